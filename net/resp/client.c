@@ -7,11 +7,32 @@
 
 enum { MOST_GETS_AHEAD = 1000 };
 
+struct resp_shared *resp_shared_new(void)
+{
+	struct resp_shared *shared = g_rc_box_new0(struct resp_shared);
+
+	shared->plain.serial = shared->stamped.serial = UINT64_MAX;
+	return shared;
+}
+
+static void clear_shared(gpointer data)
+{
+	struct resp_shared *shared = data;
+
+	g_free(shared->plain.bytes);
+	g_free(shared->stamped.bytes);
+}
+
+void resp_shared_release(struct resp_shared *shared)
+{
+	g_rc_box_release_full(shared, clear_shared);
+}
+
 static void client_free(struct resp_client *client)
 {
 	g_clear_pointer(&client->fetch, fetch_free);
 	subscriber_clear(&client->subscriber);
-	g_rc_box_release(client->shared);
+	resp_shared_release(client->shared);
 	g_free(client->name);
 	g_free(client);
 }

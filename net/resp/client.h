@@ -10,7 +10,8 @@
 struct encoded_delivery {
 	uint64_t serial;
 	size_t length;
-	char bytes[2 * EXPRESSION_MAX_LENGTH + 1024];
+	size_t capacity;
+	char *bytes;
 };
 
 /* What the clients of one port share. Each holds a reference. */
@@ -34,6 +35,9 @@ struct resp_client {
 	bool wants_stamps;
 	bool becomes_link; /* after this command the connection is no longer its own */
 };
+
+struct resp_shared *resp_shared_new(void);
+void resp_shared_release(struct resp_shared *shared);
 
 /* The client lives as long as it has the connection. */
 void resp_client_start(struct server *server, struct resp_shared *shared,

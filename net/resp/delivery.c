@@ -23,17 +23,33 @@ static char *put_payload(char *out, const struct reading *reading, bool with_sta
 	return resp_put_bulk(out, (struct name){stamped, (size_t)(end - stamped)});
 }
 
+#define PATTERN_OPENING "*4\r\n$8\r\npmessage\r\n"
+#define ITEM_OPENING "*3\r\n$7\r\nmessage\r\n"
+
+/* Returns room for the whole message, which is always more than SHORT_MESSAGE. */
+static char *make_room(struct encoded_delivery *encoded, const struct delivery *delivery)
+{
+	size_t size = sizeof(PATTERN_OPENING) + delivery->channel->text.length +
+	              delivery->item.length + MAX_PAYLOAD + 3 * RESP_MAX_FRAMING;
+
+	if (size > encoded->capacity) {
+		encoded->bytes = g_realloc(encoded->bytes, size);
+		encoded->capacity = size;
+	}
+	return encoded->bytes;
+}
+
 static void encode(struct encoded_delivery *encoded, const struct delivery *delivery,
                    bool with_stamps)
 {
 	const struct channel *channel = delivery->channel;
-	char *out = encoded->bytes;
+	char *out = make_room(encoded, delivery);
 
 	if (channel->watch) {
-		out = resp_put_bulk(put_text(out, "*4\r\n$8\r\npmessage\r\n"), channel->text);
+		out = resp_put_bulk(put_text(out, PATTERN_OPENING), channel->text);
 		out = resp_put_bulk(out, delivery->item);
 	} else {
-		out = resp_put_bulk(put_text(out, "*3\r\n$7\r\nmessage\r\n"), channel->text);
+		out = resp_put_bulk(put_text(out, ITEM_OPENING), channel->text);
 	}
 	encoded->length =
 		(size_t)(put_payload(out, delivery->reading, with_stamps) - encoded->bytes);

@@ -28,8 +28,7 @@ struct resp_server *resp_server_new(struct server *server, const char *address, 
 	};
 
 	resp->server = server;
-	resp->shared = g_rc_box_new0(struct resp_shared);
-	resp->shared->plain.serial = resp->shared->stamped.serial = UINT64_MAX;
+	resp->shared = resp_shared_new();
 	resp->listener = listener_new(server, &options, error);
 	if (!resp->listener)
 		g_clear_pointer(&resp, resp_server_free);
@@ -39,7 +38,7 @@ struct resp_server *resp_server_new(struct server *server, const char *address, 
 void resp_server_free(struct resp_server *resp)
 {
 	g_clear_pointer(&resp->listener, listener_free);
-	g_rc_box_release(resp->shared);
+	resp_shared_release(resp->shared);
 	g_free(resp);
 }
 

@@ -107,6 +107,17 @@ static void patterns_take_in_later_items_at_any_node(void **state)
 	assert_answers(client, "PUNSUBSCRIBE t/*@1", "[punsubscribe t/*@1 :0]");
 }
 
+static void the_longest_channel_comes_back_whole(void **state)
+{
+	struct wire *client = wire_open(start_source(NULL));
+	g_autofree char *channel = g_strdup_printf("=1+1@%*s1", 60000, "");
+	g_autofree char *message = g_strdup_printf("[message %s 2 ", channel);
+
+	assert_answers(client, "CLIENT STAMPS ON", "OK");
+	assert_contains(wire_ask(client, "SUBSCRIBE '%s'", channel), channel);
+	assert_contains(wire_read(client), message);
+}
+
 static void stamps_add_the_time_and_tell_of_absence(void **state)
 {
 	struct process *source = start_source(NULL);
@@ -243,6 +254,7 @@ int main(void)
 		node_test(a_subscriber_in_resp2_only_listens),
 		node_test(a_subscriber_in_resp3_does_anything),
 		node_test(patterns_take_in_later_items_at_any_node),
+		node_test(the_longest_channel_comes_back_whole),
 		node_test(stamps_add_the_time_and_tell_of_absence),
 		node_test(replies_stay_in_order_behind_a_get_that_waits),
 		node_test(gets_behind_one_that_waits_share_its_round_trip),
