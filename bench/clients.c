@@ -3,7 +3,7 @@
  * the same at the same node. Each client is a process, charged its own CPU time.
  */
 #include "bench/support/harness.h"
-#include "feeds/reach.h"
+#include "ingest/reach.h"
 
 #include <hiredis/hiredis.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
  * Polls every item of a trace on virtual time: as `nearcast poll` would, and then at the fixed
  * interval that makes as many requests.
  */
-#include "feeds/pace.h"
+#include "ingest/pace.h"
 #include "bench/support/harness.h"
 
 #include <math.h>

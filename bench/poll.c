@@ -3,10 +3,10 @@
  * adapting its interval, at fixed intervals, and then at the fixed one that costs as many requests.
  */
 #include "bench/support/harness.h"
-#include "feeds/reach.h"
+#include "ingest/reach.h"
 #include "lab/fidelity.h"
-#include "net/address.h"
-#include "net/loop.h"
+#include "net/io/address.h"
+#include "net/io/loop.h"
 
 #include <event2/buffer.h>
 #include <event2/http.h>

@@ -1,7 +1,8 @@
 #include "cli/arguments.h"
 
 #include "cli/suggest.h"
-#include "core/value.h"
+#include "core/value/duration.h"
+#include "core/value/value.h"
 
 #include <inttypes.h>
 #include <stdio.h>

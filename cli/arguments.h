@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "base/nanos.h"
 #include "cli/command.h"
-#include "core/nanos.h"
 
 /* `words` are those after the command's name, and end with NULL. */
 struct arguments *arguments_parse(const struct command *command, char **words);

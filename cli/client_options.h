@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "feeds/publisher.h"
+#include "ingest/publisher.h"
 
 /* --server, --tls, --tls-ca, --token-file and --timeout. */
 extern const struct command_option client_options[];

@@ -1,7 +1,7 @@
 /* A subcommand is a table, from which its parsing, help, manual page and completion follow. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <stdlib.h>
 

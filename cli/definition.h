@@ -1,7 +1,7 @@
 /* The argument of --define. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 /* Splits NAME=EXPRESSION. The expression keeps its "=". */
-bool definition_split(const char *text, struct name *name, struct name *expression, GError **error);
+bool definition_split(const char *text, struct span *name, struct span *expression, GError **error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "feeds/intake.h"
+#include "ingest/intake.h"
 
 /* --prefix. */
 extern const struct command_option feed_options[];

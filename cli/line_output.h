@@ -1,7 +1,7 @@
 /* Standard output for a command that a signal may end at any time: only whole lines get out. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "cli/overlay_view.h"
 
-#include "core/name.h"
+#include "core/value/name.h"
 #include "lab/drawing.h"
 
 #include <inttypes.h>
@@ -47,10 +47,10 @@ static const char *dependent_at(json_object *node, size_t index)
 static bool check_node(json_object *node, GError **error)
 {
 	for (size_t i = 0; i < length_at(node, "dependents"); i++)
-		if (!name_check(name_of(dependent_at(node, i)), error))
+		if (!name_check(span_of(dependent_at(node, i)), error))
 			return false;
-	return name_check(name_of(text_at(node, "name")), error) &&
-	       name_check(name_of(text_at(node, "listen")), error);
+	return name_check(span_of(text_at(node, "name")), error) &&
+	       name_check(span_of(text_at(node, "listen")), error);
 }
 
 bool overlay_view_check(json_object *status, GError **error)

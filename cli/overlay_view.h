@@ -1,7 +1,7 @@
 /* Shows people what a node answers to STATUS. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <json.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "net/access.h"
-#include "net/tls.h"
+#include "net/io/access.h"
+#include "net/io/tls.h"
 
 extern const struct command_option security_option_list[];
 

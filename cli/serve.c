@@ -3,12 +3,12 @@
 #include "cli/security_options.h"
 #include "cli/terminal.h"
 #include "lab/scenario.h"
-#include "net/address.h"
 #include "net/http/server.h"
-#include "net/limits.h"
-#include "net/loop.h"
+#include "net/io/address.h"
+#include "net/io/limits.h"
+#include "net/io/loop.h"
+#include "net/link/transport.h"
 #include "net/resp/server.h"
-#include "net/transport.h"
 #include "repository/repository.h"
 
 #include <malloc.h>

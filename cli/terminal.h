@@ -1,7 +1,7 @@
 /* What commands tell the user on stderr. Progress bars appear only on a terminal. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "cli/token.h"
 
-#include "net/limits.h"
+#include "net/io/limits.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Tokens come from a file or the environment, never from a command line that others can see. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 /* Reads the file, or else (NULL) the variable. The caller frees *token, NULL if there is none. */
 bool token_read(const char *path, const char *variable, char **token, GError **error);

@@ -1,6 +1,7 @@
 #include "cli/trace_options.h"
 
 #include "cli/terminal.h"
+#include "core/value/duration.h"
 
 /* Choices are in the order of their enums, which start with "auto". */
 const struct command_option trace_options[] = {
@@ -66,7 +67,7 @@ static const nanos *time_option(const struct arguments *arguments, const char *o
 	if (!text)
 		return NULL;
 	if (!duration_parse(text, strlen(text), &moment->time, NULL) &&
-	    !moment_read(moment, name_of(text), &style, &error))
+	    !moment_read(moment, span_of(text), &style, &error))
 		arguments_reject(arguments, "--%s: %s", option, error->message);
 	return &moment->time;
 }

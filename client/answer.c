@@ -44,7 +44,7 @@ static enum progress read_text(struct cursor *cursor, size_t length, struct answ
 	if ((size_t)(cursor->end - cursor->at) < length)
 		return INCOMPLETE;
 	if (answer->count < ANSWER_MAX_PARTS)
-		answer->parts[answer->count++] = (struct span){cursor->at, length};
+		answer->parts[answer->count++] = (struct answer_part){cursor->at, length};
 	cursor->at += length;
 	return read_line_end(cursor);
 }
@@ -110,7 +110,7 @@ static bool read_field(struct cursor *cursor, uint64_t *number)
 	return *cursor->at++ == ' ' && read_digits(cursor, number);
 }
 
-bool answer_take_stamp(struct span *payload, struct stamp *stamp)
+bool answer_take_stamp(struct answer_part *payload, struct stamp *stamp)
 {
 	char *space = memchr(payload->text, ' ', payload->length);
 	struct cursor cursor = {space, payload->text + payload->length};

@@ -10,7 +10,7 @@ enum { ANSWER_MAX_PARTS = 4 };
 
 enum answer_type { ANSWER_ERROR = '-', ANSWER_NULL = '_', ANSWER_PUSH = '>' };
 
-struct span {
+struct answer_part {
 	char *text;
 	size_t length;
 };
@@ -18,7 +18,7 @@ struct span {
 struct answer {
 	char type;    /* the frame's first byte */
 	size_t count; /* of parts: the frame itself, or the first few strings and numbers in it */
-	struct span parts[ANSWER_MAX_PARTS];
+	struct answer_part parts[ANSWER_MAX_PARTS];
 };
 
 /*
@@ -34,4 +34,4 @@ struct stamp {
 };
 
 /* Takes the stamp off a part that reads "VALUE TIME SEQUENCE", and leaves the value. */
-bool answer_take_stamp(struct span *payload, struct stamp *stamp);
+bool answer_take_stamp(struct answer_part *payload, struct stamp *stamp);

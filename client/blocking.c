@@ -52,11 +52,11 @@ struct question {
 	const char *topic;
 	bool is_over;
 	struct failure refusal;
-	struct span text; /* in the client's `kept`, and followed there by the topic */
+	struct answer_part text; /* in the client's `kept`, and followed there by the topic */
 };
 
 /* The topic may be the result of the call before, so that is freed last. */
-static bool keep(struct nearcast *client, struct question *question, struct span text)
+static bool keep(struct nearcast *client, struct question *question, struct answer_part text)
 {
 	size_t topic_size = strlen(question->topic) + 1;
 	char *kept = malloc(text.length + 1 + topic_size);
@@ -66,7 +66,7 @@ static bool keep(struct nearcast *client, struct question *question, struct span
 	memcpy(mempcpy(kept, text.text, text.length + 1), question->topic, topic_size);
 	free(client->kept);
 	client->kept = kept;
-	question->text = (struct span){kept, text.length};
+	question->text = (struct answer_part){kept, text.length};
 	return true;
 }
 
@@ -90,7 +90,7 @@ static void question_release(void *subject)
 	((struct question *)subject)->is_over = true;
 }
 
-static bool ask(struct nearcast *client, const char *const *words, struct span *text)
+static bool ask(struct nearcast *client, const char *const *words, struct answer_part *text)
 {
 	static const struct request_kind kind = {question_answered, question_release};
 	struct question question = {.topic = words[1] ? words[1] : words[0]};
@@ -110,7 +110,7 @@ static bool ask(struct nearcast *client, const char *const *words, struct span *
 enum nearcast_result nearcast_get(struct nearcast *client, const char *subscription,
                                   struct nearcast_update *update)
 {
-	struct span value;
+	struct answer_part value;
 	struct stamp stamp;
 
 	if (!ask(client, REQUEST_WORDS("GET", subscription), &value))
@@ -128,7 +128,7 @@ enum nearcast_result nearcast_get(struct nearcast *client, const char *subscript
 
 enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json)
 {
-	struct span text;
+	struct answer_part text;
 
 	if (!ask(client, REQUEST_WORDS("STATUS", item), &text))
 		return client->failure.result;

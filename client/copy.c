@@ -30,7 +30,7 @@ void copy_free_all(struct follow *follow)
 	}
 }
 
-static struct copy *copy_of(struct follow *follow, struct span item)
+static struct copy *copy_of(struct follow *follow, struct answer_part item)
 {
 	struct copy *copy = follow->copies;
 
@@ -80,7 +80,7 @@ static bool is_older(struct stamp stamp, struct stamp than)
 static bool caught_up(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct copy *copy = subject;
-	struct span value = answer->parts[0];
+	struct answer_part value = answer->parts[0];
 	struct stamp stamp;
 
 	/* This is the source's own value, so it is not the past, whatever its stamp says. */
@@ -117,7 +117,7 @@ static bool catch_up(struct nearcast *client, struct copy *copy)
 	return true;
 }
 
-static bool take_number(struct nearcast *client, struct copy *copy, struct span value,
+static bool take_number(struct nearcast *client, struct copy *copy, struct answer_part value,
                         struct stamp stamp)
 {
 	/* A node keeps order within a round, so only the first value of each needs a look. */
@@ -146,8 +146,8 @@ static void take_absence(struct nearcast *client, struct copy *copy)
 	copy_suspend(copy);
 }
 
-bool copy_take(struct nearcast *client, struct follow *follow, struct span item,
-               struct span payload)
+bool copy_take(struct nearcast *client, struct follow *follow, struct answer_part item,
+               struct answer_part payload)
 {
 	struct copy *copy = copy_of(follow, item);
 	struct stamp stamp;

@@ -40,5 +40,5 @@ void copy_free_all(struct follow *follow);
 /* Tells the handler NaN, if it holds a number. */
 void copy_suspend(struct copy *copy);
 /* Takes the payload of a message about `item`. */
-bool copy_take(struct nearcast *client, struct follow *follow, struct span item,
-               struct span payload);
+bool copy_take(struct nearcast *client, struct follow *follow, struct answer_part item,
+               struct answer_part payload);

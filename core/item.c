@@ -1,9 +1,9 @@
 #include "core/item.h"
 
-#include "core/dependent.h"
-#include "core/feed.h"
+#include "core/clients/subscription.h"
+#include "core/forwarding/dependent.h"
+#include "core/forwarding/feed.h"
 #include "core/limits.h"
-#include "core/subscription.h"
 
 static bool has_room(const struct node *node, GError **error)
 {
@@ -12,7 +12,7 @@ static bool has_room(const struct node *node, GError **error)
 	return true;
 }
 
-struct item *item_obtain(struct node *node, struct name name, GError **error)
+struct item *item_obtain(struct node *node, struct span name, GError **error)
 {
 	struct item *item = item_find(node, name);
 

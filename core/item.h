@@ -1,11 +1,11 @@
 /* What a node knows of one item, and the fan-out to all who follow it there. */
 #pragma once
 
-#include "core/audience.h"
+#include "core/clients/audience.h"
 #include "core/role.h"
 
 struct item {
-	struct name name; /* ends in a NUL */
+	struct span name; /* ends in a NUL */
 	struct node *node;
 
 	struct reading reading;
@@ -25,13 +25,13 @@ struct item {
 	TAILQ_ENTRY(item) to_review;
 };
 
-static inline struct item *item_find(const struct node *node, struct name name)
+static inline struct item *item_find(const struct node *node, struct span name)
 {
 	return name_index_find(node->items, name);
 }
 
 /* Finds or makes it. A new item is freed at its first review, unless it has come into use. */
-struct item *item_obtain(struct node *node, struct name name, GError **error);
+struct item *item_obtain(struct node *node, struct span name, GError **error);
 void item_destroy(struct item *item);
 void item_destroy_all(struct node *node);
 

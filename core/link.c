@@ -1,6 +1,6 @@
 #include "core/link.h"
 
-#include "core/dependent.h"
+#include "core/forwarding/dependent.h"
 
 struct link *link_accept(struct node *node, void *transport)
 {

@@ -1,7 +1,8 @@
-#include "core/dependent.h"
+#include "common/span_table.h"
+#include "core/clients/subscription.h"
+#include "core/forwarding/dependent.h"
 #include "core/item.h"
 #include "core/link.h"
-#include "core/subscription.h"
 
 #define DEFAULT_STALE_AFTER (2 * SECOND)
 
@@ -14,7 +15,7 @@ void node_init(struct node *node, const struct role *role, const struct node_opt
 		.options = *options,
 		.stats.load.send_cost = options->send_cost,
 		.items = name_index_new(),
-		.channels = {name_table_new(NULL), name_table_new(NULL)},
+		.channels = {span_table_new(NULL), span_table_new(NULL)},
 	};
 	TAILQ_INIT(&node->to_review);
 	TAILQ_INIT(&node->doubted);
@@ -130,7 +131,7 @@ bool node_is_ready(const struct node *node)
 }
 
 void node_each_item(const struct node *node,
-                    bool (*visit)(void *context, struct name name, const struct reading *reading,
+                    bool (*visit)(void *context, struct span name, const struct reading *reading,
                                   bool is_vouched),
                     void *context)
 {

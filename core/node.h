@@ -2,11 +2,11 @@
  * A node, as whatever drives it sees it: net/ with sockets, lab/ with virtual time. It opens no
  * socket and reads no clock. Messages and the time go in; messages and a deadline come out.
  *
- * source_new() and repository_new() make one. core/subscriber.h attaches clients to it.
+ * source_new() and repository_new() make one. core/clients/subscriber.h attaches clients to it.
  */
 #pragma once
 
-#include "core/message.h"
+#include "core/protocol/message.h"
 
 struct node;
 
@@ -93,7 +93,7 @@ bool node_is_ready(const struct node *node);
 
 /* Visits the node's items in no order, until `visit` returns false. */
 void node_each_item(const struct node *node,
-                    bool (*visit)(void *context, struct name name, const struct reading *reading,
+                    bool (*visit)(void *context, struct span name, const struct reading *reading,
                                   bool is_vouched),
                     void *context);
 

@@ -1,10 +1,10 @@
 /* The inside of a node: what a source and a repository share, and the hooks where they differ. */
 #pragma once
 
-#include "core/name_index.h"
+#include "core/clients/subscriber.h"
+#include "core/forwarding/send_queue.h"
 #include "core/node.h"
-#include "core/send_queue.h"
-#include "core/subscriber.h"
+#include "core/value/name_index.h"
 
 struct item;
 
@@ -13,7 +13,7 @@ struct role {
 	size_t item_size;
 	nanos linger; /* between item_review_later() and review_item() */
 
-	char *(*canonical_expression)(struct name expression, GError **error);
+	char *(*canonical_expression)(struct span expression, GError **error);
 	bool (*init_item)(struct item *item, GError **error);
 	/* Relaxes whatever is no longer needed, and frees the item if nothing is. */
 	void (*review_item)(struct item *item);

@@ -1,7 +1,9 @@
 /* Events in order of time. Those of one instant come in the order in which they were set. */
 #pragma once
 
-#include "core/nanos.h"
+#include "base/nanos.h"
+
+#include <glib.h>
 
 /* To be embedded in its owner. All zeros but for `happen` is an event that is not set. */
 struct agenda_event {

@@ -1,5 +1,7 @@
 #include "lab/fault.h"
 
+#include "core/value/duration.h"
+
 #include <string.h>
 
 #define LONGEST_RANDOM_FAULT (10 * SECOND)

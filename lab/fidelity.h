@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "core/nanos.h"
-#include "core/tolerance.h"
+#include "base/nanos.h"
+#include "core/value/tolerance.h"
 
 struct fidelity;
 

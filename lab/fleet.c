@@ -1,6 +1,6 @@
 #include "lab/fleet.h"
 
-#include "core/subscriber.h"
+#include "core/clients/subscriber.h"
 
 /* All delays are known up to here. Beyond it, measuring them all would outweigh the run. */
 enum { MOST_FIRST_PROBES = 256 };
@@ -54,7 +54,7 @@ static void mirror_attach(struct mirror *mirror, const struct interest *interest
 {
 	static const struct subscriber_kind kind = {mirror_deliver, .mirrors_node = true};
 	g_autofree char *text = g_strconcat(interest->item, "@", interest->tolerance_text, NULL);
-	struct channel *channel = channel_open(node, CHANNEL_ITEM, name_of(text), NULL);
+	struct channel *channel = channel_open(node, CHANNEL_ITEM, span_of(text), NULL);
 
 	subscriber_init(&mirror->subscriber, node, &kind);
 	subscriber_add(&mirror->subscriber, channel);
@@ -89,7 +89,7 @@ static void publish_at_source(struct fleet *fleet, size_t item, const struct val
 	if (!site || site->is_dead || site->is_frozen)
 		return;
 	site_enter(site);
-	source_publish(site->source, name_of(fleet->workload->recording->items->pdata[item]), value,
+	source_publish(site->source, span_of(fleet->workload->recording->items->pdata[item]), value,
 	               NULL);
 }
 

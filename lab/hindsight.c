@@ -1,9 +1,10 @@
 #include "lab/hindsight.h"
 
+#include "common/span_table.h"
 #include "query/query.h"
 
 struct recorded_item {
-	struct name name;
+	struct span name;
 	struct value value;
 	struct query_input *input;
 };
@@ -25,7 +26,7 @@ struct hindsight {
 	nanos now;
 };
 
-static const struct value *follow(void *context, struct name name, struct query_input *input,
+static const struct value *follow(void *context, struct span name, struct query_input *input,
                                   GError **error)
 {
 	struct hindsight *hindsight = context;
@@ -33,14 +34,14 @@ static const struct value *follow(void *context, struct name name, struct query_
 
 	if (!item) {
 		error_set(error, "the trace has no item %s; --describe lists those that it has",
-		          name_quote(name).text);
+		          quote_span(name).text);
 		return NULL;
 	}
 	item->input = input;
 	return &item->value;
 }
 
-static void unfollow(void *context, struct name name)
+static void unfollow(void *context, struct span name)
 {
 	struct hindsight *hindsight = context;
 	struct recorded_item *item = g_hash_table_lookup(hindsight->items_by_name, &name);
@@ -56,7 +57,7 @@ static void take_result(void *context, void *owner, const struct value *value)
 	definition->opening = hindsight->writer ? value_nan : *value;
 	definition->has_begun |= hindsight->writer && value_is_number(value);
 	if (definition->has_begun)
-		trace_writer_add(hindsight->writer, hindsight->now, name_of(definition->name),
+		trace_writer_add(hindsight->writer, hindsight->now, span_of(definition->name),
 		                 value);
 }
 
@@ -74,7 +75,7 @@ struct hindsight *hindsight_new(struct trace *trace)
 	*hindsight = (struct hindsight){
 		.trace = trace,
 		.items = g_new0(struct recorded_item, trace_item_count(trace)),
-		.items_by_name = name_table_new(NULL),
+		.items_by_name = span_table_new(NULL),
 		.definitions = g_ptr_array_new_with_free_func(definition_free),
 		.queries = queries_new(&host),
 		.now = trace_extent(trace).first,
@@ -95,12 +96,12 @@ void hindsight_free(struct hindsight *hindsight)
 	g_free(hindsight);
 }
 
-bool hindsight_define(struct hindsight *hindsight, struct name name, struct name expression,
+bool hindsight_define(struct hindsight *hindsight, struct span name, struct span expression,
                       GError **error)
 {
 	if (g_hash_table_contains(hindsight->items_by_name, &name))
 		return error_set(error, "the trace already has an item %s; choose another name",
-		                 name_quote(name).text);
+		                 quote_span(name).text);
 	struct definition *definition = g_new0(struct definition, 1);
 
 	definition->name = g_strndup(name.bytes, name.length);

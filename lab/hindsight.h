@@ -11,7 +11,7 @@ struct hindsight *hindsight_new(struct trace *trace);
 void hindsight_free(struct hindsight *hindsight);
 
 /* The expression starts with "=". It can read the trace's items, and earlier definitions. */
-bool hindsight_define(struct hindsight *hindsight, struct name name, struct name expression,
+bool hindsight_define(struct hindsight *hindsight, struct span name, struct span expression,
                       GError **error);
 
 /* Writes each definition's first number and every change after it, up to the trace's last row. */

@@ -1,7 +1,7 @@
 /* Writing results: users' text stays text, and no failed write goes unnoticed. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <stdio.h>
 

@@ -28,7 +28,7 @@ void packet_free(struct packet *packet)
 	g_free(packet);
 }
 
-static char *name_move(struct name *name, char *to)
+static char *name_move(struct span *name, char *to)
 {
 	if (name->length == 0)
 		return to;

@@ -1,7 +1,7 @@
 /* What travels on a simulated connection. */
 #pragma once
 
-#include "core/message.h"
+#include "core/protocol/message.h"
 
 #include <sys/queue.h>
 

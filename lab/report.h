@@ -1,7 +1,7 @@
 /* One HTML page that needs no other file and runs no script. All texts are taken as plain text. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 #include "lab/drawing.h"
 #include "lab/fidelity.h"
 #include "lab/plot.h"

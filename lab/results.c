@@ -109,7 +109,7 @@ void results_write_csv(json_object *results, GString *out)
 
 	for (size_t line = 0; line <= json_object_array_length(results); line++)
 		for (unsigned i = 0; i < keys->len; i++) {
-			table_append_cell(out, name_of(cell_text(results, line, keys->pdata[i])));
+			table_append_cell(out, span_of(cell_text(results, line, keys->pdata[i])));
 			g_string_append_c(out, i + 1 < keys->len ? ',' : '\n');
 		}
 }

@@ -1,4 +1,5 @@
-#include "core/nanos.h"
+#include "base/nanos.h"
+#include "core/value/duration.h"
 #include "lab/results.h"
 
 #include <math.h>

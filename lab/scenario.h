@@ -1,8 +1,8 @@
 /* Who takes part in an experiment: the nodes, the delays between them, and what each one wants. */
 #pragma once
 
-#include "core/nanos.h"
-#include "core/tolerance.h"
+#include "base/nanos.h"
+#include "core/value/tolerance.h"
 
 enum { SCENARIO_SOURCE = 0, SCENARIO_MAX_REPOSITORIES = 5000, SCENARIO_MAX_INTERESTS = 4000000 };
 

@@ -19,7 +19,7 @@ struct reader {
 struct file_format {
 	const char *name;
 	const char *columns[COLUMNS + 1];
-	bool (*read_row)(struct reader *reader, const struct name *cells, GError **error);
+	bool (*read_row)(struct reader *reader, const struct span *cells, GError **error);
 	void (*write_rows)(const struct scenario *scenario, GString *out);
 };
 
@@ -28,14 +28,14 @@ static const char *node_name(const struct scenario *scenario, unsigned node)
 	return scenario->names->pdata[node];
 }
 
-static bool find_node(const struct scenario *scenario, struct name cell, unsigned *node)
+static bool find_node(const struct scenario *scenario, struct span cell, unsigned *node)
 {
 	g_autofree char *name = g_strndup(cell.bytes, cell.length);
 
 	return scenario_find(scenario, text_place(cell, "source") ? "source" : name, node);
 }
 
-static bool enter_node(struct scenario *scenario, struct name cell, unsigned *node, GError **error)
+static bool enter_node(struct scenario *scenario, struct span cell, unsigned *node, GError **error)
 {
 	if (!name_check(cell, error))
 		return false;
@@ -50,7 +50,7 @@ static bool enter_node(struct scenario *scenario, struct name cell, unsigned *no
 	return true;
 }
 
-static bool read_milliseconds(const struct reader *reader, struct name cell, nanos *delay,
+static bool read_milliseconds(const struct reader *reader, struct span cell, nanos *delay,
                               GError **error)
 {
 	struct value number;
@@ -61,12 +61,12 @@ static bool read_milliseconds(const struct reader *reader, struct name cell, nan
 
 	if (!(seconds >= 0 && seconds <= nanos_to_seconds(LONGEST_DELAY)))
 		return error_set(error, "%s is not a delay; write milliseconds, from 0 to %d",
-		                 name_quote(cell).text, (int)(LONGEST_DELAY / MILLISECOND));
+		                 quote_span(cell).text, (int)(LONGEST_DELAY / MILLISECOND));
 	*delay = nanos_from_seconds(seconds);
 	return true;
 }
 
-static bool read_delay(struct reader *reader, const struct name *cells, GError **error)
+static bool read_delay(struct reader *reader, const struct span *cells, GError **error)
 {
 	struct scenario *scenario = reader->scenario;
 	unsigned from = 0, to = 0;
@@ -82,19 +82,19 @@ static bool read_delay(struct reader *reader, const struct name *cells, GError *
 		return error_set(error,
 		                 "the delay between %s and %s is already %g ms; give each pair one "
 		                 "delay, which holds in both directions",
-		                 name_quote(cells[0]).text, name_quote(cells[1]).text,
+		                 quote_span(cells[0]).text, quote_span(cells[1]).text,
 		                 1000 * nanos_to_seconds(known));
 	scenario_set_delay(scenario, from, to, delay);
 	return true;
 }
 
 /* Spells it as a subscription would. */
-static char *read_tolerance(const struct reader *reader, struct name cell, GError **error)
+static char *read_tolerance(const struct reader *reader, struct span cell, GError **error)
 {
 	bool is_percent = cell.length > 0 && cell.bytes[cell.length - 1] == '%';
 	struct value size;
 
-	if (!number_read(&size, (struct name){cell.bytes, cell.length - is_percent}, reader->mark,
+	if (!number_read(&size, (struct span){cell.bytes, cell.length - is_percent}, reader->mark,
 	                 error))
 		return NULL;
 	if (size.kind == VALUE_ABSENT) {
@@ -104,7 +104,7 @@ static char *read_tolerance(const struct reader *reader, struct name cell, GErro
 	return g_strconcat(size.text, is_percent ? "%" : "", NULL);
 }
 
-static bool read_interest(struct reader *reader, const struct name *cells, GError **error)
+static bool read_interest(struct reader *reader, const struct span *cells, GError **error)
 {
 	struct scenario *scenario = reader->scenario;
 	unsigned node;
@@ -113,7 +113,7 @@ static bool read_interest(struct reader *reader, const struct name *cells, GErro
 		return false;
 	if (!find_node(scenario, cells[0], &node) || node == SCENARIO_SOURCE)
 		return error_set(error, "%s is not one of the repositories in delays.csv",
-		                 name_quote(cells[0]).text);
+		                 quote_span(cells[0]).text);
 	if (scenario->interests->len == SCENARIO_MAX_INTERESTS)
 		return error_set(error, "a scenario can have at most %d interests",
 		                 SCENARIO_MAX_INTERESTS);
@@ -121,7 +121,7 @@ static bool read_interest(struct reader *reader, const struct name *cells, GErro
 
 	if (!g_hash_table_add(reader->wanted, g_strdup_printf("%u %s", node, item)))
 		return error_set(error, "%s already wants %s; keep one of the two rows",
-		                 name_quote(cells[0]).text, quote(item).text);
+		                 quote_span(cells[0]).text, quote(item).text);
 	g_autofree char *tolerance = read_tolerance(reader, cells[2], error);
 
 	return tolerance && scenario_add_interest(scenario, node, item, tolerance, error);
@@ -129,9 +129,9 @@ static bool read_interest(struct reader *reader, const struct name *cells, GErro
 
 static void write_row(GString *out, const char *first, const char *second, const char *third)
 {
-	table_append_cell(out, name_of(first));
+	table_append_cell(out, span_of(first));
 	g_string_append_c(out, ',');
-	table_append_cell(out, name_of(second));
+	table_append_cell(out, span_of(second));
 	g_string_append_printf(out, ",%s\n", third);
 }
 
@@ -179,7 +179,7 @@ static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 static bool read_cells(struct reader *reader, const struct file_format *format,
                        const struct table_row *row, const size_t *columns, GError **error)
 {
-	struct name cells[COLUMNS];
+	struct span cells[COLUMNS];
 
 	for (int i = 0; i < COLUMNS; i++) {
 		cells[i] = table_cell(row, columns[i]);

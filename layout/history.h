@@ -1,7 +1,9 @@
 /* An item's latest values, replayed to tell what a tolerance would have cost. */
 #pragma once
 
-#include "core/nanos.h"
+#include "base/nanos.h"
+
+#include <glib.h>
 
 /* All zeros is empty. */
 struct history {

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "core/interval.h"
-#include "core/message.h"
+#include "core/protocol/message.h"
+#include "core/value/interval.h"
 
 struct layout;
 struct layout_member;

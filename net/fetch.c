@@ -38,7 +38,7 @@ static void on_answered(evutil_socket_t unused, short what, void *data)
 	fetch->ready(fetch->context);
 }
 
-struct fetch *fetch_start(struct server *server, struct name text, void (*ready)(void *context),
+struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
                           void *context, GError **error)
 {
 	struct channel *channel = channel_open(server->node, CHANNEL_ITEM, text, error);
@@ -69,7 +69,7 @@ void fetch_free(struct fetch *fetch)
 }
 
 /* Demand lingers after its last subscriber has gone. */
-void fetch_ahead(struct server *server, struct name text)
+void fetch_ahead(struct server *server, struct span text)
 {
 	struct fetch *fetch = fetch_start(server, text, NULL, NULL, NULL);
 
@@ -82,7 +82,7 @@ const struct reading *fetch_reading(const struct fetch *fetch)
 	return fetch->is_known ? &fetch->reading : NULL;
 }
 
-struct name fetch_item(const struct fetch *fetch)
+struct span fetch_item(const struct fetch *fetch)
 {
-	return (struct name){fetch->item->str, fetch->item->len};
+	return (struct span){fetch->item->str, fetch->item->len};
 }

@@ -1,7 +1,7 @@
 /* One value within a tolerance. A repository may have to ask its provider for it first. */
 #pragma once
 
-#include "core/subscriber.h"
+#include "core/clients/subscriber.h"
 
 struct fetch;
 struct server;
@@ -10,14 +10,14 @@ struct server;
  * `text` is ITEM@TOLERANCE. If fetch_reading() is NULL straight after this, `ready` will be called
  * once, from the loop, where it may call into the node and free the fetch.
  */
-struct fetch *fetch_start(struct server *server, struct name text, void (*ready)(void *context),
+struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
                           void *context, GError **error);
 /* At any time but within a delivery. */
 void fetch_free(struct fetch *fetch);
 
 /* Has a repository get the value ready for a fetch that is soon to come. Bad text is ignored. */
-void fetch_ahead(struct server *server, struct name text);
+void fetch_ahead(struct server *server, struct span text);
 
 /* NULL until it is known. The value is VALUE_ABSENT if the source has no such item. */
 const struct reading *fetch_reading(const struct fetch *fetch);
-struct name fetch_item(const struct fetch *fetch);
+struct span fetch_item(const struct fetch *fetch);

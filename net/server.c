@@ -1,8 +1,8 @@
 #include "net/server.h"
 
-#include "net/connections.h"
-#include "net/loop.h"
-#include "net/tls.h"
+#include "net/io/connections.h"
+#include "net/io/loop.h"
+#include "net/io/tls.h"
 #include "repository/repository.h"
 #include "source/source.h"
 
@@ -161,7 +161,7 @@ bool server_takes_values(const struct server *server, GError **error)
 	                 server->source_address);
 }
 
-long server_publish(struct server *server, struct name item, struct name value, GError **error)
+long server_publish(struct server *server, struct span item, struct span value, GError **error)
 {
 	struct value parsed;
 

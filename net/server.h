@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/node.h"
-#include "net/access.h"
+#include "net/io/access.h"
 
 #include <event2/event.h>
 
@@ -66,7 +66,7 @@ size_t server_connection_count(const struct server *server);
 bool server_takes_values(const struct server *server, GError **error);
 
 /* Checks all of it. Returns how many follow the item here, or -1 with the error. */
-long server_publish(struct server *server, struct name item, struct name value, GError **error);
+long server_publish(struct server *server, struct span item, struct span value, GError **error);
 
 static inline struct timeval timeval_from_nanos(nanos duration)
 {

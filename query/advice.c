@@ -1,4 +1,5 @@
 /* Guesses what the writer of a mistake meant. */
+#include "core/value/duration.h"
 #include "query/parser.h"
 
 #define QUOTE_IT "a name that is not a plain word goes in double quotes"
@@ -36,7 +37,7 @@ static const char *advice_for_symbol(struct token previous, struct token found)
 	return QUOTE_IT;
 }
 
-static const char *advice_for_numeral(struct name text)
+static const char *advice_for_numeral(struct span text)
 {
 	g_autofree char *numeral = g_strndup(text.bytes, text.length);
 	nanos duration;

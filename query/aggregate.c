@@ -2,7 +2,7 @@
  * Operations on any number of operands, listed or matched by a pattern. They keep running totals,
  * so a change of one operand does not visit the others.
  */
-#include "core/pattern.h"
+#include "core/value/pattern.h"
 #include "query/behaviours.h"
 
 struct aggregate {
@@ -93,7 +93,7 @@ static void compute(struct term *term, struct decimal *result)
 }
 
 /* The name ends in a NUL. */
-static void offer(struct term *term, struct name item)
+static void offer(struct term *term, struct span item)
 {
 	struct aggregate *aggregate = term->state;
 
@@ -112,7 +112,7 @@ static void offer(struct term *term, struct name item)
 	term_release(member);
 }
 
-void aggregates_offer(struct graph *graph, struct name item)
+void aggregates_offer(struct graph *graph, struct span item)
 {
 	size_t start = graph->published->len;
 
@@ -138,7 +138,7 @@ static bool start_pattern(struct term *term, const char *pattern, GError **error
 		return error_set(error,
 		                 "the expressions in use already have the limit of %d patterns",
 		                 GRAPH_MAX_PATTERNS);
-	aggregate->pattern = pattern_new(name_of(pattern), error);
+	aggregate->pattern = pattern_new(span_of(pattern), error);
 	if (!aggregate->pattern)
 		return false;
 	aggregate->among_patterns.data = term;
@@ -146,7 +146,7 @@ static bool start_pattern(struct term *term, const char *pattern, GError **error
 	term->height = 1;
 	term->is_observable = true;
 	for (size_t at = 0; at < graph->published->len;) {
-		struct name item = name_of(graph->published->str + at);
+		struct span item = span_of(graph->published->str + at);
 
 		offer(term, item);
 		at += item.length + 1;

@@ -20,7 +20,7 @@ void input_catch_up(struct term *item);
 void thresholds_cross(struct term *subject, bool was_nan);
 
 /* Adds the item to each aggregate whose pattern matches it, now or later. */
-void aggregates_offer(struct graph *graph, struct name item);
+void aggregates_offer(struct graph *graph, struct span item);
 
 /* Moves the clock on, never back, and schedules the windows whose deadlines have come. */
 void windows_wake(struct graph *graph, nanos now);

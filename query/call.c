@@ -1,11 +1,12 @@
 /* Parses calls of functions: their operands, then a pattern, a window or a fusion's goal. */
 #include "query/parser.h"
 
-#include "core/pattern.h"
+#include "core/value/duration.h"
+#include "core/value/pattern.h"
 
 static bool parse_pattern(struct parser *parser, struct expression *call)
 {
-	struct name quoted = parser_take(parser).text;
+	struct span quoted = parser_take(parser).text;
 
 	/* Each is tried on every item when the expression starts, and meanwhile all else waits. */
 	if (++parser->patterns > EXPRESSION_MAX_PATTERNS)
@@ -13,7 +14,7 @@ static bool parse_pattern(struct parser *parser, struct expression *call)
 		                   "it has more than the limit of %d patterns",
 		                   EXPRESSION_MAX_PATTERNS);
 	call->text = g_strndup(quoted.bytes + 1, quoted.length - 2);
-	struct pattern *pattern = pattern_new(name_of(call->text), parser->error);
+	struct pattern *pattern = pattern_new(span_of(call->text), parser->error);
 
 	if (!pattern) {
 		error_point_at(parser->error, parser->text, quoted.bytes);
@@ -47,7 +48,7 @@ static bool accept_setting(struct parser *parser, const char *word)
 
 static bool parse_window(struct parser *parser, struct extent *window)
 {
-	struct name text = parser->token.text;
+	struct span text = parser->token.text;
 
 	window->by_count = !has_unit(parser->token);
 	if (window->by_count)
@@ -145,6 +146,6 @@ struct expression *parse_call(struct parser *parser)
 		                       notations[operation].symbol);
 	}
 	parser_fail(parser, parser->token.text.bytes, "%s is not one of the functions: %s",
-	            name_quote(parser->token.text).text, known->str);
+	            quote_span(parser->token.text).text, known->str);
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* Decimal arithmetic. NaN in gives NaN out. */
 #pragma once
 
-#include "core/value.h"
+#include "core/value/value.h"
 
 enum {
 	DECIMAL_DIGITS = 50,

@@ -1,8 +1,8 @@
 /* An expression as a tree, and the words that it is written in. */
 #pragma once
 
-#include "core/name.h"
-#include "core/nanos.h"
+#include "base/nanos.h"
+#include "core/value/name.h"
 
 enum {
 	EXPRESSION_MAX_NESTING = 100,
@@ -96,7 +96,7 @@ struct expression {
 };
 
 /* `text` starts with "=", and must outlive the tree. An error gives the column. */
-struct expression *expression_parse(struct name text, GError **error);
+struct expression *expression_parse(struct span text, GError **error);
 
 struct expression *expression_new(enum operation operation, const char *place);
 void expression_append(struct expression *expression, struct expression *operand);

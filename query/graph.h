@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/interval.h"
+#include "core/value/interval.h"
 #include "query/decimal.h"
 #include "query/expression.h"
 #include "query/query.h"
@@ -96,7 +96,7 @@ struct queries {
 };
 
 /* Finds or makes the term. Each of these returns a reference, for term_release(). */
-struct term *term_acquire(struct graph *graph, struct name text,
+struct term *term_acquire(struct graph *graph, struct span text,
                           const struct expression *expression, GError **error);
 struct term *term_acquire_item(struct graph *graph, const char *item, GError **error);
 void term_release(struct term *term);

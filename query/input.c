@@ -9,7 +9,7 @@ struct input {
 static bool start(struct term *term, const struct expression *expression, GError **error)
 {
 	const struct query_host *host = &term->graph->host;
-	struct name name = name_of(expression->text);
+	struct span name = span_of(expression->text);
 	const struct value *latest =
 		host->follow(host->context, name, (struct query_input *)term, error);
 
@@ -30,7 +30,7 @@ static void stop(struct term *term)
 	const struct input *input = term->state;
 
 	if (host->unfollow)
-		host->unfollow(host->context, name_of(input->name));
+		host->unfollow(host->context, span_of(input->name));
 }
 
 const struct behaviour item_behaviour = {.start = start, .stop = stop};

@@ -44,12 +44,12 @@ bool parser_expected(struct parser *parser, const char *what)
 	if (found.kind == TOKEN_END)
 		return parser_fail(parser, found.text.bytes, "expected %s at the end", what);
 	return parser_fail(parser, found.text.bytes, "expected %s, not %s%s%s", what,
-	                   name_quote(found.text).text, advice ? "; " : "", advice ? advice : "");
+	                   quote_span(found.text).text, advice ? "; " : "", advice ? advice : "");
 }
 
 char *parse_number(struct parser *parser)
 {
-	struct name text = parser->token.text;
+	struct span text = parser->token.text;
 	struct value value;
 	struct decimal number = {0};
 
@@ -75,9 +75,9 @@ static char *parse_name(struct parser *parser)
 	const char *place = parser->token.text.bytes;
 	g_autofree char *name = token_name(parser_take(parser));
 
-	if (name_is_expression(name_of(name)))
+	if (name_is_expression(span_of(name)))
 		error_set(parser->error, "a name cannot start with \"=\"; use brackets instead");
-	else if (name_check(name_of(name), parser->error))
+	else if (name_check(span_of(name), parser->error))
 		return g_steal_pointer(&name);
 	error_point_at(parser->error, parser->text, place);
 	return NULL;
@@ -224,7 +224,7 @@ struct expression *parse_expression(struct parser *parser, enum binding loosest)
 	return NULL;
 }
 
-struct expression *expression_parse(struct name text, GError **error)
+struct expression *expression_parse(struct span text, GError **error)
 {
 	struct parser parser = {
 		.text = text, .token = {TOKEN_SYMBOL, {text.bytes, 1}}, .error = error};

@@ -5,7 +5,7 @@
 #include "query/scanner.h"
 
 struct parser {
-	struct name text;
+	struct span text;
 	struct token token; /* the next one to be taken */
 	struct token previous;
 	unsigned depth;

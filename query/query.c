@@ -33,7 +33,7 @@ void queries_free(struct queries *queries)
 	g_free(queries);
 }
 
-static struct term *acquire(struct queries *queries, struct name expression, nanos now,
+static struct term *acquire(struct queries *queries, struct span expression, nanos now,
                             GError **error)
 {
 	g_autoptr(expression_tree) tree = expression_parse(expression, error);
@@ -42,7 +42,7 @@ static struct term *acquire(struct queries *queries, struct name expression, nan
 		return NULL;
 	if (queries->count == GRAPH_MAX_QUERIES) {
 		error_set(error, "%s would be one more than the limit of %d expressions in use",
-		          name_quote(expression).text, GRAPH_MAX_QUERIES);
+		          quote_span(expression).text, GRAPH_MAX_QUERIES);
 		return NULL;
 	}
 	queries_advance(queries, now);
@@ -65,7 +65,7 @@ static struct query *watch(struct queries *queries, struct term *term, void *own
 	return query;
 }
 
-struct query *queries_add(struct queries *queries, struct name expression, void *owner, nanos now,
+struct query *queries_add(struct queries *queries, struct span expression, void *owner, nanos now,
                           GError **error)
 {
 	struct term *term = acquire(queries, expression, now, error);
@@ -82,7 +82,7 @@ void queries_remove(struct queries *queries, struct query *query)
 	g_free(query);
 }
 
-bool queries_define(struct queries *queries, struct name name, struct name expression, void *owner,
+bool queries_define(struct queries *queries, struct span name, struct span expression, void *owner,
                     nanos now, GError **error)
 {
 	struct graph *graph = &queries->graph;
@@ -117,7 +117,7 @@ bool queries_define(struct queries *queries, struct name name, struct name expre
 	return watch(queries, term, owner);
 }
 
-void queries_item_appeared(struct queries *queries, struct name item)
+void queries_item_appeared(struct queries *queries, struct span item)
 {
 	aggregates_offer(&queries->graph, item);
 	graph_propagate(&queries->graph);

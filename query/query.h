@@ -1,9 +1,9 @@
 /* Evaluates expressions over items. It reads no clock: observations and the time go in. */
 #pragma once
 
-#include "core/name.h"
-#include "core/nanos.h"
-#include "core/value.h"
+#include "base/nanos.h"
+#include "core/value/name.h"
+#include "core/value/value.h"
 
 struct queries;
 
@@ -20,9 +20,9 @@ struct query_host {
 	 * Asks for an item's observations to be passed to `input` from now on. Returns where its
 	 * value, absent or not, is kept up to date until unfollow(); or NULL with the error.
 	 */
-	const struct value *(*follow)(void *context, struct name item, struct query_input *input,
+	const struct value *(*follow)(void *context, struct span item, struct query_input *input,
 	                              GError **error);
-	void (*unfollow)(void *context, struct name item);
+	void (*unfollow)(void *context, struct span item);
 	/* A query's result, never absent: the first from queries_add(), then each change. */
 	void (*result)(void *context, void *owner, const struct value *value);
 };
@@ -31,23 +31,23 @@ struct query_host {
  * Checks an expression, "=" included, and returns the spelling that all equal ones share, which
  * is its own such spelling and within EXPRESSION_MAX_LENGTH. The caller frees it.
  */
-char *expression_canonical(struct name expression, GError **error);
+char *expression_canonical(struct span expression, GError **error);
 
 struct queries *queries_new(const struct query_host *host);
 /* Frees the queries that remain too, without calling the host. */
 void queries_free(struct queries *queries);
 
 /* Times here are since 1970, so that tumbling windows start on round times. */
-struct query *queries_add(struct queries *queries, struct name expression, void *owner, nanos now,
+struct query *queries_add(struct queries *queries, struct span expression, void *owner, nanos now,
                           GError **error);
 void queries_remove(struct queries *queries, struct query *query);
 
 /* Adds a query that others can read by `name`, as if it were an item. It is never removed. */
-bool queries_define(struct queries *queries, struct name name, struct name expression, void *owner,
+bool queries_define(struct queries *queries, struct span name, struct span expression, void *owner,
                     nanos now, GError **error);
 
 /* An item is about to get its first observation. Patterns that match it will follow() it. */
-void queries_item_appeared(struct queries *queries, struct name item);
+void queries_item_appeared(struct queries *queries, struct span item);
 
 /* Every published observation of a followed item, repeats included. */
 void queries_observe(struct queries *queries, struct query_input *input, const struct value *value,

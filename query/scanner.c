@@ -93,8 +93,8 @@ char *token_name(struct token token)
 	return g_string_free(name, false);
 }
 
-void error_point_at(GError **error, struct name expression, const char *place)
+void error_point_at(GError **error, struct span expression, const char *place)
 {
-	g_prefix_error(error, "%s, column %ld: ", name_quote(expression).text,
+	g_prefix_error(error, "%s, column %ld: ", quote_span(expression).text,
 	               g_utf8_pointer_to_offset(expression.bytes, place) + 1);
 }

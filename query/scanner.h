@@ -1,7 +1,7 @@
 /* Cuts an expression into tokens. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 /* What makes quoted text a pattern, and what a backslash takes the meaning from. */
 #define WILDCARDS "*?["
@@ -18,7 +18,7 @@ enum token_kind {
 
 struct token {
 	enum token_kind kind;
-	struct name text;
+	struct span text;
 };
 
 /* The first token in valid UTF-8, after any spaces. */
@@ -34,4 +34,4 @@ bool token_has_unescaped(struct token token, const char *characters);
 char *token_name(struct token token);
 
 /* Puts the expression, and the column of `place` in it, before the error's message. */
-void error_point_at(GError **error, struct name expression, const char *place);
+void error_point_at(GError **error, struct span expression, const char *place);

@@ -106,7 +106,7 @@ static void spell(const struct expression *expression, enum binding loosest, GSt
 	g_string_append(out, binding < loosest ? ")" : "");
 }
 
-char *expression_canonical(struct name expression, GError **error)
+char *expression_canonical(struct span expression, GError **error)
 {
 	g_autoptr(expression_tree) tree = expression_parse(expression, error);
 
@@ -118,6 +118,6 @@ char *expression_canonical(struct name expression, GError **error)
 	if (out->len <= EXPRESSION_MAX_LENGTH)
 		return g_string_free(g_steal_pointer(&out), false);
 	error_set(error, "%s has %zu bytes when written out, and the limit is %d",
-	          name_quote(expression).text, out->len, EXPRESSION_MAX_LENGTH);
+	          quote_span(expression).text, out->len, EXPRESSION_MAX_LENGTH);
 	return NULL;
 }

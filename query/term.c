@@ -121,7 +121,7 @@ static void release_operand(void *operand)
 	term_release(operand);
 }
 
-struct term *term_acquire(struct graph *graph, struct name text,
+struct term *term_acquire(struct graph *graph, struct span text,
                           const struct expression *expression, GError **error)
 {
 	g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func(release_operand);

@@ -1,6 +1,6 @@
 #include "repository/copy.h"
 
-#include "core/feed.h"
+#include "core/forwarding/feed.h"
 #include "repository/need.h"
 
 static void tell_source(struct copy *copy, struct message message)

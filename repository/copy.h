@@ -34,7 +34,7 @@ struct copy {
 	bool has_missed_tags; /* nor may its dependents */
 };
 
-static inline struct copy *copy_find(const struct repository *repository, struct name name)
+static inline struct copy *copy_find(const struct repository *repository, struct span name)
 {
 	return (struct copy *)item_find(&repository->node, name);
 }

@@ -1,6 +1,6 @@
 #include "repository/membership.h"
 
-#include "core/watch.h"
+#include "core/clients/watch.h"
 #include "repository/need.h"
 
 /* Short, as a newcomer may be waiting for this node's place at its provider. */
@@ -77,11 +77,11 @@ static bool take_welcome(struct repository *repository, const struct message *we
 	return true;
 }
 
-static void take_refusal(struct repository *repository, struct name reason)
+static void take_refusal(struct repository *repository, struct span reason)
 {
 	g_free(repository->refusal);
 	repository->refusal = name_check(reason, NULL) ? g_strndup(reason.bytes, reason.length)
-	                                               : g_strdup(name_quote(reason).text);
+	                                               : g_strdup(quote_span(reason).text);
 	link_fail(repository->source->link, repository->refusal);
 }
 
@@ -94,13 +94,13 @@ static void take_placed(struct repository *repository)
 	repository->is_known_cut_off = false;
 }
 
-static struct copy *copy_named(struct repository *repository, struct name name)
+static struct copy *copy_named(struct repository *repository, struct span name)
 {
 	g_autoptr(GError) error = NULL;
 	struct item *item = item_obtain(&repository->node, name, &error);
 
 	if (!item)
-		node_log(&repository->node, "cannot keep %s: %s", name_quote(name).text,
+		node_log(&repository->node, "cannot keep %s: %s", quote_span(name).text,
 		         error->message);
 	return (struct copy *)item;
 }
@@ -126,7 +126,7 @@ static void take_match(struct repository *repository, const struct message *matc
 
 	if (copy && !watch_match(channel->watch, &copy->item))
 		node_log(&repository->node, "no room for more subscriptions to %s",
-		         name_quote(match->name).text);
+		         quote_span(match->name).text);
 }
 
 bool membership_receive(struct repository *repository, const struct message *message)

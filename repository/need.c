@@ -1,7 +1,7 @@
 #include "repository/need.h"
 
-#include "core/feed.h"
-#include "core/subscription.h"
+#include "core/clients/subscription.h"
+#include "core/forwarding/feed.h"
 
 /*
  * Needs between nodes are absolute, so a percentage becomes a share of the radius that it has at

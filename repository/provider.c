@@ -1,6 +1,6 @@
 #include "repository/provider.h"
 
-#include "core/overload.h"
+#include "core/forwarding/overload.h"
 #include "repository/copy.h"
 
 /* The first trip includes setting up the connection. */
@@ -9,7 +9,7 @@ enum { PROBE_PINGS = 2 };
 #define SOONEST_RETRY (20 * MILLISECOND)
 #define LATEST_RETRY (500 * MILLISECOND)
 
-struct provider *provider_obtain(struct repository *repository, member_id id, struct name address)
+struct provider *provider_obtain(struct repository *repository, member_id id, struct span address)
 {
 	struct provider *provider;
 
@@ -59,8 +59,8 @@ static void greet(struct provider *provider)
 	if (provider == repository->source)
 		link_send(provider->link,
 		          &(struct message){.kind = MESSAGE_JOIN,
-		                            .name = name_of(repository->name),
-		                            .address = name_of(repository->address),
+		                            .name = span_of(repository->name),
+		                            .address = span_of(repository->address),
 		                            .number = node->options.degree,
 		                            .duration = node->stats.load.send_cost});
 	else

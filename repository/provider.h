@@ -24,7 +24,7 @@ struct provider {
 };
 
 /* One that nothing refers to is tidied away later. */
-struct provider *provider_obtain(struct repository *repository, member_id id, struct name address);
+struct provider *provider_obtain(struct repository *repository, member_id id, struct span address);
 void provider_free(struct provider *provider);
 void provider_tidy_later(struct provider *provider);
 

@@ -1,4 +1,4 @@
-#include "core/dependent.h"
+#include "core/forwarding/dependent.h"
 #include "query/query.h"
 #include "repository/membership.h"
 #include "repository/need.h"
@@ -151,7 +151,7 @@ struct repository *repository_new(const struct repository_options *options,
 	TAILQ_INIT(&repository->providers);
 	TAILQ_INIT(&repository->unreported);
 	repository->source =
-		provider_obtain(repository, MEMBER_SOURCE, name_of(options->source_address));
+		provider_obtain(repository, MEMBER_SOURCE, span_of(options->source_address));
 	repository->source->retry_at = 1;
 	repository->providers_deadline = repository->source->retry_at;
 	repository->leaves_at = NEVER;
@@ -163,7 +163,7 @@ struct node *repository_node(struct repository *repository)
 	return &repository->node;
 }
 
-bool repository_want(struct repository *repository, struct name subscription, GError **error)
+bool repository_want(struct repository *repository, struct span subscription, GError **error)
 {
 	enum channel_kind kind =
 		name_looks_like_pattern(subscription) ? CHANNEL_PATTERN : CHANNEL_ITEM;
@@ -176,7 +176,7 @@ bool repository_want(struct repository *repository, struct name subscription, GE
 	return true;
 }
 
-const char *repository_provider(const struct repository *repository, struct name item)
+const char *repository_provider(const struct repository *repository, struct span item)
 {
 	const struct copy *copy = copy_find(repository, item);
 

@@ -19,7 +19,7 @@ struct repository *repository_new(const struct repository_options *options,
 struct node *repository_node(struct repository *repository);
 
 /* Keeps ITEM@TOLERANCE, or all that a pattern matches, flowing with or without clients. */
-bool repository_want(struct repository *repository, struct name subscription, GError **error);
+bool repository_want(struct repository *repository, struct span subscription, GError **error);
 
 /* Why the source turned its latest attempt to join away, or NULL. It goes on trying. */
 const char *repository_refusal(const struct repository *repository);
@@ -29,4 +29,4 @@ void repository_leave(struct repository *repository);
 bool repository_has_left(const struct repository *repository);
 
 /* The address of the node whose updates of the item it takes now, or NULL. */
-const char *repository_provider(const struct repository *repository, struct name item);
+const char *repository_provider(const struct repository *repository, struct span item);

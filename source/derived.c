@@ -3,7 +3,7 @@
 #include "query/query.h"
 #include "source/directory.h"
 
-static const struct value *follow(void *source, struct name name, struct query_input *input,
+static const struct value *follow(void *source, struct span name, struct query_input *input,
                                   GError **error)
 {
 	struct source_item *item = source_item_obtain(source, name, error);
@@ -14,7 +14,7 @@ static const struct value *follow(void *source, struct name name, struct query_i
 	return &item->item.reading.value;
 }
 
-static void unfollow(void *source, struct name name)
+static void unfollow(void *source, struct span name)
 {
 	struct source_item *item = source_item_find(source, name);
 
@@ -42,14 +42,14 @@ bool derived_start(struct source_item *item, GError **error)
 	return item->query;
 }
 
-bool source_define(struct source *source, struct name name, struct name expression, GError **error)
+bool source_define(struct source *source, struct span name, struct span expression, GError **error)
 {
 	struct source_item *item = source_item_obtain(source, name, error);
 
 	if (!item)
 		return false;
 	if (item->is_published || item->is_defined)
-		return error_set(error, "the name %s is already in use", name_quote(name).text);
+		return error_set(error, "the name %s is already in use", quote_span(name).text);
 	if (!queries_define(source->queries, item->item.name, expression, item,
 	                    source->node.since_1970, error))
 		return false;

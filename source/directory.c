@@ -1,6 +1,7 @@
 #include "source/directory.h"
 
-#include "core/pattern.h"
+#include "common/span_table.h"
+#include "core/value/pattern.h"
 
 /* A slice, and what a match counts for in it, as that leads to far more work than a miss. */
 enum { SLICE = 65536, MATCH_COST = 64 };
@@ -9,7 +10,7 @@ enum { SLICE = 65536, MATCH_COST = 64 };
 
 /* The searches whose patterns start with the same plain bytes. */
 struct shelf {
-	struct name prefix;
+	struct span prefix;
 	LIST_HEAD(, search) searches;
 };
 
@@ -42,7 +43,7 @@ struct directory *directory_new(const struct node *node)
 
 	directory->node = node;
 	directory->items = g_ptr_array_new();
-	directory->shelves = name_table_new(g_free);
+	directory->shelves = span_table_new(g_free);
 	TAILQ_INIT(&directory->behind);
 	return directory;
 }
@@ -74,7 +75,7 @@ void directory_add(struct directory *directory, struct item *item)
 	struct search *search;
 
 	g_ptr_array_add(directory->items, item);
-	for (struct name prefix = {item->name.bytes, 0}; prefix.length <= item->name.length;
+	for (struct span prefix = {item->name.bytes, 0}; prefix.length <= item->name.length;
 	     prefix.length++) {
 		const struct shelf *shelf =
 			directory->shelves_by_length[prefix.length]
@@ -90,7 +91,7 @@ void directory_add(struct directory *directory, struct item *item)
 	}
 }
 
-static struct shelf *shelf_for(struct directory *directory, struct name prefix)
+static struct shelf *shelf_for(struct directory *directory, struct span prefix)
 {
 	struct shelf *shelf = g_hash_table_lookup(directory->shelves, &prefix);
 
@@ -98,16 +99,16 @@ static struct shelf *shelf_for(struct directory *directory, struct name prefix)
 		return shelf;
 	shelf = g_malloc0(sizeof(*shelf) + prefix.length);
 	shelf->prefix =
-		(struct name){memcpy(shelf + 1, prefix.bytes, prefix.length), prefix.length};
+		(struct span){memcpy(shelf + 1, prefix.bytes, prefix.length), prefix.length};
 	g_hash_table_add(directory->shelves, shelf);
 	directory->shelves_by_length[prefix.length]++;
 	return shelf;
 }
 
-struct search *search_start(struct directory *directory, struct name channel, search_taker *take,
+struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
                             void *owner)
 {
-	struct name text = channel;
+	struct span text = channel;
 	struct tolerance tolerance;
 	struct pattern *pattern = NULL;
 

@@ -20,7 +20,7 @@ void directory_free(struct directory *directory);
 void directory_add(struct directory *directory, struct item *item);
 
 /* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. */
-struct search *search_start(struct directory *directory, struct name channel, search_taker *take,
+struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
                             void *owner);
 void search_end(struct search *search);
 

@@ -1,6 +1,6 @@
 #include "source/expiry.h"
 
-#include "core/pattern.h"
+#include "core/value/pattern.h"
 #include "query/query.h"
 
 struct expiry_rule {
@@ -21,7 +21,7 @@ GPtrArray *expiry_rules_new(void)
 	return g_ptr_array_new_with_free_func(rule_free);
 }
 
-bool source_expire_after(struct source *source, struct name pattern, nanos silence, GError **error)
+bool source_expire_after(struct source *source, struct span pattern, nanos silence, GError **error)
 {
 	struct pattern *compiled = pattern_new(pattern, error);
 

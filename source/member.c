@@ -1,12 +1,13 @@
 #include "source/member.h"
 
+#include "common/span_table.h"
 #include "core/limits.h"
 #include "source/directory.h"
 #include "source/tags.h"
 
 /* A pattern that a repository's clients follow. */
 struct remote_watch {
-	struct name channel;
+	struct span channel;
 	struct link *link;
 	struct search *search;
 	nanos told_at;
@@ -18,7 +19,7 @@ static void remote_watch_free(gpointer watch)
 	g_free(watch);
 }
 
-struct member *member_create(struct source *source, struct name name, struct name address)
+struct member *member_create(struct source *source, struct span name, struct span address)
 {
 	struct member *member = g_new(struct member, 1);
 
@@ -27,7 +28,7 @@ struct member *member_create(struct source *source, struct name name, struct nam
 		.source = source,
 		.name = g_strndup(name.bytes, name.length),
 		.address = g_strndup(address.bytes, address.length),
-		.watches = name_table_new(remote_watch_free),
+		.watches = span_table_new(remote_watch_free),
 		.enrolments = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	return member;
@@ -60,7 +61,7 @@ static struct source_item *item_for(const struct member *member, const struct me
 
 	if (!item)
 		node_log(&member->source->node, "cannot give %s to %s: %s",
-		         name_quote(message->name).text, member->name, error->message);
+		         quote_span(message->name).text, member->name, error->message);
 	return item;
 }
 
@@ -118,14 +119,14 @@ static bool tell_of_match(void *owner, struct item *item)
 	return true;
 }
 
-static bool take_watch(struct member *member, struct name channel)
+static bool take_watch(struct member *member, struct span channel)
 {
 	if (g_hash_table_size(member->watches) >= MAX_PATTERNS)
 		return false;
 	struct remote_watch *watch = g_malloc0(sizeof(*watch) + channel.length);
 
 	watch->channel =
-		(struct name){memcpy(watch + 1, channel.bytes, channel.length), channel.length};
+		(struct span){memcpy(watch + 1, channel.bytes, channel.length), channel.length};
 	watch->link = member->link;
 	watch->search = search_start(member->source->directory, channel, tell_of_match, watch);
 	if (!watch->search) {

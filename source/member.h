@@ -19,7 +19,7 @@ struct member {
 	GHashTable *enrolments; /* item -> its radius, under source-based tagging */
 };
 
-struct member *member_create(struct source *source, struct name name, struct name address);
+struct member *member_create(struct source *source, struct span name, struct span address);
 void member_destroy(struct member *member);
 
 /* It is in the layout, and has a place there. */

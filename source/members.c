@@ -1,6 +1,6 @@
 #include "source/members.h"
 
-#include "core/dependent.h"
+#include "core/forwarding/dependent.h"
 #include "core/limits.h"
 #include "source/member.h"
 
@@ -19,7 +19,7 @@ static void assign(void *source, const struct assignment *assignment)
 	                            .name = item->name,
 	                            .number = assignment->number,
 	                            .member = provider ? provider->id : MEMBER_NONE,
-	                            .address = name_of(provider ? provider->address : ""),
+	                            .address = span_of(provider ? provider->address : ""),
 	                            .terms = assignment->terms});
 }
 
@@ -44,8 +44,8 @@ static struct member *add_member(struct source *source, const struct message *jo
 void members_init(struct source *source, const struct source_options *options)
 {
 	struct layout_host host = {source, assign, forget_item, !options->node.without_heartbeats};
-	struct message itself = {.name = name_of("source"),
-	                         .address = name_of(options->address),
+	struct message itself = {.name = span_of("source"),
+	                         .address = span_of(options->address),
 	                         .number = options->node.degree,
 	                         .duration = options->node.send_cost};
 
@@ -87,7 +87,7 @@ void members_lose(void *peer, const char *cause)
 static void refuse(struct link *link, const char *reason)
 {
 	node_log(link->node, "turned a repository away: %s", reason);
-	link_send(link, &(struct message){.kind = MESSAGE_REFUSE, .name = name_of(reason)});
+	link_send(link, &(struct message){.kind = MESSAGE_REFUSE, .name = span_of(reason)});
 	link_fail(link, reason);
 }
 
@@ -96,13 +96,13 @@ static bool claim_name(struct source *source, const struct message *join, GError
 	for (guint i = 0; i < source->members->len; i++) {
 		struct member *holder = source->members->pdata[i];
 
-		if (!holder->planned || !name_equals(join->name, name_of(holder->name)))
+		if (!holder->planned || !span_equals(join->name, span_of(holder->name)))
 			continue;
-		if (!holder->link || !name_equals(join->address, name_of(holder->address)))
+		if (!holder->link || !span_equals(join->address, span_of(holder->address)))
 			return error_set(error,
 			                 "the name %s is taken by the node at %s; choose "
 			                 "another with --name",
-			                 name_quote(join->name).text, holder->address);
+			                 quote_span(join->name).text, holder->address);
 		link_fail(holder->link, "it is joining again");
 		break;
 	}
@@ -127,7 +127,7 @@ static void probe(const struct member *member, const struct member *target)
 {
 	link_send(member->link, &(struct message){.kind = MESSAGE_PROBE,
 	                                          .member = target->id,
-	                                          .address = name_of(target->address)});
+	                                          .address = span_of(target->address)});
 }
 
 /* The earliest members are the nearest to the source, and the likeliest providers. */

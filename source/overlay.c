@@ -19,7 +19,7 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 {
 	GArray *overlay = g_array_new(FALSE, FALSE, sizeof(struct member_status));
 	const struct source_item *item =
-		item_name ? source_item_find(source, name_of(item_name)) : NULL;
+		item_name ? source_item_find(source, span_of(item_name)) : NULL;
 	const struct layout_item *planned = item ? item->planned : NULL;
 
 	g_array_set_clear_func(overlay, clear_status);

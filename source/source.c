@@ -1,4 +1,4 @@
-#include "core/watch.h"
+#include "core/clients/watch.h"
 #include "query/query.h"
 #include "source/derived.h"
 #include "source/directory.h"
@@ -21,13 +21,13 @@ void source_set_value(struct source_item *item, const struct value *value)
 		layout_observe(source->layout, item->planned, value);
 }
 
-static struct source_item *publish_first(struct source *source, struct name name, GError **error)
+static struct source_item *publish_first(struct source *source, struct span name, GError **error)
 {
 	struct source_item *item = source_item_find(source, name);
 
 	if (name_is_expression(name) || (item && item->is_defined)) {
 		error_set(error, "%s is computed by the source, and cannot be published",
-		          name_quote(name).text);
+		          quote_span(name).text);
 		return NULL;
 	}
 	item = source_item_obtain(source, name, error);
@@ -40,7 +40,7 @@ static struct source_item *publish_first(struct source *source, struct name name
 	return item;
 }
 
-long source_publish(struct source *source, struct name name, const struct value *value,
+long source_publish(struct source *source, struct span name, const struct value *value,
                     GError **error)
 {
 	struct source_item *item = source_item_find(source, name);
@@ -58,7 +58,7 @@ long source_publish(struct source *source, struct name name, const struct value 
 	return item_follower_count(&item->item);
 }
 
-bool source_has_published(const struct source *source, struct name name)
+bool source_has_published(const struct source *source, struct span name)
 {
 	const struct source_item *item = source_item_find(source, name);
 

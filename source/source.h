@@ -21,17 +21,17 @@ struct source *source_new(const struct source_options *options, const struct nod
 struct node *source_node(struct source *source);
 
 /* Items that match go NaN when nobody has published them for so long. The first rule wins. */
-bool source_expire_after(struct source *source, struct name pattern, nanos silence, GError **error);
+bool source_expire_after(struct source *source, struct span pattern, nanos silence, GError **error);
 
 /* Gives an expression a name, and keeps it running with or without subscribers. */
-bool source_define(struct source *source, struct name name, struct name expression, GError **error);
+bool source_define(struct source *source, struct span name, struct span expression, GError **error);
 
 /* Returns how many clients and dependents follow the item here, or -1 with the error. */
-long source_publish(struct source *source, struct name name, const struct value *value,
+long source_publish(struct source *source, struct span name, const struct value *value,
                     GError **error);
 
 /* Whether the item has ever had a value, NaN included. */
-bool source_has_published(const struct source *source, struct name name);
+bool source_has_published(const struct source *source, struct span name);
 
 struct member_status {
 	const char *name;

@@ -40,12 +40,12 @@ static inline struct source *source_of(const struct node *node)
 	return (struct source *)node;
 }
 
-static inline struct source_item *source_item_find(const struct source *source, struct name name)
+static inline struct source_item *source_item_find(const struct source *source, struct span name)
 {
 	return (struct source_item *)item_find(&source->node, name);
 }
 
-static inline struct source_item *source_item_obtain(struct source *source, struct name name,
+static inline struct source_item *source_item_obtain(struct source *source, struct span name,
                                                      GError **error)
 {
 	return (struct source_item *)item_obtain(&source->node, name, error);

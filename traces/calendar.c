@@ -342,7 +342,7 @@ static bool read_all(struct parser *parser)
 	return !parser->next->text.length && count_days(parser, &parser->time.days);
 }
 
-bool calendar_read(struct calendar_time *time, struct name text, const struct moment_style *style)
+bool calendar_read(struct calendar_time *time, struct span text, const struct moment_style *style)
 {
 	struct parser parser = {.style = style, .time.moment.unit = UNIT_DATE};
 
@@ -357,7 +357,7 @@ bool calendar_read(struct calendar_time *time, struct name text, const struct mo
 	return is_read;
 }
 
-bool calendar_read_zone(nanos *offset, struct name text)
+bool calendar_read_zone(nanos *offset, struct span text)
 {
 	struct parser parser = {.next = parser.tokens};
 

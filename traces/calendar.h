@@ -19,10 +19,10 @@ struct calendar_time {
 };
 
 /* With no order in the style, the day comes first unless it cannot. */
-bool calendar_read(struct calendar_time *time, struct name text, const struct moment_style *style);
+bool calendar_read(struct calendar_time *time, struct span text, const struct moment_style *style);
 
 /* A zone alone, like "EST" or "GMT-07:00". The offset is set only if it is one. */
-bool calendar_read_zone(nanos *offset, struct name text);
+bool calendar_read_zone(nanos *offset, struct span text);
 
 /* 0 for one that has no size. */
 nanos time_unit_size(enum time_unit unit);

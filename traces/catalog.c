@@ -1,9 +1,10 @@
 #include "traces/catalog.h"
 
+#include "common/span_table.h"
 #include "core/limits.h"
 
 struct entry {
-	struct name name;
+	struct span name;
 	size_t index;
 	char bytes[];
 };
@@ -17,7 +18,7 @@ struct catalog *catalog_new(void)
 {
 	struct catalog *catalog = g_new(struct catalog, 1);
 
-	*catalog = (struct catalog){name_table_new(g_free), g_ptr_array_new()};
+	*catalog = (struct catalog){span_table_new(g_free), g_ptr_array_new()};
 	return catalog;
 }
 
@@ -28,18 +29,18 @@ void catalog_free(struct catalog *catalog)
 	g_free(catalog);
 }
 
-static struct entry *add_entry(struct catalog *catalog, struct name name)
+static struct entry *add_entry(struct catalog *catalog, struct span name)
 {
 	struct entry *entry = g_malloc0(sizeof(*entry) + name.length + 1);
 
-	entry->name = (struct name){memcpy(entry->bytes, name.bytes, name.length), name.length};
+	entry->name = (struct span){memcpy(entry->bytes, name.bytes, name.length), name.length};
 	entry->index = catalog_count(catalog);
 	g_hash_table_add(catalog->by_name, entry);
 	g_ptr_array_add(catalog->by_index, entry);
 	return entry;
 }
 
-bool catalog_enter(struct catalog *catalog, struct name name, size_t *index, GError **error)
+bool catalog_enter(struct catalog *catalog, struct span name, size_t *index, GError **error)
 {
 	struct entry *entry = g_hash_table_lookup(catalog->by_name, &name);
 
@@ -51,7 +52,7 @@ bool catalog_enter(struct catalog *catalog, struct name name, size_t *index, GEr
 			return error_set(error,
 			                 "the item %s is not UTF-8; pass the file's --encoding, "
 			                 "like windows-1252",
-			                 name_quote(name).text);
+			                 quote_span(name).text);
 		if (!name_check(name, error))
 			return false;
 		if (catalog_count(catalog) == MAX_ITEMS)
@@ -68,7 +69,7 @@ size_t catalog_count(const struct catalog *catalog)
 	return catalog->by_index->len;
 }
 
-struct name catalog_name(const struct catalog *catalog, size_t index)
+struct span catalog_name(const struct catalog *catalog, size_t index)
 {
 	return ((const struct entry *)catalog->by_index->pdata[index])->name;
 }

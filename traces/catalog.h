@@ -1,7 +1,7 @@
 /* The names of a trace's items, numbered from 0 in the order in which they are met. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 struct catalog;
 
@@ -9,8 +9,8 @@ struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 
 /* Finds a name's number, and adds the name if it is new. Fails if no item can have that name. */
-bool catalog_enter(struct catalog *catalog, struct name name, size_t *index, GError **error);
+bool catalog_enter(struct catalog *catalog, struct span name, size_t *index, GError **error);
 
 size_t catalog_count(const struct catalog *catalog);
 /* Ends in a NUL. */
-struct name catalog_name(const struct catalog *catalog, size_t index);
+struct span catalog_name(const struct catalog *catalog, size_t index);

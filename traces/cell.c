@@ -3,7 +3,7 @@
 #include "traces/date_clues.h"
 #include "traces/number.h"
 
-enum cell_kind cell_kind(struct name cell)
+enum cell_kind cell_kind(struct span cell)
 {
 	struct value value;
 	struct number_form form;

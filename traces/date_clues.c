@@ -2,7 +2,7 @@
 
 #include "traces/calendar.h"
 
-bool date_clues_add(struct date_clues *clues, struct name text)
+bool date_clues_add(struct date_clues *clues, struct span text)
 {
 	struct calendar_time time;
 	unsigned ruled_out = 0;

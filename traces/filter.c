@@ -1,6 +1,6 @@
 #include "traces/filter.h"
 
-#include "core/pattern.h"
+#include "core/value/pattern.h"
 
 struct filter {
 	nanos from;
@@ -15,7 +15,7 @@ bool filter_new(struct filter **filter, const struct trace_settings *settings, G
 
 	*filter = NULL;
 	for (const char *const *text = settings->select; text && *text; text++) {
-		struct pattern *pattern = pattern_new(name_of(*text), error);
+		struct pattern *pattern = pattern_new(span_of(*text), error);
 
 		if (!pattern)
 			return false;
@@ -36,7 +36,7 @@ void filter_free(struct filter *filter)
 	g_free(filter);
 }
 
-bool filter_keeps(const struct filter *filter, nanos time, struct name item)
+bool filter_keeps(const struct filter *filter, nanos time, struct span item)
 {
 	if (time < filter->from || time >= filter->to)
 		return false;

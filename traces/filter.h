@@ -9,4 +9,4 @@ struct filter;
 bool filter_new(struct filter **filter, const struct trace_settings *settings, GError **error);
 void filter_free(struct filter *filter);
 
-bool filter_keeps(const struct filter *filter, nanos time, struct name item);
+bool filter_keeps(const struct filter *filter, nanos time, struct span item);

@@ -11,7 +11,7 @@ struct flattener {
 	GPtrArray *columns;
 	GHashTable *places; /* a column's name -> its place, from 1 */
 	char *chosen_paths; /* each with a comma in front */
-	struct name *cells; /* of the current row */
+	struct span *cells; /* of the current row */
 	size_t line;
 	GString *row;
 	FILE *out;
@@ -49,7 +49,7 @@ static char *path_join(const char *path, const char *key)
 }
 
 static void set_cell(struct flattener *flattener, struct record *record, const char *path,
-                     struct name text)
+                     struct span text)
 {
 	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(flattener->places, path));
 
@@ -99,7 +99,7 @@ static bool is_keyed_by_time(json_object *object)
 	{
 		(void)member;
 		return g_ascii_isdigit(key[0]) &&
-		       moment_read(&moment, name_of(key), &(struct moment_style){0}, NULL) &&
+		       moment_read(&moment, span_of(key), &(struct moment_style){0}, NULL) &&
 		       (moment.has_date || moment_is_recent(moment.time));
 	}
 	return false;
@@ -245,7 +245,7 @@ static void write_record(struct flattener *flattener, json_object *value, const 
 	if (flattener->error)
 		return;
 	if (date)
-		set_cell(flattener, &record, "date", name_of(date));
+		set_cell(flattener, &record, "date", span_of(date));
 	gather(flattener, &record, value, path);
 	if (parallel_length(&record) > 0)
 		write_parallel(flattener, &record, parallel_length(&record));
@@ -257,7 +257,7 @@ static void write_record(struct flattener *flattener, json_object *value, const 
 
 /* Passes over comments between values. Returns whether a value is left unfinished. */
 static bool flatten_piece(struct flattener *flattener, struct json_stream *stream,
-                          struct name piece, bool is_open)
+                          struct span piece, bool is_open)
 {
 	if (!is_open && piece.length > 0 && strchr("#/`", piece.bytes[0]))
 		return false;
@@ -285,7 +285,7 @@ static void flatten_file(struct flattener *flattener, FILE *file)
 		has_line_ended = g_str_has_suffix(piece, "\n");
 		if (!has_line_ended && strlen(piece) < sizeof(piece) - 1 && !feof(file))
 			error_set(&flattener->error, "this is not text: it has a NUL byte");
-		is_open = flatten_piece(flattener, stream, name_of(piece), is_open);
+		is_open = flatten_piece(flattener, stream, span_of(piece), is_open);
 	}
 	if (!flattener->error && (is_open || ferror(file)))
 		error_set(&flattener->error, "the JSON ends too soon");
@@ -310,7 +310,7 @@ FILE *flatten_json(struct input input, const struct trace_settings *settings, GP
 		.chosen_paths =
 			g_strjoin(",", "", or_empty(settings->time), or_empty(settings->item),
 	                          or_empty(settings->value), NULL),
-		.cells = g_new0(struct name, MOST_COLUMNS),
+		.cells = g_new0(struct span, MOST_COLUMNS),
 		.line = 1,
 		.row = g_string_new(NULL),
 		.out = out,

@@ -171,7 +171,7 @@ static bool names_tickers(const struct sample_row *row, const struct sample_row 
 	if (row->count < 3 || names_time(row))
 		return false;
 	if (row->cells[0][0])
-		return text_place(name_of(row->cells[0]), "ticker|tickers|symbols") &&
+		return text_place(span_of(row->cells[0]), "ticker|tickers|symbols") &&
 		       count_kind(row, CELL_BLANK) == 0;
 	return header && count_kind(row, CELL_BLANK) == 1 &&
 	       !strcmp(sample_row_cell(header, 1), sample_row_cell(header, 2));

@@ -1,7 +1,7 @@
 /* Transfers with our limits: http and https only, redirects included, and no wait without end. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <curl/curl.h>
 #include <stdint.h>

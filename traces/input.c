@@ -32,7 +32,7 @@ static bool blame(const char *name, GError **error)
 /* A name that is safe to print: in quotes only if it has to be. */
 static char *display_name(const char *name)
 {
-	return g_strdup(name_check(name_of(name), NULL) ? name : quote(name).text);
+	return g_strdup(name_check(span_of(name), NULL) ? name : quote(name).text);
 }
 
 static char *stem_of(const char *path)
@@ -40,7 +40,7 @@ static char *stem_of(const char *path)
 	char *stem = g_path_get_basename(path);
 	char *dot = strrchr(stem, '.');
 
-	if (dot && text_place(name_of(dot), ".gz|.bz2|.xz|.zst")) {
+	if (dot && text_place(span_of(dot), ".gz|.bz2|.xz|.zst")) {
 		*dot = '\0';
 		dot = strrchr(stem, '.');
 	}
@@ -154,7 +154,7 @@ static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
 	g_autofree char *inner_name = display_name(path);
 	g_autofree char *name = g_strconcat(outer_name, is_alone ? NULL : "/", inner_name, NULL);
 
-	if (text_place(name_of(path), "[Content_Types].xml|mimetype") ||
+	if (text_place(span_of(path), "[Content_Types].xml|mimetype") ||
 	    g_str_has_prefix(path, "xl/") || g_str_has_prefix(path, "docProps/"))
 		return error_set(error, "%s: this is a workbook; save its sheet as CSV",
 		                 outer_name);

@@ -57,7 +57,7 @@ static bool ends_long_integer(struct json_stream *stream, char character)
  * json-c keeps the text of a number that has a point, so a long whole number is given one, which
  * json_text() leaves out again. Returns how much of the text may be parsed before that.
  */
-static size_t safe_length(struct json_stream *stream, struct name text, bool *needs_point)
+static size_t safe_length(struct json_stream *stream, struct span text, bool *needs_point)
 {
 	for (size_t i = 0; i < text.length; i++) {
 		*needs_point = ends_long_integer(stream, text.bytes[i]);
@@ -70,7 +70,7 @@ static size_t safe_length(struct json_stream *stream, struct name text, bool *ne
 	return text.length;
 }
 
-static enum json_step parse_piece(struct json_stream *stream, struct name piece,
+static enum json_step parse_piece(struct json_stream *stream, struct span piece,
                                   json_object **value, GError **error)
 {
 	stream->length += piece.length;
@@ -91,33 +91,33 @@ static enum json_step parse_piece(struct json_stream *stream, struct name piece,
 	return JSON_FAILED;
 }
 
-enum json_step json_stream_feed(struct json_stream *stream, struct name *rest, json_object **value,
+enum json_step json_stream_feed(struct json_stream *stream, struct span *rest, json_object **value,
                                 GError **error)
 {
 	enum json_step step = JSON_NEEDS_MORE;
 
 	while (step == JSON_NEEDS_MORE && rest->length > 0) {
 		bool needs_point = false;
-		struct name piece = {rest->bytes, safe_length(stream, *rest, &needs_point)};
+		struct span piece = {rest->bytes, safe_length(stream, *rest, &needs_point)};
 
 		step = parse_piece(stream, piece, value, error);
 		size_t taken = step == JSON_NEEDS_MORE
 		                       ? piece.length
 		                       : json_tokener_get_parse_end(stream->tokener);
 
-		*rest = (struct name){rest->bytes + taken, rest->length - taken};
+		*rest = (struct span){rest->bytes + taken, rest->length - taken};
 		if (step == JSON_NEEDS_MORE && needs_point)
-			step = parse_piece(stream, name_of("."), value, error);
+			step = parse_piece(stream, span_of("."), value, error);
 	}
 	if (step == JSON_HAS_VALUE)
 		*stream = (struct json_stream){.tokener = stream->tokener};
 	return step;
 }
 
-bool json_read(struct name text, json_object **document, GError **error)
+bool json_read(struct span text, json_object **document, GError **error)
 {
 	struct json_stream *stream = json_stream_new();
-	struct name ending = name_of(" "); /* shows that a bare number is complete */
+	struct span ending = span_of(" "); /* shows that a bare number is complete */
 	json_object *value = NULL;
 	enum json_step step = json_stream_feed(stream, &text, &value, error);
 
@@ -181,17 +181,17 @@ bool json_pick(json_object *document, const char *path, json_object **found, GEr
 	return true;
 }
 
-struct name json_text(json_object *value)
+struct span json_text(json_object *value)
 {
 	if (!value)
-		return name_of("");
+		return span_of("");
 	if (json_object_is_type(value, json_type_string))
-		return (struct name){json_object_get_string(value),
+		return (struct span){json_object_get_string(value),
 		                     (size_t)json_object_get_string_len(value)};
 	const char *written = json_object_is_type(value, json_type_double)
 	                              ? json_object_get_userdata(value)
 	                              : NULL;
-	struct name text = name_of(written ? written : json_object_get_string(value));
+	struct span text = span_of(written ? written : json_object_get_string(value));
 
 	text.length -= written && g_str_has_suffix(written, ".");
 	return text;

@@ -1,14 +1,14 @@
 /* JSON from elsewhere, with the digits of its numbers intact. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 #include <json.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /* Reads one whole document. JSON's null is a NULL *document. */
-bool json_read(struct name text, json_object **document, GError **error);
+bool json_read(struct span text, json_object **document, GError **error);
 
 /*
  * Follows a path of keys and of indices from 0, like "data.0.price". A key may hold dots itself.
@@ -20,7 +20,7 @@ bool json_pick(json_object *document, const char *path, json_object **found, GEr
  * A string's content, any other value as it was written, and nothing for null: what
  * number_read() takes. Borrowed from the value.
  */
-struct name json_text(json_object *value);
+struct span json_text(json_object *value);
 
 /* Reads values that follow one another, as in JSON Lines, from text that comes in pieces. */
 struct json_stream;
@@ -31,5 +31,5 @@ void json_stream_free(struct json_stream *stream);
 enum json_step { JSON_FAILED, JSON_NEEDS_MORE, JSON_HAS_VALUE };
 
 /* Takes text from the front of `rest`, up to the end of a value, which the caller then owns. */
-enum json_step json_stream_feed(struct json_stream *stream, struct name *rest, json_object **value,
+enum json_step json_stream_feed(struct json_stream *stream, struct span *rest, json_object **value,
                                 GError **error);

@@ -22,7 +22,7 @@ struct counts {
 	nanos latest;
 };
 
-static bool is_compact_date(struct name cell, bool may_be_short)
+static bool is_compact_date(struct span cell, bool may_be_short)
 {
 	struct moment moment;
 	bool is_long =
@@ -50,7 +50,7 @@ static void count_cell(struct counts *counts, const struct column *column, const
 	g_autofree char *plain =
 		g_strdelimit(g_strdup(cell), column->kind == CELL_NUMBER ? "," : "", '.');
 	struct moment moment = {0};
-	bool is_read = moment_read(&moment, name_of(plain), &(struct moment_style){0}, NULL);
+	bool is_read = moment_read(&moment, span_of(plain), &(struct moment_style){0}, NULL);
 
 	if (is_read && moment.unit != UNIT_DATE)
 		count_number(counts, moment.time);
@@ -59,7 +59,7 @@ static void count_cell(struct counts *counts, const struct column *column, const
 	counts->falls += counts->filled > 0 && moment.time < counts->latest;
 	counts->latest = moment.time;
 	counts->filled++;
-	if (text_is_digits(name_of(cell))) {
+	if (text_is_digits(span_of(cell))) {
 		counts->all_digits++;
 		counts->longest = MAX(counts->longest, strlen(cell));
 	}
@@ -76,7 +76,7 @@ struct looks looks_of(const struct column *column)
 
 		if (*cell)
 			count_cell(&counts, column, cell);
-		counts.compact_dates += is_compact_date(name_of(cell), is_named_date);
+		counts.compact_dates += is_compact_date(span_of(cell), is_named_date);
 	}
 	/* One bad cell is to be reported, and not to change how the others are read. */
 	size_t nearly_all = counts.filled - (counts.filled > 2) - counts.filled / 10;

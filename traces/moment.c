@@ -1,6 +1,6 @@
 #include "traces/moment.h"
 
-#include "core/value.h"
+#include "core/value/value.h"
 #include "traces/calendar.h"
 #include "traces/tokens.h"
 
@@ -16,17 +16,17 @@ static enum time_unit unit_by_size(fixed count)
 	return unit;
 }
 
-static bool set_time(struct moment *moment, fixed time, struct name text, GError **error)
+static bool set_time(struct moment *moment, fixed time, struct span text, GError **error)
 {
 	if (time <= -NEVER || time >= NEVER)
 		return error_set(error, "the time %s is outside the years 1678 to 2261",
-		                 name_quote(text).text);
+		                 quote_span(text).text);
 	moment->time = (nanos)time;
 	return true;
 }
 
 static bool read_count(struct moment *moment, const struct value *count, enum time_unit unit,
-                       struct name text, GError **error)
+                       struct span text, GError **error)
 {
 	*moment = (struct moment){.unit = unit ? unit : unit_by_size(count->amount)};
 	nanos size = time_unit_size(moment->unit);
@@ -40,7 +40,7 @@ static bool read_count(struct moment *moment, const struct value *count, enum ti
 }
 
 /* The times of the normal form, which need no 128-bit division. */
-static bool read_seconds(struct name text, nanos *time)
+static bool read_seconds(struct span text, nanos *time)
 {
 	const char *at = text.bytes;
 	const char *end = at + text.length;
@@ -60,7 +60,7 @@ static bool read_seconds(struct name text, nanos *time)
 	return at == end;
 }
 
-static bool read_written(struct moment *moment, struct name text, const struct moment_style *style,
+static bool read_written(struct moment *moment, struct span text, const struct moment_style *style,
                          GError **error)
 {
 	static const char *const orders[] = {"", " with the day first", " with the month first",
@@ -75,16 +75,16 @@ static bool read_written(struct moment *moment, struct name text, const struct m
 			error,
 			"%s is ambiguous, as no date shows which of day, month and year comes "
 			"first; pass --dates dmy, --dates mdy or --dates ymd",
-			name_quote(text).text);
+			quote_span(text).text);
 	if (!is_parsed)
-		return error_set(error, "%s is not a time%s", name_quote(text).text,
+		return error_set(error, "%s is not a time%s", quote_span(text).text,
 		                 time.is_unordered ? orders[style->dates]
 		                                   : ", like 2021-03-04T09:30:00Z or 1614850200.5");
 	*moment = time.moment;
 	return set_time(moment, (fixed)time.days * DAY + time.clock, text, error);
 }
 
-bool moment_read(struct moment *moment, struct name text, const struct moment_style *style,
+bool moment_read(struct moment *moment, struct span text, const struct moment_style *style,
                  GError **error)
 {
 	struct value count;

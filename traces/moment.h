@@ -1,8 +1,8 @@
 /* Times as people and programs write them. */
 #pragma once
 
-#include "core/name.h"
-#include "core/nanos.h"
+#include "base/nanos.h"
+#include "core/value/name.h"
 
 enum date_order {
 	DATES_UNKNOWN,
@@ -41,7 +41,7 @@ struct moment {
 	bool has_zone;
 };
 
-bool moment_read(struct moment *moment, struct name text, const struct moment_style *style,
+bool moment_read(struct moment *moment, struct span text, const struct moment_style *style,
                  GError **error);
 
 /* From 1985 to 2045: where a number is much more likely to be a date than anything else. */

@@ -16,9 +16,9 @@ static const char attached_units[] =
 /* A number taken apart. */
 struct written {
 	bool is_negative;
-	struct name digits; /* with their marks */
-	struct name exponent;
-	struct name unit;
+	struct span digits; /* with their marks */
+	struct span exponent;
+	struct span unit;
 };
 
 static gunichar first_character(const char *at, const char *end)
@@ -55,7 +55,7 @@ static const char *skip_ornaments(const char *at, const char *end, unsigned *min
 		/* "EUR1" is a code, and no sum of money. */
 		if (word > at &&
 		    (word - at == 3 ? !g_unichar_isdigit(after) : is_currency(after)) &&
-		    text_place(text_between(at, word), currency_codes)) {
+		    text_place(span_between(at, word), currency_codes)) {
 			at = word;
 		} else if (is_minus(character) || is_currency(character) ||
 		           g_unichar_isspace(character)) {
@@ -95,7 +95,7 @@ static const char *skip_exponent(const char *at, const char *end)
 	return stop > digits ? stop : at;
 }
 
-static bool is_unit(struct name unit, bool is_attached)
+static bool is_unit(struct span unit, bool is_attached)
 {
 	gunichar first = first_character(unit.bytes, unit.bytes + unit.length);
 
@@ -109,7 +109,7 @@ static bool is_unit(struct name unit, bool is_attached)
 	return g_unichar_isalpha(first) && unit.length <= LONGEST_UNIT;
 }
 
-static bool take_apart(struct name text, struct written *written)
+static bool take_apart(struct span text, struct written *written)
 {
 	const char *at = text.bytes;
 	const char *end = at + text.length;
@@ -123,19 +123,19 @@ static bool take_apart(struct name text, struct written *written)
 	const char *exponent = skip_digits_and_marks(at, end);
 	const char *after = skip_exponent(exponent, end);
 
-	written->digits = text_between(at, exponent);
-	written->exponent = text_between(exponent, after);
+	written->digits = span_between(at, exponent);
+	written->exponent = span_between(exponent, after);
 	if (end - exponent == 1 && *after && strchr("kKMB", *after))
-		written->exponent = name_of(*after == 'B' ? "e9" : *after == 'M' ? "e6" : "e3");
+		written->exponent = span_of(*after == 'B' ? "e9" : *after == 'M' ? "e6" : "e3");
 	const char *unit =
 		skip_ornaments(after + (written->exponent.bytes != exponent), end, &minuses);
 
-	written->unit = text_between(unit, end);
+	written->unit = span_between(unit, end);
 	written->is_negative = minuses == 1;
 	return minuses <= 1 && is_unit(written->unit, unit == after);
 }
 
-static bool could_be_thousands(struct name digits, const char *mark)
+static bool could_be_thousands(struct span digits, const char *mark)
 {
 	return digits.bytes + digits.length - mark == 4 && mark > digits.bytes &&
 	       mark - digits.bytes <= 3 && digits.bytes[0] != '0';
@@ -143,7 +143,7 @@ static bool could_be_thousands(struct name digits, const char *mark)
 
 static void find_mark(const struct written *written, struct number_form *form)
 {
-	struct name digits = written->digits;
+	struct span digits = written->digits;
 	const char *point = memrchr(digits.bytes, '.', digits.length);
 	const char *comma = memrchr(digits.bytes, ',', digits.length);
 	const char *last = !point || (comma && comma > point) ? comma : point;
@@ -158,7 +158,7 @@ static void find_mark(const struct written *written, struct number_form *form)
 }
 
 /* Groups are of three digits; in India, all but the last are of two. Returns NULL if not. */
-static char *copy_ungrouped(char *out, struct name digits, char mark)
+static char *copy_ungrouped(char *out, struct span digits, char mark)
 {
 	const char *at = digits.bytes;
 	const char *end = at + digits.length;
@@ -185,7 +185,7 @@ static char *copy_ungrouped(char *out, struct name digits, char mark)
 	return mempcpy(out, at + 1, (size_t)(end - at - 1));
 }
 
-static bool read_written(struct value *value, struct number_form *form, struct name text,
+static bool read_written(struct value *value, struct number_form *form, struct span text,
                          enum decimal_mark mark)
 {
 	struct written written;
@@ -204,7 +204,7 @@ static bool read_written(struct value *value, struct number_form *form, struct n
 	return value_parse(value, plain, (size_t)(end - plain), NULL);
 }
 
-static bool read_word(struct value *value, struct name text)
+static bool read_word(struct value *value, struct span text)
 {
 	unsigned state = text_place(text, "off|on|false|true");
 
@@ -214,7 +214,7 @@ static bool read_word(struct value *value, struct name text)
 	return text.length == 0 || text_place(text, missing_words);
 }
 
-static void examine_plain(struct number_form *form, struct name text)
+static void examine_plain(struct number_form *form, struct span text)
 {
 	size_t sign = !g_ascii_isdigit(text.bytes[0]) && text.bytes[0] != '.';
 	const char *point = memchr(text.bytes, '.', text.length);
@@ -222,10 +222,10 @@ static void examine_plain(struct number_form *form, struct name text)
 	form->mark = point ? DECIMAL_POINT : DECIMAL_UNKNOWN;
 	form->is_in_doubt =
 		point && could_be_thousands(
-				 text_between(text.bytes + sign, text.bytes + text.length), point);
+				 span_between(text.bytes + sign, text.bytes + text.length), point);
 }
 
-bool number_examine(struct value *value, struct number_form *form, struct name text,
+bool number_examine(struct value *value, struct number_form *form, struct span text,
                     enum decimal_mark mark, GError **error)
 {
 	*form = (struct number_form){.unit = {"", 0}};
@@ -239,13 +239,13 @@ bool number_examine(struct value *value, struct number_form *form, struct name t
 		return true;
 	if (mark && form->mark && form->mark != mark)
 		return error_set(error, "%s is not a number with a decimal %s",
-		                 name_quote(text).text, mark == DECIMAL_COMMA ? "comma" : "point");
+		                 quote_span(text).text, mark == DECIMAL_COMMA ? "comma" : "point");
 	/* For its message. */
 	value_parse(value, text.bytes, text.length, error);
 	return false;
 }
 
-bool number_read(struct value *value, struct name text, enum decimal_mark mark, GError **error)
+bool number_read(struct value *value, struct span text, enum decimal_mark mark, GError **error)
 {
 	struct number_form form;
 
@@ -253,8 +253,8 @@ bool number_read(struct value *value, struct name text, enum decimal_mark mark, 
 		return false;
 	if (!mark && form.is_in_doubt && form.mark == DECIMAL_COMMA)
 		return error_set(error, "the comma in %s could mark decimals or thousands",
-		                 name_quote(text).text);
+		                 quote_span(text).text);
 	if (form.unit.length > 0 && !text_place(form.unit, "%"))
-		return error_set(error, "%s has more in it than a number", name_quote(text).text);
+		return error_set(error, "%s has more in it than a number", quote_span(text).text);
 	return true;
 }

@@ -1,8 +1,8 @@
 /* Numbers as people write them: "$1,234.50", "1.234,5", "(12)", "38.1K", "21.5 °C", "ON". */
 #pragma once
 
-#include "core/name.h"
-#include "core/value.h"
+#include "core/value/name.h"
+#include "core/value/value.h"
 
 enum decimal_mark { DECIMAL_UNKNOWN, DECIMAL_POINT, DECIMAL_COMMA };
 
@@ -10,17 +10,17 @@ enum decimal_mark { DECIMAL_UNKNOWN, DECIMAL_POINT, DECIMAL_COMMA };
  * Keeps the digits. A blank, "null", "N/A" and the like give the absent value. If the mark is
  * unknown, "1.234" has a decimal point and "1,234" is refused, as is any unit but "%".
  */
-bool number_read(struct value *value, struct name text, enum decimal_mark mark, GError **error);
+bool number_read(struct value *value, struct span text, enum decimal_mark mark, GError **error);
 
 /* How a number was written. */
 struct number_form {
 	enum decimal_mark mark; /* that it shows, or would show if it were not in doubt */
 	bool is_in_doubt;       /* "1,234" or "1.234": the mark might set off thousands */
-	struct name unit;
+	struct span unit;
 };
 
 /* Like number_read(), but leaves doubts and units for the caller to judge. */
-bool number_examine(struct value *value, struct number_form *form, struct name text,
+bool number_examine(struct value *value, struct number_form *form, struct span text,
                     enum decimal_mark mark, GError **error);
 
 /* Multiplies exactly. What is not a number stays as it is. */

@@ -30,8 +30,8 @@ enum closeness { SAME_TEXT, SAME_KEY, SAME_TICKER, SAME_LEAF, CLOSENESSES };
 
 static bool is_called(const struct column *column, const char *name, enum closeness closeness)
 {
-	g_autofree char *key = text_key(name_of(name));
-	g_autofree char *own_key = text_key(name_of(column->header));
+	g_autofree char *key = text_key(span_of(name));
+	g_autofree char *own_key = text_key(span_of(column->header));
 
 	switch (closeness) {
 	case SAME_TEXT:
@@ -42,7 +42,7 @@ static bool is_called(const struct column *column, const char *name, enum closen
 		return !g_strcmp0(column->ticker, name);
 	default:
 		return column->is_named &&
-		       (text_equal(text_trim(text_leaf(column->header)), name_of(name)) ||
+		       (span_equals(text_trim(text_leaf(column->header)), span_of(name)) ||
 		        header_is(column->header, key));
 	}
 }
@@ -90,7 +90,7 @@ static bool add_named(GArray *columns, const struct sheet *sheet, const char *op
 static bool is_only(const struct sheet *sheet, const GArray *columns, const char *header)
 {
 	return columns->len == 1 &&
-	       text_place(name_of(sheet->columns[column_at(columns, 0)].header), header);
+	       text_place(span_of(sheet->columns[column_at(columns, 0)].header), header);
 }
 
 bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
@@ -145,16 +145,16 @@ GArray *plan_unused(const struct plan *plan, const struct sheet *sheet)
 	return unused;
 }
 
-struct name plan_join_several(const GArray *columns, const struct table_row *row, char joint,
+struct span plan_join_several(const GArray *columns, const struct table_row *row, char joint,
                               GString *buffer)
 {
 	g_string_truncate(buffer, 0);
 	for (guint i = 0; i < columns->len; i++) {
-		struct name cell = table_cell(row, column_at(columns, i));
+		struct span cell = table_cell(row, column_at(columns, i));
 
 		if (buffer->len > 0 && cell.length > 0)
 			g_string_append_c(buffer, joint);
 		g_string_append_len(buffer, cell.bytes, (gssize)cell.length);
 	}
-	return (struct name){buffer->str, buffer->len};
+	return (struct span){buffer->str, buffer->len};
 }

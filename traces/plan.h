@@ -26,7 +26,7 @@ void plan_clear(struct plan *plan);
 /* The columns that hold something, and have no part in the plan. The caller frees the array. */
 GArray *plan_unused(const struct plan *plan, const struct sheet *sheet);
 
-struct name plan_join_several(const GArray *columns, const struct table_row *row, char joint,
+struct span plan_join_several(const GArray *columns, const struct table_row *row, char joint,
                               GString *buffer);
 
 static inline size_t column_at(const GArray *columns, size_t i)
@@ -40,7 +40,7 @@ static inline void columns_add(GArray *columns, size_t place)
 }
 
 /* The cells of the columns as one text, which may lie in `buffer`. */
-static inline struct name plan_join(const GArray *columns, const struct table_row *row, char joint,
+static inline struct span plan_join(const GArray *columns, const struct table_row *row, char joint,
                                     GString *buffer)
 {
 	return columns->len == 1 ? table_cell(row, column_at(columns, 0))

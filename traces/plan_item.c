@@ -17,7 +17,7 @@ static size_t count_of_kind(const struct sheet *sheet, const GArray *columns, en
 static bool holds_only_digits(const struct column *column)
 {
 	for (guint i = 0; i < column->sample->len; i++)
-		if (!text_is_digits(name_of(column->sample->pdata[i])))
+		if (!text_is_digits(span_of(column->sample->pdata[i])))
 			return false;
 	return true;
 }
@@ -55,7 +55,7 @@ static bool is_always_filled(const struct column *column)
 	size_t blanks = 0;
 
 	for (guint i = 0; i < column->sample->len; i++)
-		blanks += cell_kind(name_of(column->sample->pdata[i])) == CELL_BLANK;
+		blanks += cell_kind(span_of(column->sample->pdata[i])) == CELL_BLANK;
 	return 10 * blanks <= column->sample->len;
 }
 
@@ -154,13 +154,13 @@ static bool splits_an_item(const struct plan *plan, const struct sheet *sheet, s
 
 	table_rewind(sheet->table);
 	while (sheet_next(sheet, &row, NULL)) {
-		struct name cell = table_cell(&row, place);
+		struct span cell = table_cell(&row, place);
 		g_autofree char *item = text_copy(plan_join(plan->item, &row, '.', buffer));
 		const char *earlier = g_hash_table_lookup(seen, item);
 
 		if (!*item || cell.length == 0 || row.cells[0].bytes[0] == '#')
 			continue;
-		if (earlier && !text_equal(name_of(earlier), cell))
+		if (earlier && !span_equals(span_of(earlier), cell))
 			return true;
 		if (!earlier)
 			g_hash_table_insert(seen, g_steal_pointer(&item), text_copy(cell));

@@ -108,7 +108,7 @@ static bool holds_zone(const struct column *column)
 
 	return header_find_word(column->header, "tz|timezone|zone").bytes &&
 	       column->kind == CELL_TEXT &&
-	       calendar_read_zone(&offset, name_of(column->sample->pdata[0]));
+	       calendar_read_zone(&offset, span_of(column->sample->pdata[0]));
 }
 
 /* Takes the next column too if it holds "PM", or the zone of a written time. */
@@ -229,7 +229,7 @@ static nanos find_offset(const struct plan *plan, const struct sheet *sheet)
 	nanos offset = 0;
 
 	if (zone)
-		calendar_read_zone(&offset, (struct name){zone, strcspn(zone, ")]")});
+		calendar_read_zone(&offset, (struct span){zone, strcspn(zone, ")]")});
 	return offset;
 }
 
@@ -239,7 +239,7 @@ static bool lacks_unit(const struct column *column)
 	struct value first;
 
 	return header_find_word(column->header, "date|year|month|week|day").bytes &&
-	       number_read(&first, name_of(column->sample->pdata[0]), DECIMAL_UNKNOWN, NULL) &&
+	       number_read(&first, span_of(column->sample->pdata[0]), DECIMAL_UNKNOWN, NULL) &&
 	       value_is_number(&first) && fabs(value_to_double(&first)) < SMALLEST_EPOCH;
 }
 

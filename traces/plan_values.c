@@ -22,7 +22,7 @@ static bool has_word(const struct column *column, const void *words)
 
 static bool is_letter(const struct column *column, const void *letters)
 {
-	struct name leaf = text_leaf(column->header);
+	struct span leaf = text_leaf(column->header);
 
 	return leaf.length == 1 && strchr(letters, leaf.bytes[0]);
 }
@@ -112,18 +112,18 @@ static bool choose_columns(struct plan *plan, const struct sheet *sheet, GError 
 static char *series_in_header(const char *header)
 {
 	static const char edges[] = " ._-/:()[]',";
-	struct name word = header_find_word(header, "close|price|bid|value");
+	struct span word = header_find_word(header, "close|price|bid|value");
 
 	if (!word.bytes || g_regex_match_simple("(^|\\.)\\d\\w?\\. ", header, G_REGEX_RAW, 0))
 		return NULL;
-	struct name rest = word.bytes > header ? text_between(header, word.bytes)
-	                                       : name_of(word.bytes + word.length);
+	struct span rest = word.bytes > header ? span_between(header, word.bytes)
+	                                       : span_of(word.bytes + word.length);
 	const char *start = rest.bytes + MIN(strspn(rest.bytes, edges), rest.length);
 	const char *end = rest.bytes + rest.length;
 
 	while (end > start && strchr(edges, end[-1]))
 		end--;
-	return end > start ? text_copy(text_between(start, end)) : NULL;
+	return end > start ? text_copy(span_between(start, end)) : NULL;
 }
 
 static bool is_plainly_generic(const char *header)

@@ -1,7 +1,7 @@
 /* How each item of a trace moves, so that a user can choose tolerances. */
 #pragma once
 
-#include "core/tolerance.h"
+#include "core/value/tolerance.h"
 #include "traces/trace.h"
 
 struct item_profile {

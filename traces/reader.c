@@ -37,12 +37,12 @@ static enum step skip(struct reader *reader, struct tally *tally)
 
 static bool read_time(struct reader *reader, struct moment *moment, GError **error)
 {
-	struct name text = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
+	struct span text = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
 	struct value count;
 
 	if (reader->has_time_in_numbers && number_read(&count, text, reader->time_mark, NULL) &&
 	    value_is_number(&count))
-		text = (struct name){count.text, count.length};
+		text = (struct span){count.text, count.length};
 	return moment_read(moment, text, &reader->plan.style, error);
 }
 
@@ -74,7 +74,7 @@ static bool is_comment(const struct reader *reader)
 {
 	g_autofree char *first = text_copy(table_cell(&reader->row, 0));
 	bool is_item = reader->plan.item->len > 0 && column_at(reader->plan.item, 0) == 0;
-	bool is_fault = cell_kind(name_of(first)) == CELL_BLANK || !first[strspn(first, "#")];
+	bool is_fault = cell_kind(span_of(first)) == CELL_BLANK || !first[strspn(first, "#")];
 
 	return first[0] == '#' &&
 	       !((is_item || is_fault) && has_value_of_kind(reader, CELL_NUMBER));
@@ -82,7 +82,7 @@ static bool is_comment(const struct reader *reader)
 
 static bool looks_like_footer(const struct reader *reader)
 {
-	struct name first = table_cell(&reader->row, 0);
+	struct span first = table_cell(&reader->row, 0);
 
 	if (reader->sheet->is_json)
 		return false;
@@ -95,7 +95,7 @@ static bool looks_like_footer(const struct reader *reader)
 /* A row with no time is bad, unless it is evidently not meant as data. */
 static enum step excuse_row(struct reader *reader, GError **error)
 {
-	struct name time = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
+	struct span time = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
 	bool is_empty = time.length == 0 && !has_value_of_kind(reader, CELL_NUMBER) &&
 	                !has_value_of_kind(reader, CELL_TEXT);
 
@@ -144,20 +144,20 @@ static enum step start_row(struct reader *reader, GError **error)
 	return STEP_GO_ON;
 }
 
-static struct name item_of(struct reader *reader, size_t value)
+static struct span item_of(struct reader *reader, size_t value)
 {
 	const char *own = reader->plan.names->pdata[value];
 
 	if (reader->plan.item->len == 0)
-		return name_of(own);
-	struct name shared = plan_join(reader->plan.item, &reader->row, '.', reader->joined);
+		return span_of(own);
+	struct span shared = plan_join(reader->plan.item, &reader->row, '.', reader->joined);
 
 	if (!*own || shared.length == 0)
 		return shared;
 	g_string_truncate(reader->name, 0);
 	g_string_append_len(reader->name, shared.bytes, (gssize)shared.length);
 	g_string_append(g_string_append_c(reader->name, '.'), own);
-	return (struct name){reader->name->str, reader->name->len};
+	return (struct span){reader->name->str, reader->name->len};
 }
 
 /* Other programs write NaN for a gap. nearcast means it, and in JSON writes it as null. */
@@ -180,8 +180,8 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 {
 	size_t value = reader->next_value++;
 	size_t column = column_at(reader->plan.values, value);
-	struct name cell = table_cell(&reader->row, column);
-	struct name item = item_of(reader, value);
+	struct span cell = table_cell(&reader->row, column);
+	struct span item = item_of(reader, value);
 	bool is_kept = !reader->filter || filter_keeps(reader->filter, reader->time, item);
 	struct number_form form;
 

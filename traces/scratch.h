@@ -1,7 +1,7 @@
 /* Files in $TMPDIR that have no name, and so vanish however the process ends. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <stdio.h>
 

@@ -57,7 +57,7 @@ static void profile_column(struct column *column, size_t place, const GPtrArray 
 		counts[sample_row_kind(row, place)]++;
 		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
 		g_ptr_array_add(column->sample, g_strdup(cell));
-		if (number_examine(&value, &form, name_of(cell), DECIMAL_UNKNOWN, NULL) &&
+		if (number_examine(&value, &form, span_of(cell), DECIMAL_UNKNOWN, NULL) &&
 		    !form.is_in_doubt)
 			column->marks |= form.mark;
 	}
@@ -76,7 +76,7 @@ static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPt
 	sheet->width = paths->len;
 	make_columns(sheet, sample, 0);
 	for (size_t i = 0; i < sheet->width; i++) {
-		struct name leaf = text_leaf(paths->pdata[i]);
+		struct span leaf = text_leaf(paths->pdata[i]);
 
 		sheet->columns[i].header = g_strdup(paths->pdata[i]);
 		sheet->columns[i].is_named = strspn(leaf.bytes, "0123456789") < leaf.length;

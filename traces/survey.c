@@ -54,7 +54,7 @@ bool survey_time(struct survey *survey, const struct moment *moment, GError **er
 }
 
 void survey_number(struct survey *survey, size_t value, const struct number_form *form,
-                   struct name cell, size_t line)
+                   struct span cell, size_t line)
 {
 	struct survey_column *column = &survey->columns[value];
 
@@ -67,23 +67,23 @@ void survey_number(struct survey *survey, size_t value, const struct number_form
 	}
 }
 
-static bool check_unit(struct survey_item *item, struct name unit, GError **error)
+static bool check_unit(struct survey_item *item, struct span unit, GError **error)
 {
 	const char *earlier = item->unit;
 
 	if (!earlier)
 		item->unit = text_copy(unit);
-	else if ((*earlier || unit.length) && !text_equal(name_of(earlier), unit))
+	else if ((*earlier || unit.length) && !span_equals(span_of(earlier), unit))
 		return error_set(
 			error,
 			"the value has the unit %s, where earlier ones have %s; export plain "
 			"numbers",
-			unit.length ? name_quote(unit).text : "none",
+			unit.length ? quote_span(unit).text : "none",
 			*earlier ? quote(earlier).text : "none");
 	return true;
 }
 
-bool survey_row(struct survey *survey, const struct trace_row *row, struct name unit, size_t line,
+bool survey_row(struct survey *survey, const struct trace_row *row, struct span unit, size_t line,
                 GError **error)
 {
 	if (row->index >= survey->items->len)

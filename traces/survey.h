@@ -49,9 +49,9 @@ static inline void tally_add(struct tally *tally, size_t line)
 /* Fails if the time is not on the same clock as the one before it. */
 bool survey_time(struct survey *survey, const struct moment *moment, GError **error);
 void survey_number(struct survey *survey, size_t value, const struct number_form *form,
-                   struct name cell, size_t line);
+                   struct span cell, size_t line);
 /* Fails if the item had another unit before. */
-bool survey_row(struct survey *survey, const struct trace_row *row, struct name unit, size_t line,
+bool survey_row(struct survey *survey, const struct trace_row *row, struct span unit, size_t line,
                 GError **error);
 
 /* Fails if items have so many values a day that a part of the time or of the item was missed. */

@@ -109,7 +109,7 @@ struct trace *trace_generate(const struct trace_recipe *recipe)
 	for (size_t i = 0, index; i < recipe->items; i++) {
 		g_autofree char *name = g_strdup_printf("SYN%03zu", i + 1);
 
-		catalog_enter(items, name_of(name), &index, NULL);
+		catalog_enter(items, span_of(name), &index, NULL);
 	}
 	return trace_new((struct origin){market_new(recipe), market_next, market_free, true}, items,
 	                 measure(recipe));

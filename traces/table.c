@@ -27,7 +27,7 @@ struct table {
 	const char *lines_end; /* what lies past it is only the start of a line */
 	size_t line;           /* that `at` is in */
 
-	struct name *cells;
+	struct span *cells;
 	size_t count;
 	size_t cell_capacity;
 	GStringChunk *unquoted;
@@ -78,13 +78,13 @@ static void pass_line_end(struct table *table, const char *at)
 	table->line++;
 }
 
-static inline void add_cell(struct table *table, struct name cell)
+static inline void add_cell(struct table *table, struct span cell)
 {
 	if (G_UNLIKELY(table->count == table->cell_capacity)) {
 		if (table->count > MOST_CELLS)
 			return;
 		table->cell_capacity = 2 * table->count + 16;
-		table->cells = g_renew(struct name, table->cells, table->cell_capacity);
+		table->cells = g_renew(struct span, table->cells, table->cell_capacity);
 	}
 	if (cell.length > 0 || table->separator != ' ')
 		table->cells[table->count++] = cell;
@@ -98,7 +98,7 @@ static bool split_plain(struct table *table)
 
 		while (!table->ends_cell[(unsigned char)*at])
 			at++;
-		struct name cell = text_trim(text_between(start, at));
+		struct span cell = text_trim(span_between(start, at));
 
 		if (cell.length > 0 && cell.bytes[0] == '"')
 			return false;
@@ -116,7 +116,7 @@ static void take_quoted_cell(void *bytes, size_t length, void *context)
 	const char *copy =
 		g_string_chunk_insert_len(table->unquoted, length ? bytes : "", (gssize)length);
 
-	add_cell(table, (struct name){copy, length});
+	add_cell(table, (struct span){copy, length});
 }
 
 static void take_row_end(int terminator, void *context)
@@ -239,7 +239,7 @@ struct table *table_open(const char *path, GError **error)
 	return table_new(file, path, 0);
 }
 
-struct table *table_from_bytes(struct name bytes, const char *name)
+struct table *table_from_bytes(struct span bytes, const char *name)
 {
 	return table_new(fmemopen(bytes.length ? (void *)bytes.bytes : "", bytes.length, "r"), name,
 	                 0);
@@ -257,7 +257,7 @@ void table_free(struct table *table)
 
 static bool find_column(const struct table_row *row, const char *name, size_t *column)
 {
-	g_autofree char *wanted = text_key(name_of(name));
+	g_autofree char *wanted = text_key(span_of(name));
 
 	for (*column = 0; *column < row->count; ++*column) {
 		g_autofree char *key = text_key(row->cells[*column]);
@@ -302,7 +302,7 @@ char table_separator(const struct table *table)
 	return table->separator;
 }
 
-static bool needs_quotes(struct name cell)
+static bool needs_quotes(struct span cell)
 {
 	for (size_t i = 0; i < cell.length; i++)
 		if (strchr(",\"\r\n", cell.bytes[i]))
@@ -310,7 +310,7 @@ static bool needs_quotes(struct name cell)
 	return text_trim(cell).length != cell.length;
 }
 
-void table_append_cell(GString *out, struct name cell)
+void table_append_cell(GString *out, struct span cell)
 {
 	size_t start = out->len;
 

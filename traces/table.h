@@ -1,7 +1,7 @@
 /* Rows of cells from CSV as people save it: any common separator, quoting, line end and BOM. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 #include <stdio.h>
 
@@ -11,14 +11,14 @@ struct table;
 struct table_row {
 	size_t line;
 	size_t count;
-	const struct name *cells;
+	const struct span *cells;
 };
 
 /* Takes over a file that can be rewound. A `separator` of 0 is found from the first rows. */
 struct table *table_new(FILE *file, const char *name, char separator);
 struct table *table_open(const char *path, GError **error);
 /* The bytes must outlast the table. */
-struct table *table_from_bytes(struct name bytes, const char *name);
+struct table *table_from_bytes(struct span bytes, const char *name);
 void table_free(struct table *table);
 
 /*
@@ -48,10 +48,10 @@ char table_separator(const struct table *table);
 void table_set_separator(struct table *table, char separator);
 
 /* A cell that the row lacks is empty. */
-static inline struct name table_cell(const struct table_row *row, size_t column)
+static inline struct span table_cell(const struct table_row *row, size_t column)
 {
-	return column < row->count ? row->cells[column] : (struct name){"", 0};
+	return column < row->count ? row->cells[column] : (struct span){"", 0};
 }
 
 /* Appends a cell for a comma-separated file, in quotes if it needs them. */
-void table_append_cell(GString *out, struct name cell);
+void table_append_cell(GString *out, struct span cell);

@@ -2,7 +2,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-bool text_is_digits(struct name text)
+bool text_is_digits(struct span text)
 {
 	for (size_t i = 0; i < text.length; i++)
 		if (!g_ascii_isdigit(text.bytes[i]))
@@ -10,17 +10,17 @@ bool text_is_digits(struct name text)
 	return true;
 }
 
-struct name text_leaf(const char *path)
+struct span text_leaf(const char *path)
 {
 	const char *dot = strrchr(path, '.');
 
 	if (!dot || !dot[1])
-		return name_of(path);
+		return span_of(path);
 	/* "4. close" is a numbered field, and "Prev. Close" is shortened. */
 	bool is_numbered = (dot > path && g_ascii_isdigit(dot[-1])) ||
 	                   (dot > path + 1 && g_ascii_isdigit(dot[-2]));
 
-	return name_of(dot[1] != ' ' || is_numbered ? dot + 1 : path);
+	return span_of(dot[1] != ' ' || is_numbered ? dot + 1 : path);
 }
 
 void text_rewind(FILE *file)
@@ -32,7 +32,7 @@ void text_rewind(FILE *file)
 		fseek(file, 0, SEEK_SET);
 }
 
-unsigned text_place(struct name text, const char *words)
+unsigned text_place(struct span text, const char *words)
 {
 	for (unsigned place = 1; *words; place++) {
 		const char *end = strchrnul(words, '|');
@@ -45,7 +45,7 @@ unsigned text_place(struct name text, const char *words)
 	return 0;
 }
 
-char *text_key(struct name text)
+char *text_key(struct span text)
 {
 	GString *key = g_string_new(NULL);
 

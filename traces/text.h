@@ -1,21 +1,11 @@
 /* Small questions about the cells of a table. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 #include <stdio.h>
 
-static inline bool text_equal(struct name a, struct name b)
-{
-	return a.length == b.length && !memcmp(a.bytes, b.bytes, a.length);
-}
-
-static inline struct name text_between(const char *start, const char *end)
-{
-	return (struct name){start, (size_t)(end - start)};
-}
-
-static inline struct name text_trim(struct name text)
+static inline struct span text_trim(struct span text)
 {
 	const char *start = text.bytes;
 	const char *end = start + text.length;
@@ -24,24 +14,24 @@ static inline struct name text_trim(struct name text)
 		start++;
 	while (start < end && g_ascii_isspace(end[-1]))
 		end--;
-	return text_between(start, end);
+	return span_between(start, end);
 }
 
-static inline char *text_copy(struct name text)
+static inline char *text_copy(struct span text)
 {
 	return g_strndup(text.bytes, text.length);
 }
 
-bool text_is_digits(struct name text);
+bool text_is_digits(struct span text);
 
 /* What follows the last dot in a path like "data.price". */
-struct name text_leaf(const char *path);
+struct span text_leaf(const char *path);
 
 /* Goes to the start of a file's text, which is after its byte order mark. */
 void text_rewind(FILE *file);
 
 /* Its place, from 1, among words with "|" between them, in any letter case; or else 0. */
-unsigned text_place(struct name text, const char *words);
+unsigned text_place(struct span text, const char *words);
 
 /* What headers are compared by: letters and digits in lower case. The caller frees it. */
-char *text_key(struct name text);
+char *text_key(struct span text);

@@ -2,7 +2,7 @@
 
 #include "traces/text.h"
 
-static bool is_filler(struct name word)
+static bool is_filler(struct span word)
 {
 	return text_place(
 		word, "t|d|st|nd|rd|th|at|of|de|uhr|mon|tue|tues|wed|thu|thur|thurs|fri|sat|sun|"
@@ -28,7 +28,7 @@ static const char *scan_token(struct token *token, const char *at, const char *e
 			token->number = token->number * 10 + (*at - '0');
 	while (!token->digits && letter_width(at, end))
 		at += letter_width(at, end);
-	token->text = text_between(start, at);
+	token->text = span_between(start, at);
 	return at;
 }
 
@@ -43,7 +43,7 @@ static size_t gap_width(const char *at, const char *end)
 }
 
 /* A span like "09:00 - 10:00" stands for its start; the rest is not an offset from UTC. */
-static const char *end_of_start(struct name text)
+static const char *end_of_start(struct span text)
 {
 	const char *end = text.bytes + text.length;
 	const char *colon = memchr(text.bytes, ':', text.length);
@@ -53,7 +53,7 @@ static const char *end_of_start(struct name text)
 }
 
 /* What follows in brackets only names a zone whose offset was given: "+0100 (Paris Time)". */
-bool tokens_split(struct token tokens[TOKEN_ROOM], struct name text)
+bool tokens_split(struct token tokens[TOKEN_ROOM], struct span text)
 {
 	const char *end = end_of_start(text);
 	struct token *token = tokens;

@@ -1,21 +1,21 @@
 /* Cuts a written time into its numbers and words. */
 #pragma once
 
-#include "core/name.h"
-#include "core/nanos.h"
+#include "base/nanos.h"
+#include "core/value/name.h"
 
 enum { MOST_TOKENS = 20, TOKEN_ROOM = MOST_TOKENS + 3, MOST_DIGITS = 18 };
 
 /* A run of digits or of letters. Three that are empty follow the last. */
 struct token {
-	struct name text;
+	struct span text;
 	int64_t number;
 	size_t digits; /* 0 for a word */
 	char before;   /* the punctuation in front of it, else a space, else NUL */
 };
 
 /* Leaves out words that say nothing, like "Monday". Fails on what no time would hold. */
-bool tokens_split(struct token tokens[TOKEN_ROOM], struct name text);
+bool tokens_split(struct token tokens[TOKEN_ROOM], struct span text);
 
 static inline int64_t power_of_ten(size_t exponent)
 {

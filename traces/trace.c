@@ -66,7 +66,7 @@ size_t trace_item_count(const struct trace *trace)
 	return trace->item_count;
 }
 
-struct name trace_item(const struct trace *trace, size_t index)
+struct span trace_item(const struct trace *trace, size_t index)
 {
 	return catalog_name(trace->items, index);
 }

@@ -7,7 +7,7 @@ struct trace;
 
 struct trace_row {
 	nanos time;       /* since 1970 if the input has dates; may be negative */
-	struct name item; /* ends in a NUL, and lasts as long as the trace */
+	struct span item; /* ends in a NUL, and lasts as long as the trace */
 	size_t index;     /* of the item: below trace_item_count() */
 	struct value value;
 };
@@ -47,5 +47,5 @@ struct trace_extent {
 
 struct trace_extent trace_extent(const struct trace *trace);
 size_t trace_item_count(const struct trace *trace);
-struct name trace_item(const struct trace *trace, size_t index);
+struct span trace_item(const struct trace *trace, size_t index);
 bool trace_is_synthetic(const struct trace *trace);

@@ -55,7 +55,7 @@ static const char *const item_names[] = {
 	NULL,
 };
 
-bool header_is_normal(const struct name *cells, size_t count)
+bool header_is_normal(const struct span *cells, size_t count)
 {
 	unsigned found = 0;
 
@@ -64,19 +64,19 @@ bool header_is_normal(const struct name *cells, size_t count)
 	return found == (1U << 1 | 1U << 2 | 1U << 3);
 }
 
-static bool key_is(struct name text, const char *words)
+static bool key_is(struct span text, const char *words)
 {
 	g_autofree char *key = text_key(text);
 
-	return text_place(name_of(key), words);
+	return text_place(span_of(key), words);
 }
 
-static struct name without_brackets(const char *header)
+static struct span without_brackets(const char *header)
 {
 	size_t length = strlen(header);
 	const char *bracket = length ? strpbrk(header + 1, "([") : NULL;
 
-	return bracket && bracket[1] != ']' ? text_between(header, bracket) : name_of(header);
+	return bracket && bracket[1] != ']' ? span_between(header, bracket) : span_of(header);
 }
 
 bool header_is(const char *header, const char *words)
@@ -103,7 +103,7 @@ static bool is_letter(char character)
 	return g_ascii_isalpha(character) || (unsigned char)character >= 0x80;
 }
 
-struct name header_find_word(const char *header, const char *words)
+struct span header_find_word(const char *header, const char *words)
 {
 	for (const char *at = header; *at;) {
 		const char *start = at++;
@@ -111,10 +111,10 @@ struct name header_find_word(const char *header, const char *words)
 		while (is_letter(*start) && is_letter(*at) &&
 		       !(g_ascii_islower(at[-1]) && g_ascii_isupper(*at)))
 			at++;
-		if (text_place(text_between(start, at), words))
-			return text_between(start, at);
+		if (text_place(span_between(start, at), words))
+			return span_between(start, at);
 	}
-	return (struct name){0};
+	return (struct span){0};
 }
 
 enum time_name header_time_rank(const char *header)
@@ -186,7 +186,7 @@ bool header_names_field(const char *header)
 
 bool header_is_identifier(const char *header)
 {
-	g_autofree char *key = text_key(name_of(header));
+	g_autofree char *key = text_key(span_of(header));
 
 	return g_str_has_suffix(key, "id") && !header_is_generic(header);
 }

@@ -17,7 +17,7 @@ enum time_part {
 };
 
 /* Whether the cells are "time", "item" and "value", in any order and letter case. */
-bool header_is_normal(const struct name *cells, size_t count);
+bool header_is_normal(const struct span *cells, size_t count);
 
 enum time_name header_time_rank(const char *header);
 /* "mm" is both the month and the minute. */
@@ -62,4 +62,4 @@ bool header_is_remark(const char *header);
 /* Compares letters and digits only, less what is in brackets, to words with "|" between. */
 bool header_is(const char *header, const char *words);
 /* Where one of the words stands in a header like "AAPL.Close" or "closeTime"; or no bytes. */
-struct name header_find_word(const char *header, const char *words);
+struct span header_find_word(const char *header, const char *words);

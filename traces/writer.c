@@ -35,7 +35,7 @@ static char *write_seconds(char *end, nanos time)
 	return end;
 }
 
-void trace_writer_add(struct trace_writer *writer, nanos time, struct name item,
+void trace_writer_add(struct trace_writer *writer, nanos time, struct span item,
                       const struct value *value)
 {
 	char seconds[sizeof("-9223372036.854775807")];

@@ -63,7 +63,7 @@ void crowd_subscribe(struct crowd *crowd, const char *channel)
 	crowd->unacknowledged += crowd->protocol->subscribe(crowd->output, channel);
 }
 
-void crowd_publish(struct crowd *crowd, struct name item, struct name value)
+void crowd_publish(struct crowd *crowd, struct span item, struct span value)
 {
 	crowd->protocol->publish(crowd->output, item, value);
 }
@@ -101,7 +101,7 @@ static const char *take_frames(struct crowd *crowd, size_t member, const char *s
 		} else if (frame.kind == FRAME_ACKNOWLEDGEMENT) {
 			crowd->unacknowledged--;
 		} else if (frame.kind == FRAME_ERROR) {
-			crowd_fail(crowd, name_quote(frame.payload).text);
+			crowd_fail(crowd, quote_span(frame.payload).text);
 		}
 	}
 	return start;

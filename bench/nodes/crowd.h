@@ -31,7 +31,7 @@ void crowd_fail(struct crowd *crowd, const char *cause);
 /* These add to the output. `tls` may be NULL. */
 void crowd_connect(struct crowd *crowd, size_t member, int port, SSL_CTX *tls);
 void crowd_subscribe(struct crowd *crowd, const char *channel);
-void crowd_publish(struct crowd *crowd, struct name item, struct name value);
+void crowd_publish(struct crowd *crowd, struct span item, struct span value);
 
 /* Sends all the output on one member's connection. */
 void crowd_send(struct crowd *crowd, size_t member);

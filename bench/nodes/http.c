@@ -17,7 +17,7 @@ static bool http_subscribe(GString *out, const char *channel)
 	return is_first;
 }
 
-static void http_publish(GString *out, struct name item, struct name value)
+static void http_publish(GString *out, struct span item, struct span value)
 {
 	g_string_append(out, "PUT /items/");
 	g_string_append_len(out, item.bytes, (gssize)item.length);
@@ -27,7 +27,7 @@ static void http_publish(GString *out, struct name item, struct name value)
 	g_string_append_len(out, value.bytes, (gssize)value.length);
 }
 
-static void publish_by_resp(GString *out, struct name item, struct name value)
+static void publish_by_resp(GString *out, struct span item, struct span value)
 {
 	resp_protocol.publish(out, item, value);
 }
@@ -38,7 +38,7 @@ static void read_event(const char *start, struct frame *frame)
 	frame->channel = start + strlen("data: {\"item\":\"");
 	const char *value = strchr(frame->channel, ':') + 1;
 
-	frame->payload = (struct name){value, (size_t)(strchr(value, ',') - value)};
+	frame->payload = (struct span){value, (size_t)(strchr(value, ',') - value)};
 }
 
 /* Goes by lines, since no chunk splits an event. */

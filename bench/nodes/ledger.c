@@ -55,7 +55,7 @@ void ledger_add_subscriber(struct ledger *ledger, size_t subscriber, size_t firs
 		ledger->audience[(first + i) % ledger->items]++;
 }
 
-static void history_add(struct history *history, struct name value)
+static void history_add(struct history *history, struct span value)
 {
 	uint32_t hash = history->hash;
 
@@ -68,13 +68,13 @@ static void history_add(struct history *history, struct name value)
 	history->count++;
 }
 
-size_t ledger_note_published(struct ledger *ledger, size_t item, struct name value)
+size_t ledger_note_published(struct ledger *ledger, size_t item, struct span value)
 {
 	history_add(&ledger->published[item], value);
 	return ledger->audience[item];
 }
 
-bool ledger_note_delivered(struct ledger *ledger, size_t subscriber, size_t item, struct name value)
+bool ledger_note_delivered(struct ledger *ledger, size_t subscriber, size_t item, struct span value)
 {
 	struct follower *follower = &ledger->followers[subscriber];
 	size_t copy = item + (item < follower->first ? ledger->items : 0) - follower->first;

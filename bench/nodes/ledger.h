@@ -1,8 +1,8 @@
 /* What was published and what each subscriber got, so that a wrong copy fails the run. */
 #pragma once
 
-#include "core/name.h"
-#include "core/tolerance.h"
+#include "core/value/name.h"
+#include "core/value/tolerance.h"
 
 struct ledger;
 
@@ -14,11 +14,11 @@ void ledger_add_subscriber(struct ledger *ledger, size_t subscriber, size_t firs
                            const struct tolerance *tolerance);
 
 /* Returns how many subscribers follow the item. */
-size_t ledger_note_published(struct ledger *ledger, size_t item, struct name value);
+size_t ledger_note_published(struct ledger *ledger, size_t item, struct span value);
 
 /* Returns false if the subscriber never asked for the item, or the value is too long for one. */
 bool ledger_note_delivered(struct ledger *ledger, size_t subscriber, size_t item,
-                           struct name value);
+                           struct span value);
 
 /*
  * Counts the copies that are outside their tolerance, that got more values than were published, or

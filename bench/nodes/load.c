@@ -32,7 +32,7 @@ struct load_run {
 	uint64_t updates, owed, deliveries;
 };
 
-static void take_probe(struct load_run *run, size_t subscriber, struct name value)
+static void take_probe(struct load_run *run, size_t subscriber, struct span value)
 {
 	size_t count = digits_read(&value.bytes, value.bytes + value.length);
 
@@ -60,11 +60,11 @@ static void take_message(void *context, size_t subscriber, const struct frame *m
 		crowd_fail(run->crowd, "a subscriber got what it had not asked for");
 }
 
-static struct name item_name(struct load_run *run, size_t item)
+static struct span item_name(struct load_run *run, size_t item)
 {
 	g_string_assign(run->text, item_prefix);
 	digits_append(run->text, item, 4);
-	return (struct name){run->text->str, run->text->len};
+	return (struct span){run->text->str, run->text->len};
 }
 
 static void await_acknowledgements(struct crowd *crowd, size_t allowed)
@@ -114,7 +114,7 @@ static void add_subscribers(struct load_run *run)
 	await_acknowledgements(run->crowd, 0);
 }
 
-static void publish(struct load_run *run, size_t item, struct name value)
+static void publish(struct load_run *run, size_t item, struct span value)
 {
 	run->owed += ledger_note_published(run->ledger, item, value);
 	crowd_publish(run->crowd, item_name(run, item), value);
@@ -124,7 +124,7 @@ static void publish_probe(struct load_run *run, gint64 due)
 {
 	g_array_append_val(run->probe_times, due);
 	digits_append(g_string_truncate(run->text, 0), run->probe_times->len, 1);
-	crowd_publish(run->crowd, name_of(probe_name), name_of(run->text->str));
+	crowd_publish(run->crowd, span_of(probe_name), span_of(run->text->str));
 	run->owed += (run->shape->subscribers - 1) / run->probe_stride + 1;
 }
 
@@ -183,7 +183,7 @@ static void publish_batch(struct load_run *run, unsigned size, unsigned probe_ev
 			publish_probe(run, due);
 			continue;
 		}
-		struct name value = prices_next(run->prices, &item);
+		struct span value = prices_next(run->prices, &item);
 
 		publish(run, item, value);
 	}

@@ -1,7 +1,7 @@
 /* A connection to a loopback port, plain or under TLS, that blocks only while it opens. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <openssl/ssl.h>
 

@@ -3,7 +3,7 @@
 #include "bench/support/harness.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "net/loop.h"
+#include "net/io/loop.h"
 
 #include <signal.h>
 

@@ -9,7 +9,7 @@ static void append_header(GString *out, int type, size_t length)
 	g_string_append_c(out, (char)length);
 }
 
-static void append_string(GString *out, struct name text)
+static void append_string(GString *out, struct span text)
 {
 	g_string_append_c(out, 0);
 	g_string_append_c(out, (char)text.length);
@@ -30,12 +30,12 @@ static bool mqtt_subscribe(GString *out, const char *channel)
 
 	append_header(out, SUBSCRIBE, sizeof(packet_id) + 2 + strlen(channel) + sizeof(quality));
 	g_string_append_len(out, packet_id, sizeof(packet_id));
-	append_string(out, name_of(channel));
+	append_string(out, span_of(channel));
 	g_string_append_c(out, quality);
 	return true;
 }
 
-static void mqtt_publish(GString *out, struct name item, struct name value)
+static void mqtt_publish(GString *out, struct span item, struct span value)
 {
 	append_header(out, PUBLISH, 2 + item.length + value.length);
 	append_string(out, item);
@@ -54,7 +54,7 @@ static const char *mqtt_read(const char *start, const char *end, struct frame *f
 
 		*frame = (struct frame){FRAME_MESSAGE, topic, {payload, (size_t)(next - payload)}};
 	} else if (next[-1] != 0) {
-		*frame = (struct frame){.kind = FRAME_ERROR, .payload = name_of("refused")};
+		*frame = (struct frame){.kind = FRAME_ERROR, .payload = span_of("refused")};
 	} else {
 		frame->kind = bytes[0] == SUBACK ? FRAME_ACKNOWLEDGEMENT : FRAME_OTHER;
 	}

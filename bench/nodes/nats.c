@@ -23,7 +23,7 @@ static bool nats_subscribe(GString *out, const char *channel)
 	return true;
 }
 
-static void nats_publish(GString *out, struct name item, struct name value)
+static void nats_publish(GString *out, struct span item, struct span value)
 {
 	g_string_append(out, "PUB ");
 	g_string_append_len(out, item.bytes, (gssize)item.length);
@@ -54,7 +54,7 @@ static const char *nats_read(const char *start, const char *end, struct frame *f
 		return NULL;
 	if (*start == 'M')
 		return read_message(start, last + 1, end, frame);
-	frame->payload = (struct name){start, (size_t)(last - start)};
+	frame->payload = (struct span){start, (size_t)(last - start)};
 	frame->kind = *start == '-' ? FRAME_ERROR : FRAME_OTHER;
 	if (!strncmp(start, "PONG", 4))
 		frame->kind = FRAME_ACKNOWLEDGEMENT;

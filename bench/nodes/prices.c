@@ -32,29 +32,29 @@ void prices_free(struct prices *prices)
 	g_free(prices);
 }
 
-static struct name format(struct prices *prices, size_t item)
+static struct span format(struct prices *prices, size_t item)
 {
 	GString *text = g_string_truncate(prices->text, 0);
 
 	digits_append(text, prices->cents[item] / 100, 1);
 	g_string_append_c(text, '.');
 	digits_append(text, prices->cents[item] % 100, 2);
-	return (struct name){text->str, text->len};
+	return (struct span){text->str, text->len};
 }
 
-struct name prices_first(struct prices *prices, size_t item)
+struct span prices_first(struct prices *prices, size_t item)
 {
-	return prices->trace ? name_of(prices->trace->first_values[item]) : format(prices, item);
+	return prices->trace ? span_of(prices->trace->first_values[item]) : format(prices, item);
 }
 
-struct name prices_next(struct prices *prices, size_t *item)
+struct span prices_next(struct prices *prices, size_t *item)
 {
 	if (prices->trace) {
 		const struct recorded_row *row =
 			&prices->trace->rows[prices->row++ % prices->trace->row_count];
 
 		*item = row->item;
-		return name_of(row->value);
+		return span_of(row->value);
 	}
 	uint32_t dice = g_rand_int(prices->random);
 	size_t step = 1 + dice / 2 % LONGEST_STEP;

@@ -10,5 +10,5 @@ struct prices *prices_new(size_t items, const struct recording *trace);
 void prices_free(struct prices *prices);
 
 /* Values last until the next call. */
-struct name prices_first(struct prices *prices, size_t item);
-struct name prices_next(struct prices *prices, size_t *item);
+struct span prices_first(struct prices *prices, size_t item);
+struct span prices_next(struct prices *prices, size_t *item);

@@ -1,7 +1,7 @@
 /* As much of each broker's protocol as a load generator needs. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 
 #include <stdint.h>
 
@@ -10,14 +10,14 @@ enum frame_kind { FRAME_OTHER, FRAME_ACKNOWLEDGEMENT, FRAME_MESSAGE, FRAME_ERROR
 struct frame {
 	enum frame_kind kind;
 	const char *channel; /* of a message; its number ends by the start of the payload */
-	struct name payload; /* of a message or an error */
+	struct span payload; /* of a message or an error */
 };
 
 struct protocol {
 	void (*greet)(GString *out);
 	/* Returns whether the server owes one more acknowledgement. */
 	bool (*subscribe)(GString *out, const char *channel);
-	void (*publish)(GString *out, struct name item, struct name value);
+	void (*publish)(GString *out, struct span item, struct span value);
 	/* Returns the frame's end, or NULL if it is incomplete. A NUL follows `end`. */
 	const char *(*read)(const char *start, const char *end, struct frame *frame);
 };
@@ -47,7 +47,7 @@ static inline void digits_append(GString *out, size_t number, unsigned least)
 }
 
 /* Appends its length, the bytes, and a line's end after each, as RESP and NATS both do. */
-static inline void counted_append(GString *out, struct name text)
+static inline void counted_append(GString *out, struct span text)
 {
 	digits_append(out, text.length, 1);
 	g_string_append_len(out, "\r\n", 2);

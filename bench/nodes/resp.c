@@ -11,13 +11,13 @@ static bool resp_subscribe(GString *out, const char *channel)
 	bool is_pattern = strchr(channel, '*');
 
 	g_string_append(out, "*2\r\n$");
-	counted_append(out, name_of(is_pattern ? "PSUBSCRIBE" : "SUBSCRIBE"));
+	counted_append(out, span_of(is_pattern ? "PSUBSCRIBE" : "SUBSCRIBE"));
 	g_string_append_c(out, '$');
-	counted_append(out, name_of(channel));
+	counted_append(out, span_of(channel));
 	return true;
 }
 
-static void resp_publish(GString *out, struct name item, struct name value)
+static void resp_publish(GString *out, struct span item, struct span value)
 {
 	g_string_append(out, "*3\r\n$7\r\nPUBLISH\r\n$");
 	counted_append(out, item);
@@ -32,7 +32,7 @@ static const char *read_reply(const char *start, const char *end, struct frame *
 	if (!last)
 		return NULL;
 	frame->kind = *start == '-' ? FRAME_ERROR : FRAME_OTHER;
-	frame->payload = (struct name){start, (size_t)(last - start)};
+	frame->payload = (struct span){start, (size_t)(last - start)};
 	return last + 1;
 }
 
@@ -43,7 +43,7 @@ static const char *resp_read(const char *start, const char *end, struct frame *f
 		return read_reply(start, end, frame);
 	const char *cursor = start + strlen("*3\r\n");
 
-	frame->payload = (struct name){0};
+	frame->payload = (struct span){0};
 	for (int fields = start[1] - '0'; fields > 0; fields--) {
 		if (cursor >= end)
 			return NULL;
@@ -53,7 +53,7 @@ static const char *resp_read(const char *start, const char *end, struct frame *f
 		cursor += 2;
 		frame->kind = is_string ? FRAME_MESSAGE : FRAME_ACKNOWLEDGEMENT;
 		frame->channel = frame->payload.bytes;
-		frame->payload = (struct name){cursor, length};
+		frame->payload = (struct span){cursor, length};
 		cursor += is_string ? length + 2 : 0;
 	}
 	return cursor <= end ? cursor : NULL;

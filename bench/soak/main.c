@@ -5,6 +5,7 @@
 #include "bench/soak/readers.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "core/value/duration.h"
 #include "lab/live/census.h"
 
 #include <inttypes.h>

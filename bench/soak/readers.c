@@ -1,6 +1,6 @@
 #include "bench/soak/readers.h"
 
-#include "core/tolerance.h"
+#include "core/value/tolerance.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "feeds/bridge.h"
+#include "ingest/bridge.h"
 #include "cli/client_options.h"
 #include "cli/feed_command.h"
 

@@ -1,6 +1,6 @@
 #include "cli/client_options.h"
 #include "cli/feed_command.h"
-#include "feeds/poller.h"
+#include "ingest/poller.h"
 
 static const struct command_option options[] = {
 	{"tolerance", "TOLERANCE", "0", "how far the items may drift between requests", false},

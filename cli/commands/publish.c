@@ -1,6 +1,6 @@
 #include "cli/client_options.h"
 #include "cli/terminal.h"
-#include "feeds/line.h"
+#include "ingest/line.h"
 #include "traces/text.h"
 
 #include <errno.h>
@@ -21,17 +21,17 @@ struct input {
 };
 
 /* Of such input every line would be bad, and none would tell the real cause. */
-static bool check_first_line(struct name text, GError **error)
+static bool check_first_line(struct span text, GError **error)
 {
 	if (text.length >= 2 &&
 	    (!memcmp(text.bytes, "\xff\xfe", 2) || !memcmp(text.bytes, "\xfe\xff", 2)))
 		return error_set(error, "the input is UTF-16; save it as UTF-8, or pass it through "
 		                        "iconv -f UTF-16 -t UTF-8");
-	return !name_equals(text, name_of("time,item,value")) ||
+	return !span_equals(text, span_of("time,item,value")) ||
 	       error_set(error, "the input is a trace, with times; give it to nearcast replay -");
 }
 
-static bool take_line(struct input *input, struct name text, GError **error)
+static bool take_line(struct input *input, struct span text, GError **error)
 {
 	g_autoptr(GError) fault = NULL;
 	struct line line;
@@ -60,7 +60,7 @@ static bool take_lines(struct input *input, GError **error)
 			continue;
 		bool completes_crlf = *stop == '\n' && input->previous == '\r';
 
-		if (!completes_crlf && !take_line(input, text_between(at, stop), error))
+		if (!completes_crlf && !take_line(input, span_between(at, stop), error))
 			return false;
 		at = stop + 1;
 	}
@@ -115,7 +115,7 @@ static int run(const struct arguments *arguments)
 	if (count != 0 && count != 2)
 		arguments_reject(arguments, "give an item and a value, with quotes around a name "
 		                            "that has spaces; or give neither, and lines on stdin");
-	if (count && !(line_check_item(name_of(words[0]), &error) &&
+	if (count && !(line_check_item(span_of(words[0]), &error) &&
 	               value_parse(&value, words[1], strlen(words[1]), &error)))
 		return terminal_fail(error);
 	g_autoptr(publisher_type) publisher = client_options_publisher(arguments, &error);

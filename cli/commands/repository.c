@@ -18,7 +18,7 @@ static const char *read_name(const struct server *server, const struct arguments
 	const char *name = arguments_text(arguments, "name");
 	GError *error = NULL;
 
-	if (name && !name_check(name_of(name), &error))
+	if (name && !name_check(span_of(name), &error))
 		arguments_reject(arguments, "--name: %s", error->message);
 	return name ? name : server->address;
 }
@@ -28,7 +28,7 @@ static void add_wants(struct repository *repository, const struct arguments *arg
 	GError *error = NULL;
 
 	for (const char *const *want = arguments_texts(arguments, "want"); *want; want++)
-		if (!repository_want(repository, name_of(*want), &error))
+		if (!repository_want(repository, span_of(*want), &error))
 			arguments_reject(arguments, "--want: %s", error->message);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/node_options.h"
 #include "cli/security_options.h"
 #include "cli/serve.h"
+#include "core/value/duration.h"
 
 static const struct command_option own_options[] = {
 	{"listen", "ADDR", "127.0.0.1:7400", "serve clients and repositories here", false},
@@ -15,7 +16,7 @@ static bool add_expiry(struct source *source, const char *rule, GError **error)
 {
 	const char *equals = strrchr(rule, '=');
 	const char *duration = equals ? equals + 1 : rule;
-	struct name pattern = equals ? (struct name){rule, (size_t)(equals - rule)} : name_of("*");
+	struct span pattern = equals ? (struct span){rule, (size_t)(equals - rule)} : span_of("*");
 	nanos silence;
 
 	if (!duration_parse(duration, strlen(duration), &silence, error))
@@ -27,7 +28,7 @@ static bool add_expiry(struct source *source, const char *rule, GError **error)
 
 static bool add_definition(struct source *source, const char *definition, GError **error)
 {
-	struct name name, expression;
+	struct span name, expression;
 
 	return definition_split(definition, &name, &expression, error) &&
 	       source_define(source, name, expression, error);

@@ -1,7 +1,7 @@
 #include "cli/client_options.h"
 #include "cli/overlay_view.h"
 #include "cli/terminal.h"
-#include "feeds/reach.h"
+#include "ingest/reach.h"
 #include "traces/json.h"
 
 static const struct command_option options[] = {
@@ -23,7 +23,7 @@ static json_object *ask(const struct arguments *arguments, const char *server, G
 		return NULL;
 	if (nearcast_status(client, arguments_text(arguments, "item"), &json) != NEARCAST_OK)
 		error_set(error, "%s", nearcast_error(client));
-	else if (json_read(name_of(json), &status, error) && overlay_view_check(status, error))
+	else if (json_read(span_of(json), &status, error) && overlay_view_check(status, error))
 		return g_steal_pointer(&status);
 	return NULL;
 }

@@ -3,8 +3,8 @@
 #include "cli/probe.h"
 #include "cli/stop.h"
 #include "cli/terminal.h"
-#include "core/tolerance.h"
-#include "feeds/reach.h"
+#include "core/value/tolerance.h"
+#include "ingest/reach.h"
 #include "net/http/event.h"
 #include "traces/writer.h"
 
@@ -29,9 +29,9 @@ struct printer {
 	GError *error;
 };
 
-static struct name item_of(const struct nearcast_update *update)
+static struct span item_of(const struct nearcast_update *update)
 {
-	return (struct name){update->item, update->item_length};
+	return (struct span){update->item, update->item_length};
 }
 
 static struct reading reading_of(const struct nearcast_update *update)
@@ -109,8 +109,8 @@ static bool await_updates(struct nearcast *client)
 static bool subscribe(struct nearcast *client, const char *text, bool is_pattern,
                       struct printer *printer)
 {
-	is_pattern = is_pattern ? !name_is_expression(name_of(text))
-	                        : name_looks_like_pattern(name_of(text));
+	is_pattern = is_pattern ? !name_is_expression(span_of(text))
+	                        : name_looks_like_pattern(span_of(text));
 	enum nearcast_result result =
 		(is_pattern ? nearcast_subscribe_pattern : nearcast_subscribe)(client, text,
 	                                                                       on_update, printer);
@@ -123,7 +123,7 @@ static bool subscribe(struct nearcast *client, const char *text, bool is_pattern
 static struct expression *read_subscription(const struct arguments *arguments, const char *text)
 {
 	struct expression *expression = NULL;
-	struct name item = {.bytes = text};
+	struct span item = {.bytes = text};
 	struct tolerance tolerance;
 	GError *error = NULL;
 

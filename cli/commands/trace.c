@@ -63,8 +63,8 @@ static bool print_rows(struct trace *trace, GError **error)
 static bool print_derived(struct trace *trace, const struct arguments *arguments, GError **error)
 {
 	struct hindsight *hindsight = hindsight_new(trace);
-	struct name name;
-	struct name expression;
+	struct span name;
+	struct span expression;
 
 	for (const char *const *text = arguments_texts(arguments, "define"); *text; text++)
 		if (!definition_split(*text, &name, &expression, error) ||
@@ -79,7 +79,7 @@ static bool print_derived(struct trace *trace, const struct arguments *arguments
 	return is_done;
 }
 
-static json_object *describe_item(struct name name, const struct item_profile *item, double seconds,
+static json_object *describe_item(struct span name, const struct item_profile *item, double seconds,
                                   const char *const *tolerances)
 {
 	json_object *row = json_object_new_object();

@@ -1,7 +1,7 @@
 /* A process that cannot outlive the one that started it, however that one ends. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 struct child {
 	char *name; /* for messages */

@@ -1,6 +1,6 @@
 #include "lab/live/loop.h"
 
-#include "net/loop.h"
+#include "net/io/loop.h"
 #include "net/server.h"
 
 #include <signal.h>

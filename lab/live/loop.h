@@ -1,8 +1,8 @@
 /* The event loop of a live run. It lets the run be written as steps that wait in turn. */
 #pragma once
 
+#include "base/nanos.h"
 #include "client/nearcast.h"
-#include "core/nanos.h"
 #include "lab/live/child.h"
 
 struct loop;

@@ -39,5 +39,5 @@ void route_get_assets(struct exchange *exchange)
 	const struct asset *asset = asset_find(exchange->request.path);
 
 	http_reply_add_header(exchange, "Content-Security-Policy", POLICY);
-	http_reply_send(exchange, HTTP_STATUS_OK, asset->type, name_of((const char *)asset->text));
+	http_reply_send(exchange, HTTP_STATUS_OK, asset->type, span_of((const char *)asset->text));
 }

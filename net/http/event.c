@@ -5,7 +5,7 @@
 enum { TIME_MAX_LENGTH = 20, TIME_PLACES = 6 };
 
 /* Names are UTF-8 with no control character, which leaves two characters to escape. */
-static char *write_name(char *out, struct name name)
+static char *write_name(char *out, struct span name)
 {
 	*out++ = '"';
 	for (size_t i = 0; i < name.length; i++) {
@@ -32,14 +32,14 @@ static char *write_seconds(char *out, nanos time)
 	return mempcpy(out, start, (size_t)(end - start));
 }
 
-size_t http_event_size_bound(struct name item, struct name channel)
+size_t http_event_size_bound(struct span item, struct span channel)
 {
 	return sizeof("{'item':'','value':,'time':,'channel':''}") + VALUE_MAX_JSON_LENGTH +
 	       TIME_MAX_LENGTH + 2 * (item.length + channel.length);
 }
 
-char *http_event_write(char *out, struct name item, const struct reading *reading,
-                       struct name channel)
+char *http_event_write(char *out, struct span item, const struct reading *reading,
+                       struct span channel)
 {
 	out = write_name(WRITE(out, "{\"item\":"), item);
 	out = value_write_json(&reading->value, WRITE(out, ",\"value\":"));
@@ -49,9 +49,9 @@ char *http_event_write(char *out, struct name item, const struct reading *readin
 	return WRITE(out, "}");
 }
 
-void http_event_append(GString *text, struct name item, const struct reading *reading)
+void http_event_append(GString *text, struct span item, const struct reading *reading)
 {
-	const struct name no_channel = {0};
+	const struct span no_channel = {0};
 	size_t start = text->len;
 
 	g_string_set_size(text, start + http_event_size_bound(item, no_channel));

@@ -1,15 +1,15 @@
 /* A reading as JSON. Streams write millions a second, so this allocates nothing. */
 #pragma once
 
-#include "core/name.h"
-#include "core/reading.h"
+#include "core/value/name.h"
+#include "core/value/reading.h"
 
 /* At least as many bytes as http_event_write() will write. */
-size_t http_event_size_bound(struct name item, struct name channel);
+size_t http_event_size_bound(struct span item, struct span channel);
 
 /* Writes {"item", "value", "time"}, with "channel" unless that is empty, and returns the end. */
-char *http_event_write(char *out, struct name item, const struct reading *reading,
-                       struct name channel);
+char *http_event_write(char *out, struct span item, const struct reading *reading,
+                       struct span channel);
 
 /* The same, without a channel. */
-void http_event_append(GString *text, struct name item, const struct reading *reading);
+void http_event_append(GString *text, struct span item, const struct reading *reading);

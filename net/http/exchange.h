@@ -1,9 +1,9 @@
 /* One HTTP connection: its requests, each answered before the next is read. */
 #pragma once
 
-#include "net/connection.h"
 #include "net/http/request.h"
 #include "net/http/site.h"
+#include "net/io/connection.h"
 
 struct exchange {
 	struct site *site;

@@ -1,7 +1,7 @@
 /* Keeps other sites' pages away from a node that their visitor's browser can reach. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 struct guard;
 

@@ -6,19 +6,19 @@
 #include "net/server.h"
 #include "traces/text.h"
 
-static struct name name_in_path(const struct exchange *exchange)
+static struct span name_in_path(const struct exchange *exchange)
 {
-	return name_of(exchange->request.path + strlen(ITEM_PATH));
+	return span_of(exchange->request.path + strlen(ITEM_PATH));
 }
 
 static void reply_with_fetched(struct exchange *exchange)
 {
 	const struct reading *reading = fetch_reading(exchange->fetch);
-	struct name item = fetch_item(exchange->fetch);
+	struct span item = fetch_item(exchange->fetch);
 
 	if (reading->value.kind == VALUE_ABSENT) {
 		http_reply_error(exchange, HTTP_STATUS_NOT_FOUND, "%s has never been published",
-		                 name_quote(item).text);
+		                 quote_span(item).text);
 	} else {
 		g_autoptr(GString) json = g_string_new(NULL);
 
@@ -51,7 +51,7 @@ void route_put_item(struct exchange *exchange)
 	struct server *server = exchange->site->server;
 	const GString *body = exchange->request.body;
 	/* A body from echo or from a file ends with a newline. */
-	struct name value = text_trim((struct name){body->str, body->len});
+	struct span value = text_trim((struct span){body->str, body->len});
 	g_autoptr(GError) error = NULL;
 
 	if (!server_takes_values(server, &error)) {

@@ -15,7 +15,7 @@ struct entry {
 };
 
 struct listing {
-	struct name search; /* in lower case */
+	struct span search; /* in lower case */
 	guint64 limit;
 	nanos deadline;
 	bool is_cut_short;
@@ -45,7 +45,7 @@ static void keep(struct listing *listing, const struct entry *entry)
 		listing->worst = g_sequence_get(last_of(listing->entries));
 }
 
-static bool contains(struct name item, struct name search)
+static bool contains(struct span item, struct span search)
 {
 	char lower[NAME_MAX_LENGTH];
 
@@ -61,7 +61,7 @@ static bool must_stop(const struct listing *listing)
 	        server_clock() > listing->deadline);
 }
 
-static bool visit(void *context, struct name item, const struct reading *reading, bool is_vouched)
+static bool visit(void *context, struct span item, const struct reading *reading, bool is_vouched)
 {
 	struct listing *listing = context;
 
@@ -90,7 +90,7 @@ static void append_entry(gpointer pointer, gpointer text)
 
 	if (json->str[json->len - 1] != '[')
 		g_string_append_c(json, ',');
-	http_event_append(json, name_of(entry->name), &entry->reading);
+	http_event_append(json, span_of(entry->name), &entry->reading);
 }
 
 void route_get_listing(struct exchange *exchange)
@@ -98,7 +98,7 @@ void route_get_listing(struct exchange *exchange)
 	const char *limit = http_request_parameter(&exchange->request, "limit");
 	g_autofree char *search =
 		g_ascii_strdown(http_request_parameter(&exchange->request, "search"), -1);
-	struct listing listing = {.search = name_of(search),
+	struct listing listing = {.search = span_of(search),
 	                          .limit = DEFAULT_LIMIT,
 	                          .deadline = server_clock() + exchange->site->timeouts.search};
 

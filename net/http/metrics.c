@@ -70,5 +70,5 @@ void route_get_metrics(struct exchange *exchange)
 
 	append_metrics(text, exchange->site->server);
 	http_reply_send(exchange, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
-	                name_of(text->str));
+	                span_of(text->str));
 }

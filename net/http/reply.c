@@ -32,7 +32,7 @@ void http_reply_start(struct exchange *exchange, enum http_status status)
 }
 
 void http_reply_send(struct exchange *exchange, enum http_status status, const char *type,
-                     struct name body)
+                     struct span body)
 {
 	http_reply_add_header(exchange, "Content-Type", type);
 	g_string_append_printf(exchange->headers, "Content-Length: %zu\r\n", body.length);
@@ -44,7 +44,7 @@ void http_reply_send(struct exchange *exchange, enum http_status status, const c
 void http_reply_json(struct exchange *exchange, enum http_status status, GString *json)
 {
 	g_string_append_c(json, '\n');
-	http_reply_send(exchange, status, "application/json", (struct name){json->str, json->len});
+	http_reply_send(exchange, status, "application/json", (struct span){json->str, json->len});
 }
 
 void http_reply_object(struct exchange *exchange, enum http_status status,

@@ -1,7 +1,7 @@
 /* The reply to an exchange's current request. */
 #pragma once
 
-#include "core/name.h"
+#include "core/value/name.h"
 #include "net/http/exchange.h"
 
 #include <json-c/json_object.h>
@@ -13,7 +13,7 @@ void http_reply_add_header(struct exchange *exchange, const char *name, const ch
 void http_reply_start(struct exchange *exchange, enum http_status status);
 
 void http_reply_send(struct exchange *exchange, enum http_status status, const char *type,
-                     struct name body);
+                     struct span body);
 /* Ends the text with a newline first. */
 void http_reply_json(struct exchange *exchange, enum http_status status, GString *json);
 /* Puts the object. */

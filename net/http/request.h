@@ -1,7 +1,7 @@
 /* An HTTP/1 request, read from bytes that arrive in any pieces. */
 #pragma once
 
-#include "core/error.h"
+#include "common/error.h"
 
 #include <http_parser.h>
 

@@ -19,7 +19,7 @@ static void route_get_status(struct exchange *exchange)
 static void route_get_health(struct exchange *exchange)
 {
 	if (node_is_ready(exchange->site->server->node))
-		http_reply_send(exchange, HTTP_STATUS_OK, "text/plain", name_of("ok\n"));
+		http_reply_send(exchange, HTTP_STATUS_OK, "text/plain", span_of("ok\n"));
 	else
 		http_reply_error(exchange, HTTP_STATUS_SERVICE_UNAVAILABLE,
 		                 "this repository is not joined to its source");
@@ -65,7 +65,7 @@ static bool admit_to_role(struct exchange *exchange, enum role role)
 {
 	const struct access *access = &exchange->site->server->access;
 	const char *token = token_of(&exchange->request);
-	rights granted = *token ? access_grant(access, name_of(token)) : 0;
+	rights granted = *token ? access_grant(access, span_of(token)) : 0;
 	g_autoptr(GError) error = NULL;
 
 	if (role == ANYONE ||

@@ -2,7 +2,7 @@
 
 #include "net/http/exchange.h"
 #include "net/http/guard.h"
-#include "net/listener.h"
+#include "net/io/listener.h"
 #include "net/server.h"
 
 #define REFUSAL                                                                  \

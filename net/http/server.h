@@ -1,8 +1,8 @@
 /* HTTP at a node: one more protocol on its connections, with its limits, tokens and TLS. */
 #pragma once
 
-#include "core/error.h"
-#include "core/nanos.h"
+#include "base/nanos.h"
+#include "common/error.h"
 
 struct http_server;
 struct server;

@@ -1,5 +1,5 @@
 /* /stream: Server-Sent Events. Once the request is read, the connection is just a subscriber. */
-#include "core/subscriber.h"
+#include "core/clients/subscriber.h"
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
@@ -60,7 +60,7 @@ static void send_text(struct stream *stream, const char *text)
 
 static void encode(GString *chunk, const struct delivery *delivery)
 {
-	struct name channel = delivery->channel->text;
+	struct span channel = delivery->channel->text;
 	char *out = chunk_open(chunk, strlen("data: \n\n") +
 	                                      http_event_size_bound(delivery->item, channel));
 
@@ -156,10 +156,10 @@ static bool open_channels(const struct exchange *exchange, GPtrArray *channels, 
 			continue;
 		struct channel *channel = channel_open(
 			exchange->site->server->node,
-			is_pattern || name_looks_like_pattern(name_of(parameter->value))
+			is_pattern || name_looks_like_pattern(span_of(parameter->value))
 				? CHANNEL_PATTERN
 				: CHANNEL_ITEM,
-			name_of(parameter->value), error);
+			span_of(parameter->value), error);
 
 		if (!channel)
 			return false;

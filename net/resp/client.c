@@ -1,7 +1,7 @@
 #include "net/resp/client.h"
 
 #include "net/fetch.h"
-#include "net/limits.h"
+#include "net/io/limits.h"
 #include "net/resp/commands.h"
 #include "net/resp/delivery.h"
 
@@ -53,7 +53,7 @@ static bool check_buffers(const struct resp_client *client, size_t unfinished, G
 }
 
 /* Returns the size of the first command, 0 if it is unfinished, or -1 if the client must go. */
-static ssize_t run_command(struct resp_client *client, struct name input, GError **error)
+static ssize_t run_command(struct resp_client *client, struct span input, GError **error)
 {
 	struct resp_request request;
 	ssize_t size = resp_parse_request(&request, &client->progress, input, error);
@@ -70,7 +70,7 @@ static ssize_t run_command(struct resp_client *client, struct name input, GError
 }
 
 /* The GETs behind one that waits share its round trip to the provider. */
-static void look_ahead(const struct resp_client *client, struct name input)
+static void look_ahead(const struct resp_client *client, struct span input)
 {
 	bool is_get = true;
 
@@ -85,27 +85,27 @@ static void look_ahead(const struct resp_client *client, struct name input)
 		if (is_get)
 			fetch_ahead(client->server, request.words[1]);
 		resp_request_clear(&request);
-		input = resp_after(input, (size_t)size);
+		input = span_after(input, (size_t)size);
 	}
 }
 
 static size_t receive(void *owner, const char *bytes, size_t length)
 {
 	struct resp_client *client = owner;
-	struct name input = {bytes, length};
+	struct span input = {bytes, length};
 	GError *error = NULL;
 	size_t taken = 0;
 
 	while (taken < length && connection_takes_input(client->connection) &&
 	       !client->becomes_link) {
-		ssize_t size = run_command(client, resp_after(input, taken), &error);
+		ssize_t size = run_command(client, span_after(input, taken), &error);
 
 		if (size <= 0)
 			break;
 		taken += (size_t)size;
 	}
 	if (client->fetch)
-		look_ahead(client, resp_after(input, taken));
+		look_ahead(client, span_after(input, taken));
 	if (error) {
 		resp_reply_error(client, "ERR Protocol error:", error);
 		connection_finish(client->connection);

@@ -1,7 +1,7 @@
 /* One client's connection, and the commands that it can give. */
 #pragma once
 
-#include "core/subscriber.h"
+#include "core/clients/subscriber.h"
 #include "net/resp/parser.h"
 #include "net/resp/writer.h"
 #include "net/server.h"

@@ -1,6 +1,6 @@
 #include "net/resp/commands.h"
 
-#include "net/limits.h"
+#include "net/io/limits.h"
 
 enum { ANY = MAX_COMMAND_WORDS };
 
@@ -8,7 +8,7 @@ enum { ANY = MAX_COMMAND_WORDS };
 enum { ANY_ROLE = ROLE_COUNT, STRANGERS };
 
 struct command {
-	struct name name;
+	struct span name;
 	resp_command *run;
 	int who;
 	unsigned least_arguments;
@@ -49,7 +49,7 @@ static const struct command commands[] = {
 	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", true},
 };
 
-static const struct command *command_named(struct name word)
+static const struct command *command_named(struct span word)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		if (resp_word_matches(word, commands[i].name))
@@ -86,7 +86,7 @@ void resp_execute(struct resp_client *client, const struct resp_request *request
 		resp_write_error(connection,
 		                 "ERR unknown command %s; nearcast has PUBLISH, GET, SUBSCRIBE, "
 		                 "PSUBSCRIBE and STATUS",
-		                 name_quote(request->words[0]).text);
+		                 quote_span(request->words[0]).text);
 	else if (!is_allowed(client, command))
 		refuse(client, command);
 	else if (count < command->least_arguments || count > command->most_arguments)

@@ -7,7 +7,7 @@
 void resp_execute(struct resp_client *client, const struct resp_request *request);
 
 /* The arguments come without the command's name. */
-typedef void resp_command(struct resp_client *client, const struct name *arguments, size_t count);
+typedef void resp_command(struct resp_client *client, const struct span *arguments, size_t count);
 
 /* values.c */
 resp_command resp_publish, resp_setnx, resp_get, resp_status;

@@ -9,7 +9,7 @@ static inline char *put_text(char *out, const char *text)
 
 static char *put_payload(char *out, const struct reading *reading, bool with_stamps)
 {
-	struct name value = {reading->value.text, reading->value.length};
+	struct span value = {reading->value.text, reading->value.length};
 	char stamped[MAX_PAYLOAD];
 
 	if (!with_stamps || reading->value.kind == VALUE_ABSENT)
@@ -20,7 +20,7 @@ static char *put_payload(char *out, const struct reading *reading, bool with_sta
 	end = resp_put_digits(end + 1, (uint64_t)MAX(reading->time, 0));
 	*end = ' ';
 	end = resp_put_digits(end + 1, reading->sequence);
-	return resp_put_bulk(out, (struct name){stamped, (size_t)(end - stamped)});
+	return resp_put_bulk(out, (struct span){stamped, (size_t)(end - stamped)});
 }
 
 #define PATTERN_OPENING "*4\r\n$8\r\npmessage\r\n"

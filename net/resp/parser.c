@@ -1,10 +1,10 @@
 #include "net/resp/parser.h"
 
-#include "net/limits.h"
+#include "net/io/limits.h"
 
 enum { INCOMPLETE = 0, MALFORMED = -1, MOST_DIGITS = 18, TLS_HANDSHAKE_BYTE = 0x16 };
 
-static G_GNUC_NO_INLINE ssize_t unexpected(const char *expected, struct name found, GError **error)
+static G_GNUC_NO_INLINE ssize_t unexpected(const char *expected, struct span found, GError **error)
 {
 	/* What follows might be a token, so only one byte is shown. */
 	error_set(error, "expected %s, not %s", expected, quote_bytes(found.bytes, 1).text);
@@ -19,18 +19,18 @@ static G_GNUC_NO_INLINE ssize_t past_limit(const char *what, int limit, const ch
 }
 
 /* Reads the CR LF that comes after `size` bytes, and returns the size with it. */
-static inline ssize_t parse_end(struct name input, size_t size, GError **error)
+static inline ssize_t parse_end(struct span input, size_t size, GError **error)
 {
 	if (input.length < size + 2)
 		return INCOMPLETE;
 	if (memcmp(input.bytes + size, "\r\n", 2) != 0)
-		return unexpected("CR LF", resp_after(input, size + (input.bytes[size] == '\r')),
+		return unexpected("CR LF", span_after(input, size + (input.bytes[size] == '\r')),
 		                  error);
 	return (ssize_t)size + 2;
 }
 
 /* Reads the like of "$12\r\n", whose first byte the caller has seen. */
-static inline ssize_t parse_header(size_t *number, struct name input, GError **error)
+static inline ssize_t parse_header(size_t *number, struct span input, GError **error)
 {
 	size_t size = 1;
 
@@ -42,11 +42,11 @@ static inline ssize_t parse_header(size_t *number, struct name input, GError **e
 		*number = *number * 10 + digit;
 	}
 	if (size == 1 && input.length > 1)
-		return unexpected("a length", resp_after(input, 1), error);
+		return unexpected("a length", span_after(input, 1), error);
 	return parse_end(input, size, error);
 }
 
-G_ALWAYS_INLINE static inline ssize_t parse_bulk(struct name *contents, struct name input,
+G_ALWAYS_INLINE static inline ssize_t parse_bulk(struct span *contents, struct span input,
                                                  GError **error)
 {
 	if (input.length == 0)
@@ -63,17 +63,17 @@ G_ALWAYS_INLINE static inline ssize_t parse_bulk(struct name *contents, struct n
 	return parse_end(input, (size_t)header + contents->length, error);
 }
 
-ssize_t resp_parse_bulk(struct name *contents, struct name input, GError **error)
+ssize_t resp_parse_bulk(struct span *contents, struct span input, GError **error)
 {
 	return parse_bulk(contents, input, error);
 }
 
 /* Sees a long request to its end, before any memory is spent on it. */
-static ssize_t scan_words(struct resp_progress *progress, size_t count, struct name input,
+static ssize_t scan_words(struct resp_progress *progress, size_t count, struct span input,
                           GError **error)
 {
-	for (struct name word; progress->words < count; progress->words++) {
-		ssize_t size = parse_bulk(&word, resp_after(input, progress->bytes), error);
+	for (struct span word; progress->words < count; progress->words++) {
+		ssize_t size = parse_bulk(&word, span_after(input, progress->bytes), error);
 
 		if (size <= 0)
 			return size;
@@ -88,7 +88,7 @@ static ssize_t scan_words(struct resp_progress *progress, size_t count, struct n
 }
 
 static ssize_t parse_array(struct resp_request *request, struct resp_progress *progress,
-                           struct name input, GError **error)
+                           struct span input, GError **error)
 {
 	ssize_t size = parse_header(&request->count, input, error);
 
@@ -97,16 +97,16 @@ static ssize_t parse_array(struct resp_request *request, struct resp_progress *p
 	if (request->count > MAX_COMMAND_WORDS)
 		return past_limit("a command", MAX_COMMAND_WORDS - 1, "arguments", error);
 	if (request->count > FEW_WORDS) {
-		ssize_t rest = scan_words(progress, request->count, resp_after(input, (size_t)size),
+		ssize_t rest = scan_words(progress, request->count, span_after(input, (size_t)size),
 		                          error);
 
 		if (rest <= 0)
 			return rest;
-		request->words = g_new(struct name, request->count);
+		request->words = g_new(struct span, request->count);
 	}
 	for (size_t i = 0; i < request->count; i++) {
 		ssize_t word =
-			parse_bulk(&request->words[i], resp_after(input, (size_t)size), error);
+			parse_bulk(&request->words[i], span_after(input, (size_t)size), error);
 
 		if (word <= 0)
 			return word;
@@ -115,7 +115,7 @@ static ssize_t parse_array(struct resp_request *request, struct resp_progress *p
 	return size;
 }
 
-ssize_t resp_parse_line(struct name *line, struct name input, GError **error)
+ssize_t resp_parse_line(struct span *line, struct span input, GError **error)
 {
 	const char *end = memchr(input.bytes, '\n', MIN(input.length, MAX_WORD_SIZE));
 
@@ -123,14 +123,14 @@ ssize_t resp_parse_line(struct name *line, struct name input, GError **error)
 		return past_limit("a line", MAX_WORD_SIZE, "bytes", error);
 	if (!end)
 		return INCOMPLETE;
-	*line = (struct name){input.bytes, (size_t)(end - input.bytes)};
+	*line = (struct span){input.bytes, (size_t)(end - input.bytes)};
 	if (line->length > 0 && end[-1] == '\r')
 		line->length--;
 	return end + 1 - input.bytes;
 }
 
 /* Stores the first `most` words. A word that starts with a quote runs to the next of its kind. */
-static ssize_t split_words(struct name *words, size_t most, struct name line, GError **error)
+static ssize_t split_words(struct span *words, size_t most, struct span line, GError **error)
 {
 	const char *end = line.bytes + line.length;
 	size_t count = 0;
@@ -150,15 +150,15 @@ static ssize_t split_words(struct name *words, size_t most, struct name line, GE
 		while (!is_quoted && next < end && !g_ascii_isspace(*next))
 			next++;
 		if (count < most)
-			words[count] = (struct name){start, (size_t)(next - start)};
+			words[count] = (struct span){start, (size_t)(next - start)};
 		count++;
 	}
 	return (ssize_t)count;
 }
 
-static ssize_t parse_inline(struct resp_request *request, struct name input, GError **error)
+static ssize_t parse_inline(struct resp_request *request, struct span input, GError **error)
 {
-	struct name line;
+	struct span line;
 
 	if (input.bytes[0] == TLS_HANDSHAKE_BYTE) {
 		error_set(error, "this port does not use TLS");
@@ -174,14 +174,14 @@ static ssize_t parse_inline(struct resp_request *request, struct name input, GEr
 		return count;
 	request->count = (size_t)count;
 	if (request->count > FEW_WORDS) {
-		request->words = g_new(struct name, request->count);
+		request->words = g_new(struct span, request->count);
 		split_words(request->words, request->count, line, NULL);
 	}
 	return size;
 }
 
 ssize_t resp_parse_request(struct resp_request *request, struct resp_progress *progress,
-                           struct name input, GError **error)
+                           struct span input, GError **error)
 {
 	request->words = request->few_words;
 	if (input.length == 0)

@@ -1,6 +1,6 @@
 #include "net/resp/server.h"
 
-#include "net/listener.h"
+#include "net/io/listener.h"
 #include "net/resp/client.h"
 
 struct resp_server {

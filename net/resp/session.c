@@ -1,6 +1,6 @@
 /* The commands about the connection itself, most of which Redis clients send unasked. */
+#include "net/link/transport.h"
 #include "net/resp/commands.h"
-#include "net/transport.h"
 
 #include <inttypes.h>
 
@@ -8,7 +8,7 @@
 #define REDIS_VERSION "6.2.0"
 
 /* The next two reply only if they fail. */
-static bool authenticate(struct resp_client *client, struct name token)
+static bool authenticate(struct resp_client *client, struct span token)
 {
 	rights held = access_grant(&client->server->access, token);
 
@@ -20,7 +20,7 @@ static bool authenticate(struct resp_client *client, struct name token)
 	return held;
 }
 
-static bool set_name(struct resp_client *client, struct name name)
+static bool set_name(struct resp_client *client, struct span name)
 {
 	bool fits = name.length <= NAME_MAX_LENGTH;
 
@@ -34,13 +34,13 @@ static bool set_name(struct resp_client *client, struct name name)
 	return fits;
 }
 
-void resp_auth(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_auth(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	if (authenticate(client, arguments[count - 1]))
 		resp_reply_ok(client);
 }
 
-static bool take_hello_options(struct resp_client *client, const struct name *options, size_t count)
+static bool take_hello_options(struct resp_client *client, const struct span *options, size_t count)
 {
 	if (count >= 3 && resp_word_is(options[0], "AUTH"))
 		return authenticate(client, options[2]) &&
@@ -73,7 +73,7 @@ static void greet(struct resp_client *client)
 	resp_write_header(connection, '*', 0);
 }
 
-void resp_hello(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_hello(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	if (count > 0 && !resp_word_is(arguments[0], "2") && !resp_word_is(arguments[0], "3")) {
 		resp_write_error(client->connection, "NOPROTO the protocol's version is 2 or 3");
@@ -92,14 +92,14 @@ void resp_hello(struct resp_client *client, const struct name *arguments, size_t
 	greet(client);
 }
 
-void resp_ping(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_ping(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	struct connection *connection = client->connection;
 
 	if (resp_client_only_listens(client)) {
 		resp_write_header(connection, '*', 2);
 		resp_write_text(connection, "pong");
-		resp_write_bulk(connection, count > 0 ? arguments[0] : name_of(""));
+		resp_write_bulk(connection, count > 0 ? arguments[0] : span_of(""));
 	} else if (count > 0) {
 		resp_write_bulk(connection, arguments[0]);
 	} else {
@@ -107,13 +107,13 @@ void resp_ping(struct resp_client *client, const struct name *arguments, size_t 
 	}
 }
 
-void resp_echo(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_echo(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)count;
 	resp_write_bulk(client->connection, arguments[0]);
 }
 
-void resp_info(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_info(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	const struct server *server = client->server;
 	g_autofree char *text = g_strdup_printf("# Server\r\n"
@@ -132,7 +132,7 @@ void resp_info(struct resp_client *client, const struct name *arguments, size_t 
 	resp_write_text(client->connection, text);
 }
 
-static void set_stamps(struct resp_client *client, struct name setting)
+static void set_stamps(struct resp_client *client, struct span setting)
 {
 	bool is_on = resp_word_is(setting, "ON");
 
@@ -146,9 +146,9 @@ static void set_stamps(struct resp_client *client, struct name setting)
 	resp_reply_ok(client);
 }
 
-void resp_client(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_client(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	struct name subcommand = arguments[0];
+	struct span subcommand = arguments[0];
 
 	if (count == 2 && resp_word_is(subcommand, "STAMPS")) {
 		set_stamps(client, arguments[1]);
@@ -168,19 +168,19 @@ void resp_client(struct resp_client *client, const struct name *arguments, size_
 		resp_write_error(client->connection,
 		                 "ERR unknown subcommand %s; CLIENT has ID, GETNAME, SETNAME name, "
 		                 "SETINFO key value and STAMPS ON|OFF",
-		                 name_quote(subcommand).text);
+		                 quote_span(subcommand).text);
 	}
 }
 
 /* As in Redis, channels belong to no database. */
-void resp_select(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_select(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
 	resp_reply_ok(client);
 }
 
 /* Clients use these only for hints and for routing in a cluster, and do without. */
-void resp_describe_commands(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_describe_commands(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	if (count > 0 && resp_word_is(arguments[0], "DOCS"))
 		resp_reply_map(client, 0);
@@ -190,14 +190,14 @@ void resp_describe_commands(struct resp_client *client, const struct name *argum
 		resp_write_header(client->connection, '*', 0);
 }
 
-void resp_reset(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_reset(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
 	resp_client_reset(client);
 	resp_write_simple(client->connection, "RESET");
 }
 
-void resp_quit(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_quit(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
 	resp_reply_ok(client);
@@ -205,7 +205,7 @@ void resp_quit(struct resp_client *client, const struct name *arguments, size_t 
 }
 
 /* Messages follow the handshake at once, and after a refusal they must not be taken as commands. */
-void resp_link(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_link(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	struct server *server = client->server;
 	GError *error = NULL;
@@ -223,7 +223,7 @@ void resp_link(struct resp_client *client, const struct name *arguments, size_t 
 }
 
 /* A web page can post to any port, and the lines of its body would be taken as commands. */
-void resp_refuse_http(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_refuse_http(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
 	resp_write_error(

@@ -10,7 +10,7 @@ static const struct {
 };
 
 /* `channel` may be NULL. */
-static void acknowledge(struct resp_client *client, const char *what, const struct name *channel,
+static void acknowledge(struct resp_client *client, const char *what, const struct span *channel,
                         size_t remaining)
 {
 	struct connection *connection = client->connection;
@@ -41,7 +41,7 @@ static void add_channels(struct resp_client *client, enum channel_kind kind,
 }
 
 /* Takes all of them or none. */
-static void subscribe(struct resp_client *client, enum channel_kind kind, const struct name *texts,
+static void subscribe(struct resp_client *client, enum channel_kind kind, const struct span *texts,
                       size_t count)
 {
 	struct node *node = client->server->node;
@@ -81,7 +81,7 @@ static void unsubscribe_all(struct resp_client *client, enum channel_kind kind)
 }
 
 static void unsubscribe(struct resp_client *client, enum channel_kind kind,
-                        const struct name *texts, size_t count)
+                        const struct span *texts, size_t count)
 {
 	if (count == 0)
 		unsubscribe_all(client, kind);
@@ -95,22 +95,22 @@ static void unsubscribe(struct resp_client *client, enum channel_kind kind,
 	}
 }
 
-void resp_subscribe(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_subscribe(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	subscribe(client, CHANNEL_ITEM, arguments, count);
 }
 
-void resp_psubscribe(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_psubscribe(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	subscribe(client, CHANNEL_PATTERN, arguments, count);
 }
 
-void resp_unsubscribe(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_unsubscribe(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	unsubscribe(client, CHANNEL_ITEM, arguments, count);
 }
 
-void resp_punsubscribe(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_punsubscribe(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	unsubscribe(client, CHANNEL_PATTERN, arguments, count);
 }

@@ -6,7 +6,7 @@
 #include "source/source.h"
 
 /* Returns how many follow the item, or -1 having replied with the error. */
-static long publish(struct resp_client *client, struct name item, struct name value)
+static long publish(struct resp_client *client, struct span item, struct span value)
 {
 	GError *error = NULL;
 	long audience = server_publish(client->server, item, value, &error);
@@ -16,7 +16,7 @@ static long publish(struct resp_client *client, struct name item, struct name va
 	return audience;
 }
 
-void resp_publish(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_publish(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	long audience = publish(client, arguments[0], arguments[1]);
 
@@ -25,7 +25,7 @@ void resp_publish(struct resp_client *client, const struct name *arguments, size
 		resp_write_header(client->connection, ':', (uint64_t)audience);
 }
 
-void resp_setnx(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_setnx(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	const struct source *source = client->server->source;
 
@@ -51,7 +51,7 @@ static void on_fetched(void *context)
 }
 
 /* Later commands wait behind one that waits, which keeps the replies in order. */
-void resp_get(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_get(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
 
@@ -65,7 +65,7 @@ void resp_get(struct resp_client *client, const struct name *arguments, size_t c
 		connection_hold_input(client->connection);
 }
 
-void resp_status(struct resp_client *client, const struct name *arguments, size_t count)
+void resp_status(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
 

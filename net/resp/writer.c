@@ -1,6 +1,6 @@
 #include "net/resp/writer.h"
 
-void resp_write_bulk(struct connection *to, struct name contents)
+void resp_write_bulk(struct connection *to, struct span contents)
 {
 	char *out = connection_reserve(to, contents.length + RESP_MAX_FRAMING);
 
@@ -9,7 +9,7 @@ void resp_write_bulk(struct connection *to, struct name contents)
 
 void resp_write_text(struct connection *to, const char *text)
 {
-	resp_write_bulk(to, name_of(text));
+	resp_write_bulk(to, span_of(text));
 }
 
 static void write_line(struct connection *to, char kind, const char *text)

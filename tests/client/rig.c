@@ -1,6 +1,6 @@
 #include "tests/client/rig.h"
 
-#include "feeds/reach.h"
+#include "ingest/reach.h"
 
 #include <arpa/inet.h>
 

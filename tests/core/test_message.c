@@ -1,11 +1,11 @@
-#include "core/interval.h"
-#include "core/message.h"
+#include "core/protocol/message.h"
+#include "core/value/interval.h"
 #include "tests/support/testing.h"
 
 static size_t encode_update(char *bytes)
 {
 	struct message update = {.kind = MESSAGE_UPDATE,
-	                         .name = name_of("AAPL"),
+	                         .name = span_of("AAPL"),
 	                         .number = 7,
 	                         .radius = UNBOUNDED,
 	                         .tag = FIXED_ONE,

@@ -1,14 +1,14 @@
-#include "core/pattern.h"
+#include "core/value/pattern.h"
 #include "tests/support/testing.h"
 
 #include <fnmatch.h>
 
 static bool matches(const char *text, const char *name)
 {
-	struct pattern *pattern = pattern_new(name_of(text), NULL);
+	struct pattern *pattern = pattern_new(span_of(text), NULL);
 
 	assert_non_null(pattern);
-	bool result = pattern_matches(pattern, name_of(name));
+	bool result = pattern_matches(pattern, span_of(name));
 
 	pattern_free(pattern);
 	return result;
@@ -58,7 +58,7 @@ static void unclosed_class_is_refused(void **state)
 {
 	g_autoptr(GError) error = NULL;
 
-	assert_null(pattern_new(name_of("room[12"), &error));
+	assert_null(pattern_new(span_of("room[12"), &error));
 	assert_contains(error->message, "has a [ with no ]");
 }
 
@@ -67,10 +67,10 @@ static void names_are_utf8_without_controls(void **state)
 	g_autofree char *too_long = g_strnfill(NAME_MAX_LENGTH + 1, 'a');
 	const char *bad[] = {"", "a\tb", "a\x7f", "\xc2\x9b", "\xff", too_long};
 
-	assert_true(name_check(name_of("home/boiler room/température"), NULL));
-	assert_false(name_check((struct name){"a\0b", 3}, NULL));
+	assert_true(name_check(span_of("home/boiler room/température"), NULL));
+	assert_false(name_check((struct span){"a\0b", 3}, NULL));
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-		assert_false(name_check(name_of(bad[i]), NULL));
+		assert_false(name_check(span_of(bad[i]), NULL));
 }
 
 static void quoting_keeps_controls_out_of_messages(void **state)

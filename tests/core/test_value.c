@@ -1,5 +1,6 @@
-#include "core/nanos.h"
-#include "core/tolerance.h"
+#include "base/nanos.h"
+#include "core/value/duration.h"
+#include "core/value/tolerance.h"
 #include "tests/support/testing.h"
 
 static struct value parsed(const char *text)

@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void try_number(struct name text, enum decimal_mark mark)
+static void try_number(struct span text, enum decimal_mark mark)
 {
 	g_autoptr(GError) error = NULL;
 	struct value value;
@@ -20,7 +20,7 @@ static void try_number(struct name text, enum decimal_mark mark)
 	g_assert_true(!number_scale(&scaled, &one, NULL) || value_same(&scaled, &value));
 }
 
-static void try_time(struct name text, const struct moment_style *style)
+static void try_time(struct span text, const struct moment_style *style)
 {
 	g_autoptr(GError) error = NULL;
 	struct date_clues clues = {0};
@@ -31,7 +31,7 @@ static void try_time(struct name text, const struct moment_style *style)
 	g_assert_cmpint(date_clues_order(&clues), <=, DATES_YMD);
 }
 
-static void try_json(struct name text)
+static void try_json(struct span text)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(json_object) document = NULL;
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	if (size == 0)
 		return 0;
-	struct name text = {(const char *)data + 1, size - 1};
+	struct span text = {(const char *)data + 1, size - 1};
 
 	try_number(text, data[0] % 3);
 	try_time(text, &(struct moment_style){data[0] % 4, data[0] / 4 % 10, data[0] / 40 * 2U});

@@ -1,4 +1,4 @@
-#include "feeds/document.h"
+#include "ingest/document.h"
 
 #include <assert.h>
 
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < G_N_ELEMENTS(selections); i++) {
 		g_autoptr(GError) error = NULL;
 		g_autoptr(GHashTable) findings = document_read(
-			(struct name){(const char *)data, size}, &selections[i], &error);
+			(struct span){(const char *)data, size}, &selections[i], &error);
 
 		assert(!findings != !error);
 	}

@@ -8,13 +8,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GString) text =
 		g_string_append_len(g_string_new("="), (const char *)data, (gssize)size);
 	g_autoptr(GError) error = NULL;
-	struct name typed = {text->str, text->len};
+	struct span typed = {text->str, text->len};
 	g_autofree char *canonical = expression_canonical(typed, &error);
 
 	g_assert_true(!canonical != !error);
 	if (!canonical)
 		return 0;
-	g_autofree char *again = expression_canonical(name_of(canonical), NULL);
+	g_autofree char *again = expression_canonical(span_of(canonical), NULL);
 	g_autoptr(desk_type) desk = desk_new();
 	struct watch *original = desk_try(desk, NULL, typed, NULL);
 

@@ -1,4 +1,4 @@
-#include "feeds/line.h"
+#include "ingest/line.h"
 
 #include <assert.h>
 
@@ -9,9 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GError) error = NULL;
 	struct line line;
 
-	if (!line_parse(&line, (struct name){(const char *)data, size}, &error))
+	if (!line_parse(&line, (struct span){(const char *)data, size}, &error))
 		assert(error);
 	else if (line.value.kind != VALUE_ABSENT)
-		assert(line_check_item(name_of(line.item), NULL));
+		assert(line_check_item(span_of(line.item), NULL));
 	return 0;
 }

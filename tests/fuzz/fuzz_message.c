@@ -46,7 +46,7 @@ static struct node *start_node(bool is_source)
 			.node.degree = 2, .address = "r", .source_address = "s"},
 		&host);
 
-	repository_want(repository, name_of("X@1%"), NULL);
+	repository_want(repository, span_of("X@1%"), NULL);
 	return repository_node(repository);
 }
 

@@ -1,16 +1,16 @@
 /* A request must come out the same whether it arrives whole or in two parts. */
-#include "net/address.h"
+#include "net/io/address.h"
 #include "net/resp/parser.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static ssize_t parse_after_cut(struct name input, size_t cut)
+static ssize_t parse_after_cut(struct span input, size_t cut)
 {
 	g_autofree char *part = g_memdup2(input.bytes, cut);
 	struct resp_progress progress = {0};
 	struct resp_request request;
 	g_autoptr(GError) error = NULL;
-	ssize_t size = resp_parse_request(&request, &progress, (struct name){part, cut}, &error);
+	ssize_t size = resp_parse_request(&request, &progress, (struct span){part, cut}, &error);
 	const char *start = size == 0 ? input.bytes : part;
 
 	if (size == 0)
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	if (size == 0)
 		return 0;
-	struct name input = {(const char *)data + 1, size - 1};
+	struct span input = {(const char *)data + 1, size - 1};
 	g_autofree char *text = g_strndup(input.bytes, input.length);
 	struct address address;
 

@@ -1,7 +1,8 @@
 /* Values, durations, tolerances, names and patterns: all that a user types. */
-#include "core/nanos.h"
-#include "core/pattern.h"
-#include "core/tolerance.h"
+#include "base/nanos.h"
+#include "core/value/duration.h"
+#include "core/value/pattern.h"
+#include "core/value/tolerance.h"
 
 #include <math.h>
 
@@ -22,7 +23,7 @@ static void check_value(const struct value *value)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct name name = {(const char *)data, size};
+	struct span name = {(const char *)data, size};
 	g_autoptr(GError) error = NULL;
 	struct tolerance tolerance;
 	struct value value;

@@ -1,7 +1,7 @@
 /* Most of these nodes run in the test itself, where their timeouts can be short. */
 #include "net/http/server.h"
+#include "net/link/transport.h"
 #include "net/server.h"
-#include "net/transport.h"
 #include "source/source.h"
 #include "tests/http/web.h"
 #include "tests/support/testing.h"
@@ -66,7 +66,7 @@ static void an_idle_connection_is_closed_but_a_quiet_stream_is_not(void **state)
 
 	assert_int_equal(web_read_reply(await_news(idle))->status, 200);
 	assert_gets_closed(idle);
-	server_publish(node.server, name_of("X"), name_of("1"), NULL);
+	server_publish(node.server, span_of("X"), span_of("1"), NULL);
 	assert_reading(web_read_event(await_news(stream)), "X", "1");
 	fclose(stream);
 }
@@ -84,7 +84,7 @@ static void a_search_that_runs_out_of_time_says_so(void **state)
 	for (int i = 0; i < 20000; i++) {
 		g_autofree char *item = g_strdup_printf("item %d", i);
 
-		server_publish(node.server, name_of(item), name_of("1"), NULL);
+		server_publish(node.server, span_of(item), span_of("1"), NULL);
 	}
 	FILE *search = web_open(&node.address, "GET /items?search=none HTTP/1.1\r\n\r\n");
 

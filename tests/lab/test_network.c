@@ -36,7 +36,7 @@ static void publish(struct pair *pair, const char *text)
 
 	value_parse(&value, text, strlen(text), NULL);
 	site_enter(pair->source);
-	source_publish(pair->source->source, name_of("X"), &value, NULL);
+	source_publish(pair->source->source, span_of("X"), &value, NULL);
 }
 
 static void run_to(struct pair *pair, int milliseconds)
@@ -68,7 +68,7 @@ static int set_up_with(void **state, nanos send_cost)
 	start_source(pair, 1);
 	publish(pair, "0");
 	pair->repository = network_add_repository(pair->network, &options, NULL);
-	repository_want(pair->repository->repository, name_of("X"), NULL);
+	repository_want(pair->repository->repository, span_of("X"), NULL);
 	assert_true(network_run_until_quiet(pair->network, SECOND, 60 * SECOND));
 	assert_contains(pair->updates->str, "0@");
 	g_string_truncate(pair->updates, 0);

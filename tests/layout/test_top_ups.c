@@ -2,7 +2,7 @@
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
 
-static bool note_amount(void *amount, struct name name, const struct reading *reading,
+static bool note_amount(void *amount, struct span name, const struct reading *reading,
                         bool is_vouched)
 {
 	(void)name;

@@ -12,9 +12,9 @@ static size_t wrong_copies(const char *tolerance_text, const char *const *publis
 	assert_true(tolerance_parse(&tolerance, tolerance_text, strlen(tolerance_text), NULL));
 	ledger_add_subscriber(ledger, 0, 0, &tolerance);
 	for (; *published; published++)
-		assert_int_equal(ledger_note_published(ledger, 0, name_of(*published)), 1);
+		assert_int_equal(ledger_note_published(ledger, 0, span_of(*published)), 1);
 	for (; *delivered; delivered++)
-		assert_true(ledger_note_delivered(ledger, 0, 0, name_of(*delivered)));
+		assert_true(ledger_note_delivered(ledger, 0, 0, span_of(*delivered)));
 	size_t wrong = ledger_wrong_copies(ledger);
 
 	ledger_free(ledger);
@@ -47,7 +47,7 @@ static void only_the_items_asked_for_may_arrive(void **state)
 
 	ledger_add_subscriber(ledger, 0, 3, &(struct tolerance){0});
 	for (size_t item = 0; item <= 4; item++)
-		assert_int_equal(ledger_note_delivered(ledger, 0, item, name_of("1")),
+		assert_int_equal(ledger_note_delivered(ledger, 0, item, span_of("1")),
 		                 item == 3 || item == 0);
 	ledger_free(ledger);
 }

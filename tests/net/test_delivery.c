@@ -1,5 +1,5 @@
 /* Which values reach a subscriber, whether it keeps up or not. */
-#include "net/loop.h"
+#include "net/io/loop.h"
 #include "tests/net/nodes.h"
 
 enum { KIB_PER_MIB = 1024, MOST_OLD_VALUES = 20000, BURST = 100000 };

@@ -1,7 +1,7 @@
 /* Each node here runs under a cap on memory and CPU time, and dies if it passes one. */
 #include "core/limits.h"
-#include "net/limits.h"
-#include "net/loop.h"
+#include "net/io/limits.h"
+#include "net/io/loop.h"
 #include "tests/net/nodes.h"
 #include "tests/support/certificate.h"
 

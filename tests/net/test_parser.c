@@ -1,4 +1,4 @@
-#include "net/address.h"
+#include "net/io/address.h"
 #include "net/resp/parser.h"
 #include "tests/support/testing.h"
 
@@ -12,7 +12,7 @@ static char *parse(const char *text)
 	size_t length = 0;
 
 	while (size == 0 && length < strlen(text))
-		size = resp_parse_request(&request, &progress, (struct name){text, ++length},
+		size = resp_parse_request(&request, &progress, (struct span){text, ++length},
 		                          &error);
 	if (size <= 0)
 		return g_strdup(error ? error->message : "unfinished");

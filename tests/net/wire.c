@@ -1,6 +1,6 @@
 #include "tests/net/wire.h"
 
-#include "net/address.h"
+#include "net/io/address.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>

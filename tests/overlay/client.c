@@ -90,7 +90,7 @@ static enum channel_kind kind_of(const char *text)
 void client_subscribe(struct client *client, const char *text)
 {
 	struct node *node = site_enter(client->site);
-	struct channel *channel = channel_open(node, kind_of(text), name_of(text), NULL);
+	struct channel *channel = channel_open(node, kind_of(text), span_of(text), NULL);
 	g_autofree char *item = g_strndup(text, strcspn(text, "@"));
 
 	assert_non_null(channel);
@@ -119,7 +119,7 @@ static gboolean is_on_channel(gpointer key, gpointer view, gpointer text)
 void client_unsubscribe(struct client *client, const char *text)
 {
 	struct channel *channel =
-		channel_find(site_enter(client->site), kind_of(text), name_of(text));
+		channel_find(site_enter(client->site), kind_of(text), span_of(text));
 
 	if (channel)
 		subscriber_remove(&client->subscriber, channel);

@@ -129,7 +129,7 @@ struct site *overlay_join(struct overlay *overlay, const char *want)
 	struct site *site = overlay_start_repository(overlay, overlay->options.node.degree);
 
 	site_enter(site);
-	assert_true(!want || repository_want(site->repository, name_of(want), NULL));
+	assert_true(!want || repository_want(site->repository, span_of(want), NULL));
 	overlay_drain(overlay);
 	assert_true(node_is_ready(site->node));
 	return site;
@@ -170,7 +170,7 @@ void overlay_publish(struct overlay *overlay, const char *item, const char *text
 	assert_true(value_parse(&value, text, strlen(text), NULL));
 	record(overlay, item, &value);
 	site_enter(overlay->source);
-	assert_true(source_publish(overlay->source->source, name_of(item), &value, NULL) >= 0);
+	assert_true(source_publish(overlay->source->source, span_of(item), &value, NULL) >= 0);
 }
 
 void overlay_publish_each(struct overlay *overlay, const char *item, const char *values)

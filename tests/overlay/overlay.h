@@ -1,7 +1,7 @@
 /* A whole overlay in one process, with clients that check everything they are given. */
 #pragma once
 
-#include "core/subscriber.h"
+#include "core/clients/subscriber.h"
 #include "lab/network.h"
 
 struct overlay {

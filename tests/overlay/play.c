@@ -27,14 +27,14 @@ static int below(struct play *play, size_t limit)
 	return g_rand_int_range(play->overlay->random, 0, (gint32)limit);
 }
 
-static uint64_t sequence_at(const struct site *site, struct name name)
+static uint64_t sequence_at(const struct site *site, struct span name)
 {
 	const struct item *item = item_find(site->node, name);
 
 	return item ? item->reading.sequence : SEQUENCE_NONE;
 }
 
-static char *feed_key(const struct site *dependent, const struct site *provider, struct name item)
+static char *feed_key(const struct site *dependent, const struct site *provider, struct span item)
 {
 	return g_strdup_printf("%s %s %.*s", dependent->address, provider->address,
 	                       (int)item.length, item.bytes);
@@ -75,7 +75,7 @@ static void note_arrived(struct overlay *overlay, const struct journey *journey)
 static const struct site *provider_of(const struct play *play, const struct site *site,
                                       const char *item)
 {
-	const char *address = repository_provider(site->repository, name_of(item));
+	const char *address = repository_provider(site->repository, span_of(item));
 
 	if (!address || address[0] != 'r')
 		return NULL;
@@ -302,7 +302,7 @@ static void check_degree(struct play *play, const struct site *provider, guint d
 
 		for (size_t item = 0; item < ITEMS && !site->is_dead; item++)
 			depends |= !g_strcmp0(
-				repository_provider(site->repository, name_of(items[item])),
+				repository_provider(site->repository, span_of(items[item])),
 				provider->address);
 		dependents += depends;
 	}

@@ -1,5 +1,5 @@
 /* One repository whose peers are played by hand, to put messages in the orders that are rare. */
-#include "core/subscriber.h"
+#include "core/clients/subscriber.h"
 #include "repository/repository.h"
 #include "tests/support/testing.h"
 
@@ -63,7 +63,7 @@ static void pass(struct stage *stage, nanos duration)
 static void say(struct peer *peer, struct message message)
 {
 	if (!message.name.bytes)
-		message.name = name_of("X");
+		message.name = span_of("X");
 	link_receive(peer->link, &message);
 }
 
@@ -82,12 +82,12 @@ static void assign(struct stage *stage, member_id provider)
 	say(&stage->source, (struct message){.kind = MESSAGE_ASSIGN,
 	                                     .number = provider,
 	                                     .member = provider,
-	                                     .address = name_of(provider == OLD ? "old" : "new")});
+	                                     .address = span_of(provider == OLD ? "old" : "new")});
 }
 
 static void follow(struct stage *stage, enum channel_kind kind, const char *text)
 {
-	struct channel *channel = channel_open(stage->node, kind, name_of(text), NULL);
+	struct channel *channel = channel_open(stage->node, kind, span_of(text), NULL);
 
 	subscriber_add(&stage->client, channel);
 	channel_release(stage->node, channel);
@@ -101,7 +101,7 @@ static void subscribe(struct stage *stage, const char *text)
 /* Waits until the need has relaxed. */
 static void unsubscribe(struct stage *stage, const char *text)
 {
-	subscriber_remove(&stage->client, channel_find(stage->node, CHANNEL_ITEM, name_of(text)));
+	subscriber_remove(&stage->client, channel_find(stage->node, CHANNEL_ITEM, span_of(text)));
 	pass(stage, 5 * SECOND);
 }
 

@@ -113,7 +113,7 @@ static void bad_tolerance_is_named(void **state)
 		g_autoptr(GError) error = NULL;
 
 		assert_null(
-			channel_open(overlay->source->node, CHANNEL_ITEM, name_of(bad[i]), &error));
+			channel_open(overlay->source->node, CHANNEL_ITEM, span_of(bad[i]), &error));
 		assert_contains(error->message, bad[i]);
 	}
 }
@@ -183,7 +183,7 @@ static void want_can_be_a_pattern(void **state)
 	struct site *site = overlay_join(overlay, "room/*@1");
 
 	overlay_publish_each(overlay, "room/1", "20");
-	assert_string_equal(repository_provider(site->repository, name_of("room/1")), "source");
+	assert_string_equal(repository_provider(site->repository, span_of("room/1")), "source");
 }
 
 static void percent_need_follows_a_falling_value(void **state)
@@ -408,7 +408,7 @@ static void silent_publisher_goes_nan_and_a_steady_one_does_not(void **state)
 {
 	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
 
-	assert_true(source_expire_after(overlay->source->source, name_of("*"), 5 * SECOND, NULL));
+	assert_true(source_expire_after(overlay->source->source, span_of("*"), 5 * SECOND, NULL));
 	overlay_join(overlay, NULL);
 	struct site *edge = overlay_join(overlay, NULL);
 	struct client *steady = client_of(overlay, edge, "STEADY@1");

@@ -5,7 +5,7 @@ struct desk_item {
 	struct query_input *input;
 };
 
-static struct desk_item *obtain(struct desk *desk, struct name name)
+static struct desk_item *obtain(struct desk *desk, struct span name)
 {
 	g_autofree char *key = g_strndup(name.bytes, name.length);
 	struct desk_item *item = g_hash_table_lookup(desk->items, key);
@@ -17,7 +17,7 @@ static struct desk_item *obtain(struct desk *desk, struct name name)
 	return item;
 }
 
-static const struct value *follow(void *context, struct name name, struct query_input *input,
+static const struct value *follow(void *context, struct span name, struct query_input *input,
                                   GError **error)
 {
 	struct desk *desk = context;
@@ -33,7 +33,7 @@ static const struct value *follow(void *context, struct name name, struct query_
 	return &item->value;
 }
 
-static void unfollow(void *context, struct name name)
+static void unfollow(void *context, struct span name)
 {
 	struct desk *desk = context;
 
@@ -81,14 +81,14 @@ void desk_free(struct desk *desk)
 	g_free(desk);
 }
 
-struct watch *desk_try(struct desk *desk, const char *name, struct name expression, GError **error)
+struct watch *desk_try(struct desk *desk, const char *name, struct span expression, GError **error)
 {
 	struct watch *watch = g_new0(struct watch, 1);
 
 	watch->results = g_string_new(NULL);
 	g_ptr_array_add(desk->watches, watch);
 	if (name)
-		return queries_define(desk->queries, name_of(name), expression, watch, desk->now,
+		return queries_define(desk->queries, span_of(name), expression, watch, desk->now,
 		                      error)
 		               ? watch
 		               : NULL;
@@ -99,7 +99,7 @@ struct watch *desk_try(struct desk *desk, const char *name, struct name expressi
 struct watch *desk_watch(struct desk *desk, const char *expression)
 {
 	GError *error = NULL;
-	struct watch *watch = desk_try(desk, NULL, name_of(expression), &error);
+	struct watch *watch = desk_try(desk, NULL, span_of(expression), &error);
 
 	g_assert_no_error(error);
 	return watch;
@@ -107,7 +107,7 @@ struct watch *desk_watch(struct desk *desk, const char *expression)
 
 void desk_define(struct desk *desk, const char *name, const char *expression)
 {
-	g_assert_nonnull(desk_try(desk, name, name_of(expression), NULL));
+	g_assert_nonnull(desk_try(desk, name, span_of(expression), NULL));
 }
 
 void desk_assert_refuses(struct desk *desk, const char *name, const char *expression,
@@ -115,17 +115,17 @@ void desk_assert_refuses(struct desk *desk, const char *name, const char *expres
 {
 	g_autoptr(GError) error = NULL;
 
-	g_assert_null(desk_try(desk, name, name_of(expression), &error));
+	g_assert_null(desk_try(desk, name, span_of(expression), &error));
 	if (!strstr(error->message, message))
 		g_error("\"%s\" lacks \"%s\"", error->message, message);
 }
 
 void desk_observe(struct desk *desk, const char *name, const char *value)
 {
-	struct desk_item *item = obtain(desk, name_of(name));
+	struct desk_item *item = obtain(desk, span_of(name));
 
 	if (item->value.kind == VALUE_ABSENT)
-		queries_item_appeared(desk->queries, name_of(name));
+		queries_item_appeared(desk->queries, span_of(name));
 	g_assert_true(value_parse(&item->value, value, strlen(value), NULL));
 	if (item->input)
 		queries_observe(desk->queries, item->input, &item->value, desk->now);
@@ -141,7 +141,7 @@ void desk_publish(struct desk *desk, const char *observations)
 
 void desk_expire(struct desk *desk, const char *name)
 {
-	struct desk_item *item = obtain(desk, name_of(name));
+	struct desk_item *item = obtain(desk, span_of(name));
 
 	item->value = value_nan;
 	if (item->input)

@@ -25,7 +25,7 @@ typedef struct desk desk_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(desk_type, desk_free)
 
 /* `name` makes it a definition, and may be NULL. Returns NULL if it is refused. */
-struct watch *desk_try(struct desk *desk, const char *name, struct name expression, GError **error);
+struct watch *desk_try(struct desk *desk, const char *name, struct span expression, GError **error);
 struct watch *desk_watch(struct desk *desk, const char *expression);
 void desk_define(struct desk *desk, const char *name, const char *expression);
 void desk_assert_refuses(struct desk *desk, const char *name, const char *expression,

@@ -1,7 +1,9 @@
 /* Random expressions, and an evaluator that works each result out from the whole history. */
 #pragma once
 
-#include "core/nanos.h"
+#include "base/nanos.h"
+
+#include <glib.h>
 
 #include <gmp.h>
 

@@ -134,7 +134,7 @@ static void a_pattern_that_cannot_take_an_item_gives_no_result(void **state)
 	desk->max_items = 2;
 	desk_publish(desk, "A 1 B 2 C 4 A 8");
 	assert_string_equal(sum->results->str, "0 1 3 NaN");
-	assert_null(desk_try(desk, NULL, name_of("=max(\"*\")"), NULL));
+	assert_null(desk_try(desk, NULL, span_of("=max(\"*\")"), NULL));
 }
 
 static void a_subexpression_is_shared_until_its_last_reader_leaves(void **state)

@@ -47,7 +47,7 @@ static void fusion_leaves_out_sensors_that_are_nan(void **state)
 	g_autoptr(desk_type) desk = desk_new();
 
 	desk_try(desk, "T",
-	         name_of("=fuse(sensor(A,0.9),sensor(B,B.quality),sensor(C,0.5),keep 2)"), NULL);
+	         span_of("=fuse(sensor(A,0.9),sensor(B,B.quality),sensor(C,0.5),keep 2)"), NULL);
 	struct watch *reading = desk_watch(desk, "=T");
 	struct watch *quality = desk_watch(desk, "=quality(T)");
 
@@ -81,7 +81,7 @@ static void too_many_combinations_are_refused(void **state)
 	for (int i = 0; i < 20; i++)
 		g_string_append_printf(text, "sensor(S%d,0.9,0.1),", i);
 	g_string_append(text, "keep 10,target 0.8)");
-	assert_null(desk_try(desk, NULL, name_of(text->str), &error));
+	assert_null(desk_try(desk, NULL, span_of(text->str), &error));
 	assert_contains(error->message, "limit of 20000 combinations");
 }
 

@@ -62,7 +62,7 @@ static void play(struct desk *desk, const struct naive_event *event, bool is_pun
 static struct watch *watch_naive(struct desk *desk, const struct naive *naive, bool is_respelled)
 {
 	g_autofree char *typed = g_strconcat("=", naive_text(naive), NULL);
-	g_autofree char *canonical = expression_canonical(name_of(typed), NULL);
+	g_autofree char *canonical = expression_canonical(span_of(typed), NULL);
 
 	return desk_watch(desk, is_respelled && canonical ? canonical : typed);
 }

@@ -4,8 +4,8 @@
 
 static void assert_spelled(const char *typed, const char *expected)
 {
-	g_autofree char *once = expression_canonical(name_of(typed), NULL);
-	g_autofree char *twice = expression_canonical(name_of(expected), NULL);
+	g_autofree char *once = expression_canonical(span_of(typed), NULL);
+	g_autofree char *twice = expression_canonical(span_of(expected), NULL);
 
 	assert_string_equal(once ? once : typed + 1, expected);
 	assert_string_equal(twice ? twice : "refused", expected);

@@ -10,7 +10,7 @@ static const char *number(const char *text)
 {
 	static struct value value;
 
-	return number_read(&value, name_of(text), DECIMAL_UNKNOWN, NULL) ? value.text : "refused";
+	return number_read(&value, span_of(text), DECIMAL_UNKNOWN, NULL) ? value.text : "refused";
 }
 
 static void numbers_lose_their_ornaments_and_keep_their_digits(void **state)
@@ -82,7 +82,7 @@ static nanos time_of(const char *text)
 {
 	struct moment moment;
 
-	return moment_read(&moment, name_of(text), &(struct moment_style){0}, NULL) ? moment.time
+	return moment_read(&moment, span_of(text), &(struct moment_style){0}, NULL) ? moment.time
 	                                                                            : NEVER;
 }
 
@@ -173,7 +173,7 @@ static void json_numbers_keep_their_digits(void **state)
 	json_object *found;
 
 	assert_true(json_read(
-		name_of("{\"a\":[101.10,123456789012345678901234,1E-7,-18446744073709551616],"
+		span_of("{\"a\":[101.10,123456789012345678901234,1E-7,-18446744073709551616],"
 	                "\"b.c\":{\"d\":\"1234567890123456789012\"},\"n\":null,\"t\":true}\n"),
 		&document, NULL));
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -183,14 +183,14 @@ static void json_numbers_keep_their_digits(void **state)
 	}
 	assert_false(json_pick(document, "a.4", &found, &error));
 	assert_contains(error->message, "fails at \"4\"");
-	assert_false(json_read(name_of("{\"a\":1"), &found, NULL));
-	assert_false(json_read(name_of("{} x"), &found, NULL));
+	assert_false(json_read(span_of("{\"a\":1"), &found, NULL));
+	assert_false(json_read(span_of("{} x"), &found, NULL));
 }
 
 static void table_is_found_under_its_title_and_counts_every_line(void **state)
 {
 	struct table *table = table_from_bytes(
-		name_of("\xef\xbb\xbf"
+		span_of("\xef\xbb\xbf"
 	                "Delays, in "
 	                "ms\r\n\r\nMS;From;To\r\n1,5;\"a\r\n\"\"b\";c\r\n;;\r\n2;d;e;f\r\n"),
 		"delays");
@@ -211,7 +211,7 @@ static void table_is_found_under_its_title_and_counts_every_line(void **state)
 static void decimal_comma_is_not_taken_for_the_separator(void **state)
 {
 	struct table *table =
-		table_from_bytes(name_of("Tolerance\tItem\n0,5%\tX\n0,050\tX\n"), "interests");
+		table_from_bytes(span_of("Tolerance\tItem\n0,5%\tX\n0,050\tX\n"), "interests");
 
 	assert_int_equal(table_separator(table), '\t');
 	table_free(table);

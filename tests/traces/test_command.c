@@ -60,7 +60,7 @@ static double figure(const char *description, const char *path)
 	g_autoptr(json_object) document = NULL;
 	json_object *found;
 
-	assert_true(json_read(name_of(description), &document, NULL));
+	assert_true(json_read(span_of(description), &document, NULL));
 	assert_true(json_pick(document, path, &found, NULL));
 	return json_object_get_double(found);
 }

@@ -1,0 +1,75 @@
+#include "core/clients/subscription.h"
+#include "core/clients/watch.h"
+
+struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text)
+{
+	return g_hash_table_lookup(node->channels[kind], &text);
+}
+
+static struct item *item_named(struct node *node, struct span name, GError **error)
+{
+	if (!name_is_expression(name))
+		return item_obtain(node, name, error);
+	if (!name_check(name, error))
+		return NULL;
+	g_autofree char *canonical = node->role->canonical_expression(name, error);
+
+	return canonical ? item_obtain(node, span_of(canonical), error) : NULL;
+}
+
+static struct channel *channel_new(struct node *node, enum channel_kind kind, struct span text,
+                                   GError **error)
+{
+	struct channel made = {.text = text};
+	struct span name = text;
+
+	if (!tolerance_split(text.bytes, text.length, &name.length, &made.tolerance, error))
+		return NULL;
+	if (kind == CHANNEL_PATTERN)
+		made.watch = watch_new(node, name, error);
+	else
+		made.item = item_named(node, name, error);
+	if (!made.watch && !made.item)
+		return NULL;
+	if (made.item)
+		made.item->channels++;
+
+	struct channel *channel = g_malloc0(sizeof(*channel) + text.length + 1);
+
+	*channel = made;
+	channel->text.bytes = memcpy(channel + 1, text.bytes, text.length);
+	if (channel->watch)
+		channel->watch->channel = channel;
+	g_hash_table_add(node->channels[kind], channel);
+	return channel;
+}
+
+struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
+                             GError **error)
+{
+	struct channel *channel = channel_find(node, kind, text);
+
+	if (!channel)
+		channel = channel_new(node, kind, text, error);
+	else if (channel->watch &&
+	         !subscription_has_room(node, channel->watch->matches->len, error))
+		return NULL;
+	if (channel)
+		channel->references++;
+	return channel;
+}
+
+void channel_release(struct node *node, struct channel *channel)
+{
+	if (--channel->references > 0)
+		return;
+	g_hash_table_remove(node->channels[channel_kind(channel)], channel);
+	node->delivery.channel = NULL;
+	if (channel->watch) {
+		watch_free(channel->watch);
+	} else {
+		channel->item->channels--;
+		item_review_later(channel->item);
+	}
+	g_free(channel);
+}

@@ -1,0 +1,95 @@
+/* A client of a node, whatever protocol it speaks: its subscriptions, and what it is owed. */
+#pragma once
+
+#include "core/value/name.h"
+#include "core/value/reading.h"
+#include "core/value/tolerance.h"
+
+#include <sys/queue.h>
+
+struct node;
+struct subscriber;
+
+enum channel_kind { CHANNEL_ITEM, CHANNEL_PATTERN };
+
+/* "AAPL@0.05" or "A*@1%", exactly as typed. All who typed the same share one. */
+struct channel {
+	struct span text;
+	struct tolerance tolerance;
+	struct watch *watch; /* of a pattern; else NULL */
+	struct item *item;   /* of a single item; else NULL */
+	size_t references;
+};
+
+static inline enum channel_kind channel_kind(const struct channel *channel)
+{
+	return channel->watch ? CHANNEL_PATTERN : CHANNEL_ITEM;
+}
+
+struct delivery {
+	const struct channel *channel;
+	struct span item;
+	const struct reading *reading;
+	/* Deliveries with the same serial are the same in all else, so one encoding serves them. */
+	uint64_t serial;
+};
+
+struct subscriber_kind {
+	/*
+	 * Always takes the delivery. Returning false pauses the subscriber. Must not call back into
+	 * the node.
+	 */
+	bool (*deliver)(struct subscriber *subscriber, const struct delivery *delivery);
+	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */
+	bool hears_of_absence;
+	/* Get every value that reaches the node, and use the tolerance only as demand. */
+	bool mirrors_node;
+};
+
+TAILQ_HEAD(subscription_list, subscription);
+
+/* To be embedded in a connection. The members are private. */
+struct subscriber {
+	const struct subscriber_kind *kind;
+	struct node *node;
+	GHashTable *subscriptions;
+	struct subscription_list due; /* the update queue: each subscription at most once */
+	unsigned channel_count;
+	bool is_paused;
+};
+
+/* Checks the text. The caller releases the channel, whether or not it subscribes to it. */
+struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
+                             GError **error);
+void channel_release(struct node *node, struct channel *channel);
+
+/* The channel, if anyone has it open. The caller does not release it. */
+struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text);
+
+void subscriber_init(struct subscriber *subscriber, struct node *node,
+                     const struct subscriber_kind *kind);
+/* Ends every subscription. The subscriber can be used again, or forgotten. */
+void subscriber_clear(struct subscriber *subscriber);
+
+/* Checks that `count` more channels are within the limits. */
+bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GError **error);
+
+/*
+ * Delivers the current value at once if it can; a pattern's follow as the source finds its items.
+ * Adding a channel twice changes nothing.
+ */
+void subscriber_add(struct subscriber *subscriber, struct channel *channel);
+void subscriber_remove(struct subscriber *subscriber, struct channel *channel);
+
+/* Its channels of one kind, in an array that the caller frees. */
+GPtrArray *subscriber_channels(const struct subscriber *subscriber, enum channel_kind kind);
+
+static inline size_t subscriber_channel_count(const struct subscriber *subscriber)
+{
+	return subscriber->channel_count;
+}
+
+/* While it is paused, subscriptions that fall due wait, and then get the value of that moment. */
+void subscriber_pause(struct subscriber *subscriber);
+/* Delivers what is due, until the subscriber pauses again. */
+void subscriber_resume(struct subscriber *subscriber);

@@ -1,0 +1,303 @@
+#include "core/clients/subscription.h"
+
+#include "core/limits.h"
+
+/* Doubts are reviewed at most this many times in --stale-after, however many there are. */
+enum { DOUBT_REVIEWS = 32 };
+
+static guint subscription_hash(gconstpointer key)
+{
+	const struct subscription *subscription = key;
+
+	return g_direct_hash(subscription->channel) * 31 + g_direct_hash(subscription->item);
+}
+
+static gboolean subscription_equal(gconstpointer first, gconstpointer second)
+{
+	const struct subscription *a = first;
+	const struct subscription *b = second;
+
+	return a->channel == b->channel && a->item == b->item;
+}
+
+GHashTable *subscription_table_new(void)
+{
+	return g_hash_table_new(subscription_hash, subscription_equal);
+}
+
+struct subscription *subscription_find(const struct subscriber *subscriber, struct channel *channel,
+                                       struct item *item)
+{
+	return g_hash_table_lookup(subscriber->subscriptions,
+	                           &(struct subscription){.channel = channel, .item = item});
+}
+
+bool subscription_has_room(const struct node *node, size_t count, GError **error)
+{
+	if (node->stats.load.subscriptions + count > MAX_SUBSCRIPTIONS)
+		return error_set(error, "this node has reached its limit of %d subscriptions",
+		                 MAX_SUBSCRIPTIONS);
+	return true;
+}
+
+static void leave_state(struct subscription *subscription)
+{
+	struct item *item = subscription->item;
+	struct node *node = item->node;
+
+	if (subscription->state == SUBSCRIPTION_DUE) {
+		TAILQ_REMOVE(&subscription->subscriber->due, subscription, entry);
+		item->waiting--;
+		node->stats.load.backlog--;
+	} else if (subscription->state != SUBSCRIPTION_CONTENT) {
+		if (subscription->state == SUBSCRIPTION_DOUBTED)
+			TAILQ_REMOVE(&node->doubted, subscription, entry);
+		node->stats.unvouched--;
+	}
+}
+
+static void change_state(struct subscription *subscription, enum subscription_state state)
+{
+	struct item *item = subscription->item;
+	struct node *node = item->node;
+
+	leave_state(subscription);
+	subscription->state = state;
+	if (state == SUBSCRIPTION_DUE) {
+		TAILQ_INSERT_TAIL(&subscription->subscriber->due, subscription, entry);
+		item->waiting++;
+		node->stats.load.backlog++;
+	} else if (state != SUBSCRIPTION_CONTENT) {
+		if (state == SUBSCRIPTION_DOUBTED)
+			TAILQ_INSERT_TAIL(&node->doubted, subscription, entry);
+		node->stats.unvouched++;
+	}
+}
+
+/* One that is already in the state keeps its place. */
+static inline void set_state(struct subscription *subscription, enum subscription_state state)
+{
+	if (subscription->state != state)
+		change_state(subscription, state);
+}
+
+static inline void start_delivery(const struct subscription *subscription,
+                                  const struct reading *reading)
+{
+	struct node *node = subscription->item->node;
+	const struct channel *channel = subscription->channel;
+
+	node->delivery = (struct delivery){channel, subscription->item->name, reading,
+	                                   node->delivery.serial + 1};
+	node->delivery_radius = tolerance_radius(&channel->tolerance, &reading->value);
+	node->delivery_tolerated = interval_tolerated(&reading->value, node->delivery_radius);
+}
+
+/* Subscribers of one channel mostly follow each other, and then share the work of a delivery. */
+static inline void prepare_delivery(const struct subscription *subscription,
+                                    const struct reading *reading)
+{
+	const struct delivery *latest = &subscription->item->node->delivery;
+
+	if (latest->channel != subscription->channel || latest->reading != reading)
+		start_delivery(subscription, reading);
+}
+
+static inline void deliver(struct subscription *subscription, const struct reading *reading,
+                           enum holding holding)
+{
+	struct subscriber *subscriber = subscription->subscriber;
+	struct node *node = subscription->item->node;
+
+	prepare_delivery(subscription, reading);
+	subscription->holds = holding;
+	subscription->held_version = subscription->item->version;
+	if (!subscriber->kind->mirrors_node)
+		subscription->tolerated = node->delivery_tolerated;
+	node->stats.load.deliveries++;
+	subscriber->is_paused = !subscriber->kind->deliver(subscriber, &node->delivery);
+}
+
+static void deliver_nan(struct subscription *subscription)
+{
+	struct node *node = subscription->item->node;
+	struct reading reading = {.value = value_nan, .time = node->since_1970};
+
+	deliver(subscription, &reading, HOLDS_NAN);
+	node->delivery.reading = NULL;
+}
+
+/* A client is safe while every value the source might have is one it tolerates. */
+static inline bool is_safe(const struct subscription *subscription)
+{
+	return interval_contains(subscription->tolerated, subscription->item->possible);
+}
+
+/* Whether the node's own value would make it safe. */
+static inline bool is_vouched(const struct subscription *subscription)
+{
+	const struct item *item = subscription->item;
+
+	/* Going to or from what cannot be measured passes every bound. */
+	if (item->bound == 0 || !value_is_measurable(&item->reading.value))
+		return item->bound != UNBOUNDED;
+	prepare_delivery(subscription, &item->reading);
+	return item->bound <= item->node->delivery_radius;
+}
+
+static inline enum holding holding_owed(const struct subscription *subscription)
+{
+	const struct value *value = &subscription->item->reading.value;
+
+	if (value_is_number(value))
+		return HOLDS_NUMBER;
+	if (value->kind == VALUE_NAN || subscription->holds >= HOLDS_NAN)
+		return HOLDS_NAN;
+	return subscription->subscriber->kind->hears_of_absence ? HOLDS_ABSENCE : HOLDS_NOTHING;
+}
+
+static inline bool holds(const struct subscription *subscription, enum holding holding)
+{
+	return subscription->holds == holding &&
+	       (holding != HOLDS_NUMBER ||
+	        subscription->held_version == subscription->item->version);
+}
+
+static inline enum subscription_state serve(struct subscription *subscription)
+{
+	const struct reading *reading = &subscription->item->reading;
+	enum holding owed = holding_owed(subscription);
+
+	if (holds(subscription, owed))
+		return SUBSCRIPTION_CONTENT;
+	if (subscription->subscriber->is_paused)
+		return SUBSCRIPTION_DUE;
+	/* A source that has started again knows nothing of what the client still holds. */
+	if (owed == HOLDS_NAN && reading->value.kind == VALUE_ABSENT)
+		deliver_nan(subscription);
+	else
+		deliver(subscription, reading, owed);
+	return SUBSCRIPTION_CONTENT;
+}
+
+/* Even in doubt, the node's value is better than an older one that it shows to be wrong. */
+static bool is_outdated(const struct subscription *subscription)
+{
+	return subscription->holds == HOLDS_NUMBER &&
+	       !interval_contains(subscription->tolerated,
+	                          interval_possible(&subscription->item->reading.value, 0));
+}
+
+static enum subscription_state doubt(struct subscription *subscription)
+{
+	const struct item *item = subscription->item;
+	struct node *node = item->node;
+	nanos since = item->bound == UNBOUNDED ? item->unbounded_since : node->now;
+
+	subscription->doubted_since = MIN(subscription->doubted_since, since);
+	nanos stale_at = subscription->doubted_since + node->stale_after;
+
+	if (subscription->holds == HOLDS_NAN)
+		return SUBSCRIPTION_STALE;
+	if (node->now < stale_at) {
+		if (is_outdated(subscription) && serve(subscription) == SUBSCRIPTION_DUE)
+			return SUBSCRIPTION_DUE;
+		node->doubt_deadline = TAILQ_EMPTY(&node->doubted)
+		                               ? stale_at
+		                               : MIN(node->doubt_deadline, stale_at);
+		return SUBSCRIPTION_DOUBTED;
+	}
+	if (subscription->subscriber->is_paused)
+		return SUBSCRIPTION_DUE;
+	deliver_nan(subscription);
+	return SUBSCRIPTION_STALE;
+}
+
+static inline void review(struct subscription *subscription)
+{
+	bool safe = is_safe(subscription);
+
+	if (safe || is_vouched(subscription)) {
+		subscription->doubted_since = NEVER;
+		set_state(subscription, safe ? SUBSCRIPTION_CONTENT : serve(subscription));
+	} else {
+		set_state(subscription, doubt(subscription));
+	}
+}
+
+void subscription_review_each(struct subscription *const *subscriptions, size_t count,
+                              struct interval *calm)
+{
+	struct interval all = INTERVAL_ALL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i + 2 < count)
+			__builtin_prefetch(subscriptions[i + 2]->subscriber);
+		if (subscriptions[i]->state != SUBSCRIPTION_DUE)
+			review(subscriptions[i]);
+		all = interval_intersection(all, subscription_calm(subscriptions[i]));
+	}
+	*calm = all;
+}
+
+void subscription_review(struct subscription *subscription)
+{
+	/* Nobody looked at it while it was due, so it may have missed the end of a doubt. */
+	if (subscription->state == SUBSCRIPTION_DUE &&
+	    subscription->doubted_since <= subscription->item->tightened_at)
+		subscription->doubted_since = NEVER;
+	review(subscription);
+	audience_note(&subscription->item->audience, subscription);
+}
+
+nanos subscription_doubt_deadline(const struct node *node)
+{
+	return TAILQ_EMPTY(&node->doubted) ? NEVER : node->doubt_deadline;
+}
+
+void subscription_review_doubts(struct node *node)
+{
+	struct subscription *next;
+
+	node->doubt_deadline = NEVER;
+	for (struct subscription *each = TAILQ_FIRST(&node->doubted); each; each = next) {
+		next = TAILQ_NEXT(each, entry);
+		subscription_review(each);
+	}
+	node->doubt_deadline =
+		MAX(node->doubt_deadline, node->now + node->stale_after / DOUBT_REVIEWS + 1);
+}
+
+void subscription_start(struct subscriber *subscriber, struct channel *channel, struct item *item)
+{
+	struct subscription *subscription = g_new(struct subscription, 1);
+	struct node *node = subscriber->node;
+
+	*subscription = (struct subscription){.channel = channel,
+	                                      .item = item,
+	                                      .subscriber = subscriber,
+	                                      .tolerated = INTERVAL_EMPTY,
+	                                      .doubted_since = NEVER};
+	g_hash_table_add(subscriber->subscriptions, subscription);
+	node->stats.load.subscriptions++;
+	if (!item)
+		return;
+	if (node->role->subscription_added)
+		node->role->subscription_added(item, &channel->tolerance);
+	review(subscription);
+	audience_add(&item->audience, subscription);
+}
+
+void subscription_end(struct subscription *subscription)
+{
+	struct item *item = subscription->item;
+
+	g_hash_table_remove(subscription->subscriber->subscriptions, subscription);
+	subscription->subscriber->node->stats.load.subscriptions--;
+	if (item) {
+		leave_state(subscription);
+		audience_remove(&item->audience, subscription);
+		item_review_later(item);
+	}
+	g_free(subscription);
+}

@@ -1,0 +1,60 @@
+/*
+ * The rule that nearcast exists for. A node knows an interval that holds the source's value,
+ * and whoever it serves is content within another. Send when the first leaves the second.
+ *
+ * Bounds and tolerances are both radii: the largest distance that is still allowed.
+ */
+#pragma once
+
+#include "core/value/value.h"
+
+/* The radius that says nothing. */
+#define UNBOUNDED FIXED_MAX
+
+/* Both ends belong to it. */
+struct interval {
+	fixed low;
+	fixed high;
+};
+
+#define INTERVAL_ALL ((struct interval){-FIXED_MAX, FIXED_MAX})
+#define INTERVAL_EMPTY ((struct interval){FIXED_MAX, -FIXED_MAX})
+
+static inline bool interval_contains(struct interval outer, struct interval inner)
+{
+	return outer.low <= inner.low && inner.high <= outer.high;
+}
+
+static inline struct interval interval_intersection(struct interval a, struct interval b)
+{
+	return (struct interval){MAX(a.low, b.low), MIN(a.high, b.high)};
+}
+
+/* Stops just short of INTERVAL_ALL, so that it never contains what cannot be measured. */
+static inline struct interval interval_around(fixed centre, fixed radius)
+{
+	const fixed edge = FIXED_MAX - 1;
+	struct interval interval;
+
+	if (__builtin_sub_overflow(centre, radius, &interval.low) || interval.low < -edge)
+		interval.low = -edge;
+	if (__builtin_add_overflow(centre, radius, &interval.high) || interval.high > edge)
+		interval.high = edge;
+	return interval;
+}
+
+/* Where the source's value may be, given that it is within `bound` of `value`. */
+static inline struct interval interval_possible(const struct value *value, fixed bound)
+{
+	if (!value_is_measurable(value) || bound == UNBOUNDED)
+		return INTERVAL_ALL;
+	return interval_around(value->amount, bound + (value->kind == VALUE_ROUNDED));
+}
+
+/* Where the source's value may be without leaving the holder of `value` more than `radius` off. */
+static inline struct interval interval_tolerated(const struct value *value, fixed radius)
+{
+	if (!value_is_measurable(value))
+		return INTERVAL_EMPTY;
+	return interval_around(value->amount, radius - (value->kind == VALUE_ROUNDED));
+}

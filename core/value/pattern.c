@@ -1,0 +1,136 @@
+/*
+ * The shift-and algorithm, which never backtracks: bit n of the state is set while the first n
+ * elements of the pattern match what has been read.
+ */
+#include "core/value/pattern.h"
+
+#include <stdint.h>
+
+enum { WORD_BITS = 64, MAX_WORDS = NAME_MAX_LENGTH / WORD_BITS + 1, BYTES = 256 };
+
+struct pattern {
+	size_t elements; /* not counting stars */
+	size_t words;
+	uint64_t stars[MAX_WORDS]; /* the states that any byte keeps */
+	uint64_t advances[];       /* for each byte, the states that it may lead to */
+};
+
+static void set_bit(uint64_t *bits, size_t bit)
+{
+	bits[bit / WORD_BITS] |= UINT64_C(1) << bit % WORD_BITS;
+}
+
+static unsigned char read_literal(const char **at, const char *end)
+{
+	if (**at == '\\' && *at + 1 < end)
+		++*at;
+	return (unsigned char)*(*at)++;
+}
+
+static bool read_class(const char **at, const char *end, bool accepts[BYTES])
+{
+	bool negated = *at < end && **at == '^';
+
+	*at += negated;
+	memset(accepts, negated, BYTES);
+	while (*at < end && **at != ']') {
+		unsigned char first = read_literal(at, end);
+		unsigned char last = first;
+
+		if (end - *at >= 2 && **at == '-' && (*at)[1] != ']') {
+			++*at;
+			last = read_literal(at, end);
+		}
+		memset(accepts + MIN(first, last), !negated, (size_t)ABS(last - first) + 1);
+	}
+	return *at < end && *(*at)++ == ']';
+}
+
+static bool read_element(const char **at, const char *end, bool accepts[BYTES])
+{
+	char first = **at;
+
+	memset(accepts, first == '?', BYTES);
+	if (first == '?' || first == '[')
+		++*at;
+	else
+		accepts[read_literal(at, end)] = true;
+	return first != '[' || read_class(at, end, accepts);
+}
+
+static bool compile(struct pattern *pattern, const char *at, const char *end)
+{
+	bool accepts[BYTES];
+
+	while (at < end) {
+		if (*at == '*') {
+			set_bit(pattern->stars, pattern->elements);
+			at++;
+			continue;
+		}
+		if (!read_element(&at, end, accepts))
+			return false;
+		pattern->elements++;
+		for (size_t byte = 0; byte < BYTES; byte++)
+			if (accepts[byte])
+				set_bit(pattern->advances + byte * pattern->words,
+				        pattern->elements);
+	}
+	return true;
+}
+
+struct pattern *pattern_new(struct span text, GError **error)
+{
+	if (!name_check(text, error))
+		return NULL;
+	if (name_is_expression(text)) {
+		error_set(error, "%s is an expression, not a pattern", quote_span(text).text);
+		return NULL;
+	}
+	size_t words = text.length / WORD_BITS + 1;
+	struct pattern *pattern = g_malloc0(sizeof(*pattern) + BYTES * words * sizeof(uint64_t));
+
+	pattern->words = words;
+	if (compile(pattern, text.bytes, text.bytes + text.length))
+		return pattern;
+	pattern_free(pattern);
+	error_set(error, "the pattern %s has a [ with no ]", quote_span(text).text);
+	return NULL;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+	g_free(pattern);
+}
+
+bool pattern_matches(const struct pattern *pattern, struct span name)
+{
+	uint64_t state[MAX_WORDS] = {1};
+	uint64_t alive = 1;
+
+	for (size_t i = 0; i < name.length && alive; i++) {
+		const uint64_t *advances =
+			pattern->advances + (unsigned char)name.bytes[i] * pattern->words;
+		uint64_t carry = 0;
+
+		alive = 0;
+		for (size_t word = 0; word < pattern->words; word++) {
+			uint64_t before = state[word];
+
+			state[word] = ((before << 1 | carry) & advances[word]) |
+			              (before & pattern->stars[word]);
+			carry = before >> (WORD_BITS - 1);
+			alive |= state[word];
+		}
+	}
+	return state[pattern->elements / WORD_BITS] >> pattern->elements % WORD_BITS & 1;
+}
+
+struct span pattern_prefix(struct span text)
+{
+	size_t length = 0;
+
+	while (length < text.length && !strchr("*?[\\", text.bytes[length]))
+		length++;
+	return (struct span){text.bytes, length};
+}

@@ -1,0 +1,16 @@
+/* A value as the source took it. */
+#pragma once
+
+#include "base/nanos.h"
+#include "core/value/value.h"
+
+enum {
+	SEQUENCE_NONE,   /* nothing is known of the item in this epoch */
+	SEQUENCE_ABSENT, /* the source has never had a value for it */
+};
+
+struct reading {
+	struct value value;
+	uint64_t sequence; /* rises with each change, within one epoch of the source */
+	nanos time;        /* since 1970 */
+};

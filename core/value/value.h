@@ -1,0 +1,70 @@
+/* Decimal values, kept digit for digit and compared exactly. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdint.h>
+
+/* A count of 10^-18, which holds 20 digits before the point. Aligned to 8 so as to pack well. */
+__extension__ typedef __int128 fixed __attribute__((aligned(8)));
+
+#define FIXED_ONE ((fixed)1000000000000000000)
+#define FIXED_MAX ((((fixed)1 << 126) - 1) * 2 + 1)
+
+enum { VALUE_MAX_LENGTH = 64 };
+
+enum value_kind {
+	VALUE_ABSENT,  /* nothing was ever published */
+	VALUE_NAN,     /* no value can be vouched for */
+	VALUE_HUGE,    /* 10^20 or more in size, which `amount` cannot hold */
+	VALUE_ROUNDED, /* has digits past the 18th place, which `amount` leaves out */
+	VALUE_EXACT,
+};
+
+/* All zeros is the absent value. */
+struct value {
+	fixed amount;
+	uint8_t kind;
+	uint8_t length;
+	char text[VALUE_MAX_LENGTH + 1];
+};
+
+extern const struct value value_nan;
+
+/* Reads a decimal. Any spelling of "nan" or "inf" gives NaN. */
+bool value_parse(struct value *value, const char *text, size_t length, GError **error);
+
+/* Compares two numbers by their text, which is slow. */
+bool value_same_digits(const struct value *a, const struct value *b);
+
+/* Whether they are the same number, however written. NaN is the same as NaN. */
+static inline bool value_same(const struct value *a, const struct value *b)
+{
+	if (a->amount != b->amount || a->kind != b->kind)
+		return false;
+	return (a->kind != VALUE_HUGE && a->kind != VALUE_ROUNDED) || value_same_digits(a, b);
+}
+
+/* The nearest double, or NAN. */
+double value_to_double(const struct value *value);
+
+enum { VALUE_MAX_JSON_LENGTH = VALUE_MAX_LENGTH + 1 };
+
+/* Writes the digits as JSON allows them (".5" as 0.5, NaN as null), and returns their end. */
+char *value_write_json(const struct value *value, char *out);
+
+static inline bool value_is_number(const struct value *value)
+{
+	return value->kind >= VALUE_HUGE;
+}
+
+/* Whether `amount` tells how far it lies from another value. */
+static inline bool value_is_measurable(const struct value *value)
+{
+	return value->kind >= VALUE_ROUNDED;
+}
+
+static inline double fixed_to_double(fixed amount)
+{
+	return (double)amount / (double)FIXED_ONE;
+}

@@ -1,0 +1,202 @@
+#include "ingest/bridge.h"
+
+#include "ingest/broker.h"
+#include "ingest/payload.h"
+
+#define FIRST_PAUSE (100 * MILLISECOND)
+#define LONGEST_PAUSE (2 * SECOND)
+
+static const struct broker_kind *const kinds[] = {&mqtt_broker, &mqtt_tls_broker, &redis_broker};
+
+struct bridge {
+	const struct bridge_options *options;
+	struct intake *intake;
+	note_function *note;
+	const struct broker_kind *kind;
+	struct broker_settings settings;
+	char *label;
+	nanos pause; /* the longest before the next attempt; 0 while nothing has failed */
+	bool has_worked;
+};
+
+/* `fault` is taken over, and may be NULL. */
+static void pass_on(struct bridge *bridge, struct span item, const struct value *value,
+                    GError *fault, bool is_retained)
+{
+	if (is_retained && !bridge->options->trusts_retained)
+		intake_offer(bridge->intake, item, value);
+	else
+		intake_put(bridge->intake, item, value);
+	if (fault)
+		intake_complain(bridge->intake, item, fault->message);
+	g_clear_error(&fault);
+}
+
+static void take_fields(struct bridge *bridge, struct span topic, struct span payload,
+                        bool is_retained)
+{
+	const char *const *fields = bridge->options->fields;
+	g_autoptr(GString) item = g_string_new_len(topic.bytes, (gssize)topic.length);
+	g_autoptr(json_object) document = NULL;
+	g_autoptr(GError) unreadable = NULL;
+
+	json_read(payload, &document, &unreadable);
+	for (const char *const *field = fields; *field; field++) {
+		GError *fault = unreadable ? g_error_copy(unreadable) : NULL;
+		struct value value = value_nan;
+		json_object *found;
+
+		if (!fault && json_pick(document, *field, &found, &fault))
+			payload_read_plain(&value, json_text(found), &fault);
+		if (fields[1])
+			g_string_append_printf(g_string_truncate(item, topic.length), ".%s",
+			                       *field);
+		pass_on(bridge, (struct span){item->str, item->len}, &value, fault, is_retained);
+	}
+}
+
+static void on_message(void *context, struct span topic, struct span payload, bool is_retained)
+{
+	struct bridge *bridge = context;
+	GError *fault = NULL;
+	struct value value;
+
+	if (bridge->options->fields[0]) {
+		take_fields(bridge, topic, payload, is_retained);
+		return;
+	}
+	if (!payload_read_plain(&value, payload, &fault) && payload.length > 0 &&
+	    payload.bytes[0] == '{')
+		g_prefix_error(&fault, "JSON needs --field: ");
+	pass_on(bridge, topic, &value, fault, is_retained);
+}
+
+/* A quiet broker is probed, and its time to answer runs from then. */
+struct pulse {
+	nanos deadline;
+	bool is_probing;
+};
+
+static void check_pulse(const struct bridge *bridge, struct broker *broker, struct pulse *pulse)
+{
+	nanos quiet = bridge->options->timeout / 3;
+	nanos now = publisher_clock();
+
+	if (broker->has_news && broker->is_subscribed)
+		*pulse = (struct pulse){now + quiet, false};
+	broker->has_news = false;
+	if (now < pulse->deadline || broker->error)
+		return;
+	if (pulse->is_probing) {
+		error_set(&broker->error, "it does not answer");
+		return;
+	}
+	*pulse = (struct pulse){now + 2 * quiet, true};
+	bridge->kind->probe(broker);
+}
+
+/* Returns true when the broker has failed, and false when the bridge is to end. */
+static bool listen_to(struct bridge *bridge, struct broker *broker, GError **error)
+{
+	struct pulse pulse = {publisher_clock() + bridge->options->timeout, true};
+
+	while (!broker->error) {
+		struct pollfd socket = bridge->kind->interest(broker);
+		bool was_subscribed = broker->is_subscribed;
+
+		if (!intake_wait(bridge->intake, &socket, pulse.deadline, error))
+			return false;
+		bridge->kind->work(broker, socket.revents);
+		check_pulse(bridge, broker, &pulse);
+		if (broker->is_subscribed && !was_subscribed) {
+			bridge->note("subscribed at %s", bridge->label);
+			bridge->has_worked = true;
+			bridge->pause = 0;
+		}
+		/* A source that has restarted lacks even the retained values. */
+		if (intake_has_reconnected(bridge->intake) && was_subscribed &&
+		    bridge->kind->recall)
+			bridge->kind->recall(broker);
+	}
+	return true;
+}
+
+static bool bear_loss(struct bridge *bridge, const struct broker *broker, GError **error)
+{
+	if (broker->is_refused && !bridge->has_worked)
+		return error_set(error, "%s: %s", bridge->label, broker->error->message);
+	if (bridge->pause == 0)
+		bridge->note("%s %s, and trying again: %s",
+		             broker->is_subscribed ? "lost" : "cannot connect to", bridge->label,
+		             broker->error->message);
+	if (broker->is_subscribed)
+		intake_lose(bridge->intake);
+	bridge->pause = CLAMP(2 * bridge->pause, FIRST_PAUSE, LONGEST_PAUSE);
+	return true;
+}
+
+static bool use_connection(struct bridge *bridge, GError **error)
+{
+	struct broker *broker = bridge->kind->open(&bridge->settings);
+	bool goes_on = listen_to(bridge, broker, error) && bear_loss(bridge, broker, error);
+	nanos retry_at =
+		publisher_clock() + (nanos)(g_random_double_range(0.5, 1) * (double)bridge->pause);
+
+	g_clear_error(&broker->error);
+	bridge->kind->close(broker);
+	while (goes_on && publisher_clock() < retry_at)
+		goes_on = intake_wait(bridge->intake, NULL, retry_at, error);
+	return goes_on;
+}
+
+static const struct broker_kind *kind_of(GUri *uri)
+{
+	for (size_t i = 0; uri && i < G_N_ELEMENTS(kinds); i++)
+		if (!strcmp(g_uri_get_scheme(uri), kinds[i]->scheme) && g_uri_get_host(uri))
+			return kinds[i];
+	return NULL;
+}
+
+/* Redis's URLs may end in a database, which pub/sub ignores. */
+bool bridge_check(const struct bridge_options *options, GError **error)
+{
+	g_autoptr(GUri) uri = g_uri_parse(options->url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+
+	if (!kind_of(uri))
+		return error_set(error,
+		                 "a broker is mqtt://HOST, mqtts://HOST or redis://HOST, with "
+		                 "USER:PASSWORD@ and :PORT if need be");
+	if (kind_of(uri) != &redis_broker && strlen(g_uri_get_path(uri)) > 1)
+		return error_set(error, "give the topic with --topic, and not in the URL");
+	if (options->authorities && kind_of(uri) != &mqtt_tls_broker)
+		return error_set(error,
+		                 "--broker-ca is for an mqtts:// URL; this one would not use TLS");
+	for (const char *const *filter = options->filters; *filter; filter++)
+		if (kind_of(uri) != &redis_broker && !mqtt_check_filter(*filter, error))
+			return false;
+	return true;
+}
+
+bool bridge_run(const struct bridge_options *options, struct intake *intake, GError **error)
+{
+	g_autoptr(GUri) uri = g_uri_parse(options->url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+	g_autofree char *label =
+		g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
+	struct bridge bridge = {options, intake, intake_note(intake), kind_of(uri), .label = label};
+	const char *everything[] = {bridge.kind->everything, NULL};
+	const char *user = g_uri_get_user(uri);
+
+	bridge.settings = (struct broker_settings){
+		.host = g_uri_get_host(uri),
+		.port = g_uri_get_port(uri) < 0 ? bridge.kind->port : g_uri_get_port(uri),
+		.user = user && *user ? user : NULL,
+		.password = options->password ? options->password : g_uri_get_password(uri),
+		.authorities = options->authorities,
+		.filters = options->filters[0] ? options->filters : everything,
+		.on_message = on_message,
+		.context = &bridge,
+	};
+	while (use_connection(&bridge, error))
+		continue;
+	return !*error;
+}

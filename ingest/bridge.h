@@ -1,0 +1,20 @@
+/* Feeds the source from an MQTT or Redis broker: each topic is an item. */
+#pragma once
+
+#include "ingest/intake.h"
+
+struct bridge_options {
+	const char *url;
+	const char *password;       /* in place of the URL's; may be NULL */
+	const char *authorities;    /* for mqtts; NULL for the system's */
+	const char *const *filters; /* both lists end with NULL, and may be empty */
+	const char *const *fields;  /* paths into JSON payloads */
+	bool trusts_retained;
+	nanos timeout; /* a broker that is silent for so long is lost */
+};
+
+/* Whether the options make sense, as bridge_run() requires. */
+bool bridge_check(const struct bridge_options *options, GError **error);
+
+/* Runs until the feed is to end. Fails if the broker turns it away before it has ever worked. */
+bool bridge_run(const struct bridge_options *options, struct intake *intake, GError **error);

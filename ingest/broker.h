@@ -1,0 +1,48 @@
+/* One connection to another system's broker, whatever its protocol. Each kind embeds this. */
+#pragma once
+
+#include "core/value/name.h"
+
+#include <poll.h>
+
+struct broker_settings {
+	const char *host;
+	int port;
+	const char *user;           /* may be NULL */
+	const char *password;       /* may be NULL */
+	const char *authorities;    /* for TLS; NULL for the system's */
+	const char *const *filters; /* ends with NULL */
+	void (*on_message)(void *context, struct span topic, struct span payload, bool is_retained);
+	void *context;
+};
+
+struct broker {
+	const struct broker_settings *settings;
+	bool is_subscribed;
+	bool is_refused; /* trying again is unlikely to help */
+	bool has_news;   /* it has said something since the bridge last cleared this */
+	GError *error;   /* once set, the connection is over */
+};
+
+struct broker_kind {
+	const char *scheme;
+	int port;
+	const char *everything; /* the filter that matches all topics */
+	/* Starts to connect, and subscribes once it has. Never returns NULL. */
+	struct broker *(*open)(const struct broker_settings *settings);
+	struct pollfd (*interest)(struct broker *broker);
+	/* Reads and writes, as the events that came allow. */
+	void (*work)(struct broker *broker, short events);
+	/* Makes the broker say something. */
+	void (*probe)(struct broker *broker);
+	/* Asks for the retained messages again. NULL if there are none. */
+	void (*recall)(struct broker *broker);
+	/* Frees all but the error. */
+	void (*close)(struct broker *broker);
+};
+
+extern const struct broker_kind mqtt_broker;
+extern const struct broker_kind mqtt_tls_broker;
+extern const struct broker_kind redis_broker;
+
+bool mqtt_check_filter(const char *filter, GError **error);

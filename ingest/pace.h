@@ -1,0 +1,24 @@
+/* How long to wait before asking an endpoint again. */
+#pragma once
+
+#include "base/nanos.h"
+
+#include <glib.h>
+
+/* Set the first two members, and leave the rest zero. */
+struct pace {
+	nanos shortest;
+	nanos longest;
+	nanos interval;
+	nanos floor;   /* that the endpoint's refusals have taught it */
+	double recent; /* activity, in squared tolerances per second */
+	double usual;
+	unsigned answers;
+	unsigned failures;
+};
+
+/* `move` is the largest change of any item over the last `elapsed`, in tolerances. */
+nanos pace_after_answer(struct pace *pace, double move, nanos elapsed);
+
+/* `is_too_often` if the endpoint said so. `asked` is its Retry-After, or 0. */
+nanos pace_after_failure(struct pace *pace, bool is_too_often, nanos asked);

@@ -1,0 +1,199 @@
+#include "ingest/poller.h"
+
+#include "ingest/endpoint.h"
+#include "ingest/pace.h"
+#include "traces/http.h"
+
+#include <math.h>
+
+#define REQUEST_TIMEOUT (30 * SECOND)
+
+enum { NAMES_TOLD = 5 };
+
+struct poller {
+	const struct poller_options *options;
+	struct intake *intake;
+	note_function *note;
+	char *label;
+	struct endpoint *endpoint;
+	struct pace pace;
+	GHashTable *findings; /* of the last good answer */
+	nanos found_at;
+	nanos stale_at; /* NEVER unless a good answer is overdue */
+	bool is_stale;
+};
+
+/* In tolerances. Under the tolerance 0, or to and from NaN, any change counts as one. */
+static double measure_move(const struct tolerance *tolerance, const struct value *from,
+                           const struct value *to)
+{
+	if (value_same(from, to))
+		return 0;
+	fixed radius = tolerance_radius(tolerance, from);
+
+	if (radius == 0 || !value_is_measurable(from) || !value_is_measurable(to))
+		return 1;
+	return fabs(value_to_double(to) - value_to_double(from)) / fixed_to_double(radius);
+}
+
+/* Steady values are published too, so that --expire-after sees that they are alive. */
+static double publish_findings(struct poller *poller, GHashTable *findings)
+{
+	struct finding *finding;
+	GHashTableIter each;
+	double move = 0;
+	char *name;
+
+	g_hash_table_iter_init(&each, findings);
+	while (g_hash_table_iter_next(&each, (gpointer *)&name, (gpointer *)&finding)) {
+		const struct finding *before =
+			poller->findings ? g_hash_table_lookup(poller->findings, name) : NULL;
+
+		if (before)
+			move = fmax(move, measure_move(&poller->options->tolerance, &before->value,
+			                               &finding->value));
+		intake_put(poller->intake, span_of(name), &finding->value);
+		if (finding->fault)
+			intake_complain(poller->intake, span_of(name), finding->fault);
+	}
+	return move;
+}
+
+static void withdraw_missing(struct poller *poller, GHashTable *findings)
+{
+	GHashTableIter each;
+	char *name;
+
+	g_hash_table_iter_init(&each, poller->findings);
+	while (g_hash_table_iter_next(&each, (gpointer *)&name, NULL)) {
+		if (g_hash_table_contains(findings, name))
+			continue;
+		intake_put(poller->intake, span_of(name), &value_nan);
+		intake_complain(poller->intake, span_of(name),
+		                "the answer no longer has a number for it");
+	}
+}
+
+static void tell_names(const struct poller *poller, GHashTable *findings)
+{
+	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(findings), (GCompareFunc)strcmp);
+	g_autoptr(GString) text = g_string_new("");
+	guint count = g_hash_table_size(findings);
+	const GList *each = names;
+
+	for (int i = 0; each && i < NAMES_TOLD; i++, each = each->next)
+		g_string_append_printf(text, "%s%s", i ? ", " : "", quote(each->data).text);
+	poller->note("%s has %u %s: %s%s", poller->label, count, count == 1 ? "number" : "numbers",
+	             text->str, each ? ", ..." : "");
+}
+
+/* Takes the findings over, and returns the time until the next request. */
+static nanos take_findings(struct poller *poller, GHashTable *findings, nanos asked_at)
+{
+	double move = publish_findings(poller, findings);
+	nanos elapsed = asked_at - poller->found_at;
+
+	if (poller->findings) {
+		withdraw_missing(poller, findings);
+		g_hash_table_unref(poller->findings);
+		if (poller->is_stale || poller->pace.failures > 0)
+			poller->note("%s answers again", poller->label);
+	} else {
+		tell_names(poller, findings);
+	}
+	poller->findings = findings;
+	poller->found_at = asked_at;
+	poller->stale_at = NEVER;
+	poller->is_stale = false;
+	return pace_after_answer(&poller->pace, move, elapsed);
+}
+
+/* Makes the items NaN if their time has come, and gives a source that is back what it lacks. */
+static void tend_items(struct poller *poller)
+{
+	bool has_items = poller->findings && !poller->is_stale;
+
+	poller->is_stale |= publisher_clock() >= poller->stale_at;
+	if (has_items && poller->is_stale) {
+		poller->note("%s is failing, so its items are NaN", poller->label);
+		intake_lose(poller->intake);
+	} else if (has_items && intake_has_reconnected(poller->intake)) {
+		publish_findings(poller, poller->findings);
+	}
+}
+
+static bool wait_until(struct poller *poller, nanos deadline, GError **error)
+{
+	do {
+		nanos wake_at = poller->is_stale ? deadline : MIN(deadline, poller->stale_at);
+
+		if (!intake_wait(poller->intake, NULL, wake_at, error))
+			return false;
+		tend_items(poller);
+	} while (publisher_clock() < deadline);
+	return true;
+}
+
+static GHashTable *read_answer(struct poller *poller, struct endpoint_answer *answer)
+{
+	if (answer->error)
+		return NULL;
+	GHashTable *findings =
+		document_read(answer->body, &poller->options->selection, &answer->error);
+
+	if (findings && g_hash_table_contains(findings, "") && !intake_has_prefix(poller->intake)) {
+		error_set(&answer->error, "the answer is a bare number; name it with --prefix");
+		g_clear_pointer(&findings, g_hash_table_unref);
+	}
+	answer->is_hopeless = !findings;
+	return findings;
+}
+
+static bool poll_once(struct poller *poller, nanos *next, GError **error)
+{
+	nanos asked_at = publisher_clock();
+	struct endpoint_answer answer;
+
+	poller->stale_at = MIN(poller->stale_at, asked_at + poller->options->stale_after);
+	for (endpoint_ask(poller->endpoint); !endpoint_await(poller->endpoint, &answer);)
+		if (!wait_until(poller, 0, error))
+			return false;
+	GHashTable *findings = read_answer(poller, &answer);
+	g_autoptr(GError) fault = answer.error;
+
+	if (findings) {
+		*next = asked_at + take_findings(poller, findings, asked_at);
+		return true;
+	}
+	if (poller->options->is_once || (answer.is_hopeless && !poller->findings))
+		return error_set(error, "%s: %s", poller->label, fault->message);
+	if (poller->pace.failures == 0)
+		poller->note("%s: %s; trying again", poller->label, fault->message);
+	*next = publisher_clock() +
+	        pace_after_failure(&poller->pace, answer.is_too_often, answer.retry_after);
+	return true;
+}
+
+bool poller_run(const struct poller_options *options, struct intake *intake, GError **error)
+{
+	g_autofree char *label = http_display_url(options->url);
+	struct poller poller = {
+		.options = options,
+		.intake = intake,
+		.note = intake_note(intake),
+		.label = label,
+		.endpoint = endpoint_new(options->url, options->headers,
+	                                 MAX(REQUEST_TIMEOUT, options->stale_after)),
+		.pace = {.shortest = options->shortest_interval,
+	                 .longest = options->longest_interval},
+		.stale_at = NEVER,
+	};
+	nanos next = 0;
+
+	while (poll_once(&poller, &next, error) && !options->is_once &&
+	       wait_until(&poller, next, error))
+		continue;
+	endpoint_free(poller.endpoint);
+	g_clear_pointer(&poller.findings, g_hash_table_unref);
+	return !*error;
+}

@@ -1,0 +1,20 @@
+/* Keeps items close to an HTTP endpoint, with as few requests as their tolerance allows. */
+#pragma once
+
+#include "core/value/tolerance.h"
+#include "ingest/document.h"
+#include "ingest/intake.h"
+
+struct poller_options {
+	const char *url;
+	const char *const *headers; /* ends with NULL */
+	struct selection selection;
+	struct tolerance tolerance;
+	nanos shortest_interval;
+	nanos longest_interval;
+	nanos stale_after; /* of failing, before the items go NaN */
+	bool is_once;
+};
+
+/* Runs until the feed is to end. Fails if the first answer shows that it could never work. */
+bool poller_run(const struct poller_options *options, struct intake *intake, GError **error);

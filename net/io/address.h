@@ -1,0 +1,26 @@
+/* HOST:PORT, with an IPv6 host in brackets. */
+#pragma once
+
+#include "common/error.h"
+
+#include <netdb.h>
+
+struct address {
+	char host[256];
+	char port[sizeof("65535")];
+};
+
+bool address_parse(struct address *address, const char *text, GError **error);
+
+/* The caller frees the text. */
+char *address_format(const struct address *address);
+
+/* As getaddrinfo() does, for TCP. It blocks, unless the flags have AI_NUMERICHOST. */
+int address_resolve(const struct address *address, int flags, struct addrinfo **found);
+
+/* Where the socket is bound, in numbers. */
+struct address address_of_socket(int socket);
+
+/* These know only hosts in numbers. */
+bool address_is_loopback(const struct address *address);
+bool address_is_wildcard(const struct address *address);

@@ -1,0 +1,282 @@
+/* The life of a connection: how it opens, what it waits for, and how it ends. */
+#include "net/io/address.h"
+#include "net/io/connections.h"
+#include "net/io/dial.h"
+#include "net/io/throttle.h"
+#include "net/io/tls.h"
+#include "net/server.h"
+
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#define LINGER (10 * SECOND)
+
+static const struct timeval handshake_patience = {.tv_sec = 10};
+
+static const struct {
+	int level, name, value;
+} socket_options[] = {
+	{IPPROTO_TCP, TCP_NODELAY, 1},
+	/* A value that waits in the kernel can no longer be replaced by a newer one. */
+	{IPPROTO_TCP, TCP_NOTSENT_LOWAT, 32 * KIB},
+	/* A client that vanished must not hold its items' demand for ever. */
+	{SOL_SOCKET, SO_KEEPALIVE, 1},
+	{IPPROTO_TCP, TCP_KEEPIDLE, 60},
+	{IPPROTO_TCP, TCP_KEEPINTVL, 10},
+};
+
+static void on_ready(evutil_socket_t socket, short what, void *data);
+
+static void wait_for(struct connection *connection, int what, const struct timeval *patience)
+{
+	struct event *readiness = &connection->readiness;
+
+	if (event_get_events(readiness) == (what | EV_PERSIST))
+		return;
+	event_del(readiness);
+	event_assign(readiness, connection->server->events, connection->socket,
+	             (short)(what | EV_PERSIST), on_ready, connection);
+	if (what)
+		event_add(readiness, patience);
+}
+
+static void become_open(struct connection *connection)
+{
+	wait_for(connection, 0, NULL);
+	connection->state = CONNECTION_OPEN;
+	connection->is_blocked = false;
+	connection_touch(connection);
+}
+
+/* In a form that a Redis client reports, and that a person can read. */
+static void refuse_plain_text(struct connection *connection)
+{
+	static const char refusal[] = "-ERR this port takes only TLS; connect with --tls or "
+				      "https://, or give a repository --tls-cert\r\n";
+
+	g_clear_pointer(&connection->tls, tls_session_free);
+	become_open(connection);
+	connection_write(connection, refusal, strlen(refusal));
+	connection_finish(connection);
+}
+
+static void continue_handshake(struct connection *connection)
+{
+	g_autoptr(GError) error = NULL;
+	enum handshake step = tls_handshake(connection->tls, &error);
+
+	connection->is_misconfigured = step == HANDSHAKE_NOT_TLS || step == HANDSHAKE_UNTRUSTED;
+	if (step == HANDSHAKE_DONE)
+		become_open(connection);
+	else if (step == HANDSHAKE_WANTS_INPUT)
+		wait_for(connection, EV_READ, &handshake_patience);
+	else if (step == HANDSHAKE_WANTS_ROOM)
+		wait_for(connection, EV_WRITE, &handshake_patience);
+	else if (step == HANDSHAKE_NOT_TLS && !connection->is_link)
+		refuse_plain_text(connection);
+	else
+		connection_abort(connection, error->message);
+}
+
+static void on_ready(evutil_socket_t socket, short what, void *data)
+{
+	struct connection *connection = data;
+
+	(void)socket;
+	if (connection->state == CONNECTION_DEAD)
+		return;
+	if (what & EV_TIMEOUT) {
+		connection_abort(connection, "the TLS handshake timed out");
+	} else if (connection->state == CONNECTION_HANDSHAKING) {
+		continue_handshake(connection);
+	} else {
+		if (what & EV_WRITE) {
+			connection->is_blocked = false;
+			connection_touch(connection);
+		}
+		if (what & EV_READ) {
+			server_update_time(connection->server);
+			connection_read(connection);
+		}
+	}
+}
+
+static void attach_socket(struct connection *connection, int socket)
+{
+	connection->socket = socket;
+	for (size_t i = 0; i < G_N_ELEMENTS(socket_options); i++)
+		setsockopt(socket, socket_options[i].level, socket_options[i].name,
+		           &socket_options[i].value, sizeof(int));
+	if (!connection->tls) {
+		become_open(connection);
+		return;
+	}
+	tls_session_attach(connection->tls, socket);
+	connection->state = CONNECTION_HANDSHAKING;
+	wait_for(connection, EV_WRITE, &handshake_patience);
+}
+
+static struct connection *connection_new(struct server *server)
+{
+	struct connection *connection = g_new(struct connection, 1);
+
+	*connection = (struct connection){.server = server, .socket = -1, .is_blocked = true};
+	event_assign(&connection->readiness, server->events, -1, EV_PERSIST, on_ready, connection);
+	LIST_INSERT_HEAD(&server->connections->all, connection, in_server);
+	server->connections->count++;
+	return connection;
+}
+
+static void connection_free(struct connection *connection)
+{
+	struct connections *connections = connection->server->connections;
+
+	LIST_REMOVE(connection, in_server);
+	connections->count--;
+	throttle_forget(connections->throttle, connection);
+	event_del(&connection->readiness);
+	g_clear_pointer(&connection->timeout, event_free);
+	g_clear_pointer(&connection->tls, tls_session_free);
+	if (connection->socket >= 0)
+		close(connection->socket);
+	buffer_clear(&connection->input, &connections->buffered);
+	buffer_clear(&connection->output, &connections->buffered);
+	g_free(connection->cause);
+	g_free(connection);
+}
+
+struct connection *connection_accept(struct server *server, int socket)
+{
+	struct connection *connection = connection_new(server);
+
+	if (server->tls)
+		connection->tls = tls_session_accept(server->tls);
+	attach_socket(connection, socket);
+	return connection;
+}
+
+static void on_dialed(void *context, int socket, const char *cause)
+{
+	struct connection *connection = context;
+
+	if (socket < 0)
+		connection_abort(connection, cause);
+	else
+		attach_socket(connection, socket);
+	g_clear_pointer(&connection->dial, dial_free);
+}
+
+struct connection *connection_dial(struct server *server, const char *address)
+{
+	struct connection *connection = connection_new(server);
+	struct address parsed;
+
+	/* An address that does not parse fails in the dial. */
+	if (server->tls && address_parse(&parsed, address, NULL))
+		connection->tls = tls_session_connect(server->tls, parsed.host);
+	connection->dial = dial_start(server->events, address, on_dialed, connection);
+	return connection;
+}
+
+void connection_serve(struct connection *connection, const struct protocol *protocol, void *owner)
+{
+	connection->protocol = protocol;
+	connection->owner = owner;
+}
+
+void connection_mark_link(struct connection *connection)
+{
+	connection->is_link = true;
+}
+
+static void on_timeout(evutil_socket_t unused, short what, void *connection)
+{
+	(void)unused, (void)what;
+	connection_abort(connection, "it timed out");
+}
+
+void connection_set_timeout(struct connection *connection, nanos delay)
+{
+	g_clear_pointer(&connection->timeout, event_free);
+	if (delay == NEVER)
+		return;
+	struct timeval patience = timeval_from_nanos(delay);
+
+	connection->timeout = evtimer_new(connection->server->events, on_timeout, connection);
+	evtimer_add(connection->timeout, &patience);
+}
+
+void connection_end(struct connection *connection, const char *cause)
+{
+	if (!connection->cause)
+		connection->cause = g_strdup(cause);
+	connection->is_held = false;
+	connection_touch(connection);
+}
+
+void connection_finish(struct connection *connection)
+{
+	if (connection->state == CONNECTION_DIALING)
+		connection_abort(connection, "it was given up");
+	else
+		connection_end(connection, "it was finished");
+}
+
+void connection_abort(struct connection *connection, const char *cause)
+{
+	connection_end(connection, cause);
+	connection->state = CONNECTION_DEAD;
+	g_clear_pointer(&connection->dial, dial_free);
+}
+
+/* Closing with input unread would reset the connection, and the peer could lose the last reply. */
+static void wind_down(struct connection *connection)
+{
+	const struct protocol *protocol = g_steal_pointer(&connection->protocol);
+
+	if (protocol)
+		protocol->closed(connection->owner, connection->cause);
+	if (protocol || !connection->timeout)
+		connection_set_timeout(connection, LINGER);
+	if (connection->state == CONNECTION_OPEN && connection_backlog(connection) == 0) {
+		if (connection->tls)
+			tls_end_output(connection->tls);
+		shutdown(connection->socket, SHUT_WR);
+		connection->state = CONNECTION_SHUT;
+	}
+	if (connection->state == CONNECTION_SHUT && connection->has_read_all)
+		connection->state = CONNECTION_DEAD;
+}
+
+static void resume(struct connection *connection)
+{
+	connection->owes_resume = false;
+	if (connection->protocol->resume)
+		connection->protocol->resume(connection->owner);
+	if (!connection->owes_resume)
+		throttle_stop_awaiting(connection->server->connections->throttle, connection);
+}
+
+static int events_wanted(const struct connection *connection)
+{
+	bool reads = !connection_is_waiting(connection) && !connection->has_read_all;
+
+	return (reads ? EV_READ : 0) | (connection->is_blocked ? EV_WRITE : 0);
+}
+
+void connection_attend(struct connection *connection)
+{
+	if (connection->has_unoffered_input)
+		connection_offer_input(connection);
+	if (!connection->is_blocked)
+		connection_flush(connection);
+	if (connection->cause)
+		wind_down(connection);
+	else if (connection->owes_resume && !connection->is_blocked)
+		resume(connection);
+
+	if (connection->state == CONNECTION_DEAD && !connection->is_touched)
+		connection_free(connection);
+	else if (connection->state == CONNECTION_OPEN || connection->state == CONNECTION_SHUT)
+		wait_for(connection, events_wanted(connection), NULL);
+}

@@ -1,0 +1,149 @@
+/*
+ * A socket, with or without TLS, for any protocol. Input is parsed where it was read. Output is
+ * gathered, and written once a turn of the loop. An idle connection holds no buffer.
+ *
+ * The server owns every connection, and frees one only between callbacks. So nothing here calls
+ * back into a protocol or into the node, and all of it is safe within a delivery.
+ */
+#pragma once
+
+#include "base/nanos.h"
+#include "net/io/buffer.h"
+
+#include <event2/event_struct.h>
+#include <sys/queue.h>
+
+struct server;
+
+/* `owner` is the protocol's own state for the connection. */
+struct protocol {
+	/*
+	 * Returns how many bytes it has dealt with. The rest come again, with more behind them. It
+	 * should return as soon as connection_takes_input() is false.
+	 */
+	size_t (*receive)(void *owner, const char *bytes, size_t length);
+	/* Output has drained, after connection_has_room() returned false. May be NULL. */
+	void (*resume)(void *owner);
+	/* Called once, however the connection ends, and then never used again: free the owner. */
+	void (*closed)(void *owner, const char *cause);
+};
+
+enum connection_state {
+	CONNECTION_DIALING,
+	CONNECTION_HANDSHAKING,
+	CONNECTION_OPEN,
+	CONNECTION_SHUT, /* all is written, and it waits for the peer to close too */
+	CONNECTION_DEAD,
+};
+
+/* The members are private. */
+struct connection {
+	struct buffer output;
+	int socket;
+	uint16_t recent_output; /* the size of the latest write, as a guess at the next */
+	enum connection_state state : 3;
+	unsigned steps_allowed : 4; /* further small backlogs, until its next write */
+	bool is_link : 1;
+	bool is_touched : 1; /* the end of the turn will attend to it */
+	bool is_blocked : 1; /* the socket takes no more for now */
+	bool owes_resume : 1;
+	bool is_held : 1;      /* by its protocol */
+	bool is_throttled : 1; /* until those who read what it sends have caught up */
+	bool has_unoffered_input : 1;
+	bool has_read_all : 1;
+	bool is_misconfigured : 1;
+	struct buffer input; /* what the protocol has left for later */
+	struct server *server;
+	const struct protocol *protocol;
+	void *owner;
+	struct dial *dial;
+	struct ssl_st *tls;
+	struct event *timeout;
+	char *cause; /* of its end, once that has begun */
+	LIST_ENTRY(connection) in_server;
+	nanos last_progress; /* when the socket last took output */
+	struct event readiness;
+};
+
+/* Starts to connect, with the server's TLS. Output may follow at once. */
+struct connection *connection_dial(struct server *server, const char *address);
+/* Takes over a socket that a listener accepted. */
+struct connection *connection_accept(struct server *server, int socket);
+
+/* Says who speaks on it. Within receive(), hands the rest of the input to another protocol. */
+void connection_serve(struct connection *connection, const struct protocol *protocol, void *owner);
+
+/* It joins two nodes: its writes are timed, and it stays open until the node is freed. */
+void connection_mark_link(struct connection *connection);
+
+void connection_make_space(struct connection *connection, size_t size);
+
+/* Returns where up to `size` bytes of output can be put. connection_commit() takes their end. */
+static inline char *connection_reserve(struct connection *connection, size_t size)
+{
+	if (buffer_space(&connection->output) < size)
+		connection_make_space(connection, size);
+	return connection->output.end;
+}
+
+static inline void connection_commit(struct connection *connection, char *end)
+{
+	connection->output.end = end;
+	/* A fan-out writes to more buffers in turn than the processor follows by itself. */
+	__builtin_prefetch(end + 256, 1);
+}
+
+void connection_write(struct connection *connection, const void *bytes, size_t length);
+
+/* The output that the socket has not taken yet. */
+static inline size_t connection_backlog(const struct connection *connection)
+{
+	return buffer_length(&connection->output);
+}
+
+enum { CONNECTION_SMALL_BACKLOG = 16 * 1024 };
+
+bool connection_make_room(struct connection *connection);
+
+/* Whether the peer keeps up. Return this from a delivery: after false, resume() will follow. */
+static inline bool connection_has_room(struct connection *connection)
+{
+	return connection_backlog(connection) <
+	               (size_t)CONNECTION_SMALL_BACKLOG * (connection->steps_allowed + 1) ||
+	       connection_make_room(connection);
+}
+
+/* Stops offering input, as while a reply is awaited. Nor is the peer's departure seen till then. */
+void connection_hold_input(struct connection *connection);
+void connection_release_input(struct connection *connection);
+
+/* Whether its input must stay where it is for now. */
+static inline bool connection_is_waiting(const struct connection *connection)
+{
+	return connection->is_held || connection->is_throttled;
+}
+
+/* False while it waits, and once it is ending. */
+static inline bool connection_takes_input(const struct connection *connection)
+{
+	return !connection_is_waiting(connection) && !connection->cause;
+}
+
+/* Whether its buffers, or those of all connections together, are past their limits. */
+bool connection_is_overdrawn(const struct connection *connection);
+
+/* Aborts it after so long, unless this is called again first. NEVER cancels. */
+void connection_set_timeout(struct connection *connection, nanos delay);
+
+/*
+ * Both lead to closed() at the end of the turn, and no more input is offered. After a finish the
+ * peer still gets the output, if it reads it within a few seconds.
+ */
+void connection_finish(struct connection *connection);
+void connection_abort(struct connection *connection, const char *cause);
+
+/* Within closed(): whether the two ends disagree about TLS, which trying again will not cure. */
+static inline bool connection_is_misconfigured(const struct connection *connection)
+{
+	return connection->is_misconfigured;
+}

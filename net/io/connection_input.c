@@ -1,0 +1,90 @@
+/* From the socket to the protocol. */
+#include "net/io/connections.h"
+#include "net/io/tls.h"
+#include "net/server.h"
+
+#include <errno.h>
+
+/* Returns how many of the bytes were dealt with. */
+static size_t offer(struct connection *connection, const char *bytes, size_t length)
+{
+	struct connections *connections = connection->server->connections;
+	const struct protocol *offered = NULL;
+	size_t taken = 0;
+
+	connections->sender = connection;
+	while (connection->protocol != offered && taken < length &&
+	       connection_takes_input(connection)) {
+		offered = connection->protocol;
+		taken += offered->receive(connection->owner, bytes + taken, length - taken);
+	}
+	connections->sender = NULL;
+	return connection->cause ? length : taken;
+}
+
+void connection_offer_input(struct connection *connection)
+{
+	struct buffer *input = &connection->input;
+
+	connection->has_unoffered_input = false;
+	buffer_consume(input, offer(connection, input->start, buffer_length(input)),
+	               &connection->server->connections->buffered);
+}
+
+/* A short leftover is moved to the new bytes, so that a steady stream is never copied. */
+static void take(struct connection *connection, char *bytes, size_t length)
+{
+	size_t *buffered = &connection->server->connections->buffered;
+	struct buffer *input = &connection->input;
+	size_t leftover = buffer_length(input);
+
+	if (leftover > SHORT_LEFTOVER) {
+		buffer_append(input, bytes, length, buffered);
+		connection_offer_input(connection);
+		return;
+	}
+	if (leftover > 0) {
+		bytes = memcpy(bytes - leftover, input->start, leftover);
+		length += leftover;
+		buffer_clear(input, buffered);
+	}
+	size_t taken = offer(connection, bytes, length);
+
+	buffer_append(input, bytes + taken, length - taken, buffered);
+}
+
+void connection_read(struct connection *connection)
+{
+	struct connections *connections = connection->server->connections;
+	char *bytes = connections->input + SHORT_LEFTOVER;
+
+	/* The end of the input must not overtake what was held back. */
+	if (connection_is_waiting(connection) || connection->has_unoffered_input)
+		return;
+	ssize_t count = connection->tls ? tls_read(connection->tls, bytes, READ_SIZE)
+	                                : recv(connection->socket, bytes, READ_SIZE, 0);
+
+	if (count > 0) {
+		connections->bytes_read += (size_t)count;
+		connections->has_streamer |= count >= KIB && connection_backlog(connection) > 0;
+		take(connection, bytes, (size_t)count);
+	} else if (count == 0) {
+		connection->has_read_all = true;
+		connection_end(connection, "the connection was closed");
+	} else if (errno != EAGAIN && errno != EINTR) {
+		connection_abort(connection, g_strerror(errno));
+	}
+}
+
+void connection_hold_input(struct connection *connection)
+{
+	connection->is_held = !connection->cause;
+	connection_touch(connection);
+}
+
+void connection_release_input(struct connection *connection)
+{
+	connection->is_held = false;
+	connection->has_unoffered_input = true;
+	connection_touch(connection);
+}

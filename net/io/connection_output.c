@@ -1,0 +1,108 @@
+/* From the protocol to the socket, and the decision that a peer does not keep up. */
+#include "net/io/connections.h"
+#include "net/io/throttle.h"
+#include "net/io/tls.h"
+#include "net/server.h"
+
+#include <errno.h>
+
+enum {
+	FIRST_BUFFER = 256,
+	/* A write of this size costs little more for each byte than a longer one. */
+	FULL_WRITE = 64 * KIB,
+	/* A peer may fall this far behind in a burst, while all buffers together are in budget. */
+	BURST_BACKLOG = 256 * KIB,
+	BURST_BUDGET = 16 * MIB,
+	COST_SMOOTHING = 16,
+};
+
+void connection_make_space(struct connection *connection, size_t size)
+{
+	size_t recent = connection->recent_output;
+	size_t likely = FIRST_BUFFER + recent + recent / 4;
+
+	buffer_reserve(&connection->output, MAX(size, likely),
+	               &connection->server->connections->buffered);
+	connection_touch(connection);
+}
+
+void connection_write(struct connection *connection, const void *bytes, size_t length)
+{
+	if (length > 0)
+		connection_commit(connection,
+		                  mempcpy(connection_reserve(connection, length), bytes, length));
+}
+
+static ssize_t send_output(const struct connection *connection)
+{
+	const char *bytes = connection->output.start;
+	size_t length = connection_backlog(connection);
+
+	return connection->tls ? tls_write(connection->tls, bytes, length)
+	                       : send(connection->socket, bytes, length, MSG_NOSIGNAL);
+}
+
+static ssize_t send_output_timed(const struct connection *connection)
+{
+	nanos *cost = &connection->server->connections->link_write_cost;
+	nanos start = server_clock();
+	ssize_t count = send_output(connection);
+	nanos taken = server_clock() - start;
+
+	/* A write during which another process had the core says little. */
+	*cost = *cost ? *cost + (MIN(taken, 4 * *cost) - *cost) / COST_SMOOTHING : taken;
+	return count;
+}
+
+void connection_flush(struct connection *connection)
+{
+	size_t length = connection_backlog(connection);
+	ssize_t count = 0;
+
+	if (connection->state != CONNECTION_OPEN)
+		return;
+	if (length > 0)
+		count = connection->is_link ? send_output_timed(connection)
+		                            : send_output(connection);
+	if (count < 0 && errno != EAGAIN && errno != EINTR) {
+		/* What the peer sent before it went is still to be read, and then comes the end. */
+		shutdown(connection->socket, SHUT_RDWR);
+		count = (ssize_t)length;
+	}
+	if (count > 0)
+		connection->last_progress = connection->server->now;
+	buffer_consume(&connection->output, (size_t)MAX(count, 0),
+	               &connection->server->connections->buffered);
+	connection->steps_allowed = 0;
+	connection->is_blocked = connection_backlog(connection) > 0;
+	connection->recent_output =
+		(uint16_t)(connection->is_blocked ? 0 : MIN(length, UINT16_MAX));
+}
+
+bool connection_make_room(struct connection *connection)
+{
+	struct connections *connections = connection->server->connections;
+	size_t allowance =
+		connections->buffered < BURST_BUDGET ? BURST_BACKLOG : CONNECTION_SMALL_BACKLOG;
+
+	if (!connection->is_blocked && connection_backlog(connection) >= MIN(allowance, FULL_WRITE))
+		connection_flush(connection);
+	if (connection_backlog(connection) < allowance) {
+		connection->steps_allowed =
+			connection_backlog(connection) / CONNECTION_SMALL_BACKLOG & 15;
+		return true;
+	}
+	connection->owes_resume = true;
+	if (connections->sender && connections->sender != connection)
+		throttle_await(connections->throttle, connections->sender, connection);
+	return false;
+}
+
+bool connection_is_overdrawn(const struct connection *connection)
+{
+	size_t backlog = connection_backlog(connection);
+
+	return backlog > MAX_UNREAD_REPLIES ||
+	       (connection->server->connections->buffered > MAX_BUFFERED &&
+	        backlog + buffer_length(&connection->input) > LARGE_BUFFER);
+}

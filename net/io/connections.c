@@ -1,0 +1,58 @@
+#include "net/io/connections.h"
+
+#include "net/io/throttle.h"
+#include "net/server.h"
+
+struct connections *connections_new(struct server *server)
+{
+	struct connections *connections = g_new0(struct connections, 1);
+
+	connections->touched = g_ptr_array_new();
+	connections->throttle = throttle_new(server);
+	return connections;
+}
+
+static void close_all(struct connections *connections, bool links_too)
+{
+	struct connection *connection;
+
+	connections_attend(connections);
+	LIST_FOREACH(connection, &connections->all, in_server)
+		if (links_too || !connection->is_link)
+			connection_abort(connection, "the node is stopping");
+	connections_attend(connections);
+}
+
+void connections_close_clients(struct connections *connections)
+{
+	close_all(connections, false);
+}
+
+void connections_free(struct connections *connections)
+{
+	close_all(connections, true);
+	throttle_free(connections->throttle);
+	g_ptr_array_unref(connections->touched);
+	g_free(connections);
+}
+
+void connection_touch(struct connection *connection)
+{
+	if (!connection->is_touched)
+		g_ptr_array_add(connection->server->connections->touched, connection);
+	connection->is_touched = true;
+}
+
+/* Attending to one may touch others, or the same one again. */
+void connections_attend(struct connections *connections)
+{
+	GPtrArray *touched = connections->touched;
+
+	for (guint i = 0; i < touched->len; i++) {
+		struct connection *connection = touched->pdata[i];
+
+		connection->is_touched = false;
+		connection_attend(connection);
+	}
+	g_ptr_array_set_size(touched, 0);
+}

@@ -1,0 +1,44 @@
+/* All the connections of a server, and what the files that drive them share. Not for protocols. */
+#pragma once
+
+#include "net/io/connection.h"
+#include "net/io/limits.h"
+
+#include <glib.h>
+
+enum { READ_SIZE = 256 * KIB, SHORT_LEFTOVER = 4 * KIB };
+
+struct connections {
+	LIST_HEAD(, connection) all;
+	size_t count;
+	GPtrArray *touched;
+	struct connection *sender; /* whose input is being dealt with, or NULL */
+	struct throttle *throttle;
+	size_t buffered;     /* the memory that their buffers hold */
+	uint64_t bytes_read; /* ever */
+	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
+	nanos link_write_cost;
+	/* Every read goes here, behind room for what the one before left over. */
+	char input[SHORT_LEFTOVER + READ_SIZE];
+};
+
+struct connections *connections_new(struct server *server);
+/* Closes those that are left, after one last try at their output. */
+void connections_free(struct connections *connections);
+
+/* Closes all but the links. */
+void connections_close_clients(struct connections *connections);
+
+/* Ends the turn: writes output, resumes those who have room, and frees those who have ended. */
+void connections_attend(struct connections *connections);
+
+/* Has connections_attend() come to it. */
+void connection_touch(struct connection *connection);
+void connection_attend(struct connection *connection);
+/* Begins its end, of which connection_finish() and connection_abort() are the two kinds. */
+void connection_end(struct connection *connection, const char *cause);
+
+void connection_read(struct connection *connection);
+/* Offers the protocol what it has left over. */
+void connection_offer_input(struct connection *connection);
+void connection_flush(struct connection *connection);

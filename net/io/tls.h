@@ -1,0 +1,38 @@
+/* A node's certificate and whom it trusts, and TLS sessions on sockets that never block. */
+#pragma once
+
+#include "common/error.h"
+
+#include <sys/types.h>
+
+struct tls;
+struct ssl_st;
+
+/* The files are PEM. Without `authorities`, it trusts those that the system does. */
+struct tls *tls_new(const char *certificate, const char *key, const char *authorities,
+                    GError **error);
+void tls_free(struct tls *tls);
+
+struct ssl_st *tls_session_accept(struct tls *tls);
+/* The peer must show a trusted certificate for the host, which is a name or an IP address. */
+struct ssl_st *tls_session_connect(struct tls *tls, const char *host);
+void tls_session_attach(struct ssl_st *session, int socket);
+void tls_session_free(struct ssl_st *session);
+
+enum handshake {
+	HANDSHAKE_DONE,
+	HANDSHAKE_WANTS_INPUT,
+	HANDSHAKE_WANTS_ROOM,
+	HANDSHAKE_BROKEN,
+	HANDSHAKE_NOT_TLS,
+	HANDSHAKE_UNTRUSTED,
+};
+
+/* The last three results come with an error. */
+enum handshake tls_handshake(struct ssl_st *session, GError **error);
+
+/* As read() and write(). A write that was turned away must be repeated, with no fewer bytes. */
+ssize_t tls_read(struct ssl_st *session, char *bytes, size_t size);
+ssize_t tls_write(struct ssl_st *session, const char *bytes, size_t length);
+/* Tells the peer that nothing more follows. */
+void tls_end_output(struct ssl_st *session);

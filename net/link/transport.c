@@ -1,0 +1,230 @@
+#include "net/link/transport.h"
+
+#include "net/link/delay_line.h"
+#include "net/resp/parser.h"
+#include "net/resp/writer.h"
+
+/* Raise it with any change to the encoding or the meaning of a message. */
+#define LINK_VERSION "1"
+#define GREETING "+LINK "
+
+struct transport {
+	struct server *server;
+	struct connection *connection;
+	struct link *link;         /* NULL once the node is done with it */
+	struct delay_line *delays; /* NULL unless costs are imposed */
+	bool is_greeted;
+	bool leads_to_source;
+};
+
+static void release_delayed(void *context, struct span message)
+{
+	struct transport *transport = context;
+
+	resp_write_bulk(transport->connection, message);
+	if (!transport->link && delay_line_is_empty(transport->delays))
+		connection_finish(transport->connection);
+}
+
+static bool send_message(void *handle, const struct message *message)
+{
+	struct transport *transport = handle;
+	const struct server *server = transport->server;
+	char bytes[MESSAGE_MAX_SIZE];
+	struct span encoded = {bytes, message_encode(message, bytes)};
+
+	if (transport->delays)
+		delay_line_add(transport->delays, encoded,
+		               server->now + (message->kind == MESSAGE_UPDATE
+		                                      ? server->imposed.send_cost
+		                                      : 0));
+	else
+		resp_write_bulk(transport->connection, encoded);
+	return connection_has_room(transport->connection);
+}
+
+static void close_link(void *handle)
+{
+	struct transport *transport = handle;
+
+	transport->link = NULL;
+	if (!transport->delays || !transport->is_greeted || delay_line_is_empty(transport->delays))
+		connection_finish(transport->connection);
+}
+
+/* The cause is NULL once it is let in. */
+static void note_refusal(const struct transport *transport, const char *cause)
+{
+	struct server *server = transport->server;
+
+	if (!transport->leads_to_source || !g_strcmp0(cause, server->link_refusal))
+		return;
+	/* The node tells only of how it lost the source, not of what keeps it out since. */
+	if (cause && !server->stops_if_refused)
+		server_log(server, "the source at %s turns this node away: %s",
+		           server->source_address, cause);
+	g_free(server->link_refusal);
+	server->link_refusal = g_strdup(cause);
+}
+
+static void meet(struct transport *transport, struct span peer)
+{
+	const struct server *server = transport->server;
+	const struct imposed_costs *imposed = &server->imposed;
+	g_autofree char *name = g_strndup(peer.bytes, peer.length);
+
+	transport->is_greeted = true;
+	if (transport->delays)
+		delay_line_set_delay(
+			transport->delays,
+			imposed->delay ? imposed->delay(imposed->context, server->name, name) : 0);
+}
+
+static bool check_greeting(const struct transport *transport, const char *line, GError **error)
+{
+	if (line[0] == '-' && !g_str_has_prefix(line, "-ERR unknown command"))
+		return error_set(error, "it answered %s", quote(line + 1).text);
+	if (!g_str_has_prefix(line, GREETING))
+		return error_set(error, "it is not the --listen port of a nearcast node");
+	if (transport->leads_to_source && strcmp(line, GREETING "source") != 0)
+		return error_set(error,
+		                 "it is a repository; `nearcast status` there names its source");
+	return true;
+}
+
+static ssize_t receive_greeting(struct transport *transport, struct span input, GError **error)
+{
+	struct span line;
+	ssize_t size = resp_parse_line(&line, input, error);
+
+	if (size <= 0 || resp_word_is(line, "+OK"))
+		return size;
+	g_autofree char *text = g_strndup(line.bytes, line.length);
+
+	if (check_greeting(transport, text, error)) {
+		note_refusal(transport, NULL);
+		meet(transport, span_of(text + strlen(GREETING)));
+		return size;
+	}
+	if (!g_str_has_prefix(text, "-TRYAGAIN"))
+		note_refusal(transport, (*error)->message);
+	return -1;
+}
+
+static ssize_t receive_message(struct transport *transport, struct span input, GError **error)
+{
+	struct decoded_message decoded;
+	struct span encoded;
+	ssize_t size = resp_parse_bulk(&encoded, input, error);
+
+	if (size <= 0)
+		return size;
+	if (!message_decode(&decoded, encoded.bytes, encoded.length, error))
+		return -1;
+	link_receive(transport->link, &decoded.message);
+	return size;
+}
+
+static size_t receive(void *owner, const char *bytes, size_t length)
+{
+	struct transport *transport = owner;
+	g_autoptr(GError) error = NULL;
+	size_t taken = 0;
+
+	while (transport->link && taken < length && connection_takes_input(transport->connection)) {
+		struct span input = {bytes + taken, length - taken};
+		ssize_t size = transport->is_greeted ? receive_message(transport, input, &error)
+		                                     : receive_greeting(transport, input, &error);
+
+		if (size <= 0)
+			break;
+		taken += (size_t)size;
+	}
+	if (error)
+		connection_abort(transport->connection, error->message);
+	return transport->link ? taken : length;
+}
+
+static void resume(void *owner)
+{
+	struct transport *transport = owner;
+
+	if (transport->link)
+		link_resume(transport->link);
+}
+
+static void closed(void *owner, const char *cause)
+{
+	struct transport *transport = owner;
+
+	if (connection_is_misconfigured(transport->connection))
+		note_refusal(transport, cause);
+	if (transport->link)
+		link_closed(transport->link, cause);
+	g_clear_pointer(&transport->delays, delay_line_free);
+	g_free(transport);
+}
+
+static const struct protocol link_protocol = {receive, resume, closed};
+
+static struct transport *transport_new(struct server *server, struct connection *connection)
+{
+	struct transport *transport = g_new(struct transport, 1);
+
+	*transport = (struct transport){.server = server, .connection = connection};
+	if (server->imposed.send_cost || server->imposed.delay)
+		transport->delays = delay_line_new(server->events, release_delayed, transport);
+	connection_mark_link(connection);
+	connection_serve(connection, &link_protocol, transport);
+	return transport;
+}
+
+static void *connect_link(void *context, struct link *link, const char *address)
+{
+	struct server *server = context;
+	struct connection *connection = connection_dial(server, address);
+	struct transport *transport = transport_new(server, connection);
+	const char *token = server->access.tokens[ROLE_JOIN];
+
+	transport->link = link;
+	transport->leads_to_source = !strcmp(address, server->source_address);
+	if (token) {
+		resp_write_header(connection, '*', 2);
+		resp_write_text(connection, "AUTH");
+		resp_write_text(connection, token);
+	}
+	resp_write_header(connection, '*', 3);
+	resp_write_text(connection, "LINK");
+	resp_write_text(connection, LINK_VERSION);
+	resp_write_text(connection, server->name);
+	return transport;
+}
+
+bool transport_accept(struct server *server, struct connection *connection,
+                      const struct span *arguments, size_t count, GError **error)
+{
+	if (count != 2 || !resp_word_is(arguments[0], LINK_VERSION))
+		return error_set(error,
+		                 "this node is nearcast " NEARCAST_VERSION ", with links of "
+		                 "version " LINK_VERSION "; run the same release on every node");
+	struct transport *transport = transport_new(server, connection);
+	g_autofree char *greeting = g_strconcat(GREETING, server->name, "\r\n", NULL);
+
+	connection_write(connection, greeting, strlen(greeting));
+	meet(transport, arguments[1]);
+	transport->link = link_accept(server->node, transport);
+	return true;
+}
+
+static void log_line(void *context, const char *text)
+{
+	const struct server *server = context;
+
+	if (!server->stops_if_refused || !server_refusal(server))
+		server_log(server, "%s", text);
+}
+
+struct node_host transport_host(struct server *server)
+{
+	return (struct node_host){server, connect_link, send_message, close_link, log_line};
+}
