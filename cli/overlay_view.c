@@ -1,7 +1,7 @@
 #include "cli/overlay_view.h"
 
 #include "core/value/name.h"
-#include "lab/drawing.h"
+#include "lab/report/drawing.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "cli/security_options.h"
 #include "cli/terminal.h"
-#include "lab/scenario.h"
+#include "lab/scenario/scenario.h"
 #include "net/http/server.h"
 #include "net/io/address.h"
 #include "net/io/limits.h"

@@ -3,8 +3,8 @@
 
 #include "cli/node_options.h"
 #include "cli/trace_options.h"
-#include "lab/report.h"
-#include "lab/simulation.h"
+#include "lab/report/report.h"
+#include "lab/sim/simulation.h"
 
 /* --seed and --send-cost. */
 extern const struct command_option model_options[];

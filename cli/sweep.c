@@ -1,6 +1,6 @@
 #include "cli/sweep.h"
 
-#include "lab/batch.h"
+#include "lab/sim/batch.h"
 
 #include <inttypes.h>
 

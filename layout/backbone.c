@@ -51,14 +51,14 @@ void backbone_remove(struct layout *layout, struct layout_member *member)
 {
 	while (!LIST_EMPTY(&member->children)) {
 		set_parent(LIST_FIRST(&member->children), NULL);
-		layout->has_adrift = true;
+		layout->has_orphans = true;
 	}
 	set_parent(member, NULL);
 }
 
-static bool is_adrift(const struct layout *layout, const struct layout_member *member)
+static bool is_orphan(const struct layout *layout, const struct layout_member *member)
 {
-	return member->is_placed && member != layout->source &&
+	return member->is_admitted && member != layout->source &&
 	       (!member->parent || isinf(member_delay(layout, member, member->parent)));
 }
 
@@ -72,14 +72,14 @@ static bool brings_room(const struct layout_member *member)
 	return member_dependents(member) < member->degree;
 }
 
-static bool is_adrift_with_room(const struct layout *layout, const struct layout_member *member)
+static bool is_orphan_with_room(const struct layout *layout, const struct layout_member *member)
 {
-	return is_adrift(layout, member) && brings_room(member);
+	return is_orphan(layout, member) && brings_room(member);
 }
 
 static bool is_cut_off(const struct layout *layout, const struct layout_member *member)
 {
-	return is_adrift(layout, member) || (member->is_placed && !member->is_rooted);
+	return is_orphan(layout, member) || (member->is_admitted && !member->is_rooted);
 }
 
 /* Returns whether any of those that it picks found a parent. */
@@ -88,14 +88,14 @@ static bool attach_each(struct layout *layout,
 {
 	bool has_attached = false;
 
-	layout->has_adrift = false;
+	layout->has_orphans = false;
 	for (unsigned i = 0; i < layout->members->len; i++) {
 		struct layout_member *member = layout->members->pdata[i];
 
 		if (picks(layout, member) && backbone_attach(layout, member))
 			has_attached = true;
-		else if (is_adrift(layout, member))
-			layout->has_adrift = true;
+		else if (is_orphan(layout, member))
+			layout->has_orphans = true;
 	}
 	return has_attached;
 }
@@ -106,8 +106,8 @@ static bool attach_each(struct layout *layout,
  */
 void backbone_mend(struct layout *layout)
 {
-	while (layout->has_adrift &&
-	       (attach_each(layout, is_adrift_with_room) || attach_each(layout, is_adrift) ||
+	while (layout->has_orphans &&
+	       (attach_each(layout, is_orphan_with_room) || attach_each(layout, is_orphan) ||
 	        attach_each(layout, is_cut_off)))
 		continue;
 }

@@ -1,5 +1,5 @@
 /*
- * A tree that spans the placed members. Its links count against their degrees whether or not
+ * A tree that spans the admitted members. Its links count against their degrees whether or not
  * items flow on them, so whatever a member comes to need has a way to reach it.
  */
 #pragma once

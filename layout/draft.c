@@ -19,7 +19,7 @@ static double queueing(const struct vertex *vertex, double updates)
 	double utilization = updates * vertex->send_cost;
 	double bounded = MIN(utilization, knee), slack = 1 - bounded;
 
-	if (vertex->seat->member->sends_in_batches)
+	if (vertex->placement->member->sends_in_batches)
 		return bounded;
 	return burstiness * (bounded / slack + (utilization - bounded) / (slack * slack));
 }
@@ -28,16 +28,16 @@ static double queueing(const struct vertex *vertex, double updates)
  * Of two siblings, the one with less at stake waits for the other's send. Batches go in no such
  * order, so there each waits for half of the others.
  */
-static double turns_lost(const struct vertex *parent, unsigned children, double breaches)
+static double sibling_waits(const struct vertex *parent, unsigned children, double breaches)
 {
-	double turns = 0;
+	double waits = 0;
 
-	if (parent->seat->member->sends_in_batches)
+	if (parent->placement->member->sends_in_batches)
 		return breaches * (children - 1.0) / 2;
 	for (const struct vertex *a = parent->first_child; a; a = a->next_sibling)
 		for (const struct vertex *b = a->next_sibling; b; b = b->next_sibling)
-			turns += MIN(a->feed.breaches, b->feed.breaches);
-	return turns;
+			waits += MIN(a->feed.breaches, b->feed.breaches);
+	return waits;
 }
 
 /* Works out a vertex's feed and cost from its children's feeds. */
@@ -57,13 +57,13 @@ static void evaluate(struct draft *draft, struct vertex *vertex)
 		busiest = MAX(busiest, child->feed.updates);
 		children++;
 		new_links += child->is_new_link;
-		cost += child->feed.breaches * child->delay + child->toll;
+		cost += child->feed.breaches * child->delay + child->fixed_cost;
 	}
-	double turns = turns_lost(vertex, children, sent.breaches);
+	double waits = sibling_waits(vertex, children, sent.breaches);
 
-	turns += (sent.breaches + vertex->others.breaches) *
+	waits += (sent.breaches + vertex->others.breaches) *
 	         queueing(vertex, sent.updates + vertex->others.updates);
-	cost += (sent.breaches + turns) * vertex->send_cost + sent.updates * draft->update_price;
+	cost += (sent.breaches + waits) * vertex->send_cost + sent.updates * draft->update_price;
 	cost += sent.breaches * vertex->lag;
 	if (new_links > vertex->spare_links)
 		cost += impossible * (new_links - vertex->spare_links);
@@ -81,8 +81,8 @@ static void evaluate_upward(struct draft *draft, struct vertex *vertex)
 }
 
 /* All of the dependent's items may come to share a new link's heartbeats. */
-static double link_toll(const struct layout *layout, const struct layout_member *provider,
-                        const struct layout_member *dependent)
+static double new_link_cost(const struct layout *layout, const struct layout_member *provider,
+                            const struct layout_member *dependent)
 {
 	if (!member_link_has_heartbeats(layout, provider))
 		return 0;
@@ -93,16 +93,16 @@ static double link_toll(const struct layout *layout, const struct layout_member 
 
 static void price_feed(const struct draft *draft, struct vertex *vertex)
 {
-	const struct seat *provider = vertex->parent->seat;
-	const struct layout_member *member = vertex->seat->member;
+	const struct placement *provider = vertex->parent->placement;
+	const struct layout_member *member = vertex->placement->member;
 	double delay = member_delay(draft->layout, member, provider->member);
-	bool is_move = vertex->parent != vertex->origin;
+	bool is_move = vertex->parent != vertex->present_parent;
 
 	vertex->is_new_link = is_move && !member_is_linked(provider->member, member);
 	vertex->delay = isinf(delay) ? 0 : delay;
-	vertex->toll =
-		(is_move ? draft->move_toll : 0) + (isinf(delay) ? impossible : 0) +
-		(vertex->is_new_link ? link_toll(draft->layout, provider->member, member) : 0);
+	vertex->fixed_cost =
+		(is_move ? draft->move_cost : 0) + (isinf(delay) ? impossible : 0) +
+		(vertex->is_new_link ? new_link_cost(draft->layout, provider->member, member) : 0);
 }
 
 static void set_parent(const struct draft *draft, struct vertex *vertex, struct vertex *parent)
@@ -159,8 +159,8 @@ void draft_swap(struct draft *draft, struct vertex *a, struct vertex *b)
 	evaluate_upward(draft, lower);
 }
 
-/* Adds the seat's vertex, and those of all that it feeds. */
-static void copy_subtree(struct draft *draft, struct seat *seat, struct vertex *parent,
+/* Adds the placement's vertex, and those of all that it feeds. */
+static void copy_subtree(struct draft *draft, struct placement *placement, struct vertex *parent,
                          double tightest)
 {
 	const struct layout *layout = draft->layout;
@@ -168,19 +168,19 @@ static void copy_subtree(struct draft *draft, struct seat *seat, struct vertex *
 	struct edge *edge;
 
 	*vertex = (struct vertex){
-		.seat = seat,
-		.origin = parent,
-		.own = forecast_need(layout, seat, tightest),
-		.others = seat->member->sent,
-		.send_cost = member_planned_send_cost(layout, seat->member),
-		.lag = member_lag(layout, seat->member),
-		.spare_links = member_spare_links(seat->member),
+		.placement = placement,
+		.present_parent = parent,
+		.own = forecast_need(layout, placement, tightest),
+		.others = placement->member->sent,
+		.send_cost = member_planned_send_cost(layout, placement->member),
+		.lag = member_lag(layout, placement->member),
+		.spare_links = member_spare_links(placement->member),
 	};
-	while (early_shares[vertex->early] < seat->terms.early)
+	while (early_shares[vertex->early] < placement->terms.early)
 		vertex->early++;
 	if (parent)
 		set_parent(draft, vertex, parent);
-	LIST_FOREACH(edge, &seat->dependents, at_provider)
+	LIST_FOREACH(edge, &placement->dependents, at_provider)
 		if (!edge->until) {
 			traffic_add(&vertex->others, edge->dependent->feed, -1);
 			copy_subtree(draft, edge->dependent, vertex, tightest);
@@ -200,15 +200,15 @@ static double horizon(const struct layout *layout, const struct layout_item *ite
 void draft_init(struct draft *draft, const struct layout *layout, struct layout_item *item)
 {
 	double tightest = INFINITY;
-	struct seat *seat;
+	struct placement *placement;
 
-	TAILQ_FOREACH(seat, &item->seats, at_item)
-		tightest = MIN(tightest, seat->need);
+	TAILQ_FOREACH(placement, &item->placements, at_item)
+		tightest = MIN(tightest, placement->need);
 	*draft = (struct draft){
 		.layout = layout,
-		.vertices = g_new(struct vertex, item->seat_count),
+		.vertices = g_new(struct vertex, item->placement_count),
 		.update_price = forecast_update_price(layout),
-		.move_toll = messages_per_move * MESSAGE_PRICE / horizon(layout, item),
+		.move_cost = messages_per_move * MESSAGE_PRICE / horizon(layout, item),
 	};
 	copy_subtree(draft, item->root, NULL, tightest);
 }
@@ -220,11 +220,11 @@ void draft_clear(struct draft *draft)
 
 void draft_revert(struct draft *draft)
 {
-	/* Each origin comes before its children, and so is back in place by their turn. */
+	/* Each present_parent comes before its children, and so is back in place by their turn. */
 	for (struct vertex *vertex = draft->vertices + 1; vertex < draft->vertices + draft->count;
 	     vertex++)
-		if (vertex->parent != vertex->origin)
-			draft_move(draft, vertex, vertex->origin);
+		if (vertex->parent != vertex->present_parent)
+			draft_move(draft, vertex, vertex->present_parent);
 }
 
 static void set_early(struct draft *draft, struct vertex *vertex, unsigned early)
@@ -237,7 +237,7 @@ static void choose_early_share(struct draft *draft, struct vertex *vertex)
 {
 	unsigned best = vertex->early;
 	/* A change of terms takes messages too. */
-	double least = draft->cost - draft->move_toll / 2;
+	double least = draft->cost - draft->move_cost / 2;
 
 	for (unsigned early = 0; early < EARLY_CHOICES; early++) {
 		set_early(draft, vertex, early);
@@ -281,6 +281,6 @@ void draft_improve(struct draft *draft, GRand *random, unsigned tries)
 		struct vertex *a = &draft->vertices[g_rand_int_range(random, 1, (int)draft->count)];
 		struct vertex *b = &draft->vertices[g_rand_int_range(random, 0, (int)draft->count)];
 
-		(i % 2 ? try_swap : try_move)(draft, a, b, draft->cost - draft->move_toll / 2);
+		(i % 2 ? try_swap : try_move)(draft, a, b, draft->cost - draft->move_cost / 2);
 	}
 }

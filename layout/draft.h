@@ -4,7 +4,7 @@
 #include "layout/forecast.h"
 
 struct vertex {
-	struct seat *seat;
+	struct placement *placement;
 	struct forecast own;
 	unsigned early;        /* its choice among the early shares */
 	struct traffic others; /* what its member sends of other items */
@@ -12,7 +12,7 @@ struct vertex {
 	double lag;
 	unsigned spare_links;
 
-	struct vertex *origin; /* its parent in the present tree */
+	struct vertex *present_parent; /* its parent in the present tree */
 	struct vertex *parent;
 	struct vertex *first_child;
 	struct vertex *next_sibling;
@@ -22,7 +22,7 @@ struct vertex {
 	bool is_needed; /* by it or by any below it */
 	bool is_new_link;
 	double delay;
-	double toll; /* what having this parent costs, whatever flows */
+	double fixed_cost; /* what having this parent costs, whatever flows */
 
 	double cost; /* of feeding its children */
 };
@@ -32,7 +32,7 @@ struct draft {
 	struct vertex *vertices; /* the source's is first */
 	unsigned count;
 	double update_price;
-	double move_toll;
+	double move_cost;
 	double cost; /* in seconds outside tolerance, per second */
 };
 

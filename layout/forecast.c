@@ -21,19 +21,21 @@ static double importance_of(const struct layout *layout, const struct layout_mem
 	return mean_needs(layout) / (double)member->need_count;
 }
 
-struct forecast forecast_need(const struct layout *layout, const struct seat *seat, double tightest)
+struct forecast forecast_need(const struct layout *layout, const struct placement *placement,
+                              double tightest)
 {
-	if (isinf(seat->need))
+	if (isinf(placement->need))
 		return (struct forecast){0};
 
-	const struct history *history = &seat->item->history;
-	struct forecast forecast = {.importance = importance_of(layout, seat->member)};
-	double presumed = presumed_changes * (seat->need > tightest ? tightest / seat->need : 1);
-	double rate = history_pace(history, layout->now) / (history->count + presumed_changes);
+	const struct history *history = &placement->item->history;
+	struct forecast forecast = {.importance = importance_of(layout, placement->member)};
+	double presumed =
+		presumed_changes * (placement->need > tightest ? tightest / placement->need : 1);
+	double rate = history_rate(history, layout->now) / (history->count + presumed_changes);
 
 	for (size_t i = 0; i < EARLY_CHOICES; i++) {
-		struct replay replay =
-			history_replay(history, seat->need * (1 - early_shares[i]), seat->need);
+		struct replay replay = history_replay(
+			history, placement->need * (1 - early_shares[i]), placement->need);
 
 		forecast.traffic[i] = (struct traffic){
 			.breaches = (replay.breaches + presumed) * rate * forecast.importance,
@@ -45,10 +47,10 @@ struct forecast forecast_need(const struct layout *layout, const struct seat *se
 
 double forecast_update_price(const struct layout *layout)
 {
-	const double price_per_breach = 0.028, dearest = 0.04;
+	const double price_per_breach = 0.028, highest_price = 0.04;
 	double breaches = layout->source->sent.breaches / (layout->members->len - 1);
 
-	return CLAMP(breaches * price_per_breach, MESSAGE_PRICE, dearest);
+	return CLAMP(breaches * price_per_breach, MESSAGE_PRICE, highest_price);
 }
 
 /* How long a breach lasts: about two hops. */

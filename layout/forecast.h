@@ -21,8 +21,8 @@ struct forecast {
 	struct traffic traffic[EARLY_CHOICES]; /* with each of the early shares */
 };
 
-/* `tightest` is the tightest need for the item. All zeros for a seat that only relays. */
-struct forecast forecast_need(const struct layout *layout, const struct seat *seat,
+/* `tightest` is the tightest need for the item. All zeros for a placement that only relays. */
+struct forecast forecast_need(const struct layout *layout, const struct placement *placement,
                               double tightest);
 
 /*

@@ -31,7 +31,7 @@ void history_clear(struct history *history)
 	*history = (struct history){0};
 }
 
-double history_pace(const struct history *history, nanos now)
+double history_rate(const struct history *history, nanos now)
 {
 	double seconds = history->changes > 0 ? nanos_to_seconds(now - history->since) : 0;
 

@@ -25,10 +25,10 @@ void history_add(struct history *history, double value, nanos now, unsigned limi
 void history_clear(struct history *history);
 
 /* Changes per second. */
-double history_pace(const struct history *history, nanos now);
-/* Halves the say that the past has in the pace. */
+double history_rate(const struct history *history, nanos now);
+/* Halves the say that the past has in the rate. */
 void history_fade(struct history *history, nanos now);
-/* Takes the pace from these changes alone. */
+/* Takes the rate from these changes alone. */
 void history_restart(struct history *history, uint64_t changes, nanos since);
 
 /* For a copy that is updated whenever it is `radius` off. */

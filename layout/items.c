@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { TRIES_PER_SEAT = 40, SHARED_TRIES_PER_SEAT = 400, MOST_TRIES = 10000 };
+enum { TRIES_PER_PLACEMENT = 40, SHARED_TRIES_PER_PLACEMENT = 400, MOST_TRIES = 10000 };
 
 /*
  * A gain of less than this share of the cost, or of less than this time for each breach, is within
@@ -51,10 +51,11 @@ struct layout_member *items_choose_parent(struct layout *layout, struct layout_m
 /* The fewer items there are, the more care each can have. */
 static unsigned tries_for(const struct layout *layout, const struct layout_item *item)
 {
-	size_t per_seat = TRIES_PER_SEAT + SHARED_TRIES_PER_SEAT / layout->item_count;
-	size_t seats = item->seat_count;
+	size_t per_placement =
+		TRIES_PER_PLACEMENT + SHARED_TRIES_PER_PLACEMENT / layout->item_count;
+	size_t placements = item->placement_count;
 
-	return (unsigned)MIN(MIN(per_seat, 4 * seats) * seats, MOST_TRIES);
+	return (unsigned)MIN(MIN(per_placement, 4 * placements) * placements, MOST_TRIES);
 }
 
 unsigned items_improve(struct layout *layout, struct layout_item *item)

@@ -16,7 +16,7 @@ struct layout *layout_new(const struct layout_options *options, const struct lay
 		.choose_parent =
 			options->kind == LAYOUT_ITEMS ? items_choose_parent : levels_choose_parent,
 		.members = g_ptr_array_new(),
-		.seats = seat_table_new(),
+		.placements = placement_table_new(),
 		.mark = 1,
 		.retry_at = NEVER,
 		.random = g_rand_new_with_seed(1),
@@ -27,12 +27,12 @@ struct layout *layout_new(const struct layout_options *options, const struct lay
 
 void layout_free(struct layout *layout)
 {
-	while (layout->source && !TAILQ_EMPTY(&layout->source->seats))
-		item_free(layout, TAILQ_FIRST(&layout->source->seats)->item);
+	while (layout->source && !TAILQ_EMPTY(&layout->source->placements))
+		item_free(layout, TAILQ_FIRST(&layout->source->placements)->item);
 	for (unsigned i = 0; i < layout->members->len; i++)
 		member_free(layout->members->pdata[i]);
 	g_ptr_array_unref(layout->members);
-	g_hash_table_unref(layout->seats);
+	g_hash_table_unref(layout->placements);
 	g_rand_free(layout->random);
 	g_free(layout);
 }
@@ -62,58 +62,58 @@ struct layout_member *layout_add_member(struct layout *layout, void *owner, unsi
 	member->send_cost = nanos_to_seconds(send_cost);
 	if (!layout->source) {
 		layout->source = member;
-		member->is_placed = member->is_rooted = true;
+		member->is_admitted = member->is_rooted = true;
 	}
 	return member;
 }
 
-bool layout_place(struct layout *layout, struct layout_member *member)
+bool layout_admit(struct layout *layout, struct layout_member *member)
 {
-	struct seat *seat;
+	struct placement *placement;
 
-	if (member->is_placed)
+	if (member->is_admitted)
 		return true;
 	if (!backbone_attach(layout, member)) {
 		/* For when it tries again. */
 		route_make_room(layout);
 		return false;
 	}
-	member->is_placed = true;
-	TAILQ_FOREACH(seat, &member->seats, at_member) {
-		if (!seat->provider)
-			route_seat(layout, seat);
-		review_note_demand(layout, seat->item);
+	member->is_admitted = true;
+	TAILQ_FOREACH(placement, &member->placements, at_member) {
+		if (!placement->provider)
+			route_placement(layout, placement);
+		review_note_demand(layout, placement->item);
 	}
 	route_retry_soon(layout);
 	return true;
 }
 
-static void strand_dependents(struct layout *layout, struct seat *seat)
+static void strand_dependents(struct layout *layout, struct placement *placement)
 {
 	struct edge *edge;
 
-	LIST_FOREACH(edge, &seat->dependents, at_provider)
+	LIST_FOREACH(edge, &placement->dependents, at_provider)
 		if (!edge->until && !edge->dependent->member->is_removed)
-			seat_set_stranded(layout, edge->dependent, true);
+			placement_set_stranded(layout, edge->dependent, true);
 }
 
 void layout_remove_member(struct layout *layout, struct layout_member *member)
 {
-	struct seat *seat = TAILQ_FIRST(&member->seats), *next;
+	struct placement *placement = TAILQ_FIRST(&member->placements), *next;
 
-	layout->upsets++;
+	layout->disruptions++;
 	backbone_remove(layout, member);
 	member_retire(layout, member);
-	/* Otherwise it goes with its last seat. */
-	if (!seat)
+	/* Otherwise it goes with its last placement. */
+	if (!placement)
 		member_free(member);
-	for (; seat; seat = next) {
-		next = TAILQ_NEXT(seat, at_member);
-		review_note_demand(layout, seat->item);
-		strand_dependents(layout, seat);
-		seat_set_stranded(layout, seat, false);
-		seat_set_need(layout, seat, INFINITY);
-		seat_release_if_idle(layout, seat);
+	for (; placement; placement = next) {
+		next = TAILQ_NEXT(placement, at_member);
+		review_note_demand(layout, placement->item);
+		strand_dependents(layout, placement);
+		placement_set_stranded(layout, placement, false);
+		placement_set_need(layout, placement, INFINITY);
+		placement_release_if_idle(layout, placement);
 	}
 	route_retry(layout);
 }
@@ -126,8 +126,8 @@ void layout_set_delay(struct layout *layout, struct layout_member *a, struct lay
 		route_retry_soon(layout);
 		return;
 	}
-	layout->upsets++;
-	layout->has_adrift |= a->parent == b || b->parent == a;
+	layout->disruptions++;
+	layout->has_orphans |= a->parent == b || b->parent == a;
 	backbone_mend(layout);
 	route_around(layout, a, b);
 	route_around(layout, b, a);
@@ -157,29 +157,29 @@ struct layout_item *layout_add_item(struct layout *layout, void *owner)
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
                      fixed radius)
 {
-	struct seat *seat = seat_get(layout, member, item);
+	struct placement *placement = placement_get(layout, member, item);
 
-	if (seat == item->root || radius == UNBOUNDED)
-		seat_set_need(layout, seat, INFINITY);
+	if (placement == item->root || radius == UNBOUNDED)
+		placement_set_need(layout, placement, INFINITY);
 	else
-		seat_set_need(layout, seat, fixed_to_double(radius));
-	if (member->is_placed && !seat->provider && isfinite(seat->need))
-		route_seat(layout, seat);
-	if (member->is_placed)
+		placement_set_need(layout, placement, fixed_to_double(radius));
+	if (member->is_admitted && !placement->provider && isfinite(placement->need))
+		route_placement(layout, placement);
+	if (member->is_admitted)
 		review_note_demand(layout, item);
-	seat_release_if_idle(layout, seat);
+	placement_release_if_idle(layout, placement);
 }
 
 void layout_settled(struct layout *layout, struct layout_member *member, struct layout_item *item,
                     uint64_t number)
 {
-	struct seat *seat = seat_find(layout, member, item);
+	struct placement *placement = placement_find(layout, member, item);
 
-	if (!seat)
+	if (!placement)
 		return;
-	seat_settle(layout, seat, number);
+	placement_settle(layout, placement, number);
 	review_note_settled(layout, item);
-	seat_release_if_idle(layout, seat);
+	placement_release_if_idle(layout, placement);
 	route_retry_soon(layout);
 }
 
@@ -203,9 +203,10 @@ GPtrArray *layout_dependents(const struct layout *layout, const struct layout_me
 
 	for (unsigned i = 0; i < layout->members->len; i++) {
 		const struct layout_member *other = layout->members->pdata[i];
-		const struct seat *seat = item ? seat_find(layout, other, item) : NULL;
+		const struct placement *placement =
+			item ? placement_find(layout, other, item) : NULL;
 
-		if (item ? seat && seat->provider && seat->provider->member == member
+		if (item ? placement && placement->provider && placement->provider->member == member
 		         : member_is_linked(member, other))
 			g_ptr_array_add(owners, other->owner);
 	}

@@ -58,11 +58,11 @@ void layout_set_time(struct layout *layout, nanos now);
 nanos layout_deadline(const struct layout *layout);
 void layout_run_timers(struct layout *layout);
 
-/* The first member is the source. A repository's delays and needs follow, then layout_place(). */
+/* The first member is the source. A repository's delays and needs follow, then layout_admit(). */
 struct layout_member *layout_add_member(struct layout *layout, void *owner, unsigned degree,
                                         nanos send_cost);
 /* Returns false if no member has room for a dependent. */
-bool layout_place(struct layout *layout, struct layout_member *member);
+bool layout_admit(struct layout *layout, struct layout_member *member);
 /*
  * The member has died or is leaving, and its handle is gone. Its dependents get other providers
  * now, but may draw on it until they settle. One for which only its own descendants have room

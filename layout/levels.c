@@ -28,24 +28,24 @@ static unsigned controlled_degree(const struct layout *layout)
 	return (unsigned)CLAMP(mean_or(layout->mean_delay, 0) / (send_cost * share), 2, G_MAXINT);
 }
 
-/* Whether the member already holds the item as tightly as the seat needs it. */
+/* Whether the member already holds the item as tightly as the placement needs it. */
 static bool can_serve(const struct layout *layout, const struct layout_member *member,
-                      const struct seat *seat)
+                      const struct placement *placement)
 {
-	const struct seat *held = seat_find(layout, member, seat->item);
+	const struct placement *held = placement_find(layout, member, placement->item);
 
 	return member == layout->source ||
-	       (seat_can_provide(held) && held->tightest <= seat->tightest);
+	       (placement_can_provide(held) && held->tightest <= placement->tightest);
 }
 
 static double preference_factor(const struct layout *layout, const struct layout_member *provider,
                                 const struct layout_member *newcomer)
 {
-	const struct seat *seat;
+	const struct placement *placement;
 	double served = 0;
 
-	TAILQ_FOREACH(seat, &newcomer->seats, at_member)
-		served += can_serve(layout, provider, seat);
+	TAILQ_FOREACH(placement, &newcomer->placements, at_member)
+		served += can_serve(layout, provider, placement);
 	/* Those that can serve nothing still rank among themselves. */
 	return member_delay(layout, newcomer, provider) * (member_dependents(provider) + 1) /
 	       MAX(served, 0.5);
@@ -92,13 +92,15 @@ static void assign_candidates(struct layout *layout, struct layout_member *newco
 {
 	const struct candidate *candidates = &g_array_index(ranking, struct candidate, 0);
 	double limit = candidates[0].preference * candidate_margin;
-	struct seat *seat;
+	struct placement *placement;
 
 	for (unsigned i = 0; i < ranking->len && candidates[i].preference <= limit; i++)
-		TAILQ_FOREACH(seat, &newcomer->seats, at_member)
-			if (!seat->provider && can_serve(layout, candidates[i].member, seat))
-				seat_assign(layout, seat,
-				            seat_find(layout, candidates[i].member, seat->item));
+		TAILQ_FOREACH(placement, &newcomer->placements, at_member)
+			if (!placement->provider &&
+			    can_serve(layout, candidates[i].member, placement))
+				placement_assign(layout, placement,
+				                 placement_find(layout, candidates[i].member,
+				                                placement->item));
 }
 
 struct layout_member *levels_choose_parent(struct layout *layout, struct layout_member *member)
@@ -111,7 +113,7 @@ struct layout_member *levels_choose_parent(struct layout *layout, struct layout_
 	}
 	if (ranking->len == 0)
 		return NULL;
-	if (!member->is_placed)
+	if (!member->is_admitted)
 		assign_candidates(layout, member, ranking);
 	return g_array_index(ranking, struct candidate, 0).member;
 }

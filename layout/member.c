@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_PROVIDERS_WITH_HEARTBEATS = 8, BACKBONE_PLACES = 3 };
+enum { MOST_PROVIDERS_WITH_HEARTBEATS = 8, BACKBONE_SLOTS = 3 };
 
 static const double lag_half_life = 10;
 
@@ -14,7 +14,7 @@ struct layout_member *member_new(struct layout *layout, void *owner, unsigned de
 	member->degree = degree;
 	member->delays = g_hash_table_new(NULL, NULL);
 	member->links = g_hash_table_new(NULL, NULL);
-	TAILQ_INIT(&member->seats);
+	TAILQ_INIT(&member->placements);
 	g_ptr_array_add(layout->members, member);
 	return member;
 }
@@ -152,9 +152,8 @@ bool member_has_room(const struct layout_member *provider, const struct layout_m
 unsigned member_spare_links(const struct layout_member *provider)
 {
 	/* The backbone stays shallow only if the places near its top are not taken first. */
-	unsigned reserved = provider->child_count < BACKBONE_PLACES
-	                            ? BACKBONE_PLACES - provider->child_count
-	                            : 1;
+	unsigned reserved =
+		provider->child_count < BACKBONE_SLOTS ? BACKBONE_SLOTS - provider->child_count : 1;
 
 	return provider->degree - MIN(member_dependents(provider) + reserved, provider->degree);
 }

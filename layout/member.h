@@ -23,7 +23,7 @@ struct layout_member {
 	unsigned degree;
 	double send_cost;
 	bool sends_in_batches; /* so its cost is that of a write, which takes all that waits */
-	bool is_placed;
+	bool is_admitted;
 	bool is_removed; /* it lingers until nobody draws on it */
 
 	/* These tables are never walked, so that no order depends on an address. */
@@ -31,7 +31,7 @@ struct layout_member {
 	struct mean mean_delay;
 	GHashTable *links; /* by dependent: how many edges, the backbone's included, use the link */
 	unsigned provider_count;
-	TAILQ_HEAD(, seat) seats;
+	TAILQ_HEAD(, placement) placements;
 	size_t need_count;
 	nanos overloaded_at; /* when it last said so */
 	double lag;          /* of its last lasting overload, at `lagged_at` */

@@ -12,7 +12,7 @@ struct step {
 
 /* Providers come before their dependents. */
 struct plan {
-	uint64_t upsets; /* the layout's count when it was made; after another, it is void */
+	uint64_t disruptions; /* the layout's count when it was made; after another, it is void */
 	unsigned count;
 	struct step steps[];
 };
@@ -41,7 +41,7 @@ static struct stake add_steps(const struct layout *layout, struct plan *plan,
 {
 	struct step *step = vertex->parent ? &plan->steps[plan->count++] : NULL;
 	struct stake stake = {vertex->own.importance,
-	                      vertex->own.importance / MAX(vertex->seat->need, FLT_MIN)};
+	                      vertex->own.importance / MAX(vertex->placement->need, FLT_MIN)};
 
 	for (const struct vertex *child = vertex->first_child; child; child = child->next_sibling) {
 		struct stake below =
@@ -52,8 +52,8 @@ static struct stake add_steps(const struct layout *layout, struct plan *plan,
 	}
 	if (step)
 		*step = (struct step){
-			.member = vertex->seat->member,
-			.provider = vertex->parent->seat->member,
+			.member = vertex->placement->member,
+			.provider = vertex->parent->placement->member,
 			.terms = terms_for(layout, vertex, stake),
 			.feed = vertex->feed,
 		};
@@ -71,32 +71,33 @@ static bool are_alike(const struct terms *a, const struct terms *b)
 	       is_near(a->tolerance, b->tolerance) && is_near(a->top_up, b->top_up);
 }
 
-static bool can_move(struct layout *layout, struct seat *seat, const struct seat *provider)
+static bool can_move(struct layout *layout, struct placement *placement,
+                     const struct placement *provider)
 {
-	if (!seat_can_provide(provider))
+	if (!placement_can_provide(provider))
 		return false;
-	if (!member_is_linked(provider->member, seat->member) &&
+	if (!member_is_linked(provider->member, placement->member) &&
 	    !(member_spare_links(provider->member) > 0 &&
-	      member_may_add_provider(layout, provider->member, seat->member)))
+	      member_may_add_provider(layout, provider->member, placement->member)))
 		return false;
-	seat_mark_descendants(layout, seat);
-	return !seat_is_marked(layout, provider);
+	placement_mark_descendants(layout, placement);
+	return !placement_is_marked(layout, provider);
 }
 
 /* Returns false if it has to wait. */
 static bool take_step(struct layout *layout, struct layout_item *item, const struct step *step)
 {
-	struct seat *seat = seat_find(layout, step->member, item);
-	struct seat *provider = seat_find(layout, step->provider, item);
+	struct placement *placement = placement_find(layout, step->member, item);
+	struct placement *provider = placement_find(layout, step->provider, item);
 
-	if (!seat_can_provide(seat))
+	if (!placement_can_provide(placement))
 		return true;
-	if (provider != seat->provider && !can_move(layout, seat, provider))
+	if (provider != placement->provider && !can_move(layout, placement, provider))
 		return false;
-	seat_set_feed(seat, step->feed);
-	if (provider != seat->provider || !are_alike(&step->terms, &seat->terms)) {
-		seat->terms = step->terms;
-		seat_assign(layout, seat, provider);
+	placement_set_feed(placement, step->feed);
+	if (provider != placement->provider || !are_alike(&step->terms, &placement->terms)) {
+		placement->terms = step->terms;
+		placement_assign(layout, placement, provider);
 	}
 	return true;
 }
@@ -108,7 +109,7 @@ void plan_advance(struct layout *layout, struct layout_item *item)
 
 	if (!plan || item->unsettled > 0)
 		return;
-	for (unsigned i = 0; i < plan->count && plan->upsets == layout->upsets; i++)
+	for (unsigned i = 0; i < plan->count && plan->disruptions == layout->disruptions; i++)
 		if (!take_step(layout, item, &plan->steps[i]))
 			plan->steps[waiting++] = plan->steps[i];
 	plan->count = waiting;
@@ -121,7 +122,7 @@ void plan_adopt(struct layout *layout, struct layout_item *item, const struct dr
 {
 	g_free(item->plan);
 	item->plan = g_malloc(sizeof(struct plan) + draft->count * sizeof(struct step));
-	*item->plan = (struct plan){.upsets = layout->upsets};
+	*item->plan = (struct plan){.disruptions = layout->disruptions};
 	add_steps(layout, item->plan, draft->vertices);
 	plan_advance(layout, item);
 }

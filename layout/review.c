@@ -6,19 +6,19 @@
 #include <math.h>
 
 enum {
-	VALUES_PER_SEAT = 32,
+	VALUES_PER_PLACEMENT = 32,
 	MOST_VALUES = 1024,
 	FEWEST_CHANGES_PER_REVIEW = 4,
-	FULL_MATURITY = 6,
+	MOST_BACKOFF = 6,
 	TRIES_PER_TURN = 2000,
 };
 
 /* Needs come in groups, and one review should see them all. */
 static const nanos review_delay = 250 * MILLISECOND;
 static const nanos demand_lull = 3 * SECOND;
-static const nanos shortest_rest = SECOND;
+static const nanos shortest_interval = SECOND;
 
-static const double surprise_ratio = 3;
+static const double jump_ratio = 3;
 static const nanos overload_memory = 30 * SECOND;
 
 /* Some twenty times what a try takes, which bounds the share of the source's time. */
@@ -40,8 +40,8 @@ static void call_for_review(struct layout *layout, struct layout_item *item)
 
 void review_note_demand(struct layout *layout, struct layout_item *item)
 {
-	/* With one seat beside the source's there is only one tree. */
-	if (layout->options.kind != LAYOUT_ITEMS || item->seat_count <= 2)
+	/* With one placement beside the source's there is only one tree. */
+	if (layout->options.kind != LAYOUT_ITEMS || item->placement_count <= 2)
 		return;
 	item->demand_changes++;
 	layout->demand_changed_at = layout->now;
@@ -56,63 +56,63 @@ void review_note_settled(struct layout *layout, struct layout_item *item)
 }
 
 /* Reviews get rarer as there is less to learn. */
-static bool has_rested(const struct layout *layout, const struct layout_item *item,
-                       unsigned maturity)
+static bool is_review_due(const struct layout *layout, const struct layout_item *item,
+                          unsigned backoff)
 {
-	return item->changes >= (uint64_t)FEWEST_CHANGES_PER_REVIEW << maturity &&
-	       layout->now - item->reviewed_at >= shortest_rest << maturity;
+	return item->changes >= (uint64_t)FEWEST_CHANGES_PER_REVIEW << backoff &&
+	       layout->now - item->reviewed_at >= shortest_interval << backoff;
 }
 
 /* Whether a burst has begun or ended, at a time when somebody was overloaded. */
-static bool is_surprise(const struct layout *layout, const struct layout_item *item)
+static bool has_rate_jumped(const struct layout *layout, const struct layout_item *item)
 {
-	double expected = item->pace * nanos_to_seconds(layout->now - item->reviewed_at);
+	double expected = item->rate * nanos_to_seconds(layout->now - item->reviewed_at);
 	double changes = (double)item->changes;
 
 	return layout->overloaded_at &&
 	       layout->overloaded_at + overload_memory > item->reviewed_at &&
-	       (changes < expected / surprise_ratio || changes > expected * surprise_ratio);
+	       (changes < expected / jump_ratio || changes > expected * jump_ratio);
 }
 
 void review_note_value(struct layout *layout, struct layout_item *item, double value)
 {
 	history_add(&item->history, value, layout->now,
-	            MIN(VALUES_PER_SEAT * item->seat_count, MOST_VALUES));
+	            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
 	item->changes++;
-	if (item->review_at || !has_rested(layout, item, 0))
+	if (item->review_at || !is_review_due(layout, item, 0))
 		return;
-	if (is_surprise(layout, item)) {
-		item->maturity = 0;
+	if (has_rate_jumped(layout, item)) {
+		item->backoff = 0;
 		history_restart(&item->history, item->changes, item->reviewed_at);
 	}
-	if (has_rested(layout, item, item->maturity)) {
-		item->maturity = MIN(item->maturity + 1, FULL_MATURITY);
+	if (is_review_due(layout, item, item->backoff)) {
+		item->backoff = MIN(item->backoff + 1, MOST_BACKOFF);
 		call_for_review(layout, item);
 	}
 }
 
-/* About how many updates a second the seat sends now, but for a constant factor. */
-static double burden_of(const struct layout *layout, const struct seat *seat)
+/* About how many updates a second the placement sends now, but for a constant factor. */
+static double send_rate_of(const struct layout *layout, const struct placement *placement)
 {
 	const struct edge *edge;
 	unsigned dependents = 0;
 
-	LIST_FOREACH(edge, &seat->dependents, at_provider)
+	LIST_FOREACH(edge, &placement->dependents, at_provider)
 		dependents++;
-	return dependents * history_pace(&seat->item->history, layout->now);
+	return dependents * history_rate(&placement->item->history, layout->now);
 }
 
 /* Hands over part of the load. If that is not enough, the member will report again. */
 static void review_heaviest(struct layout *layout, const struct layout_member *member)
 {
-	struct seat *seat;
+	struct placement *placement;
 	double heaviest = 0;
 
-	TAILQ_FOREACH(seat, &member->seats, at_member)
-		heaviest = fmax(heaviest, burden_of(layout, seat));
-	TAILQ_FOREACH(seat, &member->seats, at_member)
-		if (burden_of(layout, seat) > heaviest / 2)
-			call_for_review(layout, seat->item);
+	TAILQ_FOREACH(placement, &member->placements, at_member)
+		heaviest = fmax(heaviest, send_rate_of(layout, placement));
+	TAILQ_FOREACH(placement, &member->placements, at_member)
+		if (send_rate_of(layout, placement) > heaviest / 2)
+			call_for_review(layout, placement->item);
 }
 
 void review_note_overload(struct layout *layout, struct layout_member *member, nanos lag)
@@ -129,10 +129,10 @@ void review_note_overload(struct layout *layout, struct layout_member *member, n
 
 static bool is_under_repair(const struct layout_item *item)
 {
-	const struct seat *seat;
+	const struct placement *placement;
 
-	TAILQ_FOREACH(seat, &item->seats, at_item)
-		if (seat->is_stranded || seat->member->is_removed)
+	TAILQ_FOREACH(placement, &item->placements, at_item)
+		if (placement->is_stranded || placement->member->is_removed)
 			return true;
 	return false;
 }
@@ -144,7 +144,7 @@ static unsigned review(struct layout *layout, struct layout_item *item)
 	item->reviewed_at = layout->now;
 	item->is_review_owed = false;
 	item->changes = item->demand_changes = 0;
-	item->pace = history_pace(&item->history, layout->now);
+	item->rate = history_rate(&item->history, layout->now);
 	history_fade(&item->history, layout->now);
 	return tries;
 }
@@ -159,7 +159,7 @@ nanos review_deadline(const struct layout *layout)
 /* While many join, a review for each would make the work quadratic. */
 static bool can_wait(const struct layout *layout, const struct layout_item *item)
 {
-	return !item->is_review_owed && item->demand_changes < item->seat_count / 3 &&
+	return !item->is_review_owed && item->demand_changes < item->placement_count / 3 &&
 	       layout->now < layout->demand_changed_at + demand_lull;
 }
 
@@ -175,7 +175,7 @@ static unsigned take_turn(struct layout *layout, struct layout_item *item)
 	if (item->unsettled == 0 && !is_under_repair(item))
 		return review(layout, item);
 	item->is_review_owed = true;
-	return item->seat_count;
+	return item->placement_count;
 }
 
 void review_run_due(struct layout *layout)

@@ -7,29 +7,29 @@
 /* Long enough for the reports of one repair to arrive together. */
 static const nanos retry_delay = 10 * MILLISECOND;
 
-/* The seat of a member that holds the item, or is made to relay it from its own parent. */
-static struct seat *supply(struct layout *layout, struct layout_member *member,
-                           struct layout_item *item)
+/* The placement of a member that holds the item, or is made to relay it from its own parent. */
+static struct placement *obtain(struct layout *layout, struct layout_member *member,
+                                struct layout_item *item)
 {
-	struct seat *seat = seat_get(layout, member, item);
+	struct placement *placement = placement_get(layout, member, item);
 
-	if (!seat_can_provide(seat))
-		seat_assign(layout, seat, supply(layout, member->parent, item));
-	return seat;
+	if (!placement_can_provide(placement))
+		placement_assign(layout, placement, obtain(layout, member->parent, item));
+	return placement;
 }
 
-/* Whether supply() would work, and draw on no marked seat. */
-static bool can_supply(const struct layout *layout, const struct layout_member *member,
+/* Whether obtain() would work, and draw on no marked placement. */
+static bool can_obtain(const struct layout *layout, const struct layout_member *member,
                        const struct layout_item *item, bool must_reach)
 {
 	for (; member; member = member->parent) {
-		const struct seat *seat = seat_find(layout, member, item);
+		const struct placement *placement = placement_find(layout, member, item);
 
-		if (seat && seat_is_marked(layout, seat))
+		if (placement && placement_is_marked(layout, placement))
 			return false;
-		if (seat_can_provide(seat))
+		if (placement_can_provide(placement))
 			return true;
-		if (seat && !LIST_EMPTY(&seat->dependents))
+		if (placement && !LIST_EMPTY(&placement->dependents))
 			return false;
 		if (must_reach && member->parent &&
 		    isinf(member_delay(layout, member, member->parent)))
@@ -39,31 +39,32 @@ static bool can_supply(const struct layout *layout, const struct layout_member *
 }
 
 static bool can_feed(const struct layout *layout, const struct layout_member *provider,
-                     const struct seat *seat)
+                     const struct placement *placement)
 {
-	return provider && member_has_room(provider, seat->member) &&
-	       isfinite(member_delay(layout, seat->member, provider)) &&
-	       can_supply(layout, provider, seat->item, true);
+	return provider && member_has_room(provider, placement->member) &&
+	       isfinite(member_delay(layout, placement->member, provider)) &&
+	       can_obtain(layout, provider, placement->item, true);
 }
 
 /* The parent if it will do, or else the member closest to the source that will. */
-static struct layout_member *choose_provider(const struct layout *layout, const struct seat *seat)
+static struct layout_member *choose_provider(const struct layout *layout,
+                                             const struct placement *placement)
 {
 	struct layout_member *best = NULL;
 
-	if (can_feed(layout, seat->member->parent, seat))
-		return seat->member->parent;
+	if (can_feed(layout, placement->member->parent, placement))
+		return placement->member->parent;
 	for (unsigned i = 0; i < layout->members->len; i++) {
 		struct layout_member *member = layout->members->pdata[i];
 
-		if ((!best || member->level < best->level) && can_feed(layout, member, seat))
+		if ((!best || member->level < best->level) && can_feed(layout, member, placement))
 			best = member;
 	}
 	return best;
 }
 
 /*
- * The last resort, when all who have room draw on the seat itself: makes the item follow the
+ * The last resort, when all who have room draw on the placement itself: makes the item follow the
  * backbone from the source down to `member`. It stops where that would close a cycle, which the
  * moves above that point undo as they settle.
  */
@@ -75,48 +76,49 @@ static bool follow_backbone(struct layout *layout, struct layout_member *member,
 	if (!member->parent || !follow_backbone(layout, member->parent, item))
 		return false;
 
-	struct seat *seat = seat_find(layout, member, item);
+	struct placement *placement = placement_find(layout, member, item);
 
-	if (!seat || (!seat->provider && !seat->is_stranded) ||
-	    (seat->provider && seat->provider->member == member->parent))
+	if (!placement || (!placement->provider && !placement->is_stranded) ||
+	    (placement->provider && placement->provider->member == member->parent))
 		return true;
-	seat_mark_descendants(layout, seat);
-	if (!can_supply(layout, member->parent, item, false))
+	placement_mark_descendants(layout, placement);
+	if (!can_obtain(layout, member->parent, item, false))
 		return false;
-	seat_assign(layout, seat, supply(layout, member->parent, item));
+	placement_assign(layout, placement, obtain(layout, member->parent, item));
 	return true;
 }
 
-void route_seat(struct layout *layout, struct seat *seat)
+void route_placement(struct layout *layout, struct placement *placement)
 {
 	struct layout_member *provider;
 
-	seat_mark_descendants(layout, seat);
-	provider = choose_provider(layout, seat);
-	seat_set_stranded(layout, seat, !provider);
+	placement_mark_descendants(layout, placement);
+	provider = choose_provider(layout, placement);
+	placement_set_stranded(layout, placement, !provider);
 	if (!provider)
-		follow_backbone(layout, seat->member, seat->item);
-	else if (!seat->provider || seat->provider->member != provider)
-		seat_assign(layout, seat, supply(layout, provider, seat->item));
+		follow_backbone(layout, placement->member, placement->item);
+	else if (!placement->provider || placement->provider->member != provider)
+		placement_assign(layout, placement, obtain(layout, provider, placement->item));
 }
 
 void route_around(struct layout *layout, struct layout_member *provider,
                   struct layout_member *dependent)
 {
-	struct seat *seat;
+	struct placement *placement;
 
 	if (!member_is_linked(provider, dependent))
 		return;
-	TAILQ_FOREACH(seat, &dependent->seats, at_member)
-		if (seat->provider && seat->provider->member == provider)
-			route_seat(layout, seat);
+	TAILQ_FOREACH(placement, &dependent->placements, at_member)
+		if (placement->provider && placement->provider->member == provider)
+			route_placement(layout, placement);
 }
 
-static bool takes_last_place(const struct seat *seat)
+static bool takes_last_slot(const struct placement *placement)
 {
-	const struct layout_member *provider = seat->provider ? seat->provider->member : NULL;
+	const struct layout_member *provider =
+		placement->provider ? placement->provider->member : NULL;
 
-	return provider && provider != seat->member->parent && provider->is_rooted &&
+	return provider && provider != placement->member->parent && provider->is_rooted &&
 	       member_dependents(provider) >= provider->degree;
 }
 
@@ -124,36 +126,36 @@ void route_make_room(struct layout *layout)
 {
 	for (unsigned i = 0; i < layout->members->len; i++) {
 		struct layout_member *member = layout->members->pdata[i];
-		struct seat *seat;
+		struct placement *placement;
 
-		TAILQ_FOREACH(seat, &member->seats, at_member)
-			if (takes_last_place(seat) && member->is_rooted) {
-				layout->upsets++;
-				follow_backbone(layout, member, seat->item);
+		TAILQ_FOREACH(placement, &member->placements, at_member)
+			if (takes_last_slot(placement) && member->is_rooted) {
+				layout->disruptions++;
+				follow_backbone(layout, member, placement->item);
 			}
 	}
 }
 
 void route_retry_soon(struct layout *layout)
 {
-	if (layout->has_adrift || !LIST_EMPTY(&layout->stranded))
+	if (layout->has_orphans || !LIST_EMPTY(&layout->stranded))
 		layout->retry_at = MIN(layout->retry_at, layout->now + retry_delay);
 }
 
 void route_retry(struct layout *layout)
 {
-	g_autoptr(GPtrArray) seats = g_ptr_array_new();
-	struct seat *seat;
+	g_autoptr(GPtrArray) placements = g_ptr_array_new();
+	struct placement *placement;
 
 	layout->retry_at = NEVER;
 	backbone_mend(layout);
-	if (layout->has_adrift)
+	if (layout->has_orphans)
 		route_make_room(layout);
-	LIST_FOREACH(seat, &layout->stranded, among_stranded)
-		g_ptr_array_add(seats, seat);
-	for (unsigned i = 0; i < seats->len; i++) {
-		seat = seats->pdata[i];
-		if (seat->is_stranded)
-			route_seat(layout, seat);
+	LIST_FOREACH(placement, &layout->stranded, among_stranded)
+		g_ptr_array_add(placements, placement);
+	for (unsigned i = 0; i < placements->len; i++) {
+		placement = placements->pdata[i];
+		if (placement->is_stranded)
+			route_placement(layout, placement);
 	}
 }

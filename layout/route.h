@@ -1,10 +1,10 @@
-/* Finding a provider at once, for a new need or for a seat that has lost its own. */
+/* Finding a provider at once, for a new need or for a placement that has lost its own. */
 #pragma once
 
 #include "layout/state.h"
 
-/* If no provider is possible yet, the seat is stranded until route_retry() finds one. */
-void route_seat(struct layout *layout, struct seat *seat);
+/* If no provider is possible yet, the placement is stranded until route_retry() finds one. */
+void route_placement(struct layout *layout, struct placement *placement);
 
 /* Routes every item that `dependent` gets from `provider` another way. */
 void route_around(struct layout *layout, struct layout_member *provider,

@@ -1,7 +1,7 @@
 /* What the parts of the layout builder share. Nothing outside layout/ includes this. */
 #pragma once
 
-#include "layout/seat.h"
+#include "layout/placement.h"
 
 struct layout {
 	struct layout_options options;
@@ -14,16 +14,16 @@ struct layout {
 	GPtrArray *members; /* in order of arrival, without those removed */
 	struct mean mean_delay;
 
-	GHashTable *seats;
+	GHashTable *placements;
 	size_t item_count;
 	size_t need_count;
 	uint64_t assignments;
 	uint64_t mark;
 
-	LIST_HEAD(, seat) stranded;
-	bool has_adrift; /* some placed member may lack a parent that it can reach */
+	LIST_HEAD(, placement) stranded;
+	bool has_orphans; /* some admitted member may lack a parent that it can reach */
 	nanos retry_at;
-	uint64_t upsets; /* members removed, and pairs found out of reach */
+	uint64_t disruptions; /* members removed, and pairs found out of reach */
 
 	TAILQ_HEAD(, layout_item) to_review;
 	nanos reviews_resume_at;

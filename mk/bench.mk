@@ -16,8 +16,8 @@ $(BUILD)/bench/cert.pem:
 	@openssl req -x509 -newkey ed25519 -noenc -days 3650 -subj /CN=localhost \
 		-addext subjectAltName=IP:127.0.0.1 -keyout $(@D)/key.pem -out $@ 2>/dev/null
 
-CONTEST = $(WITH_SERVERS) $(BENCH_NODES) --nearcast $(BUILD)/nearcast --folder $(BUILD)/bench
-CONTEST_NEEDS := $(BENCH_NODES) $(BUILD)/nearcast $(BUILD)/bench/cert.pem
+COMPARE = $(WITH_SERVERS) $(BENCH_NODES) --nearcast $(BUILD)/nearcast --folder $(BUILD)/bench
+COMPARE_NEEDS := $(BENCH_NODES) $(BUILD)/nearcast $(BUILD)/bench/cert.pem
 TRACE_WORD = $(if $(TRACE),"$(TRACE)")
 TOLERANCE ?= 0.5%
 DURATION ?= 10m
@@ -26,8 +26,8 @@ DURATION ?= 10m
 	bench-pace bench-fidelity soak
 
 bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=programs TRACE=file)
-bench: $(CONTEST_NEEDS)
-	@$(CONTEST) $(PEERS:%=--peer %) $(ROUNDS:%=--rounds %) $(if $(TRACE),--trace) $(TRACE_WORD) \
+bench: $(COMPARE_NEEDS)
+	@$(COMPARE) $(PEERS:%=--peer %) $(ROUNDS:%=--rounds %) $(if $(TRACE),--trace) $(TRACE_WORD) \
 		$(SHAPES)
 
 bench-stream: SHAPES := stream-ingest stream-fan-out stream-wide stream-paced stream-idle

@@ -13,8 +13,8 @@ INTEGRATIONS := test-bench test-web test-clients test-packaging test-namespaces
 .PHONY: test-integrations $(INTEGRATIONS)
 test-integrations: $(INTEGRATIONS) ## run the five that follow
 
-test-bench: $(CONTEST_NEEDS) $(BENCHMARKS) $(SOAK) ## build every benchmark, and try the main one
-	@$(CONTEST) --seconds 0.05 ingest ingest-paths >/dev/null
+test-bench: $(COMPARE_NEEDS) $(BENCHMARKS) $(SOAK) ## build every benchmark, and try the main one
+	@$(COMPARE) --seconds 0.05 ingest ingest-paths >/dev/null
 
 test-web: $(BUILD)/nearcast $(NODE_TOOLS) ## test HTTP with Chromium, nginx and promtool
 	@$(WITH_SERVERS) TEST_PROGRAM=$(abspath $<) \

@@ -12,8 +12,8 @@ WITH_SERVERS := PATH="$$PATH:/usr/sbin"
 $(BUILD)/tests/%.o: WARNINGS += -Wno-unused-parameter -Wno-conversion
 $(BUILD)/tests/traces/%.o: WARNINGS += -Wno-missing-field-initializers
 
-# The ledger is there so that tests can show that the benchmark's check can fail.
-$(BUILD)/tests/support.a: $(TEST_SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/bench/nodes/ledger.o
+# The checker is there so that tests can show that the benchmark's check can fail.
+$(BUILD)/tests/support.a: $(TEST_SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/bench/nodes/checker.o
 	@$(RM) $@
 	@$(AR) qcs $@ $^
 

@@ -170,7 +170,7 @@ static void place(struct member *member)
 {
 	struct source *source = member->source;
 
-	if (!layout_place(source->layout, member->planned)) {
+	if (!layout_admit(source->layout, member->planned)) {
 		refuse(member->link, "no node has room for another dependent; raise --degree");
 		return;
 	}

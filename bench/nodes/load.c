@@ -1,7 +1,7 @@
 #include "bench/nodes/load.h"
 
-#include "bench/nodes/crowd.h"
-#include "bench/nodes/ledger.h"
+#include "bench/nodes/checker.h"
+#include "bench/nodes/client_pool.h"
 #include "bench/nodes/prices.h"
 
 enum {
@@ -21,8 +21,8 @@ static const char item_prefix[] = "SYM", probe_name[] = "probing";
 struct load_run {
 	const struct shape *shape;
 	const struct broker *broker;
-	struct crowd *crowd; /* the subscribers, then the publisher */
-	struct ledger *ledger;
+	struct client_pool *pool; /* the subscribers, then the publisher */
+	struct checker *checker;
 	struct prices *prices;
 	GString *text;
 	unsigned probe_stride; /* every so many subscribers follow the probe */
@@ -37,10 +37,10 @@ static void take_probe(struct load_run *run, size_t subscriber, struct span valu
 	size_t count = digits_read(&value.bytes, value.bytes + value.length);
 
 	if (count <= run->probes_seen[subscriber] || count > run->probe_times->len) {
-		crowd_fail(run->crowd, "a probe came out of order");
+		client_pool_fail(run->pool, "a probe came out of order");
 		return;
 	}
-	gint64 latency = run->crowd->read_at - g_array_index(run->probe_times, gint64, count - 1);
+	gint64 latency = run->pool->read_at - g_array_index(run->probe_times, gint64, count - 1);
 
 	run->probes_seen[subscriber] = count;
 	g_array_append_val(run->latencies, latency);
@@ -54,10 +54,10 @@ static void take_message(void *context, size_t subscriber, const struct frame *m
 	run->deliveries++;
 	if (message->channel[0] == probe_name[0])
 		take_probe(run, subscriber, message->payload);
-	else if (!ledger_note_delivered(run->ledger, subscriber,
-	                                digits_read(&number, message->payload.bytes),
-	                                message->payload))
-		crowd_fail(run->crowd, "a subscriber got what it had not asked for");
+	else if (!checker_note_delivered(run->checker, subscriber,
+	                                 digits_read(&number, message->payload.bytes),
+	                                 message->payload))
+		client_pool_fail(run->pool, "a subscriber got what it had not asked for");
 }
 
 static struct span item_name(struct load_run *run, size_t item)
@@ -67,11 +67,11 @@ static struct span item_name(struct load_run *run, size_t item)
 	return (struct span){run->text->str, run->text->len};
 }
 
-static void await_acknowledgements(struct crowd *crowd, size_t allowed)
+static void await_acknowledgements(struct client_pool *pool, size_t allowed)
 {
-	while (crowd->unacknowledged > allowed && !crowd->error)
-		if (!crowd_poll(crowd, PATIENCE / G_TIME_SPAN_MILLISECOND))
-			crowd_fail(crowd, "a subscription was never acknowledged");
+	while (pool->unacknowledged > allowed && !pool->error)
+		if (!client_pool_poll(pool, PATIENCE / G_TIME_SPAN_MILLISECOND))
+			client_pool_fail(pool, "a subscription was never acknowledged");
 }
 
 static char *tolerance_suffix(const struct load_run *run, unsigned subscriber)
@@ -90,17 +90,17 @@ static void add_subscriber(struct load_run *run, unsigned subscriber, size_t fir
 	struct tolerance tolerance;
 
 	tolerance_split(suffix, strlen(suffix), &(size_t){0}, &tolerance, NULL);
-	ledger_add_subscriber(run->ledger, subscriber, first, &tolerance);
-	crowd_connect(run->crowd, subscriber, run->broker->subscribe_port, run->broker->tls);
+	checker_add_subscriber(run->checker, subscriber, first, &tolerance);
+	client_pool_connect(run->pool, subscriber, run->broker->subscribe_port, run->broker->tls);
 	for (size_t i = 0; i < (shape->uses_pattern ? 1 : shape->items_per_subscriber); i++) {
 		item_name(run, (first + i) % shape->items);
 		if (shape->uses_pattern)
 			g_string_printf(run->text, "%s*", item_prefix);
-		crowd_subscribe(run->crowd, g_string_append(run->text, suffix)->str);
+		client_pool_subscribe(run->pool, g_string_append(run->text, suffix)->str);
 	}
 	if (subscriber % run->probe_stride == 0)
-		crowd_subscribe(run->crowd, probe_name);
-	crowd_send(run->crowd, subscriber);
+		client_pool_subscribe(run->pool, probe_name);
+	client_pool_send(run->pool, subscriber);
 }
 
 static void add_subscribers(struct load_run *run)
@@ -109,22 +109,22 @@ static void add_subscribers(struct load_run *run)
 
 	for (unsigned i = 0; i < run->shape->subscribers; i++) {
 		add_subscriber(run, i, g_rand_int(random) % run->shape->items);
-		await_acknowledgements(run->crowd, MAX_UNACKNOWLEDGED);
+		await_acknowledgements(run->pool, MAX_UNACKNOWLEDGED);
 	}
-	await_acknowledgements(run->crowd, 0);
+	await_acknowledgements(run->pool, 0);
 }
 
 static void publish(struct load_run *run, size_t item, struct span value)
 {
-	run->owed += ledger_note_published(run->ledger, item, value);
-	crowd_publish(run->crowd, item_name(run, item), value);
+	run->owed += checker_note_published(run->checker, item, value);
+	client_pool_publish(run->pool, item_name(run, item), value);
 }
 
 static void publish_probe(struct load_run *run, gint64 due)
 {
 	g_array_append_val(run->probe_times, due);
 	digits_append(g_string_truncate(run->text, 0), run->probe_times->len, 1);
-	crowd_publish(run->crowd, span_of(probe_name), span_of(run->text->str));
+	client_pool_publish(run->pool, span_of(probe_name), span_of(run->text->str));
 	run->owed += (run->shape->subscribers - 1) / run->probe_stride + 1;
 }
 
@@ -148,27 +148,27 @@ static bool has_room(const struct load_run *run, size_t window)
 /* Waits until the last probe has arrived, all is quiet and every copy is right. */
 static void drain(struct load_run *run)
 {
-	struct crowd *crowd = run->crowd;
+	struct client_pool *pool = run->pool;
 	gint64 start = g_get_monotonic_time();
 
 	publish_probe(run, start);
-	crowd_send(crowd, run->shape->subscribers);
-	while (!crowd->error && (crowd_poll(crowd, QUIET_MILLISECONDS) || probes_in_flight(run) ||
-	                         ledger_wrong_copies(run->ledger)))
-		if (g_get_monotonic_time() > MAX(start, crowd->read_at) + PATIENCE)
-			crowd_fail(crowd, "some copies were left wrong");
+	client_pool_send(pool, run->shape->subscribers);
+	while (!pool->error && (client_pool_poll(pool, QUIET_MILLISECONDS) ||
+	                        probes_in_flight(run) || checker_wrong_copies(run->checker)))
+		if (g_get_monotonic_time() > MAX(start, pool->read_at) + PATIENCE)
+			client_pool_fail(pool, "some copies were left wrong");
 }
 
 static void publish_first_values(struct load_run *run)
 {
 	size_t publisher = run->shape->subscribers;
 
-	crowd_connect(run->crowd, publisher, run->broker->publish_port, run->broker->tls);
+	client_pool_connect(run->pool, publisher, run->broker->publish_port, run->broker->tls);
 	for (size_t item = 0; item < run->shape->items; item++) {
 		publish(run, item, prices_first(run->prices, item));
 		if (item % BATCH == 0) {
-			crowd_send(run->crowd, publisher);
-			crowd_poll(run->crowd, 0);
+			client_pool_send(run->pool, publisher);
+			client_pool_poll(run->pool, 0);
 		}
 	}
 	drain(run);
@@ -187,7 +187,7 @@ static void publish_batch(struct load_run *run, unsigned size, unsigned probe_ev
 
 		publish(run, item, value);
 	}
-	crowd_send(run->crowd, run->shape->subscribers);
+	client_pool_send(run->pool, run->shape->subscribers);
 }
 
 /* Latency counts from when an update was due, so that a stall cannot hide the wait it causes. */
@@ -197,13 +197,13 @@ static void publish_updates(struct load_run *run)
 	gint64 start = g_get_monotonic_time();
 	gint64 end = start + (gint64)(run->shape->seconds * G_TIME_SPAN_SECOND);
 
-	for (gint64 now = start; now < end && !run->crowd->error; now = g_get_monotonic_time()) {
+	for (gint64 now = start; now < end && !run->pool->error; now = g_get_monotonic_time()) {
 		gint64 due = rate ? start + (gint64)run->updates * G_TIME_SPAN_SECOND / rate : now;
 
 		if (due <= now && has_room(run, WINDOW / probe_every))
 			publish_batch(run, rate ? 1 : BATCH, probe_every, due);
 		else
-			crowd_poll(run->crowd, 0);
+			client_pool_poll(run->pool, 0);
 	}
 }
 
@@ -237,19 +237,20 @@ static void measure_publishing(struct load_run *run, struct outcome *outcome)
 	gint64 start = g_get_monotonic_time();
 	GArray *latencies = g_array_set_size(run->latencies, 0);
 
-	run->owed = run->deliveries = run->crowd->message_bytes = 0;
+	run->owed = run->deliveries = run->pool->message_bytes = 0;
 	publish_updates(run);
 	drain(run);
 	outcome->cpu_seconds = broker_usage(run->broker).cpu_seconds - before.cpu_seconds;
-	outcome->wall_seconds = (double)(run->crowd->read_at - start) / G_TIME_SPAN_SECOND;
+	outcome->wall_seconds = (double)(run->pool->read_at - start) / G_TIME_SPAN_SECOND;
 	outcome->updates = (double)run->updates;
 	outcome->owed = (double)run->owed;
 	outcome->deliveries = (double)run->deliveries;
-	outcome->bytes = (double)run->crowd->message_bytes;
+	outcome->bytes = (double)run->pool->message_bytes;
 	outcome->p99_milliseconds = (double)percentile_99(latencies) / G_TIME_SPAN_MILLISECOND;
 }
 
-/* The probe has an ordinary item's audience, unless that would outweigh what is being filtered. */
+/* The probe has an ordinary item's subscribers, unless that would outweigh what is being filtered.
+ */
 static unsigned probe_stride(const struct shape *shape)
 {
 	if (shape->has_distinct_tolerances)
@@ -265,8 +266,10 @@ bool load_run(const struct shape *shape, const struct broker *broker, struct out
 	struct load_run run = {
 		.shape = shape,
 		.broker = broker,
-		.crowd = crowd_new(broker->protocol, shape->subscribers + 1, take_message, &run),
-		.ledger = ledger_new(shape->items, shape->subscribers, shape->items_per_subscriber),
+		.pool = client_pool_new(broker->protocol, shape->subscribers + 1, take_message,
+	                                &run),
+		.checker =
+			checker_new(shape->items, shape->subscribers, shape->items_per_subscriber),
 		.prices = prices_new(shape->items, shape->trace),
 		.text = g_string_new(""),
 		.probe_stride = probe_stride(shape),
@@ -277,10 +280,10 @@ bool load_run(const struct shape *shape, const struct broker *broker, struct out
 
 	measure_setup(&run, outcome);
 	measure_publishing(&run, outcome);
-	bool is_right = !run.crowd->error || error_set(error, "%s", run.crowd->error->message);
+	bool is_right = !run.pool->error || error_set(error, "%s", run.pool->error->message);
 
-	crowd_free(run.crowd);
-	ledger_free(run.ledger);
+	client_pool_free(run.pool);
+	checker_free(run.checker);
 	prices_free(run.prices);
 	g_string_free(run.text, TRUE);
 	g_free(run.probes_seen);

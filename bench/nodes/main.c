@@ -1,5 +1,5 @@
 /* Measures nearcast's nodes beside other brokers, and along each of their paths. */
-#include "bench/nodes/contest.h"
+#include "bench/nodes/comparison.h"
 #include "bench/support/harness.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -10,26 +10,26 @@
 static const struct trace_recipe market = {
 	.items = 10, .duration = 3600 * SECOND, .rate = 6, .seed = 1};
 
-static const struct contest *contest_named(const char *name)
+static const struct comparison *comparison_named(const char *name)
 {
-	for (const struct contest *contest = contests; contest->name; contest++)
-		if (!strcmp(contest->name, name))
-			return contest;
+	for (const struct comparison *comparison = comparisons; comparison->name; comparison++)
+		if (!strcmp(comparison->name, name))
+			return comparison;
 	terminal_note("there is no shape %s; these are the shapes:", quote(name).text);
-	for (const struct contest *contest = contests; contest->name; contest++)
-		fprintf(stderr, "  %-16s%s\n", contest->name, contest->summary);
+	for (const struct comparison *comparison = comparisons; comparison->name; comparison++)
+		fprintf(stderr, "  %-16s%s\n", comparison->name, comparison->summary);
 	_Exit(EXIT_USAGE);
 }
 
-static int run_contests(const struct bench *bench, char **names)
+static int run_comparisons(const struct bench *bench, char **names)
 {
 	bool has_passed = true;
 
 	for (char **name = names; *name; name++)
-		contest_named(*name);
-	for (const struct contest *contest = contests; contest->name; contest++)
-		if (!names[0] || g_strv_contains((const char *const *)names, contest->name))
-			has_passed &= contest_run(contest, bench);
+		comparison_named(*name);
+	for (const struct comparison *comparison = comparisons; comparison->name; comparison++)
+		if (!names[0] || g_strv_contains((const char *const *)names, comparison->name))
+			has_passed &= comparison_run(comparison, bench);
 	return has_passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -65,5 +65,5 @@ int main(int count, char **words)
 	descriptors_raise_limit();
 	printf("Ratios are to the best peer, or else to the first row. The ticks are %s.\n\n",
 	       trace ? trace : "synthetic");
-	return run_contests(&bench, words + 1);
+	return run_comparisons(&bench, words + 1);
 }

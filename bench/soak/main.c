@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "core/value/duration.h"
-#include "lab/live/census.h"
+#include "lab/live/counters.h"
 
 #include <inttypes.h>
 
@@ -44,7 +44,7 @@ static bool replace_repository(struct soak *soak, GError **error)
 	struct child *leaver = cluster_node(soak->cluster, number);
 
 	/* Killing it would hide that it had crashed already. */
-	json_object_put(census_status(soak->loop, leaver));
+	json_object_put(counters_of_node(soak->loop, leaver));
 	if (!loop_check(soak->loop, NULL))
 		return child_blame(leaver, error);
 	if (g_rand_boolean(soak->random) && !child_stop(leaver, error))
@@ -88,8 +88,8 @@ static bool check_memory(const struct soak *soak, GError **error)
 
 static bool check_promise(const struct soak *soak, GError **error)
 {
-	census_drain(soak->loop, soak->cluster,
-	             &(struct drain){0, DRAIN_PATIENCE, readers_violations, soak->readers});
+	counters_await_drain(soak->loop, soak->cluster,
+	                     &(struct drain){0, DRAIN_PATIENCE, readers_violations, soak->readers});
 	size_t violations = readers_violations(soak->readers);
 
 	printf("%u repositories joined, %" PRIu64 " deliveries, %zu copies wrong at the end\n",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lab/live/child.h"
-#include "lab/results.h"
+#include "lab/report/results.h"
 #include "traces/trace.h"
 
 void harness_require(bool condition, const char *failure);

@@ -1,8 +1,8 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "lab/output.h"
-#include "lab/paper.h"
-#include "lab/simulation_report.h"
+#include "lab/report/paper.h"
+#include "lab/sim/simulation_report.h"
 
 static const struct command_option report_options[] = {
 	{"report", "FILE", "paper.html", .help = "where the report goes"},

@@ -1,11 +1,11 @@
+#include "cli/live_options.h"
 #include "cli/node_options.h"
 #include "cli/overlay_view.h"
-#include "cli/preparation.h"
 #include "cli/terminal.h"
 #include "cli/trace_options.h"
 #include "lab/live/summary.h"
 #include "lab/output.h"
-#include "lab/results.h"
+#include "lab/report/results.h"
 
 #include <math.h>
 
@@ -20,18 +20,18 @@ static void append_count(GString *text, size_t count, const char *one, const cha
 	g_string_append_printf(text, "%zu %s", count, count == 1 ? one : many);
 }
 
-static char *describe(const struct preparation *made)
+static char *describe(const struct live_setup *setup)
 {
-	const struct live_plan *plan = &made->plan;
+	const struct live_plan *plan = &setup->plan;
 	GString *text = g_string_new(NULL);
 	double seconds = nanos_to_seconds(recording_length(plan->trace)) / plan->speed;
 
 	append_count(text, plan->trace->row_count, "row of ", "rows of ");
-	if (made->is_synthetic)
+	if (setup->is_synthetic)
 		g_string_append_printf(text, "%u synthetic items, to ", plan->trace->items->len);
 	else
 		append_count(text, plan->trace->items->len, "item, to ", "items, to ");
-	append_count(text, plan->audience->nodes->len, "client of ", "clients of ");
+	append_count(text, plan->client_plan->nodes->len, "client of ", "clients of ");
 	append_count(text, plan->repositories, "repository, ", "repositories, ");
 	if (isinf(plan->speed))
 		g_string_append(text, "at --speed max");
@@ -42,14 +42,14 @@ static char *describe(const struct preparation *made)
 	return g_string_free(text, FALSE);
 }
 
-static void write_json(const struct preparation *made, const struct live_result *result,
+static void write_json(const struct live_setup *setup, const struct live_result *result,
                        GString *text)
 {
-	const struct live_plan *plan = &made->plan;
+	const struct live_plan *plan = &setup->plan;
 	g_autoptr(json_object) all = summary_figures(plan, result);
 
 	row_add_number(all, "speed", plan->speed);
-	json_object_object_add(all, "synthetic", json_object_new_boolean(made->is_synthetic));
+	json_object_object_add(all, "synthetic", json_object_new_boolean(setup->is_synthetic));
 	json_object_object_add(all, "by_level", summary_by_level(plan, result));
 	json_object_object_add(all, "by_tolerance", summary_by_tolerance(plan, result));
 	json_object_object_add(all, "nodes",
@@ -70,11 +70,11 @@ static void write_text(const struct live_plan *plan, const struct live_result *r
 	row_write_text(figures, g_string_append_c(text, '\n'));
 }
 
-static bool perform(const struct arguments *arguments, const struct preparation *made,
+static bool perform(const struct arguments *arguments, const struct live_setup *setup,
                     struct live_result *result, GError **error)
 {
-	const struct live_plan *plan = &made->plan;
-	g_autofree char *description = describe(made);
+	const struct live_plan *plan = &setup->plan;
+	g_autofree char *description = describe(setup);
 	g_autoptr(GString) text = g_string_new(NULL);
 	const char *report = arguments_text(arguments, "report");
 
@@ -85,7 +85,7 @@ static bool perform(const struct arguments *arguments, const struct preparation 
 		return false;
 	terminal_progress_end();
 	if (arguments_given(arguments, "json"))
-		write_json(made, result, text);
+		write_json(setup, result, text);
 	else
 		write_text(plan, result, text);
 	fputs(text->str, stdout);
@@ -98,16 +98,16 @@ static bool perform(const struct arguments *arguments, const struct preparation 
 
 static int run(const struct arguments *arguments)
 {
-	struct preparation made;
+	struct live_setup setup;
 	struct live_result result = {0};
 	GError *error = NULL;
-	bool has_succeeded = preparation_init(&made, arguments, &error) &&
+	bool has_succeeded = live_setup_init(&setup, arguments, &error) &&
 	                     output_check(arguments_text(arguments, "report"),
 	                                  arguments_operands(arguments, NULL), &error) &&
-	                     perform(arguments, &made, &result, &error);
+	                     perform(arguments, &setup, &result, &error);
 
 	live_result_clear(&result);
-	preparation_clear(&made);
+	live_setup_clear(&setup);
 	return has_succeeded ? EXIT_SUCCESS : terminal_fail(error);
 }
 
@@ -119,7 +119,7 @@ const struct command run_command = {
 		"Starts a source and repositories as processes on loopback, and connects clients\n"
 		"with stringent and lenient tolerances. With no trace it uses synthetic prices.",
 	.example = "nearcast run prices.csv --repositories 20 --clients 200 --report run.html",
-	.options = (const struct command_option *const[]){audience_options, live_options,
+	.options = (const struct command_option *const[]){generated_client_options, live_options,
                                                           dashboard_options, output_options,
                                                           overlay_option_list, node_option_list,
                                                           trace_options, NULL},

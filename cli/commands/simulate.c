@@ -1,7 +1,7 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "lab/output.h"
-#include "lab/simulation_report.h"
+#include "lab/sim/simulation_report.h"
 
 static const struct command_option output_options[] = {
 	{"sweep", "OPTION=A,B,...", .help = "run each value of an option; 1..5 is a range",

@@ -2,8 +2,8 @@
 #include "cli/terminal.h"
 #include "cli/trace_options.h"
 #include "core/limits.h"
-#include "lab/hindsight.h"
-#include "lab/results.h"
+#include "lab/report/results.h"
+#include "lab/sim/trace_evaluator.h"
 #include "traces/profile.h"
 
 #define MOST_GENERATED_ROWS 1e10
@@ -62,20 +62,20 @@ static bool print_rows(struct trace *trace, GError **error)
 
 static bool print_derived(struct trace *trace, const struct arguments *arguments, GError **error)
 {
-	struct hindsight *hindsight = hindsight_new(trace);
+	struct trace_evaluator *evaluator = trace_evaluator_new(trace);
 	struct span name;
 	struct span expression;
 
 	for (const char *const *text = arguments_texts(arguments, "define"); *text; text++)
 		if (!definition_split(*text, &name, &expression, error) ||
-		    !hindsight_define(hindsight, name, expression, error))
+		    !trace_evaluator_define(evaluator, name, expression, error))
 			arguments_reject(arguments, "--define %s: %s", quote(*text).text,
 			                 (*error)->message);
 	struct trace_writer *writer = trace_writer_new(stdout);
-	bool is_done = hindsight_run(hindsight, writer, error);
+	bool is_done = trace_evaluator_run(evaluator, writer, error);
 
 	trace_writer_free(writer);
-	hindsight_free(hindsight);
+	trace_evaluator_free(evaluator);
 	return is_done;
 }
 

@@ -1,9 +1,9 @@
 #include "lab/live/live.h"
 
-#include "lab/live/census.h"
-#include "lab/live/gallery.h"
+#include "lab/live/clients.h"
+#include "lab/live/counters.h"
+#include "lab/live/launch.h"
 #include "lab/live/player.h"
-#include "lab/live/stage.h"
 
 char *live_node_name(const struct live_plan *plan, unsigned node)
 {
@@ -23,27 +23,28 @@ static nanos drain_patience(const struct live_plan *plan)
 	double sends = (double)plan->trace->row_count * plan->repositories;
 
 	return DRAIN_PATIENCE +
-	       (nanos)MIN(sends * (double)stage_longest_hop(plan), (double)NEVER / 2);
+	       (nanos)MIN(sends * (double)launch_longest_hop(plan), (double)NEVER / 2);
 }
 
 static void measure(const struct live_plan *plan, const struct cluster *cluster,
                     const struct player *player, struct live_result *result)
 {
 	struct loop *loop = player->loop;
-	const struct drain drain = {stage_longest_hop(plan), drain_patience(plan), count_violations,
-	                            result->meter};
-	struct gallery *gallery = gallery_open(plan->audience, cluster, loop, result->meter);
-	struct tally first = census_drain(loop, cluster, &drain);
-	uint64_t first_deliveries = gallery_deliveries(gallery);
+	const struct drain drain = {launch_longest_hop(plan), drain_patience(plan),
+	                            count_violations, result->meter};
+	struct live_clients *clients =
+		live_clients_open(plan->client_plan, cluster, loop, result->meter);
+	struct overlay_counters first = counters_await_drain(loop, cluster, &drain);
+	uint64_t first_deliveries = live_clients_deliveries(clients);
 
 	if (player_play(player, &result->took)) {
 		result->messages =
-			census_drain(loop, cluster, &drain).updates_out - first.updates_out;
-		result->deliveries = gallery_deliveries(gallery) - first_deliveries;
+			counters_await_drain(loop, cluster, &drain).updates_out - first.updates_out;
+		result->deliveries = live_clients_deliveries(clients) - first_deliveries;
 		result->settled_violations = fidelity_violations(result->meter);
-		result->overlay = census_overlay(loop, cluster);
+		result->overlay = counters_of_overlay(loop, cluster);
 	}
-	gallery_close(gallery);
+	live_clients_close(clients);
 }
 
 static bool perform(const struct live_plan *plan, const struct cluster *cluster, struct loop *loop,
@@ -70,10 +71,10 @@ static bool perform(const struct live_plan *plan, const struct cluster *cluster,
 bool live_run(const struct live_plan *plan, struct live_result *result, GError **error)
 {
 	struct loop *loop = loop_new();
-	struct cluster *cluster = stage_start(plan, loop, error);
+	struct cluster *cluster = launch_nodes(plan, loop, error);
 
 	*result = (struct live_result){
-		.meter = fidelity_new(plan->audience->nodes->len, plan->trace->items->len)};
+		.meter = fidelity_new(plan->client_plan->nodes->len, plan->trace->items->len)};
 	bool has_finished = cluster && perform(plan, cluster, loop, result, error);
 
 	loop_free(loop);

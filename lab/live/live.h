@@ -2,14 +2,14 @@
 #pragma once
 
 #include "lab/fidelity.h"
-#include "lab/live/audience.h"
+#include "lab/live/client_plan.h"
 
 #include <json.h>
 
 struct live_plan {
 	const char *program; /* the nearcast that each node runs */
 	const struct recording *trace;
-	const struct audience *audience;
+	const struct client_plan *client_plan;
 	double speed; /* INFINITY for as fast as the source takes values */
 	unsigned repositories;
 	/* Words for the nodes' command lines, which end with NULL. */
@@ -27,7 +27,7 @@ struct live_plan {
 
 /* The counts leave out each item's first value, which is in place before the clock starts. */
 struct live_result {
-	struct fidelity *meter; /* has a copy for each wish, under the same number */
+	struct fidelity *meter; /* has a copy for each planned, under the same number */
 	json_object *overlay;   /* the source's status at the end */
 	nanos took;
 	uint64_t messages;

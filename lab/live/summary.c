@@ -1,8 +1,8 @@
 #include "lab/live/summary.h"
 
 #include "lab/live/player.h"
-#include "lab/report.h"
-#include "lab/results.h"
+#include "lab/report/report.h"
+#include "lab/report/results.h"
 
 /* What a broker without tolerances would deliver: every row to everyone who follows its item. */
 static uint64_t unfiltered_deliveries(const struct live_plan *plan)
@@ -11,8 +11,8 @@ static uint64_t unfiltered_deliveries(const struct live_plan *plan)
 	size_t *followers = g_new0(size_t, trace->items->len);
 	uint64_t deliveries = 0;
 
-	for (size_t i = 0; i < plan->audience->wishes->len; i++)
-		followers[audience_wish(plan->audience, i)->item]++;
+	for (size_t i = 0; i < plan->client_plan->copies->len; i++)
+		followers[client_plan_copy(plan->client_plan, i)->item]++;
 	for (size_t i = 0; i < trace->row_count; i++)
 		if (!row_is_first(trace, &trace->rows[i]))
 			deliveries += followers[trace->rows[i].item];
@@ -88,14 +88,14 @@ static size_t *node_levels(const struct live_plan *plan, const struct live_resul
 
 json_object *summary_by_level(const struct live_plan *plan, const struct live_result *result)
 {
-	const struct audience *audience = plan->audience;
+	const struct client_plan *client_plan = plan->client_plan;
 	json_object *table = json_object_new_array();
 	g_autofree size_t *levels = node_levels(plan, result);
 	struct group *groups = g_new0(struct group, plan->repositories + 1);
 
-	for (size_t i = 0; i < audience->wishes->len; i++)
-		group_add(&groups[levels[audience_node(audience,
-		                                       audience_wish(audience, i)->client)]],
+	for (size_t i = 0; i < client_plan->copies->len; i++)
+		group_add(&groups[levels[client_plan_node(
+				  client_plan, client_plan_copy(client_plan, i)->client)]],
 		          result, i);
 	for (unsigned level = 0; level <= plan->repositories; level++)
 		if (groups[level].copies > 0)
@@ -110,8 +110,9 @@ json_object *summary_by_tolerance(const struct live_plan *plan, const struct liv
 	json_object *table = json_object_new_array();
 	struct group groups[G_N_ELEMENTS(kinds)] = {0};
 
-	for (size_t i = 0; i < plan->audience->wishes->len; i++)
-		group_add(&groups[!audience_wish(plan->audience, i)->is_stringent], result, i);
+	for (size_t i = 0; i < plan->client_plan->copies->len; i++)
+		group_add(&groups[!client_plan_copy(plan->client_plan, i)->is_stringent], result,
+		          i);
 	for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
 		if (groups[kind].copies > 0)
 			add_group_row(table, "tolerance", json_object_new_string(kinds[kind]),

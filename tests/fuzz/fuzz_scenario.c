@@ -1,6 +1,6 @@
 /* A scenario's delays and interests, and then a fault in it, with a NUL after each. */
-#include "lab/fault.h"
 #include "lab/output.h"
+#include "lab/sim/fault.h"
 
 #include <glib/gstdio.h>
 #include <stdlib.h>

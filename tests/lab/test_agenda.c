@@ -1,4 +1,4 @@
-#include "lab/agenda.h"
+#include "lab/sim/agenda.h"
 #include "tests/support/testing.h"
 
 enum { EVENTS = 200, CHANGES = 2000 };

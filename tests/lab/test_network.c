@@ -1,4 +1,4 @@
-#include "lab/network.h"
+#include "lab/sim/network.h"
 #include "tests/support/testing.h"
 
 #define DELAY (20 * MILLISECOND)

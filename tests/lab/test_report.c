@@ -1,5 +1,5 @@
-#include "lab/paper.h"
-#include "tests/lab/workshop.h"
+#include "lab/report/paper.h"
+#include "tests/lab/scratch.h"
 
 static unsigned count_of(const char *text, const char *part)
 {
@@ -13,12 +13,12 @@ static unsigned count_of(const char *text, const char *part)
 static char *report_of(const char *command)
 {
 	g_autofree char *line = g_strconcat(command, " --report page.html", NULL);
-	g_auto(outcome) run = workshop_run(line);
+	g_auto(outcome) run = scratch_run(line);
 
 	if (run.status != 0)
 		fail_msg("%s", run.errors);
 
-	char *page = workshop_read("page.html");
+	char *page = scratch_read("page.html");
 
 	assert_false(g_regex_match_simple("<script|src=|href=|url\\(|\\b(nan|inf)\\b", page, 0, 0));
 	return page;
@@ -64,12 +64,12 @@ static void a_sweep_of_words_shows_its_table(void **state)
 
 static void names_stay_text_in_a_report_and_in_dot(void **state)
 {
-	workshop_write("trace.csv", "time,item,value\n0,<script>,1\n1,<script>,2\n2,<script>,3\n");
-	workshop_write("delays.csv", "from,to,ms\nsource,\"<b>\"\"\\\",20\n");
-	workshop_write("interests.csv", "repository,item,tolerance\n\"<b>\"\"\\\",<script>,0\n");
+	scratch_write("trace.csv", "time,item,value\n0,<script>,1\n1,<script>,2\n2,<script>,3\n");
+	scratch_write("delays.csv", "from,to,ms\nsource,\"<b>\"\"\\\",20\n");
+	scratch_write("interests.csv", "repository,item,tolerance\n\"<b>\"\"\\\",<script>,0\n");
 
 	g_autofree char *page = report_of("simulate trace.csv --scenario . --dot dot");
-	g_autofree char *dot = workshop_read("dot");
+	g_autofree char *dot = scratch_read("dot");
 
 	assert_contains(page, "the tree of &lt;script&gt;");
 	assert_contains(page, "&lt;b&gt;&quot;\\: level 1, 0 dependents");
@@ -130,5 +130,5 @@ int main(void)
 		cmocka_unit_test(one_command_reports_every_experiment),
 	};
 
-	return cmocka_run_group_tests(tests, workshop_enter, workshop_leave);
+	return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

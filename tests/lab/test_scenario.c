@@ -1,13 +1,13 @@
-#include "lab/scenario.h"
-#include "tests/lab/workshop.h"
+#include "lab/scenario/scenario.h"
+#include "tests/lab/scratch.h"
 
 #define DELAYS "from,to,ms\nsource,a,1.125\nsource,b,20.5\na,b,3\n"
 #define INTERESTS "repository,item,tolerance\na,X,0.050\nb,X,0.5%\n"
 
 static struct scenario *read_texts(const char *delays, const char *interests, GError **error)
 {
-	workshop_write("delays.csv", delays);
-	workshop_write("interests.csv", interests);
+	scratch_write("delays.csv", delays);
+	scratch_write("interests.csv", interests);
 	return scenario_read(".", error);
 }
 
@@ -20,8 +20,8 @@ static void assert_reads_as_clean(const char *delays, const char *interests)
 		fail_msg("%s", error->message);
 	assert_true(scenario_write(scenario, "saved/again", NULL));
 
-	g_autofree char *saved_delays = workshop_read("saved/again/delays.csv");
-	g_autofree char *saved_interests = workshop_read("saved/again/interests.csv");
+	g_autofree char *saved_delays = scratch_read("saved/again/delays.csv");
+	g_autofree char *saved_interests = scratch_read("saved/again/interests.csv");
 
 	assert_string_equal(saved_delays, DELAYS);
 	assert_string_equal(saved_interests, INTERESTS);
@@ -122,5 +122,5 @@ int main(void)
 		cmocka_unit_test(the_stringent_share_changes_the_tolerances_and_nothing_else),
 	};
 
-	return cmocka_run_group_tests(tests, workshop_enter, workshop_leave);
+	return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -1,4 +1,4 @@
-#include "tests/lab/workshop.h"
+#include "tests/lab/scratch.h"
 
 /* source -> P -> Q, where P wants X to 0.3 and Q to 0.5. */
 #define CHAIN "trace.csv --scenario . --layout levels --queue fifo --degree 1"
@@ -9,9 +9,9 @@ static void lay_chain(const char *rows)
 {
 	g_autofree char *trace = g_strconcat("time,item,value\n", rows, NULL);
 
-	workshop_write("trace.csv", trace);
-	workshop_write("delays.csv", "from,to,ms\nsource,P,20\nsource,Q,40\nP,Q,30\n");
-	workshop_write("interests.csv", "repository,item,tolerance\nP,X,0.3\nQ,X,0.5\n");
+	scratch_write("trace.csv", trace);
+	scratch_write("delays.csv", "from,to,ms\nsource,P,20\nsource,Q,40\nP,Q,30\n");
+	scratch_write("interests.csv", "repository,item,tolerance\nP,X,0.3\nQ,X,0.5\n");
 }
 
 static void assert_figure(json_object *figures, const char *key, const char *expected)
@@ -29,8 +29,8 @@ static void one_change_costs_a_send_and_a_delay_at_each_hop(void **state)
 {
 	lay_chain("1700000000,X,1.0\n1700000010,X,2.00\n1700000100,X,2\n");
 
-	g_autoptr(json_object) figures = workshop_simulate(CHAIN " --deliveries log --dot dot");
-	g_autofree char *log = workshop_read("log"), *dot = workshop_read("dot");
+	g_autoptr(json_object) figures = scratch_simulate(CHAIN " --deliveries log --dot dot");
+	g_autofree char *log = scratch_read("log"), *dot = scratch_read("dot");
 
 	/* P is wrong for 32.5 ms of 100 s, and Q for 75 ms. */
 	assert_figure(figures, LOSS, "0.05375");
@@ -51,9 +51,9 @@ static void the_naive_filter_misses_an_update_and_both_taggings_do_not(void **st
 {
 	lay_chain("0,X,1\n1,X,1.2\n2,X,1.4\n3,X,1.5\n10,X,1.5\n");
 
-	g_autoptr(json_object) naive = workshop_simulate(CHAIN " --filter naive");
-	g_autoptr(json_object) by_repository = workshop_simulate(CHAIN);
-	g_autoptr(json_object) by_source = workshop_simulate(CHAIN " --tagging source");
+	g_autoptr(json_object) naive = scratch_simulate(CHAIN " --filter naive");
+	g_autoptr(json_object) by_repository = scratch_simulate(CHAIN);
+	g_autoptr(json_object) by_source = scratch_simulate(CHAIN " --tagging source");
 
 	assert_figure(naive, "settled_violations", "1");
 	assert_between(naive, LOSS, 35, 36);
@@ -66,8 +66,8 @@ static void the_naive_filter_misses_an_update_and_both_taggings_do_not(void **st
 static char *log_of_seed(int seed)
 {
 	json_object_put(
-		workshop_simulate(SMALL " --random-faults 3 --deliveries log --seed %d", seed));
-	return workshop_read("log");
+		scratch_simulate(SMALL " --random-faults 3 --deliveries log --seed %d", seed));
+	return scratch_read("log");
 }
 
 static void the_same_seed_gives_the_same_bytes(void **state)
@@ -80,9 +80,8 @@ static void the_same_seed_gives_the_same_bytes(void **state)
 
 static void a_saved_scenario_gives_the_same_run(void **state)
 {
-	g_autoptr(json_object) generated = workshop_simulate(SMALL " --save-scenario saved");
-	g_autoptr(json_object) read =
-		workshop_simulate("--items 6 --duration 40s --scenario saved");
+	g_autoptr(json_object) generated = scratch_simulate(SMALL " --save-scenario saved");
+	g_autoptr(json_object) read = scratch_simulate("--items 6 --duration 40s --scenario saved");
 
 	assert_true(json_object_equal(generated, read));
 }
@@ -90,8 +89,8 @@ static void a_saved_scenario_gives_the_same_run(void **state)
 static void a_sweep_gives_what_single_runs_do_in_the_order_asked(void **state)
 {
 	g_autoptr(json_object) sweep =
-		workshop_simulate(SMALL " --sweep send-cost=1ms,40ms --sweep seed=2..4");
-	g_autoptr(json_object) single = workshop_simulate(SMALL " --send-cost 40ms --seed 3");
+		scratch_simulate(SMALL " --sweep send-cost=1ms,40ms --sweep seed=2..4");
+	g_autoptr(json_object) single = scratch_simulate(SMALL " --send-cost 40ms --seed 3");
 	json_object *row = json_object_array_get_idx(sweep, 4);
 
 	assert_int_equal(json_object_array_length(sweep), 6);
@@ -106,8 +105,8 @@ static void a_sweep_prints_a_table_or_csv(void **state)
 {
 	lay_chain("0,X,1\n10,X,2\n100,X,2\n");
 
-	g_auto(outcome) table = workshop_run("simulate " CHAIN " --sweep send-cost=0s,12.5ms");
-	g_auto(outcome) csv = workshop_run("simulate " CHAIN " --sweep send-cost=0s,12.5ms --csv");
+	g_auto(outcome) table = scratch_run("simulate " CHAIN " --sweep send-cost=0s,12.5ms");
+	g_auto(outcome) csv = scratch_run("simulate " CHAIN " --sweep send-cost=0s,12.5ms --csv");
 
 	assert_contains(table.output, "send_cost  fidelity_loss_percent  messages");
 	assert_contains(table.output, "\n       0s                  0.035         2");
@@ -117,7 +116,7 @@ static void a_sweep_prints_a_table_or_csv(void **state)
 
 static void loss_against_degree_is_a_u_and_control_makes_it_an_l(void **state)
 {
-	g_autoptr(json_object) sweep = workshop_simulate(
+	g_autoptr(json_object) sweep = scratch_simulate(
 		"--repositories 40 --items 60 --duration 30s --stringent 100 --layout levels "
 		"--queue fifo --sweep cooperation=full,controlled --sweep degree=1,4,40");
 	double best = row_number(json_object_array_get_idx(sweep, 1), LOSS);
@@ -133,7 +132,7 @@ static void a_killed_repository_is_lost_and_its_dependent_is_not(void **state)
 {
 	lay_chain(STEADY_CLIMB);
 
-	g_autoptr(json_object) figures = workshop_simulate(CHAIN " --kill P@50s");
+	g_autoptr(json_object) figures = scratch_simulate(CHAIN " --kill P@50s");
 
 	assert_between(figures, LOSS, 25, 25.5);
 	assert_between(figures, "bystander_loss_percent", 0.1, 0.5);
@@ -161,7 +160,7 @@ static void every_kind_of_fault_costs_its_length_and_then_heals(void **state)
 
 	lay_chain(STEADY_CLIMB);
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(json_object) figures = workshop_simulate(CHAIN " %s", cases[i].fault);
+		g_autoptr(json_object) figures = scratch_simulate(CHAIN " %s", cases[i].fault);
 
 		assert_between(figures, LOSS, cases[i].least_loss, cases[i].least_loss + 3);
 		assert_figure(figures, "settled_violations", "0");
@@ -171,8 +170,8 @@ static void every_kind_of_fault_costs_its_length_and_then_heals(void **state)
 static void random_faults_heal_under_both_taggings_and_layouts(void **state)
 {
 	g_autoptr(json_object) sweep =
-		workshop_simulate(SMALL " --degree 3 --random-faults 6 --sweep layout=items,levels "
-	                                "--sweep tagging=repository,source --sweep seed=1..3");
+		scratch_simulate(SMALL " --degree 3 --random-faults 6 --sweep layout=items,levels "
+	                               "--sweep tagging=repository,source --sweep seed=1..3");
 
 	assert_int_equal(json_object_array_length(sweep), 12);
 	for (size_t i = 0; i < 12; i++) {
@@ -186,8 +185,8 @@ static void random_faults_heal_under_both_taggings_and_layouts(void **state)
 
 static void a_sweep_keeps_every_column_and_every_digit(void **state)
 {
-	g_auto(outcome) run = workshop_run("simulate " SMALL " --csv --sweep random-faults=0,1 "
-	                                   "--sweep tolerance-scale=1.0000001");
+	g_auto(outcome) run = scratch_run("simulate " SMALL " --csv --sweep random-faults=0,1 "
+	                                  "--sweep tolerance-scale=1.0000001");
 
 	assert_contains(run.output,
 	                ",settled_violations,repairs,bystander_loss_percent\n0,1.0000001,");
@@ -206,8 +205,8 @@ static void an_output_is_refused_before_it_can_waste_a_run_or_destroy_the_trace(
 		g_autofree char *onto_trace =
 			g_strconcat(outputs[i], " ./trace.csv trace.csv", NULL);
 		g_autofree char *nowhere = g_strconcat(outputs[i], " no/such trace.csv", NULL);
-		g_auto(outcome) first = workshop_run(onto_trace), second = workshop_run(nowhere);
-		g_autofree char *trace = workshop_read("trace.csv");
+		g_auto(outcome) first = scratch_run(onto_trace), second = scratch_run(nowhere);
+		g_autofree char *trace = scratch_read("trace.csv");
 
 		assert_contains(first.errors, "would destroy the trace");
 		assert_contains(trace, STEADY_CLIMB);
@@ -252,10 +251,10 @@ static void mistakes_are_named(void **state)
 	};
 
 	lay_chain(STEADY_CLIMB);
-	workshop_write("centuries.csv", "time,item,value\n1700-01-01,X,1\n2020-01-01,X,2\n");
+	scratch_write("centuries.csv", "time,item,value\n1700-01-01,X,1\n2020-01-01,X,2\n");
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autofree char *line = g_strconcat("simulate ", cases[i].options, NULL);
-		g_auto(outcome) run = workshop_run(line);
+		g_auto(outcome) run = scratch_run(line);
 
 		assert_contains(run.errors, cases[i].message);
 		assert_int_equal(run.status, cases[i].status);
@@ -281,5 +280,5 @@ int main(void)
 		cmocka_unit_test(mistakes_are_named),
 	};
 
-	return cmocka_run_group_tests(tests, workshop_enter, workshop_leave);
+	return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

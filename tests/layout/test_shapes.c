@@ -24,7 +24,7 @@ static struct world_member *join_needing(struct world *world, unsigned degree, u
 	struct world_member *member = world_add(world, degree);
 
 	world_need(world, member, item, tolerance);
-	assert_true(layout_place(world->layout, member->handle));
+	assert_true(layout_admit(world->layout, member->handle));
 	return member;
 }
 
@@ -81,7 +81,7 @@ static void most_preferred_provider_is_made_to_supply_the_rest(void **state)
 	layout_set_delay(world->layout, newcomer->handle, stringent->handle, 25 * MILLISECOND);
 	world_need(world, newcomer, X, 0.3);
 	world_need(world, newcomer, Y, 0.3);
-	assert_true(layout_place(world->layout, newcomer->handle));
+	assert_true(layout_admit(world->layout, newcomer->handle));
 
 	assert_ptr_equal(newcomer->holdings[X].provider, stringent);
 	assert_ptr_equal(newcomer->holdings[Y].provider, stringent);

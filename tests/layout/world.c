@@ -128,7 +128,7 @@ struct world_member *world_join(struct world *world, unsigned degree)
 {
 	struct world_member *member = world_add(world, degree);
 
-	if (layout_place(world->layout, member->handle))
+	if (layout_admit(world->layout, member->handle))
 		return member;
 	world_remove(world, member);
 	return NULL;

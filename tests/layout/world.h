@@ -57,7 +57,7 @@ struct world_options {
 struct world *world_new(struct world_options options);
 void world_free(struct world *world);
 
-/* A member that has measured its delays, and is still to be placed. */
+/* A member that has measured its delays, and is still to be admitted. */
 struct world_member *world_add(struct world *world, unsigned degree);
 /* Adds and places it, or returns NULL if there was no room. */
 struct world_member *world_join(struct world *world, unsigned degree);

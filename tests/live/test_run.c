@@ -1,5 +1,5 @@
 /* `nearcast run`, with real processes. */
-#include "lab/results.h"
+#include "lab/report/results.h"
 #include "tests/support/process.h"
 #include "tests/support/testing.h"
 

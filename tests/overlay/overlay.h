@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/clients/subscriber.h"
-#include "lab/network.h"
+#include "lab/sim/network.h"
 
 struct overlay {
 	struct network *network;

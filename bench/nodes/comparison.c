@@ -1,0 +1,169 @@
+#include "bench/nodes/comparison.h"
+
+#include "bench/nodes/joins.h"
+#include "cli/terminal.h"
+
+#include <math.h>
+
+enum { LABEL_WIDTH = 24, FIGURE_WIDTH = 20, RATIO_WIDTH = 8 };
+
+/* A peer delivers every update, so its cost does not depend on how much of a trace it sees. */
+#define LONGEST_PEER_SECONDS 3.0
+
+struct standing {
+	struct entry entry;
+	GArray *rounds; /* of struct outcome */
+	GError *error;
+};
+
+static void standing_clear(void *data)
+{
+	struct standing *standing = data;
+
+	g_array_unref(standing->rounds);
+	g_clear_error(&standing->error);
+}
+
+static void enter(GArray *standings, struct entry entry, const struct bench *bench)
+{
+	struct standing standing = {entry, g_array_new(FALSE, FALSE, sizeof(struct outcome)), NULL};
+	struct shape *shape = &standing.entry.shape;
+
+	if (entry.plan.peer)
+		shape->seconds = MIN(shape->seconds, LONGEST_PEER_SECONDS);
+	if (bench->seconds > 0)
+		shape->seconds = bench->seconds;
+	if (shape->replays_trace) {
+		shape->trace = bench->trace;
+		shape->items = bench->trace->items->len;
+		shape->items_per_subscriber = MIN(shape->items_per_subscriber, shape->items);
+	}
+	g_array_append_val(standings, standing);
+}
+
+static bool is_against_peers(const struct comparison *comparison)
+{
+	return !comparison->entries[1].label;
+}
+
+static GArray *standings_new(const struct comparison *comparison, const struct bench *bench)
+{
+	GArray *standings = g_array_new(FALSE, FALSE, sizeof(struct standing));
+
+	g_array_set_clear_func(standings, standing_clear);
+	for (const struct entry *entry = comparison->entries; entry->label; entry++)
+		enter(standings, *entry, bench);
+	for (guint i = 0; is_against_peers(comparison) && i < bench->peers->len; i++) {
+		const struct peer *peer = bench->peers->pdata[i];
+
+		enter(standings,
+		      (struct entry){peer->label, {.peer = peer}, comparison->entries[0].shape},
+		      bench);
+	}
+	return standings;
+}
+
+static void run_round(struct standing *standing, const struct bench *bench)
+{
+	const struct shape *shape = &standing->entry.shape;
+	struct outcome outcome = {0};
+
+	if (standing->error)
+		return;
+	struct broker *broker = broker_start(&standing->entry.plan, bench->nearcast, bench->folder,
+	                                     &standing->error);
+
+	if (broker &&
+	    (shape->joining ? joins_run : load_run)(shape, broker, &outcome, &standing->error))
+		g_array_append_val(standing->rounds, outcome);
+	g_clear_pointer(&broker, broker_free);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/* The median of its rounds, or NAN if one failed. */
+static double standing_figure(const struct standing *standing, enum figure figure)
+{
+	guint count = standing->rounds->len;
+
+	if (standing->error)
+		return NAN;
+	g_autofree double *values = g_new(double, count);
+
+	for (guint i = 0; i < count; i++)
+		values[i] = figure_of(figure, &g_array_index(standing->rounds, struct outcome, i),
+		                      &standing->entry.shape);
+	qsort(values, count, sizeof(*values), compare_numbers);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static double baseline(const struct comparison *comparison, const GArray *standings,
+                       enum figure figure)
+{
+	double best = NAN;
+
+	if (!is_against_peers(comparison))
+		return standing_figure(&g_array_index(standings, struct standing, 0), figure);
+	for (guint i = 1; i < standings->len; i++)
+		best = (figure_kinds[figure].more_is_better ? fmax : fmin)(
+			best,
+			standing_figure(&g_array_index(standings, struct standing, i), figure));
+	return best;
+}
+
+static void print_headings(const struct comparison *comparison)
+{
+	printf("%s: %s\n  %-*s", comparison->name, comparison->summary, LABEL_WIDTH, "");
+	for (const enum figure *figure = comparison->figures; *figure; figure++)
+		printf("%*s%*s", FIGURE_WIDTH, figure_kinds[*figure].heading, RATIO_WIDTH, "ratio");
+	putchar('\n');
+}
+
+static void print_standing(const struct comparison *comparison, const GArray *standings,
+                           const struct standing *standing)
+{
+	printf("  %-*s", LABEL_WIDTH, standing->entry.label);
+	if (standing->error) {
+		printf("failed: %s\n", standing->error->message);
+		return;
+	}
+	for (const enum figure *figure = comparison->figures; *figure; figure++) {
+		double value = standing_figure(standing, *figure);
+		double ratio = value / baseline(comparison, standings, *figure);
+
+		printf("%*.3f", FIGURE_WIDTH, value);
+		if (isfinite(ratio))
+			printf("%*.3g", RATIO_WIDTH, ratio);
+		else
+			printf("%*s", RATIO_WIDTH, "-");
+	}
+	putchar('\n');
+}
+
+/* Entries take turns, so that a machine whose speed drifts treats them alike. */
+bool comparison_run(const struct comparison *comparison, const struct bench *bench)
+{
+	g_autoptr(GArray) standings = standings_new(comparison, bench);
+	guint turns = standings->len * (guint)bench->rounds;
+	bool has_passed = true;
+
+	for (guint turn = 0; turn < turns; turn++) {
+		terminal_progress(comparison->name, (double)turn / turns);
+		run_round(&g_array_index(standings, struct standing, turn % standings->len), bench);
+	}
+	terminal_progress_end();
+	print_headings(comparison);
+	for (guint i = 0; i < standings->len; i++) {
+		const struct standing *standing = &g_array_index(standings, struct standing, i);
+
+		print_standing(comparison, standings, standing);
+		has_passed &= !standing->error || standing->entry.plan.peer;
+	}
+	putchar('\n');
+	fflush(stdout);
+	return has_passed;
+}

@@ -1,0 +1,37 @@
+/* Asks live nodes what they have sent, which tells when an overlay has drained. */
+#pragma once
+
+#include "lab/live/cluster.h"
+#include "lab/live/loop.h"
+
+#include <json.h>
+
+/* Summed over all nodes, since they started. */
+struct overlay_counters {
+	uint64_t updates_in;
+	uint64_t updates_out;
+	uint64_t deliveries;
+};
+
+/* The node's status, which the caller puts. Failures, here and below, go to the loop. */
+json_object *counters_of_node(struct loop *loop, const struct child *node);
+
+/* The source's status, with each node's load as it is now rather than as last reported. */
+json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluster);
+
+#define DRAIN_PATIENCE (30 * SECOND)
+
+struct drain {
+	nanos longest_hop; /* for which an update may be under way, unseen by any node */
+	nanos patience;    /* after which updates that still flow are a failure */
+	/* How many copies are outside their tolerance at present. */
+	size_t (*violations)(const void *context);
+	const void *context;
+};
+
+/*
+ * Runs the loop until no node has sent or received an update for longer than one can be under way.
+ * While any copy is wrong, the silence must last some seconds more. Returns the counters by then.
+ */
+struct overlay_counters counters_await_drain(struct loop *loop, const struct cluster *cluster,
+                                             const struct drain *drain);

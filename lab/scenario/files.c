@@ -1,0 +1,290 @@
+#include "lab/output.h"
+#include "lab/scenario/scenario.h"
+#include "traces/number.h"
+#include "traces/table.h"
+#include "traces/text.h"
+
+#include <errno.h>
+
+#define LONGEST_DELAY (60 * SECOND)
+
+enum { COLUMNS = 3 };
+
+struct reader {
+	struct scenario *scenario;
+	enum decimal_mark mark;
+	GHashTable *wanted; /* "NODE ITEM", for each interest so far */
+};
+
+struct file_format {
+	const char *name;
+	const char *columns[COLUMNS + 1];
+	bool (*read_row)(struct reader *reader, const struct span *cells, GError **error);
+	void (*write_rows)(const struct scenario *scenario, GString *out);
+};
+
+static const char *node_name(const struct scenario *scenario, unsigned node)
+{
+	return scenario->names->pdata[node];
+}
+
+static bool find_node(const struct scenario *scenario, struct span cell, unsigned *node)
+{
+	g_autofree char *name = g_strndup(cell.bytes, cell.length);
+
+	return scenario_find(scenario, text_place(cell, "source") ? "source" : name, node);
+}
+
+static bool enter_node(struct scenario *scenario, struct span cell, unsigned *node, GError **error)
+{
+	if (!name_check(cell, error))
+		return false;
+	if (find_node(scenario, cell, node))
+		return true;
+	if (scenario->names->len > SCENARIO_MAX_REPOSITORIES)
+		return error_set(error, "a scenario can have at most %d repositories",
+		                 SCENARIO_MAX_REPOSITORIES);
+	g_autofree char *name = g_strndup(cell.bytes, cell.length);
+
+	*node = scenario_add_node(scenario, name);
+	return true;
+}
+
+static bool read_milliseconds(const struct reader *reader, struct span cell, nanos *delay,
+                              GError **error)
+{
+	struct value number;
+
+	if (!number_read(&number, cell, reader->mark, error))
+		return false;
+	double seconds = value_to_double(&number) / 1000;
+
+	if (!(seconds >= 0 && seconds <= nanos_to_seconds(LONGEST_DELAY)))
+		return error_set(error, "%s is not a delay; write milliseconds, from 0 to %d",
+		                 quote_span(cell).text, (int)(LONGEST_DELAY / MILLISECOND));
+	*delay = nanos_from_seconds(seconds);
+	return true;
+}
+
+static bool read_delay(struct reader *reader, const struct span *cells, GError **error)
+{
+	struct scenario *scenario = reader->scenario;
+	unsigned from = 0, to = 0;
+	nanos delay = 0;
+
+	if (!enter_node(scenario, cells[0], &from, error) ||
+	    !enter_node(scenario, cells[1], &to, error) ||
+	    !read_milliseconds(reader, cells[2], &delay, error))
+		return false;
+	nanos known = scenario_delay(scenario, from, to);
+
+	if (known != NEVER && known != delay)
+		return error_set(error,
+		                 "the delay between %s and %s is already %g ms; give each pair one "
+		                 "delay, which holds in both directions",
+		                 quote_span(cells[0]).text, quote_span(cells[1]).text,
+		                 1000 * nanos_to_seconds(known));
+	scenario_set_delay(scenario, from, to, delay);
+	return true;
+}
+
+/* Spells it as a subscription would. */
+static char *read_tolerance(const struct reader *reader, struct span cell, GError **error)
+{
+	bool is_percent = cell.length > 0 && cell.bytes[cell.length - 1] == '%';
+	struct value size;
+
+	if (!number_read(&size, (struct span){cell.bytes, cell.length - is_percent}, reader->mark,
+	                 error))
+		return NULL;
+	if (size.kind == VALUE_ABSENT) {
+		error_set(error, "the tolerance is missing; write 0 for every change");
+		return NULL;
+	}
+	return g_strconcat(size.text, is_percent ? "%" : "", NULL);
+}
+
+static bool read_interest(struct reader *reader, const struct span *cells, GError **error)
+{
+	struct scenario *scenario = reader->scenario;
+	unsigned node;
+
+	if (!name_check(cells[0], error) || !name_check(cells[1], error))
+		return false;
+	if (!find_node(scenario, cells[0], &node) || node == SCENARIO_SOURCE)
+		return error_set(error, "%s is not one of the repositories in delays.csv",
+		                 quote_span(cells[0]).text);
+	if (scenario->interests->len == SCENARIO_MAX_INTERESTS)
+		return error_set(error, "a scenario can have at most %d interests",
+		                 SCENARIO_MAX_INTERESTS);
+	g_autofree char *item = g_strndup(cells[1].bytes, cells[1].length);
+
+	if (!g_hash_table_add(reader->wanted, g_strdup_printf("%u %s", node, item)))
+		return error_set(error, "%s already wants %s; keep one of the two rows",
+		                 quote_span(cells[0]).text, quote(item).text);
+	g_autofree char *tolerance = read_tolerance(reader, cells[2], error);
+
+	return tolerance && scenario_add_interest(scenario, node, item, tolerance, error);
+}
+
+static void write_row(GString *out, const char *first, const char *second, const char *third)
+{
+	table_append_cell(out, span_of(first));
+	g_string_append_c(out, ',');
+	table_append_cell(out, span_of(second));
+	g_string_append_printf(out, ",%s\n", third);
+}
+
+static void write_delays(const struct scenario *scenario, GString *out)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	for (unsigned a = 0; a < scenario->names->len; a++)
+		for (unsigned b = a + 1; b < scenario->names->len; b++)
+			write_row(out, node_name(scenario, a), node_name(scenario, b),
+			          g_ascii_formatd(text, sizeof(text), "%.11g",
+			                          (double)scenario_delay(scenario, a, b) /
+			                                  MILLISECOND));
+}
+
+static void write_interests(const struct scenario *scenario, GString *out)
+{
+	for (unsigned i = 0; i < scenario->interests->len; i++) {
+		const struct interest *interest = scenario_interest(scenario, i);
+
+		write_row(out, node_name(scenario, interest->node), interest->item,
+		          interest->tolerance_text);
+	}
+}
+
+static const struct file_format delays_format = {
+	"delays.csv", {"from", "to", "ms"}, read_delay, write_delays};
+static const struct file_format interests_format = {
+	"interests.csv", {"repository", "item", "tolerance"}, read_interest, write_interests};
+
+/* That of the first number in which it cannot be mistaken. */
+static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
+{
+	struct number_form form;
+	struct value number;
+
+	for (struct table_row row; table_next(file, &row, NULL);)
+		if (number_examine(&number, &form, table_cell(&row, column), DECIMAL_UNKNOWN,
+		                   NULL) &&
+		    form.mark && !form.is_in_doubt)
+			return form.mark;
+	return DECIMAL_UNKNOWN;
+}
+
+static bool read_cells(struct reader *reader, const struct file_format *format,
+                       const struct table_row *row, const size_t *columns, GError **error)
+{
+	struct span cells[COLUMNS];
+
+	for (int i = 0; i < COLUMNS; i++) {
+		cells[i] = table_cell(row, columns[i]);
+		if (cells[i].length == 0)
+			return error_set(
+				error,
+				"the column \"%s\" is empty; fill it in, or take the row out",
+				format->columns[i]);
+	}
+	return format->read_row(reader, cells, error);
+}
+
+static bool read_file(struct scenario *scenario, const struct file_format *format, const char *path,
+                      GError **error)
+{
+	struct table *file = table_open(path, error);
+	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct reader reader = {scenario, DECIMAL_UNKNOWN, wanted};
+	size_t columns[COLUMNS];
+	GError *failure = NULL;
+
+	if (!file)
+		return false;
+	if (table_find_header(file, format->columns, columns, &failure)) {
+		reader.mark = find_decimal_mark(file, columns[COLUMNS - 1]);
+		table_rewind(file);
+		table_find_header(file, format->columns, columns, &failure);
+	}
+	for (struct table_row row; !failure && table_next(file, &row, &failure);)
+		if (!read_cells(&reader, format, &row, columns, &failure))
+			table_blame(file, row.line, &failure);
+	table_free(file);
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
+}
+
+static bool check_delays(const struct scenario *scenario, const char *path, GError **error)
+{
+	if (scenario->names->len == 1)
+		return error_set(error, "%s has no delays; add a row such as source,r1,25",
+		                 quote(path).text);
+	for (unsigned a = 0; a < scenario->names->len; a++)
+		for (unsigned b = a + 1; b < scenario->names->len; b++)
+			if (scenario_delay(scenario, a, b) == NEVER)
+				return error_set(
+					error,
+					"%s has no delay between %s and %s; every pair of "
+					"nodes needs one%s",
+					quote(path).text, quote(node_name(scenario, a)).text,
+					quote(node_name(scenario, b)).text,
+					a == SCENARIO_SOURCE
+						? ", and the source must be named \"source\""
+						: "");
+	return true;
+}
+
+struct scenario *scenario_read_delays(const char *path, GError **error)
+{
+	g_autoptr(scenario_type) read = scenario_new();
+
+	if (!read_file(read, &delays_format, path, error) || !check_delays(read, path, error))
+		return NULL;
+	return g_steal_pointer(&read);
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+	return (int)((const struct interest *)a)->node - (int)((const struct interest *)b)->node;
+}
+
+struct scenario *scenario_read(const char *folder, GError **error)
+{
+	g_autofree char *delays = g_build_filename(folder, delays_format.name, NULL);
+	g_autofree char *interests = g_build_filename(folder, interests_format.name, NULL);
+
+	if (g_file_test(folder, G_FILE_TEST_IS_REGULAR)) {
+		error_set(error, "%s is a file; name the folder that holds %s and %s",
+		          quote(folder).text, delays_format.name, interests_format.name);
+		return NULL;
+	}
+	g_autoptr(scenario_type) read = scenario_read_delays(delays, error);
+
+	if (!read || !read_file(read, &interests_format, interests, error))
+		return NULL;
+	g_array_sort(read->interests, compare_nodes);
+	return g_steal_pointer(&read);
+}
+
+static bool write_file(const struct scenario *scenario, const struct file_format *format,
+                       const char *folder, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, format->name, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	write_row(text, format->columns[0], format->columns[1], format->columns[2]);
+	format->write_rows(scenario, text);
+	return output_save(path, text, error);
+}
+
+bool scenario_write(const struct scenario *scenario, const char *folder, GError **error)
+{
+	if (g_mkdir_with_parents(folder, 0777) != 0)
+		return error_set(error, "cannot make the folder %s: %s", quote(folder).text,
+		                 g_strerror(errno));
+	return write_file(scenario, &delays_format, folder, error) &&
+	       write_file(scenario, &interests_format, folder, error);
+}

@@ -1,0 +1,234 @@
+#include "lab/sim/network.h"
+
+#include "lab/sim/socket.h"
+
+static struct machine *machine_of(struct site *site)
+{
+	return OWNER_OF(site, struct machine, site);
+}
+
+static void *machine_connect(void *context, struct link *link, const char *address)
+{
+	struct machine *machine = context;
+
+	return sim_socket_connect(machine,
+	                          g_hash_table_lookup(machine->network->by_address, address), link);
+}
+
+static void machine_log(void *context, const char *text)
+{
+	struct machine *machine = context;
+	const struct network_hooks *hooks = &machine->network->hooks;
+
+	if (hooks->log && !machine->site.is_dead)
+		hooks->log(hooks->context, &machine->site, text);
+}
+
+static void machine_wake(struct agenda_event *alarm)
+{
+	node_run_timers(site_enter(&OWNER_OF(alarm, struct machine, alarm)->site));
+}
+
+static void machine_schedule_sockets(struct machine *machine)
+{
+	struct sim_socket *socket;
+
+	LIST_FOREACH(socket, &machine->sockets, in_machine) {
+		sim_socket_schedule(socket);
+		sim_socket_schedule(socket->peer);
+	}
+}
+
+static struct node_host machine_host(struct machine *machine)
+{
+	return (struct node_host){machine, machine_connect, sim_socket_send, sim_socket_close,
+	                          machine_log};
+}
+
+static struct machine *machine_new(struct network *network, const char *address, nanos send_cost,
+                                   void *owner)
+{
+	struct machine *machine = g_new(struct machine, 1);
+	char *own_address = g_strdup(address);
+
+	*machine = (struct machine){.site = {.owner = owner, .address = own_address},
+	                            .network = network,
+	                            .alarm.happen = machine_wake,
+	                            .send_cost = send_cost};
+	g_ptr_array_add(network->machines, machine);
+	g_hash_table_insert(network->by_address, own_address, machine);
+	return machine;
+}
+
+static void machine_free(void *data)
+{
+	struct machine *machine = data;
+
+	g_slist_free(machine->cut_from);
+	g_slist_free(machine->choked_to);
+	g_free((char *)machine->site.address);
+	g_free(machine);
+}
+
+struct network *network_new(const struct network_hooks *hooks)
+{
+	struct network *network = g_new(struct network, 1);
+
+	*network = (struct network){.hooks = *hooks,
+	                            .now = SECOND,
+	                            .machines = g_ptr_array_new_with_free_func(machine_free),
+	                            .by_address = g_hash_table_new(g_str_hash, g_str_equal)};
+	STAILQ_INIT(&network->spare_packets);
+	return network;
+}
+
+void network_free(struct network *network)
+{
+	for (unsigned i = 0; i < network->machines->len; i++) {
+		struct machine *machine = network->machines->pdata[i];
+
+		site_kill(&machine->site);
+		node_free(machine->site.node);
+	}
+	for (struct packet *packet; (packet = packet_take(&network->spare_packets));)
+		packet_free(packet);
+	g_hash_table_unref(network->by_address);
+	g_ptr_array_unref(network->machines);
+	agenda_clear(&network->agenda);
+	g_free(network);
+}
+
+struct site *network_add_source(struct network *network, const struct source_options *options,
+                                void *owner)
+{
+	struct machine *machine =
+		machine_new(network, options->address, options->node.send_cost, owner);
+	struct node_host host = machine_host(machine);
+
+	machine->site.source = source_new(options, &host);
+	machine->site.node = source_node(machine->site.source);
+	site_enter(&machine->site);
+	return &machine->site;
+}
+
+struct site *network_add_repository(struct network *network,
+                                    const struct repository_options *options, void *owner)
+{
+	struct machine *machine =
+		machine_new(network, options->address, options->node.send_cost, owner);
+	struct node_host host = machine_host(machine);
+
+	machine->site.repository = repository_new(options, &host);
+	machine->site.node = repository_node(machine->site.repository);
+	site_enter(&machine->site);
+	return &machine->site;
+}
+
+struct node *site_enter(struct site *site)
+{
+	struct machine *machine = machine_of(site);
+	struct network *network = machine->network;
+
+	if (!machine->is_entered)
+		SLIST_INSERT_HEAD(&network->entered, machine, in_entered);
+	machine->is_entered = true;
+	node_set_time(site->node, network->now, network->now);
+	return site->node;
+}
+
+nanos network_now(const struct network *network)
+{
+	return network->now;
+}
+
+static void network_set_alarms(struct network *network)
+{
+	for (struct machine *machine; (machine = SLIST_FIRST(&network->entered));) {
+		const struct site *site = &machine->site;
+		nanos deadline =
+			site->is_dead || site->is_frozen ? NEVER : node_deadline(site->node);
+
+		SLIST_REMOVE_HEAD(&network->entered, in_entered);
+		machine->is_entered = false;
+		agenda_set(&network->agenda, &machine->alarm, MAX(deadline, network->now));
+	}
+}
+
+bool network_step(struct network *network, nanos limit)
+{
+	network_set_alarms(network);
+
+	nanos next = agenda_next_time(&network->agenda);
+
+	if (next > limit || next == NEVER) {
+		if (limit != NEVER)
+			network->now = MAX(network->now, limit);
+		return false;
+	}
+	struct agenda_event *event = agenda_take(&network->agenda);
+
+	network->now = next;
+	event->happen(event);
+	return true;
+}
+
+void network_run_until(struct network *network, nanos time)
+{
+	while (network_step(network, time))
+		continue;
+}
+
+bool network_run_until_quiet(struct network *network, nanos pause, nanos limit)
+{
+	network->busy_until = MAX(network->busy_until, network->now);
+	while (network_step(network, MIN(network->busy_until + pause, limit)))
+		continue;
+	return network->busy_until + pause <= limit;
+}
+
+void site_kill(struct site *site)
+{
+	struct machine *machine = machine_of(site);
+
+	site->is_dead = true;
+	site_enter(site);
+	while (!LIST_EMPTY(&machine->sockets))
+		sim_socket_shut(LIST_FIRST(&machine->sockets));
+}
+
+void site_set_frozen(struct site *site, bool is_frozen)
+{
+	site->is_frozen = is_frozen;
+	site_enter(site);
+	machine_schedule_sockets(machine_of(site));
+}
+
+void site_set_side(struct site *site, unsigned side)
+{
+	machine_of(site)->side = side;
+	machine_schedule_sockets(machine_of(site));
+}
+
+static void set_listed(GSList **list, struct site *site, bool is_listed)
+{
+	*list = g_slist_remove(*list, machine_of(site));
+	if (is_listed)
+		*list = g_slist_prepend(*list, machine_of(site));
+}
+
+void site_set_cut(struct site *a, struct site *b, bool is_cut)
+{
+	set_listed(&machine_of(a)->cut_from, b, is_cut);
+	set_listed(&machine_of(b)->cut_from, a, is_cut);
+	machine_schedule_sockets(machine_of(a));
+}
+
+void site_set_choked(struct site *from, struct site *to, bool is_choked)
+{
+	struct machine *machine = machine_of(from);
+	struct sim_socket *socket;
+
+	set_listed(&machine->choked_to, to, is_choked);
+	LIST_FOREACH(socket, &machine->sockets, in_machine)
+		sim_socket_resume(socket);
+}

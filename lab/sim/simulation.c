@@ -1,0 +1,275 @@
+#include "lab/sim/simulation.h"
+
+#include "lab/sim/agenda.h"
+#include "lab/sim/testbed.h"
+#include "lab/sim/traffic_meter.h"
+
+#include <math.h>
+
+/* Longer than any wait between attempts to reconnect. */
+#define SETTLING_PAUSE (10 * SECOND)
+/* Bounds each wait for quiet, in case that never comes. */
+#define PATIENCE (600 * SECOND)
+
+enum { ROWS_PER_PROGRESS = 1024 };
+
+/* What the nodes have counted since they started. */
+struct tally {
+	struct node_stats all;
+	uint64_t source_checks;
+};
+
+struct simulation {
+	struct simulation_plan plan;
+	struct workload workload;
+	struct testbed *testbed;
+	struct traffic_meter traffic;
+	struct tally before, after; /* it plays the trace */
+	size_t settled_violations;
+};
+
+/* A fault begins or ends. */
+struct turn {
+	struct agenda_event event;
+	const struct fault *fault;
+	void (*apply)(struct testbed *testbed, const struct fault *fault);
+};
+
+static struct tally tally_of(const struct testbed *testbed)
+{
+	struct node_stats sum = {0};
+	uint64_t source_checks = 0;
+
+	for (unsigned i = 0; i < testbed->sites->len; i++) {
+		const struct site *site = testbed->sites->pdata[i];
+		struct node_stats stats = node_stats(site->node);
+
+		source_checks += site->source ? stats.checks : 0;
+		sum.most_dependents = MAX(sum.most_dependents, stats.most_dependents);
+		sum.checks += stats.checks;
+		sum.shed += stats.shed;
+		sum.moves += stats.moves;
+		sum.repairs += stats.repairs;
+		sum.staleness += stats.staleness;
+	}
+	return (struct tally){sum, source_checks};
+}
+
+/* A node that has more to send is silent for one send cost at most. */
+static void await_quiet(const struct simulation *simulation, nanos pause, nanos patience)
+{
+	struct network *network = simulation->testbed->network;
+	nanos send_cost = simulation->plan.source.node.send_cost;
+
+	network_run_until_quiet(network, pause + send_cost, network_now(network) + patience);
+}
+
+static bool await_join(const struct simulation *simulation, const struct site *site, GError **error)
+{
+	struct network *network = simulation->testbed->network;
+	nanos limit = network_now(network) + PATIENCE;
+
+	while (!node_is_ready(site->node)) {
+		const char *refusal = repository_refusal(site->repository);
+
+		if (refusal || !network_step(network, limit))
+			return error_set(error, "%s cannot join: %s", quote(site->address).text,
+			                 refusal ? refusal
+			                         : "its delays are too long; raise --stale-after");
+	}
+	return true;
+}
+
+static bool warm_up(struct simulation *simulation, GError **error)
+{
+	for (unsigned node = 0; node < simulation->workload.scenario->names->len; node++) {
+		if (!await_join(simulation, testbed_start(simulation->testbed, node), error))
+			return false;
+		await_quiet(simulation, MILLISECOND, PATIENCE);
+	}
+	await_quiet(simulation, SETTLING_PAUSE, PATIENCE);
+	return true;
+}
+
+static struct turn *schedule_faults(const struct simulation *simulation, struct agenda *agenda)
+{
+	const GArray *faults = simulation->workload.faults;
+	struct turn *turns = g_new(struct turn, 2 * faults->len);
+	nanos start = simulation->traffic.start;
+
+	for (size_t i = 0; i < faults->len; i++) {
+		const struct fault *fault = &g_array_index(faults, struct fault, i);
+		struct turn *begin = &turns[2 * i], *end = begin + 1;
+
+		*begin = (struct turn){.fault = fault, .apply = testbed_begin_fault};
+		*end = (struct turn){.fault = fault, .apply = testbed_end_fault};
+		agenda_set(agenda, &begin->event, start + fault->start);
+		agenda_set(agenda, &end->event, fault->end == NEVER ? NEVER : start + fault->end);
+	}
+	return turns;
+}
+
+static void take_turn(struct testbed *testbed, struct agenda *faults)
+{
+	const struct turn *turn = OWNER_OF(agenda_take(faults), struct turn, event);
+
+	turn->apply(testbed, turn->fault);
+}
+
+static void run_until(struct testbed *testbed, struct agenda *faults, nanos time)
+{
+	while (agenda_next_time(faults) <= time) {
+		network_run_until(testbed->network, agenda_next_time(faults));
+		take_turn(testbed, faults);
+	}
+	network_run_until(testbed->network, time);
+}
+
+/* Once the period is over, so that only a fault with no end keeps the overlay from settling. */
+static void end_faults_early(struct testbed *testbed, struct agenda *faults)
+{
+	network_run_until(testbed->network, network_now(testbed->network) + 1);
+	while (agenda_next_time(faults) != NEVER)
+		take_turn(testbed, faults);
+}
+
+static void play(struct simulation *simulation)
+{
+	const struct recording *recording = simulation->workload.recording;
+	struct agenda faults = {0};
+	g_autofree struct turn *turns = schedule_faults(simulation, &faults);
+
+	simulation->before = tally_of(simulation->testbed);
+	for (size_t i = 0; i < recording->row_count; i++) {
+		const struct recorded_row *row = &recording->rows[i];
+
+		run_until(simulation->testbed, &faults,
+		          row->time - simulation->traffic.trace_offset);
+		testbed_publish(simulation->testbed, row->item, row->value);
+		if (simulation->plan.progress && i % ROWS_PER_PROGRESS == 0)
+			simulation->plan.progress((double)i / (double)recording->row_count);
+	}
+	simulation->after = tally_of(simulation->testbed);
+	end_faults_early(simulation->testbed, &faults);
+	agenda_clear(&faults);
+}
+
+static void measure(struct simulation *simulation)
+{
+	const struct simulation_plan *plan = &simulation->plan;
+	const struct workload *workload = &simulation->workload;
+	struct testbed *testbed = simulation->testbed;
+	nanos start = network_now(testbed->network), length = recording_length(workload->recording);
+
+	simulation->traffic = (struct traffic_meter){start, start + length,
+	                                             workload->recording->rows[0].time - start,
+	                                             .log = plan->deliveries};
+	if (plan->deliveries)
+		fputs(TRAFFIC_LOG_HEADER, plan->deliveries);
+	fidelity_set_period(testbed->fidelity, start, start + length);
+	play(simulation);
+
+	/* Without faults, nothing but a backlog can keep the overlay busy for long. */
+	await_quiet(simulation, SETTLING_PAUSE,
+	            workload->faults->len > 0 ? PATIENCE : 1000 * PATIENCE);
+	simulation->settled_violations = fidelity_violations(testbed->fidelity);
+	simulation->traffic.log = NULL;
+}
+
+struct simulation *simulation_run(const struct simulation_plan *plan, GError **error)
+{
+	g_autoptr(simulation_type) run = g_new0(struct simulation, 1);
+
+	run->plan = *plan;
+	if (!workload_init(&run->workload, &plan->workload, error))
+		return NULL;
+	run->testbed =
+		testbed_new(&run->workload, &plan->source, traffic_meter_hooks(&run->traffic));
+	if (!warm_up(run, error))
+		return NULL;
+	measure(run);
+	return g_steal_pointer(&run);
+}
+
+void simulation_free(struct simulation *simulation)
+{
+	g_clear_pointer(&simulation->testbed, testbed_free);
+	workload_clear(&simulation->workload);
+	g_free(simulation);
+}
+
+/* The loss of the repositories that no fault struck. */
+static double bystander_loss_percent(const struct simulation *simulation)
+{
+	g_autoptr(GArray) array = fidelity_reader_losses(simulation->testbed->fidelity);
+	double *losses = (double *)array->data, sum = 0, count = 0;
+
+	for (size_t i = 0; i < simulation->workload.faults->len; i++)
+		losses[g_array_index(simulation->workload.faults, struct fault, i).node] = NAN;
+	for (size_t node = 0; node < array->len; node++) {
+		sum += isnan(losses[node]) ? 0 : losses[node];
+		count += !isnan(losses[node]);
+	}
+	return count > 0 ? sum / count : NAN;
+}
+
+static unsigned deepest_level(const struct simulation *simulation)
+{
+	g_autoptr(GArray) overlay = source_overlay(testbed_source(simulation->testbed), NULL);
+	unsigned deepest = 0;
+
+	for (unsigned i = 0; i < overlay->len; i++)
+		deepest = MAX(deepest, g_array_index(overlay, struct member_status, i).level);
+	return deepest;
+}
+
+void simulation_add_figures(const struct simulation *simulation, json_object *row)
+{
+	const struct node_stats *before = &simulation->before.all, *after = &simulation->after.all;
+	uint64_t updates = MAX(simulation->traffic.updates, 1);
+
+	row_add_number(row, "fidelity_loss_percent",
+	               fidelity_loss_percent(simulation->testbed->fidelity));
+	row_add_count(row, "messages", simulation->traffic.updates);
+	row_add_count(row, "control_messages", simulation->traffic.control_messages);
+	row_add_count(row, "source_checks",
+	              simulation->after.source_checks - simulation->before.source_checks);
+	row_add_count(row, "checks", after->checks - before->checks);
+	row_add_count(row, "max_dependents", after->most_dependents);
+	row_add_count(row, "levels", deepest_level(simulation));
+	row_add_number(row, "mean_staleness_ms",
+	               1000 * nanos_to_seconds(after->staleness - before->staleness) /
+	                       (double)updates);
+	row_add_count(row, "shed", after->shed - before->shed);
+	row_add_count(row, "moves", after->moves - before->moves);
+	row_add_count(row, "settled_violations", simulation->settled_violations);
+	if (simulation->workload.faults->len == 0)
+		return;
+	row_add_count(row, "repairs", after->repairs - before->repairs);
+	row_add_number(row, "bystander_loss_percent", bystander_loss_percent(simulation));
+}
+
+const struct workload *simulation_workload(const struct simulation *simulation)
+{
+	return &simulation->workload;
+}
+
+const struct fidelity *simulation_fidelity(const struct simulation *simulation)
+{
+	return simulation->testbed->fidelity;
+}
+
+struct drawing *simulation_draw(const struct simulation *simulation, const char *item)
+{
+	g_autoptr(GArray) overlay = source_overlay(testbed_source(simulation->testbed), item);
+	struct drawing *drawing = drawing_new();
+
+	for (unsigned i = 0; i < overlay->len; i++) {
+		const struct member_status *member =
+			&g_array_index(overlay, struct member_status, i);
+
+		for (unsigned j = 0; j < member->dependents->len; j++)
+			drawing_add_link(drawing, member->name, member->dependents->pdata[j]);
+	}
+	return drawing;
+}

@@ -1,0 +1,200 @@
+#include "lab/sim/socket.h"
+
+static struct packet *network_packet(struct network *network, enum packet_kind kind, nanos journey)
+{
+	return packet_new(&network->spare_packets, kind, network->now, journey);
+}
+
+static void network_note_traffic(struct network *network, const struct packet *packet)
+{
+	if (!packet_is_routine(packet))
+		network->busy_until = MAX(network->busy_until, MAX(packet->due, network->now));
+}
+
+static nanos socket_delay(struct sim_socket *socket)
+{
+	const struct network_hooks *hooks = &socket->machine->network->hooks;
+
+	if (socket->delay == NEVER || !hooks->delays_are_fixed)
+		socket->delay = hooks->delay(hooks->context, &socket->machine->site,
+		                             &socket->peer->machine->site);
+	return socket->delay;
+}
+
+static bool socket_is_held_up(const struct sim_socket *socket)
+{
+	const struct machine *here = socket->machine, *there = socket->peer->machine;
+
+	return here->site.is_frozen || here->side != there->side ||
+	       (here->cut_from && g_slist_find(here->cut_from, there));
+}
+
+static bool socket_is_choked(const struct sim_socket *socket)
+{
+	GSList *choked_to = socket->machine->choked_to;
+
+	return choked_to && g_slist_find(choked_to, socket->peer->machine);
+}
+
+void sim_socket_schedule(struct sim_socket *socket)
+{
+	struct network *network = socket->machine->network;
+	const struct packet *first = STAILQ_FIRST(&socket->incoming);
+
+	agenda_set(&network->agenda, &socket->arrival,
+	           first && !socket_is_held_up(socket) ? MAX(first->due, network->now) : NEVER);
+}
+
+static void socket_enqueue(struct sim_socket *socket, struct packet *packet)
+{
+	network_note_traffic(socket->machine->network, packet);
+	STAILQ_INSERT_TAIL(&socket->incoming, packet, in_queue);
+	if (STAILQ_FIRST(&socket->incoming) == packet)
+		sim_socket_schedule(socket);
+}
+
+static void socket_tell(const struct sim_socket *to, const struct packet *packet,
+                        void (*hook)(void *, const struct journey *))
+{
+	const struct network *network = to->machine->network;
+
+	if (hook && packet->kind == PACKET_MESSAGE)
+		hook(network->hooks.context,
+		     &(struct journey){&to->peer->machine->site, &to->machine->site,
+		                       &packet->message, packet->sent,
+		                       MAX(packet->due, network->now)});
+}
+
+static void socket_discard(const struct sim_socket *socket, struct packet *packet)
+{
+	struct network *network = socket->machine->network;
+
+	socket_tell(socket, packet, network->hooks.discarded);
+	STAILQ_INSERT_HEAD(&network->spare_packets, packet, in_queue);
+}
+
+static void socket_announce_close(struct sim_socket *socket)
+{
+	socket_enqueue(socket->peer, network_packet(socket->machine->network, PACKET_CLOSE,
+	                                            socket_delay(socket)));
+}
+
+void sim_socket_shut(struct sim_socket *socket)
+{
+	struct sim_socket *peer = socket->peer;
+
+	if (!socket->is_shut) {
+		socket->is_shut = true;
+		LIST_REMOVE(socket, in_machine);
+		for (struct packet *packet; (packet = packet_take(&socket->incoming));)
+			socket_discard(socket, packet);
+		sim_socket_schedule(socket);
+		if (!peer->is_shut)
+			socket_announce_close(socket);
+	}
+	if (peer->is_shut && !socket->link && !peer->link)
+		g_free(MIN(socket, peer));
+}
+
+void sim_socket_close(void *transport)
+{
+	struct sim_socket *socket = transport;
+
+	socket->link = NULL;
+	sim_socket_shut(socket);
+}
+
+bool sim_socket_send(void *transport, const struct message *message)
+{
+	struct sim_socket *socket = transport;
+	struct machine *machine = socket->machine;
+	struct network *network = machine->network;
+
+	if (socket->is_shut)
+		return true;
+	nanos cost = message->kind == MESSAGE_UPDATE ? machine->send_cost : 0;
+	struct packet *packet =
+		network_packet(network, PACKET_MESSAGE, cost + socket_delay(socket));
+
+	packet_fill(packet, message);
+	socket_tell(socket->peer, packet, network->hooks.sent);
+	if (socket->peer->is_shut)
+		socket_discard(socket->peer, packet);
+	else
+		socket_enqueue(socket->peer, packet);
+	socket->is_paused = socket_is_choked(socket);
+	return !socket->is_paused;
+}
+
+static void socket_deliver(struct sim_socket *socket, const struct packet *packet)
+{
+	struct site *site = &socket->machine->site;
+
+	socket_tell(socket, packet, socket->machine->network->hooks.arrived);
+	if (!socket->link)
+		socket->link = link_accept(site->node, socket);
+	link_receive(socket->link, &packet->message);
+}
+
+static void socket_receive(struct agenda_event *arrival)
+{
+	struct sim_socket *socket = OWNER_OF(arrival, struct sim_socket, arrival);
+	struct network *network = socket->machine->network;
+	struct packet *packet = packet_take(&socket->incoming);
+	struct link *link = socket->link;
+
+	sim_socket_schedule(socket);
+	network_note_traffic(network, packet);
+	site_enter(&socket->machine->site);
+	switch (packet->kind) {
+	case PACKET_MESSAGE:
+		socket_deliver(socket, packet);
+		break;
+	case PACKET_RESUME:
+		link_resume(link);
+		break;
+	case PACKET_CLOSE:
+		sim_socket_close(socket);
+		if (link)
+			link_closed(link, "the connection was closed");
+		break;
+	}
+	STAILQ_INSERT_HEAD(&network->spare_packets, packet, in_queue);
+}
+
+static void socket_init(struct sim_socket *socket, struct machine *machine, struct sim_socket *peer,
+                        bool is_shut)
+{
+	*socket = (struct sim_socket){.arrival.happen = socket_receive,
+	                              .machine = machine,
+	                              .peer = peer,
+	                              .delay = NEVER,
+	                              .is_shut = is_shut};
+	STAILQ_INIT(&socket->incoming);
+	if (!is_shut)
+		LIST_INSERT_HEAD(&machine->sockets, socket, in_machine);
+}
+
+struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
+                                      struct link *link)
+{
+	struct sim_socket *sockets = g_new(struct sim_socket, 2);
+	bool is_refused = !other || other->site.is_dead;
+
+	/* Where no node has ever been, the caller's own machine does the refusing. */
+	socket_init(&sockets[0], machine, &sockets[1], machine->site.is_dead);
+	socket_init(&sockets[1], other ? other : machine, &sockets[0],
+	            is_refused || machine->site.is_dead);
+	sockets[0].link = link;
+	if (is_refused && !machine->site.is_dead)
+		socket_announce_close(&sockets[1]);
+	return sockets;
+}
+
+void sim_socket_resume(struct sim_socket *socket)
+{
+	if (socket->is_paused && !socket_is_choked(socket)) {
+		socket->is_paused = false;
+		socket_enqueue(socket, network_packet(socket->machine->network, PACKET_RESUME, 0));
+	}
+}

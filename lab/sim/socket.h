@@ -1,0 +1,58 @@
+/* The inside of a network: its machines, and the connections between them. */
+#pragma once
+
+#include "lab/sim/agenda.h"
+#include "lab/sim/network.h"
+#include "lab/sim/packet.h"
+
+/* One end of a connection, and its node's transport. The two ends are freed together. */
+struct sim_socket {
+	struct agenda_event arrival; /* of the first packet; not set while a fault holds that up */
+	struct packet_queue incoming;
+	struct machine *machine;
+	struct sim_socket *peer;
+	struct link *link; /* NULL before the node has accepted it, and once it has let go */
+	LIST_ENTRY(sim_socket) in_machine;
+	nanos delay; /* to the peer, when it was last asked for; NEVER before that */
+	bool is_shut;
+	bool is_paused;
+};
+
+/* The private side of a site. */
+struct machine {
+	struct site site;
+	struct network *network;
+	struct agenda_event alarm;
+	LIST_HEAD(, sim_socket) sockets; /* those that are not shut */
+	SLIST_ENTRY(machine) in_entered;
+	bool is_entered;
+	nanos send_cost;
+	unsigned side;
+	GSList *cut_from;
+	GSList *choked_to;
+};
+
+struct network {
+	struct network_hooks hooks;
+	struct agenda agenda;
+	nanos now;
+	nanos busy_until; /* the last arrival of anything but routine messages */
+	GPtrArray *machines;
+	GHashTable *by_address;
+	SLIST_HEAD(, machine) entered;
+	struct packet_queue spare_packets;
+};
+
+/* The caller's end of a new connection, which is refused if `other` is dead or NULL. */
+struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
+                                      struct link *link);
+/* These two are for a node's host. */
+bool sim_socket_send(void *transport, const struct message *message);
+void sim_socket_close(void *transport);
+
+/* Ends its traffic. It lasts while either node has a link on the connection. */
+void sim_socket_shut(struct sim_socket *socket);
+/* Call when a fault may have begun or ceased to hold up what comes in. */
+void sim_socket_schedule(struct sim_socket *socket);
+/* Has its node told that it may send again, if it was held back and no longer need be. */
+void sim_socket_resume(struct sim_socket *socket);

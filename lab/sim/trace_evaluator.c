@@ -1,0 +1,157 @@
+#include "lab/sim/trace_evaluator.h"
+
+#include "common/span_table.h"
+#include "query/query.h"
+
+struct recorded_item {
+	struct span name;
+	struct value value;
+	struct query_input *input;
+};
+
+struct definition {
+	char *name;
+	struct value
+		opening; /* from before the first row; written unless that instant changes it */
+	bool has_begun;
+};
+
+struct trace_evaluator {
+	struct trace *trace;
+	struct recorded_item *items; /* by index */
+	GHashTable *items_by_name;
+	GPtrArray *definitions;
+	struct queries *queries;
+	struct trace_writer *writer; /* NULL until the run */
+	nanos now;
+};
+
+static const struct value *follow(void *context, struct span name, struct query_input *input,
+                                  GError **error)
+{
+	struct trace_evaluator *evaluator = context;
+	struct recorded_item *item = g_hash_table_lookup(evaluator->items_by_name, &name);
+
+	if (!item) {
+		error_set(error, "the trace has no item %s; --describe lists those that it has",
+		          quote_span(name).text);
+		return NULL;
+	}
+	item->input = input;
+	return &item->value;
+}
+
+static void unfollow(void *context, struct span name)
+{
+	struct trace_evaluator *evaluator = context;
+	struct recorded_item *item = g_hash_table_lookup(evaluator->items_by_name, &name);
+
+	item->input = NULL;
+}
+
+static void take_result(void *context, void *owner, const struct value *value)
+{
+	struct trace_evaluator *evaluator = context;
+	struct definition *definition = owner;
+
+	definition->opening = evaluator->writer ? value_nan : *value;
+	definition->has_begun |= evaluator->writer && value_is_number(value);
+	if (definition->has_begun)
+		trace_writer_add(evaluator->writer, evaluator->now, span_of(definition->name),
+		                 value);
+}
+
+static void definition_free(void *definition)
+{
+	g_free(((struct definition *)definition)->name);
+	g_free(definition);
+}
+
+struct trace_evaluator *trace_evaluator_new(struct trace *trace)
+{
+	struct trace_evaluator *evaluator = g_new(struct trace_evaluator, 1);
+	const struct query_host host = {evaluator, follow, unfollow, take_result};
+
+	*evaluator = (struct trace_evaluator){
+		.trace = trace,
+		.items = g_new0(struct recorded_item, trace_item_count(trace)),
+		.items_by_name = span_table_new(NULL),
+		.definitions = g_ptr_array_new_with_free_func(definition_free),
+		.queries = queries_new(&host),
+		.now = trace_extent(trace).first,
+	};
+	for (size_t i = 0; i < trace_item_count(trace); i++) {
+		evaluator->items[i].name = trace_item(trace, i);
+		g_hash_table_add(evaluator->items_by_name, &evaluator->items[i]);
+	}
+	return evaluator;
+}
+
+void trace_evaluator_free(struct trace_evaluator *evaluator)
+{
+	queries_free(evaluator->queries);
+	g_ptr_array_unref(evaluator->definitions);
+	g_hash_table_unref(evaluator->items_by_name);
+	g_free(evaluator->items);
+	g_free(evaluator);
+}
+
+bool trace_evaluator_define(struct trace_evaluator *evaluator, struct span name,
+                            struct span expression, GError **error)
+{
+	if (g_hash_table_contains(evaluator->items_by_name, &name))
+		return error_set(error, "the trace already has an item %s; choose another name",
+		                 quote_span(name).text);
+	struct definition *definition = g_new0(struct definition, 1);
+
+	definition->name = g_strndup(name.bytes, name.length);
+	g_ptr_array_add(evaluator->definitions, definition);
+	return queries_define(evaluator->queries, name, expression, definition, evaluator->now,
+	                      error);
+}
+
+static void write_openings(struct trace_evaluator *evaluator)
+{
+	for (guint i = 0; i < evaluator->definitions->len; i++) {
+		struct definition *definition = evaluator->definitions->pdata[i];
+		struct value opening = definition->opening;
+
+		if (value_is_number(&opening))
+			take_result(evaluator, definition, &opening);
+	}
+}
+
+/* Windows change by themselves between rows, each at its own time. */
+static void pass_time(struct trace_evaluator *evaluator, nanos until)
+{
+	if (evaluator->now == trace_extent(evaluator->trace).first)
+		write_openings(evaluator);
+	while (queries_deadline(evaluator->queries) < until) {
+		evaluator->now = MAX(evaluator->now, queries_deadline(evaluator->queries));
+		queries_advance(evaluator->queries, evaluator->now);
+	}
+	evaluator->now = until;
+}
+
+bool trace_evaluator_run(struct trace_evaluator *evaluator, struct trace_writer *writer,
+                         GError **error)
+{
+	struct trace_row row;
+
+	evaluator->writer = writer;
+	while (trace_next(evaluator->trace, &row, error)) {
+		struct recorded_item *item = &evaluator->items[row.index];
+
+		if (row.time > evaluator->now)
+			pass_time(evaluator, row.time);
+		if (item->value.kind == VALUE_ABSENT)
+			queries_item_appeared(evaluator->queries, item->name);
+		item->value = row.value;
+		if (item->input)
+			queries_observe(evaluator->queries, item->input, &row.value, row.time);
+	}
+	if (trace_progress(evaluator->trace) < 1)
+		return false;
+	pass_time(evaluator, evaluator->now + 1);
+	return true;
+}

@@ -1,0 +1,58 @@
+#include "lab/sim/traffic_meter.h"
+
+#include "traces/table.h"
+
+#include <inttypes.h>
+
+static bool is_within_period(const struct traffic_meter *traffic, const struct journey *journey)
+{
+	return traffic->start <= journey->sent && journey->sent <= traffic->end;
+}
+
+static void count(void *context, const struct journey *journey)
+{
+	struct traffic_meter *traffic = context;
+
+	if (!is_within_period(traffic, journey))
+		return;
+	if (journey->message->kind == MESSAGE_UPDATE)
+		traffic->updates++;
+	else
+		traffic->control_messages++;
+}
+
+static void append_seconds(GString *row, nanos time)
+{
+	int64_t microseconds = (ABS(time) + MICROSECOND / 2) / MICROSECOND;
+	char text[32];
+
+	g_string_append_len(row, text,
+	                    sprintf(text, "%s%" PRId64 ".%06" PRId64 ",", time < 0 ? "-" : "",
+	                            microseconds / 1000000, microseconds % 1000000));
+}
+
+static void log_update(void *context, const struct journey *journey)
+{
+	const struct traffic_meter *traffic = context;
+	const struct message *message = journey->message;
+
+	if (!traffic->log || message->kind != MESSAGE_UPDATE || !is_within_period(traffic, journey))
+		return;
+	const struct span cells[] = {span_of(journey->from->address), span_of(journey->to->address),
+	                             message->name, span_of(message->reading.value.text)};
+	g_autoptr(GString) row = g_string_new(NULL);
+
+	append_seconds(row, journey->sent + traffic->trace_offset);
+	append_seconds(row, journey->arrival + traffic->trace_offset);
+	for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
+		table_append_cell(row, cells[i]);
+		g_string_append_c(row, i + 1 < G_N_ELEMENTS(cells) ? ',' : '\n');
+	}
+	fwrite(row->str, 1, row->len, traffic->log);
+}
+
+struct network_hooks traffic_meter_hooks(struct traffic_meter *traffic)
+{
+	return (struct network_hooks){
+		.context = traffic, .sent = count, .arrived = log_update, .discarded = log_update};
+}

@@ -1,0 +1,86 @@
+/*
+ * Who holds which item, and from whom. A placement is one member's place in one item's tree, and it
+ * lasts for as long as the member needs the item or another placement draws on it.
+ */
+#pragma once
+
+#include "layout/history.h"
+#include "layout/member.h"
+
+/* A provider that a placement draws on, or may still draw on. */
+struct edge {
+	struct placement *provider;
+	struct placement *dependent;
+	uint64_t until; /* the assignment whose settling ends it, or 0 while it is current */
+	LIST_ENTRY(edge) at_provider;
+	LIST_ENTRY(edge) at_dependent;
+};
+
+struct placement {
+	struct layout_member *member;
+	struct layout_item *item;
+	double need;     /* its member's own, or INFINITY */
+	double tightest; /* of its own need and those of all that it feeds */
+	struct terms terms;
+	struct traffic feed;        /* as forecast */
+	struct placement *provider; /* the one last assigned, if any */
+	LIST_HEAD(, edge) providers;
+	LIST_HEAD(, edge) dependents;
+	uint64_t mark;
+	TAILQ_ENTRY(placement) at_member;
+	TAILQ_ENTRY(placement) at_item;
+	LIST_ENTRY(placement) among_stranded;
+	bool is_stranded; /* it waits for a provider that it can use */
+};
+
+struct layout_item {
+	void *owner;
+	struct placement *root; /* the source's */
+	TAILQ_HEAD(, placement) placements;
+	unsigned placement_count;
+	unsigned unsettled; /* edges that are no longer current */
+
+	/* For the layout by items. */
+	struct history history;
+	struct plan *plan;       /* the moves still to be made, if any */
+	uint64_t changes;        /* since the last review */
+	unsigned demand_changes; /* likewise */
+	unsigned backoff;        /* each step doubles the rest between reviews */
+	double rate;             /* as the last review had it */
+	nanos added_at;
+	nanos reviewed_at;
+	nanos review_at; /* 0 if no review is planned */
+	bool is_review_owed;
+	TAILQ_ENTRY(layout_item) among_reviews;
+};
+
+GHashTable *placement_table_new(void);
+
+struct layout_item *item_new(struct layout *layout, void *owner);
+/* Frees it with its placements, and tells nobody. */
+void item_free(struct layout *layout, struct layout_item *item);
+
+struct placement *placement_find(const struct layout *layout, const struct layout_member *member,
+                                 const struct layout_item *item);
+/* Makes the placement if there is none. */
+struct placement *placement_get(struct layout *layout, struct layout_member *member,
+                                struct layout_item *item);
+void placement_set_need(struct layout *layout, struct placement *placement, double need);
+void placement_set_feed(struct placement *placement, struct traffic feed);
+void placement_set_stranded(struct layout *layout, struct placement *placement, bool is_stranded);
+
+/* Tells the member of its provider, which may be NULL or the same as before, and of its terms. */
+void placement_assign(struct layout *layout, struct placement *placement,
+                      struct placement *provider);
+/* Ends the edges that lasted until that assignment, and releases the providers left idle. */
+void placement_settle(struct layout *layout, struct placement *placement, uint64_t number);
+/* May free the placement, those above it, the item, and members that have been removed. */
+void placement_release_if_idle(struct layout *layout, struct placement *placement);
+
+/* Whether there is such a placement, and it has the item to give. */
+bool placement_can_provide(const struct placement *placement);
+
+/* Marks the placement and all that may draw on it, none of which can feed it. Unmarks all others.
+ */
+void placement_mark_descendants(struct layout *layout, struct placement *placement);
+bool placement_is_marked(const struct layout *layout, const struct placement *placement);
