@@ -3,7 +3,7 @@
  * the same at the same node. Each client is a process, charged its own CPU time.
  */
 #include "bench/support/harness.h"
-#include "ingest/reach.h"
+#include "ingest/connect.h"
 
 #include <hiredis/hiredis.h>
 #include <signal.h>
@@ -37,7 +37,7 @@ static const char *price_at(int index)
 
 static struct nearcast *connect_library(void)
 {
-	return reach_node(&(struct nearcast_options){.servers = source->listen}, NULL);
+	return connect_to_node(&(struct nearcast_options){.servers = source->listen}, NULL);
 }
 
 static redisContext *connect_hiredis(void)

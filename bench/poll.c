@@ -3,7 +3,7 @@
  * adapting its interval, at fixed intervals, and then at the fixed one that costs as many requests.
  */
 #include "bench/support/harness.h"
-#include "ingest/reach.h"
+#include "ingest/connect.h"
 #include "lab/fidelity.h"
 #include "net/io/address.h"
 #include "net/io/loop.h"
@@ -119,7 +119,7 @@ static void measure(struct run run, struct contender *contenders, size_t count,
 {
 	struct child *source = harness_start_source(run.program);
 	struct nearcast *client =
-		reach_node(&(struct nearcast_options){.servers = source->listen}, NULL);
+		connect_to_node(&(struct nearcast_options){.servers = source->listen}, NULL);
 	struct evhttp *site = evhttp_new(run.loop);
 	struct address address = address_of_socket(
 		evhttp_bound_socket_get_fd(evhttp_bind_socket_with_handle(site, "127.0.0.1", 0)));

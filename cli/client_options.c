@@ -2,7 +2,7 @@
 
 #include "cli/terminal.h"
 #include "cli/token.h"
-#include "ingest/reach.h"
+#include "ingest/connect.h"
 #include "net/io/address.h"
 
 const struct command_option client_options[] = {
@@ -66,7 +66,7 @@ struct nearcast *client_options_connect(const struct arguments *arguments,
 {
 	g_auto(texts) owned = {0};
 
-	return read_options(arguments, &options, &owned, error) ? reach_node(&options, error)
+	return read_options(arguments, &options, &owned, error) ? connect_to_node(&options, error)
 	                                                        : NULL;
 }
 

@@ -1,6 +1,6 @@
 #include "cli/definition.h"
 
-#include "traces/text.h"
+#include "common/text.h"
 
 bool definition_split(const char *text, struct span *name, struct span *expression, GError **error)
 {

@@ -1,6 +1,6 @@
 #include "cli/simulation_options.h"
 
-#include "traces/http.h"
+#include "common/http_client.h"
 
 #include <inttypes.h>
 

@@ -58,25 +58,25 @@ static struct value scale_option(const struct arguments *arguments)
 
 /* Returns NULL if the option was not given. */
 static const nanos *time_option(const struct arguments *arguments, const char *option,
-                                struct moment *moment)
+                                struct timestamp *timestamp)
 {
 	const char *text = arguments_text(arguments, option);
-	const struct moment_style style = {.dates = arguments_choice(arguments, "dates")};
+	const struct timestamp_style style = {.dates = arguments_choice(arguments, "dates")};
 	GError *error = NULL;
 
 	if (!text)
 		return NULL;
-	if (!duration_parse(text, strlen(text), &moment->time, NULL) &&
-	    !moment_read(moment, span_of(text), &style, &error))
+	if (!duration_parse(text, strlen(text), &timestamp->time, NULL) &&
+	    !timestamp_read(timestamp, span_of(text), &style, &error))
 		arguments_reject(arguments, "--%s: %s", option, error->message);
-	return &moment->time;
+	return &timestamp->time;
 }
 
 struct trace *trace_options_open(const struct arguments *arguments, GError **error)
 {
 	const char *const *locations = arguments_operands(arguments, NULL);
-	struct moment from = {0};
-	struct moment to = {0};
+	struct timestamp from = {0};
+	struct timestamp to = {0};
 	const struct trace_settings settings = {
 		.time = arguments_text(arguments, "time"),
 		.item = arguments_text(arguments, "item"),
@@ -101,8 +101,8 @@ struct trace *trace_options_open(const struct arguments *arguments, GError **err
 	struct trace *trace = trace_open(locations, &settings, error);
 
 	/* "2021" and "10m" count seconds from 1970, and would cut nothing off. */
-	if (trace && from.time > 0 && !from.has_date && !moment_is_recent(from.time) &&
-	    moment_is_recent(trace_extent(trace).first))
+	if (trace && from.time > 0 && !from.has_date && !timestamp_is_recent(from.time) &&
+	    timestamp_is_recent(trace_extent(trace).first))
 		arguments_reject(arguments,
 		                 "the trace has dates, so --from needs one, like 2021-03-04T09:30");
 	return trace;

@@ -1,7 +1,7 @@
 #include "ingest/bridge.h"
 
+#include "formats/payload.h"
 #include "ingest/broker.h"
-#include "ingest/payload.h"
 
 #define FIRST_PAUSE (100 * MILLISECOND)
 #define LONGEST_PAUSE (2 * SECOND)
@@ -10,7 +10,7 @@ static const struct broker_kind *const kinds[] = {&mqtt_broker, &mqtt_tls_broker
 
 struct bridge {
 	const struct bridge_options *options;
-	struct intake *intake;
+	struct outbox *outbox;
 	note_function *note;
 	const struct broker_kind *kind;
 	struct broker_settings settings;
@@ -24,11 +24,11 @@ static void pass_on(struct bridge *bridge, struct span item, const struct value 
                     GError *fault, bool is_retained)
 {
 	if (is_retained && !bridge->options->trusts_retained)
-		intake_offer(bridge->intake, item, value);
+		outbox_put_if_new(bridge->outbox, item, value);
 	else
-		intake_put(bridge->intake, item, value);
+		outbox_put(bridge->outbox, item, value);
 	if (fault)
-		intake_complain(bridge->intake, item, fault->message);
+		outbox_explain_nan(bridge->outbox, item, fault->message);
 	g_clear_error(&fault);
 }
 
@@ -104,7 +104,7 @@ static bool listen_to(struct bridge *bridge, struct broker *broker, GError **err
 		struct pollfd socket = bridge->kind->interest(broker);
 		bool was_subscribed = broker->is_subscribed;
 
-		if (!intake_wait(bridge->intake, &socket, pulse.deadline, error))
+		if (!outbox_wait(bridge->outbox, &socket, pulse.deadline, error))
 			return false;
 		bridge->kind->work(broker, socket.revents);
 		check_pulse(bridge, broker, &pulse);
@@ -114,7 +114,7 @@ static bool listen_to(struct bridge *bridge, struct broker *broker, GError **err
 			bridge->pause = 0;
 		}
 		/* A source that has restarted lacks even the retained values. */
-		if (intake_has_reconnected(bridge->intake) && was_subscribed &&
+		if (outbox_has_reconnected(bridge->outbox) && was_subscribed &&
 		    bridge->kind->recall)
 			bridge->kind->recall(broker);
 	}
@@ -130,7 +130,7 @@ static bool bear_loss(struct bridge *bridge, const struct broker *broker, GError
 		             broker->is_subscribed ? "lost" : "cannot connect to", bridge->label,
 		             broker->error->message);
 	if (broker->is_subscribed)
-		intake_lose(bridge->intake);
+		outbox_set_all_nan(bridge->outbox);
 	bridge->pause = CLAMP(2 * bridge->pause, FIRST_PAUSE, LONGEST_PAUSE);
 	return true;
 }
@@ -145,7 +145,7 @@ static bool use_connection(struct bridge *bridge, GError **error)
 	g_clear_error(&broker->error);
 	bridge->kind->close(broker);
 	while (goes_on && publisher_clock() < retry_at)
-		goes_on = intake_wait(bridge->intake, NULL, retry_at, error);
+		goes_on = outbox_wait(bridge->outbox, NULL, retry_at, error);
 	return goes_on;
 }
 
@@ -177,12 +177,12 @@ bool bridge_check(const struct bridge_options *options, GError **error)
 	return true;
 }
 
-bool bridge_run(const struct bridge_options *options, struct intake *intake, GError **error)
+bool bridge_run(const struct bridge_options *options, struct outbox *outbox, GError **error)
 {
 	g_autoptr(GUri) uri = g_uri_parse(options->url, G_URI_FLAGS_HAS_PASSWORD, NULL);
 	g_autofree char *label =
 		g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
-	struct bridge bridge = {options, intake, intake_note(intake), kind_of(uri), .label = label};
+	struct bridge bridge = {options, outbox, outbox_note(outbox), kind_of(uri), .label = label};
 	const char *everything[] = {bridge.kind->everything, NULL};
 	const char *user = g_uri_get_user(uri);
 

@@ -1,7 +1,7 @@
 /* Feeds the source from an MQTT or Redis broker: each topic is an item. */
 #pragma once
 
-#include "ingest/intake.h"
+#include "ingest/outbox.h"
 
 struct bridge_options {
 	const char *url;
@@ -17,4 +17,4 @@ struct bridge_options {
 bool bridge_check(const struct bridge_options *options, GError **error);
 
 /* Runs until the feed is to end. Fails if the broker turns it away before it has ever worked. */
-bool bridge_run(const struct bridge_options *options, struct intake *intake, GError **error);
+bool bridge_run(const struct bridge_options *options, struct outbox *outbox, GError **error);

@@ -1,6 +1,6 @@
 #include "ingest/endpoint.h"
 
-#include "traces/http.h"
+#include "common/http_client.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "ingest/line.h"
 
-#include "ingest/payload.h"
-#include "traces/text.h"
+#include "common/text.h"
+#include "formats/payload.h"
 
 static const char *end_of(struct span text)
 {
@@ -108,7 +108,7 @@ static bool read_value(struct value *value, struct span item, struct span text, 
 	if (!is_word(text))
 		return payload_read_number(value, text, DECIMAL_UNKNOWN, error);
 	value->kind = VALUE_ABSENT;
-	if (text_place(item, "item|name|symbol") && text_place(text, "value|price"))
+	if (text_one_of(item, "item|name|symbol") && text_one_of(text, "value|price"))
 		return true;
 	return value_parse(value, text.bytes, text.length, error);
 }

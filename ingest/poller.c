@@ -1,8 +1,8 @@
 #include "ingest/poller.h"
 
+#include "common/http_client.h"
 #include "ingest/endpoint.h"
 #include "ingest/pace.h"
-#include "traces/http.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ enum { NAMES_TOLD = 5 };
 
 struct poller {
 	const struct poller_options *options;
-	struct intake *intake;
+	struct outbox *outbox;
 	note_function *note;
 	char *label;
 	struct endpoint *endpoint;
@@ -52,9 +52,9 @@ static double publish_findings(struct poller *poller, GHashTable *findings)
 		if (before)
 			move = fmax(move, measure_move(&poller->options->tolerance, &before->value,
 			                               &finding->value));
-		intake_put(poller->intake, span_of(name), &finding->value);
+		outbox_put(poller->outbox, span_of(name), &finding->value);
 		if (finding->fault)
-			intake_complain(poller->intake, span_of(name), finding->fault);
+			outbox_explain_nan(poller->outbox, span_of(name), finding->fault);
 	}
 	return move;
 }
@@ -68,9 +68,9 @@ static void withdraw_missing(struct poller *poller, GHashTable *findings)
 	while (g_hash_table_iter_next(&each, (gpointer *)&name, NULL)) {
 		if (g_hash_table_contains(findings, name))
 			continue;
-		intake_put(poller->intake, span_of(name), &value_nan);
-		intake_complain(poller->intake, span_of(name),
-		                "the answer no longer has a number for it");
+		outbox_put(poller->outbox, span_of(name), &value_nan);
+		outbox_explain_nan(poller->outbox, span_of(name),
+		                   "the answer no longer has a number for it");
 	}
 }
 
@@ -116,8 +116,8 @@ static void tend_items(struct poller *poller)
 	poller->is_stale |= publisher_clock() >= poller->stale_at;
 	if (has_items && poller->is_stale) {
 		poller->note("%s is failing, so its items are NaN", poller->label);
-		intake_lose(poller->intake);
-	} else if (has_items && intake_has_reconnected(poller->intake)) {
+		outbox_set_all_nan(poller->outbox);
+	} else if (has_items && outbox_has_reconnected(poller->outbox)) {
 		publish_findings(poller, poller->findings);
 	}
 }
@@ -127,7 +127,7 @@ static bool wait_until(struct poller *poller, nanos deadline, GError **error)
 	do {
 		nanos wake_at = poller->is_stale ? deadline : MIN(deadline, poller->stale_at);
 
-		if (!intake_wait(poller->intake, NULL, wake_at, error))
+		if (!outbox_wait(poller->outbox, NULL, wake_at, error))
 			return false;
 		tend_items(poller);
 	} while (publisher_clock() < deadline);
@@ -139,9 +139,9 @@ static GHashTable *read_answer(struct poller *poller, struct endpoint_answer *an
 	if (answer->error)
 		return NULL;
 	GHashTable *findings =
-		document_read(answer->body, &poller->options->selection, &answer->error);
+		readings_parse(answer->body, &poller->options->selection, &answer->error);
 
-	if (findings && g_hash_table_contains(findings, "") && !intake_has_prefix(poller->intake)) {
+	if (findings && g_hash_table_contains(findings, "") && !outbox_has_prefix(poller->outbox)) {
 		error_set(&answer->error, "the answer is a bare number; name it with --prefix");
 		g_clear_pointer(&findings, g_hash_table_unref);
 	}
@@ -174,13 +174,13 @@ static bool poll_once(struct poller *poller, nanos *next, GError **error)
 	return true;
 }
 
-bool poller_run(const struct poller_options *options, struct intake *intake, GError **error)
+bool poller_run(const struct poller_options *options, struct outbox *outbox, GError **error)
 {
 	g_autofree char *label = http_display_url(options->url);
 	struct poller poller = {
 		.options = options,
-		.intake = intake,
-		.note = intake_note(intake),
+		.outbox = outbox,
+		.note = outbox_note(outbox),
 		.label = label,
 		.endpoint = endpoint_new(options->url, options->headers,
 	                                 MAX(REQUEST_TIMEOUT, options->stale_after)),

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/value/tolerance.h"
-#include "ingest/document.h"
-#include "ingest/intake.h"
+#include "formats/readings.h"
+#include "ingest/outbox.h"
 
 struct poller_options {
 	const char *url;
@@ -17,4 +17,4 @@ struct poller_options {
 };
 
 /* Runs until the feed is to end. Fails if the first answer shows that it could never work. */
-bool poller_run(const struct poller_options *options, struct intake *intake, GError **error);
+bool poller_run(const struct poller_options *options, struct outbox *outbox, GError **error);

@@ -1,6 +1,6 @@
 #include "ingest/publisher.h"
 
-#include "ingest/reach.h"
+#include "ingest/connect.h"
 
 #include <inttypes.h>
 
@@ -54,7 +54,7 @@ struct publisher *publisher_new(const struct nearcast_options *options, note_fun
 		.note = note,
 		.lines = g_new0(uint64_t, WINDOW),
 	};
-	publisher->client = reach_node(&own, error);
+	publisher->client = connect_to_node(&own, error);
 	return publisher->client ? g_steal_pointer(&publisher) : NULL;
 }
 

@@ -1,8 +1,8 @@
 /* What a user can say about input that does not speak for itself. All zeros says nothing. */
 #pragma once
 
-#include "traces/moment.h"
-#include "traces/number.h"
+#include "formats/number.h"
+#include "formats/time/timestamp.h"
 
 struct trace_settings {
 	/* Columns, by header or by number from 1, with commas between several. */

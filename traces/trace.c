@@ -1,4 +1,4 @@
-#include "traces/origin.h"
+#include "traces/rows/stream.h"
 
 struct trace {
 	struct origin origin;

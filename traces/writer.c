@@ -1,6 +1,6 @@
 #include "traces/writer.h"
 
-#include "traces/table.h"
+#include "formats/csv/table.h"
 
 enum { BATCH = 1 << 16 };
 

@@ -1,6 +1,6 @@
 #include "ingest/bridge.h"
 #include "cli/client_options.h"
-#include "cli/feed_command.h"
+#include "cli/ingest_command.h"
 
 static const struct command_option options[] = {
 	{"topic", "FILTER", NULL, "take only these topics: home/# in MQTT, home.* in Redis", true},
@@ -13,15 +13,15 @@ static const struct command_option options[] = {
 	{0},
 };
 
-static bool fill(const void *bridge, struct intake *intake, GError **error)
+static bool fill(const void *bridge, struct outbox *outbox, GError **error)
 {
-	return bridge_run(bridge, intake, error);
+	return bridge_run(bridge, outbox, error);
 }
 
 static int run(const struct arguments *arguments)
 {
 	struct bridge_options bridge = {
-		.url = feed_command_url(arguments),
+		.url = ingest_command_url(arguments),
 		.password = arguments_text(arguments, "broker-password"),
 		.authorities = arguments_text(arguments, "broker-ca"),
 		.filters = arguments_texts(arguments, "topic"),
@@ -33,7 +33,7 @@ static int run(const struct arguments *arguments)
 
 	if (!bridge_check(&bridge, &error))
 		arguments_reject(arguments, "%s", error->message);
-	return feed_command_run(arguments, fill, &bridge, false);
+	return ingest_command_run(arguments, fill, &bridge, false);
 }
 
 const struct command bridge_command = {
@@ -44,7 +44,7 @@ const struct command bridge_command = {
 		   "and true are 1, and OFF and false are 0. An item goes NaN on any other\n"
 		   "text, while the broker is lost, and when this command ends.",
 	.example = "nearcast bridge mqtt://localhost --topic 'zigbee2mqtt/+' --field temperature",
-	.options =
-		(const struct command_option *const[]){options, feed_options, client_options, NULL},
+	.options = (const struct command_option *const[]){options, ingest_options, client_options,
+                                                          NULL},
 	.run = run,
 };

@@ -1,5 +1,5 @@
 #include "cli/client_options.h"
-#include "cli/feed_command.h"
+#include "cli/ingest_command.h"
 #include "ingest/poller.h"
 
 static const struct command_option options[] = {
@@ -16,9 +16,9 @@ static const struct command_option options[] = {
 	{0},
 };
 
-static bool fill(const void *poller, struct intake *intake, GError **error)
+static bool fill(const void *poller, struct outbox *outbox, GError **error)
 {
-	return poller_run(poller, intake, error);
+	return poller_run(poller, outbox, error);
 }
 
 static void read_intervals(const struct arguments *arguments, struct poller_options *poller)
@@ -49,7 +49,7 @@ static int run(const struct arguments *arguments)
 	const char *tolerance = arguments_text(arguments, "tolerance");
 	GError *error = NULL;
 	struct poller_options poller = {
-		.url = feed_command_url(arguments),
+		.url = ingest_command_url(arguments),
 		.headers = arguments_texts(arguments, "header"),
 		.selection.item = arguments_text(arguments, "item"),
 		.selection.value = arguments_text(arguments, "value"),
@@ -63,7 +63,7 @@ static int run(const struct arguments *arguments)
 		arguments_reject(arguments, "--tolerance: %s", error->message);
 	read_intervals(arguments, &poller);
 	check_headers(arguments, poller.headers);
-	return feed_command_run(arguments, fill, &poller, poller.is_once);
+	return ingest_command_run(arguments, fill, &poller, poller.is_once);
 }
 
 const struct command poll_command = {
@@ -75,7 +75,7 @@ const struct command poll_command = {
 		   "they rest. They go NaN when the endpoint fails, and when this ends.",
 	.example = "nearcast poll http://boiler.local/status --field boiler=sensors.temp "
 		   "--tolerance 0.5",
-	.options =
-		(const struct command_option *const[]){options, feed_options, client_options, NULL},
+	.options = (const struct command_option *const[]){options, ingest_options, client_options,
+                                                          NULL},
 	.run = run,
 };

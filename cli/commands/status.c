@@ -1,8 +1,8 @@
 #include "cli/client_options.h"
 #include "cli/overlay_view.h"
 #include "cli/terminal.h"
-#include "ingest/reach.h"
-#include "traces/json.h"
+#include "formats/json/json.h"
+#include "ingest/connect.h"
 
 static const struct command_option options[] = {
 	{"item", "NAME", NULL, "show the tree of one item", false},

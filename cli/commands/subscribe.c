@@ -4,7 +4,7 @@
 #include "cli/stop.h"
 #include "cli/terminal.h"
 #include "core/value/tolerance.h"
-#include "ingest/reach.h"
+#include "ingest/connect.h"
 #include "net/http/event.h"
 #include "traces/writer.h"
 

@@ -1,7 +1,7 @@
 #include "lab/report/results.h"
 
+#include "formats/csv/table.h"
 #include "lab/output.h"
-#include "traces/table.h"
 
 #include <math.h>
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "formats/json/json.h"
 #include "lab/report/plot.h"
-#include "traces/json.h"
 
 void row_add_count(json_object *row, const char *key, uint64_t count);
 /* Written to six significant digits. */

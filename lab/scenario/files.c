@@ -1,8 +1,8 @@
+#include "common/text.h"
+#include "formats/csv/table.h"
+#include "formats/number.h"
 #include "lab/output.h"
 #include "lab/scenario/scenario.h"
-#include "traces/number.h"
-#include "traces/table.h"
-#include "traces/text.h"
 
 #include <errno.h>
 
@@ -32,7 +32,7 @@ static bool find_node(const struct scenario *scenario, struct span cell, unsigne
 {
 	g_autofree char *name = g_strndup(cell.bytes, cell.length);
 
-	return scenario_find(scenario, text_place(cell, "source") ? "source" : name, node);
+	return scenario_find(scenario, text_one_of(cell, "source") ? "source" : name, node);
 }
 
 static bool enter_node(struct scenario *scenario, struct span cell, unsigned *node, GError **error)
@@ -210,7 +210,7 @@ static bool read_file(struct scenario *scenario, const struct file_format *forma
 	}
 	for (struct table_row row; !failure && table_next(file, &row, &failure);)
 		if (!read_cells(&reader, format, &row, columns, &failure))
-			table_blame(file, row.line, &failure);
+			table_error_at(file, row.line, &failure);
 	table_free(file);
 	if (failure)
 		g_propagate_error(error, failure);

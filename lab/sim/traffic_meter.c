@@ -1,6 +1,6 @@
 #include "lab/sim/traffic_meter.h"
 
-#include "traces/table.h"
+#include "formats/csv/table.h"
 
 #include <inttypes.h>
 

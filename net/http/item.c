@@ -1,10 +1,10 @@
 /* /items/NAME: reads or publishes one value. */
+#include "common/text.h"
 #include "net/fetch.h"
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
 #include "net/server.h"
-#include "traces/text.h"
 
 static struct span name_in_path(const struct exchange *exchange)
 {

@@ -1,6 +1,6 @@
 #include "tests/client/rig.h"
 
-#include "ingest/reach.h"
+#include "ingest/connect.h"
 
 #include <arpa/inet.h>
 

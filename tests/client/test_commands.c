@@ -1,5 +1,5 @@
+#include "formats/json/json.h"
 #include "tests/client/rig.h"
-#include "traces/json.h"
 
 #include <fcntl.h>
 #include <signal.h>

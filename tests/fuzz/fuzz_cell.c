@@ -1,7 +1,7 @@
 /* Any text is a number, a time or a JSON document, or is refused with a reason. */
-#include "traces/date_clues.h"
-#include "traces/json.h"
-#include "traces/number.h"
+#include "formats/json/json.h"
+#include "formats/number.h"
+#include "formats/time/date_clues.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -20,13 +20,13 @@ static void try_number(struct span text, enum decimal_mark mark)
 	g_assert_true(!number_scale(&scaled, &one, NULL) || value_same(&scaled, &value));
 }
 
-static void try_time(struct span text, const struct moment_style *style)
+static void try_time(struct span text, const struct timestamp_style *style)
 {
 	g_autoptr(GError) error = NULL;
 	struct date_clues clues = {0};
-	struct moment moment;
+	struct timestamp timestamp;
 
-	g_assert_true(moment_read(&moment, text, style, &error) == !error);
+	g_assert_true(timestamp_read(&timestamp, text, style, &error) == !error);
 	date_clues_add(&clues, text);
 	g_assert_cmpint(date_clues_order(&clues), <=, DATES_YMD);
 }
@@ -50,7 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct span text = {(const char *)data + 1, size - 1};
 
 	try_number(text, data[0] % 3);
-	try_time(text, &(struct moment_style){data[0] % 4, data[0] / 4 % 10, data[0] / 40 * 2U});
+	try_time(text,
+	         &(struct timestamp_style){data[0] % 4, data[0] / 4 % 10, data[0] / 40 * 2U, 0});
 	try_json(text);
 	return 0;
 }

@@ -1,6 +1,6 @@
+#include "formats/json/json.h"
 #include "tests/support/process.h"
 #include "tests/traces/reading.h"
-#include "traces/json.h"
 
 #define HEADER "time,item,value\n"
 #define TRACE(input, ...) process_run(WORDS("nearcast", "trace", __VA_ARGS__), input)

@@ -1,6 +1,6 @@
+#include "common/http_client.h"
 #include "tests/support/process.h"
 #include "tests/traces/reading.h"
-#include "traces/http.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,0 +1,38 @@
+/* Small helpers for text that people and other programs write. */
+#pragma once
+
+#include "base/span.h"
+
+#include <glib.h>
+#include <stdio.h>
+
+static inline struct span text_trim(struct span text)
+{
+	const char *start = text.bytes;
+	const char *end = start + text.length;
+
+	while (start < end && g_ascii_isspace(*start))
+		start++;
+	while (start < end && g_ascii_isspace(end[-1]))
+		end--;
+	return span_between(start, end);
+}
+
+static inline char *text_copy(struct span text)
+{
+	return g_strndup(text.bytes, text.length);
+}
+
+bool text_is_digits(struct span text);
+
+/* What follows the last dot in a path like "data.price". */
+struct span text_leaf(const char *path);
+
+/* Goes to the start of a file's text, which is after its byte order mark. */
+void text_rewind(FILE *file);
+
+/* Its place, from 1, among words with "|" between them, in any letter case; or else 0. */
+unsigned text_one_of(struct span text, const char *words);
+
+/* What headers are compared by: letters and digits in lower case. The caller frees it. */
+char *text_key(struct span text);

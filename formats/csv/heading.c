@@ -1,0 +1,262 @@
+#include "formats/csv/heading.h"
+
+#include "common/text.h"
+#include "formats/headers.h"
+
+/* What the rows of the body have in common: a column of dates, or else of numbers. */
+struct shape {
+	size_t column;
+	enum cell_kind kind;
+	size_t width; /* that most of them have */
+};
+
+struct sample_row *sample_row_new(const struct table_row *row)
+{
+	struct sample_row *copy = g_new(struct sample_row, 1);
+
+	*copy = (struct sample_row){row->line, row->count, g_new0(char *, row->count + 1),
+	                            g_new(enum cell_kind, row->count),
+	                            header_is_normal(row->cells, row->count)};
+	for (size_t i = 0; i < row->count; i++) {
+		copy->cells[i] = text_copy(text_trim(row->cells[i]));
+		copy->kinds[i] = cell_kind(row->cells[i]);
+	}
+	return copy;
+}
+
+void sample_row_free(void *row)
+{
+	g_strfreev(((struct sample_row *)row)->cells);
+	g_free(((struct sample_row *)row)->kinds);
+	g_free(row);
+}
+
+static size_t count_kind(const struct sample_row *row, enum cell_kind kind)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->count; i++)
+		count += row->kinds[i] == kind;
+	return count;
+}
+
+static bool is_comment(const struct sample_row *row)
+{
+	return sample_row_cell(row, 0)[0] == '#' && row->kinds[0] == CELL_TEXT;
+}
+
+static bool has_shape(const struct sample_row *row, const struct shape *shape)
+{
+	return sample_row_kind(row, shape->column) == shape->kind;
+}
+
+static size_t count_shaped(const GPtrArray *sample, const struct shape *shape, size_t width)
+{
+	size_t count = 0;
+
+	for (guint i = 0; i < sample->len; i++) {
+		const struct sample_row *row = sample->pdata[i];
+
+		count += has_shape(row, shape) && (!width || row->count == width);
+	}
+	return count;
+}
+
+static struct shape find_shape(const GPtrArray *sample)
+{
+	struct shape best = {.kind = CELL_NUMBER};
+	size_t widest = 0;
+	size_t most = 0;
+
+	for (guint i = 0; i < sample->len; i++)
+		widest = MAX(widest, ((const struct sample_row *)sample->pdata[i])->count);
+	for (struct shape each = {0}; each.column < widest; each.column++) {
+		for (each.kind = CELL_NUMBER; each.kind < CELL_KINDS; each.kind++) {
+			size_t score =
+				count_shaped(sample, &each, 0) * (each.kind == CELL_NUMBER ? 2 : 5);
+
+			/* A header of numbers must not tip the balance. */
+			if (score > most + most / 2) {
+				best = each;
+				most = score;
+			}
+		}
+	}
+	most = 0;
+	for (guint i = sample->len; i-- > 0;) {
+		size_t width = ((const struct sample_row *)sample->pdata[i])->count;
+		size_t count = width == best.width ? 0 : count_shaped(sample, &best, width);
+
+		if (count > most) {
+			best.width = width;
+			most = count;
+		}
+	}
+	return best;
+}
+
+static enum time_name best_time_name(const struct sample_row *row)
+{
+	enum time_name best = TIME_NAME_NONE;
+
+	for (size_t i = 0; i < row->count; i++)
+		best = MAX(best, header_time_rank(row->cells[i]));
+	return best;
+}
+
+static bool names_time(const struct sample_row *row)
+{
+	return best_time_name(row) == TIME_NAME_EXACT;
+}
+
+/* Like "#YY MM DD T", or a "#" that numbers the rows. */
+static bool is_commented_header(const struct sample_row *row, const struct shape *shape)
+{
+	return row->count == shape->width && row->count > 2 &&
+	       (best_time_name(row) == TIME_NAME_PARTLY ||
+	        (row->count > 3 && g_ascii_isalpha(row->cells[0][1])));
+}
+
+/* A row of the right shape is still a title if a header comes right after it. */
+static size_t find_body(const GPtrArray *sample, const struct shape *shape)
+{
+	bool is_past_header = false;
+
+	for (guint i = 0; i < sample->len; i++) {
+		const struct sample_row *row = sample->pdata[i];
+		const struct sample_row *next = sample->pdata[MIN(i + 1, sample->len - 1)];
+		bool fits = row->count == shape->width && !is_comment(row) &&
+		            (is_past_header || !names_time(next));
+
+		if (has_shape(row, shape) && (fits || (has_shape(next, shape) && !is_comment(row))))
+			return i;
+		is_past_header |= names_time(row) && count_kind(row, CELL_TEXT) > 1;
+	}
+	return sample->len;
+}
+
+/* In a header, "MM" and "NA" are names like any other. */
+static size_t count_gap_words(const struct sample_row *row)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->count; i++)
+		count += row->kinds[i] == CELL_BLANK && g_ascii_isalpha(row->cells[i][0]);
+	return count;
+}
+
+/* 0 for a row that cannot be the header. */
+static size_t score_header(const struct sample_row *row, const struct shape *shape)
+{
+	size_t gap_words = count_gap_words(row);
+	size_t words = count_kind(row, CELL_TEXT) + gap_words;
+	size_t filled = row->count - count_kind(row, CELL_BLANK) + gap_words;
+	size_t score = MIN(words, shape->width) + MIN(filled, shape->width);
+
+	if (filled < 2 && (filled < shape->width - 1 || row->cells[0][0]))
+		return 0;
+	if (!names_time(row) && (2 * row->count < shape->width || has_shape(row, shape) ||
+	                         (is_comment(row) && !is_commented_header(row, shape)) ||
+	                         (words == 0 && row->cells[0][0])))
+		return 0;
+	for (size_t i = 0; i < row->count; i++)
+		score += header_value_rank(row->cells[i]) ? 2 : 0;
+	score += names_time(row) && (words > 1 || filled == shape->width) ? 2 + shape->width : 0;
+	return score + (row->count == shape->width);
+}
+
+/* A row that is labelled so, or has no label and tells apart columns that have the same header. */
+static bool names_tickers(const struct sample_row *row, const struct sample_row *header)
+{
+	if (row->count < 3 || names_time(row))
+		return false;
+	if (row->cells[0][0])
+		return text_one_of(span_of(row->cells[0]), "ticker|tickers|symbols") &&
+		       count_kind(row, CELL_BLANK) == 0;
+	return header && count_kind(row, CELL_BLANK) == 1 &&
+	       !strcmp(sample_row_cell(header, 1), sample_row_cell(header, 2));
+}
+
+/* R leaves the column of row names out of the header, and gnuplot's "#" heads no column. */
+static int find_shift(const struct sample_row *header, const struct shape *shape)
+{
+	if (header->count == shape->width + 1 && !strcmp(header->cells[0], "#"))
+		return 1;
+	return -(header->count + 1 == shape->width && shape->kind == CELL_DATE &&
+	         shape->column > 0 &&
+	         header_time_rank(sample_row_cell(header, shape->column - 1)) &&
+	         !header_time_rank(sample_row_cell(header, shape->column)));
+}
+
+/* Whether it is a row of data but for its time, rather than one of units or of notes. */
+static bool is_damaged(const struct sample_row *row, const struct sample_row *sound,
+                       const struct shape *shape)
+{
+	const char *time = sample_row_cell(row, shape->column);
+
+	if (strspn(time, "0123456789-/.:") >= strlen("2021-"))
+		return true;
+	for (size_t i = 0; i < MIN(row->count, sound->count); i++)
+		if (i != shape->column && row->kinds[i] && sound->kinds[i] &&
+		    row->kinds[i] != sound->kinds[i])
+			return false;
+	return count_kind(row, CELL_NUMBER) || has_shape(row, shape);
+}
+
+/* Damaged rows at the top of the body are to be reported, and not passed over as titles. */
+static void take_in_damaged_rows(struct heading *heading, const GPtrArray *sample,
+                                 const struct shape *shape)
+{
+	const struct sample_row *sound = sample->pdata[MIN(heading->body, sample->len - 1)];
+
+	for (size_t i = heading->body; i-- > 0;) {
+		const struct sample_row *row = sample->pdata[i];
+
+		if (row == heading->header || row == heading->tickers)
+			return;
+		if (is_comment(row))
+			continue;
+		if (!is_damaged(row, sound, shape) ||
+		    (!heading->header && row->count != shape->width))
+			return;
+		heading->body = i;
+	}
+}
+
+static bool gives_units(const struct sample_row *row)
+{
+	return (row->kinds[0] == CELL_BLANK || header_time_unit(row->cells[0]) == UNIT_SECONDS) &&
+	       !count_kind(row, CELL_NUMBER);
+}
+
+struct heading heading_find(const GPtrArray *sample)
+{
+	if (sample->len == 0)
+		return (struct heading){0};
+	if (((const struct sample_row *)sample->pdata[0])->is_normal_header)
+		return (struct heading){
+			sample->pdata[0], .width = 3,
+			.body = sample->len > 1 && gives_units(sample->pdata[1]) ? 2 : 1};
+	struct shape shape = find_shape(sample);
+	struct heading heading = {.body = find_body(sample, &shape), .width = shape.width};
+
+	for (size_t i = 0, best = 0; i < heading.body; i++) {
+		const struct sample_row *row = sample->pdata[i];
+		size_t score = score_header(row, &shape);
+
+		if (row->count == shape.width && names_tickers(row, heading.header)) {
+			heading.tickers = row;
+		} else if (score > best) {
+			heading.header = row;
+			best = score;
+		}
+	}
+	if (!heading.header)
+		heading.header = g_steal_pointer(&heading.tickers);
+	if (heading.header) {
+		heading.shift = find_shift(heading.header, &shape);
+		heading.width = heading.header->count - (size_t)heading.shift;
+	}
+	take_in_damaged_rows(&heading, sample, &shape);
+	return heading;
+}

@@ -1,0 +1,36 @@
+/* Tells titles, the header and the body apart, from the first rows of a table. */
+#pragma once
+
+#include "formats/cell.h"
+#include "formats/csv/table.h"
+
+struct sample_row {
+	size_t line;
+	size_t count;
+	char **cells;
+	enum cell_kind *kinds;
+	bool is_normal_header;
+};
+
+struct sample_row *sample_row_new(const struct table_row *row);
+void sample_row_free(void *row);
+
+static inline const char *sample_row_cell(const struct sample_row *row, size_t column)
+{
+	return column < row->count ? row->cells[column] : "";
+}
+
+static inline enum cell_kind sample_row_kind(const struct sample_row *row, size_t column)
+{
+	return column < row->count ? row->kinds[column] : CELL_BLANK;
+}
+
+struct heading {
+	const struct sample_row *header;  /* may be NULL */
+	const struct sample_row *tickers; /* a second header that names items; may be NULL */
+	size_t body;                      /* the place of its first row in the sample */
+	size_t width;
+	int shift; /* from a column to its cell in the header */
+};
+
+struct heading heading_find(const GPtrArray *sample);

@@ -1,0 +1,65 @@
+/* What the headers in people's files mean. A rank of 0 is no match. */
+#pragma once
+
+#include "formats/time/timestamp.h"
+
+enum time_name { TIME_NAME_NONE, TIME_NAME_LETTER, TIME_NAME_PARTLY, TIME_NAME_EXACT };
+
+enum time_part {
+	PART_YEAR,
+	PART_MONTH,
+	PART_DAY,
+	PART_HOUR, /* or the whole time of day */
+	PART_MINUTE,
+	PART_SECOND,
+	PART_MILLISECOND,
+	TIME_PARTS
+};
+
+/* Whether the cells are "time", "item" and "value", in any order and letter case. */
+bool header_is_normal(const struct span *cells, size_t count);
+
+enum time_name header_time_rank(const char *header);
+/* "mm" is both the month and the minute. */
+bool header_is_part(const char *header, enum time_part part);
+/* As in "Time (ms)". */
+enum time_unit header_time_unit(const char *header);
+
+enum value_name {
+	VALUE_NAME_NONE,
+	VALUE_NAME_CLOSE,
+	VALUE_NAME_ADJUSTED,
+	VALUE_NAME_PRICE,
+	VALUE_NAME_BID,
+	VALUE_NAME_LAST,
+	VALUE_NAME_PLAIN, /* "value" */
+};
+
+enum value_name header_value_rank(const char *header);
+/* Whether it names a kind of number, like "Open" or "value", rather than a series. */
+bool header_is_generic(const char *header);
+/* Whether it only numbers the rows. */
+bool header_is_counter(const char *header);
+
+enum item_name {
+	ITEM_NAME_NONE,
+	ITEM_NAME_WHOLE, /* "symbol" */
+	ITEM_NAME_WHAT,  /* "metric" */
+	ITEM_NAME_WHERE, /* "device" */
+	ITEM_NAME_VAGUE, /* "id" */
+};
+
+enum item_name header_item_rank(const char *header);
+/* Whether the items in such a column may be numbers. */
+bool header_numbers_items(const char *header);
+/* Whether it tells apart several figures of one thing, like "field". */
+bool header_names_field(const char *header);
+/* Like "mote_id". */
+bool header_is_identifier(const char *header);
+/* Whether it holds text about a row, like "side" or "status", which names no item. */
+bool header_is_remark(const char *header);
+
+/* Compares letters and digits only, less what is in brackets, to words with "|" between. */
+bool header_is(const char *header, const char *words);
+/* Where one of the words stands in a header like "AAPL.Close" or "closeTime"; or no bytes. */
+struct span header_find_word(const char *header, const char *words);

@@ -1,0 +1,198 @@
+#include "formats/json/json.h"
+
+#include "common/text.h"
+
+enum {
+	MOST_NESTING = 64,
+	LONGEST_VALUE = 64 << 20,
+	SAFE_DIGITS = 18, /* json-c clamps whole numbers to 64 bits */
+};
+
+struct json_stream {
+	json_tokener *tokener;
+	size_t length; /* of the value so far */
+	size_t digits; /* of the whole number that the text ends in */
+	bool is_past_whole_part;
+	bool is_in_string;
+	bool is_escaped;
+};
+
+struct json_stream *json_stream_new(void)
+{
+	struct json_stream *stream = g_new0(struct json_stream, 1);
+
+	stream->tokener = json_tokener_new_ex(MOST_NESTING);
+	return stream;
+}
+
+void json_stream_free(struct json_stream *stream)
+{
+	json_tokener_free(stream->tokener);
+	g_free(stream);
+}
+
+/* Whether this character comes right after a whole number that json-c would clamp. */
+static bool ends_long_integer(struct json_stream *stream, char character)
+{
+	if (stream->is_in_string) {
+		stream->is_in_string = stream->is_escaped || character != '"';
+		stream->is_escaped = !stream->is_escaped && character == '\\';
+		return false;
+	}
+	if (g_ascii_isdigit(character)) {
+		stream->digits += !stream->is_past_whole_part;
+		return false;
+	}
+	bool continues = character == '.' || character == 'e' || character == 'E';
+	bool is_long = stream->digits > SAFE_DIGITS && !continues;
+
+	stream->is_past_whole_part =
+		continues || (stream->is_past_whole_part && (character == '-' || character == '+'));
+	stream->digits = 0;
+	stream->is_in_string = character == '"' && !is_long;
+	return is_long;
+}
+
+/*
+ * json-c keeps the text of a number that has a point, so a long whole number is given one, which
+ * json_text() leaves out again. Returns how much of the text may be parsed before that.
+ */
+static size_t safe_length(struct json_stream *stream, struct span text, bool *needs_point)
+{
+	for (size_t i = 0; i < text.length; i++) {
+		*needs_point = ends_long_integer(stream, text.bytes[i]);
+		if (*needs_point)
+			return i;
+		/* A value may end here, and text past it is to be scanned only once. */
+		if (!stream->is_in_string && (text.bytes[i] == '}' || text.bytes[i] == ']'))
+			return i + 1;
+	}
+	return text.length;
+}
+
+static enum json_step parse_piece(struct json_stream *stream, struct span piece,
+                                  json_object **value, GError **error)
+{
+	stream->length += piece.length;
+	if (stream->length > LONGEST_VALUE) {
+		error_set(error,
+		          "one JSON value is larger than the limit of %d MiB; use JSON Lines",
+		          LONGEST_VALUE >> 20);
+		return JSON_FAILED;
+	}
+	*value = json_tokener_parse_ex(stream->tokener, piece.bytes, (int)piece.length);
+	enum json_tokener_error result = json_tokener_get_error(stream->tokener);
+
+	if (result == json_tokener_continue)
+		return JSON_NEEDS_MORE;
+	if (result == json_tokener_success)
+		return JSON_HAS_VALUE;
+	error_set(error, "this is not JSON: %s", json_tokener_error_desc(result));
+	return JSON_FAILED;
+}
+
+enum json_step json_stream_parse(struct json_stream *stream, struct span *rest, json_object **value,
+                                 GError **error)
+{
+	enum json_step step = JSON_NEEDS_MORE;
+
+	while (step == JSON_NEEDS_MORE && rest->length > 0) {
+		bool needs_point = false;
+		struct span piece = {rest->bytes, safe_length(stream, *rest, &needs_point)};
+
+		step = parse_piece(stream, piece, value, error);
+		size_t taken = step == JSON_NEEDS_MORE
+		                       ? piece.length
+		                       : json_tokener_get_parse_end(stream->tokener);
+
+		*rest = (struct span){rest->bytes + taken, rest->length - taken};
+		if (step == JSON_NEEDS_MORE && needs_point)
+			step = parse_piece(stream, span_of("."), value, error);
+	}
+	if (step == JSON_HAS_VALUE)
+		*stream = (struct json_stream){.tokener = stream->tokener};
+	return step;
+}
+
+bool json_read(struct span text, json_object **document, GError **error)
+{
+	struct json_stream *stream = json_stream_new();
+	struct span ending = span_of(" "); /* shows that a bare number is complete */
+	json_object *value = NULL;
+	enum json_step step = json_stream_parse(stream, &text, &value, error);
+
+	if (step == JSON_NEEDS_MORE)
+		step = json_stream_parse(stream, &ending, &value, error);
+	json_stream_free(stream);
+	if (step == JSON_HAS_VALUE && text_trim(text).length == 0) {
+		*document = value;
+		return true;
+	}
+	json_object_put(value);
+	if (step != JSON_FAILED)
+		error_set(error, "this is not JSON: %s",
+		          step == JSON_NEEDS_MORE ? "it ends too soon" : "text follows the value");
+	return false;
+}
+
+static bool child_named(json_object *parent, const char *key, json_object **child)
+{
+	guint64 index;
+
+	if (!json_object_is_type(parent, json_type_array))
+		return json_object_object_get_ex(parent, key, child);
+	if (!g_ascii_string_to_unsigned(key, 10, 0, G_MAXUINT32, &index, NULL) ||
+	    index >= json_object_array_length(parent))
+		return false;
+	*child = json_object_array_get_idx(parent, index);
+	return true;
+}
+
+/* Takes the longest key that the path starts with. Returns the rest of the path, or NULL. */
+static const char *step_into(json_object **value, const char *path)
+{
+	g_autofree char *key = g_strdup(path);
+	json_object *child;
+
+	while (!child_named(*value, key, &child)) {
+		char *dot = strrchr(key, '.');
+
+		if (!dot)
+			return NULL;
+		*dot = '\0';
+	}
+	*value = child;
+	path += strlen(key);
+	return path + (*path == '.');
+}
+
+bool json_pick(json_object *document, const char *path, json_object **found, GError **error)
+{
+	*found = document;
+	for (const char *rest = path; *rest;) {
+		const char *next = step_into(found, rest);
+
+		if (!next)
+			return error_set(error, "the JSON has no %s: it fails at %s",
+			                 quote(path).text,
+			                 quote_bytes(rest, strcspn(rest, ".")).text);
+		rest = next;
+	}
+	return true;
+}
+
+struct span json_text(json_object *value)
+{
+	if (!value)
+		return span_of("");
+	if (json_object_is_type(value, json_type_string))
+		return (struct span){json_object_get_string(value),
+		                     (size_t)json_object_get_string_len(value)};
+	const char *written = json_object_is_type(value, json_type_double)
+	                              ? json_object_get_userdata(value)
+	                              : NULL;
+	struct span text = span_of(written ? written : json_object_get_string(value));
+
+	text.length -= written && g_str_has_suffix(written, ".");
+	return text;
+}

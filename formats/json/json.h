@@ -1,0 +1,35 @@
+/* JSON from elsewhere, with the digits of its numbers intact. */
+#pragma once
+
+#include "core/value/name.h"
+
+#include <json.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+/* Reads one whole document. JSON's null is a NULL *document. */
+bool json_read(struct span text, json_object **document, GError **error);
+
+/*
+ * Follows a path of keys and of indices from 0, like "data.0.price". A key may hold dots itself.
+ * The empty path is the document. *found is borrowed, and NULL for null.
+ */
+bool json_pick(json_object *document, const char *path, json_object **found, GError **error);
+
+/*
+ * A string's content, any other value as it was written, and nothing for null: what
+ * number_read() takes. Borrowed from the value.
+ */
+struct span json_text(json_object *value);
+
+/* Reads values that follow one another, as in JSON Lines, from text that comes in pieces. */
+struct json_stream;
+
+struct json_stream *json_stream_new(void);
+void json_stream_free(struct json_stream *stream);
+
+enum json_step { JSON_FAILED, JSON_NEEDS_MORE, JSON_HAS_VALUE };
+
+/* Takes text from the front of `rest`, up to the end of a value, which the caller then owns. */
+enum json_step json_stream_parse(struct json_stream *stream, struct span *rest, json_object **value,
+                                 GError **error);

@@ -1,0 +1,232 @@
+#include "formats/readings.h"
+
+#include "common/text.h"
+#include "formats/json/json.h"
+#include "formats/payload.h"
+
+enum { MOST_FINDINGS = 1000000 };
+
+static const char value_keys[] = "value|price";
+
+struct walk {
+	const struct selection *selection;
+	GString *path;
+	GHashTable *findings;
+	GError *error;
+};
+
+static void finding_free(void *finding)
+{
+	g_free(((struct finding *)finding)->fault);
+	g_free(finding);
+}
+
+static GHashTable *findings_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finding_free);
+}
+
+static bool is_container(json_object *object)
+{
+	return json_object_is_type(object, json_type_object) ||
+	       json_object_is_type(object, json_type_array);
+}
+
+/* The member under the user's key, or else under the best of the usual ones. */
+static const char *find_key(json_object *record, const char *chosen, const char *usual)
+{
+	const char *best = NULL;
+	unsigned best_place = UINT_MAX;
+	struct json_object_iter each;
+
+	if (!json_object_is_type(record, json_type_object))
+		return NULL;
+	json_object_object_foreachC(record, each)
+	{
+		unsigned place = chosen ? !g_ascii_strcasecmp(each.key, chosen)
+		                        : text_one_of(span_of(each.key), usual);
+
+		if (place && place < best_place && !is_container(each.val)) {
+			best = each.key;
+			best_place = place;
+		}
+	}
+	return best;
+}
+
+static struct finding read_leaf(json_object *leaf, enum decimal_mark mark)
+{
+	bool is_text = json_object_is_type(leaf, json_type_string);
+	g_autoptr(GError) fault = NULL;
+	struct finding finding = {0};
+
+	if (!payload_read_number(&finding.value, json_text(leaf), is_text ? mark : DECIMAL_POINT,
+	                         &fault))
+		finding.fault = g_strdup(fault->message);
+	return finding;
+}
+
+/* Text that is no number matters only where one was expected. */
+static void take_leaf(struct walk *walk, json_object *leaf, bool is_expected)
+{
+	struct finding finding = read_leaf(leaf, walk->selection->decimal);
+	const char *name = walk->path->str;
+
+	if (finding.fault && !is_expected) {
+		g_free(finding.fault);
+		return;
+	}
+	if (g_hash_table_contains(walk->findings, name)) {
+		g_free(finding.fault);
+		finding = (struct finding){
+			value_nan, g_strdup_printf("two records are named %s; pass --item with a "
+		                                   "key or column that tells them apart",
+		                                   quote(name).text)};
+	}
+	g_hash_table_insert(walk->findings, g_strdup(name), g_memdup2(&finding, sizeof(finding)));
+	if (g_hash_table_size(walk->findings) > MOST_FINDINGS)
+		error_set(&walk->error, "the answer has more numbers than the limit of %d",
+		          MOST_FINDINGS);
+}
+
+static void take(struct walk *walk, json_object *object, const char *naming_key);
+
+static void take_under(struct walk *walk, struct span step, json_object *object,
+                       const char *naming_key)
+{
+	size_t length = walk->path->len;
+
+	if (walk->error)
+		return;
+	if (length > 0)
+		g_string_append_c(walk->path, '.');
+	/* A name that is too long is refused later, and needs no more than this to be. */
+	g_string_append_len(walk->path, step.bytes, (gssize)MIN(step.length, NAME_MAX_LENGTH + 1));
+	g_string_truncate(walk->path, NAME_MAX_LENGTH + 1);
+	take(walk, object, naming_key);
+	g_string_truncate(walk->path, length);
+}
+
+static void take_element(struct walk *walk, json_object *element, size_t index)
+{
+	const char *key = find_key(element, walk->selection->item, PAYLOAD_NAMING_KEYS);
+	struct span name = json_text(key ? json_object_object_get(element, key) : NULL);
+	char place[24];
+
+	g_snprintf(place, sizeof(place), "%zu", index);
+	take_under(walk, name.length > 0 ? name : span_of(place), element, key);
+}
+
+static void take_members(struct walk *walk, json_object *record, const char *naming_key)
+{
+	const char *chosen = walk->selection->value;
+	const char *value_key = chosen || naming_key ? find_key(record, chosen, value_keys) : NULL;
+	struct json_object_iter each;
+
+	if (value_key && walk->path->len > 0) {
+		take_leaf(walk, json_object_object_get(record, value_key), true);
+		return;
+	}
+	json_object_object_foreachC(record, each)
+	{
+		if (each.key != naming_key &&
+		    (!chosen || each.key == value_key || is_container(each.val)))
+			take_under(walk, span_of(each.key), each.val, NULL);
+	}
+}
+
+static void take(struct walk *walk, json_object *object, const char *naming_key)
+{
+	if (json_object_is_type(object, json_type_object))
+		take_members(walk, object, naming_key);
+	else if (json_object_is_type(object, json_type_array))
+		for (size_t i = 0; i < json_object_array_length(object); i++)
+			take_element(walk, json_object_array_get_idx(object, i), i);
+	else
+		take_leaf(walk, object, false);
+}
+
+/*
+ * A lone record needs no place in its names. One that is not in an array may be any object with an
+ * id, so it goes by its own name only if the user says so, or if it also has a value.
+ */
+static void take_document(struct walk *walk, json_object *document)
+{
+	const struct selection *selection = walk->selection;
+	bool is_wrapped = json_object_is_type(document, json_type_array) &&
+	                  json_object_array_length(document) == 1;
+	json_object *lone = is_wrapped ? json_object_array_get_idx(document, 0) : document;
+
+	if (find_key(lone, selection->item, PAYLOAD_NAMING_KEYS) &&
+	    (is_wrapped || selection->item || find_key(lone, selection->value, value_keys)))
+		take_element(walk, lone, 0);
+	else
+		take(walk, lone, NULL);
+}
+
+/* A field is a plain path into the document, or else a name that the walk gave. */
+static struct finding *pick_field(json_object *document, GHashTable *named, const char *field,
+                                  enum decimal_mark mark)
+{
+	struct finding *finding = g_new(struct finding, 1);
+	const struct finding *found = g_hash_table_lookup(named, field);
+	json_object *leaf;
+
+	if (json_pick(document, field, &leaf, NULL) && !is_container(leaf))
+		*finding = read_leaf(leaf, mark);
+	else if (found)
+		*finding = (struct finding){found->value, g_strdup(found->fault)};
+	else
+		*finding = (struct finding){
+			value_nan, g_strdup_printf("no number is at %s", quote(field).text)};
+	return finding;
+}
+
+static GHashTable *pick_fields(json_object *document, GHashTable *named,
+                               const struct selection *selection)
+{
+	GHashTable *picked = findings_new();
+
+	for (const char *const *field = selection->fields; *field; field++) {
+		const char *equals = strchrnul(*field, '=');
+
+		g_hash_table_insert(picked, g_strndup(*field, (size_t)(equals - *field)),
+		                    pick_field(document, named, *equals ? equals + 1 : *field,
+		                               selection->decimal));
+	}
+	return picked;
+}
+
+/* If nothing has a number, the first fault says why. */
+static bool check_some_number(GHashTable *findings, struct span body, GError **error)
+{
+	const struct finding *finding = NULL;
+	GHashTableIter each;
+
+	g_hash_table_iter_init(&each, findings);
+	while (g_hash_table_iter_next(&each, NULL, (gpointer *)&finding))
+		if (!finding->fault)
+			return true;
+	return error_set(error, "%s; the answer is %s",
+	                 finding ? finding->fault : "no number is found", quote_span(body).text);
+}
+
+GHashTable *readings_parse(struct span body, const struct selection *selection, GError **error)
+{
+	bool has_fields = selection->fields && *selection->fields;
+	g_autoptr(GString) path = g_string_new("");
+	g_autoptr(GHashTable) all = findings_new();
+	struct walk walk = {selection, path, all, NULL};
+	g_autoptr(json_object) document = payload_parse(body, &walk.error);
+
+	if (!walk.error)
+		take_document(&walk, document);
+	if (walk.error) {
+		g_propagate_error(error, walk.error);
+		return NULL;
+	}
+	g_autoptr(GHashTable) findings =
+		has_fields ? pick_fields(document, all, selection) : g_steal_pointer(&all);
+
+	return check_some_number(findings, body, error) ? g_steal_pointer(&findings) : NULL;
+}

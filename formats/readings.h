@@ -1,0 +1,24 @@
+/* The named numbers in what an endpoint answers, be it JSON or CSV. */
+#pragma once
+
+#include "formats/number.h"
+
+/* All zeros takes every number. */
+struct selection {
+	const char *item;          /* the key or column that names a record */
+	const char *value;         /* the one key or column to take from each record */
+	const char *const *fields; /* "NAME" or "ITEM=NAME": take only these; ends with NULL */
+	enum decimal_mark decimal;
+};
+
+struct finding {
+	struct value value;
+	char *fault; /* why the value is NaN, or NULL */
+};
+
+/*
+ * Returns a table from names to findings, with at least one number in it. A name is the path to
+ * its number, like "data.0.price", where a record that names itself goes by that name instead of
+ * its place. A row of CSV is a record.
+ */
+GHashTable *readings_parse(struct span body, const struct selection *selection, GError **error);

@@ -1,0 +1,202 @@
+#include "formats/sheet.h"
+
+#include "common/scratch.h"
+#include "common/text.h"
+#include "formats/csv/heading.h"
+#include "formats/headers.h"
+#include "formats/json/flatten.h"
+#include "formats/number.h"
+
+enum { FEWEST_ROWS = 8, SAMPLE_ROWS = 500, SAMPLE_CELLS = 200000, MOST_LABELS = 16 };
+
+static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **error)
+{
+	struct table_row row;
+	GError *failure = NULL;
+	size_t widest = 1;
+
+	while (sample->len < CLAMP(SAMPLE_CELLS / widest, FEWEST_ROWS, SAMPLE_ROWS) &&
+	       sheet_next(sheet, &row, &failure)) {
+		widest = MAX(widest, row.count);
+		for (size_t i = 0; i < row.count; i++)
+			if (memchr(row.cells[i].bytes, '\0', row.cells[i].length))
+				return error_set(
+					error,
+					"%s:%zu: this is not text; save it as CSV or JSON, or "
+					"pass --encoding",
+					sheet->name, row.line);
+		g_ptr_array_add(sample, sample_row_new(&row));
+	}
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
+}
+
+static enum cell_kind commonest_kind(const size_t *counts)
+{
+	enum cell_kind best = CELL_BLANK;
+
+	for (enum cell_kind kind = CELL_TEXT; kind < CELL_KINDS; kind++)
+		if (counts[kind] > 0 && (!best || counts[kind] >= counts[best]))
+			best = kind;
+	return best;
+}
+
+static void profile_column(struct column *column, size_t place, const GPtrArray *sample,
+                           size_t body)
+{
+	size_t counts[CELL_KINDS] = {0};
+
+	column->is_plain = true;
+	column->sample = g_ptr_array_new_with_free_func(g_free);
+	for (size_t i = body; i < sample->len; i++) {
+		const struct sample_row *row = sample->pdata[i];
+		const char *cell = sample_row_cell(row, place);
+		struct number_form form;
+		struct value value;
+
+		counts[sample_row_kind(row, place)]++;
+		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
+		g_ptr_array_add(column->sample, g_strdup(cell));
+		if (number_examine(&value, &form, span_of(cell), DECIMAL_UNKNOWN, NULL) &&
+		    !form.is_in_doubt)
+			column->marks |= form.mark;
+	}
+	column->kind = commonest_kind(counts);
+}
+
+static void make_columns(struct sheet *sheet, const GPtrArray *sample, size_t body)
+{
+	sheet->columns = g_new0(struct column, sheet->width);
+	for (size_t i = 0; i < sheet->width; i++)
+		profile_column(&sheet->columns[i], i, sample, body);
+}
+
+static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPtrArray *paths)
+{
+	sheet->width = paths->len;
+	make_columns(sheet, sample, 0);
+	for (size_t i = 0; i < sheet->width; i++) {
+		struct span leaf = text_leaf(paths->pdata[i]);
+
+		sheet->columns[i].header = g_strdup(paths->pdata[i]);
+		sheet->columns[i].is_named = strspn(leaf.bytes, "0123456789") < leaf.length;
+	}
+}
+
+static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
+{
+	struct heading heading = heading_find(sample);
+	const struct sample_row *header = heading.header;
+
+	sheet->width = heading.width;
+	sheet->has_normal_header = header && header->is_normal_header;
+	sheet->header_line = header ? header->line : 0;
+	sheet->body_line = heading.body < sample->len
+	                           ? ((const struct sample_row *)sample->pdata[heading.body])->line
+	                           : SIZE_MAX;
+	sheet->title_rows = heading.body - (header != NULL) - (heading.tickers != NULL);
+	make_columns(sheet, sample, heading.body);
+	for (size_t i = 0; i < sheet->width; i++) {
+		struct column *column = &sheet->columns[i];
+
+		column->header =
+			g_strdup(header ? sample_row_cell(header, i + (size_t)heading.shift) : "");
+		column->is_named = column->header[0];
+		if (heading.tickers && *sample_row_cell(heading.tickers, i))
+			column->ticker = g_strdup(sample_row_cell(heading.tickers, i));
+	}
+}
+
+/* A column may start late. Errors are left for the reader to find. */
+static void look_into_blank_columns(struct sheet *sheet)
+{
+	struct table_row row;
+	size_t blanks = 0;
+
+	for (size_t i = 0; i < sheet->width; i++)
+		blanks += sheet->columns[i].kind == CELL_BLANK;
+	while (blanks > 0 && sheet_next(sheet, &row, NULL)) {
+		for (size_t i = 0; i < MIN(sheet->width, row.count); i++) {
+			if (sheet->columns[i].kind == CELL_BLANK && row.cells[i].length > 0) {
+				sheet->columns[i].kind = cell_kind(row.cells[i]);
+				blanks -= sheet->columns[i].kind != CELL_BLANK;
+			}
+		}
+	}
+}
+
+static struct table *open_json(struct input input, const char *chosen_paths, GPtrArray *paths,
+                               GError **error)
+{
+	FILE *flat = flatten_json(input.file, input.name, chosen_paths, paths, error);
+
+	fclose(input.file);
+	return flat ? table_new(flat, input.name, ',') : NULL;
+}
+
+struct sheet *sheet_open(struct input input, char separator, const char *chosen_paths,
+                         GError **error)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) sample = g_ptr_array_new_with_free_func(sample_row_free);
+	struct sheet *sheet = g_new(struct sheet, 1);
+
+	*sheet = (struct sheet){g_strdup(input.name), g_strdup(input.stem),
+	                        .is_json = flatten_applies(input.file)};
+	sheet->table = sheet->is_json ? open_json(input, chosen_paths, paths, error)
+	                              : table_new(input.file, input.name, separator);
+	if (!sheet->table || !take_sample(sheet, sample, error)) {
+		sheet_free(sheet);
+		return NULL;
+	}
+	if (sheet->is_json)
+		lay_out_json(sheet, sample, paths);
+	else
+		lay_out_csv(sheet, sample);
+	look_into_blank_columns(sheet);
+	return sheet;
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->width; i++) {
+		g_free(sheet->columns[i].header);
+		g_free(sheet->columns[i].ticker);
+		g_ptr_array_unref(sheet->columns[i].sample);
+	}
+	g_clear_pointer(&sheet->table, table_free);
+	g_free(sheet->columns);
+	g_free(sheet->name);
+	g_free(sheet->stem);
+	g_free(sheet);
+}
+
+bool sheet_has_header(const struct sheet *sheet, const char *words)
+{
+	for (size_t i = 0; i < sheet->width; i++)
+		if (header_is(sheet->columns[i].header, words))
+			return true;
+	return false;
+}
+
+struct quoted sheet_label(const struct sheet *sheet, size_t column)
+{
+	struct quoted label = quote(sheet->columns[column].header);
+
+	if (!sheet->columns[column].header[0])
+		sprintf(label.text, "column %zu", column + 1);
+	return label;
+}
+
+char *sheet_labels(const struct sheet *sheet, const GArray *columns)
+{
+	GString *labels = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(columns->len, MOST_LABELS); i++)
+		g_string_append_printf(labels, "%s%s", i ? ", " : "",
+		                       sheet_label(sheet, g_array_index(columns, size_t, i)).text);
+	if (columns->len > MOST_LABELS)
+		g_string_append_printf(labels, " and %u more", columns->len - MOST_LABELS);
+	return g_string_free(labels, FALSE);
+}

@@ -1,0 +1,63 @@
+/* One file as a header and a body, whatever titles it has and whether it is CSV or JSON. */
+#pragma once
+
+#include "formats/cell.h"
+#include "formats/csv/table.h"
+
+#include <stdlib.h>
+
+/* A file of UTF-8 text that can be read more than once. */
+struct input {
+	FILE *file;
+	const char *name; /* for messages */
+	const char *stem; /* the file's name less its folders and its extension */
+};
+
+struct column {
+	char *header; /* may be empty */
+	char *ticker; /* from a second row of headers; may be NULL */
+	bool is_named;
+	enum cell_kind kind; /* of most of its first cells */
+	unsigned marks;      /* each enum decimal_mark that those cells prove */
+	bool is_plain;       /* those cells have only digits, points and signs */
+	GPtrArray *sample;   /* those cells as strings, one for each row */
+};
+
+struct sheet {
+	char *name;
+	char *stem;
+	struct table *table;
+	bool is_json;
+	bool has_normal_header;
+	size_t header_line; /* 0 if it has none */
+	size_t body_line;
+	size_t title_rows; /* above the body, and not used */
+	size_t width;
+	struct column *columns;
+};
+
+/* Takes over the file. `separator` is as for table_new(), and `chosen_paths` flatten_json(). */
+struct sheet *sheet_open(struct input input, char separator, const char *chosen_paths,
+                         GError **error);
+void sheet_free(struct sheet *sheet);
+
+/* Like table_next(), for the body. Start with table_rewind(). */
+static inline bool sheet_next(const struct sheet *sheet, struct table_row *row, GError **error)
+{
+	do {
+		if (!table_next(sheet->table, row, error))
+			return false;
+	} while (row->line < sheet->body_line);
+	if (sheet->is_json)
+		*row = (struct table_row){strtoul(row->cells->bytes, NULL, 10), row->count - 1,
+		                          row->cells + 1};
+	return true;
+}
+
+/* Whether header_is() holds for any of its columns. */
+bool sheet_has_header(const struct sheet *sheet, const char *words);
+
+/* Its header in quotes, or its number if it has none. */
+struct quoted sheet_label(const struct sheet *sheet, size_t column);
+/* The labels of the first few columns in an array of size_t. The caller frees it. */
+char *sheet_labels(const struct sheet *sheet, const GArray *columns);

@@ -1,0 +1,29 @@
+/* Dates and times of day as they are written. */
+#pragma once
+
+#include "formats/time/timestamp.h"
+
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+struct calendar_time {
+	struct timestamp timestamp; /* but for its time */
+	int64_t days;               /* since 1970 */
+	nanos clock;                /* since that day's midnight in UTC */
+
+	/* Of a date like 03/04/2021, which does not show its order. Set even if it is invalid. */
+	bool is_unordered;
+	bool has_dots;
+	int64_t fields[3];
+};
+
+/* With no order in the style, the day comes first unless it cannot. */
+bool calendar_read(struct calendar_time *time, struct span text,
+                   const struct timestamp_style *style);
+
+/* A zone alone, like "EST" or "GMT-07:00". The offset is set only if it is one. */
+bool calendar_read_zone(nanos *offset, struct span text);
+
+/* 0 for one that has no size. */
+nanos time_unit_size(enum time_unit unit);

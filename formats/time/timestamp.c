@@ -1,0 +1,99 @@
+#include "formats/time/timestamp.h"
+
+#include "core/value/value.h"
+#include "formats/time/calendar.h"
+#include "formats/time/tokens.h"
+
+enum { EXCEL_1970 = 25569 };
+
+static enum time_unit unit_by_size(fixed count)
+{
+	enum time_unit unit = UNIT_SECONDS;
+
+	for (fixed most = FIXED_ONE * 10000000000; unit < UNIT_NANOSECONDS; most *= 1000, unit++)
+		if (count < most && count > -most)
+			break;
+	return unit;
+}
+
+static bool set_time(struct timestamp *timestamp, fixed time, struct span text, GError **error)
+{
+	if (time <= -NEVER || time >= NEVER)
+		return error_set(error, "the time %s is outside the years 1678 to 2261",
+		                 quote_span(text).text);
+	timestamp->time = (nanos)time;
+	return true;
+}
+
+static bool read_count(struct timestamp *timestamp, const struct value *count, enum time_unit unit,
+                       struct span text, GError **error)
+{
+	*timestamp = (struct timestamp){.unit = unit ? unit : unit_by_size(count->amount)};
+	nanos size = time_unit_size(timestamp->unit);
+	fixed time = CLAMP(count->amount / FIXED_ONE, -NEVER, NEVER) * size +
+	             count->amount % FIXED_ONE * size / FIXED_ONE;
+
+	/* A spreadsheet's days are rounded, and stand for whole milliseconds. */
+	if (unit == UNIT_EXCEL)
+		time = (time + MILLISECOND / 2) / MILLISECOND * MILLISECOND - EXCEL_1970 * DAY;
+	return set_time(timestamp, time, text, error);
+}
+
+/* The times of the normal form, which need no 128-bit division. */
+static bool read_seconds(struct span text, nanos *time)
+{
+	const char *at = text.bytes;
+	const char *end = at + text.length;
+	int64_t whole = 0;
+	int64_t fraction = 0;
+
+	for (; at < end && g_ascii_isdigit(*at) && whole < NEVER / SECOND; at++)
+		whole = whole * 10 + (*at - '0');
+	if (at == text.bytes || whole >= NEVER / SECOND || (at < end && *at++ != '.') ||
+	    end - at > 9)
+		return false;
+	size_t places = (size_t)(end - at);
+
+	for (; at < end && g_ascii_isdigit(*at); at++)
+		fraction = fraction * 10 + (*at - '0');
+	*time = whole * SECOND + fraction_of(fraction, places);
+	return at == end;
+}
+
+static bool read_written(struct timestamp *timestamp, struct span text,
+                         const struct timestamp_style *style, GError **error)
+{
+	static const char *const orders[] = {"", " with the day first", " with the month first",
+	                                     " with the year first", ""};
+	struct calendar_time time;
+	bool is_parsed = calendar_read(&time, text, style);
+	bool can_swap =
+		time.fields[0] <= 12 && time.fields[1] <= 12 && time.fields[0] != time.fields[1];
+
+	if (time.is_unordered && (style->dates == DATES_AMBIGUOUS || (!style->dates && can_swap)))
+		return error_set(
+			error,
+			"%s is ambiguous, as no date shows which of day, month and year comes "
+			"first; pass --dates dmy, --dates mdy or --dates ymd",
+			quote_span(text).text);
+	if (!is_parsed)
+		return error_set(error, "%s is not a time%s", quote_span(text).text,
+		                 time.is_unordered ? orders[style->dates]
+		                                   : ", like 2021-03-04T09:30:00Z or 1614850200.5");
+	*timestamp = time.timestamp;
+	return set_time(timestamp, (fixed)time.days * DAY + time.clock, text, error);
+}
+
+bool timestamp_read(struct timestamp *timestamp, struct span text,
+                    const struct timestamp_style *style, GError **error)
+{
+	struct value count;
+
+	*timestamp = (struct timestamp){.unit = UNIT_SECONDS};
+	if (style->unit <= UNIT_SECONDS && read_seconds(text, &timestamp->time))
+		return true;
+	if (style->unit != UNIT_DATE && value_parse(&count, text.bytes, text.length, NULL) &&
+	    value_is_number(&count))
+		return read_count(timestamp, &count, style->unit, text, error);
+	return read_written(timestamp, text, style, error);
+}

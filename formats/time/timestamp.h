@@ -1,0 +1,51 @@
+/* Times as people and programs write them. */
+#pragma once
+
+#include "base/nanos.h"
+#include "core/value/name.h"
+
+enum date_order {
+	DATES_UNKNOWN,
+	DATES_DMY,
+	DATES_MDY,
+	DATES_YMD,
+	DATES_AMBIGUOUS /* so that all such dates are refused */
+};
+
+/* What a time that is one plain number stands for. */
+enum time_unit {
+	UNIT_BY_SIZE, /* seconds, or a smaller unit if there are too many for that */
+	UNIT_SECONDS,
+	UNIT_MILLISECONDS,
+	UNIT_MICROSECONDS,
+	UNIT_NANOSECONDS,
+	UNIT_MINUTES,
+	UNIT_HOURS,
+	UNIT_DAYS,
+	UNIT_EXCEL, /* days since 1899-12-30 */
+	UNIT_DATE,  /* the digits of a date: 2021, 20210304, 20210304093000 */
+};
+
+struct timestamp_style {
+	enum date_order dates;
+	enum time_unit unit;
+	size_t clock_digits; /* of a time of day such as 93000, which may have lost its zeros */
+	nanos offset;        /* from UTC, of a written time that names no zone */
+};
+
+struct timestamp {
+	nanos time;
+	enum time_unit unit; /* that was used; UNIT_DATE for all that is not a count */
+	bool has_date;
+	bool has_clock;
+	bool has_zone;
+};
+
+bool timestamp_read(struct timestamp *timestamp, struct span text,
+                    const struct timestamp_style *style, GError **error);
+
+/* From 1985 to 2045: where a number is much more likely to be a date than anything else. */
+static inline bool timestamp_is_recent(nanos time)
+{
+	return time > 473385600 * SECOND && time < 2366841600 * SECOND;
+}

@@ -1,0 +1,38 @@
+/*
+ * The items that a poller or a bridge answers for. It never waits for the source: while that is
+ * slow or away, each item's latest value waits its turn.
+ */
+#pragma once
+
+#include "core/value/name.h"
+#include "core/value/value.h"
+#include "ingest/publisher.h"
+
+#include <signal.h>
+
+struct outbox;
+
+/* Borrows all three. `prefix` goes before every name. The work is to end once *stop is set. */
+struct outbox *outbox_new(struct publisher *publisher, const char *prefix,
+                          const volatile sig_atomic_t *stop);
+void outbox_free(struct outbox *outbox);
+
+void outbox_put(struct outbox *outbox, struct span name, const struct value *value);
+/* For a value of unknown age, which may start an item but must not revive one. */
+void outbox_put_if_new(struct outbox *outbox, struct span name, const struct value *value);
+/* Tells the user why an item has no number, unless that was told since it last had one. */
+void outbox_explain_nan(struct outbox *outbox, struct span name, const char *cause);
+/* Makes every item NaN. */
+void outbox_set_all_nan(struct outbox *outbox);
+
+/* As publisher_wait(), but also returns false, with no error, when the work is to end. */
+bool outbox_wait(struct outbox *outbox, struct pollfd *other, nanos deadline, GError **error);
+
+/* Waits until the source has taken every value. */
+bool outbox_flush(struct outbox *outbox, GError **error);
+
+/* Whether the source has come back since this was last asked. It may have lost every value. */
+bool outbox_has_reconnected(struct outbox *outbox);
+
+note_function *outbox_note(const struct outbox *outbox);
+bool outbox_has_prefix(const struct outbox *outbox);

@@ -1,0 +1,235 @@
+#include "traces/files/first_pass.h"
+
+#include "common/text.h"
+#include "formats/time/calendar.h"
+#include "traces/rows/stream.h"
+
+#include <inttypes.h>
+
+enum { FEWEST_CLASHES = 3 };
+
+void survey_init(struct survey *survey, const struct plan *plan)
+{
+	*survey = (struct survey){
+		.is_sorted = true,
+		.columns = g_new0(struct survey_column, plan->values->len),
+		.column_count = plan->values->len,
+		.items = g_array_new(FALSE, TRUE, sizeof(struct survey_item)),
+	};
+}
+
+void survey_clear(struct survey *survey)
+{
+	for (size_t i = 0; i < survey->column_count; i++) {
+		g_free(survey->columns[i].doubts[DECIMAL_POINT]);
+		g_free(survey->columns[i].doubts[DECIMAL_COMMA]);
+	}
+	g_free(survey->columns);
+	for (guint i = 0; i < survey->items->len; i++)
+		g_free(g_array_index(survey->items, struct survey_item, i).unit);
+	g_array_unref(survey->items);
+	g_free(survey->first_fault);
+}
+
+static bool is_time_of_day(const struct timestamp *timestamp)
+{
+	return timestamp->has_clock && !timestamp->has_date;
+}
+
+bool survey_time(struct survey *survey, const struct timestamp *timestamp, GError **error)
+{
+	const struct timestamp *latest = survey->has_latest ? &survey->latest : timestamp;
+
+	if ((timestamp->unit != latest->unit || timestamp->has_date != latest->has_date) &&
+	    !(timestamp_is_recent(timestamp->time) && timestamp_is_recent(latest->time)))
+		return error_set(error,
+		                 "this time is not of the kind or the size of the one before; "
+		                 "if all are numbers in one unit, pass --time-unit");
+	if (is_time_of_day(timestamp) && latest->time - timestamp->time > DAY / 2)
+		return error_set(error, "the times seem to pass midnight, but have no dates; pass "
+		                        "--time with the date's column too, or add one");
+	survey->latest = *timestamp;
+	survey->has_latest = true;
+	return true;
+}
+
+void survey_number(struct survey *survey, size_t value, const struct number_form *form,
+                   struct span cell, size_t line)
+{
+	struct survey_column *column = &survey->columns[value];
+
+	if (!form->is_in_doubt) {
+		column->marks |= form->mark;
+		column->has_hundreds |= !form->mark && cell.length == 3 && text_is_digits(cell);
+	} else if (!column->doubts[form->mark]) {
+		column->doubts[form->mark] = text_copy(cell);
+		column->doubt_lines[form->mark] = line;
+	}
+}
+
+static bool check_unit(struct survey_item *item, struct span unit, GError **error)
+{
+	const char *earlier = item->unit;
+
+	if (!earlier)
+		item->unit = text_copy(unit);
+	else if ((*earlier || unit.length) && !span_equals(span_of(earlier), unit))
+		return error_set(
+			error,
+			"the value has the unit %s, where earlier ones have %s; export plain "
+			"numbers",
+			unit.length ? quote_span(unit).text : "none",
+			*earlier ? quote(earlier).text : "none");
+	return true;
+}
+
+bool survey_row(struct survey *survey, const struct trace_row *row, struct span unit, size_t line,
+                GError **error)
+{
+	if (row->index >= survey->items->len)
+		g_array_set_size(survey->items, (guint)row->index + 1);
+	struct survey_item *item = &g_array_index(survey->items, struct survey_item, row->index);
+
+	if (item->unit && item->latest == row->time)
+		tally_add(&survey->clashes, line);
+	item->latest = row->time;
+	if (value_is_number(&row->value) && !check_unit(item, unit, error))
+		return false;
+	survey->is_sorted &= survey->extent.rows == 0 || row->time >= survey->extent.last;
+	trace_extent_add(&survey->extent, row->time);
+	return true;
+}
+
+bool survey_clashes(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
+                    GError **error)
+{
+	bool has_other_columns = sheet->width > plan->time->len + plan->item->len + 1;
+
+	if (plan->is_time_given || !has_other_columns || !survey->latest.has_date ||
+	    survey->latest.has_clock || 3 * survey->clashes.count <= survey->extent.rows ||
+	    survey->clashes.count < FEWEST_CLASHES)
+		return true;
+	error_set(error, "an item has several values for one date, so a part of the time or of the "
+	                 "item may have been missed; name their columns with --time and --item");
+	return table_error_at(sheet->table, survey->clashes.first_line, error);
+}
+
+/* Where commas do not separate cells, "1.234" beside "987" or "14.03.2021" may be thousands. */
+static bool may_group_with_points(const struct survey_column *column, const struct sheet *sheet,
+                                  const struct plan *plan)
+{
+	const char *date = sheet->columns[column_at(plan->time, 0)].sample->pdata[0];
+	char separator = table_separator(sheet->table);
+
+	if (plan->is_normal_form || separator == ',')
+		return false;
+	return column->has_hundreds || (separator == ';' && plan->style.dates == DATES_DMY &&
+	                                date[strspn(date, "0123456789")] == '.');
+}
+
+static bool refuse_doubt(const struct sheet *sheet, const struct survey_column *column,
+                         enum decimal_mark mark, GError **error)
+{
+	error_set(
+		error,
+		"%s is ambiguous: the %s could mark decimals or thousands; pass --decimal point or "
+		"--decimal comma",
+		quote(column->doubts[mark]).text, mark == DECIMAL_COMMA ? "comma" : "point");
+	return table_error_at(sheet->table, column->doubt_lines[mark], error);
+}
+
+/* A column that proves nothing itself goes by the rest of the file. */
+bool survey_marks(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
+                  enum decimal_mark *marks, GError **error)
+{
+	const unsigned both = DECIMAL_POINT | DECIMAL_COMMA;
+	unsigned elsewhere = 0;
+
+	for (size_t i = 0; i < sheet->width; i++)
+		elsewhere |= sheet->columns[i].kind == CELL_NUMBER ? sheet->columns[i].marks : 0;
+	for (size_t i = 0; i < survey->column_count; i++)
+		elsewhere |= survey->columns[i].marks;
+	for (size_t i = 0; i < survey->column_count; i++) {
+		const struct survey_column *column = &survey->columns[i];
+		unsigned proven = column->marks ? column->marks : elsewhere;
+
+		marks[i] = proven == both ? DECIMAL_UNKNOWN : proven;
+		if (column->doubts[DECIMAL_COMMA] &&
+		    (!marks[i] ||
+		     (marks[i] == DECIMAL_COMMA && !column->marks && column->has_hundreds)))
+			return refuse_doubt(sheet, column, DECIMAL_COMMA, error);
+		if (column->doubts[DECIMAL_POINT] &&
+		    (proven == both || (!proven && may_group_with_points(column, sheet, plan))))
+			return refuse_doubt(sheet, column, DECIMAL_POINT, error);
+	}
+	return true;
+}
+
+static void describe_time(GString *text, const struct survey *survey, const struct plan *plan)
+{
+	static const char *const units[] = {
+		"",        "seconds", "milliseconds", "microseconds", "nanoseconds",
+		"minutes", "hours",   "days",         "Excel dates"};
+	static const char *const orders[] = {"", "day first, ", "month first, ", "year first, ",
+	                                     ""};
+	const struct timestamp *timestamp = &survey->latest;
+
+	if (!survey->has_latest)
+		return;
+	if (timestamp->unit != UNIT_DATE)
+		g_string_append_printf(text, " (%s)", units[timestamp->unit]);
+	else if (!timestamp->has_zone || plan->style.dates || plan->style.offset)
+		g_string_append_printf(text, " (%s%s)", orders[plan->style.dates],
+		                       !timestamp->has_date  ? "as on 1970-01-01"
+		                       : timestamp->has_zone ? "with zones"
+		                                             : "as UTC");
+}
+
+static void describe_columns(GString *text, const char *role, const struct sheet *sheet,
+                             const GArray *columns)
+{
+	g_autofree char *labels = sheet_labels(sheet, columns);
+
+	if (columns->len > 0)
+		g_string_append_printf(text, "%s %s", role, labels);
+}
+
+static void report_tally(const struct trace_settings *settings, const struct sheet *sheet,
+                         const struct tally *tally, const char *one, const char *many)
+{
+	if (tally->count == 1)
+		trace_note(settings, "%s:%zu: left out %s", sheet->name, tally->first_line, one);
+	else if (tally->count > 1)
+		trace_note(settings, "%s: left out %" PRIu64 " %s, the first at line %zu",
+		           sheet->name, tally->count, many, tally->first_line);
+}
+
+void survey_report(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
+                   const enum decimal_mark *marks, const struct trace_settings *settings)
+{
+	g_autoptr(GString) text = g_string_new(sheet->name);
+	g_autoptr(GArray) unused = plan_unused(plan, sheet);
+
+	describe_columns(text, ": time from", sheet, plan->time);
+	describe_time(text, survey, plan);
+	describe_columns(text, "; item from", sheet, plan->item);
+	describe_columns(text, "; value from", sheet, plan->values);
+	if (marks[0] == DECIMAL_COMMA)
+		g_string_append(text, " (decimal comma)");
+	if (plan->item->len == 0 && plan->names->len == 1 &&
+	    strcmp(plan->names->pdata[0], sheet->columns[column_at(plan->values, 0)].header) != 0)
+		g_string_append_printf(text, ", as %s", quote(plan->names->pdata[0]).text);
+	describe_columns(text, "; not used:", sheet, unused);
+	trace_note(settings, "%s", text->str);
+	if (sheet->title_rows > 0)
+		trace_note(settings, "%s: left out %zu %s; the data starts at line %zu",
+		           sheet->name, sheet->title_rows,
+		           sheet->title_rows > 1 ? "title rows" : "title row", sheet->body_line);
+	report_tally(settings, sheet, &survey->remarks, "a row that is not data",
+	             "rows that are not data");
+	report_tally(settings, sheet, &survey->missing, "a missing value", "missing values");
+	report_tally(settings, sheet, &survey->bad, "a bad row", "bad rows or cells");
+	if (survey->first_fault)
+		trace_note(settings, "%s:%zu: %s", sheet->name, survey->bad.first_line,
+		           survey->first_fault);
+}

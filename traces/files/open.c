@@ -1,0 +1,107 @@
+/* One sorted file is read in place. Anything else goes through a sorter, a file at a time. */
+#include "common/http_client.h"
+#include "traces/files/input.h"
+#include "traces/files/reader.h"
+#include "traces/rows/sorter.h"
+
+struct opening {
+	const struct trace_settings *settings;
+	struct catalog *items;
+	struct trace_extent extent;
+	struct reader *waiting; /* the latest file, which may prove to be the only one */
+	struct sorter *sorter;
+};
+
+static bool sort_waiting(struct opening *opening, GError **error)
+{
+	if (!opening->sorter)
+		opening->sorter = sorter_new(error);
+	if (!opening->sorter)
+		return false;
+	struct trace_extent extent = reader_extent(opening->waiting);
+	struct origin origin = reader_origin(g_steal_pointer(&opening->waiting));
+	struct trace_row row;
+
+	while (extent.rows > 0 && origin_next(&origin, &row, error) &&
+	       sorter_add(opening->sorter, &row, error))
+		extent.rows--;
+	origin.free(origin.state);
+	return extent.rows == 0;
+}
+
+static bool add_sheet(struct opening *opening, struct sheet *sheet, GError **error)
+{
+	opening->waiting = reader_open(sheet, opening->settings, opening->items, error);
+	if (!opening->waiting)
+		return false;
+	struct trace_extent extent = reader_extent(opening->waiting);
+
+	if (extent.rows > 0) {
+		trace_extent_add(&opening->extent, extent.first);
+		trace_extent_add(&opening->extent, extent.last);
+		opening->extent.rows += extent.rows - 2;
+	}
+	return true;
+}
+
+static const char *or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
+static bool add_input(void *context, struct input input, GError **error)
+{
+	struct opening *opening = context;
+	const struct trace_settings *settings = opening->settings;
+	g_autofree char *chosen_paths =
+		g_strjoin(",", or_empty(settings->time), or_empty(settings->item),
+	                  or_empty(settings->value), NULL);
+	struct sheet *sheet = sheet_open(input, settings->separator, chosen_paths, error);
+
+	if (!sheet)
+		return false;
+	if (sheet->title_rows == 0 && (sheet->width == 0 || sheet->columns[0].sample->len == 0)) {
+		trace_note(settings, "%s has no rows", sheet->name);
+		sheet_free(sheet);
+		return true;
+	}
+	if (opening->waiting && !sort_waiting(opening, error)) {
+		sheet_free(sheet);
+		return false;
+	}
+	return add_sheet(opening, sheet, error);
+}
+
+static bool add_all(struct opening *opening, const char *const *locations, GError **error)
+{
+	const struct trace_settings *settings = opening->settings;
+
+	for (const char *const *each = locations; *each; each++)
+		if (!input_each(*each, settings, add_input, opening, error))
+			return false;
+	if (opening->extent.rows == 0 &&
+	    (settings->from || settings->to || (settings->select && *settings->select)))
+		return error_set(error, "no row passes --select, --from and --to");
+	if (opening->extent.rows == 0)
+		return error_set(error, "%s has no rows with a value",
+		                 locations[1] || http_is_url(*locations) ? "the input"
+		                                                         : quote(*locations).text);
+	if (!opening->sorter && reader_is_sorted(opening->waiting))
+		return true;
+	return sort_waiting(opening, error) && sorter_finish(opening->sorter, error);
+}
+
+struct trace *trace_open(const char *const *locations, const struct trace_settings *settings,
+                         GError **error)
+{
+	struct opening opening = {.settings = settings, .items = catalog_new()};
+
+	if (add_all(&opening, locations, error))
+		return trace_new(opening.sorter ? sorter_origin(opening.sorter)
+		                                : reader_origin(opening.waiting),
+		                 opening.items, opening.extent);
+	g_clear_pointer(&opening.waiting, reader_free);
+	g_clear_pointer(&opening.sorter, sorter_free);
+	catalog_free(opening.items);
+	return NULL;
+}

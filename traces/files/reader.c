@@ -1,0 +1,338 @@
+#include "traces/files/reader.h"
+
+#include "common/text.h"
+#include "traces/files/filter.h"
+#include "traces/files/first_pass.h"
+
+struct reader {
+	struct sheet *sheet;
+	struct plan plan;
+	struct filter *filter;
+	struct catalog *items;
+	enum decimal_mark *marks; /* one for each of the plan's values */
+	enum decimal_mark time_mark;
+	bool has_time_in_numbers;
+	struct value scale;
+	bool missing_is_nan;
+	bool skips_bad_rows;
+
+	struct survey survey;
+	bool is_surveying;  /* in the first pass, and again if bad rows are to be skipped again */
+	size_t footer_line; /* of text that is a bad row after all, should more data follow it */
+
+	struct table_row row;
+	nanos time;
+	size_t next_value;
+	GString *joined;
+	GString *name;
+};
+
+enum step { STEP_FAILED, STEP_GO_ON, STEP_TAKEN };
+
+static enum step skip(struct reader *reader, struct tally *tally)
+{
+	tally_add(tally, reader->row.line);
+	return STEP_GO_ON;
+}
+
+static bool read_time(struct reader *reader, struct timestamp *timestamp, GError **error)
+{
+	struct span text = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
+	struct value count;
+
+	if (reader->has_time_in_numbers && number_read(&count, text, reader->time_mark, NULL) &&
+	    value_is_number(&count))
+		text = (struct span){count.text, count.length};
+	return timestamp_read(timestamp, text, &reader->plan.style, error);
+}
+
+static bool repeats_header(const struct reader *reader)
+{
+	const struct sheet *sheet = reader->sheet;
+
+	for (size_t i = 0; i < sheet->width; i++) {
+		g_autofree char *cell = text_copy(table_cell(&reader->row, i));
+
+		/* Files that were joined may each start with a byte order mark. */
+		if (i ? strcmp(cell, sheet->columns[i].header) != 0
+		      : !g_str_has_suffix(cell, sheet->columns[i].header))
+			return false;
+	}
+	return sheet->header_line;
+}
+
+static bool has_value_of_kind(const struct reader *reader, enum cell_kind kind)
+{
+	for (guint i = 0; i < reader->plan.values->len; i++)
+		if (cell_kind(table_cell(&reader->row, column_at(reader->plan.values, i))) == kind)
+			return true;
+	return false;
+}
+
+/* Not an item called "#1", nor the "#N/A" or "#####" that a spreadsheet puts for a time. */
+static bool is_comment(const struct reader *reader)
+{
+	g_autofree char *first = text_copy(table_cell(&reader->row, 0));
+	bool is_item = reader->plan.item->len > 0 && column_at(reader->plan.item, 0) == 0;
+	bool is_fault = cell_kind(span_of(first)) == CELL_BLANK || !first[strspn(first, "#")];
+
+	return first[0] == '#' &&
+	       !((is_item || is_fault) && has_value_of_kind(reader, CELL_NUMBER));
+}
+
+static bool looks_like_footer(const struct reader *reader)
+{
+	struct span first = table_cell(&reader->row, 0);
+
+	if (reader->sheet->is_json)
+		return false;
+	return text_one_of(first, "total|totals|sum|average|mean|min|max|count") ||
+	       (!reader->plan.is_normal_form &&
+	        !(first.length > 0 && g_ascii_isdigit(first.bytes[0])) &&
+	        !has_value_of_kind(reader, CELL_NUMBER));
+}
+
+/* A row with no time is bad, unless it is evidently not meant as data. */
+static enum step excuse_row(struct reader *reader, GError **error)
+{
+	struct span time = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
+	bool is_empty = time.length == 0 && !has_value_of_kind(reader, CELL_NUMBER) &&
+	                !has_value_of_kind(reader, CELL_TEXT);
+
+	if (!is_empty && !is_comment(reader) && !repeats_header(reader)) {
+		if (!looks_like_footer(reader))
+			return STEP_FAILED;
+		if (!reader->footer_line)
+			reader->footer_line = reader->row.line;
+	}
+	g_clear_error(error);
+	return skip(reader, &reader->survey.remarks);
+}
+
+/* Where cells are set apart by spaces, one that is missing shifts the others. */
+static bool check_width(const struct reader *reader, GError **error)
+{
+	const struct table_row *row = &reader->row;
+	const struct sheet *sheet = reader->sheet;
+	const GArray *values = reader->plan.values;
+
+	if (row->count >= sheet->width || sheet->is_json)
+		return row->count == sheet->width || table_check_width(row, sheet->width, error);
+	if (table_separator(sheet->table) == ' ' ||
+	    (values->len == 1 && reader->plan.item->len > 0 && column_at(values, 0) >= row->count))
+		return error_set(error, "the row has only %zu of the %zu cells", row->count,
+		                 sheet->width);
+	return true;
+}
+
+static enum step start_row(struct reader *reader, GError **error)
+{
+	struct timestamp timestamp;
+
+	if (!read_time(reader, &timestamp, error))
+		return excuse_row(reader, error);
+	if (reader->footer_line && !reader->skips_bad_rows) {
+		reader->row.line = reader->footer_line;
+		error_set(error, "the row has no time");
+		return STEP_FAILED;
+	}
+	if (!check_width(reader, error) ||
+	    (reader->is_surveying && !survey_time(&reader->survey, &timestamp, error)))
+		return STEP_FAILED;
+	reader->time = timestamp.time;
+	reader->next_value = 0;
+	return STEP_GO_ON;
+}
+
+static struct span item_of(struct reader *reader, size_t value)
+{
+	const char *own = reader->plan.names->pdata[value];
+
+	if (reader->plan.item->len == 0)
+		return span_of(own);
+	struct span shared = plan_join(reader->plan.item, &reader->row, '.', reader->joined);
+
+	if (!*own || shared.length == 0)
+		return shared;
+	g_string_truncate(reader->name, 0);
+	g_string_append_len(reader->name, shared.bytes, (gssize)shared.length);
+	g_string_append(g_string_append_c(reader->name, '.'), own);
+	return (struct span){reader->name->str, reader->name->len};
+}
+
+/* Other programs write NaN for a gap. nearcast means it, and in JSON writes it as null. */
+static bool means_nan(const struct reader *reader, const struct value *value)
+{
+	return reader->missing_is_nan || (reader->plan.is_normal_form &&
+	                                  (value->kind == VALUE_NAN || reader->sheet->is_json));
+}
+
+static enum step blame_cell(const struct reader *reader, size_t column, GError **error)
+{
+	g_autoptr(GError) cause = g_steal_pointer(error);
+
+	error_set(error, "in %s, %s%s", sheet_label(reader->sheet, column).text, cause->message,
+	          reader->skips_bad_rows ? "" : "; to leave out such cells, pass --bad-rows skip");
+	return STEP_FAILED;
+}
+
+static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
+{
+	size_t value = reader->next_value++;
+	size_t column = column_at(reader->plan.values, value);
+	struct span cell = table_cell(&reader->row, column);
+	struct span item = item_of(reader, value);
+	bool is_kept = !reader->filter || filter_keeps(reader->filter, reader->time, item);
+	struct number_form form;
+
+	if (!number_examine(&row->value, &form, cell, reader->marks[value], is_kept ? error : NULL))
+		return is_kept ? blame_cell(reader, column, error) : STEP_GO_ON;
+	if (reader->is_surveying)
+		survey_number(&reader->survey, value, &form, cell, reader->row.line);
+	if (!is_kept)
+		return STEP_GO_ON;
+	if (!value_is_number(&row->value)) {
+		if (!means_nan(reader, &row->value))
+			return skip(reader, &reader->survey.missing);
+		row->value = value_nan;
+	}
+	row->time = reader->time;
+	if ((reader->scale.kind && !number_scale(&row->value, &reader->scale, error)) ||
+	    !catalog_enter(reader->items, item, &row->index, error) ||
+	    (reader->is_surveying &&
+	     !survey_row(&reader->survey, row, form.unit, reader->row.line, error)))
+		return STEP_FAILED;
+	return STEP_TAKEN;
+}
+
+static bool forgive(struct reader *reader, GError *fault, GError **error)
+{
+	if (!reader->skips_bad_rows) {
+		g_propagate_error(error, fault);
+		return table_error_at(reader->sheet->table, reader->row.line, error);
+	}
+	if (!reader->survey.first_fault)
+		reader->survey.first_fault = g_strdup(fault->message);
+	tally_add(&reader->survey.bad, reader->row.line);
+	g_error_free(fault);
+	return true;
+}
+
+static bool reader_next(void *state, struct trace_row *row, GError **error)
+{
+	struct reader *reader = state;
+
+	for (;;) {
+		GError *fault = NULL;
+		bool is_row_spent = reader->next_value == reader->plan.values->len;
+
+		if (is_row_spent && !sheet_next(reader->sheet, &reader->row, error))
+			return false;
+		enum step step =
+			is_row_spent ? start_row(reader, &fault) : take_value(reader, row, &fault);
+
+		if (step == STEP_TAKEN)
+			return true;
+		if (step == STEP_FAILED && !forgive(reader, fault, error))
+			return false;
+	}
+}
+
+static void reader_rewind(struct reader *reader)
+{
+	table_rewind(reader->sheet->table);
+	reader->next_value = reader->plan.values->len;
+	reader->footer_line = 0;
+	reader->survey.has_latest = false;
+}
+
+void reader_free(struct reader *reader)
+{
+	g_clear_pointer(&reader->filter, filter_free);
+	survey_clear(&reader->survey);
+	plan_clear(&reader->plan);
+	sheet_free(reader->sheet);
+	g_string_free(reader->joined, TRUE);
+	g_string_free(reader->name, TRUE);
+	g_free(reader->marks);
+	g_free(reader);
+}
+
+static void set_marks(struct reader *reader, enum decimal_mark chosen)
+{
+	const struct column *time = &reader->sheet->columns[column_at(reader->plan.time, 0)];
+
+	reader->marks = g_new(enum decimal_mark, reader->plan.values->len);
+	for (guint i = 0; i < reader->plan.values->len; i++)
+		reader->marks[i] = chosen;
+	reader->time_mark =
+		time->marks == DECIMAL_COMMA || time->marks == DECIMAL_POINT ? time->marks : chosen;
+	reader->has_time_in_numbers =
+		time->kind == CELL_NUMBER && reader->plan.time->len == 1 &&
+		!(time->is_plain && table_separator(reader->sheet->table) == ',');
+}
+
+static bool read_through(struct reader *reader, const struct trace_settings *settings,
+                         GError **error)
+{
+	struct trace_row row;
+	GError *failure = NULL;
+
+	reader_rewind(reader);
+	reader->is_surveying = true;
+	while (reader_next(reader, &row, &failure))
+		continue;
+	reader->is_surveying = reader->survey.bad.count > 0;
+	if (failure) {
+		g_propagate_error(error, failure);
+		return false;
+	}
+	if (!survey_clashes(&reader->survey, reader->sheet, &reader->plan, error) ||
+	    (!settings->decimal &&
+	     !survey_marks(&reader->survey, reader->sheet, &reader->plan, reader->marks, error)))
+		return false;
+	survey_report(&reader->survey, reader->sheet, &reader->plan, reader->marks, settings);
+	reader_rewind(reader);
+	return true;
+}
+
+struct reader *reader_open(struct sheet *sheet, const struct trace_settings *settings,
+                           struct catalog *items, GError **error)
+{
+	struct reader *reader = g_new(struct reader, 1);
+
+	*reader = (struct reader){
+		.sheet = sheet,
+		.items = items,
+		.scale = settings->scale,
+		.missing_is_nan = settings->missing_is_nan,
+		.skips_bad_rows = settings->skips_bad_rows,
+		.joined = g_string_new(NULL),
+		.name = g_string_new(NULL),
+	};
+	bool is_planned = plan_make(&reader->plan, sheet, settings, error);
+
+	survey_init(&reader->survey, &reader->plan);
+	if (is_planned && filter_new(&reader->filter, settings, error)) {
+		set_marks(reader, settings->decimal);
+		if (read_through(reader, settings, error))
+			return reader;
+	}
+	reader_free(reader);
+	return NULL;
+}
+
+struct trace_extent reader_extent(const struct reader *reader)
+{
+	return reader->survey.extent;
+}
+
+bool reader_is_sorted(const struct reader *reader)
+{
+	return reader->survey.is_sorted;
+}
+
+struct origin reader_origin(struct reader *reader)
+{
+	return (struct origin){reader, reader_next, (GDestroyNotify)reader_free, false};
+}

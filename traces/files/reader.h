@@ -1,0 +1,21 @@
+/* The observations of one file, in the file's order. */
+#pragma once
+
+#include "formats/sheet.h"
+#include "traces/rows/stream.h"
+
+struct reader;
+
+/*
+ * Takes over the sheet, and reads it through once: to check it, to learn how it is written
+ * and to enter its items in the catalog, which must outlast the reader.
+ */
+struct reader *reader_open(struct sheet *sheet, const struct trace_settings *settings,
+                           struct catalog *items, GError **error);
+void reader_free(struct reader *reader);
+
+struct trace_extent reader_extent(const struct reader *reader);
+bool reader_is_sorted(const struct reader *reader);
+
+/* The origin owns the reader. */
+struct origin reader_origin(struct reader *reader);

@@ -1,0 +1,16 @@
+/* Puts any number of rows in time order, through a scratch file. Ties keep their order. */
+#pragma once
+
+#include "traces/rows/stream.h"
+
+struct sorter;
+
+struct sorter *sorter_new(GError **error);
+void sorter_free(struct sorter *sorter);
+
+bool sorter_add(struct sorter *sorter, const struct trace_row *row, GError **error);
+/* Call after the last row. */
+bool sorter_finish(struct sorter *sorter, GError **error);
+
+/* The origin owns the sorter. */
+struct origin sorter_origin(struct sorter *sorter);

@@ -1,0 +1,26 @@
+/* Where a trace gets its rows: a sorted file, a sorter or a generator. */
+#pragma once
+
+#include "traces/rows/catalog.h"
+#include "traces/trace.h"
+
+struct origin {
+	void *state;
+	/* Fills in all of the row but `item`. */
+	bool (*next)(void *state, struct trace_row *row, GError **error);
+	void (*free)(void *state);
+	bool is_synthetic;
+};
+
+/* For a row that is known to be there. */
+bool origin_next(const struct origin *origin, struct trace_row *row, GError **error);
+
+/* Takes over the origin and the catalog. */
+struct trace *trace_new(struct origin origin, struct catalog *items, struct trace_extent extent);
+
+static inline void trace_extent_add(struct trace_extent *extent, nanos time)
+{
+	extent->first = extent->rows ? MIN(extent->first, time) : time;
+	extent->last = extent->rows ? MAX(extent->last, time) : time;
+	extent->rows++;
+}
