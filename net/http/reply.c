@@ -1,14 +1,42 @@
 #include "net/http/reply.h"
 
-#include <stdio.h>
-
 /* A stored value is a stale one. Nor may another site's page load a reply as a script or image. */
 #define COMMON_HEADERS                        \
 	"Cache-Control: no-store\r\n"         \
 	"X-Content-Type-Options: nosniff\r\n" \
 	"Cross-Origin-Resource-Policy: same-origin\r\n"
 
-enum { STATUS_LINE_MAX_LENGTH = 64 };
+#define STATUS_LINE(code, reason)                         \
+	{                                                 \
+		code, "HTTP/1.1 " #code " " reason "\r\n" \
+	}
+
+/* The most frequent come first. The last also stands for any status that is not listed. */
+static const struct {
+	llhttp_status_t status;
+	const char *line;
+} status_lines[] = {
+	STATUS_LINE(204, "No Content"),
+	STATUS_LINE(200, "OK"),
+	STATUS_LINE(400, "Bad Request"),
+	STATUS_LINE(401, "Unauthorized"),
+	STATUS_LINE(403, "Forbidden"),
+	STATUS_LINE(404, "Not Found"),
+	STATUS_LINE(405, "Method Not Allowed"),
+	STATUS_LINE(413, "Payload Too Large"),
+	STATUS_LINE(431, "Request Header Fields Too Large"),
+	STATUS_LINE(503, "Service Unavailable"),
+	STATUS_LINE(500, "Internal Server Error"),
+};
+
+static const char *status_line(llhttp_status_t status)
+{
+	size_t i = 0;
+
+	while (i < G_N_ELEMENTS(status_lines) - 1 && status_lines[i].status != status)
+		i++;
+	return status_lines[i].line;
+}
 
 void http_reply_add_header(struct exchange *exchange, const char *name, const char *value)
 {
@@ -18,12 +46,11 @@ void http_reply_add_header(struct exchange *exchange, const char *name, const ch
 	g_string_append(exchange->headers, "\r\n");
 }
 
-void http_reply_start(struct exchange *exchange, enum http_status status)
+void http_reply_start(struct exchange *exchange, llhttp_status_t status)
 {
-	char *out = connection_reserve(exchange->connection, STATUS_LINE_MAX_LENGTH);
+	const char *line = status_line(status);
 
-	out += sprintf(out, "HTTP/1.1 %d %s\r\n", status, http_status_str(status));
-	connection_commit(exchange->connection, out);
+	connection_write(exchange->connection, line, strlen(line));
 	if (!exchange->request.keeps_connection)
 		http_reply_add_header(exchange, "Connection", "close");
 	g_string_append(exchange->headers, COMMON_HEADERS "\r\n");
@@ -31,7 +58,7 @@ void http_reply_start(struct exchange *exchange, enum http_status status)
 	g_string_truncate(exchange->headers, 0);
 }
 
-void http_reply_send(struct exchange *exchange, enum http_status status, const char *type,
+void http_reply_send(struct exchange *exchange, llhttp_status_t status, const char *type,
                      struct span body)
 {
 	http_reply_add_header(exchange, "Content-Type", type);
@@ -41,13 +68,13 @@ void http_reply_send(struct exchange *exchange, enum http_status status, const c
 		connection_write(exchange->connection, body.bytes, body.length);
 }
 
-void http_reply_json(struct exchange *exchange, enum http_status status, GString *json)
+void http_reply_json(struct exchange *exchange, llhttp_status_t status, GString *json)
 {
 	g_string_append_c(json, '\n');
 	http_reply_send(exchange, status, "application/json", (struct span){json->str, json->len});
 }
 
-void http_reply_object(struct exchange *exchange, enum http_status status,
+void http_reply_object(struct exchange *exchange, llhttp_status_t status,
                        struct json_object *object)
 {
 	g_autoptr(GString) json = g_string_new(
@@ -57,7 +84,7 @@ void http_reply_object(struct exchange *exchange, enum http_status status,
 	http_reply_json(exchange, status, json);
 }
 
-bool http_reply_error(struct exchange *exchange, enum http_status status, const char *format, ...)
+bool http_reply_error(struct exchange *exchange, llhttp_status_t status, const char *format, ...)
 {
 	struct json_object *object = json_object_new_object();
 	va_list arguments;

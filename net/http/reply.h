@@ -10,16 +10,16 @@
 void http_reply_add_header(struct exchange *exchange, const char *name, const char *value);
 
 /* Writes the head alone. */
-void http_reply_start(struct exchange *exchange, enum http_status status);
+void http_reply_start(struct exchange *exchange, llhttp_status_t status);
 
-void http_reply_send(struct exchange *exchange, enum http_status status, const char *type,
+void http_reply_send(struct exchange *exchange, llhttp_status_t status, const char *type,
                      struct span body);
 /* Ends the text with a newline first. */
-void http_reply_json(struct exchange *exchange, enum http_status status, GString *json);
+void http_reply_json(struct exchange *exchange, llhttp_status_t status, GString *json);
 /* Puts the object. */
-void http_reply_object(struct exchange *exchange, enum http_status status,
+void http_reply_object(struct exchange *exchange, llhttp_status_t status,
                        struct json_object *object);
 
 /* Sends {"error": message}. Returns false, so that a check can return it. */
-bool http_reply_error(struct exchange *exchange, enum http_status status, const char *format, ...)
+bool http_reply_error(struct exchange *exchange, llhttp_status_t status, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

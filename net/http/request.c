@@ -1,5 +1,6 @@
 #include "net/http/request.h"
 
+#include <ctype.h>
 #include <event2/http.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@ static const char *const header_names[HEADER_COUNT] = {
 	[HEADER_EXPECT] = "Expect",
 };
 
-static int take_target(http_parser *parser, const char *bytes, size_t length)
+static int take_target(llhttp_t *parser, const char *bytes, size_t length)
 {
 	struct http_request *request = parser->data;
 
@@ -19,7 +20,15 @@ static int take_target(http_parser *parser, const char *bytes, size_t length)
 	return 0;
 }
 
-static int take_field(http_parser *parser, const char *bytes, size_t length)
+static int end_target(llhttp_t *parser)
+{
+	struct http_request *request = parser->data;
+
+	request->has_whole_target = true;
+	return 0;
+}
+
+static int take_field(llhttp_t *parser, const char *bytes, size_t length)
 {
 	struct http_request *request = parser->data;
 
@@ -27,43 +36,52 @@ static int take_field(http_parser *parser, const char *bytes, size_t length)
 	return 0;
 }
 
-/* A header that is repeated becomes a list, which no check accepts. */
-static void start_value(struct http_request *request)
+/* Returns HEADER_COUNT for a header that does not matter here. */
+static enum header header_named(const char *name)
 {
 	enum header header = 0;
 
-	while (header < HEADER_COUNT &&
-	       g_ascii_strcasecmp(request->field->str, header_names[header]) != 0)
+	while (header < HEADER_COUNT && g_ascii_strcasecmp(name, header_names[header]) != 0)
 		header++;
-	if (header < HEADER_COUNT && request->headers[header]->len)
-		g_string_append(request->headers[header], ", ");
-	request->current = header;
-	g_string_truncate(request->field, 0);
+	return header;
 }
 
-static int take_value(http_parser *parser, const char *bytes, size_t length)
+/* Trailers are ignored. The values of a repeated header are joined, and then match nothing. */
+static int end_field(llhttp_t *parser)
+{
+	struct http_request *request = parser->data;
+	enum header header = request->stage == REQUEST_IN_HEAD ? header_named(request->field->str)
+	                                                       : HEADER_COUNT;
+
+	if (header < HEADER_COUNT && request->headers[header]->len)
+		g_string_append(request->headers[header], ", ");
+	request->host_count += header == HEADER_HOST;
+	request->current = header;
+	g_string_truncate(request->field, 0);
+	return 0;
+}
+
+static int take_value(llhttp_t *parser, const char *bytes, size_t length)
 {
 	struct http_request *request = parser->data;
 
-	if (request->field->len)
-		start_value(request);
-	if (request->current < HEADER_COUNT && request->stage == REQUEST_IN_HEAD)
+	if (request->current < HEADER_COUNT)
 		g_string_append_len(request->headers[request->current], bytes, (gssize)length);
 	return 0;
 }
 
-static int end_head(http_parser *parser)
+static int end_head(llhttp_t *parser)
 {
 	struct http_request *request = parser->data;
 
 	request->stage = REQUEST_IN_BODY;
 	request->method = parser->method;
 	request->takes_chunks = parser->http_major == 1 && parser->http_minor > 0;
-	request->keeps_connection = request->takes_chunks && http_should_keep_alive(parser);
+	request->keeps_connection = request->takes_chunks && llhttp_should_keep_alive(parser);
 	return 0;
 }
 
-static int take_body(http_parser *parser, const char *bytes, size_t length)
+static int take_body(llhttp_t *parser, const char *bytes, size_t length)
 {
 	struct http_request *request = parser->data;
 
@@ -71,18 +89,19 @@ static int take_body(http_parser *parser, const char *bytes, size_t length)
 	return 0;
 }
 
-static int end_request(http_parser *parser)
+static int end_request(llhttp_t *parser)
 {
 	struct http_request *request = parser->data;
 
 	request->stage = REQUEST_COMPLETE;
-	http_parser_pause(parser, true);
-	return 0;
+	return HPE_PAUSED;
 }
 
-static const http_parser_settings callbacks = {
+static const llhttp_settings_t callbacks = {
 	.on_url = take_target,
+	.on_url_complete = end_target,
 	.on_header_field = take_field,
+	.on_header_field_complete = end_field,
 	.on_header_value = take_value,
 	.on_headers_complete = end_head,
 	.on_body = take_body,
@@ -118,27 +137,41 @@ static void split_query(struct http_request *request, char *query)
 	}
 }
 
-static char *part_of_target(const struct http_request *request, const struct http_parser_url *parts,
-                            enum http_parser_url_fields part)
+/* A target is a path, the "*" of OPTIONS, or a whole URL as a proxy is sent. NULL if it is not. */
+static char *skip_scheme_and_host(char *target)
 {
-	return g_strndup(request->target->str + parts->field_data[part].off,
-	                 parts->field_data[part].len);
+	if (target[0] == '/' || target[0] == '*')
+		return target;
+	char *host = strstr(target, "://");
+
+	if (!host)
+		return NULL;
+	host += strlen("://");
+	return host + strcspn(host, "/?#");
 }
 
+/* Cuts the target up in place. */
 static bool split_target(struct http_request *request, GError **error)
 {
-	struct http_parser_url parts = {0};
+	char *rest = skip_scheme_and_host(request->target->str);
 
-	if (strstr(request->target->str, "%00"))
-		return error_set(error, "the URL has %%00, and no name can hold a NUL");
-	if (http_parser_parse_url(request->target->str, request->target->len, false, &parts))
+	if (!rest)
 		return error_set(error, "the request's target is not a path");
-	g_autofree char *path = part_of_target(request, &parts, UF_PATH);
-	g_autofree char *query = part_of_target(request, &parts, UF_QUERY);
-
-	request->path = decode(path, false);
-	split_query(request, query);
+	if (strstr(rest, "%00"))
+		return error_set(error, "the URL has %%00, and no name can hold a NUL");
+	rest[strcspn(rest, "#")] = '\0';
+	request->path = decode(strsep(&rest, "?"), false);
+	split_query(request, rest);
 	return true;
+}
+
+/* RFC 9112, section 3.2. */
+static bool check_host(const struct http_request *request, GError **error)
+{
+	if (request->host_count > 1)
+		return error_set(error, "the request has more than one Host header");
+	return request->host_count == 1 || !request->takes_chunks ||
+	       error_set(error, "an HTTP/1.1 request needs a Host header, like Host: localhost");
 }
 
 static bool check_size(struct http_request *request, GError **error)
@@ -158,22 +191,62 @@ static bool check_size(struct http_request *request, GError **error)
 	return true;
 }
 
+/* Returns how many of the bytes llhttp took. */
+static size_t parse(struct http_request *request, const char *bytes, size_t length)
+{
+	if (llhttp_execute(&request->parser, bytes, length) == HPE_OK)
+		return length;
+	return (size_t)(llhttp_get_error_pos(&request->parser) - bytes);
+}
+
+/*
+ * llhttp takes only ASCII in a URL, but curl sends a query's UTF-8 as it was typed. So this parses
+ * ASCII up to the end of the line, or else one other byte, which it passes on as an escape.
+ */
+static size_t parse_in_first_line(struct http_request *request, const char *bytes, size_t length)
+{
+	char escape[sizeof("%ff")];
+	size_t ascii = 0;
+
+	while (ascii < length && isascii(bytes[ascii]))
+		if (bytes[ascii++] == '\n')
+			break;
+	if (ascii > 0)
+		return parse(request, bytes, ascii);
+	g_snprintf(escape, sizeof(escape), "%%%02x", (unsigned char)bytes[0]);
+	parse(request, escape, strlen(escape));
+	return 1;
+}
+
+/* Parses up to the end of the request or its first fault, and returns how many bytes that is. */
+static size_t parse_request(struct http_request *request, const char *bytes, size_t length)
+{
+	size_t used = 0;
+
+	while (used < length && llhttp_get_errno(&request->parser) == HPE_OK)
+		used += request->has_whole_target
+		                ? parse(request, bytes + used, length - used)
+		                : parse_in_first_line(request, bytes + used, length - used);
+	return used;
+}
+
 bool http_request_read(struct http_request *request, const char *bytes, size_t length, size_t *used,
                        GError **error)
 {
 	request->stage = MAX(request->stage, REQUEST_IN_HEAD);
 	size_t room = REQUEST_MAX_HEAD - (request->stage == REQUEST_IN_HEAD ? request->length : 0);
 
-	*used = http_parser_execute(&request->parser, &callbacks, bytes, MIN(length, room));
+	*used = parse_request(request, bytes, MIN(length, room));
 	request->length += *used;
 	request->fault = HTTP_STATUS_BAD_REQUEST;
-	enum http_errno problem = request->parser.http_errno;
+	llhttp_errno_t problem = llhttp_get_errno(&request->parser);
 
 	if (problem != HPE_OK && problem != HPE_PAUSED)
 		return error_set(error,
 		                 "this is not an HTTP/1 request (%s); a space in a URL is %%20",
-		                 http_errno_description(problem));
+		                 llhttp_get_error_reason(&request->parser));
 	return check_size(request, error) &&
+	       (request->stage == REQUEST_IN_HEAD || check_host(request, error)) &&
 	       (request->stage != REQUEST_COMPLETE || split_target(request, error));
 }
 
@@ -192,7 +265,6 @@ void http_request_init(struct http_request *request)
 		.body = g_string_new(NULL),
 		.target = g_string_new(NULL),
 		.field = g_string_new(NULL),
-		.parser.data = request,
 	};
 	g_array_set_clear_func(request->parameters, parameter_clear);
 	for (int i = 0; i < HEADER_COUNT; i++)
@@ -213,11 +285,14 @@ void http_request_clear(struct http_request *request)
 
 void http_request_reset(struct http_request *request)
 {
-	http_parser_init(&request->parser, HTTP_REQUEST);
+	llhttp_init(&request->parser, HTTP_REQUEST, &callbacks);
+	request->parser.data = request;
 	request->stage = REQUEST_UNSTARTED;
 	request->method = HTTP_GET;
 	request->keeps_connection = false;
 	request->length = 0;
+	request->has_whole_target = false;
+	request->host_count = 0;
 	g_clear_pointer(&request->path, free);
 	g_array_set_size(request->parameters, 0);
 	g_string_truncate(request->body, 0);

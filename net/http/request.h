@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 
-#include <http_parser.h>
+#include <llhttp.h>
 
 enum { REQUEST_MAX_HEAD = 65535, REQUEST_MAX_BODY = 1024 };
 
@@ -19,10 +19,10 @@ struct parameter {
 
 struct http_request {
 	enum request_stage stage;
-	enum http_status fault; /* after http_request_read() has failed */
+	llhttp_status_t fault; /* after http_request_read() has failed */
 
 	/* Once it is complete. The path and the parameters are decoded. */
-	enum http_method method;
+	llhttp_method_t method;
 	char *path;
 	GArray *parameters; /* of struct parameter, in their order */
 	GString *body;
@@ -30,8 +30,10 @@ struct http_request {
 	bool keeps_connection;
 
 	/* Private. */
-	http_parser parser;
+	llhttp_t parser;
 	size_t length;
+	bool has_whole_target;
+	unsigned host_count;
 	GString *target;
 	GString *field;
 	GString *headers[HEADER_COUNT];

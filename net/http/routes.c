@@ -106,7 +106,7 @@ static void answer_other_method(struct exchange *exchange, const struct route *r
 	if (exchange->request.method != HTTP_OPTIONS) {
 		http_reply_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED,
 		                 "%s takes %s, and not %s", route->path, methods,
-		                 http_method_str(exchange->request.method));
+		                 llhttp_method_name(exchange->request.method));
 		return;
 	}
 	http_reply_add_header(exchange, "Access-Control-Allow-Methods", methods);

@@ -29,7 +29,7 @@ static void each_role_takes_its_token(void **state)
 	for (const char *const *line = WORDS("GET /items/X", "GET /items", "GET /stream?item=X",
 	                                     "HEAD /stream?item=X", "GET /status", "GET /metrics");
 	     *line; line++) {
-		g_autofree char *request = g_strconcat(*line, " HTTP/1.1\r\n\r\n", NULL);
+		g_autofree char *request = g_strconcat(*line, WEB_VERSION "\r\n", NULL);
 		FILE *connection = web_open(node, request);
 
 		assert_int_equal(web_read_head(connection)->status, 401);

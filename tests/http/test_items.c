@@ -64,7 +64,7 @@ static void mistakes_are_named(void **state)
 
 static void a_body_may_wait_for_permission(void **state)
 {
-	FILE *connection = web_open(*state, "PUT /items/LATE HTTP/1.1\r\nExpect: 100-continue\r\n"
+	FILE *connection = web_open(*state, "PUT /items/LATE" WEB_VERSION "Expect: 100-continue\r\n"
 	                                    "Content-Length: 1\r\n\r\n");
 
 	assert_int_equal(web_read_head(connection)->status, 100);
@@ -87,8 +87,8 @@ static void a_repository_answers_in_order_while_it_asks_its_provider(void **stat
 	struct process *repository = web_start(WORDS("repository", "--join", source->listen));
 
 	web_publish(source, "FAR", "5");
-	FILE *connection = web_open(repository, "GET /items/FAR@1 HTTP/1.1\r\n\r\n"
-	                                        "HEAD /healthz HTTP/1.1\r\n\r\n"
+	FILE *connection = web_open(repository, "GET /items/FAR@1" WEB_VERSION "\r\n"
+	                                        "HEAD /healthz" WEB_VERSION "\r\n"
 	                                        "GET /items/NOWHERE HTTP/1.0\r\n\r\n");
 
 	assert_reading(web_read_reply(connection)->body, "FAR", "5");
@@ -107,7 +107,7 @@ static void replies_wait_for_a_client_that_reads_late(void **state)
 	g_autoptr(GString) requests = g_string_new(NULL);
 
 	for (int i = 0; i < REQUESTS; i++)
-		g_string_append(requests, "GET /style.css HTTP/1.1\r\n\r\n");
+		g_string_append(requests, "GET /style.css" WEB_VERSION "\r\n");
 	FILE *connection = web_open(*state, requests->str);
 
 	assert_int_equal(web_get(*state, "/healthz")->status, 200);

@@ -59,10 +59,10 @@ static void assert_gets_closed(FILE *connection)
 static void an_idle_connection_is_closed_but_a_quiet_stream_is_not(void **state)
 {
 	start_node((struct http_timeouts){.request = 600 * SECOND, .idle = 20 * MILLISECOND});
-	FILE *stream = web_open(&node.address, "GET /stream?item=X HTTP/1.1\r\n\r\n");
+	FILE *stream = web_open(&node.address, "GET /stream?item=X" WEB_VERSION "\r\n");
 
 	assert_int_equal(web_read_head(await_news(stream))->status, 200);
-	FILE *idle = web_open(&node.address, "GET /healthz HTTP/1.1\r\n\r\n");
+	FILE *idle = web_open(&node.address, "GET /healthz" WEB_VERSION "\r\n");
 
 	assert_int_equal(web_read_reply(await_news(idle))->status, 200);
 	assert_gets_closed(idle);
@@ -75,7 +75,7 @@ static void a_request_that_never_starts_or_never_ends_is_dropped(void **state)
 {
 	start_node((struct http_timeouts){.request = 20 * MILLISECOND, .idle = 600 * SECOND});
 	assert_gets_closed(web_open(&node.address, ""));
-	assert_gets_closed(web_open(&node.address, "GET / HTTP/1.1\r\nA: b\r\n"));
+	assert_gets_closed(web_open(&node.address, "GET /" WEB_VERSION "A: b\r\n"));
 }
 
 static void a_search_that_runs_out_of_time_says_so(void **state)
@@ -86,7 +86,7 @@ static void a_search_that_runs_out_of_time_says_so(void **state)
 
 		server_publish(node.server, span_of(item), span_of("1"), NULL);
 	}
-	FILE *search = web_open(&node.address, "GET /items?search=none HTTP/1.1\r\n\r\n");
+	FILE *search = web_open(&node.address, "GET /items?search=none" WEB_VERSION "\r\n");
 
 	assert_contains(web_read_reply(await_news(search))->body,
 	                "\"complete\":false,\"matches\":0,");
@@ -95,7 +95,7 @@ static void a_search_that_runs_out_of_time_says_so(void **state)
 
 static void a_full_node_answers_503_until_it_has_room(void **state)
 {
-	const char *request = "GET /healthz HTTP/1.1\r\n\r\n";
+	const char *request = "GET /healthz" WEB_VERSION "\r\n";
 	struct process *source = process_start_node(
 		WORDS("prlimit", "--nofile=64", g_getenv("TEST_PROGRAM"), "source", "--listen",
 	              "127.0.0.1:0", "--http", "127.0.0.1:0"));

@@ -1,4 +1,5 @@
 #include "net/http/request.h"
+#include "tests/http/web.h"
 #include "tests/support/testing.h"
 
 static int make_request(void **state)
@@ -63,10 +64,29 @@ static void a_query_means_the_same_typed_or_encoded(void **state)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autofree char *text = g_strdup_printf("GET /?%s HTTP/1.1\r\n\r\n", cases[i][0]);
+		g_autofree char *text = g_strdup_printf("GET /?%s" WEB_VERSION "\r\n", cases[i][0]);
 
 		assert_true(read_in_pieces(*state, text, SIZE_MAX));
 		assert_string_equal(http_request_parameter(*state, "item"), cases[i][1]);
+	}
+}
+
+static void a_target_may_be_a_whole_url_and_need_not_be_ascii(void **state)
+{
+	static const char *const cases[] = {
+		"GET /größe?x=µ" WEB_VERSION "Origin: é\r\n\r\n",
+		"\r\nGET /größe?x=µ#part HTTP/1.1\r\nHost:\r\nOrigin: é\r\n\r\n",
+		"GET http://node:80/gr%C3%B6ße?x=µ HTTP/1.0\r\nOrigin: é\r\n\r\n",
+	};
+	struct http_request *request = *state;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		for (size_t piece = 1; piece <= strlen(cases[i]); piece++) {
+			assert_true(read_in_pieces(request, cases[i], piece));
+			assert_string_equal(request->path, "/größe");
+			assert_string_equal(http_request_parameter(request, "x"), "µ");
+			assert_string_equal(http_request_header(request, HEADER_ORIGIN), "é");
+		}
 	}
 }
 
@@ -74,9 +94,9 @@ static void a_head_may_reach_its_limit_but_not_pass_it(void **state)
 {
 	struct http_request *request = *state;
 	g_autofree char *name =
-		g_strnfill(REQUEST_MAX_HEAD - strlen("GET / HTTP/1.1\r\n\r\n"), 'x');
-	g_autofree char *longest = g_strdup_printf("GET /%s HTTP/1.1\r\n\r\n", name);
-	g_autofree char *too_long = g_strdup_printf("GET /x%s HTTP/1.1\r\n\r\n", name);
+		g_strnfill(REQUEST_MAX_HEAD - strlen("GET /" WEB_VERSION "\r\n"), 'x');
+	g_autofree char *longest = g_strdup_printf("GET /%s" WEB_VERSION "\r\n", name);
+	g_autofree char *too_long = g_strdup_printf("GET /x%s" WEB_VERSION "\r\n", name);
 
 	for (size_t piece = 1000; piece <= 100000; piece *= 100) {
 		assert_true(read_in_pieces(request, longest, piece));
@@ -90,16 +110,25 @@ static void what_is_malformed_is_refused(void **state)
 {
 	static const char *const cases[] = {
 		"*1\r\n$4\r\nPING\r\n",
-		"GET /items/a b HTTP/1.1\r\n\r\n",
-		"GET /items/a%00b HTTP/1.1\r\n\r\n",
-		"PUT / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n12",
-		("PUT / HTTP/1.1\r\nContent-Length: 5\r\nTransfer-Encoding: "
-	         "chunked\r\n\r\n0\r\n\r\n"),
+		"GET /items/a b" WEB_VERSION "\r\n",
+		"GET /items/a%00b" WEB_VERSION "\r\n",
+		"CONNECT node:80" WEB_VERSION "\r\n",
+		"GET / HTTP/1.1\r\n\r\n",
+		"GET /" WEB_VERSION "Host: localhost\r\n\r\n",
+		"GET /" WEB_VERSION "Any : 1\r\n\r\n",
+		"GET /" WEB_VERSION "Any: 1\rOther: 2\r\n\r\n",
+		"PUT /" WEB_VERSION "Content-Length : 1\r\n\r\n1",
+		"PUT /" WEB_VERSION "Content-Length: 1\r\nContent-Length: 2\r\n\r\n12",
+		"PUT /" WEB_VERSION
+		"Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
 	};
 	struct http_request *request = *state;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		assert_false(read_in_pieces(request, cases[i], SIZE_MAX));
+		size_t used;
+
+		http_request_reset(request);
+		assert_false(http_request_read(request, cases[i], strlen(cases[i]), &used, NULL));
 		assert_int_equal(request->fault, 400);
 	}
 }
@@ -109,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_request_reads_the_same_in_pieces_of_any_size),
 		cmocka_unit_test(a_query_means_the_same_typed_or_encoded),
+		cmocka_unit_test(a_target_may_be_a_whole_url_and_need_not_be_ascii),
 		cmocka_unit_test(a_head_may_reach_its_limit_but_not_pass_it),
 		cmocka_unit_test(what_is_malformed_is_refused),
 	};

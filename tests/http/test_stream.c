@@ -101,9 +101,10 @@ static void a_reader_that_stalls_skips_ahead_to_the_latest_value(void **state)
 		g_autoptr(GString) batch = g_string_new(NULL);
 
 		for (int i = 0; i < BATCH; i++)
-			g_string_append_printf(
-				batch, "PUT /items/COUNT HTTP/1.1\r\nContent-Length: 5\r\n\r\n%5d",
-				value++);
+			g_string_append_printf(batch,
+			                       "PUT /items/COUNT" WEB_VERSION
+			                       "Content-Length: 5\r\n\r\n%5d",
+			                       value++);
 		web_write(publisher, batch->str);
 		for (int i = 0; i < BATCH; i++)
 			assert_int_equal(web_read_head(publisher)->status, 204);

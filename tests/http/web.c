@@ -81,8 +81,9 @@ const struct web_reply *web_read_reply(FILE *connection)
 const struct web_reply *web_ask(const struct process *node, const char *line, const char *headers,
                                 const char *body)
 {
-	g_autofree char *request = g_strdup_printf("%s HTTP/1.1\r\n%sContent-Length: %zu\r\n\r\n%s",
-	                                           line, headers, strlen(body), body);
+	const char *version = strstr(headers, "Host:") ? " HTTP/1.1\r\n" : WEB_VERSION;
+	g_autofree char *request = g_strdup_printf("%s%s%sContent-Length: %zu\r\n\r\n%s", line,
+	                                           version, headers, strlen(body), body);
 	FILE *connection = web_open(node, request);
 
 	web_read_reply(connection);
@@ -106,7 +107,7 @@ void web_publish(const struct process *node, const char *item, const char *value
 
 FILE *web_stream(const struct process *node, const char *query)
 {
-	g_autofree char *request = g_strdup_printf("GET /stream?%s HTTP/1.1\r\n\r\n", query);
+	g_autofree char *request = g_strdup_printf("GET /stream?%s" WEB_VERSION "\r\n", query);
 	FILE *stream = web_open(node, request);
 
 	assert_int_equal(web_read_head(stream)->status, 200);

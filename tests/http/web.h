@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* What follows a request's target: the version, and the header that it requires. */
+#define WEB_VERSION " HTTP/1.1\r\nHost: localhost\r\n"
+
 /* Starts a node that serves HTTP. The words are a command and its options. */
 struct process *web_start(const char *const *words);
 
@@ -25,7 +28,7 @@ void web_write(FILE *connection, const char *text);
 /* The replies that these return last until the next call of any of them. */
 const struct web_reply *web_read_head(FILE *connection);
 const struct web_reply *web_read_reply(FILE *connection);
-/* `line` is a method and a target, and `headers` are whole lines. */
+/* `line` is a method and a target, and `headers` are whole lines. Host may be left out. */
 const struct web_reply *web_ask(const struct process *node, const char *line, const char *headers,
                                 const char *body);
 const struct web_reply *web_get(const struct process *node, const char *target);
