@@ -3,9 +3,9 @@
  * adapting its interval, at fixed intervals, and then at the fixed one that costs as many requests.
  */
 #include "bench/support/harness.h"
+#include "common/address.h"
 #include "ingest/connect.h"
 #include "lab/fidelity.h"
-#include "net/io/address.h"
 #include "net/io/loop.h"
 
 #include <event2/buffer.h>

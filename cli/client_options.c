@@ -2,8 +2,8 @@
 
 #include "cli/terminal.h"
 #include "cli/token.h"
+#include "common/address.h"
 #include "ingest/connect.h"
-#include "net/io/address.h"
 
 const struct command_option client_options[] = {
 	{"server", "ADDR", "127.0.0.1:7400", "the node, or several to try in turn", true},

@@ -3,7 +3,7 @@
 #include "cli/serve.h"
 #include "cli/simulation_options.h"
 #include "cli/terminal.h"
-#include "net/io/address.h"
+#include "common/address.h"
 
 #include <math.h>
 

@@ -66,9 +66,14 @@ static bool read_tls(const struct arguments *arguments, struct tls **tls, GError
 		arguments_reject(arguments,
 		                 "--%s needs --tls-cert, without which a node has no TLS",
 		                 key ? "tls-key" : "tls-ca");
-	if (certificate)
-		*tls = tls_new(certificate, key ? key : certificate, authorities, error);
-	return *tls || !certificate;
+	if (!certificate)
+		return true;
+	struct tls_fault fault;
+
+	*tls = tls_new(certificate, key ? key : certificate, authorities, &fault);
+	abort_unless_allocated(*tls || fault.path);
+	return *tls || error_set(error, "cannot use %s as %s, in PEM: %s", quote(fault.path).text,
+	                         fault.purpose, fault.cause);
 }
 
 bool security_options_read(const struct arguments *arguments, struct access *access,

@@ -1,9 +1,9 @@
 /* The options that guard a node: tokens and TLS. */
 #pragma once
 
+#include "base/tls.h"
 #include "cli/arguments.h"
 #include "net/io/access.h"
-#include "net/io/tls.h"
 
 extern const struct command_option security_option_list[];
 

@@ -2,9 +2,9 @@
 
 #include "cli/security_options.h"
 #include "cli/terminal.h"
+#include "common/address.h"
 #include "lab/scenario/scenario.h"
 #include "net/http/server.h"
-#include "net/io/address.h"
 #include "net/io/limits.h"
 #include "net/io/loop.h"
 #include "net/link/transport.h"
@@ -80,7 +80,7 @@ static char *advertised_address(const struct arguments *arguments, const char *l
 	if (address_is_wildcard(&address) || !strcmp(address.port, "0"))
 		arguments_reject(arguments, "--advertise: nobody can connect to %s",
 		                 quote(given).text);
-	return address_format(&address);
+	return g_strdup(address_format(&address).text);
 }
 
 static nanos delay_between(void *scenario_data, const char *from, const char *to)

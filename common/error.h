@@ -8,6 +8,13 @@
 /* Sets *error, unless error is NULL. Returns false, so that a caller can return it. */
 bool error_set(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* For calls into base/, which reports that memory has run out where GLib would abort. */
+static inline void abort_unless_allocated(bool is_allocated)
+{
+	if (!is_allocated)
+		g_error("out of memory");
+}
+
 /* Users' bytes as they may go into a message: quoted, shortened, with controls escaped. */
 struct quoted {
 	char text[256];

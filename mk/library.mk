@@ -6,9 +6,14 @@ INCLUDEDIR ?= $(PREFIX)/include
 OBJCOPY ?= objcopy
 SONAME := libnearcast.so.0
 
-$(BUILD)/client/%.o: COMPILE += -fPIC -fno-semantic-interposition
+$(BUILD)/base/%.o $(BUILD)/client/%.o: COMPILE += -fPIC -fno-semantic-interposition
 
-$(BUILD)/libnearcast.o: $(filter $(BUILD)/client/%,$(OBJECTS))
+# From an archive, the linker takes only the objects that the client needs.
+$(BUILD)/base.a: $(filter $(BUILD)/base/%,$(OBJECTS))
+	@$(RM) $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/libnearcast.o: $(filter $(BUILD)/client/%,$(OBJECTS)) $(BUILD)/base.a
 	@$(CC) -r -nostdlib -o $@ $^
 	@$(OBJCOPY) --wildcard --keep-global-symbol='nearcast_*' $@
 

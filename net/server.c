@@ -1,8 +1,8 @@
 #include "net/server.h"
 
+#include "base/tls.h"
 #include "net/io/connections.h"
 #include "net/io/loop.h"
-#include "net/io/tls.h"
 #include "repository/repository.h"
 #include "source/source.h"
 

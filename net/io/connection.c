@@ -1,9 +1,9 @@
 /* The life of a connection: how it opens, what it waits for, and how it ends. */
-#include "net/io/address.h"
+#include "base/tls.h"
+#include "common/address.h"
 #include "net/io/connections.h"
 #include "net/io/dial.h"
 #include "net/io/throttle.h"
-#include "net/io/tls.h"
 #include "net/server.h"
 
 #include <netinet/tcp.h>
@@ -60,10 +60,24 @@ static void refuse_plain_text(struct connection *connection)
 	connection_finish(connection);
 }
 
+static void abort_handshake(struct connection *connection, enum handshake step, const char *cause)
+{
+	g_autofree char *words = NULL;
+
+	if (step == HANDSHAKE_UNTRUSTED)
+		words = g_strdup_printf(
+			"its certificate is not trusted (%s); check it and --tls-ca", cause);
+	else if (step == HANDSHAKE_NOT_TLS)
+		words = g_strdup("it does not use TLS; give every node a --tls-cert, or none");
+	else
+		words = g_strdup_printf("TLS failed: %s", cause);
+	connection_abort(connection, words);
+}
+
 static void continue_handshake(struct connection *connection)
 {
-	g_autoptr(GError) error = NULL;
-	enum handshake step = tls_handshake(connection->tls, &error);
+	const char *cause = NULL;
+	enum handshake step = tls_handshake(connection->tls, &cause);
 
 	connection->is_misconfigured = step == HANDSHAKE_NOT_TLS || step == HANDSHAKE_UNTRUSTED;
 	if (step == HANDSHAKE_DONE)
@@ -75,7 +89,7 @@ static void continue_handshake(struct connection *connection)
 	else if (step == HANDSHAKE_NOT_TLS && !connection->is_link)
 		refuse_plain_text(connection);
 	else
-		connection_abort(connection, error->message);
+		abort_handshake(connection, step, cause);
 }
 
 static void on_ready(evutil_socket_t socket, short what, void *data)
@@ -111,7 +125,7 @@ static void attach_socket(struct connection *connection, int socket)
 		become_open(connection);
 		return;
 	}
-	tls_session_attach(connection->tls, socket);
+	abort_unless_allocated(tls_session_attach(connection->tls, socket));
 	connection->state = CONNECTION_HANDSHAKING;
 	wait_for(connection, EV_WRITE, &handshake_patience);
 }
@@ -149,8 +163,10 @@ struct connection *connection_accept(struct server *server, int socket)
 {
 	struct connection *connection = connection_new(server);
 
-	if (server->tls)
+	if (server->tls) {
 		connection->tls = tls_session_accept(server->tls);
+		abort_unless_allocated(connection->tls);
+	}
 	attach_socket(connection, socket);
 	return connection;
 }
@@ -172,8 +188,10 @@ struct connection *connection_dial(struct server *server, const char *address)
 	struct address parsed;
 
 	/* An address that does not parse fails in the dial. */
-	if (server->tls && address_parse(&parsed, address, NULL))
+	if (server->tls && address_parse(&parsed, address, NULL)) {
 		connection->tls = tls_session_connect(server->tls, parsed.host);
+		abort_unless_allocated(connection->tls);
+	}
 	connection->dial = dial_start(server->events, address, on_dialed, connection);
 	return connection;
 }

@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/nanos.h"
-#include "net/io/buffer.h"
 
 #include <event2/event_struct.h>
 #include <sys/queue.h>

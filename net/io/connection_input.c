@@ -1,6 +1,6 @@
 /* From the socket to the protocol. */
+#include "base/tls.h"
 #include "net/io/connections.h"
-#include "net/io/tls.h"
 #include "net/server.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static void take(struct connection *connection, char *bytes, size_t length)
 	size_t leftover = buffer_length(input);
 
 	if (leftover > SHORT_LEFTOVER) {
-		buffer_append(input, bytes, length, buffered);
+		abort_unless_allocated(buffer_append(input, bytes, length, buffered));
 		connection_offer_input(connection);
 		return;
 	}
@@ -50,7 +50,7 @@ static void take(struct connection *connection, char *bytes, size_t length)
 	}
 	size_t taken = offer(connection, bytes, length);
 
-	buffer_append(input, bytes + taken, length - taken, buffered);
+	abort_unless_allocated(buffer_append(input, bytes + taken, length - taken, buffered));
 }
 
 void connection_read(struct connection *connection)

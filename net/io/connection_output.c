@@ -1,7 +1,7 @@
 /* From the protocol to the socket, and the decision that a peer does not keep up. */
+#include "base/tls.h"
 #include "net/io/connections.h"
 #include "net/io/throttle.h"
-#include "net/io/tls.h"
 #include "net/server.h"
 
 #include <errno.h>
@@ -21,8 +21,8 @@ void connection_make_space(struct connection *connection, size_t size)
 	size_t recent = connection->recent_output;
 	size_t likely = FIRST_BUFFER + recent + recent / 4;
 
-	buffer_reserve(&connection->output, MAX(size, likely),
-	               &connection->server->connections->buffered);
+	abort_unless_allocated(buffer_reserve(&connection->output, MAX(size, likely),
+	                                      &connection->server->connections->buffered));
 	connection_touch(connection);
 }
 

@@ -1,6 +1,6 @@
 #include "net/io/listener.h"
 
-#include "net/io/address.h"
+#include "common/address.h"
 #include "net/io/limits.h"
 #include "net/server.h"
 
@@ -152,7 +152,7 @@ struct listener *listener_new(struct server *server, const struct listener_optio
 	}
 	struct address bound = address_of_socket(evconnlistener_get_fd(listener->socket));
 
-	listener->address = address_format(&bound);
+	listener->address = g_strdup(address_format(&bound).text);
 	listener->is_loopback = address_is_loopback(&bound);
 	listener->rested = evtimer_new(server->events, on_rested, listener->socket);
 	evconnlistener_set_error_cb(listener->socket, on_failure);

@@ -1,7 +1,7 @@
 /* Resolves a host name as the system does, on a thread, so that the loop never waits for it. */
 #pragma once
 
-#include "net/io/address.h"
+#include "common/address.h"
 
 #include <event2/event.h>
 

@@ -1,66 +1,34 @@
 #include "net/resp/parser.h"
 
+#include "base/resp.h"
 #include "net/io/limits.h"
 
-enum { INCOMPLETE = 0, MALFORMED = -1, MOST_DIGITS = 18, TLS_HANDSHAKE_BYTE = 0x16 };
+enum { TLS_HANDSHAKE_BYTE = 0x16 };
 
-static G_GNUC_NO_INLINE ssize_t unexpected(const char *expected, struct span found, GError **error)
+static G_GNUC_NO_INLINE ssize_t unexpected(struct resp_fault fault, GError **error)
 {
 	/* What follows might be a token, so only one byte is shown. */
-	error_set(error, "expected %s, not %s", expected, quote_bytes(found.bytes, 1).text);
-	return MALFORMED;
+	error_set(error, "expected %s, not %s", fault.expected, quote_bytes(fault.found, 1).text);
+	return RESP_MALFORMED;
 }
 
 static G_GNUC_NO_INLINE ssize_t past_limit(const char *what, int limit, const char *unit,
                                            GError **error)
 {
 	error_set(error, "%s has at most %d %s", what, limit, unit);
-	return MALFORMED;
-}
-
-/* Reads the CR LF that comes after `size` bytes, and returns the size with it. */
-static inline ssize_t parse_end(struct span input, size_t size, GError **error)
-{
-	if (input.length < size + 2)
-		return INCOMPLETE;
-	if (memcmp(input.bytes + size, "\r\n", 2) != 0)
-		return unexpected("CR LF", span_after(input, size + (input.bytes[size] == '\r')),
-		                  error);
-	return (ssize_t)size + 2;
-}
-
-/* Reads the like of "$12\r\n", whose first byte the caller has seen. */
-static inline ssize_t parse_header(size_t *number, struct span input, GError **error)
-{
-	size_t size = 1;
-
-	for (*number = 0; size < input.length && size <= MOST_DIGITS; size++) {
-		unsigned digit = (unsigned)input.bytes[size] - '0';
-
-		if (digit > 9)
-			break;
-		*number = *number * 10 + digit;
-	}
-	if (size == 1 && input.length > 1)
-		return unexpected("a length", span_after(input, 1), error);
-	return parse_end(input, size, error);
+	return RESP_MALFORMED;
 }
 
 G_ALWAYS_INLINE static inline ssize_t parse_bulk(struct span *contents, struct span input,
                                                  GError **error)
 {
-	if (input.length == 0)
-		return INCOMPLETE;
-	if (input.bytes[0] != '$')
-		return unexpected("\"$\"", input, error);
-	ssize_t header = parse_header(&contents->length, input, error);
+	struct resp_fault fault;
+	ssize_t size = resp_read_bulk(contents, input, MAX_WORD_SIZE, &fault);
 
-	if (header <= 0)
-		return header;
-	if (contents->length > MAX_WORD_SIZE)
-		return past_limit("an argument", MAX_WORD_SIZE, "bytes", error);
-	contents->bytes = input.bytes + header;
-	return parse_end(input, (size_t)header + contents->length, error);
+	if (G_LIKELY(size >= 0))
+		return size;
+	return size == RESP_TOO_LONG ? past_limit("an argument", MAX_WORD_SIZE, "bytes", error)
+	                             : unexpected(fault, error);
 }
 
 ssize_t resp_parse_bulk(struct span *contents, struct span input, GError **error)
@@ -68,7 +36,7 @@ ssize_t resp_parse_bulk(struct span *contents, struct span input, GError **error
 	return parse_bulk(contents, input, error);
 }
 
-/* Sees a long request to its end, before any memory is spent on it. */
+/* Checks that a long request has arrived whole, before memory is allocated for its words. */
 static ssize_t scan_words(struct resp_progress *progress, size_t count, struct span input,
                           GError **error)
 {
@@ -90,10 +58,11 @@ static ssize_t scan_words(struct resp_progress *progress, size_t count, struct s
 static ssize_t parse_array(struct resp_request *request, struct resp_progress *progress,
                            struct span input, GError **error)
 {
-	ssize_t size = parse_header(&request->count, input, error);
+	struct resp_fault fault;
+	ssize_t size = resp_read_header(&request->count, input, &fault);
 
 	if (size <= 0)
-		return size;
+		return size == RESP_MALFORMED ? unexpected(fault, error) : size;
 	if (request->count > MAX_COMMAND_WORDS)
 		return past_limit("a command", MAX_COMMAND_WORDS - 1, "arguments", error);
 	if (request->count > FEW_WORDS) {
@@ -117,16 +86,9 @@ static ssize_t parse_array(struct resp_request *request, struct resp_progress *p
 
 ssize_t resp_parse_line(struct span *line, struct span input, GError **error)
 {
-	const char *end = memchr(input.bytes, '\n', MIN(input.length, MAX_WORD_SIZE));
+	ssize_t size = resp_read_line(line, input, MAX_WORD_SIZE);
 
-	if (!end && input.length >= MAX_WORD_SIZE)
-		return past_limit("a line", MAX_WORD_SIZE, "bytes", error);
-	if (!end)
-		return INCOMPLETE;
-	*line = (struct span){input.bytes, (size_t)(end - input.bytes)};
-	if (line->length > 0 && end[-1] == '\r')
-		line->length--;
-	return end + 1 - input.bytes;
+	return size == RESP_TOO_LONG ? past_limit("a line", MAX_WORD_SIZE, "bytes", error) : size;
 }
 
 /* Stores the first `most` words. A word that starts with a quote runs to the next of its kind. */
@@ -145,7 +107,7 @@ static ssize_t split_words(struct span *words, size_t most, struct span line, GE
 			next = memchr(start, *next, (size_t)(end - start));
 		if (!next) {
 			error_set(error, "a quote is not closed");
-			return MALFORMED;
+			return RESP_MALFORMED;
 		}
 		while (!is_quoted && next < end && !g_ascii_isspace(*next))
 			next++;
@@ -162,7 +124,7 @@ static ssize_t parse_inline(struct resp_request *request, struct span input, GEr
 
 	if (input.bytes[0] == TLS_HANDSHAKE_BYTE) {
 		error_set(error, "this port does not use TLS");
-		return MALFORMED;
+		return RESP_MALFORMED;
 	}
 	ssize_t size = resp_parse_line(&line, input, error);
 
@@ -185,7 +147,7 @@ ssize_t resp_parse_request(struct resp_request *request, struct resp_progress *p
 {
 	request->words = request->few_words;
 	if (input.length == 0)
-		return INCOMPLETE;
+		return RESP_INCOMPLETE;
 	return input.bytes[0] == '*' ? parse_array(request, progress, input, error)
 	                             : parse_inline(request, input, error);
 }

@@ -1,4 +1,4 @@
-/* Reads the Redis protocol where it lies. */
+/* Reads requests in the Redis protocol without copying them, and says what is wrong with one. */
 #pragma once
 
 #include "core/value/name.h"

@@ -1,5 +1,5 @@
 /* A request must come out the same whether it arrives whole or in two parts. */
-#include "net/io/address.h"
+#include "common/address.h"
 #include "net/resp/parser.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,4 +1,4 @@
-#include "net/io/address.h"
+#include "common/address.h"
 #include "net/resp/parser.h"
 #include "tests/support/testing.h"
 
@@ -64,16 +64,27 @@ static void requests_are_read_however_they_are_cut(void **state)
 static void addresses_have_a_host_and_a_port(void **state)
 {
 	static const char *const good[] = {"127.0.0.1:0", "[::1]:65535", "a-b_c.example:7400"};
-	static const char *const bad[] = {
-		"",        "7400",     ":7400",       "host",   "host:", "h:-1",
-		"h:65536", "::1:7400", "redis://h:1", "a\nb:1", "[]:1",  "[:1"};
+	static const char *const bad[] = {"",
+	                                  "7400",
+	                                  ":7400",
+	                                  "host",
+	                                  "host:",
+	                                  "h:-1",
+	                                  "h:65536",
+	                                  "::1:7400",
+	                                  "redis://h:1",
+	                                  "a\nb:1",
+	                                  "[]:1",
+	                                  "[:1",
+	                                  "h:+1",
+	                                  "h: 1",
+	                                  "h:1x",
+	                                  "h:18446744073709551617"};
 	struct address address;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
 		assert_true(address_parse(&address, good[i], NULL));
-		g_autofree char *text = address_format(&address);
-
-		assert_string_equal(text, good[i]);
+		assert_string_equal(address_format(&address).text, good[i]);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
 		assert_false(address_parse(&address, bad[i], NULL));

@@ -1,6 +1,6 @@
 #include "tests/net/wire.h"
 
-#include "net/io/address.h"
+#include "common/address.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>

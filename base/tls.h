@@ -1,22 +1,34 @@
-/* A node's certificate and whom it trusts, and TLS sessions on sockets that never block. */
+/* TLS on sockets that never block. No call raises SIGPIPE. */
 #pragma once
 
-#include "common/error.h"
-
+#include <stdbool.h>
 #include <sys/types.h>
 
+/* A certificate, and whom to trust. It must outlive its sessions. */
 struct tls;
 struct ssl_st;
 
-/* The files are PEM. Without `authorities`, it trusts those that the system does. */
+/* Which file could not be used, as what, and why. All are NULL if memory ran out. */
+struct tls_fault {
+	const char *path;
+	const char *purpose;
+	const char *cause;
+};
+
+/*
+ * The files are PEM. One who only connects needs no certificate and key. Without `authorities`, it
+ * trusts those that the system does.
+ */
 struct tls *tls_new(const char *certificate, const char *key, const char *authorities,
-                    GError **error);
+                    struct tls_fault *fault);
 void tls_free(struct tls *tls);
 
+/* These return NULL, or false, only when memory has run out. */
 struct ssl_st *tls_session_accept(struct tls *tls);
 /* The peer must show a trusted certificate for the host, which is a name or an IP address. */
 struct ssl_st *tls_session_connect(struct tls *tls, const char *host);
-void tls_session_attach(struct ssl_st *session, int socket);
+bool tls_session_attach(struct ssl_st *session, int socket);
+
 void tls_session_free(struct ssl_st *session);
 
 enum handshake {
@@ -28,8 +40,8 @@ enum handshake {
 	HANDSHAKE_UNTRUSTED,
 };
 
-/* The last three results come with an error. */
-enum handshake tls_handshake(struct ssl_st *session, GError **error);
+/* The last three results come with a cause. */
+enum handshake tls_handshake(struct ssl_st *session, const char **cause);
 
 /* As read() and write(). A write that was turned away must be repeated, with no fewer bytes. */
 ssize_t tls_read(struct ssl_st *session, char *bytes, size_t size);

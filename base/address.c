@@ -1,43 +1,42 @@
-#include "net/io/address.h"
+#include "base/address.h"
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static bool is_host(const char *text, size_t length, const char *punctuation)
-{
-	for (size_t i = 0; i < length; i++)
-		if (!g_ascii_isalnum(text[i]) && !strchr(punctuation, text[i]))
-			return false;
-	return length > 0;
-}
+/* Spelled out, as isalnum() would follow the locale of a program that links the library. */
+#define DIGITS "0123456789"
+#define HOST_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-_"
 
-bool address_parse(struct address *address, const char *text, GError **error)
+enum address_verdict address_split(struct address *address, const char *text)
 {
 	const char *colon = strrchr(text, ':');
 	size_t length = colon ? (size_t)(colon - text) : 0;
 	bool has_brackets = length >= 2 && text[0] == '[' && colon[-1] == ']';
 	const char *host = text + has_brackets;
-	guint64 port;
 
 	length -= has_brackets ? 2 : 0;
-	if (length >= sizeof(address->host) || !is_host(host, length, has_brackets ? ":.%" : ".-_"))
-		return error_set(error,
-		                 "%s is not an address; write HOST:PORT, like 127.0.0.1:7400 or "
-		                 "[::1]:7400",
-		                 quote(text).text);
-	if (!g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT16_MAX, &port, NULL))
-		return error_set(error, "the port of %s is not a number from 0 to 65535",
-		                 quote(text).text);
-	g_strlcpy(address->host, host, length + 1);
+	if (length == 0 || length >= sizeof(address->host) ||
+	    strspn(host, has_brackets ? HOST_CHARACTERS ":%" : HOST_CHARACTERS) < length)
+		return ADDRESS_MALFORMED;
+	const char *digits = colon + 1;
+	unsigned long port = strtoul(digits, NULL, 10);
+
+	if (!*digits || digits[strspn(digits, DIGITS)] || port > UINT16_MAX)
+		return ADDRESS_BAD_PORT;
+	snprintf(address->host, sizeof(address->host), "%.*s", (int)length, host);
 	snprintf(address->port, sizeof(address->port), "%u", (uint16_t)port);
-	return true;
+	return ADDRESS_GOOD;
 }
 
-char *address_format(const struct address *address)
+struct address_text address_format(const struct address *address)
 {
-	return g_strdup_printf(strchr(address->host, ':') ? "[%s]:%s" : "%s:%s", address->host,
-	                       address->port);
+	struct address_text formatted;
+
+	snprintf(formatted.text, sizeof(formatted.text),
+	         strchr(address->host, ':') ? "[%s]:%s" : "%s:%s", address->host, address->port);
+	return formatted;
 }
 
 int address_resolve(const struct address *address, int flags, struct addrinfo **found)
@@ -61,7 +60,7 @@ struct address address_of_socket(int socket)
 
 bool address_is_loopback(const struct address *address)
 {
-	return g_str_has_prefix(address->host, "127.") || !strcmp(address->host, "::1");
+	return !strncmp(address->host, "127.", strlen("127.")) || !strcmp(address->host, "::1");
 }
 
 bool address_is_wildcard(const struct address *address)

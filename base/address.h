@@ -1,19 +1,22 @@
 /* HOST:PORT, with an IPv6 host in brackets. */
 #pragma once
 
-#include "common/error.h"
-
 #include <netdb.h>
+#include <stdbool.h>
 
 struct address {
 	char host[256];
 	char port[sizeof("65535")];
 };
 
-bool address_parse(struct address *address, const char *text, GError **error);
+struct address_text {
+	char text[sizeof(struct address) + sizeof("[]:")];
+};
 
-/* The caller frees the text. */
-char *address_format(const struct address *address);
+enum address_verdict { ADDRESS_GOOD, ADDRESS_MALFORMED, ADDRESS_BAD_PORT };
+
+enum address_verdict address_split(struct address *address, const char *text);
+struct address_text address_format(const struct address *address);
 
 /* As getaddrinfo() does, for TCP. It blocks, unless the flags have AI_NUMERICHOST. */
 int address_resolve(const struct address *address, int flags, struct addrinfo **found);
