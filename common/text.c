@@ -10,17 +10,12 @@ bool text_is_digits(struct span text)
 	return true;
 }
 
-struct span text_leaf(const char *path)
+struct span text_without_bom(struct span text)
 {
-	const char *dot = strrchr(path, '.');
+	struct span mark = span_of(BYTE_ORDER_MARK);
+	bool has_mark = text.length >= mark.length && !memcmp(text.bytes, mark.bytes, mark.length);
 
-	if (!dot || !dot[1])
-		return span_of(path);
-	/* "4. close" is a numbered field, and "Prev. Close" is shortened. */
-	bool is_numbered = (dot > path && g_ascii_isdigit(dot[-1])) ||
-	                   (dot > path + 1 && g_ascii_isdigit(dot[-2]));
-
-	return span_of(dot[1] != ' ' || is_numbered ? dot + 1 : path);
+	return has_mark ? span_after(text, mark.length) : text;
 }
 
 void text_rewind(FILE *file)
@@ -43,14 +38,4 @@ unsigned text_one_of(struct span text, const char *words)
 		words = end + (*end == '|');
 	}
 	return 0;
-}
-
-char *text_key(struct span text)
-{
-	GString *key = g_string_new(NULL);
-
-	for (size_t i = 0; i < text.length; i++)
-		if (g_ascii_isalnum(text.bytes[i]) || (unsigned char)text.bytes[i] >= 0x80)
-			g_string_append_c(key, g_ascii_tolower(text.bytes[i]));
-	return g_string_free(key, FALSE);
 }

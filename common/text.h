@@ -25,14 +25,11 @@ static inline char *text_copy(struct span text)
 
 bool text_is_digits(struct span text);
 
-/* What follows the last dot in a path like "data.price". */
-struct span text_leaf(const char *path);
+/* Leaves out a byte order mark. */
+struct span text_without_bom(struct span text);
 
 /* Goes to the start of a file's text, which is after its byte order mark. */
 void text_rewind(FILE *file);
 
 /* Its place, from 1, among words with "|" between them, in any letter case; or else 0. */
 unsigned text_one_of(struct span text, const char *words);
-
-/* What headers are compared by: letters and digits in lower case. The caller frees it. */
-char *text_key(struct span text);

@@ -55,6 +55,29 @@ static const char *const item_names[] = {
 	NULL,
 };
 
+struct span header_leaf(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	if (!dot || !dot[1])
+		return span_of(path);
+	/* "4. close" is a numbered field, and "Prev. Close" is shortened. */
+	bool is_numbered = (dot > path && g_ascii_isdigit(dot[-1])) ||
+	                   (dot > path + 1 && g_ascii_isdigit(dot[-2]));
+
+	return span_of(dot[1] != ' ' || is_numbered ? dot + 1 : path);
+}
+
+char *header_key(struct span text)
+{
+	GString *key = g_string_new(NULL);
+
+	for (size_t i = 0; i < text.length; i++)
+		if (g_ascii_isalnum(text.bytes[i]) || (unsigned char)text.bytes[i] >= 0x80)
+			g_string_append_c(key, g_ascii_tolower(text.bytes[i]));
+	return g_string_free(key, FALSE);
+}
+
 bool header_is_normal(const struct span *cells, size_t count)
 {
 	unsigned found = 0;
@@ -66,7 +89,7 @@ bool header_is_normal(const struct span *cells, size_t count)
 
 static bool key_is(struct span text, const char *words)
 {
-	g_autofree char *key = text_key(text);
+	g_autofree char *key = header_key(text);
 
 	return text_one_of(span_of(key), words);
 }
@@ -87,7 +110,7 @@ bool header_is(const char *header, const char *words)
 /* Also by the last step of a path, as in "data.price" or "4. close". */
 static bool header_ends_in(const char *header, const char *words)
 {
-	return header_is(header, words) || header_is(text_leaf(header).bytes, words);
+	return header_is(header, words) || header_is(header_leaf(header).bytes, words);
 }
 
 static unsigned rank_among(const char *header, const char *const *lists)
@@ -135,7 +158,7 @@ bool header_is_part(const char *header, enum time_part part)
 enum time_unit header_time_unit(const char *header)
 {
 	for (unsigned i = 0; time_units[i]; i++)
-		if (header_find_word(text_leaf(header).bytes, time_units[i]).bytes)
+		if (header_find_word(header_leaf(header).bytes, time_units[i]).bytes)
 			return UNIT_SECONDS + i;
 	return UNIT_BY_SIZE;
 }
@@ -186,7 +209,7 @@ bool header_names_field(const char *header)
 
 bool header_is_identifier(const char *header)
 {
-	g_autofree char *key = text_key(span_of(header));
+	g_autofree char *key = header_key(span_of(header));
 
 	return g_str_has_suffix(key, "id") && !header_is_generic(header);
 }

@@ -3,6 +3,10 @@
 
 #include "formats/time/timestamp.h"
 
+/* In a snapshot, the keys or columns that name a record and that hold its value, the best first. */
+#define RECORD_NAME_KEYS "item|symbol|ticker|sensor|name|id"
+#define RECORD_VALUE_KEYS "value|price"
+
 enum time_name { TIME_NAME_NONE, TIME_NAME_LETTER, TIME_NAME_PARTLY, TIME_NAME_EXACT };
 
 enum time_part {
@@ -15,6 +19,12 @@ enum time_part {
 	PART_MILLISECOND,
 	TIME_PARTS
 };
+
+/* What follows the last dot in a path like "data.price". */
+struct span header_leaf(const char *path);
+
+/* What headers are compared by: letters and digits in lower case. The caller frees it. */
+char *header_key(struct span text);
 
 /* Whether the cells are "time", "item" and "value", in any order and letter case. */
 bool header_is_normal(const struct span *cells, size_t count);

@@ -2,6 +2,8 @@
 
 #include "common/text.h"
 
+#include <arpa/inet.h>
+
 enum { LONGEST_NUMBER = 2 * VALUE_MAX_LENGTH, LONGEST_UNIT = 12 };
 
 static const char missing_words[] =
@@ -257,4 +259,24 @@ bool number_read(struct value *value, struct span text, enum decimal_mark mark, 
 	if (form.unit.length > 0 && !text_one_of(form.unit, "%"))
 		return error_set(error, "%s has more in it than a number", quote_span(text).text);
 	return true;
+}
+
+/* In 192.168.100.200, the dots would pass for marks of thousands. */
+static bool is_ip_address(struct span text)
+{
+	char address[INET_ADDRSTRLEN] = "";
+
+	return text.length < sizeof(address) &&
+	       inet_pton(AF_INET, memcpy(address, text.bytes, text.length), &(struct in_addr){0}) ==
+	               1;
+}
+
+bool number_require(struct value *value, struct span text, enum decimal_mark mark, GError **error)
+{
+	bool is_read = number_read(value, text, mark, error);
+
+	if (is_read && value->kind != VALUE_ABSENT && !is_ip_address(text))
+		return true;
+	*value = value_nan;
+	return is_read && error_set(error, "%s is not a number", quote_span(text).text);
 }

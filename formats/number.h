@@ -12,6 +12,9 @@ enum decimal_mark { DECIMAL_UNKNOWN, DECIMAL_POINT, DECIMAL_COMMA };
  */
 bool number_read(struct value *value, struct span text, enum decimal_mark mark, GError **error);
 
+/* Like number_read(), but a blank is an error too, and any error leaves the value NaN. */
+bool number_require(struct value *value, struct span text, enum decimal_mark mark, GError **error);
+
 /* How a number was written. */
 struct number_form {
 	enum decimal_mark mark; /* that it shows, or would show if it were not in doubt */

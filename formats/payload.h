@@ -1,27 +1,17 @@
-/* Text that comes from other systems. */
+/* The values in a message that a device has published to a topic. */
 #pragma once
 
-#include "formats/json/json.h"
-#include "formats/number.h"
+#include "base/span.h"
+#include "core/value/value.h"
 
-/* The keys or columns that name a record, the best first. */
-#define PAYLOAD_NAMING_KEYS "item|symbol|ticker|sensor|name|id"
-
-/* Leaves out a byte order mark. */
-struct span payload_without_mark(struct span text);
-
-/* As number_read(), but a blank is an error too, and any error leaves the value NaN. */
-bool payload_read_number(struct value *value, struct span text, enum decimal_mark mark,
-                         GError **error);
+/* `fault` is NULL, or says why the value is NaN. Nothing outlasts the call. */
+typedef void payload_visitor(void *context, struct span item, const struct value *value,
+                             const char *fault);
 
 /*
- * The same for what a device sends, where "255,128,255" is a colour and "(3)" is no debt. It takes
- * only a decimal, which may have a comma for its point, or a word such as ON.
+ * A value is a decimal, which may have a comma for its point, or a word such as ON. With no
+ * `fields` it is the whole payload. Otherwise the payload is JSON, and each field is the path to a
+ * value. The item is the topic, or TOPIC.PATH if there are several fields. `fields` ends with NULL.
  */
-bool payload_read_plain(struct value *value, struct span text, GError **error);
-
-/*
- * JSON as it is, CSV as an array with an object for each row, and one bare line as a string. The
- * caller puts the result, and goes by `error`, which may not be NULL.
- */
-json_object *payload_parse(struct span body, GError **error);
+void payload_read(struct span topic, struct span payload, const char *const *fields,
+                  payload_visitor *visit, void *context);

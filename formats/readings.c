@@ -1,12 +1,11 @@
 #include "formats/readings.h"
 
 #include "common/text.h"
+#include "formats/csv/heading.h"
+#include "formats/headers.h"
 #include "formats/json/json.h"
-#include "formats/payload.h"
 
 enum { MOST_FINDINGS = 1000000 };
-
-static const char value_keys[] = "value|price";
 
 struct walk {
 	const struct selection *selection;
@@ -26,12 +25,6 @@ static GHashTable *findings_new(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finding_free);
 }
 
-static bool is_container(json_object *object)
-{
-	return json_object_is_type(object, json_type_object) ||
-	       json_object_is_type(object, json_type_array);
-}
-
 /* The member under the user's key, or else under the best of the usual ones. */
 static const char *find_key(json_object *record, const char *chosen, const char *usual)
 {
@@ -46,7 +39,7 @@ static const char *find_key(json_object *record, const char *chosen, const char 
 		unsigned place = chosen ? !g_ascii_strcasecmp(each.key, chosen)
 		                        : text_one_of(span_of(each.key), usual);
 
-		if (place && place < best_place && !is_container(each.val)) {
+		if (place && place < best_place && !json_is_container(each.val)) {
 			best = each.key;
 			best_place = place;
 		}
@@ -60,8 +53,8 @@ static struct finding read_leaf(json_object *leaf, enum decimal_mark mark)
 	g_autoptr(GError) fault = NULL;
 	struct finding finding = {0};
 
-	if (!payload_read_number(&finding.value, json_text(leaf), is_text ? mark : DECIMAL_POINT,
-	                         &fault))
+	if (!number_require(&finding.value, json_text(leaf), is_text ? mark : DECIMAL_POINT,
+	                    &fault))
 		finding.fault = g_strdup(fault->message);
 	return finding;
 }
@@ -109,7 +102,7 @@ static void take_under(struct walk *walk, struct span step, json_object *object,
 
 static void take_element(struct walk *walk, json_object *element, size_t index)
 {
-	const char *key = find_key(element, walk->selection->item, PAYLOAD_NAMING_KEYS);
+	const char *key = find_key(element, walk->selection->item, RECORD_NAME_KEYS);
 	struct span name = json_text(key ? json_object_object_get(element, key) : NULL);
 	char place[24];
 
@@ -120,7 +113,8 @@ static void take_element(struct walk *walk, json_object *element, size_t index)
 static void take_members(struct walk *walk, json_object *record, const char *naming_key)
 {
 	const char *chosen = walk->selection->value;
-	const char *value_key = chosen || naming_key ? find_key(record, chosen, value_keys) : NULL;
+	const char *value_key =
+		chosen || naming_key ? find_key(record, chosen, RECORD_VALUE_KEYS) : NULL;
 	struct json_object_iter each;
 
 	if (value_key && walk->path->len > 0) {
@@ -130,7 +124,7 @@ static void take_members(struct walk *walk, json_object *record, const char *nam
 	json_object_object_foreachC(record, each)
 	{
 		if (each.key != naming_key &&
-		    (!chosen || each.key == value_key || is_container(each.val)))
+		    (!chosen || each.key == value_key || json_is_container(each.val)))
 			take_under(walk, span_of(each.key), each.val, NULL);
 	}
 }
@@ -157,8 +151,8 @@ static void take_document(struct walk *walk, json_object *document)
 	                  json_object_array_length(document) == 1;
 	json_object *lone = is_wrapped ? json_object_array_get_idx(document, 0) : document;
 
-	if (find_key(lone, selection->item, PAYLOAD_NAMING_KEYS) &&
-	    (is_wrapped || selection->item || find_key(lone, selection->value, value_keys)))
+	if (find_key(lone, selection->item, RECORD_NAME_KEYS) &&
+	    (is_wrapped || selection->item || find_key(lone, selection->value, RECORD_VALUE_KEYS)))
 		take_element(walk, lone, 0);
 	else
 		take(walk, lone, NULL);
@@ -172,7 +166,7 @@ static struct finding *pick_field(json_object *document, GHashTable *named, cons
 	const struct finding *found = g_hash_table_lookup(named, field);
 	json_object *leaf;
 
-	if (json_pick(document, field, &leaf, NULL) && !is_container(leaf))
+	if (json_pick(document, field, &leaf, NULL) && !json_is_container(leaf))
 		*finding = read_leaf(leaf, mark);
 	else if (found)
 		*finding = (struct finding){found->value, g_strdup(found->fault)};
@@ -211,13 +205,69 @@ static bool check_some_number(GHashTable *findings, struct span body, GError **e
 	                 finding ? finding->fault : "no number is found", quote_span(body).text);
 }
 
+static json_object *string_of(struct span text)
+{
+	return json_object_new_string_len(text.bytes, (int)text.length);
+}
+
+static json_object *record_of(const struct table_row *row, const GPtrArray *header)
+{
+	json_object *record = json_object_new_object();
+
+	for (guint i = 0; i < MIN(header->len, row->count); i++)
+		json_object_object_add(record, header->pdata[i], string_of(row->cells[i]));
+	return record;
+}
+
+static json_object *read_table(struct table *table, GError **error)
+{
+	g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
+	json_object *records = json_object_new_array();
+	size_t header_line = heading_of_snapshot(table, header);
+	struct table_row row;
+
+	while (table_next(table, &row, error)) {
+		if (row.line <= header_line)
+			continue;
+		if (!table_check_width(&row, header->len, error)) {
+			table_error_at(table, row.line, error);
+			break;
+		}
+		json_object_array_add(records, record_of(&row, header));
+	}
+	return records;
+}
+
+/* JSON stays as it is, CSV becomes an array of objects, and one bare line a string. */
+static json_object *parse_as_json(struct span body, GError **error)
+{
+	json_object *document = NULL;
+
+	body = text_trim(text_without_bom(body));
+	if (body.length > 0 && (body.bytes[0] == '{' || body.bytes[0] == '[')) {
+		json_read(body, &document, error);
+		return document;
+	}
+	if (body.length > 0 && body.bytes[0] == '<') {
+		error_set(error, "the answer is a web page or XML, and not JSON or CSV");
+		return NULL;
+	}
+	if (!memchr(body.bytes, '\n', body.length) && !memchr(body.bytes, '\r', body.length))
+		return string_of(body);
+	struct table *table = table_from_bytes(body, "the answer");
+
+	document = read_table(table, error);
+	table_free(table);
+	return document;
+}
+
 GHashTable *readings_parse(struct span body, const struct selection *selection, GError **error)
 {
 	bool has_fields = selection->fields && *selection->fields;
 	g_autoptr(GString) path = g_string_new("");
 	g_autoptr(GHashTable) all = findings_new();
 	struct walk walk = {selection, path, all, NULL};
-	g_autoptr(json_object) document = payload_parse(body, &walk.error);
+	g_autoptr(json_object) document = parse_as_json(body, &walk.error);
 
 	if (!walk.error)
 		take_document(&walk, document);

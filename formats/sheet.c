@@ -77,7 +77,7 @@ static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPt
 	sheet->width = paths->len;
 	make_columns(sheet, sample, 0);
 	for (size_t i = 0; i < sheet->width; i++) {
-		struct span leaf = text_leaf(paths->pdata[i]);
+		struct span leaf = header_leaf(paths->pdata[i]);
 
 		sheet->columns[i].header = g_strdup(paths->pdata[i]);
 		sheet->columns[i].is_named = strspn(leaf.bytes, "0123456789") < leaf.length;

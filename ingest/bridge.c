@@ -17,58 +17,28 @@ struct bridge {
 	char *label;
 	nanos pause; /* the longest before the next attempt; 0 while nothing has failed */
 	bool has_worked;
+	bool is_of_unknown_age; /* the message that is being read */
 };
 
-/* `fault` is taken over, and may be NULL. */
-static void pass_on(struct bridge *bridge, struct span item, const struct value *value,
-                    GError *fault, bool is_retained)
+static void put_reading(void *context, struct span item, const struct value *value,
+                        const char *fault)
 {
-	if (is_retained && !bridge->options->trusts_retained)
+	struct bridge *bridge = context;
+
+	if (bridge->is_of_unknown_age)
 		outbox_put_if_new(bridge->outbox, item, value);
 	else
 		outbox_put(bridge->outbox, item, value);
 	if (fault)
-		outbox_explain_nan(bridge->outbox, item, fault->message);
-	g_clear_error(&fault);
-}
-
-static void take_fields(struct bridge *bridge, struct span topic, struct span payload,
-                        bool is_retained)
-{
-	const char *const *fields = bridge->options->fields;
-	g_autoptr(GString) item = g_string_new_len(topic.bytes, (gssize)topic.length);
-	g_autoptr(json_object) document = NULL;
-	g_autoptr(GError) unreadable = NULL;
-
-	json_read(payload, &document, &unreadable);
-	for (const char *const *field = fields; *field; field++) {
-		GError *fault = unreadable ? g_error_copy(unreadable) : NULL;
-		struct value value = value_nan;
-		json_object *found;
-
-		if (!fault && json_pick(document, *field, &found, &fault))
-			payload_read_plain(&value, json_text(found), &fault);
-		if (fields[1])
-			g_string_append_printf(g_string_truncate(item, topic.length), ".%s",
-			                       *field);
-		pass_on(bridge, (struct span){item->str, item->len}, &value, fault, is_retained);
-	}
+		outbox_explain_nan(bridge->outbox, item, fault);
 }
 
 static void on_message(void *context, struct span topic, struct span payload, bool is_retained)
 {
 	struct bridge *bridge = context;
-	GError *fault = NULL;
-	struct value value;
 
-	if (bridge->options->fields[0]) {
-		take_fields(bridge, topic, payload, is_retained);
-		return;
-	}
-	if (!payload_read_plain(&value, payload, &fault) && payload.length > 0 &&
-	    payload.bytes[0] == '{')
-		g_prefix_error(&fault, "JSON needs --field: ");
-	pass_on(bridge, topic, &value, fault, is_retained);
+	bridge->is_of_unknown_age = is_retained && !bridge->options->trusts_retained;
+	payload_read(topic, payload, bridge->options->fields, put_reading, bridge);
 }
 
 /* A quiet broker is probed, and its time to answer runs from then. */

@@ -2,7 +2,7 @@
 
 #include "common/span_table.h"
 #include "core/limits.h"
-#include "ingest/line.h"
+#include "formats/line.h"
 
 #include <sys/queue.h>
 

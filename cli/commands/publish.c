@@ -1,7 +1,7 @@
 #include "cli/client_options.h"
 #include "cli/terminal.h"
 #include "common/text.h"
-#include "ingest/line.h"
+#include "formats/line.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "formats/csv/separator.h"
+#include "formats/headers.h"
 
 #include <csv.h>
 #include <errno.h>
@@ -257,10 +258,10 @@ void table_free(struct table *table)
 
 static bool find_column(const struct table_row *row, const char *name, size_t *column)
 {
-	g_autofree char *wanted = text_key(span_of(name));
+	g_autofree char *wanted = header_key(span_of(name));
 
 	for (*column = 0; *column < row->count; ++*column) {
-		g_autofree char *key = text_key(row->cells[*column]);
+		g_autofree char *key = header_key(row->cells[*column]);
 
 		if (!strcmp(key, wanted))
 			return true;

@@ -3,6 +3,7 @@
 #include "common/scratch.h"
 #include "common/text.h"
 #include "formats/csv/table.h"
+#include "formats/headers.h"
 #include "formats/json/json.h"
 #include "formats/time/timestamp.h"
 
@@ -86,12 +87,6 @@ static void write_row(struct flattener *flattener)
 		scratch_write(flattener->out, row->str, row->len, &flattener->error);
 }
 
-static bool is_container(const json_object *value)
-{
-	return json_object_is_type(value, json_type_object) ||
-	       json_object_is_type(value, json_type_array);
-}
-
 static bool is_keyed_by_time(json_object *object)
 {
 	struct timestamp timestamp;
@@ -140,7 +135,7 @@ static void gather_array(struct flattener *flattener, struct record *record, jso
 
 	if (is_indexed_by_user(flattener, path))
 		gather_by_index(flattener, record, array, path);
-	else if (!is_container(json_object_array_get_idx(array, 0)))
+	else if (!json_is_container(json_object_array_get_idx(array, 0)))
 		add_branch(record->arrays, array, path);
 	else if (json_object_array_length(array) == 1)
 		gather(flattener, record, json_object_array_get_idx(array, 0), inner);
@@ -151,7 +146,7 @@ static void gather_array(struct flattener *flattener, struct record *record, jso
 static void gather(struct flattener *flattener, struct record *record, json_object *value,
                    const char *path)
 {
-	if (!is_container(value)) {
+	if (!json_is_container(value)) {
 		set_cell(flattener, record, path, json_text(value));
 	} else if (json_object_is_type(value, json_type_array)) {
 		gather_array(flattener, record, value, path);
@@ -173,7 +168,7 @@ static size_t parallel_length(const struct record *record)
 	for (guint i = 0; i < record->arrays->len; i++) {
 		const struct branch *array = &g_array_index(record->arrays, struct branch, i);
 
-		if (text_one_of(text_leaf(array->path),
+		if (text_one_of(header_leaf(array->path),
 		                "t|time|times|timestamp|timestamps|date|dates"))
 			return json_object_array_length(array->value);
 	}
@@ -206,8 +201,9 @@ static void write_list(struct flattener *flattener, const struct branch *list)
 			             list->path, NULL);
 		return;
 	}
-	json_object_object_foreach(list->value, key, member) write_record(
-		flattener, member, is_container(member) || !*list->path ? "" : list->path, key);
+	json_object_object_foreach(list->value, key, member)
+		write_record(flattener, member,
+	                     json_is_container(member) || !*list->path ? "" : list->path, key);
 }
 
 static void write_nested(struct flattener *flattener, struct record *record)

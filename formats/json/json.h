@@ -7,6 +7,12 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
+static inline bool json_is_container(const json_object *value)
+{
+	return json_object_is_type(value, json_type_object) ||
+	       json_object_is_type(value, json_type_array);
+}
+
 /* Reads one whole document. JSON's null is a NULL *document. */
 bool json_read(struct span text, json_object **document, GError **error);
 

@@ -1,4 +1,4 @@
-#include "ingest/line.h"
+#include "formats/line.h"
 
 #include <assert.h>
 

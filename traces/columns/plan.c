@@ -30,8 +30,8 @@ enum closeness { SAME_TEXT, SAME_KEY, SAME_TICKER, SAME_LEAF, CLOSENESSES };
 
 static bool is_called(const struct column *column, const char *name, enum closeness closeness)
 {
-	g_autofree char *key = text_key(span_of(name));
-	g_autofree char *own_key = text_key(span_of(column->header));
+	g_autofree char *key = header_key(span_of(name));
+	g_autofree char *own_key = header_key(span_of(column->header));
 
 	switch (closeness) {
 	case SAME_TEXT:
@@ -42,7 +42,7 @@ static bool is_called(const struct column *column, const char *name, enum closen
 		return !g_strcmp0(column->ticker, name);
 	default:
 		return column->is_named &&
-		       (span_equals(text_trim(text_leaf(column->header)), span_of(name)) ||
+		       (span_equals(text_trim(header_leaf(column->header)), span_of(name)) ||
 		        header_is(column->header, key));
 	}
 }

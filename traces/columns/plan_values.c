@@ -17,12 +17,12 @@ static bool add_all(struct plan *plan, const struct sheet *sheet, const GArray *
 static bool has_word(const struct column *column, const void *words)
 {
 	return column->kind == CELL_NUMBER &&
-	       header_find_word(text_leaf(column->header).bytes, words).bytes;
+	       header_find_word(header_leaf(column->header).bytes, words).bytes;
 }
 
 static bool is_letter(const struct column *column, const void *letters)
 {
-	struct span leaf = text_leaf(column->header);
+	struct span leaf = header_leaf(column->header);
 
 	return leaf.length == 1 && strchr(letters, leaf.bytes[0]);
 }
@@ -128,7 +128,7 @@ static char *series_in_header(const char *header)
 
 static bool is_plainly_generic(const char *header)
 {
-	return header_is_generic(header) && text_leaf(header).bytes == header;
+	return header_is_generic(header) && header_leaf(header).bytes == header;
 }
 
 static char *name_alone(const struct sheet *sheet, const struct column *column,

@@ -1,7 +1,7 @@
-#include "ingest/line.h"
+#include "formats/line.h"
 
 #include "common/text.h"
-#include "formats/payload.h"
+#include "formats/number.h"
 
 static const char *end_of(struct span text)
 {
@@ -106,7 +106,7 @@ static bool read_value(struct value *value, struct span item, struct span text, 
 		return true;
 	/* Words such as "on" may be the end of a name whose value is missing. */
 	if (!is_word(text))
-		return payload_read_number(value, text, DECIMAL_UNKNOWN, error);
+		return number_require(value, text, DECIMAL_UNKNOWN, error);
 	value->kind = VALUE_ABSENT;
 	if (text_one_of(item, "item|name|symbol") && text_one_of(text, "value|price"))
 		return true;
@@ -126,7 +126,7 @@ bool line_parse(struct line *line, struct span text, GError **error)
 	struct span item = {0};
 	struct span value = {0};
 
-	text = trim_separators(payload_without_mark(text));
+	text = trim_separators(text_without_bom(text));
 	line->value.kind = VALUE_ABSENT;
 	if (text.length == 0 ||
 	    (text.bytes[0] == '#' && (text.length == 1 || text.bytes[1] == ' ')))

@@ -1,4 +1,4 @@
-#include "ingest/line.h"
+#include "formats/line.h"
 #include "tests/support/testing.h"
 
 static void assert_reads(const char *text, const char *item, const char *value)
