@@ -30,7 +30,7 @@ struct quoted quote_bytes(const char *bytes, size_t length)
 			out += g_unichar_to_utf8(character, out);
 			bytes = g_utf8_next_char(bytes);
 		} else {
-			out += sprintf(out, "\\x%02x", (unsigned char)*bytes++);
+			out += g_snprintf(out, sizeof("\\xff"), "\\x%02x", (unsigned char)*bytes++);
 		}
 	}
 	g_stpcpy(out, bytes < end ? "...\"" : "\"");

@@ -134,6 +134,6 @@ bool line_parse(struct line *line, struct span text, GError **error)
 	if (!split(text, &item, &value, error) || !line_check_item(item, error) ||
 	    !read_value(&line->value, item, value, error))
 		return false;
-	*(char *)mempcpy(line->item, item.bytes, item.length) = '\0';
+	*(char *)mempcpy(line->item, item.bytes, MIN(item.length, sizeof(line->item) - 1)) = '\0';
 	return true;
 }

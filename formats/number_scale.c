@@ -12,7 +12,7 @@ static long split_decimal(const struct value *value, mpz_t digits)
 	char text[VALUE_MAX_LENGTH + 1];
 	char *out = text;
 	const char *point = strchr(value->text, '.');
-	const char *end = value->text + strcspn(value->text, "eE");
+	const char *end = value->text + MIN(strcspn(value->text, "eE"), sizeof(text) - 1);
 
 	for (const char *at = value->text; at < end; at++)
 		if (*at != '.' && *at != '+')
@@ -44,7 +44,6 @@ static void place_point(GString *digits, long exponent)
 
 bool number_scale(struct value *value, const struct value *factor, GError **error)
 {
-	char digits[2 * VALUE_MAX_LENGTH + 2];
 	mpz_t product;
 	mpz_t multiplier;
 
@@ -53,7 +52,8 @@ bool number_scale(struct value *value, const struct value *factor, GError **erro
 	long exponent = split_decimal(value, product) + split_decimal(factor, multiplier);
 
 	mpz_mul(product, product, multiplier);
-	bool is_negative = mpz_get_str(digits, 10, product)[0] == '-';
+	g_autofree char *digits = mpz_get_str(NULL, 10, product);
+	bool is_negative = digits[0] == '-';
 	g_autoptr(GString) text = g_string_new(digits + is_negative);
 
 	place_point(text, mpz_sgn(product) ? exponent : 0);

@@ -185,7 +185,7 @@ struct quoted sheet_label(const struct sheet *sheet, size_t column)
 	struct quoted label = quote(sheet->columns[column].header);
 
 	if (!sheet->columns[column].header[0])
-		sprintf(label.text, "column %zu", column + 1);
+		g_snprintf(label.text, sizeof(label.text), "column %zu", column + 1);
 	return label;
 }
 

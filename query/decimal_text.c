@@ -2,6 +2,7 @@
 #include "query/decimal.h"
 #include "query/wide.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 void decimal_read(struct decimal *number, const struct value *value)
 {
 	const char *at = value->text + (value->text[0] == '-' || value->text[0] == '+');
+	const char *end = value->text + value_text(value).length;
 	const char *point = NULL;
 	char digits[VALUE_MAX_LENGTH + 1];
 	uint64_t word = 0;
@@ -19,7 +21,7 @@ void decimal_read(struct decimal *number, const struct value *value)
 	number->is_nan = !value_is_number(value);
 	if (number->is_nan)
 		return;
-	for (; *at && *at != 'e' && *at != 'E'; at++) {
+	for (; at < end && *at != 'e' && *at != 'E'; at++) {
 		if (*at == '.') {
 			point = at;
 		} else {
@@ -50,13 +52,16 @@ static char *write_backwards(char *end, uint64_t integer, int count)
 	return end;
 }
 
-/* Writes the coefficient's size so that it ends at `end`, and returns its start. */
-static char *write_coefficient(const struct decimal *number, char *end)
+static_assert(sizeof(fixed) == 16 && DECIMAL_DIGITS >= 39, "any word's digits must fit");
+
+/* Writes the coefficient's size at the end of the buffer, and returns its start. */
+static char *write_coefficient(const struct decimal *number, char buffer[static DECIMAL_DIGITS])
 {
+	char *end = buffer + DECIMAL_DIGITS;
 	fixed size = ABS(number->word);
 
 	if (number->wide)
-		return wide_write(number->wide, end);
+		return wide_write(number->wide, buffer);
 	if (size >= FIXED_ONE) {
 		end = write_backwards(end, (uint64_t)(size % FIXED_ONE), HALF_WORD_DIGITS);
 		size /= FIXED_ONE;
@@ -75,11 +80,16 @@ static char *write_plain(char *out, const char *digits, int count, int magnitude
 	return out;
 }
 
+enum { EXPONENT_SIZE = sizeof("e-2147483648") };
+
+static_assert(sizeof("-.") - 1 + DECIMAL_DIGITS + EXPONENT_SIZE <= VALUE_MAX_LENGTH + 1,
+              "the longest number must fit in a value");
+
 /* Returns the end of the text, which has no NUL yet. */
-static char *write_number(const struct decimal *number, char *out)
+static char *write_number(const struct decimal *number, char out[static VALUE_MAX_LENGTH + 1])
 {
-	char buffer[DECIMAL_DIGITS + 1];
-	const char *digits = write_coefficient(number, buffer + DECIMAL_DIGITS);
+	char buffer[DECIMAL_DIGITS];
+	const char *digits = write_coefficient(number, buffer);
 	int count = (int)(buffer + DECIMAL_DIGITS - digits);
 	int magnitude = count + number->exponent;
 
@@ -90,7 +100,7 @@ static char *write_number(const struct decimal *number, char *out)
 	if (magnitude <= DECIMAL_DIGITS && count - magnitude <= DECIMAL_DIGITS)
 		return write_plain(out, digits, count, magnitude);
 	out = write_plain(out, digits, count, 1);
-	return out + sprintf(out, "e%d", magnitude - 1);
+	return out + snprintf(out, EXPONENT_SIZE, "e%d", magnitude - 1);
 }
 
 void decimal_write(const struct decimal *number, struct value *value)

@@ -7,6 +7,7 @@ void term_schedule(struct term *term)
 
 	if (term->is_due)
 		return;
+	g_assert(term->height < G_N_ELEMENTS(graph->due));
 	term->is_due = true;
 	term->next_due = graph->due[term->height];
 	graph->due[term->height] = term;

@@ -79,6 +79,7 @@ struct choice shedding_choose(const struct shedding *shedding, const struct asse
 	bool has_variance = false;
 	double all_meet_target = 1;
 
+	g_assert(count <= G_N_ELEMENTS(search.singles));
 	for (unsigned i = 0; i < count; i++) {
 		search.singles[i] = (struct combination){
 			.sensors = UINT64_C(1) << assessments[i].sensor,

@@ -72,13 +72,13 @@ void wide_read(struct decimal *number, const char *digits)
 	pack(number, integer, 0);
 }
 
-char *wide_write(const struct wide *wide, char *end)
+char *wide_write(const struct wide *wide, char buffer[static DECIMAL_DIGITS])
 {
-	char text[DECIMAL_DIGITS + sizeof("-00")];
-	const char *digits = mpz_get_str(text, 10, wide->coefficient) + wide_is_negative(wide);
-	size_t count = strlen(digits);
+	g_autofree char *text = mpz_get_str(NULL, 10, wide->coefficient);
+	struct span digits = span_of(text + wide_is_negative(wide));
 
-	return memcpy(end - count, digits, count + 1);
+	g_assert(digits.length <= DECIMAL_DIGITS);
+	return memcpy(buffer + DECIMAL_DIGITS - digits.length, digits.bytes, digits.length);
 }
 
 bool wide_is_negative(const struct wide *wide)

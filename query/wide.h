@@ -12,8 +12,8 @@ void wide_free(struct wide *wide);
 
 /* Sets the coefficient from digits. */
 void wide_read(struct decimal *number, const char *digits);
-/* Writes the size of a settled number's coefficient before a NUL at `end`. Returns its start. */
-char *wide_write(const struct wide *wide, char *end);
+/* Writes the size of a settled number's coefficient at the buffer's end. Returns its start. */
+char *wide_write(const struct wide *wide, char buffer[static DECIMAL_DIGITS]);
 bool wide_is_negative(const struct wide *wide);
 
 /* Adds `term` times a sign of 1 or -1. */

@@ -55,6 +55,12 @@ void directory_free(struct directory *directory)
 	g_free(directory);
 }
 
+/* The count only saves lookups, so any longer prefix can share the last one. */
+static unsigned *shelves_of_length(struct directory *directory, size_t length)
+{
+	return &directory->shelves_by_length[MIN(length, NAME_MAX_LENGTH)];
+}
+
 static void fall_behind(struct search *search, guint next)
 {
 	search->is_behind = true;
@@ -78,7 +84,7 @@ void directory_add(struct directory *directory, struct item *item)
 	for (struct span prefix = {item->name.bytes, 0}; prefix.length <= item->name.length;
 	     prefix.length++) {
 		const struct shelf *shelf =
-			directory->shelves_by_length[prefix.length]
+			*shelves_of_length(directory, prefix.length)
 				? g_hash_table_lookup(directory->shelves, &prefix)
 				: NULL;
 
@@ -101,7 +107,7 @@ static struct shelf *shelf_for(struct directory *directory, struct span prefix)
 	shelf->prefix =
 		(struct span){memcpy(shelf + 1, prefix.bytes, prefix.length), prefix.length};
 	g_hash_table_add(directory->shelves, shelf);
-	directory->shelves_by_length[prefix.length]++;
+	++*shelves_of_length(directory, prefix.length);
 	return shelf;
 }
 
@@ -138,7 +144,7 @@ void search_end(struct search *search)
 		leave_behind(search);
 	LIST_REMOVE(search, on_shelf);
 	if (LIST_EMPTY(&shelf->searches)) {
-		search->directory->shelves_by_length[shelf->prefix.length]--;
+		--*shelves_of_length(search->directory, shelf->prefix.length);
 		g_hash_table_remove(search->directory->shelves, shelf);
 	}
 	pattern_free(search->pattern);

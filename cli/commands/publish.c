@@ -17,7 +17,7 @@ struct input {
 	bool has_ended;
 	char previous; /* the last byte looked at */
 	size_t length;
-	char bytes[LONGEST_LINE];
+	char bytes[LONGEST_LINE + 1]; /* with room to end a last line that has no newline */
 };
 
 /* Of such input every line would be bad, and none would tell the real cause. */

@@ -79,14 +79,22 @@ static bool compile(struct pattern *pattern, const char *at, const char *end)
 	return true;
 }
 
+/* The limit on length is what keeps a pattern's states within MAX_WORDS. */
+static bool check_text(struct span text, GError **error)
+{
+	if (name_is_expression(text))
+		return error_set(error, "%s is an expression, not a pattern",
+		                 quote_span(text).text);
+	if (text.length > NAME_MAX_LENGTH)
+		return error_set(error, "the pattern %s has %zu bytes, and the limit is %d",
+		                 quote_span(text).text, text.length, NAME_MAX_LENGTH);
+	return name_check(text, error);
+}
+
 struct pattern *pattern_new(struct span text, GError **error)
 {
-	if (!name_check(text, error))
+	if (!check_text(text, error))
 		return NULL;
-	if (name_is_expression(text)) {
-		error_set(error, "%s is an expression, not a pattern", quote_span(text).text);
-		return NULL;
-	}
 	size_t words = text.length / WORD_BITS + 1;
 	struct pattern *pattern = g_malloc0(sizeof(*pattern) + BYTES * words * sizeof(uint64_t));
 

@@ -85,8 +85,10 @@ static bool read_exponent(const char *at, const char *end, int *magnitude)
 	return at == end && at > start;
 }
 
-static bool read_scientific(const char *at, const char *end, struct scientific *number)
+static bool read_scientific(const struct value *value, struct scientific *number)
 {
+	const char *at = value->text;
+	const char *end = at + value_text(value).length;
 	bool past_point = false;
 	bool has_digit = false;
 
@@ -146,7 +148,7 @@ static bool parse_long(struct value *value, GError **error)
 		*value = value_nan;
 		return true;
 	}
-	if (!read_scientific(value->text, end, &number))
+	if (!read_scientific(value, &number))
 		return error_set(error, "%s is not a decimal number, like 101.10, -3 or 1.5e-7",
 		                 quote_bytes(value->text, value->length).text);
 	measure(value, &number);
@@ -174,8 +176,8 @@ bool value_same_digits(const struct value *a, const struct value *b)
 	struct scientific first;
 	struct scientific second;
 
-	read_scientific(a->text, a->text + a->length, &first);
-	read_scientific(b->text, b->text + b->length, &second);
+	read_scientific(a, &first);
+	read_scientific(b, &second);
 	return first.negative == second.negative && first.magnitude == second.magnitude &&
 	       first.count == second.count &&
 	       !memcmp(first.digits, second.digits, (size_t)first.count);
@@ -186,19 +188,20 @@ double value_to_double(const struct value *value)
 	return value_is_number(value) ? g_ascii_strtod(value->text, NULL) : NAN;
 }
 
-char *value_write_json(const struct value *value, char *out)
+char *value_write_json(const struct value *value, char out[static VALUE_MAX_JSON_LENGTH])
 {
 	const char *at = value->text;
+	const char *end = at + value_text(value).length;
 
 	if (!value_is_number(value))
 		return mempcpy(out, "null", strlen("null"));
-	if (skip_sign(&at, at + value->length))
+	if (skip_sign(&at, end))
 		*out++ = '-';
 	while (at[0] == '0' && is_digit(at[1]))
 		at++;
 	if (*at == '.')
 		*out++ = '0';
-	for (; *at; at++)
+	for (; at < end; at++)
 		if (*at != '.' || is_digit(at[1]))
 			*out++ = *at;
 	return out;

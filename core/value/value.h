@@ -31,6 +31,12 @@ struct value {
 
 extern const struct value value_nan;
 
+/* The value as it was written. It always fits in VALUE_MAX_LENGTH bytes, whatever `length` says. */
+static inline struct span value_text(const struct value *value)
+{
+	return (struct span){value->text, MIN(value->length, VALUE_MAX_LENGTH)};
+}
+
 /* Reads a decimal. Any spelling of "nan" or "inf" gives NaN. */
 bool value_parse(struct value *value, const char *text, size_t length, GError **error);
 
@@ -51,7 +57,7 @@ double value_to_double(const struct value *value);
 enum { VALUE_MAX_JSON_LENGTH = VALUE_MAX_LENGTH + 1 };
 
 /* Writes the digits as JSON allows them (".5" as 0.5, NaN as null), and returns their end. */
-char *value_write_json(const struct value *value, char *out);
+char *value_write_json(const struct value *value, char out[static VALUE_MAX_JSON_LENGTH]);
 
 static inline bool value_is_number(const struct value *value)
 {

@@ -53,7 +53,7 @@ static const char *end_of_start(struct span text)
 }
 
 /* What follows in brackets only names a zone whose offset was given: "+0100 (Paris Time)". */
-bool tokens_split(struct token tokens[TOKEN_ROOM], struct span text)
+bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text)
 {
 	const char *end = end_of_start(text);
 	struct token *token = tokens;

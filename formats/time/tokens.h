@@ -15,7 +15,7 @@ struct token {
 };
 
 /* Leaves out words that say nothing, like "Monday". Fails on what no time would hold. */
-bool tokens_split(struct token tokens[TOKEN_ROOM], struct span text);
+bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text);
 
 static inline int64_t power_of_ten(size_t exponent)
 {

@@ -24,11 +24,12 @@ static void count(void *context, const struct journey *journey)
 static void append_seconds(GString *row, nanos time)
 {
 	int64_t microseconds = (ABS(time) + MICROSECOND / 2) / MICROSECOND;
-	char text[32];
+	char text[sizeof("-9223372036854.775807,")];
 
 	g_string_append_len(row, text,
-	                    sprintf(text, "%s%" PRId64 ".%06" PRId64 ",", time < 0 ? "-" : "",
-	                            microseconds / 1000000, microseconds % 1000000));
+	                    snprintf(text, sizeof(text), "%s%" PRId64 ".%06" PRId64 ",",
+	                             time < 0 ? "-" : "", microseconds / 1000000,
+	                             microseconds % 1000000));
 }
 
 static void log_update(void *context, const struct journey *journey)

@@ -2,7 +2,7 @@
 
 #define WRITE(out, literal) ((char *)mempcpy(out, literal, sizeof(literal) - 1))
 
-enum { TIME_MAX_LENGTH = 20, TIME_PLACES = 6 };
+enum { TIME_MAX_LENGTH = sizeof("18446744073709.551615") - 1, TIME_PLACES = 6 };
 
 /* Names are UTF-8 with no control character, which leaves two characters to escape. */
 static char *write_name(char *out, struct span name)

@@ -10,7 +10,7 @@ enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 enum { MAX_MATCHES = 10000, ITEMS_BETWEEN_CLOCK_READS = 1 << 14 };
 
 struct entry {
-	char name[NAME_MAX_LENGTH + 1];
+	struct span name; /* borrowed from the node, which does not change during a request */
 	struct reading reading;
 };
 
@@ -27,7 +27,11 @@ struct listing {
 
 static int compare_entries(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer context)
 {
-	return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
+	struct span first = ((const struct entry *)a)->name;
+	struct span second = ((const struct entry *)b)->name;
+	int order = memcmp(first.bytes, second.bytes, MIN(first.length, second.length));
+
+	return order ? order : (first.length > second.length) - (first.length < second.length);
 }
 
 static GSequenceIter *last_of(GSequence *entries)
@@ -48,10 +52,11 @@ static void keep(struct listing *listing, const struct entry *entry)
 static bool contains(struct span item, struct span search)
 {
 	char lower[NAME_MAX_LENGTH];
+	size_t length = MIN(item.length, sizeof(lower));
 
-	for (size_t i = 0; i < item.length; i++)
+	for (size_t i = 0; i < length; i++)
 		lower[i] = (char)(item.bytes[i] + (g_ascii_isupper(item.bytes[i]) ? 'a' - 'A' : 0));
-	return memmem(lower, item.length, search.bytes, search.length);
+	return memmem(lower, length, search.bytes, search.length);
 }
 
 static bool must_stop(const struct listing *listing)
@@ -72,9 +77,8 @@ static bool visit(void *context, struct span item, const struct reading *reading
 	/* An expression is its subscriber's own affair. */
 	if (name_is_expression(item) || !contains(item, listing->search))
 		return true;
-	struct entry entry = {.reading = *reading};
+	struct entry entry = {item, *reading};
 
-	memcpy(entry.name, item.bytes, item.length);
 	if (!is_vouched)
 		entry.reading.value = value_nan;
 	listing->matches++;
@@ -90,7 +94,7 @@ static void append_entry(gpointer pointer, gpointer text)
 
 	if (json->str[json->len - 1] != '[')
 		g_string_append_c(json, ',');
-	http_event_append(json, span_of(entry->name), &entry->reading);
+	http_event_append(json, entry->name, &entry->reading);
 }
 
 void route_get_listing(struct exchange *exchange)

@@ -6,10 +6,7 @@ struct site *site_new(struct server *server, struct guard *guard, struct http_ti
 {
 	struct site *site = g_rc_box_new(struct site);
 
-	*site = (struct site){.server = server,
-	                      .guard = guard,
-	                      .timeouts = timeouts,
-	                      .event = g_string_new(NULL)};
+	*site = (struct site){.server = server, .guard = guard, .timeouts = timeouts};
 	return site;
 }
 
@@ -23,7 +20,7 @@ static void site_clear(gpointer pointer)
 	struct site *site = pointer;
 
 	guard_free(site->guard);
-	g_string_free(site->event, true);
+	chunk_clear(&site->event);
 }
 
 void site_release(struct site *site)

@@ -1,6 +1,7 @@
 /* What the connections of one HTTP port share. They may outlast the port, so each holds it. */
 #pragma once
 
+#include "net/http/chunk.h"
 #include "net/http/server.h"
 
 #include <stdint.h>
@@ -9,8 +10,8 @@ struct site {
 	struct server *server;
 	struct guard *guard;
 	struct http_timeouts timeouts;
-	/* The latest event of any stream, as a chunk, for all who are owed the same. */
-	GString *event;
+	/* The latest event that was encoded, to reuse for every stream that gets the same one. */
+	struct chunk event;
 	uint64_t event_serial;
 };
 

@@ -10,12 +10,6 @@
 
 enum { LEAST_RETRY_MS = 500, MOST_RETRY_MS = 2500 };
 
-/*
- * Without chunks, some clients hold events back until a buffer is full. A chunk's size always has
- * the same width here, so that it can be filled in afterwards, or left out for HTTP/1.0.
- */
-enum { CHUNK_DIGITS = 5, CHUNK_HEAD = CHUNK_DIGITS + 2, CHUNK_TAIL = 2 };
-
 struct stream {
 	struct subscriber subscriber;
 	struct connection *connection;
@@ -24,44 +18,27 @@ struct stream {
 	struct event *keep_alive;
 };
 
-/* Returns where up to `size` bytes can be put. chunk_close() takes their end. */
-static char *chunk_open(GString *chunk, size_t size)
+static void send_chunk(struct stream *stream, const struct chunk *chunk)
 {
-	return g_string_set_size(chunk, CHUNK_HEAD + size + CHUNK_TAIL)->str + CHUNK_HEAD;
-}
+	struct span bytes = stream->takes_chunks ? chunk->framed : chunk->contents;
 
-static void chunk_close(GString *chunk, char *end)
-{
-	size_t size = (size_t)(end - chunk->str) - CHUNK_HEAD;
-
-	g_string_truncate(chunk, (size_t)(stpcpy(end, "\r\n") - chunk->str));
-	for (int digit = CHUNK_DIGITS - 1; digit >= 0; digit--, size /= 16)
-		chunk->str[digit] = "0123456789abcdef"[size % 16];
-	chunk->str[CHUNK_DIGITS] = '\r';
-	chunk->str[CHUNK_DIGITS + 1] = '\n';
-}
-
-static void send_chunk(struct stream *stream, const GString *chunk)
-{
-	if (stream->takes_chunks)
-		connection_write(stream->connection, chunk->str, chunk->len);
-	else
-		connection_write(stream->connection, chunk->str + CHUNK_HEAD,
-		                 chunk->len - CHUNK_HEAD - CHUNK_TAIL);
+	connection_write(stream->connection, bytes.bytes, bytes.length);
 }
 
 static void send_text(struct stream *stream, const char *text)
 {
-	g_autoptr(GString) chunk = g_string_new(NULL);
+	struct chunk chunk = {0};
+	size_t length = strlen(text);
 
-	chunk_close(chunk, stpcpy(chunk_open(chunk, strlen(text)), text));
-	send_chunk(stream, chunk);
+	chunk_close(&chunk, mempcpy(chunk_open(&chunk, length), text, length));
+	send_chunk(stream, &chunk);
+	chunk_clear(&chunk);
 }
 
-static void encode(GString *chunk, const struct delivery *delivery)
+static void encode(struct chunk *chunk, const struct delivery *delivery)
 {
 	struct span channel = delivery->channel->text;
-	char *out = chunk_open(chunk, strlen("data: \n\n") +
+	char *out = chunk_open(chunk, sizeof("data: \n\n") +
 	                                      http_event_size_bound(delivery->item, channel));
 
 	out = http_event_write(stpcpy(out, "data: "), delivery->item, delivery->reading, channel);
@@ -73,11 +50,11 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	struct stream *stream = (struct stream *)subscriber;
 	struct site *site = stream->site;
 
-	if (site->event_serial != delivery->serial || !site->event->len) {
-		encode(site->event, delivery);
+	if (site->event_serial != delivery->serial || !site->event.framed.length) {
+		encode(&site->event, delivery);
 		site->event_serial = delivery->serial;
 	}
-	send_chunk(stream, site->event);
+	send_chunk(stream, &site->event);
 	return connection_has_room(stream->connection);
 }
 

@@ -1,16 +1,24 @@
 #include "net/resp/delivery.h"
 
-enum { MAX_PAYLOAD = VALUE_MAX_LENGTH + 2 * sizeof(" 18446744073709551615"), SHORT_MESSAGE = 48 };
+#include <assert.h>
+
+enum { MAX_STAMPS = 2 * sizeof(" 18446744073709551615"), SHORT_MESSAGE = 48 };
 
 static inline char *put_text(char *out, const char *text)
 {
 	return mempcpy(out, text, strlen(text));
 }
 
+/* At least as many bytes as put_payload() writes. */
+static size_t payload_size_bound(const struct reading *reading)
+{
+	return value_text(&reading->value).length + MAX_STAMPS + RESP_MAX_FRAMING;
+}
+
 static char *put_payload(char *out, const struct reading *reading, bool with_stamps)
 {
-	struct span value = {reading->value.text, reading->value.length};
-	char stamped[MAX_PAYLOAD];
+	struct span value = value_text(&reading->value);
+	char stamped[sizeof(reading->value.text) + MAX_STAMPS];
 
 	if (!with_stamps || reading->value.kind == VALUE_ABSENT)
 		return resp_put_bulk(out, value);
@@ -20,17 +28,20 @@ static char *put_payload(char *out, const struct reading *reading, bool with_sta
 	end = resp_put_digits(end + 1, (uint64_t)MAX(reading->time, 0));
 	*end = ' ';
 	end = resp_put_digits(end + 1, reading->sequence);
-	return resp_put_bulk(out, (struct span){stamped, (size_t)(end - stamped)});
+	return resp_put_bulk(out, span_between(stamped, end));
 }
 
 #define PATTERN_OPENING "*4\r\n$8\r\npmessage\r\n"
 #define ITEM_OPENING "*3\r\n$7\r\nmessage\r\n"
 
-/* Returns room for the whole message, which is always more than SHORT_MESSAGE. */
+static_assert(MAX_STAMPS + RESP_MAX_FRAMING >= SHORT_MESSAGE, "deliver() reads this many bytes");
+
+/* Returns room for the whole message. */
 static char *make_room(struct encoded_delivery *encoded, const struct delivery *delivery)
 {
 	size_t size = sizeof(PATTERN_OPENING) + delivery->channel->text.length +
-	              delivery->item.length + MAX_PAYLOAD + 3 * RESP_MAX_FRAMING;
+	              delivery->item.length + 2 * RESP_MAX_FRAMING +
+	              payload_size_bound(delivery->reading);
 
 	if (size > encoded->capacity) {
 		encoded->bytes = g_realloc(encoded->bytes, size);
@@ -93,7 +104,7 @@ void resp_reply_reading(struct resp_client *client, const struct reading *readin
 		resp_reply_null(client);
 		return;
 	}
-	char *out = connection_reserve(client->connection, MAX_PAYLOAD + RESP_MAX_FRAMING);
+	char *out = connection_reserve(client->connection, payload_size_bound(reading));
 
 	connection_commit(client->connection, put_payload(out, reading, client->wants_stamps));
 }

@@ -76,7 +76,7 @@ static void move(struct stock *stock, GRand *random)
 static bool market_next(void *state, struct trace_row *row, GError **error)
 {
 	struct market *market = state;
-	char price[32];
+	char price[sizeof("-92233720368547758.-07")];
 
 	if (!next_turn(market, row))
 		return false;
@@ -84,8 +84,8 @@ static bool market_next(void *state, struct trace_row *row, GError **error)
 
 	if (market->turn > market->recipe.items)
 		move(stock, market->moves);
-	int length =
-		sprintf(price, "%" PRId64 ".%02" PRId64, stock->cents / 100, stock->cents % 100);
+	int length = snprintf(price, sizeof(price), "%" PRId64 ".%02" PRId64, stock->cents / 100,
+	                      stock->cents % 100);
 
 	return value_parse(&row->value, price, (size_t)length, error);
 }
