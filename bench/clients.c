@@ -8,20 +8,19 @@
 #include <hiredis/hiredis.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { UPDATES = 3000000, ITEMS = 100, PRICES = 997, WINDOW = 4096 };
 
 struct way {
 	const char *name;
-	void (*run)(void); /* or else the shell runs `command` */
-	const char *command;
-	const char *input;         /* how each line of its stdin starts, or NULL */
+	void (*run)(void);   /* a copy of this program calls it, in a process of its own */
+	const char *command; /* or else sh runs this, with nearcast as $0 and the address as $1 */
+	const char *input;   /* how each line of its stdin starts, or NULL */
 	unsigned lines_per_update; /* 0 if it prints only their count */
 };
 
-static struct child *source;
+static const char *source_address;
 static char items[ITEMS][8];
 static char prices[PRICES][8];
 
@@ -37,12 +36,12 @@ static const char *price_at(int index)
 
 static struct nearcast *connect_library(void)
 {
-	return connect_to_node(&(struct nearcast_options){.servers = source->listen}, NULL);
+	return connect_to_node(&(struct nearcast_options){.servers = source_address}, NULL);
 }
 
 static redisContext *connect_hiredis(void)
 {
-	return redisConnect("127.0.0.1", harness_port(source->listen));
+	return redisConnect("127.0.0.1", harness_port(source_address));
 }
 
 static void publish_with_library(void)
@@ -108,8 +107,9 @@ static void subscribe_with_hiredis(void)
 		count_update(reply->element[2]->str);
 }
 
-/* In each pair of rows, the first publishes and the second subscribes. */
-static const struct way ways[][2] = {
+enum side { PUBLISHER, SUBSCRIBER, SIDES };
+
+static const struct way ways[][SIDES] = {
 	{{"nearcast_publish()", publish_with_library, NULL, NULL, 0},
          {"nearcast_subscribe_pattern()", subscribe_with_library, NULL, NULL, 0}},
 	{{"hiredis", publish_with_hiredis, NULL, NULL, 0},
@@ -126,7 +126,7 @@ static const struct way ways[][2] = {
 /* A file in memory, of lines with that start. A start that ends in a comma makes a trace. */
 static int write_input(const char *start)
 {
-	int file = memfd_create("input", 0);
+	int file = memfd_create("input", MFD_CLOEXEC);
 	FILE *out = fdopen(dup(file), "w");
 	bool is_trace = g_str_has_suffix(start, ",");
 
@@ -139,23 +139,31 @@ static int write_input(const char *start)
 	return file;
 }
 
-static pid_t start(const struct way *way, const char *program, int output)
+/* Starts ways[pair][side]. */
+static struct process *start(size_t pair, enum side side, const char *program)
 {
-	int input = way->input ? write_input(way->input) : dup(STDIN_FILENO);
-	pid_t child = fork();
+	const struct way *way = &ways[pair][side];
+	g_autofree char *number = g_strdup_printf("%zu", pair * SIDES + side);
+	const char *const call[] = {"/proc/self/exe", "--way", number, source_address, NULL};
+	const char *const shell[] = {"sh", "-c", way->command, program, source_address, NULL};
+	const struct process_options options = {.input_file =
+	                                                way->input ? write_input(way->input) : 0};
+	struct process *process = harness_spawn(way->name, way->run ? call : shell, &options);
 
-	if (child == 0) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		dup2(input, STDIN_FILENO);
-		dup2(output, STDOUT_FILENO);
-		if (way->run)
-			way->run();
-		else
-			execlp("sh", "sh", "-c", way->command, program, source->listen, NULL);
-		_exit(EXIT_FAILURE);
-	}
-	close(input);
-	return child;
+	if (way->input)
+		close(options.input_file);
+	return process;
+}
+
+/* The part of a process that start() made to call a way's function. */
+static int run_way(const char *number_text, const char *address)
+{
+	size_t number = strtoul(number_text, NULL, 10), pair = number / SIDES;
+
+	harness_require(pair < G_N_ELEMENTS(ways) && ways[pair][number % SIDES].run, "no such way");
+	source_address = address;
+	ways[pair][number % SIDES].run();
+	return EXIT_FAILURE;
 }
 
 /* Reads up to the line that has `text`. Returns how many updates that was. */
@@ -170,38 +178,33 @@ static double read_until(const struct way *way, FILE *output, const char *text)
 	g_error("%s ended early", way->name);
 }
 
-static void report(json_object *row, const char *job, const struct way *way, pid_t child,
-                   double updates)
+static void report(json_object *row, const char *job, struct process *client, double updates)
 {
 	row_add_text(row, "job", job);
-	row_add_text(row, "client", way->name);
+	row_add_text(row, "client", client->name);
 	row_add_count(row, "updates", (uint64_t)updates);
 	harness_add_figure(row, "million_a_cpu_second",
-	                   updates / harness_reap(child, way->name).cpu_seconds / 1e6);
+	                   updates / harness_reap(client).cpu_seconds / 1e6);
 }
 
-static void measure(const struct way *publisher, const struct way *subscriber, const char *program,
-                    json_object *results)
+static void measure(size_t pair, const char *program, json_object *results)
 {
 	g_autoptr(nearcast) client = connect_library();
-	int ends[2];
 
 	harness_require(client && !nearcast_publish(client, "first", "0") &&
 	                        !nearcast_flush(client),
 	                "cannot publish to the source");
-	harness_require(pipe(ends) == 0, "cannot make a pipe");
-	pid_t subscribing = start(subscriber, program, ends[1]);
-	FILE *output = fdopen(ends[0], "r");
+	struct process *subscriber = start(pair, SUBSCRIBER, program);
+	FILE *output = fdopen(dup(subscriber->output), "r");
 
-	close(ends[1]);
-	read_until(subscriber, output, "first");
-	pid_t publishing = start(publisher, program, STDERR_FILENO);
-	/* One that falls behind is spared old values, so only those that arrive are counted. */
-	double arrived = read_until(subscriber, output, "last");
+	read_until(&ways[pair][SUBSCRIBER], output, "first");
+	struct process *publisher = start(pair, PUBLISHER, program);
+	/* A slow subscriber skips values, so it is credited only with those that arrive. */
+	double arrived = read_until(&ways[pair][SUBSCRIBER], output, "last");
 
-	kill(subscribing, SIGKILL);
-	report(harness_add_row(results), "publish", publisher, publishing, UPDATES);
-	report(harness_add_row(results), "subscribe", subscriber, subscribing, arrived);
+	kill(subscriber->pid, SIGKILL);
+	report(harness_add_row(results), "publish", publisher, UPDATES);
+	report(harness_add_row(results), "subscribe", subscriber, arrived);
 	fclose(output);
 }
 
@@ -209,15 +212,19 @@ int main(int count, char **words)
 {
 	g_autoptr(json_object) results = json_object_new_array();
 
-	harness_require(count == 2, "usage: clients NEARCAST");
 	for (int i = 0; i < PRICES; i++) {
 		g_snprintf(items[i % ITEMS], sizeof(*items), "S%03d", i % ITEMS);
 		g_snprintf(prices[i], sizeof(*prices), "%d.%02d", 100 + i / 100, i % 100);
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
-		source = harness_start_source(words[1]);
-		measure(&ways[i][0], &ways[i][1], words[1], results);
-		child_free(source);
+	if (count == 4 && g_str_equal(words[1], "--way"))
+		return run_way(words[2], words[3]);
+	harness_require(count == 2, "usage: clients NEARCAST");
+	for (size_t pair = 0; pair < G_N_ELEMENTS(ways); pair++) {
+		struct process *source = harness_start_source(words[1]);
+
+		source_address = source->listen;
+		measure(pair, words[1], results);
+		process_free(source);
 	}
 	harness_print(results);
 	return EXIT_SUCCESS;

@@ -118,7 +118,7 @@ static struct workload workload_read(const char *path)
 	return workload;
 }
 
-static redisContext *connect_to(const struct child *source)
+static redisContext *connect_to(const struct process *source)
 {
 	redisContext *connection = redisConnect("127.0.0.1", harness_port(source->listen));
 
@@ -169,7 +169,7 @@ static struct outcome measure(const char *program, const struct scene *scene,
                               const struct workload *workload)
 {
 	g_autoptr(GPtrArray) channels = g_ptr_array_new_with_free_func(g_free);
-	struct child *source = harness_start_source(program);
+	struct process *source = harness_start_source(program);
 	redisContext *publisher = connect_to(source);
 	redisContext *subscriber = connect_to(source);
 	unsigned passes = UPDATES / workload->commands->len + 1;
@@ -183,15 +183,15 @@ static struct outcome measure(const char *program, const struct scene *scene,
 		if ((i + 1) % BATCH == 0 || i + 1 == channels->len)
 			catch_up(subscriber);
 	}
-	double start = child_cpu_seconds(source);
+	double start = process_cpu_seconds(source);
 
 	for (unsigned pass = 0; pass < passes; pass++)
 		deliveries += publish_pass(workload->commands, pass, publisher, subscriber);
-	double seconds = child_cpu_seconds(source) - start;
+	double seconds = process_cpu_seconds(source) - start;
 
 	redisFree(publisher);
 	redisFree(subscriber);
-	child_free(source);
+	process_free(source);
 	return (struct outcome){seconds / passes / workload->commands->len,
 	                        (double)deliveries / passes};
 }

@@ -21,7 +21,7 @@ struct contender {
 	struct run *run;
 	size_t copy;
 	unsigned requests;
-	struct child *child;
+	struct process *child;
 };
 
 struct run {
@@ -108,16 +108,14 @@ static void enter(struct contender *contender, struct evhttp *site, const char *
 	                       "--server",
 	                       nearcast_server(client),
 	                       NULL};
-	GError *error = NULL;
 
-	contender->child = child_start("poll", words, &error);
-	harness_check(error);
+	contender->child = harness_spawn("poll", words, NULL);
 }
 
 static void measure(struct run run, struct contender *contenders, size_t count,
                     json_object *results)
 {
-	struct child *source = harness_start_source(run.program);
+	struct process *source = harness_start_source(run.program);
 	struct nearcast *client =
 		connect_to_node(&(struct nearcast_options){.servers = source->listen}, NULL);
 	struct evhttp *site = evhttp_new(run.loop);
@@ -143,12 +141,12 @@ static void measure(struct run run, struct contender *contenders, size_t count,
 		row_add_count(row, "requests", each->requests);
 		harness_add_figure(row, "fidelity_loss_percent",
 		                   fidelity_copy_loss_percent(run.fidelity, each->copy));
-		child_free(each->child);
+		process_free(each->child);
 	}
 	fidelity_free(run.fidelity);
 	evhttp_free(site);
 	nearcast_free(client);
-	child_free(source);
+	process_free(source);
 }
 
 /* Takes `item`, or else the first, and counts its times from its first row. */

@@ -42,7 +42,7 @@ static bool start_peer(struct broker *broker, const struct peer *peer, const cha
 
 	broker->protocol = peer->kind->protocol;
 	broker->publish_port = broker->subscribe_port = port;
-	broker->peer = child_start(peer->label, words, error);
+	broker->peer = process_spawn(peer->label, words, NULL, error);
 	if (!broker->peer)
 		return false;
 	for (int attempt = 0; attempt < START_ATTEMPTS; attempt++) {
@@ -50,7 +50,7 @@ static bool start_peer(struct broker *broker, const struct peer *peer, const cha
 		if (is_listening(port))
 			return true;
 	}
-	return child_blame(broker->peer, error);
+	return process_explain_failure(broker->peer, error);
 }
 
 static char **source_words(const struct broker_plan *plan, const char *folder)
@@ -117,7 +117,7 @@ struct broker *broker_start(const struct broker_plan *plan, const char *nearcast
 void broker_free(struct broker *broker)
 {
 	g_clear_pointer(&broker->cluster, cluster_free);
-	g_clear_pointer(&broker->peer, child_free);
+	g_clear_pointer(&broker->peer, process_free);
 	SSL_CTX_free(broker->tls);
 	g_free(broker);
 }
@@ -127,11 +127,11 @@ struct usage broker_usage(const struct broker *broker)
 	struct usage usage = {0};
 
 	for (guint i = 0; i < (broker->peer ? 1 : broker->cluster->nodes->len); i++) {
-		const struct child *process =
+		const struct process *process =
 			broker->peer ? broker->peer : cluster_node(broker->cluster, i);
 
-		usage.cpu_seconds += child_cpu_seconds(process);
-		usage.bytes += (double)child_resident_bytes(process);
+		usage.cpu_seconds += process_cpu_seconds(process);
+		usage.bytes += (double)process_resident_bytes(process);
 	}
 	return usage;
 }

@@ -20,7 +20,7 @@ struct broker {
 	int subscribe_port;
 	SSL_CTX *tls;            /* or NULL */
 	struct cluster *cluster; /* one of these two is NULL */
-	struct child *peer;
+	struct process *peer;
 };
 
 /* Of all its processes together. */

@@ -29,7 +29,7 @@ static bool line_up(unsigned count, const struct broker *broker, GError **error)
 	                                      "--want=E@0.5",
 	                                      "--stale-after=1m",
 	                                      NULL};
-	const struct child *source = cluster_node(broker->cluster, 0);
+	const struct process *source = cluster_node(broker->cluster, 0);
 
 	kill(source->pid, SIGSTOP);
 	for (unsigned i = 1; i <= count; i++) {
@@ -46,7 +46,7 @@ static bool line_up(unsigned count, const struct broker *broker, GError **error)
 bool joins_run(const struct shape *shape, const struct broker *broker, struct outcome *outcome,
                GError **error)
 {
-	const struct child *source = cluster_node(broker->cluster, 0);
+	const struct process *source = cluster_node(broker->cluster, 0);
 	struct usage empty = broker_usage(broker);
 
 	if (!line_up(shape->joining, broker, error))
@@ -61,8 +61,8 @@ bool joins_run(const struct shape *shape, const struct broker *broker, struct ou
 	g_usleep(SETTLING_SECONDS * G_USEC_PER_SEC);
 	*outcome = (struct outcome){
 		.wall_seconds = (double)took / G_TIME_SPAN_SECOND,
-		.setup_cpu_seconds = child_cpu_seconds(source) - empty.cpu_seconds,
-		.setup_bytes = (double)child_resident_bytes(source) - empty.bytes,
+		.setup_cpu_seconds = process_cpu_seconds(source) - empty.cpu_seconds,
+		.setup_bytes = (double)process_resident_bytes(source) - empty.bytes,
 	};
 	return true;
 }

@@ -1,5 +1,7 @@
 #include "bench/nodes/peer.h"
 
+#include "common/process.h"
+
 #define REDIS_SCRIPT "exec \"$0\" --bind 127.0.0.1 --port $1 --dir \"$2\" --maxclients 11000 >&2"
 
 /* Mosquitto stays root under root, since a change of user would let it outlive the benchmark. */
@@ -21,18 +23,31 @@ static void peer_free(void *data)
 	g_free(peer);
 }
 
+/* The first number that the program prints when asked for its version. The caller frees it. */
+static char *read_version(const struct peer_kind *kind, const char *program, GError **error)
+{
+	const char *const words[] = {program, kind->version_option, NULL};
+	struct process *process = process_spawn(kind->name, words, NULL, error);
+	char *version = NULL;
+
+	if (process && process_read_to_end(process, error)) {
+		const char *digits =
+			process->unread->str + strcspn(process->unread->str, "0123456789");
+
+		version = g_strndup(digits, strspn(digits, "0123456789."));
+	}
+	g_clear_pointer(&process, process_free);
+	return version;
+}
+
 static bool add_peer(GPtrArray *peers, const struct peer_kind *kind, const char *program,
                      GError **error)
 {
-	char *words[] = {(char *)program, (char *)kind->version_option, NULL};
-	g_autofree char *output = NULL;
+	g_autofree char *version = read_version(kind, program, error);
 
-	if (!g_spawn_sync(NULL, words, NULL, 0, NULL, NULL, &output, NULL, NULL, error))
+	if (!version)
 		return false;
-	const char *version = output + strcspn(output, "0123456789");
-	int length = (int)strspn(version, "0123456789.");
-	struct peer peer = {kind, g_strdup(program),
-	                    g_strdup_printf("%s %.*s", kind->name, length, version)};
+	struct peer peer = {kind, g_strdup(program), g_strdup_printf("%s %s", kind->name, version)};
 
 	g_ptr_array_add(peers, g_memdup2(&peer, sizeof(peer)));
 	return true;

@@ -41,13 +41,13 @@ static bool add_repository(struct soak *soak, GError **error)
 static bool replace_repository(struct soak *soak, GError **error)
 {
 	guint number = (guint)g_rand_int_range(soak->random, LASTING_NODES, REPOSITORIES + 1);
-	struct child *leaver = cluster_node(soak->cluster, number);
+	struct process *leaver = cluster_node(soak->cluster, number);
 
 	/* Killing it would hide that it had crashed already. */
 	json_object_put(counters_of_node(soak->loop, leaver));
 	if (!loop_check(soak->loop, NULL))
-		return child_blame(leaver, error);
-	if (g_rand_boolean(soak->random) && !child_stop(leaver, error))
+		return process_explain_failure(leaver, error);
+	if (g_rand_boolean(soak->random) && !process_terminate(leaver, error))
 		return false;
 	g_ptr_array_remove_index(soak->cluster->nodes, number);
 	return add_repository(soak, error);
@@ -76,8 +76,8 @@ static bool check_memory(const struct soak *soak, GError **error)
 	bool is_flat = true;
 
 	for (size_t i = 0; i < LASTING_NODES; i++) {
-		const struct child *node = cluster_node(soak->cluster, i);
-		size_t midway = soak->midway_bytes[i], last = child_resident_bytes(node);
+		const struct process *node = cluster_node(soak->cluster, i);
+		size_t midway = soak->midway_bytes[i], last = process_resident_bytes(node);
 
 		printf("%s: %zu KB midway, %zu KB at the end\n", node->name, midway >> 10,
 		       last >> 10);
@@ -109,7 +109,7 @@ static bool endure(struct soak *soak, nanos duration, GError **error)
 	if (!churn(soak, duration / 2, 0, error))
 		return false;
 	for (size_t i = 0; i < LASTING_NODES; i++)
-		soak->midway_bytes[i] = child_resident_bytes(cluster_node(soak->cluster, i));
+		soak->midway_bytes[i] = process_resident_bytes(cluster_node(soak->cluster, i));
 	return churn(soak, duration / 2, 0.5, error) && check_promise(soak, error) &&
 	       check_memory(soak, error);
 }
@@ -117,7 +117,7 @@ static bool endure(struct soak *soak, nanos duration, GError **error)
 static bool stop_all(const struct cluster *cluster, GError **error)
 {
 	for (guint i = cluster->nodes->len; i-- > 0;)
-		if (!child_stop(cluster_node(cluster, i), error))
+		if (!process_terminate(cluster_node(cluster, i), error))
 			return false;
 	return true;
 }

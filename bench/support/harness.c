@@ -3,7 +3,6 @@
 #include "cli/terminal.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 void harness_require(bool condition, const char *failure)
@@ -33,15 +32,23 @@ struct trace *harness_open_trace(const char *path, const struct trace_recipe *re
 	return trace;
 }
 
-struct child *harness_start_source(const char *nearcast)
+struct process *harness_spawn(const char *name, const char *const *words,
+                              const struct process_options *options)
 {
 	GError *error = NULL;
-	struct child *source = child_start(
-		"source", (const char *[]){nearcast, "source", "--listen=127.0.0.1:0", NULL},
-		&error);
+	struct process *process = process_spawn(name, words, options, &error);
 
-	if (source)
-		child_await_ready(source, &error);
+	harness_check(error);
+	return process;
+}
+
+struct process *harness_start_source(const char *nearcast)
+{
+	const char *const words[] = {nearcast, "source", "--listen=127.0.0.1:0", NULL};
+	struct process *source = harness_spawn("source", words, NULL);
+	GError *error = NULL;
+
+	process_await_ready(source, &error);
 	harness_check(error);
 	return source;
 }
@@ -51,22 +58,16 @@ int harness_port(const char *address)
 	return (int)strtol(strrchr(address, ':') + 1, NULL, 10);
 }
 
-static double seconds_of(struct timeval time)
+struct process_end harness_reap(struct process *process)
 {
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
+	struct process_end end = process_reap(process);
+	GError *error = NULL;
 
-struct lifetime harness_reap(GPid process, const char *name)
-{
-	g_autofree char *failure = g_strconcat(name, " failed", NULL);
-	struct rusage usage;
-	int status;
-
-	harness_require(wait4(process, &status, 0, &usage) == process &&
-	                        (status == 0 || WTERMSIG(status) == SIGKILL),
-	                failure);
-	return (struct lifetime){seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-	                         (size_t)usage.ru_maxrss << 10};
+	if (end.status != 0 && WTERMSIG(end.status) != SIGKILL)
+		process_explain_end(process, end.status, &error);
+	harness_check(error);
+	process_free(process);
+	return end;
 }
 
 json_object *harness_add_row(json_object *results)

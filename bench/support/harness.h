@@ -1,7 +1,7 @@
 /* What the benchmarks share. A benchmark that cannot go on says why, and exits. */
 #pragma once
 
-#include "lab/live/child.h"
+#include "common/process.h"
 #include "lab/report/results.h"
 #include "traces/trace.h"
 
@@ -12,19 +12,17 @@ void harness_check(GError *error);
 /* The trace at `path`, or one made to the recipe if that is NULL or empty. */
 struct trace *harness_open_trace(const char *path, const struct trace_recipe *recipe);
 
+/* As process_spawn(). */
+struct process *harness_spawn(const char *name, const char *const *words,
+                              const struct process_options *options);
 /* A source on a free loopback port, ready to serve. */
-struct child *harness_start_source(const char *nearcast);
+struct process *harness_start_source(const char *nearcast);
 
 /* The port of HOST:PORT. */
 int harness_port(const char *address);
 
-struct lifetime {
-	double cpu_seconds;
-	size_t peak_bytes;
-};
-
-/* Waits for a process, which must end with status 0 or by the benchmark's SIGKILL. */
-struct lifetime harness_reap(GPid process, const char *name);
+/* Waits for a process, which must end with status 0 or by the benchmark's SIGKILL, and frees it. */
+struct process_end harness_reap(struct process *process);
 
 /* Adds an empty row to the results, and returns it. */
 json_object *harness_add_row(json_object *results);

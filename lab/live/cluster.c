@@ -9,7 +9,7 @@ static bool start_node(struct cluster *cluster, const char *name, const char *co
 	g_strv_builder_addv(builder, (const char **)command);
 	g_strv_builder_addv(builder, (const char **)options);
 	g_auto(GStrv) words = g_strv_builder_end(builder);
-	struct child *node = child_start(name, (const char *const *)words, error);
+	struct process *node = process_spawn(name, (const char *const *)words, NULL, error);
 
 	if (node)
 		g_ptr_array_add(cluster->nodes, node);
@@ -22,7 +22,7 @@ struct cluster *cluster_start(const char *program, const char *const *options, G
 	struct cluster *cluster = g_new(struct cluster, 1);
 
 	cluster->program = g_strdup(program);
-	cluster->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)child_free);
+	cluster->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free);
 	if (!start_node(cluster, "source", command, options, error) ||
 	    !cluster_await_joins(cluster, error))
 		g_clear_pointer(&cluster, cluster_free);
@@ -48,9 +48,9 @@ bool cluster_begin_join(struct cluster *cluster, const char *name, const char *c
 bool cluster_await_joins(struct cluster *cluster, GError **error)
 {
 	for (guint i = 0; i < cluster->nodes->len; i++) {
-		struct child *node = cluster_node(cluster, i);
+		struct process *node = cluster_node(cluster, i);
 
-		if (!node->listen[0] && !child_await_ready(node, error))
+		if (!node->listen[0] && !process_await_ready(node, error))
 			return false;
 	}
 	return true;

@@ -1,11 +1,11 @@
 /* A source and its repositories, as child processes on free loopback ports. */
 #pragma once
 
-#include "lab/live/child.h"
+#include "common/process.h"
 
 struct cluster {
 	char *program;    /* the nearcast that each node runs */
-	GPtrArray *nodes; /* of struct child, the source first; removing one kills it */
+	GPtrArray *nodes; /* of struct process, the source first; removing one kills it */
 };
 
 /*
@@ -26,7 +26,7 @@ bool cluster_begin_join(struct cluster *cluster, const char *name, const char *c
                         GError **error);
 bool cluster_await_joins(struct cluster *cluster, GError **error);
 
-static inline struct child *cluster_node(const struct cluster *cluster, size_t number)
+static inline struct process *cluster_node(const struct cluster *cluster, size_t number)
 {
 	return cluster->nodes->pdata[number];
 }

@@ -5,7 +5,7 @@
 #define SHORTEST_SILENCE (100 * MILLISECOND)
 #define SILENCE_WHILE_WRONG (5 * SECOND)
 
-json_object *counters_of_node(struct loop *loop, const struct child *node)
+json_object *counters_of_node(struct loop *loop, const struct process *node)
 {
 	struct nearcast *client = loop_connect(loop, node);
 	json_object *status = NULL;
@@ -20,7 +20,7 @@ json_object *counters_of_node(struct loop *loop, const struct child *node)
 }
 
 /* The caller puts it. */
-static json_object *own_load(struct loop *loop, const struct child *node)
+static json_object *own_load(struct loop *loop, const struct process *node)
 {
 	g_autoptr(json_object) status = counters_of_node(loop, node);
 	json_object *load = NULL;

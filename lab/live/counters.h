@@ -14,7 +14,7 @@ struct overlay_counters {
 };
 
 /* The node's status, which the caller puts. Failures, here and below, go to the loop. */
-json_object *counters_of_node(struct loop *loop, const struct child *node);
+json_object *counters_of_node(struct loop *loop, const struct process *node);
 
 /* The source's status, with each node's load as it is now rather than as last reported. */
 json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluster);

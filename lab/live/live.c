@@ -50,7 +50,7 @@ static void measure(const struct live_plan *plan, const struct cluster *cluster,
 static bool perform(const struct live_plan *plan, const struct cluster *cluster, struct loop *loop,
                     struct live_result *result, GError **error)
 {
-	const struct child *source = cluster_node(cluster, SCENARIO_SOURCE);
+	const struct process *source = cluster_node(cluster, SCENARIO_SOURCE);
 	const struct player player = {
 		.trace = plan->trace,
 		.speed = plan->speed,

@@ -44,11 +44,11 @@ static void on_child_end(evutil_socket_t output, short events, void *context)
 
 	(void)events;
 	for (guint i = 0; i < loop->children->len; i++) {
-		struct child *child = loop->children->pdata[i];
+		struct process *child = loop->children->pdata[i];
 
 		if (child->output == output) {
 			g_clear_error(&loop->failure);
-			child_blame(child, &loop->failure);
+			process_explain_failure(child, &loop->failure);
 		}
 	}
 }
@@ -91,7 +91,7 @@ nanos loop_now(void)
 	return g_get_monotonic_time() * MICROSECOND;
 }
 
-void loop_watch(struct loop *loop, struct child *child)
+void loop_watch(struct loop *loop, struct process *child)
 {
 	g_ptr_array_add(loop->children, child);
 	add_watch(loop, child->output, EV_READ, on_child_end);
@@ -114,7 +114,7 @@ static struct nearcast *connect_client(struct loop *loop, const struct nearcast_
 	return client;
 }
 
-struct nearcast *loop_connect(struct loop *loop, const struct child *node)
+struct nearcast *loop_connect(struct loop *loop, const struct process *node)
 {
 	const struct nearcast_options options = {
 		.servers = node->listen,
@@ -127,7 +127,7 @@ struct nearcast *loop_connect(struct loop *loop, const struct child *node)
 	return connect_client(loop, &options);
 }
 
-struct nearcast *loop_connect_roaming(struct loop *loop, const struct child *node)
+struct nearcast *loop_connect_roaming(struct loop *loop, const struct process *node)
 {
 	return connect_client(loop, &(struct nearcast_options){.servers = node->listen});
 }

@@ -3,7 +3,7 @@
 
 #include "base/nanos.h"
 #include "client/nearcast.h"
-#include "lab/live/child.h"
+#include "common/process.h"
 
 struct loop;
 
@@ -16,12 +16,12 @@ void loop_free(struct loop *loop);
 nanos loop_now(void);
 
 /* The child's end will be a failure. */
-void loop_watch(struct loop *loop, struct child *child);
+void loop_watch(struct loop *loop, struct process *child);
 
 /* A client that the loop drives. Any refusal, or the loss of its node, is a failure. */
-struct nearcast *loop_connect(struct loop *loop, const struct child *node);
+struct nearcast *loop_connect(struct loop *loop, const struct process *node);
 /* One that moves to another node instead, as clients do by default. */
-struct nearcast *loop_connect_roaming(struct loop *loop, const struct child *node);
+struct nearcast *loop_connect_roaming(struct loop *loop, const struct process *node);
 
 /* Only the first failure is kept. Returns false. */
 bool loop_fail(struct loop *loop, const char *cause);

@@ -1,19 +1,7 @@
-/* Real processes for tests. Every wait has a deadline, and no child outlives the test program. */
+/* common/process.h for tests: any failure, or a minute without output, fails the test. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
-struct process {
-	GPid pid;
-	int input;
-	int output;
-	int errors;       /* an unlinked file, so that a talkative child never blocks */
-	GString *unread;  /* output that has not been taken as lines */
-	char line[65536]; /* the latest line */
-	char listen[128]; /* from a node's ready line */
-	char http[128];
-};
+#include "common/process.h"
 
 /* What a process left when it ended. */
 struct outcome {
@@ -39,6 +27,7 @@ void process_await_error(struct process *process, const char *text);
 struct outcome process_finish(struct process *process);
 /* Sends SIGTERM, and fails unless the process ends with status 0. */
 void process_stop(struct process *process);
+/* Ends it with SIGKILL, and frees it. */
 void process_kill(struct process *process);
 
 /* Runs to the end. `input` may be NULL. */
