@@ -40,13 +40,13 @@ int ingest_command_run(const struct arguments *arguments,
 		return terminal_fail(error);
 	struct outbox *outbox = outbox_new(publisher, prefix ? prefix : "", stop_on_signal());
 
-	/* hiredis writes to its socket with no guard against this. */
+	/* hiredis writes to its socket without MSG_NOSIGNAL. */
 	signal(SIGPIPE, SIG_IGN);
-	bool is_well = fill(options, outbox, &error);
+	bool has_succeeded = fill(options, outbox, &error);
 
 	if (!leaves_values)
-		withdraw(outbox, is_well);
-	else if (is_well && outbox_flush(outbox, &error))
+		withdraw(outbox, has_succeeded);
+	else if (has_succeeded && outbox_flush(outbox, &error))
 		publisher_finish(publisher, &error);
 	outbox_free(outbox);
 	return error ? terminal_fail(error) : EXIT_SUCCESS;

@@ -11,8 +11,8 @@ extern const struct command_option ingest_options[];
 const char *ingest_command_url(const struct arguments *arguments);
 
 /*
- * Connects to the source, lets `fill` run, and returns the exit status. Nobody vouches for the
- * items after that, so they go NaN, unless `leaves_values`.
+ * Connects to the source, lets `fill` run, and returns the exit status. Nothing keeps the items
+ * current after that, so they go NaN, unless `leaves_values`.
  */
 int ingest_command_run(const struct arguments *arguments,
                        bool (*fill)(const void *options, struct outbox *outbox, GError **error),

@@ -1,4 +1,4 @@
-/* Transfers with our limits: http and https only, redirects included, and no wait without end. */
+/* HTTP requests on libcurl. They follow only http and https, and each has a time limit. */
 #pragma once
 
 #include "common/error.h"

@@ -31,5 +31,5 @@ struct span text_without_bom(struct span text);
 /* Goes to the start of a file's text, which is after its byte order mark. */
 void text_rewind(FILE *file);
 
-/* Its place, from 1, among words with "|" between them, in any letter case; or else 0. */
+/* `words` is like "on|off". Returns which of them the text is, from 1, in any letter case; or 0. */
 unsigned text_one_of(struct span text, const char *words);

@@ -61,7 +61,10 @@ struct span header_leaf(const char *path)
 
 	if (!dot || !dot[1])
 		return span_of(path);
-	/* "4. close" is a numbered field, and "Prev. Close" is shortened. */
+	/*
+	 * The dot in "4. close" ends a field number, but the one in "Prev. Close" ends an
+	 * abbreviation.
+	 */
 	bool is_numbered = (dot > path && g_ascii_isdigit(dot[-1])) ||
 	                   (dot > path + 1 && g_ascii_isdigit(dot[-2]));
 
@@ -107,7 +110,7 @@ bool header_is(const char *header, const char *words)
 	return key_is(without_brackets(header), words);
 }
 
-/* Also by the last step of a path, as in "data.price" or "4. close". */
+/* Like header_is(), but also tries the last step of a path, as in "data.price" or "4. close". */
 static bool header_ends_in(const char *header, const char *words)
 {
 	return header_is(header, words) || header_is(header_leaf(header).bytes, words);
@@ -165,7 +168,7 @@ enum time_unit header_time_unit(const char *header)
 
 enum value_name header_value_rank(const char *header)
 {
-	/* "Adj.Close" is no path that ends in the close. */
+	/* "Adj.Close" must not be taken for a path that ends in "Close". */
 	if (header_is(header, value_names[VALUE_NAME_ADJUSTED - 1]))
 		return VALUE_NAME_ADJUSTED;
 	return rank_among(header, value_names);

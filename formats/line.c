@@ -59,7 +59,7 @@ static bool may_be_one_number(struct span before, struct span word)
 	       number_examine(&number, &form, word, DECIMAL_UNKNOWN, NULL);
 }
 
-/* Where the value starts in a line with no tab, or NULL if that is in doubt. */
+/* Where the value starts in a line with no tab, or NULL if that is ambiguous. */
 static const char *find_value(struct span text)
 {
 	struct span word = span_between(last_word(text), end_of(text));
@@ -104,7 +104,7 @@ static bool read_value(struct value *value, struct span item, struct span text, 
 {
 	if (value_parse(value, text.bytes, text.length, NULL))
 		return true;
-	/* Words such as "on" may be the end of a name whose value is missing. */
+	/* A word like "on" is not read as a value, as it may end a name whose value is missing. */
 	if (!is_word(text))
 		return number_require(value, text, DECIMAL_UNKNOWN, error);
 	value->kind = VALUE_ABSENT;

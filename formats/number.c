@@ -11,7 +11,7 @@ static const char missing_words[] =
 	"mm|n/e|n.d.|***|****|*****|"
 	"undefined|unknown|unavailable|no data|#value!|#div/0!|#num!|#ref!|#null!|#name?";
 static const char currency_codes[] = "us|r|a|c|hk|nz|usd|eur|gbp|chf|jpy|cad|aud|inr|rs|kr";
-/* Other letters right after the digits are more likely a slip of the hand. */
+/* The units that may touch the digits, as in "5kW". Other letters there are probably a typo. */
 static const char attached_units[] =
 	"v|mv|a|ma|w|kw|wh|kwh|c|f|pa|hpa|kpa|bar|mbar|psi|ppm|hz|rpm|s|ms|mm|cm|km|g|kg|db|dbm|lx";
 
@@ -38,13 +38,13 @@ static bool is_currency(gunichar character)
 	return g_unichar_type(character) == G_UNICODE_CURRENCY_SYMBOL;
 }
 
-static bool only_groups(gunichar character)
+static bool is_group_separator(gunichar character)
 {
 	return character == '\'' || character == U'’' || g_unichar_isspace(character);
 }
 
 /* Passes over signs, currencies and spaces. */
-static const char *skip_ornaments(const char *at, const char *end, unsigned *minuses)
+static const char *skip_signs_and_currency(const char *at, const char *end, unsigned *minuses)
 {
 	for (;;) {
 		gunichar character = first_character(at, end);
@@ -54,7 +54,7 @@ static const char *skip_ornaments(const char *at, const char *end, unsigned *min
 			word++;
 		gunichar after = first_character(word, end);
 
-		/* "EUR1" is a code, and no sum of money. */
+		/* "EUR1" is an identifier, and not an amount of money. */
 		if (word > at &&
 		    (word - at == 3 ? !g_unichar_isdigit(after) : is_currency(after)) &&
 		    text_one_of(span_between(at, word), currency_codes)) {
@@ -75,8 +75,8 @@ static const char *skip_digits_and_marks(const char *at, const char *end)
 
 	while (at < end) {
 		const char *next = g_utf8_next_char(at);
-		bool joins = at > start && only_groups(first_character(at, end)) && next < end &&
-		             g_ascii_isdigit(*next);
+		bool joins = at > start && is_group_separator(first_character(at, end)) &&
+		             next < end && g_ascii_isdigit(*next);
 
 		if (!joins && !g_ascii_isdigit(*at) && *at != '.' && *at != ',')
 			break;
@@ -117,10 +117,10 @@ static bool take_apart(struct span text, struct written *written)
 	const char *end = at + text.length;
 	unsigned minuses = 0;
 
-	at = skip_ornaments(at + (*at == '+' || *at == '\''), end, &minuses);
+	at = skip_signs_and_currency(at + (*at == '+' || *at == '\''), end, &minuses);
 	if (at < end && *at == '(' && end[-1] == ')') {
 		minuses++;
-		at = skip_ornaments(at + 1, --end, &minuses);
+		at = skip_signs_and_currency(at + 1, --end, &minuses);
 	}
 	const char *exponent = skip_digits_and_marks(at, end);
 	const char *after = skip_exponent(exponent, end);
@@ -129,8 +129,8 @@ static bool take_apart(struct span text, struct written *written)
 	written->exponent = span_between(exponent, after);
 	if (end - exponent == 1 && *after && strchr("kKMB", *after))
 		written->exponent = span_of(*after == 'B' ? "e9" : *after == 'M' ? "e6" : "e3");
-	const char *unit =
-		skip_ornaments(after + (written->exponent.bytes != exponent), end, &minuses);
+	const char *unit = skip_signs_and_currency(after + (written->exponent.bytes != exponent),
+	                                           end, &minuses);
 
 	written->unit = span_between(unit, end);
 	written->is_negative = minuses == 1;
@@ -155,11 +155,14 @@ static void find_mark(const struct written *written, struct number_form *form)
 	bool repeats = memchr(digits.bytes, *last, digits.length) != last;
 
 	form->mark = (last == point) != repeats ? DECIMAL_POINT : DECIMAL_COMMA;
-	form->is_in_doubt = !repeats && !(point && comma) && written->exponent.length == 0 &&
-	                    could_be_thousands(digits, last);
+	form->is_ambiguous = !repeats && !(point && comma) && written->exponent.length == 0 &&
+	                     could_be_thousands(digits, last);
 }
 
-/* Groups are of three digits; in India, all but the last are of two. Returns NULL if not. */
+/*
+ * Copies the number without its thousands separators. Returns NULL unless the groups have three
+ * digits, or two before the last as in India.
+ */
 static char *copy_ungrouped(char *out, struct span digits, char mark)
 {
 	const char *at = digits.bytes;
@@ -222,7 +225,7 @@ static void examine_plain(struct number_form *form, struct span text)
 	const char *point = memchr(text.bytes, '.', text.length);
 
 	form->mark = point ? DECIMAL_POINT : DECIMAL_UNKNOWN;
-	form->is_in_doubt =
+	form->is_ambiguous =
 		point && could_be_thousands(
 				 span_between(text.bytes + sign, text.bytes + text.length), point);
 }
@@ -242,7 +245,7 @@ bool number_examine(struct value *value, struct number_form *form, struct span t
 	if (mark && form->mark && form->mark != mark)
 		return error_set(error, "%s is not a number with a decimal %s",
 		                 quote_span(text).text, mark == DECIMAL_COMMA ? "comma" : "point");
-	/* For its message. */
+	/* Parse it again only to get the error message. */
 	value_parse(value, text.bytes, text.length, error);
 	return false;
 }
@@ -253,7 +256,7 @@ bool number_read(struct value *value, struct span text, enum decimal_mark mark, 
 
 	if (!number_examine(value, &form, text, mark, error))
 		return false;
-	if (!mark && form.is_in_doubt && form.mark == DECIMAL_COMMA)
+	if (!mark && form.is_ambiguous && form.mark == DECIMAL_COMMA)
 		return error_set(error, "the comma in %s could mark decimals or thousands",
 		                 quote_span(text).text);
 	if (form.unit.length > 0 && !text_one_of(form.unit, "%"))
@@ -261,7 +264,7 @@ bool number_read(struct value *value, struct span text, enum decimal_mark mark, 
 	return true;
 }
 
-/* In 192.168.100.200, the dots would pass for marks of thousands. */
+/* The dots in 192.168.100.200 could be mistaken for thousands separators. */
 static bool is_ip_address(struct span text)
 {
 	char address[INET_ADDRSTRLEN] = "";

@@ -17,12 +17,12 @@ bool number_require(struct value *value, struct span text, enum decimal_mark mar
 
 /* How a number was written. */
 struct number_form {
-	enum decimal_mark mark; /* that it shows, or would show if it were not in doubt */
-	bool is_in_doubt;       /* "1,234" or "1.234": the mark might set off thousands */
+	enum decimal_mark mark; /* that it has, or seems to have if it is ambiguous */
+	bool is_ambiguous;      /* "1,234" or "1.234": the mark might set off thousands */
 	struct span unit;
 };
 
-/* Like number_read(), but leaves doubts and units for the caller to judge. */
+/* Like number_read(), but leaves ambiguous marks and units for the caller to judge. */
 bool number_examine(struct value *value, struct number_form *form, struct span text,
                     enum decimal_mark mark, GError **error);
 

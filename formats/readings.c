@@ -5,27 +5,27 @@
 #include "formats/headers.h"
 #include "formats/json/json.h"
 
-enum { MOST_FINDINGS = 1000000 };
+enum { MOST_READINGS = 1000000 };
 
 struct walk {
 	const struct selection *selection;
 	GString *path;
-	GHashTable *findings;
+	GHashTable *readings;
 	GError *error;
 };
 
-static void finding_free(void *finding)
+static void reading_free(void *reading)
 {
-	g_free(((struct finding *)finding)->fault);
-	g_free(finding);
+	g_free(((struct reading *)reading)->fault);
+	g_free(reading);
 }
 
-static GHashTable *findings_new(void)
+static GHashTable *readings_new(void)
 {
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finding_free);
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, reading_free);
 }
 
-/* The member under the user's key, or else under the best of the usual ones. */
+/* Finds the key that the user chose, or else the best of the usual ones. NULL if there is none. */
 static const char *find_key(json_object *record, const char *chosen, const char *usual)
 {
 	const char *best = NULL;
@@ -47,39 +47,39 @@ static const char *find_key(json_object *record, const char *chosen, const char 
 	return best;
 }
 
-static struct finding read_leaf(json_object *leaf, enum decimal_mark mark)
+static struct reading read_leaf(json_object *leaf, enum decimal_mark mark)
 {
 	bool is_text = json_object_is_type(leaf, json_type_string);
 	g_autoptr(GError) fault = NULL;
-	struct finding finding = {0};
+	struct reading reading = {0};
 
-	if (!number_require(&finding.value, json_text(leaf), is_text ? mark : DECIMAL_POINT,
+	if (!number_require(&reading.value, json_text(leaf), is_text ? mark : DECIMAL_POINT,
 	                    &fault))
-		finding.fault = g_strdup(fault->message);
-	return finding;
+		reading.fault = g_strdup(fault->message);
+	return reading;
 }
 
-/* Text that is no number matters only where one was expected. */
+/* Text that is not a number is skipped, unless a number was expected in its place. */
 static void take_leaf(struct walk *walk, json_object *leaf, bool is_expected)
 {
-	struct finding finding = read_leaf(leaf, walk->selection->decimal);
+	struct reading reading = read_leaf(leaf, walk->selection->decimal);
 	const char *name = walk->path->str;
 
-	if (finding.fault && !is_expected) {
-		g_free(finding.fault);
+	if (reading.fault && !is_expected) {
+		g_free(reading.fault);
 		return;
 	}
-	if (g_hash_table_contains(walk->findings, name)) {
-		g_free(finding.fault);
-		finding = (struct finding){
+	if (g_hash_table_contains(walk->readings, name)) {
+		g_free(reading.fault);
+		reading = (struct reading){
 			value_nan, g_strdup_printf("two records are named %s; pass --item with a "
 		                                   "key or column that tells them apart",
 		                                   quote(name).text)};
 	}
-	g_hash_table_insert(walk->findings, g_strdup(name), g_memdup2(&finding, sizeof(finding)));
-	if (g_hash_table_size(walk->findings) > MOST_FINDINGS)
+	g_hash_table_insert(walk->readings, g_strdup(name), g_memdup2(&reading, sizeof(reading)));
+	if (g_hash_table_size(walk->readings) > MOST_READINGS)
 		error_set(&walk->error, "the answer has more numbers than the limit of %d",
-		          MOST_FINDINGS);
+		          MOST_READINGS);
 }
 
 static void take(struct walk *walk, json_object *object, const char *naming_key);
@@ -93,7 +93,7 @@ static void take_under(struct walk *walk, struct span step, json_object *object,
 		return;
 	if (length > 0)
 		g_string_append_c(walk->path, '.');
-	/* A name that is too long is refused later, and needs no more than this to be. */
+	/* One byte past the limit is enough to have a long name refused later. */
 	g_string_append_len(walk->path, step.bytes, (gssize)MIN(step.length, NAME_MAX_LENGTH + 1));
 	g_string_truncate(walk->path, NAME_MAX_LENGTH + 1);
 	take(walk, object, naming_key);
@@ -141,8 +141,8 @@ static void take(struct walk *walk, json_object *object, const char *naming_key)
 }
 
 /*
- * A lone record needs no place in its names. One that is not in an array may be any object with an
- * id, so it goes by its own name only if the user says so, or if it also has a value.
+ * The names from a single record do not start with its index. Many objects have an id without being
+ * records, so one outside an array is named by it only if the user asks, or if it also has a value.
  */
 static void take_document(struct walk *walk, json_object *document)
 {
@@ -158,28 +158,28 @@ static void take_document(struct walk *walk, json_object *document)
 		take(walk, lone, NULL);
 }
 
-/* A field is a plain path into the document, or else a name that the walk gave. */
-static struct finding *pick_field(json_object *document, GHashTable *named, const char *field,
+/* A field is a path into the document, or else one of the names that take_document() made. */
+static struct reading *pick_field(json_object *document, GHashTable *named, const char *field,
                                   enum decimal_mark mark)
 {
-	struct finding *finding = g_new(struct finding, 1);
-	const struct finding *found = g_hash_table_lookup(named, field);
+	struct reading *reading = g_new(struct reading, 1);
+	const struct reading *found = g_hash_table_lookup(named, field);
 	json_object *leaf;
 
 	if (json_pick(document, field, &leaf, NULL) && !json_is_container(leaf))
-		*finding = read_leaf(leaf, mark);
+		*reading = read_leaf(leaf, mark);
 	else if (found)
-		*finding = (struct finding){found->value, g_strdup(found->fault)};
+		*reading = (struct reading){found->value, g_strdup(found->fault)};
 	else
-		*finding = (struct finding){
+		*reading = (struct reading){
 			value_nan, g_strdup_printf("no number is at %s", quote(field).text)};
-	return finding;
+	return reading;
 }
 
 static GHashTable *pick_fields(json_object *document, GHashTable *named,
                                const struct selection *selection)
 {
-	GHashTable *picked = findings_new();
+	GHashTable *picked = readings_new();
 
 	for (const char *const *field = selection->fields; *field; field++) {
 		const char *equals = strchrnul(*field, '=');
@@ -191,18 +191,18 @@ static GHashTable *pick_fields(json_object *document, GHashTable *named,
 	return picked;
 }
 
-/* If nothing has a number, the first fault says why. */
-static bool check_some_number(GHashTable *findings, struct span body, GError **error)
+/* Fails if no reading is a number, and gives the fault of one of them as the cause. */
+static bool check_some_number(GHashTable *readings, struct span body, GError **error)
 {
-	const struct finding *finding = NULL;
+	const struct reading *reading = NULL;
 	GHashTableIter each;
 
-	g_hash_table_iter_init(&each, findings);
-	while (g_hash_table_iter_next(&each, NULL, (gpointer *)&finding))
-		if (!finding->fault)
+	g_hash_table_iter_init(&each, readings);
+	while (g_hash_table_iter_next(&each, NULL, (gpointer *)&reading))
+		if (!reading->fault)
 			return true;
 	return error_set(error, "%s; the answer is %s",
-	                 finding ? finding->fault : "no number is found", quote_span(body).text);
+	                 reading ? reading->fault : "no number is found", quote_span(body).text);
 }
 
 static json_object *string_of(struct span text)
@@ -265,7 +265,7 @@ GHashTable *readings_parse(struct span body, const struct selection *selection, 
 {
 	bool has_fields = selection->fields && *selection->fields;
 	g_autoptr(GString) path = g_string_new("");
-	g_autoptr(GHashTable) all = findings_new();
+	g_autoptr(GHashTable) all = readings_new();
 	struct walk walk = {selection, path, all, NULL};
 	g_autoptr(json_object) document = parse_as_json(body, &walk.error);
 
@@ -275,8 +275,8 @@ GHashTable *readings_parse(struct span body, const struct selection *selection, 
 		g_propagate_error(error, walk.error);
 		return NULL;
 	}
-	g_autoptr(GHashTable) findings =
+	g_autoptr(GHashTable) readings =
 		has_fields ? pick_fields(document, all, selection) : g_steal_pointer(&all);
 
-	return check_some_number(findings, body, error) ? g_steal_pointer(&findings) : NULL;
+	return check_some_number(readings, body, error) ? g_steal_pointer(&readings) : NULL;
 }

@@ -1,4 +1,4 @@
-/* The named numbers in what an endpoint answers, be it JSON or CSV. */
+/* The named numbers in a snapshot of current values, be it JSON or CSV. */
 #pragma once
 
 #include "formats/number.h"
@@ -11,14 +11,14 @@ struct selection {
 	enum decimal_mark decimal;
 };
 
-struct finding {
+struct reading {
 	struct value value;
 	char *fault; /* why the value is NaN, or NULL */
 };
 
 /*
- * Returns a table from names to findings, with at least one number in it. A name is the path to
- * its number, like "data.0.price", where a record that names itself goes by that name instead of
- * its place. A row of CSV is a record.
+ * Returns a table from names to readings, with at least one number in it. A name is the path to its
+ * number, like "data.0.price", where a record that names itself goes by that name instead of its
+ * index. A row of CSV is a record.
  */
 GHashTable *readings_parse(struct span body, const struct selection *selection, GError **error);

@@ -59,7 +59,7 @@ static void profile_column(struct column *column, size_t place, const GPtrArray 
 		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
 		g_ptr_array_add(column->sample, g_strdup(cell));
 		if (number_examine(&value, &form, span_of(cell), DECIMAL_UNKNOWN, NULL) &&
-		    !form.is_in_doubt)
+		    !form.is_ambiguous)
 			column->marks |= form.mark;
 	}
 	column->kind = commonest_kind(counts);
@@ -108,7 +108,10 @@ static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
 	}
 }
 
-/* A column may start late. Errors are left for the reader to find. */
+/*
+ * A column that is blank in the sample may have values further down. Errors are ignored here, as
+ * whoever reads the rows will meet them.
+ */
 static void look_into_blank_columns(struct sheet *sheet)
 {
 	struct table_row row;

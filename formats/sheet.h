@@ -18,7 +18,7 @@ struct column {
 	char *ticker; /* from a second row of headers; may be NULL */
 	bool is_named;
 	enum cell_kind kind; /* of most of its first cells */
-	unsigned marks;      /* each enum decimal_mark that those cells prove */
+	unsigned marks;      /* the decimal marks that those cells prove, as bits */
 	bool is_plain;       /* those cells have only digits, points and signs */
 	GPtrArray *sample;   /* those cells as strings, one for each row */
 };

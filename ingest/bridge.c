@@ -15,7 +15,7 @@ struct bridge {
 	const struct broker_kind *kind;
 	struct broker_settings settings;
 	char *label;
-	nanos pause; /* the longest before the next attempt; 0 while nothing has failed */
+	nanos pause; /* the longest wait before the next attempt; 0 until one fails */
 	bool has_worked;
 	bool is_of_unknown_age; /* the message that is being read */
 };
@@ -41,57 +41,58 @@ static void on_message(void *context, struct span topic, struct span payload, bo
 	payload_read(topic, payload, bridge->options->fields, put_reading, bridge);
 }
 
-/* A quiet broker is probed, and its time to answer runs from then. */
-struct pulse {
+/* A quiet broker is probed after a third of the timeout, and has the rest of it to answer. */
+struct liveness {
 	nanos deadline;
 	bool is_probing;
 };
 
-static void check_pulse(const struct bridge *bridge, struct broker *broker, struct pulse *pulse)
+static void check_liveness(const struct bridge *bridge, struct broker *broker,
+                           struct liveness *liveness)
 {
 	nanos quiet = bridge->options->timeout / 3;
 	nanos now = publisher_clock();
 
-	if (broker->has_news && broker->is_subscribed)
-		*pulse = (struct pulse){now + quiet, false};
-	broker->has_news = false;
-	if (now < pulse->deadline || broker->error)
+	if (broker->was_heard && broker->is_subscribed)
+		*liveness = (struct liveness){now + quiet, false};
+	broker->was_heard = false;
+	if (now < liveness->deadline || broker->error)
 		return;
-	if (pulse->is_probing) {
+	if (liveness->is_probing) {
 		error_set(&broker->error, "it does not answer");
 		return;
 	}
-	*pulse = (struct pulse){now + 2 * quiet, true};
+	*liveness = (struct liveness){now + 2 * quiet, true};
 	bridge->kind->probe(broker);
 }
 
 /* Returns true when the broker has failed, and false when the bridge is to end. */
 static bool listen_to(struct bridge *bridge, struct broker *broker, GError **error)
 {
-	struct pulse pulse = {publisher_clock() + bridge->options->timeout, true};
+	struct liveness liveness = {publisher_clock() + bridge->options->timeout, true};
 
 	while (!broker->error) {
 		struct pollfd socket = bridge->kind->interest(broker);
 		bool was_subscribed = broker->is_subscribed;
 
-		if (!outbox_wait(bridge->outbox, &socket, pulse.deadline, error))
+		if (!outbox_wait(bridge->outbox, &socket, liveness.deadline, error))
 			return false;
 		bridge->kind->work(broker, socket.revents);
-		check_pulse(bridge, broker, &pulse);
+		check_liveness(bridge, broker, &liveness);
 		if (broker->is_subscribed && !was_subscribed) {
 			bridge->note("subscribed at %s", bridge->label);
 			bridge->has_worked = true;
 			bridge->pause = 0;
 		}
-		/* A source that has restarted lacks even the retained values. */
+		/* The source may have restarted empty, so fetch the retained values again. */
 		if (outbox_has_reconnected(bridge->outbox) && was_subscribed &&
-		    bridge->kind->recall)
-			bridge->kind->recall(broker);
+		    bridge->kind->request_retained)
+			bridge->kind->request_retained(broker);
 	}
 	return true;
 }
 
-static bool bear_loss(struct bridge *bridge, const struct broker *broker, GError **error)
+static bool handle_loss(struct bridge *bridge, const struct broker *broker, GError **error)
 {
 	if (broker->is_refused && !bridge->has_worked)
 		return error_set(error, "%s: %s", bridge->label, broker->error->message);
@@ -108,7 +109,7 @@ static bool bear_loss(struct bridge *bridge, const struct broker *broker, GError
 static bool use_connection(struct bridge *bridge, GError **error)
 {
 	struct broker *broker = bridge->kind->open(&bridge->settings);
-	bool goes_on = listen_to(bridge, broker, error) && bear_loss(bridge, broker, error);
+	bool goes_on = listen_to(bridge, broker, error) && handle_loss(bridge, broker, error);
 	nanos retry_at =
 		publisher_clock() + (nanos)(g_random_double_range(0.5, 1) * (double)bridge->pause);
 

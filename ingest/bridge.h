@@ -1,4 +1,4 @@
-/* Feeds the source from an MQTT or Redis broker: each topic is an item. */
+/* Publishes to the source what an MQTT or Redis broker carries: each topic is an item. */
 #pragma once
 
 #include "ingest/outbox.h"
@@ -16,5 +16,5 @@ struct bridge_options {
 /* Whether the options make sense, as bridge_run() requires. */
 bool bridge_check(const struct bridge_options *options, GError **error);
 
-/* Runs until the feed is to end. Fails if the broker turns it away before it has ever worked. */
+/* Runs until it is stopped. Fails if the broker refuses it before it has ever worked. */
 bool bridge_run(const struct bridge_options *options, struct outbox *outbox, GError **error);

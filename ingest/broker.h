@@ -20,7 +20,7 @@ struct broker {
 	const struct broker_settings *settings;
 	bool is_subscribed;
 	bool is_refused; /* trying again is unlikely to help */
-	bool has_news;   /* it has said something since the bridge last cleared this */
+	bool was_heard;  /* it has said something since the bridge last cleared this */
 	GError *error;   /* once set, the connection is over */
 };
 
@@ -36,7 +36,7 @@ struct broker_kind {
 	/* Makes the broker say something. */
 	void (*probe)(struct broker *broker);
 	/* Asks for the retained messages again. NULL if there are none. */
-	void (*recall)(struct broker *broker);
+	void (*request_retained)(struct broker *broker);
 	/* Frees all but the error. */
 	void (*close)(struct broker *broker);
 };

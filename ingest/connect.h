@@ -7,5 +7,5 @@
 typedef struct nearcast nearcast;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(nearcast, nearcast_free)
 
-/* Returns a connected client. Unlike a node that is lost later, no node at all is an error. */
+/* Returns a connected client. Fails if no node answers now; one that is lost later is retried. */
 struct nearcast *connect_to_node(const struct nearcast_options *options, GError **error);

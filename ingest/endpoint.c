@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_BODY = 16 << 20, MOMENT_MILLISECONDS = 20, LONGEST_RETRY_SECONDS = 86400 };
+enum { LARGEST_BODY = 16 << 20, WAIT_MILLISECONDS = 20, LONGEST_RETRY_SECONDS = 86400 };
 
 struct body {
 	char *bytes;
@@ -19,7 +19,7 @@ struct endpoint {
 	FILE *stream; /* to `arriving`, while a request is under way */
 	struct body arriving;
 	struct body kept;
-	char *condition; /* the header that asks only for something other than `kept` */
+	char *condition; /* an If-None-Match header for `kept`, or NULL */
 };
 
 struct endpoint *endpoint_new(const char *url, const char *const *headers, nanos timeout)
@@ -97,8 +97,8 @@ static void judge_status(struct endpoint *endpoint, struct endpoint_answer *answ
 		return;
 	}
 	answer->retry_after = CLAMP(seconds, 0, LONGEST_RETRY_SECONDS) * SECOND;
-	answer->is_too_often = status == 429;
-	answer->is_hopeless =
+	answer->is_rate_limited = status == 429;
+	answer->is_permanent =
 		status < 500 && status != 408 && status != 429 && !answer->retry_after;
 	error_set(&answer->error, "the server answered with status %ld%s", status,
 	          status / 100 == 3 ? "; with --header, give the URL that it redirects to" : "");
@@ -108,7 +108,7 @@ bool endpoint_await(struct endpoint *endpoint, struct endpoint_answer *answer)
 {
 	int count;
 
-	curl_multi_poll(endpoint->multi, NULL, 0, MOMENT_MILLISECONDS, NULL);
+	curl_multi_poll(endpoint->multi, NULL, 0, WAIT_MILLISECONDS, NULL);
 	curl_multi_perform(endpoint->multi, &count);
 	const CURLMsg *done = curl_multi_info_read(endpoint->multi, &count);
 
@@ -118,9 +118,9 @@ bool endpoint_await(struct endpoint *endpoint, struct endpoint_answer *answer)
 
 	end_request(endpoint);
 	*answer = (struct endpoint_answer){
-		.is_hopeless = result == CURLE_URL_MALFORMAT ||
-	                       result == CURLE_UNSUPPORTED_PROTOCOL ||
-	                       result == CURLE_PEER_FAILED_VERIFICATION,
+		.is_permanent = result == CURLE_URL_MALFORMAT ||
+	                        result == CURLE_UNSUPPORTED_PROTOCOL ||
+	                        result == CURLE_PEER_FAILED_VERIFICATION,
 	};
 	if (http_transfer_check(endpoint->transfer, result, &answer->error))
 		judge_status(endpoint, answer);

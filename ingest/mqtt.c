@@ -8,7 +8,7 @@ struct mqtt {
 	struct broker broker;
 	struct mosquitto *client;
 	unsigned messages;
-	char *logged_error; /* says more than a result code does, above all of TLS */
+	char *logged_error; /* more exact than a result code, above all for TLS */
 };
 
 static bool check(struct mqtt *mqtt, int result)
@@ -140,8 +140,8 @@ static void work(struct broker *broker, short events)
 {
 	struct mqtt *mqtt = (struct mqtt *)broker;
 
-	broker->has_news |= events & POLLIN;
-	/* It reads one packet a call. */
+	broker->was_heard |= events & POLLIN;
+	/* libmosquitto reads only one packet a call. */
 	for (int i = 0; i < MOST_PACKETS_PER_TURN; i++) {
 		unsigned before = mqtt->messages;
 
@@ -152,7 +152,10 @@ static void work(struct broker *broker, short events)
 	}
 }
 
-/* Its own keep-alive takes ten seconds at the least to notice silence. */
+/*
+ * MQTT's keep-alive takes at least ten seconds to notice silence. A broker must answer any
+ * UNSUBSCRIBE, so one serves as a quicker ping.
+ */
 static void probe(struct broker *broker)
 {
 	struct mqtt *mqtt = (struct mqtt *)broker;

@@ -12,10 +12,10 @@ struct entry {
 	struct span name;
 	STAILQ_ENTRY(entry) next_waiting;
 	struct value value;
-	uint64_t ordinal; /* under which it was last sent */
+	uint64_t ordinal; /* the outbox's `sent` when it was last sent */
 	bool is_waiting;
-	bool is_undated;
-	bool has_complained;
+	bool is_only_if_new;
+	bool is_nan_explained;
 	char bytes[];
 };
 
@@ -74,7 +74,7 @@ bool outbox_has_prefix(const struct outbox *outbox)
 	return outbox->prefix_length > 0;
 }
 
-static bool admits(struct outbox *outbox, struct span name)
+static bool can_add(struct outbox *outbox, struct span name)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -99,7 +99,7 @@ static struct entry *entry_named(struct outbox *outbox, struct span own)
 	struct span name = {outbox->name->str, outbox->name->len};
 	struct entry *entry = g_hash_table_lookup(outbox->entries, &name);
 
-	if (entry || !admits(outbox, name))
+	if (entry || !can_add(outbox, name))
 		return entry;
 	entry = g_malloc0(sizeof(*entry) + name.length + 1);
 	entry->name = (struct span){memcpy(entry->bytes, name.bytes, name.length), name.length};
@@ -107,7 +107,7 @@ static struct entry *entry_named(struct outbox *outbox, struct span own)
 	return entry;
 }
 
-static void line_up(struct outbox *outbox, struct entry *entry)
+static void enqueue(struct outbox *outbox, struct entry *entry)
 {
 	if (!entry->is_waiting)
 		STAILQ_INSERT_TAIL(&outbox->waiting, entry, next_waiting);
@@ -117,9 +117,9 @@ static void line_up(struct outbox *outbox, struct entry *entry)
 static void send_waiting(struct outbox *outbox)
 {
 	for (struct entry *entry; (entry = STAILQ_FIRST(&outbox->waiting));) {
-		if ((entry->is_undated ? nearcast_publish_if_new
-		                       : nearcast_publish)(outbox->publisher->client, entry->bytes,
-		                                           entry->value.text) != NEARCAST_OK)
+		if ((entry->is_only_if_new ? nearcast_publish_if_new : nearcast_publish)(
+			    outbox->publisher->client, entry->bytes, entry->value.text) !=
+		    NEARCAST_OK)
 			return;
 		STAILQ_REMOVE_HEAD(&outbox->waiting, next_waiting);
 		entry->is_waiting = false;
@@ -128,12 +128,12 @@ static void send_waiting(struct outbox *outbox)
 }
 
 static void set(struct outbox *outbox, struct entry *entry, const struct value *value,
-                bool is_undated)
+                bool is_only_if_new)
 {
 	entry->value = *value;
-	entry->is_undated = is_undated;
-	entry->has_complained &= !value_is_number(value);
-	line_up(outbox, entry);
+	entry->is_only_if_new = is_only_if_new;
+	entry->is_nan_explained &= !value_is_number(value);
+	enqueue(outbox, entry);
 	send_waiting(outbox);
 }
 
@@ -151,7 +151,7 @@ void outbox_put_if_new(struct outbox *outbox, struct span name, const struct val
 
 	if (!entry || entry->is_waiting || entry->ordinal > outbox->confirmed)
 		return;
-	/* With nothing newer to go by, an old word that there is no value is safe to pass on. */
+	/* An old NaN cannot mislead, so it is published outright if it is the first value here. */
 	set(outbox, entry, value, value_is_number(value) || entry->value.kind != VALUE_ABSENT);
 }
 
@@ -159,9 +159,9 @@ void outbox_explain_nan(struct outbox *outbox, struct span name, const char *cau
 {
 	struct entry *entry = entry_named(outbox, name);
 
-	if (!entry || entry->has_complained)
+	if (!entry || entry->is_nan_explained)
 		return;
-	entry->has_complained = true;
+	entry->is_nan_explained = true;
 	outbox->publisher->note("%s has no value: %s", quote_span(entry->name).text, cause);
 }
 
@@ -184,10 +184,10 @@ static void repeat_unconfirmed(struct outbox *outbox)
 	for (g_hash_table_iter_init(&each, outbox->entries);
 	     g_hash_table_iter_next(&each, &entry, NULL);)
 		if (((struct entry *)entry)->ordinal > outbox->confirmed)
-			line_up(outbox, entry);
+			enqueue(outbox, entry);
 }
 
-static bool turn(struct outbox *outbox, struct pollfd *other, nanos deadline, GError **error)
+static bool run_once(struct outbox *outbox, struct pollfd *other, nanos deadline, GError **error)
 {
 	struct nearcast *client = outbox->publisher->client;
 
@@ -202,7 +202,7 @@ static bool turn(struct outbox *outbox, struct pollfd *other, nanos deadline, GE
 
 bool outbox_wait(struct outbox *outbox, struct pollfd *other, nanos deadline, GError **error)
 {
-	return !*outbox->stop && turn(outbox, other, deadline, error) && !*outbox->stop;
+	return !*outbox->stop && run_once(outbox, other, deadline, error) && !*outbox->stop;
 }
 
 bool outbox_flush(struct outbox *outbox, GError **error)
@@ -210,7 +210,7 @@ bool outbox_flush(struct outbox *outbox, GError **error)
 	while (!STAILQ_EMPTY(&outbox->waiting) || outbox->confirmed < outbox->sent) {
 		if (!nearcast_server(outbox->publisher->client))
 			return error_set(error, "the source is out of reach");
-		if (!turn(outbox, NULL, NEVER, error))
+		if (!run_once(outbox, NULL, NEVER, error))
 			return false;
 	}
 	return true;

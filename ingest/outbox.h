@@ -1,6 +1,6 @@
 /*
- * The items that a poller or a bridge answers for. It never waits for the source: while that is
- * slow or away, each item's latest value waits its turn.
+ * The latest value of each item that a poller or a bridge publishes. Putting a value never blocks:
+ * while the source is slow or away, it waits here, and a newer one replaces it.
  */
 #pragma once
 
@@ -18,11 +18,11 @@ struct outbox *outbox_new(struct publisher *publisher, const char *prefix,
 void outbox_free(struct outbox *outbox);
 
 void outbox_put(struct outbox *outbox, struct span name, const struct value *value);
-/* For a value of unknown age, which may start an item but must not revive one. */
+/* For a value of unknown age. The source takes it only if it has never had the item. */
 void outbox_put_if_new(struct outbox *outbox, struct span name, const struct value *value);
 /* Tells the user why an item has no number, unless that was told since it last had one. */
 void outbox_explain_nan(struct outbox *outbox, struct span name, const char *cause);
-/* Makes every item NaN. */
+/* Call it when the endpoint or the broker is lost. */
 void outbox_set_all_nan(struct outbox *outbox);
 
 /* As publisher_wait(), but also returns false, with no error, when the work is to end. */

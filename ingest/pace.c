@@ -4,7 +4,7 @@
 
 #define EXPECTED_MOVE 0.4 /* between two requests, in tolerances */
 #define LARGEST_MOVE 4.0  /* so that one jump is soon forgotten */
-#define LARGEST_HASTE 4.0 /* past the shortest interval, which is all that is worth remembering */
+#define MOST_ACTIVITY 4.0 /* as a multiple of what the shortest interval can follow */
 #define RECENT_ANSWERS 10
 #define USUAL_ANSWERS 100
 #define MOST_GROWTH 1.5
@@ -18,14 +18,14 @@ static nanos within_limits(const struct pace *pace, double interval)
 
 static void average_in(double *activity, double sample, unsigned answers, const struct pace *pace)
 {
-	double most = LARGEST_HASTE * pow(EXPECTED_MOVE, 2) / nanos_to_seconds(pace->shortest);
+	double most = MOST_ACTIVITY * pow(EXPECTED_MOVE, 2) / nanos_to_seconds(pace->shortest);
 
 	*activity = fmin(*activity + (sample - *activity) / MIN(answers, pace->answers), most);
 }
 
 /*
- * Most of what a few moves seem to say is chance, so the usual activity counts twice. A real calm
- * must still be believed, however lively the past was.
+ * A few recent moves are mostly chance, so the usual activity has twice their weight. The result is
+ * capped, so that a lively past cannot hide a real calm.
  */
 static double expected_activity(const struct pace *pace)
 {
@@ -33,8 +33,8 @@ static double expected_activity(const struct pace *pace)
 }
 
 /*
- * A random walk's squared move grows with time, so the interval follows from its rate. A steady
- * drift settles on the same expected move.
+ * A random walk's squared move grows in proportion to time, so the interval is the wanted squared
+ * move over the activity. For a steady drift, the same rule converges on the wanted move.
  */
 nanos pace_after_answer(struct pace *pace, double move, nanos elapsed)
 {
@@ -52,9 +52,9 @@ nanos pace_after_answer(struct pace *pace, double move, nanos elapsed)
 	return pace->interval;
 }
 
-nanos pace_after_failure(struct pace *pace, bool is_too_often, nanos asked)
+nanos pace_after_failure(struct pace *pace, bool is_rate_limited, nanos asked)
 {
-	if (is_too_often && pace->failures == 0)
+	if (is_rate_limited && pace->failures == 0)
 		pace->floor =
 			within_limits(pace, 2.0 * (double)MAX(pace->interval, pace->shortest));
 	nanos backoff =

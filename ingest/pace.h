@@ -10,7 +10,7 @@ struct pace {
 	nanos shortest;
 	nanos longest;
 	nanos interval;
-	nanos floor;   /* that the endpoint's refusals have taught it */
+	nanos floor;   /* the least interval, raised by each 429 */
 	double recent; /* activity, in squared tolerances per second */
 	double usual;
 	unsigned answers;
@@ -20,5 +20,5 @@ struct pace {
 /* `move` is the largest change of any item over the last `elapsed`, in tolerances. */
 nanos pace_after_answer(struct pace *pace, double move, nanos elapsed);
 
-/* `is_too_often` if the endpoint said so. `asked` is its Retry-After, or 0. */
-nanos pace_after_failure(struct pace *pace, bool is_too_often, nanos asked);
+/* `is_rate_limited` if the endpoint said so. `asked` is its Retry-After, or 0. */
+nanos pace_after_failure(struct pace *pace, bool is_rate_limited, nanos asked);

@@ -17,13 +17,13 @@ struct poller {
 	char *label;
 	struct endpoint *endpoint;
 	struct pace pace;
-	GHashTable *findings; /* of the last good answer */
-	nanos found_at;
+	GHashTable *readings; /* of the last good answer */
+	nanos read_at;
 	nanos stale_at; /* NEVER unless a good answer is overdue */
 	bool is_stale;
 };
 
-/* In tolerances. Under the tolerance 0, or to and from NaN, any change counts as one. */
+/* The size of a change, in tolerances. With a tolerance of 0, or to or from NaN, it is 1. */
 static double measure_move(const struct tolerance *tolerance, const struct value *from,
                            const struct value *to)
 {
@@ -37,36 +37,36 @@ static double measure_move(const struct tolerance *tolerance, const struct value
 }
 
 /* Steady values are published too, so that --expire-after sees that they are alive. */
-static double publish_findings(struct poller *poller, GHashTable *findings)
+static double publish_readings(struct poller *poller, GHashTable *readings)
 {
-	struct finding *finding;
+	struct reading *reading;
 	GHashTableIter each;
 	double move = 0;
 	char *name;
 
-	g_hash_table_iter_init(&each, findings);
-	while (g_hash_table_iter_next(&each, (gpointer *)&name, (gpointer *)&finding)) {
-		const struct finding *before =
-			poller->findings ? g_hash_table_lookup(poller->findings, name) : NULL;
+	g_hash_table_iter_init(&each, readings);
+	while (g_hash_table_iter_next(&each, (gpointer *)&name, (gpointer *)&reading)) {
+		const struct reading *before =
+			poller->readings ? g_hash_table_lookup(poller->readings, name) : NULL;
 
 		if (before)
 			move = fmax(move, measure_move(&poller->options->tolerance, &before->value,
-			                               &finding->value));
-		outbox_put(poller->outbox, span_of(name), &finding->value);
-		if (finding->fault)
-			outbox_explain_nan(poller->outbox, span_of(name), finding->fault);
+			                               &reading->value));
+		outbox_put(poller->outbox, span_of(name), &reading->value);
+		if (reading->fault)
+			outbox_explain_nan(poller->outbox, span_of(name), reading->fault);
 	}
 	return move;
 }
 
-static void withdraw_missing(struct poller *poller, GHashTable *findings)
+static void withdraw_missing(struct poller *poller, GHashTable *readings)
 {
 	GHashTableIter each;
 	char *name;
 
-	g_hash_table_iter_init(&each, poller->findings);
+	g_hash_table_iter_init(&each, poller->readings);
 	while (g_hash_table_iter_next(&each, (gpointer *)&name, NULL)) {
-		if (g_hash_table_contains(findings, name))
+		if (g_hash_table_contains(readings, name))
 			continue;
 		outbox_put(poller->outbox, span_of(name), &value_nan);
 		outbox_explain_nan(poller->outbox, span_of(name),
@@ -74,11 +74,11 @@ static void withdraw_missing(struct poller *poller, GHashTable *findings)
 	}
 }
 
-static void tell_names(const struct poller *poller, GHashTable *findings)
+static void tell_names(const struct poller *poller, GHashTable *readings)
 {
-	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(findings), (GCompareFunc)strcmp);
+	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(readings), (GCompareFunc)strcmp);
 	g_autoptr(GString) text = g_string_new("");
-	guint count = g_hash_table_size(findings);
+	guint count = g_hash_table_size(readings);
 	const GList *each = names;
 
 	for (int i = 0; each && i < NAMES_TOLD; i++, each = each->next)
@@ -87,38 +87,38 @@ static void tell_names(const struct poller *poller, GHashTable *findings)
 	             text->str, each ? ", ..." : "");
 }
 
-/* Takes the findings over, and returns the time until the next request. */
-static nanos take_findings(struct poller *poller, GHashTable *findings, nanos asked_at)
+/* Takes over the readings, and returns the time until the next request. */
+static nanos take_readings(struct poller *poller, GHashTable *readings, nanos asked_at)
 {
-	double move = publish_findings(poller, findings);
-	nanos elapsed = asked_at - poller->found_at;
+	double move = publish_readings(poller, readings);
+	nanos elapsed = asked_at - poller->read_at;
 
-	if (poller->findings) {
-		withdraw_missing(poller, findings);
-		g_hash_table_unref(poller->findings);
+	if (poller->readings) {
+		withdraw_missing(poller, readings);
+		g_hash_table_unref(poller->readings);
 		if (poller->is_stale || poller->pace.failures > 0)
 			poller->note("%s answers again", poller->label);
 	} else {
-		tell_names(poller, findings);
+		tell_names(poller, readings);
 	}
-	poller->findings = findings;
-	poller->found_at = asked_at;
+	poller->readings = readings;
+	poller->read_at = asked_at;
 	poller->stale_at = NEVER;
 	poller->is_stale = false;
 	return pace_after_answer(&poller->pace, move, elapsed);
 }
 
-/* Makes the items NaN if their time has come, and gives a source that is back what it lacks. */
-static void tend_items(struct poller *poller)
+/* Makes the items NaN once a good answer is overdue, and republishes them after a reconnection. */
+static void refresh_items(struct poller *poller)
 {
-	bool has_items = poller->findings && !poller->is_stale;
+	bool has_items = poller->readings && !poller->is_stale;
 
 	poller->is_stale |= publisher_clock() >= poller->stale_at;
 	if (has_items && poller->is_stale) {
 		poller->note("%s is failing, so its items are NaN", poller->label);
 		outbox_set_all_nan(poller->outbox);
 	} else if (has_items && outbox_has_reconnected(poller->outbox)) {
-		publish_findings(poller, poller->findings);
+		publish_readings(poller, poller->readings);
 	}
 }
 
@@ -129,7 +129,7 @@ static bool wait_until(struct poller *poller, nanos deadline, GError **error)
 
 		if (!outbox_wait(poller->outbox, NULL, wake_at, error))
 			return false;
-		tend_items(poller);
+		refresh_items(poller);
 	} while (publisher_clock() < deadline);
 	return true;
 }
@@ -138,15 +138,15 @@ static GHashTable *read_answer(struct poller *poller, struct endpoint_answer *an
 {
 	if (answer->error)
 		return NULL;
-	GHashTable *findings =
+	GHashTable *readings =
 		readings_parse(answer->body, &poller->options->selection, &answer->error);
 
-	if (findings && g_hash_table_contains(findings, "") && !outbox_has_prefix(poller->outbox)) {
+	if (readings && g_hash_table_contains(readings, "") && !outbox_has_prefix(poller->outbox)) {
 		error_set(&answer->error, "the answer is a bare number; name it with --prefix");
-		g_clear_pointer(&findings, g_hash_table_unref);
+		g_clear_pointer(&readings, g_hash_table_unref);
 	}
-	answer->is_hopeless = !findings;
-	return findings;
+	answer->is_permanent = !readings;
+	return readings;
 }
 
 static bool poll_once(struct poller *poller, nanos *next, GError **error)
@@ -158,19 +158,19 @@ static bool poll_once(struct poller *poller, nanos *next, GError **error)
 	for (endpoint_ask(poller->endpoint); !endpoint_await(poller->endpoint, &answer);)
 		if (!wait_until(poller, 0, error))
 			return false;
-	GHashTable *findings = read_answer(poller, &answer);
+	GHashTable *readings = read_answer(poller, &answer);
 	g_autoptr(GError) fault = answer.error;
 
-	if (findings) {
-		*next = asked_at + take_findings(poller, findings, asked_at);
+	if (readings) {
+		*next = asked_at + take_readings(poller, readings, asked_at);
 		return true;
 	}
-	if (poller->options->is_once || (answer.is_hopeless && !poller->findings))
+	if (poller->options->is_once || (answer.is_permanent && !poller->readings))
 		return error_set(error, "%s: %s", poller->label, fault->message);
 	if (poller->pace.failures == 0)
 		poller->note("%s: %s; trying again", poller->label, fault->message);
 	*next = publisher_clock() +
-	        pace_after_failure(&poller->pace, answer.is_too_often, answer.retry_after);
+	        pace_after_failure(&poller->pace, answer.is_rate_limited, answer.retry_after);
 	return true;
 }
 
@@ -194,6 +194,6 @@ bool poller_run(const struct poller_options *options, struct outbox *outbox, GEr
 	       wait_until(&poller, next, error))
 		continue;
 	endpoint_free(poller.endpoint);
-	g_clear_pointer(&poller.findings, g_hash_table_unref);
+	g_clear_pointer(&poller.readings, g_hash_table_unref);
 	return !*error;
 }

@@ -16,5 +16,5 @@ struct poller_options {
 	bool is_once;
 };
 
-/* Runs until the feed is to end. Fails if the first answer shows that it could never work. */
+/* Runs until it is stopped. Fails if the first answer shows that it could never work. */
 bool poller_run(const struct poller_options *options, struct outbox *outbox, GError **error);

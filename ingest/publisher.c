@@ -4,11 +4,11 @@
 
 #include <inttypes.h>
 
-#define RETURN_PATIENCE (10 * SECOND)
+#define RECONNECT_TIMEOUT (10 * SECOND)
 
 /*
- * Values in flight. Given many more at once, a node outruns even a quick subscriber, which is then
- * spared changes that it could have taken.
+ * The most values in flight. With many more, a node outruns even a quick subscriber, and skips
+ * changes that the subscriber could have taken.
  */
 enum { WINDOW = 4096 };
 
@@ -21,10 +21,10 @@ static void tell_refusal(struct publisher *publisher, const struct nearcast_even
 {
 	uint64_t line = publisher->lines[event->ordinal % WINDOW];
 
-	if (publisher->ban)
+	if (publisher->refusal)
 		return;
 	if (event->result == NEARCAST_FORBIDDEN)
-		error_set(&publisher->ban, "%s", event->text);
+		error_set(&publisher->refusal, "%s", event->text);
 	else if (line)
 		publisher->note("line %" PRIu64 ": %s", line, event->text);
 	else
@@ -61,14 +61,14 @@ struct publisher *publisher_new(const struct nearcast_options *options, note_fun
 void publisher_free(struct publisher *publisher)
 {
 	nearcast_free(publisher->client);
-	g_clear_error(&publisher->ban);
+	g_clear_error(&publisher->refusal);
 	g_free(publisher->lines);
 	g_free(publisher);
 }
 
 static bool is_allowed(const struct publisher *publisher, GError **error)
 {
-	return !publisher->ban || error_set(error, "%s", publisher->ban->message);
+	return !publisher->refusal || error_set(error, "%s", publisher->refusal->message);
 }
 
 bool publisher_wait(struct publisher *publisher, struct pollfd *other, nanos deadline,
@@ -98,7 +98,7 @@ bool publisher_send(struct publisher *publisher, const char *item, const char *v
 		if (!publisher_wait(publisher, NULL, NEVER, error))
 			return false;
 	while (nearcast_publish(client, item, value) != NEARCAST_OK) {
-		deadline = MIN(deadline, publisher_clock() + RETURN_PATIENCE);
+		deadline = MIN(deadline, publisher_clock() + RECONNECT_TIMEOUT);
 		if (publisher_clock() > deadline)
 			return error_set(error, "%s", nearcast_error(client));
 		if (!publisher_wait(publisher, NULL, deadline, error))

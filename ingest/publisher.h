@@ -18,7 +18,7 @@ struct publisher {
 	/* The rest is private. */
 	uint64_t published;
 	uint64_t *lines; /* of the unconfirmed values */
-	GError *ban;     /* why nothing can be published */
+	GError *refusal; /* why nothing can be published */
 };
 
 /* Fails if no node answers. */

@@ -50,7 +50,7 @@ static void take_reply(struct broker *broker, const redisReply *reply)
 {
 	const char *kind = reply->elements > 0 ? text_of(reply->element[0]).bytes : "";
 
-	broker->has_news = true;
+	broker->was_heard = true;
 	if (reply->type == REDIS_REPLY_ERROR) {
 		broker->is_refused = true;
 		error_set(&broker->error, "it said %s", quote_span(text_of(reply)).text);

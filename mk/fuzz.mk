@@ -12,7 +12,7 @@ fuzz-each: $(FUZZERS:=.fuzzed)
 $(FUZZERS): %: %.o $(INTERNALS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
-$(BUILD)/tests/fuzz/fuzz_expression: $(BUILD)/tests/query/desk.o
+$(BUILD)/tests/fuzz/fuzz_expression: $(BUILD)/tests/query/host.o
 
 %.fuzzed: %
 	@mkdir -p $<.corpus

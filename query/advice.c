@@ -12,7 +12,7 @@ static const struct {
 	const char *after; /* the token before, or NULL for any */
 	const char *symbols;
 	const char *advice;
-} slips[] = {
+} mistakes[] = {
 	{"*", "*", POWER},
 	{"*", ")", PATTERN},
 	{"=", "<>", OPERATORS_ARE},
@@ -30,10 +30,10 @@ static const char *advice_for_symbol(struct token previous, struct token found)
 {
 	gunichar symbol = g_utf8_get_char(found.text.bytes);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
-		if ((!slips[i].after || token_is(previous, slips[i].after)) &&
-		    g_utf8_strchr(slips[i].symbols, -1, symbol))
-			return slips[i].advice;
+	for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
+		if ((!mistakes[i].after || token_is(previous, mistakes[i].after)) &&
+		    g_utf8_strchr(mistakes[i].symbols, -1, symbol))
+			return mistakes[i].advice;
 	return QUOTE_IT;
 }
 

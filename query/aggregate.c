@@ -92,7 +92,7 @@ static void compute(struct term *term, struct decimal *result)
 	}
 }
 
-/* The name ends in a NUL. */
+/* Adds the item to the aggregate if it matches the pattern. `item` must end in a NUL. */
 static void offer(struct term *term, struct span item)
 {
 	struct aggregate *aggregate = term->state;

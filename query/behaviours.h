@@ -11,9 +11,9 @@ extern const struct behaviour window_behaviour;
 extern const struct behaviour change_behaviour;
 extern const struct behaviour sensor_behaviour;
 extern const struct behaviour fusion_behaviour;
-extern const struct behaviour appraisal_behaviour;
+extern const struct behaviour fusion_metric_behaviour;
 
-/* Gives an item's term the observations that it slept through, before it gets a new reader. */
+/* Brings an item's term up to date after skipped observations. Call it before adding a reader. */
 void input_catch_up(struct term *item);
 
 /* Updates the comparisons that flip, now that their subject has a new value. */

@@ -8,7 +8,7 @@ static bool parse_pattern(struct parser *parser, struct expression *call)
 {
 	struct span quoted = parser_take(parser).text;
 
-	/* Each is tried on every item when the expression starts, and meanwhile all else waits. */
+	/* A new pattern is tried on every item, and the source does nothing else meanwhile. */
 	if (++parser->patterns > EXPRESSION_MAX_PATTERNS)
 		return parser_fail(parser, quoted.bytes,
 		                   "it has more than the limit of %d patterns",
@@ -46,7 +46,7 @@ static bool accept_setting(struct parser *parser, const char *word)
 	       parser_accept(parser, word);
 }
 
-static bool parse_window(struct parser *parser, struct extent *window)
+static bool parse_window(struct parser *parser, struct window_size *window)
 {
 	struct span text = parser->token.text;
 

@@ -9,7 +9,7 @@ static bool reads_an_item(const struct expression *expression)
 	return expression->text && expression->operation != OPERATION_NUMBER;
 }
 
-/* How many ways of shedding sensors have to be compared. */
+/* How many combinations of sensors have to be compared. */
 static double count_combinations(const struct expression *fusion)
 {
 	unsigned sensors = fusion->operands->len;
@@ -49,7 +49,7 @@ static bool has_shape(const struct expression *call)
 		return false;
 	const struct expression *first = expression_operand(call, 0);
 
-	if (operation_appraises(call->operation))
+	if (operation_is_fusion_metric(call->operation))
 		return first->operation == OPERATION_ITEM ||
 		       (operation_fuses(first->operation) &&
 		        (first->goal.target || call->operation == OPERATION_QUALITY));

@@ -1,7 +1,7 @@
 /* Comparisons. Those of one term with constants share an index, so only the ones that flip run. */
 #include "query/behaviours.h"
 
-/* A comparison is the set of orders in which it holds. */
+/* Each operator is a set of these bits: <= holds if less or if equal. */
 enum { IF_LESS = 1, IF_EQUAL = 2, IF_GREATER = 4 };
 
 static const uint8_t orders_of[OPERATIONS] = {
@@ -49,18 +49,18 @@ static void compute(struct term *term, struct decimal *result)
 	result->is_nan = a->is_nan || b->is_nan;
 }
 
-/* An alert reads nothing else that changes, so it need not wait for its turn in the graph. */
+/* An alert has one changing operand, so it is updated at once instead of being scheduled. */
 static inline void flip(const struct threshold *threshold, bool is_nan, unsigned order)
 {
 	term_update_truth(threshold->comparison, threshold->orders & order,
 	                  is_nan || threshold->constant.is_nan);
 }
 
-/* Flips it if the value has left the side that it was on. */
+/* Flips the comparison if the value has crossed the threshold, and returns whether it has. */
 static inline bool cross(const struct threshold *threshold, const struct decimal *value,
                          bool was_above)
 {
-	/* Alerts lie all over the heap, so what may be needed next is fetched meanwhile. */
+	/* Alerts are scattered in memory, so prefetching the next one hides a cache miss. */
 	__builtin_prefetch(threshold->comparison);
 	__builtin_prefetch(&threshold->comparison->thresholds);
 	__builtin_prefetch(was_above ? (void *)threshold->in_order.tqe_prev
@@ -73,17 +73,18 @@ static inline bool cross(const struct threshold *threshold, const struct decimal
 	return is_above != was_above;
 }
 
-static void measure_calm(struct term *subject)
+static void update_flip_free(struct term *subject)
 {
 	const struct threshold *below = subject->thresholds->below;
 	const struct threshold *above = subject->thresholds->above;
 
 	if (subject->value.is_nan || (below && !decimal_is_fixed(&below->constant)) ||
 	    (above && !decimal_is_fixed(&above->constant)))
-		subject->calm = INTERVAL_EMPTY;
+		subject->flip_free = INTERVAL_EMPTY;
 	else
-		subject->calm = (struct interval){(below ? below->constant.word : -FIXED_MAX) + 1,
-		                                  (above ? above->constant.word : FIXED_MAX) - 1};
+		subject->flip_free =
+			(struct interval){(below ? below->constant.word : -FIXED_MAX) + 1,
+		                          (above ? above->constant.word : FIXED_MAX) - 1};
 }
 
 static int compare_thresholds(const void *first, const void *second, void *unused G_GNUC_UNUSED)
@@ -100,7 +101,10 @@ static struct threshold *threshold_at(GSequenceIter *place)
 	return g_sequence_iter_is_end(place) ? NULL : g_sequence_get(place);
 }
 
-/* A search ends after its equals, so it passes the thresholds just below the value itself. */
+/*
+ * Finds the thresholds on either side of the value. g_sequence_search() stops after equal entries,
+ * so a threshold just below the value itself counts as below.
+ */
 static void locate(struct term *subject)
 {
 	struct thresholds *index = subject->thresholds;
@@ -110,7 +114,7 @@ static void locate(struct term *subject)
 		threshold_at(g_sequence_search(index->tree, &probe, compare_thresholds, NULL));
 	index->below = index->above ? TAILQ_PREV(index->above, threshold_list, in_order)
 	                            : TAILQ_LAST(&index->list, threshold_list);
-	measure_calm(subject);
+	update_flip_free(subject);
 }
 
 void thresholds_cross(struct term *subject, bool was_nan)
@@ -134,7 +138,7 @@ void thresholds_cross(struct term *subject, bool was_nan)
 		index->above = index->below;
 		index->below = TAILQ_PREV(index->below, threshold_list, in_order);
 	}
-	measure_calm(subject);
+	update_flip_free(subject);
 }
 
 static void insert(struct term *subject, struct threshold *threshold)
@@ -154,7 +158,7 @@ static void insert(struct term *subject, struct threshold *threshold)
 		TAILQ_INSERT_TAIL(&subject->thresholds->list, threshold, in_order);
 }
 
-static bool holds_in_one(unsigned orders, unsigned first, unsigned second)
+static bool holds_in_just_one(unsigned orders, unsigned first, unsigned second)
 {
 	return !(orders & first) != !(orders & second);
 }
@@ -169,7 +173,7 @@ static bool start(struct term *term, const struct expression *expression G_GNUC_
 
 	if (!bound->is_constant)
 		return true;
-	bool has_direction = holds_in_one(threshold.orders, IF_LESS, IF_GREATER);
+	bool has_direction = holds_in_just_one(threshold.orders, IF_LESS, IF_GREATER);
 	struct alert *alert = term->state =
 		g_malloc0(sizeof(*alert) + (has_direction ? 1 : 2) * sizeof(threshold));
 
@@ -179,7 +183,8 @@ static bool start(struct term *term, const struct expression *expression G_GNUC_
 	alert->subject = term_operand(term, is_reversed);
 	edge_mute(term_edge(term, is_reversed));
 	for (int is_above = 0; is_above <= 1; is_above++) {
-		if (holds_in_one(threshold.orders, IF_EQUAL, is_above ? IF_GREATER : IF_LESS)) {
+		if (holds_in_just_one(threshold.orders, IF_EQUAL,
+		                      is_above ? IF_GREATER : IF_LESS)) {
 			threshold.is_above = is_above;
 			alert->thresholds[alert->count] = threshold;
 			insert(alert->subject, &alert->thresholds[alert->count++]);
@@ -202,7 +207,7 @@ static void stop(struct term *term)
 	if (TAILQ_EMPTY(&index->list)) {
 		g_sequence_free(index->tree);
 		g_clear_pointer(&alert->subject->thresholds, g_free);
-		alert->subject->calm = INTERVAL_EMPTY;
+		alert->subject->flip_free = INTERVAL_EMPTY;
 	}
 }
 

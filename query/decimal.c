@@ -139,13 +139,13 @@ void decimal_divide(struct decimal *number, const struct decimal *divisor)
 		wide_divide(number, divisor);
 }
 
-void decimal_settle(struct decimal *number)
+void decimal_round(struct decimal *number)
 {
 	if (decimal_is_zero(number))
 		number->exponent = 0;
 	if (!number->is_nan &&
 	    (number->wide || abs(number->exponent) >= DECIMAL_MAX_MAGNITUDE - DECIMAL_DIGITS))
-		wide_settle(number);
+		wide_round(number);
 }
 
 int decimal_compare_unaligned(const struct decimal *a, const struct decimal *b)

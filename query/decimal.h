@@ -24,9 +24,9 @@ void decimal_clear(struct decimal *number);
 void decimal_set(struct decimal *number, const struct decimal *other);
 void decimal_set_integer(struct decimal *number, long integer);
 
-/* Gives a settled number. The absent value is read as NaN. */
+/* Gives a rounded number. The absent value is read as NaN. */
 void decimal_read(struct decimal *number, const struct value *value);
-/* The number must be settled. Equal numbers get equal text. */
+/* The number must have been through decimal_round(). Equal numbers get equal text. */
 void decimal_write(const struct decimal *number, struct value *value);
 double decimal_to_double(const struct decimal *number);
 
@@ -40,7 +40,7 @@ void decimal_negate(struct decimal *number);
 void decimal_divide(struct decimal *number, const struct decimal *divisor);
 
 /* Rounds half to even at DECIMAL_DIGITS. Too large a number becomes NaN, too small a one 0. */
-void decimal_settle(struct decimal *number);
+void decimal_round(struct decimal *number);
 
 /* Rewrites the same number so that decimal_is_fixed(), if a multiplication can. */
 void decimal_make_fixed(struct decimal *number);

@@ -41,7 +41,7 @@ void decimal_read(struct decimal *number, const struct value *value)
 	number->exponent +=
 		(int)((*at ? strtol(at + 1, NULL, 10) : 0) - (point ? at - point - 1 : 0));
 	if (*at || number->wide)
-		decimal_settle(number);
+		decimal_round(number);
 }
 
 /* Writes at least `count` digits that end at `end`, and returns their start. */

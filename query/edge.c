@@ -52,7 +52,7 @@ static bool listen_to(struct term *reader, struct term *term, GHashTable *seen, 
 	return true;
 }
 
-/* Repeats do not climb the graph, so the reader is connected to the items directly. */
+/* A repeated value is not passed up the graph, so the reader is connected to the items directly. */
 bool term_listen_beneath(struct term *reader, struct term *operand, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

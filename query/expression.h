@@ -68,8 +68,8 @@ struct notation {
 
 extern const struct notation notations[OPERATIONS];
 
-/* How far back a window reaches. */
-struct extent {
+/* How much a window holds. */
+struct window_size {
 	int64_t length; /* 0 where there is no window */
 	bool by_count;  /* otherwise in nanoseconds */
 	bool tumbles;
@@ -89,7 +89,7 @@ struct expression {
 	enum operation operation;
 	GPtrArray *operands;
 	char *text; /* a number, an item's name, or the pattern that an aggregate ranges over */
-	struct extent window;
+	struct window_size window;
 	struct goal goal;
 	unsigned height;
 	const char *place; /* where it starts in what was parsed */
@@ -131,7 +131,7 @@ static inline bool operation_fuses(enum operation operation)
 	return operation == OPERATION_FUSE || operation == OPERATION_FUSE_MIN;
 }
 
-static inline bool operation_appraises(enum operation operation)
+static inline bool operation_is_fusion_metric(enum operation operation)
 {
 	return operation == OPERATION_QUALITY || operation == OPERATION_CONFIDENCE;
 }

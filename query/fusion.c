@@ -1,16 +1,16 @@
-/* Sensors, their fusion, and its appraisal by quality() and confidence(). */
+/* Sensors, their fusion, and its metrics: quality() and confidence(). */
 #include "query/behaviours.h"
-#include "query/shedding.h"
+#include "query/sensor_choice.h"
 
 #include <math.h>
 
 struct fusion {
-	struct shedding shedding;
+	struct sensor_criteria criteria;
 	double least_confidence;
-	struct choice choice;
-	/* What the choice was made from. Readings change far more often than these do. */
+	struct sensor_choice choice;
+	/* The inputs of that choice, which is made again only when they change. */
 	unsigned usable;
-	struct assessment assessments[];
+	struct sensor_quality qualities[];
 };
 
 static const struct decimal *sensor_part(const struct term *sensor, unsigned part)
@@ -32,7 +32,7 @@ static void compute_sensor(struct term *sensor, struct decimal *result)
 		sensor_part(sensor, SENSOR_MEAN)->is_nan || !(sensor_variance(sensor) >= 0);
 }
 
-const struct behaviour sensor_behaviour = {.compute = compute_sensor, .tells_repeats = true};
+const struct behaviour sensor_behaviour = {.compute = compute_sensor, .reports_repeats = true};
 
 static void choose(struct term *term)
 {
@@ -45,16 +45,17 @@ static void choose(struct term *term)
 
 		if (sensor->value.is_nan)
 			continue;
-		struct assessment *kept = &fusion->assessments[usable++];
-		struct assessment fresh = {i, decimal_to_double(sensor_part(sensor, SENSOR_MEAN)),
-		                           sensor_variance(sensor)};
+		struct sensor_quality *kept = &fusion->qualities[usable++];
+		struct sensor_quality fresh = {i,
+		                               decimal_to_double(sensor_part(sensor, SENSOR_MEAN)),
+		                               sensor_variance(sensor)};
 
 		is_outdated |= kept->sensor != i || kept->mean != fresh.mean ||
 		               kept->variance != fresh.variance;
 		*kept = fresh;
 	}
 	if (is_outdated || usable != fusion->usable)
-		fusion->choice = shedding_choose(&fusion->shedding, fusion->assessments, usable);
+		fusion->choice = sensors_choose(&fusion->criteria, fusion->qualities, usable);
 	fusion->usable = usable;
 }
 
@@ -86,7 +87,7 @@ static void compute_fusion(struct term *term, struct decimal *result)
 
 	choose(term);
 	merge(term, SENSOR_READING, false, result);
-	if (fusion->shedding.has_target && !(fusion->choice.confidence >= fusion->least_confidence))
+	if (fusion->criteria.has_target && !(fusion->choice.confidence >= fusion->least_confidence))
 		result->is_nan = true;
 }
 
@@ -95,11 +96,11 @@ static bool start_fusion(struct term *term, const struct expression *expression,
 {
 	const struct goal *goal = &expression->goal;
 	unsigned count = term->edges->len;
-	struct fusion *fusion = g_malloc0(sizeof(*fusion) + count * sizeof(fusion->assessments[0]));
+	struct fusion *fusion = g_malloc0(sizeof(*fusion) + count * sizeof(fusion->qualities[0]));
 
 	term->state = fusion;
 	fusion->least_confidence = goal->confidence ? g_ascii_strtod(goal->confidence, NULL) : 0.5;
-	fusion->shedding = (struct shedding){
+	fusion->criteria = (struct sensor_criteria){
 		.keep = goal->keep ? (unsigned)goal->keep : count,
 		.by_minimum = term->operation == OPERATION_FUSE_MIN,
 		.has_target = goal->target,
@@ -109,9 +110,9 @@ static bool start_fusion(struct term *term, const struct expression *expression,
 }
 
 const struct behaviour fusion_behaviour = {
-	.start = start_fusion, .compute = compute_fusion, .tells_repeats = true};
+	.start = start_fusion, .compute = compute_fusion, .reports_repeats = true};
 
-static bool start_appraisal(struct term *term, const struct expression *expression, GError **error)
+static bool start_metric(struct term *term, const struct expression *expression, GError **error)
 {
 	const struct term *operand = term_operand(term, 0);
 	const struct fusion *fusion = operand->state;
@@ -119,19 +120,19 @@ static bool start_appraisal(struct term *term, const struct expression *expressi
 	if (!operation_fuses(operand->operation))
 		return error_set(error, "%s takes a fuse(...), or the name that one is defined by",
 		                 notations[expression->operation].symbol);
-	if (term->operation == OPERATION_CONFIDENCE && !fusion->shedding.has_target)
+	if (term->operation == OPERATION_CONFIDENCE && !fusion->criteria.has_target)
 		return error_set(error, "confidence takes a fusion that has a target");
 	return true;
 }
 
-static void compute_appraisal(struct term *term, struct decimal *result)
+static void compute_metric(struct term *term, struct decimal *result)
 {
 	const struct term *operand = term_operand(term, 0);
 	const struct fusion *fusion = operand->state;
 	const double millionths = fusion->choice.confidence * 1e6;
 
 	if (term->operation == OPERATION_QUALITY) {
-		merge(operand, SENSOR_MEAN, fusion->shedding.by_minimum, result);
+		merge(operand, SENSOR_MEAN, fusion->criteria.by_minimum, result);
 	} else if (fusion->usable > 0 && !isnan(millionths)) {
 		decimal_set_integer(result, lround(millionths));
 		decimal_divide(result, &(struct decimal){.word = 1000000});
@@ -140,5 +141,4 @@ static void compute_appraisal(struct term *term, struct decimal *result)
 	}
 }
 
-const struct behaviour appraisal_behaviour = {.start = start_appraisal,
-                                              .compute = compute_appraisal};
+const struct behaviour fusion_metric_behaviour = {.start = start_metric, .compute = compute_metric};

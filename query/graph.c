@@ -30,7 +30,7 @@ void term_update(struct term *term, struct decimal *value)
 	struct value result;
 	struct edge *edge;
 
-	if (!has_changed && !term->is_observable && !term->behaviour->tells_repeats)
+	if (!has_changed && !term->is_observable && !term->behaviour->reports_repeats)
 		return;
 	term->value = *value;
 	*value = before;
@@ -71,7 +71,7 @@ void graph_propagate(struct graph *graph)
 			graph->due[height] = term->next_due;
 			term->is_due = false;
 			term->behaviour->compute(term, &graph->spare);
-			decimal_settle(&graph->spare);
+			decimal_round(&graph->spare);
 			term_update(term, &graph->spare);
 		}
 	}

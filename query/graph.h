@@ -38,8 +38,10 @@ struct behaviour {
 	/* An operand has a new value, and the term will be computed. */
 	void (*take)(struct edge *edge, const struct decimal *before);
 	void (*compute)(struct term *term, struct decimal *result);
-	/* Its readers look past its value, so they hear from it even when that stays the same. */
-	bool tells_repeats;
+	/*
+	 * Its readers also use its operands or state, so they are told even of an unchanged value.
+	 */
+	bool reports_repeats;
 };
 
 struct query {
@@ -50,14 +52,16 @@ struct query {
 };
 
 struct term {
-	/* An alert that flips touches only these five, so they lie together. */
+	/*
+	 * An alert that flips touches only these five members, so they are adjacent for the cache.
+	 */
 	struct decimal value;
 	struct graph *graph;
 	LIST_HEAD(, edge) readers;
 	LIST_HEAD(, query) queries;
 	struct thresholds *thresholds; /* the readers that compare it with a constant, or NULL */
 
-	struct interval calm; /* where its value can go without flipping any of those */
+	struct interval flip_free; /* the values at which none of those comparisons flips */
 	const struct behaviour *behaviour;
 	void *state; /* the behaviour's own, freed after stop() */
 	struct term *next_due;
@@ -113,7 +117,7 @@ void edge_free(void *data);
 
 /* Has it computed by the next graph_propagate(). */
 void term_schedule(struct term *term);
-/* Swaps in a settled value, and tells the readers and the queries. */
+/* Swaps in a rounded value, and tells the readers and the queries. */
 void term_update(struct term *term, struct decimal *value);
 /* The same for a comparison, with a short cut for one that only queries read. */
 void term_update_truth(struct term *term, bool holds, bool is_nan);

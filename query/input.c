@@ -52,11 +52,11 @@ static void set_value(struct term *item, const struct value *value, nanos now)
 	graph_propagate(graph);
 }
 
-/* An item that only alerts read sleeps for as long as none of them flips. */
-static bool sleeps_through(const struct term *item, const struct value *value)
+/* An observation can be skipped if only alerts read the item, and none of them would flip. */
+static bool can_skip(const struct term *item, const struct value *value)
 {
 	return LIST_EMPTY(&item->readers) && LIST_EMPTY(&item->queries) &&
-	       interval_contains(item->calm, interval_possible(value, 0));
+	       interval_contains(item->flip_free, interval_possible(value, 0));
 }
 
 void queries_observe(struct queries *queries, struct query_input *input, const struct value *value,
@@ -64,7 +64,7 @@ void queries_observe(struct queries *queries, struct query_input *input, const s
 {
 	struct term *item = (struct term *)input;
 
-	if (sleeps_through(item, value))
+	if (can_skip(item, value))
 		return;
 	item->observed_in = queries->graph.step;
 	set_value(item, value, now);

@@ -116,7 +116,7 @@ static struct expression *parse_prefixed(struct parser *parser, enum operation o
 	return prefixed;
 }
 
-/* NOT-A and NOT*2 are about an item called NOT, which needs its quotes. */
+/* NOT-A and NOT*2 probably mean an item called NOT, so they get an error that asks for quotes. */
 static bool starts_negation(const struct parser *parser)
 {
 	if (!token_is(parser->token, "not"))
@@ -137,7 +137,7 @@ static struct expression *parse_operand(struct parser *parser, enum binding loos
 		return parse_prefixed(parser, OPERATION_NOT, BINDING_NOT);
 	if (token_is(token, "-"))
 		return parse_prefixed(parser, OPERATION_NEGATE, BINDING_SIGN);
-	/* As in a spreadsheet, a sum may start with a plus. A++B is still a slip. */
+	/* As in a spreadsheet, a sum may start with a plus. A++B is still an error. */
 	if (loosest <= BINDING_SUM && parser_accept(parser, "+"))
 		return parse_operand(parser, BINDING_SIGN);
 	if (parser_accept(parser, "("))

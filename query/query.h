@@ -28,8 +28,8 @@ struct query_host {
 };
 
 /*
- * Checks an expression, "=" included, and returns the spelling that all equal ones share, which
- * is its own such spelling and within EXPRESSION_MAX_LENGTH. The caller frees it.
+ * Checks an expression, "=" included, and returns the spelling that all equal ones share. That is
+ * within EXPRESSION_MAX_LENGTH, and is unchanged by a second call. The caller frees it.
  */
 char *expression_canonical(struct span expression, GError **error);
 

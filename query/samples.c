@@ -1,7 +1,7 @@
 /*
- * A queue in order of leaving, in which samples that leave together are merged. A tumbling window
- * thus has two at most: the block on show, and the one that is filling. For min and max, a sample
- * goes as soon as a later one beats it, so the extreme is always at the head.
+ * Samples are queued in order of expiry, and those that expire together are merged. So a tumbling
+ * window has two at most: the finished block that gives its result, and the one that is filling.
+ * For min and max, a sample is dropped once a later one beats it, so the extreme is at the head.
  */
 #include "query/samples.h"
 
@@ -9,15 +9,15 @@
 
 struct sample {
 	TAILQ_ENTRY(sample) in_queue;
-	int64_t leaves;
+	int64_t expiry;
 	struct summary summary;
 };
 
 struct samples {
 	TAILQ_HEAD(sample_queue, sample) queue;
 	size_t count;
-	size_t *census;
-	struct extent extent;
+	size_t *held_by_all;
+	struct window_size window_size;
 	int direction; /* 1 for max, -1 for min, 0 for the rest */
 	int64_t clock;
 	int64_t incomplete_until;
@@ -37,13 +37,14 @@ static void summary_add(struct summary *total, const struct summary *part)
 	decimal_add(&total->weight, &part->weight);
 }
 
-struct samples *samples_new(enum operation operation, struct extent extent, size_t *census)
+struct samples *samples_new(enum operation operation, struct window_size window_size,
+                            size_t *held_by_all)
 {
 	struct samples *samples = g_new0(struct samples, 1);
 
 	TAILQ_INIT(&samples->queue);
-	samples->census = census;
-	samples->extent = extent;
+	samples->held_by_all = held_by_all;
+	samples->window_size = window_size;
 	samples->direction = (operation == OPERATION_MAX) - (operation == OPERATION_MIN);
 	samples->incomplete_until = INT64_MIN;
 	return samples;
@@ -55,7 +56,7 @@ static void drop(struct samples *samples, struct sample *sample)
 	decimal_subtract(&samples->total.weight, &sample->summary.weight);
 	TAILQ_REMOVE(&samples->queue, sample, in_queue);
 	samples->count--;
-	--*samples->census;
+	--*samples->held_by_all;
 	summary_clear(&sample->summary);
 	g_free(sample);
 }
@@ -65,7 +66,7 @@ static void drop_until(struct samples *samples, int64_t clock)
 	struct sample *next;
 
 	for (struct sample *sample = TAILQ_FIRST(&samples->queue);
-	     sample && sample->leaves <= clock; sample = next) {
+	     sample && sample->expiry <= clock; sample = next) {
 		next = TAILQ_NEXT(sample, in_queue);
 		drop(samples, sample);
 	}
@@ -81,55 +82,55 @@ void samples_free(struct samples *samples)
 
 void samples_advance(struct samples *samples, nanos now)
 {
-	if (!samples->extent.by_count)
+	if (!samples->window_size.by_count)
 		samples->clock = now;
 	drop_until(samples, samples->clock);
 }
 
-/* When a sample taken now will leave. A block is on show for as long as it took to fill. */
-static int64_t leaving_time(const struct samples *samples)
+/* In a tumbling window, a finished block gives the result until the next one is finished. */
+static int64_t expiry_of_new_sample(const struct samples *samples)
 {
-	int64_t length = samples->extent.length;
+	int64_t length = samples->window_size.length;
 	int64_t into_block = (samples->clock % length + length) % length;
-	int64_t stay = samples->extent.tumbles ? 2 * length - into_block
-	                                       : length + samples->extent.by_count;
+	int64_t lifetime = samples->window_size.tumbles ? 2 * length - into_block
+	                                                : length + samples->window_size.by_count;
 
-	return MIN(samples->clock, NEVER - stay) + stay;
+	return MIN(samples->clock, NEVER - lifetime) + lifetime;
 }
 
-static bool is_beaten(const struct samples *samples, const struct sample *sample, int64_t leaves)
+static bool is_beaten(const struct samples *samples, const struct sample *sample, int64_t expiry)
 {
 	int order = decimal_compare(&samples->incoming.amount, &sample->summary.amount);
 
 	return (samples->direction > 0 ? order >= 0 : order <= 0) &&
-	       (!samples->extent.tumbles || sample->leaves == leaves);
+	       (!samples->window_size.tumbles || sample->expiry == expiry);
 }
 
-static struct sample *append(struct samples *samples, int64_t leaves)
+static struct sample *append(struct samples *samples, int64_t expiry)
 {
-	/* A window may hold no more than is left for the others, so the largest run out first. */
+	/* A window may hold no more than the room that is left, so large ones fill up first. */
 	bool is_full = samples->count == WINDOW_MAX_SAMPLES ||
-	               samples->count + *samples->census >= ALL_WINDOWS_MAX_SAMPLES;
+	               samples->count + *samples->held_by_all >= ALL_WINDOWS_MAX_SAMPLES;
 
-	if (is_full && !samples->extent.tumbles) {
-		/* No result is true until this sample would have left, and the rest go sooner. */
-		samples->incomplete_until = leaves;
+	if (is_full && !samples->window_size.tumbles) {
+		/* The result is unknown until this sample expires, and the others expire sooner. */
+		samples->incomplete_until = expiry;
 		drop_until(samples, NEVER);
 		return NULL;
 	}
 	struct sample *sample = g_new0(struct sample, 1);
 
-	sample->leaves = leaves;
+	sample->expiry = expiry;
 	TAILQ_INSERT_TAIL(&samples->queue, sample, in_queue);
 	samples->count++;
-	++*samples->census;
+	++*samples->held_by_all;
 	return sample;
 }
 
 void samples_add(struct samples *samples, const struct decimal *value, const struct decimal *weight)
 {
 	struct summary *incoming = &samples->incoming;
-	int64_t leaves = leaving_time(samples);
+	int64_t expiry = expiry_of_new_sample(samples);
 	struct sample *last;
 
 	if (weight)
@@ -138,13 +139,13 @@ void samples_add(struct samples *samples, const struct decimal *value, const str
 		decimal_set_integer(&incoming->weight, 1);
 	decimal_set(&incoming->amount, value);
 	decimal_multiply(&incoming->amount, &incoming->weight);
-	samples->clock += samples->extent.by_count;
+	samples->clock += samples->window_size.by_count;
 	drop_until(samples, samples->clock);
 	while ((last = TAILQ_LAST(&samples->queue, sample_queue)) && samples->direction &&
-	       is_beaten(samples, last, leaves))
+	       is_beaten(samples, last, expiry))
 		drop(samples, last);
-	if (!last || last->leaves != leaves)
-		last = append(samples, leaves);
+	if (!last || last->expiry != expiry)
+		last = append(samples, expiry);
 	else if (samples->direction)
 		return;
 	if (last) {
@@ -153,18 +154,20 @@ void samples_add(struct samples *samples, const struct decimal *value, const str
 	}
 }
 
-static int64_t showing_time(const struct samples *samples, const struct sample *sample)
+static int64_t visible_from(const struct samples *samples, const struct sample *sample)
 {
-	return samples->extent.tumbles ? sample->leaves - samples->extent.length : INT64_MIN;
+	return samples->window_size.tumbles ? sample->expiry - samples->window_size.length
+	                                    : INT64_MIN;
 }
 
 const struct summary *samples_summary(const struct samples *samples)
 {
 	const struct sample *first = TAILQ_FIRST(&samples->queue);
 
-	if (!first || showing_time(samples, first) > samples->clock)
+	if (!first || visible_from(samples, first) > samples->clock)
 		return NULL;
-	return samples->extent.tumbles || samples->direction ? &first->summary : &samples->total;
+	return samples->window_size.tumbles || samples->direction ? &first->summary
+	                                                          : &samples->total;
 }
 
 bool samples_are_complete(const struct samples *samples)
@@ -176,11 +179,11 @@ nanos samples_deadline(const struct samples *samples)
 {
 	const struct sample *first = TAILQ_FIRST(&samples->queue);
 
-	if (samples->extent.by_count)
+	if (samples->window_size.by_count)
 		return NEVER;
 	if (!samples_are_complete(samples))
 		return samples->incomplete_until;
 	if (!first)
 		return NEVER;
-	return samples_summary(samples) ? first->leaves : showing_time(samples, first);
+	return samples_summary(samples) ? first->expiry : visible_from(samples, first);
 }

@@ -14,8 +14,9 @@ struct summary {
 
 struct samples;
 
-/* `census` counts the samples that all windows hold. */
-struct samples *samples_new(enum operation operation, struct extent extent, size_t *census);
+/* `held_by_all` is shared by all windows, and counts their samples. */
+struct samples *samples_new(enum operation operation, struct window_size window_size,
+                            size_t *held_by_all);
 void samples_free(struct samples *samples);
 
 /* Lets go of what has grown too old by `now`, which never goes back. */

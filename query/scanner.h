@@ -3,7 +3,7 @@
 
 #include "core/value/name.h"
 
-/* What makes quoted text a pattern, and what a backslash takes the meaning from. */
+/* The characters that make quoted text a pattern, and those that a backslash can escape. */
 #define WILDCARDS "*?["
 #define ESCAPED "\"\\" WILDCARDS
 

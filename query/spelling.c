@@ -24,7 +24,7 @@ static void spell_name(const char *name, GString *out)
 	g_string_append_c(out, '"');
 }
 
-static void spell_window(struct extent window, GString *out)
+static void spell_window(struct window_size window, GString *out)
 {
 	static const struct {
 		const char *name;

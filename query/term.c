@@ -16,8 +16,8 @@ static const struct behaviour *behaviour_of(const struct expression *expression)
 		return &sensor_behaviour;
 	if (operation_fuses(operation))
 		return &fusion_behaviour;
-	if (operation_appraises(operation))
-		return &appraisal_behaviour;
+	if (operation_is_fusion_metric(operation))
+		return &fusion_metric_behaviour;
 	if (operation_aggregates(operation) || operation_chains(operation))
 		return &aggregate_behaviour;
 	if (notations[operation].binding == BINDING_COMPARISON)
@@ -58,12 +58,12 @@ static bool start(struct term *term, const struct expression *expression, const 
 		return false;
 	if (term->behaviour->compute) {
 		term->behaviour->compute(term, &term->value);
-		decimal_settle(&term->value);
+		decimal_round(&term->value);
 	}
 	return true;
 }
 
-/* The operands are shared already, so their addresses tell them apart. */
+/* Equal operands are already one term, so their addresses can stand for them in the key. */
 static char *key_of(const struct expression *expression, const GPtrArray *operands)
 {
 	g_autoptr(GString) key = g_string_new(NULL);
@@ -102,7 +102,7 @@ static struct term *share(struct graph *graph, const struct expression *expressi
 	*term = (struct term){
 		.behaviour = behaviour_of(expression),
 		.graph = graph,
-		.calm = INTERVAL_EMPTY,
+		.flip_free = INTERVAL_EMPTY,
 		.is_constant = operands->len > 0 || expression->operation == OPERATION_NUMBER,
 		.operation = expression->operation,
 		.references = 1,

@@ -30,7 +30,7 @@ static void append_zeros(mpz_t integer, int count)
 	mpz_clear(power);
 }
 
-/* Initialises `integer` to the coefficient that the number has at an exponent no higher. */
+/* Initialises `integer` to the number's coefficient at `exponent`, which is at most its own. */
 static void unpack(mpz_t integer, const struct decimal *number, int exponent)
 {
 	fixed size = ABS(number->word);
@@ -156,7 +156,7 @@ void wide_divide(struct decimal *number, const struct decimal *divisor)
 
 	unpack(a, number, exponent);
 	mpz_fdiv_qr(a, b, a, b);
-	/* One more digit stands for the remainder, so that only a true half rounds as one. */
+	/* Append a 1 if there is a remainder, so that only an exact half is rounded as a tie. */
 	append_zeros(a, 1);
 	mpz_add_ui(a, a, mpz_sgn(b) != 0);
 	exponent -= divisor->exponent + 1;
@@ -167,7 +167,7 @@ void wide_divide(struct decimal *number, const struct decimal *divisor)
 	mpz_clear(b);
 }
 
-void wide_settle(struct decimal *number)
+void wide_round(struct decimal *number)
 {
 	mpz_t integer;
 

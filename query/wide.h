@@ -12,7 +12,7 @@ void wide_free(struct wide *wide);
 
 /* Sets the coefficient from digits. */
 void wide_read(struct decimal *number, const char *digits);
-/* Writes the size of a settled number's coefficient at the buffer's end. Returns its start. */
+/* Writes a rounded number's coefficient, with no sign, before a NUL at `end`. Returns its start. */
 char *wide_write(const struct wide *wide, char buffer[static DECIMAL_DIGITS]);
 bool wide_is_negative(const struct wide *wide);
 
@@ -20,5 +20,5 @@ bool wide_is_negative(const struct wide *wide);
 void wide_add(struct decimal *total, const struct decimal *term, int sign);
 void wide_multiply(struct decimal *number, const struct decimal *factor);
 void wide_divide(struct decimal *number, const struct decimal *divisor);
-void wide_settle(struct decimal *number);
+void wide_round(struct decimal *number);
 int wide_compare(const struct decimal *a, const struct decimal *b);

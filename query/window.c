@@ -53,7 +53,7 @@ static void summarise(const struct term *term, struct decimal *result)
 	const struct window *window = term->state;
 	const struct summary *summary = samples_summary(window->samples);
 
-	/* Nothing traded is no reason to lose the price. */
+	/* If all weights are 0, as when nothing was traded, wavg gives the current value. */
 	if (summary && decimal_is_zero(&summary->weight) && has_input(window))
 		summary = NULL;
 

@@ -1,4 +1,4 @@
-/* What a user can say about input that does not speak for itself. All zeros says nothing. */
+/* The options for reading a trace. Whatever is left zero is worked out from the input. */
 #pragma once
 
 #include "formats/number.h"
@@ -24,7 +24,7 @@ struct trace_settings {
 	const nanos *from;         /* the first time to keep */
 	const nanos *to;           /* the first time to leave out */
 
-	/* Hears how each file was read, and of all that was left out. */
+	/* Is told how each file was read, and what was left out. */
 	void (*note)(const char *text);
 };
 

@@ -1,7 +1,7 @@
 #include "traces/rows/stream.h"
 
 struct trace {
-	struct origin origin;
+	struct row_stream stream;
 	struct catalog *items;
 	struct trace_extent extent;
 	size_t item_count;
@@ -9,17 +9,17 @@ struct trace {
 	nanos time;
 };
 
-struct trace *trace_new(struct origin origin, struct catalog *items, struct trace_extent extent)
+struct trace *trace_new(struct row_stream stream, struct catalog *items, struct trace_extent extent)
 {
 	struct trace *trace = g_new(struct trace, 1);
 
-	*trace = (struct trace){origin, items, extent, catalog_count(items), .time = extent.first};
+	*trace = (struct trace){stream, items, extent, catalog_count(items), .time = extent.first};
 	return trace;
 }
 
 void trace_free(struct trace *trace)
 {
-	trace->origin.free(trace->origin.state);
+	trace->stream.free(trace->stream.state);
 	catalog_free(trace->items);
 	g_free(trace);
 }
@@ -31,9 +31,9 @@ static bool fail_as_changed(GError **error)
 	return false;
 }
 
-bool origin_next(const struct origin *origin, struct trace_row *row, GError **error)
+bool row_stream_next(const struct row_stream *stream, struct trace_row *row, GError **error)
 {
-	return origin->next(origin->state, row, error) || fail_as_changed(error);
+	return stream->next(stream->state, row, error) || fail_as_changed(error);
 }
 
 /* Rows that were appended to a file after it was checked are no part of the trace. */
@@ -41,7 +41,7 @@ bool trace_next(struct trace *trace, struct trace_row *row, GError **error)
 {
 	if (trace->rows_read == trace->extent.rows)
 		return false;
-	if (!origin_next(&trace->origin, row, error))
+	if (!row_stream_next(&trace->stream, row, error))
 		return false;
 	if (row->time < trace->time || row->index >= trace->item_count)
 		return fail_as_changed(error);
@@ -73,5 +73,5 @@ struct span trace_item(const struct trace *trace, size_t index)
 
 bool trace_is_synthetic(const struct trace *trace)
 {
-	return trace->origin.is_synthetic;
+	return trace->stream.is_synthetic;
 }

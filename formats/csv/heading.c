@@ -8,7 +8,7 @@
 struct shape {
 	size_t column;
 	enum cell_kind kind;
-	size_t width; /* that most of them have */
+	size_t width; /* the number of cells that most rows have */
 };
 
 struct sample_row *sample_row_new(const struct table_row *row)
@@ -76,7 +76,7 @@ static struct shape find_shape(const GPtrArray *sample)
 			size_t score =
 				count_shaped(sample, &each, 0) * (each.kind == CELL_NUMBER ? 2 : 5);
 
-			/* A header of numbers must not tip the balance. */
+			/* A later column must win clearly, as its header may be a number too. */
 			if (score > most + most / 2) {
 				best = each;
 				most = score;
@@ -118,7 +118,9 @@ static bool is_commented_header(const struct sample_row *row, const struct shape
 	        (row->count > 3 && g_ascii_isalpha(row->cells[0][1])));
 }
 
-/* A row of the right shape is still a title if a header comes right after it. */
+/*
+ * Finds the first row of data. A row that has the body's shape is a title if a header follows it.
+ */
 static size_t find_body(const GPtrArray *sample, const struct shape *shape)
 {
 	bool is_past_header = false;
@@ -136,7 +138,9 @@ static size_t find_body(const GPtrArray *sample, const struct shape *shape)
 	return sample->len;
 }
 
-/* In a header, "MM" and "NA" are names like any other. */
+/*
+ * Counts words like "MM" and "NA", which mean a missing value in the body but a name in a header.
+ */
 static size_t count_gap_words(const struct sample_row *row)
 {
 	size_t count = 0;
@@ -146,7 +150,7 @@ static size_t count_gap_words(const struct sample_row *row)
 	return count;
 }
 
-/* 0 for a row that cannot be the header. */
+/* How much the row looks like the header; 0 if it cannot be. */
 static size_t score_header(const struct sample_row *row, const struct shape *shape)
 {
 	size_t gap_words = count_gap_words(row);
@@ -166,7 +170,10 @@ static size_t score_header(const struct sample_row *row, const struct shape *sha
 	return score + (row->count == shape->width);
 }
 
-/* A row that is labelled so, or has no label and tells apart columns that have the same header. */
+/*
+ * Whether it is a second header that names the items. Either its first cell says "Ticker", or that
+ * cell is empty and the first header repeats itself.
+ */
 static bool names_tickers(const struct sample_row *row, const struct sample_row *header)
 {
 	if (row->count < 3 || names_time(row))
@@ -178,7 +185,10 @@ static bool names_tickers(const struct sample_row *row, const struct sample_row 
 	       !strcmp(sample_row_cell(header, 1), sample_row_cell(header, 2));
 }
 
-/* R leaves the column of row names out of the header, and gnuplot's "#" heads no column. */
+/*
+ * How far the header is out of line with the body. R writes no header for its row names, and
+ * gnuplot starts the header with an extra "#".
+ */
 static int find_shift(const struct sample_row *header, const struct shape *shape)
 {
 	if (header->count == shape->width + 1 && !strcmp(header->cells[0], "#"))
@@ -189,26 +199,26 @@ static int find_shift(const struct sample_row *header, const struct shape *shape
 	         !header_time_rank(sample_row_cell(header, shape->column)));
 }
 
-/* Whether it is a row of data but for its time, rather than one of units or of notes. */
-static bool is_damaged(const struct sample_row *row, const struct sample_row *sound,
+/* Whether it is a row of data with a bad time, rather than a row of units or notes. */
+static bool is_damaged(const struct sample_row *row, const struct sample_row *good,
                        const struct shape *shape)
 {
 	const char *time = sample_row_cell(row, shape->column);
 
 	if (strspn(time, "0123456789-/.:") >= strlen("2021-"))
 		return true;
-	for (size_t i = 0; i < MIN(row->count, sound->count); i++)
-		if (i != shape->column && row->kinds[i] && sound->kinds[i] &&
-		    row->kinds[i] != sound->kinds[i])
+	for (size_t i = 0; i < MIN(row->count, good->count); i++)
+		if (i != shape->column && row->kinds[i] && good->kinds[i] &&
+		    row->kinds[i] != good->kinds[i])
 			return false;
 	return count_kind(row, CELL_NUMBER) || has_shape(row, shape);
 }
 
-/* Damaged rows at the top of the body are to be reported, and not passed over as titles. */
+/* Extends the body over damaged rows above it, so that they are reported, not skipped as titles. */
 static void take_in_damaged_rows(struct heading *heading, const GPtrArray *sample,
                                  const struct shape *shape)
 {
-	const struct sample_row *sound = sample->pdata[MIN(heading->body, sample->len - 1)];
+	const struct sample_row *good = sample->pdata[MIN(heading->body, sample->len - 1)];
 
 	for (size_t i = heading->body; i-- > 0;) {
 		const struct sample_row *row = sample->pdata[i];
@@ -217,7 +227,7 @@ static void take_in_damaged_rows(struct heading *heading, const GPtrArray *sampl
 			return;
 		if (is_comment(row))
 			continue;
-		if (!is_damaged(row, sound, shape) ||
+		if (!is_damaged(row, good, shape) ||
 		    (!heading->header && row->count != shape->width))
 			return;
 		heading->body = i;
@@ -283,7 +293,10 @@ static bool is_pair(const struct table_row *row)
 	return row->count == 2 && !is_number(row->cells[0]) && is_number(row->cells[1]);
 }
 
-/* A column may be called "on" or, after one that names the rows, "2024". */
+/*
+ * Not every number makes a row data: a column may be called "on", or "2024" if the first column is
+ * called something like "name".
+ */
 static bool is_data(const struct table_row *row)
 {
 	if (row->count == 0 || text_one_of(row->cells[0], RECORD_NAME_KEYS))
@@ -294,7 +307,7 @@ static bool is_data(const struct table_row *row)
 	return is_pair(row);
 }
 
-/* With no header, a name and a number are an item and its value. Other columns go by number. */
+/* Without a header, a row like "AAPL,101.10" is an item and a value. Other columns are numbered. */
 static void name_columns(const struct table_row *row, GPtrArray *header)
 {
 	bool is_header = !is_data(row);

@@ -30,7 +30,7 @@ struct heading {
 	const struct sample_row *tickers; /* a second header that names items; may be NULL */
 	size_t body;                      /* the place of its first row in the sample */
 	size_t width;
-	int shift; /* from a column to its cell in the header */
+	int shift; /* add it to a column's index to find its cell in the header */
 };
 
 /* For a history of values, whose body shows by what its many rows have in common. */

@@ -7,7 +7,7 @@
 
 enum { TRIAL_ROWS = 200 };
 
-/* The right separator is the one that cuts the most text into whole numbers and times. */
+/* The right separator is the one under which the most text reads as numbers and times. */
 static size_t score_separator(struct table *table, char separator)
 {
 	size_t score = 0;
@@ -25,7 +25,7 @@ static size_t score_separator(struct table *table, char separator)
 			                 ? row.cells[cell].length + 1
 			                 : 0;
 	}
-	/* Spaces also occur within cells. */
+	/* A space counts for half, because spaces also occur inside cells. */
 	return separator == ' ' ? score / 2 : score;
 }
 

@@ -3,5 +3,5 @@
 
 #include "formats/csv/table.h"
 
-/* Tries each in turn, so the caller must then set the one that is returned. */
+/* Leaves the table set to the last separator that it tried, so the caller must set the result. */
 char separator_find(struct table *table);

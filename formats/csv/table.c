@@ -25,7 +25,7 @@ struct table {
 	size_t capacity;
 	const char *at;
 	const char *end;
-	const char *lines_end; /* what lies past it is only the start of a line */
+	const char *lines_end; /* the end of the last whole line in the buffer */
 	size_t line;           /* that `at` is in */
 
 	struct span *cells;
@@ -45,7 +45,7 @@ static const char *last_line_end(const char *start, const char *end)
 	return end;
 }
 
-/* Makes sure of a whole line at `at`. Returns false at the end of the file. */
+/* Reads until the buffer has a whole line at `at`. Returns false at the end of the file. */
 static bool fill(struct table *table, GError **error)
 {
 	while (table->at >= table->lines_end) {
@@ -91,7 +91,10 @@ static inline void add_cell(struct table *table, struct span cell)
 		table->cells[table->count++] = cell;
 }
 
-/* Most lines quote nothing, and are cut up where they lie, where libcsv would copy every cell. */
+/*
+ * A fast path that splits a line in place, where libcsv would copy every cell. Returns false if a
+ * cell is quoted.
+ */
 static bool split_plain(struct table *table)
 {
 	for (const char *at = table->at;; at++) {
@@ -126,7 +129,7 @@ static void take_row_end(int terminator, void *context)
 	((struct table *)context)->has_row_ended = true;
 }
 
-static bool feed_lines(struct table *table, struct csv_parser *parser, GError **error)
+static bool parse_quoted_lines(struct table *table, struct csv_parser *parser, GError **error)
 {
 	for (size_t total = 0; !table->has_row_ended;) {
 		if (total > LONGEST_ROW || !fill(table, NULL))
@@ -157,7 +160,7 @@ static bool split_quoted(struct table *table, GError **error)
 	g_string_chunk_clear(table->unquoted);
 	table->count = 0;
 	table->has_row_ended = false;
-	bool is_split = feed_lines(table, &parser, error);
+	bool is_split = parse_quoted_lines(table, &parser, error);
 
 	csv_free(&parser);
 	return is_split;

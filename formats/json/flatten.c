@@ -42,7 +42,7 @@ bool flatten_applies(FILE *file)
 	                            head, G_REGEX_RAW, 0);
 }
 
-/* The records of a document that is a list have the same paths as in JSON Lines. */
+/* A top-level array adds nothing to a path, so its records are named as in JSON Lines. */
 static char *path_join(const char *path, const char *key)
 {
 	if (!path[strspn(path, "[]")])
@@ -162,7 +162,7 @@ static void gather(struct flattener *flattener, struct record *record, json_obje
 	}
 }
 
-/* How many rows the record's arrays stand for, if one of them holds times; else 0. */
+/* Arrays side by side are columns if one of them holds times. Returns their length, or else 0. */
 static size_t parallel_length(const struct record *record)
 {
 	for (guint i = 0; i < record->arrays->len; i++) {

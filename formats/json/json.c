@@ -54,8 +54,8 @@ static bool ends_long_integer(struct json_stream *stream, char character)
 }
 
 /*
- * json-c keeps the text of a number that has a point, so a long whole number is given one, which
- * json_text() leaves out again. Returns how much of the text may be parsed before that.
+ * json-c keeps the digits of a number only if it has a point. So a point is added after a long
+ * integer, and json_text() removes it. Returns how much text can be parsed before that place.
  */
 static size_t safe_length(struct json_stream *stream, struct span text, bool *needs_point)
 {
@@ -63,7 +63,7 @@ static size_t safe_length(struct json_stream *stream, struct span text, bool *ne
 		*needs_point = ends_long_integer(stream, text.bytes[i]);
 		if (*needs_point)
 			return i;
-		/* A value may end here, and text past it is to be scanned only once. */
+		/* Stop where a value may end, or the text after it would be scanned twice. */
 		if (!stream->is_in_string && (text.bytes[i] == '}' || text.bytes[i] == ']'))
 			return i + 1;
 	}

@@ -8,7 +8,7 @@ enum {
 	CENTURY_PIVOT = 69, /* as in POSIX: 68 is 2068, and 69 is 1969 */
 };
 
-/* Those that mean two things in common use, like IST, are left out. */
+/* Zone names with two common meanings, like IST, are left out. */
 static const struct {
 	const char *names;
 	int hours;
@@ -104,7 +104,7 @@ static bool set_date(struct parser *parser, int64_t year, int64_t month, int64_t
 	return true;
 }
 
-/* 20210304, and 20210304093000, whose time of day stays in the token. */
+/* Reads 20210304 or 20210304093000. A time of day is left in the token, for read_clock(). */
 static bool read_compact_date(struct parser *parser)
 {
 	struct token *token = parser->next;
@@ -136,7 +136,10 @@ static bool read_digits_in_order(struct parser *parser)
 	               : set_date(parser, year, number / 100, number % 100, 1);
 }
 
-/* Under day or month first, 20210314 is still what it seems, as no month is 21 and no year 0314. */
+/*
+ * Whether the digits follow the order that the user gave. 20210314 starts with the year whatever
+ * that order is, because 0314 is not a likely year.
+ */
 static bool has_digits_in_order(const struct token *token, enum date_order order)
 {
 	if (!order || order == DATES_AMBIGUOUS)
@@ -178,7 +181,7 @@ static bool read_unordered_date(struct parser *parser)
 	return set_date(parser, year_of(&at[2]), at[1].number, at[0].number, 3);
 }
 
-/* A year of 0 is still to come, as in "Mar 4 09:30:00 2021". */
+/* Leaves the year 0 if it comes after the time of day, as in "Mar 4 09:30:00 2021". */
 static bool read_date(struct parser *parser)
 {
 	const struct token *at = parser->next;
@@ -187,7 +190,7 @@ static bool read_date(struct parser *parser)
 		return read_digits_in_order(parser);
 	if (at->digits >= 8 && at->digits <= MOST_DIGITS)
 		return read_compact_date(parser);
-	/* 210304 is no month of the year 2103. */
+	/* Reads 202103 as a month. 210304 is more likely a date than a month in 2103. */
 	if (at->digits == 6 && at->number < 210000 && !at[1].text.length)
 		return set_date(parser, at->number / 100, at->number % 100, 1, 1);
 	if (at->digits == 4)
@@ -239,13 +242,13 @@ static bool read_clock(struct parser *parser)
 {
 	const struct token *first = parser->next++;
 	int64_t fields[3] = {first->number};
-	char joint = parser->next->before;
+	char separator = parser->next->before;
 	size_t count = 1;
 
 	if (first->digits > MOST_DIGITS - 3)
 		return false;
 	while (count < 3 && is_short(first) && is_short(parser->next) &&
-	       parser->next->before == joint && joint != '+')
+	       parser->next->before == separator && separator != '+')
 		fields[count++] = parser->next++->number;
 	if (count == 1)
 		count = split_compact_clock(parser, first, fields);
@@ -253,7 +256,7 @@ static bool read_clock(struct parser *parser)
 
 	if (count == 3 && rest->digits && (rest->before == '.' || rest->before == ','))
 		parser->time.clock += fraction_of(rest->number, parser->next++->digits);
-	else if (count == 3 && rest->digits && rest->digits <= 3 && rest->before == joint)
+	else if (count == 3 && rest->digits && rest->digits <= 3 && rest->before == separator)
 		parser->time.clock += parser->next++->number * MILLISECOND;
 	if (!read_meridiem(parser, &fields[0]) || fields[0] > 24 || fields[1] > 59 ||
 	    fields[2] > 60)
@@ -312,7 +315,7 @@ static bool count_days(const struct parser *parser, int64_t *days)
 	return true;
 }
 
-/* After a date, a user's unit makes the last number a count since midnight. */
+/* If the user gave a unit, a lone number after the date counts that unit from midnight. */
 static bool read_time_of_day(struct parser *parser)
 {
 	nanos unit = time_unit_size(parser->style->unit);

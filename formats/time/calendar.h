@@ -8,7 +8,7 @@
 #define DAY (24 * HOUR)
 
 struct calendar_time {
-	struct timestamp timestamp; /* but for its time */
+	struct timestamp timestamp; /* its `time` is not set */
 	int64_t days;               /* since 1970 */
 	nanos clock;                /* since that day's midnight in UTC */
 
@@ -22,8 +22,8 @@ struct calendar_time {
 bool calendar_read(struct calendar_time *time, struct span text,
                    const struct timestamp_style *style);
 
-/* A zone alone, like "EST" or "GMT-07:00". The offset is set only if it is one. */
+/* Reads a zone alone, like "EST" or "GMT-07:00". Sets the offset only on success. */
 bool calendar_read_zone(nanos *offset, struct span text);
 
-/* 0 for one that has no size. */
+/* Returns 0 for UNIT_BY_SIZE and UNIT_DATE, which have no fixed size. */
 nanos time_unit_size(enum time_unit unit);

@@ -18,7 +18,7 @@ bool date_clues_add(struct date_clues *clues, struct span text)
 		if (!time.is_unordered)
 			return false;
 	}
-	/* A date that no order fits is a bad row, and no clue. */
+	/* A date that fits no remaining order is a bad row, so it must not count as evidence. */
 	if (__builtin_popcount(clues->ruled_out | ruled_out) == 3)
 		return true;
 	clues->ruled_out |= ruled_out;
@@ -41,14 +41,19 @@ bool date_clues_are_final(const struct date_clues *clues)
 	return __builtin_popcount(clues->ruled_out) == 2;
 }
 
-/* The first of each month over years, which no one would take for twelve days of each January. */
+/*
+ * Dates like 01/01, 01/02 ... 01/12 over several years are the first of each month, and not twelve
+ * days of each January.
+ */
 static bool is_monthly(const struct date_clues *clues, size_t day)
 {
 	return clues->fields[day] == 1 && clues->changes[day] == 1 && clues->changes[2] > 1 &&
 	       clues->changes[!day] > 12;
 }
 
-/* With dots the day comes first, unless that would have the month change more often. */
+/*
+ * Dates with dots have the day first, unless the month would then change more often than the day.
+ */
 static bool is_dotted_day_first(const struct date_clues *clues)
 {
 	return clues->has_dots && clues->changes[0] >= clues->changes[1];

@@ -33,13 +33,13 @@ static bool read_count(struct timestamp *timestamp, const struct value *count, e
 	fixed time = CLAMP(count->amount / FIXED_ONE, -NEVER, NEVER) * size +
 	             count->amount % FIXED_ONE * size / FIXED_ONE;
 
-	/* A spreadsheet's days are rounded, and stand for whole milliseconds. */
+	/* A spreadsheet rounds its fractions of a day, so take the nearest millisecond. */
 	if (unit == UNIT_EXCEL)
 		time = (time + MILLISECOND / 2) / MILLISECOND * MILLISECOND - EXCEL_1970 * DAY;
 	return set_time(timestamp, time, text, error);
 }
 
-/* The times of the normal form, which need no 128-bit division. */
+/* A fast path for plain seconds, as nearcast writes them. It avoids a 128-bit division. */
 static bool read_seconds(struct span text, nanos *time)
 {
 	const char *at = text.bytes;

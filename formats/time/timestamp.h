@@ -9,7 +9,7 @@ enum date_order {
 	DATES_DMY,
 	DATES_MDY,
 	DATES_YMD,
-	DATES_AMBIGUOUS /* so that all such dates are refused */
+	DATES_AMBIGUOUS /* a date like 03/04/2021 is then refused */
 };
 
 /* What a time that is one plain number stands for. */
@@ -35,7 +35,7 @@ struct timestamp_style {
 
 struct timestamp {
 	nanos time;
-	enum time_unit unit; /* that was used; UNIT_DATE for all that is not a count */
+	enum time_unit unit; /* that it was read in; UNIT_DATE unless it is a count */
 	bool has_date;
 	bool has_clock;
 	bool has_zone;
@@ -44,7 +44,7 @@ struct timestamp {
 bool timestamp_read(struct timestamp *timestamp, struct span text,
                     const struct timestamp_style *style, GError **error);
 
-/* From 1985 to 2045: where a number is much more likely to be a date than anything else. */
+/* From 1985 to 2045. A number in this range is much more likely a time than anything else. */
 static inline bool timestamp_is_recent(nanos time)
 {
 	return time > 473385600 * SECOND && time < 2366841600 * SECOND;

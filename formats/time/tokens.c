@@ -2,14 +2,14 @@
 
 #include "common/text.h"
 
-static bool is_filler(struct span word)
+static bool is_noise_word(struct span word)
 {
 	return text_one_of(
 		word, "t|d|st|nd|rd|th|at|of|de|uhr|mon|tue|tues|wed|thu|thur|thurs|fri|sat|sun|"
 		      "monday|tuesday|wednesday|thursday|friday|saturday|sunday");
 }
 
-/* Latin letters only, as the signs in a CJK date are gaps. */
+/* Counts only Latin letters, because the characters in a CJK date separate its fields. */
 static size_t letter_width(const char *at, const char *end)
 {
 	if (at == end || !(*at & 0x80))
@@ -42,7 +42,7 @@ static size_t gap_width(const char *at, const char *end)
 	return is_gap ? (size_t)(g_utf8_next_char(at) - at) : 0;
 }
 
-/* A span like "09:00 - 10:00" stands for its start; the rest is not an offset from UTC. */
+/* A range like "09:00 - 10:00" is read as its start, so "- 10:00" is not an offset from UTC. */
 static const char *end_of_start(struct span text)
 {
 	const char *end = text.bytes + text.length;
@@ -52,7 +52,7 @@ static const char *end_of_start(struct span text)
 	return dash && memchr(dash, ':', (size_t)(end - dash)) ? dash : end;
 }
 
-/* What follows in brackets only names a zone whose offset was given: "+0100 (Paris Time)". */
+/* Brackets at the end are ignored, as they repeat the offset by name: "+0100 (Paris Time)". */
 bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text)
 {
 	const char *end = end_of_start(text);
@@ -64,7 +64,7 @@ bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text)
 			if (token == tokens + MOST_TOKENS)
 				return false;
 			at = scan_token(token, at, end);
-			if (token->digits || !is_filler(token->text))
+			if (token->digits || !is_noise_word(token->text))
 				*++token = (struct token){0};
 			else
 				*token = (struct token){.before = ' '};

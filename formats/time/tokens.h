@@ -6,7 +6,7 @@
 
 enum { MOST_TOKENS = 20, TOKEN_ROOM = MOST_TOKENS + 3, MOST_DIGITS = 18 };
 
-/* A run of digits or of letters. Three that are empty follow the last. */
+/* A run of digits or of letters. Three empty tokens end the list, so a parser can look ahead. */
 struct token {
 	struct span text;
 	int64_t number;
@@ -14,7 +14,7 @@ struct token {
 	char before;   /* the punctuation in front of it, else a space, else NUL */
 };
 
-/* Leaves out words that say nothing, like "Monday". Fails on what no time would hold. */
+/* Leaves out words that add nothing, like "Monday". Fails on a character that no time has. */
 bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text);
 
 static inline int64_t power_of_ten(size_t exponent)

@@ -171,7 +171,7 @@ static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 	for (struct table_row row; table_next(file, &row, NULL);)
 		if (number_examine(&number, &form, table_cell(&row, column), DECIMAL_UNKNOWN,
 		                   NULL) &&
-		    form.mark && !form.is_in_doubt)
+		    form.mark && !form.is_ambiguous)
 			return form.mark;
 	return DECIMAL_UNKNOWN;
 }

@@ -2,23 +2,23 @@
 #include "tests/support/process.h"
 #include "tests/support/testing.h"
 
-/* `expected` lists the findings by name, or is the error. */
+/* `expected` lists the readings by name, or is the error. */
 static void assert_finds(const char *body, struct selection selection, const char *expected)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GHashTable) findings = readings_parse(span_of(body), &selection, &error);
+	g_autoptr(GHashTable) readings = readings_parse(span_of(body), &selection, &error);
 
-	if (!findings) {
+	if (!readings) {
 		assert_contains(error->message, expected);
 		return;
 	}
-	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(findings), (GCompareFunc)strcmp);
+	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(readings), (GCompareFunc)strcmp);
 	g_autoptr(GString) found = g_string_new("");
 
 	for (GList *name = names; name; name = name->next)
 		g_string_append_printf(
 			found, "%s=%s ", (char *)name->data,
-			((struct finding *)g_hash_table_lookup(findings, name->data))->value.text);
+			((struct reading *)g_hash_table_lookup(readings, name->data))->value.text);
 	assert_string_equal(found->str, expected);
 }
 

@@ -1,5 +1,5 @@
 /* Whatever parses has a spelling that parses to itself, and evaluates as the original does. */
-#include "tests/query/desk.h"
+#include "tests/query/host.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,20 +15,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!canonical)
 		return 0;
 	g_autofree char *again = expression_canonical(span_of(canonical), NULL);
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *original = desk_try(desk, NULL, typed, NULL);
+	g_autoptr(host_type) host = host_new();
+	struct watch *original = host_try(host, NULL, typed, NULL);
 
 	g_assert_cmpstr(again, ==, canonical);
 	if (!original)
 		return 0;
-	struct watch *respelled = desk_watch(desk, canonical);
+	struct watch *respelled = host_watch(host, canonical);
 
-	desk_publish(desk, "A 1.5 B -2 C 0 A 9e307 B 1e-307");
-	desk_wait(desk, 60 * SECOND);
-	desk_publish(desk, "C nan A 3 B 18446744073709551615 C 0.7");
+	host_publish(host, "A 1.5 B -2 C 0 A 9e307 B 1e-307");
+	host_wait(host, 60 * SECOND);
+	host_publish(host, "C nan A 3 B 18446744073709551615 C 0.7");
 	g_assert_cmpstr(original->results->str, ==, respelled->results->str);
-	queries_remove(desk->queries, original->query);
-	queries_remove(desk->queries, respelled->query);
-	g_assert_cmpint(desk->followed, ==, 0);
+	queries_remove(host->queries, original->query);
+	queries_remove(host->queries, respelled->query);
+	g_assert_cmpint(host->followed, ==, 0);
 	return 0;
 }

@@ -23,9 +23,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(selections); i++) {
 		g_autoptr(GError) error = NULL;
-		g_autoptr(GHashTable) findings = readings_parse(text, &selections[i], &error);
+		g_autoptr(GHashTable) readings = readings_parse(text, &selections[i], &error);
 
-		assert(!findings != !error);
+		assert(!readings != !error);
 	}
 	for (size_t skipped = 0; skipped < G_N_ELEMENTS(fields); skipped++)
 		payload_read(span_of("topic"), text, fields + skipped, check_value, NULL);

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-struct plant {
+struct fixture {
 	struct process *source;
 	struct process *subscriber;
 	struct process *broker;
@@ -13,51 +13,52 @@ struct plant {
 	const char *port;
 };
 
-static int open_plant(void **state)
+static int set_up(void **state)
 {
-	struct plant *plant = *state = g_new0(struct plant, 1);
+	struct fixture *fixture = *state = g_new0(struct fixture, 1);
 	g_autofree char *path = g_strconcat(g_getenv("PATH"), ":/usr/sbin", NULL);
 
 	g_setenv("PATH", path, TRUE);
-	close(rig_listen(plant->address));
-	plant->port = strchr(plant->address, ':') + 1;
-	plant->source = rig_source(NULL);
-	plant->subscriber = process_start(AT(plant->source, "subscribe", "ready", "home*"));
-	process_await_error(plant->subscriber, "never heard");
+	close(rig_listen(fixture->address));
+	fixture->port = strchr(fixture->address, ':') + 1;
+	fixture->source = rig_source(NULL);
+	fixture->subscriber = process_start(AT(fixture->source, "subscribe", "ready", "home*"));
+	process_await_error(fixture->subscriber, "never heard");
 	return 0;
 }
 
-static int close_plant(void **state)
+static int tear_down(void **state)
 {
-	struct plant *plant = *state;
+	struct fixture *fixture = *state;
 
-	process_kill(plant->broker);
-	process_stop(plant->subscriber);
-	process_stop(plant->source);
-	g_free(plant);
+	process_kill(fixture->broker);
+	process_stop(fixture->subscriber);
+	process_stop(fixture->source);
+	g_free(fixture);
 	return 0;
 }
 
-static int port_of(const struct plant *plant)
+static int port_of(const struct fixture *fixture)
 {
-	return (int)strtol(plant->port, NULL, 10);
+	return (int)strtol(fixture->port, NULL, 10);
 }
 
-/* A change of user would untie the broker from this program's life. */
-static void start_mosquitto(struct plant *plant, const char *settings)
+/* Mosquitto must keep this user: a change would cancel the signal that ends it with the test. */
+static void start_mosquitto(struct fixture *fixture, const char *settings)
 {
 	g_autofree char *text = g_strdup_printf("user %s\nlistener %s 127.0.0.1\n%s\n",
-	                                        g_get_user_name(), plant->port, settings);
+	                                        g_get_user_name(), fixture->port, settings);
 
-	plant->broker = process_start(WORDS("mosquitto", "-c", secret_file_new(text)));
-	process_await_error(plant->broker, " running");
+	fixture->broker = process_start(WORDS("mosquitto", "-c", secret_file_new(text)));
+	process_await_error(fixture->broker, " running");
 }
 
-static void start_redis(struct plant *plant)
+static void start_redis(struct fixture *fixture)
 {
-	plant->broker = process_start(WORDS("redis-server", "--bind", "127.0.0.1", "--port",
-	                                    plant->port, "--save", "", "--requirepass", "p@ss"));
-	while (!strstr(process_read_line(plant->broker), "Ready to accept"))
+	fixture->broker =
+		process_start(WORDS("redis-server", "--bind", "127.0.0.1", "--port", fixture->port,
+	                            "--save", "", "--requirepass", "p@ss"));
+	while (!strstr(process_read_line(fixture->broker), "Ready to accept"))
 		continue;
 }
 
@@ -66,13 +67,13 @@ static void on_confirmed(struct mosquitto *client, void *context, int id)
 	mosquitto_disconnect(client);
 }
 
-static void send_mqtt(const struct plant *plant, const char *topic, const char *payload,
+static void send_mqtt(const struct fixture *fixture, const char *topic, const char *payload,
                       bool retains)
 {
 	struct mosquitto *client = mosquitto_new(NULL, true, NULL);
 
 	mosquitto_publish_callback_set(client, on_confirmed);
-	assert_int_equal(mosquitto_connect(client, "127.0.0.1", port_of(plant), 60), 0);
+	assert_int_equal(mosquitto_connect(client, "127.0.0.1", port_of(fixture), 60), 0);
 	assert_int_equal(
 		mosquitto_publish(client, NULL, topic, strlen(payload), payload, 1, retains), 0);
 	mosquitto_loop_forever(client, 100, 1);
@@ -80,32 +81,33 @@ static void send_mqtt(const struct plant *plant, const char *topic, const char *
 }
 
 /* Waits until the bridge is there to hear it. */
-static void send_redis(const struct plant *plant, const char *channel, const char *payload)
+static void send_redis(const struct fixture *fixture, const char *channel, const char *payload)
 {
-	redisContext *client = redisConnect("127.0.0.1", port_of(plant));
-	long long hearers = 0;
+	redisContext *client = redisConnect("127.0.0.1", port_of(fixture));
+	long long receivers = 0;
 
 	freeReplyObject(redisCommand(client, "AUTH p@ss"));
-	rig_until(hearers > 0)
+	rig_until(receivers > 0)
 	{
 		redisReply *reply = redisCommand(client, "PUBLISH %s %s", channel, payload);
 
-		hearers = reply->integer;
+		receivers = reply->integer;
 		freeReplyObject(reply);
 		g_usleep(1000);
 	}
 	redisFree(client);
 }
 
-static const char *url_of(const struct plant *plant, const char *start)
+static const char *url_of(const struct fixture *fixture, const char *start)
 {
 	static char url[128];
 
-	g_snprintf(url, sizeof(url), "%s%s", start, plant->address);
+	g_snprintf(url, sizeof(url), "%s%s", start, fixture->address);
 	return url;
 }
 
-#define BRIDGE(plant, start, ...) AT((plant)->source, "bridge", url_of(plant, start), ##__VA_ARGS__)
+#define BRIDGE(fixture, start, ...) \
+	AT((fixture)->source, "bridge", url_of(fixture, start), ##__VA_ARGS__)
 
 static struct process *start_bridge(const char *const *words)
 {
@@ -136,124 +138,122 @@ static void payloads_become_numbers_or_nan(void **state)
 	                                          {"-21,5", "home/a b\t-21.5"},
 	                                          {"(3)", "home/a b\tNaN"},
 	                                          {"1e3", "home/a b\t1e3"}};
-	struct plant *plant = *state;
+	struct fixture *fixture = *state;
 
-	start_mosquitto(plant, "allow_anonymous true");
-	struct process *bridge = start_bridge(BRIDGE(plant, "mqtt://", "--topic", "home/+"));
+	start_mosquitto(fixture, "allow_anonymous true");
+	struct process *bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--topic", "home/+"));
 
-	send_mqtt(plant, "home/too/deep", "1", false);
+	send_mqtt(fixture, "home/too/deep", "1", false);
 	for (size_t i = 0; i < G_N_ELEMENTS(payloads); i++) {
-		send_mqtt(plant, "home/a b", payloads[i][0], false);
-		assert_next_line(plant->subscriber, payloads[i][1]);
+		send_mqtt(fixture, "home/a b", payloads[i][0], false);
+		assert_next_line(fixture->subscriber, payloads[i][1]);
 	}
 	process_await_error(bridge, "\"home/a b\" has no value: \"unavailable\"");
 	process_stop(bridge);
-	assert_next_line(plant->subscriber, "home/a b\tNaN");
+	assert_next_line(fixture->subscriber, "home/a b\tNaN");
 }
 
 static void retained_message_starts_an_item_but_revives_none(void **state)
 {
-	struct plant *plant = *state;
+	struct fixture *fixture = *state;
 
-	start_mosquitto(plant, "allow_anonymous true");
-	rig_publish(plant->source, "home/dead nan\n");
-	assert_next_line(plant->subscriber, "home/dead\tNaN");
-	send_mqtt(plant, "home/dead", "5", true);
-	send_mqtt(plant, "home/new", "6", true);
-	struct process *bridge = start_bridge(BRIDGE(plant, "mqtt://"));
+	start_mosquitto(fixture, "allow_anonymous true");
+	rig_publish(fixture->source, "home/dead nan\n");
+	assert_next_line(fixture->subscriber, "home/dead\tNaN");
+	send_mqtt(fixture, "home/dead", "5", true);
+	send_mqtt(fixture, "home/new", "6", true);
+	struct process *bridge = start_bridge(BRIDGE(fixture, "mqtt://"));
 
-	assert_next_line(plant->subscriber, "home/new\t6");
-	send_mqtt(plant, "home/dead", "7", true);
-	assert_next_line(plant->subscriber, "home/dead\t7");
-	plant->source = rig_restart_source(plant->source);
-	rig_await_value(plant->source, "home/new", "6");
+	assert_next_line(fixture->subscriber, "home/new\t6");
+	send_mqtt(fixture, "home/dead", "7", true);
+	assert_next_line(fixture->subscriber, "home/dead\t7");
+	fixture->source = rig_restart_source(fixture->source);
+	rig_await_value(fixture->source, "home/new", "6");
 	process_stop(bridge);
-	rig_await_value(plant->source, "home/new", "NaN");
-	bridge = start_bridge(BRIDGE(plant, "mqtt://", "--trust-retained"));
-	rig_await_value(plant->source, "home/new", "6");
+	rig_await_value(fixture->source, "home/new", "NaN");
+	bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--trust-retained"));
+	rig_await_value(fixture->source, "home/new", "6");
 	process_stop(bridge);
 }
 
 static void frozen_mqtt_broker_is_lost_and_found_again(void **state)
 {
-	struct plant *plant = *state;
+	struct fixture *fixture = *state;
 
-	start_mosquitto(plant, "allow_anonymous true");
-	send_mqtt(plant, "home/a", "1", true);
-	struct process *bridge = start_bridge(BRIDGE(plant, "mqtt://", "--timeout", "1s"));
+	start_mosquitto(fixture, "allow_anonymous true");
+	send_mqtt(fixture, "home/a", "1", true);
+	struct process *bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--timeout", "1s"));
 
-	assert_next_line(plant->subscriber, "home/a\t1");
-	kill(plant->broker->pid, SIGSTOP);
-	assert_next_line(plant->subscriber, "home/a\tNaN");
+	assert_next_line(fixture->subscriber, "home/a\t1");
+	kill(fixture->broker->pid, SIGSTOP);
+	assert_next_line(fixture->subscriber, "home/a\tNaN");
 	process_await_error(bridge, "does not answer");
-	process_kill(plant->broker);
-	start_mosquitto(plant, "allow_anonymous true");
-	send_mqtt(plant, "home/b", "2", true);
-	assert_next_line(plant->subscriber, "home/b\t2");
+	process_kill(fixture->broker);
+	start_mosquitto(fixture, "allow_anonymous true");
+	send_mqtt(fixture, "home/b", "2", true);
+	assert_next_line(fixture->subscriber, "home/b\t2");
 	process_stop(bridge);
 }
 
 static void mqtt_over_tls_is_verified(void **state)
 {
-	struct plant *plant = *state;
+	struct fixture *fixture = *state;
 	const char *certificate = certificate_new("IP:127.0.0.1");
 	g_autofree char *settings = g_strdup_printf("allow_anonymous true\ncertfile %s\nkeyfile %s",
 	                                            certificate, certificate);
 
-	start_mosquitto(plant, settings);
-	process_stop(start_bridge(BRIDGE(plant, "mqtts://", "--broker-ca", certificate)));
-	struct process *doubter = process_start(BRIDGE(plant, "mqtts://"));
+	start_mosquitto(fixture, settings);
+	process_stop(start_bridge(BRIDGE(fixture, "mqtts://", "--broker-ca", certificate)));
+	struct process *distrustful = process_start(BRIDGE(fixture, "mqtts://"));
 
-	process_await_error(doubter, "certificate verify failed");
-	process_stop(doubter);
+	process_await_error(distrustful, "certificate verify failed");
+	process_stop(distrustful);
 }
 
 static void mistakes_end_the_bridge_at_once(void **state)
 {
-	struct plant *plant = *state;
+	struct fixture *fixture = *state;
 
-	start_mosquitto(plant, "allow_anonymous false");
-	assert_turned_away(BRIDGE(plant, "mqtt://me:hush@"), 1, "not authorised");
-	assert_turned_away(BRIDGE(plant, "mqtt://", "--topic", "a/#/b"), 2, "not a topic filter");
-	assert_turned_away(BRIDGE(plant, "amqp://me:hush@"), 2, "mqtt://HOST");
+	start_mosquitto(fixture, "allow_anonymous false");
+	assert_turned_away(BRIDGE(fixture, "mqtt://me:hush@"), 1, "not authorised");
+	assert_turned_away(BRIDGE(fixture, "mqtt://", "--topic", "a/#/b"), 2, "not a topic filter");
+	assert_turned_away(BRIDGE(fixture, "amqp://me:hush@"), 2, "mqtt://HOST");
 }
 
 static void redis_channels_give_json_fields_across_a_restart(void **state)
 {
-	struct plant *plant = *state;
-	struct process *bridge = process_start(BRIDGE(plant, "redis://:p%40ss@", "--topic", "h*",
+	struct fixture *fixture = *state;
+	struct process *bridge = process_start(BRIDGE(fixture, "redis://:p%40ss@", "--topic", "h*",
 	                                              "--field", "t.c", "--field", "on"));
 
 	process_await_error(bridge, "cannot connect");
-	start_redis(plant);
-	assert_turned_away(BRIDGE(plant, "redis://:hush@"), 1, "WRONGPASS");
-	send_redis(plant, "home", "{\"t\": {\"c\": 20.10}, \"on\": true}");
-	assert_next_line(plant->subscriber, "home.t.c\t20.10");
-	assert_next_line(plant->subscriber, "home.on\t1");
-	send_redis(plant, "home", "{\"t\": {\"c\": 20.10}}");
-	assert_next_line(plant->subscriber, "home.on\tNaN");
-	process_kill(plant->broker);
-	assert_next_line(plant->subscriber, "home.t.c\tNaN");
-	start_redis(plant);
-	send_redis(plant, "home", "{\"t\": {\"c\": 20.10}}");
-	assert_next_line(plant->subscriber, "home.t.c\t20.10");
+	start_redis(fixture);
+	assert_turned_away(BRIDGE(fixture, "redis://:hush@"), 1, "WRONGPASS");
+	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}, \"on\": true}");
+	assert_next_line(fixture->subscriber, "home.t.c\t20.10");
+	assert_next_line(fixture->subscriber, "home.on\t1");
+	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}}");
+	assert_next_line(fixture->subscriber, "home.on\tNaN");
+	process_kill(fixture->broker);
+	assert_next_line(fixture->subscriber, "home.t.c\tNaN");
+	start_redis(fixture);
+	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}}");
+	assert_next_line(fixture->subscriber, "home.t.c\t20.10");
 	process_stop(bridge);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(payloads_become_numbers_or_nan, open_plant,
-	                                        close_plant),
+		cmocka_unit_test_setup_teardown(payloads_become_numbers_or_nan, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(retained_message_starts_an_item_but_revives_none,
-	                                        open_plant, close_plant),
-		cmocka_unit_test_setup_teardown(frozen_mqtt_broker_is_lost_and_found_again,
-	                                        open_plant, close_plant),
-		cmocka_unit_test_setup_teardown(mqtt_over_tls_is_verified, open_plant, close_plant),
-		cmocka_unit_test_setup_teardown(mistakes_end_the_bridge_at_once, open_plant,
-	                                        close_plant),
+	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(frozen_mqtt_broker_is_lost_and_found_again, set_up,
+	                                        tear_down),
+		cmocka_unit_test_setup_teardown(mqtt_over_tls_is_verified, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(mistakes_end_the_bridge_at_once, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(redis_channels_give_json_fields_across_a_restart,
-	                                        open_plant, close_plant),
+	                                        set_up, tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

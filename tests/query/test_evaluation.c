@@ -1,19 +1,19 @@
-#include "tests/query/desk.h"
+#include "tests/query/host.h"
 #include "tests/support/testing.h"
 
 static void assert_equals(const char *expression, const char *expected)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	assert_string_equal(desk_watch(desk, expression)->latest.text, expected);
+	assert_string_equal(host_watch(host, expression)->latest.text, expected);
 }
 
 static void assert_yields(const char *expression, const char *observations, const char *results)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *watch = desk_watch(desk, expression);
+	g_autoptr(host_type) host = host_new();
+	struct watch *watch = host_watch(host, expression);
 
-	desk_publish(desk, observations);
+	host_publish(host, observations);
 	assert_string_equal(watch->results->str, results);
 }
 
@@ -78,21 +78,21 @@ static void an_alert_flips_exactly_at_its_threshold(void **state)
 
 static void an_item_that_only_alerts_read_is_up_to_date_for_a_new_reader(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *far = desk_watch(desk, "=A>300");
+	g_autoptr(host_type) host = host_new();
+	struct watch *far = host_watch(host, "=A>300");
 
-	desk_publish(desk, "A 1 A 2");
-	struct watch *near = desk_watch(desk, "=A>1.5");
+	host_publish(host, "A 1 A 2");
+	struct watch *near = host_watch(host, "=A>1.5");
 
-	desk_publish(desk, "A 3");
-	struct watch *sum = desk_watch(desk, "=sum(\"*\")");
+	host_publish(host, "A 3");
+	struct watch *sum = host_watch(host, "=sum(\"*\")");
 
-	desk_publish(desk, "A 4");
-	queries_remove(desk->queries, sum->query);
-	desk_publish(desk, "A 5");
-	struct watch *step = desk_watch(desk, "=change(A)");
+	host_publish(host, "A 4");
+	queries_remove(host->queries, sum->query);
+	host_publish(host, "A 5");
+	struct watch *step = host_watch(host, "=change(A)");
 
-	desk_publish(desk, "A 7");
+	host_publish(host, "A 7");
 	assert_string_equal(far->results->str, "NaN 0");
 	assert_string_equal(near->results->str, "1");
 	assert_string_equal(sum->results->str, "3 4");
@@ -128,62 +128,62 @@ static void a_star_is_a_pattern_only_alone_in_an_aggregate(void **state)
 
 static void a_pattern_that_cannot_take_an_item_gives_no_result(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *sum = desk_watch(desk, "=sum(\"*\")");
+	g_autoptr(host_type) host = host_new();
+	struct watch *sum = host_watch(host, "=sum(\"*\")");
 
-	desk->max_items = 2;
-	desk_publish(desk, "A 1 B 2 C 4 A 8");
+	host->max_items = 2;
+	host_publish(host, "A 1 B 2 C 4 A 8");
 	assert_string_equal(sum->results->str, "0 1 3 NaN");
-	assert_null(desk_try(desk, NULL, span_of("=max(\"*\")"), NULL));
+	assert_null(host_try(host, NULL, span_of("=max(\"*\")"), NULL));
 }
 
 static void a_subexpression_is_shared_until_its_last_reader_leaves(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *first = desk_watch(desk, "=sum(A,1h)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *first = host_watch(host, "=sum(A,1h)");
 
-	desk_publish(desk, "A 1 A 2 B 10");
-	struct watch *second = desk_watch(desk, "=B + SUM( A, 60m )");
+	host_publish(host, "A 1 A 2 B 10");
+	struct watch *second = host_watch(host, "=B + SUM( A, 60m )");
 
-	queries_remove(desk->queries, first->query);
-	desk_publish(desk, "A 3");
+	queries_remove(host->queries, first->query);
+	host_publish(host, "A 3");
 	assert_string_equal(second->results->str, "13 16");
-	queries_remove(desk->queries, second->query);
-	assert_int_equal(desk->followed, 0);
-	assert_true(queries_deadline(desk->queries) == NEVER);
-	assert_string_equal(desk_watch(desk, "=sum(A,1h)")->latest.text, "0");
+	queries_remove(host->queries, second->query);
+	assert_int_equal(host->followed, 0);
+	assert_true(queries_deadline(host->queries) == NEVER);
+	assert_string_equal(host_watch(host, "=sum(A,1h)")->latest.text, "0");
 }
 
 static void a_definition_reads_like_an_item(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	desk_define(desk, "total", "=sum(\"*\")");
-	desk_define(desk, "my share", "=A/total");
-	struct watch *alert = desk_watch(desk, "=\"my share\">0.5");
-	struct watch *seen = desk_watch(desk, "=count(total,1h)");
+	host_define(host, "total", "=sum(\"*\")");
+	host_define(host, "my share", "=A/total");
+	struct watch *alert = host_watch(host, "=\"my share\">0.5");
+	struct watch *seen = host_watch(host, "=count(total,1h)");
 
-	desk_publish(desk, "A 1 B 3 B 3 A 9");
+	host_publish(host, "A 1 B 3 B 3 A 9");
 	assert_string_equal(alert->results->str, "NaN 1 0 1");
 	assert_string_equal(seen->results->str, "0 1 2 3 4");
 }
 
 static void definitions_cannot_go_in_a_circle(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	desk_assert_refuses(desk, "A", "=avg(A,1m)", "\"A\" is defined in terms of itself");
-	desk_define(desk, "A", "=B+1");
-	desk_assert_refuses(desk, "B", "=A+1", "\"B\" is read before it is defined");
-	desk_assert_refuses(desk, "A", "=2", "\"A\" is defined twice");
+	host_assert_refuses(host, "A", "=avg(A,1m)", "\"A\" is defined in terms of itself");
+	host_define(host, "A", "=B+1");
+	host_assert_refuses(host, "B", "=A+1", "\"B\" is read before it is defined");
+	host_assert_refuses(host, "A", "=2", "\"A\" is defined twice");
 }
 
 static void a_comparison_is_no_definition(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	desk_assert_refuses(desk, "A>", "=2", "half a comparison");
-	desk_assert_refuses(desk, "=A", "=2", "cannot start with \"=\"");
+	host_assert_refuses(host, "A>", "=2", "half a comparison");
+	host_assert_refuses(host, "=A", "=2", "cannot start with \"=\"");
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "tests/query/desk.h"
+#include "tests/query/host.h"
 #include "tests/query/naive.h"
 #include "tests/support/testing.h"
 
@@ -44,33 +44,33 @@ static void make_history(GRand *random, struct naive_event *history)
 }
 
 /* A punctual host wakes at each deadline. Another leaves the windows to catch up. */
-static void play(struct desk *desk, const struct naive_event *event, bool is_punctual)
+static void play(struct host *host, const struct naive_event *event, bool is_punctual)
 {
 	const char item[] = {(char)('A' + event->item), '\0'};
 
 	if (is_punctual)
-		desk_wait(desk, event->time - desk->now);
-	desk->now = event->time;
+		host_wait(host, event->time - host->now);
+	host->now = event->time;
 	if (event->item >= 0 && event->value[0])
-		desk_observe(desk, item, event->value);
+		host_observe(host, item, event->value);
 	else if (event->item >= 0)
-		desk_expire(desk, item);
+		host_expire(host, item);
 	if (!is_punctual)
-		queries_advance(desk->queries, desk->now);
+		queries_advance(host->queries, host->now);
 }
 
-static struct watch *watch_naive(struct desk *desk, const struct naive *naive, bool is_respelled)
+static struct watch *watch_naive(struct host *host, const struct naive *naive, bool is_respelled)
 {
 	g_autofree char *typed = g_strconcat("=", naive_text(naive), NULL);
 	g_autofree char *canonical = expression_canonical(span_of(typed), NULL);
 
-	return desk_watch(desk, is_respelled && canonical ? canonical : typed);
+	return host_watch(host, is_respelled && canonical ? canonical : typed);
 }
 
 static void check_seed(unsigned seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 	struct naive_event history[NAIVE_STEPS];
 	struct naive *naives[EXPRESSIONS];
 	struct watch *watches[EXPRESSIONS];
@@ -79,12 +79,12 @@ static void check_seed(unsigned seed)
 	make_history(random, history);
 	for (int i = 0; i < EXPRESSIONS; i++) {
 		naives[i] = naive_new(random, 1 + i % 3);
-		watches[i] = watch_naive(desk, naives[i], i % 2);
+		watches[i] = watch_naive(host, naives[i], i % 2);
 	}
 	for (int step = 0; step < NAIVE_STEPS; step++) {
 		for (int i = 0; i < watched; i++)
 			g_string_truncate(watches[i]->results, 0);
-		play(desk, &history[step], seed % 2);
+		play(host, &history[step], seed % 2);
 		for (int i = 0; i < watched; i++)
 			if (!naive_agrees(naives[i], history, step, watches[i]->latest.text) ||
 			    (seed % 2 == 0 && strchr(watches[i]->results->str, ' ')))
@@ -92,9 +92,9 @@ static void check_seed(unsigned seed)
 				         naive_text(naives[i]), watches[i]->latest.text,
 				         watches[i]->results->str);
 		if (step >= NAIVE_STEPS - EXPRESSIONS)
-			queries_remove(desk->queries, watches[--watched]->query);
+			queries_remove(host->queries, watches[--watched]->query);
 	}
-	assert_int_equal(desk->followed, 0);
+	assert_int_equal(host->followed, 0);
 	for (int i = 0; i < EXPRESSIONS; i++)
 		naive_free(naives[i]);
 }
@@ -110,7 +110,7 @@ static void alerts_stay_right_as_others_come_and_go(void **state)
 	enum { ALERTS = 40, RANGE = 12 };
 	static const char *const comparisons[] = {"<", "<=", ">", ">=", "==", "<>"};
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 	struct {
 		struct watch *watch;
 		const char *comparison;
@@ -122,15 +122,15 @@ static void alerts_stay_right_as_others_come_and_go(void **state)
 		int price = g_rand_int_range(random, 0, RANGE);
 
 		if (alerts[slot].watch)
-			queries_remove(desk->queries, alerts[slot].watch->query);
+			queries_remove(host->queries, alerts[slot].watch->query);
 		alerts[slot].comparison = comparisons[round % G_N_ELEMENTS(comparisons)];
 		alerts[slot].bound = g_rand_int_range(random, 0, RANGE);
 		g_autofree char *text =
 			g_strdup_printf("=A%s%d", alerts[slot].comparison, alerts[slot].bound);
 		g_autofree char *observation = g_strdup_printf("A %d.0", price);
 
-		alerts[slot].watch = desk_watch(desk, text);
-		desk_publish(desk, observation);
+		alerts[slot].watch = host_watch(host, text);
+		host_publish(host, observation);
 		for (int i = 0; i < ALERTS; i++) {
 			int order = price < alerts[i].bound   ? '<'
 			            : price > alerts[i].bound ? '>'

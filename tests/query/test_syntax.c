@@ -1,5 +1,5 @@
 #include "query/expression.h"
-#include "tests/query/desk.h"
+#include "tests/query/host.h"
 #include "tests/support/testing.h"
 
 static void assert_spelled(const char *typed, const char *expected)
@@ -13,10 +13,10 @@ static void assert_spelled(const char *typed, const char *expected)
 
 static void assert_refused(const char *expression, const char *message)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	desk_assert_refuses(desk, NULL, expression, message);
-	assert_int_equal(desk->followed, 0);
+	host_assert_refuses(host, NULL, expression, message);
+	assert_int_equal(host->followed, 0);
 }
 
 static char *repeated(const char *before, int times, const char *middle, const char *after)

@@ -1,22 +1,22 @@
 #include "query/samples.h"
-#include "tests/query/desk.h"
+#include "tests/query/host.h"
 #include "tests/support/testing.h"
 
 static void a_window_counts_repeats_and_empties_by_itself(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *sum = desk_watch(desk, "=sum(A,10s)");
-	struct watch *count = desk_watch(desk, "=count(A,10s)");
-	struct watch *max = desk_watch(desk, "=max(A,10s)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *sum = host_watch(host, "=sum(A,10s)");
+	struct watch *count = host_watch(host, "=count(A,10s)");
+	struct watch *max = host_watch(host, "=max(A,10s)");
 
-	desk_publish(desk, "A 5 A 5");
-	desk_wait(desk, 4 * SECOND);
-	desk_publish(desk, "A 2");
-	desk_wait(desk, 6 * SECOND - 1);
+	host_publish(host, "A 5 A 5");
+	host_wait(host, 4 * SECOND);
+	host_publish(host, "A 2");
+	host_wait(host, 6 * SECOND - 1);
 	assert_string_equal(sum->latest.text, "12");
-	desk_wait(desk, 1);
+	host_wait(host, 1);
 	assert_string_equal(sum->latest.text, "2");
-	desk_wait(desk, 60 * SECOND);
+	host_wait(host, 60 * SECOND);
 	assert_string_equal(sum->results->str, "0 5 10 12 2 0");
 	assert_string_equal(count->results->str, "0 1 2 3 1 0");
 	assert_string_equal(max->results->str, "NaN 5 2");
@@ -24,49 +24,49 @@ static void a_window_counts_repeats_and_empties_by_itself(void **state)
 
 static void a_young_window_holds_only_what_came_after_it(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	desk_publish(desk, "A 100");
-	struct watch *average = desk_watch(desk, "=avg(A,last 3)");
+	host_publish(host, "A 100");
+	struct watch *average = host_watch(host, "=avg(A,last 3)");
 
-	desk_publish(desk, "A 1 A 2 A 6 A 10");
+	host_publish(host, "A 1 A 2 A 6 A 10");
 	assert_string_equal(average->results->str, "100 1 1.5 3 6");
 }
 
 static void a_tumbling_window_shows_the_last_whole_block(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
+	g_autoptr(host_type) host = host_new();
 
-	desk_wait(desk, 50 * SECOND);
-	struct watch *by_time = desk_watch(desk, "=sum(A,every 1m)");
-	struct watch *by_count = desk_watch(desk, "=min(A,every 2)");
+	host_wait(host, 50 * SECOND);
+	struct watch *by_time = host_watch(host, "=sum(A,every 1m)");
+	struct watch *by_count = host_watch(host, "=min(A,every 2)");
 
-	desk_publish(desk, "A 1 A 2");
-	assert_true(queries_deadline(desk->queries) == 60 * SECOND);
-	desk_wait(desk, 10 * SECOND);
-	desk_publish(desk, "A 8 A 4 A 3");
-	desk_wait(desk, 600 * SECOND);
+	host_publish(host, "A 1 A 2");
+	assert_true(queries_deadline(host->queries) == 60 * SECOND);
+	host_wait(host, 10 * SECOND);
+	host_publish(host, "A 8 A 4 A 3");
+	host_wait(host, 600 * SECOND);
 	assert_string_equal(by_time->results->str, "0 3 15 0");
 	assert_string_equal(by_count->results->str, "NaN 1 4");
 }
 
 static void each_volume_weighs_the_price_in_force(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *price = desk_watch(desk, "=wavg(A,A.volume,10m)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *price = host_watch(host, "=wavg(A,A.volume,10m)");
 
-	desk_publish(desk, "A 10 A.volume 100 A 20 A.volume 100 A 40 A.volume 200");
+	host_publish(host, "A 10 A.volume 100 A 20 A.volume 100 A 40 A.volume 200");
 	assert_string_equal(price->results->str, "NaN 10 15 27.5");
 }
 
 static void a_running_volume_is_taken_by_its_changes(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *change = desk_watch(desk, "=change(V)");
-	struct watch *volume = desk_watch(desk, "=sum(change(V),10m)");
-	struct watch *price = desk_watch(desk, "=wavg(A,change(V),10m)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *change = host_watch(host, "=change(V)");
+	struct watch *volume = host_watch(host, "=sum(change(V),10m)");
+	struct watch *price = host_watch(host, "=wavg(A,change(V),10m)");
 
-	desk_publish(desk, "A 10 V 5000 V 5100 A 20 V 5200 V 5200 V nan A 40 V 5400");
+	host_publish(host, "A 10 V 5000 V 5100 A 20 V 5200 V 5200 V nan A 40 V 5400");
 	assert_string_equal(change->results->str, "NaN 0 100 0 NaN 200");
 	assert_string_equal(volume->results->str, "0 100 200 NaN 400");
 	assert_string_equal(price->results->str, "NaN 10 15 NaN 27.5");
@@ -74,44 +74,44 @@ static void a_running_volume_is_taken_by_its_changes(void **state)
 
 static void a_window_is_nan_while_its_input_is(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *average = desk_watch(desk, "=avg(A,1m)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *average = host_watch(host, "=avg(A,1m)");
 
-	desk_publish(desk, "A 2 A nan A 4");
-	desk_expire(desk, "A");
-	desk_publish(desk, "A 9");
+	host_publish(host, "A 2 A nan A 4");
+	host_expire(host, "A");
+	host_publish(host, "A 9");
 	assert_string_equal(average->results->str, "NaN 2 NaN 3 NaN 5");
 }
 
 static void a_late_clock_skips_results_but_no_inputs(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *sum = desk_watch(desk, "=sum(A,3s)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *sum = host_watch(host, "=sum(A,3s)");
 
-	for (int i = 0; i < 3; i++, desk->now += SECOND)
-		desk_publish(desk, "A 1");
-	desk->now += SECOND;
-	desk_publish(desk, "A 10");
+	for (int i = 0; i < 3; i++, host->now += SECOND)
+		host_publish(host, "A 1");
+	host->now += SECOND;
+	host_publish(host, "A 10");
 	assert_string_equal(sum->results->str, "0 1 2 3 11");
 }
 
 static void a_clock_that_steps_back_loses_nothing(void **state)
 {
-	g_autoptr(desk_type) desk = desk_new();
-	struct watch *sum = desk_watch(desk, "=sum(A,3s)");
+	g_autoptr(host_type) host = host_new();
+	struct watch *sum = host_watch(host, "=sum(A,3s)");
 
-	desk_publish(desk, "A 1");
-	desk->now -= 10 * SECOND;
-	desk_publish(desk, "A 2");
-	desk_wait(desk, 13 * SECOND);
+	host_publish(host, "A 1");
+	host->now -= 10 * SECOND;
+	host_publish(host, "A 2");
+	host_wait(host, 13 * SECOND);
 	assert_string_equal(sum->results->str, "0 1 3 0");
 }
 
 static void a_window_without_room_vouches_for_nothing_until_it_is_whole(void **state)
 {
-	size_t census = ALL_WINDOWS_MAX_SAMPLES - 4;
+	size_t held_by_all = ALL_WINDOWS_MAX_SAMPLES - 4;
 	struct samples *samples =
-		samples_new(OPERATION_SUM, (struct extent){.length = 10}, &census);
+		samples_new(OPERATION_SUM, (struct window_size){.length = 10}, &held_by_all);
 	const struct decimal one = {.word = 1};
 
 	for (nanos now = 0; now < 4; now++) {
@@ -124,7 +124,7 @@ static void a_window_without_room_vouches_for_nothing_until_it_is_whole(void **s
 	assert_true(samples_are_complete(samples));
 	assert_int_equal(decimal_compare(&samples_summary(samples)->amount, &one), 0);
 	samples_free(samples);
-	assert_int_equal(census, ALL_WINDOWS_MAX_SAMPLES - 4);
+	assert_int_equal(held_by_all, ALL_WINDOWS_MAX_SAMPLES - 4);
 }
 
 int main(void)

@@ -8,7 +8,8 @@ static GArray *columns_new(void)
 	return g_array_new(FALSE, FALSE, sizeof(size_t));
 }
 
-bool plan_ask(const struct sheet *sheet, const char *cause, const char *option, GError **error)
+bool plan_fail_asking_for(const struct sheet *sheet, const char *cause, const char *option,
+                          GError **error)
 {
 	g_autoptr(GArray) all = columns_new();
 
@@ -82,7 +83,7 @@ static bool add_named(GArray *columns, const struct sheet *sheet, const char *op
 		                        quote(names[i]).text);
 
 		if (!is_found || (columns->len > before + 1 && strcmp(option, "value") != 0))
-			return plan_ask(sheet, cause, option, error);
+			return plan_fail_asking_for(sheet, cause, option, error);
 	}
 	return true;
 }
@@ -145,7 +146,7 @@ GArray *plan_unused(const struct plan *plan, const struct sheet *sheet)
 	return unused;
 }
 
-struct span plan_join_several(const GArray *columns, const struct table_row *row, char joint,
+struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,
                               GString *buffer)
 {
 	g_string_truncate(buffer, 0);
@@ -153,7 +154,7 @@ struct span plan_join_several(const GArray *columns, const struct table_row *row
 		struct span cell = table_cell(row, column_at(columns, i));
 
 		if (buffer->len > 0 && cell.length > 0)
-			g_string_append_c(buffer, joint);
+			g_string_append_c(buffer, separator);
 		g_string_append_len(buffer, cell.bytes, (gssize)cell.length);
 	}
 	return (struct span){buffer->str, buffer->len};

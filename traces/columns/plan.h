@@ -10,8 +10,8 @@ struct plan {
 	GArray *item; /* joined with dots; may be empty */
 	GArray *values;
 	/*
-	 * For each of the values: its item, or what follows the item columns in that name, which
-	 * may be nothing.
+	 * A name for each column of values. With no item columns, it is the item. Otherwise it is a
+	 * suffix for the item, and may be empty.
 	 */
 	GPtrArray *names;
 	struct timestamp_style style;
@@ -27,7 +27,7 @@ void plan_clear(struct plan *plan);
 /* The columns that hold something, and have no part in the plan. The caller frees the array. */
 GArray *plan_unused(const struct plan *plan, const struct sheet *sheet);
 
-struct span plan_join_several(const GArray *columns, const struct table_row *row, char joint,
+struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,
                               GString *buffer);
 
 static inline size_t column_at(const GArray *columns, size_t i)
@@ -41,11 +41,11 @@ static inline void columns_add(GArray *columns, size_t place)
 }
 
 /* The cells of the columns as one text, which may lie in `buffer`. */
-static inline struct span plan_join(const GArray *columns, const struct table_row *row, char joint,
-                                    GString *buffer)
+static inline struct span plan_join(const GArray *columns, const struct table_row *row,
+                                    char separator, GString *buffer)
 {
 	return columns->len == 1 ? table_cell(row, column_at(columns, 0))
-	                         : plan_join_several(columns, row, joint, buffer);
+	                         : plan_join_several(columns, row, separator, buffer);
 }
 
 /* The steps of plan_make(), in order. Each chooses columns only if the user has named none. */
@@ -56,4 +56,5 @@ bool plan_values(struct plan *plan, const struct sheet *sheet,
                  const struct trace_settings *settings, GError **error);
 
 /* Fails with "FILE: CAUSE; pass --OPTION with one of COLUMNS". */
-bool plan_ask(const struct sheet *sheet, const char *cause, const char *option, GError **error);
+bool plan_fail_asking_for(const struct sheet *sheet, const char *cause, const char *option,
+                          GError **error);

@@ -22,7 +22,7 @@ static bool holds_only_digits(const struct column *column)
 	return true;
 }
 
-/* Beside bars, "series" is a class of share, which the files of all companies have in common. */
+/* In a table of stock prices, "series" is a class of share, which many companies have in common. */
 static bool is_share_class(const struct sheet *sheet, const struct column *column)
 {
 	return header_is(column->header, "series") && sheet_has_header(sheet, "close|closeprice");
@@ -32,7 +32,7 @@ static bool is_share_class(const struct sheet *sheet, const struct column *colum
 static enum item_name rank_column(const struct column *column, bool has_spare_number)
 {
 	enum item_name rank = header_item_rank(column->header);
-	/* "ON" is a ticker too. */
+	/* A ticker such as "ON" reads as a number, so the kind of the column is not enough. */
 	bool is_ticker =
 		rank == ITEM_NAME_WHOLE && g_ascii_isupper(*(const char *)column->sample->pdata[0]);
 	bool is_numbered = has_spare_number && header_numbers_items(column->header) &&
@@ -81,7 +81,9 @@ static size_t place_of_first_number(const struct plan *plan, const struct sheet 
 	return first;
 }
 
-/* With no telling header, an item is text that stands before the numbers. */
+/*
+ * If no header says which column has the items, take a column of text that is before the numbers.
+ */
 static void choose_by_place(struct plan *plan, const struct sheet *sheet, const GArray *unused)
 {
 	const size_t numbers = place_of_first_number(plan, sheet, unused);
@@ -97,7 +99,7 @@ static void choose_by_place(struct plan *plan, const struct sheet *sheet, const 
 }
 
 /* How many of the first rows have the time and the item of an earlier one. */
-static size_t count_clashes(const struct plan *plan, const struct sheet *sheet)
+static size_t count_duplicates(const struct plan *plan, const struct sheet *sheet)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const GArray *const parts[] = {plan->time, plan->item};
@@ -117,35 +119,38 @@ static size_t count_clashes(const struct plan *plan, const struct sheet *sheet)
 	return rows - g_hash_table_size(seen);
 }
 
-/* Where many rows share a time, labels that tell nearly all of them apart name their series. */
-static void resolve_clashes(struct plan *plan, const struct sheet *sheet)
+/*
+ * If many rows have the same time and item, adds columns of labels to the item, provided that they
+ * tell nearly all of those rows apart.
+ */
+static void tell_duplicates_apart(struct plan *plan, const struct sheet *sheet)
 {
 	g_autoptr(GArray) unused = plan_unused(plan, sheet);
 	const size_t numbers = place_of_first_number(plan, sheet, unused);
 	const guint chosen = plan->item->len;
-	const size_t at_first = count_clashes(plan, sheet);
-	size_t clashes = at_first;
+	const size_t at_first = count_duplicates(plan, sheet);
+	size_t duplicates = at_first;
 
 	if (4 * at_first < sheet->columns[0].sample->len)
 		return;
-	for (guint i = 0; i < MIN(unused->len, MOST_TRIALS) && clashes > 0; i++) {
+	for (guint i = 0; i < MIN(unused->len, MOST_TRIALS) && duplicates > 0; i++) {
 		size_t place = column_at(unused, i);
 		const struct column *column = &sheet->columns[place];
 
 		if (!could_be_label(sheet, column) || !(column->is_named || place < numbers))
 			continue;
 		columns_add(plan->item, place);
-		size_t left = count_clashes(plan, sheet);
+		size_t left = count_duplicates(plan, sheet);
 
-		if (left == clashes)
+		if (left == duplicates)
 			g_array_set_size(plan->item, plan->item->len - 1);
-		clashes = left;
+		duplicates = left;
 	}
-	if (10 * clashes > at_first)
+	if (10 * duplicates > at_first)
 		g_array_set_size(plan->item, chosen);
 }
 
-/* Whether the file has rows that the item columns so far would wrongly take for one series. */
+/* Whether the column has different values for one item, which is then really several series. */
 static bool splits_an_item(const struct plan *plan, const struct sheet *sheet, size_t place)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -185,7 +190,7 @@ static bool may_qualify(const struct sheet *sheet, size_t first, size_t place)
 	       (column->kind == CELL_TEXT && header_is(column->header, "tags"));
 }
 
-/* Where a figure was taken goes in front, and which figure it is behind: "boiler.temp". */
+/* Adds the columns that split an item: a place goes in front and a field behind, "boiler.temp". */
 static void add_qualifiers(struct plan *plan, const struct sheet *sheet, const GArray *unused)
 {
 	size_t first = column_at(plan->item, 0);
@@ -237,7 +242,7 @@ void plan_item(struct plan *plan, const struct sheet *sheet)
 		add_qualifiers(plan, sheet, unused);
 	else
 		choose_by_place(plan, sheet, unused);
-	/* A symbol can trade several times in one instant. */
+	/* One symbol can trade several times in an instant, so its duplicates are real. */
 	if (rank != ITEM_NAME_WHOLE)
-		resolve_clashes(plan, sheet);
+		tell_duplicates_apart(plan, sheet);
 }

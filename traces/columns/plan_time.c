@@ -11,7 +11,10 @@ enum { CLOCK_DIGITS = 9 };
 
 #define SMALLEST_EPOCH 1e8
 
-/* A header counts for more than looks do, and a full time for more than a date alone. */
+/*
+ * How likely the column is to be the time. Its header counts for more than its cells do, and a full
+ * time for more than a date alone.
+ */
 static unsigned score_time(const struct column *column)
 {
 	static const unsigned by_name[] = {[TIME_NAME_NONE] = 0,
@@ -22,19 +25,19 @@ static unsigned score_time(const struct column *column)
 
 	if (column->kind == CELL_BLANK || column->kind == CELL_TEXT)
 		return score == by_name[TIME_NAME_EXACT];
-	struct looks looks = looks_of(column);
-	bool is_likely = score > 0 || looks.is_ordered;
+	struct time_clues clues = time_clues_of(column);
+	bool is_likely = score > 0 || clues.is_ordered;
 
 	if (column->kind == CELL_CLOCK)
 		return 2 + (score > 0);
-	if (column->kind == CELL_DATE || (looks.is_compact_date && is_likely))
-		return score + (looks.has_clock                             ? 7
+	if (column->kind == CELL_DATE || (clues.is_compact_date && is_likely))
+		return score + (clues.has_clock                             ? 7
 		                : header_is_part(column->header, PART_HOUR) ? 4
 		                                                            : 5);
-	if (looks.is_epoch && is_likely)
+	if (clues.is_epoch && is_likely)
 		return score + (score ? 6 : 1);
-	/* "response_time" is a measurement. */
-	return score == by_name[TIME_NAME_EXACT] || looks.is_ordered ? score : 0;
+	/* A column like "response_time" is a measurement, unless its values are in order. */
+	return score == by_name[TIME_NAME_EXACT] || clues.is_ordered ? score : 0;
 }
 
 static bool is_taken(const struct plan *plan, size_t place)
@@ -50,7 +53,10 @@ static size_t place_after_time(const struct plan *plan)
 	return column_at(plan->time, plan->time->len - 1) + 1;
 }
 
-/* "mm" can also be rain, "min" the least of a series, and "time" a whole date and time. */
+/*
+ * The header alone is not enough: "mm" may be rainfall, "min" a minimum, and "time" a whole date
+ * and time.
+ */
 static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_t place,
                        enum time_part part)
 {
@@ -59,15 +65,15 @@ static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_
 	if (!header_is_part(column->header, part) || column->kind == CELL_BLANK ||
 	    is_taken(plan, place))
 		return false;
-	struct looks looks = looks_of(column);
+	struct time_clues clues = time_clues_of(column);
 
 	if (header_is(column->header, "mm"))
-		return place == place_after_time(plan) && looks.digits > 0 && looks.digits <= 2;
+		return place == place_after_time(plan) && clues.digits > 0 && clues.digits <= 2;
 	if (header_is(column->header, "min"))
 		return !sheet_has_header(sheet, "max");
 	if (column->kind == CELL_DATE)
-		return part >= PART_HOUR && !looks.has_clock;
-	return part < PART_HOUR || looks.digits <= CLOCK_DIGITS;
+		return part >= PART_HOUR && !clues.has_clock;
+	return part < PART_HOUR || clues.digits <= CLOCK_DIGITS;
 }
 
 static bool add_part(struct plan *plan, const struct sheet *sheet, enum time_part part)
@@ -122,7 +128,7 @@ static void add_suffix(struct plan *plan, const struct sheet *sheet)
 		columns_add(plan->time, after);
 }
 
-/* "M03" or "Q1", right after the year. */
+/* Adds a column of months or quarters, like "M03" or "Q1", that comes right after the year. */
 static bool add_period(struct plan *plan, const struct sheet *sheet)
 {
 	size_t after = place_after_time(plan);
@@ -165,9 +171,9 @@ static bool starts_with_bare_time(const struct sheet *sheet)
 }
 
 /* 20210314, or 140321 if the user has given its order. */
-static bool is_date_in_digits(const struct looks *looks, enum date_order dates)
+static bool is_date_in_digits(const struct time_clues *clues, enum date_order dates)
 {
-	return looks->is_compact_date || (dates && (looks->digits == 6 || looks->digits == 8));
+	return clues->is_compact_date || (dates && (clues->digits == 6 || clues->digits == 8));
 }
 
 static bool choose_columns(struct plan *plan, const struct sheet *sheet, enum date_order dates,
@@ -187,21 +193,23 @@ static bool choose_columns(struct plan *plan, const struct sheet *sheet, enum da
 		}
 	}
 	const struct column *column = &sheet->columns[best];
-	struct looks looks = looks_of(column);
-	bool is_date = column->kind == CELL_DATE || is_date_in_digits(&looks, dates) ||
-	               looks.is_excel_date;
+	struct time_clues clues = time_clues_of(column);
+	bool is_date = column->kind == CELL_DATE || is_date_in_digits(&clues, dates) ||
+	               clues.is_excel_date;
 	bool is_full =
-		looks.is_epoch || (is_date && (looks.has_clock || !is_any_part(column->header)));
+		clues.is_epoch || (is_date && (clues.has_clock || !is_any_part(column->header)));
 
 	if (!is_full && add_split_date(plan, sheet))
 		return true;
 	if (best_score == 0 && !starts_with_bare_time(sheet))
-		return plan_ask(sheet, "no column is evidently the time", "time", error);
+		return plan_fail_asking_for(sheet, "no column is evidently the time", "time",
+		                            error);
 	if (best_score > 0 && is_tied && !is_date &&
 	    header_time_rank(column->header) <= TIME_NAME_LETTER)
-		return plan_ask(sheet, "several columns could be the time", "time", error);
+		return plan_fail_asking_for(sheet, "several columns could be the time", "time",
+		                            error);
 	columns_add(plan->time, best);
-	if (is_date && !looks.has_clock)
+	if (is_date && !clues.has_clock)
 		add_clock(plan, sheet);
 	add_suffix(plan, sheet);
 	return true;
@@ -210,18 +218,18 @@ static bool choose_columns(struct plan *plan, const struct sheet *sheet, enum da
 static enum time_unit find_unit(const struct sheet *sheet, const struct column *column,
                                 enum date_order dates)
 {
-	struct looks looks = looks_of(column);
+	struct time_clues clues = time_clues_of(column);
 
 	if (column->kind != CELL_NUMBER || sheet->has_normal_header)
 		return UNIT_BY_SIZE;
-	if (header_time_unit(column->header) && !looks.is_epoch)
+	if (header_time_unit(column->header) && !clues.is_epoch)
 		return header_time_unit(column->header);
-	if (is_date_in_digits(&looks, dates))
+	if (is_date_in_digits(&clues, dates))
 		return UNIT_DATE;
-	return looks.is_excel_date ? UNIT_EXCEL : UNIT_BY_SIZE;
+	return clues.is_excel_date ? UNIT_EXCEL : UNIT_BY_SIZE;
 }
 
-/* As in "Date Time, GMT-07:00". */
+/* The offset from UTC that a header gives, as in "Date Time, GMT-07:00". */
 static nanos find_offset(const struct plan *plan, const struct sheet *sheet)
 {
 	const char *header = sheet->columns[place_after_time(plan) - 1].header;
@@ -233,7 +241,9 @@ static nanos find_offset(const struct plan *plan, const struct sheet *sheet)
 	return offset;
 }
 
-/* Under "Day", 3 is not three seconds, and no more is 1958.2 under "Date". */
+/*
+ * Small numbers under a header like "Day" or "Date" are not seconds, so the user must give a unit.
+ */
 static bool lacks_unit(const struct column *column)
 {
 	struct value first;
@@ -249,11 +259,11 @@ static enum date_order find_date_order(const struct plan *plan, const struct she
 	g_autoptr(GString) buffer = g_string_new(NULL);
 	struct date_clues clues = {0};
 	struct table_row row;
-	size_t patience = sheet->columns[0].sample->len;
+	size_t rows_left = sheet->columns[0].sample->len;
 	bool is_unordered = false;
 
 	table_rewind(sheet->table);
-	while (!date_clues_are_final(&clues) && (is_unordered || patience-- > 0) &&
+	while (!date_clues_are_final(&clues) && (is_unordered || rows_left-- > 0) &&
 	       sheet_next(sheet, &row, NULL))
 		is_unordered |= date_clues_add(&clues, plan_join(plan->time, &row, ' ', buffer));
 	if (!is_unordered)
@@ -280,7 +290,7 @@ bool plan_time(struct plan *plan, const struct sheet *sheet, const struct trace_
 		                 quote(first->sample->pdata[0]).text);
 	if (plan->time->len == 2)
 		plan->style.clock_digits =
-			looks_of(&sheet->columns[column_at(plan->time, 1)]).digits;
+			time_clues_of(&sheet->columns[column_at(plan->time, 1)]).digits;
 	if (plan->time->len > 2 && header_is_part(first->header, PART_YEAR))
 		plan->style.dates = DATES_YMD;
 	if (!plan->style.dates && (first->kind != CELL_NUMBER || plan->time->len > 1))

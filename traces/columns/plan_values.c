@@ -62,7 +62,10 @@ static bool is_series(const struct column *column, const void *unused)
 	       header_time_rank(column->header) != TIME_NAME_EXACT;
 }
 
-/* Beside numbers, a "state" or a "value" is one more reading, unless the table is a long one. */
+/*
+ * Takes the columns with the best header for a value. In a table that has a "state" but no item
+ * column, "state" and "value" are series like any other.
+ */
 static bool choose_by_header(struct plan *plan, const struct sheet *sheet, const GArray *unused)
 {
 	for (enum value_name rank = VALUE_NAME_CLOSE; rank <= VALUE_NAME_PLAIN; rank++) {
@@ -88,7 +91,7 @@ static bool choose_columns(struct plan *plan, const struct sheet *sheet, GError 
 
 	if (choose_by_header(plan, sheet, unused))
 		return true;
-	/* However little it looks like numbers, so that its first bad cell gets named. */
+	/* Take a "value" column even if it holds text, so that the error names a bad cell. */
 	for (size_t i = 0; plan->item->len > 0 && i < sheet->width; i++) {
 		if (header_is(sheet->columns[i].header,
 		              unused->len > 1 ? "value" : "value|state")) {
@@ -99,11 +102,13 @@ static bool choose_columns(struct plan *plan, const struct sheet *sheet, GError 
 	if (!sheet->header_line && !sheet->columns[column_at(plan->time, 0)].is_named &&
 	    add_all(plan, sheet, unused, is_unnamed_number, NULL))
 		return plan->values->len == 1 ||
-		       plan_ask(sheet, "several columns could be the value", "value", error);
+		       plan_fail_asking_for(sheet, "several columns could be the value", "value",
+		                            error);
 	if (add_all(plan, sheet, unused, is_series, NULL))
 		return true;
 	if (unused->len != 1)
-		return plan_ask(sheet, "no column evidently holds numbers", "value", error);
+		return plan_fail_asking_for(sheet, "no column evidently holds numbers", "value",
+		                            error);
 	columns_add(plan->values, column_at(unused, 0));
 	return true;
 }

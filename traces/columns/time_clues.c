@@ -6,7 +6,7 @@
 /* The days from 1954 to 2064, as a spreadsheet counts them. */
 enum { FIRST_SERIAL = 20000, LAST_SERIAL = 60000, SECONDS_IN_DAY = 86400 };
 
-/* How many cells are of each sort. */
+/* How many of the sampled cells could be each kind of time. */
 struct counts {
 	size_t filled;
 	size_t epochs;
@@ -66,7 +66,7 @@ static void count_cell(struct counts *counts, const struct column *column, const
 	}
 }
 
-struct looks looks_of(const struct column *column)
+struct time_clues time_clues_of(const struct column *column)
 {
 	bool is_named_date =
 		header_find_word(column->header, "date|datetime|datum|year|month|period").bytes;
@@ -79,12 +79,15 @@ struct looks looks_of(const struct column *column)
 			count_cell(&counts, column, cell);
 		counts.compact_dates += is_compact_date(span_of(cell), is_named_date);
 	}
-	/* One bad cell is to be reported, and not to change how the others are read. */
+	/*
+	 * Allow a few bad cells. They are reported later, and must not change how the rest are
+	 * read.
+	 */
 	size_t nearly_all = counts.filled - (counts.filled > 2) - counts.filled / 10;
 	bool is_compact = counts.compact_dates >= MAX(nearly_all, 1);
 	bool counts_days = counts.round_serials >= nearly_all && counts.long_serials > 1;
 
-	return (struct looks){
+	return (struct time_clues){
 		.is_epoch = 2 * counts.epochs > counts.filled && !is_compact,
 		.is_compact_date = is_compact,
 		.is_excel_date = counts.serials >= nearly_all && (is_named_date || counts_days),

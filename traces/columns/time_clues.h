@@ -1,9 +1,9 @@
-/* What the first cells of a column look like, if they are taken as times. */
+/* What the first cells of a column suggest about whether it holds times, and of what kind. */
 #pragma once
 
 #include "formats/sheet.h"
 
-struct looks {
+struct time_clues {
 	bool is_epoch;
 	bool is_compact_date; /* 20210304 */
 	bool is_excel_date;
@@ -12,4 +12,4 @@ struct looks {
 	size_t digits;   /* of the longest, if most are just digits */
 };
 
-struct looks looks_of(const struct column *column);
+struct time_clues time_clues_of(const struct column *column);

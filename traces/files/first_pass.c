@@ -6,29 +6,29 @@
 
 #include <inttypes.h>
 
-enum { FEWEST_CLASHES = 3 };
+enum { FEWEST_DUPLICATES = 3 };
 
-void survey_init(struct survey *survey, const struct plan *plan)
+void first_pass_init(struct first_pass *first_pass, const struct plan *plan)
 {
-	*survey = (struct survey){
+	*first_pass = (struct first_pass){
 		.is_sorted = true,
-		.columns = g_new0(struct survey_column, plan->values->len),
+		.columns = g_new0(struct first_pass_column, plan->values->len),
 		.column_count = plan->values->len,
-		.items = g_array_new(FALSE, TRUE, sizeof(struct survey_item)),
+		.items = g_array_new(FALSE, TRUE, sizeof(struct first_pass_item)),
 	};
 }
 
-void survey_clear(struct survey *survey)
+void first_pass_clear(struct first_pass *first_pass)
 {
-	for (size_t i = 0; i < survey->column_count; i++) {
-		g_free(survey->columns[i].doubts[DECIMAL_POINT]);
-		g_free(survey->columns[i].doubts[DECIMAL_COMMA]);
+	for (size_t i = 0; i < first_pass->column_count; i++) {
+		g_free(first_pass->columns[i].ambiguous[DECIMAL_POINT]);
+		g_free(first_pass->columns[i].ambiguous[DECIMAL_COMMA]);
 	}
-	g_free(survey->columns);
-	for (guint i = 0; i < survey->items->len; i++)
-		g_free(g_array_index(survey->items, struct survey_item, i).unit);
-	g_array_unref(survey->items);
-	g_free(survey->first_fault);
+	g_free(first_pass->columns);
+	for (guint i = 0; i < first_pass->items->len; i++)
+		g_free(g_array_index(first_pass->items, struct first_pass_item, i).unit);
+	g_array_unref(first_pass->items);
+	g_free(first_pass->first_fault);
 }
 
 static bool is_time_of_day(const struct timestamp *timestamp)
@@ -36,9 +36,10 @@ static bool is_time_of_day(const struct timestamp *timestamp)
 	return timestamp->has_clock && !timestamp->has_date;
 }
 
-bool survey_time(struct survey *survey, const struct timestamp *timestamp, GError **error)
+bool first_pass_check_time(struct first_pass *first_pass, const struct timestamp *timestamp,
+                           GError **error)
 {
-	const struct timestamp *latest = survey->has_latest ? &survey->latest : timestamp;
+	const struct timestamp *latest = first_pass->has_latest ? &first_pass->latest : timestamp;
 
 	if ((timestamp->unit != latest->unit || timestamp->has_date != latest->has_date) &&
 	    !(timestamp_is_recent(timestamp->time) && timestamp_is_recent(latest->time)))
@@ -48,26 +49,26 @@ bool survey_time(struct survey *survey, const struct timestamp *timestamp, GErro
 	if (is_time_of_day(timestamp) && latest->time - timestamp->time > DAY / 2)
 		return error_set(error, "the times seem to pass midnight, but have no dates; pass "
 		                        "--time with the date's column too, or add one");
-	survey->latest = *timestamp;
-	survey->has_latest = true;
+	first_pass->latest = *timestamp;
+	first_pass->has_latest = true;
 	return true;
 }
 
-void survey_number(struct survey *survey, size_t value, const struct number_form *form,
-                   struct span cell, size_t line)
+void first_pass_add_number(struct first_pass *first_pass, size_t value,
+                           const struct number_form *form, struct span cell, size_t line)
 {
-	struct survey_column *column = &survey->columns[value];
+	struct first_pass_column *column = &first_pass->columns[value];
 
-	if (!form->is_in_doubt) {
+	if (!form->is_ambiguous) {
 		column->marks |= form->mark;
 		column->has_hundreds |= !form->mark && cell.length == 3 && text_is_digits(cell);
-	} else if (!column->doubts[form->mark]) {
-		column->doubts[form->mark] = text_copy(cell);
-		column->doubt_lines[form->mark] = line;
+	} else if (!column->ambiguous[form->mark]) {
+		column->ambiguous[form->mark] = text_copy(cell);
+		column->ambiguous_lines[form->mark] = line;
 	}
 }
 
-static bool check_unit(struct survey_item *item, struct span unit, GError **error)
+static bool check_unit(struct first_pass_item *item, struct span unit, GError **error)
 {
 	const char *earlier = item->unit;
 
@@ -83,39 +84,45 @@ static bool check_unit(struct survey_item *item, struct span unit, GError **erro
 	return true;
 }
 
-bool survey_row(struct survey *survey, const struct trace_row *row, struct span unit, size_t line,
-                GError **error)
+bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
+                        struct span unit, size_t line, GError **error)
 {
-	if (row->index >= survey->items->len)
-		g_array_set_size(survey->items, (guint)row->index + 1);
-	struct survey_item *item = &g_array_index(survey->items, struct survey_item, row->index);
+	if (row->index >= first_pass->items->len)
+		g_array_set_size(first_pass->items, (guint)row->index + 1);
+	struct first_pass_item *item =
+		&g_array_index(first_pass->items, struct first_pass_item, row->index);
 
 	if (item->unit && item->latest == row->time)
-		tally_add(&survey->clashes, line);
+		tally_add(&first_pass->duplicates, line);
 	item->latest = row->time;
 	if (value_is_number(&row->value) && !check_unit(item, unit, error))
 		return false;
-	survey->is_sorted &= survey->extent.rows == 0 || row->time >= survey->extent.last;
-	trace_extent_add(&survey->extent, row->time);
+	first_pass->is_sorted &=
+		first_pass->extent.rows == 0 || row->time >= first_pass->extent.last;
+	trace_extent_add(&first_pass->extent, row->time);
 	return true;
 }
 
-bool survey_clashes(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
-                    GError **error)
+bool first_pass_check_duplicates(const struct first_pass *first_pass, const struct sheet *sheet,
+                                 const struct plan *plan, GError **error)
 {
 	bool has_other_columns = sheet->width > plan->time->len + plan->item->len + 1;
 
-	if (plan->is_time_given || !has_other_columns || !survey->latest.has_date ||
-	    survey->latest.has_clock || 3 * survey->clashes.count <= survey->extent.rows ||
-	    survey->clashes.count < FEWEST_CLASHES)
+	if (plan->is_time_given || !has_other_columns || !first_pass->latest.has_date ||
+	    first_pass->latest.has_clock ||
+	    3 * first_pass->duplicates.count <= first_pass->extent.rows ||
+	    first_pass->duplicates.count < FEWEST_DUPLICATES)
 		return true;
 	error_set(error, "an item has several values for one date, so a part of the time or of the "
 	                 "item may have been missed; name their columns with --time and --item");
-	return table_error_at(sheet->table, survey->clashes.first_line, error);
+	return table_error_at(sheet->table, first_pass->duplicates.first_line, error);
 }
 
-/* Where commas do not separate cells, "1.234" beside "987" or "14.03.2021" may be thousands. */
-static bool may_group_with_points(const struct survey_column *column, const struct sheet *sheet,
+/*
+ * Whether "1.234" may mean 1234. It may if cells are not separated by commas, and the file also has
+ * numbers like "987" or dates like "14.03.2021".
+ */
+static bool may_group_with_points(const struct first_pass_column *column, const struct sheet *sheet,
                                   const struct plan *plan)
 {
 	const char *date = sheet->columns[column_at(plan->time, 0)].sample->pdata[0];
@@ -127,54 +134,55 @@ static bool may_group_with_points(const struct survey_column *column, const stru
 	                                date[strspn(date, "0123456789")] == '.');
 }
 
-static bool refuse_doubt(const struct sheet *sheet, const struct survey_column *column,
-                         enum decimal_mark mark, GError **error)
+static bool refuse_ambiguous(const struct sheet *sheet, const struct first_pass_column *column,
+                             enum decimal_mark mark, GError **error)
 {
 	error_set(
 		error,
 		"%s is ambiguous: the %s could mark decimals or thousands; pass --decimal point or "
 		"--decimal comma",
-		quote(column->doubts[mark]).text, mark == DECIMAL_COMMA ? "comma" : "point");
-	return table_error_at(sheet->table, column->doubt_lines[mark], error);
+		quote(column->ambiguous[mark]).text, mark == DECIMAL_COMMA ? "comma" : "point");
+	return table_error_at(sheet->table, column->ambiguous_lines[mark], error);
 }
 
-/* A column that proves nothing itself goes by the rest of the file. */
-bool survey_marks(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
-                  enum decimal_mark *marks, GError **error)
+/* A column whose own cells do not show the decimal mark takes that of the other columns. */
+bool first_pass_find_marks(const struct first_pass *first_pass, const struct sheet *sheet,
+                           const struct plan *plan, enum decimal_mark *marks, GError **error)
 {
 	const unsigned both = DECIMAL_POINT | DECIMAL_COMMA;
 	unsigned elsewhere = 0;
 
 	for (size_t i = 0; i < sheet->width; i++)
 		elsewhere |= sheet->columns[i].kind == CELL_NUMBER ? sheet->columns[i].marks : 0;
-	for (size_t i = 0; i < survey->column_count; i++)
-		elsewhere |= survey->columns[i].marks;
-	for (size_t i = 0; i < survey->column_count; i++) {
-		const struct survey_column *column = &survey->columns[i];
+	for (size_t i = 0; i < first_pass->column_count; i++)
+		elsewhere |= first_pass->columns[i].marks;
+	for (size_t i = 0; i < first_pass->column_count; i++) {
+		const struct first_pass_column *column = &first_pass->columns[i];
 		unsigned proven = column->marks ? column->marks : elsewhere;
 
 		marks[i] = proven == both ? DECIMAL_UNKNOWN : proven;
-		if (column->doubts[DECIMAL_COMMA] &&
+		if (column->ambiguous[DECIMAL_COMMA] &&
 		    (!marks[i] ||
 		     (marks[i] == DECIMAL_COMMA && !column->marks && column->has_hundreds)))
-			return refuse_doubt(sheet, column, DECIMAL_COMMA, error);
-		if (column->doubts[DECIMAL_POINT] &&
+			return refuse_ambiguous(sheet, column, DECIMAL_COMMA, error);
+		if (column->ambiguous[DECIMAL_POINT] &&
 		    (proven == both || (!proven && may_group_with_points(column, sheet, plan))))
-			return refuse_doubt(sheet, column, DECIMAL_POINT, error);
+			return refuse_ambiguous(sheet, column, DECIMAL_POINT, error);
 	}
 	return true;
 }
 
-static void describe_time(GString *text, const struct survey *survey, const struct plan *plan)
+static void describe_time(GString *text, const struct first_pass *first_pass,
+                          const struct plan *plan)
 {
 	static const char *const units[] = {
 		"",        "seconds", "milliseconds", "microseconds", "nanoseconds",
 		"minutes", "hours",   "days",         "Excel dates"};
 	static const char *const orders[] = {"", "day first, ", "month first, ", "year first, ",
 	                                     ""};
-	const struct timestamp *timestamp = &survey->latest;
+	const struct timestamp *timestamp = &first_pass->latest;
 
-	if (!survey->has_latest)
+	if (!first_pass->has_latest)
 		return;
 	if (timestamp->unit != UNIT_DATE)
 		g_string_append_printf(text, " (%s)", units[timestamp->unit]);
@@ -204,14 +212,15 @@ static void report_tally(const struct trace_settings *settings, const struct she
 		           sheet->name, tally->count, many, tally->first_line);
 }
 
-void survey_report(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
-                   const enum decimal_mark *marks, const struct trace_settings *settings)
+void first_pass_report(const struct first_pass *first_pass, const struct sheet *sheet,
+                       const struct plan *plan, const enum decimal_mark *marks,
+                       const struct trace_settings *settings)
 {
 	g_autoptr(GString) text = g_string_new(sheet->name);
 	g_autoptr(GArray) unused = plan_unused(plan, sheet);
 
 	describe_columns(text, ": time from", sheet, plan->time);
-	describe_time(text, survey, plan);
+	describe_time(text, first_pass, plan);
 	describe_columns(text, "; item from", sheet, plan->item);
 	describe_columns(text, "; value from", sheet, plan->values);
 	if (marks[0] == DECIMAL_COMMA)
@@ -225,11 +234,11 @@ void survey_report(const struct survey *survey, const struct sheet *sheet, const
 		trace_note(settings, "%s: left out %zu %s; the data starts at line %zu",
 		           sheet->name, sheet->title_rows,
 		           sheet->title_rows > 1 ? "title rows" : "title row", sheet->body_line);
-	report_tally(settings, sheet, &survey->remarks, "a row that is not data",
+	report_tally(settings, sheet, &first_pass->non_data, "a row that is not data",
 	             "rows that are not data");
-	report_tally(settings, sheet, &survey->missing, "a missing value", "missing values");
-	report_tally(settings, sheet, &survey->bad, "a bad row", "bad rows or cells");
-	if (survey->first_fault)
-		trace_note(settings, "%s:%zu: %s", sheet->name, survey->bad.first_line,
-		           survey->first_fault);
+	report_tally(settings, sheet, &first_pass->missing, "a missing value", "missing values");
+	report_tally(settings, sheet, &first_pass->bad, "a bad row", "bad rows or cells");
+	if (first_pass->first_fault)
+		trace_note(settings, "%s:%zu: %s", sheet->name, first_pass->bad.first_line,
+		           first_pass->first_fault);
 }

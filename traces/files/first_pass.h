@@ -10,35 +10,35 @@ struct tally {
 	size_t first_line;
 };
 
-struct survey_column {
-	unsigned marks;    /* each enum decimal_mark that a cell proves */
-	bool has_hundreds; /* a cell like "955", beside which "1,360" is no decimal */
-	char *doubts[3];   /* by enum decimal_mark: the first cell like "1.234", and like "1,234" */
-	size_t doubt_lines[3];
+struct first_pass_column {
+	unsigned marks;     /* the decimal marks that its cells prove, as bits */
+	bool has_hundreds;  /* it has a cell like "955", so "1,360" probably means 1360 */
+	char *ambiguous[3]; /* by decimal mark: the first cell like "1.234" or "1,234" */
+	size_t ambiguous_lines[3];
 };
 
-struct survey_item {
+struct first_pass_item {
 	char *unit;
 	nanos latest;
 };
 
-struct survey {
+struct first_pass {
 	struct trace_extent extent;
 	bool is_sorted;
 	struct timestamp latest;
 	bool has_latest;
-	struct survey_column *columns; /* one for each of the plan's values */
+	struct first_pass_column *columns; /* one for each of the plan's values */
 	size_t column_count;
-	GArray *items;        /* of struct survey_item, by index */
-	struct tally clashes; /* values on the same day as the one before of their item */
+	GArray *items;           /* of struct first_pass_item, by index */
+	struct tally duplicates; /* values with the same time as the previous one of their item */
 	struct tally missing;
-	struct tally remarks;
+	struct tally non_data;
 	struct tally bad;
 	char *first_fault;
 };
 
-void survey_init(struct survey *survey, const struct plan *plan);
-void survey_clear(struct survey *survey);
+void first_pass_init(struct first_pass *first_pass, const struct plan *plan);
+void first_pass_clear(struct first_pass *first_pass);
 
 static inline void tally_add(struct tally *tally, size_t line)
 {
@@ -46,21 +46,23 @@ static inline void tally_add(struct tally *tally, size_t line)
 		tally->first_line = line;
 }
 
-/* Fails if the time is not on the same clock as the one before it. */
-bool survey_time(struct survey *survey, const struct timestamp *timestamp, GError **error);
-void survey_number(struct survey *survey, size_t value, const struct number_form *form,
-                   struct span cell, size_t line);
+/* Fails if the time is of another kind or unit than the one before it. */
+bool first_pass_check_time(struct first_pass *first_pass, const struct timestamp *timestamp,
+                           GError **error);
+void first_pass_add_number(struct first_pass *first_pass, size_t value,
+                           const struct number_form *form, struct span cell, size_t line);
 /* Fails if the item had another unit before. */
-bool survey_row(struct survey *survey, const struct trace_row *row, struct span unit, size_t line,
-                GError **error);
+bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
+                        struct span unit, size_t line, GError **error);
 
 /* Fails if items have so many values a day that a part of the time or of the item was missed. */
-bool survey_clashes(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
-                    GError **error);
+bool first_pass_check_duplicates(const struct first_pass *first_pass, const struct sheet *sheet,
+                                 const struct plan *plan, GError **error);
 
 /* Finds the decimal mark of each of the plan's values, or says which cell is ambiguous. */
-bool survey_marks(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
-                  enum decimal_mark *marks, GError **error);
+bool first_pass_find_marks(const struct first_pass *first_pass, const struct sheet *sheet,
+                           const struct plan *plan, enum decimal_mark *marks, GError **error);
 
-void survey_report(const struct survey *survey, const struct sheet *sheet, const struct plan *plan,
-                   const enum decimal_mark *marks, const struct trace_settings *settings);
+void first_pass_report(const struct first_pass *first_pass, const struct sheet *sheet,
+                       const struct plan *plan, const enum decimal_mark *marks,
+                       const struct trace_settings *settings);

@@ -23,7 +23,7 @@ struct unpacking {
 	unsigned depth;
 };
 
-static bool blame(const char *name, GError **error)
+static bool error_in(const char *name, GError **error)
 {
 	g_prefix_error(error, "%s: ", name);
 	return false;
@@ -109,7 +109,7 @@ static bool visit_text(struct unpacking *unpacking, FILE **file, const char *nam
 	FILE *text = encoding ? decode(*file, encoding, error) : g_steal_pointer(file);
 
 	if (!text)
-		return blame(name, error);
+		return error_in(name, error);
 	return unpacking->visit(unpacking->context, (struct input){text, name, stem}, error);
 }
 
@@ -136,14 +136,14 @@ static FILE *extract(struct archive *archive, GError **error)
 static bool unpack(struct unpacking *unpacking, FILE **file, const char *name, const char *path,
                    GError **error);
 
-static bool is_paperwork(const char *path)
+static bool is_known_not_data(const char *path)
 {
 	return g_regex_match_simple(
 		"(^|/)(__MACOSX/|\\.[^./]|readme|licen[cs]e)|\\.(md|pdf|html?)$", path,
 		G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* A compressed file has one member, which goes by the file's own name. */
+/* A file that is only compressed has a single member, which keeps the name of the file. */
 static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
                           struct archive_entry *entry, const char *outer_name,
                           const char *outer_path, GError **error)
@@ -160,7 +160,7 @@ static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
 		                 outer_name);
 	if (archive_entry_filetype(entry) == AE_IFDIR)
 		return true;
-	if (!is_alone && (archive_entry_filetype(entry) != AE_IFREG || is_paperwork(path))) {
+	if (!is_alone && (archive_entry_filetype(entry) != AE_IFREG || is_known_not_data(path))) {
 		trace_note(unpacking->settings, "%s: left out, as it is no table", name);
 		return true;
 	}
@@ -168,10 +168,10 @@ static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
 	struct unpacking inner = *unpacking;
 
 	inner.depth++;
-	return member ? unpack(&inner, &member, name, path, error) : blame(name, error);
+	return member ? unpack(&inner, &member, name, path, error) : error_in(name, error);
 }
 
-/* libarchive does not look at gzip's checksum, and would pass damaged digits on. */
+/* libarchive ignores gzip's checksum, so a damaged file could give wrong numbers unnoticed. */
 static bool check_gzip(FILE *file, GError **error)
 {
 	char chunk[CHUNK];
@@ -212,7 +212,7 @@ static bool unpack(struct unpacking *unpacking, FILE **file, const char *name, c
 	struct archive_entry *entry = NULL;
 
 	if (!check_gzip(*file, error))
-		return blame(name, error);
+		return error_in(name, error);
 	int status = archive_read_open_fd(archive, fileno(*file), CHUNK);
 
 	if (status == ARCHIVE_OK)
@@ -227,7 +227,7 @@ static bool unpack(struct unpacking *unpacking, FILE **file, const char *name, c
 	     status = archive_read_next_header(archive, &entry))
 		if (!unpack_member(unpacking, archive, entry, name, path, error))
 			return false;
-	return status == ARCHIVE_EOF || fail_to_unpack(archive, error) || blame(name, error);
+	return status == ARCHIVE_EOF || fail_to_unpack(archive, error) || error_in(name, error);
 }
 
 static FILE *download(const char *url, GError **error)
@@ -265,5 +265,5 @@ bool input_each(const char *location, const struct trace_settings *settings, inp
 	g_autofree char *name = display_name(path);
 	g_autoptr(FILE) file = is_url ? download(location, error) : open_file(location, error);
 
-	return file ? unpack(&unpacking, &file, name, path, error) : blame(name, error);
+	return file ? unpack(&unpacking, &file, name, path, error) : error_in(name, error);
 }

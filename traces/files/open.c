@@ -8,7 +8,7 @@ struct opening {
 	const struct trace_settings *settings;
 	struct catalog *items;
 	struct trace_extent extent;
-	struct reader *waiting; /* the latest file, which may prove to be the only one */
+	struct reader *waiting; /* the latest file; not sorted yet, as it may be the only one */
 	struct sorter *sorter;
 };
 
@@ -19,13 +19,13 @@ static bool sort_waiting(struct opening *opening, GError **error)
 	if (!opening->sorter)
 		return false;
 	struct trace_extent extent = reader_extent(opening->waiting);
-	struct origin origin = reader_origin(g_steal_pointer(&opening->waiting));
+	struct row_stream stream = reader_stream(g_steal_pointer(&opening->waiting));
 	struct trace_row row;
 
-	while (extent.rows > 0 && origin_next(&origin, &row, error) &&
+	while (extent.rows > 0 && row_stream_next(&stream, &row, error) &&
 	       sorter_add(opening->sorter, &row, error))
 		extent.rows--;
-	origin.free(origin.state);
+	stream.free(stream.state);
 	return extent.rows == 0;
 }
 
@@ -97,8 +97,8 @@ struct trace *trace_open(const char *const *locations, const struct trace_settin
 	struct opening opening = {.settings = settings, .items = catalog_new()};
 
 	if (add_all(&opening, locations, error))
-		return trace_new(opening.sorter ? sorter_origin(opening.sorter)
-		                                : reader_origin(opening.waiting),
+		return trace_new(opening.sorter ? sorter_stream(opening.sorter)
+		                                : reader_stream(opening.waiting),
 		                 opening.items, opening.extent);
 	g_clear_pointer(&opening.waiting, reader_free);
 	g_clear_pointer(&opening.sorter, sorter_free);

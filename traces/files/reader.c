@@ -16,9 +16,9 @@ struct reader {
 	bool missing_is_nan;
 	bool skips_bad_rows;
 
-	struct survey survey;
-	bool is_surveying;  /* in the first pass, and again if bad rows are to be skipped again */
-	size_t footer_line; /* of text that is a bad row after all, should more data follow it */
+	struct first_pass first_pass;
+	bool is_checking;   /* in the first pass, and in the second if it has bad rows to skip */
+	size_t footer_line; /* of a seeming footer, which is a bad row if data follows it */
 
 	struct table_row row;
 	nanos time;
@@ -69,7 +69,10 @@ static bool has_value_of_kind(const struct reader *reader, enum cell_kind kind)
 	return false;
 }
 
-/* Not an item called "#1", nor the "#N/A" or "#####" that a spreadsheet puts for a time. */
+/*
+ * A comment starts with "#". So do an item called "#1", and the "#N/A" or "#####" that a
+ * spreadsheet writes for a bad time, but their rows have a number.
+ */
 static bool is_comment(const struct reader *reader)
 {
 	g_autofree char *first = text_copy(table_cell(&reader->row, 0));
@@ -92,8 +95,8 @@ static bool looks_like_footer(const struct reader *reader)
 	        !has_value_of_kind(reader, CELL_NUMBER));
 }
 
-/* A row with no time is bad, unless it is evidently not meant as data. */
-static enum step excuse_row(struct reader *reader, GError **error)
+/* A row with no time is an error, unless it is empty, a comment, a repeated header or a footer. */
+static enum step skip_unless_data(struct reader *reader, GError **error)
 {
 	struct span time = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
 	bool is_empty = time.length == 0 && !has_value_of_kind(reader, CELL_NUMBER) &&
@@ -106,10 +109,12 @@ static enum step excuse_row(struct reader *reader, GError **error)
 			reader->footer_line = reader->row.line;
 	}
 	g_clear_error(error);
-	return skip(reader, &reader->survey.remarks);
+	return skip(reader, &reader->first_pass.non_data);
 }
 
-/* Where cells are set apart by spaces, one that is missing shifts the others. */
+/*
+ * A short row is an error if spaces separate the cells, because a missing cell shifts the others.
+ */
 static bool check_width(const struct reader *reader, GError **error)
 {
 	const struct table_row *row = &reader->row;
@@ -130,14 +135,14 @@ static enum step start_row(struct reader *reader, GError **error)
 	struct timestamp timestamp;
 
 	if (!read_time(reader, &timestamp, error))
-		return excuse_row(reader, error);
+		return skip_unless_data(reader, error);
 	if (reader->footer_line && !reader->skips_bad_rows) {
 		reader->row.line = reader->footer_line;
 		error_set(error, "the row has no time");
 		return STEP_FAILED;
 	}
 	if (!check_width(reader, error) ||
-	    (reader->is_surveying && !survey_time(&reader->survey, &timestamp, error)))
+	    (reader->is_checking && !first_pass_check_time(&reader->first_pass, &timestamp, error)))
 		return STEP_FAILED;
 	reader->time = timestamp.time;
 	reader->next_value = 0;
@@ -160,14 +165,17 @@ static struct span item_of(struct reader *reader, size_t value)
 	return (struct span){reader->name->str, reader->name->len};
 }
 
-/* Other programs write NaN for a gap. nearcast means it, and in JSON writes it as null. */
+/*
+ * Other programs write NaN for a missing value, which is skipped. In the files that nearcast
+ * writes, NaN is a real value, and JSON spells it null.
+ */
 static bool means_nan(const struct reader *reader, const struct value *value)
 {
 	return reader->missing_is_nan || (reader->plan.is_normal_form &&
 	                                  (value->kind == VALUE_NAN || reader->sheet->is_json));
 }
 
-static enum step blame_cell(const struct reader *reader, size_t column, GError **error)
+static enum step error_in_cell(const struct reader *reader, size_t column, GError **error)
 {
 	g_autoptr(GError) cause = g_steal_pointer(error);
 
@@ -186,34 +194,34 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	struct number_form form;
 
 	if (!number_examine(&row->value, &form, cell, reader->marks[value], is_kept ? error : NULL))
-		return is_kept ? blame_cell(reader, column, error) : STEP_GO_ON;
-	if (reader->is_surveying)
-		survey_number(&reader->survey, value, &form, cell, reader->row.line);
+		return is_kept ? error_in_cell(reader, column, error) : STEP_GO_ON;
+	if (reader->is_checking)
+		first_pass_add_number(&reader->first_pass, value, &form, cell, reader->row.line);
 	if (!is_kept)
 		return STEP_GO_ON;
 	if (!value_is_number(&row->value)) {
 		if (!means_nan(reader, &row->value))
-			return skip(reader, &reader->survey.missing);
+			return skip(reader, &reader->first_pass.missing);
 		row->value = value_nan;
 	}
 	row->time = reader->time;
 	if ((reader->scale.kind && !number_scale(&row->value, &reader->scale, error)) ||
 	    !catalog_enter(reader->items, item, &row->index, error) ||
-	    (reader->is_surveying &&
-	     !survey_row(&reader->survey, row, form.unit, reader->row.line, error)))
+	    (reader->is_checking &&
+	     !first_pass_add_row(&reader->first_pass, row, form.unit, reader->row.line, error)))
 		return STEP_FAILED;
 	return STEP_TAKEN;
 }
 
-static bool forgive(struct reader *reader, GError *fault, GError **error)
+static bool handle_bad_row(struct reader *reader, GError *fault, GError **error)
 {
 	if (!reader->skips_bad_rows) {
 		g_propagate_error(error, fault);
 		return table_error_at(reader->sheet->table, reader->row.line, error);
 	}
-	if (!reader->survey.first_fault)
-		reader->survey.first_fault = g_strdup(fault->message);
-	tally_add(&reader->survey.bad, reader->row.line);
+	if (!reader->first_pass.first_fault)
+		reader->first_pass.first_fault = g_strdup(fault->message);
+	tally_add(&reader->first_pass.bad, reader->row.line);
 	g_error_free(fault);
 	return true;
 }
@@ -224,16 +232,16 @@ static bool reader_next(void *state, struct trace_row *row, GError **error)
 
 	for (;;) {
 		GError *fault = NULL;
-		bool is_row_spent = reader->next_value == reader->plan.values->len;
+		bool is_row_done = reader->next_value == reader->plan.values->len;
 
-		if (is_row_spent && !sheet_next(reader->sheet, &reader->row, error))
+		if (is_row_done && !sheet_next(reader->sheet, &reader->row, error))
 			return false;
 		enum step step =
-			is_row_spent ? start_row(reader, &fault) : take_value(reader, row, &fault);
+			is_row_done ? start_row(reader, &fault) : take_value(reader, row, &fault);
 
 		if (step == STEP_TAKEN)
 			return true;
-		if (step == STEP_FAILED && !forgive(reader, fault, error))
+		if (step == STEP_FAILED && !handle_bad_row(reader, fault, error))
 			return false;
 	}
 }
@@ -243,13 +251,13 @@ static void reader_rewind(struct reader *reader)
 	table_rewind(reader->sheet->table);
 	reader->next_value = reader->plan.values->len;
 	reader->footer_line = 0;
-	reader->survey.has_latest = false;
+	reader->first_pass.has_latest = false;
 }
 
 void reader_free(struct reader *reader)
 {
 	g_clear_pointer(&reader->filter, filter_free);
-	survey_clear(&reader->survey);
+	first_pass_clear(&reader->first_pass);
 	plan_clear(&reader->plan);
 	sheet_free(reader->sheet);
 	g_string_free(reader->joined, TRUE);
@@ -279,19 +287,21 @@ static bool read_through(struct reader *reader, const struct trace_settings *set
 	GError *failure = NULL;
 
 	reader_rewind(reader);
-	reader->is_surveying = true;
+	reader->is_checking = true;
 	while (reader_next(reader, &row, &failure))
 		continue;
-	reader->is_surveying = reader->survey.bad.count > 0;
+	reader->is_checking = reader->first_pass.bad.count > 0;
 	if (failure) {
 		g_propagate_error(error, failure);
 		return false;
 	}
-	if (!survey_clashes(&reader->survey, reader->sheet, &reader->plan, error) ||
-	    (!settings->decimal &&
-	     !survey_marks(&reader->survey, reader->sheet, &reader->plan, reader->marks, error)))
+	if (!first_pass_check_duplicates(&reader->first_pass, reader->sheet, &reader->plan,
+	                                 error) ||
+	    (!settings->decimal && !first_pass_find_marks(&reader->first_pass, reader->sheet,
+	                                                  &reader->plan, reader->marks, error)))
 		return false;
-	survey_report(&reader->survey, reader->sheet, &reader->plan, reader->marks, settings);
+	first_pass_report(&reader->first_pass, reader->sheet, &reader->plan, reader->marks,
+	                  settings);
 	reader_rewind(reader);
 	return true;
 }
@@ -312,7 +322,7 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 	};
 	bool is_planned = plan_make(&reader->plan, sheet, settings, error);
 
-	survey_init(&reader->survey, &reader->plan);
+	first_pass_init(&reader->first_pass, &reader->plan);
 	if (is_planned && filter_new(&reader->filter, settings, error)) {
 		set_marks(reader, settings->decimal);
 		if (read_through(reader, settings, error))
@@ -324,15 +334,15 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 
 struct trace_extent reader_extent(const struct reader *reader)
 {
-	return reader->survey.extent;
+	return reader->first_pass.extent;
 }
 
 bool reader_is_sorted(const struct reader *reader)
 {
-	return reader->survey.is_sorted;
+	return reader->first_pass.is_sorted;
 }
 
-struct origin reader_origin(struct reader *reader)
+struct row_stream reader_stream(struct reader *reader)
 {
-	return (struct origin){reader, reader_next, (GDestroyNotify)reader_free, false};
+	return (struct row_stream){reader, reader_next, (GDestroyNotify)reader_free, false};
 }

@@ -17,5 +17,5 @@ void reader_free(struct reader *reader);
 struct trace_extent reader_extent(const struct reader *reader);
 bool reader_is_sorted(const struct reader *reader);
 
-/* The origin owns the reader. */
-struct origin reader_origin(struct reader *reader);
+/* The stream owns the reader. */
+struct row_stream reader_stream(struct reader *reader);

@@ -169,7 +169,7 @@ static bool sorter_next(void *state, struct trace_row *row, GError **error)
 	return true;
 }
 
-struct origin sorter_origin(struct sorter *sorter)
+struct row_stream sorter_stream(struct sorter *sorter)
 {
-	return (struct origin){sorter, sorter_next, (GDestroyNotify)sorter_free, false};
+	return (struct row_stream){sorter, sorter_next, (GDestroyNotify)sorter_free, false};
 }

@@ -12,5 +12,5 @@ bool sorter_add(struct sorter *sorter, const struct trace_row *row, GError **err
 /* Call after the last row. */
 bool sorter_finish(struct sorter *sorter, GError **error);
 
-/* The origin owns the sorter. */
-struct origin sorter_origin(struct sorter *sorter);
+/* The stream owns the sorter. */
+struct row_stream sorter_stream(struct sorter *sorter);

@@ -4,7 +4,7 @@
 #include "traces/rows/catalog.h"
 #include "traces/trace.h"
 
-struct origin {
+struct row_stream {
 	void *state;
 	/* Fills in all of the row but `item`. */
 	bool (*next)(void *state, struct trace_row *row, GError **error);
@@ -12,11 +12,12 @@ struct origin {
 	bool is_synthetic;
 };
 
-/* For a row that is known to be there. */
-bool origin_next(const struct origin *origin, struct trace_row *row, GError **error);
+/* Reads a row that was counted earlier, so the end of the stream is an error. */
+bool row_stream_next(const struct row_stream *stream, struct trace_row *row, GError **error);
 
-/* Takes over the origin and the catalog. */
-struct trace *trace_new(struct origin origin, struct catalog *items, struct trace_extent extent);
+/* Takes over the stream and the catalog. */
+struct trace *trace_new(struct row_stream stream, struct catalog *items,
+                        struct trace_extent extent);
 
 static inline void trace_extent_add(struct trace_extent *extent, nanos time)
 {

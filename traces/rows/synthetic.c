@@ -7,15 +7,15 @@
 
 struct stock {
 	int64_t cents;
-	double liveliness; /* the chance that it moves in one turn */
-	double spread;     /* the scale of a move, in cents beyond the first */
+	double move_chance; /* the chance that it moves in one turn */
+	double spread;      /* the scale of a move, in cents beyond the first */
 };
 
 struct market {
 	struct trace_recipe recipe;
 	struct stock *stocks;
 	GRand *timing;
-	GRand *moves; /* apart from the timing, so that rows can be counted without making them */
+	GRand *moves; /* separate, so that measure() can count rows without making prices */
 	uint64_t turn;
 };
 
@@ -30,7 +30,7 @@ static struct market *market_new(const struct trace_recipe *recipe)
 		double dollars = 15 * pow(10, g_rand_double(market->moves));
 
 		market->stocks[i].cents = llround(dollars * 100);
-		market->stocks[i].liveliness = g_rand_double_range(market->moves, 0.15, 0.85);
+		market->stocks[i].move_chance = g_rand_double_range(market->moves, 0.15, 0.85);
 		market->stocks[i].spread = 0.4 + dollars / 80;
 	}
 	return market;
@@ -62,7 +62,7 @@ static bool next_turn(struct market *market, struct trace_row *row)
 		row->time = (nanos)ceil(periods / recipe->rate * 1e6 - 1e-3) * MICROSECOND;
 		if (row->time > recipe->duration)
 			return false;
-	} while (g_rand_double(market->timing) >= market->stocks[row->index].liveliness);
+	} while (g_rand_double(market->timing) >= market->stocks[row->index].move_chance);
 	return true;
 }
 
@@ -111,6 +111,6 @@ struct trace *trace_generate(const struct trace_recipe *recipe)
 
 		catalog_enter(items, span_of(name), &index, NULL);
 	}
-	return trace_new((struct origin){market_new(recipe), market_next, market_free, true}, items,
-	                 measure(recipe));
+	return trace_new((struct row_stream){market_new(recipe), market_next, market_free, true},
+	                 items, measure(recipe));
 }

@@ -1,13 +1,13 @@
-#include "query/shedding.h"
+#include "query/sensor_choice.h"
 
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Margins are whole numbers of these, so that 0.7 and 0.9 meet a target of 0.8 exactly. */
+/* Margins are counted in whole steps, so that 0.7 and 0.9 meet a target of 0.8 exactly. */
 #define STEPS_IN_ONE 1e12
 
-/* Sensors together. Both sums are over the same count, which cancels out of their lead. */
+/* A set of sensors. It keeps sums and not averages, as the count cancels out of the z-score. */
 struct combination {
 	uint64_t sensors;
 	double margin; /* of the means over the target */
@@ -18,11 +18,11 @@ struct search {
 	struct combination singles[64];
 	unsigned count;
 	struct combination best;
-	double best_lead;
+	double best_z_score;
 };
 
 /* By how many standard deviations the average quality clears the target (Example 3.2). */
-static double lead(struct combination combination)
+static double z_score(struct combination combination)
 {
 	if (combination.variance == 0)
 		return combination.margin >= 0 ? INFINITY : -INFINITY;
@@ -31,13 +31,13 @@ static double lead(struct combination combination)
 
 static double confidence(struct combination combination)
 {
-	return erfc(-lead(combination) / M_SQRT2) / 2;
+	return erfc(-z_score(combination) / M_SQRT2) / 2;
 }
 
 static bool is_better(struct combination a, struct combination b)
 {
-	if (lead(a) != lead(b))
-		return lead(a) > lead(b);
+	if (z_score(a) != z_score(b))
+		return z_score(a) > z_score(b);
 	return a.margin != b.margin ? a.margin > b.margin : a.sensors < b.sensors;
 }
 
@@ -65,26 +65,26 @@ static void try_combinations(struct search *search, const struct combination *ta
 			try_combinations(search, &so_far, next + 1, missing);
 		so_far = join(so_far, search->singles[next]);
 	}
-	if (lead(so_far) >= search->best_lead && is_better(so_far, search->best)) {
+	if (z_score(so_far) >= search->best_z_score && is_better(so_far, search->best)) {
 		search->best = so_far;
-		search->best_lead = lead(so_far);
+		search->best_z_score = z_score(so_far);
 	}
 }
 
-struct choice shedding_choose(const struct shedding *shedding, const struct assessment *assessments,
-                              unsigned count)
+struct sensor_choice sensors_choose(const struct sensor_criteria *criteria,
+                                    const struct sensor_quality *qualities, unsigned count)
 {
-	struct search search = {.count = count, .best_lead = -INFINITY};
-	unsigned keep = MIN(shedding->keep, count);
+	struct search search = {.count = count, .best_z_score = -INFINITY};
+	unsigned keep = MIN(criteria->keep, count);
 	bool has_variance = false;
 	double all_meet_target = 1;
 
 	g_assert(count <= G_N_ELEMENTS(search.singles));
 	for (unsigned i = 0; i < count; i++) {
 		search.singles[i] = (struct combination){
-			.sensors = UINT64_C(1) << assessments[i].sensor,
-			.margin = round((assessments[i].mean - shedding->target) * STEPS_IN_ONE),
-			.variance = shedding->has_target ? assessments[i].variance : 0,
+			.sensors = UINT64_C(1) << qualities[i].sensor,
+			.margin = round((qualities[i].mean - criteria->target) * STEPS_IN_ONE),
+			.variance = criteria->has_target ? qualities[i].variance : 0,
 		};
 		has_variance |= search.singles[i].variance > 0;
 	}
@@ -93,9 +93,10 @@ struct choice shedding_choose(const struct shedding *shedding, const struct asse
 		search.best = join(search.best, search.singles[i]);
 		all_meet_target *= confidence(search.singles[i]);
 	}
-	/* With a minimum, or with scores, the best sensors do make the best combination. */
-	if (has_variance && !shedding->by_minimum)
+	/* With fuse_min, or with no variance, the best single sensors are the best combination. */
+	if (has_variance && !criteria->by_minimum)
 		try_combinations(&search, &(struct combination){0}, 0, keep);
-	return (struct choice){search.best.sensors,
-	                       shedding->by_minimum ? all_meet_target : confidence(search.best)};
+	return (struct sensor_choice){search.best.sensors, criteria->by_minimum
+	                                                           ? all_meet_target
+	                                                           : confidence(search.best)};
 }

@@ -8,24 +8,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct assessment {
+struct sensor_quality {
 	unsigned sensor; /* below 64 */
 	double mean;
 	double variance;
 };
 
-struct shedding {
+struct sensor_criteria {
 	unsigned keep;
 	bool by_minimum; /* merged quality is the least of those kept, rather than their average */
 	bool has_target;
 	double target;
 };
 
-struct choice {
+struct sensor_choice {
 	uint64_t kept;     /* a bit for each sensor */
 	double confidence; /* that the merged quality meets the target */
 };
 
 /* Keeps those most likely to meet the target together, then those with the highest means. */
-struct choice shedding_choose(const struct shedding *shedding, const struct assessment *assessments,
-                              unsigned count);
+struct sensor_choice sensors_choose(const struct sensor_criteria *criteria,
+                                    const struct sensor_quality *qualities, unsigned count);

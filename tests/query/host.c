@@ -1,0 +1,158 @@
+#include "tests/query/host.h"
+
+struct host_item {
+	struct value value;
+	struct query_input *input;
+};
+
+static struct host_item *obtain(struct host *host, struct span name)
+{
+	g_autofree char *key = g_strndup(name.bytes, name.length);
+	struct host_item *item = g_hash_table_lookup(host->items, key);
+
+	if (!item) {
+		item = g_new0(struct host_item, 1);
+		g_hash_table_insert(host->items, g_steal_pointer(&key), item);
+	}
+	return item;
+}
+
+static const struct value *follow(void *context, struct span name, struct query_input *input,
+                                  GError **error)
+{
+	struct host *host = context;
+	struct host_item *item = obtain(host, name);
+
+	g_assert_null(item->input);
+	if (host->followed == host->max_items) {
+		error_set(error, "the host is full");
+		return NULL;
+	}
+	host->followed++;
+	item->input = input;
+	return &item->value;
+}
+
+static void unfollow(void *context, struct span name)
+{
+	struct host *host = context;
+
+	g_assert_nonnull(obtain(host, name)->input);
+	obtain(host, name)->input = NULL;
+	host->followed--;
+}
+
+static void take_result(void *context, void *owner, const struct value *value)
+{
+	struct watch *watch = owner;
+	struct value reread;
+
+	g_assert_true(value->kind != VALUE_ABSENT && !value_same(value, &watch->latest));
+	g_assert_true(value_parse(&reread, value->text, value->length, NULL));
+	g_assert_true(!value_is_number(value) || value_same(value, &reread));
+	watch->latest = *value;
+	g_string_append(watch->results, watch->results->len ? " " : "");
+	g_string_append(watch->results, value->text);
+}
+
+static void free_watch(void *watch)
+{
+	g_string_free(((struct watch *)watch)->results, true);
+	g_free(watch);
+}
+
+struct host *host_new(void)
+{
+	struct host *host = g_new0(struct host, 1);
+
+	host->queries = queries_new(&(struct query_host){
+		.context = host, .follow = follow, .unfollow = unfollow, .result = take_result});
+	host->items = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	host->watches = g_ptr_array_new_with_free_func(free_watch);
+	host->max_items = G_MAXINT;
+	return host;
+}
+
+void host_free(struct host *host)
+{
+	queries_free(host->queries);
+	g_hash_table_unref(host->items);
+	g_ptr_array_unref(host->watches);
+	g_free(host);
+}
+
+struct watch *host_try(struct host *host, const char *name, struct span expression, GError **error)
+{
+	struct watch *watch = g_new0(struct watch, 1);
+
+	watch->results = g_string_new(NULL);
+	g_ptr_array_add(host->watches, watch);
+	if (name)
+		return queries_define(host->queries, span_of(name), expression, watch, host->now,
+		                      error)
+		               ? watch
+		               : NULL;
+	watch->query = queries_add(host->queries, expression, watch, host->now, error);
+	return watch->query ? watch : NULL;
+}
+
+struct watch *host_watch(struct host *host, const char *expression)
+{
+	GError *error = NULL;
+	struct watch *watch = host_try(host, NULL, span_of(expression), &error);
+
+	g_assert_no_error(error);
+	return watch;
+}
+
+void host_define(struct host *host, const char *name, const char *expression)
+{
+	g_assert_nonnull(host_try(host, name, span_of(expression), NULL));
+}
+
+void host_assert_refuses(struct host *host, const char *name, const char *expression,
+                         const char *message)
+{
+	g_autoptr(GError) error = NULL;
+
+	g_assert_null(host_try(host, name, span_of(expression), &error));
+	if (!strstr(error->message, message))
+		g_error("\"%s\" lacks \"%s\"", error->message, message);
+}
+
+void host_observe(struct host *host, const char *name, const char *value)
+{
+	struct host_item *item = obtain(host, span_of(name));
+
+	if (item->value.kind == VALUE_ABSENT)
+		queries_item_appeared(host->queries, span_of(name));
+	g_assert_true(value_parse(&item->value, value, strlen(value), NULL));
+	if (item->input)
+		queries_observe(host->queries, item->input, &item->value, host->now);
+}
+
+void host_publish(struct host *host, const char *observations)
+{
+	g_auto(GStrv) words = g_strsplit(observations, " ", 0);
+
+	for (char **word = words; *word; word += 2)
+		host_observe(host, word[0], word[1]);
+}
+
+void host_expire(struct host *host, const char *name)
+{
+	struct host_item *item = obtain(host, span_of(name));
+
+	item->value = value_nan;
+	if (item->input)
+		queries_expire(host->queries, item->input, host->now);
+}
+
+void host_wait(struct host *host, nanos duration)
+{
+	host->now += duration;
+	for (nanos deadline; (deadline = queries_deadline(host->queries)) <= host->now;) {
+		queries_advance(host->queries, deadline);
+		g_assert_true(queries_deadline(host->queries) > deadline);
+	}
+}
