@@ -1,6 +1,6 @@
 /*
  * What each way to publish and to subscribe costs the client, beside hiredis and redis-cli doing
- * the same at the same node. Each client is a process, charged its own CPU time.
+ * the same at the same node. Each client is a process, charged its own CPU time from its start.
  */
 #include "bench/support/harness.h"
 #include "ingest/connect.h"
@@ -123,7 +123,10 @@ static const struct way ways[][SIDES] = {
          {"subscribe --json", NULL, "exec \"$0\" subscribe '*' --json --server $1", NULL, 1}},
 };
 
-/* A file in memory, of lines with that start. A start that ends in a comma makes a trace. */
+/*
+ * Returns a file in memory with a line for each update, which begins with `start`. If `start` ends
+ * in a comma, the file is a CSV trace.
+ */
 static int write_input(const char *start)
 {
 	int file = memfd_create("input", MFD_CLOEXEC);

@@ -4,7 +4,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* A pipe takes up to PIPE_BUF bytes whole or not at all, so no half of a number is left in it. */
+/*
+ * Writes whole lines of up to PIPE_BUF bytes in all. A pipe takes such a write entirely or not at
+ * all, so a signal cannot leave the reader with half a number.
+ */
 static ssize_t write_some(const char *bytes, size_t length)
 {
 	size_t size = MIN(length, PIPE_BUF);

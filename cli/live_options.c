@@ -11,11 +11,14 @@ enum {
 	MAX_LIVE_REPOSITORIES = 1000,
 	MAX_LIVE_CLIENTS = 10000,
 	MAX_ITEMS_PER_CLIENT = 1000,
-	/* What the default speed aims at: a rate that a small machine takes with ease. */
+	/* The default speed aims at this rate, which a small machine takes with ease. */
 	EASY_ROWS_PER_SECOND = 3000,
 	SHORTEST_SECONDS = 8,
 	LONGEST_SECONDS = 60,
-	/* A node's own timers do not scale, so a cost model is hurried as little as possible. */
+	/*
+	 * A run with delays and a send cost is sped up as little as possible, because the nodes'
+	 * own timers do not speed up with the trace.
+	 */
 	COST_MODEL_SECONDS = 120,
 	COST_MODEL_SPEED = 5,
 };
@@ -65,7 +68,7 @@ static bool has_cost_model(const struct arguments *arguments)
 	return arguments_given(arguments, "scenario") || arguments_given(arguments, "send-cost");
 }
 
-/* Returns 0 if the user leaves it to us. */
+/* Returns 0 if --speed was not given. */
 static double read_speed(const struct arguments *arguments)
 {
 	if (!arguments_given(arguments, "speed"))
@@ -85,7 +88,7 @@ static nanos read_send_cost(const struct arguments *arguments)
 	return arguments_given(arguments, "scenario") ? SCENARIO_SEND_COST : 0;
 }
 
-/* The nodes of a run have no tokens. */
+/* A run's nodes have no tokens, so the dashboard may listen only on loopback. */
 static void check_dashboard_address(const struct arguments *arguments)
 {
 	struct address address;

@@ -154,7 +154,7 @@ void overlay_view_write_tree(json_object *status, GString *out)
 		g_hash_table_insert(by_name, (char *)text_at(branches[i].node, "name"),
 		                    &branches[i]);
 	}
-	/* The source comes first. A repository that nothing feeds stands by itself. */
+	/* The source's tree comes first. A repository with no provider starts a tree of its own. */
 	for (size_t i = 0; i < count; i++) {
 		if (branches[i].is_placed)
 			continue;

@@ -1,6 +1,9 @@
 #include "cli/probe.h"
 
-/* A tolerance at which an item is as good as free, in a spelling that no user will also type. */
+/*
+ * A tolerance so wide that only the first value is sent. The odd spelling keeps a probe distinct
+ * from any subscription of the user's.
+ */
 #define PROBE "@001e18"
 
 static void end_probe(void *client, const struct nearcast_update *update)

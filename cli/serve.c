@@ -151,7 +151,10 @@ static void catch_signals(struct service *service)
 	}
 }
 
-/* Only a repository that has never joined gives up: one that has may have clients to keep. */
+/*
+ * A refusal stops a repository only before it first joins. After that it may have clients to serve,
+ * so it keeps trying.
+ */
 static bool await_readiness(struct service *service, GError **error)
 {
 	struct server *server = service->server;
@@ -197,7 +200,10 @@ static bool run(struct service *service, GError **error)
 
 static void service_clear(struct service *service)
 {
-	/* Freeing a signal's event brings back the default, by which one more would kill. */
+	/*
+	 * Freeing a signal's event restores its default action. Signals are blocked first, so that
+	 * a second one cannot kill the node while it shuts down.
+	 */
 	sigset_t all;
 
 	sigfillset(&all);
@@ -211,7 +217,10 @@ static void service_clear(struct service *service)
 	g_free(service->address);
 }
 
-/* Buffers come and go with each turn, and taking their pages from the kernel anew is slow. */
+/*
+ * Buffers are allocated and freed on each turn of the loop. Letting malloc keep freed memory saves
+ * getting the same pages from the kernel each time.
+ */
 static void keep_freed_memory(void)
 {
 	mallopt(M_MMAP_THRESHOLD, 1 * MIB);

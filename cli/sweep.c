@@ -31,7 +31,10 @@ static bool describes_a_simulation(const char *name)
 	return false;
 }
 
-/* A range that is too long is cut short, to a length that the sweep still refuses. */
+/*
+ * Adds one value, or each of a range such as 1..5. A huge range is cut short to save memory, but is
+ * left long enough for the sweep to refuse it.
+ */
 static void add_values(GPtrArray *values, const char *text)
 {
 	g_auto(GStrv) ends = g_strsplit(text, "..", 2);
@@ -63,7 +66,7 @@ static struct axis *axis_parse(const struct arguments *arguments, const char *te
 	axis->option = g_strndup(text, (size_t)(equals - text));
 	axis->key = g_strdelimit(g_strdup(axis->option), "-", '_');
 	axis->values = g_ptr_array_new_with_free_func(g_free);
-	/* This suggests the right spelling of an unknown option. */
+	/* Looking up an unknown option exits, with a suggestion of the right spelling. */
 	arguments_given(arguments, axis->option);
 	if (!describes_a_simulation(axis->option))
 		arguments_reject(arguments, "--%s cannot be swept", axis->option);
@@ -72,7 +75,7 @@ static struct axis *axis_parse(const struct arguments *arguments, const char *te
 	return axis;
 }
 
-/* A number keeps all its digits. */
+/* Adds a swept value to the row. A number keeps all its digits, unlike a measured figure. */
 static void row_add_setting(json_object *row, const char *key, const char *text)
 {
 	struct value number;

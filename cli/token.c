@@ -8,7 +8,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Reads no further than a token can go, as the path may lead to something endless. */
+/* Reads only the start of the file, since the path may name an endless one, such as /dev/zero. */
 static GString *read_start(const char *path, GError **error)
 {
 	char text[2 * MAX_TOKEN_LENGTH];

@@ -100,7 +100,10 @@ struct trace *trace_options_open(const struct arguments *arguments, GError **err
 		arguments_reject(arguments, "name a trace: a file, a URL, or - for standard input");
 	struct trace *trace = trace_open(locations, &settings, error);
 
-	/* "2021" and "10m" count seconds from 1970, and would cut nothing off. */
+	/*
+	 * A --from of "2021" or "10m" counts from 1970, so it would cut nothing from a trace with
+	 * recent dates. The user must have meant something else.
+	 */
 	if (trace && from.time > 0 && !from.has_date && !timestamp_is_recent(from.time) &&
 	    timestamp_is_recent(trace_extent(trace).first))
 		arguments_reject(arguments,

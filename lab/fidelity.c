@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-/* What each change at the source is checked against, kept small and side by side. */
+/*
+ * What each change at the source is checked against. An item's checks are small and lie in one
+ * array, because every change walks them all.
+ */
 struct check {
 	struct interval tolerated;
 	uint32_t copy;
@@ -90,7 +93,7 @@ void fidelity_set_period(struct fidelity *fidelity, nanos start, nanos end)
 	fidelity->end = end;
 }
 
-/* The copy's part in the average over all readers. */
+/* The copy's weight in the average over all readers. */
 static double copy_weight(const struct fidelity *fidelity, const struct copy *copy)
 {
 	return 1 /

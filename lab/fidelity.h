@@ -32,10 +32,12 @@ void fidelity_note_copy(struct fidelity *fidelity, size_t copy, const struct val
 /* How many copies break their tolerance at present. */
 size_t fidelity_violations(const struct fidelity *fidelity);
 
-/* These take it that nothing more changes before the period ends. */
+/* These assume that nothing more changes before the period ends. */
 double fidelity_loss_percent(const struct fidelity *fidelity);
 double fidelity_copy_loss_percent(const struct fidelity *fidelity, size_t copy);
-/* A double for each reader: its loss in percent, or NAN if it has no copies. The caller frees it.
+/*
+ * A double for each reader: its loss in percent, or NAN if it has no copies. The caller frees the
+ * array.
  */
 GArray *fidelity_reader_losses(const struct fidelity *fidelity);
 

@@ -24,7 +24,7 @@ static bool record_rows(struct recording *recording, struct trace *trace, GError
 
 static bool check_length(const struct recording *recording, GError **error)
 {
-	/* In seconds, since the difference may not fit in nanos. */
+	/* The length is worked out in seconds, since it might overflow in nanoseconds. */
 	double length = nanos_to_seconds(recording->rows[recording->row_count - 1].time) -
 	                nanos_to_seconds(recording->rows[0].time);
 

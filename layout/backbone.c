@@ -40,7 +40,7 @@ bool backbone_attach(struct layout *layout, struct layout_member *member)
 {
 	struct layout_member *former = member->parent, *parent;
 
-	/* Cut loose, neither it nor anything below it is rooted. */
+	/* Detaching the member first unroots its subtree, so no descendant can be chosen. */
 	set_parent(member, NULL);
 	parent = layout->choose_parent(layout, member);
 	set_parent(member, parent ? parent : former);
@@ -62,19 +62,19 @@ static bool is_orphan(const struct layout *layout, const struct layout_member *m
 	       (!member->parent || isinf(member_delay(layout, member, member->parent)));
 }
 
-static bool brings_room(const struct layout_member *member)
+static bool subtree_has_room(const struct layout_member *member)
 {
 	const struct layout_member *child;
 
 	LIST_FOREACH(child, &member->children, among_siblings)
-		if (brings_room(child))
+		if (subtree_has_room(child))
 			return true;
 	return member_dependents(member) < member->degree;
 }
 
 static bool is_orphan_with_room(const struct layout *layout, const struct layout_member *member)
 {
-	return is_orphan(layout, member) && brings_room(member);
+	return is_orphan(layout, member) && subtree_has_room(member);
 }
 
 static bool is_cut_off(const struct layout *layout, const struct layout_member *member)
@@ -82,7 +82,7 @@ static bool is_cut_off(const struct layout *layout, const struct layout_member *
 	return is_orphan(layout, member) || (member->is_admitted && !member->is_rooted);
 }
 
-/* Returns whether any of those that it picks found a parent. */
+/* Looks for a parent for each member that `picks` selects. Returns whether any found one. */
 static bool attach_each(struct layout *layout,
                         bool (*picks)(const struct layout *, const struct layout_member *))
 {
@@ -101,8 +101,9 @@ static bool attach_each(struct layout *layout,
 }
 
 /*
- * The last free place must go to a member that has places for the rest. Where there is none, a
- * member further down may have a link to the rest of the overlay already.
+ * Orphans whose subtrees have free slots go first: if a full subtree took the last free slot, the
+ * other orphans would have nowhere to go. The orphans' descendants are tried last, because one that
+ * already has a link from a rooted member needs no free slot.
  */
 void backbone_mend(struct layout *layout)
 {

@@ -13,8 +13,11 @@ bool backbone_can_adopt(const struct layout *layout, const struct layout_member 
 /* Gives the member the best parent, or returns false and leaves it with the one that it has. */
 bool backbone_attach(struct layout *layout, struct layout_member *member);
 
-/* Takes the member out, and leaves its children adrift. */
+/* Takes the member out. Its children become orphans until backbone_mend(). */
 void backbone_remove(struct layout *layout, struct layout_member *member);
 
-/* Finds parents for the members that have none within reach, as far as there is room. */
+/*
+ * Finds parents for the orphans, as far as there is room. A member whose parent is out of reach
+ * counts as an orphan too.
+ */
 void backbone_mend(struct layout *layout);

@@ -2,16 +2,20 @@
 
 #include <math.h>
 
-/* More than any tree that is possible costs, yet small enough to leave the sums precise. */
+/*
+ * The penalty for a tree that cannot be built. It exceeds the cost of any real tree, but is small
+ * enough that adding and subtracting it leaves the sums precise.
+ */
 static const double impossible = 1e6;
 
 static const double messages_per_move = 10;
-static const double shortest_horizon = 300;
+static const double shortest_lifetime = 300;
 static const double heartbeats_per_second = 8;
 
 /*
- * The wait behind other updates, in sends: as in an M/D/1 queue, but longer, as updates come in
- * bursts. Past the knee it goes on in a straight line, since a newer update replaces an older.
+ * How long an update waits behind others, in units of one send. This is the wait in an M/D/1 queue,
+ * scaled up because updates come in bursts. Above the knee it grows linearly and not without bound,
+ * because a newer update replaces one that is waiting.
  */
 static double queueing(const struct vertex *vertex, double updates)
 {
@@ -25,8 +29,9 @@ static double queueing(const struct vertex *vertex, double updates)
 }
 
 /*
- * Of two siblings, the one with less at stake waits for the other's send. Batches go in no such
- * order, so there each waits for half of the others.
+ * How many sends a second the children's breaches spend waiting for siblings. In each pair of
+ * siblings, the one with fewer breaches is sent to second. A member that sends in batches keeps no
+ * such order, so each child waits for half of the others on average.
  */
 static double sibling_waits(const struct vertex *parent, unsigned children, double breaches)
 {
@@ -80,7 +85,10 @@ static void evaluate_upward(struct draft *draft, struct vertex *vertex)
 		evaluate(draft, vertex);
 }
 
-/* All of the dependent's items may come to share a new link's heartbeats. */
+/*
+ * The cost of a new link's heartbeats. It is divided among all the items that the dependent needs,
+ * since they may come to use the link too.
+ */
 static double new_link_cost(const struct layout *layout, const struct layout_member *provider,
                             const struct layout_member *dependent)
 {
@@ -91,6 +99,7 @@ static double new_link_cost(const struct layout *layout, const struct layout_mem
 	return heartbeats_per_second * MESSAGE_PRICE / (double)MAX(dependent->need_count, 1);
 }
 
+/* Sets the vertex's delay and fixed cost, which depend only on who its parent is. */
 static void price_feed(const struct draft *draft, struct vertex *vertex)
 {
 	const struct placement *provider = vertex->parent->placement;
@@ -185,16 +194,22 @@ static void copy_subtree(struct draft *draft, struct placement *placement, struc
 			traffic_add(&vertex->others, edge->dependent->feed, -1);
 			copy_subtree(draft, edge->dependent, vertex, tightest);
 		}
-	/* What other items would wait here in any case is not this one's doing. */
+	/*
+	 * Other items queue at this member even without this one. evaluate() adds only the change
+	 * in a vertex's cost to the draft, so starting from their cost leaves it out.
+	 */
 	vertex->cost = vertex->others.breaches * vertex->send_cost *
 	               queueing(vertex, vertex->others.updates);
 	evaluate(draft, vertex);
 }
 
-/* An item that has been wanted for long is likely to be for as long again. */
-static double horizon(const struct layout *layout, const struct layout_item *item)
+/*
+ * The seconds over which a move can repay its messages. An item is expected to stay in demand for
+ * as long again as it has been so far.
+ */
+static double expected_lifetime(const struct layout *layout, const struct layout_item *item)
 {
-	return shortest_horizon + nanos_to_seconds(layout->now - item->added_at);
+	return shortest_lifetime + nanos_to_seconds(layout->now - item->added_at);
 }
 
 void draft_init(struct draft *draft, const struct layout *layout, struct layout_item *item)
@@ -208,7 +223,7 @@ void draft_init(struct draft *draft, const struct layout *layout, struct layout_
 		.layout = layout,
 		.vertices = g_new(struct vertex, item->placement_count),
 		.update_price = forecast_update_price(layout),
-		.move_cost = messages_per_move * MESSAGE_PRICE / horizon(layout, item),
+		.move_cost = messages_per_move * MESSAGE_PRICE / expected_lifetime(layout, item),
 	};
 	copy_subtree(draft, item->root, NULL, tightest);
 }
@@ -220,7 +235,10 @@ void draft_clear(struct draft *draft)
 
 void draft_revert(struct draft *draft)
 {
-	/* Each present_parent comes before its children, and so is back in place by their turn. */
+	/*
+	 * Vertices are stored parents first, so each parent is back in place before its children
+	 * move, and no move forms a cycle.
+	 */
 	for (struct vertex *vertex = draft->vertices + 1; vertex < draft->vertices + draft->count;
 	     vertex++)
 		if (vertex->parent != vertex->present_parent)
@@ -236,7 +254,7 @@ static void set_early(struct draft *draft, struct vertex *vertex, unsigned early
 static void choose_early_share(struct draft *draft, struct vertex *vertex)
 {
 	unsigned best = vertex->early;
-	/* A change of terms takes messages too. */
+	/* New terms must be sent to the member, so they have to save more than that costs. */
 	double least = draft->cost - draft->move_cost / 2;
 
 	for (unsigned early = 0; early < EARLY_CHOICES; early++) {
@@ -255,6 +273,7 @@ void draft_choose_early_shares(struct draft *draft)
 		choose_early_share(draft, &draft->vertices[i]);
 }
 
+/* Undoes the move unless it brings the cost down to `goal`. try_swap() does likewise. */
 static void try_move(struct draft *draft, struct vertex *vertex, struct vertex *parent, double goal)
 {
 	struct vertex *former = vertex->parent;

@@ -1,4 +1,7 @@
-/* A draft of one item's tree, which can be rearranged freely and always knows what it costs. */
+/*
+ * A working copy of one item's tree, on which the search tries changes. Its cost is kept up to date
+ * through each change.
+ */
 #pragma once
 
 #include "layout/forecast.h"
@@ -6,23 +9,23 @@
 struct vertex {
 	struct placement *placement;
 	struct forecast own;
-	unsigned early;        /* its choice among the early shares */
+	unsigned early;        /* an index into early_shares */
 	struct traffic others; /* what its member sends of other items */
 	double send_cost;
 	double lag;
 	unsigned spare_links;
 
-	struct vertex *present_parent; /* its parent in the present tree */
+	struct vertex *present_parent; /* before any change to the draft */
 	struct vertex *parent;
 	struct vertex *first_child;
 	struct vertex *next_sibling;
 
-	/* Of the feed from its parent. */
+	/* These describe the feed from its parent. */
 	struct traffic feed;
-	bool is_needed; /* by it or by any below it */
+	bool is_needed; /* by its member, or by a descendant */
 	bool is_new_link;
 	double delay;
-	double fixed_cost; /* what having this parent costs, whatever flows */
+	double fixed_cost; /* of the move and of a new link, whatever the traffic */
 
 	double cost; /* of feeding its children */
 };
@@ -43,7 +46,7 @@ void draft_clear(struct draft *draft);
 /* Whether `vertex` is `ancestor` or lies below it. */
 bool vertex_descends(const struct vertex *vertex, const struct vertex *ancestor);
 
-/* Moves a vertex, with all that is below it, to a parent that is not among those. */
+/* Moves a vertex and its subtree to a new parent, which must be outside that subtree. */
 void draft_move(struct draft *draft, struct vertex *vertex, struct vertex *parent);
 /* Each takes the other's parent and children. Neither may be the source's. */
 void draft_swap(struct draft *draft, struct vertex *a, struct vertex *b);

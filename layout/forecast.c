@@ -4,10 +4,13 @@
 
 const float early_shares[EARLY_CHOICES] = {0, 0.25F, 0.5F, 0.7F, 0.85F, 0.95F};
 
-/* The history counts as if it began with these, each of which broke the tightest need. */
+/*
+ * A prior for short histories: each is taken to start with this many extra changes, all of which
+ * breach the tightest need. Looser needs are breached in inverse proportion.
+ */
 static const double presumed_changes = 2;
 
-/* What a top-up must save, in seconds of a repository's mean over its items. */
+/* The least that a top-up must save, in seconds of loss averaged over a repository's items. */
 static const double top_up_price = 0.0009;
 
 static double mean_needs(const struct layout *layout)
@@ -15,7 +18,10 @@ static double mean_needs(const struct layout *layout)
 	return (double)layout->need_count / (layout->members->len - 1);
 }
 
-/* Fidelity is a mean over a repository's items, so those of one with few count for more. */
+/*
+ * A repository's fidelity is the mean over its items, so each copy matters more at a repository
+ * that needs few items.
+ */
 static double importance_of(const struct layout *layout, const struct layout_member *member)
 {
 	return mean_needs(layout) / (double)member->need_count;
@@ -60,8 +66,9 @@ static double usual_latency(const struct layout *layout)
 }
 
 /*
- * As in a random walk, an error has used up the square of its share of the tolerance on the way to
- * the next update, and a top-up saves that share of the breaches that an update mends.
+ * A random walk takes a time proportional to the square of the distance. So an error at a share s
+ * of the tolerance is s^2 of the way to the next update, and a top-up there saves s^2 of the loss
+ * that comes with an update. This returns the s at which that saving equals the price.
  */
 double forecast_top_up(const struct layout *layout, struct traffic feed)
 {

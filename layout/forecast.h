@@ -21,13 +21,16 @@ struct forecast {
 	struct traffic traffic[EARLY_CHOICES]; /* with each of the early shares */
 };
 
-/* `tightest` is the tightest need for the item. All zeros for a placement that only relays. */
+/*
+ * `tightest` is the tightest need for the item. The forecast is all zeros if the member only relays
+ * the item.
+ */
 struct forecast forecast_need(const struct layout *layout, const struct placement *placement,
                               double tightest);
 
 /*
- * What an update must save. It rises with a repository's mean rate of breaches, so that spare
- * updates go where they cut the loss by the largest share.
+ * The least that an update must save to be worth sending. The price rises with the repositories'
+ * mean rate of breaches, so that optional updates go where they cut the loss by the largest share.
  */
 double forecast_update_price(const struct layout *layout);
 

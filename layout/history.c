@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Until it shows otherwise, an item is taken to change this often. */
+/* A prior for the rate: each item starts as if it had made these changes in these seconds. */
 static const double presumed_changes = 0.5, presumed_seconds = 2;
 
 void history_add(struct history *history, double value, nanos now, unsigned limit)
@@ -19,7 +19,7 @@ void history_add(struct history *history, double value, nanos now, unsigned limi
 		history->capacity = MIN(2 * history->count + 1, limit);
 		history->values = g_renew(double, history->values, history->capacity);
 	}
-	/* The first value is no change, and may have lain there for any time. */
+	/* The rate is timed from the first change, since the first value may be of any age. */
 	if (history->count > 0 && history->changes++ == 0)
 		history->since = now;
 	history->values[history->count++] = value;
@@ -52,7 +52,7 @@ void history_restart(struct history *history, uint64_t changes, nanos since)
 
 struct replay history_replay(const struct history *history, double radius, double tolerance)
 {
-	/* A move of exactly the tolerance counts, however the doubles were rounded. */
+	/* The margin makes a move of exactly the tolerance count, despite rounding in doubles. */
 	const double margin = 1 - 1e-6;
 	struct replay replay = {0};
 	double held = history->count > 0 ? history->values[0] : 0;

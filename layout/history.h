@@ -14,7 +14,7 @@ struct history {
 	nanos since;
 };
 
-/* What a copy would have been through. */
+/* What would have happened to a copy. */
 struct replay {
 	unsigned updates;
 	unsigned breaches; /* the changes that left it outside its tolerance */
@@ -26,10 +26,10 @@ void history_clear(struct history *history);
 
 /* Changes per second. */
 double history_rate(const struct history *history, nanos now);
-/* Halves the say that the past has in the rate. */
+/* Halves the weight of past changes, so that the rate follows newer ones sooner. */
 void history_fade(struct history *history, nanos now);
-/* Takes the rate from these changes alone. */
+/* Forgets the rate so far, and bases it on `changes` made since `since`. */
 void history_restart(struct history *history, uint64_t changes, nanos since);
 
-/* For a copy that is updated whenever it is `radius` off. */
+/* Replays the values for a copy that is updated whenever its error reaches `radius`. */
 struct replay history_replay(const struct history *history, double radius, double tolerance);

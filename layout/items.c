@@ -8,19 +8,24 @@
 enum { TRIES_PER_PLACEMENT = 40, SHARED_TRIES_PER_PLACEMENT = 400, MOST_TRIES = 10000 };
 
 /*
- * A gain of less than this share of the cost, or of less than this time for each breach, is within
- * the error of forecasts and measurements. To chase it would be flapping.
+ * A new tree must save this share of the cost, and this many seconds for each breach. Smaller gains
+ * are within the error of the forecasts and measurements, and would make trees flap.
  */
 static const double least_share = 0.002, least_seconds = 0.0004;
 
-/* When an update from the source would reach the member's next child, but for the last delay. */
+/*
+ * How long after the source's change this member would have sent the update to one more child. The
+ * delay to that child is not included.
+ */
 static double next_departure(const struct layout *layout, const struct layout_member *member)
 {
 	double time = 0;
 
 	for (; member; member = member->parent) {
 		time += member_planned_send_cost(layout, member) * (member->child_count + 1);
-		/* A member in between must relay what it may not want. */
+		/*
+		 * Each hop also costs a message, as a member may relay items that it does not need.
+		 */
 		if (member->parent)
 			time += member_delay(layout, member, member->parent) + MESSAGE_PRICE;
 	}
@@ -48,7 +53,7 @@ struct layout_member *items_choose_parent(struct layout *layout, struct layout_m
 	return best;
 }
 
-/* The fewer items there are, the more care each can have. */
+/* Each item gets more tries when there are few items to share the source's time. */
 static unsigned tries_for(const struct layout *layout, const struct layout_item *item)
 {
 	size_t per_placement =

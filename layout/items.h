@@ -1,9 +1,12 @@
-/* The layout by items. A new need follows the backbone at once, until a review does better. */
+/*
+ * The layout by items. A new need is met along the backbone at once, and a later review may find it
+ * a better provider.
+ */
 #pragma once
 
 #include "layout/state.h"
 
-/* The backbone is the tree that spreads one update to everybody soonest. */
+/* Chooses the backbone parent through which a single update would reach the member soonest. */
 struct layout_member *items_choose_parent(struct layout *layout, struct layout_member *member);
 
 /*

@@ -74,7 +74,7 @@ bool layout_admit(struct layout *layout, struct layout_member *member)
 	if (member->is_admitted)
 		return true;
 	if (!backbone_attach(layout, member)) {
-		/* For when it tries again. */
+		/* Free some slots, so that the member's next attempt can succeed. */
 		route_make_room(layout);
 		return false;
 	}
@@ -104,7 +104,7 @@ void layout_remove_member(struct layout *layout, struct layout_member *member)
 	layout->disruptions++;
 	backbone_remove(layout, member);
 	member_retire(layout, member);
-	/* Otherwise it goes with its last placement. */
+	/* A member that has placements is freed with the last of them. */
 	if (!placement)
 		member_free(member);
 	for (; placement; placement = next) {
@@ -136,7 +136,10 @@ void layout_set_delay(struct layout *layout, struct layout_member *a, struct lay
 void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load)
 {
 	(void)layout;
-	/* An imposed cost never changes. A measured one does. */
+	/*
+	 * A cost set by --send-cost never changes. A different figure was therefore measured, on a
+	 * live node, which sends in batches.
+	 */
 	if (load->send_cost > 0 && nanos_to_seconds(load->send_cost) != member->send_cost) {
 		member->send_cost = nanos_to_seconds(load->send_cost);
 		member->sends_in_batches = true;

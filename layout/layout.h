@@ -61,7 +61,7 @@ void layout_run_timers(struct layout *layout);
 /* The first member is the source. A repository's delays and needs follow, then layout_admit(). */
 struct layout_member *layout_add_member(struct layout *layout, void *owner, unsigned degree,
                                         nanos send_cost);
-/* Returns false if no member has room for a dependent. */
+/* Gives the member a parent and providers. Returns false if no member has room for it. */
 bool layout_admit(struct layout *layout, struct layout_member *member);
 /*
  * The member has died or is leaving, and its handle is gone. Its dependents get other providers
@@ -70,14 +70,17 @@ bool layout_admit(struct layout *layout, struct layout_member *member);
  */
 void layout_remove_member(struct layout *layout, struct layout_member *member);
 
-/* One way, and symmetric. NEVER says that they cannot reach each other. Many are never measured. */
+/*
+ * The one-way delay, taken to be the same in both directions. NEVER says that the two cannot reach
+ * each other. Pairs that are never measured get an estimate.
+ */
 void layout_set_delay(struct layout *layout, struct layout_member *a, struct layout_member *b,
                       nanos delay);
 void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load);
-/* The member is so far behind for its own lack of capacity. It repeats this while that lasts. */
+/* The member is `lag` behind because it lacks capacity. It repeats this while that lasts. */
 void layout_overloaded(struct layout *layout, struct layout_member *member, nanos lag);
 
-/* To be followed by a need. The handle lasts until forget_item(). */
+/* Call layout_set_need() next. The handle lasts until forget_item(). */
 struct layout_item *layout_add_item(struct layout *layout, void *owner);
 /* What the member needs for itself, its dependents aside; UNBOUNDED for nothing. */
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
@@ -89,7 +92,6 @@ void layout_observe(struct layout *layout, struct layout_item *item, const struc
 
 /* The source's level is 0. */
 unsigned layout_level(const struct layout *layout, const struct layout_member *member);
-/* The owners of its dependents, for one item or (NULL) for any, in an array that the caller frees.
- */
+/* The owners of its dependents, for one item or (NULL) for any. The caller frees the array. */
 GPtrArray *layout_dependents(const struct layout *layout, const struct layout_member *member,
                              const struct layout_item *item);

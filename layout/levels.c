@@ -12,7 +12,10 @@ struct candidate {
 	double preference; /* lowest first */
 };
 
-/* Delay / (time per dependent * share of dependents that an update interests). */
+/*
+ * The paper's limit on a node's dependents: the mean delay / (the time for a send * the share of
+ * dependents that want a given update).
+ */
 static unsigned controlled_degree(const struct layout *layout)
 {
 	double send_cost = 0, repositories = layout->members->len - 1, share = 1;
@@ -24,7 +27,7 @@ static unsigned controlled_degree(const struct layout *layout)
 		return G_MAXUINT;
 	if (layout->need_count > 0)
 		share = (double)layout->need_count / ((double)layout->item_count * repositories);
-	/* One dependent each would be a chain, which no delay justifies. */
+	/* The least is 2, since a degree of 1 makes a chain, which is slow at any delay. */
 	return (unsigned)CLAMP(mean_or(layout->mean_delay, 0) / (send_cost * share), 2, G_MAXINT);
 }
 
@@ -46,7 +49,10 @@ static double preference_factor(const struct layout *layout, const struct layout
 
 	TAILQ_FOREACH(placement, &newcomer->placements, at_member)
 		served += can_serve(layout, provider, placement);
-	/* Those that can serve nothing still rank among themselves. */
+	/*
+	 * Counting at least half an item keeps the factor finite, so that providers with nothing to
+	 * serve can still be ranked.
+	 */
 	return member_delay(layout, newcomer, provider) * (member_dependents(provider) + 1) /
 	       MAX(served, 0.5);
 }
@@ -58,7 +64,10 @@ static int by_preference(gconstpointer a, gconstpointer b)
 	return (one->preference > other->preference) - (one->preference < other->preference);
 }
 
-/* The load controllers: each passes the newcomer down, until one has members with room. */
+/*
+ * Ranks the members with room in the level nearest to the source that has any. In the paper, each
+ * level's load controller passes the newcomer down until it reaches that level.
+ */
 static GArray *rank_providers(const struct layout *layout, const struct layout_member *newcomer,
                               unsigned degree)
 {

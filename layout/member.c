@@ -26,7 +26,7 @@ void member_free(struct layout_member *member)
 	g_free(member);
 }
 
-/* The tables hold whole microseconds, which GLib stores without boxing. */
+/* The tables of delays hold whole microseconds in their pointers, which saves allocations. */
 static const unsigned out_of_reach = G_MAXUINT;
 
 static gpointer delay_pack(nanos delay)
@@ -74,8 +74,9 @@ void member_set_delay(struct layout *layout, struct layout_member *a, struct lay
 }
 
 /*
- * Most of a wide-area delay lies between each end and the core of the network, so a pair is about
- * as far above the mean as its two ends are together. What is estimated never counts as close.
+ * Most of a wide-area delay lies between each end and the core of the network. So a pair's delay is
+ * about the overall mean, plus the amount by which each end's own mean exceeds it. The estimate is
+ * at least half the mean, so that an unmeasured pair never looks close.
  */
 static double estimate_delay(const struct layout *layout, const struct layout_member *a,
                              const struct layout_member *b)
@@ -151,7 +152,10 @@ bool member_has_room(const struct layout_member *provider, const struct layout_m
 
 unsigned member_spare_links(const struct layout_member *provider)
 {
-	/* The backbone stays shallow only if the places near its top are not taken first. */
+	/*
+	 * Some slots are kept for backbone children. If optional links took them near the source,
+	 * newcomers would have to attach further down.
+	 */
 	unsigned reserved =
 		provider->child_count < BACKBONE_SLOTS ? BACKBONE_SLOTS - provider->child_count : 1;
 

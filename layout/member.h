@@ -22,18 +22,20 @@ struct layout_member {
 	void *owner;
 	unsigned degree;
 	double send_cost;
-	bool sends_in_batches; /* so its cost is that of a write, which takes all that waits */
+	bool sends_in_batches; /* then send_cost is that of one write of all that waits */
 	bool is_admitted;
-	bool is_removed; /* it lingers until nobody draws on it */
+	bool is_removed; /* it is freed once no placement draws on it */
 
-	/* These tables are never walked, so that no order depends on an address. */
+	/*
+	 * Never iterate over these tables: their order depends on addresses, and runs must repeat.
+	 */
 	GHashTable *delays; /* by the other member */
 	struct mean mean_delay;
 	GHashTable *links; /* by dependent: how many edges, the backbone's included, use the link */
 	unsigned provider_count;
 	TAILQ_HEAD(, placement) placements;
 	size_t need_count;
-	nanos overloaded_at; /* when it last said so */
+	nanos overloaded_at; /* when it last reported an overload */
 	double lag;          /* of its last lasting overload, at `lagged_at` */
 	nanos lagged_at;
 	struct traffic sent; /* as forecast, over all items */
@@ -58,7 +60,7 @@ static inline void traffic_add(struct traffic *sum, struct traffic part, double 
 }
 
 struct layout_member *member_new(struct layout *layout, void *owner, unsigned degree);
-/* Takes it off the list of members, and frees its places among its providers' dependents. */
+/* Takes it off the list of members, and frees the slots that it took at its providers. */
 void member_retire(struct layout *layout, struct layout_member *member);
 void member_free(struct layout_member *member);
 
@@ -75,16 +77,22 @@ unsigned member_dependents(const struct layout_member *member);
 /* Whether its degree allows it this dependent. */
 bool member_has_room(const struct layout_member *provider, const struct layout_member *dependent);
 
-/* The limits on links that only improve a tree, which leave room for repairs and newcomers. */
+/*
+ * These two limit optional links, which only improve a tree, so that room is left for repairs and
+ * newcomers.
+ */
 unsigned member_spare_links(const struct layout_member *provider);
 bool member_may_add_provider(const struct layout *layout, const struct layout_member *provider,
                              const struct layout_member *dependent);
-/* Whether a new link to it would add heartbeats. All have a link to the source as it is. */
+/*
+ * Whether a new link from this provider would add heartbeats. One from the source adds none, since
+ * every member is connected to the source already.
+ */
 bool member_link_has_heartbeats(const struct layout *layout, const struct layout_member *provider);
 
-/* What a further dependent is taken to cost it: nothing, under full cooperation. */
+/* The send cost to plan with. Full cooperation ignores the cost, so it is then 0. */
 double member_planned_send_cost(const struct layout *layout, const struct layout_member *member);
 
-/* A lag is forgiven little by little. */
+/* A reported lag decays with time, so that a member that has recovered is used again. */
 void member_set_lag(const struct layout *layout, struct layout_member *member, nanos lag);
 double member_lag(const struct layout *layout, const struct layout_member *member);

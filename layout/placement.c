@@ -40,7 +40,7 @@ struct placement *placement_get(struct layout *layout, struct layout_member *mem
 	placement = g_new(struct placement, 1);
 	*placement = (struct placement){
 		.member = member, .item = item, .need = INFINITY, .tightest = INFINITY};
-	/* It counts as one copy until a review knows better. */
+	/* Until a review counts the copies that depend on this feed, assume that there is one. */
 	placement->terms.weight = layout->options.kind == LAYOUT_ITEMS ? 1.0F : 0;
 	TAILQ_INSERT_TAIL(&member->placements, placement, at_member);
 	TAILQ_INSERT_TAIL(&item->placements, placement, at_item);
@@ -217,7 +217,7 @@ void placement_settle(struct layout *layout, struct placement *placement, uint64
 static void drop_provider(struct layout *layout, struct placement *placement)
 {
 	if (placement->member->is_removed) {
-		/* It will never report. */
+		/* A removed member will never report that it has settled, so settle for it. */
 		change_provider(placement, NULL, UINT64_MAX);
 		placement_settle(layout, placement, UINT64_MAX);
 	} else if (placement->provider) {

@@ -1,5 +1,5 @@
 /*
- * Who holds which item, and from whom. A placement is one member's place in one item's tree, and it
+ * Who holds which item, and from whom. A placement is one member's position in one item's tree. It
  * lasts for as long as the member needs the item or another placement draws on it.
  */
 #pragma once
@@ -43,14 +43,14 @@ struct layout_item {
 	/* For the layout by items. */
 	struct history history;
 	struct plan *plan;       /* the moves still to be made, if any */
-	uint64_t changes;        /* since the last review */
-	unsigned demand_changes; /* likewise */
-	unsigned backoff;        /* each step doubles the rest between reviews */
-	double rate;             /* as the last review had it */
+	uint64_t changes;        /* of the value, since the last review */
+	unsigned demand_changes; /* of the needs, since the last review */
+	unsigned backoff;        /* each step doubles the interval between reviews */
+	double rate;             /* changes per second, at the last review */
 	nanos added_at;
 	nanos reviewed_at;
 	nanos review_at; /* 0 if no review is planned */
-	bool is_review_owed;
+	bool is_review_required;
 	TAILQ_ENTRY(layout_item) among_reviews;
 };
 
@@ -74,13 +74,18 @@ void placement_assign(struct layout *layout, struct placement *placement,
                       struct placement *provider);
 /* Ends the edges that lasted until that assignment, and releases the providers left idle. */
 void placement_settle(struct layout *layout, struct placement *placement, uint64_t number);
-/* May free the placement, those above it, the item, and members that have been removed. */
+/*
+ * Releases the placement if nothing needs it. That may free the placement, its providers, the item,
+ * and members that have been removed.
+ */
 void placement_release_if_idle(struct layout *layout, struct placement *placement);
 
 /* Whether there is such a placement, and it has the item to give. */
 bool placement_can_provide(const struct placement *placement);
 
-/* Marks the placement and all that may draw on it, none of which can feed it. Unmarks all others.
+/*
+ * Marks the placement and all that may draw on it, and unmarks all others. To make a marked
+ * placement its provider would close a cycle.
  */
 void placement_mark_descendants(struct layout *layout, struct placement *placement);
 bool placement_is_marked(const struct layout *layout, const struct placement *placement);

@@ -12,52 +12,54 @@ struct step {
 
 /* Providers come before their dependents. */
 struct plan {
-	uint64_t disruptions; /* the layout's count when it was made; after another, it is void */
+	uint64_t disruptions; /* as when it was made; a further disruption cancels it */
 	unsigned count;
 	struct step steps[];
 };
 
 /* The copies that depend on a feed. */
-struct stake {
+struct downstream {
 	double weight;
 	double strictness; /* the sum of weight / tolerance */
 };
 
 static struct terms terms_for(const struct layout *layout, const struct vertex *vertex,
-                              struct stake stake)
+                              struct downstream downstream)
 {
-	double tolerance = stake.weight / stake.strictness;
+	double tolerance = downstream.weight / downstream.strictness;
 
 	return (struct terms){
-		.weight = (float)stake.weight,
+		.weight = (float)downstream.weight,
 		.tolerance = (float)tolerance,
 		.early = early_shares[vertex->early],
 		.top_up = (float)(tolerance * forecast_top_up(layout, vertex->feed)),
 	};
 }
 
-static struct stake add_steps(const struct layout *layout, struct plan *plan,
-                              const struct vertex *vertex)
+/* Adds a step for each needed vertex of the subtree, and returns the subtree's copies. */
+static struct downstream add_steps(const struct layout *layout, struct plan *plan,
+                                   const struct vertex *vertex)
 {
 	struct step *step = vertex->parent ? &plan->steps[plan->count++] : NULL;
-	struct stake stake = {vertex->own.importance,
-	                      vertex->own.importance / MAX(vertex->placement->need, FLT_MIN)};
+	struct downstream downstream = {vertex->own.importance,
+	                                vertex->own.importance /
+	                                        MAX(vertex->placement->need, FLT_MIN)};
 
 	for (const struct vertex *child = vertex->first_child; child; child = child->next_sibling) {
-		struct stake below =
-			child->is_needed ? add_steps(layout, plan, child) : (struct stake){0};
+		struct downstream below =
+			child->is_needed ? add_steps(layout, plan, child) : (struct downstream){0};
 
-		stake.weight += below.weight;
-		stake.strictness += below.strictness;
+		downstream.weight += below.weight;
+		downstream.strictness += below.strictness;
 	}
 	if (step)
 		*step = (struct step){
 			.member = vertex->placement->member,
 			.provider = vertex->parent->placement->member,
-			.terms = terms_for(layout, vertex, stake),
+			.terms = terms_for(layout, vertex, downstream),
 			.feed = vertex->feed,
 		};
-	return stake;
+	return downstream;
 }
 
 static bool is_near(float a, float b)
@@ -65,6 +67,7 @@ static bool is_near(float a, float b)
 	return MAX(a, b) <= 1.5 * MIN(a, b);
 }
 
+/* Terms that differ only a little are not worth a message. */
 static bool are_alike(const struct terms *a, const struct terms *b)
 {
 	return a->early == b->early && is_near(a->weight, b->weight) &&
@@ -84,7 +87,7 @@ static bool can_move(struct layout *layout, struct placement *placement,
 	return !placement_is_marked(layout, provider);
 }
 
-/* Returns false if it has to wait. */
+/* Returns false if the step must wait for other moves to settle. */
 static bool take_step(struct layout *layout, struct layout_item *item, const struct step *step)
 {
 	struct placement *placement = placement_find(layout, step->member, item);
@@ -113,7 +116,9 @@ void plan_advance(struct layout *layout, struct layout_item *item)
 		if (!take_step(layout, item, &plan->steps[i]))
 			plan->steps[waiting++] = plan->steps[i];
 	plan->count = waiting;
-	/* With nothing left to settle, what waits now would wait for ever. */
+	/*
+	 * Only a move that settles can unblock a waiting step, so without one the plan is dropped.
+	 */
 	if (waiting == 0 || item->unsettled == 0)
 		g_clear_pointer(&item->plan, g_free);
 }

@@ -13,7 +13,7 @@ enum {
 	TRIES_PER_TURN = 2000,
 };
 
-/* Needs come in groups, and one review should see them all. */
+/* Needs arrive in groups, so a review waits a little in order to see the whole group. */
 static const nanos review_delay = 250 * MILLISECOND;
 static const nanos demand_lull = 3 * SECOND;
 static const nanos shortest_interval = SECOND;
@@ -21,7 +21,10 @@ static const nanos shortest_interval = SECOND;
 static const double jump_ratio = 3;
 static const nanos overload_memory = 30 * SECOND;
 
-/* Some twenty times what a try takes, which bounds the share of the source's time. */
+/*
+ * The pause after a search, for each try. It is about twenty times what a try takes, so that
+ * searching uses a twentieth of the source's time at most.
+ */
 static const nanos pause_per_try = 10 * MICROSECOND;
 
 static void enqueue(struct layout *layout, struct layout_item *item)
@@ -32,15 +35,15 @@ static void enqueue(struct layout *layout, struct layout_item *item)
 	TAILQ_INSERT_TAIL(&layout->to_review, item, among_reviews);
 }
 
-static void call_for_review(struct layout *layout, struct layout_item *item)
+static void require_review(struct layout *layout, struct layout_item *item)
 {
-	item->is_review_owed = true;
+	item->is_review_required = true;
 	enqueue(layout, item);
 }
 
 void review_note_demand(struct layout *layout, struct layout_item *item)
 {
-	/* With one placement beside the source's there is only one tree. */
+	/* An item that only one repository holds has only one possible tree. */
 	if (layout->options.kind != LAYOUT_ITEMS || item->placement_count <= 2)
 		return;
 	item->demand_changes++;
@@ -51,11 +54,14 @@ void review_note_demand(struct layout *layout, struct layout_item *item)
 void review_note_settled(struct layout *layout, struct layout_item *item)
 {
 	plan_advance(layout, item);
-	if (item->is_review_owed && item->unsettled == 0)
+	if (item->is_review_required && item->unsettled == 0)
 		enqueue(layout, item);
 }
 
-/* Reviews get rarer as there is less to learn. */
+/*
+ * Each step of backoff doubles both the changes and the time between reviews, since a longer
+ * history leaves less to learn.
+ */
 static bool is_review_due(const struct layout *layout, const struct layout_item *item,
                           unsigned backoff)
 {
@@ -63,7 +69,10 @@ static bool is_review_due(const struct layout *layout, const struct layout_item 
 	       layout->now - item->reviewed_at >= shortest_interval << backoff;
 }
 
-/* Whether a burst has begun or ended, at a time when somebody was overloaded. */
+/*
+ * Whether the item's rate has risen or fallen sharply since its last review. That counts only if
+ * some member has been overloaded lately.
+ */
 static bool has_rate_jumped(const struct layout *layout, const struct layout_item *item)
 {
 	double expected = item->rate * nanos_to_seconds(layout->now - item->reviewed_at);
@@ -87,11 +96,11 @@ void review_note_value(struct layout *layout, struct layout_item *item, double v
 	}
 	if (is_review_due(layout, item, item->backoff)) {
 		item->backoff = MIN(item->backoff + 1, MOST_BACKOFF);
-		call_for_review(layout, item);
+		require_review(layout, item);
 	}
 }
 
-/* About how many updates a second the placement sends now, but for a constant factor. */
+/* Roughly proportional to the updates a second that the placement sends. */
 static double send_rate_of(const struct layout *layout, const struct placement *placement)
 {
 	const struct edge *edge;
@@ -102,7 +111,10 @@ static double send_rate_of(const struct layout *layout, const struct placement *
 	return dependents * history_rate(&placement->item->history, layout->now);
 }
 
-/* Hands over part of the load. If that is not enough, the member will report again. */
+/*
+ * Reviews the items that load the member most, so that other members take over part of their
+ * sending. If that is not enough, the member will report its overload again.
+ */
 static void review_heaviest(struct layout *layout, const struct layout_member *member)
 {
 	struct placement *placement;
@@ -112,7 +124,7 @@ static void review_heaviest(struct layout *layout, const struct layout_member *m
 		heaviest = fmax(heaviest, send_rate_of(layout, placement));
 	TAILQ_FOREACH(placement, &member->placements, at_member)
 		if (send_rate_of(layout, placement) > heaviest / 2)
-			call_for_review(layout, placement->item);
+			require_review(layout, placement->item);
 }
 
 void review_note_overload(struct layout *layout, struct layout_member *member, nanos lag)
@@ -120,7 +132,7 @@ void review_note_overload(struct layout *layout, struct layout_member *member, n
 	bool is_lasting = member->overloaded_at && (layout->now - member->overloaded_at) / 4 < lag;
 
 	member->overloaded_at = layout->overloaded_at = layout->now;
-	/* Everything passes through the source, so its lag is no reason to prefer any tree. */
+	/* The source's lag is ignored: every tree starts there, so no other tree would avoid it. */
 	if (is_lasting && member != layout->source) {
 		member_set_lag(layout, member, lag);
 		review_heaviest(layout, member);
@@ -142,7 +154,7 @@ static unsigned review(struct layout *layout, struct layout_item *item)
 	unsigned tries = items_improve(layout, item);
 
 	item->reviewed_at = layout->now;
-	item->is_review_owed = false;
+	item->is_review_required = false;
 	item->changes = item->demand_changes = 0;
 	item->rate = history_rate(&item->history, layout->now);
 	history_fade(&item->history, layout->now);
@@ -156,15 +168,18 @@ nanos review_deadline(const struct layout *layout)
 	return first ? MAX(first->review_at, layout->reviews_resume_at) : NEVER;
 }
 
-/* While many join, a review for each would make the work quadratic. */
+/*
+ * While many members are joining, a review after each would make the work quadratic. So the review
+ * waits for a lull, or until the changes number a third of the item's placements.
+ */
 static bool can_wait(const struct layout *layout, const struct layout_item *item)
 {
-	return !item->is_review_owed && item->demand_changes < item->placement_count / 3 &&
+	return !item->is_review_required && item->demand_changes < item->placement_count / 3 &&
 	       layout->now < layout->demand_changed_at + demand_lull;
 }
 
 /* Returns the work that it took, in tries. */
-static unsigned take_turn(struct layout *layout, struct layout_item *item)
+static unsigned review_or_postpone(struct layout *layout, struct layout_item *item)
 {
 	TAILQ_REMOVE(&layout->to_review, item, among_reviews);
 	item->review_at = 0;
@@ -174,7 +189,7 @@ static unsigned take_turn(struct layout *layout, struct layout_item *item)
 	}
 	if (item->unsettled == 0 && !is_under_repair(item))
 		return review(layout, item);
-	item->is_review_owed = true;
+	item->is_review_required = true;
 	return item->placement_count;
 }
 
@@ -183,7 +198,7 @@ void review_run_due(struct layout *layout)
 	unsigned tries = 0;
 
 	while (tries < TRIES_PER_TURN && review_deadline(layout) <= layout->now)
-		tries += take_turn(layout, TAILQ_FIRST(&layout->to_review));
+		tries += review_or_postpone(layout, TAILQ_FIRST(&layout->to_review));
 	if (tries > 0)
 		layout->reviews_resume_at = layout->now + tries * pause_per_try;
 }

@@ -1,6 +1,6 @@
 /*
- * When the layout by items takes another look at an item's tree: as its demand changes, as its
- * history grows, and as members fall behind.
+ * Schedules reviews. A review is the layout by items planning one item's tree again: as its demand
+ * changes, as its history grows, and as members fall behind.
  */
 #pragma once
 

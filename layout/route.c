@@ -4,10 +4,13 @@
 
 #include <math.h>
 
-/* Long enough for the reports of one repair to arrive together. */
+/* A retry waits this long, so that it sees all the reports of one repair together. */
 static const nanos retry_delay = 10 * MILLISECOND;
 
-/* The placement of a member that holds the item, or is made to relay it from its own parent. */
+/*
+ * Returns the member's placement for the item. If the member does not hold the item, it is first
+ * assigned to relay it from its backbone parent, and so on upward.
+ */
 static struct placement *obtain(struct layout *layout, struct layout_member *member,
                                 struct layout_item *item)
 {
@@ -18,7 +21,10 @@ static struct placement *obtain(struct layout *layout, struct layout_member *mem
 	return placement;
 }
 
-/* Whether obtain() would work, and draw on no marked placement. */
+/*
+ * Whether obtain() would succeed without drawing on a marked placement, which would close a cycle.
+ * With `must_reach`, each new relay must also be able to reach its parent.
+ */
 static bool can_obtain(const struct layout *layout, const struct layout_member *member,
                        const struct layout_item *item, bool must_reach)
 {
@@ -46,7 +52,7 @@ static bool can_feed(const struct layout *layout, const struct layout_member *pr
 	       can_obtain(layout, provider, placement->item, true);
 }
 
-/* The parent if it will do, or else the member closest to the source that will. */
+/* Prefers the backbone parent, and then the member nearest to the source that can feed it. */
 static struct layout_member *choose_provider(const struct layout *layout,
                                              const struct placement *placement)
 {
@@ -64,9 +70,11 @@ static struct layout_member *choose_provider(const struct layout *layout,
 }
 
 /*
- * The last resort, when all who have room draw on the placement itself: makes the item follow the
- * backbone from the source down to `member`. It stops where that would close a cycle, which the
- * moves above that point undo as they settle.
+ * The last resort, for when every member with room is a descendant of the placement to be fed.
+ * Moves the item onto the backbone, from the source down to `member`.
+ *
+ * Returns false at the first move that would close a cycle. That move becomes possible once those
+ * above it have settled, and a retry makes it.
  */
 static bool follow_backbone(struct layout *layout, struct layout_member *member,
                             struct layout_item *item)

@@ -10,9 +10,9 @@ void route_placement(struct layout *layout, struct placement *placement);
 void route_around(struct layout *layout, struct layout_member *provider,
                   struct layout_member *dependent);
 
-/* Sends items back to the backbone wherever a link of their own leaves a provider no room. */
+/* Frees slots at full providers, by moving the items on their optional links to the backbone. */
 void route_make_room(struct layout *layout);
 
-/* Has route_retry() called soon if anything waits, since there may be room for it now. */
+/* Schedules route_retry() if there are orphans or stranded placements, as there may be room now. */
 void route_retry_soon(struct layout *layout);
 void route_retry(struct layout *layout);

@@ -28,6 +28,6 @@ struct layout {
 	TAILQ_HEAD(, layout_item) to_review;
 	nanos reviews_resume_at;
 	nanos demand_changed_at;
-	nanos overloaded_at; /* when any member last said so */
+	nanos overloaded_at; /* when any member last reported an overload */
 	GRand *random;
 };

@@ -6,7 +6,10 @@
 
 enum { START_ATTEMPTS = 1000, ATTEMPT_MICROSECONDS = 10000 };
 
-/* Moves to the first or the last of the cores that the benchmark began with. Children follow. */
+/*
+ * Pins this process to the first or the last of the cores that it was given. Children that it
+ * starts from then on inherit that core.
+ */
 static void move_to_core(bool is_last)
 {
 	static cpu_set_t allowed;

@@ -87,7 +87,7 @@ void client_pool_send(struct client_pool *pool, size_t client)
 	g_string_truncate(output, 0);
 }
 
-/* Returns the start of what is incomplete. */
+/* Handles each whole frame, and returns where the incomplete one starts. */
 static const char *take_frames(struct client_pool *pool, size_t client, const char *start,
                                const char *end)
 {

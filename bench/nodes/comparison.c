@@ -10,24 +10,24 @@ enum { LABEL_WIDTH = 24, FIGURE_WIDTH = 20, RATIO_WIDTH = 8 };
 /* A peer delivers every update, so its cost does not depend on how much of a trace it sees. */
 #define LONGEST_PEER_SECONDS 3.0
 
-struct standing {
+struct result {
 	struct entry entry;
 	GArray *rounds; /* of struct outcome */
 	GError *error;
 };
 
-static void standing_clear(void *data)
+static void result_clear(void *data)
 {
-	struct standing *standing = data;
+	struct result *result = data;
 
-	g_array_unref(standing->rounds);
-	g_clear_error(&standing->error);
+	g_array_unref(result->rounds);
+	g_clear_error(&result->error);
 }
 
-static void enter(GArray *standings, struct entry entry, const struct bench *bench)
+static void enter(GArray *results, struct entry entry, const struct bench *bench)
 {
-	struct standing standing = {entry, g_array_new(FALSE, FALSE, sizeof(struct outcome)), NULL};
-	struct shape *shape = &standing.entry.shape;
+	struct result result = {entry, g_array_new(FALSE, FALSE, sizeof(struct outcome)), NULL};
+	struct shape *shape = &result.entry.shape;
 
 	if (entry.plan.peer)
 		shape->seconds = MIN(shape->seconds, LONGEST_PEER_SECONDS);
@@ -38,7 +38,7 @@ static void enter(GArray *standings, struct entry entry, const struct bench *ben
 		shape->items = bench->trace->items->len;
 		shape->items_per_subscriber = MIN(shape->items_per_subscriber, shape->items);
 	}
-	g_array_append_val(standings, standing);
+	g_array_append_val(results, result);
 }
 
 static bool is_against_peers(const struct comparison *comparison)
@@ -46,36 +46,36 @@ static bool is_against_peers(const struct comparison *comparison)
 	return !comparison->entries[1].label;
 }
 
-static GArray *standings_new(const struct comparison *comparison, const struct bench *bench)
+static GArray *results_new(const struct comparison *comparison, const struct bench *bench)
 {
-	GArray *standings = g_array_new(FALSE, FALSE, sizeof(struct standing));
+	GArray *results = g_array_new(FALSE, FALSE, sizeof(struct result));
 
-	g_array_set_clear_func(standings, standing_clear);
+	g_array_set_clear_func(results, result_clear);
 	for (const struct entry *entry = comparison->entries; entry->label; entry++)
-		enter(standings, *entry, bench);
+		enter(results, *entry, bench);
 	for (guint i = 0; is_against_peers(comparison) && i < bench->peers->len; i++) {
 		const struct peer *peer = bench->peers->pdata[i];
 
-		enter(standings,
+		enter(results,
 		      (struct entry){peer->label, {.peer = peer}, comparison->entries[0].shape},
 		      bench);
 	}
-	return standings;
+	return results;
 }
 
-static void run_round(struct standing *standing, const struct bench *bench)
+static void run_round(struct result *result, const struct bench *bench)
 {
-	const struct shape *shape = &standing->entry.shape;
+	const struct shape *shape = &result->entry.shape;
 	struct outcome outcome = {0};
 
-	if (standing->error)
+	if (result->error)
 		return;
-	struct broker *broker = broker_start(&standing->entry.plan, bench->nearcast, bench->folder,
-	                                     &standing->error);
+	struct broker *broker =
+		broker_start(&result->entry.plan, bench->nearcast, bench->folder, &result->error);
 
 	if (broker &&
-	    (shape->joining ? joins_run : load_run)(shape, broker, &outcome, &standing->error))
-		g_array_append_val(standing->rounds, outcome);
+	    (shape->joining ? joins_run : load_run)(shape, broker, &outcome, &result->error))
+		g_array_append_val(result->rounds, outcome);
 	g_clear_pointer(&broker, broker_free);
 }
 
@@ -86,32 +86,31 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* The median of its rounds, or NAN if one failed. */
-static double standing_figure(const struct standing *standing, enum figure figure)
+static double result_figure(const struct result *result, enum figure figure)
 {
-	guint count = standing->rounds->len;
+	guint count = result->rounds->len;
 
-	if (standing->error)
+	if (result->error)
 		return NAN;
 	g_autofree double *values = g_new(double, count);
 
 	for (guint i = 0; i < count; i++)
-		values[i] = figure_of(figure, &g_array_index(standing->rounds, struct outcome, i),
-		                      &standing->entry.shape);
+		values[i] = figure_of(figure, &g_array_index(result->rounds, struct outcome, i),
+		                      &result->entry.shape);
 	qsort(values, count, sizeof(*values), compare_numbers);
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static double baseline(const struct comparison *comparison, const GArray *standings,
+static double baseline(const struct comparison *comparison, const GArray *results,
                        enum figure figure)
 {
 	double best = NAN;
 
 	if (!is_against_peers(comparison))
-		return standing_figure(&g_array_index(standings, struct standing, 0), figure);
-	for (guint i = 1; i < standings->len; i++)
+		return result_figure(&g_array_index(results, struct result, 0), figure);
+	for (guint i = 1; i < results->len; i++)
 		best = (figure_kinds[figure].more_is_better ? fmax : fmin)(
-			best,
-			standing_figure(&g_array_index(standings, struct standing, i), figure));
+			best, result_figure(&g_array_index(results, struct result, i), figure));
 	return best;
 }
 
@@ -123,17 +122,17 @@ static void print_headings(const struct comparison *comparison)
 	putchar('\n');
 }
 
-static void print_standing(const struct comparison *comparison, const GArray *standings,
-                           const struct standing *standing)
+static void print_result(const struct comparison *comparison, const GArray *results,
+                         const struct result *result)
 {
-	printf("  %-*s", LABEL_WIDTH, standing->entry.label);
-	if (standing->error) {
-		printf("failed: %s\n", standing->error->message);
+	printf("  %-*s", LABEL_WIDTH, result->entry.label);
+	if (result->error) {
+		printf("failed: %s\n", result->error->message);
 		return;
 	}
 	for (const enum figure *figure = comparison->figures; *figure; figure++) {
-		double value = standing_figure(standing, *figure);
-		double ratio = value / baseline(comparison, standings, *figure);
+		double value = result_figure(result, *figure);
+		double ratio = value / baseline(comparison, results, *figure);
 
 		printf("%*.3f", FIGURE_WIDTH, value);
 		if (isfinite(ratio))
@@ -147,21 +146,21 @@ static void print_standing(const struct comparison *comparison, const GArray *st
 /* Entries take turns, so that a machine whose speed drifts treats them alike. */
 bool comparison_run(const struct comparison *comparison, const struct bench *bench)
 {
-	g_autoptr(GArray) standings = standings_new(comparison, bench);
-	guint turns = standings->len * (guint)bench->rounds;
+	g_autoptr(GArray) results = results_new(comparison, bench);
+	guint turns = results->len * (guint)bench->rounds;
 	bool has_passed = true;
 
 	for (guint turn = 0; turn < turns; turn++) {
 		terminal_progress(comparison->name, (double)turn / turns);
-		run_round(&g_array_index(standings, struct standing, turn % standings->len), bench);
+		run_round(&g_array_index(results, struct result, turn % results->len), bench);
 	}
 	terminal_progress_end();
 	print_headings(comparison);
-	for (guint i = 0; i < standings->len; i++) {
-		const struct standing *standing = &g_array_index(standings, struct standing, i);
+	for (guint i = 0; i < results->len; i++) {
+		const struct result *result = &g_array_index(results, struct result, i);
 
-		print_standing(comparison, standings, standing);
-		has_passed &= !standing->error || standing->entry.plan.peer;
+		print_result(comparison, results, result);
+		has_passed &= !result->error || result->entry.plan.peer;
 	}
 	putchar('\n');
 	fflush(stdout);

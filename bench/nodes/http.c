@@ -3,7 +3,7 @@
 
 #define REQUEST_END " HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
-/* Each channel lengthens the one request. */
+/* All channels go in one request, so each call adds to its query string. */
 static bool http_subscribe(GString *out, const char *channel)
 {
 	bool is_first = out->len == 0;
@@ -41,7 +41,7 @@ static void read_event(const char *start, struct frame *frame)
 	frame->payload = (struct span){value, (size_t)(strchr(value, ',') - value)};
 }
 
-/* Goes by lines, since no chunk splits an event. */
+/* Reads line by line and ignores the chunked framing, since a node never splits an event. */
 static const char *http_read(const char *start, const char *end, struct frame *frame)
 {
 	const char *last = memchr(start, '\n', (size_t)(end - start));

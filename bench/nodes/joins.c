@@ -17,8 +17,9 @@ static void await_rest(const struct broker *broker)
 }
 
 /*
- * Starting a process takes far longer than a join. So the source is paused until all are waiting
- * for it, or they would come one by one, and it would be charged the upkeep of the early ones.
+ * Starting a process takes far longer than a join, so the source is paused until all repositories
+ * are waiting for it. Otherwise they would join one by one, and the source's CPU time would include
+ * serving the early ones meanwhile.
  */
 static bool line_up(unsigned count, const struct broker *broker, GError **error)
 {
@@ -57,7 +58,9 @@ bool joins_run(const struct shape *shape, const struct broker *broker, struct ou
 		return false;
 	gint64 took = g_get_monotonic_time() - start;
 
-	/* The layout goes on placing them after they are ready, which is part of the cost. */
+	/*
+	 * The layout keeps improving their trees after they are ready, which is part of the cost.
+	 */
 	g_usleep(SETTLING_SECONDS * G_USEC_PER_SEC);
 	*outcome = (struct outcome){
 		.wall_seconds = (double)took / G_TIME_SPAN_SECOND,

@@ -25,7 +25,7 @@ struct load_run {
 	struct checker *checker;
 	struct prices *prices;
 	GString *text;
-	unsigned probe_stride; /* every so many subscribers follow the probe */
+	unsigned probe_stride; /* every Nth subscriber follows the probe */
 	size_t *probes_seen;   /* for each subscriber */
 	GArray *probe_times;
 	GArray *latencies;
@@ -137,7 +137,10 @@ static size_t probes_in_flight(const struct load_run *run)
 	return run->probe_times->len - least;
 }
 
-/* Unpaced, the window opens as updates arrive, or a slow server would take minutes to drain. */
+/*
+ * Without a set rate, the window starts small and grows as probes arrive. A full window from the
+ * start would take a slow server minutes to drain.
+ */
 static bool has_room(const struct load_run *run, size_t window)
 {
 	size_t in_flight = probes_in_flight(run), arrived = run->probe_times->len - in_flight;
@@ -249,7 +252,9 @@ static void measure_publishing(struct load_run *run, struct outcome *outcome)
 	outcome->p99_milliseconds = (double)percentile_99(latencies) / G_TIME_SPAN_MILLISECOND;
 }
 
-/* The probe has an ordinary item's subscribers, unless that would outweigh what is being filtered.
+/*
+ * The probe has as many subscribers as an ordinary item. Where tolerances filter out most updates
+ * it has fewer, so that its deliveries do not dominate the cost.
  */
 static unsigned probe_stride(const struct shape *shape)
 {

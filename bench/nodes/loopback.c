@@ -30,7 +30,10 @@ bool loopback_open(struct loopback *connection, int port, SSL_CTX *tls, GError *
 	return g_unix_set_fd_nonblocking(connection->socket, TRUE, error);
 }
 
-/* By a reset, or thousands of ports would be left waiting, and the next run short of them. */
+/*
+ * Closes with a reset. A normal close would leave thousands of ports in TIME_WAIT, and the next run
+ * would be short of them.
+ */
 void loopback_close(struct loopback *connection)
 {
 	struct linger reset = {.l_onoff = 1};

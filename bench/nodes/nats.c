@@ -45,7 +45,7 @@ static const char *read_message(const char *start, const char *payload, const ch
 	return next <= end ? next : NULL;
 }
 
-/* No run lasts long enough for the server to mind that its PINGs go unanswered. */
+/* The server's PINGs go unanswered, since every run ends before the server would disconnect. */
 static const char *nats_read(const char *start, const char *end, struct frame *frame)
 {
 	const char *last = memchr(start, '\n', (size_t)(end - start));

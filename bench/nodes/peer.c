@@ -4,7 +4,10 @@
 
 #define REDIS_SCRIPT "exec \"$0\" --bind 127.0.0.1 --port $1 --dir \"$2\" --maxclients 11000 >&2"
 
-/* Mosquitto stays root under root, since a change of user would let it outlive the benchmark. */
+/*
+ * Mosquitto is told not to drop root: a change of user clears the signal that kills it when the
+ * benchmark ends.
+ */
 static const struct peer_kind kinds[] = {
 	{"redis-server", "Redis", &resp_protocol, "--version", REDIS_SCRIPT},
 	{"valkey-server", "Valkey", &resp_protocol, "--version", REDIS_SCRIPT},

@@ -43,7 +43,7 @@ static bool replace_repository(struct soak *soak, GError **error)
 	guint number = (guint)g_rand_int_range(soak->random, LASTING_NODES, REPOSITORIES + 1);
 	struct process *leaver = cluster_node(soak->cluster, number);
 
-	/* Killing it would hide that it had crashed already. */
+	/* Check first that the node still answers, since killing it would hide an earlier crash. */
 	json_object_put(counters_of_node(soak->loop, leaver));
 	if (!loop_check(soak->loop, NULL))
 		return process_explain_failure(leaver, error);

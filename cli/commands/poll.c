@@ -26,7 +26,7 @@ static void read_intervals(const struct arguments *arguments, struct poller_opti
 	nanos shortest = arguments_duration(arguments, "min-interval");
 	nanos longest = arguments_duration(arguments, "max-interval");
 
-	/* A default gives way to what the user chose. */
+	/* If only one limit was given, the other's default is moved so as not to contradict it. */
 	poller->shortest_interval =
 		arguments_given(arguments, "min-interval") ? shortest : MIN(shortest, longest);
 	poller->longest_interval =

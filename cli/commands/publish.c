@@ -20,7 +20,7 @@ struct input {
 	char bytes[LONGEST_LINE + 1]; /* with room to end a last line that has no newline */
 };
 
-/* Of such input every line would be bad, and none would tell the real cause. */
+/* Refuses input in a form that would make every line fail, with errors that hide the cause. */
 static bool check_first_line(struct span text, GError **error)
 {
 	if (text.length >= 2 &&
@@ -88,7 +88,10 @@ static bool read_more(struct input *input, GError **error)
 	return take_lines(input, error);
 }
 
-/* What one read brings goes out in one write, so a trickle is prompt and a flood is batched. */
+/*
+ * All the lines of one read are sent in one write, so slow input goes out at once and fast input is
+ * batched.
+ */
 static bool publish_input(struct publisher *publisher, GError **error)
 {
 	struct input *input = &(struct input){.publisher = publisher};

@@ -9,7 +9,10 @@ static const struct command_option report_options[] = {
 	{0},
 };
 
-/* All but the first pass on to each simulation, unless an experiment varies them. */
+/*
+ * Every list but the first is passed on to each simulation. An experiment overrides the options
+ * that it varies.
+ */
 static const struct command_option *const option_lists[] = {
 	report_options,    model_options, generated_scenario_options,
 	synthetic_options, trace_options, NULL};

@@ -59,7 +59,10 @@ static void print_json(struct printer *printer, const struct nearcast_update *up
 	g_string_append_c(printer->text, '\n');
 }
 
-/* The normal form is sorted, but first values are old, and items take different paths. */
+/*
+ * A recorded trace must be in order of time, but updates may not be: first values carry old times,
+ * and items arrive by different paths. So a row is never dated before the previous one.
+ */
 static void print_row(struct printer *printer, const struct nearcast_update *update)
 {
 	struct reading reading = reading_of(update);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Within what a tolerance can express. */
+/* Steps are clamped to the range that a tolerance can express. */
 #define SMALLEST_STEP 1e-17
 #define LARGEST_STEP 1e17
 
@@ -42,7 +42,7 @@ static GArray *sorted_moves(const struct recording *trace)
 	return moves;
 }
 
-/* An item that never changes has a step of 1, which suits it as well as any other. */
+/* Each item's step: the median size of its changes, or 1 if it never changes. */
 static double *item_steps(const struct recording *trace)
 {
 	g_autoptr(GArray) sorted = sorted_moves(trace);

@@ -1,26 +1,27 @@
 #include "lab/live/clients.h"
 
-struct seat {
+/* The context of one copy's subscription. Its index in the array is the copy's number. */
+struct copy_context {
 	struct live_clients *clients;
 };
 
 struct live_clients {
 	struct loop *loop;
 	struct fidelity *meter;
-	GPtrArray *clients;
-	struct seat *seats; /* one for each copy, so that a delivery finds its number */
+	GPtrArray *connections;
+	struct copy_context *contexts; /* one for each copy */
 	uint64_t deliveries;
 };
 
 static void on_update(void *context, const struct nearcast_update *update)
 {
-	struct seat *seat = context;
-	struct live_clients *clients = seat->clients;
+	struct copy_context *copy = context;
+	struct live_clients *clients = copy->clients;
 	struct value value;
 
 	clients->deliveries++;
 	if (value_parse(&value, update->value, update->value_length, NULL))
-		fidelity_note_copy(clients->meter, (size_t)(seat - clients->seats), &value,
+		fidelity_note_copy(clients->meter, (size_t)(copy - clients->contexts), &value,
 		                   loop_now());
 	else
 		loop_fail(clients->loop, "a node delivered something that is not a value");
@@ -35,23 +36,23 @@ struct live_clients *live_clients_open(const struct client_plan *client_plan,
 	*clients = (struct live_clients){
 		.loop = loop,
 		.meter = meter,
-		.clients = g_ptr_array_new_with_free_func((GDestroyNotify)nearcast_free),
-		.seats = g_new(struct seat, client_plan->copies->len),
+		.connections = g_ptr_array_new_with_free_func((GDestroyNotify)nearcast_free),
+		.contexts = g_new(struct copy_context, client_plan->copies->len),
 	};
 	for (size_t client = 0; client < client_plan->nodes->len && loop_check(loop, NULL);
 	     client++)
 		g_ptr_array_add(
-			clients->clients,
+			clients->connections,
 			loop_connect(loop,
 		                     cluster_node(cluster, client_plan_node(client_plan, client))));
 	for (size_t i = 0; i < client_plan->copies->len && loop_check(loop, NULL); i++) {
 		const struct planned_copy *planned = client_plan_copy(client_plan, i);
-		struct nearcast *client = clients->clients->pdata[planned->client];
+		struct nearcast *client = clients->connections->pdata[planned->client];
 
 		fidelity_add_copy(meter, planned->client, planned->item, &planned->tolerance);
-		clients->seats[i].clients = clients;
+		clients->contexts[i].clients = clients;
 		if (nearcast_subscribe(client, planned->subscription, on_update,
-		                       &clients->seats[i]))
+		                       &clients->contexts[i]))
 			loop_fail(loop, nearcast_error(client));
 	}
 	return clients;
@@ -59,8 +60,8 @@ struct live_clients *live_clients_open(const struct client_plan *client_plan,
 
 void live_clients_close(struct live_clients *clients)
 {
-	g_ptr_array_unref(clients->clients);
-	g_free(clients->seats);
+	g_ptr_array_unref(clients->connections);
+	g_free(clients->contexts);
 	g_free(clients);
 }
 

@@ -19,7 +19,7 @@ json_object *counters_of_node(struct loop *loop, const struct process *node)
 	return status;
 }
 
-/* The caller puts it. */
+/* The load that a node reports of itself. The caller releases it with json_object_put(). */
 static json_object *own_load(struct loop *loop, const struct process *node)
 {
 	g_autoptr(json_object) status = counters_of_node(loop, node);

@@ -13,7 +13,9 @@ struct overlay_counters {
 	uint64_t deliveries;
 };
 
-/* The node's status, which the caller puts. Failures, here and below, go to the loop. */
+/*
+ * The node's status, for the caller to json_object_put(). Failures, here and below, go to the loop.
+ */
 json_object *counters_of_node(struct loop *loop, const struct process *node);
 
 /* The source's status, with each node's load as it is now rather than as last reported. */

@@ -17,7 +17,10 @@ static size_t count_violations(const void *meter)
 	return fidelity_violations(meter);
 }
 
-/* Under a cost model, every row may still be waiting for every repository. */
+/*
+ * With a send cost, the backlog at the end may be as large as every row for every repository, so
+ * the wait allows for that many sends.
+ */
 static nanos drain_patience(const struct live_plan *plan)
 {
 	double sends = (double)plan->trace->row_count * plan->repositories;
@@ -47,8 +50,8 @@ static void measure(const struct live_plan *plan, const struct cluster *cluster,
 	live_clients_close(clients);
 }
 
-static bool perform(const struct live_plan *plan, const struct cluster *cluster, struct loop *loop,
-                    struct live_result *result, GError **error)
+static bool play_and_measure(const struct live_plan *plan, const struct cluster *cluster,
+                             struct loop *loop, struct live_result *result, GError **error)
 {
 	const struct process *source = cluster_node(cluster, SCENARIO_SOURCE);
 	const struct player player = {
@@ -75,7 +78,7 @@ bool live_run(const struct live_plan *plan, struct live_result *result, GError *
 
 	*result = (struct live_result){
 		.meter = fidelity_new(plan->client_plan->nodes->len, plan->trace->items->len)};
-	bool has_finished = cluster && perform(plan, cluster, loop, result, error);
+	bool has_finished = cluster && play_and_measure(plan, cluster, loop, result, error);
 
 	loop_free(loop);
 	g_clear_pointer(&cluster, cluster_free);

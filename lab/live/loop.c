@@ -5,7 +5,10 @@
 
 #include <signal.h>
 
-/* Generous, because a run may well overload the machine, and no other node is to be tried. */
+/*
+ * Clients wait long for their node, because a run may overload the machine and they have no other
+ * node to try.
+ */
 enum { CLIENT_PATIENCE_MILLISECONDS = 60000 };
 
 struct loop {
@@ -37,7 +40,10 @@ static void on_signal(evutil_socket_t signal, short events, void *loop)
 	loop_fail(loop, "interrupted");
 }
 
-/* Its clients may have noticed first, but the child has more to tell. */
+/*
+ * A child's clients may report a lost connection first. The child's status and log explain more, so
+ * they replace that failure.
+ */
 static void on_child_end(evutil_socket_t output, short events, void *context)
 {
 	struct loop *loop = context;

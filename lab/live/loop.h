@@ -9,7 +9,7 @@ struct loop;
 
 /* SIGINT, SIGTERM and SIGHUP become failures, so that the caller can clear up. */
 struct loop *loop_new(void);
-/* After the clients that it made, and before the children that it watches. */
+/* Free the loop after the clients that it made, and before the children that it watches. */
 void loop_free(struct loop *loop);
 
 /* The one clock that publishing and deliveries are both timed on. */
@@ -20,7 +20,7 @@ void loop_watch(struct loop *loop, struct process *child);
 
 /* A client that the loop drives. Any refusal, or the loss of its node, is a failure. */
 struct nearcast *loop_connect(struct loop *loop, const struct process *node);
-/* One that moves to another node instead, as clients do by default. */
+/* A client that moves to another node when it loses its own, as clients do by default. */
 struct nearcast *loop_connect_roaming(struct loop *loop, const struct process *node);
 
 /* Only the first failure is kept. Returns false. */
@@ -28,7 +28,10 @@ bool loop_fail(struct loop *loop, const char *cause);
 
 /* These return false after a failure. */
 bool loop_check(const struct loop *loop, GError **error);
-/* The same, once a node that is dying has had a moment to show itself as the cause. */
+/*
+ * Like loop_check(), but after a failure it first waits a moment, in case a dying node turns out to
+ * be the cause.
+ */
 bool loop_conclude(struct loop *loop, GError **error);
 /* Handles the next events, waiting for some until `limit` at most. */
 bool loop_turn(struct loop *loop, nanos limit);

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-/* The wait for a value that is sent but not yet taken counts as loss, so few are let wait. */
+/*
+ * A value counts as changed from when it is sent, so any wait for the source to take it counts as
+ * loss. This limit keeps that wait short.
+ */
 enum { MAX_UNCONFIRMED = 256 };
 
 #define LONGEST_WAIT (100 * MILLISECOND)
@@ -43,7 +46,10 @@ static nanos offset_of(const struct player *player, size_t row)
 	return (nanos)((double)(rows[row].time - rows[0].time) / player->speed);
 }
 
-/* The meter slices its period as it goes, so it needs the best guess at the end all along. */
+/*
+ * The meter fills in its timeline during the run, so it needs a current estimate of when the run
+ * will end.
+ */
 static void revise_period(const struct player *player, nanos start, size_t next_row)
 {
 	size_t rows = player->trace->row_count;

@@ -1,4 +1,4 @@
-/* What a live run found, as figures and tables. The caller puts each. */
+/* What a live run found, as figures and tables. The caller releases each with json_object_put(). */
 #pragma once
 
 #include "lab/live/live.h"

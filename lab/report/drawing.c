@@ -26,7 +26,7 @@ struct spot {
 	struct spot *parent;
 	unsigned level;
 	unsigned leaves;
-	double slice_start; /* in leaves; moves on as its children take their parts */
+	double slice_start; /* in leaves; advances as each child takes its part */
 	double x;
 	double y;
 };

@@ -27,7 +27,7 @@ static const char *line_name(const struct study *study, struct line line)
 	return row_text(line_row(line, 0), study->line_key);
 }
 
-/* Past the last line comes an empty one. */
+/* The line that starts at row `first`. It is empty if `first` is past the last row. */
 static struct line line_at(const struct study *study, json_object *results, size_t first)
 {
 	struct line line = {results, first, first};
@@ -71,7 +71,7 @@ static double ratio_at(struct line first, struct line second, size_t i, const ch
 	return row_number(line_row(second, i), key) / fmax(row_number(line_row(first, i), key), 1);
 }
 
-/* How the second line of the results compares with the first, at the least and at the most. */
+/* Describes the least and the greatest ratio of the second line of results to the first. */
 static void find_ratios(const struct study *study, json_object *results, GString *finding)
 {
 	struct line first = line_at(study, results, 0), second = line_at(study, results, first.end);

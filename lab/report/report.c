@@ -6,7 +6,7 @@
 
 enum { LONGEST_OPEN_TABLE = 8 };
 
-/* Plots and drawings take their looks from here. The colours suit colour-blind readers. */
+/* The style sheet, which plots and drawings use too. Its colours suit colour-blind readers. */
 static const char style[] =
 	":root{color-scheme:light dark;--ink:#1c2430;--soft:#566173;--rule:#e1e5ec;--page:#f6f7f9;"
 	"--card:#fff}\n"

@@ -15,7 +15,7 @@ static bool read_duration(json_object *row, const char *key, nanos *duration)
 	       duration_parse(text, strlen(text), duration, NULL);
 }
 
-/* NAN for a word. */
+/* The cell as a position on an axis, or NAN if it is neither a number nor a duration. */
 static double coordinate(json_object *row, const char *key)
 {
 	json_object *cell = json_object_object_get(row, key);

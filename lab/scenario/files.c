@@ -88,7 +88,7 @@ static bool read_delay(struct reader *reader, const struct span *cells, GError *
 	return true;
 }
 
-/* Spells it as a subscription would. */
+/* Returns the cell's tolerance as a subscription would spell it. */
 static char *read_tolerance(const struct reader *reader, struct span cell, GError **error)
 {
 	bool is_percent = cell.length > 0 && cell.bytes[cell.length - 1] == '%';
@@ -162,7 +162,7 @@ static const struct file_format delays_format = {
 static const struct file_format interests_format = {
 	"interests.csv", {"repository", "item", "tolerance"}, read_interest, write_interests};
 
-/* That of the first number in which it cannot be mistaken. */
+/* The column's decimal mark, taken from the first number in which it is unambiguous. */
 static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 {
 	struct number_form form;

@@ -5,7 +5,7 @@
 
 enum { ROUTERS_PER_NODE = 6 };
 
-/* Each part draws from its own stream, so that changing one leaves the other as it was. */
+/* Delays and interests have separate random streams, so changing one does not change the other. */
 enum { STREAM_DELAYS, STREAM_INTERESTS };
 
 struct wire {
@@ -20,7 +20,7 @@ struct router {
 	bool is_in_frontier;
 };
 
-/* The routers that have come nearer since their wires were last followed. */
+/* The routers whose distance has fallen since their wires were last followed. */
 STAILQ_HEAD(frontier, router);
 
 static GRand *stream_new(uint32_t seed, uint32_t stream)
@@ -28,7 +28,10 @@ static GRand *stream_new(uint32_t seed, uint32_t stream)
 	return g_rand_new_with_seed_array((uint32_t[]){seed, stream}, 2);
 }
 
-/* Pareto, with a least of 2 ms and a mean of 15 ms before it is cut off at 200 ms. */
+/*
+ * The delay is Pareto-distributed, with a minimum of 2 ms and a mean of 15 ms, and is then capped
+ * at 200 ms.
+ */
 static struct wire random_wire(GRand *random, struct router *routers, unsigned count)
 {
 	double milliseconds = fmin(2 * pow(1 - g_rand_double(random), -13.0 / 15), 200);
@@ -88,7 +91,7 @@ static void measure_distances(struct router *routers, unsigned count, struct wir
 	}
 }
 
-/* To whole microseconds, which is how delays.csv keeps them. */
+/* Rounds to whole microseconds, as delays.csv does, so that a saved scenario runs the same. */
 static void scale_delays(struct scenario *scenario, double factor)
 {
 	for (unsigned a = 0; a < scenario->names->len; a++)

@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-/* Longer than any wait between attempts to reconnect. */
+/* Quiet for this long means settled: it exceeds any wait between attempts to reconnect. */
 #define SETTLING_PAUSE (10 * SECOND)
-/* Bounds each wait for quiet, in case that never comes. */
+/* The longest wait for quiet, since an overlay may never become quiet. */
 #define PATIENCE (600 * SECOND)
 
 enum { ROWS_PER_PROGRESS = 1024 };
 
 /* What the nodes have counted since they started. */
-struct tally {
+struct totals {
 	struct node_stats all;
 	uint64_t source_checks;
 };
@@ -24,18 +24,18 @@ struct simulation {
 	struct workload workload;
 	struct testbed *testbed;
 	struct traffic_meter traffic;
-	struct tally before, after; /* it plays the trace */
+	struct totals before, after; /* when the trace starts and when it ends */
 	size_t settled_violations;
 };
 
 /* A fault begins or ends. */
-struct turn {
+struct fault_event {
 	struct agenda_event event;
 	const struct fault *fault;
 	void (*apply)(struct testbed *testbed, const struct fault *fault);
 };
 
-static struct tally tally_of(const struct testbed *testbed)
+static struct totals totals_of(const struct testbed *testbed)
 {
 	struct node_stats sum = {0};
 	uint64_t source_checks = 0;
@@ -52,10 +52,13 @@ static struct tally tally_of(const struct testbed *testbed)
 		sum.repairs += stats.repairs;
 		sum.staleness += stats.staleness;
 	}
-	return (struct tally){sum, source_checks};
+	return (struct totals){sum, source_checks};
 }
 
-/* A node that has more to send is silent for one send cost at most. */
+/*
+ * The send cost is added to the pause, because a node with a backlog is silent for that long
+ * between sends.
+ */
 static void await_quiet(const struct simulation *simulation, nanos pause, nanos patience)
 {
 	struct network *network = simulation->testbed->network;
@@ -91,55 +94,59 @@ static bool warm_up(struct simulation *simulation, GError **error)
 	return true;
 }
 
-static struct turn *schedule_faults(const struct simulation *simulation, struct agenda *agenda)
+static struct fault_event *schedule_faults(const struct simulation *simulation,
+                                           struct agenda *agenda)
 {
 	const GArray *faults = simulation->workload.faults;
-	struct turn *turns = g_new(struct turn, 2 * faults->len);
+	struct fault_event *events = g_new(struct fault_event, 2 * faults->len);
 	nanos start = simulation->traffic.start;
 
 	for (size_t i = 0; i < faults->len; i++) {
 		const struct fault *fault = &g_array_index(faults, struct fault, i);
-		struct turn *begin = &turns[2 * i], *end = begin + 1;
+		struct fault_event *begin = &events[2 * i], *end = begin + 1;
 
-		*begin = (struct turn){.fault = fault, .apply = testbed_begin_fault};
-		*end = (struct turn){.fault = fault, .apply = testbed_end_fault};
+		*begin = (struct fault_event){.fault = fault, .apply = testbed_begin_fault};
+		*end = (struct fault_event){.fault = fault, .apply = testbed_end_fault};
 		agenda_set(agenda, &begin->event, start + fault->start);
 		agenda_set(agenda, &end->event, fault->end == NEVER ? NEVER : start + fault->end);
 	}
-	return turns;
+	return events;
 }
 
-static void take_turn(struct testbed *testbed, struct agenda *faults)
+static void apply_next_fault(struct testbed *testbed, struct agenda *faults)
 {
-	const struct turn *turn = OWNER_OF(agenda_take(faults), struct turn, event);
+	const struct fault_event *next = OWNER_OF(agenda_take(faults), struct fault_event, event);
 
-	turn->apply(testbed, turn->fault);
+	next->apply(testbed, next->fault);
 }
 
 static void run_until(struct testbed *testbed, struct agenda *faults, nanos time)
 {
 	while (agenda_next_time(faults) <= time) {
 		network_run_until(testbed->network, agenda_next_time(faults));
-		take_turn(testbed, faults);
+		apply_next_fault(testbed, faults);
 	}
 	network_run_until(testbed->network, time);
 }
 
-/* Once the period is over, so that only a fault with no end keeps the overlay from settling. */
+/*
+ * Runs the fault events that are still to come, just after the measured period. Then only a fault
+ * with no end can keep the overlay from settling.
+ */
 static void end_faults_early(struct testbed *testbed, struct agenda *faults)
 {
 	network_run_until(testbed->network, network_now(testbed->network) + 1);
 	while (agenda_next_time(faults) != NEVER)
-		take_turn(testbed, faults);
+		apply_next_fault(testbed, faults);
 }
 
 static void play(struct simulation *simulation)
 {
 	const struct recording *recording = simulation->workload.recording;
 	struct agenda faults = {0};
-	g_autofree struct turn *turns = schedule_faults(simulation, &faults);
+	g_autofree struct fault_event *events = schedule_faults(simulation, &faults);
 
-	simulation->before = tally_of(simulation->testbed);
+	simulation->before = totals_of(simulation->testbed);
 	for (size_t i = 0; i < recording->row_count; i++) {
 		const struct recorded_row *row = &recording->rows[i];
 
@@ -149,7 +156,7 @@ static void play(struct simulation *simulation)
 		if (simulation->plan.progress && i % ROWS_PER_PROGRESS == 0)
 			simulation->plan.progress((double)i / (double)recording->row_count);
 	}
-	simulation->after = tally_of(simulation->testbed);
+	simulation->after = totals_of(simulation->testbed);
 	end_faults_early(simulation->testbed, &faults);
 	agenda_clear(&faults);
 }
@@ -169,7 +176,10 @@ static void measure(struct simulation *simulation)
 	fidelity_set_period(testbed->fidelity, start, start + length);
 	play(simulation);
 
-	/* Without faults, nothing but a backlog can keep the overlay busy for long. */
+	/*
+	 * Without faults, only a backlog keeps the overlay busy. A backlog always drains, so it is
+	 * given much longer.
+	 */
 	await_quiet(simulation, SETTLING_PAUSE,
 	            workload->faults->len > 0 ? PATIENCE : 1000 * PATIENCE);
 	simulation->settled_violations = fidelity_violations(testbed->fidelity);

@@ -53,8 +53,8 @@ static void socket_enqueue(struct sim_socket *socket, struct packet *packet)
 		sim_socket_schedule(socket);
 }
 
-static void socket_tell(const struct sim_socket *to, const struct packet *packet,
-                        void (*hook)(void *, const struct journey *))
+static void socket_call_hook(const struct sim_socket *to, const struct packet *packet,
+                             void (*hook)(void *, const struct journey *))
 {
 	const struct network *network = to->machine->network;
 
@@ -69,7 +69,7 @@ static void socket_discard(const struct sim_socket *socket, struct packet *packe
 {
 	struct network *network = socket->machine->network;
 
-	socket_tell(socket, packet, network->hooks.discarded);
+	socket_call_hook(socket, packet, network->hooks.discarded);
 	STAILQ_INSERT_HEAD(&network->spare_packets, packet, in_queue);
 }
 
@@ -117,7 +117,7 @@ bool sim_socket_send(void *transport, const struct message *message)
 		network_packet(network, PACKET_MESSAGE, cost + socket_delay(socket));
 
 	packet_fill(packet, message);
-	socket_tell(socket->peer, packet, network->hooks.sent);
+	socket_call_hook(socket->peer, packet, network->hooks.sent);
 	if (socket->peer->is_shut)
 		socket_discard(socket->peer, packet);
 	else
@@ -130,7 +130,7 @@ static void socket_deliver(struct sim_socket *socket, const struct packet *packe
 {
 	struct site *site = &socket->machine->site;
 
-	socket_tell(socket, packet, socket->machine->network->hooks.arrived);
+	socket_call_hook(socket, packet, socket->machine->network->hooks.arrived);
 	if (!socket->link)
 		socket->link = link_accept(site->node, socket);
 	link_receive(socket->link, &packet->message);
@@ -181,7 +181,7 @@ struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *o
 	struct sim_socket *sockets = g_new(struct sim_socket, 2);
 	bool is_refused = !other || other->site.is_dead;
 
-	/* Where no node has ever been, the caller's own machine does the refusing. */
+	/* An unknown address has no machine, so the far end is put on the caller's machine. */
 	socket_init(&sockets[0], machine, &sockets[1], machine->site.is_dead);
 	socket_init(&sockets[1], other ? other : machine, &sockets[0],
 	            is_refused || machine->site.is_dead);

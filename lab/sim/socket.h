@@ -46,13 +46,13 @@ struct network {
 /* The caller's end of a new connection, which is refused if `other` is dead or NULL. */
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
                                       struct link *link);
-/* These two are for a node's host. */
+/* The `send` and `close` of a node's host. */
 bool sim_socket_send(void *transport, const struct message *message);
 void sim_socket_close(void *transport);
 
-/* Ends its traffic. It lasts while either node has a link on the connection. */
+/* Stops the socket's traffic. The pair is freed once both are shut and neither has a link. */
 void sim_socket_shut(struct sim_socket *socket);
 /* Call when a fault may have begun or ceased to hold up what comes in. */
 void sim_socket_schedule(struct sim_socket *socket);
-/* Has its node told that it may send again, if it was held back and no longer need be. */
+/* Tells the socket's node that it may send again, if it was paused and is no longer choked. */
 void sim_socket_resume(struct sim_socket *socket);

@@ -2,16 +2,22 @@
 
 #include "core/clients/subscriber.h"
 
-/* All delays are known up to here. Beyond it, measuring them all would outweigh the run. */
+/*
+ * A newcomer measures its delay to this many members at most. In a larger overlay, measuring every
+ * pair would take longer than the run itself.
+ */
 enum { MOST_FIRST_PROBES = 256 };
 
-/* One interest: a client that asks for the tolerance, and sees all that its repository holds. */
+/*
+ * The client for one interest. It subscribes at the interest's tolerance, but is shown every value
+ * that its repository holds, so that the meter measures the repository's copy.
+ */
 struct mirror {
 	struct subscriber subscriber;
 	struct testbed *testbed;
 };
 
-/* A node of the scenario, through all its lives. */
+/* A node of the scenario. It outlasts restarts, each of which gives it a new site. */
 struct participant {
 	struct testbed *testbed;
 	unsigned node;
@@ -19,7 +25,7 @@ struct participant {
 	size_t first_interest;
 	size_t interest_count;
 	unsigned deaths;  /* faults that keep it dead at present */
-	unsigned freezes; /* and frozen */
+	unsigned freezes; /* faults that keep it frozen at present */
 	GSList *sides;    /* of the partitions that it is in, the latest first */
 };
 

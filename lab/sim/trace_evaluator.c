@@ -11,8 +11,8 @@ struct recorded_item {
 
 struct definition {
 	char *name;
-	struct value
-		opening; /* from before the first row; written unless that instant changes it */
+	/* Its value before the first row. It is written only if the first instant leaves it so. */
+	struct value initial;
 	bool has_begun;
 };
 
@@ -54,7 +54,7 @@ static void take_result(void *context, void *owner, const struct value *value)
 	struct trace_evaluator *evaluator = context;
 	struct definition *definition = owner;
 
-	definition->opening = evaluator->writer ? value_nan : *value;
+	definition->initial = evaluator->writer ? value_nan : *value;
 	definition->has_begun |= evaluator->writer && value_is_number(value);
 	if (definition->has_begun)
 		trace_writer_add(evaluator->writer, evaluator->now, span_of(definition->name),
@@ -110,22 +110,22 @@ bool trace_evaluator_define(struct trace_evaluator *evaluator, struct span name,
 	                      error);
 }
 
-static void write_openings(struct trace_evaluator *evaluator)
+static void write_initial_values(struct trace_evaluator *evaluator)
 {
 	for (guint i = 0; i < evaluator->definitions->len; i++) {
 		struct definition *definition = evaluator->definitions->pdata[i];
-		struct value opening = definition->opening;
+		struct value initial = definition->initial;
 
-		if (value_is_number(&opening))
-			take_result(evaluator, definition, &opening);
+		if (value_is_number(&initial))
+			take_result(evaluator, definition, &initial);
 	}
 }
 
-/* Windows change by themselves between rows, each at its own time. */
+/* Windows change between rows as old values leave them, so timers run at their own times. */
 static void pass_time(struct trace_evaluator *evaluator, nanos until)
 {
 	if (evaluator->now == trace_extent(evaluator->trace).first)
-		write_openings(evaluator);
+		write_initial_values(evaluator);
 	while (queries_deadline(evaluator->queries) < until) {
 		evaluator->now = MAX(evaluator->now, queries_deadline(evaluator->queries));
 		queries_advance(evaluator->queries, evaluator->now);

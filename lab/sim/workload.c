@@ -1,6 +1,9 @@
 #include "lab/sim/workload.h"
 
-/* Faults bring heartbeats, whose cost follows the run's length, however few rows it has. */
+/*
+ * A run with faults has heartbeats, so its work grows with repositories times seconds, even if the
+ * trace has few rows.
+ */
 #define MOST_REPOSITORY_SECONDS 1e8
 
 static bool provide_recording(struct workload *workload, const struct trace_recipe *recipe,
