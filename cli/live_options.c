@@ -172,7 +172,7 @@ static struct client_plan *plan_clients(struct live_setup *setup, const char *fo
 	if (!folder)
 		return client_plan_generate(&setup->recipe, setup->trace);
 	setup->scenario = scenario_read(folder, error);
-	if (!setup->scenario || !workload_check_items(setup->scenario, setup->trace, error))
+	if (!setup->scenario || !scenario_check_items(setup->scenario, setup->trace, error))
 		return NULL;
 	setup->recipe.repositories = setup->scenario->names->len - 1;
 	if (setup->recipe.repositories <= MAX_LIVE_REPOSITORIES)

@@ -4,17 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void html_append(GString *out, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
-
-	va_end(arguments);
-	g_string_append(out, markup);
-}
-
 static bool cannot_write(const char *path, GError **error)
 {
 	return error_set(error, "cannot write %s: %s", quote(path).text, g_strerror(errno));

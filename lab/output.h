@@ -1,12 +1,9 @@
-/* Writing results: users' text stays text, and no failed write goes unnoticed. */
+/* Writing results to files, so that no failed write goes unnoticed. */
 #pragma once
 
 #include "common/error.h"
 
 #include <stdio.h>
-
-/* Like g_string_append_printf(), but escapes the arguments for HTML or SVG. */
-void html_append(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /*
  * Before the work begins: refuses a path that cannot be written, or that is one of the `inputs`,

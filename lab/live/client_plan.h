@@ -7,6 +7,7 @@
 /* Tolerances are judged in steps: the median size of the item's changes. */
 enum { STRINGENT_STEPS = 5, LENIENT_STEPS = 25 };
 
+/* One item that one client follows. */
 struct planned_copy {
 	unsigned client;
 	size_t item;

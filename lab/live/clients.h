@@ -1,4 +1,4 @@
-/* A plan's clients, connected to live nodes, with a meter on every copy that they keep. */
+/* The clients of a plan, connected to live nodes, with a meter on every copy that they keep. */
 #pragma once
 
 #include "lab/fidelity.h"
@@ -8,8 +8,7 @@
 
 struct live_clients;
 
-/* Adds a copy to the meter for each planned copy, under the same number. Failures go to the loop.
- */
+/* Adds each planned copy to the meter, under the same number. Failures go to the loop. */
 struct live_clients *live_clients_open(const struct client_plan *client_plan,
                                        const struct cluster *cluster, struct loop *loop,
                                        struct fidelity *meter);

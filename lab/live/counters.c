@@ -45,7 +45,7 @@ json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluste
 	return status;
 }
 
-static struct overlay_counters census_counters(struct loop *loop, const struct cluster *cluster)
+static struct overlay_counters sum_counters(struct loop *loop, const struct cluster *cluster)
 {
 	struct overlay_counters counters = {0};
 
@@ -62,11 +62,11 @@ static struct overlay_counters census_counters(struct loop *loop, const struct c
 struct overlay_counters counters_await_drain(struct loop *loop, const struct cluster *cluster,
                                              const struct drain *drain)
 {
-	struct overlay_counters before = census_counters(loop, cluster);
+	struct overlay_counters before = sum_counters(loop, cluster);
 	nanos start = loop_now(), silent_since = start;
 
 	while (loop_run_until(loop, loop_now() + SHORTEST_SILENCE + 2 * drain->longest_hop)) {
-		struct overlay_counters after = census_counters(loop, cluster);
+		struct overlay_counters after = sum_counters(loop, cluster);
 
 		if (memcmp(&before, &after, sizeof(after)) != 0)
 			silent_since = loop_now();

@@ -27,7 +27,7 @@ struct live_plan {
 
 /* The counts leave out each item's first value, which is in place before the clock starts. */
 struct live_result {
-	struct fidelity *meter; /* has a copy for each planned copy, under the same number */
+	struct fidelity *meter; /* has each planned copy, under the same number */
 	json_object *overlay;   /* the source's status at the end */
 	nanos took;
 	uint64_t messages;

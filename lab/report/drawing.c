@@ -1,6 +1,6 @@
 #include "lab/report/drawing.h"
 
-#include "lab/output.h"
+#include "lab/report/html.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 #include "lab/report/plot.h"
 
-#include "lab/output.h"
+#include "lab/report/html.h"
 
 #include <math.h>
 

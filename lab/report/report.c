@@ -1,6 +1,7 @@
 #include "lab/report/report.h"
 
 #include "lab/output.h"
+#include "lab/report/html.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "lab/report/results.h"
 
 #include "formats/csv/table.h"
-#include "lab/output.h"
+#include "lab/report/html.h"
 
 #include <math.h>
 

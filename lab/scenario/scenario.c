@@ -81,3 +81,22 @@ void scenario_set_delay(struct scenario *scenario, unsigned a, unsigned b, nanos
 {
 	*delay_between(scenario, a, b) = delay;
 }
+
+bool scenario_check_items(const struct scenario *scenario, const struct recording *recording,
+                          GError **error)
+{
+	for (size_t i = 0; i < scenario->interests->len; i++) {
+		const struct interest *interest = scenario_interest(scenario, i);
+
+		if (!recording_find(recording, interest->item, &(size_t){0}))
+			return error_set(
+				error,
+				"%s wants %s, which is not in the trace; use the trace that "
+				"the scenario was made for, or take the row out of "
+				"interests.csv",
+				quote(scenario->names->pdata[interest->node]).text,
+				quote(interest->item).text);
+	}
+	return scenario->interests->len > 0 ||
+	       error_set(error, "no repository wants any item, so there is nothing to measure");
+}

@@ -3,6 +3,7 @@
 
 #include "base/nanos.h"
 #include "core/value/tolerance.h"
+#include "lab/recording.h"
 
 enum { SCENARIO_SOURCE = 0, SCENARIO_MAX_REPOSITORIES = 5000, SCENARIO_MAX_INTERESTS = 4000000 };
 
@@ -54,6 +55,9 @@ unsigned scenario_add_node(struct scenario *scenario, const char *name);
 bool scenario_find(const struct scenario *scenario, const char *name, unsigned *node);
 bool scenario_add_interest(struct scenario *scenario, unsigned node, const char *item,
                            const char *tolerance, GError **error);
+/* Checks that something is wanted, and nothing that the trace lacks. */
+bool scenario_check_items(const struct scenario *scenario, const struct recording *recording,
+                          GError **error);
 
 /* One way, and the same in both directions. */
 nanos scenario_delay(const struct scenario *scenario, unsigned a, unsigned b);

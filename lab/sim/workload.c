@@ -70,25 +70,6 @@ static bool provide_faults(struct workload *workload, const struct workload_reci
 	return workload->faults->len == 0 || check_heartbeats(workload, error);
 }
 
-bool workload_check_items(const struct scenario *scenario, const struct recording *recording,
-                          GError **error)
-{
-	for (size_t i = 0; i < scenario->interests->len; i++) {
-		const struct interest *interest = scenario_interest(scenario, i);
-
-		if (!recording_find(recording, interest->item, &(size_t){0}))
-			return error_set(
-				error,
-				"%s wants %s, which is not in the trace; use the trace that "
-				"the scenario was made for, or take the row out of "
-				"interests.csv",
-				quote(scenario->names->pdata[interest->node]).text,
-				quote(interest->item).text);
-	}
-	return scenario->interests->len > 0 ||
-	       error_set(error, "no repository wants any item, so there is nothing to measure");
-}
-
 bool workload_init(struct workload *workload, const struct workload_recipe *recipe, GError **error)
 {
 	*workload = (struct workload){.recording = recipe->recording,
@@ -98,7 +79,7 @@ bool workload_init(struct workload *workload, const struct workload_recipe *reci
 	if (!provide_recording(workload, &recipe->trace_recipe, error) ||
 	    !provide_scenario(workload, &recipe->scenario_recipe, error))
 		return false;
-	if (workload_check_items(workload->scenario, workload->recording, error))
+	if (scenario_check_items(workload->scenario, workload->recording, error))
 		return provide_faults(workload, recipe, error);
 	if (recipe->scenario && !recipe->recording)
 		g_prefix_error(error, "no trace is named, so a synthetic one was made: ");

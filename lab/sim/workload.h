@@ -28,7 +28,3 @@ struct workload {
 /* Clear it even if this fails. It borrows what the recipe gives. */
 bool workload_init(struct workload *workload, const struct workload_recipe *recipe, GError **error);
 void workload_clear(struct workload *workload);
-
-/* Checks that something is wanted, and nothing that the trace lacks. */
-bool workload_check_items(const struct scenario *scenario, const struct recording *recording,
-                          GError **error);

@@ -1,0 +1,12 @@
+#include "lab/report/html.h"
+
+void html_append(GString *out, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
+
+	va_end(arguments);
+	g_string_append(out, markup);
+}

@@ -1,0 +1,7 @@
+/* Writing markup, in which users' text must stay text. */
+#pragma once
+
+#include <glib.h>
+
+/* Like g_string_append_printf(), but escapes the arguments for HTML or SVG. */
+void html_append(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
