@@ -2,13 +2,15 @@
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 BENCH_NODES := $(BUILD)/bench/nodes/nodes
+BENCH_LINKS := $(BUILD)/bench/links/links
 SOAK := $(BUILD)/bench/soak/soak
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c))
 
 $(BENCHMARKS): %: %.o
 $(BENCH_NODES): $(call objects_in,bench/nodes)
+$(BENCH_LINKS): $(call objects_in,bench/links) $(patsubst %,$(BUILD)/bench/nodes/%.o,resp mqtt http)
 $(SOAK): $(call objects_in,bench/soak)
-$(BENCHMARKS) $(BENCH_NODES) $(SOAK): $(call objects_in,bench/support) $(INTERNALS)
+$(BENCHMARKS) $(BENCH_NODES) $(BENCH_LINKS) $(SOAK): $(call objects_in,bench/support) $(INTERNALS)
 	@$(LINK) -o $@ $(filter %.o,$^) $(INTERNALS) $(LIBS)
 
 $(BUILD)/bench/cert.pem:
@@ -16,6 +18,14 @@ $(BUILD)/bench/cert.pem:
 	@openssl req -x509 -newkey ed25519 -noenc -days 3650 -subj /CN=localhost \
 		-addext subjectAltName=IP:127.0.0.1 -keyout $(@D)/key.pem -out $@ 2>/dev/null
 
+$(BUILD)/bench/links.pem:
+	@mkdir -p $(@D)
+	@openssl req -x509 -newkey ed25519 -noenc -days 3650 -subj /CN=links \
+		-addext subjectAltName=IP:10.0.0.1,IP:10.0.0.2 -keyout - >$@ 2>/dev/null
+
+NEARCAST ?= $(BUILD)/nearcast
+LINKS = $(WITH_SERVERS) $(BENCH_LINKS) --nearcast $(NEARCAST)
+LINKS_NEEDS := $(BENCH_LINKS) $(NEARCAST) $(BUILD)/bench/links.pem
 COMPARE = $(WITH_SERVERS) $(BENCH_NODES) --nearcast $(BUILD)/nearcast --folder $(BUILD)/bench
 COMPARE_NEEDS := $(BENCH_NODES) $(BUILD)/nearcast $(BUILD)/bench/cert.pem
 TRACE_WORD = $(if $(TRACE),"$(TRACE)")
@@ -23,7 +33,7 @@ TOLERANCE ?= 0.5%
 DURATION ?= 10m
 
 .PHONY: bench bench-stream bench-clients bench-alerts bench-traces bench-simulator bench-poll \
-	bench-pace bench-fidelity soak
+	bench-pace bench-fidelity bench-links soak
 
 bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=programs TRACE=file)
 bench: $(COMPARE_NEEDS)
@@ -32,6 +42,11 @@ bench: $(COMPARE_NEEDS)
 
 bench-stream: SHAPES := stream-ingest stream-fan-out stream-wide stream-paced stream-idle
 bench-stream: bench ## compare Server-Sent Events with RESP
+
+bench-links: ## compare with Mosquitto over thin links (CASES=rates TRACE=file TLS=1 OPTIONS=...)
+bench-links: $(LINKS_NEEDS)
+	@$(LINKS) $(if $(TRACE),--trace) $(TRACE_WORD) $(if $(TLS),--tls $(BUILD)/bench/links.pem) \
+		$(OPTIONS) $(CASES)
 
 bench-clients: ## time the library, publish, subscribe and replay beside hiredis and redis-cli
 bench-clients: $(BUILD)/bench/clients $(BUILD)/nearcast
