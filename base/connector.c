@@ -19,10 +19,11 @@ static bool start(struct connector *connector, const struct addrinfo *to)
 int connector_try_next(struct connector *connector, int cause)
 {
 	for (; connector->untried; cause = errno) {
+		const struct addrinfo *next = connector->untried;
+
 		connector_close(connector);
-		connector->trying = connector->untried;
-		connector->untried = connector->trying->ai_next;
-		if (start(connector, connector->trying))
+		connector->untried = next->ai_next;
+		if (start(connector, next))
 			return 0;
 	}
 	return cause;

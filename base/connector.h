@@ -5,7 +5,6 @@
 
 struct connector {
 	int socket;                     /* -1 for none; the caller may take it over */
-	const struct addrinfo *trying;  /* where the socket leads */
 	const struct addrinfo *untried; /* the caller sets this first, and owns the list */
 	int receive_buffer;             /* for SO_RCVBUF; 0 leaves it to the kernel */
 };

@@ -144,6 +144,13 @@ bool tls_session_attach(SSL *session, int socket)
 	return SSL_set_rfd(session, socket);
 }
 
+void tls_session_read_ahead(SSL *session, size_t size)
+{
+	SSL_set_read_ahead(session, true);
+	SSL_set_default_read_buffer_len(session, size);
+	SSL_clear_mode(session, SSL_MODE_RELEASE_BUFFERS);
+}
+
 void tls_session_free(SSL *session)
 {
 	SSL_free(session);
@@ -203,9 +210,13 @@ ssize_t tls_read(SSL *session, char *bytes, size_t size)
 	size_t moved = 0;
 
 	forget_errors();
-	for (size_t count; size - moved >= SSL3_RT_MAX_PLAIN_LENGTH; moved += count)
+	for (size_t count; size - moved >= SSL3_RT_MAX_PLAIN_LENGTH; moved += count) {
+		/* Reading ahead has already taken all that the socket had. */
+		if (moved > 0 && SSL_get_read_ahead(session) && !tls_has_unread(session))
+			break;
 		if (!SSL_read_ex(session, bytes + moved, size - moved, &count))
 			return stopped(session, moved);
+	}
 	return (ssize_t)moved;
 }
 
@@ -218,6 +229,16 @@ ssize_t tls_write(SSL *session, const char *bytes, size_t length)
 		if (!SSL_write_ex(session, bytes + moved, length - moved, &count))
 			return stopped(session, moved);
 	return (ssize_t)moved;
+}
+
+bool tls_has_unread(const SSL *session)
+{
+	return SSL_has_pending(session);
+}
+
+uint64_t tls_bytes_received(const SSL *session)
+{
+	return BIO_number_read(SSL_get_rbio(session));
 }
 
 void tls_end_output(SSL *session)

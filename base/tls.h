@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* A certificate, and whom to trust. It must outlive its sessions. */
@@ -29,6 +30,12 @@ struct ssl_st *tls_session_accept(struct tls *tls);
 struct ssl_st *tls_session_connect(struct tls *tls, const char *host);
 bool tls_session_attach(struct ssl_st *session, int socket);
 
+/*
+ * Lets one system call read up to `size` bytes of records, in memory that the session keeps. After
+ * a read that gave bytes, its owner must then not wait for the socket while tls_has_unread().
+ */
+void tls_session_read_ahead(struct ssl_st *session, size_t size);
+/* Takes NULL too. */
 void tls_session_free(struct ssl_st *session);
 
 enum handshake {
@@ -46,5 +53,8 @@ enum handshake tls_handshake(struct ssl_st *session, const char **cause);
 /* As read() and write(). A write that was turned away must be repeated, with no fewer bytes. */
 ssize_t tls_read(struct ssl_st *session, char *bytes, size_t size);
 ssize_t tls_write(struct ssl_st *session, const char *bytes, size_t length);
+bool tls_has_unread(const struct ssl_st *session);
+/* From the socket, ever, whether or not they have made a whole record. */
+uint64_t tls_bytes_received(const struct ssl_st *session);
 /* Tells the peer that nothing more follows. */
 void tls_end_output(struct ssl_st *session);

@@ -1,123 +1,98 @@
 #include "client/answer.h"
 
-#include <string.h>
+#include "base/resp.h"
 
 enum { MAX_ELEMENTS = 1024, MAX_LINE = 128 << 10, MAX_STRING = 256 << 20, MAX_DIGITS = 19 };
 
-enum progress { MALFORMED = -1, INCOMPLETE, COMPLETE };
-
-struct cursor {
-	char *at;
-	char *end;
-};
-
-static bool read_digits(struct cursor *cursor, uint64_t *number)
+/* An aggregate only adds to the count of elements still to be read, so nesting needs no stack. */
+static ssize_t read_aggregate(struct span input, size_t *elements)
 {
-	char *start = cursor->at;
-	char *at = start;
-	uint64_t sum = 0;
+	struct resp_fault fault;
+	size_t count;
+	ssize_t size = resp_read_header(&count, input, &fault);
 
-	for (; at < cursor->end && *at >= '0' && *at <= '9'; at++)
-		sum = sum * 10 + (uint64_t)(*at - '0');
-	*number = sum;
-	cursor->at = at;
-	return at > start && at - start <= MAX_DIGITS;
+	if (count > MAX_ELEMENTS)
+		return RESP_TOO_LONG;
+	*elements += input.bytes[0] == '%' ? 2 * count : count;
+	return *elements > MAX_ELEMENTS ? RESP_TOO_LONG : size;
 }
 
-static enum progress read_line_end(struct cursor *cursor)
+static ssize_t read_simple(struct span *text, struct span input)
 {
-	if (cursor->end - cursor->at < 2)
-		return INCOMPLETE;
-	cursor->at += 2;
-	return cursor->at[-2] == '\r' && cursor->at[-1] == '\n' ? COMPLETE : MALFORMED;
+	ssize_t size = resp_read_line(text, span_after(input, 1), MAX_LINE);
+
+	if (size <= 0)
+		return size;
+	return (size_t)size == text->length + strlen("\r\n") ? 1 + size : RESP_MALFORMED;
 }
 
-static inline enum progress read_size(struct cursor *cursor, uint64_t limit, uint64_t *size)
+static ssize_t read_element(struct answer *answer, struct span input, size_t *elements)
 {
-	if (cursor->at == cursor->end)
-		return INCOMPLETE;
-	return read_digits(cursor, size) && *size <= limit ? read_line_end(cursor) : MALFORMED;
-}
+	struct resp_fault fault;
+	struct span text;
+	ssize_t size;
 
-static enum progress read_text(struct cursor *cursor, size_t length, struct answer *answer)
-{
-	if ((size_t)(cursor->end - cursor->at) < length)
-		return INCOMPLETE;
-	if (answer->count < ANSWER_MAX_PARTS)
-		answer->parts[answer->count++] = (struct answer_part){cursor->at, length};
-	cursor->at += length;
-	return read_line_end(cursor);
-}
-
-static enum progress read_line(struct cursor *cursor, struct answer *answer)
-{
-	size_t available = (size_t)(cursor->end - cursor->at);
-	const char *end = memchr(cursor->at, '\r', available);
-
-	if (!end)
-		return available > MAX_LINE ? MALFORMED : INCOMPLETE;
-	return read_text(cursor, (size_t)(end - cursor->at), answer);
-}
-
-/* An aggregate only adds to the count of elements, so nesting needs no stack. */
-static enum progress read_element(struct cursor *cursor, struct answer *answer, uint64_t *elements)
-{
-	if (cursor->at == cursor->end)
-		return INCOMPLETE;
-	char type = *cursor->at++;
-	enum progress progress;
-	uint64_t size = 0;
-
-	switch (type) {
-	case '$':
-		progress = read_size(cursor, MAX_STRING, &size);
-		return progress == COMPLETE ? read_text(cursor, (size_t)size, answer) : progress;
+	if (input.length == 0)
+		return RESP_INCOMPLETE;
+	switch (input.bytes[0]) {
 	case '>':
 	case '*':
 	case '%':
-		progress = read_size(cursor, MAX_ELEMENTS, &size);
-		*elements += type == '%' ? 2 * size : size;
-		return *elements > MAX_ELEMENTS ? MALFORMED : progress;
+		return read_aggregate(input, elements);
 	case '+':
 	case '-':
 	case ':':
 	case '_':
-		return read_line(cursor, answer);
+		size = read_simple(&text, input);
+		break;
 	default:
-		return MALFORMED;
+		size = resp_read_bulk(&text, input, MAX_STRING, &fault);
 	}
+	if (size > 0 && answer->count < ANSWER_MAX_PARTS)
+		answer->parts[answer->count++] = text;
+	return size;
 }
 
 ssize_t answer_parse(struct answer *answer, char *bytes, size_t length)
 {
-	struct cursor cursor = {bytes, bytes + length};
+	struct span rest = {bytes, length};
 
 	answer->count = 0;
-	for (uint64_t done = 0, elements = 1; done < elements; done++) {
-		enum progress progress = read_element(&cursor, answer, &elements);
+	for (size_t done = 0, elements = 1; done < elements; done++) {
+		ssize_t size = read_element(answer, rest, &elements);
 
-		if (progress != COMPLETE)
-			return progress;
+		if (size <= 0)
+			return size == RESP_INCOMPLETE ? 0 : -1;
+		rest = span_after(rest, (size_t)size);
 	}
 	answer->type = bytes[0];
 	for (size_t i = 0; i < answer->count; i++)
-		answer->parts[i].text[answer->parts[i].length] = '\0';
-	return answer->count > 0 ? cursor.at - bytes : MALFORMED;
+		bytes[answer->parts[i].bytes + answer->parts[i].length - bytes] = '\0';
+	return answer->count > 0 ? rest.bytes - bytes : -1;
 }
 
-static bool read_field(struct cursor *cursor, uint64_t *number)
+/* Reads a space and a number. Returns their end, or NULL. The text ends in a NUL. */
+static const char *read_field(const char *text, uint64_t *number)
 {
-	return *cursor->at++ == ' ' && read_digits(cursor, number);
+	if (!text || *text++ != ' ')
+		return NULL;
+	const char *end = text;
+	uint64_t sum = 0;
+
+	for (; *end >= '0' && *end <= '9'; end++)
+		sum = sum * 10 + (uint64_t)(*end - '0');
+	*number = sum;
+	return end > text && end - text <= MAX_DIGITS ? end : NULL;
 }
 
-bool answer_take_stamp(struct answer_part *payload, struct stamp *stamp)
+bool answer_take_stamp(struct span *payload, struct stamp *stamp)
 {
-	char *space = memchr(payload->text, ' ', payload->length);
-	struct cursor cursor = {space, payload->text + payload->length};
+	char *space = memchr(payload->bytes, ' ', payload->length);
+	const char *end = read_field(read_field(space, &stamp->time), &stamp->sequence);
 
-	if (!space || !read_field(&cursor, &stamp->time) || !read_field(&cursor, &stamp->sequence))
+	if (!end || end != payload->bytes + payload->length)
 		return false;
 	*space = '\0';
-	payload->length = (size_t)(space - payload->text);
-	return cursor.at == cursor.end;
+	*payload = span_between(payload->bytes, space);
+	return true;
 }

@@ -1,8 +1,8 @@
-/* Reads what a node sends, in RESP3, where it lies. */
+/* Reads what a node sends, in RESP3, without copying it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/span.h"
+
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -10,15 +10,10 @@ enum { ANSWER_MAX_PARTS = 4 };
 
 enum answer_type { ANSWER_ERROR = '-', ANSWER_NULL = '_', ANSWER_PUSH = '>' };
 
-struct answer_part {
-	char *text;
-	size_t length;
-};
-
 struct answer {
 	char type;    /* the frame's first byte */
 	size_t count; /* of parts: the frame itself, or the first few strings and numbers in it */
-	struct answer_part parts[ANSWER_MAX_PARTS];
+	struct span parts[ANSWER_MAX_PARTS];
 };
 
 /*
@@ -33,5 +28,5 @@ struct stamp {
 	uint64_t sequence;
 };
 
-/* Takes the stamp off a part that reads "VALUE TIME SEQUENCE", and leaves the value. */
-bool answer_take_stamp(struct answer_part *payload, struct stamp *stamp);
+/* Takes the stamp off a part that reads "VALUE TIME SEQUENCE", and ends the value with a NUL. */
+bool answer_take_stamp(struct span *payload, struct stamp *stamp);

@@ -1,5 +1,6 @@
 /* The calls that wait, for programs that have no event loop. */
-#include "client/client.h"
+#include "client/request.h"
+#include "client/subscriptions.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -26,7 +27,7 @@ enum nearcast_result nearcast_connect(struct nearcast *client)
 	enum nearcast_result result = nearcast_process(client);
 
 	while (result == NEARCAST_OK && client->phase != PHASE_READY) {
-		if (client->failed_attempts >= failed_before + client->roster.count) {
+		if (client->failed_attempts >= failed_before + client->servers.count) {
 			client->failure = client->loss;
 			return client->failure.result;
 		}
@@ -49,24 +50,24 @@ enum nearcast_result nearcast_flush(struct nearcast *client)
 }
 
 struct question {
-	const char *topic;
+	const char *topic; /* what was asked about, for messages */
 	bool is_over;
 	struct failure refusal;
-	struct answer_part text; /* in the client's `kept`, and followed there by the topic */
+	struct span text; /* in the client's `kept`, and followed there by the topic */
 };
 
-/* The topic may be the result of the call before, so that is freed last. */
-static bool keep(struct nearcast *client, struct question *question, struct answer_part text)
+/* The topic may point into the previous call's result, so that result is freed after the copy. */
+static bool keep(struct nearcast *client, struct question *question, struct span text)
 {
 	size_t topic_size = strlen(question->topic) + 1;
 	char *kept = malloc(text.length + 1 + topic_size);
 
 	if (!kept)
 		return failure_no_memory(&client->failure);
-	memcpy(mempcpy(kept, text.text, text.length + 1), question->topic, topic_size);
+	memcpy(mempcpy(kept, text.bytes, text.length + 1), question->topic, topic_size);
 	free(client->kept);
 	client->kept = kept;
-	question->text = (struct answer_part){kept, text.length};
+	question->text = (struct span){kept, text.length};
 	return true;
 }
 
@@ -75,8 +76,7 @@ static bool question_answered(struct nearcast *client, void *subject, struct ans
 	struct question *question = subject;
 
 	if (answer->type == ANSWER_ERROR)
-		client_note_refusal(&question->refusal, client->node.address, question->topic,
-		                    answer);
+		client_note_refusal(&question->refusal, client->node.text, question->topic, answer);
 	else if (answer->type == ANSWER_NULL)
 		failure_set(&question->refusal, NEARCAST_NO_VALUE, "%s has no value",
 		            question->topic);
@@ -90,10 +90,10 @@ static void question_release(void *subject)
 	((struct question *)subject)->is_over = true;
 }
 
-static bool ask(struct nearcast *client, const char *const *words, struct answer_part *text)
+static bool ask(struct nearcast *client, const struct request_words *words, struct span *text)
 {
 	static const struct request_kind kind = {question_answered, question_release};
-	struct question question = {.topic = words[1] ? words[1] : words[0]};
+	struct question question = {.topic = words->each[1] ? words->each[1] : words->each[0]};
 
 	if (nearcast_connect(client) != NEARCAST_OK ||
 	    !request_send(client, &kind, &question, words))
@@ -101,37 +101,37 @@ static bool ask(struct nearcast *client, const char *const *words, struct answer
 	while (!question.is_over)
 		nearcast_wait(client, -1);
 	*text = question.text;
-	if (!text->text)
+	if (!text->bytes)
 		client->failure =
 			question.refusal.result == NEARCAST_OK ? client->loss : question.refusal;
-	return text->text;
+	return text->bytes;
 }
 
 enum nearcast_result nearcast_get(struct nearcast *client, const char *subscription,
                                   struct nearcast_update *update)
 {
-	struct answer_part value;
+	struct span value;
 	struct stamp stamp;
 
 	if (!ask(client, REQUEST_WORDS("GET", subscription), &value))
 		return client->failure.result;
-	char *item = value.text + value.length + 1;
-	size_t item_length = follow_name_length(item);
+	char *item = client->kept + value.length + 1;
+	size_t item_length = subscriptions_name_length(item);
 
 	if (!answer_take_stamp(&value, &stamp))
 		return client_result(client, client_not_understood(client));
 	item[item_length] = '\0';
-	*update = (struct nearcast_update){item, value.text, item_length, value.length,
+	*update = (struct nearcast_update){item, value.bytes, item_length, value.length,
 	                                   (int64_t)stamp.time};
 	return NEARCAST_OK;
 }
 
 enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json)
 {
-	struct answer_part text;
+	struct span text;
 
 	if (!ask(client, REQUEST_WORDS("STATUS", item), &text))
 		return client->failure.result;
-	*json = text.text;
+	*json = text.bytes;
 	return NEARCAST_OK;
 }

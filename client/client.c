@@ -1,78 +1,9 @@
 #include "client/client.h"
 
-#include <locale.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { DEFAULT_TIMEOUT_MS = 2500 };
-
-static bool copy_text(char **copy, const char *text)
+void client_wake(struct nearcast *client)
 {
-	*copy = text ? strdup(text) : NULL;
-	return *copy || !text;
-}
-
-struct nearcast *nearcast_new(const struct nearcast_options *options)
-{
-	static const struct nearcast_options defaults;
-	struct nearcast *client = malloc(sizeof(*client));
-
-	if (!client)
-		return NULL;
-	options = options ? options : &defaults;
-	*client = (struct nearcast){
-		.only_listed = options->only_listed,
-		.timeout_ms = options->timeout_ms > 0 ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
-		.on_event = options->on_event,
-		.context = options->context,
-		.wire = {.uses_tls = options->tls || options->tls_ca, .socket = -1},
-		.requests = STAILQ_HEAD_INITIALIZER(client->requests),
-	};
-	if (copy_text(&client->token, options->token) &&
-	    copy_text(&client->wire.authorities, options->tls_ca) &&
-	    roster_init(&client->roster, options->servers ? options->servers : "127.0.0.1:7400"))
-		return client;
-	nearcast_free(client);
-	return NULL;
-}
-
-void nearcast_free(struct nearcast *client)
-{
-	if (!client)
-		return;
-	attachment_free(client);
-	request_abandon_all(client);
-	follow_free_all(client);
-	wire_close(&client->wire);
-	cipher_clear(&client->wire.cipher);
-	roster_clear(&client->roster);
-	free(client->kept);
-	free(client->wire.authorities);
-	free(client->token);
-	free(client);
-}
-
-const char *nearcast_error(const struct nearcast *client)
-{
-	return client->failure.text;
-}
-
-const char *nearcast_server(const struct nearcast *client)
-{
-	return client->phase == PHASE_READY ? client->node.address : NULL;
-}
-
-double nearcast_number(const struct nearcast_update *update)
-{
-	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-
-	if (!plain)
-		return NAN;
-	double number = strtod_l(update->value, NULL, plain);
-
-	freelocale(plain);
-	return number;
+	if (!client->is_processing)
+		watcher_wake(&client->watcher);
 }
 
 void client_report(struct nearcast *client, enum nearcast_event_kind kind,
@@ -99,7 +30,7 @@ bool client_note_refusal(struct failure *failure, const char *node, const char *
 {
 	static const char *const bans[] = {"NOAUTH ", "NOPERM ", "READONLY ", "WRONGPASS "};
 	enum nearcast_result result = NEARCAST_REFUSED;
-	const char *error = answer->parts[0].text;
+	const char *error = answer->parts[0].bytes;
 
 	for (size_t i = 0; i < sizeof(bans) / sizeof(*bans); i++)
 		if (!strncmp(error, bans[i], strlen(bans[i])))

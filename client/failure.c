@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Names and nodes' words may reach a terminal, which obeys both C0 and C1 controls. */
-static void disarm(char *text)
+/* The text quotes users and nodes, and may reach a terminal, which obeys C0 and C1 controls. */
+static void mask_controls(char *text)
 {
 	for (unsigned char *at = (unsigned char *)text; *at; at++) {
 		if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
@@ -22,7 +22,7 @@ bool failure_set(struct failure *failure, enum nearcast_result result, const cha
 	va_start(arguments, format);
 	vsnprintf(next.text, sizeof(next.text), format, arguments);
 	va_end(arguments);
-	disarm(next.text);
+	mask_controls(next.text);
 	*failure = next;
 	return false;
 }

@@ -1,4 +1,4 @@
-/* Why something went wrong. It needs no memory of its own, so it can tell of having none. */
+/* Why something went wrong. It allocates nothing, so it can report that memory has run out. */
 #pragma once
 
 #include "client/nearcast.h"
@@ -8,7 +8,7 @@ struct failure {
 	char text[1024];
 };
 
-/* Each returns false, so that a caller can return it. The text may quote the failure's own. */
+/* Each returns false, so that a caller can return it. An argument may be failure->text. */
 bool failure_set(struct failure *failure, enum nearcast_result result, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 bool failure_no_memory(struct failure *failure);

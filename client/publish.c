@@ -1,5 +1,6 @@
-/* Publishes without waiting, and keeps count of what became of each value. */
-#include "client/client.h"
+#include "client/publish.h"
+
+#include "client/request.h"
 
 /* A batch goes out as soon as it is full, so that the node works while the next is made. */
 enum { BATCH = 2048 };
@@ -12,7 +13,7 @@ static bool value_answered(struct nearcast *client, void *subject, struct answer
 	client->settled++;
 	if (answer->type != ANSWER_ERROR)
 		return true;
-	client_note_refusal(&refusal, client->node.address, "a value", answer);
+	client_note_refusal(&refusal, client->node.text, "a value", answer);
 	if (client->publishing.result == NEARCAST_OK)
 		client->publishing = refusal;
 	client_report(client, NEARCAST_EVENT_VALUE_REFUSED, &refusal);
@@ -31,19 +32,19 @@ static bool may_publish(struct nearcast *client)
 	                   NEARCAST_MAX_UNCONFIRMED);
 }
 
-static enum nearcast_result publish(struct nearcast *client, const char *const *words)
+static enum nearcast_result publish(struct nearcast *client, const struct request_words *words)
 {
 	static const struct request_kind value = {.answered = value_answered};
 
 	if (!may_publish(client) || !request_send(client, &value, NULL, words))
 		return client->failure.result;
-	/* The other nodes are repositories, which would refuse its values. */
+	/* A publisher must not move to a learned node: a repository would refuse its values. */
 	client->only_listed = true;
-	roster_forget(&client->roster);
-	/* A failure here shows again when the client is next driven, and handlers may be called. */
+	server_list_forget(&client->servers);
 	if (++client->published % BATCH == 0) {
-		wire_send(&client->wire, &client->failure);
-		attachment_wake(client);
+		/* No handler may run here, so a failure is left for nearcast_process() to find. */
+		tcp_stream_send(&client->stream, &client->failure);
+		client_wake(client);
 	}
 	return NEARCAST_OK;
 }

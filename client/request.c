@@ -1,11 +1,11 @@
-#include "client/client.h"
+#include "client/request.h"
+
+#include "base/resp.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { MAX_WORDS = 5, MAX_HEADER = sizeof("$18446744073709551615\r\n") };
-
-/* Like commands with no subject share one, so that publishing allocates nothing. */
+/* A run of commands of one kind with no subject shares a request, so publishing seldom allocates.
+ */
 struct request {
 	STAILQ_ENTRY(request) next;
 	const struct request_kind *kind;
@@ -13,21 +13,7 @@ struct request {
 	size_t unanswered;
 };
 
-static char *write_digits(char *out, size_t number)
-{
-	if (number >= 10)
-		out = write_digits(out, number / 10);
-	*out = (char)('0' + number % 10);
-	return out + 1;
-}
-
-static char *write_header(char *out, char type, size_t size)
-{
-	*out = type;
-	return mempcpy(write_digits(out + 1, size), "\r\n", 2);
-}
-
-static bool join_line(struct nearcast *client, const struct request_kind *kind, void *subject)
+static bool enqueue(struct nearcast *client, const struct request_kind *kind, void *subject)
 {
 	struct request *last = client->last_request;
 
@@ -44,31 +30,29 @@ static bool join_line(struct nearcast *client, const struct request_kind *kind, 
 }
 
 bool request_send(struct nearcast *client, const struct request_kind *kind, void *subject,
-                  const char *const *words)
+                  const struct request_words *words)
 {
-	struct bytes *output = &client->wire.output;
-	size_t lengths[MAX_WORDS];
-	size_t size = MAX_HEADER;
+	struct buffer *output = &client->stream.output;
+	struct span spans[REQUEST_MAX_WORDS];
+	size_t size = RESP_MAX_FRAMING;
 	size_t count = 0;
 
-	for (; words[count]; count++) {
-		lengths[count] = strlen(words[count]);
-		size += MAX_HEADER + lengths[count] + 2;
+	for (; count < REQUEST_MAX_WORDS && words->each[count]; count++) {
+		spans[count] = span_of(words->each[count]);
+		size += RESP_MAX_FRAMING + spans[count].length;
 	}
-	char *out = bytes_reserve(output, size);
-
-	if (!out || !join_line(client, kind, subject))
+	if ((buffer_space(output) < size && !buffer_reserve(output, size, NULL)) ||
+	    !enqueue(client, kind, subject))
 		return failure_no_memory(&client->failure);
 	if (client->phase == PHASE_PAUSED)
 		return true;
-	out = write_header(out, '*', count);
-	for (size_t i = 0; i < count; i++) {
-		out = mempcpy(write_header(out, '$', lengths[i]), words[i], lengths[i]);
-		out = mempcpy(out, "\r\n", 2);
-	}
-	if (bytes_length(output) == 0)
-		attachment_wake(client);
-	output->end = (size_t)(out - output->memory);
+	if (buffer_length(output) == 0)
+		client_wake(client);
+	char *out = resp_put_header(output->end, '*', count);
+
+	for (size_t i = 0; i < count; i++)
+		out = resp_put_bulk(out, spans[i]);
+	output->end = out;
 	return true;
 }
 
@@ -90,7 +74,7 @@ bool request_answer(struct nearcast *client, struct answer *answer)
 
 	if (!request)
 		return failure_set(&client->failure, NEARCAST_NOT_CONNECTED, "it said, unasked: %s",
-		                   answer->parts[0].text);
+		                   answer->parts[0].bytes);
 	bool is_well = !request->kind->answered ||
 	               request->kind->answered(client, request->subject, answer);
 

@@ -1,13 +1,16 @@
 /* Commands to the node, each of which waits in line for its answer. */
 #pragma once
 
-#include "client/answer.h"
-#include "client/nearcast.h"
+#include "client/client.h"
 
-#include <sys/queue.h>
+enum { REQUEST_MAX_WORDS = 5 };
 
-/* A command, as a list of strings. */
-#define REQUEST_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* A command and its arguments, up to the first NULL. */
+struct request_words {
+	const char *each[REQUEST_MAX_WORDS];
+};
+
+#define REQUEST_WORDS(...) (&(const struct request_words){{__VA_ARGS__}})
 
 struct request_kind {
 	/* Returning false, with the client's failure set, gives the node up. May be NULL. */
@@ -16,11 +19,12 @@ struct request_kind {
 	void (*release)(void *subject);
 };
 
-STAILQ_HEAD(request_list, request);
-
-/* Fails only for want of memory, and then does nothing. Without a node, it is only released. */
+/*
+ * Fails only for want of memory, and then does nothing. Between two attempts to connect nothing is
+ * sent, and the request is released when the next attempt begins.
+ */
 bool request_send(struct nearcast *client, const struct request_kind *kind, void *subject,
-                  const char *const *words);
+                  const struct request_words *words);
 
 /* Gives an answer to the oldest request. */
 bool request_answer(struct nearcast *client, struct answer *answer);

@@ -1,4 +1,8 @@
-/* RESP2, for nearcast, Redis and Valkey. */
+/*
+ * RESP2, for nearcast, Redis and Valkey. This reader checks nothing, unlike base/resp.h, so that
+ * the load generator costs less than the servers that it measures, and shares no code with any of
+ * them.
+ */
 #include "bench/nodes/protocol.h"
 
 static void resp_greet(GString *out)

@@ -13,9 +13,9 @@ static void frame_is_incomplete_until_its_last_byte(void **state)
 	}
 	assert_int_equal(answer_parse(&answer, frame, sizeof(frame)), sizeof(frame) - 1);
 	assert_int_equal(answer.count, ANSWER_MAX_PARTS);
-	assert_string_equal(answer.parts[0].text, "\r\n");
-	assert_string_equal(answer.parts[1].text, "-7");
-	assert_string_equal(answer.parts[3].text, "OK");
+	assert_string_equal(answer.parts[0].bytes, "\r\n");
+	assert_string_equal(answer.parts[1].bytes, "-7");
+	assert_string_equal(answer.parts[3].bytes, "OK");
 }
 
 static void malformed_or_endless_frames_are_refused_at_once(void **state)

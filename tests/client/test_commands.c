@@ -1,5 +1,5 @@
 #include "formats/json/json.h"
-#include "tests/client/rig.h"
+#include "tests/client/fixture.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -25,7 +25,7 @@ static void assert_prints(const char *const *words, const char *output)
 
 static void each_line_passes_through_both_pipes_at_once(void **state)
 {
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 	struct process *subscriber =
 		process_start(AT(source, "subscribe", "a b@0.05", "--count", "2"));
 	struct process *publisher = process_start(AT(source, "publish"));
@@ -46,7 +46,7 @@ static void each_line_passes_through_both_pipes_at_once(void **state)
 
 static void bad_lines_are_named_and_the_rest_published(void **state)
 {
-	struct process *source = rig_source("--define", "SUM=A+B");
+	struct process *source = fixture_source("--define", "SUM=A+B");
 	g_autofree char *endless = g_strnfill(200000, 'x');
 	g_autofree char *input = g_strconcat("A 1\r\n\rB abc\n", endless, " 5\nSUM 3\nB 2\n", NULL);
 	g_auto(outcome) published = process_run(AT(source, "publish"), input);
@@ -70,19 +70,20 @@ static bool has_output(const struct process *process)
 
 static void a_signal_ends_a_subscriber_whose_reader_has_stalled(void **state)
 {
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 	g_autoptr(GString) lines = g_string_new("");
 
 	for (int i = 0; i < 20000; i++)
 		g_string_append_printf(lines, "item%d 1234567\n", i);
-	rig_publish(source, lines->str);
+	fixture_publish(source, lines->str);
 	struct process *subscriber = process_start(AT(source, "subscribe", "*"));
 	siginfo_t end = {0};
 
 	fcntl(subscriber->output, F_SETPIPE_SZ, 4096);
-	rig_until(has_output(subscriber));
+	fixture_until(has_output(subscriber));
 	kill(subscriber->pid, SIGTERM);
-	rig_until(!waitid(P_PID, subscriber->pid, &end, WEXITED | WNOHANG | WNOWAIT) && end.si_pid);
+	fixture_until(!waitid(P_PID, subscriber->pid, &end, WEXITED | WNOHANG | WNOWAIT) &&
+	              end.si_pid);
 	g_auto(outcome) ended = process_finish(subscriber);
 
 	assert_int_equal(ended.status, 0);
@@ -93,9 +94,9 @@ static void a_signal_ends_a_subscriber_whose_reader_has_stalled(void **state)
 static void subscribe_ends_with_its_reader_or_a_full_disk(void **state)
 {
 	const char *program = g_getenv("TEST_PROGRAM");
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 
-	rig_publish(source, "X 1\n");
+	fixture_publish(source, "X 1\n");
 	assert_prints(WORDS("sh", "-c", "\"$0\" subscribe X --server $1 | head -n 1", program,
 	                    source->listen),
 	              "X\t1\n");
@@ -107,14 +108,14 @@ static void subscribe_ends_with_its_reader_or_a_full_disk(void **state)
 
 static void a_mistyped_name_in_an_expression_is_pointed_out(void **state)
 {
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 
-	rig_publish(source, "A 1\n");
+	fixture_publish(source, "A 1\n");
 	struct process *subscriber = process_start(AT(source, "subscribe", "=A+2*TYPO"));
 
 	process_await_error(subscriber, "never heard of \"TYPO\"");
 	assert_next_line(subscriber, "=A+2*TYPO\tNaN");
-	rig_publish(source, "TYPO 2\n");
+	fixture_publish(source, "TYPO 2\n");
 	assert_next_line(subscriber, "=A+2*TYPO\t5");
 	assert_ends(AT(source, "subscribe", "=TYPO2", "--count", "1"), NULL, 0, "\"TYPO2\"");
 	assert_ends(AT(source, "subscribe", "=A+"), NULL, 2, "column 4");
@@ -124,7 +125,7 @@ static void a_mistyped_name_in_an_expression_is_pointed_out(void **state)
 
 static void subscribe_prints_json_and_records_what_replay_takes(void **state)
 {
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 
 	assert_prints(AT(source, "publish", "say \"a,b\"", "-.50"), "");
 	assert_prints(AT(source, "publish", "dead", "nan"), "");
@@ -136,7 +137,7 @@ static void subscribe_prints_json_and_records_what_replay_takes(void **state)
 	assert_contains(json.output, "{\"item\":\"say \\\"a,b\\\"\",\"value\":-0.50,\"time\":1");
 	assert_contains(json.output, "{\"item\":\"dead\",\"value\":null,\"time\":1");
 	assert_true(g_str_has_prefix(csv.output, "time,item,value\n"));
-	source = rig_restart_source(source);
+	source = fixture_restart_source(source);
 	assert_ends(AT(source, "replay", "-"), csv.output, 0, "replayed 2 rows");
 	assert_prints(AT(source, "subscribe", "say*", "--count", "1"), "say \"a,b\"\t-.50\n");
 	process_stop(source);
@@ -146,7 +147,7 @@ static void replay_keeps_the_pace_and_refuses_a_bad_trace_whole(void **state)
 {
 	const char *trace = secret_file_new("time,item,value\n0,X,1\n10,X,2\n30,X,3\n");
 	const char *bad = secret_file_new("time,item,value\n0,X,7\n1,X,8\n2,X,1.2.3\n");
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 	struct process *subscriber = process_start(AT(source, "subscribe", "X"));
 
 	process_await_error(subscriber, "never heard");
@@ -165,13 +166,13 @@ static void replay_keeps_the_pace_and_refuses_a_bad_trace_whole(void **state)
 
 static void publisher_and_subscriber_outlive_a_restart_of_the_source(void **state)
 {
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 	struct process *subscriber = process_start(AT(source, "subscribe", "X@1.5"));
 	struct process *publisher = process_start(AT(source, "publish"));
 
 	process_write(publisher, "X 0\n");
 	assert_next_line(subscriber, "X\t0");
-	source = rig_restart_source(source);
+	source = fixture_restart_source(source);
 	assert_next_line(subscriber, "X\tNaN");
 	process_await_error(subscriber, "lost 127.0.0.1:");
 	process_await_error(publisher, "lost 127.0.0.1:");
@@ -184,11 +185,11 @@ static void publisher_and_subscriber_outlive_a_restart_of_the_source(void **stat
 
 static void status_goes_on_from_a_repository_to_the_source(void **state)
 {
-	struct process *source = rig_source("--degree", "1");
-	struct process *near = rig_repository(source, "--name", "near", "--want", "X@1");
+	struct process *source = fixture_source("--degree", "1");
+	struct process *near = fixture_repository(source, "--name", "near", "--want", "X@1");
 
-	rig_publish(source, "X 1\n");
-	rig_await_value(near, "X@1", "1");
+	fixture_publish(source, "X 1\n");
+	fixture_await_value(near, "X@1", "1");
 	g_auto(outcome) tree = process_run(AT(near, "status"), NULL);
 	g_auto(outcome) json = process_run(AT(near, "status", "--json"), NULL);
 	g_autoptr(json_object) status = json_tokener_parse(json.output);
@@ -213,7 +214,7 @@ static void no_node_and_wrong_usage_are_told_apart(void **state)
 		char listen[32];
 	} nobody;
 
-	close(rig_listen(nobody.listen));
+	close(fixture_listen(nobody.listen));
 	assert_ends(AT(&nobody, "publish", "X", "1"), NULL, 1, nobody.listen);
 	assert_ends(AT(&nobody, "subscribe", "X"), NULL, 1, "Connection refused");
 	assert_ends(AT(&nobody, "status"), NULL, 1, "check --server");
@@ -229,7 +230,7 @@ static void token_comes_from_a_file_or_the_environment(void **state)
 	const char *reader = secret_file_new("only-for-reading-0123\n");
 	const char *writer = secret_file_new("only-for-writing-0123\r\n");
 	struct process *source =
-		rig_source("--subscribe-token-file", reader, "--publish-token-file", writer);
+		fixture_source("--subscribe-token-file", reader, "--publish-token-file", writer);
 
 	assert_ends(AT(source, "publish", "X", "1"), NULL, 1, "token");
 	assert_ends(AT(source, "publish", "X", "1", "--token-file", reader), NULL, 1, "token");

@@ -1,13 +1,13 @@
 /* The test plays the nodes itself, to say and to withhold exactly what it wants. */
-#include "client/roster.h"
-#include "tests/client/witness.h"
+#include "client/server_list.h"
+#include "tests/client/recorder.h"
 
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 struct stage {
-	struct witness *witness;
+	struct recorder *recorder;
 	int listener;
 	int node;
 	char address[32];
@@ -18,15 +18,15 @@ static struct stage stage_new(int timeout_ms)
 {
 	struct stage stage = {.heard = g_string_new("")};
 
-	stage.listener = rig_listen(stage.address);
-	stage.witness = witness_new((struct nearcast_options){
+	stage.listener = fixture_listen(stage.address);
+	stage.recorder = recorder_new((struct nearcast_options){
 		.servers = stage.address, .only_listed = true, .timeout_ms = timeout_ms});
 	return stage;
 }
 
 static void stage_clear(struct stage *stage)
 {
-	witness_free(stage->witness);
+	recorder_free(stage->recorder);
 	close(stage->listener);
 	close(stage->node);
 	g_string_free(stage->heard, TRUE);
@@ -34,11 +34,11 @@ static void stage_clear(struct stage *stage)
 
 static void hear(struct stage *stage, const char *part)
 {
-	rig_until(strstr(stage->heard->str, part))
+	fixture_until(strstr(stage->heard->str, part))
 	{
 		char chunk[4096];
 
-		nearcast_wait(stage->witness->client, 1);
+		nearcast_wait(stage->recorder->client, 1);
 		ssize_t count = recv(stage->node, chunk, sizeof(chunk), MSG_DONTWAIT);
 
 		g_string_append_len(stage->heard, chunk, MAX(count, 0));
@@ -64,8 +64,8 @@ static void push(struct stage *stage, const char *const *parts)
 
 static void pick_up(struct stage *stage)
 {
-	rig_until(poll(&(struct pollfd){stage->listener, POLLIN, 0}, 1, 0) == 1)
-		nearcast_wait(stage->witness->client, 1);
+	fixture_until(poll(&(struct pollfd){stage->listener, POLLIN, 0}, 1, 0) == 1)
+		nearcast_wait(stage->recorder->client, 1);
 	stage->node = accept(stage->listener, NULL, NULL);
 	hear(stage, "STAMPS");
 }
@@ -81,24 +81,24 @@ static void serve(struct stage *stage)
 	pick_up(stage);
 	say(stage, "%2\r\n$5\r\nproto\r\n:3\r\n$7\r\nmodules\r\n*0\r\n+OK\r\n");
 	acknowledge(stage, "SUBSCRIBE");
-	witness_expect(stage->witness, "connected ");
+	recorder_expect(stage->recorder, "connected ");
 }
 
 static struct stage stage_holding_ten(int timeout_ms)
 {
 	struct stage stage = stage_new(timeout_ms);
 
-	witness_follow(stage.witness, "X@1");
+	recorder_follow(stage.recorder, "X@1");
 	serve(&stage);
 	push(&stage, WORDS("message", "X@1", "10 5000 50"));
-	witness_expect(stage.witness, "X=10 ");
+	recorder_expect(stage.recorder, "X=10 ");
 	return stage;
 }
 
 static void change_node(struct stage *stage, const char *story)
 {
 	close(stage->node);
-	witness_expect(stage->witness, story);
+	recorder_expect(stage->recorder, story);
 	serve(stage);
 }
 
@@ -109,9 +109,9 @@ static void silent_node_is_pinged_and_then_given_up(void **state)
 	hear(&stage, "PING");
 	say(&stage, "+PONG\r\n");
 	hear(&stage, "PING");
-	assert_string_equal(stage.witness->story->str, "");
-	witness_expect(stage.witness, "disconnected X=NaN ");
-	assert_contains(stage.witness->text, "silent");
+	assert_string_equal(stage.recorder->story->str, "");
+	recorder_expect(stage.recorder, "disconnected X=NaN ");
+	assert_contains(stage.recorder->text, "silent");
 	stage_clear(&stage);
 }
 
@@ -122,7 +122,7 @@ static void same_value_from_the_next_node_ends_the_nan(void **state)
 	change_node(&stage, "disconnected X=NaN ");
 	push(&stage, WORDS("message", "X@1", "NaN 0 0"));
 	push(&stage, WORDS("message", "X@1", "10 5000 50"));
-	witness_expect(stage.witness, "X=10 ");
+	recorder_expect(stage.recorder, "X=10 ");
 	stage_clear(&stage);
 }
 
@@ -137,7 +137,7 @@ static void older_value_is_withheld_and_the_node_made_to_catch_up(void **state)
 	acknowledge(&stage, "UNSUBSCRIBE");
 	acknowledge(&stage, "SUBSCRIBE");
 	push(&stage, WORDS("message", "X@1", "10.2 6000 51"));
-	witness_expect(stage.witness, "X=10.2 ");
+	recorder_expect(stage.recorder, "X=10.2 ");
 	stage_clear(&stage);
 }
 
@@ -147,10 +147,10 @@ static void restarted_source_and_clock_set_back_are_not_the_past(void **state)
 
 	change_node(&stage, "disconnected X=NaN ");
 	push(&stage, WORDS("message", "X@1", "11 9000 2"));
-	witness_expect(stage.witness, "X=11 ");
+	recorder_expect(stage.recorder, "X=11 ");
 	change_node(&stage, "disconnected X=NaN ");
 	push(&stage, WORDS("message", "X@1", "12 1000 3"));
-	witness_expect(stage.witness, "X=12 ");
+	recorder_expect(stage.recorder, "X=12 ");
 	stage_clear(&stage);
 }
 
@@ -158,11 +158,11 @@ static void each_item_of_a_pattern_keeps_its_own_order(void **state)
 {
 	struct stage stage = stage_new(0);
 
-	witness_follow(stage.witness, "*@1");
+	recorder_follow(stage.recorder, "*@1");
 	serve(&stage);
 	push(&stage, WORDS("pmessage", "*@1", "A", "1 100 10"));
 	push(&stage, WORDS("pmessage", "*@1", "B", "2 200 20"));
-	witness_expect(stage.witness, "A=1 B=2 ");
+	recorder_expect(stage.recorder, "A=1 B=2 ");
 	change_node(&stage, "disconnected A=NaN B=NaN ");
 	push(&stage, WORDS("pmessage", "*@1", "A", "1 100 10"));
 	push(&stage, WORDS("pmessage", "*@1", "B", "1.5 150 15"));
@@ -172,7 +172,7 @@ static void each_item_of_a_pattern_keeps_its_own_order(void **state)
 	acknowledge(&stage, "PSUBSCRIBE");
 	push(&stage, WORDS("pmessage", "*@1", "A", "1 100 10"));
 	push(&stage, WORDS("pmessage", "*@1", "B", "2 200 20"));
-	witness_expect(stage.witness, "A=1 B=2 ");
+	recorder_expect(stage.recorder, "A=1 B=2 ");
 	stage_clear(&stage);
 }
 
@@ -186,7 +186,7 @@ static void nonsense_costs_the_connection_and_nothing_more(void **state)
 		struct stage stage = stage_holding_ten(0);
 
 		say(&stage, frames[i]);
-		witness_expect(stage.witness, "disconnected X=NaN ");
+		recorder_expect(stage.recorder, "disconnected X=NaN ");
 		stage_clear(&stage);
 	}
 }
@@ -199,8 +199,8 @@ static void clients_of_a_lost_node_do_not_return_together(void **state)
 		struct stage stage = stage_holding_ten(0);
 
 		shutdown(stage.node, SHUT_RDWR);
-		witness_expect(stage.witness, "disconnected X=NaN ");
-		int pause = nearcast_interest(stage.witness->client).timeout_ms;
+		recorder_expect(stage.recorder, "disconnected X=NaN ");
+		int pause = nearcast_interest(stage.recorder->client).timeout_ms;
 
 		assert_in_range(pause, 0, 200);
 		g_hash_table_add(pauses, GINT_TO_POINTER(pause / 10));
@@ -211,18 +211,19 @@ static void clients_of_a_lost_node_do_not_return_together(void **state)
 
 static void loopback_addresses_from_afar_are_not_learned(void **state)
 {
-	struct roster roster;
+	struct server_list list;
 
-	assert_true(roster_init(&roster, "a:1, b:2"));
-	roster_learn(&roster,
-	             "{\"source\": \"hub:7\", \"nodes\": [{\"name\":\"source\",\"listen\":\"b:2\"},"
-	             "{\"name\":\"\\\"listen\\\":\\\"trap:1\",\"listen\":\"127.0.0.1:9\"}]}",
-	             false);
-	assert_string_equal(roster_next(&roster).address, "a:1");
-	assert_string_equal(roster_next(&roster).address, "b:2");
-	assert_string_equal(roster_next(&roster).address, "hub:7");
-	assert_string_equal(roster_next(&roster).address, "a:1");
-	roster_clear(&roster);
+	assert_true(server_list_init(&list, "a:1, b:2"));
+	server_list_learn(
+		&list,
+		"{\"source\": \"hub:7\", \"nodes\": [{\"name\":\"source\",\"listen\":\"b:2\"},"
+		"{\"name\":\"\\\"listen\\\":\\\"trap:1\",\"listen\":\"127.0.0.1:9\"}]}",
+		false);
+	assert_string_equal(server_list_next(&list).text, "a:1");
+	assert_string_equal(server_list_next(&list).text, "b:2");
+	assert_string_equal(server_list_next(&list).text, "hub:7");
+	assert_string_equal(server_list_next(&list).text, "a:1");
+	server_list_clear(&list);
 }
 
 int main(void)

@@ -1,18 +1,18 @@
-#include "tests/client/witness.h"
+#include "tests/client/recorder.h"
 
 #include <event2/event.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
 
-static struct witness *witness_at(const struct process *node)
+static struct recorder *recorder_at(const struct process *node)
 {
-	return witness_new((struct nearcast_options){.servers = node->listen});
+	return recorder_new((struct nearcast_options){.servers = node->listen});
 }
 
 static int start_source(void **state)
 {
-	*state = rig_source(NULL);
+	*state = fixture_source(NULL);
 	return 0;
 }
 
@@ -24,33 +24,33 @@ static int stop_source(void **state)
 
 static void subscriber_gets_only_what_its_tolerance_needs(void **state)
 {
-	struct witness *witness = witness_at(*state);
+	struct recorder *recorder = recorder_at(*state);
 	gint64 before = g_get_real_time();
 
-	witness_follow(witness, "boiler room@0.2");
-	witness_expect(witness, "connected unknown ");
-	assert_contains(witness->text, "\"boiler room\"");
-	rig_publish(*state,
-	            "boiler room 20\nboiler room 20.15\nboiler room 20.30\nboiler room nan\n");
-	witness_expect(witness, "boiler room=20 boiler room=20.30 boiler room=NaN ");
-	assert_in_range(witness->time / 1000, before, g_get_real_time());
-	witness_free(witness);
+	recorder_follow(recorder, "boiler room@0.2");
+	recorder_expect(recorder, "connected unknown ");
+	assert_contains(recorder->text, "\"boiler room\"");
+	fixture_publish(*state,
+	                "boiler room 20\nboiler room 20.15\nboiler room 20.30\nboiler room nan\n");
+	recorder_expect(recorder, "boiler room=20 boiler room=20.30 boiler room=NaN ");
+	assert_in_range(recorder->time / 1000, before, g_get_real_time());
+	recorder_free(recorder);
 }
 
 static void pattern_finds_items_that_come_later_until_it_is_ended(void **state)
 {
-	struct witness *witness = witness_at(*state);
+	struct recorder *recorder = recorder_at(*state);
 
-	rig_publish(*state, "home/a 1\nelsewhere 2\n");
-	witness_follow(witness, "home/*@1");
-	witness_expect(witness, "connected home/a=1 ");
-	rig_publish(*state, "home/a 1.5\nhome/b 3\n");
-	witness_expect(witness, "home/b=3 ");
-	assert_int_equal(nearcast_unsubscribe_pattern(witness->client, "home/*@1"), NEARCAST_OK);
-	rig_publish(*state, "home/a 9\n");
-	witness_follow(witness, "elsewhere");
-	witness_expect(witness, "elsewhere=2 ");
-	witness_free(witness);
+	fixture_publish(*state, "home/a 1\nelsewhere 2\n");
+	recorder_follow(recorder, "home/*@1");
+	recorder_expect(recorder, "connected home/a=1 ");
+	fixture_publish(*state, "home/a 1.5\nhome/b 3\n");
+	recorder_expect(recorder, "home/b=3 ");
+	assert_int_equal(nearcast_unsubscribe_pattern(recorder->client, "home/*@1"), NEARCAST_OK);
+	fixture_publish(*state, "home/a 9\n");
+	recorder_follow(recorder, "elsewhere");
+	recorder_expect(recorder, "elsewhere=2 ");
+	recorder_free(recorder);
 }
 
 static void get_is_one_blocking_call(void **state)
@@ -59,14 +59,14 @@ static void get_is_one_blocking_call(void **state)
 		&(struct nearcast_options){.servers = ((struct process *)*state)->listen});
 	struct nearcast_update update;
 
-	rig_publish(*state, "a@b 101.10\ndead nan\n");
+	fixture_publish(*state, "a@b 101.10\ndead nan\n");
 	assert_int_equal(nearcast_get(client, "a@b@0.05", &update), NEARCAST_OK);
 	assert_string_equal(update.item, "a@b");
 	assert_string_equal(update.value, "101.10");
 	assert_true(nearcast_number(&update) == 101.1);
 	assert_int_equal(nearcast_get(client, "dead", &update), NEARCAST_OK);
 	assert_true(isnan(nearcast_number(&update)));
-	rig_publish(*state, "dead 1234567.125\n");
+	fixture_publish(*state, "dead 1234567.125\n");
 	assert_int_equal(nearcast_get(client, update.item, &update), NEARCAST_OK);
 	assert_string_equal(update.item, "dead");
 	assert_int_equal(nearcast_get(client, "never", &update), NEARCAST_NO_VALUE);
@@ -77,23 +77,23 @@ static void get_is_one_blocking_call(void **state)
 
 static void refused_subscription_leaves_the_others_alone(void **state)
 {
-	struct witness *witness = witness_at(*state);
+	struct recorder *recorder = recorder_at(*state);
 
-	rig_publish(*state, "good 1\n");
-	witness_follow(witness, "bad\033[2J@-1");
-	witness_follow(witness, "good");
-	witness_expect(witness, "connected subscription-refused good=1 ");
-	assert_contains(witness->text, "bad?[2J@-1");
-	assert_int_equal(nearcast_unsubscribe(witness->client, "bad\033[2J@-1"), NEARCAST_MISUSE);
-	assert_int_equal(nearcast_subscribe(witness->client, "good", witness_on_update, witness),
+	fixture_publish(*state, "good 1\n");
+	recorder_follow(recorder, "bad\033[2J@-1");
+	recorder_follow(recorder, "good");
+	recorder_expect(recorder, "connected subscription-refused good=1 ");
+	assert_contains(recorder->text, "bad?[2J@-1");
+	assert_int_equal(nearcast_unsubscribe(recorder->client, "bad\033[2J@-1"), NEARCAST_MISUSE);
+	assert_int_equal(nearcast_subscribe(recorder->client, "good", recorder_on_update, recorder),
 	                 NEARCAST_MISUSE);
-	witness_free(witness);
+	recorder_free(recorder);
 }
 
 static void publishing_is_pipelined_up_to_a_limit(void **state)
 {
-	struct witness *witness = witness_at(*state);
-	struct nearcast *client = witness->client;
+	struct recorder *recorder = recorder_at(*state);
+	struct nearcast *client = recorder->client;
 
 	assert_int_equal(nearcast_publish(client, "flood", "0"), NEARCAST_NOT_CONNECTED);
 	assert_contains(nearcast_error(client), "nearcast_connect()");
@@ -104,92 +104,92 @@ static void publishing_is_pipelined_up_to_a_limit(void **state)
 	assert_int_equal(nearcast_publish(client, "flood", "2"), NEARCAST_BUSY);
 	assert_int_equal(nearcast_flush(client), NEARCAST_REFUSED);
 	assert_contains(nearcast_error(client), "\"seven\"");
-	assert_int_equal(witness->event.ordinal, 7);
+	assert_int_equal(recorder->event.ordinal, 7);
 	assert_int_equal(nearcast_publish_if_new(client, "flood", "3"), NEARCAST_OK);
 	assert_int_equal(nearcast_publish_if_new(client, "fresh", "4"), NEARCAST_OK);
 	assert_int_equal(nearcast_flush(client), NEARCAST_OK);
-	witness_follow(witness, "flood");
-	witness_follow(witness, "fresh");
-	witness_expect(witness, "connected value-refused flood=1 fresh=4 ");
-	witness_free(witness);
+	recorder_follow(recorder, "flood");
+	recorder_follow(recorder, "fresh");
+	recorder_expect(recorder, "connected value-refused flood=1 fresh=4 ");
+	recorder_free(recorder);
 }
 
 static void hop_on(void *context, const struct nearcast_update *update)
 {
-	struct witness *witness = context;
+	struct recorder *recorder = context;
 
-	assert_int_equal(nearcast_wait(witness->client, 0), NEARCAST_MISUSE);
-	assert_int_equal(nearcast_unsubscribe(witness->client, "first"), NEARCAST_OK);
-	assert_int_equal(nearcast_publish(witness->client, "second", update->value), NEARCAST_OK);
-	witness_follow(witness, "second");
+	assert_int_equal(nearcast_wait(recorder->client, 0), NEARCAST_MISUSE);
+	assert_int_equal(nearcast_unsubscribe(recorder->client, "first"), NEARCAST_OK);
+	assert_int_equal(nearcast_publish(recorder->client, "second", update->value), NEARCAST_OK);
+	recorder_follow(recorder, "second");
 }
 
 static void handler_may_end_its_own_subscription_on_a_libevent_loop(void **state)
 {
 	struct event_base *loop = event_base_new();
-	struct witness *witness = witness_at(*state);
+	struct recorder *recorder = recorder_at(*state);
 
-	rig_publish(*state, "first 5\n");
-	assert_int_equal(nearcast_attach(witness->client, loop), NEARCAST_OK);
-	nearcast_subscribe(witness->client, "first", hop_on, witness);
-	rig_until(strstr(witness->story->str, "second=5")) event_base_loop(loop, EVLOOP_ONCE);
-	nearcast_publish(witness->client, "second", "6");
-	rig_until(strstr(witness->story->str, "second=6")) event_base_loop(loop, EVLOOP_ONCE);
-	witness_free(witness);
+	fixture_publish(*state, "first 5\n");
+	assert_int_equal(nearcast_attach(recorder->client, loop), NEARCAST_OK);
+	nearcast_subscribe(recorder->client, "first", hop_on, recorder);
+	fixture_until(strstr(recorder->story->str, "second=5")) event_base_loop(loop, EVLOOP_ONCE);
+	nearcast_publish(recorder->client, "second", "6");
+	fixture_until(strstr(recorder->story->str, "second=6")) event_base_loop(loop, EVLOOP_ONCE);
+	recorder_free(recorder);
 	event_base_free(loop);
 }
 
 static void any_other_loop_can_drive_a_client(void **state)
 {
-	struct witness *witness = witness_at(*state);
+	struct recorder *recorder = recorder_at(*state);
 
-	rig_publish(*state, "looped 7\n");
-	witness_follow(witness, "looped");
-	rig_until(strstr(witness->story->str, "looped=7"))
+	fixture_publish(*state, "looped 7\n");
+	recorder_follow(recorder, "looped");
+	fixture_until(strstr(recorder->story->str, "looped=7"))
 	{
-		struct nearcast_interest interest = nearcast_interest(witness->client);
+		struct nearcast_interest interest = nearcast_interest(recorder->client);
 
 		poll(&(struct pollfd){interest.descriptor, interest.events, 0}, 1,
 		     interest.timeout_ms);
-		assert_int_equal(nearcast_process(witness->client), NEARCAST_OK);
+		assert_int_equal(nearcast_process(recorder->client), NEARCAST_OK);
 	}
-	witness_free(witness);
+	recorder_free(recorder);
 }
 
 static void client_of_a_dead_repository_finds_the_source_by_itself(void **state)
 {
-	struct process *repository = rig_repository((struct process *)*state);
-	struct witness *witness = witness_at(repository);
+	struct process *repository = fixture_repository((struct process *)*state);
+	struct recorder *recorder = recorder_at(repository);
 
-	rig_publish(*state, "moved 1\n");
-	witness_follow(witness, "moved@5");
-	witness_expect(witness, "connected moved=1 ");
+	fixture_publish(*state, "moved 1\n");
+	recorder_follow(recorder, "moved@5");
+	recorder_expect(recorder, "connected moved=1 ");
 	process_kill(repository);
-	witness_expect(witness, "disconnected moved=NaN connected moved=1 ");
-	assert_string_equal(nearcast_server(witness->client), ((struct process *)*state)->listen);
-	witness_free(witness);
+	recorder_expect(recorder, "disconnected moved=NaN connected moved=1 ");
+	assert_string_equal(nearcast_server(recorder->client), ((struct process *)*state)->listen);
+	recorder_free(recorder);
 }
 
 static void moving_to_a_node_with_an_older_copy_does_not_go_back(void **state)
 {
-	struct process *source = rig_source("--layout", "levels", "--cooperation", "full");
-	struct process *behind = rig_repository(source, "--want", "X@50");
+	struct process *source = fixture_source("--layout", "levels", "--cooperation", "full");
+	struct process *behind = fixture_repository(source, "--want", "X@50");
 
-	rig_publish(source, "X 1\n");
-	rig_await_value(behind, "X@100", "1");
-	rig_publish(source, "X 3\n");
-	struct process *ahead = rig_repository(source);
+	fixture_publish(source, "X 1\n");
+	fixture_await_value(behind, "X@100", "1");
+	fixture_publish(source, "X 3\n");
+	struct process *ahead = fixture_repository(source);
 	g_autofree char *both = g_strconcat(ahead->listen, ",", behind->listen, NULL);
-	struct witness *witness = witness_new((struct nearcast_options){.servers = both});
+	struct recorder *recorder = recorder_new((struct nearcast_options){.servers = both});
 
-	rig_await_value(ahead, "X@100", "3");
-	witness_follow(witness, "X@100");
-	witness_expect(witness, "connected X=3 ");
-	rig_await_value(behind, "X@100", "1");
+	fixture_await_value(ahead, "X@100", "3");
+	recorder_follow(recorder, "X@100");
+	recorder_expect(recorder, "connected X=3 ");
+	fixture_await_value(behind, "X@100", "1");
 	process_kill(ahead);
-	witness_expect(witness, "disconnected X=NaN connected X=3 ");
-	assert_string_equal(nearcast_server(witness->client), behind->listen);
-	witness_free(witness);
+	recorder_expect(recorder, "disconnected X=NaN connected X=3 ");
+	assert_string_equal(nearcast_server(recorder->client), behind->listen);
+	recorder_free(recorder);
 	process_stop(behind);
 	process_stop(source);
 }
@@ -199,53 +199,110 @@ static void writing_to_a_dead_node_raises_no_signal(void **state)
 	const char *certificate = certificate_new("IP:127.0.0.1");
 
 	for (int has_tls = 0; has_tls < 2; has_tls++) {
-		struct process *source = rig_source(has_tls ? "--tls-cert" : NULL, certificate);
-		struct witness *witness = witness_new((struct nearcast_options){
+		struct process *source = fixture_source(has_tls ? "--tls-cert" : NULL, certificate);
+		struct recorder *recorder = recorder_new((struct nearcast_options){
 			.servers = source->listen, .tls_ca = has_tls ? certificate : NULL});
 
 		signal(SIGPIPE, SIG_DFL);
-		assert_int_equal(nearcast_connect(witness->client), NEARCAST_OK);
+		assert_int_equal(nearcast_connect(recorder->client), NEARCAST_OK);
 		process_kill(source);
-		while (nearcast_publish(witness->client, "X", "1") == NEARCAST_OK)
+		while (nearcast_publish(recorder->client, "X", "1") == NEARCAST_OK)
 			continue;
-		assert_int_equal(nearcast_flush(witness->client), NEARCAST_NOT_CONNECTED);
-		assert_contains(nearcast_error(witness->client),
+		assert_int_equal(nearcast_flush(recorder->client), NEARCAST_NOT_CONNECTED);
+		assert_contains(nearcast_error(recorder->client),
 		                "65536 values may not have arrived");
 		assert_ptr_equal(signal(SIGPIPE, SIG_IGN), SIG_DFL);
-		witness_free(witness);
+		recorder_free(recorder);
 	}
 }
 
 static void assert_connecting_fails(struct nearcast_options options, const char *cause)
 {
-	struct witness *witness = witness_new(options);
+	struct recorder *recorder = recorder_new(options);
 
-	assert_int_not_equal(nearcast_connect(witness->client), NEARCAST_OK);
-	assert_contains(nearcast_error(witness->client), cause);
-	witness_expect(witness, "unreachable ");
-	witness_free(witness);
+	assert_int_not_equal(nearcast_connect(recorder->client), NEARCAST_OK);
+	assert_contains(nearcast_error(recorder->client), cause);
+	recorder_expect(recorder, "unreachable ");
+	recorder_free(recorder);
 }
 
 static void tls_verifies_the_certificate_and_the_name(void **state)
 {
 	const char *certificate = certificate_new("IP:127.0.0.1");
-	struct process *source = rig_source("--tls-cert", certificate);
+	struct process *source = fixture_source("--tls-cert", certificate);
 	g_autofree char *by_name = g_strconcat("localhost", strchr(source->listen, ':'), NULL);
 	struct nearcast_options options = {.servers = source->listen, .tls_ca = certificate};
-	struct witness *witness = witness_new(options);
+	struct recorder *recorder = recorder_new(options);
 
-	assert_int_equal(nearcast_connect(witness->client), NEARCAST_OK);
-	nearcast_publish(witness->client, "secret", "1");
-	witness_follow(witness, "secret");
-	witness_expect(witness, "connected secret=1 ");
+	assert_int_equal(nearcast_connect(recorder->client), NEARCAST_OK);
+	nearcast_publish(recorder->client, "secret", "1");
+	recorder_follow(recorder, "secret");
+	recorder_expect(recorder, "connected secret=1 ");
 	options.servers = by_name;
 	assert_connecting_fails(options, "hostname mismatch");
 	assert_connecting_fails((struct nearcast_options){.servers = source->listen, .tls = true},
 	                        "not trusted");
 	options.tls_ca = secret_file_new("");
 	assert_connecting_fails(options, "cannot read certificates");
-	witness_free(witness);
+	recorder_free(recorder);
 	process_stop(source);
+}
+
+static void count_update(void *count, const struct nearcast_update *update)
+{
+	++*(int *)count;
+}
+
+/* Waits only as the client says, and fails where it would have to be rescued by its own ping. */
+static void drive_once(struct nearcast *client)
+{
+	struct nearcast_interest interest = nearcast_interest(client);
+	struct pollfd watched = {.fd = interest.descriptor, .events = interest.events};
+
+	if (interest.timeout_ms > 0)
+		assert_int_equal(poll(&watched, 1, 60000), 1);
+	assert_int_equal(nearcast_process(client), NEARCAST_OK);
+}
+
+static void tls_leaves_none_of_a_burst_unread(void **state)
+{
+	enum { ITEMS = 20000 };
+	const char *certificate = certificate_new("IP:127.0.0.1");
+	struct process *source = fixture_source("--tls-cert", certificate);
+	struct nearcast *client = nearcast_new(&(struct nearcast_options){
+		.servers = source->listen, .tls_ca = certificate, .timeout_ms = 600000});
+	int updates = 0;
+
+	assert_int_equal(nearcast_connect(client), NEARCAST_OK);
+	nearcast_subscribe_pattern(client, "*", count_update, &updates);
+	for (int i = 0; i < ITEMS; i++) {
+		g_autofree char *item = g_strdup_printf("item%d", i);
+
+		assert_int_equal(nearcast_publish(client, item, "1"), NEARCAST_OK);
+	}
+	while (updates < ITEMS || nearcast_unconfirmed(client) > 0)
+		drive_once(client);
+	assert_int_equal(updates, ITEMS);
+	nearcast_free(client);
+	process_stop(source);
+}
+
+static void tls_write_to_a_dead_node_raises_no_signal(void **state)
+{
+	const char *certificate = certificate_new("IP:127.0.0.1");
+	struct process *source = fixture_source("--tls-cert", certificate);
+	struct recorder *recorder = recorder_new(
+		(struct nearcast_options){.servers = source->listen, .tls_ca = certificate});
+	sighandler_t before = signal(SIGPIPE, SIG_DFL);
+
+	assert_int_equal(nearcast_connect(recorder->client), NEARCAST_OK);
+	process_kill(source);
+	/* Each full batch is written at once, before the client has read that the node is gone. */
+	for (int i = 0; i < NEARCAST_MAX_UNCONFIRMED; i++)
+		assert_int_equal(nearcast_publish(recorder->client, "X", "1"), NEARCAST_OK);
+	assert_int_equal(nearcast_flush(recorder->client), NEARCAST_NOT_CONNECTED);
+	assert_true(signal(SIGPIPE, before) == SIG_DFL);
+	recorder_free(recorder);
 }
 
 static void malformed_address_is_an_error(void **state)
@@ -271,6 +328,8 @@ int main(void)
 		cmocka_unit_test(moving_to_a_node_with_an_older_copy_does_not_go_back),
 		cmocka_unit_test(writing_to_a_dead_node_raises_no_signal),
 		cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
+		cmocka_unit_test(tls_leaves_none_of_a_burst_unread),
+		cmocka_unit_test(tls_write_to_a_dead_node_raises_no_signal),
 		cmocka_unit_test(malformed_address_is_an_error),
 	};
 

@@ -1,6 +1,6 @@
 /* The linker sends the library's allocations here, where any one of them can be made to fail. */
 #include "client/nearcast.h"
-#include "tests/client/rig.h"
+#include "tests/client/fixture.h"
 
 static int until_failure = -1;
 
@@ -36,7 +36,7 @@ static enum nearcast_result use(struct nearcast *client)
 	result = nearcast_subscribe(client, "X@1", count_number, &numbers);
 	result = result ? result : nearcast_connect(client);
 	result = result ? result : nearcast_subscribe_pattern(client, "*", count_number, &numbers);
-	rig_until(result || numbers == 2) result = nearcast_wait(client, 100);
+	fixture_until(result || numbers == 2) result = nearcast_wait(client, 100);
 	result = result ? result : nearcast_unsubscribe(client, "X@1");
 	result = result ? result : nearcast_publish(client, "X", "1");
 	result = result ? result : nearcast_flush(client);
@@ -45,11 +45,11 @@ static enum nearcast_result use(struct nearcast *client)
 
 static void every_allocation_may_fail(void **state)
 {
-	struct process *source = rig_source(NULL);
+	struct process *source = fixture_source(NULL);
 	struct nearcast_options options = {.servers = source->listen, .timeout_ms = 60000};
 	int failures = 0;
 
-	rig_publish(source, "X 1\n");
+	fixture_publish(source, "X 1\n");
 	for (bool has_failed = true; has_failed; failures += has_failed) {
 		until_failure = failures;
 		struct nearcast *client = nearcast_new(&options);

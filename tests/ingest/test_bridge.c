@@ -1,4 +1,4 @@
-#include "tests/client/rig.h"
+#include "tests/client/fixture.h"
 
 #include <hiredis/hiredis.h>
 #include <mosquitto.h>
@@ -19,9 +19,9 @@ static int set_up(void **state)
 	g_autofree char *path = g_strconcat(g_getenv("PATH"), ":/usr/sbin", NULL);
 
 	g_setenv("PATH", path, TRUE);
-	close(rig_listen(fixture->address));
+	close(fixture_listen(fixture->address));
 	fixture->port = strchr(fixture->address, ':') + 1;
-	fixture->source = rig_source(NULL);
+	fixture->source = fixture_source(NULL);
 	fixture->subscriber = process_start(AT(fixture->source, "subscribe", "ready", "home*"));
 	process_await_error(fixture->subscriber, "never heard");
 	return 0;
@@ -87,7 +87,7 @@ static void send_redis(const struct fixture *fixture, const char *channel, const
 	long long receivers = 0;
 
 	freeReplyObject(redisCommand(client, "AUTH p@ss"));
-	rig_until(receivers > 0)
+	fixture_until(receivers > 0)
 	{
 		redisReply *reply = redisCommand(client, "PUBLISH %s %s", channel, payload);
 
@@ -158,7 +158,7 @@ static void retained_message_starts_an_item_but_revives_none(void **state)
 	struct fixture *fixture = *state;
 
 	start_mosquitto(fixture, "allow_anonymous true");
-	rig_publish(fixture->source, "home/dead nan\n");
+	fixture_publish(fixture->source, "home/dead nan\n");
 	assert_next_line(fixture->subscriber, "home/dead\tNaN");
 	send_mqtt(fixture, "home/dead", "5", true);
 	send_mqtt(fixture, "home/new", "6", true);
@@ -167,12 +167,12 @@ static void retained_message_starts_an_item_but_revives_none(void **state)
 	assert_next_line(fixture->subscriber, "home/new\t6");
 	send_mqtt(fixture, "home/dead", "7", true);
 	assert_next_line(fixture->subscriber, "home/dead\t7");
-	fixture->source = rig_restart_source(fixture->source);
-	rig_await_value(fixture->source, "home/new", "6");
+	fixture->source = fixture_restart_source(fixture->source);
+	fixture_await_value(fixture->source, "home/new", "6");
 	process_stop(bridge);
-	rig_await_value(fixture->source, "home/new", "NaN");
+	fixture_await_value(fixture->source, "home/new", "NaN");
 	bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--trust-retained"));
-	rig_await_value(fixture->source, "home/new", "6");
+	fixture_await_value(fixture->source, "home/new", "6");
 	process_stop(bridge);
 }
 

@@ -1,4 +1,4 @@
-#include "tests/client/rig.h"
+#include "tests/client/fixture.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -18,12 +18,12 @@ static int set_up(void **state)
 	struct fixture *fixture = *state = g_new0(struct fixture, 1);
 	char address[32];
 
-	fixture->listener = rig_listen(address);
+	fixture->listener = fixture_listen(address);
 	setsockopt(fixture->listener, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60},
 	           sizeof(struct timeval));
 	g_snprintf(fixture->url, sizeof(fixture->url), "http://%s/q?key=hush", address);
 	g_setenv("no_proxy", "127.0.0.1", TRUE);
-	fixture->source = rig_source(NULL);
+	fixture->source = fixture_source(NULL);
 	fixture->subscriber = process_start(AT(fixture->source, "subscribe", "ready", "p/*"));
 	process_await_error(fixture->subscriber, "never heard");
 	return 0;
@@ -87,7 +87,7 @@ static void unchanged_answer_still_vouches_for_its_values(void **state)
 
 	answer(fixture, "200 OK\r\nETag: \"v1\"", "item,value\nA,5\n");
 	assert_next_line(fixture->subscriber, "p/A\t5");
-	rig_publish(fixture->source, "p/A nan\n");
+	fixture_publish(fixture->source, "p/A nan\n");
 	assert_next_line(fixture->subscriber, "p/A\tNaN");
 	answer(fixture, "304 Not Modified", "");
 	assert_contains(fixture->request, "If-None-Match: \"v1\"\r\n");
@@ -145,8 +145,8 @@ static void restarted_source_need_not_wait_for_the_next_request(void **state)
 
 	answer(fixture, "200 OK", "{\"a\": 1}");
 	assert_next_line(fixture->subscriber, "p/a\t1");
-	fixture->source = rig_restart_source(fixture->source);
-	rig_await_value(fixture->source, "p/a", "1");
+	fixture->source = fixture_restart_source(fixture->source);
+	fixture_await_value(fixture->source, "p/a", "1");
 	process_stop(poller);
 }
 
@@ -176,7 +176,7 @@ static void once_leaves_its_value_in_place(void **state)
 	g_auto(outcome) polled = process_finish(poller);
 
 	assert_int_equal(polled.status, 0);
-	rig_publish(fixture->source, "ready 1\n");
+	fixture_publish(fixture->source, "ready 1\n");
 	assert_next_line(fixture->subscriber, "p/bare\t21.5");
 	assert_next_line(fixture->subscriber, "ready\t1");
 }

@@ -1,4 +1,7 @@
-/* A bare client of a node's port, which shows replies as text. Every wait has a deadline. */
+/*
+ * A bare client of a node's port, which shows replies as text. Every wait has a deadline. It reads
+ * RESP with code of its own, so that a fault in base/resp.h cannot cancel itself out.
+ */
 #pragma once
 
 #include "tests/support/process.h"

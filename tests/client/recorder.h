@@ -2,9 +2,9 @@
 #pragma once
 
 #include "client/nearcast.h"
-#include "tests/client/rig.h"
+#include "tests/client/fixture.h"
 
-struct witness {
+struct recorder {
 	struct nearcast *client;
 	GString *story;              /* like "connected X=1 disconnected X=NaN " */
 	struct nearcast_event event; /* the latest */
@@ -12,11 +12,11 @@ struct witness {
 	int64_t time; /* of the latest update */
 };
 
-struct witness *witness_new(struct nearcast_options options);
-void witness_free(struct witness *witness);
+struct recorder *recorder_new(struct nearcast_options options);
+void recorder_free(struct recorder *recorder);
 
-void witness_on_update(void *context, const struct nearcast_update *update);
-void witness_follow(struct witness *witness, const char *subscription);
+void recorder_on_update(void *context, const struct nearcast_update *update);
+void recorder_follow(struct recorder *recorder, const char *subscription);
 
 /* Drives the client until the story is as long as this, checks it, and starts a new one. */
-void witness_expect(struct witness *witness, const char *story);
+void recorder_expect(struct recorder *recorder, const char *story);

@@ -1,18 +1,18 @@
-#include "tests/client/rig.h"
+#include "tests/client/fixture.h"
 
 #include "ingest/connect.h"
 
 #include <arpa/inet.h>
 
-struct process *rig_restart_source(struct process *source)
+struct process *fixture_restart_source(struct process *source)
 {
 	g_autofree char *address = g_strdup(source->listen);
 
 	process_kill(source);
-	return rig_source("--listen", address);
+	return fixture_source("--listen", address);
 }
 
-void rig_publish(const struct process *source, const char *lines)
+void fixture_publish(const struct process *source, const char *lines)
 {
 	g_auto(outcome) published = process_run(AT(source, "publish"), lines);
 
@@ -20,23 +20,23 @@ void rig_publish(const struct process *source, const char *lines)
 	assert_int_equal(published.status, 0);
 }
 
-void rig_check_patience(gint64 start)
+void fixture_check_patience(gint64 start)
 {
 	if (g_get_monotonic_time() - start > 60 * G_USEC_PER_SEC)
 		fail_msg("timed out");
 }
 
-void rig_await_value(const struct process *node, const char *item, const char *value)
+void fixture_await_value(const struct process *node, const char *item, const char *value)
 {
 	g_autoptr(nearcast) client =
 		nearcast_new(&(struct nearcast_options){.servers = node->listen});
 	struct nearcast_update update;
 
-	rig_until(nearcast_get(client, item, &update) == NEARCAST_OK &&
-	          !strcmp(update.value, value)) g_usleep(2000);
+	fixture_until(nearcast_get(client, item, &update) == NEARCAST_OK &&
+	              !strcmp(update.value, value)) g_usleep(2000);
 }
 
-int rig_listen(char address[32])
+int fixture_listen(char address[32])
 {
 	struct sockaddr_in bound = {.sin_family = AF_INET,
 	                            .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};

@@ -1,0 +1,77 @@
+/* Makes and frees a client, and answers simple questions about it. */
+#include "client/request.h"
+#include "client/subscriptions.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_TIMEOUT_MS = 2500 };
+
+static bool copy_text(char **copy, const char *text)
+{
+	*copy = text ? strdup(text) : NULL;
+	return *copy || !text;
+}
+
+struct nearcast *nearcast_new(const struct nearcast_options *options)
+{
+	static const struct nearcast_options defaults;
+	struct nearcast *client = malloc(sizeof(*client));
+
+	if (!client)
+		return NULL;
+	options = options ? options : &defaults;
+	*client = (struct nearcast){
+		.only_listed = options->only_listed,
+		.timeout_ms = options->timeout_ms > 0 ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
+		.on_event = options->on_event,
+		.context = options->context,
+		.stream = {.uses_tls = options->tls || options->tls_ca, .connector.socket = -1},
+		.requests = STAILQ_HEAD_INITIALIZER(client->requests),
+	};
+	if (copy_text(&client->token, options->token) &&
+	    copy_text(&client->stream.authorities, options->tls_ca) &&
+	    server_list_init(&client->servers,
+	                     options->servers ? options->servers : "127.0.0.1:7400"))
+		return client;
+	nearcast_free(client);
+	return NULL;
+}
+
+void nearcast_free(struct nearcast *client)
+{
+	if (!client)
+		return;
+	watcher_clear(&client->watcher);
+	request_abandon_all(client);
+	subscriptions_free_all(client);
+	tcp_stream_clear(&client->stream);
+	server_list_clear(&client->servers);
+	free(client->kept);
+	free(client->token);
+	free(client);
+}
+
+const char *nearcast_error(const struct nearcast *client)
+{
+	return client->failure.text;
+}
+
+const char *nearcast_server(const struct nearcast *client)
+{
+	return client->phase == PHASE_READY ? client->node.text : NULL;
+}
+
+double nearcast_number(const struct nearcast_update *update)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+
+	if (!plain)
+		return NAN;
+	double number = strtod_l(update->value, NULL, plain);
+
+	freelocale(plain);
+	return number;
+}

@@ -1,0 +1,129 @@
+#include "client/server_list.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+enum { MAX_LEARNED = 4, FIRST_PAUSE_MS = 200, LONGEST_PAUSE_MS = 1000 };
+
+static struct address_text entry_of(const char *text, size_t length)
+{
+	struct address_text entry;
+
+	snprintf(entry.text, sizeof(entry.text), "%.*s", (int)length, text);
+	return entry;
+}
+
+bool server_list_init(struct server_list *list, const char *servers)
+{
+	static const char separators[] = ", ";
+	size_t most = 1 + MAX_LEARNED;
+
+	for (const char *at = servers; *at; at++)
+		most += strchr(separators, *at) != NULL;
+	*list = (struct server_list){.entries = calloc(most, sizeof(*list->entries))};
+	if (!list->entries)
+		return false;
+	do {
+		size_t length = strcspn(servers, separators);
+
+		list->entries[list->listed++] = entry_of(servers, length);
+		servers += length + strspn(servers + length, separators);
+	} while (*servers);
+	list->count = list->listed;
+	if (getrandom(&list->seed, sizeof(list->seed), GRND_NONBLOCK) < 0)
+		list->seed = (unsigned)(uintptr_t)list;
+	return true;
+}
+
+void server_list_clear(struct server_list *list)
+{
+	free(list->entries);
+}
+
+struct address_text server_list_next(struct server_list *list)
+{
+	if (list->turn >= list->count)
+		list->turn = 0;
+	return list->entries[list->turn++];
+}
+
+static size_t random_below(struct server_list *list, size_t limit)
+{
+	return (size_t)rand_r(&list->seed) % limit;
+}
+
+static bool has_entry(const struct server_list *list, const struct address_text *entry)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->entries[i].text, entry->text))
+			return true;
+	return false;
+}
+
+/* From a node on another machine, such an address would lead to the client's own machine. */
+static bool means_this_machine(const char *text)
+{
+	struct address address;
+
+	return address_split(&address, text) == ADDRESS_GOOD &&
+	       (address_is_loopback(&address) || address_is_wildcard(&address) ||
+	        !strcmp(address.host, "localhost"));
+}
+
+/*
+ * Finds the next string under a key, which is given with its quotes. The key cannot match inside a
+ * JSON string, where quotes are escaped. Unlike a full parser, this search needs no memory.
+ */
+static const char *next_address(const char *json, const char *key, struct address_text *entry)
+{
+	while ((json = strstr(json, key))) {
+		json += strlen(key);
+		const char *start = json + strspn(json, ": ");
+
+		if (*json == ':' && *start++ == '"') {
+			*entry = entry_of(start, strcspn(start, "\""));
+			return start;
+		}
+	}
+	return NULL;
+}
+
+/* Keeps a random sample of the addresses, so that a dead node's clients spread over the rest. */
+static void learn_key(struct server_list *list, const char *json, const char *key,
+                      bool is_on_loopback)
+{
+	struct address_text entry;
+	size_t seen = MAX_LEARNED;
+
+	while ((json = next_address(json, key, &entry))) {
+		if (has_entry(list, &entry) || (means_this_machine(entry.text) && !is_on_loopback))
+			continue;
+		size_t place = list->count < list->listed + MAX_LEARNED
+		                       ? list->count++ - list->listed
+		                       : random_below(list, seen++);
+
+		if (place < MAX_LEARNED)
+			list->entries[list->listed + place] = entry;
+	}
+}
+
+void server_list_learn(struct server_list *list, const char *status, bool is_on_loopback)
+{
+	learn_key(list, status, "\"listen\"", is_on_loopback);
+	learn_key(list, status, "\"source\"", is_on_loopback);
+}
+
+void server_list_forget(struct server_list *list)
+{
+	list->count = list->listed;
+}
+
+int server_list_pause_ms(struct server_list *list, unsigned failed_attempts)
+{
+	size_t longest = FIRST_PAUSE_MS * (1 + failed_attempts / list->count);
+
+	return (int)random_below(list, longest < LONGEST_PAUSE_MS ? longest : LONGEST_PAUSE_MS);
+}

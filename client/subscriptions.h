@@ -1,0 +1,49 @@
+/* A client's subscriptions: starts and ends them, and repeats them to each new node. */
+#pragma once
+
+#include "client/client.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)XXH3_64bits(key, length))
+#include <uthash.h>
+
+/* What a subscription's handler was last told about one item. */
+struct copy {
+	UT_hash_handle hh;
+	struct subscription *subscription;
+	struct stamp stamp; /* of the newest number that the handler was given */
+	unsigned round;     /* the last in which a number was accepted */
+	enum { HOLDING_NOTHING, HOLDING_NAN, HOLDING_NUMBER } holding;
+	bool is_catching_up;
+	size_t item_length;
+	char item[];
+};
+
+struct subscription {
+	UT_hash_handle hh;
+	nearcast_update_handler *on_update; /* NULL once it has ended */
+	void *context;
+	bool is_pattern;
+	struct copy *copies; /* a pattern's table, or an item's one copy */
+	unsigned round;      /* goes up each time a node answers the SUBSCRIBE */
+	size_t catching_up;  /* how many of its copies are */
+	char text[];
+};
+
+/* NULL if there is none with that text, or it has ended. */
+struct subscription *subscriptions_find(struct nearcast *client, bool is_pattern, struct span text);
+/* NULL when memory has run out. The caller puts the copy in the subscription's `copies`. */
+struct copy *subscriptions_new_copy(struct subscription *subscription, const char *item,
+                                    size_t length);
+
+/* Subscribes again, so that the node starts from its current values. */
+bool subscriptions_renew(struct nearcast *client, struct subscription *subscription);
+/* Sends every subscription to a new node. */
+bool subscriptions_resume_all(struct nearcast *client);
+void subscriptions_free_all(struct nearcast *client);
+
+/* The length of the item's name in ITEM@TOLERANCE. */
+size_t subscriptions_name_length(const char *subscription);

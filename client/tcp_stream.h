@@ -1,0 +1,42 @@
+/* A stream of bytes to one node, plain or under TLS. Only the look-up of its host blocks. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/connector.h"
+#include "base/tls.h"
+#include "client/failure.h"
+
+struct tcp_stream {
+	bool uses_tls;
+	char *authorities;
+	struct tls *tls; /* kept from one connection to the next */
+
+	struct connector connector; /* its socket is -1 while the stream is closed */
+	struct addrinfo *addresses; /* of the host; NULL once it has connected */
+	struct ssl_st *session;
+	enum handshake handshake; /* HANDSHAKE_DONE without TLS */
+	bool is_on_loopback;
+	bool has_news;   /* the peer has shown life since the owner last cleared this */
+	bool has_unread; /* input waits inside TLS, where poll() cannot see it */
+	struct buffer input;
+	struct buffer output;
+};
+
+/* Looks the host up, and starts to connect. Output may follow at once. */
+bool tcp_stream_open(struct tcp_stream *stream, const char *address, struct failure *failure);
+/* Needed after any failure. The stream can then be opened again. */
+void tcp_stream_close(struct tcp_stream *stream);
+/* Closes it for good, and frees its settings. */
+void tcp_stream_clear(struct tcp_stream *stream);
+
+static inline bool tcp_stream_is_connecting(const struct tcp_stream *stream)
+{
+	return stream->addresses;
+}
+
+/* While it is connecting, this may put another socket in the first one's place. */
+bool tcp_stream_receive(struct tcp_stream *stream, struct failure *failure);
+bool tcp_stream_send(struct tcp_stream *stream, struct failure *failure);
+
+/* Whether it waits for the socket to become writable. */
+bool tcp_stream_has_to_write(const struct tcp_stream *stream);

@@ -1,0 +1,175 @@
+#include "client/updates.h"
+
+#include "client/request.h"
+#include "client/subscriptions.h"
+
+#include <stdio.h>
+#include <time.h>
+
+enum { MAX_ITEM_LENGTH = 16384 };
+
+static struct copy *copy_of(struct subscription *subscription, struct span item)
+{
+	struct copy *copy = subscription->copies;
+
+	if (subscription->is_pattern)
+		HASH_FIND(hh, subscription->copies, item.bytes, (unsigned)item.length, copy);
+	if (copy || !(copy = subscriptions_new_copy(subscription, item.bytes, item.length)))
+		return copy;
+	HASH_ADD_KEYPTR(hh, subscription->copies, copy->item, (unsigned)item.length, copy);
+	if (copy->hh.tbl)
+		return copy;
+	free(copy);
+	return NULL;
+}
+
+static void hand_out(struct copy *copy, const char *value, size_t length, uint64_t time)
+{
+	struct nearcast_update update = {copy->item, value, copy->item_length, length,
+	                                 (int64_t)time};
+
+	copy->subscription->on_update(copy->subscription->context, &update);
+}
+
+static void hand_out_nan(struct copy *copy, uint64_t time)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	copy->holding = HOLDING_NAN;
+	/* A published NaN has a newer time than the copy. Any other NaN is given the present time.
+	 */
+	if (time <= copy->stamp.time)
+		time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	hand_out(copy, "NaN", strlen("NaN"), time);
+}
+
+static void copy_suspend(struct copy *copy)
+{
+	if (copy->holding == HOLDING_NUMBER && copy->subscription->on_update)
+		hand_out_nan(copy, 0);
+}
+
+/* A restart sets the sequence back, and a clock may be set back, so both must say "older". */
+static bool is_older(struct stamp stamp, struct stamp than)
+{
+	return stamp.time <= than.time && stamp.sequence < than.sequence;
+}
+
+static bool caught_up(struct nearcast *client, void *subject, struct answer *answer)
+{
+	struct copy *copy = subject;
+	struct span value = answer->parts[0];
+	struct stamp stamp;
+
+	/* The answer is the source's current value, so its stamp is adopted even if it is older. */
+	if (answer->type != ANSWER_ERROR && answer_take_stamp(&value, &stamp) &&
+	    *value.bytes != 'N')
+		copy->stamp = stamp;
+	return copy->subscription->catching_up > 1 ||
+	       subscriptions_renew(client, copy->subscription);
+}
+
+static void end_catching_up(void *subject)
+{
+	struct copy *copy = subject;
+
+	copy->is_catching_up = false;
+	copy->subscription->catching_up--;
+}
+
+/*
+ * The new node's value is older than the client's. Ignoring it is not enough: the node believes
+ * that the client holds it, and may never send another. A GET with a tolerance of 0 makes the node
+ * fetch the source's current value, and subscribing again then starts from that.
+ */
+static bool catch_up(struct nearcast *client, struct copy *copy)
+{
+	static const struct request_kind kind = {caught_up, end_catching_up};
+	char exactly[MAX_ITEM_LENGTH + sizeof("@0")];
+
+	if (copy->is_catching_up)
+		return true;
+	snprintf(exactly, sizeof(exactly), "%s@0", copy->item);
+	if (!request_send(client, &kind, copy, REQUEST_WORDS("GET", exactly)))
+		return false;
+	copy->is_catching_up = true;
+	copy->subscription->catching_up++;
+	return true;
+}
+
+static bool take_number(struct nearcast *client, struct copy *copy, struct span value,
+                        struct stamp stamp)
+{
+	/* A node sends values in order, so only the first after each SUBSCRIBE can be too old. */
+	if (copy->round != copy->subscription->round) {
+		if (is_older(stamp, copy->stamp))
+			return catch_up(client, copy);
+		copy->round = copy->subscription->round;
+		if (copy->holding == HOLDING_NUMBER && !memcmp(&stamp, &copy->stamp, sizeof(stamp)))
+			return true;
+	}
+	copy->stamp = stamp;
+	copy->holding = HOLDING_NUMBER;
+	hand_out(copy, value.bytes, value.length, stamp.time);
+	return true;
+}
+
+static void take_absence(struct nearcast *client, struct copy *copy)
+{
+	struct failure words;
+
+	if (!copy->subscription->is_pattern) {
+		failure_set(&words, NEARCAST_NO_VALUE, "the source has never heard of \"%.300s\"",
+		            copy->item);
+		client_report(client, NEARCAST_EVENT_UNKNOWN_ITEM, &words);
+	}
+	copy_suspend(copy);
+}
+
+static bool copy_take(struct nearcast *client, struct subscription *subscription, struct span item,
+                      struct span payload)
+{
+	struct copy *copy = copy_of(subscription, item);
+	struct stamp stamp;
+
+	if (!copy)
+		return failure_no_memory(&client->failure);
+	if (payload.length == 0)
+		take_absence(client, copy);
+	else if (!answer_take_stamp(&payload, &stamp))
+		return client_not_understood(client);
+	else if (*payload.bytes != 'N')
+		return take_number(client, copy, payload, stamp);
+	else if (copy->holding != HOLDING_NAN)
+		hand_out_nan(copy, stamp.time);
+	return true;
+}
+
+bool updates_take_message(struct nearcast *client, struct answer *message, bool is_pattern)
+{
+	size_t last = 2 + is_pattern;
+
+	if (message->count <= last)
+		return client_not_understood(client);
+	struct subscription *subscription =
+		subscriptions_find(client, is_pattern, message->parts[1]);
+
+	/* Until the node has answered, a message is for an earlier subscription of the same text.
+	 */
+	return !subscription || subscription->round == 0 ||
+	       copy_take(client, subscription, message->parts[last - 1], message->parts[last]);
+}
+
+/*
+ * A handler may unsubscribe during this walk. That is safe: the subscription is not freed until the
+ * next attempt to connect, and keeps its link to the next one.
+ */
+void updates_suspend_all(struct nearcast *client)
+{
+	for (int kind = 0; kind < 2; kind++)
+		for (struct subscription *each = client->subscriptions[kind]; each;
+		     each = each->hh.next)
+			for (struct copy *copy = each->copies; copy; copy = copy->hh.next)
+				copy_suspend(copy);
+}

@@ -1,0 +1,9 @@
+/* Hands values to subscriptions' handlers, and sees to it that none follows a newer one. */
+#pragma once
+
+#include "client/client.h"
+
+/* Takes a push of the kind "message" or, for a pattern, "pmessage". */
+bool updates_take_message(struct nearcast *client, struct answer *message, bool is_pattern);
+/* Turns every copy to NaN. */
+void updates_suspend_all(struct nearcast *client);
