@@ -43,7 +43,7 @@ bench: $(COMPARE_NEEDS)
 bench-stream: SHAPES := stream-ingest stream-fan-out stream-wide stream-paced stream-idle
 bench-stream: bench ## compare Server-Sent Events with RESP
 
-bench-links: ## compare with Mosquitto over thin links (CASES=rates TRACE=file TLS=1 OPTIONS=...)
+bench-links: ## compare with Mosquitto on thin links (CASES=rates TRACE=file TLS=1 OPTIONS=...)
 bench-links: $(LINKS_NEEDS)
 	@$(LINKS) $(if $(TRACE),--trace) $(TRACE_WORD) $(if $(TLS),--tls $(BUILD)/bench/links.pem) \
 		$(OPTIONS) $(CASES)

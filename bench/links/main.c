@@ -161,6 +161,7 @@ static void check_options(const struct bench *bench)
 	harness_require(plan->seconds >= 0 && plan->seconds <= 3600, "--seconds is up to 3600");
 	harness_require(plan->speed > 0 && plan->speed <= 1e6, "--speed is above 0, up to 1000000");
 	harness_require(plan->scale >= 1 && plan->scale <= 1000, "--scale is from 1 to 1000");
+	harness_require(plan->tolerances[0], "--tolerances needs at least one");
 	harness_require(bench->most_jobs >= 1, "--jobs is at least 1");
 	harness_require(!bench->only || !strcmp(bench->only, "nearcast") ||
 	                        !strcmp(bench->only, "mosquitto"),
@@ -173,7 +174,7 @@ static void check_options(const struct bench *bench)
 static void parse_options(struct bench *bench, int *count, char ***words)
 {
 	struct plan *plan = &bench->plan;
-	g_autofree char *rates = NULL;
+	g_autofree char *rates = NULL, *tolerances = NULL;
 	const GOptionArg text = G_OPTION_ARG_FILENAME;
 	const GOptionEntry options[] = {
 		{"nearcast", 0, 0, text, &plan->nearcast, "the program", "FILE"},
@@ -185,6 +186,7 @@ static void parse_options(struct bench *bench, int *count, char ***words)
 		{"congestion", 0, 0, text, &plan->congestion, "such as cubic or bbr", "NAME"},
 		{"tls", 0, 0, text, &plan->tls, "has a key and its certificate", "FILE"},
 		{"trace", 0, 0, text, &bench->trace, "instead of a synthetic one", "FILE"},
+		{"tolerances", 0, 0, text, &tolerances, "for its items, in turn", "T,..."},
 		{"speed", 0, 0, G_OPTION_ARG_DOUBLE, &plan->speed, "of the trace (20)", "X"},
 		{"scale", 0, 0, G_OPTION_ARG_INT, &plan->scale, "times the load", "N"},
 		{"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &plan->seconds, "of a run, phase or cut",
@@ -203,6 +205,7 @@ static void parse_options(struct bench *bench, int *count, char ***words)
 	harness_check(error);
 	if (rates)
 		parse_rates(rates, bench->rates);
+	plan->tolerances = g_strsplit(tolerances ? tolerances : "0.01,0.02,0.05,0.1", ",", -1);
 	check_options(bench);
 }
 

@@ -16,6 +16,7 @@ struct plan {
 	char *congestion; /* TCP's algorithm, or NULL for the kernel's default */
 
 	const struct recording *trace;
+	char **tolerances; /* for the trace's items, in turn */
 	double speed;
 	int scale; /* how many copies of the items */
 

@@ -22,17 +22,18 @@ static void add_item(struct workload *workload, char *name, const char *toleranc
 {
 	struct followed_item item = {name, g_strjoin("@", name, tolerance, NULL),
 	                             .first_value = first_value};
+	GError *error = NULL;
 
 	harness_require(strlen(name) <= MAX_NAME_LENGTH,
 	                "an item's name, with its prefix, may have at most 60 bytes");
-	tolerance_parse(&item.tolerance, tolerance, strlen(tolerance), NULL);
+	tolerance_parse(&item.tolerance, tolerance, strlen(tolerance), &error);
+	harness_check(error);
 	g_array_append_val(workload->items, item);
 }
 
 /* Adds one copy of the trace's items, which plays the part from `start` to `end`. */
 static void add_copy(struct workload *workload, const struct plan *plan, nanos start, nanos end)
 {
-	static const char *const tolerances[] = {"0.01", "0.02", "0.05", "0.1"};
 	const struct recording *trace = plan->trace;
 	size_t items = trace->items->len, first = workload->items->len;
 	g_autofree const char **values = g_memdup2(trace->first_values, items * sizeof(char *));
@@ -53,7 +54,7 @@ static void add_copy(struct workload *workload, const struct plan *plan, nanos s
 		add_item(workload,
 		         first ? g_strdup_printf(PREFIX "%s.%zu", name, first / items)
 		               : g_strconcat(PREFIX, name, NULL),
-		         tolerances[item % G_N_ELEMENTS(tolerances)], values[item]);
+		         plan->tolerances[item % g_strv_length(plan->tolerances)], values[item]);
 	}
 }
 
