@@ -1,4 +1,4 @@
-/* The limits that the manual states. The largest are reached by starting their counts high. */
+/* The limits that the manual states, each reached as a user would reach it. */
 #include "query/graph.h"
 #include "query/samples.h"
 #include "tests/query/host.h"
@@ -14,11 +14,46 @@ static char *listed(const char *before, const char *part, const char *separator,
 	return g_string_free(g_string_append(text, after), false);
 }
 
+static void repeat_expression(struct host *host, const char *expression, int count)
+{
+	for (int i = 0; i < count; i++)
+		host_watch(host, expression);
+}
+
+/* Adds sums that have `count` operands in all, and read no item. */
+static void use_operands(struct host *host, int count)
+{
+	enum { MOST_IN_A_SUM = 8000 };
+
+	for (; count > 0; count -= MOST_IN_A_SUM) {
+		g_autofree char *unique_start = g_strdup_printf("=%d+", count);
+		g_autofree char *sum =
+			listed(unique_start, "1", "+", MIN(count, MOST_IN_A_SUM) - 1, "");
+
+		host_watch(host, sum);
+	}
+}
+
+/* A window can take only half of the room that is left, so ever smaller ones fill it. */
+static void leave_room_for_samples(struct host *host, int wanted)
+{
+	for (int room = ALL_WINDOWS_MAX_SAMPLES, size; room > wanted; room -= size) {
+		size = MIN(WINDOW_MAX_SAMPLES, (room - wanted + 1) / 2);
+		g_autofree char *item = g_strdup_printf("filler%d", room);
+		g_autofree char *window = g_strdup_printf("=sum(%s,last %d)", item, size);
+		const struct watch *filler = host_watch(host, window);
+
+		for (int i = 0; i < size; i++)
+			host_observe(host, item, "0");
+		assert_string_equal(filler->results->str, "0");
+	}
+}
+
 static void expressions_in_use_have_a_limit(void **state)
 {
 	g_autoptr(host_type) host = host_new();
 
-	host->queries->count = GRAPH_MAX_QUERIES - 1;
+	repeat_expression(host, "=A", GRAPH_MAX_QUERIES - 1);
 	struct watch *last = host_watch(host, "=A+1");
 
 	host_assert_refuses(host, NULL, "=A+2", "the limit of 1000000 expressions");
@@ -33,7 +68,7 @@ static void a_refusal_for_want_of_operands_leaves_nothing_behind(void **state)
 	g_autoptr(host_type) host = host_new();
 
 	host_publish(host, "A 1 B 2 C 3 D 4");
-	host->queries->graph.edges = GRAPH_MAX_EDGES - 3;
+	use_operands(host, GRAPH_MAX_EDGES - 3);
 	for (size_t i = 0; i < G_N_ELEMENTS(too_large); i++) {
 		host_assert_refuses(host, NULL, too_large[i], "the limit of 4000000 operands");
 		assert_int_equal(host->followed, 0);
@@ -92,7 +127,7 @@ static void a_large_window_runs_out_of_room_before_a_small_one(void **state)
 	struct watch *large = host_watch(host, "=count(A,last 1000)");
 	struct watch *small = host_watch(host, "=sum(B,last 3)");
 
-	host->queries->graph.samples = ALL_WINDOWS_MAX_SAMPLES - 100;
+	leave_room_for_samples(host, 100);
 	for (int i = 0; i < 100; i++)
 		host_publish(host, "A 1");
 	host_publish(host, "B 1 B 2 B 3 B 4");
