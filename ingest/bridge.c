@@ -78,6 +78,8 @@ static bool listen_to(struct bridge *bridge, struct broker *broker, GError **err
 		if (!outbox_wait(bridge->outbox, &socket, liveness.deadline, error))
 			return false;
 		bridge->kind->work(broker, socket.revents);
+		/* A part of a long message is a sign of life too. */
+		broker->was_heard |= (socket.revents & POLLIN) != 0;
 		check_liveness(bridge, broker, &liveness);
 		if (broker->is_subscribed && !was_subscribed) {
 			bridge->note("subscribed at %s", bridge->label);

@@ -31,7 +31,7 @@ struct broker_kind {
 	/* Starts to connect, and subscribes once it has. Never returns NULL. */
 	struct broker *(*open)(const struct broker_settings *settings);
 	struct pollfd (*interest)(struct broker *broker);
-	/* Reads and writes, as the events that came allow. */
+	/* Reads and writes what it can, and sets `was_heard` for any answer or message. */
 	void (*work)(struct broker *broker, short events);
 	/* Makes the broker say something. */
 	void (*probe)(struct broker *broker);

@@ -56,6 +56,14 @@ static void on_subscribe(struct mosquitto *client, void *context, int id, int co
 		if (granted[i] >= SUBSCRIPTION_FAILED)
 			refuse(mqtt, "it refuses the filter ", quote(filters[i]).text);
 	mqtt->broker.is_subscribed = !mqtt->broker.error;
+	mqtt->broker.was_heard = true;
+}
+
+static void on_probe_answered(struct mosquitto *client, void *broker, int id)
+{
+	(void)client;
+	(void)id;
+	((struct broker *)broker)->was_heard = true;
 }
 
 static void on_message(struct mosquitto *client, void *context,
@@ -68,6 +76,7 @@ static void on_message(struct mosquitto *client, void *context,
 
 	(void)client;
 	mqtt->messages++;
+	mqtt->broker.was_heard = true;
 	settings->on_message(settings->context, span_of(message->topic), payload, message->retain);
 }
 
@@ -109,6 +118,7 @@ static struct broker *open_either(const struct broker_settings *settings, bool h
 	mqtt->client = mosquitto_new(NULL, true, mqtt);
 	mosquitto_connect_callback_set(mqtt->client, on_connect);
 	mosquitto_subscribe_callback_set(mqtt->client, on_subscribe);
+	mosquitto_unsubscribe_callback_set(mqtt->client, on_probe_answered);
 	mosquitto_message_callback_set(mqtt->client, on_message);
 	if (check(mqtt,
 	          mosquitto_username_pw_set(mqtt->client, settings->user, settings->password)) &&
@@ -136,11 +146,15 @@ static struct pollfd interest(struct broker *broker)
 	                       mosquitto_want_write(client) ? POLLIN | POLLOUT : POLLIN, 0};
 }
 
+/*
+ * mosquitto_loop() polls the socket again, and may read a packet that came after `events` was
+ * taken. So the callbacks, and not `events`, record that the broker was heard.
+ */
 static void work(struct broker *broker, short events)
 {
 	struct mqtt *mqtt = (struct mqtt *)broker;
 
-	broker->was_heard |= events & POLLIN;
+	(void)events;
 	/* libmosquitto reads only one packet a call. */
 	for (int i = 0; i < MOST_PACKETS_PER_TURN; i++) {
 		unsigned before = mqtt->messages;

@@ -1,3 +1,4 @@
+#include "ingest/broker.h"
 #include "tests/client/fixture.h"
 
 #include <hiredis/hiredis.h>
@@ -195,6 +196,53 @@ static void frozen_mqtt_broker_is_lost_and_found_again(void **state)
 	process_stop(bridge);
 }
 
+static void await_input(struct broker *broker)
+{
+	struct pollfd input = {mqtt_broker.interest(broker).fd, POLLIN, 0};
+
+	fixture_until(poll(&input, 1, 100) == 1);
+}
+
+/* As if the packet had come just after the bridge's poll() had returned with no events. */
+static void assert_late_packet_is_heard(struct broker *broker)
+{
+	broker->was_heard = false;
+	await_input(broker);
+	mqtt_broker.work(broker, 0);
+	assert_null(broker->error);
+	assert_true(broker->was_heard);
+}
+
+static void ignore_message(void *context, struct span topic, struct span payload, bool is_retained)
+{
+}
+
+static void mqtt_broker_is_heard_whenever_its_packet_comes(void **state)
+{
+	struct fixture *fixture = *state;
+	const struct broker_settings settings = {.host = "127.0.0.1",
+	                                         .port = port_of(fixture),
+	                                         .filters = WORDS("home/#"),
+	                                         .on_message = ignore_message};
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	struct broker *broker = mqtt_broker.open(&settings);
+
+	fixture_until(broker->is_subscribed)
+	{
+		struct pollfd socket = mqtt_broker.interest(broker);
+
+		poll(&socket, 1, 100);
+		mqtt_broker.work(broker, 0);
+	}
+	assert_true(broker->was_heard);
+	mqtt_broker.probe(broker);
+	assert_late_packet_is_heard(broker);
+	send_mqtt(fixture, "home/a", "1", false);
+	assert_late_packet_is_heard(broker);
+	mqtt_broker.close(broker);
+}
+
 static void mqtt_over_tls_is_verified(void **state)
 {
 	struct fixture *fixture = *state;
@@ -250,6 +298,8 @@ int main(void)
 	                                        set_up, tear_down),
 		cmocka_unit_test_setup_teardown(frozen_mqtt_broker_is_lost_and_found_again, set_up,
 	                                        tear_down),
+		cmocka_unit_test_setup_teardown(mqtt_broker_is_heard_whenever_its_packet_comes,
+	                                        set_up, tear_down),
 		cmocka_unit_test_setup_teardown(mqtt_over_tls_is_verified, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(mistakes_end_the_bridge_at_once, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(redis_channels_give_json_fields_across_a_restart,
