@@ -1,0 +1,39 @@
+#include "tests/conversation/talker.h"
+
+struct talker *talker_new(const struct dialect *dialect, const struct local_node *node)
+{
+	struct talker *talker = g_new0(struct talker, 1);
+
+	talker->dialect = dialect;
+	talker->reader = dialect->reader_new(&talker->deliveries);
+	talker->input = g_string_new(NULL);
+	endpoint_connect(&talker->endpoint, node->addresses[dialect->port]);
+	g_string_append(talker->endpoint.unsent, dialect->opening);
+	return talker;
+}
+
+void talker_free(struct talker *talker)
+{
+	endpoint_close(&talker->endpoint);
+	talker->dialect->reader_free(talker->reader);
+	g_string_free(talker->input, true);
+	g_free(talker);
+}
+
+bool talker_turn(struct talker *talker)
+{
+	if (talker->has_ended)
+		return false;
+	gssize sent = endpoint_send(&talker->endpoint,
+	                            talker->first_piece ? talker->first_piece : SIZE_MAX);
+	gssize received =
+		talker->is_stalled ? 0 : endpoint_receive(&talker->endpoint, talker->input);
+
+	talker->first_piece = 0;
+	talker->has_ended = received < 0;
+	if (talker->is_garbled)
+		g_string_truncate(talker->input, 0);
+	else if (received > 0)
+		talker->dialect->read(talker->reader, talker->input);
+	return sent > 0 || received > 0;
+}
