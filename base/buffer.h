@@ -21,7 +21,7 @@ static inline size_t buffer_space(const struct buffer *buffer)
 	return (size_t)(buffer->limit - buffer->end);
 }
 
-/* Drops bytes from the start, and keeps the memory. They can be read until more are added. */
+/* Drops bytes from the start, and keeps the memory. */
 static inline void buffer_skip(struct buffer *buffer, size_t size)
 {
 	if (size < buffer_length(buffer))

@@ -94,6 +94,10 @@ static inline char *resp_put_digits(char *out, uint64_t number)
 {
 	char *end = out + 1;
 
+	if (number < 10) {
+		*out = (char)('0' + number);
+		return end;
+	}
 	for (uint64_t rest = number; rest >= 10; rest /= 10)
 		end++;
 	for (char *digit = end; digit > out; number /= 10)

@@ -144,11 +144,20 @@ bool tls_session_attach(SSL *session, int socket)
 	return SSL_set_rfd(session, socket);
 }
 
-void tls_session_read_ahead(SSL *session, size_t size)
+bool tls_session_batch(SSL *session, size_t size)
 {
+	BIO *sender = SSL_get_wbio(session);
+	BIO *batch = BIO_new(BIO_f_buffer());
+
+	if (!batch || BIO_set_write_buffer_size(batch, (long)size) <= 0 || !BIO_up_ref(sender)) {
+		BIO_free(batch);
+		return false;
+	}
+	SSL_set0_wbio(session, BIO_push(batch, sender));
 	SSL_set_read_ahead(session, true);
 	SSL_set_default_read_buffer_len(session, size);
 	SSL_clear_mode(session, SSL_MODE_RELEASE_BUFFERS);
+	return true;
 }
 
 void tls_session_free(SSL *session)
@@ -228,7 +237,14 @@ ssize_t tls_write(SSL *session, const char *bytes, size_t length)
 	for (size_t count; moved < length; moved += count)
 		if (!SSL_write_ex(session, bytes + moved, length - moved, &count))
 			return stopped(session, moved);
-	return (ssize_t)moved;
+	BIO *output = SSL_get_wbio(session);
+
+	return BIO_flush(output) > 0 || BIO_should_retry(output) ? (ssize_t)moved : -1;
+}
+
+bool tls_has_unsent(const SSL *session)
+{
+	return BIO_wpending(SSL_get_wbio(session)) > 0;
 }
 
 bool tls_has_unread(const SSL *session)

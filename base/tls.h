@@ -31,10 +31,11 @@ struct ssl_st *tls_session_connect(struct tls *tls, const char *host);
 bool tls_session_attach(struct ssl_st *session, int socket);
 
 /*
- * Lets one system call read up to `size` bytes of records, in memory that the session keeps. After
- * a read that gave bytes, its owner must then not wait for the socket while tls_has_unread().
+ * After attaching: lets one system call move up to `size` bytes of records, in memory that the
+ * session keeps. Its owner must then heed tls_has_unread() and tls_has_unsent().
  */
-void tls_session_read_ahead(struct ssl_st *session, size_t size);
+bool tls_session_batch(struct ssl_st *session, size_t size);
+
 /* Takes NULL too. */
 void tls_session_free(struct ssl_st *session);
 
@@ -53,7 +54,10 @@ enum handshake tls_handshake(struct ssl_st *session, const char **cause);
 /* As read() and write(). A write that was turned away must be repeated, with no fewer bytes. */
 ssize_t tls_read(struct ssl_st *session, char *bytes, size_t size);
 ssize_t tls_write(struct ssl_st *session, const char *bytes, size_t length);
+/* After a read that gave bytes: whether to read again without waiting for the socket. */
 bool tls_has_unread(const struct ssl_st *session);
+/* Whether to write again once the socket has room, even if with no bytes. */
+bool tls_has_unsent(const struct ssl_st *session);
 /* From the socket, ever, whether or not they have made a whole record. */
 uint64_t tls_bytes_received(const struct ssl_st *session);
 /* Tells the peer that nothing more follows. */

@@ -4,8 +4,7 @@
 
 #include <stdlib.h>
 
-/* A run of commands of one kind with no subject shares a request, so publishing seldom allocates.
- */
+/* Successive commands of one kind with no subject share a request, to save allocations. */
 struct request {
 	STAILQ_ENTRY(request) next;
 	const struct request_kind *kind;

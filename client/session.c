@@ -53,7 +53,7 @@ static bool begin_attempt(struct nearcast *client)
 	       request_send(client, &greeting, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON"));
 }
 
-static bool is_push(const struct answer *answer, const char *kind)
+static inline bool is_push(const struct answer *answer, const char *kind)
 {
 	return answer->type == ANSWER_PUSH && span_equals(answer->parts[0], span_of(kind));
 }
@@ -70,17 +70,17 @@ static bool take_answer(struct nearcast *client, struct answer *answer)
 static bool take_input(struct nearcast *client)
 {
 	struct buffer *input = &client->stream.input;
+	char *next = input->start;
 	struct answer answer;
 
-	while (buffer_length(input) > 0) {
-		ssize_t size = answer_parse(&answer, input->start, buffer_length(input));
-
-		if (size <= 0)
-			return size == 0 || client_not_understood(client);
-		buffer_skip(input, (size_t)size);
+	for (ssize_t size; (size = answer_parse(&answer, next, (size_t)(input->end - next)));
+	     next += size) {
+		if (size < 0)
+			return client_not_understood(client);
 		if (!take_answer(client, &answer))
 			return false;
 	}
+	buffer_skip(input, (size_t)(next - input->start));
 	return true;
 }
 

@@ -58,8 +58,10 @@ static struct subscription *subscription_new(struct nearcast *client, bool is_pa
 		return NULL;
 	subscription->is_pattern = is_pattern;
 	memcpy(subscription->text, text, length + 1);
-	if (is_pattern || (subscription->copies = subscriptions_new_copy(
-				   subscription, text, subscriptions_name_length(text))))
+	if (!is_pattern)
+		subscription->copies =
+			subscriptions_new_copy(subscription, text, subscriptions_name_length(text));
+	if (is_pattern || subscription->copies)
 		HASH_ADD_KEYPTR(hh, client->subscriptions[is_pattern], subscription->text,
 		                (unsigned)length, subscription);
 	if (subscription->hh.tbl)
@@ -72,10 +74,9 @@ static struct subscription *subscription_new(struct nearcast *client, bool is_pa
 static bool end(struct nearcast *client, struct subscription *subscription)
 {
 	static const struct request_kind ending = {.release = subscription_free};
+	const char *verb = unsubscribe_words[subscription->is_pattern];
 
-	if (!request_send(
-		    client, &ending, subscription,
-		    REQUEST_WORDS(unsubscribe_words[subscription->is_pattern], subscription->text)))
+	if (!request_send(client, &ending, subscription, REQUEST_WORDS(verb, subscription->text)))
 		return false;
 	HASH_DELETE(hh, client->subscriptions[subscription->is_pattern], subscription);
 	subscription->on_update = NULL;
@@ -120,22 +121,20 @@ static bool discover_nodes(struct nearcast *client)
 static bool send_subscription(struct nearcast *client, struct subscription *subscription)
 {
 	static const struct request_kind kind = {.answered = subscription_answered};
+	const char *verb = subscribe_words[subscription->is_pattern];
 
 	return discover_nodes(client) &&
-	       request_send(client, &kind, subscription,
-	                    REQUEST_WORDS(subscribe_words[subscription->is_pattern],
-	                                  subscription->text));
+	       request_send(client, &kind, subscription, REQUEST_WORDS(verb, subscription->text));
 }
 
 bool subscriptions_renew(struct nearcast *client, struct subscription *subscription)
 {
 	static const struct request_kind interruption;
+	const char *verb = unsubscribe_words[subscription->is_pattern];
 
-	return !subscription->on_update ||
-	       (request_send(client, &interruption, NULL,
-	                     REQUEST_WORDS(unsubscribe_words[subscription->is_pattern],
-	                                   subscription->text)) &&
-	        send_subscription(client, subscription));
+	return !subscription->on_update || (request_send(client, &interruption, NULL,
+	                                                 REQUEST_WORDS(verb, subscription->text)) &&
+	                                    send_subscription(client, subscription));
 }
 
 static bool subscribe(struct nearcast *client, bool is_pattern, const char *text,

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { READ_SIZE = 64 << 10, KERNEL_BUFFER = 256 << 10 };
+enum { READ_SIZE = 64 << 10, TLS_BATCH = 128 << 10, KERNEL_BUFFER = 256 << 10 };
 
 /* `number` is an errno, or 0 if all is well. */
 static bool check(int number, struct failure *failure)
@@ -40,7 +40,6 @@ static bool start_tls(struct tcp_stream *stream, const char *host, struct failur
 	stream->session = stream->tls ? tls_session_connect(stream->tls, host) : NULL;
 	if (!stream->session)
 		return failure_no_memory(failure);
-	tls_session_read_ahead(stream->session, READ_SIZE);
 	stream->handshake = HANDSHAKE_WANTS_ROOM;
 	return true;
 }
@@ -61,8 +60,7 @@ bool tcp_stream_open(struct tcp_stream *stream, const char *address, struct fail
 	if (code)
 		return failure_set(failure, NEARCAST_NOT_CONNECTED, "%s", gai_strerror(code));
 	stream->connector.untried = stream->addresses;
-	/* Left to itself, the kernel would keep megabytes of old values for a client that stalls.
-	 */
+	/* By default the kernel would keep megabytes of old values for a client that stalls. */
 	stream->connector.receive_buffer = KERNEL_BUFFER;
 	return check(connector_try_next(&stream->connector, 0), failure);
 }
@@ -103,7 +101,9 @@ static bool continue_connecting(struct tcp_stream *stream, struct failure *failu
 	stream->is_on_loopback = address_is_loopback(&own);
 	stream->has_news = true;
 	forget_addresses(stream);
-	return !stream->session || tls_session_attach(stream->session, socket) ||
+	return !stream->session ||
+	       (tls_session_attach(stream->session, socket) &&
+	        tls_session_batch(stream->session, TLS_BATCH)) ||
 	       failure_no_memory(failure);
 }
 
@@ -154,7 +154,8 @@ bool tcp_stream_receive(struct tcp_stream *stream, struct failure *failure)
 static bool has_output_ready(const struct tcp_stream *stream)
 {
 	return !tcp_stream_is_connecting(stream) && stream->handshake == HANDSHAKE_DONE &&
-	       buffer_length(&stream->output) > 0;
+	       (buffer_length(&stream->output) > 0 ||
+	        (stream->session && tls_has_unsent(stream->session)));
 }
 
 bool tcp_stream_send(struct tcp_stream *stream, struct failure *failure)

@@ -37,8 +37,7 @@ static void hand_out_nan(struct copy *copy, uint64_t time)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	copy->holding = HOLDING_NAN;
-	/* A published NaN has a newer time than the copy. Any other NaN is given the present time.
-	 */
+	/* A published NaN has a newer time than the copy. Any other gets the present time. */
 	if (time <= copy->stamp.time)
 		time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 	hand_out(copy, "NaN", strlen("NaN"), time);
@@ -155,8 +154,7 @@ bool updates_take_message(struct nearcast *client, struct answer *message, bool 
 	struct subscription *subscription =
 		subscriptions_find(client, is_pattern, message->parts[1]);
 
-	/* Until the node has answered, a message is for an earlier subscription of the same text.
-	 */
+	/* Until the node answers, a message is for an earlier subscription of the same text. */
 	return !subscription || subscription->round == 0 ||
 	       copy_take(client, subscription, message->parts[last - 1], message->parts[last]);
 }

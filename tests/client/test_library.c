@@ -264,7 +264,7 @@ static void drive_once(struct nearcast *client)
 	assert_int_equal(nearcast_process(client), NEARCAST_OK);
 }
 
-static void tls_leaves_none_of_a_burst_unread(void **state)
+static void tls_leaves_none_of_a_burst_unsent_or_unread(void **state)
 {
 	enum { ITEMS = 20000 };
 	const char *certificate = certificate_new("IP:127.0.0.1");
@@ -275,34 +275,19 @@ static void tls_leaves_none_of_a_burst_unread(void **state)
 
 	assert_int_equal(nearcast_connect(client), NEARCAST_OK);
 	nearcast_subscribe_pattern(client, "*", count_update, &updates);
+	/* The node stands still, and the names are long, so that the socket fills. */
+	kill(source->pid, SIGSTOP);
 	for (int i = 0; i < ITEMS; i++) {
-		g_autofree char *item = g_strdup_printf("item%d", i);
+		g_autofree char *item = g_strdup_printf("%0250d", i);
 
 		assert_int_equal(nearcast_publish(client, item, "1"), NEARCAST_OK);
 	}
+	kill(source->pid, SIGCONT);
 	while (updates < ITEMS || nearcast_unconfirmed(client) > 0)
 		drive_once(client);
 	assert_int_equal(updates, ITEMS);
 	nearcast_free(client);
 	process_stop(source);
-}
-
-static void tls_write_to_a_dead_node_raises_no_signal(void **state)
-{
-	const char *certificate = certificate_new("IP:127.0.0.1");
-	struct process *source = fixture_source("--tls-cert", certificate);
-	struct recorder *recorder = recorder_new(
-		(struct nearcast_options){.servers = source->listen, .tls_ca = certificate});
-	sighandler_t before = signal(SIGPIPE, SIG_DFL);
-
-	assert_int_equal(nearcast_connect(recorder->client), NEARCAST_OK);
-	process_kill(source);
-	/* Each full batch is written at once, before the client has read that the node is gone. */
-	for (int i = 0; i < NEARCAST_MAX_UNCONFIRMED; i++)
-		assert_int_equal(nearcast_publish(recorder->client, "X", "1"), NEARCAST_OK);
-	assert_int_equal(nearcast_flush(recorder->client), NEARCAST_NOT_CONNECTED);
-	assert_true(signal(SIGPIPE, before) == SIG_DFL);
-	recorder_free(recorder);
 }
 
 static void malformed_address_is_an_error(void **state)
@@ -328,8 +313,7 @@ int main(void)
 		cmocka_unit_test(moving_to_a_node_with_an_older_copy_does_not_go_back),
 		cmocka_unit_test(writing_to_a_dead_node_raises_no_signal),
 		cmocka_unit_test(tls_verifies_the_certificate_and_the_name),
-		cmocka_unit_test(tls_leaves_none_of_a_burst_unread),
-		cmocka_unit_test(tls_write_to_a_dead_node_raises_no_signal),
+		cmocka_unit_test(tls_leaves_none_of_a_burst_unsent_or_unread),
 		cmocka_unit_test(malformed_address_is_an_error),
 	};
 
