@@ -1,10 +1,11 @@
 #include "tests/http/web.h"
 
+#include "tests/support/loopback.h"
 #include "tests/support/testing.h"
 
 #include <json-c/json.h>
-#include <netdb.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 static struct web_reply reply;
 
@@ -34,15 +35,7 @@ int web_stop_source(void **state)
 
 FILE *web_open(const struct process *node, const char *text)
 {
-	const struct timeval patience = {.tv_sec = 20};
-	struct addrinfo *address;
-	int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	assert_int_equal(getaddrinfo("127.0.0.1", strrchr(node->http, ':') + 1, NULL, &address), 0);
-	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	assert_int_equal(connect(connection, address->ai_addr, address->ai_addrlen), 0);
-	freeaddrinfo(address);
-	FILE *file = fdopen(connection, "r");
+	FILE *file = fdopen(loopback_connect(node->http), "r");
 
 	web_write(file, text);
 	return file;

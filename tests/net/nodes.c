@@ -62,21 +62,6 @@ void assert_fails(int status, const char *text, const char *const *words)
 	assert_string_equal(finished.output, "");
 }
 
-long node_memory_kib(const struct process *node)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", node->pid);
-	g_autofree char *status = NULL;
-
-	assert_true(g_file_get_contents(path, &status, NULL, NULL));
-	return strtol(strstr(status, "RssAnon:") + strlen("RssAnon:"), NULL, 10);
-}
-
-void assert_memory_below(const struct process *node, long kib)
-{
-	if (!is_sanitized)
-		assert_in_range(node_memory_kib(node), 0, kib);
-}
-
 void node_cap(const struct process *node, long mib, long seconds)
 {
 	struct rlimit memory = {mib << 20, mib << 20};

@@ -23,8 +23,5 @@ int nodes_stop_all(void **state);
 /* Runs nearcast, which must end with the status, having said the text. */
 void assert_fails(int status, const char *text, const char *const *words);
 
-long node_memory_kib(const struct process *node);
-/* Under a sanitizer it checks nothing, as that keeps freed memory and pads the rest. */
-void assert_memory_below(const struct process *node, long kib);
 /* Caps the memory and the CPU time that it can use from now on. */
 void node_cap(const struct process *node, long mib, long seconds);

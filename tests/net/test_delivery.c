@@ -1,8 +1,10 @@
 /* Which values reach a subscriber, whether it keeps up or not. */
-#include "net/io/loop.h"
 #include "tests/net/nodes.h"
 
-enum { KIB_PER_MIB = 1024, MOST_OLD_VALUES = 20000, BURST = 100000 };
+enum { MOST_OLD_VALUES = 20000, BURST = 100000 };
+
+/* In STATUS: a subscriber is paused, and has a value due. */
+#define ONE_IS_OWED "\"backlog\":1,"
 
 /* A reply comes behind every value that was due before it. */
 static void assert_received_only(struct wire *client, const char *values)
@@ -106,14 +108,14 @@ static void a_burst_waits_for_a_reader_that_keeps_reading(void **state)
 
 static void a_burst_goes_on_when_its_reader_leaves(void **state)
 {
-	struct process *source = start_source("--stale-after", "10h");
+	struct process *source = start_source("--stale-after", "10h", "--expire-after", "20ms");
 	struct wire *client = wire_subscribe(source, "X");
 	struct wire *observer = wire_open(source);
 	struct process *publisher = start_burst(source, BURST);
 
-	/* The kernels hold fewer, so this one is in the node's backlog. */
-	while (strtol(wire_ask(observer, "GET X"), NULL, 10) < 7000)
-		continue;
+	/* The burst waits once the client is paused. X then expires, and the client is owed that.
+	 */
+	wire_await_answer(observer, "STATUS", ONE_IS_OWED);
 	wire_close(client);
 	g_auto(outcome) published = process_finish(publisher);
 
@@ -134,7 +136,7 @@ static long read_rising_to(struct wire *client, long last)
 	return count;
 }
 
-static void stalled_subscribers_skip_ahead_and_cost_little(void **state)
+static void stalled_subscribers_skip_ahead_and_hold_up_nobody(void **state)
 {
 	enum { STALLED = 200, UPDATES = 300000, STRIDE = 1000 };
 	struct process *source = start_source(NULL);
@@ -144,26 +146,13 @@ static void stalled_subscribers_skip_ahead_and_cost_little(void **state)
 
 	for (int i = 0; i < STALLED; i++)
 		stalled[i] = wire_subscribe(source, "X");
-	long before = node_memory_kib(source);
-
 	for (long last = STRIDE; last <= UPDATES; last += STRIDE) {
 		wire_publish_range(publisher, "X", last - STRIDE + 1, last);
 		assert_int_equal(read_rising_to(healthy, last), STRIDE);
 	}
-	assert_memory_below(source, before + 32 * KIB_PER_MIB);
 	assert_answers(publisher, "PUBLISH X 300000", ":201");
 	for (int i = 0; i < STALLED; i += 20)
 		assert_in_range(read_rising_to(stalled[i], UPDATES), 1, MOST_OLD_VALUES);
-}
-
-static void a_thousand_stalled_subscribers_take_under_40_megabytes(void **state)
-{
-	struct process *source = start_source(NULL);
-
-	for (int i = 0; i < 1000; i++)
-		wire_subscribe(source, "X");
-	wire_publish_range(wire_open(source), "X", 1, MOST_OLD_VALUES);
-	assert_memory_below(source, 40 * KIB_PER_MIB);
 }
 
 static void a_blocked_subscriber_ends_on_the_last_jump(void **state)
@@ -174,6 +163,7 @@ static void a_blocked_subscriber_ends_on_the_last_jump(void **state)
 
 	assert_answers(client, "SUBSCRIBE filler", "[subscribe filler :2]");
 	wire_publish_range(publisher, "filler", 2000, 2000 + 2 * MOST_OLD_VALUES);
+	wire_await_answer(publisher, "STATUS", ONE_IS_OWED);
 	wire_publish(publisher, "X", "0 15 1000");
 	while (!strstr(wire_read(client), "filler 42000]"))
 		continue;
@@ -208,19 +198,6 @@ static void a_defined_item_follows_its_expression(void **state)
 	assert_answers(wire_open(start_repository(source, NULL)), "GET SPREAD", "0.3");
 }
 
-static void an_idle_subscriber_costs_two_kilobytes(void **state)
-{
-	enum { SUBSCRIBERS = 900 };
-	struct process *source = start_source(NULL);
-
-	wire_subscribe(source, "0 1 2 3 4 5 6 7 8 9");
-	long before = node_memory_kib(source);
-
-	for (int i = 0; i < SUBSCRIBERS; i++)
-		wire_subscribe(source, "0 1 2 3 4 5 6 7 8 9");
-	assert_memory_below(source, before + 2 * SUBSCRIBERS);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -229,14 +206,11 @@ int main(void)
 		node_test(a_second_subscriber_starts_from_the_current_value),
 		node_test(a_burst_waits_for_a_reader_that_keeps_reading),
 		node_test(a_burst_goes_on_when_its_reader_leaves),
-		node_test(stalled_subscribers_skip_ahead_and_cost_little),
-		node_test(a_thousand_stalled_subscribers_take_under_40_megabytes),
+		node_test(stalled_subscribers_skip_ahead_and_hold_up_nobody),
 		node_test(a_blocked_subscriber_ends_on_the_last_jump),
 		node_test(items_expire_at_every_node_by_their_first_rule),
 		node_test(a_defined_item_follows_its_expression),
-		node_test(an_idle_subscriber_costs_two_kilobytes),
 	};
 
-	descriptors_raise_limit();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,9 +107,12 @@ static void unread_replies_have_a_limit(void **state)
 	struct process *source = start_capped_source(200);
 	struct wire *client = wire_open(source);
 	g_autofree char *text = g_strnfill(60000, 'x');
+	struct wire *observer = wire_open(source);
 
-	/* Enough that the node has passed its limit even if the kernels' buffers hold 100 MB. */
-	for (int i = 0; i < 3000; i++)
+	/* The client's subscription ends when the node gives up on it. */
+	assert_contains(wire_ask(client, "HELLO 3"), "proto :3");
+	assert_answers(client, "SUBSCRIBE X", "<subscribe X :1>");
+	while (strstr(wire_ask(observer, "STATUS"), "\"subscriptions\":1,"))
 		wire_send(client, "ECHO %s", text);
 	const char *reply;
 

@@ -1,10 +1,10 @@
 #include "tests/net/wire.h"
 
-#include "common/address.h"
+#include "tests/support/loopback.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <openssl/ssl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 20, BATCH = 10000 };
@@ -20,18 +20,8 @@ static GList *open_wires;
 static struct wire *wire_new(const struct process *node, BIO *tls)
 {
 	struct wire *wire = g_new(struct wire, 1);
-	struct timeval patience = {PATIENCE_SECONDS, 0};
-	struct address address;
-	struct addrinfo *found;
 
-	assert_true(address_parse(&address, node->listen, NULL));
-	assert_int_equal(address_resolve(&address, AI_NUMERICHOST, &found), 0);
-	wire->socket = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	setsockopt(wire->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	setsockopt(wire->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	setsockopt(wire->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	assert_int_equal(connect(wire->socket, found->ai_addr, found->ai_addrlen), 0);
-	freeaddrinfo(found);
+	wire->socket = loopback_connect(node->listen);
 	wire->stream = BIO_new_socket(wire->socket, BIO_CLOSE);
 	if (tls)
 		wire->stream = BIO_push(tls, wire->stream);
