@@ -5,7 +5,7 @@
 struct fetch {
 	struct subscriber subscriber;
 	struct server *server;
-	struct event *answered; /* only of one that had to wait */
+	struct event *answered; /* NULL unless the fetch had to wait */
 	void (*ready)(void *context);
 	void *context;
 	bool is_known;
@@ -68,7 +68,7 @@ void fetch_free(struct fetch *fetch)
 	g_free(fetch);
 }
 
-/* Demand lingers after its last subscriber has gone. */
+/* A repository goes on following an item for a few seconds after its last subscriber leaves. */
 void fetch_ahead(struct server *server, struct span text)
 {
 	struct fetch *fetch = fetch_start(server, text, NULL, NULL, NULL);

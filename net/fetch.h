@@ -12,10 +12,10 @@ struct server;
  */
 struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
                           void *context, GError **error);
-/* At any time but within a delivery. */
+/* May be called at any time except within a delivery. */
 void fetch_free(struct fetch *fetch);
 
-/* Has a repository get the value ready for a fetch that is soon to come. Bad text is ignored. */
+/* Makes a repository ask for the value now, for a fetch that will follow. Bad text is ignored. */
 void fetch_ahead(struct server *server, struct span text);
 
 /* NULL until it is known. The value is VALUE_ABSENT if the source has no such item. */

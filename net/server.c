@@ -8,7 +8,7 @@
 
 #include <time.h>
 
-/* For how long input may go on being gathered before the output that it caused is written. */
+/* The longest that a turn goes on reading input before it writes any output. */
 #define LONGEST_TURN (2 * MILLISECOND)
 
 enum { WORTH_A_WRITE = 64 * KIB, NAP_MICROSECONDS = 100 };
@@ -21,7 +21,7 @@ static nanos read_clock(clockid_t clock)
 	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-/* It counts the time spent suspended, so that a machine that wakes doubts its copies. */
+/* This clock runs during a suspend, so a machine that wakes up knows that its copies are old. */
 nanos server_clock(void)
 {
 	return read_clock(CLOCK_BOOTTIME);
@@ -33,7 +33,7 @@ void server_update_time(struct server *server)
 	node_set_time(server->node, server->now, read_clock(CLOCK_REALTIME));
 }
 
-/* The alarm only ends the wait. */
+/* The alarm only wakes the loop. server_turn() then runs the node's timers. */
 static void on_alarm(evutil_socket_t unused, short what, void *data)
 {
 	struct server *server = data;
@@ -71,7 +71,10 @@ void server_free(struct server *server)
 	g_free(server);
 }
 
-/* An alarm that is too early costs one empty turn, which is less than moving it each turn. */
+/*
+ * The alarm is never moved later: waking too early costs one empty turn, which is cheaper than
+ * resetting the timer on every turn.
+ */
 static void set_alarm(struct server *server)
 {
 	nanos deadline = node_deadline(server->node);
@@ -94,8 +97,9 @@ static bool run_events(struct server *server, int flags)
 }
 
 /*
- * A write costs about the same whatever it carries, so take in all that has come before any. A peer
- * that has just been sending batches without waiting for replies is even given time to send more.
+ * A write costs about the same whatever its size, so all waiting input is read before any output is
+ * written. If a peer was sending batches without waiting for replies in the last turn, the node
+ * also pauses briefly to let its next batch arrive.
  */
 static void gather_input(struct server *server)
 {
@@ -114,7 +118,10 @@ static void gather_input(struct server *server)
 	}
 }
 
-/* Timers run after the input, so that a node that was held up does not take its links for dead. */
+/*
+ * Timers run after the input is read. Otherwise a node that was held up would time its links out
+ * while their heartbeats were waiting to be read.
+ */
 void server_turn(struct server *server)
 {
 	struct connections *connections = server->connections;

@@ -31,7 +31,7 @@ struct server {
 	bool mirrors; /* RESP clients get every value that reaches the node */
 	void (*log)(const char *text);
 
-	bool stops_if_refused; /* and then tells why by itself, so the node is not to */
+	bool stops_if_refused; /* the caller reports a refusal, so the node logs none */
 
 	/* Private. */
 	char *link_refusal;
@@ -65,7 +65,7 @@ size_t server_connection_count(const struct server *server);
 /* The error of a repository names the source's address. */
 bool server_takes_values(const struct server *server, GError **error);
 
-/* Checks all of it. Returns how many follow the item here, or -1 with the error. */
+/* Checks the name and the value. Returns how many follow the item here, or -1 with the error. */
 long server_publish(struct server *server, struct span item, struct span value, GError **error);
 
 static inline struct timeval timeval_from_nanos(nanos duration)

@@ -6,7 +6,7 @@
 struct server;
 
 /*
- * {"source": address, "nodes": [...]}: at the source every node, with the tree of one item or
- * (NULL) of all, and at a repository only itself. The caller puts the object.
+ * {"source": address, "nodes": [...]}. The source lists every node, with the tree of one item, or
+ * of all items if `item` is NULL. A repository lists only itself. The caller releases the object.
  */
 struct json_object *status_describe(const struct server *server, const char *item);

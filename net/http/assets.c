@@ -2,7 +2,7 @@
 #include "net/http/reply.h"
 #include "net/http/routes.h"
 
-/* The page may load and reach nothing but this node, and can make no markup out of a string. */
+/* The dashboard may load from and connect to this node only, and may not parse strings as HTML. */
 #define POLICY                                                                              \
 	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "         \
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \

@@ -4,7 +4,7 @@
 
 enum { TIME_MAX_LENGTH = sizeof("18446744073709.551615") - 1, TIME_PLACES = 6 };
 
-/* Names are UTF-8 with no control character, which leaves two characters to escape. */
+/* A name has no control character, so only quotes and backslashes need escaping. */
 static char *write_name(char *out, struct span name)
 {
 	*out++ = '"';

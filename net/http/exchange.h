@@ -9,9 +9,9 @@ struct exchange {
 	struct site *site;
 	struct connection *connection;
 	struct http_request request;
-	GString *headers;    /* of the reply; anything may add lines */
-	struct fetch *fetch; /* while the reply waits for it */
-	bool is_handed_over; /* to a stream, which now owns the connection */
+	GString *headers;    /* of the next reply, as whole lines */
+	struct fetch *fetch; /* set while the reply waits for a value */
+	bool is_handed_over; /* a stream has taken over the connection */
 };
 
 /* Serves the connection until it ends. */

@@ -10,7 +10,7 @@ struct guard {
 	GHashTable *hosts;
 };
 
-/* Spells it as a browser does: no default port, and no slash at the end. */
+/* Returns the origin as a browser sends it: no default port, and no slash at the end. */
 static char *origin_parse(const char *text, GError **error)
 {
 	if (!strcmp(text, ANY))
@@ -93,7 +93,7 @@ bool guard_check_host(const struct guard *guard, const char *host, GError **erro
 {
 	g_autofree char *name = host_name(host);
 
-	/* A browser always names a host. */
+	/* Browsers always send Host, so a request without it cannot come from a page. */
 	if (!*host || g_hostname_is_ip_address(name) || g_hash_table_contains(guard->hosts, name) ||
 	    g_hash_table_contains(guard->hosts, ANY))
 		return true;

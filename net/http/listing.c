@@ -1,4 +1,4 @@
-/* /items: the first few, by name, of the items that match a search. */
+/* /items: the items that match a search, sorted by name, up to a limit. */
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
@@ -6,7 +6,7 @@
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 
-/* The node does nothing else during a search, so one stops when it is too broad, or too slow. */
+/* A search blocks the node, so it stops after too many matches or too much time. */
 enum { MAX_MATCHES = 10000, ITEMS_BETWEEN_CLOCK_READS = 1 << 14 };
 
 struct entry {
@@ -22,7 +22,7 @@ struct listing {
 	size_t searched;
 	size_t matches;
 	GSequence *entries;        /* sorted, and never more than the limit */
-	const struct entry *worst; /* the last of them, once there are that many */
+	const struct entry *worst; /* the last entry; NULL until the limit is reached */
 };
 
 static int compare_entries(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer context)
@@ -74,7 +74,7 @@ static bool visit(void *context, struct span item, const struct reading *reading
 	if (listing->is_cut_short)
 		return false;
 	listing->searched++;
-	/* An expression is its subscriber's own affair. */
+	/* Expressions are not listed, as each exists only for the clients that asked for it. */
 	if (name_is_expression(item) || !contains(item, listing->search))
 		return true;
 	struct entry entry = {item, *reading};

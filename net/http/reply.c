@@ -1,6 +1,9 @@
 #include "net/http/reply.h"
 
-/* A stored value is a stale one. Nor may another site's page load a reply as a script or image. */
+/*
+ * Values change, so no reply may be cached. The other two headers stop another site's page from
+ * loading a reply as a script or an image.
+ */
 #define COMMON_HEADERS                        \
 	"Cache-Control: no-store\r\n"         \
 	"X-Content-Type-Options: nosniff\r\n" \

@@ -16,7 +16,7 @@ void http_reply_send(struct exchange *exchange, llhttp_status_t status, const ch
                      struct span body);
 /* Ends the text with a newline first. */
 void http_reply_json(struct exchange *exchange, llhttp_status_t status, GString *json);
-/* Puts the object. */
+/* Releases the object. */
 void http_reply_object(struct exchange *exchange, llhttp_status_t status,
                        struct json_object *object);
 

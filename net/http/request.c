@@ -46,7 +46,7 @@ static enum header header_named(const char *name)
 	return header;
 }
 
-/* Trailers are ignored. The values of a repeated header are joined, and then match nothing. */
+/* Trailers are ignored. A repeated header's values are joined, so that no check accepts them. */
 static int end_field(llhttp_t *parser)
 {
 	struct http_request *request = parser->data;
@@ -115,8 +115,9 @@ static char *decode(const char *text, bool has_plus_for_space)
 }
 
 /*
- * Form encoders write a space as "+", but they also escape "=". So an expression that starts with
- * a bare "=" was typed, and its "+" adds. A token has no spaces, but often has a "+".
+ * In a query, "+" usually stands for a space, with two exceptions. An encoder would have escaped
+ * "=", so an expression that starts with a bare one was typed by hand, and its "+" is addition. A
+ * token often has a "+", and never a space.
  */
 static bool has_plus_for_space(const char *name, const char *value)
 {
@@ -137,7 +138,7 @@ static void split_query(struct http_request *request, char *query)
 	}
 }
 
-/* A target is a path, the "*" of OPTIONS, or a whole URL as a proxy is sent. NULL if it is not. */
+/* Returns the target from its path on, or NULL if it is not a path, "*" or a whole URL. */
 static char *skip_scheme_and_host(char *target)
 {
 	if (target[0] == '/' || target[0] == '*')

@@ -28,7 +28,7 @@ static void route_get_health(struct exchange *exchange)
 static const struct route {
 	const char *path;
 	bool is_prefix;
-	enum role reader; /* the role that a GET takes */
+	enum role reader; /* the role that a GET needs */
 	void (*get)(struct exchange *exchange);
 	void (*put)(struct exchange *exchange);
 } routes[] = {
@@ -122,7 +122,10 @@ void routes_answer(struct exchange *exchange)
 	const struct route *route = route_find(request->path);
 	bool reads = request->method == HTTP_GET || request->method == HTTP_HEAD;
 
-	/* These hold no data. Behind a proxy, a script's own origin would look like another's. */
+	/*
+	 * The dashboard's files hold no data, so they skip the check of origins. Behind a proxy,
+	 * the dashboard's requests for its own scripts would fail that check.
+	 */
 	if (!route && reads && route_is_asset(request->path)) {
 		route_get_assets(exchange);
 	} else if (!admit_browser(exchange)) {

@@ -12,8 +12,8 @@
 
 static const struct http_timeouts usual_timeouts = {
 	.request = 10 * SECOND,
-	.idle = 75 * SECOND,         /* longer than a proxy's, so that it is the one to close */
-	.search = 300 * MILLISECOND, /* long before other nodes would take this one for dead */
+	.idle = 75 * SECOND,         /* longer than a proxy's, so the proxy closes first */
+	.search = 300 * MILLISECOND, /* too short for other nodes to time this one out */
 };
 
 struct http_server {
@@ -48,7 +48,10 @@ struct http_server *http_server_new(struct server *server, const struct http_opt
 	guard_allow_host(guard, options->address);
 	if (server->address)
 		guard_allow_host(guard, server->address);
-	/* On a network it may go by any name. A page that has no token gains nothing by that. */
+	/*
+	 * A node on a network may be known by any name. DNS rebinding gains a page nothing here,
+	 * because every request needs a token.
+	 */
 	if (!listener_is_loopback(listener) && !access_anonymous(&server->access))
 		guard_allow_host(guard, "*");
 	return g_memdup2(&(struct http_server){site, listener}, sizeof(struct http_server));

@@ -1,4 +1,6 @@
-/* What the connections of one HTTP port share. They may outlast the port, so each holds it. */
+/*
+ * What the connections of one HTTP port share. Each holds a reference, as it may outlast the port.
+ */
 #pragma once
 
 #include "net/http/chunk.h"

@@ -5,7 +5,7 @@
 #include "net/http/routes.h"
 #include "net/server.h"
 
-/* Well within the minute after which proxies cut a silent reply. */
+/* Proxies commonly close a reply that has been silent for a minute. */
 #define KEEP_ALIVE_INTERVAL (10 * SECOND)
 
 enum { LEAST_RETRY_MS = 500, MOST_RETRY_MS = 2500 };
@@ -150,7 +150,7 @@ static bool open_channels(const struct exchange *exchange, GPtrArray *channels, 
 static void reply_with_head(struct exchange *exchange)
 {
 	http_reply_add_header(exchange, "Content-Type", "text/event-stream; charset=utf-8");
-	http_reply_add_header(exchange, "X-Accel-Buffering", "no"); /* or nginx holds events back */
+	http_reply_add_header(exchange, "X-Accel-Buffering", "no"); /* stops nginx from buffering */
 	if (exchange->request.takes_chunks)
 		http_reply_add_header(exchange, "Transfer-Encoding", "chunked");
 	http_reply_start(exchange, HTTP_STATUS_OK);

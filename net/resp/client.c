@@ -69,7 +69,10 @@ static ssize_t run_command(struct resp_client *client, struct span input, GError
 	return size;
 }
 
-/* The GETs behind one that waits share its round trip to the provider. */
+/*
+ * While a GET waits for the provider, this asks for the items of the GETs that are queued behind
+ * it, so that they all share one round trip.
+ */
 static void look_ahead(const struct resp_client *client, struct span input)
 {
 	bool is_get = true;
@@ -151,7 +154,7 @@ void resp_client_reset(struct resp_client *client)
 	resp_client_set_stamps(client, false);
 	g_clear_pointer(&client->name, g_free);
 	client->speaks_resp3 = false;
-	/* A stranger must not win more time by this. */
+	/* A client that has shown no token must not restart its timeout by sending RESET. */
 	if (client->rights)
 		resp_client_set_rights(client, access_anonymous(&client->server->access));
 }

@@ -6,7 +6,7 @@
 #include "net/resp/writer.h"
 #include "net/server.h"
 
-/* The latest message, kept for all the others who are owed the same. */
+/* The latest delivery that was encoded, to reuse for every client that gets the same one. */
 struct encoded_delivery {
 	uint64_t serial;
 	size_t length;
@@ -26,14 +26,14 @@ struct resp_client {
 	struct connection *connection;
 	struct resp_shared *shared;
 	struct server *server;
-	struct fetch *fetch; /* of a GET that waits */
+	struct fetch *fetch; /* set while a GET waits for its value */
 	char *name;
 	struct resp_progress progress;
 	uint32_t id;
 	rights rights;
 	bool speaks_resp3;
 	bool wants_stamps;
-	bool becomes_link; /* after this command the connection is no longer its own */
+	bool becomes_link; /* LINK has handed the connection to net/link/ */
 };
 
 struct resp_shared *resp_shared_new(void);
@@ -43,13 +43,13 @@ void resp_shared_release(struct resp_shared *shared);
 void resp_client_start(struct server *server, struct resp_shared *shared,
                        struct connection *connection);
 
-/* Back to how it was when it connected. */
+/* Puts the client back in the state that it had when it connected. */
 void resp_client_reset(struct resp_client *client);
 void resp_client_set_rights(struct resp_client *client, rights held);
-/* Ends its subscriptions. */
+/* Also ends the client's subscriptions. */
 void resp_client_set_stamps(struct resp_client *client, bool wants_stamps);
 
-/* Under RESP2 a subscribed client takes every array for a message. */
+/* RESP2 cannot tell a reply from a message, so a subscribed client may send few commands. */
 static inline bool resp_client_only_listens(const struct resp_client *client)
 {
 	return !client->speaks_resp3 && subscriber_channel_count(&client->subscriber) > 0;

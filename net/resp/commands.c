@@ -4,7 +4,7 @@
 
 enum { ANY = MAX_COMMAND_WORDS };
 
-/* Who may give a command, besides the holders of an enum role. */
+/* A command needs one enum role, or any role at all, or is open even to clients with no token. */
 enum { ANY_ROLE = ROLE_COUNT, STRANGERS };
 
 struct command {

@@ -78,7 +78,7 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	size_t length = encoded->length;
 	char *out = connection_reserve(client->connection, MAX(length, SHORT_MESSAGE));
 
-	/* A copy of a fixed size needs no call. */
+	/* The compiler inlines a copy of a constant size, which is faster than calling memcpy(). */
 	if (length <= SHORT_MESSAGE)
 		memcpy(out, encoded->bytes, SHORT_MESSAGE);
 	else

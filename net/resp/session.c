@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 
-/* Clients choose their features by it. This is the first with RESP3 and RESET. */
+/* Clients pick features by the Redis version. This is the first that has RESP3 and RESET. */
 #define REDIS_VERSION "6.2.0"
 
-/* The next two reply only if they fail. */
+/* Replies only if it fails. */
 static bool authenticate(struct resp_client *client, struct span token)
 {
 	rights held = access_grant(&client->server->access, token);
@@ -20,6 +20,7 @@ static bool authenticate(struct resp_client *client, struct span token)
 	return held;
 }
 
+/* Replies only if it fails. */
 static bool set_name(struct resp_client *client, struct span name)
 {
 	bool fits = name.length <= NAME_MAX_LENGTH;
@@ -172,14 +173,14 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 	}
 }
 
-/* As in Redis, channels belong to no database. */
+/* SELECT changes nothing: as in Redis, all databases share the same channels. */
 void resp_select(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
 	resp_reply_ok(client);
 }
 
-/* Clients use these only for hints and for routing in a cluster, and do without. */
+/* The replies are empty. Clients use COMMAND only for hints and for routing in a cluster. */
 void resp_describe_commands(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	if (count > 0 && resp_word_is(arguments[0], "DOCS"))
@@ -204,7 +205,10 @@ void resp_quit(struct resp_client *client, const struct span *arguments, size_t 
 	connection_finish(client->connection);
 }
 
-/* Messages follow the handshake at once, and after a refusal they must not be taken as commands. */
+/*
+ * A node sends its messages right behind LINK, without waiting for the reply. So a refusal closes
+ * the connection, or those messages would be run as commands.
+ */
 void resp_link(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	struct server *server = client->server;
@@ -222,7 +226,7 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 		connection_finish(client->connection);
 }
 
-/* A web page can post to any port, and the lines of its body would be taken as commands. */
+/* A web page can POST to any port. Closing here stops its body from being run as commands. */
 void resp_refuse_http(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;

@@ -24,7 +24,7 @@ static void acknowledge(struct resp_client *client, const char *what, const stru
 	resp_write_header(connection, ':', remaining);
 }
 
-/* Clients start to listen at the last acknowledgement, so no value may come before it. */
+/* Client libraries expect all the acknowledgements before any value, so deliveries are paused. */
 static void add_channels(struct resp_client *client, enum channel_kind kind,
                          struct channel *const *channels, size_t count)
 {
@@ -40,7 +40,7 @@ static void add_channels(struct resp_client *client, enum channel_kind kind,
 		subscriber_resume(subscriber);
 }
 
-/* Takes all of them or none. */
+/* Subscribes to all the channels, or to none if any is refused. */
 static void subscribe(struct resp_client *client, enum channel_kind kind, const struct span *texts,
                       size_t count)
 {
@@ -73,7 +73,7 @@ static void unsubscribe_all(struct resp_client *client, enum channel_kind kind)
 	for (guint i = 0; i < channels->len; i++) {
 		struct channel *channel = channels->pdata[i];
 
-		/* First, as the text may go with the subscription. */
+		/* Acknowledge first, as removing the subscription may free the channel. */
 		acknowledge(client, ended, &channel->text,
 		            subscriber_channel_count(subscriber) - 1);
 		subscriber_remove(subscriber, channel);

@@ -5,7 +5,7 @@
 #include "net/status.h"
 #include "source/source.h"
 
-/* Returns how many follow the item, or -1 having replied with the error. */
+/* Returns how many follow the item. On failure it sends the error, and returns -1. */
 static long publish(struct resp_client *client, struct span item, struct span value)
 {
 	GError *error = NULL;
@@ -50,7 +50,7 @@ static void on_fetched(void *context)
 	connection_release_input(client->connection);
 }
 
-/* Later commands wait behind one that waits, which keeps the replies in order. */
+/* If the value is not known yet, later commands are held back so that replies stay in order. */
 void resp_get(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
