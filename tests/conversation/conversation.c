@@ -152,10 +152,14 @@ static void pass_time(struct conversation *conversation)
 	}
 }
 
+/* If the chosen node has no link, the source probably has. */
 static void damage_link(struct conversation *conversation)
 {
-	conversation->totals->faults += relay_damage(
-		conversation->relays[choose_node(conversation)], &conversation->script);
+	struct relay *relay = conversation->relays[choose_node(conversation)];
+
+	conversation->totals->faults +=
+		relay_damage(relay, &conversation->script) ||
+		relay_damage(conversation->relays[0], &conversation->script);
 }
 
 static void restart_node(struct conversation *conversation)
