@@ -6,12 +6,13 @@
 #include "ingest/connect.h"
 
 const struct command_option client_options[] = {
-	{"server", "ADDR", "127.0.0.1:7400", "the node, or several to try in turn", true},
-	{"tls", NULL, NULL, "use TLS, and verify the node's certificate", false},
-	{"tls-ca", "FILE", NULL, "use TLS, and trust these authorities instead of the system's",
-         false},
-	{"token-file", "FILE", NULL, "holds the token; or else set NEARCAST_TOKEN", false},
-	{"timeout", "DURATION", "2.5s", "give up a node that is silent for so long", false},
+	{"server", "ADDR", "127.0.0.1:7400", .help = "the node, or several to try in turn",
+         .repeats = true},
+	{"tls", NULL, NULL, .help = "use TLS, and verify the node's certificate"},
+	{"tls-ca", "FILE", NULL,
+         .help = "use TLS, and trust these authorities instead of the system's"},
+	{"token-file", "FILE", NULL, .help = "holds the token; or else set NEARCAST_TOKEN"},
+	{"timeout", "DURATION", "2.5s", .help = "give up a node that is silent for so long"},
 	{0},
 };
 

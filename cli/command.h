@@ -15,6 +15,7 @@ struct command_option {
 	const char *fallback; /* the default, as a user would type it; may be NULL */
 	const char *help;
 	bool repeats;
+	bool is_experiment; /* it chooses an algorithm to compare with, so help lists it apart */
 };
 
 struct command {

@@ -80,6 +80,22 @@ static void print_option(FILE *out, const struct command_option *option)
 	print_wrapped(out, description, fprintf(out, "  %s", usage), OPTION_WIDTH);
 }
 
+static void print_options(FILE *out, const GPtrArray *options, bool experiments)
+{
+	const char *heading =
+		experiments ? "Experiments, to compare with published algorithms" : "Options";
+
+	for (guint i = 0; i < options->len; i++) {
+		const struct command_option *option = options->pdata[i];
+
+		if (option->is_experiment != experiments)
+			continue;
+		if (heading)
+			fprintf(out, "\n%s:\n", g_steal_pointer(&heading));
+		print_option(out, option);
+	}
+}
+
 void help_print_command(FILE *out, const struct command *command)
 {
 	g_autoptr(GPtrArray) options = help_options(command);
@@ -88,9 +104,7 @@ void help_print_command(FILE *out, const struct command *command)
 
 	fprintf(out, "Usage: %s\n\n", usage);
 	print_wrapped(out, introduction, 0, 0);
-	if (options->len > 0)
-		fputs("\nOptions:\n", out);
-	for (guint i = 0; i < options->len; i++)
-		print_option(out, options->pdata[i]);
+	print_options(out, options, false);
+	print_options(out, options, true);
 	fprintf(out, "\nExample:\n  %s\n", command->example);
 }

@@ -5,7 +5,7 @@
 #include "cli/terminal.h"
 
 const struct command_option ingest_options[] = {
-	{"prefix", "TEXT", NULL, "put this before the name of every item", false},
+	{"prefix", "TEXT", NULL, .help = "put this before the name of every item"},
 	{0},
 };
 

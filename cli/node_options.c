@@ -1,6 +1,6 @@
 #include "cli/node_options.h"
 
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 
 /* Choices are listed in the order of their enums. */
 const struct command_option node_option_list[] = {
@@ -11,7 +11,8 @@ const struct command_option node_option_list[] = {
 	{.name = "queue",
          .argument = "weighted|fifo|in-place|linecutting",
          .fallback = "weighted",
-         .help = "the order in which waiting updates go to dependents"},
+         .help = "the order in which waiting updates go to dependents",
+         .is_experiment = true},
 	{.name = "stale-after",
          .argument = "DURATION",
          .help = "how long a copy outlives its path to the source (2s, or the source's)"},
@@ -22,15 +23,18 @@ const struct command_option overlay_option_list[] = {
 	{.name = "tagging",
          .argument = "repository|source",
          .fallback = "repository",
-         .help = "who decides which repositories need an update"},
+         .help = "who decides which repositories need an update",
+         .is_experiment = true},
 	{.name = "layout",
          .argument = "items|levels",
          .fallback = "items",
-         .help = "a tree for each item, or levels of whole repositories"},
+         .help = "a tree for each item, or levels of whole repositories",
+         .is_experiment = true},
 	{.name = "cooperation",
          .argument = "controlled|full",
          .fallback = "controlled",
-         .help = "use as much of the degree as the delays justify, or all of it"},
+         .help = "use as much of the degree as the delays justify, or all of it",
+         .is_experiment = true},
 	{0},
 };
 

@@ -4,18 +4,19 @@
 
 const struct command_option security_option_list[] = {
 	{"subscribe-token-file", "FILE", NULL,
-         "holds the token for reading; or else set NEARCAST_SUBSCRIBE_TOKEN", false},
+         .help = "holds the token for reading; or else set NEARCAST_SUBSCRIBE_TOKEN"},
 	{"publish-token-file", "FILE", NULL,
-         "holds the token for publishing; or else set NEARCAST_PUBLISH_TOKEN", false},
+         .help = "holds the token for publishing; or else set NEARCAST_PUBLISH_TOKEN"},
 	{"join-token-file", "FILE", NULL,
-         "holds the token that nodes share; or else set NEARCAST_JOIN_TOKEN", false},
+         .help = "holds the token that nodes share; or else set NEARCAST_JOIN_TOKEN"},
 	{"open", "ROLE,...", NULL,
-         "let anyone subscribe, publish or join; roles with no token are closed otherwise", true},
-	{"tls-cert", "FILE", NULL, "the node's certificate, which turns TLS on for all it does",
-         false},
-	{"tls-key", "FILE", NULL, "the certificate's key, unless that file holds it too", false},
-	{"tls-ca", "FILE", NULL, "trust these authorities for other nodes, instead of the system's",
-         false},
+         .help = "let anyone subscribe, publish or join; roles with no token are closed otherwise",
+         .repeats = true},
+	{"tls-cert", "FILE", NULL,
+         .help = "the node's certificate, which turns TLS on for all it does"},
+	{"tls-key", "FILE", NULL, .help = "the certificate's key, unless that file holds it too"},
+	{"tls-ca", "FILE", NULL,
+         .help = "trust these authorities for other nodes, instead of the system's"},
 	{0},
 };
 

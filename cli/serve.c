@@ -16,22 +16,24 @@
 
 const struct command_option serve_option_list[] = {
 	{"advertise", "HOST[:PORT]", NULL,
-         "where others reach the node, if that is not where it listens", false},
-	{"http", "ADDR", NULL, "also serve HTTP, with the dashboard and metrics, here", false},
+         .help = "where others reach the node, if that is not where it listens"},
+	{"http", "ADDR", NULL, .help = "also serve HTTP, with the dashboard and metrics, here"},
 	{"allow-origin", "ORIGIN", NULL,
-         "let pages from this origin, like https://example.com, use HTTP; * lets any read", true},
+         .help = "let pages from this origin, like https://example.com, use HTTP; * lets any read",
+         .repeats = true},
 	{"allow-host", "NAME", NULL,
-         "a host name by which HTTP is reached, besides IP addresses and localhost", true},
+         .help = "a host name by which HTTP is reached, besides IP addresses and localhost",
+         .repeats = true},
 	{0},
 };
 
 const struct command_option experiment_option_list[] = {
 	{"send-cost", "DURATION", "0s",
-         "for experiments: make each update to a dependent take this long", false},
-	{"delays", "FILE", NULL, "for experiments: delay links as a scenario's from,to,ms says",
-         false},
-	{"mirror", NULL, NULL, "for experiments: give clients every value that reaches the node",
-         false},
+         .help = "for experiments: make each update to a dependent take this long"},
+	{"delays", "FILE", NULL,
+         .help = "for experiments: delay links as a scenario's from,to,ms says"},
+	{"mirror", NULL, NULL,
+         .help = "for experiments: give clients every value that reaches the node"},
 	{0},
 };
 

@@ -13,11 +13,12 @@ const struct command_option model_options[] = {
 };
 
 const struct command_option filter_options[] = {
-	{"filter", "safe|naive", "safe", .help = "naive ignores a provider's own error"},
+	{"filter", "safe|naive", "safe", .help = "naive ignores a provider's own error",
+         .is_experiment = true},
 	{"shedding", "cheapest|random|none", "cheapest",
-         .help = "what an overloaded node holds back"},
+         .help = "what an overloaded node holds back", .is_experiment = true},
 	{"omit", "nothing|early-sending|top-ups|learning|search", "nothing",
-         .help = "a technique that --layout items does without"},
+         .help = "a technique that --layout items does without", .is_experiment = true},
 	{0},
 };
 

@@ -1,64 +1,55 @@
-#include "common/span_table.h"
 #include "core/clients/subscription.h"
+#include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"
-#include "core/item.h"
-#include "core/link.h"
+#include "core/node_setup.h"
 
 #define DEFAULT_STALE_AFTER (2 * SECOND)
 
-void node_init(struct node *node, const struct role *role, const struct node_options *options,
+void node_init(struct node *node, const struct node_kind *kind, const struct node_options *options,
                const struct node_host *host)
 {
 	*node = (struct node){
-		.role = role,
+		.kind = kind,
 		.host = *host,
 		.options = *options,
 		.stats.load.send_cost = options->send_cost,
 		.items = name_index_new(),
-		.channels = {span_table_new(NULL), span_table_new(NULL)},
+		.clients = clients_new(),
+		.sender = sender_new(),
 	};
-	TAILQ_INIT(&node->to_review);
-	TAILQ_INIT(&node->doubted);
+	TAILQ_INIT(&node->to_tidy);
 	TAILQ_INIT(&node->links);
-	TAILQ_INIT(&node->parked);
-	node_follow_stale_after(node,
-	                        options->stale_after ? options->stale_after : DEFAULT_STALE_AFTER);
+	node_enter_overlay(node, &(struct welcome){.stale_after = options->stale_after
+	                                                                  ? options->stale_after
+	                                                                  : DEFAULT_STALE_AFTER});
 }
 
-void node_follow_stale_after(struct node *node, nanos stale_after)
+void node_enter_overlay(struct node *node, const struct welcome *welcome)
 {
-	node->overlay_stale_after = stale_after;
-	node->stale_after = node->options.stale_after ? node->options.stale_after : stale_after;
+	struct membership *membership = &node->membership;
+
+	membership->identity = welcome->identity;
+	membership->epoch = welcome->epoch;
+	membership->tagging = welcome->source_tags ? TAGGING_SOURCE : TAGGING_REPOSITORY;
+	membership->stale_after = welcome->stale_after;
+	membership->policy = experiments_choose_policy(&node->options, membership->tagging);
+	node->stale_after =
+		node->options.stale_after ? node->options.stale_after : welcome->stale_after;
 	node->heartbeat_at = MIN(node->heartbeat_at, node->now + node_heartbeat_interval(node));
-	node->doubt_deadline = node->now;
+	node->clients->doubt_deadline = node->now;
 }
 
 void node_free(struct node *node)
 {
-	/* Closing a link gives others their turn, and a send may call on the role. */
-	node->sender_free_at = NEVER;
-	node->role->clear(node);
+	/* Closing a link gives others their turn, and a send may call one of the kind's hooks. */
+	node->sender->free_at = NEVER;
+	node->kind->clear(node);
 	link_close_all(node);
 	item_destroy_all(node);
 	name_index_free(node->items);
-	g_hash_table_unref(node->channels[CHANNEL_ITEM]);
-	g_hash_table_unref(node->channels[CHANNEL_PATTERN]);
-	send_queue_clear(&node->queue);
-	send_queue_clear(&node->top_ups);
+	clients_free(node->clients);
+	sender_free(node->sender);
 	g_free(node);
-}
-
-void node_log(const struct node *node, const char *format, ...)
-{
-	va_list arguments;
-
-	if (!node->host.log)
-		return;
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-
-	va_end(arguments);
-	node->host.log(node->host.context, text);
 }
 
 static nanos heartbeat_deadline(const struct node *node)
@@ -77,17 +68,17 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 	node->since_1970 = since_1970;
 	if (stalled)
 		link_excuse_silence(node, gap);
-	node->role->time_passed(node, stalled);
+	node->kind->time_passed(node, stalled);
 }
 
 nanos node_deadline(const struct node *node)
 {
-	nanos deadline = node->role->deadline(node);
+	nanos deadline = node->kind->deadline(node);
 
 	deadline = nanos_earlier(deadline, heartbeat_deadline(node));
-	deadline = nanos_earlier(deadline, item_review_deadline(node));
+	deadline = nanos_earlier(deadline, item_tidy_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
-	return nanos_earlier(deadline, dependents_send_deadline(node));
+	return nanos_earlier(deadline, sender_deadline(node));
 }
 
 void node_run_timers(struct node *node)
@@ -95,14 +86,14 @@ void node_run_timers(struct node *node)
 	if (heartbeat_deadline(node) <= node->now) {
 		node->heartbeat_at = node->now + node_heartbeat_interval(node);
 		link_close_silent(node);
-		node->role->heartbeat(node);
+		node->kind->heartbeat(node);
 	}
-	if (node->role->deadline(node) <= node->now)
-		node->role->run_timers(node);
-	item_run_reviews(node);
+	if (node->kind->deadline(node) <= node->now)
+		node->kind->run_timers(node);
+	item_tidy_due(node);
 	if (subscription_doubt_deadline(node) <= node->now)
-		subscription_review_doubts(node);
-	dependents_send_paced(node);
+		subscription_check_doubts(node);
+	sender_run(node);
 }
 
 void node_measured_send_cost(struct node *node, nanos cost)
@@ -127,7 +118,7 @@ nanos node_stale_after(const struct node *node)
 
 bool node_is_ready(const struct node *node)
 {
-	return node->is_ready;
+	return node->membership.is_ready;
 }
 
 void node_each_item(const struct node *node,
@@ -146,4 +137,20 @@ void node_each_item(const struct node *node,
 		    !visit(context, item->name, &item->reading, item->bound != UNBOUNDED))
 			return;
 	}
+}
+
+void link_receive(struct link *link, const struct message *message)
+{
+	link->heard_at = link->node->now;
+	if (link->dependent && dependent_receive(link->dependent, message))
+		return;
+	if (!link->node->kind->receive(link, message))
+		link_fail(link, "it sent a message that was out of place");
+}
+
+void link_resume(struct link *link)
+{
+	link->is_paused = false;
+	if (link->dependent)
+		dependent_resume(link->dependent);
 }

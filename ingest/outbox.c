@@ -1,7 +1,7 @@
 #include "ingest/outbox.h"
 
 #include "common/span_table.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 #include "formats/line.h"
 
 #include <sys/queue.h>

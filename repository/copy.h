@@ -11,7 +11,7 @@ struct copy {
 	fixed tightest_percent;
 	fixed own_need; /* for its clients */
 	fixed need;     /* for its dependents too */
-	bool is_in_use; /* a client as strict as any has come since the last review */
+	bool is_in_use; /* a client as strict as any has come since it was last tidied */
 	bool is_unreported;
 	TAILQ_ENTRY(copy) unreported_entry;
 	uint64_t floor; /* a dependent waits for a sequence this new */
@@ -26,12 +26,6 @@ struct copy {
 	struct supply *current;
 	struct supply *next;
 	struct reading *early; /* the latest that `next` has sent before vouching; or NULL */
-
-	/* Under source-based tagging. */
-	bool is_enrolled;
-	fixed enrolled_radius;
-	bool is_off_record;   /* it may not hold what the source has on record for it */
-	bool has_missed_tags; /* nor may its dependents */
 };
 
 static inline struct copy *copy_find(const struct repository *repository, struct span name)
@@ -40,7 +34,7 @@ static inline struct copy *copy_find(const struct repository *repository, struct
 }
 
 /* `provider` is NULL to take the item away. */
-void copy_assign(struct copy *copy, struct provider *provider, const struct message *assignment);
+void copy_assign(struct copy *copy, struct provider *provider, const struct assign *assignment);
 /* Forgets the assignment, as the source that made it is lost. */
 void copy_unassign(struct copy *copy);
 
@@ -48,7 +42,7 @@ void copy_unassign(struct copy *copy);
 void copy_arrange_supply(struct copy *copy);
 
 /* Takes a MESSAGE_UPDATE or a MESSAGE_VOUCH. */
-void copy_receive(struct copy *copy, const struct provider *from, const struct message *message);
+void copy_receive(struct supply *supply, const struct message *message);
 
 /* Its provider has fallen behind, or has caught up. */
 void copy_reassess_supply(struct supply *supply);

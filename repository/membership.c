@@ -1,6 +1,7 @@
 #include "repository/membership.h"
 
 #include "core/clients/watch.h"
+#include "core/node_setup.h"
 #include "repository/need.h"
 
 /* Short, as a newcomer may be waiting for this node's place at its provider. */
@@ -8,36 +9,35 @@
 
 void repository_tell_source(struct repository *repository, const struct message *message)
 {
-	if (repository->node.identity != MEMBER_NONE)
-		link_send(repository->source->link, message);
+	if (repository->node.membership.source)
+		link_send(repository->node.membership.source, message);
 }
 
 void membership_watch(struct node *node, struct watch *watch)
 {
 	repository_tell_source(
 		repository_of(node),
-		&(struct message){.kind = MESSAGE_WATCH, .name = watch->channel->text});
+		&(struct message){MESSAGE_WATCH, .watch.channel = watch->channel->text});
 }
 
 void membership_unwatch(struct node *node, struct watch *watch)
 {
 	repository_tell_source(
 		repository_of(node),
-		&(struct message){.kind = MESSAGE_UNWATCH, .name = watch->channel->text});
+		&(struct message){MESSAGE_UNWATCH, .unwatch.channel = watch->channel->text});
 }
 
 void membership_report_load(struct repository *repository)
 {
 	struct node_stats stats = node_stats(&repository->node);
 
-	repository_tell_source(repository,
-	                       &(struct message){.kind = MESSAGE_LOAD, .load = &stats.load});
+	repository_tell_source(repository, &(struct message){MESSAGE_LOAD, .load = stats.load});
 }
 
 void membership_report_overload(struct node *node, nanos lag)
 {
 	repository_tell_source(repository_of(node),
-	                       &(struct message){.kind = MESSAGE_OVERLOAD, .duration = lag});
+	                       &(struct message){MESSAGE_OVERLOAD, .overload.lag = lag});
 }
 
 static void renew_watch(gpointer channel, gpointer same, gpointer node)
@@ -49,18 +49,16 @@ static void renew_watch(gpointer channel, gpointer same, gpointer node)
 		membership_watch(node, watch);
 }
 
-static bool take_welcome(struct repository *repository, const struct message *welcome)
+static bool take_welcome(struct repository *repository, const struct welcome *welcome)
 {
 	struct node *node = &repository->node;
-	bool is_new_epoch = welcome->epoch != node->epoch;
+	bool is_new_epoch = welcome->epoch != node->membership.epoch;
 
-	if (welcome->member <= MEMBER_SOURCE || welcome->number > TAGGING_SOURCE ||
-	    welcome->duration == 0 || welcome->duration > NEVER / 2)
+	if (welcome->identity <= MEMBER_SOURCE || welcome->stale_after == 0 ||
+	    welcome->stale_after > NEVER / 2)
 		return false;
-	node->identity = welcome->member;
-	node->epoch = welcome->epoch;
-	node->tagging = (enum tagging)welcome->number;
-	node_follow_stale_after(node, welcome->duration);
+	node_enter_overlay(node, welcome);
+	node->membership.source = repository->source->link;
 
 	g_autoptr(GPtrArray) copies = item_list_all(node);
 
@@ -73,7 +71,7 @@ static bool take_welcome(struct repository *repository, const struct message *we
 		if (copy->own_need != UNBOUNDED)
 			need_report(copy);
 	}
-	g_hash_table_foreach(node->channels[CHANNEL_PATTERN], renew_watch, node);
+	g_hash_table_foreach(node->clients->channels[CHANNEL_PATTERN], renew_watch, node);
 	return true;
 }
 
@@ -87,7 +85,7 @@ static void take_refusal(struct repository *repository, struct span reason)
 
 static void take_placed(struct repository *repository)
 {
-	repository->node.is_ready = true;
+	repository->node.membership.is_ready = true;
 	g_clear_pointer(&repository->refusal, g_free);
 	if (repository->is_known_cut_off)
 		node_log(&repository->node, "joined the source at %s", repository->source->address);
@@ -105,44 +103,47 @@ static struct copy *copy_named(struct repository *repository, struct span name)
 	return (struct copy *)item;
 }
 
-static void take_assignment(struct repository *repository, const struct message *assignment)
+static void take_assignment(struct repository *repository, const struct assign *assignment)
 {
-	struct copy *copy = copy_named(repository, assignment->name);
+	struct copy *copy = copy_named(repository, assignment->item);
 
 	if (!copy)
 		return;
-	copy_assign(copy,
-	            assignment->member == MEMBER_NONE
-	                    ? NULL
-	                    : provider_obtain(repository, assignment->member, assignment->address),
-	            assignment);
+	copy_assign(
+		copy,
+		assignment->provider == MEMBER_NONE
+			? NULL
+			: provider_obtain(repository, assignment->provider, assignment->address),
+		assignment);
 }
 
-static void take_match(struct repository *repository, const struct message *match)
+static void take_match(struct repository *repository, const struct match *match)
 {
 	const struct channel *channel =
-		channel_find(&repository->node, CHANNEL_PATTERN, match->address);
-	struct copy *copy = channel ? copy_named(repository, match->name) : NULL;
+		channel_find(&repository->node, CHANNEL_PATTERN, match->channel);
+	struct copy *copy = channel ? copy_named(repository, match->item) : NULL;
 
 	if (copy && !watch_match(channel->watch, &copy->item))
 		node_log(&repository->node, "no room for more subscriptions to %s",
-		         quote_span(match->name).text);
+		         quote_span(match->item).text);
 }
 
 bool membership_receive(struct repository *repository, const struct message *message)
 {
 	if (message->kind == MESSAGE_REFUSE)
-		take_refusal(repository, message->name);
-	else if (repository->node.identity == MEMBER_NONE)
-		return message->kind == MESSAGE_WELCOME && take_welcome(repository, message);
+		take_refusal(repository, message->refuse.reason);
+	else if (repository->node.membership.identity == MEMBER_NONE)
+		return message->kind == MESSAGE_WELCOME &&
+		       take_welcome(repository, &message->welcome);
 	else if (message->kind == MESSAGE_PROBE)
-		provider_probe(provider_obtain(repository, message->member, message->address));
+		provider_probe(
+			provider_obtain(repository, message->probe.member, message->probe.address));
 	else if (message->kind == MESSAGE_PLACED)
 		take_placed(repository);
 	else if (message->kind == MESSAGE_ASSIGN)
-		take_assignment(repository, message);
-	else if (message->kind == MESSAGE_ITEM)
-		take_match(repository, message);
+		take_assignment(repository, &message->assign);
+	else if (message->kind == MESSAGE_MATCH)
+		take_match(repository, &message->match);
 	else
 		return false;
 	return true;
@@ -157,11 +158,12 @@ void membership_lose(struct repository *repository, const char *cause)
 
 	if (!repository->is_known_cut_off)
 		node_log(node, "%s the source at %s: %s; trying again",
-		         node->is_ready ? "lost" : "cannot join", repository->source->address,
-		         cause);
+		         node->membership.is_ready ? "lost" : "cannot join",
+		         repository->source->address, cause);
 	repository->is_known_cut_off = true;
-	node->is_ready = false;
-	node->identity = MEMBER_NONE;
+	node->membership.is_ready = false;
+	node->membership.identity = MEMBER_NONE;
+	node->membership.source = NULL;
 	for (struct provider *provider = repository->source; provider; provider = next) {
 		next = TAILQ_NEXT(provider, entry);
 		provider_disconnect(provider, MIN(since, provider_last_known_good(provider)));

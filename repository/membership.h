@@ -15,6 +15,6 @@ void membership_lose(struct repository *repository, const char *cause);
 void membership_report_load(struct repository *repository);
 void membership_report_overload(struct node *node, nanos lag);
 
-/* The repository's hooks in struct role. */
+/* The repository's hooks in struct node_kind. */
 void membership_watch(struct node *node, struct watch *watch);
 void membership_unwatch(struct node *node, struct watch *watch);

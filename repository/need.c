@@ -29,10 +29,9 @@ bool need_init(struct item *item, GError **error)
 static void send_report(struct copy *copy)
 {
 	need_cancel_report(copy);
-	repository_tell_source(repository_of(copy->item.node),
-	                       &(struct message){.kind = MESSAGE_NEED,
-	                                         .name = copy->item.name,
-	                                         .radius = copy->own_need});
+	repository_tell_source(
+		repository_of(copy->item.node),
+		&(struct message){MESSAGE_NEED, .need = {copy->item.name, copy->own_need}});
 }
 
 static bool has_way_to_source(const struct repository *repository)
@@ -123,7 +122,7 @@ static void tighten_for_clients(struct copy *copy, int sixteenths)
 void need_add_subscription(struct item *item, const struct tolerance *tolerance)
 {
 	struct copy *copy = (struct copy *)item;
-	bool is_cut_off = !item->node->is_ready && copy->own_need != UNBOUNDED;
+	bool is_cut_off = !item->node->membership.is_ready && copy->own_need != UNBOUNDED;
 
 	/* A first client's wait for a value starts now, however long the item has lain unused. */
 	if (item->audience.count == 0 && !copy->current && !is_cut_off)
@@ -160,13 +159,13 @@ static void relax(struct copy *copy)
 	for (guint i = 0; i < item_feed_count(&copy->item); i++) {
 		const struct feed *feed = copy->item.feeds->pdata[i];
 
-		dependents_need = MIN(dependents_need, feed->asked);
-		copy->floor = MAX(copy->floor, feed->floor);
+		dependents_need = MIN(dependents_need, feed->asked.radius);
+		copy->floor = MAX(copy->floor, feed->asked.floor);
 	}
 	set_need(copy, clients_need(copy, SIXTEENTHS_ASKED), dependents_need);
 }
 
-void need_review(struct item *item)
+void need_tidy(struct item *item)
 {
 	struct copy *copy = (struct copy *)item;
 
@@ -178,7 +177,7 @@ void need_review(struct item *item)
 
 	copy->is_in_use = false;
 	if (is_unfinished)
-		item_review_later(item);
+		item_tidy_later(item);
 	else if (!item_is_in_demand(item) && !copy->assigned)
 		item_destroy(item);
 }
@@ -196,5 +195,5 @@ void need_follow_value(struct copy *copy, bool was_measurable)
 	else if (copy->own_need > sixteenth * SIXTEENTHS_TOO_LOOSE)
 		tighten_for_clients(copy, is_in_a_fall ? SIXTEENTHS_IN_A_FALL : SIXTEENTHS_ASKED);
 	else if (copy->own_need < MIN(sixteenth * SIXTEENTHS_TOO_TIGHT, copy->tightest_absolute))
-		item_review_later(&copy->item);
+		item_tidy_later(&copy->item);
 }

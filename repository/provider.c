@@ -19,7 +19,9 @@ struct provider *provider_obtain(struct repository *repository, member_id id, st
 	provider = g_new(struct provider, 1);
 	*provider = (struct provider){.repository = repository,
 	                              .id = id,
-	                              .address = g_strndup(address.bytes, address.length)};
+	                              .address = g_strndup(address.bytes, address.length),
+	                              .slots = g_ptr_array_new(),
+	                              .free_slots = g_ptr_array_new()};
 	TAILQ_INIT(&provider->supplies);
 	TAILQ_INIT(&provider->assigned);
 	TAILQ_INSERT_TAIL(&repository->providers, provider, entry);
@@ -29,6 +31,8 @@ struct provider *provider_obtain(struct repository *repository, member_id id, st
 void provider_free(struct provider *provider)
 {
 	TAILQ_REMOVE(&provider->repository->providers, provider, entry);
+	g_ptr_array_unref(provider->slots);
+	g_ptr_array_unref(provider->free_slots);
 	g_free(provider->address);
 	g_free(provider);
 }
@@ -47,26 +51,20 @@ void provider_tidy_later(struct provider *provider)
 static void ping(struct provider *provider)
 {
 	link_send(provider->link,
-	          &(struct message){.kind = MESSAGE_PING,
-	                            .number = (uint64_t)provider->repository->node.now});
+	          &(struct message){MESSAGE_PING, .ping.clock = provider->repository->node.now});
 }
 
 static void greet(struct provider *provider)
 {
 	const struct repository *repository = provider->repository;
 	const struct node *node = &repository->node;
+	struct join join = {span_of(repository->name), span_of(repository->address),
+	                    node->options.degree, node->stats.load.send_cost};
+	struct hello hello = {node->membership.epoch, provider->id};
 
-	if (provider == repository->source)
-		link_send(provider->link,
-		          &(struct message){.kind = MESSAGE_JOIN,
-		                            .name = span_of(repository->name),
-		                            .address = span_of(repository->address),
-		                            .number = node->options.degree,
-		                            .duration = node->stats.load.send_cost});
-	else
-		link_send(provider->link, &(struct message){.kind = MESSAGE_HELLO,
-		                                            .epoch = node->epoch,
-		                                            .member = provider->id});
+	link_send(provider->link, provider == repository->source
+	                                  ? &(struct message){MESSAGE_JOIN, .join = join}
+	                                  : &(struct message){MESSAGE_HELLO, .hello = hello});
 }
 
 static void open_link(struct provider *provider)
@@ -75,7 +73,9 @@ static void open_link(struct provider *provider)
 
 	provider->link = link_connect(node, provider->address, provider);
 	provider->vouched_at = node->now;
-	provider->is_lagging = false;
+	provider->is_doubted = false;
+	g_ptr_array_set_size(provider->slots, 0);
+	g_ptr_array_set_size(provider->free_slots, 0);
 	greet(provider);
 }
 
@@ -117,9 +117,8 @@ void provider_disconnect(struct provider *provider, nanos since)
 static void report_delay(struct provider *provider, nanos delay)
 {
 	provider->is_reported_lost = delay == NEVER;
-	repository_tell_source(provider->repository, &(struct message){.kind = MESSAGE_DELAY,
-	                                                               .member = provider->id,
-	                                                               .duration = delay});
+	repository_tell_source(provider->repository,
+	                       &(struct message){MESSAGE_DELAY, .delay = {provider->id, delay}});
 }
 
 void provider_lose(struct provider *provider, const char *cause)
@@ -143,13 +142,13 @@ void provider_probe(struct provider *provider)
 static void check_lag(struct provider *provider)
 {
 	const struct node *node = &provider->repository->node;
-	bool is_lagging = !node->options.without_heartbeats &&
+	bool is_doubted = !node->options.without_heartbeats &&
 	                  node->now - provider->vouched_at > node_lag_limit(node);
 	struct supply *next;
 
-	if (is_lagging == provider->is_lagging)
+	if (is_doubted == provider->is_doubted)
 		return;
-	provider->is_lagging = is_lagging;
+	provider->is_doubted = is_doubted;
 	for (struct supply *supply = TAILQ_FIRST(&provider->supplies); supply; supply = next) {
 		next = TAILQ_NEXT(supply, entry);
 		copy_reassess_supply(supply);
@@ -168,15 +167,15 @@ static void time_trip(struct provider *provider, nanos trip)
 }
 
 /* The echo is of this node's own clock, so an answer that was held up cannot pass for fresh. */
-void provider_take_pong(struct provider *provider, const struct message *pong)
+void provider_take_pong(struct provider *provider, const struct pong *pong)
 {
 	nanos now = provider->repository->node.now;
-	nanos asked_at = (nanos)MIN(pong->number, (uint64_t)now);
+	nanos asked_at = MIN(pong->clock, now);
 
-	provider->vouched_at = MAX(provider->vouched_at, asked_at - pong->duration);
+	provider->vouched_at = MAX(provider->vouched_at, asked_at - pong->lag);
 	check_lag(provider);
 	/* If updates wait there and even the answer was slow, this end is not reading. */
-	overload_report(&provider->repository->node, MIN(pong->duration, now - asked_at));
+	overload_report(&provider->repository->node, MIN(pong->lag, now - asked_at));
 	if (provider->probe_pings > 0)
 		time_trip(provider, now - asked_at);
 }

@@ -12,13 +12,15 @@ struct provider {
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;
-	bool is_lagging; /* that is too long ago, so its supplies vouch for nothing */
+	bool is_doubted; /* that is too long ago, so its supplies vouch for nothing */
 
 	unsigned probe_pings; /* round trips still to time */
 	nanos quickest_trip;
 	bool is_reported_lost;
 
 	TAILQ_HEAD(, supply) supplies;
+	GPtrArray *slots; /* the same by their numbers on this link, with NULL in the free ones */
+	GPtrArray *free_slots;
 	TAILQ_HEAD(, copy) assigned;
 	TAILQ_ENTRY(provider) entry;
 };
@@ -42,7 +44,7 @@ void provider_lose(struct provider *provider, const char *cause);
 /* Measures the delay to it, and tells the source. */
 void provider_probe(struct provider *provider);
 
-void provider_take_pong(struct provider *provider, const struct message *pong);
+void provider_take_pong(struct provider *provider, const struct pong *pong);
 
 void providers_ping(struct repository *repository);
 /* Doubts what comes from those that have not vouched for too long. */

@@ -1,4 +1,5 @@
 #include "core/forwarding/dependent.h"
+#include "core/node_setup.h"
 #include "query/query.h"
 #include "repository/membership.h"
 #include "repository/need.h"
@@ -8,12 +9,12 @@
 enum { HEARTBEATS_PER_LOAD_REPORT = 4 };
 
 /* A dependent that expects another member has heard of an earlier node at this address. */
-static bool take_hello(struct link *link, const struct message *hello)
+static bool take_hello(struct link *link, const struct hello *hello)
 {
 	const struct node *node = link->node;
 
-	if (hello->kind != MESSAGE_HELLO || link->dependent || node->identity == MEMBER_NONE ||
-	    hello->member != node->identity || hello->epoch != node->epoch)
+	if (link->dependent || node->membership.identity == MEMBER_NONE ||
+	    hello->provider != node->membership.identity || hello->epoch != node->membership.epoch)
 		return false;
 	dependent_attach(link);
 	return true;
@@ -25,15 +26,15 @@ static bool receive(struct link *link, const struct message *message)
 	struct provider *provider = link->peer;
 
 	if (!provider)
-		return take_hello(link, message);
-	if (message->kind == MESSAGE_UPDATE || message->kind == MESSAGE_VOUCH) {
-		struct copy *copy = copy_find(repository, message->name);
-
+		return message->kind == MESSAGE_HELLO && take_hello(link, &message->hello);
+	if (message_is_news(message)) {
+		if (message->update.slot >= provider->slots->len)
+			return false;
 		link->node->stats.load.updates_in += message->kind == MESSAGE_UPDATE;
-		if (copy)
-			copy_receive(copy, provider, message);
+		if (provider->slots->pdata[message->update.slot])
+			copy_receive(provider->slots->pdata[message->update.slot], message);
 	} else if (message->kind == MESSAGE_PONG) {
-		provider_take_pong(provider, message);
+		provider_take_pong(provider, &message->pong);
 	} else {
 		return provider == repository->source && membership_receive(repository, message);
 	}
@@ -109,12 +110,12 @@ static void clear(struct node *node)
 	g_free(repository->refusal);
 }
 
-static const struct role repository_role = {
+static const struct node_kind repository_kind = {
 	.item_size = sizeof(struct copy),
 	.linger = LINGER,
 	.canonical_expression = expression_canonical,
 	.init_item = need_init,
-	.review_item = need_review,
+	.tidy_item = need_tidy,
 	.clear_item = clear_copy,
 	.subscription_added = need_add_subscription,
 	.feed_asked = need_add_feed,
@@ -143,7 +144,7 @@ struct repository *repository_new(const struct repository_options *options,
 	static const struct subscriber_kind demand_only = {.deliver = discard};
 	struct repository *repository = g_new0(struct repository, 1);
 
-	node_init(&repository->node, &repository_role, &options->node, host);
+	node_init(&repository->node, &repository_kind, &options->node, host);
 	repository->name = g_strdup(options->name ? options->name : options->address);
 	repository->address = g_strdup(options->address);
 	subscriber_init(&repository->wants, &repository->node, &demand_only);

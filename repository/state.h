@@ -1,8 +1,9 @@
 /* What the files of repository/ share. */
 #pragma once
 
-#include "core/item.h"
-#include "core/link.h"
+#include "core/clients/clients.h"
+#include "core/link/link.h"
+#include "core/state/item.h"
 #include "repository/repository.h"
 
 struct repository {

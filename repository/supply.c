@@ -11,6 +11,14 @@ struct supply *supply_new(struct copy *copy, struct provider *provider)
 	                          .first_request = provider->repository->last_request + 1,
 	                          .sequence = copy->item.reading.sequence,
 	                          .bound = UNBOUNDED};
+	if (provider->free_slots->len > 0) {
+		supply->slot = GPOINTER_TO_UINT(g_ptr_array_steal_index(
+			provider->free_slots, provider->free_slots->len - 1));
+		provider->slots->pdata[supply->slot] = supply;
+	} else {
+		supply->slot = provider->slots->len;
+		g_ptr_array_add(provider->slots, supply);
+	}
 	TAILQ_INSERT_TAIL(&provider->supplies, supply, entry);
 	return supply;
 }
@@ -21,7 +29,9 @@ void supply_free(struct supply *supply)
 
 	if (provider->link)
 		link_send(provider->link,
-		          &(struct message){.kind = MESSAGE_DROP, .name = supply->copy->item.name});
+		          &(struct message){MESSAGE_DROP, .drop.slot = supply->slot});
+	provider->slots->pdata[supply->slot] = NULL;
+	g_ptr_array_add(provider->free_slots, GUINT_TO_POINTER(supply->slot));
 	TAILQ_REMOVE(&provider->supplies, supply, entry);
 	provider_tidy_later(provider);
 	g_free(supply);
@@ -38,30 +48,34 @@ void supply_ask(struct supply *supply)
 	supply->bound = MAX(supply->bound, supply->asked);
 	supply->floor = MAX(copy->floor, copy->item.reading.sequence);
 	supply->is_confirmed = false;
-	link_send(supply->provider->link, &(struct message){.kind = MESSAGE_WANT,
-	                                                    .name = copy->item.name,
-	                                                    .number = supply->request,
-	                                                    .radius = supply->asked,
-	                                                    .terms = copy->terms,
-	                                                    .reading.sequence = supply->sequence,
-	                                                    .floor = supply->floor});
+
+	struct want want = {.item = copy->item.name,
+	                    .slot = supply->slot,
+	                    .request = supply->request,
+	                    .radius = supply->asked,
+	                    .terms = copy->terms,
+	                    .sequence = supply->sequence,
+	                    .floor = supply->floor};
+
+	link_send(supply->provider->link, &(struct message){MESSAGE_WANT, .want = want});
 }
 
 bool supply_take(struct supply *supply, const struct message *message)
 {
 	nanos now = supply->provider->repository->node.now;
+	const struct update *news = &message->update;
 
-	if (message->number < supply->first_request)
+	if (news->request < supply->first_request)
 		return false;
 	if (message->kind == MESSAGE_UPDATE)
-		supply->sequence = message->reading.sequence;
-	if (message->number == supply->request)
+		supply->sequence = news->reading.sequence;
+	if (news->request == supply->request)
 		supply->loosest_unanswered = 0;
-	supply->bound = MAX(message->radius, supply->loosest_unanswered);
+	supply->bound = MAX(news->bound, supply->loosest_unanswered);
 	if (supply->bound == UNBOUNDED)
-		supply->unbounded_since = now - MIN(message->duration, now);
+		supply->unbounded_since = now - MIN(news->lag, now);
 	else
 		supply->is_confirmed =
-			message->number == supply->request && supply->bound <= supply->asked;
+			news->request == supply->request && supply->bound <= supply->asked;
 	return true;
 }

@@ -6,8 +6,9 @@
 struct supply {
 	struct copy *copy;
 	struct provider *provider;
+	guint slot;
 
-	/* Numbered, as after tighten, relax, tighten the first answer is not the last. */
+	/* Requests are numbered, since an answer may be to one that has been replaced. */
 	uint64_t first_request;
 	uint64_t request;
 	fixed asked;

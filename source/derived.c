@@ -19,7 +19,7 @@ static void unfollow(void *source, struct span name)
 	struct source_item *item = source_item_find(source, name);
 
 	item->input = NULL;
-	item_review_later(&item->item);
+	item_tidy_later(&item->item);
 }
 
 static void take_result(void *source G_GNUC_UNUSED, void *item, const struct value *value)

@@ -9,7 +9,7 @@ enum { SLICE = 65536, MATCH_COST = 64 };
 #define RETRY_DELAY MILLISECOND
 
 /* The searches whose patterns start with the same plain bytes. */
-struct shelf {
+struct prefix_group {
 	struct span prefix;
 	LIST_HEAD(, search) searches;
 };
@@ -19,8 +19,8 @@ struct search {
 	struct pattern *pattern;
 	search_taker *take;
 	void *owner;
-	struct shelf *shelf;
-	LIST_ENTRY(search) on_shelf;
+	struct prefix_group *group;
+	LIST_ENTRY(search) in_group;
 
 	bool is_behind;
 	guint next; /* while it is behind: the first item that it has not seen */
@@ -30,8 +30,8 @@ struct search {
 struct directory {
 	const struct node *node;
 	GPtrArray *items;
-	GHashTable *shelves;
-	unsigned shelves_by_length[NAME_MAX_LENGTH + 1];
+	GHashTable *groups;
+	unsigned groups_by_length[NAME_MAX_LENGTH + 1];
 	TAILQ_HEAD(, search) behind;
 	unsigned behind_count;
 	nanos runs_at;
@@ -43,7 +43,7 @@ struct directory *directory_new(const struct node *node)
 
 	directory->node = node;
 	directory->items = g_ptr_array_new();
-	directory->shelves = span_table_new(g_free);
+	directory->groups = span_table_new(g_free);
 	TAILQ_INIT(&directory->behind);
 	return directory;
 }
@@ -51,14 +51,14 @@ struct directory *directory_new(const struct node *node)
 void directory_free(struct directory *directory)
 {
 	g_ptr_array_unref(directory->items);
-	g_hash_table_unref(directory->shelves);
+	g_hash_table_unref(directory->groups);
 	g_free(directory);
 }
 
 /* The count only saves lookups, so any longer prefix can share the last one. */
-static unsigned *shelves_of_length(struct directory *directory, size_t length)
+static unsigned *groups_of_length(struct directory *directory, size_t length)
 {
-	return &directory->shelves_by_length[MIN(length, NAME_MAX_LENGTH)];
+	return &directory->groups_by_length[MIN(length, NAME_MAX_LENGTH)];
 }
 
 static void fall_behind(struct search *search, guint next)
@@ -83,32 +83,32 @@ void directory_add(struct directory *directory, struct item *item)
 	g_ptr_array_add(directory->items, item);
 	for (struct span prefix = {item->name.bytes, 0}; prefix.length <= item->name.length;
 	     prefix.length++) {
-		const struct shelf *shelf =
-			*shelves_of_length(directory, prefix.length)
-				? g_hash_table_lookup(directory->shelves, &prefix)
+		const struct prefix_group *group =
+			*groups_of_length(directory, prefix.length)
+				? g_hash_table_lookup(directory->groups, &prefix)
 				: NULL;
 
-		if (!shelf)
+		if (!group)
 			continue;
-		LIST_FOREACH(search, &shelf->searches, on_shelf)
+		LIST_FOREACH(search, &group->searches, in_group)
 			if (!search->is_behind && pattern_matches(search->pattern, item->name) &&
 			    !search->take(search->owner, item))
 				fall_behind(search, directory->items->len - 1);
 	}
 }
 
-static struct shelf *shelf_for(struct directory *directory, struct span prefix)
+static struct prefix_group *group_for(struct directory *directory, struct span prefix)
 {
-	struct shelf *shelf = g_hash_table_lookup(directory->shelves, &prefix);
+	struct prefix_group *group = g_hash_table_lookup(directory->groups, &prefix);
 
-	if (shelf)
-		return shelf;
-	shelf = g_malloc0(sizeof(*shelf) + prefix.length);
-	shelf->prefix =
-		(struct span){memcpy(shelf + 1, prefix.bytes, prefix.length), prefix.length};
-	g_hash_table_add(directory->shelves, shelf);
-	++*shelves_of_length(directory, prefix.length);
-	return shelf;
+	if (group)
+		return group;
+	group = g_malloc0(sizeof(*group) + prefix.length);
+	group->prefix =
+		(struct span){memcpy(group + 1, prefix.bytes, prefix.length), prefix.length};
+	g_hash_table_add(directory->groups, group);
+	++*groups_of_length(directory, prefix.length);
+	return group;
 }
 
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
@@ -128,8 +128,8 @@ struct search *search_start(struct directory *directory, struct span channel, se
 	                          .pattern = pattern,
 	                          .take = take,
 	                          .owner = owner,
-	                          .shelf = shelf_for(directory, pattern_prefix(text))};
-	LIST_INSERT_HEAD(&search->shelf->searches, search, on_shelf);
+	                          .group = group_for(directory, pattern_prefix(text))};
+	LIST_INSERT_HEAD(&search->group->searches, search, in_group);
 	if (directory->items->len > 0)
 		fall_behind(search, 0);
 	directory->runs_at = directory->node->now;
@@ -138,14 +138,14 @@ struct search *search_start(struct directory *directory, struct span channel, se
 
 void search_end(struct search *search)
 {
-	struct shelf *shelf = search->shelf;
+	struct prefix_group *group = search->group;
 
 	if (search->is_behind)
 		leave_behind(search);
-	LIST_REMOVE(search, on_shelf);
-	if (LIST_EMPTY(&shelf->searches)) {
-		--*shelves_of_length(search->directory, shelf->prefix.length);
-		g_hash_table_remove(search->directory->shelves, shelf);
+	LIST_REMOVE(search, in_group);
+	if (LIST_EMPTY(&group->searches)) {
+		--*groups_of_length(search->directory, group->prefix.length);
+		g_hash_table_remove(search->directory->groups, group);
 	}
 	pattern_free(search->pattern);
 	g_free(search);

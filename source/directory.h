@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/item.h"
+#include "core/state/item.h"
 
 struct directory;
 struct search;

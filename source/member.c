@@ -1,9 +1,8 @@
 #include "source/member.h"
 
 #include "common/span_table.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 #include "source/directory.h"
-#include "source/tags.h"
 
 /* A pattern that a repository's clients follow. */
 struct remote_watch {
@@ -29,21 +28,14 @@ struct member *member_create(struct source *source, struct span name, struct spa
 		.name = g_strndup(name.bytes, name.length),
 		.address = g_strndup(address.bytes, address.length),
 		.watches = span_table_new(remote_watch_free),
-		.enrolments = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+
 	};
 	return member;
 }
 
-static void withdraw(gpointer item, gpointer radius, gpointer unused)
-{
-	(void)unused;
-	tags_withdraw(item, *(fixed *)radius);
-}
-
 void member_destroy(struct member *member)
 {
-	g_hash_table_foreach(member->enrolments, withdraw, NULL);
-	g_hash_table_unref(member->enrolments);
+
 	g_hash_table_unref(member->watches);
 	g_free(member->name);
 	g_free(member->address);
@@ -51,24 +43,25 @@ void member_destroy(struct member *member)
 }
 
 /* An item that cannot be made gets no provider, and so goes NaN at the repository. */
-static struct source_item *item_for(const struct member *member, const struct message *message)
+static struct source_item *item_for(const struct member *member, struct span name, fixed radius)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (message->radius == UNBOUNDED)
-		return source_item_find(member->source, message->name);
-	struct source_item *item = source_item_obtain(member->source, message->name, &error);
+	if (radius == UNBOUNDED)
+		return source_item_find(member->source, name);
+	struct source_item *item = source_item_obtain(member->source, name, &error);
 
 	if (!item)
-		node_log(&member->source->node, "cannot give %s to %s: %s",
-		         quote_span(message->name).text, member->name, error->message);
+		node_log(&member->source->node, "cannot give %s to %s: %s", quote_span(name).text,
+		         member->name, error->message);
 	return item;
 }
 
-static void take_need(struct member *member, const struct message *need)
+static void take_need(struct member *member, const struct need *need)
 {
 	struct layout *layout = member->source->layout;
-	struct source_item *item = member->planned ? item_for(member, need) : NULL;
+	struct source_item *item =
+		member->planned ? item_for(member, need->item, need->radius) : NULL;
 
 	if (!item || (!item->planned && need->radius == UNBOUNDED))
 		return;
@@ -79,30 +72,26 @@ static void take_need(struct member *member, const struct message *need)
 	layout_set_need(layout, member->planned, item->planned, need->radius);
 }
 
-static void take_settled(struct member *member, const struct message *settled)
+static void take_settled(struct member *member, const struct settled *settled)
 {
-	const struct source_item *item = source_item_find(member->source, settled->name);
+	const struct source_item *item = source_item_find(member->source, settled->item);
 
 	if (member->planned && item && item->planned)
 		layout_settled(member->source->layout, member->planned, item->planned,
-		               settled->number);
+		               settled->assignment);
 }
 
-static void take_resync(struct member *member, const struct message *resync)
+static bool take_resync(struct member *member, const struct resync *resync)
 {
-	struct source_item *item = item_for(member, resync);
-	g_autofree gpointer former = NULL;
+	const struct policy *policy = &member->source->node.membership.policy;
 
-	if (!item)
-		return;
-	if (g_hash_table_steal_extended(member->enrolments, item, NULL, &former))
-		tags_withdraw(item, *(fixed *)former);
-	if (resync->radius == UNBOUNDED)
-		return;
-	g_hash_table_insert(member->enrolments, item, g_memdup2(&resync->radius, sizeof(fixed)));
-	tags_enrol(item, resync->radius);
-	if (resync->reading.sequence != SEQUENCE_NONE)
-		tags_resync(item, resync);
+	if (!policy->take_resync)
+		return false;
+	struct source_item *item = item_for(member, resync->item, resync->radius);
+
+	if (item)
+		policy->take_resync(member->link->dependent, &item->item, resync);
+	return true;
 }
 
 /* Over a link with a backlog, matches only trickle, so that heartbeats do not wait behind them. */
@@ -113,9 +102,8 @@ static bool tell_of_match(void *owner, struct item *item)
 	if (watch->link->is_paused && item->node->now - watch->told_at < MILLISECOND)
 		return false;
 	watch->told_at = item->node->now;
-	link_send(watch->link, &(struct message){.kind = MESSAGE_ITEM,
-	                                         .name = item->name,
-	                                         .address = watch->channel});
+	link_send(watch->link,
+	          &(struct message){MESSAGE_MATCH, .match = {item->name, watch->channel}});
 	return true;
 }
 
@@ -141,18 +129,17 @@ bool member_take_demand(struct member *member, const struct message *message)
 {
 	switch (message->kind) {
 	case MESSAGE_NEED:
-		take_need(member, message);
+		take_need(member, &message->need);
 		return true;
 	case MESSAGE_SETTLED:
-		take_settled(member, message);
+		take_settled(member, &message->settled);
 		return true;
 	case MESSAGE_RESYNC:
-		take_resync(member, message);
-		return true;
+		return take_resync(member, &message->resync);
 	case MESSAGE_WATCH:
-		return take_watch(member, message->name);
+		return take_watch(member, message->watch.channel);
 	case MESSAGE_UNWATCH:
-		g_hash_table_remove(member->watches, &message->name);
+		g_hash_table_remove(member->watches, &message->unwatch.channel);
 		return true;
 	default:
 		return false;

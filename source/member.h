@@ -13,10 +13,9 @@ struct member {
 
 	struct layout_member *planned; /* NULL once it is leaving */
 	unsigned probes_due;           /* it is placed when it has answered the last */
-	bool is_placed;
+	bool is_admitted;
 
-	GHashTable *watches;    /* by the channel's text */
-	GHashTable *enrolments; /* item -> its radius, under source-based tagging */
+	GHashTable *watches; /* by the channel's text */
 };
 
 struct member *member_create(struct source *source, struct span name, struct span address);
@@ -25,7 +24,7 @@ void member_destroy(struct member *member);
 /* It is in the layout, and has a place there. */
 static inline bool member_is_active(const struct member *member)
 {
-	return member->is_placed && member->planned;
+	return member->is_admitted && member->planned;
 }
 
 /* Returns false if the message is not about items or patterns. */

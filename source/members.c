@@ -1,41 +1,38 @@
 #include "source/members.h"
 
 #include "core/forwarding/dependent.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 #include "source/member.h"
 
 /* Measuring every pair at once would make joining quadratic. The rest follow with heartbeats. */
 enum { DEFAULT_FIRST_PROBES = 16, MEMBERS_PER_HEARTBEAT_PROBE = 16 };
 
-static void assign(void *source, const struct assignment *assignment)
+static void send_assignment(void *source, const struct assignment *assignment)
 {
 	const struct member *member = assignment->member;
 	const struct member *provider = assignment->provider;
 	const struct item *item = assignment->item;
+	struct assign assign = {item->name, assignment->number,
+	                        provider ? provider->id : MEMBER_NONE,
+	                        span_of(provider ? provider->address : ""), assignment->terms};
 
 	(void)source;
-	link_send(member->link,
-	          &(struct message){.kind = MESSAGE_ASSIGN,
-	                            .name = item->name,
-	                            .number = assignment->number,
-	                            .member = provider ? provider->id : MEMBER_NONE,
-	                            .address = span_of(provider ? provider->address : ""),
-	                            .terms = assignment->terms});
+	link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
 }
 
 static void forget_item(void *source, void *item)
 {
 	(void)source;
 	((struct source_item *)item)->planned = NULL;
-	item_review_later(item);
+	item_tidy_later(item);
 }
 
-static struct member *add_member(struct source *source, const struct message *join)
+static struct member *add_member(struct source *source, const struct join *join)
 {
 	struct member *member = member_create(source, join->name, join->address);
 
 	member->planned =
-		layout_add_member(source->layout, member, (unsigned)join->number, join->duration);
+		layout_add_member(source->layout, member, (unsigned)join->degree, join->send_cost);
 	g_ptr_array_add(source->members, member);
 	g_hash_table_insert(source->members_by_id, &member->id, member);
 	return member;
@@ -43,18 +40,17 @@ static struct member *add_member(struct source *source, const struct message *jo
 
 void members_init(struct source *source, const struct source_options *options)
 {
-	struct layout_host host = {source, assign, forget_item, !options->node.without_heartbeats};
-	struct message itself = {.name = span_of("source"),
-	                         .address = span_of(options->address),
-	                         .number = options->node.degree,
-	                         .duration = options->node.send_cost};
+	struct layout_host host = {source, send_assignment, forget_item,
+	                           !options->node.without_heartbeats};
+	struct join itself = {span_of("source"), span_of(options->address), options->node.degree,
+	                      options->node.send_cost};
 
 	source->layout = layout_new(&options->layout, &host);
 	source->members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy);
 	source->members_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
 	source->first_probes = options->first_probes ? options->first_probes : DEFAULT_FIRST_PROBES;
 	source->random = g_rand_new_with_seed((guint32)options->epoch);
-	add_member(source, &itself)->is_placed = true;
+	add_member(source, &itself)->is_admitted = true;
 }
 
 void members_clear(struct source *source)
@@ -87,11 +83,11 @@ void members_lose(void *peer, const char *cause)
 static void refuse(struct link *link, const char *reason)
 {
 	node_log(link->node, "turned a repository away: %s", reason);
-	link_send(link, &(struct message){.kind = MESSAGE_REFUSE, .name = span_of(reason)});
+	link_send(link, &(struct message){MESSAGE_REFUSE, .refuse.reason = span_of(reason)});
 	link_fail(link, reason);
 }
 
-static bool claim_name(struct source *source, const struct message *join, GError **error)
+static bool claim_name(struct source *source, const struct join *join, GError **error)
 {
 	for (guint i = 0; i < source->members->len; i++) {
 		struct member *holder = source->members->pdata[i];
@@ -109,13 +105,13 @@ static bool claim_name(struct source *source, const struct message *join, GError
 	return true;
 }
 
-static bool may_join(struct source *source, const struct message *join, GError **error)
+static bool may_join(struct source *source, const struct join *join, GError **error)
 {
 	if (!name_check(join->name, error) || !name_check(join->address, error))
 		return false;
 	if (name_is_expression(join->name) || name_is_expression(join->address))
 		return error_set(error, "a repository's name or address may not start with \"=\"");
-	if (join->number > MAX_DEGREE)
+	if (join->degree > MAX_DEGREE)
 		return error_set(error, "the degree may be at most %d", MAX_DEGREE);
 	if (source->members->len > MAX_REPOSITORIES)
 		return error_set(error, "the overlay has reached its limit of %d repositories",
@@ -125,9 +121,8 @@ static bool may_join(struct source *source, const struct message *join, GError *
 
 static void probe(const struct member *member, const struct member *target)
 {
-	link_send(member->link, &(struct message){.kind = MESSAGE_PROBE,
-	                                          .member = target->id,
-	                                          .address = span_of(target->address)});
+	link_send(member->link, &(struct message){MESSAGE_PROBE,
+	                                          .probe = {target->id, span_of(target->address)}});
 }
 
 /* The earliest members are the nearest to the source, and the likeliest providers. */
@@ -144,7 +139,7 @@ static void send_first_probes(struct member *newcomer)
 	}
 }
 
-static void take_join(struct link *link, const struct message *join)
+static void take_join(struct link *link, const struct join *join)
 {
 	struct node *node = link->node;
 	g_autoptr(GError) error = NULL;
@@ -158,11 +153,10 @@ static void take_join(struct link *link, const struct message *join)
 	member->link = link;
 	link->peer = member;
 	dependent_attach(link);
-	link_send(link, &(struct message){.kind = MESSAGE_WELCOME,
-	                                  .member = member->id,
-	                                  .epoch = node->epoch,
-	                                  .number = node->tagging,
-	                                  .duration = node->stale_after});
+	link_send(link, &(struct message){MESSAGE_WELCOME,
+	                                  .welcome = {member->id, node->membership.epoch,
+	                                              node->stale_after,
+	                                              node->membership.tagging == TAGGING_SOURCE}});
 	send_first_probes(member);
 }
 
@@ -174,14 +168,14 @@ static void place(struct member *member)
 		refuse(member->link, "no node has room for another dependent; raise --degree");
 		return;
 	}
-	member->is_placed = true;
+	member->is_admitted = true;
 	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
 	node_log(&source->node, "%s has joined, at level %u", member->name,
 	         layout_level(source->layout, member->planned));
 }
 
 /* A newcomer states its needs before it answers a probe, so it is placed with all of them known. */
-static void take_delay(struct member *member, const struct message *delay)
+static void take_delay(struct member *member, const struct delay *delay)
 {
 	struct source *source = member->source;
 	const struct member *other = g_hash_table_lookup(source->members_by_id, &delay->member);
@@ -189,8 +183,8 @@ static void take_delay(struct member *member, const struct message *delay)
 	if (!member->planned)
 		return;
 	if (other && other != member && other->planned)
-		layout_set_delay(source->layout, member->planned, other->planned, delay->duration);
-	if (!member->is_placed && --member->probes_due == 0)
+		layout_set_delay(source->layout, member->planned, other->planned, delay->one_way);
+	if (!member->is_admitted && --member->probes_due == 0)
 		place(member);
 }
 
@@ -217,15 +211,15 @@ bool members_receive(struct link *link, const struct message *message)
 	struct member *member = link->peer;
 
 	if (!member && message->kind == MESSAGE_JOIN) {
-		take_join(link, message);
+		take_join(link, &message->join);
 	} else if (!member) {
 		return false;
 	} else if (message->kind == MESSAGE_DELAY) {
-		take_delay(member, message);
+		take_delay(member, &message->delay);
 	} else if (message->kind == MESSAGE_LOAD) {
-		take_load(member, message->load);
+		take_load(member, &message->load);
 	} else if (message->kind == MESSAGE_OVERLOAD) {
-		take_overload(member, message->duration);
+		take_overload(member, message->overload.lag);
 	} else if (message->kind == MESSAGE_LEAVE) {
 		node_log(link->node, "%s is leaving", member->name);
 		take_out_of_layout(member);

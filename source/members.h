@@ -6,7 +6,7 @@
 void members_init(struct source *source, const struct source_options *options);
 void members_clear(struct source *source);
 
-/* The source's hooks in struct role. */
+/* The source's hooks in struct node_kind. */
 bool members_receive(struct link *link, const struct message *message);
 void members_lose(void *peer, const char *cause);
 void members_heartbeat(struct node *node);

@@ -1,10 +1,11 @@
 #include "core/clients/watch.h"
+#include "core/node_setup.h"
+#include "core/spread.h"
 #include "query/query.h"
 #include "source/derived.h"
 #include "source/directory.h"
 #include "source/expiry.h"
 #include "source/members.h"
-#include "source/tags.h"
 
 void source_set_value(struct source_item *item, const struct value *value)
 {
@@ -16,7 +17,10 @@ void source_set_value(struct source_item *item, const struct value *value)
 		return;
 	}
 	item_set_reading(&item->item, value, ++source->sequence, node->since_1970);
-	item_spread_update(&item->item, item->records ? tags_choose(item) : 0);
+	if (item->item.policy_state)
+		item->item.tag = node->membership.policy.tag(&item->item);
+	item_spread_update(&item->item);
+	item->item.tag = 0;
 	if (item->planned)
 		layout_observe(source->layout, item->planned, value);
 }
@@ -72,21 +76,16 @@ static bool init_item(struct item *item, GError **error)
 	return !name_is_expression(item->name) || derived_start((struct source_item *)item, error);
 }
 
-static void review_item(struct item *base)
+static void tidy_item(struct item *base)
 {
 	struct source_item *item = (struct source_item *)base;
 
 	if (item->is_published || item->is_defined || item_is_in_demand(base) || item->planned ||
-	    item->records || item->input)
+	    base->policy_state || item->input)
 		return;
 	if (item->query)
 		queries_remove(source_of(base->node)->queries, item->query);
 	item_destroy(base);
-}
-
-static void clear_item(struct item *base)
-{
-	g_clear_pointer(&((struct source_item *)base)->records, g_array_unref);
 }
 
 static bool take_match(void *watch, struct item *item)
@@ -145,12 +144,12 @@ static void clear(struct node *node)
 	g_ptr_array_unref(source->expiry_rules);
 }
 
-static const struct role source_role = {
+static const struct node_kind source_kind = {
 	.item_size = sizeof(struct source_item),
 	.canonical_expression = expression_canonical,
 	.init_item = init_item,
-	.review_item = review_item,
-	.clear_item = clear_item,
+	.tidy_item = tidy_item,
+
 	.start_watch = start_watch,
 	.stop_watch = stop_watch,
 	.receive = members_receive,
@@ -167,11 +166,11 @@ struct source *source_new(const struct source_options *options, const struct nod
 {
 	struct source *source = g_new0(struct source, 1);
 
-	node_init(&source->node, &source_role, &options->node, host);
-	source->node.identity = MEMBER_SOURCE;
-	source->node.epoch = options->epoch;
-	source->node.tagging = options->tagging;
-	source->node.is_ready = true;
+	node_init(&source->node, &source_kind, &options->node, host);
+	node_enter_overlay(&source->node, &(struct welcome){MEMBER_SOURCE, options->epoch,
+	                                                    source->node.stale_after,
+	                                                    options->tagging == TAGGING_SOURCE});
+	source->node.membership.is_ready = true;
 	source->sequence = SEQUENCE_ABSENT;
 	source->directory = directory_new(&source->node);
 	source->queries = derived_queries_new(source);

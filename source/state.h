@@ -1,8 +1,8 @@
 /* What the files of source/ share. */
 #pragma once
 
-#include "core/item.h"
-#include "core/link.h"
+#include "core/link/link.h"
+#include "core/state/item.h"
 #include "source/source.h"
 
 struct source {
@@ -24,7 +24,6 @@ struct source_item {
 	struct item item;
 	bool is_published;
 	struct layout_item *planned; /* while any repository holds or needs it */
-	GArray *records;             /* for source-based tagging; NULL while there are none */
 
 	struct query *query;       /* if it is an expression */
 	bool is_defined;           /* if it is a name for one */

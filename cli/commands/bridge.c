@@ -3,13 +3,15 @@
 #include "cli/ingest_command.h"
 
 static const struct command_option options[] = {
-	{"topic", "FILTER", NULL, "take only these topics: home/# in MQTT, home.* in Redis", true},
-	{"field", "PATH", NULL, "payloads are JSON, and the number is here", true},
-	{"trust-retained", NULL, NULL, "take retained messages as current, whatever their age",
-         false},
-	{"broker-password", "TEXT", NULL, "better given as NEARCAST_BROKER_PASSWORD", false},
-	{"broker-ca", "FILE", NULL, "for mqtts, trust these authorities instead of the system's",
-         false},
+	{"topic", "FILTER", NULL, .help = "take only these topics: home/# in MQTT, home.* in Redis",
+         .repeats = true},
+	{"field", "PATH", NULL, .help = "payloads are JSON, and the number is here",
+         .repeats = true},
+	{"trust-retained", NULL, NULL,
+         .help = "take retained messages as current, whatever their age"},
+	{"broker-password", "TEXT", NULL, .help = "better given as NEARCAST_BROKER_PASSWORD"},
+	{"broker-ca", "FILE", NULL,
+         .help = "for mqtts, trust these authorities instead of the system's"},
 	{0},
 };
 

@@ -3,16 +3,17 @@
 #include "ingest/poller.h"
 
 static const struct command_option options[] = {
-	{"tolerance", "TOLERANCE", "0", "how far the items may drift between requests", false},
-	{"min-interval", "DURATION", "1s", "never ask more often", false},
-	{"max-interval", "DURATION", "30s", "ask at least so often, unless told to wait", false},
-	{"stale-after", "DURATION", "5s", "make the items NaN after failing for so long", false},
-	{"field", "[ITEM=]NAME", NULL, "publish only this number, perhaps renamed", true},
-	{"item", "KEY", NULL, "the key or column that names each record", false},
-	{"value", "KEY", NULL, "the key or column to take from each record", false},
-	{"decimal", "auto|point|comma", "auto", "the decimal mark of numbers in text", false},
-	{"header", "'NAME: TEXT'", NULL, "send this header", true},
-	{"once", NULL, NULL, "ask once, and leave the values in place", false},
+	{"tolerance", "TOLERANCE", "0", .help = "how far the items may drift between requests"},
+	{"min-interval", "DURATION", "1s", .help = "never ask more often"},
+	{"max-interval", "DURATION", "30s", .help = "ask at least so often, unless told to wait"},
+	{"stale-after", "DURATION", "5s", .help = "make the items NaN after failing for so long"},
+	{"field", "[ITEM=]NAME", NULL, .help = "publish only this number, perhaps renamed",
+         .repeats = true},
+	{"item", "KEY", NULL, .help = "the key or column that names each record"},
+	{"value", "KEY", NULL, .help = "the key or column to take from each record"},
+	{"decimal", "auto|point|comma", "auto", .help = "the decimal mark of numbers in text"},
+	{"header", "'NAME: TEXT'", NULL, .help = "send this header", .repeats = true},
+	{"once", NULL, NULL, .help = "ask once, and leave the values in place"},
 	{0},
 };
 

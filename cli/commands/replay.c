@@ -8,7 +8,7 @@
 enum { ROWS_PER_LOOK = 4096 };
 
 static const struct command_option options[] = {
-	{"speed", "X", "1", "so many times as fast as it happened, or max", false},
+	{"speed", "X", "1", .help = "so many times as fast as it happened, or max"},
 	{0},
 };
 

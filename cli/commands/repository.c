@@ -5,11 +5,11 @@
 #include "cli/serve.h"
 
 static const struct command_option own_options[] = {
-	{"join", "ADDR", NULL, "the source's address", false},
-	{"listen", "ADDR", "127.0.0.1:0", "serve clients and other repositories here", false},
-	{"name", "NAME", NULL, "what the overlay calls it, instead of its address", false},
-	{"want", "ITEM@TOLERANCE", NULL, "keep a copy, with or without clients; * and ? match many",
-         true},
+	{"join", "ADDR", NULL, .help = "the source's address"},
+	{"listen", "ADDR", "127.0.0.1:0", .help = "serve clients and other repositories here"},
+	{"name", "NAME", NULL, .help = "what the overlay calls it, instead of its address"},
+	{"want", "ITEM@TOLERANCE", NULL,
+         .help = "keep a copy, with or without clients; * and ? match many", .repeats = true},
 	{0},
 };
 

@@ -5,10 +5,12 @@
 #include "core/value/duration.h"
 
 static const struct command_option own_options[] = {
-	{"listen", "ADDR", "127.0.0.1:7400", "serve clients and repositories here", false},
+	{"listen", "ADDR", "127.0.0.1:7400", .help = "serve clients and repositories here"},
 	{"expire-after", "[PATTERN=]DURATION", NULL,
-         "make items NaN that nobody has published for so long; the first match counts", true},
-	{"define", "NAME=EXPRESSION", NULL, "keep a derived item under this name", true},
+         .help = "make items NaN that nobody has published for so long; the first match counts",
+         .repeats = true},
+	{"define", "NAME=EXPRESSION", NULL, .help = "keep a derived item under this name",
+         .repeats = true},
 	{0},
 };
 

@@ -5,9 +5,9 @@
 #include "ingest/connect.h"
 
 static const struct command_option options[] = {
-	{"item", "NAME", NULL, "show the tree of one item", false},
-	{"json", NULL, NULL, "print JSON", false},
-	{"dot", NULL, NULL, "print Graphviz DOT", false},
+	{"item", "NAME", NULL, .help = "show the tree of one item"},
+	{"json", NULL, NULL, .help = "print JSON"},
+	{"dot", NULL, NULL, .help = "print Graphviz DOT"},
 	{0},
 };
 

@@ -11,11 +11,11 @@
 #include <unistd.h>
 
 static const struct command_option options[] = {
-	{"count", "N", NULL, "end after N updates", false},
-	{"json", NULL, NULL, "print {\"item\", \"value\", \"time\"} for each update", false},
-	{"csv", NULL, NULL, "record a trace in the normal form", false},
-	{"pattern", NULL, NULL, "take names as patterns even if they have no * or ?", false},
-	{"only-listed", NULL, NULL, "never move to a node that --server does not list", false},
+	{"count", "N", NULL, .help = "end after N updates"},
+	{"json", NULL, NULL, .help = "print {\"item\", \"value\", \"time\"} for each update"},
+	{"csv", NULL, NULL, .help = "record a trace in the normal form"},
+	{"pattern", NULL, NULL, .help = "take names as patterns even if they have no * or ?"},
+	{"only-listed", NULL, NULL, .help = "never move to a node that --server does not list"},
 	{0},
 };
 

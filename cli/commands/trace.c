@@ -1,7 +1,7 @@
 #include "cli/definition.h"
 #include "cli/terminal.h"
 #include "cli/trace_options.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 #include "lab/report/results.h"
 #include "lab/sim/trace_evaluator.h"
 #include "traces/profile.h"

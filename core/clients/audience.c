@@ -9,7 +9,7 @@ static uint32_t block_count(const struct audience *audience)
 	return (audience->capacity + BLOCK_SIZE - 1) / BLOCK_SIZE;
 }
 
-/* A calm interval may always be too narrow: the next review that passes through widens it. */
+/* A calm interval may always be too narrow: the next check that passes through widens it. */
 static void resize(struct audience *audience, uint32_t capacity)
 {
 	audience->capacity = capacity;
@@ -28,7 +28,7 @@ void audience_note(struct audience *audience, const struct subscription *subscri
 		audience->calm[node] = interval_intersection(audience->calm[node], calm);
 }
 
-static void seat(struct audience *audience, struct subscription *subscription, uint32_t slot)
+static void put(struct audience *audience, struct subscription *subscription, uint32_t slot)
 {
 	audience->subscriptions[slot] = subscription;
 	subscription->slot = slot & SUBSCRIPTION_SLOT_MASK;
@@ -39,12 +39,12 @@ void audience_add(struct audience *audience, struct subscription *subscription)
 {
 	if (audience->count == audience->capacity)
 		resize(audience, MAX(2 * audience->capacity, 1));
-	seat(audience, subscription, audience->count++);
+	put(audience, subscription, audience->count++);
 }
 
 void audience_remove(struct audience *audience, struct subscription *subscription)
 {
-	seat(audience, audience->subscriptions[--audience->count], subscription->slot);
+	put(audience, audience->subscriptions[--audience->count], subscription->slot);
 	if (audience->count <= audience->capacity / 4)
 		resize(audience, audience->count > 0 ? audience->capacity / 2 : 0);
 }
@@ -58,7 +58,8 @@ static void prefetch_block(const struct audience *audience, uint32_t first)
 	}
 }
 
-static void review_below(struct audience *audience, uint32_t node, const struct interval *possible)
+static void check_below(struct audience *audience, uint32_t node, const struct interval *possible,
+                        block_checker *check)
 {
 	struct interval *calm = audience->calm;
 	uint32_t blocks = block_count(audience);
@@ -66,27 +67,27 @@ static void review_below(struct audience *audience, uint32_t node, const struct 
 	if (interval_contains(calm[node], *possible))
 		return;
 	if (node < blocks) {
-		review_below(audience, 2 * node, possible);
-		review_below(audience, 2 * node + 1, possible);
+		check_below(audience, 2 * node, possible, check);
+		check_below(audience, 2 * node + 1, possible, check);
 		calm[node] = interval_intersection(calm[2 * node], calm[2 * node + 1]);
 		return;
 	}
 	uint32_t first = MIN((node - blocks) * BLOCK_SIZE, audience->count);
 
 	prefetch_block(audience, first + BLOCK_SIZE);
-	subscription_review_each(audience->subscriptions + first,
-	                         MIN(audience->count - first, BLOCK_SIZE), &calm[node]);
+	check(audience->subscriptions + first, MIN(audience->count - first, BLOCK_SIZE),
+	      &calm[node]);
 }
 
-void audience_review(struct audience *audience, const struct interval *possible)
+void audience_check(struct audience *audience, const struct interval *possible,
+                    block_checker *check)
 {
 	if (audience->count == 0 || interval_contains(audience->calm[ROOT], *possible))
 		return;
 	if (audience->count > 1)
 		prefetch_block(audience, 0);
 	if (block_count(audience) == 1)
-		subscription_review_each(audience->subscriptions, audience->count,
-		                         &audience->calm[ROOT]);
+		check(audience->subscriptions, audience->count, &audience->calm[ROOT]);
 	else
-		review_below(audience, ROOT, possible);
+		check_below(audience, ROOT, possible, check);
 }

@@ -5,23 +5,18 @@
  */
 #pragma once
 
-#include "core/value/interval.h"
-
-struct subscription;
-
-/* All zeros is an empty audience, which holds no memory. */
-struct audience {
-	struct subscription **subscriptions;
-	struct interval *calm; /* the tree: node n has children 2n and 2n + 1 */
-	uint32_t count;
-	uint32_t capacity;
-};
+#include "core/state/item.h"
 
 void audience_add(struct audience *audience, struct subscription *subscription);
 void audience_remove(struct audience *audience, struct subscription *subscription);
 
-/* Call when a subscription's calm interval has changed outside audience_review(). */
+/* Call when a subscription's calm interval has changed outside audience_check(). */
 void audience_note(struct audience *audience, const struct subscription *subscription);
 
-/* Reviews every subscription that may not be content with `possible`. */
-void audience_review(struct audience *audience, const struct interval *possible);
+/* Checks some subscriptions, and gives the interval in which all of them are then calm. */
+typedef void block_checker(struct subscription *const *subscriptions, size_t count,
+                           struct interval *calm);
+
+/* Has every subscription checked that may not be content with `possible`. */
+void audience_check(struct audience *audience, const struct interval *possible,
+                    block_checker *check);

@@ -3,7 +3,7 @@
 
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text)
 {
-	return g_hash_table_lookup(node->channels[kind], &text);
+	return g_hash_table_lookup(node->clients->channels[kind], &text);
 }
 
 static struct item *item_named(struct node *node, struct span name, GError **error)
@@ -12,7 +12,7 @@ static struct item *item_named(struct node *node, struct span name, GError **err
 		return item_obtain(node, name, error);
 	if (!name_check(name, error))
 		return NULL;
-	g_autofree char *canonical = node->role->canonical_expression(name, error);
+	g_autofree char *canonical = node->kind->canonical_expression(name, error);
 
 	return canonical ? item_obtain(node, span_of(canonical), error) : NULL;
 }
@@ -40,7 +40,7 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 	channel->text.bytes = memcpy(channel + 1, text.bytes, text.length);
 	if (channel->watch)
 		channel->watch->channel = channel;
-	g_hash_table_add(node->channels[kind], channel);
+	g_hash_table_add(node->clients->channels[kind], channel);
 	return channel;
 }
 
@@ -63,13 +63,13 @@ void channel_release(struct node *node, struct channel *channel)
 {
 	if (--channel->references > 0)
 		return;
-	g_hash_table_remove(node->channels[channel_kind(channel)], channel);
-	node->delivery.channel = NULL;
+	g_hash_table_remove(node->clients->channels[channel_kind(channel)], channel);
+	clients_forget_delivery(node->clients);
 	if (channel->watch) {
 		watch_free(channel->watch);
 	} else {
 		channel->item->channels--;
-		item_review_later(channel->item);
+		item_tidy_later(channel->item);
 	}
 	g_free(channel);
 }

@@ -1,6 +1,6 @@
 #include "core/clients/subscription.h"
 #include "core/clients/watch.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind)
@@ -93,5 +93,5 @@ void subscriber_resume(struct subscriber *subscriber)
 {
 	subscriber->is_paused = false;
 	while (!subscriber->is_paused && !TAILQ_EMPTY(&subscriber->due))
-		subscription_review(TAILQ_FIRST(&subscriber->due));
+		subscription_check(TAILQ_FIRST(&subscriber->due));
 }

@@ -1,9 +1,10 @@
 #include "core/clients/subscription.h"
 
-#include "core/limits.h"
+#include "core/clients/audience.h"
+#include "core/protocol/limits.h"
 
-/* Doubts are reviewed at most this many times in --stale-after, however many there are. */
-enum { DOUBT_REVIEWS = 32 };
+/* Doubts are checked at most this many times in --stale-after, however many there are. */
+enum { DOUBT_CHECKS = 32 };
 
 static guint subscription_hash(gconstpointer key)
 {
@@ -51,8 +52,8 @@ static void leave_state(struct subscription *subscription)
 		node->stats.load.backlog--;
 	} else if (subscription->state != SUBSCRIPTION_CONTENT) {
 		if (subscription->state == SUBSCRIPTION_DOUBTED)
-			TAILQ_REMOVE(&node->doubted, subscription, entry);
-		node->stats.unvouched--;
+			TAILQ_REMOVE(&node->clients->doubted, subscription, entry);
+		node->stats.doubted--;
 	}
 }
 
@@ -69,8 +70,8 @@ static void change_state(struct subscription *subscription, enum subscription_st
 		node->stats.load.backlog++;
 	} else if (state != SUBSCRIPTION_CONTENT) {
 		if (state == SUBSCRIPTION_DOUBTED)
-			TAILQ_INSERT_TAIL(&node->doubted, subscription, entry);
-		node->stats.unvouched++;
+			TAILQ_INSERT_TAIL(&node->clients->doubted, subscription, entry);
+		node->stats.doubted++;
 	}
 }
 
@@ -87,17 +88,18 @@ static inline void start_delivery(const struct subscription *subscription,
 	struct node *node = subscription->item->node;
 	const struct channel *channel = subscription->channel;
 
-	node->delivery = (struct delivery){channel, subscription->item->name, reading,
-	                                   node->delivery.serial + 1};
-	node->delivery_radius = tolerance_radius(&channel->tolerance, &reading->value);
-	node->delivery_tolerated = interval_tolerated(&reading->value, node->delivery_radius);
+	node->clients->delivery = (struct delivery){channel, subscription->item->name, reading,
+	                                            node->clients->delivery.serial + 1};
+	node->clients->delivery_radius = tolerance_radius(&channel->tolerance, &reading->value);
+	node->clients->delivery_tolerated =
+		interval_tolerated(&reading->value, node->clients->delivery_radius);
 }
 
 /* Subscribers of one channel mostly follow each other, and then share the work of a delivery. */
 static inline void prepare_delivery(const struct subscription *subscription,
                                     const struct reading *reading)
 {
-	const struct delivery *latest = &subscription->item->node->delivery;
+	const struct delivery *latest = &subscription->item->node->clients->delivery;
 
 	if (latest->channel != subscription->channel || latest->reading != reading)
 		start_delivery(subscription, reading);
@@ -113,9 +115,9 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	subscription->holds = holding;
 	subscription->held_version = subscription->item->version;
 	if (!subscriber->kind->mirrors_node)
-		subscription->tolerated = node->delivery_tolerated;
+		subscription->tolerated = node->clients->delivery_tolerated;
 	node->stats.load.deliveries++;
-	subscriber->is_paused = !subscriber->kind->deliver(subscriber, &node->delivery);
+	subscriber->is_paused = !subscriber->kind->deliver(subscriber, &node->clients->delivery);
 }
 
 static void deliver_nan(struct subscription *subscription)
@@ -124,7 +126,7 @@ static void deliver_nan(struct subscription *subscription)
 	struct reading reading = {.value = value_nan, .time = node->since_1970};
 
 	deliver(subscription, &reading, HOLDS_NAN);
-	node->delivery.reading = NULL;
+	clients_forget_delivery(node->clients);
 }
 
 /* A client is safe while every value the source might have is one it tolerates. */
@@ -142,7 +144,7 @@ static inline bool is_vouched(const struct subscription *subscription)
 	if (item->bound == 0 || !value_is_measurable(&item->reading.value))
 		return item->bound != UNBOUNDED;
 	prepare_delivery(subscription, &item->reading);
-	return item->bound <= item->node->delivery_radius;
+	return item->bound <= item->node->clients->delivery_radius;
 }
 
 static inline enum holding holding_owed(const struct subscription *subscription)
@@ -202,9 +204,10 @@ static enum subscription_state doubt(struct subscription *subscription)
 	if (node->now < stale_at) {
 		if (is_outdated(subscription) && serve(subscription) == SUBSCRIPTION_DUE)
 			return SUBSCRIPTION_DUE;
-		node->doubt_deadline = TAILQ_EMPTY(&node->doubted)
-		                               ? stale_at
-		                               : MIN(node->doubt_deadline, stale_at);
+		node->clients->doubt_deadline =
+			TAILQ_EMPTY(&node->clients->doubted)
+				? stale_at
+				: MIN(node->clients->doubt_deadline, stale_at);
 		return SUBSCRIPTION_DOUBTED;
 	}
 	if (subscription->subscriber->is_paused)
@@ -213,7 +216,7 @@ static enum subscription_state doubt(struct subscription *subscription)
 	return SUBSCRIPTION_STALE;
 }
 
-static inline void review(struct subscription *subscription)
+static inline void check(struct subscription *subscription)
 {
 	bool safe = is_safe(subscription);
 
@@ -225,8 +228,8 @@ static inline void review(struct subscription *subscription)
 	}
 }
 
-void subscription_review_each(struct subscription *const *subscriptions, size_t count,
-                              struct interval *calm)
+void subscription_check_each(struct subscription *const *subscriptions, size_t count,
+                             struct interval *calm)
 {
 	struct interval all = INTERVAL_ALL;
 
@@ -234,38 +237,38 @@ void subscription_review_each(struct subscription *const *subscriptions, size_t 
 		if (i + 2 < count)
 			__builtin_prefetch(subscriptions[i + 2]->subscriber);
 		if (subscriptions[i]->state != SUBSCRIPTION_DUE)
-			review(subscriptions[i]);
+			check(subscriptions[i]);
 		all = interval_intersection(all, subscription_calm(subscriptions[i]));
 	}
 	*calm = all;
 }
 
-void subscription_review(struct subscription *subscription)
+void subscription_check(struct subscription *subscription)
 {
 	/* Nobody looked at it while it was due, so it may have missed the end of a doubt. */
 	if (subscription->state == SUBSCRIPTION_DUE &&
 	    subscription->doubted_since <= subscription->item->tightened_at)
 		subscription->doubted_since = NEVER;
-	review(subscription);
+	check(subscription);
 	audience_note(&subscription->item->audience, subscription);
 }
 
 nanos subscription_doubt_deadline(const struct node *node)
 {
-	return TAILQ_EMPTY(&node->doubted) ? NEVER : node->doubt_deadline;
+	return TAILQ_EMPTY(&node->clients->doubted) ? NEVER : node->clients->doubt_deadline;
 }
 
-void subscription_review_doubts(struct node *node)
+void subscription_check_doubts(struct node *node)
 {
 	struct subscription *next;
 
-	node->doubt_deadline = NEVER;
-	for (struct subscription *each = TAILQ_FIRST(&node->doubted); each; each = next) {
+	node->clients->doubt_deadline = NEVER;
+	for (struct subscription *each = TAILQ_FIRST(&node->clients->doubted); each; each = next) {
 		next = TAILQ_NEXT(each, entry);
-		subscription_review(each);
+		subscription_check(each);
 	}
-	node->doubt_deadline =
-		MAX(node->doubt_deadline, node->now + node->stale_after / DOUBT_REVIEWS + 1);
+	node->clients->doubt_deadline = MAX(node->clients->doubt_deadline,
+	                                    node->now + node->stale_after / DOUBT_CHECKS + 1);
 }
 
 void subscription_start(struct subscriber *subscriber, struct channel *channel, struct item *item)
@@ -282,9 +285,9 @@ void subscription_start(struct subscriber *subscriber, struct channel *channel, 
 	node->stats.load.subscriptions++;
 	if (!item)
 		return;
-	if (node->role->subscription_added)
-		node->role->subscription_added(item, &channel->tolerance);
-	review(subscription);
+	if (node->kind->subscription_added)
+		node->kind->subscription_added(item, &channel->tolerance);
+	check(subscription);
 	audience_add(&item->audience, subscription);
 }
 
@@ -297,7 +300,8 @@ void subscription_end(struct subscription *subscription)
 	if (item) {
 		leave_state(subscription);
 		audience_remove(&item->audience, subscription);
-		item_review_later(item);
+		item_tidy_later(item);
+		clients_forget_delivery(item->node->clients);
 	}
 	g_free(subscription);
 }

@@ -1,7 +1,8 @@
 /* One client's copy of one item, and the rule that keeps it within its tolerance. */
 #pragma once
 
-#include "core/item.h"
+#include "core/clients/clients.h"
+#include "core/state/item.h"
 
 enum subscription_state {
 	SUBSCRIPTION_CONTENT,
@@ -38,7 +39,7 @@ bool subscription_has_room(const struct node *node, size_t count, GError **error
 void subscription_start(struct subscriber *subscriber, struct channel *channel, struct item *item);
 void subscription_end(struct subscription *subscription);
 
-/* The interval that the item can move in without this subscription needing a review. */
+/* The interval that the item can move in without this subscription needing a check. */
 static inline struct interval subscription_calm(const struct subscription *subscription)
 {
 	if (subscription->state == SUBSCRIPTION_CONTENT)
@@ -47,11 +48,11 @@ static inline struct interval subscription_calm(const struct subscription *subsc
 }
 
 /* Delivers, queues or doubts it, as the item now requires. */
-void subscription_review(struct subscription *subscription);
+void subscription_check(struct subscription *subscription);
 /* The same, on behalf of their audience, which gets the interval in which all of them are calm. */
-void subscription_review_each(struct subscription *const *subscriptions, size_t count,
-                              struct interval *calm);
+void subscription_check_each(struct subscription *const *subscriptions, size_t count,
+                             struct interval *calm);
 
 /* When a doubted subscription may next go NaN. */
 nanos subscription_doubt_deadline(const struct node *node);
-void subscription_review_doubts(struct node *node);
+void subscription_check_doubts(struct node *node);

@@ -1,12 +1,12 @@
 #include "core/clients/watch.h"
 
 #include "core/clients/subscription.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 #include "core/value/pattern.h"
 
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error)
 {
-	if (g_hash_table_size(node->channels[CHANNEL_PATTERN]) >= MAX_PATTERNS) {
+	if (g_hash_table_size(node->clients->channels[CHANNEL_PATTERN]) >= MAX_PATTERNS) {
 		error_set(error, "this node has reached its limit of %d patterns", MAX_PATTERNS);
 		return NULL;
 	}
@@ -35,7 +35,7 @@ void watch_add(struct watch *watch, struct subscriber *subscriber)
 		subscription_start(subscriber, watch->channel, watch->matches->pdata[i]);
 	g_ptr_array_add(watch->subscribers, subscriber);
 	if (watch->subscribers->len == 1)
-		subscriber->node->role->start_watch(subscriber->node, watch);
+		subscriber->node->kind->start_watch(subscriber->node, watch);
 }
 
 void watch_remove(struct watch *watch, struct subscriber *subscriber)
@@ -47,7 +47,7 @@ void watch_remove(struct watch *watch, struct subscriber *subscriber)
 	if (watch->subscribers->len > 0)
 		return;
 	g_ptr_array_set_size(watch->matches, 0);
-	subscriber->node->role->stop_watch(subscriber->node, watch);
+	subscriber->node->kind->stop_watch(subscriber->node, watch);
 }
 
 bool watch_match(struct watch *watch, struct item *item)

@@ -4,13 +4,14 @@
  */
 #pragma once
 
-#include "core/item.h"
+#include "core/clients/clients.h"
+#include "core/state/item.h"
 
 struct watch {
 	struct channel *channel;
 	GPtrArray *subscribers;
 	GPtrArray *matches; /* items; none while there are no subscribers */
-	void *search;       /* the role's */
+	void *search;       /* the node kind's */
 };
 
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error);

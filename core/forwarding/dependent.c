@@ -1,158 +1,178 @@
 #include "core/forwarding/dependent.h"
 
-#include "common/span_table.h"
-#include "core/forwarding/feed.h"
 #include "core/forwarding/overload.h"
-
-void dependent_attach(struct link *link)
-{
-	link->dependent = g_new0(struct dependent, 1);
-	link->dependent->link = link;
-	link->dependent->feeds = span_table_new(NULL);
-}
-
-static void review_feed(gpointer name, gpointer feed, gpointer unused)
-{
-	(void)name;
-	(void)unused;
-	feed_review(feed, 0);
-}
+#include "core/protocol/limits.h"
 
 /* The layout keeps to the degree, but a newcomer can arrive before the one whose place it takes. */
 static void admit_parked(struct node *node)
 {
 	struct node_stats *stats = &node->stats;
 
-	while (stats->dependents < node->options.degree && !TAILQ_EMPTY(&node->parked)) {
-		struct dependent *dependent = TAILQ_FIRST(&node->parked);
+	while (stats->dependents < node->options.degree && !TAILQ_EMPTY(&node->sender->parked)) {
+		struct dependent *dependent = TAILQ_FIRST(&node->sender->parked);
 
-		TAILQ_REMOVE(&node->parked, dependent, parked);
+		TAILQ_REMOVE(&node->sender->parked, dependent, parked);
 		dependent->is_admitted = true;
 		stats->dependents++;
 		stats->most_dependents = MAX(stats->most_dependents, stats->dependents);
-		g_hash_table_foreach(dependent->feeds, review_feed, NULL);
+		for (guint slot = 0; slot < dependent->slots->len; slot++)
+			if (dependent->slots->pdata[slot])
+				sender_check(dependent->slots->pdata[slot]);
 	}
-	dependents_send_paced(node);
+	sender_run(node);
 }
 
-/* Its last feed has gone. */
-static void vacate(struct dependent *dependent)
+static void end_feed(struct dependent *dependent, uint64_t slot)
 {
 	struct node *node = dependent->link->node;
+	struct feed *feed = g_steal_pointer(&dependent->slots->pdata[slot]);
 
+	if (!feed)
+		return;
+	sender_cancel(feed);
+	feed_free(feed);
+	if (--dependent->feed_count > 0)
+		return;
 	if (dependent->is_admitted)
 		node->stats.dependents--;
 	else
-		TAILQ_REMOVE(&node->parked, dependent, parked);
+		TAILQ_REMOVE(&node->sender->parked, dependent, parked);
 	dependent->is_admitted = false;
 	admit_parked(node);
 }
 
-static gboolean free_feed(gpointer name, gpointer feed, gpointer unused)
+static void dependent_free(struct dependent *dependent)
 {
-	(void)name;
-	(void)unused;
-	feed_free(feed);
-	return TRUE;
-}
+	const struct policy *policy = &dependent->link->node->membership.policy;
 
-void dependent_free(struct dependent *dependent)
-{
-	if (g_hash_table_foreach_remove(dependent->feeds, free_feed, NULL) > 0)
-		vacate(dependent);
-	g_hash_table_unref(dependent->feeds);
-	send_queue_clear(&dependent->own_queue);
+	for (guint slot = 0; slot < dependent->slots->len; slot++)
+		end_feed(dependent, slot);
+	if (dependent->policy_state)
+		policy->forget_dependent(dependent);
+	g_ptr_array_unref(dependent->slots);
+	heap_clear(&dependent->queue);
 	g_free(dependent);
 }
 
-static struct feed *start_feed(struct dependent *dependent, const struct message *want)
+void dependent_attach(struct link *link)
+{
+	link->dependent = g_new(struct dependent, 1);
+	*link->dependent = (struct dependent){.link = link, .slots = g_ptr_array_new()};
+	link->free_dependent = dependent_free;
+}
+
+static void start_feed(struct dependent *dependent, const struct want *want)
 {
 	struct node *node = dependent->link->node;
 	g_autoptr(GError) error = NULL;
-	struct item *item = item_obtain(node, want->name, &error);
+	struct item *item = item_obtain(node, want->item, &error);
 
 	/* With no answer, the dependent's clients will be told NaN. */
 	if (!item) {
-		node_log(node, "cannot feed %s: %s", quote_span(want->name).text, error->message);
-		return NULL;
-	}
-	struct feed *feed = feed_new(dependent, item, want->reading.sequence);
-
-	if (g_hash_table_size(dependent->feeds) == 0)
-		TAILQ_INSERT_TAIL(&node->parked, dependent, parked);
-	g_hash_table_insert(dependent->feeds, &item->name, feed);
-	return feed;
-}
-
-static void take_want(struct dependent *dependent, const struct message *want)
-{
-	struct feed *feed = g_hash_table_lookup(dependent->feeds, &want->name);
-
-	if (!feed)
-		feed = start_feed(dependent, want);
-	if (feed)
-		feed_ask(feed, want);
-	admit_parked(dependent->link->node);
-}
-
-static void take_drop(struct dependent *dependent, struct span name)
-{
-	gpointer feed;
-
-	if (!g_hash_table_steal_extended(dependent->feeds, &name, NULL, &feed))
+		node_log(node, "cannot feed %s: %s", quote_span(want->item).text, error->message);
 		return;
-	feed_free(feed);
-	if (g_hash_table_size(dependent->feeds) == 0)
-		vacate(dependent);
+	}
+	if (dependent->feed_count++ == 0)
+		TAILQ_INSERT_TAIL(&node->sender->parked, dependent, parked);
+	dependent->slots->pdata[want->slot] = feed_new(dependent, item, want);
 }
 
-static nanos lag_in(const struct send_queue *queue, nanos now)
+static bool take_want(struct dependent *dependent, const struct want *want)
 {
-	nanos lag = 0;
+	GPtrArray *slots = dependent->slots;
 
-	for (size_t i = 0; i < queue->count; i++)
-		lag = MAX(lag, now - queue->heap[i]->due_since);
-	return lag;
+	if (want->radius == UNBOUNDED || want->slot > slots->len || want->slot >= MAX_ITEMS)
+		return false;
+	if (want->slot == slots->len)
+		g_ptr_array_add(slots, NULL);
+	if (!slots->pdata[want->slot])
+		start_feed(dependent, want);
+	struct feed *feed = slots->pdata[want->slot];
+
+	if (feed && !span_equals(feed->item->name, want->item))
+		return false;
+	if (feed) {
+		feed_ask(feed, want);
+		sender_check(feed);
+	}
+	admit_parked(dependent->link->node);
+	return true;
 }
 
 nanos dependents_lag(const struct node *node)
 {
-	nanos lag = lag_in(&node->queue, node->now);
 	const struct link *link;
+	nanos oldest = node->now;
 
-	TAILQ_FOREACH(link, &node->links, entry) {
-		nanos own = link->dependent ? lag_in(&link->dependent->own_queue, node->now) : 0;
+	TAILQ_FOREACH(link, &node->links, entry)
+		for (size_t i = 0; link->dependent && i < link->dependent->queue.count; i++)
+			oldest = MIN(oldest, feed_in(&link->dependent->queue, i)->wait.since);
+	return node->now - oldest;
+}
+
+static void doubt(struct feed *feed, nanos lag)
+{
+	const struct feed_store *store = feed->wait.stored ? feed_policy(feed)->store : NULL;
+
+	link_send(feed->dependent->link,
+	          &(struct message){MESSAGE_VOUCH,
+	                            .update = {.slot = feed->slot,
+	                                       .item = feed->item->name,
+	                                       .request = store ? store->oldest_request(feed)
+	                                                        : feed->told.request,
+	                                       .bound = UNBOUNDED,
+	                                       .lag = lag}});
+	/* A stored message carries its own bound, and so ends the doubt. */
+	if (store)
+		return;
+	feed->told.is_doubted = true;
+	feed->told.bound = UNBOUNDED;
+	sender_rerank(feed);
+}
+
+/*
+ * Returns how long the feed has waited without the dependent's knowing. One that has waited long is
+ * doubted by itself, so that the dependent need not doubt its other items.
+ */
+static nanos doubt_if_late(struct feed *feed)
+{
+	const struct node *node = feed->item->node;
+	nanos waited = node->now - feed->wait.since;
+
+	if (feed->told.is_doubted || !feed->told.is_started)
+		return 0;
+	bool is_held =
+		waited > 2 * overload_limit(node) && overload_may_hold(feed) && !feed->wait.stored;
+	/* Waits add up along the path, even if no one link lags by much. */
+	bool is_late = feed->wait.lag > 0 && feed->wait.lag + waited > node_lag_limit(node);
+
+	if (is_held || is_late)
+		doubt(feed, feed->wait.lag + waited);
+	return is_held ? 0 : waited;
+}
+
+/* The answer follows every update that was written, and tells of those that were not. */
+static void answer_ping(struct dependent *dependent, nanos clock)
+{
+	nanos lag = 0;
+
+	/* Doubting a feed only moves it toward the front, so the loop skips none. */
+	for (size_t i = 0; i < dependent->queue.count; i++) {
+		nanos own = doubt_if_late(feed_in(&dependent->queue, i));
 
 		lag = MAX(lag, own);
 	}
-	return lag;
-}
-
-/* The answer follows every update that was written, and owns up to those that were not. */
-static void answer_ping(struct dependent *dependent, uint64_t number)
-{
-	const struct send_queue *queue = dependent_queue(dependent);
-	nanos lag = 0;
-
-	/* A disowned feed moves up the queue, so past none that is still to be visited. */
-	for (size_t i = 0; i < queue->count; i++)
-		if (queue->heap[i]->dependent == dependent) {
-			nanos own = feed_own_up(queue->heap[i]);
-
-			lag = MAX(lag, own);
-		}
-	link_send(dependent->link,
-	          &(struct message){.kind = MESSAGE_PONG, .number = number, .duration = lag});
+	link_send(dependent->link, &(struct message){MESSAGE_PONG, .pong = {clock, lag}});
 }
 
 bool dependent_receive(struct dependent *dependent, const struct message *message)
 {
-	if (message->kind == MESSAGE_WANT && message->radius != UNBOUNDED)
-		take_want(dependent, message);
-	else if (message->kind == MESSAGE_DROP)
-		take_drop(dependent, message->name);
+	if (message->kind == MESSAGE_WANT)
+		return take_want(dependent, &message->want);
+	if (message->kind == MESSAGE_DROP && message->drop.slot < dependent->slots->len)
+		end_feed(dependent, message->drop.slot);
 	else if (message->kind == MESSAGE_PING)
-		answer_ping(dependent, message->number);
+		answer_ping(dependent, message->ping.clock);
 	else
 		return false;
 	return true;
@@ -160,28 +180,13 @@ bool dependent_receive(struct dependent *dependent, const struct message *messag
 
 void dependent_resume(struct dependent *dependent)
 {
-	while (!dependent->link->is_paused && dependent->own_queue.count > 0)
-		feed_send_waiting(send_queue_first(&dependent->own_queue));
+	sender_offer_turn(dependent);
+	sender_run(dependent->link->node);
 }
 
-/* Returns whether a value went. */
-static bool send_next(struct node *node)
+void dependents_check(struct item *item)
 {
-	if (node->queue.count > 0)
-		return feed_send_waiting(send_queue_first(&node->queue));
-	feed_send_top_up(send_queue_first(&node->top_ups));
-	return true;
-}
-
-void dependents_send_paced(struct node *node)
-{
-	while (dependents_send_deadline(node) <= node->now)
-		if (send_next(node))
-			node->sender_free_at = node->now + node->options.send_cost;
-	overload_drop_at_random(node);
-}
-
-nanos dependents_send_deadline(const struct node *node)
-{
-	return node->queue.count + node->top_ups.count > 0 ? node->sender_free_at : NEVER;
+	for (guint i = 0; i < item->feeds->len; i++)
+		sender_check(item->feeds->pdata[i]);
+	sender_run(item->node);
 }

@@ -1,63 +1,95 @@
 /* One item on its way to one dependent: what it was promised, holds, and is owed. */
 #pragma once
 
-#include "core/forwarding/outbox.h"
-#include "core/item.h"
+#include "common/heap.h"
+#include "core/link/link.h"
+#include "core/state/item.h"
 
-#define FEED_NOT_QUEUED SIZE_MAX
+/* A repository that draws on this node. */
+struct dependent {
+	struct link *link;
+	GPtrArray *slots; /* its feeds, and NULL where it has dropped one */
+	unsigned feed_count;
+	bool is_admitted;              /* it has feeds, and counts toward the degree */
+	TAILQ_ENTRY(dependent) parked; /* while it has feeds and is not admitted */
+
+	struct heap queue;      /* its feeds that wait */
+	struct heap_entry turn; /* among the sender's */
+	void *policy_state;
+};
+
+/* What the dependent last asked for. */
+struct feed_request {
+	uint64_t number;
+	fixed radius;
+	uint64_t floor;
+	struct terms terms;
+};
+
+/* What the dependent has been told. */
+struct feed_promise {
+	bool is_started;
+	bool is_confirmed; /* that its latest request is met */
+	bool is_doubted;   /* that nothing vouches for its value, as its update is late */
+	uint64_t request;
+	fixed bound;
+	uint64_t sequence;
+	struct value value;
+};
+
+/* How the feed waits for its turn. */
+struct feed_wait {
+	struct heap_entry entry; /* in the dependent's queue, or among the top-ups */
+	bool is_top_up;
+	uint64_t ticket; /* among equal ranks, the lower goes first */
+	nanos since;
+	nanos lag;      /* that its news had then */
+	nanos sent_at;  /* of the last value */
+	nanos slowness; /* how long a value that is sent usually stays good */
+	void *stored;   /* what the policy's store keeps for it, or NULL */
+};
 
 struct feed {
 	struct item *item;
 	struct dependent *dependent;
-
-	/* The dependent's latest WANT. */
-	uint64_t request;
-	fixed asked;
-	uint64_t floor;
-	struct terms terms;
-
-	/* What it has been told, or is sure to be by the outbox. */
-	bool is_started;
-	bool is_confirmed; /* that its latest request is met */
-	uint64_t answered;
-	fixed granted;
-	uint64_t sequence;
-	struct value held;
-	struct outbox outbox;
-
-	nanos due_since;
-	nanos lateness; /* of its news, when it fell due */
-	nanos sent_at;
-	nanos slowness;     /* how long a value that is sent usually stays good */
-	bool is_disowned;   /* the dependent has been told that nothing vouches for its value */
-	bool awaits_top_up; /* then its place is among the node's top-ups, and it is owed nothing */
-	/* For the send queue. Among equal ranks, the lower ticket goes first. */
-	size_t place;
-	nanos rank;
-	uint64_t ticket;
+	uint64_t slot;
+	struct feed_request asked;
+	struct feed_promise told;
+	struct feed_wait wait;
 };
 
-/* `sequence` is that of the reading which the dependent already has. feed_ask() must follow. */
-struct feed *feed_new(struct dependent *dependent, struct item *item, uint64_t sequence);
+enum debt {
+	OWES_NOTHING,
+	OWES_WORD, /* news about the value that the dependent holds */
+	OWES_VALUE,
+};
+
+static inline const struct policy *feed_policy(const struct feed *feed)
+{
+	return &item_membership(feed->item)->policy;
+}
+
+struct feed *feed_new(struct dependent *dependent, struct item *item, const struct want *want);
+/* It must not be waiting. */
 void feed_free(struct feed *feed);
 
-void feed_ask(struct feed *feed, const struct message *want);
+/* Records a request, which may tighten the node's own need. */
+void feed_ask(struct feed *feed, const struct want *want);
 
-/* Sends or queues whatever the dependent is now owed. */
-void feed_review(struct feed *feed, fixed tag);
+/* Whether the dependent must get a value that the node has, if the source's is in `possible`. */
+bool feed_needs_value(const struct feed *feed, struct interval possible);
+enum debt feed_debt(const struct feed *feed);
 
-/* Its turn has come. Returns whether a value went, which takes the send cost. */
-bool feed_send_waiting(struct feed *feed);
-void feed_drop_waiting(struct feed *feed);
-/* Its turn among the top-ups has come. */
-void feed_send_top_up(struct feed *feed);
+/* Writes the message that pays the debt, and counts the dependent as having it. */
+void feed_compose(struct feed *feed, enum debt debt, struct message *message);
+/* Sends that message. `lag` is how long its news has waited, here and upstream. */
+void feed_pay(struct feed *feed, enum debt debt, nanos lag);
 
 /* How far what the dependent holds is from the node's value; INFINITY if either is no number. */
 double feed_error(const struct feed *feed);
 
-/*
- * Returns how long it has waited without the dependent's knowing. One that has been held back for
- * long, here or with its waits upstream counted in, is disowned by itself, so that the dependent
- * need not doubt its other items.
- */
-nanos feed_own_up(struct feed *feed);
+/* For how long the news that the item has now has been on its way. */
+static inline nanos item_news_lag(const struct item *item)
+{
+	return item->bound == UNBOUNDED ? item->node->now - item->unbounded_since : item->lag;
+}

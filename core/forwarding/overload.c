@@ -1,17 +1,12 @@
 #include "core/forwarding/overload.h"
 
-#include "core/forwarding/feed.h"
-
-#include <xxhash.h>
-
 enum { HOLD_IN_STALE_AFTERS = 15 };
 
 static bool is_sheddable(const struct feed *feed)
 {
-	const struct node_options *options = &feed->item->node->options;
+	const struct policy *policy = feed_policy(feed);
 
-	return options->shedding == SHEDDING_CHEAPEST && options->queue == QUEUE_WEIGHTED &&
-	       feed->terms.weight > 0;
+	return !policy->ignores_overload && !policy->rank && feed->asked.terms.weight > 0;
 }
 
 bool overload_may_hold(const struct feed *feed)
@@ -41,22 +36,9 @@ void overload_note_wait(const struct feed *feed, nanos waited)
 
 void overload_report(struct node *node, nanos lag)
 {
-	if (node->options.shedding != SHEDDING_CHEAPEST || lag <= overload_limit(node) ||
+	if (node->membership.policy.ignores_overload || lag <= overload_limit(node) ||
 	    node->now < node->overload_reported_at + 2 * overload_limit(node))
 		return;
 	node->overload_reported_at = node->now;
-	node->role->overloaded(node, lag);
-}
-
-void overload_drop_at_random(struct node *node)
-{
-	struct send_queue *queue = &node->queue;
-
-	while (node->options.shedding == SHEDDING_RANDOM &&
-	       (nanos)queue->count * node->options.send_cost > overload_limit(node)) {
-		uint64_t dice = XXH3_64bits(&node->stats.shed, sizeof(node->stats.shed));
-
-		feed_drop_waiting(queue->heap[dice % queue->count]);
-		node->stats.shed++;
-	}
+	node->kind->overloaded(node, lag);
 }

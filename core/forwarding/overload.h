@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "core/role.h"
-
-struct feed;
+#include "core/forwarding/feed.h"
 
 /* A wait that no ordinary burst explains. */
 static inline nanos overload_limit(const struct node *node)
@@ -28,6 +26,3 @@ void overload_note_wait(const struct feed *feed, nanos waited);
 
 /* The node is so far behind by its own lack of capacity. Tells the layout, if it has not just. */
 void overload_report(struct node *node, nanos lag);
-
-/* Under SHEDDING_RANDOM, empties the node's queue down to what it can send within the limit. */
-void overload_drop_at_random(struct node *node);

@@ -10,40 +10,72 @@ typedef uint64_t member_id;
 
 enum { MEMBER_NONE, MEMBER_SOURCE };
 
-/* Each comment lists the fields that the kind uses. */
+/* Each kind has the member of struct message that is named after it, unless it has no fields. */
 enum message_kind {
 	/* From a repository to the source. */
-	MESSAGE_JOIN,     /* name, address, number: its degree, duration: its send cost */
-	MESSAGE_DELAY,    /* member, duration: one way to it, or NEVER if it is out of reach */
-	MESSAGE_NEED,     /* name, radius: what its own clients need, or UNBOUNDED for nothing */
-	MESSAGE_SETTLED,  /* name, number: no provider from before that assignment is still used */
-	MESSAGE_RESYNC,   /* name, radius, reading.sequence: what it holds, if it is fed; tag */
-	MESSAGE_WATCH,    /* name: PATTERN@TOLERANCE, whose items it wants to hear of */
-	MESSAGE_UNWATCH,  /* name */
-	MESSAGE_LOAD,     /* load */
-	MESSAGE_OVERLOAD, /* duration: how far behind it is, for its own lack of capacity */
+	MESSAGE_JOIN,
+	MESSAGE_DELAY,
+	MESSAGE_NEED,
+	MESSAGE_SETTLED,
+	MESSAGE_RESYNC,
+	MESSAGE_WATCH,
+	MESSAGE_UNWATCH,
+	MESSAGE_LOAD,
+	MESSAGE_OVERLOAD,
 	MESSAGE_LEAVE,
 
 	/* From the source to a repository. */
-	MESSAGE_WELCOME, /* member, epoch, number: the tagging, duration: --stale-after */
-	MESSAGE_REFUSE,  /* name: the reason */
-	MESSAGE_PROBE,   /* member, address: measure the delay to it */
+	MESSAGE_WELCOME,
+	MESSAGE_REFUSE,
+	MESSAGE_PROBE,
 	MESSAGE_PLACED,
-	MESSAGE_ASSIGN, /* name, number, member: the provider or MEMBER_NONE, address, terms */
-	MESSAGE_ITEM,   /* name: an item, address: the watch that matches it */
+	MESSAGE_ASSIGN,
+	MESSAGE_MATCH,
 
 	/* From a dependent to a provider, which may be the source. */
-	MESSAGE_HELLO, /* epoch, member: the provider that it expects */
-	MESSAGE_WANT,  /* name, number, radius, terms, reading.sequence: what it holds, floor */
-	MESSAGE_DROP,  /* name */
-	MESSAGE_PING,  /* number */
+	MESSAGE_HELLO,
+	MESSAGE_WANT,
+	MESSAGE_DROP,
+	MESSAGE_PING,
 
 	/* From a provider to a dependent. */
-	MESSAGE_UPDATE, /* name, number: the WANT's, reading, radius: the bound, duration, tag */
-	MESSAGE_VOUCH,  /* the same, about the reading that the dependent already has */
-	MESSAGE_PONG,   /* number: the PING's, duration: how long the oldest update has waited */
+	MESSAGE_PONG,
+	MESSAGE_UPDATE,
+	MESSAGE_VOUCH, /* an `update` with no reading, about the one that the dependent has */
 
 	MESSAGE_KINDS
+};
+
+struct join {
+	struct span name;
+	struct span address;
+	uint64_t degree;
+	nanos send_cost;
+};
+
+/* The answer to a probe, or news that a provider is lost. */
+struct delay {
+	member_id member;
+	nanos one_way; /* NEVER if the member is out of reach */
+};
+
+struct need {
+	struct span item;
+	fixed radius; /* what the repository's own clients need, or UNBOUNDED for nothing */
+};
+
+/* The repository no longer uses any provider from before that assignment. */
+struct settled {
+	struct span item;
+	uint64_t assignment;
+};
+
+/* Under source-based tagging: the radius at which a repository holds an item. */
+struct resync {
+	struct span item;
+	fixed radius;      /* UNBOUNDED once it does not */
+	uint64_t sequence; /* of what it holds, if that may differ from the source's record */
+	bool dependents_missed_tags;
 };
 
 /* How busy a node is. The counts run from its start. */
@@ -58,36 +90,107 @@ struct load {
 	uint64_t filtered;    /* updates that a client or a dependent did not need */
 };
 
-/* Fields that a kind does not use are zero. The names are borrowed. */
+struct welcome {
+	member_id identity;
+	uint64_t epoch;
+	nanos stale_after;
+	bool source_tags; /* the overlay uses source-based tagging */
+};
+
+/* Asks the repository to measure its delay to a member. */
+struct probe {
+	member_id member;
+	struct span address;
+};
+
+/* Tells the repository where to get an item. */
+struct assign {
+	struct span item;
+	uint64_t number;
+	member_id provider; /* MEMBER_NONE takes the item away */
+	struct span address;
+	struct terms terms;
+};
+
+struct match {
+	struct span item;
+	struct span channel; /* of the watch that matches the item */
+};
+
+struct hello {
+	uint64_t epoch;
+	member_id provider; /* the one that the dependent expects at this address */
+};
+
+/* Starts a feed, or changes it. */
+struct want {
+	struct span item;
+	uint64_t slot; /* the dependent's number for the feed: one that it dropped, or the next */
+	uint64_t request; /* rises with each want */
+	fixed radius;
+	struct terms terms;
+	uint64_t sequence; /* of the reading that the dependent holds */
+	uint64_t floor;    /* the oldest sequence that is of use to it */
+};
+
+struct update {
+	uint64_t slot;
+	struct span item; /* for those who watch the sender; it is not encoded */
+	uint64_t request; /* of the latest want that the provider has seen */
+	fixed bound;
+	nanos lag; /* its waits so far; or, if the bound is UNBOUNDED, how long that has been so */
+	fixed tag; /* under source-based tagging, feeds of a smaller radius get the update */
+	struct reading reading;
+};
+
+struct pong {
+	nanos clock; /* the ping's */
+	nanos lag;   /* how long the oldest update for the dependent has waited */
+};
+
+/* The spans are borrowed. */
 struct message {
 	enum message_kind kind;
-	struct span name;
-	struct span address;
-	member_id member;
-	uint64_t epoch;
-	uint64_t number;
-	uint64_t floor; /* the oldest sequence that is of use */
-	nanos duration; /* of an update: its waits so far, or how long it has been UNBOUNDED */
-	fixed radius;
-	fixed tag; /* under source-based tagging, feeds of a smaller radius get the update */
-	struct terms terms;
-	struct reading reading;
-	const struct load *load;
+	union {
+		struct join join;
+		struct delay delay;
+		struct need need;
+		struct settled settled;
+		struct resync resync;
+		struct {
+			struct span channel; /* PATTERN@TOLERANCE */
+		} watch, unwatch;
+		struct load load;
+		struct {
+			nanos lag; /* how far behind it is, for its own lack of capacity */
+		} overload;
+		struct welcome welcome;
+		struct {
+			struct span reason;
+		} refuse;
+		struct probe probe;
+		struct assign assign;
+		struct match match;
+		struct hello hello;
+		struct want want;
+		struct {
+			uint64_t slot;
+		} drop;
+		struct {
+			nanos clock; /* the sender's own */
+		} ping;
+		struct update update;
+		struct pong pong;
+	};
 };
 
-enum { MESSAGE_MAX_SIZE = EXPRESSION_MAX_LENGTH + 1024 };
+/* Whether it is news of an item, and so has an `update`. */
+static inline bool message_is_news(const struct message *message)
+{
+	return message->kind >= MESSAGE_UPDATE;
+}
 
-/* At least as many bytes as message_encode() will write, and at most MESSAGE_MAX_SIZE. */
-size_t message_size_bound(const struct message *message);
-
-/* Writes the same bytes on every machine, and returns how many. */
-size_t message_encode(const struct message *message, char *out);
-
-/* A decoded message. It points into itself and into the bytes that it came from. */
-struct decoded_message {
-	struct message message;
-	struct load load;
-};
-
-bool message_decode(struct decoded_message *decoded, const char *bytes, size_t length,
-                    GError **error);
+/* The bytes that message_copy() needs, for the message and its texts. */
+size_t message_copy_size(const struct message *message);
+/* Makes a copy that borrows nothing, in memory that is aligned as malloc() does. */
+struct message *message_copy(void *memory, const struct message *message);

@@ -2,32 +2,47 @@
 #pragma once
 
 #include "base/nanos.h"
-
-#include <glib.h>
+#include "common/heap.h"
 
 /* To be embedded in its owner. All zeros but for `happen` is an event that is not set. */
 struct agenda_event {
 	void (*happen)(struct agenda_event *event);
-	size_t place; /* private */
+	struct heap_entry entry; /* private */
 };
-
-#define OWNER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* All zeros is an empty agenda. The members are private. */
 struct agenda {
-	struct agenda_entry *heap;
-	size_t count;
-	size_t capacity;
+	struct heap events;
 	uint64_t serial;
 };
 
-void agenda_clear(struct agenda *agenda);
+static inline void agenda_clear(struct agenda *agenda)
+{
+	heap_clear(&agenda->events);
+}
 
 /* Adds the event, moves it, or with NEVER takes it off. */
-void agenda_set(struct agenda *agenda, struct agenda_event *event, nanos time);
+static inline void agenda_set(struct agenda *agenda, struct agenda_event *event, nanos time)
+{
+	struct heap_entry *entry = &event->entry;
+
+	if (time == NEVER)
+		heap_remove(&agenda->events, entry);
+	else if (!heap_entry_is_set(entry) || heap_key_of(&agenda->events, entry).rank != time)
+		heap_set(&agenda->events, entry, (struct heap_key){time, agenda->serial++});
+}
 
 /* NEVER if it is empty. */
-nanos agenda_next_time(const struct agenda *agenda);
+static inline nanos agenda_next_time(const struct agenda *agenda)
+{
+	return heap_lowest_rank(&agenda->events);
+}
 
 /* Takes the earliest event off. There must be one. */
-struct agenda_event *agenda_take(struct agenda *agenda);
+static inline struct agenda_event *agenda_take(struct agenda *agenda)
+{
+	struct heap_entry *first = heap_at(&agenda->events, 0);
+
+	heap_remove(&agenda->events, first);
+	return OWNER_OF(first, struct agenda_event, entry);
+}

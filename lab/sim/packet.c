@@ -24,38 +24,26 @@ struct packet *packet_new(struct packet_queue *spares, enum packet_kind kind, na
 
 void packet_free(struct packet *packet)
 {
-	g_free(packet->names);
+	g_free(packet->message);
 	g_free(packet);
-}
-
-static char *name_move(struct span *name, char *to)
-{
-	if (name->length == 0)
-		return to;
-	name->bytes = memcpy(to, name->bytes, name->length);
-	return to + name->length;
 }
 
 void packet_fill(struct packet *packet, const struct message *message)
 {
-	size_t length = message->name.length + message->address.length;
+	size_t size = message_copy_size(message);
 
-	if (length > packet->names_capacity) {
-		packet->names_capacity = length;
-		packet->names = g_realloc(packet->names, length);
+	if (size > packet->capacity) {
+		packet->capacity = size;
+		packet->message = g_realloc(packet->message, size);
 	}
-	packet->message = *message;
-	name_move(&packet->message.address, name_move(&packet->message.name, packet->names));
-	if (message->load) {
-		packet->load = *message->load;
-		packet->message.load = &packet->load;
-	}
+	message_copy(packet->message, message);
 }
 
 bool packet_is_routine(const struct packet *packet)
 {
-	enum message_kind kind = packet->message.kind;
+	if (packet->kind != PACKET_MESSAGE)
+		return false;
+	enum message_kind kind = packet->message->kind;
 
-	return packet->kind == PACKET_MESSAGE &&
-	       (kind == MESSAGE_PING || kind == MESSAGE_PONG || kind == MESSAGE_LOAD);
+	return kind == MESSAGE_PING || kind == MESSAGE_PONG || kind == MESSAGE_LOAD;
 }

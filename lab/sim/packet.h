@@ -12,10 +12,8 @@ struct packet {
 	enum packet_kind kind;
 	nanos sent;
 	nanos due;
-	struct message message; /* points into what follows */
-	struct load load;
-	char *names;
-	size_t names_capacity;
+	struct message *message; /* a copy, in memory that the packet keeps for its next use */
+	size_t capacity;
 };
 
 STAILQ_HEAD(packet_queue, packet);

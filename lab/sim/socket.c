@@ -61,7 +61,7 @@ static void socket_call_hook(const struct sim_socket *to, const struct packet *p
 	if (hook && packet->kind == PACKET_MESSAGE)
 		hook(network->hooks.context,
 		     &(struct journey){&to->peer->machine->site, &to->machine->site,
-		                       &packet->message, packet->sent,
+		                       packet->message, packet->sent,
 		                       MAX(packet->due, network->now)});
 }
 
@@ -133,7 +133,7 @@ static void socket_deliver(struct sim_socket *socket, const struct packet *packe
 	socket_call_hook(socket, packet, socket->machine->network->hooks.arrived);
 	if (!socket->link)
 		socket->link = link_accept(site->node, socket);
-	link_receive(socket->link, &packet->message);
+	link_receive(socket->link, packet->message);
 }
 
 static void socket_receive(struct agenda_event *arrival)

@@ -40,7 +40,8 @@ static void log_update(void *context, const struct journey *journey)
 	if (!traffic->log || message->kind != MESSAGE_UPDATE || !is_within_period(traffic, journey))
 		return;
 	const struct span cells[] = {span_of(journey->from->address), span_of(journey->to->address),
-	                             message->name, span_of(message->reading.value.text)};
+	                             message->update.item,
+	                             span_of(message->update.reading.value.text)};
 	g_autoptr(GString) row = g_string_new(NULL);
 
 	append_seconds(row, journey->sent + traffic->trace_offset);

@@ -52,7 +52,7 @@ static void append_metrics(GString *text, const struct server *server)
 	         "Time that updates to dependents waited between falling due and being sent."},
 		{"send_cost_seconds", nanos_to_seconds(load.send_cost),
 	         "Time that one update to one dependent takes."},
-		{"unvouched_subscriptions", (double)stats.unvouched,
+		{"unvouched_subscriptions", (double)stats.doubted,
 	         "Subscriptions whose tolerance the node cannot vouch for."},
 		{"moves_total", (double)stats.moves,
 	         "Moves of an item from a working provider to another."},

@@ -9,13 +9,13 @@ enum {
 	RATIONS_PER_STALE_AFTER = 4,    /* of waiting, for one burst */
 };
 
-enum { REPAYMENT = 20 /* times as long as a wait took */, REVIEWS_PER_PATIENCE = 4 };
+enum { REPAYMENT = 20 /* times as long as a wait took */, CHECKS_PER_PATIENCE = 4 };
 
 struct throttle {
 	struct server *server;
 	GHashTable *senders; /* wait until no reader is left */
 	GHashTable *readers;
-	struct event *review;
+	struct event *check;
 	nanos charged_until; /* of the wait that is going on */
 	nanos repaid_at;     /* when the ration will be whole again */
 };
@@ -61,7 +61,7 @@ static void end_wait_if_over(struct throttle *throttle)
 	if (g_hash_table_size(throttle->readers) > 0)
 		return;
 	charge(throttle);
-	event_del(throttle->review);
+	event_del(throttle->check);
 	g_hash_table_foreach_remove(throttle->senders, release, NULL);
 }
 
@@ -73,7 +73,7 @@ static gboolean is_given_up(gpointer key, G_GNUC_UNUSED gpointer value, gpointer
 	return has_used_ration(throttle) || (!reader->is_touched && stands_still(throttle, reader));
 }
 
-static void on_review(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
+static void on_check(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
 	struct throttle *throttle = data;
 
@@ -91,14 +91,14 @@ struct throttle *throttle_new(struct server *server)
 		.server = server,
 		.senders = g_hash_table_new(NULL, NULL),
 		.readers = g_hash_table_new(NULL, NULL),
-		.review = event_new(server->events, -1, EV_PERSIST, on_review, throttle),
+		.check = event_new(server->events, -1, EV_PERSIST, on_check, throttle),
 	};
 	return throttle;
 }
 
 void throttle_free(struct throttle *throttle)
 {
-	event_free(throttle->review);
+	event_free(throttle->check);
 	g_hash_table_unref(throttle->senders);
 	g_hash_table_unref(throttle->readers);
 	g_free(throttle);
@@ -110,10 +110,10 @@ void throttle_await(struct throttle *throttle, struct connection *sender, struct
 		return;
 	if (g_hash_table_size(throttle->readers) == 0) {
 		struct timeval interval =
-			timeval_from_nanos(patience(throttle) / REVIEWS_PER_PATIENCE + 1);
+			timeval_from_nanos(patience(throttle) / CHECKS_PER_PATIENCE + 1);
 
 		throttle->charged_until = throttle->server->now;
-		event_add(throttle->review, &interval);
+		event_add(throttle->check, &interval);
 	}
 	g_hash_table_add(throttle->readers, reader);
 	g_hash_table_add(throttle->senders, sender);

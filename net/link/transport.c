@@ -1,11 +1,12 @@
 #include "net/link/transport.h"
 
+#include "core/protocol/codec.h"
 #include "net/link/delay_line.h"
 #include "net/resp/parser.h"
 #include "net/resp/writer.h"
 
 /* Raise it with any change to the encoding or the meaning of a message. */
-#define LINK_VERSION "1"
+#define LINK_VERSION "2"
 #define GREETING "+LINK "
 
 struct transport {
@@ -13,6 +14,8 @@ struct transport {
 	struct connection *connection;
 	struct link *link;         /* NULL once the node is done with it */
 	struct delay_line *delays; /* NULL unless costs are imposed */
+	struct codec *encoder;
+	struct codec *decoder;
 	bool is_greeted;
 	bool leads_to_source;
 };
@@ -21,26 +24,34 @@ static void release_delayed(void *context, struct span message)
 {
 	struct transport *transport = context;
 
-	resp_write_bulk(transport->connection, message);
+	connection_write(transport->connection, message.bytes, message.length);
 	if (!transport->link && delay_line_is_empty(transport->delays))
 		connection_finish(transport->connection);
+}
+
+static void send_delayed(struct transport *transport, const struct message *message)
+{
+	const struct server *server = transport->server;
+	nanos cost = message->kind == MESSAGE_UPDATE ? server->imposed.send_cost : 0;
+	g_autofree char *bytes = g_malloc(codec_size_bound(message));
+	const char *end = codec_encode(transport->encoder, message, bytes);
+
+	delay_line_add(transport->delays, span_between(bytes, end), server->now + cost);
 }
 
 static bool send_message(void *handle, const struct message *message)
 {
 	struct transport *transport = handle;
-	const struct server *server = transport->server;
-	char bytes[MESSAGE_MAX_SIZE];
-	struct span encoded = {bytes, message_encode(message, bytes)};
+	struct connection *connection = transport->connection;
 
 	if (transport->delays)
-		delay_line_add(transport->delays, encoded,
-		               server->now + (message->kind == MESSAGE_UPDATE
-		                                      ? server->imposed.send_cost
-		                                      : 0));
+		send_delayed(transport, message);
 	else
-		resp_write_bulk(transport->connection, encoded);
-	return connection_has_room(transport->connection);
+		connection_commit(
+			connection,
+			codec_encode(transport->encoder, message,
+		                     connection_reserve(connection, codec_size_bound(message))));
+	return connection_has_room(connection);
 }
 
 static void close_link(void *handle)
@@ -113,15 +124,11 @@ static ssize_t receive_greeting(struct transport *transport, struct span input, 
 
 static ssize_t receive_message(struct transport *transport, struct span input, GError **error)
 {
-	struct decoded_message decoded;
-	struct span encoded;
-	ssize_t size = resp_parse_bulk(&encoded, input, error);
+	struct message message;
+	ssize_t size = codec_decode(transport->decoder, input, &message, error);
 
-	if (size <= 0)
-		return size;
-	if (!message_decode(&decoded, encoded.bytes, encoded.length, error))
-		return -1;
-	link_receive(transport->link, &decoded.message);
+	if (size > 0)
+		link_receive(transport->link, &message);
 	return size;
 }
 
@@ -162,6 +169,8 @@ static void closed(void *owner, const char *cause)
 	if (transport->link)
 		link_closed(transport->link, cause);
 	g_clear_pointer(&transport->delays, delay_line_free);
+	codec_free(transport->encoder);
+	codec_free(transport->decoder);
 	g_free(transport);
 }
 
@@ -171,7 +180,10 @@ static struct transport *transport_new(struct server *server, struct connection 
 {
 	struct transport *transport = g_new(struct transport, 1);
 
-	*transport = (struct transport){.server = server, .connection = connection};
+	*transport = (struct transport){.server = server,
+	                                .connection = connection,
+	                                .encoder = codec_new(),
+	                                .decoder = codec_new()};
 	if (server->imposed.send_cost || server->imposed.delay)
 		transport->delays = delay_line_new(server->events, release_delayed, transport);
 	connection_mark_link(connection);

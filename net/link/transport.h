@@ -1,6 +1,6 @@
 /*
  * Carries the links between nodes. The caller sends "AUTH token" if it has one, then "LINK version
- * name", and is answered "+LINK name". From then on each message is a bulk string.
+ * name", and is answered "+LINK name". From then on core/protocol/codec.h encodes the messages.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
 /* Whatever another node may send, into a source and into a repository. */
+#include "core/protocol/codec.h"
 #include "repository/repository.h"
 #include "source/source.h"
 
@@ -21,11 +22,13 @@ static void *take_slot(void *context, struct link *link, const char *address)
 	return &beyond_the_slots;
 }
 
+static struct codec *encoder;
+
 static bool encode(void *transport, const struct message *message)
 {
-	char bytes[MESSAGE_MAX_SIZE];
+	g_autofree char *bytes = g_malloc(codec_size_bound(message));
 
-	return message_encode(message, bytes) % 8 != 0;
+	return (codec_encode(encoder, message, bytes) - bytes) % 8 != 0;
 }
 
 static void free_slot(void *transport)
@@ -53,8 +56,10 @@ static struct node *start_node(bool is_source)
 /* After the first byte come records: a byte for the slot and the wait, a length, a message. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	encoder = codec_new();
+	struct codec *decoder = codec_new();
 	struct node *node = start_node(size > 0 && data[0] % 2);
-	struct decoded_message decoded;
+	struct message message;
 	nanos now = SECOND;
 
 	for (size_t at = 1; at + 2 <= size && at + 2 + data[at + 1] <= size;
@@ -66,11 +71,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		node_run_timers(node);
 		if (!*slot)
 			*slot = link_accept(node, slot);
-		if (message_decode(&decoded, (const char *)data + at + 2, data[at + 1], NULL))
-			link_receive(*slot, &decoded.message);
+		if (codec_decode(decoder, (struct span){(const char *)data + at + 2, data[at + 1]},
+		                 &message, NULL) > 0)
+			link_receive(*slot, &message);
 		else
 			link_resume(*slot);
 	}
 	node_free(node);
+	codec_free(encoder);
+	codec_free(decoder);
 	return 0;
 }

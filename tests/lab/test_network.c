@@ -26,7 +26,7 @@ static void arrived(void *context, const struct journey *journey)
 
 	if (journey->message->kind == MESSAGE_UPDATE)
 		g_string_append_printf(
-			pair->updates, "%s@%d ", journey->message->reading.value.text,
+			pair->updates, "%s@%d ", journey->message->update.reading.value.text,
 			(int)((network_now(pair->network) - pair->began) / MILLISECOND));
 }
 

@@ -1,5 +1,5 @@
 /* Each node here runs under a cap on memory and CPU time, and dies if it passes one. */
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 #include "net/io/limits.h"
 #include "net/io/loop.h"
 #include "tests/net/nodes.h"

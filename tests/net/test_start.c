@@ -41,13 +41,13 @@ static void a_repository_that_is_turned_away_says_why_and_ends(void **state)
 static void a_node_of_another_release_is_told_so(void **state)
 {
 	struct process *source = start_source(NULL);
-	struct wire *newer = wire_open(source);
+	struct wire *older = wire_open(source);
 	struct wire *garbled = wire_open(source);
 
-	assert_contains(wire_ask(newer, "LINK 999 london\r\nPUBLISH X 1"), "run the same release");
-	assert_reads(newer, "closed");
-	assert_answers(garbled, "LINK 1 london", "LINK source");
-	assert_answers(garbled, "$3\r\nabc", "closed");
+	assert_contains(wire_ask(older, "LINK 1 london\r\nPUBLISH X 1"), "run the same release");
+	assert_reads(older, "closed");
+	assert_answers(garbled, "LINK 2 london", "LINK source");
+	assert_answers(garbled, "zzz", "closed");
 	assert_answers(wire_open(source), "GET X", "null");
 }
 

@@ -1,5 +1,6 @@
 #include "tests/overlay/overlay.h"
 
+#include "core/protocol/fields.h"
 #include "tests/support/testing.h"
 
 #include <inttypes.h>
@@ -11,18 +12,38 @@ static nanos delay(void *context, const struct site *from, const struct site *to
 	return g_rand_int_range(overlay->random, MILLISECOND, (gint32)overlay->longest_delay + 1);
 }
 
+static void describe_field(GString *line, enum field_type type, const void *value)
+{
+	const struct span *text = value;
+
+	if (type == FIELD_FLAG)
+		g_string_append_printf(line, " %d", *(const bool *)value);
+	else if (type == FIELD_RADIUS)
+		g_string_append_printf(line, " %g", fixed_to_double(*(const fixed *)value));
+	else if (type == FIELD_SHARE)
+		g_string_append_printf(line, " %g", *(const float *)value);
+	else if (type == FIELD_NAME || type == FIELD_TEXT)
+		g_string_append_printf(line, " %s", quote_span(*text).text);
+	else
+		g_string_append_printf(line, " %" PRIu64, *(const uint64_t *)value);
+}
+
 static void print_journey(const struct journey *journey)
 {
 	const struct message *message = journey->message;
+	const struct update *news = &message->update;
+	g_autoptr(GString) line = g_string_new(NULL);
 
-	print_message("%.4f %s > %s: kind %d \"%.*s\" #%" PRIu64 " member %" PRIu64
-	              " radius %g tag %g floor %" PRIu64 " sequence %" PRIu64 " %s\n",
-	              nanos_to_seconds(journey->sent), journey->from->address, journey->to->address,
-	              message->kind, (int)message->name.length,
-	              message->name.length ? message->name.bytes : "", message->number,
-	              message->member, fixed_to_double(message->radius),
-	              fixed_to_double(message->tag), message->floor, message->reading.sequence,
-	              message->reading.value.text);
+	for (const struct field *field = message_fields(message->kind); field->type; field++)
+		describe_field(line, field->type, field_in(message, field));
+	if (message_is_news(message))
+		g_string_append_printf(
+			line, " #%" PRIu64 " bound %g lag %g tag %g sequence %" PRIu64 " %s",
+			news->request, fixed_to_double(news->bound), nanos_to_seconds(news->lag),
+			fixed_to_double(news->tag), news->reading.sequence,
+			news->reading.value.text);
+	print_message("%.4f %s > %s: kind %d%s\n", nanos_to_seconds(journey->sent),
+	              journey->from->address, journey->to->address, message->kind, line->str);
 }
 
 static void print_log(void *context, const struct site *site, const char *text)

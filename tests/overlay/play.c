@@ -1,6 +1,6 @@
 #include "tests/overlay/play.h"
 
-#include "core/item.h"
+#include "core/state/item.h"
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
 
@@ -47,14 +47,14 @@ static void note_sent(struct overlay *overlay, const struct journey *journey)
 
 	if (message->kind == MESSAGE_WANT)
 		g_hash_table_insert(play->requests,
-		                    feed_key(journey->from, journey->to, message->name),
-		                    GSIZE_TO_POINTER(message->number));
+		                    feed_key(journey->from, journey->to, message->want.item),
+		                    GSIZE_TO_POINTER(message->want.request));
 	play->traps->resync += message->kind == MESSAGE_RESYNC;
 	play->traps->silence_doubted +=
-		message->kind == MESSAGE_VOUCH && message->duration > SECOND;
+		message->kind == MESSAGE_VOUCH && message->update.lag > SECOND;
 	play->traps->larger_tag_kept +=
 		message->kind == MESSAGE_UPDATE && overlay->options.node.queue != QUEUE_FIFO &&
-		message->reading.sequence < sequence_at(journey->from, message->name);
+		message->update.reading.sequence < sequence_at(journey->from, message->update.item);
 }
 
 static void note_arrived(struct overlay *overlay, const struct journey *journey)
@@ -64,12 +64,12 @@ static void note_arrived(struct overlay *overlay, const struct journey *journey)
 
 	if (message->kind != MESSAGE_UPDATE)
 		return;
-	g_autofree char *key = feed_key(journey->to, journey->from, message->name);
+	g_autofree char *key = feed_key(journey->to, journey->from, message->update.item);
 
-	play->traps->outdated_answer +=
-		message->number < GPOINTER_TO_SIZE(g_hash_table_lookup(play->requests, key));
+	play->traps->outdated_answer += message->update.request <
+	                                GPOINTER_TO_SIZE(g_hash_table_lookup(play->requests, key));
 	play->traps->older_from_new_provider +=
-		message->reading.sequence < sequence_at(journey->to, message->name);
+		message->update.reading.sequence < sequence_at(journey->to, message->update.item);
 }
 
 static const struct site *provider_of(const struct play *play, const struct site *site,

@@ -1,7 +1,7 @@
 #include "traces/rows/catalog.h"
 
 #include "common/span_table.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 
 struct entry {
 	struct span name;

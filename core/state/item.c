@@ -1,9 +1,6 @@
-#include "core/item.h"
+#include "core/state/item.h"
 
-#include "core/clients/subscription.h"
-#include "core/forwarding/dependent.h"
-#include "core/forwarding/feed.h"
-#include "core/limits.h"
+#include "core/protocol/limits.h"
 
 static bool has_room(const struct node *node, GError **error)
 {
@@ -20,25 +17,25 @@ struct item *item_obtain(struct node *node, struct span name, GError **error)
 		return item;
 	if (!name_check(name, error) || !has_room(node, error))
 		return NULL;
-	item = g_malloc0(node->role->item_size + name.length + 1);
-	item->name.bytes = memcpy((char *)item + node->role->item_size, name.bytes, name.length);
+	item = g_malloc0(node->kind->item_size + name.length + 1);
+	item->name.bytes = memcpy((char *)item + node->kind->item_size, name.bytes, name.length);
 	item->name.length = name.length;
 	item->node = node;
 	item_set_unbounded(item, node->now);
 	name_index_add(node->items, item);
-	if (!node->role->init_item(item, error)) {
+	if (!node->kind->init_item(item, error)) {
 		item_destroy(item);
 		return NULL;
 	}
-	item_review_later(item);
+	item_tidy_later(item);
 	return item;
 }
 
-static void cancel_review(struct item *item)
+static void cancel_tidying(struct item *item)
 {
-	if (item->review_at)
-		TAILQ_REMOVE(&item->node->to_review, item, to_review);
-	item->review_at = 0;
+	if (item->tidy_at)
+		TAILQ_REMOVE(&item->node->to_tidy, item, to_tidy);
+	item->tidy_at = 0;
 }
 
 void item_destroy(struct item *item)
@@ -46,9 +43,10 @@ void item_destroy(struct item *item)
 	struct node *node = item->node;
 
 	g_assert(!item_is_in_demand(item));
-	cancel_review(item);
-	node->role->clear_item(item);
-	node->delivery.reading = NULL;
+	cancel_tidying(item);
+	if (node->kind->clear_item)
+		node->kind->clear_item(item);
+	g_free(item->policy_state);
 	name_index_remove(node->items, item);
 	g_free(item);
 }
@@ -79,7 +77,6 @@ void item_set_reading(struct item *item, const struct value *value, uint64_t seq
 	item->reading.value = *value;
 	item->reading.sequence = sequence;
 	item->reading.time = time;
-	item->node->delivery.reading = NULL;
 	item->possible = interval_possible(value, item->bound);
 }
 
@@ -98,51 +95,27 @@ void item_set_unbounded(struct item *item, nanos since)
 	item_set_bound(item, UNBOUNDED);
 }
 
-void item_spread(struct item *item, fixed tag)
-{
-	if (item->feeds) {
-		for (guint i = 0; i < item->feeds->len; i++)
-			feed_review(item->feeds->pdata[i], tag);
-		dependents_send_paced(item->node);
-	}
-	audience_review(&item->audience, &item->possible);
-}
-
-__attribute__((flatten)) void item_spread_update(struct item *item, fixed tag)
-{
-	struct node_stats *stats = &item->node->stats;
-	uint64_t sent_before = stats->load.deliveries + stats->load.updates_out;
-
-	stats->checks += item_feed_count(item);
-	stats->replaced += item->waiting;
-	item_spread(item, tag);
-	uint64_t served =
-		stats->load.deliveries + stats->load.updates_out - sent_before + item->waiting;
-
-	stats->load.filtered += item_follower_count(item) - MIN(served, item_follower_count(item));
-}
-
-void item_review_later(struct item *item)
+void item_tidy_later(struct item *item)
 {
 	struct node *node = item->node;
 
-	if (item->review_at)
+	if (item->tidy_at)
 		return;
-	item->review_at = MAX(node->now + node->role->linger, 1);
-	TAILQ_INSERT_TAIL(&node->to_review, item, to_review);
+	item->tidy_at = MAX(node->now + node->kind->linger, 1);
+	TAILQ_INSERT_TAIL(&node->to_tidy, item, to_tidy);
 }
 
-nanos item_review_deadline(const struct node *node)
+nanos item_tidy_deadline(const struct node *node)
 {
-	return TAILQ_EMPTY(&node->to_review) ? NEVER : TAILQ_FIRST(&node->to_review)->review_at;
+	return TAILQ_EMPTY(&node->to_tidy) ? NEVER : TAILQ_FIRST(&node->to_tidy)->tidy_at;
 }
 
-void item_run_reviews(struct node *node)
+void item_tidy_due(struct node *node)
 {
-	while (item_review_deadline(node) <= node->now) {
-		struct item *item = TAILQ_FIRST(&node->to_review);
+	while (item_tidy_deadline(node) <= node->now) {
+		struct item *item = TAILQ_FIRST(&node->to_tidy);
 
-		cancel_review(item);
-		node->role->review_item(item);
+		cancel_tidying(item);
+		node->kind->tidy_item(item);
 	}
 }

@@ -1,6 +1,4 @@
-#include "core/link.h"
-
-#include "core/forwarding/dependent.h"
+#include "core/link/link.h"
 
 struct link *link_accept(struct node *node, void *transport)
 {
@@ -34,13 +32,6 @@ void link_send(struct link *link, const struct message *message)
 		link->is_paused = true;
 }
 
-void link_resume(struct link *link)
-{
-	link->is_paused = false;
-	if (link->dependent)
-		dependent_resume(link->dependent);
-}
-
 static void hang_up(struct link *link)
 {
 	if (link->transport)
@@ -52,7 +43,7 @@ void link_close(struct link *link)
 	hang_up(link);
 	TAILQ_REMOVE(&link->node->links, link, entry);
 	if (link->dependent)
-		dependent_free(link->dependent);
+		link->free_dependent(link->dependent);
 	g_free(link);
 }
 
@@ -77,12 +68,12 @@ void link_closed(struct link *link, const char *cause)
 
 void link_fail(struct link *link, const char *cause)
 {
-	const struct role *role = link->node->role;
+	const struct node_kind *kind = link->node->kind;
 	void *peer = link->peer;
 
 	link_close(link);
 	if (peer)
-		role->peer_lost(peer, cause);
+		kind->peer_lost(peer, cause);
 }
 
 static struct link *find_silent(const struct node *node)
@@ -97,7 +88,7 @@ static struct link *find_silent(const struct node *node)
 
 void link_close_silent(struct node *node)
 {
-	/* From the start each time, as the role may close other links when it loses one. */
+	/* From the start each time, as the node may close other links when it loses one. */
 	for (struct link *link; (link = find_silent(node));)
 		link_fail(link, "it has gone silent");
 }
@@ -108,13 +99,4 @@ void link_excuse_silence(struct node *node, nanos duration)
 
 	TAILQ_FOREACH(link, &node->links, entry)
 		link->heard_at += duration;
-}
-
-void link_receive(struct link *link, const struct message *message)
-{
-	link->heard_at = link->node->now;
-	if (link->dependent && dependent_receive(link->dependent, message))
-		return;
-	if (!link->node->role->receive(link, message))
-		link_fail(link, "it sent a message that was out of place");
 }

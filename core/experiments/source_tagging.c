@@ -1,0 +1,217 @@
+/*
+ * Source-based tagging (Shah, Ramamritham and Shenoy, 2002). The source keeps a record of what the
+ * repositories of each radius hold, and tags each change with the radii that must get it. Providers
+ * follow the tags. A repository that may hold something else than its record asks for a resync.
+ */
+#include "core/experiments/algorithms.h"
+#include "core/experiments/outbox.h"
+#include "core/forwarding/feed.h"
+#include "core/spread.h"
+
+/* At the source. */
+
+struct record {
+	fixed radius;
+	struct interval tolerated;
+	uint64_t sequence;
+	unsigned repositories;
+};
+
+/* An item's policy_state. A dependent's is a table from items to the radii that it enrolled at. */
+struct records {
+	size_t count;
+	struct record at[]; /* in order of radius */
+};
+
+static size_t place_of(const struct records *records, fixed radius)
+{
+	size_t place = 0;
+
+	while (place < records->count && records->at[place].radius < radius)
+		place++;
+	return place;
+}
+
+static void record_current_value(struct record *record, const struct item *item)
+{
+	record->tolerated = interval_tolerated(&item->reading.value, record->radius);
+	record->sequence = item->reading.sequence;
+}
+
+static struct record *enrol(struct item *item, fixed radius)
+{
+	struct records *records =
+		item->policy_state ? item->policy_state : g_new0(struct records, 1);
+	size_t place = place_of(records, radius);
+
+	if (place == records->count || records->at[place].radius != radius) {
+		records = g_realloc(records, sizeof(*records) +
+		                                     (records->count + 1) * sizeof(struct record));
+		memmove(&records->at[place + 1], &records->at[place],
+		        (records->count++ - place) * sizeof(struct record));
+		records->at[place] = (struct record){.radius = radius};
+		record_current_value(&records->at[place], item);
+	}
+	item->policy_state = records;
+	records->at[place].repositories++;
+	return &records->at[place];
+}
+
+static void withdraw(gpointer key, gpointer radius, G_GNUC_UNUSED gpointer unused)
+{
+	struct item *item = key;
+	struct records *records = item->policy_state;
+	size_t place = place_of(records, *(fixed *)radius);
+
+	if (--records->at[place].repositories == 0)
+		memmove(&records->at[place], &records->at[place + 1],
+		        (--records->count - place) * sizeof(struct record));
+	if (records->count == 0) {
+		g_clear_pointer(&item->policy_state, g_free);
+		item_tidy_later(item);
+	}
+}
+
+/* Every radius under the tag gets the value, whether or not it needs it, so each records it. */
+static fixed record_under(struct item *item, fixed tag)
+{
+	struct records *records = item->policy_state;
+
+	for (size_t i = 0; i < records->count && records->at[i].radius < tag; i++)
+		record_current_value(&records->at[i], item);
+	return tag;
+}
+
+static fixed choose_tag(struct item *item)
+{
+	const struct records *records = item->policy_state;
+
+	for (size_t i = records->count; i-- > 0;) {
+		item->node->stats.checks++;
+		if (!interval_contains(records->at[i].tolerated, item->possible))
+			return record_under(item, records->at[i].radius + 1);
+	}
+	return 0;
+}
+
+static void take_resync(struct dependent *dependent, struct item *item, const struct resync *resync)
+{
+	g_autofree gpointer former = NULL;
+
+	if (!dependent->policy_state)
+		dependent->policy_state = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	if (g_hash_table_steal_extended(dependent->policy_state, item, NULL, &former))
+		withdraw(item, former, NULL);
+	if (resync->radius == UNBOUNDED)
+		return;
+	g_hash_table_insert(dependent->policy_state, item,
+	                    g_memdup2(&resync->radius, sizeof(fixed)));
+
+	const struct record *record = enrol(item, resync->radius);
+	uint64_t current = item->reading.sequence;
+	bool is_in_line = resync->sequence == current && record->sequence == current;
+
+	if (resync->sequence == SEQUENCE_NONE || (is_in_line && !resync->dependents_missed_tags))
+		return;
+	item->tag =
+		record_under(item, resync->dependents_missed_tags ? UNBOUNDED : resync->radius + 1);
+	item_spread(item);
+	item->tag = 0;
+}
+
+static void forget_dependent(struct dependent *dependent)
+{
+	g_hash_table_foreach(dependent->policy_state, withdraw, NULL);
+	g_hash_table_unref(dependent->policy_state);
+}
+
+/* At any provider. */
+
+static bool needs_value(const struct feed *feed)
+{
+	const struct item *item = feed->item;
+	bool follows_tags = feed->told.is_confirmed && item->bound <= feed->asked.radius;
+	bool lacks_floor = feed->told.sequence < feed->asked.floor &&
+	                   feed->asked.floor <= item->reading.sequence;
+
+	if (feed->asked.radius < item->tag)
+		return true;
+	return (!follows_tags || lacks_floor) && feed_needs_value(feed, item->possible);
+}
+
+/* At a repository. */
+
+/* An item's policy_state, while the source has a record for the repository. */
+struct enrolment {
+	fixed radius;
+	struct supply_status supply; /* as it last was */
+	bool is_off_record;
+	bool dependents_missed_tags;
+};
+
+static void tell_source(const struct item *item, struct resync resync)
+{
+	struct link *source = item_membership(item)->source;
+
+	resync.item = item->name;
+	if (source)
+		link_send(source, &(struct message){MESSAGE_RESYNC, .resync = resync});
+}
+
+/* This comes before the request, so that the source is tagging by the time that it is answered. */
+static void asking(struct item *item, fixed radius)
+{
+	struct enrolment *enrolment = item->policy_state;
+
+	if (radius == (enrolment ? enrolment->radius : UNBOUNDED))
+		return;
+	if (!enrolment)
+		enrolment = item->policy_state = g_new0(struct enrolment, 1);
+	enrolment->radius = radius;
+	if (radius == UNBOUNDED)
+		g_clear_pointer(&item->policy_state, g_free);
+	tell_source(item, (struct resync){.radius = radius});
+}
+
+static bool has_started_feed(const struct item *item)
+{
+	for (guint i = 0; i < item_feed_count(item); i++)
+		if (((const struct feed *)item->feeds->pdata[i])->told.is_started)
+			return true;
+	return false;
+}
+
+static void adopted(struct item *item, const struct supply_status *supply, bool is_untagged)
+{
+	struct enrolment *enrolment = item->policy_state;
+
+	if (!enrolment)
+		return;
+	if (supply->first_request != enrolment->supply.first_request)
+		enrolment->dependents_missed_tags |= has_started_feed(item);
+	enrolment->is_off_record |= is_untagged || !enrolment->supply.is_confirmed ||
+	                            supply->request != enrolment->supply.request;
+	enrolment->supply = *supply;
+	if (!enrolment->is_off_record || !supply->is_confirmed)
+		return;
+	tell_source(item,
+	            (struct resync){.radius = supply->asked,
+	                            .sequence = item->reading.sequence,
+	                            .dependents_missed_tags = enrolment->dependents_missed_tags});
+	enrolment->is_off_record = false;
+	enrolment->dependents_missed_tags = false;
+}
+
+void use_source_tagging(struct policy *policy)
+{
+	policy->tag = choose_tag;
+	policy->take_resync = take_resync;
+	policy->forget_dependent = forget_dependent;
+	policy->needs_value = needs_value;
+	policy->asking = asking;
+	policy->adopted = adopted;
+	/* A repository must hold exactly what is on its record. */
+	policy->without_top_ups = true;
+	if (!policy->store)
+		policy->store = &outbox_of_larger_tags;
+}

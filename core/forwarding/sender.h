@@ -1,0 +1,41 @@
+/*
+ * Decides when each feed is served. A feed that cannot be served at once waits in its dependent's
+ * queue, and gets the item's latest value when its turn comes. Among the dependents whose links
+ * have room, the one with the most urgent feed goes first.
+ */
+#pragma once
+
+#include "core/forwarding/feed.h"
+
+struct sender {
+	struct heap turns;   /* dependents whose links have room, ranked by their first feeds */
+	struct heap top_ups; /* feeds that may be served when no other waits */
+	nanos free_at;       /* when the send that is going on will end */
+	uint64_t next_ticket;
+	size_t stored;                  /* messages that the policy's store keeps */
+	TAILQ_HEAD(, dependent) parked; /* those beyond the degree, which wait for a place */
+};
+
+struct sender *sender_new(void);
+void sender_free(struct sender *sender);
+
+static inline struct feed *feed_in(const struct heap *queue, size_t index)
+{
+	return OWNER_OF(heap_at(queue, index), struct feed, wait.entry);
+}
+
+/* Sends or queues whatever the dependent is now owed. */
+void sender_check(struct feed *feed);
+/* Takes it out of whatever it waits in, unserved. */
+void sender_cancel(struct feed *feed);
+
+/* Queues a feed that is not waiting, as if it had been since then. */
+void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag);
+/* Moves a waiting feed to the place that it now deserves. */
+void sender_rerank(struct feed *feed);
+/* Call when its link may have room again. */
+void sender_offer_turn(struct dependent *dependent);
+
+/* Starts every send that is due. */
+void sender_run(struct node *node);
+nanos sender_deadline(const struct node *node);

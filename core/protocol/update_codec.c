@@ -1,0 +1,226 @@
+/*
+ * An update is a head byte, its slot, and whatever cannot be guessed from those before it. Most
+ * take three to six bytes. In order, with the parts in brackets only where the head or the extras
+ * call for them:
+ *
+ *     head [extras] slot [request] [bound] [tag] [sequence] [time] [lag] value
+ */
+#include "core/protocol/update_codec.h"
+
+#include "core/protocol/digits.h"
+#include "core/protocol/limits.h"
+
+enum head {
+	HEAD_SEQUENCE = 0x07, /* the step from the last sequence, or 0 if a difference follows */
+	HEAD_LAG = 0x08,
+	HEAD_EXTRAS = 0x10,
+	HEAD_TIME = 0x60, /* an index into time_units */
+	HEAD_TIME_SHIFT = 5,
+};
+
+enum extras {
+	EXTRA_NO_READING = 0x01,
+	EXTRA_UNBOUNDED = 0x02, /* the slot keeps its bound, which is likely to come back */
+	EXTRA_REQUEST = 0x04,
+	EXTRA_BOUND = 0x08,
+	EXTRA_TAG = 0x10,
+	EXTRA_TEXT = 0x20, /* the value is spelt out */
+	EXTRAS = 0x3f,
+};
+
+/* The unit in which the time differs from the last; 0 for not at all. */
+static const nanos time_units[] = {0, MILLISECOND, MICROSECOND, 1};
+
+struct slot_memory {
+	fixed bound;
+	uint64_t request;
+	struct digits digits;
+};
+
+void update_codec_clear(struct update_codec *codec)
+{
+	g_free(codec->slots);
+}
+
+static struct slot_memory *memory_of(struct update_codec *codec, uint64_t slot)
+{
+	if (slot >= codec->slot_count) {
+		size_t count = slot + slot / 2 + 1;
+
+		codec->slots = g_renew(struct slot_memory, codec->slots, count);
+		memset(codec->slots + codec->slot_count, 0,
+		       (count - codec->slot_count) * sizeof(*codec->slots));
+		codec->slot_count = count;
+	}
+	return &codec->slots[slot];
+}
+
+/* Of two updates that leave together, the later one has waited less by as much as it is later. */
+static nanos guess_lag(const struct update_codec *codec, uint64_t time_step)
+{
+	nanos lag;
+
+	return __builtin_sub_overflow(codec->lag, (nanos)time_step, &lag) ? 0 : MAX(lag, 0);
+}
+
+/* A guess may be too long, which is safe, but hardly too short. */
+static bool is_fair_guess(nanos guess, nanos lag)
+{
+	return lag - guess <= MILLISECOND && guess - lag <= MILLISECOND + lag / 16;
+}
+
+static unsigned time_unit_for(nanos step)
+{
+	if (step == 0)
+		return 0;
+	return step % MILLISECOND == 0 ? 1 : step % MICROSECOND == 0 ? 2 : 3;
+}
+
+static unsigned extras_for(const struct message *message, const struct slot_memory *memory)
+{
+	const struct update *update = &message->update;
+	unsigned extras = message->kind == MESSAGE_VOUCH ? EXTRA_NO_READING : 0;
+
+	if (update->request != memory->request)
+		extras |= EXTRA_REQUEST;
+	if (update->bound != memory->bound)
+		extras |= update->bound == UNBOUNDED ? EXTRA_UNBOUNDED : EXTRA_BOUND;
+	return update->tag ? extras | EXTRA_TAG : extras;
+}
+
+static uint8_t *write_terms(struct update_codec *codec, const struct update *update,
+                            unsigned extras, uint8_t *out)
+{
+	struct slot_memory *memory = &codec->slots[update->slot];
+
+	if (extras & EXTRA_REQUEST) {
+		out = wire_write_number(out, wire_fold(update->request - codec->request));
+		memory->request = codec->request = update->request;
+	}
+	if (extras & EXTRA_BOUND) {
+		out = wire_write_radius(out, update->bound);
+		memory->bound = update->bound;
+	}
+	return extras & EXTRA_TAG ? wire_write_radius(out, update->tag) : out;
+}
+
+static uint8_t *write_stamp(struct update_codec *codec, const struct reading *reading,
+                            uint8_t *head, uint8_t *out)
+{
+	uint64_t step = reading->sequence - codec->sequence;
+	nanos time_step = (nanos)((uint64_t)reading->time - (uint64_t)codec->time);
+	unsigned unit = time_unit_for(time_step);
+
+	if (step > 0 && step <= HEAD_SEQUENCE)
+		*head |= (uint8_t)step;
+	else
+		out = wire_write_number(out, wire_fold(step));
+	*head |= (uint8_t)(unit << HEAD_TIME_SHIFT);
+	if (unit)
+		out = wire_write_number(out, wire_fold((uint64_t)(time_step / time_units[unit])));
+	codec->lag = guess_lag(codec, (uint64_t)time_step);
+	codec->sequence = reading->sequence;
+	codec->time = reading->time;
+	return out;
+}
+
+uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out)
+{
+	const struct update *update = &message->update;
+	const struct value *value = &update->reading.value;
+	struct slot_memory *memory = memory_of(codec, update->slot);
+	unsigned extras = extras_for(message, memory);
+	uint8_t *head = out++;
+	uint64_t step = 0;
+
+	if (!(extras & EXTRA_NO_READING) && !digits_step_to(&memory->digits, value, &step))
+		extras |= EXTRA_TEXT;
+	*head = extras ? UPDATE_MARKER | HEAD_EXTRAS : UPDATE_MARKER;
+	if (extras)
+		*out++ = (uint8_t)extras;
+	out = write_terms(codec, update, extras, wire_write_number(out, update->slot));
+	if (!(extras & EXTRA_NO_READING))
+		out = write_stamp(codec, &update->reading, head, out);
+	if (!is_fair_guess(codec->lag, update->lag)) {
+		*head |= HEAD_LAG;
+		codec->lag = update->lag / MILLISECOND * MILLISECOND;
+		out = wire_write_number(out, (uint64_t)(codec->lag / MILLISECOND));
+	}
+	if (extras & EXTRA_TEXT)
+		return wire_write_bytes(out, (struct span){value->text, value->length});
+	return extras & EXTRA_NO_READING ? out : wire_write_number(out, step);
+}
+
+static void read_terms(struct update_codec *codec, struct slot_memory *memory, unsigned extras,
+                       struct wire_reader *in, struct update *update)
+{
+	if (extras & EXTRA_REQUEST)
+		memory->request = codec->request += wire_unfold(wire_read_number(in));
+	if (extras & EXTRA_BOUND)
+		memory->bound = wire_read_radius(in);
+	update->request = memory->request;
+	update->bound = extras & EXTRA_UNBOUNDED ? UNBOUNDED : memory->bound;
+	update->tag = extras & EXTRA_TAG ? wire_read_radius(in) : 0;
+}
+
+static void read_stamp(struct update_codec *codec, uint8_t head, struct wire_reader *in)
+{
+	nanos unit = time_units[(head & HEAD_TIME) >> HEAD_TIME_SHIFT];
+
+	codec->sequence +=
+		head & HEAD_SEQUENCE ? head & HEAD_SEQUENCE : wire_unfold(wire_read_number(in));
+	uint64_t time_step = unit ? wire_unfold(wire_read_number(in)) * (uint64_t)unit : 0;
+
+	codec->time = (nanos)((uint64_t)codec->time + time_step);
+	codec->lag = guess_lag(codec, time_step);
+}
+
+static void read_value(struct digits *digits, unsigned extras, struct wire_reader *in,
+                       struct value *value)
+{
+	if (!(extras & EXTRA_TEXT)) {
+		uint64_t step = wire_read_number(in);
+
+		in->is_malformed |= !in->is_short && !digits_take_step(digits, step, value);
+		return;
+	}
+	struct span text = wire_read_bytes(in, VALUE_MAX_LENGTH);
+
+	*value = (struct value){0};
+	if (text.length > 0 && !value_parse(value, text.bytes, text.length, NULL))
+		in->is_malformed = true;
+	else
+		digits_restart(digits, value);
+}
+
+void update_read(struct update_codec *codec, struct wire_reader *in, struct message *message)
+{
+	struct update *update = &message->update;
+	uint8_t head = wire_read_byte(in);
+	unsigned extras = head & HEAD_EXTRAS ? wire_read_byte(in) : 0;
+
+	update->slot = wire_read_number(in);
+	in->is_malformed |= extras > EXTRAS || update->slot >= MAX_ITEMS;
+	if (in->is_short || in->is_malformed)
+		return;
+	struct slot_memory memory = *memory_of(codec, update->slot);
+	struct update_codec next = *codec;
+
+	message->kind = extras & EXTRA_NO_READING ? MESSAGE_VOUCH : MESSAGE_UPDATE;
+	update->item = span_of("");
+	read_terms(&next, &memory, extras, in, update);
+	if (message->kind == MESSAGE_UPDATE)
+		read_stamp(&next, head, in);
+	if (head & HEAD_LAG)
+		in->is_malformed |=
+			__builtin_mul_overflow(wire_read_number(in), MILLISECOND, &next.lag);
+	if (message->kind == MESSAGE_UPDATE)
+		read_value(&memory.digits, extras, in, &update->reading.value);
+	if (in->is_short || in->is_malformed)
+		return;
+	update->lag = next.lag;
+	update->reading.sequence = next.sequence;
+	update->reading.time = next.time;
+	*codec = next;
+	codec->slots[update->slot] = memory;
+}

@@ -1,0 +1,26 @@
+/* The encoding of MESSAGE_UPDATE and MESSAGE_VOUCH, which are nearly all that a link carries. */
+#pragma once
+
+#include "core/protocol/message.h"
+#include "core/protocol/wire.h"
+
+enum {
+	UPDATE_MARKER = 0x80, /* is set in the first byte, as in no other message's */
+	UPDATE_MAX_SIZE = 2 + 6 * WIRE_NUMBER_SIZE + 2 * WIRE_RADIUS_SIZE + VALUE_MAX_LENGTH,
+};
+
+/* What has passed on one direction of a link. All zeros is the start. */
+struct update_codec {
+	struct slot_memory *slots;
+	size_t slot_count;
+	uint64_t request; /* these four are of the last update that had one, in any slot */
+	uint64_t sequence;
+	nanos time;
+	nanos lag;
+};
+
+void update_codec_clear(struct update_codec *codec);
+
+uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out);
+/* Remembers the update only if it is whole and well formed. */
+void update_read(struct update_codec *codec, struct wire_reader *in, struct message *message);

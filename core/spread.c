@@ -1,0 +1,27 @@
+#include "core/spread.h"
+
+#include "core/clients/audience.h"
+#include "core/clients/subscription.h"
+#include "core/forwarding/dependent.h"
+
+void item_spread(struct item *item)
+{
+	if (item->feeds)
+		dependents_check(item);
+	clients_forget_delivery(item->node->clients);
+	audience_check(&item->audience, &item->possible, subscription_check_each);
+}
+
+__attribute__((flatten)) void item_spread_update(struct item *item)
+{
+	struct node_stats *stats = &item->node->stats;
+	uint64_t sent_before = stats->load.deliveries + stats->load.updates_out;
+
+	stats->checks += item_feed_count(item);
+	stats->replaced += item->waiting;
+	item_spread(item);
+	uint64_t served =
+		stats->load.deliveries + stats->load.updates_out - sent_before + item->waiting;
+
+	stats->load.filtered += item_follower_count(item) - MIN(served, item_follower_count(item));
+}

@@ -1,0 +1,9 @@
+/* Tells an item's dependents and clients what they now need to hear. */
+#pragma once
+
+#include "core/state/item.h"
+
+/* Serves everyone who is no longer safe. */
+void item_spread(struct item *item);
+/* The same, when an update has brought a new reading, which the statistics count. */
+void item_spread_update(struct item *item);

@@ -1,0 +1,34 @@
+/* What a node needs of whatever drives it. */
+#pragma once
+
+#include "core/protocol/message.h"
+
+struct node;
+
+/* One end of a connection between two nodes. The node owns it. */
+struct link;
+
+/*
+ * A `transport` is the host's own handle for a link. These are called from within the node, and
+ * must not call back into it.
+ */
+struct node_host {
+	void *context;
+	/*
+	 * Starts to connect. Sends may follow at once. Failure comes later, by link_closed(). A
+	 * source never connects.
+	 */
+	void *(*connect)(void *context, struct link *link, const char *address);
+	/* Always takes the message. Returning false holds updates back until link_resume(). */
+	bool (*send)(void *transport, const struct message *message);
+	/* The node is done with the link, which is gone. What was sent should still be written. */
+	void (*close)(void *transport);
+	/* A line for the operator. May be NULL. */
+	void (*log)(void *context, const char *text);
+};
+
+/* Another node has connected, and has the right to join. */
+struct link *link_accept(struct node *node, void *transport);
+
+/* The transport has failed, and the host frees it. The link is gone after this. */
+void link_closed(struct link *link, const char *cause);

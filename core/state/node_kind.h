@@ -1,0 +1,46 @@
+/* The hooks where a source and a repository differ. */
+#pragma once
+
+#include "core/protocol/message.h"
+#include "core/value/tolerance.h"
+
+struct item;
+struct link;
+struct node;
+struct watch;
+
+struct node_kind {
+	/* Its items begin with a struct item, and its node with a struct node. */
+	size_t item_size;
+	nanos linger; /* between item_tidy_later() and tidy_item() */
+
+	char *(*canonical_expression)(struct span expression, GError **error);
+	bool (*init_item)(struct item *item, GError **error);
+	/* Relaxes whatever is no longer needed, and frees the item if nothing is. */
+	void (*tidy_item)(struct item *item);
+	/* Frees its own part of the item, and tells nobody. May be NULL. */
+	void (*clear_item)(struct item *item);
+
+	/* Demand, which may be tighter than any so far. These two may be NULL. */
+	void (*subscription_added)(struct item *item, const struct tolerance *tolerance);
+	void (*feed_asked)(struct item *item, fixed radius, uint64_t floor);
+
+	/* Between these, watch_match() is to get every item that the pattern matches. */
+	void (*start_watch)(struct node *node, struct watch *watch);
+	void (*stop_watch)(struct node *node, struct watch *watch);
+
+	/* Returns false if the message has no business on that link. */
+	bool (*receive)(struct link *link, const struct message *message);
+	/* A link that had a `peer` has failed, and is gone. */
+	void (*peer_lost)(void *peer, const char *cause);
+
+	/* `stalled` says that the node was kept from running for longer than a heartbeat. */
+	void (*time_passed)(struct node *node, bool stalled);
+	void (*heartbeat)(struct node *node);
+	void (*overloaded)(struct node *node, nanos lag);
+	nanos (*deadline)(const struct node *node);
+	void (*run_timers)(struct node *node);
+
+	/* Frees what refers to items and links, while they are still there. */
+	void (*clear)(struct node *node);
+};

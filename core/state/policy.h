@@ -1,0 +1,55 @@
+/*
+ * The forwarding policy: the places where a published algorithm departs from what nearcast does by
+ * default. A hook that is NULL changes nothing, so the default policy is all zeros.
+ * core/experiments/ has the algorithms, one to a file.
+ */
+#pragma once
+
+#include "core/protocol/message.h"
+
+struct dependent;
+struct feed;
+struct item;
+struct node;
+
+/* For an algorithm that owes a dependent particular past messages, and not just the latest. */
+struct feed_store {
+	/* The feed waits, and this is to be sent in its turn. */
+	void (*keep)(struct feed *feed, const struct message *message);
+	/* Sends the oldest that it keeps, and queues the feed for the next. Returns its kind. */
+	enum message_kind (*send)(struct feed *feed);
+	/* The request that the oldest answers. */
+	uint64_t (*oldest_request)(const struct feed *feed);
+	void (*discard)(struct feed *feed);
+};
+
+/* A repository's dealings with the provider of one item. */
+struct supply_status {
+	uint64_t first_request; /* changes with the provider */
+	uint64_t request;
+	fixed asked;
+	bool is_confirmed;
+};
+
+struct policy {
+	/* Takes the place of the rule for when a dependent needs the node's value. */
+	bool (*needs_value)(const struct feed *feed);
+	/* Takes the place of the order by worth, and so of holding back. The lowest goes first. */
+	nanos (*rank)(const struct feed *feed);
+	const struct feed_store *store;
+	/* Called after the node has sent what it can. */
+	void (*shed)(struct node *node);
+	bool ignores_overload;
+	bool without_top_ups;
+
+	/* At the source: the tag for an item's new value, if the item has a policy_state. */
+	fixed (*tag)(struct item *item);
+	void (*take_resync)(struct dependent *dependent, struct item *item,
+	                    const struct resync *resync);
+	void (*forget_dependent)(struct dependent *dependent);
+
+	/* At a repository: it is about to ask for the item at this radius, or UNBOUNDED to stop. */
+	void (*asking)(struct item *item, fixed radius);
+	/* It has adopted what its provider said, which may have been a value with no tag. */
+	void (*adopted)(struct item *item, const struct supply_status *supply, bool is_untagged);
+};
