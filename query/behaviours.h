@@ -13,6 +13,12 @@ extern const struct behaviour sensor_behaviour;
 extern const struct behaviour fusion_behaviour;
 extern const struct behaviour fusion_metric_behaviour;
 
+const struct behaviour *behaviour_of(const struct expression *expression);
+
+/* Lists the histories in an expression that has just been defined. */
+void histories_add_definition(struct graph *graph, const char *name,
+                              const struct expression *expression);
+
 /* Brings an item's term up to date after skipped observations. Call it before adding a reader. */
 void input_catch_up(struct term *item);
 

@@ -3,7 +3,7 @@
 
 struct change {
 	struct decimal latest; /* NaN until there has been a number */
-	struct decimal step;
+	struct decimal step;   /* NaN while the history is lost */
 };
 
 static void compute(struct term *term, struct decimal *result)
@@ -12,8 +12,10 @@ static void compute(struct term *term, struct decimal *result)
 	const struct decimal *value = &term_operand(term, 0)->value;
 
 	if (term_is_observed(term) && !value->is_nan) {
+		bool is_first = change->latest.is_nan && !change->step.is_nan;
+
 		decimal_set(&change->step, value);
-		decimal_subtract(&change->step, change->latest.is_nan ? value : &change->latest);
+		decimal_subtract(&change->step, is_first ? value : &change->latest);
 		decimal_set(&change->latest, value);
 	}
 	decimal_set(result, value->is_nan ? value : &change->step);
@@ -36,4 +38,38 @@ static void stop(struct term *term)
 	decimal_clear(&change->step);
 }
 
-const struct behaviour change_behaviour = {.start = start, .stop = stop, .compute = compute};
+static bool save(const struct term *term, GString *out)
+{
+	const struct change *change = term->state;
+
+	decimal_save(&change->latest, out);
+	decimal_save(&change->step, out);
+	return true;
+}
+
+static bool resume(struct term *term, const char *saved)
+{
+	struct change *change = term->state;
+
+	return decimal_load(&change->latest, &saved) && decimal_load(&change->step, &saved);
+}
+
+static void lose(struct term *term)
+{
+	struct change *change = term->state;
+	const struct term *operand = term_operand(term, 0);
+
+	/* A value that came back is the last one that was observed. A window's is not. */
+	decimal_set(&change->latest, &operand->value);
+	change->latest.is_nan |= operand->has_history;
+	change->step.is_nan = true;
+}
+
+const struct behaviour change_behaviour = {
+	.start = start,
+	.stop = stop,
+	.compute = compute,
+	.save = save,
+	.resume = resume,
+	.lose = lose,
+};

@@ -28,6 +28,11 @@ void decimal_set_integer(struct decimal *number, long integer);
 void decimal_read(struct decimal *number, const struct value *value);
 /* The number must have been through decimal_round(). Equal numbers get equal text. */
 void decimal_write(const struct decimal *number, struct value *value);
+/* Appends every digit, rounded or not, and a space. */
+void decimal_save(const struct decimal *number, GString *out);
+/* Reads what decimal_save() wrote, and moves past it. Returns false if the text is anything else.
+ */
+bool decimal_load(struct decimal *number, const char **text);
 double decimal_to_double(const struct decimal *number);
 
 /* These are exact, however many digits it takes. */

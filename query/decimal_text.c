@@ -121,6 +121,46 @@ void decimal_write(const struct decimal *number, struct value *value)
 	}
 }
 
+#define SAVED_NAN "NaN "
+
+/* No product of two rounded numbers comes near this. */
+enum { MOST_SAVED_EXPONENT = 10 * DECIMAL_MAX_MAGNITUDE };
+
+void decimal_save(const struct decimal *number, GString *out)
+{
+	if (number->is_nan) {
+		g_string_append(out, SAVED_NAN);
+		return;
+	}
+	wide_append(number, out);
+	g_string_append_printf(out, "e%d ", number->exponent);
+}
+
+bool decimal_load(struct decimal *number, const char **text)
+{
+	size_t length = (**text == '-') + strspn(*text + (**text == '-'), "0123456789");
+	char *end;
+
+	decimal_clear(number);
+	number->is_nan = !strncmp(*text, SAVED_NAN, strlen(SAVED_NAN));
+	if (number->is_nan) {
+		*text += strlen(SAVED_NAN);
+		return true;
+	}
+	if (length == 0 || !g_ascii_isdigit((*text)[length - 1]) || (*text)[length] != 'e')
+		return false;
+	long exponent = strtol(*text + length + 1, &end, 10);
+
+	if (*end != ' ' || exponent < -MOST_SAVED_EXPONENT || exponent > MOST_SAVED_EXPONENT)
+		return false;
+	g_autofree char *coefficient = g_strndup(*text, length);
+
+	wide_read(number, coefficient);
+	number->exponent += (int)exponent;
+	*text = end + 1;
+	return true;
+}
+
 double decimal_to_double(const struct decimal *number)
 {
 	struct value value;

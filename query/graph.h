@@ -38,6 +38,10 @@ struct behaviour {
 	/* An operand has a new value, and the term will be computed. */
 	void (*take)(struct edge *edge, const struct decimal *before);
 	void (*compute)(struct term *term, struct decimal *result);
+	/* A term with a history has all three of these. See query/history.h. */
+	bool (*save)(const struct term *term, GString *out);
+	bool (*resume)(struct term *term, const char *saved);
+	void (*lose)(struct term *term);
 	/*
 	 * Its readers also use its operands or state, so they are told even of an unchanged value.
 	 */
@@ -68,6 +72,7 @@ struct term {
 	bool is_due;
 	bool is_constant;
 	bool is_observable; /* an item or a pattern, whose readers hear of repeats too */
+	bool has_history;   /* it, or any term beneath it */
 	enum operation operation;
 	unsigned height;
 	unsigned references;
@@ -78,12 +83,14 @@ struct term {
 
 struct graph {
 	struct query_host host;
-	GHashTable *terms;       /* by key */
-	GHashTable *definitions; /* terms by name */
-	GString *published;      /* every item's name and a NUL, packed for new patterns to scan */
-	GQueue patterns;         /* the terms that range over one */
-	GSequence *timers;       /* windows, by deadline */
-	nanos deadline;          /* the earliest of those */
+	GHashTable *terms;           /* by key */
+	GHashTable *definitions;     /* terms by name */
+	GHashTable *definition_keys; /* by name; see query/history.h */
+	GHashTable *histories;       /* the terms of definitions that have one, by its key */
+	GString *published; /* every item's name and a NUL, packed for new patterns to scan */
+	GQueue patterns;    /* the terms that range over one */
+	GSequence *timers;  /* windows, by deadline */
+	nanos deadline;     /* the earliest of those */
 	size_t edges;
 	size_t samples;
 	nanos now;

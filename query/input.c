@@ -74,3 +74,9 @@ void queries_expire(struct queries *queries G_GNUC_UNUSED, struct query_input *i
 {
 	set_value((struct term *)input, &value_nan, now);
 }
+
+void queries_restore(struct queries *queries G_GNUC_UNUSED, struct query_input *input,
+                     const struct value *value, nanos now)
+{
+	set_value((struct term *)input, value, now);
+}

@@ -10,6 +10,8 @@ struct queries *queries_new(const struct query_host *host)
 	graph->host = *host;
 	graph->terms = g_hash_table_new(g_str_hash, g_str_equal);
 	graph->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	graph->definition_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	graph->histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	graph->published = g_string_new(NULL);
 	graph->timers = g_sequence_new(NULL);
 	graph->now = INT64_MIN;
@@ -27,6 +29,8 @@ void queries_free(struct queries *queries)
 		queries_remove(queries, LIST_FIRST(&queries->all));
 	g_hash_table_unref(graph->terms);
 	g_hash_table_unref(graph->definitions);
+	g_hash_table_unref(graph->definition_keys);
+	g_hash_table_unref(graph->histories);
 	g_string_free(graph->published, true);
 	g_sequence_free(graph->timers);
 	decimal_clear(&graph->spare);
@@ -113,6 +117,9 @@ bool queries_define(struct queries *queries, struct span name, struct span expre
 		                 "%s is defined in terms of itself; give the result another name",
 		                 quote(key).text);
 	}
+	g_autoptr(expression_tree) tree = expression_parse(expression, NULL);
+
+	histories_add_definition(graph, key, tree);
 	g_hash_table_insert(graph->definitions, g_steal_pointer(&key), term);
 	return watch(queries, term, owner);
 }

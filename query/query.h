@@ -54,6 +54,9 @@ void queries_observe(struct queries *queries, struct query_input *input, const s
                      nanos now);
 /* The item has gone NaN because its publisher fell silent. */
 void queries_expire(struct queries *queries, struct query_input *input, nanos now);
+/* The item has its value from before a restart, which is no observation. */
+void queries_restore(struct queries *queries, struct query_input *input, const struct value *value,
+                     nanos now);
 
 /* When a window next changes by itself, or NEVER. */
 nanos queries_deadline(const struct queries *queries);

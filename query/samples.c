@@ -5,6 +5,7 @@
  */
 #include "query/samples.h"
 
+#include <inttypes.h>
 #include <sys/queue.h>
 
 struct sample {
@@ -87,12 +88,18 @@ void samples_advance(struct samples *samples, nanos now)
 	drop_until(samples, samples->clock);
 }
 
+static int64_t into_block(const struct samples *samples)
+{
+	int64_t length = samples->window_size.length;
+
+	return (samples->clock % length + length) % length;
+}
+
 /* In a tumbling window, a finished block gives the result until the next one is finished. */
 static int64_t expiry_of_new_sample(const struct samples *samples)
 {
 	int64_t length = samples->window_size.length;
-	int64_t into_block = (samples->clock % length + length) % length;
-	int64_t lifetime = samples->window_size.tumbles ? 2 * length - into_block
+	int64_t lifetime = samples->window_size.tumbles ? 2 * length - into_block(samples)
 	                                                : length + samples->window_size.by_count;
 
 	return MIN(samples->clock, NEVER - lifetime) + lifetime;
@@ -186,4 +193,72 @@ nanos samples_deadline(const struct samples *samples)
 	if (!first)
 		return NEVER;
 	return samples_summary(samples) ? first->expiry : visible_from(samples, first);
+}
+
+void samples_save(const struct samples *samples, GString *out)
+{
+	const struct sample *sample;
+
+	g_string_append_printf(out, "%" PRId64 " %" PRId64 " ", samples->clock,
+	                       samples->incomplete_until);
+	TAILQ_FOREACH(sample, &samples->queue, in_queue) {
+		g_string_append_printf(out, "%" PRId64 " ", sample->expiry);
+		decimal_save(&sample->summary.amount, out);
+		decimal_save(&sample->summary.weight, out);
+	}
+}
+
+static bool load_integer(int64_t *integer, const char **text)
+{
+	char *end;
+
+	*integer = g_ascii_strtoll(*text, &end, 10);
+	if (end == *text || *end != ' ')
+		return false;
+	*text = end + 1;
+	return true;
+}
+
+static bool load_sample(struct samples *samples, const char **text)
+{
+	const struct sample *last = TAILQ_LAST(&samples->queue, sample_queue);
+	struct summary *incoming = &samples->incoming;
+	int64_t expiry;
+
+	if (!load_integer(&expiry, text) || (last && expiry <= last->expiry) ||
+	    !decimal_load(&incoming->amount, text) || !decimal_load(&incoming->weight, text))
+		return false;
+	struct sample *sample = append(samples, expiry);
+
+	if (sample) {
+		summary_add(&sample->summary, incoming);
+		summary_add(&samples->total, incoming);
+	}
+	return sample;
+}
+
+bool samples_load(struct samples *samples, const char *text)
+{
+	int64_t clock;
+
+	if (!load_integer(&clock, &text) || !load_integer(&samples->incomplete_until, &text))
+		return false;
+	if (samples->window_size.by_count)
+		samples->clock = clock;
+	while (*text)
+		if (!load_sample(samples, &text))
+			return false;
+	return clock <= samples->clock;
+}
+
+void samples_lose(struct samples *samples)
+{
+	int64_t length = samples->window_size.length;
+	int64_t wait = length;
+
+	/* The block that is filling has lost its start, so the next is the first whole one. */
+	if (samples->window_size.tumbles)
+		wait += (length - into_block(samples)) % length;
+	drop_until(samples, NEVER);
+	samples->incomplete_until = MIN(samples->clock, NEVER - wait) + wait;
 }

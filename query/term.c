@@ -2,7 +2,7 @@
 #include "query/behaviours.h"
 #include "query/scanner.h"
 
-static const struct behaviour *behaviour_of(const struct expression *expression)
+const struct behaviour *behaviour_of(const struct expression *expression)
 {
 	enum operation operation = expression->operation;
 
@@ -42,11 +42,13 @@ void term_release(struct term *term)
 static bool start(struct term *term, const struct expression *expression, const GPtrArray *operands,
                   GError **error)
 {
+	term->has_history = term->behaviour->save;
 	for (unsigned i = 0; i < operands->len; i++) {
 		struct term *operand = g_ptr_array_index(operands, i);
 
 		term->height = MAX(term->height, operand->height + 1);
 		term->is_constant &= operand->is_constant;
+		term->has_history |= operand->has_history;
 		if (!term_connect(term, operand, error))
 			return false;
 	}

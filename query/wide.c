@@ -81,6 +81,17 @@ char *wide_write(const struct wide *wide, char buffer[static DECIMAL_DIGITS])
 	return memcpy(buffer + DECIMAL_DIGITS - digits.length, digits.bytes, digits.length);
 }
 
+void wide_append(const struct decimal *number, GString *out)
+{
+	mpz_t integer;
+
+	unpack(integer, number, number->exponent);
+	g_autofree char *digits = mpz_get_str(NULL, 10, integer);
+
+	g_string_append(out, digits);
+	mpz_clear(integer);
+}
+
 bool wide_is_negative(const struct wide *wide)
 {
 	return mpz_sgn(wide->coefficient) < 0;

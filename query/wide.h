@@ -14,6 +14,8 @@ void wide_free(struct wide *wide);
 void wide_read(struct decimal *number, const char *digits);
 /* Writes a rounded number's coefficient, with no sign, before a NUL at `end`. Returns its start. */
 char *wide_write(const struct wide *wide, char buffer[static DECIMAL_DIGITS]);
+/* Appends the coefficient and its sign, however long it is, and whether or not it is wide. */
+void wide_append(const struct decimal *number, GString *out);
 bool wide_is_negative(const struct wide *wide);
 
 /* Adds `term` times a sign of 1 or -1. */

@@ -8,6 +8,7 @@ struct window {
 	struct term *weight; /* NULL but for wavg, which samples only when this is published */
 	nanos deadline;
 	GSequenceIter *timer;
+	bool awaits_input; /* it is lost, and cannot refill before the histories beneath it have */
 };
 
 static nanos deadline_of(const struct term *term)
@@ -57,7 +58,8 @@ static void summarise(const struct term *term, struct decimal *result)
 	if (summary && decimal_is_zero(&summary->weight) && has_input(window))
 		summary = NULL;
 
-	if (!samples_are_complete(window->samples) || (summary && !has_input(window)))
+	if (window->awaits_input || !samples_are_complete(window->samples) ||
+	    (summary && !has_input(window)))
 		result->is_nan = true;
 	else if (summary)
 		decimal_set(result, term->operation == OPERATION_COUNT ? &summary->weight
@@ -75,6 +77,10 @@ static void compute(struct term *term, struct decimal *result)
 	struct window *window = term->state;
 
 	samples_advance(window->samples, term->graph->now);
+	if (window->awaits_input && has_input(window)) {
+		window->awaits_input = false;
+		samples_lose(window->samples);
+	}
 	if (term_is_observed(term) && has_input(window))
 		samples_add(window->samples, &window->value->value,
 		            window->weight ? &window->weight->value : NULL);
@@ -106,4 +112,37 @@ static void stop(struct term *term)
 	samples_free(window->samples);
 }
 
-const struct behaviour window_behaviour = {.start = start, .stop = stop, .compute = compute};
+static bool save(const struct term *term, GString *out)
+{
+	const struct window *window = term->state;
+
+	samples_save(window->samples, out);
+	return !window->awaits_input;
+}
+
+static bool resume(struct term *term, const char *saved)
+{
+	struct window *window = term->state;
+
+	samples_advance(window->samples, term->graph->now);
+	return samples_load(window->samples, saved);
+}
+
+static void lose(struct term *term)
+{
+	struct window *window = term->state;
+
+	samples_advance(window->samples, term->graph->now);
+	samples_lose(window->samples);
+	window->awaits_input =
+		window->value->has_history || (window->weight && window->weight->has_history);
+}
+
+const struct behaviour window_behaviour = {
+	.start = start,
+	.stop = stop,
+	.compute = compute,
+	.save = save,
+	.resume = resume,
+	.lose = lose,
+};

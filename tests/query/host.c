@@ -139,6 +139,21 @@ void host_publish(struct host *host, const char *observations)
 		host_observe(host, word[0], word[1]);
 }
 
+void host_restore(struct host *host, const char *name, const char *value)
+{
+	struct host_item *item = obtain(host, span_of(name));
+
+	queries_item_appeared(host->queries, span_of(name));
+	g_assert_true(value_parse(&item->value, value, strlen(value), NULL));
+	if (item->input)
+		queries_restore(host->queries, item->input, &item->value, host->now);
+}
+
+const char *host_value(const struct host *host, const char *name)
+{
+	return ((const struct host_item *)g_hash_table_lookup(host->items, name))->value.text;
+}
+
 void host_expire(struct host *host, const char *name)
 {
 	struct host_item *item = obtain(host, span_of(name));

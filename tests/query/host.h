@@ -34,6 +34,9 @@ void host_assert_refuses(struct host *host, const char *name, const char *expres
 /* Takes "A 1 B 2 A nan": each pair is one observation. */
 void host_publish(struct host *host, const char *observations);
 void host_observe(struct host *host, const char *name, const char *value);
+/* Sets a value that is no observation, as when it comes back from a store. */
+void host_restore(struct host *host, const char *name, const char *value);
+const char *host_value(const struct host *host, const char *name);
 void host_expire(struct host *host, const char *name);
 /* Moves the clock on, stopping at each deadline on the way. */
 void host_wait(struct host *host, nanos duration);
