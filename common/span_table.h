@@ -7,3 +7,6 @@
 
 /* The keys point to a struct span, usually the first member of the entry itself. */
 GHashTable *span_table_new(GDestroyNotify free_key);
+
+/* An entry of `size` zeroed bytes that starts with its own copy of the key. g_free() frees it. */
+void *span_table_entry_new(size_t size, struct span key);

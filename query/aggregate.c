@@ -92,14 +92,13 @@ static void compute(struct term *term, struct decimal *result)
 	}
 }
 
-/* Adds the item to the aggregate if it matches the pattern. `item` must end in a NUL. */
-static void offer(struct term *term, struct span item)
+static void add_match(void *context, struct span item)
 {
+	struct term *term = context;
 	struct aggregate *aggregate = term->state;
-
-	if (aggregate->refusal || !pattern_matches(aggregate->pattern, item))
-		return;
-	struct term *member = term_acquire_item(term->graph, item.bytes, &aggregate->refusal);
+	struct term *member = aggregate->refusal ? NULL
+	                                         : term_acquire_item(term->graph, item.bytes,
+	                                                             &aggregate->refusal);
 
 	if (!member)
 		return;
@@ -114,18 +113,30 @@ static void offer(struct term *term, struct span item)
 
 void aggregates_offer(struct graph *graph, struct span item)
 {
-	size_t start = graph->published->len;
-
-	g_string_append_len(graph->published, item.bytes, (gssize)item.length);
-	g_string_append_c(graph->published, '\0');
-	item.bytes = graph->published->str + start;
 	for (GList *entry = graph->patterns.head; entry; entry = entry->next) {
 		struct term *term = entry->data;
 		const struct aggregate *aggregate = term->state;
 
-		offer(term, item);
+		if (pattern_matches(aggregate->pattern, item))
+			add_match(term, item);
 		if (aggregate->refusal)
 			term_schedule(term);
+	}
+}
+
+void aggregates_withdraw(struct term *item)
+{
+	for (struct edge *next, *edge = LIST_FIRST(&item->readers); edge; edge = next) {
+		struct aggregate *aggregate = edge->reader->state;
+
+		next = LIST_NEXT(edge, among_readers);
+		if (edge->reader->behaviour != &aggregate_behaviour || !aggregate->pattern)
+			continue;
+		tally(aggregate, &item->value, -1);
+		if (edge->rank)
+			g_sequence_remove(edge->rank);
+		term_schedule(edge->reader);
+		edge_remove(edge);
 	}
 }
 
@@ -145,12 +156,7 @@ static bool start_pattern(struct term *term, const char *pattern, GError **error
 	g_queue_push_tail_link(&graph->patterns, &aggregate->among_patterns);
 	term->height = 1;
 	term->is_observable = true;
-	for (size_t at = 0; at < graph->published->len;) {
-		struct span item = span_of(graph->published->str + at);
-
-		offer(term, item);
-		at += item.length + 1;
-	}
+	names_match(graph->published, aggregate->pattern, add_match, term);
 	return !aggregate->refusal || error_set(error, "%s", aggregate->refusal->message);
 }
 

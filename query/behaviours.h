@@ -25,8 +25,10 @@ void input_catch_up(struct term *item);
 /* Updates the comparisons that flip, now that their subject has a new value. */
 void thresholds_cross(struct term *subject, bool was_nan);
 
-/* Adds the item to each aggregate whose pattern matches it, now or later. */
+/* Adds the item to each aggregate whose pattern matches it. Its name ends in a NUL. */
 void aggregates_offer(struct graph *graph, struct span item);
+/* Takes it out of them again. */
+void aggregates_withdraw(struct term *item);
 
 /* Moves the clock on, never back, and schedules the windows whose deadlines have come. */
 void windows_wake(struct graph *graph, nanos now);

@@ -10,7 +10,7 @@ struct edge *term_connect(struct term *reader, struct term *operand, GError **er
 	}
 	struct edge *edge = g_new(struct edge, 1);
 
-	*edge = (struct edge){.reader = reader, .operand = operand};
+	*edge = (struct edge){.reader = reader, .operand = operand, .index = reader->edges->len};
 	LIST_INSERT_HEAD(&operand->readers, edge, among_readers);
 	g_ptr_array_add(reader->edges, edge);
 	operand->references++;
@@ -27,6 +27,14 @@ void edge_free(void *data)
 		LIST_REMOVE(edge, among_readers);
 	term_release(edge->operand);
 	g_free(edge);
+}
+
+void edge_remove(struct edge *edge)
+{
+	struct term *reader = edge->reader;
+
+	term_edge(reader, reader->edges->len - 1)->index = edge->index;
+	g_ptr_array_remove_index_fast(reader->edges, edge->index);
 }
 
 void edge_mute(struct edge *edge)

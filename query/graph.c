@@ -14,11 +14,17 @@ void term_schedule(struct term *term)
 	graph->highest_due = MAX(graph->highest_due, term->height);
 }
 
-static void report(const struct term *term, const struct value *result)
+static void report(struct term *term, const struct value *result)
 {
 	const struct query_host *host = &term->graph->host;
 	const struct query *query;
 
+	if (term->graph->is_in_instant) {
+		if (!term->is_unreported)
+			g_ptr_array_add(term->graph->unreported, term);
+		term->is_unreported = true;
+		return;
+	}
 	LIST_FOREACH(query, &term->queries, among_queries)
 		host->result(host->context, query->owner, result);
 }
@@ -77,4 +83,26 @@ void graph_propagate(struct graph *graph)
 	}
 	graph->highest_due = 0;
 	graph->step++;
+}
+
+void queries_begin_instant(struct queries *queries)
+{
+	queries->graph.is_in_instant = true;
+}
+
+void queries_end_instant(struct queries *queries)
+{
+	struct graph *graph = &queries->graph;
+	struct value result;
+
+	graph_propagate(graph);
+	graph->is_in_instant = false;
+	for (guint i = 0; i < graph->unreported->len; i++) {
+		struct term *term = graph->unreported->pdata[i];
+
+		term->is_unreported = false;
+		decimal_write(&term->value, &result);
+		report(term, &result);
+	}
+	g_ptr_array_set_size(graph->unreported, 0);
 }

@@ -7,6 +7,7 @@
 #include "core/value/interval.h"
 #include "query/decimal.h"
 #include "query/expression.h"
+#include "query/names.h"
 #include "query/query.h"
 
 #include <sys/queue.h>
@@ -26,6 +27,7 @@ struct edge {
 	struct term *operand;
 	LIST_ENTRY(edge) among_readers;
 	GSequenceIter *rank; /* for a reader that keeps its operands' values in order */
+	unsigned index;      /* among the reader's edges */
 	bool is_muted;
 	bool observes; /* an observation of the operand counts as one of the reader */
 };
@@ -70,6 +72,7 @@ struct term {
 	void *state; /* the behaviour's own, freed after stop() */
 	struct term *next_due;
 	bool is_due;
+	bool is_unreported;
 	bool is_constant;
 	bool is_observable; /* an item or a pattern, whose readers hear of repeats too */
 	bool has_history;   /* it, or any term beneath it */
@@ -87,14 +90,16 @@ struct graph {
 	GHashTable *definitions;     /* terms by name */
 	GHashTable *definition_keys; /* by name; see query/history.h */
 	GHashTable *histories;       /* the terms of definitions that have one, by its key */
-	GString *published; /* every item's name and a NUL, packed for new patterns to scan */
-	GQueue patterns;    /* the terms that range over one */
-	GSequence *timers;  /* windows, by deadline */
-	nanos deadline;     /* the earliest of those */
+	struct names *published;     /* for new patterns to scan */
+	GQueue patterns;             /* the terms that range over one */
+	GSequence *timers;           /* windows, by deadline */
+	nanos deadline;              /* the earliest of those */
 	size_t edges;
 	size_t samples;
 	nanos now;
 	uint64_t step;
+	bool is_in_instant;
+	GPtrArray *unreported; /* the terms whose queries are told when the instant ends */
 	struct decimal spare;
 	unsigned highest_due;
 	struct term *due[GRAPH_MAX_HEIGHT + 1];
@@ -120,6 +125,8 @@ struct edge *term_connect(struct term *reader, struct term *operand, GError **er
 bool term_listen_beneath(struct term *reader, struct term *operand, GError **error);
 /* The reader will no longer hear of changes through this edge. */
 void edge_mute(struct edge *edge);
+/* The reader's last edge takes its place. */
+void edge_remove(struct edge *edge);
 void edge_free(void *data);
 
 /* Has it computed by the next graph_propagate(). */
@@ -129,6 +136,13 @@ void term_update(struct term *term, struct decimal *value);
 /* The same for a comparison, with a short cut for one that only queries read. */
 void term_update_truth(struct term *term, bool holds, bool is_nan);
 void graph_propagate(struct graph *graph);
+
+/* Propagates a change of an item, unless more of the same instant are to come. */
+static inline void graph_settle(struct graph *graph)
+{
+	if (!graph->is_in_instant)
+		graph_propagate(graph);
+}
 
 static inline bool term_is_observed(const struct term *term)
 {

@@ -49,7 +49,7 @@ static void set_value(struct term *item, const struct value *value, nanos now)
 	windows_wake(graph, now);
 	decimal_read(&graph->spare, value);
 	term_update(item, &graph->spare);
-	graph_propagate(graph);
+	graph_settle(graph);
 }
 
 /* An observation can be skipped if only alerts read the item, and none of them would flip. */
@@ -66,17 +66,15 @@ void queries_observe(struct queries *queries, struct query_input *input, const s
 
 	if (can_skip(item, value))
 		return;
+	/* One step holds one sample of an item, so a second in the same instant starts another. */
+	if (term_is_observed(item))
+		graph_propagate(&queries->graph);
 	item->observed_in = queries->graph.step;
 	set_value(item, value, now);
 }
 
-void queries_expire(struct queries *queries G_GNUC_UNUSED, struct query_input *input, nanos now)
-{
-	set_value((struct term *)input, &value_nan, now);
-}
-
-void queries_restore(struct queries *queries G_GNUC_UNUSED, struct query_input *input,
-                     const struct value *value, nanos now)
+void queries_set(struct queries *queries G_GNUC_UNUSED, struct query_input *input,
+                 const struct value *value, nanos now)
 {
 	set_value((struct term *)input, value, now);
 }

@@ -12,7 +12,8 @@ struct queries *queries_new(const struct query_host *host)
 	graph->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	graph->definition_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	graph->histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	graph->published = g_string_new(NULL);
+	graph->published = names_new();
+	graph->unreported = g_ptr_array_new();
 	graph->timers = g_sequence_new(NULL);
 	graph->now = INT64_MIN;
 	graph->deadline = NEVER;
@@ -31,7 +32,8 @@ void queries_free(struct queries *queries)
 	g_hash_table_unref(graph->definitions);
 	g_hash_table_unref(graph->definition_keys);
 	g_hash_table_unref(graph->histories);
-	g_string_free(graph->published, true);
+	names_free(graph->published);
+	g_ptr_array_unref(graph->unreported);
 	g_sequence_free(graph->timers);
 	decimal_clear(&graph->spare);
 	g_free(queries);
@@ -126,8 +128,23 @@ bool queries_define(struct queries *queries, struct span name, struct span expre
 
 void queries_item_appeared(struct queries *queries, struct span item)
 {
+	names_add(queries->graph.published, item);
 	aggregates_offer(&queries->graph, item);
-	graph_propagate(&queries->graph);
+	graph_settle(&queries->graph);
+}
+
+void queries_item_gone(struct queries *queries, struct span item, struct query_input *input,
+                       nanos now)
+{
+	struct term *term = (struct term *)input;
+
+	names_remove(queries->graph.published, item);
+	if (!term)
+		return;
+	term->references++;
+	aggregates_withdraw(term);
+	queries_set(queries, input, &value_nan, now);
+	term_release(term);
 }
 
 nanos queries_deadline(const struct queries *queries)

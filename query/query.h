@@ -46,17 +46,25 @@ void queries_remove(struct queries *queries, struct query *query);
 bool queries_define(struct queries *queries, struct span name, struct span expression, void *owner,
                     nanos now, GError **error);
 
-/* An item is about to get its first observation. Patterns that match it will follow() it. */
+/* An item, whose name ends in a NUL, is about to get a value. Patterns will follow() it. */
 void queries_item_appeared(struct queries *queries, struct span item);
+/* It has been deleted, and patterns no longer match it. `input` is NULL unless it is followed. */
+void queries_item_gone(struct queries *queries, struct span item, struct query_input *input,
+                       nanos now);
 
 /* Every published observation of a followed item, repeats included. */
 void queries_observe(struct queries *queries, struct query_input *input, const struct value *value,
                      nanos now);
-/* The item has gone NaN because its publisher fell silent. */
-void queries_expire(struct queries *queries, struct query_input *input, nanos now);
-/* The item has its value from before a restart, which is no observation. */
-void queries_restore(struct queries *queries, struct query_input *input, const struct value *value,
-                     nanos now);
+/* A value that is no new sample: NaN for want of a publisher, or an earlier value that is back. */
+void queries_set(struct queries *queries, struct query_input *input, const struct value *value,
+                 nanos now);
+
+/*
+ * What happens to items between these two is one instant: no result shows a part of it. An item
+ * that is observed twice is still sampled twice. No query may be added or removed meanwhile.
+ */
+void queries_begin_instant(struct queries *queries);
+void queries_end_instant(struct queries *queries);
 
 /* When a window next changes by itself, or NEVER. */
 nanos queries_deadline(const struct queries *queries);

@@ -22,9 +22,9 @@ static void unfollow(void *source, struct span name)
 	item_tidy_later(&item->item);
 }
 
-static void take_result(void *source G_GNUC_UNUSED, void *item, const struct value *value)
+static void take_result(void *source, void *item, const struct value *value)
 {
-	source_set_value(item, value);
+	source_set_value(item, value, ((struct source *)source)->node.since_1970);
 }
 
 struct queries *derived_queries_new(struct source *source)
@@ -54,7 +54,7 @@ bool source_define(struct source *source, struct span name, struct span expressi
 	                    source->node.since_1970, error))
 		return false;
 	item->is_defined = true;
-	directory_add(source->directory, &item->item);
+	directory_add(source->directory, item);
 	return true;
 }
 

@@ -29,7 +29,8 @@ struct search {
 
 struct directory {
 	const struct node *node;
-	GPtrArray *items;
+	GPtrArray *items; /* with NULL in the place of each that was removed */
+	guint gaps;
 	GHashTable *groups;
 	unsigned groups_by_length[NAME_MAX_LENGTH + 1];
 	TAILQ_HEAD(, search) behind;
@@ -76,10 +77,12 @@ static void leave_behind(struct search *search)
 	search->directory->behind_count--;
 }
 
-void directory_add(struct directory *directory, struct item *item)
+void directory_add(struct directory *directory, struct source_item *added)
 {
+	struct item *item = &added->item;
 	struct search *search;
 
+	added->place = directory->items->len;
 	g_ptr_array_add(directory->items, item);
 	for (struct span prefix = {item->name.bytes, 0}; prefix.length <= item->name.length;
 	     prefix.length++) {
@@ -95,6 +98,36 @@ void directory_add(struct directory *directory, struct item *item)
 			    !search->take(search->owner, item))
 				fall_behind(search, directory->items->len - 1);
 	}
+}
+
+static void close_gaps(struct directory *directory)
+{
+	GPtrArray *items = directory->items;
+	g_autofree guint *new_places = g_new(guint, items->len);
+	struct search *search;
+
+	directory->items = g_ptr_array_sized_new(items->len - directory->gaps);
+	directory->gaps = 0;
+	for (guint i = 0; i < items->len; i++) {
+		struct source_item *item = items->pdata[i];
+
+		new_places[i] = directory->items->len;
+		if (!item)
+			continue;
+		item->place = new_places[i];
+		g_ptr_array_add(directory->items, item);
+	}
+	TAILQ_FOREACH(search, &directory->behind, among_behind)
+		search->next = search->next < items->len ? new_places[search->next]
+		                                         : directory->items->len;
+	g_ptr_array_unref(items);
+}
+
+void directory_remove(struct directory *directory, const struct source_item *item)
+{
+	directory->items->pdata[item->place] = NULL;
+	if (++directory->gaps > directory->items->len / 2)
+		close_gaps(directory);
 }
 
 static struct prefix_group *group_for(struct directory *directory, struct span prefix)
@@ -165,7 +198,7 @@ static int catch_up(struct search *search, int budget)
 	for (; next < items->len && budget > 0; next++, budget--) {
 		struct item *item = items->pdata[next];
 
-		if (!pattern_matches(search->pattern, item->name))
+		if (!item || !pattern_matches(search->pattern, item->name))
 			continue;
 		if (!search->take(search->owner, item))
 			break;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/state/item.h"
+#include "source/state.h"
 
 struct directory;
 struct search;
@@ -16,8 +16,8 @@ struct directory *directory_new(const struct node *node);
 /* Every search must have ended. */
 void directory_free(struct directory *directory);
 
-/* The item must last as long as the directory. */
-void directory_add(struct directory *directory, struct item *item);
+void directory_add(struct directory *directory, struct source_item *item);
+void directory_remove(struct directory *directory, const struct source_item *item);
 
 /* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. */
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,

@@ -6,8 +6,9 @@
 #include "source/directory.h"
 #include "source/expiry.h"
 #include "source/members.h"
+#include "source/published.h"
 
-void source_set_value(struct source_item *item, const struct value *value)
+void source_set_value(struct source_item *item, const struct value *value, nanos time)
 {
 	struct node *node = item->item.node;
 	struct source *source = source_of(node);
@@ -16,57 +17,13 @@ void source_set_value(struct source_item *item, const struct value *value)
 		node->stats.load.filtered += item_follower_count(&item->item);
 		return;
 	}
-	item_set_reading(&item->item, value, ++source->sequence, node->since_1970);
+	item_set_reading(&item->item, value, ++source->sequence, time);
 	if (item->item.policy_state)
 		item->item.tag = node->membership.policy.tag(&item->item);
 	item_spread_update(&item->item);
 	item->item.tag = 0;
 	if (item->planned)
 		layout_observe(source->layout, item->planned, value);
-}
-
-static struct source_item *publish_first(struct source *source, struct span name, GError **error)
-{
-	struct source_item *item = source_item_find(source, name);
-
-	if (name_is_expression(name) || (item && item->is_defined)) {
-		error_set(error, "%s is computed by the source, and cannot be published",
-		          quote_span(name).text);
-		return NULL;
-	}
-	item = source_item_obtain(source, name, error);
-	if (!item)
-		return NULL;
-	item->is_published = true;
-	expiry_choose_rule(source, item);
-	directory_add(source->directory, &item->item);
-	queries_item_appeared(source->queries, item->item.name);
-	return item;
-}
-
-long source_publish(struct source *source, struct span name, const struct value *value,
-                    GError **error)
-{
-	struct source_item *item = source_item_find(source, name);
-
-	if (!item || !item->is_published)
-		item = publish_first(source, name, error);
-	if (!item)
-		return -1;
-	source->node.stats.load.updates_in++;
-	source_set_value(item, value);
-	if (item->expiry_rule)
-		expiry_renew(item);
-	if (item->input)
-		queries_observe(source->queries, item->input, value, source->node.since_1970);
-	return item_follower_count(&item->item);
-}
-
-bool source_has_published(const struct source *source, struct span name)
-{
-	const struct source_item *item = source_item_find(source, name);
-
-	return item && item->is_published;
 }
 
 static bool init_item(struct item *item, GError **error)
@@ -127,7 +84,8 @@ static void run_timers(struct node *node)
 
 	if (derived_deadline(source) <= node->now)
 		queries_advance(source->queries, node->since_1970);
-	expiry_run(source);
+	for (struct source_item *item; (item = expiry_take_due(source));)
+		(item->awaits_forgetting ? published_remove : published_lapse)(item);
 	if (directory_deadline(source->directory) <= node->now)
 		directory_run_searches(source->directory);
 	if (layout_deadline(source->layout) <= node->now)
@@ -141,7 +99,7 @@ static void clear(struct node *node)
 	members_clear(source);
 	directory_free(source->directory);
 	queries_free(source->queries);
-	g_ptr_array_unref(source->expiry_rules);
+	expiry_free(source->expiry);
 }
 
 static const struct node_kind source_kind = {
@@ -174,7 +132,7 @@ struct source *source_new(const struct source_options *options, const struct nod
 	source->sequence = SEQUENCE_ABSENT;
 	source->directory = directory_new(&source->node);
 	source->queries = derived_queries_new(source);
-	source->expiry_rules = expiry_rules_new();
+	source->expiry = expiry_new();
 	members_init(source, options);
 	return source;
 }

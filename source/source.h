@@ -23,6 +23,10 @@ struct node *source_node(struct source *source);
 /* Items that match go NaN when nobody has published them for so long. The first rule wins. */
 bool source_expire_after(struct source *source, struct span pattern, nanos silence, GError **error);
 
+/* Items that match are deleted once they have been NaN for so long. The first rule wins. */
+bool source_forget_after(struct source *source, struct span pattern, nanos duration,
+                         GError **error);
+
 /* Gives an expression a name, and keeps it running with or without subscribers. */
 bool source_define(struct source *source, struct span name, struct span expression, GError **error);
 

@@ -1,6 +1,7 @@
 /* What the files of source/ share. */
 #pragma once
 
+#include "common/heap.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
 #include "source/source.h"
@@ -11,7 +12,7 @@ struct source {
 	struct layout *layout;
 	struct directory *directory;
 	struct queries *queries;
-	GPtrArray *expiry_rules;
+	struct expiry *expiry;
 
 	GPtrArray *members; /* in the order that they came, from the source itself */
 	GHashTable *members_by_id;
@@ -20,18 +21,30 @@ struct source {
 	GRand *random;
 };
 
+/* A source may have millions of these, so the small members are kept together. */
 struct source_item {
 	struct item item;
-	bool is_published;
 	struct layout_item *planned; /* while any repository holds or needs it */
+	struct query_input *input;   /* if expressions read it */
+	struct query *query;         /* if it is an expression */
 
-	struct query *query;       /* if it is an expression */
-	bool is_defined;           /* if it is a name for one */
-	struct query_input *input; /* if expressions read it */
+	/* source/published.h changes these, and the three flags below. Both are since 1970. */
+	nanos published_at; /* when it was last published, repeats included */
+	nanos own_time;     /* the latest that a publisher gave, or 0 */
 
-	struct expiry_rule *expiry_rule; /* or NULL */
-	nanos expires_at;                /* 0 while it is not in its rule's list */
-	TAILQ_ENTRY(source_item) expiring;
+	/* source/expiry.h keeps these. */
+	nanos due_at;
+	struct heap_entry timer;
+	uint16_t expiry_rule;
+	uint16_t forget_rule;
+	bool awaits_forgetting;
+
+	bool is_published;
+	bool is_held;    /* its value is good only for as long as its publisher lives */
+	bool has_lapsed; /* it is NaN, but was not published so */
+
+	bool is_defined; /* it is a name for an expression */
+	uint32_t place;  /* in the directory */
 };
 
 static inline struct source *source_of(const struct node *node)
@@ -50,5 +63,5 @@ static inline struct source_item *source_item_obtain(struct source *source, stru
 	return (struct source_item *)item_obtain(&source->node, name, error);
 }
 
-/* Stamps and spreads the value, if it is a change. */
-void source_set_value(struct source_item *item, const struct value *value);
+/* Stamps and spreads the value, if it is a change. Readers get `time` with it. */
+void source_set_value(struct source_item *item, const struct value *value, nanos time);

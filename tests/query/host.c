@@ -146,7 +146,7 @@ void host_restore(struct host *host, const char *name, const char *value)
 	queries_item_appeared(host->queries, span_of(name));
 	g_assert_true(value_parse(&item->value, value, strlen(value), NULL));
 	if (item->input)
-		queries_restore(host->queries, item->input, &item->value, host->now);
+		queries_set(host->queries, item->input, &item->value, host->now);
 }
 
 const char *host_value(const struct host *host, const char *name)
@@ -160,7 +160,7 @@ void host_expire(struct host *host, const char *name)
 
 	item->value = value_nan;
 	if (item->input)
-		queries_expire(host->queries, item->input, host->now);
+		queries_set(host->queries, item->input, &value_nan, host->now);
 }
 
 void host_wait(struct host *host, nanos duration)

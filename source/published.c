@@ -1,0 +1,98 @@
+#include "source/published.h"
+
+#include "query/query.h"
+#include "source/directory.h"
+#include "source/expiry.h"
+
+bool published_check_name(const struct source *source, struct span name, GError **error)
+{
+	const struct source_item *item = source_item_find(source, name);
+
+	if (name_is_expression(name) || (item && item->is_defined))
+		return error_set(error, "%s is computed by the source, and cannot be published",
+		                 quote_span(name).text);
+	return true;
+}
+
+struct source_item *published_add(struct source *source, struct span name, GError **error)
+{
+	struct source_item *item = published_check_name(source, name, error)
+	                                   ? source_item_obtain(source, name, error)
+	                                   : NULL;
+
+	if (!item)
+		return NULL;
+	item->is_published = true;
+	expiry_choose_rules(item);
+	directory_add(source->directory, item);
+	queries_item_appeared(source->queries, item->item.name);
+	return item;
+}
+
+void published_take(struct source_item *item, const struct value *value, nanos own_time)
+{
+	struct node *node = item->item.node;
+
+	node->stats.load.updates_in++;
+	item->published_at = node->since_1970;
+	item->has_lapsed = false;
+	if (own_time)
+		item->own_time = own_time;
+	source_set_value(item, value, own_time ? own_time : node->since_1970);
+	if (expiry_applies(item))
+		expiry_schedule(item, 0);
+	if (item->input)
+		queries_observe(source_of(node)->queries, item->input, value, node->since_1970);
+}
+
+/* `age` is how long ago the value came about. */
+static void set_without_sample(struct source_item *item, const struct value *value, nanos time,
+                               nanos age)
+{
+	struct node *node = item->item.node;
+
+	source_set_value(item, value, time);
+	if (expiry_applies(item))
+		expiry_schedule(item, age);
+	if (item->input)
+		queries_set(source_of(node)->queries, item->input, value, node->since_1970);
+}
+
+void published_bring_back(struct source_item *item, const struct past_value *past)
+{
+	nanos age = MAX(item->item.node->since_1970 - past->published_at, 0);
+
+	item->published_at = past->published_at;
+	item->own_time = past->own_time;
+	if (value_is_number(&past->value) && expiry_is_due(item, age)) {
+		published_lapse(item);
+		return;
+	}
+	item->has_lapsed = false;
+	set_without_sample(item, &past->value, past->time, age);
+}
+
+void published_lapse(struct source_item *item)
+{
+	item->has_lapsed = true;
+	set_without_sample(item, &value_nan, item->item.node->since_1970, 0);
+}
+
+void published_set_held(struct source_item *item, bool is_held)
+{
+	item->is_held = is_held;
+}
+
+void published_remove(struct source_item *item)
+{
+	struct node *node = item->item.node;
+	struct source *source = source_of(node);
+
+	item->is_published = item->is_held = item->has_lapsed = false;
+	item->published_at = item->own_time = 0;
+	expiry_cancel(item);
+	directory_remove(source->directory, item);
+	source_set_value(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970);
+	queries_item_gone(source->queries, item->item.name, item->input, node->since_1970);
+	item_tidy_later(&item->item);
+}

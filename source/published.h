@@ -1,0 +1,36 @@
+/*
+ * The life of a published item. Every change to one passes through here: its first appearance, each
+ * value, going NaN for want of a publisher, being held or released, and its deletion.
+ */
+#pragma once
+
+#include "source/state.h"
+
+/* A value that was published some time ago. The times are since 1970. */
+struct past_value {
+	struct value value;
+	nanos time;         /* as readers get it */
+	nanos published_at; /* when a source last took it, repeats included */
+	nanos own_time;     /* the latest that a publisher gave for the item, or 0 */
+};
+
+/* Fails for a name that the source computes. */
+bool published_check_name(const struct source *source, struct span name, GError **error);
+
+/* Makes the name known, so that patterns match it. The caller gives it a value at once. */
+struct source_item *published_add(struct source *source, struct span name, GError **error);
+
+/* Takes a new sample. `own_time` is 0 if the publisher gave none. */
+void published_take(struct source_item *item, const struct value *value, nanos own_time);
+
+/* Puts a value back. Windows do not sample it, and its expiry counts from `published_at`. */
+void published_bring_back(struct source_item *item, const struct past_value *past);
+
+/* Makes it NaN, because it has expired or its holder is gone. */
+void published_lapse(struct source_item *item);
+
+/* A publisher that is to hold an item does so before its value is taken. */
+void published_set_held(struct source_item *item, bool is_held);
+
+/* The item is freed once nothing follows it. */
+void published_remove(struct source_item *item);
