@@ -1,6 +1,7 @@
 #include "cli/node_options.h"
 
 #include "core/protocol/limits.h"
+#include "core/value/rate.h"
 
 /* Choices are listed in the order of their enums. */
 const struct command_option node_option_list[] = {
@@ -13,6 +14,9 @@ const struct command_option node_option_list[] = {
          .fallback = "weighted",
          .help = "the order in which waiting updates go to dependents",
          .is_experiment = true},
+	{.name = "bandwidth",
+         .argument = "RATE",
+         .help = "the most that a node sends to other nodes, like 64kbit (measured)"},
 	{.name = "stale-after",
          .argument = "DURATION",
          .help = "how long a copy outlives its path to the source (2s, or the source's)"},
@@ -49,12 +53,24 @@ static nanos read_stale_after(const struct arguments *arguments)
 	return stale_after;
 }
 
+static double read_bandwidth(const struct arguments *arguments)
+{
+	g_autoptr(GError) error = NULL;
+	double rate = 0;
+
+	if (arguments_given(arguments, "bandwidth") &&
+	    !rate_parse(span_of(arguments_text(arguments, "bandwidth")), &rate, &error))
+		arguments_reject(arguments, "--bandwidth: %s", error->message);
+	return rate;
+}
+
 struct node_options node_options_read(const struct arguments *arguments)
 {
 	return (struct node_options){
 		.degree = (unsigned)arguments_integer(arguments, "degree", 0, MAX_DEGREE),
 		.queue = (enum queue_order)arguments_choice(arguments, "queue"),
 		.stale_after = read_stale_after(arguments),
+		.bandwidth = read_bandwidth(arguments),
 	};
 }
 

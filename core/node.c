@@ -1,9 +1,14 @@
 #include "core/clients/subscription.h"
 #include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"
+#include "core/forwarding/heartbeat.h"
+#include "core/link/uplink.h"
 #include "core/node_setup.h"
 
 #define DEFAULT_STALE_AFTER (2 * SECOND)
+
+/* About what an update takes on a busy link, with its share of the headers. */
+enum { UPDATE_SIZE = 10 };
 
 void node_init(struct node *node, const struct node_kind *kind, const struct node_options *options,
                const struct node_host *host)
@@ -16,6 +21,7 @@ void node_init(struct node *node, const struct node_kind *kind, const struct nod
 		.items = name_index_new(),
 		.clients = clients_new(),
 		.sender = sender_new(),
+		.uplink = uplink_new(options->bandwidth),
 	};
 	TAILQ_INIT(&node->to_tidy);
 	TAILQ_INIT(&node->links);
@@ -35,7 +41,7 @@ void node_enter_overlay(struct node *node, const struct welcome *welcome)
 	membership->policy = experiments_choose_policy(&node->options, membership->tagging);
 	node->stale_after =
 		node->options.stale_after ? node->options.stale_after : welcome->stale_after;
-	node->heartbeat_at = MIN(node->heartbeat_at, node->now + node_heartbeat_interval(node));
+	node->tick_at = MIN(node->tick_at, node->now + node_tick_interval(node));
 	node->clients->doubt_deadline = node->now;
 }
 
@@ -49,20 +55,21 @@ void node_free(struct node *node)
 	name_index_free(node->items);
 	clients_free(node->clients);
 	sender_free(node->sender);
+	uplink_free(node->uplink);
 	g_free(node);
 }
 
-static nanos heartbeat_deadline(const struct node *node)
+static nanos tick_deadline(const struct node *node)
 {
-	bool is_beating = !node->options.without_heartbeats && !TAILQ_EMPTY(&node->links);
+	bool is_ticking = !node->options.without_heartbeats && !TAILQ_EMPTY(&node->links);
 
-	return is_beating ? node->heartbeat_at : NEVER;
+	return is_ticking ? node->tick_at : NEVER;
 }
 
 void node_set_time(struct node *node, nanos now, nanos since_1970)
 {
 	nanos gap = now - node->now;
-	bool stalled = heartbeat_deadline(node) != NEVER && gap > 2 * node_heartbeat_interval(node);
+	bool stalled = tick_deadline(node) != NEVER && gap > 2 * node_tick_interval(node);
 
 	node->now = now;
 	node->since_1970 = since_1970;
@@ -75,7 +82,8 @@ nanos node_deadline(const struct node *node)
 {
 	nanos deadline = node->kind->deadline(node);
 
-	deadline = nanos_earlier(deadline, heartbeat_deadline(node));
+	deadline = nanos_earlier(deadline, tick_deadline(node));
+	deadline = nanos_earlier(deadline, heartbeats_deadline(node));
 	deadline = nanos_earlier(deadline, item_tidy_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
 	return nanos_earlier(deadline, sender_deadline(node));
@@ -83,10 +91,10 @@ nanos node_deadline(const struct node *node)
 
 void node_run_timers(struct node *node)
 {
-	if (heartbeat_deadline(node) <= node->now) {
-		node->heartbeat_at = node->now + node_heartbeat_interval(node);
+	if (tick_deadline(node) <= node->now) {
+		node->tick_at = node->now + node_tick_interval(node);
 		link_close_silent(node);
-		node->kind->heartbeat(node);
+		node->kind->tick(node);
 	}
 	if (node->kind->deadline(node) <= node->now)
 		node->kind->run_timers(node);
@@ -94,6 +102,12 @@ void node_run_timers(struct node *node)
 	if (subscription_doubt_deadline(node) <= node->now)
 		subscription_check_doubts(node);
 	sender_run(node);
+	heartbeats_run(node);
+}
+
+void node_end_turn(struct node *node)
+{
+	node->uplink->turn++;
 }
 
 void node_measured_send_cost(struct node *node, nanos cost)
@@ -108,6 +122,10 @@ struct node_stats node_stats(const struct node *node)
 
 	stats.items = name_index_count(node->items);
 	stats.load.lag = dependents_lag(node);
+	stats.load.uplink = (uint64_t)uplink_rate(node);
+	if (stats.load.uplink > 0 && !node->options.send_cost)
+		stats.load.send_cost =
+			MAX(stats.load.send_cost, UPDATE_SIZE * SECOND / (nanos)stats.load.uplink);
 	return stats;
 }
 
@@ -139,18 +157,50 @@ void node_each_item(const struct node *node,
 	}
 }
 
+static void send_what_waits(struct link *link)
+{
+	sender_offer_turn(link);
+	sender_run(link->node);
+	if (link->dependent &&
+	    (link->dependent->queue.count == 0 || link->congestion.limit.rate > 0))
+		link_release_input(link);
+}
+
+static bool take_answer(struct link *link, nanos clock)
+{
+	bool is_first = !gauge_has_answer(&link->congestion.gauge);
+
+	if (!uplink_take_answer(link, clock))
+		return false;
+	/* A heartbeat needs the other node's clock, which is known only now. */
+	if (is_first && link->dependent)
+		sender_hasten_heartbeat(link->dependent);
+	send_what_waits(link);
+	return true;
+}
+
+static bool take_message(struct link *link, const struct message *message)
+{
+	if (message->kind == MESSAGE_ANSWER)
+		return take_answer(link, message->answer.clock);
+	if (message->kind == MESSAGE_MARK) {
+		link_send_now(link,
+		              &(struct message){MESSAGE_ANSWER, .answer.clock = link->node->now});
+		return true;
+	}
+	return (link->dependent && dependent_receive(link->dependent, message)) ||
+	       link->node->kind->receive(link, message);
+}
+
 void link_receive(struct link *link, const struct message *message)
 {
 	link->heard_at = link->node->now;
-	if (link->dependent && dependent_receive(link->dependent, message))
-		return;
-	if (!link->node->kind->receive(link, message))
+	if (!take_message(link, message))
 		link_fail(link, "it sent a message that was out of place");
 }
 
 void link_resume(struct link *link)
 {
-	link->is_paused = false;
-	if (link->dependent)
-		dependent_resume(link->dependent);
+	link->is_full = false;
+	send_what_waits(link);
 }

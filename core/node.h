@@ -19,6 +19,9 @@ void node_set_time(struct node *node, nanos now, nanos since_1970);
 nanos node_deadline(const struct node *node);
 void node_run_timers(struct node *node);
 
+/* What the node has sent so far has been written, so anything more will start new packets. */
+void node_end_turn(struct node *node);
+
 /* Tells a node with no imposed send cost what one write to a dependent has been taking. */
 void node_measured_send_cost(struct node *node, nanos cost);
 

@@ -27,10 +27,12 @@ nanos server_clock(void)
 	return read_clock(CLOCK_BOOTTIME);
 }
 
+/* A value's time is in whole microseconds, as finer digits would only take room on links. */
 void server_update_time(struct server *server)
 {
 	server->now = server_clock();
-	node_set_time(server->node, server->now, read_clock(CLOCK_REALTIME));
+	node_set_time(server->node, server->now,
+	              read_clock(CLOCK_REALTIME) / MICROSECOND * MICROSECOND);
 }
 
 /* The alarm only wakes the loop. server_turn() then runs the node's timers. */
@@ -135,6 +137,7 @@ void server_turn(struct server *server)
 		node_run_timers(server->node);
 	}
 	connections_attend(connections);
+	node_end_turn(server->node);
 }
 
 void server_log(const struct server *server, const char *format, ...)

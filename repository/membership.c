@@ -29,7 +29,13 @@ void membership_unwatch(struct node *node, struct watch *watch)
 
 void membership_report_load(struct repository *repository)
 {
-	struct node_stats stats = node_stats(&repository->node);
+	const struct node *node = &repository->node;
+
+	/* With every second heartbeat, so that it shares a packet with the answer. */
+	if (node->now - repository->load_reported_at < node->stale_after / 8 * 3)
+		return;
+	repository->load_reported_at = node->now;
+	struct node_stats stats = node_stats(node);
 
 	repository_tell_source(repository, &(struct message){MESSAGE_LOAD, .load = stats.load});
 }
@@ -55,10 +61,13 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	bool is_new_epoch = welcome->epoch != node->membership.epoch;
 
 	if (welcome->identity <= MEMBER_SOURCE || welcome->stale_after == 0 ||
-	    welcome->stale_after > NEVER / 2)
+	    welcome->stale_after > LONGEST_STALE_AFTER)
 		return false;
 	node_enter_overlay(node, welcome);
 	node->membership.source = repository->source->link;
+	node->membership.source->stale_after = node->stale_after;
+	repository->setup_time = MAX(node->now - repository->source->linked_at, 1);
+	repository->join_attempts = 0;
 
 	g_autoptr(GPtrArray) copies = item_list_all(node);
 

@@ -1,7 +1,7 @@
 #include "repository/need.h"
 
 #include "core/clients/subscription.h"
-#include "core/forwarding/feed.h"
+#include "core/forwarding/sender.h"
 
 /*
  * Needs between nodes are absolute, so a percentage becomes a share of the radius that it has at
@@ -36,7 +36,7 @@ static void send_report(struct copy *copy)
 
 static bool has_way_to_source(const struct repository *repository)
 {
-	return !repository->source->link || !repository->source->link->is_paused;
+	return !repository->source->link || !link_is_busy(repository->source->link);
 }
 
 void need_report(struct copy *copy)

@@ -17,7 +17,7 @@ void need_follow_value(struct copy *copy, bool was_measurable);
 
 /*
  * Tells the source what the repository's own clients need. While the link has a backlog, reports
- * wait their turn here, so that heartbeats do not wait behind a million of them.
+ * wait their turn here, where a newer one replaces an older.
  */
 void need_report(struct copy *copy);
 void need_cancel_report(struct copy *copy);

@@ -1,11 +1,15 @@
 #include "repository/provider.h"
 
+#include "core/forwarding/heartbeat.h"
 #include "core/forwarding/overload.h"
 #include "repository/copy.h"
 
 /* The first trip includes setting up the connection. */
 enum { PROBE_PINGS = 2 };
 
+enum { ATTEMPTS_PER_LONG_WAIT = 8 };
+
+#define LONGEST_SETUP (6 * SECOND)
 #define SOONEST_RETRY (20 * MILLISECOND)
 #define LATEST_RETRY (500 * MILLISECOND)
 
@@ -50,8 +54,9 @@ void provider_tidy_later(struct provider *provider)
 
 static void ping(struct provider *provider)
 {
-	link_send(provider->link,
-	          &(struct message){MESSAGE_PING, .ping.clock = provider->repository->node.now});
+	provider->pinged_at = provider->repository->node.now;
+	link_send_now(provider->link,
+	              &(struct message){MESSAGE_PING, .ping.clock = provider->pinged_at});
 }
 
 static void greet(struct provider *provider)
@@ -59,12 +64,28 @@ static void greet(struct provider *provider)
 	const struct repository *repository = provider->repository;
 	const struct node *node = &repository->node;
 	struct join join = {span_of(repository->name), span_of(repository->address),
-	                    node->options.degree, node->stats.load.send_cost};
-	struct hello hello = {node->membership.epoch, provider->id};
+	                    node->options.degree, node->stats.load.send_cost,
+	                    node->options.stale_after};
+	struct hello hello = {node->membership.epoch, provider->id, node->stale_after};
 
-	link_send(provider->link, provider == repository->source
-	                                  ? &(struct message){MESSAGE_JOIN, .join = join}
-	                                  : &(struct message){MESSAGE_HELLO, .hello = hello});
+	link_send_now(provider->link, provider == repository->source
+	                                      ? &(struct message){MESSAGE_JOIN, .join = join}
+	                                      : &(struct message){MESSAGE_HELLO, .hello = hello});
+}
+
+/*
+ * Opening a link takes several round trips, which on a long path is more than the silence that is
+ * borne later. The last link to the source shows how long, unless the path has become longer since.
+ */
+static nanos setup_allowance(const struct provider *provider)
+{
+	struct repository *repository = provider->repository;
+
+	if (provider == repository->source &&
+	    (repository->setup_time == 0 ||
+	     ++repository->join_attempts % ATTEMPTS_PER_LONG_WAIT == 0))
+		return LONGEST_SETUP;
+	return MIN(2 * repository->setup_time, LONGEST_SETUP);
 }
 
 static void open_link(struct provider *provider)
@@ -72,6 +93,8 @@ static void open_link(struct provider *provider)
 	struct node *node = &provider->repository->node;
 
 	provider->link = link_connect(node, provider->address, provider);
+	provider->link->heard_at += setup_allowance(provider);
+	provider->linked_at = node->now;
 	provider->vouched_at = node->now;
 	provider->is_doubted = false;
 	g_ptr_array_set_size(provider->slots, 0);
@@ -94,8 +117,9 @@ bool provider_connect(struct provider *provider)
 nanos provider_last_known_good(const struct provider *provider)
 {
 	const struct node *node = &provider->repository->node;
-	bool is_overdue = !node->options.without_heartbeats &&
-	                  node->now - provider->vouched_at > 2 * node_heartbeat_interval(node);
+	bool is_overdue =
+		!node->options.without_heartbeats &&
+		node->now - provider->vouched_at > heartbeat_interval(node->stale_after, 0) * 3 / 2;
 
 	return is_overdue ? provider->vouched_at : node->now;
 }
@@ -143,7 +167,7 @@ static void check_lag(struct provider *provider)
 {
 	const struct node *node = &provider->repository->node;
 	bool is_doubted = !node->options.without_heartbeats &&
-	                  node->now - provider->vouched_at > node_lag_limit(node);
+	                  node->now - provider->vouched_at > lag_limit(node->stale_after);
 	struct supply *next;
 
 	if (is_doubted == provider->is_doubted)
@@ -166,35 +190,45 @@ static void time_trip(struct provider *provider, nanos trip)
 	provider_tidy_later(provider);
 }
 
-/* The echo is of this node's own clock, so an answer that was held up cannot pass for fresh. */
-void provider_take_pong(struct provider *provider, const struct pong *pong)
+void provider_take_pong(struct provider *provider, nanos clock)
 {
-	nanos now = provider->repository->node.now;
-	nanos asked_at = MIN(pong->clock, now);
-
-	provider->vouched_at = MAX(provider->vouched_at, asked_at - pong->lag);
-	check_lag(provider);
-	/* If updates wait there and even the answer was slow, this end is not reading. */
-	overload_report(&provider->repository->node, MIN(pong->lag, now - asked_at));
 	if (provider->probe_pings > 0)
-		time_trip(provider, now - asked_at);
+		time_trip(provider, MAX(provider->repository->node.now - clock, 0));
 }
 
-void providers_ping(struct repository *repository)
+/* It is dated by this node's own clock, so one that was held up cannot pass for fresh. */
+void provider_take_heartbeat(struct provider *provider, const struct heartbeat *heartbeat)
 {
-	struct provider *provider;
+	struct node *node = &provider->repository->node;
 
-	TAILQ_FOREACH(provider, &repository->providers, entry)
-		if (provider->link)
-			ping(provider);
+	/* This can go back, when news reaches the provider that was already late. */
+	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
+	check_lag(provider);
+	overload_report(node, heartbeat->link_lag);
+}
+
+/* A node that is still working through a backlog says so, or it would be taken for dead. */
+static void show_life(struct provider *provider)
+{
+	const struct node *node = &provider->repository->node;
+	nanos overdue = silence_limit(node->stale_after) / 2;
+
+	if (provider->link && node->membership.source &&
+	    node->now - provider->vouched_at > overdue &&
+	    provider->link->heard_at >
+	            MAX(provider->pinged_at, node->now - node_tick_interval(node)) &&
+	    provider->link->heard_at <= node->now)
+		ping(provider);
 }
 
 void providers_check_lag(struct repository *repository)
 {
 	struct provider *provider;
 
-	TAILQ_FOREACH(provider, &repository->providers, entry)
+	TAILQ_FOREACH(provider, &repository->providers, entry) {
 		check_lag(provider);
+		show_life(provider);
+	}
 }
 
 static void retry(struct provider *provider)

@@ -8,7 +8,8 @@ struct provider {
 	member_id id;
 	char *address;
 	struct link *link; /* or NULL */
-	nanos retry_at;    /* after a failure, there is no new link until then */
+	nanos linked_at;
+	nanos retry_at; /* after a failure, there is no new link until then */
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;
@@ -16,6 +17,7 @@ struct provider {
 
 	unsigned probe_pings; /* round trips still to time */
 	nanos quickest_trip;
+	nanos pinged_at;
 	bool is_reported_lost;
 
 	TAILQ_HEAD(, supply) supplies;
@@ -44,9 +46,9 @@ void provider_lose(struct provider *provider, const char *cause);
 /* Measures the delay to it, and tells the source. */
 void provider_probe(struct provider *provider);
 
-void provider_take_pong(struct provider *provider, const struct pong *pong);
+void provider_take_pong(struct provider *provider, nanos clock);
+void provider_take_heartbeat(struct provider *provider, const struct heartbeat *heartbeat);
 
-void providers_ping(struct repository *repository);
 /* Doubts what comes from those that have not vouched for too long. */
 void providers_check_lag(struct repository *repository);
 /* Tries lost ones again, and closes links that have no more use. */

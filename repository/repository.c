@@ -6,8 +6,6 @@
 
 #define LINGER (2 * SECOND)
 
-enum { HEARTBEATS_PER_LOAD_REPORT = 4 };
-
 /* A dependent that expects another member has heard of an earlier node at this address. */
 static bool take_hello(struct link *link, const struct hello *hello)
 {
@@ -16,7 +14,7 @@ static bool take_hello(struct link *link, const struct hello *hello)
 	if (link->dependent || node->membership.identity == MEMBER_NONE ||
 	    hello->provider != node->membership.identity || hello->epoch != node->membership.epoch)
 		return false;
-	dependent_attach(link);
+	dependent_attach(link, hello->stale_after);
 	return true;
 }
 
@@ -34,7 +32,11 @@ static bool receive(struct link *link, const struct message *message)
 		if (provider->slots->pdata[message->update.slot])
 			copy_receive(provider->slots->pdata[message->update.slot], message);
 	} else if (message->kind == MESSAGE_PONG) {
-		provider_take_pong(provider, &message->pong);
+		provider_take_pong(provider, message->pong.clock);
+	} else if (message->kind == MESSAGE_HEARTBEAT) {
+		provider_take_heartbeat(provider, &message->heartbeat);
+		if (provider == repository->source)
+			membership_report_load(repository);
 	} else {
 		return provider == repository->source && membership_receive(repository, message);
 	}
@@ -59,14 +61,9 @@ static void time_passed(struct node *node, bool stalled)
 		providers_check_lag(repository_of(node));
 }
 
-static void heartbeat(struct node *node)
+static void tick(struct node *node)
 {
-	struct repository *repository = repository_of(node);
-
-	providers_ping(repository);
-	providers_check_lag(repository);
-	if (++repository->heartbeats % HEARTBEATS_PER_LOAD_REPORT == 0)
-		membership_report_load(repository);
+	providers_check_lag(repository_of(node));
 }
 
 static nanos deadline(const struct node *node)
@@ -124,7 +121,7 @@ static const struct node_kind repository_kind = {
 	.receive = receive,
 	.peer_lost = peer_lost,
 	.time_passed = time_passed,
-	.heartbeat = heartbeat,
+	.tick = tick,
 	.overloaded = membership_report_overload,
 	.deadline = deadline,
 	.run_timers = run_timers,

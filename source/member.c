@@ -1,6 +1,7 @@
 #include "source/member.h"
 
 #include "common/span_table.h"
+#include "core/forwarding/sender.h"
 #include "core/protocol/limits.h"
 #include "source/directory.h"
 
@@ -9,7 +10,6 @@ struct remote_watch {
 	struct span channel;
 	struct link *link;
 	struct search *search;
-	nanos told_at;
 };
 
 static void remote_watch_free(gpointer watch)
@@ -25,6 +25,7 @@ struct member *member_create(struct source *source, struct span name, struct spa
 	*member = (struct member){
 		.id = ++source->last_id,
 		.source = source,
+		.probed_at = source->node.now,
 		.name = g_strndup(name.bytes, name.length),
 		.address = g_strndup(address.bytes, address.length),
 		.watches = span_table_new(remote_watch_free),
@@ -94,14 +95,14 @@ static bool take_resync(struct member *member, const struct resync *resync)
 	return true;
 }
 
-/* Over a link with a backlog, matches only trickle, so that heartbeats do not wait behind them. */
+/* A match leads to several more messages, so the next waits until the link has dealt with those. */
 static bool tell_of_match(void *owner, struct item *item)
 {
 	struct remote_watch *watch = owner;
 
-	if (watch->link->is_paused && item->node->now - watch->told_at < MILLISECOND)
+	if (link_is_busy(watch->link))
 		return false;
-	watch->told_at = item->node->now;
+
 	link_send(watch->link,
 	          &(struct message){MESSAGE_MATCH, .match = {item->name, watch->channel}});
 	return true;

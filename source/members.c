@@ -4,8 +4,8 @@
 #include "core/protocol/limits.h"
 #include "source/member.h"
 
-/* Measuring every pair at once would make joining quadratic. The rest follow with heartbeats. */
-enum { DEFAULT_FIRST_PROBES = 16, MEMBERS_PER_HEARTBEAT_PROBE = 16 };
+/* Measuring every pair at once would make joining quadratic. The rest follow with the ticks. */
+enum { DEFAULT_FIRST_PROBES = 16, MEMBERS_PER_PROBE = 16, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
 
 static void send_assignment(void *source, const struct assignment *assignment)
 {
@@ -43,7 +43,7 @@ void members_init(struct source *source, const struct source_options *options)
 	struct layout_host host = {source, send_assignment, forget_item,
 	                           !options->node.without_heartbeats};
 	struct join itself = {span_of("source"), span_of(options->address), options->node.degree,
-	                      options->node.send_cost};
+	                      options->node.send_cost, options->node.stale_after};
 
 	source->layout = layout_new(&options->layout, &host);
 	source->members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy);
@@ -83,7 +83,7 @@ void members_lose(void *peer, const char *cause)
 static void refuse(struct link *link, const char *reason)
 {
 	node_log(link->node, "turned a repository away: %s", reason);
-	link_send(link, &(struct message){MESSAGE_REFUSE, .refuse.reason = span_of(reason)});
+	link_send_now(link, &(struct message){MESSAGE_REFUSE, .refuse.reason = span_of(reason)});
 	link_fail(link, reason);
 }
 
@@ -152,11 +152,12 @@ static void take_join(struct link *link, const struct join *join)
 
 	member->link = link;
 	link->peer = member;
-	dependent_attach(link);
-	link_send(link, &(struct message){MESSAGE_WELCOME,
-	                                  .welcome = {member->id, node->membership.epoch,
-	                                              node->stale_after,
-	                                              node->membership.tagging == TAGGING_SOURCE}});
+	dependent_attach(link, join->stale_after ? join->stale_after : node->stale_after);
+	link_send_now(
+		link,
+		&(struct message){MESSAGE_WELCOME,
+	                          .welcome = {member->id, node->membership.epoch, node->stale_after,
+	                                      node->membership.tagging == TAGGING_SOURCE}});
 	send_first_probes(member);
 }
 
@@ -178,10 +179,12 @@ static void place(struct member *member)
 static void take_delay(struct member *member, const struct delay *delay)
 {
 	struct source *source = member->source;
-	const struct member *other = g_hash_table_lookup(source->members_by_id, &delay->member);
+	struct member *other = g_hash_table_lookup(source->members_by_id, &delay->member);
 
 	if (!member->planned)
 		return;
+	if (other && delay->one_way == NEVER)
+		member->cut_off_at = other->cut_off_at = source->node.now;
 	if (other && other != member && other->planned)
 		layout_set_delay(source->layout, member->planned, other->planned, delay->one_way);
 	if (!member->is_admitted && --member->probes_due == 0)
@@ -193,6 +196,16 @@ static void take_load(struct member *member, const struct load *load)
 	member->load = *load;
 	if (member->planned)
 		layout_set_load(member->source->layout, member->planned, load);
+}
+
+static void renew_delay_to_source(const struct member *member)
+{
+	const struct member *itself = member->source->members->pdata[0];
+	const struct gauge *gauge = &member->link->congestion.gauge;
+
+	if (member_is_active(member) && gauge_has_answer(gauge))
+		layout_set_delay(member->source->layout, member->planned, itself->planned,
+		                 gauge_round_trip(gauge) / 2);
 }
 
 static void take_overload(const struct member *member, nanos lag)
@@ -218,6 +231,7 @@ bool members_receive(struct link *link, const struct message *message)
 		take_delay(member, &message->delay);
 	} else if (message->kind == MESSAGE_LOAD) {
 		take_load(member, &message->load);
+		renew_delay_to_source(member);
 	} else if (message->kind == MESSAGE_OVERLOAD) {
 		take_overload(member, message->overload.lag);
 	} else if (message->kind == MESSAGE_LEAVE) {
@@ -235,18 +249,36 @@ static struct member *any_member(const struct source *source)
 	        ->pdata[g_rand_int_range(source->random, 0, (gint)source->members->len)];
 }
 
-void members_heartbeat(struct node *node)
+/* A probe opens a connection, which a thin or metered link can afford only now and then. */
+static bool may_be_probed(const struct member *member)
+{
+	const struct node *node = &member->source->node;
+	const struct link *link = member->link;
+
+	if (!link || !member_is_active(member))
+		return false;
+	bool is_frugal = link->congestion.limit.rate > 0 || link->stale_after > node->stale_after;
+	bool was_cut_off =
+		member->cut_off_at && node->now - member->cut_off_at < 8 * link->stale_after;
+
+	return !is_frugal || (node->now - member->probed_at) /
+	                                     (was_cut_off ? 1 : STALE_AFTERS_PER_FRUGAL_PROBE) >=
+	                             link->stale_after;
+}
+
+void members_tick(struct node *node)
 {
 	struct source *source = source_of(node);
 	struct node_stats stats = node_stats(node);
 
 	take_load(source->members->pdata[0], &stats.load);
-	for (guint i = 0; i < source->members->len; i += MEMBERS_PER_HEARTBEAT_PROBE) {
-		const struct member *member = any_member(source);
-		const struct member *target = any_member(source);
+	for (guint i = 0; i < source->members->len; i += MEMBERS_PER_PROBE) {
+		struct member *member = any_member(source);
+		struct member *target = any_member(source);
 
-		if (member->link && member != target && member_is_active(member) &&
-		    member_is_active(target))
+		if (member != target && may_be_probed(member) && may_be_probed(target)) {
+			member->probed_at = target->probed_at = node->now;
 			probe(member, target);
+		}
 	}
 }

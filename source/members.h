@@ -9,5 +9,5 @@ void members_clear(struct source *source);
 /* The source's hooks in struct node_kind. */
 bool members_receive(struct link *link, const struct message *message);
 void members_lose(void *peer, const char *cause);
-void members_heartbeat(struct node *node);
+void members_tick(struct node *node);
 void members_overloaded(struct node *node, nanos lag);

@@ -79,7 +79,7 @@ static enum message_kind send_oldest(struct feed *feed)
 	enum message_kind kind = oldest->message.kind;
 
 	oldest->message.update.lag += feed->item->node->now - oldest->since;
-	link_send(feed->dependent->link, &oldest->message);
+	link_send_now(feed->dependent->link, &oldest->message);
 	remove_stored(feed, oldest);
 
 	const struct stored *next = g_queue_peek_head(feed->wait.stored);
@@ -91,13 +91,5 @@ static enum message_kind send_oldest(struct feed *feed)
 	return kind;
 }
 
-static uint64_t oldest_request(const struct feed *feed)
-{
-	return ((const struct stored *)g_queue_peek_head(feed->wait.stored))
-	        ->message.update.request;
-}
-
-const struct feed_store outbox_of_everything = {keep_everything, send_oldest, oldest_request,
-                                                discard};
-const struct feed_store outbox_of_larger_tags = {keep_larger_tags, send_oldest, oldest_request,
-                                                 discard};
+const struct feed_store outbox_of_everything = {keep_everything, send_oldest, discard};
+const struct feed_store outbox_of_larger_tags = {keep_larger_tags, send_oldest, discard};

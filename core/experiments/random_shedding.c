@@ -8,31 +8,32 @@
 
 #include <xxhash.h>
 
-static const struct heap *queue_at(const struct sender *sender, size_t turn)
+static size_t waiting_at(const struct link *link)
 {
-	return &OWNER_OF(heap_at(&sender->turns, turn), struct dependent, turn)->queue;
+	return link->dependent ? link->dependent->queue.count : 0;
 }
 
-static struct feed *waiting_feed(const struct sender *sender, size_t index)
+static struct feed *waiting_feed(const struct node *node, size_t index)
 {
-	size_t turn = 0;
+	const struct link *link = TAILQ_FIRST(&node->links);
 
-	for (; index >= queue_at(sender, turn)->count; turn++)
-		index -= queue_at(sender, turn)->count;
-	return feed_in(queue_at(sender, turn), index);
+	for (; index >= waiting_at(link); link = TAILQ_NEXT(link, entry))
+		index -= waiting_at(link);
+	return feed_in(&link->dependent->queue, index);
 }
 
 static void shed(struct node *node)
 {
+	const struct link *link;
 	size_t waiting = 0;
 
-	for (size_t turn = 0; turn < node->sender->turns.count; turn++)
-		waiting += queue_at(node->sender, turn)->count;
+	TAILQ_FOREACH(link, &node->links, entry)
+		waiting += waiting_at(link);
 	for (; waiting > 0 && (nanos)waiting * node->options.send_cost > overload_limit(node);
 	     waiting--) {
 		uint64_t dice = XXH3_64bits(&node->stats.shed, sizeof(node->stats.shed));
 
-		sender_cancel(waiting_feed(node->sender, dice % waiting));
+		sender_cancel(waiting_feed(node, dice % waiting));
 		node->stats.shed++;
 	}
 }

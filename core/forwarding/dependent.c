@@ -1,6 +1,5 @@
 #include "core/forwarding/dependent.h"
 
-#include "core/forwarding/overload.h"
 #include "core/protocol/limits.h"
 
 /* The layout keeps to the degree, but a newcomer can arrive before the one whose place it takes. */
@@ -50,15 +49,19 @@ static void dependent_free(struct dependent *dependent)
 	if (dependent->policy_state)
 		policy->forget_dependent(dependent);
 	g_ptr_array_unref(dependent->slots);
+	heap_remove(&dependent->link->node->sender->heartbeats, &dependent->heartbeat);
 	heap_clear(&dependent->queue);
+	heap_clear(&dependent->first_values);
 	g_free(dependent);
 }
 
-void dependent_attach(struct link *link)
+void dependent_attach(struct link *link, nanos stale_after)
 {
 	link->dependent = g_new(struct dependent, 1);
 	*link->dependent = (struct dependent){.link = link, .slots = g_ptr_array_new()};
 	link->free_dependent = dependent_free;
+	link->stale_after = CLAMP(stale_after, MILLISECOND, LONGEST_STALE_AFTER);
+	sender_hasten_heartbeat(link->dependent);
 }
 
 static void start_feed(struct dependent *dependent, const struct want *want)
@@ -110,61 +113,6 @@ nanos dependents_lag(const struct node *node)
 	return node->now - oldest;
 }
 
-static void doubt(struct feed *feed, nanos lag)
-{
-	const struct feed_store *store = feed->wait.stored ? feed_policy(feed)->store : NULL;
-
-	link_send(feed->dependent->link,
-	          &(struct message){MESSAGE_VOUCH,
-	                            .update = {.slot = feed->slot,
-	                                       .item = feed->item->name,
-	                                       .request = store ? store->oldest_request(feed)
-	                                                        : feed->told.request,
-	                                       .bound = UNBOUNDED,
-	                                       .lag = lag}});
-	/* A stored message carries its own bound, and so ends the doubt. */
-	if (store)
-		return;
-	feed->told.is_doubted = true;
-	feed->told.bound = UNBOUNDED;
-	sender_rerank(feed);
-}
-
-/*
- * Returns how long the feed has waited without the dependent's knowing. One that has waited long is
- * doubted by itself, so that the dependent need not doubt its other items.
- */
-static nanos doubt_if_late(struct feed *feed)
-{
-	const struct node *node = feed->item->node;
-	nanos waited = node->now - feed->wait.since;
-
-	if (feed->told.is_doubted || !feed->told.is_started)
-		return 0;
-	bool is_held =
-		waited > 2 * overload_limit(node) && overload_may_hold(feed) && !feed->wait.stored;
-	/* Waits add up along the path, even if no one link lags by much. */
-	bool is_late = feed->wait.lag > 0 && feed->wait.lag + waited > node_lag_limit(node);
-
-	if (is_held || is_late)
-		doubt(feed, feed->wait.lag + waited);
-	return is_held ? 0 : waited;
-}
-
-/* The answer follows every update that was written, and tells of those that were not. */
-static void answer_ping(struct dependent *dependent, nanos clock)
-{
-	nanos lag = 0;
-
-	/* Doubting a feed only moves it toward the front, so the loop skips none. */
-	for (size_t i = 0; i < dependent->queue.count; i++) {
-		nanos own = doubt_if_late(feed_in(&dependent->queue, i));
-
-		lag = MAX(lag, own);
-	}
-	link_send(dependent->link, &(struct message){MESSAGE_PONG, .pong = {clock, lag}});
-}
-
 bool dependent_receive(struct dependent *dependent, const struct message *message)
 {
 	if (message->kind == MESSAGE_WANT)
@@ -172,16 +120,11 @@ bool dependent_receive(struct dependent *dependent, const struct message *messag
 	if (message->kind == MESSAGE_DROP && message->drop.slot < dependent->slots->len)
 		end_feed(dependent, message->drop.slot);
 	else if (message->kind == MESSAGE_PING)
-		answer_ping(dependent, message->ping.clock);
+		link_send_now(dependent->link,
+		              &(struct message){MESSAGE_PONG, .pong.clock = message->ping.clock});
 	else
 		return false;
 	return true;
-}
-
-void dependent_resume(struct dependent *dependent)
-{
-	sender_offer_turn(dependent);
-	sender_run(dependent->link->node);
 }
 
 void dependents_check(struct item *item)

@@ -4,13 +4,10 @@
 #include "core/forwarding/sender.h"
 
 /* Lets the other end of the link ask for items. The link owns the dependent. */
-void dependent_attach(struct link *link);
+void dependent_attach(struct link *link, nanos stale_after);
 
 /* Returns false if it is not a sound message from a dependent to its provider. */
 bool dependent_receive(struct dependent *dependent, const struct message *message);
-
-/* Sends what waited while its link was paused. */
-void dependent_resume(struct dependent *dependent);
 
 /* Sends or queues whatever the item's dependents are now owed. */
 void dependents_check(struct item *item);

@@ -34,6 +34,7 @@ void feed_ask(struct feed *feed, const struct want *want)
 	if (want->radius > feed->asked.radius)
 		item_tidy_later(item);
 	feed->asked = (struct feed_request){want->request, want->radius, want->floor, want->terms};
+
 	feed->told.is_confirmed = false;
 	if (item->node->kind->feed_asked)
 		item->node->kind->feed_asked(item, want->radius, want->floor);
@@ -119,7 +120,7 @@ void feed_pay(struct feed *feed, enum debt debt, nanos lag)
 	feed_compose(feed, debt, &message);
 	if (message.update.bound != UNBOUNDED)
 		message.update.lag = lag;
-	link_send(feed->dependent->link, &message);
+	link_send_now(feed->dependent->link, &message);
 }
 
 double feed_error(const struct feed *feed)

@@ -13,8 +13,10 @@ struct dependent {
 	bool is_admitted;              /* it has feeds, and counts toward the degree */
 	TAILQ_ENTRY(dependent) parked; /* while it has feeds and is not admitted */
 
-	struct heap queue;      /* its feeds that wait */
-	struct heap_entry turn; /* among the sender's */
+	struct heap queue;           /* its feeds that wait */
+	struct heap first_values;    /* those of items that it has no value of, which wait apart */
+	struct heap_entry heartbeat; /* in the sender's heap */
+	nanos heartbeat_from; /* the next may go this early, in a packet that is going anyway */
 	void *policy_state;
 };
 
@@ -39,8 +41,8 @@ struct feed_promise {
 
 /* How the feed waits for its turn. */
 struct feed_wait {
-	struct heap_entry entry; /* in the dependent's queue, or among the top-ups */
-	bool is_top_up;
+	struct heap *heap; /* one of its dependent's two, or the sender's top-ups; or NULL */
+	struct heap_entry entry;
 	uint64_t ticket; /* among equal ranks, the lower goes first */
 	nanos since;
 	nanos lag;      /* that its news had then */

@@ -1,17 +1,20 @@
 #include "core/forwarding/overload.h"
 
+#include "core/link/uplink.h"
+
 enum { HOLD_IN_STALE_AFTERS = 15 };
-
-static bool is_sheddable(const struct feed *feed)
-{
-	const struct policy *policy = feed_policy(feed);
-
-	return !policy->ignores_overload && !policy->rank && feed->asked.terms.weight > 0;
-}
 
 bool overload_may_hold(const struct feed *feed)
 {
-	return is_sheddable(feed) && feed->item->node->options.send_cost;
+	const struct policy *policy = feed_policy(feed);
+
+	return !policy->ignores_overload && !policy->rank && !policy->store &&
+	       feed->asked.terms.weight > 0;
+}
+
+bool overload_is_own(const struct node *node)
+{
+	return node->options.send_cost || uplink_rate(node) > 0;
 }
 
 double overload_longest_hold(const struct feed *feed)
@@ -26,11 +29,11 @@ void overload_note_wait(const struct feed *feed, nanos waited)
 {
 	struct node *node = feed->item->node;
 
-	if (waited <= overload_limit(node) || !is_sheddable(feed))
+	if (waited <= overload_limit(node) || !overload_may_hold(feed))
 		return;
 	node->stats.shed++;
-	/* Without a send cost, the wait was for a dependent, which reports for itself. */
-	if (node->options.send_cost)
+	/* Otherwise the dependent reports for itself. */
+	if (overload_is_own(node))
 		overload_report(node, waited);
 }
 

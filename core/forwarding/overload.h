@@ -12,14 +12,14 @@ static inline nanos overload_limit(const struct node *node)
 	return node->stale_after / 4;
 }
 
-/*
- * Whether the feed may wait for longer than --stale-after. That takes a layout that says what it is
- * worth, and a link that is free to tell the dependent.
- */
+/* Whether the feed may wait for longer than --stale-after, and is then doubted by itself. */
 bool overload_may_hold(const struct feed *feed);
 
 /* The longest that a feed can be passed over for others that are worth more, in nanoseconds. */
 double overload_longest_hold(const struct feed *feed);
+
+/* Whether updates wait for the node's own uplink, and not for a dependent or the way to it. */
+bool overload_is_own(const struct node *node);
 
 /* An update has gone out after such a wait. */
 void overload_note_wait(const struct feed *feed, nanos waited);

@@ -3,6 +3,9 @@
 #include "core/forwarding/overload.h"
 #include "core/forwarding/worth.h"
 
+/* Background messages are several times as long as updates, so this leaves them about a third. */
+enum { URGENT_SENDS_IN_A_ROW = 7 };
+
 struct sender *sender_new(void)
 {
 	struct sender *sender = g_new0(struct sender, 1);
@@ -13,25 +16,66 @@ struct sender *sender_new(void)
 
 void sender_free(struct sender *sender)
 {
-	heap_clear(&sender->turns);
+	heap_clear(&sender->heartbeats);
 	heap_clear(&sender->top_ups);
 	g_free(sender);
 }
 
-void sender_offer_turn(struct dependent *dependent)
+static bool has_urgent_work(const struct link *link)
 {
-	struct heap *turns = &dependent->link->node->sender->turns;
-	const struct heap *queue = &dependent->queue;
-
-	if (queue->count > 0 && !dependent->link->is_paused)
-		heap_set(turns, &dependent->turn, heap_key_of(queue, heap_at(queue, 0)));
-	else
-		heap_remove(turns, &dependent->turn);
+	return link->dependent && link->dependent->queue.count > 0;
 }
 
-static bool is_queued(const struct feed *feed)
+static bool has_work(const struct link *link)
 {
-	return heap_entry_is_set(&feed->wait.entry) && !feed->wait.is_top_up;
+	return has_urgent_work(link) || link_is_busy(link);
+}
+
+void sender_offer_turn(struct link *link)
+{
+	struct node *node = link->node;
+	nanos opens_at = has_work(link) ? link_opens_at(link) : NEVER;
+
+	if (opens_at > node->now) {
+		link->congestion.is_limited |= has_work(link) && !link->is_full;
+		heap_remove(&node->uplink->ready, &link->ready);
+		link_wake_at(link, opens_at);
+		return;
+	}
+	const struct heap *queue = has_urgent_work(link) ? &link->dependent->queue : NULL;
+
+	link_wake_at(link, NEVER);
+	heap_set(&node->uplink->ready, &link->ready,
+	         queue ? heap_key_of(queue, heap_at(queue, 0))
+	               : (struct heap_key){.rank = node->now});
+}
+
+static void beat_by(struct dependent *dependent, nanos time)
+{
+	struct heap *heartbeats = &dependent->link->node->sender->heartbeats;
+
+	if (!heap_entry_is_set(&dependent->heartbeat) ||
+	    time < heap_key_of(heartbeats, &dependent->heartbeat).rank)
+		heap_set(heartbeats, &dependent->heartbeat, (struct heap_key){.rank = time});
+}
+
+void sender_hasten_heartbeat(struct dependent *dependent)
+{
+	dependent->heartbeat_from = NEVER;
+	beat_by(dependent, dependent->link->node->now);
+}
+
+/* A heartbeat that is nearly due saves a packet by going with an update. */
+static void take_heartbeat_along(struct dependent *dependent)
+{
+	if (dependent->link->node->now >= dependent->heartbeat_from &&
+	    dependent->link->packet_size > 0)
+		sender_hasten_heartbeat(dependent);
+}
+
+static bool is_top_up(const struct feed *feed)
+{
+	return feed->wait.heap == &feed->item->node->sender->top_ups;
 }
 
 void sender_rerank(struct feed *feed)
@@ -39,70 +83,77 @@ void sender_rerank(struct feed *feed)
 	const struct policy *policy = feed_policy(feed);
 	nanos rank = policy->rank ? policy->rank(feed) : worth_rank(feed);
 
-	heap_set(&feed->dependent->queue, &feed->wait.entry,
-	         (struct heap_key){rank, feed->wait.ticket});
-	sender_offer_turn(feed->dependent);
+	heap_set(feed->wait.heap, &feed->wait.entry, (struct heap_key){rank, feed->wait.ticket});
+	sender_offer_turn(feed->dependent->link);
 }
 
 void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag)
 {
+	struct dependent *dependent = feed->dependent;
 	struct feed_wait *wait = &feed->wait;
+	bool is_first = feed->told.sequence == SEQUENCE_NONE && !feed->told.is_started;
 
 	if (wait->sent_at && since > wait->sent_at)
 		wait->slowness += (since - wait->sent_at - wait->slowness) / 4;
 	wait->since = since;
 	wait->ticket = ticket;
 	wait->lag = lag;
+	wait->heap = is_first ? &dependent->first_values : &dependent->queue;
 	feed->item->waiting++;
 	feed->item->node->stats.load.backlog++;
 	sender_rerank(feed);
+	/* A heartbeat tells of late news. Without heartbeats, none is planned until a feed waits.
+	 */
+	nanos stale_after = dependent->link->stale_after;
+
+	if (lag > stale_after / 2 || !heap_entry_is_set(&dependent->heartbeat))
+		beat_by(dependent, feed->item->node->now + stale_after / 16);
 }
 
+static void withdraw_top_up(struct feed *feed)
+{
+	if (is_top_up(feed))
+		heap_remove(g_steal_pointer(&feed->wait.heap), &feed->wait.entry);
+}
+
+/* The caller offers the link its turn afresh. */
 static void dequeue(struct feed *feed)
 {
-	if (!is_queued(feed))
-		return;
 	feed->item->waiting--;
 	feed->item->node->stats.load.backlog--;
-	heap_remove(&feed->dependent->queue, &feed->wait.entry);
-	sender_offer_turn(feed->dependent);
+	heap_remove(g_steal_pointer(&feed->wait.heap), &feed->wait.entry);
 }
 
 static void offer_top_up(struct feed *feed)
 {
 	const struct item *item = feed->item;
-	struct node *node = item->node;
 	float top_up = feed->asked.terms.top_up;
 
-	feed->wait.is_top_up =
-		top_up > 0 && node->options.send_cost && !feed_policy(feed)->without_top_ups &&
-		feed->told.is_started && item->bound != UNBOUNDED &&
-		item->reading.sequence > feed->told.sequence && feed_error(feed) >= top_up;
-	if (feed->wait.is_top_up)
-		heap_set(&node->sender->top_ups, &feed->wait.entry,
-		         (struct heap_key){worth_top_up_rank(feed), feed->wait.ticket});
-}
-
-static void withdraw_top_up(struct feed *feed)
-{
-	if (feed->wait.is_top_up)
-		heap_remove(&feed->item->node->sender->top_ups, &feed->wait.entry);
-	feed->wait.is_top_up = false;
+	if (top_up == 0 || feed_policy(feed)->without_top_ups || !feed->told.is_started ||
+	    item->bound == UNBOUNDED || item->reading.sequence <= feed->told.sequence ||
+	    feed_error(feed) < top_up)
+		return;
+	feed->wait.heap = &item->node->sender->top_ups;
+	heap_set(feed->wait.heap, &feed->wait.entry,
+	         (struct heap_key){worth_top_up_rank(feed), feed->wait.ticket});
 }
 
 void sender_cancel(struct feed *feed)
 {
 	withdraw_top_up(feed);
+	if (!feed->wait.heap)
+		return;
 	dequeue(feed);
 	if (feed->wait.stored)
 		feed_policy(feed)->store->discard(feed);
+	sender_offer_turn(feed->dependent->link);
 }
 
 static void make_wait(struct feed *feed, enum debt debt)
 {
 	struct node *node = feed->item->node;
 	const struct feed_store *store = feed_policy(feed)->store;
-	bool is_new = !is_queued(feed);
+	bool is_new = !feed->wait.heap;
 	struct message message;
 
 	if (is_new)
@@ -114,12 +165,14 @@ static void make_wait(struct feed *feed, enum debt debt)
 	}
 	if (store || !is_new)
 		sender_rerank(feed);
+	if (feed->told.is_started)
+		link_hold_input(feed->dependent->link);
 }
 
 /* Only a value takes the send cost. */
 static bool can_pay_now(const struct feed *feed, enum debt debt)
 {
-	return !feed->dependent->link->is_paused &&
+	return link_has_room(feed->dependent->link) &&
 	       (debt != OWES_VALUE || !feed->item->node->options.send_cost);
 }
 
@@ -131,9 +184,11 @@ void sender_check(struct feed *feed)
 	if (debt != OWES_NOTHING && (feed->wait.stored || !can_pay_now(feed, debt))) {
 		make_wait(feed, debt);
 	} else if (!feed->wait.stored) {
-		dequeue(feed);
-		if (debt != OWES_NOTHING)
+		sender_cancel(feed);
+		if (debt != OWES_NOTHING) {
 			feed_pay(feed, debt, feed->item->lag);
+			take_heartbeat_along(feed->dependent);
+		}
 		offer_top_up(feed);
 	}
 }
@@ -143,6 +198,7 @@ static bool serve(struct feed *feed)
 {
 	struct node *node = feed->item->node;
 	nanos waited = node->now - feed->wait.since;
+	bool is_urgent = feed->wait.heap == &feed->dependent->queue;
 	bool is_value;
 
 	dequeue(feed);
@@ -154,49 +210,72 @@ static bool serve(struct feed *feed)
 		feed_pay(feed, debt, feed->wait.lag + waited);
 		is_value = debt == OWES_VALUE;
 	}
-	if (is_value) {
+	take_heartbeat_along(feed->dependent);
+	if (is_value)
 		node->stats.staleness += waited;
+	if (is_value && is_urgent)
 		overload_note_wait(feed, waited);
-	}
 	return is_value;
 }
 
 /* Returns whether a value went. */
-static bool take_turn(struct dependent *dependent)
+static bool send_next(struct link *link)
 {
-	bool is_value = !dependent->link->is_paused && serve(feed_in(&dependent->queue, 0));
+	if (has_urgent_work(link) &&
+	    (!link_is_busy(link) || link->urgent_sends++ < URGENT_SENDS_IN_A_ROW))
+		return serve(feed_in(&link->dependent->queue, 0));
+	link->urgent_sends = 0;
+	/* Other messages start more feeds, so those that have been started go before them. */
+	if (link->dependent && link->dependent->first_values.count > 0)
+		return serve(feed_in(&link->dependent->first_values, 0));
+	link_send_backlog(link);
+	return false;
+}
 
-	if (dependent->link->is_paused)
-		sender_offer_turn(dependent);
-	return is_value;
+/* Fills a packet, or under a send cost sends one value. Returns whether that cost is due. */
+static bool take_turn(struct link *link)
+{
+	bool is_costly = false;
+
+	while (!is_costly && has_work(link) && link_has_room(link))
+		is_costly = send_next(link) && link->node->options.send_cost;
+	sender_offer_turn(link);
+	return is_costly;
 }
 
 /* Returns whether it went. */
 static bool send_top_up(struct feed *feed)
 {
 	withdraw_top_up(feed);
-	if (feed->dependent->link->is_paused)
+	if (!link_has_room(feed->dependent->link))
 		return false;
 	feed_pay(feed, OWES_VALUE, item_news_lag(feed->item));
 	return true;
 }
 
+static nanos next_send_at(const struct node *node)
+{
+	if (node->uplink->ready.count + node->sender->top_ups.count == 0)
+		return NEVER;
+	return MAX(node->sender->free_at, node->uplink->limit.free_at);
+}
+
 void sender_run(struct node *node)
 {
-	struct sender *sender = node->sender;
+	struct uplink *uplink = node->uplink;
 
-	while (sender_deadline(node) <= node->now)
-		if (sender->turns.count > 0 ? take_turn(OWNER_OF(heap_at(&sender->turns, 0),
-		                                                 struct dependent, turn))
-		                            : send_top_up(feed_in(&sender->top_ups, 0)))
-			sender->free_at = node->now + node->options.send_cost;
+	while (heap_lowest_rank(&uplink->waking) <= node->now)
+		sender_offer_turn(OWNER_OF(heap_at(&uplink->waking, 0), struct link, waking));
+	while (next_send_at(node) <= node->now)
+		if (uplink->ready.count > 0
+		            ? take_turn(OWNER_OF(heap_at(&uplink->ready, 0), struct link, ready))
+		            : send_top_up(feed_in(&node->sender->top_ups, 0)))
+			node->sender->free_at = node->now + node->options.send_cost;
 	if (node->membership.policy.shed)
 		node->membership.policy.shed(node);
 }
 
 nanos sender_deadline(const struct node *node)
 {
-	const struct sender *sender = node->sender;
-
-	return sender->turns.count + sender->top_ups.count > 0 ? sender->free_at : NEVER;
+	return nanos_earlier(heap_lowest_rank(&node->uplink->waking), next_send_at(node));
 }

@@ -1,16 +1,17 @@
 /*
- * Decides when each feed is served. A feed that cannot be served at once waits in its dependent's
- * queue, and gets the item's latest value when its turn comes. Among the dependents whose links
- * have room, the one with the most urgent feed goes first.
+ * Decides what a node sends next. A feed that cannot be served at once waits in its dependent's
+ * queue, and gets the item's latest value when its turn comes. Among the links that have room, the
+ * one with the most urgent feed goes first. First values and other messages are background work,
+ * which gets a small share of a busy link.
  */
 #pragma once
 
 #include "core/forwarding/feed.h"
 
 struct sender {
-	struct heap turns;   /* dependents whose links have room, ranked by their first feeds */
-	struct heap top_ups; /* feeds that may be served when no other waits */
-	nanos free_at;       /* when the send that is going on will end */
+	struct heap heartbeats; /* dependents, by when their next is due */
+	struct heap top_ups;    /* feeds that may be served when no other waits */
+	nanos free_at;          /* when the send that is going on will end */
 	uint64_t next_ticket;
 	size_t stored;                  /* messages that the policy's store keeps */
 	TAILQ_HEAD(, dependent) parked; /* those beyond the degree, which wait for a place */
@@ -33,8 +34,18 @@ void sender_cancel(struct feed *feed);
 void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag);
 /* Moves a waiting feed to the place that it now deserves. */
 void sender_rerank(struct feed *feed);
-/* Call when its link may have room again. */
-void sender_offer_turn(struct dependent *dependent);
+/* Call when the link may have room again, or something more to send. */
+void sender_offer_turn(struct link *link);
+
+/* Has its next heartbeat go at the end of this turn. */
+void sender_hasten_heartbeat(struct dependent *dependent);
+
+/* Whether background work is waiting, so that no more should be started yet. */
+static inline bool link_is_busy(const struct link *link)
+{
+	return link->backlog.length > 0 ||
+	       (link->dependent && link->dependent->first_values.count > 0);
+}
 
 /* Starts every send that is due. */
 void sender_run(struct node *node);

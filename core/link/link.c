@@ -4,7 +4,11 @@ struct link *link_accept(struct node *node, void *transport)
 {
 	struct link *link = g_new(struct link, 1);
 
-	*link = (struct link){.node = node, .transport = transport, .heard_at = node->now};
+	*link = (struct link){.node = node,
+	                      .transport = transport,
+	                      .heard_at = node->now,
+	                      .stale_after = node->stale_after};
+	congestion_init(&link->congestion);
 	TAILQ_INSERT_TAIL(&node->links, link, entry);
 	return link;
 }
@@ -18,18 +22,12 @@ struct link *link_connect(struct node *node, const char *address, void *peer)
 	return link;
 }
 
-void link_send(struct link *link, const struct message *message)
+void link_note_input(struct link *link, size_t size)
 {
 	struct node *node = link->node;
 
-	if (!link->transport)
-		return;
-	if (message->kind == MESSAGE_UPDATE)
-		node->stats.load.updates_out++;
-	else
-		node->stats.control_out++;
-	if (!node->host.send(link->transport, message))
-		link->is_paused = true;
+	link->heard_at = node->now;
+	node->stats.load.bytes_in += packet_cost(0, size, node->host.packet_header_size);
 }
 
 static void hang_up(struct link *link)
@@ -44,6 +42,10 @@ void link_close(struct link *link)
 	TAILQ_REMOVE(&link->node->links, link, entry);
 	if (link->dependent)
 		link->free_dependent(link->dependent);
+	heap_remove(&link->node->uplink->waking, &link->waking);
+	heap_remove(&link->node->uplink->ready, &link->ready);
+	g_queue_clear_full(&link->backlog, g_free);
+	gauge_clear(&link->congestion.gauge);
 	g_free(link);
 }
 
@@ -76,12 +78,26 @@ void link_fail(struct link *link, const char *cause)
 		kind->peer_lost(peer, cause);
 }
 
+/* A dependent speaks only when it is asked to, so its silence counts from then. */
+static bool is_silent(const struct link *link)
+{
+	const struct gauge *gauge = &link->congestion.gauge;
+	nanos limit = silence_limit(link->stale_after);
+	nanos since = link->heard_at;
+
+	if (link->dependent) {
+		since = MAX(since, gauge_waiting_since(gauge));
+		limit += gauge_has_answer(gauge) ? gauge_round_trip(gauge) : limit;
+	}
+	return link->node->now - since > limit;
+}
+
 static struct link *find_silent(const struct node *node)
 {
 	struct link *link;
 
 	TAILQ_FOREACH(link, &node->links, entry)
-		if (node->now - link->heard_at > node_silence_limit(node))
+		if (is_silent(link))
 			break;
 	return link;
 }

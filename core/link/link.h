@@ -1,21 +1,47 @@
-/* The life of a connection between two nodes. */
+/* A connection between two nodes: its life, and how much it may send. */
 #pragma once
 
+#include "common/heap.h"
+#include "core/link/congestion.h"
 #include "core/state/node_state.h"
 
 struct link {
 	struct node *node;
 	void *transport;
 	nanos heard_at;
-	bool is_paused;              /* the transport has a backlog, so updates wait */
+	nanos stale_after; /* of its dependent end, which sets the pace of its heartbeats */
 	struct dependent *dependent; /* if the other end may draw on this one */
 	void (*free_dependent)(struct dependent *dependent);
 	void *peer; /* the node kind's record of the other end, if it keeps one */
 	TAILQ_ENTRY(link) entry;
+
+	struct congestion congestion;
+	bool is_full;         /* the transport takes no more for now */
+	bool holds_input;     /* the host has been asked to wait for it */
+	uint64_t packet_turn; /* the node's turn in which it last sent */
+	size_t packet_size;   /* of what it sent then */
+	size_t packet_limit;
+	GQueue backlog; /* messages that wait for room, in order; never news of an item */
+
+	struct heap_entry waking; /* these two are in the uplink's heaps */
+	struct heap_entry ready;
+	unsigned urgent_sends; /* since the last of its background work */
+};
+
+/* What all the links of a node share. */
+struct uplink {
+	struct rate_limit limit; /* --bandwidth */
+	uint64_t turn;           /* what a link sends in one turn goes in one write */
+	struct heap waking;      /* links with something to send, by when they will have room */
+	struct heap ready;       /* those that have room, by the urgency of what they have */
+
+	/* As core/link/uplink.h measures it. */
+	double rate;
+	nanos measured_at;
+	nanos ignores_until;
 };
 
 struct link *link_connect(struct node *node, const char *address, void *peer);
-void link_send(struct link *link, const struct message *message);
 
 /* Does not call peer_lost(). */
 void link_close(struct link *link);
@@ -27,3 +53,46 @@ void link_close_silent(struct node *node);
 
 /* A node that was not listening for a while cannot hold that time against its peers. */
 void link_excuse_silence(struct node *node, nanos duration);
+
+/* Whether a packet that is going anyway has room for more. */
+static inline bool link_is_in_packet(const struct link *link)
+{
+	return link->packet_turn == link->node->uplink->turn &&
+	       link->packet_size < link->packet_limit;
+}
+
+/* When the link itself will have room, whatever the uplink has; NEVER until it hears more. */
+static inline nanos link_opens_at(const struct link *link)
+{
+	if (link->is_full || !congestion_is_open(&link->congestion, link->node->now))
+		return NEVER;
+	return link_is_in_packet(link) ? 0 : link->congestion.limit.free_at;
+}
+
+static inline bool link_has_room(const struct link *link)
+{
+	const struct node *node = link->node;
+
+	return link_opens_at(link) <= node->now &&
+	       (node->uplink->limit.free_at <= node->now || link_is_in_packet(link));
+}
+
+/* Sends the message when there is room, after those that wait. */
+void link_send(struct link *link, const struct message *message);
+/* Sends it ahead of those, room or no room. */
+void link_send_now(struct link *link, const struct message *message);
+/* Sends the first message of the backlog. */
+void link_send_backlog(struct link *link);
+
+/* Asks the other end for a MESSAGE_ANSWER. */
+void link_send_mark(struct link *link);
+
+/*
+ * An update has to wait. If that is for an answer that is about to come over a fast link, the host
+ * is asked to hold the node's input back, so that no value is skipped.
+ */
+void link_hold_input(struct link *link);
+void link_release_input(struct link *link);
+
+/* Has the sender come to the link at that time, or with NEVER not. */
+void link_wake_at(struct link *link, nanos time);

@@ -38,8 +38,13 @@ enum message_kind {
 	MESSAGE_DROP,
 	MESSAGE_PING,
 
+	/* Either way: the sender asks when the other node took all that came before. */
+	MESSAGE_MARK,
+	MESSAGE_ANSWER,
+
 	/* From a provider to a dependent. */
 	MESSAGE_PONG,
+	MESSAGE_HEARTBEAT,
 	MESSAGE_UPDATE,
 	MESSAGE_VOUCH, /* an `update` with no reading, about the one that the dependent has */
 
@@ -51,6 +56,7 @@ struct join {
 	struct span address;
 	uint64_t degree;
 	nanos send_cost;
+	nanos stale_after; /* its own, or 0 to follow the source */
 };
 
 /* The answer to a probe, or news that a provider is lost. */
@@ -88,6 +94,10 @@ struct load {
 	uint64_t updates_out; /* to dependents */
 	uint64_t deliveries;  /* to clients */
 	uint64_t filtered;    /* updates that a client or a dependent did not need */
+	uint64_t bytes_in;    /* on its links to other nodes, with the headers of their packets */
+	uint64_t bytes_out;
+	uint64_t uplink; /* the bytes a second that all its links together can send; 0 if not known
+	                  */
 };
 
 struct welcome {
@@ -120,6 +130,7 @@ struct match {
 struct hello {
 	uint64_t epoch;
 	member_id provider; /* the one that the dependent expects at this address */
+	nanos stale_after;
 };
 
 /* Starts a feed, or changes it. */
@@ -143,9 +154,11 @@ struct update {
 	struct reading reading;
 };
 
-struct pong {
-	nanos clock; /* the ping's */
-	nanos lag;   /* how long the oldest update for the dependent has waited */
+struct heartbeat {
+	nanos clock;    /* the dependent's clock read at least this when the heartbeat was sent */
+	nanos lag;      /* of the oldest waiting update, leaving out feeds that are doubted */
+	nanos link_lag; /* the longest wait of any, if it is for this link and not for the provider
+	                 */
 };
 
 /* The spans are borrowed. */
@@ -177,10 +190,10 @@ struct message {
 			uint64_t slot;
 		} drop;
 		struct {
-			nanos clock; /* the sender's own */
-		} ping;
+			nanos clock; /* the sender's own, which a pong echoes */
+		} ping, pong, answer;
 		struct update update;
-		struct pong pong;
+		struct heartbeat heartbeat;
 	};
 };
 
@@ -188,6 +201,15 @@ struct message {
 static inline bool message_is_news(const struct message *message)
 {
 	return message->kind >= MESSAGE_UPDATE;
+}
+
+/* Whether it is of the traffic that goes on even when nothing changes. */
+static inline bool message_is_routine(const struct message *message)
+{
+	enum message_kind kind = message->kind;
+
+	return kind == MESSAGE_HEARTBEAT || kind == MESSAGE_MARK || kind == MESSAGE_ANSWER ||
+	       kind == MESSAGE_LOAD;
 }
 
 /* The bytes that message_copy() needs, for the message and its texts. */

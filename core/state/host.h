@@ -8,6 +8,11 @@ struct node;
 /* One end of a connection between two nodes. The node owns it. */
 struct link;
 
+struct send_result {
+	size_t size;  /* in bytes; or 0 on a simulated network in which bytes cost nothing */
+	bool is_full; /* the node is to hold back until link_resume() */
+};
+
 /*
  * A `transport` is the host's own handle for a link. These are called from within the node, and
  * must not call back into it.
@@ -19,12 +24,18 @@ struct node_host {
 	 * source never connects.
 	 */
 	void *(*connect)(void *context, struct link *link, const char *address);
-	/* Always takes the message. Returning false holds updates back until link_resume(). */
-	bool (*send)(void *transport, const struct message *message);
+	/* Always takes the message. */
+	struct send_result (*send)(void *transport, const struct message *message);
 	/* The node is done with the link, which is gone. What was sent should still be written. */
 	void (*close)(void *transport);
 	/* A line for the operator. May be NULL. */
 	void (*log)(void *context, const char *text);
+	/*
+	 * The link will have room again in a moment, and whoever is sending the node values may be
+	 * made to wait for that, so that none is skipped. May be NULL.
+	 */
+	void (*hold_input)(void *transport, bool holds);
+	size_t packet_header_size;
 };
 
 /* Another node has connected, and has the right to join. */
@@ -32,3 +43,6 @@ struct link *link_accept(struct node *node, void *transport);
 
 /* The transport has failed, and the host frees it. The link is gone after this. */
 void link_closed(struct link *link, const char *cause);
+
+/* Bytes have come over the link, whether or not they make a whole message. */
+void link_note_input(struct link *link, size_t size);

@@ -34,9 +34,10 @@ struct node_kind {
 	/* A link that had a `peer` has failed, and is gone. */
 	void (*peer_lost)(void *peer, const char *cause);
 
-	/* `stalled` says that the node was kept from running for longer than a heartbeat. */
+	/* `stalled` says that the node was kept from running for longer than two ticks. */
 	void (*time_passed)(struct node *node, bool stalled);
-	void (*heartbeat)(struct node *node);
+	/* Once in each node_tick_interval(), while it has links. */
+	void (*tick)(struct node *node);
 	void (*overloaded)(struct node *node, nanos lag);
 	nanos (*deadline)(const struct node *node);
 	void (*run_timers)(struct node *node);

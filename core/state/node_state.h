@@ -17,7 +17,7 @@ struct node {
 	nanos now;
 	nanos since_1970;
 	nanos stale_after;
-	nanos heartbeat_at;
+	nanos tick_at;
 	nanos overload_reported_at;
 
 	struct membership membership;
@@ -26,26 +26,31 @@ struct node {
 	TAILQ_HEAD(, link) links;
 	struct clients *clients;
 	struct sender *sender;
+	struct uplink *uplink;
 };
 
 void node_log(const struct node *node, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /*
- * Failures are timed in eighths of --stale-after. A heartbeat goes in each, a link that is silent
- * for five is given up, and one that lags by six is doubted. What is left of the eight is for a
- * repair to finish, or for the doubt to reach everyone downstream.
+ * Failures are timed in eighths of --stale-after. A node looks at its links in each, and a
+ * heartbeat comes in every two. A link that is silent for five is given up, and one that lags by
+ * six is doubted. What is left of the eight is for a repair to finish, or for the doubt to reach
+ * everyone downstream.
  */
-static inline nanos node_heartbeat_interval(const struct node *node)
+static inline nanos node_tick_interval(const struct node *node)
 {
-	return MIN(node->stale_after, node->membership.stale_after) / 8;
+	return node->stale_after / 8 + 1;
 }
 
-static inline nanos node_silence_limit(const struct node *node)
+static inline nanos silence_limit(nanos stale_after)
 {
-	return node->membership.stale_after / 8 * 5;
+	return stale_after / 8 * 5;
 }
 
-static inline nanos node_lag_limit(const struct node *node)
+static inline nanos lag_limit(nanos stale_after)
 {
-	return node_heartbeat_interval(node) * 6;
+	return stale_after / 8 * 6;
 }
+
+/* The longest --stale-after that another node may name. */
+#define LONGEST_STALE_AFTER (NEVER / 16)

@@ -19,7 +19,9 @@ struct node_options {
 	 * it to the update's journey.
 	 */
 	nanos send_cost;
-	bool without_heartbeats; /* for simulations in which nothing fails */
+	double bandwidth; /* the most bytes a second that it sends to other nodes, or 0 */
+	/* For simulations in which nothing fails, where heartbeats would change nothing. */
+	bool without_heartbeats;
 
 	/* Anything but zeros here chooses a published algorithm, from core/experiments/. */
 	enum queue_order queue;

@@ -18,8 +18,6 @@ struct feed_store {
 	void (*keep)(struct feed *feed, const struct message *message);
 	/* Sends the oldest that it keeps, and queues the feed for the next. Returns its kind. */
 	enum message_kind (*send)(struct feed *feed);
-	/* The request that the oldest answers. */
-	uint64_t (*oldest_request)(const struct feed *feed);
 	void (*discard)(struct feed *feed);
 };
 

@@ -41,8 +41,9 @@ static void machine_schedule_sockets(struct machine *machine)
 
 static struct node_host machine_host(struct machine *machine)
 {
-	return (struct node_host){machine, machine_connect, sim_socket_send, sim_socket_close,
-	                          machine_log};
+	return (struct node_host){machine,         machine_connect,
+	                          sim_socket_send, sim_socket_close,
+	                          machine_log,     .packet_header_size = PACKET_HEADER_SIZE};
 }
 
 static struct machine *machine_new(struct network *network, const char *address, nanos send_cost,
@@ -132,6 +133,9 @@ struct node *site_enter(struct site *site)
 	if (!machine->is_entered)
 		SLIST_INSERT_HEAD(&network->entered, machine, in_entered);
 	machine->is_entered = true;
+	if (machine->entered_at != network->now)
+		node_end_turn(site->node);
+	machine->entered_at = network->now;
 	node_set_time(site->node, network->now, network->now);
 	return site->node;
 }
@@ -184,6 +188,18 @@ bool network_run_until_quiet(struct network *network, nanos pause, nanos limit)
 	while (network_step(network, MIN(network->busy_until + pause, limit)))
 		continue;
 	return network->busy_until + pause <= limit;
+}
+
+void site_set_uplink(struct site *site, double rate)
+{
+	machine_of(site)->uplink.rate = rate;
+	machine_of(site)->network->counts_bytes = true;
+}
+
+void site_set_downlink(struct site *site, double rate)
+{
+	machine_of(site)->downlink.rate = rate;
+	machine_of(site)->network->counts_bytes = true;
 }
 
 void site_kill(struct site *site)

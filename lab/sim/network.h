@@ -2,7 +2,8 @@
  * An overlay of real nodes in one process, on virtual time. The same calls give the same run.
  *
  * A message arrives after its link's delay, an update after its sender's send cost too, and none
- * overtakes another on its link. Connecting takes no time.
+ * overtakes another on its link. Connecting takes no time. Nor do bytes, until a site is given
+ * a rate: from then on every message is encoded, and waits its turn on the lines that have one.
  */
 #pragma once
 
@@ -70,6 +71,10 @@ void network_run_until(struct network *network, nanos time);
  * exceed the send cost if queues are to drain. Returns false if that has not come by `limit`.
  */
 bool network_run_until_quiet(struct network *network, nanos pause, nanos limit);
+
+/* In bytes a second, for all that the site sends, or gets; 0 for no limit. Its node is not told. */
+void site_set_uplink(struct site *site, double rate);
+void site_set_downlink(struct site *site, double rate);
 
 /* The node stops for good. Its peers see their links close, after what it had already sent. */
 void site_kill(struct site *site);

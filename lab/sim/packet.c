@@ -41,9 +41,5 @@ void packet_fill(struct packet *packet, const struct message *message)
 
 bool packet_is_routine(const struct packet *packet)
 {
-	if (packet->kind != PACKET_MESSAGE)
-		return false;
-	enum message_kind kind = packet->message->kind;
-
-	return kind == MESSAGE_PING || kind == MESSAGE_PONG || kind == MESSAGE_LOAD;
+	return packet->kind == PACKET_MESSAGE && message_is_routine(packet->message);
 }

@@ -12,6 +12,7 @@ struct packet {
 	enum packet_kind kind;
 	nanos sent;
 	nanos due;
+	size_t size;             /* encoded, if bytes count */
 	struct message *message; /* a copy, in memory that the packet keeps for its next use */
 	size_t capacity;
 };
@@ -27,5 +28,5 @@ void packet_free(struct packet *packet);
 
 /* Copies the message and all that it points to. */
 void packet_fill(struct packet *packet, const struct message *message);
-/* Whether it is of the traffic that never ends: a heartbeat or a load report. */
+/* Whether it is of the traffic that never ends: a heartbeat, an answer or a load report. */
 bool packet_is_routine(const struct packet *packet);

@@ -85,6 +85,7 @@ void sim_socket_shut(struct sim_socket *socket)
 
 	if (!socket->is_shut) {
 		socket->is_shut = true;
+		g_clear_pointer(&socket->encoder, codec_free);
 		LIST_REMOVE(socket, in_machine);
 		for (struct packet *packet; (packet = packet_take(&socket->incoming));)
 			socket_discard(socket, packet);
@@ -104,26 +105,63 @@ void sim_socket_close(void *transport)
 	sim_socket_shut(socket);
 }
 
-bool sim_socket_send(void *transport, const struct message *message)
+static size_t socket_encode(struct sim_socket *socket, const struct message *message)
+{
+	g_autofree char *bytes = g_malloc(codec_size_bound(message));
+
+	if (!socket->encoder)
+		socket->encoder = codec_new();
+	return (size_t)(codec_encode(socket->encoder, message, bytes) - bytes);
+}
+
+static nanos cross_line(struct rate_limit *line, size_t bytes, nanos start)
+{
+	rate_limit_spend(line, bytes, start);
+	return line->rate > 0 ? line->free_at : start;
+}
+
+/* The packet waits for the sender's line, and then for the receiver's. */
+static void socket_charge(struct sim_socket *socket, struct packet *packet, nanos send_cost)
+{
+	struct machine *from = socket->machine, *to = socket->peer->machine;
+	nanos start = packet->sent + send_cost;
+
+	if (socket->written_at != packet->sent)
+		socket->written = 0;
+	socket->written_at = packet->sent;
+	packet->size = socket_encode(socket, packet->message);
+	size_t bytes = packet_cost(socket->written, packet->size, PACKET_HEADER_SIZE);
+
+	socket->written += packet->size;
+	packet->due +=
+		cross_line(&to->downlink, bytes, cross_line(&from->uplink, bytes, start)) - start;
+}
+
+struct send_result sim_socket_send(void *transport, const struct message *message)
 {
 	struct sim_socket *socket = transport;
 	struct machine *machine = socket->machine;
 	struct network *network = machine->network;
 
 	if (socket->is_shut)
-		return true;
+		return (struct send_result){0};
 	nanos cost = message->kind == MESSAGE_UPDATE ? machine->send_cost : 0;
 	struct packet *packet =
 		network_packet(network, PACKET_MESSAGE, cost + socket_delay(socket));
 
 	packet_fill(packet, message);
+	packet->size = 0;
+	if (network->counts_bytes)
+		socket_charge(socket, packet, cost);
+	struct send_result sent = {packet->size, .is_full = socket_is_choked(socket)};
+
 	socket_call_hook(socket->peer, packet, network->hooks.sent);
 	if (socket->peer->is_shut)
 		socket_discard(socket->peer, packet);
 	else
 		socket_enqueue(socket->peer, packet);
-	socket->is_paused = socket_is_choked(socket);
-	return !socket->is_paused;
+	socket->is_paused = sent.is_full;
+	return sent;
 }
 
 static void socket_deliver(struct sim_socket *socket, const struct packet *packet)
@@ -133,6 +171,8 @@ static void socket_deliver(struct sim_socket *socket, const struct packet *packe
 	socket_call_hook(socket, packet, socket->machine->network->hooks.arrived);
 	if (!socket->link)
 		socket->link = link_accept(site->node, socket);
+	if (packet->size > 0)
+		link_note_input(socket->link, packet->size);
 	link_receive(socket->link, packet->message);
 }
 

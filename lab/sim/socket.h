@@ -1,6 +1,8 @@
 /* The inside of a network: its machines, and the connections between them. */
 #pragma once
 
+#include "core/link/rate_limit.h"
+#include "core/protocol/codec.h"
 #include "lab/sim/agenda.h"
 #include "lab/sim/network.h"
 #include "lab/sim/packet.h"
@@ -13,7 +15,10 @@ struct sim_socket {
 	struct sim_socket *peer;
 	struct link *link; /* NULL before the node has accepted it, and once it has let go */
 	LIST_ENTRY(sim_socket) in_machine;
-	nanos delay; /* to the peer, when it was last asked for; NEVER before that */
+	nanos delay;           /* to the peer, when it was last asked for; NEVER before that */
+	struct codec *encoder; /* made once bytes count */
+	nanos written_at;      /* what is written at one time shares packets */
+	size_t written;
 	bool is_shut;
 	bool is_paused;
 };
@@ -27,6 +32,9 @@ struct machine {
 	SLIST_ENTRY(machine) in_entered;
 	bool is_entered;
 	nanos send_cost;
+	nanos entered_at;
+	struct rate_limit uplink;
+	struct rate_limit downlink;
 	unsigned side;
 	GSList *cut_from;
 	GSList *choked_to;
@@ -37,6 +45,7 @@ struct network {
 	struct agenda agenda;
 	nanos now;
 	nanos busy_until; /* the last arrival of anything but routine messages */
+	bool counts_bytes;
 	GPtrArray *machines;
 	GHashTable *by_address;
 	SLIST_HEAD(, machine) entered;
@@ -47,7 +56,7 @@ struct network {
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
                                       struct link *link);
 /* The `send` and `close` of a node's host. */
-bool sim_socket_send(void *transport, const struct message *message);
+struct send_result sim_socket_send(void *transport, const struct message *message);
 void sim_socket_close(void *transport);
 
 /* Stops the socket's traffic. The pair is freed once both are shut and neither has a link. */

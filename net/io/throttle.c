@@ -6,6 +6,7 @@
 /* A sender may be a provider, whose heartbeats wait too, so these are parts of --stale-after. */
 enum {
 	PATIENCES_PER_STALE_AFTER = 40, /* with a reader that takes nothing */
+	LINK_PATIENCES = 5,             /* as a link keeps less in the kernel than a client does */
 	RATIONS_PER_STALE_AFTER = 4,    /* of waiting, for one burst */
 };
 
@@ -27,7 +28,8 @@ static nanos patience(const struct throttle *throttle)
 
 static bool stands_still(const struct throttle *throttle, const struct connection *reader)
 {
-	return throttle->server->now - reader->last_progress >= patience(throttle);
+	return throttle->server->now - reader->last_progress >=
+	       patience(throttle) * (reader->is_link ? LINK_PATIENCES : 1);
 }
 
 static bool has_used_ration(const struct throttle *throttle)
@@ -125,6 +127,16 @@ void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader
 {
 	if (g_hash_table_remove(throttle->readers, reader))
 		end_wait_if_over(throttle);
+}
+
+void connection_hold_sender(struct connection *reader, bool holds)
+{
+	const struct connections *connections = reader->server->connections;
+
+	if (!holds)
+		throttle_stop_awaiting(connections->throttle, reader);
+	else if (connections->sender && connections->sender != reader)
+		throttle_await(connections->throttle, connections->sender, reader);
 }
 
 void throttle_forget(struct throttle *throttle, struct connection *connection)

@@ -17,5 +17,7 @@ void throttle_await(struct throttle *throttle, struct connection *sender,
                     struct connection *reader);
 /* The reader has caught up. */
 void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader);
+/* Does one of those two, for whoever's input is being dealt with. */
+void connection_hold_sender(struct connection *reader, bool holds);
 /* Before a connection is freed. */
 void throttle_forget(struct throttle *throttle, struct connection *connection);

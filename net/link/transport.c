@@ -1,6 +1,8 @@
 #include "net/link/transport.h"
 
+#include "core/link/rate_limit.h"
 #include "core/protocol/codec.h"
+#include "net/io/throttle.h"
 #include "net/link/delay_line.h"
 #include "net/resp/parser.h"
 #include "net/resp/writer.h"
@@ -9,6 +11,8 @@
 #define LINK_VERSION "2"
 #define GREETING "+LINK "
 
+enum { TLS_RECORD_OVERHEAD = 22 };
+
 struct transport {
 	struct server *server;
 	struct connection *connection;
@@ -16,6 +20,7 @@ struct transport {
 	struct delay_line *delays; /* NULL unless costs are imposed */
 	struct codec *encoder;
 	struct codec *decoder;
+	size_t leftover; /* of its input, which has been counted */
 	bool is_greeted;
 	bool leads_to_source;
 };
@@ -29,7 +34,7 @@ static void release_delayed(void *context, struct span message)
 		connection_finish(transport->connection);
 }
 
-static void send_delayed(struct transport *transport, const struct message *message)
+static size_t send_delayed(struct transport *transport, const struct message *message)
 {
 	const struct server *server = transport->server;
 	nanos cost = message->kind == MESSAGE_UPDATE ? server->imposed.send_cost : 0;
@@ -37,21 +42,30 @@ static void send_delayed(struct transport *transport, const struct message *mess
 	const char *end = codec_encode(transport->encoder, message, bytes);
 
 	delay_line_add(transport->delays, span_between(bytes, end), server->now + cost);
+	return (size_t)(end - bytes);
 }
 
-static bool send_message(void *handle, const struct message *message)
+static size_t send_directly(struct transport *transport, const struct message *message)
+{
+	char *start = connection_reserve(transport->connection, codec_size_bound(message));
+	char *end = codec_encode(transport->encoder, message, start);
+
+	connection_commit(transport->connection, end);
+	return (size_t)(end - start);
+}
+
+static struct send_result send_message(void *handle, const struct message *message)
 {
 	struct transport *transport = handle;
-	struct connection *connection = transport->connection;
+	size_t size = transport->delays ? send_delayed(transport, message)
+	                                : send_directly(transport, message);
 
-	if (transport->delays)
-		send_delayed(transport, message);
-	else
-		connection_commit(
-			connection,
-			codec_encode(transport->encoder, message,
-		                     connection_reserve(connection, codec_size_bound(message))));
-	return connection_has_room(connection);
+	return (struct send_result){size, .is_full = !connection_has_room(transport->connection)};
+}
+
+static void hold_input(void *transport, bool holds)
+{
+	connection_hold_sender(((struct transport *)transport)->connection, holds);
 }
 
 static void close_link(void *handle)
@@ -127,6 +141,9 @@ static ssize_t receive_message(struct transport *transport, struct span input, G
 	struct message message;
 	ssize_t size = codec_decode(transport->decoder, input, &message, error);
 
+	/* The answer to a mark is to show the time that the messages before it took. */
+	if (size > 0 && message.kind == MESSAGE_MARK)
+		server_update_time(transport->server);
 	if (size > 0)
 		link_receive(transport->link, &message);
 	return size;
@@ -138,6 +155,8 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	g_autoptr(GError) error = NULL;
 	size_t taken = 0;
 
+	if (transport->link && length > transport->leftover)
+		link_note_input(transport->link, length - transport->leftover);
 	while (transport->link && taken < length && connection_takes_input(transport->connection)) {
 		struct span input = {bytes + taken, length - taken};
 		ssize_t size = transport->is_greeted ? receive_message(transport, input, &error)
@@ -149,6 +168,7 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	}
 	if (error)
 		connection_abort(transport->connection, error->message);
+	transport->leftover = length - taken;
 	return transport->link ? taken : length;
 }
 
@@ -238,5 +258,8 @@ static void log_line(void *context, const char *text)
 
 struct node_host transport_host(struct server *server)
 {
-	return (struct node_host){server, connect_link, send_message, close_link, log_line};
+	size_t headers = PACKET_HEADER_SIZE + (server->tls ? TLS_RECORD_OVERHEAD : 0);
+
+	return (struct node_host){server,   connect_link, send_message, close_link,
+	                          log_line, hold_input,   headers};
 }

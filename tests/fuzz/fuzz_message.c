@@ -24,11 +24,13 @@ static void *take_slot(void *context, struct link *link, const char *address)
 
 static struct codec *encoder;
 
-static bool encode(void *transport, const struct message *message)
+static struct send_result encode(void *transport, const struct message *message)
 {
 	g_autofree char *bytes = g_malloc(codec_size_bound(message));
 
-	return (codec_encode(encoder, message, bytes) - bytes) % 8 != 0;
+	size_t size = codec_encode(encoder, message, bytes) - bytes;
+
+	return (struct send_result){size * 50, .is_full = size % 8 == 0};
 }
 
 static void free_slot(void *transport)
@@ -38,7 +40,7 @@ static void free_slot(void *transport)
 
 static struct node *start_node(bool is_source)
 {
-	static const struct node_host host = {NULL, take_slot, encode, free_slot, NULL};
+	static const struct node_host host = {NULL, take_slot, encode, free_slot, .log = NULL};
 
 	if (is_source)
 		return source_node(source_new(

@@ -30,13 +30,13 @@ static void *connect_to(void *context, struct link *link, const char *address)
 	return peer;
 }
 
-static bool record(void *transport, const struct message *message)
+static struct send_result record(void *transport, const struct message *message)
 {
 	struct peer *peer = transport;
 
 	peer->counts[message->kind]++;
 	peer->latest[message->kind] = *message;
-	return true;
+	return (struct send_result){0};
 }
 
 static void hang_up(void *transport)
@@ -129,7 +129,7 @@ static struct fixture *begin(void **state, enum tagging tagging)
 	                                     .source_address = "source"};
 
 	fixture->node = repository_node(repository_new(
-		&options, &(struct node_host){fixture, connect_to, record, hang_up, NULL}));
+		&options, &(struct node_host){fixture, connect_to, record, hang_up, .log = NULL}));
 	fixture->received = g_string_new("");
 	subscriber_init(&fixture->client, fixture->node, &kind);
 	welcome(fixture, tagging);
@@ -155,7 +155,8 @@ static int end(void **state)
 static void greet(struct fixture *fixture, member_id expected, uint64_t epoch)
 {
 	fixture->dependent.link = link_accept(fixture->node, &fixture->dependent);
-	say(&fixture->dependent, (struct message){MESSAGE_HELLO, .hello = {epoch, expected}});
+	say(&fixture->dependent,
+	    (struct message){MESSAGE_HELLO, .hello = {epoch, expected, 2 * SECOND}});
 }
 
 static void after_tighten_relax_tighten_the_first_confirmation_is_not_the_last(void **state)

@@ -1,0 +1,144 @@
+#include "core/forwarding/heartbeat.h"
+
+#include "core/forwarding/overload.h"
+#include "core/forwarding/sender.h"
+#include "core/link/uplink.h"
+
+/* The waits that one look at a dependent's queue has found. */
+struct waits {
+	nanos undoubted; /* the longest that the dependent has not been told of */
+	nanos longest;
+};
+
+/* A dependent can count on a heartbeat only as of a round trip before it arrives. */
+nanos heartbeat_interval(nanos stale_after, nanos round_trip)
+{
+	return CLAMP((lag_limit(stale_after) - round_trip) / 2, stale_after / 16 + 1,
+	             stale_after / 4 + 1);
+}
+
+static nanos interval_of(const struct link *link)
+{
+	return heartbeat_interval(link->stale_after, gauge_round_trip(&link->congestion.gauge));
+}
+
+/* The longest wait that can be left to the next heartbeat without the whole link being doubted. */
+static nanos longest_untold_wait(const struct link *link)
+{
+	nanos slack = lag_limit(link->stale_after) - gauge_round_trip(&link->congestion.gauge) -
+	              interval_of(link) * 5 / 4;
+
+	return MAX(slack, link->stale_after / 16);
+}
+
+/* Doubts may take half of a link. If they need more, the dependent doubts the whole link. */
+static uint64_t doubt_allowance(const struct link *link)
+{
+	double own = link->congestion.limit.rate, shared = link->node->uplink->limit.rate;
+	double rate = own > 0 && (shared == 0 || own < shared) ? own : shared;
+
+	if (link->is_full || link->node->now >= link->congestion.overdue_at)
+		return 0;
+	return rate > 0 ? (uint64_t)(rate * nanos_to_seconds(interval_of(link)) / 2)
+	                : link->congestion.window;
+}
+
+static void doubt(struct feed *feed, nanos lag)
+{
+	struct update update = {feed->slot, feed->item->name, feed->told.request, UNBOUNDED,
+	                        .lag = lag};
+
+	link_send_now(feed->dependent->link, &(struct message){MESSAGE_VOUCH, .update = update});
+	feed->told.is_doubted = true;
+	feed->told.bound = UNBOUNDED;
+	sender_rerank(feed);
+}
+
+static struct waits doubt_late_feeds(struct dependent *dependent)
+{
+	const struct link *link = dependent->link;
+	uint64_t last_byte = link->congestion.sent + doubt_allowance(link);
+	nanos limit = longest_untold_wait(link);
+	struct waits waits = {0};
+
+	/* Doubting a feed only moves it toward the front, so the loop skips none. */
+	for (size_t i = 0; i < dependent->queue.count; i++) {
+		struct feed *feed = feed_in(&dependent->queue, i);
+		nanos waited = link->node->now - feed->wait.since;
+		/* Waits add up along the path, even if no one link lags by much. */
+		nanos lag = feed->wait.lag + waited;
+
+		waits.longest = MAX(waits.longest, waited);
+		if (feed->told.is_doubted || !feed->told.is_started)
+			continue;
+		if (lag > limit && overload_may_hold(feed) && link->congestion.sent < last_byte)
+			doubt(feed, lag);
+		else
+			waits.undoubted = MAX(waits.undoubted, lag);
+	}
+	return waits;
+}
+
+/*
+ * A dead dependent matters at once to the source, and to a node whose degree is used up. Any other
+ * node asks for a sign of life only now and then.
+ */
+static bool wants_answer(const struct link *link)
+{
+	const struct node *node = link->node;
+	bool is_urgent = node->membership.identity == MEMBER_SOURCE ||
+	                 node->stats.dependents >= node->options.degree;
+	nanos silence = is_urgent ? interval_of(link) / 2 : ANSWER_EVERY * interval_of(link);
+	nanos asked_at = link->congestion.latest_mark.sent_at;
+
+	return !asked_at || node->now - asked_at >= silence;
+}
+
+static void beat(struct dependent *dependent)
+{
+	struct link *link = dependent->link;
+	const struct node *node = link->node;
+	struct waits waits = doubt_late_feeds(dependent);
+
+	if (node->options.without_heartbeats)
+		return;
+	struct heartbeat heartbeat = {
+		.clock = MAX(gauge_other_clock(&link->congestion.gauge, node->now), 0),
+		.lag = waits.undoubted,
+		.link_lag = overload_is_own(node) ? 0 : waits.longest,
+	};
+
+	if (gauge_has_answer(&link->congestion.gauge))
+		link_send_now(link, &(struct message){MESSAGE_HEARTBEAT, .heartbeat = heartbeat});
+	if (wants_answer(link))
+		link_send_mark(link);
+	/* Updates that wait may as well go in the same packet. */
+	sender_offer_turn(link);
+}
+
+void heartbeats_run(struct node *node)
+{
+	struct heap *heartbeats = &node->sender->heartbeats;
+
+	while (heap_lowest_rank(heartbeats) <= node->now) {
+		struct dependent *dependent =
+			OWNER_OF(heap_at(heartbeats, 0), struct dependent, heartbeat);
+		nanos interval = interval_of(dependent->link);
+		/* On a grid, so that a node wakes once for all its dependents. */
+		nanos next = ((node->now + interval / 4) / interval + 1) * interval;
+
+		beat(dependent);
+		if (node->options.without_heartbeats && dependent->queue.count == 0) {
+			heap_remove(heartbeats, &dependent->heartbeat);
+		} else {
+			dependent->heartbeat_from = next - interval / 4;
+			heap_set(heartbeats, &dependent->heartbeat,
+			         (struct heap_key){.rank = next});
+		}
+	}
+}
+
+nanos heartbeats_deadline(const struct node *node)
+{
+	return heap_lowest_rank(&node->sender->heartbeats);
+}

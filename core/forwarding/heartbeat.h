@@ -1,0 +1,17 @@
+/*
+ * A provider's heartbeat tells a dependent that all it was owed until then has been sent, but for
+ * the feeds that were doubted one by one. So one late item costs the others nothing.
+ */
+#pragma once
+
+#include "core/forwarding/feed.h"
+
+/* A dependent answers at least one heartbeat in so many. */
+enum { ANSWER_EVERY = 8 };
+
+/* How often a link with that round trip needs one, for a dependent with that --stale-after. */
+nanos heartbeat_interval(nanos stale_after, nanos round_trip);
+
+/* Sends those that are due. */
+void heartbeats_run(struct node *node);
+nanos heartbeats_deadline(const struct node *node);

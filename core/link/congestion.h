@@ -1,0 +1,51 @@
+/*
+ * Keeps the queues below a node short, since a value that waits there cannot be replaced by a newer
+ * one. Until a queue shows, a link sends at once, within a window of unanswered bytes that grows as
+ * it is proved. After that it keeps a pace a little under the rate that got through, which also
+ * gathers updates into fewer packets, and now and then tries a faster one.
+ */
+#pragma once
+
+#include "core/link/gauge.h"
+#include "core/link/rate_limit.h"
+
+struct congestion {
+	struct gauge gauge;
+	struct rate_limit limit; /* with no rate until the link has proved to be thin */
+	uint64_t sent;           /* bytes, with their headers */
+	uint64_t window;
+	nanos overdue_at; /* of the oldest answer, after which sending stops; or NEVER */
+
+	struct mark latest_mark;
+	bool is_limited; /* since the latest mark */
+
+	double capacity; /* the rate that last got through a queue */
+	nanos slowed_at;
+	uint64_t window_proved_at; /* the place in what was sent whose answer widens the window */
+};
+
+void congestion_init(struct congestion *congestion);
+
+/* Whether enough of what was sent has been answered for more to go. */
+static inline bool congestion_is_open(const struct congestion *congestion, nanos now)
+{
+	return congestion->sent - congestion->gauge.answered.bytes < congestion->window &&
+	       now < congestion->overdue_at;
+}
+
+enum { CONGESTION_CLOSEST_MARKS = 256 };
+
+bool congestion_is_mark_due(const struct congestion *congestion, nanos now);
+
+static inline bool congestion_wants_mark(const struct congestion *congestion, nanos now)
+{
+	return congestion->sent - congestion->latest_mark.bytes >= CONGESTION_CLOSEST_MARKS &&
+	       congestion_is_mark_due(congestion, now);
+}
+
+/* A mark has been sent. */
+void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos now);
+
+/* The oldest mark has been answered. Returns true with a throughput if that was measured. */
+bool congestion_take_answer(struct congestion *congestion, nanos arrival, nanos now,
+                            struct throughput *throughput);

@@ -1,0 +1,82 @@
+/*
+ * Measures one direction of a link. The sender puts marks among its messages, and the other node
+ * answers each with the time at which it took it. The clocks need not agree: a queue shows as a
+ * mark that took longer than the quickest of late, whether it waited in a kernel, in a router or
+ * for the other node's CPU. While there is a queue, the marks arrive at the rate of the bottleneck.
+ */
+#pragma once
+
+#include "base/nanos.h"
+
+#include <glib.h>
+
+/* A place in what a link has sent. */
+struct mark {
+	uint64_t bytes;      /* that the link had sent until then */
+	uint64_t node_bytes; /* and all of the node's links together */
+	nanos sent_at;
+	bool was_limited; /* since the mark before, something had to wait for this link */
+	nanos arrival;    /* by the other node's clock */
+	nanos queueing;   /* how much longer it took than the quickest */
+};
+
+/* The least of the samples of the last few seconds, or of the last two if those are older. */
+struct recent_minimum {
+	nanos current;
+	nanos former;
+	nanos turns_at; /* 0 before the first sample */
+};
+
+/* All zeros is a link that has sent nothing. */
+struct gauge {
+	GQueue unanswered;
+	struct mark answered;    /* the latest */
+	struct mark queue_start; /* the first of an unbroken run of queued marks; or all zeros */
+	struct recent_minimum round_trip;
+	struct recent_minimum outward; /* these two include the difference between the clocks */
+	struct recent_minimum homeward;
+};
+
+/* What got through while there was a queue. */
+struct throughput {
+	double rate;      /* of this link, in bytes a second */
+	double node_rate; /* of all the node's links, if they all go through that queue */
+	nanos since;
+	bool is_draining;
+};
+
+void gauge_clear(struct gauge *gauge);
+
+void gauge_add_mark(struct gauge *gauge, const struct mark *mark);
+/* Takes the answer to the oldest mark, of which there must be one. */
+void gauge_take_answer(struct gauge *gauge, nanos arrival, nanos now);
+/* Returns true, and starts afresh, once a queue has lasted long enough to tell its rate. */
+bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput);
+
+/* When the oldest unanswered mark was sent, or NEVER. */
+static inline nanos gauge_waiting_since(const struct gauge *gauge)
+{
+	const GList *oldest = gauge->unanswered.head;
+
+	return oldest ? ((const struct mark *)oldest->data)->sent_at : NEVER;
+}
+
+static inline bool gauge_has_answer(const struct gauge *gauge)
+{
+	return gauge->round_trip.turns_at != 0;
+}
+
+/* The shortest of late; 0 before the first answer. */
+static inline nanos gauge_round_trip(const struct gauge *gauge)
+{
+	return MIN(gauge->round_trip.current, gauge->round_trip.former);
+}
+
+/* The other node's clock reads at least this now. There must have been an answer. */
+static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now)
+{
+	return now - MIN(gauge->homeward.current, gauge->homeward.former);
+}
+
+/* Whether the latest answer shows more than the jitter of a healthy path. */
+bool gauge_sees_queue(const struct gauge *gauge);

@@ -1,0 +1,121 @@
+/* How a link sends: at once or from its backlog, and always on the account of its rate. */
+#include "core/link/link.h"
+
+/* A thin link saves up for a few small packets, so that a chance cluster need not wait. */
+enum { SMALLEST_BURST = 400 };
+
+static const double burst_seconds = 0.02;
+
+static double burst_size(const struct rate_limit *limit)
+{
+	return limit->rate > 0 ? MAX(limit->rate * burst_seconds, SMALLEST_BURST) : G_MAXINT;
+}
+
+static void spend(struct rate_limit *limit, size_t bytes, nanos now)
+{
+	if (limit->rate > 0)
+		rate_limit_spend(limit, bytes,
+		                 now - nanos_from_seconds(burst_size(limit) / limit->rate));
+}
+
+static void charge(struct link *link, size_t size)
+{
+	struct node *node = link->node;
+	struct uplink *uplink = node->uplink;
+
+	if (link->packet_turn != uplink->turn) {
+		link->packet_turn = uplink->turn;
+		link->packet_size = 0;
+		link->packet_limit = (size_t)MIN(burst_size(&link->congestion.limit),
+		                                 burst_size(&uplink->limit));
+	}
+	size_t cost = packet_cost(link->packet_size, size, node->host.packet_header_size);
+
+	link->packet_size += size;
+	link->congestion.sent += cost;
+	node->stats.load.bytes_out += cost;
+	spend(&link->congestion.limit, cost, node->now);
+	spend(&uplink->limit, cost, node->now);
+}
+
+static void transmit(struct link *link, const struct message *message)
+{
+	struct send_result sent = link->node->host.send(link->transport, message);
+
+	link->is_full |= sent.is_full;
+	if (sent.size > 0)
+		charge(link, sent.size);
+}
+
+void link_send_mark(struct link *link)
+{
+	if (!link->transport)
+		return;
+	transmit(link, &(struct message){.kind = MESSAGE_MARK});
+	congestion_mark(&link->congestion, link->node->stats.load.bytes_out, link->node->now);
+}
+
+void link_hold_input(struct link *link)
+{
+	const struct node *node = link->node;
+	bool is_slow = link->congestion.limit.rate > 0 || node->uplink->limit.rate > 0 ||
+	               node->options.send_cost;
+
+	if (is_slow || node->now >= link->congestion.overdue_at || !node->host.hold_input ||
+	    !link->transport)
+		return;
+	link->holds_input = true;
+	node->host.hold_input(link->transport, true);
+}
+
+void link_release_input(struct link *link)
+{
+	if (link->holds_input)
+		link->node->host.hold_input(link->transport, false);
+	link->holds_input = false;
+}
+
+void link_send_now(struct link *link, const struct message *message)
+{
+	struct node *node = link->node;
+
+	if (!link->transport)
+		return;
+	if (message->kind == MESSAGE_UPDATE)
+		node->stats.load.updates_out++;
+	else
+		node->stats.control_out++;
+	transmit(link, message);
+	/* Answers are never marked, or two nodes could go on answering each other. */
+	if (message->kind != MESSAGE_ANSWER && congestion_wants_mark(&link->congestion, node->now))
+		link_send_mark(link);
+}
+
+void link_send(struct link *link, const struct message *message)
+{
+	if (link->backlog.length == 0 && link_has_room(link)) {
+		link_send_now(link, message);
+		return;
+	}
+	g_queue_push_tail(&link->backlog,
+	                  message_copy(g_malloc(message_copy_size(message)), message));
+	if (link->backlog.length == 1)
+		link_wake_at(link, link->node->now);
+}
+
+void link_send_backlog(struct link *link)
+{
+	g_autofree struct message *message = g_queue_pop_head(&link->backlog);
+
+	link_send_now(link, message);
+}
+
+void link_wake_at(struct link *link, nanos time)
+{
+	struct uplink *uplink = link->node->uplink;
+
+	if (time == NEVER)
+		heap_remove(&uplink->waking, &link->waking);
+	else
+		heap_set(&uplink->waking, &link->waking, (struct heap_key){.rank = time});
+}

@@ -1,0 +1,30 @@
+/* Spaces sends out in time so that they keep to a rate. */
+#pragma once
+
+#include "base/nanos.h"
+
+/* What a packet costs beside its contents: Ethernet, IP and TCP headers. */
+enum { PACKET_HEADER_SIZE = 66, PACKET_CAPACITY = 1448 };
+
+/* All zeros has no limit. */
+struct rate_limit {
+	double rate;   /* bytes a second */
+	nanos free_at; /* when all that was sent has been paid for */
+};
+
+/* Of the time before `since` in which nothing was sent, none is saved up. */
+static inline void rate_limit_spend(struct rate_limit *limit, size_t bytes, nanos since)
+{
+	if (limit->rate > 0)
+		limit->free_at = (limit->free_at > since ? limit->free_at : since) +
+		                 nanos_from_seconds((double)bytes / limit->rate);
+}
+
+/* What `size` more bytes cost, with the headers of any packets that they start. */
+static inline size_t packet_cost(size_t written, size_t size, size_t header_size)
+{
+	size_t before = (written + PACKET_CAPACITY - 1) / PACKET_CAPACITY;
+	size_t after = (written + size + PACKET_CAPACITY - 1) / PACKET_CAPACITY;
+
+	return size + (after - before) * header_size;
+}

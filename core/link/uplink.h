@@ -1,0 +1,16 @@
+/*
+ * Finds out when a node's links share one bottleneck, and what that carries. The layout can then
+ * relieve it, by having dependents feed each other.
+ */
+#pragma once
+
+#include "core/link/link.h"
+
+struct uplink *uplink_new(double bandwidth);
+void uplink_free(struct uplink *uplink);
+
+/* Takes a MESSAGE_ANSWER. Returns false if no mark was waiting for one. */
+bool uplink_take_answer(struct link *link, nanos arrival);
+
+/* In bytes a second: --bandwidth or what was measured, whichever is less; 0 if there is neither. */
+double uplink_rate(const struct node *node);
