@@ -1,4 +1,5 @@
 #include "core/clients/subscription.h"
+#include "core/clients/watch.h"
 #include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"
 #include "core/forwarding/heartbeat.h"
@@ -86,6 +87,7 @@ nanos node_deadline(const struct node *node)
 	deadline = nanos_earlier(deadline, heartbeats_deadline(node));
 	deadline = nanos_earlier(deadline, item_tidy_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
+	deadline = nanos_earlier(deadline, node->clients->sweep_deadline);
 	return nanos_earlier(deadline, sender_deadline(node));
 }
 
@@ -98,6 +100,8 @@ void node_run_timers(struct node *node)
 	}
 	if (node->kind->deadline(node) <= node->now)
 		node->kind->run_timers(node);
+	if (node->clients->sweep_deadline <= node->now)
+		watch_sweep_all(node);
 	item_tidy_due(node);
 	if (subscription_doubt_deadline(node) <= node->now)
 		subscription_check_doubts(node);

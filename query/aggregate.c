@@ -64,7 +64,9 @@ static void compute(struct term *term, struct decimal *result)
 	const struct aggregate *aggregate = term->state;
 	long count = term->edges->len;
 
-	if (aggregate->nans || aggregate->refusal || (aggregate->ranking && !count)) {
+	/* A pattern may match nothing only because its items have yet to be published. */
+	if (aggregate->nans || aggregate->refusal ||
+	    (!count && term->operation != OPERATION_COUNT)) {
 		result->is_nan = true;
 		return;
 	}

@@ -1,5 +1,6 @@
 #include "repository/copy.h"
 
+#include "core/clients/watch.h"
 #include "core/spread.h"
 #include "repository/need.h"
 
@@ -188,6 +189,8 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 		item_spread(item);
 	item->lag = 0;
 	item->tag = 0;
+	if (is_new && copy_is_deleted(item))
+		watch_sweep_later(item);
 	if (is_new && copy->tightest_percent != UNBOUNDED)
 		need_follow_value(copy, was_measurable);
 }

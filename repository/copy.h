@@ -14,7 +14,8 @@ struct copy {
 	bool is_in_use; /* a client as strict as any has come since it was last tidied */
 	bool is_unreported;
 	TAILQ_ENTRY(copy) unreported_entry;
-	uint64_t floor; /* a dependent waits for a sequence this new */
+	uint64_t floor;   /* a dependent waits for a sequence this new */
+	uint64_t matched; /* its sequence when the source last said that a pattern matches it */
 
 	struct provider *assigned; /* by the layout; or NULL */
 	uint64_t assignment;
@@ -31,6 +32,13 @@ struct copy {
 static inline struct copy *copy_find(const struct repository *repository, struct span name)
 {
 	return (struct copy *)item_find(&repository->node, name);
+}
+
+/* A match comes straight from the source, and may overtake the deletion that came before it. */
+static inline bool copy_is_deleted(const struct item *item)
+{
+	return item->reading.value.kind == VALUE_ABSENT &&
+	       item->reading.sequence > ((const struct copy *)item)->matched;
 }
 
 /* `provider` is NULL to take the item away. */

@@ -74,7 +74,7 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	for (guint i = 0; i < copies->len; i++) {
 		struct copy *copy = copies->pdata[i];
 
-		copy->floor = SEQUENCE_NONE;
+		copy->floor = copy->matched = SEQUENCE_NONE;
 		if (is_new_epoch)
 			copy->item.reading.sequence = SEQUENCE_NONE;
 		if (copy->own_need != UNBOUNDED)
@@ -132,9 +132,14 @@ static void take_match(struct repository *repository, const struct match *match)
 		channel_find(&repository->node, CHANNEL_PATTERN, match->channel);
 	struct copy *copy = channel ? copy_named(repository, match->item) : NULL;
 
-	if (copy && !watch_match(channel->watch, &copy->item))
+	if (!copy)
+		return;
+	copy->matched = match->sequence;
+	if (!watch_match(channel->watch, &copy->item))
 		node_log(&repository->node, "no room for more subscriptions to %s",
 		         quote_span(match->item).text);
+	if (copy_is_deleted(&copy->item))
+		watch_sweep_later(&copy->item);
 }
 
 bool membership_receive(struct repository *repository, const struct message *message)

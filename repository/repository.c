@@ -118,6 +118,7 @@ static const struct node_kind repository_kind = {
 	.feed_asked = need_add_feed,
 	.start_watch = membership_watch,
 	.stop_watch = membership_unwatch,
+	.is_deleted = copy_is_deleted,
 	.receive = receive,
 	.peer_lost = peer_lost,
 	.time_passed = time_passed,

@@ -104,7 +104,8 @@ static bool tell_of_match(void *owner, struct item *item)
 		return false;
 
 	link_send(watch->link,
-	          &(struct message){MESSAGE_MATCH, .match = {item->name, watch->channel}});
+	          &(struct message){MESSAGE_MATCH,
+	                            .match = {item->name, watch->channel, item->reading.sequence}});
 	return true;
 }
 

@@ -1,8 +1,14 @@
-/* What publishers ask of the source. */
+#include "source/publish.h"
+
+#include "common/span_table.h"
+#include "query/query.h"
+#include "source/deletions.h"
+#include "source/hold.h"
 #include "source/published.h"
 
-long source_publish(struct source *source, struct span name, const struct value *value,
-                    GError **error)
+/* Returns how many follow the item, or -1 with the error. */
+static inline long publish(struct source *source, struct holder *holder, struct span name,
+                           const struct value *value, nanos own_time, GError **error)
 {
 	struct source_item *item = source_item_find(source, name);
 
@@ -10,13 +16,132 @@ long source_publish(struct source *source, struct span name, const struct value 
 		item = published_add(source, name, error);
 	if (!item)
 		return -1;
-	published_take(item, value, 0);
+	if (G_UNLIKELY(!hold_is_settled(item, holder))) {
+		/* What was held up on a dead connection must not undo what came after it. */
+		if (hold_is_superseded(item, holder))
+			return 0;
+		hold_take(item, holder);
+	}
+	published_take(item, value, own_time);
 	return item_follower_count(&item->item);
 }
 
-bool source_has_published(const struct source *source, struct span name)
+long source_publish(struct source *source, struct span name, const struct value *value,
+                    GError **error)
+{
+	return publish(source, NULL, name, value, 0, error);
+}
+
+__attribute__((flatten)) long holder_publish(struct holder *holder, struct span name,
+                                             const struct value *value, GError **error)
+{
+	return publish(holder->source, holder, name, value, 0, error);
+}
+
+static bool is_published(const struct source *source, struct span name)
 {
 	const struct source_item *item = source_item_find(source, name);
 
 	return item && item->is_published;
+}
+
+static bool delete_item(struct source *source, const struct holder *holder, struct span name)
+{
+	struct source_item *item = source_item_find(source, name);
+
+	deletions_add(source->deletions, name, source->node.since_1970);
+	if (!item || !item->is_published || hold_is_superseded(item, holder))
+		return false;
+	hold_end(item, holder);
+	published_remove(item);
+	return true;
+}
+
+/* It also makes the item, so that the write cannot fail later for want of room. */
+static bool prepare(struct source *source, const struct write *write, GError **error)
+{
+	if (write->own_time > source->node.since_1970 + MAX_TIME_AHEAD)
+		return error_set(
+			error,
+			"the time of %s is more than a minute ahead of the source's clock; "
+			"give seconds since 1970",
+			quote_span(write->name).text);
+	if (write->kind != WRITE_DELETE && is_published(source, write->name))
+		return true;
+	return published_check_name(source, write->name, error) &&
+	       (write->kind == WRITE_DELETE
+	                ? name_check(write->name, error)
+	                : source_item_obtain(source, write->name, error) != NULL);
+}
+
+/* `earlier` has each item's latest write before this one that set or cleared its own time. */
+static bool is_late(const struct source *source, const struct write *write, GHashTable *earlier)
+{
+	const struct write *before = earlier ? g_hash_table_lookup(earlier, &write->name) : NULL;
+
+	return write->own_time <
+	       (before ? before->own_time : source_item_find(source, write->name)->own_time);
+}
+
+static bool any_is_late(const struct source *source, struct write *writes, size_t count)
+{
+	g_autoptr(GHashTable) earlier = NULL;
+
+	for (struct write *write = writes; write < writes + count; write++) {
+		if (write->own_time && is_late(source, write, earlier))
+			return true;
+		if (count == 1 || (!write->own_time && write->kind != WRITE_DELETE))
+			continue;
+		if (!earlier)
+			earlier = span_table_new(NULL);
+		g_hash_table_insert(earlier, &write->name, write);
+	}
+	return false;
+}
+
+static unsigned make(struct source *source, struct holder *holder, const struct write *write)
+{
+	if (write->kind == WRITE_DELETE)
+		return delete_item(source, holder, write->name);
+	if (write->kind == WRITE_IF_NEW && is_published(source, write->name))
+		return 0;
+	long followers = publish(source, holder, write->name, &write->value, write->own_time, NULL);
+
+	return write->kind == WRITE_IF_NEW ? 1 : (unsigned)followers;
+}
+
+enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
+                               size_t count, GError **error)
+{
+	if (count > MAX_BATCH_ITEMS) {
+		error_set(error, "a batch may have at most %d items", MAX_BATCH_ITEMS);
+		return WRITES_REFUSED;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (!prepare(source, &writes[i], error))
+			return WRITES_REFUSED;
+	if (any_is_late(source, writes, count)) {
+		source->node.stats.late += count;
+		return WRITES_LATE;
+	}
+	queries_begin_instant(source->queries);
+	for (size_t i = 0; i < count; i++)
+		writes[i].outcome = make(source, holder, &writes[i]);
+	queries_end_instant(source->queries);
+	return WRITES_MADE;
+}
+
+bool own_time_parse(nanos *time, struct span seconds, GError **error)
+{
+	struct value value;
+
+	if (!value_parse(&value, seconds.bytes, seconds.length, NULL) || !value_is_number(&value) ||
+	    value.text[0] == '-')
+		return error_set(error, "%s is not a time; give seconds since 1970",
+		                 quote_span(seconds).text);
+	fixed count = value_is_measurable(&value) ? value.amount / (FIXED_ONE / SECOND) : NEVER;
+
+	/* 0 stands for no time at all. */
+	*time = (nanos)CLAMP(count, 1, NEVER);
+	return true;
 }

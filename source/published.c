@@ -1,5 +1,6 @@
 #include "source/published.h"
 
+#include "core/clients/watch.h"
 #include "query/query.h"
 #include "source/directory.h"
 #include "source/expiry.h"
@@ -9,7 +10,8 @@ bool published_check_name(const struct source *source, struct span name, GError 
 	const struct source_item *item = source_item_find(source, name);
 
 	if (name_is_expression(name) || (item && item->is_defined))
-		return error_set(error, "%s is computed by the source, and cannot be published",
+		return error_set(error,
+		                 "%s is computed by the source, and cannot be published or deleted",
 		                 quote_span(name).text);
 	return true;
 }
@@ -94,5 +96,6 @@ void published_remove(struct source_item *item)
 	directory_remove(source->directory, item);
 	source_set_value(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970);
 	queries_item_gone(source->queries, item->item.name, item->input, node->since_1970);
+	watch_sweep_later(&item->item);
 	item_tidy_later(&item->item);
 }

@@ -2,9 +2,11 @@
 #include "core/node_setup.h"
 #include "core/spread.h"
 #include "query/query.h"
+#include "source/deletions.h"
 #include "source/derived.h"
 #include "source/directory.h"
 #include "source/expiry.h"
+#include "source/hold.h"
 #include "source/members.h"
 #include "source/published.h"
 
@@ -28,7 +30,8 @@ void source_set_value(struct source_item *item, const struct value *value, nanos
 
 static bool init_item(struct item *item, GError **error)
 {
-	item->reading.sequence = SEQUENCE_ABSENT;
+	/* Repositories may still have a reading from before the item was deleted and freed. */
+	item->reading.sequence = source_of(item->node)->sequence;
 	item_set_bound(item, 0);
 	return !name_is_expression(item->name) || derived_start((struct source_item *)item, error);
 }
@@ -43,6 +46,11 @@ static void tidy_item(struct item *base)
 	if (item->query)
 		queries_remove(source_of(base->node)->queries, item->query);
 	item_destroy(base);
+}
+
+static bool is_deleted(const struct item *item)
+{
+	return item->reading.value.kind == VALUE_ABSENT;
 }
 
 static bool take_match(void *watch, struct item *item)
@@ -75,7 +83,20 @@ static nanos deadline(const struct node *node)
 
 	soonest = nanos_earlier(soonest, directory_deadline(source->directory));
 	soonest = nanos_earlier(soonest, expiry_deadline(source));
+	soonest = nanos_earlier(soonest, holds_deadline(source->holds));
 	return nanos_earlier(soonest, derived_deadline(source));
+}
+
+static void expire_items(struct source *source)
+{
+	for (struct source_item *item; (item = expiry_take_due(source));) {
+		if (item->awaits_forgetting) {
+			hold_end(item, NULL);
+			published_remove(item);
+		} else {
+			published_lapse(item);
+		}
+	}
 }
 
 static void run_timers(struct node *node)
@@ -84,8 +105,8 @@ static void run_timers(struct node *node)
 
 	if (derived_deadline(source) <= node->now)
 		queries_advance(source->queries, node->since_1970);
-	for (struct source_item *item; (item = expiry_take_due(source));)
-		(item->awaits_forgetting ? published_remove : published_lapse)(item);
+	holds_run_timers(source);
+	expire_items(source);
 	if (directory_deadline(source->directory) <= node->now)
 		directory_run_searches(source->directory);
 	if (layout_deadline(source->layout) <= node->now)
@@ -100,6 +121,8 @@ static void clear(struct node *node)
 	directory_free(source->directory);
 	queries_free(source->queries);
 	expiry_free(source->expiry);
+	holds_free(source->holds);
+	deletions_free(source->deletions);
 }
 
 static const struct node_kind source_kind = {
@@ -110,6 +133,7 @@ static const struct node_kind source_kind = {
 
 	.start_watch = start_watch,
 	.stop_watch = stop_watch,
+	.is_deleted = is_deleted,
 	.receive = members_receive,
 	.peer_lost = members_lose,
 	.time_passed = time_passed,
@@ -133,6 +157,9 @@ struct source *source_new(const struct source_options *options, const struct nod
 	source->directory = directory_new(&source->node);
 	source->queries = derived_queries_new(source);
 	source->expiry = expiry_new();
+	source->holds = holds_new(options->only_explicit_holds);
+	source->deletions = deletions_new();
+	source->history = options->epoch;
 	members_init(source, options);
 	return source;
 }

@@ -14,6 +14,7 @@ struct source_options {
 	const char *address; /* where others reach it */
 	/* How many members a newcomer measures before it is placed; 0 for the default. */
 	unsigned first_probes;
+	bool only_explicit_holds; /* streaming an item does not make a connection hold it */
 };
 
 /* node_free(source_node(source)) frees it. */
@@ -30,12 +31,12 @@ bool source_forget_after(struct source *source, struct span pattern, nanos durat
 /* Gives an expression a name, and keeps it running with or without subscribers. */
 bool source_define(struct source *source, struct span name, struct span expression, GError **error);
 
-/* Returns how many clients and dependents follow the item here, or -1 with the error. */
+/*
+ * Publishes a value that nobody holds; source/publish.h has the other ways. Returns how many
+ * clients and dependents follow the item here, or -1 with the error.
+ */
 long source_publish(struct source *source, struct span name, const struct value *value,
                     GError **error);
-
-/* Whether the item has ever had a value, NaN included. */
-bool source_has_published(const struct source *source, struct span name);
 
 struct member_status {
 	const char *name;

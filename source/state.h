@@ -13,6 +13,9 @@ struct source {
 	struct directory *directory;
 	struct queries *queries;
 	struct expiry *expiry;
+	struct holds *holds;
+	struct deletions *deletions;
+	uint64_t history; /* see source_history() */
 
 	GPtrArray *members; /* in the order that they came, from the source itself */
 	GHashTable *members_by_id;
@@ -28,23 +31,29 @@ struct source_item {
 	struct query_input *input;   /* if expressions read it */
 	struct query *query;         /* if it is an expression */
 
-	/* source/published.h changes these, and the three flags below. Both are since 1970. */
+	/* Kept by source/published.h. The times are since 1970. */
 	nanos published_at; /* when it was last published, repeats included */
 	nanos own_time;     /* the latest that a publisher gave, or 0 */
-
-	/* source/expiry.h keeps these. */
-	nanos due_at;
-	struct heap_entry timer;
-	uint16_t expiry_rule;
-	uint16_t forget_rule;
-	bool awaits_forgetting;
-
+	uint32_t place;     /* in the directory */
 	bool is_published;
 	bool is_held;    /* its value is good only for as long as its publisher lives */
 	bool has_lapsed; /* it is NaN, but was not published so */
 
 	bool is_defined; /* it is a name for an expression */
-	uint32_t place;  /* in the directory */
+
+	/* Kept by source/hold.h. */
+	struct holder *holder;
+	LIST_ENTRY(source_item) among_held;
+	nanos streams_at; /* a publish by its holder after this makes it streamed; then NEVER */
+	bool is_stream_remembered;
+	bool was_interrupted;
+
+	/* Kept by source/expiry.h. */
+	bool awaits_forgetting;
+	uint16_t expiry_rule;
+	uint16_t forget_rule;
+	nanos due_at;
+	struct heap_entry timer;
 };
 
 static inline struct source *source_of(const struct node *node)

@@ -9,23 +9,43 @@ static const struct command_option own_options[] = {
 	{"expire-after", "[PATTERN=]DURATION", NULL,
          .help = "make items NaN that nobody has published for so long; the first match counts",
          .repeats = true},
+	{"forget-after", "[PATTERN=]DURATION", NULL,
+         .help = "delete items that have been NaN for so long; the first match counts",
+         .repeats = true},
+	{"hold", "streamed|explicit", "streamed",
+         .help = "whether a connection holds what it streams, or only if it asks to"},
 	{"define", "NAME=EXPRESSION", NULL, .help = "keep a derived item under this name",
          .repeats = true},
 	{0},
 };
 
-static bool add_expiry(struct source *source, const char *rule, GError **error)
+/* Reads [PATTERN=]DURATION. */
+static bool read_rule(const char *rule, struct span *pattern, nanos *length, GError **error)
 {
 	const char *equals = strrchr(rule, '=');
 	const char *duration = equals ? equals + 1 : rule;
-	struct span pattern = equals ? (struct span){rule, (size_t)(equals - rule)} : span_of("*");
+
+	*pattern = equals ? span_between(rule, equals) : span_of("*");
+	return duration_parse(duration, strlen(duration), length, error) &&
+	       (*length > 0 || error_set(error, "the duration must be longer than 0s"));
+}
+
+static bool add_expiry(struct source *source, const char *rule, GError **error)
+{
+	struct span pattern;
 	nanos silence;
 
-	if (!duration_parse(duration, strlen(duration), &silence, error))
-		return false;
-	if (silence == 0)
-		return error_set(error, "the duration must be longer than 0s");
-	return source_expire_after(source, pattern, silence, error);
+	return read_rule(rule, &pattern, &silence, error) &&
+	       source_expire_after(source, pattern, silence, error);
+}
+
+static bool add_forgetting(struct source *source, const char *rule, GError **error)
+{
+	struct span pattern;
+	nanos duration;
+
+	return read_rule(rule, &pattern, &duration, error) &&
+	       source_forget_after(source, pattern, duration, error);
 }
 
 static bool add_definition(struct source *source, const char *definition, GError **error)
@@ -54,6 +74,7 @@ static bool make_source(struct server *server, const struct node_host *host,
 
 	(void)error;
 	options.node.send_cost = server->imposed.send_cost;
+	options.only_explicit_holds = arguments_choice(arguments, "hold") == 1;
 	options.address = server->address;
 	options.epoch = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
 	server->source = source_new(&options, host);
@@ -62,6 +83,7 @@ static bool make_source(struct server *server, const struct node_host *host,
 	server->source_address = server->address;
 	server_update_time(server);
 	add_each(server->source, arguments, "expire-after", add_expiry);
+	add_each(server->source, arguments, "forget-after", add_forgetting);
 	add_each(server->source, arguments, "define", add_definition);
 	return true;
 }

@@ -6,7 +6,8 @@ struct clients *clients_new(void)
 {
 	struct clients *clients = g_new(struct clients, 1);
 
-	*clients = (struct clients){.channels = {span_table_new(NULL), span_table_new(NULL)}};
+	*clients = (struct clients){.channels = {span_table_new(NULL), span_table_new(NULL)},
+	                            .sweep_deadline = NEVER};
 	TAILQ_INIT(&clients->doubted);
 	return clients;
 }

@@ -7,6 +7,7 @@ struct clients {
 	GHashTable *channels[CHANNEL_PATTERN + 1];
 	struct subscription_list doubted;
 	nanos doubt_deadline;
+	nanos sweep_deadline; /* for taking deleted items out of watches */
 
 	struct delivery delivery; /* the latest, which the next subscriber may share */
 	fixed delivery_radius;

@@ -4,6 +4,11 @@
 #include "core/protocol/limits.h"
 #include "core/value/pattern.h"
 
+/* A sweep visits every match, so a wide pattern waits longer and shares one among more deletions.
+ */
+#define SWEEP_DELAY (10 * MILLISECOND)
+#define SWEEP_DELAY_PER_MATCH MICROSECOND
+
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error)
 {
 	if (g_hash_table_size(node->clients->channels[CHANNEL_PATTERN]) >= MAX_PATTERNS) {
@@ -62,4 +67,67 @@ bool watch_match(struct watch *watch, struct item *item)
 	for (guint i = 0; i < subscribers->len; i++)
 		subscription_start(subscribers->pdata[i], watch->channel, item);
 	return true;
+}
+
+static void plan_sweep(const struct node *node, struct watch *watch, nanos delay)
+{
+	nanos time = node->now + delay + watch->matches->len * SWEEP_DELAY_PER_MATCH;
+
+	watch->needs_sweep = true;
+	node->clients->sweep_deadline = MIN(node->clients->sweep_deadline, time);
+}
+
+void watch_sweep_later(const struct item *item)
+{
+	for (uint32_t i = 0; i < item->audience.count; i++) {
+		struct watch *watch = item->audience.subscriptions[i]->channel->watch;
+
+		if (watch)
+			plan_sweep(item->node, watch, SWEEP_DELAY);
+	}
+}
+
+/* Fails while a client that is behind still holds a number, and so is owed NaN. */
+static bool unmatch(const struct watch *watch, struct item *item)
+{
+	const GPtrArray *subscribers = watch->subscribers;
+
+	for (guint i = 0; i < subscribers->len; i++)
+		if (subscription_find(subscribers->pdata[i], watch->channel, item)->holds ==
+		    HOLDS_NUMBER)
+			return false;
+	for (guint i = 0; i < subscribers->len; i++)
+		subscription_end(subscription_find(subscribers->pdata[i], watch->channel, item));
+	return true;
+}
+
+static void sweep(gpointer channel, gpointer same, gpointer context)
+{
+	struct watch *watch = ((struct channel *)channel)->watch;
+	const struct node *node = context;
+	bool is_unfinished = false;
+	guint kept = 0;
+
+	(void)same;
+	if (!watch->needs_sweep)
+		return;
+	for (guint i = 0; i < watch->matches->len; i++) {
+		struct item *item = watch->matches->pdata[i];
+		bool is_deleted = node->kind->is_deleted(item);
+
+		if (is_deleted && unmatch(watch, item))
+			continue;
+		is_unfinished |= is_deleted;
+		watch->matches->pdata[kept++] = item;
+	}
+	g_ptr_array_set_size(watch->matches, (gint)kept);
+	watch->needs_sweep = false;
+	if (is_unfinished)
+		plan_sweep(node, watch, node->stale_after);
+}
+
+void watch_sweep_all(struct node *node)
+{
+	node->clients->sweep_deadline = NEVER;
+	g_hash_table_foreach(node->clients->channels[CHANNEL_PATTERN], sweep, node);
 }

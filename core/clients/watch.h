@@ -12,6 +12,7 @@ struct watch {
 	GPtrArray *subscribers;
 	GPtrArray *matches; /* items; none while there are no subscribers */
 	void *search;       /* the node kind's */
+	bool needs_sweep;
 };
 
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error);
@@ -23,3 +24,7 @@ void watch_remove(struct watch *watch, struct subscriber *subscriber);
 
 /* Subscribes everyone to the item, unless they are. Returns false if the node has no room. */
 bool watch_match(struct watch *watch, struct item *item);
+
+/* Call when the item may have been deleted. Its watches let go of it once their clients know. */
+void watch_sweep_later(const struct item *item);
+void watch_sweep_all(struct node *node);

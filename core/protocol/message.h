@@ -125,6 +125,7 @@ struct assign {
 struct match {
 	struct span item;
 	struct span channel; /* of the watch that matches the item */
+	uint64_t sequence;   /* the item's, so that a later absence is known for a deletion */
 };
 
 struct hello {

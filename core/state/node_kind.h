@@ -28,6 +28,8 @@ struct node_kind {
 	/* Between these, watch_match() is to get every item that the pattern matches. */
 	void (*start_watch)(struct node *node, struct watch *watch);
 	void (*stop_watch)(struct node *node, struct watch *watch);
+	/* Whether an item that was matched has been deleted since. */
+	bool (*is_deleted)(const struct item *item);
 
 	/* Returns false if the message has no business on that link. */
 	bool (*receive)(struct link *link, const struct message *message);

@@ -39,6 +39,7 @@ struct node_stats {
 	uint64_t checks;   /* of an update against a dependent's or a tag's tolerance */
 	uint64_t replaced; /* updates that a newer one overtook while they waited */
 	uint64_t shed;     /* updates held back to relieve an overloaded node */
+	uint64_t late;     /* values ignored, as one in their batch was older than its item's */
 	uint64_t moves;    /* of an item from a working provider to another */
 	uint64_t repairs;  /* of an item whose provider was lost */
 	/* Summed over updates_out: the time from becoming due to being sent. */

@@ -6,7 +6,7 @@
 
 enum {
 	SEQUENCE_NONE,   /* nothing is known of the item in this epoch */
-	SEQUENCE_ABSENT, /* the source has never had a value for it */
+	SEQUENCE_ABSENT, /* the first of an epoch, at which no item has a value */
 };
 
 struct reading {

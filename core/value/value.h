@@ -14,7 +14,7 @@ __extension__ typedef __int128 fixed __attribute__((aligned(8)));
 enum { VALUE_MAX_LENGTH = 64 };
 
 enum value_kind {
-	VALUE_ABSENT,  /* nothing was ever published */
+	VALUE_ABSENT,  /* never published, or deleted */
 	VALUE_NAN,     /* no value can be vouched for */
 	VALUE_HUGE,    /* 10^20 or more in size, which `amount` cannot hold */
 	VALUE_ROUNDED, /* has digits past the 18th place, which `amount` leaves out */

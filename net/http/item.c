@@ -1,12 +1,11 @@
-/* /items/NAME: reads or publishes one value. */
-#include "common/text.h"
+/* /items/NAME: reads one value. */
 #include "net/fetch.h"
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
 #include "net/server.h"
 
-static struct span name_in_path(const struct exchange *exchange)
+struct span route_item_name(const struct exchange *exchange)
 {
 	return span_of(exchange->request.path + strlen(ITEM_PATH));
 }
@@ -17,7 +16,8 @@ static void reply_with_fetched(struct exchange *exchange)
 	struct span item = fetch_item(exchange->fetch);
 
 	if (reading->value.kind == VALUE_ABSENT) {
-		http_reply_error(exchange, HTTP_STATUS_NOT_FOUND, "%s has never been published",
+		http_reply_error(exchange, HTTP_STATUS_NOT_FOUND,
+		                 "%s has never been published, or was deleted",
 		                 quote_span(item).text);
 	} else {
 		g_autoptr(GString) json = g_string_new(NULL);
@@ -38,28 +38,10 @@ void route_get_item(struct exchange *exchange)
 {
 	g_autoptr(GError) error = NULL;
 
-	exchange->fetch = fetch_start(exchange->site->server, name_in_path(exchange), reply_late,
+	exchange->fetch = fetch_start(exchange->site->server, route_item_name(exchange), reply_late,
 	                              exchange, &error);
 	if (!exchange->fetch)
 		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
 	else if (fetch_reading(exchange->fetch))
 		reply_with_fetched(exchange);
-}
-
-void route_put_item(struct exchange *exchange)
-{
-	struct server *server = exchange->site->server;
-	const GString *body = exchange->request.body;
-	/* A body from echo or from a file ends with a newline. */
-	struct span value = text_trim((struct span){body->str, body->len});
-	g_autoptr(GError) error = NULL;
-
-	if (!server_takes_values(server, &error)) {
-		http_reply_add_header(exchange, "Allow", "GET, HEAD");
-		http_reply_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "%s", error->message);
-	} else if (server_publish(server, name_in_path(exchange), value, &error) < 0) {
-		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
-	} else {
-		http_reply_start(exchange, HTTP_STATUS_NO_CONTENT);
-	}
 }

@@ -33,6 +33,8 @@ static void append_metrics(GString *text, const struct server *server)
 		{"dependents", (double)stats.dependents, "Repositories that the node feeds."},
 		{"updates_in_total", (double)load.updates_in,
 	         "Updates from publishers or providers."},
+		{"late_total", (double)stats.late,
+	         "Published values that were ignored because of an older time."},
 		{"updates_out_total", (double)load.updates_out, "Updates sent to dependents."},
 		{"deliveries_total", (double)load.deliveries, "Updates sent to clients."},
 		{"filtered_total", (double)load.filtered,

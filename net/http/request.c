@@ -184,10 +184,13 @@ static bool check_size(struct http_request *request, GError **error)
 		                 "names many items briefly",
 		                 REQUEST_MAX_HEAD);
 	}
-	if (request->body->len > REQUEST_MAX_BODY || request->length >= 2 * REQUEST_MAX_HEAD) {
+	bool is_post = request->parser.method == HTTP_POST;
+	size_t limit = is_post ? REQUEST_MAX_POST_BODY : REQUEST_MAX_BODY;
+
+	if (request->body->len > limit || request->length >= 2 * REQUEST_MAX_HEAD) {
 		request->fault = HTTP_STATUS_PAYLOAD_TOO_LARGE;
-		return error_set(error, "the body is past the limit of %d bytes; send one value",
-		                 REQUEST_MAX_BODY);
+		return error_set(error, "the body is past the limit of %zu bytes; send %s", limit,
+		                 is_post ? "fewer values" : "one value");
 	}
 	return true;
 }

@@ -25,22 +25,42 @@ static void route_get_health(struct exchange *exchange)
 		                 "this repository is not joined to its source");
 }
 
+typedef void handler(struct exchange *exchange);
+
 static const struct route {
 	const char *path;
 	bool is_prefix;
 	enum role reader; /* the role that a GET needs */
-	void (*get)(struct exchange *exchange);
-	void (*put)(struct exchange *exchange);
+	handler *get;
+	handler *put;
+	handler *post;
+	handler *delete;
 } routes[] = {
-	{"/stream", false, ROLE_SUBSCRIBE, route_get_stream, NULL},
-	{"/items", false, ROLE_SUBSCRIBE, route_get_listing, NULL},
-	{ITEM_PATH, false, ROLE_SUBSCRIBE, route_get_listing, NULL},
-	{ITEM_PATH, true, ROLE_SUBSCRIBE, route_get_item, route_put_item},
-	{"/status", false, ROLE_SUBSCRIBE, route_get_status, NULL},
-	{"/metrics", false, ROLE_SUBSCRIBE, route_get_metrics, NULL},
-	{"/healthz", false, ANYONE, route_get_health, NULL},
-	{"/", false, ANYONE, route_get_assets, NULL},
+	{"/stream", false, ROLE_SUBSCRIBE, .get = route_get_stream},
+	{"/items", false, ROLE_SUBSCRIBE, .get = route_get_listing, .post = route_post_items},
+	{ITEM_PATH, false, ROLE_SUBSCRIBE, .get = route_get_listing, .post = route_post_items},
+	{ITEM_PATH, true, ROLE_SUBSCRIBE, .get = route_get_item, .put = route_put_item,
+         .delete = route_delete_item},
+	{"/status", false, ROLE_SUBSCRIBE, .get = route_get_status},
+	{"/metrics", false, ROLE_SUBSCRIBE, .get = route_get_metrics},
+	{"/healthz", false, ANYONE, .get = route_get_health},
+	{"/", false, ANYONE, .get = route_get_assets},
 };
+
+static bool method_writes(llhttp_method_t method)
+{
+	return method == HTTP_PUT || method == HTTP_POST || method == HTTP_DELETE;
+}
+
+/* NULL unless the method is one by which the route changes items. */
+static handler *writer_of(const struct route *route, llhttp_method_t method)
+{
+	if (method == HTTP_PUT)
+		return route->put;
+	if (method == HTTP_POST)
+		return route->post;
+	return method == HTTP_DELETE ? route->delete : NULL;
+}
 
 static const struct route *route_find(const char *path)
 {
@@ -91,16 +111,28 @@ static bool admit_browser(struct exchange *exchange)
 	g_autoptr(GError) error = NULL;
 
 	if (!guard_check_host(guard, host, &error) ||
-	    !guard_check_origin(guard, origin, host, request->method == HTTP_PUT, &error))
+	    !guard_check_origin(guard, origin, host, method_writes(request->method), &error))
 		return http_reply_error(exchange, HTTP_STATUS_FORBIDDEN, "%s", error->message);
 	if (*origin)
 		http_reply_add_header(exchange, "Access-Control-Allow-Origin", origin);
 	return true;
 }
 
+static bool admit_write(struct exchange *exchange)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (server_takes_values(exchange->site->server, &error))
+		return true;
+	http_reply_add_header(exchange, "Allow", "GET, HEAD");
+	return http_reply_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "%s", error->message);
+}
+
 static void answer_other_method(struct exchange *exchange, const struct route *route)
 {
-	const char *methods = route->put ? "GET, HEAD, PUT" : "GET, HEAD";
+	g_autofree char *methods =
+		g_strconcat("GET, HEAD", route->put ? ", PUT" : "", route->post ? ", POST" : "",
+	                    route->delete ? ", DELETE" : "", NULL);
 
 	http_reply_add_header(exchange, "Allow", methods);
 	if (exchange->request.method != HTTP_OPTIONS) {
@@ -137,9 +169,9 @@ void routes_answer(struct exchange *exchange)
 	} else if (reads) {
 		if (admit_to_role(exchange, route->reader))
 			route->get(exchange);
-	} else if (request->method == HTTP_PUT && route->put) {
-		if (admit_to_role(exchange, ROLE_PUBLISH))
-			route->put(exchange);
+	} else if (writer_of(route, request->method)) {
+		if (admit_to_role(exchange, ROLE_PUBLISH) && admit_write(exchange))
+			writer_of(route, request->method)(exchange);
 	} else {
 		answer_other_method(exchange, route);
 	}

@@ -12,9 +12,14 @@ void routes_answer(struct exchange *exchange);
 void route_get_assets(struct exchange *exchange);
 void route_get_item(struct exchange *exchange);
 void route_put_item(struct exchange *exchange);
+void route_delete_item(struct exchange *exchange);
+void route_post_items(struct exchange *exchange);
 void route_get_listing(struct exchange *exchange);
 void route_get_metrics(struct exchange *exchange);
 void route_get_stream(struct exchange *exchange);
+
+/* What follows ITEM_PATH. */
+struct span route_item_name(const struct exchange *exchange);
 
 /* Whether the path is that of a script, style or picture of the dashboard. */
 bool route_is_asset(const char *path);

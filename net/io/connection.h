@@ -132,6 +132,13 @@ static inline bool connection_takes_input(const struct connection *connection)
 /* Whether its buffers, or those of all connections together, are past their limits. */
 bool connection_is_overdrawn(const struct connection *connection);
 
+/*
+ * Counts memory that a protocol keeps for the connection with that of all buffers. Fails if those
+ * are full, and it has `borrowed` much already. The protocol refunds it all before the end.
+ */
+bool connection_borrow(struct connection *connection, size_t size, size_t borrowed);
+void connection_refund(struct connection *connection, size_t size);
+
 /* Aborts it after so long, unless this is called again first. NEVER cancels. */
 void connection_set_timeout(struct connection *connection, nanos delay);
 

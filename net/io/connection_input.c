@@ -88,3 +88,18 @@ void connection_release_input(struct connection *connection)
 	connection->has_unoffered_input = true;
 	connection_touch(connection);
 }
+
+bool connection_borrow(struct connection *connection, size_t size, size_t borrowed)
+{
+	size_t *buffered = &connection->server->connections->buffered;
+
+	if (*buffered > MAX_BUFFERED && borrowed + size > LARGE_BUFFER)
+		return false;
+	*buffered += size;
+	return true;
+}
+
+void connection_refund(struct connection *connection, size_t size)
+{
+	connection->server->connections->buffered -= size;
+}

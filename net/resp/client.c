@@ -2,8 +2,9 @@
 
 #include "net/fetch.h"
 #include "net/io/limits.h"
-#include "net/resp/commands.h"
 #include "net/resp/delivery.h"
+#include "net/resp/holding.h"
+#include "net/resp/transaction.h"
 
 enum { MOST_GETS_AHEAD = 1000 };
 
@@ -31,6 +32,8 @@ void resp_shared_release(struct resp_shared *shared)
 static void client_free(struct resp_client *client)
 {
 	g_clear_pointer(&client->fetch, fetch_free);
+	transaction_discard(client);
+	g_clear_pointer(&client->holder, holder_close);
 	subscriber_clear(&client->subscriber);
 	resp_shared_release(client->shared);
 	g_free(client->name);
@@ -99,6 +102,8 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	GError *error = NULL;
 	size_t taken = 0;
 
+	if (client->is_identified)
+		resp_holder_hear(client);
 	while (taken < length && connection_takes_input(client->connection) &&
 	       !client->becomes_link) {
 		ssize_t size = run_command(client, span_after(input, taken), &error);
@@ -151,6 +156,7 @@ void resp_client_start(struct server *server, struct resp_shared *shared,
 
 void resp_client_reset(struct resp_client *client)
 {
+	transaction_discard(client);
 	resp_client_set_stamps(client, false);
 	g_clear_pointer(&client->name, g_free);
 	client->speaks_resp3 = false;
@@ -182,6 +188,11 @@ void resp_reply_null(struct resp_client *client)
 	const char *null = client->speaks_resp3 ? "_\r\n" : "$-1\r\n";
 
 	connection_write(client->connection, null, strlen(null));
+}
+
+void resp_reply_late(struct resp_client *client)
+{
+	connection_write(client->connection, ":-1\r\n", strlen(":-1\r\n"));
 }
 
 void resp_reply_map(struct resp_client *client, size_t pairs)

@@ -26,14 +26,18 @@ struct resp_client {
 	struct connection *connection;
 	struct resp_shared *shared;
 	struct server *server;
-	struct fetch *fetch; /* set while a GET waits for its value */
+	struct fetch *fetch;             /* set while a GET waits for its value */
+	struct holder *holder;           /* once it has published */
+	struct transaction *transaction; /* or NULL */
 	char *name;
 	struct resp_progress progress;
 	uint32_t id;
 	rights rights;
 	bool speaks_resp3;
 	bool wants_stamps;
-	bool becomes_link; /* LINK has handed the connection to net/link/ */
+	bool is_in_multi;
+	bool is_identified; /* by CLIENT PUBLISHER */
+	bool becomes_link;  /* LINK has handed the connection to net/link/ */
 };
 
 struct resp_shared *resp_shared_new(void);
@@ -57,6 +61,8 @@ static inline bool resp_client_only_listens(const struct resp_client *client)
 
 void resp_reply_ok(struct resp_client *client);
 void resp_reply_null(struct resp_client *client);
+/* For a value that was ignored because of its own time. */
+void resp_reply_late(struct resp_client *client);
 void resp_reply_map(struct resp_client *client, size_t pairs);
 /* Frees the error. */
 void resp_reply_error(struct resp_client *client, const char *code, GError *error);

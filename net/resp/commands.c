@@ -1,11 +1,15 @@
 #include "net/resp/commands.h"
 
 #include "net/io/limits.h"
+#include "net/resp/transaction.h"
 
 enum { ANY = MAX_COMMAND_WORDS };
 
 /* A command needs one enum role, or any role at all, or is open even to clients with no token. */
 enum { ANY_ROLE = ROLE_COUNT, STRANGERS };
+
+/* What becomes of a command after MULTI. Those that touch items run, and queue their own parts. */
+enum in_multi { MULTI_RUNS, MULTI_QUEUES, MULTI_BARS };
 
 struct command {
 	struct span name;
@@ -15,6 +19,7 @@ struct command {
 	unsigned most_arguments;
 	const char *synopsis;
 	bool suits_listener;
+	enum in_multi in_multi;
 };
 
 #define NAME(text)                     \
@@ -24,29 +29,44 @@ struct command {
 
 /* The most frequent come first. */
 static const struct command commands[] = {
-	{NAME("PUBLISH"), resp_publish, ROLE_PUBLISH, 2, 2, "item value", false},
-	{NAME("GET"), resp_get, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false},
-	{NAME("SUBSCRIBE"), resp_subscribe, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", true},
-	{NAME("PSUBSCRIBE"), resp_psubscribe, ROLE_SUBSCRIBE, 1, ANY, "pattern@tolerance ...",
-         true},
-	{NAME("UNSUBSCRIBE"), resp_unsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true},
-	{NAME("PUNSUBSCRIBE"), resp_punsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true},
-	{NAME("PING"), resp_ping, ANY_ROLE, 0, 1, "[text]", true},
-	{NAME("SETNX"), resp_setnx, ROLE_PUBLISH, 2, 2, "item value", false},
-	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false},
+	{NAME("PUBLISH"), resp_publish, ROLE_PUBLISH, 2, 4, "item value [AT seconds]", false,
+         MULTI_RUNS},
+	{NAME("GET"), resp_get, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_RUNS},
+	{NAME("MSET"), resp_mset, ROLE_PUBLISH, 2, ANY, "item value ...", false, MULTI_RUNS},
+	{NAME("MSETAT"), resp_msetat, ROLE_PUBLISH, 3, ANY, "seconds item value ...", false,
+         MULTI_RUNS},
+	{NAME("MULTI"), resp_multi, ANY_ROLE, 0, 0, "", false, MULTI_BARS},
+	{NAME("EXEC"), resp_exec, ANY_ROLE, 0, 0, "", false, MULTI_RUNS},
+	{NAME("MGET"), resp_mget, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", false, MULTI_RUNS},
+	{NAME("DEL"), resp_del, ROLE_PUBLISH, 1, ANY, "item ...", false, MULTI_RUNS},
+	{NAME("SUBSCRIBE"), resp_subscribe, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", true,
+         MULTI_BARS},
+	{NAME("PSUBSCRIBE"), resp_psubscribe, ROLE_SUBSCRIBE, 1, ANY, "pattern@tolerance ...", true,
+         MULTI_BARS},
+	{NAME("UNSUBSCRIBE"), resp_unsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true,
+         MULTI_BARS},
+	{NAME("PUNSUBSCRIBE"), resp_punsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true,
+         MULTI_BARS},
+	{NAME("PING"), resp_ping, ANY_ROLE, 0, 1, "[text]", true, MULTI_QUEUES},
+	{NAME("SETNX"), resp_setnx, ROLE_PUBLISH, 2, 2, "item value", false, MULTI_RUNS},
+	{NAME("DISCARD"), resp_discard, ANY_ROLE, 0, 0, "", false, MULTI_RUNS},
+	{NAME("RESTORE"), resp_restore, ROLE_PUBLISH, 1, ANY,
+         "item value time published first own history ...", false, MULTI_BARS},
+	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES},
 	{NAME("HELLO"), resp_hello, STRANGERS, 0, 6, "[2|3 [AUTH user token] [SETNAME name]]",
-         false},
-	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false},
-	{NAME("INFO"), resp_info, ANY_ROLE, 0, ANY, "[section ...]", false},
-	{NAME("CLIENT"), resp_client, ANY_ROLE, 1, ANY, "subcommand ...", false},
-	{NAME("SELECT"), resp_select, ANY_ROLE, 1, 1, "database", false},
-	{NAME("COMMAND"), resp_describe_commands, ANY_ROLE, 0, ANY, "[subcommand ...]", false},
-	{NAME("ECHO"), resp_echo, ANY_ROLE, 1, 1, "text", false},
-	{NAME("RESET"), resp_reset, STRANGERS, 0, 0, "", true},
-	{NAME("QUIT"), resp_quit, STRANGERS, 0, ANY, "", true},
-	{NAME("LINK"), resp_link, STRANGERS, 1, ANY, "version name", false},
-	{NAME("POST"), resp_refuse_http, STRANGERS, 0, ANY, "", true},
-	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", true},
+         false, MULTI_BARS},
+	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false, MULTI_BARS},
+	{NAME("INFO"), resp_info, ANY_ROLE, 0, ANY, "[section ...]", false, MULTI_QUEUES},
+	{NAME("CLIENT"), resp_client, ANY_ROLE, 1, ANY, "subcommand ...", false, MULTI_BARS},
+	{NAME("SELECT"), resp_select, ANY_ROLE, 1, 1, "database", false, MULTI_QUEUES},
+	{NAME("COMMAND"), resp_describe_commands, ANY_ROLE, 0, ANY, "[subcommand ...]", false,
+         MULTI_BARS},
+	{NAME("ECHO"), resp_echo, ANY_ROLE, 1, 1, "text", false, MULTI_QUEUES},
+	{NAME("RESET"), resp_reset, STRANGERS, 0, 0, "", true, MULTI_RUNS},
+	{NAME("QUIT"), resp_quit, STRANGERS, 0, ANY, "", true, MULTI_RUNS},
+	{NAME("LINK"), resp_link, STRANGERS, 1, ANY, "version name", false, MULTI_BARS},
+	{NAME("POST"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS},
+	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS},
 };
 
 static const struct command *command_named(struct span word)
@@ -76,18 +96,12 @@ static void refuse(struct resp_client *client, const struct command *command)
 	resp_reply_error(client, client->rights ? "NOPERM" : "NOAUTH", error);
 }
 
-void resp_execute(struct resp_client *client, const struct resp_request *request)
+/* Replies only if it fails. */
+static bool admit(struct resp_client *client, const struct command *command, size_t count)
 {
-	const struct command *command = command_named(request->words[0]);
 	struct connection *connection = client->connection;
-	size_t count = request->count - 1;
 
-	if (!command)
-		resp_write_error(connection,
-		                 "ERR unknown command %s; nearcast has PUBLISH, GET, SUBSCRIBE, "
-		                 "PSUBSCRIBE and STATUS",
-		                 quote_span(request->words[0]).text);
-	else if (!is_allowed(client, command))
+	if (!is_allowed(client, command))
 		refuse(client, command);
 	else if (count < command->least_arguments || count > command->most_arguments)
 		resp_write_error(connection, "ERR wrong number of arguments; write %s %s",
@@ -98,5 +112,30 @@ void resp_execute(struct resp_client *client, const struct resp_request *request
 		                 "connection, or HELLO 3",
 		                 command->name.bytes);
 	else
+		return true;
+	return false;
+}
+
+void resp_execute(struct resp_client *client, const struct resp_request *request)
+{
+	const struct command *command = command_named(request->words[0]);
+	size_t count = request->count - 1;
+
+	if (!command) {
+		resp_write_error(client->connection,
+		                 "ERR unknown command %s; nearcast has PUBLISH, MSET, DEL, GET, "
+		                 "SUBSCRIBE, PSUBSCRIBE and STATUS",
+		                 quote_span(request->words[0]).text);
+		transaction_spoil(client);
+	} else if (!admit(client, command, count)) {
+		transaction_spoil(client);
+	} else if (command->in_multi == MULTI_RUNS || !client->is_in_multi) {
 		command->run(client, request->words + 1, count);
+	} else if (command->in_multi == MULTI_QUEUES) {
+		transaction_queue(client, command->run, request->words + 1, count);
+	} else {
+		resp_write_error(client->connection, "ERR %s cannot come between MULTI and EXEC",
+		                 command->name.bytes);
+		transaction_spoil(client);
+	}
 }

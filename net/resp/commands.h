@@ -9,8 +9,17 @@ void resp_execute(struct resp_client *client, const struct resp_request *request
 /* The arguments come without the command's name. */
 typedef void resp_command(struct resp_client *client, const struct span *arguments, size_t count);
 
-/* values.c */
-resp_command resp_publish, resp_setnx, resp_get, resp_status;
+/* Replies with an error unless the client may publish, and this node takes values. */
+bool resp_may_publish(struct resp_client *client);
+
+/* writes.c */
+resp_command resp_publish, resp_setnx, resp_mset, resp_msetat, resp_del;
+/* reads.c */
+resp_command resp_get, resp_mget, resp_status;
+/* transaction.c */
+resp_command resp_multi, resp_exec, resp_discard;
+/* holding.c */
+resp_command resp_restore;
 /* subscriptions.c */
 resp_command resp_subscribe, resp_psubscribe, resp_unsubscribe, resp_punsubscribe;
 /* session.c */

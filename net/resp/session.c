@@ -1,6 +1,6 @@
 /* The commands about the connection itself, most of which Redis clients send unasked. */
 #include "net/link/transport.h"
-#include "net/resp/commands.h"
+#include "net/resp/holding.h"
 
 #include <inttypes.h>
 
@@ -153,6 +153,10 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 
 	if (count == 2 && resp_word_is(subcommand, "STAMPS")) {
 		set_stamps(client, arguments[1]);
+	} else if (resp_word_is(subcommand, "HOLD")) {
+		resp_client_hold(client, arguments + 1, count - 1);
+	} else if (resp_word_is(subcommand, "PUBLISHER")) {
+		resp_client_publisher(client, arguments + 1, count - 1);
 	} else if (count == 2 && resp_word_is(subcommand, "SETNAME")) {
 		if (set_name(client, arguments[1]))
 			resp_reply_ok(client);
@@ -168,7 +172,7 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 	} else {
 		resp_write_error(client->connection,
 		                 "ERR unknown subcommand %s; CLIENT has ID, GETNAME, SETNAME name, "
-		                 "SETINFO key value and STAMPS ON|OFF",
+		                 "SETINFO key value, HOLD ON|OFF and STAMPS ON|OFF",
 		                 quote_span(subcommand).text);
 	}
 }
@@ -201,6 +205,8 @@ void resp_reset(struct resp_client *client, const struct span *arguments, size_t
 void resp_quit(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
+	if (client->holder)
+		holder_set_mode(client->holder, HOLD_NOTHING);
 	resp_reply_ok(client);
 	connection_finish(client->connection);
 }

@@ -25,7 +25,7 @@ static void what_stock_clients_open_with_is_answered(void **state)
 	assert_contains(wire_ask(client, "INFO server"), "\r\nredis_version:");
 	assert_contains(wire_ask(client, "FLUSHALL"), "-ERR unknown command \"FLUSHALL\"");
 	assert_answers(client, "PUBLISH X",
-	               "-ERR wrong number of arguments; write PUBLISH item value");
+	               "-ERR wrong number of arguments; write PUBLISH item value [AT seconds]");
 	assert_answers(client, "ECHO 'a b'", "a b");
 	assert_answers(client, "QUIT\r\nPING", "OK");
 	assert_reads(client, "closed");

@@ -313,6 +313,8 @@ static void aggregate(struct naive *naive, const struct naive_event *history, in
 	if (naive->kind == WEIGHTED && mpq_sgn(tally.weight) == 0 && !tally.result->is_nan)
 		tally.count = 0;
 	tally_finish(&tally);
+	if (naive->kind == PATTERN && tally.count == 0)
+		tally.result->is_nan = !g_str_equal(naive->word, "count");
 	if (naive->kind >= WINDOW && tally.count == 0 && !is_zero_when_empty(naive->word))
 		copy(tally.result, &naive->left->at[step]);
 	mpq_clear(tally.weight);

@@ -113,7 +113,7 @@ static void a_pattern_takes_in_items_as_they_appear(void **state)
 {
 	const char *rooms = "room/a 20 hall 5 room/b 23 room/a 26 room/b nan room/b 1";
 
-	assert_yields("=sum(\"room/*\")", rooms, "0 20 43 49 NaN 27");
+	assert_yields("=sum(\"room/*\")", rooms, "NaN 20 43 49 NaN 27");
 	assert_yields("=count(\"room/?\")", rooms, "0 1 2 NaN 2");
 	assert_yields("=avg(\"room/[ab]\")", rooms, "NaN 20 21.5 24.5 NaN 13.5");
 	assert_yields("=max(\"*\")-min(\"*\")", rooms, "NaN 0 15 18 21 NaN 25");
@@ -133,7 +133,7 @@ static void a_pattern_that_cannot_take_an_item_gives_no_result(void **state)
 
 	host->max_items = 2;
 	host_publish(host, "A 1 B 2 C 4 A 8");
-	assert_string_equal(sum->results->str, "0 1 3 NaN");
+	assert_string_equal(sum->results->str, "NaN 1 3 NaN");
 	assert_null(host_try(host, NULL, span_of("=max(\"*\")"), NULL));
 }
 

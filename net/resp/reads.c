@@ -1,40 +1,8 @@
-/* The commands that give or ask for one value. */
+/* The commands that read. */
 #include "net/fetch.h"
-#include "net/resp/commands.h"
 #include "net/resp/delivery.h"
+#include "net/resp/transaction.h"
 #include "net/status.h"
-#include "source/source.h"
-
-/* Returns how many follow the item. On failure it sends the error, and returns -1. */
-static long publish(struct resp_client *client, struct span item, struct span value)
-{
-	GError *error = NULL;
-	long audience = server_publish(client->server, item, value, &error);
-
-	if (audience < 0)
-		resp_reply_error(client, client->server->source ? "ERR" : "READONLY", error);
-	return audience;
-}
-
-void resp_publish(struct resp_client *client, const struct span *arguments, size_t count)
-{
-	long audience = publish(client, arguments[0], arguments[1]);
-
-	(void)count;
-	if (audience >= 0)
-		resp_write_header(client->connection, ':', (uint64_t)audience);
-}
-
-void resp_setnx(struct resp_client *client, const struct span *arguments, size_t count)
-{
-	const struct source *source = client->server->source;
-
-	(void)count;
-	if (source && source_has_published(source, arguments[0]))
-		resp_write_header(client->connection, ':', 0);
-	else if (publish(client, arguments[0], arguments[1]) >= 0)
-		resp_write_header(client->connection, ':', 1);
-}
 
 static void answer_get(struct resp_client *client)
 {
@@ -50,12 +18,30 @@ static void on_fetched(void *context)
 	connection_release_input(client->connection);
 }
 
+static void submit_reads(struct resp_client *client, enum reply_kind reply,
+                         const struct span *arguments, size_t count)
+{
+	GError *error = NULL;
+
+	for (size_t i = 0; i < count && !error; i++)
+		transaction_add_read(client, arguments[i], &error);
+	transaction_submit(client, reply, error);
+}
+
+void resp_mget(struct resp_client *client, const struct span *arguments, size_t count)
+{
+	submit_reads(client, REPLY_READINGS, arguments, count);
+}
+
 /* If the value is not known yet, later commands are held back so that replies stay in order. */
 void resp_get(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
 
-	(void)count;
+	if (client->is_in_multi) {
+		submit_reads(client, REPLY_READING, arguments, count);
+		return;
+	}
 	client->fetch = fetch_start(client->server, arguments[0], on_fetched, client, &error);
 	if (!client->fetch)
 		resp_reply_error(client, "ERR", error);

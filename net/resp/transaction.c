@@ -1,0 +1,329 @@
+#include "net/resp/transaction.h"
+
+#include "net/fetch.h"
+#include "net/io/limits.h"
+#include "net/resp/delivery.h"
+#include "net/resp/holding.h"
+
+struct read {
+	struct span subscription;
+	struct fetch *fetch;
+	GError *error; /* why there is no fetch */
+};
+
+/* One command. Its parts follow those of the steps before it. */
+struct step {
+	enum reply_kind reply;
+	resp_command *run; /* instead of a reply, if it touches no item */
+	guint writes_end;
+	guint reads_end;
+	guint arguments_end;
+};
+
+struct transaction {
+	GArray *steps;
+	GArray *writes;
+	GArray *reads;
+	GArray *arguments;
+	GStringChunk *texts;
+	size_t size;
+	guint early_reads; /* those that came before any write, and so see none */
+	guint awaited;     /* reads whose values a repository has yet to get */
+	bool is_spoiled;
+	bool is_late;
+};
+
+static void clear_read(gpointer data)
+{
+	struct read *read = data;
+
+	g_clear_pointer(&read->fetch, fetch_free);
+	g_clear_error(&read->error);
+}
+
+static struct transaction *transaction_of(struct resp_client *client)
+{
+	if (client->transaction)
+		return client->transaction;
+	client->transaction = g_new(struct transaction, 1);
+	*client->transaction = (struct transaction){
+		.steps = g_array_new(FALSE, FALSE, sizeof(struct step)),
+		.writes = g_array_new(FALSE, FALSE, sizeof(struct write)),
+		.reads = g_array_new(FALSE, FALSE, sizeof(struct read)),
+		.arguments = g_array_new(FALSE, FALSE, sizeof(struct span)),
+		.texts = g_string_chunk_new(KIB / 2),
+	};
+	g_array_set_clear_func(client->transaction->reads, clear_read);
+	return client->transaction;
+}
+
+void transaction_discard(struct resp_client *client)
+{
+	struct transaction *transaction = g_steal_pointer(&client->transaction);
+
+	client->is_in_multi = false;
+	if (!transaction)
+		return;
+	connection_refund(client->connection, transaction->size);
+	g_array_unref(transaction->steps);
+	g_array_unref(transaction->writes);
+	g_array_unref(transaction->reads);
+	g_array_unref(transaction->arguments);
+	g_string_chunk_free(transaction->texts);
+	g_free(transaction);
+}
+
+void transaction_spoil(struct resp_client *client)
+{
+	if (client->is_in_multi)
+		transaction_of(client)->is_spoiled = true;
+}
+
+static bool take_memory(struct resp_client *client, size_t size, GError **error)
+{
+	struct transaction *transaction = transaction_of(client);
+
+	if (transaction->size + size > MAX_TRANSACTION_SIZE)
+		return error_set(error, "a batch may take at most %d MiB",
+		                 MAX_TRANSACTION_SIZE / MIB);
+	if (!connection_borrow(client->connection, size, transaction->size))
+		return error_set(error, "the node's buffers are full; send less at a time");
+	transaction->size += size;
+	return true;
+}
+
+/* Appends an element that starts with, or contains, `text`, which is first made to be a copy. */
+static bool append(struct resp_client *client, GArray *array, const void *element,
+                   struct span *text, GError **error)
+{
+	if (!take_memory(client, g_array_get_element_size(array) + text->length + 1, error))
+		return false;
+	text->bytes = g_string_chunk_insert_len(client->transaction->texts, text->bytes,
+	                                        (gssize)text->length);
+	g_array_append_vals(array, element, 1);
+	return true;
+}
+
+static bool has_room(const GArray *items, GError **error)
+{
+	return items->len < MAX_BATCH_ITEMS ||
+	       error_set(error, "a batch may have at most %d items", MAX_BATCH_ITEMS);
+}
+
+bool transaction_add_write(struct resp_client *client, const struct write *write, GError **error)
+{
+	GArray *writes = transaction_of(client)->writes;
+	struct write copy = *write;
+
+	return has_room(writes, error) && append(client, writes, &copy, &copy.name, error);
+}
+
+bool transaction_add_read(struct resp_client *client, struct span subscription, GError **error)
+{
+	struct transaction *transaction = transaction_of(client);
+	struct read read = {.subscription = subscription};
+
+	if (!has_room(transaction->reads, error) ||
+	    !append(client, transaction->reads, &read, &read.subscription, error))
+		return false;
+	transaction->early_reads += transaction->writes->len == 0;
+	return true;
+}
+
+static void reply_for_writes(struct resp_client *client, const struct step *before,
+                             const struct step *step)
+{
+	const struct transaction *transaction = client->transaction;
+	uint64_t sum = 0;
+
+	for (guint i = before->writes_end; i < step->writes_end; i++)
+		sum += g_array_index(transaction->writes, struct write, i).outcome;
+	if (transaction->is_late)
+		resp_reply_late(client);
+	else if (step->reply == REPLY_OK)
+		resp_reply_ok(client);
+	else
+		resp_write_header(client->connection, ':', sum);
+}
+
+static void reply_for_reads(struct resp_client *client, const struct step *before,
+                            const struct step *step)
+{
+	const struct read *reads = &g_array_index(client->transaction->reads, struct read, 0);
+
+	for (guint i = before->reads_end; i < step->reads_end; i++) {
+		if (reads[i].error) {
+			resp_write_error(client->connection, "ERR %s", reads[i].error->message);
+			return;
+		}
+	}
+	if (step->reply == REPLY_READINGS)
+		resp_write_header(client->connection, '*', step->reads_end - before->reads_end);
+	for (guint i = before->reads_end; i < step->reads_end; i++)
+		resp_reply_reading(client, fetch_reading(reads[i].fetch));
+}
+
+static void run_other(struct resp_client *client, const struct step *before,
+                      const struct step *step)
+{
+	guint count = step->arguments_end - before->arguments_end;
+
+	step->run(client,
+	          count ? &g_array_index(client->transaction->arguments, struct span,
+	                                 before->arguments_end)
+	                : NULL,
+	          count);
+}
+
+static void reply_and_end(struct resp_client *client)
+{
+	const GArray *steps = client->transaction->steps;
+	const struct step *before = &(struct step){0};
+
+	if (client->is_in_multi)
+		resp_write_header(client->connection, '*', steps->len);
+	for (guint i = 0; i < steps->len; i++) {
+		const struct step *step = &g_array_index(steps, struct step, i);
+
+		if (step->run)
+			run_other(client, before, step);
+		else if (step->reply == REPLY_READING || step->reply == REPLY_READINGS)
+			reply_for_reads(client, before, step);
+		else
+			reply_for_writes(client, before, step);
+		before = step;
+	}
+	transaction_discard(client);
+}
+
+static void on_fetched(void *context)
+{
+	struct resp_client *client = context;
+
+	if (--client->transaction->awaited > 0)
+		return;
+	reply_and_end(client);
+	connection_release_input(client->connection);
+}
+
+static void start_reads(struct resp_client *client, guint first, guint end)
+{
+	struct transaction *transaction = client->transaction;
+
+	for (guint i = first; i < end; i++) {
+		struct read *read = &g_array_index(transaction->reads, struct read, i);
+
+		clear_read(read);
+		read->fetch = fetch_start(client->server, read->subscription, on_fetched, client,
+		                          &read->error);
+		transaction->awaited += read->fetch && !fetch_reading(read->fetch);
+	}
+}
+
+static bool make_writes(struct resp_client *client, GError **error)
+{
+	struct transaction *transaction = client->transaction;
+
+	if (transaction->writes->len == 0)
+		return true;
+	enum write_result result =
+		source_write(client->server->source, resp_holder(client),
+	                     &g_array_index(transaction->writes, struct write, 0),
+	                     transaction->writes->len, error);
+
+	transaction->is_late = result == WRITES_LATE;
+	return result != WRITES_REFUSED;
+}
+
+static void refuse(struct resp_client *client, GError *error)
+{
+	resp_reply_error(client, client->is_in_multi ? "EXECABORT" : "ERR", error);
+	transaction_discard(client);
+}
+
+/* While a value is awaited, later commands are held back so that replies stay in order. */
+static void run(struct resp_client *client)
+{
+	struct transaction *transaction = transaction_of(client);
+	GError *error = NULL;
+
+	start_reads(client, 0, transaction->early_reads);
+	if (!make_writes(client, &error)) {
+		refuse(client, error);
+		return;
+	}
+	start_reads(client, transaction->early_reads, transaction->reads->len);
+	if (transaction->awaited > 0)
+		connection_hold_input(client->connection);
+	else
+		reply_and_end(client);
+}
+
+static void submit(struct resp_client *client, struct step step, GError *error)
+{
+	struct transaction *transaction = transaction_of(client);
+
+	if (error || !take_memory(client, sizeof(step), &error)) {
+		resp_reply_error(client, "ERR", error);
+		(client->is_in_multi ? transaction_spoil : transaction_discard)(client);
+		return;
+	}
+	step.writes_end = transaction->writes->len;
+	step.reads_end = transaction->reads->len;
+	step.arguments_end = transaction->arguments->len;
+	g_array_append_val(transaction->steps, step);
+	if (client->is_in_multi)
+		resp_write_simple(client->connection, "QUEUED");
+	else
+		run(client);
+}
+
+void transaction_submit(struct resp_client *client, enum reply_kind reply, GError *error)
+{
+	submit(client, (struct step){.reply = reply}, error);
+}
+
+void transaction_queue(struct resp_client *client, resp_command *command,
+                       const struct span *arguments, size_t count)
+{
+	GError *error = NULL;
+
+	for (size_t i = 0; i < count && !error; i++) {
+		struct span copy = arguments[i];
+
+		append(client, transaction_of(client)->arguments, &copy, &copy, &error);
+	}
+	submit(client, (struct step){.run = command}, error);
+}
+
+void resp_multi(struct resp_client *client, const struct span *arguments, size_t count)
+{
+	(void)arguments, (void)count;
+	client->is_in_multi = true;
+	resp_reply_ok(client);
+}
+
+void resp_exec(struct resp_client *client, const struct span *arguments, size_t count)
+{
+	(void)arguments, (void)count;
+	if (!client->is_in_multi) {
+		resp_write_error(client->connection, "ERR EXEC without MULTI");
+	} else if (transaction_of(client)->is_spoiled) {
+		resp_write_error(
+			client->connection,
+			"EXECABORT nothing was done, as a command after MULTI was refused");
+		transaction_discard(client);
+	} else {
+		run(client);
+	}
+}
+
+void resp_discard(struct resp_client *client, const struct span *arguments, size_t count)
+{
+	(void)arguments, (void)count;
+	if (client->is_in_multi)
+		resp_reply_ok(client);
+	else
+		resp_write_error(client->connection, "ERR DISCARD without MULTI");
+	transaction_discard(client);
+}

@@ -1,0 +1,52 @@
+#include "source/deletions.h"
+
+#include "common/span_table.h"
+
+/* When the newer table has so many, it takes the place of the older. */
+enum { GENERATION = 10000 };
+
+struct deletion {
+	struct span name;
+	nanos time;
+};
+
+struct deletions {
+	GHashTable *newer;
+	GHashTable *older;
+};
+
+struct deletions *deletions_new(void)
+{
+	struct deletions *deletions = g_new(struct deletions, 1);
+
+	*deletions = (struct deletions){span_table_new(g_free), span_table_new(g_free)};
+	return deletions;
+}
+
+void deletions_free(struct deletions *deletions)
+{
+	g_hash_table_unref(deletions->newer);
+	g_hash_table_unref(deletions->older);
+	g_free(deletions);
+}
+
+void deletions_add(struct deletions *deletions, struct span name, nanos time)
+{
+	struct deletion *deletion = span_table_entry_new(sizeof(*deletion), name);
+
+	if (g_hash_table_size(deletions->newer) == GENERATION) {
+		g_hash_table_unref(deletions->older);
+		*deletions = (struct deletions){span_table_new(g_free), deletions->newer};
+	}
+	deletion->time = time;
+	g_hash_table_add(deletions->newer, deletion);
+}
+
+nanos deletions_time(const struct deletions *deletions, struct span name)
+{
+	const struct deletion *deletion = g_hash_table_lookup(deletions->newer, &name);
+
+	if (!deletion)
+		deletion = g_hash_table_lookup(deletions->older, &name);
+	return deletion ? deletion->time : 0;
+}

@@ -1,0 +1,12 @@
+/* The latest deletions, so that a publisher that was away for one does not undo it. */
+#pragma once
+
+#include "base/nanos.h"
+#include "base/span.h"
+
+struct deletions *deletions_new(void);
+void deletions_free(struct deletions *deletions);
+
+void deletions_add(struct deletions *deletions, struct span name, nanos time);
+/* When the name was last deleted, or 0 if that is not remembered. */
+nanos deletions_time(const struct deletions *deletions, struct span name);

@@ -1,0 +1,51 @@
+/* Which holder each item has, and when the items of one that is gone go NaN. */
+#pragma once
+
+#include "source/holder.h"
+#include "source/state.h"
+
+/* The last to publish an item is its holder, whether or not its mode makes it hold the item. */
+struct holder {
+	struct source *source;
+	const struct holder_kind *kind; /* NULL once it is closed */
+	void *owner;
+	uint64_t identity; /* or 0 */
+	uint64_t serial;   /* a later connection has a higher one */
+	enum hold_mode mode;
+	LIST_HEAD(, source_item) items;
+	GHashTable *streams; /* of items that others have published in between; or NULL */
+	LIST_ENTRY(holder) among_all;
+	LIST_ENTRY(holder) among_interrupted; /* while it has `streams` */
+
+	struct heap_entry timer; /* for its silence while it is open, and then for its items */
+	nanos heard_at;
+	bool is_suspect;
+	bool has_fallen_silent;
+};
+
+struct holds *holds_new(bool only_explicit);
+/* Every holder must have been closed. */
+void holds_free(struct holds *holds);
+
+/* Most publishes change nothing about the hold, and need no hold_take(). */
+static inline bool hold_is_settled(const struct source_item *item, const struct holder *holder)
+{
+	return item->holder == holder && item->item.node->now <= item->streams_at;
+}
+
+/* Whether the same publisher has published the item on a later connection. */
+bool hold_is_superseded(const struct source_item *item, const struct holder *holder);
+
+/* The holder, which may be NULL, is about to publish the item. */
+void hold_take(struct source_item *item, struct holder *holder);
+
+/* Whether its mode makes it hold an item that it has been publishing for so long. */
+bool hold_would_cover(const struct holder *holder, nanos span);
+/* It is about to restore an item that it published for `span`, starting `age` ago. */
+void hold_resume(struct source_item *item, struct holder *holder, nanos span, nanos age);
+
+/* The item is about to be deleted. `deleter` may be NULL. */
+void hold_end(struct source_item *item, const struct holder *deleter);
+
+nanos holds_deadline(const struct holds *holds);
+void holds_run_timers(struct source *source);

@@ -1,0 +1,38 @@
+/* What publishers ask of the source. */
+#pragma once
+
+#include "source/holder.h"
+
+enum { MAX_BATCH_ITEMS = 10000 };
+
+/* How far ahead of the source's clock a value's own time may be. */
+#define MAX_TIME_AHEAD (60 * SECOND)
+
+/* As source_publish(), on behalf of a connection. */
+long holder_publish(struct holder *holder, struct span name, const struct value *value,
+                    GError **error);
+
+enum write_kind { WRITE_PUBLISH, WRITE_IF_NEW, WRITE_DELETE };
+
+struct write {
+	enum write_kind kind;
+	struct span name;
+	struct value value;
+	nanos own_time; /* since 1970, or 0 */
+	/* Set once it is made: how many follow a published item, or else whether it had an effect.
+	 */
+	unsigned outcome;
+};
+
+enum write_result {
+	WRITES_MADE,
+	WRITES_LATE, /* one has an own time that is older than its item's, so all were ignored */
+	WRITES_REFUSED,
+};
+
+/* Makes all of the writes or none, in order and as one instant. `holder` may be NULL. */
+enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
+                               size_t count, GError **error);
+
+/* Reads seconds since 1970 as a value's own time. */
+bool own_time_parse(nanos *time, struct span seconds, GError **error);

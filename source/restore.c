@@ -1,0 +1,95 @@
+#include "source/restore.h"
+
+#include "query/query.h"
+#include "source/deletions.h"
+#include "source/hold.h"
+#include "source/publish.h"
+#include "source/published.h"
+
+nanos source_time(const struct source *source)
+{
+	return source->node.since_1970;
+}
+
+uint64_t source_history(const struct source *source)
+{
+	return MAX(source->history & INT64_MAX, 1);
+}
+
+/* A source that confirmed a name, and has forgotten none, can only lack it through a deletion. */
+static bool was_deleted_since(const struct source *source, const struct restoration *restoration)
+{
+	return restoration->history == source_history(source) ||
+	       deletions_time(source->deletions, restoration->name) >= restoration->published_at;
+}
+
+static bool was_published_since(const struct source_item *item, const struct holder *holder,
+                                const struct restoration *restoration)
+{
+	if (restoration->own_time && restoration->own_time < item->own_time)
+		return true;
+	if (item->holder && item->holder->identity == holder->identity)
+		return hold_is_superseded(item, holder);
+	if (item->holder || value_is_number(&item->item.reading.value))
+		return item->published_at >= restoration->published_at;
+	/*
+	 * A restart leaves a held item NaN and without a holder. Its time may be that of this very
+	 * value, which for an unconfirmed one is later than the estimate by the journey.
+	 */
+	nanos journey =
+		!restoration->history && item->has_lapsed ? item->item.node->stale_after : 0;
+
+	return item->published_at - journey > restoration->published_at;
+}
+
+/* Returns the item if the value is to come back, and otherwise NULL. */
+static struct source_item *item_to_restore(const struct holder *holder,
+                                           const struct restoration *restoration)
+{
+	struct source *source = holder->source;
+	struct source_item *item = source_item_find(source, restoration->name);
+
+	if (restoration->value.kind == VALUE_ABSENT ||
+	    restoration->own_time > source->node.since_1970 + MAX_TIME_AHEAD ||
+	    !hold_would_cover(holder, restoration->published_at - restoration->first_at))
+		return NULL;
+	if (item && item->is_published)
+		return was_published_since(item, holder, restoration) ? NULL : item;
+	return was_deleted_since(source, restoration)
+	               ? NULL
+	               : published_add(source, restoration->name, NULL);
+}
+
+static void restore(struct source_item *item, struct holder *holder,
+                    const struct restoration *restoration)
+{
+	nanos now = item->item.node->since_1970;
+	struct past_value past = {
+		.value = restoration->value,
+		.time = MIN(restoration->time, now + MAX_TIME_AHEAD),
+		.published_at = MIN(restoration->published_at, now),
+		.own_time = MAX(restoration->own_time, item->own_time),
+	};
+
+	hold_resume(item, holder, restoration->published_at - restoration->first_at,
+	            MAX(now - restoration->first_at, 0));
+	published_bring_back(item, &past);
+}
+
+size_t holder_restore(struct holder *holder, const struct restoration *restorations, size_t count)
+{
+	size_t restored = 0;
+
+	queries_begin_instant(holder->source->queries);
+	for (const struct restoration *each = restorations; each < restorations + count; each++) {
+		struct source_item *item = item_to_restore(holder, each);
+
+		if (item)
+			restore(item, holder, each);
+		else
+			holder->kind->unheld(holder->owner, each->name);
+		restored += item != NULL;
+	}
+	queries_end_instant(holder->source->queries);
+	return restored;
+}

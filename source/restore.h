@@ -1,0 +1,31 @@
+/*
+ * A publisher that has connected again sends what it holds. Each value comes back with its original
+ * times and as no new sample, unless that would undo a later publish or deletion.
+ */
+#pragma once
+
+#include "source/holder.h"
+
+/* The times are since 1970, by the source's clock. */
+struct restoration {
+	struct span name;
+	struct value value;
+	nanos time;         /* as readers get it */
+	nanos published_at; /* when it was last published, repeats included */
+	nanos first_at;     /* when this publisher first published the item */
+	nanos own_time;     /* or 0 */
+	/* Of the source that confirmed it. If none did, this is 0 and the times are estimates. */
+	uint64_t history;
+};
+
+/* The source's clock, since 1970. */
+nanos source_time(const struct source *source);
+
+/* From 1 to INT64_MAX, and the same for as long as the source knows every name it has confirmed. */
+uint64_t source_history(const struct source *source);
+
+/*
+ * Takes those that it can, as one instant, and returns how many. The holder, which has an identity,
+ * is told of each of the others as it is of any item that it loses.
+ */
+size_t holder_restore(struct holder *holder, const struct restoration *restorations, size_t count);
