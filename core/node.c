@@ -170,11 +170,11 @@ static void send_what_waits(struct link *link)
 		link_release_input(link);
 }
 
-static bool take_answer(struct link *link, nanos clock)
+static bool take_answer(struct link *link, const struct link_answer *answer)
 {
 	bool is_first = !gauge_has_answer(&link->congestion.gauge);
 
-	if (!uplink_take_answer(link, clock))
+	if (!uplink_take_answer(link, answer))
 		return false;
 	/* A heartbeat needs the other node's clock, which is known only now. */
 	if (is_first && link->dependent)
@@ -186,10 +186,10 @@ static bool take_answer(struct link *link, nanos clock)
 static bool take_message(struct link *link, const struct message *message)
 {
 	if (message->kind == MESSAGE_ANSWER)
-		return take_answer(link, message->answer.clock);
+		return take_answer(link, &message->answer);
 	if (message->kind == MESSAGE_MARK) {
-		link_send_now(link,
-		              &(struct message){MESSAGE_ANSWER, .answer.clock = link->node->now});
+		link_send_now(link, &(struct message){MESSAGE_ANSWER,
+		                                      .answer = {link->node->now, link->received}});
 		return true;
 	}
 	return (link->dependent && dependent_receive(link->dependent, message)) ||

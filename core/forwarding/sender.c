@@ -3,8 +3,12 @@
 #include "core/forwarding/overload.h"
 #include "core/forwarding/worth.h"
 
+#include <stdlib.h>
+
 /* Background messages are several times as long as updates, so this leaves them about a third. */
 enum { URGENT_SENDS_IN_A_ROW = 7 };
+
+enum { LARGEST_BATCH = 256, SMALL_UPDATE = 6 /* bytes */ };
 
 struct sender *sender_new(void)
 {
@@ -37,7 +41,8 @@ void sender_offer_turn(struct link *link)
 	nanos opens_at = has_work(link) ? link_opens_at(link) : NEVER;
 
 	if (opens_at > node->now) {
-		link->congestion.is_limited |= has_work(link) && !link->is_full;
+		if (has_work(link) && !link->is_full)
+			congestion_note_wait(&link->congestion);
 		heap_remove(&node->uplink->ready, &link->ready);
 		link_wake_at(link, opens_at);
 		return;
@@ -218,18 +223,58 @@ static bool serve(struct feed *feed)
 	return is_value;
 }
 
-/* Returns whether a value went. */
-static bool send_next(struct link *link)
+static int by_sequence(const void *first, const void *second)
 {
-	if (has_urgent_work(link) &&
-	    (!link_is_busy(link) || link->urgent_sends++ < URGENT_SENDS_IN_A_ROW))
-		return serve(feed_in(&link->dependent->queue, 0));
-	link->urgent_sends = 0;
+	uint64_t a = (*(struct feed *const *)first)->item->reading.sequence;
+	uint64_t b = (*(struct feed *const *)second)->item->reading.sequence;
+
+	return (a > b) - (a < b);
+}
+
+/* Updates that leave together arrive together, and in the source's order they encode smallest. */
+static void send_batch(struct link *link)
+{
+	struct heap *queue = &link->dependent->queue;
+	struct feed *batch[LARGEST_BATCH];
+	size_t count =
+		MIN(MIN(queue->count, LARGEST_BATCH), link_packet_space(link) / SMALL_UPDATE + 1);
+
+	for (size_t i = 0; i < count; i++) {
+		batch[i] = feed_in(queue, 0);
+		heap_remove(queue, &batch[i]->wait.entry);
+	}
+	qsort((void *)batch, count, sizeof(struct feed *), by_sequence);
+	for (size_t i = 0; i < count; i++)
+		serve(batch[i]);
+	link->urgent_sends += (unsigned)count;
+}
+
+/* Returns whether a value went. */
+static bool send_background(struct link *link)
+{
+	link->urgent_sends -= MIN(link->urgent_sends, URGENT_SENDS_IN_A_ROW);
 	/* Other messages start more feeds, so those that have been started go before them. */
 	if (link->dependent && link->dependent->first_values.count > 0)
 		return serve(feed_in(&link->dependent->first_values, 0));
 	link_send_backlog(link);
 	return false;
+}
+
+/* Returns whether the send cost is due. */
+static bool send_next(struct link *link)
+{
+	bool has_cost = link->node->options.send_cost;
+
+	if (!link_is_busy(link))
+		link->urgent_sends = 0;
+	if (!has_urgent_work(link) || link->urgent_sends >= URGENT_SENDS_IN_A_ROW)
+		return send_background(link) && has_cost;
+	if (!has_cost) {
+		send_batch(link);
+		return false;
+	}
+	link->urgent_sends++;
+	return serve(feed_in(&link->dependent->queue, 0));
 }
 
 /* Fills a packet, or under a send cost sends one value. Returns whether that cost is due. */
@@ -238,7 +283,7 @@ static bool take_turn(struct link *link)
 	bool is_costly = false;
 
 	while (!is_costly && has_work(link) && link_has_room(link))
-		is_costly = send_next(link) && link->node->options.send_cost;
+		is_costly = send_next(link);
 	sender_offer_turn(link);
 	return is_costly;
 }

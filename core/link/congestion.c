@@ -3,8 +3,8 @@
 #include <math.h>
 
 enum {
-	/* The thinnest link that is planned for, 16 kbit/s, carries this in a second. */
-	FIRST_WINDOW = 2048,
+	/* One packet, which takes most of a second at 16 kbit/s. */
+	FIRST_WINDOW = 1280,
 	/* More than this, beyond what a long path holds, makes no link faster. */
 	FULL_WINDOW = 256 * 1024,
 	/* An answer costs a packet each way, so marks are this far apart unless there is a queue.
@@ -15,6 +15,9 @@ enum {
 #define MARK_INTERVAL (40 * MILLISECOND)
 #define ANSWER_PATIENCE (250 * MILLISECOND)
 #define LONGEST_DRAIN SECOND
+#define JITTER (5 * MILLISECOND)
+/* TCP acknowledges input in a packet of its own, unless it has something to send within this. */
+#define DELAYED_ACKNOWLEDGEMENT (40 * MILLISECOND)
 
 /* Above this rate, in bytes a second, headers do not matter, and the window alone does the work. */
 static const double fastest_pace = 1e6;
@@ -31,15 +34,48 @@ void congestion_init(struct congestion *congestion)
 	*congestion = (struct congestion){.window = FIRST_WINDOW, .overdue_at = NEVER};
 }
 
+size_t congestion_note_packet(struct congestion *congestion, nanos now)
+{
+	struct mark *next = &congestion->next_mark;
+	bool was_acknowledged =
+		congestion->input_at && now - congestion->input_at > DELAYED_ACKNOWLEDGEMENT;
+
+	next->longest_pause = MAX(next->longest_pause, now - congestion->packet_at);
+	next->acknowledgements += was_acknowledged ? PACKET_HEADER_SIZE : 0;
+	congestion->packet_at = now;
+	congestion->input_at = 0;
+	return was_acknowledged ? PACKET_HEADER_SIZE : 0;
+}
+
+void congestion_note_wait(struct congestion *congestion)
+{
+	congestion->next_mark.was_limited = true;
+	if (!congestion->window_proved_at && congestion_window_left(congestion) == 0)
+		congestion->window_proved_at = congestion->latest_mark.bytes;
+}
+
+static bool sees_queue(const struct congestion *congestion)
+{
+	return congestion->gauge.answered.queueing > 2 * congestion->usual_queueing + JITTER;
+}
+
+/* Above the rate that it has measured. */
+static bool is_probing(const struct congestion *congestion)
+{
+	return congestion->limit.rate > congestion->capacity;
+}
+
 bool congestion_is_mark_due(const struct congestion *congestion, nanos now)
 {
 	uint64_t unmarked = congestion->sent - congestion->latest_mark.bytes;
+	bool is_watchful = sees_queue(congestion) ||
+	                   (is_probing(congestion) && congestion->next_mark.was_limited);
 
-	if (unmarked >= (congestion->limit.rate > 0 ? MAX(congestion->window / 4, MARK_SPACING)
-	                                            : congestion->window / 4))
+	if (congestion_window_left(congestion) == 0 ||
+	    unmarked >= MAX(congestion->window / 4, congestion->limit.rate > 0 ? MARK_SPACING : 0))
 		return true;
 	return now - congestion->latest_mark.sent_at >= MARK_INTERVAL &&
-	       (unmarked >= MARK_SPACING || gauge_sees_queue(&congestion->gauge));
+	       (unmarked >= MARK_SPACING || is_watchful);
 }
 
 static void await_oldest_answer(struct congestion *congestion)
@@ -55,9 +91,13 @@ static void await_oldest_answer(struct congestion *congestion)
 
 void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos now)
 {
-	congestion->latest_mark = (struct mark){congestion->sent, node_bytes, now,
-	                                        .was_limited = congestion->is_limited};
-	congestion->is_limited = false;
+	struct mark *mark = &congestion->next_mark;
+
+	mark->bytes = congestion->sent;
+	mark->node_bytes = node_bytes;
+	mark->sent_at = now;
+	congestion->latest_mark = *mark;
+	*mark = (struct mark){.acknowledgements = mark->acknowledgements};
 	gauge_add_mark(&congestion->gauge, &congestion->latest_mark);
 	await_oldest_answer(congestion);
 }
@@ -70,21 +110,23 @@ static double round_trip_seconds(const struct congestion *congestion)
 static void set_rate(struct congestion *congestion, double rate)
 {
 	congestion->limit.rate = rate < fastest_pace ? MAX(rate, slowest_pace) : 0;
-	congestion->window = FIRST_WINDOW + (uint64_t)(MIN(rate, widest_path) *
-	                                               (2 * round_trip_seconds(congestion) + 0.1));
+	congestion->window =
+		2 * MARK_SPACING +
+		(uint64_t)(MIN(rate, widest_path) * (2 * round_trip_seconds(congestion) + 0.1));
 }
 
 static void slow_down(struct congestion *congestion, double rate, nanos now)
 {
 	double unanswered = (double)(congestion->sent - congestion->gauge.answered.bytes);
 
-	congestion->capacity =
-		MAX(congestion->limit.rate > 0 ? MIN(rate, congestion->limit.rate) : rate,
-	            slowest_pace);
+	congestion->capacity = MAX(rate, slowest_pace);
 	congestion->slowed_at = now;
 	set_rate(congestion, headroom * congestion->capacity);
-	nanos drain = nanos_from_seconds(unanswered / congestion->capacity -
-	                                 round_trip_seconds(congestion));
+	/* Both overrate the queue at times: one when the kernel has joined packets, one as it is
+	 * old. */
+	nanos drain = MIN(nanos_from_seconds(unanswered / congestion->capacity -
+	                                     round_trip_seconds(congestion)),
+	                  2 * congestion->gauge.answered.queueing);
 
 	if (congestion->limit.rate > 0)
 		congestion->limit.free_at =
@@ -106,8 +148,6 @@ static void widen_window(struct congestion *congestion)
 	const struct mark *answered = &congestion->gauge.answered;
 	double round_trip = round_trip_seconds(congestion);
 
-	if (!congestion->window_proved_at && (congestion->is_limited || answered->was_limited))
-		congestion->window_proved_at = congestion->latest_mark.bytes;
 	if (!congestion->window_proved_at || answered->bytes < congestion->window_proved_at)
 		return;
 	congestion->window_proved_at = 0;
@@ -117,27 +157,44 @@ static void widen_window(struct congestion *congestion)
 		                         FULL_WINDOW + (uint64_t)(widest_path * round_trip));
 }
 
-bool congestion_take_answer(struct congestion *congestion, nanos arrival, nanos now,
-                            struct throughput *throughput)
+static void adjust_pace(struct congestion *congestion, nanos now)
 {
-	struct gauge *gauge = &congestion->gauge;
+	const struct mark *answered = &congestion->gauge.answered;
 
-	gauge_take_answer(gauge, arrival, now);
+	if (answered->sent_at <= congestion->slowed_at)
+		return;
+	if (!is_probing(congestion))
+		congestion->usual_queueing +=
+			(MIN(answered->queueing, 2 * congestion->usual_queueing + JITTER) -
+		         congestion->usual_queueing) /
+			4;
+	if (is_probing(congestion) && sees_queue(congestion) && answered->was_limited)
+		slow_down(congestion, MAX(congestion->capacity, congestion->limit.rate / 2), now);
+	else if (answered->was_limited && !sees_queue(congestion))
+		speed_up(congestion, now);
+}
+
+bool congestion_take_answer(struct congestion *congestion, const struct link_answer *answer,
+                            nanos now, struct throughput *throughput)
+{
+	double rate = congestion->limit.rate;
+
+	gauge_take_answer(&congestion->gauge, answer, now);
 	await_oldest_answer(congestion);
-	if (gauge_take_throughput(gauge, throughput)) {
+	if (gauge_take_throughput(&congestion->gauge, throughput)) {
 		/* A queue from before the last slowing is still being dealt with by that. */
-		if (throughput->since > congestion->slowed_at
-		            ? !throughput->is_draining || congestion->limit.rate == 0
-		            : throughput->rate < congestion->limit.rate / 2)
-			slow_down(congestion, throughput->rate, now);
+		bool is_new = throughput->since > congestion->slowed_at;
+
+		if (is_new ? !throughput->is_draining || rate == 0 : throughput->rate < rate / 2)
+			slow_down(congestion,
+			          rate > 0 ? MIN(throughput->rate, rate / headroom)
+			                   : throughput->rate,
+			          now);
 		return true;
 	}
-	bool has_backlog =
-		gauge->queue_start.sent_at && gauge->queue_start.bytes != gauge->answered.bytes;
-
-	if (congestion->limit.rate == 0)
+	if (rate == 0)
 		widen_window(congestion);
-	else if (gauge->answered.was_limited && !has_backlog)
-		speed_up(congestion, now);
+	else
+		adjust_pace(congestion, now);
 	return false;
 }

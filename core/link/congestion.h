@@ -17,20 +17,28 @@ struct congestion {
 	nanos overdue_at; /* of the oldest answer, after which sending stops; or NEVER */
 
 	struct mark latest_mark;
-	bool is_limited; /* since the latest mark */
+	struct mark next_mark; /* as far as it is known yet */
+	nanos packet_at;       /* when the latest began */
+	nanos input_at;        /* of the first since then, or 0 */
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
+	nanos usual_queueing; /* at a pace below that: jitter, and the time that a packet takes */
 	uint64_t window_proved_at; /* the place in what was sent whose answer widens the window */
 };
 
 void congestion_init(struct congestion *congestion);
 
+static inline uint64_t congestion_window_left(const struct congestion *congestion)
+{
+	return congestion->window -
+	       MIN(congestion->sent - congestion->gauge.answered.bytes, congestion->window);
+}
+
 /* Whether enough of what was sent has been answered for more to go. */
 static inline bool congestion_is_open(const struct congestion *congestion, nanos now)
 {
-	return congestion->sent - congestion->gauge.answered.bytes < congestion->window &&
-	       now < congestion->overdue_at;
+	return congestion_window_left(congestion) > 0 && now < congestion->overdue_at;
 }
 
 enum { CONGESTION_CLOSEST_MARKS = 256 };
@@ -43,9 +51,21 @@ static inline bool congestion_wants_mark(const struct congestion *congestion, na
 	       congestion_is_mark_due(congestion, now);
 }
 
+static inline void congestion_note_input(struct congestion *congestion, nanos now)
+{
+	if (!congestion->input_at)
+		congestion->input_at = now;
+}
+
+/* A packet begins. Returns the bytes that TCP has sent by itself since the last. */
+size_t congestion_note_packet(struct congestion *congestion, nanos now);
+
+/* Something has to wait for the link. */
+void congestion_note_wait(struct congestion *congestion);
+
 /* A mark has been sent. */
 void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos now);
 
 /* The oldest mark has been answered. Returns true with a throughput if that was measured. */
-bool congestion_take_answer(struct congestion *congestion, nanos arrival, nanos now,
-                            struct throughput *throughput);
+bool congestion_take_answer(struct congestion *congestion, const struct link_answer *answer,
+                            nanos now, struct throughput *throughput);

@@ -2,7 +2,7 @@
 
 /* Short, so that a queue which other traffic keeps full soon counts as part of the path. */
 #define MINIMUM_LIFE (4 * SECOND)
-#define JITTER (25 * MILLISECOND)
+#define SHORTEST_QUEUE (5 * MILLISECOND)
 #define SHORTEST_SAMPLE (100 * MILLISECOND)
 
 static nanos add_sample(struct recent_minimum *minimum, nanos sample, nanos now)
@@ -26,42 +26,46 @@ void gauge_add_mark(struct gauge *gauge, const struct mark *mark)
 	g_queue_push_tail(&gauge->unanswered, g_memdup2(mark, sizeof(*mark)));
 }
 
-bool gauge_sees_queue(const struct gauge *gauge)
-{
-	return gauge->answered.queueing > JITTER + gauge_round_trip(gauge) / 8;
-}
-
-void gauge_take_answer(struct gauge *gauge, nanos arrival, nanos now)
+void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, nanos now)
 {
 	g_autofree struct mark *mark = g_queue_pop_head(&gauge->unanswered);
-	nanos outward = arrival - mark->sent_at;
-	/* Otherwise the path may have been idle in between, and its rate would be underrated. */
-	bool joined_the_queue = mark->sent_at - gauge->answered.sent_at < gauge->answered.queueing;
+	nanos outward = answer->clock - mark->sent_at;
 
-	add_sample(&gauge->round_trip, now - mark->sent_at, now);
-	add_sample(&gauge->homeward, now - arrival, now);
-	mark->arrival = arrival;
+	gauge->latest_round_trip = now - mark->sent_at;
+	add_sample(&gauge->round_trip, gauge->latest_round_trip, now);
+	add_sample(&gauge->homeward, now - answer->clock, now);
+	mark->answer = *answer;
 	mark->queueing = outward - add_sample(&gauge->outward, outward, now);
-	gauge->answered = *mark;
-	if (!gauge_sees_queue(gauge))
-		gauge->queue_start = (struct mark){0};
-	else if (!joined_the_queue || !gauge->queue_start.sent_at)
+
+	/* If the path may have been idle, what got through says little of what it can carry. */
+	nanos least_queueing = MIN(gauge->answered.queueing, mark->queueing);
+
+	if (least_queueing <=
+	    MAX(mark->longest_pause, SHORTEST_QUEUE + gauge_round_trip(gauge) / 16))
 		gauge->queue_start = *mark;
+	gauge->answered = *mark;
 }
 
+/*
+ * The rate is counted from what the other node received, since a kernel joins the packets that wait
+ * in it, and so saves headers that the sender has counted.
+ */
 bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput)
 {
 	const struct mark *first = &gauge->queue_start, *last = &gauge->answered;
-	double seconds = nanos_to_seconds(last->arrival - first->arrival);
+	nanos duration = last->answer.clock - first->answer.clock;
 
-	if (!first->sent_at || last->arrival - first->arrival < SHORTEST_SAMPLE)
+	if (duration < SHORTEST_SAMPLE || last->answer.received <= first->answer.received ||
+	    last->bytes == first->bytes)
 		return false;
-	*throughput = (struct throughput){
-		.rate = (double)(last->bytes - first->bytes) / seconds,
-		.node_rate = (double)(last->node_bytes - first->node_bytes) / seconds,
-		.since = first->sent_at,
-		.is_draining = last->queueing < first->queueing,
-	};
+	double bytes = (double)(last->answer.received - first->answer.received) +
+	               (double)(last->acknowledgements - first->acknowledgements);
+	double share = (double)(last->bytes - first->bytes) /
+	               (double)(last->node_bytes - first->node_bytes);
+	double rate = bytes / nanos_to_seconds(duration);
+
+	*throughput = (struct throughput){rate, rate / share, first->sent_at,
+	                                  .is_draining = last->queueing < first->queueing};
 	gauge->queue_start = *last;
 	return true;
 }

@@ -6,18 +6,20 @@
  */
 #pragma once
 
-#include "base/nanos.h"
-
-#include <glib.h>
+#include "core/protocol/message.h"
 
 /* A place in what a link has sent. */
 struct mark {
-	uint64_t bytes;      /* that the link had sent until then */
-	uint64_t node_bytes; /* and all of the node's links together */
+	uint64_t bytes;            /* that the link had sent until then */
+	uint64_t node_bytes;       /* and all of the node's links together */
+	uint64_t acknowledgements; /* the bytes of TCP's own packets, which the other node cannot
+	                              count */
 	nanos sent_at;
-	bool was_limited; /* since the mark before, something had to wait for this link */
-	nanos arrival;    /* by the other node's clock */
-	nanos queueing;   /* how much longer it took than the quickest */
+	nanos longest_pause; /* between packets, since the mark before */
+	bool was_limited;    /* in that time, something had to wait for this link */
+
+	struct link_answer answer;
+	nanos queueing; /* how much longer it took than the quickest */
 };
 
 /* The least of the samples of the last few seconds, or of the last two if those are older. */
@@ -31,7 +33,8 @@ struct recent_minimum {
 struct gauge {
 	GQueue unanswered;
 	struct mark answered;    /* the latest */
-	struct mark queue_start; /* the first of an unbroken run of queued marks; or all zeros */
+	struct mark queue_start; /* since which the path has never been idle */
+	nanos latest_round_trip;
 	struct recent_minimum round_trip;
 	struct recent_minimum outward; /* these two include the difference between the clocks */
 	struct recent_minimum homeward;
@@ -49,7 +52,7 @@ void gauge_clear(struct gauge *gauge);
 
 void gauge_add_mark(struct gauge *gauge, const struct mark *mark);
 /* Takes the answer to the oldest mark, of which there must be one. */
-void gauge_take_answer(struct gauge *gauge, nanos arrival, nanos now);
+void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, nanos now);
 /* Returns true, and starts afresh, once a queue has lasted long enough to tell its rate. */
 bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput);
 
@@ -77,6 +80,3 @@ static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now)
 {
 	return now - MIN(gauge->homeward.current, gauge->homeward.former);
 }
-
-/* Whether the latest answer shows more than the jitter of a healthy path. */
-bool gauge_sees_queue(const struct gauge *gauge);

@@ -25,9 +25,12 @@ struct link *link_connect(struct node *node, const char *address, void *peer)
 void link_note_input(struct link *link, size_t size)
 {
 	struct node *node = link->node;
+	size_t cost = packet_cost(0, size, node->host.packet_header_size);
 
 	link->heard_at = node->now;
-	node->stats.load.bytes_in += packet_cost(0, size, node->host.packet_header_size);
+	link->received += cost;
+	node->stats.load.bytes_in += cost;
+	congestion_note_input(&link->congestion, node->now);
 }
 
 static void hang_up(struct link *link)
@@ -87,7 +90,9 @@ static bool is_silent(const struct link *link)
 
 	if (link->dependent) {
 		since = MAX(since, gauge_waiting_since(gauge));
-		limit += gauge_has_answer(gauge) ? gauge_round_trip(gauge) : limit;
+		/* On a slow path, a lost packet holds an answer up for some round trips more. */
+		limit += gauge_has_answer(gauge) ? MIN(3 * gauge->latest_round_trip, 2 * limit)
+		                                 : limit;
 	}
 	return link->node->now - since > limit;
 }

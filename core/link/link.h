@@ -21,6 +21,7 @@ struct link {
 	uint64_t packet_turn; /* the node's turn in which it last sent */
 	size_t packet_size;   /* of what it sent then */
 	size_t packet_limit;
+	uint64_t received;
 	GQueue backlog; /* messages that wait for room, in order; never news of an item */
 
 	struct heap_entry waking; /* these two are in the uplink's heaps */
@@ -76,6 +77,9 @@ static inline bool link_has_room(const struct link *link)
 	return link_opens_at(link) <= node->now &&
 	       (node->uplink->limit.free_at <= node->now || link_is_in_packet(link));
 }
+
+/* About how many more bytes should go in this turn, if the link has room. */
+size_t link_packet_space(const struct link *link);
 
 /* Sends the message when there is room, after those that wait. */
 void link_send(struct link *link, const struct message *message);

@@ -18,6 +18,29 @@ static void spend(struct rate_limit *limit, size_t bytes, nanos now)
 		                 now - nanos_from_seconds(burst_size(limit) / limit->rate));
 }
 
+/* A packet that goes out of turn, as a heartbeat does, takes along only what the debt leaves. */
+static double burst_left(const struct rate_limit *limit, nanos now)
+{
+	return MAX(burst_size(limit) - limit->rate * nanos_to_seconds(MAX(limit->free_at - now, 0)),
+	           0);
+}
+
+static size_t packet_limit(const struct link *link)
+{
+	const struct node *node = link->node;
+
+	return (size_t)MIN(burst_left(&link->congestion.limit, node->now),
+	                   burst_left(&node->uplink->limit, node->now));
+}
+
+size_t link_packet_space(const struct link *link)
+{
+	size_t space = link_is_in_packet(link) ? link->packet_limit - link->packet_size
+	                                       : packet_limit(link);
+
+	return MIN(space, congestion_window_left(&link->congestion));
+}
+
 static void charge(struct link *link, size_t size)
 {
 	struct node *node = link->node;
@@ -26,8 +49,9 @@ static void charge(struct link *link, size_t size)
 	if (link->packet_turn != uplink->turn) {
 		link->packet_turn = uplink->turn;
 		link->packet_size = 0;
-		link->packet_limit = (size_t)MIN(burst_size(&link->congestion.limit),
-		                                 burst_size(&uplink->limit));
+		link->packet_limit = packet_limit(link);
+		spend(&link->congestion.limit, congestion_note_packet(&link->congestion, node->now),
+		      node->now);
 	}
 	size_t cost = packet_cost(link->packet_size, size, node->host.packet_header_size);
 

@@ -87,13 +87,13 @@ static void measure(const struct link *link, const struct throughput *throughput
 		uplink->ignores_until = node->now + (is_refuted ? DISTRUST : MEASURING_INTERVAL);
 }
 
-bool uplink_take_answer(struct link *link, nanos arrival)
+bool uplink_take_answer(struct link *link, const struct link_answer *answer)
 {
 	struct throughput throughput;
 
-	if (gauge_waiting_since(&link->congestion.gauge) == NEVER || arrival > NEVER / 4)
+	if (gauge_waiting_since(&link->congestion.gauge) == NEVER || answer->clock > NEVER / 4)
 		return false;
-	if (congestion_take_answer(&link->congestion, arrival, link->node->now, &throughput))
+	if (congestion_take_answer(&link->congestion, answer, link->node->now, &throughput))
 		measure(link, &throughput);
 	return true;
 }

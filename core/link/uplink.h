@@ -10,7 +10,7 @@ struct uplink *uplink_new(double bandwidth);
 void uplink_free(struct uplink *uplink);
 
 /* Takes a MESSAGE_ANSWER. Returns false if no mark was waiting for one. */
-bool uplink_take_answer(struct link *link, nanos arrival);
+bool uplink_take_answer(struct link *link, const struct link_answer *answer);
 
 /* In bytes a second: --bandwidth or what was measured, whichever is less; 0 if there is neither. */
 double uplink_rate(const struct node *node);

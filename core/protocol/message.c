@@ -42,7 +42,7 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_DROP] = {AT(NUMBER, drop.slot)},
 	[MESSAGE_PING] = {AT(DURATION, ping.clock)},
 	[MESSAGE_PONG] = {AT(DURATION, pong.clock)},
-	[MESSAGE_ANSWER] = {AT(DURATION, answer.clock)},
+	[MESSAGE_ANSWER] = {AT(DURATION, answer.clock), AT(NUMBER, answer.received)},
 	[MESSAGE_HEARTBEAT] = {AT(DURATION, heartbeat.clock), AT(DURATION, heartbeat.lag),
                                AT(DURATION, heartbeat.link_lag)},
 	[MESSAGE_UPDATE] = {AT(NAME, update.item)},

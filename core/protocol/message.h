@@ -155,6 +155,11 @@ struct update {
 	struct reading reading;
 };
 
+struct link_answer {
+	nanos clock;       /* of the node that took the mark */
+	uint64_t received; /* bytes until then, with the headers of the packets that they came in */
+};
+
 struct heartbeat {
 	nanos clock;    /* the dependent's clock read at least this when the heartbeat was sent */
 	nanos lag;      /* of the oldest waiting update, leaving out feeds that are doubted */
@@ -192,7 +197,8 @@ struct message {
 		} drop;
 		struct {
 			nanos clock; /* the sender's own, which a pong echoes */
-		} ping, pong, answer;
+		} ping, pong;
+		struct link_answer answer;
 		struct update update;
 		struct heartbeat heartbeat;
 	};
