@@ -3,6 +3,7 @@
 extern const struct command source_command;
 extern const struct command repository_command;
 extern const struct command publish_command;
+extern const struct command delete_command;
 extern const struct command subscribe_command;
 extern const struct command status_command;
 extern const struct command replay_command;
@@ -18,6 +19,7 @@ const struct command *const commands[] = {
 	&source_command,
 	&repository_command,
 	&publish_command,
+	&delete_command,
 	&subscribe_command,
 	&status_command,
 	&replay_command,

@@ -47,7 +47,7 @@ int ingest_command_run(const struct arguments *arguments,
 	if (!leaves_values)
 		withdraw(outbox, has_succeeded);
 	else if (has_succeeded && outbox_flush(outbox, &error))
-		publisher_finish(publisher, &error);
+		publisher_finish(publisher, NEARCAST_HOLD_NOTHING, &error);
 	outbox_free(outbox);
 	return error ? terminal_fail(error) : EXIT_SUCCESS;
 }

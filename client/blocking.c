@@ -1,4 +1,5 @@
 /* The calls that wait, for programs that have no event loop. */
+#include "client/holding.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
 
@@ -40,10 +41,16 @@ enum nearcast_result nearcast_flush(struct nearcast *client)
 {
 	if (!client_is_outside_handler(client))
 		return client->failure.result;
-	while (nearcast_unconfirmed(client) > 0)
+	while (nearcast_unconfirmed(client) > 0 ||
+	       (client->phase == PHASE_READY && holding_awaits_answer(client)))
 		nearcast_wait(client, -1);
-	if (client->publishing.result == NEARCAST_OK)
-		return NEARCAST_OK;
+	if (client->publishing.result == NEARCAST_OK) {
+		if (client->phase == PHASE_READY || !holding_covers_all(client) ||
+		    !client->ledger.entries)
+			return NEARCAST_OK;
+		client->failure = client->loss;
+		return client->failure.result;
+	}
 	client->failure = client->publishing;
 	client->publishing.result = NEARCAST_OK;
 	return client->failure.result;

@@ -6,18 +6,19 @@ void client_wake(struct nearcast *client)
 		watcher_wake(&client->watcher);
 }
 
-void client_report(struct nearcast *client, enum nearcast_event_kind kind,
-                   const struct failure *words)
+static void report(struct nearcast *client, enum nearcast_event_kind kind,
+                   const struct failure *words, uint64_t ordinal)
 {
-	struct nearcast_event event = {
-		.kind = kind,
-		.result = words->result,
-		.text = words->text,
-		.ordinal = kind == NEARCAST_EVENT_VALUE_REFUSED ? client->settled : 0,
-	};
+	struct nearcast_event event = {kind, words->result, words->text, ordinal};
 
 	if (client->on_event)
 		client->on_event(client->context, &event);
+}
+
+void client_report(struct nearcast *client, enum nearcast_event_kind kind,
+                   const struct failure *words)
+{
+	report(client, kind, words, 0);
 }
 
 enum nearcast_result client_result(const struct nearcast *client, bool is_well)
@@ -37,6 +38,17 @@ bool client_note_refusal(struct failure *failure, const char *node, const char *
 			result = NEARCAST_FORBIDDEN;
 	return failure_set(failure, result, "%s refused %.300s:%s", node, subject,
 	                   strchrnul(error, ' '));
+}
+
+void client_refuse_values(struct nearcast *client, const char *subject, const struct answer *answer,
+                          uint64_t ordinal)
+{
+	struct failure refusal;
+
+	client_note_refusal(&refusal, client->node.text, subject, answer);
+	if (client->publishing.result == NEARCAST_OK)
+		client->publishing = refusal;
+	report(client, NEARCAST_EVENT_VALUE_REFUSED, &refusal, ordinal);
 }
 
 bool client_not_understood(struct nearcast *client)

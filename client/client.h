@@ -2,14 +2,15 @@
  * A client's state, and what the files above it share. Whatever returns false has set the client's
  * `failure`. Each file uses only those before it:
  *
- *   failure, answer, server_list, tcp_stream, watcher   parts that know nothing of a client
- *   client, request                                     its state, and its commands to the node
- *   subscriptions, updates, publish                     what it does with a node
- *   session, blocking, nearcast                         how it is driven, made and freed
+ *   failure, answer, ledger, server_list, tcp_stream, watcher   parts that know of no client
+ *   client, request                                             its state, and its commands to the node
+ *   subscriptions, updates, holding, publish                    what it does with a node
+ *   session, blocking, nearcast                                 how it is driven, made and freed
  */
 #pragma once
 
 #include "client/answer.h"
+#include "client/ledger.h"
 #include "client/server_list.h"
 #include "client/tcp_stream.h"
 #include "client/watcher.h"
@@ -20,6 +21,29 @@ enum phase {
 	PHASE_PAUSED, /* before an attempt to connect */
 	PHASE_GREETING,
 	PHASE_READY,
+};
+
+/* Each holds more than those before it. */
+enum hold { HOLD_NOTHING, HOLD_AS_SOURCE_SAYS, HOLD_STREAMED, HOLD_ALL };
+
+/* What client/holding.h keeps. */
+struct holding {
+	uint64_t identity; /* 0 until the client first publishes */
+	pid_t process;     /* that did so */
+	enum hold wanted;
+	enum hold restores_as; /* more than is wanted, until the source has confirmed the release */
+	bool keeps_alive;
+	int64_t clock_offset; /* the source's clock, less holding_own_clock() */
+
+	/* Of the present connection. */
+	bool is_introduced;
+	bool was_restore_refused;
+	unsigned unanswered_modes;
+	unsigned unanswered_restores;
+	uint64_t history;    /* the source's, or 0 */
+	int64_t source_time; /* of the commands that are now being answered, or 0 */
+	int64_t ping_interval_ms; /* or 0 */
+	int64_t ping_at_ms;
 };
 
 struct nearcast {
@@ -48,6 +72,8 @@ struct nearcast {
 	uint64_t published;
 	uint64_t settled;          /* values that were confirmed, refused or given up */
 	struct failure publishing; /* the first refusal or loss since the last flush */
+	struct ledger ledger;
+	struct holding holding;
 	char *kept;                /* what a blocking call returned */
 	bool is_processing;
 	struct failure failure;
@@ -61,5 +87,8 @@ enum nearcast_result client_result(const struct nearcast *client, bool is_well);
 /* Sets `failure` to say that the node answered `subject` with an error. */
 bool client_note_refusal(struct failure *failure, const char *node, const char *subject,
                          const struct answer *answer);
+/* Reports that, and keeps it for the next flush. `ordinal` is as in struct nearcast_event. */
+void client_refuse_values(struct nearcast *client, const char *subject, const struct answer *answer,
+                          uint64_t ordinal);
 bool client_not_understood(struct nearcast *client);
 bool client_is_outside_handler(struct nearcast *client);

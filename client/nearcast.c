@@ -1,4 +1,5 @@
 /* Makes and frees a client, and answers simple questions about it. */
+#include "client/holding.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
 
@@ -29,6 +30,7 @@ struct nearcast *nearcast_new(const struct nearcast_options *options)
 		.on_event = options->on_event,
 		.context = options->context,
 		.stream = {.uses_tls = options->tls || options->tls_ca, .connector.socket = -1},
+		.holding = {.wanted = HOLD_AS_SOURCE_SAYS, .restores_as = HOLD_AS_SOURCE_SAYS},
 		.requests = STAILQ_HEAD_INITIALIZER(client->requests),
 	};
 	if (copy_text(&client->token, options->token) &&
@@ -42,8 +44,16 @@ struct nearcast *nearcast_new(const struct nearcast_options *options)
 
 void nearcast_free(struct nearcast *client)
 {
+	if (client)
+		holding_release(client);
+	nearcast_abandon(client);
+}
+
+void nearcast_abandon(struct nearcast *client)
+{
 	if (!client)
 		return;
+	ledger_clear(&client->ledger);
 	watcher_clear(&client->watcher);
 	request_abandon_all(client);
 	subscriptions_free_all(client);

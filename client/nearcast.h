@@ -32,7 +32,7 @@ enum nearcast_result {
 	NEARCAST_NOT_CONNECTED, /* no node can be reached, or the node was lost during the call */
 	NEARCAST_REFUSED,       /* by the node */
 	NEARCAST_FORBIDDEN,     /* it takes another token or, to publish, the source */
-	NEARCAST_NO_VALUE,      /* the source has never had a value for the item */
+	NEARCAST_NO_VALUE,      /* the item was never published, or has been deleted */
 	NEARCAST_BUSY,          /* too many values are unconfirmed: flush, or try again later */
 };
 
@@ -50,7 +50,8 @@ struct nearcast_event {
 	enum nearcast_event_kind kind;
 	enum nearcast_result result; /* the cause, if something went wrong */
 	const char *text;            /* for people, and safe to print */
-	uint64_t ordinal; /* of a refused value, among all that the client has published, from 1 */
+	/* Of a refused value, or the last of a batch, among all that the client has published. */
+	uint64_t ordinal; /* from 1; or 0 if the values that it holds could not be restored */
 };
 
 struct nearcast_update {
@@ -58,7 +59,7 @@ struct nearcast_update {
 	const char *value; /* digit for digit as published, or "NaN" */
 	size_t item_length;
 	size_t value_length;
-	int64_t time; /* when the source took the value, in nanoseconds since 1970 */
+	int64_t time; /* its own, or else when the source took it; in nanoseconds since 1970 */
 };
 
 typedef void nearcast_event_handler(void *context, const struct nearcast_event *event);
@@ -78,8 +79,13 @@ struct nearcast_options {
 
 /* Copies the options, which may be NULL. Returns NULL only when memory has run out. */
 struct nearcast *nearcast_new(const struct nearcast_options *options);
-/* Values that are still unconfirmed may be lost: see nearcast_flush(). */
+/*
+ * Releases the items that it holds, so that their values stand. A client that has published waits
+ * for the source to hear that, for `timeout_ms` at most. Only nearcast_flush() tells of a failure.
+ */
 void nearcast_free(struct nearcast *client);
+/* Frees it at once and releases nothing, so the items that it holds go NaN. */
+void nearcast_abandon(struct nearcast *client);
 
 /* The latest failure, in words that are safe to print. */
 const char *nearcast_error(const struct nearcast *client);
@@ -107,8 +113,7 @@ enum nearcast_result nearcast_unsubscribe_pattern(struct nearcast *client,
 
 /*
  * Publishing, at the source. These never block, so connect first. Values are sent in batches, as
- * the client is driven. None is ever sent twice, which could take an item back in time. A client
- * that has published keeps to the listed nodes.
+ * the client is driven. A client that has published keeps to the listed nodes.
  */
 
 enum nearcast_result nearcast_publish(struct nearcast *client, const char *item, const char *value);
@@ -116,10 +121,56 @@ enum nearcast_result nearcast_publish(struct nearcast *client, const char *item,
 enum nearcast_result nearcast_publish_if_new(struct nearcast *client, const char *item,
                                              const char *value);
 
-enum { NEARCAST_MAX_UNCONFIRMED = 65536 };
+/*
+ * `time` is the value's own, in nanoseconds since 1970, or 0 for none. The source ignores a value
+ * that is older than its item's, and that is no failure.
+ */
+enum nearcast_result nearcast_publish_at(struct nearcast *client, const char *item,
+                                         const char *value, int64_t time);
+
+struct nearcast_pair {
+	const char *item;
+	const char *value;
+};
+
+enum { NEARCAST_MAX_TOGETHER = 10000, NEARCAST_MAX_UNCONFIRMED = 65536 };
+
+/* All or nothing, as one instant: no expression sees a part. `time` is as above. */
+enum nearcast_result nearcast_publish_together(struct nearcast *client,
+                                               const struct nearcast_pair *pairs, size_t count,
+                                               int64_t time);
+
+/* Readers get NaN, and patterns no longer match the item. It counts as one published value. */
+enum nearcast_result nearcast_delete(struct nearcast *client, const char *item);
 
 /* How many published values the node has yet to confirm. */
 size_t nearcast_unconfirmed(const struct nearcast *client);
+
+/*
+ * Holding. If a client's connection ends other than by nearcast_free(), the items that it holds go
+ * NaN after the source's --stale-after. When it connects again it restores them, with their
+ * original times and as no new sample, but for any that were published or deleted meanwhile.
+ */
+
+enum nearcast_hold {
+	NEARCAST_HOLD_NOTHING,
+	/* What it has published again over more than --stale-after. The source's usual choice. */
+	NEARCAST_HOLD_STREAMED,
+	/* Once it has published, such a client also takes values while the source is away. */
+	NEARCAST_HOLD_ALL,
+};
+
+/* Never blocks. It applies to what was published before too, and so can release that. */
+enum nearcast_result nearcast_hold(struct nearcast *client, enum nearcast_hold what);
+
+/*
+ * Promises that the client is driven all the time, as nearcast_attach() does too. It then pings the
+ * source, and its items go NaN if the program freezes or is cut off.
+ */
+enum nearcast_result nearcast_keep_alive(struct nearcast *client);
+
+/* Whether the item's latest confirmed value is this client's own. False under HOLD_NOTHING. */
+bool nearcast_is_last_publisher(const struct nearcast *client, const char *item);
 
 /*
  * Blocking calls. A node that does not answer holds them up for `timeout_ms` at most.
@@ -131,7 +182,10 @@ enum nearcast_result nearcast_connect(struct nearcast *client);
 /* Waits until something happens or the time is up (-1 for no limit), and calls the handlers. */
 enum nearcast_result nearcast_wait(struct nearcast *client, int timeout_ms);
 
-/* Waits for confirmation. Fails if any value since the last flush was refused, or may be lost. */
+/*
+ * Waits for confirmation, of nearcast_hold() too. Fails if any value since the last flush was
+ * refused, or may be lost. A client that holds all loses none, and fails while it has no node.
+ */
 enum nearcast_result nearcast_flush(struct nearcast *client);
 
 /* Connects if need be, and reads one value. Its strings last until the next get or status. */

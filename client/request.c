@@ -28,30 +28,47 @@ static bool enqueue(struct nearcast *client, const struct request_kind *kind, vo
 	return true;
 }
 
+char *request_begin(struct nearcast *client, const struct request_kind *kind, void *subject,
+                    size_t words, size_t bytes)
+{
+	struct buffer *output = &client->stream.output;
+	size_t size = (1 + words) * RESP_MAX_FRAMING + bytes;
+
+	if ((buffer_space(output) < size && !buffer_reserve(output, size, NULL)) ||
+	    !enqueue(client, kind, subject)) {
+		failure_no_memory(&client->failure);
+		return NULL;
+	}
+	return resp_put_header(output->end, '*', words);
+}
+
+void request_end(struct nearcast *client, char *end)
+{
+	if (client->phase == PHASE_PAUSED)
+		return;
+	if (buffer_length(&client->stream.output) == 0)
+		client_wake(client);
+	client->stream.output.end = end;
+}
+
 bool request_send(struct nearcast *client, const struct request_kind *kind, void *subject,
                   const struct request_words *words)
 {
-	struct buffer *output = &client->stream.output;
 	struct span spans[REQUEST_MAX_WORDS];
-	size_t size = RESP_MAX_FRAMING;
+	size_t bytes = 0;
 	size_t count = 0;
 
 	for (; count < REQUEST_MAX_WORDS && words->each[count]; count++) {
 		spans[count] = span_of(words->each[count]);
-		size += RESP_MAX_FRAMING + spans[count].length;
+		bytes += spans[count].length;
 	}
-	if ((buffer_space(output) < size && !buffer_reserve(output, size, NULL)) ||
-	    !enqueue(client, kind, subject))
-		return failure_no_memory(&client->failure);
-	if (client->phase == PHASE_PAUSED)
-		return true;
-	if (buffer_length(output) == 0)
-		client_wake(client);
-	char *out = resp_put_header(output->end, '*', count);
+	char *out = request_begin(client, kind, subject, count, bytes);
 
+	if (!out)
+		return false;
 	for (size_t i = 0; i < count; i++)
 		out = resp_put_bulk(out, spans[i]);
-	output->end = out;
+	request_end(client, out);
 	return true;
 }
 

@@ -26,6 +26,14 @@ struct request_kind {
 bool request_send(struct nearcast *client, const struct request_kind *kind, void *subject,
                   const struct request_words *words);
 
+/*
+ * The same in two steps, for a command of any length. `bytes` is at least the size of its words
+ * together. The caller puts them as bulk strings at the place returned, unless that is NULL.
+ */
+char *request_begin(struct nearcast *client, const struct request_kind *kind, void *subject,
+                    size_t words, size_t bytes);
+void request_end(struct nearcast *client, char *end);
+
 /* Gives an answer to the oldest request. */
 bool request_answer(struct nearcast *client, struct answer *answer);
 

@@ -1,10 +1,10 @@
 /* Drives a client: connects to a node, greets it, reads from it, and moves on if it is lost. */
+#include "client/holding.h"
 #include "client/publish.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
 #include "client/updates.h"
 
-#include <poll.h>
 #include <string.h>
 #include <time.h>
 
@@ -27,7 +27,8 @@ static bool greeting_answered(struct nearcast *client, void *subject, struct ans
 {
 	struct failure words;
 
-	if (!hello_answered(client, subject, answer) || !subscriptions_resume_all(client))
+	if (!hello_answered(client, subject, answer) || !subscriptions_resume_all(client) ||
+ !holding_resume(client))
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
@@ -64,6 +65,10 @@ static bool take_answer(struct nearcast *client, struct answer *answer)
 		return updates_take_message(client, answer, false);
 	if (is_push(answer, "pmessage"))
 		return updates_take_message(client, answer, true);
+	if (is_push(answer, "clock"))
+		return holding_take_clock(client, answer);
+	if (is_push(answer, "unheld"))
+		return holding_take_unheld(client, answer);
 	return request_answer(client, answer);
 }
 
@@ -118,7 +123,7 @@ static bool advance(struct nearcast *client)
 	if (tcp_stream_is_connecting(&client->stream))
 		watcher_drop_socket(&client->watcher);
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
-	       check_silence(client) && tcp_stream_send(&client->stream, &client->failure);
+	       check_silence(client) && holding_keep_alive(client, now_ms()) && tcp_stream_send(&client->stream, &client->failure);
 }
 
 /*
@@ -178,11 +183,14 @@ enum nearcast_result nearcast_process(struct nearcast *client)
 
 struct nearcast_interest nearcast_interest(const struct nearcast *client)
 {
-	int64_t remaining = client->deadline_ms - now_ms();
+	const struct holding *holding = &client->holding;
+	bool pings_first = client->phase == PHASE_READY && holding->ping_interval_ms &&
+	                   holding->ping_at_ms < client->deadline_ms;
+	int64_t remaining = (pings_first ? holding->ping_at_ms : client->deadline_ms) - now_ms();
 
 	return (struct nearcast_interest){
 		.descriptor = client->stream.connector.socket,
-		.events = tcp_stream_has_to_write(&client->stream) ? POLLIN | POLLOUT : POLLIN,
+		.events = tcp_stream_events(&client->stream),
 		.timeout_ms = remaining > 0 && !client->stream.has_unread ? (int)remaining : 0,
 	};
 }
@@ -198,5 +206,5 @@ enum nearcast_result nearcast_attach(struct nearcast *client, struct event_base 
 	if (!watcher_start(&client->watcher, loop, on_ready, client))
 		return client_result(client, failure_no_memory(&client->failure));
 	client_wake(client);
-	return NEARCAST_OK;
+	return nearcast_keep_alive(client);
 }

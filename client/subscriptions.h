@@ -2,13 +2,7 @@
 #pragma once
 
 #include "client/client.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#define HASH_NONFATAL_OOM 1
-#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)XXH3_64bits(key, length))
-#include <uthash.h>
+#include "client/table.h"
 
 /* What a subscription's handler was last told about one item. */
 struct copy {

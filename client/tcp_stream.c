@@ -175,8 +175,10 @@ bool tcp_stream_send(struct tcp_stream *stream, struct failure *failure)
 	return true;
 }
 
-bool tcp_stream_has_to_write(const struct tcp_stream *stream)
+short tcp_stream_events(const struct tcp_stream *stream)
 {
-	return tcp_stream_is_connecting(stream) || stream->handshake == HANDSHAKE_WANTS_ROOM ||
-	       has_output_ready(stream);
+	bool has_to_write = tcp_stream_is_connecting(stream) ||
+	                    stream->handshake == HANDSHAKE_WANTS_ROOM || has_output_ready(stream);
+
+	return has_to_write ? POLLIN | POLLOUT : POLLIN;
 }

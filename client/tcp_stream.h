@@ -38,5 +38,5 @@ static inline bool tcp_stream_is_connecting(const struct tcp_stream *stream)
 bool tcp_stream_receive(struct tcp_stream *stream, struct failure *failure);
 bool tcp_stream_send(struct tcp_stream *stream, struct failure *failure);
 
-/* Whether it waits for the socket to become writable. */
-bool tcp_stream_has_to_write(const struct tcp_stream *stream);
+/* What it waits for on its socket, as poll() takes that. */
+short tcp_stream_events(const struct tcp_stream *stream);

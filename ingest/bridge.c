@@ -86,10 +86,6 @@ static bool listen_to(struct bridge *bridge, struct broker *broker, GError **err
 			bridge->has_worked = true;
 			bridge->pause = 0;
 		}
-		/* The source may have restarted empty, so fetch the retained values again. */
-		if (outbox_has_reconnected(bridge->outbox) && was_subscribed &&
-		    bridge->kind->request_retained)
-			bridge->kind->request_retained(broker);
 	}
 	return true;
 }

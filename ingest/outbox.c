@@ -12,6 +12,7 @@ struct entry {
 	struct span name;
 	STAILQ_ENTRY(entry) next_waiting;
 	struct value value;
+	nanos time; /* the value's own, or 0 */
 	uint64_t ordinal; /* the outbox's `sent` when it was last sent */
 	bool is_waiting;
 	bool is_only_if_new;
@@ -27,8 +28,6 @@ struct outbox {
 	GHashTable *entries;
 	STAILQ_HEAD(, entry) waiting;
 	uint64_t sent;
-	uint64_t confirmed;
-	unsigned connections;
 	unsigned bad_names;
 };
 
@@ -40,12 +39,12 @@ struct outbox *outbox_new(struct publisher *publisher, const char *prefix,
 	*outbox = (struct outbox){
 		.publisher = publisher,
 		.stop = stop,
-		.connections = publisher->connections,
 		.name = g_string_new(prefix),
 		.prefix_length = strlen(prefix),
 		.entries = span_table_new(g_free),
 		.waiting = STAILQ_HEAD_INITIALIZER(outbox->waiting),
 	};
+	publisher_hold(publisher, 0);
 	return outbox;
 }
 
@@ -54,14 +53,6 @@ void outbox_free(struct outbox *outbox)
 	g_hash_table_unref(outbox->entries);
 	g_string_free(outbox->name, TRUE);
 	g_free(outbox);
-}
-
-bool outbox_has_reconnected(struct outbox *outbox)
-{
-	unsigned known = outbox->connections;
-
-	outbox->connections = outbox->publisher->connections;
-	return outbox->connections != known;
 }
 
 note_function *outbox_note(const struct outbox *outbox)
@@ -114,12 +105,24 @@ static void enqueue(struct outbox *outbox, struct entry *entry)
 	entry->is_waiting = true;
 }
 
+static enum nearcast_result send_entry(struct nearcast *client, const struct entry *entry)
+{
+	if (entry->is_only_if_new)
+		return nearcast_publish_if_new(client, entry->bytes, entry->value.text);
+	return nearcast_publish_at(client, entry->bytes, entry->value.text, entry->time);
+}
+
+/* Whether its latest value is still on its way to the source. */
+static bool is_pending(const struct outbox *outbox, const struct entry *entry)
+{
+	return entry->is_waiting ||
+	       entry->ordinal > outbox->sent - nearcast_unconfirmed(outbox->publisher->client);
+}
+
 static void send_waiting(struct outbox *outbox)
 {
 	for (struct entry *entry; (entry = STAILQ_FIRST(&outbox->waiting));) {
-		if ((entry->is_only_if_new ? nearcast_publish_if_new : nearcast_publish)(
-			    outbox->publisher->client, entry->bytes, entry->value.text) !=
-		    NEARCAST_OK)
+		if (send_entry(outbox->publisher->client, entry) != NEARCAST_OK)
 			return;
 		STAILQ_REMOVE_HEAD(&outbox->waiting, next_waiting);
 		entry->is_waiting = false;
@@ -128,9 +131,10 @@ static void send_waiting(struct outbox *outbox)
 }
 
 static void set(struct outbox *outbox, struct entry *entry, const struct value *value,
-                bool is_only_if_new)
+                nanos time, bool is_only_if_new)
 {
 	entry->value = *value;
+	entry->time = time;
 	entry->is_only_if_new = is_only_if_new;
 	entry->is_nan_explained &= !value_is_number(value);
 	enqueue(outbox, entry);
@@ -139,20 +143,26 @@ static void set(struct outbox *outbox, struct entry *entry, const struct value *
 
 void outbox_put(struct outbox *outbox, struct span name, const struct value *value)
 {
+	outbox_put_at(outbox, name, value, 0);
+}
+
+void outbox_put_at(struct outbox *outbox, struct span name, const struct value *value, nanos time)
+{
 	struct entry *entry = entry_named(outbox, name);
 
-	if (entry)
-		set(outbox, entry, value, false);
+	/* A late value must not take the place of one that waits here, any more than at the source. */
+	if (entry && !(entry->is_waiting && time && time < entry->time))
+		set(outbox, entry, value, time, false);
 }
 
 void outbox_put_if_new(struct outbox *outbox, struct span name, const struct value *value)
 {
 	struct entry *entry = entry_named(outbox, name);
 
-	if (!entry || entry->is_waiting || entry->ordinal > outbox->confirmed)
+	if (!entry || is_pending(outbox, entry))
 		return;
 	/* An old NaN cannot mislead, so it is published outright if it is the first value here. */
-	set(outbox, entry, value, value_is_number(value) || entry->value.kind != VALUE_ABSENT);
+	set(outbox, entry, value, 0, value_is_number(value) || entry->value.kind != VALUE_ABSENT);
 }
 
 void outbox_explain_nan(struct outbox *outbox, struct span name, const char *cause)
@@ -172,30 +182,15 @@ void outbox_set_all_nan(struct outbox *outbox)
 
 	for (g_hash_table_iter_init(&each, outbox->entries);
 	     g_hash_table_iter_next(&each, &entry, NULL);)
-		set(outbox, entry, &value_nan, false);
-}
-
-/* Only the latest value of each item is sent again, so none can go back in time. */
-static void repeat_unconfirmed(struct outbox *outbox)
-{
-	GHashTableIter each;
-	gpointer entry;
-
-	for (g_hash_table_iter_init(&each, outbox->entries);
-	     g_hash_table_iter_next(&each, &entry, NULL);)
-		if (((struct entry *)entry)->ordinal > outbox->confirmed)
-			enqueue(outbox, entry);
+		if (is_pending(outbox, entry) ||
+		    nearcast_is_last_publisher(outbox->publisher->client, ((struct entry *)entry)->bytes))
+			set(outbox, entry, &value_nan, 0, false);
 }
 
 static bool run_once(struct outbox *outbox, struct pollfd *other, nanos deadline, GError **error)
 {
-	struct nearcast *client = outbox->publisher->client;
-
 	if (!publisher_wait(outbox->publisher, other, deadline, error))
 		return false;
-	if (!nearcast_server(client) && outbox->confirmed < outbox->sent)
-		repeat_unconfirmed(outbox);
-	outbox->confirmed = outbox->sent - nearcast_unconfirmed(client);
 	send_waiting(outbox);
 	return true;
 }
@@ -207,11 +202,11 @@ bool outbox_wait(struct outbox *outbox, struct pollfd *other, nanos deadline, GE
 
 bool outbox_flush(struct outbox *outbox, GError **error)
 {
-	while (!STAILQ_EMPTY(&outbox->waiting) || outbox->confirmed < outbox->sent) {
-		if (!nearcast_server(outbox->publisher->client))
-			return error_set(error, "the source is out of reach");
+	struct nearcast *client = outbox->publisher->client;
+
+	while (nearcast_server(client) &&
+	       (!STAILQ_EMPTY(&outbox->waiting) || nearcast_unconfirmed(client) > 0))
 		if (!run_once(outbox, NULL, NEVER, error))
 			return false;
-	}
-	return true;
+	return nearcast_server(client) || error_set(error, "the source is out of reach");
 }

@@ -1,6 +1,6 @@
 /*
  * The latest value of each item that a poller or a bridge publishes. Putting a value never blocks:
- * while the source is slow or away, it waits here, and a newer one replaces it.
+ * while the source is slow or away, it waits here, and a newer one replaces it. The items are held.
  */
 #pragma once
 
@@ -18,11 +18,13 @@ struct outbox *outbox_new(struct publisher *publisher, const char *prefix,
 void outbox_free(struct outbox *outbox);
 
 void outbox_put(struct outbox *outbox, struct span name, const struct value *value);
+/* `time` is the value's own, since 1970, or 0. The source ignores one older than its item's. */
+void outbox_put_at(struct outbox *outbox, struct span name, const struct value *value, nanos time);
 /* For a value of unknown age. The source takes it only if it has never had the item. */
 void outbox_put_if_new(struct outbox *outbox, struct span name, const struct value *value);
 /* Tells the user why an item has no number, unless that was told since it last had one. */
 void outbox_explain_nan(struct outbox *outbox, struct span name, const char *cause);
-/* Call it when the endpoint or the broker is lost. */
+/* Call it when the endpoint or the broker is lost. It spares what others published or deleted. */
 void outbox_set_all_nan(struct outbox *outbox);
 
 /* As publisher_wait(), but also returns false, with no error, when the work is to end. */
@@ -30,9 +32,6 @@ bool outbox_wait(struct outbox *outbox, struct pollfd *other, nanos deadline, GE
 
 /* Waits until the source has taken every value. */
 bool outbox_flush(struct outbox *outbox, GError **error);
-
-/* Whether the source has come back since this was last asked. It may have lost every value. */
-bool outbox_has_reconnected(struct outbox *outbox);
 
 note_function *outbox_note(const struct outbox *outbox);
 bool outbox_has_prefix(const struct outbox *outbox);

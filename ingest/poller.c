@@ -108,7 +108,7 @@ static nanos take_readings(struct poller *poller, GHashTable *readings, nanos as
 	return pace_after_answer(&poller->pace, move, elapsed);
 }
 
-/* Makes the items NaN once a good answer is overdue, and republishes them after a reconnection. */
+/* Makes the items NaN once a good answer is overdue. */
 static void refresh_items(struct poller *poller)
 {
 	bool has_items = poller->readings && !poller->is_stale;
@@ -117,8 +117,6 @@ static void refresh_items(struct poller *poller)
 	if (has_items && poller->is_stale) {
 		poller->note("%s is failing, so its items are NaN", poller->label);
 		outbox_set_all_nan(poller->outbox);
-	} else if (has_items && outbox_has_reconnected(poller->outbox)) {
-		publish_readings(poller, poller->readings);
 	}
 }
 

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-#define RECONNECT_TIMEOUT (10 * SECOND)
-
 /*
  * The most values in flight. With many more, a node outruns even a quick subscriber, and skips
  * changes that the subscriber could have taken.
@@ -19,8 +17,9 @@ nanos publisher_clock(void)
 
 static void tell_refusal(struct publisher *publisher, const struct nearcast_event *event)
 {
-	uint64_t line = publisher->lines[event->ordinal % WINDOW];
+	uint64_t line = event->ordinal ? publisher->lines[event->ordinal % WINDOW] : 0;
 
+	publisher->has_failed = true;
 	if (publisher->refusal)
 		return;
 	if (event->result == NEARCAST_FORBIDDEN)
@@ -37,9 +36,11 @@ static void on_event(void *context, const struct nearcast_event *event)
 
 	if (event->kind == NEARCAST_EVENT_VALUE_REFUSED)
 		tell_refusal(publisher, event);
-	else if (publisher->connections > 0)
+	else if (publisher->has_connected)
 		publisher->note("%s", event->text);
-	publisher->connections += event->kind == NEARCAST_EVENT_CONNECTED;
+	publisher->has_connected |= event->kind == NEARCAST_EVENT_CONNECTED;
+	if (event->kind == NEARCAST_EVENT_DISCONNECTED)
+		publisher->lost_at = publisher_clock();
 }
 
 struct publisher *publisher_new(const struct nearcast_options *options, note_function *note,
@@ -60,10 +61,24 @@ struct publisher *publisher_new(const struct nearcast_options *options, note_fun
 
 void publisher_free(struct publisher *publisher)
 {
-	nearcast_free(publisher->client);
+	nearcast_abandon(publisher->client);
 	g_clear_error(&publisher->refusal);
 	g_free(publisher->lines);
 	g_free(publisher);
+}
+
+static void check_memory(enum nearcast_result result)
+{
+	if (result == NEARCAST_NO_MEMORY)
+		g_error("out of memory");
+}
+
+void publisher_hold(struct publisher *publisher, nanos patience)
+{
+	publisher->is_holding = true;
+	publisher->patience = patience;
+	check_memory(nearcast_keep_alive(publisher->client));
+	check_memory(nearcast_hold(publisher->client, NEARCAST_HOLD_ALL));
 }
 
 static bool is_allowed(const struct publisher *publisher, GError **error)
@@ -88,28 +103,49 @@ bool publisher_wait(struct publisher *publisher, struct pollfd *other, nanos dea
 	return is_allowed(publisher, error);
 }
 
-bool publisher_send(struct publisher *publisher, const char *item, const char *value, uint64_t line,
-                    GError **error)
+/* Returns once the source is there and has room, or its absence has outlasted the patience. */
+static bool await_turn(struct publisher *publisher, nanos patience, GError **error)
 {
-	struct nearcast *client = publisher->client;
-	nanos deadline = NEVER;
+	for (;;) {
+		bool is_away = !nearcast_server(publisher->client);
+		nanos deadline = is_away && patience != NEVER ? publisher->lost_at + patience : NEVER;
 
-	while (nearcast_unconfirmed(client) >= WINDOW)
-		if (!publisher_wait(publisher, NULL, NEVER, error))
-			return false;
-	while (nearcast_publish(client, item, value) != NEARCAST_OK) {
-		deadline = MIN(deadline, publisher_clock() + RECONNECT_TIMEOUT);
-		if (publisher_clock() > deadline)
-			return error_set(error, "%s", nearcast_error(client));
+		if (is_away ? publisher_clock() >= deadline
+		            : nearcast_unconfirmed(publisher->client) < WINDOW)
+			return true;
+		if (is_away && publisher->stop && *publisher->stop)
+			return error_set(error, "the source is out of reach");
 		if (!publisher_wait(publisher, NULL, deadline, error))
 			return false;
 	}
-	publisher->lines[++publisher->published % WINDOW] = line;
+}
+
+bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pairs, size_t count,
+                    nanos time, uint64_t line, GError **error)
+{
+	struct nearcast *client = publisher->client;
+
+	if (!await_turn(publisher, publisher->patience, error))
+		return false;
+	if ((count == 1 && !time ? nearcast_publish(client, pairs->item, pairs->value)
+	                : nearcast_publish_together(client, pairs, count, time)) != NEARCAST_OK)
+		return error_set(error, "%s", nearcast_error(client));
+	publisher->published += count;
+	publisher->lines[publisher->published % WINDOW] = line;
 	return true;
 }
 
-bool publisher_finish(struct publisher *publisher, GError **error)
+bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GError **error)
 {
-	return nearcast_flush(publisher->client) == NEARCAST_OK ||
-	       (is_allowed(publisher, error) && error_set(error, "not every value was published"));
+	enum nearcast_result result;
+
+	if (publisher->is_holding)
+		check_memory(nearcast_hold(publisher->client, kept));
+	while ((result = nearcast_flush(publisher->client)) != NEARCAST_OK &&
+	       publisher->is_holding && !nearcast_server(publisher->client))
+		if (!await_turn(publisher, NEVER, error))
+			return false;
+	return is_allowed(publisher, error) &&
+	       ((result == NEARCAST_OK && !publisher->has_failed) ||
+	        error_set(error, "not every value was published"));
 }

@@ -1,4 +1,4 @@
-/* A command's connection to the source, which tells what goes wrong and rides out a restart. */
+/* A command's connection to the source, which tells what goes wrong and outlasts any outage. */
 #pragma once
 
 #include "base/nanos.h"
@@ -6,6 +6,7 @@
 #include "common/error.h"
 
 #include <poll.h>
+#include <signal.h>
 
 /* Tells the user a line. */
 typedef void note_function(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -13,9 +14,14 @@ typedef void note_function(const char *format, ...) G_GNUC_PRINTF(1, 2);
 struct publisher {
 	struct nearcast *client;
 	note_function *note;
-	unsigned connections; /* so far */
+	const volatile sig_atomic_t *stop; /* once it is set, an outage is a failure; or NULL */
 
 	/* The rest is private. */
+	bool has_connected;
+	bool is_holding;
+	bool has_failed; /* a value was refused */
+	nanos patience; /* see publisher_hold() */
+	nanos lost_at;  /* when it last lost the source */
 	uint64_t published;
 	uint64_t *lines; /* of the unconfirmed values */
 	GError *refusal; /* why nothing can be published */
@@ -24,6 +30,7 @@ struct publisher {
 /* Fails if no node answers. */
 struct publisher *publisher_new(const struct nearcast_options *options, note_function *note,
                                 GError **error);
+/* What it still holds goes NaN. */
 void publisher_free(struct publisher *publisher);
 
 typedef struct publisher publisher_type;
@@ -32,15 +39,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(publisher_type, publisher_free)
 nanos publisher_clock(void);
 
 /*
+ * From now on it holds every item that it publishes, and restores them after an outage. Sending
+ * waits out the first `patience` of one, which may be NEVER, so that no sample is lost. After that
+ * only each item's latest value is kept.
+ */
+void publisher_hold(struct publisher *publisher, nanos patience);
+
+/*
  * Sends what is waiting, until `other` is ready, the deadline or a signal comes, or the node has
  * said something. `other` may be NULL. Fails once the node is known to take no value at all.
  */
 bool publisher_wait(struct publisher *publisher, struct pollfd *other, nanos deadline,
                     GError **error);
 
-/* Waits for room, or a while for the source to come back. A refusal names `line`, if not 0. */
-bool publisher_send(struct publisher *publisher, const char *item, const char *value, uint64_t line,
-                    GError **error);
+/*
+ * Publishes values as one instant, once there is room. `time` is their own, or 0. A refusal names
+ * `line`, if that is not 0.
+ */
+bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pairs, size_t count,
+                    nanos time, uint64_t line, GError **error);
 
-/* Waits for confirmation, and fails unless every value was taken. */
-bool publisher_finish(struct publisher *publisher, GError **error);
+/*
+ * Releases all but `kept`, and waits for confirmation. One that holds its items waits for the source
+ * for as long as that takes. Fails unless every value was taken.
+ */
+bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GError **error);

@@ -1,13 +1,25 @@
 #include "cli/client_options.h"
+#include "cli/stop.h"
 #include "cli/terminal.h"
 #include "common/text.h"
 #include "formats/line.h"
+#include "source/publish.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_LINE = 64 << 10 };
+
+/* How long the program that writes to a pipe is held up by an outage of the source, at most. */
+#define PIPE_PATIENCE (10 * SECOND)
+
+static const struct command_option options[] = {
+	{"keep", NULL, NULL, .help = "let the values stand when a pipe ends, or on a signal"},
+	{"at", "SECONDS", NULL, .help = "the time of the operands' values, since 1970"},
+	{0},
+};
 
 struct input {
 	struct publisher *publisher;
@@ -42,7 +54,7 @@ static bool take_line(struct input *input, struct span text, GError **error)
 		error_set(&fault, "it is longer than the limit of %d bytes", LONGEST_LINE);
 	else if (line_parse(&line, text, &fault))
 		return line.value.kind == VALUE_ABSENT ||
-		       publisher_send(input->publisher, line.item, line.value.text,
+		       publisher_send(input->publisher, &(struct nearcast_pair){line.item, line.value.text}, 1, 0,
 		                      input->line_number, error);
 	terminal_note("line %" PRIu64 ": %s", input->line_number, fault->message);
 	input->is_overlong = false;
@@ -88,56 +100,95 @@ static bool read_more(struct input *input, GError **error)
 	return take_lines(input, error);
 }
 
+static bool is_pipe(int descriptor)
+{
+	struct stat status;
+
+	return !fstat(descriptor, &status) && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 /*
  * All the lines of one read are sent in one write, so slow input goes out at once and fast input is
- * batched.
+ * batched. The end of a pipe may be the crash of a feed, so what was streamed through one goes NaN.
  */
-static bool publish_input(struct publisher *publisher, GError **error)
+static bool publish_input(struct publisher *publisher, bool keeps, GError **error)
 {
+	static const volatile sig_atomic_t never;
+	const volatile sig_atomic_t *stop = keeps ? stop_on_signal() : &never;
 	struct input *input = &(struct input){.publisher = publisher};
 	struct pollfd readable = {.fd = STDIN_FILENO, .events = POLLIN};
+	bool is_fed = is_pipe(STDIN_FILENO);
 
-	while (!input->has_ended)
+	publisher_hold(publisher, is_fed ? PIPE_PATIENCE : NEVER);
+	publisher->stop = stop;
+	while (!input->has_ended && !*stop)
 		if (!publisher_wait(publisher, &readable, NEVER, error) ||
 		    (readable.revents && !read_more(input, error)))
 			return false;
-	if (!publisher_finish(publisher, error))
+	if (!publisher_finish(publisher,
+	                      is_fed && !keeps ? NEARCAST_HOLD_STREAMED : NEARCAST_HOLD_NOTHING,
+	                      error))
 		return false;
 	return input->bad_lines == 0 ||
 	       error_set(error, "left out %" PRIu64 " bad %s, and published the rest",
 	                 input->bad_lines, input->bad_lines == 1 ? "line" : "lines");
 }
 
-static int run(const struct arguments *arguments)
+static bool publish_operands(const struct arguments *arguments, GError **error)
 {
+	const char *seconds = arguments_text(arguments, "at");
 	size_t count;
 	const char *const *words = arguments_operands(arguments, &count);
-	GError *error = NULL;
+	g_autofree struct nearcast_pair *pairs = g_new(struct nearcast_pair, count / 2);
 	struct value value;
+	nanos time = 0;
 
-	if (count != 0 && count != 2)
+	if (seconds && !own_time_parse(&time, span_of(seconds), error))
+		arguments_reject(arguments, "--at: %s", (*error)->message);
+	for (size_t i = 0; i < count; i += 2) {
+		if (!line_check_item(span_of(words[i]), error) ||
+		    !value_parse(&value, words[i + 1], strlen(words[i + 1]), error))
+			return false;
+		pairs[i / 2] = (struct nearcast_pair){words[i], words[i + 1]};
+	}
+	g_autoptr(publisher_type) publisher = client_options_publisher(arguments, error);
+
+	return publisher && publisher_send(publisher, pairs, count / 2, time, 0, error) &&
+	       publisher_finish(publisher, NEARCAST_HOLD_NOTHING, error);
+}
+
+static int run(const struct arguments *arguments)
+{
+	GError *error = NULL;
+	size_t count;
+
+	arguments_operands(arguments, &count);
+	if (count % 2)
 		arguments_reject(arguments, "give an item and a value, with quotes around a name "
 		                            "that has spaces; or give neither, and lines on stdin");
-	if (count && !(line_check_item(span_of(words[0]), &error) &&
-	               value_parse(&value, words[1], strlen(words[1]), &error)))
-		return terminal_fail(error);
+	if (count > 0)
+		return publish_operands(arguments, &error) ? EXIT_SUCCESS : terminal_fail(error);
+	if (arguments_given(arguments, "at"))
+		arguments_reject(arguments, "--at is for operands; nearcast replay takes times from "
+		                            "its input");
 	g_autoptr(publisher_type) publisher = client_options_publisher(arguments, &error);
 
-	if (publisher && !count)
-		publish_input(publisher, &error);
-	else if (publisher && publisher_send(publisher, words[0], value.text, 0, &error))
-		publisher_finish(publisher, &error);
+	if (publisher)
+		publish_input(publisher, arguments_given(arguments, "keep"), &error);
 	return error ? terminal_fail(error) : EXIT_SUCCESS;
 }
 
 const struct command publish_command = {
 	.name = "publish",
 	.summary = "give the source a value, or a stream of them",
-	.operands = "[ITEM VALUE]",
-	.details = "Without operands it reads lines of ITEM VALUE from stdin. A tab, a comma\n"
+	.operands = "[ITEM VALUE]...",
+	.details = "Several items are published as one instant, and their values stand.\n"
+		   "\n"
+		   "Without operands it reads lines of ITEM VALUE from stdin. A tab, a comma\n"
 		   "or a semicolon may stand for the space, and a name may hold spaces. A bad\n"
-		   "line is reported and left out, and the exit status is then 1.",
+		   "line is reported and left out, and the exit status is then 1. If it is\n"
+		   "killed, its items go NaN. So do those streamed through a pipe that ends.",
 	.example = "nearcast publish AAPL 101.10",
-	.options = (const struct command_option *const[]){client_options, NULL},
+	.options = (const struct command_option *const[]){options, client_options, NULL},
 	.run = run,
 };

@@ -19,6 +19,11 @@ struct replay {
 	double speed; /* infinite for max */
 	nanos start;
 	nanos now; /* as last seen */
+
+	/* The rows of one instant, which are published together. */
+	struct trace_row *rows;
+	struct nearcast_pair *pairs;
+	size_t count;
 };
 
 static double seconds_into(const struct replay *replay, nanos time)
@@ -52,18 +57,40 @@ static bool await_row(struct replay *replay, const struct trace_row *row, GError
 	return true;
 }
 
+static bool send_instant(struct replay *replay, GError **error)
+{
+	size_t count = replay->count;
+
+	replay->count = 0;
+	return count == 0 || (await_row(replay, &replay->rows[0], error) &&
+	                      publisher_send(replay->publisher, replay->pairs, count, 0, 0, error));
+}
+
+static bool take_row(struct replay *replay, const struct trace_row *row, GError **error)
+{
+	if (replay->count > 0 &&
+	    (row->time != replay->rows[0].time || replay->count == NEARCAST_MAX_TOGETHER) &&
+	    !send_instant(replay, error))
+		return false;
+	struct trace_row *kept = &replay->rows[replay->count];
+
+	*kept = *row;
+	replay->pairs[replay->count++] = (struct nearcast_pair){kept->item.bytes, kept->value.text};
+	return true;
+}
+
 static bool play(struct replay *replay, GError **error)
 {
 	struct trace_row row;
 
+	publisher_hold(replay->publisher, NEVER);
 	replay->extent = trace_extent(replay->trace);
 	replay->start = replay->now = publisher_clock();
 	for (uint64_t count = 1; trace_next(replay->trace, &row, error); count++)
-		if (!await_row(replay, &row, error) ||
-		    !publisher_send(replay->publisher, row.item.bytes, row.value.text, 0, error) ||
+		if (!take_row(replay, &row, error) ||
 		    (count % ROWS_PER_LOOK == 0 && !look_around(replay, 0, error)))
 			return false;
-	return !*error && publisher_finish(replay->publisher, error);
+	return !*error && send_instant(replay, error) && publisher_finish(replay->publisher, NEARCAST_HOLD_NOTHING, error);
 }
 
 static int run(const struct arguments *arguments)
@@ -80,9 +107,13 @@ static int run(const struct arguments *arguments)
 	g_autoptr(publisher_type) publisher = replay.publisher =
 		client_options_publisher(arguments, &error);
 
+	replay.rows = g_new(struct trace_row, NEARCAST_MAX_TOGETHER);
+	replay.pairs = g_new(struct nearcast_pair, NEARCAST_MAX_TOGETHER);
 	if (publisher && play(&replay, &error))
 		terminal_note("replayed %" PRIu64 " rows in %.2f s", replay.extent.rows,
 		              nanos_to_seconds(publisher_clock() - replay.start));
+	g_free(replay.rows);
+	g_free(replay.pairs);
 	trace_free(replay.trace);
 	return error ? terminal_fail(error) : EXIT_SUCCESS;
 }
@@ -91,7 +122,8 @@ const struct command replay_command = {
 	.name = "replay",
 	.summary = "publish a trace at its own pace, or any other",
 	.operands = "TRACE...",
-	.details = "The whole trace is checked before its first row is published.",
+	.details = "The whole trace is checked before its first row is published. Rows of the\n"
+"same time are published as one instant. If it is killed, its items go NaN.",
 	.example = "nearcast replay prices.csv --speed 60",
 	.options = (const struct command_option *const[]){options, client_options, trace_options,
                                                           NULL},

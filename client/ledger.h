@@ -1,0 +1,75 @@
+/*
+ * What a client has published: the changes that are still in flight, and the latest value of each
+ * item that is its own. All zeros is empty. The times are since 1970, by the source's clock.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/span.h"
+#include "client/table.h"
+
+#include <stdint.h>
+
+enum change_kind { CHANGE_PUBLISH, CHANGE_IF_NEW, CHANGE_DELETE };
+
+/* What one command does to one or more items. */
+struct change {
+	enum change_kind kind;
+	uint32_t count;
+	int64_t own_time; /* or 0 */
+	int64_t made_at;  /* by the client's own clock */
+};
+
+struct ledger_entry {
+	UT_hash_handle hh;
+	int64_t time;         /* as readers get it */
+	int64_t published_at; /* repeats included */
+	int64_t first_at;
+	int64_t own_time;
+	uint64_t history; /* of the source that confirmed it, or 0 */
+	uint64_t instant; /* the same for values that were published together */
+	uint8_t item_length;
+	uint8_t value_length;
+	uint8_t value_capacity;
+	char texts[]; /* the item, and then the value */
+};
+
+struct ledger {
+	struct buffer in_flight; /* each change, followed by its items and values */
+	struct ledger_entry *entries;
+	uint64_t instants;
+};
+
+static inline struct span ledger_item(const struct ledger_entry *entry)
+{
+	return (struct span){entry->texts, entry->item_length};
+}
+
+static inline struct span ledger_value(const struct ledger_entry *entry)
+{
+	return (struct span){entry->texts + entry->item_length, entry->value_length};
+}
+
+void ledger_clear(struct ledger *ledger);
+
+/* Makes sure that a change can be added whose items and values take `bytes` in all. */
+bool ledger_reserve(struct ledger *ledger, const struct change *change, size_t bytes);
+/* `texts` has an item and a value for each of the change's count. */
+void ledger_add(struct ledger *ledger, const struct change *change, const struct span *texts);
+
+/* Returns false if none is in flight. */
+bool ledger_peek(const struct ledger *ledger, struct change *oldest);
+/* The oldest change had no effect. */
+void ledger_drop(struct ledger *ledger);
+/*
+ * It took effect at `time`; or may have, if `history` is 0. Fails if memory has run out, and then
+ * forgets the items that it could not bring up to date.
+ */
+bool ledger_apply(struct ledger *ledger, int64_t time, uint64_t history);
+
+bool ledger_has(const struct ledger *ledger, struct span item);
+void ledger_forget(struct ledger *ledger, struct span item);
+void ledger_forget_all(struct ledger *ledger);
+
+/* Puts the entries in the order in which they were last published. */
+void ledger_sort(struct ledger *ledger);
