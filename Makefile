@@ -16,7 +16,7 @@ CFLAGS ?= -O2 -g1
 endif
 
 LIBRARIES := glib-2.0 libevent libevent_openssl openssl libcurl json-c libarchive libxxhash \
-	hiredis libmosquitto zlib
+	hiredis libmosquitto sqlite3 zlib
 # Expanded when used, so that `make setup all` works on a machine that has none of them yet.
 library_flags = $(eval library_flags := \
 	$$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))$(library_flags)
@@ -28,7 +28,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -DNEARCAST_VERSION='"$(VERSION)"' -I. -I$(BUIL
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-FOLDERS := base common core formats layout query client traces source repository net ingest lab cli
+FOLDERS := base common core formats layout query client traces source repository net ingest store lab cli
 SOURCES := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Everything but main(), for the program, the tests and the benchmarks to link.

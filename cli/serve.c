@@ -1,6 +1,7 @@
 #include "cli/serve.h"
 
 #include "cli/security_options.h"
+#include "cli/store_options.h"
 #include "cli/terminal.h"
 #include "common/address.h"
 #include "lab/scenario/scenario.h"
@@ -10,6 +11,7 @@
 #include "net/link/transport.h"
 #include "net/resp/server.h"
 #include "repository/repository.h"
+#include "store/store.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -43,6 +45,7 @@ struct service {
 	struct server *server;
 	struct resp_server *resp;
 	struct http_server *http;
+	struct store *store; /* NULL unless it is a source that keeps its items */
 	struct scenario *delays;
 	char *address;
 	struct event *signals[G_N_ELEMENTS(stop_signals)];
@@ -131,6 +134,24 @@ static bool open_ports(struct service *service, const struct arguments *argument
 	return service->http;
 }
 
+static bool open_store(struct service *service, const struct arguments *arguments, GError **error)
+{
+	struct server *server = service->server;
+	g_autofree char *folder = NULL;
+
+	if (!server->source)
+		return true;
+	if (!store_options_make_folder(arguments, resp_server_address(service->resp), &folder,
+	                               error))
+		return false;
+	if (!folder)
+		return true;
+	/* A limit on the size of files is then an error, as a full disk is. */
+	signal(SIGXFSZ, SIG_IGN);
+	service->store = store_open(folder, server->source, server->events, server->log, error);
+	return service->store;
+}
+
 static void on_stop_signal(evutil_socket_t signal_number, short what, void *data)
 {
 	struct service *service = data;
@@ -190,14 +211,16 @@ static bool has_stopped(const struct service *service)
 
 static bool run(struct service *service, GError **error)
 {
-	catch_signals(service);
 	if (!await_readiness(service, error))
 		return false;
 	if (node_is_ready(service->server->node))
 		announce(service);
-	while (!has_stopped(service))
+	while (!has_stopped(service)) {
 		server_turn(service->server);
-	return true;
+		if (service->store)
+			store_flush(service->store);
+	}
+	return !service->store || store_close(g_steal_pointer(&service->store), error);
 }
 
 static void service_clear(struct service *service)
@@ -248,10 +271,11 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	struct node_host host = transport_host(service.server);
 
 	service.server->log = log_line;
+	catch_signals(&service);
 	bool has_served = set_up_experiment(&service, arguments, &error) &&
 	                  open_ports(&service, arguments, &error) &&
 	                  make_node(service.server, &host, arguments, &error) &&
-	                  run(&service, &error);
+	                  open_store(&service, arguments, &error) && run(&service, &error);
 
 	service_clear(&service);
 	return has_served ? EXIT_SUCCESS : terminal_fail(error);

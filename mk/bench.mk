@@ -33,12 +33,16 @@ TOLERANCE ?= 0.5%
 DURATION ?= 10m
 
 .PHONY: bench bench-stream bench-clients bench-alerts bench-traces bench-simulator bench-poll \
-	bench-pace bench-fidelity bench-links soak
+	bench-pace bench-fidelity bench-links bench-store soak
 
 bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=programs TRACE=file)
-bench: $(COMPARE_NEEDS)
+bench: $(COMPARE_NEEDS) $(BUILD)/bench/store
 	@$(COMPARE) $(PEERS:%=--peer %) $(ROUNDS:%=--rounds %) $(if $(TRACE),--trace) $(TRACE_WORD) \
 		$(SHAPES)
+	@$(if $(filter store,$(or $(SHAPES),store)),$(BUILD)/bench/store $(BUILD)/nearcast $(BUILD)/bench/data)
+
+bench-store: SHAPES := store
+bench-store: bench ## measure what the store costs, and how fast a source restarts (ROUNDS=5)
 
 bench-stream: SHAPES := stream-ingest stream-fan-out stream-wide stream-paced stream-idle
 bench-stream: bench ## compare Server-Sent Events with RESP

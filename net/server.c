@@ -1,6 +1,7 @@
 #include "net/server.h"
 
 #include "base/tls.h"
+#include "net/commit_wait.h"
 #include "net/io/connections.h"
 #include "net/io/loop.h"
 #include "repository/repository.h"
@@ -136,6 +137,7 @@ void server_turn(struct server *server)
 			node_measured_send_cost(server->node, connections->link_write_cost);
 		node_run_timers(server->node);
 	}
+	commit_waits_run(server);
 	connections_attend(connections);
 	node_end_turn(server->node);
 }

@@ -36,6 +36,7 @@ struct server {
 	/* Private. */
 	char *link_refusal;
 	struct connections *connections;
+	GQueue commit_waits;
 	struct event *alarm;
 	nanos alarm_time;
 };

@@ -1,6 +1,7 @@
 #include "source/hold.h"
 
 #include "query/query.h"
+#include "source/journal/hooks.h"
 #include "source/published.h"
 
 /* Past this many, a stream that another publisher interrupts is timed from its start again. */
@@ -173,6 +174,17 @@ void hold_take(struct source_item *item, struct holder *holder)
 	apply_mode(item);
 }
 
+bool hold_would_take(const struct source_item *item, const struct holder *holder)
+{
+	if (!holder)
+		return false;
+	const nanos *streams_at = &item->streams_at;
+
+	if (item->holder != holder)
+		streams_at = holder->streams ? g_hash_table_lookup(holder->streams, item) : NULL;
+	return mode_covers(holder->mode, streams_at && item->item.node->now > *streams_at);
+}
+
 bool hold_would_cover(const struct holder *holder, nanos span)
 {
 	return mode_covers(holder->mode, span > holder->source->node.stale_after);
@@ -196,15 +208,30 @@ void hold_end(struct source_item *item, const struct holder *deleter)
 		take_from_holder(item, deleter);
 }
 
-void holder_set_mode(struct holder *holder, enum hold_mode mode)
+/* The store must first let go of the values of the items that are to be held. */
+static bool admit_mode(const struct holder *holder, enum hold_mode mode, GError **error)
+{
+	struct source_item *item;
+	bool is_admitted = true;
+
+	LIST_FOREACH(item, &holder->items, among_held)
+		if (mode_covers(mode, item->streams_at == NEVER))
+			is_admitted &= journal_admit_hold(item, is_admitted ? error : NULL);
+	return is_admitted;
+}
+
+bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error)
 {
 	struct source_item *item;
 
 	if (holder->mode == mode)
-		return;
+		return true;
+	if (holder->source->journal && !admit_mode(holder, mode, error))
+		return false;
 	holder->mode = mode;
 	LIST_FOREACH(item, &holder->items, among_held)
 		apply_mode(item);
+	return true;
 }
 
 /*

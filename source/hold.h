@@ -39,6 +39,9 @@ bool hold_is_superseded(const struct source_item *item, const struct holder *hol
 /* The holder, which may be NULL, is about to publish the item. */
 void hold_take(struct source_item *item, struct holder *holder);
 
+/* Whether the holder, which may be NULL, would hold the item if it published it now. */
+bool hold_would_take(const struct source_item *item, const struct holder *holder);
+
 /* Whether its mode makes it hold an item that it has been publishing for so long. */
 bool hold_would_cover(const struct holder *holder, nanos span);
 /* It is about to restore an item that it published for `span`, starting `age` ago. */

@@ -27,8 +27,11 @@ struct holder *holder_open(struct source *source, const struct holder_kind *kind
 /* The connection has ended. The source frees the holder, and calls its owner no more. */
 void holder_close(struct holder *holder);
 
-/* Applies to the items that it has published so far too, and so HOLD_NOTHING releases them. */
-void holder_set_mode(struct holder *holder, enum hold_mode mode);
+/*
+ * Applies to the items that it has published so far too, and so HOLD_NOTHING releases them. Any
+ * other mode may fail with a JOURNAL_ERROR.
+ */
+bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error);
 
 /*
  * For a publisher that restores its items after a reconnection. `identity` is not 0, and is the

@@ -4,18 +4,15 @@
 #include "query/query.h"
 #include "source/deletions.h"
 #include "source/hold.h"
+#include "source/journal/hooks.h"
 #include "source/published.h"
 
-/* Returns how many follow the item, or -1 with the error. */
-static inline long publish(struct source *source, struct holder *holder, struct span name,
-                           const struct value *value, nanos own_time, GError **error)
+/* Returns how many follow the item. */
+static inline unsigned publish(struct source_item *item, struct holder *holder,
+                               const struct value *value, nanos own_time)
 {
-	struct source_item *item = source_item_find(source, name);
-
-	if (!item || !item->is_published)
-		item = published_add(source, name, error);
-	if (!item)
-		return -1;
+	if (G_UNLIKELY(!item->is_published))
+		published_add(source_of(item->item.node), item->item.name, NULL);
 	if (G_UNLIKELY(!hold_is_settled(item, holder))) {
 		/* What was held up on a dead connection must not undo what came after it. */
 		if (hold_is_superseded(item, holder))
@@ -26,16 +23,31 @@ static inline long publish(struct source *source, struct holder *holder, struct 
 	return item_follower_count(&item->item);
 }
 
+static inline long publish_one(struct source *source, struct holder *holder, struct span name,
+                               const struct value *value, GError **error)
+{
+	struct source_item *item = source_item_find(source, name);
+
+	if (!item || !item->is_published)
+		item = published_obtain(source, name, error);
+	if (!item)
+		return -1;
+	if (source->journal && !(item->entry.is_free && item->holder == holder) &&
+	    !journal_admit_publish(item, holder, value, 0, error))
+		return -1;
+	return publish(item, holder, value, 0);
+}
+
 long source_publish(struct source *source, struct span name, const struct value *value,
                     GError **error)
 {
-	return publish(source, NULL, name, value, 0, error);
+	return publish_one(source, NULL, name, value, error);
 }
 
 __attribute__((flatten)) long holder_publish(struct holder *holder, struct span name,
                                              const struct value *value, GError **error)
 {
-	return publish(holder->source, holder, name, value, 0, error);
+	return publish_one(holder->source, holder, name, value, error);
 }
 
 static bool is_published(const struct source *source, struct span name)
@@ -105,13 +117,15 @@ static unsigned make(struct source *source, struct holder *holder, const struct 
 		return delete_item(source, holder, write->name);
 	if (write->kind == WRITE_IF_NEW && is_published(source, write->name))
 		return 0;
-	long followers = publish(source, holder, write->name, &write->value, write->own_time, NULL);
+	unsigned followers = publish(source_item_find(source, write->name), holder, &write->value,
+	                             write->own_time);
 
-	return write->kind == WRITE_IF_NEW ? 1 : (unsigned)followers;
+	return write->kind == WRITE_IF_NEW ? 1 : followers;
 }
 
-enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
-                               size_t count, GError **error)
+/* WRITES_MADE stands here for writes that are in order, and can be made. */
+static enum write_result check(struct source *source, struct write *writes, size_t count,
+                               GError **error)
 {
 	if (count > MAX_BATCH_ITEMS) {
 		error_set(error, "a batch may have at most %d items", MAX_BATCH_ITEMS);
@@ -120,15 +134,34 @@ enum write_result source_write(struct source *source, struct holder *holder, str
 	for (size_t i = 0; i < count; i++)
 		if (!prepare(source, &writes[i], error))
 			return WRITES_REFUSED;
-	if (any_is_late(source, writes, count)) {
+	return any_is_late(source, writes, count) ? WRITES_LATE : WRITES_MADE;
+}
+
+enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
+                               size_t count, GError **error)
+{
+	enum write_result result = check(source, writes, count, error);
+
+	if (result == WRITES_LATE)
 		source->node.stats.late += count;
-		return WRITES_LATE;
+	if (result == WRITES_MADE) {
+		if (source->journal && !journal_admit_writes(source, holder, writes, count, error))
+			return WRITES_REFUSED;
+		queries_begin_instant(source->queries);
+		for (size_t i = 0; i < count; i++)
+			writes[i].outcome = make(source, holder, &writes[i]);
+		queries_end_instant(source->queries);
 	}
-	queries_begin_instant(source->queries);
-	for (size_t i = 0; i < count; i++)
-		writes[i].outcome = make(source, holder, &writes[i]);
-	queries_end_instant(source->queries);
-	return WRITES_MADE;
+	if (source->journal)
+		journal_note_writes(source, writes, count);
+	return result;
+}
+
+void source_expect_writes(struct source *source, const struct holder *holder, struct write *writes,
+                          size_t count)
+{
+	if (source->journal && check(source, writes, count, NULL) == WRITES_MADE)
+		journal_admit_writes(source, holder, writes, count, NULL);
 }
 
 bool own_time_parse(nanos *time, struct span seconds, GError **error)

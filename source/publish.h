@@ -1,4 +1,4 @@
-/* What publishers ask of the source. */
+/* What publishers ask of the source. With a store, any change may fail with a JOURNAL_ERROR. */
 #pragma once
 
 #include "source/holder.h"
@@ -33,6 +33,13 @@ enum write_result {
 /* Makes all of the writes or none, in order and as one instant. `holder` may be NULL. */
 enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
                                size_t count, GError **error);
+
+/*
+ * Tells the store of writes that are queued behind one that waits for it, so that they all share a
+ * commit. No item changes. Any deletion among them must then be sent to source_write().
+ */
+void source_expect_writes(struct source *source, const struct holder *holder, struct write *writes,
+                          size_t count);
 
 /* Reads seconds since 1970 as a value's own time. */
 bool own_time_parse(nanos *time, struct span seconds, GError **error);

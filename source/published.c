@@ -4,6 +4,7 @@
 #include "query/query.h"
 #include "source/directory.h"
 #include "source/expiry.h"
+#include "source/journal/hooks.h"
 
 bool published_check_name(const struct source *source, struct span name, GError **error)
 {
@@ -16,11 +17,15 @@ bool published_check_name(const struct source *source, struct span name, GError 
 	return true;
 }
 
+struct source_item *published_obtain(struct source *source, struct span name, GError **error)
+{
+	return published_check_name(source, name, error) ? source_item_obtain(source, name, error)
+	                                                 : NULL;
+}
+
 struct source_item *published_add(struct source *source, struct span name, GError **error)
 {
-	struct source_item *item = published_check_name(source, name, error)
-	                                   ? source_item_obtain(source, name, error)
-	                                   : NULL;
+	struct source_item *item = published_obtain(source, name, error);
 
 	if (!item)
 		return NULL;
@@ -29,6 +34,16 @@ struct source_item *published_add(struct source *source, struct span name, GErro
 	directory_add(source->directory, item);
 	queries_item_appeared(source->queries, item->item.name);
 	return item;
+}
+
+/* Every value of a published item passes here, so that the store hears of it. */
+static void set_value(struct source_item *item, const struct value *value, nanos time)
+{
+	uint32_t version = item->item.version;
+
+	source_set_value(item, value, time);
+	if (source_of(item->item.node)->journal)
+		journal_note(item, item->item.version != version);
 }
 
 void published_take(struct source_item *item, const struct value *value, nanos own_time)
@@ -40,7 +55,7 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 	item->has_lapsed = false;
 	if (own_time)
 		item->own_time = own_time;
-	source_set_value(item, value, own_time ? own_time : node->since_1970);
+	set_value(item, value, own_time ? own_time : node->since_1970);
 	if (expiry_applies(item))
 		expiry_schedule(item, 0);
 	if (item->input)
@@ -53,7 +68,7 @@ static void set_without_sample(struct source_item *item, const struct value *val
 {
 	struct node *node = item->item.node;
 
-	source_set_value(item, value, time);
+	set_value(item, value, time);
 	if (expiry_applies(item))
 		expiry_schedule(item, age);
 	if (item->input)
@@ -74,6 +89,17 @@ void published_bring_back(struct source_item *item, const struct past_value *pas
 	set_without_sample(item, &past->value, past->time, age);
 }
 
+void published_bring_back_lapsed(struct source_item *item, const struct past_value *past)
+{
+	nanos now = item->item.node->since_1970;
+	nanos since = past->time ? MIN(past->time, now) : now;
+
+	item->published_at = past->published_at;
+	item->own_time = past->own_time;
+	item->has_lapsed = true;
+	set_without_sample(item, &value_nan, since, now - since);
+}
+
 void published_lapse(struct source_item *item)
 {
 	item->has_lapsed = true;
@@ -83,6 +109,8 @@ void published_lapse(struct source_item *item)
 void published_set_held(struct source_item *item, bool is_held)
 {
 	item->is_held = is_held;
+	if (source_of(item->item.node)->journal)
+		journal_note(item, false);
 }
 
 void published_remove(struct source_item *item)

@@ -17,6 +17,9 @@ struct past_value {
 /* Fails for a name that the source computes. */
 bool published_check_name(const struct source *source, struct span name, GError **error);
 
+/* Finds or makes the item for a name that can be published. That does not yet make it known. */
+struct source_item *published_obtain(struct source *source, struct span name, GError **error);
+
 /* Makes the name known, so that patterns match it. The caller gives it a value at once. */
 struct source_item *published_add(struct source *source, struct span name, GError **error);
 
@@ -25,6 +28,9 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 
 /* Puts a value back. Windows do not sample it, and its expiry counts from `published_at`. */
 void published_bring_back(struct source_item *item, const struct past_value *past);
+
+/* The same for an item whose value is lost. It has been NaN since `time`, or else from now on. */
+void published_bring_back_lapsed(struct source_item *item, const struct past_value *past);
 
 /* Makes it NaN, because it has expired or its holder is gone. */
 void published_lapse(struct source_item *item);

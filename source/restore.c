@@ -3,6 +3,7 @@
 #include "query/query.h"
 #include "source/deletions.h"
 #include "source/hold.h"
+#include "source/journal/hooks.h"
 #include "source/publish.h"
 #include "source/published.h"
 
@@ -42,7 +43,7 @@ static bool was_published_since(const struct source_item *item, const struct hol
 	return item->published_at - journey > restoration->published_at;
 }
 
-/* Returns the item if the value is to come back, and otherwise NULL. */
+/* Returns the item, which may be new, if the value is to come back; and otherwise NULL. */
 static struct source_item *item_to_restore(const struct holder *holder,
                                            const struct restoration *restoration)
 {
@@ -57,7 +58,7 @@ static struct source_item *item_to_restore(const struct holder *holder,
 		return was_published_since(item, holder, restoration) ? NULL : item;
 	return was_deleted_since(source, restoration)
 	               ? NULL
-	               : published_add(source, restoration->name, NULL);
+	               : published_obtain(source, restoration->name, NULL);
 }
 
 static void restore(struct source_item *item, struct holder *holder,
@@ -71,9 +72,25 @@ static void restore(struct source_item *item, struct holder *holder,
 		.own_time = MAX(restoration->own_time, item->own_time),
 	};
 
+	if (!item->is_published)
+		published_add(holder->source, item->item.name, NULL);
 	hold_resume(item, holder, restoration->published_at - restoration->first_at,
 	            MAX(now - restoration->first_at, 0));
 	published_bring_back(item, &past);
+}
+
+bool holder_may_restore(const struct holder *holder, const struct restoration *restorations,
+                        size_t count, GError **error)
+{
+	bool is_admitted = true;
+
+	for (size_t i = 0; holder->source->journal && i < count; i++) {
+		struct source_item *item = item_to_restore(holder, &restorations[i]);
+
+		if (item)
+			is_admitted &= journal_admit_hold(item, is_admitted ? error : NULL);
+	}
+	return is_admitted;
 }
 
 size_t holder_restore(struct holder *holder, const struct restoration *restorations, size_t count)

@@ -24,6 +24,10 @@ nanos source_time(const struct source *source);
 /* From 1 to INT64_MAX, and the same for as long as the source knows every name it has confirmed. */
 uint64_t source_history(const struct source *source);
 
+/* Ask this first. It fails with a JOURNAL_ERROR if the store has yet to write something. */
+bool holder_may_restore(const struct holder *holder, const struct restoration *restorations,
+                        size_t count, GError **error);
+
 /*
  * Takes those that it can, as one instant, and returns how many. The holder, which has an identity,
  * is told of each of the others as it is of any item that it loses.

@@ -7,6 +7,7 @@
 #include "source/directory.h"
 #include "source/expiry.h"
 #include "source/hold.h"
+#include "source/journal/hooks.h"
 #include "source/members.h"
 #include "source/published.h"
 
@@ -41,7 +42,7 @@ static void tidy_item(struct item *base)
 	struct source_item *item = (struct source_item *)base;
 
 	if (item->is_published || item->is_defined || item_is_in_demand(base) || item->planned ||
-	    base->policy_state || item->input)
+	    base->policy_state || item->input || item->entry.stored != STORED_NOTHING)
 		return;
 	if (item->query)
 		queries_remove(source_of(base->node)->queries, item->query);
@@ -84,6 +85,8 @@ static nanos deadline(const struct node *node)
 	soonest = nanos_earlier(soonest, directory_deadline(source->directory));
 	soonest = nanos_earlier(soonest, expiry_deadline(source));
 	soonest = nanos_earlier(soonest, holds_deadline(source->holds));
+	if (source->journal)
+		soonest = nanos_earlier(soonest, journal_deadline(source->journal));
 	return nanos_earlier(soonest, derived_deadline(source));
 }
 
@@ -93,6 +96,8 @@ static void expire_items(struct source *source)
 		if (item->awaits_forgetting) {
 			hold_end(item, NULL);
 			published_remove(item);
+			if (source->journal)
+				journal_note_forgotten(item);
 		} else {
 			published_lapse(item);
 		}
@@ -107,6 +112,8 @@ static void run_timers(struct node *node)
 		queries_advance(source->queries, node->since_1970);
 	holds_run_timers(source);
 	expire_items(source);
+	if (source->journal)
+		journal_run_timers(source->journal);
 	if (directory_deadline(source->directory) <= node->now)
 		directory_run_searches(source->directory);
 	if (layout_deadline(source->layout) <= node->now)
@@ -123,6 +130,7 @@ static void clear(struct node *node)
 	expiry_free(source->expiry);
 	holds_free(source->holds);
 	deletions_free(source->deletions);
+	g_clear_pointer(&source->journal, journal_free);
 }
 
 static const struct node_kind source_kind = {

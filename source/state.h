@@ -4,6 +4,7 @@
 #include "common/heap.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
+#include "source/journal/entry.h"
 #include "source/source.h"
 
 struct source {
@@ -15,7 +16,8 @@ struct source {
 	struct expiry *expiry;
 	struct holds *holds;
 	struct deletions *deletions;
-	uint64_t history; /* see source_history() */
+	uint64_t history;        /* see source_history() */
+	struct journal *journal; /* NULL without a store */
 
 	GPtrArray *members; /* in the order that they came, from the source itself */
 	GHashTable *members_by_id;
@@ -47,6 +49,8 @@ struct source_item {
 	nanos streams_at; /* a publish by its holder after this makes it streamed; then NEVER */
 	bool is_stream_remembered;
 	bool was_interrupted;
+
+	struct journal_entry entry;
 
 	/* Kept by source/expiry.h. */
 	bool awaits_forgetting;

@@ -29,7 +29,8 @@ static void add_nearcast(GStrvBuilder *words, const struct plan *plan, int numbe
 
 	g_strv_builder_add(words, plan->nearcast);
 	if (number == 0)
-		g_strv_builder_add_many(words, "source", "--open=subscribe,publish,join", NULL);
+		g_strv_builder_add_many(words, "source", "--open=subscribe,publish,join",
+		                        "--data=none", NULL);
 	else
 		g_strv_builder_add_many(words, "repository", "--open=subscribe,join", "--join",
 		                        source, "--name", name, NULL);

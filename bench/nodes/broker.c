@@ -61,7 +61,11 @@ static char **source_words(const struct broker_plan *plan, const char *folder)
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *certificate = g_build_filename(folder, "cert.pem", NULL);
 	g_autofree char *key = g_build_filename(folder, "key.pem", NULL);
+	g_autofree char *data = g_build_filename(folder, "data", NULL);
 
+	/* A source on port 0 would have no store, and users' sources have one. */
+	harness_empty_folder(data);
+	g_strv_builder_add_many(words, "--data", plan->has_no_store ? "none" : data, NULL);
 	if (plan->hops > 1)
 		g_strv_builder_add_many(words, "--layout", "levels", "--degree", "1", NULL);
 	if (plan->tags_at_source)

@@ -9,6 +9,7 @@ struct broker_plan {
 	const struct peer *peer; /* NULL for nearcast, which the rest is about */
 	unsigned hops;           /* repositories between the source and the subscribers */
 	bool tags_at_source;
+	bool has_no_store;
 	bool uses_tls;
 	bool streams; /* the source serves the subscribers by HTTP */
 	bool puts;    /* and the publisher too */
@@ -29,7 +30,7 @@ struct usage {
 	double bytes;
 };
 
-/* `folder` has cert.pem and key.pem, and takes any files that a peer needs. */
+/* `folder` has cert.pem and key.pem, and takes any files that a server needs. */
 struct broker *broker_start(const struct broker_plan *plan, const char *nearcast,
                             const char *folder, GError **error);
 void broker_free(struct broker *broker);

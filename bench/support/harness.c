@@ -53,6 +53,17 @@ struct process *harness_start_source(const char *nearcast)
 	return source;
 }
 
+void harness_empty_folder(const char *folder)
+{
+	g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; files && (name = g_dir_read_name(files));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		harness_require(remove(path) == 0, "cannot remove an old store");
+	}
+}
+
 int harness_port(const char *address)
 {
 	return (int)strtol(strrchr(address, ':') + 1, NULL, 10);

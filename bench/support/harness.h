@@ -18,6 +18,9 @@ struct process *harness_spawn(const char *name, const char *const *words,
 /* A source on a free loopback port, ready to serve. */
 struct process *harness_start_source(const char *nearcast);
 
+/* Removes the files in a folder that is the benchmark's own, if it is there. */
+void harness_empty_folder(const char *folder);
+
 /* The port of HOST:PORT. */
 int harness_port(const char *address);
 

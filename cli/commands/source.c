@@ -2,6 +2,7 @@
 #include "cli/node_options.h"
 #include "cli/security_options.h"
 #include "cli/serve.h"
+#include "cli/store_options.h"
 #include "core/value/duration.h"
 
 static const struct command_option own_options[] = {
@@ -98,9 +99,9 @@ const struct command source_command = {
 	.summary = "take published values, and lead an overlay",
 	.details = "Prints \"ready listen=HOST:PORT\" once it serves, and runs until SIGTERM.",
 	.example = "nearcast source --http 127.0.0.1:8400 --expire-after 'sensors/*=30s'",
-	.options = (const struct command_option *const[]){own_options, serve_option_list,
-                                                          overlay_option_list, node_option_list,
-                                                          security_option_list,
+	.options = (const struct command_option *const[]){own_options, store_option_list,
+                                                          serve_option_list, overlay_option_list,
+                                                          node_option_list, security_option_list,
                                                           experiment_option_list, NULL},
 	.run = run,
 };

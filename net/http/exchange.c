@@ -1,5 +1,6 @@
 #include "net/http/exchange.h"
 
+#include "net/commit_wait.h"
 #include "net/fetch.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
@@ -7,6 +8,7 @@
 static void exchange_free(struct exchange *exchange)
 {
 	g_clear_pointer(&exchange->fetch, fetch_free);
+	g_clear_pointer(&exchange->commit_wait, commit_wait_free);
 	http_request_clear(&exchange->request);
 	g_string_free(exchange->headers, true);
 	site_release(exchange->site);
@@ -32,10 +34,31 @@ static void answer(struct exchange *exchange)
 {
 	connection_set_timeout(exchange->connection, exchange->site->timeouts.idle);
 	routes_answer(exchange);
-	if (exchange->fetch)
+	if (exchange->fetch || exchange->commit_wait)
 		connection_hold_input(exchange->connection);
 	else if (!exchange->is_handed_over)
 		end_request(exchange);
+}
+
+static void answer_again(void *context)
+{
+	struct exchange *exchange = context;
+
+	g_clear_pointer(&exchange->commit_wait, commit_wait_free);
+	g_string_truncate(exchange->headers, 0);
+	connection_release_input(exchange->connection);
+	answer(exchange);
+}
+
+void exchange_refuse_change(struct exchange *exchange, const GError *error)
+{
+	if (commit_is_needed(error))
+		exchange->commit_wait =
+			commit_wait_start(exchange->site->server, answer_again, exchange);
+	else if (error->domain == JOURNAL_ERROR)
+		http_reply_error(exchange, HTTP_STATUS_INSUFFICIENT_STORAGE, "%s", error->message);
+	else
+		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
 }
 
 static void await_rest(struct exchange *exchange, enum request_stage before)
@@ -88,7 +111,8 @@ static void resume(void *owner)
 {
 	struct exchange *exchange = owner;
 
-	connection_release_input(exchange->connection);
+	if (!exchange->commit_wait)
+		connection_release_input(exchange->connection);
 }
 
 static void closed(void *owner, G_GNUC_UNUSED const char *cause)

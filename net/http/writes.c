@@ -6,11 +6,6 @@
 #include "net/server.h"
 #include "source/publish.h"
 
-static void refuse(struct exchange *exchange, const GError *error)
-{
-	http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
-}
-
 static void write_and_reply(struct exchange *exchange, struct write *writes, size_t count)
 {
 	g_autoptr(GError) error = NULL;
@@ -18,7 +13,7 @@ static void write_and_reply(struct exchange *exchange, struct write *writes, siz
 		source_write(exchange->site->server->source, NULL, writes, count, &error);
 
 	if (result == WRITES_REFUSED)
-		refuse(exchange, error);
+		exchange_refuse_change(exchange, error);
 	else if (result == WRITES_LATE)
 		http_reply_error(exchange, HTTP_STATUS_CONFLICT,
 		                 "nothing was published, as an item has a value of a later time");
@@ -50,7 +45,7 @@ void route_put_item(struct exchange *exchange)
 	    read_own_time(exchange, &write.own_time, &error))
 		write_and_reply(exchange, &write, 1);
 	else
-		refuse(exchange, error);
+		exchange_refuse_change(exchange, error);
 }
 
 /* An item that is not there is as good as deleted, so a request that is repeated succeeds. */
@@ -99,5 +94,5 @@ void route_post_items(struct exchange *exchange)
 	    read_lines(body_of(exchange), own_time, writes, names, &error))
 		write_and_reply(exchange, &g_array_index(writes, struct write, 0), writes->len);
 	else
-		refuse(exchange, error);
+		exchange_refuse_change(exchange, error);
 }

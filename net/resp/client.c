@@ -1,12 +1,12 @@
 #include "net/resp/client.h"
 
+#include "net/commit_wait.h"
 #include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/resp/delivery.h"
 #include "net/resp/holding.h"
+#include "net/resp/look_ahead.h"
 #include "net/resp/transaction.h"
-
-enum { MOST_GETS_AHEAD = 1000 };
 
 struct resp_shared *resp_shared_new(void)
 {
@@ -34,6 +34,7 @@ static void client_free(struct resp_client *client)
 	g_clear_pointer(&client->fetch, fetch_free);
 	transaction_discard(client);
 	g_clear_pointer(&client->holder, holder_close);
+	g_clear_pointer(&client->commit_wait, commit_wait_free);
 	subscriber_clear(&client->subscriber);
 	resp_shared_release(client->shared);
 	g_free(client->name);
@@ -55,7 +56,7 @@ static bool check_buffers(const struct resp_client *client, size_t unfinished, G
 	return true;
 }
 
-/* Returns the size of the first command, 0 if it is unfinished, or -1 if the client must go. */
+/* Returns the first command's size, 0 if it is unfinished or put off, or -1 to drop the client. */
 static ssize_t run_command(struct resp_client *client, struct span input, GError **error)
 {
 	struct resp_request request;
@@ -66,33 +67,19 @@ static ssize_t run_command(struct resp_client *client, struct span input, GError
 	if (request.count > 0)
 		resp_execute(client, &request);
 	resp_request_clear(&request);
+	if (client->commit_wait)
+		return 0;
 	if (connection_backlog(client->connection) > MAX_STRANGER_BUFFER &&
 	    !check_buffers(client, 0, error))
 		return -1;
 	return size;
 }
 
-/*
- * While a GET waits for the provider, this asks for the items of the GETs that are queued behind
- * it, so that they all share one round trip.
- */
-static void look_ahead(const struct resp_client *client, struct span input)
+/* Input that has been looked through once is not again, however many of its commands wait. */
+static void share_commit(struct resp_client *client, struct span input)
 {
-	bool is_get = true;
-
-	for (int seen = 0; is_get && seen < MOST_GETS_AHEAD; seen++) {
-		struct resp_request request;
-		ssize_t size =
-			resp_parse_request(&request, &(struct resp_progress){0}, input, NULL);
-
-		if (size <= 0)
-			return;
-		is_get = request.count == 2 && resp_word_is(request.words[0], "GET");
-		if (is_get)
-			fetch_ahead(client->server, request.words[1]);
-		resp_request_clear(&request);
-		input = span_after(input, (size_t)size);
-	}
+	if (client->looked_ahead == 0)
+		client->looked_ahead = (uint32_t)look_ahead_for_changes(client, input);
 }
 
 static size_t receive(void *owner, const char *bytes, size_t length)
@@ -112,8 +99,11 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 			break;
 		taken += (size_t)size;
 	}
+	client->looked_ahead -= (uint32_t)MIN(client->looked_ahead, taken);
+	if (client->commit_wait)
+		share_commit(client, span_after(input, taken));
 	if (client->fetch)
-		look_ahead(client, span_after(input, taken));
+		look_ahead_for_gets(client, span_after(input, taken));
 	if (error) {
 		resp_reply_error(client, "ERR Protocol error:", error);
 		connection_finish(client->connection);
@@ -203,8 +193,21 @@ void resp_reply_map(struct resp_client *client, size_t pairs)
 		resp_write_header(client->connection, '*', 2 * pairs);
 }
 
+static void try_again(void *context)
+{
+	struct resp_client *client = context;
+
+	g_clear_pointer(&client->commit_wait, commit_wait_free);
+	connection_release_input(client->connection);
+}
+
 void resp_reply_error(struct resp_client *client, const char *code, GError *error)
 {
-	resp_write_error(client->connection, "%s %s", code, error->message);
+	if (commit_is_needed(error)) {
+		client->commit_wait = commit_wait_start(client->server, try_again, client);
+		connection_hold_input(client->connection);
+	} else {
+		resp_write_error(client->connection, "%s %s", code, error->message);
+	}
 	g_error_free(error);
 }

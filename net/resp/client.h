@@ -29,8 +29,10 @@ struct resp_client {
 	struct fetch *fetch;             /* set while a GET waits for its value */
 	struct holder *holder;           /* once it has published */
 	struct transaction *transaction; /* or NULL */
+	struct commit_wait *commit_wait; /* set while its next command waits for the store */
 	char *name;
 	struct resp_progress progress;
+	uint32_t looked_ahead; /* the bytes of input whose changes the store has been told of */
 	uint32_t id;
 	rights rights;
 	bool speaks_resp3;
@@ -64,5 +66,5 @@ void resp_reply_null(struct resp_client *client);
 /* For a value that was ignored because of its own time. */
 void resp_reply_late(struct resp_client *client);
 void resp_reply_map(struct resp_client *client, size_t pairs);
-/* Frees the error. */
+/* Frees the error. If that only asks for a commit, the command is run again after one instead. */
 void resp_reply_error(struct resp_client *client, const char *code, GError *error);

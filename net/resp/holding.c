@@ -62,9 +62,13 @@ void resp_client_hold(struct resp_client *client, const struct span *arguments, 
 		resp_write_error(client->connection, "ERR write CLIENT HOLD ON, OFF or STREAMED");
 		return;
 	}
-	if (client->server->source)
-		holder_set_mode(resp_holder(client), modes[choice - 1]);
-	resp_reply_ok(client);
+	GError *error = NULL;
+
+	if (!client->server->source ||
+	    holder_set_mode(resp_holder(client), modes[choice - 1], &error))
+		resp_reply_ok(client);
+	else
+		resp_reply_error(client, "ERR", error);
 }
 
 static bool read_count(struct span word, int64_t *count)
@@ -137,7 +141,8 @@ void resp_restore(struct resp_client *client, const struct span *arguments, size
 	}
 	g_autofree struct restoration *restorations = g_new(struct restoration, items);
 
-	if (read_restorations(restorations, arguments, items, &error))
+	if (read_restorations(restorations, arguments, items, &error) &&
+	    holder_may_restore(client->holder, restorations, items, &error))
 		resp_write_header(client->connection, ':',
 		                  holder_restore(client->holder, restorations, items));
 	else

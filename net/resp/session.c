@@ -206,7 +206,7 @@ void resp_quit(struct resp_client *client, const struct span *arguments, size_t 
 {
 	(void)arguments, (void)count;
 	if (client->holder)
-		holder_set_mode(client->holder, HOLD_NOTHING);
+		holder_set_mode(client->holder, HOLD_NOTHING, NULL);
 	resp_reply_ok(client);
 	connection_finish(client->connection);
 }

@@ -1,5 +1,6 @@
 #include "net/resp/transaction.h"
 
+#include "net/commit_wait.h"
 #include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/resp/delivery.h"
@@ -235,10 +236,14 @@ static bool make_writes(struct resp_client *client, GError **error)
 	return result != WRITES_REFUSED;
 }
 
+/* A command that waits for the store is read again, but what was queued before an EXEC is not. */
 static void refuse(struct resp_client *client, GError *error)
 {
+	bool is_kept = client->is_in_multi && commit_is_needed(error);
+
 	resp_reply_error(client, client->is_in_multi ? "EXECABORT" : "ERR", error);
-	transaction_discard(client);
+	if (!is_kept)
+		transaction_discard(client);
 }
 
 /* While a value is awaited, later commands are held back so that replies stay in order. */

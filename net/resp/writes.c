@@ -1,4 +1,5 @@
 /* The commands that publish or delete. */
+#include "common/text.h"
 #include "net/resp/holding.h"
 #include "net/resp/transaction.h"
 
@@ -134,4 +135,27 @@ void resp_del(struct resp_client *client, const struct span *arguments, size_t c
 		                      &(struct write){.kind = WRITE_DELETE, .name = arguments[i]},
 		                      &error);
 	transaction_submit(client, REPLY_OUTCOMES, error);
+}
+
+bool resp_read_writes(const struct resp_request *request, GArray *writes)
+{
+	enum { PUBLISH = 1, SETNX, MSET, DEL };
+	unsigned command = text_one_of(request->words[0], "publish|setnx|mset|del");
+	const struct span *word = request->words + 1, *end = request->words + request->count;
+	enum write_kind kind = command == SETNX ? WRITE_IF_NEW : WRITE_PUBLISH;
+
+	if (!command || word == end || (command == SETNX && request->count != 3))
+		return false;
+	while (word < end) {
+		struct write write = {.kind = WRITE_DELETE, .name = *word};
+
+		if (command != DEL && (end - word < 2 || !read_pair(&write, kind, word, NULL)))
+			return false;
+		word += command == DEL ? 1 : 2;
+		if (command == PUBLISH && !read_own_time(&write, word, (size_t)(end - word), NULL))
+			return false;
+		g_array_append_val(writes, write);
+		word = command == PUBLISH ? end : word;
+	}
+	return true;
 }

@@ -58,7 +58,7 @@ for site in "${!hosts[@]}"; do
 	ip -netns "$site" link set lo up
 done
 
-start_node tokyo source --degree 1
+start_node tokyo source --degree 1 --data data
 ask tokyo p publish X 10
 start_node london repository --join 10.0.0.1:7400 --name london --want X@0.1
 start_node paris repository --join 10.0.0.1:7400 --name paris

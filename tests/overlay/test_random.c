@@ -4,11 +4,6 @@
 
 enum { DEFAULT_SEEDS = 120 };
 
-static uint32_t setting(const char *name, uint32_t fallback)
-{
-	return g_getenv(name) ? g_ascii_strtoull(g_getenv(name), NULL, 10) : fallback;
-}
-
 static struct traps play_all(struct play_rules rules)
 {
 	uint32_t first = setting("FIRST_SEED", 0);

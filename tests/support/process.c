@@ -22,6 +22,8 @@ struct process *process_start(const char *const *words)
 
 	if (!strcmp(command[0], "nearcast"))
 		command[0] = g_getenv("TEST_PROGRAM") ? g_getenv("TEST_PROGRAM") : "build/nearcast";
+	/* A source on a fixed port would otherwise share the user's own store. */
+	g_setenv("NEARCAST_DATA", "none", true);
 	signal(SIGPIPE, SIG_IGN);
 	struct process *process = process_spawn(words[0], command, &options, &error);
 

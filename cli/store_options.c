@@ -1,0 +1,48 @@
+#include "cli/store_options.h"
+
+#include "base/address.h"
+#include "cli/terminal.h"
+#include "store/folder.h"
+
+const struct command_option store_option_list[] = {
+	{"data", "DIR", NULL,
+         .help = "keep the items in this folder, or with \"none\" nowhere; by default in "
+                 "$STATE_DIRECTORY, or else under $XDG_STATE_HOME/nearcast"},
+	{0},
+};
+
+/* No later source could tell that such a store was its own. */
+static bool listens_on_any_port(const struct arguments *arguments)
+{
+	struct address address;
+
+	address_split(&address, arguments_text(arguments, "listen"));
+	return g_ascii_strtoull(address.port, NULL, 10) == 0;
+}
+
+static char *make_default_folder(const char *address)
+{
+	g_autofree char *folder = folder_default(address);
+	g_autoptr(GError) error = NULL;
+
+	if (folder_make(folder, &error))
+		return g_steal_pointer(&folder);
+	terminal_note("%s; running without a store, so a restart loses all items (see --data)",
+	              error->message);
+	return NULL;
+}
+
+bool store_options_make_folder(const struct arguments *arguments, const char *address,
+                               char **folder, GError **error)
+{
+	const char *given = arguments_text(arguments, "data");
+
+	if (!given) {
+		*folder = listens_on_any_port(arguments) ? NULL : make_default_folder(address);
+		return true;
+	}
+	if (!*given)
+		arguments_reject(arguments, "--data needs a folder, or \"none\"");
+	*folder = strcmp(given, "none") != 0 ? g_strdup(given) : NULL;
+	return !*folder || folder_make(*folder, error);
+}

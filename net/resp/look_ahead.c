@@ -1,0 +1,89 @@
+#include "net/resp/look_ahead.h"
+
+#include "common/text.h"
+#include "net/fetch.h"
+#include "net/resp/commands.h"
+#include "source/publish.h"
+
+enum { MOST_GETS_AHEAD = 1000 };
+
+/* Returns false to look no further. */
+typedef bool request_viewer(void *context, const struct resp_request *request);
+
+static size_t view_requests(struct span input, request_viewer *view, void *context)
+{
+	size_t seen = 0;
+
+	for (bool goes_on = true; goes_on;) {
+		struct resp_request request;
+		ssize_t size = resp_parse_request(&request, &(struct resp_progress){0},
+		                                  span_after(input, seen), NULL);
+
+		if (size <= 0)
+			break;
+		goes_on = request.count == 0 || view(context, &request);
+		resp_request_clear(&request);
+		seen += (size_t)size;
+	}
+	return seen;
+}
+
+struct gets {
+	struct server *server;
+	int count;
+};
+
+static bool view_get(void *context, const struct resp_request *request)
+{
+	struct gets *gets = context;
+
+	if (request->count != 2 || !resp_word_is(request->words[0], "GET"))
+		return false;
+	fetch_ahead(gets->server, request->words[1]);
+	return ++gets->count < MOST_GETS_AHEAD;
+}
+
+void look_ahead_for_gets(const struct resp_client *client, struct span input)
+{
+	view_requests(input, view_get, &(struct gets){.server = client->server});
+}
+
+struct changes {
+	const struct resp_client *client;
+	GArray *writes; /* of one command, or of all since a MULTI */
+	bool is_in_multi;
+};
+
+/*
+ * It stops at any command that could alter the meaning or the fate of those behind it. Within MULTI
+ * that includes a deletion, which a refused EXEC would leave in the store.
+ */
+static bool view_change(void *context, const struct resp_request *request)
+{
+	struct changes *changes = context;
+	struct span name = request->words[0];
+	GArray *writes = changes->writes;
+
+	if (resp_word_is(name, "MULTI") || resp_word_is(name, "EXEC"))
+		changes->is_in_multi = resp_word_is(name, "MULTI");
+	else if (!changes->is_in_multi && text_one_of(name, "ping|get|mget"))
+		return true;
+	else if ((changes->is_in_multi && resp_word_is(name, "DEL")) ||
+	         !resp_read_writes(request, writes))
+		return false;
+	if (!changes->is_in_multi && writes->len > 0) {
+		source_expect_writes(changes->client->server->source, changes->client->holder,
+		                     &g_array_index(writes, struct write, 0), writes->len);
+		g_array_set_size(writes, 0);
+	}
+	return true;
+}
+
+size_t look_ahead_for_changes(const struct resp_client *client, struct span input)
+{
+	g_autoptr(GArray) writes = g_array_new(FALSE, FALSE, sizeof(struct write));
+
+	if (!(client->rights & RIGHT(ROLE_PUBLISH)))
+		return 0;
+	return view_requests(input, view_change, &(struct changes){client, writes, false});
+}

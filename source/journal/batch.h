@@ -1,0 +1,61 @@
+/* What a source gives its store to write, and gets back when it starts again. */
+#pragma once
+
+#include "base/nanos.h"
+#include "base/span.h"
+
+#include <glib.h>
+
+/* One item. The times are since 1970. */
+struct record {
+	int64_t id;         /* positive. A record replaces any earlier one with its id. */
+	struct span name;   /* empty to erase the earlier one */
+	struct span value;  /* empty if the item is to come back as NaN */
+	nanos time;         /* as readers get it; without a value, when it went NaN, or 0 */
+	nanos published_at; /* repeats included */
+	nanos own_time;     /* the latest that a publisher gave, or 0 */
+};
+
+struct deletion_record {
+	struct span name;
+	nanos time;
+};
+
+/* The store need keep no more than so many of the latest. */
+enum { STORED_DELETIONS = 10000 };
+
+/* What is written all together or not at all. It owns all that they point to. */
+struct batch {
+	GArray *records;   /* in order */
+	GArray *deletions; /* to add to the latest, which source/deletions.h remembers */
+	GStringChunk *texts;
+	/*
+	 * Unless NULL, this replaces all stored histories (see query/history.h). It maps each key
+	 * to what was saved, or to NULL for one that is lost.
+	 */
+	GHashTable *histories;
+};
+
+struct batch *batch_new(void);
+void batch_free(struct batch *batch);
+
+/* Returns the copy, until the next is added. */
+struct record *batch_add_record(struct batch *batch, const struct record *record);
+void batch_add_deletion(struct batch *batch, struct span name, nanos time);
+/* Copies the records and the deletions of a later batch. */
+void batch_append(struct batch *batch, const struct batch *later);
+
+static inline bool batch_is_empty(const struct batch *batch)
+{
+	return batch->records->len == 0 && batch->deletions->len == 0 && !batch->histories;
+}
+
+static inline struct record *batch_record(const struct batch *batch, guint index)
+{
+	return &g_array_index(batch->records, struct record, index);
+}
+
+static inline const struct deletion_record *batch_deletion(const struct batch *batch, guint index)
+{
+	return &g_array_index(batch->deletions, struct deletion_record, index);
+}

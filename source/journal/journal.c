@@ -1,0 +1,214 @@
+/* The records of items, the checks for those that have gone quiet, and the life of a batch. */
+#include "source/journal/hooks.h"
+#include "source/journal/state.h"
+
+/*
+ * An item that changes is checked once an interval, until it is found to be quiet. So its value is
+ * handed to the store at most 3.6 s after its last change. Checks fall on whole steps, so that they
+ * share commits.
+ */
+#define QUIET (1500 * MILLISECOND)
+#define CHECK_INTERVAL (2 * SECOND)
+#define CHECK_STEP (100 * MILLISECOND)
+#define RETRY_INTERVAL SECOND
+
+/* Checks come in slices, so that they hold up neither the loop nor a commit that someone awaits. */
+enum { SLICE = 8192 };
+
+static nanos now(const struct journal *journal)
+{
+	return journal->source->node.now;
+}
+
+struct journal *journal_new(struct source *source)
+{
+	struct journal *journal = source->journal = g_new(struct journal, 1);
+
+	*journal = (struct journal){.source = source, .open = batch_new(), .open_number = 1};
+	TAILQ_INIT(&journal->queued);
+	return journal;
+}
+
+void journal_free(struct journal *journal)
+{
+	batch_free(journal->open);
+	g_clear_pointer(&journal->out, batch_free);
+	g_free(journal->failure);
+	g_free(journal);
+}
+
+struct record *journal_store(struct source_item *item, enum stored stored)
+{
+	struct journal *journal = journal_of(item);
+	struct journal_entry *entry = &item->entry;
+
+	if (!entry->id)
+		entry->id = ++journal->last_id;
+	struct record record = {
+		.id = entry->id, .published_at = item->published_at, .own_time = item->own_time};
+
+	if (stored == STORED_NAME || stored == STORED_VALUE)
+		record.name = item->item.name;
+	if (stored == STORED_VALUE)
+		record.value = value_text(&item->item.reading.value);
+	if (stored == STORED_VALUE || item->has_lapsed)
+		record.time = item->item.reading.time;
+	entry->is_claimed = false;
+	if (stored != entry->stored) {
+		entry->stored = stored;
+		entry->batch = journal->open_number;
+		entry->is_free = false;
+	}
+	return batch_add_record(journal->open, &record);
+}
+
+void journal_enqueue(struct source_item *item)
+{
+	struct journal *journal = journal_of(item);
+
+	if (item->entry.check_at)
+		return;
+	item->entry.check_at = (now(journal) / CHECK_STEP + 1) * CHECK_STEP + CHECK_INTERVAL;
+	TAILQ_INSERT_TAIL(&journal->queued, item, entry.among_queued);
+}
+
+static void dequeue(struct source_item *item)
+{
+	if (item->entry.check_at)
+		TAILQ_REMOVE(&journal_of(item)->queued, item, entry.among_queued);
+	item->entry.check_at = 0;
+}
+
+void journal_settle(struct source_item *item)
+{
+	enum stored stored = item->entry.stored;
+
+	dequeue(item);
+	if (item->is_published) {
+		journal_store(item, journal_keeps_value(item) ? STORED_VALUE : STORED_NAME);
+		return;
+	}
+	if (stored == STORED_NAME || stored == STORED_VALUE)
+		journal_store(item, STORED_NOTHING);
+	item->entry = (struct journal_entry){0};
+	item_tidy_later(&item->item);
+}
+
+void journal_note(struct source_item *item, bool has_changed)
+{
+	struct journal_entry *entry = &item->entry;
+
+	if (has_changed && !item->has_lapsed)
+		entry->changed_at = item->item.node->now;
+	entry->is_claimed = false;
+	if (G_UNLIKELY(item->has_lapsed || !entry->is_free)) {
+		if (!journal_of(item)->is_started)
+			return;
+		entry->is_free = false;
+		/* The source's own changes, such as an expiry, do not ask first. */
+		if (entry->stored == STORED_NOTHING ||
+		    (entry->stored == STORED_VALUE && (has_changed || item->is_held)))
+			journal_store(item, STORED_NAME);
+	}
+	/* Of an item without a value, only the times that a later source needs are worth a write.
+	 */
+	if (!entry->check_at && (journal_keeps_value(item) || item->own_time ||
+	                         (item->has_lapsed && item->forget_rule)))
+		journal_enqueue(item);
+}
+
+void journal_note_forgotten(struct source_item *item)
+{
+	journal_settle(item);
+}
+
+static void check(struct journal *journal, struct source_item *item)
+{
+	struct journal_entry *entry = &item->entry;
+
+	if (journal_is_on_disk(item) && now(journal) - entry->changed_at >= QUIET) {
+		journal_settle(item);
+		journal->checked_records++;
+		return;
+	}
+	/* The deletion has not come after all, and the item goes on changing. */
+	if (journal_is_on_disk(item) && entry->stored == STORED_ERASED && item->is_published)
+		journal_store(item, STORED_NAME);
+	dequeue(item);
+	journal_enqueue(item);
+}
+
+/* Each record that is awaited leads to a check, so checks get at least as much of each batch. */
+static nanos next_check(const struct journal *journal)
+{
+	const struct source_item *first = TAILQ_FIRST(&journal->queued);
+	bool is_full = 2 * journal->checked_records >= SLICE + journal->open->records->len;
+
+	return !first || is_full || journal->failure ? NEVER : first->entry.check_at;
+}
+
+nanos journal_deadline(const struct journal *journal)
+{
+	return journal->retry_at ? journal->retry_at : next_check(journal);
+}
+
+void journal_run_timers(struct journal *journal)
+{
+	if (journal->retry_at <= now(journal))
+		journal->retry_at = 0;
+	for (int left = SLICE; left > 0 && next_check(journal) <= now(journal); left--)
+		check(journal, TAILQ_FIRST(&journal->queued));
+}
+
+struct batch *journal_next_batch(struct journal *journal)
+{
+	if (journal->out || journal->retry_at)
+		return NULL;
+	if (batch_is_empty(journal->open)) {
+		journal->checked_records = 0;
+		return NULL;
+	}
+	journal->out = journal->open;
+	journal->open = batch_new();
+	journal->open_number++;
+	journal->checked_records = 0;
+	return journal->out;
+}
+
+void journal_committed(struct journal *journal)
+{
+	g_clear_pointer(&journal->out, batch_free);
+	g_clear_pointer(&journal->failure, g_free);
+	journal->committed_number = journal->open_number - 1;
+	journal->outcomes++;
+}
+
+/* The changes that were waiting will be refused, so the next try must not bring them about. */
+static void undo_records_ahead(struct journal *journal)
+{
+	struct source_item *next;
+
+	for (struct source_item *item = TAILQ_FIRST(&journal->queued); item; item = next) {
+		next = TAILQ_NEXT(item, entry.among_queued);
+		if (!journal_is_on_disk(item))
+			journal_settle(item);
+	}
+}
+
+void journal_failed(struct journal *journal, const char *cause)
+{
+	batch_append(journal->out, journal->open);
+	batch_free(journal->open);
+	journal->open = g_steal_pointer(&journal->out);
+	if (!journal->failure)
+		undo_records_ahead(journal);
+	g_free(journal->failure);
+	journal->failure = g_strdup(cause);
+	journal->retry_at = now(journal) + RETRY_INTERVAL;
+	journal->outcomes++;
+}
+
+uint64_t journal_outcomes(const struct source *source)
+{
+	return source->journal->outcomes;
+}

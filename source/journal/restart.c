@@ -1,0 +1,77 @@
+/* What a source takes from its store when it starts, and leaves there when it stops. */
+#include "query/history.h"
+#include "source/deletions.h"
+#include "source/journal/state.h"
+#include "source/published.h"
+
+bool journal_load_record(struct journal *journal, const struct record *record, GError **error)
+{
+	struct source *source = journal->source;
+	struct past_value past = {value_nan, record->time, record->published_at, record->own_time};
+	const struct source_item *known = source_item_find(source, record->name);
+	bool has_value = record->value.length > 0;
+
+	journal->last_id = MAX(journal->last_id, record->id);
+	if (known && known->is_defined) {
+		batch_add_record(journal->open, &(struct record){.id = record->id});
+		return true;
+	}
+	if (known && known->is_published)
+		return error_set(error, "%s is there twice", quote_span(record->name).text);
+	if (has_value &&
+	    !value_parse(&past.value, record->value.bytes, record->value.length, error))
+		return false;
+	struct source_item *item = published_add(source, record->name, error);
+
+	if (!item)
+		return false;
+	item->entry.id = record->id;
+	item->entry.stored = has_value ? STORED_VALUE : STORED_NAME;
+	(has_value ? published_bring_back : published_bring_back_lapsed)(item, &past);
+	/* It has only now gone NaN, and the next restart must not start its forgetting afresh. */
+	if (item->has_lapsed && item->forget_rule && (has_value || !record->time))
+		journal_enqueue(item);
+	return true;
+}
+
+void journal_load_deletion(struct journal *journal, struct span name, nanos time)
+{
+	deletions_add(journal->source->deletions, name, time);
+}
+
+void journal_load_history(struct journal *journal, const char *key, const char *saved)
+{
+	history_resume(journal->source->queries, key, saved);
+}
+
+static void store_histories(struct journal *journal, bool are_saved)
+{
+	const struct queries *queries = journal->source->queries;
+	g_autoptr(GPtrArray) keys = history_keys(queries);
+	GHashTable *histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+	for (guint i = 0; i < keys->len; i++)
+		g_hash_table_insert(histories, g_strdup(keys->pdata[i]),
+		                    are_saved ? history_save(queries, keys->pdata[i]) : NULL);
+	journal->open->histories = histories;
+}
+
+void journal_start(struct journal *journal, uint64_t identity)
+{
+	struct source *source = journal->source;
+
+	source->history = identity;
+	queries_advance(source->queries, source->node.since_1970);
+	/* The first sample outdates the stored histories, so they are lost unless it stops cleanly.
+	 */
+	store_histories(journal, false);
+	journal->is_started = true;
+}
+
+void journal_stop(struct journal *journal)
+{
+	while (!TAILQ_EMPTY(&journal->queued))
+		journal_settle(TAILQ_FIRST(&journal->queued));
+	store_histories(journal, true);
+	journal->retry_at = 0;
+}

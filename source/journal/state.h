@@ -1,0 +1,48 @@
+/* What the files of source/journal/ share. */
+#pragma once
+
+#include "source/journal/journal.h"
+#include "source/state.h"
+
+struct journal {
+	struct source *source;
+	bool is_started;
+	int64_t last_id;
+	TAILQ_HEAD(, source_item) queued; /* in the order of their checks */
+
+	/* Batches are numbered from 1. */
+	struct batch *open;
+	struct batch *out; /* being written, or NULL */
+	uint64_t open_number;
+	uint64_t committed_number;
+	uint64_t outcomes;
+	guint checked_records; /* those in the open batch that nobody waits for */
+
+	char *failure;  /* NULL while the store can be written */
+	nanos retry_at; /* 0 unless a failed batch waits for its next try */
+};
+
+static inline struct journal *journal_of(const struct source_item *item)
+{
+	return source_of(item->item.node)->journal;
+}
+
+static inline bool journal_is_on_disk(const struct source_item *item)
+{
+	return item->entry.batch <= journal_of(item)->committed_number;
+}
+
+/* A held item's value is good only while its publisher lives, which the store cannot know. */
+static inline bool journal_keeps_value(const struct source_item *item)
+{
+	return !item->is_held && !item->has_lapsed;
+}
+
+/* Adds the item's record to the open batch, and returns it until the next is added. */
+struct record *journal_store(struct source_item *item, enum stored stored);
+
+/* Has the item checked from time to time, until it is quiet and is settled. */
+void journal_enqueue(struct source_item *item);
+
+/* Stores all that is to be kept of the item as it is now, and ends its checks. */
+void journal_settle(struct source_item *item);

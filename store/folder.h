@@ -1,0 +1,13 @@
+/* The folder that a store lives in. */
+#pragma once
+
+#include "common/error.h"
+
+/* For a source that listens at HOST:PORT. The caller frees it. */
+char *folder_default(const char *address);
+
+/* Makes it and its parents, if need be, for their owner alone and so as to outlast a power cut. */
+bool folder_make(const char *folder, GError **error);
+
+/* Opens a file to read and write, making it if need be. Returns the descriptor, or -1. */
+int folder_open_private(const char *path, GError **error);

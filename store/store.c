@@ -1,0 +1,112 @@
+#include "store/store.h"
+
+#include "source/journal/journal.h"
+#include "store/writer.h"
+
+struct store {
+	struct journal *journal;
+	struct database *database;
+	struct writer *writer;
+	void (*log)(const char *text);
+	bool is_failing;
+};
+
+static void report_change(const struct store *store, const GError *failure)
+{
+	if (!failure) {
+		store->log("the store can be written again");
+		return;
+	}
+	g_autofree char *text = g_strconcat(
+		failure->message, "; until it can be, changes that need it are refused", NULL);
+
+	store->log(text);
+}
+
+static void on_written(void *context, const GError *failure)
+{
+	struct store *store = context;
+
+	if (failure)
+		journal_failed(store->journal, failure->message);
+	else
+		journal_committed(store->journal);
+	if (store->is_failing != (failure != NULL))
+		report_change(store, failure);
+	store->is_failing = failure;
+}
+
+void store_flush(struct store *store)
+{
+	struct batch *batch = journal_next_batch(store->journal);
+
+	if (batch)
+		writer_start(store->writer, batch);
+}
+
+/* For the first batch and the last, while there is no writer. */
+static bool write_now(struct store *store, GError **error)
+{
+	if (!database_write(store->database, journal_next_batch(store->journal), error))
+		return false;
+	journal_committed(store->journal);
+	return true;
+}
+
+static bool take_record(void *journal, const struct record *record, GError **error)
+{
+	return journal_load_record(journal, record, error);
+}
+
+static void take_deletion(void *journal, struct span name, nanos time)
+{
+	journal_load_deletion(journal, name, time);
+}
+
+static void take_history(void *journal, const char *key, const char *saved)
+{
+	journal_load_history(journal, key, saved);
+}
+
+static bool load(struct store *store, GError **error)
+{
+	struct database_reader reader = {store->journal, take_record, take_deletion, take_history};
+
+	if (!database_read(store->database, &reader, error))
+		return false;
+	journal_start(store->journal, database_identity(store->database));
+	return write_now(store, error);
+}
+
+static void store_free(struct store *store)
+{
+	database_close(store->database);
+	g_free(store);
+}
+
+struct store *store_open(const char *folder, struct source *source, struct event_base *events,
+                         void (*log)(const char *text), GError **error)
+{
+	struct database *database = database_open(folder, error);
+
+	if (!database)
+		return NULL;
+	struct store *store = g_new(struct store, 1);
+
+	*store = (struct store){.journal = journal_new(source), .database = database, .log = log};
+	if (load(store, error))
+		store->writer = writer_new(database, events, on_written, store, error);
+	if (!store->writer)
+		g_clear_pointer(&store, store_free);
+	return store;
+}
+
+bool store_close(struct store *store, GError **error)
+{
+	writer_free(store->writer);
+	journal_stop(store->journal);
+	bool is_written = write_now(store, error);
+
+	store_free(store);
+	return is_written;
+}
