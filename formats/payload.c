@@ -1,15 +1,50 @@
 #include "formats/payload.h"
 
 #include "common/text.h"
-#include "formats/json/json.h"
+#include "formats/json/outline.h"
 #include "formats/number.h"
+#include "formats/time/timestamp.h"
 
-static bool is_word(struct span text)
+/* In pairs: 0, and then 1. */
+#define STATE_WORDS "off|on|false|true|offline|online|closed|open|no|yes"
+#define IS_CONTAINER "it is an object or an array"
+
+/* One message, as it is being read. */
+struct message {
+	const struct payload_rules *rules;
+	payload_visitor *visit;
+	void *context;
+	struct span topic;
+	GString *item; /* NULL for a plain payload */
+	bool is_in_field;
+	size_t path_start; /* where in `item` the path into the record starts */
+	nanos time;
+};
+
+static bool has_any(const char *const *list)
 {
-	for (size_t i = 0; i < text.length; i++)
-		if (!g_ascii_isalpha(text.bytes[i]))
-			return false;
-	return true;
+	return list && *list;
+}
+
+bool payload_check_word(const char *word, GError **error)
+{
+	const char *equals = strrchr(word, '=');
+	struct value value;
+
+	return (equals && value_parse(&value, equals + 1, strlen(equals + 1), NULL)) ||
+	       error_set(error, "%s is not WORD=NUMBER, like heating=1", quote(word).text);
+}
+
+static bool read_own_word(struct value *value, struct span text, const char *const *words)
+{
+	for (; has_any(words); words++) {
+		const char *equals = strrchr(*words, '=');
+
+		if ((size_t)(equals - *words) == text.length &&
+		    !g_ascii_strncasecmp(*words, text.bytes, text.length))
+			return value_parse(value, equals + 1, strlen(equals + 1), NULL);
+	}
+	return false;
 }
 
 static bool has_decimal_comma(struct span text)
@@ -21,51 +56,255 @@ static bool has_decimal_comma(struct span text)
 }
 
 /* Stricter than number_require(): from a device, "255,128,255" is a colour, and "(3)" is not -3. */
-static bool read_plain(struct value *value, struct span text, GError **error)
+static bool read_number(struct value *value, struct span text, const char *const *words,
+                        GError **error)
 {
-	text = text_trim(text);
-	if (value_parse(value, text.bytes, text.length, NULL))
+	if (read_own_word(value, text, words) || value_parse(value, text.bytes, text.length, NULL))
 		return true;
-	if (is_word(text) || has_decimal_comma(text))
+	unsigned state = text_one_of(text, STATE_WORDS);
+
+	if (state)
+		return value_parse(value, state % 2 ? "0" : "1", 1, NULL);
+	if (has_decimal_comma(text))
 		return number_require(value, text, DECIMAL_UNKNOWN, error);
-	*value = value_nan;
 	return error_set(error, "%s is not a number", quote_span(text).text);
 }
 
-static void read_fields(struct span topic, struct span payload, const char *const *fields,
-                        payload_visitor *visit, void *context)
+static struct span item_of(const struct message *message)
 {
-	g_autoptr(GString) item = g_string_new_len(topic.bytes, (gssize)topic.length);
-	g_autoptr(json_object) document = NULL;
-	g_autoptr(GError) unreadable = NULL;
-
-	json_read(payload, &document, &unreadable);
-	for (const char *const *field = fields; *field; field++) {
-		g_autoptr(GError) fault = unreadable ? g_error_copy(unreadable) : NULL;
-		struct value value = value_nan;
-		json_object *found;
-
-		if (!fault && json_pick(document, *field, &found, &fault))
-			read_plain(&value, json_text(found), &fault);
-		if (fields[1])
-			g_string_append_printf(g_string_truncate(item, topic.length), ".%s",
-			                       *field);
-		visit(context, (struct span){item->str, item->len}, &value,
-		      fault ? fault->message : NULL);
-	}
+	return message->item ? (struct span){message->item->str, message->item->len}
+	                     : message->topic;
 }
 
-void payload_read(struct span topic, struct span payload, const char *const *fields,
-                  payload_visitor *visit, void *context)
+static void tell(const struct message *message, enum payload_kind kind, const struct value *value,
+                 const char *fault)
+{
+	message->visit(message->context,
+	               &(struct payload_part){item_of(message), kind, value, fault, message->time,
+	                                      kind != PAYLOAD_CONTAINER && !message->is_in_field});
+}
+
+static void tell_no_number(const struct message *message, enum payload_kind kind, const char *fault)
+{
+	tell(message, kind, &value_nan, fault);
+}
+
+/* `otherwise` is the kind of a text that is no number. */
+static void tell_text(const struct message *message, struct span text, enum payload_kind otherwise)
 {
 	g_autoptr(GError) fault = NULL;
 	struct value value;
 
-	if (fields[0]) {
-		read_fields(topic, payload, fields, visit, context);
+	if (read_number(&value, text_trim(text), message->rules->words, &fault))
+		tell(message, value_is_number(&value) ? PAYLOAD_NUMBER : PAYLOAD_GAP, &value, NULL);
+	else
+		tell_no_number(message, otherwise, fault->message);
+}
+
+static void tell_leaf(const struct message *message, json_object *leaf, enum payload_kind otherwise)
+{
+	if (leaf)
+		tell_text(message, json_text(leaf), otherwise);
+	else
+		tell_no_number(message, PAYLOAD_GAP, "it is null");
+}
+
+/* One byte past the limit is enough to have a long name refused later. */
+static void append_step(GString *item, struct span step)
+{
+	g_string_append_c(item, '.');
+	g_string_append_len(item, step.bytes, (gssize)MIN(step.length, NAME_MAX_LENGTH + 1));
+}
+
+/* Whether the path so far is that of the record's key or time, which are no readings. */
+static bool is_at_label(const struct message *message)
+{
+	const char *path = message->item->str + message->path_start;
+
+	return !g_strcmp0(path, message->rules->time) ||
+	       (message->rules->keys && g_strv_contains(message->rules->keys, path));
+}
+
+static void read_all(struct message *message, json_object *value);
+
+static void read_under(struct message *message, const char *step, json_object *value)
+{
+	size_t length = message->item->len;
+
+	append_step(message->item, span_of(step));
+	if (!is_at_label(message))
+		read_all(message, value);
+	g_string_truncate(message->item, length);
+}
+
+static void read_members(struct message *message, json_object *container)
+{
+	struct json_object_iter each;
+	char place[24];
+
+	tell_no_number(message, PAYLOAD_CONTAINER, IS_CONTAINER);
+	if (json_object_is_type(container, json_type_object)) {
+		json_object_object_foreachC(container, each)
+			read_under(message, each.key, each.val);
 		return;
 	}
-	if (!read_plain(&value, payload, &fault) && payload.length > 0 && payload.bytes[0] == '{')
-		g_prefix_error(&fault, "JSON needs --field: ");
-	visit(context, topic, &value, fault ? fault->message : NULL);
+	for (size_t i = 0; i < json_object_array_length(container); i++) {
+		g_snprintf(place, sizeof(place), "%zu", i);
+		read_under(message, place, json_object_array_get_idx(container, i));
+	}
+}
+
+static void read_all(struct message *message, json_object *value)
+{
+	g_autoptr(GError) fault = NULL;
+	json_object *content = outline_open(value, &fault);
+
+	if (fault)
+		tell_no_number(message, PAYLOAD_TEXT, fault->message);
+	else if (json_is_container(content))
+		read_members(message, content);
+	else
+		tell_leaf(message, content, PAYLOAD_TEXT);
+	outline_close(value);
+}
+
+static void read_field(struct message *message, json_object *record, const char *field)
+{
+	json_object *found;
+	bool is_there = outline_pick(record, field, &found);
+
+	if (is_there && json_is_container(found))
+		tell_no_number(message, PAYLOAD_GAP, IS_CONTAINER);
+	else if (is_there)
+		tell_leaf(message, found, PAYLOAD_GAP);
+	else if (!json_is_container(found))
+		tell_no_number(message, PAYLOAD_TEXT, "no object is there to hold the field");
+}
+
+static void read_fields(struct message *message, json_object *record)
+{
+	const char *const *fields = message->rules->fields;
+	size_t length = message->item->len;
+
+	/* The empty path is the whole payload. */
+	if (!json_is_container(record) && *fields[0]) {
+		tell_no_number(message, PAYLOAD_TEXT, "the payload is no JSON object");
+		return;
+	}
+	message->is_in_field = true;
+	for (const char *const *field = fields; *field; field++) {
+		if (fields[1])
+			append_step(message->item, span_of(*field));
+		read_field(message, record, *field);
+		g_string_truncate(message->item, length);
+	}
+	message->is_in_field = false;
+}
+
+/* Empty unless a plain value is at the path. */
+static struct span label_at(json_object *record, const char *path)
+{
+	json_object *found;
+
+	return json_text(outline_pick(record, path, &found) && !json_is_container(found) ? found
+	                                                                                 : NULL);
+}
+
+static bool read_time(nanos *time, struct span text, GTimeZone *zone, GError **error)
+{
+	struct timestamp timestamp;
+
+	if (!timestamp_read(&timestamp, text, &(struct timestamp_style){0}, error))
+		return false;
+	if (timestamp.unit == UNIT_DATE && !timestamp.has_date)
+		return error_set(error, "the time %s has no date", quote_span(text).text);
+	if (timestamp.unit == UNIT_DATE && !timestamp.has_zone && zone) {
+		gint64 seconds = timestamp.time / SECOND;
+		int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &seconds);
+
+		timestamp.time -= g_time_zone_get_offset(zone, interval) * SECOND;
+	}
+	*time = MAX(timestamp.time, 1);
+	return true;
+}
+
+static void read_record(struct message *message, json_object *record)
+{
+	const struct payload_rules *rules = message->rules;
+	struct span time = rules->time ? label_at(record, rules->time) : span_of("");
+	size_t length = message->item->len;
+	g_autoptr(GError) fault = NULL;
+
+	message->time = 0;
+	for (const char *const *key = rules->keys; has_any(key); key++) {
+		struct span name = label_at(record, *key);
+
+		if (name.length == 0)
+			continue;
+		if (!has_any(rules->fields))
+			tell_no_number(message, PAYLOAD_CONTAINER, IS_CONTAINER);
+		append_step(message->item, name);
+	}
+	message->path_start = message->item->len + 1;
+	if (time.length > 0 && !read_time(&message->time, time, rules->zone, &fault))
+		tell_no_number(message, PAYLOAD_TEXT, fault->message);
+	else if (has_any(rules->fields))
+		read_fields(message, record);
+	else
+		read_all(message, record);
+	g_string_truncate(message->item, length);
+}
+
+/* An array whose first element has a key is a batch of records. */
+static bool is_batch(json_object *document, const char *const *keys)
+{
+	return has_any(keys) && json_object_is_type(document, json_type_array) &&
+	       label_at(json_object_array_get_idx(document, 0), keys[0]).length > 0;
+}
+
+static void read_json(struct message *message, struct span text)
+{
+	g_autoptr(json_object) document = NULL;
+	g_autoptr(GError) fault = NULL;
+
+	if (!outline_read(text, &document, &fault)) {
+		tell_no_number(message, PAYLOAD_TEXT, fault->message);
+	} else if (is_batch(document, message->rules->keys)) {
+		for (size_t i = 0; i < json_object_array_length(document); i++) {
+			read_record(message, json_object_array_get_idx(document, i));
+			outline_close(json_object_array_get_idx(document, i));
+		}
+	} else {
+		read_record(message, document);
+	}
+}
+
+/* Firmware in C often sends a string's NUL too, or the whole of its buffer. */
+static struct span without_padding(struct span payload)
+{
+	while (payload.length > 0 && (!payload.bytes[payload.length - 1] ||
+	                              g_ascii_isspace(payload.bytes[payload.length - 1])))
+		payload.length--;
+	return text_trim(text_without_bom(payload));
+}
+
+static bool looks_like_json(struct span text)
+{
+	return text.length > 0 &&
+	       (text.bytes[0] == '{' || text.bytes[0] == '[' || text.bytes[0] == '"');
+}
+
+void payload_read(struct span topic, struct span payload, const struct payload_rules *rules,
+                  payload_visitor *visit, void *context)
+{
+	struct span text = without_padding(payload);
+	struct message message = {rules, visit, context, .topic = topic};
+
+	if (!has_any(rules->fields) && !looks_like_json(text)) {
+		tell_text(&message, text, PAYLOAD_GAP);
+		return;
+	}
+	message.item = g_string_new_len(topic.bytes, (gssize)topic.length);
+	read_json(&message, text);
+	g_string_free(message.item, TRUE);
 }

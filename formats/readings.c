@@ -3,7 +3,8 @@
 #include "common/text.h"
 #include "formats/csv/heading.h"
 #include "formats/headers.h"
-#include "formats/json/json.h"
+#include "formats/json/error_report.h"
+#include "formats/json/outline.h"
 
 enum { MOST_READINGS = 1000000 };
 
@@ -96,18 +97,23 @@ static void take_under(struct walk *walk, struct span step, json_object *object,
 	/* One byte past the limit is enough to have a long name refused later. */
 	g_string_append_len(walk->path, step.bytes, (gssize)MIN(step.length, NAME_MAX_LENGTH + 1));
 	g_string_truncate(walk->path, NAME_MAX_LENGTH + 1);
-	take(walk, object, naming_key);
+	take(walk, outline_open(object, &walk->error), naming_key);
+	outline_close(object);
 	g_string_truncate(walk->path, length);
 }
 
-static void take_element(struct walk *walk, json_object *element, size_t index)
+static void take_element(struct walk *walk, json_object *stub, size_t index)
 {
+	if (walk->error)
+		return;
+	json_object *element = outline_open(stub, &walk->error);
 	const char *key = find_key(element, walk->selection->item, RECORD_NAME_KEYS);
 	struct span name = json_text(key ? json_object_object_get(element, key) : NULL);
 	char place[24];
 
 	g_snprintf(place, sizeof(place), "%zu", index);
 	take_under(walk, name.length > 0 ? name : span_of(place), element, key);
+	outline_close(stub);
 }
 
 static void take_members(struct walk *walk, json_object *record, const char *naming_key)
@@ -149,7 +155,8 @@ static void take_document(struct walk *walk, json_object *document)
 	const struct selection *selection = walk->selection;
 	bool is_wrapped = json_object_is_type(document, json_type_array) &&
 	                  json_object_array_length(document) == 1;
-	json_object *lone = is_wrapped ? json_object_array_get_idx(document, 0) : document;
+	json_object *lone = outline_open(
+		is_wrapped ? json_object_array_get_idx(document, 0) : document, &walk->error);
 
 	if (find_key(lone, selection->item, RECORD_NAME_KEYS) &&
 	    (is_wrapped || selection->item || find_key(lone, selection->value, RECORD_VALUE_KEYS)))
@@ -166,7 +173,7 @@ static struct reading *pick_field(json_object *document, GHashTable *named, cons
 	const struct reading *found = g_hash_table_lookup(named, field);
 	json_object *leaf;
 
-	if (json_pick(document, field, &leaf, NULL) && !json_is_container(leaf))
+	if (outline_pick(document, field, &leaf) && !json_is_container(leaf))
 		*reading = read_leaf(leaf, mark);
 	else if (found)
 		*reading = (struct reading){found->value, g_strdup(found->fault)};
@@ -219,64 +226,126 @@ static json_object *record_of(const struct table_row *row, const GPtrArray *head
 	return record;
 }
 
-static json_object *read_table(struct table *table, GError **error)
+/* Whether a field is a path into the row, like "3.price". */
+static bool is_picked(const struct selection *selection, size_t index)
+{
+	for (const char *const *field = selection->fields; field && *field; field++) {
+		const char *equals = strchr(*field, '=');
+
+		if (g_ascii_strtoull(equals ? equals + 1 : *field, NULL, 10) == index)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Takes each row as an element of an array, and returns that array. To save memory, it has only
+ * the first row and those that fields pick. The first row waits, as a lone one is named otherwise.
+ */
+static json_object *take_table(struct walk *walk, struct table *table)
 {
 	g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
 	json_object *records = json_object_new_array();
 	size_t header_line = heading_of_snapshot(table, header);
 	struct table_row row;
+	size_t count = 0;
 
-	while (table_next(table, &row, error)) {
+	while (!walk->error && table_next(table, &row, &walk->error)) {
 		if (row.line <= header_line)
 			continue;
-		if (!table_check_width(&row, header->len, error)) {
-			table_error_at(table, row.line, error);
+		if (!table_check_width(&row, header->len, &walk->error)) {
+			table_error_at(table, row.line, &walk->error);
 			break;
 		}
-		json_object_array_add(records, record_of(&row, header));
+		g_autoptr(json_object) record = record_of(&row, header);
+
+		if (count == 1)
+			take_element(walk, json_object_array_get_idx(records, 0), 0);
+		if (count > 0)
+			take_element(walk, record, count);
+		if (is_picked(walk->selection, count) || count == 0)
+			json_object_array_put_idx(records, count, g_steal_pointer(&record));
+		count++;
 	}
+	if (count == 1 && !walk->error)
+		take_document(walk, records);
 	return records;
 }
 
-/* JSON stays as it is, CSV becomes an array of objects, and one bare line a string. */
-static json_object *parse_as_json(struct span body, GError **error)
+static bool has_one_of(struct span text, const char *characters)
+{
+	for (; *characters; characters++)
+		if (memchr(text.bytes, *characters, text.length))
+			return true;
+	return false;
+}
+
+/* One line is a row if it has a separator and is no number. A space is none: "Error 503". */
+static bool is_table(struct span body)
+{
+	struct number_form form;
+	struct value value;
+
+	if (has_one_of(body, "\r\n"))
+		return true;
+	if (!has_one_of(body, ",;\t|"))
+		return false;
+	/* In "USD,5" the letters are a name, and no currency sign. */
+	size_t letters = 0;
+
+	while (g_ascii_isalpha(body.bytes[letters]))
+		letters++;
+	return (letters > 0 && strchr(",\t", body.bytes[letters])) ||
+	       !number_examine(&value, &form, body, DECIMAL_UNKNOWN, NULL);
+}
+
+/* Returns the body as JSON: CSV becomes an array of objects, and one bare line a string. */
+static json_object *take_body(struct walk *walk, struct span body)
 {
 	json_object *document = NULL;
 
 	body = text_trim(text_without_bom(body));
 	if (body.length > 0 && (body.bytes[0] == '{' || body.bytes[0] == '[')) {
-		json_read(body, &document, error);
-		return document;
-	}
-	if (body.length > 0 && body.bytes[0] == '<') {
-		error_set(error, "the answer is a web page or XML, and not JSON or CSV");
-		return NULL;
-	}
-	if (!memchr(body.bytes, '\n', body.length) && !memchr(body.bytes, '\r', body.length))
-		return string_of(body);
-	struct table *table = table_from_bytes(body, "the answer");
+		outline_read(body, &document, &walk->error);
+	} else if (body.length > 0 && body.bytes[0] == '<') {
+		error_set(&walk->error, "the answer is a web page or XML, and not JSON or CSV");
+	} else if (is_table(body)) {
+		struct table *table = table_from_bytes(body, "the answer");
 
-	document = read_table(table, error);
-	table_free(table);
+		document = take_table(walk, table);
+		table_free(table);
+		return document;
+	} else {
+		document = string_of(body);
+	}
+	if (!walk->error)
+		take_document(walk, document);
 	return document;
 }
 
-GHashTable *readings_parse(struct span body, const struct selection *selection, GError **error)
+GHashTable *readings_parse(struct span body, const struct selection *selection, GHashTable *last,
+                           long *status, GError **error)
 {
 	bool has_fields = selection->fields && *selection->fields;
 	g_autoptr(GString) path = g_string_new("");
 	g_autoptr(GHashTable) all = readings_new();
 	struct walk walk = {selection, path, all, NULL};
-	g_autoptr(json_object) document = parse_as_json(body, &walk.error);
+	g_autoptr(json_object) document = take_body(&walk, body);
 
-	if (!walk.error)
-		take_document(&walk, document);
+	*status = 0;
 	if (walk.error) {
 		g_propagate_error(error, walk.error);
 		return NULL;
 	}
 	g_autoptr(GHashTable) readings =
-		has_fields ? pick_fields(document, all, selection) : g_steal_pointer(&all);
+		has_fields ? pick_fields(document, all, selection) : g_hash_table_ref(all);
 
+	/* The user may well want a field such as "code". */
+	if (has_fields && check_some_number(readings, body, NULL))
+		return g_steal_pointer(&readings);
+	if (error_report_recognize(document, all, last, status)) {
+		error_set(error, "the answer reports an error: %s", quote_span(body).text);
+		return NULL;
+	}
 	return check_some_number(readings, body, error) ? g_steal_pointer(&readings) : NULL;
 }

@@ -20,5 +20,9 @@ struct reading {
  * Returns a table from names to readings, with at least one number in it. A name is the path to its
  * number, like "data.0.price", where a record that names itself goes by that name instead of its
  * index. A row of CSV is a record.
+ *
+ * An answer that only reports an error fails, and sets *status if it names an HTTP status. `last`
+ * helps to tell: it is the endpoint's last good readings, or NULL.
  */
-GHashTable *readings_parse(struct span body, const struct selection *selection, GError **error);
+GHashTable *readings_parse(struct span body, const struct selection *selection, GHashTable *last,
+                           long *status, GError **error);

@@ -20,21 +20,29 @@ struct endpoint {
 	struct body arriving;
 	struct body kept;
 	char *condition; /* an If-None-Match header for `kept`, or NULL */
+	bool marks_ends; /* it has given an answer that was plainly whole */
 };
 
-struct endpoint *endpoint_new(const char *url, const char *const *headers, nanos timeout)
+struct endpoint *endpoint_new(const struct endpoint_options *options)
 {
 	struct endpoint *endpoint = g_new(struct endpoint, 1);
 
 	*endpoint = (struct endpoint){
-		.headers = headers,
-		.transfer = http_transfer_new(url, LARGEST_BODY),
+		.headers = options->headers,
+		.transfer = http_transfer_new(options->url, LARGEST_BODY),
 		.multi = curl_multi_init(),
 	};
-	curl_easy_setopt(endpoint->transfer->curl, CURLOPT_TIMEOUT_MS,
-	                 (long)MAX(timeout / MILLISECOND, 1));
+	CURL *curl = endpoint->transfer->curl;
+	long timeout_ms = (long)MAX(options->timeout / MILLISECOND, 1);
+
+	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_ms);
+	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 0L);
+	if (options->authorities) {
+		curl_easy_setopt(curl, CURLOPT_CAINFO, options->authorities);
+		curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+	}
 	/* libcurl would hand a key in a header to whichever host a redirect names. */
-	curl_easy_setopt(endpoint->transfer->curl, CURLOPT_FOLLOWLOCATION, (long)!*headers);
+	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!*options->headers);
 	return endpoint;
 }
 
@@ -72,36 +80,69 @@ void endpoint_ask(struct endpoint *endpoint)
 
 static void keep_body(struct endpoint *endpoint)
 {
-	struct curl_header *tag;
+	const char *tag = http_transfer_header(endpoint->transfer, "ETag");
 
 	free(endpoint->kept.bytes);
 	endpoint->kept = endpoint->arriving;
 	endpoint->arriving.bytes = NULL;
 	g_clear_pointer(&endpoint->condition, g_free);
-	if (curl_easy_header(endpoint->transfer->curl, "ETag", 0, CURLH_HEADER, -1, &tag) ==
-	    CURLHE_OK)
-		endpoint->condition = g_strconcat("If-None-Match: ", tag->value, NULL);
+	if (tag)
+		endpoint->condition = g_strconcat("If-None-Match: ", tag, NULL);
 }
 
-static void judge_status(struct endpoint *endpoint, struct endpoint_answer *answer)
+/*
+ * HTTP cannot show whether a body that runs until the connection closes is whole. Small devices
+ * answer so, and are believed, unless they have shown that they mark the end of their answers.
+ */
+static bool check_whole(struct endpoint *endpoint, long status, GError **error)
+{
+	const struct body *body = &endpoint->arriving;
+	bool is_marked = http_transfer_has_marked_end(endpoint->transfer) ||
+	                 (body->length > 0 && strchr("\r\n]}", body->bytes[body->length - 1]));
+
+	if (status == 206)
+		return error_set(error,
+		                 "the server sent only a part of the answer, with status 206");
+	if (endpoint->marks_ends && !is_marked)
+		return error_set(error, "the connection closed in the middle of the answer");
+	endpoint->marks_ends = is_marked;
+	return true;
+}
+
+void endpoint_judge(struct endpoint_answer *answer, long status)
+{
+	answer->is_rate_limited = status == 429;
+	answer->is_permanent =
+		status < 500 && status != 408 && status != 429 && !answer->retry_after;
+}
+
+static void take_answer(struct endpoint *endpoint, struct endpoint_answer *answer)
 {
 	curl_off_t seconds = 0;
 	long status = 0;
 
 	curl_easy_getinfo(endpoint->transfer->curl, CURLINFO_RESPONSE_CODE, &status);
 	curl_easy_getinfo(endpoint->transfer->curl, CURLINFO_RETRY_AFTER, &seconds);
-	if (status / 100 == 2)
+	answer->retry_after = CLAMP(seconds, 0, LONGEST_RETRY_SECONDS) * SECOND;
+	if (status / 100 == 2) {
+		if (!check_whole(endpoint, status, &answer->error))
+			return;
 		keep_body(endpoint);
+	}
 	if (status / 100 == 2 || (status == 304 && endpoint->condition)) {
 		answer->body = (struct span){endpoint->kept.bytes, endpoint->kept.length};
 		return;
 	}
-	answer->retry_after = CLAMP(seconds, 0, LONGEST_RETRY_SECONDS) * SECOND;
-	answer->is_rate_limited = status == 429;
-	answer->is_permanent =
-		status < 500 && status != 408 && status != 429 && !answer->retry_after;
+	endpoint_judge(answer, status);
 	error_set(&answer->error, "the server answered with status %ld%s", status,
 	          status / 100 == 3 ? "; with --header, give the URL that it redirects to" : "");
+}
+
+/* libcurl keeps an HTTP/2 connection when a request on it fails, even if it has gone dead. */
+static void close_connections(struct endpoint *endpoint)
+{
+	curl_multi_cleanup(endpoint->multi);
+	endpoint->multi = curl_multi_init();
 }
 
 bool endpoint_await(struct endpoint *endpoint, struct endpoint_answer *answer)
@@ -120,9 +161,18 @@ bool endpoint_await(struct endpoint *endpoint, struct endpoint_answer *answer)
 	*answer = (struct endpoint_answer){
 		.is_permanent = result == CURLE_URL_MALFORMAT ||
 	                        result == CURLE_UNSUPPORTED_PROTOCOL ||
-	                        result == CURLE_PEER_FAILED_VERIFICATION,
+	                        result == CURLE_PEER_FAILED_VERIFICATION ||
+	                        result == CURLE_SSL_CACERT_BADFILE,
 	};
 	if (http_transfer_check(endpoint->transfer, result, &answer->error))
-		judge_status(endpoint, answer);
+		take_answer(endpoint, answer);
+	else
+		close_connections(endpoint);
+	if (result == CURLE_PEER_FAILED_VERIFICATION) {
+		g_autoptr(GError) cause = g_steal_pointer(&answer->error);
+
+		error_set(&answer->error, "%s; for a private authority, pass --endpoint-ca",
+		          cause->message);
+	}
 	return true;
 }

@@ -6,8 +6,15 @@
 
 struct endpoint;
 
-/* `headers` ends with NULL. */
-struct endpoint *endpoint_new(const char *url, const char *const *headers, nanos timeout);
+struct endpoint_options {
+	const char *url;
+	const char *const *headers; /* ends with NULL */
+	const char *authorities;    /* for https; NULL for the system's */
+	nanos timeout;              /* of one request */
+};
+
+/* Borrows the headers. */
+struct endpoint *endpoint_new(const struct endpoint_options *options);
 void endpoint_free(struct endpoint *endpoint);
 
 struct endpoint_answer {
@@ -17,6 +24,9 @@ struct endpoint_answer {
 	bool is_permanent;    /* the request is at fault, so trying again will not help */
 	nanos retry_after;
 };
+
+/* Sets what a failed answer's status implies. A status of 0 stands for an answer of no use. */
+void endpoint_judge(struct endpoint_answer *answer, long status);
 
 /* Starts a request. */
 void endpoint_ask(struct endpoint *endpoint);

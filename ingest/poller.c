@@ -1,12 +1,9 @@
 #include "ingest/poller.h"
 
 #include "common/http_client.h"
-#include "ingest/endpoint.h"
 #include "ingest/pace.h"
 
 #include <math.h>
-
-#define REQUEST_TIMEOUT (30 * SECOND)
 
 enum { NAMES_TOLD = 5 };
 
@@ -136,14 +133,16 @@ static GHashTable *read_answer(struct poller *poller, struct endpoint_answer *an
 {
 	if (answer->error)
 		return NULL;
-	GHashTable *readings =
-		readings_parse(answer->body, &poller->options->selection, &answer->error);
+	long status;
+	GHashTable *readings = readings_parse(answer->body, &poller->options->selection,
+	                                      poller->readings, &status, &answer->error);
 
 	if (readings && g_hash_table_contains(readings, "") && !outbox_has_prefix(poller->outbox)) {
 		error_set(&answer->error, "the answer is a bare number; name it with --prefix");
 		g_clear_pointer(&readings, g_hash_table_unref);
 	}
-	answer->is_permanent = !readings;
+	if (!readings)
+		endpoint_judge(answer, status);
 	return readings;
 }
 
@@ -174,14 +173,13 @@ static bool poll_once(struct poller *poller, nanos *next, GError **error)
 
 bool poller_run(const struct poller_options *options, struct outbox *outbox, GError **error)
 {
-	g_autofree char *label = http_display_url(options->url);
+	g_autofree char *label = http_display_url(options->endpoint.url);
 	struct poller poller = {
 		.options = options,
 		.outbox = outbox,
 		.note = outbox_note(outbox),
 		.label = label,
-		.endpoint = endpoint_new(options->url, options->headers,
-	                                 MAX(REQUEST_TIMEOUT, options->stale_after)),
+		.endpoint = endpoint_new(&options->endpoint),
 		.pace = {.shortest = options->shortest_interval,
 	                 .longest = options->longest_interval},
 		.stale_at = NEVER,

@@ -3,11 +3,11 @@
 
 #include "core/value/tolerance.h"
 #include "formats/readings.h"
+#include "ingest/endpoint.h"
 #include "ingest/outbox.h"
 
 struct poller_options {
-	const char *url;
-	const char *const *headers; /* ends with NULL */
+	struct endpoint_options endpoint;
 	struct selection selection;
 	struct tolerance tolerance;
 	nanos shortest_interval;

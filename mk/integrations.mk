@@ -20,10 +20,10 @@ test-web: $(BUILD)/nearcast $(NODE_TOOLS) ## test HTTP with Chromium, nginx and 
 	@$(WITH_SERVERS) TEST_PROGRAM=$(abspath $<) \
 		node --test --test-concurrency=2 tests/integrations/web/*.test.js
 
-test-clients: ## test stock Redis clients, the installed library and the examples
+test-clients: ## test stock Redis clients, the installed library, the examples and feeds
 test-clients: $(BUILD)/nearcast library $(NODE_TOOLS) $(EXAMPLE_MODULES)
 	@$(MAKE) -s install-library DESTDIR=$(BUILD)/staged PREFIX=/opt/nearcast
-	@TEST_PROGRAM=$(abspath $<) STAGED_LIBRARY=$(abspath $(BUILD)/staged) \
+	@$(WITH_SERVERS) TEST_PROGRAM=$(abspath $<) STAGED_LIBRARY=$(abspath $(BUILD)/staged) \
 		node --test tests/integrations/clients/*.test.js
 
 test-packaging: ## install the latest commit from git and as Debian packages, and use both

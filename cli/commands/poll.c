@@ -13,6 +13,9 @@ static const struct command_option options[] = {
 	{"value", "KEY", NULL, .help = "the key or column to take from each record"},
 	{"decimal", "auto|point|comma", "auto", .help = "the decimal mark of numbers in text"},
 	{"header", "'NAME: TEXT'", NULL, .help = "send this header", .repeats = true},
+	{"endpoint-ca", "FILE", NULL,
+         .help = "for https, trust these authorities instead of the system's"},
+	{"request-timeout", "DURATION", "30s", .help = "give a request up after so long"},
 	{"once", NULL, NULL, .help = "ask once, and leave the values in place"},
 	{0},
 };
@@ -50,8 +53,10 @@ static int run(const struct arguments *arguments)
 	const char *tolerance = arguments_text(arguments, "tolerance");
 	GError *error = NULL;
 	struct poller_options poller = {
-		.url = ingest_command_url(arguments),
-		.headers = arguments_texts(arguments, "header"),
+		.endpoint.url = ingest_command_url(arguments),
+		.endpoint.authorities = arguments_text(arguments, "endpoint-ca"),
+		.endpoint.timeout = arguments_duration(arguments, "request-timeout"),
+		.endpoint.headers = arguments_texts(arguments, "header"),
 		.selection.item = arguments_text(arguments, "item"),
 		.selection.value = arguments_text(arguments, "value"),
 		.selection.fields = arguments_texts(arguments, "field"),
@@ -63,7 +68,9 @@ static int run(const struct arguments *arguments)
 	if (!tolerance_parse(&poller.tolerance, tolerance, strlen(tolerance), &error))
 		arguments_reject(arguments, "--tolerance: %s", error->message);
 	read_intervals(arguments, &poller);
-	check_headers(arguments, poller.headers);
+	if (!arguments_given(arguments, "request-timeout"))
+		poller.endpoint.timeout = MAX(poller.endpoint.timeout, poller.stale_after);
+	check_headers(arguments, poller.endpoint.headers);
 	return ingest_command_run(arguments, fill, &poller, poller.is_once);
 }
 

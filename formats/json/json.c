@@ -3,7 +3,6 @@
 #include "common/text.h"
 
 enum {
-	MOST_NESTING = 64,
 	LONGEST_VALUE = 64 << 20,
 	SAFE_DIGITS = 18, /* json-c clamps whole numbers to 64 bits */
 };
@@ -21,7 +20,7 @@ struct json_stream *json_stream_new(void)
 {
 	struct json_stream *stream = g_new0(struct json_stream, 1);
 
-	stream->tokener = json_tokener_new_ex(MOST_NESTING);
+	stream->tokener = json_tokener_new_ex(JSON_MOST_NESTING);
 	return stream;
 }
 
@@ -133,52 +132,6 @@ bool json_read(struct span text, json_object **document, GError **error)
 		error_set(error, "this is not JSON: %s",
 		          step == JSON_NEEDS_MORE ? "it ends too soon" : "text follows the value");
 	return false;
-}
-
-static bool child_named(json_object *parent, const char *key, json_object **child)
-{
-	guint64 index;
-
-	if (!json_object_is_type(parent, json_type_array))
-		return json_object_object_get_ex(parent, key, child);
-	if (!g_ascii_string_to_unsigned(key, 10, 0, G_MAXUINT32, &index, NULL) ||
-	    index >= json_object_array_length(parent))
-		return false;
-	*child = json_object_array_get_idx(parent, index);
-	return true;
-}
-
-/* Takes the longest key that the path starts with. Returns the rest of the path, or NULL. */
-static const char *step_into(json_object **value, const char *path)
-{
-	g_autofree char *key = g_strdup(path);
-	json_object *child;
-
-	while (!child_named(*value, key, &child)) {
-		char *dot = strrchr(key, '.');
-
-		if (!dot)
-			return NULL;
-		*dot = '\0';
-	}
-	*value = child;
-	path += strlen(key);
-	return path + (*path == '.');
-}
-
-bool json_pick(json_object *document, const char *path, json_object **found, GError **error)
-{
-	*found = document;
-	for (const char *rest = path; *rest;) {
-		const char *next = step_into(found, rest);
-
-		if (!next)
-			return error_set(error, "the JSON has no %s: it fails at %s",
-			                 quote(path).text,
-			                 quote_bytes(rest, strcspn(rest, ".")).text);
-		rest = next;
-	}
-	return true;
 }
 
 struct span json_text(json_object *value)

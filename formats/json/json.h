@@ -5,6 +5,8 @@
 
 #include <json.h>
 
+enum { JSON_MOST_NESTING = 64 };
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 static inline bool json_is_container(const json_object *value)
@@ -15,12 +17,6 @@ static inline bool json_is_container(const json_object *value)
 
 /* Reads one whole document. JSON's null is a NULL *document. */
 bool json_read(struct span text, json_object **document, GError **error);
-
-/*
- * Follows a path of keys and of indices from 0, like "data.0.price". A key may hold dots itself.
- * The empty path is the document. *found is borrowed, and NULL for null.
- */
-bool json_pick(json_object *document, const char *path, json_object **found, GError **error);
 
 /*
  * A string's content, any other value as it was written, and nothing for null: what

@@ -1,4 +1,4 @@
-#include "formats/json/json.h"
+#include "formats/json/outline.h"
 #include "tests/client/fixture.h"
 
 #include <fcntl.h>
@@ -197,7 +197,7 @@ static void status_goes_on_from_a_repository_to_the_source(void **state)
 
 	assert_contains(tree.output, "\nsource ");
 	assert_contains(tree.output, "\n└─ near ");
-	assert_true(json_pick(status, "nodes.0.dependents.0", &found, NULL));
+	assert_true(outline_pick(status, "nodes.0.dependents.0", &found));
 	assert_string_equal(json_object_get_string(found), "near");
 	assert_prints(AT(source, "status", "--dot"),
 	              "digraph overlay {\n\t\"source\" -> \"near\";\n}\n");

@@ -1,5 +1,5 @@
 #include "formats/csv/table.h"
-#include "formats/json/json.h"
+#include "formats/json/outline.h"
 #include "formats/number.h"
 #include "formats/time/timestamp.h"
 #include "tests/support/testing.h"
@@ -170,7 +170,6 @@ static void json_numbers_keep_their_digits(void **state)
 		{"t", "true"},
 	};
 	g_autoptr(json_object) document = NULL;
-	g_autoptr(GError) error = NULL;
 	json_object *found;
 
 	assert_true(json_read(
@@ -178,12 +177,12 @@ static void json_numbers_keep_their_digits(void **state)
 	                "\"b.c\":{\"d\":\"1234567890123456789012\"},\"n\":null,\"t\":true}\n"),
 		&document, NULL));
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		assert_true(json_pick(document, cases[i][0], &found, NULL));
+		assert_true(outline_pick(document, cases[i][0], &found));
 		assert_int_equal(json_text(found).length, strlen(cases[i][1]));
 		assert_memory_equal(json_text(found).bytes, cases[i][1], strlen(cases[i][1]));
 	}
-	assert_false(json_pick(document, "a.4", &found, &error));
-	assert_contains(error->message, "fails at \"4\"");
+	assert_false(outline_pick(document, "a.4", &found));
+	assert_ptr_equal(found, json_object_object_get(document, "a"));
 	assert_false(json_read(span_of("{\"a\":1"), &found, NULL));
 	assert_false(json_read(span_of("{} x"), &found, NULL));
 }

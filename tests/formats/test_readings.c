@@ -6,7 +6,9 @@
 static void assert_finds(const char *body, struct selection selection, const char *expected)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GHashTable) readings = readings_parse(span_of(body), &selection, &error);
+	long status;
+	g_autoptr(GHashTable) readings =
+		readings_parse(span_of(body), &selection, NULL, &status, &error);
 
 	if (!readings) {
 		assert_contains(error->message, expected);
@@ -96,6 +98,117 @@ static void useless_answers_say_why(void **state)
 	assert_finds("{\"price\": 1}", (struct selection){.fields = WORDS("prize")}, "\"prize\"");
 }
 
+static void one_line_is_a_row_unless_it_is_a_number(void **state)
+{
+	assert_finds("AAPL,101.10", all, "AAPL=101.10 ");
+	assert_finds("AAPL;101,10\r\n", all, "AAPL=101.10 ");
+	assert_finds("\"A B\"\t5\n", all, "A B=5 ");
+	assert_finds("USD,5", all, "USD=5 ");
+	assert_finds("AAPL,1.5,1.6", (struct selection){.item = "1", .value = "3"}, "AAPL=1.6 ");
+	assert_finds("21,5", all, "=21.5 ");
+	assert_finds("$1,234.50", all, "=1234.50 ");
+	assert_finds("1,234", all, "no number");
+	assert_finds("Error 503", all, "no number");
+	assert_finds("symbol,price", all, "no number");
+}
+
+static void fields_pick_rows_by_their_place(void **state)
+{
+	assert_finds("name,t\nA,1\nB,2\nC,3\n",
+	             (struct selection){.fields = WORDS("X=2.t", "0.t", "B.t")},
+	             "0.t=1 B.t=2 X=3 ");
+}
+
+/* Returns the status of the error that `body` reports, or -1 if it is taken as readings. */
+static long judge(const char *last_body, const char *body)
+{
+	long status;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GHashTable) last =
+		last_body ? readings_parse(span_of(last_body), &all, NULL, &status, NULL) : NULL;
+	g_autoptr(GHashTable) readings = readings_parse(span_of(body), &all, last, &status, &error);
+
+	assert_true(last || !last_body);
+	if (readings)
+		return -1;
+	assert_contains(error->message, "reports an error");
+	return status;
+}
+
+static void reports_of_errors_are_no_readings(void **state)
+{
+	static const struct {
+		const char *body;
+		long status;
+	} reports[] = {
+		{"{'code': 429, 'status': 'error'}", 429},
+		{"{'code': 429, 'status': 'error', 'credits_left': 0}", 429},
+		{"{'success': false, 'error': {'code': 104, 'info': 'used up'}}", 0},
+		{"{'error': {'code': 503, 'message': 'later'}, 'id': 7}", 503},
+		{"{'code': -1003, 'msg': 'too many'}", 0},
+		{"{'cod': '401', 'message': 'bad key'}", 401},
+		{"{'error': true, 'reason': 'no such place'}", 0},
+		{"{'retCode': 10006, 'retMsg': 'slow down', 'result': {}, 'time': 17}", 0},
+		{"{'status': {'error_code': 1008, 'error_message': 'slow', 'elapsed': 1}}", 0},
+		{"{'errors': [{'status': 500}]}", 0},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
+		assert_int_equal(judge(NULL, reports[i].body), reports[i].status);
+		assert_int_equal(judge("{'code': 0, 'time': 1, 'A': 5}", reports[i].body),
+		                 reports[i].status);
+	}
+	assert_int_equal(judge("{'code': 0, 'data': {'A': 5}}", "{'code': 429, 'data': null}"),
+	                 429);
+	assert_int_equal(judge("{'A': 5}", "{'error': 'slow down', 'wait': 30}"), 0);
+}
+
+static void device_that_reports_a_fault_is_still_read(void **state)
+{
+	assert_int_equal(judge("{'t': 5}", "{'status': 'error', 'code': 3, 't': 95}"), -1);
+	assert_int_equal(judge(NULL, "{'error': 'low battery', 't': 20}"), -1);
+	assert_int_equal(judge(NULL, "{'error': 0.02, 'setpoint': 20}"), -1);
+	assert_int_equal(judge(NULL, "{'code': 200, 'message': 'fine', 'count': 3}"), -1);
+	assert_int_equal(judge("{'ok': true}", "{'ok': false}"), -1);
+	assert_finds("{'code': 429, 'status': 'error'}",
+	             (struct selection){.fields = WORDS("code")}, "code=429 ");
+}
+
+/* The caller frees it. */
+static char *repeated(const char *start, const char *part, size_t count, const char *end)
+{
+	GString *text = g_string_new(start);
+
+	for (size_t i = 0; i < count; i++)
+		g_string_append(text, part);
+	return g_string_free(g_string_append(text, end), FALSE);
+}
+
+static void large_answer_reads_as_a_small_one_does(void **state)
+{
+	g_autofree char *body =
+		repeated("{'n': 1, /* it's ] */ 'd': {'e': [", "{'s': \"\\\"}]\"}, [],", 20000,
+	                 "{'id': 'A', 'price': 1.50}, [2, {'x': 3}]]}}");
+	g_autofree char *damaged = repeated("[{'a': 1},", "{},", 40000, "{'b' 2}]");
+	g_autofree char *cut = repeated("[{'a': 1},", "{},", 40000, "{'b': [2");
+
+	assert_finds(body, all, "d.e.40001.0=2 d.e.40001.1.x=3 d.e.A=1.50 n=1 ");
+	assert_finds(body, (struct selection){.fields = WORDS("X=d.e.40000.price")}, "X=1.50 ");
+	assert_finds(damaged, all, "not JSON");
+	assert_finds(cut, all, "ends too soon");
+}
+
+static void answer_with_too_many_parts_is_refused(void **state)
+{
+	g_autofree char *objects = repeated("[", "{},", 1 << 20, "1]");
+	g_autofree char *values = repeated("[", "1,", 2000000, "1]");
+	g_autofree char *deep = repeated("", "[", 1 << 20, "");
+
+	assert_finds(objects, all, "more objects and arrays than the limit");
+	assert_finds(values, all, "more values than the limit");
+	assert_finds(deep, all, "nested deeper");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -105,6 +218,12 @@ int main(void)
 		cmocka_unit_test(a_first_row_of_numbers_is_not_a_header),
 		cmocka_unit_test(user_chooses_keys_and_fields),
 		cmocka_unit_test(useless_answers_say_why),
+		cmocka_unit_test(one_line_is_a_row_unless_it_is_a_number),
+		cmocka_unit_test(fields_pick_rows_by_their_place),
+		cmocka_unit_test(reports_of_errors_are_no_readings),
+		cmocka_unit_test(device_that_reports_a_fault_is_still_read),
+		cmocka_unit_test(large_answer_reads_as_a_small_one_does),
+		cmocka_unit_test(answer_with_too_many_parts_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* Any text is a number, a time or a JSON document, or is refused with a reason. */
-#include "formats/json/json.h"
+#include "formats/json/outline.h"
 #include "formats/number.h"
 #include "formats/time/date_clues.h"
 
@@ -38,7 +38,7 @@ static void try_json(struct span text)
 	json_object *found;
 
 	g_assert_true(json_read(text, &document, &error) == !error);
-	if (json_pick(document, "a.0", &found, NULL))
+	if (outline_pick(document, "a.0", &found))
 		try_number(json_text(found), DECIMAL_POINT);
 }
 

@@ -4,6 +4,7 @@
 #include <hiredis/hiredis.h>
 #include <mosquitto.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 struct fixture {
@@ -168,8 +169,6 @@ static void retained_message_starts_an_item_but_revives_none(void **state)
 	assert_next_line(fixture->subscriber, "home/new\t6");
 	send_mqtt(fixture, "home/dead", "7", true);
 	assert_next_line(fixture->subscriber, "home/dead\t7");
-	fixture->source = fixture_restart_source(fixture->source);
-	fixture_await_value(fixture->source, "home/new", "6");
 	process_stop(bridge);
 	fixture_await_value(fixture->source, "home/new", "NaN");
 	bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--trust-retained"));
@@ -213,14 +212,15 @@ static void assert_late_packet_is_heard(struct broker *broker)
 	assert_true(broker->was_heard);
 }
 
-static void ignore_message(void *context, struct span topic, struct span payload, bool is_retained)
+static void ignore_message(void *context, const struct topic_message *message)
 {
 }
 
 static void mqtt_broker_is_heard_whenever_its_packet_comes(void **state)
 {
 	struct fixture *fixture = *state;
-	const struct broker_settings settings = {.host = "127.0.0.1",
+	const struct broker_settings settings = {.address = "127.0.0.1",
+	                                         .availability = &(struct availability_rules){0},
 	                                         .port = port_of(fixture),
 	                                         .filters = WORDS("home/#"),
 	                                         .on_message = ignore_message};
@@ -280,13 +280,222 @@ static void redis_channels_give_json_fields_across_a_restart(void **state)
 	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}, \"on\": true}");
 	assert_next_line(fixture->subscriber, "home.t.c\t20.10");
 	assert_next_line(fixture->subscriber, "home.on\t1");
-	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}}");
+	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}, \"on\": null}");
 	assert_next_line(fixture->subscriber, "home.on\tNaN");
 	process_kill(fixture->broker);
 	assert_next_line(fixture->subscriber, "home.t.c\tNaN");
 	start_redis(fixture);
 	send_redis(fixture, "home", "{\"t\": {\"c\": 20.10}}");
 	assert_next_line(fixture->subscriber, "home.t.c\t20.10");
+	process_stop(bridge);
+}
+
+static void options_shape_json_payloads(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	struct process *bridge = start_bridge(
+		BRIDGE(fixture, "mqtt://", "--item", "id", "--map", "heat=2", "--time", "at"));
+
+	send_mqtt(fixture, "home", "{\"id\":1,\"at\":1700000009,\"temp\":-18.5}", false);
+	assert_next_line(fixture->subscriber, "home.1.temp\t-18.5");
+	send_mqtt(fixture, "home", "{\"id\":1,\"at\":1700000008,\"temp\":-3}", false);
+	send_mqtt(fixture, "home", "{\"id\":2,\"at\":1700000001,\"mode\":\"heat\"}", false);
+	assert_next_line(fixture->subscriber, "home.2.mode\t2");
+	process_stop(bridge);
+}
+
+/* Leaves a will, and then drops the connection as a device that loses power would. */
+static void die_with_will(const struct fixture *fixture, const char *topic, const char *payload)
+{
+	struct mosquitto *device = mosquitto_new(NULL, true, NULL);
+
+	mosquitto_will_set(device, topic, strlen(payload), payload, 0, true);
+	assert_int_equal(mosquitto_connect(device, "127.0.0.1", port_of(fixture), 60), 0);
+	fixture_until(poll(&(struct pollfd){mosquitto_socket(device), POLLIN, 0}, 1, 100) == 1);
+	mosquitto_destroy(device);
+}
+
+static void last_will_outside_the_filter_voids_its_device(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	struct process *bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--topic", "home/+/temp",
+	                                             "--availability", "hub/state"));
+
+	send_mqtt(fixture, "home/a/temp", "1", false);
+	send_mqtt(fixture, "home/b/temp", "2", false);
+	assert_next_line(fixture->subscriber, "home/a/temp\t1");
+	assert_next_line(fixture->subscriber, "home/b/temp\t2");
+	die_with_will(fixture, "home/a/LWT", "Offline");
+	assert_next_line(fixture->subscriber, "home/a/temp\tNaN");
+	send_mqtt(fixture, "home/b/temp", "3", false);
+	assert_next_line(fixture->subscriber, "home/b/temp\t3");
+	die_with_will(fixture, "home/hub/state", "{\"state\":\"offline\"}");
+	assert_next_line(fixture->subscriber, "home/b/temp\tNaN");
+	process_stop(bridge);
+}
+
+static void retained_reading_of_a_dead_device_never_shows(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	send_mqtt(fixture, "home/a", "21.5", true);
+	send_mqtt(fixture, "home/a/availability", "offline", true);
+	struct process *bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--trust-retained"));
+	g_autofree char *first = g_strdup(process_read_line(fixture->subscriber));
+	const char *second = process_read_line(fixture->subscriber);
+
+	assert_true(!strcmp(first, "home/a\tNaN") || !strcmp(second, "home/a\tNaN"));
+	assert_true(!strcmp(first, "home/a/availability\t0") ||
+	            !strcmp(second, "home/a/availability\t0"));
+	process_stop(bridge);
+}
+
+/* Retains 2 on each topic up to burst/2000, with enough padding to fill the kernel's buffers. */
+static void send_burst(const struct fixture *fixture)
+{
+	struct mosquitto *client = mosquitto_new(NULL, true, NULL);
+	g_autofree char *payload = g_strdup_printf("%8000s", "2");
+
+	assert_int_equal(mosquitto_connect(client, "127.0.0.1", port_of(fixture), 60), 0);
+	for (int i = 1; i <= 2000; i++) {
+		g_autofree char *topic = g_strdup_printf("burst/%d", i);
+
+		mosquitto_publish(client, NULL, topic, strlen(payload), payload, 0, true);
+	}
+	fixture_until(!mosquitto_want_write(client)) mosquitto_loop(client, 100, 1);
+	mosquitto_publish_callback_set(client, on_confirmed);
+	mosquitto_publish(client, NULL, "done", 0, "", 1, false);
+	mosquitto_loop_forever(client, 100, 1);
+	mosquitto_destroy(client);
+}
+
+/* Freezes the bridge while the broker's queue for it overflows. */
+static void lose_end_of_burst(struct fixture *fixture, struct process *bridge)
+{
+	send_mqtt(fixture, "burst/2000", "1", true);
+	fixture_await_value(fixture->source, "burst/2000", "1");
+	kill(bridge->pid, SIGSTOP);
+	send_burst(fixture);
+	process_await_error(fixture->broker, "being dropped");
+	kill(bridge->pid, SIGCONT);
+	process_await_error(bridge, "max_queued_messages");
+}
+
+#define SHORT_QUEUE "allow_anonymous true\nmax_queued_messages 600"
+
+static void value_that_the_broker_dropped_is_not_left_good(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_mosquitto(fixture, SHORT_QUEUE);
+	struct process *bridge = start_bridge(BRIDGE(fixture, "mqtt://", "--timeout", "1m"));
+
+	lose_end_of_burst(fixture, bridge);
+	fixture_await_value(fixture->source, "burst/2000", "NaN");
+	fixture_await_value(fixture->source, "burst/1", "2");
+	process_stop(bridge);
+}
+
+static void trusted_value_that_the_broker_dropped_is_read_again(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_mosquitto(fixture, SHORT_QUEUE);
+	struct process *bridge =
+		start_bridge(BRIDGE(fixture, "mqtt://", "--timeout", "1m", "--trust-retained"));
+
+	lose_end_of_burst(fixture, bridge);
+	fixture_await_value(fixture->source, "burst/2000", "2");
+	process_stop(bridge);
+}
+
+static void client_id_is_sent(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_mosquitto(fixture, "allow_anonymous true\nallow_zero_length_clientid false");
+	process_stop(start_bridge(BRIDGE(fixture, "mqtt://")));
+	process_stop(start_bridge(BRIDGE(fixture, "mqtt://", "--client-id", "cellar")));
+	process_await_error(fixture->broker, " as cellar ");
+}
+
+/* Plays a broker that turns one caller away with these bytes, and then makes way for a real one. */
+static struct process *turn_bridge_away(struct fixture *fixture, const char *start,
+                                        struct span refusal, const char *cause)
+{
+	int listener = fixture_listen(fixture->address);
+	struct process *bridge = process_start(BRIDGE(fixture, start));
+	int caller = accept(listener, NULL, NULL);
+	char greeting[256];
+
+	fixture->port = strchr(fixture->address, ':') + 1;
+	assert_true(read(caller, greeting, sizeof(greeting)) > 0);
+	assert_int_equal(write(caller, refusal.bytes, refusal.length), refusal.length);
+	process_await_error(bridge, cause);
+	close(caller);
+	close(listener);
+	return bridge;
+}
+
+static void unavailable_mqtt_broker_is_tried_again(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *bridge =
+		turn_bridge_away(fixture, "mqtt://", (struct span){"\x20\2\0\3", 4}, "unavailable");
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	process_await_error(bridge, "subscribed at");
+	process_stop(bridge);
+}
+
+static void full_redis_is_tried_again(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *bridge =
+		turn_bridge_away(fixture, "redis://:p%40ss@",
+	                         span_of("-ERR max number of clients reached\r\n"), "max number");
+
+	start_redis(fixture);
+	process_await_error(bridge, "subscribed at");
+	process_stop(bridge);
+}
+
+static void redis_user_needs_only_to_subscribe(void **state)
+{
+	struct fixture *fixture = *state;
+
+	start_redis(fixture);
+	redisContext *admin = redisConnect("127.0.0.1", port_of(fixture));
+
+	freeReplyObject(redisCommand(admin, "AUTH p@ss"));
+	freeReplyObject(redisCommand(admin, "ACL SETUSER ear on nopass &home* +psubscribe"));
+	assert_turned_away(BRIDGE(fixture, "redis://ear@", "--topic", "home*", "--topic", "x"), 1,
+	                   "NOPERM");
+	struct process *bridge = start_bridge(
+		BRIDGE(fixture, "redis://ear@", "--topic", "home*", "--timeout", "1500ms"));
+
+	send_redis(fixture, "home", "1");
+	assert_next_line(fixture->subscriber, "home\t1");
+	freeReplyObject(redisCommand(admin, "CONFIG RESETSTAT"));
+	bool was_probed = false;
+
+	fixture_until(was_probed)
+	{
+		redisReply *counts = redisCommand(admin, "INFO commandstats");
+
+		was_probed = strstr(counts->str, "cmdstat_psubscribe") ||
+		             strstr(counts->str, "cmdstat_ping");
+		freeReplyObject(counts);
+		g_usleep(10000);
+	}
+	send_redis(fixture, "home", "2");
+	assert_next_line(fixture->subscriber, "home\t2");
+	redisFree(admin);
 	process_stop(bridge);
 }
 
@@ -304,6 +513,21 @@ int main(void)
 		cmocka_unit_test_setup_teardown(mistakes_end_the_bridge_at_once, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(redis_channels_give_json_fields_across_a_restart,
 	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(options_shape_json_payloads, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(last_will_outside_the_filter_voids_its_device,
+	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(retained_reading_of_a_dead_device_never_shows,
+	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(value_that_the_broker_dropped_is_not_left_good,
+	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(trusted_value_that_the_broker_dropped_is_read_again,
+	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(client_id_is_sent, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(unavailable_mqtt_broker_is_tried_again, set_up,
+	                                        tear_down),
+		cmocka_unit_test_setup_teardown(full_redis_is_tried_again, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(redis_user_needs_only_to_subscribe, set_up,
+	                                        tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

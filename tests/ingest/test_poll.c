@@ -1,7 +1,9 @@
+#include "base/span.h"
 #include "tests/client/fixture.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* The test is the web server, and answers each request in its turn. */
 struct fixture {
@@ -52,16 +54,44 @@ static void take_request(struct fixture *fixture)
 		assert_int_equal(read(fixture->caller, fixture->request + length, 1), 1);
 }
 
-/* `status` may go on with headers. */
-static void answer(struct fixture *fixture, const char *status, const char *body)
+/* `status` may go on with headers. Only the closing of the connection ends the body. */
+static void answer_bytes(struct fixture *fixture, const char *status, struct span body)
 {
 	take_request(fixture);
-	g_autofree char *text =
-		g_strdup_printf("HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s",
-	                        status, strlen(body), body);
+	g_autoptr(GString) text = g_string_new("");
 
-	send(fixture->caller, text, strlen(text), MSG_NOSIGNAL);
+	g_string_printf(text, "HTTP/1.1 %s\r\nConnection: close\r\n\r\n", status);
+	g_string_append_len(text, body.bytes, body.length);
+	send(fixture->caller, text->str, text->len, MSG_NOSIGNAL);
 	close(fixture->caller);
+}
+
+static void answer(struct fixture *fixture, const char *status, const char *body)
+{
+	g_autofree char *head = g_strdup_printf("%s\r\nContent-Length: %zu", status, strlen(body));
+
+	answer_bytes(fixture, head, span_of(body));
+}
+
+/* `window` chooses the header, as for deflateInit2(). The last `missing` bytes are not sent. */
+static void answer_packed(struct fixture *fixture, const char *encoding, int window,
+                          const char *body, size_t missing)
+{
+	char packed[1024];
+	z_stream stream = {.next_in = (Bytef *)body,
+	                   .avail_in = strlen(body),
+	                   .next_out = (Bytef *)packed,
+	                   .avail_out = sizeof(packed)};
+
+	deflateInit2(&stream, strlen(body) < 100 ? 0 : 9, Z_DEFLATED, window, 8,
+	             Z_DEFAULT_STRATEGY);
+	assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+	deflateEnd(&stream);
+	g_autofree char *head =
+		g_strdup_printf("200 OK\r\nContent-Encoding: %s\r\nContent-Length: %lu", encoding,
+	                        stream.total_out - missing);
+
+	answer_bytes(fixture, head, (struct span){packed, stream.total_out - missing});
 }
 
 static void items_follow_the_endpoint_and_end_with_the_poller(void **state)
@@ -181,6 +211,49 @@ static void once_leaves_its_value_in_place(void **state)
 	assert_next_line(fixture->subscriber, "ready\t1");
 }
 
+static void part_of_an_answer_is_a_failed_request(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *poller = start_poll(fixture, "--prefix", "p/a", "--max-interval", "5ms");
+	g_autofree char *padded = g_strdup_printf("%100000s", "4");
+
+	answer_bytes(fixture, "200 OK", span_of("1"));
+	assert_next_line(fixture->subscriber, "p/a\t1");
+	answer_packed(fixture, "gzip", 31, "412.75", 12);
+	process_await_error(poller, "ends too soon");
+	answer_packed(fixture, "gzip", 31, "412.75", 1);
+	answer_packed(fixture, "deflate", 15, "412.75", 8);
+	answer_packed(fixture, "deflate", -15, "412.75", 4);
+	answer_bytes(fixture, "200 OK\r\nContent-Encoding: br", span_of("41"));
+	answer_bytes(fixture, "200 OK\r\nContent-Length: 6", span_of("41"));
+	answer_bytes(fixture, "200 OK\r\nTransfer-Encoding: chunked", span_of("2\r\n41\r\n"));
+	answer(fixture, "206 Partial Content\r\nContent-Range: bytes 0-1/6", "41");
+	answer_bytes(fixture, "200 OK", span_of("2\n"));
+	assert_next_line(fixture->subscriber, "p/a\t2");
+	answer_bytes(fixture, "200 OK", span_of("41"));
+	answer_packed(fixture, "deflate", -15, "3", 0);
+	assert_next_line(fixture->subscriber, "p/a\t3");
+	answer_packed(fixture, "gzip", 31, padded, 0);
+	assert_next_line(fixture->subscriber, "p/a\t4");
+	process_stop(poller);
+}
+
+static void error_with_status_200_is_a_failed_request(void **state)
+{
+	const char *report = "{\"code\": 429, \"status\": \"error\"}";
+	struct fixture *fixture = *state;
+	struct process *poller = start_poll(fixture);
+
+	answer(fixture, "200 OK", report);
+	process_await_error(poller, "reports an error");
+	answer(fixture, "200 OK", "{\"a\": 1}");
+	answer(fixture, "200 OK", report);
+	answer(fixture, "200 OK", "{\"a\": 2}");
+	assert_next_line(fixture->subscriber, "p/a\t1");
+	assert_next_line(fixture->subscriber, "p/a\t2");
+	process_stop(poller);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -199,6 +272,10 @@ int main(void)
 		cmocka_unit_test_setup_teardown(first_answer_that_cannot_work_is_an_error, set_up,
 	                                        tear_down),
 		cmocka_unit_test_setup_teardown(once_leaves_its_value_in_place, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(part_of_an_answer_is_a_failed_request, set_up,
+	                                        tear_down),
+		cmocka_unit_test_setup_teardown(error_with_status_200_is_a_failed_request, set_up,
+	                                        tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "formats/json/json.h"
+#include "formats/json/outline.h"
 #include "tests/support/process.h"
 #include "tests/traces/reading.h"
 
@@ -61,7 +61,7 @@ static double figure(const char *description, const char *path)
 	json_object *found;
 
 	assert_true(json_read(span_of(description), &document, NULL));
-	assert_true(json_pick(document, path, &found, NULL));
+	assert_true(outline_pick(document, path, &found));
 	return json_object_get_double(found);
 }
 

@@ -18,6 +18,13 @@ export function start(test, program, words) {
 	return child;
 }
 
+/** Has a server listen until the test ends, and returns its port. */
+export async function listen(test, server) {
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	test.after(() => server.close());
+	return server.address().port;
+}
+
 async function startNode(test, words) {
 	const addresses = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"];
 	const child = start(test, process.env.TEST_PROGRAM, [...words, ...addresses]);

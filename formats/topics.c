@@ -1,0 +1,262 @@
+#include "formats/topics.h"
+
+#include "common/span_table.h"
+#include "common/text.h"
+#include "core/protocol/limits.h"
+#include "core/value/name.h"
+
+#define MOST_AHEAD (60 * SECOND)
+#define OFFLINE "its device is offline"
+
+struct known_item {
+	struct span name;
+	size_t topic_length; /* every name starts with its topic */
+	nanos time;          /* the latest of its own, or 0 */
+	uint64_t message;    /* the last that gave it a number; 0 while it is NaN */
+	char bytes[];
+};
+
+struct topics {
+	const struct payload_rules *payloads;
+	const struct availability_rules *availability;
+	topic_visitor *visit;
+	void *context;
+	GHashTable *items;
+	GTree *in_order;     /* the same items, to find those whose names start alike */
+	GHashTable *offline; /* a device's topic -> the topic that said so */
+
+	/* The message that is being read. */
+	uint64_t message;
+	size_t topic_length;
+	nanos now;
+	bool is_from_offline_device;
+};
+
+static int compare_names(const void *first, const void *second)
+{
+	const struct span *a = first;
+	const struct span *b = second;
+	int order = memcmp(a->bytes, b->bytes, MIN(a->length, b->length));
+
+	return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+struct topics *topics_new(const struct payload_rules *payloads,
+                          const struct availability_rules *availability, topic_visitor *visit,
+                          void *context)
+{
+	struct topics *topics = g_new(struct topics, 1);
+
+	*topics = (struct topics){
+		.payloads = payloads,
+		.availability = availability,
+		.visit = visit,
+		.context = context,
+		.items = span_table_new(g_free),
+		.in_order = g_tree_new(compare_names),
+		.offline = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+	};
+	return topics;
+}
+
+void topics_free(struct topics *topics)
+{
+	g_tree_unref(topics->in_order);
+	g_hash_table_unref(topics->items);
+	g_hash_table_unref(topics->offline);
+	g_free(topics);
+}
+
+/* NULL for an item that no source would take. */
+static struct known_item *remember(struct topics *topics, struct span name)
+{
+	if (name.length > NAME_MAX_LENGTH || g_hash_table_size(topics->items) == MAX_ITEMS)
+		return NULL;
+	struct known_item *item = g_malloc(sizeof(*item) + name.length);
+
+	*item = (struct known_item){.topic_length = topics->topic_length};
+	item->name = (struct span){memcpy(item->bytes, name.bytes, name.length), name.length};
+	g_hash_table_add(topics->items, item);
+	g_tree_insert(topics->in_order, item, item);
+	return item;
+}
+
+static bool is_late(const struct known_item *item, nanos time)
+{
+	return time && time < item->time;
+}
+
+static void void_item(struct topics *topics, struct known_item *item, const char *cause, nanos time)
+{
+	if (is_late(item, time))
+		return;
+	item->time = MAX(item->time, time);
+	if (!item->message || item->message == topics->message)
+		return;
+	item->message = 0;
+	topics->visit(topics->context,
+	              &(struct topic_value){item->name, &value_nan, cause, time, false});
+}
+
+/*
+ * Voids the items whose names go on from `name` with the separator, and returns how many there are.
+ * A dot leads into one topic's JSON, so other topics with dots in their names are left alone.
+ */
+static size_t void_below(struct topics *topics, struct span name, const char *separator,
+                         const char *cause, nanos time)
+{
+	g_autofree char *text = g_strdup_printf("%.*s%s", (int)name.length, name.bytes, separator);
+	struct span start = span_of(text);
+	size_t count = 0;
+
+	for (GTreeNode *node = g_tree_lower_bound(topics->in_order, &start); node;
+	     node = g_tree_node_next(node)) {
+		struct known_item *item = g_tree_node_value(node);
+
+		if (item->name.length < start.length ||
+		    memcmp(item->bytes, text, start.length) != 0)
+			break;
+		if (*separator == '.' && item->topic_length != topics->topic_length)
+			continue;
+		void_item(topics, item, cause, time);
+		count++;
+	}
+	return count;
+}
+
+static void set_item(struct topics *topics, struct known_item *item,
+                     const struct payload_part *part)
+{
+	struct topic_value value = {part->item, part->value, part->fault, part->time, !item};
+
+	if (!item)
+		item = remember(topics, part->item);
+	if (item) {
+		item->time = MAX(item->time, part->time);
+		item->message = part->kind == PAYLOAD_NUMBER ? topics->message : 0;
+	}
+	topics->visit(topics->context, &value);
+}
+
+static void take_trusted_part(struct topics *topics, const struct payload_part *part)
+{
+	struct known_item *item = g_hash_table_lookup(topics->items, &part->item);
+	bool follows_number = item && item->message && part->kind == PAYLOAD_NUMBER;
+	size_t parts = 0;
+
+	if (item && is_late(item, part->time))
+		return;
+	/* A number that follows a number has no object to replace, which saves most searches. */
+	if (part->is_whole && !follows_number)
+		parts = void_below(topics, part->item, ".",
+		                   part->fault ? part->fault : "a plain value replaced its object",
+		                   part->time);
+	if (part->kind == PAYLOAD_NUMBER || (part->kind == PAYLOAD_GAP && (item || parts == 0)))
+		set_item(topics, item, part);
+	else if (item)
+		void_item(topics, item, part->fault, part->time);
+}
+
+static void take_part(void *context, const struct payload_part *part)
+{
+	struct topics *topics = context;
+	bool is_ahead = part->time > topics->now + MOST_AHEAD;
+
+	if (!is_ahead && !topics->is_from_offline_device) {
+		take_trusted_part(topics, part);
+		return;
+	}
+	take_trusted_part(topics,
+	                  &(struct payload_part){
+				  .item = part->item,
+				  .kind = part->kind == PAYLOAD_NUMBER ? PAYLOAD_GAP : part->kind,
+				  .value = &value_nan,
+				  .is_whole = part->is_whole,
+				  .fault = is_ahead ? "its time is more than a minute ahead; check "
+	                                              "the device's clock and the time zone"
+	                                            : OFFLINE,
+			  });
+}
+
+static void void_topic(struct topics *topics, struct span topic, const char *cause)
+{
+	struct known_item *item = g_hash_table_lookup(topics->items, &topic);
+
+	topics->topic_length = topic.length;
+	if (item)
+		void_item(topics, item, cause, 0);
+	void_below(topics, topic, ".", cause, 0);
+}
+
+void topics_void(struct topics *topics, struct span topic, const char *cause)
+{
+	topics->message++;
+	void_topic(topics, topic, cause);
+}
+
+/* The topic that reports a device as offline is itself no reading of that device. */
+static bool is_device_offline(const struct topics *topics, struct span topic)
+{
+	if (g_hash_table_size(topics->offline) == 0)
+		return false;
+	g_autofree char *device = text_copy(topic);
+
+	for (;;) {
+		const char *reporter = g_hash_table_lookup(topics->offline, device);
+		char *slash = strrchr(device, '/');
+
+		if (reporter && !span_equals(span_of(reporter), topic))
+			return true;
+		if (!*device)
+			return false;
+		*(slash ? slash : device) = '\0';
+	}
+}
+
+/* A retained will that is known already says nothing of the readings that have come since. */
+static void set_availability(struct topics *topics, struct span device, enum availability state,
+                             const struct topic_message *message)
+{
+	g_autofree char *key = text_copy(device);
+	bool was_offline = g_hash_table_remove(topics->offline, key);
+
+	if (state == AVAILABILITY_ONLINE)
+		return;
+	if (device.length <= NAME_MAX_LENGTH && g_hash_table_size(topics->offline) < MAX_ITEMS)
+		g_hash_table_insert(topics->offline, g_steal_pointer(&key),
+		                    text_copy(message->topic));
+	if (was_offline && message->is_retained)
+		return;
+	void_topic(topics, device, OFFLINE);
+	void_below(topics, device, device.length ? "/" : "", OFFLINE, 0);
+}
+
+static void take_availability(struct topics *topics, struct span device,
+                              const struct topic_message *message)
+{
+	enum availability state = availability_read(topics->availability, message->topic,
+	                                            message->payload, topics->payloads->words);
+	g_autofree char *twin = availability_twin(device);
+
+	if (state == AVAILABILITY_UNSAID)
+		return;
+	set_availability(topics, device, state, message);
+	if (twin)
+		set_availability(topics, span_of(twin), state, message);
+}
+
+/* A live reading counts even from a device that is offline: not all say that they are back. */
+void topics_take(struct topics *topics, const struct topic_message *message, nanos now)
+{
+	struct span device;
+
+	topics->message++;
+	topics->topic_length = message->topic.length;
+	topics->now = now;
+	topics->is_from_offline_device =
+		message->is_retained && is_device_offline(topics, message->topic);
+	if (!message->is_only_availability)
+		payload_read(message->topic, message->payload, topics->payloads, take_part, topics);
+	if (availability_find_device(topics->availability, message->topic, &device))
+		take_availability(topics, device, message);
+}
