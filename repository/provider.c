@@ -95,7 +95,7 @@ static void open_link(struct provider *provider)
 	provider->link = link_connect(node, provider->address, provider);
 	provider->link->heard_at += setup_allowance(provider);
 	provider->linked_at = node->now;
-	provider->vouched_at = node->now;
+	provider->vouched_at = provider->heartbeat_at = node->now;
 	provider->is_doubted = false;
 	g_ptr_array_set_size(provider->slots, 0);
 	g_ptr_array_set_size(provider->free_slots, 0);
@@ -114,14 +114,19 @@ bool provider_connect(struct provider *provider)
 	return true;
 }
 
-nanos provider_last_known_good(const struct provider *provider)
+static bool is_overdue(const struct provider *provider)
 {
 	const struct node *node = &provider->repository->node;
-	bool is_overdue =
-		!node->options.without_heartbeats &&
-		node->now - provider->vouched_at > heartbeat_interval(node->stale_after, 0) * 3 / 2;
 
-	return is_overdue ? provider->vouched_at : node->now;
+	return !node->options.without_heartbeats &&
+	       node->now - provider->heartbeat_at >
+	               heartbeat_interval(node->stale_after, 0) * 3 / 2;
+}
+
+nanos provider_last_known_good(const struct provider *provider)
+{
+	return is_overdue(provider) || provider->is_doubted ? provider->vouched_at
+	                                                    : provider->repository->node.now;
 }
 
 void provider_disconnect(struct provider *provider, nanos since)
@@ -203,7 +208,11 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 
 	/* This can go back, when news reaches the provider that was already late. */
 	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
+	provider->heartbeat_at = node->now;
 	check_lag(provider);
+	/* Its answer tells the round trip, which says how long a silence to bear. */
+	if (!provider->link->congestion.latest_mark.sent_at)
+		link_send_mark(provider->link);
 	overload_report(node, heartbeat->link_lag);
 }
 
@@ -211,10 +220,8 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 static void show_life(struct provider *provider)
 {
 	const struct node *node = &provider->repository->node;
-	nanos overdue = silence_limit(node->stale_after) / 2;
 
-	if (provider->link && node->membership.source &&
-	    node->now - provider->vouched_at > overdue &&
+	if (provider->link && node->membership.source && is_overdue(provider) &&
 	    provider->link->heard_at >
 	            MAX(provider->pinged_at, node->now - node_tick_interval(node)) &&
 	    provider->link->heard_at <= node->now)

@@ -13,7 +13,8 @@ struct provider {
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;
-	bool is_doubted; /* that is too long ago, so its supplies vouch for nothing */
+	nanos heartbeat_at; /* when the latest arrived */
+	bool is_doubted;    /* that is too long ago, so its supplies vouch for nothing */
 
 	unsigned probe_pings; /* round trips still to time */
 	nanos quickest_trip;

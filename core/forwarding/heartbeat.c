@@ -10,10 +10,10 @@ struct waits {
 	nanos longest;
 };
 
-/* A dependent can count on a heartbeat only as of a round trip before it arrives. */
+/* On a long path, a heartbeat has used up some of the lag limit by the time that it arrives. */
 nanos heartbeat_interval(nanos stale_after, nanos round_trip)
 {
-	return CLAMP((lag_limit(stale_after) - round_trip) / 2, stale_after / 16 + 1,
+	return CLAMP((lag_limit(stale_after) - round_trip / 2) / 2, stale_after / 16 + 1,
 	             stale_after / 4 + 1);
 }
 
@@ -25,7 +25,7 @@ static nanos interval_of(const struct link *link)
 /* The longest wait that can be left to the next heartbeat without the whole link being doubted. */
 static nanos longest_untold_wait(const struct link *link)
 {
-	nanos slack = lag_limit(link->stale_after) - gauge_round_trip(&link->congestion.gauge) -
+	nanos slack = lag_limit(link->stale_after) - gauge_round_trip(&link->congestion.gauge) / 2 -
 	              interval_of(link) * 5 / 4;
 
 	return MAX(slack, link->stale_after / 16);

@@ -8,7 +8,10 @@
 /* Background messages are several times as long as updates, so this leaves them about a third. */
 enum { URGENT_SENDS_IN_A_ROW = 7 };
 
-enum { LARGEST_BATCH = 256, SMALL_UPDATE = 6 /* bytes */ };
+enum { LARGEST_BATCH = 256 };
+
+/* In bytes: an update, and all the messages that bring a dependent one more item. */
+enum { SMALL_UPDATE = 6, BACKGROUND_JOB = 32 };
 
 struct sender *sender_new(void)
 {
@@ -30,18 +33,29 @@ static bool has_urgent_work(const struct link *link)
 	return link->dependent && link->dependent->queue.count > 0;
 }
 
+static size_t background_work(const struct link *link)
+{
+	return link->backlog.length + (link->dependent ? link->dependent->first_values.count : 0);
+}
+
+bool link_is_busy(const struct link *link)
+{
+	return background_work(link) >
+	       (link->is_full ? 0 : link_packet_space(link) / BACKGROUND_JOB);
+}
+
 static bool has_work(const struct link *link)
 {
-	return has_urgent_work(link) || link_is_busy(link);
+	return has_urgent_work(link) || background_work(link) > 0;
 }
 
 void sender_offer_turn(struct link *link)
 {
 	struct node *node = link->node;
-	nanos opens_at = has_work(link) ? link_opens_at(link) : NEVER;
+	nanos opens_at = has_work(link) ? link_next_packet_at(link) : NEVER;
 
 	if (opens_at > node->now) {
-		if (has_work(link) && !link->is_full)
+		if (has_work(link) && !link->is_full && link_opens_at(link) > node->now)
 			congestion_note_wait(&link->congestion);
 		heap_remove(&node->uplink->ready, &link->ready);
 		link_wake_at(link, opens_at);
@@ -174,11 +188,15 @@ static void make_wait(struct feed *feed, enum debt debt)
 		link_hold_input(feed->dependent->link);
 }
 
-/* Only a value takes the send cost. */
 static bool can_pay_now(const struct feed *feed, enum debt debt)
 {
-	return link_has_room(feed->dependent->link) &&
-	       (debt != OWES_VALUE || !feed->item->node->options.send_cost);
+	const struct link *link = feed->dependent->link;
+
+	/* Only a value takes the send cost. */
+	if (!link_has_room(link) || (debt == OWES_VALUE && link->node->options.send_cost))
+		return false;
+	/* One who asks for every change must not lose any to the gathering of a packet. */
+	return feed->asked.radius == 0 || link_next_packet_at(link) <= link->node->now;
 }
 
 void sender_check(struct feed *feed)
@@ -265,7 +283,7 @@ static bool send_next(struct link *link)
 {
 	bool has_cost = link->node->options.send_cost;
 
-	if (!link_is_busy(link))
+	if (background_work(link) == 0)
 		link->urgent_sends = 0;
 	if (!has_urgent_work(link) || link->urgent_sends >= URGENT_SENDS_IN_A_ROW)
 		return send_background(link) && has_cost;

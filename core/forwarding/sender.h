@@ -40,12 +40,8 @@ void sender_offer_turn(struct link *link);
 /* Has its next heartbeat go at the end of this turn. */
 void sender_hasten_heartbeat(struct dependent *dependent);
 
-/* Whether background work is waiting, so that no more should be started yet. */
-static inline bool link_is_busy(const struct link *link)
-{
-	return link->backlog.length > 0 ||
-	       (link->dependent && link->dependent->first_values.count > 0);
-}
+/* Whether its next packet is full of background work, so that no more should be started yet. */
+bool link_is_busy(const struct link *link);
 
 /* Starts every send that is due. */
 void sender_run(struct node *node);

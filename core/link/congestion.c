@@ -10,17 +10,20 @@ enum {
 	/* An answer costs a packet each way, so marks are this far apart unless there is a queue.
 	 */
 	MARK_SPACING = 1024,
+	PACKETS_PER_LONG_ROUND_TRIP = 16,
 };
 
 #define MARK_INTERVAL (40 * MILLISECOND)
 #define ANSWER_PATIENCE (250 * MILLISECOND)
-#define LONGEST_DRAIN SECOND
+
+#define LONG_ROUND_TRIP (40 * MILLISECOND)
 #define JITTER (5 * MILLISECOND)
 /* TCP acknowledges input in a packet of its own, unless it has something to send within this. */
 #define DELAYED_ACKNOWLEDGEMENT (40 * MILLISECOND)
 
 /* Above this rate, in bytes a second, headers do not matter, and the window alone does the work. */
 static const double fastest_pace = 1e6;
+static const double thinnest_planned = 2000;
 static const double slowest_pace = 200;
 static const double widest_path = 1e8;
 /* The share of the measured rate that is used at first, so that the queue stays empty. */
@@ -47,11 +50,14 @@ size_t congestion_note_packet(struct congestion *congestion, nanos now)
 	return was_acknowledged ? PACKET_HEADER_SIZE : 0;
 }
 
+static bool is_long_path(const struct congestion *congestion)
+{
+	return gauge_round_trip(&congestion->gauge) >= LONG_ROUND_TRIP;
+}
+
 void congestion_note_wait(struct congestion *congestion)
 {
 	congestion->next_mark.was_limited = true;
-	if (!congestion->window_proved_at && congestion_window_left(congestion) == 0)
-		congestion->window_proved_at = congestion->latest_mark.bytes;
 }
 
 static bool sees_queue(const struct congestion *congestion)
@@ -99,6 +105,12 @@ void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos n
 	congestion->latest_mark = *mark;
 	*mark = (struct mark){.acknowledgements = mark->acknowledgements};
 	gauge_add_mark(&congestion->gauge, &congestion->latest_mark);
+	/* A full window costs a long path a long stall, so there half of one is put to the proof.
+	 */
+	if (!congestion->window_proved_at &&
+	    congestion_window_left(congestion) <=
+	            (is_long_path(congestion) ? congestion->window / 2 : CONGESTION_CLOSEST_MARKS))
+		congestion->window_proved_at = congestion->sent;
 	await_oldest_answer(congestion);
 }
 
@@ -130,7 +142,7 @@ static void slow_down(struct congestion *congestion, double rate, nanos now)
 
 	if (congestion->limit.rate > 0)
 		congestion->limit.free_at =
-			MAX(congestion->limit.free_at, now + MIN(drain, LONGEST_DRAIN));
+			MAX(congestion->limit.free_at, now + MIN(drain, CONGESTION_LONGEST_PAUSE));
 }
 
 static void speed_up(struct congestion *congestion, nanos now)
@@ -151,9 +163,9 @@ static void widen_window(struct congestion *congestion)
 	if (!congestion->window_proved_at || answered->bytes < congestion->window_proved_at)
 		return;
 	congestion->window_proved_at = 0;
-	/* On a long path each step takes long, so there the steps are larger. */
+
 	if (answered->queueing < ANSWER_PATIENCE / 2)
-		congestion->window = MIN(congestion->window * (round_trip > 0.02 ? 4 : 2),
+		congestion->window = MIN(congestion->window * (is_long_path(congestion) ? 3 : 2),
 		                         FULL_WINDOW + (uint64_t)(widest_path * round_trip));
 }
 
@@ -174,6 +186,17 @@ static void adjust_pace(struct congestion *congestion, nanos now)
 		speed_up(congestion, now);
 }
 
+/* A long path holds more than the first window, even if it is thin. */
+static void fit_path(struct congestion *congestion)
+{
+	uint64_t held = (uint64_t)(thinnest_planned * round_trip_seconds(congestion));
+
+	congestion->packet_gap = is_long_path(congestion) ? gauge_round_trip(&congestion->gauge) /
+	                                                            PACKETS_PER_LONG_ROUND_TRIP
+	                                                  : 0;
+	congestion->window = MAX(congestion->window, FIRST_WINDOW + held);
+}
+
 bool congestion_take_answer(struct congestion *congestion, const struct link_answer *answer,
                             nanos now, struct throughput *throughput)
 {
@@ -181,6 +204,7 @@ bool congestion_take_answer(struct congestion *congestion, const struct link_ans
 
 	gauge_take_answer(&congestion->gauge, answer, now);
 	await_oldest_answer(congestion);
+	fit_path(congestion);
 	if (gauge_take_throughput(&congestion->gauge, throughput)) {
 		/* A queue from before the last slowing is still being dealt with by that. */
 		bool is_new = throughput->since > congestion->slowed_at;

@@ -9,6 +9,8 @@
 #include "core/link/gauge.h"
 #include "core/link/rate_limit.h"
 
+#define CONGESTION_LONGEST_PAUSE (700 * MILLISECOND)
+
 struct congestion {
 	struct gauge gauge;
 	struct rate_limit limit; /* with no rate until the link has proved to be thin */
@@ -19,7 +21,8 @@ struct congestion {
 	struct mark latest_mark;
 	struct mark next_mark; /* as far as it is known yet */
 	nanos packet_at;       /* when the latest began */
-	nanos input_at;        /* of the first since then, or 0 */
+	nanos packet_gap;
+	nanos input_at; /* of the first since then, or 0 */
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
@@ -39,6 +42,15 @@ static inline uint64_t congestion_window_left(const struct congestion *congestio
 static inline bool congestion_is_open(const struct congestion *congestion, nanos now)
 {
 	return congestion_window_left(congestion) > 0 && now < congestion->overdue_at;
+}
+
+/*
+ * When the next packet should start at the earliest, if it can wait. On a long path a short pause
+ * adds little to the delay, and saves most headers and TCP's own waits for its window.
+ */
+static inline nanos congestion_gathers_until(const struct congestion *congestion)
+{
+	return congestion->packet_at + congestion->packet_gap;
 }
 
 enum { CONGESTION_CLOSEST_MARKS = 256 };

@@ -55,8 +55,9 @@ bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput)
 	const struct mark *first = &gauge->queue_start, *last = &gauge->answered;
 	nanos duration = last->answer.clock - first->answer.clock;
 
-	if (duration < SHORTEST_SAMPLE || last->answer.received <= first->answer.received ||
-	    last->bytes == first->bytes)
+	/* A queue that lasts less than a round trip may be TCP waiting to widen its own window. */
+	if (duration < MAX(SHORTEST_SAMPLE, gauge_round_trip(gauge)) ||
+	    last->answer.received <= first->answer.received || last->bytes == first->bytes)
 		return false;
 	double bytes = (double)(last->answer.received - first->answer.received) +
 	               (double)(last->acknowledgements - first->acknowledgements);

@@ -75,8 +75,9 @@ static inline nanos gauge_round_trip(const struct gauge *gauge)
 	return MIN(gauge->round_trip.current, gauge->round_trip.former);
 }
 
-/* The other node's clock reads at least this now. There must have been an answer. */
+/* The other node's clock, to within half a round trip. There must have been an answer. */
 static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now)
 {
-	return now - MIN(gauge->homeward.current, gauge->homeward.former);
+	return now - MIN(gauge->homeward.current, gauge->homeward.former) +
+	       gauge_round_trip(gauge) / 2;
 }

@@ -88,12 +88,13 @@ static bool is_silent(const struct link *link)
 	nanos limit = silence_limit(link->stale_after);
 	nanos since = link->heard_at;
 
-	if (link->dependent) {
+	if (link->dependent)
 		since = MAX(since, gauge_waiting_since(gauge));
-		/* On a slow path, a lost packet holds an answer up for some round trips more. */
-		limit += gauge_has_answer(gauge) ? MIN(3 * gauge->latest_round_trip, 2 * limit)
-		                                 : limit;
-	}
+	/* On a slow path, one lost packet holds all others up for some round trips. */
+	if (gauge_has_answer(gauge))
+		limit = CLAMP(limit / 2 + 3 * gauge->latest_round_trip, limit, 4 * limit);
+	else if (link->dependent)
+		limit *= 2;
 	return link->node->now - since > limit;
 }
 

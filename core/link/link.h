@@ -78,6 +78,15 @@ static inline bool link_has_room(const struct link *link)
 	       (node->uplink->limit.free_at <= node->now || link_is_in_packet(link));
 }
 
+/* When it should next send what has waited, or can wait. */
+static inline nanos link_next_packet_at(const struct link *link)
+{
+	nanos opens_at = link_opens_at(link);
+
+	return link_is_in_packet(link) ? opens_at
+	                               : MAX(opens_at, congestion_gathers_until(&link->congestion));
+}
+
 /* About how many more bytes should go in this turn, if the link has room. */
 size_t link_packet_space(const struct link *link);
 

@@ -60,6 +60,9 @@ static void charge(struct link *link, size_t size)
 	node->stats.load.bytes_out += cost;
 	spend(&link->congestion.limit, cost, node->now);
 	spend(&uplink->limit, cost, node->now);
+	/* Heartbeats and answers go whatever the debt, and must not keep all updates out. */
+	link->congestion.limit.free_at =
+		MIN(link->congestion.limit.free_at, node->now + CONGESTION_LONGEST_PAUSE);
 }
 
 static void transmit(struct link *link, const struct message *message)
@@ -82,11 +85,11 @@ void link_send_mark(struct link *link)
 void link_hold_input(struct link *link)
 {
 	const struct node *node = link->node;
-	bool is_slow = link->congestion.limit.rate > 0 || node->uplink->limit.rate > 0 ||
-	               node->options.send_cost;
+	bool is_slow = link->congestion.packet_gap > 0 || link->congestion.limit.rate > 0 ||
+	               node->uplink->limit.rate > 0 || node->options.send_cost;
 
-	if (is_slow || node->now >= link->congestion.overdue_at || !node->host.hold_input ||
-	    !link->transport)
+	if (is_slow || congestion_window_left(&link->congestion) > 0 ||
+	    node->now >= link->congestion.overdue_at || !node->host.hold_input || !link->transport)
 		return;
 	link->holds_input = true;
 	node->host.hold_input(link->transport, true);
@@ -117,7 +120,8 @@ void link_send_now(struct link *link, const struct message *message)
 
 void link_send(struct link *link, const struct message *message)
 {
-	if (link->backlog.length == 0 && link_has_room(link)) {
+	if (link->backlog.length == 0 && link_has_room(link) &&
+	    link_next_packet_at(link) <= link->node->now) {
 		link_send_now(link, message);
 		return;
 	}

@@ -161,7 +161,7 @@ struct link_answer {
 };
 
 struct heartbeat {
-	nanos clock;    /* the dependent's clock read at least this when the heartbeat was sent */
+	nanos clock;    /* the dependent's own, when the heartbeat was sent */
 	nanos lag;      /* of the oldest waiting update, leaving out feeds that are doubted */
 	nanos link_lag; /* the longest wait of any, if it is for this link and not for the provider
 	                 */
