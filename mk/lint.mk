@@ -32,4 +32,4 @@ lint-python:
 
 lint-shell:
 	@shellcheck .ci/run .ci/check-layers packaging/install-packages packaging/*.bash \
-		tests/integrations/*.sh
+		debian/*.postinst debian/*.prerm debian/*.postrm tests/integrations/*.sh

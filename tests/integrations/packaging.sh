@@ -33,6 +33,17 @@ check_completes() {
 	[ "${COMPREPLY[*]}" = "$expected" ] || fail "\"$*\" completes to \"${COMPREPLY[*]}\""
 }
 
+# Runs a maintainer script as if under systemd, and compares what it asks systemd to do.
+check_script() {
+	local expected=$1 script=$2
+	shift 2
+	: >calls
+	PATH="$scratch/stubs:$PATH" unshare --map-root-user --mount sh -c \
+		'mount -t tmpfs none /run && mkdir -p /run/systemd/system && exec "$@"' \
+		sh "scripts/$script" "$@"
+	[ "$(xargs <calls)" = "$expected" ] || fail "$script $* did: $(xargs <calls)"
+}
+
 for package; do
 	[[ $package =~ ^(gcc|libc6-dev|make)$ ]] || grep -Eq "^ ${package}[ ,]" debian/control ||
 		fail "debian/control does not depend on $package"
@@ -47,6 +58,7 @@ quietly make -C checkout install BUILD="build/deb/nearcast-$version/build" PREFI
 for package in nearcast libnearcast0 libnearcast-dev; do
 	dpkg-deb --extract "checkout/build/deb/${package}_${version}_"*.deb deb
 done
+dpkg-deb --control "checkout/build/deb/nearcast_${version}_"*.deb scripts
 rm -rf checkout
 
 check_runs git
@@ -68,9 +80,22 @@ check_completes 'repository source' source --tagging ''
 check_completes fifo run --queue = 'fi'
 check_completes max run --speed ''
 
-grep -q '^ExecStart=/usr/bin/nearcast' deb/lib/systemd/system/nearcast@.service ||
+[ "$(ls deb)" = usr ] || fail "the packages have files outside /usr"
+grep -q '^ExecStart=/usr/bin/nearcast' deb/usr/lib/systemd/system/nearcast@.service ||
 	fail "the packaged unit does not start the packaged program"
 unit=git/lib/systemd/system/nearcast@.service
 quietly systemd-analyze verify --man=no "$unit"
 quietly systemd-analyze security --offline=true --threshold=15 "$unit"
+grep -qx StartLimitIntervalSec=0 "$unit" || fail "systemd would give up on the unit"
+
+mkdir stubs
+# shellcheck disable=SC2016
+printf '#!/bin/sh\necho "$*" >>calls\n' | tee stubs/systemctl >stubs/deb-systemd-invoke
+chmod +x stubs/*
+if unshare --map-root-user --mount true; then
+	check_script '--system daemon-reload' postinst configure ''
+	check_script '--system daemon-reload try-restart nearcast@*.service' postinst configure 0.1.0
+	check_script '' prerm upgrade "$version"
+	check_script 'stop nearcast@*.service' prerm remove
+fi
 echo "packaging: passed"
