@@ -3,11 +3,16 @@
 import sys
 
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 
 def follow(subscription: str, server: str = "127.0.0.1:7400") -> None:
     item = subscription.rsplit("@", 1)[0]
-    node = redis.Redis.from_url(f"redis://{server}", decode_responses=True)
+    # A silent retry would leave the old value standing.
+    node = redis.Redis.from_url(
+        f"redis://{server}", decode_responses=True, retry=Retry(NoBackoff(), 0)
+    )
     updates = node.pubsub()
     try:
         updates.subscribe(subscription)

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -12,8 +12,8 @@ import { chromium } from "playwright-core";
 const PATIENCE_MS = 20000;
 
 /** Starts a program that ends with the test. */
-export function start(test, program, words) {
-	const child = spawn(program, words, { stdio: ["ignore", "pipe", "inherit"] });
+export function start(test, program, words, options) {
+	const child = spawn(program, words, { stdio: ["ignore", "pipe", "inherit"], ...options });
 	test.after(() => child.kill("SIGKILL"));
 	return child;
 }
@@ -25,9 +25,9 @@ export async function listen(test, server) {
 	return server.address().port;
 }
 
-async function startNode(test, words) {
+async function startNode(test, [command, ...options]) {
 	const addresses = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"];
-	const child = start(test, process.env.TEST_PROGRAM, [...words, ...addresses]);
+	const child = start(test, process.env.TEST_PROGRAM, [command, ...addresses, ...options]);
 	const signal = AbortSignal.timeout(PATIENCE_MS);
 	const [ready] = await once(createInterface(child.stdout), "line", { signal });
 	const [, listen, http] = ready.match(/^ready listen=(\S+) http=(\S+)$/);
@@ -61,6 +61,12 @@ export function temporaryFile(test, name, text = "") {
 	test.after(() => rmSync(folder, { recursive: true }));
 	writeFileSync(join(folder, name), text, { mode: 0o600 });
 	return join(folder, name);
+}
+
+/** The first block of code under a heading of the manual. */
+export function recipe(page, heading) {
+	const [, section] = readFileSync(page, "utf8").split(`\n${heading}\n`);
+	return section.match(/```\w+\n(.*?)```/s)[1];
 }
 
 export function launchBrowser() {
