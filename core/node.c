@@ -199,6 +199,7 @@ static bool take_message(struct link *link, const struct message *message)
 void link_receive(struct link *link, const struct message *message)
 {
 	link->heard_at = link->node->now;
+	link->handshake_until = 0;
 	if (!take_message(link, message))
 		link_fail(link, "it sent a message that was out of place");
 }

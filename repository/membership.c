@@ -67,7 +67,6 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	node->membership.source = repository->source->link;
 	node->membership.source->stale_after = node->stale_after;
 	repository->setup_time = MAX(node->now - repository->source->linked_at, 1);
-	repository->join_attempts = 0;
 
 	g_autoptr(GPtrArray) copies = item_list_all(node);
 

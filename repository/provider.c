@@ -7,9 +7,7 @@
 /* The first trip includes setting up the connection. */
 enum { PROBE_PINGS = 2 };
 
-enum { ATTEMPTS_PER_LONG_WAIT = 8 };
-
-#define LONGEST_SETUP (6 * SECOND)
+#define LONGEST_HANDSHAKE (8 * SECOND)
 #define SOONEST_RETRY (20 * MILLISECOND)
 #define LATEST_RETRY (500 * MILLISECOND)
 
@@ -74,18 +72,15 @@ static void greet(struct provider *provider)
 }
 
 /*
- * Opening a link takes several round trips, which on a long path is more than the silence that is
- * borne later. The last link to the source shows how long, unless the path has become longer since.
+ * A handshake takes several round trips, which on a long path is more than the silence that is
+ * borne later. There is no other way to the source, so it gets all the time that it may need.
  */
-static nanos setup_allowance(const struct provider *provider)
+static nanos handshake_allowance(const struct provider *provider)
 {
-	struct repository *repository = provider->repository;
+	const struct repository *repository = provider->repository;
 
-	if (provider == repository->source &&
-	    (repository->setup_time == 0 ||
-	     ++repository->join_attempts % ATTEMPTS_PER_LONG_WAIT == 0))
-		return LONGEST_SETUP;
-	return MIN(2 * repository->setup_time, LONGEST_SETUP);
+	return provider == repository->source ? LONGEST_HANDSHAKE
+	                                      : MIN(2 * repository->setup_time, LONGEST_HANDSHAKE);
 }
 
 static void open_link(struct provider *provider)
@@ -93,7 +88,7 @@ static void open_link(struct provider *provider)
 	struct node *node = &provider->repository->node;
 
 	provider->link = link_connect(node, provider->address, provider);
-	provider->link->heard_at += setup_allowance(provider);
+	provider->link->handshake_until = node->now + handshake_allowance(provider);
 	provider->linked_at = node->now;
 	provider->vouched_at = provider->heartbeat_at = node->now;
 	provider->is_doubted = false;
@@ -223,8 +218,7 @@ static void show_life(struct provider *provider)
 
 	if (provider->link && node->membership.source && is_overdue(provider) &&
 	    provider->link->heard_at >
-	            MAX(provider->pinged_at, node->now - node_tick_interval(node)) &&
-	    provider->link->heard_at <= node->now)
+	            MAX(provider->pinged_at, node->now - node_tick_interval(node)))
 		ping(provider);
 }
 

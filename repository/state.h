@@ -19,9 +19,9 @@ struct repository {
 	char *refusal;
 	bool is_known_cut_off; /* the log has said so */
 	nanos load_reported_at;
-	nanos setup_time;       /* that the last link to the source took to open, or 0 */
-	unsigned join_attempts; /* since then */
-	nanos leaves_at;        /* NEVER until it is asked to leave */
+	nanos setup_time; /* that the last link to the source took to open, or 0 */
+
+	nanos leaves_at; /* NEVER until it is asked to leave */
 
 	TAILQ_HEAD(, copy) unreported; /* whose needs wait for room on the link to the source */
 	nanos reports_at;

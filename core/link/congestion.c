@@ -28,8 +28,8 @@ static const double slowest_pace = 200;
 static const double widest_path = 1e8;
 /* The share of the measured rate that is used at first, so that the queue stays empty. */
 static const double headroom = 0.9;
-/* The pace passes the measured rate after half of this many seconds, and then climbs steeply. */
-static const double probe_time = 6;
+/* The pace passes the measured rate after half of the probe time, and then climbs steeply. */
+static const double shortest_probe_time = 1.5, longest_probe_time = 6;
 static const double steepest_step = 1.25;
 
 void congestion_init(struct congestion *congestion)
@@ -130,7 +130,11 @@ static void set_rate(struct congestion *congestion, double rate)
 static void slow_down(struct congestion *congestion, double rate, nanos now)
 {
 	double unanswered = (double)(congestion->sent - congestion->gauge.answered.bytes);
+	bool is_confirmed = congestion->limit.rate > 0 && rate > congestion->capacity / 2 &&
+	                    rate < congestion->capacity * 2;
 
+	congestion->probe_time = is_confirmed ? MIN(2 * congestion->probe_time, longest_probe_time)
+	                                      : shortest_probe_time;
 	congestion->capacity = MAX(rate, slowest_pace);
 	congestion->slowed_at = now;
 	set_rate(congestion, headroom * congestion->capacity);
@@ -147,7 +151,8 @@ static void slow_down(struct congestion *congestion, double rate, nanos now)
 
 static void speed_up(struct congestion *congestion, nanos now)
 {
-	double progress = MIN(nanos_to_seconds(now - congestion->slowed_at) / probe_time, 3);
+	double progress =
+		MIN(nanos_to_seconds(now - congestion->slowed_at) / congestion->probe_time, 3);
 	double target = headroom * congestion->capacity * exp(progress * progress * progress);
 
 	set_rate(congestion,

@@ -26,6 +26,7 @@ struct congestion {
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
+	double probe_time;    /* in seconds; it grows as probes confirm the capacity */
 	nanos usual_queueing; /* at a pace below that: jitter, and the time that a packet takes */
 	uint64_t window_proved_at; /* the place in what was sent whose answer widens the window */
 };

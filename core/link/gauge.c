@@ -5,6 +5,8 @@
 #define SHORTEST_QUEUE (5 * MILLISECOND)
 #define SHORTEST_SAMPLE (100 * MILLISECOND)
 
+static const double thin_rate = 20000;
+
 static nanos add_sample(struct recent_minimum *minimum, nanos sample, nanos now)
 {
 	if (now >= minimum->turns_at) {
@@ -64,6 +66,11 @@ bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput)
 	double share = (double)(last->bytes - first->bytes) /
 	               (double)(last->node_bytes - first->node_bytes);
 	double rate = bytes / nanos_to_seconds(duration);
+
+	/* On a faster link, a node that was briefly kept from its CPU would pass for a bottleneck.
+	 */
+	if (rate > thin_rate && duration < 3 * SHORTEST_SAMPLE)
+		return false;
 
 	*throughput = (struct throughput){rate, rate / share, first->sent_at,
 	                                  .is_draining = last->queueing < first->queueing};

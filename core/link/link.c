@@ -84,10 +84,14 @@ void link_fail(struct link *link, const char *cause)
 /* A dependent speaks only when it is asked to, so its silence counts from then. */
 static bool is_silent(const struct link *link)
 {
+	const struct node *node = link->node;
 	const struct gauge *gauge = &link->congestion.gauge;
 	nanos limit = silence_limit(link->stale_after);
 	nanos since = link->heard_at;
 
+	if (node->now < link->handshake_until && node->host.is_connected && link->transport &&
+	    node->host.is_connected(link->transport))
+		return false;
 	if (link->dependent)
 		since = MAX(since, gauge_waiting_since(gauge));
 	/* On a slow path, one lost packet holds all others up for some round trips. */
@@ -95,7 +99,7 @@ static bool is_silent(const struct link *link)
 		limit = CLAMP(limit / 2 + 3 * gauge->latest_round_trip, limit, 4 * limit);
 	else if (link->dependent)
 		limit *= 2;
-	return link->node->now - since > limit;
+	return node->now - since > limit;
 }
 
 static struct link *find_silent(const struct node *node)

@@ -9,7 +9,8 @@ struct link {
 	struct node *node;
 	void *transport;
 	nanos heard_at;
-	nanos stale_after; /* of its dependent end, which sets the pace of its heartbeats */
+	nanos handshake_until; /* silence is borne until then, if the transport has connected */
+	nanos stale_after;     /* of its dependent end, which sets the pace of its heartbeats */
 	struct dependent *dependent; /* if the other end may draw on this one */
 	void (*free_dependent)(struct dependent *dependent);
 	void *peer; /* the node kind's record of the other end, if it keeps one */

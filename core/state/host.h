@@ -35,6 +35,9 @@ struct node_host {
 	 * made to wait for that, so that none is skipped. May be NULL.
 	 */
 	void (*hold_input)(void *transport, bool holds);
+	/* Whether something has accepted the connection. May be NULL if connecting takes no time.
+	 */
+	bool (*is_connected)(void *transport);
 	size_t packet_header_size;
 };
 

@@ -68,6 +68,11 @@ static void hold_input(void *transport, bool holds)
 	connection_hold_sender(((struct transport *)transport)->connection, holds);
 }
 
+static bool is_connected(void *transport)
+{
+	return ((struct transport *)transport)->connection->state != CONNECTION_DIALING;
+}
+
 static void close_link(void *handle)
 {
 	struct transport *transport = handle;
@@ -261,5 +266,5 @@ struct node_host transport_host(struct server *server)
 	size_t headers = PACKET_HEADER_SIZE + (server->tls ? TLS_RECORD_OVERHEAD : 0);
 
 	return (struct node_host){server,   connect_link, send_message, close_link,
-	                          log_line, hold_input,   headers};
+	                          log_line, hold_input,   is_connected, headers};
 }
