@@ -28,6 +28,7 @@ LINKS = $(WITH_SERVERS) $(BENCH_LINKS) --nearcast $(NEARCAST)
 LINKS_NEEDS := $(BENCH_LINKS) $(NEARCAST) $(BUILD)/bench/links.pem
 COMPARE = $(WITH_SERVERS) $(BENCH_NODES) --nearcast $(BUILD)/nearcast --folder $(BUILD)/bench
 COMPARE_NEEDS := $(BENCH_NODES) $(BUILD)/nearcast $(BUILD)/bench/cert.pem
+TIME_STORE := $(BUILD)/bench/store $(BUILD)/nearcast $(BUILD)/bench/data
 TRACE_WORD = $(if $(TRACE),"$(TRACE)")
 TOLERANCE ?= 0.5%
 DURATION ?= 10m
@@ -39,7 +40,7 @@ bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=progra
 bench: $(COMPARE_NEEDS) $(BUILD)/bench/store
 	@$(COMPARE) $(PEERS:%=--peer %) $(ROUNDS:%=--rounds %) $(if $(TRACE),--trace) $(TRACE_WORD) \
 		$(SHAPES)
-	@$(if $(filter store,$(or $(SHAPES),store)),$(BUILD)/bench/store $(BUILD)/nearcast $(BUILD)/bench/data)
+	@$(if $(filter store,$(or $(SHAPES),store)),$(TIME_STORE))
 
 bench-store: SHAPES := store
 bench-store: bench ## measure what the store costs, and how fast a source restarts (ROUNDS=5)

@@ -29,6 +29,7 @@ static const struct {
 	STATUS_LINE(413, "Payload Too Large"),
 	STATUS_LINE(431, "Request Header Fields Too Large"),
 	STATUS_LINE(503, "Service Unavailable"),
+	STATUS_LINE(507, "Insufficient Storage"),
 	STATUS_LINE(500, "Internal Server Error"),
 };
 

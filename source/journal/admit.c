@@ -74,6 +74,7 @@ static bool admit_change(struct source_item *item, const struct holder *holder, 
 		record->time = 0;
 		record->published_at = item->item.node->since_1970;
 		record->own_time = MAX(record->own_time, own_time);
+		entry->has_own_time = record->own_time;
 		entry->is_claimed = true;
 	}
 	return await_record(item, error);

@@ -19,6 +19,7 @@ struct journal_entry {
 	enum stored stored;
 	bool is_free;    /* its present publisher need not ask before changing it */
 	bool is_claimed; /* its record is dated for a new publisher, which waits to take it over */
+	bool has_own_time; /* in its record */
 	TAILQ_ENTRY(source_item) among_queued;
 	int64_t id;
 	uint64_t batch; /* the number of the one that a change must wait for */

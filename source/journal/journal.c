@@ -54,6 +54,7 @@ struct record *journal_store(struct source_item *item, enum stored stored)
 	if (stored == STORED_VALUE || item->has_lapsed)
 		record.time = item->item.reading.time;
 	entry->is_claimed = false;
+	entry->has_own_time = item->own_time;
 	if (stored != entry->stored) {
 		entry->stored = stored;
 		entry->batch = journal->open_number;
@@ -122,10 +123,23 @@ void journal_note_forgotten(struct source_item *item)
 	journal_settle(item);
 }
 
+/* Whether its record stays right however often its holder publishes it. */
+static bool needs_only_its_name(const struct source_item *item)
+{
+	const struct journal_entry *entry = &item->entry;
+
+	return item->is_held && !item->has_lapsed && !item->own_time &&
+	       entry->stored == STORED_NAME && !entry->is_claimed && !entry->has_own_time;
+}
+
 static void check(struct journal *journal, struct source_item *item)
 {
 	struct journal_entry *entry = &item->entry;
 
+	if (needs_only_its_name(item)) {
+		dequeue(item);
+		return;
+	}
 	if (journal_is_on_disk(item) && now(journal) - entry->changed_at >= QUIET) {
 		journal_settle(item);
 		journal->checked_records++;

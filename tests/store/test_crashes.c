@@ -193,7 +193,7 @@ static void store_first_values(struct trial *trial)
 /* Most lives are short. Some are long enough for values to be written, and to have to be. */
 static long pick_life(struct trial *trial, unsigned kill)
 {
-	int longest = setting("LONGEST_LIFE_MS", 3000) * 1000;
+	int longest = (int)setting("LONGEST_LIFE_MS", 3000) * 1000;
 
 	return kill % 5 == 4 ? g_rand_int_range(trial->random, longest / 3, longest)
 	                     : g_rand_int_range(trial->random, 1, longest / 30);

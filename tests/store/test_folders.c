@@ -1,4 +1,5 @@
 /* Where the store goes, and what a source does with one that it cannot use. */
+#include "tests/http/web.h"
 #include "tests/store/stored_source.h"
 
 #include <sqlite3.h>
@@ -225,7 +226,7 @@ static void fill_disk(const struct process *source)
 static struct process *start_on_full_disk(void)
 {
 	make_store();
-	struct process *source = nodes_start(STORED_SOURCE(NULL));
+	struct process *source = nodes_start(STORED_SOURCE("--http", "127.0.0.1:0"));
 	struct wire *wire = wire_open(source), *feed = wire_open(source);
 
 	assert_answers(feed, "CLIENT HOLD ON", "OK");
@@ -234,6 +235,7 @@ static struct process *start_on_full_disk(void)
 	assert_contains(wire_ask(wire, "DEL price"), "-ERR cannot write to the store");
 	assert_contains(wire_ask(wire, "PUBLISH price 102"), "-ERR cannot write to the store");
 	assert_contains(wire_ask(wire, "MSET fed 9 new 1"), "-ERR cannot write to the store");
+	assert_refused(web_ask(source, "PUT /items/price", "", "102"), 507, "cannot write");
 	wire_publish(feed, "fed", "2 3");
 	assert_answers(wire, "MGET price new fed", "[101.125 null 3]");
 	process_await_error(source, "changes that need it are refused");

@@ -130,6 +130,11 @@ static bool is_queued(const struct life *life, int item, bool is_deletion)
 	return false;
 }
 
+static bool is_same_reading(const struct reading *a, const struct reading *b)
+{
+	return !strcmp(a->value.text, b->value.text) && a->time == b->time;
+}
+
 /* What a restart brings back must not contradict anything that the source has said. */
 static void check_safety(const struct life *life, const struct source *restarted, int item)
 {
@@ -144,8 +149,7 @@ static void check_safety(const struct life *life, const struct source *restarted
 	if (!back || !value_is_number(&back->item.reading.value))
 		return;
 	require(life, item, live && !live->is_held);
-	require(life, item, !strcmp(back->item.reading.value.text, live->item.reading.value.text));
-	require(life, item, back->item.reading.time == live->item.reading.time);
+	require(life, item, live && is_same_reading(&back->item.reading, &live->item.reading));
 	seen.values_back++;
 }
 

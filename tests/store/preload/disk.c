@@ -50,7 +50,7 @@ static int keep_file(int descriptor)
 /* A file that was removed stays on disk until its folder is synced. */
 static int keep_removals(int folder)
 {
-	DIR *disk = opendir(getenv("DISK"));
+	DIR *disk = opendir(on_disk("", "").text);
 
 	if (!disk)
 		return -1;
@@ -60,7 +60,7 @@ static int keep_removals(int folder)
 	return closedir(disk);
 }
 
-int fsync(int descriptor)
+static int keep(int descriptor)
 {
 	struct stat status;
 
@@ -71,7 +71,12 @@ int fsync(int descriptor)
 	return S_ISDIR(status.st_mode) ? keep_removals(descriptor) : keep_file(descriptor);
 }
 
-int fdatasync(int descriptor)
+int fsync(int fd)
 {
-	return fsync(descriptor);
+	return keep(fd);
+}
+
+int fdatasync(int fildes)
+{
+	return keep(fildes);
 }
