@@ -50,6 +50,7 @@ struct nearcast {
 	char *token;
 	bool only_listed;
 	int timeout_ms;
+	int pace_ms;
 	nearcast_event_handler *on_event;
 	void *context;
 

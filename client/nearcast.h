@@ -111,6 +111,11 @@ enum nearcast_result nearcast_unsubscribe(struct nearcast *client, const char *s
 enum nearcast_result nearcast_unsubscribe_pattern(struct nearcast *client,
                                                   const char *subscription);
 
+enum { NEARCAST_MAX_PACE_MS = 60000 };
+
+/* Has the node send at most one batch of values in that time, with the latest ones. 0 ends that. */
+enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms);
+
 /*
  * Publishing, at the source. These never block, so connect first. Values are sent in batches, as
  * the client is driven. A client that has published keeps to the listed nodes.

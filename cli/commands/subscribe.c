@@ -6,6 +6,7 @@
 #include "core/value/tolerance.h"
 #include "ingest/connect.h"
 #include "net/http/event.h"
+#include "net/io/pace.h"
 #include "traces/writer.h"
 
 #include <unistd.h>
@@ -15,6 +16,8 @@ static const struct command_option options[] = {
 	{"json", NULL, NULL, .help = "print {\"item\", \"value\", \"time\"} for each update"},
 	{"csv", NULL, NULL, .help = "record a trace in the normal form"},
 	{"pattern", NULL, NULL, .help = "take names as patterns even if they have no * or ?"},
+	{"pace", "DURATION", "off",
+         .help = "get at most one batch in that time, with the latest values"},
 	{"only-listed", NULL, NULL, .help = "never move to a node that --server does not list"},
 	{0},
 };
@@ -187,6 +190,16 @@ static void check_usage(const struct arguments *arguments)
 		arguments_reject(arguments, "choose one of --json and --csv");
 }
 
+static int read_pace_ms(const struct arguments *arguments)
+{
+	GError *error = NULL;
+	nanos pace = 0;
+
+	if (!pace_parse(span_of(arguments_text(arguments, "pace")), &pace, &error))
+		arguments_reject(arguments, "--pace: %s", error->message);
+	return (int)(pace / MILLISECOND);
+}
+
 static int run(const struct arguments *arguments)
 {
 	struct printer printer = {
@@ -199,6 +212,7 @@ static int run(const struct arguments *arguments)
 		.on_event = on_event,
 		.context = &printer,
 	};
+	int pace_ms = read_pace_ms(arguments);
 
 	check_usage(arguments);
 	if (arguments_given(arguments, "json"))
@@ -209,7 +223,9 @@ static int run(const struct arguments *arguments)
 		printer.remaining = arguments_integer(arguments, "count", 1, INT64_MAX);
 	g_autoptr(nearcast) client = client_options_connect(arguments, own, &printer.error);
 
-	if (client && subscribe_all(arguments, client, &printer))
+	if (client && pace_ms > 0 && nearcast_set_pace(client, pace_ms) != NEARCAST_OK)
+		error_set(&printer.error, "%s", nearcast_error(client));
+	else if (client && subscribe_all(arguments, client, &printer))
 		follow(client, &printer);
 	return printer.error ? terminal_fail(printer.error) : EXIT_SUCCESS;
 }

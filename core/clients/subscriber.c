@@ -2,6 +2,8 @@
 #include "core/clients/watch.h"
 #include "core/protocol/limits.h"
 
+enum { MOST_OVERTAKINGS = 15 };
+
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind)
 {
@@ -89,9 +91,27 @@ void subscriber_pause(struct subscriber *subscriber)
 	subscriber->is_paused = true;
 }
 
-void subscriber_resume(struct subscriber *subscriber)
+/* The background gets every other turn, or few while those who hold values are far behind. */
+static struct subscription *next_due(struct subscriber *subscriber)
+{
+	struct subscription *first = TAILQ_FIRST(&subscriber->due);
+	bool is_far_behind = subscription_wait(first) > subscriber->node->stale_after / 4;
+
+	if (!subscriber->background ||
+	    subscriber->overtakings++ < (is_far_behind ? MOST_OVERTAKINGS : 1))
+		return first;
+	subscriber->overtakings = 0;
+	return subscriber->background;
+}
+
+void subscriber_catch_up(struct subscriber *subscriber, nanos patience)
 {
 	subscriber->is_paused = false;
 	while (!subscriber->is_paused && !TAILQ_EMPTY(&subscriber->due))
-		subscription_check(TAILQ_FIRST(&subscriber->due));
+		subscription_take_turn(next_due(subscriber), patience);
+}
+
+void subscriber_resume(struct subscriber *subscriber)
+{
+	subscriber_catch_up(subscriber, NEVER);
 }

@@ -30,8 +30,9 @@ struct delivery {
 	const struct channel *channel;
 	struct span item;
 	const struct reading *reading;
-	/* Deliveries with the same serial are the same in all else, so one encoding serves them. */
+	/* Deliveries with the same serial agree in all the above, so one encoding serves them. */
 	uint64_t serial;
+	bool is_first; /* it catches a subscription up with a value that it never had */
 };
 
 struct subscriber_kind {
@@ -53,8 +54,10 @@ struct subscriber {
 	const struct subscriber_kind *kind;
 	struct node *node;
 	GHashTable *subscriptions;
-	struct subscription_list due; /* the update queue: each subscription at most once */
+	struct subscription_list due;    /* the update queue: each subscription at most once */
+	struct subscription *background; /* where the queue's tail of those who can wait begins */
 	unsigned channel_count;
+	uint8_t overtakings; /* of the background, since one of it was served */
 	bool is_paused;
 };
 
@@ -93,3 +96,8 @@ static inline size_t subscriber_channel_count(const struct subscriber *subscribe
 void subscriber_pause(struct subscriber *subscriber);
 /* Delivers what is due, until the subscriber pauses again. */
 void subscriber_resume(struct subscriber *subscriber);
+/*
+ * The same, for a client whose path cannot carry all that falls due. A subscription that has twice
+ * running waited for `patience` gets NaN, and gets a value again when there is room to spare.
+ */
+void subscriber_catch_up(struct subscriber *subscriber, nanos patience);

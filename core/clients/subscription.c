@@ -3,6 +3,10 @@
 #include "core/clients/audience.h"
 #include "core/protocol/limits.h"
 
+#include <assert.h>
+
+static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_SLOT_MASK, "one item may have them all");
+
 /* Doubts are checked at most this many times in --stale-after, however many there are. */
 enum { DOUBT_CHECKS = 32 };
 
@@ -41,13 +45,45 @@ bool subscription_has_room(const struct node *node, size_t count, GError **error
 	return true;
 }
 
+/* A pattern's first values can wait, and so can one that was given NaN for being late. */
+static bool is_background(const struct subscription *subscription)
+{
+	if (subscription->holds == HOLDS_NAN)
+		return subscription->was_late;
+	return subscription->holds != HOLDS_NUMBER && subscription->channel->watch;
+}
+
+static void enqueue(struct subscription *subscription)
+{
+	struct subscriber *subscriber = subscription->subscriber;
+
+	subscription->only_waits = subscription->unsafe_since == NEVER;
+	if (subscription->only_waits)
+		subscription->unsafe_since = subscriber->node->now;
+	if (subscriber->background && !is_background(subscription))
+		TAILQ_INSERT_BEFORE(subscriber->background, subscription, entry);
+	else
+		TAILQ_INSERT_TAIL(&subscriber->due, subscription, entry);
+	if (!subscriber->background && is_background(subscription))
+		subscriber->background = subscription;
+}
+
+static void dequeue(struct subscription *subscription)
+{
+	struct subscriber *subscriber = subscription->subscriber;
+
+	if (subscriber->background == subscription)
+		subscriber->background = TAILQ_NEXT(subscription, entry);
+	TAILQ_REMOVE(&subscriber->due, subscription, entry);
+}
+
 static void leave_state(struct subscription *subscription)
 {
 	struct item *item = subscription->item;
 	struct node *node = item->node;
 
 	if (subscription->state == SUBSCRIPTION_DUE) {
-		TAILQ_REMOVE(&subscription->subscriber->due, subscription, entry);
+		dequeue(subscription);
 		item->waiting--;
 		node->stats.load.backlog--;
 	} else if (subscription->state != SUBSCRIPTION_CONTENT) {
@@ -65,7 +101,7 @@ static void change_state(struct subscription *subscription, enum subscription_st
 	leave_state(subscription);
 	subscription->state = state;
 	if (state == SUBSCRIPTION_DUE) {
-		TAILQ_INSERT_TAIL(&subscription->subscriber->due, subscription, entry);
+		enqueue(subscription);
 		item->waiting++;
 		node->stats.load.backlog++;
 	} else if (state != SUBSCRIPTION_CONTENT) {
@@ -89,7 +125,7 @@ static inline void start_delivery(const struct subscription *subscription,
 	const struct channel *channel = subscription->channel;
 
 	node->clients->delivery = (struct delivery){channel, subscription->item->name, reading,
-	                                            node->clients->delivery.serial + 1};
+	                                            node->clients->delivery.serial + 1, false};
 	node->clients->delivery_radius = tolerance_radius(&channel->tolerance, &reading->value);
 	node->clients->delivery_tolerated =
 		interval_tolerated(&reading->value, node->clients->delivery_radius);
@@ -127,6 +163,24 @@ static void deliver_nan(struct subscription *subscription)
 
 	deliver(subscription, &reading, HOLDS_NAN);
 	clients_forget_delivery(node->clients);
+}
+
+/* One that is content with nothing has been waiting for its item to be published. */
+static inline bool is_catching_up(const struct subscription *subscription)
+{
+	return subscription->holds < HOLDS_NAN &&
+	       (subscription->state != SUBSCRIPTION_CONTENT || subscription->channel->watch);
+}
+
+static void deliver_first(struct subscription *subscription, enum holding holding)
+{
+	const struct reading *reading = &subscription->item->reading;
+	struct delivery *delivery = &subscription->item->node->clients->delivery;
+
+	prepare_delivery(subscription, reading);
+	delivery->is_first = true;
+	deliver(subscription, reading, holding);
+	delivery->is_first = false;
 }
 
 /* A client is safe while every value the source might have is one it tolerates. */
@@ -177,6 +231,8 @@ static inline enum subscription_state serve(struct subscription *subscription)
 	/* A source that has started again knows nothing of what the client still holds. */
 	if (owed == HOLDS_NAN && reading->value.kind == VALUE_ABSENT)
 		deliver_nan(subscription);
+	else if (is_catching_up(subscription))
+		deliver_first(subscription, owed);
 	else
 		deliver(subscription, reading, owed);
 	return SUBSCRIPTION_CONTENT;
@@ -196,8 +252,8 @@ static enum subscription_state doubt(struct subscription *subscription)
 	struct node *node = item->node;
 	nanos since = item->bound == UNBOUNDED ? item->unbounded_since : node->now;
 
-	subscription->doubted_since = MIN(subscription->doubted_since, since);
-	nanos stale_at = subscription->doubted_since + node->stale_after;
+	subscription->unsafe_since = MIN(subscription->unsafe_since, since);
+	nanos stale_at = subscription->unsafe_since + node->stale_after;
 
 	if (subscription->holds == HOLDS_NAN)
 		return SUBSCRIPTION_STALE;
@@ -221,7 +277,7 @@ static inline void check(struct subscription *subscription)
 	bool safe = is_safe(subscription);
 
 	if (safe || is_vouched(subscription)) {
-		subscription->doubted_since = NEVER;
+		subscription->unsafe_since = NEVER;
 		set_state(subscription, safe ? SUBSCRIPTION_CONTENT : serve(subscription));
 	} else {
 		set_state(subscription, doubt(subscription));
@@ -243,14 +299,40 @@ void subscription_check_each(struct subscription *const *subscriptions, size_t c
 	*calm = all;
 }
 
-void subscription_check(struct subscription *subscription)
+static void check_alone(struct subscription *subscription)
 {
-	/* Nobody looked at it while it was due, so it may have missed the end of a doubt. */
-	if (subscription->state == SUBSCRIPTION_DUE &&
-	    subscription->doubted_since <= subscription->item->tightened_at)
-		subscription->doubted_since = NEVER;
 	check(subscription);
 	audience_note(&subscription->item->audience, subscription);
+}
+
+/*
+ * NaN costs as much to send as a value, but unlike a value it stays right. That pays only for an
+ * item that goes on changing, and only if others are waiting for the room.
+ */
+static bool shed_if_late_again(struct subscription *subscription, nanos patience)
+{
+	const struct subscription *next = TAILQ_NEXT(subscription, entry);
+	bool was_late = subscription->was_late;
+
+	subscription->was_late = subscription_wait(subscription) >= patience;
+	if (!was_late || !subscription->was_late || is_safe(subscription) ||
+	    next == subscription->subscriber->background)
+		return false;
+	deliver_nan(subscription);
+	subscription->unsafe_since = NEVER;
+	change_state(subscription, SUBSCRIPTION_DUE);
+	return true;
+}
+
+void subscription_take_turn(struct subscription *subscription, nanos patience)
+{
+	if (subscription->holds == HOLDS_NUMBER && shed_if_late_again(subscription, patience))
+		return;
+	/* Nobody looked at it while it was due, so it may have missed the end of a doubt. */
+	if (subscription->only_waits ||
+	    subscription->unsafe_since <= subscription->item->tightened_at)
+		subscription->unsafe_since = NEVER;
+	check_alone(subscription);
 }
 
 nanos subscription_doubt_deadline(const struct node *node)
@@ -265,7 +347,7 @@ void subscription_check_doubts(struct node *node)
 	node->clients->doubt_deadline = NEVER;
 	for (struct subscription *each = TAILQ_FIRST(&node->clients->doubted); each; each = next) {
 		next = TAILQ_NEXT(each, entry);
-		subscription_check(each);
+		check_alone(each);
 	}
 	node->clients->doubt_deadline = MAX(node->clients->doubt_deadline,
 	                                    node->now + node->stale_after / DOUBT_CHECKS + 1);
@@ -280,7 +362,7 @@ void subscription_start(struct subscriber *subscriber, struct channel *channel, 
 	                                      .item = item,
 	                                      .subscriber = subscriber,
 	                                      .tolerated = INTERVAL_EMPTY,
-	                                      .doubted_since = NEVER};
+	                                      .unsafe_since = NEVER};
 	g_hash_table_add(subscriber->subscriptions, subscription);
 	node->stats.load.subscriptions++;
 	if (!item)

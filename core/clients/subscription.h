@@ -13,7 +13,7 @@ enum subscription_state {
 
 enum holding { HOLDS_NOTHING, HOLDS_ABSENCE, HOLDS_NAN, HOLDS_NUMBER };
 
-enum { SUBSCRIPTION_SLOT_BITS = 28, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
+enum { SUBSCRIPTION_SLOT_BITS = 26, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
 
 /* A node may have millions of these, so they are kept small. */
 struct subscription {
@@ -22,11 +22,13 @@ struct subscription {
 	struct subscriber *subscriber;
 	struct interval tolerated; /* around what was written to the client */
 	TAILQ_ENTRY(subscription) entry;
-	nanos doubted_since;   /* or NEVER */
+	nanos unsafe_since;    /* doubted or due, or else NEVER */
 	uint32_t held_version; /* of the item, if it holds a number */
 	unsigned slot : SUBSCRIPTION_SLOT_BITS;
 	unsigned state : 2;
 	unsigned holds : 2;
+	bool only_waits : 1; /* it was not in doubt when it fell due */
+	bool was_late : 1;   /* its latest turn came after its subscriber's patience */
 };
 
 GHashTable *subscription_table_new(void);
@@ -47,9 +49,18 @@ static inline struct interval subscription_calm(const struct subscription *subsc
 	return subscription->state == SUBSCRIPTION_DUE ? INTERVAL_ALL : INTERVAL_EMPTY;
 }
 
-/* Delivers, queues or doubts it, as the item now requires. */
-void subscription_check(struct subscription *subscription);
-/* The same, on behalf of their audience, which gets the interval in which all of them are calm. */
+/* Of one that is due: for how long its client's copy may have been wrong. */
+static inline nanos subscription_wait(const struct subscription *subscription)
+{
+	return subscription->item->node->now - subscription->unsafe_since;
+}
+
+/* Serves one that is due. subscriber_catch_up() explains the patience. */
+void subscription_take_turn(struct subscription *subscription, nanos patience);
+/*
+ * Delivers, queues or doubts each, as the item now requires. Their audience gets the interval in
+ * which all of them are calm.
+ */
 void subscription_check_each(struct subscription *const *subscriptions, size_t count,
                              struct interval *calm);
 

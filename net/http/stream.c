@@ -3,6 +3,7 @@
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
+#include "net/io/pace.h"
 #include "net/server.h"
 
 /* Proxies commonly close a reply that has been silent for a minute. */
@@ -55,7 +56,7 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 		site->event_serial = delivery->serial;
 	}
 	send_chunk(stream, &site->event);
-	return connection_has_room(stream->connection);
+	return connection_end_delivery(stream->connection, delivery);
 }
 
 static void keep_alive(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *owner)
@@ -71,11 +72,11 @@ static size_t discard(G_GNUC_UNUSED void *owner, G_GNUC_UNUSED const char *bytes
 	return length;
 }
 
-static void resume(void *owner)
+static struct subscriber *subscriber_of(void *owner)
 {
 	struct stream *stream = owner;
 
-	subscriber_resume(&stream->subscriber);
+	return &stream->subscriber;
 }
 
 static void stream_free(struct stream *stream)
@@ -105,9 +106,9 @@ static struct stream *stream_new(const struct exchange *exchange)
 	return stream;
 }
 
-static void stream_start(struct stream *stream, const GPtrArray *channels)
+static void stream_start(struct stream *stream, const GPtrArray *channels, nanos pace)
 {
-	static const struct protocol events = {discard, resume, closed};
+	static const struct protocol events = {discard, NULL, closed, subscriber_of};
 	const struct timeval interval = timeval_from_nanos(KEEP_ALIVE_INTERVAL);
 	/* Each browser gets a delay of its own, so that they do not all come back at once. */
 	g_autofree char *retry =
@@ -115,10 +116,14 @@ static void stream_start(struct stream *stream, const GPtrArray *channels)
 
 	connection_serve(stream->connection, &events, stream);
 	connection_set_timeout(stream->connection, NEVER);
+	connection_set_pace(stream->connection, pace);
 	event_add(stream->keep_alive, &interval);
 	send_text(stream, retry);
+	subscriber_pause(&stream->subscriber);
 	for (guint i = 0; i < channels->len; i++)
 		subscriber_add(&stream->subscriber, channels->pdata[i]);
+	if (connection_has_room(stream->connection))
+		subscriber_resume(&stream->subscriber);
 }
 
 static bool open_channels(const struct exchange *exchange, GPtrArray *channels, GError **error)
@@ -147,6 +152,13 @@ static bool open_channels(const struct exchange *exchange, GPtrArray *channels, 
 	                 "name what to follow, as in /stream?item=AAPL@0.05&item=EUR/*@0.1%%");
 }
 
+static bool read_pace(const struct exchange *exchange, nanos *pace, GError **error)
+{
+	const char *text = http_request_parameter(&exchange->request, "pace");
+
+	return !*text || pace_parse(span_of(text), pace, error);
+}
+
 static void reply_with_head(struct exchange *exchange)
 {
 	http_reply_add_header(exchange, "Content-Type", "text/event-stream; charset=utf-8");
@@ -161,8 +173,9 @@ void route_get_stream(struct exchange *exchange)
 	struct stream *stream = stream_new(exchange);
 	g_autoptr(GPtrArray) channels = g_ptr_array_new();
 	g_autoptr(GError) error = NULL;
+	nanos pace = 0;
 
-	if (open_channels(exchange, channels, &error) &&
+	if (read_pace(exchange, &pace, &error) && open_channels(exchange, channels, &error) &&
 	    subscriber_has_room(&stream->subscriber, channels->len, &error)) {
 		reply_with_head(exchange);
 		exchange->is_handed_over = exchange->request.method == HTTP_GET;
@@ -170,7 +183,7 @@ void route_get_stream(struct exchange *exchange)
 		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
 	}
 	if (exchange->is_handed_over)
-		stream_start(stream, channels);
+		stream_start(stream, channels, pace);
 	else
 		stream_free(stream);
 	for (guint i = 0; i < channels->len; i++)

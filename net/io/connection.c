@@ -3,6 +3,7 @@
 #include "common/address.h"
 #include "net/io/connections.h"
 #include "net/io/dial.h"
+#include "net/io/flow.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -148,6 +149,7 @@ static void connection_free(struct connection *connection)
 	LIST_REMOVE(connection, in_server);
 	connections->count--;
 	throttle_forget(connections->throttle, connection);
+	flow_free(connection);
 	event_del(&connection->readiness);
 	g_clear_pointer(&connection->timeout, event_free);
 	g_clear_pointer(&connection->tls, tls_session_free);
@@ -187,6 +189,7 @@ struct connection *connection_dial(struct server *server, const char *address)
 	struct connection *connection = connection_new(server);
 	struct address parsed;
 
+	connection_mark_link(connection);
 	/* An address that does not parse fails in the dial. */
 	if (server->tls && address_parse(&parsed, address, NULL)) {
 		connection->tls = tls_session_connect(server->tls, parsed.host);
@@ -204,6 +207,7 @@ void connection_serve(struct connection *connection, const struct protocol *prot
 
 void connection_mark_link(struct connection *connection)
 {
+	flow_free(connection);
 	connection->is_link = true;
 }
 
@@ -244,7 +248,8 @@ void connection_abort(struct connection *connection, const char *cause)
 {
 	connection_end(connection, cause);
 	connection->state = CONNECTION_DEAD;
-	g_clear_pointer(&connection->dial, dial_free);
+	if (connection->is_link)
+		g_clear_pointer(&connection->dial, dial_free);
 }
 
 /* Closing with input unread would reset the connection, and the peer could lose the last reply. */
@@ -266,11 +271,18 @@ static void wind_down(struct connection *connection)
 		connection->state = CONNECTION_DEAD;
 }
 
-static void resume(struct connection *connection)
+static void resume_if_owed(struct connection *connection)
 {
+	const struct protocol *protocol = connection->protocol;
+
+	if (!connection->owes_resume || connection->is_blocked || connection->cause ||
+	    !flow_has_room(connection))
+		return;
 	connection->owes_resume = false;
-	if (connection->protocol->resume)
-		connection->protocol->resume(connection->owner);
+	if (protocol->subscriber)
+		flow_resume(connection, protocol->subscriber(connection->owner));
+	else if (protocol->resume)
+		protocol->resume(connection->owner);
 	if (!connection->owes_resume)
 		throttle_stop_awaiting(connection->server->connections->throttle, connection);
 }
@@ -286,12 +298,15 @@ void connection_attend(struct connection *connection)
 {
 	if (connection->has_unoffered_input)
 		connection_offer_input(connection);
+	/* A paced batch is completed first, so that it takes one write. */
+	if (connection->owes_resume && flow_pace(connection))
+		resume_if_owed(connection);
 	if (!connection->is_blocked)
 		connection_flush(connection);
 	if (connection->cause)
 		wind_down(connection);
-	else if (connection->owes_resume && !connection->is_blocked)
-		resume(connection);
+	else
+		resume_if_owed(connection);
 
 	if (connection->state == CONNECTION_DEAD && !connection->is_touched)
 		connection_free(connection);

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/nanos.h"
+#include "core/clients/subscriber.h"
 
 #include <event2/event_struct.h>
 #include <sys/queue.h>
@@ -26,6 +26,8 @@ struct protocol {
 	void (*resume)(void *owner);
 	/* Called once, however the connection ends, and then never used again: free the owner. */
 	void (*closed)(void *owner, const char *cause);
+	/* Of a protocol that delivers values. The connection resumes it, instead of resume(). */
+	struct subscriber *(*subscriber)(void *owner);
 };
 
 enum connection_state {
@@ -40,9 +42,10 @@ enum connection_state {
 struct connection {
 	struct buffer output;
 	int socket;
-	uint16_t recent_output; /* the size of the latest write, as a guess at the next */
+	uint8_t recent_output;    /* the rough size of the latest write, as a guess at the next */
+	uint8_t unwatched_output; /* roughly what was written since its path was last watched */
 	enum connection_state state : 3;
-	unsigned steps_allowed : 4; /* further small backlogs, until its next write */
+	unsigned steps_allowed : 4; /* small backlogs that it may gather unasked, until it writes */
 	bool is_link : 1;
 	bool is_touched : 1; /* the end of the turn will attend to it */
 	bool is_blocked : 1; /* the socket takes no more for now */
@@ -56,7 +59,10 @@ struct connection {
 	struct server *server;
 	const struct protocol *protocol;
 	void *owner;
-	struct dial *dial;
+	union {
+		struct dial *dial; /* of a link */
+		struct flow *flow; /* of a client */
+	};
 	struct ssl_st *tls;
 	struct event *timeout;
 	char *cause; /* of its end, once that has begun */
@@ -65,7 +71,7 @@ struct connection {
 	struct event readiness;
 };
 
-/* Starts to connect, with the server's TLS. Output may follow at once. */
+/* Starts to connect a link, with the server's TLS. Output may follow at once. */
 struct connection *connection_dial(struct server *server, const char *address);
 /* Takes over a socket that a listener accepted. */
 struct connection *connection_accept(struct server *server, int socket);
@@ -104,14 +110,30 @@ static inline size_t connection_backlog(const struct connection *connection)
 enum { CONNECTION_SMALL_BACKLOG = 16 * 1024 };
 
 bool connection_make_room(struct connection *connection);
+bool connection_make_room_after(struct connection *connection, const struct delivery *delivery);
 
-/* Whether the peer keeps up. Return this from a delivery: after false, resume() will follow. */
-static inline bool connection_has_room(struct connection *connection)
+static inline bool connection_has_sure_room(const struct connection *connection)
 {
 	return connection_backlog(connection) <
-	               (size_t)CONNECTION_SMALL_BACKLOG * (connection->steps_allowed + 1) ||
-	       connection_make_room(connection);
+	       (size_t)CONNECTION_SMALL_BACKLOG * connection->steps_allowed;
 }
+
+/* Whether the peer keeps up. After false, it will be resumed. */
+static inline bool connection_has_room(struct connection *connection)
+{
+	return connection_has_sure_room(connection) || connection_make_room(connection);
+}
+
+/* Call after writing a delivery, and return the result from deliver(). */
+static inline bool connection_end_delivery(struct connection *connection,
+                                           const struct delivery *delivery)
+{
+	return (connection_has_sure_room(connection) && !delivery->is_first) ||
+	       connection_make_room_after(connection, delivery);
+}
+
+/* From now on, a client's deliveries go out in at most one batch in that time. 0 ends that. */
+void connection_set_pace(struct connection *connection, nanos pace);
 
 /* Stops offering input, as while a reply is awaited. Nor is the peer's departure seen till then. */
 void connection_hold_input(struct connection *connection);

@@ -1,6 +1,7 @@
 /* From the protocol to the socket, and the decision that a peer does not keep up. */
 #include "base/tls.h"
 #include "net/io/connections.h"
+#include "net/io/flow.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -8,6 +9,8 @@
 
 enum {
 	FIRST_BUFFER = 256,
+	RECENT_UNIT = 256,
+	MOST_STEPS = 15,
 	/* A write of this size costs little more for each byte than a longer one. */
 	FULL_WRITE = 64 * KIB,
 	/* A peer may fall this far behind in a burst, while all buffers together are in budget. */
@@ -18,7 +21,7 @@ enum {
 
 void connection_make_space(struct connection *connection, size_t size)
 {
-	size_t recent = connection->recent_output;
+	size_t recent = (size_t)connection->recent_output * RECENT_UNIT;
 	size_t likely = FIRST_BUFFER + recent + recent / 4;
 
 	abort_unless_allocated(buffer_reserve(&connection->output, MAX(size, likely),
@@ -71,12 +74,24 @@ void connection_flush(struct connection *connection)
 	}
 	if (count > 0)
 		connection->last_progress = connection->server->now;
+	if (count > 0 && !connection->is_link)
+		flow_note_write(connection, (size_t)count);
 	buffer_consume(&connection->output, (size_t)MAX(count, 0),
 	               &connection->server->connections->buffered);
-	connection->steps_allowed = 0;
+	connection->steps_allowed = !flow_is_strict(connection);
 	connection->is_blocked = connection_backlog(connection) > 0;
 	connection->recent_output =
-		(uint16_t)(connection->is_blocked ? 0 : MIN(length, UINT16_MAX));
+		(uint8_t)(connection->is_blocked
+	                          ? 0
+	                          : MIN((length + RECENT_UNIT / 2) / RECENT_UNIT, UINT8_MAX));
+}
+
+/* The end of the turn finds out when there will be room. */
+static bool refuse_room(struct connection *connection)
+{
+	connection->owes_resume = true;
+	connection_touch(connection);
+	return false;
 }
 
 bool connection_make_room(struct connection *connection)
@@ -84,18 +99,33 @@ bool connection_make_room(struct connection *connection)
 	struct connections *connections = connection->server->connections;
 	size_t allowance =
 		connections->buffered < BURST_BUDGET ? BURST_BACKLOG : CONNECTION_SMALL_BACKLOG;
+	bool is_strict = flow_is_strict(connection);
 
+	if (is_strict && !flow_has_room(connection))
+		return refuse_room(connection);
 	if (!connection->is_blocked && connection_backlog(connection) >= MIN(allowance, FULL_WRITE))
 		connection_flush(connection);
 	if (connection_backlog(connection) < allowance) {
-		connection->steps_allowed =
-			connection_backlog(connection) / CONNECTION_SMALL_BACKLOG & 15;
+		size_t steps = connection_backlog(connection) / CONNECTION_SMALL_BACKLOG + 1;
+
+		connection->steps_allowed = (is_strict ? 0 : MIN(steps, MOST_STEPS)) & MOST_STEPS;
 		return true;
 	}
-	connection->owes_resume = true;
-	if (connections->sender && connections->sender != connection)
+	if (!is_strict && connections->sender && connections->sender != connection)
 		throttle_await(connections->throttle, connections->sender, connection);
+	connection->owes_resume = true;
 	return false;
+}
+
+bool connection_make_room_after(struct connection *connection, const struct delivery *delivery)
+{
+	const struct connection *sender = connection->server->connections->sender;
+	/* A first value that comes straight from a publisher may be the start of a burst. */
+	bool is_published = sender && sender != connection && !sender->is_link;
+
+	if (!flow_note_delivery(connection, delivery->is_first && !is_published))
+		return refuse_room(connection);
+	return connection_has_room(connection);
 }
 
 bool connection_is_overdrawn(const struct connection *connection)

@@ -199,7 +199,7 @@ static void closed(void *owner, const char *cause)
 	g_free(transport);
 }
 
-static const struct protocol link_protocol = {receive, resume, closed};
+static const struct protocol link_protocol = {receive, resume, closed, NULL};
 
 static struct transport *transport_new(struct server *server, struct connection *connection)
 {

@@ -113,11 +113,11 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	return taken;
 }
 
-static void resume(void *owner)
+static struct subscriber *subscriber_of(void *owner)
 {
 	struct resp_client *client = owner;
 
-	subscriber_resume(&client->subscriber);
+	return &client->subscriber;
 }
 
 static void closed(void *owner, const char *cause)
@@ -126,7 +126,7 @@ static void closed(void *owner, const char *cause)
 	client_free(owner);
 }
 
-static const struct protocol resp_protocol = {receive, resume, closed};
+static const struct protocol resp_protocol = {receive, NULL, closed, subscriber_of};
 
 void resp_client_start(struct server *server, struct resp_shared *shared,
                        struct connection *connection)
@@ -148,6 +148,7 @@ void resp_client_reset(struct resp_client *client)
 {
 	transaction_discard(client);
 	resp_client_set_stamps(client, false);
+	connection_set_pace(client->connection, 0);
 	g_clear_pointer(&client->name, g_free);
 	client->speaks_resp3 = false;
 	/* A client that has shown no token must not restart its timeout by sending RESET. */

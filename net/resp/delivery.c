@@ -85,7 +85,7 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 		memcpy(out, encoded->bytes, length);
 	*out = client->speaks_resp3 ? '>' : '*';
 	connection_commit(client->connection, out + length);
-	return connection_has_room(client->connection);
+	return connection_end_delivery(client->connection, delivery);
 }
 
 const struct subscriber_kind *resp_subscriber_kind(const struct resp_client *client)

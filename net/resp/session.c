@@ -1,4 +1,5 @@
 /* The commands about the connection itself, most of which Redis clients send unasked. */
+#include "net/io/pace.h"
 #include "net/link/transport.h"
 #include "net/resp/holding.h"
 
@@ -147,6 +148,19 @@ static void set_stamps(struct resp_client *client, struct span setting)
 	resp_reply_ok(client);
 }
 
+static void set_pace(struct resp_client *client, struct span setting)
+{
+	GError *error = NULL;
+	nanos pace;
+
+	if (!pace_parse(setting, &pace, &error)) {
+		resp_reply_error(client, "ERR", error);
+		return;
+	}
+	connection_set_pace(client->connection, pace);
+	resp_reply_ok(client);
+}
+
 void resp_client(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	struct span subcommand = arguments[0];
@@ -157,6 +171,8 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 		resp_client_hold(client, arguments + 1, count - 1);
 	} else if (resp_word_is(subcommand, "PUBLISHER")) {
 		resp_client_publisher(client, arguments + 1, count - 1);
+	} else if (count == 2 && resp_word_is(subcommand, "PACE")) {
+		set_pace(client, arguments[1]);
 	} else if (count == 2 && resp_word_is(subcommand, "SETNAME")) {
 		if (set_name(client, arguments[1]))
 			resp_reply_ok(client);
@@ -170,10 +186,11 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 	} else if (count == 3 && resp_word_is(subcommand, "SETINFO")) {
 		resp_reply_ok(client);
 	} else {
-		resp_write_error(client->connection,
-		                 "ERR unknown subcommand %s; CLIENT has ID, GETNAME, SETNAME name, "
-		                 "SETINFO key value, HOLD ON|OFF and STAMPS ON|OFF",
-		                 quote_span(subcommand).text);
+		resp_write_error(
+			client->connection,
+			"ERR unknown subcommand %s; CLIENT has ID, GETNAME, SETNAME name, "
+			"SETINFO key value, HOLD ON|OFF, PACE duration|OFF and STAMPS ON|OFF",
+			quote_span(subcommand).text);
 	}
 }
 

@@ -106,6 +106,22 @@ static void subscribe_ends_with_its_reader_or_a_full_disk(void **state)
 	process_stop(source);
 }
 
+static void subscribe_with_a_pace_leaves_values_at_the_node(void **state)
+{
+	struct process *source = fixture_source(NULL);
+
+	fixture_publish(source, "X 1\n");
+	struct process *subscriber = process_start(AT(source, "subscribe", "X", "--pace", "1m"));
+
+	assert_next_line(subscriber, "X\t1");
+	fixture_publish(source, "X 2\n");
+	g_auto(outcome) status = process_run(AT(source, "status", "--json"), NULL);
+
+	assert_contains(status.output, "\"backlog\":1,");
+	process_stop(subscriber);
+	process_stop(source);
+}
+
 static void a_mistyped_name_in_an_expression_is_pointed_out(void **state)
 {
 	struct process *source = fixture_source(NULL);
@@ -220,6 +236,7 @@ static void no_node_and_wrong_usage_are_told_apart(void **state)
 	assert_ends(AT(&nobody, "status"), NULL, 1, "check --server");
 	assert_ends(AT(&nobody, "replay", trace), NULL, 1, "cannot connect");
 	assert_ends(AT(&nobody, "subscribe", "X@abc"), NULL, 2, "\"abc\" is not a tolerance");
+	assert_ends(AT(&nobody, "subscribe", "X", "--pace", "2m"), NULL, 2, "is not a pace");
 	assert_ends(AT(&nobody, "subscribe"), NULL, 2, "at least one item");
 	assert_ends(AT(&nobody, "publish", "X"), NULL, 2, "an item and a value");
 	assert_ends(WORDS("nearcast", "status", "--server", "7400"), NULL, 2, "HOST:PORT");
@@ -250,6 +267,7 @@ int main(void)
 		cmocka_unit_test(bad_lines_are_named_and_the_rest_published),
 		cmocka_unit_test(a_signal_ends_a_subscriber_whose_reader_has_stalled),
 		cmocka_unit_test(subscribe_ends_with_its_reader_or_a_full_disk),
+		cmocka_unit_test(subscribe_with_a_pace_leaves_values_at_the_node),
 		cmocka_unit_test(a_mistyped_name_in_an_expression_is_pointed_out),
 		cmocka_unit_test(subscribe_prints_json_and_records_what_replay_takes),
 		cmocka_unit_test(replay_keeps_the_pace_and_refuses_a_bad_trace_whole),

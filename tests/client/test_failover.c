@@ -115,6 +115,21 @@ static void silent_node_is_pinged_and_then_given_up(void **state)
 	stage_clear(&stage);
 }
 
+static void the_pace_is_asked_of_every_node(void **state)
+{
+	struct stage stage = stage_holding_ten(0);
+
+	assert_int_equal(nearcast_set_pace(stage.recorder->client, 60001), NEARCAST_MISUSE);
+	assert_int_equal(nearcast_set_pace(stage.recorder->client, 250), NEARCAST_OK);
+	hear(&stage, "PACE\r\n$5\r\n250ms");
+	close(stage.node);
+	pick_up(&stage);
+	say(&stage, "%1\r\n$5\r\nproto\r\n:3\r\n+OK\r\n");
+	hear(&stage, "PACE\r\n$5\r\n250ms");
+	hear(&stage, "SUBSCRIBE");
+	stage_clear(&stage);
+}
+
 static void same_value_from_the_next_node_ends_the_nan(void **state)
 {
 	struct stage stage = stage_holding_ten(0);
@@ -230,6 +245,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(silent_node_is_pinged_and_then_given_up),
+		cmocka_unit_test(the_pace_is_asked_of_every_node),
 		cmocka_unit_test(same_value_from_the_next_node_ends_the_nan),
 		cmocka_unit_test(older_value_is_withheld_and_the_node_made_to_catch_up),
 		cmocka_unit_test(restarted_source_and_clock_set_back_are_not_the_past),

@@ -33,7 +33,7 @@ static void append_query(struct script *script, GString *out)
 		{"item=", grammar_channel},       {"item=", grammar_channel},
 		{"item=", grammar_pattern},       {"pattern=", grammar_pattern},
 		{"search=", grammar_item},        {"limit=", grammar_value},
-		{"access_token=", grammar_token},
+		{"access_token=", grammar_token}, {"pace=", grammar_pace},
 	};
 
 	g_string_append_c(out, '?');

@@ -25,6 +25,7 @@ static const struct command {
 	{"PUNSUBSCRIBE", {grammar_pattern}, true},
 	{"CLIENT STAMPS ON", {0}, false},
 	{"CLIENT STAMPS OFF", {0}, false},
+	{"CLIENT PACE", {grammar_pace}, false},
 	{"CLIENT SETNAME", {grammar_text}, false},
 	{"CLIENT GETNAME", {0}, false},
 	{"AUTH", {grammar_token}, false},

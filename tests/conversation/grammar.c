@@ -6,7 +6,7 @@
 #include "net/io/limits.h"
 #include "query/expression.h"
 
-enum { MOST_DEPTH = 3, MOST_JUNK = 24 };
+enum { MOST_DEPTH = 3, MOST_JUNK = 24, ROOM_FOR_HEADERS = 2048 };
 
 /* The limit or a neighbour, or somewhat less, as what surrounds a text may count too. */
 static size_t near(struct script *script, size_t limit)
@@ -55,6 +55,13 @@ void grammar_token(struct script *script, GString *out)
 		grammar_text(script, out);
 	else
 		g_string_append(out, GRAMMAR_TOKEN);
+}
+
+void grammar_pace(struct script *script, GString *out)
+{
+	if (script_one_in(script, 4))
+		grammar_value(script, out);
+	g_string_append(out, script_word(script, "1ms", "250ms", "60s", "ms", "0", "off"));
 }
 
 void grammar_item(struct script *script, GString *out)
@@ -143,7 +150,10 @@ static void append_padded_channel(struct script *script, GString *out)
 	size_t start = out->len;
 
 	g_string_append(out, script_word(script, "=1+1@", "=A@"));
-	pad(out, " ", start + near_any_limit(script) - 1);
+	if (script_one_in(script, 4))
+		pad(out, " ", start + REQUEST_MAX_HEAD - ROOM_FOR_HEADERS);
+	else
+		pad(out, " ", start + near_any_limit(script) - 1);
 	g_string_append_c(out, '1');
 }
 

@@ -17,5 +17,6 @@ grammar_rule grammar_value;
 grammar_rule grammar_channel; /* an item or an expression, perhaps with a tolerance */
 grammar_rule grammar_pattern; /* likewise perhaps with a tolerance */
 grammar_rule grammar_token;
+grammar_rule grammar_pace;
 grammar_rule grammar_text; /* letters, of any length */
 grammar_rule grammar_junk; /* a few bytes straight from the script */

@@ -140,6 +140,22 @@ static void a_repository_streams_null_and_is_unhealthy_without_its_source(void *
 	fclose(stream);
 }
 
+static void a_paced_stream_skips_to_the_latest_value(void **state)
+{
+	web_publish(*state, "paced", "1");
+	FILE *resting = web_stream(*state, "item=paced&pace=1m");
+	FILE *brisk = web_stream(*state, "item=paced&pace=10ms");
+
+	assert_streams(resting, "paced", WORDS("1"));
+	publish_all(*state, "paced", WORDS("2", "3", "nan"));
+	while (!strstr(web_read_event(brisk), "null"))
+		continue;
+	assert_contains(web_get(*state, "/status")->body, "\"backlog\":1,");
+	assert_refused(web_get(*state, "/stream?item=paced&pace=250"), 400, "is not a pace");
+	fclose(resting);
+	fclose(brisk);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +164,7 @@ int main(void)
 		cmocka_unit_test(a_pattern_takes_in_items_that_appear_later),
 		cmocka_unit_test(an_expression_streams_as_it_was_typed),
 		cmocka_unit_test(one_bad_subscription_refuses_the_whole_stream),
+		cmocka_unit_test(a_paced_stream_skips_to_the_latest_value),
 		cmocka_unit_test(an_old_proxy_gets_events_without_chunks),
 		cmocka_unit_test(a_reader_that_stalls_skips_ahead_to_the_latest_value),
 		cmocka_unit_test(a_repository_streams_null_and_is_unhealthy_without_its_source),

@@ -1,0 +1,301 @@
+#include "net/io/flow.h"
+
+#include "net/io/connections.h"
+#include "net/io/path.h"
+#include "net/io/throttle.h"
+#include "net/server.h"
+
+/* A path that has given no cause for doubt is looked at less often than a thin one. */
+#define TRUSTING_INTERVAL (2 * WINDOW_UPDATE_INTERVAL)
+/* A near reader takes its first values in a fraction of the usual interval. */
+#define EAGER_INTERVAL (WINDOW_UPDATE_INTERVAL / 16)
+#define LONGEST_INTERVAL SECOND
+
+enum {
+	WORTH_WATCHING = 2 * KIB,
+	UNWATCHED_UNIT = 16, /* so that the count fits in a byte */
+	STILL_LOOKS = 16,    /* that find nothing new, before their interval doubles */
+};
+
+struct flow {
+	struct event timer;
+	nanos timer_due; /* or NEVER */
+
+	struct window *window; /* NULL while the path is not watched */
+	size_t room;           /* in the window, less what was written since the last look */
+	bool awaits_window;    /* first values have used the room up */
+	nanos next_look;
+	nanos active_at; /* when bytes were last written or acknowledged */
+
+	nanos pace;
+	nanos batch_time; /* when the latest batch of deliveries went out */
+	bool is_in_batch;
+	bool has_delivered; /* since the latest batch */
+};
+
+static struct flow *flow_of(const struct connection *connection)
+{
+	return connection->is_link ? NULL : connection->flow;
+}
+
+static bool is_resting(const struct flow *flow, nanos now)
+{
+	return now < flow->batch_time + flow->pace;
+}
+
+static bool is_bound(const struct flow *flow)
+{
+	return flow->window && window_is_binding(flow->window);
+}
+
+static bool is_watched(const struct connection *connection)
+{
+	return flow_of(connection) && connection->flow->window;
+}
+
+static bool fits_window(const struct connection *connection)
+{
+	return connection_backlog(connection) < connection->flow->room;
+}
+
+static void wake_at(struct connection *connection, nanos time)
+{
+	struct flow *flow = connection->flow;
+
+	if (time >= flow->timer_due)
+		return;
+	struct timeval delay = timeval_from_nanos(time - server_clock());
+
+	flow->timer_due = time;
+	evtimer_add(&flow->timer, &delay);
+}
+
+/* Looks fall on multiples of their interval, so that one turn of the loop does those of many. */
+static void look_within(struct connection *connection, nanos interval)
+{
+	struct flow *flow = connection->flow;
+
+	flow->next_look = MIN(flow->next_look, (connection->server->now / interval + 1) * interval);
+	wake_at(connection, flow->next_look);
+}
+
+/* The longer nothing has moved, the less likely it is to move soon. */
+static nanos look_interval(const struct flow *flow, nanos now)
+{
+	nanos interval = TRUSTING_INTERVAL;
+
+	if (is_bound(flow))
+		interval = WINDOW_UPDATE_INTERVAL;
+	else if (flow->awaits_window)
+		interval = EAGER_INTERVAL;
+	while (interval < LONGEST_INTERVAL / 2 && now - flow->active_at > STILL_LOOKS * interval)
+		interval *= 2;
+	return interval;
+}
+
+static void stop_watching(struct flow *flow)
+{
+	g_clear_pointer(&flow->window, g_free);
+	flow->next_look = NEVER;
+	flow->awaits_window = false;
+}
+
+/* Returns false if the kernel cannot tell. The path is then no longer watched. */
+static bool look(struct connection *connection)
+{
+	struct flow *flow = connection->flow;
+	struct path_state path = {.time = connection->server->now};
+
+	if (!path_read(connection->socket, &path)) {
+		stop_watching(flow);
+		return false;
+	}
+	if (window_update(flow->window, &path, flow->pace))
+		flow->active_at = path.time;
+	flow->room = window_room(flow->window);
+	flow->next_look = NEVER;
+	if (is_bound(flow)) {
+		connection->steps_allowed = 0;
+		throttle_stop_awaiting(connection->server->connections->throttle, connection);
+	}
+	return true;
+}
+
+static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
+{
+	struct connection *connection = data;
+	struct flow *flow = connection->flow;
+
+	server_update_time(connection->server);
+	nanos now = connection->server->now;
+
+	flow->timer_due = NEVER;
+	if (now >= flow->next_look && look(connection) && window_is_settled(flow->window) &&
+	    !flow->awaits_window)
+		stop_watching(flow);
+	if (flow->window)
+		look_within(connection, look_interval(flow, now));
+	if (connection->owes_resume)
+		connection_touch(connection);
+	if (!flow->window && !flow->pace)
+		flow_free(connection);
+}
+
+static struct flow *obtain_flow(struct connection *connection)
+{
+	if (!connection->flow) {
+		struct flow *flow = connection->flow = g_new(struct flow, 1);
+
+		*flow = (struct flow){
+			.timer_due = NEVER, .next_look = NEVER, .batch_time = INT64_MIN};
+		evtimer_assign(&flow->timer, connection->server->events, on_timer, connection);
+	}
+	return connection->flow;
+}
+
+void flow_free(struct connection *connection)
+{
+	struct flow *flow = flow_of(connection);
+
+	if (!flow)
+		return;
+	event_del(&flow->timer);
+	g_free(flow->window);
+	g_clear_pointer(&connection->flow, g_free);
+}
+
+static void start_watching(struct connection *connection)
+{
+	struct flow *flow = obtain_flow(connection);
+
+	connection->unwatched_output = 0;
+	flow->window = g_new0(struct window, 1);
+	flow->room = 0;
+	flow->active_at = connection->server->now;
+	look_within(connection, TRUSTING_INTERVAL);
+}
+
+static size_t unwatched_bytes(const struct connection *connection)
+{
+	return (size_t)connection->unwatched_output * UNWATCHED_UNIT;
+}
+
+void flow_note_write(struct connection *connection, size_t count)
+{
+	struct flow *flow = connection->flow;
+
+	if (is_watched(connection)) {
+		flow->room -= MIN(count, flow->room);
+		flow->active_at = connection->server->now;
+		look_within(connection, look_interval(flow, flow->active_at));
+	} else if (unwatched_bytes(connection) + count >= WORTH_WATCHING) {
+		start_watching(connection);
+	} else {
+		connection->unwatched_output += (uint8_t)((count - 1) / UNWATCHED_UNIT + 1);
+	}
+}
+
+bool flow_is_strict(const struct connection *connection)
+{
+	const struct flow *flow = flow_of(connection);
+
+	return flow && (flow->pace || is_bound(flow));
+}
+
+static bool is_thin(const struct connection *connection)
+{
+	return is_watched(connection) && window_is_thin(connection->flow->window);
+}
+
+nanos flow_pace(const struct connection *connection)
+{
+	const struct flow *flow = flow_of(connection);
+
+	return flow ? flow->pace : 0;
+}
+
+void connection_set_pace(struct connection *connection, nanos pace)
+{
+	if (pace == flow_pace(connection))
+		return;
+	obtain_flow(connection)->pace = pace;
+	connection->steps_allowed = 0;
+	/* The timer resumes a subscriber that need rest no longer, and frees an unused flow. */
+	wake_at(connection, connection->server->now);
+}
+
+bool flow_has_room(struct connection *connection)
+{
+	struct flow *flow = flow_of(connection);
+
+	if (!flow)
+		return true;
+	if (is_resting(flow, connection->server->now)) {
+		wake_at(connection, flow->batch_time + flow->pace);
+		return false;
+	}
+	return !(is_bound(flow) || flow->awaits_window) || fits_window(connection);
+}
+
+/*
+ * Nothing is lost when first values wait, so they keep to the window on any path. A near reader
+ * acknowledges at once or nearly so, and each acknowledgement widens the window.
+ */
+static bool has_room_for_first_values(struct connection *connection)
+{
+	if (!is_watched(connection)) {
+		if (unwatched_bytes(connection) + connection_backlog(connection) <
+		    WINDOW_FIRST_SIZE)
+			return true;
+		start_watching(connection);
+		if (!look(connection))
+			return true;
+	}
+	struct flow *flow = connection->flow;
+
+	if (!is_bound(flow) && !fits_window(connection)) {
+		connection_flush(connection);
+		if (!look(connection))
+			return true;
+		flow->awaits_window = !fits_window(connection);
+	}
+	look_within(connection, look_interval(flow, connection->server->now));
+	return !flow->awaits_window;
+}
+
+bool flow_note_delivery(struct connection *connection, bool is_first)
+{
+	struct flow *flow = connection->flow;
+
+	if (flow && flow->pace) {
+		flow->has_delivered = true;
+		/* The rest of the batch follows at the end of the turn, with the latest values. */
+		if (!flow->is_in_batch)
+			return false;
+	}
+	return !is_first || has_room_for_first_values(connection);
+}
+
+void flow_resume(struct connection *connection, struct subscriber *subscriber)
+{
+	const struct server *server = connection->server;
+	struct flow *flow = connection->flow;
+
+	if (!flow) {
+		subscriber_resume(subscriber);
+		return;
+	}
+	nanos patience = is_thin(connection) ? node_stale_after(server->node) + flow->pace : NEVER;
+
+	flow->awaits_window = false;
+	flow->is_in_batch = true;
+	subscriber_catch_up(subscriber, patience);
+	flow->is_in_batch = false;
+	if (flow->pace && flow->has_delivered) {
+		flow->batch_time = server->now;
+		subscriber_pause(subscriber);
+		connection->owes_resume = true;
+		wake_at(connection, flow->batch_time + flow->pace);
+	}
+	flow->has_delivered = false;
+}

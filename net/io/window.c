@@ -1,0 +1,185 @@
+#include "net/io/window.h"
+
+#include <glib.h>
+
+/* How long bytes may queue on a short path. Less would leave a thin link idle between packets. */
+#define SHORT_QUEUE (70 * MILLISECOND)
+/* A receiver may hold an acknowledgement back for so long. */
+#define ACKNOWLEDGEMENT_DELAY (40 * MILLISECOND)
+#define THIN_MEMORY (60 * SECOND)
+#define EXCUSE_MEMORY SECOND
+/* The kernel forgets a shortest round trip after five minutes, and would then count the queue. */
+#define DRAIN_INTERVAL (120 * SECOND)
+
+enum {
+	FIRST_RATE = 16 * 1024, /* bytes a second, which an unknown path is taken to carry */
+	SMALLEST_SIZE = 512,
+	SMALLEST_WRITE = SMALLEST_SIZE / 2,
+	/* A path that takes this much in SHORT_QUEUE is trusted with whole bursts again. */
+	WHOLE_BURST = 256 * 1024,
+};
+
+static size_t outstanding(const struct window *window)
+{
+	return window->latest.written - window->latest.acknowledged;
+}
+
+/* How long bytes may queue. A long path gets more, as news of its queue comes late. */
+static nanos queue_time(const struct window *window)
+{
+	return SHORT_QUEUE + window->latest.shortest_round_trip / 8;
+}
+
+/* The time from writing a byte until its acknowledgement, at which the window aims. */
+static nanos target(const struct window *window)
+{
+	return window->latest.shortest_round_trip + queue_time(window) + window->pace;
+}
+
+/* What the path delivers in `time`, if it delivers `bytes` in `period`. */
+static size_t scale(size_t bytes, nanos time, nanos period)
+{
+	return (size_t)((double)bytes * (double)time / (double)period);
+}
+
+/* The newest sample that is at least so old, or else the oldest. There must be one. */
+static const struct window_sample *sample_aged(const struct window *window, nanos age)
+{
+	const struct window_sample *sample = NULL;
+
+	for (unsigned back = 1; back <= MIN(window->samples, WINDOW_HISTORY); back++) {
+		sample = &window->history[(window->samples - back) % WINDOW_HISTORY];
+		if (window->latest.time - sample->time >= age)
+			break;
+	}
+	return sample;
+}
+
+/* The samples are spaced so that the history reaches back further than any question does. */
+static void add_sample(struct window *window)
+{
+	const struct path_state *path = &window->latest;
+	nanos spacing = (target(window) + ACKNOWLEDGEMENT_DELAY) / (WINDOW_HISTORY - 2);
+
+	if (window->samples == 0 || path->time - sample_aged(window, 0)->time >= spacing)
+		window->history[window->samples++ % WINDOW_HISTORY] =
+			(struct window_sample){path->time, path->written, path->acknowledged};
+}
+
+/* Whether a byte that was written at least so long ago is still unacknowledged. */
+static bool has_waited(const struct window *window, nanos age)
+{
+	const struct window_sample *sample = sample_aged(window, age);
+
+	return window->latest.time - sample->time >= age &&
+	       sample->written > window->latest.acknowledged;
+}
+
+/* What the path has delivered within the last target(). */
+static size_t delivered_lately(const struct window *window)
+{
+	const struct window_sample *sample = sample_aged(window, target(window));
+
+	return scale(window->latest.acknowledged - sample->acknowledged, target(window),
+	             MAX(window->latest.time - sample->time, target(window)));
+}
+
+/* A thin path that shows no queue is offered a little more than it has delivered. */
+static size_t next_size(const struct window *window)
+{
+	size_t delivered = delivered_lately(window);
+
+	if (!window_is_thin(window))
+		return MAX(2 * delivered,
+		           WINDOW_FIRST_SIZE + scale(FIRST_RATE, window->pace, SECOND));
+	if (has_waited(window, target(window)))
+		return MAX(delivered, SMALLEST_SIZE);
+	if (has_waited(window, target(window) - queue_time(window) / 2))
+		return MAX(delivered, window->size);
+	return MAX(delivered + delivered / 4, window->size);
+}
+
+/*
+ * A fast path that has stopped for a moment acknowledges everything at once. A thin one works its
+ * backlog off bit by bit.
+ */
+static bool proves_thin(const struct window *window, const struct path_state *before)
+{
+	return window->is_stalled && window->latest.time >= window->excused_until &&
+	       window->latest.acknowledged > before->acknowledged && outstanding(window) > 0;
+}
+
+static void judge(struct window *window, const struct path_state *before)
+{
+	nanos now = window->latest.time;
+
+	if (proves_thin(window, before)) {
+		window->size = SMALLEST_SIZE;
+		window->thin_until = now + THIN_MEMORY;
+	}
+	window->size = next_size(window);
+	if (window_is_thin(window) && outstanding(window) >= window->size / 2)
+		window->thin_until = now + THIN_MEMORY;
+	if (scale(window->size, SHORT_QUEUE, target(window)) >= WHOLE_BURST)
+		window->thin_until = 0;
+	window->is_stalled = !window_is_thin(window) && now >= window->excused_until &&
+	                     has_waited(window, target(window) + ACKNOWLEDGEMENT_DELAY);
+}
+
+/*
+ * A whole window written at once would queue, and as one packet it would be acknowledged late. So
+ * it is handed out bit by bit, slightly faster than the path has been taking it.
+ */
+static void refill_ration(struct window *window, const struct path_state *before)
+{
+	size_t per_target = window->size + window->size / 4;
+	size_t most = SMALLEST_WRITE +
+	              scale(per_target, WINDOW_UPDATE_INTERVAL + window->pace, target(window));
+	size_t spent = window->latest.written - MIN(before->written, window->latest.written);
+
+	window->ration -= MIN(spent, window->ration);
+	window->ration += scale(per_target, window->latest.time - before->time, target(window));
+	window->ration = MIN(window->ration, most);
+}
+
+bool window_update(struct window *window, const struct path_state *path, nanos pace)
+{
+	struct path_state before = window->samples > 0 ? window->latest : *path;
+
+	window->latest = *path;
+	window->pace = pace;
+	/* On a long path even a prompt reader's buffer fills, and is then just one more limit. */
+	if (path->reader_stalls > before.reader_stalls && path->shortest_round_trip < SHORT_QUEUE)
+		window->excused_until = path->time + EXCUSE_MEMORY;
+	add_sample(window);
+	judge(window, &before);
+	refill_ration(window, &before);
+	if (outstanding(window) == 0 || !window_is_thin(window))
+		window->drained_at = path->time;
+	return path->acknowledged > before.acknowledged;
+}
+
+/* What a limit leaves. A smaller write would be mostly headers. */
+static size_t room_within(size_t limit, size_t used)
+{
+	return used + SMALLEST_WRITE <= limit ? limit - used : 0;
+}
+
+size_t window_room(const struct window *window)
+{
+	size_t room = room_within(window->size, outstanding(window));
+
+	if (window->is_stalled || window->latest.time - window->drained_at >= DRAIN_INTERVAL)
+		return 0;
+	if (!window_is_thin(window))
+		return room;
+	/* TCP's congestion control may still be holding earlier bytes back. */
+	return MIN(room, room_within(window->ration, window->latest.unsent));
+}
+
+bool window_is_settled(const struct window *window)
+{
+	return !window_is_binding(window) &&
+	       (outstanding(window) < SMALLEST_SIZE ||
+	        (window->latest.time < window->excused_until && delivered_lately(window) == 0));
+}

@@ -1,0 +1,154 @@
+/* What a real node sends over a path whose acknowledgements the test withholds. */
+#include "net/io/path.h"
+#include "tests/net/local_node.h"
+#include "tests/support/loopback.h"
+#include "tests/support/testing.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define PATIENCE (30 * G_USEC_PER_SEC)
+
+enum { WIDE = 2000 };
+
+static struct local_node node;
+static int client;
+static GString *received;
+static bool is_acknowledging;
+static uint64_t acknowledged;
+
+static void receive(void)
+{
+	char bytes[4096];
+
+	for (ssize_t count; (count = recv(client, bytes, sizeof(bytes), MSG_DONTWAIT)) > 0;)
+		g_string_append_len(received, bytes, count);
+}
+
+/* The linker takes this instead of net/io/path.c. */
+bool path_read(int socket, struct path_state *path)
+{
+	receive();
+	if (is_acknowledging)
+		acknowledged = received->len;
+	path->written = received->len;
+	path->acknowledged = acknowledged;
+	return true;
+}
+
+static void turn(gint64 deadline)
+{
+	assert_true(g_get_monotonic_time() < deadline);
+	local_node_turn(&node);
+	receive();
+}
+
+#define turn_until(condition) \
+	for (gint64 deadline = g_get_monotonic_time() + PATIENCE; !(condition); turn(deadline))
+
+static void await_text(const char *text)
+{
+	turn_until(strstr(received->str, text));
+}
+
+static void say(const char *text)
+{
+	assert_int_equal(write(client, text, strlen(text)), strlen(text));
+}
+
+static void publish(const char *item, long value)
+{
+	g_autofree char *text = g_strdup_printf("%ld", value);
+
+	server_update_time(node.server);
+	assert_true(server_publish(node.server, span_of(item), span_of(text), NULL) >= 0);
+}
+
+static size_t count_received(const char *text)
+{
+	size_t count = 0;
+
+	for (const char *at = received->str; (at = strstr(at, text)); at++)
+		count++;
+	return count;
+}
+
+static uint64_t backlog(void)
+{
+	return node_stats(node.server->node).load.backlog;
+}
+
+static int start(void **state)
+{
+	node = (struct local_node){.name = "source", .advertised = "127.0.0.1:1", .degree = 1};
+	local_node_start(&node);
+	received = g_string_new(NULL);
+	is_acknowledging = false;
+	acknowledged = 0;
+	return 0;
+}
+
+static int stop(void **state)
+{
+	close(client);
+	local_node_stop(&node);
+	g_string_free(received, TRUE);
+	return 0;
+}
+
+static void first_values_go_no_faster_than_the_path_takes_them(void **state)
+{
+	for (int i = 0; i < WIDE; i++) {
+		g_autofree char *item = g_strdup_printf("wide/%d", i);
+
+		publish(item, i);
+	}
+	client = loopback_connect(node.addresses[PORT_RESP]);
+	say("PSUBSCRIBE wide/*\r\n");
+	turn_until(backlog() > 0);
+	say("PING\r\n");
+	await_text("pong");
+	assert_in_range(received->len, 1, 2 * WINDOW_FIRST_SIZE);
+	is_acknowledging = true;
+	turn_until(count_received("pmessage") == WIDE);
+}
+
+/* Each value is sent at once until the window is full, and after that only the latest is. */
+static void assert_backlog_is_replaced(enum port port, const char *request, const char *greeting)
+{
+	long value = 0;
+
+	client = loopback_connect(node.addresses[port]);
+	say(request);
+	await_text(greeting);
+	turn_until(backlog() > 0) publish("X", ++value);
+	publish("X", -111);
+	publish("X", -222);
+	is_acknowledging = true;
+	await_text("-222");
+	assert_null(strstr(received->str, "-111"));
+}
+
+static void a_stalled_path_leaves_resp_values_to_be_replaced(void **state)
+{
+	assert_backlog_is_replaced(PORT_RESP, "SUBSCRIBE X\r\n", "subscribe");
+}
+
+static void a_stalled_path_leaves_events_to_be_replaced(void **state)
+{
+	assert_backlog_is_replaced(
+		PORT_HTTP, "GET /stream?item=X HTTP/1.1\r\nHost: localhost\r\n\r\n", "retry");
+}
+
+#define flow_test(test) cmocka_unit_test_setup_teardown(test, start, stop)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		flow_test(first_values_go_no_faster_than_the_path_takes_them),
+		flow_test(a_stalled_path_leaves_resp_values_to_be_replaced),
+		flow_test(a_stalled_path_leaves_events_to_be_replaced),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
