@@ -8,10 +8,11 @@
 #include "net/resp/look_ahead.h"
 #include "net/resp/transaction.h"
 
-struct resp_shared *resp_shared_new(void)
+struct resp_shared *resp_shared_new(struct server *server)
 {
 	struct resp_shared *shared = g_rc_box_new0(struct resp_shared);
 
+	shared->server = server;
 	shared->plain.serial = shared->stamped.serial = UINT64_MAX;
 	return shared;
 }
@@ -128,15 +129,14 @@ static void closed(void *owner, const char *cause)
 
 static const struct protocol resp_protocol = {receive, NULL, closed, subscriber_of};
 
-void resp_client_start(struct server *server, struct resp_shared *shared,
-                       struct connection *connection)
+void resp_client_start(struct resp_shared *shared, struct connection *connection)
 {
+	struct server *server = shared->server;
 	struct resp_client *client = g_new(struct resp_client, 1);
 
 	*client = (struct resp_client){
 		.connection = connection,
 		.shared = g_rc_box_acquire(shared),
-		.server = server,
 		.id = ++shared->last_id,
 	};
 	subscriber_init(&client->subscriber, server->node, resp_subscriber_kind(client));
@@ -153,7 +153,7 @@ void resp_client_reset(struct resp_client *client)
 	client->speaks_resp3 = false;
 	/* A client that has shown no token must not restart its timeout by sending RESET. */
 	if (client->rights)
-		resp_client_set_rights(client, access_anonymous(&client->server->access));
+		resp_client_set_rights(client, access_anonymous(&client->shared->server->access));
 }
 
 void resp_client_set_rights(struct resp_client *client, rights held)
@@ -166,7 +166,8 @@ void resp_client_set_stamps(struct resp_client *client, bool wants_stamps)
 {
 	subscriber_clear(&client->subscriber);
 	client->wants_stamps = wants_stamps;
-	subscriber_init(&client->subscriber, client->server->node, resp_subscriber_kind(client));
+	subscriber_init(&client->subscriber, client->shared->server->node,
+	                resp_subscriber_kind(client));
 }
 
 void resp_reply_ok(struct resp_client *client)
@@ -205,7 +206,7 @@ static void try_again(void *context)
 void resp_reply_error(struct resp_client *client, const char *code, GError *error)
 {
 	if (commit_is_needed(error)) {
-		client->commit_wait = commit_wait_start(client->server, try_again, client);
+		client->commit_wait = commit_wait_start(client->shared->server, try_again, client);
 		connection_hold_input(client->connection);
 	} else {
 		resp_write_error(client->connection, "%s %s", code, error->message);

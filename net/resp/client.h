@@ -16,6 +16,7 @@ struct encoded_delivery {
 
 /* What the clients of one port share. Each holds a reference. */
 struct resp_shared {
+	struct server *server;
 	uint32_t last_id;
 	struct encoded_delivery plain;
 	struct encoded_delivery stamped;
@@ -25,7 +26,6 @@ struct resp_client {
 	struct subscriber subscriber;
 	struct connection *connection;
 	struct resp_shared *shared;
-	struct server *server;
 	struct fetch *fetch;             /* set while a GET waits for its value */
 	struct holder *holder;           /* once it has published */
 	struct transaction *transaction; /* or NULL */
@@ -42,12 +42,11 @@ struct resp_client {
 	bool becomes_link;  /* LINK has handed the connection to net/link/ */
 };
 
-struct resp_shared *resp_shared_new(void);
+struct resp_shared *resp_shared_new(struct server *server);
 void resp_shared_release(struct resp_shared *shared);
 
 /* The client lives as long as it has the connection. */
-void resp_client_start(struct server *server, struct resp_shared *shared,
-                       struct connection *connection);
+void resp_client_start(struct resp_shared *shared, struct connection *connection);
 
 /* Puts the client back in the state that it had when it connected. */
 void resp_client_reset(struct resp_client *client);

@@ -91,8 +91,8 @@ static void refuse(struct resp_client *client, const struct command *command)
 	if (command->who == ANY_ROLE)
 		error_set(&error, "this node needs a token; send it with AUTH or HELLO");
 	else
-		access_check(&client->server->access, client->rights, (enum role)command->who,
-		             &error);
+		access_check(&client->shared->server->access, client->rights,
+		             (enum role)command->who, &error);
 	resp_reply_error(client, client->rights ? "NOPERM" : "NOAUTH", error);
 }
 

@@ -95,7 +95,7 @@ const struct subscriber_kind *resp_subscriber_kind(const struct resp_client *cli
 		{{deliver, true, false}, {deliver, true, true}},
 	};
 
-	return &kinds[client->wants_stamps][client->server->mirrors];
+	return &kinds[client->wants_stamps][client->shared->server->mirrors];
 }
 
 void resp_reply_reading(struct resp_client *client, const struct reading *reading)

@@ -39,7 +39,7 @@ struct holder *resp_holder_open(struct resp_client *client)
 {
 	static const struct holder_kind kind = {on_unheld, on_silent};
 
-	client->holder = holder_open(client->server->source, &kind, client);
+	client->holder = holder_open(client->shared->server->source, &kind, client);
 	return client->holder;
 }
 
@@ -50,7 +50,8 @@ void resp_holder_hear(struct resp_client *client)
 	if (!client->speaks_resp3)
 		return;
 	start_push(client, "clock");
-	resp_write_header(client->connection, ':', (uint64_t)source_time(client->server->source));
+	resp_write_header(client->connection, ':',
+	                  (uint64_t)source_time(client->shared->server->source));
 }
 
 void resp_client_hold(struct resp_client *client, const struct span *arguments, size_t count)
@@ -64,7 +65,7 @@ void resp_client_hold(struct resp_client *client, const struct span *arguments, 
 	}
 	GError *error = NULL;
 
-	if (!client->server->source ||
+	if (!client->shared->server->source ||
 	    holder_set_mode(resp_holder(client), modes[choice - 1], &error))
 		resp_reply_ok(client);
 	else
@@ -98,7 +99,7 @@ void resp_client_publisher(struct resp_client *client, const struct span *argume
 	client->is_identified = true;
 	resp_holder_hear(client);
 	resp_write_header(client->connection, '*', 2);
-	resp_write_header(client->connection, ':', source_history(client->server->source));
+	resp_write_header(client->connection, ':', source_history(client->shared->server->source));
 	resp_write_header(client->connection, ':',
 	                  pings ? (uint64_t)holder_expect_pings(client->holder) : 0);
 }

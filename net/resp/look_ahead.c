@@ -45,7 +45,7 @@ static bool view_get(void *context, const struct resp_request *request)
 
 void look_ahead_for_gets(const struct resp_client *client, struct span input)
 {
-	view_requests(input, view_get, &(struct gets){.server = client->server});
+	view_requests(input, view_get, &(struct gets){.server = client->shared->server});
 }
 
 struct changes {
@@ -72,7 +72,8 @@ static bool view_change(void *context, const struct resp_request *request)
 	         !resp_read_writes(request, writes))
 		return false;
 	if (!changes->is_in_multi && writes->len > 0) {
-		source_expect_writes(changes->client->server->source, changes->client->holder,
+		source_expect_writes(changes->client->shared->server->source,
+		                     changes->client->holder,
 		                     &g_array_index(writes, struct write, 0), writes->len);
 		g_array_set_size(writes, 0);
 	}

@@ -42,7 +42,8 @@ void resp_get(struct resp_client *client, const struct span *arguments, size_t c
 		submit_reads(client, REPLY_READING, arguments, count);
 		return;
 	}
-	client->fetch = fetch_start(client->server, arguments[0], on_fetched, client, &error);
+	client->fetch =
+		fetch_start(client->shared->server, arguments[0], on_fetched, client, &error);
 	if (!client->fetch)
 		resp_reply_error(client, "ERR", error);
 	else if (fetch_reading(client->fetch))
@@ -61,7 +62,7 @@ void resp_status(struct resp_client *client, const struct span *arguments, size_
 	}
 	g_autofree char *item =
 		count > 0 ? g_strndup(arguments[0].bytes, arguments[0].length) : NULL;
-	json_object *status = status_describe(client->server, item);
+	json_object *status = status_describe(client->shared->server, item);
 
 	resp_write_text(client->connection,
 	                json_object_to_json_string_ext(status, JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -4,7 +4,6 @@
 #include "net/resp/client.h"
 
 struct resp_server {
-	struct server *server;
 	struct listener *listener;
 	struct resp_shared *shared;
 };
@@ -13,7 +12,7 @@ static void accept_client(void *context, struct connection *connection)
 {
 	struct resp_server *resp = context;
 
-	resp_client_start(resp->server, resp->shared, connection);
+	resp_client_start(resp->shared, connection);
 }
 
 struct resp_server *resp_server_new(struct server *server, const char *address, GError **error)
@@ -27,8 +26,7 @@ struct resp_server *resp_server_new(struct server *server, const char *address, 
 			"-TRYAGAIN max number of clients reached; try later, or another node\r\n",
 	};
 
-	resp->server = server;
-	resp->shared = resp_shared_new();
+	resp->shared = resp_shared_new(server);
 	resp->listener = listener_new(server, &options, error);
 	if (!resp->listener)
 		g_clear_pointer(&resp, resp_server_free);

@@ -11,7 +11,7 @@
 /* Replies only if it fails. */
 static bool authenticate(struct resp_client *client, struct span token)
 {
-	rights held = access_grant(&client->server->access, token);
+	rights held = access_grant(&client->shared->server->access, token);
 
 	if (held)
 		resp_client_set_rights(client, held);
@@ -59,8 +59,10 @@ static bool take_hello_options(struct resp_client *client, const struct span *op
 static void greet(struct resp_client *client)
 {
 	const char *const texts[] = {
-		"server", "nearcast",   "version", REDIS_VERSION,
-		"mode",   "standalone", "role",    client->server->source ? "master" : "replica",
+		"server",  "nearcast",
+		"version", REDIS_VERSION,
+		"mode",    "standalone",
+		"role",    client->shared->server->source ? "master" : "replica",
 	};
 	struct connection *connection = client->connection;
 
@@ -117,7 +119,7 @@ void resp_echo(struct resp_client *client, const struct span *arguments, size_t 
 
 void resp_info(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	const struct server *server = client->server;
+	const struct server *server = client->shared->server;
 	g_autofree char *text = g_strdup_printf("# Server\r\n"
 	                                        "redis_version:" REDIS_VERSION "\r\n"
 	                                        "redis_mode:standalone\r\n"
@@ -234,7 +236,7 @@ void resp_quit(struct resp_client *client, const struct span *arguments, size_t 
  */
 void resp_link(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	struct server *server = client->server;
+	struct server *server = client->shared->server;
 	GError *error = NULL;
 
 	if (!access_check(&server->access, client->rights, ROLE_JOIN, &error))

@@ -44,7 +44,7 @@ static void add_channels(struct resp_client *client, enum channel_kind kind,
 static void subscribe(struct resp_client *client, enum channel_kind kind, const struct span *texts,
                       size_t count)
 {
-	struct node *node = client->server->node;
+	struct node *node = client->shared->server->node;
 	struct channel **channels = g_new(struct channel *, count);
 	GError *error = NULL;
 	size_t opened = 0;
@@ -86,7 +86,8 @@ static void unsubscribe(struct resp_client *client, enum channel_kind kind,
 	if (count == 0)
 		unsubscribe_all(client, kind);
 	for (size_t i = 0; i < count; i++) {
-		struct channel *channel = channel_find(client->server->node, kind, texts[i]);
+		struct channel *channel =
+			channel_find(client->shared->server->node, kind, texts[i]);
 
 		if (channel)
 			subscriber_remove(&client->subscriber, channel);

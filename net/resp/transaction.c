@@ -215,8 +215,8 @@ static void start_reads(struct resp_client *client, guint first, guint end)
 		struct read *read = &g_array_index(transaction->reads, struct read, i);
 
 		clear_read(read);
-		read->fetch = fetch_start(client->server, read->subscription, on_fetched, client,
-		                          &read->error);
+		read->fetch = fetch_start(client->shared->server, read->subscription, on_fetched,
+		                          client, &read->error);
 		transaction->awaited += read->fetch && !fetch_reading(read->fetch);
 	}
 }
@@ -228,7 +228,7 @@ static bool make_writes(struct resp_client *client, GError **error)
 	if (transaction->writes->len == 0)
 		return true;
 	enum write_result result =
-		source_write(client->server->source, resp_holder(client),
+		source_write(client->shared->server->source, resp_holder(client),
 	                     &g_array_index(transaction->writes, struct write, 0),
 	                     transaction->writes->len, error);
 

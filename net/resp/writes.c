@@ -7,9 +7,9 @@ bool resp_may_publish(struct resp_client *client)
 {
 	GError *error = NULL;
 
-	if (!access_check(&client->server->access, client->rights, ROLE_PUBLISH, &error))
+	if (!access_check(&client->shared->server->access, client->rights, ROLE_PUBLISH, &error))
 		resp_reply_error(client, "NOPERM", error);
-	else if (!server_takes_values(client->server, &error))
+	else if (!server_takes_values(client->shared->server, &error))
 		resp_reply_error(client, "READONLY", error);
 	else
 		return true;
@@ -45,7 +45,7 @@ static void submit_one(struct resp_client *client, struct write *write, GError *
 		return;
 	}
 	enum write_result result =
-		source_write(client->server->source, resp_holder(client), write, 1, &error);
+		source_write(client->shared->server->source, resp_holder(client), write, 1, &error);
 
 	if (result == WRITES_MADE)
 		resp_write_header(client->connection, ':', write->outcome);
