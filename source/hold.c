@@ -165,7 +165,7 @@ bool hold_is_superseded(const struct source_item *item, const struct holder *hol
 	       item->holder->identity == holder->identity && item->holder->serial > holder->serial;
 }
 
-void hold_take(struct source_item *item, struct holder *holder)
+__attribute__((flatten)) void hold_take(struct source_item *item, struct holder *holder)
 {
 	if (item->holder != holder)
 		change_holder(item, holder);

@@ -31,14 +31,13 @@ static bool was_published_since(const struct source_item *item, const struct hol
 		return true;
 	if (item->holder && item->holder->identity == holder->identity)
 		return hold_is_superseded(item, holder);
-	if (item->holder || value_is_number(&item->item.reading.value))
-		return item->published_at >= restoration->published_at;
 	/*
-	 * A restart leaves a held item NaN and without a holder. Its time may be that of this very
-	 * value, which for an unconfirmed one is later than the estimate by the journey.
+	 * A restart leaves a held item NaN. Its time may be that of this very value, which for an
+	 * unconfirmed one is later than the publisher's estimate by the journey.
 	 */
-	nanos journey =
-		!restoration->history && item->has_lapsed ? item->item.node->stale_after : 0;
+	bool may_be_its_own = !restoration->history && item->has_lapsed &&
+	                      item->published_at < holder->source->started_at;
+	nanos journey = may_be_its_own ? item->item.node->stale_after : 0;
 
 	return item->published_at - journey > restoration->published_at;
 }

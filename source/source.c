@@ -74,6 +74,8 @@ static void stop_watch(struct node *node, struct watch *watch)
 static void time_passed(struct node *node, bool stalled)
 {
 	(void)stalled;
+	if (!source_of(node)->started_at)
+		source_of(node)->started_at = node->since_1970;
 	layout_set_time(source_of(node)->layout, node->now);
 }
 
@@ -94,6 +96,7 @@ static void expire_items(struct source *source)
 {
 	for (struct source_item *item; (item = expiry_take_due(source));) {
 		if (item->awaits_forgetting) {
+			deletions_add(source->deletions, item->item.name, item->published_at);
 			hold_end(item, NULL);
 			published_remove(item);
 			if (source->journal)

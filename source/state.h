@@ -16,6 +16,7 @@ struct source {
 	struct expiry *expiry;
 	struct holds *holds;
 	struct deletions *deletions;
+	nanos started_at;        /* since 1970 */
 	uint64_t history;        /* see source_history() */
 	struct journal *journal; /* NULL without a store */
 

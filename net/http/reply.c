@@ -26,6 +26,7 @@ static const struct {
 	STATUS_LINE(403, "Forbidden"),
 	STATUS_LINE(404, "Not Found"),
 	STATUS_LINE(405, "Method Not Allowed"),
+	STATUS_LINE(409, "Conflict"),
 	STATUS_LINE(413, "Payload Too Large"),
 	STATUS_LINE(431, "Request Header Fields Too Large"),
 	STATUS_LINE(503, "Service Unavailable"),

@@ -71,6 +71,9 @@ static const struct command commands[] = {
 
 static const struct command *command_named(struct span word)
 {
+	/* Most of a source's input is this very word, and a constant compares in a few steps. */
+	if (span_equals(word, span_of("PUBLISH")))
+		return &commands[0];
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		if (resp_word_matches(word, commands[i].name))
 			return &commands[i];

@@ -4,7 +4,7 @@
 #include <json-c/json.h>
 #include <llhttp.h>
 
-enum { MOST_PARAMETERS = 4 };
+enum { MOST_PARAMETERS = 4, MOST_LINES = 4 };
 
 /* Spaces become a plus where one is allowed, or the longest channels would not fit in a URL. */
 static void append_escaped(struct script *script, GString *out, grammar_rule *rule, bool in_query)
@@ -66,13 +66,25 @@ static void append_version_and_headers(struct script *script, GString *out)
 	}
 }
 
-static void append_put(struct script *script, GString *out)
+static void append_write(struct script *script, GString *out)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 
-	append_escaped(script, g_string_append(out, "PUT /items/"), grammar_item, false);
+	if (script_one_in(script, 4)) {
+		g_string_append(out, "POST /items");
+		for (unsigned count = script_choose(script, MOST_LINES); count > 0; count--) {
+			grammar_item(script, body);
+			grammar_value(script, g_string_append_c(body, ' '));
+			g_string_append_c(body, '\n');
+		}
+	} else {
+		g_string_append(out, script_one_in(script, 4) ? "DELETE /items/" : "PUT /items/");
+		append_escaped(script, out, grammar_item, false);
+		grammar_value(script, body);
+	}
+	if (script_one_in(script, 4))
+		append_escaped(script, g_string_append(out, "?at="), grammar_value, true);
 	append_version_and_headers(script, out);
-	grammar_value(script, body);
 	if (script_one_in(script, 4))
 		g_string_append_printf(out,
 		                       "Transfer-Encoding: chunked\r\n\r\n%zx\r\n%s\r\n0\r\n\r\n",
@@ -84,7 +96,7 @@ static void append_put(struct script *script, GString *out)
 static void request(struct script *script, GString *out)
 {
 	if (script_one_in(script, 4)) {
-		append_put(script, out);
+		append_write(script, out);
 		return;
 	}
 	const char *method = script_one_in(script, 8)

@@ -3,10 +3,22 @@
 
 #include <stdlib.h>
 
-enum { MOST_ARGUMENTS = 4, MOST_PARTS = 4, MOST_REPEATS = 12 };
+enum { MOST_ARGUMENTS = 8, MOST_PARTS = 4, MOST_REPEATS = 12 };
 
 /* The first few lead to deliveries, so they are chosen more often. */
 enum { FAVOURITES = 4 };
+
+static void at_word(struct script *script, GString *out)
+{
+	g_string_append(out, "AT");
+}
+
+/* Nanoseconds or seconds since 1970, or a publisher's identity. */
+static void whole_number(struct script *script, GString *out)
+{
+	g_string_append(out, script_word(script, "0", "1", "1000", "1700000000000000000",
+	                                 "9223372036854775807", "9223372036854775808", "-1"));
+}
 
 static const struct command {
 	const char *words;
@@ -20,6 +32,24 @@ static const struct command {
 	{"SUBSCRIBE", {grammar_channel}, true},
 	{"PSUBSCRIBE", {grammar_pattern}, true},
 	{"SETNX", {grammar_item, grammar_value}, false},
+	{"PUBLISH", {grammar_item, grammar_value, at_word, grammar_value}, false},
+	{"MSET", {grammar_item, grammar_value, grammar_item, grammar_value}, false},
+	{"MSETAT", {whole_number, grammar_item, grammar_value}, false},
+	{"DEL", {grammar_item}, true},
+	{"MULTI", {0}, false},
+	{"EXEC", {0}, false},
+	{"EXEC", {0}, false},
+	{"DISCARD", {0}, false},
+	{"CLIENT HOLD ON", {0}, false},
+	{"CLIENT HOLD OFF", {0}, false},
+	{"CLIENT HOLD STREAMED", {0}, false},
+	{"CLIENT PUBLISHER", {whole_number}, false},
+	{"CLIENT PUBLISHER 1 PINGS", {0}, false},
+	{"RESTORE",
+         {grammar_item, grammar_value, whole_number, whole_number, whole_number, whole_number,
+          whole_number},
+         false},
+	{"MGET", {grammar_channel}, true},
 	{"GET", {grammar_channel}, false},
 	{"UNSUBSCRIBE", {grammar_channel}, true},
 	{"PUNSUBSCRIBE", {grammar_pattern}, true},

@@ -46,6 +46,25 @@ static void an_expression_is_read_like_an_item(void **state)
 	assert_reading(web_get(*state, "/items/=10*A+B@1")->body, "=10*A+B", "23");
 }
 
+static void values_can_have_a_time_go_together_and_be_deleted(void **state)
+{
+	assert_int_equal(web_ask(*state, "POST /items?at=1000.5", "", "bid 1\r\n\nask,2")->status,
+	                 204);
+	assert_contains(web_get(*state, "/items/ask")->body, "\"time\":1000.5");
+	assert_refused(web_ask(*state, "PUT /items/bid?at=1000", "", "3"), 409, "later time");
+	assert_refused(web_ask(*state, "PUT /items/bid?at=noon", "", "3"), 400, "not a time");
+	assert_refused(web_ask(*state, "POST /items", "", "bid 4\nask x\n"), 400, "line 2");
+	assert_refused(web_ask(*state, "POST /items", "", "\n"), 400, "no values");
+	for (const char *const *line = WORDS("POST /items", "DELETE /items/bid"); *line; line++)
+		assert_int_equal(
+			web_ask(*state, *line, "Origin: http://evil.example\r\n", "bid 5")->status,
+			403);
+	assert_reading(web_get(*state, "/items/bid")->body, "bid", "1");
+	assert_int_equal(web_ask(*state, "DELETE /items/bid", "", "")->status, 204);
+	assert_int_equal(web_ask(*state, "DELETE /items/bid", "", "")->status, 204);
+	assert_refused(web_get(*state, "/items/bid"), 404, "deleted");
+}
+
 static void mistakes_are_named(void **state)
 {
 	g_autofree char *long_body = g_strnfill(2000, '1');
@@ -156,6 +175,7 @@ int main(void)
 		cmocka_unit_test(every_value_is_valid_json),
 		cmocka_unit_test(a_name_may_hold_any_printable_text),
 		cmocka_unit_test(an_expression_is_read_like_an_item),
+		cmocka_unit_test(values_can_have_a_time_go_together_and_be_deleted),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(a_body_may_wait_for_permission),
 		cmocka_unit_test(an_offer_to_upgrade_is_passed_over),

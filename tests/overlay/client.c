@@ -18,10 +18,19 @@ static struct view *view_of(struct client *client, const struct channel *channel
 	if (!view) {
 		view = g_new(struct view, 1);
 		*view = (struct view){g_strdup(item), channel->tolerance,
-		                      .received = g_string_new("")};
+		                      .is_match = channel->watch, .received = g_string_new("")};
 		g_hash_table_insert(client->views, g_steal_pointer(&key), view);
 	}
 	return view;
+}
+
+/* A pattern lets go of an item that is absent, and starts afresh if the item comes back. */
+static bool may_have_rematched(const struct view *view, const GArray *history)
+{
+	for (guint i = view->place; view->is_match && history && i < history->len; i++)
+		if (g_array_index(history, struct reading, i).value.kind == VALUE_ABSENT)
+			return view->held.kind == VALUE_NAN;
+	return false;
 }
 
 /* After a NaN, the number from before it may come again. */
@@ -31,7 +40,8 @@ static void check_order(struct client *client, struct view *view, const struct r
 	const GArray *history = g_hash_table_lookup(client->overlay->histories, view->item);
 	guint place = view->place - (view->place > 0 && view->held.kind == VALUE_NAN);
 
-	if (value->kind != VALUE_HUGE && value_same(value, &view->held))
+	if (value->kind != VALUE_HUGE && value_same(value, &view->held) &&
+	    !may_have_rematched(view, history))
 		overlay_violate(client->overlay, "%s got %s twice", view->item, value->text);
 	if (client->overlay->forbids_nan && value->kind == VALUE_NAN &&
 	    reading->sequence == SEQUENCE_NONE)
@@ -108,7 +118,8 @@ void client_expect_matches(struct client *client)
 
 	for (guint i = 0; i < channels->len; i++)
 		for (GList *item = items; item; item = item->next)
-			view_of(client, channels->pdata[i], item->data);
+			if (!name_is_expression(span_of(item->data)))
+				view_of(client, channels->pdata[i], item->data);
 }
 
 static gboolean is_on_channel(gpointer key, gpointer view, gpointer text)

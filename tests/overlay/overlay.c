@@ -112,7 +112,7 @@ void overlay_free(struct overlay *overlay)
 	g_free(overlay);
 }
 
-static void record(struct overlay *overlay, const char *item, const struct value *value)
+void overlay_record(struct overlay *overlay, const char *item, const struct value *value)
 {
 	GArray *history = g_hash_table_lookup(overlay->histories, item);
 	struct reading reading = {.value = *value, .time = network_now(overlay->network)};
@@ -167,7 +167,7 @@ void overlay_kill(struct overlay *overlay, struct site *site)
 	g_autoptr(GList) items = g_hash_table_get_keys(overlay->histories);
 
 	for (GList *item = items; item; item = item->next)
-		record(overlay, item->data, &(struct value){0});
+		overlay_record(overlay, item->data, &(struct value){0});
 }
 
 void overlay_run_for(struct overlay *overlay, nanos duration)
@@ -189,7 +189,7 @@ void overlay_publish(struct overlay *overlay, const char *item, const char *text
 	struct value value;
 
 	assert_true(value_parse(&value, text, strlen(text), NULL));
-	record(overlay, item, &value);
+	overlay_record(overlay, item, &value);
 	site_enter(overlay->source);
 	assert_true(source_publish(overlay->source->source, span_of(item), &value, NULL) >= 0);
 }
@@ -245,7 +245,7 @@ static bool was_within(const struct overlay *overlay, const struct view *view, n
 {
 	const GArray *history = g_hash_table_lookup(overlay->histories, view->item);
 
-	for (guint i = history->len; i-- > 0;) {
+	for (guint i = history ? history->len : 0; i-- > 0;) {
 		const struct reading *reading = &g_array_index(history, struct reading, i);
 
 		if (is_within(view, &reading->value))

@@ -27,6 +27,7 @@ struct view {
 	char *item;
 	struct tolerance tolerance;
 	struct value held;
+	bool is_match;     /* of a pattern */
 	guint place;       /* in the item's history, just past the last number that it got */
 	GString *received; /* every value, with spaces between */
 };
@@ -55,6 +56,8 @@ void overlay_run_for(struct overlay *overlay, nanos duration);
 /* Runs until nothing is in flight, but not for so long that needs relax. */
 void overlay_drain(struct overlay *overlay);
 
+/* Adds to the item's history, for what changes it other than overlay_publish(). */
+void overlay_record(struct overlay *overlay, const char *item, const struct value *value);
 void overlay_publish(struct overlay *overlay, const char *item, const char *text);
 /* Values with spaces between, each drained before the next. */
 void overlay_publish_each(struct overlay *overlay, const char *item, const char *values);

@@ -1,7 +1,7 @@
 #include "tests/overlay/play.h"
 
 #include "core/state/item.h"
-#include "tests/overlay/overlay.h"
+#include "tests/overlay/feeds.h"
 #include "tests/support/testing.h"
 
 enum { ITEMS = 3, MOST_REPOSITORIES = 8, ROUNDS = 4, MOVES_PER_ROUND = 120 };
@@ -19,6 +19,7 @@ struct play {
 	GHashTable *requests; /* "DEPENDENT PROVIDER ITEM" -> the latest number */
 	GArray *degrees;      /* of the repositories */
 	GPtrArray *leaving;
+	struct feeds *feeds; /* or NULL */
 	int cents[ITEMS];
 };
 
@@ -110,10 +111,9 @@ static void check_shape(struct play *play)
 	}
 }
 
-static void run_for(struct play *play, nanos duration)
+static void run_until(struct play *play, nanos end)
 {
 	struct overlay *overlay = play->overlay;
-	nanos end = network_now(overlay->network) + duration;
 
 	while (network_step(overlay->network, end)) {
 		check_shape(play);
@@ -125,6 +125,39 @@ static void run_for(struct play *play, nanos duration)
 				overlay_kill(overlay, g_ptr_array_remove_index(play->leaving, i));
 		}
 	}
+}
+
+/* The oracle goes first, so that its history has each value before any client does. */
+static void run_with_feeds(struct play *play, nanos end)
+{
+	while (network_now(play->overlay->network) < end) {
+		nanos time = MIN(end, feeds_deadline(play->feeds));
+
+		run_until(play, time - 1);
+		feeds_foresee(play->feeds, time);
+		run_until(play, time);
+		feeds_catch_up(play->feeds);
+	}
+}
+
+static void run_for(struct play *play, nanos duration)
+{
+	(play->feeds ? run_with_feeds : run_until)(play,
+	                                           network_now(play->overlay->network) + duration);
+}
+
+static void start_source(struct play *play)
+{
+	overlay_start_source(play->overlay);
+	if (play->feeds)
+		feeds_meet_source(play->feeds);
+}
+
+static void kill_site(struct play *play, struct site *site)
+{
+	if (play->feeds && site->source)
+		feeds_lose_source(play->feeds);
+	overlay_kill(play->overlay, site);
 }
 
 /* The source, or a repository; dead or alive. */
@@ -156,8 +189,21 @@ static void publish(struct play *play)
 	                below(play, 40) ? text : oddities[below(play, 3)]);
 }
 
+/* Each move has an instant of its own, so that the oracle can tell which came first. */
+static void feed(struct play *play)
+{
+	for (int count = 1 + below(play, 3); count > 0; count--) {
+		run_for(play, (1 + below(play, below(play, 8) ? 20 : 700)) * MILLISECOND);
+		feeds_make_move(play->feeds);
+	}
+}
+
 static char *any_channel(struct play *play)
 {
+	static const char *const fed[] = {TOTAL, "t0", "t3@20", "*"};
+
+	if (play->feeds && below(play, 4))
+		return g_strdup(fed[below(play, G_N_ELEMENTS(fed))]);
 	return g_strdup_printf("%s@%s", below(play, 12) ? items[below(play, ITEMS)] : "*",
 	                       tolerances[below(play, G_N_ELEMENTS(tolerances))]);
 }
@@ -234,11 +280,12 @@ static void inflict_fault(struct play *play)
 	int choice = below(play, 5);
 
 	if (site->is_dead && site->source)
-		overlay_start_source(play->overlay);
+		start_source(play);
 	else if (site->is_dead)
 		add_repository(play);
-	else if (choice == 0)
-		overlay_kill(play->overlay, site);
+	else if (choice == 0 || (choice == 1 && site->source && play->feeds))
+		kill_site(play,
+		          site); /* The oracle cannot tell when a frozen source's timers run. */
 	else if (choice == 1)
 		site_set_frozen(site, !site->is_frozen);
 	else if (choice == 2)
@@ -260,7 +307,8 @@ static void make_move(struct play *play, bool has_faults)
 
 	while ((choice -= moves[move].share) >= 0)
 		move++;
-	moves[move].make(play);
+	(play->feeds && moves[move].make == publish && below(play, 4) ? feed
+	                                                              : moves[move].make)(play);
 	run_for(play, below(play, below(play, 30) ? 8 : 1200) * MILLISECOND);
 	overlay_check_honesty(play->overlay, LONGEST_LIE);
 }
@@ -271,7 +319,7 @@ static void heal(struct play *play)
 	g_autoptr(GPtrArray) sites = g_ptr_array_copy(overlay->repositories, NULL, NULL);
 
 	if (overlay->source->is_dead)
-		overlay_start_source(overlay);
+		start_source(play);
 	g_ptr_array_add(sites, overlay->source);
 	for (guint i = 0; i < sites->len; i++) {
 		site_set_frozen(sites->pdata[i], false);
@@ -327,12 +375,23 @@ static void check_settled(struct play *play)
 
 	for (int i = 0; i < 25; i++) {
 		overlay_drain(play->overlay);
+		if (play->feeds)
+			feeds_catch_up(play->feeds);
 		for (guint j = 0; j < clients->len; j++)
 			client_expect_matches(clients->pdata[j]);
 		check_degrees(play);
 		overlay_check_promise(play->overlay);
 		publish(play);
 	}
+}
+
+/* An item whose publisher was cut off last of all has yet to go NaN, and then to be forgotten. */
+static void settle_feeds(struct play *play)
+{
+	nanos healed_at = network_now(play->overlay->network);
+
+	run_for(play, STALE_AFTER + FORGET_AFTER);
+	feeds_check_patterns(play->feeds, healed_at);
 }
 
 static struct source_options options_for(struct play_rules rules)
@@ -379,15 +438,19 @@ char *play(struct play_rules rules, struct traps *traps)
 	overlay->longest_delay = (1 + below(&play, 20)) * MILLISECOND;
 	for (int count = 2 + below(&play, 5); count > 0; count--)
 		add_repository(&play);
+	play.feeds = rules.has_feeds ? feeds_new(overlay, traps) : NULL;
 	for (int round = 0; round < ROUNDS && !overlay->violation; round++) {
 		for (int move = 0; move < MOVES_PER_ROUND; move++)
 			make_move(&play, rules.has_faults);
 		heal(&play);
 		run_for(&play, TIME_TO_HEAL);
+		if (play.feeds)
+			settle_feeds(&play);
 		check_settled(&play);
 	}
 	for (guint i = 0; i < overlay->repositories->len; i++)
 		count_traps(overlay->repositories->pdata[i], traps);
+	g_clear_pointer(&play.feeds, feeds_free);
 
 	char *violation = g_steal_pointer(&overlay->violation);
 

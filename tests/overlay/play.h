@@ -14,12 +14,22 @@ struct traps {
 	uint64_t silence_doubted;
 	uint64_t moves;
 	uint64_t repairs;
+
+	/* With feeds. */
+	uint64_t lapsed;
+	uint64_t fell_silent;
+	uint64_t restored;
+	uint64_t restore_refused;
+	uint64_t late;
+	uint64_t deleted;
+	uint64_t forgotten;
 };
 
 struct play_rules {
 	uint32_t seed; /* its low bits choose the tagging and the layout */
 	bool has_faults;
-	bool is_calm; /* not even a link is choked, so nothing may go NaN by itself */
+	bool has_feeds; /* publishers that hold items, publish batches, delete and die */
+	bool is_calm;   /* not even a link is choked, so nothing may go NaN by itself */
 	bool has_naive_filter;
 };
 

@@ -41,6 +41,19 @@ static void no_copy_is_silently_wrong_through_faults(void **state)
 	assert_true(traps.repairs > 0);
 }
 
+static void totals_are_whole_or_nan_as_feeds_die_and_sources_restart(void **state)
+{
+	struct traps traps = play_all((struct play_rules){.has_faults = true, .has_feeds = true});
+
+	assert_true(traps.lapsed > 0);
+	assert_true(traps.fell_silent > 0);
+	assert_true(traps.restored > 0);
+	assert_true(traps.restore_refused > 0);
+	assert_true(traps.late > 0);
+	assert_true(traps.deleted > 0);
+	assert_true(traps.forgotten > 0);
+}
+
 static void churn_alone_makes_nothing_nan(void **state)
 {
 	assert_true(play_all((struct play_rules){.is_calm = true}).moves > 0);
@@ -62,6 +75,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(promise_holds_through_churn_and_backlogs),
 		cmocka_unit_test(no_copy_is_silently_wrong_through_faults),
+		cmocka_unit_test(totals_are_whole_or_nan_as_feeds_die_and_sources_restart),
 		cmocka_unit_test(churn_alone_makes_nothing_nan),
 		cmocka_unit_test(naive_filter_is_caught),
 	};
