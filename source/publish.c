@@ -12,7 +12,7 @@ static inline unsigned publish(struct source_item *item, struct holder *holder,
                                const struct value *value, nanos own_time)
 {
 	if (G_UNLIKELY(!item->is_published))
-		published_add(source_of(item->item.node), item->item.name, NULL);
+		published_add(item);
 	if (G_UNLIKELY(!hold_is_settled(item, holder))) {
 		/* What was held up on a dead connection must not undo what came after it. */
 		if (hold_is_superseded(item, holder))

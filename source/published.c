@@ -23,17 +23,14 @@ struct source_item *published_obtain(struct source *source, struct span name, GE
 	                                                 : NULL;
 }
 
-struct source_item *published_add(struct source *source, struct span name, GError **error)
+void published_add(struct source_item *item)
 {
-	struct source_item *item = published_obtain(source, name, error);
+	struct source *source = source_of(item->item.node);
 
-	if (!item)
-		return NULL;
 	item->is_published = true;
 	expiry_choose_rules(item);
 	directory_add(source->directory, item);
 	queries_item_appeared(source->queries, item->item.name);
-	return item;
 }
 
 /* Every value of a published item passes here, so that the store hears of it. */

@@ -21,7 +21,7 @@ bool published_check_name(const struct source *source, struct span name, GError 
 struct source_item *published_obtain(struct source *source, struct span name, GError **error);
 
 /* Makes the name known, so that patterns match it. The caller gives it a value at once. */
-struct source_item *published_add(struct source *source, struct span name, GError **error);
+void published_add(struct source_item *item);
 
 /* Takes a new sample. `own_time` is 0 if the publisher gave none. */
 void published_take(struct source_item *item, const struct value *value, nanos own_time);

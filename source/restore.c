@@ -72,7 +72,7 @@ static void restore(struct source_item *item, struct holder *holder,
 	};
 
 	if (!item->is_published)
-		published_add(holder->source, item->item.name, NULL);
+		published_add(item);
 	hold_resume(item, holder, restoration->published_at - restoration->first_at,
 	            MAX(now - restoration->first_at, 0));
 	published_bring_back(item, &past);

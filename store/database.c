@@ -1,20 +1,14 @@
-#include "store/database.h"
-
+/* Opens the file, checks what it is, and closes it. */
+#include "store/database_state.h"
 #include "store/folder.h"
 #include "store/lock.h"
 
 #include <errno.h>
-#include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #define APPLICATION_ID 0x6e656172 /* "near" */
 #define FORMAT 1
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* With the only connection to the file, SQLite needs no shared memory and takes its locks once. */
 static const char settings[] = "PRAGMA locking_mode = EXCLUSIVE;"
@@ -37,19 +31,7 @@ static const char schema[] =
 	"COMMIT;";
 // clang-format on
 
-enum statement {
-	BEGIN,
-	PUT_ITEM,
-	ERASE_ITEM,
-	PUT_DELETION,
-	TRIM_DELETIONS,
-	ERASE_HISTORIES,
-	PUT_HISTORY,
-	COUNT,
-	COMMIT,
-};
-
-static const char *const statement_texts[] = {
+static const char *const statement_texts[STATEMENTS] = {
 	[BEGIN] = "BEGIN",
 	[PUT_ITEM] = "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
 	[ERASE_ITEM] = "DELETE FROM items WHERE id = ?",
@@ -61,18 +43,7 @@ static const char *const statement_texts[] = {
 	[COMMIT] = "COMMIT",
 };
 
-struct database {
-	char *folder;
-	char *path;
-	int lock;
-	sqlite3 *sqlite;
-	sqlite3_stmt *statements[G_N_ELEMENTS(statement_texts)];
-	int64_t identity;
-	int64_t commits;
-	bool is_sound; /* all of it has been read, and found to be right */
-};
-
-static bool refuse_damaged(const struct database *database, const char *cause, GError **error)
+bool database_refuse(const struct database *database, const char *cause, GError **error)
 {
 	return error_set(error,
 	                 "the store %s is damaged (%s), and has been left as it is; to start with "
@@ -93,14 +64,13 @@ static const char *last_cause(const struct database *database)
 	return sqlite3_errmsg(database->sqlite);
 }
 
-/* Sets the error from SQLite's last. Returns false. */
-static bool explain(const struct database *database, GError **error)
+bool database_explain(const struct database *database, GError **error)
 {
 	int code = sqlite3_errcode(database->sqlite);
 
 	/* A statement that is sound in itself can only fail for a table that is not as it was. */
 	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
-		return refuse_damaged(database, last_cause(database), error);
+		return database_refuse(database, last_cause(database), error);
 	if (code == SQLITE_BUSY)
 		return error_set(error, "the store %s is in use by another program",
 		                 database->path);
@@ -108,38 +78,37 @@ static bool explain(const struct database *database, GError **error)
 	                 last_cause(database));
 }
 
-static bool execute(struct database *database, const char *text, GError **error)
+bool database_execute(struct database *database, const char *text, GError **error)
 {
 	return sqlite3_exec(database->sqlite, text, NULL, NULL, NULL) == SQLITE_OK ||
-	       explain(database, error);
+	       database_explain(database, error);
 }
 
-static sqlite3_stmt *prepare(struct database *database, const char *text, GError **error)
+sqlite3_stmt *database_prepare(struct database *database, const char *text, GError **error)
 {
 	sqlite3_stmt *statement = NULL;
 
 	if (sqlite3_prepare_v2(database->sqlite, text, -1, &statement, NULL) != SQLITE_OK)
-		explain(database, error);
+		database_explain(database, error);
 	return statement;
 }
 
-/* Returns the query at its first row, which it must have. */
-static sqlite3_stmt *ask(struct database *database, const char *text, GError **error)
+sqlite3_stmt *database_ask(struct database *database, const char *text, GError **error)
 {
-	g_autoptr(sqlite3_stmt) query = prepare(database, text, error);
+	g_autoptr(sqlite3_stmt) query = database_prepare(database, text, error);
 	int step = query ? sqlite3_step(query) : SQLITE_ERROR;
 
 	if (step == SQLITE_DONE)
-		refuse_damaged(database, "a row is missing", error);
+		database_refuse(database, "a row is missing", error);
 	else if (query && step != SQLITE_ROW)
-		explain(database, error);
+		database_explain(database, error);
 	return step == SQLITE_ROW ? g_steal_pointer(&query) : NULL;
 }
 
 static bool ask_integer(struct database *database, const char *text, int64_t *answer,
                         GError **error)
 {
-	g_autoptr(sqlite3_stmt) query = ask(database, text, error);
+	g_autoptr(sqlite3_stmt) query = database_ask(database, text, error);
 
 	*answer = query ? sqlite3_column_int64(query, 0) : 0;
 	return query;
@@ -163,12 +132,12 @@ static bool open_file(struct database *database, GError **error)
 	close(file);
 	/* SQLite would take an empty file for a new one, and delete its log. */
 	if (is_empty && lock_noted_commits(database->lock) > 0)
-		return refuse_damaged(database, "the file is empty", error);
+		return database_refuse(database, "the file is empty", error);
 	if (sqlite3_open_v2(database->path, &database->sqlite,
 	                    SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-		return explain(database, error);
+		return database_explain(database, error);
 	sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-	return execute(database, settings, error);
+	return database_execute(database, settings, error);
 }
 
 static bool check_format(struct database *database, bool *is_new, GError **error)
@@ -188,7 +157,7 @@ static bool check_format(struct database *database, bool *is_new, GError **error
 		return false;
 	*is_new = !application && !format && !tables;
 	return *is_new || (application == APPLICATION_ID && format == FORMAT) ||
-	       refuse_damaged(database, "it is not a file that nearcast wrote", error);
+	       database_refuse(database, "it is not a file that nearcast wrote", error);
 }
 
 static bool set_up(struct database *database, GError **error)
@@ -201,13 +170,13 @@ static bool set_up(struct database *database, GError **error)
 	    !ask_integer(database, "SELECT commits FROM store", &database->commits, error))
 		return false;
 	if ((uint64_t)database->commits < lock_noted_commits(database->lock))
-		return refuse_damaged(database, "its latest writes are missing", error);
-	if (!execute(database, "PRAGMA journal_mode = WAL", error) ||
-	    (is_new && !execute(database, schema, error)) ||
+		return database_refuse(database, "its latest writes are missing", error);
+	if (!database_execute(database, "PRAGMA journal_mode = WAL", error) ||
+	    (is_new && !database_execute(database, schema, error)) ||
 	    !ask_integer(database, "SELECT identity | 1 FROM store", &database->identity, error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(statement_texts); i++) {
-		database->statements[i] = prepare(database, statement_texts[i], error);
+		database->statements[i] = database_prepare(database, statement_texts[i], error);
 		if (!database->statements[i])
 			return false;
 	}
@@ -257,222 +226,4 @@ void database_close(struct database *database)
 uint64_t database_identity(const struct database *database)
 {
 	return (uint64_t)database->identity;
-}
-
-/* SQLite checks the structure of its pages, but would not notice a changed digit. */
-static uint64_t hash_texts(struct span first, struct span second, uint64_t seed)
-{
-	seed = XXH3_64bits_withSeed(first.bytes, first.length, seed);
-	return XXH3_64bits_withSeed(second.bytes, second.length, seed);
-}
-
-static int32_t record_checksum(const struct record *record)
-{
-	const int64_t numbers[] = {GINT64_TO_LE(record->id), GINT64_TO_LE(record->time),
-	                           GINT64_TO_LE(record->published_at),
-	                           GINT64_TO_LE(record->own_time)};
-
-	return (int32_t)hash_texts(record->name, record->value,
-	                           XXH3_64bits(numbers, sizeof(numbers)));
-}
-
-static int32_t deletion_checksum(struct span name, nanos time)
-{
-	return (int32_t)hash_texts(name, span_of(""), (uint64_t)time);
-}
-
-static int32_t history_checksum(struct span key, struct span saved)
-{
-	return (int32_t)hash_texts(key, saved, 0);
-}
-
-/* NULL is an empty span, with NULL for its bytes. Any other ends in a NUL. */
-static struct span column_span(sqlite3_stmt *row, int column)
-{
-	const char *text = (const char *)sqlite3_column_text(row, column);
-
-	return (struct span){text, (size_t)sqlite3_column_bytes(row, column)};
-}
-
-typedef bool row_reader(const struct database *database, sqlite3_stmt *row,
-                        const struct database_reader *reader, GError **error);
-
-static bool read_item(const struct database *database, sqlite3_stmt *row,
-                      const struct database_reader *reader, GError **error)
-{
-	struct record record = {
-		.id = sqlite3_column_int64(row, 0),
-		.name = column_span(row, 1),
-		.value = column_span(row, 2),
-		.time = sqlite3_column_int64(row, 3),
-		.published_at = sqlite3_column_int64(row, 4),
-		.own_time = sqlite3_column_int64(row, 5),
-	};
-
-	if (sqlite3_column_int64(row, 6) != record_checksum(&record))
-		return refuse_damaged(database, "an item does not match its checksum", error);
-	if (reader->take_record(reader->context, &record, error))
-		return true;
-	g_prefix_error(error, "cannot restore the items of %s: ", database->path);
-	return false;
-}
-
-static bool read_deletion(const struct database *database, sqlite3_stmt *row,
-                          const struct database_reader *reader, GError **error)
-{
-	struct span name = column_span(row, 1);
-	nanos time = sqlite3_column_int64(row, 2);
-
-	if (!name.bytes || sqlite3_column_int64(row, 3) != deletion_checksum(name, time))
-		return refuse_damaged(database, "a deletion does not match its checksum", error);
-	reader->take_deletion(reader->context, name, time);
-	return true;
-}
-
-static bool read_history(const struct database *database, sqlite3_stmt *row,
-                         const struct database_reader *reader, GError **error)
-{
-	struct span key = column_span(row, 0), saved = column_span(row, 1);
-
-	if (!key.bytes || sqlite3_column_int64(row, 2) != history_checksum(key, saved))
-		return refuse_damaged(database, "a window does not match its checksum", error);
-	reader->take_history(reader->context, key.bytes, saved.bytes);
-	return true;
-}
-
-static bool read_rows(struct database *database, const char *text, row_reader *read_row,
-                      const struct database_reader *reader, GError **error)
-{
-	g_autoptr(sqlite3_stmt) query = prepare(database, text, error);
-	int step;
-
-	if (!query)
-		return false;
-	while ((step = sqlite3_step(query)) == SQLITE_ROW)
-		if (!read_row(database, query, reader, error))
-			return false;
-	return step == SQLITE_DONE || explain(database, error);
-}
-
-static bool check_pages(struct database *database, GError **error)
-{
-	g_autoptr(sqlite3_stmt) verdict = ask(database, "PRAGMA quick_check(1)", error);
-
-	return verdict && (span_equals(column_span(verdict, 0), span_of("ok")) ||
-	                   refuse_damaged(database, "its pages do not fit together", error));
-}
-
-bool database_read(struct database *database, const struct database_reader *reader, GError **error)
-{
-	database->is_sound =
-		check_pages(database, error) &&
-		read_rows(database, "SELECT * FROM items", read_item, reader, error) &&
-		read_rows(database, "SELECT * FROM deletions ORDER BY id", read_deletion, reader,
-	                  error) &&
-		read_rows(database, "SELECT * FROM histories", read_history, reader, error);
-	return database->is_sound;
-}
-
-static bool run(struct database *database, enum statement statement, GError **error)
-{
-	bool is_done = sqlite3_step(database->statements[statement]) == SQLITE_DONE ||
-	               explain(database, error);
-
-	sqlite3_reset(database->statements[statement]);
-	return is_done;
-}
-
-static void bind_span(sqlite3_stmt *statement, int place, struct span text)
-{
-	sqlite3_bind_text64(statement, place, text.length > 0 ? text.bytes : NULL, text.length,
-	                    SQLITE_STATIC, SQLITE_UTF8);
-}
-
-static bool write_record(struct database *database, const struct record *record, GError **error)
-{
-	sqlite3_stmt *put = database->statements[PUT_ITEM];
-
-	if (record->name.length == 0) {
-		sqlite3_bind_int64(database->statements[ERASE_ITEM], 1, record->id);
-		return run(database, ERASE_ITEM, error);
-	}
-	sqlite3_bind_int64(put, 1, record->id);
-	bind_span(put, 2, record->name);
-	bind_span(put, 3, record->value);
-	sqlite3_bind_int64(put, 4, record->time);
-	sqlite3_bind_int64(put, 5, record->published_at);
-	sqlite3_bind_int64(put, 6, record->own_time);
-	sqlite3_bind_int64(put, 7, record_checksum(record));
-	return run(database, PUT_ITEM, error);
-}
-
-static bool write_deletions(struct database *database, const struct batch *batch, GError **error)
-{
-	sqlite3_stmt *put = database->statements[PUT_DELETION];
-	guint count = batch->deletions->len;
-
-	for (guint i = count - MIN(count, STORED_DELETIONS); i < count; i++) {
-		const struct deletion_record *deletion = batch_deletion(batch, i);
-
-		bind_span(put, 1, deletion->name);
-		sqlite3_bind_int64(put, 2, deletion->time);
-		sqlite3_bind_int64(put, 3, deletion_checksum(deletion->name, deletion->time));
-		if (!run(database, PUT_DELETION, error))
-			return false;
-	}
-	sqlite3_bind_int(database->statements[TRIM_DELETIONS], 1, STORED_DELETIONS);
-	return count == 0 || run(database, TRIM_DELETIONS, error);
-}
-
-static bool write_histories(struct database *database, GHashTable *histories, GError **error)
-{
-	sqlite3_stmt *put = database->statements[PUT_HISTORY];
-	bool is_written = run(database, ERASE_HISTORIES, error);
-	GHashTableIter each;
-	gpointer key, text;
-
-	g_hash_table_iter_init(&each, histories);
-	while (is_written && g_hash_table_iter_next(&each, &key, &text)) {
-		struct span saved = span_of(text ? text : "");
-
-		bind_span(put, 1, span_of(key));
-		bind_span(put, 2, saved);
-		sqlite3_bind_int64(put, 3, history_checksum(span_of(key), saved));
-		is_written = run(database, PUT_HISTORY, error);
-	}
-	return is_written;
-}
-
-static bool write_transaction(struct database *database, const struct batch *batch, GError **error)
-{
-	if (!run(database, BEGIN, error))
-		return false;
-	for (guint i = 0; i < batch->records->len; i++)
-		if (!write_record(database, batch_record(batch, i), error))
-			return false;
-	if (!write_deletions(database, batch, error) ||
-	    (batch->histories && !write_histories(database, batch->histories, error)))
-		return false;
-	sqlite3_bind_int64(database->statements[COUNT], 1, database->commits + 1);
-	return run(database, COUNT, error) && run(database, COMMIT, error);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	int64_t first = ((const struct record *)a)->id, second = ((const struct record *)b)->id;
-
-	return (first > second) - (first < second);
-}
-
-bool database_write(struct database *database, struct batch *batch, GError **error)
-{
-	/* Each page is then visited once. The sort is stable, so an item's last record wins. */
-	g_array_sort(batch->records, compare_ids);
-	if (!write_transaction(database, batch, error)) {
-		/* This fails, harmlessly, where SQLite has rolled back by itself. */
-		execute(database, "ROLLBACK", NULL);
-		return false;
-	}
-	lock_note_commits(database->lock, (uint64_t)++database->commits);
-	return true;
 }

@@ -21,10 +21,11 @@ bool journal_load_record(struct journal *journal, const struct record *record, G
 	if (has_value &&
 	    !value_parse(&past.value, record->value.bytes, record->value.length, error))
 		return false;
-	struct source_item *item = published_add(source, record->name, error);
+	struct source_item *item = published_obtain(source, record->name, error);
 
 	if (!item)
 		return false;
+	published_add(item);
 	item->entry.id = record->id;
 	item->entry.stored = has_value ? STORED_VALUE : STORED_NAME;
 	(has_value ? published_bring_back : published_bring_back_lapsed)(item, &past);

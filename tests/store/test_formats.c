@@ -8,8 +8,10 @@ static char *repository_root;
 
 static void format_1_opens(void **state)
 {
-	g_autofree char *file = g_build_filename(repository_root, "tests/store/format-1.sqlite", NULL);
-	g_auto(outcome) copied = process_run(WORDS("install", "-D", file, "data/store.sqlite"), NULL);
+	g_autofree char *file =
+		g_build_filename(repository_root, "tests/store/format-1.sqlite", NULL);
+	g_auto(outcome) copied =
+		process_run(WORDS("install", "-D", file, "data/store.sqlite"), NULL);
 
 	assert_int_equal(copied.status, 0);
 	struct wire *wire = wire_open(start_stored("--define", "total=sum(size,last 3)", "--define",

@@ -2,6 +2,8 @@
 #include "tests/http/web.h"
 #include "tests/store/stored_source.h"
 
+#include <inttypes.h>
+
 /* The time that comes with the item's value, which the caller frees. */
 static char *time_of(const struct process *source, const char *item)
 {
@@ -271,6 +273,68 @@ static void a_repository_gets_the_values_back(void **state)
 	assert_receives(reader, "5");
 }
 
+/* The value comes back with the time that it had, and with a lower sequence number. */
+static void the_client_library_takes_the_value_back(void **state)
+{
+	struct process *source = start_stored("--stale-after", "200ms");
+	g_autofree char *address = g_strdup(source->listen);
+
+	wire_publish(wire_open(source), "limit", "1 2 3 4 5");
+	struct process *reader =
+		process_start(WORDS("nearcast", "subscribe", "limit", "--server", address));
+
+	assert_contains(process_read_line(reader), "5");
+	stop_cleanly(source);
+	assert_contains(process_read_line(reader), "NaN");
+	start_stored("--listen", address);
+	assert_contains(process_read_line(reader), "5");
+	process_kill(reader);
+}
+
+/* Returns the next reply that is no push. */
+static const char *read_past_pushes(struct wire *wire)
+{
+	const char *reply;
+
+	do
+		reply = wire_read(wire);
+	while (reply[0] == '<');
+	return reply;
+}
+
+/* Makes the wire a publisher's that restores its items, and returns the source's history. */
+static uint64_t identify(struct wire *wire)
+{
+	wire_ask(wire, "HELLO 3");
+	assert_answers(wire, "CLIENT HOLD ON", "OK");
+	wire_send(wire, "CLIENT PUBLISHER 42");
+	return g_ascii_strtoull(read_past_pushes(wire) + strlen("[:"), NULL, 10);
+}
+
+static void a_feed_gets_back_only_what_nobody_has_changed_since(void **state)
+{
+	struct process *source = start_stored(NULL);
+	struct wire *feed = wire_open(source), *setter = wire_open(source);
+	uint64_t history = identify(feed);
+
+	wire_send(feed, "MSET kept 1 replaced 1 deleted 1");
+	assert_string_equal(read_past_pushes(feed), "OK");
+	g_autofree char *time = time_of(source, "kept");
+
+	wire_publish(setter, "replaced", "2");
+	assert_answers(setter, "DEL deleted", ":1");
+	cut_power(source);
+	source = start_stored(NULL);
+	feed = wire_open(source);
+	assert_int_equal(identify(feed), history);
+	for (const char *const *item = WORDS("kept", "replaced", "deleted"); *item; item++) {
+		wire_send(feed, "RESTORE %s 1 %s %s %s 0 %" PRIu64, *item, time, time, time,
+		          history);
+		read_past_pushes(feed);
+	}
+	assert_answers(wire_open(source), "MGET kept replaced deleted", "[1 NaN null]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -287,6 +351,8 @@ int main(void)
 		store_test(a_defined_window_carries_on_after_a_clean_stop_but_not_a_crash),
 		store_test(a_definition_takes_the_place_of_a_stored_item),
 		store_test(a_repository_gets_the_values_back),
+		store_test(the_client_library_takes_the_value_back),
+		store_test(a_feed_gets_back_only_what_nobody_has_changed_since),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,224 @@
+/* Reads and writes the rows, each with its checksum. */
+#include "store/database_state.h"
+#include "store/lock.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* SQLite checks the structure of its pages, but would not notice a changed digit. */
+static uint64_t hash_texts(struct span first, struct span second, uint64_t seed)
+{
+	seed = XXH3_64bits_withSeed(first.bytes, first.length, seed);
+	return XXH3_64bits_withSeed(second.bytes, second.length, seed);
+}
+
+static int32_t record_checksum(const struct record *record)
+{
+	const int64_t numbers[] = {GINT64_TO_LE(record->id), GINT64_TO_LE(record->time),
+	                           GINT64_TO_LE(record->published_at),
+	                           GINT64_TO_LE(record->own_time)};
+
+	return (int32_t)hash_texts(record->name, record->value,
+	                           XXH3_64bits(numbers, sizeof(numbers)));
+}
+
+static int32_t deletion_checksum(struct span name, nanos time)
+{
+	return (int32_t)hash_texts(name, span_of(""), (uint64_t)time);
+}
+
+static int32_t history_checksum(struct span key, struct span saved)
+{
+	return (int32_t)hash_texts(key, saved, 0);
+}
+
+/* NULL is an empty span, with NULL for its bytes. Any other ends in a NUL. */
+static struct span column_span(sqlite3_stmt *row, int column)
+{
+	const char *text = (const char *)sqlite3_column_text(row, column);
+
+	return (struct span){text, (size_t)sqlite3_column_bytes(row, column)};
+}
+
+typedef bool row_reader(const struct database *database, sqlite3_stmt *row,
+                        const struct database_reader *reader, GError **error);
+
+static bool read_item(const struct database *database, sqlite3_stmt *row,
+                      const struct database_reader *reader, GError **error)
+{
+	struct record record = {
+		.id = sqlite3_column_int64(row, 0),
+		.name = column_span(row, 1),
+		.value = column_span(row, 2),
+		.time = sqlite3_column_int64(row, 3),
+		.published_at = sqlite3_column_int64(row, 4),
+		.own_time = sqlite3_column_int64(row, 5),
+	};
+
+	if (sqlite3_column_int64(row, 6) != record_checksum(&record))
+		return database_refuse(database, "an item does not match its checksum", error);
+	if (reader->take_record(reader->context, &record, error))
+		return true;
+	g_prefix_error(error, "cannot restore the items of %s: ", database->path);
+	return false;
+}
+
+static bool read_deletion(const struct database *database, sqlite3_stmt *row,
+                          const struct database_reader *reader, GError **error)
+{
+	struct span name = column_span(row, 1);
+	nanos time = sqlite3_column_int64(row, 2);
+
+	if (!name.bytes || sqlite3_column_int64(row, 3) != deletion_checksum(name, time))
+		return database_refuse(database, "a deletion does not match its checksum", error);
+	reader->take_deletion(reader->context, name, time);
+	return true;
+}
+
+static bool read_history(const struct database *database, sqlite3_stmt *row,
+                         const struct database_reader *reader, GError **error)
+{
+	struct span key = column_span(row, 0), saved = column_span(row, 1);
+
+	if (!key.bytes || sqlite3_column_int64(row, 2) != history_checksum(key, saved))
+		return database_refuse(database, "a window does not match its checksum", error);
+	reader->take_history(reader->context, key.bytes, saved.bytes);
+	return true;
+}
+
+static bool read_rows(struct database *database, const char *text, row_reader *read_row,
+                      const struct database_reader *reader, GError **error)
+{
+	g_autoptr(sqlite3_stmt) query = database_prepare(database, text, error);
+	int step;
+
+	if (!query)
+		return false;
+	while ((step = sqlite3_step(query)) == SQLITE_ROW)
+		if (!read_row(database, query, reader, error))
+			return false;
+	return step == SQLITE_DONE || database_explain(database, error);
+}
+
+static bool check_pages(struct database *database, GError **error)
+{
+	g_autoptr(sqlite3_stmt) verdict = database_ask(database, "PRAGMA quick_check(1)", error);
+
+	return verdict && (span_equals(column_span(verdict, 0), span_of("ok")) ||
+	                   database_refuse(database, "its pages do not fit together", error));
+}
+
+bool database_read(struct database *database, const struct database_reader *reader, GError **error)
+{
+	database->is_sound =
+		check_pages(database, error) &&
+		read_rows(database, "SELECT * FROM items", read_item, reader, error) &&
+		read_rows(database, "SELECT * FROM deletions ORDER BY id", read_deletion, reader,
+	                  error) &&
+		read_rows(database, "SELECT * FROM histories", read_history, reader, error);
+	return database->is_sound;
+}
+
+static bool run(struct database *database, enum statement statement, GError **error)
+{
+	bool is_done = sqlite3_step(database->statements[statement]) == SQLITE_DONE ||
+	               database_explain(database, error);
+
+	sqlite3_reset(database->statements[statement]);
+	return is_done;
+}
+
+static void bind_span(sqlite3_stmt *statement, int place, struct span text)
+{
+	sqlite3_bind_text64(statement, place, text.length > 0 ? text.bytes : NULL, text.length,
+	                    SQLITE_STATIC, SQLITE_UTF8);
+}
+
+static bool write_record(struct database *database, const struct record *record, GError **error)
+{
+	sqlite3_stmt *put = database->statements[PUT_ITEM];
+
+	if (record->name.length == 0) {
+		sqlite3_bind_int64(database->statements[ERASE_ITEM], 1, record->id);
+		return run(database, ERASE_ITEM, error);
+	}
+	sqlite3_bind_int64(put, 1, record->id);
+	bind_span(put, 2, record->name);
+	bind_span(put, 3, record->value);
+	sqlite3_bind_int64(put, 4, record->time);
+	sqlite3_bind_int64(put, 5, record->published_at);
+	sqlite3_bind_int64(put, 6, record->own_time);
+	sqlite3_bind_int64(put, 7, record_checksum(record));
+	return run(database, PUT_ITEM, error);
+}
+
+static bool write_deletions(struct database *database, const struct batch *batch, GError **error)
+{
+	sqlite3_stmt *put = database->statements[PUT_DELETION];
+	guint count = batch->deletions->len;
+
+	for (guint i = count - MIN(count, STORED_DELETIONS); i < count; i++) {
+		const struct deletion_record *deletion = batch_deletion(batch, i);
+
+		bind_span(put, 1, deletion->name);
+		sqlite3_bind_int64(put, 2, deletion->time);
+		sqlite3_bind_int64(put, 3, deletion_checksum(deletion->name, deletion->time));
+		if (!run(database, PUT_DELETION, error))
+			return false;
+	}
+	sqlite3_bind_int(database->statements[TRIM_DELETIONS], 1, STORED_DELETIONS);
+	return count == 0 || run(database, TRIM_DELETIONS, error);
+}
+
+static bool write_histories(struct database *database, GHashTable *histories, GError **error)
+{
+	sqlite3_stmt *put = database->statements[PUT_HISTORY];
+	bool is_written = run(database, ERASE_HISTORIES, error);
+	GHashTableIter each;
+	gpointer key, text;
+
+	g_hash_table_iter_init(&each, histories);
+	while (is_written && g_hash_table_iter_next(&each, &key, &text)) {
+		struct span saved = span_of(text ? text : "");
+
+		bind_span(put, 1, span_of(key));
+		bind_span(put, 2, saved);
+		sqlite3_bind_int64(put, 3, history_checksum(span_of(key), saved));
+		is_written = run(database, PUT_HISTORY, error);
+	}
+	return is_written;
+}
+
+static bool write_transaction(struct database *database, const struct batch *batch, GError **error)
+{
+	if (!run(database, BEGIN, error))
+		return false;
+	for (guint i = 0; i < batch->records->len; i++)
+		if (!write_record(database, batch_record(batch, i), error))
+			return false;
+	if (!write_deletions(database, batch, error) ||
+	    (batch->histories && !write_histories(database, batch->histories, error)))
+		return false;
+	sqlite3_bind_int64(database->statements[COUNT], 1, database->commits + 1);
+	return run(database, COUNT, error) && run(database, COMMIT, error);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	int64_t first = ((const struct record *)a)->id, second = ((const struct record *)b)->id;
+
+	return (first > second) - (first < second);
+}
+
+bool database_write(struct database *database, struct batch *batch, GError **error)
+{
+	/* Each page is then visited once. The sort is stable, so an item's last record wins. */
+	g_array_sort(batch->records, compare_ids);
+	if (!write_transaction(database, batch, error)) {
+		/* This fails, harmlessly, where SQLite has rolled back by itself. */
+		database_execute(database, "ROLLBACK", NULL);
+		return false;
+	}
+	lock_note_commits(database->lock, (uint64_t)++database->commits);
+	return true;
+}
