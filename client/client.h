@@ -4,7 +4,7 @@
  *
  *   failure, answer, ledger, server_list, tcp_stream, watcher   parts that know of no client
  *   client, request                                             its state, and its commands to the node
- *   subscriptions, updates, holding, publish                    what it does with a node
+ *   subscriptions, updates, holding, publish, homing            what it does with a node
  *   session, blocking, nearcast                                 how it is driven, made and freed
  */
 #pragma once
@@ -46,6 +46,18 @@ struct holding {
 	int64_t ping_at_ms;
 };
 
+/* What client/homing.h keeps. */
+struct homing {
+	struct tcp_stream probe;
+	size_t place; /* in the list, of the node that is probed */
+	unsigned probes;
+	unsigned answers;
+	int pause_ms;          /* the least before the next probe */
+	int64_t next_at_ms;    /* of the next probe, or the next look at this one */
+	int64_t give_up_at_ms; /* 0 unless a probe is under way */
+	int64_t confirm_by_ms; /* after a move, when values that were not sent again go NaN; or 0 */
+};
+
 struct nearcast {
 	char *token;
 	bool only_listed;
@@ -58,6 +70,7 @@ struct nearcast {
 	struct address_text node;
 	struct tcp_stream stream;
 	struct watcher watcher;
+	struct homing homing;
 	enum phase phase;
 	int64_t deadline_ms; /* for the next attempt, the next ping, or giving the node up */
 	bool is_pinging;

@@ -5,7 +5,8 @@
  * the blocking calls, nearcast_attach() for libevent, or nearcast_interest() for any other loop.
  *
  * When its node dies or goes silent, a client reports that, turns every value that it holds to
- * NaN, moves to another node and subscribes again. No value ever follows a newer one.
+ * NaN, moves to another node and subscribes again. No value ever follows a newer one. A subscriber
+ * moves back, with no loss, once a node that it was given earlier in its list is ready.
  *
  * The library never exits, aborts, prints or touches signals. One thread uses a client at a time.
  * A handler may subscribe, unsubscribe and publish; it may not block on the client or free it.
@@ -33,11 +34,11 @@ enum nearcast_result {
 	NEARCAST_REFUSED,       /* by the node */
 	NEARCAST_FORBIDDEN,     /* it takes another token or, to publish, the source */
 	NEARCAST_NO_VALUE,      /* the item was never published, or has been deleted */
-	NEARCAST_BUSY,          /* too many values are unconfirmed: flush, or try again later */
+	NEARCAST_BUSY,          /* try later: the node is full, or too much is unconfirmed */
 };
 
 enum nearcast_event_kind {
-	NEARCAST_EVENT_CONNECTED,
+	NEARCAST_EVENT_CONNECTED, /* also after a move back, with no DISCONNECTED before it */
 	NEARCAST_EVENT_DISCONNECTED, /* the client is looking for another node */
 	NEARCAST_EVENT_UNREACHABLE,  /* every node has failed once; the client goes on trying */
 	NEARCAST_EVENT_UNKNOWN_ITEM, /* the source has no such item yet; the subscription waits */

@@ -50,7 +50,18 @@ struct address_text server_list_next(struct server_list *list)
 	return list->entries[list->turn++];
 }
 
-static size_t random_below(struct server_list *list, size_t limit)
+struct address_text server_list_choose(struct server_list *list, size_t place)
+{
+	list->turn = place;
+	return server_list_next(list);
+}
+
+size_t server_list_preferred(const struct server_list *list)
+{
+	return list->turn <= list->listed ? list->turn - 1 : list->listed;
+}
+
+size_t server_list_random(struct server_list *list, size_t limit)
 {
 	return (size_t)rand_r(&list->seed) % limit;
 }
@@ -103,7 +114,7 @@ static void learn_key(struct server_list *list, const char *json, const char *ke
 			continue;
 		size_t place = list->count < list->listed + MAX_LEARNED
 		                       ? list->count++ - list->listed
-		                       : random_below(list, seen++);
+		                       : server_list_random(list, seen++);
 
 		if (place < MAX_LEARNED)
 			list->entries[list->listed + place] = entry;
@@ -125,5 +136,5 @@ int server_list_pause_ms(struct server_list *list, unsigned failed_attempts)
 {
 	size_t longest = FIRST_PAUSE_MS * (1 + failed_attempts / list->count);
 
-	return (int)random_below(list, longest < LONGEST_PAUSE_MS ? longest : LONGEST_PAUSE_MS);
+	return (int)server_list_random(list, longest < LONGEST_PAUSE_MS ? longest : LONGEST_PAUSE_MS);
 }

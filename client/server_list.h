@@ -17,6 +17,10 @@ void server_list_clear(struct server_list *list);
 
 /* Each node in turn. */
 struct address_text server_list_next(struct server_list *list);
+/* The node at this place, from which the turns then go on. */
+struct address_text server_list_choose(struct server_list *list, size_t place);
+/* How many listed nodes come before the one that was taken last. */
+size_t server_list_preferred(const struct server_list *list);
 
 /* Takes addresses from a node's status; loopback ones only if the node was reached on loopback. */
 void server_list_learn(struct server_list *list, const char *status, bool is_on_loopback);
@@ -25,3 +29,5 @@ void server_list_forget(struct server_list *list);
 
 /* A random pause before the next attempt, longer after many have failed. */
 int server_list_pause_ms(struct server_list *list, unsigned failed_attempts);
+/* A random number below the limit. */
+size_t server_list_random(struct server_list *list, size_t limit);

@@ -1,5 +1,6 @@
 /* Drives a client: connects to a node, greets it, reads from it, and moves on if it is lost. */
 #include "client/holding.h"
+#include "client/homing.h"
 #include "client/publish.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
@@ -20,8 +21,13 @@ static int64_t now_ms(void)
 static bool hello_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	(void)subject;
-	return answer->type != ANSWER_ERROR || failure_set(&client->failure, NEARCAST_FORBIDDEN,
-	                                                   "it said: %s", answer->parts[0].bytes);
+	if (answer->type != ANSWER_ERROR)
+		return true;
+	if (!strncmp(answer->parts[0].bytes, "TRYAGAIN ", strlen("TRYAGAIN ")))
+		return failure_set(&client->failure, NEARCAST_BUSY,
+		                   "the node is full; try later, or another node");
+	return failure_set(&client->failure, NEARCAST_FORBIDDEN, "it said: %s",
+	                   answer->parts[0].bytes);
 }
 
 /* A node that knows no pace refuses it, and sends each value as it comes. */
@@ -54,6 +60,7 @@ static bool greeting_answered(struct nearcast *client, void *subject, struct ans
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
+	homing_reset(client, now_ms());
 	failure_set(&words, NEARCAST_OK, "connected to %s", client->node.text);
 	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
 	return true;
@@ -145,7 +152,7 @@ static bool advance(struct nearcast *client)
 	if (tcp_stream_is_connecting(&client->stream))
 		watcher_drop_socket(&client->watcher);
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
-	       check_silence(client) && holding_keep_alive(client, now_ms()) && tcp_stream_send(&client->stream, &client->failure);
+	       check_silence(client) && holding_keep_alive(client, now_ms()) && homing_advance(client, now_ms()) && tcp_stream_send(&client->stream, &client->failure);
 }
 
 /*
@@ -172,6 +179,7 @@ static void give_node_up(struct nearcast *client)
 	            client->failure.text);
 	watcher_drop_socket(&client->watcher);
 	tcp_stream_close(&client->stream);
+	homing_reset(client, now_ms());
 	request_abandon_all(client);
 	client->phase = PHASE_PAUSED;
 	client->losses++;
@@ -208,7 +216,9 @@ struct nearcast_interest nearcast_interest(const struct nearcast *client)
 	const struct holding *holding = &client->holding;
 	bool pings_first = client->phase == PHASE_READY && holding->ping_interval_ms &&
 	                   holding->ping_at_ms < client->deadline_ms;
-	int64_t remaining = (pings_first ? holding->ping_at_ms : client->deadline_ms) - now_ms();
+	int64_t deadline_ms = pings_first ? holding->ping_at_ms : client->deadline_ms;
+	int64_t homing_ms = homing_deadline_ms(client);
+	int64_t remaining = (homing_ms < deadline_ms ? homing_ms : deadline_ms) - now_ms();
 
 	return (struct nearcast_interest){
 		.descriptor = client->stream.connector.socket,

@@ -163,11 +163,22 @@ bool updates_take_message(struct nearcast *client, struct answer *message, bool 
  * A handler may unsubscribe during this walk. That is safe: the subscription is not freed until the
  * next attempt to connect, and keeps its link to the next one.
  */
-void updates_suspend_all(struct nearcast *client)
+static void suspend(struct nearcast *client, bool spares_confirmed)
 {
 	for (int kind = 0; kind < 2; kind++)
 		for (struct subscription *each = client->subscriptions[kind]; each;
 		     each = each->hh.next)
 			for (struct copy *copy = each->copies; copy; copy = copy->hh.next)
-				copy_suspend(copy);
+				if (!spares_confirmed || copy->round != each->round)
+					copy_suspend(copy);
+}
+
+void updates_suspend_all(struct nearcast *client)
+{
+	suspend(client, false);
+}
+
+void updates_suspend_unconfirmed(struct nearcast *client)
+{
+	suspend(client, true);
 }

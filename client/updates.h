@@ -7,3 +7,5 @@
 bool updates_take_message(struct nearcast *client, struct answer *message, bool is_pattern);
 /* Turns every copy to NaN. */
 void updates_suspend_all(struct nearcast *client);
+/* The same for each value that the node has not sent since it was last subscribed to. */
+void updates_suspend_unconfirmed(struct nearcast *client);

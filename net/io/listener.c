@@ -17,6 +17,8 @@ enum {
 
 #define COMPLAINT_INTERVAL (60 * SECOND)
 #define REFUSAL_LINGER (250 * MILLISECOND)
+/* Under TLS the refusal waits for the handshake, which takes round trips. */
+#define TLS_REFUSAL_LINGER (2 * SECOND)
 
 static const struct timeval rest_time = {.tv_usec = 50000};
 
@@ -59,7 +61,7 @@ static void refuse(struct listener *listener, int socket)
 
 	connection_write(connection, refusal, strlen(refusal));
 	connection_finish(connection);
-	connection_set_timeout(connection, REFUSAL_LINGER);
+	connection_set_timeout(connection, server->tls ? TLS_REFUSAL_LINGER : REFUSAL_LINGER);
 	if (server_connection_count(server) >= listener->most_connections + MOST_BEING_REFUSED)
 		rest(listener);
 }

@@ -1,0 +1,158 @@
+#include "client/homing.h"
+
+#include "base/resp.h"
+#include "client/request.h"
+#include "client/subscriptions.h"
+#include "client/updates.h"
+
+/* The caller's loop watches only one socket, so the probe's is polled this often. */
+enum { LOOK_INTERVAL_MS = 20 };
+
+enum { FIRST_PAUSE_MS = 1000, LONGEST_PAUSE_MS = 4000 };
+
+/* The answers to a probe: one to HELLO, and one to STATUS. */
+enum { PROBE_ANSWERS = 2 };
+
+/* A publisher stays, as its holds belong to its connection. */
+static bool is_away(const struct nearcast *client)
+{
+	return client->phase == PHASE_READY && server_list_preferred(&client->servers) > 0 &&
+	       client->published == 0 && (client->subscriptions[0] || client->subscriptions[1]);
+}
+
+static bool is_probing(const struct homing *homing)
+{
+	return homing->give_up_at_ms != 0;
+}
+
+/* The pause is random, so that a node's clients do not all come back at once. */
+static void end_probe(struct nearcast *client, int64_t now_ms)
+{
+	struct homing *homing = &client->homing;
+
+	tcp_stream_close(&homing->probe);
+	homing->give_up_at_ms = 0;
+	homing->next_at_ms = now_ms + homing->pause_ms +
+	                     (int64_t)server_list_random(&client->servers, (size_t)homing->pause_ms);
+	if (homing->pause_ms < LONGEST_PAUSE_MS)
+		homing->pause_ms += FIRST_PAUSE_MS / 2;
+}
+
+void homing_reset(struct nearcast *client, int64_t now_ms)
+{
+	client->homing.pause_ms = FIRST_PAUSE_MS;
+	client->homing.probes = 0;
+	client->homing.confirm_by_ms = 0;
+	end_probe(client, now_ms);
+}
+
+static bool put_command(struct buffer *output, const char *const *words)
+{
+	size_t size = RESP_MAX_FRAMING;
+	size_t count = 0;
+
+	for (; words[count]; count++)
+		size += RESP_MAX_FRAMING + strlen(words[count]);
+	if (!buffer_reserve(output, size, NULL))
+		return false;
+	output->end = resp_put_header(output->end, '*', count);
+	for (; *words; words++)
+		output->end = resp_put_bulk(output->end, span_of(*words));
+	return true;
+}
+
+static bool begin_probe(struct nearcast *client, int64_t now_ms)
+{
+	const char *token = client->token;
+	const char *const hello[] = {"HELLO", "3", token ? "AUTH" : NULL, "default", token, NULL};
+	struct homing *homing = &client->homing;
+	struct failure ignored;
+
+	homing->place = homing->probes++ % server_list_preferred(&client->servers);
+	homing->answers = 0;
+	homing->give_up_at_ms = now_ms + client->timeout_ms;
+	return tcp_stream_open(&homing->probe, client->servers.entries[homing->place].text,
+	                       &ignored) &&
+	       put_command(&homing->probe.output, hello) &&
+	       put_command(&homing->probe.output, (const char *const[]){"STATUS", NULL});
+}
+
+/* A repository that has started, but has not yet joined its overlay, could only give NaN. */
+static bool says_ready(const char *status)
+{
+	static const char key[] = "\"ready\":";
+	const char *found = strstr(status, key);
+
+	return found && found[strlen(key) + strspn(found + strlen(key), " ")] == 't';
+}
+
+/* Returns false if the node is of no use yet. */
+static bool continue_probe(struct homing *homing)
+{
+	struct buffer *input = &homing->probe.input;
+	struct failure ignored;
+	struct answer answer;
+
+	if (!tcp_stream_receive(&homing->probe, &ignored) ||
+	    !tcp_stream_send(&homing->probe, &ignored))
+		return false;
+	for (ssize_t size; (size = answer_parse(&answer, input->start, buffer_length(input)));) {
+		if (size < 0 || answer.type == ANSWER_ERROR ||
+		    (++homing->answers >= PROBE_ANSWERS && !says_ready(answer.parts[0].bytes)))
+			return false;
+		buffer_skip(input, (size_t)size);
+	}
+	return true;
+}
+
+/* The client keeps its values, and the new node has one timeout in which to confirm each. */
+static bool move(struct nearcast *client, int64_t now_ms)
+{
+	static const struct request_kind stamps;
+	struct homing *homing = &client->homing;
+	struct tcp_stream old = client->stream;
+	struct failure words;
+
+	watcher_drop_socket(&client->watcher);
+	client->stream = homing->probe;
+	homing->probe = old;
+	client->node = server_list_choose(&client->servers, homing->place);
+	client->has_asked_status = false;
+	homing_reset(client, now_ms);
+	homing->confirm_by_ms = now_ms + client->timeout_ms;
+	if (!request_send(client, &stamps, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON")) ||
+	    !subscriptions_resume_all(client))
+		return false;
+	failure_set(&words, NEARCAST_OK, "moved to %s, which is ready", client->node.text);
+	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
+	return true;
+}
+
+bool homing_advance(struct nearcast *client, int64_t now_ms)
+{
+	struct homing *homing = &client->homing;
+
+	if (homing->confirm_by_ms && now_ms >= homing->confirm_by_ms) {
+		homing->confirm_by_ms = 0;
+		updates_suspend_unconfirmed(client);
+	}
+	if (now_ms < homing->next_at_ms || (!is_away(client) && !is_probing(homing)))
+		return true;
+	homing->next_at_ms = now_ms + LOOK_INTERVAL_MS;
+	if (!is_away(client) || (!is_probing(homing) && !begin_probe(client, now_ms)) ||
+	    !continue_probe(homing) || now_ms >= homing->give_up_at_ms) {
+		end_probe(client, now_ms);
+		return true;
+	}
+	/* A command that the old node has yet to answer would be lost in the move. */
+	return homing->answers < PROBE_ANSWERS || !STAILQ_EMPTY(&client->requests) ||
+	       homing->confirm_by_ms || move(client, now_ms);
+}
+
+int64_t homing_deadline_ms(const struct nearcast *client)
+{
+	const struct homing *homing = &client->homing;
+	int64_t next = is_away(client) || is_probing(homing) ? homing->next_at_ms : INT64_MAX;
+
+	return homing->confirm_by_ms && homing->confirm_by_ms < next ? homing->confirm_by_ms : next;
+}

@@ -1,0 +1,114 @@
+/* Which node a client ends up at, when the one that it prefers comes back or is full. */
+#include "tests/client/recorder.h"
+
+#include <unistd.h>
+
+static void await_server(struct recorder *recorder, const char *address)
+{
+	fixture_until(!g_strcmp0(nearcast_server(recorder->client), address))
+		nearcast_wait(recorder->client, -1);
+}
+
+static void client_comes_back_to_its_restarted_repository(void **state)
+{
+	struct process *source = fixture_source(NULL);
+	struct process *repository = fixture_repository(source);
+	g_autofree char *home = g_strdup(repository->listen);
+	struct recorder *recorder = recorder_new((struct nearcast_options){.servers = home});
+
+	fixture_publish(source, "X 1\n");
+	recorder_follow(recorder, "X*@0.5");
+	recorder_expect(recorder, "connected X=1 ");
+	process_kill(repository);
+	recorder_expect(recorder, "disconnected X=NaN connected X=1 ");
+	assert_string_equal(nearcast_server(recorder->client), source->listen);
+
+	repository = fixture_repository(source, "--listen", home);
+	await_server(recorder, home);
+	fixture_publish(source, "X 2\n");
+	recorder_expect(recorder, "connected X=2 ");
+	recorder_free(recorder);
+	process_stop(repository);
+	process_stop(source);
+}
+
+/* The two sources stand for nodes of which one has lost an item. */
+static void value_that_the_preferred_node_lacks_goes_nan(void **state)
+{
+	char home[32];
+
+	close(fixture_listen(home));
+	struct process *second = fixture_source(NULL);
+	g_autofree char *servers = g_strdup_printf("%s,%s", home, second->listen);
+	struct recorder *recorder =
+		recorder_new((struct nearcast_options){.servers = servers, .timeout_ms = 1500});
+
+	fixture_publish(second, "X 1\n");
+	recorder_follow(recorder, "X*");
+	recorder_expect(recorder, "connected X=1 ");
+	struct process *first = fixture_source("--listen", home, "--data", "none");
+
+	recorder_expect(recorder, "connected X=NaN ");
+	assert_string_equal(nearcast_server(recorder->client), home);
+	recorder_free(recorder);
+	process_stop(first);
+	process_stop(second);
+}
+
+/* A few callers can be turned away at a time. This returns when the node has just become full. */
+static GPtrArray *fill(const struct process *node, const char *certificate)
+{
+	GPtrArray *crowd = g_ptr_array_new_with_free_func((GDestroyNotify)nearcast_free);
+	struct nearcast_options options = {.servers = node->listen, .tls_ca = certificate};
+
+	do
+		g_ptr_array_add(crowd, nearcast_new(&options));
+	while (nearcast_connect(crowd->pdata[crowd->len - 1]) == NEARCAST_OK);
+	return crowd;
+}
+
+static void assert_says_full(const char *certificate)
+{
+	struct process *node = process_start_node(
+		WORDS("prlimit", "--nofile=48", g_getenv("TEST_PROGRAM"), "source", "--listen",
+	              "127.0.0.1:0", certificate ? "--tls-cert" : NULL, certificate));
+	g_autoptr(GPtrArray) crowd = fill(node, certificate);
+	struct nearcast *late = crowd->pdata[crowd->len - 1];
+	g_auto(outcome) status = process_run(
+		WORDS("nearcast", "status", "--server", node->listen, certificate ? "--tls-ca" : NULL, certificate), NULL);
+
+	assert_contains(nearcast_error(late), "the node is full");
+	assert_contains(status.errors, "the node is full");
+	assert_null(strstr(status.errors, "token"));
+
+	/* A caller on a long path, or a busy one, is slow to finish its handshake. */
+	struct nearcast *slow = nearcast_new(&(struct nearcast_options){.servers = node->listen, .tls_ca = certificate});
+
+	g_ptr_array_add(crowd, slow);
+	nearcast_process(slow);
+	g_usleep(400000);
+	assert_int_equal(nearcast_connect(slow), NEARCAST_BUSY);
+	process_stop(node);
+}
+
+static void full_node_says_so(void **state)
+{
+	assert_says_full(NULL);
+}
+
+static void full_node_says_so_under_tls(void **state)
+{
+	assert_says_full(certificate_new("IP:127.0.0.1"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(client_comes_back_to_its_restarted_repository),
+		cmocka_unit_test(value_that_the_preferred_node_lacks_goes_nan),
+		cmocka_unit_test(full_node_says_so),
+		cmocka_unit_test(full_node_says_so_under_tls),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
