@@ -31,7 +31,7 @@ static void put_value(void *context, const struct topic_value *value)
 
 	bridge->has_had_value = true;
 	if (!bridge->is_of_unknown_age || !value_is_number(value->value))
-		outbox_put(bridge->outbox, value->item, value->value);
+		outbox_put_at(bridge->outbox, value->item, value->value, value->time);
 	else if (value->is_new)
 		outbox_put_if_new(bridge->outbox, value->item, value->value);
 	if (value->fault)

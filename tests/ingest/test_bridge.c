@@ -303,7 +303,53 @@ static void options_shape_json_payloads(void **state)
 	send_mqtt(fixture, "home", "{\"id\":1,\"at\":1700000008,\"temp\":-3}", false);
 	send_mqtt(fixture, "home", "{\"id\":2,\"at\":1700000001,\"mode\":\"heat\"}", false);
 	assert_next_line(fixture->subscriber, "home.2.mode\t2");
+	g_auto(outcome) read =
+		process_run(AT(fixture->source, "subscribe", "home.1.temp", "--json", "--count", "1"), NULL);
+
+	assert_contains(read.output, "-18.5,\"time\":1700000009.");
 	process_stop(bridge);
+}
+
+static void change_that_a_killed_bridge_missed_leaves_no_old_value(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *source = fixture_source("--stale-after", "500ms");
+	const char *const *words = AT(source, "bridge", url_of(fixture, "mqtt://"));
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	send_mqtt(fixture, "switch", "ON", true);
+	struct process *bridge = start_bridge(words);
+
+	fixture_await_value(source, "switch", "1");
+	process_kill(bridge);
+	send_mqtt(fixture, "switch", "OFF", true);
+	bridge = start_bridge(words);
+	fixture_await_value(source, "switch", "NaN");
+	process_stop(bridge);
+	process_stop(source);
+}
+
+static void restart_of_the_source_revives_no_expired_value(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *source = fixture_source("--expire-after", "old=300ms");
+	g_autofree char *address = g_strdup(source->listen);
+
+	start_mosquitto(fixture, "allow_anonymous true");
+	send_mqtt(fixture, "old", "21.5", true);
+	send_mqtt(fixture, "steady", "6", true);
+	struct process *bridge = start_bridge(AT(source, "bridge", url_of(fixture, "mqtt://")));
+
+	fixture_await_value(source, "old", "NaN");
+	process_kill(source);
+	source = fixture_source("--listen", address, "--data", "none", "--expire-after", "old=300ms");
+	struct process *reader = process_start(AT(source, "subscribe", "old"));
+
+	fixture_await_value(source, "steady", "6");
+	assert_next_line(reader, "old\tNaN");
+	process_stop(reader);
+	process_stop(bridge);
+	process_stop(source);
 }
 
 /* Leaves a will, and then drops the connection as a device that loses power would. */
@@ -528,6 +574,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(full_redis_is_tried_again, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(redis_user_needs_only_to_subscribe, set_up,
 	                                        tear_down),
+		cmocka_unit_test_setup_teardown(change_that_a_killed_bridge_missed_leaves_no_old_value, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(restart_of_the_source_revives_no_expired_value, set_up, tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
