@@ -32,8 +32,9 @@ static void end_probe(struct nearcast *client, int64_t now_ms)
 
 	tcp_stream_close(&homing->probe);
 	homing->give_up_at_ms = 0;
-	homing->next_at_ms = now_ms + homing->pause_ms +
-	                     (int64_t)server_list_random(&client->servers, (size_t)homing->pause_ms);
+	homing->next_at_ms =
+		now_ms + homing->pause_ms +
+		(int64_t)server_list_random(&client->servers, (size_t)homing->pause_ms);
 	if (homing->pause_ms < LONGEST_PAUSE_MS)
 		homing->pause_ms += FIRST_PAUSE_MS / 2;
 }

@@ -136,5 +136,6 @@ int server_list_pause_ms(struct server_list *list, unsigned failed_attempts)
 {
 	size_t longest = FIRST_PAUSE_MS * (1 + failed_attempts / list->count);
 
-	return (int)server_list_random(list, longest < LONGEST_PAUSE_MS ? longest : LONGEST_PAUSE_MS);
+	return (int)server_list_random(list,
+	                               longest < LONGEST_PAUSE_MS ? longest : LONGEST_PAUSE_MS);
 }

@@ -6,7 +6,6 @@
 #include "client/subscriptions.h"
 #include "client/updates.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -30,33 +29,12 @@ static bool hello_answered(struct nearcast *client, void *subject, struct answer
 	                   answer->parts[0].bytes);
 }
 
-/* A node that knows no pace refuses it, and sends each value as it comes. */
-static bool send_pace(struct nearcast *client)
-{
-	static const struct request_kind pace;
-	char text[sizeof("-2147483648ms")];
-
-	snprintf(text, sizeof(text), "%dms", client->pace_ms);
-	return request_send(client, &pace, NULL, REQUEST_WORDS("CLIENT", "PACE", text));
-}
-
-enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms)
-{
-	if (pace_ms < 0 || pace_ms > NEARCAST_MAX_PACE_MS) {
-		failure_set(&client->failure, NEARCAST_MISUSE, "a pace is from 0 to %d ms",
-		            NEARCAST_MAX_PACE_MS);
-		return NEARCAST_MISUSE;
-	}
-	client->pace_ms = pace_ms;
-	return client_result(client, client->phase != PHASE_READY || send_pace(client));
-}
-
 static bool greeting_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct failure words;
 
-	if (!hello_answered(client, subject, answer) || (client->pace_ms && !send_pace(client)) ||
-	    !subscriptions_resume_all(client) || !holding_resume(client))
+	if (!hello_answered(client, subject, answer) || !subscriptions_resume_all(client) ||
+	    !holding_resume(client))
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
@@ -152,7 +130,9 @@ static bool advance(struct nearcast *client)
 	if (tcp_stream_is_connecting(&client->stream))
 		watcher_drop_socket(&client->watcher);
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
-	       check_silence(client) && holding_keep_alive(client, now_ms()) && homing_advance(client, now_ms()) && tcp_stream_send(&client->stream, &client->failure);
+	       check_silence(client) && holding_keep_alive(client, now_ms()) &&
+	       homing_advance(client, now_ms()) &&
+	       tcp_stream_send(&client->stream, &client->failure);
 }
 
 /*

@@ -2,6 +2,8 @@
 
 #include "client/request.h"
 
+#include <stdio.h>
+
 static const char *const subscribe_words[] = {"SUBSCRIBE", "PSUBSCRIBE"};
 static const char *const unsubscribe_words[] = {"UNSUBSCRIBE", "PUNSUBSCRIBE"};
 
@@ -187,8 +189,31 @@ enum nearcast_result nearcast_unsubscribe_pattern(struct nearcast *client, const
 	return client_result(client, unsubscribe(client, true, subscription));
 }
 
+/* A node that knows no pace refuses it, and sends each value as it comes. */
+static bool send_pace(struct nearcast *client)
+{
+	static const struct request_kind pace;
+	char text[sizeof("-2147483648ms")];
+
+	snprintf(text, sizeof(text), "%dms", client->pace_ms);
+	return request_send(client, &pace, NULL, REQUEST_WORDS("CLIENT", "PACE", text));
+}
+
+enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms)
+{
+	if (pace_ms < 0 || pace_ms > NEARCAST_MAX_PACE_MS) {
+		failure_set(&client->failure, NEARCAST_MISUSE, "a pace is from 0 to %d ms",
+		            NEARCAST_MAX_PACE_MS);
+		return NEARCAST_MISUSE;
+	}
+	client->pace_ms = pace_ms;
+	return client_result(client, client->phase != PHASE_READY || send_pace(client));
+}
+
 bool subscriptions_resume_all(struct nearcast *client)
 {
+	if (client->pace_ms && !send_pace(client))
+		return false;
 	for (int kind = 0; kind < 2; kind++)
 		for (struct subscription *each = client->subscriptions[kind]; each;
 		     each = each->hh.next)

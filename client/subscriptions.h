@@ -35,7 +35,7 @@ struct copy *subscriptions_new_copy(struct subscription *subscription, const cha
 
 /* Subscribes again, so that the node starts from its current values. */
 bool subscriptions_renew(struct nearcast *client, struct subscription *subscription);
-/* Sends every subscription to a new node. */
+/* Sends the pace and every subscription to a new node. */
 bool subscriptions_resume_all(struct nearcast *client);
 void subscriptions_free_all(struct nearcast *client);
 

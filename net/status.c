@@ -67,6 +67,16 @@ static void add_overlay(json_object *nodes, const struct source *source, const c
 	}
 }
 
+static json_object *list_definitions(const struct source *source)
+{
+	const GPtrArray *names = source_defined_names(source);
+	json_object *list = json_object_new_array();
+
+	for (guint i = 0; i < names->len; i++)
+		json_object_array_add(list, json_object_new_string(names->pdata[i]));
+	return list;
+}
+
 json_object *status_describe(const struct server *server, const char *item)
 {
 	json_object *status = json_object_new_object();
@@ -85,5 +95,7 @@ json_object *status_describe(const struct server *server, const char *item)
 	json_object_object_add(status, "ready",
 	                       json_object_new_boolean(node_is_ready(server->node)));
 	json_object_object_add(status, "nodes", nodes);
+	if (server->source)
+		json_object_object_add(status, "defined", list_definitions(server->source));
 	return status;
 }

@@ -54,8 +54,14 @@ bool source_define(struct source *source, struct span name, struct span expressi
 	                    source->node.since_1970, error))
 		return false;
 	item->is_defined = true;
+	g_ptr_array_add(source->defined_names, g_strndup(name.bytes, name.length));
 	directory_add(source->directory, item);
 	return true;
+}
+
+const GPtrArray *source_defined_names(const struct source *source)
+{
+	return source->defined_names;
 }
 
 nanos derived_deadline(const struct source *source)

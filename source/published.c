@@ -1,5 +1,6 @@
 #include "source/published.h"
 
+#include "core/clients/subscription.h"
 #include "core/clients/watch.h"
 #include "query/query.h"
 #include "source/directory.h"
@@ -43,16 +44,30 @@ static void set_value(struct source_item *item, const struct value *value, nanos
 		journal_note(item, item->item.version != version);
 }
 
+static void spread_if_repeat(struct item *item, const struct value *value, nanos time)
+{
+	struct reading reading = item->reading;
+
+	if (!value_same(&reading.value, value))
+		return;
+	reading.value = *value;
+	reading.time = time;
+	subscription_repeat_all(item, &reading);
+}
+
 void published_take(struct source_item *item, const struct value *value, nanos own_time)
 {
 	struct node *node = item->item.node;
+	nanos time = own_time ? own_time : node->since_1970;
 
 	node->stats.load.updates_in++;
 	item->published_at = node->since_1970;
 	item->has_lapsed = false;
 	if (own_time)
 		item->own_time = own_time;
-	set_value(item, value, own_time ? own_time : node->since_1970);
+	if (node->clients->channels_taking_repeats > 0)
+		spread_if_repeat(&item->item, value, time);
+	set_value(item, value, time);
 	if (expiry_applies(item))
 		expiry_schedule(item, 0);
 	if (item->input)

@@ -130,6 +130,7 @@ static void clear(struct node *node)
 	members_clear(source);
 	directory_free(source->directory);
 	queries_free(source->queries);
+	g_ptr_array_unref(source->defined_names);
 	expiry_free(source->expiry);
 	holds_free(source->holds);
 	deletions_free(source->deletions);
@@ -138,6 +139,7 @@ static void clear(struct node *node)
 
 static const struct node_kind source_kind = {
 	.item_size = sizeof(struct source_item),
+	.sees_repeats = true,
 	.canonical_expression = expression_canonical,
 	.init_item = init_item,
 	.tidy_item = tidy_item,
@@ -167,6 +169,7 @@ struct source *source_new(const struct source_options *options, const struct nod
 	source->sequence = SEQUENCE_ABSENT;
 	source->directory = directory_new(&source->node);
 	source->queries = derived_queries_new(source);
+	source->defined_names = g_ptr_array_new_with_free_func(g_free);
 	source->expiry = expiry_new();
 	source->holds = holds_new(options->only_explicit_holds);
 	source->deletions = deletions_new();

@@ -30,6 +30,7 @@ bool source_forget_after(struct source *source, struct span pattern, nanos durat
 
 /* Gives an expression a name, and keeps it running with or without subscribers. */
 bool source_define(struct source *source, struct span name, struct span expression, GError **error);
+const GPtrArray *source_defined_names(const struct source *source);
 
 /*
  * Publishes a value that nobody holds; source/publish.h has the other ways. Returns how many

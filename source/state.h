@@ -13,6 +13,7 @@ struct source {
 	struct layout *layout;
 	struct directory *directory;
 	struct queries *queries;
+	GPtrArray *defined_names;
 	struct expiry *expiry;
 	struct holds *holds;
 	struct deletions *deletions;

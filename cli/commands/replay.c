@@ -1,6 +1,7 @@
 #include "cli/client_options.h"
 #include "cli/terminal.h"
 #include "cli/trace_options.h"
+#include "formats/json/json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,6 +17,7 @@ struct replay {
 	struct trace *trace;
 	struct publisher *publisher;
 	struct trace_extent extent;
+	bool *is_defined; /* by the source, for each of the trace's items */
 	double speed; /* infinite for max */
 	nanos start;
 	nanos now; /* as last seen */
@@ -68,6 +70,8 @@ static bool send_instant(struct replay *replay, GError **error)
 
 static bool take_row(struct replay *replay, const struct trace_row *row, GError **error)
 {
+	if (replay->is_defined[row->index])
+		return true;
 	if (replay->count > 0 &&
 	    (row->time != replay->rows[0].time || replay->count == NEARCAST_MAX_TOGETHER) &&
 	    !send_instant(replay, error))
@@ -79,10 +83,36 @@ static bool take_row(struct replay *replay, const struct trace_row *row, GError 
 	return true;
 }
 
+/* A recording of everything has the defined items too. The source works those out again. */
+static void find_defined_items(struct replay *replay)
+{
+	g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(json_object) status = NULL;
+	const char *text;
+
+	if (nearcast_status(replay->publisher->client, NULL, &text) != NEARCAST_OK ||
+	    !json_read(span_of(text), &status, NULL))
+		return;
+	json_object *names = json_object_object_get(status, "defined");
+
+	if (!json_object_is_type(names, json_type_array))
+		return;
+	for (size_t i = 0; i < json_object_array_length(names); i++)
+		g_hash_table_add(defined, (char *)json_text(json_object_array_get_idx(names, i)).bytes);
+	for (size_t i = 0; i < trace_item_count(replay->trace); i++) {
+		const char *name = trace_item(replay->trace, i).bytes;
+
+		replay->is_defined[i] = g_hash_table_contains(defined, name);
+		if (replay->is_defined[i])
+			terminal_note("left out %s, which the source defines", quote(name).text);
+	}
+}
+
 static bool play(struct replay *replay, GError **error)
 {
 	struct trace_row row;
 
+	find_defined_items(replay);
 	publisher_hold(replay->publisher, NEVER);
 	replay->extent = trace_extent(replay->trace);
 	replay->start = replay->now = publisher_clock();
@@ -107,11 +137,13 @@ static int run(const struct arguments *arguments)
 	g_autoptr(publisher_type) publisher = replay.publisher =
 		client_options_publisher(arguments, &error);
 
+	replay.is_defined = g_new0(bool, trace_item_count(replay.trace));
 	replay.rows = g_new(struct trace_row, NEARCAST_MAX_TOGETHER);
 	replay.pairs = g_new(struct nearcast_pair, NEARCAST_MAX_TOGETHER);
 	if (publisher && play(&replay, &error))
 		terminal_note("replayed %" PRIu64 " rows in %.2f s", replay.extent.rows,
 		              nanos_to_seconds(publisher_clock() - replay.start));
+	g_free(replay.is_defined);
 	g_free(replay.rows);
 	g_free(replay.pairs);
 	trace_free(replay.trace);

@@ -15,6 +15,8 @@ static const struct command_option options[] = {
 	{"count", "N", NULL, .help = "end after N updates"},
 	{"json", NULL, NULL, .help = "print {\"item\", \"value\", \"time\"} for each update"},
 	{"csv", NULL, NULL, .help = "record a trace in the normal form"},
+	{"repeats", NULL, NULL,
+         .help = "get every value that is published, changed or not; ask the source"},
 	{"pattern", NULL, NULL, .help = "take names as patterns even if they have no * or ?"},
 	{"pace", "DURATION", "off",
          .help = "get at most one batch in that time, with the latest values"},
@@ -146,10 +148,12 @@ static bool subscribe_all(const struct arguments *arguments, struct nearcast *cl
 {
 	for (const char *const *text = arguments_operands(arguments, NULL); *text; text++) {
 		g_autoptr(expression_tree) expression = read_subscription(arguments, *text);
+		g_autofree char *channel = g_strconcat(
+			*text, arguments_given(arguments, "repeats") ? "@all" : "", NULL);
 
 		if (expression)
 			probe_items(client, expression);
-		if (!subscribe(client, *text, arguments_given(arguments, "pattern"), printer))
+		if (!subscribe(client, channel, arguments_given(arguments, "pattern"), printer))
 			return false;
 	}
 	return true;
@@ -185,9 +189,14 @@ static void check_usage(const struct arguments *arguments)
 		struct expression *expression = read_subscription(arguments, *text);
 
 		g_clear_pointer(&expression, expression_free);
+		if (arguments_given(arguments, "repeats") && strchr(*text, '@'))
+			arguments_reject(arguments, "--repeats takes no tolerance; for a name with "
+			                            "an @ in it, write NAME@all instead");
 	}
 	if (arguments_given(arguments, "json") && arguments_given(arguments, "csv"))
 		arguments_reject(arguments, "choose one of --json and --csv");
+	if (arguments_given(arguments, "repeats") && arguments_given(arguments, "pace"))
+		arguments_reject(arguments, "choose one of --repeats and --pace");
 }
 
 static int read_pace_ms(const struct arguments *arguments)
@@ -208,7 +217,8 @@ static int run(const struct arguments *arguments)
 		.remaining = INT64_MAX,
 	};
 	struct nearcast_options own = {
-		.only_listed = arguments_given(arguments, "only-listed"),
+		.only_listed = arguments_given(arguments, "only-listed") ||
+	                       arguments_given(arguments, "repeats"),
 		.on_event = on_event,
 		.context = &printer,
 	};

@@ -20,11 +20,16 @@ static struct item *item_named(struct node *node, struct span name, GError **err
 static struct channel *channel_new(struct node *node, enum channel_kind kind, struct span text,
                                    GError **error)
 {
-	struct channel made = {.text = text};
+	struct channel made = {
+		.text = text, .takes_repeats = tolerance_asks_for_repeats(text.bytes, text.length)};
 	struct span name = text;
 
 	if (!tolerance_split(text.bytes, text.length, &name.length, &made.tolerance, error))
 		return NULL;
+	if (made.takes_repeats && !node->kind->sees_repeats) {
+		error_set(error, "only the source sees values repeat, so ask it for @all");
+		return NULL;
+	}
 	if (kind == CHANNEL_PATTERN)
 		made.watch = watch_new(node, name, error);
 	else
@@ -33,6 +38,7 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 		return NULL;
 	if (made.item)
 		made.item->channels++;
+	node->clients->channels_taking_repeats += made.takes_repeats;
 
 	struct channel *channel = g_malloc0(sizeof(*channel) + text.length + 1);
 
@@ -64,6 +70,7 @@ void channel_release(struct node *node, struct channel *channel)
 	if (--channel->references > 0)
 		return;
 	g_hash_table_remove(node->clients->channels[channel_kind(channel)], channel);
+	node->clients->channels_taking_repeats -= channel->takes_repeats;
 	clients_forget_delivery(node->clients);
 	if (channel->watch) {
 		watch_free(channel->watch);

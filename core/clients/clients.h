@@ -5,6 +5,7 @@
 
 struct clients {
 	GHashTable *channels[CHANNEL_PATTERN + 1];
+	size_t channels_taking_repeats;
 	struct subscription_list doubted;
 	nanos doubt_deadline;
 	nanos sweep_deadline; /* for taking deleted items out of watches */

@@ -19,6 +19,7 @@ struct channel {
 	struct watch *watch; /* of a pattern; else NULL */
 	struct item *item;   /* of a single item; else NULL */
 	size_t references;
+	bool takes_repeats;
 };
 
 static inline enum channel_kind channel_kind(const struct channel *channel)
@@ -37,8 +38,8 @@ struct delivery {
 
 struct subscriber_kind {
 	/*
-	 * Always takes the delivery. Returning false pauses the subscriber. Must not call back into
-	 * the node.
+	 * Always takes the delivery. Returning false pauses the subscriber, unless the channel
+	 * takes repeats, of which none may be lost. Must not call back into the node.
 	 */
 	bool (*deliver)(struct subscriber *subscriber, const struct delivery *delivery);
 	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */

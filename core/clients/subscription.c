@@ -153,7 +153,8 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	if (!subscriber->kind->mirrors_node)
 		subscription->tolerated = node->clients->delivery_tolerated;
 	node->stats.load.deliveries++;
-	subscriber->is_paused = !subscriber->kind->deliver(subscriber, &node->clients->delivery);
+	subscriber->is_paused = !subscriber->kind->deliver(subscriber, &node->clients->delivery) &&
+	                        !subscription->channel->takes_repeats;
 }
 
 static void deliver_nan(struct subscription *subscription)
@@ -333,6 +334,20 @@ void subscription_take_turn(struct subscription *subscription, nanos patience)
 	    subscription->unsafe_since <= subscription->item->tightened_at)
 		subscription->unsafe_since = NEVER;
 	check_alone(subscription);
+}
+
+void subscription_repeat_all(struct item *item, const struct reading *reading)
+{
+	for (uint32_t slot = 0; slot < item->audience.count; slot++) {
+		struct subscription *subscription = item->audience.subscriptions[slot];
+
+		if (subscription->channel->takes_repeats && holds(subscription, HOLDS_NUMBER) &&
+		    !subscription->subscriber->is_paused) {
+			clients_forget_delivery(item->node->clients);
+			deliver(subscription, reading, HOLDS_NUMBER);
+		}
+	}
+	clients_forget_delivery(item->node->clients);
 }
 
 nanos subscription_doubt_deadline(const struct node *node)

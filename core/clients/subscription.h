@@ -64,6 +64,9 @@ void subscription_take_turn(struct subscription *subscription, nanos patience);
 void subscription_check_each(struct subscription *const *subscriptions, size_t count,
                              struct interval *calm);
 
+/* Gives a reading with the item's present value to each subscription that takes repeats. */
+void subscription_repeat_all(struct item *item, const struct reading *reading);
+
 /* When a doubted subscription may next go NaN. */
 nanos subscription_doubt_deadline(const struct node *node);
 void subscription_check_doubts(struct node *node);

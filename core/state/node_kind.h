@@ -12,7 +12,8 @@ struct watch;
 struct node_kind {
 	/* Its items begin with a struct item, and its node with a struct node. */
 	size_t item_size;
-	nanos linger; /* between item_tidy_later() and tidy_item() */
+	nanos linger;      /* between item_tidy_later() and tidy_item() */
+	bool sees_repeats; /* of a value, which only the source does */
 
 	char *(*canonical_expression)(struct span expression, GError **error);
 	bool (*init_item)(struct item *item, GError **error);

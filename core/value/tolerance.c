@@ -25,6 +25,13 @@ bool tolerance_parse(struct tolerance *tolerance, const char *text, size_t lengt
 	return true;
 }
 
+bool tolerance_asks_for_repeats(const char *text, size_t length)
+{
+	size_t size = strlen("@all");
+
+	return length >= size && !memcmp(text + length - size, "@all", size);
+}
+
 bool tolerance_split(const char *text, size_t length, size_t *name_length,
                      struct tolerance *tolerance, GError **error)
 {
@@ -32,7 +39,7 @@ bool tolerance_split(const char *text, size_t length, size_t *name_length,
 
 	*name_length = at ? (size_t)(at - text) : length;
 	*tolerance = (struct tolerance){0};
-	if (!at)
+	if (!at || tolerance_asks_for_repeats(text, length))
 		return true;
 	const char *start = at + 1;
 

@@ -7,6 +7,7 @@ struct recorded_item {
 	struct span name;
 	struct value value;
 	struct query_input *input;
+	bool is_redefined; /* a definition has taken its name, so its rows are left out */
 };
 
 struct definition {
@@ -34,6 +35,11 @@ static const struct value *follow(void *context, struct span name, struct query_
 
 	if (!item) {
 		error_set(error, "the trace has no item %s; --describe lists those that it has",
+		          quote_span(name).text);
+		return NULL;
+	}
+	if (item->is_redefined) {
+		error_set(error, "the trace already has an item %s; choose another name",
 		          quote_span(name).text);
 		return NULL;
 	}
@@ -99,9 +105,15 @@ void trace_evaluator_free(struct trace_evaluator *evaluator)
 bool trace_evaluator_define(struct trace_evaluator *evaluator, struct span name,
                             struct span expression, GError **error)
 {
-	if (g_hash_table_contains(evaluator->items_by_name, &name))
-		return error_set(error, "the trace already has an item %s; choose another name",
-		                 quote_span(name).text);
+	struct recorded_item *item = g_hash_table_lookup(evaluator->items_by_name, &name);
+
+	if (item && item->input)
+		return error_set(
+			error,
+			"an earlier definition reads the trace's item %s; choose another name",
+			quote_span(name).text);
+	if (item)
+		item->is_redefined = true;
 	struct definition *definition = g_new0(struct definition, 1);
 
 	definition->name = g_strndup(name.bytes, name.length);
@@ -144,6 +156,8 @@ bool trace_evaluator_run(struct trace_evaluator *evaluator, struct trace_writer 
 
 		if (row.time > evaluator->now)
 			pass_time(evaluator, row.time);
+		if (item->is_redefined)
+			continue;
 		if (item->value.kind == VALUE_ABSENT)
 			queries_item_appeared(evaluator->queries, item->name);
 		item->value = row.value;

@@ -111,6 +111,9 @@ bool connection_make_room(struct connection *connection)
 		connection->steps_allowed = (is_strict ? 0 : MIN(steps, MOST_STEPS)) & MOST_STEPS;
 		return true;
 	}
+	/* A subscriber that takes repeats is never paused, so its backlog needs this limit. */
+	if (!connection->is_link && connection_is_overdrawn(connection))
+		connection_abort(connection, "it fell too far behind");
 	if (!is_strict && connections->sender && connections->sender != connection)
 		throttle_await(connections->throttle, connections->sender, connection);
 	connection->owes_resume = true;

@@ -74,15 +74,17 @@ static void assert_says_full(const char *certificate)
 	              "127.0.0.1:0", certificate ? "--tls-cert" : NULL, certificate));
 	g_autoptr(GPtrArray) crowd = fill(node, certificate);
 	struct nearcast *late = crowd->pdata[crowd->len - 1];
-	g_auto(outcome) status = process_run(
-		WORDS("nearcast", "status", "--server", node->listen, certificate ? "--tls-ca" : NULL, certificate), NULL);
+	g_auto(outcome) status = process_run(WORDS("nearcast", "status", "--server", node->listen,
+	                                           certificate ? "--tls-ca" : NULL, certificate),
+	                                     NULL);
 
 	assert_contains(nearcast_error(late), "the node is full");
 	assert_contains(status.errors, "the node is full");
 	assert_null(strstr(status.errors, "token"));
 
 	/* A caller on a long path, or a busy one, is slow to finish its handshake. */
-	struct nearcast *slow = nearcast_new(&(struct nearcast_options){.servers = node->listen, .tls_ca = certificate});
+	struct nearcast *slow = nearcast_new(
+		&(struct nearcast_options){.servers = node->listen, .tls_ca = certificate});
 
 	g_ptr_array_add(crowd, slow);
 	nearcast_process(slow);

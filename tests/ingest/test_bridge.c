@@ -303,8 +303,8 @@ static void options_shape_json_payloads(void **state)
 	send_mqtt(fixture, "home", "{\"id\":1,\"at\":1700000008,\"temp\":-3}", false);
 	send_mqtt(fixture, "home", "{\"id\":2,\"at\":1700000001,\"mode\":\"heat\"}", false);
 	assert_next_line(fixture->subscriber, "home.2.mode\t2");
-	g_auto(outcome) read =
-		process_run(AT(fixture->source, "subscribe", "home.1.temp", "--json", "--count", "1"), NULL);
+	g_auto(outcome) read = process_run(
+		AT(fixture->source, "subscribe", "home.1.temp", "--json", "--count", "1"), NULL);
 
 	assert_contains(read.output, "-18.5,\"time\":1700000009.");
 	process_stop(bridge);
@@ -342,7 +342,8 @@ static void restart_of_the_source_revives_no_expired_value(void **state)
 
 	fixture_await_value(source, "old", "NaN");
 	process_kill(source);
-	source = fixture_source("--listen", address, "--data", "none", "--expire-after", "old=300ms");
+	source = fixture_source("--listen", address, "--data", "none", "--expire-after",
+	                        "old=300ms");
 	struct process *reader = process_start(AT(source, "subscribe", "old"));
 
 	fixture_await_value(source, "steady", "6");
@@ -574,8 +575,10 @@ int main(void)
 		cmocka_unit_test_setup_teardown(full_redis_is_tried_again, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(redis_user_needs_only_to_subscribe, set_up,
 	                                        tear_down),
-		cmocka_unit_test_setup_teardown(change_that_a_killed_bridge_missed_leaves_no_old_value, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(restart_of_the_source_revives_no_expired_value, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(
+			change_that_a_killed_bridge_missed_leaves_no_old_value, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(restart_of_the_source_revives_no_expired_value,
+	                                        set_up, tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
