@@ -3,8 +3,8 @@
  * `failure`. Each file uses only those before it:
  *
  *   failure, answer, ledger, server_list, tcp_stream, watcher   parts that know of no client
- *   client, request                                             its state, and its commands to the node
- *   subscriptions, updates, holding, publish, homing            what it does with a node
+ *   client, request                                             its state, and its commands to the
+ * node subscriptions, updates, holding, publish, homing            what it does with a node
  *   session, blocking, nearcast                                 how it is driven, made and freed
  */
 #pragma once
@@ -40,8 +40,8 @@ struct holding {
 	bool was_restore_refused;
 	unsigned unanswered_modes;
 	unsigned unanswered_restores;
-	uint64_t history;    /* the source's, or 0 */
-	int64_t source_time; /* of the commands that are now being answered, or 0 */
+	uint64_t history;         /* the source's, or 0 */
+	int64_t source_time;      /* of the commands that are now being answered, or 0 */
 	int64_t ping_interval_ms; /* or 0 */
 	int64_t ping_at_ms;
 };
@@ -88,7 +88,7 @@ struct nearcast {
 	struct failure publishing; /* the first refusal or loss since the last flush */
 	struct ledger ledger;
 	struct holding holding;
-	char *kept;                /* what a blocking call returned */
+	char *kept; /* what a blocking call returned */
 	bool is_processing;
 	struct failure failure;
 };

@@ -38,7 +38,7 @@ enum nearcast_result {
 };
 
 enum nearcast_event_kind {
-	NEARCAST_EVENT_CONNECTED, /* also after a move back, with no DISCONNECTED before it */
+	NEARCAST_EVENT_CONNECTED,    /* also after a move back, with no DISCONNECTED before it */
 	NEARCAST_EVENT_DISCONNECTED, /* the client is looking for another node */
 	NEARCAST_EVENT_UNREACHABLE,  /* every node has failed once; the client goes on trying */
 	NEARCAST_EVENT_UNKNOWN_ITEM, /* the source has no such item yet; the subscription waits */

@@ -18,6 +18,14 @@ struct span text_without_bom(struct span text)
 	return has_mark ? span_after(text, mark.length) : text;
 }
 
+struct span text_without_padding(struct span text)
+{
+	while (text.length > 0 &&
+	       (!text.bytes[text.length - 1] || g_ascii_isspace(text.bytes[text.length - 1])))
+		text.length--;
+	return text_trim(text_without_bom(text));
+}
+
 void text_rewind(FILE *file)
 {
 	char start[sizeof(BYTE_ORDER_MARK)] = "";

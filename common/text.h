@@ -28,6 +28,9 @@ bool text_is_digits(struct span text);
 /* Leaves out a byte order mark. */
 struct span text_without_bom(struct span text);
 
+/* Also leaves out spaces at either end, and the NULs that firmware in C often sends after text. */
+struct span text_without_padding(struct span text);
+
 /* Goes to the start of a file's text, which is after its byte order mark. */
 void text_rewind(FILE *file);
 

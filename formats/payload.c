@@ -279,15 +279,6 @@ static void read_json(struct message *message, struct span text)
 	}
 }
 
-/* Firmware in C often sends a string's NUL too, or the whole of its buffer. */
-static struct span without_padding(struct span payload)
-{
-	while (payload.length > 0 && (!payload.bytes[payload.length - 1] ||
-	                              g_ascii_isspace(payload.bytes[payload.length - 1])))
-		payload.length--;
-	return text_trim(text_without_bom(payload));
-}
-
 static bool looks_like_json(struct span text)
 {
 	return text.length > 0 &&
@@ -297,7 +288,7 @@ static bool looks_like_json(struct span text)
 void payload_read(struct span topic, struct span payload, const struct payload_rules *rules,
                   payload_visitor *visit, void *context)
 {
-	struct span text = without_padding(payload);
+	struct span text = text_without_padding(payload);
 	struct message message = {rules, visit, context, .topic = topic};
 
 	if (!has_any(rules->fields) && !looks_like_json(text)) {

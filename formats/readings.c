@@ -124,7 +124,10 @@ static void take_members(struct walk *walk, json_object *record, const char *nam
 	struct json_object_iter each;
 
 	if (value_key && walk->path->len > 0) {
-		take_leaf(walk, json_object_object_get(record, value_key), true);
+		/* A row with neither a name nor a number, such as one of units, is no record. */
+		take_leaf(walk, json_object_object_get(record, value_key),
+		          !naming_key ||
+		                  json_text(json_object_object_get(record, naming_key)).length > 0);
 		return;
 	}
 	json_object_object_foreachC(record, each)
@@ -304,7 +307,7 @@ static json_object *take_body(struct walk *walk, struct span body)
 {
 	json_object *document = NULL;
 
-	body = text_trim(text_without_bom(body));
+	body = text_without_padding(body);
 	if (body.length > 0 && (body.bytes[0] == '{' || body.bytes[0] == '[')) {
 		outline_read(body, &document, &walk->error);
 	} else if (body.length > 0 && body.bytes[0] == '<') {

@@ -18,7 +18,7 @@ struct replay {
 	struct publisher *publisher;
 	struct trace_extent extent;
 	bool *is_defined; /* by the source, for each of the trace's items */
-	double speed; /* infinite for max */
+	double speed;     /* infinite for max */
 	nanos start;
 	nanos now; /* as last seen */
 
@@ -98,7 +98,8 @@ static void find_defined_items(struct replay *replay)
 	if (!json_object_is_type(names, json_type_array))
 		return;
 	for (size_t i = 0; i < json_object_array_length(names); i++)
-		g_hash_table_add(defined, (char *)json_text(json_object_array_get_idx(names, i)).bytes);
+		g_hash_table_add(defined,
+		                 (char *)json_text(json_object_array_get_idx(names, i)).bytes);
 	for (size_t i = 0; i < trace_item_count(replay->trace); i++) {
 		const char *name = trace_item(replay->trace, i).bytes;
 
@@ -120,7 +121,8 @@ static bool play(struct replay *replay, GError **error)
 		if (!take_row(replay, &row, error) ||
 		    (count % ROWS_PER_LOOK == 0 && !look_around(replay, 0, error)))
 			return false;
-	return !*error && send_instant(replay, error) && publisher_finish(replay->publisher, NEARCAST_HOLD_NOTHING, error);
+	return !*error && send_instant(replay, error) &&
+	       publisher_finish(replay->publisher, NEARCAST_HOLD_NOTHING, error);
 }
 
 static int run(const struct arguments *arguments)
@@ -155,7 +157,7 @@ const struct command replay_command = {
 	.summary = "publish a trace at its own pace, or any other",
 	.operands = "TRACE...",
 	.details = "The whole trace is checked before its first row is published. Rows of the\n"
-"same time are published as one instant. If it is killed, its items go NaN.",
+		   "same time are published as one instant. If it is killed, its items go NaN.",
 	.example = "nearcast replay prices.csv --speed 60",
 	.options = (const struct command_option *const[]){options, client_options, trace_options,
                                                           NULL},

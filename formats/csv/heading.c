@@ -323,18 +323,27 @@ static void name_columns(const struct table_row *row, GPtrArray *header)
 	}
 }
 
-/* The header is the fullest row before the first that holds a number. */
+/*
+ * The header is the fullest row before the first that holds a number. Above rows of several cells,
+ * one that fills only its first cell is a title.
+ */
 size_t heading_of_snapshot(struct table *table, GPtrArray *header)
 {
 	struct table_row row;
+	bool is_title = false;
 	size_t most = 0;
 	size_t line = 0;
 
-	while (table_next(table, &row, NULL) && (most == 0 || !is_data(&row))) {
+	while (table_next(table, &row, NULL)) {
+		bool has_data = is_data(&row);
+
+		if (has_data && most > 0 && !(is_title && count_filled(&row) > 1))
+			break;
 		if (count_filled(&row) <= most)
 			continue;
 		most = count_filled(&row);
-		line = is_data(&row) ? 0 : row.line;
+		is_title = !has_data && most == 1 && row.cells[0].length > 0;
+		line = has_data ? row.line - 1 : row.line;
 		name_columns(&row, header);
 	}
 	table_rewind(table);

@@ -44,6 +44,9 @@ static void records_go_by_their_own_names_in_json_and_csv_alike(void **state)
 		"\xef\xbb\xbfPrices today\r\n\r\nSYMBOL;PRICE\r\nA;1,50\r\n\r\nB;n/a\r\n",
 		"Prices,,\n,Last,\nsymbol,price,volume\nA,1.50,9\nB,,9\n",
 		"A,1.50\nB,\n",
+		"Prices today\nA,1.50\nB,\n",
+		"Prices today,\n\nA,1.50\nB,\n",
+		"symbol,price\n,USD\nA,1.50\nB,\n",
 		"item\tvalue\nA\t$1.50\nB\tclosed",
 	};
 
@@ -105,6 +108,7 @@ static void one_line_is_a_row_unless_it_is_a_number(void **state)
 	assert_finds("\"A B\"\t5\n", all, "A B=5 ");
 	assert_finds("USD,5", all, "USD=5 ");
 	assert_finds("AAPL,1.5,1.6", (struct selection){.item = "1", .value = "3"}, "AAPL=1.6 ");
+	assert_finds("price\n5\n", all, "price=5 ");
 	assert_finds("21,5", all, "=21.5 ");
 	assert_finds("$1,234.50", all, "=1234.50 ");
 	assert_finds("1,234", all, "no number");
