@@ -89,6 +89,9 @@ void connection_flush(struct connection *connection)
 /* The end of the turn finds out when there will be room. */
 static bool refuse_room(struct connection *connection)
 {
+	/* A subscriber that takes repeats is never paused, so its backlog needs this limit. */
+	if (!connection->is_link && connection_is_overdrawn(connection))
+		connection_abort(connection, "it fell too far behind");
 	connection->owes_resume = true;
 	connection_touch(connection);
 	return false;
@@ -111,13 +114,9 @@ bool connection_make_room(struct connection *connection)
 		connection->steps_allowed = (is_strict ? 0 : MIN(steps, MOST_STEPS)) & MOST_STEPS;
 		return true;
 	}
-	/* A subscriber that takes repeats is never paused, so its backlog needs this limit. */
-	if (!connection->is_link && connection_is_overdrawn(connection))
-		connection_abort(connection, "it fell too far behind");
 	if (!is_strict && connections->sender && connections->sender != connection)
 		throttle_await(connections->throttle, connections->sender, connection);
-	connection->owes_resume = true;
-	return false;
+	return refuse_room(connection);
 }
 
 bool connection_make_room_after(struct connection *connection, const struct delivery *delivery)
