@@ -103,36 +103,133 @@ static void add_rows(GArray *rows, const struct branch *branch, const char *twig
 	}
 }
 
+static char *format_count(json_object *number)
+{
+	return g_strdup_printf("%" PRId64, json_object_get_int64(number));
+}
+
+static char *format_percent(json_object *number)
+{
+	double percent = json_object_get_double(number);
+
+	return percent > 0 && percent < 0.001
+	               ? g_strdup("<0.001%")
+	               : g_strdup_printf("%.*f%%", percent < 1 ? 3 : 1, percent);
+}
+
+static char *format_with_prefix(double amount, const char *unit)
+{
+	static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+	size_t prefix = 0;
+
+	for (; amount >= 999.5 && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
+		amount /= 1000;
+	return g_strdup_printf("%.3g%s%s", amount, prefixes[prefix], unit);
+}
+
+static char *format_bytes(json_object *number)
+{
+	return format_with_prefix(json_object_get_double(number), "B");
+}
+
+/* In bits a second, as --bandwidth takes it. */
+static char *format_rate(json_object *number)
+{
+	return format_with_prefix(8 * json_object_get_double(number), "bit");
+}
+
+/* A column that no node has a figure for is left out. */
+static const struct load_column {
+	const char *heading;
+	const char *key;
+	char *(*format)(json_object *number);
+} load_columns[] = {
+	{"SUBSCRIPTIONS", "subscriptions", format_count},
+	{"UPDATES IN", "updates_in", format_count},
+	{"BACKLOG", "backlog", format_count},
+	{"LOSS", "fidelity_loss_percent", format_percent},
+	{"BYTES IN", "bytes_in", format_bytes},
+	{"BYTES OUT", "bytes_out", format_bytes},
+	{"UPLINK", "uplink", format_rate},
+	{"SLOWEST LINK", "slowest_link", format_rate},
+};
+
+static const struct row *row_at(const GArray *rows, guint index)
+{
+	return &g_array_index(rows, struct row, index);
+}
+
+/* A column is an array of texts, of which the first is its heading. */
+static GPtrArray *add_column(GPtrArray *columns, const char *heading)
+{
+	GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(cells, g_strdup(heading));
+	g_ptr_array_add(columns, cells);
+	return cells;
+}
+
+static void add_load_column(GPtrArray *columns, const GArray *rows, const struct load_column *kind)
+{
+	GPtrArray *cells = add_column(columns, kind->heading);
+	bool has_figure = false;
+
+	for (guint i = 0; i < rows->len; i++) {
+		json_object *load = json_object_object_get(row_at(rows, i)->branch->node, "load");
+		json_object *number = json_object_object_get(load, kind->key);
+
+		g_ptr_array_add(cells, number ? kind->format(number) : g_strdup("-"));
+		has_figure |= number != NULL;
+	}
+	if (!has_figure)
+		g_ptr_array_remove(columns, cells);
+}
+
+static int cell_width(const GPtrArray *cells, guint line)
+{
+	return (int)g_utf8_strlen(cells->pdata[line], -1);
+}
+
+/* Names and addresses are set to the left, and figures to the right. */
+static void write_columns(const GPtrArray *columns, guint lines, GString *out)
+{
+	enum { TEXT_COLUMNS = 2 };
+	g_autofree int *widths = g_new0(int, columns->len);
+
+	for (guint i = 0; i < columns->len; i++)
+		for (guint line = 0; line < lines; line++)
+			widths[i] = MAX(widths[i], cell_width(columns->pdata[i], line));
+	for (guint line = 0; line < lines; line++) {
+		for (guint i = 0; i < columns->len; i++) {
+			const GPtrArray *cells = columns->pdata[i];
+			int padding = widths[i] - cell_width(cells, line);
+
+			g_string_append_printf(out, "%*s%s%*s%s", i < TEXT_COLUMNS ? 0 : padding,
+			                       "", (char *)cells->pdata[line],
+			                       i < TEXT_COLUMNS ? padding : 0, "",
+			                       i + 1 < columns->len ? "  " : "\n");
+		}
+	}
+}
+
 static void write_rows(const GArray *rows, GString *out)
 {
-	static const char *const loads[] = {"subscriptions", "updates_in", "backlog"};
-	int width = (int)strlen("NODE");
-	int address_width = (int)strlen("ADDRESS");
+	g_autoptr(GPtrArray) columns =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	GPtrArray *labels = add_column(columns, "NODE");
+	GPtrArray *addresses = add_column(columns, "ADDRESS");
+	GPtrArray *providers = add_column(columns, "PROVIDERS");
 
 	for (guint i = 0; i < rows->len; i++) {
-		const struct row *row = &g_array_index(rows, struct row, i);
+		const struct row *row = row_at(rows, i);
 
-		width = MAX(width, (int)g_utf8_strlen(row->label, -1));
-		address_width =
-			MAX(address_width, (int)strlen(text_at(row->branch->node, "listen")));
+		g_ptr_array_add(labels, g_strdup(row->label));
+		g_ptr_array_add(addresses, g_strdup(text_at(row->branch->node, "listen")));
+		g_ptr_array_add(providers, g_strdup_printf("%u", row->branch->providers));
 	}
-	g_string_append_printf(out, "%-*s  %-*s  %9s %13s %13s %13s\n", width, "NODE",
-	                       address_width, "ADDRESS", "PROVIDERS", "SUBSCRIPTIONS", "UPDATES IN",
-	                       "BACKLOG");
-	for (guint i = 0; i < rows->len; i++) {
-		const struct row *row = &g_array_index(rows, struct row, i);
-		json_object *load = json_object_object_get(row->branch->node, "load");
-
-		g_string_append_printf(out, "%s%*s  %-*s  %9u", row->label,
-		                       width - (int)g_utf8_strlen(row->label, -1), "",
-		                       address_width, text_at(row->branch->node, "listen"),
-		                       row->branch->providers);
-		for (size_t j = 0; j < G_N_ELEMENTS(loads); j++)
-			g_string_append_printf(
-				out, " %13" PRId64,
-				json_object_get_int64(json_object_object_get(load, loads[j])));
-		g_string_append_c(out, '\n');
-	}
+	for (size_t i = 0; i < G_N_ELEMENTS(load_columns); i++)
+		add_load_column(columns, rows, &load_columns[i]);
+	write_columns(columns, rows->len + 1, out);
 }
 
 static void row_clear(void *row)

@@ -1,8 +1,10 @@
+#include "core/clients/meter.h"
 #include "core/clients/subscription.h"
 #include "core/clients/watch.h"
 #include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"
 #include "core/forwarding/heartbeat.h"
+#include "core/forwarding/sampler.h"
 #include "core/link/uplink.h"
 #include "core/node_setup.h"
 
@@ -21,6 +23,7 @@ void node_init(struct node *node, const struct node_kind *kind, const struct nod
 		.stats.load.send_cost = options->send_cost,
 		.items = name_index_new(),
 		.clients = clients_new(),
+		.meter = meter_new(options),
 		.sender = sender_new(),
 		.uplink = uplink_new(options->bandwidth),
 	};
@@ -55,6 +58,7 @@ void node_free(struct node *node)
 	item_destroy_all(node);
 	name_index_free(node->items);
 	clients_free(node->clients);
+	meter_free(node->meter);
 	sender_free(node->sender);
 	uplink_free(node->uplink);
 	g_free(node);
@@ -74,6 +78,8 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 
 	node->now = now;
 	node->since_1970 = since_1970;
+	if (now >= node->meter->looks_at)
+		meter_look(node);
 	if (stalled)
 		link_excuse_silence(node, gap);
 	node->kind->time_passed(node, stalled);
@@ -126,6 +132,8 @@ struct node_stats node_stats(const struct node *node)
 
 	stats.items = name_index_count(node->items);
 	stats.load.lag = dependents_lag(node);
+	meter_read(node, &stats);
+	stats.load.slowest_link = (uint64_t)link_slowest_rate(node);
 	stats.load.uplink = (uint64_t)uplink_rate(node);
 	if (stats.load.uplink > 0 && !node->options.send_cost)
 		stats.load.send_cost =
@@ -176,6 +184,8 @@ static bool take_answer(struct link *link, const struct link_answer *answer)
 
 	if (!uplink_take_answer(link, answer))
 		return false;
+	if (link->dependent)
+		sampler_renew_transit(link->dependent);
 	/* A heartbeat needs the other node's clock, which is known only now. */
 	if (is_first && link->dependent)
 		sender_hasten_heartbeat(link->dependent);

@@ -1,8 +1,10 @@
 #include "core/spread.h"
 
 #include "core/clients/audience.h"
+#include "core/clients/meter.h"
 #include "core/clients/subscription.h"
 #include "core/forwarding/dependent.h"
+#include "core/forwarding/sampler.h"
 
 void item_spread(struct item *item)
 {
@@ -24,4 +26,11 @@ __attribute__((flatten)) void item_spread_update(struct item *item)
 		stats->load.deliveries + stats->load.updates_out - sent_before + item->waiting;
 
 	stats->load.filtered += item_follower_count(item) - MIN(served, item_follower_count(item));
+}
+
+void item_spread_sample(struct item *item, const struct error_sample *sample)
+{
+	meter_take_sample(item, sample);
+	for (guint i = 0; i < item_feed_count(item); i++)
+		sampler_pass_on(item->feeds->pdata[i], sample);
 }

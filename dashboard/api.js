@@ -15,6 +15,11 @@
  * @property {number} updates_out
  * @property {number} deliveries
  * @property {number} filtered
+ * @property {number} fidelity_loss_percent
+ * @property {number} bytes_in
+ * @property {number} bytes_out
+ * @property {number} [uplink] in bytes a second, if it is known
+ * @property {number} [slowest_link]
  *
  * @typedef {{name: string, level: number, dependents: string[], load: Load}} Member of which a
  * repository gives only the name and the load

@@ -1,5 +1,6 @@
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 
 /** @param {number} amount */
 export function formatCount(amount) {
@@ -13,6 +14,25 @@ export function formatCount(amount) {
  */
 export function formatShare(part, whole) {
 	return whole > 0 ? `${Math.floor((1000 * part) / whole) / 10}%` : "–";
+}
+
+/**
+ * An estimate, so two digits are plenty.
+ * @param {number} percent
+ */
+export function formatLoss(percent) {
+	return percent > 0 && percent < 0.001 ? "<0.001%" : `${rough.format(percent)}%`;
+}
+
+/**
+ * In bits a second, as links are sold.
+ * @param {number} bytesPerSecond
+ */
+export function formatRate(bytesPerSecond) {
+	const units = ["bit/s", "kbit/s", "Mbit/s", "Gbit/s"];
+	let amount = Math.round(bytesPerSecond * 8);
+	for (; amount >= 999.5 && units.length > 1; units.shift()) amount /= 1000;
+	return `${precise.format(amount)} ${units[0]}`;
 }
 
 /** @param {number} seconds */

@@ -13,13 +13,17 @@ static void put_count(json_object *object, const char *key, uint64_t count)
 	json_object_object_add(object, key, json_object_new_uint64(count));
 }
 
-static void put_seconds(json_object *object, const char *key, nanos duration)
+static void put_number(json_object *object, const char *key, const char *format, double number)
 {
-	double seconds = nanos_to_seconds(duration);
 	char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-	g_ascii_formatd(text, sizeof(text), "%.9g", seconds);
-	json_object_object_add(object, key, json_object_new_double_s(seconds, text));
+	g_ascii_formatd(text, sizeof(text), format, number);
+	json_object_object_add(object, key, json_object_new_double_s(number, text));
+}
+
+static void put_seconds(json_object *object, const char *key, nanos duration)
+{
+	put_number(object, key, "%.9g", nanos_to_seconds(duration));
 }
 
 static json_object *describe_load(const struct load *load)
@@ -34,6 +38,14 @@ static json_object *describe_load(const struct load *load)
 	put_count(object, "updates_out", load->updates_out);
 	put_count(object, "deliveries", load->deliveries);
 	put_count(object, "filtered", load->filtered);
+	put_number(object, "fidelity_loss_percent", "%.3g",
+	           100 * (double)MIN(load->fidelity_loss, 1));
+	put_count(object, "bytes_in", load->bytes_in);
+	put_count(object, "bytes_out", load->bytes_out);
+	if (load->uplink > 0)
+		put_count(object, "uplink", load->uplink);
+	if (load->slowest_link > 0)
+		put_count(object, "slowest_link", load->slowest_link);
 	return object;
 }
 
@@ -81,19 +93,19 @@ json_object *status_describe(const struct server *server, const char *item)
 {
 	json_object *status = json_object_new_object();
 	json_object *nodes = json_object_new_array();
+	struct node_stats stats = node_stats(server->node);
 
-	if (server->source) {
+	if (server->source)
 		add_overlay(nodes, server->source, item);
-	} else {
-		struct node_stats stats = node_stats(server->node);
-
+	else
 		add_node(nodes, server->name, server->address, &stats.load);
-	}
 	put_text(status, "role", server->source ? "source" : "repository");
 	put_text(status, "name", server->name);
 	put_text(status, "source", server->source_address);
 	json_object_object_add(status, "ready",
 	                       json_object_new_boolean(node_is_ready(server->node)));
+	put_number(status, "followed_seconds", "%.15g", stats.followed_seconds);
+	put_number(status, "lost_seconds", "%.15g", stats.lost_seconds);
 	json_object_object_add(status, "nodes", nodes);
 	if (server->source)
 		json_object_object_add(status, "defined", list_definitions(server->source));

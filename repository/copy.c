@@ -2,6 +2,7 @@
 
 #include "core/clients/watch.h"
 #include "core/spread.h"
+#include "core/value/difference.h"
 #include "repository/need.h"
 
 static void report_if_settled(struct copy *copy)
@@ -216,6 +217,23 @@ static void complete_move(struct copy *copy)
 	report_if_settled(copy);
 }
 
+/*
+ * Nobody samples a copy that has no supply. The error that its repair reveals is taken to have
+ * lasted for half of the time until then, or until the copy went NaN.
+ */
+static void sample_gap(struct item *item, const struct reading *repair)
+{
+	nanos gap = MIN(item->node->now - item->unbounded_since, item->node->stale_after);
+	struct error_sample sample = {
+		.error = difference_between(difference_term(&repair->value),
+	                                    difference_term(&item->reading.value)),
+		.seconds = (float)nanos_to_seconds(gap / 2),
+	};
+
+	if (item->reading.value.kind != VALUE_ABSENT && gap > 0)
+		item_spread_sample(item, &sample);
+}
+
 static void receive_from_next(struct copy *copy, const struct reading *reading,
                               const struct update *news)
 {
@@ -225,6 +243,8 @@ static void receive_from_next(struct copy *copy, const struct reading *reading,
 	}
 	if (!copy->next->is_confirmed)
 		return;
+	if (!copy->current && copy->early)
+		sample_gap(&copy->item, copy->early);
 	complete_move(copy);
 	g_autofree struct reading *latest = g_steal_pointer(&copy->early);
 
@@ -243,4 +263,14 @@ void copy_receive(struct supply *supply, const struct message *message)
 		receive_from_next(copy, reading, news);
 	else
 		follow_supply(copy, reading, news);
+}
+
+void copy_take_sample(const struct supply *supply, const struct error_sample *sample)
+{
+	struct item *item = &supply->copy->item;
+	/* The copies of a link that is so far behind are NaN, and are counted as that. */
+	bool is_stale = item->node->now - supply->provider->vouched_at > item->node->stale_after;
+
+	if (supply == supply->copy->current && !is_stale)
+		item_spread_sample(item, sample);
 }

@@ -52,6 +52,9 @@ void copy_arrange_supply(struct copy *copy);
 /* Takes a MESSAGE_UPDATE or a MESSAGE_VOUCH. */
 void copy_receive(struct supply *supply, const struct message *message);
 
+/* Takes a MESSAGE_SAMPLE. */
+void copy_take_sample(const struct supply *supply, const struct error_sample *sample);
+
 /* Its provider has fallen behind, or has caught up. */
 void copy_reassess_supply(struct supply *supply);
 

@@ -31,6 +31,12 @@ static bool receive(struct link *link, const struct message *message)
 		link->node->stats.load.updates_in += message->kind == MESSAGE_UPDATE;
 		if (provider->slots->pdata[message->update.slot])
 			copy_receive(provider->slots->pdata[message->update.slot], message);
+	} else if (message->kind == MESSAGE_SAMPLE) {
+		if (message->sample.slot >= provider->slots->len)
+			return false;
+		if (provider->slots->pdata[message->sample.slot])
+			copy_take_sample(provider->slots->pdata[message->sample.slot],
+			                 &message->sample);
 	} else if (message->kind == MESSAGE_PONG) {
 		provider_take_pong(provider, message->pong.clock);
 	} else if (message->kind == MESSAGE_HEARTBEAT) {
@@ -139,7 +145,7 @@ static bool discard(struct subscriber *subscriber, const struct delivery *delive
 struct repository *repository_new(const struct repository_options *options,
                                   const struct node_host *host)
 {
-	static const struct subscriber_kind demand_only = {.deliver = discard};
+	static const struct subscriber_kind demand_only = {discard, .is_only_demand = true};
 	struct repository *repository = g_new0(struct repository, 1);
 
 	node_init(&repository->node, &repository_kind, &options->node, host);

@@ -46,6 +46,8 @@ struct subscriber_kind {
 	bool hears_of_absence;
 	/* Get every value that reaches the node, and use the tolerance only as demand. */
 	bool mirrors_node;
+	/* Nobody reads the deliveries, so the meter judges the node's own copy. */
+	bool is_only_demand;
 };
 
 TAILQ_HEAD(subscription_list, subscription);

@@ -1,6 +1,7 @@
 #include "core/clients/subscription.h"
 
 #include "core/clients/audience.h"
+#include "core/clients/meter.h"
 #include "core/protocol/limits.h"
 
 #include <assert.h>
@@ -386,6 +387,7 @@ void subscription_start(struct subscriber *subscriber, struct channel *channel, 
 		node->kind->subscription_added(item, &channel->tolerance);
 	check(subscription);
 	audience_add(&item->audience, subscription);
+	meter_add_copy(item);
 }
 
 void subscription_end(struct subscription *subscription)
@@ -397,6 +399,7 @@ void subscription_end(struct subscription *subscription)
 	if (item) {
 		leave_state(subscription);
 		audience_remove(&item->audience, subscription);
+		meter_remove_copy(item);
 		item_tidy_later(item);
 		clients_forget_delivery(item->node->clients);
 	}

@@ -1,5 +1,6 @@
 #include "core/forwarding/dependent.h"
 
+#include "core/forwarding/sampler.h"
 #include "core/protocol/limits.h"
 
 /* The layout keeps to the degree, but a newcomer can arrive before the one whose place it takes. */
@@ -52,6 +53,7 @@ static void dependent_free(struct dependent *dependent)
 	heap_remove(&dependent->link->node->sender->heartbeats, &dependent->heartbeat);
 	heap_clear(&dependent->queue);
 	heap_clear(&dependent->first_values);
+	sampler_clear(dependent);
 	g_free(dependent);
 }
 
@@ -61,6 +63,7 @@ void dependent_attach(struct link *link, nanos stale_after)
 	*link->dependent = (struct dependent){.link = link, .slots = g_ptr_array_new()};
 	link->free_dependent = dependent_free;
 	link->stale_after = CLAMP(stale_after, MILLISECOND, LONGEST_STALE_AFTER);
+	sampler_init(link->dependent);
 	sender_hasten_heartbeat(link->dependent);
 }
 

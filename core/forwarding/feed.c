@@ -1,5 +1,7 @@
 #include "core/forwarding/feed.h"
 
+#include "core/forwarding/sampler.h"
+
 #include <math.h>
 
 struct feed *feed_new(struct dependent *dependent, struct item *item, const struct want *want)
@@ -91,6 +93,8 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	const struct item *item = feed->item;
 	struct feed_promise *told = &feed->told;
 
+	if (debt == OWES_VALUE && feed_has_copy(feed))
+		sampler_note_update(feed);
 	told->is_started = true;
 	told->is_doubted = false;
 	told->request = feed->asked.number;

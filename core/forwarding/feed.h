@@ -5,6 +5,16 @@
 #include "core/link/link.h"
 #include "core/state/item.h"
 
+/* As core/forwarding/sampler.h keeps it. */
+struct sampler {
+	double skip;   /* the seconds to pass over before the next pick */
+	nanos transit; /* that an update takes to reach the dependent */
+	nanos storage; /* the part of that which it spends in a policy's store */
+	GArray *picks;
+	double threshold;    /* only ranks below it are picked */
+	uint64_t link_bytes; /* that had been sent when the round began */
+};
+
 /* A repository that draws on this node. */
 struct dependent {
 	struct link *link;
@@ -17,6 +27,7 @@ struct dependent {
 	struct heap first_values;    /* those of items that it has no value of, which wait apart */
 	struct heap_entry heartbeat; /* in the sender's heap */
 	nanos heartbeat_from; /* the next may go this early, in a packet that is going anyway */
+	struct sampler sampler;
 	void *policy_state;
 };
 
@@ -51,6 +62,16 @@ struct feed_wait {
 	void *stored;   /* what the policy's store keeps for it, or NULL */
 };
 
+/* What the sampler keeps of a feed. */
+struct feed_sampling {
+	nanos until; /* the last instant that has been picked */
+	fixed error; /* of the dependent's value while the feed waits; else 0 */
+	nanos since;
+	/* The dependent holds this until then, while the oldest update on its way has not come. */
+	fixed held;
+	nanos held_until;
+};
+
 struct feed {
 	struct item *item;
 	struct dependent *dependent;
@@ -58,6 +79,7 @@ struct feed {
 	struct feed_request asked;
 	struct feed_promise told;
 	struct feed_wait wait;
+	struct feed_sampling sampled;
 };
 
 enum debt {

@@ -1,6 +1,7 @@
 #include "core/forwarding/heartbeat.h"
 
 #include "core/forwarding/overload.h"
+#include "core/forwarding/sampler.h"
 #include "core/forwarding/sender.h"
 #include "core/link/uplink.h"
 
@@ -108,6 +109,7 @@ static void beat(struct dependent *dependent)
 		.link_lag = overload_is_own(node) ? 0 : waits.longest,
 	};
 
+	sampler_send(dependent);
 	if (gauge_has_answer(&link->congestion.gauge))
 		link_send_now(link, &(struct message){MESSAGE_HEARTBEAT, .heartbeat = heartbeat});
 	if (wants_answer(link))

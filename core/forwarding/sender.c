@@ -1,6 +1,7 @@
 #include "core/forwarding/sender.h"
 
 #include "core/forwarding/overload.h"
+#include "core/forwarding/sampler.h"
 #include "core/forwarding/worth.h"
 
 #include <stdlib.h>
@@ -138,6 +139,7 @@ static void withdraw_top_up(struct feed *feed)
 /* The caller offers the link its turn afresh. */
 static void dequeue(struct feed *feed)
 {
+	sampler_end_wait(feed);
 	feed->item->waiting--;
 	feed->item->node->stats.load.backlog--;
 	heap_remove(g_steal_pointer(&feed->wait.heap), &feed->wait.entry);
@@ -182,6 +184,7 @@ static void make_wait(struct feed *feed, enum debt debt)
 		feed_compose(feed, debt, &message);
 		store->keep(feed, &message);
 	}
+	sampler_note_wait(feed);
 	if (store || !is_new)
 		sender_rerank(feed);
 	if (feed->told.is_started)
@@ -203,6 +206,7 @@ void sender_check(struct feed *feed)
 {
 	enum debt debt = feed_debt(feed);
 
+	sampler_note_change(feed);
 	withdraw_top_up(feed);
 	if (debt != OWES_NOTHING && (feed->wait.stored || !can_pay_now(feed, debt))) {
 		make_wait(feed, debt);
@@ -226,6 +230,7 @@ static bool serve(struct feed *feed)
 
 	dequeue(feed);
 	if (feed->wait.stored) {
+		sampler_note_storage(feed->dependent, waited);
 		is_value = feed_policy(feed)->store->send(feed) == MESSAGE_UPDATE;
 	} else {
 		enum debt debt = feed_debt(feed);

@@ -81,3 +81,12 @@ static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now)
 	return now - MIN(gauge->homeward.current, gauge->homeward.former) +
 	       gauge_round_trip(gauge) / 2;
 }
+
+/* How long the latest mark took to arrive, if without queues the way there is as long as back. */
+static inline nanos gauge_transit(const struct gauge *gauge)
+{
+	nanos outward = MIN(gauge->outward.current, gauge->outward.former);
+	nanos homeward = MIN(gauge->homeward.current, gauge->homeward.former);
+
+	return MAX(outward + homeward, 0) / 2 + gauge->answered.queueing;
+}

@@ -126,3 +126,18 @@ void link_excuse_silence(struct node *node, nanos duration)
 	TAILQ_FOREACH(link, &node->links, entry)
 		link->heard_at += duration;
 }
+
+double link_slowest_rate(const struct node *node)
+{
+	const struct link *link;
+	double slowest = 0;
+
+	TAILQ_FOREACH(link, &node->links, entry) {
+		/* A pace that has climbed past the last measurement shows a recovery. */
+		double rate = MAX(link->congestion.capacity, link->congestion.limit.rate);
+
+		if (link->congestion.limit.rate > 0 && (slowest == 0 || rate < slowest))
+			slowest = rate;
+	}
+	return slowest;
+}

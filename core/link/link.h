@@ -56,6 +56,9 @@ void link_close_silent(struct node *node);
 /* A node that was not listening for a while cannot hold that time against its peers. */
 void link_excuse_silence(struct node *node, nanos duration);
 
+/* In bytes a second, of those of the node's links that have proved thin; 0 if none has. */
+double link_slowest_rate(const struct node *node);
+
 /* Whether a packet that is going anyway has room for more. */
 static inline bool link_is_in_packet(const struct link *link)
 {

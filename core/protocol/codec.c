@@ -72,9 +72,9 @@ static bool has_changed(const struct codec *codec, const struct field *field,
                         const struct message *message, const struct message *last)
 {
 	static const size_t sizes[] = {
-		[FIELD_FLAG] = sizeof(bool),      [FIELD_NUMBER] = sizeof(uint64_t),
-		[FIELD_DURATION] = sizeof(nanos), [FIELD_RADIUS] = sizeof(fixed),
-		[FIELD_SHARE] = sizeof(float),
+		[FIELD_FLAG] = sizeof(bool),        [FIELD_NUMBER] = sizeof(uint64_t),
+		[FIELD_DURATION] = sizeof(nanos),   [FIELD_RADIUS] = sizeof(fixed),
+		[FIELD_DIFFERENCE] = sizeof(fixed), [FIELD_SHARE] = sizeof(float),
 	};
 
 	if (!field_is_span(field))
@@ -113,6 +113,8 @@ static uint8_t *write_field(struct codec *codec, uint8_t *out, const struct fiel
 			out, wire_fold(*(const uint64_t *)value - *(const uint64_t *)last));
 	case FIELD_RADIUS:
 		return wire_write_radius(out, *(const fixed *)value);
+	case FIELD_DIFFERENCE:
+		return wire_write_difference(out, *(const fixed *)value);
 	case FIELD_SHARE:
 		/* Swapped, as the low bits of a round number are zeros. */
 		memcpy(&bits, value, sizeof(bits));
@@ -155,6 +157,8 @@ static void read_scalar(struct wire_reader *in, enum field_type type, void *valu
 		*(bool *)value = !*(bool *)value;
 	} else if (type == FIELD_RADIUS) {
 		*(fixed *)value = wire_read_radius(in);
+	} else if (type == FIELD_DIFFERENCE) {
+		*(fixed *)value = wire_read_difference(in);
 	} else if (type == FIELD_SHARE) {
 		uint32_t swapped = (uint32_t)wire_read_number(in);
 		uint32_t bits = GUINT32_SWAP_LE_BE(swapped);

@@ -24,7 +24,8 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
                           AT(NUMBER, load.updates_in), AT(NUMBER, load.updates_out),
                           AT(NUMBER, load.deliveries), AT(NUMBER, load.filtered),
                           AT(NUMBER, load.bytes_in), AT(NUMBER, load.bytes_out),
-                          AT(NUMBER, load.uplink)},
+                          AT(NUMBER, load.uplink), AT(NUMBER, load.slowest_link),
+                          AT(SHARE, load.fidelity_loss)},
 	[MESSAGE_OVERLOAD] = {AT(DURATION, overload.lag)},
 	[MESSAGE_WELCOME] = {AT(NUMBER, welcome.identity), AT(NUMBER, welcome.epoch),
                              AT(DURATION, welcome.stale_after), AT(FLAG, welcome.source_tags)},
@@ -45,6 +46,8 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_ANSWER] = {AT(DURATION, answer.clock), AT(NUMBER, answer.received)},
 	[MESSAGE_HEARTBEAT] = {AT(DURATION, heartbeat.clock), AT(DURATION, heartbeat.lag),
                                AT(DURATION, heartbeat.link_lag)},
+	[MESSAGE_SAMPLE] = {AT(NUMBER, sample.slot), AT(DIFFERENCE, sample.error),
+                            AT(DIFFERENCE, sample.baseline), AT(SHARE, sample.seconds)},
 	[MESSAGE_UPDATE] = {AT(NAME, update.item)},
 	[MESSAGE_VOUCH] = {AT(NAME, update.item)},
 };

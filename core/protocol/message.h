@@ -45,6 +45,7 @@ enum message_kind {
 	/* From a provider to a dependent. */
 	MESSAGE_PONG,
 	MESSAGE_HEARTBEAT,
+	MESSAGE_SAMPLE,
 	MESSAGE_UPDATE,
 	MESSAGE_VOUCH, /* an `update` with no reading, about the one that the dependent has */
 
@@ -96,8 +97,10 @@ struct load {
 	uint64_t filtered;    /* updates that a client or a dependent did not need */
 	uint64_t bytes_in;    /* on its links to other nodes, with the headers of their packets */
 	uint64_t bytes_out;
-	uint64_t uplink; /* the bytes a second that all its links together can send; 0 if not known
-	                  */
+	/* The bytes a second that it can send, in all and on one link; 0 if not known. */
+	uint64_t uplink;
+	uint64_t slowest_link;
+	float fidelity_loss; /* of its clients in the last minute, from 0 to 1 */
 };
 
 struct welcome {
@@ -167,6 +170,17 @@ struct heartbeat {
 	                 */
 };
 
+/*
+ * At one instant, the source's value was `error` from the dependent's. The copies that `baseline`
+ * would put outside their tolerances are counted by other samples. See core/value/difference.h.
+ */
+struct error_sample {
+	uint64_t slot;
+	fixed error;
+	fixed baseline;
+	float seconds; /* that it stands for */
+};
+
 /* The spans are borrowed. */
 struct message {
 	enum message_kind kind;
@@ -201,6 +215,7 @@ struct message {
 		struct link_answer answer;
 		struct update update;
 		struct heartbeat heartbeat;
+		struct error_sample sample;
 	};
 };
 
@@ -216,7 +231,7 @@ static inline bool message_is_routine(const struct message *message)
 	enum message_kind kind = message->kind;
 
 	return kind == MESSAGE_HEARTBEAT || kind == MESSAGE_MARK || kind == MESSAGE_ANSWER ||
-	       kind == MESSAGE_LOAD;
+	       kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE;
 }
 
 /* The bytes that message_copy() needs, for the message and its texts. */

@@ -80,3 +80,7 @@ static inline struct span wire_read_bytes(struct wire_reader *in, size_t longest
 
 uint8_t *wire_write_radius(uint8_t *out, fixed radius);
 fixed wire_read_radius(struct wire_reader *in);
+
+/* As core/value/difference.h has them. One takes no more room than a radius. */
+uint8_t *wire_write_difference(uint8_t *out, fixed difference);
+fixed wire_read_difference(struct wire_reader *in);

@@ -17,6 +17,7 @@ struct item {
 
 	struct reading reading;
 	uint32_t version;         /* changes when the number does */
+	uint32_t meter_index;     /* its place among the items that have subscriptions */
 	fixed bound;              /* the source's value is within this of the reading's */
 	nanos unbounded_since;    /* while the bound is UNBOUNDED */
 	nanos tightened_at;       /* when the bound last fell */

@@ -25,6 +25,7 @@ struct node {
 	TAILQ_HEAD(, item) to_tidy;
 	TAILQ_HEAD(, link) links;
 	struct clients *clients;
+	struct meter *meter;
 	struct sender *sender;
 	struct uplink *uplink;
 };

@@ -44,4 +44,7 @@ struct node_stats {
 	uint64_t repairs;  /* of an item whose provider was lost */
 	/* Summed over updates_out: the time from becoming due to being sent. */
 	nanos staleness;
+	/* Summed over clients' copies: how long they existed, and were outside their tolerances. */
+	double followed_seconds;
+	double lost_seconds;
 };

@@ -19,14 +19,33 @@ json_object *counters_of_node(struct loop *loop, const struct process *node)
 	return status;
 }
 
+static json_object *load_in(json_object *status)
+{
+	json_object *load = NULL;
+
+	json_pointer_get(status, "/nodes/0/load", &load);
+	return load;
+}
+
 /* The load that a node reports of itself. The caller releases it with json_object_put(). */
 static json_object *own_load(struct loop *loop, const struct process *node)
 {
 	g_autoptr(json_object) status = counters_of_node(loop, node);
-	json_object *load = NULL;
 
-	json_pointer_get(status, "/nodes/0/load", &load);
-	return json_object_get(load);
+	return json_object_get(load_in(status));
+}
+
+struct overlay_loss counters_of_loss(struct loop *loop, const struct cluster *cluster)
+{
+	struct overlay_loss loss = {0};
+
+	for (guint i = 0; i < cluster->nodes->len && loop_check(loop, NULL); i++) {
+		g_autoptr(json_object) status = counters_of_node(loop, cluster_node(cluster, i));
+
+		loss.subscriptions += row_number(load_in(status), "subscriptions");
+		loss.lost_seconds += row_number(status, "lost_seconds");
+	}
+	return loss;
 }
 
 json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluster)

@@ -21,6 +21,14 @@ json_object *counters_of_node(struct loop *loop, const struct process *node);
 /* The source's status, with each node's load as it is now rather than as last reported. */
 json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluster);
 
+/* What the nodes' own meters say, summed over all of them. */
+struct overlay_loss {
+	double subscriptions;
+	double lost_seconds; /* since they started */
+};
+
+struct overlay_loss counters_of_loss(struct loop *loop, const struct cluster *cluster);
+
 #define DRAIN_PATIENCE (30 * SECOND)
 
 struct drain {

@@ -5,6 +5,9 @@
 #include "lab/live/launch.h"
 #include "lab/live/player.h"
 
+/* Samples of the loss go down one level with each heartbeat. This is three, at the default pace. */
+#define SAMPLES_PATIENCE (1500 * MILLISECOND)
+
 char *live_node_name(const struct live_plan *plan, unsigned node)
 {
 	if (plan->scenario)
@@ -29,6 +32,15 @@ static nanos drain_patience(const struct live_plan *plan)
 	       (nanos)MIN(sends * (double)launch_longest_hop(plan), (double)NEVER / 2);
 }
 
+static double reported_loss_percent(struct loop *loop, const struct cluster *cluster,
+                                    struct overlay_loss before, nanos took)
+{
+	loop_run_until(loop, loop_now() + MIN(took, SAMPLES_PATIENCE));
+	double lost = counters_of_loss(loop, cluster).lost_seconds - before.lost_seconds;
+
+	return MIN(100 * lost / (MAX(before.subscriptions, 1) * nanos_to_seconds(took)), 100);
+}
+
 static void measure(const struct live_plan *plan, const struct cluster *cluster,
                     const struct player *player, struct live_result *result)
 {
@@ -39,12 +51,15 @@ static void measure(const struct live_plan *plan, const struct cluster *cluster,
 		live_clients_open(plan->client_plan, cluster, loop, result->meter);
 	struct overlay_counters first = counters_await_drain(loop, cluster, &drain);
 	uint64_t first_deliveries = live_clients_deliveries(clients);
+	struct overlay_loss first_loss = counters_of_loss(loop, cluster);
 
 	if (player_play(player, &result->took)) {
 		result->messages =
 			counters_await_drain(loop, cluster, &drain).updates_out - first.updates_out;
 		result->deliveries = live_clients_deliveries(clients) - first_deliveries;
 		result->settled_violations = fidelity_violations(result->meter);
+		result->reported_loss_percent =
+			reported_loss_percent(loop, cluster, first_loss, result->took);
 		result->overlay = counters_of_overlay(loop, cluster);
 	}
 	live_clients_close(clients);

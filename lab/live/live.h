@@ -30,6 +30,7 @@ struct live_result {
 	struct fidelity *meter; /* has each planned copy, under the same number */
 	json_object *overlay;   /* the source's status at the end */
 	nanos took;
+	double reported_loss_percent; /* by the nodes' own meters */
 	uint64_t messages;
 	uint64_t deliveries;
 	size_t settled_violations;

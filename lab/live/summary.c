@@ -26,6 +26,7 @@ json_object *summary_figures(const struct live_plan *plan, const struct live_res
 	uint64_t unfiltered = unfiltered_deliveries(plan);
 
 	row_add_number(row, "fidelity_loss_percent", fidelity_loss_percent(result->meter));
+	row_add_number(row, "reported_loss_percent", result->reported_loss_percent);
 	row_add_count(row, "settled_violations", result->settled_violations);
 	row_add_count(row, "updates", plan->trace->row_count - plan->trace->items->len);
 	row_add_count(row, "messages", result->messages);

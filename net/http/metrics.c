@@ -17,6 +17,42 @@ static void append_metric(GString *text, const struct metric *metric)
 	g_string_append_printf(text, "nearcast_%s %.15g\n", metric->name, metric->value);
 }
 
+static void append_each(GString *text, const struct metric *metrics, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		append_metric(text, &metrics[i]);
+}
+
+static void append_link_metrics(GString *text, const struct load *load)
+{
+	const struct metric metrics[] = {
+		{"bytes_in_total", (double)load->bytes_in,
+	         "Bytes from other nodes, with the headers of their packets."},
+		{"bytes_out_total", (double)load->bytes_out,
+	         "Bytes to other nodes, with the headers of their packets."},
+		{"uplink_bytes_per_second", (double)load->uplink,
+	         "What all links together can send, or 0 if no limit is known."},
+		{"slowest_link_bytes_per_second", (double)load->slowest_link,
+	         "What the slowest link can send, or 0 if none has filled up."},
+	};
+
+	append_each(text, metrics, G_N_ELEMENTS(metrics));
+}
+
+static void append_fidelity_metrics(GString *text, const struct node_stats *stats)
+{
+	const struct metric metrics[] = {
+		{"fidelity_loss_ratio", (double)stats->load.fidelity_loss,
+	         "Estimated share of the last minute in which a copy was outside its tolerance."},
+		{"followed_seconds_total", stats->followed_seconds,
+	         "Time for which clients have had copies, summed over the copies."},
+		{"lost_seconds_total", stats->lost_seconds,
+	         "Estimated part of that time in which a copy was outside its tolerance."},
+	};
+
+	append_each(text, metrics, G_N_ELEMENTS(metrics));
+}
+
 static void append_metrics(GString *text, const struct server *server)
 {
 	const struct node_stats stats = node_stats(server->node);
@@ -62,8 +98,9 @@ static void append_metrics(GString *text, const struct server *server)
 	         "Moves of an item whose provider was lost."},
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
-		append_metric(text, &metrics[i]);
+	append_each(text, metrics, G_N_ELEMENTS(metrics));
+	append_link_metrics(text, &load);
+	append_fidelity_metrics(text, &stats);
 }
 
 void route_get_metrics(struct exchange *exchange)

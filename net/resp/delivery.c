@@ -91,8 +91,9 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 const struct subscriber_kind *resp_subscriber_kind(const struct resp_client *client)
 {
 	static const struct subscriber_kind kinds[2][2] = {
-		{{deliver, false, false}, {deliver, false, true}},
-		{{deliver, true, false}, {deliver, true, true}},
+		{{.deliver = deliver}, {deliver, .mirrors_node = true}},
+		{{deliver, .hears_of_absence = true},
+	         {deliver, .hears_of_absence = true, .mirrors_node = true}},
 	};
 
 	return &kinds[client->wants_stamps][client->shared->server->mirrors];

@@ -213,6 +213,11 @@ static void status_goes_on_from_a_repository_to_the_source(void **state)
 
 	assert_contains(tree.output, "\nsource ");
 	assert_contains(tree.output, "\n└─ near ");
+	assert_contains(tree.output, "  LOSS  BYTES IN  BYTES OUT\n");
+	assert_true(outline_pick(status, "nodes.1.load.fidelity_loss_percent", &found));
+	assert_true(outline_pick(status, "nodes.0.load.bytes_out", &found));
+	assert_true(json_object_get_int64(found) > 0);
+	assert_false(outline_pick(status, "nodes.0.load.uplink", &found));
 	assert_true(outline_pick(status, "nodes.0.dependents.0", &found));
 	assert_string_equal(json_object_get_string(found), "near");
 	assert_prints(AT(source, "status", "--dot"),
@@ -221,6 +226,16 @@ static void status_goes_on_from_a_repository_to_the_source(void **state)
 	process_stop(source);
 	assert_ends(AT(near, "status"), NULL, 1, "only this repository");
 	process_stop(near);
+}
+
+static void status_shows_an_uplink_as_it_was_given(void **state)
+{
+	struct process *source = fixture_source("--bandwidth", "1.5Mbit");
+	g_auto(outcome) tree = process_run(AT(source, "status"), NULL);
+
+	assert_contains(tree.output, "  BYTES OUT   UPLINK\n");
+	assert_contains(tree.output, "  0.000%        0B         0B  1.5Mbit\n");
+	process_stop(source);
 }
 
 static void no_node_and_wrong_usage_are_told_apart(void **state)
@@ -273,6 +288,7 @@ int main(void)
 		cmocka_unit_test(replay_keeps_the_pace_and_refuses_a_bad_trace_whole),
 		cmocka_unit_test(publisher_and_subscriber_outlive_a_restart_of_the_source),
 		cmocka_unit_test(status_goes_on_from_a_repository_to_the_source),
+		cmocka_unit_test(status_shows_an_uplink_as_it_was_given),
 		cmocka_unit_test(no_node_and_wrong_usage_are_told_apart),
 		cmocka_unit_test(token_comes_from_a_file_or_the_environment),
 	};

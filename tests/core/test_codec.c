@@ -131,6 +131,8 @@ static void fill_field(GRand *random, enum field_type type, void *value)
 		*(bool *)value = g_rand_boolean(random);
 	else if (type == FIELD_RADIUS)
 		*(fixed *)value = any_radius(random);
+	else if (type == FIELD_DIFFERENCE)
+		*(fixed *)value = g_rand_boolean(random) ? any_radius(random) : -any_radius(random);
 	else if (type == FIELD_SHARE)
 		*(float *)value = (float)any_number(random) / 7;
 	else if (type == FIELD_NAME || type == FIELD_TEXT)

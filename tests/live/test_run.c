@@ -79,6 +79,7 @@ static void a_scenario_delays_updates_and_the_drain_waits_for_them(void **state)
 		WORDS("nearcast", "run", trace, "--scenario", folder, "--speed", "2", "--json"));
 
 	assert_true(number_at(results, "/fidelity_loss_percent") > 25);
+	assert_true(number_at(results, "/reported_loss_percent") >= 0);
 	assert_int_equal(number_at(results, "/messages"), 1);
 	assert_int_equal(number_at(results, "/settled_violations"), 0);
 }

@@ -9,7 +9,8 @@ static nanos delay(void *context, const struct site *from, const struct site *to
 {
 	struct overlay *overlay = context;
 
-	return g_rand_int_range(overlay->random, MILLISECOND, (gint32)overlay->longest_delay + 1);
+	return g_rand_int_range(overlay->random, (gint32)overlay->shortest_delay,
+	                        (gint32)overlay->longest_delay + 1);
 }
 
 static void describe_field(GString *line, enum field_type type, const void *value)
@@ -18,7 +19,7 @@ static void describe_field(GString *line, enum field_type type, const void *valu
 
 	if (type == FIELD_FLAG)
 		g_string_append_printf(line, " %d", *(const bool *)value);
-	else if (type == FIELD_RADIUS)
+	else if (type == FIELD_RADIUS || type == FIELD_DIFFERENCE)
 		g_string_append_printf(line, " %g", fixed_to_double(*(const fixed *)value));
 	else if (type == FIELD_SHARE)
 		g_string_append_printf(line, " %g", *(const float *)value);
@@ -89,6 +90,7 @@ struct overlay *overlay_new(struct source_options options, uint32_t seed)
 		.histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                                           (GDestroyNotify)g_array_unref),
 		.random = g_rand_new_with_seed(seed),
+		.shortest_delay = MILLISECOND,
 		.longest_delay = MILLISECOND,
 		.is_verbose = g_getenv("VERBOSE"),
 	};

@@ -12,10 +12,11 @@ struct overlay {
 	GPtrArray *clients;
 	GHashTable *histories; /* item -> what was published, as struct reading */
 	GRand *random;
-	nanos longest_delay; /* each message takes from a millisecond to this */
-	bool is_verbose;     /* VERBOSE=1 prints every message */
-	bool forbids_nan;    /* other than one that was published */
-	char *violation;     /* the first, or NULL */
+	nanos shortest_delay; /* each message takes from this to the next; both begin at 1 ms */
+	nanos longest_delay;
+	bool is_verbose;  /* VERBOSE=1 prints every message */
+	bool forbids_nan; /* other than one that was published */
+	char *violation;  /* the first, or NULL */
 
 	void (*arrived)(struct overlay *overlay, const struct journey *journey);
 	void (*sent)(struct overlay *overlay, const struct journey *journey);

@@ -113,6 +113,39 @@ test("values look stale when the path or the node itself goes silent", async (co
 	await shows(page, "#health, .stale", "Cut off from the source", "NaN", "NaN", "NaN");
 });
 
+test("nodes show their loss, and how full their links are", async (context) => {
+	const source = await startSource(context, "--bandwidth", "64kbit", "--stale-after", "500ms");
+	await publish(source, "X", "5");
+	const repository = await startRepository(context, source, "--name", "r", "--want", "X@1");
+	const page = await openDashboard(context, source);
+	const cell = async (node, heading) => {
+		const column = (await page.locator("th").allTextContents()).indexOf(heading);
+		return page.locator(`[data-node=${node}] td`).nth(column).textContent();
+	};
+	const tile = (title) =>
+		page.locator(`#summary div:has(dt:text("${title}")) dd`).allTextContents();
+
+	await eventually(async () => {
+		assert.equal(await cell("source", "Uplink"), "64 kbit/s");
+		assert.match(await cell("r", "Links in"), /^[1-9][\d.]* k?bit\/s$/);
+		assert.match((await tile("Links out"))[1], / in · uplink 64 kbit\/s$/);
+		assert.ok((await page.locator("[data-node=source] meter").getAttribute("value")) > 0);
+	});
+	assert.equal(await cell("source", "Loss"), "–");
+	assert.equal(await cell("r", "Uplink"), "–");
+
+	source.child.kill("SIGSTOP");
+	await eventually(async () => {
+		const status = await (await fetch(`${repository.url}/status`)).json();
+		assert.ok(status.nodes[0].load.fidelity_loss_percent > 10);
+	});
+	source.child.kill("SIGCONT");
+	await eventually(async () => {
+		assert.ok(parseFloat(await cell("r", "Loss")) > 5);
+		assert.ok(parseFloat((await tile("Fidelity loss"))[0]) > 5);
+	});
+});
+
 test("a guarded node asks for its token", async (context) => {
 	const token = "sesame-0123456789abcdef";
 	const file = temporaryFile(context, "token", token);

@@ -75,6 +75,8 @@ describe("HTTP", { concurrency: true, timeout: 60000 }, () => {
 
 		execFileSync("promtool", ["check", "metrics"], { input });
 		assert.match(input, /^nearcast_updates_in_total 3$/m);
+		assert.match(input, /^nearcast_fidelity_loss_ratio 0$/m);
+		assert.match(input, /^nearcast_bytes_out_total 0$/m);
 	});
 
 	it("serves curl over TLS, and nothing without it", async (test) => {
