@@ -91,6 +91,7 @@ static void open_link(struct provider *provider)
 	provider->link->handshake_until = node->now + handshake_allowance(provider);
 	provider->linked_at = node->now;
 	provider->vouched_at = provider->heartbeat_at = node->now;
+	provider->heartbeat_took = 0;
 	provider->is_doubted = false;
 	g_ptr_array_set_size(provider->slots, 0);
 	g_ptr_array_set_size(provider->free_slots, 0);
@@ -204,6 +205,7 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 	/* This can go back, when news reaches the provider that was already late. */
 	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
 	provider->heartbeat_at = node->now;
+	provider->heartbeat_took = MAX(node->now - heartbeat->clock, 0);
 	check_lag(provider);
 	/* Its answer tells the round trip, which says how long a silence to bear. */
 	if (!provider->link->congestion.latest_mark.sent_at)

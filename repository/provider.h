@@ -13,8 +13,9 @@ struct provider {
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;
-	nanos heartbeat_at; /* when the latest arrived */
-	bool is_doubted;    /* that is too long ago, so its supplies vouch for nothing */
+	nanos heartbeat_took; /* the latest, on its way */
+	nanos heartbeat_at;   /* when the latest arrived */
+	bool is_doubted;      /* that is too long ago, so its supplies vouch for nothing */
 
 	unsigned probe_pings; /* round trips still to time */
 	nanos quickest_trip;

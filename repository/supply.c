@@ -73,7 +73,8 @@ bool supply_take(struct supply *supply, const struct message *message)
 		supply->loosest_unanswered = 0;
 	supply->bound = MAX(news->bound, supply->loosest_unanswered);
 	if (supply->bound == UNBOUNDED)
-		supply->unbounded_since = now - MIN(news->lag, now);
+		supply->unbounded_since =
+			MAX(now - supply->provider->heartbeat_took - MIN(news->lag, now), 0);
 	else
 		supply->is_confirmed =
 			news->request == supply->request && supply->bound <= supply->asked;

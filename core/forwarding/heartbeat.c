@@ -44,6 +44,12 @@ static uint64_t doubt_allowance(const struct link *link)
 	                : link->congestion.window;
 }
 
+/* Waits add up along the path, even if no one link lags by much. */
+static nanos lag_of(const struct feed *feed)
+{
+	return feed->wait.lag + feed->item->node->now - feed->wait.since;
+}
+
 static void doubt(struct feed *feed, nanos lag)
 {
 	struct update update = {feed->slot, feed->item->name, feed->told.request, UNBOUNDED,
@@ -55,28 +61,60 @@ static void doubt(struct feed *feed, nanos lag)
 	sender_rerank(feed);
 }
 
+/* Rounded up, so that feeds which are about equally late are doubted in one run. */
+static nanos rough_lag(const struct feed *feed)
+{
+	const struct link *link = feed->dependent->link;
+	nanos unit = link->stale_after / 16 + 1;
+
+	return (lag_of(feed) / unit + 1) * unit;
+}
+
+static int latest_first(const void *first, const void *second)
+{
+	const struct feed *a = *(struct feed *const *)first, *b = *(struct feed *const *)second;
+
+	if (rough_lag(a) != rough_lag(b))
+		return rough_lag(a) > rough_lag(b) ? -1 : 1;
+	return a->slot < b->slot ? -1 : 1;
+}
+
+/* Returns the lag of the latest that there was no room to doubt, or 0. */
+static nanos doubt_each(const struct link *link, GPtrArray *late)
+{
+	uint64_t last_byte = link->congestion.sent + doubt_allowance(link);
+
+	g_ptr_array_sort(late, latest_first);
+	for (guint i = 0; i < late->len; i++) {
+		if (link->congestion.sent >= last_byte)
+			return rough_lag(late->pdata[i]);
+		doubt(late->pdata[i], rough_lag(late->pdata[i]));
+	}
+	return 0;
+}
+
 static struct waits doubt_late_feeds(struct dependent *dependent)
 {
 	const struct link *link = dependent->link;
-	uint64_t last_byte = link->congestion.sent + doubt_allowance(link);
+	g_autoptr(GPtrArray) late = g_ptr_array_new();
 	nanos limit = longest_untold_wait(link);
+	bool has_room = doubt_allowance(link) > 0;
 	struct waits waits = {0};
 
-	/* Doubting a feed only moves it toward the front, so the loop skips none. */
 	for (size_t i = 0; i < dependent->queue.count; i++) {
 		struct feed *feed = feed_in(&dependent->queue, i);
-		nanos waited = link->node->now - feed->wait.since;
-		/* Waits add up along the path, even if no one link lags by much. */
-		nanos lag = feed->wait.lag + waited;
 
-		waits.longest = MAX(waits.longest, waited);
+		waits.longest = MAX(waits.longest, link->node->now - feed->wait.since);
 		if (feed->told.is_doubted || !feed->told.is_started)
 			continue;
-		if (lag > limit && overload_may_hold(feed) && link->congestion.sent < last_byte)
-			doubt(feed, lag);
+		if (lag_of(feed) > limit && has_room && overload_may_hold(feed))
+			g_ptr_array_add(late, feed);
 		else
-			waits.undoubted = MAX(waits.undoubted, lag);
+			waits.undoubted = MAX(waits.undoubted, lag_of(feed));
 	}
+	nanos untold = late->len > 0 ? doubt_each(link, late) : 0;
+
+	waits.undoubted = MAX(waits.undoubted, untold);
 	return waits;
 }
 

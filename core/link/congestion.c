@@ -29,7 +29,7 @@ static const double widest_path = 1e8;
 /* The share of the measured rate that is used at first, so that the queue stays empty. */
 static const double headroom = 0.9;
 /* The pace passes the measured rate after half of the probe time, and then climbs steeply. */
-static const double shortest_probe_time = 1.5, longest_probe_time = 6;
+static const double shortest_probe_time = 3, longest_probe_time = 6;
 static const double steepest_step = 1.25;
 
 void congestion_init(struct congestion *congestion)
@@ -37,17 +37,34 @@ void congestion_init(struct congestion *congestion)
 	*congestion = (struct congestion){.window = FIRST_WINDOW, .overdue_at = NEVER};
 }
 
+static void count_acknowledgement(struct congestion *congestion, nanos now)
+{
+	if (congestion->input_at && now - congestion->input_at > DELAYED_ACKNOWLEDGEMENT) {
+		congestion->acknowledgements += PACKET_HEADER_SIZE;
+		congestion->input_at = 0;
+	}
+}
+
+void congestion_note_input(struct congestion *congestion, nanos now)
+{
+	count_acknowledgement(congestion, now);
+	if (!congestion->input_at)
+		congestion->input_at = now;
+}
+
 size_t congestion_note_packet(struct congestion *congestion, nanos now)
 {
 	struct mark *next = &congestion->next_mark;
-	bool was_acknowledged =
-		congestion->input_at && now - congestion->input_at > DELAYED_ACKNOWLEDGEMENT;
+
+	count_acknowledgement(congestion, now);
+	size_t acknowledgements = congestion->acknowledgements;
 
 	next->longest_pause = MAX(next->longest_pause, now - congestion->packet_at);
-	next->acknowledgements += was_acknowledged ? PACKET_HEADER_SIZE : 0;
+	next->acknowledgements += acknowledgements;
 	congestion->packet_at = now;
 	congestion->input_at = 0;
-	return was_acknowledged ? PACKET_HEADER_SIZE : 0;
+	congestion->acknowledgements = 0;
+	return acknowledgements;
 }
 
 static bool is_long_path(const struct congestion *congestion)
@@ -74,8 +91,11 @@ static bool is_probing(const struct congestion *congestion)
 bool congestion_is_mark_due(const struct congestion *congestion, nanos now)
 {
 	uint64_t unmarked = congestion->sent - congestion->latest_mark.bytes;
-	bool is_watchful = sees_queue(congestion) ||
-	                   (is_probing(congestion) && congestion->next_mark.was_limited);
+	/* Below the measured rate, a wait as long as one burst takes is no sign of trouble. */
+	bool is_watchful = is_probing(congestion)
+	                           ? sees_queue(congestion) || congestion->next_mark.was_limited
+	                           : congestion->gauge.answered.queueing >
+	                                     JITTER + rate_limit_burst_time(&congestion->limit);
 
 	if (congestion_window_left(congestion) == 0 ||
 	    unmarked >= MAX(congestion->window / 4, congestion->limit.rate > 0 ? MARK_SPACING : 0))
@@ -144,9 +164,12 @@ static void slow_down(struct congestion *congestion, double rate, nanos now)
 	                                     round_trip_seconds(congestion)),
 	                  2 * congestion->gauge.answered.queueing);
 
+	/* A shaper passes a packet at once only if it has had the time to save up for it. */
 	if (congestion->limit.rate > 0)
 		congestion->limit.free_at =
-			MAX(congestion->limit.free_at, now + MIN(drain, CONGESTION_LONGEST_PAUSE));
+			MAX(congestion->limit.free_at,
+		            now + MIN(MAX(drain, 0) + rate_limit_burst_time(&congestion->limit),
+		                      CONGESTION_LONGEST_PAUSE));
 }
 
 static void speed_up(struct congestion *congestion, nanos now)
@@ -199,6 +222,12 @@ static void fit_path(struct congestion *congestion)
 	congestion->packet_gap = is_long_path(congestion) ? gauge_round_trip(&congestion->gauge) /
 	                                                            PACKETS_PER_LONG_ROUND_TRIP
 	                                                  : 0;
+	/* Until its rate is known, a link with a queue gathers for a part of what that would take.
+	 */
+	if (congestion->limit.rate == 0 && congestion->gauge.answered.queueing > LONG_ROUND_TRIP)
+		congestion->packet_gap =
+			MAX(congestion->packet_gap,
+		            MIN(congestion->gauge.answered.queueing / 3, LONG_ROUND_TRIP));
 	congestion->window = MAX(congestion->window, FIRST_WINDOW + held);
 }
 

@@ -22,7 +22,8 @@ struct congestion {
 	struct mark next_mark; /* as far as it is known yet */
 	nanos packet_at;       /* when the latest began */
 	nanos packet_gap;
-	nanos input_at; /* of the first since then, or 0 */
+	nanos input_at;          /* of the oldest that TCP has not acknowledged, or 0 */
+	size_t acknowledgements; /* the bytes that it has sent for that since the latest packet */
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
@@ -64,11 +65,7 @@ static inline bool congestion_wants_mark(const struct congestion *congestion, na
 	       congestion_is_mark_due(congestion, now);
 }
 
-static inline void congestion_note_input(struct congestion *congestion, nanos now)
-{
-	if (!congestion->input_at)
-		congestion->input_at = now;
-}
+void congestion_note_input(struct congestion *congestion, nanos now);
 
 /* A packet begins. Returns the bytes that TCP has sent by itself since the last. */
 size_t congestion_note_packet(struct congestion *congestion, nanos now);

@@ -25,11 +25,10 @@ struct link *link_connect(struct node *node, const char *address, void *peer)
 void link_note_input(struct link *link, size_t size)
 {
 	struct node *node = link->node;
-	size_t cost = packet_cost(0, size, node->host.packet_header_size);
 
 	link->heard_at = node->now;
-	link->received += cost;
-	node->stats.load.bytes_in += cost;
+	link->received += size;
+	node->stats.load.bytes_in += size;
 	congestion_note_input(&link->congestion, node->now);
 }
 

@@ -1,27 +1,19 @@
 /* How a link sends: at once or from its backlog, and always on the account of its rate. */
 #include "core/link/link.h"
 
-/* A thin link saves up for a few small packets, so that a chance cluster need not wait. */
-enum { SMALLEST_BURST = 400 };
-
-static const double burst_seconds = 0.02;
-
-static double burst_size(const struct rate_limit *limit)
-{
-	return limit->rate > 0 ? MAX(limit->rate * burst_seconds, SMALLEST_BURST) : G_MAXINT;
-}
-
 static void spend(struct rate_limit *limit, size_t bytes, nanos now)
 {
 	if (limit->rate > 0)
-		rate_limit_spend(limit, bytes,
-		                 now - nanos_from_seconds(burst_size(limit) / limit->rate));
+		rate_limit_spend(limit, bytes, now - rate_limit_burst_time(limit));
 }
 
 /* A packet that goes out of turn, as a heartbeat does, takes along only what the debt leaves. */
 static double burst_left(const struct rate_limit *limit, nanos now)
 {
-	return MAX(burst_size(limit) - limit->rate * nanos_to_seconds(MAX(limit->free_at - now, 0)),
+	if (limit->rate == 0)
+		return G_MAXINT;
+	return MAX(rate_limit_burst(limit) -
+	                   limit->rate * nanos_to_seconds(MAX(limit->free_at - now, 0)),
 	           0);
 }
 

@@ -12,6 +12,20 @@ struct rate_limit {
 	nanos free_at; /* when all that was sent has been paid for */
 };
 
+/* The bytes that may go together: a few small packets, so that a chance cluster need not wait. */
+static inline double rate_limit_burst(const struct rate_limit *limit)
+{
+	const double fewest_bytes = 400, seconds = 0.02;
+
+	return limit->rate * seconds > fewest_bytes ? limit->rate * seconds : fewest_bytes;
+}
+
+/* The time that so many take; 0 if there is no limit. */
+static inline nanos rate_limit_burst_time(const struct rate_limit *limit)
+{
+	return limit->rate > 0 ? nanos_from_seconds(rate_limit_burst(limit) / limit->rate) : 0;
+}
+
 /* Of the time before `since` in which nothing was sent, none is saved up. */
 static inline void rate_limit_spend(struct rate_limit *limit, size_t bytes, nanos since)
 {

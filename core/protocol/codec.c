@@ -215,7 +215,7 @@ ssize_t codec_decode(struct codec *codec, struct span input, struct message *mes
 
 	if (input.length == 0)
 		return 0;
-	if (*start & UPDATE_MARKER)
+	if (*start >= UPDATE_LEAST_HEAD)
 		update_read(&codec->updates, &in, message);
 	else if (*start < MESSAGE_UPDATE)
 		read_fields(codec, &in, message);

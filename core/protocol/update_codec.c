@@ -4,6 +4,9 @@
  * call for them:
  *
  *     head [extras] slot [request] [bound] [tag] [sequence] [time] [lag] value
+ *
+ * A link that is far behind doubts many feeds in a row. Each of those takes one byte: the step from
+ * the last slot.
  */
 #include "core/protocol/update_codec.h"
 
@@ -16,6 +19,7 @@ enum head {
 	HEAD_EXTRAS = 0x10,
 	HEAD_TIME = 0x60, /* an index into time_units */
 	HEAD_TIME_SHIFT = 5,
+	HEAD_FULL = 0x80, /* otherwise it is the short form of a doubt */
 };
 
 enum extras {
@@ -26,6 +30,7 @@ enum extras {
 	EXTRA_TAG = 0x10,
 	EXTRA_TEXT = 0x20, /* the value is spelt out */
 	EXTRAS = 0x3f,
+	EXTRAS_OF_DOUBT = EXTRA_NO_READING | EXTRA_UNBOUNDED,
 };
 
 /* The unit in which the time differs from the last; 0 for not at all. */
@@ -130,12 +135,20 @@ uint8_t *update_write(struct update_codec *codec, const struct message *message,
 	const struct value *value = &update->reading.value;
 	struct slot_memory *memory = memory_of(codec, update->slot);
 	unsigned extras = extras_for(message, memory);
+	uint64_t slot_step = update->slot - codec->slot;
 	uint8_t *head = out++;
 	uint64_t step = 0;
 
+	codec->slot = update->slot;
+	if (extras == EXTRAS_OF_DOUBT && slot_step < HEAD_FULL - UPDATE_LEAST_HEAD &&
+	    is_fair_guess(codec->lag, update->lag)) {
+		*head = (uint8_t)(UPDATE_LEAST_HEAD + slot_step);
+		return out;
+	}
+
 	if (!(extras & EXTRA_NO_READING) && !digits_step_to(&memory->digits, value, &step))
 		extras |= EXTRA_TEXT;
-	*head = extras ? UPDATE_MARKER | HEAD_EXTRAS : UPDATE_MARKER;
+	*head = extras ? HEAD_FULL | HEAD_EXTRAS : HEAD_FULL;
 	if (extras)
 		*out++ = (uint8_t)extras;
 	out = write_terms(codec, update, extras, wire_write_number(out, update->slot));
@@ -197,9 +210,15 @@ void update_read(struct update_codec *codec, struct wire_reader *in, struct mess
 {
 	struct update *update = &message->update;
 	uint8_t head = wire_read_byte(in);
-	unsigned extras = head & HEAD_EXTRAS ? wire_read_byte(in) : 0;
+	unsigned extras = EXTRAS_OF_DOUBT;
 
-	update->slot = wire_read_number(in);
+	if (head & HEAD_FULL) {
+		extras = head & HEAD_EXTRAS ? wire_read_byte(in) : 0;
+		update->slot = wire_read_number(in);
+	} else {
+		update->slot = codec->slot + head - UPDATE_LEAST_HEAD;
+		head = HEAD_FULL;
+	}
 	in->is_malformed |= extras > EXTRAS || update->slot >= MAX_ITEMS;
 	if (in->is_short || in->is_malformed)
 		return;
@@ -218,6 +237,7 @@ void update_read(struct update_codec *codec, struct wire_reader *in, struct mess
 		read_value(&memory.digits, extras, in, &update->reading.value);
 	if (in->is_short || in->is_malformed)
 		return;
+	next.slot = update->slot;
 	update->lag = next.lag;
 	update->reading.sequence = next.sequence;
 	update->reading.time = next.time;

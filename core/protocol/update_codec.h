@@ -5,7 +5,7 @@
 #include "core/protocol/wire.h"
 
 enum {
-	UPDATE_MARKER = 0x80, /* is set in the first byte, as in no other message's */
+	UPDATE_LEAST_HEAD = 0x40, /* the first byte of any other message is less */
 	UPDATE_MAX_SIZE = 2 + 6 * WIRE_NUMBER_SIZE + 2 * WIRE_RADIUS_SIZE + VALUE_MAX_LENGTH,
 };
 
@@ -13,6 +13,7 @@ enum {
 struct update_codec {
 	struct slot_memory *slots;
 	size_t slot_count;
+	uint64_t slot;    /* of the last update */
 	uint64_t request; /* these four are of the last update that had one, in any slot */
 	uint64_t sequence;
 	nanos time;

@@ -47,5 +47,5 @@ struct link *link_accept(struct node *node, void *transport);
 /* The transport has failed, and the host frees it. The link is gone after this. */
 void link_closed(struct link *link, const char *cause);
 
-/* Bytes have come over the link, whether or not they make a whole message. */
+/* Bytes have come, whether or not they make a whole message. The size includes their headers. */
 void link_note_input(struct link *link, size_t size);

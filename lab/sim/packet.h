@@ -12,7 +12,7 @@ struct packet {
 	enum packet_kind kind;
 	nanos sent;
 	nanos due;
-	size_t size;             /* encoded, if bytes count */
+	size_t size;             /* with its share of the headers, if bytes count */
 	struct message *message; /* a copy, in memory that the packet keeps for its next use */
 	size_t capacity;
 };

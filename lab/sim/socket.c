@@ -120,8 +120,8 @@ static nanos cross_line(struct rate_limit *line, size_t bytes, nanos start)
 	return line->rate > 0 ? line->free_at : start;
 }
 
-/* The packet waits for the sender's line, and then for the receiver's. */
-static void socket_charge(struct sim_socket *socket, struct packet *packet, nanos send_cost)
+/* The packet waits for the sender's line, and then for the receiver's. Returns its encoded size. */
+static size_t socket_charge(struct sim_socket *socket, struct packet *packet, nanos send_cost)
 {
 	struct machine *from = socket->machine, *to = socket->peer->machine;
 	nanos start = packet->sent + send_cost;
@@ -129,12 +129,13 @@ static void socket_charge(struct sim_socket *socket, struct packet *packet, nano
 	if (socket->written_at != packet->sent)
 		socket->written = 0;
 	socket->written_at = packet->sent;
-	packet->size = socket_encode(socket, packet->message);
-	size_t bytes = packet_cost(socket->written, packet->size, PACKET_HEADER_SIZE);
+	size_t size = socket_encode(socket, packet->message);
+	size_t bytes = packet->size = packet_cost(socket->written, size, PACKET_HEADER_SIZE);
 
-	socket->written += packet->size;
+	socket->written += size;
 	packet->due +=
 		cross_line(&to->downlink, bytes, cross_line(&from->uplink, bytes, start)) - start;
+	return size;
 }
 
 struct send_result sim_socket_send(void *transport, const struct message *message)
@@ -151,9 +152,8 @@ struct send_result sim_socket_send(void *transport, const struct message *messag
 
 	packet_fill(packet, message);
 	packet->size = 0;
-	if (network->counts_bytes)
-		socket_charge(socket, packet, cost);
-	struct send_result sent = {packet->size, .is_full = socket_is_choked(socket)};
+	struct send_result sent = {network->counts_bytes ? socket_charge(socket, packet, cost) : 0,
+	                           .is_full = socket_is_choked(socket)};
 
 	socket_call_hook(socket->peer, packet, network->hooks.sent);
 	if (socket->peer->is_shut)

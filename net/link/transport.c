@@ -25,6 +25,11 @@ struct transport {
 	bool leads_to_source;
 };
 
+static size_t header_size(const struct server *server)
+{
+	return PACKET_HEADER_SIZE + (server->tls ? TLS_RECORD_OVERHEAD : 0);
+}
+
 static void release_delayed(void *context, struct span message)
 {
 	struct transport *transport = context;
@@ -161,7 +166,8 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	size_t taken = 0;
 
 	if (transport->link && length > transport->leftover)
-		link_note_input(transport->link, length - transport->leftover);
+		link_note_input(transport->link, packet_cost(0, length - transport->leftover,
+		                                             header_size(transport->server)));
 	while (transport->link && taken < length && connection_takes_input(transport->connection)) {
 		struct span input = {bytes + taken, length - taken};
 		ssize_t size = transport->is_greeted ? receive_message(transport, input, &error)
@@ -263,8 +269,7 @@ static void log_line(void *context, const char *text)
 
 struct node_host transport_host(struct server *server)
 {
-	size_t headers = PACKET_HEADER_SIZE + (server->tls ? TLS_RECORD_OVERHEAD : 0);
 
 	return (struct node_host){server,   connect_link, send_message, close_link,
-	                          log_line, hold_input,   is_connected, headers};
+	                          log_line, hold_input,   is_connected, header_size(server)};
 }

@@ -182,6 +182,22 @@ static void next_tick_of_a_burst_takes_three_bytes(void **state)
 	assert_int_equal(pass_update(*state, update, "101.09"), 5);
 }
 
+static void each_further_doubt_of_a_run_takes_one_byte(void **state)
+{
+	struct wire *wire = *state;
+	struct message doubt = {MESSAGE_VOUCH,
+	                        .update = {.slot = 5, .bound = UNBOUNDED, .lag = SECOND}};
+
+	pass(wire, &doubt);
+	for (unsigned step = 1; step < 70; step++) {
+		doubt.update.slot += step;
+		assert_int_equal(pass(wire, &doubt) == 1, step < 64);
+		assert_int_equal(wire->received.update.slot, doubt.update.slot);
+		assert_true(wire->received.update.bound == UNBOUNDED &&
+		            wire->received.update.lag == SECOND);
+	}
+}
+
 static void name_costs_only_where_it_differs_from_the_last(void **state)
 {
 	pass(*state, &(struct message){MESSAGE_NEED, .need = {span_of("plant/7/tank/41"), 5}});
@@ -216,6 +232,7 @@ int main(void)
 		on_a_wire(update_arrives_digit_for_digit),
 		on_a_wire(every_field_of_every_other_message_arrives),
 		on_a_wire(next_tick_of_a_burst_takes_three_bytes),
+		on_a_wire(each_further_doubt_of_a_run_takes_one_byte),
 		on_a_wire(name_costs_only_where_it_differs_from_the_last),
 		on_a_wire(impossible_fields_are_refused),
 	};

@@ -1,0 +1,293 @@
+/* Overlays whose links carry less than is offered. No node is told a rate but by --bandwidth. */
+#include "tests/overlay/overlay.h"
+#include "tests/support/testing.h"
+
+enum { KBIT = 125, ITEMS = 100 };
+
+struct market {
+	struct overlay *overlay;
+	struct client *reader;
+	int cents[ITEMS];
+	nanos ages; /* summed over the updates that arrived since the last look */
+	unsigned arrivals;
+};
+
+static const char *item_name(const char *prefix, unsigned item)
+{
+	g_autofree char *name = g_strdup_printf("%s/%u", prefix, item);
+
+	return g_intern_string(name);
+}
+
+static void note_arrival(struct overlay *overlay, const struct journey *journey)
+{
+	struct market *market = overlay->context;
+	const struct update *update = &journey->message->update;
+
+	if (journey->message->kind == MESSAGE_UPDATE && update->item.bytes[0] == 's') {
+		market->ages += journey->arrival - update->reading.time;
+		market->arrivals++;
+	}
+}
+
+static nanos take_mean_age(struct market *market)
+{
+	assert_true(market->arrivals > 0);
+	nanos mean = market->ages / market->arrivals;
+
+	market->ages = market->arrivals = 0;
+	return mean;
+}
+
+static void tick(struct market *market, unsigned item)
+{
+	market->cents[item] += g_rand_boolean(market->overlay->random) ? 2 : -2;
+	g_autofree char *text =
+		g_strdup_printf("%d.%02d", market->cents[item] / 100, market->cents[item] % 100);
+
+	overlay_publish(market->overlay, item_name("stock", item), text);
+}
+
+/* Ticks come singly and at random, so that each would take a packet of its own. */
+static void trade(struct market *market, unsigned per_second, unsigned seconds)
+{
+	struct overlay *overlay = market->overlay;
+
+	for (unsigned i = 0; i < per_second * seconds; i++) {
+		tick(market, g_rand_int_range(overlay->random, 1, ITEMS));
+		overlay_run_for(overlay,
+		                g_rand_int_range(overlay->random, 0, 2000000 / per_second) *
+		                        MICROSECOND);
+		if (i % per_second == 0)
+			overlay_check_honesty(overlay, 2100 * MILLISECOND);
+	}
+}
+
+static struct client *add_reader(struct market *market, double kbit)
+{
+	struct site *site = overlay_start_repository(market->overlay, 0);
+	struct client *reader = client_new(market->overlay, site);
+
+	site_set_downlink(site, kbit * KBIT);
+	for (unsigned item = 0; item < ITEMS; item++)
+		client_subscribe(reader, item_name("stock", item));
+	return reader;
+}
+
+/* The first stock never trades. */
+static struct market *open_market(void **state, struct node_options node, double kbit)
+{
+	struct market *market = *state = g_new0(struct market, 1);
+	struct overlay *overlay = market->overlay =
+		overlay_new((struct source_options){.node = node}, 1);
+
+	overlay->context = market;
+	overlay->arrived = note_arrival;
+	overlay->longest_delay = MILLISECOND;
+	for (unsigned item = 0; item < ITEMS; item++) {
+		market->cents[item] = 10000;
+		tick(market, item);
+	}
+	market->reader = add_reader(market, kbit);
+	overlay_run_for(overlay, 5 * SECOND);
+	overlay_check_promise(overlay);
+	take_mean_age(market);
+	return market;
+}
+
+static int close_market(void **state)
+{
+	struct market *market = *state;
+
+	overlay_run_for(market->overlay, 10 * SECOND);
+	overlay_check_promise(market->overlay);
+	if (market->overlay->violation)
+		fail_msg("%s", market->overlay->violation);
+	overlay_free(market->overlay);
+	g_free(market);
+	return 0;
+}
+
+static struct load source_load(const struct market *market)
+{
+	return node_stats(market->overlay->source->node).load;
+}
+
+static void updates_gather_into_packets_until_they_fit(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 32);
+
+	market->overlay->forbids_nan = true;
+	trade(market, 200, 5);
+	take_mean_age(market);
+	trade(market, 200, 20);
+	assert_in_range(take_mean_age(market), 0, 80 * MILLISECOND);
+}
+
+static void pace_follows_a_rate_that_falls_and_recovers(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 1000);
+
+	market->overlay->forbids_nan = true;
+	trade(market, 200, 5);
+	assert_in_range(take_mean_age(market), 0, 3 * MILLISECOND);
+	site_set_downlink(market->reader->site, 32 * KBIT);
+	trade(market, 200, 20);
+	assert_in_range(take_mean_age(market), 10 * MILLISECOND, 100 * MILLISECOND);
+	site_set_downlink(market->reader->site, 1000 * KBIT);
+	trade(market, 200, 10);
+	take_mean_age(market);
+	trade(market, 200, 5);
+	assert_in_range(take_mean_age(market), 0, 3 * MILLISECOND);
+}
+
+static void update_in_a_batch_takes_under_ten_bytes_with_its_headers(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 32);
+
+	trade(market, 1000, 5);
+	struct load before = source_load(market);
+
+	trade(market, 1000, 10);
+	struct load after = source_load(market);
+
+	assert_in_range(100 * (after.bytes_out - before.bytes_out) /
+	                        (after.updates_out - before.updates_out),
+	                300, 1000);
+}
+
+static void bandwidth_is_never_exceeded_and_hardly_wasted(void **state)
+{
+	struct market *market =
+		open_market(state, (struct node_options){.bandwidth = 32 * KBIT}, 1000);
+
+	add_reader(market, 1000);
+	trade(market, 400, 5);
+	uint64_t before = source_load(market).bytes_out;
+	nanos start = network_now(market->overlay->network);
+
+	trade(market, 400, 20);
+	double seconds = nanos_to_seconds(network_now(market->overlay->network) - start);
+
+	assert_in_range((source_load(market).bytes_out - before) / seconds, 30 * KBIT, 32.2 * KBIT);
+}
+
+static void publish_sensors(struct market *market, unsigned count, const char *value)
+{
+	for (unsigned item = 0; item < count; item++)
+		overlay_publish(market->overlay, item_name("plant", item), value);
+}
+
+static void assert_stocks_never_went_nan(const struct market *market)
+{
+	for (unsigned item = 0; item < ITEMS; item++)
+		assert_null(strstr(client_received(market->reader, item_name("stock", item),
+		                                   item_name("stock", item)),
+		                   "NaN"));
+}
+
+static void wide_pattern_harms_no_bystander(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 64);
+	struct client *newcomer = client_new(market->overlay, market->reader->site);
+
+	site_set_uplink(newcomer->site, 64 * KBIT);
+	publish_sensors(market, 3000, "20.5");
+	trade(market, 100, 5);
+	client_subscribe(newcomer, "plant/*");
+	take_mean_age(market);
+	trade(market, 100, 30);
+	assert_in_range(take_mean_age(market), 0, 120 * MILLISECOND);
+	assert_stocks_never_went_nan(market);
+	assert_string_equal(client_received(newcomer, "plant/*", "plant/2999"), "20.5");
+}
+
+static void late_items_go_nan_and_their_quiet_neighbour_does_not(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 32);
+	struct client *plant = client_new(market->overlay, market->reader->site);
+	unsigned late = 0;
+
+	publish_sensors(market, 1500, "20");
+	client_subscribe(plant, "plant/*");
+	overlay_run_for(market->overlay, 30 * SECOND);
+	for (unsigned i = 0; i < 20000; i++) {
+		g_autofree char *value = g_strdup_printf("%u", 21 + i);
+
+		overlay_publish(
+			market->overlay,
+			item_name("plant", g_rand_int_range(market->overlay->random, 0, 1500)),
+			value);
+		overlay_run_for(market->overlay, MILLISECOND);
+		if (i % 2000 == 0)
+			overlay_check_honesty(market->overlay, 2100 * MILLISECOND);
+	}
+	for (unsigned item = 0; item < 1500; item++)
+		late += strstr(client_received(plant, "plant/*", item_name("plant", item)),
+		               "NaN") != NULL;
+	assert_true(late > 100);
+	assert_stocks_never_went_nan(market);
+}
+
+static void queue_on_every_link_reveals_the_uplink(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 10000);
+
+	for (unsigned i = 0; i < 3; i++)
+		add_reader(market, 10000);
+	trade(market, 200, 3);
+	assert_int_equal(source_load(market).uplink, 0);
+	site_set_uplink(market->overlay->source, 128 * KBIT);
+	trade(market, 200, 5);
+	assert_in_range(source_load(market).uplink, 90 * KBIT, 170 * KBIT);
+}
+
+static void queue_on_one_link_does_not(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 32);
+
+	add_reader(market, 10000);
+	add_reader(market, 10000);
+	trade(market, 200, 20);
+	assert_int_equal(source_load(market).uplink, 0);
+}
+
+static void own_stale_after_sets_the_pace_of_heartbeats(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 64);
+	struct overlay *overlay = market->overlay;
+
+	overlay->options.node.stale_after = 60 * SECOND;
+	overlay->forbids_nan = true;
+	const struct site *metered = add_reader(market, 64)->site;
+
+	overlay_run_for(overlay, 20 * SECOND);
+	struct load before = node_stats(metered->node).load;
+
+	overlay_run_for(overlay, 600 * SECOND);
+	struct load after = node_stats(metered->node).load;
+
+	/* TCP's acknowledgements, which the simulator leaves out, come to half as much again. */
+	assert_in_range((after.bytes_in + after.bytes_out - before.bytes_in - before.bytes_out) /
+	                        600,
+	                1, 20);
+}
+
+#define in_a_market(name) cmocka_unit_test_teardown(name, close_market)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		in_a_market(updates_gather_into_packets_until_they_fit),
+		in_a_market(pace_follows_a_rate_that_falls_and_recovers),
+		in_a_market(update_in_a_batch_takes_under_ten_bytes_with_its_headers),
+		in_a_market(bandwidth_is_never_exceeded_and_hardly_wasted),
+		in_a_market(wide_pattern_harms_no_bystander),
+		in_a_market(late_items_go_nan_and_their_quiet_neighbour_does_not),
+		in_a_market(queue_on_every_link_reveals_the_uplink),
+		in_a_market(queue_on_one_link_does_not),
+		in_a_market(own_stale_after_sets_the_pace_of_heartbeats),
+	};
+
+	return cmocka_run_group_tests_name("thin links", tests, NULL, NULL);
+}
