@@ -173,9 +173,6 @@ static void send_what_waits(struct link *link)
 {
 	sender_offer_turn(link);
 	sender_run(link->node);
-	if (link->dependent &&
-	    (link->dependent->queue.count == 0 || link->congestion.limit.rate > 0))
-		link_release_input(link);
 }
 
 static bool take_answer(struct link *link, const struct link_answer *answer)

@@ -55,6 +55,8 @@ void sender_offer_turn(struct link *link)
 	struct node *node = link->node;
 	nanos opens_at = has_work(link) ? link_next_packet_at(link) : NEVER;
 
+	if (link->holds_input && !has_urgent_work(link))
+		link_release_input(link);
 	if (opens_at > node->now) {
 		if (has_work(link) && !link->is_full && link_opens_at(link) > node->now)
 			congestion_note_wait(&link->congestion);
@@ -187,7 +189,8 @@ static void make_wait(struct feed *feed, enum debt debt)
 	sampler_note_wait(feed);
 	if (store || !is_new)
 		sender_rerank(feed);
-	if (feed->told.is_started)
+	/* Only one who asks for every change is promised it. */
+	if (feed->told.is_started && feed->asked.radius == 0)
 		link_hold_input(feed->dependent->link);
 }
 

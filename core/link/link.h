@@ -105,7 +105,7 @@ void link_send_backlog(struct link *link);
 void link_send_mark(struct link *link);
 
 /*
- * An update has to wait. If that is for an answer that is about to come over a fast link, the host
+ * An update has to wait. If the link is fast and near, the host
  * is asked to hold the node's input back, so that no value is skipped.
  */
 void link_hold_input(struct link *link);

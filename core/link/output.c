@@ -1,6 +1,8 @@
 /* How a link sends: at once or from its backlog, and always on the account of its rate. */
 #include "core/link/link.h"
 
+enum { LARGE_BURST = 64 * 1024 /* bytes */ };
+
 static void spend(struct rate_limit *limit, size_t bytes, nanos now)
 {
 	if (limit->rate > 0)
@@ -74,22 +76,32 @@ void link_send_mark(struct link *link)
 	congestion_mark(&link->congestion, link->node->stats.load.bytes_out, link->node->now);
 }
 
-void link_hold_input(struct link *link)
+/* Whether a burst would get through in good time, if its publisher waited for the link. */
+static bool is_worth_waiting_for(const struct link *link)
 {
 	const struct node *node = link->node;
-	bool is_slow = link->congestion.packet_gap > 0 || link->congestion.limit.rate > 0 ||
-	               node->uplink->limit.rate > 0 || node->options.send_cost;
+	const struct gauge *gauge = &link->congestion.gauge;
+	double rate = link->congestion.limit.rate;
 
-	if (is_slow || congestion_window_left(&link->congestion) > 0 ||
-	    node->now >= link->congestion.overdue_at || !node->host.hold_input || !link->transport)
+	return !node->options.send_cost && node->uplink->limit.rate == 0 &&
+	       (rate == 0 || rate * nanos_to_seconds(node->stale_after) >= LARGE_BURST) &&
+	       gauge_round_trip(gauge) < node->stale_after / 64 &&
+	       node->now - gauge_waiting_since(gauge) < node->stale_after / 8;
+}
+
+void link_hold_input(struct link *link)
+{
+	const struct node_host *host = &link->node->host;
+
+	if (!host->hold_input || !link->transport || !is_worth_waiting_for(link))
 		return;
 	link->holds_input = true;
-	node->host.hold_input(link->transport, true);
+	host->hold_input(link->transport, true);
 }
 
 void link_release_input(struct link *link)
 {
-	if (link->holds_input)
+	if (link->holds_input && link->transport)
 		link->node->host.hold_input(link->transport, false);
 	link->holds_input = false;
 }

@@ -31,7 +31,7 @@ struct node_host {
 	/* A line for the operator. May be NULL. */
 	void (*log)(void *context, const char *text);
 	/*
-	 * The link will have room again in a moment, and whoever is sending the node values may be
+	 * The link will soon have room again, and whoever is sending the node values may be
 	 * made to wait for that, so that none is skipped. May be NULL.
 	 */
 	void (*hold_input)(void *transport, bool holds);

@@ -219,8 +219,9 @@ static void late_items_go_nan_and_their_quiet_neighbour_does_not(void **state)
 			item_name("plant", g_rand_int_range(market->overlay->random, 0, 1500)),
 			value);
 		overlay_run_for(market->overlay, MILLISECOND);
+		/* A doubt may take a full packet's time longer than the heartbeat before it did. */
 		if (i % 2000 == 0)
-			overlay_check_honesty(market->overlay, 2100 * MILLISECOND);
+			overlay_check_honesty(market->overlay, 2300 * MILLISECOND);
 	}
 	for (unsigned item = 0; item < 1500; item++)
 		late += strstr(client_received(plant, "plant/*", item_name("plant", item)),
