@@ -2,6 +2,7 @@
 
 #include "tests/conversation/relay.h"
 #include "tests/conversation/talker.h"
+#include "tests/store/memory_store.h"
 
 #define PATIENCE (8 * G_TIME_SPAN_SECOND)
 #define TIME_STEP (400 * MILLISECOND)
@@ -16,11 +17,33 @@ struct conversation {
 	struct relay *relays[MOST_NODES];    /* one in front of each */
 	unsigned node_count;
 	struct talker *talkers[TALKERS]; /* may be NULL */
+
+	struct memory_store *store; /* the source's, or NULL */
+	struct journal *journal;
+	bool fails_next_commit;
 };
+
+/* Returns whether there was anything to write. */
+static bool commit(struct conversation *conversation)
+{
+	const struct batch *batch =
+		conversation->store ? journal_next_batch(conversation->journal) : NULL;
+
+	if (!batch)
+		return false;
+	if (conversation->fails_next_commit) {
+		conversation->fails_next_commit = false;
+		journal_failed(conversation->journal, "the disk is full");
+	} else {
+		memory_store_write(conversation->store, batch);
+		journal_committed(conversation->journal);
+	}
+	return true;
+}
 
 static bool run_round(struct conversation *conversation)
 {
-	bool is_busy = false;
+	bool is_busy = commit(conversation);
 
 	for (int i = 0; i < TALKERS; i++)
 		is_busy |= conversation->talkers[i] && talker_turn(conversation->talkers[i]);
@@ -49,6 +72,12 @@ static void start_node(struct conversation *conversation, unsigned index)
 	struct local_node *node = &conversation->nodes[index];
 
 	local_node_start(node);
+	if (index == 0 && conversation->store) {
+		conversation->journal =
+			memory_store_load(conversation->store, node->server->source);
+		conversation->fails_next_commit = false;
+		commit(conversation);
+	}
 	relay_lead_to(conversation->relays[index], node->addresses[PORT_RESP]);
 }
 
@@ -116,12 +145,16 @@ static void stall_or_resume(struct conversation *conversation)
 	talker->is_stalled = !talker->is_stalled;
 }
 
-static void publish(struct conversation *conversation, struct span item, struct span value)
+/* Returns false if the source has refused it. */
+static bool publish(struct conversation *conversation, struct span item, struct span value)
 {
 	struct server *source = conversation->nodes[0].server;
 
 	server_update_time(source);
-	server_publish(source, item, value, NULL);
+	while (server_publish(source, item, value, NULL) < 0)
+		if (!commit(conversation))
+			return false;
+	return true;
 }
 
 /* A burst of one item, which goes back and forth between two values. */
@@ -170,12 +203,17 @@ static void restart_node(struct conversation *conversation)
 	start_node(conversation, index);
 }
 
+static void fill_disk(struct conversation *conversation)
+{
+	conversation->fails_next_commit = true;
+}
+
 /* A step that is listed more often is taken more often. */
 static void (*const steps[])(struct conversation *conversation) = {
-	send_requests,   send_requests, send_requests,  send_requests,
-	send_requests,   send_requests, publish_values, publish_values,
-	publish_values,  damage_link,   damage_link,    pass_time,
-	stall_or_resume, hang_up,       send_junk,      restart_node,
+	send_requests, send_requests,  send_requests,   send_requests,  send_requests,
+	send_requests, publish_values, publish_values,  publish_values, damage_link,
+	damage_link,   pass_time,      stall_or_resume, hang_up,        send_junk,
+	restart_node,  fill_disk,
 };
 
 static void start_nodes(struct conversation *conversation)
@@ -186,6 +224,7 @@ static void start_nodes(struct conversation *conversation)
 	/* With a degree of 1, one repository feeds the other. */
 	unsigned degree = 1 + script_choose(script, 2);
 
+	conversation->store = script_one_in(script, 2) ? memory_store_new() : NULL;
 	conversation->node_count = 2 + script_choose(script, MOST_NODES - 1);
 	for (unsigned i = 0; i < conversation->node_count; i++) {
 		conversation->relays[i] = relay_new();
@@ -214,7 +253,12 @@ static void check_that_values_get_through(struct conversation *conversation)
 		conversation->talkers[i] = talker_new(dialect, &conversation->nodes[i]);
 		g_string_append(conversation->talkers[i]->endpoint.unsent, dialect->probe);
 	}
-	publish(conversation, span_of(PROBE_ITEM), span_of("42.5"));
+	while (!publish(conversation, span_of(PROBE_ITEM), span_of("42.5"))) {
+		if (g_get_monotonic_time() > deadline)
+			g_error("the source no longer takes values");
+		sandbox_pass_time(TIME_STEP);
+		settle(conversation);
+	}
 	for (unsigned i = 0; i < conversation->node_count; i++) {
 		const struct talker *talker = conversation->talkers[i];
 
@@ -250,4 +294,5 @@ void conversation_play(struct script script, struct conversation_totals *totals)
 		local_node_stop(&conversation.nodes[i]);
 		relay_free(conversation.relays[i]);
 	}
+	g_clear_pointer(&conversation.store, memory_store_free);
 }
