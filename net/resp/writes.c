@@ -1,5 +1,4 @@
 /* The commands that publish or delete. */
-#include "common/text.h"
 #include "net/resp/holding.h"
 #include "net/resp/transaction.h"
 
@@ -137,25 +136,42 @@ void resp_del(struct resp_client *client, const struct span *arguments, size_t c
 	transaction_submit(client, REPLY_OUTCOMES, error);
 }
 
+static bool append_pairs(GArray *writes, enum write_kind kind, nanos own_time,
+                         const struct span *words, size_t count)
+{
+	struct write write;
+
+	for (size_t i = 0; i < count; i += 2) {
+		if (i + 1 == count || !read_pair(&write, kind, words + i, NULL))
+			return false;
+		write.own_time = own_time;
+		g_array_append_val(writes, write);
+	}
+	return count > 0;
+}
+
 bool resp_read_writes(const struct resp_request *request, GArray *writes)
 {
-	enum { PUBLISH = 1, SETNX, MSET, DEL };
-	unsigned command = text_one_of(request->words[0], "publish|setnx|mset|del");
-	const struct span *word = request->words + 1, *end = request->words + request->count;
-	enum write_kind kind = command == SETNX ? WRITE_IF_NEW : WRITE_PUBLISH;
+	const struct span name = request->words[0], *arguments = request->words + 1;
+	size_t count = request->count - 1;
+	struct write write = {0};
 
-	if (!command || word == end || (command == SETNX && request->count != 3))
+	if (resp_word_is(name, "PUBLISH"))
+		return count >= 2 && read_own_time(&write, arguments + 2, count - 2, NULL) &&
+		       append_pairs(writes, WRITE_PUBLISH, write.own_time, arguments, 2);
+	if (resp_word_is(name, "SETNX"))
+		return count == 2 && append_pairs(writes, WRITE_IF_NEW, 0, arguments, 2);
+	if (resp_word_is(name, "MSET"))
+		return append_pairs(writes, WRITE_PUBLISH, 0, arguments, count);
+	if (resp_word_is(name, "MSETAT"))
+		return count > 0 && own_time_parse(&write.own_time, arguments[0], NULL) &&
+		       append_pairs(writes, WRITE_PUBLISH, write.own_time, arguments + 1,
+		                    count - 1);
+	if (!resp_word_is(name, "DEL"))
 		return false;
-	while (word < end) {
-		struct write write = {.kind = WRITE_DELETE, .name = *word};
-
-		if (command != DEL && (end - word < 2 || !read_pair(&write, kind, word, NULL)))
-			return false;
-		word += command == DEL ? 1 : 2;
-		if (command == PUBLISH && !read_own_time(&write, word, (size_t)(end - word), NULL))
-			return false;
+	for (size_t i = 0; i < count; i++) {
+		write = (struct write){.kind = WRITE_DELETE, .name = arguments[i]};
 		g_array_append_val(writes, write);
-		word = command == PUBLISH ? end : word;
 	}
 	return true;
 }

@@ -150,6 +150,7 @@ static void pipelined_changes_share_commits(void **state)
 		"PUBLISH b# 1 AT 1000000\r\n",
 		"MSET c# 1 d# 2\r\n",
 		"SETNX e# 1\r\n",
+		"MSETAT 1000000 h# 1\r\nPING x\r\n",
 		"DEL a#\r\n",
 		"PUBLISH f# 1\r\nDEL f#\r\n",
 		"MULTI\r\nPUBLISH g# 1\r\nEXEC\r\n",
@@ -173,7 +174,7 @@ static void pipelined_changes_share_commits(void **state)
 			continue;
 		assert_in_range(commits_so_far() - before, 1, EACH / 10);
 	}
-	assert_answers(wire, "GET =count(\"*\")", "5000");
+	assert_answers(wire, "GET =count(\"*\")", "6000");
 }
 
 static void a_refused_publish_leaves_no_name_behind(void **state)
@@ -335,6 +336,22 @@ static void a_feed_gets_back_only_what_nobody_has_changed_since(void **state)
 	assert_answers(wire_open(source), "MGET kept replaced deleted", "[1 NaN null]");
 }
 
+static void a_piped_feed_outlasts_a_power_cut(void **state)
+{
+	struct process *source = start_stored(NULL);
+	g_autofree char *address = g_strdup(source->listen);
+	struct process *feed = process_start(WORDS("nearcast", "publish", "--server", address));
+	struct wire *wire = wire_open(source);
+
+	process_write(feed, "tank/a 100\ntank/b 200\ntank/c 400\n");
+	wire_await_answer(wire, "GET =sum(\"tank/*\")", "700");
+	assert_answers(wire, "DEL tank/c", ":1");
+	cut_power(source);
+	wire = wire_open(start_stored("--listen", address));
+	wire_await_answer(wire, "GET =sum(\"tank/*\")", "300");
+	process_kill(feed);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -353,6 +370,7 @@ int main(void)
 		store_test(a_repository_gets_the_values_back),
 		store_test(the_client_library_takes_the_value_back),
 		store_test(a_feed_gets_back_only_what_nobody_has_changed_since),
+		store_test(a_piped_feed_outlasts_a_power_cut),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
