@@ -105,15 +105,22 @@ static inline char *resp_put_digits(char *out, uint64_t number)
 	return end;
 }
 
+static inline char *resp_put_end(char *out)
+{
+	out[0] = '\r';
+	out[1] = '\n';
+	return out + 2;
+}
+
 /* An integer (':'), or the start of a bulk string ('$'), array ('*'), map ('%') or push ('>'). */
 static inline char *resp_put_header(char *out, char kind, uint64_t number)
 {
 	*out = kind;
-	return mempcpy(resp_put_digits(out + 1, number), "\r\n", 2);
+	return resp_put_end(resp_put_digits(out + 1, number));
 }
 
 static inline char *resp_put_bulk(char *out, struct span contents)
 {
 	out = resp_put_header(out, '$', contents.length);
-	return mempcpy(mempcpy(out, contents.bytes, contents.length), "\r\n", 2);
+	return resp_put_end(mempcpy(out, contents.bytes, contents.length));
 }

@@ -24,11 +24,13 @@ bool ledger_reserve(struct ledger *ledger, const struct change *change, size_t b
 
 void ledger_add(struct ledger *ledger, const struct change *change, const struct span *texts)
 {
-	char *out = mempcpy(ledger->in_flight.end, change, sizeof(*change));
+	char *out = ledger->in_flight.end + sizeof(*change);
 
-	for (const struct span *text = texts; text < texts + 2 * change->count; text++)
-		out = mempcpy(mempcpy(out, &text->length, sizeof(size_t)), text->bytes,
-		              text->length);
+	memcpy(ledger->in_flight.end, change, sizeof(*change));
+	for (const struct span *text = texts; text < texts + 2 * (size_t)change->count; text++) {
+		memcpy(out, &text->length, sizeof(size_t));
+		out = mempcpy(out + sizeof(size_t), text->bytes, text->length);
+	}
 	ledger->in_flight.end = out;
 }
 
@@ -81,8 +83,10 @@ static void remove_entry(struct ledger *ledger, struct ledger_entry *entry)
 }
 
 /* Takes the place of `old`, if that is not NULL, even if it fails. */
-static struct ledger_entry *add_entry(struct ledger *ledger, struct ledger_entry *old,
-                                      struct span item, size_t value_length, int64_t time)
+__attribute__((noinline)) static struct ledger_entry *add_entry(struct ledger *ledger,
+                                                                struct ledger_entry *old,
+                                                                struct span item,
+                                                                size_t value_length, int64_t time)
 {
 	size_t capacity = value_length > USUAL_VALUE_LENGTH ? MAX_VALUE_LENGTH : USUAL_VALUE_LENGTH;
 	struct ledger_entry *entry = malloc(sizeof(*entry) + item.length + capacity);
@@ -152,7 +156,7 @@ static bool is_late(const struct ledger *ledger, const struct change *change, co
 	return false;
 }
 
-bool ledger_apply(struct ledger *ledger, int64_t time, uint64_t history)
+__attribute__((flatten)) bool ledger_apply(struct ledger *ledger, int64_t time, uint64_t history)
 {
 	struct change change;
 	const char *at = read_change(ledger, &change);

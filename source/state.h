@@ -52,14 +52,14 @@ struct source_item {
 	bool is_stream_remembered;
 	bool was_interrupted;
 
-	struct journal_entry entry;
-
 	/* Kept by source/expiry.h. */
 	bool awaits_forgetting;
 	uint16_t expiry_rule;
 	uint16_t forget_rule;
 	nanos due_at;
 	struct heap_entry timer;
+
+	struct journal_entry entry;
 };
 
 static inline struct source *source_of(const struct node *node)

@@ -8,6 +8,14 @@ static bool has_control(struct span name)
 	return false;
 }
 
+static bool is_printable_ascii(struct span name)
+{
+	for (size_t i = 0; i < name.length; i++)
+		if (name.bytes[i] < ' ' || name.bytes[i] > '~')
+			return false;
+	return true;
+}
+
 bool name_check(struct span name, GError **error)
 {
 	size_t limit = name_is_expression(name) ? EXPRESSION_MAX_LENGTH : NAME_MAX_LENGTH;
@@ -17,6 +25,8 @@ bool name_check(struct span name, GError **error)
 	if (name.length > limit)
 		return error_set(error, "the name %s has %zu bytes, and the limit is %zu",
 		                 quote_span(name).text, name.length, limit);
+	if (is_printable_ascii(name))
+		return true;
 	bool has_nul = memchr(name.bytes, '\0', name.length);
 
 	if (!has_nul && !g_utf8_validate_len(name.bytes, name.length, NULL))

@@ -233,6 +233,7 @@ static void explicit_holds_are_not_inferred(void **state)
 	assert_answers(wire_open(source), "GET X", "1");
 }
 
+/* The caller reads the reply to CLIENT PUBLISHER. */
 static struct wire *introduce(struct process *source)
 {
 	struct wire *wire = wire_open(source);
@@ -240,7 +241,6 @@ static struct wire *introduce(struct process *source)
 	wire_ask(wire, "HELLO 3");
 	assert_answers(wire, "CLIENT HOLD ON", "OK");
 	assert_contains(wire_ask(wire, "CLIENT PUBLISHER 7"), "<clock :");
-	wire_read(wire);
 	return wire;
 }
 
@@ -260,6 +260,8 @@ static void a_dead_connections_backlog_undoes_nothing(void **state)
 	struct wire *old = introduce(source);
 	struct wire *new = introduce(source);
 
+	assert_contains(wire_read(old), " :0]");
+	assert_contains(wire_read(new), " :0]");
 	assert_string_equal(ask_as_publisher(new, "RESTORE X 2 5 5 5 0 0"), ":1");
 	assert_string_equal(ask_as_publisher(old, "PUBLISH X 1"), ":0");
 	assert_string_equal(ask_as_publisher(old, "DEL X"), ":0");
@@ -268,6 +270,25 @@ static void a_dead_connections_backlog_undoes_nothing(void **state)
 	assert_reads(new, ":0");
 	assert_contains(ask_as_publisher(new, "RESTORE Y 1 5 5 5 0 -1"), "five whole numbers");
 	assert_contains(wire_ask(wire_open(source), "RESTORE Y 1 5 5 5 0 0"), "CLIENT PUBLISHER");
+}
+
+static void a_deletion_is_not_undone_however_many_follow_it(void **state)
+{
+	struct process *source = start_source(NULL);
+	struct wire *wire = wire_open(source);
+	struct wire *publisher = introduce(source);
+	gint64 history = g_ascii_strtoll(wire_read(publisher) + strlen("[:"), NULL, 10);
+	g_autofree char *restore = g_strdup_printf("RESTORE X 1 5 5 5 0 %" PRId64, history);
+
+	assert_answers(wire, "DEL X", ":0");
+	for (int command = 0; command < 30; command++) {
+		g_autoptr(GString) text = g_string_new("DEL");
+
+		for (int i = 0; i < 1000; i++)
+			g_string_append_printf(text, " %d.%d", command, i);
+		assert_answers(wire, text->str, ":0");
+	}
+	assert_string_equal(ask_as_publisher(publisher, restore), "<unheld X>");
 }
 
 int main(void)
@@ -285,6 +306,7 @@ int main(void)
 		node_test(a_stream_is_seen_through_another_publishers_values),
 		node_test(explicit_holds_are_not_inferred),
 		node_test(a_dead_connections_backlog_undoes_nothing),
+		node_test(a_deletion_is_not_undone_however_many_follow_it),
 	};
 
 	return cmocka_run_group_tests_name("publishing", tests, NULL, NULL);

@@ -80,6 +80,10 @@ for (const [name, connect] of Object.entries(libraries))
 			assert.equal(await client.get("AAPL@1%"), "100.00");
 			assert.equal(await client.get("MSFT"), null);
 			await assert.rejects(client.publish("AAPL", "abc"), /not a decimal/);
+			await client.multi().publish("bid", "1").publish("ask", "2").exec();
+			assert.equal(await client.get("=ask-bid"), "1");
+			await assert.rejects(client.multi().publish("bid", "3").publish("ask", "x").exec());
+			assert.equal(await client.get("bid"), "1");
 			await assert.rejects(subscribe(["AAPL@abc"], []), /not a tolerance/);
 			await subscribe(["AAPL@0.050", "MSFT"], heard);
 			await match("A*@5", matched);

@@ -15,6 +15,9 @@ updates = node.pubsub()
 updates.subscribe("AAPL@0.050")
 messages = updates.listen()
 assert next(messages)["type"] == "subscribe"
+quote = node.pipeline().publish("bid", 1).mset({"ask": 2}).mget("bid", "ask")
+assert quote.execute() == [0, True, ["1", "2"]]
+assert node.delete("bid", "ask") == 2
 batch = node.pipeline(transaction=False)
 for value in sys.argv[2:]:
     batch.publish("AAPL", value)
