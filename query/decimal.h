@@ -30,8 +30,7 @@ void decimal_read(struct decimal *number, const struct value *value);
 void decimal_write(const struct decimal *number, struct value *value);
 /* Appends every digit, rounded or not, and a space. */
 void decimal_save(const struct decimal *number, GString *out);
-/* Reads what decimal_save() wrote, and moves past it. Returns false if the text is anything else.
- */
+/* Reads what decimal_save() wrote, and moves past it. Returns false for any other text. */
 bool decimal_load(struct decimal *number, const char **text);
 double decimal_to_double(const struct decimal *number);
 

@@ -114,11 +114,13 @@ static bool ask_integer(struct database *database, const char *text, int64_t *an
 	return query;
 }
 
-/* SQLite would let anyone read a file that it made. It gives its log the mode of the file. */
+/* SQLite would let anyone read a file that it made. It gives a new log the mode of the file. */
 static bool open_file(struct database *database, GError **error)
 {
+	g_autofree char *log = g_strconcat(database->path, "-wal", NULL);
 	struct stat status;
 
+	folder_keep_private(log);
 	if (stat(database->path, &status) != 0 && errno == ENOENT &&
 	    !lock_reset_commits(database->lock, 0))
 		return error_set(error, "cannot write to the store in %s: %s", database->folder,

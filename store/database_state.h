@@ -31,8 +31,7 @@ struct database {
 	bool is_sound; /* all of it has been read, and found to be right */
 };
 
-/* Both set the error and return false: the first for damage, the second from SQLite's last error.
- */
+/* Both set the error, and return false. One is for damage, and one for SQLite's last error. */
 bool database_refuse(const struct database *database, const char *cause, GError **error);
 bool database_explain(const struct database *database, GError **error);
 

@@ -46,17 +46,20 @@ bool folder_make(const char *folder, GError **error)
 	return true;
 }
 
+/* This fails, harmlessly, for a file that is not there and on a file system without modes. */
+void folder_keep_private(const char *path)
+{
+	chmod(path, S_IRUSR | S_IWUSR);
+}
+
 int folder_open_private(const char *path, GError **error)
 {
-	const mode_t private = S_IRUSR | S_IWUSR;
-	int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, private);
+	int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
 
 	if (descriptor < 0) {
 		error_set(error, "cannot write to %s: %s", path, g_strerror(errno));
 		return -1;
 	}
-	/* A copy from a backup may have any mode. A file system without modes refuses, harmlessly.
-	 */
-	fchmod(descriptor, private);
+	folder_keep_private(path);
 	return descriptor;
 }

@@ -9,5 +9,8 @@ char *folder_default(const char *address);
 /* Makes it and its parents, if need be, for their owner alone and so as to outlast a power cut. */
 bool folder_make(const char *folder, GError **error);
 
+/* Lets only its owner read a file, which may have come from a backup with any mode. */
+void folder_keep_private(const char *path);
+
 /* Opens a file to read and write, making it if need be. Returns the descriptor, or -1. */
 int folder_open_private(const char *path, GError **error);

@@ -26,6 +26,5 @@ resp_command resp_subscribe, resp_psubscribe, resp_unsubscribe, resp_punsubscrib
 resp_command resp_hello, resp_auth, resp_ping, resp_echo, resp_info, resp_client, resp_select,
 	resp_describe_commands, resp_reset, resp_quit, resp_link, resp_refuse_http;
 
-/* Appends what the request would write, as struct write. False unless it is a sound such command.
- */
+/* Appends each struct write of the request. False unless it is a well-formed write command. */
 bool resp_read_writes(const struct resp_request *request, GArray *writes);

@@ -167,7 +167,6 @@ void journal_note_writes(struct source *source, const struct write *writes, size
 		else if (item->entry.stored == STORED_ERASED)
 			store_ahead(item, STORED_NAME);
 		else
-			journal_enqueue(
-				item); /* it was published anew, and has lost its own time */
+			journal_enqueue(item); /* it is new again, and its own time is gone */
 	}
 }

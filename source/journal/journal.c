@@ -111,8 +111,7 @@ void journal_note(struct source_item *item, bool has_changed)
 		    (entry->stored == STORED_VALUE && (has_changed || item->is_held)))
 			journal_store(item, STORED_NAME);
 	}
-	/* Of an item without a value, only the times that a later source needs are worth a write.
-	 */
+	/* An item whose value is not kept is written again only for the sake of its times. */
 	if (!entry->check_at && (journal_keeps_value(item) || item->own_time ||
 	                         (item->has_lapsed && item->forget_rule)))
 		journal_enqueue(item);

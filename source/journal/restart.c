@@ -63,8 +63,7 @@ void journal_start(struct journal *journal, uint64_t identity)
 
 	source->history = identity;
 	queries_advance(source->queries, source->node.since_1970);
-	/* The first sample outdates the stored histories, so they are lost unless it stops cleanly.
-	 */
+	/* Any sample outdates the stored histories, so only a clean stop keeps them. */
 	store_histories(journal, false);
 	journal->is_started = true;
 }

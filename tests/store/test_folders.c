@@ -103,7 +103,7 @@ static void only_the_owner_may_read_the_store(void **state)
 	umask(before);
 	assert_mode("data", 0700);
 	shell("[ $(find data -type f -perm 600 | wc -l) = 3 ] && [ $(ls data | wc -l) = 3 ]");
-	stop_cleanly(source);
+	crash(source);
 	shell("chmod 644 data/*");
 	nodes_start(STORED_SOURCE(NULL));
 	shell("[ $(find data -type f -perm 600 | wc -l) = 3 ]");

@@ -160,7 +160,7 @@ static void check_whole(const struct life *life, const struct source *restarted,
 	const struct source_item *back = published(restarted, item);
 
 	require(life, item, !live == !back);
-	if (!live)
+	if (!live || !back)
 		return;
 	require(life, item, back->own_time == live->own_time);
 	require(life, item,
