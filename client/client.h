@@ -16,6 +16,7 @@
 #include "client/watcher.h"
 
 #include <sys/queue.h>
+#include <time.h>
 
 enum phase {
 	PHASE_PAUSED, /* before an attempt to connect */
@@ -28,7 +29,7 @@ enum hold { HOLD_NOTHING, HOLD_AS_SOURCE_SAYS, HOLD_STREAMED, HOLD_ALL };
 
 /* What client/holding.h keeps. */
 struct holding {
-	uint64_t identity; /* 0 until the client first publishes */
+	uint64_t identity; /* 0 until the client first publishes, or asks to hold all */
 	pid_t process;     /* that did so */
 	enum hold wanted;
 	enum hold restores_as; /* more than is wanted, until the source has confirmed the release */
@@ -92,6 +93,22 @@ struct nearcast {
 	bool is_processing;
 	struct failure failure;
 };
+
+enum { NANOS_PER_MS = 1000000 };
+
+/* In nanoseconds. */
+static inline int64_t client_clock(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return (int64_t)time.tv_sec * 1000 * NANOS_PER_MS + time.tv_nsec;
+}
+
+static inline int64_t client_now_ms(void)
+{
+	return client_clock(CLOCK_MONOTONIC) / NANOS_PER_MS;
+}
 
 /* Output waits. An attached client sends it in one write, later in this turn of the loop. */
 void client_wake(struct nearcast *client);

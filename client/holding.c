@@ -8,22 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { NANOS_PER_MS = 1000000, RESTORE_NUMBERS = 5, NUMBER_SIZE = sizeof("18446744073709551615") };
-
-static int64_t read_clock(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (int64_t)time.tv_sec * 1000 * NANOS_PER_MS + time.tv_nsec;
-}
+enum { RESTORE_NUMBERS = 5, NUMBER_SIZE = sizeof("18446744073709551615") };
 
 int64_t holding_own_clock(void)
 {
-	return read_clock(CLOCK_MONOTONIC_COARSE);
+	return client_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 static int64_t number_in(const struct answer *answer, size_t part)
@@ -42,7 +33,7 @@ bool holding_take_clock(struct nearcast *client, const struct answer *push)
 
 	if (time <= 0)
 		return client_not_understood(client);
-	int64_t offset = time - read_clock(CLOCK_MONOTONIC);
+	int64_t offset = time - client_clock(CLOCK_MONOTONIC);
 
 	if (!holding->source_time || offset > holding->clock_offset)
 		holding->clock_offset = offset;
@@ -58,7 +49,8 @@ bool holding_take_unheld(struct nearcast *client, const struct answer *push)
 	return true;
 }
 
-/* A node that refuses is a repository, or of a release without holds. Its values will show which. */
+/* A node that refuses is a repository, or of a release without holds. Its values will show which.
+ */
 static bool introduction_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct holding *holding = &client->holding;
@@ -73,15 +65,19 @@ static bool introduction_answered(struct nearcast *client, void *subject, struct
 	return true;
 }
 
-static void choose_identity(struct holding *holding)
+static void become_publisher(struct nearcast *client)
 {
+	struct holding *holding = &client->holding;
 	uint64_t bits = 0;
 
 	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) != sizeof(bits))
-		bits = (uint64_t)read_clock(CLOCK_REALTIME) ^ (uint64_t)getpid() << 32;
+		bits = (uint64_t)client_clock(CLOCK_REALTIME) ^ (uint64_t)getpid() << 32;
 	holding->identity = bits >> 1 | 1;
 	holding->process = getpid();
-	holding->clock_offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+	holding->clock_offset = client_clock(CLOCK_REALTIME) - client_clock(CLOCK_MONOTONIC);
+	/* A publisher must not move to a learned node: a repository would refuse its values. */
+	client->only_listed = true;
+	server_list_forget(&client->servers);
 }
 
 static bool introduce(struct nearcast *client)
@@ -91,11 +87,11 @@ static bool introduce(struct nearcast *client)
 	char identity[NUMBER_SIZE];
 
 	if (!holding->identity)
-		choose_identity(holding);
+		become_publisher(client);
 	snprintf(identity, sizeof(identity), "%" PRIu64, holding->identity);
-	holding->is_introduced = request_send(
-		client, &kind, NULL,
-		REQUEST_WORDS("CLIENT", "PUBLISHER", identity, holding->keeps_alive ? "PINGS" : NULL));
+	holding->is_introduced = request_send(client, &kind, NULL,
+	                                      REQUEST_WORDS("CLIENT", "PUBLISHER", identity,
+	                                                    holding->keeps_alive ? "PINGS" : NULL));
 	return holding->is_introduced;
 }
 
@@ -189,7 +185,8 @@ static bool send_restore(struct nearcast *client, const struct ledger_entry *fir
 
 	for (const struct ledger_entry *each = first; each != end; each = each->hh.next) {
 		words += 2 + RESTORE_NUMBERS;
-		bytes += (size_t)each->item_length + each->value_length + (size_t)RESTORE_NUMBERS * NUMBER_SIZE;
+		bytes += (size_t)each->item_length + each->value_length +
+		         (size_t)RESTORE_NUMBERS * NUMBER_SIZE;
 	}
 	char *out = request_begin(client, &kind, NULL, words, bytes);
 
@@ -251,7 +248,12 @@ enum nearcast_result nearcast_hold(struct nearcast *client, enum nearcast_hold w
 	if ((size_t)what >= sizeof(modes) / sizeof(*modes))
 		return client_result(client, failure_set(&client->failure, NEARCAST_MISUSE,
 		                                         "%d is no way to hold items", (int)what));
-	if (client->phase == PHASE_READY && !send_mode(client, modes[what]))
+	/* A client that holds all takes values during an outage, even if it has sent none before.
+	 */
+	if (what == NEARCAST_HOLD_ALL && !holding->identity)
+		become_publisher(client);
+	if (client->phase == PHASE_READY &&
+	    !((!holding->identity || holding_introduce(client)) && send_mode(client, modes[what])))
 		return client->failure.result;
 	holding->wanted = modes[what];
 	if (holding->wanted > holding->restores_as)
@@ -279,7 +281,7 @@ void holding_release(struct nearcast *client)
 {
 	static const struct request_kind quit;
 	struct tcp_stream *stream = &client->stream;
-	int64_t end_ms = read_clock(CLOCK_MONOTONIC) / NANOS_PER_MS + client->timeout_ms;
+	int64_t end_ms = client_now_ms() + client->timeout_ms;
 
 	/* A child of fork() shares the connection, and must not end it for its parent. */
 	if (client->phase != PHASE_READY || client->holding.process != getpid() ||
@@ -288,7 +290,7 @@ void holding_release(struct nearcast *client)
 	while (tcp_stream_send(stream, &client->failure) &&
 	       tcp_stream_receive(stream, &client->failure)) {
 		struct pollfd watched = {stream->connector.socket, tcp_stream_events(stream), 0};
-		int64_t remaining_ms = end_ms - read_clock(CLOCK_MONOTONIC) / NANOS_PER_MS;
+		int64_t remaining_ms = end_ms - client_now_ms();
 
 		buffer_skip(&stream->input, buffer_length(&stream->input));
 		if (remaining_ms <= 0)

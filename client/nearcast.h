@@ -162,7 +162,7 @@ enum nearcast_hold {
 	NEARCAST_HOLD_NOTHING,
 	/* What it has published again over more than --stale-after. The source's usual choice. */
 	NEARCAST_HOLD_STREAMED,
-	/* Once it has published, such a client also takes values while the source is away. */
+	/* Such a client also takes values while the source is away. */
 	NEARCAST_HOLD_ALL,
 };
 

@@ -85,8 +85,7 @@ static bool may_change(struct nearcast *client, const struct change *change)
 		return failure_set(&client->failure, NEARCAST_MISUSE,
 		                   "a value's time cannot be before 1970");
 	if (client->phase != PHASE_READY &&
-	    !(holding_covers_all(client) && client->holding.identity &&
-	      change->kind == CHANGE_PUBLISH))
+	    !(holding_covers_all(client) && change->kind == CHANGE_PUBLISH))
 		return failure_set(&client->failure, NEARCAST_NOT_CONNECTED, "%s",
 		                   client->losses ? client->loss.text
 		                                  : "not connected yet; call nearcast_connect(), "
@@ -158,9 +157,6 @@ static inline bool make_change(struct nearcast *client, struct change change,
 	client->published += change.count;
 	if (client->phase != PHASE_READY)
 		return keep_unconfirmed(client) || failure_no_memory(&client->failure);
-	/* A publisher must not move to a learned node: a repository would refuse its values. */
-	client->only_listed = true;
-	server_list_forget(&client->servers);
 	if (client->published / VALUES_PER_WRITE != writes) {
 		/* No handler may run here, so a failure is left for nearcast_process() to find. */
 		tcp_stream_send(&client->stream, &client->failure);

@@ -7,15 +7,6 @@
 #include "client/updates.h"
 
 #include <string.h>
-#include <time.h>
-
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static bool hello_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
@@ -38,7 +29,7 @@ static bool greeting_answered(struct nearcast *client, void *subject, struct ans
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
-	homing_reset(client, now_ms());
+	homing_reset(client, client_now_ms());
 	failure_set(&words, NEARCAST_OK, "connected to %s", client->node.text);
 	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
 	return true;
@@ -104,7 +95,7 @@ static bool check_silence(struct nearcast *client)
 {
 	static const struct request_kind ping;
 	int quiet_ms = client->timeout_ms / 3;
-	int64_t now = now_ms();
+	int64_t now = client_now_ms();
 
 	if (client->stream.has_news) {
 		client->stream.has_news = false;
@@ -123,15 +114,15 @@ static bool check_silence(struct nearcast *client)
 
 static bool advance(struct nearcast *client)
 {
-	if (client->phase == PHASE_PAUSED && now_ms() < client->deadline_ms)
+	if (client->phase == PHASE_PAUSED && client_now_ms() < client->deadline_ms)
 		return true;
 	if (client->phase == PHASE_PAUSED && !begin_attempt(client))
 		return false;
 	if (tcp_stream_is_connecting(&client->stream))
 		watcher_drop_socket(&client->watcher);
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
-	       check_silence(client) && holding_keep_alive(client, now_ms()) &&
-	       homing_advance(client, now_ms()) &&
+	       check_silence(client) && holding_keep_alive(client, client_now_ms()) &&
+	       homing_advance(client, client_now_ms()) &&
 	       tcp_stream_send(&client->stream, &client->failure);
 }
 
@@ -144,7 +135,7 @@ static void pause_before_next(struct nearcast *client)
 	bool is_starting = client->losses == client->failed_attempts &&
 	                   client->failed_attempts < client->servers.listed;
 
-	client->deadline_ms = now_ms();
+	client->deadline_ms = client_now_ms();
 	if (!is_starting)
 		client->deadline_ms +=
 			server_list_pause_ms(&client->servers, client->failed_attempts);
@@ -159,7 +150,7 @@ static void give_node_up(struct nearcast *client)
 	            client->failure.text);
 	watcher_drop_socket(&client->watcher);
 	tcp_stream_close(&client->stream);
-	homing_reset(client, now_ms());
+	homing_reset(client, client_now_ms());
 	request_abandon_all(client);
 	client->phase = PHASE_PAUSED;
 	client->losses++;
@@ -198,7 +189,7 @@ struct nearcast_interest nearcast_interest(const struct nearcast *client)
 	                   holding->ping_at_ms < client->deadline_ms;
 	int64_t deadline_ms = pings_first ? holding->ping_at_ms : client->deadline_ms;
 	int64_t homing_ms = homing_deadline_ms(client);
-	int64_t remaining = (homing_ms < deadline_ms ? homing_ms : deadline_ms) - now_ms();
+	int64_t remaining = (homing_ms < deadline_ms ? homing_ms : deadline_ms) - client_now_ms();
 
 	return (struct nearcast_interest){
 		.descriptor = client->stream.connector.socket,

@@ -4,7 +4,6 @@
 #include "client/subscriptions.h"
 
 #include <stdio.h>
-#include <time.h>
 
 enum { MAX_ITEM_LENGTH = 16384 };
 
@@ -33,13 +32,10 @@ static void hand_out(struct copy *copy, const char *value, size_t length, uint64
 
 static void hand_out_nan(struct copy *copy, uint64_t time)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
 	copy->holding = HOLDING_NAN;
 	/* A published NaN has a newer time than the copy. Any other gets the present time. */
 	if (time <= copy->stamp.time)
-		time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+		time = (uint64_t)client_clock(CLOCK_REALTIME);
 	hand_out(copy, "NaN", strlen("NaN"), time);
 }
 

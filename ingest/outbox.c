@@ -12,7 +12,7 @@ struct entry {
 	struct span name;
 	STAILQ_ENTRY(entry) next_waiting;
 	struct value value;
-	nanos time; /* the value's own, or 0 */
+	nanos time;       /* the value's own, or 0 */
 	uint64_t ordinal; /* the outbox's `sent` when it was last sent */
 	bool is_waiting;
 	bool is_only_if_new;
@@ -130,8 +130,8 @@ static void send_waiting(struct outbox *outbox)
 	}
 }
 
-static void set(struct outbox *outbox, struct entry *entry, const struct value *value,
-                nanos time, bool is_only_if_new)
+static void set(struct outbox *outbox, struct entry *entry, const struct value *value, nanos time,
+                bool is_only_if_new)
 {
 	entry->value = *value;
 	entry->time = time;
@@ -150,7 +150,8 @@ void outbox_put_at(struct outbox *outbox, struct span name, const struct value *
 {
 	struct entry *entry = entry_named(outbox, name);
 
-	/* A late value must not take the place of one that waits here, any more than at the source. */
+	/* A late value must not take the place of one that waits here, any more than at the source.
+	 */
 	if (entry && !(entry->is_waiting && time && time < entry->time))
 		set(outbox, entry, value, time, false);
 }
@@ -183,7 +184,8 @@ void outbox_set_all_nan(struct outbox *outbox)
 	for (g_hash_table_iter_init(&each, outbox->entries);
 	     g_hash_table_iter_next(&each, &entry, NULL);)
 		if (is_pending(outbox, entry) ||
-		    nearcast_is_last_publisher(outbox->publisher->client, ((struct entry *)entry)->bytes))
+		    nearcast_is_last_publisher(outbox->publisher->client,
+		                               ((struct entry *)entry)->bytes))
 			set(outbox, entry, &value_nan, 0, false);
 }
 

@@ -108,7 +108,8 @@ static bool await_turn(struct publisher *publisher, nanos patience, GError **err
 {
 	for (;;) {
 		bool is_away = !nearcast_server(publisher->client);
-		nanos deadline = is_away && patience != NEVER ? publisher->lost_at + patience : NEVER;
+		nanos deadline =
+			is_away && patience != NEVER ? publisher->lost_at + patience : NEVER;
 
 		if (is_away ? publisher_clock() >= deadline
 		            : nearcast_unconfirmed(publisher->client) < WINDOW)
@@ -127,8 +128,9 @@ bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pai
 
 	if (!await_turn(publisher, publisher->patience, error))
 		return false;
-	if ((count == 1 && !time ? nearcast_publish(client, pairs->item, pairs->value)
-	                : nearcast_publish_together(client, pairs, count, time)) != NEARCAST_OK)
+	if ((count == 1 && !time
+	             ? nearcast_publish(client, pairs->item, pairs->value)
+	             : nearcast_publish_together(client, pairs, count, time)) != NEARCAST_OK)
 		return error_set(error, "%s", nearcast_error(client));
 	publisher->published += count;
 	publisher->lines[publisher->published % WINDOW] = line;
@@ -145,7 +147,6 @@ bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GErr
 	       publisher->is_holding && !nearcast_server(publisher->client))
 		if (!await_turn(publisher, NEVER, error))
 			return false;
-	return is_allowed(publisher, error) &&
-	       ((result == NEARCAST_OK && !publisher->has_failed) ||
-	        error_set(error, "not every value was published"));
+	return is_allowed(publisher, error) && ((result == NEARCAST_OK && !publisher->has_failed) ||
+	                                        error_set(error, "not every value was published"));
 }

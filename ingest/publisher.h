@@ -20,8 +20,8 @@ struct publisher {
 	bool has_connected;
 	bool is_holding;
 	bool has_failed; /* a value was refused */
-	nanos patience; /* see publisher_hold() */
-	nanos lost_at;  /* when it last lost the source */
+	nanos patience;  /* see publisher_hold() */
+	nanos lost_at;   /* when it last lost the source */
 	uint64_t published;
 	uint64_t *lines; /* of the unconfirmed values */
 	GError *refusal; /* why nothing can be published */
@@ -60,7 +60,7 @@ bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pai
                     nanos time, uint64_t line, GError **error);
 
 /*
- * Releases all but `kept`, and waits for confirmation. One that holds its items waits for the source
- * for as long as that takes. Fails unless every value was taken.
+ * Releases all but `kept`, and waits for confirmation. One that holds its items waits for the
+ * source for as long as that takes. Fails unless every value was taken.
  */
 bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GError **error);

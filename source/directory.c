@@ -103,7 +103,7 @@ void directory_add(struct directory *directory, struct source_item *added)
 static void close_gaps(struct directory *directory)
 {
 	GPtrArray *items = directory->items;
-	g_autofree guint *new_places = g_new(guint, items->len);
+	guint *new_places = g_new(guint, items->len);
 	struct search *search;
 
 	directory->items = g_ptr_array_sized_new(items->len - directory->gaps);
@@ -120,6 +120,7 @@ static void close_gaps(struct directory *directory)
 	TAILQ_FOREACH(search, &directory->behind, among_behind)
 		search->next = search->next < items->len ? new_places[search->next]
 		                                         : directory->items->len;
+	g_free(new_places);
 	g_ptr_array_unref(items);
 }
 

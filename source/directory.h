@@ -16,7 +16,7 @@ struct directory *directory_new(const struct node *node);
 /* Every search must have ended. */
 void directory_free(struct directory *directory);
 
-void directory_add(struct directory *directory, struct source_item *item);
+void directory_add(struct directory *directory, struct source_item *added);
 void directory_remove(struct directory *directory, const struct source_item *item);
 
 /* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. */

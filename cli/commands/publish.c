@@ -1,9 +1,9 @@
+#include "source/publish.h"
 #include "cli/client_options.h"
 #include "cli/stop.h"
 #include "cli/terminal.h"
 #include "common/text.h"
 #include "formats/line.h"
-#include "source/publish.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -54,7 +54,8 @@ static bool take_line(struct input *input, struct span text, GError **error)
 		error_set(&fault, "it is longer than the limit of %d bytes", LONGEST_LINE);
 	else if (line_parse(&line, text, &fault))
 		return line.value.kind == VALUE_ABSENT ||
-		       publisher_send(input->publisher, &(struct nearcast_pair){line.item, line.value.text}, 1, 0,
+		       publisher_send(input->publisher,
+		                      &(struct nearcast_pair){line.item, line.value.text}, 1, 0,
 		                      input->line_number, error);
 	terminal_note("line %" PRIu64 ": %s", input->line_number, fault->message);
 	input->is_overlong = false;
@@ -104,7 +105,8 @@ static bool is_pipe(int descriptor)
 {
 	struct stat status;
 
-	return !fstat(descriptor, &status) && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+	return !fstat(descriptor, &status) &&
+	       (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
 /*
@@ -139,7 +141,7 @@ static bool publish_operands(const struct arguments *arguments, GError **error)
 	const char *seconds = arguments_text(arguments, "at");
 	size_t count;
 	const char *const *words = arguments_operands(arguments, &count);
-	g_autofree struct nearcast_pair *pairs = g_new(struct nearcast_pair, count / 2);
+	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(struct nearcast_pair));
 	struct value value;
 	nanos time = 0;
 
@@ -149,11 +151,13 @@ static bool publish_operands(const struct arguments *arguments, GError **error)
 		if (!line_check_item(span_of(words[i]), error) ||
 		    !value_parse(&value, words[i + 1], strlen(words[i + 1]), error))
 			return false;
-		pairs[i / 2] = (struct nearcast_pair){words[i], words[i + 1]};
+		g_array_append_vals(pairs, &(struct nearcast_pair){words[i], words[i + 1]}, 1);
 	}
 	g_autoptr(publisher_type) publisher = client_options_publisher(arguments, error);
 
-	return publisher && publisher_send(publisher, pairs, count / 2, time, 0, error) &&
+	return publisher &&
+	       publisher_send(publisher, &g_array_index(pairs, struct nearcast_pair, 0), pairs->len,
+	                      time, 0, error) &&
 	       publisher_finish(publisher, NEARCAST_HOLD_NOTHING, error);
 }
 
@@ -169,8 +173,9 @@ static int run(const struct arguments *arguments)
 	if (count > 0)
 		return publish_operands(arguments, &error) ? EXIT_SUCCESS : terminal_fail(error);
 	if (arguments_given(arguments, "at"))
-		arguments_reject(arguments, "--at is for operands; nearcast replay takes times from "
-		                            "its input");
+		arguments_reject(arguments,
+		                 "--at is for operands; nearcast replay takes times from "
+		                 "its input");
 	g_autoptr(publisher_type) publisher = client_options_publisher(arguments, &error);
 
 	if (publisher)

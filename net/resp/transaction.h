@@ -23,8 +23,8 @@ bool transaction_add_read(struct resp_client *client, struct span subscription, 
 void transaction_submit(struct resp_client *client, enum reply_kind reply, GError *error);
 
 /* Queues a command that touches no item. It runs when its reply is due. */
-void transaction_queue(struct resp_client *client, resp_command *run, const struct span *arguments,
-                       size_t count);
+void transaction_queue(struct resp_client *client, resp_command *command,
+                       const struct span *arguments, size_t count);
 
 /* A command was refused. Within MULTI, EXEC will then do nothing. */
 void transaction_spoil(struct resp_client *client);

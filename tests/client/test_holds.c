@@ -150,6 +150,19 @@ static void a_client_that_holds_all_publishes_through_an_outage(void **state)
 	process_stop(source);
 }
 
+static void a_client_that_holds_all_needs_no_node_for_its_first_value(void **state)
+{
+	struct process *source = impatient_source(NULL);
+	g_autoptr(nearcast) client =
+		nearcast_new(&(struct nearcast_options){.servers = source->listen});
+
+	assert_ok(nearcast_hold(client, NEARCAST_HOLD_ALL));
+	assert_ok(nearcast_publish(client, "X", "1"));
+	reconnect(client);
+	assert_value(source, "X", "1");
+	process_stop(source);
+}
+
 /* `nearcast publish` on a pipe, which has streamed NAME and published NAME.once. */
 static struct process *start_feed(const struct process *source, const char *name,
                                   const char *option)
@@ -253,6 +266,7 @@ int main(void)
 		cmocka_unit_test(freeing_a_client_releases_its_items),
 		cmocka_unit_test(the_library_restores_what_it_streamed_as_it_was),
 		cmocka_unit_test(a_client_that_holds_all_publishes_through_an_outage),
+		cmocka_unit_test(a_client_that_holds_all_needs_no_node_for_its_first_value),
 		cmocka_unit_test(the_end_of_a_pipe_releases_only_what_was_not_streamed),
 		cmocka_unit_test(a_frozen_feed_is_nan_until_it_thaws),
 		cmocka_unit_test(a_feed_whose_input_ends_waits_for_the_source),

@@ -49,8 +49,8 @@ struct oracle {
 void oracle_start(struct oracle *oracle);
 
 /* These change an item as of `time`. oracle_end_instant() must follow. */
-void oracle_set(struct oracle *oracle, int item, int value, struct session *publisher, nanos time);
-void oracle_delete(struct oracle *oracle, int item, nanos time);
+void oracle_set(struct oracle *oracle, int index, int value, struct session *publisher, nanos time);
+void oracle_delete(struct oracle *oracle, int index, nanos time);
 void oracle_end_instant(struct oracle *oracle);
 
 /* Lets everything happen that time alone brings about by `end`. */
