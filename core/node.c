@@ -54,7 +54,7 @@ void node_free(struct node *node)
 	/* Closing a link gives others their turn, and a send may call one of the kind's hooks. */
 	node->sender->free_at = NEVER;
 	node->kind->clear(node);
-	link_close_all(node);
+	link_close_all(node, NULL);
 	item_destroy_all(node);
 	name_index_free(node->items);
 	clients_free(node->clients);
@@ -101,7 +101,7 @@ void node_run_timers(struct node *node)
 {
 	if (tick_deadline(node) <= node->now) {
 		node->tick_at = node->now + node_tick_interval(node);
-		link_close_silent(node);
+		link_break_silent(node);
 		node->kind->tick(node);
 	}
 	if (node->kind->deadline(node) <= node->now)
@@ -131,7 +131,7 @@ struct node_stats node_stats(const struct node *node)
 	struct node_stats stats = node->stats;
 
 	stats.items = name_index_count(node->items);
-	stats.load.lag = dependents_lag(node);
+	dependents_complete_stats(node, &stats);
 	meter_read(node, &stats);
 	stats.load.slowest_link = (uint64_t)link_slowest_rate(node);
 	stats.load.uplink = (uint64_t)uplink_rate(node);
@@ -192,6 +192,8 @@ static bool take_answer(struct link *link, const struct link_answer *answer)
 
 static bool take_message(struct link *link, const struct message *message)
 {
+	if (message->kind == MESSAGE_RECEIPT)
+		return send_log_confirm(&link->send_log, message->receipt.taken);
 	if (message->kind == MESSAGE_ANSWER)
 		return take_answer(link, &message->answer);
 	if (message->kind == MESSAGE_MARK) {
@@ -207,6 +209,8 @@ void link_receive(struct link *link, const struct message *message)
 {
 	link->heard_at = link->node->now;
 	link->handshake_until = 0;
+	if (link->can_be_mended)
+		link_count_taken(link, message);
 	if (!take_message(link, message))
 		link_fail(link, "it sent a message that was out of place");
 }

@@ -118,6 +118,21 @@ void layout_remove_member(struct layout *layout, struct layout_member *member)
 	route_retry(layout);
 }
 
+void layout_set_absent(struct layout_member *member, bool is_absent)
+{
+	member->is_absent = is_absent;
+}
+
+bool layout_lacks_room(const struct layout *layout)
+{
+	return layout->has_orphans || !LIST_EMPTY(&layout->stranded);
+}
+
+bool layout_is_linked(const struct layout_member *provider, const struct layout_member *dependent)
+{
+	return member_is_linked(provider, dependent);
+}
+
 void layout_set_delay(struct layout *layout, struct layout_member *a, struct layout_member *b,
                       nanos delay)
 {

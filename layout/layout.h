@@ -69,6 +69,12 @@ bool layout_admit(struct layout *layout, struct layout_member *member);
  * waits until they have been moved.
  */
 void layout_remove_member(struct layout *layout, struct layout_member *member);
+/* An absent member keeps what it has. It gets no new dependents, and moves only if it must. */
+void layout_set_absent(struct layout_member *member, bool is_absent);
+/* Whether some member is waiting for a parent or a provider. */
+bool layout_lacks_room(const struct layout *layout);
+/* Whether the one is the other's parent, or its provider, now or in a move that has not settled. */
+bool layout_is_linked(const struct layout_member *provider, const struct layout_member *dependent);
 
 /*
  * The one-way delay, taken to be the same in both directions. NEVER says that the two cannot reach

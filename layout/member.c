@@ -146,7 +146,7 @@ unsigned member_dependents(const struct layout_member *member)
 
 bool member_has_room(const struct layout_member *provider, const struct layout_member *dependent)
 {
-	return member_dependents(provider) < provider->degree ||
+	return (!provider->is_absent && member_dependents(provider) < provider->degree) ||
 	       member_is_linked(provider, dependent);
 }
 
@@ -159,6 +159,8 @@ unsigned member_spare_links(const struct layout_member *provider)
 	unsigned reserved =
 		provider->child_count < BACKBONE_SLOTS ? BACKBONE_SLOTS - provider->child_count : 1;
 
+	if (provider->is_absent)
+		return 0;
 	return provider->degree - MIN(member_dependents(provider) + reserved, provider->degree);
 }
 

@@ -24,6 +24,7 @@ struct layout_member {
 	double send_cost;
 	bool sends_in_batches; /* then send_cost is that of one write of all that waits */
 	bool is_admitted;
+	bool is_absent;
 	bool is_removed; /* it is freed once no placement draws on it */
 
 	/*

@@ -77,7 +77,8 @@ static bool are_alike(const struct terms *a, const struct terms *b)
 static bool can_move(struct layout *layout, struct placement *placement,
                      const struct placement *provider)
 {
-	if (!placement_can_provide(provider))
+	if (!placement_can_provide(provider) || provider->member->is_absent ||
+	    placement->member->is_absent)
 		return false;
 	if (!member_is_linked(provider->member, placement->member) &&
 	    !(member_spare_links(provider->member) > 0 &&

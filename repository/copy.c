@@ -157,7 +157,7 @@ static void wait_for_provider(struct copy *copy)
 static void adopt_bound(struct item *item, const struct supply *supply)
 {
 	if (supply->provider->is_doubted)
-		item_set_unbounded(item, supply->provider->vouched_at);
+		item_set_unbounded(item, supply->provider->doubted_since);
 	else if (supply->bound == UNBOUNDED)
 		item_set_unbounded(item, supply->unbounded_since);
 	else
@@ -218,8 +218,8 @@ static void complete_move(struct copy *copy)
 }
 
 /*
- * Nobody samples a copy that has no supply. The error that its repair reveals is taken to have
- * lasted for half of the time until then, or until the copy went NaN.
+ * Nobody samples a copy that has no supply, or a broken link. The error that its repair reveals is
+ * taken to have lasted for half of the time until then, or until the copy went NaN.
  */
 static void sample_gap(struct item *item, const struct reading *repair)
 {
@@ -259,6 +259,8 @@ void copy_receive(struct supply *supply, const struct message *message)
 
 	if (!supply_take(supply, message))
 		return;
+	if (supply->provider->is_catching_up && supply == copy->current && reading)
+		sample_gap(&copy->item, reading);
 	if (supply == copy->next)
 		receive_from_next(copy, reading, news);
 	else
@@ -271,6 +273,6 @@ void copy_take_sample(const struct supply *supply, const struct error_sample *sa
 	/* The copies of a link that is so far behind are NaN, and are counted as that. */
 	bool is_stale = item->node->now - supply->provider->vouched_at > item->node->stale_after;
 
-	if (supply == supply->copy->current && !is_stale)
+	if (supply == supply->copy->current && !is_stale && !supply->provider->is_catching_up)
 		item_spread_sample(item, sample);
 }

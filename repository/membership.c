@@ -55,6 +55,11 @@ static void renew_watch(gpointer channel, gpointer same, gpointer node)
 		membership_watch(node, watch);
 }
 
+static void note_setup_time(struct repository *repository)
+{
+	repository->setup_time = MAX(repository->node.now - repository->source->linked_at, 1);
+}
+
 static bool take_welcome(struct repository *repository, const struct welcome *welcome)
 {
 	struct node *node = &repository->node;
@@ -66,7 +71,8 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	node_enter_overlay(node, welcome);
 	node->membership.source = repository->source->link;
 	node->membership.source->stale_after = node->stale_after;
-	repository->setup_time = MAX(node->now - repository->source->linked_at, 1);
+	link_allow_mending(node->membership.source);
+	note_setup_time(repository);
 
 	g_autoptr(GPtrArray) copies = item_list_all(node);
 
@@ -162,12 +168,9 @@ bool membership_receive(struct repository *repository, const struct message *mes
 	return true;
 }
 
-void membership_lose(struct repository *repository, const char *cause)
+static void stop_being_ready(struct repository *repository, const char *cause)
 {
 	struct node *node = &repository->node;
-	/* If the source has gone silent, the other providers may not have noticed yet. */
-	nanos since = provider_last_known_good(repository->source);
-	struct provider *next;
 
 	if (!repository->is_known_cut_off)
 		node_log(node, "%s the source at %s: %s; trying again",
@@ -175,6 +178,16 @@ void membership_lose(struct repository *repository, const char *cause)
 		         repository->source->address, cause);
 	repository->is_known_cut_off = true;
 	node->membership.is_ready = false;
+}
+
+void membership_lose(struct repository *repository, const char *cause)
+{
+	struct node *node = &repository->node;
+	/* If the source has gone silent, the other providers may not have noticed yet. */
+	nanos since = provider_last_known_good(repository->source);
+	struct provider *next;
+
+	stop_being_ready(repository, cause);
 	node->membership.identity = MEMBER_NONE;
 	node->membership.source = NULL;
 	for (struct provider *provider = repository->source; provider; provider = next) {
@@ -185,7 +198,74 @@ void membership_lose(struct repository *repository, const char *cause)
 		if (provider != repository->source)
 			provider_free(provider);
 	}
-	link_close_all(node);
+	link_close_all(node, repository->redial);
+	if (repository->redial)
+		provider_adopt_link(repository->source, g_steal_pointer(&repository->redial));
+}
+
+void membership_cut_off(void *peer, enum link_break how, const char *cause)
+{
+	struct provider *source = peer;
+	struct repository *repository = source->repository;
+
+	(void)how;
+	if (!repository->node.membership.is_ready || repository->leaves_at != NEVER) {
+		link_fail(source->link, cause);
+		return;
+	}
+	stop_being_ready(repository, cause);
+	providers_check_lag(repository);
+	provider_retry_now(source);
+}
+
+static bool take_welcome_back(struct repository *repository, uint64_t taken)
+{
+	struct link *link = repository->source->link;
+	g_autoptr(GArray) no_slots = link_mend(link, repository->redial, taken);
+	struct provider *provider;
+
+	if (!no_slots) {
+		membership_lose(repository, "it has lost count");
+		return false;
+	}
+	repository->redial = NULL;
+	repository->source->is_catching_up = true;
+	note_setup_time(repository);
+	take_placed(repository);
+	link_resume(link);
+	providers_check_lag(repository);
+	TAILQ_FOREACH(provider, &repository->providers, entry)
+		if (!provider->link)
+			provider_retry_now(provider);
+	return true;
+}
+
+bool membership_take_verdict(struct repository *repository, const struct message *message)
+{
+	if (message->kind == MESSAGE_WELCOME_BACK)
+		return take_welcome_back(repository, message->welcome_back.taken);
+	membership_lose(repository, "it has given this node up");
+	return membership_receive(repository, message);
+}
+
+void membership_check_break(struct repository *repository)
+{
+	if (repository_is_cut_off(repository) && link_is_past_mending(repository->source->link))
+		membership_lose(repository, "the break has lasted too long");
+}
+
+void membership_take_dismissal(struct provider *provider, const struct message *message)
+{
+	struct repository *repository = provider->repository;
+	struct link *link;
+
+	if (message->dismiss.member == repository->node.membership.identity) {
+		membership_lose(repository, "it has given this node up");
+		return;
+	}
+	TAILQ_FOREACH(link, &repository->node.links, entry)
+		if (link->dependent && provider == repository->source)
+			link_send_now(link, message);
 }
 
 const char *repository_refusal(const struct repository *repository)

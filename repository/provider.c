@@ -57,18 +57,23 @@ static void ping(struct provider *provider)
 	              &(struct message){MESSAGE_PING, .ping.clock = provider->pinged_at});
 }
 
-static void greet(struct provider *provider)
+static struct message greeting(const struct provider *provider)
 {
-	const struct repository *repository = provider->repository;
+	struct repository *repository = provider->repository;
 	const struct node *node = &repository->node;
+	const struct membership *membership = &node->membership;
+	struct hello hello = {membership->epoch, provider->id, node->stale_after};
 	struct join join = {span_of(repository->name), span_of(repository->address),
 	                    node->options.degree, node->stats.load.send_cost,
-	                    node->options.stale_after};
-	struct hello hello = {node->membership.epoch, provider->id, node->stale_after};
+	                    .stale_after = node->options.stale_after};
 
-	link_send_now(provider->link, provider == repository->source
-	                                      ? &(struct message){MESSAGE_JOIN, .join = join}
-	                                      : &(struct message){MESSAGE_HELLO, .hello = hello});
+	if (provider != repository->source)
+		return (struct message){MESSAGE_HELLO, .hello = hello};
+	if (repository_is_cut_off(repository))
+		join.former = (struct former_membership){
+			membership->identity, membership->epoch, ++repository->redials,
+			membership->source->taken, provider->vouched_at};
+	return (struct message){MESSAGE_JOIN, .join = join};
 }
 
 /*
@@ -83,28 +88,36 @@ static nanos handshake_allowance(const struct provider *provider)
 	                                      : MIN(2 * repository->setup_time, LONGEST_HANDSHAKE);
 }
 
-static void open_link(struct provider *provider)
+static struct link *dial(struct provider *provider)
 {
 	struct node *node = &provider->repository->node;
+	struct link *link = link_connect(node, provider->address, provider);
+	struct message message = greeting(provider);
 
-	provider->link = link_connect(node, provider->address, provider);
-	provider->link->handshake_until = node->now + handshake_allowance(provider);
+	link->handshake_until = node->now + handshake_allowance(provider);
 	provider->linked_at = node->now;
-	provider->vouched_at = provider->heartbeat_at = node->now;
+	link_send_now(link, &message);
+	return link;
+}
+
+void provider_adopt_link(struct provider *provider, struct link *link)
+{
+	provider->link = link;
+	provider->vouched_at = provider->heartbeat_at = provider->linked_at;
+	provider->is_doubted = provider->is_catching_up = false;
 	provider->heartbeat_took = 0;
-	provider->is_doubted = false;
 	g_ptr_array_set_size(provider->slots, 0);
 	g_ptr_array_set_size(provider->free_slots, 0);
-	greet(provider);
 }
 
 bool provider_connect(struct provider *provider)
 {
 	if (provider->link)
 		return true;
-	if (provider->repository->node.now < provider->retry_at)
+	if (provider->repository->node.now < provider->retry_at ||
+	    repository_is_cut_off(provider->repository))
 		return false;
-	open_link(provider);
+	provider_adopt_link(provider, dial(provider));
 	if (provider->is_reported_lost)
 		provider_probe(provider);
 	return true;
@@ -121,20 +134,37 @@ static bool is_overdue(const struct provider *provider)
 
 nanos provider_last_known_good(const struct provider *provider)
 {
-	return is_overdue(provider) || provider->is_doubted ? provider->vouched_at
-	                                                    : provider->repository->node.now;
+	if (provider->is_doubted)
+		return provider->doubted_since;
+	return is_overdue(provider) ? provider->vouched_at : provider->repository->node.now;
+}
+
+static void retry_after(struct provider *provider, nanos pause)
+{
+	provider->retry_at = provider->repository->node.now + pause;
+	wake_at(provider->repository, provider->retry_at);
+}
+
+/* At random, so that those who lost a node together do not come back together. */
+void provider_retry_later(struct provider *provider)
+{
+	retry_after(provider,
+	            g_rand_int_range(provider->repository->random, SOONEST_RETRY, LATEST_RETRY));
+}
+
+void provider_retry_now(struct provider *provider)
+{
+	if (provider->repository->node.now - provider->linked_at < LATEST_RETRY)
+		provider_retry_later(provider);
+	else
+		retry_after(provider, 0);
 }
 
 void provider_disconnect(struct provider *provider, nanos since)
 {
-	struct repository *repository = provider->repository;
-
 	g_clear_pointer(&provider->link, link_close);
 	provider->probe_pings = 0;
-	/* At random, so that those who lost a node together do not come back together. */
-	provider->retry_at = repository->node.now +
-	                     g_rand_int_range(repository->random, SOONEST_RETRY, LATEST_RETRY);
-	wake_at(repository, provider->retry_at);
+	provider_retry_later(provider);
 	while (!TAILQ_EMPTY(&provider->supplies))
 		copy_lose_supply(TAILQ_FIRST(&provider->supplies), since);
 }
@@ -158,7 +188,7 @@ void provider_lose(struct provider *provider, const char *cause)
 void provider_probe(struct provider *provider)
 {
 	if (!provider->link)
-		open_link(provider);
+		provider_adopt_link(provider, dial(provider));
 	provider->probe_pings = PROBE_PINGS;
 	provider->quickest_trip = NEVER;
 	ping(provider);
@@ -167,12 +197,18 @@ void provider_probe(struct provider *provider)
 static void check_lag(struct provider *provider)
 {
 	const struct node *node = &provider->repository->node;
-	bool is_doubted = !node->options.without_heartbeats &&
-	                  node->now - provider->vouched_at > lag_limit(node->stale_after);
+	bool is_late = !node->options.without_heartbeats &&
+	               node->now - provider->vouched_at > lag_limit(node->stale_after);
+	bool is_doubted =
+		is_late || provider->is_catching_up || repository_is_cut_off(provider->repository);
 	struct supply *next;
 
 	if (is_doubted == provider->is_doubted)
 		return;
+	provider->doubted_since =
+		is_late ? provider->vouched_at
+			: MIN(provider_last_known_good(provider),
+	                      provider_last_known_good(provider->repository->source));
 	provider->is_doubted = is_doubted;
 	for (struct supply *supply = TAILQ_FIRST(&provider->supplies); supply; supply = next) {
 		next = TAILQ_NEXT(supply, entry);
@@ -206,6 +242,9 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
 	provider->heartbeat_at = node->now;
 	provider->heartbeat_took = MAX(node->now - heartbeat->clock, 0);
+	provider->is_catching_up = false;
+	if (!repository_is_cut_off(provider->repository))
+		provider->doubted_since = provider->vouched_at;
 	check_lag(provider);
 	/* Its answer tells the round trip, which says how long a silence to bear. */
 	if (!provider->link->congestion.latest_mark.sent_at)
@@ -234,6 +273,16 @@ void providers_check_lag(struct repository *repository)
 	}
 }
 
+static void seek_source(struct repository *repository)
+{
+	if (repository->leaves_at != NEVER || repository->redial)
+		return;
+	if (repository_is_cut_off(repository))
+		repository->redial = dial(repository->source);
+	else
+		provider_connect(repository->source);
+}
+
 static void retry(struct provider *provider)
 {
 	struct repository *repository = provider->repository;
@@ -243,8 +292,8 @@ static void retry(struct provider *provider)
 		wake_at(repository, provider->retry_at);
 		return;
 	}
-	if (provider == repository->source && repository->leaves_at == NEVER)
-		provider_connect(provider);
+	if (provider == repository->source)
+		seek_source(repository);
 	provider->retry_at = 0;
 	TAILQ_FOREACH(copy, &provider->assigned, assigned_entry)
 		copy_arrange_supply(copy);

@@ -15,7 +15,9 @@ struct provider {
 	nanos vouched_at;
 	nanos heartbeat_took; /* the latest, on its way */
 	nanos heartbeat_at;   /* when the latest arrived */
-	bool is_doubted;      /* that is too long ago, so its supplies vouch for nothing */
+	bool is_doubted;      /* it is too far behind, or this node is cut off from the source */
+	nanos doubted_since;
+	bool is_catching_up; /* its link has been mended, and no heartbeat has come since */
 
 	unsigned probe_pings; /* round trips still to time */
 	nanos quickest_trip;
@@ -34,11 +36,18 @@ struct provider *provider_obtain(struct repository *repository, member_id id, st
 void provider_free(struct provider *provider);
 void provider_tidy_later(struct provider *provider);
 
-/* Makes sure of a link, unless the last one has only just failed. */
+/* Makes sure of a link, unless the last one has only just failed or the node is cut off. */
 bool provider_connect(struct provider *provider);
+
+/* Starts afresh, with a link that has just been dialled. */
+void provider_adopt_link(struct provider *provider, struct link *link);
 
 /* Now, unless its last heartbeat is overdue. */
 nanos provider_last_known_good(const struct provider *provider);
+
+void provider_retry_later(struct provider *provider);
+/* Or later after all, if its last link is so new that this could become a busy loop. */
+void provider_retry_now(struct provider *provider);
 
 /* Ends its link, and its supplies as of `since`, and waits a while before the next link. */
 void provider_disconnect(struct provider *provider, nanos since);
@@ -51,7 +60,7 @@ void provider_probe(struct provider *provider);
 void provider_take_pong(struct provider *provider, nanos clock);
 void provider_take_heartbeat(struct provider *provider, const struct heartbeat *heartbeat);
 
-/* Doubts what comes from those that have not vouched for too long. */
+/* Doubts what comes from those that have not vouched for too long; from all, while cut off. */
 void providers_check_lag(struct repository *repository);
 /* Tries lost ones again, and closes links that have no more use. */
 void providers_run_timers(struct repository *repository);

@@ -25,6 +25,8 @@ static bool receive(struct link *link, const struct message *message)
 
 	if (!provider)
 		return message->kind == MESSAGE_HELLO && take_hello(link, &message->hello);
+	if (link == repository->redial)
+		return membership_take_verdict(repository, message);
 	if (message_is_news(message)) {
 		if (message->update.slot >= provider->slots->len)
 			return false;
@@ -37,6 +39,8 @@ static bool receive(struct link *link, const struct message *message)
 		if (provider->slots->pdata[message->sample.slot])
 			copy_take_sample(provider->slots->pdata[message->sample.slot],
 			                 &message->sample);
+	} else if (message->kind == MESSAGE_DISMISS) {
+		membership_take_dismissal(provider, message);
 	} else if (message->kind == MESSAGE_PONG) {
 		provider_take_pong(provider, message->pong.clock);
 	} else if (message->kind == MESSAGE_HEARTBEAT) {
@@ -52,10 +56,16 @@ static bool receive(struct link *link, const struct message *message)
 static void peer_lost(void *peer, const char *cause)
 {
 	struct provider *provider = peer;
+	struct repository *repository = provider->repository;
 
+	if (provider == repository->source && repository->redial) {
+		repository->redial = NULL;
+		provider_retry_later(provider);
+		return;
+	}
 	provider->link = NULL;
-	if (provider == provider->repository->source)
-		membership_lose(provider->repository, cause);
+	if (provider == repository->source)
+		membership_lose(repository, cause);
 	else
 		provider_lose(provider, cause);
 }
@@ -69,6 +79,7 @@ static void time_passed(struct node *node, bool stalled)
 
 static void tick(struct node *node)
 {
+	membership_check_break(repository_of(node));
 	providers_check_lag(repository_of(node));
 }
 
@@ -127,6 +138,7 @@ static const struct node_kind repository_kind = {
 	.is_deleted = copy_is_deleted,
 	.receive = receive,
 	.peer_lost = peer_lost,
+	.peer_cut_off = membership_cut_off,
 	.time_passed = time_passed,
 	.tick = tick,
 	.overloaded = membership_report_overload,

@@ -23,6 +23,9 @@ struct repository {
 
 	nanos leaves_at; /* NEVER until it is asked to leave */
 
+	struct link *redial; /* an attempt to mend the link to the source, or NULL */
+	uint64_t redials;    /* since the start */
+
 	TAILQ_HEAD(, copy) unreported; /* whose needs wait for room on the link to the source */
 	nanos reports_at;
 
@@ -32,6 +35,14 @@ struct repository {
 static inline struct repository *repository_of(const struct node *node)
 {
 	return (struct repository *)node;
+}
+
+/* It is still a member, as far as it knows, but its link to the source is broken. */
+static inline bool repository_is_cut_off(const struct repository *repository)
+{
+	const struct link *link = repository->node.membership.source;
+
+	return link && link_is_broken(link);
 }
 
 /* Does nothing until the source has welcomed it: the welcome makes it say everything again. */

@@ -17,6 +17,12 @@ struct member {
 	nanos probed_at;  /* when it last measured another, or was measured */
 	nanos cut_off_at; /* when it last could not reach another, or be reached */
 
+	/* source/absence.h keeps these. */
+	bool is_absent;
+	nanos awaited_until; /* its dependents wait for it until then */
+	nanos returned_at;
+	uint64_t latest_attempt;
+
 	GHashTable *watches; /* by the channel's text */
 };
 
@@ -27,6 +33,11 @@ void member_destroy(struct member *member);
 static inline bool member_is_active(const struct member *member)
 {
 	return member->is_admitted && member->planned;
+}
+
+static inline bool member_is_present(const struct member *member)
+{
+	return member_is_active(member) && !member->is_absent;
 }
 
 /* Returns false if the message is not about items or patterns. */

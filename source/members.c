@@ -2,7 +2,7 @@
 
 #include "core/forwarding/dependent.h"
 #include "core/protocol/limits.h"
-#include "source/member.h"
+#include "source/absence.h"
 
 /* Measuring every pair at once would make joining quadratic. The rest follow with the ticks. */
 enum { DEFAULT_FIRST_PROBES = 16, MEMBERS_PER_PROBE = 16, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
@@ -43,11 +43,12 @@ void members_init(struct source *source, const struct source_options *options)
 	struct layout_host host = {source, send_assignment, forget_item,
 	                           !options->node.without_heartbeats};
 	struct join itself = {span_of("source"), span_of(options->address), options->node.degree,
-	                      options->node.send_cost, options->node.stale_after};
+	                      options->node.send_cost, .stale_after = options->node.stale_after};
 
 	source->layout = layout_new(&options->layout, &host);
 	source->members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy);
 	source->members_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+	source->absent = g_ptr_array_new();
 	source->first_probes = options->first_probes ? options->first_probes : DEFAULT_FIRST_PROBES;
 	source->random = g_rand_new_with_seed((guint32)options->epoch);
 	add_member(source, &itself)->is_admitted = true;
@@ -58,6 +59,7 @@ void members_clear(struct source *source)
 	layout_free(source->layout);
 	g_hash_table_unref(source->members_by_id);
 	g_ptr_array_unref(source->members);
+	g_ptr_array_unref(source->absent);
 	g_rand_free(source->random);
 }
 
@@ -67,16 +69,34 @@ static void take_out_of_layout(struct member *member)
 		layout_remove_member(member->source->layout, g_steal_pointer(&member->planned));
 }
 
+/* It may be alive and still draw on its providers, whose places are about to go to others. */
+static void dismiss(const struct member *member)
+{
+	const GPtrArray *members = member->source->members;
+
+	for (guint i = 0; i < members->len; i++) {
+		const struct member *other = members->pdata[i];
+
+		if (other->link && other->planned &&
+		    layout_is_linked(other->planned, member->planned))
+			link_send(other->link,
+			          &(struct message){MESSAGE_DISMISS, .dismiss.member = member->id});
+	}
+}
+
 void members_lose(void *peer, const char *cause)
 {
 	struct member *member = peer;
 	struct source *source = member->source;
 
-	if (member_is_active(member))
+	if (member_is_present(member))
 		node_log(&source->node, "lost %s: %s", member->name, cause);
 	member->link = NULL;
+	if (member->planned)
+		dismiss(member);
 	take_out_of_layout(member);
 	g_hash_table_remove(source->members_by_id, &member->id);
+	g_ptr_array_remove(source->absent, member);
 	g_ptr_array_remove(source->members, member);
 }
 
@@ -94,7 +114,9 @@ static bool claim_name(struct source *source, const struct join *join, GError **
 
 		if (!holder->planned || !span_equals(join->name, span_of(holder->name)))
 			continue;
-		if (!holder->link || !span_equals(join->address, span_of(holder->address)))
+		bool is_same = holder->link && span_equals(join->address, span_of(holder->address));
+
+		if (!is_same && !holder->is_absent)
 			return error_set(error,
 			                 "the name %s is taken by the node at %s; choose "
 			                 "another with --name",
@@ -113,7 +135,7 @@ static bool may_join(struct source *source, const struct join *join, GError **er
 		return error_set(error, "a repository's name or address may not start with \"=\"");
 	if (join->degree > MAX_DEGREE)
 		return error_set(error, "the degree may be at most %d", MAX_DEGREE);
-	if (source->members->len > MAX_REPOSITORIES)
+	if (source->members->len > MAX_REPOSITORIES && !absence_free_a_place(source))
 		return error_set(error, "the overlay has reached its limit of %d repositories",
 		                 MAX_REPOSITORIES);
 	return claim_name(source, join, error);
@@ -132,7 +154,7 @@ static void send_first_probes(struct member *newcomer)
 
 	for (guint i = 0; i < source->members->len && newcomer->probes_due < source->first_probes;
 	     i++) {
-		if (member_is_active(source->members->pdata[i])) {
+		if (member_is_present(source->members->pdata[i])) {
 			probe(newcomer, source->members->pdata[i]);
 			newcomer->probes_due++;
 		}
@@ -144,6 +166,8 @@ static void take_join(struct link *link, const struct join *join)
 	struct node *node = link->node;
 	g_autoptr(GError) error = NULL;
 
+	if (absence_end(link, join))
+		return;
 	if (!may_join(source_of(node), join, &error)) {
 		refuse(link, error->message);
 		return;
@@ -152,6 +176,7 @@ static void take_join(struct link *link, const struct join *join)
 
 	member->link = link;
 	link->peer = member;
+	link_allow_mending(link);
 	dependent_attach(link, join->stale_after ? join->stale_after : node->stale_after);
 	link_send_now(
 		link,
@@ -165,7 +190,9 @@ static void place(struct member *member)
 {
 	struct source *source = member->source;
 
-	if (!layout_admit(source->layout, member->planned)) {
+	while (!layout_admit(source->layout, member->planned)) {
+		if (absence_free_a_place(source))
+			continue;
 		refuse(member->link, "no node has room for another dependent; raise --degree");
 		return;
 	}
@@ -219,7 +246,7 @@ void members_overloaded(struct node *node, nanos lag)
 	take_overload(source_of(node)->members->pdata[0], lag);
 }
 
-bool members_receive(struct link *link, const struct message *message)
+static bool take_message(struct link *link, const struct message *message)
 {
 	struct member *member = link->peer;
 
@@ -243,6 +270,15 @@ bool members_receive(struct link *link, const struct message *message)
 	return true;
 }
 
+bool members_receive(struct link *link, const struct message *message)
+{
+	struct source *source = source_of(link->node);
+	bool is_sound = take_message(link, message);
+
+	absence_make_room(source);
+	return is_sound;
+}
+
 static struct member *any_member(const struct source *source)
 {
 	return source->members
@@ -255,7 +291,7 @@ static bool may_be_probed(const struct member *member)
 	const struct node *node = &member->source->node;
 	const struct link *link = member->link;
 
-	if (!link || !member_is_active(member))
+	if (!link || !member_is_present(member))
 		return false;
 	bool is_frugal = link->congestion.limit.rate > 0 || link->stale_after > node->stale_after;
 	bool was_cut_off =
@@ -272,6 +308,7 @@ void members_tick(struct node *node)
 	struct node_stats stats = node_stats(node);
 
 	take_load(source->members->pdata[0], &stats.load);
+	absence_review(source);
 	for (guint i = 0; i < source->members->len; i += MEMBERS_PER_PROBE) {
 		struct member *member = any_member(source);
 		struct member *target = any_member(source);

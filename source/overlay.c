@@ -5,8 +5,14 @@ static GPtrArray *names_of_dependents(const struct member *member, const struct 
 {
 	GPtrArray *dependents = layout_dependents(member->source->layout, member->planned, item);
 
-	for (guint i = 0; i < dependents->len; i++)
-		dependents->pdata[i] = ((struct member *)dependents->pdata[i])->name;
+	for (guint i = dependents->len; i-- > 0;) {
+		const struct member *dependent = dependents->pdata[i];
+
+		if (dependent->is_absent)
+			g_ptr_array_remove_index(dependents, i);
+		else
+			dependents->pdata[i] = dependent->name;
+	}
 	return dependents;
 }
 
@@ -26,7 +32,7 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 	for (guint i = 0; i < source->members->len; i++) {
 		const struct member *member = source->members->pdata[i];
 
-		if (!member_is_active(member))
+		if (!member_is_present(member))
 			continue;
 		struct member_status status = {
 			.name = member->name,

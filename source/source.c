@@ -2,6 +2,7 @@
 #include "core/node_setup.h"
 #include "core/spread.h"
 #include "query/query.h"
+#include "source/absence.h"
 #include "source/deletions.h"
 #include "source/derived.h"
 #include "source/directory.h"
@@ -149,6 +150,7 @@ static const struct node_kind source_kind = {
 	.is_deleted = is_deleted,
 	.receive = members_receive,
 	.peer_lost = members_lose,
+	.peer_cut_off = absence_begin,
 	.time_passed = time_passed,
 	.tick = members_tick,
 	.overloaded = members_overloaded,

@@ -94,6 +94,20 @@ static fixed choose_tag(struct item *item)
 	return 0;
 }
 
+static void spread_under(struct item *item, fixed tag)
+{
+	item->tag = record_under(item, tag);
+	item_spread(item);
+	item->tag = 0;
+}
+
+/* Its tag may have been for repositories of any radius. */
+static void news_lost(struct item *item)
+{
+	if (item->policy_state)
+		spread_under(item, UNBOUNDED);
+}
+
 static void take_resync(struct dependent *dependent, struct item *item, const struct resync *resync)
 {
 	g_autofree gpointer former = NULL;
@@ -113,10 +127,7 @@ static void take_resync(struct dependent *dependent, struct item *item, const st
 
 	if (resync->sequence == SEQUENCE_NONE || (is_in_line && !resync->dependents_missed_tags))
 		return;
-	item->tag =
-		record_under(item, resync->dependents_missed_tags ? UNBOUNDED : resync->radius + 1);
-	item_spread(item);
-	item->tag = 0;
+	spread_under(item, resync->dependents_missed_tags ? UNBOUNDED : resync->radius + 1);
 }
 
 static void forget_dependent(struct dependent *dependent)
@@ -207,6 +218,7 @@ void use_source_tagging(struct policy *policy)
 	policy->tag = choose_tag;
 	policy->take_resync = take_resync;
 	policy->forget_dependent = forget_dependent;
+	policy->news_lost = news_lost;
 	policy->needs_value = needs_value;
 	policy->asking = asking;
 	policy->adopted = adopted;

@@ -105,15 +105,24 @@ static bool take_want(struct dependent *dependent, const struct want *want)
 	return true;
 }
 
-nanos dependents_lag(const struct node *node)
+void dependents_complete_stats(const struct node *node, struct node_stats *stats)
 {
 	const struct link *link;
 	nanos oldest = node->now;
 
-	TAILQ_FOREACH(link, &node->links, entry)
-		for (size_t i = 0; link->dependent && i < link->dependent->queue.count; i++)
-			oldest = MIN(oldest, feed_in(&link->dependent->queue, i)->wait.since);
-	return node->now - oldest;
+	TAILQ_FOREACH(link, &node->links, entry) {
+		const struct dependent *dependent = link->dependent;
+
+		if (dependent && link_is_broken(link)) {
+			stats->dependents -= dependent->is_admitted;
+			stats->load.backlog -=
+				dependent->queue.count + dependent->first_values.count;
+		} else if (dependent) {
+			for (size_t i = 0; i < dependent->queue.count; i++)
+				oldest = MIN(oldest, feed_in(&dependent->queue, i)->wait.since);
+		}
+	}
+	stats->load.lag = node->now - oldest;
 }
 
 bool dependent_receive(struct dependent *dependent, const struct message *message)

@@ -12,5 +12,5 @@ bool dependent_receive(struct dependent *dependent, const struct message *messag
 /* Sends or queues whatever the item's dependents are now owed. */
 void dependents_check(struct item *item);
 
-/* How long the oldest update for any dependent has waited. */
-nanos dependents_lag(const struct node *node);
+/* Sets the lag, and takes those whose links are broken out of the counts. */
+void dependents_complete_stats(const struct node *node, struct node_stats *stats);

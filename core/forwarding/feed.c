@@ -80,6 +80,8 @@ enum debt feed_debt(const struct feed *feed)
 
 	if (!feed->told.is_started)
 		return can_start(feed) ? current : OWES_NOTHING;
+	if (feed->told.is_lost)
+		return OWES_VALUE;
 	if (policy->needs_value ? policy->needs_value(feed)
 	                        : feed_needs_value(feed, item->possible))
 		return current;
@@ -97,6 +99,7 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 		sampler_note_update(feed);
 	told->is_started = true;
 	told->is_doubted = false;
+	told->is_lost = false;
 	told->request = feed->asked.number;
 	told->bound = grant(feed);
 	if (item->bound != UNBOUNDED)

@@ -44,6 +44,7 @@ struct feed_promise {
 	bool is_started;
 	bool is_confirmed; /* that its latest request is met */
 	bool is_doubted;   /* that nothing vouches for its value, as its update is late */
+	bool is_lost;      /* some of this never arrived, as the link broke */
 	uint64_t request;
 	fixed bound;
 	uint64_t sequence;

@@ -58,6 +58,8 @@ void sender_offer_turn(struct link *link)
 	if (link->holds_input && !has_urgent_work(link))
 		link_release_input(link);
 	if (opens_at > node->now) {
+		if (has_work(link) && congestion_lacks_mark(&link->congestion))
+			link_send_mark(link);
 		if (has_work(link) && !link->is_full && link_opens_at(link) > node->now)
 			congestion_note_wait(&link->congestion);
 		heap_remove(&node->uplink->ready, &link->ready);

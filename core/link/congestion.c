@@ -37,6 +37,18 @@ void congestion_init(struct congestion *congestion)
 	*congestion = (struct congestion){.window = FIRST_WINDOW, .overdue_at = NEVER};
 }
 
+void congestion_restart(struct congestion *congestion)
+{
+	struct gauge *gauge = &congestion->gauge;
+
+	gauge_clear(gauge);
+	gauge->answered = (struct mark){.bytes = congestion->sent};
+	congestion->latest_mark = gauge->answered;
+	congestion->window = FIRST_WINDOW;
+	congestion->window_proved_at = 0;
+	congestion->overdue_at = NEVER;
+}
+
 static void count_acknowledgement(struct congestion *congestion, nanos now)
 {
 	if (congestion->input_at && now - congestion->input_at > DELAYED_ACKNOWLEDGEMENT) {

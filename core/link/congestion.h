@@ -33,6 +33,8 @@ struct congestion {
 };
 
 void congestion_init(struct congestion *congestion);
+/* For a new connection over the same path: no answer is awaited, and the window starts small. */
+void congestion_restart(struct congestion *congestion);
 
 static inline uint64_t congestion_window_left(const struct congestion *congestion)
 {
@@ -44,6 +46,13 @@ static inline uint64_t congestion_window_left(const struct congestion *congestio
 static inline bool congestion_is_open(const struct congestion *congestion, nanos now)
 {
 	return congestion_window_left(congestion) > 0 && now < congestion->overdue_at;
+}
+
+/* Answers are not marked, so they can fill the window with nothing on its way to open it again. */
+static inline bool congestion_lacks_mark(const struct congestion *congestion)
+{
+	return congestion_window_left(congestion) == 0 &&
+	       gauge_waiting_since(&congestion->gauge) == NEVER;
 }
 
 /*

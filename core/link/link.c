@@ -1,5 +1,10 @@
 #include "core/link/link.h"
 
+#include "core/protocol/limits.h"
+
+/* A receipt is cheap in the packet of an answer, and otherwise needs one of its own. */
+enum { MESSAGES_PER_RECEIPT = 1024, MESSAGES_PER_CHEAP_RECEIPT = 64 };
+
 struct link *link_accept(struct node *node, void *transport)
 {
 	struct link *link = g_new(struct link, 1);
@@ -47,27 +52,36 @@ void link_close(struct link *link)
 	heap_remove(&link->node->uplink->waking, &link->waking);
 	heap_remove(&link->node->uplink->ready, &link->ready);
 	g_queue_clear_full(&link->backlog, g_free);
+	send_log_clear(&link->send_log);
 	gauge_clear(&link->congestion.gauge);
 	g_free(link);
 }
 
-void link_close_all(struct node *node)
+void link_close_all(struct node *node, const struct link *spared)
 {
 	struct link *link;
 
 	/* First, so that nothing is sent to one dependent as another makes room. */
 	TAILQ_FOREACH(link, &node->links, entry)
-		hang_up(link);
+		if (link != spared)
+			hang_up(link);
 	for (struct link *next = TAILQ_FIRST(&node->links); (link = next);) {
 		next = TAILQ_NEXT(link, entry);
-		link_close(link);
+		if (link != spared)
+			link_close(link);
 	}
 }
 
-void link_closed(struct link *link, const char *cause)
+void link_break(struct link *link, enum link_break how, const char *cause)
 {
 	link->transport = NULL;
-	link_fail(link, cause);
+	if (!link->can_be_mended) {
+		link_fail(link, cause);
+		return;
+	}
+	link->is_full = true;
+	link->backlog_at_break = link->backlog.length;
+	link->node->kind->peer_cut_off(link->peer, how, cause);
 }
 
 void link_fail(struct link *link, const char *cause)
@@ -106,16 +120,59 @@ static struct link *find_silent(const struct node *node)
 	struct link *link;
 
 	TAILQ_FOREACH(link, &node->links, entry)
-		if (is_silent(link))
+		if (!link_is_broken(link) && is_silent(link))
 			break;
 	return link;
 }
 
-void link_close_silent(struct node *node)
+void link_break_silent(struct node *node)
 {
 	/* From the start each time, as the node may close other links when it loses one. */
-	for (struct link *link; (link = find_silent(node));)
-		link_fail(link, "it has gone silent");
+	for (struct link *link; (link = find_silent(node));) {
+		node->host.reset(link->transport);
+		link_break(link, LINK_SILENT, "it has gone silent");
+	}
+}
+
+void link_allow_mending(struct link *link)
+{
+	link->can_be_mended = !link->node->options.without_heartbeats;
+}
+
+void link_count_taken(struct link *link, const struct message *message)
+{
+	link->taken += message_is_news(message) || send_log_counts(message);
+	if (link->taken - link->receipted <
+	    (message->kind == MESSAGE_MARK ? MESSAGES_PER_CHEAP_RECEIPT : MESSAGES_PER_RECEIPT))
+		return;
+	link->receipted = link->taken;
+	link_send_now(link, &(struct message){MESSAGE_RECEIPT, .receipt.taken = link->taken});
+}
+
+bool link_is_past_mending(const struct link *link)
+{
+	return (link->node->now - link->heard_at) / MAX_BREAK_IN_STALE_AFTERS > link->stale_after ||
+	       link->backlog.length > link->backlog_at_break + MAX_MESSAGES_IN_A_BREAK;
+}
+
+GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken)
+{
+	const struct node *node = link->node;
+
+	if (!link->can_be_mended || !send_log_confirm(&link->send_log, taken))
+		return NULL;
+	/* The other end may have noticed the break first. */
+	if (link->transport)
+		node->host.reset(link->transport);
+	link->transport = g_steal_pointer(&fresh->transport);
+	node->host.hand_over(link->transport, link);
+	link_close(fresh);
+	link->heard_at = node->now;
+	link->is_full = true;
+	link->holds_input = false;
+	link->packet_turn = 0;
+	congestion_restart(&link->congestion);
+	return send_log_rewind(&link->send_log, &link->backlog);
 }
 
 void link_excuse_silence(struct node *node, nanos duration)

@@ -1,13 +1,18 @@
-/* A connection between two nodes: its life, and how much it may send. */
+/*
+ * A connection between two nodes: its life, and how much it may send. A repository's link to the
+ * source outlives its transport: while it is broken, all that it should send waits, and a new
+ * transport mends it.
+ */
 #pragma once
 
 #include "common/heap.h"
 #include "core/link/congestion.h"
+#include "core/link/send_log.h"
 #include "core/state/node_state.h"
 
 struct link {
 	struct node *node;
-	void *transport;
+	void *transport; /* NULL while it is broken */
 	nanos heard_at;
 	nanos handshake_until; /* silence is borne until then, if the transport has connected */
 	nanos stale_after;     /* of its dependent end, which sets the pace of its heartbeats */
@@ -15,6 +20,12 @@ struct link {
 	void (*free_dependent)(struct dependent *dependent);
 	void *peer; /* the node kind's record of the other end, if it keeps one */
 	TAILQ_ENTRY(link) entry;
+
+	bool can_be_mended;
+	struct send_log send_log;
+	uint64_t taken;     /* of the other end's messages, as its send log counts them */
+	uint64_t receipted; /* the last such count that it was told */
+	guint backlog_at_break;
 
 	struct congestion congestion;
 	bool is_full;         /* the transport takes no more for now */
@@ -47,11 +58,29 @@ struct link *link_connect(struct node *node, const char *address, void *peer);
 
 /* Does not call peer_lost(). */
 void link_close(struct link *link);
-void link_close_all(struct node *node);
+/* `spared` may be NULL. */
+void link_close_all(struct node *node, const struct link *spared);
 
-/* Closes it, and calls peer_lost() as if the transport had failed. */
-void link_fail(struct link *link, const char *cause);
-void link_close_silent(struct node *node);
+void link_break_silent(struct node *node);
+
+/* Both ends call it at the welcome. From then on a break calls peer_cut_off(), not peer_lost(). */
+void link_allow_mending(struct link *link);
+void link_count_taken(struct link *link, const struct message *message);
+
+static inline bool link_is_broken(const struct link *link)
+{
+	return !link->transport;
+}
+
+/* Whether a broken link has waited for too long, or has too much waiting. */
+bool link_is_past_mending(const struct link *link);
+
+/*
+ * Gives the link the transport of `fresh`, which it closes, and takes back what the other end did
+ * not take. It has no room until link_resume(). Returns the slots of the news that was lost; or
+ * NULL, with nothing changed, if the other end cannot have taken that many.
+ */
+GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken);
 
 /* A node that was not listening for a while cannot hold that time against its peers. */
 void link_excuse_silence(struct node *node, nanos duration);

@@ -116,6 +116,8 @@ void link_send_now(struct link *link, const struct message *message)
 		node->stats.load.updates_out++;
 	else
 		node->stats.control_out++;
+	if (link->can_be_mended)
+		send_log_add(&link->send_log, message);
 	transmit(link, message);
 	/* Answers are never marked, or two nodes could go on answering each other. */
 	if (message->kind != MESSAGE_ANSWER && congestion_wants_mark(&link->congestion, node->now))

@@ -8,4 +8,8 @@ enum {
 	MAX_PATTERNS = 10000,
 	MAX_REPOSITORIES = 10000,
 	MAX_DEGREE = 10000,
+
+	/* Past these two, a repository whose link to the source has broken joins afresh. */
+	MAX_BREAK_IN_STALE_AFTERS = 30,
+	MAX_MESSAGES_IN_A_BREAK = 10000,
 };

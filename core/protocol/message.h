@@ -26,11 +26,13 @@ enum message_kind {
 
 	/* From the source to a repository. */
 	MESSAGE_WELCOME,
+	MESSAGE_WELCOME_BACK,
 	MESSAGE_REFUSE,
 	MESSAGE_PROBE,
 	MESSAGE_PLACED,
 	MESSAGE_ASSIGN,
 	MESSAGE_MATCH,
+	MESSAGE_DISMISS, /* which a provider passes on to its dependents */
 
 	/* From a dependent to a provider, which may be the source. */
 	MESSAGE_HELLO,
@@ -41,6 +43,7 @@ enum message_kind {
 	/* Either way: the sender asks when the other node took all that came before. */
 	MESSAGE_MARK,
 	MESSAGE_ANSWER,
+	MESSAGE_RECEIPT, /* lets the other node forget what it has kept for a break */
 
 	/* From a provider to a dependent. */
 	MESSAGE_PONG,
@@ -52,12 +55,22 @@ enum message_kind {
 	MESSAGE_KINDS
 };
 
+/* The membership that a repository asks to go on with, after a break. All zeros for none. */
+struct former_membership {
+	member_id identity;
+	uint64_t epoch;
+	uint64_t attempt; /* rises with each */
+	uint64_t taken;   /* of the source's messages, as core/link/send_log.h counts them */
+	nanos vouched_at; /* by its own clock: all that it was owed until then has arrived */
+};
+
 struct join {
 	struct span name;
 	struct span address;
 	uint64_t degree;
 	nanos send_cost;
 	nanos stale_after; /* its own, or 0 to follow the source */
+	struct former_membership former;
 };
 
 /* The answer to a probe, or news that a provider is lost. */
@@ -199,11 +212,17 @@ struct message {
 		} overload;
 		struct welcome welcome;
 		struct {
+			uint64_t taken; /* of the other node's messages */
+		} welcome_back, receipt;
+		struct {
 			struct span reason;
 		} refuse;
 		struct probe probe;
 		struct assign assign;
 		struct match match;
+		struct {
+			member_id member; /* the source has given it up */
+		} dismiss;
 		struct hello hello;
 		struct want want;
 		struct {
@@ -231,7 +250,7 @@ static inline bool message_is_routine(const struct message *message)
 	enum message_kind kind = message->kind;
 
 	return kind == MESSAGE_HEARTBEAT || kind == MESSAGE_MARK || kind == MESSAGE_ANSWER ||
-	       kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE;
+	       kind == MESSAGE_RECEIPT || kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE;
 }
 
 /* The bytes that message_copy() needs, for the message and its texts. */

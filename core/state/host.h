@@ -20,7 +20,7 @@ struct send_result {
 struct node_host {
 	void *context;
 	/*
-	 * Starts to connect. Sends may follow at once. Failure comes later, by link_closed(). A
+	 * Starts to connect. Sends may follow at once. Failure comes later, by link_break(). A
 	 * source never connects.
 	 */
 	void *(*connect)(void *context, struct link *link, const char *address);
@@ -39,13 +39,25 @@ struct node_host {
 	 */
 	bool (*is_connected)(void *transport);
 	size_t packet_header_size;
+	/* As close(), but what was sent is discarded, and the other end sees a reset. */
+	void (*reset)(void *transport);
+	/* The transport belongs to another link from now on. */
+	void (*hand_over)(void *transport, struct link *link);
 };
 
 /* Another node has connected, and has the right to join. */
 struct link *link_accept(struct node *node, void *transport);
 
-/* The transport has failed, and the host frees it. The link is gone after this. */
-void link_closed(struct link *link, const char *cause);
+enum link_break {
+	LINK_CLOSED, /* by the other end, as happens when its process ends */
+	LINK_RESET,  /* or failed in any other way, which says nothing about the other node */
+	LINK_SILENT, /* only a node finds that */
+};
+
+/* The transport has failed, and the host frees it. The host must not use the link again. */
+void link_break(struct link *link, enum link_break how, const char *cause);
+/* Ends the link for good, as when what has come over it cannot be trusted. Calls close(). */
+void link_fail(struct link *link, const char *cause);
 
 /* Bytes have come, whether or not they make a whole message. The size includes their headers. */
 void link_note_input(struct link *link, size_t size);

@@ -1,12 +1,10 @@
 /* The hooks where a source and a repository differ. */
 #pragma once
 
-#include "core/protocol/message.h"
+#include "core/state/host.h"
 #include "core/value/tolerance.h"
 
 struct item;
-struct link;
-struct node;
 struct watch;
 
 struct node_kind {
@@ -36,6 +34,8 @@ struct node_kind {
 	bool (*receive)(struct link *link, const struct message *message);
 	/* A link that had a `peer` has failed, and is gone. */
 	void (*peer_lost)(void *peer, const char *cause);
+	/* A link that can be mended has broken. It waits for link_mend(), or for its end. */
+	void (*peer_cut_off)(void *peer, enum link_break how, const char *cause);
 
 	/* `stalled` says that the node was kept from running for longer than two ticks. */
 	void (*time_passed)(struct node *node, bool stalled);

@@ -45,6 +45,8 @@ struct policy {
 	void (*take_resync)(struct dependent *dependent, struct item *item,
 	                    const struct resync *resync);
 	void (*forget_dependent)(struct dependent *dependent);
+	/* News of the item was lost when a link broke. */
+	void (*news_lost)(struct item *item);
 
 	/* At a repository: it is about to ask for the item at this radius, or UNBOUNDED to stop. */
 	void (*asking)(struct item *item, fixed radius);

@@ -41,9 +41,14 @@ static void machine_schedule_sockets(struct machine *machine)
 
 static struct node_host machine_host(struct machine *machine)
 {
-	return (struct node_host){machine,         machine_connect,
-	                          sim_socket_send, sim_socket_close,
-	                          machine_log,     .packet_header_size = PACKET_HEADER_SIZE};
+	return (struct node_host){machine,
+	                          machine_connect,
+	                          sim_socket_send,
+	                          sim_socket_close,
+	                          machine_log,
+	                          .packet_header_size = PACKET_HEADER_SIZE,
+	                          .reset = sim_socket_reset,
+	                          .hand_over = sim_socket_hand_over};
 }
 
 static struct machine *machine_new(struct network *network, const char *address, nanos send_cost,
@@ -237,6 +242,17 @@ void site_set_cut(struct site *a, struct site *b, bool is_cut)
 	set_listed(&machine_of(a)->cut_from, b, is_cut);
 	set_listed(&machine_of(b)->cut_from, a, is_cut);
 	machine_schedule_sockets(machine_of(a));
+}
+
+void site_reset_links(struct site *a, struct site *b)
+{
+	struct sim_socket *socket;
+
+	LIST_FOREACH(socket, &machine_of(a)->sockets, in_machine)
+		if (socket->peer->machine == machine_of(b)) {
+			sim_socket_reset_peer(socket);
+			sim_socket_reset_peer(socket->peer);
+		}
 }
 
 void site_set_choked(struct site *from, struct site *to, bool is_choked)

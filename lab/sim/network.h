@@ -89,5 +89,8 @@ void site_set_side(struct site *site, unsigned side);
 /* Partitions one pair, in both directions. */
 void site_set_cut(struct site *a, struct site *b, bool is_cut);
 
+/* Resets their connections. What is on its way is lost, and each end finds out in its own time. */
+void site_reset_links(struct site *a, struct site *b);
+
 /* Back-pressure: while it lasts, each send from one to the other asks the node to hold back. */
 void site_set_choked(struct site *from, struct site *to, bool is_choked);

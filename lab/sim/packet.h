@@ -5,7 +5,7 @@
 
 #include <sys/queue.h>
 
-enum packet_kind { PACKET_MESSAGE, PACKET_CLOSE, PACKET_RESUME };
+enum packet_kind { PACKET_MESSAGE, PACKET_CLOSE, PACKET_RESET, PACKET_RESUME };
 
 struct packet {
 	STAILQ_ENTRY(packet) in_queue;

@@ -79,6 +79,22 @@ static void socket_announce_close(struct sim_socket *socket)
 	                                            socket_delay(socket)));
 }
 
+static void socket_discard_incoming(struct sim_socket *socket)
+{
+	for (struct packet *packet; (packet = packet_take(&socket->incoming));)
+		socket_discard(socket, packet);
+	sim_socket_schedule(socket);
+}
+
+void sim_socket_reset_peer(struct sim_socket *socket)
+{
+	if (socket->is_shut || socket->peer->is_shut)
+		return;
+	socket_discard_incoming(socket->peer);
+	socket_enqueue(socket->peer, network_packet(socket->machine->network, PACKET_RESET,
+	                                            socket_delay(socket)));
+}
+
 void sim_socket_shut(struct sim_socket *socket)
 {
 	struct sim_socket *peer = socket->peer;
@@ -87,9 +103,7 @@ void sim_socket_shut(struct sim_socket *socket)
 		socket->is_shut = true;
 		g_clear_pointer(&socket->encoder, codec_free);
 		LIST_REMOVE(socket, in_machine);
-		for (struct packet *packet; (packet = packet_take(&socket->incoming));)
-			socket_discard(socket, packet);
-		sim_socket_schedule(socket);
+		socket_discard_incoming(socket);
 		if (!peer->is_shut)
 			socket_announce_close(socket);
 	}
@@ -103,6 +117,17 @@ void sim_socket_close(void *transport)
 
 	socket->link = NULL;
 	sim_socket_shut(socket);
+}
+
+void sim_socket_reset(void *transport)
+{
+	sim_socket_reset_peer(transport);
+	sim_socket_close(transport);
+}
+
+void sim_socket_hand_over(void *transport, struct link *link)
+{
+	((struct sim_socket *)transport)->link = link;
 }
 
 static size_t socket_encode(struct sim_socket *socket, const struct message *message)
@@ -196,7 +221,12 @@ static void socket_receive(struct agenda_event *arrival)
 	case PACKET_CLOSE:
 		sim_socket_close(socket);
 		if (link)
-			link_closed(link, "the connection was closed");
+			link_break(link, LINK_CLOSED, "the connection was closed");
+		break;
+	case PACKET_RESET:
+		sim_socket_close(socket);
+		if (link)
+			link_break(link, LINK_RESET, "the connection was reset");
 		break;
 	}
 	STAILQ_INSERT_HEAD(&network->spare_packets, packet, in_queue);

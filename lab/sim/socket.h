@@ -55,9 +55,14 @@ struct network {
 /* The caller's end of a new connection, which is refused if `other` is dead or NULL. */
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
                                       struct link *link);
-/* The `send` and `close` of a node's host. */
+/* These four are for a node's host. */
 struct send_result sim_socket_send(void *transport, const struct message *message);
 void sim_socket_close(void *transport);
+void sim_socket_reset(void *transport);
+void sim_socket_hand_over(void *transport, struct link *link);
+
+/* All that the socket has sent and that has not arrived is lost, and its peer sees a reset. */
+void sim_socket_reset_peer(struct sim_socket *socket);
 
 /* Stops the socket's traffic. The pair is freed once both are shut and neither has a link. */
 void sim_socket_shut(struct sim_socket *socket);

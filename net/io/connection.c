@@ -252,6 +252,15 @@ void connection_abort(struct connection *connection, const char *cause)
 		g_clear_pointer(&connection->dial, dial_free);
 }
 
+void connection_reset(struct connection *connection)
+{
+	const struct linger none = {.l_onoff = 1};
+
+	if (connection->socket >= 0)
+		setsockopt(connection->socket, SOL_SOCKET, SO_LINGER, &none, sizeof(none));
+	connection_abort(connection, "it was reset");
+}
+
 /* Closing with input unread would reset the connection, and the peer could lose the last reply. */
 static void wind_down(struct connection *connection)
 {

@@ -170,6 +170,8 @@ void connection_set_timeout(struct connection *connection, nanos delay);
  */
 void connection_finish(struct connection *connection);
 void connection_abort(struct connection *connection, const char *cause);
+/* Aborts it, and has the kernel too discard what it has not sent. The peer sees a reset. */
+void connection_reset(struct connection *connection);
 
 /* Within closed(): whether the two ends disagree about TLS, which trying again will not cure. */
 static inline bool connection_is_misconfigured(const struct connection *connection)

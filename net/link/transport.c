@@ -87,6 +87,19 @@ static void close_link(void *handle)
 		connection_finish(transport->connection);
 }
 
+static void reset_link(void *handle)
+{
+	struct transport *transport = handle;
+
+	transport->link = NULL;
+	connection_reset(transport->connection);
+}
+
+static void hand_over(void *transport, struct link *link)
+{
+	((struct transport *)transport)->link = link;
+}
+
 /* The cause is NULL once it is let in. */
 static void note_refusal(const struct transport *transport, const char *cause)
 {
@@ -177,8 +190,10 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 			break;
 		taken += (size_t)size;
 	}
-	if (error)
+	if (error) {
 		connection_abort(transport->connection, error->message);
+		link_fail(transport->link, error->message);
+	}
 	transport->leftover = length - taken;
 	return transport->link ? taken : length;
 }
@@ -198,7 +213,8 @@ static void closed(void *owner, const char *cause)
 	if (connection_is_misconfigured(transport->connection))
 		note_refusal(transport, cause);
 	if (transport->link)
-		link_closed(transport->link, cause);
+		link_break(transport->link,
+		           transport->connection->has_read_all ? LINK_CLOSED : LINK_RESET, cause);
 	g_clear_pointer(&transport->delays, delay_line_free);
 	codec_free(transport->encoder);
 	codec_free(transport->decoder);
@@ -270,6 +286,7 @@ static void log_line(void *context, const char *text)
 struct node_host transport_host(struct server *server)
 {
 
-	return (struct node_host){server,   connect_link, send_message, close_link,
-	                          log_line, hold_input,   is_connected, header_size(server)};
+	return (struct node_host){server,     connect_link, send_message, close_link,
+	                          log_line,   hold_input,   is_connected, header_size(server),
+	                          reset_link, hand_over};
 }

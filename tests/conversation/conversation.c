@@ -9,6 +9,7 @@
 
 /* A node that dials another takes a few rounds in which no byte moves. */
 enum { MOST_NODES = 3, TALKERS = 4, QUIET_ROUNDS = 3, MOST_ROUNDS = 200, MOST_BURST = 256 };
+enum { STEPS_TO_RECOVER = 40 };
 
 struct conversation {
 	struct script script;
@@ -262,7 +263,9 @@ static void check_that_values_get_through(struct conversation *conversation)
 	for (unsigned i = 0; i < conversation->node_count; i++) {
 		const struct talker *talker = conversation->talkers[i];
 
-		while (strcmp(talker->deliveries.latest.text, "42.5") != 0) {
+		for (int step = 1; strcmp(talker->deliveries.latest.text, "42.5") != 0; step++) {
+			if (step % STEPS_TO_RECOVER == 0)
+				relay_spoil_if_it_has_lied(conversation->relays[0]);
 			if (g_get_monotonic_time() > deadline)
 				g_error("values no longer reach a client of %s over %s",
 				        conversation->nodes[i].name, talker->dialect->name);

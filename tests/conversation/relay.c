@@ -2,7 +2,19 @@
 
 #include "tests/conversation/sandbox.h"
 
-enum fault { FAULT_FLIP, FAULT_SET, FAULT_REPEAT, FAULT_DROP, FAULT_PAUSE, FAULT_CUT, FAULT_NONE };
+#include <sys/socket.h>
+
+enum fault {
+	FAULT_FLIP,
+	FAULT_SET,
+	FAULT_REPEAT,
+	FAULT_DROP,
+	/* Only these can happen to a real connection. */
+	FAULT_PAUSE,
+	FAULT_CUT,
+	FAULT_RESET,
+	FAULT_NONE
+};
 
 /* One end of a link, and what is to happen to the next bytes that come from it. */
 struct side {
@@ -22,6 +34,7 @@ struct relay {
 	char *address;
 	const char *target;
 	GPtrArray *links;
+	bool has_lied;
 };
 
 static void link_free(gpointer pointer)
@@ -77,9 +90,9 @@ static bool apply_fault(struct side *side, GString *bytes, size_t start)
 		g_string_append_len(bytes, bytes->str + start, (gssize)(bytes->len - start));
 	else if (fault == FAULT_DROP)
 		g_string_truncate(bytes, start);
-	else if (fault == FAULT_CUT)
+	else if (fault == FAULT_CUT || fault == FAULT_RESET)
 		g_string_truncate(bytes, at);
-	return fault != FAULT_CUT;
+	return fault != FAULT_CUT && fault != FAULT_RESET;
 }
 
 /* Returns how many bytes moved, or -1 if the link has ended. */
@@ -132,6 +145,10 @@ bool relay_damage(struct relay *relay, struct script *script)
 	link->is_damaged = true;
 	/* A side that is paused is released. */
 	side->fault = side->fault == FAULT_PAUSE ? FAULT_NONE : script_choose(script, FAULT_NONE);
+	relay->has_lied |= side->fault < FAULT_PAUSE;
+	for (int i = 0; i < 2 && side->fault == FAULT_RESET; i++)
+		setsockopt(link->sides[i].endpoint.socket, SOL_SOCKET, SO_LINGER,
+		           &(struct linger){.l_onoff = 1}, sizeof(struct linger));
 	side->offset = script_choose(script, 256);
 	side->byte = script_choose(script, 256);
 	return true;
@@ -142,4 +159,14 @@ void relay_cut_damaged(struct relay *relay)
 	for (guint i = relay->links->len; i-- > 0;)
 		if (((struct relayed_link *)relay->links->pdata[i])->is_damaged)
 			g_ptr_array_remove_index(relay->links, i);
+}
+
+void relay_spoil_if_it_has_lied(struct relay *relay)
+{
+	for (guint i = 0; i < relay->links->len && relay->has_lied; i++) {
+		struct relayed_link *link = relay->links->pdata[i];
+
+		for (int side = 0; side < 2; side++)
+			g_string_append(link->sides[side].endpoint.unsent, "nonsense");
+	}
 }

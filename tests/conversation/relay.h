@@ -16,7 +16,13 @@ void relay_lead_to(struct relay *relay, const char *address);
 /* Returns whether anything happened. */
 bool relay_turn(struct relay *relay);
 
-/* Corrupts, repeats, drops, pauses or cuts what passes next on one link. False if there is none. */
+/* Corrupts, repeats, drops, pauses, cuts or resets what passes next on a link. False if none. */
 bool relay_damage(struct relay *relay, struct script *script);
 /* Cuts every link that was damaged. */
 void relay_cut_damaged(struct relay *relay);
+
+/*
+ * Nodes trust what they have taken, and keep it through a break. So if the relay has ever altered
+ * bytes, this sends nonsense on every link, which makes both ends start afresh.
+ */
+void relay_spoil_if_it_has_lied(struct relay *relay);

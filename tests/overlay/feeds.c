@@ -1,6 +1,7 @@
 #include "tests/overlay/feeds.h"
 
 #include "core/clients/subscription.h"
+#include "core/protocol/limits.h"
 #include "source/publish.h"
 #include "source/restore.h"
 #include "tests/support/testing.h"
@@ -9,7 +10,8 @@
 enum { COMMANDS = 2, RESTORERS = 3, PUBLISHERS = 4 };
 
 #define SAMPLES "=count(t0,1h)"
-#define TIME_TO_LET_GO (20 * SECOND)
+/* The source keeps the demand of a killed repository for as long as a break may last. */
+#define TIME_TO_LET_GO (MAX_BREAK_IN_STALE_AFTERS * STALE_AFTER + 20 * SECOND)
 
 /* A connection as the source has it, which may outlive its publisher's use of it. */
 struct connection {

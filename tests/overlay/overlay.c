@@ -114,6 +114,16 @@ void overlay_free(struct overlay *overlay)
 	g_free(overlay);
 }
 
+int overlay_finish_story(void **state)
+{
+	struct overlay *overlay = *state;
+
+	if (overlay->violation)
+		fail_msg("%s", overlay->violation);
+	overlay_free(overlay);
+	return 0;
+}
+
 void overlay_record(struct overlay *overlay, const char *item, const struct value *value)
 {
 	GArray *history = g_hash_table_lookup(overlay->histories, item);

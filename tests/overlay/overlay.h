@@ -45,6 +45,9 @@ struct client {
 struct overlay *overlay_new(struct source_options options, uint32_t seed);
 void overlay_free(struct overlay *overlay);
 
+/* The teardown of a test that leaves its overlay in *state. It fails on any violation. */
+int overlay_finish_story(void **state);
+
 /* A source's address is always "source". */
 void overlay_start_source(struct overlay *overlay);
 struct site *overlay_start_repository(struct overlay *overlay, unsigned degree);

@@ -1,6 +1,6 @@
 #include "tests/overlay/play.h"
 
-#include "core/state/item.h"
+#include "core/forwarding/feed.h"
 #include "tests/overlay/feeds.h"
 #include "tests/support/testing.h"
 
@@ -50,6 +50,8 @@ static void note_sent(struct overlay *overlay, const struct journey *journey)
 		g_hash_table_insert(play->requests,
 		                    feed_key(journey->from, journey->to, message->want.item),
 		                    GSIZE_TO_POINTER(message->want.request));
+	play->traps->links_mended += message->kind == MESSAGE_WELCOME_BACK;
+	play->traps->dismissals += message->kind == MESSAGE_DISMISS;
 	play->traps->resync += message->kind == MESSAGE_RESYNC;
 	play->traps->silence_doubted +=
 		message->kind == MESSAGE_VOUCH && message->update.lag > SECOND;
@@ -295,20 +297,49 @@ static void inflict_fault(struct play *play)
 	run_for(play, below(play, 1500) * MILLISECOND);
 }
 
-static void make_move(struct play *play, bool has_faults)
+/* Mostly a link to the source, and with news on its way. */
+static void break_link(struct play *play)
+{
+	struct site *site = any_site(play);
+	struct site *other = below(play, 4) ? play->overlay->source : any_site(play);
+	bool is_cut = below(play, 3) == 0;
+
+	if (is_cut)
+		site_set_cut(site, other, true);
+	for (int count = below(play, 4); count > 0; count--) {
+		publish(play);
+		stir_client(play);
+		run_for(play, below(play, is_cut ? 1500 : 10) * MILLISECOND);
+	}
+	if (!is_cut || below(play, 2))
+		site_reset_links(site, other);
+	if (is_cut)
+		site_set_cut(site, other, false);
+}
+
+static void narrow_uplink(struct play *play)
+{
+	site_set_uplink(any_site(play), 8000 << below(play, 4));
+}
+
+static void make_move(struct play *play, struct play_rules rules)
 {
 	static const struct {
 		int share;
 		void (*make)(struct play *play);
 	} moves[] = {{55, publish},       {14, add_client},        {16, stir_client}, {6, choke},
 	             {3, add_repository}, {2, dismiss_repository}, {4, inflict_fault}};
-	int choice = below(play, has_faults ? 100 : 96);
+	int choice = below(play, rules.has_faults ? 100 : 96);
 	size_t move = 0;
 
 	while ((choice -= moves[move].share) >= 0)
 		move++;
 	(play->feeds && moves[move].make == publish && below(play, 4) ? feed
 	                                                              : moves[move].make)(play);
+	if (rules.has_thin_uplinks && below(play, 20) == 0)
+		narrow_uplink(play);
+	if (rules.has_breaks && below(play, 12) == 0)
+		break_link(play);
 	run_for(play, below(play, below(play, 30) ? 8 : 1200) * MILLISECOND);
 	overlay_check_honesty(play->overlay, LONGEST_LIE);
 }
@@ -368,13 +399,42 @@ static void check_degrees(struct play *play)
 		             g_array_index(play->degrees, guint, i));
 }
 
+static bool has_something_to_send(const struct site *site)
+{
+	const struct link *link;
+
+	TAILQ_FOREACH(link, &site->node->links, entry) {
+		const struct dependent *dependent = link->dependent;
+		size_t feeds =
+			dependent ? dependent->queue.count + dependent->first_values.count : 0;
+
+		if (!site->is_dead && !link_is_broken(link) && link->backlog.length + feeds > 0)
+			return true;
+	}
+	return false;
+}
+
+/* A link that keeps a pace can have something waiting while nothing is in flight. */
+static void drain(struct overlay *overlay)
+{
+	nanos limit = network_now(overlay->network) + TIME_TO_HEAL;
+	bool is_waiting;
+
+	do {
+		overlay_drain(overlay);
+		is_waiting = has_something_to_send(overlay->source);
+		for (guint i = 0; i < overlay->repositories->len; i++)
+			is_waiting |= has_something_to_send(overlay->repositories->pdata[i]);
+	} while (is_waiting && network_now(overlay->network) < limit);
+}
+
 /* A missed update shows only when the value comes to rest in the wrong place, so try many. */
 static void check_settled(struct play *play)
 {
 	const GPtrArray *clients = play->overlay->clients;
 
 	for (int i = 0; i < 25; i++) {
-		overlay_drain(play->overlay);
+		drain(play->overlay);
 		if (play->feeds)
 			feeds_catch_up(play->feeds);
 		for (guint j = 0; j < clients->len; j++)
@@ -441,7 +501,10 @@ char *play(struct play_rules rules, struct traps *traps)
 	play.feeds = rules.has_feeds ? feeds_new(overlay, traps) : NULL;
 	for (int round = 0; round < ROUNDS && !overlay->violation; round++) {
 		for (int move = 0; move < MOVES_PER_ROUND; move++)
-			make_move(&play, rules.has_faults);
+			make_move(&play, rules);
+		/* The last, so that no later update makes up for one that is lost. */
+		if (rules.has_breaks)
+			break_link(&play);
 		heal(&play);
 		run_for(&play, TIME_TO_HEAL);
 		if (play.feeds)

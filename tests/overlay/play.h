@@ -14,6 +14,8 @@ struct traps {
 	uint64_t silence_doubted;
 	uint64_t moves;
 	uint64_t repairs;
+	uint64_t links_mended;
+	uint64_t dismissals;
 
 	/* With feeds. */
 	uint64_t lapsed;
@@ -26,7 +28,9 @@ struct traps {
 };
 
 struct play_rules {
-	uint32_t seed; /* its low bits choose the tagging and the layout */
+	uint32_t seed;   /* its low bits choose the tagging and the layout */
+	bool has_breaks; /* links are often reset, or cut for a while */
+	bool has_thin_uplinks;
 	bool has_faults;
 	bool has_feeds; /* publishers that hold items, publish batches, delete and die */
 	bool is_calm;   /* not even a link is choked, so nothing may go NaN by itself */

@@ -13,16 +13,6 @@ static int start(void **state)
 	return 0;
 }
 
-static int finish(void **state)
-{
-	struct overlay *overlay = *state;
-
-	if (overlay->violation)
-		fail_msg("%s", overlay->violation);
-	overlay_free(overlay);
-	return 0;
-}
-
 static void publish_all(struct overlay *overlay, int items, int value)
 {
 	g_autofree char *text = g_strdup_printf("%d", value);
@@ -137,7 +127,7 @@ static void items_that_the_path_cannot_keep_fresh_go_nan_until_it_can(void **sta
 	overlay_check_promise(overlay);
 }
 
-#define story(test) cmocka_unit_test_setup_teardown(test, start, finish)
+#define story(test) cmocka_unit_test_setup_teardown(test, start, overlay_finish_story)
 
 int main(void)
 {

@@ -273,7 +273,7 @@ static void losing_the_source_drops_every_link_and_rejoining_restates_all_demand
 
 	follow(fixture, CHANNEL_PATTERN, "Y*@1");
 	greet(fixture, ITSELF, EPOCH);
-	link_closed(fixture->source.link, "it was reset");
+	link_break(fixture->source.link, LINK_RESET, "it was reset");
 	assert_true(!fixture->old.link && !fixture->dependent.link);
 	fixture->source = (struct peer){0};
 	welcome(fixture, TAGGING_REPOSITORY);

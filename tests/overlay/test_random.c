@@ -54,6 +54,22 @@ static void totals_are_whole_or_nan_as_feeds_die_and_sources_restart(void **stat
 	assert_true(traps.forgotten > 0);
 }
 
+static void promise_holds_through_breaks_of_links(void **state)
+{
+	struct traps traps = play_all((struct play_rules){.has_breaks = true, .has_feeds = true});
+
+	assert_true(traps.links_mended > 0);
+	assert_true(traps.dismissals > 0);
+}
+
+static void promise_holds_through_breaks_and_faults_on_thin_links(void **state)
+{
+	struct play_rules rules = {
+		.has_breaks = true, .has_faults = true, .has_thin_uplinks = true};
+
+	assert_true(play_all(rules).links_mended > 0);
+}
+
 static void churn_alone_makes_nothing_nan(void **state)
 {
 	assert_true(play_all((struct play_rules){.is_calm = true}).moves > 0);
@@ -76,6 +92,8 @@ int main(void)
 		cmocka_unit_test(promise_holds_through_churn_and_backlogs),
 		cmocka_unit_test(no_copy_is_silently_wrong_through_faults),
 		cmocka_unit_test(totals_are_whole_or_nan_as_feeds_die_and_sources_restart),
+		cmocka_unit_test(promise_holds_through_breaks_of_links),
+		cmocka_unit_test(promise_holds_through_breaks_and_faults_on_thin_links),
 		cmocka_unit_test(churn_alone_makes_nothing_nan),
 		cmocka_unit_test(naive_filter_is_caught),
 	};

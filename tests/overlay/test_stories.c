@@ -14,16 +14,6 @@ static struct overlay *start_chain(void **state, enum tagging tagging)
 	                                            .tagging = tagging});
 }
 
-static int finish(void **state)
-{
-	struct overlay *overlay = *state;
-
-	if (overlay->violation)
-		fail_msg("%s", overlay->violation);
-	overlay_free(overlay);
-	return 0;
-}
-
 static void assert_worked_example(struct overlay *overlay, const char *at_p, const char *at_q)
 {
 	overlay_publish_each(overlay, "X", "1");
@@ -383,7 +373,7 @@ static void frozen_relay_is_replaced_and_doubts_itself_when_it_thaws(void **stat
 	overlay_run_for(overlay, 5 * SECOND);
 	assert_string_equal(client_received(client, "X@0.5", "X"), "1 2");
 	site_set_frozen(relay, false);
-	assert_string_equal(client_received(client_of(overlay, relay, "X@1"), "X@1", "X"), "NaN");
+	assert_string_equal(client_received(client_of(overlay, relay, "X@1"), "X@1", "X"), "NaN 2");
 }
 
 static void leaving_relay_feeds_its_dependent_until_another_has_room(void **state)
@@ -423,7 +413,7 @@ static void silent_publisher_goes_nan_and_a_steady_one_does_not(void **state)
 	                    "NaN");
 }
 
-#define story(name) cmocka_unit_test_teardown(name, finish)
+#define story(name) cmocka_unit_test_teardown(name, overlay_finish_story)
 
 int main(void)
 {

@@ -1,0 +1,93 @@
+#include "core/link/send_log.h"
+
+#include "common/error.h"
+
+static const uint32_t no_slot = UINT32_MAX;
+
+bool send_log_counts(const struct message *message)
+{
+	switch (message->kind) {
+	case MESSAGE_JOIN:
+	case MESSAGE_WELCOME:
+	case MESSAGE_WELCOME_BACK:
+	case MESSAGE_PING:
+	case MESSAGE_PONG:
+		return false;
+	default:
+		return !message_is_routine(message);
+	}
+}
+
+void send_log_clear(struct send_log *log)
+{
+	buffer_clear(&log->entries, NULL);
+	g_queue_clear_full(&log->copies, g_free);
+}
+
+void send_log_add(struct send_log *log, const struct message *message)
+{
+	struct buffer *entries = &log->entries;
+	uint32_t entry = no_slot;
+
+	if (message_is_news(message))
+		entry = (uint32_t)message->update.slot;
+	else if (send_log_counts(message))
+		g_queue_push_tail(&log->copies,
+		                  message_copy(g_malloc(message_copy_size(message)), message));
+	else
+		return;
+	if (buffer_space(entries) < sizeof(entry))
+		abort_unless_allocated(buffer_reserve(entries, sizeof(entry), NULL));
+	entries->end = mempcpy(entries->end, &entry, sizeof(entry));
+}
+
+static size_t entry_count(const struct send_log *log)
+{
+	return buffer_length(&log->entries) / sizeof(uint32_t);
+}
+
+static uint32_t entry_at(const struct send_log *log, size_t index)
+{
+	uint32_t entry;
+
+	memcpy(&entry, log->entries.start + index * sizeof(entry), sizeof(entry));
+	return entry;
+}
+
+bool send_log_confirm(struct send_log *log, uint64_t taken)
+{
+	uint64_t count = taken - log->confirmed;
+
+	if (taken < log->confirmed || count > entry_count(log))
+		return false;
+	for (size_t i = 0; i < count && log->copies.length > 0; i++)
+		if (entry_at(log, i) == no_slot)
+			g_free(g_queue_pop_head(&log->copies));
+	buffer_skip(&log->entries, count * sizeof(uint32_t));
+	log->confirmed = taken;
+	return true;
+}
+
+static int compare_slots(gconstpointer a, gconstpointer b)
+{
+	const uint32_t *one = a, *other = b;
+
+	return (*one > *other) - (*one < *other);
+}
+
+GArray *send_log_rewind(struct send_log *log, GQueue *backlog)
+{
+	GArray *slots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (size_t i = 0; i < entry_count(log); i++) {
+		uint32_t entry = entry_at(log, i);
+
+		if (entry == no_slot)
+			g_queue_push_head(backlog, g_queue_pop_tail(&log->copies));
+		else
+			g_array_append_val(slots, entry);
+	}
+	send_log_clear(log);
+	g_array_sort(slots, compare_slots);
+	return slots;
+}

@@ -1,0 +1,379 @@
+/* A membership outlives a short break of its link, and never at another member's cost. */
+#include "core/protocol/limits.h"
+#include "tests/overlay/overlay.h"
+#include "tests/support/testing.h"
+
+enum { SENSORS = 500, CHANGED = 10 };
+
+#define LONGEST_BREAK (MAX_BREAK_IN_STALE_AFTERS * 2 * SECOND)
+
+/* The messages of each kind since the tally was last cleared. */
+static unsigned tally[MESSAGE_KINDS];
+
+static void count(struct overlay *overlay, const struct journey *journey)
+{
+	tally[journey->message->kind]++;
+}
+
+/* Also lets the overlay become old enough for nothing to be left of its start. */
+static void clear_tally(struct overlay *overlay)
+{
+	overlay_run_for(overlay, 5 * SECOND);
+	memset(tally, 0, sizeof(tally));
+}
+
+static struct overlay *start(void **state, struct source_options options)
+{
+	struct overlay *overlay = *state = overlay_new(options, 1);
+
+	overlay->sent = count;
+	return overlay;
+}
+
+/* A degree of 1 makes the repositories a chain, in the order that they join. */
+static struct overlay *start_chain(void **state, enum tagging tagging)
+{
+	return start(state, (struct source_options){.node.degree = 1,
+	                                            .layout.kind = LAYOUT_LEVELS,
+	                                            .tagging = tagging});
+}
+
+static void publish_sensors(struct overlay *overlay, int sensors, const char *value)
+{
+	for (int i = 0; i < sensors; i++) {
+		g_autofree char *item = g_strdup_printf("s/%d", i);
+
+		overlay_publish(overlay, item, value);
+	}
+}
+
+static struct client *follow_sensors(struct overlay *overlay, struct site *site)
+{
+	publish_sensors(overlay, SENSORS, "1");
+	struct client *client = client_of(overlay, site, "s/*@1");
+
+	clear_tally(overlay);
+	client_expect_matches(client);
+	return client;
+}
+
+static const char *sensor(const struct client *client, const char *item)
+{
+	return client_received(client, "s/*@1", item);
+}
+
+static uint64_t bytes_of(const struct site *site)
+{
+	struct load load = node_stats(site->node).load;
+
+	return load.bytes_in + load.bytes_out;
+}
+
+static guint members_in_status(const struct overlay *overlay)
+{
+	g_autoptr(GArray) status = source_overlay(overlay->source->source, NULL);
+
+	return status->len;
+}
+
+static void assert_nobody_joined_afresh(struct overlay *overlay)
+{
+	assert_int_equal(tally[MESSAGE_WELCOME], 0);
+	assert_int_equal(members_in_status(overlay), overlay->repositories->len + 1);
+	overlay_check_promise(overlay);
+}
+
+static void reset_costs_only_what_changed(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+
+	site_set_uplink(overlay->source, 32000);
+	struct site *site = overlay_join(overlay, NULL);
+	struct client *client = follow_sensors(overlay, site);
+
+	publish_sensors(overlay, CHANGED, "5");
+	site_reset_links(overlay->source, site);
+	uint64_t before = bytes_of(overlay->source);
+
+	overlay_run_for(overlay, 100 * MILLISECOND);
+	assert_nobody_joined_afresh(overlay);
+	assert_string_equal(sensor(client, "s/0"), "1 5");
+	assert_string_equal(sensor(client, "s/499"), "1");
+	assert_int_equal(tally[MESSAGE_UPDATE], 2 * CHANGED);
+	assert_in_range(bytes_of(overlay->source) - before, 1, 1500);
+}
+
+static void copies_are_nan_during_a_cut_and_only_changes_follow_it(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct site *site = overlay_join(overlay, NULL);
+	struct client *client = follow_sensors(overlay, site);
+
+	site_set_cut(overlay->source, site, true);
+	overlay_run_for(overlay, 2100 * MILLISECOND);
+	assert_string_equal(sensor(client, "s/499"), "1 NaN");
+	assert_false(node_is_ready(site->node));
+	publish_sensors(overlay, CHANGED, "3");
+	publish_sensors(overlay, CHANGED, "5");
+	overlay_run_for(overlay, LONGEST_BREAK - 5 * SECOND);
+	site_set_cut(overlay->source, site, false);
+	overlay_run_for(overlay, 600 * MILLISECOND);
+	assert_nobody_joined_afresh(overlay);
+	assert_string_equal(sensor(client, "s/0"), "1 NaN 5");
+	assert_string_equal(sensor(client, "s/499"), "1 NaN 1");
+	assert_int_equal(tally[MESSAGE_UPDATE] + tally[MESSAGE_VOUCH], CHANGED);
+	assert_int_equal(tally[MESSAGE_OVERLOAD], 0);
+}
+
+static void requests_that_were_lost_or_made_in_a_break_are_met_after_it(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct site *site = overlay_join(overlay, NULL);
+	struct client *client = client_of(overlay, site, "X@10");
+
+	overlay_publish_each(overlay, "X", "1 2");
+	overlay_publish_each(overlay, "Y", "7");
+	clear_tally(overlay);
+	client_subscribe(client, "X@0.1");
+	site_reset_links(overlay->source, site);
+	overlay_run_for(overlay, MILLISECOND);
+	client_subscribe(client, "Y");
+	overlay_drain(overlay);
+	assert_nobody_joined_afresh(overlay);
+	assert_string_equal(client_received(client, "X@0.1", "X"), "2");
+	assert_string_equal(client_received(client, "Y", "Y"), "7");
+}
+
+static void link_that_sent_only_answers_for_a_while_sends_requests_again(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+
+	site_set_uplink(overlay->source, 32000);
+	struct site *site = overlay_join(overlay, NULL);
+
+	overlay_publish_each(overlay, "X", "1");
+	site_set_choked(site, overlay->source, true);
+	overlay_run_for(overlay, 30 * SECOND);
+	site_set_choked(site, overlay->source, false);
+	struct client *client = client_of(overlay, site, "X");
+
+	overlay_run_for(overlay, SECOND);
+	assert_string_equal(client_received(client, "X", "X"), "1");
+}
+
+static void frozen_repository_goes_on_where_it_was(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct site *site = overlay_join(overlay, NULL);
+
+	follow_sensors(overlay, site);
+	site_set_frozen(site, true);
+	publish_sensors(overlay, CHANGED, "5");
+	overlay_run_for(overlay, 10 * SECOND);
+	site_set_frozen(site, false);
+	overlay_drain(overlay);
+	assert_nobody_joined_afresh(overlay);
+}
+
+/* Three in a chain, with the sensors followed at its end. */
+static struct client *start_sensor_chain(struct overlay *overlay)
+{
+	overlay_join(overlay, NULL);
+	overlay_join(overlay, NULL);
+	return follow_sensors(overlay, overlay_join(overlay, NULL));
+}
+
+static void pause_of_the_source_makes_nobody_join_afresh(void **state)
+{
+	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+
+	start_sensor_chain(overlay);
+	for (nanos pause = 1600 * MILLISECOND; pause < 10 * SECOND; pause += 1700 * MILLISECOND) {
+		site_set_frozen(overlay->source, true);
+		overlay_run_for(overlay, pause);
+		site_set_frozen(overlay->source, false);
+		overlay_run_for(overlay, 3 * SECOND);
+		assert_nobody_joined_afresh(overlay);
+	}
+	assert_int_equal(tally[MESSAGE_ASSIGN] + tally[MESSAGE_WANT] + tally[MESSAGE_UPDATE], 0);
+}
+
+static void nor_does_a_cut_of_its_uplink(void **state)
+{
+	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+
+	start_sensor_chain(overlay);
+	site_set_side(overlay->source, 1);
+	publish_sensors(overlay, CHANGED, "5");
+	overlay_run_for(overlay, 5 * SECOND);
+	site_set_side(overlay->source, 0);
+	overlay_run_for(overlay, SECOND);
+	assert_nobody_joined_afresh(overlay);
+}
+
+static void tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent(void **state)
+{
+	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+	struct site *relay = overlay_join(overlay, "X@0.3");
+	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@0.5");
+
+	overlay_publish_each(overlay, "X", "1");
+	clear_tally(overlay);
+	overlay_publish(overlay, "X", "2");
+	site_reset_links(overlay->source, relay);
+	overlay_drain(overlay);
+	assert_nobody_joined_afresh(overlay);
+	assert_string_equal(client_received(client, "X@0.5", "X"), "1 2");
+}
+
+static void relay_that_alone_is_cut_off_gives_its_place_to_its_dependent(void **state)
+{
+	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct client *client = start_sensor_chain(overlay);
+
+	site_set_cut(overlay->source, overlay->repositories->pdata[1], true);
+	overlay_run_for(overlay, 1900 * MILLISECOND);
+	publish_sensors(overlay, 1, "5");
+	overlay_run_for(overlay, SECOND);
+	assert_string_equal(sensor(client, "s/0"), "1 5");
+}
+
+static void killed_repository_leaves_the_status_at_once_and_the_memory_later(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct site *site = overlay_join(overlay, "=X+1@1");
+
+	overlay_kill(overlay, site);
+	overlay_drain(overlay);
+	g_autoptr(GArray) status = source_overlay(overlay->source->source, NULL);
+
+	assert_int_equal(status->len, 1);
+	assert_int_equal(g_array_index(status, struct member_status, 0).dependents->len, 0);
+	assert_int_equal(node_stats(overlay->source->node).dependents, 0);
+	assert_int_not_equal(node_stats(overlay->source->node).items, 0);
+	overlay_run_for(overlay, LONGEST_BREAK + 5 * SECOND);
+	assert_int_equal(node_stats(overlay->source->node).items, 0);
+}
+
+static void newcomer_gets_the_place_of_a_member_that_is_absent(void **state)
+{
+	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+
+	overlay_publish_each(overlay, "X", "1");
+	overlay_join(overlay, NULL);
+	struct site *absent = overlay_join(overlay, "X@1");
+
+	site_set_cut(overlay->source, absent, true);
+	overlay_run_for(overlay, 2 * SECOND);
+	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@1");
+
+	assert_string_equal(client_received(client, "X@1", "X"), "1");
+}
+
+static void newcomer_gets_the_name_of_a_member_that_is_absent(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct repository_options options = {
+		.node.degree = 1, .name = "r1", .address = "elsewhere", .source_address = "source"};
+
+	overlay_kill(overlay, overlay_join(overlay, NULL));
+	overlay_drain(overlay);
+	struct site *site = network_add_repository(overlay->network, &options, NULL);
+
+	overlay_drain(overlay);
+	assert_true(node_is_ready(site->node));
+}
+
+static void absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_room(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){.node.degree = 2});
+	struct site *absent = overlay_join(overlay, "X@0.1");
+	struct site *other = overlay_join(overlay, "Y@1");
+
+	overlay_publish_each(overlay, "X", "1");
+	site_set_cut(overlay->source, absent, true);
+	overlay_run_for(overlay, 2 * SECOND);
+	struct site *newcomer = overlay_join(overlay, "X@1");
+
+	clear_tally(overlay);
+	assert_string_equal(repository_provider(newcomer->repository, span_of("X")),
+	                    other->address);
+	site_set_cut(overlay->source, absent, false);
+	overlay_run_for(overlay, SECOND);
+	assert_nobody_joined_afresh(overlay);
+}
+
+static void break_that_lasts_too_long_ends_in_a_fresh_join(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct site *site = overlay_join(overlay, NULL);
+
+	follow_sensors(overlay, site);
+	site_set_cut(overlay->source, site, true);
+	publish_sensors(overlay, CHANGED, "5");
+	overlay_run_for(overlay, LONGEST_BREAK + 5 * SECOND);
+	site_set_cut(overlay->source, site, false);
+	overlay_run_for(overlay, 2 * SECOND);
+	assert_int_equal(tally[MESSAGE_WELCOME_BACK], 0);
+	overlay_check_promise(overlay);
+}
+
+static void so_does_one_in_which_too_many_messages_wait(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct site *site = overlay_join(overlay, NULL);
+	struct client *client = client_of(overlay, site, "X");
+
+	site_set_cut(overlay->source, site, true);
+	clear_tally(overlay);
+	for (int i = 0; i < MAX_MESSAGES_IN_A_BREAK; i++) {
+		client_subscribe(client, "Y*");
+		client_unsubscribe(client, "Y*");
+	}
+	overlay_publish(overlay, "X", "1");
+	overlay_run_for(overlay, SECOND);
+	site_set_cut(overlay->source, site, false);
+	overlay_run_for(overlay, 2 * SECOND);
+	assert_int_equal(tally[MESSAGE_WELCOME], 1);
+	overlay_check_promise(overlay);
+}
+
+static void source_that_has_restarted_is_joined_at_the_first_attempt(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){0});
+	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@1");
+
+	overlay_publish_each(overlay, "X", "1");
+	clear_tally(overlay);
+	overlay_kill(overlay, overlay->source);
+	overlay_start_source(overlay);
+	overlay_publish_each(overlay, "X", "5");
+	assert_int_equal(tally[MESSAGE_JOIN], 1);
+	assert_string_equal(client_received(client, "X@1", "X"), "1 5");
+}
+
+#define story(name) cmocka_unit_test_teardown(name, overlay_finish_story)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		story(reset_costs_only_what_changed),
+		story(copies_are_nan_during_a_cut_and_only_changes_follow_it),
+		story(requests_that_were_lost_or_made_in_a_break_are_met_after_it),
+		story(link_that_sent_only_answers_for_a_while_sends_requests_again),
+		story(frozen_repository_goes_on_where_it_was),
+		story(pause_of_the_source_makes_nobody_join_afresh),
+		story(nor_does_a_cut_of_its_uplink),
+		story(tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent),
+		story(relay_that_alone_is_cut_off_gives_its_place_to_its_dependent),
+		story(killed_repository_leaves_the_status_at_once_and_the_memory_later),
+		story(newcomer_gets_the_place_of_a_member_that_is_absent),
+		story(newcomer_gets_the_name_of_a_member_that_is_absent),
+		story(absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_room),
+		story(break_that_lasts_too_long_ends_in_a_fresh_join),
+		story(so_does_one_in_which_too_many_messages_wait),
+		story(source_that_has_restarted_is_joined_at_the_first_attempt),
+	};
+
+	return cmocka_run_group_tests_name("breaks", tests, NULL, NULL);
+}
