@@ -126,8 +126,7 @@ void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag)
 	feed->item->waiting++;
 	feed->item->node->stats.load.backlog++;
 	sender_rerank(feed);
-	/* A heartbeat tells of late news. Without heartbeats, none is planned until a feed waits.
-	 */
+	/* Late news is told of soon. A node without heartbeats plans none until a feed waits. */
 	nanos stale_after = dependent->link->stale_after;
 
 	if (lag > stale_after / 2 || !heap_entry_is_set(&dependent->heartbeat))

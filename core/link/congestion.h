@@ -9,7 +9,15 @@
 #include "core/link/gauge.h"
 #include "core/link/rate_limit.h"
 
+/* However much a link has sent, it may send again within this. */
 #define CONGESTION_LONGEST_PAUSE (700 * MILLISECOND)
+
+/* In bytes a second: the widest and the thinnest path that are planned for. */
+#define CONGESTION_WIDEST_PATH 1e8
+#define CONGESTION_THINNEST_PATH 2000
+
+/* In bytes. An answer costs a packet each way, so marks are close only when that is needed. */
+enum { CONGESTION_MARK_SPACING = 1024, CONGESTION_CLOSEST_MARKS = 256 };
 
 struct congestion {
 	struct gauge gauge;
@@ -27,8 +35,9 @@ struct congestion {
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
-	double probe_time;    /* in seconds; it grows as probes confirm the capacity */
-	nanos usual_queueing; /* at a pace below that: jitter, and the time that a packet takes */
+	nanos drained_at;          /* when the pause after that ended */
+	double probe_time;         /* in seconds; it grows as probes confirm the capacity */
+	nanos usual_queueing;      /* that slowing does not cure: jitter, and other traffic */
 	uint64_t window_proved_at; /* the place in what was sent whose answer widens the window */
 };
 
@@ -64,7 +73,10 @@ static inline nanos congestion_gathers_until(const struct congestion *congestion
 	return congestion->packet_at + congestion->packet_gap;
 }
 
-enum { CONGESTION_CLOSEST_MARKS = 256 };
+static inline double congestion_round_trip_seconds(const struct congestion *congestion)
+{
+	return nanos_to_seconds(gauge_round_trip(&congestion->gauge));
+}
 
 bool congestion_is_mark_due(const struct congestion *congestion, nanos now);
 
@@ -80,7 +92,10 @@ void congestion_note_input(struct congestion *congestion, nanos now);
 size_t congestion_note_packet(struct congestion *congestion, nanos now);
 
 /* Something has to wait for the link. */
-void congestion_note_wait(struct congestion *congestion);
+static inline void congestion_note_wait(struct congestion *congestion)
+{
+	congestion->next_mark.was_limited = true;
+}
 
 /* A mark has been sent. */
 void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos now);

@@ -16,7 +16,8 @@ struct mark {
 	                              count */
 	nanos sent_at;
 	nanos longest_pause; /* between packets, since the mark before */
-	bool was_limited;    /* in that time, something had to wait for this link */
+
+	bool was_limited; /* in that time, something had to wait for this link */
 
 	struct link_answer answer;
 	nanos queueing; /* how much longer it took than the quickest */

@@ -35,7 +35,8 @@ size_t link_packet_space(const struct link *link)
 	return MIN(space, congestion_window_left(&link->congestion));
 }
 
-static void charge(struct link *link, size_t size)
+/* Returns the bytes with their headers. */
+static size_t charge(struct link *link, size_t size)
 {
 	struct node *node = link->node;
 	struct uplink *uplink = node->uplink;
@@ -50,13 +51,14 @@ static void charge(struct link *link, size_t size)
 	size_t cost = packet_cost(link->packet_size, size, node->host.packet_header_size);
 
 	link->packet_size += size;
-	link->congestion.sent += cost;
+
 	node->stats.load.bytes_out += cost;
 	spend(&link->congestion.limit, cost, node->now);
 	spend(&uplink->limit, cost, node->now);
 	/* Heartbeats and answers go whatever the debt, and must not keep all updates out. */
 	link->congestion.limit.free_at =
 		MIN(link->congestion.limit.free_at, node->now + CONGESTION_LONGEST_PAUSE);
+	return cost;
 }
 
 static void transmit(struct link *link, const struct message *message)
@@ -64,8 +66,11 @@ static void transmit(struct link *link, const struct message *message)
 	struct send_result sent = link->node->host.send(link->transport, message);
 
 	link->is_full |= sent.is_full;
-	if (sent.size > 0)
-		charge(link, sent.size);
+	size_t cost = sent.size > 0 ? charge(link, sent.size) : 0;
+
+	/* No mark follows an answer, or two nodes could go on answering. So it takes no window. */
+	if (message->kind != MESSAGE_ANSWER)
+		link->congestion.sent += cost;
 }
 
 void link_send_mark(struct link *link)
@@ -119,7 +124,7 @@ void link_send_now(struct link *link, const struct message *message)
 	if (link->can_be_mended)
 		send_log_add(&link->send_log, message);
 	transmit(link, message);
-	/* Answers are never marked, or two nodes could go on answering each other. */
+
 	if (message->kind != MESSAGE_ANSWER && congestion_wants_mark(&link->congestion, node->now))
 		link_send_mark(link);
 }

@@ -1,4 +1,5 @@
 /* Overlays whose links carry less than is offered. No node is told a rate but by --bandwidth. */
+#include "lab/sim/socket.h"
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
 
@@ -10,6 +11,7 @@ struct market {
 	int cents[ITEMS];
 	nanos ages; /* summed over the updates that arrived since the last look */
 	unsigned arrivals;
+	bool has_download; /* which keeps the queue before the reader nearly full */
 };
 
 static const char *item_name(const char *prefix, unsigned item)
@@ -48,12 +50,24 @@ static void tick(struct market *market, unsigned item)
 	overlay_publish(market->overlay, item_name("stock", item), text);
 }
 
+static void download(struct market *market)
+{
+	struct rate_limit *line = &OWNER_OF(market->reader->site, struct machine, site)->downlink;
+	nanos now = network_now(market->overlay->network);
+	nanos sawtooth = 280 * MILLISECOND + now % (6 * SECOND) / 50;
+
+	while (line->free_at < now + sawtooth)
+		rate_limit_spend(line, PACKET_CAPACITY, now);
+}
+
 /* Ticks come singly and at random, so that each would take a packet of its own. */
 static void trade(struct market *market, unsigned per_second, unsigned seconds)
 {
 	struct overlay *overlay = market->overlay;
 
 	for (unsigned i = 0; i < per_second * seconds; i++) {
+		if (market->has_download)
+			download(market);
 		tick(market, g_rand_int_range(overlay->random, 1, ITEMS));
 		overlay_run_for(overlay,
 		                g_rand_int_range(overlay->random, 0, 2000000 / per_second) *
@@ -65,7 +79,8 @@ static void trade(struct market *market, unsigned per_second, unsigned seconds)
 
 static struct client *add_reader(struct market *market, double kbit)
 {
-	struct site *site = overlay_start_repository(market->overlay, 0);
+	struct site *site = overlay_start_repository(market->overlay,
+	                                             market->overlay->options.node.degree == 1);
 	struct client *reader = client_new(market->overlay, site);
 
 	site_set_downlink(site, kbit * KBIT);
@@ -139,6 +154,29 @@ static void pace_follows_a_rate_that_falls_and_recovers(void **state)
 	take_mean_age(market);
 	trade(market, 200, 5);
 	assert_in_range(take_mean_age(market), 0, 3 * MILLISECOND);
+}
+
+static void queue_of_other_traffic_does_not_starve_the_link(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 512);
+
+	market->overlay->forbids_nan = true;
+	market->has_download = true;
+	trade(market, 500, 60);
+	assert_in_range(take_mean_age(market), 280 * MILLISECOND, 450 * MILLISECOND);
+	assert_in_range(source_load(market).updates_out, 24000, 31000);
+}
+
+static void dependent_that_has_only_answered_for_long_can_still_ask(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){.degree = 1}, 1000);
+	struct client *last = add_reader(market, 1000);
+
+	trade(market, 2000, 5);
+	overlay_publish(market->overlay, "news", "1");
+	client_subscribe(last, "news");
+	overlay_run_for(market->overlay, 200 * MILLISECOND);
+	assert_string_equal(client_received(last, "news", "news"), "1");
 }
 
 static void update_in_a_batch_takes_under_ten_bytes_with_its_headers(void **state)
@@ -281,6 +319,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		in_a_market(updates_gather_into_packets_until_they_fit),
 		in_a_market(pace_follows_a_rate_that_falls_and_recovers),
+		in_a_market(queue_of_other_traffic_does_not_starve_the_link),
+		in_a_market(dependent_that_has_only_answered_for_long_can_still_ask),
 		in_a_market(update_in_a_batch_takes_under_ten_bytes_with_its_headers),
 		in_a_market(bandwidth_is_never_exceeded_and_hardly_wasted),
 		in_a_market(wide_pattern_harms_no_bystander),

@@ -1,0 +1,126 @@
+#include "core/link/pacing.h"
+
+#include <math.h>
+
+#define JITTER (5 * MILLISECOND)
+
+/* In bytes a second. Above the fastest, headers do not matter, and the window does the work. */
+static const double slowest_pace = 200, fastest_pace = 1e6;
+/* The share of the measured rate that is used at first, so that the queue stays empty. */
+static const double headroom = 0.9;
+/* The pace passes the measured rate after half of the probe time, and then climbs steeply. */
+static const double shortest_probe_time = 3, longest_probe_time = 6;
+static const double steepest_step = 1.25;
+/* A window holds two round trips at its rate, and this many seconds more. */
+static const double window_slack = 0.1;
+
+static bool is_probing(const struct congestion *congestion)
+{
+	return congestion->limit.rate > congestion->capacity;
+}
+
+/*
+ * The first mark after a slowing meets a path that this link has let drain, so any queue there is
+ * of other traffic. Yielding to that would only starve the link.
+ */
+void pacing_learn_usual_queueing(struct congestion *congestion, nanos former_sent_at)
+{
+	const struct mark *answered = &congestion->gauge.answered;
+	nanos *usual = &congestion->usual_queueing;
+
+	if (congestion->limit.rate == 0)
+		*usual = 0;
+	else if (answered->sent_at < congestion->drained_at || is_probing(congestion))
+		return;
+	else if (former_sent_at < congestion->drained_at)
+		*usual =
+			MAX(*usual, answered->queueing - rate_limit_burst_time(&congestion->limit));
+	else
+		*usual += (MIN(answered->queueing, 2 * *usual + JITTER) - *usual) / 4;
+}
+
+bool pacing_sees_queue(const struct congestion *congestion)
+{
+	return congestion->gauge.answered.queueing > 2 * congestion->usual_queueing + JITTER;
+}
+
+bool pacing_is_watchful(const struct congestion *congestion)
+{
+	if (is_probing(congestion))
+		return congestion->next_mark.was_limited || pacing_sees_queue(congestion);
+	/* Below the measured rate, a wait as long as one burst takes is no sign of trouble. */
+	return congestion->gauge.answered.queueing >
+	       JITTER + rate_limit_burst_time(&congestion->limit);
+}
+
+static void set_rate(struct congestion *congestion, double rate)
+{
+	double seconds = 2 * congestion_round_trip_seconds(congestion) + window_slack;
+
+	congestion->limit.rate = rate < fastest_pace ? MAX(rate, slowest_pace) : 0;
+	congestion->window = 2 * (uint64_t)CONGESTION_MARK_SPACING +
+	                     (uint64_t)(MIN(rate, CONGESTION_WIDEST_PATH) * seconds);
+}
+
+/* How long to pause so that the queue empties, and a shaper saves up for the next packet. */
+static nanos drain_time(const struct congestion *congestion)
+{
+	const struct mark *answered = &congestion->gauge.answered;
+	double unanswered = (double)(congestion->sent - answered->bytes) / congestion->capacity;
+	nanos queue = nanos_from_seconds(unanswered - congestion_round_trip_seconds(congestion));
+
+	/* The count of bytes is too high if the kernel has joined packets, so the delay caps it. */
+	return MIN(CLAMP(queue, 0, 2 * answered->queueing) +
+	                   rate_limit_burst_time(&congestion->limit),
+	           CONGESTION_LONGEST_PAUSE);
+}
+
+static void slow_down(struct congestion *congestion, double capacity, nanos now)
+{
+	struct rate_limit *limit = &congestion->limit;
+	bool is_confirmed = limit->rate > 0 && capacity > congestion->capacity / 2 &&
+	                    capacity < congestion->capacity * 2;
+
+	congestion->probe_time = is_confirmed ? MIN(2 * congestion->probe_time, longest_probe_time)
+	                                      : shortest_probe_time;
+	congestion->capacity = MAX(capacity, slowest_pace);
+	congestion->slowed_at = now;
+	set_rate(congestion, headroom * congestion->capacity);
+	if (limit->rate > 0)
+		limit->free_at = MAX(limit->free_at, now + drain_time(congestion));
+	congestion->drained_at = limit->free_at;
+}
+
+static void speed_up(struct congestion *congestion, nanos now)
+{
+	double pace = congestion->limit.rate;
+	double progress =
+		MIN(nanos_to_seconds(now - congestion->slowed_at) / congestion->probe_time, 3);
+	double target = headroom * congestion->capacity * exp(progress * progress * progress);
+
+	set_rate(congestion, CLAMP(target, pace, pace * steepest_step));
+}
+
+void pacing_adopt(struct congestion *congestion, const struct throughput *throughput, nanos now)
+{
+	double pace = congestion->limit.rate;
+	/* A queue from before the last slowing is still being dealt with by that. */
+	bool is_new = throughput->since > congestion->slowed_at;
+
+	if (pace == 0)
+		slow_down(congestion, throughput->rate, now);
+	else if (is_new ? !throughput->is_draining : throughput->rate < pace / 2)
+		slow_down(congestion, MIN(throughput->rate, pace / headroom), now);
+}
+
+void pacing_probe(struct congestion *congestion, nanos now)
+{
+	const struct mark *answered = &congestion->gauge.answered;
+
+	if (answered->sent_at <= congestion->slowed_at || !answered->was_limited)
+		return;
+	if (!pacing_sees_queue(congestion))
+		speed_up(congestion, now);
+	else if (is_probing(congestion))
+		slow_down(congestion, MAX(congestion->capacity, congestion->limit.rate / 2), now);
+}

@@ -1,0 +1,16 @@
+/* Chooses the rate of a link that has shown a queue. Only core/link/congestion.c calls these. */
+#pragma once
+
+#include "core/link/congestion.h"
+
+/* An answer has come. `former_sent_at` is of the mark that was answered before. */
+void pacing_learn_usual_queueing(struct congestion *congestion, nanos former_sent_at);
+
+/* Whether the latest answer shows a queue that sending less would shorten. */
+bool pacing_sees_queue(const struct congestion *congestion);
+/* Whether a queue is likely soon, or may be growing, so that marks should be close together. */
+bool pacing_is_watchful(const struct congestion *congestion);
+
+void pacing_adopt(struct congestion *congestion, const struct throughput *throughput, nanos now);
+/* After any other answer: tries a faster pace, or gives such a try up. */
+void pacing_probe(struct congestion *congestion, nanos now);
