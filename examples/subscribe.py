@@ -3,16 +3,14 @@
 import sys
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 
 def follow(subscription: str, server: str = "127.0.0.1:7400") -> None:
     item = subscription.rsplit("@", 1)[0]
     # A silent retry would leave the old value standing.
-    node = redis.Redis.from_url(
-        f"redis://{server}", decode_responses=True, retry=Retry(NoBackoff(), 0)
-    )
+    never = redis.retry.Retry(redis.backoff.NoBackoff(), 0)
+    url = f"redis://{server}"
+    node = redis.Redis.from_url(url, decode_responses=True, retry=never)
     updates = node.pubsub()
     try:
         updates.subscribe(subscription)

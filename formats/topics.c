@@ -5,7 +5,6 @@
 #include "core/protocol/limits.h"
 #include "core/value/name.h"
 
-#define MOST_AHEAD (60 * SECOND)
 #define OFFLINE "its device is offline"
 
 struct known_item {
@@ -13,7 +12,6 @@ struct known_item {
 	size_t topic_length; /* every name starts with its topic */
 	nanos time;          /* the latest of its own, or 0 */
 	uint64_t message;    /* the last that gave it a number; 0 while it is NaN */
-	char bytes[];
 };
 
 struct topics {
@@ -72,10 +70,9 @@ static struct known_item *remember(struct topics *topics, struct span name)
 {
 	if (name.length > NAME_MAX_LENGTH || g_hash_table_size(topics->items) == MAX_ITEMS)
 		return NULL;
-	struct known_item *item = g_malloc(sizeof(*item) + name.length);
+	struct known_item *item = span_table_entry_new(sizeof(*item), name);
 
-	*item = (struct known_item){.topic_length = topics->topic_length};
-	item->name = (struct span){memcpy(item->bytes, name.bytes, name.length), name.length};
+	item->topic_length = topics->topic_length;
 	g_hash_table_add(topics->items, item);
 	g_tree_insert(topics->in_order, item, item);
 	return item;
@@ -114,7 +111,7 @@ static size_t void_below(struct topics *topics, struct span name, const char *se
 		struct known_item *item = g_tree_node_value(node);
 
 		if (item->name.length < start.length ||
-		    memcmp(item->bytes, text, start.length) != 0)
+		    memcmp(item->name.bytes, text, start.length) != 0)
 			break;
 		if (*separator == '.' && item->topic_length != topics->topic_length)
 			continue;
@@ -160,7 +157,7 @@ static void take_trusted_part(struct topics *topics, const struct payload_part *
 static void take_part(void *context, const struct payload_part *part)
 {
 	struct topics *topics = context;
-	bool is_ahead = part->time > topics->now + MOST_AHEAD;
+	bool is_ahead = part->time > topics->now + MAX_TIME_AHEAD;
 
 	if (!is_ahead && !topics->is_from_offline_device) {
 		take_trusted_part(topics, part);

@@ -23,7 +23,6 @@ struct topic {
 	uint64_t digest;   /* of its last payload */
 	uint64_t heard_in; /* the round of that message */
 	GBytes *held;      /* a retained payload that has yet to be passed on, or NULL */
-	char bytes[];
 };
 
 struct retained {
@@ -76,9 +75,8 @@ static struct topic *add_topic(struct retained *retained, struct span name)
 {
 	if (name.length > NAME_MAX_LENGTH || retained->in_order->len == MAX_ITEMS)
 		return NULL;
-	struct topic *topic = g_malloc0(sizeof(*topic) + name.length + 1);
+	struct topic *topic = span_table_entry_new(sizeof(*topic), name);
 
-	topic->name = (struct span){memcpy(topic->bytes, name.bytes, name.length), name.length};
 	g_hash_table_add(retained->topics, topic);
 	g_ptr_array_add(retained->in_order, topic);
 	return topic;
@@ -159,7 +157,7 @@ static void read_batch_again(struct retained *retained)
 		const struct topic *topic = topics->pdata[retained->next_topic++];
 
 		if (topic->heard_in < retained->pass_round) {
-			retained->requests->read_again(retained->broker, topic->bytes);
+			retained->requests->read_again(retained->broker, topic->name.bytes);
 			asked++;
 		}
 	}

@@ -1,12 +1,10 @@
 /* What publishers ask of the source. With a store, any change may fail with a JOURNAL_ERROR. */
 #pragma once
 
+#include "core/protocol/limits.h"
 #include "source/holder.h"
 
 enum { MAX_BATCH_ITEMS = 10000 };
-
-/* How far ahead of the source's clock a value's own time may be. */
-#define MAX_TIME_AHEAD (60 * SECOND)
 
 /* As source_publish(), on behalf of a connection. */
 long holder_publish(struct holder *holder, struct span name, const struct value *value,

@@ -1,6 +1,8 @@
 /* What one node accepts. Past these comes a refusal that names the limit. */
 #pragma once
 
+#include "base/nanos.h"
+
 enum {
 	MAX_ITEMS = 4000000,
 	MAX_SUBSCRIPTIONS = 16000000,
@@ -13,3 +15,6 @@ enum {
 	MAX_BREAK_IN_STALE_AFTERS = 30,
 	MAX_MESSAGES_IN_A_BREAK = 10000,
 };
+
+/* How far ahead of the source's clock a value's own time may be. */
+#define MAX_TIME_AHEAD (60 * SECOND)

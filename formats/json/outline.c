@@ -54,7 +54,10 @@ static bool check_limits(const struct scan *scan, GError **error)
 	       error_set(error, "the JSON has more values than the limit of %d", MOST_VALUES);
 }
 
-/* Copies the text, with a stub in place of each container inside the outermost one. */
+/*
+ * Copies the text, with a stub in place of each container inside the outermost one. Comments are
+ * left out: json-c may end one elsewhere, and would then take an array in the text for a stub.
+ */
 static bool write_outline(struct scan *scan, struct span text, GError **error)
 {
 	const char *end = text.bytes + text.length;
@@ -62,7 +65,10 @@ static bool write_outline(struct scan *scan, struct span text, GError **error)
 
 	for (const char *at = text.bytes; at < end; at = skip_token(at, end)) {
 		scan->values += *at == ',';
-		if (*at == '{' || *at == '[') {
+		if (*at == '/' && scan->depth < 2) {
+			g_string_append_c(g_string_append_len(scan->outline, part, at - part), ' ');
+			part = skip_token(at, end);
+		} else if (*at == '{' || *at == '[') {
 			scan->containers++;
 			if (++scan->depth > JSON_MOST_NESTING)
 				break;
@@ -82,9 +88,18 @@ static bool write_outline(struct scan *scan, struct span text, GError **error)
 	return check_limits(scan, error);
 }
 
+static uint64_t place_of(json_object *stub)
+{
+	return json_object_get_uint64(json_object_array_get_idx(stub, STUB_PLACE));
+}
+
 static void mark_if_stub(json_object *value, struct span text)
 {
-	if (json_object_is_type(value, json_type_array))
+	if (!json_object_is_type(value, json_type_array))
+		return;
+	uint64_t place = place_of(value);
+
+	if ((place >> STUB_LENGTH_BITS) + (uint32_t)place < text.length)
 		json_object_set_userdata(value, (char *)text.bytes, NULL);
 }
 
@@ -124,7 +139,7 @@ json_object *outline_open(json_object *value, GError **error)
 	if (!text)
 		return value;
 	json_object *content = json_object_array_get_idx(value, STUB_CONTENT);
-	uint64_t place = json_object_get_uint64(json_object_array_get_idx(value, STUB_PLACE));
+	uint64_t place = place_of(value);
 	struct span part = {text + (place >> STUB_LENGTH_BITS), (uint32_t)place};
 
 	if (!content && outline_read(part, &content, error))

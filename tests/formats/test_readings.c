@@ -194,11 +194,14 @@ static void large_answer_reads_as_a_small_one_does(void **state)
 		repeated("{'n': 1, /* it's ] */ 'd': {'e': [", "{'s': \"\\\"}]\"}, [],", 20000,
 	                 "{'id': 'A', 'price': 1.50}, [2, {'x': 3}]]}}");
 	g_autofree char *damaged = repeated("[{'a': 1},", "{},", 40000, "{'b' 2}]");
+	g_autofree char *forged =
+		repeated("[/* **/ ' */ [99999999999] /* ' /* */", ", {}", 40000, ", 7]");
 	g_autofree char *cut = repeated("[{'a': 1},", "{},", 40000, "{'b': [2");
 
 	assert_finds(body, all, "d.e.40001.0=2 d.e.40001.1.x=3 d.e.A=1.50 n=1 ");
 	assert_finds(body, (struct selection){.fields = WORDS("X=d.e.40000.price")}, "X=1.50 ");
 	assert_finds(damaged, all, "not JSON");
+	assert_finds(forged, all, "40001=7 ");
 	assert_finds(cut, all, "ends too soon");
 }
 

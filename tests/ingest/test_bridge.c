@@ -358,7 +358,7 @@ static void die_with_will(const struct fixture *fixture, const char *topic, cons
 {
 	struct mosquitto *device = mosquitto_new(NULL, true, NULL);
 
-	mosquitto_will_set(device, topic, strlen(payload), payload, 0, true);
+	mosquitto_will_set(device, topic, (int)strlen(payload), payload, 0, true);
 	assert_int_equal(mosquitto_connect(device, "127.0.0.1", port_of(fixture), 60), 0);
 	fixture_until(poll(&(struct pollfd){mosquitto_socket(device), POLLIN, 0}, 1, 100) == 1);
 	mosquitto_destroy(device);
@@ -412,7 +412,7 @@ static void send_burst(const struct fixture *fixture)
 	for (int i = 1; i <= 2000; i++) {
 		g_autofree char *topic = g_strdup_printf("burst/%d", i);
 
-		mosquitto_publish(client, NULL, topic, strlen(payload), payload, 0, true);
+		mosquitto_publish(client, NULL, topic, (int)strlen(payload), payload, 0, true);
 	}
 	fixture_until(!mosquitto_want_write(client)) mosquitto_loop(client, 100, 1);
 	mosquitto_publish_callback_set(client, on_confirmed);

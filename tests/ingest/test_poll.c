@@ -61,7 +61,7 @@ static void answer_bytes(struct fixture *fixture, const char *status, struct spa
 	g_autoptr(GString) text = g_string_new("");
 
 	g_string_printf(text, "HTTP/1.1 %s\r\nConnection: close\r\n\r\n", status);
-	g_string_append_len(text, body.bytes, body.length);
+	g_string_append_len(text, body.bytes, (gssize)body.length);
 	send(fixture->caller, text->str, text->len, MSG_NOSIGNAL);
 	close(fixture->caller);
 }
