@@ -57,6 +57,15 @@ ssize_t answer_parse(struct answer *answer, char *bytes, size_t length)
 {
 	struct span rest = {bytes, length};
 
+	/* Nearly all that a publisher reads is a count of one digit. */
+	if (length >= 4 && bytes[0] == ':' && bytes[1] >= '0' && bytes[1] <= '9' &&
+	    !memcmp(bytes + 2, "\r\n", 2)) {
+		answer->type = ':';
+		answer->count = 1;
+		answer->parts[0] = (struct span){bytes + 1, 1};
+		bytes[2] = '\0';
+		return 4;
+	}
 	answer->count = 0;
 	for (size_t done = 0, elements = 1; done < elements; done++) {
 		ssize_t size = read_element(answer, rest, &elements);

@@ -14,34 +14,6 @@ void ledger_clear(struct ledger *ledger)
 	buffer_clear(&ledger->in_flight, NULL);
 }
 
-bool ledger_reserve(struct ledger *ledger, const struct change *change, size_t bytes)
-{
-	size_t size = sizeof(*change) + 2 * sizeof(size_t) * change->count + bytes;
-
-	return buffer_space(&ledger->in_flight) >= size ||
-	       buffer_reserve(&ledger->in_flight, size, NULL);
-}
-
-void ledger_add(struct ledger *ledger, const struct change *change, const struct span *texts)
-{
-	char *out = ledger->in_flight.end + sizeof(*change);
-
-	memcpy(ledger->in_flight.end, change, sizeof(*change));
-	for (const struct span *text = texts; text < texts + 2 * (size_t)change->count; text++) {
-		memcpy(out, &text->length, sizeof(size_t));
-		out = mempcpy(out + sizeof(size_t), text->bytes, text->length);
-	}
-	ledger->in_flight.end = out;
-}
-
-bool ledger_peek(const struct ledger *ledger, struct change *oldest)
-{
-	if (buffer_length(&ledger->in_flight) == 0)
-		return false;
-	memcpy(oldest, ledger->in_flight.start, sizeof(*oldest));
-	return true;
-}
-
 static struct span read_text(const char **at)
 {
 	struct span text = {*at + sizeof(size_t), 0};

@@ -53,12 +53,37 @@ static inline struct span ledger_value(const struct ledger_entry *entry)
 void ledger_clear(struct ledger *ledger);
 
 /* Makes sure that a change can be added whose items and values take `bytes` in all. */
-bool ledger_reserve(struct ledger *ledger, const struct change *change, size_t bytes);
+static inline bool ledger_reserve(struct ledger *ledger, const struct change *change, size_t bytes)
+{
+	size_t size = sizeof(*change) + 2 * sizeof(size_t) * change->count + bytes;
+
+	return buffer_space(&ledger->in_flight) >= size ||
+	       buffer_reserve(&ledger->in_flight, size, NULL);
+}
+
 /* `texts` has an item and a value for each of the change's count. */
-void ledger_add(struct ledger *ledger, const struct change *change, const struct span *texts);
+static inline void ledger_add(struct ledger *ledger, const struct change *change,
+                              const struct span *texts)
+{
+	char *out = ledger->in_flight.end + sizeof(*change);
+
+	memcpy(ledger->in_flight.end, change, sizeof(*change));
+	for (const struct span *text = texts; text < texts + 2 * (size_t)change->count; text++) {
+		memcpy(out, &text->length, sizeof(size_t));
+		out = mempcpy(out + sizeof(size_t), text->bytes, text->length);
+	}
+	ledger->in_flight.end = out;
+}
 
 /* Returns false if none is in flight. */
-bool ledger_peek(const struct ledger *ledger, struct change *oldest);
+static inline bool ledger_peek(const struct ledger *ledger, struct change *oldest)
+{
+	if (buffer_length(&ledger->in_flight) == 0)
+		return false;
+	memcpy(oldest, ledger->in_flight.start, sizeof(*oldest));
+	return true;
+}
+
 /* The oldest change had no effect. */
 void ledger_drop(struct ledger *ledger);
 /*
