@@ -17,7 +17,7 @@ struct record {
 	unsigned repositories;
 };
 
-/* An item's policy_state. A dependent's is a table from items to the radii that it enrolled at. */
+/* An item's policy_state. A dependent's is a table from items to a GArray of its radii. */
 struct records {
 	size_t count;
 	struct record at[]; /* in order of radius */
@@ -57,11 +57,10 @@ static struct record *enrol(struct item *item, fixed radius)
 	return &records->at[place];
 }
 
-static void withdraw(gpointer key, gpointer radius, G_GNUC_UNUSED gpointer unused)
+static void withdraw(struct item *item, fixed radius)
 {
-	struct item *item = key;
 	struct records *records = item->policy_state;
-	size_t place = place_of(records, *(fixed *)radius);
+	size_t place = place_of(records, radius);
 
 	if (--records->at[place].repositories == 0)
 		memmove(&records->at[place], &records->at[place + 1],
@@ -70,6 +69,15 @@ static void withdraw(gpointer key, gpointer radius, G_GNUC_UNUSED gpointer unuse
 		g_clear_pointer(&item->policy_state, g_free);
 		item_tidy_later(item);
 	}
+}
+
+static void withdraw_all(gpointer item, gpointer enrolled, G_GNUC_UNUSED gpointer unused)
+{
+	GArray *radii = enrolled;
+
+	for (guint i = 0; i < radii->len; i++)
+		withdraw(item, g_array_index(radii, fixed, i));
+	g_array_set_size(radii, 0);
 }
 
 /* Every radius under the tag gets the value, whether or not it needs it, so each records it. */
@@ -110,16 +118,23 @@ static void news_lost(struct item *item)
 
 static void take_resync(struct dependent *dependent, struct item *item, const struct resync *resync)
 {
-	g_autofree gpointer former = NULL;
-
 	if (!dependent->policy_state)
-		dependent->policy_state = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	if (g_hash_table_steal_extended(dependent->policy_state, item, NULL, &former))
-		withdraw(item, former, NULL);
-	if (resync->radius == UNBOUNDED)
+		dependent->policy_state =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	GArray *radii = g_hash_table_lookup(dependent->policy_state, item);
+
+	if (!radii) {
+		radii = g_array_new(FALSE, FALSE, sizeof(fixed));
+		g_hash_table_insert(dependent->policy_state, item, radii);
+	}
+	/* Until its provider has met a new request, that still follows the tags of a former one. */
+	if (resync->sequence != SEQUENCE_NONE || resync->radius == UNBOUNDED)
+		withdraw_all(item, radii, NULL);
+	if (resync->radius == UNBOUNDED) {
+		g_hash_table_remove(dependent->policy_state, item);
 		return;
-	g_hash_table_insert(dependent->policy_state, item,
-	                    g_memdup2(&resync->radius, sizeof(fixed)));
+	}
+	g_array_append_val(radii, resync->radius);
 
 	const struct record *record = enrol(item, resync->radius);
 	uint64_t current = item->reading.sequence;
@@ -132,7 +147,7 @@ static void take_resync(struct dependent *dependent, struct item *item, const st
 
 static void forget_dependent(struct dependent *dependent)
 {
-	g_hash_table_foreach(dependent->policy_state, withdraw, NULL);
+	g_hash_table_foreach(dependent->policy_state, withdraw_all, NULL);
 	g_hash_table_unref(dependent->policy_state);
 }
 
