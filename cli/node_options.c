@@ -53,14 +53,14 @@ static nanos read_stale_after(const struct arguments *arguments)
 	return stale_after;
 }
 
-static double read_bandwidth(const struct arguments *arguments)
+double node_options_rate(const struct arguments *arguments, const char *option)
 {
 	g_autoptr(GError) error = NULL;
 	double rate = 0;
 
-	if (arguments_given(arguments, "bandwidth") &&
-	    !rate_parse(span_of(arguments_text(arguments, "bandwidth")), &rate, &error))
-		arguments_reject(arguments, "--bandwidth: %s", error->message);
+	if (arguments_given(arguments, option) &&
+	    !rate_parse(span_of(arguments_text(arguments, option)), &rate, &error))
+		arguments_reject(arguments, "--%s: %s", option, error->message);
 	return rate;
 }
 
@@ -70,7 +70,7 @@ struct node_options node_options_read(const struct arguments *arguments)
 		.degree = (unsigned)arguments_integer(arguments, "degree", 0, MAX_DEGREE),
 		.queue = (enum queue_order)arguments_choice(arguments, "queue"),
 		.stale_after = read_stale_after(arguments),
-		.bandwidth = read_bandwidth(arguments),
+		.bandwidth = node_options_rate(arguments, "bandwidth"),
 	};
 }
 

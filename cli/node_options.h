@@ -13,3 +13,5 @@ extern const struct command_option overlay_option_list[];
 struct node_options node_options_read(const struct arguments *arguments);
 /* Needs both lists. The epoch and the address are left to the caller. */
 struct source_options source_options_read(const struct arguments *arguments);
+/* In bytes a second, or 0 if the option was not given. */
+double node_options_rate(const struct arguments *arguments, const char *option);

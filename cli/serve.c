@@ -1,5 +1,6 @@
 #include "cli/serve.h"
 
+#include "cli/node_options.h"
 #include "cli/security_options.h"
 #include "cli/store_options.h"
 #include "cli/terminal.h"
@@ -32,6 +33,8 @@ const struct command_option serve_option_list[] = {
 const struct command_option experiment_option_list[] = {
 	{"send-cost", "DURATION", "0s",
          .help = "for experiments: make each update to a dependent take this long"},
+	{"uplink", "RATE", NULL,
+         .help = "for experiments: make packets to other nodes queue for a line of this rate"},
 	{"delays", "FILE", NULL,
          .help = "for experiments: delay links as a scenario's from,to,ms says"},
 	{"mirror", NULL, NULL,
@@ -106,6 +109,7 @@ static bool set_up_experiment(struct service *service, const struct arguments *a
 
 	server->mirrors = arguments_given(arguments, "mirror");
 	server->imposed.send_cost = arguments_duration(arguments, "send-cost");
+	server->imposed.uplink.rate = node_options_rate(arguments, "uplink");
 	if (!path)
 		return true;
 	server->imposed.delay = delay_between;

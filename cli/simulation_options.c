@@ -9,6 +9,8 @@ enum { MOST_SYNTHETIC_ITEMS = 1000000, MOST_RANDOM_FAULTS = 100000 };
 const struct command_option model_options[] = {
 	{"seed", "N", "1", .help = "of all that is random"},
 	{"send-cost", "DURATION", "12.5ms", .help = "the time that one send of one update takes"},
+	{"heartbeats", "counted|sent", "counted",
+         .help = "sent is slower, and shows overloads as NaN; faults and rates imply it"},
 	{0},
 };
 
@@ -23,7 +25,8 @@ const struct command_option filter_options[] = {
 };
 
 const struct command_option given_scenario_options[] = {
-	{"scenario", "DIR", .help = "a folder with delays.csv and interests.csv"},
+	{"scenario", "DIR",
+         .help = "a folder with delays.csv, interests.csv and perhaps uplinks.csv"},
 	{0},
 };
 
@@ -240,6 +243,8 @@ bool planner_plan(struct planner *planner, const struct arguments *arguments,
 	if (plan->source.layout.omitted && plan->source.layout.kind != LAYOUT_ITEMS)
 		arguments_reject(arguments, "--omit has no effect under --layout levels");
 	workload->seed = seed;
+	workload->sends_heartbeats =
+		arguments_choice(arguments, "heartbeats") || plan->source.node.bandwidth > 0;
 	workload->trace_recipe = read_trace_recipe(arguments, seed);
 	workload->scenario_recipe = read_scenario_recipe(arguments, seed);
 	workload->random_faults =

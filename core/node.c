@@ -196,12 +196,11 @@ static bool take_message(struct link *link, const struct message *message)
 		return send_log_confirm(&link->send_log, message->receipt.taken);
 	if (message->kind == MESSAGE_ANSWER)
 		return take_answer(link, &message->answer);
-	if (message->kind == MESSAGE_MARK) {
+	if (message_is_mark(message))
 		link_send_now(link, &(struct message){MESSAGE_ANSWER,
 		                                      .answer = {link->node->now, link->received}});
-		return true;
-	}
-	return (link->dependent && dependent_receive(link->dependent, message)) ||
+	return message->kind == MESSAGE_MARK ||
+	       (link->dependent && dependent_receive(link->dependent, message)) ||
 	       link->node->kind->receive(link, message);
 }
 

@@ -13,15 +13,16 @@ static void update_levels(struct layout_member *member)
 		update_levels(child);
 }
 
-static void set_parent(struct layout_member *member, struct layout_member *parent)
+static void set_parent(struct layout *layout, struct layout_member *member,
+                       struct layout_member *parent)
 {
 	if (member->parent) {
-		member_unlink(member->parent, member);
+		member_unlink(layout, member->parent, member);
 		LIST_REMOVE(member, among_siblings);
 		member->parent->child_count--;
 	}
 	if (parent) {
-		member_link(parent, member);
+		member_link(layout, parent, member);
 		LIST_INSERT_HEAD(&parent->children, member, among_siblings);
 		parent->child_count++;
 	}
@@ -29,11 +30,31 @@ static void set_parent(struct layout_member *member, struct layout_member *paren
 	update_levels(member);
 }
 
-bool backbone_can_adopt(const struct layout *layout, const struct layout_member *parent,
-                        const struct layout_member *member)
+static bool has_place_for(const struct layout *layout, const struct layout_member *parent,
+                          const struct layout_member *member)
 {
 	return parent->is_rooted && member_has_room(parent, member) &&
 	       isfinite(member_delay(layout, member, parent));
+}
+
+bool backbone_can_adopt(const struct layout *layout, const struct layout_member *parent,
+                        const struct layout_member *member)
+{
+	return member_may_feed(layout, parent, member) && has_place_for(layout, parent, member);
+}
+
+bool layout_is_shut_out(const struct layout *layout, const struct layout_member *member)
+{
+	bool is_any_place_left = false;
+
+	if (member->parent || member == layout->source)
+		return false;
+	for (unsigned i = 0; i < layout->members->len; i++) {
+		if (backbone_can_adopt(layout, layout->members->pdata[i], member))
+			return false;
+		is_any_place_left |= has_place_for(layout, layout->members->pdata[i], member);
+	}
+	return is_any_place_left;
 }
 
 bool backbone_attach(struct layout *layout, struct layout_member *member)
@@ -41,19 +62,19 @@ bool backbone_attach(struct layout *layout, struct layout_member *member)
 	struct layout_member *former = member->parent, *parent;
 
 	/* Detaching the member first unroots its subtree, so no descendant can be chosen. */
-	set_parent(member, NULL);
+	set_parent(layout, member, NULL);
 	parent = layout->choose_parent(layout, member);
-	set_parent(member, parent ? parent : former);
+	set_parent(layout, member, parent ? parent : former);
 	return parent != NULL;
 }
 
 void backbone_remove(struct layout *layout, struct layout_member *member)
 {
 	while (!LIST_EMPTY(&member->children)) {
-		set_parent(LIST_FIRST(&member->children), NULL);
+		set_parent(layout, LIST_FIRST(&member->children), NULL);
 		layout->has_orphans = true;
 	}
-	set_parent(member, NULL);
+	set_parent(layout, member, NULL);
 }
 
 static bool is_orphan(const struct layout *layout, const struct layout_member *member)
@@ -82,15 +103,27 @@ static bool is_cut_off(const struct layout *layout, const struct layout_member *
 	return is_orphan(layout, member) || (member->is_admitted && !member->is_rooted);
 }
 
-/* Looks for a parent for each member that `picks` selects. Returns whether any found one. */
+static int by_stale_after(gconstpointer a, gconstpointer b)
+{
+	const struct layout_member *one = *(void *const *)a, *other = *(void *const *)b;
+
+	return (one->stale_after > other->stale_after) - (one->stale_after < other->stale_after);
+}
+
+/*
+ * Looks for a parent for each member that `picks` selects. Returns whether any found one. Those
+ * with the shortest --stale-after go first, as they have the fewest places to choose from.
+ */
 static bool attach_each(struct layout *layout,
                         bool (*picks)(const struct layout *, const struct layout_member *))
 {
+	g_autoptr(GPtrArray) members = g_ptr_array_copy(layout->members, NULL, NULL);
 	bool has_attached = false;
 
+	g_ptr_array_sort(members, by_stale_after);
 	layout->has_orphans = false;
-	for (unsigned i = 0; i < layout->members->len; i++) {
-		struct layout_member *member = layout->members->pdata[i];
+	for (unsigned i = 0; i < members->len; i++) {
+		struct layout_member *member = members->pdata[i];
 
 		if (picks(layout, member) && backbone_attach(layout, member))
 			has_attached = true;

@@ -6,7 +6,7 @@
 
 #include "layout/state.h"
 
-/* Whether `parent` has room for the member, can reach it, and is not below it. */
+/* Whether `parent` has room for the member, may feed it, can reach it, and is not below it. */
 bool backbone_can_adopt(const struct layout *layout, const struct layout_member *parent,
                         const struct layout_member *member);
 

@@ -8,9 +8,10 @@
  */
 static const double impossible = 1e6;
 
+enum { MOST_DRAWS = 4 };
+
 static const double messages_per_move = 10;
 static const double shortest_lifetime = 300;
-static const double heartbeats_per_second = 8;
 
 /*
  * How long an update waits behind others, in units of one send. This is the wait in an M/D/1 queue,
@@ -62,7 +63,8 @@ static void evaluate(struct draft *draft, struct vertex *vertex)
 		busiest = MAX(busiest, child->feed.updates);
 		children++;
 		new_links += child->is_new_link;
-		cost += child->feed.breaches * child->delay + child->fixed_cost;
+		cost += child->feed.breaches * child->delay + child->fixed_cost +
+		        toll_of_feed(&child->toll, child->feed.breaches);
 	}
 	double waits = sibling_waits(vertex, children, sent.breaches);
 
@@ -85,33 +87,20 @@ static void evaluate_upward(struct draft *draft, struct vertex *vertex)
 		evaluate(draft, vertex);
 }
 
-/*
- * The cost of a new link's heartbeats. It is divided among all the items that the dependent needs,
- * since they may come to use the link too.
- */
-static double new_link_cost(const struct layout *layout, const struct layout_member *provider,
-                            const struct layout_member *dependent)
-{
-	if (!member_link_has_heartbeats(layout, provider))
-		return 0;
-	if (!member_may_add_provider(layout, provider, dependent))
-		return impossible;
-	return heartbeats_per_second * MESSAGE_PRICE / (double)MAX(dependent->need_count, 1);
-}
-
-/* Sets the vertex's delay and fixed cost, which depend only on who its parent is. */
+/* Sets the vertex's delay, toll and fixed cost, which depend only on who its parent is. */
 static void price_feed(const struct draft *draft, struct vertex *vertex)
 {
-	const struct placement *provider = vertex->parent->placement;
+	const struct layout_member *provider = vertex->parent->placement->member;
 	const struct layout_member *member = vertex->placement->member;
-	double delay = member_delay(draft->layout, member, provider->member);
+	double delay = member_delay(draft->layout, member, provider);
+	bool is_possible = isfinite(delay) && member_may_feed(draft->layout, provider, member);
 	bool is_move = vertex->parent != vertex->present_parent;
 
-	vertex->is_new_link = is_move && !member_is_linked(provider->member, member);
-	vertex->delay = isinf(delay) ? 0 : delay;
-	vertex->fixed_cost =
-		(is_move ? draft->move_cost : 0) + (isinf(delay) ? impossible : 0) +
-		(vertex->is_new_link ? new_link_cost(draft->layout, provider->member, member) : 0);
+	vertex->is_new_link = is_move && !member_is_linked(provider, member);
+	vertex->delay = is_possible ? delay : 0;
+	vertex->toll = toll_for(draft->layout, provider, vertex->placement);
+	vertex->fixed_cost = (is_move ? draft->move_cost : 0) + (is_possible ? 0 : impossible) +
+	                     MIN(vertex->toll.opening, impossible);
 }
 
 static void set_parent(const struct draft *draft, struct vertex *vertex, struct vertex *parent)
@@ -255,7 +244,8 @@ static void choose_early_share(struct draft *draft, struct vertex *vertex)
 {
 	unsigned best = vertex->early;
 	/* New terms must be sent to the member, so they have to save more than that costs. */
-	double least = draft->cost - draft->move_cost / 2;
+	double least = draft->cost - draft->move_cost / 2 -
+	               LEAST_SAVING * vertex->own.traffic[vertex->early].breaches;
 
 	for (unsigned early = 0; early < EARLY_CHOICES; early++) {
 		set_early(draft, vertex, early);
@@ -273,7 +263,7 @@ void draft_choose_early_shares(struct draft *draft)
 		choose_early_share(draft, &draft->vertices[i]);
 }
 
-/* Undoes the move unless it brings the cost down to `goal`. try_swap() does likewise. */
+/* Undoes the move unless it brings the cost down to `goal`. The next two do likewise. */
 static void try_move(struct draft *draft, struct vertex *vertex, struct vertex *parent, double goal)
 {
 	struct vertex *former = vertex->parent;
@@ -294,12 +284,47 @@ static void try_swap(struct draft *draft, struct vertex *a, struct vertex *b, do
 		draft_swap(draft, a, b);
 }
 
+/* Puts `a` between `b` and its parent. */
+static void try_insert(struct draft *draft, struct vertex *a, struct vertex *b, double goal)
+{
+	struct vertex *former = a->parent, *above = b->parent;
+
+	if (!above || vertex_descends(b, a))
+		return;
+	draft_move(draft, a, above);
+	draft_move(draft, b, a);
+	if (draft->cost > goal) {
+		draft_move(draft, b, above);
+		draft_move(draft, a, former);
+	}
+}
+
+static struct vertex *any_vertex(const struct draft *draft, GRand *random, int first)
+{
+	return &draft->vertices[g_rand_int_range(random, first, (int)draft->count)];
+}
+
+static bool is_linked(const struct vertex *provider, const struct vertex *dependent)
+{
+	return provider &&
+	       member_is_linked(provider->placement->member, dependent->placement->member);
+}
+
+/* New links seldom pay, so most tries go to changes that give `a` a provider that it has already.
+ */
 void draft_improve(struct draft *draft, GRand *random, unsigned tries)
 {
-	for (unsigned i = 0; i < tries && draft->count > 2; i++) {
-		struct vertex *a = &draft->vertices[g_rand_int_range(random, 1, (int)draft->count)];
-		struct vertex *b = &draft->vertices[g_rand_int_range(random, 0, (int)draft->count)];
+	static void (*const changes[])(struct draft *, struct vertex *, struct vertex *,
+	                               double) = {try_move, try_swap, try_insert};
 
-		(i % 2 ? try_swap : try_move)(draft, a, b, draft->cost - draft->move_cost / 2);
+	for (unsigned i = 0; i < tries && draft->count > 2; i++) {
+		struct vertex *a = any_vertex(draft, random, 1), *b = any_vertex(draft, random, 0);
+		size_t kind = i % G_N_ELEMENTS(changes);
+		bool takes_place_of_b = changes[kind] != try_move;
+
+		for (int draws = 1;
+		     draws < MOST_DRAWS && !is_linked(takes_place_of_b ? b->parent : b, a); draws++)
+			b = any_vertex(draft, random, 0);
+		changes[kind](draft, a, b, draft->cost - draft->move_cost / 2);
 	}
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "layout/forecast.h"
+#include "layout/toll.h"
 
 struct vertex {
 	struct placement *placement;
@@ -25,6 +25,7 @@ struct vertex {
 	bool is_needed; /* by its member, or by a descendant */
 	bool is_new_link;
 	double delay;
+	struct toll toll;
 	double fixed_cost; /* of the move and of a new link, whatever the traffic */
 
 	double cost; /* of feeding its children */
@@ -57,5 +58,5 @@ void draft_revert(struct draft *draft);
 /* Gives each vertex in turn the early share with which the tree costs least. */
 void draft_choose_early_shares(struct draft *draft);
 
-/* Local search: tries moves and swaps at random, and keeps those that lower the cost. */
+/* Local search: tries small changes at random, and keeps those that lower the cost. */
 void draft_improve(struct draft *draft, GRand *random, unsigned tries);

@@ -11,7 +11,7 @@ const float early_shares[EARLY_CHOICES] = {0, 0.25F, 0.5F, 0.7F, 0.85F, 0.95F};
 static const double presumed_changes = 2;
 
 /* The least that a top-up must save, in seconds of loss averaged over a repository's items. */
-static const double top_up_price = 0.0009;
+static const double top_up_price = 0.00015;
 
 static double mean_needs(const struct layout *layout)
 {
@@ -51,18 +51,45 @@ struct forecast forecast_need(const struct layout *layout, const struct placemen
 	return forecast;
 }
 
+double forecast_mean_breaches(const struct layout *layout)
+{
+	return MAX(layout->source->sent.breaches, 0) / (layout->members->len - 1);
+}
+
 double forecast_update_price(const struct layout *layout)
 {
 	const double price_per_breach = 0.028, highest_price = 0.04;
-	double breaches = layout->source->sent.breaches / (layout->members->len - 1);
 
-	return CLAMP(breaches * price_per_breach, MESSAGE_PRICE, highest_price);
+	return CLAMP(forecast_mean_breaches(layout) * price_per_breach, MESSAGE_PRICE,
+	             highest_price);
 }
 
-/* How long a breach lasts: about two hops. */
-static double usual_latency(const struct layout *layout)
+double forecast_usual_latency(const struct layout *layout)
 {
-	return 2 * (mean_or(layout->mean_delay, 0) + layout->source->send_cost);
+	double hops = MIN(layout->members->len - 1, 2);
+
+	return hops * (mean_or(layout->mean_delay, 0) + layout->source->send_cost);
+}
+
+/* On a busy uplink, a top-up's packet would hold up the updates that are owed. */
+static bool has_room_for_top_ups(const struct layout_member *provider,
+                                 const struct layout_member *dependent)
+{
+	const double busiest = 0.25;
+
+	return !dependent->has_thin_link &&
+	       provider->sent.updates * member_header_time(provider) < busiest;
+}
+
+/*
+ * The loss that a top-up causes: the breaches that come while it is being sent wait for half a
+ * send. Most top-ups only bring a send forward, so just a share of that counts.
+ */
+static double hindrance(const struct layout_member *provider)
+{
+	const double share = 0.3;
+
+	return share * provider->sent.breaches * provider->send_cost * provider->send_cost / 2;
 }
 
 /*
@@ -70,11 +97,14 @@ static double usual_latency(const struct layout *layout)
  * of the tolerance is s^2 of the way to the next update, and a top-up there saves s^2 of the loss
  * that comes with an update. This returns the s at which that saving equals the price.
  */
-double forecast_top_up(const struct layout *layout, struct traffic feed)
+double forecast_top_up(const struct layout *layout, const struct layout_member *provider,
+                       const struct layout_member *dependent, struct traffic feed)
 {
-	double saving = feed.breaches / feed.updates * usual_latency(layout) / mean_needs(layout);
+	double saving =
+		feed.breaches / feed.updates * forecast_usual_latency(layout) / mean_needs(layout);
+	double price = top_up_price + hindrance(provider) / mean_needs(layout);
 
-	if (layout->options.omitted == OMIT_TOP_UPS || layout->source->sends_in_batches)
+	if (layout->options.omitted == OMIT_TOP_UPS || !has_room_for_top_ups(provider, dependent))
 		return 0;
-	return saving > top_up_price ? sqrt(top_up_price / saving) : 0;
+	return saving > price ? sqrt(price / saving) : 0;
 }

@@ -11,6 +11,12 @@
 /* The least that a message must save to be worth sending. */
 #define MESSAGE_PRICE 0.003
 
+/*
+ * The least that a change of plan must save for each breach. Smaller gains are within the error of
+ * the forecasts and measurements, and would make the layout flap.
+ */
+#define LEAST_SAVING 0.0004
+
 enum { EARLY_CHOICES = 6 };
 
 /* The values of `early`, in struct terms, that the layout chooses from. */
@@ -28,6 +34,11 @@ struct forecast {
 struct forecast forecast_need(const struct layout *layout, const struct placement *placement,
                               double tightest);
 
+/* Per second, at one repository. */
+double forecast_mean_breaches(const struct layout *layout);
+/* How long a breach lasts: about two hops. */
+double forecast_usual_latency(const struct layout *layout);
+
 /*
  * The least that an update must save to be worth sending. The price rises with the repositories'
  * mean rate of breaches, so that optional updates go where they cut the loss by the largest share.
@@ -35,4 +46,5 @@ struct forecast forecast_need(const struct layout *layout, const struct placemen
 double forecast_update_price(const struct layout *layout);
 
 /* The share of its tolerance from which it pays to top up such a feed, or 0 if it never does. */
-double forecast_top_up(const struct layout *layout, struct traffic feed);
+double forecast_top_up(const struct layout *layout, const struct layout_member *provider,
+                       const struct layout_member *dependent, struct traffic feed);

@@ -5,13 +5,10 @@
 
 #include <math.h>
 
-enum { TRIES_PER_PLACEMENT = 40, SHARED_TRIES_PER_PLACEMENT = 400, MOST_TRIES = 10000 };
+enum { TRIES_PER_PLACEMENT = 80, SHARED_TRIES_PER_PLACEMENT = 400, MOST_TRIES = 10000 };
 
-/*
- * A new tree must save this share of the cost, and this many seconds for each breach. Smaller gains
- * are within the error of the forecasts and measurements, and would make trees flap.
- */
-static const double least_share = 0.002, least_seconds = 0.0004;
+/* A new tree must also save this share of the cost. */
+static const double least_share = 0.002;
 
 /*
  * How long after the source's change this member would have sent the update to one more child. The
@@ -71,7 +68,7 @@ unsigned items_improve(struct layout *layout, struct layout_item *item)
 	draft_init(&draft, layout, item);
 
 	double least_gain =
-		MAX(draft.cost * least_share, draft.vertices->feed.breaches * least_seconds);
+		MAX(draft.cost * least_share, draft.vertices->feed.breaches * LEAST_SAVING);
 	double goal = draft.cost - least_gain;
 
 	if (layout->options.omitted != OMIT_SEARCH)

@@ -54,12 +54,11 @@ void layout_run_timers(struct layout *layout)
 	review_run_due(layout);
 }
 
-struct layout_member *layout_add_member(struct layout *layout, void *owner, unsigned degree,
-                                        nanos send_cost)
+struct layout_member *layout_add_member(struct layout *layout, void *owner,
+                                        const struct member_settings *settings)
 {
-	struct layout_member *member = member_new(layout, owner, degree);
+	struct layout_member *member = member_new(layout, owner, settings);
 
-	member->send_cost = nanos_to_seconds(send_cost);
 	if (!layout->source) {
 		layout->source = member;
 		member->is_admitted = member->is_rooted = true;
@@ -148,17 +147,11 @@ void layout_set_delay(struct layout *layout, struct layout_member *a, struct lay
 	route_around(layout, b, a);
 }
 
-void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load)
+void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load,
+                     double own_link)
 {
-	(void)layout;
-	/*
-	 * A cost set by --send-cost never changes. A different figure was therefore measured, on a
-	 * live node, which sends in batches.
-	 */
-	if (load->send_cost > 0 && nanos_to_seconds(load->send_cost) != member->send_cost) {
-		member->send_cost = nanos_to_seconds(load->send_cost);
-		member->sends_in_batches = true;
-	}
+	if (member_set_load(member, load, own_link) && layout->options.kind == LAYOUT_ITEMS)
+		review_note_uplink(layout, member);
 }
 
 void layout_overloaded(struct layout *layout, struct layout_member *member, nanos lag)

@@ -3,7 +3,8 @@
  *
  * It only plans. Repositories tighten their providers by themselves, so no plan can break the
  * promise. What it must guarantee, with the moves that have not settled taken into account, is
- * that no item's providers form a cycle and that no member has more dependents than its degree.
+ * that no item's providers form a cycle, that no member has more dependents than its degree, and
+ * that no repository is above one with a shorter --stale-after.
  */
 #pragma once
 
@@ -46,7 +47,6 @@ struct layout_host {
 	void (*assign)(void *context, const struct assignment *assignment);
 	/* No member holds or needs the item any more, and its handle is gone. */
 	void (*forget_item)(void *context, void *item);
-	bool links_have_heartbeats; /* so that each further pair of linked nodes has a price */
 };
 
 struct layout *layout_new(const struct layout_options *options, const struct layout_host *host);
@@ -58,11 +58,22 @@ void layout_set_time(struct layout *layout, nanos now);
 nanos layout_deadline(const struct layout *layout);
 void layout_run_timers(struct layout *layout);
 
+struct member_settings {
+	unsigned degree;
+	nanos send_cost;
+	nanos stale_after;
+};
+
 /* The first member is the source. A repository's delays and needs follow, then layout_admit(). */
-struct layout_member *layout_add_member(struct layout *layout, void *owner, unsigned degree,
-                                        nanos send_cost);
-/* Gives the member a parent and providers. Returns false if no member has room for it. */
+struct layout_member *layout_add_member(struct layout *layout, void *owner,
+                                        const struct member_settings *settings);
+/* Gives the member a parent and providers. Returns false if there is no place for it. */
 bool layout_admit(struct layout *layout, struct layout_member *member);
+/*
+ * Whether the member has no parent, and only repositories with a longer --stale-after have room for
+ * it. That can befall a newcomer, or a member whose parent is gone.
+ */
+bool layout_is_shut_out(const struct layout *layout, const struct layout_member *member);
 /*
  * The member has died or is leaving, and its handle is gone. Its dependents get other providers
  * now, but may draw on it until they settle. One for which only its own descendants have room
@@ -82,7 +93,11 @@ bool layout_is_linked(const struct layout_member *provider, const struct layout_
  */
 void layout_set_delay(struct layout *layout, struct layout_member *a, struct layout_member *b,
                       nanos delay);
-void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load);
+/* As last set, or NEVER if the pair has not been measured. */
+nanos layout_measured_delay(const struct layout_member *a, const struct layout_member *b);
+/* `own_link` is the bytes a second of a thin link that leads to this member alone, or 0. */
+void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load,
+                     double own_link);
 /* The member is `lag` behind because it lacks capacity. It repeats this while that lasts. */
 void layout_overloaded(struct layout *layout, struct layout_member *member, nanos lag);
 

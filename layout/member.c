@@ -1,19 +1,30 @@
 #include "layout/state.h"
 
+#include "core/link/rate_limit.h"
+
 #include <math.h>
 
-enum { MOST_PROVIDERS_WITH_HEARTBEATS = 8, BACKBONE_SLOTS = 3 };
+enum { MOST_PROVIDERS = 32, BACKBONE_SLOTS = 3 };
+
+/* An update's own 5 bytes, and the headers of a packet that it shares with one other. */
+static const double update_bytes = 5 + PACKET_HEADER_SIZE / 2.0;
+/* Measurements of an uplink scatter, so it is planned for anew only after a change by this factor.
+ */
+static const double uplink_step = 1.5;
 
 static const double lag_half_life = 10;
 
-struct layout_member *member_new(struct layout *layout, void *owner, unsigned degree)
+struct layout_member *member_new(struct layout *layout, void *owner,
+                                 const struct member_settings *settings)
 {
 	struct layout_member *member = g_new0(struct layout_member, 1);
 
 	member->owner = owner;
-	member->degree = degree;
+	member->degree = settings->degree;
+	member->stale_after = settings->stale_after;
+	member->send_cost = member->given_send_cost = nanos_to_seconds(settings->send_cost);
 	member->delays = g_hash_table_new(NULL, NULL);
-	member->links = g_hash_table_new(NULL, NULL);
+	member->links = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	TAILQ_INIT(&member->placements);
 	g_ptr_array_add(layout->members, member);
 	return member;
@@ -95,6 +106,28 @@ double member_delay(const struct layout *layout, const struct layout_member *a,
 	return packed ? delay_unpack(packed) : estimate_delay(layout, a, b);
 }
 
+nanos layout_measured_delay(const struct layout_member *a, const struct layout_member *b)
+{
+	unsigned packed = GPOINTER_TO_UINT(g_hash_table_lookup(a->delays, b));
+
+	return packed && packed != out_of_reach ? packed * MICROSECOND : NEVER;
+}
+
+bool member_may_feed(const struct layout *layout, const struct layout_member *provider,
+                     const struct layout_member *dependent)
+{
+	return provider == layout->source || provider->stale_after <= dependent->stale_after;
+}
+
+static void remove_link(struct layout *layout, struct layout_member *provider,
+                        struct layout_member *dependent)
+{
+	if (!g_hash_table_remove(provider->links, dependent))
+		return;
+	dependent->provider_count--;
+	layout->relay_links -= provider != layout->source;
+}
+
 void member_retire(struct layout *layout, struct layout_member *member)
 {
 	g_ptr_array_remove(layout->members, member);
@@ -103,35 +136,41 @@ void member_retire(struct layout *layout, struct layout_member *member)
 
 		record_delay(layout, member, other, NULL);
 		record_delay(layout, other, member, NULL);
-		g_hash_table_remove(other->links, member);
-		other->provider_count -= member_is_linked(member, other);
+		remove_link(layout, other, member);
+		remove_link(layout, member, other);
 	}
-	g_hash_table_remove_all(member->links);
 	member->is_removed = true;
 }
 
-static void count_link(struct layout_member *provider, struct layout_member *dependent, int change)
+struct planned_link *member_find_link(const struct layout_member *provider,
+                                      const struct layout_member *dependent)
 {
+	return g_hash_table_lookup(provider->links, dependent);
+}
+
+void member_link(struct layout *layout, struct layout_member *provider,
+                 struct layout_member *dependent)
+{
+	struct planned_link *link = member_find_link(provider, dependent);
+
 	if (provider->is_removed || dependent->is_removed)
 		return;
-
-	int uses = GPOINTER_TO_INT(g_hash_table_lookup(provider->links, dependent)) + change;
-
-	if (uses > 0)
-		dependent->provider_count +=
-			g_hash_table_insert(provider->links, dependent, GINT_TO_POINTER(uses)) != 0;
-	else
-		dependent->provider_count -= g_hash_table_remove(provider->links, dependent) != 0;
+	if (!link) {
+		link = g_new0(struct planned_link, 1);
+		g_hash_table_insert(provider->links, dependent, link);
+		dependent->provider_count++;
+		layout->relay_links += provider != layout->source;
+	}
+	link->edges++;
 }
 
-void member_link(struct layout_member *provider, struct layout_member *dependent)
+void member_unlink(struct layout *layout, struct layout_member *provider,
+                   struct layout_member *dependent)
 {
-	count_link(provider, dependent, 1);
-}
+	struct planned_link *link = member_find_link(provider, dependent);
 
-void member_unlink(struct layout_member *provider, struct layout_member *dependent)
-{
-	count_link(provider, dependent, -1);
+	if (link && --link->edges == 0)
+		remove_link(layout, provider, dependent);
 }
 
 bool member_is_linked(const struct layout_member *provider, const struct layout_member *dependent)
@@ -164,16 +203,35 @@ unsigned member_spare_links(const struct layout_member *provider)
 	return provider->degree - MIN(member_dependents(provider) + reserved, provider->degree);
 }
 
-bool member_link_has_heartbeats(const struct layout *layout, const struct layout_member *provider)
-{
-	return layout->host.links_have_heartbeats && provider != layout->source;
-}
-
 bool member_may_add_provider(const struct layout *layout, const struct layout_member *provider,
                              const struct layout_member *dependent)
 {
-	return !member_link_has_heartbeats(layout, provider) ||
-	       dependent->provider_count < MOST_PROVIDERS_WITH_HEARTBEATS;
+	return provider == layout->source || dependent->provider_count < MOST_PROVIDERS;
+}
+
+bool member_set_load(struct layout_member *member, const struct load *load, double own_link)
+{
+	double uplink = load->uplink > 0 ? (double)load->uplink : own_link;
+	bool has_changed = MAX(uplink, member->uplink) > uplink_step * MIN(uplink, member->uplink);
+	double reported =
+		load->send_cost > 0 ? nanos_to_seconds(load->send_cost) : member->given_send_cost;
+
+	if (has_changed)
+		member->uplink = uplink;
+	member->has_thin_link = own_link > 0;
+	member->send_cost = MAX(reported, member->uplink > 0 ? update_bytes / member->uplink : 0);
+	/*
+	 * A cost set by --send-cost never changes. A different figure was therefore measured, on a
+	 * live node, which sends in batches unless its uplink makes the updates queue.
+	 */
+	member->sends_in_batches =
+		reported != member->given_send_cost && reported == member->send_cost;
+	return has_changed;
+}
+
+double member_header_time(const struct layout_member *member)
+{
+	return member->uplink > 0 ? PACKET_HEADER_SIZE / member->uplink : 0;
 }
 
 double member_planned_send_cost(const struct layout *layout, const struct layout_member *member)

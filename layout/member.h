@@ -17,12 +17,22 @@ struct traffic {
 	double updates;
 };
 
+/* What one member sends to one dependent. */
+struct planned_link {
+	unsigned edges;  /* that use it, the backbone's included */
+	double breaches; /* per second, as forecast over all items */
+};
+
 /* Times are in seconds. */
 struct layout_member {
 	void *owner;
 	unsigned degree;
+	nanos stale_after;
+	double given_send_cost; /* by --send-cost, or as measured when it joined */
 	double send_cost;
+	double uplink;         /* in bytes a second, as last planned for; 0 if it is not known */
 	bool sends_in_batches; /* then send_cost is that of one write of all that waits */
+	bool has_thin_link;    /* of its own, which is then taken to be its uplink too */
 	bool is_admitted;
 	bool is_absent;
 	bool is_removed; /* it is freed once no placement draws on it */
@@ -32,7 +42,7 @@ struct layout_member {
 	 */
 	GHashTable *delays; /* by the other member */
 	struct mean mean_delay;
-	GHashTable *links; /* by dependent: how many edges, the backbone's included, use the link */
+	GHashTable *links; /* struct planned_link, by dependent */
 	unsigned provider_count;
 	TAILQ_HEAD(, placement) placements;
 	size_t need_count;
@@ -60,7 +70,8 @@ static inline void traffic_add(struct traffic *sum, struct traffic part, double 
 	sum->updates += times * part.updates;
 }
 
-struct layout_member *member_new(struct layout *layout, void *owner, unsigned degree);
+struct layout_member *member_new(struct layout *layout, void *owner,
+                                 const struct member_settings *settings);
 /* Takes it off the list of members, and frees the slots that it took at its providers. */
 void member_retire(struct layout *layout, struct layout_member *member);
 void member_free(struct layout_member *member);
@@ -71,8 +82,20 @@ void member_set_delay(struct layout *layout, struct layout_member *a, struct lay
 double member_delay(const struct layout *layout, const struct layout_member *a,
                     const struct layout_member *b);
 
-void member_link(struct layout_member *provider, struct layout_member *dependent);
-void member_unlink(struct layout_member *provider, struct layout_member *dependent);
+/*
+ * Whether the provider's --stale-after allows it this dependent. One with a longer setting would
+ * notice a failure above it too late. Nothing is above the source.
+ */
+bool member_may_feed(const struct layout *layout, const struct layout_member *provider,
+                     const struct layout_member *dependent);
+
+void member_link(struct layout *layout, struct layout_member *provider,
+                 struct layout_member *dependent);
+void member_unlink(struct layout *layout, struct layout_member *provider,
+                   struct layout_member *dependent);
+/* NULL if there is none. */
+struct planned_link *member_find_link(const struct layout_member *provider,
+                                      const struct layout_member *dependent);
 bool member_is_linked(const struct layout_member *provider, const struct layout_member *dependent);
 unsigned member_dependents(const struct layout_member *member);
 /* Whether its degree allows it this dependent. */
@@ -85,11 +108,11 @@ bool member_has_room(const struct layout_member *provider, const struct layout_m
 unsigned member_spare_links(const struct layout_member *provider);
 bool member_may_add_provider(const struct layout *layout, const struct layout_member *provider,
                              const struct layout_member *dependent);
-/*
- * Whether a new link from this provider would add heartbeats. One from the source adds none, since
- * every member is connected to the source already.
- */
-bool member_link_has_heartbeats(const struct layout *layout, const struct layout_member *provider);
+
+/* Returns whether its uplink has changed by so much that its items should be planned anew. */
+bool member_set_load(struct layout_member *member, const struct load *load, double own_link);
+/* The seconds for which the headers of one packet occupy its uplink. */
+double member_header_time(const struct layout_member *member);
 
 /* The send cost to plan with. Full cooperation ignores the cost, so it is then 0. */
 double member_planned_send_cost(const struct layout *layout, const struct layout_member *member);

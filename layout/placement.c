@@ -63,20 +63,20 @@ static void placement_free(struct layout *layout, struct placement *placement)
 		member_free(member);
 }
 
-static void edge_new(struct placement *provider, struct placement *dependent)
+static void edge_new(struct layout *layout, struct placement *provider, struct placement *dependent)
 {
 	struct edge *edge = g_new(struct edge, 1);
 
 	*edge = (struct edge){.provider = provider, .dependent = dependent};
 	LIST_INSERT_HEAD(&provider->dependents, edge, at_provider);
 	LIST_INSERT_HEAD(&dependent->providers, edge, at_dependent);
-	member_link(provider->member, dependent->member);
+	member_link(layout, provider->member, dependent->member);
 }
 
-static void edge_free(struct edge *edge)
+static void edge_free(struct layout *layout, struct edge *edge)
 {
 	edge->dependent->item->unsettled -= edge->until != 0;
-	member_unlink(edge->provider->member, edge->dependent->member);
+	member_unlink(layout, edge->provider->member, edge->dependent->member);
 	LIST_REMOVE(edge, at_provider);
 	LIST_REMOVE(edge, at_dependent);
 	g_free(edge);
@@ -102,7 +102,7 @@ void item_free(struct layout *layout, struct layout_item *item)
 		for (struct edge *edge = LIST_FIRST(&placement->providers), *after; edge;
 		     edge = after) {
 			after = LIST_NEXT(edge, at_dependent);
-			edge_free(edge);
+			edge_free(layout, edge);
 		}
 	for (placement = TAILQ_FIRST(&item->placements); placement; placement = next) {
 		next = TAILQ_NEXT(placement, at_item);
@@ -143,8 +143,14 @@ void placement_set_need(struct layout *layout, struct placement *placement, doub
 
 static void count_feed(const struct placement *placement, double times)
 {
-	if (placement->provider)
-		traffic_add(&placement->provider->member->sent, placement->feed, times);
+	if (!placement->provider)
+		return;
+	struct layout_member *provider = placement->provider->member;
+	struct planned_link *link = member_find_link(provider, placement->member);
+
+	traffic_add(&provider->sent, placement->feed, times);
+	if (link)
+		link->breaches += times * placement->feed.breaches;
 }
 
 void placement_set_feed(struct placement *placement, struct traffic feed)
@@ -164,8 +170,8 @@ void placement_set_stranded(struct layout *layout, struct placement *placement, 
 }
 
 /* The edge from the former provider lasts until that assignment has settled. */
-static void change_provider(struct placement *placement, struct placement *provider,
-                            uint64_t assignment)
+static void change_provider(struct layout *layout, struct placement *placement,
+                            struct placement *provider, uint64_t assignment)
 {
 	struct placement *former = placement->provider;
 
@@ -174,7 +180,7 @@ static void change_provider(struct placement *placement, struct placement *provi
 		placement->item->unsettled++;
 	}
 	if (provider)
-		edge_new(provider, placement);
+		edge_new(layout, provider, placement);
 	count_feed(placement, -1);
 	placement->provider = provider;
 	count_feed(placement, 1);
@@ -194,7 +200,7 @@ void placement_assign(struct layout *layout, struct placement *placement,
 	};
 
 	if (provider != placement->provider) {
-		change_provider(placement, provider, assignment.number);
+		change_provider(layout, placement, provider, assignment.number);
 		placement_set_stranded(layout, placement, false);
 	}
 	layout->host.assign(layout->host.context, &assignment);
@@ -207,7 +213,7 @@ void placement_settle(struct layout *layout, struct placement *placement, uint64
 
 		next = LIST_NEXT(edge, at_dependent);
 		if (edge->until && edge->until <= number) {
-			edge_free(edge);
+			edge_free(layout, edge);
 			if (provider != placement->item->root)
 				placement_release_if_idle(layout, provider);
 		}
@@ -218,7 +224,7 @@ static void drop_provider(struct layout *layout, struct placement *placement)
 {
 	if (placement->member->is_removed) {
 		/* A removed member will never report that it has settled, so settle for it. */
-		change_provider(placement, NULL, UINT64_MAX);
+		change_provider(layout, placement, NULL, UINT64_MAX);
 		placement_settle(layout, placement, UINT64_MAX);
 	} else if (placement->provider) {
 		placement_assign(layout, placement, NULL);

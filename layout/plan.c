@@ -32,7 +32,9 @@ static struct terms terms_for(const struct layout *layout, const struct vertex *
 		.weight = (float)downstream.weight,
 		.tolerance = (float)tolerance,
 		.early = early_shares[vertex->early],
-		.top_up = (float)(tolerance * forecast_top_up(layout, vertex->feed)),
+		.top_up = (float)(tolerance *
+	                          forecast_top_up(layout, vertex->parent->placement->member,
+	                                          vertex->placement->member, vertex->feed)),
 	};
 }
 
@@ -67,18 +69,26 @@ static bool is_near(float a, float b)
 	return MAX(a, b) <= 1.5 * MIN(a, b);
 }
 
+/* A zero stands for the radius that the dependent asks for, beyond which an update goes anyway. */
+static bool is_near_radius(float a, float b, double radius)
+{
+	return is_near(a > 0 ? a : (float)radius, b > 0 ? b : (float)radius);
+}
+
 /* Terms that differ only a little are not worth a message. */
-static bool are_alike(const struct terms *a, const struct terms *b)
+static bool are_alike(const struct terms *a, const struct terms *b, double radius)
 {
 	return a->early == b->early && is_near(a->weight, b->weight) &&
-	       is_near(a->tolerance, b->tolerance) && is_near(a->top_up, b->top_up);
+	       is_near_radius(a->tolerance, b->tolerance, radius) &&
+	       is_near_radius(a->top_up, b->top_up, radius);
 }
 
 static bool can_move(struct layout *layout, struct placement *placement,
                      const struct placement *provider)
 {
 	if (!placement_can_provide(provider) || provider->member->is_absent ||
-	    placement->member->is_absent)
+	    placement->member->is_absent ||
+	    !member_may_feed(layout, provider->member, placement->member))
 		return false;
 	if (!member_is_linked(provider->member, placement->member) &&
 	    !(member_spare_links(provider->member) > 0 &&
@@ -99,7 +109,8 @@ static bool take_step(struct layout *layout, struct layout_item *item, const str
 	if (provider != placement->provider && !can_move(layout, placement, provider))
 		return false;
 	placement_set_feed(placement, step->feed);
-	if (provider != placement->provider || !are_alike(&step->terms, &placement->terms)) {
+	if (provider != placement->provider ||
+	    !are_alike(&step->terms, &placement->terms, placement->tightest)) {
 		placement->terms = step->terms;
 		placement_assign(layout, placement, provider);
 	}

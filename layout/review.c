@@ -139,6 +139,27 @@ void review_note_overload(struct layout *layout, struct layout_member *member, n
 	}
 }
 
+static int by_falling_rate(gconstpointer a, gconstpointer b)
+{
+	const struct layout_item *one = *(void *const *)a, *other = *(void *const *)b;
+
+	return (one->rate < other->rate) - (one->rate > other->rate);
+}
+
+/* The busiest items go first, since moves are slow to get through a thin uplink. */
+void review_note_uplink(struct layout *layout, const struct layout_member *member)
+{
+	g_autoptr(GPtrArray) items = g_ptr_array_new();
+	const struct placement *placement;
+
+	TAILQ_FOREACH(placement, &member->placements, at_member)
+		if (placement->item->placement_count > 2 && !LIST_EMPTY(&placement->dependents))
+			g_ptr_array_add(items, placement->item);
+	g_ptr_array_sort(items, by_falling_rate);
+	for (unsigned i = 0; i < items->len; i++)
+		require_review(layout, items->pdata[i]);
+}
+
 static bool is_under_repair(const struct layout_item *item)
 {
 	const struct placement *placement;

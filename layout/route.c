@@ -48,6 +48,7 @@ static bool can_feed(const struct layout *layout, const struct layout_member *pr
                      const struct placement *placement)
 {
 	return provider && member_has_room(provider, placement->member) &&
+	       member_may_feed(layout, provider, placement->member) &&
 	       isfinite(member_delay(layout, placement->member, provider)) &&
 	       can_obtain(layout, provider, placement->item, true);
 }

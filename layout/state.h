@@ -13,6 +13,7 @@ struct layout {
 	struct layout_member *source;
 	GPtrArray *members; /* in order of arrival, without those removed */
 	struct mean mean_delay;
+	unsigned relay_links; /* those on which a repository is the provider */
 
 	GHashTable *placements;
 	size_t item_count;

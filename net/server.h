@@ -1,6 +1,7 @@
 /* The event loop that drives one node, and what all of its protocols share. */
 #pragma once
 
+#include "core/link/rate_limit.h"
 #include "core/node.h"
 #include "net/io/access.h"
 
@@ -9,6 +10,7 @@
 /* The simulator's cost model, for real links. All zeros imposes nothing. */
 struct imposed_costs {
 	nanos send_cost;
+	struct rate_limit uplink;                                        /* which all links share */
 	nanos (*delay)(void *context, const char *from, const char *to); /* by the nodes' names */
 	void *context;
 };
@@ -45,6 +47,13 @@ struct server {
 struct server *server_new(struct access access, struct tls *tls);
 /* Closes every connection, then frees the node. */
 void server_free(struct server *server);
+
+/* Tells a node that is about to be made of the costs that are imposed on it. */
+static inline void server_announce_costs(const struct server *server, struct node_options *options)
+{
+	options->send_cost = server->imposed.send_cost;
+	options->bandwidth = rate_lower(options->bandwidth, server->imposed.uplink.rate);
+}
 
 /* Waits for something to happen, deals with it, runs the node's timers, and writes all output. */
 void server_turn(struct server *server);

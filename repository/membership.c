@@ -32,7 +32,7 @@ void membership_report_load(struct repository *repository)
 	const struct node *node = &repository->node;
 
 	/* With every second heartbeat, so that it shares a packet with the answer. */
-	if (node->now - repository->load_reported_at < node->stale_after / 8 * 3)
+	if (node->now - repository->load_reported_at < load_report_spacing(node->stale_after))
 		return;
 	repository->load_reported_at = node->now;
 	struct node_stats stats = node_stats(node);

@@ -1,11 +1,16 @@
 #include "source/members.h"
 
 #include "core/forwarding/dependent.h"
+#include "core/link/uplink.h"
 #include "core/protocol/limits.h"
 #include "source/absence.h"
 
+#include <math.h>
+
 /* Measuring every pair at once would make joining quadratic. The rest follow with the ticks. */
 enum { DEFAULT_FIRST_PROBES = 16, MEMBERS_PER_PROBE = 16, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
+/* A delay that is known seldom changes, so such a pair takes only one of so many turns. */
+enum { TURNS_PER_REPEATED_PROBE = 8 };
 
 static void send_assignment(void *source, const struct assignment *assignment)
 {
@@ -30,9 +35,11 @@ static void forget_item(void *source, void *item)
 static struct member *add_member(struct source *source, const struct join *join)
 {
 	struct member *member = member_create(source, join->name, join->address);
+	struct member_settings settings = {(unsigned)join->degree, join->send_cost,
+	                                   join->stale_after ? join->stale_after
+	                                                     : source->node.stale_after};
 
-	member->planned =
-		layout_add_member(source->layout, member, (unsigned)join->degree, join->send_cost);
+	member->planned = layout_add_member(source->layout, member, &settings);
 	g_ptr_array_add(source->members, member);
 	g_hash_table_insert(source->members_by_id, &member->id, member);
 	return member;
@@ -40,8 +47,7 @@ static struct member *add_member(struct source *source, const struct join *join)
 
 void members_init(struct source *source, const struct source_options *options)
 {
-	struct layout_host host = {source, send_assignment, forget_item,
-	                           !options->node.without_heartbeats};
+	struct layout_host host = {source, send_assignment, forget_item};
 	struct join itself = {span_of("source"), span_of(options->address), options->node.degree,
 	                      options->node.send_cost, .stale_after = options->node.stale_after};
 
@@ -186,6 +192,15 @@ static void take_join(struct link *link, const struct join *join)
 	send_first_probes(member);
 }
 
+static void refuse_place(const struct member *member)
+{
+	refuse(member->link, layout_is_shut_out(member->source->layout, member->planned)
+	                             ? "only repositories with a longer --stale-after have room "
+	                               "for it; raise its "
+	                               "--stale-after, or the source's --degree"
+	                             : "no node has room for another dependent; raise --degree");
+}
+
 static void place(struct member *member)
 {
 	struct source *source = member->source;
@@ -193,13 +208,26 @@ static void place(struct member *member)
 	while (!layout_admit(source->layout, member->planned)) {
 		if (absence_free_a_place(source))
 			continue;
-		refuse(member->link, "no node has room for another dependent; raise --degree");
+		refuse_place(member);
 		return;
 	}
 	member->is_admitted = true;
 	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
 	node_log(&source->node, "%s has joined, at level %u", member->name,
 	         layout_level(source->layout, member->planned));
+}
+
+static bool is_under_load(const struct member *member)
+{
+	return member->load.lag > 0 || (member->link && member->link->congestion.limit.rate > 0);
+}
+
+/* A round trip under load includes a queue, so it can show only that a path is shorter. */
+static void set_delay(const struct member *a, const struct member *b, nanos delay)
+{
+	if (delay != NEVER && (is_under_load(a) || is_under_load(b)))
+		delay = MIN(delay, layout_measured_delay(a->planned, b->planned));
+	layout_set_delay(a->source->layout, a->planned, b->planned, delay);
 }
 
 /* A newcomer states its needs before it answers a probe, so it is placed with all of them known. */
@@ -213,7 +241,7 @@ static void take_delay(struct member *member, const struct delay *delay)
 	if (other && delay->one_way == NEVER)
 		member->cut_off_at = other->cut_off_at = source->node.now;
 	if (other && other != member && other->planned)
-		layout_set_delay(source->layout, member->planned, other->planned, delay->one_way);
+		set_delay(member, other, delay->one_way);
 	if (!member->is_admitted && --member->probes_due == 0)
 		place(member);
 }
@@ -222,7 +250,8 @@ static void take_load(struct member *member, const struct load *load)
 {
 	member->load = *load;
 	if (member->planned)
-		layout_set_load(member->source->layout, member->planned, load);
+		layout_set_load(member->source->layout, member->planned, load,
+		                member->link ? uplink_own_rate(member->link) : 0);
 }
 
 static void renew_delay_to_source(const struct member *member)
@@ -231,8 +260,7 @@ static void renew_delay_to_source(const struct member *member)
 	const struct gauge *gauge = &member->link->congestion.gauge;
 
 	if (member_is_active(member) && gauge_has_answer(gauge))
-		layout_set_delay(member->source->layout, member->planned, itself->planned,
-		                 gauge_round_trip(gauge) / 2);
+		set_delay(member, itself, gauge_round_trip(gauge) / 2);
 }
 
 static void take_overload(const struct member *member, nanos lag)
@@ -302,6 +330,42 @@ static bool may_be_probed(const struct member *member)
 	                             link->stale_after;
 }
 
+static bool is_worth_probing(const struct member *member, const struct member *target)
+{
+	if (member == target || !may_be_probed(member) || !may_be_probed(target))
+		return false;
+	return layout_measured_delay(member->planned, target->planned) == NEVER ||
+	       g_rand_int_range(member->source->random, 0, TURNS_PER_REPEATED_PROBE) == 0;
+}
+
+double source_probe_rate(const struct source *source)
+{
+	double count = source->members->len, repositories = count - 1;
+	double share_of_pairs = repositories * (repositories - 1) / (count * count);
+
+	return ceil(count / MEMBERS_PER_PROBE) * share_of_pairs / TURNS_PER_REPEATED_PROBE /
+	       nanos_to_seconds(node_tick_interval(&source->node));
+}
+
+/* A repair may free a place in a few round trips, so a member is given as long as its copies last.
+ */
+static struct member *find_shut_out(const struct source *source)
+{
+	struct member *found = NULL;
+
+	for (guint i = 1; i < source->members->len; i++) {
+		struct member *member = source->members->pdata[i];
+
+		if (!member_is_active(member) ||
+		    !layout_is_shut_out(source->layout, member->planned))
+			member->placeable_at = source->node.now;
+		else if (member->link &&
+		         source->node.now - member->placeable_at > member->link->stale_after)
+			found = member;
+	}
+	return found;
+}
+
 void members_tick(struct node *node)
 {
 	struct source *source = source_of(node);
@@ -309,11 +373,15 @@ void members_tick(struct node *node)
 
 	take_load(source->members->pdata[0], &stats.load);
 	absence_review(source);
+	struct member *shut_out = find_shut_out(source);
+
+	if (shut_out)
+		refuse_place(shut_out);
 	for (guint i = 0; i < source->members->len; i += MEMBERS_PER_PROBE) {
 		struct member *member = any_member(source);
 		struct member *target = any_member(source);
 
-		if (member != target && may_be_probed(member) && may_be_probed(target)) {
+		if (is_worth_probing(member, target)) {
 			member->probed_at = target->probed_at = node->now;
 			probe(member, target);
 		}

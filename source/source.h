@@ -52,3 +52,6 @@ struct member_status {
  * all. The caller unrefs it, and the strings last until the next call into the node.
  */
 GArray *source_overlay(const struct source *source, const char *item_name);
+
+/* The probes that it orders in a second, once every pair of repositories has been measured. */
+double source_probe_rate(const struct source *source);

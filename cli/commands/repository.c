@@ -47,7 +47,7 @@ static bool make_repository(struct server *server, const struct node_host *host,
 	    !(access_anonymous(&server->access) & RIGHT(ROLE_JOIN)))
 		return error_set(error, "no other repository could draw on this one; give it "
 		                        "--join-token-file, --open join or --degree 0");
-	options.node.send_cost = server->imposed.send_cost;
+	server_announce_costs(server, &options.node);
 	server->repository = repository_new(&options, host);
 	server->node = repository_node(server->repository);
 	server->name = options.name;

@@ -38,7 +38,7 @@ static char *describe(const struct live_setup *setup)
 	else
 		g_string_append_printf(text, "at --speed %.10g (%.0f s)", plan->speed, seconds);
 	if ((plan->scenario || plan->send_cost > 0) && plan->speed != 1)
-		g_string_append(text, ", which scales delays and the send cost too");
+		g_string_append(text, ", which scales delays, uplinks and the send cost too");
 	return g_string_free(text, FALSE);
 }
 

@@ -74,7 +74,7 @@ static bool make_source(struct server *server, const struct node_host *host,
 	struct source_options options = source_options_read(arguments);
 
 	(void)error;
-	options.node.send_cost = server->imposed.send_cost;
+	server_announce_costs(server, &options.node);
 	options.only_explicit_holds = arguments_choice(arguments, "hold") == 1;
 	options.address = server->address;
 	options.epoch = (uint64_t)g_random_int() << 32 | g_random_int() | 1;

@@ -5,6 +5,9 @@
 #include "core/forwarding/sender.h"
 #include "core/link/uplink.h"
 
+/* A dependent answers at least one heartbeat in so many. */
+enum { ANSWER_EVERY = 8 };
+
 /* The waits that one look at a dependent's queue has found. */
 struct waits {
 	nanos undoubted; /* the longest that the dependent has not been told of */
@@ -35,8 +38,7 @@ static nanos longest_untold_wait(const struct link *link)
 /* Doubts may take half of a link. If they need more, the dependent doubts the whole link. */
 static uint64_t doubt_allowance(const struct link *link)
 {
-	double own = link->congestion.limit.rate, shared = link->node->uplink->limit.rate;
-	double rate = own > 0 && (shared == 0 || own < shared) ? own : shared;
+	double rate = rate_lower(link->congestion.limit.rate, link->node->uplink->limit.rate);
 
 	if (link->is_full || link->node->now >= link->congestion.overdue_at)
 		return 0;
@@ -122,15 +124,26 @@ static struct waits doubt_late_feeds(struct dependent *dependent)
  * A dead dependent matters at once to the source, and to a node whose degree is used up. Any other
  * node asks for a sign of life only now and then.
  */
+static bool needs_every_answer(const struct node *node)
+{
+	return node->membership.identity == MEMBER_SOURCE ||
+	       node->stats.dependents >= node->options.degree;
+}
+
 static bool wants_answer(const struct link *link)
 {
-	const struct node *node = link->node;
-	bool is_urgent = node->membership.identity == MEMBER_SOURCE ||
-	                 node->stats.dependents >= node->options.degree;
-	nanos silence = is_urgent ? interval_of(link) / 2 : ANSWER_EVERY * interval_of(link);
+	double intervals = needs_every_answer(link->node) ? 0.5 : ANSWER_EVERY - 0.5;
 	nanos asked_at = link->congestion.latest_mark.sent_at;
 
-	return !asked_at || node->now - asked_at >= silence;
+	return !asked_at ||
+	       link->node->now - asked_at >= (nanos)(intervals * (double)interval_of(link));
+}
+
+double heartbeat_traffic(const struct link *link, nanos round_trip)
+{
+	double answers = needs_every_answer(link->node) ? 1 : 1.0 / ANSWER_EVERY;
+
+	return (1 + answers) / nanos_to_seconds(heartbeat_interval(link->stale_after, round_trip));
 }
 
 static void beat(struct dependent *dependent)
@@ -142,6 +155,7 @@ static void beat(struct dependent *dependent)
 	if (node->options.without_heartbeats)
 		return;
 	struct heartbeat heartbeat = {
+		.is_mark = wants_answer(link),
 		.clock = MAX(gauge_other_clock(&link->congestion.gauge, node->now), 0),
 		.lag = waits.undoubted,
 		.link_lag = overload_is_own(node) ? 0 : waits.longest,
@@ -150,7 +164,7 @@ static void beat(struct dependent *dependent)
 	sampler_send(dependent);
 	if (gauge_has_answer(&link->congestion.gauge))
 		link_send_now(link, &(struct message){MESSAGE_HEARTBEAT, .heartbeat = heartbeat});
-	if (wants_answer(link))
+	else if (heartbeat.is_mark)
 		link_send_mark(link);
 	/* Updates that wait may as well go in the same packet. */
 	sender_offer_turn(link);

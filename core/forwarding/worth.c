@@ -11,7 +11,9 @@ static const double middling_error = 1.5;
 static double copies_at_stake(const struct feed *feed)
 {
 	double error = feed_error(feed);
-	double excess = error == 0 ? 0 : middling_error * feed->asked.terms.tolerance / error;
+	double tolerance = feed->asked.terms.tolerance > 0 ? feed->asked.terms.tolerance
+	                                                   : fixed_to_double(feed->asked.radius);
+	double excess = error == 0 ? 0 : middling_error * tolerance / error;
 
 	return feed->asked.terms.weight / (1 + excess * excess);
 }

@@ -143,7 +143,7 @@ void link_count_taken(struct link *link, const struct message *message)
 {
 	link->taken += message_is_news(message) || send_log_counts(message);
 	if (link->taken - link->receipted <
-	    (message->kind == MESSAGE_MARK ? MESSAGES_PER_CHEAP_RECEIPT : MESSAGES_PER_RECEIPT))
+	    (message_is_mark(message) ? MESSAGES_PER_CHEAP_RECEIPT : MESSAGES_PER_RECEIPT))
 		return;
 	link->receipted = link->taken;
 	link_send_now(link, &(struct message){MESSAGE_RECEIPT, .receipt.taken = link->taken});

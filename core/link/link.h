@@ -28,6 +28,8 @@ struct link {
 	guint backlog_at_break;
 
 	struct congestion congestion;
+	bool queues_alone;    /* its last queue was one that the other links did not see */
+	uint64_t rivals;      /* the dependents that shared that queue otherwise */
 	bool is_full;         /* the transport takes no more for now */
 	bool holds_input;     /* the host has been asked to wait for it */
 	uint64_t packet_turn; /* the node's turn in which it last sent */
@@ -52,6 +54,11 @@ struct uplink {
 	double rate;
 	nanos measured_at;
 	nanos ignores_until;
+	nanos distrust;
+	uint64_t sharers; /* the dependents that were last found to share it */
+	nanos shared_at;
+	nanos clear_at;       /* when a mark was sent that met no queue */
+	uint64_t clear_bytes; /* that the node had sent until then */
 };
 
 struct link *link_connect(struct node *node, const char *address, void *peer);
@@ -118,6 +125,14 @@ static inline nanos link_next_packet_at(const struct link *link)
 
 	return link_is_in_packet(link) ? opens_at
 	                               : MAX(opens_at, congestion_gathers_until(&link->congestion));
+}
+
+/* What so many more bytes would cost now, with the headers of any packets that they start. */
+static inline size_t link_cost_of(const struct link *link, size_t size)
+{
+	size_t written = link->packet_turn == link->node->uplink->turn ? link->packet_size : 0;
+
+	return packet_cost(written, size, link->node->host.packet_header_size);
 }
 
 /* About how many more bytes should go in this turn, if the link has room. */

@@ -48,7 +48,7 @@ static size_t charge(struct link *link, size_t size)
 		spend(&link->congestion.limit, congestion_note_packet(&link->congestion, node->now),
 		      node->now);
 	}
-	size_t cost = packet_cost(link->packet_size, size, node->host.packet_header_size);
+	size_t cost = link_cost_of(link, size);
 
 	link->packet_size += size;
 
@@ -71,14 +71,15 @@ static void transmit(struct link *link, const struct message *message)
 	/* No mark follows an answer, or two nodes could go on answering. So it takes no window. */
 	if (message->kind != MESSAGE_ANSWER)
 		link->congestion.sent += cost;
+	if (message_is_mark(message))
+		congestion_mark(&link->congestion, link->node->stats.load.bytes_out,
+		                link->node->now);
 }
 
 void link_send_mark(struct link *link)
 {
-	if (!link->transport)
-		return;
-	transmit(link, &(struct message){.kind = MESSAGE_MARK});
-	congestion_mark(&link->congestion, link->node->stats.load.bytes_out, link->node->now);
+	if (link->transport)
+		transmit(link, &(struct message){.kind = MESSAGE_MARK});
 }
 
 /* Whether a burst would get through in good time, if its publisher waited for the link. */

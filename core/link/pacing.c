@@ -124,3 +124,12 @@ void pacing_probe(struct congestion *congestion, nanos now)
 	else if (is_probing(congestion))
 		slow_down(congestion, MAX(congestion->capacity, congestion->limit.rate / 2), now);
 }
+
+void pacing_raise(struct congestion *congestion, double capacity)
+{
+	if (congestion->limit.rate == 0 || headroom * capacity <= congestion->limit.rate)
+		return;
+	congestion->capacity = capacity;
+	congestion->probe_time = shortest_probe_time;
+	set_rate(congestion, headroom * capacity);
+}

@@ -1,4 +1,4 @@
-/* Chooses the rate of a link that has shown a queue. Only core/link/congestion.c calls these. */
+/* Chooses the rate of a link that has shown a queue. */
 #pragma once
 
 #include "core/link/congestion.h"
@@ -14,3 +14,6 @@ bool pacing_is_watchful(const struct congestion *congestion);
 void pacing_adopt(struct congestion *congestion, const struct throughput *throughput, nanos now);
 /* After any other answer: tries a faster pace, or gives such a try up. */
 void pacing_probe(struct congestion *congestion, nanos now);
+
+/* Others have left the link's bottleneck, so it can count on at least this capacity. */
+void pacing_raise(struct congestion *congestion, double capacity);

@@ -26,12 +26,25 @@ static inline nanos rate_limit_burst_time(const struct rate_limit *limit)
 	return limit->rate > 0 ? nanos_from_seconds(rate_limit_burst(limit) / limit->rate) : 0;
 }
 
+/* The lower of two rates, of which either may be 0 for no limit. */
+static inline double rate_lower(double a, double b)
+{
+	return a > 0 && (b == 0 || a < b) ? a : b;
+}
+
 /* Of the time before `since` in which nothing was sent, none is saved up. */
 static inline void rate_limit_spend(struct rate_limit *limit, size_t bytes, nanos since)
 {
 	if (limit->rate > 0)
 		limit->free_at = (limit->free_at > since ? limit->free_at : since) +
 		                 nanos_from_seconds((double)bytes / limit->rate);
+}
+
+/* When the bytes will have crossed a line of that rate, if they reach it at `start`. */
+static inline nanos rate_limit_cross(struct rate_limit *line, size_t bytes, nanos start)
+{
+	rate_limit_spend(line, bytes, start);
+	return line->rate > 0 ? line->free_at : start;
 }
 
 /* What `size` more bytes cost, with the headers of any packets that they start. */

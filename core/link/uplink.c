@@ -1,10 +1,20 @@
 #include "core/link/uplink.h"
 
+#include "core/link/pacing.h"
+
 #include <math.h>
 
 #define MEASURING_INTERVAL (200 * MILLISECOND)
-/* After the links have proved to be separate, a queue on several is taken for chance this long. */
-#define DISTRUST (600 * SECOND)
+#define SLIGHT_QUEUE (10 * MILLISECOND)
+/* A finding that several links share a queue is on trial for this long. */
+#define TRIAL (15 * SECOND)
+/* Each time that the links prove to be separate, a queue on several is taken for chance for longer.
+ */
+#define SHORTEST_DISTRUST (60 * SECOND)
+#define LONGEST_DISTRUST (3600 * SECOND)
+
+/* A link that has a shared uplink to itself carries at least this many times its former share. */
+static const double least_gain = 1.4;
 
 /* An uplink that is kept from filling shows no recovery, so its rate is presumed to double. */
 static const double doubling_seconds = 300;
@@ -33,9 +43,16 @@ static double measured_rate(const struct node *node)
 
 double uplink_rate(const struct node *node)
 {
-	double measured = measured_rate(node), given = node->uplink->limit.rate;
+	return rate_lower(measured_rate(node), node->uplink->limit.rate);
+}
 
-	return measured > 0 && (given == 0 || measured < given) ? measured : given;
+double uplink_own_rate(const struct link *link)
+{
+	const struct congestion *congestion = &link->congestion;
+
+	return link->queues_alone && congestion->limit.rate > 0
+	               ? MAX(congestion->capacity, congestion->limit.rate)
+	               : 0;
 }
 
 /*
@@ -61,30 +78,89 @@ static int count_agreement(const struct link *link, nanos since)
 	return balance;
 }
 
-static void measure(const struct link *link, const struct throughput *throughput)
+/*
+ * Separate links that are alike, and carry the same updates, fill at the same time as if they were
+ * one. That shows once the layout has one of them feed the others: it gains nothing from their
+ * rest.
+ */
+static bool is_refuted(const struct link *link, const struct throughput *throughput, int agreement)
 {
 	const struct node *node = link->node;
-	struct uplink *uplink = node->uplink;
+	const struct uplink *uplink = node->uplink;
+	double rate = measured_rate(node);
 
-	if (node->now < uplink->ignores_until)
-		return;
-	int agreement = count_agreement(link, throughput->since);
-	double former = measured_rate(node);
-
-	if (agreement > 0) {
-		uplink->rate =
-			former > 0 ? sqrt(former * throughput->node_rate) : throughput->node_rate;
-		uplink->measured_at = node->now;
-	}
+	if (throughput->rate <= throughput->node_rate * 2 / 3)
+		return false;
+	if (node->stats.dependents < uplink->sharers && node->now - uplink->shared_at < TRIAL &&
+	    throughput->node_rate < least_gain * rate / (double)uplink->sharers)
+		return true;
 	/* A link that fills by itself, far below the uplink's rate, was the bottleneck all along.
 	 */
-	bool is_refuted = agreement < 0 && throughput->rate < former * 2 / 3 &&
-	                  throughput->rate > throughput->node_rate * 2 / 3;
+	return agreement < 0 && throughput->rate < rate * 2 / 3;
+}
 
-	if (is_refuted)
+static void take_sample(struct node *node, double rate)
+{
+	struct uplink *uplink = node->uplink;
+	double former = measured_rate(node);
+
+	uplink->rate = former > 0 ? sqrt(former * rate) : rate;
+	uplink->measured_at = node->now;
+	uplink->ignores_until = node->now + MEASURING_INTERVAL;
+	if (node->stats.dependents >= uplink->sharers || node->now - uplink->shared_at >= TRIAL) {
+		uplink->sharers = node->stats.dependents;
+		uplink->shared_at = node->now;
+	}
+}
+
+static void measure(struct link *link, const struct throughput *throughput)
+{
+	struct node *node = link->node;
+	struct uplink *uplink = node->uplink;
+	int agreement = count_agreement(link, throughput->since);
+	bool is_only_link = TAILQ_FIRST(&node->links) == link && !TAILQ_NEXT(link, entry);
+
+	if (agreement != 0 || is_only_link)
+		link->queues_alone = agreement <= 0;
+	if (is_refuted(link, throughput, agreement)) {
+		link->queues_alone = true;
 		uplink->rate = 0;
-	if (agreement != 0)
-		uplink->ignores_until = node->now + (is_refuted ? DISTRUST : MEASURING_INTERVAL);
+		uplink->distrust = CLAMP(4 * uplink->distrust, SHORTEST_DISTRUST, LONGEST_DISTRUST);
+		uplink->ignores_until = node->now + uplink->distrust;
+	} else if (agreement > 0 && node->now >= uplink->ignores_until) {
+		take_sample(node, throughput->node_rate);
+	}
+	link->rivals = link->queues_alone ? 0 : node->stats.dependents;
+}
+
+/* A mark that met no queue shows that the uplink had carried all that the node sent before it. */
+static void note_what_got_through(const struct link *link)
+{
+	const struct mark *mark = &link->congestion.gauge.answered;
+	struct uplink *uplink = link->node->uplink;
+	nanos duration = mark->sent_at - uplink->clear_at;
+
+	if (uplink->rate == 0 || mark->queueing > SLIGHT_QUEUE || duration < SECOND)
+		return;
+	double rate = (double)(mark->node_bytes - uplink->clear_bytes) / nanos_to_seconds(duration);
+
+	if (rate > measured_rate(link->node)) {
+		uplink->rate = rate;
+		uplink->measured_at = link->node->now;
+	}
+	uplink->clear_at = mark->sent_at;
+	uplink->clear_bytes = mark->node_bytes;
+}
+
+/* The pace that a link found among many is too slow once the layout has moved the others away. */
+static void share_out(struct link *link)
+{
+	uint64_t dependents = MAX(link->node->stats.dependents, 1);
+
+	if (dependents >= link->rivals)
+		return;
+	link->rivals = dependents;
+	pacing_raise(&link->congestion, measured_rate(link->node) / (double)dependents);
 }
 
 bool uplink_take_answer(struct link *link, const struct link_answer *answer)
@@ -95,5 +171,7 @@ bool uplink_take_answer(struct link *link, const struct link_answer *answer)
 		return false;
 	if (congestion_take_answer(&link->congestion, answer, link->node->now, &throughput))
 		measure(link, &throughput);
+	note_what_got_through(link);
+	share_out(link);
 	return true;
 }

@@ -14,3 +14,5 @@ bool uplink_take_answer(struct link *link, const struct link_answer *answer);
 
 /* In bytes a second: --bandwidth or what was measured, whichever is less; 0 if there is neither. */
 double uplink_rate(const struct node *node);
+/* The same for a bottleneck that this link does not share with the others. */
+double uplink_own_rate(const struct link *link);

@@ -51,7 +51,7 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_ANSWER] = {AT(DURATION, answer.clock), AT(NUMBER, answer.received)},
 	[MESSAGE_RECEIPT] = {AT(NUMBER, receipt.taken)},
 	[MESSAGE_HEARTBEAT] = {AT(DURATION, heartbeat.clock), AT(DURATION, heartbeat.lag),
-                               AT(DURATION, heartbeat.link_lag)},
+                               AT(DURATION, heartbeat.link_lag), AT(FLAG, heartbeat.is_mark)},
 	[MESSAGE_SAMPLE] = {AT(NUMBER, sample.slot), AT(DIFFERENCE, sample.error),
                             AT(DIFFERENCE, sample.baseline), AT(SHARE, sample.seconds)},
 	[MESSAGE_UPDATE] = {AT(NAME, update.item)},

@@ -177,6 +177,7 @@ struct link_answer {
 };
 
 struct heartbeat {
+	bool is_mark;   /* it is answered as a MESSAGE_MARK is */
 	nanos clock;    /* the dependent's own, when the heartbeat was sent */
 	nanos lag;      /* of the oldest waiting update, leaving out feeds that are doubted */
 	nanos link_lag; /* the longest wait of any, if it is for this link and not for the provider
@@ -242,6 +243,13 @@ struct message {
 static inline bool message_is_news(const struct message *message)
 {
 	return message->kind >= MESSAGE_UPDATE;
+}
+
+/* Whether it asks for a MESSAGE_ANSWER. */
+static inline bool message_is_mark(const struct message *message)
+{
+	return message->kind == MESSAGE_MARK ||
+	       (message->kind == MESSAGE_HEARTBEAT && message->heartbeat.is_mark);
 }
 
 /* Whether it is of the traffic that goes on even when nothing changes. */

@@ -6,7 +6,7 @@
 /* All zeros asks for nothing special. */
 struct terms {
 	float weight;    /* how many copies depend on the feed, the dependent's own included */
-	float tolerance; /* the harmonic mean of theirs */
+	float tolerance; /* the harmonic mean of theirs, or 0 for the radius that is asked for */
 	float early;     /* the share of its own need that the dependent leaves unused */
 	float top_up; /* unless 0, the error that a provider with nothing else to send corrects */
 };

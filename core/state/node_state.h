@@ -53,5 +53,11 @@ static inline nanos lag_limit(nanos stale_after)
 	return stale_after / 8 * 6;
 }
 
+/* The least time between a repository's reports of its load, which go with heartbeats. */
+static inline nanos load_report_spacing(nanos stale_after)
+{
+	return stale_after / 8 * 3;
+}
+
 /* The longest --stale-after that another node may name. */
 #define LONGEST_STALE_AFTER (NEVER / 16)

@@ -48,8 +48,12 @@ static void add_scenario_words(GStrvBuilder *words, const struct live_plan *plan
                                const char *folder)
 {
 	g_autofree char *delays = g_build_filename(folder, "delays.csv", NULL);
+	double uplink = scenario_uplink(plan->scenario, node) * plan->speed;
+	g_autofree char *rate = g_strdup_printf("--uplink=%.0fbit", 8 * uplink);
 
 	g_strv_builder_add_many(words, "--delays", delays, "--mirror", NULL);
+	if (uplink > 0)
+		g_strv_builder_add(words, rate);
 	for (size_t i = 0; i < plan->client_plan->copies->len; i++) {
 		const struct planned_copy *planned = client_plan_copy(plan->client_plan, i);
 

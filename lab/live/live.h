@@ -16,8 +16,8 @@ struct live_plan {
 	const char *const *source_options;
 	const char *const *repository_options;
 	/*
-	 * The scenario, if any, names the repositories and gives their wants and delays. Delays and
-	 * the send cost are in the trace's time, so the speed shortens them as it does the trace.
+	 * The scenario, if any, names the repositories and gives their wants, delays and uplinks.
+	 * These and the send cost are in the trace's time, so they are sped up with the trace.
 	 */
 	const struct scenario *scenario;
 	nanos send_cost;

@@ -1,14 +1,16 @@
 #include "common/text.h"
+#include "core/value/rate.h"
 #include "formats/csv/table.h"
 #include "formats/number.h"
 #include "lab/output.h"
 #include "lab/scenario/scenario.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
 
 #define LONGEST_DELAY (60 * SECOND)
 
-enum { COLUMNS = 3 };
+enum { MOST_COLUMNS = 3 };
 
 struct reader {
 	struct scenario *scenario;
@@ -18,7 +20,7 @@ struct reader {
 
 struct file_format {
 	const char *name;
-	const char *columns[COLUMNS + 1];
+	const char *columns[MOST_COLUMNS + 1]; /* the last has the numbers */
 	bool (*read_row)(struct reader *reader, const struct span *cells, GError **error);
 	void (*write_rows)(const struct scenario *scenario, GString *out);
 };
@@ -127,6 +129,25 @@ static bool read_interest(struct reader *reader, const struct span *cells, GErro
 	return tolerance && scenario_add_interest(scenario, node, item, tolerance, error);
 }
 
+static bool read_uplink(struct reader *reader, const struct span *cells, GError **error)
+{
+	unsigned node;
+	double rate;
+
+	if (!name_check(cells[0], error))
+		return false;
+	if (!find_node(reader->scenario, cells[0], &node))
+		return error_set(error, "%s is not one of the nodes in delays.csv",
+		                 quote_span(cells[0]).text);
+	if (scenario_uplink(reader->scenario, node) > 0)
+		return error_set(error, "%s already has an uplink; keep one of the two rows",
+		                 quote_span(cells[0]).text);
+	if (!rate_parse(cells[1], &rate, error))
+		return false;
+	scenario_set_uplink(reader->scenario, node, rate);
+	return true;
+}
+
 static void write_row(GString *out, const char *first, const char *second, const char *third)
 {
 	table_append_cell(out, span_of(first));
@@ -157,10 +178,22 @@ static void write_interests(const struct scenario *scenario, GString *out)
 	}
 }
 
+static void write_uplinks(const struct scenario *scenario, GString *out)
+{
+	for (unsigned node = 0; node < scenario->names->len; node++) {
+		if (scenario_uplink(scenario, node) == 0)
+			continue;
+		table_append_cell(out, span_of(node_name(scenario, node)));
+		g_string_append_printf(out, ",%.0fbit\n", 8 * scenario_uplink(scenario, node));
+	}
+}
+
 static const struct file_format delays_format = {
 	"delays.csv", {"from", "to", "ms"}, read_delay, write_delays};
 static const struct file_format interests_format = {
 	"interests.csv", {"repository", "item", "tolerance"}, read_interest, write_interests};
+static const struct file_format uplinks_format = {
+	"uplinks.csv", {"node", "rate"}, read_uplink, write_uplinks};
 
 /* The column's decimal mark, taken from the first number in which it is unambiguous. */
 static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
@@ -179,9 +212,9 @@ static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 static bool read_cells(struct reader *reader, const struct file_format *format,
                        const struct table_row *row, const size_t *columns, GError **error)
 {
-	struct span cells[COLUMNS];
+	struct span cells[MOST_COLUMNS];
 
-	for (int i = 0; i < COLUMNS; i++) {
+	for (int i = 0; format->columns[i]; i++) {
 		cells[i] = table_cell(row, columns[i]);
 		if (cells[i].length == 0)
 			return error_set(
@@ -198,13 +231,13 @@ static bool read_file(struct scenario *scenario, const struct file_format *forma
 	struct table *file = table_open(path, error);
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct reader reader = {scenario, DECIMAL_UNKNOWN, wanted};
-	size_t columns[COLUMNS];
+	size_t columns[MOST_COLUMNS], last = g_strv_length((char **)format->columns) - 1;
 	GError *failure = NULL;
 
 	if (!file)
 		return false;
 	if (table_find_header(file, format->columns, columns, &failure)) {
-		reader.mark = find_decimal_mark(file, columns[COLUMNS - 1]);
+		reader.mark = find_decimal_mark(file, columns[last]);
 		table_rewind(file);
 		table_find_header(file, format->columns, columns, &failure);
 	}
@@ -255,6 +288,7 @@ struct scenario *scenario_read(const char *folder, GError **error)
 {
 	g_autofree char *delays = g_build_filename(folder, delays_format.name, NULL);
 	g_autofree char *interests = g_build_filename(folder, interests_format.name, NULL);
+	g_autofree char *uplinks = g_build_filename(folder, uplinks_format.name, NULL);
 
 	if (g_file_test(folder, G_FILE_TEST_IS_REGULAR)) {
 		error_set(error, "%s is a file; name the folder that holds %s and %s",
@@ -265,6 +299,9 @@ struct scenario *scenario_read(const char *folder, GError **error)
 
 	if (!read || !read_file(read, &interests_format, interests, error))
 		return NULL;
+	if (g_file_test(uplinks, G_FILE_TEST_EXISTS) &&
+	    !read_file(read, &uplinks_format, uplinks, error))
+		return NULL;
 	g_array_sort(read->interests, compare_nodes);
 	return g_steal_pointer(&read);
 }
@@ -273,11 +310,21 @@ static bool write_file(const struct scenario *scenario, const struct file_format
                        const char *folder, GError **error)
 {
 	g_autofree char *path = g_build_filename(folder, format->name, NULL);
-	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *header = g_strjoinv(",", (char **)format->columns);
+	g_autoptr(GString) text = g_string_new(header);
 
-	write_row(text, format->columns[0], format->columns[1], format->columns[2]);
+	g_string_append_c(text, '\n');
 	format->write_rows(scenario, text);
 	return output_save(path, text, error);
+}
+
+/* One that an earlier scenario left in the folder would be read with this one. */
+static bool remove_file(const struct file_format *format, const char *folder, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, format->name, NULL);
+
+	return g_remove(path) == 0 || errno == ENOENT ||
+	       error_set(error, "cannot remove %s: %s", quote(path).text, g_strerror(errno));
 }
 
 bool scenario_write(const struct scenario *scenario, const char *folder, GError **error)
@@ -286,5 +333,8 @@ bool scenario_write(const struct scenario *scenario, const char *folder, GError 
 		return error_set(error, "cannot make the folder %s: %s", quote(folder).text,
 		                 g_strerror(errno));
 	return write_file(scenario, &delays_format, folder, error) &&
-	       write_file(scenario, &interests_format, folder, error);
+	       write_file(scenario, &interests_format, folder, error) &&
+	       (scenario_has_uplinks(scenario)
+	                ? write_file(scenario, &uplinks_format, folder, error)
+	                : remove_file(&uplinks_format, folder, error));
 }

@@ -11,6 +11,7 @@ struct scenario *scenario_new(void)
 		.interests = g_array_new(FALSE, FALSE, sizeof(struct interest)),
 		.numbers = g_hash_table_new(g_str_hash, g_str_equal),
 		.delays = g_array_new(FALSE, FALSE, sizeof(nanos)),
+		.uplinks = g_array_new(FALSE, TRUE, sizeof(double)),
 		.texts = g_string_chunk_new(4096),
 	};
 	scenario_add_node(scenario, "source");
@@ -23,6 +24,7 @@ void scenario_free(struct scenario *scenario)
 	g_array_unref(scenario->interests);
 	g_hash_table_unref(scenario->numbers);
 	g_array_unref(scenario->delays);
+	g_array_unref(scenario->uplinks);
 	g_string_chunk_free(scenario->texts);
 	g_free(scenario);
 }
@@ -80,6 +82,22 @@ nanos scenario_delay(const struct scenario *scenario, unsigned a, unsigned b)
 void scenario_set_delay(struct scenario *scenario, unsigned a, unsigned b, nanos delay)
 {
 	*delay_between(scenario, a, b) = delay;
+}
+
+double scenario_uplink(const struct scenario *scenario, unsigned node)
+{
+	return node < scenario->uplinks->len ? g_array_index(scenario->uplinks, double, node) : 0;
+}
+
+void scenario_set_uplink(struct scenario *scenario, unsigned node, double rate)
+{
+	g_array_set_size(scenario->uplinks, scenario->names->len);
+	g_array_index(scenario->uplinks, double, node) = rate;
+}
+
+bool scenario_has_uplinks(const struct scenario *scenario)
+{
+	return scenario->uplinks->len > 0;
 }
 
 bool scenario_check_items(const struct scenario *scenario, const struct recording *recording,

@@ -21,6 +21,7 @@ struct scenario {
 	/* The rest is private. */
 	GHashTable *numbers;
 	GArray *delays;
+	GArray *uplinks;
 	GStringChunk *texts;
 };
 
@@ -37,7 +38,10 @@ struct scenario_recipe {
 struct scenario *scenario_generate(const struct scenario_recipe *recipe, const char *const *items,
                                    size_t item_count);
 
-/* A folder with delays.csv (from,to,ms) and interests.csv (repository,item,tolerance). */
+/*
+ * A folder with delays.csv (from,to,ms), interests.csv (repository,item,tolerance) and, if any node
+ * has a limited uplink, uplinks.csv (node,rate).
+ */
 struct scenario *scenario_read(const char *folder, GError **error);
 bool scenario_write(const struct scenario *scenario, const char *folder, GError **error);
 /* A scenario with no interests, from a file like delays.csv. */
@@ -62,6 +66,11 @@ bool scenario_check_items(const struct scenario *scenario, const struct recordin
 /* One way, and the same in both directions. */
 nanos scenario_delay(const struct scenario *scenario, unsigned a, unsigned b);
 void scenario_set_delay(struct scenario *scenario, unsigned a, unsigned b, nanos delay);
+
+/* In bytes a second, or 0 for no limit. */
+double scenario_uplink(const struct scenario *scenario, unsigned node);
+void scenario_set_uplink(struct scenario *scenario, unsigned node, double rate);
+bool scenario_has_uplinks(const struct scenario *scenario);
 
 static inline const struct interest *scenario_interest(const struct scenario *scenario, size_t i)
 {

@@ -12,7 +12,7 @@ struct packet {
 	enum packet_kind kind;
 	nanos sent;
 	nanos due;
-	size_t size;             /* with its share of the headers, if bytes count */
+	size_t size; /* if bytes count: of the whole packet, in the first of its messages */
 	struct message *message; /* a copy, in memory that the packet keeps for its next use */
 	size_t capacity;
 };

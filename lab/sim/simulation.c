@@ -152,6 +152,9 @@ static void play(struct simulation *simulation)
 
 		run_until(simulation->testbed, &faults,
 		          row->time - simulation->traffic.trace_offset);
+		if (!simulation->workload.sends_heartbeats)
+			traffic_meter_reckon_heartbeats(&simulation->traffic,
+			                                simulation->testbed->network);
 		testbed_publish(simulation->testbed, row->item, row->value);
 		if (simulation->plan.progress && i % ROWS_PER_PROGRESS == 0)
 			simulation->plan.progress((double)i / (double)recording->row_count);
@@ -242,6 +245,9 @@ void simulation_add_figures(const struct simulation *simulation, json_object *ro
 	               fidelity_loss_percent(simulation->testbed->fidelity));
 	row_add_count(row, "messages", simulation->traffic.updates);
 	row_add_count(row, "control_messages", simulation->traffic.control_messages);
+	row_add_count(row, "heartbeats",
+	              simulation->traffic.heartbeats +
+	                      (uint64_t)llround(simulation->traffic.heartbeats_saved));
 	row_add_count(row, "source_checks",
 	              simulation->after.source_checks - simulation->before.source_checks);
 	row_add_count(row, "checks", after->checks - before->checks);
@@ -253,6 +259,8 @@ void simulation_add_figures(const struct simulation *simulation, json_object *ro
 	row_add_count(row, "shed", after->shed - before->shed);
 	row_add_count(row, "moves", after->moves - before->moves);
 	row_add_count(row, "settled_violations", simulation->settled_violations);
+	if (simulation->workload.sends_heartbeats)
+		row_add_count(row, "samples", simulation->traffic.samples);
 	if (simulation->workload.faults->len == 0)
 		return;
 	row_add_count(row, "repairs", after->repairs - before->repairs);

@@ -65,10 +65,11 @@ static void socket_call_hook(const struct sim_socket *to, const struct packet *p
 		                       MAX(packet->due, network->now)});
 }
 
-static void socket_discard(const struct sim_socket *socket, struct packet *packet)
+static void socket_discard(struct sim_socket *socket, struct packet *packet)
 {
 	struct network *network = socket->machine->network;
 
+	socket->first_in_packet = NULL;
 	socket_call_hook(socket, packet, network->hooks.discarded);
 	STAILQ_INSERT_HEAD(&network->spare_packets, packet, in_queue);
 }
@@ -139,27 +140,34 @@ static size_t socket_encode(struct sim_socket *socket, const struct message *mes
 	return (size_t)(codec_encode(socket->encoder, message, bytes) - bytes);
 }
 
-static nanos cross_line(struct rate_limit *line, size_t bytes, nanos start)
-{
-	rate_limit_spend(line, bytes, start);
-	return line->rate > 0 ? line->free_at : start;
-}
-
-/* The packet waits for the sender's line, and then for the receiver's. Returns its encoded size. */
+/*
+ * A message waits for the sender's line, and then for the receiver's. Those that share a packet
+ * arrive together, so the first of them waits for the last, and is counted with all their bytes.
+ * Returns the size of this one.
+ */
 static size_t socket_charge(struct sim_socket *socket, struct packet *packet, nanos send_cost)
 {
 	struct machine *from = socket->machine, *to = socket->peer->machine;
 	nanos start = packet->sent + send_cost;
-
-	if (socket->written_at != packet->sent)
-		socket->written = 0;
-	socket->written_at = packet->sent;
 	size_t size = socket_encode(socket, packet->message);
-	size_t bytes = packet->size = packet_cost(socket->written, size, PACKET_HEADER_SIZE);
+
+	if (socket->written_at != start)
+		socket->written = 0;
+	socket->written_at = start;
+	size_t bytes = packet_cost(socket->written, size, PACKET_HEADER_SIZE);
 
 	socket->written += size;
-	packet->due +=
-		cross_line(&to->downlink, bytes, cross_line(&from->uplink, bytes, start)) - start;
+	packet->due += rate_limit_cross(&to->downlink, bytes,
+	                                rate_limit_cross(&from->uplink, bytes, start)) -
+	               start;
+	if (bytes > size || !socket->peer->first_in_packet)
+		socket->peer->first_in_packet = packet;
+	struct packet *first = socket->peer->first_in_packet;
+
+	first->size += bytes;
+	first->due = MAX(first->due, packet->due);
+	network_note_traffic(from->network, first);
+	sim_socket_schedule(socket->peer);
 	return size;
 }
 
@@ -208,6 +216,8 @@ static void socket_receive(struct agenda_event *arrival)
 	struct packet *packet = packet_take(&socket->incoming);
 	struct link *link = socket->link;
 
+	if (packet == socket->first_in_packet)
+		socket->first_in_packet = NULL;
 	sim_socket_schedule(socket);
 	network_note_traffic(network, packet);
 	site_enter(&socket->machine->site);

@@ -19,6 +19,7 @@ struct sim_socket {
 	struct codec *encoder; /* made once bytes count */
 	nanos written_at;      /* what is written at one time shares packets */
 	size_t written;
+	struct packet *first_in_packet; /* of the incoming messages that were written last */
 	bool is_shut;
 	bool is_paused;
 };

@@ -1,6 +1,7 @@
 #include "lab/sim/testbed.h"
 
 #include "core/clients/subscriber.h"
+#include "core/link/rate_limit.h"
 
 /*
  * A newcomer measures its delay to this many members at most. In a larger overlay, measuring every
@@ -114,11 +115,25 @@ static void publish_latest(struct testbed *testbed)
 		testbed_publish(testbed, item, testbed->latest_values[item]);
 }
 
+static double participant_uplink(const struct participant *participant)
+{
+	return scenario_uplink(participant->testbed->workload->scenario, participant->node);
+}
+
+static struct node_options participant_options(const struct participant *participant)
+{
+	struct node_options options = participant->testbed->options.node;
+
+	options.bandwidth = rate_lower(options.bandwidth, participant_uplink(participant));
+	return options;
+}
+
 static void start_source(struct participant *participant)
 {
 	struct testbed *testbed = participant->testbed;
 	struct source_options options = testbed->options;
 
+	options.node = participant_options(participant);
 	options.epoch = (uint64_t)(testbed->sites->len + 1) << 32 | testbed->workload->seed;
 	options.address = participant_name(participant);
 	options.first_probes = MOST_FIRST_PROBES;
@@ -130,7 +145,7 @@ static void start_repository(struct participant *participant)
 {
 	struct testbed *testbed = participant->testbed;
 	const struct repository_options options = {
-		.node = testbed->options.node,
+		.node = participant_options(participant),
 		.address = participant_name(participant),
 		.source_address = participant_name(&testbed->participants[SCENARIO_SOURCE]),
 		.seed = testbed->workload->seed + testbed->sites->len,
@@ -154,6 +169,9 @@ struct site *testbed_start(struct testbed *testbed, unsigned node)
 		start_source(participant);
 	else
 		start_repository(participant);
+	if (scenario_has_uplinks(testbed->workload->scenario) ||
+	    testbed->options.node.bandwidth > 0)
+		site_set_uplink(participant->site, participant_uplink(participant));
 	g_ptr_array_add(testbed->sites, participant->site);
 	return participant->site;
 }
@@ -241,7 +259,7 @@ struct testbed *testbed_new(const struct workload *workload, const struct source
 		.latest_values =
 			g_memdup2(workload->recording->first_values, items * sizeof(char *)),
 	};
-	testbed->options.node.without_heartbeats = workload->faults->len == 0;
+	testbed->options.node.without_heartbeats = !workload->sends_heartbeats;
 	for (unsigned node = 0; node < nodes; node++)
 		testbed->participants[node] =
 			(struct participant){.testbed = testbed, .node = node};

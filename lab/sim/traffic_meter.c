@@ -1,6 +1,7 @@
 #include "lab/sim/traffic_meter.h"
 
 #include "formats/csv/table.h"
+#include "lab/sim/upkeep.h"
 
 #include <inttypes.h>
 
@@ -17,8 +18,23 @@ static void count(void *context, const struct journey *journey)
 		return;
 	if (journey->message->kind == MESSAGE_UPDATE)
 		traffic->updates++;
+	else if (journey->message->kind == MESSAGE_SAMPLE)
+		traffic->samples++;
+	else if (upkeep_includes(journey->message))
+		traffic->heartbeats++;
 	else
 		traffic->control_messages++;
+}
+
+/* Links come and go slowly, so it is enough to count them once a second. */
+void traffic_meter_reckon_heartbeats(struct traffic_meter *traffic, const struct network *network)
+{
+	nanos elapsed = network_now(network) - traffic->start - traffic->reckoned_for;
+
+	if (elapsed == 0 || (elapsed < SECOND && network_now(network) < traffic->end))
+		return;
+	traffic->heartbeats_saved += upkeep_rate(network) * nanos_to_seconds(elapsed);
+	traffic->reckoned_for += elapsed;
 }
 
 static void append_seconds(GString *row, nanos time)

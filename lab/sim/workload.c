@@ -1,7 +1,7 @@
 #include "lab/sim/workload.h"
 
 /*
- * A run with faults has heartbeats, so its work grows with repositories times seconds, even if the
+ * The work of a run that sends its heartbeats grows with repositories times seconds, even if the
  * trace has few rows.
  */
 #define MOST_REPOSITORY_SECONDS 1e8
@@ -41,8 +41,7 @@ static bool check_heartbeats(const struct workload *workload, GError **error)
 
 	return nanos_to_seconds(recording_length(workload->recording)) <= longest ||
 	       error_set(error,
-	                 "with faults every heartbeat is simulated, so this scenario can run for "
-	                 "at most %.0fs; "
+	                 "with every heartbeat simulated, this scenario can run for at most %.0fs; "
 	                 "shorten the trace, or take fewer repositories",
 	                 longest);
 }
@@ -67,7 +66,9 @@ static bool provide_faults(struct workload *workload, const struct workload_reci
 	}
 	faults_add_random(workload->faults, recipe->random_faults, workload->scenario, length,
 	                  recipe->seed);
-	return workload->faults->len == 0 || check_heartbeats(workload, error);
+	workload->sends_heartbeats = recipe->sends_heartbeats || workload->faults->len > 0 ||
+	                             scenario_has_uplinks(workload->scenario);
+	return !workload->sends_heartbeats || check_heartbeats(workload, error);
 }
 
 bool workload_init(struct workload *workload, const struct workload_recipe *recipe, GError **error)

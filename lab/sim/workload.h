@@ -12,7 +12,8 @@ struct workload_recipe {
 	struct scenario_recipe scenario_recipe;
 	const char *const *faults[FAULT_KINDS]; /* as faults_parse() takes them; each may be NULL */
 	unsigned random_faults;
-	uint32_t seed; /* of the random faults, and of the nodes' own choices */
+	uint32_t seed;         /* of the random faults, and of the nodes' own choices */
+	bool sends_heartbeats; /* even without faults or uplinks */
 };
 
 struct workload {
@@ -20,6 +21,7 @@ struct workload {
 	const struct scenario *scenario;
 	GArray *faults;
 	uint32_t seed;
+	bool sends_heartbeats; /* otherwise they are only counted */
 	/* The rest is private. */
 	struct recording *own_recording;
 	struct scenario *own_scenario;

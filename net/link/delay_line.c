@@ -85,6 +85,21 @@ void delay_line_add(struct delay_line *line, struct span bytes, nanos departure)
 		await_arrival(line);
 }
 
+void delay_line_extend(struct delay_line *line, struct span bytes, nanos departure)
+{
+	if (delay_line_is_empty(line)) {
+		delay_line_add(line, bytes, departure);
+		return;
+	}
+	struct parcel *last = line->parcels.tail->data;
+
+	last = line->parcels.tail->data =
+		g_realloc(last, sizeof(*last) + last->length + bytes.length);
+	memcpy(last->bytes + last->length, bytes.bytes, bytes.length);
+	last->length += bytes.length;
+	last->departure = MAX(last->departure, departure);
+}
+
 bool delay_line_is_empty(const struct delay_line *line)
 {
 	return line->parcels.length == 0;

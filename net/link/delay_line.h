@@ -18,5 +18,7 @@ void delay_line_set_delay(struct delay_line *line, nanos delay);
 
 /* Releases a copy of the bytes one delay after `departure`, and after all that came before. */
 void delay_line_add(struct delay_line *line, struct span bytes, nanos departure);
+/* The same, and holds back the bytes that were added last until then, as part of one packet. */
+void delay_line_extend(struct delay_line *line, struct span bytes, nanos departure);
 
 bool delay_line_is_empty(const struct delay_line *line);

@@ -1,6 +1,6 @@
 #include "net/link/transport.h"
 
-#include "core/link/rate_limit.h"
+#include "core/link/link.h"
 #include "core/protocol/codec.h"
 #include "net/io/throttle.h"
 #include "net/link/delay_line.h"
@@ -41,13 +41,19 @@ static void release_delayed(void *context, struct span message)
 
 static size_t send_delayed(struct transport *transport, const struct message *message)
 {
-	const struct server *server = transport->server;
-	nanos cost = message->kind == MESSAGE_UPDATE ? server->imposed.send_cost : 0;
+	struct server *server = transport->server;
+	struct imposed_costs *imposed = &server->imposed;
+	nanos ready = server->now + (message->kind == MESSAGE_UPDATE ? imposed->send_cost : 0);
 	g_autofree char *bytes = g_malloc(codec_size_bound(message));
-	const char *end = codec_encode(transport->encoder, message, bytes);
+	struct span encoded = span_between(bytes, codec_encode(transport->encoder, message, bytes));
+	size_t cost = link_cost_of(transport->link, encoded.length);
+	nanos departure = rate_limit_cross(&imposed->uplink, cost, ready);
 
-	delay_line_add(transport->delays, span_between(bytes, end), server->now + cost);
-	return (size_t)(end - bytes);
+	if (imposed->uplink.rate > 0 && cost == encoded.length)
+		delay_line_extend(transport->delays, encoded, departure);
+	else
+		delay_line_add(transport->delays, encoded, departure);
+	return encoded.length;
 }
 
 static size_t send_directly(struct transport *transport, const struct message *message)
@@ -165,7 +171,7 @@ static ssize_t receive_message(struct transport *transport, struct span input, G
 	ssize_t size = codec_decode(transport->decoder, input, &message, error);
 
 	/* The answer to a mark is to show the time that the messages before it took. */
-	if (size > 0 && message.kind == MESSAGE_MARK)
+	if (size > 0 && message_is_mark(&message))
 		server_update_time(transport->server);
 	if (size > 0)
 		link_receive(transport->link, &message);
@@ -231,7 +237,7 @@ static struct transport *transport_new(struct server *server, struct connection 
 	                                .connection = connection,
 	                                .encoder = codec_new(),
 	                                .decoder = codec_new()};
-	if (server->imposed.send_cost || server->imposed.delay)
+	if (server->imposed.send_cost || server->imposed.delay || server->imposed.uplink.rate > 0)
 		transport->delays = delay_line_new(server->events, release_delayed, transport);
 	connection_mark_link(connection);
 	connection_serve(connection, &link_protocol, transport);

@@ -1,6 +1,8 @@
 #include "lab/scenario/scenario.h"
 #include "tests/lab/scratch.h"
 
+#include <stdio.h>
+
 #define DELAYS "from,to,ms\nsource,a,1.125\nsource,b,20.5\na,b,3\n"
 #define INTERESTS "repository,item,tolerance\na,X,0.050\nb,X,0.5%\n"
 
@@ -69,6 +71,30 @@ static void bad_files_are_refused_with_the_place_and_the_cause(void **state)
 	}
 }
 
+static void uplinks_are_optional_and_checked(void **state)
+{
+	static const char *const cases[][2] = {
+		{"node,rate\nc,64kbit\n", "uplinks.csv:2: \"c\" is not one of the nodes"},
+		{"node,rate\na,64\n", "uplinks.csv:2: \"64\" is not a rate"},
+		{"node,rate\na,1Mbit\na,2Mbit\n", "uplinks.csv:3: \"a\" already has an uplink"},
+		{"name,speed\n", "node,rate"},
+	};
+
+	scratch_write("uplinks.csv", "rate,node\n1.5 Mbit/s,Source\n");
+	g_autoptr(scenario_type) scenario = read_texts(DELAYS, INTERESTS, NULL);
+
+	assert_true(scenario_uplink(scenario, SCENARIO_SOURCE) == 187500);
+	assert_true(scenario_uplink(scenario, 1) == 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GError) error = NULL;
+
+		scratch_write("uplinks.csv", cases[i][0]);
+		assert_null(read_texts(DELAYS, INTERESTS, &error));
+		assert_contains(error->message, cases[i][1]);
+	}
+	assert_int_equal(remove("uplinks.csv"), 0);
+}
+
 static struct scenario *generate(double stringent_percent)
 {
 	static const char *const items[] = {"A", "B", "C", "D", "E", "F", "G", "H", "I", "J"};
@@ -118,6 +144,7 @@ int main(void)
 		cmocka_unit_test(files_are_read_as_people_save_them),
 		cmocka_unit_test(a_full_matrix_is_fine_if_it_is_symmetric),
 		cmocka_unit_test(bad_files_are_refused_with_the_place_and_the_cause),
+		cmocka_unit_test(uplinks_are_optional_and_checked),
 		cmocka_unit_test(generated_delays_have_the_mean_and_a_heavy_tail),
 		cmocka_unit_test(the_stringent_share_changes_the_tolerances_and_nothing_else),
 	};

@@ -1,5 +1,7 @@
 #include "tests/lab/scratch.h"
 
+#include <stdio.h>
+
 /* source -> P -> Q, where P wants X to 0.3 and Q to 0.5. */
 #define CHAIN "trace.csv --scenario . --layout levels --queue fifo --degree 1"
 #define SMALL "--repositories 12 --items 6 --duration 40s"
@@ -45,6 +47,71 @@ static void one_change_costs_a_send_and_a_delay_at_each_hop(void **state)
 	                         "1700000010.032500,1700000010.075000,P,Q,X,2.00\n");
 	assert_string_equal(dot,
 	                    "digraph overlay {\n\t\"source\" -> \"P\";\n\t\"P\" -> \"Q\";\n}\n");
+}
+
+static void heartbeats_are_counted_apart_from_control_messages(void **state)
+{
+	lay_chain("0,X,1\n100,X,1\n");
+
+	g_autoptr(json_object) figures = scratch_simulate(CHAIN);
+
+	/*
+	 * In a second, each of three links has two heartbeats, all answered since the degrees are
+	 * used up. There are two load reports, and a ninth of a probe of ten messages.
+	 */
+	assert_figure(figures, "heartbeats", "1511");
+	assert_figure(figures, "control_messages", "0");
+}
+
+static void counted_heartbeats_agree_with_those_that_are_sent(void **state)
+{
+	static const char *const settings[] = {"", "--stale-after 7s", "--mean-delay 250ms",
+	                                       "--layout levels --degree 3"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+		g_autoptr(json_object) runs = scratch_simulate(
+			"--repositories 20 --items 20 --duration 2m --stringent 80 %s "
+			"--sweep heartbeats=counted,sent",
+			settings[i]);
+		double sent = row_number(json_object_array_get_idx(runs, 1), "heartbeats");
+
+		assert_between(json_object_array_get_idx(runs, 0), "heartbeats", 0.95 * sent,
+		               1.05 * sent);
+	}
+}
+
+static void a_packet_takes_its_time_on_the_senders_uplink(void **state)
+{
+	lay_chain("0,X,1\n10.2,X,2\n100,X,2\n");
+	scratch_write("uplinks.csv", "node,rate\nsource,8kbit\n");
+
+	g_autoptr(json_object) thin = scratch_simulate(CHAIN " --save-scenario thin");
+	g_autofree char *saved = scratch_read("thin/uplinks.csv");
+
+	/* At a byte a millisecond, the 66 of the headers and a few more are added to 53.75 ms. */
+	assert_between(thin, LOSS, 0.120, 0.135);
+	assert_string_equal(saved, "node,rate\nsource,8000bit\n");
+
+	assert_int_equal(remove("uplinks.csv"), 0);
+	g_autoptr(json_object) wide = scratch_simulate(CHAIN " --save-scenario thin");
+
+	assert_figure(wide, LOSS, "0.05375");
+	assert_false(g_file_test("thin/uplinks.csv", G_FILE_TEST_EXISTS));
+}
+
+static void bandwidth_limits_what_a_node_sends(void **state)
+{
+	g_autoptr(json_object) runs =
+		scratch_simulate("--repositories 1 --items 500 --rate 20 --duration 10s "
+	                         "--stringent 100 --send-cost 0s "
+	                         "--sweep bandwidth=8kbit,10Mbit");
+	json_object *thin = json_object_array_get_idx(runs, 0);
+	json_object *wide = json_object_array_get_idx(runs, 1);
+
+	/* Ten seconds carry 10,000 bytes, and an update takes at least four. */
+	assert_between(thin, "messages", 500, 2500);
+	assert_between(wide, "messages", 3000, 20000);
+	assert_figure(thin, "settled_violations", "0");
 }
 
 static void the_naive_filter_misses_an_update_and_both_taggings_do_not(void **state)
@@ -189,8 +256,8 @@ static void a_sweep_keeps_every_column_and_every_digit(void **state)
 	                                  "--sweep tolerance-scale=1.0000001");
 
 	assert_contains(run.output,
-	                ",settled_violations,repairs,bystander_loss_percent\n0,1.0000001,");
-	assert_contains(run.output, ",0,,\n1,1.0000001,");
+	                ",settled_violations,samples,repairs,bystander_loss_percent\n0,1.0000001,");
+	assert_contains(run.output, ",0,,,\n1,1.0000001,");
 }
 
 static void an_output_is_refused_before_it_can_waste_a_run_or_destroy_the_trace(void **state)
@@ -265,6 +332,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_change_costs_a_send_and_a_delay_at_each_hop),
+		cmocka_unit_test(heartbeats_are_counted_apart_from_control_messages),
+		cmocka_unit_test(counted_heartbeats_agree_with_those_that_are_sent),
+		cmocka_unit_test(a_packet_takes_its_time_on_the_senders_uplink),
+		cmocka_unit_test(bandwidth_limits_what_a_node_sends),
 		cmocka_unit_test(the_naive_filter_misses_an_update_and_both_taggings_do_not),
 		cmocka_unit_test(the_same_seed_gives_the_same_bytes),
 		cmocka_unit_test(a_saved_scenario_gives_the_same_run),

@@ -1,4 +1,4 @@
-/* Seeded random lives of a layout. The world checks cycles and degrees at every assignment. */
+/* Seeded random lives of a layout. The world checks its guarantees at every assignment. */
 #include "tests/layout/world.h"
 #include "tests/support/testing.h"
 
@@ -48,6 +48,20 @@ static void heal(struct world *world)
 	world_calm(world);
 }
 
+/* As the source does. Each that goes leaves orphans, which may be shut out in their turn. */
+static void refuse_those_shut_out(struct world *world)
+{
+	for (unsigned i = 1; i < world->member_count; i++) {
+		struct world_member *member = &world->members[i];
+
+		if (member->handle && layout_is_shut_out(world->layout, member->handle)) {
+			world_remove(world, member);
+			world_calm(world);
+			i = 0;
+		}
+	}
+}
+
 static void assert_every_need_is_met(const struct world *world, uint32_t seed)
 {
 	for (unsigned i = 1; i < world->member_count; i++)
@@ -95,7 +109,6 @@ static struct world *world_for(uint32_t seed, unsigned source_degree)
 		.layout.cooperation = seed % 7 ? COOPERATION_CONTROLLED : COOPERATION_FULL,
 		.source_degree = source_degree,
 		.seed = seed,
-		.has_heartbeats = seed % 3 == 0,
 	});
 }
 
@@ -107,14 +120,21 @@ static uint32_t seed_count(void)
 	return count ? strtoul(count, NULL, 10) : 200;
 }
 
-static void live_and_heal(uint32_t seed)
+static void live_and_heal(uint32_t seed, bool mixes_stale_afters)
 {
 	unsigned most_degree = 1 + seed / 4 % 8;
 	struct world *world = world_for(seed, most_degree);
 
-	for (unsigned step = 0; step < STEPS; step++)
+	for (unsigned step = 0; step < STEPS; step++) {
+		if (mixes_stale_afters)
+			world->stale_after = (1 + pick(world, 4)) * SECOND;
 		take_random_step(world, most_degree, seed & 2);
+	}
 	heal(world);
+	if (mixes_stale_afters) {
+		refuse_those_shut_out(world);
+		world->stale_after = 4 * SECOND;
+	}
 	assert_every_need_is_met(world, seed);
 	assert_backbone_is_whole(world, seed);
 	assert_nothing_outlasts_its_needs(world);
@@ -124,13 +144,19 @@ static void live_and_heal(uint32_t seed)
 static void every_need_is_met_after_any_churn(void **state)
 {
 	for (uint32_t seed = 0; seed < seed_count(); seed++)
-		live_and_heal(seed);
+		live_and_heal(seed, false);
+}
+
+static void none_is_put_above_a_shorter_stale_after_in_any_churn(void **state)
+{
+	for (uint32_t seed = 0; seed < seed_count(); seed++)
+		live_and_heal(seed, true);
 }
 
 /* In this life, an item's link takes the only place that an orphan could have. */
 static void overlay_does_not_stay_split(void **state)
 {
-	live_and_heal(4291);
+	live_and_heal(4291, false);
 }
 
 static void orphans_have_providers_as_soon_as_a_member_is_removed(void **state)
@@ -160,6 +186,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_need_is_met_after_any_churn),
+		cmocka_unit_test(none_is_put_above_a_shorter_stale_after_in_any_churn),
 		cmocka_unit_test(overlay_does_not_stay_split),
 		cmocka_unit_test(orphans_have_providers_as_soon_as_a_member_is_removed),
 	};

@@ -178,9 +178,8 @@ static void overloaded_member_hands_its_dependents_over(void **state)
 
 static void loopback_overlay_stays_flat_and_sends_nothing_early(void **state)
 {
-	struct world *world = start(state, (struct world_options){.source_degree = 128,
-	                                                          .has_heartbeats = true,
-	                                                          .is_loopback = true});
+	struct world *world =
+		start(state, (struct world_options){.source_degree = 128, .is_loopback = true});
 
 	gather_crowd(world, 30);
 	change_steadily(world, 20000, MILLISECOND);
@@ -199,15 +198,14 @@ static void node_that_writes_in_batches_is_not_taken_for_saturated(void **state)
 
 	gather_crowd(world, 6);
 	layout_set_load(world->layout, world->members->handle,
-	                &(struct load){.send_cost = 20 * MICROSECOND});
+	                &(struct load){.send_cost = 20 * MICROSECOND}, 0);
 	change_steadily(world, 400000, 10 * MICROSECOND);
 	assert_int_equal(world->moves, 0);
 }
 
 static void heartbeats_keep_the_mesh_sparse(void **state)
 {
-	struct world *world =
-		start(state, (struct world_options){.source_degree = 128, .has_heartbeats = true});
+	struct world *world = start(state, (struct world_options){.source_degree = 128});
 	unsigned links = 0;
 
 	for (unsigned i = 0; i < 40; i++) {

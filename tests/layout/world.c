@@ -66,6 +66,7 @@ static void assign(void *context, const struct assignment *assignment)
 		return;
 	}
 	assert_non_null(provider->handle);
+	assert_true(provider == world->members || provider->stale_after <= member->stale_after);
 	assert_false(draws_on(world, provider, item, member, is_seen));
 	assert_in_range(world_dependents(world, provider), 1, provider->degree);
 }
@@ -78,11 +79,12 @@ static void forget_item(void *context, void *item)
 struct world *world_new(struct world_options options)
 {
 	struct world *world = g_new0(struct world, 1);
-	struct layout_host host = {world, assign, forget_item, options.has_heartbeats};
+	struct layout_host host = {world, assign, forget_item};
 
 	world->layout = layout_new(&options.layout, &host);
 	world->random = g_rand_new_with_seed(options.seed);
 	world->send_cost = options.is_loopback ? 5 * MICROSECOND : 12500 * MICROSECOND;
+	world->stale_after = 2 * SECOND;
 	world->width = options.is_loopback ? 0.1 : 50;
 	world_run_for(world, SECOND);
 	world_add(world, options.source_degree);
@@ -110,7 +112,10 @@ struct world_member *world_add(struct world *world, unsigned degree)
 	assert_true(world->member_count < WORLD_MEMBERS);
 	struct world_member *member = &world->members[world->member_count++];
 
-	member->handle = layout_add_member(world->layout, member, degree, world->send_cost);
+	member->stale_after = world->stale_after;
+	member->handle = layout_add_member(
+		world->layout, member,
+		&(struct member_settings){degree, world->send_cost, member->stale_after});
 	member->degree = degree;
 	member->x = g_rand_double_range(world->random, 0, world->width);
 	member->y = g_rand_double_range(world->random, 0, world->width);

@@ -1,6 +1,7 @@
 /*
  * Stand-ins for the nodes around a layout. They keep their own account of the assignments, and
- * fail the test at any that closes a cycle or exceeds a degree.
+ * fail the test at any that closes a cycle, exceeds a degree, or puts a repository above one with a
+ * shorter --stale-after.
  */
 #pragma once
 
@@ -30,6 +31,7 @@ struct holding {
 struct world_member {
 	struct layout_member *handle; /* NULL once it is removed */
 	unsigned degree;
+	nanos stale_after;
 	double x, y; /* a delay is a distance, in milliseconds */
 	struct holding holdings[WORLD_ITEMS];
 };
@@ -39,6 +41,7 @@ struct world {
 	GRand *random;
 	nanos now;
 	nanos send_cost;
+	nanos stale_after;                          /* of the members that are added from now on */
 	double width;                               /* of the square in which members lie */
 	struct world_member members[WORLD_MEMBERS]; /* the source is the first */
 	unsigned member_count;
@@ -50,7 +53,6 @@ struct world_options {
 	struct layout_options layout;
 	unsigned source_degree;
 	uint32_t seed;
-	bool has_heartbeats;
 	bool is_loopback; /* microseconds, in place of the paper's milliseconds */
 };
 

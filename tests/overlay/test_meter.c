@@ -231,7 +231,10 @@ static void populate(struct world *world)
 	for (unsigned item = 0; item < ITEMS; item++)
 		move(world, item);
 	for (unsigned repository = 0; repository < trial->repositories; repository++) {
-		overlay_join(world->overlay, NULL);
+		struct site *site = overlay_join(world->overlay, NULL);
+
+		if (trial->uplink > 0)
+			site_set_uplink(site, trial->uplink);
 		for (unsigned copy = 0; copy < ITEMS * MAX(trial->clients, 1); copy++)
 			add_reader(world, repository, copy % ITEMS);
 	}

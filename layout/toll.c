@@ -1,0 +1,64 @@
+#include "layout/toll.h"
+
+#include <math.h>
+
+/* The budget of links between repositories. Those to the source are there in any case. */
+static const double links_per_repository = 12;
+
+/* While the budget is untouched, a link must save this share of one repository's loss. */
+static const double price_share = 0.003;
+/* A link is half used when it carries this share of one repository's breaches. */
+static const double half_used_share = 0.02;
+/* The share of its price that the item which opens a link pays on top. */
+static const double opening_share = 0.25;
+
+/* The price rises steeply as the budget runs out, so the last links go where they save most. */
+static void add_heartbeats(struct toll *toll, const struct layout *layout, bool is_new)
+{
+	const double least_left = 0.02;
+	double left = 1 - layout->relay_links / (links_per_repository * (layout->members->len - 1));
+	double breaches = forecast_mean_breaches(layout);
+	double price =
+		price_share * breaches * forecast_usual_latency(layout) / MAX(left, least_left);
+
+	toll->heartbeats = price;
+	toll->half_used = half_used_share * breaches;
+	if (is_new)
+		toll->opening = left > 0 ? opening_share * price : INFINITY;
+}
+
+struct toll toll_for(const struct layout *layout, const struct layout_member *provider,
+                     const struct placement *placement)
+{
+	const struct planned_link *link = member_find_link(provider, placement->member);
+	bool is_in_use = placement->provider && placement->provider->member == provider;
+	struct toll toll = {0};
+
+	if (link)
+		toll.others = MAX(link->breaches - (is_in_use ? placement->feed.breaches : 0), 0);
+	/*
+	 * A burst of updates takes a packet for each link that it touches. With n equal links, each
+	 * breach is taken to wait for the root of n packets.
+	 */
+	if (layout->options.cooperation == COOPERATION_CONTROLLED)
+		toll.headers = member_header_time(provider) * sqrt(MAX(provider->sent.breaches, 0));
+	if (provider != layout->source)
+		add_heartbeats(&toll, layout, !link);
+	if (!link && !member_may_add_provider(layout, provider, placement->member))
+		toll.opening = INFINITY;
+	return toll;
+}
+
+/* From 0 to 1. */
+static double use_of(const struct toll *toll, double breaches)
+{
+	return breaches > 0 ? breaches / (breaches + toll->half_used) : 0;
+}
+
+double toll_of_feed(const struct toll *toll, double breaches)
+{
+	double all = toll->others + breaches;
+	double cost = toll->heartbeats * (use_of(toll, all) - use_of(toll, toll->others));
+
+	return toll->headers > 0 ? cost + toll->headers * (sqrt(all) - sqrt(toll->others)) : cost;
+}

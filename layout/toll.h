@@ -1,0 +1,24 @@
+/*
+ * What a feed pays for the link that it uses. A link costs heartbeats, and on a thin uplink the
+ * headers of its packets, however few items it carries. So a feed pays less where others already
+ * go: items gather on the links that serve many, and the rest fall idle and are closed.
+ */
+#pragma once
+
+#include "layout/forecast.h"
+
+/* The costs are in seconds outside tolerance, per second. All zeros is free. */
+struct toll {
+	double opening;    /* whatever the traffic; INFINITY if the link may not be opened */
+	double heartbeats; /* what all the link's feeds pay together, once it is well used */
+	double half_used;  /* the breaches a second at which they pay half of that */
+	double headers;    /* what they pay, divided by the root of the link's breaches a second */
+	double others;     /* the breaches a second of other items on the link */
+};
+
+/* For feeding the placement from that member, which may be its provider already. */
+struct toll toll_for(const struct layout *layout, const struct layout_member *provider,
+                     const struct placement *placement);
+
+/* Leaves out the opening. */
+double toll_of_feed(const struct toll *toll, double breaches);
