@@ -54,6 +54,7 @@ struct connection {
 	bool is_throttled : 1; /* until those who read what it sends have caught up */
 	bool has_unoffered_input : 1;
 	bool has_read_all : 1;
+	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
 	bool is_misconfigured : 1;
 	struct buffer input; /* what the protocol has left for later */
 	struct server *server;
@@ -172,6 +173,12 @@ void connection_finish(struct connection *connection);
 void connection_abort(struct connection *connection, const char *cause);
 /* Aborts it, and has the kernel too discard what it has not sent. The peer sees a reset. */
 void connection_reset(struct connection *connection);
+
+/* Within closed(): whether the peer ended it in the ordinary way. */
+static inline bool connection_was_closed(const struct connection *connection)
+{
+	return connection->has_read_all && !connection->was_reset;
+}
 
 /* Within closed(): whether the two ends disagree about TLS, which trying again will not cure. */
 static inline bool connection_is_misconfigured(const struct connection *connection)

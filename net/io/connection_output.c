@@ -68,6 +68,7 @@ void connection_flush(struct connection *connection)
 		count = connection->is_link ? send_output_timed(connection)
 		                            : send_output(connection);
 	if (count < 0 && errno != EAGAIN && errno != EINTR) {
+		connection->was_reset |= errno == ECONNRESET;
 		/* What the peer sent before it went is still to be read, and then comes the end. */
 		shutdown(connection->socket, SHUT_RDWR);
 		count = (ssize_t)length;

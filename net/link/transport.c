@@ -220,7 +220,8 @@ static void closed(void *owner, const char *cause)
 		note_refusal(transport, cause);
 	if (transport->link)
 		link_break(transport->link,
-		           transport->connection->has_read_all ? LINK_CLOSED : LINK_RESET, cause);
+		           connection_was_closed(transport->connection) ? LINK_CLOSED : LINK_RESET,
+		           cause);
 	g_clear_pointer(&transport->delays, delay_line_free);
 	codec_free(transport->encoder);
 	codec_free(transport->decoder);

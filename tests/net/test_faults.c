@@ -64,6 +64,24 @@ static void a_frozen_repository_is_replaced_and_comes_back(void **state)
 	wire_await_answer(behind, "GET X@0.1", "20");
 }
 
+static void a_source_that_was_frozen_takes_its_repositories_back(void **state)
+{
+	struct chain chain = start_chain("items", "repository");
+
+	node_freeze(chain.source);
+	assert_receives(chain.client, "NaN");
+	process_await_error(chain.middle, "lost the source");
+	process_await_error(chain.edge, "lost the source");
+	kill(chain.source->pid, SIGCONT);
+	assert_receives(chain.client, "10");
+	wire_publish(chain.publisher, "X", "20");
+	assert_receives(chain.client, "20");
+	g_autofree char *log = nodes_stop(chain.source);
+
+	assert_contains(log, "middle is back");
+	assert_contains(log, "edge is back");
+}
+
 static void a_repository_hands_its_dependents_over_before_it_ends(void **state)
 {
 	struct chain chain = start_chain("items", "repository");
@@ -142,6 +160,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		node_test(a_killed_repository_is_replaced_with_no_nan),
 		node_test(a_frozen_repository_is_replaced_and_comes_back),
+		node_test(a_source_that_was_frozen_takes_its_repositories_back),
 		node_test(a_repository_hands_its_dependents_over_before_it_ends),
 		node_test(copies_are_nan_while_the_source_is_dead),
 		node_test(a_repository_waits_for_its_source),
