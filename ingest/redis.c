@@ -1,10 +1,19 @@
+/* hiredis connects and sends. Replies are parsed in place, which takes half the time of its reader.
+ */
+#include "base/buffer.h"
+#include "client/answer.h"
 #include "ingest/broker.h"
 
+#include <errno.h>
 #include <hiredis/hiredis.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10 };
 
 struct redis {
 	struct broker broker;
 	redisContext *context;
+	struct buffer input;
 	int is_written;
 	unsigned unanswered_filters;
 };
@@ -44,11 +53,6 @@ static struct pollfd interest(struct broker *broker)
 	                       0};
 }
 
-static struct span text_of(const redisReply *reply)
-{
-	return reply->str ? (struct span){reply->str, reply->len} : span_of("");
-}
-
 /* Whether the server is only full, starting or busy. */
 static bool is_passing(const char *error)
 {
@@ -66,40 +70,63 @@ static bool is_passing(const char *error)
 	return false;
 }
 
-static void take_reply(struct redis *redis, const redisReply *reply)
+static void take_reply(struct redis *redis, const struct answer *reply)
 {
 	struct broker *broker = &redis->broker;
-	const char *kind = reply->elements > 0 ? text_of(reply->element[0]).bytes : "";
+	struct span first = reply->parts[0];
 
 	broker->was_heard = true;
-	if (reply->type == REDIS_REPLY_ERROR) {
-		broker->is_refused = !is_passing(reply->str);
-		error_set(&broker->error, "it said %s", quote_span(text_of(reply)).text);
-	} else if (!strcmp(kind, "psubscribe") && !broker->is_subscribed) {
-		broker->is_subscribed = --redis->unanswered_filters == 0;
-	} else if (!strcmp(kind, "pmessage") && reply->elements == 4) {
+	if (reply->type == ANSWER_ERROR) {
+		broker->is_refused = !is_passing(first.bytes);
+		error_set(&broker->error, "it said %s", quote_span(first).text);
+	} else if (span_equals(first, span_of("pmessage")) && reply->count == 4) {
 		broker->settings->on_message(broker->settings->context,
-		                             &(struct topic_message){
-						     .topic = text_of(reply->element[2]),
-						     .payload = text_of(reply->element[3]),
-					     });
+		                             &(struct topic_message){.topic = reply->parts[2],
+		                                                     .payload = reply->parts[3]});
+	} else if (span_equals(first, span_of("psubscribe")) && !broker->is_subscribed) {
+		broker->is_subscribed = --redis->unanswered_filters == 0;
+	}
+}
+
+static void take_replies(struct redis *redis)
+{
+	struct buffer *input = &redis->input;
+	struct answer reply;
+
+	for (ssize_t size; !redis->broker.error &&
+	                   (size = answer_parse(&reply, input->start, buffer_length(input)));) {
+		if (size < 0) {
+			error_set(&redis->broker.error, "it does not answer as Redis does, or sent "
+			                                "a message of over 256 MiB");
+			return;
+		}
+		take_reply(redis, &reply);
+		buffer_skip(input, (size_t)size);
+	}
+}
+
+static void receive(struct redis *redis)
+{
+	abort_unless_allocated(buffer_reserve(&redis->input, READ_SIZE, NULL));
+	ssize_t count = read(redis->context->fd, redis->input.end, READ_SIZE);
+
+	if (count > 0) {
+		redis->input.end += count;
+		take_replies(redis);
+	} else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
+		error_set(&redis->broker.error, "%s",
+		          count ? g_strerror(errno) : "it closed the connection");
 	}
 }
 
 static void work(struct broker *broker, short events)
 {
 	struct redis *redis = (struct redis *)broker;
-	void *reply = NULL;
 
-	if (events & POLLOUT)
-		redisBufferWrite(redis->context, &redis->is_written);
 	if (events & ~POLLOUT)
-		redisBufferRead(redis->context);
-	while (check(redis) && redisGetReplyFromReader(redis->context, &reply) == REDIS_OK &&
-	       reply) {
-		take_reply(redis, reply);
-		freeReplyObject(reply);
-	}
+		receive(redis);
+	if ((events & POLLOUT) && !broker->error)
+		redisBufferWrite(redis->context, &redis->is_written);
 	check(redis);
 }
 
@@ -114,8 +141,11 @@ static void probe(struct broker *broker)
 
 static void close_redis(struct broker *broker)
 {
-	redisFree(((struct redis *)broker)->context);
-	g_free(broker);
+	struct redis *redis = (struct redis *)broker;
+
+	redisFree(redis->context);
+	buffer_clear(&redis->input, NULL);
+	g_free(redis);
 }
 
 const struct broker_kind redis_broker = {"redis",  6379, "*",   open_redis,

@@ -113,16 +113,24 @@ enum json_step json_stream_parse(struct json_stream *stream, struct span *rest, 
 	return step;
 }
 
+/* Making a parser takes a third as long as reading a short message, so each thread keeps one. */
+static GPrivate spare_stream = G_PRIVATE_INIT((GDestroyNotify)json_stream_free);
+
 bool json_read(struct span text, json_object **document, GError **error)
 {
-	struct json_stream *stream = json_stream_new();
+	struct json_stream *stream = g_private_get(&spare_stream);
 	struct span ending = span_of(" "); /* shows that a bare number is complete */
 	json_object *value = NULL;
+
+	if (!stream)
+		g_private_set(&spare_stream, stream = json_stream_new());
 	enum json_step step = json_stream_parse(stream, &text, &value, error);
 
 	if (step == JSON_NEEDS_MORE)
 		step = json_stream_parse(stream, &ending, &value, error);
-	json_stream_free(stream);
+	/* Only after a whole value is the parser as good as new. */
+	if (step != JSON_HAS_VALUE)
+		g_private_replace(&spare_stream, NULL);
 	if (step == JSON_HAS_VALUE && text_trim(text).length == 0) {
 		*document = value;
 		return true;
