@@ -239,6 +239,8 @@ void use_source_tagging(struct policy *policy)
 	policy->adopted = adopted;
 	/* A repository must hold exactly what is on its record. */
 	policy->without_top_ups = true;
+	/* While only one of the source and a provider knows of a need, tags are silently wrong. */
+	policy->hurries_requests = true;
 	if (!policy->store)
 		policy->store = &outbox_of_larger_tags;
 }

@@ -141,6 +141,9 @@ void link_send(struct link *link, const struct message *message)
 	                  message_copy(g_malloc(message_copy_size(message)), message));
 	if (link->backlog.length == 1)
 		link_wake_at(link, link->node->now);
+	if (link->node->membership.policy.hurries_requests && !link->dependent)
+		while (link->backlog.length > 0 && !link_is_broken(link))
+			link_send_backlog(link);
 }
 
 void link_send_backlog(struct link *link)

@@ -39,6 +39,7 @@ struct policy {
 	void (*shed)(struct node *node);
 	bool ignores_overload;
 	bool without_top_ups;
+	bool hurries_requests; /* a repository's never wait for room, unless the link is broken */
 
 	/* At the source: the tag for an item's new value, if the item has a policy_state. */
 	fixed (*tag)(struct item *item);
