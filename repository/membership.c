@@ -218,10 +218,10 @@ void membership_cut_off(void *peer, enum link_break how, const char *cause)
 	provider_retry_now(source);
 }
 
-static bool take_welcome_back(struct repository *repository, uint64_t taken)
+static bool take_welcome_back(struct repository *repository, const struct welcome_back *welcome)
 {
 	struct link *link = repository->source->link;
-	g_autoptr(GArray) no_slots = link_mend(link, repository->redial, taken);
+	g_autoptr(GArray) no_slots = link_mend(link, repository->redial, welcome->taken);
 	struct provider *provider;
 
 	if (!no_slots) {
@@ -230,6 +230,8 @@ static bool take_welcome_back(struct repository *repository, uint64_t taken)
 	}
 	repository->redial = NULL;
 	repository->source->is_catching_up = true;
+	if (welcome->doubts_all)
+		supplies_doubt_all(repository->source);
 	note_setup_time(repository);
 	take_placed(repository);
 	link_resume(link);
@@ -243,7 +245,7 @@ static bool take_welcome_back(struct repository *repository, uint64_t taken)
 bool membership_take_verdict(struct repository *repository, const struct message *message)
 {
 	if (message->kind == MESSAGE_WELCOME_BACK)
-		return take_welcome_back(repository, message->welcome_back.taken);
+		return take_welcome_back(repository, &message->welcome_back);
 	membership_lose(repository, "it has given this node up");
 	return membership_receive(repository, message);
 }

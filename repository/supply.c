@@ -60,6 +60,16 @@ void supply_ask(struct supply *supply)
 	link_send(supply->provider->link, &(struct message){MESSAGE_WANT, .want = want});
 }
 
+void supplies_doubt_all(struct provider *provider)
+{
+	struct supply *supply;
+
+	TAILQ_FOREACH(supply, &provider->supplies, entry) {
+		supply->bound = UNBOUNDED;
+		supply->unbounded_since = provider->doubted_since;
+	}
+}
+
 bool supply_take(struct supply *supply, const struct message *message)
 {
 	nanos now = supply->provider->repository->node.now;

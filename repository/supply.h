@@ -31,5 +31,8 @@ void supply_free(struct supply *supply);
 /* Asks for the copy's present need, and for no value older than the copy has or must get. */
 void supply_ask(struct supply *supply);
 
+/* The provider, which is doubted as a whole, will vouch for each of its supplies anew. */
+void supplies_doubt_all(struct provider *provider);
+
 /* Records an update or a vouch. Returns false if it was meant for an earlier supply. */
 bool supply_take(struct supply *supply, const struct message *message);

@@ -100,9 +100,13 @@ bool absence_end(struct link *link, const struct join *join)
 	g_ptr_array_remove(source->absent, member);
 	layout_set_absent(member->planned, false);
 	node_log(&source->node, "%s is back", member->name);
-	link_send_now(member->link, &(struct message){MESSAGE_WELCOME_BACK,
-	                                              .welcome_back.taken = member->link->taken});
-	dependent_catch_up(member->link->dependent, lost_slots, join->former.vouched_at);
+	struct welcome_back welcome = {
+		member->link->taken,
+		dependent_catch_up(member->link->dependent, lost_slots, join->former.vouched_at),
+	};
+
+	link_send_now(member->link,
+	              &(struct message){MESSAGE_WELCOME_BACK, .welcome_back = welcome});
 	link_resume(member->link);
 	return true;
 }

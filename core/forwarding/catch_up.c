@@ -1,6 +1,10 @@
 #include "core/forwarding/catch_up.h"
 
+#include "core/forwarding/overload.h"
 #include "core/forwarding/sender.h"
+
+/* Fewer updates than this take even a thin link no more than a moment. */
+enum { MANY_FEEDS = 128 };
 
 /* A wait for a broken link makes news late, but is no sign of an overload. */
 static void restart_waits(struct dependent *dependent)
@@ -33,7 +37,34 @@ static void owe_again(struct feed *feed, nanos lag)
 		policy->news_lost(feed->item);
 }
 
-void dependent_catch_up(struct dependent *dependent, const GArray *lost_slots, nanos vouched_at)
+/*
+ * No heartbeat vouches for any feed until each late one has been sent or doubted, which on a thin
+ * link takes long. If most are late, it is quicker to doubt all at a stroke and vouch for the rest.
+ */
+static bool is_better_to_doubt_all(const struct dependent *dependent)
+{
+	if (dependent->queue.count < MAX(MANY_FEEDS, dependent->feed_count / 2))
+		return false;
+	for (guint slot = 0; slot < dependent->slots->len; slot++)
+		if (dependent->slots->pdata[slot] &&
+		    !overload_may_hold(dependent->slots->pdata[slot]))
+			return false;
+	return true;
+}
+
+static void doubt_all(struct dependent *dependent)
+{
+	for (guint slot = 0; slot < dependent->slots->len; slot++) {
+		struct feed *feed = dependent->slots->pdata[slot];
+
+		if (feed && feed->told.is_started) {
+			feed_note_doubt(feed);
+			sender_check(feed);
+		}
+	}
+}
+
+bool dependent_catch_up(struct dependent *dependent, const GArray *lost_slots, nanos vouched_at)
 {
 	const struct link *link = dependent->link;
 	nanos clock = gauge_other_clock(&link->congestion.gauge, link->node->now);
@@ -49,4 +80,8 @@ void dependent_catch_up(struct dependent *dependent, const GArray *lost_slots, n
 			owe_again(feed, CLAMP(clock - vouched_at, 0, link->node->now));
 	}
 	sender_hasten_heartbeat(dependent);
+	if (!is_better_to_doubt_all(dependent))
+		return false;
+	doubt_all(dependent);
+	return true;
 }

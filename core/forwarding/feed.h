@@ -110,6 +110,13 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message);
 /* Sends that message. `lag` is how long its news has waited, here and upstream. */
 void feed_pay(struct feed *feed, enum debt debt, nanos lag);
 
+/* The dependent has been told that nothing vouches for its value. */
+static inline void feed_note_doubt(struct feed *feed)
+{
+	feed->told.is_doubted = true;
+	feed->told.bound = UNBOUNDED;
+}
+
 /* How far what the dependent holds is from the node's value; INFINITY if either is no number. */
 double feed_error(const struct feed *feed);
 

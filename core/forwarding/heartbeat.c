@@ -58,8 +58,7 @@ static void doubt(struct feed *feed, nanos lag)
 	                        .lag = lag};
 
 	link_send_now(feed->dependent->link, &(struct message){MESSAGE_VOUCH, .update = update});
-	feed->told.is_doubted = true;
-	feed->told.bound = UNBOUNDED;
+	feed_note_doubt(feed);
 	sender_rerank(feed);
 }
 

@@ -123,6 +123,11 @@ struct welcome {
 	bool source_tags; /* the overlay uses source-based tagging */
 };
 
+struct welcome_back {
+	uint64_t taken;  /* of the repository's messages */
+	bool doubts_all; /* no feed of the source's is vouched for until it has had news */
+};
+
 /* Asks the repository to measure its delay to a member. */
 struct probe {
 	member_id member;
@@ -212,9 +217,10 @@ struct message {
 			nanos lag; /* how far behind it is, for its own lack of capacity */
 		} overload;
 		struct welcome welcome;
+		struct welcome_back welcome_back;
 		struct {
 			uint64_t taken; /* of the other node's messages */
-		} welcome_back, receipt;
+		} receipt;
 		struct {
 			struct span reason;
 		} refuse;

@@ -125,6 +125,39 @@ static void copies_are_nan_during_a_cut_and_only_changes_follow_it(void **state)
 	assert_int_equal(tally[MESSAGE_OVERLOAD], 0);
 }
 
+static unsigned count_numbers(const struct client *client)
+{
+	g_autoptr(GList) views = g_hash_table_get_values(client->views);
+	unsigned numbers = 0;
+
+	for (const GList *each = views; each; each = each->next)
+		numbers += value_is_number(&((const struct view *)each->data)->held);
+	return numbers;
+}
+
+static void values_come_back_one_by_one_if_most_have_changed_beyond_a_thin_link(void **state)
+{
+	struct overlay *overlay = start(state, (struct source_options){.node.bandwidth = 1500});
+
+	site_set_uplink(overlay->source, 32000);
+	struct site *site = overlay_join(overlay, NULL);
+	struct client *client = follow_sensors(overlay, site);
+
+	overlay_run_for(overlay, 30 * SECOND);
+	clear_tally(overlay);
+	site_set_cut(overlay->source, site, true);
+	overlay_run_for(overlay, 2500 * MILLISECOND);
+	publish_sensors(overlay, SENSORS - CHANGED, "5");
+	overlay_run_for(overlay, 3 * SECOND);
+	site_set_cut(overlay->source, site, false);
+	overlay_run_for(overlay, 1500 * MILLISECOND);
+	assert_in_range(count_numbers(client), SENSORS / 4, SENSORS - 1);
+	overlay_check_honesty(overlay, SECOND);
+	overlay_run_for(overlay, 10 * SECOND);
+	assert_nobody_joined_afresh(overlay);
+	assert_int_equal(tally[MESSAGE_UPDATE] + tally[MESSAGE_VOUCH], SENSORS);
+}
+
 static void requests_that_were_lost_or_made_in_a_break_are_met_after_it(void **state)
 {
 	struct overlay *overlay = start(state, (struct source_options){0});
@@ -224,6 +257,23 @@ static void tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent(void 
 	overlay_drain(overlay);
 	assert_nobody_joined_afresh(overlay);
 	assert_string_equal(client_received(client, "X@0.5", "X"), "1 2");
+}
+
+static void tags_follow_a_tighter_need_although_the_links_have_no_room(void **state)
+{
+	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+
+	struct site *relay = overlay_join(overlay, "X");
+	struct site *edge = overlay_join(overlay, "X@10");
+
+	overlay_publish_each(overlay, "X", "1");
+	site_set_choked(edge, overlay->source, true);
+	site_set_choked(edge, relay, true);
+	clear_tally(overlay);
+	struct client *client = client_of(overlay, edge, "X@1");
+
+	overlay_publish_each(overlay, "X", "3");
+	assert_string_equal(client_received(client, "X@1", "X"), "1 3");
 }
 
 static void relay_that_alone_is_cut_off_gives_its_place_to_its_dependent(void **state)
@@ -359,12 +409,14 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		story(reset_costs_only_what_changed),
 		story(copies_are_nan_during_a_cut_and_only_changes_follow_it),
+		story(values_come_back_one_by_one_if_most_have_changed_beyond_a_thin_link),
 		story(requests_that_were_lost_or_made_in_a_break_are_met_after_it),
 		story(link_that_sent_only_answers_for_a_while_sends_requests_again),
 		story(frozen_repository_goes_on_where_it_was),
 		story(pause_of_the_source_makes_nobody_join_afresh),
 		story(nor_does_a_cut_of_its_uplink),
 		story(tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent),
+		story(tags_follow_a_tighter_need_although_the_links_have_no_room),
 		story(relay_that_alone_is_cut_off_gives_its_place_to_its_dependent),
 		story(killed_repository_leaves_the_status_at_once_and_the_memory_later),
 		story(newcomer_gets_the_place_of_a_member_that_is_absent),
