@@ -194,7 +194,7 @@ static int cell_width(const GPtrArray *cells, guint line)
 static void write_columns(const GPtrArray *columns, guint lines, GString *out)
 {
 	enum { TEXT_COLUMNS = 2 };
-	g_autofree int *widths = g_new0(int, columns->len);
+	int *widths = g_new0(int, columns->len);
 
 	for (guint i = 0; i < columns->len; i++)
 		for (guint line = 0; line < lines; line++)
@@ -210,6 +210,7 @@ static void write_columns(const GPtrArray *columns, guint lines, GString *out)
 			                       i + 1 < columns->len ? "  " : "\n");
 		}
 	}
+	g_free(widths);
 }
 
 static void write_rows(const GArray *rows, GString *out)

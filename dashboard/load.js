@@ -72,7 +72,7 @@ function describeLoss(members) {
 		(sum, load) => sum + load.subscriptions * load.fidelity_loss_percent,
 		0,
 	);
-	return [formatLoss(lost / copies), "in the last minute"];
+	return [formatLoss(lost / copies), "last minute"];
 }
 
 /** @param {Rated} member */
@@ -98,9 +98,9 @@ export function showSummary(members) {
 		["Fidelity loss", ...describeLoss(members)],
 		["Updates in", formatCount(members[0].rate("updates_in")), "a second, here"],
 		["Messages out", formatCount(total(sendRate)), "a second"],
-		["Links out, here", ...describeLinks(members[0])],
 		["Subscriptions", formatCount(subscriptions), `at ${formatPlural(members.length, "node")}`],
-		["Backlog", formatCount(backlog), `longest wait ${formatDuration(lag)}`],
+		["Backlog", formatCount(backlog), `oldest ${formatDuration(lag)}`],
+		["Links out, here", ...describeLinks(members[0])],
 	];
 	find("summary", HTMLElement).replaceChildren(
 		...tiles.map(([title, figure, note]) =>

@@ -79,9 +79,24 @@ static void a_scenario_delays_updates_and_the_drain_waits_for_them(void **state)
 		WORDS("nearcast", "run", trace, "--scenario", folder, "--speed", "2", "--json"));
 
 	assert_true(number_at(results, "/fidelity_loss_percent") > 25);
-	assert_true(number_at(results, "/reported_loss_percent") >= 0);
 	assert_int_equal(number_at(results, "/messages"), 1);
 	assert_int_equal(number_at(results, "/settled_violations"), 0);
+}
+
+/* Nearly every change is still under way when the next comes. A slow machine only adds to that. */
+static void the_nodes_report_a_loss_of_their_own(void **state)
+{
+	g_autoptr(GString) rows = g_string_new("time,item,value\n");
+
+	for (int row = 0; row <= 10; row++)
+		g_string_append_printf(rows, "%d,X,%d\n", row, row);
+	file_with("delays.csv", "from,to,ms\nsource,far,1500\n");
+	file_with("interests.csv", "repository,item,tolerance\nfar,X,0.5\n");
+	g_autoptr(json_object) results =
+		results_of(WORDS("nearcast", "run", file_with("trace.csv", rows->str), "--scenario",
+	                         folder, "--speed", "10", "--json"));
+
+	assert_in_range(number_at(results, "/reported_loss_percent"), 25, 100);
 }
 
 static void it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report(void **state)
@@ -207,6 +222,7 @@ int main(void)
 		cmocka_unit_test(a_chain_ends_with_every_copy_right_under_either_tagging),
 		cmocka_unit_test(first_values_are_free_and_repeats_are_saved),
 		cmocka_unit_test(a_scenario_delays_updates_and_the_drain_waits_for_them),
+		cmocka_unit_test(the_nodes_report_a_loss_of_their_own),
 		cmocka_unit_test(it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report),
 		cmocka_unit_test(wrong_usage_is_explained),
 		cmocka_unit_test(a_node_that_cannot_start_is_explained),

@@ -8,6 +8,7 @@
 #define DELAY MILLISECOND
 #define JITTER (2 * MILLISECOND)
 #define PERIOD (55 * SECOND)
+#define SEND_COST (12500 * MICROSECOND)
 #define TICK (10 * MILLISECOND)
 
 enum { ITEMS = 40, MOST_REPOSITORIES = 6 };
@@ -288,7 +289,7 @@ static void report_is_within_a_quarter_of_the_loss(void **state)
 	overlay_free(world.overlay);
 }
 
-#define COSTLY .node.send_cost = 12500 * MICROSECOND
+#define COSTLY .node.send_cost = SEND_COST
 #define IN_LEVELS .layout.kind = LAYOUT_LEVELS, .node.degree = 2
 
 static struct trial trials[] = {
