@@ -1,6 +1,10 @@
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const rough = new Intl.NumberFormat("en", {
+	maximumSignificantDigits: 2,
+	maximumFractionDigits: 3,
+	roundingPriority: "lessPrecision",
+});
 
 /** @param {number} amount */
 export function formatCount(amount) {

@@ -219,7 +219,8 @@ static void complete_move(struct copy *copy)
 
 /*
  * Nobody samples a copy that has no supply, or a broken link. The error that its repair reveals is
- * taken to have lasted for half of the time until then, or until the copy went NaN.
+ * taken to have lasted for two thirds of the time until then, or until the copy went NaN. That is
+ * the mean of an error that grows with the root of the time, as a random walk's does.
  */
 static void sample_gap(struct item *item, const struct reading *repair)
 {
@@ -227,7 +228,7 @@ static void sample_gap(struct item *item, const struct reading *repair)
 	struct error_sample sample = {
 		.error = difference_between(difference_term(&repair->value),
 	                                    difference_term(&item->reading.value)),
-		.seconds = (float)nanos_to_seconds(gap / 2),
+		.seconds = (float)nanos_to_seconds(gap / 3 * 2),
 	};
 
 	if (item->reading.value.kind != VALUE_ABSENT && gap > 0)

@@ -10,7 +10,7 @@ enum {
 	MOST_PICKS = 64,
 	MOST_SAMPLES = 16,
 	FEWEST_SAMPLES = 3,
-	/* A sample takes about 6 bytes, so samples add under 3% to a busy link. */
+	/* A sample takes about 6 bytes, so samples add about 3% to a busy link. */
 	BYTES_PER_SAMPLE = 240,
 	WEIGHT_BITS = 5,
 };

@@ -5,8 +5,9 @@
 #include "lab/live/launch.h"
 #include "lab/live/player.h"
 
-/* Samples of the loss go down one level with each heartbeat. This is three, at the default pace. */
-#define SAMPLES_PATIENCE (1500 * MILLISECOND)
+/* Samples of the loss go down one level with each heartbeat, which by default is 500 ms. */
+#define SHORTEST_WAIT_FOR_SAMPLES (500 * MILLISECOND)
+#define LONGEST_WAIT_FOR_SAMPLES (1500 * MILLISECOND)
 
 char *live_node_name(const struct live_plan *plan, unsigned node)
 {
@@ -35,7 +36,8 @@ static nanos drain_patience(const struct live_plan *plan)
 static double reported_loss_percent(struct loop *loop, const struct cluster *cluster,
                                     struct overlay_loss before, nanos took)
 {
-	loop_run_until(loop, loop_now() + MIN(took, SAMPLES_PATIENCE));
+	loop_run_until(loop, loop_now() + CLAMP(took, SHORTEST_WAIT_FOR_SAMPLES,
+	                                        LONGEST_WAIT_FOR_SAMPLES));
 	double lost = counters_of_loss(loop, cluster).lost_seconds - before.lost_seconds;
 
 	return MIN(100 * lost / (MAX(before.subscriptions, 1) * nanos_to_seconds(took)), 100);

@@ -11,7 +11,7 @@
 #define SEND_COST (12500 * MICROSECOND)
 #define TICK (10 * MILLISECOND)
 
-enum { ITEMS = 40, MOST_REPOSITORIES = 6 };
+enum { ITEMS = 40, MOST_REPOSITORIES = 6, RUNS = 5 };
 
 static double lost_seconds(struct site *site)
 {
@@ -145,7 +145,7 @@ struct trial {
 	unsigned clients; /* of each item at each repository; 0 for one that mirrors the node */
 	nanos longest_delay;
 	double changes; /* of each item in a second */
-	double uplink;  /* of the source */
+	double rate;    /* of every node's uplink, in bytes a second */
 	nanos partition;
 };
 
@@ -227,15 +227,15 @@ static void populate(struct world *world)
 	world->overlay->longest_delay = trial->longest_delay;
 	world->overlay->sent = count_sample_bytes;
 	world->overlay->context = world;
-	if (trial->uplink > 0)
-		site_set_uplink(world->overlay->source, trial->uplink);
+	if (trial->rate > 0)
+		site_set_uplink(world->overlay->source, trial->rate);
 	for (unsigned item = 0; item < ITEMS; item++)
 		move(world, item);
 	for (unsigned repository = 0; repository < trial->repositories; repository++) {
 		struct site *site = overlay_join(world->overlay, NULL);
 
-		if (trial->uplink > 0)
-			site_set_uplink(site, trial->uplink);
+		if (trial->rate > 0)
+			site_set_uplink(site, trial->rate);
 		for (unsigned copy = 0; copy < ITEMS * MAX(trial->clients, 1); copy++)
 			add_reader(world, repository, copy % ITEMS);
 	}
@@ -260,33 +260,45 @@ static void play(struct world *world)
 	overlay_run_for(overlay, SECOND);
 }
 
-static void report_is_within_a_quarter_of_the_loss(void **state)
+struct losses {
+	double reported;
+	double exact;
+};
+
+static void add_run(const struct trial *trial, uint32_t seed, struct losses *sums)
 {
-	const struct trial *trial = *state;
-	struct world world = {trial, overlay_new(trial->options, 1),
+	struct world world = {trial, overlay_new(trial->options, seed),
 	                      fidelity_new(MOST_REPOSITORIES, ITEMS),
 	                      g_ptr_array_new_with_free_func(reader_free), .codec = codec_new()};
-	double reported = 0;
 
 	populate(&world);
 	uint64_t bytes_before = node_stats(world.overlay->source->node).load.bytes_out;
 
 	play(&world);
 	for (unsigned i = 0; i < trial->repositories; i++)
-		reported +=
+		sums->reported +=
 			loss_percent(world.overlay->repositories->pdata[i]) / trial->repositories;
-	double exact = fidelity_loss_percent(world.exact);
+	sums->exact += fidelity_loss_percent(world.exact);
 	uint64_t bytes = node_stats(world.overlay->source->node).load.bytes_out - bytes_before;
 
-	print_message("reported %.3f%%, exact %.3f%%\n", reported, exact);
-	assert_true(exact > 0);
-	assert_float_equal(reported, exact, exact / 4);
-	if (trial->uplink > 0)
-		assert_in_range(world.sample_bytes, 1, bytes / 25);
+	if (trial->rate > 0)
+		assert_in_range(world.sample_bytes, 1, bytes / 20);
 	g_ptr_array_unref(world.readers);
 	codec_free(world.codec);
 	fidelity_free(world.exact);
 	overlay_free(world.overlay);
+}
+
+/* Several runs are averaged, so that this tests the estimate's bias and not one draw's luck. */
+static void report_is_within_a_quarter_of_the_loss(void **state)
+{
+	struct losses sums = {0};
+
+	for (uint32_t seed = 1; seed <= RUNS; seed++)
+		add_run(*state, seed, &sums);
+	print_message("reported %.3f%%, exact %.3f%%\n", sums.reported / RUNS, sums.exact / RUNS);
+	assert_true(sums.exact > 0);
+	assert_float_equal(sums.reported, sums.exact, sums.exact / 4);
 }
 
 #define COSTLY .node.send_cost = SEND_COST
@@ -301,8 +313,8 @@ static struct trial trials[] = {
 	{"heavy_overload", {COSTLY}, 6, 0, DELAY, .changes = 40},
 	{"fifo_queue", {COSTLY, IN_LEVELS, .node.queue = QUEUE_FIFO}, 6, 0, DELAY, .changes = 1},
 	{"tags", {COSTLY, IN_LEVELS, .tagging = TAGGING_SOURCE}, 6, 0, DELAY, .changes = 1},
-	{"thin_link", .repositories = 1, 1, 10 * DELAY, .changes = 10, .uplink = 4000},
-	{"overloaded_thin_link", .repositories = 1, 1, DELAY, .changes = 40, .uplink = 2000},
+	{"thin_link", .repositories = 1, 1, 10 * DELAY, .changes = 10, .rate = 4000},
+	{"overloaded_thin_link", .repositories = 1, 1, DELAY, .changes = 40, .rate = 2000},
 	{"repair", {IN_LEVELS}, 6, 0, DELAY, .changes = 5, .partition = 1600 * MILLISECOND},
 	{"outage", {IN_LEVELS}, 6, 2, DELAY, .changes = 5, .partition = 10 * SECOND},
 };

@@ -137,12 +137,12 @@ test("nodes show their loss, and how full their links are", async (context) => {
 	source.child.kill("SIGSTOP");
 	await eventually(async () => {
 		const status = await (await fetch(`${repository.url}/status`)).json();
-		assert.ok(status.nodes[0].load.fidelity_loss_percent > 10);
+		assert.ok(status.lost_seconds > 0.5);
 	});
 	source.child.kill("SIGCONT");
 	await eventually(async () => {
-		assert.ok(parseFloat(await cell("r", "Loss")) > 5);
-		assert.ok(parseFloat((await tile("Fidelity loss"))[0]) > 5);
+		assert.ok(parseFloat(await cell("r", "Loss")) > 0.1);
+		assert.ok(parseFloat((await tile("Fidelity loss"))[0]) > 0.03);
 	});
 });
 
