@@ -49,8 +49,7 @@ bool holding_take_unheld(struct nearcast *client, const struct answer *push)
 	return true;
 }
 
-/* A node that refuses is a repository, or of a release without holds. Its values will show which.
- */
+/* A refusal comes from a repository, or a release without holds. Publishing shows which. */
 static bool introduction_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct holding *holding = &client->holding;
@@ -248,8 +247,7 @@ enum nearcast_result nearcast_hold(struct nearcast *client, enum nearcast_hold w
 	if ((size_t)what >= sizeof(modes) / sizeof(*modes))
 		return client_result(client, failure_set(&client->failure, NEARCAST_MISUSE,
 		                                         "%d is no way to hold items", (int)what));
-	/* A client that holds all takes values during an outage, even if it has sent none before.
-	 */
+	/* A client that holds all takes values in an outage, even before its first publish. */
 	if (what == NEARCAST_HOLD_ALL && !holding->identity)
 		become_publisher(client);
 	if (client->phase == PHASE_READY &&

@@ -150,8 +150,7 @@ void outbox_put_at(struct outbox *outbox, struct span name, const struct value *
 {
 	struct entry *entry = entry_named(outbox, name);
 
-	/* A late value must not take the place of one that waits here, any more than at the source.
-	 */
+	/* As at the source, a late value must not replace a newer one that waits. */
 	if (entry && !(entry->is_waiting && time && time < entry->time))
 		set(outbox, entry, value, time, false);
 }

@@ -1,5 +1,4 @@
-/* hiredis connects and sends. Replies are parsed in place, which takes half the time of its reader.
- */
+/* hiredis connects and sends. Replies are parsed in place, twice as fast as by its reader. */
 #include "base/buffer.h"
 #include "client/answer.h"
 #include "ingest/broker.h"

@@ -218,9 +218,9 @@ static void complete_move(struct copy *copy)
 }
 
 /*
- * Nobody samples a copy that has no supply, or a broken link. The error that its repair reveals is
- * taken to have lasted for two thirds of the time until then, or until the copy went NaN. That is
- * the mean of an error that grows with the root of the time, as a random walk's does.
+ * No provider sends samples while a copy has no supply, or its link is broken. So the error that
+ * the repair reveals is taken to have lasted for half of the gap, which ends when the copy goes
+ * NaN.
  */
 static void sample_gap(struct item *item, const struct reading *repair)
 {

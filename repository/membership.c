@@ -31,7 +31,7 @@ void membership_report_load(struct repository *repository)
 {
 	const struct node *node = &repository->node;
 
-	/* With every second heartbeat, so that it shares a packet with the answer. */
+	/* A report goes with every second heartbeat's answer, so that they share a packet. */
 	if (node->now - repository->load_reported_at < load_report_spacing(node->stale_after))
 		return;
 	repository->load_reported_at = node->now;

@@ -97,7 +97,7 @@ static fixed clients_need(const struct copy *copy, int sixteenths)
 	return MIN(copy->tightest_absolute, for_percent);
 }
 
-/* Returns whether none of its kind is tighter. */
+/* Notes a client's tolerance. Returns whether it is the tightest absolute or percent one. */
 static bool count_in(struct copy *copy, const struct tolerance *tolerance)
 {
 	fixed *tightest =
@@ -187,7 +187,7 @@ void need_follow_value(struct copy *copy, bool was_measurable)
 	if (!value_is_measurable(&copy->item.reading.value))
 		return;
 	fixed sixteenth = percent_sixteenth(copy);
-	/* The value has outrun a renewal that is still on its way. */
+	/* The value is falling so fast that the last renewal has not yet been answered. */
 	bool is_in_a_fall = copy->item.bound > copy->own_need;
 
 	if (!was_measurable)

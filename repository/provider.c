@@ -77,8 +77,8 @@ static struct message greeting(const struct provider *provider)
 }
 
 /*
- * A handshake takes several round trips, which on a long path is more than the silence that is
- * borne later. There is no other way to the source, so it gets all the time that it may need.
+ * A handshake takes several round trips, which on a long path exceed the usual limit on silence.
+ * The source gets the longest allowance, since no other node can stand in for it.
  */
 static nanos handshake_allowance(const struct provider *provider)
 {
@@ -145,7 +145,7 @@ static void retry_after(struct provider *provider, nanos pause)
 	wake_at(provider->repository, provider->retry_at);
 }
 
-/* At random, so that those who lost a node together do not come back together. */
+/* The pause is random, so that nodes which lost a provider together do not return together. */
 void provider_retry_later(struct provider *provider)
 {
 	retry_after(provider,
@@ -233,12 +233,12 @@ void provider_take_pong(struct provider *provider, nanos clock)
 		time_trip(provider, MAX(provider->repository->node.now - clock, 0));
 }
 
-/* It is dated by this node's own clock, so one that was held up cannot pass for fresh. */
+/* A heartbeat is dated by this node's own clock, so one that was held up cannot pass for fresh. */
 void provider_take_heartbeat(struct provider *provider, const struct heartbeat *heartbeat)
 {
 	struct node *node = &provider->repository->node;
 
-	/* This can go back, when news reaches the provider that was already late. */
+	/* This time can move back, when the provider gets news that was already late. */
 	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
 	provider->heartbeat_at = node->now;
 	provider->heartbeat_took = MAX(node->now - heartbeat->clock, 0);
@@ -246,7 +246,7 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 	if (!repository_is_cut_off(provider->repository))
 		provider->doubted_since = provider->vouched_at;
 	check_lag(provider);
-	/* Its answer tells the round trip, which says how long a silence to bear. */
+	/* The answer gives the round trip, on which the limit on silence depends. */
 	if (!provider->link->congestion.latest_mark.sent_at)
 		link_send_mark(provider->link);
 	overload_report(node, heartbeat->link_lag);

@@ -13,7 +13,7 @@ struct provider {
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;
-	nanos heartbeat_took; /* the latest, on its way */
+	nanos heartbeat_took; /* how long the latest was on its way */
 	nanos heartbeat_at;   /* when the latest arrived */
 	bool is_doubted;      /* it is too far behind, or this node is cut off from the source */
 	nanos doubted_since;
@@ -42,11 +42,11 @@ bool provider_connect(struct provider *provider);
 /* Starts afresh, with a link that has just been dialled. */
 void provider_adopt_link(struct provider *provider, struct link *link);
 
-/* Now, unless its last heartbeat is overdue. */
+/* When its values were last known to be good: now, unless it is doubted or overdue. */
 nanos provider_last_known_good(const struct provider *provider);
 
 void provider_retry_later(struct provider *provider);
-/* Or later after all, if its last link is so new that this could become a busy loop. */
+/* Retries at once, unless the last link is so new that this could become a busy loop. */
 void provider_retry_now(struct provider *provider);
 
 /* Ends its link, and its supplies as of `since`, and waits a while before the next link. */

@@ -4,8 +4,8 @@
 #include "core/node.h"
 
 /*
- * A member that has gone quiet too, or has only just come back, was probably cut off together with
- * its provider, which then deserves a moment.
+ * Whether the member is in touch, and so would suffer from an absent provider. One that is quiet
+ * too, or is only just back, was probably cut off with that provider, which may soon be back too.
  */
 static bool would_notice_a_loss(const struct member *member)
 {
@@ -57,7 +57,10 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 	}
 	node_log(&source->node, "lost %s: %s", member->name, cause);
 	member->is_absent = true;
-	/* A reset counts as the start of a silence. A close is what a killed process leaves. */
+	/*
+	 * After a reset the member may be alive, so it is awaited as if it had gone silent. A close
+	 * is what a killed process leaves, so nobody waits after that.
+	 */
 	member->awaited_until =
 		how == LINK_RESET ? link->heard_at + silence_limit(link->stale_after) : 0;
 	g_ptr_array_add(source->absent, member);

@@ -3,7 +3,7 @@
 #include "common/span_table.h"
 #include "core/value/pattern.h"
 
-/* A slice, and what a match counts for in it, as that leads to far more work than a miss. */
+/* A slice tries so many names. A match counts as many, since it leads to far more work. */
 enum { SLICE = 65536, MATCH_COST = 64 };
 
 #define RETRY_DELAY MILLISECOND
@@ -56,7 +56,7 @@ void directory_free(struct directory *directory)
 	g_free(directory);
 }
 
-/* The count only saves lookups, so any longer prefix can share the last one. */
+/* The counts only save lookups, so prefixes that are too long can share the last count. */
 static unsigned *groups_of_length(struct directory *directory, size_t length)
 {
 	return &directory->groups_by_length[MIN(length, NAME_MAX_LENGTH)];

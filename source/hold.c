@@ -61,8 +61,8 @@ void holder_identify(struct holder *holder, uint64_t identity)
 }
 
 /*
- * Streams. An item has room only for its latest publisher's. So that two who take turns are both
- * seen to stream, a holder keeps its own record of each item that another takes from it.
+ * Streams. An item records only its latest publisher's stream. When another publisher takes the
+ * item, the holder keeps that record itself, so that two who take turns are both seen to stream.
  */
 
 static void remember_stream(struct source_item *item)
@@ -235,10 +235,10 @@ bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error)
 }
 
 /*
- * The end of a holder, timed in eighths of --stale-after. One that pings does so every two. It is
- * suspect after seven, and closed if one more passes, in which a source that was itself held up
- * can read the pings that wait. Its items go NaN four later, which leaves time to tell every reader
- * within twice --stale-after.
+ * The end of a holder is timed in eighths of --stale-after. A holder that pings does so every two
+ * eighths. After seven of silence it is suspect, and after eight it is closed; the last lets a
+ * stalled source read the pings that wait. Its items go NaN four eighths later, which leaves time
+ * to tell every reader within twice --stale-after.
  */
 
 static nanos eighths(const struct holder *holder, int count)

@@ -9,7 +9,7 @@
 
 /* Measuring every pair at once would make joining quadratic. The rest follow with the ticks. */
 enum { DEFAULT_FIRST_PROBES = 16, MEMBERS_PER_PROBE = 16, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
-/* A delay that is known seldom changes, so such a pair takes only one of so many turns. */
+/* A known delay seldom changes, so its pair is probed only once in so many turns. */
 enum { TURNS_PER_REPEATED_PROBE = 8 };
 
 static void send_assignment(void *source, const struct assignment *assignment)
@@ -75,7 +75,10 @@ static void take_out_of_layout(struct member *member)
 		layout_remove_member(member->source->layout, g_steal_pointer(&member->planned));
 }
 
-/* It may be alive and still draw on its providers, whose places are about to go to others. */
+/*
+ * Tells the member's providers that it is given up. It may be alive and still draw on them, while
+ * its places there are about to go to others.
+ */
 static void dismiss(const struct member *member)
 {
 	const GPtrArray *members = member->source->members;
@@ -347,7 +350,9 @@ double source_probe_rate(const struct source *source)
 	       nanos_to_seconds(node_tick_interval(&source->node));
 }
 
-/* A repair may free a place in a few round trips, so a member is given as long as its copies last.
+/*
+ * Finds a member that has had no place for --stale-after. It is given that long because a repair
+ * may soon free one.
  */
 static struct member *find_shut_out(const struct source *source)
 {

@@ -1,4 +1,4 @@
-/* The overlay's membership: who joins and leaves, and the layout builder's dealings with them. */
+/* The overlay's members: who joins and leaves, and the layout builder's dealings with them. */
 #pragma once
 
 #include "source/state.h"

@@ -14,7 +14,7 @@ static inline unsigned publish(struct source_item *item, struct holder *holder,
 	if (G_UNLIKELY(!item->is_published))
 		published_add(item);
 	if (G_UNLIKELY(!hold_is_settled(item, holder))) {
-		/* What was held up on a dead connection must not undo what came after it. */
+		/* A late write from a publisher's old connection must not undo a newer one. */
 		if (hold_is_superseded(item, holder))
 			return 0;
 		hold_take(item, holder);
@@ -123,7 +123,7 @@ static unsigned make(struct source *source, struct holder *holder, const struct 
 	return write->kind == WRITE_IF_NEW ? 1 : followers;
 }
 
-/* WRITES_MADE stands here for writes that are in order, and can be made. */
+/* Changes no value. WRITES_MADE here means that the writes can be made. */
 static enum write_result check(struct source *source, struct write *writes, size_t count,
                                GError **error)
 {

@@ -17,8 +17,7 @@ struct write {
 	struct span name;
 	struct value value;
 	nanos own_time; /* since 1970, or 0 */
-	/* Set once it is made: how many follow a published item, or else whether it had an effect.
-	 */
+	/* Set by the write: a WRITE_PUBLISH's followers, or else 1 if it had an effect. */
 	unsigned outcome;
 };
 

@@ -32,8 +32,9 @@ static bool was_published_since(const struct source_item *item, const struct hol
 	if (item->holder && item->holder->identity == holder->identity)
 		return hold_is_superseded(item, holder);
 	/*
-	 * A restart leaves a held item NaN. Its time may be that of this very value, which for an
-	 * unconfirmed one is later than the publisher's estimate by the journey.
+	 * After a restart a held item is NaN, and its stored time may be that of this very value.
+	 * If no source confirmed the value, the publisher's estimate is earlier than that time by
+	 * the journey, which is allowed for.
 	 */
 	bool may_be_its_own = !restoration->history && item->has_lapsed &&
 	                      item->published_at < holder->source->started_at;

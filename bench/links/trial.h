@@ -42,8 +42,7 @@ struct trial {
 	struct totals totals;
 };
 
-/* Starts the link, the servers and the clients, and waits until the readers hold the first values.
- */
+/* Starts the link, the servers and the clients, and waits until the readers have values. */
 struct trial *trial_start(const struct plan *plan, struct workload workload);
 
 /* Publishes the changes that fall due in the next so many seconds, and returns their totals. */

@@ -9,7 +9,7 @@ static uint32_t block_count(const struct audience *audience)
 	return (audience->capacity + BLOCK_SIZE - 1) / BLOCK_SIZE;
 }
 
-/* A calm interval may always be too narrow: the next check that passes through widens it. */
+/* Calm intervals start empty. One that is too narrow only costs a check, which widens it. */
 static void resize(struct audience *audience, uint32_t capacity)
 {
 	audience->capacity = capacity;

@@ -1,7 +1,7 @@
 /*
  * An item's subscriptions, indexed so that an update costs in proportion to those that it makes
- * due. They lie in blocks under a binary tree, each of whose nodes has an interval in which all
- * below it are content.
+ * due. They lie in blocks under a binary tree. Each node of the tree has a calm interval: while the
+ * item stays inside it, no subscription below that node needs a check.
  */
 #pragma once
 

@@ -4,7 +4,7 @@
 #include "core/value/difference.h"
 
 #define SLICE (60 * SECOND / METER_SLICES)
-/* No round number, so that looks do not fall into step with a publisher. */
+/* The interval is not round, so that the meter does not fall into step with a publisher. */
 #define LOOK_INTERVAL INT64_C(48611113)
 
 enum {
@@ -87,7 +87,7 @@ static bool is_outside(const struct subscription *subscription, fixed error)
 	return !interval_contains(subscription->tolerated, (struct interval){truth, truth});
 }
 
-/* By the node's own value. NaN is no loss while that is NaN too. */
+/* Whether the copy is wrong by the node's own value. A NaN copy of a NaN value is right. */
 static int is_wrong(const struct subscription *subscription, const struct error_sample *unused)
 {
 	const struct item *item = subscription->item;
@@ -147,7 +147,7 @@ static double count_wrong_copies(const struct node *node, int64_t looks)
 	return wrong * meter->items->len / visits;
 }
 
-/* Nothing has happened since the first of the looks that are due, so one serves for them all. */
+/* The node's state has not changed since the first look fell due, so one look serves for all. */
 void meter_look(struct node *node)
 {
 	struct meter *meter = node->meter;

@@ -91,7 +91,7 @@ void subscriber_pause(struct subscriber *subscriber)
 	subscriber->is_paused = true;
 }
 
-/* The background gets every other turn, or few while those who hold values are far behind. */
+/* Background subscriptions get every other turn, or one in 16 while the others are far behind. */
 static struct subscription *next_due(struct subscriber *subscriber)
 {
 	struct subscription *first = TAILQ_FIRST(&subscriber->due);

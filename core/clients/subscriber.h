@@ -58,9 +58,9 @@ struct subscriber {
 	struct node *node;
 	GHashTable *subscriptions;
 	struct subscription_list due;    /* the update queue: each subscription at most once */
-	struct subscription *background; /* where the queue's tail of those who can wait begins */
+	struct subscription *background; /* the first in `due` that can wait, as all after it can */
 	unsigned channel_count;
-	uint8_t overtakings; /* of the background, since one of it was served */
+	uint8_t overtakings; /* turns that have passed the background over in a row */
 	bool is_paused;
 };
 
@@ -100,7 +100,7 @@ void subscriber_pause(struct subscriber *subscriber);
 /* Delivers what is due, until the subscriber pauses again. */
 void subscriber_resume(struct subscriber *subscriber);
 /*
- * The same, for a client whose path cannot carry all that falls due. A subscription that has twice
- * running waited for `patience` gets NaN, and gets a value again when there is room to spare.
+ * The same, for a client whose path cannot carry all that falls due. A subscription that waits for
+ * `patience` twice in a row gets NaN, and gets a value again when there is room to spare.
  */
 void subscriber_catch_up(struct subscriber *subscriber, nanos patience);

@@ -46,7 +46,7 @@ bool subscription_has_room(const struct node *node, size_t count, GError **error
 	return true;
 }
 
-/* A pattern's first values can wait, and so can one that was given NaN for being late. */
+/* A pattern's first values can wait, and so can a copy that was made NaN for being late. */
 static bool is_background(const struct subscription *subscription)
 {
 	if (subscription->holds == HOLDS_NAN)
@@ -112,7 +112,7 @@ static void change_state(struct subscription *subscription, enum subscription_st
 	}
 }
 
-/* One that is already in the state keeps its place. */
+/* A subscription that is already in that state keeps its place in the state's list. */
 static inline void set_state(struct subscription *subscription, enum subscription_state state)
 {
 	if (subscription->state != state)
@@ -167,7 +167,10 @@ static void deliver_nan(struct subscription *subscription)
 	clients_forget_delivery(node->clients);
 }
 
-/* One that is content with nothing has been waiting for its item to be published. */
+/*
+ * Whether its first value was published before it subscribed. A subscription to a single item that
+ * is content without a value was there first, so for it the value is news.
+ */
 static inline bool is_catching_up(const struct subscription *subscription)
 {
 	return subscription->holds < HOLDS_NAN &&
@@ -191,12 +194,12 @@ static inline bool is_safe(const struct subscription *subscription)
 	return interval_contains(subscription->tolerated, subscription->item->possible);
 }
 
-/* Whether the node's own value would make it safe. */
+/* Whether the node's own value would make the client safe. */
 static inline bool is_vouched(const struct subscription *subscription)
 {
 	const struct item *item = subscription->item;
 
-	/* Going to or from what cannot be measured passes every bound. */
+	/* A change to or from NaN or a huge value is always sent, so any bound vouches for it. */
 	if (item->bound == 0 || !value_is_measurable(&item->reading.value))
 		return item->bound != UNBOUNDED;
 	prepare_delivery(subscription, &item->reading);
@@ -240,7 +243,10 @@ static inline enum subscription_state serve(struct subscription *subscription)
 	return SUBSCRIPTION_CONTENT;
 }
 
-/* Even in doubt, the node's value is better than an older one that it shows to be wrong. */
+/*
+ * Whether the client's copy is outside its tolerance of the node's own value. It then gets that
+ * value even in doubt, as the better of the two.
+ */
 static bool is_outdated(const struct subscription *subscription)
 {
 	return subscription->holds == HOLDS_NUMBER &&
@@ -330,7 +336,7 @@ void subscription_take_turn(struct subscription *subscription, nanos patience)
 {
 	if (subscription->holds == HOLDS_NUMBER && shed_if_late_again(subscription, patience))
 		return;
-	/* Nobody looked at it while it was due, so it may have missed the end of a doubt. */
+	/* A subscription is not checked while it is due, so a doubt may have ended unnoticed. */
 	if (subscription->only_waits ||
 	    subscription->unsafe_since <= subscription->item->tightened_at)
 		subscription->unsafe_since = NEVER;

@@ -49,13 +49,13 @@ static inline struct interval subscription_calm(const struct subscription *subsc
 	return subscription->state == SUBSCRIPTION_DUE ? INTERVAL_ALL : INTERVAL_EMPTY;
 }
 
-/* Of one that is due: for how long its client's copy may have been wrong. */
+/* For how long the client's copy may have been wrong. The subscription must be due. */
 static inline nanos subscription_wait(const struct subscription *subscription)
 {
 	return subscription->item->node->now - subscription->unsafe_since;
 }
 
-/* Serves one that is due. subscriber_catch_up() explains the patience. */
+/* Serves a subscription that is due. subscriber_catch_up() explains the patience. */
 void subscription_take_turn(struct subscription *subscription, nanos patience);
 /*
  * Delivers, queues or doubts each, as the item now requires. Their audience gets the interval in

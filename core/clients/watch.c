@@ -4,8 +4,7 @@
 #include "core/protocol/limits.h"
 #include "core/value/pattern.h"
 
-/* A sweep visits every match, so a wide pattern waits longer and shares one among more deletions.
- */
+/* A sweep visits every match, so a wide pattern gathers deletions for longer before each. */
 #define SWEEP_DELAY (10 * MILLISECOND)
 #define SWEEP_DELAY_PER_MATCH MICROSECOND
 

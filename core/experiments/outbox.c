@@ -2,7 +2,7 @@
 
 #include "core/forwarding/sender.h"
 
-/* Past this, even a FIFO queue replaces updates, on a node that is not only being measured. */
+/* To bound a live node's memory, even a FIFO queue replaces updates past this many. */
 enum { MOST_STORED = 200000 };
 
 /* A feed's `wait.stored` is a GQueue of these. */
@@ -50,7 +50,7 @@ static void keep(struct feed *feed, const struct message *message, bool replaces
 	*newer = (struct stored){*message, node->now, node->sender->next_ticket++, {.data = newer}};
 	if (!feed->wait.stored)
 		feed->wait.stored = g_new0(GQueue, 1);
-	/* A larger tag reaches repositories that this message would not, so that one must stay. */
+	/* An older message with a larger tag must stay, as it reaches more repositories. */
 	while (replaces && (older = g_queue_peek_tail(feed->wait.stored)) &&
 	       older->message.update.tag <= message->update.tag) {
 		stand_in_for(newer, older);

@@ -109,7 +109,7 @@ static void spread_under(struct item *item, fixed tag)
 	item->tag = 0;
 }
 
-/* Its tag may have been for repositories of any radius. */
+/* The lost update may have been tagged for any radius, so all get the value again. */
 static void news_lost(struct item *item)
 {
 	if (item->policy_state)
@@ -127,7 +127,10 @@ static void take_resync(struct dependent *dependent, struct item *item, const st
 		radii = g_array_new(FALSE, FALSE, sizeof(fixed));
 		g_hash_table_insert(dependent->policy_state, item, radii);
 	}
-	/* Until its provider has met a new request, that still follows the tags of a former one. */
+	/*
+	 * A former radius stays on record until the provider has met the new request, since the
+	 * provider follows that radius's tags until then.
+	 */
 	if (resync->sequence != SEQUENCE_NONE || resync->radius == UNBOUNDED)
 		withdraw_all(item, radii, NULL);
 	if (resync->radius == UNBOUNDED) {
@@ -184,7 +187,7 @@ static void tell_source(const struct item *item, struct resync resync)
 		link_send(source, &(struct message){MESSAGE_RESYNC, .resync = resync});
 }
 
-/* This comes before the request, so that the source is tagging by the time that it is answered. */
+/* The source is told first, so that it is tagging by the time that the provider answers. */
 static void asking(struct item *item, fixed radius)
 {
 	struct enrolment *enrolment = item->policy_state;

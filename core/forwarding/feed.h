@@ -42,8 +42,8 @@ struct feed_request {
 /* What the dependent has been told. */
 struct feed_promise {
 	bool is_started;
-	bool is_confirmed; /* that its latest request is met */
-	bool is_doubted;   /* that nothing vouches for its value, as its update is late */
+	bool is_confirmed; /* it was told that its latest request is met */
+	bool is_doubted;   /* it was told that its update is late, and has no bound */
 	bool is_lost;      /* some of this never arrived, as the link broke */
 	uint64_t request;
 	fixed bound;
@@ -57,7 +57,7 @@ struct feed_wait {
 	struct heap_entry entry;
 	uint64_t ticket; /* among equal ranks, the lower goes first */
 	nanos since;
-	nanos lag;      /* that its news had then */
+	nanos lag;      /* how late its news already was at `since` */
 	nanos sent_at;  /* of the last value */
 	nanos slowness; /* how long a value that is sent usually stays good */
 	void *stored;   /* what the policy's store keeps for it, or NULL */
@@ -68,7 +68,7 @@ struct feed_sampling {
 	nanos until; /* the last instant that has been picked */
 	fixed error; /* of the dependent's value while the feed waits; else 0 */
 	nanos since;
-	/* The dependent holds this until then, while the oldest update on its way has not come. */
+	/* What the dependent still holds while the oldest update is on its way, and until when. */
 	fixed held;
 	nanos held_until;
 };

@@ -26,7 +26,10 @@ static nanos interval_of(const struct link *link)
 	return heartbeat_interval(link->stale_after, gauge_round_trip(&link->congestion.gauge));
 }
 
-/* The longest wait that can be left to the next heartbeat without the whole link being doubted. */
+/*
+ * A feed that waits longer than this must be doubted now. If that were left to the next heartbeat,
+ * the dependent would doubt the whole link.
+ */
 static nanos longest_untold_wait(const struct link *link)
 {
 	nanos slack = lag_limit(link->stale_after) - gauge_round_trip(&link->congestion.gauge) / 2 -
@@ -80,7 +83,7 @@ static int latest_first(const void *first, const void *second)
 	return a->slot < b->slot ? -1 : 1;
 }
 
-/* Returns the lag of the latest that there was no room to doubt, or 0. */
+/* Doubts the feeds that lag most first. Returns the longest lag that found no room, or 0. */
 static nanos doubt_each(const struct link *link, GPtrArray *late)
 {
 	uint64_t last_byte = link->congestion.sent + doubt_allowance(link);
@@ -177,7 +180,7 @@ void heartbeats_run(struct node *node)
 		struct dependent *dependent =
 			OWNER_OF(heap_at(heartbeats, 0), struct dependent, heartbeat);
 		nanos interval = interval_of(dependent->link);
-		/* On a grid, so that a node wakes once for all its dependents. */
+		/* Heartbeats fall on a grid, so that a node wakes once for all dependents. */
 		nanos next = ((node->now + interval / 4) / interval + 1) * interval;
 
 		beat(dependent);

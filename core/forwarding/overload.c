@@ -32,7 +32,7 @@ void overload_note_wait(const struct feed *feed, nanos waited)
 	if (waited <= overload_limit(node) || !overload_may_hold(feed))
 		return;
 	node->stats.shed++;
-	/* Otherwise the dependent reports for itself. */
+	/* A dependent that is itself the bottleneck reports that to the layout. */
 	if (overload_is_own(node))
 		overload_report(node, waited);
 }

@@ -21,8 +21,8 @@ double overload_longest_hold(const struct feed *feed);
 /* Whether updates wait for the node's own uplink, and not for a dependent or the way to it. */
 bool overload_is_own(const struct node *node);
 
-/* An update has gone out after such a wait. */
+/* An update has gone out after waiting so long. A long wait counts as shedding. */
 void overload_note_wait(const struct feed *feed, nanos waited);
 
-/* The node is so far behind by its own lack of capacity. Tells the layout, if it has not just. */
+/* Tells the layout that the node lacks capacity and lags so much, unless it has just done so. */
 void overload_report(struct node *node, nanos lag);

@@ -17,7 +17,7 @@ enum {
 
 #define SHORT_TRIP MILLISECOND
 
-/* As `nearcast run` shows on loopback. */
+/* What the publisher and the client add to a path, as `nearcast run` shows on loopback. */
 static const double hops_at_the_ends = 1.5;
 static const double heaviest_weight = 1e9;
 
@@ -69,7 +69,7 @@ static nanos allowance_for_ends(const struct link *link, nanos hop)
 	return (nanos)(hops_at_the_ends * (double)MIN(hop, SHORT_TRIP));
 }
 
-/* After --stale-after the copies are NaN, which the dependent's meter sees for itself. */
+/* After --stale-after copies are NaN, which the dependent meters itself, so that is the cap. */
 void sampler_renew_transit(struct dependent *dependent)
 {
 	const struct link *link = dependent->link;
@@ -88,7 +88,7 @@ void sampler_note_storage(struct dependent *dependent, nanos waited)
 	sampler_renew_transit(dependent);
 }
 
-/* That a stretch of time has a rank below the threshold. */
+/* The chance that a stretch of so many seconds draws a rank below the threshold. */
 static double chance_of(double seconds, double threshold)
 {
 	return -expm1(-seconds * threshold);
@@ -153,8 +153,8 @@ static bool matters(const struct feed *feed, fixed error, fixed baseline)
 }
 
 /*
- * A journey costs the loss with the replaced value, less the loss with the one that is sent. Such
- * differences add up rightly when several updates of one item are on their way at once.
+ * An update on its way costs the loss with the value that it replaces, less the loss with its own.
+ * These differences add up correctly when several updates of one item are on their way at once.
  */
 void sampler_pick_update(struct feed *feed)
 {
@@ -239,7 +239,7 @@ static double weight_of(const struct pick *pick, double threshold)
 	return MIN(pick->seconds / chance_of(pick->seconds, threshold), heaviest_weight);
 }
 
-/* A weight that is the same as the last takes no bytes. */
+/* Rounded weights often repeat, and the codec sends no bytes for a field that repeats. */
 static float round_weight(double weight)
 {
 	int exponent;
@@ -248,7 +248,10 @@ static float round_weight(double weight)
 	return (float)ldexp(round(ldexp(fraction, WEIGHT_BITS)), exponent - WEIGHT_BITS);
 }
 
-/* Leaves the picks that are worth sending. Returns how many it put in `later`, as not yet known. */
+/*
+ * Keeps only the picks that are worth sending. Those whose instants have not yet come go to
+ * `later`, and their count is returned.
+ */
 static guint sort_out(struct dependent *dependent, struct pick later[static MOST_PICKS])
 {
 	struct sampler *sampler = &dependent->sampler;

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* Background messages are several times as long as updates, so this leaves them about a third. */
+/* A background message is as long as several updates, so those get about a third of a link. */
 enum { URGENT_SENDS_IN_A_ROW = 7 };
 
 enum { LARGEST_BATCH = 256 };
@@ -126,7 +126,10 @@ void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag)
 	feed->item->waiting++;
 	feed->item->node->stats.load.backlog++;
 	sender_rerank(feed);
-	/* Late news is told of soon. A node without heartbeats plans none until a feed waits. */
+	/*
+	 * An early heartbeat warns the dependent of news that is already late. A node without
+	 * regular heartbeats needs one whenever a feed waits, to doubt it in time.
+	 */
 	nanos stale_after = dependent->link->stale_after;
 
 	if (lag > stale_after / 2 || !heap_entry_is_set(&dependent->heartbeat))
@@ -190,7 +193,7 @@ static void make_wait(struct feed *feed, enum debt debt)
 	sampler_note_wait(feed);
 	if (store || !is_new)
 		sender_rerank(feed);
-	/* Only one who asks for every change is promised it. */
+	/* A radius of 0 asks for every change, so the node's input waits and none is skipped. */
 	if (feed->told.is_started && feed->asked.radius == 0)
 		link_hold_input(feed->dependent->link);
 }
@@ -202,7 +205,7 @@ static bool can_pay_now(const struct feed *feed, enum debt debt)
 	/* Only a value takes the send cost. */
 	if (!link_has_room(link) || (debt == OWES_VALUE && link->node->options.send_cost))
 		return false;
-	/* One who asks for every change must not lose any to the gathering of a packet. */
+	/* A feed that asks for every change would miss some if it waited for a fuller packet. */
 	return feed->asked.radius == 0 || link_next_packet_at(link) <= link->node->now;
 }
 
@@ -280,7 +283,7 @@ static void send_batch(struct link *link)
 static bool send_background(struct link *link)
 {
 	link->urgent_sends -= MIN(link->urgent_sends, URGENT_SENDS_IN_A_ROW);
-	/* Other messages start more feeds, so those that have been started go before them. */
+	/* First values go before the other messages, which would only start more feeds. */
 	if (link->dependent && link->dependent->first_values.count > 0)
 		return serve(feed_in(&link->dependent->first_values, 0));
 	link_send_backlog(link);

@@ -30,7 +30,7 @@ static double worth_of(const struct feed *feed)
 	return copies_at_stake(feed) * lasts / (lasts + middling);
 }
 
-/* A feed gets a head start on those that are worth less. That is bounded, so none starves. */
+/* A feed gets a head start on those that are worth less. It is capped, so that none starves. */
 nanos worth_rank(const struct feed *feed)
 {
 	double worth = worth_of(feed);

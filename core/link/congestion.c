@@ -74,7 +74,7 @@ bool congestion_is_mark_due(const struct congestion *congestion, nanos now)
 	uint64_t unmarked = congestion->sent - congestion->latest_mark.bytes;
 	bool is_far = unmarked >= CONGESTION_MARK_SPACING;
 
-	/* A window is answered in quarters, so that it opens again before it is empty. */
+	/* A mark goes after each quarter of the window, so that answers keep it from filling. */
 	if (congestion_window_left(congestion) == 0 ||
 	    (unmarked >= congestion->window / 4 && (is_far || congestion->limit.rate == 0)))
 		return true;
@@ -103,7 +103,7 @@ void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos n
 	congestion->latest_mark = *mark;
 	*mark = (struct mark){.acknowledgements = mark->acknowledgements};
 	gauge_add_mark(&congestion->gauge, &congestion->latest_mark);
-	/* A full window would stall a long path for long, so there half of one is proof enough. */
+	/* A long path stalls for long when its window fills, so there half a window is a test. */
 	if (!congestion->window_proved_at &&
 	    congestion_window_left(congestion) <=
 	            (is_long_path(congestion) ? congestion->window / 2 : CONGESTION_CLOSEST_MARKS))
@@ -111,7 +111,7 @@ void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos n
 	await_oldest_answer(congestion);
 }
 
-/* Only a window that has been filled, and has then been answered promptly to its end, is proved. */
+/* The window grows only after it has been filled, and all of it has been answered promptly. */
 static void widen_window(struct congestion *congestion)
 {
 	const struct mark *answered = &congestion->gauge.answered;
@@ -135,7 +135,7 @@ static void fit_path(struct congestion *congestion)
 	congestion->packet_gap = is_long_path(congestion) ? gauge_round_trip(&congestion->gauge) /
 	                                                            PACKETS_PER_LONG_ROUND_TRIP
 	                                                  : 0;
-	/* Until its rate is known, a link with a queue gathers for a third of that wait. */
+	/* A link with a queue but no known rate spaces its packets by a third of the queueing. */
 	if (congestion->limit.rate == 0 && congestion->gauge.answered.queueing > LONG_ROUND_TRIP)
 		congestion->packet_gap =
 			MAX(congestion->packet_gap,

@@ -1,8 +1,8 @@
 /*
- * Keeps the queues below a node short, since a value that waits there cannot be replaced by a newer
- * one. Until a queue shows, a link sends at once, within a window of unanswered bytes that grows as
- * it is proved. After that it keeps a pace a little under the rate that got through, which also
- * gathers updates into fewer packets, and now and then tries a faster one.
+ * Keeps the queues in kernels and routers short, since a value that waits there cannot be replaced
+ * by a newer one. Until a queue shows, a link sends at once, within a window of unanswered bytes
+ * that grows while answers are prompt. After that it keeps a pace a little under the rate that got
+ * through, which also gathers updates into fewer packets, and now and then tries a faster one.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ struct congestion {
 	nanos packet_at;       /* when the latest began */
 	nanos packet_gap;
 	nanos input_at;          /* of the oldest that TCP has not acknowledged, or 0 */
-	size_t acknowledgements; /* the bytes that it has sent for that since the latest packet */
+	size_t acknowledgements; /* bytes of TCP's own packets since the latest of this link's */
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
@@ -57,7 +57,7 @@ static inline bool congestion_is_open(const struct congestion *congestion, nanos
 	return congestion_window_left(congestion) > 0 && now < congestion->overdue_at;
 }
 
-/* Answers are not marked, so they can fill the window with nothing on its way to open it again. */
+/* Whether the window is full, with no mark on its way whose answer would open it again. */
 static inline bool congestion_lacks_mark(const struct congestion *congestion)
 {
 	return congestion_window_left(congestion) == 0 &&

@@ -67,8 +67,7 @@ bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput)
 	               (double)(last->node_bytes - first->node_bytes);
 	double rate = bytes / nanos_to_seconds(duration);
 
-	/* On a faster link, a node that was briefly kept from its CPU would pass for a bottleneck.
-	 */
+	/* A fast link is measured for longer, or a brief lack of CPU would pass for a queue. */
 	if (rate > thin_rate && duration < 3 * SHORTEST_SAMPLE)
 		return false;
 

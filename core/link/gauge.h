@@ -12,8 +12,7 @@
 struct mark {
 	uint64_t bytes;            /* that the link had sent until then */
 	uint64_t node_bytes;       /* and all of the node's links together */
-	uint64_t acknowledgements; /* the bytes of TCP's own packets, which the other node cannot
-	                              count */
+	uint64_t acknowledgements; /* bytes of TCP's own packets, unseen by the other node */
 	nanos sent_at;
 	nanos longest_pause; /* between packets, since the mark before */
 
@@ -83,7 +82,7 @@ static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now)
 	       gauge_round_trip(gauge) / 2;
 }
 
-/* How long the latest mark took to arrive, if without queues the way there is as long as back. */
+/* How long the latest mark took to arrive, assuming that an idle path is as long each way. */
 static inline nanos gauge_transit(const struct gauge *gauge)
 {
 	nanos outward = MIN(gauge->outward.current, gauge->outward.former);

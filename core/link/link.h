@@ -15,7 +15,7 @@ struct link {
 	void *transport; /* NULL while it is broken */
 	nanos heard_at;
 	nanos handshake_until; /* silence is borne until then, if the transport has connected */
-	nanos stale_after;     /* of its dependent end, which sets the pace of its heartbeats */
+	nanos stale_after;     /* the dependent's, which sets how often heartbeats go */
 	struct dependent *dependent; /* if the other end may draw on this one */
 	void (*free_dependent)(struct dependent *dependent);
 	void *peer; /* the node kind's record of the other end, if it keeps one */
@@ -89,10 +89,10 @@ bool link_is_past_mending(const struct link *link);
  */
 GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken);
 
-/* A node that was not listening for a while cannot hold that time against its peers. */
+/* The node itself was stalled for so long, which must not count as its peers' silence. */
 void link_excuse_silence(struct node *node, nanos duration);
 
-/* In bytes a second, of those of the node's links that have proved thin; 0 if none has. */
+/* The rate of the node's slowest paced link, in bytes a second; 0 if none is paced. */
 double link_slowest_rate(const struct node *node);
 
 /* Whether a packet that is going anyway has room for more. */
@@ -149,11 +149,11 @@ void link_send_backlog(struct link *link);
 void link_send_mark(struct link *link);
 
 /*
- * An update has to wait. If the link is fast and near, the host
- * is asked to hold the node's input back, so that no value is skipped.
+ * An update has to wait. If the link is fast and near, the host is asked to hold the node's input
+ * back, so that no value is skipped.
  */
 void link_hold_input(struct link *link);
 void link_release_input(struct link *link);
 
-/* Has the sender come to the link at that time, or with NEVER not. */
+/* Has the sender offer the link a turn at that time. NEVER cancels that. */
 void link_wake_at(struct link *link, nanos time);

@@ -1,4 +1,4 @@
-/* How a link sends: at once or from its backlog, and always on the account of its rate. */
+/* How a link sends, at once or from its backlog, and charges the bytes to its rate limits. */
 #include "core/link/link.h"
 
 enum { LARGE_BURST = 64 * 1024 /* bytes */ };
@@ -9,7 +9,7 @@ static void spend(struct rate_limit *limit, size_t bytes, nanos now)
 		rate_limit_spend(limit, bytes, now - rate_limit_burst_time(limit));
 }
 
-/* A packet that goes out of turn, as a heartbeat does, takes along only what the debt leaves. */
+/* The bytes that a packet may still take. One that goes early, as a heartbeat does, gets fewer. */
 static double burst_left(const struct rate_limit *limit, nanos now)
 {
 	if (limit->rate == 0)
@@ -55,7 +55,7 @@ static size_t charge(struct link *link, size_t size)
 	node->stats.load.bytes_out += cost;
 	spend(&link->congestion.limit, cost, node->now);
 	spend(&uplink->limit, cost, node->now);
-	/* Heartbeats and answers go whatever the debt, and must not keep all updates out. */
+	/* Heartbeats and answers ignore the limit, and without a cap could starve updates. */
 	link->congestion.limit.free_at =
 		MIN(link->congestion.limit.free_at, node->now + CONGESTION_LONGEST_PAUSE);
 	return cost;
@@ -68,7 +68,10 @@ static void transmit(struct link *link, const struct message *message)
 	link->is_full |= sent.is_full;
 	size_t cost = sent.size > 0 ? charge(link, sent.size) : 0;
 
-	/* No mark follows an answer, or two nodes could go on answering. So it takes no window. */
+	/*
+	 * An answer is never followed by a mark, or two nodes would answer each other for ever.
+	 * Nothing would then free its bytes, so they do not count against the window.
+	 */
 	if (message->kind != MESSAGE_ANSWER)
 		link->congestion.sent += cost;
 	if (message_is_mark(message))

@@ -104,7 +104,7 @@ static void speed_up(struct congestion *congestion, nanos now)
 void pacing_adopt(struct congestion *congestion, const struct throughput *throughput, nanos now)
 {
 	double pace = congestion->limit.rate;
-	/* A queue from before the last slowing is still being dealt with by that. */
+	/* A queue that began before the last slowing is already being drained by it. */
 	bool is_new = throughput->since > congestion->slowed_at;
 
 	if (pace == 0)

@@ -3,7 +3,7 @@
 
 #include "core/link/congestion.h"
 
-/* An answer has come. `former_sent_at` is of the mark that was answered before. */
+/* Call after each answer. `former_sent_at` is when the mark before this one was sent. */
 void pacing_learn_usual_queueing(struct congestion *congestion, nanos former_sent_at);
 
 /* Whether the latest answer shows a queue that sending less would shorten. */
@@ -12,7 +12,7 @@ bool pacing_sees_queue(const struct congestion *congestion);
 bool pacing_is_watchful(const struct congestion *congestion);
 
 void pacing_adopt(struct congestion *congestion, const struct throughput *throughput, nanos now);
-/* After any other answer: tries a faster pace, or gives such a try up. */
+/* After an answer that measured no throughput: tries a faster pace, or gives such a try up. */
 void pacing_probe(struct congestion *congestion, nanos now);
 
 /* Others have left the link's bottleneck, so it can count on at least this capacity. */

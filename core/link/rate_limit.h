@@ -32,7 +32,7 @@ static inline double rate_lower(double a, double b)
 	return a > 0 && (b == 0 || a < b) ? a : b;
 }
 
-/* Of the time before `since` in which nothing was sent, none is saved up. */
+/* Charges the bytes. Idle time before `since` earns no credit. */
 static inline void rate_limit_spend(struct rate_limit *limit, size_t bytes, nanos since)
 {
 	if (limit->rate > 0)

@@ -8,15 +8,17 @@
 #define SLIGHT_QUEUE (10 * MILLISECOND)
 /* A finding that several links share a queue is on trial for this long. */
 #define TRIAL (15 * SECOND)
-/* Each time that the links prove to be separate, a queue on several is taken for chance for longer.
- */
+/* Once the links prove to be separate, signs of sharing are ignored for longer each time. */
 #define SHORTEST_DISTRUST (60 * SECOND)
 #define LONGEST_DISTRUST (3600 * SECOND)
 
 /* A link that has a shared uplink to itself carries at least this many times its former share. */
 static const double least_gain = 1.4;
 
-/* An uplink that is kept from filling shows no recovery, so its rate is presumed to double. */
+/*
+ * The layout keeps an uplink from filling, so a recovery would never show. Its rate is therefore
+ * presumed to double in this time.
+ */
 static const double doubling_seconds = 300;
 
 struct uplink *uplink_new(double bandwidth)
@@ -79,9 +81,9 @@ static int count_agreement(const struct link *link, nanos since)
 }
 
 /*
- * Separate links that are alike, and carry the same updates, fill at the same time as if they were
- * one. That shows once the layout has one of them feed the others: it gains nothing from their
- * rest.
+ * Whether the links turn out not to share an uplink. Similar links that carry the same updates fill
+ * at the same time, and so look shared. The mistake shows when the layout has one dependent feed
+ * the others, and its link gets no faster.
  */
 static bool is_refuted(const struct link *link, const struct throughput *throughput, int agreement)
 {
@@ -94,8 +96,7 @@ static bool is_refuted(const struct link *link, const struct throughput *through
 	if (node->stats.dependents < uplink->sharers && node->now - uplink->shared_at < TRIAL &&
 	    throughput->node_rate < least_gain * rate / (double)uplink->sharers)
 		return true;
-	/* A link that fills by itself, far below the uplink's rate, was the bottleneck all along.
-	 */
+	/* A link that fills alone, far below the uplink's rate, is its own bottleneck. */
 	return agreement < 0 && throughput->rate < rate * 2 / 3;
 }
 

@@ -59,7 +59,7 @@ enum message_kind {
 struct former_membership {
 	member_id identity;
 	uint64_t epoch;
-	uint64_t attempt; /* rises with each */
+	uint64_t attempt; /* rises with each try */
 	uint64_t taken;   /* of the source's messages, as core/link/send_log.h counts them */
 	nanos vouched_at; /* by its own clock: all that it was owed until then has arrived */
 };
@@ -185,8 +185,7 @@ struct heartbeat {
 	bool is_mark;   /* it is answered as a MESSAGE_MARK is */
 	nanos clock;    /* the dependent's own, when the heartbeat was sent */
 	nanos lag;      /* of the oldest waiting update, leaving out feeds that are doubted */
-	nanos link_lag; /* the longest wait of any, if it is for this link and not for the provider
-	                 */
+	nanos link_lag; /* the longest wait of all, or 0 if the provider is the bottleneck */
 };
 
 /*

@@ -68,7 +68,7 @@ static nanos guess_lag(const struct update_codec *codec, uint64_t time_step)
 	return __builtin_sub_overflow(codec->lag, (nanos)time_step, &lag) ? 0 : MAX(lag, 0);
 }
 
-/* A guess may be too long, which is safe, but hardly too short. */
+/* A guessed lag may be somewhat too long, which is safe, but at most 1 ms too short. */
 static bool is_fair_guess(nanos guess, nanos lag)
 {
 	return lag - guess <= MILLISECOND && guess - lag <= MILLISECOND + lag / 16;

@@ -35,8 +35,7 @@ struct node_host {
 	 * made to wait for that, so that none is skipped. May be NULL.
 	 */
 	void (*hold_input)(void *transport, bool holds);
-	/* Whether something has accepted the connection. May be NULL if connecting takes no time.
-	 */
+	/* Whether the connection has been accepted. May be NULL if connecting takes no time. */
 	bool (*is_connected)(void *transport);
 	size_t packet_header_size;
 	/* As close(), but what was sent is discarded, and the other end sees a reset. */
@@ -51,7 +50,7 @@ struct link *link_accept(struct node *node, void *transport);
 enum link_break {
 	LINK_CLOSED, /* by the other end, as happens when its process ends */
 	LINK_RESET,  /* or failed in any other way, which says nothing about the other node */
-	LINK_SILENT, /* only a node finds that */
+	LINK_SILENT, /* found by the node itself, never by the host */
 };
 
 /* The transport has failed, and the host frees it. The host must not use the link again. */

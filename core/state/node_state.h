@@ -33,10 +33,10 @@ struct node {
 void node_log(const struct node *node, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /*
- * Failures are timed in eighths of --stale-after. A node looks at its links in each, and a
- * heartbeat comes in every two. A link that is silent for five is given up, and one that lags by
- * six is doubted. What is left of the eight is for a repair to finish, or for the doubt to reach
- * everyone downstream.
+ * Failures are timed in eighths of --stale-after. A node checks its links every eighth, and a
+ * heartbeat comes every two. A link that is silent for five is given up, and one that lags by six
+ * is doubted. The rest of the time is for a repair to finish, or for the doubt to reach everyone
+ * downstream.
  */
 static inline nanos node_tick_interval(const struct node *node)
 {

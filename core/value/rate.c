@@ -2,7 +2,7 @@
 
 #include "core/value/value.h"
 
-/* The least leaves a link room for little more than its heartbeats. */
+/* At the least rate, a link has room for little more than its heartbeats. */
 static const double least_bits = 2e3, most_bits = 1e12;
 
 /* "bps" is left out, as it means bytes to tc and bits to everyone else. */

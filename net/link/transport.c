@@ -106,14 +106,14 @@ static void hand_over(void *transport, struct link *link)
 	((struct transport *)transport)->link = link;
 }
 
-/* The cause is NULL once it is let in. */
+/* Records why the source turns this node away. The cause is NULL once it lets the node in. */
 static void note_refusal(const struct transport *transport, const char *cause)
 {
 	struct server *server = transport->server;
 
 	if (!transport->leads_to_source || !g_strcmp0(cause, server->link_refusal))
 		return;
-	/* The node tells only of how it lost the source, not of what keeps it out since. */
+	/* The node logs only its loss of the source, so later refusals are logged here. */
 	if (cause && !server->stops_if_refused)
 		server_log(server, "the source at %s turns this node away: %s",
 		           server->source_address, cause);
@@ -170,7 +170,7 @@ static ssize_t receive_message(struct transport *transport, struct span input, G
 	struct message message;
 	ssize_t size = codec_decode(transport->decoder, input, &message, error);
 
-	/* The answer to a mark is to show the time that the messages before it took. */
+	/* The clock is read afresh, so that the answer includes the work on earlier messages. */
 	if (size > 0 && message_is_mark(&message))
 		server_update_time(transport->server);
 	if (size > 0)

@@ -13,7 +13,7 @@ static bool put_off(const struct journal *journal, GError **error)
 	return false;
 }
 
-/* The check that follows undoes the record, if the change that it is for never comes. */
+/* Writes a record ahead of a change. If the change never comes, the item's next check undoes it. */
 static struct record *store_ahead(struct source_item *item, enum stored stored)
 {
 	struct journal_entry *entry = &item->entry;

@@ -151,7 +151,10 @@ static void check(struct journal *journal, struct source_item *item)
 	journal_enqueue(item);
 }
 
-/* Each record that is awaited leads to a check, so checks get at least as much of each batch. */
+/*
+ * Each record that a publisher waits for leads to a later check. So that checks keep up, they may
+ * add as many records to a batch as publishers have, and a slice more.
+ */
 static nanos next_check(const struct journal *journal)
 {
 	const struct source_item *first = TAILQ_FIRST(&journal->queued);

@@ -23,8 +23,7 @@ static void nodes_survive_any_conversation(void **state)
 			bytes[i] = (uint8_t)g_rand_int(random);
 		conversation_play((struct script){bytes, sizeof(bytes)}, &totals);
 	}
-	/* A grammar that stopped reaching deliveries, or the longest channels, would check little.
-	 */
+	/* The grammar checks little unless it reaches deliveries and the longest channels. */
 	for (int i = 0; i < DIALECT_COUNT; i++) {
 		assert_in_range(totals.deliveries[i].count, SEEDS, UINT_MAX);
 		assert_in_range(totals.deliveries[i].longest_channel, 60000, SIZE_MAX);

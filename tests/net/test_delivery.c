@@ -113,8 +113,7 @@ static void a_burst_goes_on_when_its_reader_leaves(void **state)
 	struct wire *observer = wire_open(source);
 	struct process *publisher = start_burst(source, BURST);
 
-	/* The burst waits once the client is paused. X then expires, and the client is owed that.
-	 */
+	/* The burst waits once the client is paused. X then expires, which the client is owed. */
 	wire_await_answer(observer, "STATUS", ONE_IS_OWED);
 	wire_close(client);
 	g_auto(outcome) published = process_finish(publisher);
