@@ -7,12 +7,6 @@
 /* Short, as a newcomer may be waiting for this node's place at its provider. */
 #define LONGEST_HANDOVER (500 * MILLISECOND)
 
-void repository_tell_source(struct repository *repository, const struct message *message)
-{
-	if (repository->node.membership.source)
-		link_send(repository->node.membership.source, message);
-}
-
 void membership_watch(struct node *node, struct watch *watch)
 {
 	repository_tell_source(

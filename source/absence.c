@@ -39,7 +39,7 @@ static void give_up(struct member *member)
 	link_fail(member->link, "it did not come back");
 }
 
-static void review(struct member *member)
+static void give_up_if_overdue(struct member *member)
 {
 	if (link_is_past_mending(member->link) || keeps_dependents_waiting(member))
 		give_up(member);
@@ -65,7 +65,7 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 		how == LINK_RESET ? link->heard_at + silence_limit(link->stale_after) : 0;
 	g_ptr_array_add(source->absent, member);
 	layout_set_absent(member->planned, true);
-	review(member);
+	give_up_if_overdue(member);
 	absence_make_room(source);
 }
 
@@ -128,9 +128,9 @@ void absence_make_room(struct source *source)
 		continue;
 }
 
-void absence_review(struct source *source)
+void absence_give_up_overdue(struct source *source)
 {
 	for (guint i = source->absent->len; i-- > 0;)
-		review(source->absent->pdata[i]);
+		give_up_if_overdue(source->absent->pdata[i]);
 	absence_make_room(source);
 }

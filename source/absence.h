@@ -21,4 +21,4 @@ bool absence_free_a_place(struct source *source);
 /* Gives up absent members while the layout has no room for those that are present. */
 void absence_make_room(struct source *source);
 /* Gives up those that have been away too long, or whose dependents are waiting. */
-void absence_review(struct source *source);
+void absence_give_up_overdue(struct source *source);

@@ -137,9 +137,7 @@ static struct prefix_group *group_for(struct directory *directory, struct span p
 
 	if (group)
 		return group;
-	group = g_malloc0(sizeof(*group) + prefix.length);
-	group->prefix =
-		(struct span){memcpy(group + 1, prefix.bytes, prefix.length), prefix.length};
+	group = span_table_entry_new(sizeof(*group), prefix);
 	g_hash_table_add(directory->groups, group);
 	++*groups_of_length(directory, prefix.length);
 	return group;

@@ -113,10 +113,8 @@ static bool take_watch(struct member *member, struct span channel)
 {
 	if (g_hash_table_size(member->watches) >= MAX_PATTERNS)
 		return false;
-	struct remote_watch *watch = g_malloc0(sizeof(*watch) + channel.length);
+	struct remote_watch *watch = span_table_entry_new(sizeof(*watch), channel);
 
-	watch->channel =
-		(struct span){memcpy(watch + 1, channel.bytes, channel.length), channel.length};
 	watch->link = member->link;
 	watch->search = search_start(member->source->directory, channel, tell_of_match, watch);
 	if (!watch->search) {

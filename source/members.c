@@ -119,18 +119,19 @@ static void refuse(struct link *link, const char *reason)
 static bool claim_name(struct source *source, const struct join *join, GError **error)
 {
 	for (guint i = 0; i < source->members->len; i++) {
-		struct member *holder = source->members->pdata[i];
+		struct member *namesake = source->members->pdata[i];
 
-		if (!holder->planned || !span_equals(join->name, span_of(holder->name)))
+		if (!namesake->planned || !span_equals(join->name, span_of(namesake->name)))
 			continue;
-		bool is_same = holder->link && span_equals(join->address, span_of(holder->address));
+		bool is_same =
+			namesake->link && span_equals(join->address, span_of(namesake->address));
 
-		if (!is_same && !holder->is_absent)
+		if (!is_same && !namesake->is_absent)
 			return error_set(error,
 			                 "the name %s is taken by the node at %s; choose "
 			                 "another with --name",
-			                 quote_span(join->name).text, holder->address);
-		link_fail(holder->link, "it is joining again");
+			                 quote_span(join->name).text, namesake->address);
+		link_fail(namesake->link, "it is joining again");
 		break;
 	}
 	return true;
@@ -377,7 +378,7 @@ void members_tick(struct node *node)
 	struct node_stats stats = node_stats(node);
 
 	take_load(source->members->pdata[0], &stats.load);
-	absence_review(source);
+	absence_give_up_overdue(source);
 	struct member *shut_out = find_shut_out(source);
 
 	if (shut_out)

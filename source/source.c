@@ -1,6 +1,5 @@
 #include "core/clients/watch.h"
 #include "core/node_setup.h"
-#include "core/spread.h"
 #include "query/query.h"
 #include "source/absence.h"
 #include "source/deletions.h"
@@ -11,24 +10,6 @@
 #include "source/journal/hooks.h"
 #include "source/members.h"
 #include "source/published.h"
-
-void source_set_value(struct source_item *item, const struct value *value, nanos time)
-{
-	struct node *node = item->item.node;
-	struct source *source = source_of(node);
-
-	if (value_same(&item->item.reading.value, value)) {
-		node->stats.load.filtered += item_follower_count(&item->item);
-		return;
-	}
-	item_set_reading(&item->item, value, ++source->sequence, time);
-	if (item->item.policy_state)
-		item->item.tag = node->membership.policy.tag(&item->item);
-	item_spread_update(&item->item);
-	item->item.tag = 0;
-	if (item->planned)
-		layout_observe(source->layout, item->planned, value);
-}
 
 static bool init_item(struct item *item, GError **error)
 {
