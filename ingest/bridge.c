@@ -45,6 +45,7 @@ static void on_message(void *context, const struct topic_message *message)
 
 	bridge->is_of_unknown_age = message->is_retained && !bridge->options->trusts_retained;
 	topics_take(bridge->topics, message, has_times ? g_get_real_time() * MICROSECOND : 0);
+	outbox_end_instant(bridge->outbox);
 	if (bridge->has_had_value || bridge->has_told_of_no_value || message->is_only_availability)
 		return;
 	bridge->has_told_of_no_value = true;
@@ -67,8 +68,10 @@ static void on_loss(void *context, struct span topic)
 {
 	struct bridge *bridge = context;
 
-	if (!bridge->options->trusts_retained)
-		topics_void(bridge->topics, topic, NULL);
+	if (bridge->options->trusts_retained)
+		return;
+	topics_void(bridge->topics, topic, NULL);
+	outbox_end_instant(bridge->outbox);
 }
 
 /* A quiet broker is probed after a third of the timeout, and has the rest of it to answer. */

@@ -13,11 +13,20 @@ struct entry {
 	STAILQ_ENTRY(entry) next_waiting;
 	struct value value;
 	nanos time;       /* the value's own, or 0 */
-	uint64_t ordinal; /* the outbox's `sent` when it was last sent */
+	uint64_t instant; /* in which it was last put */
+	uint64_t ordinal; /* the outbox's `sent` after the batch in which it was last sent */
 	bool is_waiting;
+	bool starts_instant; /* it was the first of one to join the queue */
+	bool was_refused;    /* or its batch was, so it goes alone next time */
 	bool is_only_if_new;
 	bool is_nan_explained;
 	char bytes[];
+};
+
+/* A value that is on its way, and its batch's ordinal. */
+struct sent_value {
+	struct entry *entry;
+	uint64_t ordinal;
 };
 
 struct outbox {
@@ -27,29 +36,75 @@ struct outbox {
 	size_t prefix_length;
 	GHashTable *entries;
 	STAILQ_HEAD(, entry) waiting;
+	size_t waiting_count;
+	uint64_t instant;  /* the present one, from 1 */
+	bool has_enqueued; /* in the present instant */
 	uint64_t sent;
 	unsigned bad_names;
+	struct nearcast_pair batch[NEARCAST_MAX_TOGETHER];
+	struct sent_value unconfirmed[NEARCAST_MAX_UNCONFIRMED]; /* a ring, by `sent` */
 };
+
+static void enqueue(struct outbox *outbox, struct entry *entry)
+{
+	if (entry->is_waiting)
+		return;
+	STAILQ_INSERT_TAIL(&outbox->waiting, entry, next_waiting);
+	outbox->waiting_count++;
+	entry->is_waiting = true;
+	entry->starts_instant = !outbox->has_enqueued;
+	outbox->has_enqueued = true;
+}
+
+static struct sent_value *sent_value(struct outbox *outbox, uint64_t number)
+{
+	return &outbox->unconfirmed[number % NEARCAST_MAX_UNCONFIRMED];
+}
+
+/*
+ * One item that the source will not take, such as a name that it computes, must not leave the rest
+ * of its batch at old values. So they all go again, one by one.
+ */
+static bool retry_refused(void *context, uint64_t ordinal)
+{
+	struct outbox *outbox = context;
+	uint64_t before = ordinal;
+
+	while (sent_value(outbox, before)->ordinal == ordinal)
+		before--;
+	bool is_batch = ordinal - before > 1;
+
+	for (uint64_t number = before + 1; number <= ordinal; number++) {
+		struct entry *entry = sent_value(outbox, number)->entry;
+
+		entry->was_refused = true;
+		if (is_batch && entry->ordinal == ordinal)
+			enqueue(outbox, entry);
+	}
+	return is_batch;
+}
 
 struct outbox *outbox_new(struct publisher *publisher, const char *prefix,
                           const volatile sig_atomic_t *stop)
 {
-	struct outbox *outbox = g_new(struct outbox, 1);
+	struct outbox *outbox = g_new0(struct outbox, 1);
 
-	*outbox = (struct outbox){
-		.publisher = publisher,
-		.stop = stop,
-		.name = g_string_new(prefix),
-		.prefix_length = strlen(prefix),
-		.entries = span_table_new(g_free),
-		.waiting = STAILQ_HEAD_INITIALIZER(outbox->waiting),
-	};
+	outbox->publisher = publisher;
+	outbox->stop = stop;
+	outbox->name = g_string_new(prefix);
+	outbox->prefix_length = strlen(prefix);
+	outbox->entries = span_table_new(g_free);
+	outbox->instant = 1;
+	STAILQ_INIT(&outbox->waiting);
+	publisher->retry = retry_refused;
+	publisher->retry_context = outbox;
 	publisher_hold(publisher, 0);
 	return outbox;
 }
 
 void outbox_free(struct outbox *outbox)
 {
+	outbox->publisher->retry = NULL;
 	g_hash_table_unref(outbox->entries);
 	g_string_free(outbox->name, TRUE);
 	g_free(outbox);
@@ -98,20 +153,6 @@ static struct entry *entry_named(struct outbox *outbox, struct span own)
 	return entry;
 }
 
-static void enqueue(struct outbox *outbox, struct entry *entry)
-{
-	if (!entry->is_waiting)
-		STAILQ_INSERT_TAIL(&outbox->waiting, entry, next_waiting);
-	entry->is_waiting = true;
-}
-
-static enum nearcast_result send_entry(struct nearcast *client, const struct entry *entry)
-{
-	if (entry->is_only_if_new)
-		return nearcast_publish_if_new(client, entry->bytes, entry->value.text);
-	return nearcast_publish_at(client, entry->bytes, entry->value.text, entry->time);
-}
-
 /* Whether its latest value is still on its way to the source. */
 static bool is_pending(const struct outbox *outbox, const struct entry *entry)
 {
@@ -119,26 +160,96 @@ static bool is_pending(const struct outbox *outbox, const struct entry *entry)
 	       entry->ordinal > outbox->sent - nearcast_unconfirmed(outbox->publisher->client);
 }
 
-static void send_waiting(struct outbox *outbox)
+static bool may_share_batch(const struct entry *entry)
 {
-	for (struct entry *entry; (entry = STAILQ_FIRST(&outbox->waiting));) {
-		if (send_entry(outbox->publisher->client, entry) != NEARCAST_OK)
-			return;
+	return !entry->is_only_if_new && !entry->was_refused;
+}
+
+/* One late value makes the source ignore its whole batch, so instants with times are not merged. */
+static bool may_follow(const struct entry *entry, const struct entry *first)
+{
+	return may_share_batch(first) && may_share_batch(entry) && entry->time == first->time &&
+	       !(entry->time && entry->starts_instant);
+}
+
+/* Takes as many instants as fit from the head of the queue, and returns how many values. */
+static size_t fill_batch(struct outbox *outbox)
+{
+	const struct entry *first = STAILQ_FIRST(&outbox->waiting);
+	const struct entry *entry = first;
+	size_t count = 0;
+	size_t in_whole_instants = 0;
+
+	do {
+		if (entry->starts_instant)
+			in_whole_instants = count;
+		if (count == NEARCAST_MAX_TOGETHER)
+			return in_whole_instants ? in_whole_instants : count;
+		outbox->batch[count++] = (struct nearcast_pair){entry->bytes, entry->value.text};
+		entry = STAILQ_NEXT(entry, next_waiting);
+	} while (entry && may_follow(entry, first));
+	return count;
+}
+
+static enum nearcast_result send_batch(struct outbox *outbox, size_t count)
+{
+	struct nearcast *client = outbox->publisher->client;
+	const struct entry *first = STAILQ_FIRST(&outbox->waiting);
+
+	if (first->is_only_if_new)
+		return nearcast_publish_if_new(client, first->bytes, first->value.text);
+	if (count == 1)
+		return nearcast_publish_at(client, first->bytes, first->value.text, first->time);
+	return nearcast_publish_together(client, outbox->batch, count, first->time);
+}
+
+static void note_sent(struct outbox *outbox, size_t count)
+{
+	uint64_t ordinal = outbox->sent + count;
+
+	while (outbox->sent < ordinal) {
+		struct entry *entry = STAILQ_FIRST(&outbox->waiting);
+
 		STAILQ_REMOVE_HEAD(&outbox->waiting, next_waiting);
-		entry->is_waiting = false;
-		entry->ordinal = ++outbox->sent;
+		entry->is_waiting = entry->was_refused = false;
+		entry->ordinal = ordinal;
+		*sent_value(outbox, ++outbox->sent) = (struct sent_value){entry, ordinal};
+	}
+	outbox->waiting_count -= count;
+}
+
+static bool has_room(const struct outbox *outbox)
+{
+	return nearcast_unconfirmed(outbox->publisher->client) +
+	               MIN(outbox->waiting_count, NEARCAST_MAX_TOGETHER) <=
+	       NEARCAST_MAX_UNCONFIRMED;
+}
+
+void outbox_end_instant(struct outbox *outbox)
+{
+	outbox->instant++;
+	outbox->has_enqueued = false;
+	while (outbox->waiting_count > 0 && has_room(outbox)) {
+		size_t count = fill_batch(outbox);
+
+		if (send_batch(outbox, count) != NEARCAST_OK)
+			return;
+		note_sent(outbox, count);
 	}
 }
 
 static void set(struct outbox *outbox, struct entry *entry, const struct value *value, nanos time,
                 bool is_only_if_new)
 {
+	/* An item that comes twice, as in a list of trades, is two samples. */
+	if (entry->instant == outbox->instant)
+		outbox_end_instant(outbox);
+	entry->instant = outbox->instant;
 	entry->value = *value;
 	entry->time = time;
 	entry->is_only_if_new = is_only_if_new;
 	entry->is_nan_explained &= !value_is_number(value);
 	enqueue(outbox, entry);
-	send_waiting(outbox);
 }
 
 void outbox_put(struct outbox *outbox, struct span name, const struct value *value)
@@ -186,13 +297,14 @@ void outbox_set_all_nan(struct outbox *outbox)
 		    nearcast_is_last_publisher(outbox->publisher->client,
 		                               ((struct entry *)entry)->bytes))
 			set(outbox, entry, &value_nan, 0, false);
+	outbox_end_instant(outbox);
 }
 
 static bool run_once(struct outbox *outbox, struct pollfd *other, nanos deadline, GError **error)
 {
 	if (!publisher_wait(outbox->publisher, other, deadline, error))
 		return false;
-	send_waiting(outbox);
+	outbox_end_instant(outbox);
 	return true;
 }
 
@@ -206,7 +318,7 @@ bool outbox_flush(struct outbox *outbox, GError **error)
 	struct nearcast *client = outbox->publisher->client;
 
 	while (nearcast_server(client) &&
-	       (!STAILQ_EMPTY(&outbox->waiting) || nearcast_unconfirmed(client) > 0))
+	       (outbox->waiting_count > 0 || nearcast_unconfirmed(client) > 0))
 		if (!run_once(outbox, NULL, NEVER, error))
 			return false;
 	return nearcast_server(client) || error_set(error, "the source is out of reach");

@@ -22,6 +22,9 @@ void outbox_put(struct outbox *outbox, struct span name, const struct value *val
 void outbox_put_at(struct outbox *outbox, struct span name, const struct value *value, nanos time);
 /* For a value of unknown age. The source takes it only if it has never had the item. */
 void outbox_put_if_new(struct outbox *outbox, struct span name, const struct value *value);
+/* Sends what has been put since the last call, so that no expression sees a part of it. */
+void outbox_end_instant(struct outbox *outbox);
+
 /* Tells the user why an item has no number, unless that was told since it last had one. */
 void outbox_explain_nan(struct outbox *outbox, struct span name, const char *cause);
 /* Call it when the endpoint or the broker is lost. It spares what others published or deleted. */

@@ -98,6 +98,7 @@ static nanos take_readings(struct poller *poller, GHashTable *readings, nanos as
 	} else {
 		tell_names(poller, readings);
 	}
+	outbox_end_instant(poller->outbox);
 	poller->readings = readings;
 	poller->read_at = asked_at;
 	poller->stale_at = NEVER;

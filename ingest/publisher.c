@@ -19,6 +19,9 @@ static void tell_refusal(struct publisher *publisher, const struct nearcast_even
 {
 	uint64_t line = event->ordinal ? publisher->lines[event->ordinal % WINDOW] : 0;
 
+	if (event->result == NEARCAST_REFUSED && event->ordinal && publisher->retry &&
+	    publisher->retry(publisher->retry_context, event->ordinal))
+		return;
 	publisher->has_failed = true;
 	if (publisher->refusal)
 		return;

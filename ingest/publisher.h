@@ -15,6 +15,9 @@ struct publisher {
 	struct nearcast *client;
 	note_function *note;
 	const volatile sig_atomic_t *stop; /* once it is set, an outage is a failure; or NULL */
+	/* Unless NULL, it hears of each refusal. It returns true if the values will go again. */
+	bool (*retry)(void *context, uint64_t ordinal);
+	void *retry_context;
 
 	/* The rest is private. */
 	bool has_connected;

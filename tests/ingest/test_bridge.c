@@ -290,6 +290,26 @@ static void redis_channels_give_json_fields_across_a_restart(void **state)
 	process_stop(bridge);
 }
 
+static void values_of_one_message_are_one_instant_until_an_item_repeats(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *spread =
+		process_start(AT(fixture->source, "subscribe", "=\"q.7.ask\"-\"q.7.bid\""));
+
+	start_redis(fixture);
+	struct process *bridge = start_bridge(BRIDGE(fixture, "redis://:p%40ss@", "--item", "id"));
+
+	assert_contains(process_read_line(spread), "\tNaN");
+	send_redis(fixture, "q", "{\"id\": 7, \"bid\": 1, \"ask\": 2}");
+	assert_contains(process_read_line(spread), "\t1");
+	send_redis(fixture, "q",
+	           "[{\"id\": 7, \"bid\": 4, \"ask\": 6}, {\"id\": 7, \"bid\": 10, \"ask\": 13}]");
+	assert_contains(process_read_line(spread), "\t2");
+	assert_contains(process_read_line(spread), "\t3");
+	process_stop(bridge);
+	process_stop(spread);
+}
+
 static void options_shape_json_payloads(void **state)
 {
 	struct fixture *fixture = *state;
@@ -560,6 +580,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(mistakes_end_the_bridge_at_once, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(redis_channels_give_json_fields_across_a_restart,
 	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(
+			values_of_one_message_are_one_instant_until_an_item_repeats, set_up,
+			tear_down),
 		cmocka_unit_test_setup_teardown(options_shape_json_payloads, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(last_will_outside_the_filter_voids_its_device,
 	                                        set_up, tear_down),

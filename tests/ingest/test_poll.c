@@ -110,6 +110,38 @@ static void items_follow_the_endpoint_and_end_with_the_poller(void **state)
 	assert_next_line(fixture->subscriber, "p/b\tNaN");
 }
 
+static void values_of_one_answer_are_one_instant(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *spread =
+		process_start(AT(fixture->source, "subscribe", "=\"p/ask\"-\"p/bid\""));
+	struct process *poller = start_poll(fixture);
+
+	assert_next_line(spread, "=\"p/ask\"-\"p/bid\"\tNaN");
+	answer(fixture, "200 OK", "{\"bid\": 1, \"ask\": 2}");
+	assert_next_line(spread, "=\"p/ask\"-\"p/bid\"\t1");
+	answer(fixture, "200 OK", "{\"bid\": 10, \"ask\": 12}");
+	assert_next_line(spread, "=\"p/ask\"-\"p/bid\"\t2");
+	process_stop(poller);
+	process_stop(spread);
+}
+
+static void refused_item_does_not_hold_back_the_rest_of_its_answer(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *source = fixture_source("--define", "twice=2*a");
+	struct process *poller =
+		process_start(AT(source, "poll", fixture->url, "--min-interval", "5ms"));
+
+	answer(fixture, "200 OK", "{\"a\": 1, \"twice\": 7}");
+	fixture_await_value(source, "twice", "2");
+	process_await_error(poller, "\"twice\" is computed");
+	answer(fixture, "200 OK", "{\"a\": 3, \"twice\": 7}");
+	fixture_await_value(source, "twice", "6");
+	process_kill(poller);
+	process_stop(source);
+}
+
 static void unchanged_answer_still_vouches_for_its_values(void **state)
 {
 	struct fixture *fixture = *state;
@@ -259,6 +291,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(items_follow_the_endpoint_and_end_with_the_poller,
 	                                        set_up, tear_down),
+		cmocka_unit_test_setup_teardown(values_of_one_answer_are_one_instant, set_up,
+	                                        tear_down),
+		cmocka_unit_test_setup_teardown(
+			refused_item_does_not_hold_back_the_rest_of_its_answer, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(unchanged_answer_still_vouches_for_its_values,
 	                                        set_up, tear_down),
 		cmocka_unit_test_setup_teardown(retry_after_is_obeyed_while_the_items_go_nan,
