@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Sets the default layout beside the published baseline, in the simulator.
 
-Prints the tables of docs/layout.md. All but `queues` read the traces that it names.
+Prints the tables of docs/layout.md, and `agreement` that of docs/running.md. That one sets the
+simulator beside live runs. It and `queues` need none of the traces that this file names.
 """
 
 import argparse
 import csv
 import io
+import json
 import random
 import subprocess
 import tempfile
@@ -32,6 +34,11 @@ WORKLOADS = [
     ("fx-20140508.csv", "--stringent 80 --tolerance-scale 0.001"),
     ("sensors.csv", "--stringent 80 --tolerance-scale 10"),
 ]
+OPENINGS = [
+    (STOCKS, "--stringent 80 --to 2500"),
+    (STOCKS, "--stringent 80 --to 2500 --send-cost 50ms"),
+    (TICKS, "--stringent 80"),
+]
 VARIANTS = [
     "",
     "--omit search",
@@ -43,6 +50,12 @@ VARIANTS = [
     "--queue in-place",
     "--queue fifo",
 ]
+# The uplinks of the source and the ten repositories, in kbit/s, and the options.
+AGREEMENTS: list[tuple[list[int], str]] = [
+    ([], "--send-cost 12.5ms"),
+    ([64, *[64, 256] * 5], "--send-cost 0s"),
+    ([24, *[32, 128] * 5], "--send-cost 0s"),
+]
 
 
 @dataclass
@@ -52,13 +65,16 @@ class Bench:
     seed: int
     scratch: Path
 
-    def simulate(self, trace: Path | str, options: str, *more: str) -> list[Run]:
-        command = [self.nearcast, "simulate", str(self.traces / trace), "--csv"]
-        command += ["--seed", str(self.seed), *options.split(), *more]
+    def output(self, *words: str) -> str:
+        command = [self.nearcast, *words]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             raise SystemExit(done.stderr)
-        return list(csv.DictReader(io.StringIO(done.stdout)))
+        return done.stdout
+
+    def simulate(self, trace: Path | str, options: str, *more: str) -> list[Run]:
+        words = [str(self.traces / trace), "--csv", "--seed", str(self.seed), *options.split()]
+        return list(csv.DictReader(io.StringIO(self.output("simulate", *words, *more))))
 
     def write(self, name: str, header: str, rows: Iterable[Iterable[object]]) -> Path:
         path = self.scratch / name
@@ -76,8 +92,13 @@ def millions(run: Run) -> str:
     return f"{(int(run['messages']) + int(run['control_messages'])) / 1e6:.2f}"
 
 
+def heartbeats(run: Run) -> str:
+    return f"{int(run['heartbeats']) / 1e6:.1f}"
+
+
 def targets(bench: Bench) -> Iterator[Row]:
-    yield ["Workload", "Baseline", "Its loss, %", "Our loss, %", "Ratio", "Million messages"]
+    counts = ["Million messages", "Million heartbeats"]
+    yield ["Workload", "Baseline", "Its loss, %", "Our loss, %", "Ratio", *counts]
     for trace, options in WORKLOADS:
         best = min(bench.simulate(trace, f"{options} {BASELINE} {DEGREES} {TAGGINGS}"), key=loss)
         [ours] = bench.simulate(trace, options)
@@ -88,13 +109,14 @@ def targets(bench: Bench) -> Iterator[Row]:
             f"{loss(ours):.3g}",
             f"{loss(best) / loss(ours):.2f}",
             f"{millions(best)}, ours {millions(ours)}",
+            f"{heartbeats(best)}, ours {heartbeats(ours)}",
         ]
 
 
 def techniques(bench: Bench) -> Iterator[Row]:
     yield ["Loss, %", "Stocks", "Stocks at 50 ms", "Ticks"]
     for variant in VARIANTS:
-        runs = [bench.simulate(trace, f"{options} {variant}") for trace, options in WORKLOADS[2:5]]
+        runs = [bench.simulate(trace, f"{options} {variant}") for trace, options in OPENINGS]
         yield [f"`{variant}`" if variant else "defaults", *(f"{loss(run):.3g}" for [run] in runs)]
 
 
@@ -132,15 +154,29 @@ def with_burst(trace: Path) -> Iterator[tuple[str, str, str]]:
 
 def shedding(bench: Bench) -> Iterator[Row]:
     trace = bench.write("trace.csv", "time,item,value", with_burst(bench.traces / STOCKS))
-    sweep = "--stringent 80 --sweep shedding=none,random,cheapest"
-    yield ["Shedding", "Loss, %", "With heartbeats, %", "Updates shed"]
-    # Only a run with a fault has heartbeats, and so NaN for those who are left behind.
-    beating = bench.simulate(trace, f"{sweep} --kill r100@959s")
-    for run, told in zip(bench.simulate(trace, sweep), beating, strict=True):
-        yield [run["shedding"], f"{loss(run):.3g}", f"{loss(told):.3g}", run["shed"]]
+    sweep = "--stringent 80 --heartbeats sent --sweep shedding=none,random,cheapest"
+    yield ["Shedding", "Loss, %", "Updates shed"]
+    for run in bench.simulate(trace, sweep):
+        yield [run["shedding"], f"{loss(run):.3g}", run["shed"]]
 
 
-TABLES = {table.__name__: table for table in (targets, techniques, queues, shedding)}
+def agreement(bench: Bench) -> Iterator[Row]:
+    trace, folder = bench.scratch / "prices.csv", bench.scratch / "ten"
+    market = f"--generate --items 40 --rate 8 --duration 40s --seed {bench.seed}"
+    trace.write_text(bench.output("trace", *market.split()))
+    bench.simulate(trace, "--repositories 10 --stringent 80", "--save-scenario", str(folder))
+    yield ["Uplinks, kbit/s", "Options", "Simulated loss, %", "Live loss, %"]
+    for kbits, options in AGREEMENTS:
+        rates = [(f"r{n}" if n else "source", f"{kbit}kbit") for n, kbit in enumerate(kbits)]
+        bench.write("ten/uplinks.csv", "node,rate", rates)
+        words = ["--scenario", str(folder), *options.split()]
+        [simulated] = bench.simulate(trace, "", *words)
+        live = json.loads(bench.output("run", str(trace), "--speed=1", "--json", *words))
+        uplinks = ", ".join(map(str, kbits[:3])) or "no limit"
+        yield [uplinks, f"`{options}`", f"{loss(simulated):.3g}", f"{loss(live):.3g}"]
+
+
+TABLES = {table.__name__: table for table in (targets, techniques, queues, shedding, agreement)}
 
 
 def main() -> None:

@@ -62,7 +62,7 @@ static void evaluate(struct draft *draft, struct vertex *vertex)
 		traffic_add(&sent, child->feed, 1);
 		busiest = MAX(busiest, child->feed.updates);
 		children++;
-		new_links += child->is_new_link;
+		new_links += child->toll.is_new_link;
 		cost += child->feed.breaches * child->delay + child->fixed_cost +
 		        toll_of_feed(&child->toll, child->feed.breaches);
 	}
@@ -96,7 +96,6 @@ static void price_feed(const struct draft *draft, struct vertex *vertex)
 	bool is_possible = isfinite(delay) && member_may_feed(draft->layout, provider, member);
 	bool is_move = vertex->parent != vertex->present_parent;
 
-	vertex->is_new_link = is_move && !member_is_linked(provider, member);
 	vertex->delay = is_possible ? delay : 0;
 	vertex->toll = toll_for(draft->layout, provider, vertex->placement);
 	vertex->fixed_cost = (is_move ? draft->move_cost : 0) + (is_possible ? 0 : impossible) +

@@ -23,7 +23,6 @@ struct vertex {
 	/* These describe the feed from its parent. */
 	struct traffic feed;
 	bool is_needed; /* by its member, or by a descendant */
-	bool is_new_link;
 	double delay;
 	struct toll toll;
 	double fixed_cost; /* of the move and of a new link, whatever the traffic */

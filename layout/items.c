@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { TRIES_PER_PLACEMENT = 80, SHARED_TRIES_PER_PLACEMENT = 400, MOST_TRIES = 10000 };
+enum { TRIES_PER_PLACEMENT = 60, SHARED_TRIES_PER_PLACEMENT = 400, MOST_TRIES = 10000 };
 
 /* A new tree must also save this share of the cost. */
 static const double least_share = 0.002;

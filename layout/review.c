@@ -22,8 +22,8 @@ static const double jump_ratio = 3;
 static const nanos overload_memory = 30 * SECOND;
 
 /*
- * The pause after a search, for each try. It is about twenty times what a try takes, so that
- * searching uses a twentieth of the source's time at most.
+ * The pause after a search, for each try. It is about ten times what a try takes, so that searching
+ * uses a tenth of the source's time at most.
  */
 static const nanos pause_per_try = 10 * MICROSECOND;
 

@@ -13,7 +13,7 @@ static const double half_used_share = 0.02;
 static const double opening_share = 0.25;
 
 /* The price rises steeply as the budget runs out, so the last links go where they save most. */
-static void add_heartbeats(struct toll *toll, const struct layout *layout, bool is_new)
+static void add_heartbeats(struct toll *toll, const struct layout *layout)
 {
 	const double least_left = 0.02;
 	double left = 1 - layout->relay_links / (links_per_repository * (layout->members->len - 1));
@@ -23,7 +23,7 @@ static void add_heartbeats(struct toll *toll, const struct layout *layout, bool 
 
 	toll->heartbeats = price;
 	toll->half_used = half_used_share * breaches;
-	if (is_new)
+	if (toll->is_new_link)
 		toll->opening = left > 0 ? opening_share * price : INFINITY;
 }
 
@@ -32,7 +32,7 @@ struct toll toll_for(const struct layout *layout, const struct layout_member *pr
 {
 	const struct planned_link *link = member_find_link(provider, placement->member);
 	bool is_in_use = placement->provider && placement->provider->member == provider;
-	struct toll toll = {0};
+	struct toll toll = {.is_new_link = !link};
 
 	if (link)
 		toll.others = MAX(link->breaches - (is_in_use ? placement->feed.breaches : 0), 0);
@@ -43,22 +43,21 @@ struct toll toll_for(const struct layout *layout, const struct layout_member *pr
 	if (layout->options.cooperation == COOPERATION_CONTROLLED)
 		toll.headers = member_header_time(provider) * sqrt(MAX(provider->sent.breaches, 0));
 	if (provider != layout->source)
-		add_heartbeats(&toll, layout, !link);
+		add_heartbeats(&toll, layout);
 	if (!link && !member_may_add_provider(layout, provider, placement->member))
 		toll.opening = INFINITY;
 	return toll;
 }
 
-/* From 0 to 1. */
-static double use_of(const struct toll *toll, double breaches)
-{
-	return breaches > 0 ? breaches / (breaches + toll->half_used) : 0;
-}
-
+/* The feeds of a link that has b breaches a second pay b / (b + half_used) of its heartbeats. */
 double toll_of_feed(const struct toll *toll, double breaches)
 {
-	double all = toll->others + breaches;
-	double cost = toll->heartbeats * (use_of(toll, all) - use_of(toll, toll->others));
+	double before = toll->others + toll->half_used, cost = 0;
 
-	return toll->headers > 0 ? cost + toll->headers * (sqrt(all) - sqrt(toll->others)) : cost;
+	if (toll->heartbeats > 0)
+		cost = toll->heartbeats * toll->half_used * breaches /
+		       (before * (before + breaches));
+	if (toll->headers > 0)
+		cost += toll->headers * (sqrt(toll->others + breaches) - sqrt(toll->others));
+	return cost;
 }

@@ -9,6 +9,7 @@
 
 /* The costs are in seconds outside tolerance, per second. All zeros is free. */
 struct toll {
+	bool is_new_link;
 	double opening;    /* whatever the traffic; INFINITY if the link may not be opened */
 	double heartbeats; /* what all the link's feeds pay together, once it is well used */
 	double half_used;  /* the breaches a second at which they pay half of that */

@@ -77,7 +77,7 @@ bench-pace: ## compare adaptive polling with a fixed interval on virtual time (T
 bench-pace: $(BUILD)/bench/pace
 	@$^ $(TRACE_WORD)
 
-bench-fidelity: ## compare layouts (TRACES=folder SEED=1 TABLES="targets techniques queues shedding")
+bench-fidelity: ## compare layouts (TRACES=folder SEED=1 TABLES="targets techniques queues shedding agreement")
 bench-fidelity: $(BUILD)/nearcast
 	@python3 bench/fidelity.py $< $(if $(TRACES),--traces "$(TRACES)") $(SEED:%=--seed %) \
 		$(TABLES:%=--table %)

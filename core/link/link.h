@@ -56,6 +56,7 @@ struct uplink {
 	nanos ignores_until;
 	nanos distrust;
 	uint64_t sharers; /* the dependents that were last found to share it */
+	double share;     /* what each of them got */
 	nanos shared_at;
 	nanos clear_at;       /* when a mark was sent that met no queue */
 	uint64_t clear_bytes; /* that the node had sent until then */

@@ -94,7 +94,7 @@ static bool is_refuted(const struct link *link, const struct throughput *through
 	if (throughput->rate <= throughput->node_rate * 2 / 3)
 		return false;
 	if (node->stats.dependents < uplink->sharers && node->now - uplink->shared_at < TRIAL &&
-	    throughput->node_rate < least_gain * rate / (double)uplink->sharers)
+	    throughput->node_rate < least_gain * uplink->share)
 		return true;
 	/* A link that fills alone, far below the uplink's rate, is its own bottleneck. */
 	return agreement < 0 && throughput->rate < rate * 2 / 3;
@@ -110,6 +110,7 @@ static void take_sample(struct node *node, double rate)
 	uplink->ignores_until = node->now + MEASURING_INTERVAL;
 	if (node->stats.dependents >= uplink->sharers || node->now - uplink->shared_at >= TRIAL) {
 		uplink->sharers = node->stats.dependents;
+		uplink->share = rate / (double)MAX(uplink->sharers, 1);
 		uplink->shared_at = node->now;
 	}
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -97,6 +98,22 @@ static void the_nodes_report_a_loss_of_their_own(void **state)
 	                         folder, "--speed", "10", "--json"));
 
 	assert_in_range(number_at(results, "/reported_loss_percent"), 25, 100);
+}
+
+/* A packet of 70 bytes takes 70 ms at 8 kbit/s. A slow machine can only add to that. */
+static void a_scenario_imposes_its_uplinks(void **state)
+{
+	file_with("delays.csv", "from,to,ms\nsource,near,0\n");
+	file_with("interests.csv", "repository,item,tolerance\nnear,X,0.5\n");
+	g_autofree char *uplinks = g_strdup(file_with("uplinks.csv", "node,rate\nsource,8kbit\n"));
+	const char *trace = file_with("trace.csv", "time,item,value\n0,X,1\n0,X,2\n0.2,X,2\n");
+	g_autoptr(json_object) results =
+		results_of(WORDS("nearcast", "run", trace, "--scenario", folder, "--send-cost",
+	                         "0s", "--speed", "1", "--json"));
+
+	assert_int_equal(remove(uplinks), 0);
+	assert_true(number_at(results, "/fidelity_loss_percent") > 15);
+	assert_int_equal(number_at(results, "/settled_violations"), 0);
 }
 
 static void it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report(void **state)
@@ -223,6 +240,7 @@ int main(void)
 		cmocka_unit_test(first_values_are_free_and_repeats_are_saved),
 		cmocka_unit_test(a_scenario_delays_updates_and_the_drain_waits_for_them),
 		cmocka_unit_test(the_nodes_report_a_loss_of_their_own),
+		cmocka_unit_test(a_scenario_imposes_its_uplinks),
 		cmocka_unit_test(it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report),
 		cmocka_unit_test(wrong_usage_is_explained),
 		cmocka_unit_test(a_node_that_cannot_start_is_explained),
