@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <hiredis/hiredis.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,12 +97,13 @@ static struct process *compare(const struct way *way, gint64 time, json_object *
 	return source;
 }
 
-static void report_time(json_object *results, const char *event, gint64 start)
+static void report_time(json_object *results, const char *event, gint64 start, double cpu_seconds)
 {
 	json_object *row = harness_add_row(results);
 
 	row_add_text(row, "a_million_items", event);
 	harness_add_figure(row, "seconds", seconds_since(start));
+	harness_add_figure(row, "cpu_seconds", cpu_seconds);
 }
 
 static struct process *time_start(const char *event, json_object *results)
@@ -109,7 +111,7 @@ static struct process *time_start(const char *event, json_object *results)
 	gint64 start = g_get_monotonic_time();
 	struct process *source = start_source(folder);
 
-	report_time(results, event, start);
+	report_time(results, event, start, process_cpu_seconds(source));
 	redisContext *connection = connect_to(source);
 	redisReply *count = redisCommand(connection, "GET %s", "=count(\"*\")");
 
@@ -123,12 +125,11 @@ static struct process *time_start(const char *event, json_object *results)
 static void time_restarts(struct process *source, json_object *results)
 {
 	gint64 start = g_get_monotonic_time();
-	GError *error = NULL;
+	double used_before = process_cpu_seconds(source);
 
-	process_terminate(source, &error);
-	harness_check(error);
-	report_time(results, "stop, just after they were published", start);
-	process_free(source);
+	kill(source->pid, SIGTERM);
+	report_time(results, "stop, just after they were published", start,
+	            harness_reap(source).cpu_seconds - used_before);
 	process_free(time_start("start after SIGTERM", results));
 	process_free(time_start("start after SIGKILL", results));
 }
