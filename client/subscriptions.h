@@ -8,9 +8,11 @@
 struct copy {
 	UT_hash_handle hh;
 	struct subscription *subscription;
-	struct stamp stamp; /* of the newest number that the handler was given */
+	struct stamp stamp; /* of the newest of the source's values that the handler was given */
+	unsigned restarts;  /* the client's, when the stamp was set */
 	unsigned round;     /* the last in which a number was accepted */
 	enum { HOLDING_NOTHING, HOLDING_NAN, HOLDING_NUMBER } holding;
+	enum { NAN_NONE, NAN_RECENT, NAN_OLD } nan_age; /* in a pattern, if the source says NaN */
 	bool is_catching_up;
 	size_t item_length;
 	char item[];
@@ -24,6 +26,7 @@ struct subscription {
 	struct copy *copies; /* a pattern's table, or an item's one copy */
 	unsigned round;      /* goes up each time a node answers the SUBSCRIBE */
 	size_t catching_up;  /* how many of its copies are */
+	size_t recent_nans;  /* how many have become NAN_RECENT since they were last swept */
 	char text[];
 };
 

@@ -7,6 +7,9 @@
 
 enum { MAX_ITEM_LENGTH = 16384 };
 
+/* A pattern remembers at least so many of the items that have gone NaN or been deleted. */
+enum { REMEMBERED_NANS = 4096 };
+
 static struct copy *copy_of(struct subscription *subscription, struct span item)
 {
 	struct copy *copy = subscription->copies;
@@ -45,10 +48,20 @@ static void copy_suspend(struct copy *copy)
 		hand_out_nan(copy, 0);
 }
 
-/* A restart sets the sequence back, and a clock may be set back, so both must say "older". */
-static bool is_older(struct stamp stamp, struct stamp than)
+/*
+ * Only the sequence orders values, as a value's own time may be earlier than that of the one before
+ * it. But a restart of the source sets the sequence back, so across one the time must agree.
+ */
+static bool may_be_older(const struct nearcast *client, struct stamp stamp, const struct copy *copy)
 {
-	return stamp.time <= than.time && stamp.sequence < than.sequence;
+	return stamp.sequence < copy->stamp.sequence &&
+	       (copy->restarts == client->restarts || stamp.time <= copy->stamp.time);
+}
+
+static void set_stamp(const struct nearcast *client, struct copy *copy, struct stamp stamp)
+{
+	copy->stamp = stamp;
+	copy->restarts = client->restarts;
 }
 
 static bool caught_up(struct nearcast *client, void *subject, struct answer *answer)
@@ -59,8 +72,11 @@ static bool caught_up(struct nearcast *client, void *subject, struct answer *ans
 
 	/* The answer is the source's current value, so its stamp is adopted even if it is older. */
 	if (answer->type != ANSWER_ERROR && answer_take_stamp(&value, &stamp) &&
-	    *value.bytes != 'N')
-		copy->stamp = stamp;
+	    *value.bytes != 'N') {
+		if (stamp.sequence < copy->stamp.sequence && copy->restarts == client->restarts)
+			client->restarts++;
+		set_stamp(client, copy, stamp);
+	}
 	return copy->subscription->catching_up > 1 ||
 	       subscriptions_renew(client, copy->subscription);
 }
@@ -74,7 +90,7 @@ static void end_catching_up(void *subject)
 }
 
 /*
- * The new node's value is older than the client's. Ignoring it is not enough: the node believes
+ * The new node's value may be older than the client's. Ignoring it is not enough: the node believes
  * that the client holds it, and may never send another. A GET with a tolerance of 0 makes the node
  * fetch the source's current value, and subscribing again then starts from that.
  */
@@ -98,16 +114,50 @@ static bool take_number(struct nearcast *client, struct copy *copy, struct span 
 {
 	/* A node sends values in order, so only the first after each SUBSCRIBE can be too old. */
 	if (copy->round != copy->subscription->round) {
-		if (is_older(stamp, copy->stamp))
+		if (may_be_older(client, stamp, copy))
 			return catch_up(client, copy);
 		copy->round = copy->subscription->round;
 		if (copy->holding == HOLDING_NUMBER && !memcmp(&stamp, &copy->stamp, sizeof(stamp)))
 			return true;
 	}
-	copy->stamp = stamp;
+	set_stamp(client, copy, stamp);
 	copy->holding = HOLDING_NUMBER;
+	copy->nan_age = NAN_NONE;
 	hand_out(copy, value.bytes, value.length, stamp.time);
 	return true;
+}
+
+/* Frees the copies that have been NaN since before the last sweep, as their items may be gone. */
+static void sweep(struct subscription *pattern)
+{
+	for (struct copy *next, *copy = pattern->copies; copy; copy = next) {
+		next = copy->hh.next;
+		if (copy->nan_age == NAN_RECENT) {
+			copy->nan_age = NAN_OLD;
+		} else if (copy->nan_age == NAN_OLD && !copy->is_catching_up) {
+			HASH_DELETE(hh, pattern->copies, copy);
+			free(copy);
+		}
+	}
+	pattern->recent_nans = 0;
+}
+
+/* A NaN with a sequence is the source's own, which no older number may follow. Any other is doubt.
+ */
+static void take_nan(struct nearcast *client, struct copy *copy, struct stamp stamp)
+{
+	struct subscription *subscription = copy->subscription;
+
+	if (copy->holding != HOLDING_NAN)
+		hand_out_nan(copy, stamp.time);
+	if (stamp.sequence > copy->stamp.sequence)
+		set_stamp(client, copy, stamp);
+	if (!stamp.sequence || !subscription->is_pattern || copy->nan_age != NAN_NONE)
+		return;
+	copy->nan_age = NAN_RECENT;
+	/* A sweep visits every copy, so a wide pattern shares one among more NaNs. */
+	if (++subscription->recent_nans >= REMEMBERED_NANS + HASH_COUNT(subscription->copies) / 4)
+		sweep(subscription);
 }
 
 static void take_absence(struct nearcast *client, struct copy *copy)
@@ -136,8 +186,8 @@ static bool copy_take(struct nearcast *client, struct subscription *subscription
 		return client_not_understood(client);
 	else if (*payload.bytes != 'N')
 		return take_number(client, copy, payload, stamp);
-	else if (copy->holding != HOLDING_NAN)
-		hand_out_nan(copy, stamp.time);
+	else
+		take_nan(client, copy, stamp);
 	return true;
 }
 

@@ -158,10 +158,12 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	                        !subscription->channel->takes_repeats;
 }
 
-static void deliver_nan(struct subscription *subscription)
+/* `sequence` is SEQUENCE_NONE unless the NaN stands for a reading of the source's. */
+static void deliver_nan(struct subscription *subscription, uint64_t sequence)
 {
 	struct node *node = subscription->item->node;
-	struct reading reading = {.value = value_nan, .time = node->since_1970};
+	struct reading reading = {
+		.value = value_nan, .sequence = sequence, .time = node->since_1970};
 
 	deliver(subscription, &reading, HOLDS_NAN);
 	clients_forget_delivery(node->clients);
@@ -233,9 +235,9 @@ static inline enum subscription_state serve(struct subscription *subscription)
 		return SUBSCRIPTION_CONTENT;
 	if (subscription->subscriber->is_paused)
 		return SUBSCRIPTION_DUE;
-	/* A source that has started again knows nothing of what the client still holds. */
+	/* The item has been deleted, or the source has started again without it. */
 	if (owed == HOLDS_NAN && reading->value.kind == VALUE_ABSENT)
-		deliver_nan(subscription);
+		deliver_nan(subscription, reading->sequence);
 	else if (is_catching_up(subscription))
 		deliver_first(subscription, owed);
 	else
@@ -276,7 +278,7 @@ static enum subscription_state doubt(struct subscription *subscription)
 	}
 	if (subscription->subscriber->is_paused)
 		return SUBSCRIPTION_DUE;
-	deliver_nan(subscription);
+	deliver_nan(subscription, SEQUENCE_NONE);
 	return SUBSCRIPTION_STALE;
 }
 
@@ -326,7 +328,7 @@ static bool shed_if_late_again(struct subscription *subscription, nanos patience
 	if (!was_late || !subscription->was_late || is_safe(subscription) ||
 	    next == subscription->subscriber->background)
 		return false;
-	deliver_nan(subscription);
+	deliver_nan(subscription, SEQUENCE_NONE);
 	subscription->unsafe_since = NEVER;
 	change_state(subscription, SUBSCRIPTION_DUE);
 	return true;

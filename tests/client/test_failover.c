@@ -156,16 +156,56 @@ static void older_value_is_withheld_and_the_node_made_to_catch_up(void **state)
 	stage_clear(&stage);
 }
 
-static void restarted_source_and_clock_set_back_are_not_the_past(void **state)
+static void clock_set_back_is_not_the_past(void **state)
 {
 	struct stage stage = stage_holding_ten(0);
 
 	change_node(&stage, "disconnected X=NaN ");
-	push(&stage, WORDS("message", "X@1", "11 9000 2"));
-	recorder_expect(stage.recorder, "X=11 ");
-	change_node(&stage, "disconnected X=NaN ");
-	push(&stage, WORDS("message", "X@1", "12 1000 3"));
+	push(&stage, WORDS("message", "X@1", "12 1000 51"));
 	recorder_expect(stage.recorder, "X=12 ");
+	stage_clear(&stage);
+}
+
+static void older_value_with_a_later_time_is_withheld(void **state)
+{
+	struct stage stage = stage_holding_ten(0);
+
+	change_node(&stage, "disconnected X=NaN ");
+	push(&stage, WORDS("message", "X@1", "9.5 9000 49"));
+	hear(&stage, "GET\r\n$3\r\nX@0\r\n");
+	assert_string_equal(stage.recorder->story->str, "");
+	stage_clear(&stage);
+}
+
+static void number_that_the_source_has_voided_is_withheld(void **state)
+{
+	struct stage stage = stage_holding_ten(0);
+
+	push(&stage, WORDS("message", "X@1", "NaN 6000 51"));
+	change_node(&stage, "X=NaN disconnected ");
+	push(&stage, WORDS("message", "X@1", "10 5000 50"));
+	hear(&stage, "GET\r\n$3\r\nX@0\r\n");
+	assert_string_equal(stage.recorder->story->str, "");
+	stage_clear(&stage);
+}
+
+static void one_item_shows_that_the_source_has_restarted(void **state)
+{
+	struct stage stage = stage_new(0);
+
+	recorder_follow(stage.recorder, "*@1");
+	serve(&stage);
+	push(&stage, WORDS("pmessage", "*@1", "A", "1 100 10"));
+	push(&stage, WORDS("pmessage", "*@1", "B", "2 200 20"));
+	change_node(&stage, "A=1 B=2 disconnected A=NaN B=NaN ");
+	push(&stage, WORDS("pmessage", "*@1", "A", "3 300 2"));
+	hear(&stage, "A@0");
+	say(&stage, "$7\r\n3 300 2\r\n");
+	acknowledge(&stage, "PUNSUBSCRIBE");
+	acknowledge(&stage, "PSUBSCRIBE");
+	push(&stage, WORDS("pmessage", "*@1", "A", "3 300 2"));
+	push(&stage, WORDS("pmessage", "*@1", "B", "4 400 3"));
+	recorder_expect(stage.recorder, "A=3 B=4 ");
 	stage_clear(&stage);
 }
 
@@ -248,7 +288,10 @@ int main(void)
 		cmocka_unit_test(the_pace_is_asked_of_every_node),
 		cmocka_unit_test(same_value_from_the_next_node_ends_the_nan),
 		cmocka_unit_test(older_value_is_withheld_and_the_node_made_to_catch_up),
-		cmocka_unit_test(restarted_source_and_clock_set_back_are_not_the_past),
+		cmocka_unit_test(clock_set_back_is_not_the_past),
+		cmocka_unit_test(older_value_with_a_later_time_is_withheld),
+		cmocka_unit_test(number_that_the_source_has_voided_is_withheld),
+		cmocka_unit_test(one_item_shows_that_the_source_has_restarted),
 		cmocka_unit_test(each_item_of_a_pattern_keeps_its_own_order),
 		cmocka_unit_test(nonsense_costs_the_connection_and_nothing_more),
 		cmocka_unit_test(clients_of_a_lost_node_do_not_return_together),

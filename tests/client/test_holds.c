@@ -1,4 +1,5 @@
 /* What becomes of the items of the library and the commands, when they or the source die. */
+#include "client/subscriptions.h"
 #include "ingest/connect.h"
 #include "tests/client/fixture.h"
 
@@ -260,6 +261,33 @@ static void operands_and_the_rows_of_one_instant_go_together(void **state)
 	process_stop(source);
 }
 
+static void count_update(void *count, const struct nearcast_update *update)
+{
+	++*(int *)count;
+}
+
+static void a_pattern_does_not_remember_every_deleted_item(void **state)
+{
+	enum { ROUNDS = 30, NAMES = 1000 };
+	struct process *source = fixture_source(NULL);
+	g_autoptr(nearcast) client = client_of(source);
+	int updates = 0;
+
+	assert_ok(nearcast_subscribe_pattern(client, "job/*", count_update, &updates));
+	for (int step = 0; step < 2 * ROUNDS; step++) {
+		for (int i = 0; i < NAMES; i++) {
+			g_autofree char *name = g_strdup_printf("job/%d/%d", step / 2, i);
+
+			assert_ok(step % 2 ? nearcast_delete(client, name)
+			                   : nearcast_publish(client, name, "1"));
+		}
+		fixture_until(updates == (step + 1) * NAMES) nearcast_wait(client, 1);
+	}
+	assert_in_range(HASH_COUNT(client->subscriptions[true]->copies), NAMES, ROUNDS * NAMES / 2);
+	g_clear_pointer(&client, nearcast_free);
+	process_stop(source);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -270,6 +298,7 @@ int main(void)
 		cmocka_unit_test(the_end_of_a_pipe_releases_only_what_was_not_streamed),
 		cmocka_unit_test(a_frozen_feed_is_nan_until_it_thaws),
 		cmocka_unit_test(a_feed_whose_input_ends_waits_for_the_source),
+		cmocka_unit_test(a_pattern_does_not_remember_every_deleted_item),
 		cmocka_unit_test(operands_and_the_rows_of_one_instant_go_together),
 	};
 
