@@ -180,11 +180,11 @@ static void measure(struct simulation *simulation)
 	play(simulation);
 
 	/*
-	 * Without faults, only a backlog keeps the overlay busy. A backlog always drains, so it is
-	 * given much longer.
+	 * Without heartbeats there are no faults or probes, so only a backlog keeps the overlay
+	 * busy. A backlog always drains, so it is given much longer.
 	 */
 	await_quiet(simulation, SETTLING_PAUSE,
-	            workload->faults->len > 0 ? PATIENCE : 1000 * PATIENCE);
+	            workload->sends_heartbeats ? PATIENCE : 1000 * PATIENCE);
 	simulation->settled_violations = fidelity_violations(testbed->fidelity);
 	simulation->traffic.log = NULL;
 }

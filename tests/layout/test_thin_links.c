@@ -90,6 +90,10 @@ static void repositories_beyond_a_thin_uplink_feed_each_other_and_stay_so(void *
 	trade_for(market, 60 * SECOND);
 	assert_int_equal(dependents_of(market->overlay->source), 1);
 	assert_in_range(market->assignments, 0, ITEMS);
+
+	site_set_uplink(market->overlay->source, 32 * KBIT);
+	trade_for(market, 20 * SECOND);
+	assert_int_equal(dependents_of(market->overlay->source), 1);
 }
 
 static void repositories_on_separate_thin_links_are_not_chained(void **state)
