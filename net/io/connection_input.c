@@ -70,7 +70,8 @@ void connection_read(struct connection *connection)
 		take(connection, bytes, (size_t)count);
 	} else if (count == 0) {
 		connection->has_read_all = true;
-		connection_end(connection, "the connection was closed");
+		connection_end(connection, connection->was_reset ? g_strerror(ECONNRESET)
+		                                                 : "the connection was closed");
 	} else if (errno != EAGAIN && errno != EINTR) {
 		connection_abort(connection, g_strerror(errno));
 	}
