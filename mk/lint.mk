@@ -28,7 +28,7 @@ lint-js: $(NODE_TOOLS) $(EXAMPLE_MODULES)
 lint-python:
 	@flake8 examples/*.py tests/integrations/clients
 	@flake8 --max-line-length 100 bench/*.py
-	@mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy examples/*.py bench/*.py
+	@mypy --strict --disable-error-code import --cache-dir $(BUILD)/mypy examples/*.py bench/*.py
 
 lint-shell:
 	@shellcheck .ci/run .ci/check-layers packaging/install-packages packaging/*.bash \
