@@ -1,7 +1,7 @@
 #include "formats/readings.h"
 
 #include "common/text.h"
-#include "formats/csv/heading.h"
+#include "formats/csv/snapshot.h"
 #include "formats/headers.h"
 #include "formats/json/error_report.h"
 #include "formats/json/outline.h"
@@ -9,7 +9,7 @@
 enum { MOST_READINGS = 1000000 };
 
 struct walk {
-	const struct selection *selection;
+	struct selection selection; /* the user's, and what a table adds to it */
 	GString *path;
 	GHashTable *readings;
 	GError *error;
@@ -63,7 +63,7 @@ static struct reading read_leaf(json_object *leaf, enum decimal_mark mark)
 /* Text that is not a number is skipped, unless a number was expected in its place. */
 static void take_leaf(struct walk *walk, json_object *leaf, bool is_expected)
 {
-	struct reading reading = read_leaf(leaf, walk->selection->decimal);
+	struct reading reading = read_leaf(leaf, walk->selection.decimal);
 	const char *name = walk->path->str;
 
 	if (reading.fault && !is_expected) {
@@ -107,7 +107,7 @@ static void take_element(struct walk *walk, json_object *stub, size_t index)
 	if (walk->error)
 		return;
 	json_object *element = outline_open(stub, &walk->error);
-	const char *key = find_key(element, walk->selection->item, RECORD_NAME_KEYS);
+	const char *key = find_key(element, walk->selection.item, RECORD_NAME_KEYS);
 	struct span name = json_text(key ? json_object_object_get(element, key) : NULL);
 	char place[24];
 
@@ -118,7 +118,7 @@ static void take_element(struct walk *walk, json_object *stub, size_t index)
 
 static void take_members(struct walk *walk, json_object *record, const char *naming_key)
 {
-	const char *chosen = walk->selection->value;
+	const char *chosen = walk->selection.value;
 	const char *value_key =
 		chosen || naming_key ? find_key(record, chosen, RECORD_VALUE_KEYS) : NULL;
 	struct json_object_iter each;
@@ -155,7 +155,7 @@ static void take(struct walk *walk, json_object *object, const char *naming_key)
  */
 static void take_document(struct walk *walk, json_object *document)
 {
-	const struct selection *selection = walk->selection;
+	const struct selection *selection = &walk->selection;
 	bool is_wrapped = json_object_is_type(document, json_type_array) &&
 	                  json_object_array_length(document) == 1;
 	json_object *lone = outline_open(
@@ -215,20 +215,6 @@ static bool check_some_number(GHashTable *readings, struct span body, GError **e
 	                 reading ? reading->fault : "no number is found", quote_span(body).text);
 }
 
-static json_object *string_of(struct span text)
-{
-	return json_object_new_string_len(text.bytes, (int)text.length);
-}
-
-static json_object *record_of(const struct table_row *row, const GPtrArray *header)
-{
-	json_object *record = json_object_new_object();
-
-	for (guint i = 0; i < MIN(header->len, row->count); i++)
-		json_object_object_add(record, header->pdata[i], string_of(row->cells[i]));
-	return record;
-}
-
 /* Whether a field is a path into the row, like "3.price". */
 static bool is_picked(const struct selection *selection, size_t index)
 {
@@ -241,85 +227,67 @@ static bool is_picked(const struct selection *selection, size_t index)
 	return false;
 }
 
+static bool has_fields(const struct selection *selection)
+{
+	return selection->fields && *selection->fields;
+}
+
+/* Settles what the user has left open. */
+static void select_for_table(struct selection *selection, const struct snapshot *snapshot)
+{
+	if (snapshot->has_pairs && !selection->item && !selection->value) {
+		selection->item = "1";
+		selection->value = "2";
+	}
+	if (!selection->decimal && snapshot->has_decimal_comma)
+		selection->decimal = DECIMAL_COMMA;
+}
+
 /*
  * Takes each row as an element of an array, and returns that array. To save memory, it has only
- * the first row and those that fields pick. The first row waits, as a lone one is named otherwise.
+ * the first row and those that fields pick. Each row waits for the next, because a lone one is
+ * named otherwise, and a total at the end is left out unless a field may want it.
  */
-static json_object *take_table(struct walk *walk, struct table *table)
+static json_object *take_table(struct walk *walk, struct snapshot *snapshot)
 {
-	g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
 	json_object *records = json_object_new_array();
-	size_t header_line = heading_of_snapshot(table, header);
-	struct table_row row;
+	g_autoptr(json_object) last = NULL;
 	size_t count = 0;
 
-	while (!walk->error && table_next(table, &row, &walk->error)) {
-		if (row.line <= header_line)
-			continue;
-		if (!table_check_width(&row, header->len, &walk->error)) {
-			table_error_at(table, row.line, &walk->error);
-			break;
-		}
-		g_autoptr(json_object) record = record_of(&row, header);
-
-		if (count == 1)
-			take_element(walk, json_object_array_get_idx(records, 0), 0);
-		if (count > 0)
-			take_element(walk, record, count);
-		if (is_picked(walk->selection, count) || count == 0)
-			json_object_array_put_idx(records, count, g_steal_pointer(&record));
+	select_for_table(&walk->selection, snapshot);
+	for (json_object *next; !walk->error && (next = snapshot_next(snapshot, &walk->error));) {
+		if (last)
+			take_element(walk, last, count - 1);
+		if (is_picked(&walk->selection, count) || count == 0)
+			json_object_array_put_idx(records, count, json_object_get(next));
+		json_object_put(last);
+		last = next;
 		count++;
 	}
 	if (count == 1 && !walk->error)
 		take_document(walk, records);
+	else if (last && (!snapshot->is_at_total || has_fields(&walk->selection)))
+		take_element(walk, last, count - 1);
 	return records;
-}
-
-static bool has_one_of(struct span text, const char *characters)
-{
-	for (; *characters; characters++)
-		if (memchr(text.bytes, *characters, text.length))
-			return true;
-	return false;
-}
-
-/* One line is a row if it has a separator and is no number. A space is none: "Error 503". */
-static bool is_table(struct span body)
-{
-	struct number_form form;
-	struct value value;
-
-	if (has_one_of(body, "\r\n"))
-		return true;
-	if (!has_one_of(body, ",;\t|"))
-		return false;
-	/* In "USD,5" the letters are a name, and no currency sign. */
-	size_t letters = 0;
-
-	while (g_ascii_isalpha(body.bytes[letters]))
-		letters++;
-	return (letters > 0 && strchr(",\t", body.bytes[letters])) ||
-	       !number_examine(&value, &form, body, DECIMAL_UNKNOWN, NULL);
 }
 
 /* Returns the body as JSON: CSV becomes an array of objects, and one bare line a string. */
 static json_object *take_body(struct walk *walk, struct span body)
 {
 	json_object *document = NULL;
+	struct snapshot *snapshot;
 
 	body = text_without_padding(body);
 	if (body.length > 0 && (body.bytes[0] == '{' || body.bytes[0] == '[')) {
 		outline_read(body, &document, &walk->error);
 	} else if (body.length > 0 && body.bytes[0] == '<') {
 		error_set(&walk->error, "the answer is a web page or XML, and not JSON or CSV");
-	} else if (is_table(body)) {
-		struct table *table = table_from_bytes(body, "the answer");
-
-		document = take_table(walk, table);
-		table_free(table);
+	} else if ((snapshot = snapshot_open(body, "the answer"))) {
+		document = take_table(walk, snapshot);
+		snapshot_free(snapshot);
 		return document;
 	} else {
-		document = string_of(body);
+		document = json_string_of(body);
 	}
 	if (!walk->error)
 		take_document(walk, document);
@@ -329,10 +297,9 @@ static json_object *take_body(struct walk *walk, struct span body)
 GHashTable *readings_parse(struct span body, const struct selection *selection, GHashTable *last,
                            long *status, GError **error)
 {
-	bool has_fields = selection->fields && *selection->fields;
 	g_autoptr(GString) path = g_string_new("");
 	g_autoptr(GHashTable) all = readings_new();
-	struct walk walk = {selection, path, all, NULL};
+	struct walk walk = {*selection, path, all, NULL};
 	g_autoptr(json_object) document = take_body(&walk, body);
 
 	*status = 0;
@@ -340,11 +307,12 @@ GHashTable *readings_parse(struct span body, const struct selection *selection, 
 		g_propagate_error(error, walk.error);
 		return NULL;
 	}
-	g_autoptr(GHashTable) readings =
-		has_fields ? pick_fields(document, all, selection) : g_hash_table_ref(all);
+	g_autoptr(GHashTable) readings = has_fields(selection)
+	                                         ? pick_fields(document, all, &walk.selection)
+	                                         : g_hash_table_ref(all);
 
 	/* The user may well want a field such as "code". */
-	if (has_fields && check_some_number(readings, body, NULL))
+	if (has_fields(selection) && check_some_number(readings, body, NULL))
 		return g_steal_pointer(&readings);
 	if (error_report_recognize(document, all, last, status)) {
 		error_set(error, "the answer reports an error: %s", quote_span(body).text);

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "formats/headers.h"
-#include "formats/number.h"
 
 /* What the rows of the body have in common: a column of dates, or else of numbers. */
 struct shape {
@@ -270,82 +269,4 @@ struct heading heading_find(const GPtrArray *sample)
 	}
 	take_in_damaged_rows(&heading, sample, &shape);
 	return heading;
-}
-
-static size_t count_filled(const struct table_row *row)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < row->count; i++)
-		count += row->cells[i].length > 0;
-	return count;
-}
-
-static bool is_number(struct span cell)
-{
-	struct value value;
-
-	return number_require(&value, cell, DECIMAL_UNKNOWN, NULL);
-}
-
-static bool is_pair(const struct table_row *row)
-{
-	return row->count == 2 && !is_number(row->cells[0]) && is_number(row->cells[1]);
-}
-
-/*
- * Not every number makes a row data: a column may be called "on", or "2024" if the first column is
- * called something like "name".
- */
-static bool is_data(const struct table_row *row)
-{
-	if (row->count == 0 || text_one_of(row->cells[0], RECORD_NAME_KEYS))
-		return false;
-	for (size_t i = 0; i < row->count; i++)
-		if (is_number(row->cells[i]) && !g_ascii_isalpha(row->cells[i].bytes[0]))
-			return true;
-	return is_pair(row);
-}
-
-/* Without a header, a row like "AAPL,101.10" is an item and a value. Other columns are numbered. */
-static void name_columns(const struct table_row *row, GPtrArray *header)
-{
-	bool is_header = !is_data(row);
-
-	g_ptr_array_set_size(header, 0);
-	for (size_t i = 0; i < row->count; i++) {
-		if (is_header)
-			g_ptr_array_add(header, text_copy(row->cells[i]));
-		else if (is_pair(row))
-			g_ptr_array_add(header, g_strdup(i ? "value" : "item"));
-		else
-			g_ptr_array_add(header, g_strdup_printf("%zu", i + 1));
-	}
-}
-
-/*
- * The header is the fullest row before the first that holds a number. Above rows of several cells,
- * one that fills only its first cell is a title.
- */
-size_t heading_of_snapshot(struct table *table, GPtrArray *header)
-{
-	struct table_row row;
-	bool is_title = false;
-	size_t most = 0;
-	size_t line = 0;
-
-	while (table_next(table, &row, NULL)) {
-		bool has_data = is_data(&row);
-
-		if (has_data && most > 0 && !(is_title && count_filled(&row) > 1))
-			break;
-		if (count_filled(&row) <= most)
-			continue;
-		most = count_filled(&row);
-		is_title = !has_data && most == 1 && row.cells[0].length > 0;
-		line = has_data ? row.line - 1 : row.line;
-		name_columns(&row, header);
-	}
-	table_rewind(table);
-	return line;
 }

@@ -35,10 +35,3 @@ struct heading {
 
 /* For a history of values, whose body shows by what its many rows have in common. */
 struct heading heading_find(const GPtrArray *sample);
-
-/*
- * For a snapshot of current values, which may have no times and a single row, and so nothing in
- * common to go by. Puts the columns' names in `header`, and rewinds the table. Returns the last
- * line before the body. If there is no header, the names are made up.
- */
-size_t heading_of_snapshot(struct table *table, GPtrArray *header);

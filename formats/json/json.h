@@ -35,3 +35,9 @@ enum json_step { JSON_FAILED, JSON_NEEDS_MORE, JSON_HAS_VALUE };
 /* Takes text from the front of `rest`, up to the end of a value, which the caller then owns. */
 enum json_step json_stream_parse(struct json_stream *stream, struct span *rest, json_object **value,
                                  GError **error);
+
+/* The caller frees it. */
+static inline json_object *json_string_of(struct span text)
+{
+	return json_object_new_string_len(text.bytes, (int)text.length);
+}

@@ -76,6 +76,46 @@ static void a_first_row_of_numbers_is_not_a_header(void **state)
 	assert_finds("20\t40\n21\t41\n", all, "0.1=20 0.2=40 1.1=21 1.2=41 ");
 }
 
+static void names_and_values_need_no_header(void **state)
+{
+	struct selection by_number = {.item = "1", .value = "2"};
+
+	assert_finds("AAPL,101.10,", all, "AAPL=101.10 ");
+	assert_finds("A;1;;\nB;2;;\n", all, "A=1 B=2 ");
+	assert_finds("A,n/a\nB,2\nC,3\n", all, "A=NaN B=2 C=3 ");
+	assert_finds("ON,1\nB,2\n", all, "B=2 ON=1 ");
+	assert_finds("A,1\nB,2\n", by_number, "A=1 B=2 ");
+	assert_finds("A,1,\nB,2,\n", by_number, "A=1 B=2 ");
+	assert_finds("A,1,\nB,2,\n", (struct selection){.fields = WORDS("1.2")}, "1.2=2 ");
+	assert_finds("A,1,\nB,2,3\n", all, "0.2=1 1.2=2 1.3=3 ");
+	assert_finds("place,mm\nA,1\nB,2\n", all, "0.mm=1 1.mm=2 ");
+	assert_finds("on,off\n1,2\n", all, "off=2 on=1 ");
+}
+
+static void comments_and_a_final_total_are_no_records(void **state)
+{
+	const char *totalled = "symbol,price\nA,1\nB,2\nTotal,3\n";
+
+	assert_finds(totalled, all, "A=1 B=2 ");
+	assert_finds(totalled, (struct selection){.fields = WORDS("Total")}, "Total=3 ");
+	assert_finds("id,note,t\nA,,1\n,Grand total,1\n# the end\n", all, "A.t=1 ");
+	assert_finds("total,3\nused,1\nmax,2\n", all, "max=2 total=3 used=1 ");
+	assert_finds("total,3", all, "total=3 ");
+	assert_finds("# rows, 2\n# all, sorted\nsymbol,price\nA,1\n#3,2\n# took, 9\n", all,
+	             "#3=2 A=1 ");
+}
+
+static void decimal_comma_in_one_cell_holds_for_the_table(void **state)
+{
+	const char *german = "name;bid;size\nA;1,5;1.234\nB;1,234;7\n";
+
+	assert_finds(german, all, "A.bid=1.5 A.size=1234 B.bid=1.234 B.size=7 ");
+	assert_finds(german, (struct selection){.fields = WORDS("0.size")}, "0.size=1234 ");
+	assert_finds("A;1.234\nB;1,5\nC;2.5\n", all, "A=1.234 B=1.5 C=2.5 ");
+	assert_finds("name;ip;t\nA;192.168.100.200;1.234\n", all, "A.t=1.234 ");
+	assert_finds("name,value,rooms\nA,1.234,\"1,2\"\n", all, "A=1.234 ");
+}
+
 static void user_chooses_keys_and_fields(void **state)
 {
 	assert_finds("code,bid,ask\nA,1,2\nB,3,4\n",
@@ -113,6 +153,8 @@ static void one_line_is_a_row_unless_it_is_a_number(void **state)
 	assert_finds("$1,234.50", all, "=1234.50 ");
 	assert_finds("1,234", all, "no number");
 	assert_finds("Error 503", all, "no number");
+	assert_finds("ERROR: 429, slow down", all, "no number");
+	assert_finds("Too many requests, try in 30 seconds", all, "no number");
 	assert_finds("symbol,price", all, "no number");
 }
 
@@ -223,6 +265,9 @@ int main(void)
 		cmocka_unit_test(records_go_by_their_own_names_in_json_and_csv_alike),
 		cmocka_unit_test(a_lone_quote_goes_by_its_symbol_and_any_other_object_by_its_keys),
 		cmocka_unit_test(a_first_row_of_numbers_is_not_a_header),
+		cmocka_unit_test(names_and_values_need_no_header),
+		cmocka_unit_test(comments_and_a_final_total_are_no_records),
+		cmocka_unit_test(decimal_comma_in_one_cell_holds_for_the_table),
 		cmocka_unit_test(user_chooses_keys_and_fields),
 		cmocka_unit_test(useless_answers_say_why),
 		cmocka_unit_test(one_line_is_a_row_unless_it_is_a_number),
