@@ -34,12 +34,20 @@ static bool is_filled(json_object *value)
 	       !text_one_of(json_text(value), "0|none|ok|no error|false|null");
 }
 
+/* A small "status" is more likely the state of a door or a switch. */
+static bool is_error_code(const char *key, long code)
+{
+	return code != 0 && code / 100 != 2 && header_is(key, CODE_KEYS) &&
+	       !(code > 0 && code < 100 && header_is(key, "status"));
+}
+
 static void read_member(struct signs *signs, const char *key, json_object *value)
 {
 	struct span text = json_is_container(value) ? span_of("") : json_text(value);
 	long code = strtol(text.bytes, NULL, 10);
 
-	if (code != 0 && code / 100 != 2 && header_is(key, CODE_KEYS) && signs->code / 100 != 4)
+	/* Of several codes, one that could be an HTTP client error says the most. */
+	if (is_error_code(key, code) && signs->code / 100 != 4)
 		signs->code = code;
 	signs->has_verdict |=
 		(text_one_of(text, "error|fail|failed|failure") && header_is(key, VERDICT_KEYS)) ||
@@ -87,6 +95,18 @@ static bool has_reading(GHashTable *names, GHashTable *among)
 	return false;
 }
 
+static bool is_report(const struct signs *signs, GHashTable *names, bool has_lost_readings)
+{
+	bool is_explained = signs->has_error || (signs->code && signs->has_message);
+
+	if (signs->has_verdict && (signs->code || signs->has_message || signs->has_error))
+		return true;
+	if (has_reading(names, NULL))
+		return has_lost_readings && (is_explained || signs->has_verdict);
+	return is_explained ||
+	       (has_lost_readings && (signs->has_verdict || g_hash_table_size(names) > 0));
+}
+
 bool error_report_recognize(json_object *document, GHashTable *names, GHashTable *last_names,
                             long *status)
 {
@@ -96,13 +116,9 @@ bool error_report_recognize(json_object *document, GHashTable *names, GHashTable
 	if (had_readings && has_reading(names, last_names))
 		return false;
 	read_signs(&signs, document, true);
-	bool is_explained = signs.has_error || (signs.code && signs.has_message);
-	bool is_plain = signs.has_verdict && (signs.code || signs.has_message || signs.has_error);
-	bool is_report =
-		is_plain || (had_readings && (is_explained || signs.has_verdict)) ||
-		((is_explained || (had_readings && signs.code)) && !has_reading(names, NULL));
-
-	if (is_report && signs.code >= 400 && signs.code < 600)
+	if (!is_report(&signs, names, had_readings))
+		return false;
+	if (signs.code >= 400 && signs.code < 600)
 		*status = signs.code;
-	return is_report;
+	return true;
 }

@@ -207,6 +207,8 @@ static void reports_of_errors_are_no_readings(void **state)
 	assert_int_equal(judge("{'code': 0, 'data': {'A': 5}}", "{'code': 429, 'data': null}"),
 	                 429);
 	assert_int_equal(judge("{'A': 5}", "{'error': 'slow down', 'wait': 30}"), 0);
+	assert_int_equal(judge("{'A': 5}", "{'retry_after': 30}"), 0);
+	assert_int_equal(judge("A,5", "Error,503"), 0);
 }
 
 static void device_that_reports_a_fault_is_still_read(void **state)
@@ -215,6 +217,7 @@ static void device_that_reports_a_fault_is_still_read(void **state)
 	assert_int_equal(judge(NULL, "{'error': 'low battery', 't': 20}"), -1);
 	assert_int_equal(judge(NULL, "{'error': 0.02, 'setpoint': 20}"), -1);
 	assert_int_equal(judge(NULL, "{'code': 200, 'message': 'fine', 'count': 3}"), -1);
+	assert_int_equal(judge(NULL, "{'status': 1, 'description': 'door'}"), -1);
 	assert_int_equal(judge("{'ok': true}", "{'ok': false}"), -1);
 	assert_finds("{'code': 429, 'status': 'error'}",
 	             (struct selection){.fields = WORDS("code")}, "code=429 ");
