@@ -152,6 +152,9 @@ static void read_members(struct message *message, json_object *container)
 		g_snprintf(place, sizeof(place), "%zu", i);
 		read_under(message, place, json_object_array_get_idx(container, i));
 	}
+	/* An object may leave a member out, but an array that has lost an element has moved the
+	 * rest. */
+	tell_no_number(message, PAYLOAD_TEXT, "its array no longer has it");
 }
 
 static void read_all(struct message *message, json_object *value)
@@ -177,8 +180,8 @@ static void read_field(struct message *message, json_object *record, const char 
 		tell_no_number(message, PAYLOAD_GAP, IS_CONTAINER);
 	else if (is_there)
 		tell_leaf(message, found, PAYLOAD_GAP);
-	else if (!json_is_container(found))
-		tell_no_number(message, PAYLOAD_TEXT, "no object is there to hold the field");
+	else if (!json_object_is_type(outline_open(found, NULL), json_type_object))
+		tell_no_number(message, PAYLOAD_TEXT, "the field is no longer there");
 }
 
 static void read_fields(struct message *message, json_object *record)
@@ -255,11 +258,31 @@ static void read_record(struct message *message, json_object *record)
 	g_string_truncate(message->item, length);
 }
 
-/* An array whose first element has a key is a batch of records. */
-static bool is_batch(json_object *document, const char *const *keys)
+static bool has_key(json_object *record, const char *const *keys)
 {
-	return has_any(keys) && json_object_is_type(document, json_type_array) &&
-	       label_at(json_object_array_get_idx(document, 0), keys[0]).length > 0;
+	while (*keys && label_at(record, *keys).length == 0)
+		keys++;
+	return *keys;
+}
+
+/*
+ * An array in which any element has a key is a batch of records, and so is an empty one. Returns
+ * whether it is. An element with no key is left out, as nothing tells it from the next.
+ */
+static bool read_batch(struct message *message, json_object *array)
+{
+	bool is_batch = json_object_array_length(array) == 0;
+
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		json_object *element = json_object_array_get_idx(array, i);
+
+		if (has_key(element, message->rules->keys)) {
+			read_record(message, element);
+			is_batch = true;
+		}
+		outline_close(element);
+	}
+	return is_batch;
 }
 
 static void read_json(struct message *message, struct span text)
@@ -269,14 +292,13 @@ static void read_json(struct message *message, struct span text)
 
 	if (!outline_read(text, &document, &fault)) {
 		tell_no_number(message, PAYLOAD_TEXT, fault->message);
-	} else if (is_batch(document, message->rules->keys)) {
-		for (size_t i = 0; i < json_object_array_length(document); i++) {
-			read_record(message, json_object_array_get_idx(document, i));
-			outline_close(json_object_array_get_idx(document, i));
-		}
-	} else {
-		read_record(message, document);
+		return;
 	}
+	bool may_be_batch =
+		has_any(message->rules->keys) && json_object_is_type(document, json_type_array);
+
+	if (!may_be_batch || !read_batch(message, document))
+		read_record(message, document);
 }
 
 static bool looks_like_json(struct span text)

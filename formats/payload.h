@@ -20,7 +20,7 @@ bool payload_check_word(const char *word, GError **error);
 enum payload_kind {
 	PAYLOAD_NUMBER,
 	PAYLOAD_GAP,       /* null, or other text where a number belongs */
-	PAYLOAD_TEXT,      /* text where no number need be */
+	PAYLOAD_TEXT,      /* anything else that is no number, where none need be */
 	PAYLOAD_CONTAINER, /* an object or an array, whose parts follow */
 };
 
@@ -30,7 +30,7 @@ struct payload_part {
 	const struct value *value; /* NaN unless the kind is PAYLOAD_NUMBER */
 	const char *fault;         /* why it is NaN, or NULL */
 	nanos time;                /* its own, or 0 */
-	bool is_whole;             /* it replaces any object that stood at its name */
+	bool is_whole;             /* it voids what earlier messages put below its name */
 };
 
 /* Nothing outlasts the call. */

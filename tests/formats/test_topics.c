@@ -116,6 +116,19 @@ static void every_number_in_json_is_an_item(void **state)
 	assert_gives("a", "{'t': 3}", "a=NaN a.t=3");
 }
 
+static void array_that_shrinks_voids_what_it_has_lost(void **state)
+{
+	assert_gives("a", "{'t': [1, 2, {'x': 3}], 'u': 4}", "a.t.0=1 a.t.1=2 a.t.2.x=3 a.u=4");
+	assert_gives("a", "{'t': [2]}", "a.t.0=2 a.t.1=NaN a.t.2.x=NaN");
+	assert_gives("b", "[{'x': 1}]", "b.0.x=1");
+	assert_gives("b", "[{'y': 2}]", "b.0.y=2 b.0.x=NaN");
+	assert_gives("b", "[]", "b.0.y=NaN");
+	rules_of(state)->fields = WORDS("bids.0");
+	assert_gives("c", "{'bids': [5]}", "c=5");
+	assert_gives("c", "{'asks': [6]}", "");
+	assert_gives("c", "{'bids': []}", "c=NaN");
+}
+
 static void keys_tell_the_records_on_a_topic_apart(void **state)
 {
 	rules_of(state)->keys = WORDS("id");
@@ -123,6 +136,9 @@ static void keys_tell_the_records_on_a_topic_apart(void **state)
 	assert_gives("a", "[{'id': 2, 'temp': 22}, {'id': 'x', 'temp': 3}]",
 	             "a.2.temp=22 a.x.temp=3");
 	assert_gives("a", "{'temp': 4}", "a.temp=4");
+	assert_gives("a", "[{'temp': 9}, {'id': 1, 'temp': 5}, null]", "a.1.temp=5");
+	assert_gives("a", "[]", "");
+	assert_gives("c", "[{'t': 1}, {'t': 2}]", "c.0.t=1 c.1.t=2");
 	rules_of(state)->keys = WORDS("model", "radio.id");
 	rules_of(state)->fields = WORDS("temp");
 	assert_gives("b", "{'model': 'm', 'radio': {'id': 1}, 'temp': 5}", "b.m.1=5");
@@ -240,6 +256,7 @@ int main(void)
 		story(words_are_numbers),
 		story(absent_field_is_no_news),
 		story(every_number_in_json_is_an_item),
+		story(array_that_shrinks_voids_what_it_has_lost),
 		story(keys_tell_the_records_on_a_topic_apart),
 		story(late_payload_is_ignored),
 		story(value_with_a_doubtful_time_is_nan),
