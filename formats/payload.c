@@ -35,13 +35,24 @@ bool payload_check_word(const char *word, GError **error)
 	       error_set(error, "%s is not WORD=NUMBER, like heating=1", quote(word).text);
 }
 
-static bool read_own_word(struct value *value, struct span text, const char *const *words)
+/* `number` is what the text reads as, or NULL. So the word "-127" stands for "-127.00" too. */
+static bool is_word(struct span word, struct span text, const struct value *number)
+{
+	struct value own;
+
+	if (number && value_parse(&own, word.bytes, word.length, NULL) && value_same(&own, number))
+		return true;
+	return word.length == text.length &&
+	       !g_ascii_strncasecmp(word.bytes, text.bytes, text.length);
+}
+
+static bool read_own_word(struct value *value, struct span text, const struct value *number,
+                          const char *const *words)
 {
 	for (; has_any(words); words++) {
 		const char *equals = strrchr(*words, '=');
 
-		if ((size_t)(equals - *words) == text.length &&
-		    !g_ascii_strncasecmp(*words, text.bytes, text.length))
+		if (is_word(span_between(*words, equals), text, number))
 			return value_parse(value, equals + 1, strlen(equals + 1), NULL);
 	}
 	return false;
@@ -56,15 +67,26 @@ static bool has_decimal_comma(struct span text)
 }
 
 /* Stricter than number_require(): from a device, "255,128,255" is a colour, and "(3)" is not -3. */
+static bool read_decimal(struct value *value, struct span text)
+{
+	return value_parse(value, text.bytes, text.length, NULL) ||
+	       (has_decimal_comma(text) && number_require(value, text, DECIMAL_UNKNOWN, NULL));
+}
+
 static bool read_number(struct value *value, struct span text, const char *const *words,
                         GError **error)
 {
-	if (read_own_word(value, text, words) || value_parse(value, text.bytes, text.length, NULL))
+	bool is_decimal = read_decimal(value, text);
+
+	if (read_own_word(value, text, is_decimal && value_is_number(value) ? value : NULL,
+	                  words) ||
+	    is_decimal)
 		return true;
 	unsigned state = text_one_of(text, STATE_WORDS);
 
 	if (state)
 		return value_parse(value, state % 2 ? "0" : "1", 1, NULL);
+	/* This fails again, and says that "1,234" reads two ways. */
 	if (has_decimal_comma(text))
 		return number_require(value, text, DECIMAL_UNKNOWN, error);
 	return error_set(error, "%s is not a number", quote_span(text).text);

@@ -80,6 +80,9 @@ static void words_are_numbers(void **state)
 	assert_gives("a", "Open", "a=100");
 	assert_gives("a", "heat", "a=2");
 	assert_gives("a", "-127", "a=NaN");
+	assert_gives("a", "-127.00", "a=NaN");
+	assert_gives("a", "-127,0", "a=NaN");
+	assert_gives("a", "-127.5", "a=-127.5");
 	assert_gives("a", "a=b", "a=3");
 	assert_gives("a", "cool", "a=NaN");
 	assert_gives("b", "{'mode': 'heat', 'state': 'ON'}", "b.mode=2 b.state=1");
