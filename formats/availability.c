@@ -7,7 +7,11 @@
 #define TELEMETRY "tele/"
 #define STATES "stat/"
 
-static const char *const usual_endings[] = {"LWT", "availability", "status", "online", NULL};
+#define OFFLINE_WORDS "offline|lost|connection lost|disconnected|dead|unavailable"
+#define ONLINE_WORDS "online|ready|connected|alive|available"
+
+/* Letter case matters only to a broker's filters. */
+static const char *const usual_endings[] = {"LWT", "lwt", "availability", "status", "online", NULL};
 static const char *const no_endings[] = {NULL};
 
 static const char *const *own_endings(const struct availability_rules *rules)
@@ -38,48 +42,40 @@ bool availability_find_device(const struct availability_rules *rules, struct spa
 	        (cut_ending(topic, usual_endings, device) && device->length > 0));
 }
 
+/* One message on such a topic, as it is being read. */
+struct report {
+	bool may_be_reading; /* a pump's status may be OFF or 0 while its sensors work */
+	enum availability state;
+};
+
 static void take_state(void *context, const struct payload_part *part)
 {
-	enum availability *state = context;
-	const char *key = memrchr(part->item.bytes, '.', part->item.length);
-	bool is_state = !key || (key == part->item.bytes &&
-	                         text_one_of(span_after(part->item, 1),
-	                                     "state|status|availability|online|connected"));
+	struct report *report = context;
+	/* The topic is empty, so the item is a dot and the path, or nothing for a plain payload. */
+	bool is_clear_key = text_one_of(part->item, ".availability|.online|.connected");
 
-	if (is_state && part->kind == PAYLOAD_NUMBER)
-		*state = part->value->amount ? AVAILABILITY_ONLINE : AVAILABILITY_OFFLINE;
-}
-
-static enum availability read_state(struct span payload, const char *const *words)
-{
-	enum availability state = AVAILABILITY_UNSAID;
-
-	payload_read(span_of(""), payload, &(struct payload_rules){.words = words}, take_state,
-	             &state);
-	return state;
+	if (part->item.length > 0 && !is_clear_key && !text_one_of(part->item, ".state|.status"))
+		return;
+	if (text_one_of(part->text, OFFLINE_WORDS))
+		report->state = AVAILABILITY_OFFLINE;
+	else if (text_one_of(part->text, ONLINE_WORDS))
+		report->state = AVAILABILITY_ONLINE;
+	else if (part->kind == PAYLOAD_NUMBER && (is_clear_key || !report->may_be_reading))
+		report->state = part->value->amount ? AVAILABILITY_ONLINE : AVAILABILITY_OFFLINE;
 }
 
 enum availability availability_read(const struct availability_rules *rules, struct span topic,
                                     struct span payload, const char *const *words)
 {
-	static const char *const gone[] = {"lost=0",        "disconnected=0", "dead=0",
-	                                   "unavailable=0", "ready=1",        "connected=1",
-	                                   "alive=1",       "available=1",    NULL};
-	static const char *const flipped[] = {"offline=1", "online=0", NULL};
 	struct span device;
-	enum availability state = read_state(payload, words);
+	struct report report = {
+		.may_be_reading = !cut_ending(topic, own_endings(rules), &device) &&
+	                          cut_ending(topic, (const char *const[]){"status", NULL}, &device),
+	};
 
-	if (state == AVAILABILITY_UNSAID)
-		return read_state(payload, gone);
-	if (cut_ending(topic, own_endings(rules), &device) ||
-	    !cut_ending(topic, (const char *const[]){"status", NULL}, &device))
-		return state;
-	/*
-	 * A pump's status may be OFF or 0 while its sensors work. So here only "online" and
-	 * "offline" count, which are the words whose reading changes when they are flipped.
-	 */
-	state = read_state(payload, NULL);
-	return read_state(payload, flipped) != state ? state : AVAILABILITY_UNSAID;
+	payload_read(span_of(""), payload, &(struct payload_rules){.words = words}, take_state,
+	             &report);
+	return report.state;
 }
 
 static char *swap_start(struct span topic, const char *old, const char *new)

@@ -19,6 +19,7 @@ struct message {
 	bool is_in_field;
 	size_t path_start; /* where in `item` the path into the record starts */
 	nanos time;
+	GError *time_fault; /* why the record's time cannot be read, or NULL */
 };
 
 static bool has_any(const char *const *list)
@@ -98,17 +99,24 @@ static struct span item_of(const struct message *message)
 	                     : message->topic;
 }
 
-static void tell(const struct message *message, enum payload_kind kind, const struct value *value,
-                 const char *fault)
+/* Adds what the part has from its place in the message. */
+static void tell(const struct message *message, struct payload_part part)
 {
-	message->visit(message->context,
-	               &(struct payload_part){item_of(message), kind, value, fault, message->time,
-	                                      kind != PAYLOAD_CONTAINER && !message->is_in_field});
+	part.item = item_of(message);
+	part.time = message->time;
+	part.is_whole = part.kind != PAYLOAD_CONTAINER && !message->is_in_field;
+	if (part.kind == PAYLOAD_NUMBER && message->time_fault) {
+		part.kind = PAYLOAD_GAP;
+		part.fault = message->time_fault->message;
+	}
+	if (part.kind != PAYLOAD_NUMBER)
+		part.value = &value_nan;
+	message->visit(message->context, &part);
 }
 
 static void tell_no_number(const struct message *message, enum payload_kind kind, const char *fault)
 {
-	tell(message, kind, &value_nan, fault);
+	tell(message, (struct payload_part){.kind = kind, .fault = fault});
 }
 
 /* `otherwise` is the kind of a text that is no number. */
@@ -116,11 +124,13 @@ static void tell_text(const struct message *message, struct span text, enum payl
 {
 	g_autoptr(GError) fault = NULL;
 	struct value value;
+	struct payload_part part = {.kind = otherwise, .text = text_trim(text), .value = &value};
 
-	if (read_number(&value, text_trim(text), message->rules->words, &fault))
-		tell(message, value_is_number(&value) ? PAYLOAD_NUMBER : PAYLOAD_GAP, &value, NULL);
+	if (read_number(&value, part.text, message->rules->words, &fault))
+		part.kind = value_is_number(&value) ? PAYLOAD_NUMBER : PAYLOAD_GAP;
 	else
-		tell_no_number(message, otherwise, fault->message);
+		part.fault = fault->message;
+	tell(message, part);
 }
 
 static void tell_leaf(const struct message *message, json_object *leaf, enum payload_kind otherwise)
@@ -253,14 +263,27 @@ static bool read_time(nanos *time, struct span text, GTimeZone *zone, GError **e
 	return true;
 }
 
+/* A record that has no time, or an empty one, is current. */
+static void date_record(struct message *message, json_object *record)
+{
+	const struct payload_rules *rules = message->rules;
+	json_object *found;
+
+	message->time = 0;
+	if (!rules->time || !outline_pick(record, rules->time, &found))
+		return;
+	if (json_is_container(found))
+		error_set(&message->time_fault, "its time is an object or an array");
+	else if (json_text(found).length > 0)
+		read_time(&message->time, json_text(found), rules->zone, &message->time_fault);
+}
+
 static void read_record(struct message *message, json_object *record)
 {
 	const struct payload_rules *rules = message->rules;
-	struct span time = rules->time ? label_at(record, rules->time) : span_of("");
 	size_t length = message->item->len;
-	g_autoptr(GError) fault = NULL;
 
-	message->time = 0;
+	date_record(message, record);
 	for (const char *const *key = rules->keys; has_any(key); key++) {
 		struct span name = label_at(record, *key);
 
@@ -271,12 +294,11 @@ static void read_record(struct message *message, json_object *record)
 		append_step(message->item, name);
 	}
 	message->path_start = message->item->len + 1;
-	if (time.length > 0 && !read_time(&message->time, time, rules->zone, &fault))
-		tell_no_number(message, PAYLOAD_TEXT, fault->message);
-	else if (has_any(rules->fields))
+	if (has_any(rules->fields))
 		read_fields(message, record);
 	else
 		read_all(message, record);
+	g_clear_error(&message->time_fault);
 	g_string_truncate(message->item, length);
 }
 

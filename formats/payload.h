@@ -27,6 +27,7 @@ enum payload_kind {
 struct payload_part {
 	struct span item;
 	enum payload_kind kind;
+	struct span text;          /* as it was written; empty unless it is a plain value */
 	const struct value *value; /* NaN unless the kind is PAYLOAD_NUMBER */
 	const char *fault;         /* why it is NaN, or NULL */
 	nanos time;                /* its own, or 0 */

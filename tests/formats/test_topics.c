@@ -175,6 +175,8 @@ static void value_with_a_doubtful_time_is_nan(void **state)
 	assert_gives("a", "{'at': 'noon', 't': 3}", "a.t=NaN");
 	assert_gives("a", "{'at': 1700000000, 't': 4}", "a.t=4");
 	assert_gives("a", "{'at': '12:00:00', 't': 5}", "a.t=NaN");
+	assert_gives("b", "{'at': {'seconds': 5}, 't': 6}", "b.t=NaN");
+	assert_gives("c", "{'at': 'noon', 't': 7}", "c.t=NaN");
 }
 
 static void offline_device_voids_its_own_readings(void **state)
@@ -188,6 +190,26 @@ static void offline_device_voids_its_own_readings(void **state)
 	assert_gives("stat/p/POWER", "ON", "stat/p/POWER=1");
 	assert_gives("tele/p/LWT", "Offline", "tele/p/LWT=0 stat/p/POWER=NaN");
 	assert_gives("z/online", "false", "z/online=0 z/a/availability.state=NaN z/ab=NaN");
+}
+
+static void last_will_counts_in_any_usual_form(void **state)
+{
+	static const char *const wills[][2] = {
+		{"a/LWT", "Connection Lost"},
+		{"a/lwt", "0"},
+		{"a/availability", "gone"},
+		{"a/LWT", "offline"},
+		{"a/status", "lost"},
+		{"a/status", "{'online': false}"},
+		{"a/status", "{'state': 'disconnected', 'id': 1}"},
+	};
+	static const char *const words[] = {"offline=-1", "lost=3", "gone=0", NULL};
+
+	rules_of(state)->words = words;
+	for (size_t i = 0; i < G_N_ELEMENTS(wills); i++) {
+		assert_gives("a/t", "1", "a/t=1");
+		assert_contains(take(*state, wills[i][0], span_of(wills[i][1]), false), "a/t=NaN");
+	}
 }
 
 static void status_that_is_a_reading_voids_nothing(void **state)
@@ -264,6 +286,7 @@ int main(void)
 		story(late_payload_is_ignored),
 		story(value_with_a_doubtful_time_is_nan),
 		story(offline_device_voids_its_own_readings),
+		story(last_will_counts_in_any_usual_form),
 		story(status_that_is_a_reading_voids_nothing),
 		story(offline_device_has_live_readings_but_no_retained_ones),
 		story(user_names_the_availability_topic_or_none),
