@@ -4,9 +4,6 @@
 	{                                                      \
 		FIELD_##type, offsetof(struct message, member) \
 	}
-#define TERMS(of)                                                                             \
-	AT(SHARE, of.terms.weight), AT(SHARE, of.terms.tolerance), AT(SHARE, of.terms.early), \
-		AT(SHARE, of.terms.top_up)
 
 /* Those that change most often come first, where they are cheapest to mark as changed. */
 static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
@@ -37,7 +34,9 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_REFUSE] = {AT(TEXT, refuse.reason)},
 	[MESSAGE_PROBE] = {AT(NUMBER, probe.member), AT(TEXT, probe.address)},
 	[MESSAGE_ASSIGN] = {AT(NAME, assign.item), AT(NUMBER, assign.number),
-                            AT(NUMBER, assign.provider), AT(TEXT, assign.address), TERMS(assign)},
+                            AT(NUMBER, assign.provider), AT(TEXT, assign.address),
+                            AT(SHARE, assign.terms.weight), AT(SHARE, assign.terms.tolerance),
+                            AT(SHARE, assign.terms.early), AT(SHARE, assign.terms.top_up)},
 	[MESSAGE_MATCH] = {AT(NAME, match.item), AT(TEXT, match.channel),
                            AT(NUMBER, match.sequence)},
 	[MESSAGE_DISMISS] = {AT(NUMBER, dismiss.member)},
@@ -45,7 +44,9 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
                            AT(DURATION, hello.stale_after)},
 	[MESSAGE_WANT] = {AT(NAME, want.item), AT(NUMBER, want.slot), AT(NUMBER, want.request),
                           AT(RADIUS, want.radius), AT(NUMBER, want.sequence),
-                          AT(NUMBER, want.floor), TERMS(want)},
+                          AT(NUMBER, want.floor), AT(SHARE, want.terms.weight),
+                          AT(SHARE, want.terms.tolerance), AT(SHARE, want.terms.early),
+                          AT(SHARE, want.terms.top_up)},
 	[MESSAGE_DROP] = {AT(NUMBER, drop.slot)},
 	[MESSAGE_PING] = {AT(DURATION, ping.clock)},
 	[MESSAGE_PONG] = {AT(DURATION, pong.clock)},

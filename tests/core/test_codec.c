@@ -113,11 +113,11 @@ static void update_arrives_digit_for_digit(void **state)
 		struct update update = {.slot = any_number(random) % 200,
 		                        .request = any_number(random),
 		                        .bound = any_radius(random),
-		                        .lag = any_number(random) >> 2,
+		                        .lag = (nanos)(any_number(random) >> 2),
 		                        .tag = any_radius(random)};
 
 		update.reading.sequence = any_number(random);
-		update.reading.time = any_number(random) * (i % 2 ? MICROSECOND : 1);
+		update.reading.time = (nanos)(any_number(random) * (i % 2 ? MICROSECOND : 1));
 		pass_update(*state, update,
 		            values[g_rand_int_range(random, 0, G_N_ELEMENTS(values))]);
 	}

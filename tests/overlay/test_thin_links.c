@@ -35,7 +35,7 @@ static void note_arrival(struct overlay *overlay, const struct journey *journey)
 static nanos take_mean_age(struct market *market)
 {
 	assert_true(market->arrivals > 0);
-	nanos mean = market->ages / market->arrivals;
+	nanos mean = market->ages / MAX(market->arrivals, 1);
 
 	market->ages = market->arrivals = 0;
 	return mean;
@@ -70,7 +70,7 @@ static void trade(struct market *market, unsigned per_second, unsigned seconds)
 			download(market);
 		tick(market, g_rand_int_range(overlay->random, 1, ITEMS));
 		overlay_run_for(overlay,
-		                g_rand_int_range(overlay->random, 0, 2000000 / per_second) *
+		                g_rand_int_range(overlay->random, 0, 2000000 / (int)per_second) *
 		                        MICROSECOND);
 		if (i % per_second == 0)
 			overlay_check_honesty(overlay, 2100 * MILLISECOND);
