@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/span.h"
+#include "base/short_span.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -122,5 +122,5 @@ static inline char *resp_put_header(char *out, char kind, uint64_t number)
 static inline char *resp_put_bulk(char *out, struct span contents)
 {
 	out = resp_put_header(out, '$', contents.length);
-	return resp_put_end(mempcpy(out, contents.bytes, contents.length));
+	return resp_put_end(short_span_put(out, contents));
 }

@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+/* uthash lets the chains of a small table grow long, and this one is searched for every value. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 10U
+#define HASH_INITIAL_NUM_BUCKETS (1U << HASH_INITIAL_NUM_BUCKETS_LOG2)
+
 /* A source takes no more items than this, and no longer names or values. */
 enum { MAX_ENTRIES = 4000000, MAX_ITEM_LENGTH = 255, MAX_VALUE_LENGTH = 64 };
 
@@ -104,8 +110,8 @@ static bool keep(struct ledger *ledger, struct span item, struct span value,
 	if (arrival->published_at > entry->published_at)
 		entry->published_at = arrival->published_at;
 	/* Readers hear nothing of a repeat, so it keeps the time of the value that it repeats. */
-	if (!span_equals(value, ledger_value(entry))) {
-		memcpy(entry->texts + item.length, value.bytes, value.length);
+	if (!short_span_equals(value, ledger_value(entry))) {
+		short_span_put(entry->texts + item.length, value);
 		entry->value_length = (uint8_t)value.length;
 		entry->time = arrival->own_time ? arrival->own_time : entry->published_at;
 	}

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/span.h"
+#include "base/short_span.h"
 #include "client/table.h"
 
 #include <stdint.h>
@@ -70,7 +70,7 @@ static inline void ledger_add(struct ledger *ledger, const struct change *change
 	memcpy(ledger->in_flight.end, change, sizeof(*change));
 	for (const struct span *text = texts; text < texts + 2 * (size_t)change->count; text++) {
 		memcpy(out, &text->length, sizeof(size_t));
-		out = mempcpy(out + sizeof(size_t), text->bytes, text->length);
+		out = short_span_put(out + sizeof(size_t), *text);
 	}
 	ledger->in_flight.end = out;
 }

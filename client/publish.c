@@ -138,23 +138,22 @@ static inline bool send_change(struct nearcast *client, const struct change *cha
 }
 
 /* `texts` has an item and a value for each of the change's count. */
-static inline bool make_change(struct nearcast *client, struct change change,
+static inline bool make_change(struct nearcast *client, const struct change *change,
                                const struct span *texts)
 {
 	uint64_t writes = client->published / VALUES_PER_WRITE;
 	size_t bytes = 0;
 
-	if (!may_change(client, &change))
+	if (!may_change(client, change))
 		return false;
-	for (size_t i = 0; i < 2 * (size_t)change.count; i++)
+	for (size_t i = 0; i < 2 * (size_t)change->count; i++)
 		bytes += texts[i].length;
-	if (!ledger_reserve(&client->ledger, &change, bytes))
+	if (!ledger_reserve(&client->ledger, change, bytes))
 		return failure_no_memory(&client->failure);
-	if (client->phase == PHASE_READY && !send_change(client, &change, texts, bytes))
+	if (client->phase == PHASE_READY && !send_change(client, change, texts, bytes))
 		return false;
-	change.made_at = holding_own_clock();
-	ledger_add(&client->ledger, &change, texts);
-	client->published += change.count;
+	ledger_add(&client->ledger, change, texts);
+	client->published += change->count;
 	if (client->phase != PHASE_READY)
 		return keep_unconfirmed(client) || failure_no_memory(&client->failure);
 	if (client->published / VALUES_PER_WRITE != writes) {
@@ -168,9 +167,10 @@ static inline bool make_change(struct nearcast *client, struct change change,
 static inline enum nearcast_result change_one(struct nearcast *client, enum change_kind kind,
                                               const char *item, const char *value, int64_t time)
 {
-	struct change change = {.kind = kind, .count = 1, .own_time = time};
+	struct change change = {
+		.kind = kind, .count = 1, .own_time = time, .made_at = holding_own_clock()};
 
-	return client_result(client, make_change(client, change,
+	return client_result(client, make_change(client, &change,
 	                                         (struct span[]){span_of(item), span_of(value)}));
 }
 
@@ -205,7 +205,10 @@ enum nearcast_result nearcast_publish_together(struct nearcast *client,
 		return client_result(client, failure_set(&client->failure, NEARCAST_MISUSE,
 		                                         "from 1 to %d values can go together",
 		                                         NEARCAST_MAX_TOGETHER));
-	struct change change = {.kind = CHANGE_PUBLISH, .count = (uint32_t)count, .own_time = time};
+	struct change change = {.kind = CHANGE_PUBLISH,
+	                        .count = (uint32_t)count,
+	                        .own_time = time,
+	                        .made_at = holding_own_clock()};
 	struct span *texts = malloc(2 * count * sizeof(*texts));
 
 	if (!texts)
@@ -214,7 +217,7 @@ enum nearcast_result nearcast_publish_together(struct nearcast *client,
 		texts[2 * i] = span_of(pairs[i].item);
 		texts[2 * i + 1] = span_of(pairs[i].value);
 	}
-	bool is_well = make_change(client, change, texts);
+	bool is_well = make_change(client, &change, texts);
 
 	free(texts);
 	return client_result(client, is_well);
