@@ -16,18 +16,11 @@ extern const struct command trace_command;
 
 /* In the order of the help: nodes, their clients and feeds, and then the laboratory. */
 const struct command *const commands[] = {
-	&source_command,
-	&repository_command,
-	&publish_command,
-	&delete_command,
-	&subscribe_command,
-	&status_command,
-	&replay_command,
-	&poll_command,
-	&bridge_command,
-	&run_command,
-	&simulate_command,
-	&reproduce_command,
-	&trace_command,
-	NULL,
+	&source_command,    &repository_command,
+	&publish_command,   &delete_command,
+	&subscribe_command, &status_command,
+	&replay_command,    &poll_command,
+	&bridge_command,    &run_command,
+	&simulate_command,  &reproduce_command,
+	&trace_command,     NULL,
 };

@@ -16,7 +16,9 @@
 /* The caller frees it. */
 static char *free_address(void)
 {
-	struct process *source = start_source(NULL);
+	/* Other tests take ports on 127.0.0.1 all the time, so this has an address of its own. */
+	struct process *source =
+		nodes_start(WORDS("nearcast", "source", "--listen", "127.0.0.74:0"));
 	char *address = g_strdup(source->listen);
 
 	stop_cleanly(source);
@@ -63,9 +65,9 @@ static void the_default_folder_follows_the_environment(void **state)
 
 static void none_and_port_0_keep_nothing(void **state)
 {
+	nodes_start(DEFAULT_SOURCE("STATE_DIRECTORY=state", "127.0.0.1:0"));
 	g_autofree char *address = free_address();
 
-	nodes_start(DEFAULT_SOURCE("STATE_DIRECTORY=state", "127.0.0.1:0"));
 	nodes_start(WORDS("env", "STATE_DIRECTORY=state", g_getenv("TEST_PROGRAM"), "source",
 	                  "--listen", address, "--data", "none"));
 	shell("[ -z \"$(ls)\" ]");
