@@ -52,6 +52,7 @@ struct uplink {
 
 	/* As core/link/uplink.h measures it. */
 	double rate;
+	double latest_sample;
 	nanos measured_at;
 	nanos ignores_until;
 	nanos distrust;

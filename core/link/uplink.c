@@ -80,6 +80,20 @@ static int count_agreement(const struct link *link, nanos since)
 	return balance;
 }
 
+/* The measured rate is smoothed, so after a fall it is too high for a while. */
+static double recent_rate(const struct node *node)
+{
+	return MIN(measured_rate(node), node->uplink->latest_sample);
+}
+
+/* Then its queue is the uplink's, even if other links that send little have missed it. */
+static bool fills_the_uplink(const struct link *link, const struct throughput *throughput)
+{
+	double rate = recent_rate(link->node);
+
+	return rate > 0 && throughput->rate > rate / 2 && throughput->node_rate >= rate * 2 / 3;
+}
+
 /*
  * Whether the links turn out not to share an uplink. Similar links that carry the same updates fill
  * at the same time, and so look shared. The mistake shows when the layout has one dependent feed
@@ -89,7 +103,6 @@ static bool is_refuted(const struct link *link, const struct throughput *through
 {
 	const struct node *node = link->node;
 	const struct uplink *uplink = node->uplink;
-	double rate = measured_rate(node);
 
 	if (throughput->rate <= throughput->node_rate * 2 / 3)
 		return false;
@@ -97,7 +110,7 @@ static bool is_refuted(const struct link *link, const struct throughput *through
 	    throughput->node_rate < least_gain * uplink->share)
 		return true;
 	/* A link that fills alone, far below the uplink's rate, is its own bottleneck. */
-	return agreement < 0 && throughput->rate < rate * 2 / 3;
+	return agreement < 0 && throughput->node_rate < recent_rate(node) * 2 / 3;
 }
 
 static void take_sample(struct node *node, double rate)
@@ -106,6 +119,7 @@ static void take_sample(struct node *node, double rate)
 	double former = measured_rate(node);
 
 	uplink->rate = former > 0 ? sqrt(former * rate) : rate;
+	uplink->latest_sample = rate;
 	uplink->measured_at = node->now;
 	uplink->ignores_until = node->now + MEASURING_INTERVAL;
 	if (node->stats.dependents >= uplink->sharers || node->now - uplink->shared_at >= TRIAL) {
@@ -123,7 +137,7 @@ static void measure(struct link *link, const struct throughput *throughput)
 	bool is_only_link = TAILQ_FIRST(&node->links) == link && !TAILQ_NEXT(link, entry);
 
 	if (agreement != 0 || is_only_link)
-		link->queues_alone = agreement <= 0;
+		link->queues_alone = agreement <= 0 && !fills_the_uplink(link, throughput);
 	if (is_refuted(link, throughput, agreement)) {
 		link->queues_alone = true;
 		uplink->rate = 0;
