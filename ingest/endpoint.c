@@ -19,8 +19,9 @@ struct endpoint {
 	FILE *stream; /* to `arriving`, while a request is under way */
 	struct body arriving;
 	struct body kept;
-	char *condition; /* an If-None-Match header for `kept`, or NULL */
-	bool marks_ends; /* it has given an answer that was plainly whole */
+	char *condition;    /* an If-None-Match header for `kept`, or NULL */
+	bool is_end_marked; /* of `kept` */
+	bool marks_ends;    /* it has given a good answer that was plainly whole */
 };
 
 struct endpoint *endpoint_new(const struct endpoint_options *options)
@@ -105,8 +106,13 @@ static bool check_whole(struct endpoint *endpoint, long status, GError **error)
 		                 "the server sent only a part of the answer, with status 206");
 	if (endpoint->marks_ends && !is_marked)
 		return error_set(error, "the connection closed in the middle of the answer");
-	endpoint->marks_ends = is_marked;
+	endpoint->is_end_marked = is_marked;
 	return true;
+}
+
+void endpoint_accept(struct endpoint *endpoint)
+{
+	endpoint->marks_ends = endpoint->is_end_marked;
 }
 
 void endpoint_judge(struct endpoint_answer *answer, long status)

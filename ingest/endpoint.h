@@ -28,6 +28,12 @@ struct endpoint_answer {
 /* Sets what a failed answer's status implies. A status of 0 stands for an answer of no use. */
 void endpoint_judge(struct endpoint_answer *answer, long status);
 
+/*
+ * Says that the last body was a good answer, and so shows how the endpoint ends those. A page of
+ * errors may end otherwise.
+ */
+void endpoint_accept(struct endpoint *endpoint);
+
 /* Starts a request. */
 void endpoint_ask(struct endpoint *endpoint);
 

@@ -142,7 +142,9 @@ static GHashTable *read_answer(struct poller *poller, struct endpoint_answer *an
 		error_set(&answer->error, "the answer is a bare number; name it with --prefix");
 		g_clear_pointer(&readings, g_hash_table_unref);
 	}
-	if (!readings)
+	if (readings)
+		endpoint_accept(poller->endpoint);
+	else
 		endpoint_judge(answer, status);
 	return readings;
 }

@@ -270,6 +270,19 @@ static void part_of_an_answer_is_a_failed_request(void **state)
 	process_stop(poller);
 }
 
+static void bad_answer_does_not_show_how_good_ones_end(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *poller = start_poll(fixture, "--prefix", "p/a");
+
+	answer_bytes(fixture, "200 OK", span_of("1"));
+	answer(fixture, "200 OK", "warming up\n");
+	answer_bytes(fixture, "200 OK", span_of("2"));
+	assert_next_line(fixture->subscriber, "p/a\t1");
+	assert_next_line(fixture->subscriber, "p/a\t2");
+	process_stop(poller);
+}
+
 static void error_with_status_200_is_a_failed_request(void **state)
 {
 	const char *report = "{\"code\": 429, \"status\": \"error\"}";
@@ -309,6 +322,8 @@ int main(void)
 	                                        tear_down),
 		cmocka_unit_test_setup_teardown(once_leaves_its_value_in_place, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(part_of_an_answer_is_a_failed_request, set_up,
+	                                        tear_down),
+		cmocka_unit_test_setup_teardown(bad_answer_does_not_show_how_good_ones_end, set_up,
 	                                        tear_down),
 		cmocka_unit_test_setup_teardown(error_with_status_200_is_a_failed_request, set_up,
 	                                        tear_down),
