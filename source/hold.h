@@ -1,4 +1,4 @@
-/* Which holder each item has, and when the items of one that is gone go NaN. */
+/* Which holder each item has, and whether that holds it. */
 #pragma once
 
 #include "source/holder.h"
@@ -21,6 +21,16 @@ struct holder {
 	nanos heard_at;
 	bool is_suspect;
 	bool has_fallen_silent;
+};
+
+/* All of a source's holders. */
+struct holds {
+	enum hold_mode first_mode;
+	uint64_t last_serial;
+	LIST_HEAD(, holder) all;
+	LIST_HEAD(, holder) interrupted; /* those that have `streams` */
+	size_t interrupted_streams;
+	struct heap timers;
 };
 
 struct holds *holds_new(bool only_explicit);
@@ -50,5 +60,6 @@ void hold_resume(struct source_item *item, struct holder *holder, nanos span, na
 /* The item is about to be deleted. `deleter` may be NULL. */
 void hold_end(struct source_item *item, const struct holder *deleter);
 
-nanos holds_deadline(const struct holds *holds);
-void holds_run_timers(struct source *source);
+/* Takes the item from a holder that is closed, which is to be freed once it has none. */
+void hold_detach(struct source_item *item);
+void holder_free(struct holder *holder);

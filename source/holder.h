@@ -42,3 +42,7 @@ void holder_identify(struct holder *holder, uint64_t identity);
 /* From now on its silence ends it, if it holds anything. Returns how often it must be heard. */
 nanos holder_expect_pings(struct holder *holder);
 void holder_hear(struct holder *holder);
+
+/* The source's own timers, for silent holders and for the items of those that are gone. */
+nanos holders_deadline(const struct source *source);
+void holders_run_timers(struct source *source);

@@ -68,7 +68,7 @@ static nanos deadline(const struct node *node)
 
 	soonest = nanos_earlier(soonest, directory_deadline(source->directory));
 	soonest = nanos_earlier(soonest, expiry_deadline(source));
-	soonest = nanos_earlier(soonest, holds_deadline(source->holds));
+	soonest = nanos_earlier(soonest, holders_deadline(source));
 	if (source->journal)
 		soonest = nanos_earlier(soonest, journal_deadline(source->journal));
 	return nanos_earlier(soonest, derived_deadline(source));
@@ -95,7 +95,7 @@ static void run_timers(struct node *node)
 
 	if (derived_deadline(source) <= node->now)
 		queries_advance(source->queries, node->since_1970);
-	holds_run_timers(source);
+	holders_run_timers(source);
 	expire_items(source);
 	if (source->journal)
 		journal_run_timers(source->journal);

@@ -1,0 +1,17 @@
+/* Has members measure the delays between them, which the layout builder plans by. */
+#pragma once
+
+#include "source/member.h"
+
+/* How many members a newcomer measures before it is placed. The rest follow with the ticks. */
+enum { DEFAULT_FIRST_PROBES = 16 };
+
+/* Sends a newcomer its first probes, and counts them in its `probes_due`. */
+void probes_start(struct member *newcomer);
+/* Probes a few pairs at random. */
+void probes_tick(struct source *source);
+
+/* Takes the answer of a member that is in the layout. */
+void probes_take_delay(struct member *member, const struct delay *delay);
+/* The member's own link measures that delay all the time, so it needs no probe. */
+void probes_renew_delay_to_source(const struct member *member);

@@ -1,0 +1,18 @@
+/*
+ * An item records only its latest publisher's stream. When another publisher takes the item, the
+ * holder keeps that record itself, so that two who take turns are both seen to stream.
+ */
+#pragma once
+
+#include "source/hold.h"
+
+/* The item's holder is about to lose it. */
+void streams_remember(struct source_item *item);
+/* The item has a new holder, whose stream goes on, or else starts now. */
+void streams_recall(struct source_item *item);
+
+/* What the item's `streams_at` was when the holder lost it, or NULL. */
+const nanos *streams_find(const struct holder *holder, const struct source_item *item);
+
+void streams_forget_holder(struct holder *holder);
+void streams_forget_item(struct source_item *item);
