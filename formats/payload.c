@@ -78,10 +78,9 @@ static bool read_number(struct value *value, struct span text, const char *const
                         GError **error)
 {
 	bool is_decimal = read_decimal(value, text);
+	const struct value *number = is_decimal && value_is_number(value) ? value : NULL;
 
-	if (read_own_word(value, text, is_decimal && value_is_number(value) ? value : NULL,
-	                  words) ||
-	    is_decimal)
+	if (read_own_word(value, text, number, words) || is_decimal)
 		return true;
 	unsigned state = text_one_of(text, STATE_WORDS);
 
@@ -184,8 +183,7 @@ static void read_members(struct message *message, json_object *container)
 		g_snprintf(place, sizeof(place), "%zu", i);
 		read_under(message, place, json_object_array_get_idx(container, i));
 	}
-	/* An object may leave a member out, but an array that has lost an element has moved the
-	 * rest. */
+	/* An object may leave out what has not changed, but an array is sent whole. */
 	tell_no_number(message, PAYLOAD_TEXT, "its array no longer has it");
 }
 
