@@ -23,15 +23,58 @@ static bool read_pair(struct write *write, enum write_kind kind, const struct sp
 	return value_parse(&write->value, words[1].bytes, words[1].length, error);
 }
 
-static bool read_own_time(struct write *write, const struct span *words, size_t count,
-                          GError **error)
+/* The arguments of PUBLISH or SETNX, of which there are at least two. */
+static bool read_one(struct write *write, enum write_kind kind, const struct span *words,
+                     size_t count, GError **error)
 {
-	if (count == 0)
+	if (!read_pair(write, kind, words, error))
+		return false;
+	if (count == 2)
 		return true;
-	if (count != 2 || !resp_word_is(words[0], "AT"))
+	if (count != 4 || !resp_word_is(words[2], "AT"))
 		return error_set(
 			error, "wrong number of arguments; write PUBLISH item value [AT seconds]");
-	return own_time_parse(&write->own_time, words[1], error);
+	return own_time_parse(&write->own_time, words[3], error);
+}
+
+/* Takes the writes of a command, either to make them or to look ahead at them. */
+typedef bool write_taker(void *context, const struct write *write, GError **error);
+
+/* `seconds` is NULL if the values have no time of their own. */
+static bool read_pairs(const struct span *seconds, const struct span *pairs, size_t count,
+                       write_taker *take, void *context, GError **error)
+{
+	struct write write;
+	nanos own_time = 0;
+
+	if (count % 2)
+		return error_set(error, "wrong number of arguments; each item needs a value");
+	if (seconds && !own_time_parse(&own_time, *seconds, error))
+		return false;
+	for (size_t i = 0; i < count; i += 2) {
+		if (!read_pair(&write, WRITE_PUBLISH, pairs + i, error)) {
+			g_prefix_error(error, "for %s, ", quote_span(pairs[i]).text);
+			return false;
+		}
+		write.own_time = own_time;
+		if (!take(context, &write, error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_deletions(const struct span *names, size_t count, write_taker *take, void *context,
+                           GError **error)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!take(context, &(struct write){.kind = WRITE_DELETE, .name = names[i]}, error))
+			return false;
+	return true;
+}
+
+static bool add_to_transaction(void *client, const struct write *write, GError **error)
+{
+	return transaction_add_write(client, write, error);
 }
 
 /* One that is alone needs no copy, and so no transaction. */
@@ -62,8 +105,7 @@ __attribute__((noinline)) static void write_one(struct resp_client *client, enum
 
 	if (!resp_may_publish(client))
 		return;
-	if (read_pair(&write, kind, arguments, &error))
-		read_own_time(&write, arguments + 2, count - 2, &error);
+	read_one(&write, kind, arguments, count, &error);
 	submit_one(client, &write, error);
 }
 
@@ -88,28 +130,14 @@ void resp_setnx(struct resp_client *client, const struct span *arguments, size_t
 	write_one(client, WRITE_IF_NEW, arguments, count);
 }
 
-/* `seconds` is NULL if the values have no time of their own. */
 static void write_pairs(struct resp_client *client, const struct span *seconds,
                         const struct span *pairs, size_t count)
 {
 	GError *error = NULL;
-	struct write write;
-	nanos own_time = 0;
 
 	if (!resp_may_publish(client))
 		return;
-	if (count % 2)
-		error_set(&error, "wrong number of arguments; each item needs a value");
-	else if (seconds)
-		own_time_parse(&own_time, *seconds, &error);
-	for (size_t i = 0; i < count && !error; i += 2) {
-		if (read_pair(&write, WRITE_PUBLISH, pairs + i, &error)) {
-			write.own_time = own_time;
-			transaction_add_write(client, &write, &error);
-		} else {
-			g_prefix_error(&error, "for %s, ", quote_span(pairs[i]).text);
-		}
-	}
+	read_pairs(seconds, pairs, count, add_to_transaction, client, &error);
 	transaction_submit(client, REPLY_OK, error);
 }
 
@@ -129,49 +157,32 @@ void resp_del(struct resp_client *client, const struct span *arguments, size_t c
 
 	if (!resp_may_publish(client))
 		return;
-	for (size_t i = 0; i < count && !error; i++)
-		transaction_add_write(client,
-		                      &(struct write){.kind = WRITE_DELETE, .name = arguments[i]},
-		                      &error);
+	read_deletions(arguments, count, add_to_transaction, client, &error);
 	transaction_submit(client, REPLY_OUTCOMES, error);
 }
 
-static bool append_pairs(GArray *writes, enum write_kind kind, nanos own_time,
-                         const struct span *words, size_t count)
+static bool add_to_array(void *writes, const struct write *write, G_GNUC_UNUSED GError **error)
 {
-	struct write write;
-
-	for (size_t i = 0; i < count; i += 2) {
-		if (i + 1 == count || !read_pair(&write, kind, words + i, NULL))
-			return false;
-		write.own_time = own_time;
-		g_array_append_val(writes, write);
-	}
-	return count > 0;
+	g_array_append_vals(writes, write, 1);
+	return true;
 }
 
 bool resp_read_writes(const struct resp_request *request, GArray *writes)
 {
 	const struct span name = request->words[0], *arguments = request->words + 1;
 	size_t count = request->count - 1;
-	struct write write = {0};
+	bool is_setnx = resp_word_is(name, "SETNX") && count == 2;
+	struct write write;
 
-	if (resp_word_is(name, "PUBLISH"))
-		return count >= 2 && read_own_time(&write, arguments + 2, count - 2, NULL) &&
-		       append_pairs(writes, WRITE_PUBLISH, write.own_time, arguments, 2);
-	if (resp_word_is(name, "SETNX"))
-		return count == 2 && append_pairs(writes, WRITE_IF_NEW, 0, arguments, 2);
-	if (resp_word_is(name, "MSET"))
-		return append_pairs(writes, WRITE_PUBLISH, 0, arguments, count);
-	if (resp_word_is(name, "MSETAT"))
-		return count > 0 && own_time_parse(&write.own_time, arguments[0], NULL) &&
-		       append_pairs(writes, WRITE_PUBLISH, write.own_time, arguments + 1,
-		                    count - 1);
-	if (!resp_word_is(name, "DEL"))
+	if (resp_word_is(name, "DEL"))
+		return read_deletions(arguments, count, add_to_array, writes, NULL);
+	if (count < 2)
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		write = (struct write){.kind = WRITE_DELETE, .name = arguments[i]};
-		g_array_append_val(writes, write);
-	}
-	return true;
+	if (resp_word_is(name, "MSET"))
+		return read_pairs(NULL, arguments, count, add_to_array, writes, NULL);
+	if (resp_word_is(name, "MSETAT"))
+		return read_pairs(arguments, arguments + 1, count - 1, add_to_array, writes, NULL);
+	return (is_setnx || resp_word_is(name, "PUBLISH")) &&
+	       read_one(&write, is_setnx ? WRITE_IF_NEW : WRITE_PUBLISH, arguments, count, NULL) &&
+	       add_to_array(writes, &write, NULL);
 }
