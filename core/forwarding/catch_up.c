@@ -67,7 +67,7 @@ static void doubt_all(struct dependent *dependent)
 bool dependent_catch_up(struct dependent *dependent, const GArray *lost_slots, nanos vouched_at)
 {
 	const struct link *link = dependent->link;
-	nanos clock = gauge_other_clock(&link->congestion.gauge, link->node->now);
+	nanos clock = link_other_clock(link);
 
 	restart_waits(dependent);
 	for (guint i = 0; i < lost_slots->len; i++) {

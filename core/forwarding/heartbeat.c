@@ -158,7 +158,7 @@ static void beat(struct dependent *dependent)
 		return;
 	struct heartbeat heartbeat = {
 		.is_mark = wants_answer(link),
-		.clock = MAX(gauge_other_clock(&link->congestion.gauge, node->now), 0),
+		.clock = MAX(link_other_clock(link), 0),
 		.lag = waits.undoubted,
 		.link_lag = overload_is_own(node) ? 0 : waits.longest,
 	};

@@ -100,6 +100,8 @@ void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos n
 	mark->bytes = congestion->sent;
 	mark->node_bytes = node_bytes;
 	mark->sent_at = now;
+	mark->was_alone =
+		congestion->sent - congestion->gauge.answered.bytes <= CONGESTION_MARK_SPACING;
 	congestion->latest_mark = *mark;
 	*mark = (struct mark){.acknowledgements = mark->acknowledgements};
 	gauge_add_mark(&congestion->gauge, &congestion->latest_mark);

@@ -2,16 +2,19 @@
 
 /* Short, so that a queue which other traffic keeps full soon counts as part of the path. */
 #define MINIMUM_LIFE (4 * SECOND)
+/* Far more than two clocks drift apart in that time. */
+#define CLOCK_DRIFT (10 * MILLISECOND)
 #define SHORTEST_QUEUE (5 * MILLISECOND)
 #define SHORTEST_SAMPLE (100 * MILLISECOND)
 
 static const double thin_rate = 20000;
 
-static nanos add_sample(struct recent_minimum *minimum, nanos sample, nanos now)
+/* `most_rise` is how far this sample can lift the minimum. */
+static nanos add_sample(struct recent_minimum *minimum, nanos sample, nanos most_rise, nanos now)
 {
 	if (now >= minimum->turns_at) {
 		minimum->former = minimum->turns_at ? minimum->current : sample;
-		minimum->current = sample;
+		minimum->current = minimum->former + MIN(sample - minimum->former, most_rise);
 		minimum->turns_at = now + MINIMUM_LIFE;
 	}
 	minimum->current = MIN(minimum->current, sample);
@@ -32,12 +35,14 @@ void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, na
 {
 	g_autofree struct mark *mark = g_queue_pop_head(&gauge->unanswered);
 	nanos outward = answer->clock - mark->sent_at;
+	/* A queue of the link's own making must not pass for a longer path. */
+	nanos most_rise = mark->was_alone ? NEVER : CLOCK_DRIFT;
 
 	gauge->latest_round_trip = now - mark->sent_at;
-	add_sample(&gauge->round_trip, gauge->latest_round_trip, now);
-	add_sample(&gauge->homeward, now - answer->clock, now);
+	add_sample(&gauge->round_trip, gauge->latest_round_trip, most_rise, now);
+	add_sample(&gauge->homeward, now - answer->clock, NEVER, now);
 	mark->answer = *answer;
-	mark->queueing = outward - add_sample(&gauge->outward, outward, now);
+	mark->queueing = outward - add_sample(&gauge->outward, outward, most_rise, now);
 
 	/* If the path may have been idle, what got through says little of what it can carry. */
 	nanos least_queueing = MIN(gauge->answered.queueing, mark->queueing);

@@ -16,6 +16,7 @@ struct mark {
 	nanos sent_at;
 	nanos longest_pause; /* between packets, since the mark before */
 
+	bool was_alone;   /* little that the link had sent was still on its way */
 	bool was_limited; /* in that time, something had to wait for this link */
 
 	struct link_answer answer;
@@ -75,11 +76,14 @@ static inline nanos gauge_round_trip(const struct gauge *gauge)
 	return MIN(gauge->round_trip.current, gauge->round_trip.former);
 }
 
-/* The other node's clock, to within half a round trip. There must have been an answer. */
-static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now)
+/*
+ * The other node's clock. There must have been an answer. Its way back is taken to be half of the
+ * round trip, but at most `longest_way`, so the result is never ahead by more than that.
+ */
+static inline nanos gauge_other_clock(const struct gauge *gauge, nanos now, nanos longest_way)
 {
 	return now - MIN(gauge->homeward.current, gauge->homeward.former) +
-	       gauge_round_trip(gauge) / 2;
+	       MIN(gauge_round_trip(gauge) / 2, longest_way);
 }
 
 /* How long the latest mark took to arrive, assuming that an idle path is as long each way. */

@@ -97,6 +97,12 @@ void link_excuse_silence(struct node *node, nanos duration);
 /* The rate of the node's slowest paced link, in bytes a second; 0 if none is paced. */
 double link_slowest_rate(const struct node *node);
 
+/* The clock of the node at the other end. It may be ahead by a third of --stale-after at most. */
+static inline nanos link_other_clock(const struct link *link)
+{
+	return gauge_other_clock(&link->congestion.gauge, link->node->now, link->stale_after / 3);
+}
+
 /* Whether a packet that is going anyway has room for more. */
 static inline bool link_is_in_packet(const struct link *link)
 {

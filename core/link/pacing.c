@@ -32,7 +32,7 @@ void pacing_learn_usual_queueing(struct congestion *congestion, nanos former_sen
 		*usual = 0;
 	else if (answered->sent_at < congestion->drained_at || is_probing(congestion))
 		return;
-	else if (former_sent_at < congestion->drained_at)
+	else if (former_sent_at < congestion->drained_at && answered->was_alone)
 		*usual =
 			MAX(*usual, answered->queueing - rate_limit_burst_time(&congestion->limit));
 	else
@@ -91,11 +91,14 @@ static void slow_down(struct congestion *congestion, double capacity, nanos now)
 	congestion->drained_at = limit->free_at;
 }
 
-static void speed_up(struct congestion *congestion, nanos now)
+/* Only a pace that has been tried and answered earns a faster one. */
+static void speed_up(struct congestion *congestion)
 {
 	double pace = congestion->limit.rate;
 	double progress =
-		MIN(nanos_to_seconds(now - congestion->slowed_at) / congestion->probe_time, 3);
+		MIN(nanos_to_seconds(congestion->gauge.answered.sent_at - congestion->slowed_at) /
+	                    congestion->probe_time,
+	            3);
 	double target = headroom * congestion->capacity * exp(progress * progress * progress);
 
 	set_rate(congestion, CLAMP(target, pace, pace * steepest_step));
@@ -120,7 +123,7 @@ void pacing_probe(struct congestion *congestion, nanos now)
 	if (answered->sent_at <= congestion->slowed_at || !answered->was_limited)
 		return;
 	if (!pacing_sees_queue(congestion))
-		speed_up(congestion, now);
+		speed_up(congestion);
 	else if (is_probing(congestion))
 		slow_down(congestion, MAX(congestion->capacity, congestion->limit.rate / 2), now);
 }

@@ -268,6 +268,38 @@ static void late_items_go_nan_and_their_quiet_neighbour_does_not(void **state)
 	assert_stocks_never_went_nan(market);
 }
 
+static void keep_sensors_busy(struct market *market, unsigned count, unsigned seconds)
+{
+	GRand *random = market->overlay->random;
+
+	for (unsigned i = 0; i < 2000 * seconds; i++) {
+		g_autofree char *value = g_strdup_printf("%d", g_rand_int_range(random, 0, 100));
+
+		overlay_publish(market->overlay,
+		                item_name("plant", g_rand_int_range(random, 0, (int)count)), value);
+		overlay_run_for(market->overlay, 500 * MICROSECOND);
+	}
+}
+
+static void quiet_item_recovers_after_a_fall_far_below_the_load(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 10000);
+	const char *quiet = item_name("stock", 0);
+
+	publish_sensors(market, 3000, "20");
+	client_subscribe(client_new(market->overlay, market->reader->site), "plant/*");
+	keep_sensors_busy(market, 3000, 5);
+	site_set_downlink(market->reader->site, 16 * KBIT);
+	keep_sensors_busy(market, 3000, 25);
+	g_autofree char *before = g_strdup(client_received(market->reader, quiet, quiet));
+
+	keep_sensors_busy(market, 3000, 20);
+	assert_false(g_str_has_suffix(before, "NaN"));
+	assert_string_equal(client_received(market->reader, quiet, quiet), before);
+	site_set_downlink(market->reader->site, 10000 * KBIT);
+	overlay_run_for(market->overlay, 10 * SECOND);
+}
+
 static void queue_on_every_link_reveals_the_uplink(void **state)
 {
 	struct market *market = open_market(state, (struct node_options){0}, 10000);
@@ -325,6 +357,7 @@ int main(void)
 		in_a_market(bandwidth_is_never_exceeded_and_hardly_wasted),
 		in_a_market(wide_pattern_harms_no_bystander),
 		in_a_market(late_items_go_nan_and_their_quiet_neighbour_does_not),
+		in_a_market(quiet_item_recovers_after_a_fall_far_below_the_load),
 		in_a_market(queue_on_every_link_reveals_the_uplink),
 		in_a_market(queue_on_one_link_does_not),
 		in_a_market(own_stale_after_sets_the_pace_of_heartbeats),
