@@ -72,7 +72,9 @@ static bool is_near(float a, float b)
 /* A zero stands for the radius that the dependent asks for, beyond which an update goes anyway. */
 static bool is_near_radius(float a, float b, double radius)
 {
-	return is_near(a > 0 ? a : (float)radius, b > 0 ? b : (float)radius);
+	float asked = (float)MAX(radius, FLT_MIN);
+
+	return is_near(a > 0 ? a : asked, b > 0 ? b : asked);
 }
 
 /* Terms that differ only a little are not worth a message. */

@@ -35,7 +35,9 @@ static nanos longest_untold_wait(const struct link *link)
 	nanos slack = lag_limit(link->stale_after) - gauge_round_trip(&link->congestion.gauge) / 2 -
 	              interval_of(link) * 5 / 4;
 
-	return MAX(slack, link->stale_after / 16);
+	/* On a very thin link, a heartbeat may have to follow two full packets. */
+	return MAX(slack - 2 * rate_limit_burst_time(&link->congestion.limit),
+	           link->stale_after / 16);
 }
 
 /* Doubts may take half of a link. If they need more, the dependent doubts the whole link. */
@@ -43,7 +45,8 @@ static uint64_t doubt_allowance(const struct link *link)
 {
 	double rate = rate_lower(link->congestion.limit.rate, link->node->uplink->limit.rate);
 
-	if (link->is_full || link->node->now >= link->congestion.overdue_at)
+	/* On a link that has stalled they would only wait, and come too late. */
+	if (link->is_full || link->node->now - link->stale_after / 2 >= link->congestion.overdue_at)
 		return 0;
 	return rate > 0 ? (uint64_t)(rate * nanos_to_seconds(interval_of(link)) / 2)
 	                : link->congestion.window;
@@ -71,6 +74,9 @@ static nanos rough_lag(const struct feed *feed)
 	const struct link *link = feed->dependent->link;
 	nanos unit = link->stale_after / 16 + 1;
 
+	/* Past --stale-after a copy is NaN already, so long lags need not be told apart finely. */
+	while (lag_of(feed) > MAX(link->stale_after, 2 * unit))
+		unit *= 2;
 	return (lag_of(feed) / unit + 1) * unit;
 }
 

@@ -206,7 +206,7 @@ static bool can_pay_now(const struct feed *feed, enum debt debt)
 	if (!link_has_room(link) || (debt == OWES_VALUE && link->node->options.send_cost))
 		return false;
 	/* A feed that asks for every change would miss some if it waited for a fuller packet. */
-	return feed->asked.radius == 0 || link_next_packet_at(link) <= link->node->now;
+	return feed->asked.radius == 0 || link_can_send(link);
 }
 
 void sender_check(struct feed *feed)
@@ -242,7 +242,9 @@ static bool serve(struct feed *feed)
 	} else {
 		enum debt debt = feed_debt(feed);
 
-		feed_pay(feed, debt, feed->wait.lag + waited);
+		/* A doubt has already told of the wait, and the value that ends it is the latest.
+		 */
+		feed_pay(feed, debt, feed->told.is_doubted ? 0 : feed->wait.lag + waited);
 		is_value = debt == OWES_VALUE;
 	}
 	take_heartbeat_along(feed->dependent);
@@ -322,7 +324,7 @@ static bool take_turn(struct link *link)
 static bool send_top_up(struct feed *feed)
 {
 	withdraw_top_up(feed);
-	if (!link_has_room(feed->dependent->link))
+	if (!link_can_send(feed->dependent->link))
 		return false;
 	feed_pay(feed, OWES_VALUE, item_news_lag(feed->item));
 	return true;

@@ -143,6 +143,12 @@ static inline size_t link_cost_of(const struct link *link, size_t size)
 	return packet_cost(written, size, link->node->host.packet_header_size);
 }
 
+/* Whether it has room, and is not gathering a packet. */
+static inline bool link_can_send(const struct link *link)
+{
+	return link_has_room(link) && link_next_packet_at(link) <= link->node->now;
+}
+
 /* About how many more bytes should go in this turn, if the link has room. */
 size_t link_packet_space(const struct link *link);
 

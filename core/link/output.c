@@ -135,8 +135,7 @@ void link_send_now(struct link *link, const struct message *message)
 
 void link_send(struct link *link, const struct message *message)
 {
-	if (link->backlog.length == 0 && link_has_room(link) &&
-	    link_next_packet_at(link) <= link->node->now) {
+	if (link->backlog.length == 0 && link_can_send(link)) {
 		link_send_now(link, message);
 		return;
 	}

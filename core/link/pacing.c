@@ -19,6 +19,13 @@ static bool is_probing(const struct congestion *congestion)
 	return congestion->limit.rate > congestion->capacity;
 }
 
+static nanos most_usual_queueing(const struct congestion *congestion)
+{
+	nanos usual = congestion->usual_queueing;
+
+	return usual + MIN(usual, MAX(usual / 4, 10 * JITTER)) + JITTER;
+}
+
 /*
  * The first mark after a slowing meets a path that this link has let drain, so any queue there is
  * of other traffic. Yielding to that would only starve the link.
@@ -36,12 +43,12 @@ void pacing_learn_usual_queueing(struct congestion *congestion, nanos former_sen
 		*usual =
 			MAX(*usual, answered->queueing - rate_limit_burst_time(&congestion->limit));
 	else
-		*usual += (MIN(answered->queueing, 2 * *usual + JITTER) - *usual) / 4;
+		*usual += (MIN(answered->queueing, most_usual_queueing(congestion)) - *usual) / 4;
 }
 
 bool pacing_sees_queue(const struct congestion *congestion)
 {
-	return congestion->gauge.answered.queueing > 2 * congestion->usual_queueing + JITTER;
+	return congestion->gauge.answered.queueing > most_usual_queueing(congestion);
 }
 
 bool pacing_is_watchful(const struct congestion *congestion)
