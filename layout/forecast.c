@@ -75,7 +75,7 @@ double forecast_usual_latency(const struct layout *layout)
 static bool has_room_for_top_ups(const struct layout_member *provider,
                                  const struct layout_member *dependent)
 {
-	const double busiest = 0.25;
+	const double busiest = 0.1;
 
 	return !dependent->has_thin_link &&
 	       provider->sent.updates * member_header_time(provider) < busiest;
