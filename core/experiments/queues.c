@@ -1,6 +1,6 @@
 /* The update queues that UpStream (ETH Zurich) compares: FIFO, IN-PLACE and LINECUTTING. */
 #include "core/experiments/algorithms.h"
-#include "core/experiments/outbox.h"
+#include "core/experiments/spool.h"
 #include "core/forwarding/overload.h"
 
 static nanos oldest_first(const struct feed *feed)
@@ -12,7 +12,7 @@ static nanos oldest_first(const struct feed *feed)
 void use_fifo_queue(struct policy *policy)
 {
 	policy->rank = oldest_first;
-	policy->store = &outbox_of_everything;
+	policy->spool = &spool_of_everything;
 }
 
 /* A newer update takes the place of the one that waits. */

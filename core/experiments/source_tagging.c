@@ -4,7 +4,7 @@
  * follow the tags. A repository that may hold something else than its record asks for a resync.
  */
 #include "core/experiments/algorithms.h"
-#include "core/experiments/outbox.h"
+#include "core/experiments/spool.h"
 #include "core/forwarding/feed.h"
 #include "core/spread.h"
 
@@ -244,6 +244,6 @@ void use_source_tagging(struct policy *policy)
 	policy->without_top_ups = true;
 	/* While only one of the source and a provider knows of a need, tags are silently wrong. */
 	policy->hurries_requests = true;
-	if (!policy->store)
-		policy->store = &outbox_of_larger_tags;
+	if (!policy->spool)
+		policy->spool = &spool_of_larger_tags;
 }

@@ -7,9 +7,9 @@
 
 /* As core/forwarding/sampler.h keeps it. */
 struct sampler {
-	double skip;   /* the seconds to pass over before the next pick */
-	nanos transit; /* that an update takes to reach the dependent */
-	nanos storage; /* the part of that which it spends in a policy's store */
+	double skip;    /* the seconds to pass over before the next pick */
+	nanos transit;  /* that an update takes to reach the dependent */
+	nanos spooling; /* the part of that which it spends in a policy's spool */
 	GArray *picks;
 	double threshold;    /* only ranks below it are picked */
 	uint64_t link_bytes; /* that had been sent when the round began */
@@ -60,7 +60,7 @@ struct feed_wait {
 	nanos lag;      /* how late its news already was at `since` */
 	nanos sent_at;  /* of the last value */
 	nanos slowness; /* how long a value that is sent usually stays good */
-	void *stored;   /* what the policy's store keeps for it, or NULL */
+	void *spooled;  /* what the policy's spool keeps for it, or NULL */
 };
 
 /* What the sampler keeps of a feed. */

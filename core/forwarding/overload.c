@@ -8,7 +8,7 @@ bool overload_may_hold(const struct feed *feed)
 {
 	const struct policy *policy = feed_policy(feed);
 
-	return !policy->ignores_overload && !policy->rank && !policy->store &&
+	return !policy->ignores_overload && !policy->rank && !policy->spool &&
 	       feed->asked.terms.weight > 0;
 }
 

@@ -77,14 +77,14 @@ void sampler_renew_transit(struct dependent *dependent)
 	/* A mark that follows an update has already waited for its send cost. */
 	nanos hop = gauge_transit(gauge) +
 	            MAX(link->node->options.send_cost - gauge->answered.queueing, 0);
-	nanos transit = hop + allowance_for_ends(link, hop) + dependent->sampler.storage;
+	nanos transit = hop + allowance_for_ends(link, hop) + dependent->sampler.spooling;
 
 	dependent->sampler.transit = MIN(transit, link->stale_after);
 }
 
-void sampler_note_storage(struct dependent *dependent, nanos waited)
+void sampler_note_spooling(struct dependent *dependent, nanos waited)
 {
-	dependent->sampler.storage = waited;
+	dependent->sampler.spooling = waited;
 	sampler_renew_transit(dependent);
 }
 

@@ -57,8 +57,8 @@ static inline void sampler_note_change(const struct feed *feed)
 void sampler_note_wait(struct feed *feed);
 void sampler_end_wait(struct feed *feed);
 
-/* A policy's store has kept an update for so long. That counts as a longer link. */
-void sampler_note_storage(struct dependent *dependent, nanos waited);
+/* A policy's spool has kept an update for so long. That counts as a longer link. */
+void sampler_note_spooling(struct dependent *dependent, nanos waited);
 
 /* Takes a sample of the error of this node's own copy. */
 void sampler_pass_on(struct feed *feed, const struct error_sample *sample);

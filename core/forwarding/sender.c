@@ -171,27 +171,27 @@ void sender_cancel(struct feed *feed)
 	if (!feed->wait.heap)
 		return;
 	dequeue(feed);
-	if (feed->wait.stored)
-		feed_policy(feed)->store->discard(feed);
+	if (feed->wait.spooled)
+		feed_policy(feed)->spool->discard(feed);
 	sender_offer_turn(feed->dependent->link);
 }
 
 static void make_wait(struct feed *feed, enum debt debt)
 {
 	struct node *node = feed->item->node;
-	const struct feed_store *store = feed_policy(feed)->store;
+	const struct spool *spool = feed_policy(feed)->spool;
 	bool is_new = !feed->wait.heap;
 	struct message message;
 
 	if (is_new)
 		sender_queue(feed, node->now, node->sender->next_ticket++,
 		             item_news_lag(feed->item));
-	if (store) {
+	if (spool) {
 		feed_compose(feed, debt, &message);
-		store->keep(feed, &message);
+		spool->keep(feed, &message);
 	}
 	sampler_note_wait(feed);
-	if (store || !is_new)
+	if (spool || !is_new)
 		sender_rerank(feed);
 	/* A radius of 0 asks for every change, so the node's input waits and none is skipped. */
 	if (feed->told.is_started && feed->asked.radius == 0)
@@ -215,9 +215,9 @@ void sender_check(struct feed *feed)
 
 	sampler_note_change(feed);
 	withdraw_top_up(feed);
-	if (debt != OWES_NOTHING && (feed->wait.stored || !can_pay_now(feed, debt))) {
+	if (debt != OWES_NOTHING && (feed->wait.spooled || !can_pay_now(feed, debt))) {
 		make_wait(feed, debt);
-	} else if (!feed->wait.stored) {
+	} else if (!feed->wait.spooled) {
 		sender_cancel(feed);
 		if (debt != OWES_NOTHING) {
 			feed_pay(feed, debt, feed->item->lag);
@@ -236,9 +236,9 @@ static bool serve(struct feed *feed)
 	bool is_value;
 
 	dequeue(feed);
-	if (feed->wait.stored) {
-		sampler_note_storage(feed->dependent, waited);
-		is_value = feed_policy(feed)->store->send(feed) == MESSAGE_UPDATE;
+	if (feed->wait.spooled) {
+		sampler_note_spooling(feed->dependent, waited);
+		is_value = feed_policy(feed)->spool->send(feed) == MESSAGE_UPDATE;
 	} else {
 		enum debt debt = feed_debt(feed);
 

@@ -13,7 +13,7 @@ struct sender {
 	struct heap top_ups;    /* feeds that may be served when no other waits */
 	nanos free_at;          /* when the send that is going on will end */
 	uint64_t next_ticket;
-	size_t stored;                  /* messages that the policy's store keeps */
+	size_t spooled;                 /* messages that the policy's spool keeps */
 	TAILQ_HEAD(, dependent) parked; /* those beyond the degree, which wait for a place */
 };
 

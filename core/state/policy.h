@@ -13,7 +13,7 @@ struct item;
 struct node;
 
 /* For an algorithm that owes a dependent particular past messages, and not just the latest. */
-struct feed_store {
+struct spool {
 	/* The feed waits, and this is to be sent in its turn. */
 	void (*keep)(struct feed *feed, const struct message *message);
 	/* Sends the oldest that it keeps, and queues the feed for the next. Returns its kind. */
@@ -34,7 +34,7 @@ struct policy {
 	bool (*needs_value)(const struct feed *feed);
 	/* Takes the place of the order by worth, and so of holding back. The lowest goes first. */
 	nanos (*rank)(const struct feed *feed);
-	const struct feed_store *store;
+	const struct spool *spool;
 	/* Called after the node has sent what it can. */
 	void (*shed)(struct node *node);
 	bool ignores_overload;
