@@ -36,7 +36,7 @@ static bool has_urgent_work(const struct link *link)
 
 static size_t background_work(const struct link *link)
 {
-	return link->backlog.length + (link->dependent ? link->dependent->first_values.count : 0);
+	return link->pending.length + (link->dependent ? link->dependent->first_values.count : 0);
 }
 
 bool link_is_busy(const struct link *link)
@@ -288,7 +288,7 @@ static bool send_background(struct link *link)
 	/* First values go before the other messages, which would only start more feeds. */
 	if (link->dependent && link->dependent->first_values.count > 0)
 		return serve(feed_in(&link->dependent->first_values, 0));
-	link_send_backlog(link);
+	link_send_pending(link);
 	return false;
 }
 

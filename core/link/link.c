@@ -51,7 +51,7 @@ void link_close(struct link *link)
 		link->free_dependent(link->dependent);
 	heap_remove(&link->node->uplink->waking, &link->waking);
 	heap_remove(&link->node->uplink->ready, &link->ready);
-	g_queue_clear_full(&link->backlog, g_free);
+	g_queue_clear_full(&link->pending, g_free);
 	send_log_clear(&link->send_log);
 	gauge_clear(&link->congestion.gauge);
 	g_free(link);
@@ -80,7 +80,7 @@ void link_break(struct link *link, enum link_break how, const char *cause)
 		return;
 	}
 	link->is_full = true;
-	link->backlog_at_break = link->backlog.length;
+	link->pending_at_break = link->pending.length;
 	link->node->kind->peer_cut_off(link->peer, how, cause);
 }
 
@@ -152,7 +152,7 @@ void link_count_taken(struct link *link, const struct message *message)
 bool link_is_past_mending(const struct link *link)
 {
 	return (link->node->now - link->heard_at) / MAX_BREAK_IN_STALE_AFTERS > link->stale_after ||
-	       link->backlog.length > link->backlog_at_break + MAX_MESSAGES_IN_A_BREAK;
+	       link->pending.length > link->pending_at_break + MAX_MESSAGES_IN_A_BREAK;
 }
 
 GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken)
@@ -172,7 +172,7 @@ GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken)
 	link->holds_input = false;
 	link->packet_turn = 0;
 	congestion_restart(&link->congestion);
-	return send_log_rewind(&link->send_log, &link->backlog);
+	return send_log_rewind(&link->send_log, &link->pending);
 }
 
 void link_excuse_silence(struct node *node, nanos duration)

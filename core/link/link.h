@@ -25,7 +25,7 @@ struct link {
 	struct send_log send_log;
 	uint64_t taken;     /* of the other end's messages, as its send log counts them */
 	uint64_t receipted; /* the last such count that it was told */
-	guint backlog_at_break;
+	guint pending_at_break;
 
 	struct congestion congestion;
 	bool queues_alone;    /* its last queue was one that the other links did not see */
@@ -36,7 +36,7 @@ struct link {
 	size_t packet_size;   /* of what it sent then */
 	size_t packet_limit;
 	uint64_t received;
-	GQueue backlog; /* messages that wait for room, in order; never news of an item */
+	GQueue pending; /* messages that wait for room, in order; never news of an item */
 
 	struct heap_entry waking; /* these two are in the uplink's heaps */
 	struct heap_entry ready;
@@ -156,8 +156,8 @@ size_t link_packet_space(const struct link *link);
 void link_send(struct link *link, const struct message *message);
 /* Sends it ahead of those, room or no room. */
 void link_send_now(struct link *link, const struct message *message);
-/* Sends the first message of the backlog. */
-void link_send_backlog(struct link *link);
+/* Sends the first pending message. */
+void link_send_pending(struct link *link);
 
 /* Asks the other end for a MESSAGE_ANSWER. */
 void link_send_mark(struct link *link);

@@ -1,4 +1,4 @@
-/* How a link sends, at once or from its backlog, and charges the bytes to its rate limits. */
+/* How a link sends, at once or when it has room, and charges the bytes to its rate limits. */
 #include "core/link/link.h"
 
 enum { LARGE_BURST = 64 * 1024 /* bytes */ };
@@ -135,22 +135,22 @@ void link_send_now(struct link *link, const struct message *message)
 
 void link_send(struct link *link, const struct message *message)
 {
-	if (link->backlog.length == 0 && link_can_send(link)) {
+	if (link->pending.length == 0 && link_can_send(link)) {
 		link_send_now(link, message);
 		return;
 	}
-	g_queue_push_tail(&link->backlog,
+	g_queue_push_tail(&link->pending,
 	                  message_copy(g_malloc(message_copy_size(message)), message));
-	if (link->backlog.length == 1)
+	if (link->pending.length == 1)
 		link_wake_at(link, link->node->now);
 	if (link->node->membership.policy.hurries_requests && !link->dependent)
-		while (link->backlog.length > 0 && !link_is_broken(link))
-			link_send_backlog(link);
+		while (link->pending.length > 0 && !link_is_broken(link))
+			link_send_pending(link);
 }
 
-void link_send_backlog(struct link *link)
+void link_send_pending(struct link *link)
 {
-	g_autofree struct message *message = g_queue_pop_head(&link->backlog);
+	g_autofree struct message *message = g_queue_pop_head(&link->pending);
 
 	link_send_now(link, message);
 }

@@ -75,7 +75,7 @@ static int compare_slots(gconstpointer a, gconstpointer b)
 	return (*one > *other) - (*one < *other);
 }
 
-GArray *send_log_rewind(struct send_log *log, GQueue *backlog)
+GArray *send_log_rewind(struct send_log *log, GQueue *pending)
 {
 	GArray *slots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
@@ -83,7 +83,7 @@ GArray *send_log_rewind(struct send_log *log, GQueue *backlog)
 		uint32_t entry = entry_at(log, i);
 
 		if (entry == no_slot)
-			g_queue_push_head(backlog, g_queue_pop_tail(&log->copies));
+			g_queue_push_head(pending, g_queue_pop_tail(&log->copies));
 		else
 			g_array_append_val(slots, entry);
 	}

@@ -24,7 +24,7 @@ void send_log_add(struct send_log *log, const struct message *message);
 bool send_log_confirm(struct send_log *log, uint64_t taken);
 
 /*
- * Takes back all that is not confirmed. The messages go to the head of `backlog`, in their order.
+ * Takes back all that is not confirmed. The messages go to the head of `pending`, in their order.
  * News is never repeated, as there may be newer; its slots are returned, as sorted uint32_t.
  */
-GArray *send_log_rewind(struct send_log *log, GQueue *backlog);
+GArray *send_log_rewind(struct send_log *log, GQueue *pending);

@@ -408,7 +408,7 @@ static bool has_something_to_send(const struct site *site)
 		size_t feeds =
 			dependent ? dependent->queue.count + dependent->first_values.count : 0;
 
-		if (!site->is_dead && !link_is_broken(link) && link->backlog.length + feeds > 0)
+		if (!site->is_dead && !link_is_broken(link) && link->pending.length + feeds > 0)
 			return true;
 	}
 	return false;
