@@ -2,8 +2,8 @@
  * Polls every item of a trace on virtual time: as `nearcast poll` would, and then at the fixed
  * interval that makes as many requests.
  */
-#include "ingest/pace.h"
 #include "bench/support/harness.h"
+#include "ingest/schedule.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -49,7 +49,7 @@ static double usual_move(struct series series)
 	return sqrt(squares / steps);
 }
 
-static void follow(struct series series, double tolerance, struct pace pace, nanos start,
+static void follow(struct series series, double tolerance, struct schedule schedule, nanos start,
                    struct tally *tally)
 {
 	const struct point *now = series.points;
@@ -62,7 +62,7 @@ static void follow(struct series series, double tolerance, struct pace pace, nan
 			now++;
 		double move = isnan(held) ? 0 : fabs(now->value - held) / tolerance;
 
-		interval = pace_after_answer(&pace, move, interval);
+		interval = schedule_after_answer(&schedule, move, interval);
 		held = now->value;
 		nanos until = MIN(time + interval, end);
 
@@ -76,11 +76,11 @@ static void follow(struct series series, double tolerance, struct pace pace, nan
 /* Several starts even out the luck of when the requests fall. */
 static struct tally average(struct series series, double tolerance, nanos shortest, nanos longest)
 {
-	struct pace pace = {.shortest = shortest, .longest = longest};
+	struct schedule schedule = {.shortest = shortest, .longest = longest};
 	struct tally tally = {0};
 
 	for (int i = 0; i < STARTS; i++)
-		follow(series, tolerance, pace, i * 1700 * MILLISECOND, &tally);
+		follow(series, tolerance, schedule, i * 1700 * MILLISECOND, &tally);
 	return (struct tally){tally.requests / STARTS, tally.loss / STARTS};
 }
 

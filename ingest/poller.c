@@ -1,7 +1,7 @@
 #include "ingest/poller.h"
 
 #include "common/http_client.h"
-#include "ingest/pace.h"
+#include "ingest/schedule.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ struct poller {
 	note_function *note;
 	char *label;
 	struct endpoint *endpoint;
-	struct pace pace;
+	struct schedule schedule;
 	GHashTable *readings; /* of the last good answer */
 	nanos read_at;
 	nanos stale_at; /* NEVER unless a good answer is overdue */
@@ -93,7 +93,7 @@ static nanos take_readings(struct poller *poller, GHashTable *readings, nanos as
 	if (poller->readings) {
 		withdraw_missing(poller, readings);
 		g_hash_table_unref(poller->readings);
-		if (poller->is_stale || poller->pace.failures > 0)
+		if (poller->is_stale || poller->schedule.failures > 0)
 			poller->note("%s answers again", poller->label);
 	} else {
 		tell_names(poller, readings);
@@ -103,7 +103,7 @@ static nanos take_readings(struct poller *poller, GHashTable *readings, nanos as
 	poller->read_at = asked_at;
 	poller->stale_at = NEVER;
 	poller->is_stale = false;
-	return pace_after_answer(&poller->pace, move, elapsed);
+	return schedule_after_answer(&poller->schedule, move, elapsed);
 }
 
 /* Makes the items NaN once a good answer is overdue. */
@@ -167,10 +167,11 @@ static bool poll_once(struct poller *poller, nanos *next, GError **error)
 	}
 	if (poller->options->is_once || (answer.is_permanent && !poller->readings))
 		return error_set(error, "%s: %s", poller->label, fault->message);
-	if (poller->pace.failures == 0)
+	if (poller->schedule.failures == 0)
 		poller->note("%s: %s; trying again", poller->label, fault->message);
-	*next = publisher_clock() +
-	        pace_after_failure(&poller->pace, answer.is_rate_limited, answer.retry_after);
+	*next = publisher_clock() + schedule_after_failure(&poller->schedule,
+	                                                   answer.is_rate_limited,
+	                                                   answer.retry_after);
 	return true;
 }
 
@@ -183,8 +184,8 @@ bool poller_run(const struct poller_options *options, struct outbox *outbox, GEr
 		.note = outbox_note(outbox),
 		.label = label,
 		.endpoint = endpoint_new(&options->endpoint),
-		.pace = {.shortest = options->shortest_interval,
-	                 .longest = options->longest_interval},
+		.schedule = {.shortest = options->shortest_interval,
+	                     .longest = options->longest_interval},
 		.stale_at = NEVER,
 	};
 	nanos next = 0;

@@ -6,7 +6,7 @@
 #include <glib.h>
 
 /* Set the first two members, and leave the rest zero. */
-struct pace {
+struct schedule {
 	nanos shortest;
 	nanos longest;
 	nanos interval;
@@ -18,7 +18,7 @@ struct pace {
 };
 
 /* `move` is the largest change of any item over the last `elapsed`, in tolerances. */
-nanos pace_after_answer(struct pace *pace, double move, nanos elapsed);
+nanos schedule_after_answer(struct schedule *schedule, double move, nanos elapsed);
 
 /* `is_rate_limited` if the endpoint said so. `asked` is its Retry-After, or 0. */
-nanos pace_after_failure(struct pace *pace, bool is_rate_limited, nanos asked);
+nanos schedule_after_failure(struct schedule *schedule, bool is_rate_limited, nanos asked);
