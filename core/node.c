@@ -78,8 +78,8 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 
 	node->now = now;
 	node->since_1970 = since_1970;
-	if (now >= node->meter->looks_at)
-		meter_look(node);
+	if (now >= node->meter->scans_at)
+		meter_scan(node);
 	if (stalled)
 		link_excuse_silence(node, gap);
 	node->kind->time_passed(node, stalled);

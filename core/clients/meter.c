@@ -5,12 +5,12 @@
 
 #define SLICE (60 * SECOND / METER_SLICES)
 /* The interval is not round, so that the meter does not fall into step with a publisher. */
-#define LOOK_INTERVAL INT64_C(48611113)
+#define SCAN_INTERVAL INT64_C(48611113)
 
 enum {
-	ITEMS_PER_LOOK = 32,
-	MOST_LOOKS_AT_ONCE = 32,
-	COPIES_PER_LOOK = 4, /* of each of those items */
+	ITEMS_PER_SCAN = 32,
+	MOST_SCANS_AT_ONCE = 32,
+	COPIES_PER_SCAN = 4, /* of each of those items */
 	COPIES_PER_SAMPLE = 32,
 };
 
@@ -21,7 +21,7 @@ struct meter *meter_new(const struct node_options *options)
 	/* Samples travel with heartbeats, so a simulation without those has nothing to meter. */
 	*meter = (struct meter){.random = g_rand_new_with_seed(1),
 	                        .items = g_ptr_array_new(),
-	                        .looks_at = options->without_heartbeats ? NEVER : 0};
+	                        .scans_at = options->without_heartbeats ? NEVER : 0};
 	return meter;
 }
 
@@ -130,35 +130,35 @@ static double count_copies(const struct item *item, unsigned most,
 }
 
 /* Takes the items in turn, and scales what it finds up to all of them. */
-static double count_wrong_copies(const struct node *node, int64_t looks)
+static double count_wrong_copies(const struct node *node, int64_t scans)
 {
 	struct meter *meter = node->meter;
 	guint visits =
-		MIN(meter->items->len, (guint)MIN(looks, MOST_LOOKS_AT_ONCE) * ITEMS_PER_LOOK);
+		MIN(meter->items->len, (guint)MIN(scans, MOST_SCANS_AT_ONCE) * ITEMS_PER_SCAN);
 	double wrong = 0;
 
 	if (visits == 0 || node->stats.load.backlog + node->stats.doubted == 0)
 		return 0;
 	for (guint i = 0; i < visits; i++) {
 		meter->next_item = (meter->next_item + 1) % meter->items->len;
-		wrong += count_copies(meter->items->pdata[meter->next_item], COPIES_PER_LOOK,
+		wrong += count_copies(meter->items->pdata[meter->next_item], COPIES_PER_SCAN,
 		                      is_wrong, NULL);
 	}
 	return wrong * meter->items->len / visits;
 }
 
-/* The node's state has not changed since the first look fell due, so one look serves for all. */
-void meter_look(struct node *node)
+/* The node's state has not changed since the first scan fell due, so one scan serves for all. */
+void meter_scan(struct node *node)
 {
 	struct meter *meter = node->meter;
 
-	if (meter->looks_at == 0)
-		meter->looks_at = node->now;
-	int64_t looks = (node->now - meter->looks_at) / LOOK_INTERVAL + 1;
-	double copies = (double)meter->copies, wrong = count_wrong_copies(node, looks);
-	nanos duration = looks * LOOK_INTERVAL;
+	if (meter->scans_at == 0)
+		meter->scans_at = node->now;
+	int64_t scans = (node->now - meter->scans_at) / SCAN_INTERVAL + 1;
+	double copies = (double)meter->copies, wrong = count_wrong_copies(node, scans);
+	nanos duration = scans * SCAN_INTERVAL;
 
-	meter->looks_at += duration;
+	meter->scans_at += duration;
 	add_to(&meter->total, copies * nanos_to_seconds(duration),
 	       wrong * nanos_to_seconds(duration));
 	meter->most_lost = MAX(meter->most_lost, meter->total.lost);

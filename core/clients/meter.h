@@ -24,7 +24,7 @@ struct meter {
 	GPtrArray *items; /* those with subscriptions */
 	guint next_item;
 	uint64_t copies;
-	nanos looks_at; /* 0 before the node has been told the time */
+	nanos scans_at; /* 0 before the node has been told the time */
 
 	struct meter_tally total;
 	double most_lost; /* a sample can take loss back, but a counter must never fall */
@@ -41,8 +41,8 @@ void meter_free(struct meter *meter);
 void meter_add_copy(struct item *item);
 void meter_remove_copy(struct item *item);
 
-/* Call once `looks_at` has come, before anything else happens at the new time. */
-void meter_look(struct node *node);
+/* Call once `scans_at` has come, before anything else happens at the new time. */
+void meter_scan(struct node *node);
 
 void meter_take_sample(const struct item *item, const struct error_sample *sample);
 

@@ -37,7 +37,7 @@ struct publisher {
 };
 
 /* Follows an expression at the source, and so gets every result. */
-struct witness {
+struct reader {
 	struct subscriber subscriber;
 	GString *results;
 	struct value latest;
@@ -49,8 +49,8 @@ struct feeds {
 	struct oracle oracle;
 	struct publisher publishers[PUBLISHERS];
 	GPtrArray *connections; /* to the present source, ended ones too */
-	struct witness total;
-	struct witness samples;
+	struct reader total;
+	struct reader samples;
 	uint64_t identities;
 	nanos pinged_at;
 };
@@ -71,30 +71,30 @@ static struct source *enter_source(const struct feeds *feeds)
 	return feeds->overlay->source->source;
 }
 
-static bool witness_deliver(struct subscriber *subscriber, const struct delivery *delivery)
+static bool reader_deliver(struct subscriber *subscriber, const struct delivery *delivery)
 {
-	struct witness *witness = (struct witness *)subscriber;
+	struct reader *reader = (struct reader *)subscriber;
 
-	witness->latest = delivery->reading->value;
-	g_string_append_printf(witness->results, " %s", witness->latest.text);
+	reader->latest = delivery->reading->value;
+	g_string_append_printf(reader->results, " %s", reader->latest.text);
 	return true;
 }
 
-static void witness_start(struct witness *witness, struct node *node, const char *expression)
+static void reader_start(struct reader *reader, struct node *node, const char *expression)
 {
-	static const struct subscriber_kind kind = {.deliver = witness_deliver};
+	static const struct subscriber_kind kind = {.deliver = reader_deliver};
 	struct channel *channel = channel_open(node, CHANNEL_ITEM, span_of(expression), NULL);
 
-	witness->results = g_string_new(NULL);
-	subscriber_init(&witness->subscriber, node, &kind);
-	subscriber_add(&witness->subscriber, channel);
+	reader->results = g_string_new(NULL);
+	subscriber_init(&reader->subscriber, node, &kind);
+	subscriber_add(&reader->subscriber, channel);
 	channel_release(node, channel);
 }
 
-static void witness_stop(struct witness *witness)
+static void reader_stop(struct reader *reader)
 {
-	subscriber_clear(&witness->subscriber);
-	g_string_free(witness->results, TRUE);
+	subscriber_clear(&reader->subscriber);
+	g_string_free(reader->results, TRUE);
 }
 
 static void check_source(struct feeds *feeds)
@@ -434,8 +434,8 @@ void feeds_meet_source(struct feeds *feeds)
 	assert_true(source_forget_after(enter_source(feeds), span_of(fed_names[FORGETTABLE]),
 	                                FORGET_AFTER, NULL));
 	oracle_start(&feeds->oracle);
-	witness_start(&feeds->total, node, TOTAL);
-	witness_start(&feeds->samples, node, SAMPLES);
+	reader_start(&feeds->total, node, TOTAL);
+	reader_start(&feeds->samples, node, SAMPLES);
 }
 
 void feeds_lose_source(struct feeds *feeds)
@@ -444,8 +444,8 @@ void feeds_lose_source(struct feeds *feeds)
 	for (guint i = 0; i < feeds->connections->len; i++)
 		hang_up(feeds->connections->pdata[i]);
 	g_ptr_array_set_size(feeds->connections, 0);
-	witness_stop(&feeds->total);
-	witness_stop(&feeds->samples);
+	reader_stop(&feeds->total);
+	reader_stop(&feeds->samples);
 }
 
 static void check_patterns_of(struct overlay *overlay, struct client *client, const char *name)

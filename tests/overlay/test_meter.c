@@ -115,7 +115,7 @@ static void node_that_never_joins_loses_everything(void **state)
 	assert_float_equal(loss_percent(repository), 100, 0.01);
 }
 
-/* There are too many for one look, so this also shows that looks are scaled up rightly. */
+/* There are too many for one scan, so this also shows that scans are scaled up rightly. */
 static void client_that_does_not_read_loses_while_it_is_outside(void **state)
 {
 	struct overlay *overlay = *state;
