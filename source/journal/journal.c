@@ -131,6 +131,20 @@ static bool needs_only_its_name(const struct source_item *item)
 	       entry->stored == STORED_NAME && !entry->is_claimed && !entry->has_own_time;
 }
 
+/* Whether an item that goes on changing needs its record written again. */
+static bool has_outgrown_record(const struct source_item *item)
+{
+	const struct journal_entry *entry = &item->entry;
+
+	if (!item->is_published || !journal_is_on_disk(item))
+		return false;
+	/* The deletion has not come after all. */
+	if (entry->stored == STORED_ERASED)
+		return true;
+	/* After a crash, the own time in the record is all that keeps a late value out. */
+	return entry->stored == STORED_NAME && item->own_time && !entry->is_claimed;
+}
+
 static void check(struct journal *journal, struct source_item *item)
 {
 	struct journal_entry *entry = &item->entry;
@@ -144,9 +158,10 @@ static void check(struct journal *journal, struct source_item *item)
 		journal->checked_records++;
 		return;
 	}
-	/* The deletion has not come after all, and the item goes on changing. */
-	if (journal_is_on_disk(item) && entry->stored == STORED_ERASED && item->is_published)
+	if (has_outgrown_record(item)) {
 		journal_store(item, STORED_NAME);
+		journal->checked_records++;
+	}
 	dequeue(item);
 	journal_enqueue(item);
 }

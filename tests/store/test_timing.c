@@ -142,6 +142,26 @@ static void a_held_item_is_written_once_however_slow_it_is(void **state)
 	assert_int_equal(site->waits, 1);
 }
 
+static void the_own_time_of_a_busy_item_is_never_far_behind(void **state)
+{
+	struct site *site = *state;
+	struct write set, fed;
+
+	for (int i = 1; i <= 100; i++) {
+		set = publishing("set", i);
+		fed = publishing("fed", i);
+		set.own_time = fed.own_time = site->now;
+		make(site, NULL, set);
+		make(site, site->feed, fed);
+		pass_time(site, SECOND);
+	}
+	assert_int_equal(site->waits, 2);
+	crash_and_restart(site, SECOND);
+	set.own_time = fed.own_time -= 3 * SECOND;
+	assert_int_equal(source_write(site->source, NULL, &set, 1, NULL), WRITES_LATE);
+	assert_int_equal(source_write(site->source, NULL, &fed, 1, NULL), WRITES_LATE);
+}
+
 static void expiry_counts_from_the_last_repeat_before_a_crash(void **state)
 {
 	struct site *site = *state;
@@ -217,6 +237,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		site_test(a_busy_item_is_written_once_and_again_when_it_is_quiet),
 		site_test(a_held_item_is_written_once_however_slow_it_is),
+		site_test(the_own_time_of_a_busy_item_is_never_far_behind),
 		site_test(expiry_counts_from_the_last_repeat_before_a_crash),
 		site_test(restarts_do_not_put_off_forgetting),
 		site_test(a_value_that_was_never_confirmed_does_not_undo_a_deletion),
