@@ -36,6 +36,14 @@ struct copy *subscriptions_new_copy(struct subscription *subscription, const cha
 	return copy;
 }
 
+void subscriptions_free_copies(struct copy *first)
+{
+	for (struct copy *next, *copy = first; copy; copy = next) {
+		next = copy->hh.next;
+		free(copy);
+	}
+}
+
 static void subscription_free(void *data)
 {
 	struct subscription *subscription = data;
@@ -43,10 +51,7 @@ static void subscription_free(void *data)
 
 	if (subscription->is_pattern)
 		HASH_CLEAR(hh, subscription->copies);
-	for (struct copy *next; copy; copy = next) {
-		next = copy->hh.next;
-		free(copy);
-	}
+	subscriptions_free_copies(copy);
 	free(subscription);
 }
 

@@ -35,6 +35,8 @@ struct subscription *subscriptions_find(struct nearcast *client, bool is_pattern
 /* NULL when memory has run out. The caller puts the copy in the subscription's `copies`. */
 struct copy *subscriptions_new_copy(struct subscription *subscription, const char *item,
                                     size_t length);
+/* Frees a chain of copies, linked by `hh.next`, that are in no table. */
+void subscriptions_free_copies(struct copy *first);
 
 /* Subscribes again, so that the node starts from its current values. */
 bool subscriptions_renew(struct nearcast *client, struct subscription *subscription);

@@ -130,15 +130,19 @@ static bool take_number(struct nearcast *client, struct copy *copy, struct span 
 /* Frees the copies that have been NaN since before the last sweep, as their items may be gone. */
 static void sweep(struct subscription *pattern)
 {
+	struct copy *removed = NULL;
+
 	for (struct copy *next, *copy = pattern->copies; copy; copy = next) {
 		next = copy->hh.next;
 		if (copy->nan_age == NAN_RECENT) {
 			copy->nan_age = NAN_OLD;
 		} else if (copy->nan_age == NAN_OLD && !copy->is_catching_up) {
 			HASH_DELETE(hh, pattern->copies, copy);
-			free(copy);
+			copy->hh.next = removed;
+			removed = copy;
 		}
 	}
+	subscriptions_free_copies(removed);
 	pattern->recent_nans = 0;
 }
 
