@@ -82,8 +82,9 @@ static void print_option(FILE *out, const struct command_option *option)
 
 static void print_options(FILE *out, const GPtrArray *options, bool experiments)
 {
-	const char *heading =
-		experiments ? "Experiments, to compare with published algorithms" : "Options";
+	const char *heading = experiments
+	                              ? "Experiments, such as published algorithms to compare with"
+	                              : "Options";
 
 	for (guint i = 0; i < options->len; i++) {
 		const struct command_option *option = options->pdata[i];

@@ -31,14 +31,15 @@ const struct command_option serve_option_list[] = {
 };
 
 const struct command_option experiment_option_list[] = {
-	{"send-cost", "DURATION", "0s",
-         .help = "for experiments: make each update to a dependent take this long"},
+	{"send-cost", "DURATION", "0s", .help = "make each update to a dependent take this long",
+         .is_experiment = true},
 	{"uplink", "RATE", NULL,
-         .help = "for experiments: make packets to other nodes queue for a line of this rate"},
-	{"delays", "FILE", NULL,
-         .help = "for experiments: delay links as a scenario's from,to,ms says"},
-	{"mirror", NULL, NULL,
-         .help = "for experiments: give clients every value that reaches the node"},
+         .help = "make packets to other nodes queue for a line of this rate",
+         .is_experiment = true},
+	{"delays", "FILE", NULL, .help = "delay links as a scenario's from,to,ms says",
+         .is_experiment = true},
+	{"mirror", NULL, NULL, .help = "give clients every value that reaches the node",
+         .is_experiment = true},
 	{0},
 };
 

@@ -1,5 +1,6 @@
 #include "core/experiments/spool.h"
 
+#include "core/forwarding/sampler.h"
 #include "core/forwarding/sender.h"
 
 /* To bound a live node's memory, even a FIFO queue replaces updates past this many. */
@@ -61,25 +62,45 @@ static void keep(struct feed *feed, const struct message *message, bool replaces
 	node->sender->spooled++;
 }
 
-static void keep_everything(struct feed *feed, const struct message *message)
+static bool take(struct feed *feed, bool replaces)
+{
+	enum debt debt = feed_debt(feed);
+	struct message message;
+
+	if (debt == OWES_NOTHING)
+		return feed->wait.spooled;
+	if (!feed->wait.spooled && sender_can_pay(feed, debt))
+		return false;
+	if (!feed->wait.heap)
+		sender_defer(feed);
+	feed_compose(feed, debt, &message);
+	keep(feed, &message, replaces);
+	/* The dependent now counts as having the message, which changes the feed's rank. */
+	sender_defer(feed);
+	return true;
+}
+
+static bool take_everything(struct feed *feed)
 {
 	const struct node *node = feed->item->node;
 
-	keep(feed, message,
-	     node->sender->spooled >= MOST_SPOOLED && !node->options.without_heartbeats);
+	return take(feed,
+	            node->sender->spooled >= MOST_SPOOLED && !node->options.without_heartbeats);
 }
 
-static void keep_larger_tags(struct feed *feed, const struct message *message)
+static bool take_larger_tags(struct feed *feed)
 {
-	keep(feed, message, true);
+	return take(feed, true);
 }
 
-static enum message_kind send_oldest(struct feed *feed)
+static bool send_oldest(struct feed *feed)
 {
 	struct spooled *oldest = g_queue_peek_head(feed->wait.spooled);
-	enum message_kind kind = oldest->message.kind;
+	bool is_value = oldest->message.kind == MESSAGE_UPDATE;
+	nanos waited = feed->item->node->now - oldest->since;
 
-	oldest->message.update.lag += feed->item->node->now - oldest->since;
+	sampler_note_spooling(feed->dependent, waited);
+	oldest->message.update.lag += waited;
 	link_send_now(feed->dependent->link, &oldest->message);
 	remove_spooled(feed, oldest);
 
@@ -89,8 +110,8 @@ static enum message_kind send_oldest(struct feed *feed)
 		sender_queue(feed, next->since, next->ticket, next->message.update.lag);
 	else
 		discard(feed);
-	return kind;
+	return is_value;
 }
 
-const struct spool spool_of_everything = {keep_everything, send_oldest, discard};
-const struct spool spool_of_larger_tags = {keep_larger_tags, send_oldest, discard};
+const struct spool spool_of_everything = {take_everything, send_oldest, discard};
+const struct spool spool_of_larger_tags = {take_larger_tags, send_oldest, discard};

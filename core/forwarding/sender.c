@@ -176,29 +176,22 @@ void sender_cancel(struct feed *feed)
 	sender_offer_turn(feed->dependent->link);
 }
 
-static void make_wait(struct feed *feed, enum debt debt)
+void sender_defer(struct feed *feed)
 {
 	struct node *node = feed->item->node;
-	const struct spool *spool = feed_policy(feed)->spool;
-	bool is_new = !feed->wait.heap;
-	struct message message;
 
-	if (is_new)
+	if (feed->wait.heap)
+		sender_rerank(feed);
+	else
 		sender_queue(feed, node->now, node->sender->next_ticket++,
 		             item_news_lag(feed->item));
-	if (spool) {
-		feed_compose(feed, debt, &message);
-		spool->keep(feed, &message);
-	}
 	sampler_note_wait(feed);
-	if (spool || !is_new)
-		sender_rerank(feed);
 	/* A radius of 0 asks for every change, so the node's input waits and none is skipped. */
 	if (feed->told.is_started && feed->asked.radius == 0)
 		link_hold_input(feed->dependent->link);
 }
 
-static bool can_pay_now(const struct feed *feed, enum debt debt)
+bool sender_can_pay(const struct feed *feed, enum debt debt)
 {
 	const struct link *link = feed->dependent->link;
 
@@ -211,20 +204,34 @@ static bool can_pay_now(const struct feed *feed, enum debt debt)
 
 void sender_check(struct feed *feed)
 {
-	enum debt debt = feed_debt(feed);
+	const struct spool *spool = feed_policy(feed)->spool;
 
 	sampler_note_change(feed);
 	withdraw_top_up(feed);
-	if (debt != OWES_NOTHING && (feed->wait.spooled || !can_pay_now(feed, debt))) {
-		make_wait(feed, debt);
-	} else if (!feed->wait.spooled) {
-		sender_cancel(feed);
-		if (debt != OWES_NOTHING) {
-			feed_pay(feed, debt, feed->item->lag);
-			take_heartbeat_along(feed->dependent);
-		}
-		offer_top_up(feed);
+	if (spool && spool->take(feed))
+		return;
+	enum debt debt = feed_debt(feed);
+
+	if (debt != OWES_NOTHING && !sender_can_pay(feed, debt)) {
+		sender_defer(feed);
+		return;
 	}
+	sender_cancel(feed);
+	if (debt != OWES_NOTHING) {
+		feed_pay(feed, debt, feed->item->lag);
+		take_heartbeat_along(feed->dependent);
+	}
+	offer_top_up(feed);
+}
+
+/* Returns whether a value went. */
+static bool pay_after(struct feed *feed, nanos waited)
+{
+	enum debt debt = feed_debt(feed);
+
+	/* A doubt has told of the wait already, and the value that ends it is the latest. */
+	feed_pay(feed, debt, feed->told.is_doubted ? 0 : feed->wait.lag + waited);
+	return debt == OWES_VALUE;
 }
 
 /* Returns whether a value went. */
@@ -233,20 +240,11 @@ static bool serve(struct feed *feed)
 	struct node *node = feed->item->node;
 	nanos waited = node->now - feed->wait.since;
 	bool is_urgent = feed->wait.heap == &feed->dependent->queue;
-	bool is_value;
 
 	dequeue(feed);
-	if (feed->wait.spooled) {
-		sampler_note_spooling(feed->dependent, waited);
-		is_value = feed_policy(feed)->spool->send(feed) == MESSAGE_UPDATE;
-	} else {
-		enum debt debt = feed_debt(feed);
+	bool is_value =
+		feed->wait.spooled ? feed_policy(feed)->spool->send(feed) : pay_after(feed, waited);
 
-		/* A doubt has already told of the wait, and the value that ends it is the latest.
-		 */
-		feed_pay(feed, debt, feed->told.is_doubted ? 0 : feed->wait.lag + waited);
-		is_value = debt == OWES_VALUE;
-	}
 	take_heartbeat_along(feed->dependent);
 	if (is_value)
 		node->stats.staleness += waited;

@@ -30,6 +30,11 @@ void sender_check(struct feed *feed);
 /* Takes it out of whatever it waits in, unserved. */
 void sender_cancel(struct feed *feed);
 
+/* Whether a debt can be paid without waiting. */
+bool sender_can_pay(const struct feed *feed, enum debt debt);
+/* Has the feed wait its turn, or keeps it waiting. */
+void sender_defer(struct feed *feed);
+
 /* Queues a feed that is not waiting, as if it had been since then. */
 void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag);
 /* Moves a waiting feed to the place that it now deserves. */

@@ -14,10 +14,12 @@ struct node;
 
 /* For an algorithm that owes a dependent particular past messages, and not just the latest. */
 struct spool {
-	/* The feed waits, and this is to be sent in its turn. */
-	void (*keep)(struct feed *feed, const struct message *message);
-	/* Sends the oldest that it keeps, and queues the feed for the next. Returns its kind. */
-	enum message_kind (*send)(struct feed *feed);
+	/* Returns true if it takes care of what the feed is owed, as that or an earlier debt waits.
+	 */
+	bool (*take)(struct feed *feed);
+	/* Sends the oldest that it keeps, and queues the feed for the next. True if that was a
+	 * value. */
+	bool (*send)(struct feed *feed);
 	void (*discard)(struct feed *feed);
 };
 
