@@ -123,12 +123,13 @@ bool connection_make_room(struct connection *connection)
 bool connection_make_room_after(struct connection *connection, const struct delivery *delivery)
 {
 	const struct connection *sender = connection->server->connections->sender;
-	/* A first value that comes straight from a publisher may be the start of a burst. */
-	bool is_published = sender && sender != connection && !sender->is_link;
 
-	if (!flow_note_delivery(connection, delivery->is_first && !is_published))
-		return refuse_room(connection);
-	return connection_has_room(connection);
+	if (flow_note_delivery(connection, delivery->is_first))
+		return connection_has_room(connection);
+	/* A publisher may go on to change its new items, so it waits for a reader that keeps up. */
+	if (sender && !sender->is_link && !flow_is_strict(connection))
+		connection_hold_sender(connection, true);
+	return refuse_room(connection);
 }
 
 bool connection_is_overdrawn(const struct connection *connection)

@@ -22,6 +22,7 @@ bool path_read(int socket, struct path_state *path)
 	path->written = path->acknowledged + (uint64_t)outstanding;
 	path->shortest_round_trip =
 		info.tcpi_min_rtt == UINT32_MAX ? 0 : info.tcpi_min_rtt * MICROSECOND;
+	path->segment_size = info.tcpi_snd_mss;
 	path->unsent = info.tcpi_notsent_bytes;
 	path->reader_stalls = info.tcpi_rwnd_limited;
 	return true;

@@ -84,14 +84,20 @@ static size_t delivered_lately(const struct window *window)
 	             MAX(window->latest.time - sample->time, target(window)));
 }
 
+/* It holds two segments, as the acknowledgement of a single one may be delayed. */
+static size_t first_size(const struct window *window)
+{
+	return MAX(WINDOW_FIRST_SIZE, 2 * window->latest.segment_size) +
+	       scale(FIRST_RATE, window->pace, SECOND);
+}
+
 /* A thin path that shows no queue is offered a little more than it has delivered. */
 static size_t next_size(const struct window *window)
 {
 	size_t delivered = delivered_lately(window);
 
 	if (!window_is_thin(window))
-		return MAX(2 * delivered,
-		           WINDOW_FIRST_SIZE + scale(FIRST_RATE, window->pace, SECOND));
+		return MAX(2 * delivered, first_size(window));
 	if (has_waited(window, target(window)))
 		return MAX(delivered, SMALLEST_SIZE);
 	if (has_waited(window, target(window) - queue_time(window) / 2))

@@ -13,6 +13,7 @@ struct path_state {
 	nanos shortest_round_trip;
 	uint64_t written;
 	uint64_t acknowledged;
+	size_t segment_size;
 	size_t unsent;          /* of what was written, now */
 	uint64_t reader_stalls; /* grows while the reader's own buffer is full */
 };

@@ -113,6 +113,24 @@ static void first_values_go_no_faster_than_the_path_takes_them(void **state)
 	turn_until(count_received("pmessage") == WIDE);
 }
 
+static void new_items_go_no_faster_than_the_path_takes_them(void **state)
+{
+	g_autoptr(GString) commands = g_string_new(NULL);
+	int publisher = loopback_connect(node.addresses[PORT_RESP]);
+
+	client = loopback_connect(node.addresses[PORT_RESP]);
+	say("PSUBSCRIBE wide/*\r\n");
+	await_text("psubscribe");
+	for (int i = 0; i < WIDE; i++)
+		g_string_append_printf(commands, "PUBLISH wide/%d 1\r\n", i);
+	assert_int_equal(write(publisher, commands->str, commands->len), commands->len);
+	turn_until(backlog() + count_received("pmessage") == WIDE);
+	assert_in_range(received->len, 1, 2 * WINDOW_FIRST_SIZE);
+	is_acknowledging = true;
+	turn_until(count_received("pmessage") == WIDE);
+	close(publisher);
+}
+
 /* Each value is sent at once until the window is full, and after that only the latest is. */
 static void assert_backlog_is_replaced(enum port port, const char *request, const char *greeting)
 {
@@ -146,6 +164,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		flow_test(first_values_go_no_faster_than_the_path_takes_them),
+		flow_test(new_items_go_no_faster_than_the_path_takes_them),
 		flow_test(a_stalled_path_leaves_resp_values_to_be_replaced),
 		flow_test(a_stalled_path_leaves_events_to_be_replaced),
 	};
