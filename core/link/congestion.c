@@ -7,6 +7,7 @@ enum {
 	FIRST_WINDOW = 1280,
 	/* More than this, beyond what a long path holds, makes no link faster. */
 	FULL_WINDOW = 256 * 1024,
+	FEW_HEARTBEATS = 400, /* bytes */
 	PACKETS_PER_LONG_ROUND_TRIP = 16,
 };
 
@@ -99,9 +100,9 @@ void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos n
 
 	mark->bytes = congestion->sent;
 	mark->node_bytes = node_bytes;
+	mark->unanswered = congestion->sent - congestion->gauge.answered.bytes;
+	mark->known = congestion->gauge.answered.answer;
 	mark->sent_at = now;
-	mark->was_alone =
-		congestion->sent - congestion->gauge.answered.bytes <= CONGESTION_MARK_SPACING;
 	congestion->latest_mark = *mark;
 	*mark = (struct mark){.acknowledgements = mark->acknowledgements};
 	gauge_add_mark(&congestion->gauge, &congestion->latest_mark);
@@ -155,7 +156,9 @@ bool congestion_take_answer(struct congestion *congestion, const struct link_ans
 	fit_path(congestion);
 	pacing_learn_usual_queueing(congestion, former_sent_at);
 
-	bool is_measured = gauge_take_throughput(&congestion->gauge, throughput) &&
+	/* A link that pauses sends only heartbeats, and their rate is not that of its path. */
+	uint64_t fewest_bytes = congestion->limit.rate > 0 ? FEW_HEARTBEATS : 0;
+	bool is_measured = gauge_take_throughput(&congestion->gauge, fewest_bytes, throughput) &&
 	                   pacing_sees_queue(congestion);
 
 	if (is_measured)

@@ -38,6 +38,7 @@ struct congestion {
 	nanos drained_at;          /* when the pause after that ended */
 	double probe_time;         /* in seconds; it grows as probes confirm the capacity */
 	nanos usual_queueing;      /* that slowing does not cure: jitter, and other traffic */
+	nanos contested_until;     /* other traffic has lately been seen in the queue */
 	uint64_t window_proved_at; /* the place in what was sent whose answer widens the window */
 };
 

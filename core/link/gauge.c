@@ -36,7 +36,7 @@ void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, na
 	g_autofree struct mark *mark = g_queue_pop_head(&gauge->unanswered);
 	nanos outward = answer->clock - mark->sent_at;
 	/* A queue of the link's own making must not pass for a longer path. */
-	nanos most_rise = mark->was_alone ? NEVER : CLOCK_DRIFT;
+	nanos most_rise = mark_was_alone(mark) ? NEVER : CLOCK_DRIFT;
 
 	gauge->latest_round_trip = now - mark->sent_at;
 	add_sample(&gauge->round_trip, gauge->latest_round_trip, most_rise, now);
@@ -57,14 +57,17 @@ void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, na
  * The rate is counted from what the other node received, since a kernel joins the packets that wait
  * in it, and so saves headers that the sender has counted.
  */
-bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput)
+bool gauge_take_throughput(struct gauge *gauge, uint64_t fewest_bytes,
+                           struct throughput *throughput)
 {
 	const struct mark *first = &gauge->queue_start, *last = &gauge->answered;
 	nanos duration = last->answer.clock - first->answer.clock;
 
 	/* A queue that lasts less than a round trip may be TCP waiting to widen its own window. */
 	if (duration < MAX(SHORTEST_SAMPLE, gauge_round_trip(gauge)) ||
-	    last->answer.received <= first->answer.received || last->bytes == first->bytes)
+	    last->answer.received <= first->answer.received ||
+	    last->answer.received - first->answer.received < fewest_bytes ||
+	    last->bytes == first->bytes)
 		return false;
 	double bytes = (double)(last->answer.received - first->answer.received) +
 	               (double)(last->acknowledgements - first->acknowledgements);
@@ -80,4 +83,14 @@ bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput)
 	                                  .is_draining = last->queueing < first->queueing};
 	gauge->queue_start = *last;
 	return true;
+}
+
+double gauge_delivery_rate(const struct gauge *gauge)
+{
+	const struct link_answer *first = &gauge->answered.known, *last = &gauge->answered.answer;
+
+	if (last->received <= first->received)
+		return 0;
+	return (double)(last->received - first->received) /
+	       nanos_to_seconds(MAX(last->clock - first->clock, 1));
 }

@@ -13,15 +13,24 @@ struct mark {
 	uint64_t bytes;            /* that the link had sent until then */
 	uint64_t node_bytes;       /* and all of the node's links together */
 	uint64_t acknowledgements; /* bytes of TCP's own packets, unseen by the other node */
+	uint64_t unanswered;       /* bytes of the link, when the mark was sent */
+	struct link_answer known;  /* the latest answer then */
 	nanos sent_at;
 	nanos longest_pause; /* between packets, since the mark before */
 
-	bool was_alone;   /* little that the link had sent was still on its way */
 	bool was_limited; /* in that time, something had to wait for this link */
 
 	struct link_answer answer;
 	nanos queueing; /* how much longer it took than the quickest */
 };
+
+/* Whether little that the link had sent was still on its way. */
+static inline bool mark_was_alone(const struct mark *mark)
+{
+	const uint64_t few_bytes = 1024;
+
+	return mark->unanswered <= few_bytes;
+}
 
 /* The least of the samples of the last few seconds, or of the last two if those are older. */
 struct recent_minimum {
@@ -54,8 +63,12 @@ void gauge_clear(struct gauge *gauge);
 void gauge_add_mark(struct gauge *gauge, const struct mark *mark);
 /* Takes the answer to the oldest mark, of which there must be one. */
 void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, nanos now);
-/* Returns true, and starts afresh, once a queue has lasted long enough to tell its rate. */
-bool gauge_take_throughput(struct gauge *gauge, struct throughput *throughput);
+/* Returns true, and starts afresh, once a queue has had the time and bytes to tell its rate. */
+bool gauge_take_throughput(struct gauge *gauge, uint64_t fewest_bytes,
+                           struct throughput *throughput);
+
+/* In bytes a second, what arrived while the latest mark was on its way. */
+double gauge_delivery_rate(const struct gauge *gauge);
 
 /* When the oldest unanswered mark was sent, or NEVER. */
 static inline nanos gauge_waiting_since(const struct gauge *gauge)

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define JITTER (5 * MILLISECOND)
+#define CLEAR_CONTEST (50 * MILLISECOND)
+#define CONTEST_MEMORY (10 * SECOND)
 
 /* In bytes a second. Above the fastest, headers do not matter, and the window does the work. */
 static const double slowest_pace = 200, fastest_pace = 1e6;
@@ -26,6 +28,12 @@ static nanos most_usual_queueing(const struct congestion *congestion)
 	return usual + MIN(usual, MAX(usual / 4, 10 * JITTER)) + JITTER;
 }
 
+/* A queue may be the probe's own, so the usual one only falls: slowly, unless it is gone. */
+static nanos fall_during_probe(nanos usual, nanos queueing)
+{
+	return MAX(usual - queueing, 0) / (queueing > JITTER ? 32 : 8);
+}
+
 /*
  * The first mark after a slowing meets a path that this link has let drain, so any queue there is
  * of other traffic. Yielding to that would only starve the link.
@@ -37,9 +45,11 @@ void pacing_learn_usual_queueing(struct congestion *congestion, nanos former_sen
 
 	if (congestion->limit.rate == 0)
 		*usual = 0;
-	else if (answered->sent_at < congestion->drained_at || is_probing(congestion))
+	else if (answered->sent_at < congestion->drained_at)
 		return;
-	else if (former_sent_at < congestion->drained_at && answered->was_alone)
+	else if (is_probing(congestion))
+		*usual -= fall_during_probe(*usual, answered->queueing);
+	else if (former_sent_at < congestion->drained_at && mark_was_alone(answered))
 		*usual =
 			MAX(*usual, answered->queueing - rate_limit_burst_time(&congestion->limit));
 	else
@@ -75,11 +85,25 @@ static nanos drain_time(const struct congestion *congestion)
 	const struct mark *answered = &congestion->gauge.answered;
 	double unanswered = (double)(congestion->sent - answered->bytes) / congestion->capacity;
 	nanos queue = nanos_from_seconds(unanswered - congestion_round_trip_seconds(congestion));
+	/*
+	 * The count of bytes is too high if the kernel has joined packets, so the delay caps it. On
+	 * a long path the queue has grown since that delay was measured.
+	 */
+	nanos longest = 2 * answered->queueing + gauge_round_trip(&congestion->gauge) / 2;
 
-	/* The count of bytes is too high if the kernel has joined packets, so the delay caps it. */
-	return MIN(CLAMP(queue, 0, 2 * answered->queueing) +
-	                   rate_limit_burst_time(&congestion->limit),
+	return MIN(CLAMP(queue, 0, longest) + rate_limit_burst_time(&congestion->limit),
 	           CONGESTION_LONGEST_PAUSE);
+}
+
+/*
+ * A lost packet or other traffic can make a good link look thinner than any that is planned for,
+ * and heartbeats alone would use such a pace up. So it is reached only by halves.
+ */
+static double least_credible_capacity(const struct congestion *congestion, nanos now)
+{
+	if (congestion->limit.rate == 0 || now < congestion->contested_until)
+		return CONGESTION_THINNEST_PATH;
+	return CLAMP(congestion->capacity / 2, slowest_pace, CONGESTION_THINNEST_PATH);
 }
 
 static void slow_down(struct congestion *congestion, double capacity, nanos now)
@@ -90,7 +114,7 @@ static void slow_down(struct congestion *congestion, double capacity, nanos now)
 
 	congestion->probe_time = is_confirmed ? MIN(2 * congestion->probe_time, longest_probe_time)
 	                                      : shortest_probe_time;
-	congestion->capacity = MAX(capacity, slowest_pace);
+	congestion->capacity = MAX(capacity, least_credible_capacity(congestion, now));
 	congestion->slowed_at = now;
 	set_rate(congestion, headroom * congestion->capacity);
 	if (limit->rate > 0)
@@ -108,6 +132,8 @@ static void speed_up(struct congestion *congestion)
 	            3);
 	double target = headroom * congestion->capacity * exp(progress * progress * progress);
 
+	/* A queue may show late or pass for other traffic's, so what arrives is a bound. */
+	target = MIN(target, 2 * gauge_delivery_rate(&congestion->gauge));
 	set_rate(congestion, CLAMP(target, pace, pace * steepest_step));
 }
 
@@ -117,9 +143,13 @@ void pacing_adopt(struct congestion *congestion, const struct throughput *throug
 	/* A queue that began before the last slowing is already being drained by it. */
 	bool is_new = throughput->since > congestion->slowed_at;
 
+	/* Such a trickle is the link's own sending, and each pause for it would bring the next. */
+	if (now < congestion->contested_until &&
+	    MAX(pace, throughput->rate) < CONGESTION_THINNEST_PATH)
+		return;
 	if (pace == 0)
 		slow_down(congestion, throughput->rate, now);
-	else if (is_new ? !throughput->is_draining : throughput->rate < pace / 2)
+	else if (is_new ? !throughput->is_draining : throughput->rate < pace * 3 / 4)
 		slow_down(congestion, MIN(throughput->rate, pace / headroom), now);
 }
 
@@ -142,4 +172,18 @@ void pacing_raise(struct congestion *congestion, double capacity)
 	congestion->capacity = capacity;
 	congestion->probe_time = shortest_probe_time;
 	set_rate(congestion, headroom * capacity);
+}
+
+void pacing_stand_ground(struct congestion *congestion, nanos now)
+{
+	const struct mark *answered = &congestion->gauge.answered;
+	/* The link's own bytes are given the time that a very thin path would take. */
+	double own_seconds = (double)answered->unanswered / (CONGESTION_THINNEST_PATH / 3.0);
+	nanos others = answered->queueing - nanos_from_seconds(own_seconds);
+
+	if (congestion->limit.rate == 0 || others < CLEAR_CONTEST)
+		return;
+	congestion->contested_until = now + CONTEST_MEMORY;
+	congestion->usual_queueing = MAX(congestion->usual_queueing, others);
+	pacing_raise(congestion, CONGESTION_THINNEST_PATH);
 }

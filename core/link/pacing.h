@@ -17,3 +17,9 @@ void pacing_probe(struct congestion *congestion, nanos now);
 
 /* Others have left the link's bottleneck, so it can count on at least this capacity. */
 void pacing_raise(struct congestion *congestion, double capacity);
+
+/*
+ * Call after an answer, if the node's other links do not share this one's queue. A wait that the
+ * link's own bytes cannot explain is then other traffic's doing, and is not yielded to.
+ */
+void pacing_stand_ground(struct congestion *congestion, nanos now);

@@ -187,6 +187,8 @@ bool uplink_take_answer(struct link *link, const struct link_answer *answer)
 		return false;
 	if (congestion_take_answer(&link->congestion, answer, link->node->now, &throughput))
 		measure(link, &throughput);
+	if (link->queues_alone)
+		pacing_stand_ground(&link->congestion, link->node->now);
 	note_what_got_through(link);
 	share_out(link);
 	return true;

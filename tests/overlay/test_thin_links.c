@@ -11,7 +11,7 @@ struct market {
 	int cents[ITEMS];
 	nanos ages; /* summed over the updates that arrived since the last look */
 	unsigned arrivals;
-	bool has_download; /* which keeps the queue before the reader nearly full */
+	nanos download_queue; /* the least that a download keeps before the reader, or 0 */
 };
 
 static const char *item_name(const char *prefix, unsigned item)
@@ -54,7 +54,7 @@ static void download(struct market *market)
 {
 	struct rate_limit *line = &OWNER_OF(market->reader->site, struct machine, site)->downlink;
 	nanos now = network_now(market->overlay->network);
-	nanos sawtooth = 280 * MILLISECOND + now % (6 * SECOND) / 50;
+	nanos sawtooth = market->download_queue + now % (6 * SECOND) / 50;
 
 	while (line->free_at < now + sawtooth)
 		rate_limit_spend(line, PACKET_CAPACITY, now);
@@ -66,7 +66,7 @@ static void trade(struct market *market, unsigned per_second, unsigned seconds)
 	struct overlay *overlay = market->overlay;
 
 	for (unsigned i = 0; i < per_second * seconds; i++) {
-		if (market->has_download)
+		if (market->download_queue)
 			download(market);
 		tick(market, g_rand_int_range(overlay->random, 1, ITEMS));
 		overlay_run_for(overlay,
@@ -94,7 +94,7 @@ static struct market *open_market(void **state, struct node_options node, double
 {
 	struct market *market = *state = g_new0(struct market, 1);
 	struct overlay *overlay = market->overlay =
-		overlay_new((struct source_options){.node = node}, 1);
+		overlay_new((struct source_options){.node = node}, 4);
 
 	overlay->context = market;
 	overlay->arrived = note_arrival;
@@ -161,10 +161,68 @@ static void queue_of_other_traffic_does_not_starve_the_link(void **state)
 	struct market *market = open_market(state, (struct node_options){0}, 512);
 
 	market->overlay->forbids_nan = true;
-	market->has_download = true;
+	market->download_queue = 280 * MILLISECOND;
 	trade(market, 500, 60);
 	assert_in_range(take_mean_age(market), 280 * MILLISECOND, 450 * MILLISECOND);
 	assert_in_range(source_load(market).updates_out, 24000, 31000);
+}
+
+static void deep_queue_of_a_download_does_not_stall_the_link(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 128);
+
+	trade(market, 200, 5);
+	market->download_queue = 500 * MILLISECOND;
+	trade(market, 200, 4);
+	for (unsigned i = 0; i < 12; i++) {
+		uint64_t before = source_load(market).updates_out;
+
+		trade(market, 200, 2);
+		assert_in_range(source_load(market).updates_out - before, 100, 600);
+	}
+	market->download_queue = 0;
+	trade(market, 200, 15);
+	take_mean_age(market);
+	trade(market, 200, 5);
+	assert_in_range(take_mean_age(market), 0, 20 * MILLISECOND);
+}
+
+/* The nodes take a while to see that the path has changed, and not a queue on it. */
+static void lengthen_paths(struct market *market, nanos delay)
+{
+	market->overlay->shortest_delay = market->overlay->longest_delay = delay;
+	overlay_run_for(market->overlay, 10 * SECOND);
+}
+
+static void pace_on_a_long_path_does_not_run_ahead_of_its_answers(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 32);
+
+	lengthen_paths(market, 400 * MILLISECOND);
+	for (unsigned second = 0; second < 60; second++) {
+		trade(market, 1000, 1);
+		assert_in_range(source_load(market).slowest_link, 0, 3 * 32 * KBIT);
+	}
+	assert_in_range(take_mean_age(market), 400 * MILLISECOND, 700 * MILLISECOND);
+}
+
+static void top_ups_on_a_long_path_share_its_packets(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 10000);
+
+	lengthen_paths(market, 300 * MILLISECOND);
+	struct client *reader = client_new(market->overlay, overlay_join(market->overlay, NULL));
+
+	client_free(g_steal_pointer(&market->reader));
+	client_subscribe(reader, "stock/*@0.05");
+	trade(market, 1000, 20);
+	struct load before = node_stats(reader->site->node).load;
+
+	trade(market, 1000, 10);
+	struct load after = node_stats(reader->site->node).load;
+
+	assert_in_range((after.bytes_in - before.bytes_in) / (after.updates_in - before.updates_in),
+	                3, 20);
 }
 
 static void dependent_that_has_only_answered_for_long_can_still_ask(void **state)
@@ -352,6 +410,9 @@ int main(void)
 		in_a_market(updates_gather_into_packets_until_they_fit),
 		in_a_market(pace_follows_a_rate_that_falls_and_recovers),
 		in_a_market(queue_of_other_traffic_does_not_starve_the_link),
+		in_a_market(deep_queue_of_a_download_does_not_stall_the_link),
+		in_a_market(pace_on_a_long_path_does_not_run_ahead_of_its_answers),
+		in_a_market(top_ups_on_a_long_path_share_its_packets),
 		in_a_market(dependent_that_has_only_answered_for_long_can_still_ask),
 		in_a_market(update_in_a_batch_takes_under_ten_bytes_with_its_headers),
 		in_a_market(bandwidth_is_never_exceeded_and_hardly_wasted),
