@@ -159,7 +159,9 @@ static void forget_dependent(struct dependent *dependent)
 static bool needs_value(const struct feed *feed)
 {
 	const struct item *item = feed->item;
-	bool follows_tags = feed->told.is_confirmed && item->bound <= feed->asked.radius;
+	/* Tags may have been missed during a doubt, so the value decides whether that can end. */
+	bool follows_tags = feed->told.is_confirmed && feed->told.bound != UNBOUNDED &&
+	                    item->bound <= feed->asked.radius;
 	bool lacks_floor = feed->told.sequence < feed->asked.floor &&
 	                   feed->asked.floor <= item->reading.sequence;
 
