@@ -289,6 +289,20 @@ static void doubt_by(struct fixture *fixture, nanos age)
 	                                               .lag = age}});
 }
 
+static void doubt_in_which_tags_were_missed_does_not_end_with_the_old_value(void **state)
+{
+	struct fixture *fixture = begin(state, TAGGING_SOURCE);
+	struct peer *dependent = &fixture->dependent;
+
+	greet(fixture, ITSELF, EPOCH);
+	say(dependent, (struct message){MESSAGE_WANT, .want = asked_of(&fixture->old)});
+	doubt_by(fixture, 0);
+	assert_int_equal(dependent->counts[MESSAGE_VOUCH], 1);
+	answer(&fixture->old, asked_of(&fixture->old), 105, "20");
+	assert_int_equal(dependent->counts[MESSAGE_VOUCH], 1);
+	assert_int_equal(dependent->latest[MESSAGE_UPDATE].update.reading.sequence, 105);
+}
+
 static void each_doubt_is_timed_afresh(void **state)
 {
 	struct fixture *fixture = begin(state, TAGGING_REPOSITORY);
@@ -378,6 +392,7 @@ int main(void)
 		scene(source_hears_of_a_tighter_need_before_it_is_vouched_for),
 		scene(dependent_that_expects_another_node_is_turned_away),
 		scene(losing_the_source_drops_every_link_and_rejoining_restates_all_demand),
+		scene(doubt_in_which_tags_were_missed_does_not_end_with_the_old_value),
 		scene(each_doubt_is_timed_afresh),
 		scene(earliest_news_of_a_doubt_sets_its_time),
 		scene(outage_that_a_paused_client_slept_through_is_forgotten),
