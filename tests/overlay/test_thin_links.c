@@ -16,9 +16,12 @@ struct market {
 
 static const char *item_name(const char *prefix, unsigned item)
 {
+	static GStringChunk *names;
 	g_autofree char *name = g_strdup_printf("%s/%u", prefix, item);
 
-	return g_intern_string(name);
+	if (!names)
+		names = g_string_chunk_new(4096);
+	return g_string_chunk_insert_const(names, name);
 }
 
 static void note_arrival(struct overlay *overlay, const struct journey *journey)
