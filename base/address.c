@@ -60,7 +60,10 @@ struct address address_of_socket(int socket)
 
 bool address_is_loopback(const struct address *address)
 {
-	return !strncmp(address->host, "127.", strlen("127.")) || !strcmp(address->host, "::1");
+	const char *host = address->host;
+
+	return !strncmp(host, "127.", strlen("127.")) || !strcmp(host, "::1") ||
+	       !strncmp(host, "::ffff:127.", strlen("::ffff:127."));
 }
 
 bool address_is_wildcard(const struct address *address)

@@ -4,6 +4,7 @@
 #include "net/io/connections.h"
 #include "net/io/dial.h"
 #include "net/io/flow.h"
+#include "net/io/path.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -165,6 +166,7 @@ struct connection *connection_accept(struct server *server, int socket)
 {
 	struct connection *connection = connection_new(server);
 
+	connection->must_earn_trust = !path_is_loopback(socket);
 	if (server->tls) {
 		connection->tls = tls_session_accept(server->tls);
 		abort_unless_allocated(connection->tls);
@@ -209,6 +211,7 @@ void connection_mark_link(struct connection *connection)
 {
 	flow_free(connection);
 	connection->is_link = true;
+	connection->must_earn_trust = false;
 }
 
 static void on_timeout(evutil_socket_t unused, short what, void *connection)

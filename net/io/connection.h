@@ -45,10 +45,10 @@ struct connection {
 	uint8_t recent_output;    /* the rough size of the latest write, as a guess at the next */
 	uint8_t unwatched_output; /* roughly what was written since its path was last watched */
 	enum connection_state state : 3;
-	unsigned steps_allowed : 4; /* small backlogs that it may gather unasked, until it writes */
 	bool is_link : 1;
-	bool is_touched : 1; /* the end of the turn will attend to it */
-	bool is_blocked : 1; /* the socket takes no more for now */
+	bool must_earn_trust : 1; /* its path may be thin, so even changes keep to a window */
+	bool is_touched : 1;      /* the end of the turn will attend to it */
+	bool is_blocked : 1;      /* the socket takes no more for now */
 	bool owes_resume : 1;
 	bool is_held : 1;      /* by its protocol */
 	bool is_throttled : 1; /* until those who read what it sends have caught up */
@@ -56,6 +56,7 @@ struct connection {
 	bool has_read_all : 1;
 	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
 	bool is_misconfigured : 1;
+	uint32_t sure_room;  /* the backlog that it may gather unasked, until it writes */
 	struct buffer input; /* what the protocol has left for later */
 	struct server *server;
 	const struct protocol *protocol;
@@ -115,8 +116,7 @@ bool connection_make_room_after(struct connection *connection, const struct deli
 
 static inline bool connection_has_sure_room(const struct connection *connection)
 {
-	return connection_backlog(connection) <
-	       (size_t)CONNECTION_SMALL_BACKLOG * connection->steps_allowed;
+	return connection_backlog(connection) < connection->sure_room;
 }
 
 /* Whether the peer keeps up. After false, it will be resumed. */

@@ -10,7 +10,6 @@
 enum {
 	FIRST_BUFFER = 256,
 	RECENT_UNIT = 256,
-	MOST_STEPS = 15,
 	/* A write of this size costs little more for each byte than a longer one. */
 	FULL_WRITE = 64 * KIB,
 	/* A peer may fall this far behind in a burst, while all buffers together are in budget. */
@@ -79,7 +78,7 @@ void connection_flush(struct connection *connection)
 		flow_note_write(connection, (size_t)count);
 	buffer_consume(&connection->output, (size_t)MAX(count, 0),
 	               &connection->server->connections->buffered);
-	connection->steps_allowed = !flow_is_strict(connection);
+	connection->sure_room = flow_sure_room(connection, CONNECTION_SMALL_BACKLOG);
 	connection->is_blocked = connection_backlog(connection) > 0;
 	connection->recent_output =
 		(uint8_t)(connection->is_blocked
@@ -112,7 +111,8 @@ bool connection_make_room(struct connection *connection)
 	if (connection_backlog(connection) < allowance) {
 		size_t steps = connection_backlog(connection) / CONNECTION_SMALL_BACKLOG + 1;
 
-		connection->steps_allowed = (is_strict ? 0 : MIN(steps, MOST_STEPS)) & MOST_STEPS;
+		connection->sure_room =
+			flow_sure_room(connection, steps * CONNECTION_SMALL_BACKLOG);
 		return true;
 	}
 	if (!is_strict && connections->sender && connections->sender != connection)
@@ -126,8 +126,11 @@ bool connection_make_room_after(struct connection *connection, const struct deli
 
 	if (flow_note_delivery(connection, delivery->is_first))
 		return connection_has_room(connection);
-	/* A publisher may go on to change its new items, so it waits for a reader that keeps up. */
-	if (sender && !sender->is_link && !flow_is_strict(connection))
+	/* A sender may go on to change the same items, so it waits for a reader that keeps up. */
+	bool is_worth_waiting =
+		delivery->is_first ? sender && !sender->is_link : flow_is_near(connection);
+
+	if (is_worth_waiting && !flow_is_strict(connection))
 		connection_hold_sender(connection, true);
 	return refuse_room(connection);
 }

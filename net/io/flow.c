@@ -7,7 +7,7 @@
 
 /* A path that has given no cause for doubt is looked at less often than a thin one. */
 #define TRUSTING_INTERVAL (2 * WINDOW_UPDATE_INTERVAL)
-/* A near reader takes its first values in a fraction of the usual interval. */
+/* A near reader empties its window in a fraction of the usual interval. */
 #define EAGER_INTERVAL (WINDOW_UPDATE_INTERVAL / 16)
 #define LONGEST_INTERVAL SECOND
 
@@ -23,7 +23,8 @@ struct flow {
 
 	struct window *window; /* NULL while the path is not watched */
 	size_t room;           /* in the window, less what was written since the last look */
-	bool awaits_window;    /* first values have used the room up */
+	bool awaits_window;    /* deliveries have used the room up, on a path that keeps up */
+	struct proof proof;    /* of the last window, while the path is not watched */
 	nanos next_look;
 	nanos active_at; /* when bytes were last written or acknowledged */
 
@@ -53,9 +54,25 @@ static bool is_watched(const struct connection *connection)
 	return flow_of(connection) && connection->flow->window;
 }
 
+static size_t unwatched_bytes(const struct connection *connection)
+{
+	return (size_t)connection->unwatched_output * UNWATCHED_UNIT;
+}
+
+/* A path that is not watched is taken to have acknowledged nothing since it last was. */
+static size_t room_left(const struct connection *connection)
+{
+	const struct flow *flow = connection->flow;
+
+	if (is_watched(connection))
+		return flow->room;
+	return (flow ? proof_trust(&flow->proof, connection->server->now) : WINDOW_FIRST_SIZE) -
+	       unwatched_bytes(connection);
+}
+
 static bool fits_window(const struct connection *connection)
 {
-	return connection_backlog(connection) < connection->flow->room;
+	return connection_backlog(connection) < room_left(connection);
 }
 
 static void wake_at(struct connection *connection, nanos time)
@@ -93,8 +110,12 @@ static nanos look_interval(const struct flow *flow, nanos now)
 	return interval;
 }
 
-static void stop_watching(struct flow *flow)
+static void stop_watching(struct connection *connection)
 {
+	struct flow *flow = connection->flow;
+
+	if (connection->must_earn_trust)
+		flow->proof = flow->window->proof;
 	g_clear_pointer(&flow->window, g_free);
 	flow->next_look = NEVER;
 	flow->awaits_window = false;
@@ -107,17 +128,17 @@ static bool look(struct connection *connection)
 	struct path_state path = {.time = connection->server->now};
 
 	if (!path_read(connection->socket, &path)) {
-		stop_watching(flow);
+		connection->must_earn_trust = false;
+		stop_watching(connection);
 		return false;
 	}
 	if (window_update(flow->window, &path, flow->pace))
 		flow->active_at = path.time;
 	flow->room = window_room(flow->window);
 	flow->next_look = NEVER;
-	if (is_bound(flow)) {
-		connection->steps_allowed = 0;
+	connection->sure_room = flow_sure_room(connection, connection->sure_room);
+	if (is_bound(flow))
 		throttle_stop_awaiting(connection->server->connections->throttle, connection);
-	}
 	return true;
 }
 
@@ -132,12 +153,17 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
 	flow->timer_due = NEVER;
 	if (now >= flow->next_look && look(connection) && window_is_settled(flow->window) &&
 	    !flow->awaits_window)
-		stop_watching(flow);
+		stop_watching(connection);
 	if (flow->window)
 		look_within(connection, look_interval(flow, now));
 	if (connection->owes_resume)
 		connection_touch(connection);
-	if (!flow->window && !flow->pace)
+	if (flow->window)
+		return;
+	connection->sure_room = flow_sure_room(connection, connection->sure_room);
+	if (proof_trust(&flow->proof, now) > WINDOW_FIRST_SIZE)
+		wake_at(connection, flow->proof.expiry);
+	else if (!flow->pace)
 		flow_free(connection);
 }
 
@@ -168,16 +194,12 @@ static void start_watching(struct connection *connection)
 {
 	struct flow *flow = obtain_flow(connection);
 
+	flow->room = room_left(connection);
 	connection->unwatched_output = 0;
 	flow->window = g_new0(struct window, 1);
-	flow->room = 0;
+	flow->window->proof = flow->proof;
 	flow->active_at = connection->server->now;
 	look_within(connection, TRUSTING_INTERVAL);
-}
-
-static size_t unwatched_bytes(const struct connection *connection)
-{
-	return (size_t)connection->unwatched_output * UNWATCHED_UNIT;
 }
 
 void flow_note_write(struct connection *connection, size_t count)
@@ -190,6 +212,7 @@ void flow_note_write(struct connection *connection, size_t count)
 		look_within(connection, look_interval(flow, flow->active_at));
 	} else if (unwatched_bytes(connection) + count >= WORTH_WATCHING) {
 		start_watching(connection);
+		connection->flow->room -= MIN(count, connection->flow->room);
 	} else {
 		connection->unwatched_output += (uint8_t)((count - 1) / UNWATCHED_UNIT + 1);
 	}
@@ -200,6 +223,18 @@ bool flow_is_strict(const struct connection *connection)
 	const struct flow *flow = flow_of(connection);
 
 	return flow && (flow->pace || is_bound(flow));
+}
+
+uint32_t flow_sure_room(const struct connection *connection, size_t most)
+{
+	if (flow_is_strict(connection))
+		return 0;
+	return (uint32_t)(connection->must_earn_trust ? MIN(most, room_left(connection)) : most);
+}
+
+bool flow_is_near(const struct connection *connection)
+{
+	return is_watched(connection) && window_is_near(connection->flow->window);
 }
 
 static bool is_thin(const struct connection *connection)
@@ -219,7 +254,7 @@ void connection_set_pace(struct connection *connection, nanos pace)
 	if (pace == flow_pace(connection))
 		return;
 	obtain_flow(connection)->pace = pace;
-	connection->steps_allowed = 0;
+	connection->sure_room = 0;
 	/* The timer resumes a subscriber that need rest no longer, and frees an unused flow. */
 	wake_at(connection, connection->server->now);
 }
@@ -237,15 +272,11 @@ bool flow_has_room(struct connection *connection)
 	return !(is_bound(flow) || flow->awaits_window) || fits_window(connection);
 }
 
-/*
- * Nothing is lost when first values wait, so they keep to the window on any path. A near reader
- * acknowledges at once or nearly so, and each acknowledgement widens the window.
- */
-static bool has_room_for_first_values(struct connection *connection)
+/* A near reader acknowledges at once or nearly so, and each acknowledgement widens the window. */
+static bool make_room_in_window(struct connection *connection)
 {
 	if (!is_watched(connection)) {
-		if (unwatched_bytes(connection) + connection_backlog(connection) <
-		    WINDOW_FIRST_SIZE)
+		if (fits_window(connection))
 			return true;
 		start_watching(connection);
 		if (!look(connection))
@@ -253,7 +284,7 @@ static bool has_room_for_first_values(struct connection *connection)
 	}
 	struct flow *flow = connection->flow;
 
-	if (!is_bound(flow) && !fits_window(connection)) {
+	if (!is_bound(flow) && !flow->awaits_window && !fits_window(connection)) {
 		connection_flush(connection);
 		if (!look(connection))
 			return true;
@@ -273,7 +304,8 @@ bool flow_note_delivery(struct connection *connection, bool is_first)
 		if (!flow->is_in_batch)
 			return false;
 	}
-	return !is_first || has_room_for_first_values(connection);
+	/* Nothing is lost when first values wait, so they keep to the window even on loopback. */
+	return !(is_first || connection->must_earn_trust) || make_room_in_window(connection);
 }
 
 void flow_resume(struct connection *connection, struct subscriber *subscriber)
@@ -291,6 +323,9 @@ void flow_resume(struct connection *connection, struct subscriber *subscriber)
 	flow->is_in_batch = true;
 	subscriber_catch_up(subscriber, patience);
 	flow->is_in_batch = false;
+	/* A batch that has filled a growing window goes on when acknowledgements come. */
+	if (flow->awaits_window)
+		return;
 	if (flow->pace && flow->has_delivered) {
 		flow->batch_time = server->now;
 		subscriber_pause(subscriber);

@@ -1,7 +1,8 @@
 /*
  * Holds a client's deliveries back, to what its path carries and to the pace that it asked for.
  * They then wait in its subscriber, where newer values replace them. A connection has a flow only
- * while it is paced, busy or on a thin path. Links have none. Not for protocols.
+ * while it is paced, busy, on a thin path or on one that has earned trust. Links have none. Not for
+ * protocols.
  */
 #pragma once
 
@@ -12,12 +13,16 @@ void flow_note_write(struct connection *connection, size_t count);
 
 /* Whether deliveries must be asked about one by one. */
 bool flow_is_strict(const struct connection *connection);
+/* The backlog, of at most `most`, below which deliveries need not be asked about. */
+uint32_t flow_sure_room(const struct connection *connection, size_t most);
+/* Whether its window is being watched, and widens so soon that a sender can wait for that. */
+bool flow_is_near(const struct connection *connection);
 /* 0 if it has none. */
 nanos flow_pace(const struct connection *connection);
 
 /* Whether more may be added to the output. If not, the connection is touched when it may. */
 bool flow_has_room(struct connection *connection);
-/* Notes a delivery. Returns false if its pace or its being a first value rules out another. */
+/* Notes a delivery. Returns false if its pace or a full window rules out another. */
 bool flow_note_delivery(struct connection *connection, bool is_first);
 
 /* Resumes the subscriber. A paced one is paused again once it has had its batch. */

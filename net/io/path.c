@@ -1,5 +1,7 @@
 #include "net/io/path.h"
 
+#include "base/address.h"
+
 #include <linux/sockios.h>
 /* The C library's tcp_info lacks the newer members, and its header clashes with this one. */
 #include <linux/tcp.h>
@@ -26,4 +28,11 @@ bool path_read(int socket, struct path_state *path)
 	path->unsent = info.tcpi_notsent_bytes;
 	path->reader_stalls = info.tcpi_rwnd_limited;
 	return true;
+}
+
+bool path_is_loopback(int socket)
+{
+	struct address address = address_of_socket(socket);
+
+	return address_is_loopback(&address);
 }

@@ -5,3 +5,5 @@
 
 /* Fills in all but the time. Fails for another kind of socket, and before Linux 4.10. */
 bool path_read(int socket, struct path_state *path);
+
+bool path_is_loopback(int socket);

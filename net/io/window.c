@@ -7,7 +7,9 @@
 /* A receiver may hold an acknowledgement back for so long. */
 #define ACKNOWLEDGEMENT_DELAY (40 * MILLISECOND)
 #define THIN_MEMORY (60 * SECOND)
+#define PROOF_MEMORY (60 * SECOND)
 #define EXCUSE_MEMORY SECOND
+#define NEAR_ROUND_TRIP (10 * MILLISECOND)
 /* The kernel forgets a shortest round trip after five minutes, and would then count the queue. */
 #define DRAIN_INTERVAL (120 * SECOND)
 
@@ -15,7 +17,7 @@ enum {
 	FIRST_RATE = 16 * 1024, /* bytes a second, which an unknown path is taken to carry */
 	SMALLEST_SIZE = 512,
 	SMALLEST_WRITE = SMALLEST_SIZE / 2,
-	/* A path that takes this much in SHORT_QUEUE is trusted with whole bursts again. */
+	/* A path that takes this much in SHORT_QUEUE is no longer thin. */
 	WHOLE_BURST = 256 * 1024,
 };
 
@@ -84,6 +86,23 @@ static size_t delivered_lately(const struct window *window)
 	             MAX(window->latest.time - sample->time, target(window)));
 }
 
+size_t proof_trust(const struct proof *proof, nanos now)
+{
+	return MAX(now < proof->expiry ? 2 * proof->bytes : 0, WINDOW_FIRST_SIZE);
+}
+
+/* A lull disproves nothing, so the best delivery counts until it expires or the path turns thin. */
+static void update_proof(struct window *window)
+{
+	size_t delivered = delivered_lately(window);
+	nanos now = window->latest.time;
+
+	if (window_is_thin(window))
+		window->proof = (struct proof){0};
+	else if (delivered >= window->proof.bytes || now >= window->proof.expiry)
+		window->proof = (struct proof){delivered, now + PROOF_MEMORY};
+}
+
 /* It holds two segments, as the acknowledgement of a single one may be delayed. */
 static size_t first_size(const struct window *window)
 {
@@ -97,7 +116,7 @@ static size_t next_size(const struct window *window)
 	size_t delivered = delivered_lately(window);
 
 	if (!window_is_thin(window))
-		return MAX(2 * delivered, first_size(window));
+		return MAX(proof_trust(&window->proof, window->latest.time), first_size(window));
 	if (has_waited(window, target(window)))
 		return MAX(delivered, SMALLEST_SIZE);
 	if (has_waited(window, target(window) - queue_time(window) / 2))
@@ -123,6 +142,7 @@ static void judge(struct window *window, const struct path_state *before)
 		window->size = SMALLEST_SIZE;
 		window->thin_until = now + THIN_MEMORY;
 	}
+	update_proof(window);
 	window->size = next_size(window);
 	if (window_is_thin(window) && outstanding(window) >= window->size / 2)
 		window->thin_until = now + THIN_MEMORY;
@@ -181,6 +201,11 @@ size_t window_room(const struct window *window)
 		return room;
 	/* TCP's congestion control may still be holding earlier bytes back. */
 	return MIN(room, room_within(window->ration, window->latest.unsent));
+}
+
+bool window_is_near(const struct window *window)
+{
+	return window->latest.shortest_round_trip <= NEAR_ROUND_TRIP;
 }
 
 bool window_is_settled(const struct window *window)

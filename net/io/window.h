@@ -23,8 +23,18 @@ struct path_state {
 
 enum { WINDOW_FIRST_SIZE = 4096, WINDOW_HISTORY = 32 };
 
-/* All zeros knows nothing yet. The members are private. */
+/* The most that a path has lately delivered promptly. It outlives the window that saw it. */
+struct proof {
+	size_t bytes;
+	nanos expiry;
+};
+
+/* What a path with that proof may have unacknowledged. */
+size_t proof_trust(const struct proof *proof, nanos now);
+
+/* All zeros knows nothing yet. The members are private, but for the proof. */
 struct window {
+	struct proof proof;
 	struct path_state latest;
 	nanos pace;
 	size_t size;
@@ -56,14 +66,14 @@ static inline bool window_is_thin(const struct window *window)
 	return window->latest.time < window->thin_until;
 }
 
-/*
- * Whether changes must keep to the window. Until a path has been too slow it is trusted with whole
- * bursts, since a change that is held back may be replaced, and so never arrive.
- */
+/* Whether the round trip is so short that the window can grow to a whole burst in a moment. */
+bool window_is_near(const struct window *window);
+
+/* Whether the path is too slow, for now or lately. No sender then waits for it. */
 static inline bool window_is_binding(const struct window *window)
 {
 	return window->is_stalled || window_is_thin(window);
 }
 
-/* Whether there is nothing more to learn or to remember, so that the window may be dropped. */
+/* Whether there is nothing more to learn, so that the window may be dropped. */
 bool window_is_settled(const struct window *window);

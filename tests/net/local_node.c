@@ -11,8 +11,10 @@
 static void make_source(const struct local_node *node, const struct node_host *host)
 {
 	struct server *server = node->server;
-	struct source_options options = {
-		.node.degree = node->degree, .epoch = node->starts, .address = server->address};
+	struct source_options options = {.node.degree = node->degree,
+	                                 .node.stale_after = node->stale_after,
+	                                 .epoch = node->starts,
+	                                 .address = server->address};
 
 	server->source = source_new(&options, host);
 	server->node = source_node(server->source);

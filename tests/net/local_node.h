@@ -12,6 +12,7 @@ struct local_node {
 	const char *source_address; /* NULL at the source */
 	const char *token;          /* which every role then takes, or NULL */
 	unsigned degree;
+	nanos stale_after; /* of a source; 0 for the default */
 
 	/* While it runs. */
 	struct server *server;

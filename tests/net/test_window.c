@@ -185,6 +185,30 @@ static void a_busy_path_is_emptied_before_the_kernel_forgets_its_round_trip(void
 	assert_full_with_a_short_queue(path);
 }
 
+static void trust_is_twice_the_best_delivery_and_lasts_a_minute(void **state)
+{
+	g_autofree struct path *path = path_new(100000, 0, 8000);
+
+	run_for(path, SECOND);
+	path->offered = 0;
+	run_for(path, 50 * SECOND);
+	/* The path took a megabyte a second, and its target is 70 ms. */
+	assert_in_range(window_room(&path->window), 135000, 145000);
+	run_for(path, 20 * SECOND);
+	assert_int_equal(window_room(&path->window), WINDOW_FIRST_SIZE);
+}
+
+static void a_path_that_turns_thin_loses_its_trust(void **state)
+{
+	g_autofree struct path *path = path_new(100000, 0, 1000);
+
+	run_for(path, SECOND);
+	assert_true(proof_trust(&path->window.proof, path->state.time) > WINDOW_FIRST_SIZE);
+	path->rate = 64 * KBIT;
+	run_for(path, SECOND);
+	assert_int_equal(proof_trust(&path->window.proof, path->state.time), WINDOW_FIRST_SIZE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -196,6 +220,8 @@ int main(void)
 		cmocka_unit_test(a_slow_reader_is_not_taken_for_a_thin_path),
 		cmocka_unit_test(a_thin_path_is_remembered_through_a_lull_but_not_for_ever),
 		cmocka_unit_test(a_busy_path_is_emptied_before_the_kernel_forgets_its_round_trip),
+		cmocka_unit_test(trust_is_twice_the_best_delivery_and_lasts_a_minute),
+		cmocka_unit_test(a_path_that_turns_thin_loses_its_trust),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
