@@ -27,7 +27,6 @@ static struct codec *encoder;
 static struct send_result encode(void *transport, const struct message *message)
 {
 	g_autofree char *bytes = g_malloc(codec_size_bound(message));
-
 	size_t size = codec_encode(encoder, message, bytes) - bytes;
 
 	return (struct send_result){size * 50, .is_full = size % 8 == 0};
@@ -38,9 +37,15 @@ static void free_slot(void *transport)
 	*(struct link **)transport = NULL;
 }
 
+static void fill_slot(void *transport, struct link *link)
+{
+	*(struct link **)transport = link;
+}
+
 static struct node *start_node(bool is_source)
 {
-	static const struct node_host host = {NULL, take_slot, encode, free_slot, .log = NULL};
+	static const struct node_host host = {
+		NULL, take_slot, encode, free_slot, .reset = free_slot, .hand_over = fill_slot};
 
 	if (is_source)
 		return source_node(source_new(
