@@ -186,8 +186,10 @@ void sender_defer(struct feed *feed)
 		sender_queue(feed, node->now, node->sender->next_ticket++,
 		             item_news_lag(feed->item));
 	sampler_note_wait(feed);
-	/* A radius of 0 asks for every change, so the node's input waits and none is skipped. */
-	if (feed->told.is_started && feed->asked.radius == 0)
+	/* A radius of 0 asks for every change. Others may as well have it, if that costs only a
+	 * moment. */
+	if (feed->told.is_started &&
+	    (feed->asked.radius == 0 || congestion_is_fast(&feed->dependent->link->congestion)))
 		link_hold_input(feed->dependent->link);
 }
 

@@ -52,6 +52,13 @@ static inline uint64_t congestion_window_left(const struct congestion *congestio
 	       MIN(congestion->sent - congestion->gauge.answered.bytes, congestion->window);
 }
 
+/* Whether the link has carried large bursts, and shown no queue. */
+static inline bool congestion_is_fast(const struct congestion *congestion)
+{
+	return congestion->limit.rate == 0 &&
+	       congestion->window >= 8 * (uint64_t)CONGESTION_MARK_SPACING;
+}
+
 /* Whether enough of what was sent has been answered for more to go. */
 static inline bool congestion_is_open(const struct congestion *congestion, nanos now)
 {
