@@ -20,7 +20,7 @@ static void difference_in_any_byte_is_seen(void **state)
 	for (size_t length = 1; length < sizeof(letters); length++) {
 		g_autofree char *bytes = g_memdup2(letters, length);
 		g_autofree char *same = g_memdup2(letters, length);
-struct span copy = {bytes, length}, original = {same, length};
+		struct span copy = {bytes, length}, original = {same, length};
 
 		assert_true(short_span_equals(copy, original));
 		assert_false(short_span_equals(copy, (struct span){same, length - 1}));
