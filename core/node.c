@@ -27,6 +27,7 @@ void node_init(struct node *node, const struct node_kind *kind, const struct nod
 		.sender = sender_new(),
 		.uplink = uplink_new(options->bandwidth),
 	};
+	work_init(&node->work, options->work_budget);
 	TAILQ_INIT(&node->to_tidy);
 	TAILQ_INIT(&node->links);
 	node_enter_overlay(node, &(struct welcome){.stale_after = options->stale_after
@@ -94,6 +95,7 @@ nanos node_deadline(const struct node *node)
 	deadline = nanos_earlier(deadline, item_tidy_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
 	deadline = nanos_earlier(deadline, node->clients->sweep_deadline);
+	deadline = nanos_earlier(deadline, work_deadline(&node->work));
 	return nanos_earlier(deadline, sender_deadline(node));
 }
 
@@ -111,6 +113,7 @@ void node_run_timers(struct node *node)
 	item_tidy_due(node);
 	if (subscription_doubt_deadline(node) <= node->now)
 		subscription_check_doubts(node);
+	work_run(&node->work, node->now);
 	sender_run(node);
 	heartbeats_run(node);
 }
@@ -118,6 +121,7 @@ void node_run_timers(struct node *node)
 void node_end_turn(struct node *node)
 {
 	node->uplink->turn++;
+	work_end_turn(&node->work);
 }
 
 void node_measured_send_cost(struct node *node, nanos cost)

@@ -5,6 +5,7 @@
 #include "core/state/membership.h"
 #include "core/state/node_kind.h"
 #include "core/state/options.h"
+#include "core/state/work.h"
 #include "core/value/name_index.h"
 
 #include <sys/queue.h>
@@ -14,6 +15,7 @@ struct node {
 	struct node_host host;
 	struct node_options options;
 	struct node_stats stats;
+	struct work work;
 	nanos now;
 	nanos since_1970;
 	nanos stale_after;

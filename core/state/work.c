@@ -1,0 +1,91 @@
+#include "core/state/work.h"
+
+#include <glib.h>
+
+/*
+ * A spent budget is renewed this long after its turn began. A real turn has taken longer than that,
+ * so nothing waits; on virtual time, it lets other things happen between the slices.
+ */
+#define TURN_SPACING MILLISECOND
+
+/* However many jobs wait, a slice is large enough to be worth starting. */
+enum { MOST_SLICES = 256 };
+
+void work_init(struct work *work, int64_t budget)
+{
+	*work = (struct work){.budget = budget ? budget : WORK_BUDGET};
+	work->limit = work->budget;
+	TAILQ_INIT(&work->waiting);
+}
+
+void job_defer(struct work *work, struct job *job, job_slice *slice)
+{
+	if (job_is_waiting(job))
+		return;
+	job->slice = slice;
+	TAILQ_INSERT_TAIL(&work->waiting, job, among_waiting);
+	work->waiting_count++;
+}
+
+void job_cancel(struct work *work, struct job *job)
+{
+	if (!job_is_waiting(job))
+		return;
+	job->slice = NULL;
+	TAILQ_REMOVE(&work->waiting, job, among_waiting);
+	work->waiting_count--;
+}
+
+static void run_slice(struct work *work, struct job *job, job_slice *slice, int64_t limit)
+{
+	int64_t outer_limit = work->limit;
+	bool was_in_slice = work->is_in_slice;
+
+	job_cancel(work, job);
+	work->limit = limit;
+	work->is_in_slice = true;
+	if (!slice(job))
+		job_defer(work, job, slice);
+	work->limit = outer_limit;
+	work->is_in_slice = was_in_slice;
+}
+
+/* A large job takes only half of the turn's budget, which leaves room for small ones after it. */
+void job_start(struct work *work, struct job *job, job_slice *slice)
+{
+	if (job_is_waiting(job) || work->is_in_slice || !work_remains(work))
+		job_defer(work, job, slice);
+	else
+		run_slice(work, job, slice, MIN(work->limit, work->spent + work->budget / 2 + 1));
+}
+
+void job_finish(struct work *work, struct job *job)
+{
+	if (job_is_waiting(job))
+		run_slice(work, job, job->slice, INT64_MAX);
+}
+
+void work_run(struct work *work, nanos now)
+{
+	if (work_deadline(work) > now)
+		return;
+	int64_t start = work->spent, end = start + work->budget;
+
+	while (work->waiting_count > 0 && work->spent < end) {
+		struct job *job = TAILQ_FIRST(&work->waiting);
+		int64_t share = work->budget / (int64_t)MIN(work->waiting_count, MOST_SLICES) + 1;
+
+		run_slice(work, job, job->slice, MIN(end, work->spent + share));
+		work_charge(work, WORK_LOOK);
+	}
+	if (work->spent >= end)
+		work->resumes_at = now + TURN_SPACING;
+	work->limit += work->spent - start;
+}
+
+void work_end_turn(struct work *work)
+{
+	work->most_spent = MAX(work->most_spent, work->spent);
+	work->spent = 0;
+	work->limit = work->budget;
+}
