@@ -3,11 +3,14 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+__attribute__((flatten)) uint32_t span_hash(struct span span)
+{
+	return (uint32_t)XXH3_64bits(span.bytes, span.length);
+}
+
 static guint hash_key(gconstpointer key)
 {
-	const struct span *span = key;
-
-	return (guint)XXH3_64bits(span->bytes, span->length);
+	return span_hash(*(const struct span *)key);
 }
 
 static gboolean keys_equal(gconstpointer first, gconstpointer second)

@@ -4,6 +4,9 @@
 #include "base/span.h"
 
 #include <glib.h>
+#include <stdint.h>
+
+uint32_t span_hash(struct span span);
 
 /* The keys point to a struct span, usually the first member of the entry itself. */
 GHashTable *span_table_new(GDestroyNotify free_key);
