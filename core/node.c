@@ -13,36 +13,42 @@
 /* About what an update takes on a busy link, with its share of the headers. */
 enum { UPDATE_SIZE = 10 };
 
-void node_init(struct node *node, const struct node_kind *kind, const struct node_options *options,
-               const struct node_host *host)
+struct node *node_new(const struct node_options *options, const struct node_host *host)
 {
+	struct node *node = g_new(struct node, 1);
+
 	*node = (struct node){
-		.kind = kind,
 		.host = *host,
 		.options = *options,
 		.stats.load.send_cost = options->send_cost,
-		.items = name_index_new(),
+		.stale_after = options->stale_after ? options->stale_after : DEFAULT_STALE_AFTER,
+		.policy = experiments_choose_policy(options, TAGGING_REPOSITORY),
 		.clients = clients_new(),
 		.meter = meter_new(options),
 		.sender = sender_new(),
 		.uplink = uplink_new(options->bandwidth),
 	};
-	work_init(&node->work, options->work_budget);
-	TAILQ_INIT(&node->to_tidy);
+	TAILQ_INIT(&node->memberships);
 	TAILQ_INIT(&node->links);
-	node_enter_overlay(node, &(struct welcome){.stale_after = options->stale_after
-	                                                                  ? options->stale_after
-	                                                                  : DEFAULT_STALE_AFTER});
+	return node;
 }
 
-void node_enter_overlay(struct node *node, const struct welcome *welcome)
+void node_add_membership(struct node *node, struct membership *membership,
+                         const struct membership_kind *kind)
 {
-	struct membership *membership = &node->membership;
+	*membership = (struct membership){
+		.kind = kind, .node = node, .policy = node->policy, .items = name_index_new()};
+	TAILQ_INIT(&membership->to_tidy);
+	TAILQ_INSERT_TAIL(&node->memberships, membership, entry);
+}
+
+void node_enter_overlay(struct membership *membership, const struct welcome *welcome)
+{
+	struct node *node = membership->node;
 
 	membership->identity = welcome->identity;
 	membership->epoch = welcome->epoch;
 	membership->tagging = welcome->source_tags ? TAGGING_SOURCE : TAGGING_REPOSITORY;
-	membership->stale_after = welcome->stale_after;
 	membership->policy = experiments_choose_policy(&node->options, membership->tagging);
 	node->stale_after =
 		node->options.stale_after ? node->options.stale_after : welcome->stale_after;
@@ -50,14 +56,28 @@ void node_enter_overlay(struct node *node, const struct welcome *welcome)
 	node->clients->doubt_deadline = node->now;
 }
 
+static void free_memberships(struct node *node)
+{
+	struct membership *membership;
+
+	/* The latest first, as one may follow the items of another. */
+	TAILQ_FOREACH_REVERSE(membership, &node->memberships, membership_list, entry)
+		membership->kind->clear(membership);
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		link_close_all(membership, NULL);
+	while ((membership = TAILQ_FIRST(&node->memberships))) {
+		TAILQ_REMOVE(&node->memberships, membership, entry);
+		item_destroy_all(membership);
+		name_index_free(membership->items);
+		g_free(membership);
+	}
+}
+
 void node_free(struct node *node)
 {
-	/* Closing a link gives others their turn, and a send may call one of the kind's hooks. */
+	/* Closing a link gives others their turn, and a send may call one of a kind's hooks. */
 	node->sender->free_at = NEVER;
-	node->kind->clear(node);
-	link_close_all(node, NULL);
-	item_destroy_all(node);
-	name_index_free(node->items);
+	free_memberships(node);
 	clients_free(node->clients);
 	meter_free(node->meter);
 	sender_free(node->sender);
@@ -76,6 +96,7 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 {
 	nanos gap = now - node->now;
 	bool stalled = tick_deadline(node) != NEVER && gap > 2 * node_tick_interval(node);
+	struct membership *membership;
 
 	node->now = now;
 	node->since_1970 = since_1970;
@@ -83,16 +104,20 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 		meter_scan(node);
 	if (stalled)
 		link_excuse_silence(node, gap);
-	node->kind->time_passed(node, stalled);
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		membership->kind->time_passed(membership, stalled);
 }
 
 nanos node_deadline(const struct node *node)
 {
-	nanos deadline = node->kind->deadline(node);
+	nanos deadline = tick_deadline(node);
+	const struct membership *membership;
 
-	deadline = nanos_earlier(deadline, tick_deadline(node));
+	TAILQ_FOREACH(membership, &node->memberships, entry) {
+		deadline = nanos_earlier(deadline, membership->kind->deadline(membership));
+		deadline = nanos_earlier(deadline, item_tidy_deadline(membership));
+	}
 	deadline = nanos_earlier(deadline, heartbeats_deadline(node));
-	deadline = nanos_earlier(deadline, item_tidy_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
 	deadline = nanos_earlier(deadline, node->clients->sweep_deadline);
 	deadline = nanos_earlier(deadline, work_deadline(&node->work));
@@ -101,16 +126,21 @@ nanos node_deadline(const struct node *node)
 
 void node_run_timers(struct node *node)
 {
+	struct membership *membership;
+
 	if (tick_deadline(node) <= node->now) {
 		node->tick_at = node->now + node_tick_interval(node);
 		link_break_silent(node);
-		node->kind->tick(node);
+		TAILQ_FOREACH(membership, &node->memberships, entry)
+			membership->kind->tick(membership);
 	}
-	if (node->kind->deadline(node) <= node->now)
-		node->kind->run_timers(node);
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		if (membership->kind->deadline(membership) <= node->now)
+			membership->kind->run_timers(membership);
 	if (node->clients->sweep_deadline <= node->now)
 		watch_sweep_all(node);
-	item_tidy_due(node);
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		item_tidy_due(membership);
 	if (subscription_doubt_deadline(node) <= node->now)
 		subscription_check_doubts(node);
 	work_run(&node->work, node->now);
@@ -134,7 +164,6 @@ struct node_stats node_stats(const struct node *node)
 {
 	struct node_stats stats = node->stats;
 
-	stats.items = name_index_count(node->items);
 	dependents_complete_stats(node, &stats);
 	meter_read(node, &stats);
 	stats.load.slowest_link = (uint64_t)link_slowest_rate(node);
@@ -152,7 +181,12 @@ nanos node_stale_after(const struct node *node)
 
 bool node_is_ready(const struct node *node)
 {
-	return node->membership.is_ready;
+	const struct membership *membership;
+
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		if (!membership->is_ready)
+			return false;
+	return true;
 }
 
 void node_each_item(const struct node *node,
@@ -160,16 +194,19 @@ void node_each_item(const struct node *node,
                                   bool is_vouched),
                     void *context)
 {
+	const struct membership *membership;
 	GHashTableIter items;
 	gpointer key;
 
-	g_hash_table_iter_init(&items, name_index_entries(node->items));
-	while (g_hash_table_iter_next(&items, &key, NULL)) {
-		const struct item *item = key;
+	TAILQ_FOREACH(membership, &node->memberships, entry) {
+		g_hash_table_iter_init(&items, name_index_entries(membership->items));
+		while (g_hash_table_iter_next(&items, &key, NULL)) {
+			const struct item *item = key;
 
-		if (item->reading.value.kind != VALUE_ABSENT &&
-		    !visit(context, item->name, &item->reading, item->bound != UNBOUNDED))
-			return;
+			if (item->reading.value.kind != VALUE_ABSENT &&
+			    !visit(context, item->name, &item->reading, item->bound != UNBOUNDED))
+				return;
+		}
 	}
 }
 
@@ -205,7 +242,7 @@ static bool take_message(struct link *link, const struct message *message)
 		                                      .answer = {link->node->now, link->received}});
 	return message->kind == MESSAGE_MARK ||
 	       (link->dependent && dependent_receive(link->dependent, message)) ||
-	       link->node->kind->receive(link, message);
+	       link->membership->kind->receive(link, message);
 }
 
 void link_receive(struct link *link, const struct message *message)

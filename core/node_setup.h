@@ -1,11 +1,14 @@
-/* How a source or a repository sets up the node that it begins with. */
+/* How a node is made, and how a source or a repository becomes one of its memberships. */
 #pragma once
 
 #include "core/node.h"
 #include "core/state/node_state.h"
 
-void node_init(struct node *node, const struct node_kind *kind, const struct node_options *options,
-               const struct node_host *host);
+struct node *node_new(const struct node_options *options, const struct node_host *host);
+
+/* The membership begins an allocation, which the node frees. */
+void node_add_membership(struct node *node, struct membership *membership,
+                         const struct membership_kind *kind);
 
 /* Adopts the overlay's settings. A source welcomes itself. */
-void node_enter_overlay(struct node *node, const struct welcome *welcome);
+void node_enter_overlay(struct membership *membership, const struct welcome *welcome);

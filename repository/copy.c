@@ -11,7 +11,7 @@ static void report_if_settled(struct copy *copy)
 		return;
 	copy->owes_settled = false;
 	repository_tell_source(
-		repository_of(copy->item.node),
+		repository_of(copy->item.membership),
 		&(struct message){MESSAGE_SETTLED, .settled = {copy->item.name, copy->assignment}});
 }
 
@@ -41,7 +41,7 @@ void copy_lose_supply(struct supply *supply, nanos since)
 
 static void tell_policy_of_asking(struct copy *copy, fixed radius)
 {
-	const struct policy *policy = &item_membership(&copy->item)->policy;
+	const struct policy *policy = &copy->item.membership->policy;
 
 	if (policy->asking)
 		policy->asking(&copy->item, radius);
@@ -135,7 +135,7 @@ void copy_unassign(struct copy *copy)
 
 static void tell_policy_of_adopting(struct copy *copy, bool is_untagged)
 {
-	const struct policy *policy = &item_membership(&copy->item)->policy;
+	const struct policy *policy = &copy->item.membership->policy;
 	const struct supply *supply = copy->current;
 
 	if (policy->adopted)

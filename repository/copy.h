@@ -31,7 +31,7 @@ struct copy {
 
 static inline struct copy *copy_find(const struct repository *repository, struct span name)
 {
-	return (struct copy *)item_find(&repository->node, name);
+	return (struct copy *)item_find(&repository->membership, name);
 }
 
 /* A match comes straight from the source, and may overtake the deletion that came before it. */

@@ -7,23 +7,23 @@
 /* Short, as a newcomer may be waiting for this node's place at its provider. */
 #define LONGEST_HANDOVER (500 * MILLISECOND)
 
-void membership_watch(struct node *node, struct watch *watch)
+void membership_watch(struct membership *membership, struct watch *watch)
 {
 	repository_tell_source(
-		repository_of(node),
+		repository_of(membership),
 		&(struct message){MESSAGE_WATCH, .watch.channel = watch->channel->text});
 }
 
-void membership_unwatch(struct node *node, struct watch *watch)
+void membership_unwatch(struct membership *membership, struct watch *watch)
 {
 	repository_tell_source(
-		repository_of(node),
+		repository_of(membership),
 		&(struct message){MESSAGE_UNWATCH, .unwatch.channel = watch->channel->text});
 }
 
 void membership_report_load(struct repository *repository)
 {
-	const struct node *node = &repository->node;
+	const struct node *node = repository->node;
 
 	/* A report goes with every second heartbeat's answer, so that they share a packet. */
 	if (node->now - repository->load_reported_at < load_report_spacing(node->stale_after))
@@ -34,41 +34,41 @@ void membership_report_load(struct repository *repository)
 	repository_tell_source(repository, &(struct message){MESSAGE_LOAD, .load = stats.load});
 }
 
-void membership_report_overload(struct node *node, nanos lag)
+void membership_report_overload(struct membership *membership, nanos lag)
 {
-	repository_tell_source(repository_of(node),
+	repository_tell_source(repository_of(membership),
 	                       &(struct message){MESSAGE_OVERLOAD, .overload.lag = lag});
 }
 
-static void renew_watch(gpointer channel, gpointer same, gpointer node)
+static void renew_watch(gpointer channel, gpointer same, gpointer membership)
 {
 	struct watch *watch = ((struct channel *)channel)->watch;
 
 	(void)same;
 	if (watch->subscribers->len > 0)
-		membership_watch(node, watch);
+		membership_watch(membership, watch);
 }
 
 static void note_setup_time(struct repository *repository)
 {
-	repository->setup_time = MAX(repository->node.now - repository->source->linked_at, 1);
+	repository->setup_time = MAX(repository->node->now - repository->source->linked_at, 1);
 }
 
 static bool take_welcome(struct repository *repository, const struct welcome *welcome)
 {
-	struct node *node = &repository->node;
-	bool is_new_epoch = welcome->epoch != node->membership.epoch;
+	struct node *node = repository->node;
+	bool is_new_epoch = welcome->epoch != repository->membership.epoch;
 
 	if (welcome->identity <= MEMBER_SOURCE || welcome->stale_after == 0 ||
 	    welcome->stale_after > LONGEST_STALE_AFTER)
 		return false;
-	node_enter_overlay(node, welcome);
-	node->membership.source = repository->source->link;
-	node->membership.source->stale_after = node->stale_after;
-	link_allow_mending(node->membership.source);
+	node_enter_overlay(&repository->membership, welcome);
+	repository->membership.source = repository->source->link;
+	repository->membership.source->stale_after = node->stale_after;
+	link_allow_mending(repository->membership.source);
 	note_setup_time(repository);
 
-	g_autoptr(GPtrArray) copies = item_list_all(node);
+	g_autoptr(GPtrArray) copies = item_list_all(&repository->membership);
 
 	for (guint i = 0; i < copies->len; i++) {
 		struct copy *copy = copies->pdata[i];
@@ -79,7 +79,8 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 		if (copy->own_need != UNBOUNDED)
 			need_report(copy);
 	}
-	g_hash_table_foreach(node->clients->channels[CHANNEL_PATTERN], renew_watch, node);
+	g_hash_table_foreach(node->clients->channels[CHANNEL_PATTERN], renew_watch,
+	                     &repository->membership);
 	return true;
 }
 
@@ -93,20 +94,20 @@ static void take_refusal(struct repository *repository, struct span reason)
 
 static void take_placed(struct repository *repository)
 {
-	repository->node.membership.is_ready = true;
+	repository->membership.is_ready = true;
 	g_clear_pointer(&repository->refusal, g_free);
 	if (repository->is_known_cut_off)
-		node_log(&repository->node, "joined the source at %s", repository->source->address);
+		node_log(repository->node, "joined the source at %s", repository->source->address);
 	repository->is_known_cut_off = false;
 }
 
 static struct copy *copy_named(struct repository *repository, struct span name)
 {
 	g_autoptr(GError) error = NULL;
-	struct item *item = item_obtain(&repository->node, name, &error);
+	struct item *item = item_obtain(&repository->membership, name, &error);
 
 	if (!item)
-		node_log(&repository->node, "cannot keep %s: %s", quote_span(name).text,
+		node_log(repository->node, "cannot keep %s: %s", quote_span(name).text,
 		         error->message);
 	return (struct copy *)item;
 }
@@ -128,14 +129,14 @@ static void take_assignment(struct repository *repository, const struct assign *
 static void take_match(struct repository *repository, const struct match *match)
 {
 	const struct channel *channel =
-		channel_find(&repository->node, CHANNEL_PATTERN, match->channel);
+		channel_find(repository->node, CHANNEL_PATTERN, match->channel);
 	struct copy *copy = channel ? copy_named(repository, match->item) : NULL;
 
 	if (!copy)
 		return;
 	copy->matched = match->sequence;
 	if (!watch_match(channel->watch, &copy->item))
-		node_log(&repository->node, "no room for more subscriptions to %s",
+		node_log(repository->node, "no room for more subscriptions to %s",
 		         quote_span(match->item).text);
 	if (copy_is_deleted(&copy->item))
 		watch_sweep_later(&copy->item);
@@ -145,7 +146,7 @@ bool membership_receive(struct repository *repository, const struct message *mes
 {
 	if (message->kind == MESSAGE_REFUSE)
 		take_refusal(repository, message->refuse.reason);
-	else if (repository->node.membership.identity == MEMBER_NONE)
+	else if (repository->membership.identity == MEMBER_NONE)
 		return message->kind == MESSAGE_WELCOME &&
 		       take_welcome(repository, &message->welcome);
 	else if (message->kind == MESSAGE_PROBE)
@@ -164,26 +165,25 @@ bool membership_receive(struct repository *repository, const struct message *mes
 
 static void stop_being_ready(struct repository *repository, const char *cause)
 {
-	struct node *node = &repository->node;
+	struct node *node = repository->node;
 
 	if (!repository->is_known_cut_off)
 		node_log(node, "%s the source at %s: %s; trying again",
-		         node->membership.is_ready ? "lost" : "cannot join",
+		         repository->membership.is_ready ? "lost" : "cannot join",
 		         repository->source->address, cause);
 	repository->is_known_cut_off = true;
-	node->membership.is_ready = false;
+	repository->membership.is_ready = false;
 }
 
 void membership_lose(struct repository *repository, const char *cause)
 {
-	struct node *node = &repository->node;
 	/* If the source has gone silent, the other providers may not have noticed yet. */
 	nanos since = provider_last_known_good(repository->source);
 	struct provider *next;
 
 	stop_being_ready(repository, cause);
-	node->membership.identity = MEMBER_NONE;
-	node->membership.source = NULL;
+	repository->membership.identity = MEMBER_NONE;
+	repository->membership.source = NULL;
 	for (struct provider *provider = repository->source; provider; provider = next) {
 		next = TAILQ_NEXT(provider, entry);
 		provider_disconnect(provider, MIN(since, provider_last_known_good(provider)));
@@ -192,7 +192,7 @@ void membership_lose(struct repository *repository, const char *cause)
 		if (provider != repository->source)
 			provider_free(provider);
 	}
-	link_close_all(node, repository->redial);
+	link_close_all(&repository->membership, repository->redial);
 	if (repository->redial)
 		provider_adopt_link(repository->source, g_steal_pointer(&repository->redial));
 }
@@ -203,7 +203,7 @@ void membership_cut_off(void *peer, enum link_break how, const char *cause)
 	struct repository *repository = source->repository;
 
 	(void)how;
-	if (!repository->node.membership.is_ready || repository->leaves_at != NEVER) {
+	if (!repository->membership.is_ready || repository->leaves_at != NEVER) {
 		link_fail(source->link, cause);
 		return;
 	}
@@ -255,12 +255,13 @@ void membership_take_dismissal(struct provider *provider, const struct message *
 	struct repository *repository = provider->repository;
 	struct link *link;
 
-	if (message->dismiss.member == repository->node.membership.identity) {
+	if (message->dismiss.member == repository->membership.identity) {
 		membership_lose(repository, "it has given this node up");
 		return;
 	}
-	TAILQ_FOREACH(link, &repository->node.links, entry)
-		if (link->dependent && provider == repository->source)
+	TAILQ_FOREACH(link, &repository->node->links, entry)
+		if (link->membership == &repository->membership && link->dependent &&
+		    provider == repository->source)
 			link_send_now(link, message);
 }
 
@@ -273,13 +274,13 @@ void repository_leave(struct repository *repository)
 {
 	if (repository->leaves_at != NEVER)
 		return;
-	repository->leaves_at = repository->node.now + LONGEST_HANDOVER;
+	repository->leaves_at = repository->node->now + LONGEST_HANDOVER;
 	repository_tell_source(repository, &(struct message){.kind = MESSAGE_LEAVE});
 }
 
 bool repository_has_left(const struct repository *repository)
 {
-	const struct node *node = &repository->node;
+	const struct node *node = repository->node;
 
 	return repository->leaves_at != NEVER &&
 	       (node->stats.dependents == 0 || repository->leaves_at <= node->now);

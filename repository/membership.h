@@ -26,8 +26,8 @@ void membership_check_break(struct repository *repository);
 void membership_take_dismissal(struct provider *provider, const struct message *message);
 
 void membership_report_load(struct repository *repository);
-void membership_report_overload(struct node *node, nanos lag);
+void membership_report_overload(struct membership *membership, nanos lag);
 
-/* The repository's hooks in struct node_kind. */
-void membership_watch(struct node *node, struct watch *watch);
-void membership_unwatch(struct node *node, struct watch *watch);
+/* The repository's hooks in struct membership_kind. */
+void membership_watch(struct membership *membership, struct watch *watch);
+void membership_unwatch(struct membership *membership, struct watch *watch);

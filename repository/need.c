@@ -30,7 +30,7 @@ static void send_report(struct copy *copy)
 {
 	need_cancel_report(copy);
 	repository_tell_source(
-		repository_of(copy->item.node),
+		repository_of(copy->item.membership),
 		&(struct message){MESSAGE_NEED, .need = {copy->item.name, copy->own_need}});
 }
 
@@ -41,7 +41,7 @@ static bool has_way_to_source(const struct repository *repository)
 
 void need_report(struct copy *copy)
 {
-	struct repository *repository = repository_of(copy->item.node);
+	struct repository *repository = repository_of(copy->item.membership);
 
 	if (has_way_to_source(repository)) {
 		send_report(copy);
@@ -54,7 +54,8 @@ void need_report(struct copy *copy)
 void need_cancel_report(struct copy *copy)
 {
 	if (copy->is_unreported)
-		TAILQ_REMOVE(&repository_of(copy->item.node)->unreported, copy, unreported_entry);
+		TAILQ_REMOVE(&repository_of(copy->item.membership)->unreported, copy,
+		             unreported_entry);
 	copy->is_unreported = false;
 }
 
@@ -67,7 +68,7 @@ void need_send_reports(struct repository *repository)
 {
 	while (!TAILQ_EMPTY(&repository->unreported) && has_way_to_source(repository))
 		send_report(TAILQ_FIRST(&repository->unreported));
-	repository->reports_at = repository->node.now + MILLISECOND;
+	repository->reports_at = repository->node->now + MILLISECOND;
 }
 
 static void set_need(struct copy *copy, fixed own_need, fixed need)
@@ -122,7 +123,7 @@ static void tighten_for_clients(struct copy *copy, int sixteenths)
 void need_add_subscription(struct item *item, const struct tolerance *tolerance)
 {
 	struct copy *copy = (struct copy *)item;
-	bool is_cut_off = !item->node->membership.is_ready && copy->own_need != UNBOUNDED;
+	bool is_cut_off = !item->membership->is_ready && copy->own_need != UNBOUNDED;
 
 	/* A first client's wait for a value starts now, however long the item has lain unused. */
 	if (item->audience.count == 0 && !copy->current && !is_cut_off)

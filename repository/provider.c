@@ -47,12 +47,12 @@ static void wake_at(struct repository *repository, nanos time)
 void provider_tidy_later(struct provider *provider)
 {
 	if (provider != provider->repository->source && TAILQ_EMPTY(&provider->supplies))
-		wake_at(provider->repository, provider->repository->node.now);
+		wake_at(provider->repository, provider->repository->node->now);
 }
 
 static void ping(struct provider *provider)
 {
-	provider->pinged_at = provider->repository->node.now;
+	provider->pinged_at = provider->repository->node->now;
 	link_send_now(provider->link,
 	              &(struct message){MESSAGE_PING, .ping.clock = provider->pinged_at});
 }
@@ -60,8 +60,8 @@ static void ping(struct provider *provider)
 static struct message greeting(const struct provider *provider)
 {
 	struct repository *repository = provider->repository;
-	const struct node *node = &repository->node;
-	const struct membership *membership = &node->membership;
+	const struct node *node = repository->node;
+	const struct membership *membership = &repository->membership;
 	struct hello hello = {membership->epoch, provider->id, node->stale_after};
 	struct join join = {span_of(repository->name), span_of(repository->address),
 	                    node->options.degree, node->stats.load.send_cost,
@@ -90,8 +90,9 @@ static nanos handshake_allowance(const struct provider *provider)
 
 static struct link *dial(struct provider *provider)
 {
-	struct node *node = &provider->repository->node;
-	struct link *link = link_connect(node, provider->address, provider);
+	struct node *node = provider->repository->node;
+	struct link *link =
+		link_connect(&provider->repository->membership, provider->address, provider);
 	struct message message = greeting(provider);
 
 	link->handshake_until = node->now + handshake_allowance(provider);
@@ -114,7 +115,7 @@ bool provider_connect(struct provider *provider)
 {
 	if (provider->link)
 		return true;
-	if (provider->repository->node.now < provider->retry_at ||
+	if (provider->repository->node->now < provider->retry_at ||
 	    repository_is_cut_off(provider->repository))
 		return false;
 	provider_adopt_link(provider, dial(provider));
@@ -125,7 +126,7 @@ bool provider_connect(struct provider *provider)
 
 static bool is_overdue(const struct provider *provider)
 {
-	const struct node *node = &provider->repository->node;
+	const struct node *node = provider->repository->node;
 
 	return !node->options.without_heartbeats &&
 	       node->now - provider->heartbeat_at >
@@ -136,12 +137,12 @@ nanos provider_last_known_good(const struct provider *provider)
 {
 	if (provider->is_doubted)
 		return provider->doubted_since;
-	return is_overdue(provider) ? provider->vouched_at : provider->repository->node.now;
+	return is_overdue(provider) ? provider->vouched_at : provider->repository->node->now;
 }
 
 static void retry_after(struct provider *provider, nanos pause)
 {
-	provider->retry_at = provider->repository->node.now + pause;
+	provider->retry_at = provider->repository->node->now + pause;
 	wake_at(provider->repository, provider->retry_at);
 }
 
@@ -154,7 +155,7 @@ void provider_retry_later(struct provider *provider)
 
 void provider_retry_now(struct provider *provider)
 {
-	if (provider->repository->node.now - provider->linked_at < LATEST_RETRY)
+	if (provider->repository->node->now - provider->linked_at < LATEST_RETRY)
 		provider_retry_later(provider);
 	else
 		retry_after(provider, 0);
@@ -179,7 +180,7 @@ static void report_delay(struct provider *provider, nanos delay)
 void provider_lose(struct provider *provider, const char *cause)
 {
 	if (!TAILQ_EMPTY(&provider->supplies) && !provider->is_reported_lost)
-		node_log(&provider->repository->node, "lost the provider at %s: %s",
+		node_log(provider->repository->node, "lost the provider at %s: %s",
 		         provider->address, cause);
 	provider_disconnect(provider, provider_last_known_good(provider));
 	report_delay(provider, NEVER);
@@ -196,7 +197,7 @@ void provider_probe(struct provider *provider)
 
 static void check_lag(struct provider *provider)
 {
-	const struct node *node = &provider->repository->node;
+	const struct node *node = provider->repository->node;
 	bool is_late = !node->options.without_heartbeats &&
 	               node->now - provider->vouched_at > lag_limit(node->stale_after);
 	bool is_doubted =
@@ -230,13 +231,13 @@ static void time_trip(struct provider *provider, nanos trip)
 void provider_take_pong(struct provider *provider, nanos clock)
 {
 	if (provider->probe_pings > 0)
-		time_trip(provider, MAX(provider->repository->node.now - clock, 0));
+		time_trip(provider, MAX(provider->repository->node->now - clock, 0));
 }
 
 /* A heartbeat is dated by this node's own clock, so one that was held up cannot pass for fresh. */
 void provider_take_heartbeat(struct provider *provider, const struct heartbeat *heartbeat)
 {
-	struct node *node = &provider->repository->node;
+	struct node *node = provider->repository->node;
 
 	/* This time can move back, when the provider gets news that was already late. */
 	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
@@ -249,15 +250,15 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 	/* The answer gives the round trip, on which the limit on silence depends. */
 	if (!provider->link->congestion.latest_mark.sent_at)
 		link_send_mark(provider->link);
-	overload_report(node, heartbeat->link_lag);
+	overload_report(&provider->repository->membership, heartbeat->link_lag);
 }
 
 /* A node that is still working through a backlog says so, or it would be taken for dead. */
 static void show_life(struct provider *provider)
 {
-	const struct node *node = &provider->repository->node;
+	const struct node *node = provider->repository->node;
 
-	if (provider->link && node->membership.source && is_overdue(provider) &&
+	if (provider->link && provider->repository->membership.source && is_overdue(provider) &&
 	    provider->link->heard_at >
 	            MAX(provider->pinged_at, node->now - node_tick_interval(node)))
 		ping(provider);
@@ -288,7 +289,7 @@ static void retry(struct provider *provider)
 	struct repository *repository = provider->repository;
 	struct copy *copy;
 
-	if (provider->retry_at > repository->node.now) {
+	if (provider->retry_at > repository->node->now) {
 		wake_at(repository, provider->retry_at);
 		return;
 	}

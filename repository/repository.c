@@ -9,10 +9,10 @@
 /* A dependent that expects another member has heard of an earlier node at this address. */
 static bool take_hello(struct link *link, const struct hello *hello)
 {
-	const struct node *node = link->node;
+	const struct membership *membership = link->membership;
 
-	if (link->dependent || node->membership.identity == MEMBER_NONE ||
-	    hello->provider != node->membership.identity || hello->epoch != node->membership.epoch)
+	if (link->dependent || membership->identity == MEMBER_NONE ||
+	    hello->provider != membership->identity || hello->epoch != membership->epoch)
 		return false;
 	dependent_attach(link, hello->stale_after);
 	return true;
@@ -20,7 +20,7 @@ static bool take_hello(struct link *link, const struct hello *hello)
 
 static bool receive(struct link *link, const struct message *message)
 {
-	struct repository *repository = repository_of(link->node);
+	struct repository *repository = repository_of(link->membership);
 	struct provider *provider = link->peer;
 
 	if (!provider)
@@ -71,31 +71,31 @@ static void peer_lost(void *peer, const char *cause)
 }
 
 /* A node that has been frozen must doubt its copies before it serves anyone from them. */
-static void time_passed(struct node *node, bool stalled)
+static void time_passed(struct membership *membership, bool stalled)
 {
 	if (stalled)
-		providers_check_lag(repository_of(node));
+		providers_check_lag(repository_of(membership));
 }
 
-static void tick(struct node *node)
+static void tick(struct membership *membership)
 {
-	membership_check_break(repository_of(node));
-	providers_check_lag(repository_of(node));
+	membership_check_break(repository_of(membership));
+	providers_check_lag(repository_of(membership));
 }
 
-static nanos deadline(const struct node *node)
+static nanos deadline(const struct membership *membership)
 {
-	const struct repository *repository = repository_of(node);
+	const struct repository *repository = repository_of(membership);
 
 	return MIN(nanos_earlier(repository->providers_deadline, need_report_deadline(repository)),
-	           repository->leaves_at > node->now ? repository->leaves_at : NEVER);
+	           repository->leaves_at > membership->node->now ? repository->leaves_at : NEVER);
 }
 
-static void run_timers(struct node *node)
+static void run_timers(struct membership *membership)
 {
-	struct repository *repository = repository_of(node);
+	struct repository *repository = repository_of(membership);
 
-	if (repository->providers_deadline <= node->now)
+	if (repository->providers_deadline <= membership->node->now)
 		providers_run_timers(repository);
 	need_send_reports(repository);
 }
@@ -108,9 +108,9 @@ static void clear_copy(struct item *item)
 	g_free(((struct copy *)item)->early);
 }
 
-static void clear(struct node *node)
+static void clear(struct membership *membership)
 {
-	struct repository *repository = repository_of(node);
+	struct repository *repository = repository_of(membership);
 	struct provider *next;
 
 	subscriber_clear(&repository->wants);
@@ -124,7 +124,7 @@ static void clear(struct node *node)
 	g_free(repository->refusal);
 }
 
-static const struct node_kind repository_kind = {
+static const struct membership_kind repository_kind = {
 	.item_size = sizeof(struct copy),
 	.linger = LINGER,
 	.canonical_expression = expression_canonical,
@@ -160,10 +160,11 @@ struct repository *repository_new(const struct repository_options *options,
 	static const struct subscriber_kind demand_only = {discard, .is_only_demand = true};
 	struct repository *repository = g_new0(struct repository, 1);
 
-	node_init(&repository->node, &repository_kind, &options->node, host);
+	repository->node = node_new(&options->node, host);
+	node_add_membership(repository->node, &repository->membership, &repository_kind);
 	repository->name = g_strdup(options->name ? options->name : options->address);
 	repository->address = g_strdup(options->address);
-	subscriber_init(&repository->wants, &repository->node, &demand_only);
+	subscriber_init(&repository->wants, repository->node, &demand_only);
 	repository->random = g_rand_new_with_seed(options->seed);
 	TAILQ_INIT(&repository->providers);
 	TAILQ_INIT(&repository->unreported);
@@ -177,19 +178,19 @@ struct repository *repository_new(const struct repository_options *options,
 
 struct node *repository_node(struct repository *repository)
 {
-	return &repository->node;
+	return repository->node;
 }
 
 bool repository_want(struct repository *repository, struct span subscription, GError **error)
 {
 	enum channel_kind kind =
 		name_looks_like_pattern(subscription) ? CHANNEL_PATTERN : CHANNEL_ITEM;
-	struct channel *channel = channel_open(&repository->node, kind, subscription, error);
+	struct channel *channel = channel_open(repository->node, kind, subscription, error);
 
 	if (!channel)
 		return false;
 	subscriber_add(&repository->wants, channel);
-	channel_release(&repository->node, channel);
+	channel_release(repository->node, channel);
 	return true;
 }
 

@@ -2,6 +2,6 @@
 
 void repository_tell_source(struct repository *repository, const struct message *message)
 {
-	if (repository->node.membership.source)
-		link_send(repository->node.membership.source, message);
+	if (repository->membership.source)
+		link_send(repository->membership.source, message);
 }

@@ -7,7 +7,8 @@
 #include "repository/repository.h"
 
 struct repository {
-	struct node node;
+	struct membership membership;
+	struct node *node;
 	char *name;
 	char *address;
 	struct subscriber wants; /* stands for the operator's --want */
@@ -32,15 +33,15 @@ struct repository {
 	uint64_t last_request;
 };
 
-static inline struct repository *repository_of(const struct node *node)
+static inline struct repository *repository_of(const struct membership *membership)
 {
-	return (struct repository *)node;
+	return (struct repository *)membership;
 }
 
 /* It is still a member, as far as it knows, but its link to the source is broken. */
 static inline bool repository_is_cut_off(const struct repository *repository)
 {
-	const struct link *link = repository->node.membership.source;
+	const struct link *link = repository->membership.source;
 
 	return link && link_is_broken(link);
 }

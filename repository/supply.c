@@ -72,7 +72,7 @@ void supplies_doubt_all(struct provider *provider)
 
 bool supply_take(struct supply *supply, const struct message *message)
 {
-	nanos now = supply->provider->repository->node.now;
+	nanos now = supply->provider->repository->node->now;
 	const struct update *news = &message->update;
 
 	if (news->request < supply->first_request)

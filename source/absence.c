@@ -23,7 +23,7 @@ static bool keeps_dependents_waiting(const struct member *member)
 {
 	const struct source *source = member->source;
 
-	if (source->node.now < member->awaited_until)
+	if (source->node->now < member->awaited_until)
 		return false;
 	for (guint i = 0; i < source->members->len; i++) {
 		const struct member *other = source->members->pdata[i];
@@ -55,7 +55,7 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 		link_fail(link, cause);
 		return;
 	}
-	node_log(&source->node, "lost %s: %s", member->name, cause);
+	node_log(source->node, "lost %s: %s", member->name, cause);
 	member->is_absent = true;
 	/*
 	 * After a reset the member may be alive, so it is awaited as if it had gone silent. A close
@@ -72,7 +72,7 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 static struct member *find_returning(const struct source *source, const struct join *join)
 {
 	struct member *member = g_hash_table_lookup(source->members_by_id, &join->former.identity);
-	bool is_same = member && join->former.epoch == source->node.membership.epoch &&
+	bool is_same = member && join->former.epoch == source->membership.epoch &&
 	               span_equals(join->name, span_of(member->name)) &&
 	               span_equals(join->address, span_of(member->address));
 
@@ -83,7 +83,7 @@ static struct member *find_returning(const struct source *source, const struct j
 
 bool absence_end(struct link *link, const struct join *join)
 {
-	struct source *source = source_of(link->node);
+	struct source *source = source_of(link->membership);
 	struct member *member = find_returning(source, join);
 
 	if (!member)
@@ -98,11 +98,11 @@ bool absence_end(struct link *link, const struct join *join)
 	if (!lost_slots)
 		return false;
 	member->latest_attempt = join->former.attempt;
-	member->returned_at = source->node.now;
+	member->returned_at = source->node->now;
 	member->is_absent = false;
 	g_ptr_array_remove(source->absent, member);
 	layout_set_absent(member->planned, false);
-	node_log(&source->node, "%s is back", member->name);
+	node_log(source->node, "%s is back", member->name);
 	struct welcome_back welcome = {
 		member->link->taken,
 		dependent_catch_up(member->link->dependent, lost_slots, join->former.vouched_at),

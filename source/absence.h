@@ -7,7 +7,7 @@
 
 #include "source/member.h"
 
-/* The source's hook in struct node_kind. */
+/* The source's hook in struct membership_kind. */
 void absence_begin(void *peer, enum link_break how, const char *cause);
 
 /*

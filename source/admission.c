@@ -49,7 +49,7 @@ bool admission_check(struct link *link, const struct join *join)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (may_join(source_of(link->node), join, &error))
+	if (may_join(source_of(link->membership), join, &error))
 		return true;
 	refuse(link, error->message);
 	return false;
@@ -76,7 +76,7 @@ void admission_place(struct member *member)
 	}
 	member->is_admitted = true;
 	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
-	node_log(&source->node, "%s has joined, at level %u", member->name,
+	node_log(source->node, "%s has joined, at level %u", member->name,
 	         layout_level(source->layout, member->planned));
 }
 
@@ -93,9 +93,9 @@ static struct member *find_shut_out(const struct source *source)
 
 		if (!member_is_active(member) ||
 		    !layout_is_shut_out(source->layout, member->planned))
-			member->placeable_at = source->node.now;
+			member->placeable_at = source->node->now;
 		else if (member->link &&
-		         source->node.now - member->placeable_at > member->link->stale_after)
+		         source->node->now - member->placeable_at > member->link->stale_after)
 			found = member;
 	}
 	return found;

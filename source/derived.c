@@ -24,7 +24,7 @@ static void unfollow(void *source, struct span name)
 
 static void take_result(void *source, void *item, const struct value *value)
 {
-	source_set_value(item, value, ((struct source *)source)->node.since_1970);
+	source_set_value(item, value, ((struct source *)source)->node->since_1970);
 }
 
 struct queries *derived_queries_new(struct source *source)
@@ -37,8 +37,8 @@ bool derived_start(struct source_item *item, GError **error)
 {
 	struct node *node = item->item.node;
 
-	item->query = queries_add(source_of(node)->queries, item->item.name, item, node->since_1970,
-	                          error);
+	item->query = queries_add(source_of(item->item.membership)->queries, item->item.name, item,
+	                          node->since_1970, error);
 	return item->query;
 }
 
@@ -51,7 +51,7 @@ bool source_define(struct source *source, struct span name, struct span expressi
 	if (item->is_published || item->is_defined)
 		return error_set(error, "the name %s is already in use", quote_span(name).text);
 	if (!queries_define(source->queries, item->item.name, expression, item,
-	                    source->node.since_1970, error))
+	                    source->node->since_1970, error))
 		return false;
 	item->is_defined = true;
 	g_ptr_array_add(source->defined_names, g_strndup(name.bytes, name.length));
@@ -68,5 +68,5 @@ nanos derived_deadline(const struct source *source)
 {
 	nanos deadline = queries_deadline(source->queries);
 
-	return deadline == NEVER ? NEVER : deadline - source->node.since_1970 + source->node.now;
+	return deadline == NEVER ? NEVER : deadline - source->node->since_1970 + source->node->now;
 }

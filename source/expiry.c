@@ -82,7 +82,7 @@ static nanos duration_of(const GArray *rules, uint16_t number)
 
 static struct expiry *expiry_of(const struct source_item *item)
 {
-	return source_of(item->item.node)->expiry;
+	return source_of(item->item.membership)->expiry;
 }
 
 void expiry_choose_rules(struct source_item *item)
@@ -132,11 +132,11 @@ nanos expiry_deadline(const struct source *source)
 
 struct source_item *expiry_take_due(struct source *source)
 {
-	while (expiry_deadline(source) <= source->node.now) {
+	while (expiry_deadline(source) <= source->node->now) {
 		struct source_item *item =
 			OWNER_OF(heap_at(&source->expiry->timers, 0), struct source_item, timer);
 
-		if (item->due_at <= source->node.now) {
+		if (item->due_at <= source->node->now) {
 			expiry_cancel(item);
 			return item;
 		}

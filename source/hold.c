@@ -102,7 +102,7 @@ bool hold_would_take(const struct source_item *item, const struct holder *holder
 
 bool hold_would_cover(const struct holder *holder, nanos span)
 {
-	return mode_covers(holder->mode, span > holder->source->node.stale_after);
+	return mode_covers(holder->mode, span > holder->source->node->stale_after);
 }
 
 void hold_resume(struct source_item *item, struct holder *holder, nanos span, nanos age)

@@ -31,7 +31,7 @@ void holder_identify(struct holder *holder, uint64_t identity)
 
 static nanos eighths(const struct holder *holder, int count)
 {
-	return holder->source->node.stale_after / 8 * count;
+	return holder->source->node->stale_after / 8 * count;
 }
 
 static void set_timer(struct holder *holder, nanos time)
@@ -42,7 +42,7 @@ static void set_timer(struct holder *holder, nanos time)
 
 void holder_hear(struct holder *holder)
 {
-	holder->heard_at = holder->source->node.now;
+	holder->heard_at = holder->source->node->now;
 	holder->is_suspect = holder->has_fallen_silent = false;
 }
 
@@ -55,7 +55,7 @@ nanos holder_expect_pings(struct holder *holder)
 
 void holder_close(struct holder *holder)
 {
-	const struct node *node = &holder->source->node;
+	const struct node *node = holder->source->node;
 
 	holder->kind = NULL;
 	streams_forget_holder(holder);
@@ -83,7 +83,7 @@ static bool holds_any(const struct holder *holder)
 
 static void check_silence(struct holder *holder)
 {
-	nanos now = holder->source->node.now;
+	nanos now = holder->source->node->now;
 	nanos suspect_at = holder->heard_at + eighths(holder, 7);
 
 	set_timer(holder, now < suspect_at ? suspect_at : now + MAX(eighths(holder, 1), 1));
@@ -123,7 +123,7 @@ nanos holders_deadline(const struct source *source)
 
 void holders_run_timers(struct source *source)
 {
-	while (holders_deadline(source) <= source->node.now) {
+	while (holders_deadline(source) <= source->node->now) {
 		struct holder *holder =
 			OWNER_OF(heap_at(&source->holds->timers, 0), struct holder, timer);
 

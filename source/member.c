@@ -25,7 +25,7 @@ struct member *member_create(struct source *source, struct span name, struct spa
 	*member = (struct member){
 		.id = ++source->last_id,
 		.source = source,
-		.probed_at = source->node.now,
+		.probed_at = source->node->now,
 		.name = g_strndup(name.bytes, name.length),
 		.address = g_strndup(address.bytes, address.length),
 		.watches = span_table_new(remote_watch_free),
@@ -53,7 +53,7 @@ static struct source_item *item_for(const struct member *member, struct span nam
 	struct source_item *item = source_item_obtain(member->source, name, &error);
 
 	if (!item)
-		node_log(&member->source->node, "cannot give %s to %s: %s", quote_span(name).text,
+		node_log(member->source->node, "cannot give %s to %s: %s", quote_span(name).text,
 		         member->name, error->message);
 	return item;
 }
@@ -84,7 +84,7 @@ static void take_settled(struct member *member, const struct settled *settled)
 
 static bool take_resync(struct member *member, const struct resync *resync)
 {
-	const struct policy *policy = &member->source->node.membership.policy;
+	const struct policy *policy = &member->source->membership.policy;
 
 	if (!policy->take_resync)
 		return false;

@@ -31,7 +31,7 @@ static struct member *add_member(struct source *source, const struct join *join)
 	struct member *member = member_create(source, join->name, join->address);
 	struct member_settings settings = {(unsigned)join->degree, join->send_cost,
 	                                   join->stale_after ? join->stale_after
-	                                                     : source->node.stale_after};
+	                                                     : source->node->stale_after};
 
 	member->planned = layout_add_member(source->layout, member, &settings);
 	g_ptr_array_add(source->members, member);
@@ -93,7 +93,7 @@ void members_lose(void *peer, const char *cause)
 	struct source *source = member->source;
 
 	if (member_is_present(member))
-		node_log(&source->node, "lost %s: %s", member->name, cause);
+		node_log(source->node, "lost %s: %s", member->name, cause);
 	member->link = NULL;
 	if (member->planned)
 		dismiss(member);
@@ -109,17 +109,17 @@ static void take_join(struct link *link, const struct join *join)
 
 	if (absence_end(link, join) || !admission_check(link, join))
 		return;
-	struct member *member = add_member(source_of(node), join);
+	struct member *member = add_member(source_of(link->membership), join);
 
 	member->link = link;
 	link->peer = member;
 	link_allow_mending(link);
 	dependent_attach(link, join->stale_after ? join->stale_after : node->stale_after);
-	link_send_now(
-		link,
-		&(struct message){MESSAGE_WELCOME,
-	                          .welcome = {member->id, node->membership.epoch, node->stale_after,
-	                                      node->membership.tagging == TAGGING_SOURCE}});
+	link_send_now(link,
+	              &(struct message){MESSAGE_WELCOME,
+	                                .welcome = {member->id, link->membership->epoch,
+	                                            node->stale_after,
+	                                            link->membership->tagging == TAGGING_SOURCE}});
 	probes_start(member);
 }
 
@@ -147,9 +147,9 @@ static void take_overload(const struct member *member, nanos lag)
 		layout_overloaded(member->source->layout, member->planned, lag);
 }
 
-void members_overloaded(struct node *node, nanos lag)
+void members_overloaded(struct membership *membership, nanos lag)
 {
-	take_overload(source_of(node)->members->pdata[0], lag);
+	take_overload(source_of(membership)->members->pdata[0], lag);
 }
 
 static bool take_message(struct link *link, const struct message *message)
@@ -178,17 +178,17 @@ static bool take_message(struct link *link, const struct message *message)
 
 bool members_receive(struct link *link, const struct message *message)
 {
-	struct source *source = source_of(link->node);
+	struct source *source = source_of(link->membership);
 	bool is_sound = take_message(link, message);
 
 	absence_make_room(source);
 	return is_sound;
 }
 
-void members_tick(struct node *node)
+void members_tick(struct membership *membership)
 {
-	struct source *source = source_of(node);
-	struct node_stats stats = node_stats(node);
+	struct source *source = source_of(membership);
+	struct node_stats stats = node_stats(membership->node);
 
 	take_load(source->members->pdata[0], &stats.load);
 	absence_give_up_overdue(source);

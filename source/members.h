@@ -6,8 +6,8 @@
 void members_init(struct source *source, const struct source_options *options);
 void members_clear(struct source *source);
 
-/* The source's hooks in struct node_kind. */
+/* The source's hooks in struct membership_kind. */
 bool members_receive(struct link *link, const struct message *message);
 void members_lose(void *peer, const char *cause);
-void members_tick(struct node *node);
-void members_overloaded(struct node *node, nanos lag);
+void members_tick(struct membership *membership);
+void members_overloaded(struct membership *membership, nanos lag);

@@ -38,7 +38,7 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 			.name = member->name,
 			.address = member->address,
 			.level = layout_level(source->layout, member->planned),
-			.load = member->link ? member->load : node_stats(&source->node).load,
+			.load = member->link ? member->load : node_stats(source->node).load,
 			.dependents = item_name && !planned ? g_ptr_array_new()
 		                                            : names_of_dependents(member, planned),
 		};

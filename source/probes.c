@@ -45,7 +45,7 @@ void probes_take_delay(struct member *member, const struct delay *delay)
 	struct member *other = g_hash_table_lookup(source->members_by_id, &delay->member);
 
 	if (other && delay->one_way == NEVER)
-		member->cut_off_at = other->cut_off_at = source->node.now;
+		member->cut_off_at = other->cut_off_at = source->node->now;
 	if (other && other != member && other->planned)
 		set_delay(member, other, delay->one_way);
 }
@@ -68,7 +68,7 @@ static struct member *any_member(const struct source *source)
 /* A probe opens a connection, which a thin or metered link can afford only now and then. */
 static bool may_be_probed(const struct member *member)
 {
-	const struct node *node = &member->source->node;
+	const struct node *node = member->source->node;
 	const struct link *link = member->link;
 
 	if (!link || !member_is_present(member))
@@ -97,7 +97,7 @@ void probes_tick(struct source *source)
 		struct member *target = any_member(source);
 
 		if (is_worth_probing(member, target)) {
-			member->probed_at = target->probed_at = source->node.now;
+			member->probed_at = target->probed_at = source->node->now;
 			probe(member, target);
 		}
 	}
@@ -109,5 +109,5 @@ double source_probe_rate(const struct source *source)
 	double share_of_pairs = repositories * (repositories - 1) / (count * count);
 
 	return ceil(count / MEMBERS_PER_PROBE) * share_of_pairs / TURNS_PER_REPEATED_PROBE /
-	       nanos_to_seconds(node_tick_interval(&source->node));
+	       nanos_to_seconds(node_tick_interval(source->node));
 }

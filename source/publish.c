@@ -61,7 +61,7 @@ static bool delete_item(struct source *source, const struct holder *holder, stru
 {
 	struct source_item *item = source_item_find(source, name);
 
-	deletions_add(source->deletions, name, source->node.since_1970);
+	deletions_add(source->deletions, name, source->node->since_1970);
 	if (!item || !item->is_published || hold_is_superseded(item, holder))
 		return false;
 	hold_end(item, holder);
@@ -72,7 +72,7 @@ static bool delete_item(struct source *source, const struct holder *holder, stru
 /* It also makes the item, so that the write cannot fail later for want of room. */
 static bool prepare(struct source *source, const struct write *write, GError **error)
 {
-	if (write->own_time > source->node.since_1970 + MAX_TIME_AHEAD)
+	if (write->own_time > source->node->since_1970 + MAX_TIME_AHEAD)
 		return error_set(
 			error,
 			"the time of %s is more than a minute ahead of the source's clock; "
@@ -143,7 +143,7 @@ enum write_result source_write(struct source *source, struct holder *holder, str
 	enum write_result result = check(source, writes, count, error);
 
 	if (result == WRITES_LATE)
-		source->node.stats.late += count;
+		source->node->stats.late += count;
 	if (result == WRITES_MADE) {
 		if (source->journal && !journal_admit_writes(source, holder, writes, count, error))
 			return WRITES_REFUSED;

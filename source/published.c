@@ -26,7 +26,7 @@ struct source_item *published_obtain(struct source *source, struct span name, GE
 
 void published_add(struct source_item *item)
 {
-	struct source *source = source_of(item->item.node);
+	struct source *source = source_of(item->item.membership);
 
 	item->is_published = true;
 	expiry_choose_rules(item);
@@ -40,7 +40,7 @@ static void set_value(struct source_item *item, const struct value *value, nanos
 	uint32_t version = item->item.version;
 
 	source_set_value(item, value, time);
-	if (source_of(item->item.node)->journal)
+	if (source_of(item->item.membership)->journal)
 		journal_note(item, item->item.version != version);
 }
 
@@ -71,7 +71,8 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 	if (expiry_applies(item))
 		expiry_schedule(item, 0);
 	if (item->input)
-		queries_observe(source_of(node)->queries, item->input, value, node->since_1970);
+		queries_observe(source_of(item->item.membership)->queries, item->input, value,
+		                node->since_1970);
 }
 
 /* `age` is how long ago the value came about. */
@@ -84,7 +85,8 @@ static void set_without_sample(struct source_item *item, const struct value *val
 	if (expiry_applies(item))
 		expiry_schedule(item, age);
 	if (item->input)
-		queries_set(source_of(node)->queries, item->input, value, node->since_1970);
+		queries_set(source_of(item->item.membership)->queries, item->input, value,
+		            node->since_1970);
 }
 
 void published_bring_back(struct source_item *item, const struct past_value *past)
@@ -121,14 +123,14 @@ void published_lapse(struct source_item *item)
 void published_set_held(struct source_item *item, bool is_held)
 {
 	item->is_held = is_held;
-	if (source_of(item->item.node)->journal)
+	if (source_of(item->item.membership)->journal)
 		journal_note(item, false);
 }
 
 void published_remove(struct source_item *item)
 {
 	struct node *node = item->item.node;
-	struct source *source = source_of(node);
+	struct source *source = source_of(item->item.membership);
 
 	item->is_published = item->is_held = item->has_lapsed = false;
 	item->published_at = item->own_time = 0;

@@ -9,7 +9,7 @@
 
 nanos source_time(const struct source *source)
 {
-	return source->node.since_1970;
+	return source->node->since_1970;
 }
 
 uint64_t source_history(const struct source *source)
@@ -51,7 +51,7 @@ static struct source_item *item_to_restore(const struct holder *holder,
 	struct source_item *item = source_item_find(source, restoration->name);
 
 	if (restoration->value.kind == VALUE_ABSENT ||
-	    restoration->own_time > source->node.since_1970 + MAX_TIME_AHEAD ||
+	    restoration->own_time > source->node->since_1970 + MAX_TIME_AHEAD ||
 	    !hold_would_cover(holder, restoration->published_at - restoration->first_at))
 		return NULL;
 	if (item && item->is_published)

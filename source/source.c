@@ -14,7 +14,7 @@
 static bool init_item(struct item *item, GError **error)
 {
 	/* Repositories may still have a reading from before the item was deleted and freed. */
-	item->reading.sequence = source_of(item->node)->sequence;
+	item->reading.sequence = source_of(item->membership)->sequence;
 	item_set_bound(item, 0);
 	return !name_is_expression(item->name) || derived_start((struct source_item *)item, error);
 }
@@ -27,7 +27,7 @@ static void tidy_item(struct item *base)
 	    base->policy_state || item->input || item->entry.stored != STORED_NOTHING)
 		return;
 	if (item->query)
-		queries_remove(source_of(base->node)->queries, item->query);
+		queries_remove(source_of(base->membership)->queries, item->query);
 	item_destroy(base);
 }
 
@@ -41,29 +41,29 @@ static bool take_match(void *watch, struct item *item)
 	return watch_match(watch, item);
 }
 
-static void start_watch(struct node *node, struct watch *watch)
+static void start_watch(struct membership *membership, struct watch *watch)
 {
-	watch->search =
-		search_start(source_of(node)->directory, watch->channel->text, take_match, watch);
+	watch->search = search_start(source_of(membership)->directory, watch->channel->text,
+	                             take_match, watch);
 }
 
-static void stop_watch(struct node *node, struct watch *watch)
+static void stop_watch(struct membership *membership, struct watch *watch)
 {
-	(void)node;
+	(void)membership;
 	g_clear_pointer(&watch->search, search_end);
 }
 
-static void time_passed(struct node *node, bool stalled)
+static void time_passed(struct membership *membership, bool stalled)
 {
 	(void)stalled;
-	if (!source_of(node)->started_at)
-		source_of(node)->started_at = node->since_1970;
-	layout_set_time(source_of(node)->layout, node->now);
+	if (!source_of(membership)->started_at)
+		source_of(membership)->started_at = membership->node->since_1970;
+	layout_set_time(source_of(membership)->layout, membership->node->now);
 }
 
-static nanos deadline(const struct node *node)
+static nanos deadline(const struct membership *membership)
 {
-	const struct source *source = source_of(node);
+	const struct source *source = source_of(membership);
 	nanos soonest = layout_deadline(source->layout);
 
 	soonest = nanos_earlier(soonest, directory_deadline(source->directory));
@@ -89,25 +89,25 @@ static void expire_items(struct source *source)
 	}
 }
 
-static void run_timers(struct node *node)
+static void run_timers(struct membership *membership)
 {
-	struct source *source = source_of(node);
+	struct source *source = source_of(membership);
 
-	if (derived_deadline(source) <= node->now)
-		queries_advance(source->queries, node->since_1970);
+	if (derived_deadline(source) <= membership->node->now)
+		queries_advance(source->queries, membership->node->since_1970);
 	holders_run_timers(source);
 	expire_items(source);
 	if (source->journal)
 		journal_run_timers(source->journal);
-	if (directory_deadline(source->directory) <= node->now)
+	if (directory_deadline(source->directory) <= membership->node->now)
 		directory_run_searches(source->directory);
-	if (layout_deadline(source->layout) <= node->now)
+	if (layout_deadline(source->layout) <= membership->node->now)
 		layout_run_timers(source->layout);
 }
 
-static void clear(struct node *node)
+static void clear(struct membership *membership)
 {
-	struct source *source = source_of(node);
+	struct source *source = source_of(membership);
 
 	members_clear(source);
 	directory_free(source->directory);
@@ -119,7 +119,7 @@ static void clear(struct node *node)
 	g_clear_pointer(&source->journal, journal_free);
 }
 
-static const struct node_kind source_kind = {
+static const struct membership_kind source_kind = {
 	.item_size = sizeof(struct source_item),
 	.sees_repeats = true,
 	.canonical_expression = expression_canonical,
@@ -144,13 +144,15 @@ struct source *source_new(const struct source_options *options, const struct nod
 {
 	struct source *source = g_new0(struct source, 1);
 
-	node_init(&source->node, &source_kind, &options->node, host);
-	node_enter_overlay(&source->node, &(struct welcome){MEMBER_SOURCE, options->epoch,
-	                                                    source->node.stale_after,
-	                                                    options->tagging == TAGGING_SOURCE});
-	source->node.membership.is_ready = true;
+	source->node = node_new(&options->node, host);
+	node_add_membership(source->node, &source->membership, &source_kind);
+	node_enter_overlay(&source->membership,
+	                   &(struct welcome){MEMBER_SOURCE, options->epoch,
+	                                     source->node->stale_after,
+	                                     options->tagging == TAGGING_SOURCE});
+	source->membership.is_ready = true;
 	source->sequence = SEQUENCE_ABSENT;
-	source->directory = directory_new(&source->node);
+	source->directory = directory_new(source->node);
 	source->queries = derived_queries_new(source);
 	source->defined_names = g_ptr_array_new_with_free_func(g_free);
 	source->expiry = expiry_new();
@@ -163,5 +165,5 @@ struct source *source_new(const struct source_options *options, const struct nod
 
 struct node *source_node(struct source *source)
 {
-	return &source->node;
+	return source->node;
 }

@@ -8,7 +8,8 @@
 #include "source/source.h"
 
 struct source {
-	struct node node;
+	struct membership membership;
+	struct node *node;
 	uint64_t sequence; /* the latest, of any item */
 	struct layout *layout;
 	struct directory *directory;
@@ -63,20 +64,20 @@ struct source_item {
 	struct journal_entry entry;
 };
 
-static inline struct source *source_of(const struct node *node)
+static inline struct source *source_of(const struct membership *membership)
 {
-	return (struct source *)node;
+	return (struct source *)membership;
 }
 
 static inline struct source_item *source_item_find(const struct source *source, struct span name)
 {
-	return (struct source_item *)item_find(&source->node, name);
+	return (struct source_item *)item_find(&source->membership, name);
 }
 
 static inline struct source_item *source_item_obtain(struct source *source, struct span name,
                                                      GError **error)
 {
-	return (struct source_item *)item_obtain(&source->node, name, error);
+	return (struct source_item *)item_obtain(&source->membership, name, error);
 }
 
 /* Stamps and spreads the value, if it is a change. Readers get `time` with it. */

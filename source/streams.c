@@ -45,7 +45,7 @@ void streams_forget_holder(struct holder *holder)
 
 void streams_forget_item(struct source_item *item)
 {
-	struct holds *holds = source_of(item->item.node)->holds;
+	struct holds *holds = source_of(item->item.membership)->holds;
 	struct holder *holder;
 
 	if (!item->was_interrupted)

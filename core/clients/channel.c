@@ -6,15 +6,23 @@ struct channel *channel_find(const struct node *node, enum channel_kind kind, st
 	return g_hash_table_lookup(node->clients->channels[kind], &text);
 }
 
+static struct item *routed_item(struct node *node, struct span name, GError **error)
+{
+	struct membership *membership = node_route(node, name, error);
+
+	return membership ? item_obtain(membership, name, error) : NULL;
+}
+
 static struct item *item_named(struct node *node, struct span name, GError **error)
 {
 	if (!name_is_expression(name))
-		return item_obtain(node, name, error);
+		return routed_item(node, name, error);
 	if (!name_check(name, error))
 		return NULL;
-	g_autofree char *canonical = node->kind->canonical_expression(name, error);
+	g_autofree char *canonical =
+		TAILQ_FIRST(&node->memberships)->kind->canonical_expression(name, error);
 
-	return canonical ? item_obtain(node, span_of(canonical), error) : NULL;
+	return canonical ? routed_item(node, span_of(canonical), error) : NULL;
 }
 
 static struct channel *channel_new(struct node *node, enum channel_kind kind, struct span text,
@@ -26,7 +34,7 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 
 	if (!tolerance_split(text.bytes, text.length, &name.length, &made.tolerance, error))
 		return NULL;
-	if (made.takes_repeats && !node->kind->sees_repeats) {
+	if (made.takes_repeats && !TAILQ_FIRST(&node->memberships)->kind->sees_repeats) {
 		error_set(error, "only the source sees values repeat, so ask it for @all");
 		return NULL;
 	}

@@ -391,8 +391,8 @@ void subscription_start(struct subscriber *subscriber, struct channel *channel, 
 	node->stats.load.subscriptions++;
 	if (!item)
 		return;
-	if (node->kind->subscription_added)
-		node->kind->subscription_added(item, &channel->tolerance);
+	if (item->membership->kind->subscription_added)
+		item->membership->kind->subscription_added(item, &channel->tolerance);
 	check(subscription);
 	audience_add(&item->audience, subscription);
 	meter_add_copy(item);

@@ -35,15 +35,20 @@ void watch_free(struct watch *watch)
 
 void watch_add(struct watch *watch, struct subscriber *subscriber)
 {
+	struct membership *membership;
+
 	for (guint i = 0; i < watch->matches->len; i++)
 		subscription_start(subscriber, watch->channel, watch->matches->pdata[i]);
 	g_ptr_array_add(watch->subscribers, subscriber);
 	if (watch->subscribers->len == 1)
-		subscriber->node->kind->start_watch(subscriber->node, watch);
+		TAILQ_FOREACH(membership, &subscriber->node->memberships, entry)
+			membership->kind->start_watch(membership, watch);
 }
 
 void watch_remove(struct watch *watch, struct subscriber *subscriber)
 {
+	struct membership *membership;
+
 	for (guint i = 0; i < watch->matches->len; i++)
 		subscription_end(
 			subscription_find(subscriber, watch->channel, watch->matches->pdata[i]));
@@ -51,7 +56,8 @@ void watch_remove(struct watch *watch, struct subscriber *subscriber)
 	if (watch->subscribers->len > 0)
 		return;
 	g_ptr_array_set_size(watch->matches, 0);
-	subscriber->node->kind->stop_watch(subscriber->node, watch);
+	TAILQ_FOREACH(membership, &subscriber->node->memberships, entry)
+		membership->kind->stop_watch(membership, watch);
 }
 
 bool watch_match(struct watch *watch, struct item *item)
@@ -112,7 +118,7 @@ static void sweep(gpointer channel, gpointer same, gpointer context)
 		return;
 	for (guint i = 0; i < watch->matches->len; i++) {
 		struct item *item = watch->matches->pdata[i];
-		bool is_deleted = node->kind->is_deleted(item);
+		bool is_deleted = item->membership->kind->is_deleted(item);
 
 		if (is_deleted && unmatch(watch, item))
 			continue;

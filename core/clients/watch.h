@@ -11,7 +11,7 @@ struct watch {
 	struct channel *channel;
 	GPtrArray *subscribers;
 	GPtrArray *matches; /* items; none while there are no subscribers */
-	void *search;       /* the node kind's */
+	void *search;       /* the source's, if this node is one */
 	bool needs_sweep;
 };
 

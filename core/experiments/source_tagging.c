@@ -182,7 +182,7 @@ struct enrolment {
 
 static void tell_source(const struct item *item, struct resync resync)
 {
-	struct link *source = item_membership(item)->source;
+	struct link *source = item->membership->source;
 
 	resync.item = item->name;
 	if (source)

@@ -43,7 +43,7 @@ static void end_feed(struct dependent *dependent, uint64_t slot)
 
 static void dependent_free(struct dependent *dependent)
 {
-	const struct policy *policy = &dependent->link->node->membership.policy;
+	const struct policy *policy = &dependent->link->membership->policy;
 
 	for (guint slot = 0; slot < dependent->slots->len; slot++)
 		end_feed(dependent, slot);
@@ -71,7 +71,7 @@ static void start_feed(struct dependent *dependent, const struct want *want)
 {
 	struct node *node = dependent->link->node;
 	g_autoptr(GError) error = NULL;
-	struct item *item = item_obtain(node, want->item, &error);
+	struct item *item = item_obtain(dependent->link->membership, want->item, &error);
 
 	/* With no answer, the dependent's clients will be told NaN. */
 	if (!item) {

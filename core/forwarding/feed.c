@@ -38,8 +38,8 @@ void feed_ask(struct feed *feed, const struct want *want)
 	feed->asked = (struct feed_request){want->request, want->radius, want->floor, want->terms};
 
 	feed->told.is_confirmed = false;
-	if (item->node->kind->feed_asked)
-		item->node->kind->feed_asked(item, want->radius, want->floor);
+	if (item->membership->kind->feed_asked)
+		item->membership->kind->feed_asked(item, want->radius, want->floor);
 }
 
 /* A provider promises what it was asked for, or else the best that it can. */

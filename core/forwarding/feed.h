@@ -91,7 +91,7 @@ enum debt {
 
 static inline const struct policy *feed_policy(const struct feed *feed)
 {
-	return &item_membership(feed->item)->policy;
+	return &feed->item->membership->policy;
 }
 
 struct feed *feed_new(struct dependent *dependent, struct item *item, const struct want *want);

@@ -132,15 +132,15 @@ static struct waits doubt_late_feeds(struct dependent *dependent)
  * A dead dependent matters at once to the source, and to a node whose degree is used up. Any other
  * node asks for a sign of life only now and then.
  */
-static bool needs_every_answer(const struct node *node)
+static bool needs_every_answer(const struct link *link)
 {
-	return node->membership.identity == MEMBER_SOURCE ||
-	       node->stats.dependents >= node->options.degree;
+	return link->membership->identity == MEMBER_SOURCE ||
+	       link->node->stats.dependents >= link->node->options.degree;
 }
 
 static bool wants_answer(const struct link *link)
 {
-	double intervals = needs_every_answer(link->node) ? 0.5 : ANSWER_EVERY - 0.5;
+	double intervals = needs_every_answer(link) ? 0.5 : ANSWER_EVERY - 0.5;
 	nanos asked_at = link->congestion.latest_mark.sent_at;
 
 	return !asked_at ||
@@ -149,7 +149,7 @@ static bool wants_answer(const struct link *link)
 
 double heartbeat_traffic(const struct link *link, nanos round_trip)
 {
-	double answers = needs_every_answer(link->node) ? 1 : 1.0 / ANSWER_EVERY;
+	double answers = needs_every_answer(link) ? 1 : 1.0 / ANSWER_EVERY;
 
 	return (1 + answers) / nanos_to_seconds(heartbeat_interval(link->stale_after, round_trip));
 }

@@ -34,14 +34,16 @@ void overload_note_wait(const struct feed *feed, nanos waited)
 	node->stats.shed++;
 	/* A dependent that is itself the bottleneck reports that to the layout. */
 	if (overload_is_own(node))
-		overload_report(node, waited);
+		overload_report(feed->item->membership, waited);
 }
 
-void overload_report(struct node *node, nanos lag)
+void overload_report(struct membership *membership, nanos lag)
 {
-	if (node->membership.policy.ignores_overload || lag <= overload_limit(node) ||
-	    node->now < node->overload_reported_at + 2 * overload_limit(node))
+	const struct node *node = membership->node;
+
+	if (membership->policy.ignores_overload || lag <= overload_limit(node) ||
+	    node->now < membership->overload_reported_at + 2 * overload_limit(node))
 		return;
-	node->overload_reported_at = node->now;
-	node->kind->overloaded(node, lag);
+	membership->overload_reported_at = node->now;
+	membership->kind->overloaded(membership, lag);
 }

@@ -25,4 +25,4 @@ bool overload_is_own(const struct node *node);
 void overload_note_wait(const struct feed *feed, nanos waited);
 
 /* Tells the layout that the node lacks capacity and lags so much, unless it has just done so. */
-void overload_report(struct node *node, nanos lag);
+void overload_report(struct membership *membership, nanos lag);

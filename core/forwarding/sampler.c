@@ -64,7 +64,7 @@ static nanos allowance_for_ends(const struct link *link, nanos hop)
 {
 	bool is_short = gauge_round_trip(&link->congestion.gauge) < SHORT_TRIP;
 
-	if (!is_short || link->node->membership.identity != MEMBER_SOURCE)
+	if (!is_short || link->membership->identity != MEMBER_SOURCE)
 		return 0;
 	return (nanos)(hops_at_the_ends * (double)MIN(hop, SHORT_TRIP));
 }

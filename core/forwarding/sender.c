@@ -348,8 +348,8 @@ void sender_run(struct node *node)
 		            ? take_turn(OWNER_OF(heap_at(&uplink->ready, 0), struct link, ready))
 		            : send_top_up(feed_in(&node->sender->top_ups, 0)))
 			node->sender->free_at = node->now + node->options.send_cost;
-	if (node->membership.policy.shed)
-		node->membership.policy.shed(node);
+	if (node->policy.shed)
+		node->policy.shed(node);
 }
 
 nanos sender_deadline(const struct node *node)

@@ -10,6 +10,7 @@ struct link *link_accept(struct node *node, void *transport)
 	struct link *link = g_new(struct link, 1);
 
 	*link = (struct link){.node = node,
+	                      .membership = TAILQ_FIRST(&node->memberships),
 	                      .transport = transport,
 	                      .heard_at = node->now,
 	                      .stale_after = node->stale_after};
@@ -18,10 +19,12 @@ struct link *link_accept(struct node *node, void *transport)
 	return link;
 }
 
-struct link *link_connect(struct node *node, const char *address, void *peer)
+struct link *link_connect(struct membership *membership, const char *address, void *peer)
 {
+	struct node *node = membership->node;
 	struct link *link = link_accept(node, NULL);
 
+	link->membership = membership;
 	link->peer = peer;
 	link->transport = node->host.connect(node->host.context, link, address);
 	return link;
@@ -57,17 +60,18 @@ void link_close(struct link *link)
 	g_free(link);
 }
 
-void link_close_all(struct node *node, const struct link *spared)
+void link_close_all(struct membership *membership, const struct link *spared)
 {
+	const struct node *node = membership->node;
 	struct link *link;
 
 	/* First, so that nothing is sent to one dependent as another makes room. */
 	TAILQ_FOREACH(link, &node->links, entry)
-		if (link != spared)
+		if (link->membership == membership && link != spared)
 			hang_up(link);
 	for (struct link *next = TAILQ_FIRST(&node->links); (link = next);) {
 		next = TAILQ_NEXT(link, entry);
-		if (link != spared)
+		if (link->membership == membership && link != spared)
 			link_close(link);
 	}
 }
@@ -81,12 +85,12 @@ void link_break(struct link *link, enum link_break how, const char *cause)
 	}
 	link->is_full = true;
 	link->pending_at_break = link->pending.length;
-	link->node->kind->peer_cut_off(link->peer, how, cause);
+	link->membership->kind->peer_cut_off(link->peer, how, cause);
 }
 
 void link_fail(struct link *link, const char *cause)
 {
-	const struct node_kind *kind = link->node->kind;
+	const struct membership_kind *kind = link->membership->kind;
 	void *peer = link->peer;
 
 	link_close(link);

@@ -12,13 +12,14 @@
 
 struct link {
 	struct node *node;
+	struct membership *membership;
 	void *transport; /* NULL while it is broken */
 	nanos heard_at;
 	nanos handshake_until; /* silence is borne until then, if the transport has connected */
 	nanos stale_after;     /* the dependent's, which sets how often heartbeats go */
 	struct dependent *dependent; /* if the other end may draw on this one */
 	void (*free_dependent)(struct dependent *dependent);
-	void *peer; /* the node kind's record of the other end, if it keeps one */
+	void *peer; /* the membership's record of the other end, if it keeps one */
 	TAILQ_ENTRY(link) entry;
 
 	bool can_be_mended;
@@ -63,12 +64,12 @@ struct uplink {
 	uint64_t clear_bytes; /* that the node had sent until then */
 };
 
-struct link *link_connect(struct node *node, const char *address, void *peer);
+struct link *link_connect(struct membership *membership, const char *address, void *peer);
 
 /* Does not call peer_lost(). */
 void link_close(struct link *link);
 /* `spared` may be NULL. */
-void link_close_all(struct node *node, const struct link *spared);
+void link_close_all(struct membership *membership, const struct link *spared);
 
 void link_break_silent(struct node *node);
 

@@ -143,7 +143,7 @@ void link_send(struct link *link, const struct message *message)
 	                  message_copy(g_malloc(message_copy_size(message)), message));
 	if (link->pending.length == 1)
 		link_wake_at(link, link->node->now);
-	if (link->node->membership.policy.hurries_requests && !link->dependent)
+	if (link->membership->policy.hurries_requests && !link->dependent)
 		while (link->pending.length > 0 && !link_is_broken(link))
 			link_send_pending(link);
 }

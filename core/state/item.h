@@ -14,6 +14,7 @@ struct audience {
 struct item {
 	struct span name; /* ends in a NUL */
 	struct node *node;
+	struct membership *membership;
 
 	struct reading reading;
 	uint32_t version;         /* changes when the number does */
@@ -37,24 +38,18 @@ struct item {
 	TAILQ_ENTRY(item) to_tidy;
 };
 
-static inline struct item *item_find(const struct node *node, struct span name)
+static inline struct item *item_find(const struct membership *membership, struct span name)
 {
-	return name_index_find(node->items, name);
-}
-
-/* The overlay that the item belongs to. */
-static inline struct membership *item_membership(const struct item *item)
-{
-	return &item->node->membership;
+	return name_index_find(membership->items, name);
 }
 
 /* Finds or makes it. A new item is freed when it is first tidied, unless it has come into use. */
-struct item *item_obtain(struct node *node, struct span name, GError **error);
+struct item *item_obtain(struct membership *membership, struct span name, GError **error);
 void item_destroy(struct item *item);
-void item_destroy_all(struct node *node);
+void item_destroy_all(struct membership *membership);
 
 /* Every item, in an array that the caller frees, for walks that may add or free some. */
-GPtrArray *item_list_all(const struct node *node);
+GPtrArray *item_list_all(const struct membership *membership);
 
 static inline unsigned item_feed_count(const struct item *item)
 {
@@ -79,5 +74,5 @@ void item_set_unbounded(struct item *item, nanos since);
 
 /* Demand may have fallen. Relaxing waits, so that clients who come and go cost no messages. */
 void item_tidy_later(struct item *item);
-nanos item_tidy_deadline(const struct node *node);
-void item_tidy_due(struct node *node);
+nanos item_tidy_deadline(const struct membership *membership);
+void item_tidy_due(struct membership *membership);

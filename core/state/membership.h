@@ -1,16 +1,28 @@
-/* A node's part in one overlay. The overlay's source decides all of it. */
+/* A node's part in one overlay: as its source, or as one of its repositories. */
 #pragma once
 
+#include "core/state/membership_kind.h"
 #include "core/state/options.h"
 #include "core/state/policy.h"
 
+#include <sys/queue.h>
+
 struct membership {
+	const struct membership_kind *kind;
+	struct node *node;
+	TAILQ_ENTRY(membership) entry;
+
+	/* The overlay's source decides these. */
 	member_id identity; /* MEMBER_NONE until the source has welcomed the node */
 	uint64_t epoch;     /* differs each time that the source starts */
 	enum tagging tagging;
-	nanos stale_after; /* the source's */
-	bool is_ready;     /* the layout has placed the node */
+	bool is_ready; /* the layout has placed the node */
 
 	struct link *source; /* while a repository has an identity; else NULL */
 	struct policy policy;
+	nanos overload_reported_at;
+
+	/* Each overlay has its own items, so that values of two sources can never meet in one. */
+	struct name_index *items;
+	TAILQ_HEAD(, item) to_tidy;
 };

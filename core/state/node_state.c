@@ -12,3 +12,9 @@ void node_log(const struct node *node, const char *format, ...)
 	va_end(arguments);
 	node->host.log(node->host.context, text);
 }
+
+struct membership *node_route(const struct node *node, struct span name, GError **error)
+{
+	(void)name, (void)error;
+	return TAILQ_FIRST(&node->memberships);
+}

@@ -1,9 +1,8 @@
-/* The inside of a node, which the parts of core/ and both kinds of node share. */
+/* What a process has once, however many overlays it takes part in. */
 #pragma once
 
 #include "core/state/host.h"
 #include "core/state/membership.h"
-#include "core/state/node_kind.h"
 #include "core/state/options.h"
 #include "core/state/work.h"
 #include "core/value/name_index.h"
@@ -11,7 +10,6 @@
 #include <sys/queue.h>
 
 struct node {
-	const struct node_kind *kind;
 	struct node_host host;
 	struct node_options options;
 	struct node_stats stats;
@@ -20,17 +18,18 @@ struct node {
 	nanos since_1970;
 	nanos stale_after;
 	nanos tick_at;
-	nanos overload_reported_at;
+	struct policy policy; /* as far as it does not depend on the overlay */
 
-	struct membership membership;
-	struct name_index *items;
-	TAILQ_HEAD(, item) to_tidy;
+	TAILQ_HEAD(membership_list, membership) memberships;
 	TAILQ_HEAD(, link) links;
 	struct clients *clients;
 	struct meter *meter;
 	struct sender *sender;
 	struct uplink *uplink;
 };
+
+/* The membership that serves a name or a canonical expression; or NULL, with the error. */
+struct membership *node_route(const struct node *node, struct span name, GError **error);
 
 void node_log(const struct node *node, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -17,7 +17,7 @@ enum { SLICE = 8192 };
 
 static nanos now(const struct journal *journal)
 {
-	return journal->source->node.now;
+	return journal->source->node->now;
 }
 
 struct journal *journal_new(struct source *source)

@@ -62,7 +62,7 @@ void journal_start(struct journal *journal, uint64_t identity)
 	struct source *source = journal->source;
 
 	source->history = identity;
-	queries_advance(source->queries, source->node.since_1970);
+	queries_advance(source->queries, source->node->since_1970);
 	/* Any sample outdates the stored histories, so only a clean stop keeps them. */
 	store_histories(journal, false);
 	journal->is_started = true;

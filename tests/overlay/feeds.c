@@ -109,7 +109,7 @@ static void check_source(struct feeds *feeds)
 	g_string_truncate(feeds->total.results, 0);
 	g_string_truncate(feeds->oracle.totals, 0);
 	for (int i = 0; i < FED_ITEMS; i++) {
-		const struct item *item = item_find(overlay->source->node, span_of(fed_names[i]));
+		const struct item *item = site_item(overlay->source, span_of(fed_names[i]));
 		const struct value *truth = overlay_truth(overlay, fed_names[i]);
 
 		if (item ? !value_same(&item->reading.value, truth) : truth->kind != VALUE_ABSENT)
@@ -227,8 +227,7 @@ static void restore(struct feeds *feeds, struct publisher *publisher)
 	oracle_end_instant(&feeds->oracle);
 	holder_restore(publisher->connection->holder, restorations, count);
 	for (int i = 0; i < FED_ITEMS; i++) {
-		const struct item *item =
-			item_find(feeds->overlay->source->node, span_of(fed_names[i]));
+		const struct item *item = site_item(feeds->overlay->source, span_of(fed_names[i]));
 
 		if (times[i] && item && item->reading.time != times[i])
 			overlay_violate(feeds->overlay, "%s is back with another time",
@@ -451,7 +450,7 @@ void feeds_lose_source(struct feeds *feeds)
 static void check_patterns_of(struct overlay *overlay, struct client *client, const char *name)
 {
 	g_autoptr(GPtrArray) channels = subscriber_channels(&client->subscriber, CHANNEL_PATTERN);
-	struct item *item = item_find(client->site->node, span_of(name));
+	struct item *item = site_item(client->site, span_of(name));
 
 	for (guint i = 0; item && i < channels->len; i++)
 		if (subscription_find(&client->subscriber, channels->pdata[i], item))
@@ -493,7 +492,7 @@ struct feeds *feeds_new(struct overlay *overlay, struct traps *traps)
 static void check_freed(struct overlay *overlay, const struct site *site)
 {
 	for (int i = 0; i < FED_ITEMS && !site->is_dead; i++)
-		if (item_find(site->node, span_of(fed_names[i])))
+		if (site_item(site, span_of(fed_names[i])))
 			overlay_violate(overlay, "%s never freed %s", site->address, fed_names[i]);
 }
 

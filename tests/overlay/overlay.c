@@ -1,6 +1,7 @@
 #include "tests/overlay/overlay.h"
 
 #include "core/protocol/fields.h"
+#include "core/state/item.h"
 #include "tests/support/testing.h"
 
 #include <inttypes.h>
@@ -222,6 +223,13 @@ const struct value *overlay_truth(const struct overlay *overlay, const char *ite
 	const GArray *history = g_hash_table_lookup(overlay->histories, item);
 
 	return history ? &g_array_index(history, struct reading, history->len - 1).value : &absent;
+}
+
+struct item *site_item(const struct site *site, struct span name)
+{
+	const struct membership *membership = node_route(site->node, name, NULL);
+
+	return membership ? item_find(membership, name) : NULL;
 }
 
 void overlay_violate(struct overlay *overlay, const char *format, ...)

@@ -68,6 +68,9 @@ void overlay_publish_each(struct overlay *overlay, const char *item, const char 
 /* What the present source has for the item. */
 const struct value *overlay_truth(const struct overlay *overlay, const char *item);
 
+/* What the node has of the item, or NULL. */
+struct item *site_item(const struct site *site, struct span name);
+
 void overlay_violate(struct overlay *overlay, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Every client's copies are within their tolerances now. */
 void overlay_check_promise(struct overlay *overlay);

@@ -30,7 +30,7 @@ static int below(struct play *play, size_t limit)
 
 static uint64_t sequence_at(const struct site *site, struct span name)
 {
-	const struct item *item = item_find(site->node, name);
+	const struct item *item = site_item(site, name);
 
 	return item ? item->reading.sequence : SEQUENCE_NONE;
 }

@@ -5,10 +5,11 @@
 #include "core/value/tolerance.h"
 
 struct item;
+struct membership;
 struct watch;
 
-struct node_kind {
-	/* Its items begin with a struct item, and its node with a struct node. */
+struct membership_kind {
+	/* Its items begin with a struct item, and its own state with a struct membership. */
 	size_t item_size;
 	nanos linger;      /* between item_tidy_later() and tidy_item() */
 	bool sees_repeats; /* of a value, which only the source does */
@@ -25,8 +26,8 @@ struct node_kind {
 	void (*feed_asked)(struct item *item, fixed radius, uint64_t floor);
 
 	/* Between these, watch_match() is to get every item that the pattern matches. */
-	void (*start_watch)(struct node *node, struct watch *watch);
-	void (*stop_watch)(struct node *node, struct watch *watch);
+	void (*start_watch)(struct membership *membership, struct watch *watch);
+	void (*stop_watch)(struct membership *membership, struct watch *watch);
 	/* Whether an item that was matched has been deleted since. */
 	bool (*is_deleted)(const struct item *item);
 
@@ -38,13 +39,14 @@ struct node_kind {
 	void (*peer_cut_off)(void *peer, enum link_break how, const char *cause);
 
 	/* `stalled` says that the node was kept from running for longer than two ticks. */
-	void (*time_passed)(struct node *node, bool stalled);
+	void (*time_passed)(struct membership *membership, bool stalled);
 	/* Once in each node_tick_interval(), while it has links. */
-	void (*tick)(struct node *node);
-	void (*overloaded)(struct node *node, nanos lag);
-	nanos (*deadline)(const struct node *node);
-	void (*run_timers)(struct node *node);
+	void (*tick)(struct membership *membership);
+	void (*overloaded)(struct membership *membership, nanos lag);
+	nanos (*deadline)(const struct membership *membership);
+	void (*run_timers)(struct membership *membership);
 
-	/* Frees what refers to items and links, while they are still there. */
-	void (*clear)(struct node *node);
+	/* Frees what refers to items and links, while they are still there. The node frees the
+	 * rest. */
+	void (*clear)(struct membership *membership);
 };
