@@ -1,12 +1,13 @@
 #include "store/store.h"
 
+#include "common/worker.h"
 #include "source/journal/journal.h"
-#include "store/writer.h"
+#include "store/database.h"
 
 struct store {
 	struct journal *journal;
 	struct database *database;
-	struct writer *writer;
+	struct worker *writer; /* has the database to itself while a batch is out */
 	void (*log)(const char *text);
 	bool is_failing;
 };
@@ -23,6 +24,11 @@ static void report_change(const struct store *store, const GError *failure)
 	store->log(text);
 }
 
+static bool write_batch(void *store, void *batch, GError **error)
+{
+	return database_write(((struct store *)store)->database, batch, error);
+}
+
 static void on_written(void *context, const GError *failure)
 {
 	struct store *store = context;
@@ -36,12 +42,14 @@ static void on_written(void *context, const GError *failure)
 	store->is_failing = failure;
 }
 
+static const struct worker_kind writer_kind = {"store", write_batch, on_written};
+
 void store_flush(struct store *store)
 {
 	struct batch *batch = journal_next_batch(store->journal);
 
 	if (batch)
-		writer_start(store->writer, batch);
+		worker_start(store->writer, batch);
 }
 
 /* For the first batch and the last, while there is no writer. */
@@ -95,7 +103,7 @@ struct store *store_open(const char *folder, struct source *source, struct event
 
 	*store = (struct store){.journal = journal_new(source), .database = database, .log = log};
 	if (load(store, error))
-		store->writer = writer_new(database, events, on_written, store, error);
+		store->writer = worker_new(&writer_kind, store, events, error);
 	if (!store->writer)
 		g_clear_pointer(&store, store_free);
 	return store;
@@ -103,7 +111,7 @@ struct store *store_open(const char *folder, struct source *source, struct event
 
 bool store_close(struct store *store, GError **error)
 {
-	writer_free(store->writer);
+	worker_free(store->writer);
 	journal_stop(store->journal);
 	bool is_written = write_now(store, error);
 
