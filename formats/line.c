@@ -107,7 +107,7 @@ static bool read_value(struct value *value, struct span item, struct span text, 
 	/* A word like "on" is not read as a value, as it may end a name whose value is missing. */
 	if (!is_word(text))
 		return number_require(value, text, DECIMAL_UNKNOWN, error);
-	value->kind = VALUE_ABSENT;
+	*value = (struct value){.kind = VALUE_ABSENT};
 	if (text_one_of(item, "item|name|symbol") && text_one_of(text, "value|price"))
 		return true;
 	return value_parse(value, text.bytes, text.length, error);

@@ -116,6 +116,7 @@ void decimal_write(const struct decimal *number, struct value *value)
 		value->kind = VALUE_EXACT;
 		value->length = (uint8_t)(write_number(number, value->text) - value->text);
 		value->text[value->length] = '\0';
+		value_note_if_plain(value);
 	} else {
 		value_parse(value, text, (size_t)(write_number(number, text) - text), NULL);
 	}

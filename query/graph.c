@@ -57,8 +57,7 @@ void term_update(struct term *term, struct decimal *value)
 
 void term_update_truth(struct term *term, bool holds, bool is_nan)
 {
-	static const struct value truths[] = {{0, VALUE_EXACT, 1, "0"},
-	                                      {FIXED_ONE, VALUE_EXACT, 1, "1"}};
+	static const struct value truths[] = {VALUE_OF_DIGIT(0), VALUE_OF_DIGIT(1)};
 
 	if (is_nan || term->value.is_nan || term->thresholds || !LIST_EMPTY(&term->readers)) {
 		term_update(term, &(struct decimal){.word = holds, .is_nan = is_nan});

@@ -1,31 +1,35 @@
 #include "core/value/value.h"
 
+#include "base/short_span.h"
+
 #include <math.h>
 #include <string.h>
 
-enum { WHOLE_DIGITS = 20, FRACTION_DIGITS = 18, LARGEST_EXPONENT = 100000 };
+enum { WHOLE_DIGITS = 20, LARGEST_EXPONENT = 100000 };
 
 const struct value value_nan = {.kind = VALUE_NAN, .length = 3, .text = "NaN"};
 
-static const uint64_t powers_of_ten[FRACTION_DIGITS + 1] = {1,
-                                                            10,
-                                                            100,
-                                                            1000,
-                                                            10000,
-                                                            100000,
-                                                            1000000,
-                                                            10000000,
-                                                            100000000,
-                                                            1000000000,
-                                                            10000000000,
-                                                            100000000000,
-                                                            1000000000000,
-                                                            10000000000000,
-                                                            100000000000000,
-                                                            1000000000000000,
-                                                            10000000000000000,
-                                                            100000000000000000,
-                                                            1000000000000000000};
+const int64_t value_powers_of_ten[FIXED_PLACES + 1] = {
+	1,
+	10,
+	100,
+	1000,
+	10000,
+	100000,
+	1000000,
+	10000000,
+	100000000,
+	1000000000,
+	10000000000,
+	100000000000,
+	1000000000000,
+	10000000000000,
+	100000000000000,
+	1000000000000000,
+	10000000000000000,
+	100000000000000000,
+	1000000000000000000,
+};
 
 /* The number 0.DIGITS x 10^magnitude, with no zero at either end of the digits. */
 struct scientific {
@@ -45,28 +49,60 @@ static bool skip_sign(const char **at, const char *end)
 	return *at < end && (**at == '-' || **at == '+') && *(*at)++ == '-';
 }
 
-/* Nearly every price is a few digits and a point, which need no 128-bit loop. */
-static bool read_short(const char *at, const char *end, fixed *amount)
+/* Returns the end of the digits, which are appended to *count. Too many make it wrap. */
+static const char *read_digits(const char *at, const char *end, uint64_t *count)
 {
-	bool negative = skip_sign(&at, end);
-	const char *start = at;
-	const char *point = NULL;
-	uint64_t digits = 0;
+	for (; at < end && is_digit(*at); at++)
+		*count = *count * 10 + (uint64_t)(*at - '0');
+	return at;
+}
 
-	if (end - start > FRACTION_DIGITS + 1)
-		return false;
-	for (; at < end; at++) {
-		if (is_digit(*at))
-			digits = digits * 10 + (uint64_t)(*at - '0');
-		else if (*at == '.' && !point)
-			point = at;
-		else
+/* Nearly every value is plain, and so needs no 128-bit loop. */
+static bool read_plain(struct value *value, const char *text, const char *end)
+{
+	bool is_negative = text < end && *text == '-';
+	const char *start = text + is_negative;
+	uint64_t count = 0;
+	const char *point = read_digits(start, end, &count);
+	ptrdiff_t whole = point - start, places = 0;
+
+	if (point < end) {
+		places = end - point - 1;
+		if (*point != '.' || places == 0 || read_digits(point + 1, end, &count) < end)
 			return false;
 	}
-	fixed size = (fixed)digits * powers_of_ten[FRACTION_DIGITS - (point ? end - point - 1 : 0)];
+	if (whole == 0 || whole + places > PLAIN_MOST_PLACES + 1 || (whole > 1 && *start == '0') ||
+	    (is_negative && count == 0))
+		return false;
+	value->count = is_negative ? -(int64_t)count : (int64_t)count;
+	value->places = (uint8_t)places;
+	value->amount = plain_amount(value->count, value->places);
+	value->kind = VALUE_EXACT;
+	return true;
+}
 
-	*amount = negative ? -size : size;
-	return end - start > (point ? 1 : 0);
+void value_from_plain(struct value *value, int64_t count, unsigned places)
+{
+	uint64_t rest = (uint64_t)ABS(count);
+	unsigned digits = places + 1;
+
+	while (rest >= (uint64_t)value_powers_of_ten[digits])
+		digits++;
+	value->amount = plain_amount(count, places);
+	value->count = count;
+	value->places = (uint8_t)places;
+	value->is_plain = true;
+	value->kind = VALUE_EXACT;
+	value->length = (uint8_t)((count < 0) + digits + (places > 0));
+	value->text[0] = '-';
+	char *out = value->text + value->length;
+
+	*out = '\0';
+	for (unsigned place = 1; place <= digits; place++, rest /= 10) {
+		*--out = (char)('0' + rest % 10);
+		if (place == places)
+			*--out = '.';
+	}
 }
 
 static bool read_exponent(const char *at, const char *end, int *magnitude)
@@ -113,10 +149,10 @@ static bool read_scientific(const struct value *value, struct scientific *number
 
 static void measure(struct value *value, const struct scientific *number)
 {
-	int places = number->count > 0 ? number->magnitude + FRACTION_DIGITS : 0;
+	int places = number->count > 0 ? number->magnitude + FIXED_PLACES : 0;
 	fixed size = 0;
 
-	if (places > WHOLE_DIGITS + FRACTION_DIGITS) {
+	if (places > WHOLE_DIGITS + FIXED_PLACES) {
 		value->kind = VALUE_HUGE;
 		size = FIXED_MAX;
 	} else {
@@ -139,7 +175,7 @@ static bool spells_nan(const char *at, const char *end)
 	return false;
 }
 
-static bool parse_long(struct value *value, GError **error)
+G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 {
 	const char *end = value->text + value->length;
 	struct scientific number;
@@ -164,11 +200,15 @@ bool value_parse(struct value *value, const char *text, size_t length, GError **
 	if (length > VALUE_MAX_LENGTH)
 		return error_set(error, "%s is longer than the %d characters that a value may have",
 		                 quote_bytes(text, length).text, VALUE_MAX_LENGTH);
-	memcpy(value->text, text, length);
-	value->text[length] = '\0';
+	*short_span_put(value->text, (struct span){text, length}) = '\0';
 	value->length = (uint8_t)length;
-	value->kind = VALUE_EXACT;
-	return read_short(text, text + length, &value->amount) || parse_long(value, error);
+	value->is_plain = read_plain(value, text, text + length);
+	return value->is_plain || parse_long(value, error);
+}
+
+void value_note_if_plain(struct value *value)
+{
+	value->is_plain = read_plain(value, value->text, value->text + value->length);
 }
 
 bool value_same_digits(const struct value *a, const struct value *b)

@@ -11,7 +11,7 @@ __extension__ typedef __int128 fixed __attribute__((aligned(8)));
 #define FIXED_ONE ((fixed)1000000000000000000)
 #define FIXED_MAX ((((fixed)1 << 126) - 1) * 2 + 1)
 
-enum { VALUE_MAX_LENGTH = 64 };
+enum { FIXED_PLACES = 18, VALUE_MAX_LENGTH = 64 };
 
 enum value_kind {
 	VALUE_ABSENT,  /* never published, or deleted */
@@ -21,15 +21,30 @@ enum value_kind {
 	VALUE_EXACT,
 };
 
+/*
+ * A *plain* value is written in the usual way, unlike "+1", "01", ".5", "1.", "-0" or "1e3", and is
+ * not too long. So two numbers give its very text: "-1.50" is the count -150, with 2 places.
+ */
+#define PLAIN_COUNT_LIMIT INT64_C(1000000000000000000)
+enum { PLAIN_MOST_PLACES = 17 };
+
 /* All zeros is the absent value. */
 struct value {
 	fixed amount;
+	int64_t count; /* if it is plain */
+	uint8_t places;
+	bool is_plain;
 	uint8_t kind;
 	uint8_t length;
 	char text[VALUE_MAX_LENGTH + 1];
 };
 
 extern const struct value value_nan;
+
+#define VALUE_OF_DIGIT(digit)                                              \
+	{                                                                  \
+		FIXED_ONE *(digit), digit, 0, true, VALUE_EXACT, 1, #digit \
+	}
 
 /* The value as it was written. It always fits in VALUE_MAX_LENGTH bytes, whatever `length` says. */
 static inline struct span value_text(const struct value *value)
@@ -39,6 +54,19 @@ static inline struct span value_text(const struct value *value)
 
 /* Reads a decimal. Any spelling of "nan" or "inf" gives NaN. */
 bool value_parse(struct value *value, const char *text, size_t length, GError **error);
+
+/* The count and the places must be within the limits of a plain value. */
+void value_from_plain(struct value *value, int64_t count, unsigned places);
+
+/* For one who writes a value's text and amount without value_parse(). */
+void value_note_if_plain(struct value *value);
+
+extern const int64_t value_powers_of_ten[FIXED_PLACES + 1];
+
+static inline fixed plain_amount(int64_t count, unsigned places)
+{
+	return (fixed)count * value_powers_of_ten[FIXED_PLACES - places];
+}
 
 /* Compares two numbers by their text, which is slow. */
 bool value_same_digits(const struct value *a, const struct value *b);

@@ -36,6 +36,40 @@ static void values_keep_their_digits(void **state)
 	assert_true(parsed("1.5e-7").amount == FIXED_ONE / 100000000 * 15);
 }
 
+static void plain_values_are_written_again_digit_for_digit(void **state)
+{
+	const char *plain[] = {"0",
+	                       "7",
+	                       "-1.50",
+	                       "0.000",
+	                       "100",
+	                       "-0.00000000000000001",
+	                       "999999999999999999",
+	                       "0.30000000000000004"};
+	const char *others[] = {"+1",
+	                        "01",
+	                        ".5",
+	                        "1.",
+	                        "-0",
+	                        "-0.0",
+	                        "1e3",
+	                        "NaN",
+	                        "1000000000000000000",
+	                        "0.000000000000000001"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
+		struct value value = parsed(plain[i]), again;
+
+		assert_true(value.is_plain);
+		value_from_plain(&again, value.count, value.places);
+		assert_string_equal(again.text, plain[i]);
+		assert_int_equal(again.length, value.length);
+		assert_true(value_same(&again, &value));
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		assert_false(parsed(others[i]).is_plain);
+}
+
 static void what_is_not_a_decimal_is_refused(void **state)
 {
 	const char *bad[] = {"",     ".",  "-",   "1e",    "e5",    "1..2",
@@ -117,6 +151,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_keep_their_digits),
+		cmocka_unit_test(plain_values_are_written_again_digit_for_digit),
 		cmocka_unit_test(what_is_not_a_decimal_is_refused),
 		cmocka_unit_test(one_number_has_many_spellings),
 		cmocka_unit_test(a_move_of_exactly_the_tolerance_is_outside_it),

@@ -49,6 +49,7 @@ static void take_result(void *context, void *owner, const struct value *value)
 
 	g_assert_true(value->kind != VALUE_ABSENT && !value_same(value, &watch->latest));
 	g_assert_true(value_parse(&reread, value->text, value->length, NULL));
+	g_assert_true(reread.is_plain == value->is_plain);
 	g_assert_true(!value_is_number(value) || value_same(value, &reread));
 	watch->latest = *value;
 	g_string_append(watch->results, watch->results->len ? " " : "");
