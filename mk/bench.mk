@@ -3,14 +3,17 @@
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 BENCH_NODES := $(BUILD)/bench/nodes/nodes
 BENCH_LINKS := $(BUILD)/bench/links/links
+BENCH_STALLS := $(BUILD)/bench/stalls/stalls
 SOAK := $(BUILD)/bench/soak/soak
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c))
 
 $(BENCHMARKS): %: %.o
 $(BENCH_NODES): $(call objects_in,bench/nodes)
 $(BENCH_LINKS): $(call objects_in,bench/links) $(patsubst %,$(BUILD)/bench/nodes/%.o,resp mqtt http)
+$(BENCH_STALLS): $(call objects_in,bench/stalls)
 $(SOAK): $(call objects_in,bench/soak)
-$(BENCHMARKS) $(BENCH_NODES) $(BENCH_LINKS) $(SOAK): $(call objects_in,bench/support) $(INTERNALS)
+$(BENCHMARKS) $(BENCH_NODES) $(BENCH_LINKS) $(BENCH_STALLS) $(SOAK): \
+		$(call objects_in,bench/support) $(INTERNALS)
 	@$(LINK) -o $@ $(filter %.o,$^) $(INTERNALS) $(LIBS)
 
 $(BUILD)/bench/cert.pem:
@@ -34,7 +37,7 @@ TOLERANCE ?= 0.5%
 DURATION ?= 10m
 
 .PHONY: bench bench-stream bench-clients bench-alerts bench-traces bench-simulator bench-poll \
-	bench-pace bench-fidelity bench-links bench-store soak
+	bench-pace bench-fidelity bench-links bench-store bench-stalls soak
 
 bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=programs TRACE=file)
 bench: $(COMPARE_NEEDS) $(BUILD)/bench/store
@@ -52,6 +55,10 @@ bench-links: ## compare with Mosquitto on thin links (CASES=rates TRACE=file TLS
 bench-links: $(LINKS_NEEDS)
 	@$(LINKS) $(if $(TRACE),--trace) $(TRACE_WORD) $(if $(TLS),--tls $(BUILD)/bench/links.pem) \
 		$(OPTIONS) $(CASES)
+
+bench-stalls: ## find the longest turn in each large command and fault (CASES=alerts SCALE=0.1)
+bench-stalls: $(BENCH_STALLS) $(NEARCAST)
+	@$^ $(BUILD)/bench/stalls/data $(or $(SCALE),1) $(CASES)
 
 bench-clients: ## time the library, publish, subscribe and replay beside hiredis and redis-cli
 bench-clients: $(BUILD)/bench/clients $(BUILD)/nearcast

@@ -129,6 +129,7 @@ void server_turn(struct server *server)
 {
 	struct connections *connections = server->connections;
 
+	turn_timer_lap(&server->turns, server_clock());
 	set_alarm(server);
 	gather_input(server);
 	server_update_time(server);

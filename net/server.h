@@ -4,6 +4,7 @@
 #include "core/link/rate_limit.h"
 #include "core/node.h"
 #include "net/io/access.h"
+#include "net/turn_timer.h"
 
 #include <event2/event.h>
 
@@ -21,6 +22,7 @@ struct server {
 	struct tls *tls; /* NULL for plain TCP */
 	nanos now;       /* monotonic, as the node was last told */
 	nanos started;
+	struct turn_timer turns;
 
 	/* Set before it runs, by whoever makes the node. The strings are borrowed. */
 	struct node *node;

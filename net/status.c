@@ -106,6 +106,7 @@ json_object *status_describe(const struct server *server, const char *item)
 	                       json_object_new_boolean(node_is_ready(server->node)));
 	put_number(status, "followed_seconds", "%.15g", stats.followed_seconds);
 	put_number(status, "lost_seconds", "%.15g", stats.lost_seconds);
+	put_seconds(status, "longest_turn", turn_timer_longest(&server->turns));
 	json_object_object_add(status, "nodes", nodes);
 	if (server->source)
 		json_object_object_add(status, "defined", list_definitions(server->source));

@@ -53,6 +53,18 @@ static void append_fidelity_metrics(GString *text, const struct node_stats *stat
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
 }
 
+static void append_turn_metrics(GString *text, const struct turn_timer *turns)
+{
+	const struct metric metrics[] = {
+		{"longest_turn_seconds", nanos_to_seconds(turn_timer_longest(turns)),
+	         "CPU time of the loop's longest turn in the last one to two minutes."},
+		{"long_turns_total", (double)turns->long_turns,
+	         "Turns of the loop that took more than 50 ms of CPU time."},
+	};
+
+	append_each(text, metrics, G_N_ELEMENTS(metrics));
+}
+
 static void append_metrics(GString *text, const struct server *server)
 {
 	const struct node_stats stats = node_stats(server->node);
@@ -99,6 +111,7 @@ static void append_metrics(GString *text, const struct server *server)
 	};
 
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
+	append_turn_metrics(text, &server->turns);
 	append_link_metrics(text, &load);
 	append_fidelity_metrics(text, &stats);
 }
