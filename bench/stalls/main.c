@@ -2,6 +2,7 @@
 #include "bench/stalls/cases.h"
 #include "bench/support/harness.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
 
 /* Returns how many it ran: those that are named, or all if none is. */
