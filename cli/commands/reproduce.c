@@ -1,6 +1,7 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "lab/output.h"
+#include "lab/plans/study.h"
 #include "lab/report/paper.h"
 #include "lab/sim/simulation_report.h"
 
@@ -51,12 +52,20 @@ static bool report_set_up(struct planner *planner, const struct arguments *basel
 		report,
 		"These are the experiments of Shah, Ramamritham and Shenoy, \"Maintaining "
 		"Coherency of Dynamic Data in Cooperating Repositories\" (VLDB 2002), run on "
-		"nearcast's own nodes. Each claim is followed by what was measured.");
+		"nearcast's own nodes. The last is from a later paper. Each claim is followed by "
+		"what was measured.");
 	report_heading(report, "The set-up");
 	report_workload(report, simulation_workload(simulation));
 	simulation_report_settings(baseline, report);
 	report_overlay(report, simulation);
 	return true;
+}
+
+static void print_finding(const char *title, const GString *finding)
+{
+	terminal_progress_end();
+	printf("%s\n%s\n", title, finding->str);
+	fflush(stdout);
 }
 
 static bool report_studies(struct planner *planner, const struct arguments *baseline,
@@ -71,10 +80,12 @@ static bool report_studies(struct planner *planner, const struct arguments *base
 			return false;
 		study->find(study, results, finding);
 		study_report(study, results, finding->str, report);
-		terminal_progress_end();
-		printf("%s\n%s\n", study->title, finding->str);
-		fflush(stdout);
+		print_finding(study->title, finding);
 	}
+	g_autoptr(GString) finding = g_string_new(NULL);
+
+	plans_study((uint32_t)arguments_integer(baseline, "seed", 0, UINT32_MAX), report, finding);
+	print_finding(PLANS_STUDY_TITLE, finding);
 	return true;
 }
 

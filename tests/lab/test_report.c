@@ -1,3 +1,4 @@
+#include "lab/plans/study.h"
 #include "lab/report/paper.h"
 #include "tests/lab/scratch.h"
 
@@ -113,9 +114,11 @@ static void one_command_reports_every_experiment(void **state)
 
 	for (; paper_studies[studies].title; studies++)
 		assert_contains(page, paper_studies[studies].title);
+	assert_contains(page, PLANS_STUDY_TITLE);
+	studies++;
 	assert_contains(page, "feeds 6 repositories");
 	assert_int_equal(count_of(page, "<table>"), studies);
-	assert_int_equal(count_of(page, "<svg"), 2 * studies + 2);
+	assert_int_equal(count_of(page, "<svg"), 2 * studies + 4);
 }
 
 int main(void)

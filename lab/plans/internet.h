@@ -1,0 +1,16 @@
+/* A transit-stub network, as GT-ITM makes them: nodes in sites, and sites in distant regions. */
+#pragma once
+
+#include "query/optimiser/hierarchy.h"
+
+struct internet;
+
+/* Its nodes are numbered from 1, and are dealt out to 16 sites in 4 regions. */
+struct internet *internet_new(unsigned node_count, GRand *random);
+void internet_free(struct internet *internet);
+
+typedef struct internet internet_type;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(internet_type, internet_free)
+
+/* A hierarchy of all its nodes, which borrows it. */
+struct hierarchy *internet_cluster(struct internet *internet, unsigned cluster_limit);

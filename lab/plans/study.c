@@ -1,0 +1,206 @@
+#include "lab/plans/study.h"
+
+#include "lab/plans/trial.h"
+
+#include <math.h>
+
+enum { NETWORKS = 10 };
+
+static const unsigned cluster_limits[] = {4, 8, 16, 32, 64};
+static const char *const order_names[] = {"top-down", "bottom-up"};
+
+/* A trial's means over all the networks. */
+struct outcome {
+	double usage;
+	double considered;
+	double alone[NETWORKS][TRIAL_QUERIES];
+};
+
+/* The outcomes at the cluster size that nodes use, by order and by whether they reuse. */
+struct sweep {
+	struct outcome usual[2][2];
+	struct plot *usage;
+	struct plot *considered;
+};
+
+struct record {
+	uint32_t seed;
+	json_object *rows;
+	GString *finding;
+};
+
+static const char *qualifier(enum planning planning)
+{
+	return planning == PLANNING_AS_PUBLISHED ? " as published" : "";
+}
+
+static struct outcome run(struct record *record, const char *name, struct trial trial)
+{
+	json_object *row = json_object_new_object();
+	struct outcome outcome = {0};
+
+	for (uint32_t network = 0; network < NETWORKS; network++) {
+		struct trial_result result = trial_run(&trial, record->seed * NETWORKS + network);
+
+		outcome.usage += result.usage / NETWORKS;
+		outcome.considered += result.considered / NETWORKS;
+		memcpy(outcome.alone[network], result.alone, sizeof(result.alone));
+	}
+	row_add_text(row, "planning", name);
+	row_add_text(row, "reuse", trial.reuses ? "yes" : "no");
+	row_add_count(row, "largest_cluster", trial.cluster_limit);
+	row_add_number(row, "network_usage", outcome.usage);
+	if (trial.planning <= PLANNING_AS_PUBLISHED)
+		row_add_count(row, "plans_considered", (uint64_t)round(outcome.considered));
+	json_object_array_add(record->rows, row);
+	return outcome;
+}
+
+static void sweep_line(struct record *record, struct sweep *sweep, struct trial trial)
+{
+	const char *order = order_names[trial.order];
+	g_autofree char *line = g_strconcat(order, trial.reuses ? " with reuse" : "", NULL);
+	g_autofree char *name = g_strconcat(order, qualifier(trial.planning), NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cluster_limits); i++) {
+		trial.cluster_limit = cluster_limits[i];
+		struct outcome outcome = run(record, name, trial);
+
+		plot_add(sweep->usage, line, trial.cluster_limit, outcome.usage);
+		plot_add(sweep->considered, line, trial.cluster_limit, outcome.considered);
+		if (trial.cluster_limit == DEFAULT_CLUSTER_LIMIT)
+			sweep->usual[trial.order][trial.reuses] = outcome;
+	}
+}
+
+static void sweep_init(struct sweep *sweep, struct record *record, enum planning planning)
+{
+	const struct plot_axis size = {.label = "largest cluster"};
+
+	sweep->usage = plot_new(size, (struct plot_axis){.label = "updates in transit"});
+	sweep->considered = plot_new(size, (struct plot_axis){"partial plans for a query", true});
+	for (enum search_order order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {
+		sweep_line(record, sweep, (struct trial){planning, order, .reuses = false});
+		sweep_line(record, sweep, (struct trial){planning, order, .reuses = true});
+	}
+}
+
+static void sweep_report_and_clear(struct sweep *sweep, enum planning planning,
+                                   struct report *report)
+{
+	g_autofree char *usage = g_strconcat("Network usage", qualifier(planning), NULL);
+	g_autofree char *considered = g_strconcat("Plans considered", qualifier(planning), NULL);
+
+	report_plot(report, usage, sweep->usage);
+	report_plot(report, considered, sweep->considered);
+	plot_free(sweep->usage);
+	plot_free(sweep->considered);
+}
+
+static void draw_level(struct plot *plot, const char *line, double level)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(cluster_limits); i++)
+		plot_add(plot, line, cluster_limits[i], level);
+}
+
+static struct outcome run_flat(struct record *record, const char *name, enum planning planning,
+                               bool reuses)
+{
+	return run(record, name, (struct trial){planning, SEARCH_TOP_DOWN, TRIAL_NODES, reuses});
+}
+
+static double percent_saved(const struct outcome *outcome, const struct outcome *baseline)
+{
+	return 100 * (1 - outcome->usage / baseline->usage);
+}
+
+static double percent_worst_excess(const struct outcome *outcome, const struct outcome *best)
+{
+	double worst = 1;
+
+	for (int network = 0; network < NETWORKS; network++)
+		for (int i = 0; i < TRIAL_QUERIES; i++)
+			worst = fmax(worst, outcome->alone[network][i] / best->alone[network][i]);
+	return 100 * (worst - 1);
+}
+
+static void compare_searches(struct record *record, struct sweep sweeps[2])
+{
+	struct outcome best = run_flat(record, "exhaustive", PLANNING_JOINTLY, false);
+
+	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++) {
+		draw_level(sweeps[planning].considered, "exhaustive", best.considered);
+		for (int order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {
+			const struct outcome *usual = sweeps[planning].usual[order];
+
+			g_string_append_printf(
+				record->finding,
+				"With clusters of %d, %s%s uses %.1f%% more than exhaustive search "
+				"(%.1f%% at worst), and considers 1 in %.0f of the plans. Reuse "
+				"saves it %.0f%%.\n",
+				DEFAULT_CLUSTER_LIMIT, order_names[order], qualifier(planning),
+				100 * (usual[false].usage / best.usage - 1),
+				percent_worst_excess(&usual[false], &best),
+				best.considered / usual[false].considered,
+				percent_saved(&usual[true], &usual[false]));
+		}
+	}
+}
+
+static void compare_baseline(struct record *record, struct sweep sweeps[2], const char *name,
+                             enum planning planning)
+{
+	const struct outcome *ours = sweeps[PLANNING_JOINTLY].usual[SEARCH_TOP_DOWN];
+	struct outcome plain = run_flat(record, name, planning, false);
+	struct outcome reusing = run_flat(record, name, planning, true);
+
+	draw_level(sweeps[PLANNING_JOINTLY].usage, name, plain.usage);
+	draw_level(sweeps[PLANNING_AS_PUBLISHED].usage, name, plain.usage);
+	g_string_append_printf(record->finding,
+	                       "Against %s, top-down saves %.0f%% if neither reuses, %.0f%% if "
+	                       "both do, and %.0f%% if top-down alone does.\n",
+	                       name, percent_saved(&ours[false], &plain),
+	                       percent_saved(&ours[true], &reusing),
+	                       percent_saved(&ours[true], &plain));
+}
+
+static void describe(struct report *report)
+{
+	report_heading(report, PLANS_STUDY_TITLE);
+	report_paragraph(
+		report,
+		"The claim, from Seshadri, Kumar, Cooper, Liu and Schwan (IPDPS 2007): "
+		"choosing a query's grouping and its place together saves over 50%% of the "
+		"network usage of planning first and placing afterwards. A hierarchy of "
+		"clusters finds nearly the best plan among far fewer, and reuse saves more.");
+	report_paragraph(
+		report,
+		"Each figure is a mean over %d transit-stub networks of %d nodes, with %d sources "
+		"and %d sums over %d to %d of them. The plans are those of the nodes' own "
+		"optimiser. Their usage is worked out, not simulated: a part whose variance grows "
+		"by v a second, sent within r over a delay of d, keeps d·v/r² updates in transit.",
+		NETWORKS, TRIAL_NODES, TRIAL_SOURCES, TRIAL_QUERIES, TRIAL_FEWEST_PARTS,
+		TRIAL_MOST_PARTS);
+	report_paragraph(report,
+	                 "As published, a search sees only its cluster's coordinators. Nodes also "
+	                 "try the query's own sources and reader at every level. Where two lines "
+	                 "coincide, the later one hides the earlier.");
+}
+
+void plans_study(uint32_t seed, struct report *report, GString *finding)
+{
+	g_autoptr(json_object) rows = json_object_new_array();
+	struct record record = {seed, rows, finding};
+	struct sweep sweeps[2];
+
+	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
+		sweep_init(&sweeps[planning], &record, planning);
+	compare_searches(&record, sweeps);
+	compare_baseline(&record, sweeps, "planning first", PLANNING_FIRST);
+	compare_baseline(&record, sweeps, "combining at the reader", PLANNING_NONE);
+	describe(report);
+	report_list(report, finding->str);
+	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
+		sweep_report_and_clear(&sweeps[planning], planning, report);
+	report_table(report, "Every run", rows);
+}

@@ -1,0 +1,102 @@
+/*
+ * Where the parts of an expression over several sources are combined, and what that costs.
+ *
+ * A part is taken for a random walk. If its variance grows by v a second, a copy within r of it
+ * needs v/r² updates a second, and so keeps d·v/r² in transit on a link of delay d. The total of
+ * that over all links is the plan's *network usage*. The links' radii must add up to the reader's,
+ * and the usage is least when each gets a share in proportion to its *cost*, ∛(d·v). It then comes
+ * to (total cost)³/radius², so the best plan is the one whose costs add up to least.
+ */
+#pragma once
+
+#include "query/optimiser/hierarchy.h"
+
+enum { PLAN_MAX_PARTS = 64 };
+
+/* Bit i stands for part i. */
+typedef uint64_t part_set;
+
+struct plan_part {
+	member_id source;
+	double variance; /* a second, in the result's units */
+};
+
+/* A result that a node is combining already. */
+struct advertisement {
+	part_set parts;
+	member_id node;
+	double cost;   /* of all the links that lead to it */
+	double radius; /* that those links share */
+};
+
+struct plan_request {
+	member_id reader;
+	double radius;
+	const struct plan_part *parts;
+	unsigned part_count;
+	const struct advertisement *advertisements;
+	unsigned advertisement_count;
+	/* For experiments: as in the paper, each node is taken to be where its coordinator is. */
+	bool is_as_published;
+
+	void *context;
+	/* Whether these parts make a value of their own, as terms of a sum do. NULL allows all. */
+	bool (*may_group)(void *context, part_set parts);
+	/* Whether one node can send a result to another. NULL allows all. */
+	bool (*may_feed)(void *context, member_id provider, member_id dependent);
+};
+
+/* A part at its source, or a result at the node that combines it. */
+struct plan_step {
+	part_set parts;
+	member_id node;
+	const struct advertisement *reused; /* or NULL; no other step is within a reused one */
+	const struct cluster *cluster;      /* while `node` only stands for that; in the end NULL */
+};
+
+/*
+ * Any two steps are disjoint, or one is within the other. Each is sent to the smallest step that
+ * it is within, or else to the reader.
+ */
+struct query_plan {
+	const struct hierarchy *hierarchy;
+	const struct plan_request *request;
+	struct plan_step steps[2 * PLAN_MAX_PARTS];
+	unsigned step_count;
+	uint64_t considered; /* partial plans that were compared to find it */
+};
+
+static inline bool parts_are_within(part_set parts, part_set whole)
+{
+	return (parts & ~whole) == 0;
+}
+
+static inline unsigned parts_count(part_set parts)
+{
+	return (unsigned)__builtin_popcountll(parts);
+}
+
+static inline part_set request_all_parts(const struct plan_request *request)
+{
+	return UINT64_MAX >> (PLAN_MAX_PARTS - request->part_count);
+}
+
+double request_variance(const struct plan_request *request, part_set parts);
+
+/* The plan in which the reader combines all the parts itself. It borrows both arguments. */
+void query_plan_init(struct query_plan *plan, const struct hierarchy *hierarchy,
+                     const struct plan_request *request);
+
+/* Replaces any step of the same parts; and, if it is reused, those within it. */
+void query_plan_put(struct query_plan *plan, struct plan_step step);
+/* The step that it is sent to, or NULL for the reader. */
+const struct plan_step *query_plan_consumer(const struct query_plan *plan,
+                                            const struct plan_step *step);
+member_id query_plan_destination(const struct query_plan *plan, const struct plan_step *step);
+
+/* Of the link that carries the step's value on. */
+double query_plan_link_cost(const struct query_plan *plan, const struct plan_step *step);
+/* Of all the links that carry nothing but these parts. */
+double query_plan_cost(const struct query_plan *plan, part_set parts);
+/* In updates on their way, if nothing is shared with other queries. */
+double query_plan_usage(const struct query_plan *plan);
