@@ -28,6 +28,7 @@ struct node *node_new(const struct node_options *options, const struct node_host
 		.sender = sender_new(),
 		.uplink = uplink_new(options->bandwidth),
 	};
+	work_init(&node->work, options->work_budget);
 	TAILQ_INIT(&node->memberships);
 	TAILQ_INIT(&node->links);
 	return node;
@@ -77,6 +78,7 @@ void node_free(struct node *node)
 {
 	/* Closing a link gives others their turn, and a send may call one of a kind's hooks. */
 	node->sender->free_at = NEVER;
+	work_finish(&node->work);
 	free_memberships(node);
 	clients_free(node->clients);
 	meter_free(node->meter);

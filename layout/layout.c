@@ -3,6 +3,7 @@
 #include "layout/levels.h"
 #include "layout/review.h"
 #include "layout/route.h"
+#include "layout/sweep.h"
 
 #include <math.h>
 
@@ -16,7 +17,6 @@ struct layout *layout_new(const struct layout_options *options, const struct lay
 		.choose_parent =
 			options->kind == LAYOUT_ITEMS ? items_choose_parent : levels_choose_parent,
 		.members = g_ptr_array_new(),
-		.placements = placement_table_new(),
 		.mark = 1,
 		.retry_at = NEVER,
 		.random = g_rand_new_with_seed(1),
@@ -32,7 +32,6 @@ void layout_free(struct layout *layout)
 	for (unsigned i = 0; i < layout->members->len; i++)
 		member_free(layout->members->pdata[i]);
 	g_ptr_array_unref(layout->members);
-	g_hash_table_unref(layout->placements);
 	g_rand_free(layout->random);
 	g_free(layout);
 }
@@ -66,10 +65,15 @@ struct layout_member *layout_add_member(struct layout *layout, void *owner,
 	return member;
 }
 
+static void admit_placement(struct layout *layout, struct placement *placement)
+{
+	if (!placement->provider && isfinite(placement->need))
+		route_placement(layout, placement);
+	review_note_demand(layout, placement->item);
+}
+
 bool layout_admit(struct layout *layout, struct layout_member *member)
 {
-	struct placement *placement;
-
 	if (member->is_admitted)
 		return true;
 	if (!backbone_attach(layout, member)) {
@@ -78,11 +82,7 @@ bool layout_admit(struct layout *layout, struct layout_member *member)
 		return false;
 	}
 	member->is_admitted = true;
-	TAILQ_FOREACH(placement, &member->placements, at_member) {
-		if (!placement->provider)
-			route_placement(layout, placement);
-		review_note_demand(layout, placement->item);
-	}
+	sweep_start(layout, member, admit_placement);
 	route_retry_soon(layout);
 	return true;
 }
@@ -93,27 +93,24 @@ static void strand_dependents(struct layout *layout, struct placement *placement
 
 	LIST_FOREACH(edge, &placement->dependents, at_provider)
 		if (!edge->until && !edge->dependent->member->is_removed)
-			placement_set_stranded(layout, edge->dependent, true);
+			route_later(layout, edge->dependent);
+}
+
+static void retire_placement(struct layout *layout, struct placement *placement)
+{
+	review_note_demand(layout, placement->item);
+	strand_dependents(layout, placement);
+	placement_set_stranded(layout, placement, false);
+	placement_set_need(layout, placement, INFINITY);
+	placement_release_if_idle(layout, placement);
 }
 
 void layout_remove_member(struct layout *layout, struct layout_member *member)
 {
-	struct placement *placement = TAILQ_FIRST(&member->placements), *next;
-
 	layout->disruptions++;
 	backbone_remove(layout, member);
 	member_retire(layout, member);
-	/* A member that has placements is freed with the last of them. */
-	if (!placement)
-		member_free(member);
-	for (; placement; placement = next) {
-		next = TAILQ_NEXT(placement, at_member);
-		review_note_demand(layout, placement->item);
-		strand_dependents(layout, placement);
-		placement_set_stranded(layout, placement, false);
-		placement_set_need(layout, placement, INFINITY);
-		placement_release_if_idle(layout, placement);
-	}
+	sweep_finally(layout, member, retire_placement);
 	route_retry(layout);
 }
 

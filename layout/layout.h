@@ -9,6 +9,7 @@
 #pragma once
 
 #include "core/protocol/message.h"
+#include "core/state/work.h"
 #include "core/value/interval.h"
 
 struct layout;
@@ -47,9 +48,12 @@ struct layout_host {
 	void (*assign)(void *context, const struct assignment *assignment);
 	/* No member holds or needs the item any more, and its handle is gone. */
 	void (*forget_item)(void *context, void *item);
+	/* Whatever takes all of a member's items is a job, so some assignments may come later. */
+	struct work *work;
 };
 
 struct layout *layout_new(const struct layout_options *options, const struct layout_host *host);
+/* None of its jobs may be waiting. */
 void layout_free(struct layout *layout);
 
 /* Call before anything else that happens at a new time. */

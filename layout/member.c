@@ -37,6 +37,12 @@ void member_free(struct layout_member *member)
 	g_free(member);
 }
 
+void member_free_if_unused(struct layout_member *member)
+{
+	if (member->is_removed && TAILQ_EMPTY(&member->placements) && member->sweeps.count == 0)
+		member_free(member);
+}
+
 /* The tables of delays hold whole microseconds in their pointers, which saves allocations. */
 static const unsigned out_of_reach = G_MAXUINT;
 

@@ -23,6 +23,19 @@ struct planned_link {
 	double breaches; /* per second, as forecast over all items */
 };
 
+struct placement;
+
+typedef void placement_visitor(struct layout *layout, struct placement *placement);
+
+/* As layout/sweep.h keeps them. */
+struct sweeps {
+	struct job job;
+	struct layout *layout;
+	placement_visitor *visitors[4]; /* the one that runs, and each other kind once at most */
+	unsigned count;
+	struct placement *next;
+};
+
 /* Times are in seconds. */
 struct layout_member {
 	void *owner;
@@ -45,6 +58,8 @@ struct layout_member {
 	GHashTable *links; /* struct planned_link, by dependent */
 	unsigned provider_count;
 	TAILQ_HEAD(, placement) placements;
+	struct sweeps sweeps;
+	struct placement *next_to_weigh; /* for a review; NULL stands for the first */
 	size_t need_count;
 	nanos overloaded_at; /* when it last reported an overload */
 	double lag;          /* of its last lasting overload, at `lagged_at` */
@@ -75,6 +90,8 @@ struct layout_member *member_new(struct layout *layout, void *owner,
 /* Takes it off the list of members, and frees the slots that it took at its providers. */
 void member_retire(struct layout *layout, struct layout_member *member);
 void member_free(struct layout_member *member);
+/* Frees a member that has been removed, once nothing refers to it. */
+void member_free_if_unused(struct layout_member *member);
 
 void member_set_delay(struct layout *layout, struct layout_member *a, struct layout_member *b,
                       nanos delay);

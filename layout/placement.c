@@ -2,23 +2,16 @@
 
 #include <math.h>
 
-static guint placement_hash(gconstpointer key)
+static uint32_t placement_hash(const struct placement *placement)
 {
-	const struct placement *placement = key;
-
-	return g_direct_hash(placement->item) * 2654435761U + g_direct_hash(placement->member);
+	return table_hash_number((uintptr_t)placement->item + ((uintptr_t)placement->member << 24));
 }
 
-static gboolean placement_equal(gconstpointer a, gconstpointer b)
+static bool placement_equal(const void *a, const void *b)
 {
 	const struct placement *one = a, *other = b;
 
 	return one->member == other->member && one->item == other->item;
-}
-
-GHashTable *placement_table_new(void)
-{
-	return g_hash_table_new(placement_hash, placement_equal);
 }
 
 struct placement *placement_find(const struct layout *layout, const struct layout_member *member,
@@ -27,7 +20,7 @@ struct placement *placement_find(const struct layout *layout, const struct layou
 	struct placement key = {.member = (struct layout_member *)member,
 	                        .item = (struct layout_item *)item};
 
-	return g_hash_table_lookup(layout->placements, &key);
+	return table_find(&layout->placements, placement_hash(&key), placement_equal, &key);
 }
 
 struct placement *placement_get(struct layout *layout, struct layout_member *member,
@@ -45,7 +38,7 @@ struct placement *placement_get(struct layout *layout, struct layout_member *mem
 	TAILQ_INSERT_TAIL(&member->placements, placement, at_member);
 	TAILQ_INSERT_TAIL(&item->placements, placement, at_item);
 	item->placement_count++;
-	g_hash_table_add(layout->placements, placement);
+	table_add(&layout->placements, placement_hash(placement), placement);
 	return placement;
 }
 
@@ -54,13 +47,16 @@ static void placement_free(struct layout *layout, struct placement *placement)
 	struct layout_member *member = placement->member;
 
 	placement_set_stranded(layout, placement, false);
-	g_hash_table_remove(layout->placements, placement);
+	table_remove(&layout->placements, placement_hash(placement), placement);
+	if (member->sweeps.next == placement)
+		member->sweeps.next = TAILQ_NEXT(placement, at_member);
+	if (member->next_to_weigh == placement)
+		member->next_to_weigh = TAILQ_NEXT(placement, at_member);
 	TAILQ_REMOVE(&member->placements, placement, at_member);
 	TAILQ_REMOVE(&placement->item->placements, placement, at_item);
 	placement->item->placement_count--;
 	g_free(placement);
-	if (member->is_removed && TAILQ_EMPTY(&member->placements))
-		member_free(member);
+	member_free_if_unused(member);
 }
 
 static void edge_new(struct layout *layout, struct placement *provider, struct placement *dependent)
@@ -203,6 +199,7 @@ void placement_assign(struct layout *layout, struct placement *placement,
 		change_provider(layout, placement, provider, assignment.number);
 		placement_set_stranded(layout, placement, false);
 	}
+	work_charge(layout->host.work, WORK_STEP);
 	layout->host.assign(layout->host.context, &assignment);
 }
 

@@ -54,8 +54,6 @@ struct layout_item {
 	TAILQ_ENTRY(layout_item) among_reviews;
 };
 
-GHashTable *placement_table_new(void);
-
 struct layout_item *item_new(struct layout *layout, void *owner);
 /* Frees it with its placements, and tells nobody. */
 void item_free(struct layout *layout, struct layout_item *item);

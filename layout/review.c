@@ -11,6 +11,7 @@ enum {
 	FEWEST_CHANGES_PER_REVIEW = 4,
 	MOST_BACKOFF = 6,
 	TRIES_PER_TURN = 2000,
+	MOST_WEIGHED = 8192,
 };
 
 /* Needs arrive in groups, so a review waits a little in order to see the whole group. */
@@ -112,19 +113,38 @@ static double send_rate_of(const struct layout *layout, const struct placement *
 }
 
 /*
+ * All of a member's placements; or, if it has very many, the next few thousand in turn. Reviews are
+ * so slow that they would not get through more.
+ */
+static GPtrArray *placements_to_weigh(struct layout_member *member)
+{
+	GPtrArray *some = g_ptr_array_new();
+	struct placement *next =
+		member->next_to_weigh ? member->next_to_weigh : TAILQ_FIRST(&member->placements);
+
+	for (; next && some->len < MOST_WEIGHED; next = TAILQ_NEXT(next, at_member))
+		g_ptr_array_add(some, next);
+	member->next_to_weigh = next;
+	return some;
+}
+
+/*
  * Reviews the items that load the member most, so that other members take over part of their
  * sending. If that is not enough, the member will report its overload again.
  */
-static void review_heaviest(struct layout *layout, const struct layout_member *member)
+static void review_heaviest(struct layout *layout, struct layout_member *member)
 {
-	struct placement *placement;
+	g_autoptr(GPtrArray) placements = placements_to_weigh(member);
 	double heaviest = 0;
 
-	TAILQ_FOREACH(placement, &member->placements, at_member)
-		heaviest = fmax(heaviest, send_rate_of(layout, placement));
-	TAILQ_FOREACH(placement, &member->placements, at_member)
+	for (guint i = 0; i < placements->len; i++)
+		heaviest = fmax(heaviest, send_rate_of(layout, placements->pdata[i]));
+	for (guint i = 0; i < placements->len; i++) {
+		const struct placement *placement = placements->pdata[i];
+
 		if (send_rate_of(layout, placement) > heaviest / 2)
 			require_review(layout, placement->item);
+	}
 }
 
 void review_note_overload(struct layout *layout, struct layout_member *member, nanos lag)
@@ -147,14 +167,17 @@ static int by_falling_rate(gconstpointer a, gconstpointer b)
 }
 
 /* The busiest items go first, since moves are slow to get through a thin uplink. */
-void review_note_uplink(struct layout *layout, const struct layout_member *member)
+void review_note_uplink(struct layout *layout, struct layout_member *member)
 {
 	g_autoptr(GPtrArray) items = g_ptr_array_new();
-	const struct placement *placement;
+	g_autoptr(GPtrArray) placements = placements_to_weigh(member);
 
-	TAILQ_FOREACH(placement, &member->placements, at_member)
+	for (guint i = 0; i < placements->len; i++) {
+		const struct placement *placement = placements->pdata[i];
+
 		if (placement->item->placement_count > 2 && !LIST_EMPTY(&placement->dependents))
 			g_ptr_array_add(items, placement->item);
+	}
 	g_ptr_array_sort(items, by_falling_rate);
 	for (unsigned i = 0; i < items->len; i++)
 		require_review(layout, items->pdata[i]);

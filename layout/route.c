@@ -1,6 +1,7 @@
 #include "layout/route.h"
 
 #include "layout/backbone.h"
+#include "layout/sweep.h"
 
 #include <math.h>
 
@@ -61,6 +62,7 @@ static struct layout_member *choose_provider(const struct layout *layout,
 
 	if (can_feed(layout, placement->member->parent, placement))
 		return placement->member->parent;
+	work_charge(layout->host.work, layout->members->len * WORK_LOOK);
 	for (unsigned i = 0; i < layout->members->len; i++) {
 		struct layout_member *member = layout->members->pdata[i];
 
@@ -110,16 +112,18 @@ void route_placement(struct layout *layout, struct placement *placement)
 		placement_assign(layout, placement, obtain(layout, provider, placement->item));
 }
 
+static void route_if_out_of_reach(struct layout *layout, struct placement *placement)
+{
+	if (placement->provider && !placement->provider->member->is_removed &&
+	    isinf(member_delay(layout, placement->member, placement->provider->member)))
+		route_placement(layout, placement);
+}
+
 void route_around(struct layout *layout, struct layout_member *provider,
                   struct layout_member *dependent)
 {
-	struct placement *placement;
-
-	if (!member_is_linked(provider, dependent))
-		return;
-	TAILQ_FOREACH(placement, &dependent->placements, at_member)
-		if (placement->provider && placement->provider->member == provider)
-			route_placement(layout, placement);
+	if (member_is_linked(provider, dependent))
+		sweep_start(layout, dependent, route_if_out_of_reach);
 }
 
 static bool takes_last_slot(const struct placement *placement)
@@ -131,18 +135,19 @@ static bool takes_last_slot(const struct placement *placement)
 	       member_dependents(provider) >= provider->degree;
 }
 
+static void give_up_last_slot(struct layout *layout, struct placement *placement)
+{
+	if (takes_last_slot(placement) && placement->member->is_rooted) {
+		layout->disruptions++;
+		follow_backbone(layout, placement->member, placement->item);
+	}
+}
+
 void route_make_room(struct layout *layout)
 {
-	for (unsigned i = 0; i < layout->members->len; i++) {
-		struct layout_member *member = layout->members->pdata[i];
-		struct placement *placement;
-
-		TAILQ_FOREACH(placement, &member->placements, at_member)
-			if (takes_last_slot(placement) && member->is_rooted) {
-				layout->disruptions++;
-				follow_backbone(layout, member, placement->item);
-			}
-	}
+	for (unsigned i = 0; i < layout->members->len; i++)
+		if (layout->members->pdata[i] != layout->source)
+			sweep_start(layout, layout->members->pdata[i], give_up_last_slot);
 }
 
 void route_retry_soon(struct layout *layout)
@@ -151,20 +156,51 @@ void route_retry_soon(struct layout *layout)
 		layout->retry_at = MIN(layout->retry_at, layout->now + retry_delay);
 }
 
-void route_retry(struct layout *layout)
+static struct placement *next_to_route(struct layout *layout)
 {
-	g_autoptr(GPtrArray) placements = g_ptr_array_new();
+	struct placement *first = LIST_FIRST(&layout->stranded);
+
+	if (LIST_EMPTY(&layout->to_route) && layout->is_retry_owed) {
+		layout->is_retry_owed = false;
+		/* The whole list moves in one step, for which sys/queue.h has no macro. */
+		LIST_INIT(&layout->stranded);
+		layout->to_route.lh_first = first;
+		if (first)
+			first->among_stranded.le_prev = &layout->to_route.lh_first;
+	}
+	return LIST_FIRST(&layout->to_route);
+}
+
+static bool route_some(struct job *job)
+{
+	struct layout *layout = OWNER_OF(job, struct layout, routing);
 	struct placement *placement;
 
+	while ((placement = next_to_route(layout)) && work_remains(layout->host.work)) {
+		if (placement->member->is_removed)
+			placement_set_stranded(layout, placement, false);
+		else
+			route_placement(layout, placement);
+		work_charge(layout->host.work, WORK_STEP);
+	}
+	return !placement;
+}
+
+void route_later(struct layout *layout, struct placement *placement)
+{
+	placement_set_stranded(layout, placement, false);
+	placement->is_stranded = true;
+	LIST_INSERT_HEAD(&layout->to_route, placement, among_stranded);
+	job_defer(layout->host.work, &layout->routing, route_some);
+}
+
+void route_retry(struct layout *layout)
+{
 	layout->retry_at = NEVER;
 	backbone_mend(layout);
 	if (layout->has_orphans)
 		route_make_room(layout);
-	LIST_FOREACH(placement, &layout->stranded, among_stranded)
-		g_ptr_array_add(placements, placement);
-	for (unsigned i = 0; i < placements->len; i++) {
-		placement = placements->pdata[i];
-		if (placement->is_stranded)
-			route_placement(layout, placement);
-	}
+	layout->is_retry_owed = true;
+	job_cancel(layout->host.work, &layout->routing);
+	job_start(layout->host.work, &layout->routing, route_some);
 }

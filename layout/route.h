@@ -6,6 +6,9 @@
 /* If no provider is possible yet, the placement is stranded until route_retry() finds one. */
 void route_placement(struct layout *layout, struct placement *placement);
 
+/* Strands the placement until a job has routed it. */
+void route_later(struct layout *layout, struct placement *placement);
+
 /* Routes every item that `dependent` gets from `provider` another way. */
 void route_around(struct layout *layout, struct layout_member *provider,
                   struct layout_member *dependent);

@@ -1,6 +1,7 @@
 /* What the parts of the layout builder share. Nothing outside layout/ includes this. */
 #pragma once
 
+#include "common/table.h"
 #include "layout/placement.h"
 
 struct layout {
@@ -15,14 +16,18 @@ struct layout {
 	struct mean mean_delay;
 	unsigned relay_links; /* those on which a repository is the provider */
 
-	GHashTable *placements;
+	struct table placements;
 	size_t item_count;
 	size_t need_count;
 	uint64_t assignments;
 	uint64_t mark;
 
-	LIST_HEAD(, placement) stranded;
-	bool has_orphans; /* some admitted member may lack a parent that it can reach */
+	/* Each stranded placement is in one of these two. */
+	LIST_HEAD(, placement) to_route;
+	LIST_HEAD(, placement) stranded; /* no provider was found for them */
+	struct job routing;
+	bool is_retry_owed; /* to the latter, once the former have been routed */
+	bool has_orphans;   /* some admitted member may lack a parent that it can reach */
 	nanos retry_at;
 	uint64_t disruptions; /* members removed, and pairs found out of reach */
 

@@ -41,7 +41,7 @@ static struct member *add_member(struct source *source, const struct join *join)
 
 void members_init(struct source *source, const struct source_options *options)
 {
-	struct layout_host host = {source, send_assignment, forget_item};
+	struct layout_host host = {source, send_assignment, forget_item, &source->node->work};
 	struct join itself = {span_of("source"), span_of(options->address), options->node.degree,
 	                      options->node.send_cost, .stale_after = options->node.stale_after};
 

@@ -65,6 +65,13 @@ void job_finish(struct work *work, struct job *job)
 		run_slice(work, job, job->slice, INT64_MAX);
 }
 
+void work_finish(struct work *work)
+{
+	work->limit = work->budget = INT64_MAX / 4;
+	while (work->waiting_count > 0)
+		job_finish(work, TAILQ_FIRST(&work->waiting));
+}
+
 void work_run(struct work *work, nanos now)
 {
 	if (work_deadline(work) > now)

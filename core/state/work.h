@@ -78,6 +78,9 @@ static inline nanos work_deadline(const struct work *work)
 	return work->waiting_count > 0 ? work->resumes_at : NEVER;
 }
 
+/* Runs every job to its end, and from now on sets no limit. For a node that is to be freed. */
+void work_finish(struct work *work);
+
 /* Gives the waiting jobs a slice each, in turn, until their budget is spent. */
 void work_run(struct work *work, nanos now);
 void work_end_turn(struct work *work);

@@ -102,13 +102,14 @@ static void assert_nothing_outlasts_its_needs(struct world *world)
 		assert_int_equal(world_dependents(world, &world->members[i]), 0);
 }
 
-static struct world *world_for(uint32_t seed, unsigned source_degree)
+static struct world *world_for(uint32_t seed, unsigned source_degree, int64_t work_budget)
 {
 	return world_new((struct world_options){
 		.layout.kind = seed & 1 ? LAYOUT_LEVELS : LAYOUT_ITEMS,
 		.layout.cooperation = seed % 7 ? COOPERATION_CONTROLLED : COOPERATION_FULL,
 		.source_degree = source_degree,
 		.seed = seed,
+		.work_budget = work_budget,
 	});
 }
 
@@ -120,10 +121,10 @@ static uint32_t seed_count(void)
 	return count ? strtoul(count, NULL, 10) : 200;
 }
 
-static void live_and_heal(uint32_t seed, bool mixes_stale_afters)
+static void live_and_heal(uint32_t seed, bool mixes_stale_afters, int64_t work_budget)
 {
 	unsigned most_degree = 1 + seed / 4 % 8;
-	struct world *world = world_for(seed, most_degree);
+	struct world *world = world_for(seed, most_degree, work_budget);
 
 	for (unsigned step = 0; step < STEPS; step++) {
 		if (mixes_stale_afters)
@@ -144,26 +145,33 @@ static void live_and_heal(uint32_t seed, bool mixes_stale_afters)
 static void every_need_is_met_after_any_churn(void **state)
 {
 	for (uint32_t seed = 0; seed < seed_count(); seed++)
-		live_and_heal(seed, false);
+		live_and_heal(seed, false, 0);
 }
 
 static void none_is_put_above_a_shorter_stale_after_in_any_churn(void **state)
 {
 	for (uint32_t seed = 0; seed < seed_count(); seed++)
-		live_and_heal(seed, true);
+		live_and_heal(seed, true, 0);
+}
+
+/* Each slice takes one placement, so anything can happen in the middle of a sweep. */
+static void every_need_is_met_when_the_work_is_in_slices(void **state)
+{
+	for (uint32_t seed = 0; seed < seed_count(); seed++)
+		live_and_heal(seed, false, 1);
 }
 
 /* In this life, an item's link takes the only place that an orphan could have. */
 static void overlay_does_not_stay_split(void **state)
 {
-	live_and_heal(4291, false);
+	live_and_heal(4291, false, 0);
 }
 
 static void orphans_have_providers_as_soon_as_a_member_is_removed(void **state)
 {
 	for (uint32_t seed = 0; seed < seed_count(); seed++) {
 		unsigned degree = 1 + seed / 2 % 6;
-		struct world *world = world_for(seed, degree);
+		struct world *world = world_for(seed, degree, 0);
 
 		for (unsigned i = 0; i < 12 * ITEMS; i++) {
 			if (i % ITEMS == 0)
@@ -187,6 +195,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_need_is_met_after_any_churn),
 		cmocka_unit_test(none_is_put_above_a_shorter_stale_after_in_any_churn),
+		cmocka_unit_test(every_need_is_met_when_the_work_is_in_slices),
 		cmocka_unit_test(overlay_does_not_stay_split),
 		cmocka_unit_test(orphans_have_providers_as_soon_as_a_member_is_removed),
 	};

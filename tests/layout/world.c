@@ -79,8 +79,9 @@ static void forget_item(void *context, void *item)
 struct world *world_new(struct world_options options)
 {
 	struct world *world = g_new0(struct world, 1);
-	struct layout_host host = {world, assign, forget_item};
+	struct layout_host host = {world, assign, forget_item, &world->work};
 
+	work_init(&world->work, options.work_budget ? options.work_budget : INT32_MAX);
 	world->layout = layout_new(&options.layout, &host);
 	world->random = g_rand_new_with_seed(options.seed);
 	world->send_cost = options.is_loopback ? 5 * MICROSECOND : 12500 * MICROSECOND;
@@ -93,6 +94,7 @@ struct world *world_new(struct world_options options)
 
 void world_free(struct world *world)
 {
+	work_finish(&world->work);
 	layout_free(world->layout);
 	for (unsigned i = 0; i < world->member_count; i++)
 		for (unsigned item = 0; item < WORLD_ITEMS; item++)
@@ -204,6 +206,8 @@ void world_run_for(struct world *world, nanos duration)
 	layout_set_time(world->layout, world->now);
 	if (layout_deadline(world->layout) <= world->now)
 		layout_run_timers(world->layout);
+	work_run(&world->work, world->now);
+	work_end_turn(&world->work);
 }
 
 static bool settle_all(struct world *world)
@@ -221,9 +225,11 @@ void world_calm(struct world *world)
 	for (unsigned round = 0; round < 10000; round++) {
 		if (settle_all(world))
 			continue;
-		if (layout_deadline(world->layout) == NEVER)
+		nanos deadline = MIN(layout_deadline(world->layout), work_deadline(&world->work));
+
+		if (deadline == NEVER)
 			return;
-		world_run_for(world, MAX(layout_deadline(world->layout) - world->now, 0));
+		world_run_for(world, MAX(deadline - world->now, 0));
 	}
 	fail_msg("the layout never comes to rest");
 }

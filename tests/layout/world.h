@@ -38,6 +38,7 @@ struct world_member {
 
 struct world {
 	struct layout *layout;
+	struct work work;
 	GRand *random;
 	nanos now;
 	nanos send_cost;
@@ -53,7 +54,8 @@ struct world_options {
 	struct layout_options layout;
 	unsigned source_degree;
 	uint32_t seed;
-	bool is_loopback; /* microseconds, in place of the paper's milliseconds */
+	int64_t work_budget; /* 0 for no limit */
+	bool is_loopback;    /* microseconds, in place of the paper's milliseconds */
 };
 
 struct world *world_new(struct world_options options);
