@@ -148,6 +148,22 @@ void decimal_round(struct decimal *number)
 		wide_round(number);
 }
 
+void decimal_round_at(struct decimal *number, int exponent)
+{
+	int excess = exponent - number->exponent;
+
+	if (number->is_nan || excess <= 0)
+		return;
+	if (number->wide || excess > WORD_DIGITS) {
+		wide_round_at(number, exponent);
+		return;
+	}
+	fixed half = powers_of_ten[excess] / 2;
+
+	number->word = (number->word + (number->word < 0 ? -half : half)) / powers_of_ten[excess];
+	number->exponent = number->word ? exponent : 0;
+}
+
 int decimal_compare_unaligned(const struct decimal *a, const struct decimal *b)
 {
 	fixed words[2];

@@ -46,6 +46,9 @@ void decimal_divide(struct decimal *number, const struct decimal *divisor);
 /* Rounds half to even at DECIMAL_DIGITS. Too large a number becomes NaN, too small a one 0. */
 void decimal_round(struct decimal *number);
 
+/* Rounds half away from 0, to a multiple of 10^exponent. */
+void decimal_round_at(struct decimal *number, int exponent);
+
 /* Rewrites the same number so that decimal_is_fixed(), if a multiplication can. */
 void decimal_make_fixed(struct decimal *number);
 

@@ -48,6 +48,17 @@ struct expression *expression_new(enum operation operation, const char *place)
 	return expression;
 }
 
+struct expression *expression_copy_root(const struct expression *expression)
+{
+	struct expression *copy = expression_new(expression->operation, expression->place);
+
+	copy->text = g_strdup(expression->text);
+	copy->window = expression->window;
+	copy->goal = (struct goal){expression->goal.keep, g_strdup(expression->goal.target),
+	                           g_strdup(expression->goal.confidence)};
+	return copy;
+}
+
 void expression_append(struct expression *expression, struct expression *operand)
 {
 	g_ptr_array_add(expression->operands, operand);

@@ -99,11 +99,16 @@ struct expression {
 struct expression *expression_parse(struct span text, GError **error);
 
 struct expression *expression_new(enum operation operation, const char *place);
+/* A copy with no operands. */
+struct expression *expression_copy_root(const struct expression *expression);
 void expression_append(struct expression *expression, struct expression *operand);
 void expression_free(struct expression *expression);
 
 typedef struct expression expression_tree;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(expression_tree, expression_free)
+
+/* Writes it out, "=" included, as expression_canonical() does. The caller frees the text. */
+char *expression_spell(const struct expression *expression);
 
 /* Appends the window or the goal, as it is written after a function's operands. */
 void expression_spell_settings(const struct expression *expression, GString *out);

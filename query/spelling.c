@@ -106,18 +106,25 @@ static void spell(const struct expression *expression, enum binding loosest, GSt
 	g_string_append(out, binding < loosest ? ")" : "");
 }
 
+char *expression_spell(const struct expression *expression)
+{
+	GString *out = g_string_new("=");
+
+	spell(expression, BINDING_OR, out);
+	return g_string_free(out, false);
+}
+
 char *expression_canonical(struct span expression, GError **error)
 {
 	g_autoptr(expression_tree) tree = expression_parse(expression, error);
 
 	if (!tree)
 		return NULL;
-	g_autoptr(GString) out = g_string_new("=");
+	g_autofree char *text = expression_spell(tree);
 
-	spell(tree, BINDING_OR, out);
-	if (out->len <= EXPRESSION_MAX_LENGTH)
-		return g_string_free(g_steal_pointer(&out), false);
+	if (strlen(text) <= EXPRESSION_MAX_LENGTH)
+		return g_steal_pointer(&text);
 	error_set(error, "%s has %zu bytes when written out, and the limit is %d",
-	          quote_span(expression).text, out->len, EXPRESSION_MAX_LENGTH);
+	          quote_span(expression).text, strlen(text), EXPRESSION_MAX_LENGTH);
 	return NULL;
 }

@@ -192,6 +192,21 @@ void wide_round(struct decimal *number)
 	number->is_nan = magnitude > DECIMAL_MAX_MAGNITUDE;
 }
 
+void wide_round_at(struct decimal *number, int exponent)
+{
+	mpz_t integer;
+	mpz_t half;
+
+	unpack(integer, number, number->exponent);
+	mpz_init_set_ui(half, 5);
+	append_zeros(half, exponent - number->exponent - 1);
+	(mpz_sgn(integer) < 0 ? mpz_sub : mpz_add)(integer, integer, half);
+	mpz_tdiv_q(integer, integer, half);
+	mpz_tdiv_q_2exp(integer, integer, 1);
+	pack(number, integer, exponent);
+	mpz_clear(half);
+}
+
 int wide_compare(const struct decimal *a, const struct decimal *b)
 {
 	mpz_t first;

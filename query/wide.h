@@ -23,4 +23,6 @@ void wide_add(struct decimal *total, const struct decimal *term, int sign);
 void wide_multiply(struct decimal *number, const struct decimal *factor);
 void wide_divide(struct decimal *number, const struct decimal *divisor);
 void wide_round(struct decimal *number);
+/* The exponent is above the number's own. */
+void wide_round_at(struct decimal *number, int exponent);
 int wide_compare(const struct decimal *a, const struct decimal *b);

@@ -42,6 +42,11 @@ struct subscriber_kind {
 	 * takes repeats, of which none may be lost. Must not call back into the node.
 	 */
 	bool (*deliver)(struct subscriber *subscriber, const struct delivery *delivery);
+	/*
+	 * Hears of each change of a channel's item, to its value or its bound, in place of
+	 * deliveries. Must not call back into the node. NULL for a client.
+	 */
+	void (*notice)(struct channel *channel);
 	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */
 	bool hears_of_absence;
 	/* Get every value that reaches the node, and use the tolerance only as demand. */

@@ -286,7 +286,9 @@ static inline void check(struct subscription *subscription)
 {
 	bool safe = is_safe(subscription);
 
-	if (safe || is_vouched(subscription)) {
+	if (!safe && subscription->subscriber->kind->notice) {
+		subscription->subscriber->kind->notice(subscription->channel);
+	} else if (safe || is_vouched(subscription)) {
 		subscription->unsafe_since = NEVER;
 		set_state(subscription, safe ? SUBSCRIPTION_CONTENT : serve(subscription));
 	} else {

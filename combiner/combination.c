@@ -1,0 +1,371 @@
+#include "combiner/combination.h"
+
+#include "combiner/bound.h"
+#include "core/clients/subscription.h"
+#include "core/spread.h"
+#include "core/value/sample_stream.h"
+
+#include <math.h>
+
+/* A result is rounded by at most a hundredth of the need, and the parts get most of the rest. */
+#define LAST_DIGIT_SHARE 0.02
+#define PARTS_SHARE 0.975
+
+/* Past this many in a node, news is skipped, as a reader that falls behind skips values. */
+enum { MOST_QUEUED_NEWS = 250000 };
+
+/* A part's subscription. */
+struct input {
+	struct channel channel;
+	struct combination *combination;
+	struct part *part;
+	uint64_t sequence;
+	nanos unbounded_since;
+	bool is_uncomputed; /* it has a value that no result has reflected yet */
+};
+
+/* A part's item, as it was after a change. */
+struct news {
+	struct input *input;
+	struct reading reading;
+	fixed bound;
+	nanos unbounded_since;
+};
+
+struct combination {
+	struct combinations *all;
+	struct item *result;
+	struct split *split;
+	struct shares shares;
+	struct combination_need need;
+	nanos time; /* of the latest reading of any part */
+
+	/* News waits for a job, as it comes while the part's item is being spread. */
+	GQueue news;
+	bool has_skipped_news;
+	struct job job;
+	struct heap_entry timer;
+
+	unsigned input_count;
+	struct input inputs[];
+};
+
+static struct node *node_of(const struct combination *combination)
+{
+	return combination->result->node;
+}
+
+static double need_of(const struct combination *combination)
+{
+	struct combination_need need = combination->need;
+	double size = combination->split->root->size;
+
+	if (need.percent == UNBOUNDED)
+		return fixed_to_double(need.radius);
+	return fmin(fixed_to_double(need.radius),
+	            isnan(size) ? 0 : size * fixed_to_double(need.percent) / 100);
+}
+
+/* Leaves out the decimals that the need makes meaningless. Returns how far that may move it. */
+static double write_rounded(const struct formula *formula, double need, struct value *value)
+{
+	double unit = fmin(need, formula->size) * LAST_DIGIT_SHARE;
+	struct decimal rounded = {0};
+
+	if (!(unit > 1e-15 && formula->size < LARGEST_MEASURABLE)) {
+		decimal_write(&formula->value, value);
+		return 0;
+	}
+	int exponent = MIN((int)floor(log10(unit)), 0);
+
+	decimal_set(&rounded, &formula->value);
+	decimal_round_at(&rounded, exponent);
+	decimal_write(&rounded, value);
+	bool has_moved = decimal_compare(&rounded, &formula->value) != 0;
+
+	decimal_clear(&rounded);
+	return has_moved ? pow(10, exponent) * 0.501 : 0;
+}
+
+static nanos doubted_since(const struct combination *combination)
+{
+	nanos since = node_of(combination)->now;
+
+	for (unsigned i = 0; i < combination->input_count; i++)
+		since = MIN(since, combination->inputs[i].unbounded_since);
+	return since;
+}
+
+/* With no bound the old value stays, as readers in doubt are given the node's latest. */
+static void spread_result(struct combination *combination)
+{
+	struct formula *root = combination->split->root;
+	struct item *result = combination->result;
+	double bound = formula_bound(root, RADIUS_VOUCHED);
+	struct value value;
+
+	if (isinf(bound)) {
+		item_set_unbounded(result, doubted_since(combination));
+		item_spread(result);
+		return;
+	}
+	bound += write_rounded(root, need_of(combination), &value);
+	item_set_bound(result, (fixed)ceil(bound * (double)FIXED_ONE));
+	if (value_same(&value, &result->reading.value)) {
+		item_spread(result);
+		return;
+	}
+	item_set_reading(result, &value, MAX(result->reading.sequence, SEQUENCE_ABSENT) + 1,
+	                 combination->time ? combination->time : result->node->since_1970);
+	item_spread_update(result);
+}
+
+static void ask_for_radius(struct input *input)
+{
+	struct item *item = input->channel.item;
+	fixed radius = input->part->radii[RADIUS_ASKED];
+	fixed before = tolerance_radius(&input->channel.tolerance, NULL);
+
+	input->channel.tolerance.amount = radius > 0 ? radius + 1 : 0;
+	if (radius > before)
+		item_tidy_later(item);
+	else if (radius < before && item->membership->kind->subscription_added)
+		item->membership->kind->subscription_added(item, &input->channel.tolerance);
+}
+
+/* A fusion goes on without a part just before its readers would get NaN. */
+static nanos give_up_at(const struct input *input)
+{
+	return input->unbounded_since == NEVER
+	               ? NEVER
+	               : input->unbounded_since + node_of(input->combination)->stale_after / 8 * 7;
+}
+
+static void set_timer(struct combination *combination)
+{
+	const struct node *node = node_of(combination);
+	nanos deadline = formula_deadline(combination->split->root);
+
+	if (deadline != NEVER)
+		deadline += node->now - node->since_1970;
+	for (unsigned i = 0; i < combination->input_count; i++)
+		if (!combination->inputs[i].part->is_given_up)
+			deadline = nanos_earlier(deadline, give_up_at(&combination->inputs[i]));
+	if (deadline == NEVER)
+		heap_remove(&combination->all->timers, &combination->timer);
+	else
+		heap_set(&combination->all->timers, &combination->timer,
+		         (struct heap_key){.rank = deadline});
+}
+
+static void compute(struct combination *combination)
+{
+	struct node *node = node_of(combination);
+	struct input *end = combination->inputs + combination->input_count;
+
+	for (struct input *input = combination->inputs; input < end; input++)
+		input->part->is_given_up = give_up_at(input) <= node->now;
+	formula_compute(combination->split->root, node->since_1970);
+	for (struct input *input = combination->inputs; input < end; input++)
+		input->is_uncomputed = input->part->has_sample = input->part->has_lost_samples =
+			false;
+	spread_result(combination);
+	work_charge(&node->work, WORK_STEP + 4 * WORK_LOOK * (size_t)combination->input_count);
+}
+
+static void take_reading(struct input *input, const struct reading *reading)
+{
+	struct combination *combination = input->combination;
+	struct part *part = input->part;
+	struct decimal value = {0};
+
+	if (input->is_uncomputed)
+		compute(combination);
+	decimal_read(&value, &reading->value);
+	shares_note_update(&combination->shares, part, &value);
+	decimal_clear(&part->value);
+	part->value = value;
+	part->is_measurable = value_is_measurable(&reading->value);
+	/* The reading that the item had when it was first followed is no sample. */
+	if (part->is_sampled && input->sequence != SEQUENCE_NONE) {
+		part->has_lost_samples = !stream_is_next(input->sequence, reading->sequence);
+		part->has_sample = stream_is_sample(reading->sequence);
+	}
+	input->sequence = reading->sequence;
+	input->is_uncomputed = true;
+	combination->time = MAX(combination->time, reading->time);
+}
+
+/* Changes of different parts that arrive together give one result, but each sample its own. */
+static void take_news(const struct news *news)
+{
+	struct input *input = news->input;
+	/* A source gives an expression no value until it has gathered the items. */
+	bool is_known = news->reading.sequence != SEQUENCE_NONE &&
+	                (news->reading.value.kind != VALUE_ABSENT ||
+	                 !name_is_expression(input->channel.item->name));
+	bool is_vouched = is_known && news->bound != UNBOUNDED;
+
+	/* A copy that has lain unused may be old, so the first reading must be vouched for. */
+	if ((input->sequence == SEQUENCE_NONE ? is_vouched : is_known) &&
+	    news->reading.sequence != input->sequence)
+		take_reading(input, &news->reading);
+	input->part->radii[RADIUS_VOUCHED] = is_vouched ? news->bound : UNBOUNDED;
+	input->unbounded_since =
+		is_vouched ? NEVER : MIN(input->unbounded_since, news->unbounded_since);
+	if (input->part->has_sample)
+		compute(input->combination);
+}
+
+static struct news news_of(struct input *input)
+{
+	const struct item *item = input->channel.item;
+
+	return (struct news){input, item->reading, item->bound,
+	                     item->bound == UNBOUNDED ? item->unbounded_since : item->node->now};
+}
+
+static void catch_up(struct combination *combination)
+{
+	combination->has_skipped_news = false;
+	for (unsigned i = 0; i < combination->input_count; i++) {
+		struct news news = news_of(&combination->inputs[i]);
+
+		take_news(&news);
+	}
+}
+
+static bool run(struct job *job)
+{
+	struct combination *combination = OWNER_OF(job, struct combination, job);
+
+	while (combination->news.length > 0 && work_remains(&node_of(combination)->work)) {
+		g_autofree struct news *news = g_queue_pop_head(&combination->news);
+
+		combination->all->queued_news--;
+		take_news(news);
+	}
+	if (combination->news.length == 0 && combination->has_skipped_news)
+		catch_up(combination);
+	compute(combination);
+	if (shares_adjust(&combination->shares, combination->split,
+	                  need_of(combination) * PARTS_SHARE))
+		for (unsigned i = 0; i < combination->input_count; i++)
+			ask_for_radius(&combination->inputs[i]);
+	set_timer(combination);
+	return combination->news.length == 0 && !combination->has_skipped_news;
+}
+
+static void run_later(struct combination *combination)
+{
+	job_defer(&node_of(combination)->work, &combination->job, run);
+}
+
+static void notice(struct channel *channel)
+{
+	struct input *input = OWNER_OF(channel, struct input, channel);
+	struct combination *combination = input->combination;
+	struct news news = news_of(input);
+
+	combination->has_skipped_news |= combination->all->queued_news >= MOST_QUEUED_NEWS;
+	if (!combination->has_skipped_news) {
+		g_queue_push_tail(&combination->news, g_memdup2(&news, sizeof(news)));
+		combination->all->queued_news++;
+	}
+	run_later(combination);
+}
+
+void combinations_init(struct combinations *all, struct membership *membership,
+                       const struct owners *owners)
+{
+	static const struct subscriber_kind follower = {.notice = notice};
+
+	*all = (struct combinations){.membership = membership, .owners = *owners};
+	subscriber_init(&all->subscriber, membership->node, &follower);
+}
+
+void combinations_clear(struct combinations *all)
+{
+	heap_clear(&all->timers);
+}
+
+nanos combinations_deadline(const struct combinations *all)
+{
+	return heap_lowest_rank(&all->timers);
+}
+
+void combinations_run_timers(struct combinations *all)
+{
+	while (combinations_deadline(all) <= all->membership->node->now) {
+		struct combination *due =
+			OWNER_OF(heap_at(&all->timers, 0), struct combination, timer);
+
+		heap_remove(&all->timers, &due->timer);
+		due->time = node_of(due)->since_1970;
+		run_later(due);
+	}
+}
+
+static bool follow_part(struct combination *combination, struct part *part, GError **error)
+{
+	struct membership *membership = part->owner ? part->owner : combination->all->membership;
+	struct item *item = item_obtain(membership, span_of(part->name), error);
+
+	if (!item || !subscription_has_room(item->node, 1, error))
+		return false;
+	struct input *input = &combination->inputs[combination->input_count++];
+
+	*input = (struct input){.channel = {.text = item->name, .item = item, .references = 1},
+	                        .combination = combination,
+	                        .part = part,
+	                        .unbounded_since = NEVER};
+	/* What the node has at first hand costs no messages, so it needs no share. */
+	if (!part->owner || membership->identity == MEMBER_SOURCE)
+		part->price = 0;
+	subscriber_add(&combination->all->subscriber, &input->channel);
+	return true;
+}
+
+struct combination *combination_new(struct combinations *all, struct item *result,
+                                    struct split *split, GError **error)
+{
+	struct combination *combination =
+		g_malloc0(sizeof(*combination) + split->parts->len * sizeof(struct input));
+
+	*combination = (struct combination){
+		.all = all, .result = result, .split = split, .need.percent = UNBOUNDED};
+	for (unsigned i = 0; i < split->parts->len; i++) {
+		if (!follow_part(combination, split->parts->pdata[i], error)) {
+			combination_free(combination);
+			return NULL;
+		}
+	}
+	run_later(combination);
+	return combination;
+}
+
+void combination_free(struct combination *combination)
+{
+	struct combinations *all = combination->all;
+
+	for (unsigned i = 0; i < combination->input_count; i++)
+		subscriber_remove(&all->subscriber, &combination->inputs[i].channel);
+	all->queued_news -= combination->news.length;
+	g_queue_clear_full(&combination->news, g_free);
+	job_cancel(&node_of(combination)->work, &combination->job);
+	heap_remove(&all->timers, &combination->timer);
+	split_free(combination->split);
+	g_free(combination);
+}
+
+void combination_set_need(struct combination *combination, struct combination_need need)
+{
+	if (need.radius != combination->need.radius || need.percent != combination->need.percent)
+		run_later(combination);
+	combination->need = need;
+}
+
+const struct split *combination_split(const struct combination *combination)
+{
+	return combination->split;
+}

@@ -1,0 +1,41 @@
+/*
+ * Keeps an item at the value of an expression that reads several sources. It follows the parts as
+ * a client would, and gives the item the bound that follows from theirs.
+ */
+#pragma once
+
+#include "combiner/shares.h"
+#include "core/clients/subscriber.h"
+#include "core/state/item.h"
+
+/* What the combinations of one node share. */
+struct combinations {
+	struct membership *membership; /* has the parts that are themselves combined */
+	struct owners owners;          /* each is the membership that has the owner's items */
+	struct subscriber subscriber;
+	struct heap timers;
+	size_t queued_news;
+};
+
+/* The tightest that the item's followers ask for. UNBOUNDED stands for none. */
+struct combination_need {
+	fixed radius;
+	fixed percent;
+};
+
+struct combination;
+
+void combinations_init(struct combinations *all, struct membership *membership,
+                       const struct owners *owners);
+/* Each combination must have been freed. */
+void combinations_clear(struct combinations *all);
+nanos combinations_deadline(const struct combinations *all);
+void combinations_run_timers(struct combinations *all);
+
+/* It takes over the split, and starts exact. Only it may set the result's reading and bound. */
+struct combination *combination_new(struct combinations *all, struct item *result,
+                                    struct split *split, GError **error);
+void combination_free(struct combination *combination);
+
+void combination_set_need(struct combination *combination, struct combination_need need);
+const struct split *combination_split(const struct combination *combination);

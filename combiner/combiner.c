@@ -1,0 +1,186 @@
+#include "combiner/combiner.h"
+
+#include "core/clients/subscription.h"
+#include "core/node_setup.h"
+#include "core/spread.h"
+#include "query/query.h"
+
+#define LINGER (2 * SECOND)
+
+struct combined_item {
+	struct item item;
+	struct combination *combination;
+	struct combination_need need;
+	GList among_items;
+};
+
+static const struct combination_need no_need = {UNBOUNDED, UNBOUNDED};
+
+static struct combiner *combiner_of(const struct membership *membership)
+{
+	return (struct combiner *)membership;
+}
+
+struct combination *combiner_combination(const struct item *item)
+{
+	return ((const struct combined_item *)item)->combination;
+}
+
+/* The old parts are let go only once the new are followed, so that those in common stay. */
+static bool split_item(struct combined_item *item, GError **error)
+{
+	struct combinations *all = &combiner_of(item->item.membership)->combinations;
+	struct combination *old = item->combination;
+	struct split *split = split_new(item->item.name, &all->owners, error);
+
+	work_charge(&item->item.node->work, WORK_STEP * item->item.name.length);
+	if (split && old && split_equals(split, combination_split(old))) {
+		split_free(split);
+		return true;
+	}
+	item->combination = split ? combination_new(all, &item->item, split, error) : NULL;
+	g_clear_pointer(&old, combination_free);
+	item_set_unbounded(&item->item, item->item.node->now);
+	item_spread(&item->item);
+	if (item->combination)
+		combination_set_need(item->combination, item->need);
+	return item->combination;
+}
+
+static bool init_item(struct item *base, GError **error)
+{
+	struct combined_item *item = (struct combined_item *)base;
+
+	item->need = no_need;
+	item->among_items.data = item;
+	g_queue_push_tail_link(&combiner_of(base->membership)->items, &item->among_items);
+	return split_item(item, error);
+}
+
+static void clear_item(struct item *base)
+{
+	struct combined_item *item = (struct combined_item *)base;
+	struct combiner *combiner = combiner_of(base->membership);
+
+	if (combiner->next_to_split == &item->among_items)
+		combiner->next_to_split = item->among_items.next;
+	g_queue_unlink(&combiner->items, &item->among_items);
+	g_clear_pointer(&item->combination, combination_free);
+}
+
+static void count_in(struct combination_need *need, const struct tolerance *tolerance)
+{
+	if (tolerance->is_percent)
+		need->percent = MIN(need->percent, tolerance->amount);
+	else
+		need->radius = MIN(need->radius, tolerance_radius(tolerance, NULL));
+}
+
+static void add_subscription(struct item *base, const struct tolerance *tolerance)
+{
+	struct combined_item *item = (struct combined_item *)base;
+
+	count_in(&item->need, tolerance);
+	if (item->combination)
+		combination_set_need(item->combination, item->need);
+}
+
+static void tidy_item(struct item *base)
+{
+	struct combined_item *item = (struct combined_item *)base;
+
+	if (!item_is_in_demand(base)) {
+		item_destroy(base);
+		return;
+	}
+	item->need = no_need;
+	for (uint32_t i = 0; i < base->audience.count; i++)
+		count_in(&item->need, &base->audience.subscriptions[i]->channel->tolerance);
+	if (item->combination)
+		combination_set_need(item->combination, item->need);
+}
+
+static bool split_some(struct job *job)
+{
+	struct combiner *combiner = OWNER_OF(job, struct combiner, splitting);
+	struct node *node = combiner->membership.node;
+
+	while (combiner->next_to_split && work_remains(&node->work)) {
+		struct combined_item *item = combiner->next_to_split->data;
+		g_autoptr(GError) error = NULL;
+
+		combiner->next_to_split = combiner->next_to_split->next;
+		if (!split_item(item, &error))
+			node_log(node, "cannot combine %s: %s", quote_span(item->item.name).text,
+			         error->message);
+	}
+	return !combiner->next_to_split;
+}
+
+void combiner_follow_owners(struct combiner *combiner)
+{
+	combiner->next_to_split = combiner->items.head;
+	job_start(&combiner->membership.node->work, &combiner->splitting, split_some);
+}
+
+struct membership *combiner_route(struct combiner *combiner, struct span expression)
+{
+	g_autoptr(expression_tree) tree = expression_parse(expression, NULL);
+	struct ownership ownership = expression_ownership(tree, &combiner->combinations.owners);
+
+	return ownership.is_mixed ? &combiner->membership : ownership.owner;
+}
+
+static void time_passed(struct membership *membership G_GNUC_UNUSED, bool stalled G_GNUC_UNUSED)
+{
+}
+
+static void tick(struct membership *membership G_GNUC_UNUSED)
+{
+}
+
+static nanos deadline(const struct membership *membership)
+{
+	return combinations_deadline(&combiner_of(membership)->combinations);
+}
+
+static void run_timers(struct membership *membership)
+{
+	combinations_run_timers(&combiner_of(membership)->combinations);
+}
+
+static void clear(struct membership *membership)
+{
+	struct combiner *combiner = combiner_of(membership);
+
+	job_cancel(&membership->node->work, &combiner->splitting);
+	for (GList *entry = combiner->items.head; entry; entry = entry->next)
+		g_clear_pointer(&((struct combined_item *)entry->data)->combination,
+		                combination_free);
+	combinations_clear(&combiner->combinations);
+}
+
+static const struct membership_kind combiner_kind = {
+	.item_size = sizeof(struct combined_item),
+	.linger = LINGER,
+	.canonical_expression = expression_canonical,
+	.init_item = init_item,
+	.tidy_item = tidy_item,
+	.clear_item = clear_item,
+	.subscription_added = add_subscription,
+	.time_passed = time_passed,
+	.tick = tick,
+	.deadline = deadline,
+	.run_timers = run_timers,
+	.clear = clear,
+};
+
+struct combiner *combiner_new(struct node *node, const struct owners *owners)
+{
+	struct combiner *combiner = g_new0(struct combiner, 1);
+
+	node_add_membership(node, &combiner->membership, &combiner_kind);
+	combiner->membership.is_ready = true;
+	combinations_init(&combiner->combinations, &combiner->membership, owners);
+	return combiner;
+}

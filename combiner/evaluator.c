@@ -1,0 +1,106 @@
+#include "combiner/evaluator.h"
+
+#include "query/history.h"
+
+#include <stdlib.h>
+
+/* An operand, as an item that is named by its index. */
+struct input {
+	struct query_input *handle;
+	struct value value;
+};
+
+struct evaluator {
+	struct formula *formula;
+	struct queries *queries;
+	struct value result;
+	bool is_refilling; /* after a loss of samples */
+	struct input inputs[];
+};
+
+static const struct value *follow(void *context, struct span name, struct query_input *handle,
+                                  GError **error G_GNUC_UNUSED)
+{
+	struct input *input = &((struct evaluator *)context)->inputs[strtoul(name.bytes, NULL, 10)];
+
+	input->handle = handle;
+	return &input->value;
+}
+
+static void take_result(void *context, void *owner G_GNUC_UNUSED, const struct value *value)
+{
+	((struct evaluator *)context)->result = *value;
+}
+
+static struct expression *over_inputs(const struct expression *call, unsigned *inputs)
+{
+	struct expression *copy = expression_copy_root(call);
+
+	for (unsigned i = 0; i < call->operands->len; i++) {
+		if (!evaluator_reads_operands(call)) {
+			expression_append(copy, over_inputs(expression_operand(call, i), inputs));
+			continue;
+		}
+		expression_append(copy, expression_new(OPERATION_ITEM, NULL));
+		expression_operand(copy, i)->text = g_strdup_printf("%u", (*inputs)++);
+	}
+	return copy;
+}
+
+struct evaluator *evaluator_new(struct formula *formula, GError **error)
+{
+	unsigned count = 0;
+	g_autoptr(expression_tree) call = over_inputs(formula->expression, &count);
+	g_autofree char *text = expression_spell(call);
+	struct evaluator *evaluator = g_malloc0(sizeof(*evaluator) + count * sizeof(struct input));
+
+	evaluator->formula = formula;
+	evaluator->queries = queries_new(&(struct query_host){
+		.context = evaluator, .follow = follow, .result = take_result});
+	/* Only a definition's history can be declared lost. */
+	if (!queries_define(evaluator->queries, span_of("result"), span_of(text), NULL, 0, error))
+		g_clear_pointer(&evaluator, evaluator_free);
+	return evaluator;
+}
+
+void evaluator_free(struct evaluator *evaluator)
+{
+	queries_free(evaluator->queries);
+	g_free(evaluator);
+}
+
+static void lose_history(struct evaluator *evaluator, nanos now)
+{
+	g_autoptr(GPtrArray) keys = history_keys(evaluator->queries);
+
+	for (unsigned i = 0; i < keys->len; i++)
+		history_resume(evaluator->queries, keys->pdata[i], NULL);
+	queries_advance(evaluator->queries, now);
+}
+
+void evaluator_compute(struct evaluator *evaluator, nanos now)
+{
+	struct formula *formula = evaluator->formula;
+
+	queries_begin_instant(evaluator->queries);
+	for (unsigned i = 0; i < formula->operands->len; i++) {
+		const struct formula *operand = formula_operand(formula, i);
+		struct input *input = &evaluator->inputs[i];
+
+		decimal_write(&operand->value, &input->value);
+		(operand->has_sample ? queries_observe : queries_set)(
+			evaluator->queries, input->handle, &input->value, now);
+	}
+	queries_end_instant(evaluator->queries);
+	if (formula->has_lost_samples)
+		lose_history(evaluator, now);
+	/* A window above this one misses samples for as long as this one is NaN for its loss. */
+	formula->has_lost_samples |= evaluator->is_refilling;
+	evaluator->is_refilling = formula->has_lost_samples && !value_is_number(&evaluator->result);
+	decimal_read(&formula->value, &evaluator->result);
+}
+
+nanos evaluator_deadline(const struct evaluator *evaluator)
+{
+	return queries_deadline(evaluator->queries);
+}

@@ -1,0 +1,19 @@
+/* Has query/ work out a window, change() or a fusion, with a formula's operands as its items. */
+#pragma once
+
+#include "combiner/formula.h"
+
+struct evaluator;
+
+struct evaluator *evaluator_new(struct formula *formula, GError **error);
+void evaluator_free(struct evaluator *evaluator);
+
+/* Sets the formula's value. Its operands must be computed. */
+void evaluator_compute(struct evaluator *evaluator, nanos now);
+nanos evaluator_deadline(const struct evaluator *evaluator);
+
+/* Whether the call's operands are inputs, and not the fusion or the sensors that hold those. */
+static inline bool evaluator_reads_operands(const struct expression *call)
+{
+	return !operation_fuses(call->operation) && !operation_is_fusion_metric(call->operation);
+}

@@ -1,0 +1,93 @@
+/*
+ * What is left of an expression once its parts have gone to their sources. A part is known only
+ * to within a bound, so each formula has a value and a bound too.
+ */
+#pragma once
+
+#include "core/value/interval.h"
+#include "query/decimal.h"
+#include "query/expression.h"
+
+enum radius_kind {
+	RADIUS_VOUCHED, /* the part's bound, which may be UNBOUNDED */
+	RADIUS_ASKED,
+	RADIUS_PLANNED, /* to be asked for, once all that is asked for now has been granted */
+	RADIUS_KINDS,
+};
+
+/* How a part has moved lately, as combiner/shares.h keeps it. */
+struct movement {
+	double updates;
+	double squares;   /* of their sizes */
+	double overshoot; /* the squares of how far each went past the bound */
+};
+
+/* An item that a formula reads. */
+struct part {
+	char *name;
+	void *owner;     /* NULL if it reads several sources, and is itself combined */
+	bool is_sampled; /* its item has a reading for each sample, repeats included */
+	double price;    /* of one update, compared with the other parts'; 1 to start with */
+
+	struct decimal value;
+	bool is_measurable; /* any other value is exact, whatever its bound */
+	bool is_given_up;   /* it has been doubted for so long that a fusion does without it */
+	fixed radii[RADIUS_KINDS];
+	struct movement movement;
+
+	/* What has happened since the formula was last computed. */
+	bool has_sample;
+	bool has_lost_samples;
+};
+
+struct formula {
+	const struct expression *expression; /* what it stands for */
+	struct part *part;                   /* or NULL, unless it is a leaf */
+	/*
+	 * As the expression's, but a window's or a fusion's are its inputs, and sum, avg, min and
+	 * max of a pattern have two for each source: that function of its matches, and their count.
+	 */
+	GPtrArray *operands;
+	struct evaluator *evaluator; /* for a window, change() or a fusion; else NULL */
+	bool is_optional;            /* a fusion above it can do without it */
+	bool is_count;               /* of the matches of a pattern, beside their value */
+	bool is_reading;             /* of a sensor */
+
+	struct decimal value;
+	double size;   /* the value's, or NAN */
+	double bound;  /* as formula_bound() last found it */
+	double weight; /* kept by combiner/shares.h */
+	bool has_sample;
+	bool has_lost_samples;
+};
+
+enum { MATCHES_VALUE, MATCHES_COUNT, MATCHES_OPERANDS };
+
+static inline struct formula *formula_operand(const struct formula *formula, unsigned index)
+{
+	return g_ptr_array_index(formula->operands, index);
+}
+
+static inline enum operation formula_operation(const struct formula *formula)
+{
+	return formula->expression->operation;
+}
+
+/* Whether its operands come in pairs, for the matches of a pattern. */
+static inline bool formula_has_matches(const struct formula *formula)
+{
+	return !formula->part && formula->expression->text && formula->operands->len > 0 &&
+	       formula_operation(formula) != OPERATION_COUNT;
+}
+
+static inline bool formula_compares(const struct formula *formula)
+{
+	return !formula->part &&
+	       notations[formula_operation(formula)].binding == BINDING_COMPARISON;
+}
+
+/* Works out the values from the parts', with the source's arithmetic. `now` is since 1970. */
+void formula_compute(struct formula *formula, nanos now);
+
+/* When a window in it next changes by itself, or NEVER. */
+nanos formula_deadline(const struct formula *formula);

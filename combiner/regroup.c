@@ -1,0 +1,254 @@
+#include "combiner/regroup.h"
+
+/* The operands of one operation, gathered by owner. */
+struct groups {
+	const struct split_rules *rules;
+	struct expression *whole; /* has an operand of the same operation for each group */
+	GHashTable *by_owner;
+};
+
+bool expression_is_part(const struct expression *expression, const struct split_rules *rules)
+{
+	struct ownership ownership = expression_ownership(expression, rules->owners);
+
+	if (ownership.is_mixed)
+		return rules->windows_are_parts && expression_has_history(expression);
+	return ownership.owner && (!rules->keeps_items_apart || expression->text ||
+	                           expression_needs_evaluator(expression));
+}
+
+static struct expression *copy_of(const struct expression *expression)
+{
+	struct expression *copy = expression_copy_root(expression);
+
+	for (unsigned i = 0; i < expression->operands->len; i++)
+		expression_append(copy, copy_of(expression_operand(expression, i)));
+	return copy;
+}
+
+static struct expression *number(unsigned value, const char *place)
+{
+	struct expression *leaf = expression_new(OPERATION_NUMBER, place);
+
+	leaf->text = g_strdup_printf("%u", value);
+	return leaf;
+}
+
+/* `second` may be NULL. */
+static struct expression *apply(enum operation operation, struct expression *first,
+                                struct expression *second)
+{
+	struct expression *result = expression_new(operation, first->place);
+
+	expression_append(result, first);
+	if (second)
+		expression_append(result, second);
+	return result;
+}
+
+static struct groups groups_new(enum operation operation, const char *place,
+                                const struct split_rules *rules)
+{
+	return (struct groups){rules, expression_new(operation, place),
+	                       g_hash_table_new(NULL, NULL)};
+}
+
+static void groups_add(struct groups *groups, struct expression *operand)
+{
+	struct ownership ownership = expression_ownership(operand, groups->rules->owners);
+	struct expression *group =
+		ownership.is_mixed ? NULL : g_hash_table_lookup(groups->by_owner, ownership.owner);
+
+	if (group) {
+		expression_append(group, operand);
+		return;
+	}
+	group = apply(groups->whole->operation, operand, NULL);
+	expression_append(groups->whole, group);
+	if (!ownership.is_mixed)
+		g_hash_table_insert(groups->by_owner, ownership.owner, group);
+}
+
+static struct expression *unwrap_single(struct expression *list)
+{
+	if (list->operands->len > 1)
+		return list;
+	struct expression *only = g_ptr_array_steal_index(list->operands, 0);
+
+	expression_free(list);
+	return only;
+}
+
+/* Returns the whole, which may have a single operand. */
+static struct expression *groups_finish(struct groups *groups)
+{
+	GPtrArray *operands = groups->whole->operands;
+
+	for (unsigned i = 0; i < operands->len; i++)
+		operands->pdata[i] = unwrap_single(operands->pdata[i]);
+	g_hash_table_unref(groups->by_owner);
+	return groups->whole;
+}
+
+static bool is_constant(const struct expression *expression, const struct split_rules *rules)
+{
+	struct ownership ownership = expression_ownership(expression, rules->owners);
+
+	return !ownership.owner && !ownership.is_mixed;
+}
+
+/* The operand that is only negated or multiplied by a constant, or NULL. */
+static const struct expression *scaled_operand(const struct expression *expression,
+                                               const struct split_rules *rules)
+{
+	if (expression->operation == OPERATION_NEGATE)
+		return expression_operand(expression, 0);
+	for (unsigned i = 0; expression->operation == OPERATION_MULTIPLY && i < 2; i++)
+		if (is_constant(expression_operand(expression, i), rules))
+			return expression_operand(expression, !i);
+	return NULL;
+}
+
+static bool is_list(const struct expression *expression)
+{
+	return !expression->text && !expression->window.length;
+}
+
+static struct expression *terms_of(const struct expression *expression,
+                                   const struct split_rules *rules);
+
+/* 2*(a+b) adds 2*a and 2*b. A quotient is rounded, so a division is never spread like that. */
+static void add_scaled_terms(struct groups *sum, const struct expression *scaling,
+                             const struct expression *scaled)
+{
+	g_autoptr(expression_tree) terms = terms_of(scaled, sum->rules);
+	const struct expression *first = expression_operand(scaling, 0);
+	g_autoptr(expression_tree) factor = NULL;
+
+	if (scaling->operation == OPERATION_MULTIPLY)
+		factor = expression_regroup(expression_operand(scaling, first == scaled),
+		                            sum->rules);
+	for (unsigned i = 0; i < terms->operands->len; i++) {
+		struct expression *term = copy_of(expression_operand(terms, i));
+
+		groups_add(sum, factor ? apply(OPERATION_MULTIPLY, copy_of(factor), term)
+		                       : apply(OPERATION_NEGATE, term, NULL));
+	}
+}
+
+static void add_terms(struct groups *sum, const struct expression *expression)
+{
+	enum operation operation = expression->operation;
+	bool is_whole = expression_is_part(expression, sum->rules);
+	const struct expression *scaled = is_whole ? NULL : scaled_operand(expression, sum->rules);
+
+	if (scaled)
+		add_scaled_terms(sum, expression, scaled);
+	else if (!is_whole && is_list(expression) &&
+	         (operation == OPERATION_ADD || operation == OPERATION_SUM))
+		for (unsigned i = 0; i < expression->operands->len; i++)
+			add_terms(sum, expression_operand(expression, i));
+	else
+		groups_add(sum, expression_regroup(expression, sum->rules));
+}
+
+/* The expression as a sum, which may have a single term. */
+static struct expression *terms_of(const struct expression *expression,
+                                   const struct split_rules *rules)
+{
+	struct groups sum = groups_new(OPERATION_ADD, expression->place, rules);
+
+	add_terms(&sum, expression);
+	return groups_finish(&sum);
+}
+
+/* Frees the sum that it is given. */
+static struct expression *regroup_made_sum(struct expression *sum, const struct split_rules *rules)
+{
+	struct expression *regrouped = unwrap_single(terms_of(sum, rules));
+
+	expression_free(sum);
+	return regrouped;
+}
+
+static struct expression *regroup_average(const struct expression *list,
+                                          const struct split_rules *rules)
+{
+	struct expression *sum = copy_of(list);
+
+	sum->operation = OPERATION_SUM;
+	return apply(OPERATION_DIVIDE, regroup_made_sum(sum, rules),
+	             number(list->operands->len, list->place));
+}
+
+/* count(a,b) is 2+0*a+0*b, which is NaN if either is. */
+static struct expression *regroup_count(const struct expression *list,
+                                        const struct split_rules *rules)
+{
+	struct expression *sum =
+		apply(OPERATION_ADD, number(list->operands->len, list->place), NULL);
+
+	for (unsigned i = 0; i < list->operands->len; i++)
+		expression_append(sum, apply(OPERATION_MULTIPLY, number(0, list->place),
+		                             copy_of(expression_operand(list, i))));
+	return regroup_made_sum(sum, rules);
+}
+
+static struct expression *regroup_comparison(const struct expression *comparison,
+                                             const struct split_rules *rules)
+{
+	struct expression *difference =
+		apply(OPERATION_ADD, copy_of(expression_operand(comparison, 0)),
+	              apply(OPERATION_NEGATE, copy_of(expression_operand(comparison, 1)), NULL));
+
+	return apply(comparison->operation, regroup_made_sum(difference, rules),
+	             number(0, comparison->place));
+}
+
+static struct expression *regroup_list(const struct expression *list,
+                                       const struct split_rules *rules)
+{
+	struct groups groups = groups_new(list->operation, list->place, rules);
+
+	for (unsigned i = 0; i < list->operands->len; i++)
+		groups_add(&groups, expression_regroup(expression_operand(list, i), rules));
+	return groups_finish(&groups);
+}
+
+static struct expression *regroup_operands(const struct expression *expression,
+                                           const struct split_rules *rules)
+{
+	struct expression *copy = expression_copy_root(expression);
+
+	for (unsigned i = 0; i < expression->operands->len; i++)
+		expression_append(copy,
+		                  expression_regroup(expression_operand(expression, i), rules));
+	return copy;
+}
+
+struct expression *expression_regroup(const struct expression *expression,
+                                      const struct split_rules *rules)
+{
+	if (expression_is_part(expression, rules))
+		return copy_of(expression);
+	if (!is_list(expression))
+		return regroup_operands(expression, rules);
+	switch (expression->operation) {
+	case OPERATION_ADD:
+	case OPERATION_SUM:
+		return unwrap_single(terms_of(expression, rules));
+	case OPERATION_AVG:
+		return regroup_average(expression, rules);
+	case OPERATION_COUNT:
+		return regroup_count(expression, rules);
+	case OPERATION_MIN:
+	case OPERATION_MAX:
+	case OPERATION_AND:
+	case OPERATION_OR:
+		return regroup_list(expression, rules);
+	default:
+		return notations[expression->operation].binding == BINDING_COMPARISON
+		               ? regroup_comparison(expression, rules)
+		               : regroup_operands(expression, rules);
+	}
+}

@@ -1,0 +1,23 @@
+/* Splits an expression into the largest parts that each read one source, and a formula of them. */
+#pragma once
+
+#include "combiner/formula.h"
+#include "combiner/owners.h"
+
+enum { SPLIT_MAX_PARTS = 1000 };
+
+struct split {
+	struct expression *tree; /* regrouped */
+	struct formula *root;
+	GPtrArray *parts; /* each once, in order of first appearance */
+};
+
+/* An error names the column. The text is not used afterwards. */
+struct split *split_new(struct span expression, const struct owners *owners, GError **error);
+void split_free(struct split *split);
+
+typedef struct split split_type;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(split_type, split_free)
+
+/* Whether two splits of one expression have the same parts, with the same owners. */
+bool split_equals(const struct split *a, const struct split *b);
