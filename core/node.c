@@ -4,7 +4,7 @@
 #include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"
 #include "core/forwarding/heartbeat.h"
-#include "core/forwarding/sampler.h"
+#include "core/link/lanes.h"
 #include "core/link/uplink.h"
 #include "core/node_setup.h"
 
@@ -30,6 +30,7 @@ struct node *node_new(const struct node_options *options, const struct node_host
 	};
 	work_init(&node->work, options->work_budget);
 	TAILQ_INIT(&node->memberships);
+	TAILQ_INIT(&node->trunks);
 	TAILQ_INIT(&node->links);
 	return node;
 }
@@ -76,10 +77,16 @@ static void free_memberships(struct node *node)
 
 void node_free(struct node *node)
 {
+	struct trunk *trunk;
+
 	/* Closing a link gives others their turn, and a send may call one of a kind's hooks. */
 	node->sender->free_at = NEVER;
 	work_finish(&node->work);
+	TAILQ_FOREACH(trunk, &node->trunks, entry)
+		trunk_hang_up(trunk);
 	free_memberships(node);
+	while (!TAILQ_EMPTY(&node->trunks))
+		trunk_free(TAILQ_FIRST(&node->trunks));
 	clients_free(node->clients);
 	meter_free(node->meter);
 	sender_free(node->sender);
@@ -89,7 +96,7 @@ void node_free(struct node *node)
 
 static nanos tick_deadline(const struct node *node)
 {
-	bool is_ticking = !node->options.without_heartbeats && !TAILQ_EMPTY(&node->links);
+	bool is_ticking = !node->options.without_heartbeats && !TAILQ_EMPTY(&node->trunks);
 
 	return is_ticking ? node->tick_at : NEVER;
 }
@@ -105,7 +112,7 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 	if (now >= node->meter->scans_at)
 		meter_scan(node);
 	if (stalled)
-		link_excuse_silence(node, gap);
+		trunks_excuse_silence(node, gap);
 	TAILQ_FOREACH(membership, &node->memberships, entry)
 		membership->kind->time_passed(membership, stalled);
 }
@@ -132,7 +139,7 @@ void node_run_timers(struct node *node)
 
 	if (tick_deadline(node) <= node->now) {
 		node->tick_at = node->now + node_tick_interval(node);
-		link_break_silent(node);
+		trunks_break_silent(node);
 		TAILQ_FOREACH(membership, &node->memberships, entry)
 			membership->kind->tick(membership);
 	}
@@ -168,7 +175,7 @@ struct node_stats node_stats(const struct node *node)
 
 	dependents_complete_stats(node, &stats);
 	meter_read(node, &stats);
-	stats.load.slowest_link = (uint64_t)link_slowest_rate(node);
+	stats.load.slowest_link = (uint64_t)trunks_slowest_rate(node);
 	stats.load.uplink = (uint64_t)uplink_rate(node);
 	if (stats.load.uplink > 0 && !node->options.send_cost)
 		stats.load.send_cost =
@@ -210,55 +217,4 @@ void node_each_item(const struct node *node,
 				return;
 		}
 	}
-}
-
-static void send_what_waits(struct link *link)
-{
-	sender_offer_turn(link);
-	sender_run(link->node);
-}
-
-static bool take_answer(struct link *link, const struct link_answer *answer)
-{
-	bool is_first = !gauge_has_answer(&link->congestion.gauge);
-
-	if (!uplink_take_answer(link, answer))
-		return false;
-	if (link->dependent)
-		sampler_renew_transit(link->dependent);
-	/* A heartbeat needs the other node's clock, which is known only now. */
-	if (is_first && link->dependent)
-		sender_hasten_heartbeat(link->dependent);
-	send_what_waits(link);
-	return true;
-}
-
-static bool take_message(struct link *link, const struct message *message)
-{
-	if (message->kind == MESSAGE_RECEIPT)
-		return send_log_confirm(&link->send_log, message->receipt.taken);
-	if (message->kind == MESSAGE_ANSWER)
-		return take_answer(link, &message->answer);
-	if (message_is_mark(message))
-		link_send_now(link, &(struct message){MESSAGE_ANSWER,
-		                                      .answer = {link->node->now, link->received}});
-	return message->kind == MESSAGE_MARK ||
-	       (link->dependent && dependent_receive(link->dependent, message)) ||
-	       link->membership->kind->receive(link, message);
-}
-
-void link_receive(struct link *link, const struct message *message)
-{
-	link->heard_at = link->node->now;
-	link->handshake_until = 0;
-	if (link->can_be_mended)
-		link_count_taken(link, message);
-	if (!take_message(link, message))
-		link_fail(link, "it sent a message that was out of place");
-}
-
-void link_resume(struct link *link)
-{
-	link->is_full = false;
-	send_what_waits(link);
 }

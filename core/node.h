@@ -39,6 +39,6 @@ void node_each_item(const struct node *node,
                                   bool is_vouched),
                     void *context);
 
-/* These two may close any link, this one included. */
-void link_receive(struct link *link, const struct message *message);
-void link_resume(struct link *link);
+/* These two may close any trunk, this one included. */
+void trunk_receive(struct trunk *trunk, const struct message *message);
+void trunk_resume(struct trunk *trunk);

@@ -118,12 +118,12 @@ static void take_assignment(struct repository *repository, const struct assign *
 
 	if (!copy)
 		return;
-	copy_assign(
-		copy,
-		assignment->provider == MEMBER_NONE
-			? NULL
-			: provider_obtain(repository, assignment->provider, assignment->address),
-		assignment);
+	copy_assign(copy,
+	            assignment->provider == MEMBER_NONE
+	                    ? NULL
+	                    : provider_obtain(repository, assignment->provider, assignment->address,
+	                                      assignment->node),
+	            assignment);
 }
 
 static void take_match(struct repository *repository, const struct match *match)
@@ -150,8 +150,8 @@ bool membership_receive(struct repository *repository, const struct message *mes
 		return message->kind == MESSAGE_WELCOME &&
 		       take_welcome(repository, &message->welcome);
 	else if (message->kind == MESSAGE_PROBE)
-		provider_probe(
-			provider_obtain(repository, message->probe.member, message->probe.address));
+		provider_probe(provider_obtain(repository, message->probe.member,
+		                               message->probe.address, message->probe.node));
 	else if (message->kind == MESSAGE_PLACED)
 		take_placed(repository);
 	else if (message->kind == MESSAGE_ASSIGN)
@@ -228,7 +228,7 @@ static bool take_welcome_back(struct repository *repository, const struct welcom
 		supplies_doubt_all(repository->source);
 	note_setup_time(repository);
 	take_placed(repository);
-	link_resume(link);
+	trunk_resume(link->trunk);
 	providers_check_lag(repository);
 	TAILQ_FOREACH(provider, &repository->providers, entry)
 		if (!provider->link)

@@ -11,7 +11,8 @@ enum { PROBE_PINGS = 2 };
 #define SOONEST_RETRY (20 * MILLISECOND)
 #define LATEST_RETRY (500 * MILLISECOND)
 
-struct provider *provider_obtain(struct repository *repository, member_id id, struct span address)
+struct provider *provider_obtain(struct repository *repository, member_id id, struct span address,
+                                 node_id node)
 {
 	struct provider *provider;
 
@@ -21,6 +22,7 @@ struct provider *provider_obtain(struct repository *repository, member_id id, st
 	provider = g_new(struct provider, 1);
 	*provider = (struct provider){.repository = repository,
 	                              .id = id,
+	                              .node = node,
 	                              .address = g_strndup(address.bytes, address.length),
 	                              .slots = g_ptr_array_new(),
 	                              .free_slots = g_ptr_array_new()};
@@ -91,11 +93,12 @@ static nanos handshake_allowance(const struct provider *provider)
 static struct link *dial(struct provider *provider)
 {
 	struct node *node = provider->repository->node;
-	struct link *link =
-		link_connect(&provider->repository->membership, provider->address, provider);
+	struct contact contact = {provider->node, provider->address,
+	                          provider->id == MEMBER_SOURCE ? TRUNK_ANY : TRUNK_DIRECT,
+	                          handshake_allowance(provider)};
+	struct link *link = link_connect(&provider->repository->membership, &contact, provider);
 	struct message message = greeting(provider);
 
-	link->handshake_until = node->now + handshake_allowance(provider);
 	provider->linked_at = node->now;
 	link_send_now(link, &message);
 	return link;
@@ -248,8 +251,8 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 		provider->doubted_since = provider->vouched_at;
 	check_lag(provider);
 	/* The answer gives the round trip, on which the limit on silence depends. */
-	if (!provider->link->congestion.latest_mark.sent_at)
-		link_send_mark(provider->link);
+	if (!provider->link->trunk->congestion.latest_mark.sent_at)
+		trunk_send_mark(provider->link->trunk);
 	overload_report(&provider->repository->membership, heartbeat->link_lag);
 }
 
@@ -259,7 +262,7 @@ static void show_life(struct provider *provider)
 	const struct node *node = provider->repository->node;
 
 	if (provider->link && provider->repository->membership.source && is_overdue(provider) &&
-	    provider->link->heard_at >
+	    provider->link->trunk->heard_at >
 	            MAX(provider->pinged_at, node->now - node_tick_interval(node)))
 		ping(provider);
 }

@@ -7,6 +7,7 @@ struct provider {
 	struct repository *repository;
 	member_id id;
 	char *address;
+	node_id node;      /* 0 if it is not known */
 	struct link *link; /* or NULL */
 	nanos linked_at;
 	nanos retry_at; /* after a failure, there is no new link until then */
@@ -32,7 +33,8 @@ struct provider {
 };
 
 /* One that nothing refers to is tidied away later. */
-struct provider *provider_obtain(struct repository *repository, member_id id, struct span address);
+struct provider *provider_obtain(struct repository *repository, member_id id, struct span address,
+                                 node_id node);
 void provider_free(struct provider *provider);
 void provider_tidy_later(struct provider *provider);
 

@@ -162,6 +162,7 @@ struct repository *repository_new(const struct repository_options *options,
 
 	repository->node = node_new(&options->node, host);
 	node_add_membership(repository->node, &repository->membership, &repository_kind);
+	repository->membership.name = "source";
 	repository->name = g_strdup(options->name ? options->name : options->address);
 	repository->address = g_strdup(options->address);
 	subscriber_init(&repository->wants, repository->node, &demand_only);
@@ -169,7 +170,7 @@ struct repository *repository_new(const struct repository_options *options,
 	TAILQ_INIT(&repository->providers);
 	TAILQ_INIT(&repository->unreported);
 	repository->source =
-		provider_obtain(repository, MEMBER_SOURCE, span_of(options->source_address));
+		provider_obtain(repository, MEMBER_SOURCE, span_of(options->source_address), 0);
 	repository->source->retry_at = 1;
 	repository->providers_deadline = repository->source->retry_at;
 	repository->leaves_at = NEVER;

@@ -15,7 +15,7 @@ static bool would_notice_a_loss(const struct member *member)
 		return false;
 	nanos now = link->node->now, limit = silence_limit(link->stale_after);
 
-	return now - link->heard_at < limit / 4 * 3 &&
+	return now - link->trunk->heard_at < limit / 4 * 3 &&
 	       (!member->returned_at || now - member->returned_at > limit);
 }
 
@@ -51,7 +51,7 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 	struct source *source = member->source;
 	struct link *link = member->link;
 
-	if (!member_is_active(member) || !gauge_has_answer(&link->congestion.gauge)) {
+	if (!member_is_active(member) || !gauge_has_answer(&link->trunk->congestion.gauge)) {
 		link_fail(link, cause);
 		return;
 	}
@@ -62,7 +62,7 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 	 * is what a killed process leaves, so nobody waits after that.
 	 */
 	member->awaited_until =
-		how == LINK_RESET ? link->heard_at + silence_limit(link->stale_after) : 0;
+		how == LINK_RESET ? link->trunk->heard_at + silence_limit(link->stale_after) : 0;
 	g_ptr_array_add(source->absent, member);
 	layout_set_absent(member->planned, true);
 	give_up_if_overdue(member);
@@ -78,7 +78,7 @@ static struct member *find_returning(const struct source *source, const struct j
 
 	if (!is_same || !member->link || !member_is_active(member))
 		return NULL;
-	return gauge_has_answer(&member->link->congestion.gauge) ? member : NULL;
+	return gauge_has_answer(&member->link->trunk->congestion.gauge) ? member : NULL;
 }
 
 bool absence_end(struct link *link, const struct join *join)
@@ -110,7 +110,7 @@ bool absence_end(struct link *link, const struct join *join)
 
 	link_send_now(member->link,
 	              &(struct message){MESSAGE_WELCOME_BACK, .welcome_back = welcome});
-	link_resume(member->link);
+	trunk_resume(member->link->trunk);
 	return true;
 }
 

@@ -7,6 +7,7 @@ struct member {
 	member_id id;
 	struct source *source;
 	struct link *link; /* NULL for the source itself */
+	node_id node;
 	char *name;
 	char *address;
 	struct load load;

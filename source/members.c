@@ -11,9 +11,12 @@ static void send_assignment(void *source, const struct assignment *assignment)
 	const struct member *member = assignment->member;
 	const struct member *provider = assignment->provider;
 	const struct item *item = assignment->item;
-	struct assign assign = {item->name, assignment->number,
+	struct assign assign = {item->name,
+	                        assignment->number,
 	                        provider ? provider->id : MEMBER_NONE,
-	                        span_of(provider ? provider->address : ""), assignment->terms};
+	                        span_of(provider ? provider->address : ""),
+	                        assignment->terms,
+	                        provider ? provider->node : 0};
 
 	(void)source;
 	link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
@@ -112,6 +115,7 @@ static void take_join(struct link *link, const struct join *join)
 	struct member *member = add_member(source_of(link->membership), join);
 
 	member->link = link;
+	member->node = link->trunk->other;
 	link->peer = member;
 	link_allow_mending(link);
 	dependent_attach(link, join->stale_after ? join->stale_after : node->stale_after);
@@ -138,7 +142,7 @@ static void take_load(struct member *member, const struct load *load)
 	member->load = *load;
 	if (member->planned)
 		layout_set_load(member->source->layout, member->planned, load,
-		                member->link ? uplink_own_rate(member->link) : 0);
+		                member->link ? uplink_own_rate(member->link->trunk) : 0);
 }
 
 static void take_overload(const struct member *member, nanos lag)

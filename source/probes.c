@@ -8,8 +8,9 @@ enum { TURNS_PER_REPEATED_PROBE = 8 };
 
 static void probe(const struct member *member, const struct member *target)
 {
-	link_send(member->link, &(struct message){MESSAGE_PROBE,
-	                                          .probe = {target->id, span_of(target->address)}});
+	link_send(member->link,
+	          &(struct message){MESSAGE_PROBE,
+	                            .probe = {target->id, span_of(target->address), target->node}});
 }
 
 /* The earliest members are the nearest to the source, and the likeliest providers. */
@@ -28,7 +29,8 @@ void probes_start(struct member *newcomer)
 
 static bool is_under_load(const struct member *member)
 {
-	return member->load.lag > 0 || (member->link && member->link->congestion.limit.rate > 0);
+	return member->load.lag > 0 ||
+	       (member->link && member->link->trunk->congestion.limit.rate > 0);
 }
 
 /* A round trip under load includes a queue, so it can show only that a path is shorter. */
@@ -53,7 +55,7 @@ void probes_take_delay(struct member *member, const struct delay *delay)
 void probes_renew_delay_to_source(const struct member *member)
 {
 	const struct member *itself = member->source->members->pdata[0];
-	const struct gauge *gauge = &member->link->congestion.gauge;
+	const struct gauge *gauge = &member->link->trunk->congestion.gauge;
 
 	if (member_is_active(member) && gauge_has_answer(gauge))
 		set_delay(member, itself, gauge_round_trip(gauge) / 2);
@@ -73,7 +75,8 @@ static bool may_be_probed(const struct member *member)
 
 	if (!link || !member_is_present(member))
 		return false;
-	bool is_frugal = link->congestion.limit.rate > 0 || link->stale_after > node->stale_after;
+	bool is_frugal =
+		link->trunk->congestion.limit.rate > 0 || link->stale_after > node->stale_after;
 	bool was_cut_off =
 		member->cut_off_at && node->now - member->cut_off_at < 8 * link->stale_after;
 

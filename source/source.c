@@ -146,6 +146,7 @@ struct source *source_new(const struct source_options *options, const struct nod
 
 	source->node = node_new(&options->node, host);
 	node_add_membership(source->node, &source->membership, &source_kind);
+	source->membership.name = "source";
 	node_enter_overlay(&source->membership,
 	                   &(struct welcome){MEMBER_SOURCE, options->epoch,
 	                                     source->node->stale_after,

@@ -23,7 +23,8 @@ nanos heartbeat_interval(nanos stale_after, nanos round_trip)
 
 static nanos interval_of(const struct link *link)
 {
-	return heartbeat_interval(link->stale_after, gauge_round_trip(&link->congestion.gauge));
+	return heartbeat_interval(link->stale_after,
+	                          gauge_round_trip(&link->trunk->congestion.gauge));
 }
 
 /*
@@ -32,24 +33,27 @@ static nanos interval_of(const struct link *link)
  */
 static nanos longest_untold_wait(const struct link *link)
 {
-	nanos slack = lag_limit(link->stale_after) - gauge_round_trip(&link->congestion.gauge) / 2 -
+	nanos slack = lag_limit(link->stale_after) -
+	              gauge_round_trip(&link->trunk->congestion.gauge) / 2 -
 	              interval_of(link) * 5 / 4;
 
 	/* On a very thin link, a heartbeat may have to follow two full packets. */
-	return MAX(slack - 2 * rate_limit_burst_time(&link->congestion.limit),
+	return MAX(slack - 2 * rate_limit_burst_time(&link->trunk->congestion.limit),
 	           link->stale_after / 16);
 }
 
 /* Doubts may take half of a link. If they need more, the dependent doubts the whole link. */
 static uint64_t doubt_allowance(const struct link *link)
 {
-	double rate = rate_lower(link->congestion.limit.rate, link->node->uplink->limit.rate);
+	double rate =
+		rate_lower(link->trunk->congestion.limit.rate, link->node->uplink->limit.rate);
 
 	/* On a link that has stalled they would only wait, and come too late. */
-	if (link->is_full || link->node->now - link->stale_after / 2 >= link->congestion.overdue_at)
+	if (link->trunk->is_full ||
+	    link->node->now - link->stale_after / 2 >= link->trunk->congestion.overdue_at)
 		return 0;
 	return rate > 0 ? (uint64_t)(rate * nanos_to_seconds(interval_of(link)) / 2)
-	                : link->congestion.window;
+	                : link->trunk->congestion.window;
 }
 
 /* Waits add up along the path, even if no one link lags by much. */
@@ -92,11 +96,11 @@ static int latest_first(const void *first, const void *second)
 /* Doubts the feeds that lag most first. Returns the longest lag that found no room, or 0. */
 static nanos doubt_each(const struct link *link, GPtrArray *late)
 {
-	uint64_t last_byte = link->congestion.sent + doubt_allowance(link);
+	uint64_t last_byte = link->trunk->congestion.sent + doubt_allowance(link);
 
 	g_ptr_array_sort(late, latest_first);
 	for (guint i = 0; i < late->len; i++) {
-		if (link->congestion.sent >= last_byte)
+		if (link->trunk->congestion.sent >= last_byte)
 			return rough_lag(late->pdata[i]);
 		doubt(late->pdata[i], rough_lag(late->pdata[i]));
 	}
@@ -141,7 +145,7 @@ static bool needs_every_answer(const struct link *link)
 static bool wants_answer(const struct link *link)
 {
 	double intervals = needs_every_answer(link) ? 0.5 : ANSWER_EVERY - 0.5;
-	nanos asked_at = link->congestion.latest_mark.sent_at;
+	nanos asked_at = link->trunk->congestion.latest_mark.sent_at;
 
 	return !asked_at ||
 	       link->node->now - asked_at >= (nanos)(intervals * (double)interval_of(link));
@@ -170,12 +174,12 @@ static void beat(struct dependent *dependent)
 	};
 
 	sampler_send(dependent);
-	if (gauge_has_answer(&link->congestion.gauge))
+	if (gauge_has_answer(&link->trunk->congestion.gauge))
 		link_send_now(link, &(struct message){MESSAGE_HEARTBEAT, .heartbeat = heartbeat});
 	else if (heartbeat.is_mark)
-		link_send_mark(link);
+		trunk_send_mark(link->trunk);
 	/* Updates that wait may as well go in the same packet. */
-	sender_offer_turn(link);
+	sender_offer_turn(link->trunk);
 }
 
 void heartbeats_run(struct node *node)

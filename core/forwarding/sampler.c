@@ -62,7 +62,7 @@ void sampler_clear(struct dependent *dependent)
  */
 static nanos allowance_for_ends(const struct link *link, nanos hop)
 {
-	bool is_short = gauge_round_trip(&link->congestion.gauge) < SHORT_TRIP;
+	bool is_short = gauge_round_trip(&link->trunk->congestion.gauge) < SHORT_TRIP;
 
 	if (!is_short || link->membership->identity != MEMBER_SOURCE)
 		return 0;
@@ -73,7 +73,7 @@ static nanos allowance_for_ends(const struct link *link, nanos hop)
 void sampler_renew_transit(struct dependent *dependent)
 {
 	const struct link *link = dependent->link;
-	const struct gauge *gauge = &link->congestion.gauge;
+	const struct gauge *gauge = &link->trunk->congestion.gauge;
 	/* A mark that follows an update has already waited for its send cost. */
 	nanos hop = gauge_transit(gauge) +
 	            MAX(link->node->options.send_cost - gauge->answered.queueing, 0);
@@ -276,19 +276,19 @@ static void send_lowest_ranks(struct dependent *dependent)
 {
 	struct sampler *sampler = &dependent->sampler;
 	struct link *link = dependent->link;
-	uint64_t affordable = (link->congestion.sent - sampler->link_bytes) / BYTES_PER_SAMPLE;
+	uint64_t affordable = (link->sent - sampler->link_bytes) / BYTES_PER_SAMPLE;
 	double threshold = sampler->threshold;
 
 	while (sampler->picks->len > CLAMP(affordable, FEWEST_SAMPLES, MOST_SAMPLES))
 		threshold = drop_highest_rank(sampler);
-	for (guint i = 0; i < sampler->picks->len && !link->is_full; i++) {
+	for (guint i = 0; i < sampler->picks->len && !link->trunk->is_full; i++) {
 		struct message message = {MESSAGE_SAMPLE, .sample = pick_at(sampler, i)->sample};
 
 		message.sample.seconds = round_weight(weight_of(pick_at(sampler, i), threshold));
 		link_send_now(link, &message);
 	}
 	g_array_set_size(sampler->picks, 0);
-	sampler->link_bytes = link->congestion.sent;
+	sampler->link_bytes = link->sent;
 }
 
 void sampler_send(struct dependent *dependent)

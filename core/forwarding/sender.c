@@ -29,9 +29,23 @@ void sender_free(struct sender *sender)
 	g_free(sender);
 }
 
-static bool has_urgent_work(const struct link *link)
+static struct heap_key most_urgent_key(const struct link *link)
 {
-	return link->dependent && link->dependent->queue.count > 0;
+	const struct heap *queue = &link->dependent->queue;
+
+	return heap_key_of(queue, heap_at(queue, 0));
+}
+
+/* The link whose waiting feed is the most urgent, or NULL if no feed waits. */
+static struct link *urgent_link(const struct trunk *trunk)
+{
+	struct link *link, *best = NULL;
+
+	TAILQ_FOREACH(link, &trunk->links, on_trunk)
+		if (link->dependent && link->dependent->queue.count > 0 &&
+		    (!best || most_urgent_key(link).rank < most_urgent_key(best).rank))
+			best = link;
+	return best;
 }
 
 static size_t background_work(const struct link *link)
@@ -42,36 +56,40 @@ static size_t background_work(const struct link *link)
 bool link_is_busy(const struct link *link)
 {
 	return background_work(link) >
-	       (link->is_full ? 0 : link_packet_space(link) / BACKGROUND_JOB);
+	       (link->trunk->is_full ? 0 : trunk_packet_space(link->trunk) / BACKGROUND_JOB);
 }
 
-static bool has_work(const struct link *link)
+static struct link *background_link(const struct trunk *trunk)
 {
-	return has_urgent_work(link) || background_work(link) > 0;
+	struct link *link;
+
+	TAILQ_FOREACH(link, &trunk->links, on_trunk)
+		if (background_work(link) > 0)
+			break;
+	return link;
 }
 
-void sender_offer_turn(struct link *link)
+void sender_offer_turn(struct trunk *trunk)
 {
-	struct node *node = link->node;
-	nanos opens_at = has_work(link) ? link_next_packet_at(link) : NEVER;
+	struct node *node = trunk->node;
+	const struct link *urgent = urgent_link(trunk);
+	bool has_work = urgent || background_link(trunk);
+	nanos opens_at = has_work ? trunk_next_packet_at(trunk) : NEVER;
 
-	if (link->holds_input && !has_urgent_work(link))
-		link_release_input(link);
+	if (trunk->holds_input && !urgent)
+		trunk_release_input(trunk);
 	if (opens_at > node->now) {
-		if (has_work(link) && congestion_lacks_mark(&link->congestion))
-			link_send_mark(link);
-		if (has_work(link) && !link->is_full && link_opens_at(link) > node->now)
-			congestion_note_wait(&link->congestion);
-		heap_remove(&node->uplink->ready, &link->ready);
-		link_wake_at(link, opens_at);
+		if (has_work && congestion_lacks_mark(&trunk->congestion))
+			trunk_send_mark(trunk);
+		if (has_work && !trunk->is_full && trunk_opens_at(trunk) > node->now)
+			congestion_note_wait(&trunk->congestion);
+		heap_remove(&node->uplink->ready, &trunk->ready);
+		trunk_wake_at(trunk, opens_at);
 		return;
 	}
-	const struct heap *queue = has_urgent_work(link) ? &link->dependent->queue : NULL;
-
-	link_wake_at(link, NEVER);
-	heap_set(&node->uplink->ready, &link->ready,
-	         queue ? heap_key_of(queue, heap_at(queue, 0))
-	               : (struct heap_key){.rank = node->now});
+	trunk_wake_at(trunk, NEVER);
+	heap_set(&node->uplink->ready, &trunk->ready,
+	         urgent ? most_urgent_key(urgent) : (struct heap_key){.rank = node->now});
 }
 
 static void beat_by(struct dependent *dependent, nanos time)
@@ -93,7 +111,7 @@ void sender_hasten_heartbeat(struct dependent *dependent)
 static void take_heartbeat_along(struct dependent *dependent)
 {
 	if (dependent->link->node->now >= dependent->heartbeat_from &&
-	    dependent->link->packet_size > 0)
+	    dependent->link->trunk->packet_size > 0)
 		sender_hasten_heartbeat(dependent);
 }
 
@@ -108,7 +126,7 @@ void sender_rerank(struct feed *feed)
 	nanos rank = policy->rank ? policy->rank(feed) : worth_rank(feed);
 
 	heap_set(feed->wait.heap, &feed->wait.entry, (struct heap_key){rank, feed->wait.ticket});
-	sender_offer_turn(feed->dependent->link);
+	sender_offer_turn(feed->dependent->link->trunk);
 }
 
 void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag)
@@ -173,7 +191,7 @@ void sender_cancel(struct feed *feed)
 	dequeue(feed);
 	if (feed->wait.spooled)
 		feed_policy(feed)->spool->discard(feed);
-	sender_offer_turn(feed->dependent->link);
+	sender_offer_turn(feed->dependent->link->trunk);
 }
 
 void sender_defer(struct feed *feed)
@@ -189,8 +207,9 @@ void sender_defer(struct feed *feed)
 	/* A radius of 0 asks for every change. Others may as well have it, if that costs only a
 	 * moment. */
 	if (feed->told.is_started &&
-	    (feed->asked.radius == 0 || congestion_is_fast(&feed->dependent->link->congestion)))
-		link_hold_input(feed->dependent->link);
+	    (feed->asked.radius == 0 ||
+	     congestion_is_fast(&feed->dependent->link->trunk->congestion)))
+		trunk_hold_input(feed->dependent->link->trunk);
 }
 
 bool sender_can_pay(const struct feed *feed, enum debt debt)
@@ -198,10 +217,10 @@ bool sender_can_pay(const struct feed *feed, enum debt debt)
 	const struct link *link = feed->dependent->link;
 
 	/* Only a value takes the send cost. */
-	if (!link_has_room(link) || (debt == OWES_VALUE && link->node->options.send_cost))
+	if (!trunk_has_room(link->trunk) || (debt == OWES_VALUE && link->node->options.send_cost))
 		return false;
 	/* A feed that asks for every change would miss some if it waited for a fuller packet. */
-	return feed->asked.radius == 0 || link_can_send(link);
+	return feed->asked.radius == 0 || trunk_can_send(link->trunk);
 }
 
 void sender_check(struct feed *feed)
@@ -268,8 +287,8 @@ static void send_batch(struct link *link)
 {
 	struct heap *queue = &link->dependent->queue;
 	struct feed *batch[LARGEST_BATCH];
-	size_t count =
-		MIN(MIN(queue->count, LARGEST_BATCH), link_packet_space(link) / SMALL_UPDATE + 1);
+	size_t count = MIN(MIN(queue->count, LARGEST_BATCH),
+	                   trunk_packet_space(link->trunk) / SMALL_UPDATE + 1);
 
 	for (size_t i = 0; i < count; i++) {
 		batch[i] = feed_in(queue, 0);
@@ -278,13 +297,17 @@ static void send_batch(struct link *link)
 	qsort((void *)batch, count, sizeof(struct feed *), by_sequence);
 	for (size_t i = 0; i < count; i++)
 		serve(batch[i]);
-	link->urgent_sends += (unsigned)count;
+	link->trunk->urgent_sends += (unsigned)count;
 }
 
-/* Returns whether a value went. */
+/* Returns whether a value went. The links of a trunk take turns. */
 static bool send_background(struct link *link)
 {
-	link->urgent_sends -= MIN(link->urgent_sends, URGENT_SENDS_IN_A_ROW);
+	struct trunk *trunk = link->trunk;
+
+	trunk->urgent_sends -= MIN(trunk->urgent_sends, URGENT_SENDS_IN_A_ROW);
+	TAILQ_REMOVE(&trunk->links, link, on_trunk);
+	TAILQ_INSERT_TAIL(&trunk->links, link, on_trunk);
 	/* First values go before the other messages, which would only start more feeds. */
 	if (link->dependent && link->dependent->first_values.count > 0)
 		return serve(feed_in(&link->dependent->first_values, 0));
@@ -292,31 +315,36 @@ static bool send_background(struct link *link)
 	return false;
 }
 
-/* Returns whether the send cost is due. */
-static bool send_next(struct link *link)
+/* Returns whether the send cost is due. One of the two links may be NULL. */
+static bool send_next(struct trunk *trunk, struct link *urgent, struct link *background)
 {
-	bool has_cost = link->node->options.send_cost;
+	bool has_cost = trunk->node->options.send_cost;
 
-	if (background_work(link) == 0)
-		link->urgent_sends = 0;
-	if (!has_urgent_work(link) || link->urgent_sends >= URGENT_SENDS_IN_A_ROW)
-		return send_background(link) && has_cost;
+	if (!background)
+		trunk->urgent_sends = 0;
+	else if (!urgent || trunk->urgent_sends >= URGENT_SENDS_IN_A_ROW)
+		return send_background(background) && has_cost;
 	if (!has_cost) {
-		send_batch(link);
+		send_batch(urgent);
 		return false;
 	}
-	link->urgent_sends++;
-	return serve(feed_in(&link->dependent->queue, 0));
+	trunk->urgent_sends++;
+	return serve(feed_in(&urgent->dependent->queue, 0));
 }
 
 /* Fills a packet, or under a send cost sends one value. Returns whether that cost is due. */
-static bool take_turn(struct link *link)
+static bool take_turn(struct trunk *trunk)
 {
 	bool is_costly = false;
 
-	while (!is_costly && has_work(link) && link_has_room(link))
-		is_costly = send_next(link);
-	sender_offer_turn(link);
+	while (!is_costly && trunk_has_room(trunk)) {
+		struct link *urgent = urgent_link(trunk), *background = background_link(trunk);
+
+		if (!urgent && !background)
+			break;
+		is_costly = send_next(trunk, urgent, background);
+	}
+	sender_offer_turn(trunk);
 	return is_costly;
 }
 
@@ -324,7 +352,7 @@ static bool take_turn(struct link *link)
 static bool send_top_up(struct feed *feed)
 {
 	withdraw_top_up(feed);
-	if (!link_can_send(feed->dependent->link))
+	if (!trunk_can_send(feed->dependent->link->trunk))
 		return false;
 	feed_pay(feed, OWES_VALUE, item_news_lag(feed->item));
 	return true;
@@ -342,10 +370,10 @@ void sender_run(struct node *node)
 	struct uplink *uplink = node->uplink;
 
 	while (heap_lowest_rank(&uplink->waking) <= node->now)
-		sender_offer_turn(OWNER_OF(heap_at(&uplink->waking, 0), struct link, waking));
+		sender_offer_turn(OWNER_OF(heap_at(&uplink->waking, 0), struct trunk, waking));
 	while (next_send_at(node) <= node->now)
 		if (uplink->ready.count > 0
-		            ? take_turn(OWNER_OF(heap_at(&uplink->ready, 0), struct link, ready))
+		            ? take_turn(OWNER_OF(heap_at(&uplink->ready, 0), struct trunk, ready))
 		            : send_top_up(feed_in(&node->sender->top_ups, 0)))
 			node->sender->free_at = node->now + node->options.send_cost;
 	if (node->policy.shed)

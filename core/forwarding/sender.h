@@ -1,6 +1,6 @@
 /*
  * Decides what a node sends next. A feed that cannot be served at once waits in its dependent's
- * queue, and gets the item's latest value when its turn comes. Among the links that have room, the
+ * queue, and gets the item's latest value when its turn comes. Among the trunks that have room, the
  * one with the most urgent feed goes first. First values and other messages are background work,
  * which gets a small share of a busy link.
  */
@@ -39,8 +39,8 @@ void sender_defer(struct feed *feed);
 void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag);
 /* Moves a waiting feed to the place that it now deserves. */
 void sender_rerank(struct feed *feed);
-/* Call when the link may have room again, or something more to send. */
-void sender_offer_turn(struct link *link);
+/* Call when the trunk may have room again, or something more to send. */
+void sender_offer_turn(struct trunk *trunk);
 
 /* Has its next heartbeat go at the end of this turn. */
 void sender_hasten_heartbeat(struct dependent *dependent);

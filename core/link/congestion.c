@@ -23,16 +23,20 @@ void congestion_init(struct congestion *congestion)
 	*congestion = (struct congestion){.window = FIRST_WINDOW, .overdue_at = NEVER};
 }
 
-void congestion_restart(struct congestion *congestion)
+void congestion_inherit(struct congestion *congestion, const struct congestion *former)
 {
-	struct gauge *gauge = &congestion->gauge;
-
-	gauge_clear(gauge);
-	gauge->answered = (struct mark){.bytes = congestion->sent};
-	congestion->latest_mark = gauge->answered;
-	congestion->window = FIRST_WINDOW;
-	congestion->window_proved_at = 0;
-	congestion->overdue_at = NEVER;
+	congestion->gauge.latest_round_trip = former->gauge.latest_round_trip;
+	congestion->gauge.round_trip = former->gauge.round_trip;
+	congestion->gauge.outward = former->gauge.outward;
+	congestion->gauge.homeward = former->gauge.homeward;
+	congestion->limit = former->limit;
+	congestion->packet_gap = former->packet_gap;
+	congestion->capacity = former->capacity;
+	congestion->slowed_at = former->slowed_at;
+	congestion->drained_at = former->drained_at;
+	congestion->probe_time = former->probe_time;
+	congestion->usual_queueing = former->usual_queueing;
+	congestion->contested_until = former->contested_until;
 }
 
 static void count_acknowledgement(struct congestion *congestion, nanos now)

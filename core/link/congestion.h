@@ -43,8 +43,8 @@ struct congestion {
 };
 
 void congestion_init(struct congestion *congestion);
-/* For a new connection over the same path: no answer is awaited, and the window starts small. */
-void congestion_restart(struct congestion *congestion);
+/* Takes over what an earlier connection found out about the same path, but not its window. */
+void congestion_inherit(struct congestion *congestion, const struct congestion *former);
 
 static inline uint64_t congestion_window_left(const struct congestion *congestion)
 {

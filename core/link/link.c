@@ -5,58 +5,192 @@
 /* A receipt is cheap in the packet of an answer, and otherwise needs one of its own. */
 enum { MESSAGES_PER_RECEIPT = 1024, MESSAGES_PER_CHEAP_RECEIPT = 64 };
 
-struct link *link_accept(struct node *node, void *transport)
+struct opening {
+	struct contact contact;
+	GQueue sent;
+	char address[];
+};
+
+static void keep_copy(GQueue *queue, const struct message *message)
 {
+	g_queue_push_tail(queue, message_copy(g_malloc(message_copy_size(message)), message));
+}
+
+void link_send_now(struct link *link, const struct message *message)
+{
+	struct trunk *trunk = link->trunk;
+	struct node *node = link->node;
+
+	if (link->opening)
+		keep_copy(&link->opening->sent, message);
+	if (!trunk->transport)
+		return;
+	if (message->kind == MESSAGE_UPDATE)
+		node->stats.load.updates_out++;
+	else
+		node->stats.control_out++;
+	if (link->can_be_mended)
+		send_log_add(&link->send_log, message);
+	link->sent += trunk_send_in_lane(trunk, link->lane, message);
+	if (congestion_wants_mark(&trunk->congestion, node->now))
+		trunk_send_mark(trunk);
+}
+
+void link_send(struct link *link, const struct message *message)
+{
+	if (link->pending.length == 0 && trunk_can_send(link->trunk)) {
+		link_send_now(link, message);
+		return;
+	}
+	keep_copy(&link->pending, message);
+	if (link->pending.length == 1)
+		trunk_wake_at(link->trunk, link->node->now);
+	if (link->membership->policy.hurries_requests && !link->dependent)
+		while (link->pending.length > 0 && !link_is_broken(link))
+			link_send_pending(link);
+}
+
+void link_send_pending(struct link *link)
+{
+	g_autofree struct message *message = g_queue_pop_head(&link->pending);
+
+	link_send_now(link, message);
+}
+
+static void enter_lane(struct link *link, struct trunk *trunk, guint lane)
+{
+	link->trunk = trunk;
+	link->lane = lane;
+	trunk_lane(trunk, lane)->link = link;
+	TAILQ_INSERT_TAIL(&trunk->links, link, on_trunk);
+}
+
+static void open_lane(struct link *link, struct trunk *trunk)
+{
+	guint lane = !trunk->is_dialled;
+
+	while (trunk_lane(trunk, lane)->link || trunk_lane(trunk, lane)->is_closing)
+		lane += 2;
+	enter_lane(link, trunk, lane);
+	link->opened_at = link->node->now;
+	trunk_send_in_lane(
+		trunk, lane,
+		&(struct message){MESSAGE_OPEN, .open.overlay = span_of(link->membership->name)});
+}
+
+/* Leaves the link broken, with what was known of the path. */
+static void leave_trunk(struct link *link)
+{
+	struct trunk *trunk = link->trunk;
+
+	if (TAILQ_FIRST(&trunk->links) == link && !TAILQ_NEXT(link, on_trunk) &&
+	    !trunk->is_breaking) {
+		trunk_hang_up(trunk);
+		return;
+	}
+	struct trunk *remains = trunk_new(link->node);
+	struct lane *lane = trunk_lane(trunk, link->lane);
+
+	*lane = (struct lane){.is_closing = !lane->is_closing};
+	trunk_send_in_lane(trunk, link->lane, &(struct message){.kind = MESSAGE_CLOSE});
+	TAILQ_REMOVE(&trunk->links, link, on_trunk);
+	remains->other = trunk->other;
+	remains->heard_at = trunk->heard_at;
+	remains->is_full = true;
+	congestion_inherit(&remains->congestion, &trunk->congestion);
+	enter_lane(link, remains, 0);
+	/* The trunk may have been held, or have had its turn, for this link's sake. */
+	trunk_wake_at(trunk, link->node->now);
+}
+
+static struct link *link_new(struct membership *membership, void *peer)
+{
+	struct node *node = membership->node;
 	struct link *link = g_new(struct link, 1);
 
 	*link = (struct link){.node = node,
-	                      .membership = TAILQ_FIRST(&node->memberships),
-	                      .transport = transport,
-	                      .heard_at = node->now,
-	                      .stale_after = node->stale_after};
-	congestion_init(&link->congestion);
+	                      .membership = membership,
+	                      .opened_at = node->now,
+	                      .stale_after = node->stale_after,
+	                      .peer = peer};
 	TAILQ_INSERT_TAIL(&node->links, link, entry);
 	return link;
 }
 
-struct link *link_connect(struct membership *membership, const char *address, void *peer)
+struct link *link_accept(struct membership *membership, struct trunk *trunk, guint lane)
 {
-	struct node *node = membership->node;
-	struct link *link = link_accept(node, NULL);
+	struct link *link = link_new(membership, NULL);
 
-	link->membership = membership;
-	link->peer = peer;
-	link->transport = node->host.connect(node->host.context, link, address);
+	enter_lane(link, trunk, lane);
 	return link;
 }
 
-void link_note_input(struct link *link, size_t size)
+struct link *link_open(struct membership *membership, struct trunk *trunk, void *peer)
 {
-	struct node *node = link->node;
+	struct link *link = link_new(membership, peer);
 
-	link->heard_at = node->now;
-	link->received += size;
-	node->stats.load.bytes_in += size;
-	congestion_note_input(&link->congestion, node->now);
+	open_lane(link, trunk);
+	return link;
 }
 
-static void hang_up(struct link *link)
+static struct trunk *trunk_for(struct node *node, const struct contact *contact)
 {
-	if (link->transport)
-		link->node->host.close(g_steal_pointer(&link->transport));
+	struct trunk *trunk =
+		contact->trunk == TRUNK_APART ? NULL : trunk_find(node, contact->node);
+
+	if (!trunk || (trunk_is_tunnel(trunk) && contact->trunk != TRUNK_ANY))
+		return trunk_dial(node, &node->host, contact);
+	return trunk;
+}
+
+struct link *link_connect(struct membership *membership, const struct contact *contact, void *peer)
+{
+	struct link *link = link_open(membership, trunk_for(membership->node, contact), peer);
+	struct opening *opening = g_malloc0(sizeof(*opening) + strlen(contact->address) + 1);
+
+	opening->contact = *contact;
+	opening->contact.address =
+		memcpy(opening->address, contact->address, strlen(contact->address));
+	link->opening = opening;
+	return link;
+}
+
+bool link_open_again(struct link *link)
+{
+	g_autofree struct opening *opening = g_steal_pointer(&link->opening);
+
+	if (!opening)
+		return false;
+	opening->contact.node = link->trunk->other;
+	leave_trunk(link);
+	trunk_free(link->trunk);
+	open_lane(link, trunk_for(link->node, &opening->contact));
+	while (opening->sent.length > 0) {
+		g_autofree struct message *message = g_queue_pop_head(&opening->sent);
+
+		link_send_now(link, message);
+	}
+	trunk_wake_at(link->trunk, link->node->now);
+	return true;
+}
+
+void link_note_answer(struct link *link)
+{
+	if (link->opening)
+		g_queue_clear_full(&link->opening->sent, g_free);
+	g_clear_pointer(&link->opening, g_free);
 }
 
 void link_close(struct link *link)
 {
-	hang_up(link);
+	leave_trunk(link);
 	TAILQ_REMOVE(&link->node->links, link, entry);
 	if (link->dependent)
 		link->free_dependent(link->dependent);
-	heap_remove(&link->node->uplink->waking, &link->waking);
-	heap_remove(&link->node->uplink->ready, &link->ready);
+	trunk_free(link->trunk);
+	link_note_answer(link);
 	g_queue_clear_full(&link->pending, g_free);
 	send_log_clear(&link->send_log);
-	gauge_clear(&link->congestion.gauge);
 	g_free(link);
 }
 
@@ -68,24 +202,12 @@ void link_close_all(struct membership *membership, const struct link *spared)
 	/* First, so that nothing is sent to one dependent as another makes room. */
 	TAILQ_FOREACH(link, &node->links, entry)
 		if (link->membership == membership && link != spared)
-			hang_up(link);
+			leave_trunk(link);
 	for (struct link *next = TAILQ_FIRST(&node->links); (link = next);) {
 		next = TAILQ_NEXT(link, entry);
 		if (link->membership == membership && link != spared)
 			link_close(link);
 	}
-}
-
-void link_break(struct link *link, enum link_break how, const char *cause)
-{
-	link->transport = NULL;
-	if (!link->can_be_mended) {
-		link_fail(link, cause);
-		return;
-	}
-	link->is_full = true;
-	link->pending_at_break = link->pending.length;
-	link->membership->kind->peer_cut_off(link->peer, how, cause);
 }
 
 void link_fail(struct link *link, const char *cause)
@@ -98,44 +220,15 @@ void link_fail(struct link *link, const char *cause)
 		kind->peer_lost(peer, cause);
 }
 
-/* A dependent speaks only when it is asked to, so its silence counts from then. */
-static bool is_silent(const struct link *link)
+void link_break(struct link *link, enum link_break how, const char *cause)
 {
-	const struct node *node = link->node;
-	const struct gauge *gauge = &link->congestion.gauge;
-	nanos limit = silence_limit(link->stale_after);
-	nanos since = link->heard_at;
-
-	if (node->now < link->handshake_until && node->host.is_connected && link->transport &&
-	    node->host.is_connected(link->transport))
-		return false;
-	if (link->dependent)
-		since = MAX(since, gauge_waiting_since(gauge));
-	/* On a slow path, one lost packet holds all others up for some round trips. */
-	if (gauge_has_answer(gauge))
-		limit = CLAMP(limit / 2 + 3 * gauge->latest_round_trip, limit, 4 * limit);
-	else if (link->dependent)
-		limit *= 2;
-	return node->now - since > limit;
-}
-
-static struct link *find_silent(const struct node *node)
-{
-	struct link *link;
-
-	TAILQ_FOREACH(link, &node->links, entry)
-		if (!link_is_broken(link) && is_silent(link))
-			break;
-	return link;
-}
-
-void link_break_silent(struct node *node)
-{
-	/* From the start each time, as the node may close other links when it loses one. */
-	for (struct link *link; (link = find_silent(node));) {
-		node->host.reset(link->transport);
-		link_break(link, LINK_SILENT, "it has gone silent");
+	if (!link->can_be_mended) {
+		link_fail(link, cause);
+		return;
 	}
+	leave_trunk(link);
+	link->pending_at_break = link->pending.length;
+	link->membership->kind->peer_cut_off(link->peer, how, cause);
 }
 
 void link_allow_mending(struct link *link)
@@ -155,49 +248,32 @@ void link_count_taken(struct link *link, const struct message *message)
 
 bool link_is_past_mending(const struct link *link)
 {
-	return (link->node->now - link->heard_at) / MAX_BREAK_IN_STALE_AFTERS > link->stale_after ||
+	return (link->node->now - link->trunk->heard_at) / MAX_BREAK_IN_STALE_AFTERS >
+	               link->stale_after ||
 	       link->pending.length > link->pending_at_break + MAX_MESSAGES_IN_A_BREAK;
+}
+
+static void swap_lanes(struct link *a, struct link *b)
+{
+	struct trunk *trunk = a->trunk;
+	guint lane = a->lane;
+
+	TAILQ_REMOVE(&a->trunk->links, a, on_trunk);
+	TAILQ_REMOVE(&b->trunk->links, b, on_trunk);
+	enter_lane(a, b->trunk, b->lane);
+	enter_lane(b, trunk, lane);
 }
 
 GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken)
 {
-	const struct node *node = link->node;
+	struct trunk *trunk = fresh->trunk;
 
 	if (!link->can_be_mended || !send_log_confirm(&link->send_log, taken))
 		return NULL;
-	/* The other end may have noticed the break first. */
-	if (link->transport)
-		node->host.reset(link->transport);
-	link->transport = g_steal_pointer(&fresh->transport);
-	node->host.hand_over(link->transport, link);
+	if (!gauge_has_answer(&trunk->congestion.gauge))
+		congestion_inherit(&trunk->congestion, &link->trunk->congestion);
+	swap_lanes(link, fresh);
 	link_close(fresh);
-	link->heard_at = node->now;
-	link->is_full = true;
-	link->holds_input = false;
-	link->packet_turn = 0;
-	congestion_restart(&link->congestion);
+	trunk->is_full = true;
 	return send_log_rewind(&link->send_log, &link->pending);
-}
-
-void link_excuse_silence(struct node *node, nanos duration)
-{
-	struct link *link;
-
-	TAILQ_FOREACH(link, &node->links, entry)
-		link->heard_at += duration;
-}
-
-double link_slowest_rate(const struct node *node)
-{
-	const struct link *link;
-	double slowest = 0;
-
-	TAILQ_FOREACH(link, &node->links, entry) {
-		/* A pace that has climbed past the last measurement shows a recovery. */
-		double rate = MAX(link->congestion.capacity, link->congestion.limit.rate);
-
-		if (link->congestion.limit.rate > 0 && (slowest == 0 || rate < slowest))
-			slowest = rate;
-	}
-	return slowest;
 }

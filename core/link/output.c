@@ -1,5 +1,5 @@
-/* How a link sends, at once or when it has room, and charges the bytes to its rate limits. */
-#include "core/link/link.h"
+/* How a trunk sends, at once or when it has room, and charges the bytes to its rate limits. */
+#include "core/link/trunk.h"
 
 enum { LARGE_BURST = 64 * 1024 /* bytes */ };
 
@@ -19,78 +19,91 @@ static double burst_left(const struct rate_limit *limit, nanos now)
 	           0);
 }
 
-static size_t packet_limit(const struct link *link)
+static size_t packet_limit(const struct trunk *trunk)
 {
-	const struct node *node = link->node;
+	const struct node *node = trunk->node;
 
-	return (size_t)MIN(burst_left(&link->congestion.limit, node->now),
+	return (size_t)MIN(burst_left(&trunk->congestion.limit, node->now),
 	                   burst_left(&node->uplink->limit, node->now));
 }
 
-size_t link_packet_space(const struct link *link)
+size_t trunk_packet_space(const struct trunk *trunk)
 {
-	size_t space = link_is_in_packet(link) ? link->packet_limit - link->packet_size
-	                                       : packet_limit(link);
+	size_t space = trunk_is_in_packet(trunk) ? trunk->packet_limit - trunk->packet_size
+	                                         : packet_limit(trunk);
 
-	return MIN(space, congestion_window_left(&link->congestion));
+	return MIN(space, congestion_window_left(&trunk->congestion));
 }
 
 /* Returns the bytes with their headers. */
-static size_t charge(struct link *link, size_t size)
+static size_t charge(struct trunk *trunk, size_t size)
 {
-	struct node *node = link->node;
+	struct node *node = trunk->node;
 	struct uplink *uplink = node->uplink;
 
-	if (link->packet_turn != uplink->turn) {
-		link->packet_turn = uplink->turn;
-		link->packet_size = 0;
-		link->packet_limit = packet_limit(link);
-		spend(&link->congestion.limit, congestion_note_packet(&link->congestion, node->now),
-		      node->now);
+	if (trunk->packet_turn != uplink->turn) {
+		trunk->packet_turn = uplink->turn;
+		trunk->packet_size = 0;
+		trunk->packet_limit = packet_limit(trunk);
+		spend(&trunk->congestion.limit,
+		      congestion_note_packet(&trunk->congestion, node->now), node->now);
 	}
-	size_t cost = link_cost_of(link, size);
+	size_t cost = trunk_cost_of(trunk, size);
 
-	link->packet_size += size;
+	trunk->packet_size += size;
 
-	node->stats.load.bytes_out += cost;
-	spend(&link->congestion.limit, cost, node->now);
-	spend(&uplink->limit, cost, node->now);
+	spend(&trunk->congestion.limit, cost, node->now);
+	/* A tunnel's bytes reach the uplink on the trunk that carries them. */
+	if (!trunk_is_tunnel(trunk)) {
+		node->stats.load.bytes_out += cost;
+		spend(&uplink->limit, cost, node->now);
+	}
 	/* Heartbeats and answers ignore the limit, and without a cap could starve updates. */
-	link->congestion.limit.free_at =
-		MIN(link->congestion.limit.free_at, node->now + CONGESTION_LONGEST_PAUSE);
+	trunk->congestion.limit.free_at =
+		MIN(trunk->congestion.limit.free_at, node->now + CONGESTION_LONGEST_PAUSE);
 	return cost;
 }
 
-static void transmit(struct link *link, const struct message *message)
+size_t trunk_send(struct trunk *trunk, const struct message *message)
 {
-	struct send_result sent = link->node->host.send(link->transport, message);
+	if (!trunk->transport)
+		return 0;
+	struct send_result sent = trunk->host->send(trunk->transport, message);
 
-	link->is_full |= sent.is_full;
-	size_t cost = sent.size > 0 ? charge(link, sent.size) : 0;
+	trunk->is_full |= sent.is_full;
+	size_t cost = sent.size > 0 ? charge(trunk, sent.size) : 0;
 
 	/*
 	 * An answer is never followed by a mark, or two nodes would answer each other for ever.
 	 * Nothing would then free its bytes, so they do not count against the window.
 	 */
 	if (message->kind != MESSAGE_ANSWER)
-		link->congestion.sent += cost;
+		trunk->congestion.sent += cost;
 	if (message_is_mark(message))
-		congestion_mark(&link->congestion, link->node->stats.load.bytes_out,
-		                link->node->now);
+		congestion_mark(&trunk->congestion, trunk->node->stats.load.bytes_out,
+		                trunk->node->now);
+	return cost;
 }
 
-void link_send_mark(struct link *link)
+size_t trunk_send_in_lane(struct trunk *trunk, guint lane, const struct message *message)
 {
-	if (link->transport)
-		transmit(link, &(struct message){.kind = MESSAGE_MARK});
+	if (trunk->output_lane != lane)
+		trunk_send(trunk, &(struct message){MESSAGE_SELECT, .select.lane = lane});
+	trunk->output_lane = lane;
+	return trunk_send(trunk, message);
 }
 
-/* Whether a burst would get through in good time, if its publisher waited for the link. */
-static bool is_worth_waiting_for(const struct link *link)
+void trunk_send_mark(struct trunk *trunk)
 {
-	const struct node *node = link->node;
-	const struct gauge *gauge = &link->congestion.gauge;
-	double rate = link->congestion.limit.rate;
+	trunk_send(trunk, &(struct message){.kind = MESSAGE_MARK});
+}
+
+/* Whether a burst would get through in good time, if its publisher waited for the trunk. */
+static bool is_worth_waiting_for(const struct trunk *trunk)
+{
+	const struct node *node = trunk->node;
+	const struct gauge *gauge = &trunk->congestion.gauge;
+	double rate = trunk->congestion.limit.rate;
 
 	return !node->options.send_cost && node->uplink->limit.rate == 0 &&
 	       (rate == 0 || rate * nanos_to_seconds(node->stale_after) >= LARGE_BURST) &&
@@ -98,69 +111,29 @@ static bool is_worth_waiting_for(const struct link *link)
 	       node->now - gauge_waiting_since(gauge) < node->stale_after / 8;
 }
 
-void link_hold_input(struct link *link)
+void trunk_hold_input(struct trunk *trunk)
 {
-	const struct node_host *host = &link->node->host;
+	const struct node_host *host = trunk->host;
 
-	if (!host->hold_input || !link->transport || !is_worth_waiting_for(link))
+	if (!host->hold_input || !trunk->transport || !is_worth_waiting_for(trunk))
 		return;
-	link->holds_input = true;
-	host->hold_input(link->transport, true);
+	trunk->holds_input = true;
+	host->hold_input(trunk->transport, true);
 }
 
-void link_release_input(struct link *link)
+void trunk_release_input(struct trunk *trunk)
 {
-	if (link->holds_input && link->transport)
-		link->node->host.hold_input(link->transport, false);
-	link->holds_input = false;
+	if (trunk->holds_input && trunk->transport)
+		trunk->host->hold_input(trunk->transport, false);
+	trunk->holds_input = false;
 }
 
-void link_send_now(struct link *link, const struct message *message)
+void trunk_wake_at(struct trunk *trunk, nanos time)
 {
-	struct node *node = link->node;
-
-	if (!link->transport)
-		return;
-	if (message->kind == MESSAGE_UPDATE)
-		node->stats.load.updates_out++;
-	else
-		node->stats.control_out++;
-	if (link->can_be_mended)
-		send_log_add(&link->send_log, message);
-	transmit(link, message);
-
-	if (message->kind != MESSAGE_ANSWER && congestion_wants_mark(&link->congestion, node->now))
-		link_send_mark(link);
-}
-
-void link_send(struct link *link, const struct message *message)
-{
-	if (link->pending.length == 0 && link_can_send(link)) {
-		link_send_now(link, message);
-		return;
-	}
-	g_queue_push_tail(&link->pending,
-	                  message_copy(g_malloc(message_copy_size(message)), message));
-	if (link->pending.length == 1)
-		link_wake_at(link, link->node->now);
-	if (link->membership->policy.hurries_requests && !link->dependent)
-		while (link->pending.length > 0 && !link_is_broken(link))
-			link_send_pending(link);
-}
-
-void link_send_pending(struct link *link)
-{
-	g_autofree struct message *message = g_queue_pop_head(&link->pending);
-
-	link_send_now(link, message);
-}
-
-void link_wake_at(struct link *link, nanos time)
-{
-	struct uplink *uplink = link->node->uplink;
+	struct uplink *uplink = trunk->node->uplink;
 
 	if (time == NEVER)
-		heap_remove(&uplink->waking, &link->waking);
+		heap_remove(&uplink->waking, &trunk->waking);
 	else
-		heap_set(&uplink->waking, &link->waking, (struct heap_key){.rank = time});
+		heap_set(&uplink->waking, &trunk->waking, (struct heap_key){.rank = time});
 }

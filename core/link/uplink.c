@@ -6,13 +6,13 @@
 
 #define MEASURING_INTERVAL (200 * MILLISECOND)
 #define SLIGHT_QUEUE (10 * MILLISECOND)
-/* A finding that several links share a queue is on trial for this long. */
+/* A finding that several trunks share a queue is on trial for this long. */
 #define TRIAL (15 * SECOND)
-/* Once the links prove to be separate, signs of sharing are ignored for longer each time. */
+/* Once the trunks prove to be separate, signs of sharing are ignored for longer each time. */
 #define SHORTEST_DISTRUST (60 * SECOND)
 #define LONGEST_DISTRUST (3600 * SECOND)
 
-/* A link that has a shared uplink to itself carries at least this many times its former share. */
+/* A trunk that has a shared uplink to itself carries at least this many times its former share. */
 static const double least_gain = 1.4;
 
 /*
@@ -48,29 +48,29 @@ double uplink_rate(const struct node *node)
 	return rate_lower(measured_rate(node), node->uplink->limit.rate);
 }
 
-double uplink_own_rate(const struct link *link)
+double uplink_own_rate(const struct trunk *trunk)
 {
-	const struct congestion *congestion = &link->congestion;
+	const struct congestion *congestion = &trunk->congestion;
 
-	return link->queues_alone && congestion->limit.rate > 0
+	return trunk->queues_alone && congestion->limit.rate > 0
 	               ? MAX(congestion->capacity, congestion->limit.rate)
 	               : 0;
 }
 
 /*
  * Marks that go through one queue at about one time wait about equally long. Returns how many more
- * of the other links have seen this link's queue than have not.
+ * of the other trunks have seen this trunk's queue than have not.
  */
-static int count_agreement(const struct link *link, nanos since)
+static int count_agreement(const struct trunk *trunk, nanos since)
 {
-	nanos queueing = link->congestion.gauge.answered.queueing;
-	const struct link *other;
+	nanos queueing = trunk->congestion.gauge.answered.queueing;
+	const struct trunk *other;
 	int balance = 0;
 
-	TAILQ_FOREACH(other, &link->node->links, entry) {
+	TAILQ_FOREACH(other, &trunk->node->trunks, entry) {
 		const struct mark *mark = &other->congestion.gauge.answered;
 
-		if (other == link || mark->sent_at < since)
+		if (other == trunk || mark->sent_at < since)
 			continue;
 		if (mark->queueing < queueing / 4)
 			balance--;
@@ -86,22 +86,23 @@ static double recent_rate(const struct node *node)
 	return MIN(measured_rate(node), node->uplink->latest_sample);
 }
 
-/* Then its queue is the uplink's, even if other links that send little have missed it. */
-static bool fills_the_uplink(const struct link *link, const struct throughput *throughput)
+/* Then its queue is the uplink's, even if other trunks that send little have missed it. */
+static bool fills_the_uplink(const struct trunk *trunk, const struct throughput *throughput)
 {
-	double rate = recent_rate(link->node);
+	double rate = recent_rate(trunk->node);
 
 	return rate > 0 && throughput->rate > rate / 2 && throughput->node_rate >= rate * 2 / 3;
 }
 
 /*
- * Whether the links turn out not to share an uplink. Similar links that carry the same updates fill
- * at the same time, and so look shared. The mistake shows when the layout has one dependent feed
- * the others, and its link gets no faster.
+ * Whether the trunks turn out not to share an uplink. Similar trunks that carry the same updates
+ * fill at the same time, and so look shared. The mistake shows when the layout has one dependent
+ * feed the others, and its trunk gets no faster.
  */
-static bool is_refuted(const struct link *link, const struct throughput *throughput, int agreement)
+static bool is_refuted(const struct trunk *trunk, const struct throughput *throughput,
+                       int agreement)
 {
-	const struct node *node = link->node;
+	const struct node *node = trunk->node;
 	const struct uplink *uplink = node->uplink;
 
 	if (throughput->rate <= throughput->node_rate * 2 / 3)
@@ -109,7 +110,7 @@ static bool is_refuted(const struct link *link, const struct throughput *through
 	if (node->stats.dependents < uplink->sharers && node->now - uplink->shared_at < TRIAL &&
 	    throughput->node_rate < least_gain * uplink->share)
 		return true;
-	/* A link that fills alone, far below the uplink's rate, is its own bottleneck. */
+	/* A trunk that fills alone, far below the uplink's rate, is its own bottleneck. */
 	return agreement < 0 && throughput->node_rate < recent_rate(node) * 2 / 3;
 }
 
@@ -129,67 +130,67 @@ static void take_sample(struct node *node, double rate)
 	}
 }
 
-static void measure(struct link *link, const struct throughput *throughput)
+static void measure(struct trunk *trunk, const struct throughput *throughput)
 {
-	struct node *node = link->node;
+	struct node *node = trunk->node;
 	struct uplink *uplink = node->uplink;
-	int agreement = count_agreement(link, throughput->since);
-	bool is_only_link = TAILQ_FIRST(&node->links) == link && !TAILQ_NEXT(link, entry);
+	int agreement = count_agreement(trunk, throughput->since);
+	bool is_only_trunk = TAILQ_FIRST(&node->trunks) == trunk && !TAILQ_NEXT(trunk, entry);
 
-	if (agreement != 0 || is_only_link)
-		link->queues_alone = agreement <= 0 && !fills_the_uplink(link, throughput);
-	if (is_refuted(link, throughput, agreement)) {
-		link->queues_alone = true;
+	if (agreement != 0 || is_only_trunk)
+		trunk->queues_alone = agreement <= 0 && !fills_the_uplink(trunk, throughput);
+	if (is_refuted(trunk, throughput, agreement)) {
+		trunk->queues_alone = true;
 		uplink->rate = 0;
 		uplink->distrust = CLAMP(4 * uplink->distrust, SHORTEST_DISTRUST, LONGEST_DISTRUST);
 		uplink->ignores_until = node->now + uplink->distrust;
 	} else if (agreement > 0 && node->now >= uplink->ignores_until) {
 		take_sample(node, throughput->node_rate);
 	}
-	link->rivals = link->queues_alone ? 0 : node->stats.dependents;
+	trunk->rivals = trunk->queues_alone ? 0 : node->stats.dependents;
 }
 
 /* A mark that met no queue shows that the uplink had carried all that the node sent before it. */
-static void note_what_got_through(const struct link *link)
+static void note_what_got_through(const struct trunk *trunk)
 {
-	const struct mark *mark = &link->congestion.gauge.answered;
-	struct uplink *uplink = link->node->uplink;
+	const struct mark *mark = &trunk->congestion.gauge.answered;
+	struct uplink *uplink = trunk->node->uplink;
 	nanos duration = mark->sent_at - uplink->clear_at;
 
 	if (uplink->rate == 0 || mark->queueing > SLIGHT_QUEUE || duration < SECOND)
 		return;
 	double rate = (double)(mark->node_bytes - uplink->clear_bytes) / nanos_to_seconds(duration);
 
-	if (rate > measured_rate(link->node)) {
+	if (rate > measured_rate(trunk->node)) {
 		uplink->rate = rate;
-		uplink->measured_at = link->node->now;
+		uplink->measured_at = trunk->node->now;
 	}
 	uplink->clear_at = mark->sent_at;
 	uplink->clear_bytes = mark->node_bytes;
 }
 
-/* The pace that a link found among many is too slow once the layout has moved the others away. */
-static void share_out(struct link *link)
+/* The pace that a trunk found among many is too slow once the layout has moved the others away. */
+static void share_out(struct trunk *trunk)
 {
-	uint64_t dependents = MAX(link->node->stats.dependents, 1);
+	uint64_t dependents = MAX(trunk->node->stats.dependents, 1);
 
-	if (dependents >= link->rivals)
+	if (dependents >= trunk->rivals)
 		return;
-	link->rivals = dependents;
-	pacing_raise(&link->congestion, measured_rate(link->node) / (double)dependents);
+	trunk->rivals = dependents;
+	pacing_raise(&trunk->congestion, measured_rate(trunk->node) / (double)dependents);
 }
 
-bool uplink_take_answer(struct link *link, const struct link_answer *answer)
+bool uplink_take_answer(struct trunk *trunk, const struct link_answer *answer)
 {
 	struct throughput throughput;
 
-	if (gauge_waiting_since(&link->congestion.gauge) == NEVER || answer->clock > NEVER / 4)
+	if (gauge_waiting_since(&trunk->congestion.gauge) == NEVER || answer->clock > NEVER / 4)
 		return false;
-	if (congestion_take_answer(&link->congestion, answer, link->node->now, &throughput))
-		measure(link, &throughput);
-	if (link->queues_alone)
-		pacing_stand_ground(&link->congestion, link->node->now);
-	note_what_got_through(link);
-	share_out(link);
+	if (congestion_take_answer(&trunk->congestion, answer, trunk->node->now, &throughput))
+		measure(trunk, &throughput);
+	if (trunk->queues_alone)
+		pacing_stand_ground(&trunk->congestion, trunk->node->now);
+	note_what_got_through(trunk);
+	share_out(trunk);
 	return true;
 }

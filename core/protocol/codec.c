@@ -6,12 +6,14 @@
 #include "core/protocol/codec.h"
 
 #include "core/protocol/fields.h"
+#include "core/protocol/limits.h"
 #include "core/protocol/update_codec.h"
 
 enum { LONGEST_TEXT = 4 * EXPRESSION_MAX_LENGTH, TEXT_TYPES = 2 };
 
 struct codec {
-	struct update_codec updates;
+	GArray *lanes;                /* struct update_codec, as each link numbers its own slots */
+	struct update_codec *updates; /* of the lane that is selected */
 	struct message *last[MESSAGE_KINDS]; /* made when first needed; their texts are not used */
 	/* All kinds share these, since messages about one item tend to follow each other. */
 	GString *texts[TEXT_TYPES];
@@ -23,10 +25,22 @@ struct text_change {
 	struct span rest;
 };
 
+static void select_lane(struct codec *codec, uint64_t number)
+{
+	guint lane = (guint)(number % MAX_LANES);
+
+	if (lane >= codec->lanes->len)
+		g_array_set_size(codec->lanes, lane + 1);
+	codec->updates = &g_array_index(codec->lanes, struct update_codec, lane);
+}
+
 struct codec *codec_new(void)
 {
 	struct codec *codec = g_new0(struct codec, 1);
 
+	codec->lanes = g_array_new(FALSE, TRUE, sizeof(struct update_codec));
+	g_array_set_clear_func(codec->lanes, (GDestroyNotify)update_codec_clear);
+	select_lane(codec, 0);
 	for (size_t i = 0; i < TEXT_TYPES; i++)
 		codec->texts[i] = g_string_new(NULL);
 	return codec;
@@ -34,7 +48,7 @@ struct codec *codec_new(void)
 
 void codec_free(struct codec *codec)
 {
-	update_codec_clear(&codec->updates);
+	g_array_unref(codec->lanes);
 	for (size_t kind = 0; kind < MESSAGE_KINDS; kind++)
 		g_free(codec->last[kind]);
 	for (size_t i = 0; i < TEXT_TYPES; i++)
@@ -140,13 +154,15 @@ static uint8_t *write_fields(struct codec *codec, const struct message *message,
 			out = write_field(codec, out, &fields[i], field_in(message, &fields[i]),
 			                  field_in(last, &fields[i]));
 	*last = *message;
+	if (message->kind == MESSAGE_SELECT)
+		select_lane(codec, message->select.lane);
 	return out;
 }
 
 char *codec_encode(struct codec *codec, const struct message *message, char *out)
 {
 	return (char *)(message_is_news(message)
-	                        ? update_write(&codec->updates, message, (uint8_t *)out)
+	                        ? update_write(codec->updates, message, (uint8_t *)out)
 	                        : write_fields(codec, message, (uint8_t *)out));
 }
 
@@ -205,6 +221,8 @@ static void read_fields(struct codec *codec, struct wire_reader *in, struct mess
 			*(struct span *)field_in(message, field) = change_text(
 				last_text(codec, field), changes[field->type - FIELD_NAME]);
 	*codec->last[kind] = *message;
+	if (kind == MESSAGE_SELECT)
+		select_lane(codec, message->select.lane);
 }
 
 ssize_t codec_decode(struct codec *codec, struct span input, struct message *message,
@@ -216,7 +234,7 @@ ssize_t codec_decode(struct codec *codec, struct span input, struct message *mes
 	if (input.length == 0)
 		return 0;
 	if (*start >= UPDATE_LEAST_HEAD)
-		update_read(&codec->updates, &in, message);
+		update_read(codec->updates, &in, message);
 	else if (*start < MESSAGE_UPDATE)
 		read_fields(codec, &in, message);
 	else

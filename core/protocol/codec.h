@@ -1,5 +1,5 @@
 /*
- * Turns the messages of one direction of a link into bytes, or back. It says each thing once: both
+ * Turns the messages of one direction of a trunk into bytes, or back. It says each thing once: both
  * ends remember what has passed, and a message carries only how it differs from that.
  */
 #pragma once

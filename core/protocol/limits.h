@@ -10,6 +10,7 @@ enum {
 	MAX_PATTERNS = 10000,
 	MAX_REPOSITORIES = 10000,
 	MAX_DEGREE = 10000,
+	MAX_LANES = 4096, /* on one trunk */
 
 	/* Past these two, a repository whose link to the source has broken joins afresh. */
 	MAX_BREAK_IN_STALE_AFTERS = 30,

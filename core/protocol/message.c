@@ -7,6 +7,10 @@
 
 /* Those that change most often come first, where they are cheapest to mark as changed. */
 static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
+	[MESSAGE_GREETING] = {AT(NUMBER, greeting.node), AT(NUMBER, greeting.expected),
+                              AT(FLAG, greeting.is_apart)},
+	[MESSAGE_SELECT] = {AT(NUMBER, select.lane)},
+	[MESSAGE_OPEN] = {AT(NAME, open.overlay)},
 	[MESSAGE_JOIN] = {AT(NAME, join.name), AT(TEXT, join.address), AT(NUMBER, join.degree),
                           AT(DURATION, join.send_cost), AT(DURATION, join.stale_after),
                           AT(NUMBER, join.former.identity), AT(NUMBER, join.former.epoch),
@@ -32,11 +36,13 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_WELCOME_BACK] = {AT(NUMBER, welcome_back.taken),
                                   AT(FLAG, welcome_back.doubts_all)},
 	[MESSAGE_REFUSE] = {AT(TEXT, refuse.reason)},
-	[MESSAGE_PROBE] = {AT(NUMBER, probe.member), AT(TEXT, probe.address)},
+	[MESSAGE_PROBE] = {AT(NUMBER, probe.member), AT(TEXT, probe.address),
+                           AT(NUMBER, probe.node)},
 	[MESSAGE_ASSIGN] = {AT(NAME, assign.item), AT(NUMBER, assign.number),
                             AT(NUMBER, assign.provider), AT(TEXT, assign.address),
                             AT(SHARE, assign.terms.weight), AT(SHARE, assign.terms.tolerance),
-                            AT(SHARE, assign.terms.early), AT(SHARE, assign.terms.top_up)},
+                            AT(SHARE, assign.terms.early), AT(SHARE, assign.terms.top_up),
+                            AT(NUMBER, assign.node)},
 	[MESSAGE_MATCH] = {AT(NAME, match.item), AT(TEXT, match.channel),
                            AT(NUMBER, match.sequence)},
 	[MESSAGE_DISMISS] = {AT(NUMBER, dismiss.member)},

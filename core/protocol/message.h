@@ -10,8 +10,17 @@ typedef uint64_t member_id;
 
 enum { MEMBER_NONE, MEMBER_SOURCE };
 
+/* Names a process in all overlays. An address cannot, as two sites may use the same private one. */
+typedef uint64_t node_id;
+
 /* Each kind has the member of struct message that is named after it, unless it has no fields. */
 enum message_kind {
+	/* Framing, by which a trunk carries several links. */
+	MESSAGE_GREETING, /* the first each way */
+	MESSAGE_SELECT,   /* the messages that follow belong to this lane; at first, to lane 0 */
+	MESSAGE_OPEN,
+	MESSAGE_CLOSE,
+
 	/* From a repository to the source. */
 	MESSAGE_JOIN,
 	MESSAGE_DELAY,
@@ -53,6 +62,12 @@ enum message_kind {
 	MESSAGE_VOUCH, /* an `update` with no reading, about the one that the dependent has */
 
 	MESSAGE_KINDS
+};
+
+struct greeting {
+	node_id node;
+	node_id expected; /* by the caller, or 0 for any */
+	bool is_apart;
 };
 
 /* The membership that a repository asks to go on with, after a break. All zeros for none. */
@@ -132,6 +147,7 @@ struct welcome_back {
 struct probe {
 	member_id member;
 	struct span address;
+	node_id node;
 };
 
 /* Tells the repository where to get an item. */
@@ -141,6 +157,7 @@ struct assign {
 	member_id provider; /* MEMBER_NONE takes the item away */
 	struct span address;
 	struct terms terms;
+	node_id node;
 };
 
 struct match {
@@ -203,6 +220,13 @@ struct error_sample {
 struct message {
 	enum message_kind kind;
 	union {
+		struct greeting greeting;
+		struct {
+			uint64_t lane;
+		} select;
+		struct {
+			struct span overlay;
+		} open;
 		struct join join;
 		struct delay delay;
 		struct need need;
@@ -244,6 +268,11 @@ struct message {
 	};
 };
 
+static inline bool message_is_framing(const struct message *message)
+{
+	return message->kind <= MESSAGE_CLOSE;
+}
+
 /* Whether it is news of an item, and so has an `update`. */
 static inline bool message_is_news(const struct message *message)
 {
@@ -263,7 +292,8 @@ static inline bool message_is_routine(const struct message *message)
 	enum message_kind kind = message->kind;
 
 	return kind == MESSAGE_HEARTBEAT || kind == MESSAGE_MARK || kind == MESSAGE_ANSWER ||
-	       kind == MESSAGE_RECEIPT || kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE;
+	       kind == MESSAGE_RECEIPT || kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE ||
+	       kind == MESSAGE_SELECT;
 }
 
 /* The bytes that message_copy() needs, for the message and its texts. */

@@ -10,6 +10,7 @@
 struct membership {
 	const struct membership_kind *kind;
 	struct node *node;
+	const char *name; /* of the overlay, by which other nodes open links in it; or NULL */
 	TAILQ_ENTRY(membership) entry;
 
 	/* The overlay's source decides these. */

@@ -5,6 +5,7 @@
 #include "core/value/tolerance.h"
 
 struct item;
+struct link;
 struct membership;
 struct watch;
 

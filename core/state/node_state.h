@@ -21,6 +21,7 @@ struct node {
 	struct policy policy; /* as far as it does not depend on the overlay */
 
 	TAILQ_HEAD(membership_list, membership) memberships;
+	TAILQ_HEAD(, trunk) trunks;
 	TAILQ_HEAD(, link) links;
 	struct clients *clients;
 	struct meter *meter;

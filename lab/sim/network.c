@@ -7,12 +7,12 @@ static struct machine *machine_of(struct site *site)
 	return OWNER_OF(site, struct machine, site);
 }
 
-static void *machine_connect(void *context, struct link *link, const char *address)
+static void *machine_connect(void *context, struct trunk *trunk, const char *address)
 {
 	struct machine *machine = context;
 
-	return sim_socket_connect(machine,
-	                          g_hash_table_lookup(machine->network->by_address, address), link);
+	return sim_socket_connect(
+		machine, g_hash_table_lookup(machine->network->by_address, address), trunk);
 }
 
 static void machine_log(void *context, const char *text)
@@ -48,7 +48,7 @@ static struct node_host machine_host(struct machine *machine)
 	                          machine_log,
 	                          .packet_header_size = PACKET_HEADER_SIZE,
 	                          .reset = sim_socket_reset,
-	                          .hand_over = sim_socket_hand_over};
+	                          .id = machine->network->machines->len};
 }
 
 static struct machine *machine_new(struct network *network, const char *address, nanos send_cost,

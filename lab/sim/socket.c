@@ -108,7 +108,7 @@ void sim_socket_shut(struct sim_socket *socket)
 		if (!peer->is_shut)
 			socket_announce_close(socket);
 	}
-	if (peer->is_shut && !socket->link && !peer->link)
+	if (peer->is_shut && !socket->trunk && !peer->trunk)
 		g_free(MIN(socket, peer));
 }
 
@@ -116,7 +116,7 @@ void sim_socket_close(void *transport)
 {
 	struct sim_socket *socket = transport;
 
-	socket->link = NULL;
+	socket->trunk = NULL;
 	sim_socket_shut(socket);
 }
 
@@ -124,11 +124,6 @@ void sim_socket_reset(void *transport)
 {
 	sim_socket_reset_peer(transport);
 	sim_socket_close(transport);
-}
-
-void sim_socket_hand_over(void *transport, struct link *link)
-{
-	((struct sim_socket *)transport)->link = link;
 }
 
 static size_t socket_encode(struct sim_socket *socket, const struct message *message)
@@ -202,11 +197,11 @@ static void socket_deliver(struct sim_socket *socket, const struct packet *packe
 	struct site *site = &socket->machine->site;
 
 	socket_call_hook(socket, packet, socket->machine->network->hooks.arrived);
-	if (!socket->link)
-		socket->link = link_accept(site->node, socket);
+	if (!socket->trunk)
+		socket->trunk = trunk_accept(site->node, socket);
 	if (packet->size > 0)
-		link_note_input(socket->link, packet->size);
-	link_receive(socket->link, packet->message);
+		trunk_note_input(socket->trunk, packet->size);
+	trunk_receive(socket->trunk, packet->message);
 }
 
 static void socket_receive(struct agenda_event *arrival)
@@ -214,7 +209,7 @@ static void socket_receive(struct agenda_event *arrival)
 	struct sim_socket *socket = OWNER_OF(arrival, struct sim_socket, arrival);
 	struct network *network = socket->machine->network;
 	struct packet *packet = packet_take(&socket->incoming);
-	struct link *link = socket->link;
+	struct trunk *trunk = socket->trunk;
 
 	if (packet == socket->first_in_packet)
 		socket->first_in_packet = NULL;
@@ -226,17 +221,17 @@ static void socket_receive(struct agenda_event *arrival)
 		socket_deliver(socket, packet);
 		break;
 	case PACKET_RESUME:
-		link_resume(link);
+		trunk_resume(trunk);
 		break;
 	case PACKET_CLOSE:
 		sim_socket_close(socket);
-		if (link)
-			link_break(link, LINK_CLOSED, "the connection was closed");
+		if (trunk)
+			trunk_break(trunk, LINK_CLOSED, "the connection was closed");
 		break;
 	case PACKET_RESET:
 		sim_socket_close(socket);
-		if (link)
-			link_break(link, LINK_RESET, "the connection was reset");
+		if (trunk)
+			trunk_break(trunk, LINK_RESET, "the connection was reset");
 		break;
 	}
 	STAILQ_INSERT_HEAD(&network->spare_packets, packet, in_queue);
@@ -256,7 +251,7 @@ static void socket_init(struct sim_socket *socket, struct machine *machine, stru
 }
 
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
-                                      struct link *link)
+                                      struct trunk *trunk)
 {
 	struct sim_socket *sockets = g_new(struct sim_socket, 2);
 	bool is_refused = !other || other->site.is_dead;
@@ -265,7 +260,7 @@ struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *o
 	socket_init(&sockets[0], machine, &sockets[1], machine->site.is_dead);
 	socket_init(&sockets[1], other ? other : machine, &sockets[0],
 	            is_refused || machine->site.is_dead);
-	sockets[0].link = link;
+	sockets[0].trunk = trunk;
 	if (is_refused && !machine->site.is_dead)
 		socket_announce_close(&sockets[1]);
 	return sockets;

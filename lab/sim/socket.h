@@ -13,7 +13,7 @@ struct sim_socket {
 	struct packet_queue incoming;
 	struct machine *machine;
 	struct sim_socket *peer;
-	struct link *link; /* NULL before the node has accepted it, and once it has let go */
+	struct trunk *trunk; /* NULL before the node has accepted it, and once it has let go */
 	LIST_ENTRY(sim_socket) in_machine;
 	nanos delay;           /* to the peer, when it was last asked for; NEVER before that */
 	struct codec *encoder; /* made once bytes count */
@@ -55,17 +55,16 @@ struct network {
 
 /* The caller's end of a new connection, which is refused if `other` is dead or NULL. */
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
-                                      struct link *link);
-/* These four are for a node's host. */
+                                      struct trunk *trunk);
+/* These three are for a node's host. */
 struct send_result sim_socket_send(void *transport, const struct message *message);
 void sim_socket_close(void *transport);
 void sim_socket_reset(void *transport);
-void sim_socket_hand_over(void *transport, struct link *link);
 
 /* All that the socket has sent and that has not arrived is lost, and its peer sees a reset. */
 void sim_socket_reset_peer(struct sim_socket *socket);
 
-/* Stops the socket's traffic. The pair is freed once both are shut and neither has a link. */
+/* Stops the socket's traffic. The pair is freed once both are shut and neither has a trunk. */
 void sim_socket_shut(struct sim_socket *socket);
 /* Call when a fault may have begun or ceased to hold up what comes in. */
 void sim_socket_schedule(struct sim_socket *socket);

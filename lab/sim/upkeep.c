@@ -6,17 +6,18 @@
 #include <math.h>
 
 /*
- * The order and the result, two pings with their pongs, and on a new link the greeting, the first
- * mark, its answer and a heartbeat.
+ * The order and the result, two pings with their pongs, and on a new trunk two greetings, the
+ * opening of a link, its hello, the first mark, its answer and a heartbeat.
  */
-enum { MESSAGES_PER_PROBE = 10 };
+enum { MESSAGES_PER_PROBE = 13 };
 
 bool upkeep_includes(const struct message *message)
 {
 	enum message_kind kind = message->kind;
 
-	return message_is_routine(message) || kind == MESSAGE_PROBE || kind == MESSAGE_HELLO ||
-	       kind == MESSAGE_PING || kind == MESSAGE_PONG || kind == MESSAGE_DELAY;
+	return message_is_routine(message) || message_is_framing(message) ||
+	       kind == MESSAGE_PROBE || kind == MESSAGE_HELLO || kind == MESSAGE_PING ||
+	       kind == MESSAGE_PONG || kind == MESSAGE_DELAY;
 }
 
 /* A repository reports with the first of the source's heartbeats that is late enough. */
@@ -32,16 +33,18 @@ static double rate_of_provider(const struct machine *machine)
 {
 	const struct source *source = machine->site.source;
 	double rate = source ? source_probe_rate(source) * MESSAGES_PER_PROBE : 0;
-	const struct sim_socket *socket;
+	const struct link *link;
 
-	LIST_FOREACH(socket, &machine->sockets, in_machine) {
-		if (!socket->link || !socket->link->dependent)
+	TAILQ_FOREACH(link, &machine->site.node->links, entry) {
+		if (!link->dependent || link_is_broken(link) || trunk_is_tunnel(link->trunk))
 			continue;
+		const struct sim_socket *socket = link->trunk->transport;
 		/* The dependent has greeted this node, so the delay from it is known. */
 		nanos round_trip = 2 * socket->peer->delay;
 
-		rate += heartbeat_traffic(socket->link, round_trip) +
-		        (source ? load_report_rate(socket->link, round_trip) : 0);
+		rate += heartbeat_traffic(link, round_trip);
+		if (link->membership->identity == MEMBER_SOURCE)
+			rate += load_report_rate(link, round_trip);
 	}
 	return rate;
 }

@@ -1,6 +1,6 @@
 #include "net/link/transport.h"
 
-#include "core/link/link.h"
+#include "core/link/trunk.h"
 #include "core/protocol/codec.h"
 #include "net/io/throttle.h"
 #include "net/link/delay_line.h"
@@ -8,7 +8,7 @@
 #include "net/resp/writer.h"
 
 /* Raise it with any change to the encoding or the meaning of a message. */
-#define LINK_VERSION "2"
+#define LINK_VERSION "3"
 #define GREETING "+LINK "
 
 enum { TLS_RECORD_OVERHEAD = 22 };
@@ -16,7 +16,7 @@ enum { TLS_RECORD_OVERHEAD = 22 };
 struct transport {
 	struct server *server;
 	struct connection *connection;
-	struct link *link;         /* NULL once the node is done with it */
+	struct trunk *trunk;       /* NULL once the node is done with it */
 	struct delay_line *delays; /* NULL unless costs are imposed */
 	struct codec *encoder;
 	struct codec *decoder;
@@ -35,7 +35,7 @@ static void release_delayed(void *context, struct span message)
 	struct transport *transport = context;
 
 	connection_write(transport->connection, message.bytes, message.length);
-	if (!transport->link && delay_line_is_empty(transport->delays))
+	if (!transport->trunk && delay_line_is_empty(transport->delays))
 		connection_finish(transport->connection);
 }
 
@@ -46,7 +46,7 @@ static size_t send_delayed(struct transport *transport, const struct message *me
 	nanos ready = server->now + (message->kind == MESSAGE_UPDATE ? imposed->send_cost : 0);
 	g_autofree char *bytes = g_malloc(codec_size_bound(message));
 	struct span encoded = span_between(bytes, codec_encode(transport->encoder, message, bytes));
-	size_t cost = link_cost_of(transport->link, encoded.length);
+	size_t cost = trunk_cost_of(transport->trunk, encoded.length);
 	nanos departure = rate_limit_cross(&imposed->uplink, cost, ready);
 
 	if (imposed->uplink.rate > 0 && cost == encoded.length)
@@ -88,7 +88,7 @@ static void close_link(void *handle)
 {
 	struct transport *transport = handle;
 
-	transport->link = NULL;
+	transport->trunk = NULL;
 	if (!transport->delays || !transport->is_greeted || delay_line_is_empty(transport->delays))
 		connection_finish(transport->connection);
 }
@@ -97,13 +97,8 @@ static void reset_link(void *handle)
 {
 	struct transport *transport = handle;
 
-	transport->link = NULL;
+	transport->trunk = NULL;
 	connection_reset(transport->connection);
-}
-
-static void hand_over(void *transport, struct link *link)
-{
-	((struct transport *)transport)->link = link;
 }
 
 /* Records why the source turns this node away. The cause is NULL once it lets the node in. */
@@ -174,7 +169,7 @@ static ssize_t receive_message(struct transport *transport, struct span input, G
 	if (size > 0 && message_is_mark(&message))
 		server_update_time(transport->server);
 	if (size > 0)
-		link_receive(transport->link, &message);
+		trunk_receive(transport->trunk, &message);
 	return size;
 }
 
@@ -184,10 +179,11 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	g_autoptr(GError) error = NULL;
 	size_t taken = 0;
 
-	if (transport->link && length > transport->leftover)
-		link_note_input(transport->link, packet_cost(0, length - transport->leftover,
-		                                             header_size(transport->server)));
-	while (transport->link && taken < length && connection_takes_input(transport->connection)) {
+	if (transport->trunk && length > transport->leftover)
+		trunk_note_input(transport->trunk, packet_cost(0, length - transport->leftover,
+		                                               header_size(transport->server)));
+	while (transport->trunk && taken < length &&
+	       connection_takes_input(transport->connection)) {
 		struct span input = {bytes + taken, length - taken};
 		ssize_t size = transport->is_greeted ? receive_message(transport, input, &error)
 		                                     : receive_greeting(transport, input, &error);
@@ -198,18 +194,18 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	}
 	if (error) {
 		connection_abort(transport->connection, error->message);
-		link_fail(transport->link, error->message);
+		trunk_fail(transport->trunk, error->message);
 	}
 	transport->leftover = length - taken;
-	return transport->link ? taken : length;
+	return transport->trunk ? taken : length;
 }
 
 static void resume(void *owner)
 {
 	struct transport *transport = owner;
 
-	if (transport->link)
-		link_resume(transport->link);
+	if (transport->trunk)
+		trunk_resume(transport->trunk);
 }
 
 static void closed(void *owner, const char *cause)
@@ -218,10 +214,10 @@ static void closed(void *owner, const char *cause)
 
 	if (connection_is_misconfigured(transport->connection))
 		note_refusal(transport, cause);
-	if (transport->link)
-		link_break(transport->link,
-		           connection_was_closed(transport->connection) ? LINK_CLOSED : LINK_RESET,
-		           cause);
+	if (transport->trunk)
+		trunk_break(transport->trunk,
+		            connection_was_closed(transport->connection) ? LINK_CLOSED : LINK_RESET,
+		            cause);
 	g_clear_pointer(&transport->delays, delay_line_free);
 	codec_free(transport->encoder);
 	codec_free(transport->decoder);
@@ -245,14 +241,14 @@ static struct transport *transport_new(struct server *server, struct connection 
 	return transport;
 }
 
-static void *connect_link(void *context, struct link *link, const char *address)
+static void *connect_link(void *context, struct trunk *trunk, const char *address)
 {
 	struct server *server = context;
 	struct connection *connection = connection_dial(server, address);
 	struct transport *transport = transport_new(server, connection);
 	const char *token = server->access.tokens[ROLE_JOIN];
 
-	transport->link = link;
+	transport->trunk = trunk;
 	transport->leads_to_source = !strcmp(address, server->source_address);
 	if (token) {
 		resp_write_header(connection, '*', 2);
@@ -278,7 +274,7 @@ bool transport_accept(struct server *server, struct connection *connection,
 
 	connection_write(connection, greeting, strlen(greeting));
 	meet(transport, arguments[1]);
-	transport->link = link_accept(server->node, transport);
+	transport->trunk = trunk_accept(server->node, transport);
 	return true;
 }
 
@@ -293,7 +289,9 @@ static void log_line(void *context, const char *text)
 struct node_host transport_host(struct server *server)
 {
 
-	return (struct node_host){server,     connect_link, send_message, close_link,
-	                          log_line,   hold_input,   is_connected, header_size(server),
-	                          reset_link, hand_over};
+	return (struct node_host){server,       connect_link,
+	                          send_message, close_link,
+	                          log_line,     hold_input,
+	                          is_connected, header_size(server),
+	                          reset_link,   (node_id)g_random_int() << 32 | g_random_int() | 1};
 }

@@ -5,17 +5,17 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-enum { MOST_LINKS = 4 };
+enum { MOST_TRUNKS = 4 };
 
-/* A transport is a slot, which holds its link for as long as that lasts. */
-static struct link *slots[MOST_LINKS];
-static struct link *beyond_the_slots;
+/* A transport is a slot, which holds its trunk for as long as that lasts. */
+static struct trunk *slots[MOST_TRUNKS];
+static struct trunk *beyond_the_slots;
 
-static void *take_slot(void *context, struct link *link, const char *address)
+static void *take_slot(void *context, struct trunk *trunk, const char *address)
 {
-	for (size_t i = 1; i < MOST_LINKS; i++) {
+	for (size_t i = 1; i < MOST_TRUNKS; i++) {
 		if (!slots[i]) {
-			slots[i] = link;
+			slots[i] = trunk;
 			return &slots[i];
 		}
 	}
@@ -34,18 +34,13 @@ static struct send_result encode(void *transport, const struct message *message)
 
 static void free_slot(void *transport)
 {
-	*(struct link **)transport = NULL;
-}
-
-static void fill_slot(void *transport, struct link *link)
-{
-	*(struct link **)transport = link;
+	*(struct trunk **)transport = NULL;
 }
 
 static struct node *start_node(bool is_source)
 {
-	static const struct node_host host = {
-		NULL, take_slot, encode, free_slot, .reset = free_slot, .hand_over = fill_slot};
+	static const struct node_host host = {NULL,      take_slot,          encode,
+	                                      free_slot, .reset = free_slot, .id = 1};
 
 	if (is_source)
 		return source_node(source_new(
@@ -60,6 +55,18 @@ static struct node *start_node(bool is_source)
 	return repository_node(repository);
 }
 
+/* The greeting and the first link are given, so that inputs get further. */
+static void accept(struct node *node, struct trunk **slot)
+{
+	node_id caller = 2 + (node_id)(slot - slots);
+
+	*slot = trunk_accept(node, slot);
+	trunk_receive(*slot, &(struct message){MESSAGE_GREETING, .greeting.node = caller});
+	if (*slot)
+		trunk_receive(*slot,
+		              &(struct message){MESSAGE_OPEN, .open.overlay = span_of("source")});
+}
+
 /* After the first byte come records: a byte for the slot and the wait, a length, a message. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -71,18 +78,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (size_t at = 1; at + 2 <= size && at + 2 + data[at + 1] <= size;
 	     at += 2 + data[at + 1]) {
-		struct link **slot = &slots[data[at] % MOST_LINKS];
+		struct trunk **slot = &slots[data[at] % MOST_TRUNKS];
 
-		now += data[at] / MOST_LINKS * 10 * MILLISECOND;
+		now += data[at] / MOST_TRUNKS * 10 * MILLISECOND;
 		node_set_time(node, now, now);
 		node_run_timers(node);
 		if (!*slot)
-			*slot = link_accept(node, slot);
+			accept(node, slot);
+		if (!*slot)
+			continue;
 		if (codec_decode(decoder, (struct span){(const char *)data + at + 2, data[at + 1]},
 		                 &message, NULL) > 0)
-			link_receive(*slot, &message);
+			trunk_receive(*slot, &message);
 		else
-			link_resume(*slot);
+			trunk_resume(*slot);
 	}
 	node_free(node);
 	codec_free(encoder);

@@ -57,9 +57,9 @@ static void heartbeats_are_counted_apart_from_control_messages(void **state)
 
 	/*
 	 * In a second, each of three links has two heartbeats, all answered since the degrees are
-	 * used up. There are two load reports, and a ninth of a probe of ten messages.
+	 * used up. There are two load reports, and a ninth of a probe of 13 messages.
 	 */
-	assert_figure(figures, "heartbeats", "1511");
+	assert_figure(figures, "heartbeats", "1544");
 	assert_figure(figures, "control_messages", "0");
 }
 

@@ -45,7 +45,7 @@ static struct market *open_market(void **state, unsigned repositories)
 {
 	struct market *market = *state = g_new0(struct market, 1);
 
-	market->overlay = overlay_new((struct source_options){0}, 1);
+	market->overlay = overlay_new((struct source_options){0}, 2);
 	market->overlay->context = market;
 	market->overlay->sent = count_assignment;
 	site_set_uplink(market->overlay->source, 0);

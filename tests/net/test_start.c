@@ -46,7 +46,7 @@ static void a_node_of_another_release_is_told_so(void **state)
 
 	assert_contains(wire_ask(older, "LINK 1 london\r\nPUBLISH X 1"), "run the same release");
 	assert_reads(older, "closed");
-	assert_answers(garbled, "LINK 2 london", "LINK source");
+	assert_answers(garbled, "LINK 3 london", "LINK source");
 	assert_answers(garbled, "zzz", "closed");
 	assert_answers(wire_open(source), "GET X", "null");
 }

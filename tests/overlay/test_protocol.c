@@ -6,7 +6,8 @@
 enum { ITSELF = 5, OLD = 6, NEW = 7, EPOCH = 9 };
 
 struct peer {
-	struct link *link; /* NULL once it is closed */
+	struct trunk *trunk; /* NULL once it is closed */
+	bool has_greeted;
 	unsigned counts[MESSAGE_KINDS];
 	struct message latest[MESSAGE_KINDS]; /* without their names */
 };
@@ -19,14 +20,15 @@ struct fixture {
 	GString *received;
 };
 
-static void *connect_to(void *context, struct link *link, const char *address)
+static void *connect_to(void *context, struct trunk *trunk, const char *address)
 {
 	struct fixture *fixture = context;
 	struct peer *peer = address[0] == 's'   ? &fixture->source
 	                    : address[0] == 'o' ? &fixture->old
 	                                        : &fixture->new;
 
-	peer->link = link;
+	peer->trunk = trunk;
+	peer->has_greeted = false;
 	return peer;
 }
 
@@ -41,7 +43,7 @@ static struct send_result record(void *transport, const struct message *message)
 
 static void hang_up(void *transport)
 {
-	((struct peer *)transport)->link = NULL;
+	((struct peer *)transport)->trunk = NULL;
 }
 
 static bool deliver(struct subscriber *subscriber, const struct delivery *delivery)
@@ -62,8 +64,11 @@ static void pass(struct fixture *fixture, nanos duration)
 
 static void say(struct peer *peer, struct message message)
 {
-
-	link_receive(peer->link, &message);
+	if (!peer->has_greeted)
+		trunk_receive(peer->trunk, &(struct message){MESSAGE_GREETING,
+		                                             .greeting.node = (uintptr_t)peer});
+	peer->has_greeted = true;
+	trunk_receive(peer->trunk, &message);
 }
 
 static void welcome(struct fixture *fixture, enum tagging tagging)
@@ -128,8 +133,9 @@ static struct fixture *begin(void **state, enum tagging tagging)
 	                                     .address = "itself",
 	                                     .source_address = "source"};
 
-	fixture->node = repository_node(repository_new(
-		&options, &(struct node_host){fixture, connect_to, record, hang_up, .log = NULL}));
+	fixture->node = repository_node(
+		repository_new(&options, &(struct node_host){fixture, connect_to, record, hang_up,
+	                                                     .reset = hang_up, .id = 1}));
 	fixture->received = g_string_new("");
 	subscriber_init(&fixture->client, fixture->node, &kind);
 	welcome(fixture, tagging);
@@ -154,7 +160,9 @@ static int end(void **state)
 
 static void greet(struct fixture *fixture, member_id expected, uint64_t epoch)
 {
-	fixture->dependent.link = link_accept(fixture->node, &fixture->dependent);
+	fixture->dependent.trunk = trunk_accept(fixture->node, &fixture->dependent);
+	fixture->dependent.has_greeted = false;
+	say(&fixture->dependent, (struct message){MESSAGE_OPEN, .open.overlay = span_of("source")});
 	say(&fixture->dependent,
 	    (struct message){MESSAGE_HELLO, .hello = {epoch, expected, 2 * SECOND}});
 }
@@ -262,9 +270,9 @@ static void dependent_that_expects_another_node_is_turned_away(void **state)
 	struct fixture *fixture = begin(state, TAGGING_REPOSITORY);
 
 	greet(fixture, ITSELF - 1, EPOCH);
-	assert_null(fixture->dependent.link);
+	assert_null(fixture->dependent.trunk);
 	greet(fixture, ITSELF, EPOCH - 1);
-	assert_null(fixture->dependent.link);
+	assert_null(fixture->dependent.trunk);
 }
 
 static void losing_the_source_drops_every_link_and_rejoining_restates_all_demand(void **state)
@@ -273,8 +281,8 @@ static void losing_the_source_drops_every_link_and_rejoining_restates_all_demand
 
 	follow(fixture, CHANNEL_PATTERN, "Y*@1");
 	greet(fixture, ITSELF, EPOCH);
-	link_break(fixture->source.link, LINK_RESET, "it was reset");
-	assert_true(!fixture->old.link && !fixture->dependent.link);
+	trunk_break(fixture->source.trunk, LINK_RESET, "it was reset");
+	assert_true(!fixture->old.trunk && !fixture->dependent.trunk);
 	fixture->source = (struct peer){0};
 	welcome(fixture, TAGGING_REPOSITORY);
 	assert_int_equal(fixture->source.counts[MESSAGE_NEED], 1);

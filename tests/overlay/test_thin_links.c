@@ -97,7 +97,7 @@ static struct market *open_market(void **state, struct node_options node, double
 {
 	struct market *market = *state = g_new0(struct market, 1);
 	struct overlay *overlay = market->overlay =
-		overlay_new((struct source_options){.node = node}, 4);
+		overlay_new((struct source_options){.node = node}, 5);
 
 	overlay->context = market;
 	overlay->arrived = note_arrival;

@@ -1,0 +1,70 @@
+/* Hands each message that comes over a trunk to the part of the node that it is for. */
+#include "core/forwarding/dependent.h"
+#include "core/forwarding/sampler.h"
+#include "core/link/lanes.h"
+#include "core/link/uplink.h"
+#include "core/node.h"
+
+static void send_what_waits(struct trunk *trunk)
+{
+	sender_offer_turn(trunk);
+	sender_run(trunk->node);
+}
+
+static void take_answer(struct trunk *trunk, const struct link_answer *answer)
+{
+	bool is_first = !gauge_has_answer(&trunk->congestion.gauge);
+	const struct link *link;
+
+	if (!uplink_take_answer(trunk, answer)) {
+		trunk_fail(trunk, OUT_OF_PLACE);
+		return;
+	}
+	TAILQ_FOREACH(link, &trunk->links, on_trunk) {
+		if (link->dependent)
+			sampler_renew_transit(link->dependent);
+		/* A heartbeat needs the other node's clock, which is known only now. */
+		if (link->dependent && is_first)
+			sender_hasten_heartbeat(link->dependent);
+	}
+	send_what_waits(trunk);
+}
+
+static bool take_on_link(struct link *link, const struct message *message)
+{
+	if (link->opening)
+		link_note_answer(link);
+	if (link->can_be_mended)
+		link_count_taken(link, message);
+	if (message->kind == MESSAGE_RECEIPT)
+		return send_log_confirm(&link->send_log, message->receipt.taken);
+	return (link->dependent && dependent_receive(link->dependent, message)) ||
+	       link->membership->kind->receive(link, message);
+}
+
+void trunk_receive(struct trunk *trunk, const struct message *message)
+{
+	trunk->heard_at = trunk->node->now;
+	if (!trunk->is_greeted || message_is_framing(message)) {
+		lanes_receive(trunk, message);
+		return;
+	}
+	if (message->kind == MESSAGE_ANSWER) {
+		take_answer(trunk, &message->answer);
+		return;
+	}
+	if (message_is_mark(message))
+		trunk_send(trunk, &(struct message){MESSAGE_ANSWER,
+		                                    .answer = {trunk->node->now, trunk->received}});
+	/* The lane is empty if this end has closed its link, and the other has not heard yet. */
+	struct link *link = trunk_lane(trunk, trunk->input_lane)->link;
+
+	if (link && message->kind != MESSAGE_MARK && !take_on_link(link, message))
+		link_fail(link, OUT_OF_PLACE);
+}
+
+void trunk_resume(struct trunk *trunk)
+{
+	trunk->is_full = false;
+	send_what_waits(trunk);
+}
