@@ -19,6 +19,7 @@ struct input {
 	struct channel channel;
 	struct combination *combination;
 	struct part *part;
+	uint64_t epoch;
 	uint64_t sequence;
 	nanos unbounded_since;
 	bool is_uncomputed; /* it has a value that no result has reflected yet */
@@ -27,6 +28,7 @@ struct input {
 /* A part's item, as it was after a change. */
 struct news {
 	struct input *input;
+	uint64_t epoch;
 	struct reading reading;
 	fixed bound;
 	nanos unbounded_since;
@@ -173,8 +175,10 @@ static void compute(struct combination *combination)
 	work_charge(&node->work, WORK_STEP + 4 * WORK_LOOK * (size_t)combination->input_count);
 }
 
-static void take_reading(struct input *input, const struct reading *reading)
+static void take_reading(const struct news *news)
 {
+	const struct reading *reading = &news->reading;
+	struct input *input = news->input;
 	struct combination *combination = input->combination;
 	struct part *part = input->part;
 	struct decimal value = {0};
@@ -188,9 +192,11 @@ static void take_reading(struct input *input, const struct reading *reading)
 	part->is_measurable = value_is_measurable(&reading->value);
 	/* The reading that the item had when it was first followed is no sample. */
 	if (part->is_sampled && input->sequence != SEQUENCE_NONE) {
-		part->has_lost_samples = !stream_is_next(input->sequence, reading->sequence);
+		part->has_lost_samples = news->epoch != input->epoch ||
+		                         !stream_is_next(input->sequence, reading->sequence);
 		part->has_sample = stream_is_sample(reading->sequence);
 	}
+	input->epoch = news->epoch;
 	input->sequence = reading->sequence;
 	input->is_uncomputed = true;
 	combination->time = MAX(combination->time, reading->time);
@@ -208,8 +214,8 @@ static void take_news(const struct news *news)
 
 	/* A copy that has lain unused may be old, so the first reading must be vouched for. */
 	if ((input->sequence == SEQUENCE_NONE ? is_vouched : is_known) &&
-	    news->reading.sequence != input->sequence)
-		take_reading(input, &news->reading);
+	    (news->reading.sequence != input->sequence || news->epoch != input->epoch))
+		take_reading(news);
 	input->part->radii[RADIUS_VOUCHED] = is_vouched ? news->bound : UNBOUNDED;
 	input->unbounded_since =
 		is_vouched ? NEVER : MIN(input->unbounded_since, news->unbounded_since);
@@ -221,7 +227,7 @@ static struct news news_of(struct input *input)
 {
 	const struct item *item = input->channel.item;
 
-	return (struct news){input, item->reading, item->bound,
+	return (struct news){input, item->membership->epoch, item->reading, item->bound,
 	                     item->bound == UNBOUNDED ? item->unbounded_since : item->node->now};
 }
 

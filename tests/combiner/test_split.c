@@ -147,7 +147,7 @@ static bool assert_bounded(struct formula *root, const struct value *truth, cons
 static unsigned check_seed(unsigned seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	struct naive *naive = new_without_history(random, 1 + seed % 3);
+	struct naive *naive = new_without_history(random, 1 + (int)(seed % 3));
 	g_autofree char *text = g_strconcat("=", naive_text(naive), NULL);
 	g_autoptr(sources_type) sources = sources_new(text, NULL);
 	struct naive_event history[NAIVE_STEPS] = {{.item = -1}};
