@@ -38,8 +38,7 @@ struct node *node_new(const struct node_options *options, const struct node_host
 void node_add_membership(struct node *node, struct membership *membership,
                          const struct membership_kind *kind)
 {
-	*membership = (struct membership){
-		.kind = kind, .node = node, .policy = node->policy, .items = name_index_new()};
+	*membership = (struct membership){.kind = kind, .node = node, .policy = node->policy};
 	TAILQ_INIT(&membership->to_tidy);
 	TAILQ_INSERT_TAIL(&node->memberships, membership, entry);
 }
@@ -70,7 +69,6 @@ static void free_memberships(struct node *node)
 	while ((membership = TAILQ_FIRST(&node->memberships))) {
 		TAILQ_REMOVE(&node->memberships, membership, entry);
 		item_destroy_all(membership);
-		name_index_free(membership->items);
 		g_free(membership);
 	}
 }
@@ -198,23 +196,11 @@ bool node_is_ready(const struct node *node)
 	return true;
 }
 
-void node_each_item(const struct node *node,
-                    bool (*visit)(void *context, struct span name, const struct reading *reading,
-                                  bool is_vouched),
-                    void *context)
+void node_each_item(const struct node *node, item_visitor *visit, void *context)
 {
 	const struct membership *membership;
-	GHashTableIter items;
-	gpointer key;
 
-	TAILQ_FOREACH(membership, &node->memberships, entry) {
-		g_hash_table_iter_init(&items, name_index_entries(membership->items));
-		while (g_hash_table_iter_next(&items, &key, NULL)) {
-			const struct item *item = key;
-
-			if (item->reading.value.kind != VALUE_ABSENT &&
-			    !visit(context, item->name, &item->reading, item->bound != UNBOUNDED))
-				return;
-		}
-	}
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		if (!item_visit_all(membership, visit, context))
+			return;
 }

@@ -34,10 +34,7 @@ nanos node_stale_after(const struct node *node);
 bool node_is_ready(const struct node *node);
 
 /* Visits the node's items in no order, until `visit` returns false. */
-void node_each_item(const struct node *node,
-                    bool (*visit)(void *context, struct span name, const struct reading *reading,
-                                  bool is_vouched),
-                    void *context);
+void node_each_item(const struct node *node, item_visitor *visit, void *context);
 
 /* These two may close any trunk, this one included. */
 void trunk_receive(struct trunk *trunk, const struct message *message);

@@ -6,20 +6,20 @@
 static const struct value *follow(void *source, struct span name, struct query_input *input,
                                   GError **error)
 {
-	struct source_item *item = source_item_obtain(source, name, error);
+	struct item *item = item_obtain(&((struct source *)source)->membership, name, error);
 
 	if (!item)
 		return NULL;
-	item->input = input;
-	return &item->item.reading.value;
+	followed_item_of(item)->input = input;
+	return &item->reading.value;
 }
 
 static void unfollow(void *source, struct span name)
 {
-	struct source_item *item = source_item_find(source, name);
+	struct item *item = item_find(&((struct source *)source)->membership, name);
 
-	item->input = NULL;
-	item_tidy_later(&item->item);
+	followed_item_of(item)->input = NULL;
+	item_tidy_later(item);
 }
 
 static void take_result(void *source, void *item, const struct value *value)
@@ -35,11 +35,11 @@ struct queries *derived_queries_new(struct source *source)
 
 bool derived_start(struct source_item *item, GError **error)
 {
-	struct node *node = item->item.node;
+	struct node *node = item->source->node;
 
-	item->query = queries_add(source_of(item->item.membership)->queries, item->item.name, item,
-	                          node->since_1970, error);
-	return item->query;
+	item->followed->query = queries_add(item->source->queries, source_item_name(item), item,
+	                                    node->since_1970, error);
+	return item->followed->query;
 }
 
 bool source_define(struct source *source, struct span name, struct span expression, GError **error)
@@ -50,7 +50,7 @@ bool source_define(struct source *source, struct span name, struct span expressi
 		return false;
 	if (item->is_published || item->is_defined)
 		return error_set(error, "the name %s is already in use", quote_span(name).text);
-	if (!queries_define(source->queries, item->item.name, expression, item,
+	if (!queries_define(source->queries, source_item_name(item), expression, item,
 	                    source->node->since_1970, error))
 		return false;
 	item->is_defined = true;

@@ -77,15 +77,14 @@ static void leave_behind(struct search *search)
 	search->directory->behind_count--;
 }
 
-void directory_add(struct directory *directory, struct source_item *added)
+void directory_add(struct directory *directory, struct source_item *item)
 {
-	struct item *item = &added->item;
+	struct span name = source_item_name(item);
 	struct search *search;
 
-	added->place = directory->items->len;
+	item->place = directory->items->len;
 	g_ptr_array_add(directory->items, item);
-	for (struct span prefix = {item->name.bytes, 0}; prefix.length <= item->name.length;
-	     prefix.length++) {
+	for (struct span prefix = {name.bytes, 0}; prefix.length <= name.length; prefix.length++) {
 		const struct prefix_group *group =
 			*groups_of_length(directory, prefix.length)
 				? g_hash_table_lookup(directory->groups, &prefix)
@@ -94,7 +93,7 @@ void directory_add(struct directory *directory, struct source_item *added)
 		if (!group)
 			continue;
 		LIST_FOREACH(search, &group->searches, in_group)
-			if (!search->is_behind && pattern_matches(search->pattern, item->name) &&
+			if (!search->is_behind && pattern_matches(search->pattern, name) &&
 			    !search->take(search->owner, item))
 				fall_behind(search, directory->items->len - 1);
 	}
@@ -195,9 +194,9 @@ static int catch_up(struct search *search, int budget)
 	guint next = search->next;
 
 	for (; next < items->len && budget > 0; next++, budget--) {
-		struct item *item = items->pdata[next];
+		struct source_item *item = items->pdata[next];
 
-		if (!item || !pattern_matches(search->pattern, item->name))
+		if (!item || !pattern_matches(search->pattern, source_item_name(item)))
 			continue;
 		if (!search->take(search->owner, item))
 			break;

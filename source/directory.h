@@ -10,13 +10,13 @@ struct directory;
 struct search;
 
 /* Returns false if it cannot take the match now. It is offered again a little later. */
-typedef bool search_taker(void *owner, struct item *match);
+typedef bool search_taker(void *owner, struct source_item *match);
 
 struct directory *directory_new(const struct node *node);
 /* Every search must have ended. */
 void directory_free(struct directory *directory);
 
-void directory_add(struct directory *directory, struct source_item *added);
+void directory_add(struct directory *directory, struct source_item *item);
 void directory_remove(struct directory *directory, const struct source_item *item);
 
 /* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. */

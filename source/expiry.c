@@ -82,47 +82,63 @@ static nanos duration_of(const GArray *rules, uint16_t number)
 
 static struct expiry *expiry_of(const struct source_item *item)
 {
-	return source_of(item->item.membership)->expiry;
+	return item->source->expiry;
 }
 
 void expiry_choose_rules(struct source_item *item)
 {
-	item->expiry_rule = first_match(expiry_of(item)->expiry_rules, item->item.name);
-	item->forget_rule = first_match(expiry_of(item)->forget_rules, item->item.name);
+	struct item_expiry chosen = {
+		.item = item,
+		.expiry_rule = first_match(expiry_of(item)->expiry_rules, source_item_name(item)),
+		.forget_rule = first_match(expiry_of(item)->forget_rules, source_item_name(item)),
+	};
+
+	if (chosen.expiry_rule || chosen.forget_rule)
+		item->expiry = g_memdup2(&chosen, sizeof(chosen));
 }
 
 bool expiry_is_due(const struct source_item *item, nanos age)
 {
-	return age >= duration_of(expiry_of(item)->expiry_rules, item->expiry_rule);
+	return item->expiry &&
+	       age >= duration_of(expiry_of(item)->expiry_rules, item->expiry->expiry_rule);
 }
 
-static void set_timer(struct source_item *item)
+static void set_timer(struct item_expiry *own)
 {
-	heap_set(&expiry_of(item)->timers, &item->timer, (struct heap_key){.rank = item->due_at});
+	heap_set(&expiry_of(own->item)->timers, &own->timer,
+	         (struct heap_key){.rank = own->due_at});
+}
+
+static void cancel_timer(struct item_expiry *own)
+{
+	heap_remove(&expiry_of(own->item)->timers, &own->timer);
 }
 
 void expiry_schedule(struct source_item *item, nanos age)
 {
 	const struct expiry *expiry = expiry_of(item);
-	bool is_nan = !value_is_number(&item->item.reading.value);
-	bool is_set = heap_entry_is_set(&item->timer);
-	nanos duration = is_nan ? duration_of(expiry->forget_rules, item->forget_rule)
-	                        : duration_of(expiry->expiry_rules, item->expiry_rule);
-	nanos before = item->due_at;
+	struct item_expiry *own = item->expiry;
+	bool is_nan = source_item_kind(item) <= VALUE_NAN;
+	bool is_set = heap_entry_is_set(&own->timer);
+	nanos duration = is_nan ? duration_of(expiry->forget_rules, own->forget_rule)
+	                        : duration_of(expiry->expiry_rules, own->expiry_rule);
+	nanos before = own->due_at;
 
 	if (duration == NEVER) {
-		expiry_cancel(item);
-	} else if (!(is_nan && is_set && item->awaits_forgetting)) {
-		item->awaits_forgetting = is_nan;
-		item->due_at = item->item.node->now - age + duration;
-		if (!is_set || item->due_at < before)
-			set_timer(item);
+		cancel_timer(own);
+	} else if (!(is_nan && is_set && own->awaits_forgetting)) {
+		own->awaits_forgetting = is_nan;
+		own->due_at = item->source->node->now - age + duration;
+		if (!is_set || own->due_at < before)
+			set_timer(own);
 	}
 }
 
-void expiry_cancel(struct source_item *item)
+void expiry_end(struct source_item *item)
 {
-	heap_remove(&expiry_of(item)->timers, &item->timer);
+	if (item->expiry)
+		cancel_timer(item->expiry);
+	g_clear_pointer(&item->expiry, g_free);
 }
 
 nanos expiry_deadline(const struct source *source)
@@ -133,14 +149,14 @@ nanos expiry_deadline(const struct source *source)
 struct source_item *expiry_take_due(struct source *source)
 {
 	while (expiry_deadline(source) <= source->node->now) {
-		struct source_item *item =
-			OWNER_OF(heap_at(&source->expiry->timers, 0), struct source_item, timer);
+		struct item_expiry *own =
+			OWNER_OF(heap_at(&source->expiry->timers, 0), struct item_expiry, timer);
 
-		if (item->due_at <= source->node->now) {
-			expiry_cancel(item);
-			return item;
+		if (own->due_at <= source->node->now) {
+			cancel_timer(own);
+			return own->item;
 		}
-		set_timer(item);
+		set_timer(own);
 	}
 	return NULL;
 }

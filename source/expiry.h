@@ -3,6 +3,15 @@
 
 #include "source/state.h"
 
+struct item_expiry {
+	struct source_item *item;
+	nanos due_at;
+	struct heap_entry timer;
+	uint16_t expiry_rule;
+	uint16_t forget_rule;
+	bool awaits_forgetting;
+};
+
 struct expiry *expiry_new(void);
 void expiry_free(struct expiry *expiry);
 
@@ -11,7 +20,12 @@ void expiry_choose_rules(struct source_item *item);
 
 static inline bool expiry_applies(const struct source_item *item)
 {
-	return item->expiry_rule || item->forget_rule;
+	return item->expiry;
+}
+
+static inline bool expiry_may_forget(const struct source_item *item)
+{
+	return item->expiry && item->expiry->forget_rule;
 }
 
 /* Whether a number that was published so long ago has expired. */
@@ -19,7 +33,9 @@ bool expiry_is_due(const struct source_item *item, nanos age);
 
 /* After each value, if a rule applies. `age` is how long ago the value came about. */
 void expiry_schedule(struct source_item *item, nanos age);
-void expiry_cancel(struct source_item *item);
+
+/* At the item's deletion. */
+void expiry_end(struct source_item *item);
 
 nanos expiry_deadline(const struct source *source);
 

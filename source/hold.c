@@ -58,7 +58,7 @@ static void take_from_holder(struct source_item *item, const struct holder *take
 	if (!holder->kind && LIST_EMPTY(&holder->items))
 		holder_free(holder);
 	else if (holder->kind && holder->identity && holder != taker)
-		holder->kind->unheld(holder->owner, item->item.name);
+		holder->kind->unheld(holder->owner, source_item_name(item));
 }
 
 static void change_holder(struct source_item *item, struct holder *holder)
@@ -84,7 +84,7 @@ __attribute__((flatten)) void hold_take(struct source_item *item, struct holder 
 {
 	if (item->holder != holder)
 		change_holder(item, holder);
-	if (item->item.node->now > item->streams_at)
+	if (item->source->node->now > item->streams_at)
 		item->streams_at = NEVER;
 	apply_mode(item);
 }
@@ -97,7 +97,7 @@ bool hold_would_take(const struct source_item *item, const struct holder *holder
 
 	if (item->holder != holder)
 		streams_at = streams_find(holder, item);
-	return mode_covers(holder->mode, streams_at && item->item.node->now > *streams_at);
+	return mode_covers(holder->mode, streams_at && item->source->node->now > *streams_at);
 }
 
 bool hold_would_cover(const struct holder *holder, nanos span)
@@ -107,7 +107,7 @@ bool hold_would_cover(const struct holder *holder, nanos span)
 
 void hold_resume(struct source_item *item, struct holder *holder, nanos span, nanos age)
 {
-	const struct node *node = item->item.node;
+	const struct node *node = item->source->node;
 
 	if (item->holder != holder)
 		change_holder(item, holder);

@@ -40,7 +40,7 @@ void holds_free(struct holds *holds);
 /* Most publishes change nothing about the hold, and need no hold_take(). */
 static inline bool hold_is_settled(const struct source_item *item, const struct holder *holder)
 {
-	return item->holder == holder && item->item.node->now <= item->streams_at;
+	return item->holder == holder && item->source->node->now <= item->streams_at;
 }
 
 /* Whether the same publisher has published the item on a later connection. */

@@ -44,24 +44,25 @@ void member_destroy(struct member *member)
 }
 
 /* An item that cannot be made gets no provider, and so goes NaN at the repository. */
-static struct source_item *item_for(const struct member *member, struct span name, fixed radius)
+static struct followed_item *item_for(const struct member *member, struct span name, fixed radius)
 {
+	struct membership *membership = &member->source->membership;
 	g_autoptr(GError) error = NULL;
 
 	if (radius == UNBOUNDED)
-		return source_item_find(member->source, name);
-	struct source_item *item = source_item_obtain(member->source, name, &error);
+		return followed_item_of(item_find(membership, name));
+	struct item *item = item_obtain(membership, name, &error);
 
 	if (!item)
 		node_log(member->source->node, "cannot give %s to %s: %s", quote_span(name).text,
 		         member->name, error->message);
-	return item;
+	return followed_item_of(item);
 }
 
 static void take_need(struct member *member, const struct need *need)
 {
 	struct layout *layout = member->source->layout;
-	struct source_item *item =
+	struct followed_item *item =
 		member->planned ? item_for(member, need->item, need->radius) : NULL;
 
 	if (!item || (!item->planned && need->radius == UNBOUNDED))
@@ -75,7 +76,7 @@ static void take_need(struct member *member, const struct need *need)
 
 static void take_settled(struct member *member, const struct settled *settled)
 {
-	const struct source_item *item = source_item_find(member->source, settled->item);
+	const struct followed_item *item = item_for(member, settled->item, UNBOUNDED);
 
 	if (member->planned && item && item->planned)
 		layout_settled(member->source->layout, member->planned, item->planned,
@@ -88,7 +89,7 @@ static bool take_resync(struct member *member, const struct resync *resync)
 
 	if (!policy->take_resync)
 		return false;
-	struct source_item *item = item_for(member, resync->item, resync->radius);
+	struct followed_item *item = item_for(member, resync->item, resync->radius);
 
 	if (item)
 		policy->take_resync(member->link->dependent, &item->item, resync);
@@ -96,7 +97,7 @@ static bool take_resync(struct member *member, const struct resync *resync)
 }
 
 /* A match leads to several more messages, so the next waits until the link has dealt with those. */
-static bool tell_of_match(void *owner, struct item *item)
+static bool tell_of_match(void *owner, struct source_item *item)
 {
 	struct remote_watch *watch = owner;
 
@@ -104,8 +105,8 @@ static bool tell_of_match(void *owner, struct item *item)
 		return false;
 
 	link_send(watch->link,
-	          &(struct message){MESSAGE_MATCH,
-	                            .match = {item->name, watch->channel, item->reading.sequence}});
+	          &(struct message){MESSAGE_MATCH, .match = {source_item_name(item), watch->channel,
+	                                                     source_item_reading(item).sequence}});
 	return true;
 }
 

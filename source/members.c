@@ -25,7 +25,7 @@ static void send_assignment(void *source, const struct assignment *assignment)
 static void forget_item(void *source, void *item)
 {
 	(void)source;
-	((struct source_item *)item)->planned = NULL;
+	followed_item_of(item)->planned = NULL;
 	item_tidy_later(item);
 }
 

@@ -24,9 +24,9 @@ static void clear_status(gpointer status)
 GArray *source_overlay(const struct source *source, const char *item_name)
 {
 	GArray *overlay = g_array_new(FALSE, FALSE, sizeof(struct member_status));
-	const struct source_item *item =
-		item_name ? source_item_find(source, span_of(item_name)) : NULL;
-	const struct layout_item *planned = item ? item->planned : NULL;
+	const struct item *item =
+		item_name ? item_find(&source->membership, span_of(item_name)) : NULL;
+	const struct layout_item *planned = item ? followed_item_of(item)->planned : NULL;
 
 	g_array_set_clear_func(overlay, clear_status);
 	for (guint i = 0; i < source->members->len; i++) {

@@ -20,7 +20,7 @@ static inline unsigned publish(struct source_item *item, struct holder *holder,
 		hold_take(item, holder);
 	}
 	published_take(item, value, own_time);
-	return item_follower_count(&item->item);
+	return source_item_follower_count(item);
 }
 
 static inline long publish_one(struct source *source, struct holder *holder, struct span name,

@@ -26,22 +26,26 @@ struct source_item *published_obtain(struct source *source, struct span name, GE
 
 void published_add(struct source_item *item)
 {
-	struct source *source = source_of(item->item.membership);
+	struct source *source = item->source;
 
 	item->is_published = true;
 	expiry_choose_rules(item);
 	directory_add(source->directory, item);
-	queries_item_appeared(source->queries, item->item.name);
+	queries_item_appeared(source->queries, source_item_name(item));
 }
 
 /* Every value of a published item passes here, so that the store hears of it. */
 static void set_value(struct source_item *item, const struct value *value, nanos time)
 {
-	uint32_t version = item->item.version;
+	bool has_changed = source_set_value(item, value, time);
 
-	source_set_value(item, value, time);
-	if (source_of(item->item.membership)->journal)
-		journal_note(item, item->item.version != version);
+	if (item->source->journal)
+		journal_note(item, has_changed);
+}
+
+static struct query_input *input_of(const struct source_item *item)
+{
+	return item->is_followed ? item->followed->input : NULL;
 }
 
 static void spread_if_repeat(struct item *item, const struct value *value, nanos time)
@@ -57,7 +61,7 @@ static void spread_if_repeat(struct item *item, const struct value *value, nanos
 
 void published_take(struct source_item *item, const struct value *value, nanos own_time)
 {
-	struct node *node = item->item.node;
+	struct node *node = item->source->node;
 	nanos time = own_time ? own_time : node->since_1970;
 
 	node->stats.load.updates_in++;
@@ -65,33 +69,31 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 	item->has_lapsed = false;
 	if (own_time)
 		item->own_time = own_time;
-	if (node->clients->channels_taking_repeats > 0)
-		spread_if_repeat(&item->item, value, time);
+	if (node->clients->channels_taking_repeats > 0 && item->is_followed)
+		spread_if_repeat(&item->followed->item, value, time);
 	set_value(item, value, time);
 	if (expiry_applies(item))
 		expiry_schedule(item, 0);
-	if (item->input)
-		queries_observe(source_of(item->item.membership)->queries, item->input, value,
-		                node->since_1970);
+	if (input_of(item))
+		queries_observe(item->source->queries, input_of(item), value, node->since_1970);
 }
 
 /* `age` is how long ago the value came about. */
 static void set_without_sample(struct source_item *item, const struct value *value, nanos time,
                                nanos age)
 {
-	struct node *node = item->item.node;
+	struct node *node = item->source->node;
 
 	set_value(item, value, time);
 	if (expiry_applies(item))
 		expiry_schedule(item, age);
-	if (item->input)
-		queries_set(source_of(item->item.membership)->queries, item->input, value,
-		            node->since_1970);
+	if (input_of(item))
+		queries_set(item->source->queries, input_of(item), value, node->since_1970);
 }
 
 void published_bring_back(struct source_item *item, const struct past_value *past)
 {
-	nanos age = MAX(item->item.node->since_1970 - past->published_at, 0);
+	nanos age = MAX(item->source->node->since_1970 - past->published_at, 0);
 
 	item->published_at = past->published_at;
 	item->own_time = past->own_time;
@@ -105,7 +107,7 @@ void published_bring_back(struct source_item *item, const struct past_value *pas
 
 void published_bring_back_lapsed(struct source_item *item, const struct past_value *past)
 {
-	nanos now = item->item.node->since_1970;
+	nanos now = item->source->node->since_1970;
 	nanos since = past->time ? MIN(past->time, now) : now;
 
 	item->published_at = past->published_at;
@@ -117,27 +119,31 @@ void published_bring_back_lapsed(struct source_item *item, const struct past_val
 void published_lapse(struct source_item *item)
 {
 	item->has_lapsed = true;
-	set_without_sample(item, &value_nan, item->item.node->since_1970, 0);
+	set_without_sample(item, &value_nan, item->source->node->since_1970, 0);
 }
 
 void published_set_held(struct source_item *item, bool is_held)
 {
 	item->is_held = is_held;
-	if (source_of(item->item.membership)->journal)
+	if (item->source->journal)
 		journal_note(item, false);
 }
 
 void published_remove(struct source_item *item)
 {
-	struct node *node = item->item.node;
-	struct source *source = source_of(item->item.membership);
+	struct node *node = item->source->node;
+	struct source *source = item->source;
 
 	item->is_published = item->is_held = item->has_lapsed = false;
 	item->published_at = item->own_time = 0;
-	expiry_cancel(item);
+	expiry_end(item);
 	directory_remove(source->directory, item);
 	source_set_value(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970);
-	queries_item_gone(source->queries, item->item.name, item->input, node->since_1970);
-	watch_sweep_later(&item->item);
-	item_tidy_later(&item->item);
+	queries_item_gone(source->queries, source_item_name(item), input_of(item),
+	                  node->since_1970);
+	if (item->is_followed) {
+		watch_sweep_later(&item->followed->item);
+		item_tidy_later(&item->followed->item);
+	}
+	source_item_tidy_later(item);
 }

@@ -38,7 +38,7 @@ static bool was_published_since(const struct source_item *item, const struct hol
 	 */
 	bool may_be_its_own = !restoration->history && item->has_lapsed &&
 	                      item->published_at < holder->source->started_at;
-	nanos journey = may_be_its_own ? item->item.node->stale_after : 0;
+	nanos journey = may_be_its_own ? item->source->node->stale_after : 0;
 
 	return item->published_at - journey > restoration->published_at;
 }
@@ -64,7 +64,7 @@ static struct source_item *item_to_restore(const struct holder *holder,
 static void restore(struct source_item *item, struct holder *holder,
                     const struct restoration *restoration)
 {
-	nanos now = item->item.node->since_1970;
+	nanos now = item->source->node->since_1970;
 	struct past_value past = {
 		.value = restoration->value,
 		.time = MIN(restoration->time, now + MAX_TIME_AHEAD),

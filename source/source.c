@@ -11,24 +11,34 @@
 #include "source/members.h"
 #include "source/published.h"
 
-static bool init_item(struct item *item, GError **error)
+static struct item *make_item(struct membership *membership, struct span name, GError **error)
 {
-	/* Repositories may still have a reading from before the item was deleted and freed. */
-	item->reading.sequence = source_of(item->membership)->sequence;
-	item_set_bound(item, 0);
-	return !name_is_expression(item->name) || derived_start((struct source_item *)item, error);
+	struct source_item *owner = source_item_obtain(source_of(membership), name, error);
+
+	if (!owner)
+		return NULL;
+	struct item *item = source_item_follow(owner);
+
+	if (!name_is_expression(name) || derived_start(owner, error))
+		return item;
+	source_item_unfollow(owner);
+	return NULL;
 }
 
-static void tidy_item(struct item *base)
+static bool each_item(const struct membership *membership, item_visitor *visit, void *context)
 {
-	struct source_item *item = (struct source_item *)base;
+	return source_each_item(source_of(membership), visit, context);
+}
 
-	if (item->is_published || item->is_defined || item_is_in_demand(base) || item->planned ||
-	    base->policy_state || item->input || item->entry.stored != STORED_NOTHING)
+static void tidy_item(struct item *item)
+{
+	struct followed_item *followed = followed_item_of(item);
+
+	if (item_is_in_demand(item) || item->policy_state || followed->planned || followed->input)
 		return;
-	if (item->query)
-		queries_remove(source_of(base->membership)->queries, item->query);
-	item_destroy(base);
+	if (followed->query)
+		queries_remove(source_of(item->membership)->queries, followed->query);
+	source_item_unfollow(followed->owner);
 }
 
 static bool is_deleted(const struct item *item)
@@ -36,9 +46,9 @@ static bool is_deleted(const struct item *item)
 	return item->reading.value.kind == VALUE_ABSENT;
 }
 
-static bool take_match(void *watch, struct item *item)
+static bool take_match(void *watch, struct source_item *item)
 {
-	return watch_match(watch, item);
+	return watch_match(watch, source_item_follow(item));
 }
 
 static void start_watch(struct membership *membership, struct watch *watch)
@@ -77,8 +87,9 @@ static nanos deadline(const struct membership *membership)
 static void expire_items(struct source *source)
 {
 	for (struct source_item *item; (item = expiry_take_due(source));) {
-		if (item->awaits_forgetting) {
-			deletions_add(source->deletions, item->item.name, item->published_at);
+		if (item->expiry->awaits_forgetting) {
+			deletions_add(source->deletions, source_item_name(item),
+			              item->published_at);
 			hold_end(item, NULL);
 			published_remove(item);
 			if (source->journal)
@@ -117,13 +128,15 @@ static void clear(struct membership *membership)
 	holds_free(source->holds);
 	deletions_free(source->deletions);
 	g_clear_pointer(&source->journal, journal_free);
+	source_free_items(source);
 }
 
 static const struct membership_kind source_kind = {
-	.item_size = sizeof(struct source_item),
+	.item_size = sizeof(struct followed_item),
 	.sees_repeats = true,
 	.canonical_expression = expression_canonical,
-	.init_item = init_item,
+	.make_item = make_item,
+	.each_item = each_item,
 	.tidy_item = tidy_item,
 
 	.start_watch = start_watch,

@@ -27,7 +27,7 @@ const nanos *streams_find(const struct holder *holder, const struct source_item 
 
 void streams_recall(struct source_item *item)
 {
-	const struct node *node = item->item.node;
+	const struct node *node = item->source->node;
 	const nanos *streams_at = streams_find(item->holder, item);
 
 	item->is_stream_remembered = streams_at;
@@ -45,7 +45,7 @@ void streams_forget_holder(struct holder *holder)
 
 void streams_forget_item(struct source_item *item)
 {
-	struct holds *holds = source_of(item->item.membership)->holds;
+	struct holds *holds = item->source->holds;
 	struct holder *holder;
 
 	if (!item->was_interrupted)

@@ -1,32 +1,51 @@
 #include "core/state/item.h"
 
+#include "base/short_span.h"
+#include "common/span_table.h"
 #include "core/protocol/limits.h"
 
-static bool has_room(const struct node *node, GError **error)
+static bool is_named(const void *item, const void *name)
 {
+	return short_span_equals(((const struct item *)item)->name, *(const struct span *)name);
+}
+
+struct item *item_find(const struct membership *membership, struct span name)
+{
+	return table_find(&membership->items, span_hash(name), is_named, &name);
+}
+
+bool item_admit(struct node *node, struct span name, GError **error)
+{
+	if (!name_check(name, error))
+		return false;
 	if (node->stats.items >= MAX_ITEMS)
 		return error_set(error, "this node has reached its limit of %d items", MAX_ITEMS);
+	node->stats.items++;
 	return true;
+}
+
+struct item *item_allocate(struct membership *membership, struct span name)
+{
+	struct item *item = span_table_entry_new(membership->kind->item_size, name);
+
+	item->node = membership->node;
+	item->membership = membership;
+	item_set_unbounded(item, item->node->now);
+	table_add(&membership->items, span_hash(name), item);
+	return item;
 }
 
 struct item *item_obtain(struct membership *membership, struct span name, GError **error)
 {
-	struct node *node = membership->node;
 	struct item *item = item_find(membership, name);
 
 	if (item)
 		return item;
-	if (!name_check(name, error) || !has_room(node, error))
+	if (membership->kind->make_item)
+		return membership->kind->make_item(membership, name, error);
+	if (!item_admit(membership->node, name, error))
 		return NULL;
-	item = g_malloc0(membership->kind->item_size + name.length + 1);
-	item->name.bytes =
-		memcpy((char *)item + membership->kind->item_size, name.bytes, name.length);
-	item->name.length = name.length;
-	item->node = node;
-	item->membership = membership;
-	item_set_unbounded(item, node->now);
-	name_index_add(membership->items, item);
-	node->stats.items++;
+	item = item_allocate(membership, name);
 	if (!membership->kind->init_item(item, error)) {
 		item_destroy(item);
 		return NULL;
@@ -42,7 +61,7 @@ static void cancel_tidying(struct item *item)
 	item->tidy_at = 0;
 }
 
-void item_destroy(struct item *item)
+void item_deallocate(struct item *item)
 {
 	struct membership *membership = item->membership;
 
@@ -51,21 +70,40 @@ void item_destroy(struct item *item)
 	if (membership->kind->clear_item)
 		membership->kind->clear_item(item);
 	g_free(item->policy_state);
-	name_index_remove(membership->items, item);
-	item->node->stats.items--;
+	table_remove(&membership->items, span_hash(item->name), item);
 	g_free(item);
+}
+
+void item_destroy(struct item *item)
+{
+	item->node->stats.items--;
+	item_deallocate(item);
 }
 
 GPtrArray *item_list_all(const struct membership *membership)
 {
-	GPtrArray *all = g_ptr_array_sized_new(name_index_count(membership->items));
-	GHashTableIter items;
-	gpointer item;
+	GPtrArray *all = g_ptr_array_sized_new(membership->items.count);
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
-	g_hash_table_iter_init(&items, name_index_entries(membership->items));
-	while (g_hash_table_iter_next(&items, &item, NULL))
-		g_ptr_array_add(all, item);
+	for (struct table_walk walk = {0}; table_step(&membership->items, &walk, some);)
+		g_ptr_array_extend(all, some, NULL, NULL);
 	return all;
+}
+
+bool item_visit_all(const struct membership *membership, item_visitor *visit, void *context)
+{
+	if (membership->kind->each_item)
+		return membership->kind->each_item(membership, visit, context);
+	g_autoptr(GPtrArray) all = item_list_all(membership);
+
+	for (guint i = 0; i < all->len; i++) {
+		const struct item *item = all->pdata[i];
+
+		if (item->reading.value.kind != VALUE_ABSENT &&
+		    !visit(context, item->name, &item->reading, item->bound != UNBOUNDED))
+			return false;
+	}
+	return true;
 }
 
 void item_destroy_all(struct membership *membership)
@@ -73,7 +111,7 @@ void item_destroy_all(struct membership *membership)
 	g_autoptr(GPtrArray) all = item_list_all(membership);
 
 	for (guint i = 0; i < all->len; i++)
-		item_destroy(all->pdata[i]);
+		item_deallocate(all->pdata[i]);
 }
 
 void item_set_reading(struct item *item, const struct value *value, uint64_t sequence, nanos time)

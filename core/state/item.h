@@ -38,15 +38,23 @@ struct item {
 	TAILQ_ENTRY(item) to_tidy;
 };
 
-static inline struct item *item_find(const struct membership *membership, struct span name)
-{
-	return name_index_find(membership->items, name);
-}
+struct item *item_find(const struct membership *membership, struct span name);
 
 /* Finds or makes it. A new item is freed when it is first tidied, unless it has come into use. */
 struct item *item_obtain(struct membership *membership, struct span name, GError **error);
 void item_destroy(struct item *item);
 void item_destroy_all(struct membership *membership);
+
+/*
+ * The parts of making and destroying an item. The first checks the name and the node's limit, and
+ * counts one more item in its stats. The others neither check nor count.
+ */
+bool item_admit(struct node *node, struct span name, GError **error);
+struct item *item_allocate(struct membership *membership, struct span name);
+void item_deallocate(struct item *item);
+
+/* Visits the items that have a value. Returns false if `visit` did. */
+bool item_visit_all(const struct membership *membership, item_visitor *visit, void *context);
 
 /* Every item, in an array that the caller frees, for walks that may add or free some. */
 GPtrArray *item_list_all(const struct membership *membership);

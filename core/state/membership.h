@@ -1,6 +1,7 @@
 /* A node's part in one overlay: as its source, or as one of its repositories. */
 #pragma once
 
+#include "common/table.h"
 #include "core/state/membership_kind.h"
 #include "core/state/options.h"
 #include "core/state/policy.h"
@@ -24,6 +25,6 @@ struct membership {
 	nanos overload_reported_at;
 
 	/* Each overlay has its own items, so that values of two sources can never meet in one. */
-	struct name_index *items;
+	struct table items;
 	TAILQ_HEAD(, item) to_tidy;
 };

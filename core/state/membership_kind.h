@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/state/host.h"
+#include "core/value/reading.h"
 #include "core/value/tolerance.h"
 
 struct item;
@@ -17,6 +18,12 @@ struct membership_kind {
 
 	char *(*canonical_expression)(struct span expression, GError **error);
 	bool (*init_item)(struct item *item, GError **error);
+	/*
+	 * For a kind that has items which no struct item stands for; else NULL. The first takes the
+	 * place of init_item(), and the kind calls item_admit() and item_allocate() itself.
+	 */
+	struct item *(*make_item)(struct membership *membership, struct span name, GError **error);
+	bool (*each_item)(const struct membership *membership, item_visitor *visit, void *context);
 	/* Relaxes whatever is no longer needed, and frees the item if nothing is. */
 	void (*tidy_item)(struct item *item);
 	/* Frees its own part of the item, and tells nobody. May be NULL. */

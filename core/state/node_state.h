@@ -5,7 +5,7 @@
 #include "core/state/membership.h"
 #include "core/state/options.h"
 #include "core/state/work.h"
-#include "core/value/name_index.h"
+#include "core/value/name.h"
 
 #include <sys/queue.h>
 

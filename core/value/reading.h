@@ -14,3 +14,7 @@ struct reading {
 	uint64_t sequence; /* rises with each change, within one epoch of the source */
 	nanos time;        /* since 1970 */
 };
+
+/* Gets one item of a node's in turn. Returns false to stop. */
+typedef bool item_visitor(void *context, struct span name, const struct reading *reading,
+                          bool is_vouched);

@@ -19,7 +19,7 @@ static struct record *store_ahead(struct source_item *item, enum stored stored)
 	struct journal_entry *entry = &item->entry;
 
 	entry->batch = journal_of(item)->open_number;
-	entry->changed_at = item->item.node->now;
+	entry->changed_at = item->source->node->now;
 	entry->is_free = false;
 	journal_enqueue(item);
 	return journal_store(item, stored);
@@ -72,7 +72,7 @@ static bool admit_change(struct source_item *item, const struct holder *holder, 
 		struct record *record = store_ahead(item, STORED_NAME);
 
 		record->time = 0;
-		record->published_at = item->item.node->since_1970;
+		record->published_at = item->source->node->since_1970;
 		record->own_time = MAX(record->own_time, own_time);
 		entry->has_own_time = record->own_time;
 		entry->is_claimed = true;
@@ -84,7 +84,7 @@ bool journal_admit_publish(struct source_item *item, const struct holder *holder
                            const struct value *value, nanos own_time, GError **error)
 {
 	bool is_repeat = item->entry.stored == STORED_VALUE && !item->has_lapsed &&
-	                 value_same(&item->item.reading.value, value);
+	                 source_item_has_value(item, value);
 
 	if (is_repeat && !hold_would_take(item, holder))
 		return true;
@@ -104,7 +104,8 @@ static bool admit_delete(struct source_item *item, GError **error)
 
 	if (item->entry.stored != STORED_ERASED && !journal->failure) {
 		store_ahead(item, STORED_ERASED);
-		batch_add_deletion(journal->open, item->item.name, item->item.node->since_1970);
+		batch_add_deletion(journal->open, source_item_name(item),
+		                   item->source->node->since_1970);
 	}
 	return (item->entry.stored == STORED_ERASED && journal_is_on_disk(item)) ||
 	       put_off(journal, error);

@@ -1,4 +1,5 @@
 /* The records of items, the checks for those that have gone quiet, and the life of a batch. */
+#include "source/expiry.h"
 #include "source/journal/hooks.h"
 #include "source/journal/state.h"
 
@@ -46,13 +47,14 @@ struct record *journal_store(struct source_item *item, enum stored stored)
 		entry->id = ++journal->last_id;
 	struct record record = {
 		.id = entry->id, .published_at = item->published_at, .own_time = item->own_time};
+	struct reading reading = source_item_reading(item);
 
 	if (stored == STORED_NAME || stored == STORED_VALUE)
-		record.name = item->item.name;
+		record.name = source_item_name(item);
 	if (stored == STORED_VALUE)
-		record.value = value_text(&item->item.reading.value);
+		record.value = value_text(&reading.value);
 	if (stored == STORED_VALUE || item->has_lapsed)
-		record.time = item->item.reading.time;
+		record.time = reading.time;
 	entry->is_claimed = false;
 	entry->has_own_time = item->own_time;
 	if (stored != entry->stored) {
@@ -92,7 +94,7 @@ void journal_settle(struct source_item *item)
 	if (stored == STORED_NAME || stored == STORED_VALUE)
 		journal_store(item, STORED_NOTHING);
 	item->entry = (struct journal_entry){0};
-	item_tidy_later(&item->item);
+	source_item_tidy_later(item);
 }
 
 void journal_note(struct source_item *item, bool has_changed)
@@ -100,7 +102,7 @@ void journal_note(struct source_item *item, bool has_changed)
 	struct journal_entry *entry = &item->entry;
 
 	if (has_changed && !item->has_lapsed)
-		entry->changed_at = item->item.node->now;
+		entry->changed_at = item->source->node->now;
 	entry->is_claimed = false;
 	if (G_UNLIKELY(item->has_lapsed || !entry->is_free)) {
 		if (!journal_of(item)->is_started)
@@ -113,7 +115,7 @@ void journal_note(struct source_item *item, bool has_changed)
 	}
 	/* An item whose value is not kept is written again only for the sake of its times. */
 	if (!entry->check_at && (journal_keeps_value(item) || item->own_time ||
-	                         (item->has_lapsed && item->forget_rule)))
+	                         (item->has_lapsed && expiry_may_forget(item))))
 		journal_enqueue(item);
 }
 

@@ -1,6 +1,7 @@
 /* What a source takes from its store when it starts, and leaves there when it stops. */
 #include "query/history.h"
 #include "source/deletions.h"
+#include "source/expiry.h"
 #include "source/journal/state.h"
 #include "source/published.h"
 
@@ -30,7 +31,7 @@ bool journal_load_record(struct journal *journal, const struct record *record, G
 	item->entry.stored = has_value ? STORED_VALUE : STORED_NAME;
 	(has_value ? published_bring_back : published_bring_back_lapsed)(item, &past);
 	/* It has only now gone NaN, and the next restart must not start its forgetting afresh. */
-	if (item->has_lapsed && item->forget_rule && (has_value || !record->time))
+	if (item->has_lapsed && expiry_may_forget(item) && (has_value || !record->time))
 		journal_enqueue(item);
 	return true;
 }

@@ -24,7 +24,7 @@ struct journal {
 
 static inline struct journal *journal_of(const struct source_item *item)
 {
-	return source_of(item->item.membership)->journal;
+	return item->source->journal;
 }
 
 static inline bool journal_is_on_disk(const struct source_item *item)

@@ -109,12 +109,13 @@ static void check_source(struct feeds *feeds)
 	g_string_truncate(feeds->total.results, 0);
 	g_string_truncate(feeds->oracle.totals, 0);
 	for (int i = 0; i < FED_ITEMS; i++) {
-		const struct item *item = site_item(overlay->source, span_of(fed_names[i]));
 		const struct value *truth = overlay_truth(overlay, fed_names[i]);
+		struct reading reading;
 
-		if (item ? !value_same(&item->reading.value, truth) : truth->kind != VALUE_ABSENT)
+		site_reading(overlay->source, span_of(fed_names[i]), &reading);
+		if (!value_same(&reading.value, truth))
 			overlay_violate(overlay, "%s is \"%s\", and should be \"%s\"", fed_names[i],
-			                item ? item->reading.value.text : "", truth->text);
+			                reading.value.text, truth->text);
 	}
 	oracle_parse(&samples, sampled->samples);
 	if (sampled->exists && sampled->value != NOT_A_NUMBER &&
@@ -227,9 +228,11 @@ static void restore(struct feeds *feeds, struct publisher *publisher)
 	oracle_end_instant(&feeds->oracle);
 	holder_restore(publisher->connection->holder, restorations, count);
 	for (int i = 0; i < FED_ITEMS; i++) {
-		const struct item *item = site_item(feeds->overlay->source, span_of(fed_names[i]));
+		struct reading reading;
 
-		if (times[i] && item && item->reading.time != times[i])
+		if (times[i] &&
+		    site_reading(feeds->overlay->source, span_of(fed_names[i]), &reading) &&
+		    reading.time != times[i])
 			overlay_violate(feeds->overlay, "%s is back with another time",
 			                fed_names[i]);
 	}
@@ -492,7 +495,7 @@ struct feeds *feeds_new(struct overlay *overlay, struct traps *traps)
 static void check_freed(struct overlay *overlay, const struct site *site)
 {
 	for (int i = 0; i < FED_ITEMS && !site->is_dead; i++)
-		if (site_item(site, span_of(fed_names[i])))
+		if (site_reading(site, span_of(fed_names[i]), &(struct reading){0}))
 			overlay_violate(overlay, "%s never freed %s", site->address, fed_names[i]);
 }
 

@@ -1,7 +1,7 @@
 #include "tests/overlay/overlay.h"
 
 #include "core/protocol/fields.h"
-#include "core/state/item.h"
+#include "source/state.h"
 #include "tests/support/testing.h"
 
 #include <inttypes.h>
@@ -230,6 +230,15 @@ struct item *site_item(const struct site *site, struct span name)
 	const struct membership *membership = node_route(site->node, name, NULL);
 
 	return membership ? item_find(membership, name) : NULL;
+}
+
+bool site_reading(const struct site *site, struct span name, struct reading *reading)
+{
+	const struct source_item *own = site->source ? source_item_find(site->source, name) : NULL;
+	const struct item *item = site_item(site, name);
+
+	*reading = own ? source_item_reading(own) : item ? item->reading : (struct reading){0};
+	return own || item;
 }
 
 void overlay_violate(struct overlay *overlay, const char *format, ...)

@@ -70,6 +70,8 @@ const struct value *overlay_truth(const struct overlay *overlay, const char *ite
 
 /* What the node has of the item, or NULL. */
 struct item *site_item(const struct site *site, struct span name);
+/* The same for its reading, which a source has even of items that nothing follows. */
+bool site_reading(const struct site *site, struct span name, struct reading *reading);
 
 void overlay_violate(struct overlay *overlay, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Every client's copies are within their tolerances now. */

@@ -30,9 +30,10 @@ static int below(struct play *play, size_t limit)
 
 static uint64_t sequence_at(const struct site *site, struct span name)
 {
-	const struct item *item = site_item(site, name);
+	struct reading reading;
 
-	return item ? item->reading.sequence : SEQUENCE_NONE;
+	site_reading(site, name, &reading);
+	return reading.sequence;
 }
 
 static char *feed_key(const struct site *dependent, const struct site *provider, struct span item)

@@ -349,7 +349,7 @@ static void quiet_item_recovers_after_a_fall_far_below_the_load(void **state)
 
 	publish_sensors(market, 3000, "20");
 	client_subscribe(client_new(market->overlay, market->reader->site), "plant/*");
-	keep_sensors_busy(market, 3000, 5);
+	keep_sensors_busy(market, 3000, 6);
 	site_set_downlink(market->reader->site, 16 * KBIT);
 	keep_sensors_busy(market, 3000, 25);
 	g_autofree char *before = g_strdup(client_received(market->reader, quiet, quiet));

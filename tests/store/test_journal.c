@@ -3,6 +3,7 @@
  * starts a second source from what is on the disk, as a crash would, and compares the two.
  * SEEDS=10000 plays more lives, and FIRST_SEED=N starts at the one that failed.
  */
+#include "source/expiry.h"
 #include "source/publish.h"
 #include "source/restore.h"
 #include "source/state.h"
@@ -130,9 +131,16 @@ static bool is_queued(const struct life *life, int item, bool is_deletion)
 	return false;
 }
 
-static bool is_same_reading(const struct reading *a, const struct reading *b)
+static bool is_same_reading(struct reading a, struct reading b)
 {
-	return !strcmp(a->value.text, b->value.text) && a->time == b->time;
+	return !strcmp(a.value.text, b.value.text) && a.time == b.time;
+}
+
+static bool is_same_value(const struct source_item *a, const struct source_item *b)
+{
+	struct reading reading = source_item_reading(b);
+
+	return source_item_has_value(a, &reading.value);
 }
 
 /* What a restart brings back must not contradict anything that the source has said. */
@@ -146,10 +154,11 @@ static void check_safety(const struct life *life, const struct source *restarted
 		require(life, item, is_queued(life, item, true) || story->has_lost_deletion);
 	if (!live && back)
 		require(life, item, is_queued(life, item, false) || story->has_lost_publish);
-	if (!back || !value_is_number(&back->item.reading.value))
+	if (!back || source_item_kind(back) <= VALUE_NAN)
 		return;
 	require(life, item, live && !live->is_held);
-	require(life, item, live && is_same_reading(&back->item.reading, &live->item.reading));
+	require(life, item,
+	        live && is_same_reading(source_item_reading(back), source_item_reading(live)));
 	seen.values_back++;
 }
 
@@ -164,8 +173,7 @@ static void check_whole(const struct life *life, const struct source *restarted,
 		return;
 	require(life, item, back->own_time == live->own_time);
 	require(life, item,
-	        value_same(&back->item.reading.value,
-	                   live->is_held ? &value_nan : &live->item.reading.value));
+	        live->is_held ? source_item_kind(back) == VALUE_NAN : is_same_value(back, live));
 }
 
 /* Repeats do not keep a value from being stored. */
@@ -174,9 +182,8 @@ static void check_steady(const struct life *life, const struct source *restarted
 	const struct source_item *live = published(life->source, item);
 	const struct source_item *back = published(restarted, item);
 
-	if (live && !live->is_held && !live->expiry_rule)
-		require(life, item,
-		        back && value_same(&back->item.reading.value, &live->item.reading.value));
+	if (live && !live->is_held && !(live->expiry && live->expiry->expiry_rule))
+		require(life, item, back && is_same_value(back, live));
 }
 
 /* The feed's value may come back only if it is still the latest. */
@@ -227,7 +234,7 @@ static bool is_repeat(const struct life *life, const struct write *write)
 	const struct source_item *live = published(life->source, index_of(write));
 
 	return write->kind == WRITE_PUBLISH && live && !live->is_held &&
-	       value_same(&write->value, &live->item.reading.value);
+	       source_item_has_value(live, &write->value);
 }
 
 static void touch(struct life *life, const struct command *command)

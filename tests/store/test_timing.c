@@ -113,7 +113,11 @@ static const char *value_of(const struct site *site, const char *name)
 {
 	const struct source_item *item = source_item_find(site->source, span_of(name));
 
-	return item && item->is_published ? item->item.reading.value.text : "absent";
+	if (!item || !item->is_published)
+		return "absent";
+	struct reading reading = source_item_reading(item);
+
+	return g_intern_string(reading.value.text);
 }
 
 static void a_busy_item_is_written_once_and_again_when_it_is_quiet(void **state)

@@ -1,0 +1,118 @@
+/*
+ * An item at its source. A source may have millions that nothing follows, so such an item is kept
+ * small: it has no struct item, and its value is only a count and its places. The struct item is
+ * made when something needs it, holds the reading meanwhile, and goes when it is tidied.
+ */
+#pragma once
+
+#include "core/state/item.h"
+#include "source/journal/entry.h"
+
+struct source;
+
+/* The source's items in core/. One is also kept for a value that is not plain. */
+struct followed_item {
+	struct item item;
+	struct source_item *owner;
+	struct layout_item *planned; /* while any repository holds or needs it */
+	struct query_input *input;   /* if expressions read it */
+	struct query *query;         /* if it is an expression */
+};
+
+struct source_item {
+	struct source *source;
+	union {
+		struct followed_item *followed; /* if is_followed */
+		struct {
+			int64_t count;
+			uint64_t sequence;
+			nanos time;
+		} packed;
+	};
+
+	/* Kept by source/published.h. The times are since 1970. */
+	nanos published_at; /* when it was last published, repeats included */
+	nanos own_time;     /* the latest that a publisher gave, or 0 */
+
+	/* Kept by source/hold.h. */
+	struct holder *holder;
+	LIST_ENTRY(source_item) among_held;
+	nanos streams_at; /* a publish by its holder after this makes it streamed; then NEVER */
+
+	struct item_expiry *expiry; /* NULL unless a rule of source/expiry.h applies */
+	struct journal_entry entry;
+
+	uint32_t place; /* in the directory */
+	uint8_t packed_kind;
+	uint8_t packed_places;
+	bool is_followed : 1;
+	bool is_untidy : 1;
+	bool is_defined : 1; /* it is a name for an expression */
+	bool is_published : 1;
+	bool is_held : 1;    /* its value is good only for as long as its publisher lives */
+	bool has_lapsed : 1; /* it is NaN, but was not published so */
+	bool is_stream_remembered : 1;
+	bool was_interrupted : 1;
+
+	uint16_t name_length;
+	char name[]; /* ends in a NUL */
+};
+
+static inline struct span source_item_name(const struct source_item *item)
+{
+	return (struct span){item->name, item->name_length};
+}
+
+static inline struct followed_item *followed_item_of(const struct item *item)
+{
+	return (struct followed_item *)item;
+}
+
+static inline struct source_item *source_item_of(const struct item *item)
+{
+	return followed_item_of(item)->owner;
+}
+
+/* NULL unless something has followed it since it was last tidied. */
+static inline struct followed_item *source_item_followed(const struct source_item *item)
+{
+	return item->is_followed ? item->followed : NULL;
+}
+
+static inline unsigned source_item_follower_count(const struct source_item *item)
+{
+	return item->is_followed ? item_follower_count(&item->followed->item) : 0;
+}
+
+static inline enum value_kind source_item_kind(const struct source_item *item)
+{
+	return item->is_followed ? item->followed->item.reading.value.kind : item->packed_kind;
+}
+
+struct reading source_item_reading(const struct source_item *item);
+
+/* As value_same() with the item's value. */
+bool source_item_has_value(const struct source_item *item, const struct value *value);
+
+struct source_item *source_item_find(const struct source *source, struct span name);
+
+/* Finds or makes it. A new item is freed when it is first tidied, unless it has come into use. */
+struct source_item *source_item_obtain(struct source *source, struct span name, GError **error);
+
+/* Finds or makes its struct item. */
+struct item *source_item_follow(struct source_item *item);
+
+/* Stamps and spreads the value, and returns true, if it is a change. Readers get `time` with it. */
+bool source_set_value(struct source_item *item, const struct value *value, nanos time);
+
+/* Nothing follows the item any longer, so its struct item goes if it can. */
+void source_item_unfollow(struct source_item *item);
+
+/* The item may have fallen out of use, and if so is freed at the end of the turn or soon after. */
+void source_item_tidy_later(struct source_item *item);
+
+/* Returns false if `visit` did. */
+bool source_each_item(const struct source *source, item_visitor *visit, void *context);
+
+/* Leaves the struct items, which the node frees. */
+void source_free_items(struct source *source);
