@@ -23,7 +23,7 @@ struct node *node_new(const struct node_options *options, const struct node_host
 		.stats.load.send_cost = options->send_cost,
 		.stale_after = options->stale_after ? options->stale_after : DEFAULT_STALE_AFTER,
 		.policy = experiments_choose_policy(options, TAGGING_REPOSITORY),
-		.clients = clients_new(),
+		.clients = clients_new(node),
 		.meter = meter_new(options),
 		.sender = sender_new(),
 		.uplink = uplink_new(options->bandwidth),
@@ -85,7 +85,7 @@ void node_free(struct node *node)
 	free_memberships(node);
 	while (!TAILQ_EMPTY(&node->trunks))
 		trunk_free(TAILQ_FIRST(&node->trunks));
-	clients_free(node->clients);
+	g_free(node->clients);
 	meter_free(node->meter);
 	sender_free(node->sender);
 	uplink_free(node->uplink);
@@ -126,9 +126,22 @@ nanos node_deadline(const struct node *node)
 	}
 	deadline = nanos_earlier(deadline, heartbeats_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
-	deadline = nanos_earlier(deadline, node->clients->sweep_deadline);
 	deadline = nanos_earlier(deadline, work_deadline(&node->work));
 	return nanos_earlier(deadline, sender_deadline(node));
+}
+
+static bool tidy_some(struct job *job)
+{
+	struct membership *membership = OWNER_OF(job, struct membership, tidying);
+	struct work *work = &membership->node->work;
+
+	for (struct item *item; work_remains(work); work_charge(work, WORK_STEP)) {
+		if (!(item = item_take_untidy(membership)))
+			return true;
+		watches_tidy(item);
+		membership->kind->tidy_item(item);
+	}
+	return false;
 }
 
 void node_run_timers(struct node *node)
@@ -144,10 +157,9 @@ void node_run_timers(struct node *node)
 	TAILQ_FOREACH(membership, &node->memberships, entry)
 		if (membership->kind->deadline(membership) <= node->now)
 			membership->kind->run_timers(membership);
-	if (node->clients->sweep_deadline <= node->now)
-		watch_sweep_all(node);
 	TAILQ_FOREACH(membership, &node->memberships, entry)
-		item_tidy_due(membership);
+		if (item_tidy_deadline(membership) <= node->now)
+			job_start(&node->work, &membership->tidying, tidy_some);
 	if (subscription_doubt_deadline(node) <= node->now)
 		subscription_check_doubts(node);
 	work_run(&node->work, node->now);

@@ -1,6 +1,5 @@
 #include "repository/copy.h"
 
-#include "core/clients/watch.h"
 #include "core/spread.h"
 #include "core/value/difference.h"
 #include "repository/need.h"
@@ -191,7 +190,7 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 	item->lag = 0;
 	item->tag = 0;
 	if (is_new && copy_is_deleted(item))
-		watch_sweep_later(item);
+		item_tidy_later(item);
 	if (is_new && copy->tightest_percent != UNBOUNDED)
 		need_follow_value(copy, was_measurable);
 }

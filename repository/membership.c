@@ -40,13 +40,18 @@ void membership_report_overload(struct membership *membership, nanos lag)
 	                       &(struct message){MESSAGE_OVERLOAD, .overload.lag = lag});
 }
 
-static void renew_watch(gpointer channel, gpointer same, gpointer membership)
+static void renew_watches(struct repository *repository)
 {
-	struct watch *watch = ((struct channel *)channel)->watch;
+	const struct table *patterns = &repository->node->clients->channels[CHANNEL_PATTERN];
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
-	(void)same;
-	if (watch->subscribers->len > 0)
-		membership_watch(membership, watch);
+	for (struct table_walk walk = {0}; table_step(patterns, &walk, some);)
+		for (guint i = 0; i < some->len; i++) {
+			struct watch *watch = ((struct channel *)some->pdata[i])->watch;
+
+			if (watch->psubscriptions->len > 0)
+				membership_watch(&repository->membership, watch);
+		}
 }
 
 static void note_setup_time(struct repository *repository)
@@ -79,8 +84,7 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 		if (copy->own_need != UNBOUNDED)
 			need_report(copy);
 	}
-	g_hash_table_foreach(node->clients->channels[CHANNEL_PATTERN], renew_watch,
-	                     &repository->membership);
+	renew_watches(repository);
 	return true;
 }
 
@@ -139,7 +143,7 @@ static void take_match(struct repository *repository, const struct match *match)
 		node_log(repository->node, "no room for more subscriptions to %s",
 		         quote_span(match->item).text);
 	if (copy_is_deleted(&copy->item))
-		watch_sweep_later(&copy->item);
+		item_tidy_later(&copy->item);
 }
 
 bool membership_receive(struct repository *repository, const struct message *message)

@@ -1,7 +1,6 @@
 #include "source/published.h"
 
 #include "core/clients/subscription.h"
-#include "core/clients/watch.h"
 #include "query/query.h"
 #include "source/directory.h"
 #include "source/expiry.h"
@@ -141,9 +140,7 @@ void published_remove(struct source_item *item)
 	source_set_value(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970);
 	queries_item_gone(source->queries, source_item_name(item), input_of(item),
 	                  node->since_1970);
-	if (item->is_followed) {
-		watch_sweep_later(&item->followed->item);
+	if (item->is_followed)
 		item_tidy_later(&item->followed->item);
-	}
 	source_item_tidy_later(item);
 }

@@ -1,9 +1,17 @@
-#include "core/clients/subscription.h"
+#include "common/span_table.h"
 #include "core/clients/watch.h"
+
+/* Reading an expression takes so much for each of its bytes. */
+enum { WORK_PER_EXPRESSION_BYTE = 3 };
+
+static bool has_text(const void *channel, const void *text)
+{
+	return span_equals(((const struct channel *)channel)->text, *(const struct span *)text);
+}
 
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text)
 {
-	return g_hash_table_lookup(node->clients->channels[kind], &text);
+	return table_find(&node->clients->channels[kind], span_hash(text), has_text, &text);
 }
 
 static struct item *routed_item(struct node *node, struct span name, GError **error)
@@ -19,6 +27,7 @@ static struct item *item_named(struct node *node, struct span name, GError **err
 		return routed_item(node, name, error);
 	if (!name_check(name, error))
 		return NULL;
+	work_charge(&node->work, name.length * WORK_PER_EXPRESSION_BYTE);
 	g_autofree char *canonical =
 		TAILQ_FIRST(&node->memberships)->kind->canonical_expression(name, error);
 
@@ -54,7 +63,7 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 	channel->text.bytes = memcpy(channel + 1, text.bytes, text.length);
 	if (channel->watch)
 		channel->watch->channel = channel;
-	g_hash_table_add(node->clients->channels[kind], channel);
+	table_add(&node->clients->channels[kind], span_hash(channel->text), channel);
 	return channel;
 }
 
@@ -66,7 +75,7 @@ struct channel *channel_open(struct node *node, enum channel_kind kind, struct s
 	if (!channel)
 		channel = channel_new(node, kind, text, error);
 	else if (channel->watch &&
-	         !subscription_has_room(node, channel->watch->matches->len, error))
+	         !subscription_has_room(node, channel->watch->matches.count, error))
 		return NULL;
 	if (channel)
 		channel->references++;
@@ -77,7 +86,8 @@ void channel_release(struct node *node, struct channel *channel)
 {
 	if (--channel->references > 0)
 		return;
-	g_hash_table_remove(node->clients->channels[channel_kind(channel)], channel);
+	table_remove(&node->clients->channels[channel_kind(channel)], span_hash(channel->text),
+	             channel);
 	node->clients->channels_taking_repeats -= channel->takes_repeats;
 	clients_forget_delivery(node->clients);
 	if (channel->watch) {

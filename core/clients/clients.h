@@ -4,19 +4,22 @@
 #include "core/clients/subscriber.h"
 
 struct clients {
-	GHashTable *channels[CHANNEL_PATTERN + 1];
+	struct node *node;
+	struct table channels[CHANNEL_PATTERN + 1];
 	size_t channels_taking_repeats;
+	size_t reserved; /* subscriptions that have been promised, and are yet to be made */
+
 	struct subscription_list doubted;
 	nanos doubt_deadline;
-	nanos sweep_deadline; /* for taking deleted items out of watches */
+	struct job doubt_check;
+	struct subscription *next_doubted; /* for that job */
 
 	struct delivery delivery; /* the latest, which the next subscriber may share */
 	fixed delivery_radius;
 	struct interval delivery_tolerated;
 };
 
-struct clients *clients_new(void);
-void clients_free(struct clients *clients);
+struct clients *clients_new(struct node *node);
 
 /* Call when something that the latest delivery points to has changed or gone. */
 static inline void clients_forget_delivery(struct clients *clients)

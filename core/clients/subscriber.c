@@ -1,8 +1,7 @@
-#include "core/clients/subscription.h"
 #include "core/clients/watch.h"
 #include "core/protocol/limits.h"
 
-enum { MOST_OVERTAKINGS = 15 };
+enum { MOST_OVERTAKINGS = 15, MOST_TURNS_IN_A_ROW = 8192 };
 
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind)
@@ -13,77 +12,132 @@ void subscriber_init(struct subscriber *subscriber, struct node *node,
 
 bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GError **error)
 {
-	if (subscriber->channel_count + count > MAX_CHANNELS_PER_SUBSCRIBER)
+	if (subscriber_channel_count(subscriber) + count > MAX_CHANNELS_PER_SUBSCRIBER)
 		return error_set(error, "one connection may have at most %d subscriptions",
 		                 MAX_CHANNELS_PER_SUBSCRIBER);
 	return subscription_has_room(subscriber->node, count, error);
 }
 
-/* Each channel has one entry of its own in the table. A pattern's matches lie beside it. */
-static struct subscription *entry_of(const struct subscriber *subscriber, struct channel *channel)
+void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count)
 {
-	return subscriber->channel_count ? subscription_find(subscriber, channel, channel->item)
-	                                 : NULL;
+	subscriber->node->clients->reserved += (size_t)count;
 }
 
 void subscriber_add(struct subscriber *subscriber, struct channel *channel)
 {
-	if (entry_of(subscriber, channel))
+	if (subscriber_entry(subscriber, channel))
 		return;
-	if (subscriber->channel_count++ == 0)
-		subscriber->subscriptions = subscription_table_new();
 	channel->references++;
-	subscription_start(subscriber, channel, channel->item);
 	if (channel->watch)
-		watch_add(channel->watch, subscriber);
+		psubscription_start(subscriber, channel);
+	else
+		table_add(&subscriber->channels, channel_hash(channel),
+		          subscription_new(subscriber, channel, channel->item));
+}
+
+bool subscriber_remove_some(struct subscriber *subscriber, struct channel *channel)
+{
+	void *entry = subscriber_entry(subscriber, channel);
+
+	if (!entry)
+		return true;
+	if (!channel->watch) {
+		table_remove(&subscriber->channels, channel_hash(channel), entry);
+		subscription_free(entry);
+	} else if (!psubscription_end_some(entry)) {
+		return false;
+	}
+	channel_release(subscriber->node, channel);
+	return true;
 }
 
 void subscriber_remove(struct subscriber *subscriber, struct channel *channel)
 {
-	struct subscription *entry = entry_of(subscriber, channel);
-
-	if (!entry)
-		return;
-	subscription_end(entry);
-	if (channel->watch)
-		watch_remove(channel->watch, subscriber);
-	channel_release(subscriber->node, channel);
-	if (--subscriber->channel_count == 0)
-		g_clear_pointer(&subscriber->subscriptions, g_hash_table_unref);
+	while (!subscriber_remove_some(subscriber, channel))
+		continue;
 }
 
-GPtrArray *subscriber_channels(const struct subscriber *subscriber, enum channel_kind kind)
+void channel_walk_clear(struct channel_walk *walk)
 {
-	GPtrArray *channels = g_ptr_array_new();
-	GHashTableIter entries;
-	gpointer key;
+	g_clear_pointer(&walk->found, g_ptr_array_unref);
+}
 
-	if (!subscriber->subscriptions)
-		return channels;
-	g_hash_table_iter_init(&entries, subscriber->subscriptions);
-	while (g_hash_table_iter_next(&entries, &key, NULL)) {
-		const struct subscription *entry = key;
-		bool is_match = entry->item != entry->channel->item;
+bool channel_walk_look(struct channel_walk *walk, const struct subscriber *subscriber,
+                       struct channel **channel)
+{
+	if (!walk->found)
+		walk->found = g_ptr_array_new();
+	GPtrArray *found = walk->found;
 
-		if (!is_match && channel_kind(entry->channel) == kind)
-			g_ptr_array_add(channels, entry->channel);
+	if (found->len == 0 && !table_step(&subscriber->channels, &walk->walk, found)) {
+		channel_walk_clear(walk);
+		return false;
 	}
-	return channels;
+	*channel = found->len > 0 ? *(struct channel **)found->pdata[found->len - 1] : NULL;
+	return true;
 }
 
-static void remove_all(struct subscriber *subscriber, enum channel_kind kind)
+void channel_walk_advance(struct channel_walk *walk)
 {
-	g_autoptr(GPtrArray) channels = subscriber_channels(subscriber, kind);
+	g_ptr_array_remove_index(walk->found, walk->found->len - 1);
+}
 
-	for (guint i = 0; i < channels->len; i++)
-		subscriber_remove(subscriber, channels->pdata[i]);
+/* Returns false at the end. */
+static bool clear_some(struct subscriber *subscriber, struct channel_walk *walk)
+{
+	struct channel *channel;
+
+	if (!channel_walk_look(walk, subscriber, &channel))
+		return false;
+	if (channel && subscriber_remove_some(subscriber, channel))
+		channel_walk_advance(walk);
+	return true;
 }
 
 void subscriber_clear(struct subscriber *subscriber)
 {
-	remove_all(subscriber, CHANNEL_ITEM);
-	remove_all(subscriber, CHANNEL_PATTERN);
-	subscriber->is_paused = false;
+	for (struct channel_walk walk = {0}; clear_some(subscriber, &walk);)
+		continue;
+	subscriber->is_paused = subscriber->is_suspended = false;
+}
+
+struct retirement {
+	struct job job;
+	struct subscriber *subscriber;
+	struct channel_walk walk;
+	void (*release)(struct subscriber *subscriber);
+};
+
+static bool retire_some(struct job *job)
+{
+	struct retirement *retirement = OWNER_OF(job, struct retirement, job);
+	struct subscriber *subscriber = retirement->subscriber;
+
+	while (clear_some(subscriber, &retirement->walk))
+		if (!work_remains(&subscriber->node->work))
+			return false;
+	retirement->release(subscriber);
+	g_free(retirement);
+	return true;
+}
+
+void subscriber_retire(struct subscriber *subscriber, void (*release)(struct subscriber *))
+{
+	if (subscriber_channel_count(subscriber) == 0) {
+		release(subscriber);
+		return;
+	}
+	struct retirement *retirement = g_new(struct retirement, 1);
+
+	*retirement = (struct retirement){.subscriber = subscriber, .release = release};
+	subscriber_suspend(subscriber, true);
+	job_start(&subscriber->node->work, &retirement->job, retire_some);
+}
+
+void subscriber_suspend(struct subscriber *subscriber, bool is_suspended)
+{
+	subscriber->is_suspended = is_suspended;
+	subscriber->is_paused |= is_suspended;
 }
 
 void subscriber_pause(struct subscriber *subscriber)
@@ -104,14 +158,21 @@ static struct subscription *next_due(struct subscriber *subscriber)
 	return subscriber->background;
 }
 
-void subscriber_catch_up(struct subscriber *subscriber, nanos patience)
+bool subscriber_catch_up(struct subscriber *subscriber, nanos patience)
 {
-	subscriber->is_paused = false;
-	while (!subscriber->is_paused && !TAILQ_EMPTY(&subscriber->due))
+	subscriber->is_paused = subscriber->is_suspended;
+	for (int turns = 0; !subscriber->is_paused && !TAILQ_EMPTY(&subscriber->due); turns++) {
+		if (turns == MOST_TURNS_IN_A_ROW) {
+			subscriber_pause(subscriber);
+			return false;
+		}
 		subscription_take_turn(next_due(subscriber), patience);
+	}
+	return true;
 }
 
 void subscriber_resume(struct subscriber *subscriber)
 {
-	subscriber_catch_up(subscriber, NEVER);
+	while (!subscriber_catch_up(subscriber, NEVER))
+		continue;
 }

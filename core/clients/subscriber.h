@@ -1,6 +1,8 @@
 /* A client of a node, whatever protocol it speaks: its subscriptions, and what it is owed. */
 #pragma once
 
+#include "common/table.h"
+#include "core/state/work.h"
 #include "core/value/name.h"
 #include "core/value/reading.h"
 #include "core/value/tolerance.h"
@@ -61,12 +63,13 @@ TAILQ_HEAD(subscription_list, subscription);
 struct subscriber {
 	const struct subscriber_kind *kind;
 	struct node *node;
-	GHashTable *subscriptions;
+	struct table channels; /* a subscription for each item's, and a psubscription for each
+	                          pattern's */
 	struct subscription_list due;    /* the update queue: each subscription at most once */
 	struct subscription *background; /* the first in `due` that can wait, as all after it can */
-	unsigned channel_count;
-	uint8_t overtakings; /* turns that have passed the background over in a row */
+	uint8_t overtakings;             /* turns that have passed the background over in a row */
 	bool is_paused;
+	bool is_suspended;
 };
 
 /* Checks the text. The caller releases the channel, whether or not it subscribes to it. */
@@ -79,11 +82,19 @@ struct channel *channel_find(const struct node *node, enum channel_kind kind, st
 
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind);
-/* Ends every subscription. The subscriber can be used again, or forgotten. */
+/* Ends every subscription at once. The subscriber can be used again, or forgotten. */
 void subscriber_clear(struct subscriber *subscriber);
+/*
+ * The same in slices, for one that may have many. It gets no more deliveries. `release` is called
+ * at the end, which may be at once, and may free it.
+ */
+void subscriber_retire(struct subscriber *subscriber, void (*release)(struct subscriber *));
 
 /* Checks that `count` more channels are within the limits. */
 bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GError **error);
+
+/* Counts so many more subscriptions against the node's limit, or fewer, until they are made. */
+void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count);
 
 /*
  * Delivers the current value at once if it can; a pattern's follow as the source finds its items.
@@ -91,21 +102,44 @@ bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GErr
  */
 void subscriber_add(struct subscriber *subscriber, struct channel *channel);
 void subscriber_remove(struct subscriber *subscriber, struct channel *channel);
+/*
+ * A step of that, as a pattern may have millions of matches. Returns true once the channel is gone.
+ * Until then the caller must go on with it, or clear or retire the subscriber.
+ */
+bool subscriber_remove_some(struct subscriber *subscriber, struct channel *channel);
 
-/* Its channels of one kind, in an array that the caller frees. */
-GPtrArray *subscriber_channels(const struct subscriber *subscriber, enum channel_kind kind);
+/* A walk over a subscriber's channels. All zeros is its start. */
+struct channel_walk {
+	struct table_walk walk;
+	GPtrArray *found; /* the last is the present one */
+};
+
+/*
+ * Sets `channel` to the walk's present channel, or to NULL if this step found none. Returns false
+ * at the end. The walk stays at a channel until channel_walk_advance(). Meanwhile the subscriber
+ * may lose that channel, but no other.
+ */
+bool channel_walk_look(struct channel_walk *walk, const struct subscriber *subscriber,
+                       struct channel **channel);
+void channel_walk_advance(struct channel_walk *walk);
+/* For a walk that is given up before its end. */
+void channel_walk_clear(struct channel_walk *walk);
 
 static inline size_t subscriber_channel_count(const struct subscriber *subscriber)
 {
-	return subscriber->channel_count;
+	return subscriber->channels.count;
 }
 
 /* While it is paused, subscriptions that fall due wait, and then get the value of that moment. */
 void subscriber_pause(struct subscriber *subscriber);
+/* A pause that no attempt to resume ends, until this is called again with false. */
+void subscriber_suspend(struct subscriber *subscriber, bool is_suspended);
 /* Delivers what is due, until the subscriber pauses again. */
 void subscriber_resume(struct subscriber *subscriber);
 /*
  * The same, for a client whose path cannot carry all that falls due. A subscription that waits for
  * `patience` twice in a row gets NaN, and gets a value again when there is room to spare.
+ *
+ * Returns false if it has stopped, and paused the subscriber, to leave time for other work.
  */
-void subscriber_catch_up(struct subscriber *subscriber, nanos patience);
+bool subscriber_catch_up(struct subscriber *subscriber, nanos patience);

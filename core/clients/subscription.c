@@ -11,36 +11,9 @@ static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_SLOT_MASK, "one item may ha
 /* Doubts are checked at most this many times in --stale-after, however many there are. */
 enum { DOUBT_CHECKS = 32 };
 
-static guint subscription_hash(gconstpointer key)
-{
-	const struct subscription *subscription = key;
-
-	return g_direct_hash(subscription->channel) * 31 + g_direct_hash(subscription->item);
-}
-
-static gboolean subscription_equal(gconstpointer first, gconstpointer second)
-{
-	const struct subscription *a = first;
-	const struct subscription *b = second;
-
-	return a->channel == b->channel && a->item == b->item;
-}
-
-GHashTable *subscription_table_new(void)
-{
-	return g_hash_table_new(subscription_hash, subscription_equal);
-}
-
-struct subscription *subscription_find(const struct subscriber *subscriber, struct channel *channel,
-                                       struct item *item)
-{
-	return g_hash_table_lookup(subscriber->subscriptions,
-	                           &(struct subscription){.channel = channel, .item = item});
-}
-
 bool subscription_has_room(const struct node *node, size_t count, GError **error)
 {
-	if (node->stats.load.subscriptions + count > MAX_SUBSCRIPTIONS)
+	if (node->stats.load.subscriptions + node->clients->reserved + count > MAX_SUBSCRIPTIONS)
 		return error_set(error, "this node has reached its limit of %d subscriptions",
 		                 MAX_SUBSCRIPTIONS);
 	return true;
@@ -88,6 +61,8 @@ static void leave_state(struct subscription *subscription)
 		item->waiting--;
 		node->stats.load.backlog--;
 	} else if (subscription->state != SUBSCRIPTION_CONTENT) {
+		if (node->clients->next_doubted == subscription)
+			node->clients->next_doubted = TAILQ_NEXT(subscription, entry);
 		if (subscription->state == SUBSCRIPTION_DOUBTED)
 			TAILQ_REMOVE(&node->clients->doubted, subscription, entry);
 		node->stats.doubted--;
@@ -167,6 +142,9 @@ static void deliver_nan(struct subscription *subscription, uint64_t sequence)
 
 	deliver(subscription, &reading, HOLDS_NAN);
 	clients_forget_delivery(node->clients);
+	/* The match of a deleted item may have been waiting for this. */
+	if (subscription->channel->watch && subscription->item->reading.value.kind == VALUE_ABSENT)
+		item_tidy_later(subscription->item);
 }
 
 /*
@@ -313,6 +291,7 @@ void subscription_check_each(struct subscription *const *subscriptions, size_t c
 
 static void check_alone(struct subscription *subscription)
 {
+	item_refresh(subscription->item);
 	check(subscription);
 	audience_note(&subscription->item->audience, subscription);
 }
@@ -363,23 +342,39 @@ void subscription_repeat_all(struct item *item, const struct reading *reading)
 
 nanos subscription_doubt_deadline(const struct node *node)
 {
-	return TAILQ_EMPTY(&node->clients->doubted) ? NEVER : node->clients->doubt_deadline;
+	const struct clients *clients = node->clients;
+
+	return TAILQ_EMPTY(&clients->doubted) || job_is_waiting(&clients->doubt_check)
+	               ? NEVER
+	               : clients->doubt_deadline;
+}
+
+static bool check_some_doubts(struct job *job)
+{
+	struct clients *clients = OWNER_OF(job, struct clients, doubt_check);
+	struct node *node = clients->node;
+
+	for (struct subscription *each; (each = clients->next_doubted);) {
+		if (!work_remains(&node->work))
+			return false;
+		clients->next_doubted = TAILQ_NEXT(each, entry);
+		check_alone(each);
+		work_charge(&node->work, WORK_STEP / 2);
+	}
+	clients->doubt_deadline =
+		MAX(clients->doubt_deadline, node->now + node->stale_after / DOUBT_CHECKS + 1);
+	return true;
 }
 
 void subscription_check_doubts(struct node *node)
 {
-	struct subscription *next;
-
 	node->clients->doubt_deadline = NEVER;
-	for (struct subscription *each = TAILQ_FIRST(&node->clients->doubted); each; each = next) {
-		next = TAILQ_NEXT(each, entry);
-		check_alone(each);
-	}
-	node->clients->doubt_deadline = MAX(node->clients->doubt_deadline,
-	                                    node->now + node->stale_after / DOUBT_CHECKS + 1);
+	node->clients->next_doubted = TAILQ_FIRST(&node->clients->doubted);
+	job_start(&node->work, &node->clients->doubt_check, check_some_doubts);
 }
 
-void subscription_start(struct subscriber *subscriber, struct channel *channel, struct item *item)
+struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
+                                      struct item *item)
 {
 	struct subscription *subscription = g_new(struct subscription, 1);
 	struct node *node = subscriber->node;
@@ -389,29 +384,28 @@ void subscription_start(struct subscriber *subscriber, struct channel *channel, 
 	                                      .subscriber = subscriber,
 	                                      .tolerated = INTERVAL_EMPTY,
 	                                      .unsafe_since = NEVER};
-	g_hash_table_add(subscriber->subscriptions, subscription);
 	node->stats.load.subscriptions++;
-	if (!item)
-		return;
+	work_charge(&node->work, WORK_STEP);
+	item_refresh(item);
 	if (item->membership->kind->subscription_added)
 		item->membership->kind->subscription_added(item, &channel->tolerance);
 	check(subscription);
 	audience_add(&item->audience, subscription);
 	meter_add_copy(item);
+	return subscription;
 }
 
-void subscription_end(struct subscription *subscription)
+void subscription_free(struct subscription *subscription)
 {
 	struct item *item = subscription->item;
+	struct node *node = item->node;
 
-	g_hash_table_remove(subscription->subscriber->subscriptions, subscription);
-	subscription->subscriber->node->stats.load.subscriptions--;
-	if (item) {
-		leave_state(subscription);
-		audience_remove(&item->audience, subscription);
-		meter_remove_copy(item);
-		item_tidy_later(item);
-		clients_forget_delivery(item->node->clients);
-	}
+	node->stats.load.subscriptions--;
+	work_charge(&node->work, WORK_STEP);
+	leave_state(subscription);
+	audience_remove(&item->audience, subscription);
+	meter_remove_copy(item);
+	item_tidy_later(item);
+	clients_forget_delivery(node->clients);
 	g_free(subscription);
 }

@@ -18,7 +18,7 @@ enum { SUBSCRIPTION_SLOT_BITS = 26, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_
 /* A node may have millions of these, so they are kept small. */
 struct subscription {
 	struct channel *channel;
-	struct item *item; /* NULL in the entry that stands for a pattern itself */
+	struct item *item;
 	struct subscriber *subscriber;
 	struct interval tolerated; /* around what was written to the client */
 	TAILQ_ENTRY(subscription) entry;
@@ -31,15 +31,31 @@ struct subscription {
 	bool was_late : 1;   /* its latest turn came after its subscriber's patience */
 };
 
-GHashTable *subscription_table_new(void);
-struct subscription *subscription_find(const struct subscriber *subscriber, struct channel *channel,
-                                       struct item *item);
+static inline uint32_t channel_hash(const struct channel *channel)
+{
+	return table_hash_number((uintptr_t)channel);
+}
+
+static inline bool entry_is_of_channel(const void *entry, const void *channel)
+{
+	return *(struct channel *const *)entry == channel;
+}
+
+/* The subscriber's subscription to an item's channel, or its psubscription of a pattern's; or NULL.
+ */
+static inline void *subscriber_entry(const struct subscriber *subscriber,
+                                     const struct channel *channel)
+{
+	return table_find(&subscriber->channels, channel_hash(channel), entry_is_of_channel,
+	                  channel);
+}
 
 bool subscription_has_room(const struct node *node, size_t count, GError **error);
 
-/* Adds it to the subscriber's table, and serves it. */
-void subscription_start(struct subscriber *subscriber, struct channel *channel, struct item *item);
-void subscription_end(struct subscription *subscription);
+/* Serves it at once. Both of these charge for their work. */
+struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
+                                      struct item *item);
+void subscription_free(struct subscription *subscription);
 
 /* The interval that the item can move in without this subscription needing a check. */
 static inline struct interval subscription_calm(const struct subscription *subscription)

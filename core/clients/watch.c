@@ -1,16 +1,12 @@
 #include "core/clients/watch.h"
 
-#include "core/clients/subscription.h"
+#include "common/span_table.h"
 #include "core/protocol/limits.h"
 #include "core/value/pattern.h"
 
-/* A sweep visits every match, so a wide pattern gathers deletions for longer before each. */
-#define SWEEP_DELAY (10 * MILLISECOND)
-#define SWEEP_DELAY_PER_MATCH MICROSECOND
-
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error)
 {
-	if (g_hash_table_size(node->clients->channels[CHANNEL_PATTERN]) >= MAX_PATTERNS) {
+	if (node->clients->channels[CHANNEL_PATTERN].count >= MAX_PATTERNS) {
 		error_set(error, "this node has reached its limit of %d patterns", MAX_PATTERNS);
 		return NULL;
 	}
@@ -22,117 +18,180 @@ struct watch *watch_new(const struct node *node, struct span pattern, GError **e
 
 	struct watch *watch = g_new(struct watch, 1);
 
-	*watch = (struct watch){.subscribers = g_ptr_array_new(), .matches = g_ptr_array_new()};
+	*watch = (struct watch){.psubscriptions = g_ptr_array_new()};
 	return watch;
 }
 
 void watch_free(struct watch *watch)
 {
-	g_ptr_array_unref(watch->subscribers);
-	g_ptr_array_unref(watch->matches);
+	g_ptr_array_unref(watch->psubscriptions);
 	g_free(watch);
 }
 
-void watch_add(struct watch *watch, struct subscriber *subscriber)
+static bool is_same(const void *item, const void *other)
 {
+	return item == other;
+}
+
+static bool is_match(const struct watch *watch, const struct item *item)
+{
+	return table_find(&watch->matches, span_hash(item->name), is_same, item);
+}
+
+static void unmatch(struct table *matches, struct item *item)
+{
+	table_remove(matches, span_hash(item->name), item);
+	item->matches--;
+	item_tidy_later(item);
+}
+
+static bool is_of_item(const void *subscription, const void *item)
+{
+	return ((const struct subscription *)subscription)->item == item;
+}
+
+struct subscription *psubscription_find(const struct psubscription *psubscription,
+                                        const struct item *item)
+{
+	return table_find(&psubscription->subscriptions, span_hash(item->name), is_of_item, item);
+}
+
+static void subscribe(struct psubscription *psubscription, struct item *item)
+{
+	if (psubscription_find(psubscription, item))
+		return;
+	table_add(&psubscription->subscriptions, span_hash(item->name),
+	          subscription_new(psubscription->subscriber, psubscription->channel, item));
+	item->matches++;
+	if (item->membership->kind->is_deleted(item))
+		item_tidy_later(item);
+}
+
+static void unsubscribe(struct psubscription *psubscription, struct subscription *subscription)
+{
+	table_remove(&psubscription->subscriptions, span_hash(subscription->item->name),
+	             subscription);
+	subscription->item->matches--;
+	subscription_free(subscription);
+}
+
+static void reserve(struct psubscription *psubscription, size_t count)
+{
+	psubscription->subscriber->node->clients->reserved += count - psubscription->reserved;
+	psubscription->reserved = count;
+}
+
+static bool join_some(struct job *job)
+{
+	struct psubscription *psubscription = OWNER_OF(job, struct psubscription, joining);
+	g_autoptr(GPtrArray) items = g_ptr_array_new();
+
+	while (table_step(&psubscription->channel->watch->matches, &psubscription->walk, items)) {
+		for (guint i = 0; i < items->len; i++)
+			subscribe(psubscription, items->pdata[i]);
+		reserve(psubscription,
+		        psubscription->reserved - MIN(items->len, psubscription->reserved));
+		if (!work_remains(&psubscription->subscriber->node->work))
+			return false;
+	}
+	reserve(psubscription, 0);
+	return true;
+}
+
+void psubscription_start(struct subscriber *subscriber, struct channel *channel)
+{
+	struct psubscription *psubscription = g_new(struct psubscription, 1);
+	struct watch *watch = channel->watch;
+	struct node *node = subscriber->node;
 	struct membership *membership;
 
-	for (guint i = 0; i < watch->matches->len; i++)
-		subscription_start(subscriber, watch->channel, watch->matches->pdata[i]);
-	g_ptr_array_add(watch->subscribers, subscriber);
-	if (watch->subscribers->len == 1)
-		TAILQ_FOREACH(membership, &subscriber->node->memberships, entry)
+	*psubscription =
+		(struct psubscription){channel, subscriber, .place = watch->psubscriptions->len};
+	table_add(&subscriber->channels, channel_hash(channel), psubscription);
+	g_ptr_array_add(watch->psubscriptions, psubscription);
+	node->stats.load.subscriptions++;
+	reserve(psubscription, watch->matches.count);
+	if (watch->psubscriptions->len > 1)
+		job_start(&node->work, &psubscription->joining, join_some);
+	else
+		TAILQ_FOREACH(membership, &node->memberships, entry)
 			membership->kind->start_watch(membership, watch);
 }
 
-void watch_remove(struct watch *watch, struct subscriber *subscriber)
+static void begin_leaving(struct psubscription *psubscription)
 {
+	struct watch *watch = psubscription->channel->watch;
+	struct node *node = psubscription->subscriber->node;
 	struct membership *membership;
 
-	for (guint i = 0; i < watch->matches->len; i++)
-		subscription_end(
-			subscription_find(subscriber, watch->channel, watch->matches->pdata[i]));
-	g_ptr_array_remove_fast(watch->subscribers, subscriber);
-	if (watch->subscribers->len > 0)
+	psubscription->is_leaving = true;
+	psubscription->walk = (struct table_walk){0};
+	job_cancel(&node->work, &psubscription->joining);
+	reserve(psubscription, 0);
+	((struct psubscription *)watch->psubscriptions->pdata[watch->psubscriptions->len - 1])
+		->place = psubscription->place;
+	g_ptr_array_remove_index_fast(watch->psubscriptions, psubscription->place);
+	if (watch->psubscriptions->len > 0)
 		return;
-	g_ptr_array_set_size(watch->matches, 0);
-	TAILQ_FOREACH(membership, &subscriber->node->memberships, entry)
+	psubscription->last_matches = watch->matches;
+	watch->matches = (struct table){0};
+	TAILQ_FOREACH(membership, &node->memberships, entry)
 		membership->kind->stop_watch(membership, watch);
+}
+
+bool psubscription_end_some(struct psubscription *psubscription)
+{
+	struct node *node = psubscription->subscriber->node;
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	if (!psubscription->is_leaving)
+		begin_leaving(psubscription);
+	if (table_step(&psubscription->subscriptions, &psubscription->walk, some)) {
+		for (guint i = 0; i < some->len; i++)
+			unsubscribe(psubscription, some->pdata[i]);
+	} else if (table_step(&psubscription->last_matches, &psubscription->last_walk, some)) {
+		for (guint i = 0; i < some->len; i++)
+			unmatch(&psubscription->last_matches, some->pdata[i]);
+		work_charge(&node->work, some->len * WORK_STEP);
+	} else {
+		table_remove(&psubscription->subscriber->channels,
+		             channel_hash(psubscription->channel), psubscription);
+		node->stats.load.subscriptions--;
+		g_free(psubscription);
+		return true;
+	}
+	return false;
 }
 
 bool watch_match(struct watch *watch, struct item *item)
 {
-	const GPtrArray *subscribers = watch->subscribers;
+	const GPtrArray *psubscriptions = watch->psubscriptions;
 
-	if (subscribers->len == 0 || subscription_find(subscribers->pdata[0], watch->channel, item))
+	if (psubscriptions->len == 0 || is_match(watch, item))
 		return true;
-	if (!subscription_has_room(item->node, subscribers->len, NULL))
+	if (!subscription_has_room(item->node, psubscriptions->len, NULL))
 		return false;
-	g_ptr_array_add(watch->matches, item);
-	for (guint i = 0; i < subscribers->len; i++)
-		subscription_start(subscribers->pdata[i], watch->channel, item);
+	table_add(&watch->matches, span_hash(item->name), item);
+	item->matches++;
+	for (guint i = 0; i < psubscriptions->len; i++)
+		subscribe(psubscriptions->pdata[i], item);
 	return true;
 }
 
-static void plan_sweep(const struct node *node, struct watch *watch, nanos delay)
+/* One that still holds a number is owed NaN, and has the item tidied again when it gets that. */
+void watches_tidy(struct item *item)
 {
-	nanos time = node->now + delay + watch->matches->len * SWEEP_DELAY_PER_MATCH;
-
-	watch->needs_sweep = true;
-	node->clients->sweep_deadline = MIN(node->clients->sweep_deadline, time);
-}
-
-void watch_sweep_later(const struct item *item)
-{
-	for (uint32_t i = 0; i < item->audience.count; i++) {
-		struct watch *watch = item->audience.subscriptions[i]->channel->watch;
-
-		if (watch)
-			plan_sweep(item->node, watch, SWEEP_DELAY);
-	}
-}
-
-/* Fails while a client that is behind still holds a number, and so is owed NaN. */
-static bool unmatch(const struct watch *watch, struct item *item)
-{
-	const GPtrArray *subscribers = watch->subscribers;
-
-	for (guint i = 0; i < subscribers->len; i++)
-		if (subscription_find(subscribers->pdata[i], watch->channel, item)->holds ==
-		    HOLDS_NUMBER)
-			return false;
-	for (guint i = 0; i < subscribers->len; i++)
-		subscription_end(subscription_find(subscribers->pdata[i], watch->channel, item));
-	return true;
-}
-
-static void sweep(gpointer channel, gpointer same, gpointer context)
-{
-	struct watch *watch = ((struct channel *)channel)->watch;
-	const struct node *node = context;
-	bool is_unfinished = false;
-	guint kept = 0;
-
-	(void)same;
-	if (!watch->needs_sweep)
+	if (item->matches == 0 || !item->membership->kind->is_deleted(item))
 		return;
-	for (guint i = 0; i < watch->matches->len; i++) {
-		struct item *item = watch->matches->pdata[i];
-		bool is_deleted = item->membership->kind->is_deleted(item);
+	for (uint32_t slot = item->audience.count; slot-- > 0;) {
+		struct subscription *subscription = item->audience.subscriptions[slot];
+		struct channel *channel = subscription->channel;
 
-		if (is_deleted && unmatch(watch, item))
-			continue;
-		is_unfinished |= is_deleted;
-		watch->matches->pdata[kept++] = item;
+		work_charge(&item->node->work, WORK_LOOK);
+		if (channel->watch && is_match(channel->watch, item))
+			unmatch(&channel->watch->matches, item);
+		if (channel->watch && subscription->holds != HOLDS_NUMBER)
+			unsubscribe(subscriber_entry(subscription->subscriber, channel),
+			            subscription);
 	}
-	g_ptr_array_set_size(watch->matches, (gint)kept);
-	watch->needs_sweep = false;
-	if (is_unfinished)
-		plan_sweep(node, watch, node->stale_after);
-}
-
-void watch_sweep_all(struct node *node)
-{
-	node->clients->sweep_deadline = NEVER;
-	g_hash_table_foreach(node->clients->channels[CHANNEL_PATTERN], sweep, node);
 }

@@ -4,27 +4,45 @@
  */
 #pragma once
 
-#include "core/clients/clients.h"
-#include "core/state/item.h"
+#include "core/clients/subscription.h"
 
 struct watch {
 	struct channel *channel;
-	GPtrArray *subscribers;
-	GPtrArray *matches; /* items; none while there are no subscribers */
-	void *search;       /* the source's, if this node is one */
-	bool needs_sweep;
+	GPtrArray *psubscriptions;
+	struct table matches; /* items; none while there are no psubscriptions */
+	void *search;         /* the source's, if this node is one */
+};
+
+/* One subscriber's subscription to a pattern, as PSUBSCRIBE makes. */
+struct psubscription {
+	struct channel *channel; /* first, as in a subscription */
+	struct subscriber *subscriber;
+	struct table subscriptions; /* by their items */
+	guint place;                /* among the watch's psubscriptions */
+
+	struct job joining;     /* subscribes it to what was matched before it came */
+	struct table_walk walk; /* of that job, and later of its leaving */
+	size_t reserved;        /* subscriptions that the job has yet to make */
+
+	bool is_leaving;
+	struct table last_matches; /* the watch's, if it was the last to leave */
+	struct table_walk last_walk;
 };
 
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error);
 void watch_free(struct watch *watch);
 
-void watch_add(struct watch *watch, struct subscriber *subscriber);
-/* Ends the subscriptions that the watch gave it. */
-void watch_remove(struct watch *watch, struct subscriber *subscriber);
+/* Enters the psubscription in the subscriber's table. */
+void psubscription_start(struct subscriber *subscriber, struct channel *channel);
+/* Ends a few of its subscriptions. Returns true once none is left, and it is gone. */
+bool psubscription_end_some(struct psubscription *psubscription);
+
+/* NULL if it has none to the item. */
+struct subscription *psubscription_find(const struct psubscription *psubscription,
+                                        const struct item *item);
 
 /* Subscribes everyone to the item, unless they are. Returns false if the node has no room. */
 bool watch_match(struct watch *watch, struct item *item);
 
-/* Call when the item may have been deleted. Its watches let go of it once their clients know. */
-void watch_sweep_later(const struct item *item);
-void watch_sweep_all(struct node *node);
+/* Call as an item is tidied. If it has been deleted, each client that knows so lets go of it. */
+void watches_tidy(struct item *item);

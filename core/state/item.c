@@ -150,16 +150,17 @@ void item_tidy_later(struct item *item)
 
 nanos item_tidy_deadline(const struct membership *membership)
 {
-	return TAILQ_EMPTY(&membership->to_tidy) ? NEVER
-	                                         : TAILQ_FIRST(&membership->to_tidy)->tidy_at;
+	const struct item *first = TAILQ_FIRST(&membership->to_tidy);
+
+	return first && !job_is_waiting(&membership->tidying) ? first->tidy_at : NEVER;
 }
 
-void item_tidy_due(struct membership *membership)
+struct item *item_take_untidy(struct membership *membership)
 {
-	while (item_tidy_deadline(membership) <= membership->node->now) {
-		struct item *item = TAILQ_FIRST(&membership->to_tidy);
+	struct item *item = TAILQ_FIRST(&membership->to_tidy);
 
-		cancel_tidying(item);
-		membership->kind->tidy_item(item);
-	}
+	if (!item || item->tidy_at > membership->node->now)
+		return NULL;
+	cancel_tidying(item);
+	return item;
 }

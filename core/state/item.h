@@ -32,6 +32,7 @@ struct item {
 	GPtrArray *feeds; /* NULL while there are none */
 	unsigned waiting; /* subscriptions and feeds that are due, and not yet written */
 	unsigned channels;
+	unsigned matches;   /* the watches that it matches, and the subscriptions that they give */
 	void *policy_state; /* one allocation, which the item frees; or NULL */
 
 	nanos tidy_at; /* 0 unless it is to be tidied */
@@ -71,7 +72,17 @@ static inline unsigned item_follower_count(const struct item *item)
 
 static inline bool item_is_in_demand(const struct item *item)
 {
-	return item->channels > 0 || item_follower_count(item) > 0;
+	return item->channels > 0 || item->matches > 0 || item_follower_count(item) > 0;
+}
+
+/*
+ * What befalls all the items of a provider reaches them in slices. Call this before an item is
+ * shown to a client for any reason but news of its own.
+ */
+static inline void item_refresh(struct item *item)
+{
+	if (item->membership->kind->refresh_item)
+		item->membership->kind->refresh_item(item);
 }
 
 /* These three only record. core/spread.h then tells the followers. */
@@ -83,4 +94,5 @@ void item_set_unbounded(struct item *item, nanos since);
 /* Demand may have fallen. Relaxing waits, so that clients who come and go cost no messages. */
 void item_tidy_later(struct item *item);
 nanos item_tidy_deadline(const struct membership *membership);
-void item_tidy_due(struct membership *membership);
+/* The next item to tidy, if one is due; it is taken off the list. */
+struct item *item_take_untidy(struct membership *membership);

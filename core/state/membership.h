@@ -5,6 +5,7 @@
 #include "core/state/membership_kind.h"
 #include "core/state/options.h"
 #include "core/state/policy.h"
+#include "core/state/work.h"
 
 #include <sys/queue.h>
 
@@ -27,4 +28,5 @@ struct membership {
 	/* Each overlay has its own items, so that values of two sources can never meet in one. */
 	struct table items;
 	TAILQ_HEAD(, item) to_tidy;
+	struct job tidying;
 };

@@ -24,6 +24,8 @@ struct membership_kind {
 	 */
 	struct item *(*make_item)(struct membership *membership, struct span name, GError **error);
 	bool (*each_item)(const struct membership *membership, item_visitor *visit, void *context);
+	/* See item_refresh(). May be NULL. */
+	void (*refresh_item)(struct item *item);
 	/* Relaxes whatever is no longer needed, and frees the item if nothing is. */
 	void (*tidy_item)(struct item *item);
 	/* Frees its own part of the item, and tells nobody. May be NULL. */

@@ -79,12 +79,16 @@ static struct subscriber *subscriber_of(void *owner)
 	return &stream->subscriber;
 }
 
+static void release(struct subscriber *subscriber)
+{
+	g_free((struct stream *)subscriber);
+}
+
 static void stream_free(struct stream *stream)
 {
-	subscriber_clear(&stream->subscriber);
 	event_free(stream->keep_alive);
 	site_release(stream->site);
-	g_free(stream);
+	subscriber_retire(&stream->subscriber, release);
 }
 
 static void closed(void *owner, G_GNUC_UNUSED const char *cause)

@@ -308,23 +308,35 @@ bool flow_note_delivery(struct connection *connection, bool is_first)
 	return !(is_first || connection->must_earn_trust) || make_room_in_window(connection);
 }
 
+/* A long queue is served over several turns, however fast its reader is. */
+static bool catch_up(struct connection *connection, struct subscriber *subscriber, nanos patience)
+{
+	if (subscriber_catch_up(subscriber, patience))
+		return true;
+	connection->owes_resume = true;
+	obtain_flow(connection);
+	wake_at(connection, connection->server->now);
+	return false;
+}
+
 void flow_resume(struct connection *connection, struct subscriber *subscriber)
 {
 	const struct server *server = connection->server;
 	struct flow *flow = connection->flow;
 
 	if (!flow) {
-		subscriber_resume(subscriber);
+		catch_up(connection, subscriber, NEVER);
 		return;
 	}
 	nanos patience = is_thin(connection) ? node_stale_after(server->node) + flow->pace : NEVER;
 
 	flow->awaits_window = false;
 	flow->is_in_batch = true;
-	subscriber_catch_up(subscriber, patience);
+	bool is_whole = catch_up(connection, subscriber, patience);
+
 	flow->is_in_batch = false;
 	/* A batch that has filled a growing window goes on when acknowledgements come. */
-	if (flow->awaits_window)
+	if (flow->awaits_window || !is_whole)
 		return;
 	if (flow->pace && flow->has_delivered) {
 		flow->batch_time = server->now;

@@ -65,9 +65,16 @@ static void subscribe(struct resp_client *client, enum channel_kind kind, const 
 static void unsubscribe_all(struct resp_client *client, enum channel_kind kind)
 {
 	struct subscriber *subscriber = &client->subscriber;
-	g_autoptr(GPtrArray) channels = subscriber_channels(subscriber, kind);
+	g_autoptr(GPtrArray) channels = g_ptr_array_new();
+	struct channel_walk walk = {0};
 	const char *ended = acknowledgements[kind].ended;
 
+	for (struct channel *channel; channel_walk_look(&walk, subscriber, &channel);) {
+		if (channel && channel_kind(channel) == kind)
+			g_ptr_array_add(channels, channel);
+		if (channel)
+			channel_walk_advance(&walk);
+	}
 	if (channels->len == 0)
 		acknowledge(client, ended, NULL, subscriber_channel_count(subscriber));
 	for (guint i = 0; i < channels->len; i++) {

@@ -111,9 +111,23 @@ void client_subscribe(struct client *client, const char *text)
 	channel_release(node, channel);
 }
 
+GPtrArray *client_patterns(const struct client *client)
+{
+	GPtrArray *patterns = g_ptr_array_new();
+	struct channel_walk walk = {0};
+
+	for (struct channel *channel; channel_walk_look(&walk, &client->subscriber, &channel);) {
+		if (channel && channel->watch)
+			g_ptr_array_add(patterns, channel);
+		if (channel)
+			channel_walk_advance(&walk);
+	}
+	return patterns;
+}
+
 void client_expect_matches(struct client *client)
 {
-	g_autoptr(GPtrArray) channels = subscriber_channels(&client->subscriber, CHANNEL_PATTERN);
+	g_autoptr(GPtrArray) channels = client_patterns(client);
 	g_autoptr(GList) items = g_hash_table_get_keys(client->overlay->histories);
 
 	for (guint i = 0; i < channels->len; i++)

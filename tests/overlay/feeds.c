@@ -1,6 +1,6 @@
 #include "tests/overlay/feeds.h"
 
-#include "core/clients/subscription.h"
+#include "core/clients/watch.h"
 #include "core/protocol/limits.h"
 #include "source/publish.h"
 #include "source/restore.h"
@@ -452,11 +452,12 @@ void feeds_lose_source(struct feeds *feeds)
 
 static void check_patterns_of(struct overlay *overlay, struct client *client, const char *name)
 {
-	g_autoptr(GPtrArray) channels = subscriber_channels(&client->subscriber, CHANNEL_PATTERN);
+	g_autoptr(GPtrArray) channels = client_patterns(client);
 	struct item *item = site_item(client->site, span_of(name));
 
 	for (guint i = 0; item && i < channels->len; i++)
-		if (subscription_find(&client->subscriber, channels->pdata[i], item))
+		if (psubscription_find(subscriber_entry(&client->subscriber, channels->pdata[i]),
+		                       item))
 			overlay_violate(overlay, "a pattern at %s still matches %s",
 			                client->site->address, name);
 }

@@ -81,6 +81,8 @@ void overlay_check_honesty(struct overlay *overlay, nanos window);
 
 struct client *client_new(struct overlay *overlay, struct site *site);
 void client_free(struct client *client);
+/* The channels of its patterns, in an array that the caller frees. */
+GPtrArray *client_patterns(const struct client *client);
 /* Expects every published item of its "*" patterns, so that one which never comes is noticed. */
 void client_expect_matches(struct client *client);
 /* A text with a "*" is a pattern. */
