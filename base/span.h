@@ -29,3 +29,8 @@ static inline bool span_equals(struct span a, struct span b)
 {
 	return a.length == b.length && !memcmp(a.bytes, b.bytes, a.length);
 }
+
+static inline bool span_starts_with(struct span span, struct span start)
+{
+	return span.length >= start.length && !memcmp(span.bytes, start.bytes, start.length);
+}

@@ -18,13 +18,18 @@ struct evaluator {
 	struct input inputs[];
 };
 
-static const struct value *follow(void *context, struct span name, struct query_input *handle,
-                                  GError **error G_GNUC_UNUSED)
+static void *follow(void *context, struct span name, struct query_input *handle,
+                    GError **error G_GNUC_UNUSED)
 {
 	struct input *input = &((struct evaluator *)context)->inputs[strtoul(name.bytes, NULL, 10)];
 
 	input->handle = handle;
-	return &input->value;
+	return input;
+}
+
+static void read_input(const void *input, struct value *value)
+{
+	*value = ((const struct input *)input)->value;
 }
 
 static void take_result(void *context, void *owner G_GNUC_UNUSED, const struct value *value)
@@ -56,7 +61,7 @@ struct evaluator *evaluator_new(struct formula *formula, GError **error)
 
 	evaluator->formula = formula;
 	evaluator->queries = queries_new(&(struct query_host){
-		.context = evaluator, .follow = follow, .result = take_result});
+		.context = evaluator, .follow = follow, .read = read_input, .result = take_result});
 	/* Only a definition's history can be declared lost. */
 	if (!queries_define(evaluator->queries, span_of("result"), span_of(text), NULL, 0, error))
 		g_clear_pointer(&evaluator, evaluator_free);
@@ -88,8 +93,11 @@ void evaluator_compute(struct evaluator *evaluator, nanos now)
 		struct input *input = &evaluator->inputs[i];
 
 		decimal_write(&operand->value, &input->value);
-		(operand->has_sample ? queries_observe : queries_set)(
-			evaluator->queries, input->handle, &input->value, now);
+		queries_change(evaluator->queries,
+		               &(struct item_change){.input = input->handle,
+		                                     .after = &input->value,
+		                                     .is_sample = operand->has_sample},
+		               now);
 	}
 	queries_end_instant(evaluator->queries);
 	if (formula->has_lost_samples)

@@ -7,6 +7,7 @@ extern const struct behaviour item_behaviour;
 extern const struct behaviour arithmetic_behaviour;
 extern const struct behaviour comparison_behaviour;
 extern const struct behaviour aggregate_behaviour;
+extern const struct behaviour pattern_behaviour;
 extern const struct behaviour window_behaviour;
 extern const struct behaviour change_behaviour;
 extern const struct behaviour sensor_behaviour;
@@ -15,20 +16,42 @@ extern const struct behaviour fusion_metric_behaviour;
 
 const struct behaviour *behaviour_of(const struct expression *expression);
 
+/* Call the first before the definition's term is made, and the second after. */
+bool definition_check(const struct graph *graph, struct span name, GError **error);
+bool definition_add(struct graph *graph, struct span name, struct span expression,
+                    struct term *term, GError **error);
+
 /* Lists the histories in an expression that has just been defined. */
 void histories_add_definition(struct graph *graph, const char *name,
                               const struct expression *expression);
 
-/* Brings an item's term up to date after skipped observations. Call it before adding a reader. */
+/* A change can be skipped if only alerts read the item, and none of them would flip. */
+static inline bool input_needs(const struct term *item, const struct item_change *change)
+{
+	return item && (!LIST_EMPTY(&item->readers) || !LIST_EMPTY(&item->queries) ||
+	                !value_is_measurable(change->after) ||
+	                !interval_contains(item->flip_free, interval_possible(change->after, 0)));
+}
+
+void input_take(struct term *item, const struct item_change *change);
+/* Brings an item's term up to date after skipped changes. Call it before adding a reader. */
 void input_catch_up(struct term *item);
 
-/* Updates the comparisons that flip, now that their subject has a new value. */
-void thresholds_cross(struct term *subject, bool was_nan);
+/* The subject of comparisons with constants has a new value. */
+void thresholds_begin_crossing(struct term *subject, bool was_nan);
+/* Updates those that flip, while work remains. Returns true once all have. */
+bool thresholds_cross(struct term *subject);
 
-/* Adds the item to each aggregate whose pattern matches it. Its name ends in a NUL. */
-void aggregates_offer(struct graph *graph, struct span item);
-/* Takes it out of them again. */
-void aggregates_withdraw(struct term *item);
+/* Takes in the items that there are, while work remains. Returns true once it has ended. */
+bool pattern_gather(struct term *term);
+/* Fails if it has had to leave out an item. */
+bool pattern_check(const struct term *term, GError **error);
+/* Gives the change to each aggregate whose pattern matches. */
+void patterns_take(struct graph *graph, struct pattern_matches matches,
+                   const struct item_change *change);
 
-/* Moves the clock on, never back, and schedules the windows whose deadlines have come. */
-void windows_wake(struct graph *graph, nanos now);
+/*
+ * Moves the clock on, never back, and schedules the windows whose deadlines have come. Returns
+ * false if no work remains for all of them.
+ */
+bool windows_wake(struct graph *graph, nanos now);

@@ -1,4 +1,5 @@
 /* Comparisons. Those of one term with constants share an index, so only the ones that flip run. */
+#include "common/sorted_list.h"
 #include "query/behaviours.h"
 
 /* Each operator is a set of these bits: <= holds if less or if equal. */
@@ -13,26 +14,21 @@ static const uint8_t orders_of[OPERATIONS] = {
 /* A place where a comparison flips: just below a constant, or just above it. */
 struct threshold {
 	struct decimal constant; /* a shallow copy of its term's, made fixed to compare fast */
-	TAILQ_ENTRY(threshold) in_order;
 	struct term *comparison;
 	uint8_t orders; /* of the subject to the constant */
 	bool is_above;
-	GSequenceIter *place;
 };
 
-/* The subject's value lies between `below` and `above`, either of which may be NULL. */
 struct thresholds {
-	struct threshold *below;
-	struct threshold *above;
-	TAILQ_HEAD(threshold_list, threshold) list; /* in rising order, to step along */
-	GSequence *tree;                            /* the same, to search */
+	struct sorted_list list;
+	struct sorted_place place; /* of the subject's value */
+	bool flips_all; /* the subject is NaN or was, and the place has come only so far */
 };
 
-/* A comparison with a constant. Only == and != have two thresholds. */
+/* A comparison with a constant. It has one threshold, or for == and != two. */
 struct alert {
 	struct term *subject;
-	unsigned count;
-	struct threshold thresholds[];
+	struct threshold threshold;
 };
 
 static unsigned order_of(const struct decimal *a, const struct decimal *b)
@@ -56,27 +52,35 @@ static inline void flip(const struct threshold *threshold, bool is_nan, unsigned
 	                  is_nan || threshold->constant.is_nan);
 }
 
-/* Flips the comparison if the value has crossed the threshold, and returns whether it has. */
-static inline bool cross(const struct threshold *threshold, const struct decimal *value,
-                         bool was_above)
+static inline bool lies_below(const struct threshold *threshold, unsigned order)
 {
-	/* Alerts are scattered in memory, so prefetching the next one hides a cache miss. */
-	__builtin_prefetch(threshold->comparison);
-	__builtin_prefetch(&threshold->comparison->thresholds);
-	__builtin_prefetch(was_above ? (void *)threshold->in_order.tqe_prev
-	                             : TAILQ_NEXT(threshold, in_order));
-	unsigned order = order_of(value, &threshold->constant);
-	bool is_above = order >= (threshold->is_above ? IF_GREATER : IF_EQUAL);
+	return order >= (threshold->is_above ? IF_GREATER : IF_EQUAL);
+}
 
-	if (is_above != was_above)
-		flip(threshold, false, order);
-	return is_above != was_above;
+static bool is_below_value(const void *element, const void *value)
+{
+	const struct threshold *threshold = element;
+
+	return lies_below(threshold, order_of(value, &threshold->constant));
+}
+
+/* Equal thresholds are in order of address, so that each can be found again. */
+static bool is_below_threshold(const void *first, const void *second)
+{
+	const struct threshold *a = first;
+	const struct threshold *b = second;
+	int order = decimal_compare(&a->constant, &b->constant);
+
+	if (order == 0)
+		order = a->is_above - b->is_above;
+	return order ? order < 0 : (uintptr_t)a->comparison < (uintptr_t)b->comparison;
 }
 
 static void update_flip_free(struct term *subject)
 {
-	const struct threshold *below = subject->thresholds->below;
-	const struct threshold *above = subject->thresholds->above;
+	struct sorted_place place = subject->thresholds->place;
+	const struct threshold *above = sorted_list_at(&subject->thresholds->list, place);
+	const struct threshold *below = sorted_list_step_back(&subject->thresholds->list, &place);
 
 	if (subject->value.is_nan || (below && !decimal_is_fixed(&below->constant)) ||
 	    (above && !decimal_is_fixed(&above->constant)))
@@ -87,75 +91,66 @@ static void update_flip_free(struct term *subject)
 		                          (above ? above->constant.word : FIXED_MAX) - 1};
 }
 
-static int compare_thresholds(const void *first, const void *second, void *unused G_GNUC_UNUSED)
+static struct decimal fixed_value_of(const struct term *term)
 {
-	const struct threshold *a = first;
-	const struct threshold *b = second;
-	int order = decimal_compare(&a->constant, &b->constant);
-
-	return order ? order : a->is_above - b->is_above;
-}
-
-static struct threshold *threshold_at(GSequenceIter *place)
-{
-	return g_sequence_iter_is_end(place) ? NULL : g_sequence_get(place);
-}
-
-/*
- * Finds the thresholds on either side of the value. g_sequence_search() stops after equal entries,
- * so a threshold just below the value itself counts as below.
- */
-static void locate(struct term *subject)
-{
-	struct thresholds *index = subject->thresholds;
-	struct threshold probe = {.constant = subject->value};
-
-	index->above =
-		threshold_at(g_sequence_search(index->tree, &probe, compare_thresholds, NULL));
-	index->below = index->above ? TAILQ_PREV(index->above, threshold_list, in_order)
-	                            : TAILQ_LAST(&index->list, threshold_list);
-	update_flip_free(subject);
-}
-
-void thresholds_cross(struct term *subject, bool was_nan)
-{
-	struct thresholds *index = subject->thresholds;
-	struct decimal value = subject->value;
-	const struct threshold *threshold;
+	struct decimal value = term->value;
 
 	decimal_make_fixed(&value);
-	if (was_nan || value.is_nan) {
-		TAILQ_FOREACH(threshold, &index->list, in_order)
-			flip(threshold, value.is_nan, order_of(&value, &threshold->constant));
-		locate(subject);
-		return;
-	}
-	while (index->above && cross(index->above, &value, false)) {
-		index->below = index->above;
-		index->above = TAILQ_NEXT(index->above, in_order);
-	}
-	while (index->below && cross(index->below, &value, true)) {
-		index->above = index->below;
-		index->below = TAILQ_PREV(index->below, threshold_list, in_order);
-	}
+	return value;
+}
+
+static void locate(struct term *subject)
+{
+	struct decimal value = fixed_value_of(subject);
+
+	subject->thresholds->place =
+		sorted_list_seek(&subject->thresholds->list, is_below_value, &value);
 	update_flip_free(subject);
 }
 
-static void insert(struct term *subject, struct threshold *threshold)
+void thresholds_begin_crossing(struct term *subject, bool was_nan)
 {
-	if (!subject->thresholds) {
-		subject->thresholds = g_new0(struct thresholds, 1);
-		subject->thresholds->tree = g_sequence_new(NULL);
-		TAILQ_INIT(&subject->thresholds->list);
-	}
-	threshold->place = g_sequence_insert_sorted(subject->thresholds->tree, threshold,
-	                                            compare_thresholds, NULL);
-	struct threshold *next = threshold_at(g_sequence_iter_next(threshold->place));
+	subject->thresholds->flips_all = was_nan || subject->value.is_nan;
+	if (subject->thresholds->flips_all)
+		subject->thresholds->place = sorted_list_start();
+}
 
-	if (next)
-		TAILQ_INSERT_BEFORE(next, threshold, in_order);
-	else
-		TAILQ_INSERT_TAIL(&subject->thresholds->list, threshold, in_order);
+/* Moves the place over one threshold, and flips its comparison. Returns false if none is due. */
+static inline bool cross(struct thresholds *index, const struct decimal *value, bool is_upward)
+{
+	struct sorted_place place = index->place;
+	const struct threshold *threshold = is_upward ? sorted_list_at(&index->list, place)
+	                                              : sorted_list_step_back(&index->list, &place);
+
+	if (!threshold)
+		return false;
+	/* Alerts are scattered in memory, so prefetching the next one hides a cache miss. */
+	__builtin_prefetch(threshold->comparison);
+	unsigned order = order_of(value, &threshold->constant);
+
+	if (!index->flips_all && lies_below(threshold, order) != is_upward)
+		return false;
+	flip(threshold, value->is_nan, order);
+	if (is_upward)
+		sorted_list_step(&index->list, &place);
+	index->place = place;
+	return true;
+}
+
+bool thresholds_cross(struct term *subject)
+{
+	struct thresholds *index = subject->thresholds;
+	struct work *work = subject->graph->work;
+	struct decimal value = fixed_value_of(subject);
+
+	while (work_remains(work) && cross(index, &value, true))
+		work_charge(work, WORK_LOOK);
+	while (work_remains(work) && !index->flips_all && cross(index, &value, false))
+		work_charge(work, WORK_LOOK);
+	if (!work_remains(work))
+		return false;
+	(index->flips_all ? locate : update_flip_free)(subject);
+	return true;
 }
 
 static bool holds_in_just_one(unsigned orders, unsigned first, unsigned second)
@@ -163,49 +158,56 @@ static bool holds_in_just_one(unsigned orders, unsigned first, unsigned second)
 	return !(orders & first) != !(orders & second);
 }
 
+/* Enters the alert's thresholds in its subject's list, or takes them out. */
+static void set_listed(const struct alert *alert, bool is_listed)
+{
+	struct sorted_list *list = &alert->subject->thresholds->list;
+	struct threshold threshold = alert->threshold;
+
+	for (int is_above = 0; is_above <= 1; is_above++) {
+		if (!holds_in_just_one(threshold.orders, IF_EQUAL, is_above ? IF_GREATER : IF_LESS))
+			continue;
+		threshold.is_above = is_above;
+		struct sorted_place place = sorted_list_seek(list, is_below_threshold, &threshold);
+
+		if (is_listed)
+			sorted_list_insert(list, place, &threshold);
+		else
+			sorted_list_remove(list, place);
+	}
+	locate(alert->subject);
+}
+
 static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
                   GError **error G_GNUC_UNUSED)
 {
 	bool is_reversed = term_operand(term, 0)->is_constant;
+	struct term *subject = term_operand(term, is_reversed);
 	const struct term *bound = term_operand(term, !is_reversed);
-	struct threshold threshold = {
-		.constant = bound->value, .comparison = term, .orders = orders_of[term->operation]};
+	uint8_t orders = orders_of[term->operation];
 
 	if (!bound->is_constant)
 		return true;
-	bool has_direction = holds_in_just_one(threshold.orders, IF_LESS, IF_GREATER);
-	struct alert *alert = term->state =
-		g_malloc0(sizeof(*alert) + (has_direction ? 1 : 2) * sizeof(threshold));
-
-	if (is_reversed && has_direction)
-		threshold.orders ^= IF_LESS | IF_GREATER;
-	decimal_make_fixed(&threshold.constant);
-	alert->subject = term_operand(term, is_reversed);
-	edge_mute(term_edge(term, is_reversed));
-	for (int is_above = 0; is_above <= 1; is_above++) {
-		if (holds_in_just_one(threshold.orders, IF_EQUAL,
-		                      is_above ? IF_GREATER : IF_LESS)) {
-			threshold.is_above = is_above;
-			alert->thresholds[alert->count] = threshold;
-			insert(alert->subject, &alert->thresholds[alert->count++]);
-		}
+	if (is_reversed && holds_in_just_one(orders, IF_LESS, IF_GREATER))
+		orders ^= IF_LESS | IF_GREATER;
+	if (!subject->thresholds) {
+		subject->thresholds = g_new0(struct thresholds, 1);
+		subject->thresholds->list = SORTED_LIST_OF(struct threshold);
 	}
-	locate(alert->subject);
+	struct alert *alert = term->state = g_new(struct alert, 1);
+
+	*alert = (struct alert){subject, {fixed_value_of(bound), term, orders, false}};
+	edge_mute(term_edge(term, is_reversed));
+	set_listed(alert, true);
 	return true;
 }
 
 static void stop(struct term *term)
 {
-	struct alert *alert = term->state;
-	struct thresholds *index = alert->subject->thresholds;
+	const struct alert *alert = term->state;
 
-	for (unsigned i = 0; i < alert->count; i++) {
-		g_sequence_remove(alert->thresholds[i].place);
-		TAILQ_REMOVE(&index->list, &alert->thresholds[i], in_order);
-	}
-	locate(alert->subject);
-	if (TAILQ_EMPTY(&index->list)) {
-		g_sequence_free(index->tree);
+	set_listed(alert, false);
+	if (sorted_list_is_empty(&alert->subject->thresholds->list)) {
 		g_clear_pointer(&alert->subject->thresholds, g_free);
 		alert->subject->flip_free = INTERVAL_EMPTY;
 	}

@@ -9,32 +9,33 @@ struct edge *term_connect(struct term *reader, struct term *operand, GError **er
 		return NULL;
 	}
 	struct edge *edge = g_new(struct edge, 1);
+	unsigned count = reader->edge_count++;
 
-	*edge = (struct edge){.reader = reader, .operand = operand, .index = reader->edges->len};
+	*edge = (struct edge){.reader = reader, .operand = operand};
 	LIST_INSERT_HEAD(&operand->readers, edge, among_readers);
-	g_ptr_array_add(reader->edges, edge);
+	/* The array is full whenever its count is a power of two. */
+	if ((count & (count - 1)) == 0)
+		reader->edges = g_renew(struct edge *, reader->edges, 2 * MAX(count, 1));
+	reader->edges[count] = edge;
 	operand->references++;
 	reader->graph->edges++;
+	work_charge(reader->graph->work, WORK_LOOK);
 	return edge;
 }
 
-void edge_free(void *data)
+void term_disconnect(struct term *reader)
 {
-	struct edge *edge = data;
+	for (unsigned i = 0; i < reader->edge_count; i++) {
+		struct edge *edge = reader->edges[i];
 
-	edge->reader->graph->edges--;
-	if (!edge->is_muted)
-		LIST_REMOVE(edge, among_readers);
-	term_release(edge->operand);
-	g_free(edge);
-}
-
-void edge_remove(struct edge *edge)
-{
-	struct term *reader = edge->reader;
-
-	term_edge(reader, reader->edges->len - 1)->index = edge->index;
-	g_ptr_array_remove_index_fast(reader->edges, edge->index);
+		if (!edge->is_muted)
+			LIST_REMOVE(edge, among_readers);
+		term_release(edge->operand);
+		g_free(edge);
+	}
+	reader->graph->edges -= reader->edge_count;
+	work_charge(reader->graph->work, reader->edge_count * WORK_LOOK);
+	g_free(reader->edges);
 }
 
 void edge_mute(struct edge *edge)
@@ -54,7 +55,7 @@ static bool listen_to(struct term *reader, struct term *term, GHashTable *seen, 
 			edge->observes = true;
 		return edge;
 	}
-	for (unsigned i = 0; i < term->edges->len; i++)
+	for (unsigned i = 0; i < term->edge_count; i++)
 		if (!listen_to(reader, term_operand(term, i), seen, error))
 			return false;
 	return true;

@@ -20,7 +20,7 @@ static const struct decimal *sensor_part(const struct term *sensor, unsigned par
 
 static double sensor_variance(const struct term *sensor)
 {
-	return sensor->edges->len > SENSOR_VARIANCE
+	return sensor->edge_count > SENSOR_VARIANCE
 	               ? decimal_to_double(sensor_part(sensor, SENSOR_VARIANCE))
 	               : 0;
 }
@@ -40,7 +40,7 @@ static void choose(struct term *term)
 	unsigned usable = 0;
 	bool is_outdated = false;
 
-	for (unsigned i = 0; i < term->edges->len; i++) {
+	for (unsigned i = 0; i < term->edge_count; i++) {
 		const struct term *sensor = term_operand(term, i);
 
 		if (sensor->value.is_nan)
@@ -54,8 +54,11 @@ static void choose(struct term *term)
 		               kept->variance != fresh.variance;
 		*kept = fresh;
 	}
-	if (is_outdated || usable != fusion->usable)
+	if (is_outdated || usable != fusion->usable) {
 		fusion->choice = sensors_choose(&fusion->criteria, fusion->qualities, usable);
+		work_charge(term->graph->work, fusion->choice.compared * WORK_LOOK);
+	}
+	work_charge(term->graph->work, usable * WORK_TERM);
 	fusion->usable = usable;
 }
 
@@ -66,7 +69,7 @@ static void merge(const struct term *term, unsigned part, bool by_minimum, struc
 	size_t count = 0;
 
 	decimal_set_integer(result, 0);
-	for (unsigned i = 0; i < term->edges->len; i++) {
+	for (unsigned i = 0; i < term->edge_count; i++) {
 		const struct decimal *value = sensor_part(term_operand(term, i), part);
 
 		if (!(fusion->choice.kept >> i & 1))
@@ -95,7 +98,7 @@ static bool start_fusion(struct term *term, const struct expression *expression,
                          GError **error G_GNUC_UNUSED)
 {
 	const struct goal *goal = &expression->goal;
-	unsigned count = term->edges->len;
+	unsigned count = term->edge_count;
 	struct fusion *fusion = g_malloc0(sizeof(*fusion) + count * sizeof(fusion->qualities[0]));
 
 	term->state = fusion;

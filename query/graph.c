@@ -1,5 +1,31 @@
-/* Carries changes up the graph. */
+/* Carries changes up the graph. It can stop between any two terms, and go on later. */
 #include "query/behaviours.h"
+
+void graph_init(struct graph *graph, const struct query_host *host)
+{
+	graph->host = *host;
+	work_init(&graph->endless_work, INT64_MAX);
+	graph->work = host->work ? host->work : &graph->endless_work;
+	graph->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	graph->definition_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	graph->histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	graph->patterns = pattern_index_new();
+	graph->samples = (struct sample_room){0, host->has_memory, host->context};
+	graph->now = INT64_MIN;
+	graph->step = 1;
+	graph->lowest_due = UINT_MAX;
+	STAILQ_INIT(&graph->unreported);
+}
+
+void graph_clear(struct graph *graph)
+{
+	g_hash_table_unref(graph->definitions);
+	g_hash_table_unref(graph->definition_keys);
+	g_hash_table_unref(graph->histories);
+	pattern_index_free(graph->patterns);
+	heap_clear(&graph->timers);
+	decimal_clear(&graph->spare);
+}
 
 void term_schedule(struct term *term)
 {
@@ -11,7 +37,8 @@ void term_schedule(struct term *term)
 	term->is_due = true;
 	term->next_due = graph->due[term->height];
 	graph->due[term->height] = term;
-	graph->highest_due = MAX(graph->highest_due, term->height);
+	graph->lowest_due = MIN(graph->lowest_due, term->height);
+	graph->due_count++;
 }
 
 static void report(struct term *term, const struct value *result)
@@ -19,40 +46,44 @@ static void report(struct term *term, const struct value *result)
 	const struct query_host *host = &term->graph->host;
 	const struct query *query;
 
-	if (term->graph->is_in_instant) {
-		if (!term->is_unreported)
-			g_ptr_array_add(term->graph->unreported, term);
-		term->is_unreported = true;
-		return;
-	}
-	LIST_FOREACH(query, &term->queries, among_queries)
+	LIST_FOREACH(query, &term->queries, among_queries) {
 		host->result(host->context, query->owner, result);
+		work_charge(term->graph->work, WORK_TERM);
+	}
 }
 
-void term_update(struct term *term, struct decimal *value)
+static void report_value(struct term *term)
 {
-	bool has_changed = decimal_compare(value, &term->value) != 0;
-	struct decimal before = term->value;
 	struct value result;
-	struct edge *edge;
+
+	decimal_write(&term->value, &result);
+	report(term, &result);
+}
+
+static void report_after_instant(struct term *term)
+{
+	if (!term->is_unreported)
+		STAILQ_INSERT_TAIL(&term->graph->unreported, term, among_unreported);
+	term->is_unreported = true;
+}
+
+void term_update(struct term *term)
+{
+	struct graph *graph = term->graph;
+	bool has_changed = decimal_compare(&graph->spare, &term->value) != 0;
+	struct decimal before = term->value;
 
 	if (!has_changed && !term->is_observable && !term->behaviour->reports_repeats)
 		return;
-	term->value = *value;
-	*value = before;
-	LIST_FOREACH(edge, &term->readers, among_readers) {
-		if (edge->observes && term_is_observed(term))
-			edge->reader->observed_in = term->observed_in;
-		if (edge->reader->behaviour->take)
-			edge->reader->behaviour->take(edge, &before);
-		term_schedule(edge->reader);
+	term->value = graph->spare;
+	graph->spare = before;
+	graph->untold = LIST_FIRST(&term->readers);
+	if (has_changed && term->thresholds) {
+		graph->crossing = term;
+		thresholds_begin_crossing(term, before.is_nan);
 	}
-	if (has_changed && term->thresholds)
-		thresholds_cross(term, before.is_nan);
-	if (has_changed && !LIST_EMPTY(&term->queries)) {
-		decimal_write(&term->value, &result);
-		report(term, &result);
-	}
+	if (has_changed && !LIST_EMPTY(&term->queries))
+		(graph->is_in_instant ? report_after_instant : report_value)(term);
 }
 
 void term_update_truth(struct term *term, bool holds, bool is_nan)
@@ -60,48 +91,80 @@ void term_update_truth(struct term *term, bool holds, bool is_nan)
 	static const struct value truths[] = {VALUE_OF_DIGIT(0), VALUE_OF_DIGIT(1)};
 
 	if (is_nan || term->value.is_nan || term->thresholds || !LIST_EMPTY(&term->readers)) {
-		term_update(term, &(struct decimal){.word = holds, .is_nan = is_nan});
+		term_schedule(term);
 	} else if (term->value.word != holds) {
 		term->value.word = holds;
-		report(term, &truths[holds]);
+		if (term->graph->is_in_instant)
+			report_after_instant(term);
+		else
+			report(term, &truths[holds]);
 	}
 }
 
-void graph_propagate(struct graph *graph)
+/* Tells the readers of the term that was last updated. */
+static bool tell_readers(struct graph *graph)
 {
-	for (unsigned height = 1; height <= graph->highest_due; height++) {
-		while (graph->due[height]) {
-			struct term *term = graph->due[height];
-
-			graph->due[height] = term->next_due;
-			term->is_due = false;
-			term->behaviour->compute(term, &graph->spare);
-			decimal_round(&graph->spare);
-			term_update(term, &graph->spare);
-		}
+	for (struct edge *edge; (edge = graph->untold);) {
+		if (!work_remains(graph->work))
+			return false;
+		if (edge->observes && term_is_observed(edge->operand))
+			edge->reader->observed_in = graph->step;
+		if (edge->reader->behaviour->take)
+			edge->reader->behaviour->take(edge, &graph->spare);
+		term_schedule(edge->reader);
+		graph->untold = LIST_NEXT(edge, among_readers);
+		work_charge(graph->work, 2 * WORK_LOOK);
 	}
-	graph->highest_due = 0;
-	graph->step++;
+	if (graph->crossing && !thresholds_cross(graph->crossing))
+		return false;
+	graph->crossing = NULL;
+	return true;
 }
 
-void queries_begin_instant(struct queries *queries)
+static void compute_lowest(struct graph *graph)
 {
-	queries->graph.is_in_instant = true;
+	while (!graph->due[graph->lowest_due])
+		graph->lowest_due++;
+	struct term *term = graph->due[graph->lowest_due];
+
+	graph->due[graph->lowest_due] = term->next_due;
+	if (--graph->due_count == 0)
+		graph->lowest_due = UINT_MAX;
+	term->is_due = false;
+	term->behaviour->compute(term, &graph->spare);
+	decimal_round(&graph->spare);
+	work_charge(graph->work, graph->spare.wide ? WORK_STEP : WORK_TERM);
+	term_update(term);
 }
 
-void queries_end_instant(struct queries *queries)
+static bool report_instant(struct graph *graph)
 {
-	struct graph *graph = &queries->graph;
-	struct value result;
-
-	graph_propagate(graph);
-	graph->is_in_instant = false;
-	for (guint i = 0; i < graph->unreported->len; i++) {
-		struct term *term = graph->unreported->pdata[i];
-
+	for (struct term *term; (term = STAILQ_FIRST(&graph->unreported));) {
+		if (!work_remains(graph->work))
+			return false;
+		STAILQ_REMOVE_HEAD(&graph->unreported, among_unreported);
 		term->is_unreported = false;
-		decimal_write(&term->value, &result);
-		report(term, &result);
+		report_value(term);
 	}
-	g_ptr_array_set_size(graph->unreported, 0);
+	return true;
+}
+
+bool graph_catch_up(struct graph *graph)
+{
+	if (!tell_readers(graph))
+		return false;
+	if (!graph->is_stepping)
+		return true;
+	while (graph->due_count > 0) {
+		if (!work_remains(graph->work))
+			return false;
+		compute_lowest(graph);
+		if (!tell_readers(graph))
+			return false;
+	}
+	if (!graph->is_in_instant && !report_instant(graph))
+		return false;
+	graph->is_stepping = false;
+	graph->step++;
+	return true;
 }

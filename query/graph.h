@@ -4,11 +4,13 @@
  */
 #pragma once
 
+#include "common/table.h"
 #include "core/value/interval.h"
 #include "query/decimal.h"
 #include "query/expression.h"
-#include "query/names.h"
+#include "query/pattern_index.h"
 #include "query/query.h"
+#include "query/samples.h"
 
 #include <sys/queue.h>
 
@@ -17,7 +19,11 @@ enum {
 	GRAPH_MAX_EDGES = 4000000,
 	GRAPH_MAX_PATTERNS = 10000,
 	GRAPH_MAX_QUERIES = 1000000,
+	GRAPH_MAX_RANKED = 16000000,
 };
+
+/* The work of computing a term, or of reporting one result. */
+enum { WORK_TERM = 3 * WORK_LOOK };
 
 struct term;
 
@@ -26,8 +32,6 @@ struct edge {
 	struct term *reader;
 	struct term *operand;
 	LIST_ENTRY(edge) among_readers;
-	GSequenceIter *rank; /* for a reader that keeps its operands' values in order */
-	unsigned index;      /* among the reader's edges */
 	bool is_muted;
 	bool observes; /* an observation of the operand counts as one of the reader */
 };
@@ -50,11 +54,19 @@ struct behaviour {
 	bool reports_repeats;
 };
 
+TAILQ_HEAD(query_list, query);
+STAILQ_HEAD(event_queue, queued_event);
+
 struct query {
-	struct term *term;
+	struct term *term; /* NULL while it waits, and if it was refused after that */
 	void *owner;
 	LIST_ENTRY(query) among_queries; /* of its term */
-	LIST_ENTRY(query) among_all;
+	struct query_list *list;
+	TAILQ_ENTRY(query) in_list;
+
+	/* These two are NULL once it runs. */
+	char *text;
+	GPtrArray *patterns; /* the terms that it waits for */
 };
 
 struct term {
@@ -71,6 +83,7 @@ struct term {
 	const struct behaviour *behaviour;
 	void *state; /* the behaviour's own, freed after stop() */
 	struct term *next_due;
+	STAILQ_ENTRY(term) among_unreported;
 	bool is_due;
 	bool is_unreported;
 	bool is_constant;
@@ -79,42 +92,63 @@ struct term {
 	enum operation operation;
 	unsigned height;
 	unsigned references;
+	unsigned edge_count;
 	uint64_t observed_in; /* the latest step in which an item that it observes was published */
-	GPtrArray *edges;     /* to its operands */
+	struct edge **edges;  /* to its operands */
 	char *key;
 };
 
 struct graph {
 	struct query_host host;
-	GHashTable *terms;           /* by key */
+	struct work *work; /* the host's, or else the next */
+	struct work endless_work;
+	struct table terms;          /* by key */
 	GHashTable *definitions;     /* terms by name */
 	GHashTable *definition_keys; /* by name; see query/history.h */
 	GHashTable *histories;       /* the terms of definitions that have one, by its key */
-	struct names *published;     /* for new patterns to scan */
-	GQueue patterns;             /* the terms that range over one */
-	GSequence *timers;           /* windows, by deadline */
-	nanos deadline;              /* the earliest of those */
+	struct pattern_index *patterns;
+	struct heap timers; /* windows, by deadline */
+	struct sample_room samples;
+	size_t pattern_count;
 	size_t edges;
-	size_t samples;
+	size_t ranked; /* the matches of patterns in min and max */
 	nanos now;
 	uint64_t step;
 	bool is_in_instant;
-	GPtrArray *unreported; /* the terms whose queries are told when the instant ends */
+	bool is_stepping; /* the terms that are due are to be computed now */
+
+	/* What is left of the latest term_update(). */
+	struct edge *untold;
+	struct term *crossing;
 	struct decimal spare;
-	unsigned highest_due;
+
+	STAILQ_HEAD(, term) unreported; /* their queries are told when the instant ends */
+	size_t due_count;
+	unsigned lowest_due;
 	struct term *due[GRAPH_MAX_HEIGHT + 1];
 };
 
 struct queries {
 	struct graph graph;
-	LIST_HEAD(, query) all;
-	size_t count;
+	struct event_queue events;
+	bool is_behind;
+	struct job job;
+	struct query_list running;
+	struct query_list waiting;
+	struct query_list removed;
+	size_t count; /* of those that run or wait */
 };
 
-/* Finds or makes the term. Each of these returns a reference, for term_release(). */
+/* The graph is all zeros before the first, and has no terms before the second. */
+void graph_init(struct graph *graph, const struct query_host *host);
+void graph_clear(struct graph *graph);
+
+/*
+ * Finds or makes the term, and returns a reference for term_release(). Both are only for a graph
+ * that has caught up, and is between instants.
+ */
 struct term *term_acquire(struct graph *graph, struct span text,
                           const struct expression *expression, GError **error);
-struct term *term_acquire_item(struct graph *graph, const char *item, GError **error);
 void term_release(struct term *term);
 
 bool graph_follows(const struct graph *graph, const char *item);
@@ -125,24 +159,16 @@ struct edge *term_connect(struct term *reader, struct term *operand, GError **er
 bool term_listen_beneath(struct term *reader, struct term *operand, GError **error);
 /* The reader will no longer hear of changes through this edge. */
 void edge_mute(struct edge *edge);
-/* The reader's last edge takes its place. */
-void edge_remove(struct edge *edge);
-void edge_free(void *data);
+void term_disconnect(struct term *reader);
 
-/* Has it computed by the next graph_propagate(). */
+/* Has it computed in the next step. */
 void term_schedule(struct term *term);
-/* Swaps in a rounded value, and tells the readers and the queries. */
-void term_update(struct term *term, struct decimal *value);
-/* The same for a comparison, with a short cut for one that only queries read. */
+/* Swaps the graph's spare, a rounded value, with the term's. graph_catch_up() does the rest. */
+void term_update(struct term *term);
+/* Has a comparison computed, with a short cut for one that only queries read. */
 void term_update_truth(struct term *term, bool holds, bool is_nan);
-void graph_propagate(struct graph *graph);
-
-/* Propagates a change of an item, unless more of the same instant are to come. */
-static inline void graph_settle(struct graph *graph)
-{
-	if (!graph->is_in_instant)
-		graph_propagate(graph);
-}
+/* Goes on with what has been begun. Returns false if no work remains before that is done. */
+bool graph_catch_up(struct graph *graph);
 
 static inline bool term_is_observed(const struct term *term)
 {
@@ -151,7 +177,7 @@ static inline bool term_is_observed(const struct term *term)
 
 static inline struct edge *term_edge(const struct term *term, unsigned index)
 {
-	return g_ptr_array_index(term->edges, index);
+	return term->edges[index];
 }
 
 static inline struct term *term_operand(const struct term *term, unsigned index)

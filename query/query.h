@@ -1,30 +1,43 @@
-/* Evaluates expressions over items. It reads no clock: observations and the time go in. */
+/*
+ * Evaluates expressions over items. It reads no clock: changes and the time go in.
+ *
+ * What the turn's budget does not cover is left to a job, and the queries are then *behind*. They
+ * keep later changes in order meanwhile, so no result is skipped or wrong, but each comes later.
+ */
 #pragma once
 
 #include "base/nanos.h"
-#include "core/value/name.h"
 #include "core/value/value.h"
+#include "query/catalog.h"
 
 struct queries;
 
 /* An expression that is being evaluated. */
 struct query;
 
-/* What the queries keep about one item that they read. */
+/* What the queries keep about an item that they name. They keep nothing for a pattern's matches. */
 struct query_input;
 
 /* These are called from within the functions below, and must not call back into them. */
 struct query_host {
 	void *context;
-	/*
-	 * Asks for an item's observations to be passed to `input` from now on. Returns where its
-	 * value, absent or not, is kept up to date until unfollow(); or NULL with the error.
-	 */
-	const struct value *(*follow)(void *context, struct span item, struct query_input *input,
-	                              GError **error);
-	void (*unfollow)(void *context, struct span item);
-	/* A query's result, never absent: the first from queries_add(), then each change. */
+	struct work *work;             /* NULL if nothing is ever to be put off */
+	const struct catalog *catalog; /* may be NULL if no expression has a pattern */
+
+	/* Asks for an item's changes to come with `input`. Returns it, or NULL with the error. */
+	void *(*follow)(void *context, struct span name, struct query_input *input, GError **error);
+	void (*unfollow)(void *context, void *item);
+	/* The value, absent or not, of an item that is followed or is in the catalog. */
+	void (*read)(const void *item, struct value *value);
+	/* A query's result, never absent: the first, and then each change. */
 	void (*result)(void *context, void *owner, const struct value *value);
+
+	/* The rest may be NULL. Patterns leave out what the host says is a definition. */
+	bool (*is_definition)(const void *item);
+	/* A query that had to wait cannot start after all. Its one result, NaN, follows. */
+	void (*refused)(void *context, void *owner, const GError *error);
+	/* Whether a window, or the ranking of a new min or max, may grow. */
+	bool (*has_memory)(void *context, GError **error);
 };
 
 /*
@@ -37,7 +50,10 @@ struct queries *queries_new(const struct query_host *host);
 /* Frees the queries that remain too, without calling the host. */
 void queries_free(struct queries *queries);
 
-/* Times here are since 1970, so that tumbling windows start on round times. */
+/*
+ * The first result comes at once, unless the queries are behind or a pattern has many names to go
+ * through. Times here are since 1970, so that tumbling windows start on round times.
+ */
 struct query *queries_add(struct queries *queries, struct span expression, void *owner, nanos now,
                           GError **error);
 void queries_remove(struct queries *queries, struct query *query);
@@ -46,22 +62,24 @@ void queries_remove(struct queries *queries, struct query *query);
 bool queries_define(struct queries *queries, struct span name, struct span expression, void *owner,
                     nanos now, GError **error);
 
-/* An item, whose name ends in a NUL, is about to get a value. Patterns will follow() it. */
-void queries_item_appeared(struct queries *queries, struct span item);
-/* It has been deleted, and patterns no longer match it. `input` is NULL unless it is followed. */
-void queries_item_gone(struct queries *queries, struct span item, struct query_input *input,
-                       nanos now);
+/* An item is absent before it enters the catalog, and after it leaves. */
+struct item_change {
+	struct span name;
+	struct query_input *input;  /* NULL unless it is followed */
+	const struct value *before; /* only patterns need this and the name */
+	const struct value *after;
+	/* It was published, if only again. NaN for want of a publisher is no sample. */
+	bool is_sample;
+};
 
-/* Every published observation of a followed item, repeats included. */
-void queries_observe(struct queries *queries, struct query_input *input, const struct value *value,
-                     nanos now);
-/* A value that is no new sample: NaN for want of a publisher, or an earlier value that is back. */
-void queries_set(struct queries *queries, struct query_input *input, const struct value *value,
-                 nanos now);
+/* While this holds, the queries need the changes of items that they do not follow too. */
+bool queries_have_patterns(const struct queries *queries);
+/* Call it once the item and the catalog have changed. */
+void queries_change(struct queries *queries, const struct item_change *change, nanos now);
 
 /*
- * What happens to items between these two is one instant: no result shows a part of it. An item
- * that is observed twice is still sampled twice. No query may be added or removed meanwhile.
+ * What happens to items between these two is one instant: no result shows a part of it. A followed
+ * item that is published twice is still sampled twice.
  */
 void queries_begin_instant(struct queries *queries);
 void queries_end_instant(struct queries *queries);
@@ -69,3 +87,11 @@ void queries_end_instant(struct queries *queries);
 /* When a window next changes by itself, or NEVER. */
 nanos queries_deadline(const struct queries *queries);
 void queries_advance(struct queries *queries, nanos now);
+
+/* Whether results have yet to show a change that has been made. */
+bool queries_are_behind(const struct queries *queries);
+/* Whether a change of the item may concern them, and so put them further behind. */
+bool queries_may_read(const struct queries *queries, struct span name,
+                      const struct query_input *input);
+/* Does all that was put off, however long it takes. */
+void queries_finish(struct queries *queries);

@@ -8,16 +8,27 @@
 #include <inttypes.h>
 #include <sys/queue.h>
 
+enum { MOST_IN_A_CHUNK = 113 }; /* which makes 8 KiB */
+
 struct sample {
-	TAILQ_ENTRY(sample) in_queue;
 	int64_t expiry;
 	struct summary summary;
 };
 
+/* A run of the queue. It is never empty. */
+struct chunk {
+	TAILQ_ENTRY(chunk) in_queue;
+	unsigned first;
+	unsigned end;
+	unsigned capacity;
+	struct sample samples[];
+};
+
 struct samples {
-	TAILQ_HEAD(sample_queue, sample) queue;
+	TAILQ_HEAD(chunk_queue, chunk) queue;
 	size_t count;
-	size_t *held_by_all;
+	size_t granted; /* so many have been found memory for */
+	struct sample_room *room;
 	struct window_size window_size;
 	int direction; /* 1 for max, -1 for min, 0 for the rest */
 	int64_t clock;
@@ -39,37 +50,59 @@ static void summary_add(struct summary *total, const struct summary *part)
 }
 
 struct samples *samples_new(enum operation operation, struct window_size window_size,
-                            size_t *held_by_all)
+                            struct sample_room *room)
 {
 	struct samples *samples = g_new0(struct samples, 1);
 
 	TAILQ_INIT(&samples->queue);
-	samples->held_by_all = held_by_all;
+	samples->room = room;
 	samples->window_size = window_size;
 	samples->direction = (operation == OPERATION_MAX) - (operation == OPERATION_MIN);
 	samples->incomplete_until = INT64_MIN;
 	return samples;
 }
 
-static void drop(struct samples *samples, struct sample *sample)
+static struct sample *first_of(const struct samples *samples)
+{
+	struct chunk *chunk = TAILQ_FIRST(&samples->queue);
+
+	return chunk ? &chunk->samples[chunk->first] : NULL;
+}
+
+static struct sample *last_of(const struct samples *samples)
+{
+	struct chunk *chunk = TAILQ_LAST(&samples->queue, chunk_queue);
+
+	return chunk ? &chunk->samples[chunk->end - 1] : NULL;
+}
+
+/* The sample has just been taken off one end of the chunk. */
+static void drop(struct samples *samples, struct chunk *chunk, struct sample *sample)
 {
 	decimal_subtract(&samples->total.amount, &sample->summary.amount);
 	decimal_subtract(&samples->total.weight, &sample->summary.weight);
-	TAILQ_REMOVE(&samples->queue, sample, in_queue);
 	samples->count--;
-	--*samples->held_by_all;
+	samples->room->held--;
 	summary_clear(&sample->summary);
-	g_free(sample);
+	if (chunk->first == chunk->end) {
+		TAILQ_REMOVE(&samples->queue, chunk, in_queue);
+		g_free(chunk);
+	}
+}
+
+static void drop_last(struct samples *samples)
+{
+	struct chunk *chunk = TAILQ_LAST(&samples->queue, chunk_queue);
+
+	drop(samples, chunk, &chunk->samples[--chunk->end]);
 }
 
 static void drop_until(struct samples *samples, int64_t clock)
 {
-	struct sample *next;
+	while (samples->count > 0 && first_of(samples)->expiry <= clock) {
+		struct chunk *chunk = TAILQ_FIRST(&samples->queue);
 
-	for (struct sample *sample = TAILQ_FIRST(&samples->queue);
-	     sample && sample->expiry <= clock; sample = next) {
-		next = TAILQ_NEXT(sample, in_queue);
-		drop(samples, sample);
+		drop(samples, chunk, &chunk->samples[chunk->first++]);
 	}
 }
 
@@ -113,24 +146,54 @@ static bool is_beaten(const struct samples *samples, const struct sample *sample
 	       (!samples->window_size.tumbles || sample->expiry == expiry);
 }
 
+/* A window that has stopped growing goes on, however little memory is left. */
+static bool has_memory(struct samples *samples)
+{
+	const struct sample_room *room = samples->room;
+
+	if (samples->count < samples->granted)
+		return true;
+	if (samples->count > 0 && room->has_memory && !room->has_memory(room->context, NULL))
+		return false;
+	samples->granted = samples->count + CLAMP(samples->count, 1, MOST_IN_A_CHUNK);
+	return true;
+}
+
+/* Chunks grow with the window, so that a million small windows stay small. */
+static struct chunk *chunk_with_room(struct samples *samples)
+{
+	struct chunk *chunk = TAILQ_LAST(&samples->queue, chunk_queue);
+
+	if (chunk && chunk->end < chunk->capacity)
+		return chunk;
+	unsigned capacity = (unsigned)CLAMP(samples->count, 1, MOST_IN_A_CHUNK);
+
+	chunk = g_malloc(sizeof(*chunk) + capacity * sizeof(struct sample));
+	*chunk = (struct chunk){.capacity = capacity};
+	TAILQ_INSERT_TAIL(&samples->queue, chunk, in_queue);
+	return chunk;
+}
+
 static struct sample *append(struct samples *samples, int64_t expiry)
 {
 	/* A window may hold no more than the room that is left, so large ones fill up first. */
 	bool is_full = samples->count == WINDOW_MAX_SAMPLES ||
-	               samples->count + *samples->held_by_all >= ALL_WINDOWS_MAX_SAMPLES;
+	               samples->count + samples->room->held >= ALL_WINDOWS_MAX_SAMPLES ||
+	               !has_memory(samples);
 
 	if (is_full && !samples->window_size.tumbles) {
 		/* The result is unknown until this sample expires, and the others expire sooner. */
 		samples->incomplete_until = expiry;
+		samples->granted = 0;
 		drop_until(samples, NEVER);
 		return NULL;
 	}
-	struct sample *sample = g_new0(struct sample, 1);
+	struct chunk *chunk = chunk_with_room(samples);
+	struct sample *sample = &chunk->samples[chunk->end++];
 
-	sample->expiry = expiry;
-	TAILQ_INSERT_TAIL(&samples->queue, sample, in_queue);
+	*sample = (struct sample){.expiry = expiry};
 	samples->count++;
-	++*samples->held_by_all;
+	samples->room->held++;
 	return sample;
 }
 
@@ -148,9 +211,8 @@ void samples_add(struct samples *samples, const struct decimal *value, const str
 	decimal_multiply(&incoming->amount, &incoming->weight);
 	samples->clock += samples->window_size.by_count;
 	drop_until(samples, samples->clock);
-	while ((last = TAILQ_LAST(&samples->queue, sample_queue)) && samples->direction &&
-	       is_beaten(samples, last, expiry))
-		drop(samples, last);
+	while ((last = last_of(samples)) && samples->direction && is_beaten(samples, last, expiry))
+		drop_last(samples);
 	if (!last || last->expiry != expiry)
 		last = append(samples, expiry);
 	else if (samples->direction)
@@ -169,7 +231,7 @@ static int64_t visible_from(const struct samples *samples, const struct sample *
 
 const struct summary *samples_summary(const struct samples *samples)
 {
-	const struct sample *first = TAILQ_FIRST(&samples->queue);
+	const struct sample *first = first_of(samples);
 
 	if (!first || visible_from(samples, first) > samples->clock)
 		return NULL;
@@ -184,7 +246,7 @@ bool samples_are_complete(const struct samples *samples)
 
 nanos samples_deadline(const struct samples *samples)
 {
-	const struct sample *first = TAILQ_FIRST(&samples->queue);
+	const struct sample *first = first_of(samples);
 
 	if (samples->window_size.by_count)
 		return NEVER;
@@ -197,14 +259,16 @@ nanos samples_deadline(const struct samples *samples)
 
 void samples_save(const struct samples *samples, GString *out)
 {
-	const struct sample *sample;
+	const struct chunk *chunk;
 
 	g_string_append_printf(out, "%" PRId64 " %" PRId64 " ", samples->clock,
 	                       samples->incomplete_until);
-	TAILQ_FOREACH(sample, &samples->queue, in_queue) {
-		g_string_append_printf(out, "%" PRId64 " ", sample->expiry);
-		decimal_save(&sample->summary.amount, out);
-		decimal_save(&sample->summary.weight, out);
+	TAILQ_FOREACH(chunk, &samples->queue, in_queue) {
+		for (unsigned i = chunk->first; i < chunk->end; i++) {
+			g_string_append_printf(out, "%" PRId64 " ", chunk->samples[i].expiry);
+			decimal_save(&chunk->samples[i].summary.amount, out);
+			decimal_save(&chunk->samples[i].summary.weight, out);
+		}
 	}
 }
 
@@ -221,7 +285,7 @@ static bool load_integer(int64_t *integer, const char **text)
 
 static bool load_sample(struct samples *samples, const char **text)
 {
-	const struct sample *last = TAILQ_LAST(&samples->queue, sample_queue);
+	const struct sample *last = last_of(samples);
 	struct summary *incoming = &samples->incoming;
 	int64_t expiry;
 

@@ -14,9 +14,15 @@ struct summary {
 
 struct samples;
 
-/* `held_by_all` is shared by all windows, and counts their samples. */
+/* What all windows share. */
+struct sample_room {
+	size_t held;
+	bool (*has_memory)(void *context, GError **error); /* may be NULL */
+	void *context;
+};
+
 struct samples *samples_new(enum operation operation, struct window_size window_size,
-                            size_t *held_by_all);
+                            struct sample_room *room);
 void samples_free(struct samples *samples);
 
 /* Lets go of what has grown too old by `now`, which never goes back. */

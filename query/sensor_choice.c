@@ -19,6 +19,7 @@ struct search {
 	unsigned count;
 	struct combination best;
 	double best_z_score;
+	unsigned compared;
 };
 
 /* By how many standard deviations the average quality clears the target (Example 3.2). */
@@ -65,6 +66,7 @@ static void try_combinations(struct search *search, const struct combination *ta
 			try_combinations(search, &so_far, next + 1, missing);
 		so_far = join(so_far, search->singles[next]);
 	}
+	search->compared++;
 	if (z_score(so_far) >= search->best_z_score && is_better(so_far, search->best)) {
 		search->best = so_far;
 		search->best_z_score = z_score(so_far);
@@ -96,7 +98,7 @@ struct sensor_choice sensors_choose(const struct sensor_criteria *criteria,
 	/* With fuse_min, or with no variance, the best single sensors are the best combination. */
 	if (has_variance && !criteria->by_minimum)
 		try_combinations(&search, &(struct combination){0}, 0, keep);
-	return (struct sensor_choice){search.best.sensors, criteria->by_minimum
-	                                                           ? all_meet_target
-	                                                           : confidence(search.best)};
+	return (struct sensor_choice){
+		search.best.sensors,
+		criteria->by_minimum ? all_meet_target : confidence(search.best), search.compared};
 }

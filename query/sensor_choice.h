@@ -24,6 +24,7 @@ struct sensor_criteria {
 struct sensor_choice {
 	uint64_t kept;     /* a bit for each sensor */
 	double confidence; /* that the merged quality meets the target */
+	unsigned compared; /* combinations, to find it */
 };
 
 /* Keeps those most likely to meet the target together, then those with the highest means. */

@@ -1,4 +1,5 @@
 /* Makes terms from trees, shares the equal ones, and frees those that nothing reads. */
+#include "common/span_table.h"
 #include "query/behaviours.h"
 #include "query/scanner.h"
 
@@ -18,6 +19,8 @@ const struct behaviour *behaviour_of(const struct expression *expression)
 		return &fusion_behaviour;
 	if (operation_is_fusion_metric(operation))
 		return &fusion_metric_behaviour;
+	if (operation_aggregates(operation) && expression->text)
+		return &pattern_behaviour;
 	if (operation_aggregates(operation) || operation_chains(operation))
 		return &aggregate_behaviour;
 	if (notations[operation].binding == BINDING_COMPARISON)
@@ -25,15 +28,26 @@ const struct behaviour *behaviour_of(const struct expression *expression)
 	return &arithmetic_behaviour;
 }
 
+static uint32_t hash_of(const char *key)
+{
+	return span_hash(span_of(key));
+}
+
+static bool has_key(const void *term, const void *key)
+{
+	return g_str_equal(((const struct term *)term)->key, key);
+}
+
 void term_release(struct term *term)
 {
 	if (--term->references > 0)
 		return;
-	g_hash_table_remove(term->graph->terms, term->key);
+	table_remove(&term->graph->terms, hash_of(term->key), term);
+	work_charge(term->graph->work, WORK_STEP);
 	if (term->state && term->behaviour->stop)
 		term->behaviour->stop(term);
 	g_free(term->state);
-	g_ptr_array_unref(term->edges);
+	term_disconnect(term);
 	decimal_clear(&term->value);
 	g_free(term->key);
 	g_free(term);
@@ -85,7 +99,7 @@ static struct term *find(const struct graph *graph, const struct expression *exp
 	                               ? g_hash_table_lookup(graph->definitions, expression->text)
 	                               : NULL;
 
-	return defined ? defined : g_hash_table_lookup(graph->terms, key);
+	return defined ? defined : table_find(&graph->terms, hash_of(key), has_key, key);
 }
 
 static struct term *share(struct graph *graph, const struct expression *expression,
@@ -108,10 +122,10 @@ static struct term *share(struct graph *graph, const struct expression *expressi
 		.is_constant = operands->len > 0 || expression->operation == OPERATION_NUMBER,
 		.operation = expression->operation,
 		.references = 1,
-		.edges = g_ptr_array_new_full(operands->len, edge_free),
 		.key = g_steal_pointer(&key),
 	};
-	g_hash_table_insert(graph->terms, term->key, term);
+	table_add(&graph->terms, hash_of(term->key), term);
+	work_charge(graph->work, WORK_STEP);
 	if (start(term, expression, operands, error))
 		return term;
 	term_release(term);
@@ -143,17 +157,10 @@ struct term *term_acquire(struct graph *graph, struct span text,
 	return term;
 }
 
-struct term *term_acquire_item(struct graph *graph, const char *item, GError **error)
-{
-	const struct expression leaf = {.operation = OPERATION_ITEM, .text = (char *)item};
-
-	return share(graph, &leaf, &(GPtrArray){0}, error);
-}
-
 bool graph_follows(const struct graph *graph, const char *item)
 {
 	const struct expression leaf = {.operation = OPERATION_ITEM, .text = (char *)item};
 	g_autofree char *key = key_of(&leaf, NULL);
 
-	return g_hash_table_contains(graph->terms, key);
+	return table_find(&graph->terms, hash_of(key), has_key, key);
 }

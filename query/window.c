@@ -6,42 +6,45 @@ struct window {
 	struct samples *samples;
 	struct term *value;
 	struct term *weight; /* NULL but for wavg, which samples only when this is published */
-	nanos deadline;
-	GSequenceIter *timer;
+	struct term *term;
+	struct heap_entry timer;
 	bool awaits_input; /* it is lost, and cannot refill before the histories beneath it have */
 };
-
-static nanos deadline_of(const struct term *term)
-{
-	return ((const struct window *)term->state)->deadline;
-}
-
-static int compare_deadlines(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-	return (deadline_of(a) > deadline_of(b)) - (deadline_of(a) < deadline_of(b));
-}
 
 static void set_deadline(struct term *term, nanos deadline)
 {
 	struct window *window = term->state;
-	struct graph *graph = term->graph;
+	struct heap *timers = &term->graph->timers;
 
-	if (deadline == window->deadline)
-		return;
-	window->deadline = deadline;
-	g_sequence_sort_changed(window->timer, compare_deadlines, NULL);
-	graph->deadline = deadline_of(g_sequence_get(g_sequence_get_begin_iter(graph->timers)));
+	if (deadline == NEVER)
+		heap_remove(timers, &window->timer);
+	else if (!heap_entry_is_set(&window->timer) ||
+	         heap_key_of(timers, &window->timer).rank != deadline)
+		heap_set(timers, &window->timer, (struct heap_key){.rank = deadline});
 }
 
-void windows_wake(struct graph *graph, nanos now)
+bool windows_wake(struct graph *graph, nanos now)
 {
 	graph->now = MAX(graph->now, now);
-	if (graph->now < graph->deadline)
-		return;
-	for (GSequenceIter *timer = g_sequence_get_begin_iter(graph->timers);
-	     !g_sequence_iter_is_end(timer) && deadline_of(g_sequence_get(timer)) <= graph->now;
-	     timer = g_sequence_iter_next(timer))
-		term_schedule(g_sequence_get(timer));
+	while (graph->timers.count > 0 && heap_lowest_rank(&graph->timers) <= graph->now) {
+		struct window *window = OWNER_OF(heap_at(&graph->timers, 0), struct window, timer);
+
+		if (!work_remains(graph->work))
+			return false;
+		heap_remove(&graph->timers, &window->timer);
+		term_schedule(window->term);
+		work_charge(graph->work, WORK_STEP / 2);
+	}
+	return true;
+}
+
+/* A window may drop all of its samples at once, which takes some milliseconds at most. */
+static void charge_for_drops(struct graph *graph, size_t held_before)
+{
+	enum { DROPS_IN_A_LOOK = 4 };
+
+	work_charge(graph->work,
+	            (held_before - MIN(graph->samples.held, held_before)) / DROPS_IN_A_LOOK);
 }
 
 static bool has_input(const struct window *window)
@@ -75,6 +78,7 @@ static void summarise(const struct term *term, struct decimal *result)
 static void compute(struct term *term, struct decimal *result)
 {
 	struct window *window = term->state;
+	size_t held = term->graph->samples.held;
 
 	samples_advance(window->samples, term->graph->now);
 	if (window->awaits_input && has_input(window)) {
@@ -86,19 +90,19 @@ static void compute(struct term *term, struct decimal *result)
 		            window->weight ? &window->weight->value : NULL);
 	set_deadline(term, samples_deadline(window->samples));
 	summarise(term, result);
+	charge_for_drops(term->graph, held);
 }
 
 static bool start(struct term *term, const struct expression *expression, GError **error)
 {
-	struct term *sampled = term_operand(term, term->edges->len - 1);
+	struct term *sampled = term_operand(term, term->edge_count - 1);
 	struct window *window = term->state = g_new(struct window, 1);
 
 	*window = (struct window){
 		.samples = samples_new(term->operation, expression->window, &term->graph->samples),
 		.value = term_operand(term, 0),
 		.weight = term->operation == OPERATION_WAVG ? sampled : NULL,
-		.deadline = NEVER,
-		.timer = g_sequence_append(term->graph->timers, term),
+		.term = term,
 	};
 	return term_listen_beneath(term, sampled, error);
 }
@@ -106,10 +110,11 @@ static bool start(struct term *term, const struct expression *expression, GError
 static void stop(struct term *term)
 {
 	struct window *window = term->state;
+	size_t held = term->graph->samples.held;
 
 	set_deadline(term, NEVER);
-	g_sequence_remove(window->timer);
 	samples_free(window->samples);
+	charge_for_drops(term->graph, held);
 }
 
 static bool save(const struct term *term, GString *out)

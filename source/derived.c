@@ -3,34 +3,61 @@
 #include "query/query.h"
 #include "source/directory.h"
 
-static const struct value *follow(void *source, struct span name, struct query_input *input,
-                                  GError **error)
+static void *follow(void *source, struct span name, struct query_input *input, GError **error)
 {
 	struct item *item = item_obtain(&((struct source *)source)->membership, name, error);
 
 	if (!item)
 		return NULL;
 	followed_item_of(item)->input = input;
-	return &item->reading.value;
+	return source_item_of(item);
 }
 
-static void unfollow(void *source, struct span name)
+static void unfollow(void *source G_GNUC_UNUSED, void *item)
 {
-	struct item *item = item_find(&((struct source *)source)->membership, name);
+	struct followed_item *followed = source_item_followed(item);
 
-	followed_item_of(item)->input = NULL;
-	item_tidy_later(item);
+	followed->input = NULL;
+	item_tidy_later(&followed->item);
+}
+
+static void read_item(const void *item, struct value *value)
+{
+	*value = source_item_reading(item).value;
 }
 
 static void take_result(void *source, void *item, const struct value *value)
 {
-	source_set_value(item, value, ((struct source *)source)->node->since_1970);
+	struct node *node = ((struct source *)source)->node;
+
+	source_set_value(item, value, node->since_1970);
+	work_charge(&node->work, source_item_follower_count(item) * WORK_LOOK);
+}
+
+static bool is_definition(const void *item)
+{
+	return ((const struct source_item *)item)->is_defined;
+}
+
+static void log_refusal(void *source, void *item, const GError *error)
+{
+	node_log(((struct source *)source)->node, "cannot evaluate %s: %s",
+	         quote_span(source_item_name(item)).text, error->message);
 }
 
 struct queries *derived_queries_new(struct source *source)
 {
 	return queries_new(&(struct query_host){
-		.context = source, .follow = follow, .unfollow = unfollow, .result = take_result});
+		.context = source,
+		.work = &source->node->work,
+		.catalog = directory_catalog(source->directory),
+		.follow = follow,
+		.unfollow = unfollow,
+		.read = read_item,
+		.result = take_result,
+		.is_definition = is_definition,
+		.refused = log_refusal,
+	});
 }
 
 bool derived_start(struct source_item *item, GError **error)

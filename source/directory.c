@@ -1,145 +1,154 @@
 #include "source/directory.h"
 
-#include "common/span_table.h"
-#include "core/value/pattern.h"
-
-/* A slice tries so many names. A match counts as many, since it leads to far more work. */
-enum { SLICE = 65536, MATCH_COST = 64 };
+#include "query/pattern_index.h"
+#include "source/arrivals.h"
 
 #define RETRY_DELAY MILLISECOND
 
-/* The searches whose patterns start with the same plain bytes. */
-struct prefix_group {
-	struct span prefix;
-	LIST_HEAD(, search) searches;
-};
+/* So many matches cost about as much as the new item itself, so they are never put off. */
+enum { FEW_MATCHES = 4 };
 
+/*
+ * A search that is *behind* scans the catalog, and then reads the names that have arrived since it
+ * fell behind. One that is not is in the index.
+ */
 struct search {
 	struct directory *directory;
 	struct pattern *pattern;
 	search_taker *take;
 	void *owner;
-	struct prefix_group *group;
-	LIST_ENTRY(search) in_group;
+	bool takes_repeats; /* so it must have a new item before that item's second value */
 
+	struct indexed_pattern indexed;
 	bool is_behind;
-	guint next; /* while it is behind: the first item that it has not seen */
-	TAILQ_ENTRY(search) among_behind;
+	struct arrival_reader reader;
+	struct scan scan;
+	struct job job;
+	bool is_refused; /* its owner could not take the latest match */
+	LIST_ENTRY(search) among_refused;
 };
 
 struct directory {
-	const struct node *node;
-	GPtrArray *items; /* with NULL in the place of each that was removed */
-	guint gaps;
-	GHashTable *groups;
-	unsigned groups_by_length[NAME_MAX_LENGTH + 1];
-	TAILQ_HEAD(, search) behind;
-	unsigned behind_count;
-	nanos runs_at;
+	struct node *node;
+	struct catalog catalog;
+	struct pattern_index *index;
+	struct arrivals arrivals;
+	LIST_HEAD(, search) refused;
+	nanos retries_at;
 };
 
-struct directory *directory_new(const struct node *node)
+static struct span name_of(const void *item)
+{
+	return source_item_name(item);
+}
+
+struct directory *directory_new(struct node *node)
 {
 	struct directory *directory = g_new0(struct directory, 1);
 
 	directory->node = node;
-	directory->items = g_ptr_array_new();
-	directory->groups = span_table_new(g_free);
-	TAILQ_INIT(&directory->behind);
+	catalog_init(&directory->catalog, name_of);
+	directory->index = pattern_index_new();
+	TAILQ_INIT(&directory->arrivals);
 	return directory;
 }
 
 void directory_free(struct directory *directory)
 {
-	g_ptr_array_unref(directory->items);
-	g_hash_table_unref(directory->groups);
+	catalog_clear(&directory->catalog);
+	pattern_index_free(directory->index);
 	g_free(directory);
 }
 
-/* The counts only save lookups, so prefixes that are too long can share the last count. */
-static unsigned *groups_of_length(struct directory *directory, size_t length)
+const struct catalog *directory_catalog(const struct directory *directory)
 {
-	return &directory->groups_by_length[MIN(length, NAME_MAX_LENGTH)];
+	return &directory->catalog;
 }
 
-static void fall_behind(struct search *search, guint next)
+static bool offer(void *context, void *item)
 {
-	search->is_behind = true;
-	search->next = next;
-	TAILQ_INSERT_TAIL(&search->directory->behind, search, among_behind);
-	search->directory->behind_count++;
+	struct search *search = context;
+	struct directory *directory = search->directory;
+
+	work_charge(&directory->node->work, WORK_STEP);
+	if (search->take(search->owner, item))
+		return true;
+	if (LIST_EMPTY(&directory->refused))
+		directory->retries_at = directory->node->now + RETRY_DELAY;
+	search->is_refused = true;
+	LIST_INSERT_HEAD(&directory->refused, search, among_refused);
+	return false;
 }
 
-static void leave_behind(struct search *search)
+/* Returns true once it has seen them all. */
+static bool read_arrivals(struct search *search)
 {
+	struct directory *directory = search->directory;
+	struct work *work = &directory->node->work;
+
+	for (struct span name;
+	     (name = arrivals_peek(&directory->arrivals, &search->reader)).length > 0;
+	     arrivals_pass(&search->reader, name)) {
+		if (!work_remains(work))
+			return false;
+		struct source_item *item = pattern_matches(search->pattern, name)
+		                                   ? catalog_find(&directory->catalog, name)
+		                                   : NULL;
+
+		if (item && !offer(search, item))
+			return false;
+		work_charge(work, WORK_LOOK);
+	}
+	return true;
+}
+
+static bool catch_up(struct job *job)
+{
+	struct search *search = OWNER_OF(job, struct search, job);
+	struct directory *directory = search->directory;
+
+	scan_run(&search->scan, &directory->catalog, &directory->node->work, offer, search);
+	if (!search->scan.is_done || !read_arrivals(search))
+		return search->is_refused;
 	search->is_behind = false;
-	TAILQ_REMOVE(&search->directory->behind, search, among_behind);
-	search->directory->behind_count--;
+	arrivals_close(&directory->arrivals, &search->reader);
+	pattern_index_add(directory->index, &search->indexed, search->pattern);
+	return true;
+}
+
+static void fall_behind(struct search *search)
+{
+	struct directory *directory = search->directory;
+
+	search->is_behind = true;
+	arrivals_open(&directory->arrivals, &search->reader);
+	if (!search->is_refused)
+		job_defer(&directory->node->work, &search->job, catch_up);
 }
 
 void directory_add(struct directory *directory, struct source_item *item)
 {
-	struct span name = source_item_name(item);
-	struct search *search;
+	struct work *work = &directory->node->work;
+	struct pattern_matches matches = pattern_index_match(directory->index, name_of(item));
 
-	item->place = directory->items->len;
-	g_ptr_array_add(directory->items, item);
-	for (struct span prefix = {name.bytes, 0}; prefix.length <= name.length; prefix.length++) {
-		const struct prefix_group *group =
-			*groups_of_length(directory, prefix.length)
-				? g_hash_table_lookup(directory->groups, &prefix)
-				: NULL;
+	catalog_add(&directory->catalog, item);
+	work_charge(work, matches.work);
+	for (size_t i = 0; i < matches.count; i++) {
+		struct search *search = OWNER_OF(matches.entries[i], struct search, indexed);
+		bool is_put_off = matches.count > FEW_MATCHES && !work_remains(work) &&
+		                  !search->takes_repeats;
 
-		if (!group)
-			continue;
-		LIST_FOREACH(search, &group->searches, in_group)
-			if (!search->is_behind && pattern_matches(search->pattern, name) &&
-			    !search->take(search->owner, item))
-				fall_behind(search, directory->items->len - 1);
+		if (is_put_off || !offer(search, item)) {
+			pattern_index_remove(&search->indexed);
+			fall_behind(search);
+		}
 	}
-}
-
-static void close_gaps(struct directory *directory)
-{
-	GPtrArray *items = directory->items;
-	guint *new_places = g_new(guint, items->len);
-	struct search *search;
-
-	directory->items = g_ptr_array_sized_new(items->len - directory->gaps);
-	directory->gaps = 0;
-	for (guint i = 0; i < items->len; i++) {
-		struct source_item *item = items->pdata[i];
-
-		new_places[i] = directory->items->len;
-		if (!item)
-			continue;
-		item->place = new_places[i];
-		g_ptr_array_add(directory->items, item);
-	}
-	TAILQ_FOREACH(search, &directory->behind, among_behind)
-		search->next = search->next < items->len ? new_places[search->next]
-		                                         : directory->items->len;
-	g_free(new_places);
-	g_ptr_array_unref(items);
+	arrivals_add(&directory->arrivals, name_of(item));
 }
 
 void directory_remove(struct directory *directory, const struct source_item *item)
 {
-	directory->items->pdata[item->place] = NULL;
-	if (++directory->gaps > directory->items->len / 2)
-		close_gaps(directory);
-}
-
-static struct prefix_group *group_for(struct directory *directory, struct span prefix)
-{
-	struct prefix_group *group = g_hash_table_lookup(directory->groups, &prefix);
-
-	if (group)
-		return group;
-	group = span_table_entry_new(sizeof(*group), prefix);
-	g_hash_table_add(directory->groups, group);
-	++*groups_of_length(directory, prefix.length);
-	return group;
+	catalog_remove(&directory->catalog, item);
 }
 
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
@@ -155,65 +164,48 @@ struct search *search_start(struct directory *directory, struct span channel, se
 		return NULL;
 	struct search *search = g_new(struct search, 1);
 
-	*search = (struct search){.directory = directory,
-	                          .pattern = pattern,
-	                          .take = take,
-	                          .owner = owner,
-	                          .group = group_for(directory, pattern_prefix(text))};
-	LIST_INSERT_HEAD(&search->group->searches, search, in_group);
-	if (directory->items->len > 0)
-		fall_behind(search, 0);
-	directory->runs_at = directory->node->now;
+	*search = (struct search){
+		.directory = directory,
+		.pattern = pattern,
+		.take = take,
+		.owner = owner,
+		.takes_repeats = tolerance_asks_for_repeats(channel.bytes, channel.length),
+	};
+	scan_init(&search->scan, pattern);
+	fall_behind(search);
+	if (sorted_list_is_empty(&directory->catalog.items))
+		job_finish(&directory->node->work, &search->job);
 	return search;
+}
+
+static void forget_refusal(struct search *search)
+{
+	search->is_refused = false;
+	LIST_REMOVE(search, among_refused);
 }
 
 void search_end(struct search *search)
 {
-	struct prefix_group *group = search->group;
-
+	job_cancel(&search->directory->node->work, &search->job);
+	if (search->is_refused)
+		forget_refusal(search);
 	if (search->is_behind)
-		leave_behind(search);
-	LIST_REMOVE(search, in_group);
-	if (LIST_EMPTY(&group->searches)) {
-		--*groups_of_length(search->directory, group->prefix.length);
-		g_hash_table_remove(search->directory->groups, group);
-	}
+		arrivals_close(&search->directory->arrivals, &search->reader);
+	else
+		pattern_index_remove(&search->indexed);
 	pattern_free(search->pattern);
 	g_free(search);
 }
 
 nanos directory_deadline(const struct directory *directory)
 {
-	return directory->behind_count > 0 ? directory->runs_at : NEVER;
+	return LIST_EMPTY(&directory->refused) ? NEVER : directory->retries_at;
 }
 
-/* Returns what is left of the budget. */
-static int catch_up(struct search *search, int budget)
+void directory_retry_searches(struct directory *directory)
 {
-	const GPtrArray *items = search->directory->items;
-	guint next = search->next;
-
-	for (; next < items->len && budget > 0; next++, budget--) {
-		struct source_item *item = items->pdata[next];
-
-		if (!item || !pattern_matches(search->pattern, source_item_name(item)))
-			continue;
-		if (!search->take(search->owner, item))
-			break;
-		budget -= MATCH_COST;
+	for (struct search *search; (search = LIST_FIRST(&directory->refused));) {
+		forget_refusal(search);
+		job_defer(&directory->node->work, &search->job, catch_up);
 	}
-	leave_behind(search);
-	if (next < items->len)
-		fall_behind(search, next);
-	return budget;
-}
-
-/* Searches take turns, so that a long one does not delay a short one. */
-void directory_run_searches(struct directory *directory)
-{
-	int budget = SLICE;
-
-	for (unsigned turns = directory->behind_count; turns > 0 && budget > 0; turns--)
-		budget = catch_up(TAILQ_FIRST(&directory->behind), budget);
-	directory->runs_at = directory->node->now + (budget > 0 ? RETRY_DELAY : 1);
 }

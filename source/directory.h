@@ -1,20 +1,26 @@
 /*
- * The items that patterns can match, in the order that they appeared. A search goes through them a
- * slice at a time, so that no pattern holds the node up, and then hears of each new one at once.
+ * The items that patterns can match, and the searches of clients and repositories. A search goes
+ * through the items with its prefix a slice at a time, and then hears of each new one at once.
  */
 #pragma once
 
+#include "query/catalog.h"
 #include "source/state.h"
 
 struct directory;
 struct search;
 
-/* Returns false if it cannot take the match now. It is offered again a little later. */
+/*
+ * Returns false if it cannot take the match now, which is then offered again a little later. An
+ * item that appears while the search is under way may be offered twice.
+ */
 typedef bool search_taker(void *owner, struct source_item *match);
 
-struct directory *directory_new(const struct node *node);
+struct directory *directory_new(struct node *node);
 /* Every search must have ended. */
 void directory_free(struct directory *directory);
+
+const struct catalog *directory_catalog(const struct directory *directory);
 
 void directory_add(struct directory *directory, struct source_item *item);
 void directory_remove(struct directory *directory, const struct source_item *item);
@@ -25,4 +31,4 @@ struct search *search_start(struct directory *directory, struct span channel, se
 void search_end(struct search *search);
 
 nanos directory_deadline(const struct directory *directory);
-void directory_run_searches(struct directory *directory);
+void directory_retry_searches(struct directory *directory);

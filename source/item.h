@@ -42,7 +42,6 @@ struct source_item {
 	struct item_expiry *expiry; /* NULL unless a rule of source/expiry.h applies */
 	struct journal_entry entry;
 
-	uint32_t place; /* in the directory */
 	uint8_t packed_kind;
 	uint8_t packed_places;
 	bool is_followed : 1;
@@ -77,6 +76,11 @@ static inline struct source_item *source_item_of(const struct item *item)
 static inline struct followed_item *source_item_followed(const struct source_item *item)
 {
 	return item->is_followed ? item->followed : NULL;
+}
+
+static inline struct query_input *source_item_input(const struct source_item *item)
+{
+	return item->is_followed ? item->followed->input : NULL;
 }
 
 static inline unsigned source_item_follower_count(const struct source_item *item)

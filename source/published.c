@@ -30,21 +30,31 @@ void published_add(struct source_item *item)
 	item->is_published = true;
 	expiry_choose_rules(item);
 	directory_add(source->directory, item);
-	queries_item_appeared(source->queries, source_item_name(item));
 }
 
-/* Every value of a published item passes here, so that the store hears of it. */
-static void set_value(struct source_item *item, const struct value *value, nanos time)
+static bool set_value_for_queries(struct source_item *item, const struct value *value, nanos time,
+                                  bool is_sample)
 {
+	struct value before = source_item_reading(item).value;
 	bool has_changed = source_set_value(item, value, time);
+
+	queries_change(item->source->queries,
+	               &(struct item_change){source_item_name(item), source_item_input(item),
+	                                     &before, value, is_sample},
+	               item->source->node->since_1970);
+	return has_changed;
+}
+
+/* Every value of a published item passes here, so that expressions and the store hear of it. */
+static void set_value(struct source_item *item, const struct value *value, nanos time,
+                      bool is_sample)
+{
+	bool has_changed = source_item_input(item) || queries_have_patterns(item->source->queries)
+	                           ? set_value_for_queries(item, value, time, is_sample)
+	                           : source_set_value(item, value, time);
 
 	if (item->source->journal)
 		journal_note(item, has_changed);
-}
-
-static struct query_input *input_of(const struct source_item *item)
-{
-	return item->is_followed ? item->followed->input : NULL;
 }
 
 static void spread_if_repeat(struct item *item, const struct value *value, nanos time)
@@ -70,24 +80,18 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 		item->own_time = own_time;
 	if (node->clients->channels_taking_repeats > 0 && item->is_followed)
 		spread_if_repeat(&item->followed->item, value, time);
-	set_value(item, value, time);
+	set_value(item, value, time, true);
 	if (expiry_applies(item))
 		expiry_schedule(item, 0);
-	if (input_of(item))
-		queries_observe(item->source->queries, input_of(item), value, node->since_1970);
 }
 
 /* `age` is how long ago the value came about. */
 static void set_without_sample(struct source_item *item, const struct value *value, nanos time,
                                nanos age)
 {
-	struct node *node = item->source->node;
-
-	set_value(item, value, time);
+	set_value(item, value, time, false);
 	if (expiry_applies(item))
 		expiry_schedule(item, age);
-	if (input_of(item))
-		queries_set(item->source->queries, input_of(item), value, node->since_1970);
 }
 
 void published_bring_back(struct source_item *item, const struct past_value *past)
@@ -137,9 +141,7 @@ void published_remove(struct source_item *item)
 	item->published_at = item->own_time = 0;
 	expiry_end(item);
 	directory_remove(source->directory, item);
-	source_set_value(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970);
-	queries_item_gone(source->queries, source_item_name(item), input_of(item),
-	                  node->since_1970);
+	set_value_for_queries(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970, false);
 	if (item->is_followed)
 		item_tidy_later(&item->followed->item);
 	source_item_tidy_later(item);

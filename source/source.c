@@ -111,7 +111,7 @@ static void run_timers(struct membership *membership)
 	if (source->journal)
 		journal_run_timers(source->journal);
 	if (directory_deadline(source->directory) <= membership->node->now)
-		directory_run_searches(source->directory);
+		directory_retry_searches(source->directory);
 	if (layout_deadline(source->layout) <= membership->node->now)
 		layout_run_timers(source->layout);
 }

@@ -194,7 +194,11 @@ static inline enum holding holding_owed(const struct subscription *subscription)
 		return HOLDS_NUMBER;
 	if (value->kind == VALUE_NAN || subscription->holds >= HOLDS_NAN)
 		return HOLDS_NAN;
-	return subscription->subscriber->kind->hears_of_absence ? HOLDS_ABSENCE : HOLDS_NOTHING;
+	/* An expression is absent only until the source has its first result. */
+	return subscription->subscriber->kind->hears_of_absence &&
+	                       !name_is_expression(subscription->item->name)
+	               ? HOLDS_ABSENCE
+	               : HOLDS_NOTHING;
 }
 
 static inline bool holds(const struct subscription *subscription, enum holding holding)

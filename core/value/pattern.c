@@ -11,6 +11,9 @@ enum { WORD_BITS = 64, MAX_WORDS = NAME_MAX_LENGTH / WORD_BITS + 1, BYTES = 256 
 struct pattern {
 	size_t elements; /* not counting stars */
 	size_t words;
+	const char *outline;
+	size_t stem_length;
+	bool is_prefix;            /* plain bytes and then one star, as most patterns are */
 	uint64_t stars[MAX_WORDS]; /* the states that any byte keeps */
 	uint64_t advances[];       /* for each byte, the states that it may lead to */
 };
@@ -46,29 +49,33 @@ static bool read_class(const char **at, const char *end, bool accepts[BYTES])
 	return *at < end && *(*at)++ == ']';
 }
 
-static bool read_element(const char **at, const char *end, bool accepts[BYTES])
+static bool read_element(const char **at, const char *end, bool accepts[BYTES], char *outline)
 {
 	char first = **at;
 
 	memset(accepts, first == '?', BYTES);
-	if (first == '?' || first == '[')
+	if (first == '?' || first == '[') {
 		++*at;
-	else
-		accepts[read_literal(at, end)] = true;
+		*outline = PATTERN_GAP;
+	} else {
+		*outline = (char)read_literal(at, end);
+		accepts[(unsigned char)*outline] = true;
+	}
 	return first != '[' || read_class(at, end, accepts);
 }
 
-static bool compile(struct pattern *pattern, const char *at, const char *end)
+static bool compile(struct pattern *pattern, const char *at, const char *end, char *outline)
 {
 	bool accepts[BYTES];
 
-	while (at < end) {
+	for (; at < end; outline++) {
 		if (*at == '*') {
 			set_bit(pattern->stars, pattern->elements);
+			*outline = PATTERN_GAP;
 			at++;
 			continue;
 		}
-		if (!read_element(&at, end, accepts))
+		if (!read_element(&at, end, accepts, outline))
 			return false;
 		pattern->elements++;
 		for (size_t byte = 0; byte < BYTES; byte++)
@@ -96,14 +103,21 @@ struct pattern *pattern_new(struct span text, GError **error)
 	if (!check_text(text, error))
 		return NULL;
 	size_t words = text.length / WORD_BITS + 1;
-	struct pattern *pattern = g_malloc0(sizeof(*pattern) + BYTES * words * sizeof(uint64_t));
+	size_t size = sizeof(struct pattern) + BYTES * words * sizeof(uint64_t);
+	struct pattern *pattern = g_malloc0(size + text.length + 1);
+	char *outline = (char *)pattern + size;
 
 	pattern->words = words;
-	if (compile(pattern, text.bytes, text.bytes + text.length))
-		return pattern;
-	pattern_free(pattern);
-	error_set(error, "the pattern %s has a [ with no ]", quote_span(text).text);
-	return NULL;
+	if (!compile(pattern, text.bytes, text.bytes + text.length, outline)) {
+		pattern_free(pattern);
+		error_set(error, "the pattern %s has a [ with no ]", quote_span(text).text);
+		return NULL;
+	}
+	pattern->outline = outline;
+	pattern->stem_length = (size_t)(strchrnul(outline, PATTERN_GAP) - outline);
+	pattern->is_prefix = pattern->stem_length == pattern->elements &&
+	                     strlen(outline) == pattern->elements + 1;
+	return pattern;
 }
 
 void pattern_free(struct pattern *pattern)
@@ -113,6 +127,8 @@ void pattern_free(struct pattern *pattern)
 
 bool pattern_matches(const struct pattern *pattern, struct span name)
 {
+	if (pattern->is_prefix)
+		return span_starts_with(name, pattern_stem(pattern));
 	uint64_t state[MAX_WORDS] = {1};
 	uint64_t alive = 1;
 
@@ -132,6 +148,16 @@ bool pattern_matches(const struct pattern *pattern, struct span name)
 		}
 	}
 	return state[pattern->elements / WORD_BITS] >> pattern->elements % WORD_BITS & 1;
+}
+
+const char *pattern_outline(const struct pattern *pattern)
+{
+	return pattern->outline;
+}
+
+struct span pattern_stem(const struct pattern *pattern)
+{
+	return (struct span){pattern->outline, pattern->stem_length};
 }
 
 struct span pattern_prefix(struct span text)

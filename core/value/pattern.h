@@ -12,5 +12,13 @@ void pattern_free(struct pattern *pattern);
 /* Takes one step for each byte of the name, whatever the pattern. */
 bool pattern_matches(const struct pattern *pattern, struct span name);
 
-/* The start of a pattern's text, which every name that it matches starts with too. */
+/* No name has this byte. */
+enum { PATTERN_GAP = '\n' };
+
+/* The pattern's plain bytes, with a PATTERN_GAP for each wildcard. */
+const char *pattern_outline(const struct pattern *pattern);
+/* The plain bytes that every match starts with. */
+struct span pattern_stem(const struct pattern *pattern);
+
+/* The same from a pattern's text alone, as far as its first escape. */
 struct span pattern_prefix(struct span text);

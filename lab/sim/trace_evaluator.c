@@ -22,13 +22,13 @@ struct trace_evaluator {
 	struct recorded_item *items; /* by index */
 	GHashTable *items_by_name;
 	GPtrArray *definitions;
+	struct catalog catalog;
 	struct queries *queries;
 	struct trace_writer *writer; /* NULL until the run */
 	nanos now;
 };
 
-static const struct value *follow(void *context, struct span name, struct query_input *input,
-                                  GError **error)
+static void *follow(void *context, struct span name, struct query_input *input, GError **error)
 {
 	struct trace_evaluator *evaluator = context;
 	struct recorded_item *item = g_hash_table_lookup(evaluator->items_by_name, &name);
@@ -44,15 +44,22 @@ static const struct value *follow(void *context, struct span name, struct query_
 		return NULL;
 	}
 	item->input = input;
-	return &item->value;
+	return item;
 }
 
-static void unfollow(void *context, struct span name)
+static void unfollow(void *context G_GNUC_UNUSED, void *item)
 {
-	struct trace_evaluator *evaluator = context;
-	struct recorded_item *item = g_hash_table_lookup(evaluator->items_by_name, &name);
+	((struct recorded_item *)item)->input = NULL;
+}
 
-	item->input = NULL;
+static void read_item(const void *item, struct value *value)
+{
+	*value = ((const struct recorded_item *)item)->value;
+}
+
+static struct span name_of(const void *item)
+{
+	return ((const struct recorded_item *)item)->name;
 }
 
 static void take_result(void *context, void *owner, const struct value *value)
@@ -76,7 +83,12 @@ static void definition_free(void *definition)
 struct trace_evaluator *trace_evaluator_new(struct trace *trace)
 {
 	struct trace_evaluator *evaluator = g_new(struct trace_evaluator, 1);
-	const struct query_host host = {evaluator, follow, unfollow, take_result};
+	const struct query_host host = {.context = evaluator,
+	                                .catalog = &evaluator->catalog,
+	                                .follow = follow,
+	                                .unfollow = unfollow,
+	                                .read = read_item,
+	                                .result = take_result};
 
 	*evaluator = (struct trace_evaluator){
 		.trace = trace,
@@ -86,6 +98,7 @@ struct trace_evaluator *trace_evaluator_new(struct trace *trace)
 		.queries = queries_new(&host),
 		.now = trace_extent(trace).first,
 	};
+	catalog_init(&evaluator->catalog, name_of);
 	for (size_t i = 0; i < trace_item_count(trace); i++) {
 		evaluator->items[i].name = trace_item(trace, i);
 		g_hash_table_add(evaluator->items_by_name, &evaluator->items[i]);
@@ -96,6 +109,7 @@ struct trace_evaluator *trace_evaluator_new(struct trace *trace)
 void trace_evaluator_free(struct trace_evaluator *evaluator)
 {
 	queries_free(evaluator->queries);
+	catalog_clear(&evaluator->catalog);
 	g_ptr_array_unref(evaluator->definitions);
 	g_hash_table_unref(evaluator->items_by_name);
 	g_free(evaluator->items);
@@ -158,11 +172,15 @@ bool trace_evaluator_run(struct trace_evaluator *evaluator, struct trace_writer 
 			pass_time(evaluator, row.time);
 		if (item->is_redefined)
 			continue;
-		if (item->value.kind == VALUE_ABSENT)
-			queries_item_appeared(evaluator->queries, item->name);
+		struct value before = item->value;
+
+		if (before.kind == VALUE_ABSENT)
+			catalog_add(&evaluator->catalog, item);
 		item->value = row.value;
-		if (item->input)
-			queries_observe(evaluator->queries, item->input, &row.value, row.time);
+		queries_change(
+			evaluator->queries,
+			&(struct item_change){item->name, item->input, &before, &row.value, true},
+			row.time);
 	}
 	if (trace_progress(evaluator->trace) < 1)
 		return false;

@@ -33,6 +33,8 @@ bool journal_load_record(struct journal *journal, const struct record *record, G
 	/* It has only now gone NaN, and the next restart must not start its forgetting afresh. */
 	if (item->has_lapsed && expiry_may_forget(item) && (has_value || !record->time))
 		journal_enqueue(item);
+	/* No turn ends while the store is read, so what waits for one would only pile up. */
+	queries_finish(source->queries);
 	return true;
 }
 
@@ -64,6 +66,7 @@ void journal_start(struct journal *journal, uint64_t identity)
 
 	source->history = identity;
 	queries_advance(source->queries, source->node->since_1970);
+	queries_finish(source->queries);
 	/* Any sample outdates the stored histories, so only a clean stop keeps them. */
 	store_histories(journal, false);
 	journal->is_started = true;
@@ -73,6 +76,7 @@ void journal_stop(struct journal *journal)
 {
 	while (!TAILQ_EMPTY(&journal->queued))
 		journal_settle(TAILQ_FIRST(&journal->queued));
+	queries_finish(journal->source->queries);
 	store_histories(journal, true);
 	journal->retry_at = 0;
 }

@@ -1,6 +1,7 @@
 #include "tests/query/host.h"
 
 struct host_item {
+	struct span name;
 	struct value value;
 	struct query_input *input;
 };
@@ -12,13 +13,13 @@ static struct host_item *obtain(struct host *host, struct span name)
 
 	if (!item) {
 		item = g_new0(struct host_item, 1);
+		item->name = span_of(key);
 		g_hash_table_insert(host->items, g_steal_pointer(&key), item);
 	}
 	return item;
 }
 
-static const struct value *follow(void *context, struct span name, struct query_input *input,
-                                  GError **error)
+static void *follow(void *context, struct span name, struct query_input *input, GError **error)
 {
 	struct host *host = context;
 	struct host_item *item = obtain(host, name);
@@ -30,16 +31,32 @@ static const struct value *follow(void *context, struct span name, struct query_
 	}
 	host->followed++;
 	item->input = input;
-	return &item->value;
+	return item;
 }
 
-static void unfollow(void *context, struct span name)
+static void unfollow(void *context, void *followed)
 {
 	struct host *host = context;
+	struct host_item *item = followed;
 
-	g_assert_nonnull(obtain(host, name)->input);
-	obtain(host, name)->input = NULL;
+	g_assert_nonnull(item->input);
+	item->input = NULL;
 	host->followed--;
+}
+
+static void read_item(const void *item, struct value *value)
+{
+	*value = ((const struct host_item *)item)->value;
+}
+
+static struct span name_of(const void *item)
+{
+	return ((const struct host_item *)item)->name;
+}
+
+static bool has_memory(void *context, GError **error)
+{
+	return !((struct host *)context)->is_full || error_set(error, "the host is full");
 }
 
 static void take_result(void *context, void *owner, const struct value *value)
@@ -47,7 +64,9 @@ static void take_result(void *context, void *owner, const struct value *value)
 	struct watch *watch = owner;
 	struct value reread;
 
-	g_assert_true(value->kind != VALUE_ABSENT && !value_same(value, &watch->latest));
+	g_assert_true(value->kind != VALUE_ABSENT);
+	g_assert_true(!value_same(value, &watch->latest) ||
+	              ((struct host *)context)->allows_repeats);
 	g_assert_true(value_parse(&reread, value->text, value->length, NULL));
 	g_assert_true(reread.is_plain == value->is_plain);
 	g_assert_true(!value_is_number(value) || value_same(value, &reread));
@@ -64,10 +83,18 @@ static void free_watch(void *watch)
 
 struct host *host_new(void)
 {
+	return host_new_with_budget(INT64_MAX / 2);
+}
+
+struct host *host_new_with_budget(int64_t budget)
+{
 	struct host *host = g_new0(struct host, 1);
 
-	host->queries = queries_new(&(struct query_host){
-		.context = host, .follow = follow, .unfollow = unfollow, .result = take_result});
+	work_init(&host->work, budget);
+	catalog_init(&host->catalog, name_of);
+	host->queries = queries_new(&(struct query_host){host, &host->work, &host->catalog, follow,
+	                                                 unfollow, read_item, take_result,
+	                                                 .has_memory = has_memory});
 	host->items = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	host->watches = g_ptr_array_new_with_free_func(free_watch);
 	host->max_items = G_MAXINT;
@@ -77,6 +104,7 @@ struct host *host_new(void)
 void host_free(struct host *host)
 {
 	queries_free(host->queries);
+	catalog_clear(&host->catalog);
 	g_hash_table_unref(host->items);
 	g_ptr_array_unref(host->watches);
 	g_free(host);
@@ -121,15 +149,32 @@ void host_assert_refuses(struct host *host, const char *name, const char *expres
 		g_error("\"%s\" lacks \"%s\"", error->message, message);
 }
 
-void host_observe(struct host *host, const char *name, const char *value)
+/* A NULL value deletes the item. */
+static void change(struct host *host, const char *name, const char *value, bool is_sample)
 {
 	struct host_item *item = obtain(host, span_of(name));
+	struct value before = item->value;
 
-	if (item->value.kind == VALUE_ABSENT)
-		queries_item_appeared(host->queries, span_of(name));
-	g_assert_true(value_parse(&item->value, value, strlen(value), NULL));
-	if (item->input)
-		queries_observe(host->queries, item->input, &item->value, host->now);
+	if (before.kind != VALUE_ABSENT && !value)
+		catalog_remove(&host->catalog, item);
+	if (before.kind == VALUE_ABSENT && value)
+		catalog_add(&host->catalog, item);
+	item->value = (struct value){0};
+	g_assert_true(!value || value_parse(&item->value, value, strlen(value), NULL));
+	queries_change(
+		host->queries,
+		&(struct item_change){item->name, item->input, &before, &item->value, is_sample},
+		host->now);
+}
+
+void host_observe(struct host *host, const char *name, const char *value)
+{
+	change(host, name, value, true);
+}
+
+void host_delete(struct host *host, const char *name)
+{
+	change(host, name, NULL, false);
 }
 
 void host_publish(struct host *host, const char *observations)
@@ -142,12 +187,7 @@ void host_publish(struct host *host, const char *observations)
 
 void host_restore(struct host *host, const char *name, const char *value)
 {
-	struct host_item *item = obtain(host, span_of(name));
-
-	queries_item_appeared(host->queries, span_of(name));
-	g_assert_true(value_parse(&item->value, value, strlen(value), NULL));
-	if (item->input)
-		queries_set(host->queries, item->input, &item->value, host->now);
+	change(host, name, value, false);
 }
 
 const char *host_value(const struct host *host, const char *name)
@@ -157,11 +197,20 @@ const char *host_value(const struct host *host, const char *name)
 
 void host_expire(struct host *host, const char *name)
 {
-	struct host_item *item = obtain(host, span_of(name));
+	change(host, name, "nan", false);
+}
 
-	item->value = value_nan;
-	if (item->input)
-		queries_set(host->queries, item->input, &value_nan, host->now);
+bool host_turn(struct host *host)
+{
+	work_run(&host->work, host->work.resumes_at);
+	work_end_turn(&host->work);
+	return work_deadline(&host->work) != NEVER;
+}
+
+void host_settle(struct host *host)
+{
+	while (host_turn(host))
+		continue;
 }
 
 void host_wait(struct host *host, nanos duration)

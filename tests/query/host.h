@@ -5,11 +5,15 @@
 
 struct host {
 	struct queries *queries;
+	struct work work;
+	struct catalog catalog;
 	GHashTable *items;
 	GPtrArray *watches;
 	nanos now;
-	int followed;  /* how many items the queries read */
-	int max_items; /* past which no more can be followed */
+	int followed;        /* how many items the queries read */
+	int max_items;       /* past which no more can be followed */
+	bool allows_repeats; /* of a result, as when an instant changes it and changes it back */
+	bool is_full;        /* it has no memory to spare */
 };
 
 struct watch {
@@ -18,7 +22,9 @@ struct watch {
 	GString *results; /* all so far, with spaces between */
 };
 
+/* The first never puts anything off. The second needs its turns run. */
 struct host *host_new(void);
+struct host *host_new_with_budget(int64_t budget);
 void host_free(struct host *host);
 
 typedef struct host host_type;
@@ -38,5 +44,10 @@ void host_observe(struct host *host, const char *name, const char *value);
 void host_restore(struct host *host, const char *name, const char *value);
 const char *host_value(const struct host *host, const char *name);
 void host_expire(struct host *host, const char *name);
+void host_delete(struct host *host, const char *name);
+
+/* Gives what was put off its slice, and ends the turn. Returns whether any is left. */
+bool host_turn(struct host *host);
+void host_settle(struct host *host);
 /* Moves the clock on, stopping at each deadline on the way. */
 void host_wait(struct host *host, nanos duration);

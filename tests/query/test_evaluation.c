@@ -126,15 +126,16 @@ static void a_star_is_a_pattern_only_alone_in_an_aggregate(void **state)
 	assert_yields("=max(\"A\\*B\",last 2)", "AxB 100 A*B 3", "NaN 3");
 }
 
-static void a_pattern_that_cannot_take_an_item_gives_no_result(void **state)
+static void a_pattern_follows_no_item(void **state)
 {
 	g_autoptr(host_type) host = host_new();
-	struct watch *sum = host_watch(host, "=sum(\"*\")");
+	struct watch *range = host_watch(host, "=max(\"*\")-min(\"*\")");
 
-	host->max_items = 2;
-	host_publish(host, "A 1 B 2 C 4 A 8");
-	assert_string_equal(sum->results->str, "NaN 1 3 NaN");
-	assert_null(host_try(host, NULL, span_of("=max(\"*\")"), NULL));
+	host_publish(host, "A 1 B 2 C 4.0 D 4");
+	host_delete(host, "C");
+	host_delete(host, "D");
+	assert_string_equal(range->results->str, "NaN 0 1 3 1");
+	assert_int_equal(host->followed, 0);
 }
 
 static void a_subexpression_is_shared_until_its_last_reader_leaves(void **state)
@@ -199,7 +200,7 @@ int main(void)
 		cmocka_unit_test(alerts_are_exact_at_any_size),
 		cmocka_unit_test(a_pattern_takes_in_items_as_they_appear),
 		cmocka_unit_test(a_star_is_a_pattern_only_alone_in_an_aggregate),
-		cmocka_unit_test(a_pattern_that_cannot_take_an_item_gives_no_result),
+		cmocka_unit_test(a_pattern_follows_no_item),
 		cmocka_unit_test(a_subexpression_is_shared_until_its_last_reader_leaves),
 		cmocka_unit_test(a_definition_reads_like_an_item),
 		cmocka_unit_test(definitions_cannot_go_in_a_circle),

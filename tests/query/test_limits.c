@@ -64,7 +64,7 @@ static void expressions_in_use_have_a_limit(void **state)
 static void a_refusal_for_want_of_operands_leaves_nothing_behind(void **state)
 {
 	static const char *const too_large[] = {"=A+B+C+D", "=A*2>B", "=avg(A+B,1s)",
-	                                        "=change(A+B)", "=max(\"*\")"};
+	                                        "=change(A+B)", "=max(A,B,C,D)"};
 	g_autoptr(host_type) host = host_new();
 
 	host_publish(host, "A 1 B 2 C 3 D 4");
@@ -137,9 +137,9 @@ static void a_large_window_runs_out_of_room_before_a_small_one(void **state)
 
 static void a_window_holds_a_million_samples_and_no_more(void **state)
 {
-	size_t held_by_all = 0;
+	struct sample_room room = {0};
 	struct samples *samples =
-		samples_new(OPERATION_SUM, (struct window_size){.length = SECOND}, &held_by_all);
+		samples_new(OPERATION_SUM, (struct window_size){.length = SECOND}, &room);
 
 	for (nanos now = 0; now <= WINDOW_MAX_SAMPLES; now++) {
 		assert_true(samples_are_complete(samples));
@@ -147,7 +147,7 @@ static void a_window_holds_a_million_samples_and_no_more(void **state)
 		samples_add(samples, &(struct decimal){.word = 1}, NULL);
 	}
 	assert_false(samples_are_complete(samples));
-	assert_int_equal(held_by_all, 0);
+	assert_int_equal(room.held, 0);
 	samples_free(samples);
 }
 

@@ -109,9 +109,9 @@ static void a_clock_that_steps_back_loses_nothing(void **state)
 
 static void a_window_without_room_vouches_for_nothing_until_it_is_whole(void **state)
 {
-	size_t held_by_all = ALL_WINDOWS_MAX_SAMPLES - 4;
+	struct sample_room room = {.held = ALL_WINDOWS_MAX_SAMPLES - 4};
 	struct samples *samples =
-		samples_new(OPERATION_SUM, (struct window_size){.length = 10}, &held_by_all);
+		samples_new(OPERATION_SUM, (struct window_size){.length = 10}, &room);
 	const struct decimal one = {.word = 1};
 
 	for (nanos now = 0; now < 4; now++) {
@@ -124,7 +124,7 @@ static void a_window_without_room_vouches_for_nothing_until_it_is_whole(void **s
 	assert_true(samples_are_complete(samples));
 	assert_int_equal(decimal_compare(&samples_summary(samples)->amount, &one), 0);
 	samples_free(samples);
-	assert_int_equal(held_by_all, ALL_WINDOWS_MAX_SAMPLES - 4);
+	assert_int_equal(room.held, ALL_WINDOWS_MAX_SAMPLES - 4);
 }
 
 int main(void)
