@@ -11,6 +11,7 @@
 #include "net/io/loop.h"
 #include "net/link/transport.h"
 #include "net/resp/server.h"
+#include "publishing/publishing.h"
 #include "repository/repository.h"
 #include "store/store.h"
 
@@ -165,6 +166,7 @@ static void on_stop_signal(evutil_socket_t signal_number, short what, void *data
 	(void)signal_number, (void)what;
 	service->is_stopping = true;
 	server_update_time(server);
+	publishing_stop_taking(server->publishing);
 	if (server->repository)
 		repository_leave(server->repository);
 }
@@ -211,11 +213,13 @@ static bool has_stopped(const struct service *service)
 {
 	const struct repository *repository = service->server->repository;
 
-	return service->is_stopping && (!repository || repository_has_left(repository));
+	return publishing_has_stopped(service->server->publishing) &&
+	       (!repository || repository_has_left(repository));
 }
 
 static bool run(struct service *service, GError **error)
 {
+	server_start(service->server);
 	if (!await_readiness(service, error))
 		return false;
 	if (node_is_ready(service->server->node))

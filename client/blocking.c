@@ -45,6 +45,11 @@ enum nearcast_result nearcast_flush(struct nearcast *client)
 	       (client->phase == PHASE_READY && holding_awaits_answer(client)))
 		nearcast_wait(client, -1);
 	if (client->publishing.result == NEARCAST_OK) {
+		if (nearcast_awaits_owner(client) && holding_covers_all(client))
+			return client_result(client,
+			                     failure_set(&client->failure, NEARCAST_NOT_CONNECTED,
+			                                 "%s cannot reach the owner of some values",
+			                                 client->node.text));
 		if (client->phase == PHASE_READY || !holding_covers_all(client) ||
 		    !client->ledger.entries)
 			return NEARCAST_OK;

@@ -29,13 +29,15 @@ enum nearcast_result client_result(const struct nearcast *client, bool is_well)
 bool client_note_refusal(struct failure *failure, const char *node, const char *subject,
                          const struct answer *answer)
 {
-	static const char *const bans[] = {"NOAUTH ", "NOPERM ", "READONLY ", "WRONGPASS "};
+	static const char *const bans[] = {"NOAUTH ", "NOPERM ", "WRONGPASS "};
 	enum nearcast_result result = NEARCAST_REFUSED;
 	const char *error = answer->parts[0].bytes;
 
 	for (size_t i = 0; i < sizeof(bans) / sizeof(*bans); i++)
 		if (!strncmp(error, bans[i], strlen(bans[i])))
 			result = NEARCAST_FORBIDDEN;
+	if (!strncmp(error, "UNAVAILABLE ", strlen("UNAVAILABLE ")))
+		result = NEARCAST_NOT_CONNECTED;
 	return failure_set(failure, result, "%s refused %.300s:%s", node, subject,
 	                   strchrnul(error, ' '));
 }

@@ -38,11 +38,13 @@ struct holding {
 
 	/* Of the present connection. */
 	bool is_introduced;
-	bool was_restore_refused;
+	bool lacks_values; /* the ledger has some that no owner has confirmed */
+	bool awaits_owner; /* the node could not reach one, and has not said since that it is back
+	                    */
 	unsigned unanswered_modes;
 	unsigned unanswered_restores;
-	uint64_t history;         /* the source's, or 0 */
-	int64_t source_time;      /* of the commands that are now being answered, or 0 */
+	uint64_t history; /* these two are of the commands that are now being answered, or 0 */
+	int64_t source_time;
 	int64_t ping_interval_ms; /* or 0 */
 	int64_t ping_at_ms;
 };

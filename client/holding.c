@@ -30,14 +30,36 @@ bool holding_take_clock(struct nearcast *client, const struct answer *push)
 {
 	struct holding *holding = &client->holding;
 	int64_t time = number_in(push, 1);
+	uint64_t history = (uint64_t)number_in(push, 2);
 
+	/* A node that has had no owner's answer yet only shows that it is alive. */
 	if (time <= 0)
-		return client_not_understood(client);
+		return true;
 	int64_t offset = time - client_clock(CLOCK_MONOTONIC);
 
-	if (!holding->source_time || offset > holding->clock_offset)
+	if (history != holding->history || offset > holding->clock_offset)
 		holding->clock_offset = offset;
 	holding->source_time = time;
+	holding->history = history;
+	return true;
+}
+
+bool holding_meets_absence(struct nearcast *client, const struct answer *answer)
+{
+	static const char code[] = "UNAVAILABLE ";
+	struct holding *holding = &client->holding;
+	struct failure words;
+
+	if (answer->type != ANSWER_ERROR ||
+	    strncmp(answer->parts[0].bytes, code, strlen(code)) != 0)
+		return false;
+	if (!holding->awaits_owner && holding_covers_all(client)) {
+		failure_set(&words, NEARCAST_NOT_CONNECTED,
+		            "%s says: %s; keeping the latest values", client->node.text,
+		            answer->parts[0].bytes + strlen(code));
+		client_report(client, NEARCAST_EVENT_OWNER_AWAY, &words);
+	}
+	holding->awaits_owner = holding->lacks_values = true;
 	return true;
 }
 
@@ -49,16 +71,15 @@ bool holding_take_unheld(struct nearcast *client, const struct answer *push)
 	return true;
 }
 
-/* A refusal comes from a repository, or a release without holds. Publishing shows which. */
+/* A refusal is for want of a token, which publishing will show. */
 static bool introduction_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct holding *holding = &client->holding;
-	int64_t interval = number_in(answer, 1);
+	int64_t interval = number_in(answer, 0);
 
 	(void)subject;
 	if (answer->type == ANSWER_ERROR)
 		return true;
-	holding->history = (uint64_t)number_in(answer, 0);
 	holding->ping_interval_ms = interval > 0 ? interval / NANOS_PER_MS + 1 : 0;
 	holding->ping_at_ms = 0;
 	return true;
@@ -74,7 +95,7 @@ static void become_publisher(struct nearcast *client)
 	holding->identity = bits >> 1 | 1;
 	holding->process = getpid();
 	holding->clock_offset = client_clock(CLOCK_REALTIME) - client_clock(CLOCK_MONOTONIC);
-	/* A publisher must not move to a learned node: a repository would refuse its values. */
+	/* A learned node may have other tokens, and would then refuse its values. */
 	client->only_listed = true;
 	server_list_forget(&client->servers);
 }
@@ -83,14 +104,16 @@ static bool introduce(struct nearcast *client)
 {
 	static const struct request_kind kind = {.answered = introduction_answered};
 	struct holding *holding = &client->holding;
-	char identity[NUMBER_SIZE];
+	char identity[NUMBER_SIZE], connection[NUMBER_SIZE];
 
 	if (!holding->identity)
 		become_publisher(client);
 	snprintf(identity, sizeof(identity), "%" PRIu64, holding->identity);
-	holding->is_introduced = request_send(client, &kind, NULL,
-	                                      REQUEST_WORDS("CLIENT", "PUBLISHER", identity,
-	                                                    holding->keeps_alive ? "PINGS" : NULL));
+	snprintf(connection, sizeof(connection), "%" PRIu64, client->losses);
+	holding->is_introduced =
+		request_send(client, &kind, NULL,
+	                     REQUEST_WORDS("CLIENT", "PUBLISHER", identity, connection,
+	                                   holding->keeps_alive ? "PINGS" : NULL));
 	return holding->is_introduced;
 }
 
@@ -103,8 +126,9 @@ static bool mode_answered(struct nearcast *client, void *subject, struct answer 
 {
 	struct holding *holding = &client->holding;
 
-	(void)subject, (void)answer;
-	if (--holding->unanswered_modes > 0)
+	(void)subject;
+	holding_meets_absence(client, answer);
+	if (--holding->unanswered_modes > 0 || holding->awaits_owner)
 		return true;
 	holding->restores_as = holding->wanted;
 	if (holding->restores_as == HOLD_NOTHING)
@@ -133,12 +157,12 @@ static bool restore_answered(struct nearcast *client, void *subject, struct answ
 
 	(void)subject;
 	holding->unanswered_restores--;
-	if (answer->type == ANSWER_ERROR) {
-		holding->was_restore_refused = true;
+	if (answer->type == ANSWER_ERROR && !holding_meets_absence(client, answer)) {
+		holding->lacks_values = true;
 		if (holding_covers_all(client))
 			client_refuse_values(client, "the values that were held", answer, 0);
 	}
-	if (holding->unanswered_restores > 0 || holding->was_restore_refused)
+	if (holding->unanswered_restores > 0 || holding->lacks_values)
 		return true;
 	for (struct ledger_entry *each = client->ledger.entries; each; each = each->hh.next)
 		each->history = holding->history;
@@ -212,17 +236,24 @@ static bool restore_all(struct nearcast *client)
 }
 
 /* A mode that holds less follows the restore, so that what it releases is in place. */
+bool holding_take_restore(struct nearcast *client)
+{
+	struct holding *holding = &client->holding;
+
+	holding->awaits_owner = holding->lacks_values = false;
+	return send_mode(client, holding->restores_as) && restore_all(client) &&
+	       (holding->wanted == holding->restores_as || send_mode(client, holding->wanted));
+}
+
 bool holding_resume(struct nearcast *client)
 {
 	struct holding *holding = &client->holding;
 
-	holding->is_introduced = holding->was_restore_refused = false;
+	holding->is_introduced = false;
 	holding->unanswered_modes = holding->unanswered_restores = 0;
 	holding->source_time = holding->ping_interval_ms = 0;
 	holding->history = 0;
-	return (!holding->identity || introduce(client)) &&
-	       send_mode(client, holding->restores_as) && restore_all(client) &&
-	       (holding->wanted == holding->restores_as || send_mode(client, holding->wanted));
+	return (!holding->identity || introduce(client)) && holding_take_restore(client);
 }
 
 bool holding_keep_alive(struct nearcast *client, int64_t now_ms)
@@ -264,6 +295,11 @@ enum nearcast_result nearcast_keep_alive(struct nearcast *client)
 	client->holding.keeps_alive = true;
 	return client_result(client, client->phase != PHASE_READY ||
 	                                     !client->holding.is_introduced || introduce(client));
+}
+
+bool nearcast_awaits_owner(const struct nearcast *client)
+{
+	return client->phase == PHASE_READY && client->holding.awaits_owner;
 }
 
 bool nearcast_is_last_publisher(const struct nearcast *client, const char *item)

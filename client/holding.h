@@ -9,9 +9,13 @@ bool holding_introduce(struct nearcast *client);
 /* The client has a new node, and has sent it nothing yet that changes an item. */
 bool holding_resume(struct nearcast *client);
 
-/* Takes a "clock" or an "unheld" push. */
+/* Each takes the push that it is named after. */
+bool holding_take_restore(struct nearcast *client);
 bool holding_take_clock(struct nearcast *client, const struct answer *push);
 bool holding_take_unheld(struct nearcast *client, const struct answer *push);
+
+/* Whether the answer says that an owner is away. If so, the client restores once that is back. */
+bool holding_meets_absence(struct nearcast *client, const struct answer *answer);
 
 /* A monotonic clock that is cheap enough to read for every value. It may lag by some ms. */
 int64_t holding_own_clock(void);

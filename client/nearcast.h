@@ -30,9 +30,9 @@ enum nearcast_result {
 	NEARCAST_OK,
 	NEARCAST_NO_MEMORY,
 	NEARCAST_MISUSE,        /* the call is not allowed here, or not with these arguments */
-	NEARCAST_NOT_CONNECTED, /* no node can be reached, or the node was lost during the call */
+	NEARCAST_NOT_CONNECTED, /* no node can be reached, or the node or an owner was lost */
 	NEARCAST_REFUSED,       /* by the node */
-	NEARCAST_FORBIDDEN,     /* it takes another token or, to publish, the source */
+	NEARCAST_FORBIDDEN,     /* it takes another token */
 	NEARCAST_NO_VALUE,      /* the item was never published, or has been deleted */
 	NEARCAST_BUSY,          /* try later: the node is full, or too much is unconfirmed */
 };
@@ -44,6 +44,7 @@ enum nearcast_event_kind {
 	NEARCAST_EVENT_UNKNOWN_ITEM, /* the source has no such item yet; the subscription waits */
 	NEARCAST_EVENT_SUBSCRIPTION_REFUSED, /* and so it has ended */
 	NEARCAST_EVENT_VALUE_REFUSED,
+	NEARCAST_EVENT_OWNER_AWAY, /* of values that the client holds, and will restore */
 };
 
 /* Like every pointer that a handler gets, these last until it returns. */
@@ -118,7 +119,7 @@ enum { NEARCAST_MAX_PACE_MS = 60000 };
 enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms);
 
 /*
- * Publishing, at the source. These never block, so connect first. Values are sent in batches, as
+ * Publishing, at any node. These never block, so connect first. Values are sent in batches, as
  * the client is driven. A client that has published keeps to the listed nodes.
  */
 
@@ -174,6 +175,9 @@ enum nearcast_result nearcast_hold(struct nearcast *client, enum nearcast_hold w
  * source, and its items go NaN if the program freezes or is cut off.
  */
 enum nearcast_result nearcast_keep_alive(struct nearcast *client);
+
+/* Whether its node cannot reach the owner of some values. They are restored when that is back. */
+bool nearcast_awaits_owner(const struct nearcast *client);
 
 /* Whether the item's latest confirmed value is this client's own. False under HOLD_NOTHING. */
 bool nearcast_is_last_publisher(const struct nearcast *client, const char *item);

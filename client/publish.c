@@ -26,6 +26,34 @@ static int64_t estimated_time(const struct nearcast *client, const struct change
 	return change->made_at + client->holding.clock_offset;
 }
 
+static void refuse(struct nearcast *client, const struct change *change,
+                   const struct answer *answer)
+{
+	client_refuse_values(client, change->kind == CHANGE_DELETE ? "a deletion" : "a value",
+	                     answer, client->settled);
+}
+
+/* Enters the oldest change, which may have been made. Returns whether it will be made again. */
+static bool keep_oldest(struct nearcast *client, const struct change *change)
+{
+	if (change->kind == CHANGE_IF_NEW || client->holding.restores_as == HOLD_NOTHING) {
+		ledger_drop(&client->ledger);
+		return false;
+	}
+	return ledger_apply(&client->ledger, estimated_time(client, change), 0) &&
+	       change->kind == CHANGE_PUBLISH && holding_covers_all(client);
+}
+
+/* The change is treated like one that was in flight when the node was lost. */
+static bool keep_for_owner(struct nearcast *client, const struct change *change,
+                           const struct answer *answer)
+{
+	client->settled += change->count;
+	if (!keep_oldest(client, change))
+		refuse(client, change, answer);
+	return true;
+}
+
 static bool change_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	const struct holding *holding = &client->holding;
@@ -34,6 +62,8 @@ static bool change_answered(struct nearcast *client, void *subject, struct answe
 	(void)subject;
 	if (!ledger_peek(&client->ledger, &change))
 		return client_not_understood(client);
+	if (holding_meets_absence(client, answer))
+		return keep_for_owner(client, &change, answer);
 	if (!had_effect(&change, answer) || holding->restores_as == HOLD_NOTHING)
 		ledger_drop(&client->ledger);
 	else if (!ledger_apply(&client->ledger,
@@ -43,25 +73,17 @@ static bool change_answered(struct nearcast *client, void *subject, struct answe
 		return failure_no_memory(&client->failure);
 	client->settled += change.count;
 	if (answer->type == ANSWER_ERROR)
-		client_refuse_values(client,
-		                     change.kind == CHANGE_DELETE ? "a deletion" : "a value",
-		                     answer, client->settled);
+		refuse(client, &change, answer);
 	return true;
 }
 
 /* Enters the changes in flight as unconfirmed. Returns whether they will all be made again. */
 static bool keep_unconfirmed(struct nearcast *client)
 {
-	bool is_whole = holding_covers_all(client);
+	bool is_whole = true;
 
-	for (struct change change; ledger_peek(&client->ledger, &change);) {
-		is_whole &= change.kind == CHANGE_PUBLISH;
-		if (change.kind == CHANGE_IF_NEW || client->holding.restores_as == HOLD_NOTHING)
-			ledger_drop(&client->ledger);
-		else
-			is_whole &=
-				ledger_apply(&client->ledger, estimated_time(client, &change), 0);
-	}
+	for (struct change change; ledger_peek(&client->ledger, &change);)
+		is_whole &= keep_oldest(client, &change);
 	client->settled = client->published;
 	return is_whole;
 }

@@ -65,6 +65,8 @@ static bool take_answer(struct nearcast *client, struct answer *answer)
 		return updates_take_message(client, answer, true);
 	if (is_push(answer, "clock"))
 		return holding_take_clock(client, answer);
+	if (is_push(answer, "restore"))
+		return holding_take_restore(client);
 	if (is_push(answer, "unheld"))
 		return holding_take_unheld(client, answer);
 	return request_answer(client, answer);

@@ -75,6 +75,8 @@ static void free_memberships(struct node *node)
 
 void node_free(struct node *node)
 {
+	struct node_service *publishing = g_steal_pointer(&node->publishing);
+
 	struct trunk *trunk;
 
 	/* Closing a link gives others their turn, and a send may call one of a kind's hooks. */
@@ -82,6 +84,8 @@ void node_free(struct node *node)
 	work_finish(&node->work);
 	TAILQ_FOREACH(trunk, &node->trunks, entry)
 		trunk_hang_up(trunk);
+	if (publishing)
+		publishing->free(publishing);
 	free_memberships(node);
 	while (!TAILQ_EMPTY(&node->trunks))
 		trunk_free(TAILQ_FIRST(&node->trunks));
@@ -126,6 +130,8 @@ nanos node_deadline(const struct node *node)
 	}
 	deadline = nanos_earlier(deadline, heartbeats_deadline(node));
 	deadline = nanos_earlier(deadline, subscription_doubt_deadline(node));
+	if (node->publishing)
+		deadline = nanos_earlier(deadline, node->publishing->deadline(node->publishing));
 	deadline = nanos_earlier(deadline, work_deadline(&node->work));
 	return nanos_earlier(deadline, sender_deadline(node));
 }
@@ -164,6 +170,8 @@ void node_run_timers(struct node *node)
 		subscription_check_doubts(node);
 	work_run(&node->work, node->now);
 	sender_run(node);
+	if (node->publishing)
+		node->publishing->run_timers(node->publishing);
 	heartbeats_run(node);
 }
 

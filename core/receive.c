@@ -38,6 +38,11 @@ static bool take_on_link(struct link *link, const struct message *message)
 		link_count_taken(link, message);
 	if (message->kind == MESSAGE_RECEIPT)
 		return send_log_confirm(&link->send_log, message->receipt.taken);
+	if (message_is_publishing(message)) {
+		struct node_service *publishing = link->node->publishing;
+
+		return publishing && publishing->receive(publishing, link, message);
+	}
 	return (link->dependent && dependent_receive(link->dependent, message)) ||
 	       link->membership->kind->receive(link, message);
 }

@@ -110,7 +110,10 @@ bool publisher_wait(struct publisher *publisher, struct pollfd *other, nanos dea
 static bool await_turn(struct publisher *publisher, nanos patience, GError **error)
 {
 	for (;;) {
-		bool is_away = !nearcast_server(publisher->client);
+		/* Only one with endless patience lets an absent owner hold up the others' values.
+		 */
+		bool is_away = !nearcast_server(publisher->client) ||
+		               (patience == NEVER && nearcast_awaits_owner(publisher->client));
 		nanos deadline =
 			is_away && patience != NEVER ? publisher->lost_at + patience : NEVER;
 
@@ -147,7 +150,8 @@ bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GErr
 	if (publisher->is_holding)
 		check_memory(nearcast_hold(publisher->client, kept));
 	while ((result = nearcast_flush(publisher->client)) != NEARCAST_OK &&
-	       publisher->is_holding && !nearcast_server(publisher->client))
+	       publisher->is_holding &&
+	       (!nearcast_server(publisher->client) || nearcast_awaits_owner(publisher->client)))
 		if (!await_turn(publisher, NEVER, error))
 			return false;
 	return is_allowed(publisher, error) && ((result == NEARCAST_OK && !publisher->has_failed) ||

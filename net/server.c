@@ -1,11 +1,11 @@
 #include "net/server.h"
 
 #include "base/tls.h"
-#include "net/commit_wait.h"
 #include "net/io/connections.h"
 #include "net/io/loop.h"
+#include "net/io/throttle.h"
+#include "publishing/publishing.h"
 #include "repository/repository.h"
-#include "source/source.h"
 
 #include <time.h>
 
@@ -59,6 +59,42 @@ struct server *server_new(struct access access, struct tls *tls)
 	server->connections = connections_new(server);
 	server->alarm = evtimer_new(server->events, on_alarm, server);
 	return server;
+}
+
+static bool may_publish(void *context, struct span token, GError **error)
+{
+	const struct server *server = context;
+	const struct access *access = &server->access;
+
+	if (access_check(access, access_grant(access, token) | access_anonymous(access),
+	                 ROLE_PUBLISH, error))
+		return true;
+	g_prefix_error(error, "the owner, at %s, says: ", server->address);
+	return false;
+}
+
+static void begin_input(void *server)
+{
+	struct connections *connections = ((struct server *)server)->connections;
+
+	connections->sender = throttle_stand_in(connections->throttle);
+}
+
+static void end_input(void *server)
+{
+	((struct server *)server)->connections->sender = NULL;
+}
+
+static bool awaits_readers(void *server)
+{
+	return throttle_stand_in(((struct server *)server)->connections->throttle)->is_throttled;
+}
+
+void server_start(struct server *server)
+{
+	struct publishing_host host = {server, may_publish, begin_input, end_input, awaits_readers};
+
+	server->publishing = publishing_new(server->node, server->source, &host);
 }
 
 void server_free(struct server *server)
@@ -138,7 +174,6 @@ void server_turn(struct server *server)
 			node_measured_send_cost(server->node, connections->link_write_cost);
 		node_run_timers(server->node);
 	}
-	commit_waits_run(server);
 	connections_attend(connections);
 	node_end_turn(server->node);
 }
@@ -165,21 +200,4 @@ const char *server_refusal(const struct server *server)
 size_t server_connection_count(const struct server *server)
 {
 	return server->connections->count;
-}
-
-bool server_takes_values(const struct server *server, GError **error)
-{
-	return server->source ||
-	       error_set(error, "this is a repository; publish to the source, at %s",
-	                 server->source_address);
-}
-
-long server_publish(struct server *server, struct span item, struct span value, GError **error)
-{
-	struct value parsed;
-
-	if (!server_takes_values(server, error) ||
-	    !value_parse(&parsed, value.bytes, value.length, error))
-		return -1;
-	return source_publish(server->source, item, &parsed, error);
 }

@@ -37,16 +37,19 @@ struct server {
 
 	bool stops_if_refused; /* the caller reports a refusal, so the node logs none */
 
+	struct publishing *publishing; /* from server_start() */
+
 	/* Private. */
 	char *link_refusal;
 	struct connections *connections;
-	GQueue commit_waits;
 	struct event *alarm;
 	nanos alarm_time;
 };
 
 /* Takes over the access and the TLS, which may be NULL. */
 struct server *server_new(struct access access, struct tls *tls);
+/* Call once the node has been made. */
+void server_start(struct server *server);
 /* Closes every connection, then frees the node. */
 void server_free(struct server *server);
 
@@ -73,12 +76,6 @@ void server_log(const struct server *server, const char *format, ...) G_GNUC_PRI
 const char *server_refusal(const struct server *server);
 
 size_t server_connection_count(const struct server *server);
-
-/* The error of a repository names the source's address. */
-bool server_takes_values(const struct server *server, GError **error);
-
-/* Checks the name and the value. Returns how many follow the item here, or -1 with the error. */
-long server_publish(struct server *server, struct span item, struct span value, GError **error);
 
 static inline struct timeval timeval_from_nanos(nanos duration)
 {

@@ -9,12 +9,22 @@ struct holds *holds_new(bool only_explicit)
 	struct holds *holds = g_new0(struct holds, 1);
 
 	holds->first_mode = only_explicit ? HOLD_NOTHING : HOLD_STREAMED;
+	holds->closed = g_hash_table_new(g_int64_hash, g_int64_equal);
 	return holds;
+}
+
+void holder_cancel_lapse(struct holder *holder)
+{
+	struct holds *holds = holder->source->holds;
+
+	heap_remove(&holds->timers, &holder->timer);
+	if (g_hash_table_lookup(holds->closed, &holder->key) == holder)
+		g_hash_table_remove(holds->closed, &holder->key);
 }
 
 void holder_free(struct holder *holder)
 {
-	heap_remove(&holder->source->holds->timers, &holder->timer);
+	holder_cancel_lapse(holder);
 	LIST_REMOVE(holder, among_all);
 	g_free(holder);
 }
@@ -27,6 +37,7 @@ void holds_free(struct holds *holds)
 		holder_free(holder);
 	}
 	heap_clear(&holds->timers);
+	g_hash_table_unref(holds->closed);
 	g_free(holds);
 }
 
@@ -76,8 +87,12 @@ static void change_holder(struct source_item *item, struct holder *holder)
 
 bool hold_is_superseded(const struct source_item *item, const struct holder *holder)
 {
-	return holder && holder->identity && item->holder &&
-	       item->holder->identity == holder->identity && item->holder->serial > holder->serial;
+	const struct holder *last = item->holder;
+
+	if (!holder || !holder->identity || !last || last->identity != holder->identity)
+		return false;
+	return last->connection != holder->connection ? last->connection > holder->connection
+	                                              : last->serial > holder->serial;
 }
 
 __attribute__((flatten)) void hold_take(struct source_item *item, struct holder *holder)

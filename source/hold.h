@@ -9,18 +9,18 @@ struct holder {
 	struct source *source;
 	const struct holder_kind *kind; /* NULL once it is closed */
 	void *owner;
+	uint64_t key; /* these two are as holder_reopen() has them; or 0 and NEVER */
+	nanos opened_at;
 	uint64_t identity; /* or 0 */
-	uint64_t serial;   /* a later connection has a higher one */
+	uint64_t connection;
+	uint64_t serial; /* one that was opened later has a higher one */
 	enum hold_mode mode;
 	LIST_HEAD(, source_item) items;
 	GHashTable *streams; /* of items that others have published in between; or NULL */
 	LIST_ENTRY(holder) among_all;
 	LIST_ENTRY(holder) among_interrupted; /* while it has `streams` */
 
-	struct heap_entry timer; /* for its silence while it is open, and then for its items */
-	nanos heard_at;
-	bool is_suspect;
-	bool has_fallen_silent;
+	struct heap_entry timer; /* once it is closed, for its items to lapse */
 };
 
 /* All of a source's holders. */
@@ -31,6 +31,7 @@ struct holds {
 	LIST_HEAD(, holder) interrupted; /* those that have `streams` */
 	size_t interrupted_streams;
 	struct heap timers;
+	GHashTable *closed; /* those with a timer and a key, by that */
 };
 
 struct holds *holds_new(bool only_explicit);
@@ -62,4 +63,5 @@ void hold_end(struct source_item *item, const struct holder *deleter);
 
 /* Takes the item from a holder that is closed, which is to be freed once it has none. */
 void hold_detach(struct source_item *item);
+void holder_cancel_lapse(struct holder *holder);
 void holder_free(struct holder *holder);

@@ -11,52 +11,52 @@ struct holder *holder_open(struct source *source, const struct holder_kind *kind
 	*holder = (struct holder){.source = source,
 	                          .kind = kind,
 	                          .owner = owner,
+	                          .opened_at = NEVER,
 	                          .serial = ++source->holds->last_serial,
 	                          .mode = source->holds->first_mode};
 	LIST_INSERT_HEAD(&source->holds->all, holder, among_all);
 	return holder;
 }
 
-void holder_identify(struct holder *holder, uint64_t identity)
+struct holder *holder_reopen(struct source *source, uint64_t key, nanos opened_at,
+                             const struct holder_kind *kind, void *owner)
+{
+	struct holder *holder = g_hash_table_lookup(source->holds->closed, &key);
+
+	if (holder)
+		holder_cancel_lapse(holder);
+	else
+		holder = holder_open(source, kind, owner);
+	holder->kind = kind;
+	holder->owner = owner;
+	holder->key = key;
+	holder->opened_at = opened_at;
+	return holder;
+}
+
+void holder_identify(struct holder *holder, uint64_t identity, uint64_t connection)
 {
 	holder->identity = identity;
+	holder->connection = connection;
 }
 
-/*
- * The end of a holder is timed in eighths of --stale-after. A holder that pings does so every two
- * eighths. After seven of silence it is suspect, and after eight it is closed; the last lets a
- * stalled source read the pings that wait. Its items go NaN four eighths later, which leaves time
- * to tell every reader within twice --stale-after.
+/* After a silence, a quarter of the time is left to tell every reader within twice --stale-after.
  */
-
-static nanos eighths(const struct holder *holder, int count)
+static void schedule_lapse(struct holder *holder, nanos heard_at)
 {
-	return holder->source->node->stale_after / 8 * count;
-}
-
-static void set_timer(struct holder *holder, nanos time)
-{
-	heap_set(&holder->source->holds->timers, &holder->timer,
-	         (struct heap_key){time, holder->serial});
-}
-
-void holder_hear(struct holder *holder)
-{
-	holder->heard_at = holder->source->node->now;
-	holder->is_suspect = holder->has_fallen_silent = false;
-}
-
-nanos holder_expect_pings(struct holder *holder)
-{
-	holder_hear(holder);
-	set_timer(holder, holder->heard_at + eighths(holder, 7));
-	return eighths(holder, 2);
-}
-
-void holder_close(struct holder *holder)
-{
+	struct holds *holds = holder->source->holds;
 	const struct node *node = holder->source->node;
+	nanos silence = node->now - MIN(heard_at, node->now);
+	nanos wait = CLAMP(node->stale_after / 2 * 3 - silence, 0, node->stale_after);
 
+	heap_set(&holds->timers, &holder->timer,
+	         (struct heap_key){node->now + wait, holder->serial});
+	if (holder->key)
+		g_hash_table_replace(holds->closed, &holder->key, holder);
+}
+
+void holder_close_silent(struct holder *holder, nanos heard_at)
+{
 	holder->kind = NULL;
 	streams_forget_holder(holder);
 	for (struct source_item *next, *item = LIST_FIRST(&holder->items); item; item = next) {
@@ -67,11 +67,15 @@ void holder_close(struct holder *holder)
 	if (LIST_EMPTY(&holder->items))
 		holder_free(holder);
 	else
-		set_timer(holder, node->now + (holder->has_fallen_silent ? eighths(holder, 4)
-		                                                         : node->stale_after));
+		schedule_lapse(holder, heard_at);
 }
 
-static bool holds_any(const struct holder *holder)
+void holder_close(struct holder *holder)
+{
+	holder_close_silent(holder, NEVER);
+}
+
+bool holder_holds_any(const struct holder *holder)
 {
 	const struct source_item *item;
 
@@ -81,28 +85,12 @@ static bool holds_any(const struct holder *holder)
 	return false;
 }
 
-static void check_silence(struct holder *holder)
-{
-	nanos now = holder->source->node->now;
-	nanos suspect_at = holder->heard_at + eighths(holder, 7);
-
-	set_timer(holder, now < suspect_at ? suspect_at : now + MAX(eighths(holder, 1), 1));
-	if (holder->is_suspect && !holds_any(holder)) {
-		holder_hear(holder);
-	} else if (holder->is_suspect) {
-		holder->has_fallen_silent = true;
-		holder->kind->silent(holder->owner);
-	} else {
-		holder->is_suspect = now >= suspect_at;
-	}
-}
-
 /* A holder that may come back keeps its items, which shows that nobody has published them since. */
 static void lapse(struct holder *holder)
 {
 	struct source *source = holder->source;
 
-	heap_remove(&source->holds->timers, &holder->timer);
+	holder_cancel_lapse(holder);
 	queries_begin_instant(source->queries);
 	for (struct source_item *next, *item = LIST_FIRST(&holder->items); item; item = next) {
 		next = LIST_NEXT(item, among_held);
@@ -123,10 +111,6 @@ nanos holders_deadline(const struct source *source)
 
 void holders_run_timers(struct source *source)
 {
-	while (holders_deadline(source) <= source->node->now) {
-		struct holder *holder =
-			OWNER_OF(heap_at(&source->holds->timers, 0), struct holder, timer);
-
-		(holder->kind ? check_silence : lapse)(holder);
-	}
+	while (holders_deadline(source) <= source->node->now)
+		lapse(OWNER_OF(heap_at(&source->holds->timers, 0), struct holder, timer));
 }

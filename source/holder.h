@@ -14,18 +14,28 @@ enum hold_mode {
 	HOLD_ALL,
 };
 
-/* These are called from within the source. Either may be NULL if it is not asked for below. */
 struct holder_kind {
-	/* Another has published or deleted an item of its own. Must not call back into the node. */
+	/*
+	 * Another has published or deleted an item of its own. Only for a holder with an identity.
+	 * It must not call back into the node.
+	 */
 	void (*unheld)(void *owner, struct span item);
-	/* Its pings have stopped. Must call holder_close(), or holder_hear() to excuse that. */
-	void (*silent)(void *owner);
 };
 
 /* It starts by holding what it streams, unless the source takes only explicit holds. */
 struct holder *holder_open(struct source *source, const struct holder_kind *kind, void *owner);
+/*
+ * The same for a connection that may have been here before, by another way. It gets back what the
+ * holder with that key held, if that is closed and its items are not yet NaN. The key is not 0.
+ * Whatever it has published since `opened_at`, a time since 1970, no restoration of its own undoes.
+ */
+struct holder *holder_reopen(struct source *source, uint64_t key, nanos opened_at,
+                             const struct holder_kind *kind, void *owner);
+
 /* The connection has ended. The source frees the holder, and calls its owner no more. */
 void holder_close(struct holder *holder);
+/* The same for one that has been silent since `heard_at`, whose items may go NaN sooner. */
+void holder_close_silent(struct holder *holder, nanos heard_at);
 
 /*
  * Applies to the items that it has published so far too, and so HOLD_NOTHING releases them. Any
@@ -35,14 +45,13 @@ bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error)
 
 /*
  * For a publisher that restores its items after a reconnection. `identity` is not 0, and is the
- * same on each of its connections. From now on it is told of each item that it loses.
+ * same on each of its connections, of which a later one has a higher number. From now on it is told
+ * of each item that it loses.
  */
-void holder_identify(struct holder *holder, uint64_t identity);
+void holder_identify(struct holder *holder, uint64_t identity, uint64_t connection);
 
-/* From now on its silence ends it, if it holds anything. Returns how often it must be heard. */
-nanos holder_expect_pings(struct holder *holder);
-void holder_hear(struct holder *holder);
+bool holder_holds_any(const struct holder *holder);
 
-/* The source's own timers, for silent holders and for the items of those that are gone. */
+/* The source's own timers, for the items of holders that are gone. */
 nanos holders_deadline(const struct source *source);
 void holders_run_timers(struct source *source);

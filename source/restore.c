@@ -43,6 +43,17 @@ static bool was_published_since(const struct source_item *item, const struct hol
 	return item->published_at - journey > restoration->published_at;
 }
 
+/*
+ * A publisher that restores on a connection that is in use may have sent a newer value, of which it
+ * has yet to hear. What has lapsed since still comes back, if it is that very value.
+ */
+static bool is_in_place(const struct source_item *item, const struct holder *holder,
+                        const struct restoration *restoration)
+{
+	return item->holder == holder && item->published_at >= holder->opened_at &&
+	       (!item->has_lapsed || item->published_at > restoration->published_at);
+}
+
 /* Returns the item, which may be new, if the value is to come back; and otherwise NULL. */
 static struct source_item *item_to_restore(const struct holder *holder,
                                            const struct restoration *restoration)
@@ -101,9 +112,9 @@ size_t holder_restore(struct holder *holder, const struct restoration *restorati
 	for (const struct restoration *each = restorations; each < restorations + count; each++) {
 		struct source_item *item = item_to_restore(holder, each);
 
-		if (item)
+		if (item && !is_in_place(item, holder, each))
 			restore(item, holder, each);
-		else
+		else if (!item)
 			holder->kind->unheld(holder->owner, each->name);
 		restored += item != NULL;
 	}

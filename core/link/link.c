@@ -181,8 +181,17 @@ void link_note_answer(struct link *link)
 	g_clear_pointer(&link->opening, g_free);
 }
 
+static void tell_of_loss(struct link *link, bool is_closed)
+{
+	struct node_service *publishing = link->node->publishing;
+
+	if (publishing)
+		publishing->link_down(publishing, link, is_closed);
+}
+
 void link_close(struct link *link)
 {
+	tell_of_loss(link, true);
 	leave_trunk(link);
 	TAILQ_REMOVE(&link->node->links, link, entry);
 	if (link->dependent)
@@ -227,6 +236,7 @@ void link_break(struct link *link, enum link_break how, const char *cause)
 		return;
 	}
 	leave_trunk(link);
+	tell_of_loss(link, false);
 	link->pending_at_break = link->pending.length;
 	link->membership->kind->peer_cut_off(link->peer, how, cause);
 }
@@ -272,6 +282,7 @@ GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken)
 		return NULL;
 	if (!gauge_has_answer(&trunk->congestion.gauge))
 		congestion_inherit(&trunk->congestion, &link->trunk->congestion);
+	tell_of_loss(link, false);
 	swap_lanes(link, fresh);
 	link_close(fresh);
 	trunk->is_full = true;

@@ -12,6 +12,8 @@ bool send_log_counts(const struct message *message)
 	case MESSAGE_WELCOME_BACK:
 	case MESSAGE_PING:
 	case MESSAGE_PONG:
+	case MESSAGE_OPEN_STREAM: /* these two are sent again only if they are still wanted */
+	case MESSAGE_REQUESTS:
 		return false;
 	default:
 		return !message_is_routine(message);

@@ -95,6 +95,9 @@ static bool has_changed(const struct codec *codec, const struct field *field,
 		return memcmp(field_in(message, field), field_in(last, field),
 		              sizes[field->type]) != 0;
 	const struct span *text = field_in(message, field);
+
+	if (field->type == FIELD_BYTES)
+		return text->length > 0;
 	const GString *former = last_text(codec, field);
 
 	return text->length != former->len ||
@@ -133,6 +136,8 @@ static uint8_t *write_field(struct codec *codec, uint8_t *out, const struct fiel
 		/* Swapped, as the low bits of a round number are zeros. */
 		memcpy(&bits, value, sizeof(bits));
 		return wire_write_number(out, GUINT32_SWAP_LE_BE(bits));
+	case FIELD_BYTES:
+		return wire_write_bytes(out, *(const struct span *)value);
 	default:
 		return write_text(out, *(const struct span *)value, last_text(codec, field));
 	}
@@ -199,7 +204,10 @@ static void read_fields(struct codec *codec, struct wire_reader *in, struct mess
 	*message = *last_of(codec, kind);
 	message->kind = kind;
 	for (const struct field *field = fields; field->type; field++, changed >>= 1) {
-		if (field_is_span(field)) {
+		if (field->type == FIELD_BYTES) {
+			*(struct span *)field_in(message, field) =
+				changed & 1 ? wire_read_bytes(in, LONGEST_TEXT) : span_of("");
+		} else if (field_is_span(field)) {
 			size_t length = last_text(codec, field)->len;
 			struct text_change *change = &changes[field->type - FIELD_NAME];
 
@@ -217,7 +225,7 @@ static void read_fields(struct codec *codec, struct wire_reader *in, struct mess
 	if (in->is_short || in->is_malformed)
 		return;
 	for (const struct field *field = fields; field->type; field++)
-		if (field_is_span(field))
+		if (field_is_span(field) && field->type != FIELD_BYTES)
 			*(struct span *)field_in(message, field) = change_text(
 				last_text(codec, field), changes[field->type - FIELD_NAME]);
 	*codec->last[kind] = *message;

@@ -14,6 +14,9 @@ enum field_type {
 	/* Both are a struct span. A message has at most one of each. */
 	FIELD_NAME,
 	FIELD_TEXT,
+	/* A struct span that is sent as it is, so that its size tells nothing of an earlier secret.
+	 */
+	FIELD_BYTES,
 };
 
 struct field {

@@ -43,6 +43,13 @@ enum message_kind {
 	MESSAGE_MATCH,
 	MESSAGE_DISMISS, /* which a provider passes on to its dependents */
 
+	/* Writes that are passed on: three kinds that go to the owner, and two that come back. */
+	MESSAGE_OPEN_STREAM,
+	MESSAGE_REQUESTS,
+	MESSAGE_CLOSE_STREAM,
+	MESSAGE_REPLIES,
+	MESSAGE_STOPPED, /* the owner has done nothing that it has not answered, and never will */
+
 	/* From a dependent to a provider, which may be the source. */
 	MESSAGE_HELLO,
 	MESSAGE_WANT,
@@ -166,6 +173,30 @@ struct match {
 	uint64_t sequence;   /* the item's, so that a later absence is known for a deletion */
 };
 
+/* Starts a publisher's stream, changes its settings, or resumes it after a break. */
+struct stream_opening {
+	uint64_t stream;
+	/* The rest is as in struct publisher_settings. */
+	uint64_t key;
+	uint64_t identity;
+	uint64_t connection;
+	bool has_mode;
+	uint64_t mode;
+	struct span token;
+};
+
+/* These two carry pieces of the records of publishing/record.h. */
+struct stream_requests {
+	uint64_t stream;
+	uint64_t offset; /* of the piece, among all the stream's requests */
+	struct span bytes;
+};
+
+struct stream_replies {
+	uint64_t stream;
+	struct span bytes;
+};
+
 struct hello {
 	uint64_t epoch;
 	member_id provider; /* the one that the dependent expects at this address */
@@ -253,6 +284,13 @@ struct message {
 		struct {
 			member_id member; /* the source has given it up */
 		} dismiss;
+		struct stream_opening open_stream;
+		struct stream_requests requests;
+		struct {
+			uint64_t stream;
+			nanos silence; /* since the publisher was last known to be there */
+		} close_stream;
+		struct stream_replies replies;
 		struct hello hello;
 		struct want want;
 		struct {
@@ -271,6 +309,11 @@ struct message {
 static inline bool message_is_framing(const struct message *message)
 {
 	return message->kind <= MESSAGE_CLOSE;
+}
+
+static inline bool message_is_publishing(const struct message *message)
+{
+	return message->kind >= MESSAGE_OPEN_STREAM && message->kind <= MESSAGE_STOPPED;
 }
 
 /* Whether it is news of an item, and so has an `update`. */

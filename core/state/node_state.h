@@ -3,6 +3,7 @@
 
 #include "core/state/host.h"
 #include "core/state/membership.h"
+#include "core/state/node_service.h"
 #include "core/state/options.h"
 #include "core/state/work.h"
 #include "core/value/name.h"
@@ -27,6 +28,7 @@ struct node {
 	struct meter *meter;
 	struct sender *sender;
 	struct uplink *uplink;
+	struct node_service *publishing; /* or NULL */
 };
 
 /* The membership that serves a name or a canonical expression; or NULL, with the error. */

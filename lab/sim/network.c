@@ -104,6 +104,13 @@ void network_free(struct network *network)
 	g_free(network);
 }
 
+static struct site *site_start(struct site *site)
+{
+	site->publishing = publishing_new(site->node, site->source, &(struct publishing_host){0});
+	site_enter(site);
+	return site;
+}
+
 struct site *network_add_source(struct network *network, const struct source_options *options,
                                 void *owner)
 {
@@ -113,8 +120,7 @@ struct site *network_add_source(struct network *network, const struct source_opt
 
 	machine->site.source = source_new(options, &host);
 	machine->site.node = source_node(machine->site.source);
-	site_enter(&machine->site);
-	return &machine->site;
+	return site_start(&machine->site);
 }
 
 struct site *network_add_repository(struct network *network,
@@ -126,8 +132,7 @@ struct site *network_add_repository(struct network *network,
 
 	machine->site.repository = repository_new(options, &host);
 	machine->site.node = repository_node(machine->site.repository);
-	site_enter(&machine->site);
-	return &machine->site;
+	return site_start(&machine->site);
 }
 
 struct node *site_enter(struct site *site)

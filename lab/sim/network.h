@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "publishing/publishing.h"
 #include "repository/repository.h"
 #include "source/source.h"
 
@@ -19,6 +20,7 @@ struct site {
 	struct node *node;
 	struct source *source;         /* or NULL */
 	struct repository *repository; /* or NULL */
+	struct publishing *publishing;
 	bool is_dead;
 	bool is_frozen;
 };

@@ -1,14 +1,14 @@
 #include "net/http/exchange.h"
 
-#include "net/commit_wait.h"
 #include "net/fetch.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
+#include "publishing/session.h"
 
 static void exchange_free(struct exchange *exchange)
 {
 	g_clear_pointer(&exchange->fetch, fetch_free);
-	g_clear_pointer(&exchange->commit_wait, commit_wait_free);
+	g_clear_pointer(&exchange->session, session_close);
 	http_request_clear(&exchange->request);
 	g_string_free(exchange->headers, true);
 	site_release(exchange->site);
@@ -34,31 +34,17 @@ static void answer(struct exchange *exchange)
 {
 	connection_set_timeout(exchange->connection, exchange->site->timeouts.idle);
 	routes_answer(exchange);
-	if (exchange->fetch || exchange->commit_wait)
+	if (exchange->fetch || exchange->is_writing)
 		connection_hold_input(exchange->connection);
 	else if (!exchange->is_handed_over)
 		end_request(exchange);
 }
 
-static void answer_again(void *context)
+void exchange_answer_again(struct exchange *exchange)
 {
-	struct exchange *exchange = context;
-
-	g_clear_pointer(&exchange->commit_wait, commit_wait_free);
 	g_string_truncate(exchange->headers, 0);
 	connection_release_input(exchange->connection);
 	answer(exchange);
-}
-
-void exchange_refuse_change(struct exchange *exchange, const GError *error)
-{
-	if (commit_is_needed(error))
-		exchange->commit_wait =
-			commit_wait_start(exchange->site->server, answer_again, exchange);
-	else if (error->domain == JOURNAL_ERROR)
-		http_reply_error(exchange, HTTP_STATUS_INSUFFICIENT_STORAGE, "%s", error->message);
-	else
-		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
 }
 
 static void await_rest(struct exchange *exchange, enum request_stage before)
@@ -111,7 +97,7 @@ static void resume(void *owner)
 {
 	struct exchange *exchange = owner;
 
-	if (!exchange->commit_wait)
+	if (!exchange->is_writing)
 		connection_release_input(exchange->connection);
 }
 

@@ -9,10 +9,11 @@ struct exchange {
 	struct site *site;
 	struct connection *connection;
 	struct http_request request;
-	GString *headers;                /* of the next reply, as whole lines */
-	struct fetch *fetch;             /* set while the reply waits for a value */
-	struct commit_wait *commit_wait; /* set while the request waits for the store */
-	bool is_handed_over;             /* a stream has taken over the connection */
+	GString *headers;        /* of the next reply, as whole lines */
+	struct fetch *fetch;     /* set while the reply waits for a value */
+	struct session *session; /* once it has written */
+	bool is_writing;         /* the reply waits for the session */
+	bool is_handed_over;     /* a stream has taken over the connection */
 };
 
 /* Serves the connection until it ends. */
@@ -21,5 +22,5 @@ void exchange_accept(struct site *site, struct connection *connection);
 /* Goes on to the next request, after a reply that had to wait. */
 void exchange_resume(struct exchange *exchange);
 
-/* Replies with the error. If that only asks for a commit, the request is answered after one. */
-void exchange_refuse_change(struct exchange *exchange, const GError *error);
+/* Answers the request afresh, after it could not be taken. */
+void exchange_answer_again(struct exchange *exchange);

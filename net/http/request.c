@@ -322,3 +322,14 @@ const char *http_request_parameter(const struct http_request *request, const cha
 	}
 	return "";
 }
+
+/* EventSource cannot send a header, so the token may be in the URL. */
+const char *http_request_token(const struct http_request *request)
+{
+	static const char bearer[] = "Bearer ";
+	const char *header = http_request_header(request, HEADER_AUTHORIZATION);
+
+	if (!g_ascii_strncasecmp(header, bearer, strlen(bearer)))
+		return header + strlen(bearer);
+	return http_request_parameter(request, "access_token");
+}

@@ -52,3 +52,4 @@ bool http_request_read(struct http_request *request, const char *bytes, size_t l
 /* These return "" for what the request does not have. */
 const char *http_request_header(const struct http_request *request, enum header header);
 const char *http_request_parameter(const struct http_request *request, const char *name);
+const char *http_request_token(const struct http_request *request);

@@ -6,7 +6,6 @@
 #include "net/status.h"
 
 #define ANYONE ROLE_COUNT
-#define BEARER "Bearer "
 
 static void route_get_status(struct exchange *exchange)
 {
@@ -71,20 +70,10 @@ static const struct route *route_find(const char *path)
 	return NULL;
 }
 
-/* EventSource cannot send a header, so the token may be in the URL. */
-static const char *token_of(const struct http_request *request)
-{
-	const char *header = http_request_header(request, HEADER_AUTHORIZATION);
-
-	if (!g_ascii_strncasecmp(header, BEARER, strlen(BEARER)))
-		return header + strlen(BEARER);
-	return http_request_parameter(request, "access_token");
-}
-
 static bool admit_to_role(struct exchange *exchange, enum role role)
 {
 	const struct access *access = &exchange->site->server->access;
-	const char *token = token_of(&exchange->request);
+	const char *token = http_request_token(&exchange->request);
 	rights granted = *token ? access_grant(access, span_of(token)) : 0;
 	g_autoptr(GError) error = NULL;
 
@@ -116,16 +105,6 @@ static bool admit_browser(struct exchange *exchange)
 	if (*origin)
 		http_reply_add_header(exchange, "Access-Control-Allow-Origin", origin);
 	return true;
-}
-
-static bool admit_write(struct exchange *exchange)
-{
-	g_autoptr(GError) error = NULL;
-
-	if (server_takes_values(exchange->site->server, &error))
-		return true;
-	http_reply_add_header(exchange, "Allow", "GET, HEAD");
-	return http_reply_error(exchange, HTTP_STATUS_METHOD_NOT_ALLOWED, "%s", error->message);
 }
 
 static void answer_other_method(struct exchange *exchange, const struct route *route)
@@ -170,7 +149,7 @@ void routes_answer(struct exchange *exchange)
 		if (admit_to_role(exchange, route->reader))
 			route->get(exchange);
 	} else if (writer_of(route, request->method)) {
-		if (admit_to_role(exchange, ROLE_PUBLISH) && admit_write(exchange))
+		if (admit_to_role(exchange, ROLE_PUBLISH))
 			writer_of(route, request->method)(exchange);
 	} else {
 		answer_other_method(exchange, route);

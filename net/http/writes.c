@@ -3,22 +3,73 @@
 #include "formats/line.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
+#include "net/io/limits.h"
 #include "net/server.h"
-#include "source/publish.h"
+#include "publishing/session.h"
 
-static void write_and_reply(struct exchange *exchange, struct write *writes, size_t count)
+static void send_reply(struct exchange *exchange, const struct write_reply *reply)
 {
-	g_autoptr(GError) error = NULL;
-	enum write_result result =
-		source_write(exchange->site->server->source, NULL, writes, count, &error);
+	static const llhttp_status_t statuses[WRITE_STATUSES] = {
+		[WRITE_INVALID] = HTTP_STATUS_BAD_REQUEST,
+		[WRITE_FORBIDDEN] = HTTP_STATUS_FORBIDDEN,
+		[WRITE_NOT_STORED] = HTTP_STATUS_INSUFFICIENT_STORAGE,
+		[WRITE_UNAVAILABLE] = HTTP_STATUS_SERVICE_UNAVAILABLE,
+	};
 
-	if (result == WRITES_REFUSED)
-		exchange_refuse_change(exchange, error);
-	else if (result == WRITES_LATE)
+	if (reply->status == WRITE_DONE)
+		http_reply_start(exchange, HTTP_STATUS_NO_CONTENT);
+	else if (reply->status == WRITE_LATE)
 		http_reply_error(exchange, HTTP_STATUS_CONFLICT,
 		                 "nothing was published, as an item has a value of a later time");
 	else
-		http_reply_start(exchange, HTTP_STATUS_NO_CONTENT);
+		http_reply_error(exchange, statuses[reply->status], "%.*s",
+		                 (int)reply->error.length, reply->error.bytes);
+}
+
+static void on_replied(void *owner, void *tag, const struct write_reply *reply)
+{
+	struct exchange *exchange = owner;
+
+	(void)tag;
+	if (!reply)
+		return;
+	send_reply(exchange, reply);
+	if (!exchange->is_writing)
+		return;
+	exchange->is_writing = false;
+	exchange_resume(exchange);
+}
+
+static void on_ready(void *owner)
+{
+	struct exchange *exchange = owner;
+
+	exchange->is_writing = false;
+	exchange_answer_again(exchange);
+}
+
+static void write_and_reply(struct exchange *exchange, struct write *writes, size_t count)
+{
+	static const struct session_kind kind = {.replied = on_replied, .ready = on_ready};
+	struct span token = span_of(http_request_token(&exchange->request));
+
+	if (!exchange->session) {
+		exchange->session =
+			session_open(exchange->site->server->publishing, &kind, exchange);
+		session_set_mode(exchange->session, HOLD_NOTHING);
+	}
+	session_set_token(exchange->session,
+	                  token.length <= MAX_TOKEN_LENGTH ? token : span_of(""));
+	exchange->is_writing =
+		!session_submit(exchange->session,
+	                        &(struct write_request){REQUEST_WRITE, count, .writes = writes},
+	                        NULL, 0) ||
+		!session_is_idle(exchange->session);
+}
+
+static void refuse(struct exchange *exchange, const GError *error)
+{
+	http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
 }
 
 static bool read_own_time(const struct exchange *exchange, nanos *time, GError **error)
@@ -45,7 +96,7 @@ void route_put_item(struct exchange *exchange)
 	    read_own_time(exchange, &write.own_time, &error))
 		write_and_reply(exchange, &write, 1);
 	else
-		exchange_refuse_change(exchange, error);
+		refuse(exchange, error);
 }
 
 /* An item that is not there is as good as deleted, so a request that is repeated succeeds. */
@@ -94,5 +145,5 @@ void route_post_items(struct exchange *exchange)
 	    read_lines(body_of(exchange), own_time, writes, names, &error))
 		write_and_reply(exchange, &g_array_index(writes, struct write, 0), writes->len);
 	else
-		exchange_refuse_change(exchange, error);
+		refuse(exchange, error);
 }

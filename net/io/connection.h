@@ -52,6 +52,8 @@ struct connection {
 	bool owes_resume : 1;
 	bool is_held : 1;      /* by its protocol */
 	bool is_throttled : 1; /* until those who read what it sends have caught up */
+	bool owes_replies : 1;
+	bool has_put_off_end : 1; /* of its input, until it owes none */
 	bool has_unoffered_input : 1;
 	bool has_read_all : 1;
 	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
@@ -103,6 +105,17 @@ static inline void connection_commit(struct connection *connection, char *end)
 
 void connection_write(struct connection *connection, const void *bytes, size_t length);
 
+/* Takes back the output past so long a backlog. The bytes last until the next are written. */
+static inline struct span connection_take_back(struct connection *connection, size_t backlog)
+{
+	struct buffer *output = &connection->output;
+	size_t length = buffer_length(output) - backlog;
+
+	if (length > 0)
+		output->end -= length;
+	return (struct span){output->end, length};
+}
+
 /* The output that the socket has not taken yet. */
 static inline size_t connection_backlog(const struct connection *connection)
 {
@@ -140,10 +153,13 @@ void connection_set_pace(struct connection *connection, nanos pace);
 void connection_hold_input(struct connection *connection);
 void connection_release_input(struct connection *connection);
 
+/* While it does, a peer that has ended its input keeps the connection, and so gets them. */
+void connection_owe_replies(struct connection *connection, bool owes);
+
 /* Whether its input must stay where it is for now. */
 static inline bool connection_is_waiting(const struct connection *connection)
 {
-	return connection->is_held || connection->is_throttled;
+	return connection->is_held || connection->is_throttled || connection->has_put_off_end;
 }
 
 /* False while it waits, and once it is ending. */

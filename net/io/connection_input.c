@@ -68,6 +68,9 @@ void connection_read(struct connection *connection)
 		connections->bytes_read += (size_t)count;
 		connections->has_streamer |= count >= KIB && connection_backlog(connection) > 0;
 		take(connection, bytes, (size_t)count);
+	} else if (count == 0 && connection->owes_replies) {
+		connection->has_put_off_end = true;
+		connection_touch(connection);
 	} else if (count == 0) {
 		connection->has_read_all = true;
 		connection_end(connection, connection->was_reset ? g_strerror(ECONNRESET)
@@ -87,6 +90,15 @@ void connection_release_input(struct connection *connection)
 {
 	connection->is_held = false;
 	connection->has_unoffered_input = true;
+	connection_touch(connection);
+}
+
+void connection_owe_replies(struct connection *connection, bool owes)
+{
+	connection->owes_replies = owes;
+	if (owes || !connection->has_put_off_end)
+		return;
+	connection->has_put_off_end = false;
 	connection_touch(connection);
 }
 

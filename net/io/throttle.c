@@ -17,6 +17,7 @@ struct throttle {
 	GHashTable *senders; /* wait until no reader is left */
 	GHashTable *readers;
 	struct event *check;
+	struct connection stand_in;
 	nanos charged_until; /* of the wait that is going on */
 	nanos repaid_at;     /* when the ration will be whole again */
 };
@@ -93,6 +94,7 @@ struct throttle *throttle_new(struct server *server)
 		.server = server,
 		.senders = g_hash_table_new(NULL, NULL),
 		.readers = g_hash_table_new(NULL, NULL),
+		.stand_in.is_touched = true, /* so that it never joins those that are attended to */
 		.check = event_new(server->events, -1, EV_PERSIST, on_check, throttle),
 	};
 	return throttle;
@@ -143,4 +145,9 @@ void throttle_forget(struct throttle *throttle, struct connection *connection)
 {
 	g_hash_table_remove(throttle->senders, connection);
 	throttle_stop_awaiting(throttle, connection);
+}
+
+struct connection *throttle_stand_in(struct throttle *throttle)
+{
+	return &throttle->stand_in;
 }

@@ -21,3 +21,6 @@ void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader
 void connection_hold_sender(struct connection *reader, bool holds);
 /* Before a connection is freed. */
 void throttle_forget(struct throttle *throttle, struct connection *connection);
+
+/* The sender of writes that other nodes pass on, whose links go on being read while those wait. */
+struct connection *throttle_stand_in(struct throttle *throttle);

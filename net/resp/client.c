@@ -1,11 +1,10 @@
 #include "net/resp/client.h"
 
-#include "net/commit_wait.h"
 #include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/resp/delivery.h"
-#include "net/resp/holding.h"
 #include "net/resp/look_ahead.h"
+#include "net/resp/publishing.h"
 #include "net/resp/transaction.h"
 
 struct resp_shared *resp_shared_new(struct server *server)
@@ -33,12 +32,12 @@ void resp_shared_release(struct resp_shared *shared)
 static void client_free(struct resp_client *client)
 {
 	g_clear_pointer(&client->fetch, fetch_free);
+	g_clear_pointer(&client->session, session_close);
 	transaction_discard(client);
-	g_clear_pointer(&client->holder, holder_close);
-	g_clear_pointer(&client->commit_wait, commit_wait_free);
 	subscriber_clear(&client->subscriber);
 	resp_shared_release(client->shared);
 	g_free(client->name);
+	g_free(client->token);
 	g_free(client);
 }
 
@@ -63,12 +62,19 @@ static ssize_t run_command(struct resp_client *client, struct span input, GError
 	struct resp_request request;
 	ssize_t size = resp_parse_request(&request, &client->progress, input, error);
 
+	/* The connection is about to end, so the replies that are owed come first. */
+	if (size < 0 && resp_owes_replies(client)) {
+		g_clear_error(error);
+		client->progress = (struct resp_progress){0};
+		resp_put_off(client);
+		return 0;
+	}
 	if (size <= 0)
 		return size == 0 && check_buffers(client, input.length, error) ? 0 : -1;
 	if (request.count > 0)
 		resp_execute(client, &request);
 	resp_request_clear(&request);
-	if (client->commit_wait)
+	if (client->is_put_off)
 		return 0;
 	if (connection_backlog(client->connection) > MAX_STRANGER_BUFFER &&
 	    !check_buffers(client, 0, error))
@@ -91,7 +97,7 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	size_t taken = 0;
 
 	if (client->is_identified)
-		resp_holder_hear(client);
+		resp_hear_publisher(client);
 	while (taken < length && connection_takes_input(client->connection) &&
 	       !client->becomes_link) {
 		ssize_t size = run_command(client, span_after(input, taken), &error);
@@ -101,7 +107,7 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 		taken += (size_t)size;
 	}
 	client->looked_ahead -= (uint32_t)MIN(client->looked_ahead, taken);
-	if (client->commit_wait)
+	if (client->is_put_off)
 		share_commit(client, span_after(input, taken));
 	if (client->fetch)
 		look_ahead_for_gets(client, span_after(input, taken));
@@ -140,7 +146,7 @@ void resp_client_start(struct resp_shared *shared, struct connection *connection
 		.id = ++shared->last_id,
 	};
 	subscriber_init(&client->subscriber, server->node, resp_subscriber_kind(client));
-	resp_client_set_rights(client, access_anonymous(&server->access));
+	resp_client_set_rights(client, access_anonymous(&server->access), span_of(""));
 	connection_serve(connection, &resp_protocol, client);
 }
 
@@ -153,12 +159,19 @@ void resp_client_reset(struct resp_client *client)
 	client->speaks_resp3 = false;
 	/* A client that has shown no token must not restart its timeout by sending RESET. */
 	if (client->rights)
-		resp_client_set_rights(client, access_anonymous(&client->shared->server->access));
+		resp_client_set_rights(client, access_anonymous(&client->shared->server->access),
+		                       span_of(""));
 }
 
-void resp_client_set_rights(struct resp_client *client, rights held)
+void resp_client_set_rights(struct resp_client *client, rights held, struct span token)
 {
+	bool is_kept = held & RIGHT(ROLE_PUBLISH) && token.length <= MAX_TOKEN_LENGTH;
+
 	client->rights = held;
+	g_free(client->token);
+	client->token = is_kept && token.length > 0 ? g_strndup(token.bytes, token.length) : NULL;
+	if (client->session)
+		session_set_token(client->session, span_of(client->token ? client->token : ""));
 	connection_set_timeout(client->connection, held ? NEVER : MAX_STRANGER_SECONDS * SECOND);
 }
 
@@ -182,11 +195,6 @@ void resp_reply_null(struct resp_client *client)
 	connection_write(client->connection, null, strlen(null));
 }
 
-void resp_reply_late(struct resp_client *client)
-{
-	connection_write(client->connection, ":-1\r\n", strlen(":-1\r\n"));
-}
-
 void resp_reply_map(struct resp_client *client, size_t pairs)
 {
 	if (client->speaks_resp3)
@@ -195,21 +203,8 @@ void resp_reply_map(struct resp_client *client, size_t pairs)
 		resp_write_header(client->connection, '*', 2 * pairs);
 }
 
-static void try_again(void *context)
-{
-	struct resp_client *client = context;
-
-	g_clear_pointer(&client->commit_wait, commit_wait_free);
-	connection_release_input(client->connection);
-}
-
 void resp_reply_error(struct resp_client *client, const char *code, GError *error)
 {
-	if (commit_is_needed(error)) {
-		client->commit_wait = commit_wait_start(client->shared->server, try_again, client);
-		connection_hold_input(client->connection);
-	} else {
-		resp_write_error(client->connection, "%s %s", code, error->message);
-	}
+	resp_write_error(client->connection, "%s %s", code, error->message);
 	g_error_free(error);
 }

@@ -27,10 +27,12 @@ struct resp_client {
 	struct connection *connection;
 	struct resp_shared *shared;
 	struct fetch *fetch;             /* set while a GET waits for its value */
-	struct holder *holder;           /* once it has published */
+	struct session *session;         /* once it has published */
 	struct transaction *transaction; /* or NULL */
-	struct commit_wait *commit_wait; /* set while its next command waits for the store */
 	char *name;
+	char *token; /* that it has shown, if it may publish: its items' owners check that too */
+	nanos pushed_time; /* these two are of the latest "clock" push */
+	uint64_t pushed_history;
 	struct resp_progress progress;
 	uint32_t looked_ahead; /* the bytes of input whose changes the store has been told of */
 	uint32_t id;
@@ -39,6 +41,8 @@ struct resp_client {
 	bool wants_stamps;
 	bool is_in_multi;
 	bool is_identified; /* by CLIENT PUBLISHER */
+	bool is_put_off;    /* its next command is to be read again later */
+	bool has_submitted; /* the command that is running has its reply from the session */
 	bool becomes_link;  /* LINK has handed the connection to net/link/ */
 };
 
@@ -50,7 +54,7 @@ void resp_client_start(struct resp_shared *shared, struct connection *connection
 
 /* Puts the client back in the state that it had when it connected. */
 void resp_client_reset(struct resp_client *client);
-void resp_client_set_rights(struct resp_client *client, rights held);
+void resp_client_set_rights(struct resp_client *client, rights held, struct span token);
 /* Also ends the client's subscriptions. */
 void resp_client_set_stamps(struct resp_client *client, bool wants_stamps);
 
@@ -62,8 +66,6 @@ static inline bool resp_client_only_listens(const struct resp_client *client)
 
 void resp_reply_ok(struct resp_client *client);
 void resp_reply_null(struct resp_client *client);
-/* For a value that was ignored because of its own time. */
-void resp_reply_late(struct resp_client *client);
 void resp_reply_map(struct resp_client *client, size_t pairs);
-/* Frees the error. If that only asks for a commit, the command is run again after one instead. */
+/* Frees the error. */
 void resp_reply_error(struct resp_client *client, const char *code, GError *error);

@@ -1,6 +1,7 @@
 #include "net/resp/commands.h"
 
 #include "net/io/limits.h"
+#include "net/resp/publishing.h"
 #include "net/resp/transaction.h"
 
 enum { ANY = MAX_COMMAND_WORDS };
@@ -11,6 +12,12 @@ enum { ANY_ROLE = ROLE_COUNT, STRANGERS };
 /* What becomes of a command after MULTI. Those that touch items run, and queue their own parts. */
 enum in_multi { MULTI_RUNS, MULTI_QUEUES, MULTI_BARS };
 
+/*
+ * A command normally waits for the replies that owners owe to those before it. One that only
+ * writes, or changes nothing, may run ahead.
+ */
+enum { RUNS_AHEAD = true };
+
 struct command {
 	struct span name;
 	resp_command *run;
@@ -20,6 +27,7 @@ struct command {
 	const char *synopsis;
 	bool suits_listener;
 	enum in_multi in_multi;
+	bool runs_ahead;
 };
 
 #define NAME(text)                     \
@@ -30,43 +38,46 @@ struct command {
 /* The most frequent come first. */
 static const struct command commands[] = {
 	{NAME("PUBLISH"), resp_publish, ROLE_PUBLISH, 2, 4, "item value [AT seconds]", false,
-         MULTI_RUNS},
-	{NAME("GET"), resp_get, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_RUNS},
-	{NAME("MSET"), resp_mset, ROLE_PUBLISH, 2, ANY, "item value ...", false, MULTI_RUNS},
+         MULTI_RUNS, RUNS_AHEAD},
+	{NAME("GET"), resp_get, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_RUNS, false},
+	{NAME("MSET"), resp_mset, ROLE_PUBLISH, 2, ANY, "item value ...", false, MULTI_RUNS,
+         RUNS_AHEAD},
 	{NAME("MSETAT"), resp_msetat, ROLE_PUBLISH, 3, ANY, "seconds item value ...", false,
-         MULTI_RUNS},
-	{NAME("MULTI"), resp_multi, ANY_ROLE, 0, 0, "", false, MULTI_BARS},
-	{NAME("EXEC"), resp_exec, ANY_ROLE, 0, 0, "", false, MULTI_RUNS},
-	{NAME("MGET"), resp_mget, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", false, MULTI_RUNS},
-	{NAME("DEL"), resp_del, ROLE_PUBLISH, 1, ANY, "item ...", false, MULTI_RUNS},
+         MULTI_RUNS, RUNS_AHEAD},
+	{NAME("MULTI"), resp_multi, ANY_ROLE, 0, 0, "", false, MULTI_BARS, RUNS_AHEAD},
+	{NAME("EXEC"), resp_exec, ANY_ROLE, 0, 0, "", false, MULTI_RUNS, RUNS_AHEAD},
+	{NAME("MGET"), resp_mget, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", false, MULTI_RUNS,
+         false},
+	{NAME("DEL"), resp_del, ROLE_PUBLISH, 1, ANY, "item ...", false, MULTI_RUNS, RUNS_AHEAD},
 	{NAME("SUBSCRIBE"), resp_subscribe, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", true,
-         MULTI_BARS},
+         MULTI_BARS, false},
 	{NAME("PSUBSCRIBE"), resp_psubscribe, ROLE_SUBSCRIBE, 1, ANY, "pattern@tolerance ...", true,
-         MULTI_BARS},
-	{NAME("UNSUBSCRIBE"), resp_unsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true,
-         MULTI_BARS},
+         MULTI_BARS, false},
+	{NAME("UNSUBSCRIBE"), resp_unsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true, MULTI_BARS,
+         false},
 	{NAME("PUNSUBSCRIBE"), resp_punsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true,
-         MULTI_BARS},
-	{NAME("PING"), resp_ping, ANY_ROLE, 0, 1, "[text]", true, MULTI_QUEUES},
-	{NAME("SETNX"), resp_setnx, ROLE_PUBLISH, 2, 2, "item value", false, MULTI_RUNS},
-	{NAME("DISCARD"), resp_discard, ANY_ROLE, 0, 0, "", false, MULTI_RUNS},
+         MULTI_BARS, false},
+	{NAME("PING"), resp_ping, ANY_ROLE, 0, 1, "[text]", true, MULTI_QUEUES, RUNS_AHEAD},
+	{NAME("SETNX"), resp_setnx, ROLE_PUBLISH, 2, 2, "item value", false, MULTI_RUNS,
+         RUNS_AHEAD},
+	{NAME("DISCARD"), resp_discard, ANY_ROLE, 0, 0, "", false, MULTI_RUNS, false},
 	{NAME("RESTORE"), resp_restore, ROLE_PUBLISH, 1, ANY,
-         "item value time published first own history ...", false, MULTI_BARS},
-	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES},
+         "item value time published first own history ...", false, MULTI_BARS, RUNS_AHEAD},
+	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES, false},
 	{NAME("HELLO"), resp_hello, STRANGERS, 0, 6, "[2|3 [AUTH user token] [SETNAME name]]",
-         false, MULTI_BARS},
-	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false, MULTI_BARS},
-	{NAME("INFO"), resp_info, ANY_ROLE, 0, ANY, "[section ...]", false, MULTI_QUEUES},
-	{NAME("CLIENT"), resp_client, ANY_ROLE, 1, ANY, "subcommand ...", false, MULTI_BARS},
-	{NAME("SELECT"), resp_select, ANY_ROLE, 1, 1, "database", false, MULTI_QUEUES},
+         false, MULTI_BARS, false},
+	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false, MULTI_BARS, false},
+	{NAME("INFO"), resp_info, ANY_ROLE, 0, ANY, "[section ...]", false, MULTI_QUEUES, false},
+	{NAME("CLIENT"), resp_client, ANY_ROLE, 1, ANY, "subcommand ...", false, MULTI_BARS, false},
+	{NAME("SELECT"), resp_select, ANY_ROLE, 1, 1, "database", false, MULTI_QUEUES, false},
 	{NAME("COMMAND"), resp_describe_commands, ANY_ROLE, 0, ANY, "[subcommand ...]", false,
-         MULTI_BARS},
-	{NAME("ECHO"), resp_echo, ANY_ROLE, 1, 1, "text", false, MULTI_QUEUES},
-	{NAME("RESET"), resp_reset, STRANGERS, 0, 0, "", true, MULTI_RUNS},
-	{NAME("QUIT"), resp_quit, STRANGERS, 0, ANY, "", true, MULTI_RUNS},
-	{NAME("LINK"), resp_link, STRANGERS, 1, ANY, "version name", false, MULTI_BARS},
-	{NAME("POST"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS},
-	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS},
+         MULTI_BARS, false},
+	{NAME("ECHO"), resp_echo, ANY_ROLE, 1, 1, "text", false, MULTI_QUEUES, false},
+	{NAME("RESET"), resp_reset, STRANGERS, 0, 0, "", true, MULTI_RUNS, false},
+	{NAME("QUIT"), resp_quit, STRANGERS, 0, ANY, "", true, MULTI_RUNS, false},
+	{NAME("LINK"), resp_link, STRANGERS, 1, ANY, "version name", false, MULTI_BARS, false},
+	{NAME("POST"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS, false},
+	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS, false},
 };
 
 static const struct command *command_named(struct span word)
@@ -119,9 +130,9 @@ static bool admit(struct resp_client *client, const struct command *command, siz
 	return false;
 }
 
-void resp_execute(struct resp_client *client, const struct resp_request *request)
+static inline void execute(struct resp_client *client, const struct command *command,
+                           const struct resp_request *request)
 {
-	const struct command *command = command_named(request->words[0]);
 	size_t count = request->count - 1;
 
 	if (!command) {
@@ -141,4 +152,29 @@ void resp_execute(struct resp_client *client, const struct resp_request *request
 		                 command->name.bytes);
 		transaction_spoil(client);
 	}
+}
+
+static void execute_behind(struct resp_client *client, const struct command *command,
+                           const struct resp_request *request)
+{
+	size_t backlog = connection_backlog(client->connection);
+
+	if (!command || !command->runs_ahead || !session_has_room(client->session)) {
+		resp_put_off(client);
+		return;
+	}
+	client->has_submitted = false;
+	execute(client, command, request);
+	if (!client->has_submitted)
+		resp_postpone_output(client, backlog);
+}
+
+void resp_execute(struct resp_client *client, const struct resp_request *request)
+{
+	const struct command *command = command_named(request->words[0]);
+
+	if (G_UNLIKELY(resp_owes_replies(client)))
+		execute_behind(client, command, request);
+	else
+		execute(client, command, request);
 }

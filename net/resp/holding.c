@@ -1,57 +1,36 @@
-#include "net/resp/holding.h"
-
+/* The commands about the items that a publisher holds. */
 #include "common/text.h"
-#include "source/publish.h"
-#include "source/restore.h"
+#include "net/resp/commands.h"
+#include "net/resp/publishing.h"
 
 enum { RESTORE_WORDS = 7 };
 
-static void start_push(struct resp_client *client, const char *kind)
+static void set_mode(struct resp_client *client, enum hold_mode mode, const struct owed_reply *owed)
 {
-	resp_write_header(client->connection, '>', 2);
-	resp_write_text(client->connection, kind);
+	session_set_mode(resp_session(client), mode);
+	resp_submit(client, &(struct write_request){.kind = REQUEST_SETTLE}, owed, 0);
 }
 
-static void on_unheld(void *owner, struct span item)
+static void give_farewell(struct resp_client *client, const struct owed_reply *owed,
+                          const struct write_reply *reply)
 {
-	struct resp_client *client = owner;
-
-	if (!client->speaks_resp3)
+	(void)owed;
+	if (!reply)
 		return;
-	start_push(client, "unheld");
-	resp_write_bulk(client->connection, item);
+	if (reply->status == WRITE_UNAVAILABLE)
+		resp_reply_failure(client, "ERR", reply);
+	else
+		resp_reply_ok(client);
+	connection_finish(client->connection);
 }
 
-/* A connection whose input the node is holding back cannot be heard. */
-static void on_silent(void *owner)
+void resp_quit(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	struct resp_client *client = owner;
+	static const struct owed_reply farewell = {give_farewell};
 
-	if (connection_is_waiting(client->connection)) {
-		holder_hear(client->holder);
-		return;
-	}
-	g_clear_pointer(&client->holder, holder_close);
-	connection_abort(client->connection, "its pings stopped");
-}
-
-struct holder *resp_holder_open(struct resp_client *client)
-{
-	static const struct holder_kind kind = {on_unheld, on_silent};
-
-	client->holder = holder_open(client->shared->server->source, &kind, client);
-	return client->holder;
-}
-
-/* All the commands of one read are run at one time, so one push gives the time of each value. */
-void resp_holder_hear(struct resp_client *client)
-{
-	holder_hear(client->holder);
-	if (!client->speaks_resp3)
-		return;
-	start_push(client, "clock");
-	resp_write_header(client->connection, ':',
-	                  (uint64_t)source_time(client->shared->server->source));
+	(void)arguments, (void)count;
+	connection_hold_input(client->connection);
+	set_mode(client, HOLD_NOTHING, &farewell);
 }
 
 void resp_client_hold(struct resp_client *client, const struct span *arguments, size_t count)
@@ -59,17 +38,10 @@ void resp_client_hold(struct resp_client *client, const struct span *arguments, 
 	static const enum hold_mode modes[] = {HOLD_ALL, HOLD_NOTHING, HOLD_STREAMED};
 	unsigned choice = count == 1 ? text_one_of(arguments[0], "on|off|streamed") : 0;
 
-	if (!choice) {
-		resp_write_error(client->connection, "ERR write CLIENT HOLD ON, OFF or STREAMED");
-		return;
-	}
-	GError *error = NULL;
-
-	if (!client->shared->server->source ||
-	    holder_set_mode(resp_holder(client), modes[choice - 1], &error))
-		resp_reply_ok(client);
+	if (choice)
+		set_mode(client, modes[choice - 1], &owed_ok);
 	else
-		resp_reply_error(client, "ERR", error);
+		resp_write_error(client->connection, "ERR write CLIENT HOLD ON, OFF or STREAMED");
 }
 
 static bool read_count(struct span word, int64_t *count)
@@ -84,24 +56,25 @@ static bool read_count(struct span word, int64_t *count)
 
 void resp_client_publisher(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	bool pings = count == 2 && resp_word_is(arguments[1], "PINGS");
-	int64_t identity;
+	bool pings = count == 3 && resp_word_is(arguments[2], "PINGS");
+	int64_t identity, connection;
+	GError *error = NULL;
 
-	if (!resp_may_publish(client))
-		return;
-	if (count != 1U + pings || !read_count(arguments[0], &identity) || identity == 0 ||
-	    !client->speaks_resp3) {
-		resp_write_error(client->connection,
-		                 "ERR write CLIENT PUBLISHER number [PINGS], after HELLO 3");
+	if (!access_check(&client->shared->server->access, client->rights, ROLE_PUBLISH, &error)) {
+		resp_reply_error(client, "NOPERM", error);
 		return;
 	}
-	holder_identify(resp_holder(client), (uint64_t)identity);
+	if (count != 2U + pings || !read_count(arguments[0], &identity) || identity == 0 ||
+	    !read_count(arguments[1], &connection) || !client->speaks_resp3) {
+		resp_write_error(client->connection,
+		                 "ERR write CLIENT PUBLISHER id connection [PINGS], after HELLO 3");
+		return;
+	}
+	session_identify(resp_session(client), (uint64_t)identity, (uint64_t)connection);
 	client->is_identified = true;
-	resp_holder_hear(client);
-	resp_write_header(client->connection, '*', 2);
-	resp_write_header(client->connection, ':', source_history(client->shared->server->source));
+	resp_hear_publisher(client);
 	resp_write_header(client->connection, ':',
-	                  pings ? (uint64_t)holder_expect_pings(client->holder) : 0);
+	                  pings ? (uint64_t)session_expect_pings(client->session) : 0);
 }
 
 /* A value that cannot be read stays absent, and the source then leaves out only that item. */
@@ -142,10 +115,11 @@ void resp_restore(struct resp_client *client, const struct span *arguments, size
 	}
 	g_autofree struct restoration *restorations = g_new(struct restoration, items);
 
-	if (read_restorations(restorations, arguments, items, &error) &&
-	    holder_may_restore(client->holder, restorations, items, &error))
-		resp_write_header(client->connection, ':',
-		                  holder_restore(client->holder, restorations, items));
+	if (read_restorations(restorations, arguments, items, &error))
+		resp_submit(client,
+		            &(struct write_request){REQUEST_RESTORE, items,
+		                                    .restorations = restorations},
+		            &owed_sum, 0);
 	else
 		resp_reply_error(client, "ERR", error);
 }

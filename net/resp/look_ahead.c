@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "net/fetch.h"
 #include "net/resp/commands.h"
-#include "source/publish.h"
+#include "publishing/session.h"
 
 enum { MOST_GETS_AHEAD = 1000 };
 
@@ -72,9 +72,8 @@ static bool view_change(void *context, const struct resp_request *request)
 	         !resp_read_writes(request, writes))
 		return false;
 	if (!changes->is_in_multi && writes->len > 0) {
-		source_expect_writes(changes->client->shared->server->source,
-		                     changes->client->holder,
-		                     &g_array_index(writes, struct write, 0), writes->len);
+		session_expect_writes(changes->client->session,
+		                      &g_array_index(writes, struct write, 0), writes->len);
 		g_array_set_size(writes, 0);
 	}
 	return true;
@@ -84,7 +83,7 @@ size_t look_ahead_for_changes(const struct resp_client *client, struct span inpu
 {
 	g_autoptr(GArray) writes = g_array_new(FALSE, FALSE, sizeof(struct write));
 
-	if (!(client->rights & RIGHT(ROLE_PUBLISH)))
+	if (!(client->rights & RIGHT(ROLE_PUBLISH)) || !session_awaits_source(client->session))
 		return 0;
 	return view_requests(input, view_change, &(struct changes){client, writes, false});
 }

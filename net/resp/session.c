@@ -1,7 +1,7 @@
 /* The commands about the connection itself, most of which Redis clients send unasked. */
 #include "net/io/pace.h"
 #include "net/link/transport.h"
-#include "net/resp/holding.h"
+#include "net/resp/commands.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ static bool authenticate(struct resp_client *client, struct span token)
 	rights held = access_grant(&client->shared->server->access, token);
 
 	if (held)
-		resp_client_set_rights(client, held);
+		resp_client_set_rights(client, held, token);
 	else
 		resp_write_error(client->connection,
 		                 "WRONGPASS that is not one of this node's tokens");
@@ -219,15 +219,6 @@ void resp_reset(struct resp_client *client, const struct span *arguments, size_t
 	(void)arguments, (void)count;
 	resp_client_reset(client);
 	resp_write_simple(client->connection, "RESET");
-}
-
-void resp_quit(struct resp_client *client, const struct span *arguments, size_t count)
-{
-	(void)arguments, (void)count;
-	if (client->holder)
-		holder_set_mode(client->holder, HOLD_NOTHING, NULL);
-	resp_reply_ok(client);
-	connection_finish(client->connection);
 }
 
 /*

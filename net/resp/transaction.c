@@ -1,10 +1,9 @@
 #include "net/resp/transaction.h"
 
-#include "net/commit_wait.h"
 #include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/resp/delivery.h"
-#include "net/resp/holding.h"
+#include "net/resp/publishing.h"
 
 struct read {
 	struct span subscription;
@@ -22,6 +21,7 @@ struct step {
 };
 
 struct transaction {
+	struct owed_reply owed;
 	GArray *steps;
 	GArray *writes;
 	GArray *reads;
@@ -30,6 +30,8 @@ struct transaction {
 	size_t size;
 	guint early_reads; /* those that came before any write, and so see none */
 	guint awaited;     /* reads whose values a repository has yet to get */
+	bool is_multi;
+	bool has_read_early;
 	bool is_spoiled;
 	bool is_late;
 };
@@ -58,13 +60,8 @@ static struct transaction *transaction_of(struct resp_client *client)
 	return client->transaction;
 }
 
-void transaction_discard(struct resp_client *client)
+static void transaction_free(struct resp_client *client, struct transaction *transaction)
 {
-	struct transaction *transaction = g_steal_pointer(&client->transaction);
-
-	client->is_in_multi = false;
-	if (!transaction)
-		return;
 	connection_refund(client->connection, transaction->size);
 	g_array_unref(transaction->steps);
 	g_array_unref(transaction->writes);
@@ -72,6 +69,13 @@ void transaction_discard(struct resp_client *client)
 	g_array_unref(transaction->arguments);
 	g_string_chunk_free(transaction->texts);
 	g_free(transaction);
+}
+
+void transaction_discard(struct resp_client *client)
+{
+	client->is_in_multi = false;
+	if (client->transaction)
+		transaction_free(client, g_steal_pointer(&client->transaction));
 }
 
 void transaction_spoil(struct resp_client *client)
@@ -131,26 +135,25 @@ bool transaction_add_read(struct resp_client *client, struct span subscription, 
 	return true;
 }
 
-static void reply_for_writes(struct resp_client *client, const struct step *before,
-                             const struct step *step)
+static void reply_for_writes(struct resp_client *client, const struct transaction *transaction,
+                             const struct step *before, const struct step *step)
 {
-	const struct transaction *transaction = client->transaction;
 	uint64_t sum = 0;
 
 	for (guint i = before->writes_end; i < step->writes_end; i++)
 		sum += g_array_index(transaction->writes, struct write, i).outcome;
 	if (transaction->is_late)
-		resp_reply_late(client);
+		resp_reply_failure(client, "ERR", &(struct write_reply){.status = WRITE_LATE});
 	else if (step->reply == REPLY_OK)
 		resp_reply_ok(client);
 	else
 		resp_write_header(client->connection, ':', sum);
 }
 
-static void reply_for_reads(struct resp_client *client, const struct step *before,
-                            const struct step *step)
+static void reply_for_reads(struct resp_client *client, const struct transaction *transaction,
+                            const struct step *before, const struct step *step)
 {
-	const struct read *reads = &g_array_index(client->transaction->reads, struct read, 0);
+	const struct read *reads = &g_array_index(transaction->reads, struct read, 0);
 
 	for (guint i = before->reads_end; i < step->reads_end; i++) {
 		if (reads[i].error) {
@@ -164,50 +167,39 @@ static void reply_for_reads(struct resp_client *client, const struct step *befor
 		resp_reply_reading(client, fetch_reading(reads[i].fetch));
 }
 
-static void run_other(struct resp_client *client, const struct step *before,
-                      const struct step *step)
+static void run_other(struct resp_client *client, const struct transaction *transaction,
+                      const struct step *before, const struct step *step)
 {
 	guint count = step->arguments_end - before->arguments_end;
 
 	step->run(client,
-	          count ? &g_array_index(client->transaction->arguments, struct span,
-	                                 before->arguments_end)
+	          count ? &g_array_index(transaction->arguments, struct span, before->arguments_end)
 	                : NULL,
 	          count);
 }
 
-static void reply_and_end(struct resp_client *client)
+static void reply_for_steps(struct resp_client *client, const struct transaction *transaction)
 {
-	const GArray *steps = client->transaction->steps;
+	const GArray *steps = transaction->steps;
 	const struct step *before = &(struct step){0};
 
-	if (client->is_in_multi)
+	if (transaction->is_multi)
 		resp_write_header(client->connection, '*', steps->len);
 	for (guint i = 0; i < steps->len; i++) {
 		const struct step *step = &g_array_index(steps, struct step, i);
 
 		if (step->run)
-			run_other(client, before, step);
+			run_other(client, transaction, before, step);
 		else if (step->reply == REPLY_READING || step->reply == REPLY_READINGS)
-			reply_for_reads(client, before, step);
+			reply_for_reads(client, transaction, before, step);
 		else
-			reply_for_writes(client, before, step);
+			reply_for_writes(client, transaction, before, step);
 		before = step;
 	}
-	transaction_discard(client);
 }
 
-static void on_fetched(void *context)
-{
-	struct resp_client *client = context;
-
-	if (--client->transaction->awaited > 0)
-		return;
-	reply_and_end(client);
-	connection_release_input(client->connection);
-}
-
-static void start_reads(struct resp_client *client, guint first, guint end)
+static void start_reads(struct resp_client *client, guint first, guint end,
+                        void (*on_fetched)(void *))
 {
 	struct transaction *transaction = client->transaction;
 
@@ -221,47 +213,139 @@ static void start_reads(struct resp_client *client, guint first, guint end)
 	}
 }
 
-static bool make_writes(struct resp_client *client, GError **error)
+static void reply_and_end(struct resp_client *client)
 {
-	struct transaction *transaction = client->transaction;
-
-	if (transaction->writes->len == 0)
-		return true;
-	enum write_result result =
-		source_write(client->shared->server->source, resp_holder(client),
-	                     &g_array_index(transaction->writes, struct write, 0),
-	                     transaction->writes->len, error);
-
-	transaction->is_late = result == WRITES_LATE;
-	return result != WRITES_REFUSED;
+	reply_for_steps(client, client->transaction);
+	transaction_discard(client);
 }
 
-/* A command that waits for the store is read again, but what was queued before an EXEC is not. */
-static void refuse(struct resp_client *client, GError *error)
+static void on_fetched(void *context)
 {
-	bool is_kept = client->is_in_multi && commit_is_needed(error);
+	struct resp_client *client = context;
 
-	resp_reply_error(client, client->is_in_multi ? "EXECABORT" : "ERR", error);
-	if (!is_kept)
-		transaction_discard(client);
+	if (--client->transaction->awaited > 0)
+		return;
+	reply_and_end(client);
+	connection_release_input(client->connection);
 }
 
 /* While a value is awaited, later commands are held back so that replies stay in order. */
-static void run(struct resp_client *client)
+static void read_and_reply(struct resp_client *client, guint first)
 {
-	struct transaction *transaction = transaction_of(client);
-	GError *error = NULL;
-
-	start_reads(client, 0, transaction->early_reads);
-	if (!make_writes(client, &error)) {
-		refuse(client, error);
-		return;
-	}
-	start_reads(client, transaction->early_reads, transaction->reads->len);
-	if (transaction->awaited > 0)
+	start_reads(client, first, client->transaction->reads->len, on_fetched);
+	if (client->transaction->awaited > 0)
 		connection_hold_input(client->connection);
 	else
 		reply_and_end(client);
+}
+
+/* Returns false if the writes were refused, and then has said so. */
+static bool take_outcomes(struct resp_client *client, struct transaction *transaction,
+                          const struct write_reply *reply)
+{
+	if (reply->status > WRITE_LATE) {
+		resp_reply_failure(client, "EXECABORT", reply);
+		return false;
+	}
+	transaction->is_late = reply->status == WRITE_LATE;
+	for (guint i = 0; i < MIN(reply->count, transaction->writes->len); i++)
+		g_array_index(transaction->writes, struct write, i).outcome = reply->outcomes[i];
+	return true;
+}
+
+static void end_writes(struct resp_client *client, const struct owed_reply *owed,
+                       const struct write_reply *reply)
+{
+	struct transaction *transaction = (struct transaction *)owed;
+
+	if (reply && take_outcomes(client, transaction, reply))
+		reply_for_steps(client, transaction);
+	transaction_free(client, transaction);
+}
+
+static void read_after_writes(struct resp_client *client, const struct owed_reply *owed,
+                              const struct write_reply *reply)
+{
+	(void)owed;
+	if (!reply)
+		return;
+	connection_release_input(client->connection);
+	if (take_outcomes(client, client->transaction, reply))
+		read_and_reply(client, client->transaction->early_reads);
+	else
+		transaction_discard(client);
+}
+
+static bool submit_writes(struct resp_client *client, const struct transaction *transaction,
+                          const struct owed_reply *owed, size_t size)
+{
+	GArray *writes = transaction->writes;
+
+	return resp_submit(
+		client,
+		&(struct write_request){REQUEST_WRITE, writes->len, .writes = (void *)writes->data},
+		owed, size);
+}
+
+static void on_fetched_early(void *context)
+{
+	struct resp_client *client = context;
+
+	if (--client->transaction->awaited > 0)
+		return;
+	client->is_put_off = false;
+	connection_release_input(client->connection);
+}
+
+/* The reads before the writes must have their values first, or they might see those writes. */
+static void run_reads_and_writes(struct resp_client *client, struct transaction *transaction)
+{
+	if (!transaction->has_read_early)
+		start_reads(client, 0, transaction->early_reads, on_fetched_early);
+	transaction->has_read_early = transaction->awaited > 0;
+	if (transaction->has_read_early) {
+		resp_put_off(client);
+		return;
+	}
+	transaction->owed.give = read_after_writes;
+	connection_hold_input(client->connection);
+	submit_writes(client, transaction, &transaction->owed, 0);
+}
+
+/* The transaction leaves the client, so that the next can begin while this one's reply is owed. */
+static void run_writes(struct resp_client *client, struct transaction *transaction)
+{
+	transaction->owed.give = end_writes;
+	client->transaction = NULL;
+	client->is_in_multi = false;
+	if (submit_writes(client, transaction, &transaction->owed, transaction->size + KIB))
+		return;
+	client->transaction = transaction;
+	client->is_in_multi = true;
+}
+
+/* An EXEC that is put off is read again, but what was queued before it is kept. */
+static void run_multi(struct resp_client *client, struct transaction *transaction)
+{
+	transaction->is_multi = true;
+	if (transaction->writes->len > 0 && transaction->reads->len == 0)
+		run_writes(client, transaction);
+	else if (resp_owes_replies(client))
+		resp_put_off(client);
+	else if (transaction->writes->len > 0)
+		run_reads_and_writes(client, transaction);
+	else
+		read_and_reply(client, 0);
+}
+
+static void run_command(struct resp_client *client, enum reply_kind reply)
+{
+	if (client->transaction->writes->len == 0) {
+		read_and_reply(client, 0);
+		return;
+	}
+	submit_writes(client, client->transaction, reply == REPLY_OK ? &owed_ok : &owed_sum, 0);
+	transaction_discard(client);
 }
 
 static void submit(struct resp_client *client, struct step step, GError *error)
@@ -280,7 +364,7 @@ static void submit(struct resp_client *client, struct step step, GError *error)
 	if (client->is_in_multi)
 		resp_write_simple(client->connection, "QUEUED");
 	else
-		run(client);
+		run_command(client, step.reply);
 }
 
 void transaction_submit(struct resp_client *client, enum reply_kind reply, GError *error)
@@ -319,7 +403,7 @@ void resp_exec(struct resp_client *client, const struct span *arguments, size_t 
 			"EXECABORT nothing was done, as a command after MULTI was refused");
 		transaction_discard(client);
 	} else {
-		run(client);
+		run_multi(client, client->transaction);
 	}
 }
 

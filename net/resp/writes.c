@@ -1,20 +1,6 @@
 /* The commands that publish or delete. */
-#include "net/resp/holding.h"
+#include "net/resp/publishing.h"
 #include "net/resp/transaction.h"
-
-bool resp_may_publish(struct resp_client *client)
-{
-	GError *error = NULL;
-
-	if (!access_check(&client->shared->server->access, client->rights, ROLE_PUBLISH, &error))
-		resp_reply_error(client, "NOPERM", error);
-	else if (!server_takes_values(client->shared->server, &error))
-		resp_reply_error(client, "READONLY", error);
-	else
-		return true;
-	transaction_spoil(client);
-	return false;
-}
 
 static bool read_pair(struct write *write, enum write_kind kind, const struct span *words,
                       GError **error)
@@ -86,15 +72,8 @@ static void submit_one(struct resp_client *client, struct write *write, GError *
 		transaction_submit(client, REPLY_OUTCOMES, error);
 		return;
 	}
-	enum write_result result =
-		source_write(client->shared->server->source, resp_holder(client), write, 1, &error);
-
-	if (result == WRITES_MADE)
-		resp_write_header(client->connection, ':', write->outcome);
-	else if (result == WRITES_LATE)
-		resp_reply_late(client);
-	else
-		resp_reply_error(client, "ERR", error);
+	resp_submit(client, &(struct write_request){REQUEST_WRITE, 1, .writes = write}, &owed_sum,
+	            0);
 }
 
 __attribute__((noinline)) static void write_one(struct resp_client *client, enum write_kind kind,
@@ -103,8 +82,6 @@ __attribute__((noinline)) static void write_one(struct resp_client *client, enum
 	GError *error = NULL;
 	struct write write;
 
-	if (!resp_may_publish(client))
-		return;
 	read_one(&write, kind, arguments, count, &error);
 	submit_one(client, &write, error);
 }
@@ -112,17 +89,16 @@ __attribute__((noinline)) static void write_one(struct resp_client *client, enum
 /* Nearly all of a source's input is a plain PUBLISH from a client that has published before. */
 void resp_publish(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	GError *error = NULL;
+	struct holder *holder = client->session ? client->session->direct : NULL;
 	struct value value;
 	long followers;
 
-	if (count != 2 || client->is_in_multi || !client->holder)
-		write_one(client, WRITE_PUBLISH, arguments, count);
-	else if (value_parse(&value, arguments[1].bytes, arguments[1].length, &error) &&
-	         (followers = holder_publish(client->holder, arguments[0], &value, &error)) >= 0)
+	if (count == 2 && !client->is_in_multi && holder &&
+	    value_parse(&value, arguments[1].bytes, arguments[1].length, NULL) &&
+	    (followers = holder_publish(holder, arguments[0], &value, NULL)) >= 0)
 		resp_write_header(client->connection, ':', (uint64_t)followers);
 	else
-		resp_reply_error(client, "ERR", error);
+		write_one(client, WRITE_PUBLISH, arguments, count);
 }
 
 void resp_setnx(struct resp_client *client, const struct span *arguments, size_t count)
@@ -135,8 +111,6 @@ static void write_pairs(struct resp_client *client, const struct span *seconds,
 {
 	GError *error = NULL;
 
-	if (!resp_may_publish(client))
-		return;
 	read_pairs(seconds, pairs, count, add_to_transaction, client, &error);
 	transaction_submit(client, REPLY_OK, error);
 }
@@ -155,8 +129,6 @@ void resp_del(struct resp_client *client, const struct span *arguments, size_t c
 {
 	GError *error = NULL;
 
-	if (!resp_may_publish(client))
-		return;
 	read_deletions(arguments, count, add_to_transaction, client, &error);
 	transaction_submit(client, REPLY_OUTCOMES, error);
 }

@@ -222,7 +222,6 @@ static void status_goes_on_from_a_repository_to_the_source(void **state)
 	assert_string_equal(json_object_get_string(found), "near");
 	assert_prints(AT(source, "status", "--dot"),
 	              "digraph overlay {\n\t\"source\" -> \"near\";\n}\n");
-	assert_ends(AT(near, "publish"), "X 2\nX 3\n", 1, source->listen);
 	process_stop(source);
 	assert_ends(AT(near, "status"), NULL, 1, "only this repository");
 	process_stop(near);

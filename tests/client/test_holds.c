@@ -243,6 +243,57 @@ static void a_feed_whose_input_ends_waits_for_the_source(void **state)
 	process_stop(source);
 }
 
+static void a_client_restores_through_a_node_when_the_owner_is_back(void **state)
+{
+	struct process *source = impatient_source(NULL);
+	struct process *repository = fixture_repository(source, "--stale-after", "400ms");
+	g_autofree char *address = g_strdup(source->listen);
+	g_autoptr(nearcast) client = client_of(repository);
+
+	assert_ok(nearcast_hold(client, NEARCAST_HOLD_ALL));
+	assert_ok(nearcast_publish(client, "X", "1"));
+	assert_ok(nearcast_flush(client));
+	int64_t time = assert_value(source, "X", "1");
+
+	process_kill(source);
+	assert_ok(nearcast_publish(client, "Y", "2"));
+	assert_int_equal(nearcast_flush(client), NEARCAST_NOT_CONNECTED);
+	assert_true(nearcast_awaits_owner(client));
+	assert_ok(nearcast_hold(client, NEARCAST_HOLD_NOTHING));
+	assert_int_equal(nearcast_flush(client), NEARCAST_NOT_CONNECTED);
+	source = impatient_source("--listen", address, "--data", "none");
+	fixture_until(nearcast_flush(client) == NEARCAST_OK) nearcast_wait(client, 10);
+	nearcast_abandon(g_steal_pointer(&client));
+	outlast_holds(repository);
+	assert_int_equal(assert_value(source, "X", "1"), time);
+	assert_value(source, "Y", "2");
+	process_stop(repository);
+	process_stop(source);
+}
+
+static void a_feed_moves_to_another_node_when_its_own_dies(void **state)
+{
+	struct process *source = impatient_source("--define", "n=count(X,1h)");
+	struct process *first = fixture_repository(source, "--stale-after", "400ms");
+	struct process *second = fixture_repository(source, "--stale-after", "400ms");
+	g_autofree char *servers = g_strconcat(first->listen, ",", second->listen, NULL);
+	struct process *feed = process_start(WORDS("nearcast", "publish", "--server", servers));
+
+	process_write(feed, "X 1\n");
+	fixture_await_value(source, "X", "1");
+	kill(feed->pid, SIGSTOP);
+	process_kill(first);
+	fixture_await_value(source, "X", "NaN");
+	kill(feed->pid, SIGCONT);
+	fixture_await_value(source, "X", "1");
+	assert_value(source, "n", "1");
+	kill(feed->pid, SIGSTOP);
+	fixture_await_value(source, "X", "NaN");
+	process_kill(feed);
+	process_stop(second);
+	process_stop(source);
+}
+
 static void operands_and_the_rows_of_one_instant_go_together(void **state)
 {
 	struct process *source = impatient_source("--define", "worst=max(bid-ask,1h)", "--define",
@@ -298,6 +349,8 @@ int main(void)
 		cmocka_unit_test(the_end_of_a_pipe_releases_only_what_was_not_streamed),
 		cmocka_unit_test(a_frozen_feed_is_nan_until_it_thaws),
 		cmocka_unit_test(a_feed_whose_input_ends_waits_for_the_source),
+		cmocka_unit_test(a_client_restores_through_a_node_when_the_owner_is_back),
+		cmocka_unit_test(a_feed_moves_to_another_node_when_its_own_dies),
 		cmocka_unit_test(a_pattern_does_not_remember_every_deleted_item),
 		cmocka_unit_test(operands_and_the_rows_of_one_instant_go_together),
 	};

@@ -152,7 +152,7 @@ static bool publish(struct conversation *conversation, struct span item, struct 
 	struct server *source = conversation->nodes[0].server;
 
 	server_update_time(source);
-	while (server_publish(source, item, value, NULL) < 0)
+	while (local_publish(source, item, value) < 0)
 		if (!commit(conversation))
 			return false;
 	return true;

@@ -1,5 +1,6 @@
 /* Whatever another node may send, into a source and into a repository. */
 #include "core/protocol/codec.h"
+#include "publishing/publishing.h"
 #include "repository/repository.h"
 #include "source/source.h"
 
@@ -42,16 +43,21 @@ static struct node *start_node(bool is_source)
 	static const struct node_host host = {NULL,      take_slot,          encode,
 	                                      free_slot, .reset = free_slot, .id = 1};
 
-	if (is_source)
-		return source_node(source_new(
+	if (is_source) {
+		struct source *source = source_new(
 			&(struct source_options){.node.degree = 2, .epoch = 1, .address = "s"},
-			&host));
+			&host);
+
+		publishing_new(source_node(source), source, &(struct publishing_host){0});
+		return source_node(source);
+	}
 	struct repository *repository = repository_new(
 		&(struct repository_options){
 			.node.degree = 2, .address = "r", .source_address = "s"},
 		&host);
 
 	repository_want(repository, span_of("X@1%"), NULL);
+	publishing_new(repository_node(repository), NULL, &(struct publishing_host){0});
 	return repository_node(repository);
 }
 

@@ -116,7 +116,15 @@ static void a_repository_answers_in_order_while_it_asks_its_provider(void **stat
 	assert_int_equal(fgetc(connection), EOF);
 	assert_true(feof(connection));
 	fclose(connection);
-	assert_refused(web_ask(repository, "PUT /items/FAR", "", "6"), 405, source->listen);
+	connection =
+		web_open(repository, "PUT /items/FAR?at=9" WEB_VERSION "Content-Length: 1\r\n\r\n6"
+	                             "PUT /items/FAR?at=8" WEB_VERSION "Content-Length: 1\r\n\r\n7"
+	                             "DELETE /items/=FAR" WEB_VERSION "\r\n");
+	assert_int_equal(web_read_head(connection)->status, 204);
+	assert_refused(web_read_reply(connection), 409, "later time");
+	assert_refused(web_read_reply(connection), 400, "computed");
+	assert_reading(web_get(source, "/items/FAR")->body, "FAR", "6");
+	fclose(connection);
 	process_stop(repository);
 }
 

@@ -4,6 +4,7 @@
 #include "net/server.h"
 #include "source/source.h"
 #include "tests/http/web.h"
+#include "tests/net/local_node.h"
 #include "tests/support/testing.h"
 
 #include <poll.h>
@@ -25,6 +26,7 @@ static void start_node(struct http_timeouts timeouts)
 
 	node.server->source = source_new(&source, &host);
 	node.server->node = source_node(node.server->source);
+	server_start(node.server);
 	node.http = http_server_new(node.server, &options, NULL);
 	g_strlcpy(node.address.http, http_server_address(node.http), sizeof(node.address.http));
 }
@@ -66,7 +68,7 @@ static void an_idle_connection_is_closed_but_a_quiet_stream_is_not(void **state)
 
 	assert_int_equal(web_read_reply(await_news(idle))->status, 200);
 	assert_gets_closed(idle);
-	server_publish(node.server, span_of("X"), span_of("1"), NULL);
+	local_publish(node.server, span_of("X"), span_of("1"));
 	assert_reading(web_read_event(await_news(stream)), "X", "1");
 	fclose(stream);
 }
@@ -84,7 +86,7 @@ static void a_search_that_runs_out_of_time_says_so(void **state)
 	for (int i = 0; i < 20000; i++) {
 		g_autofree char *item = g_strdup_printf("item %d", i);
 
-		server_publish(node.server, span_of(item), span_of("1"), NULL);
+		local_publish(node.server, span_of(item), span_of("1"));
 	}
 	FILE *search = web_open(&node.address, "GET /items?search=none" WEB_VERSION "\r\n");
 

@@ -51,6 +51,7 @@ void local_node_start(struct local_node *node)
 	node->addresses[PORT_RESP] = resp_server_address(node->resp);
 	node->addresses[PORT_HTTP] = http_server_address(node->http);
 	(node->source_address ? make_repository : make_source)(node, &host);
+	server_start(server);
 	server_update_time(server);
 }
 
@@ -65,4 +66,13 @@ void local_node_turn(struct local_node *node)
 {
 	event_base_loopexit(node->server->events, NULL);
 	server_turn(node->server);
+}
+
+long local_publish(const struct server *source, struct span item, struct span value)
+{
+	struct value parsed;
+
+	if (!value_parse(&parsed, value.bytes, value.length, NULL))
+		return -1;
+	return source_publish(source->source, item, &parsed, NULL);
 }

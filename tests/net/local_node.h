@@ -28,3 +28,6 @@ void local_node_stop(struct local_node *node);
 
 /* One turn of its loop, without waiting. */
 void local_node_turn(struct local_node *node);
+
+/* By hand, at a source. Returns how many follow the item, or -1. */
+long local_publish(const struct server *source, struct span item, struct span value);

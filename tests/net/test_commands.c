@@ -169,16 +169,12 @@ static void gets_behind_one_that_waits_share_its_round_trip(void **state)
 		assert_reads(client, "null");
 }
 
-static void a_repository_points_publishers_to_the_source(void **state)
+static void a_repository_names_its_source(void **state)
 {
 	struct process *source = start_source(NULL);
 	struct wire *client = wire_open(start_repository(source, "--name", "london"));
-	g_autofree char *refusal = g_strconcat(
-		"-READONLY this is a repository; publish to the source, at ", source->listen, NULL);
 	g_autofree char *member = g_strdup_printf("\"source\":\"%s\"", source->listen);
 
-	assert_answers(client, "PUBLISH X 1", refusal);
-	assert_answers(client, "SETNX X 1", refusal);
 	assert_contains(wire_ask(client, "STATUS"), member);
 	assert_contains(wire_ask(client, "STATUS"), "\"nodes\":[{\"name\":\"london\"");
 }
@@ -258,7 +254,7 @@ int main(void)
 		node_test(stamps_add_the_time_and_tell_of_absence),
 		node_test(replies_stay_in_order_behind_a_get_that_waits),
 		node_test(gets_behind_one_that_waits_share_its_round_trip),
-		node_test(a_repository_points_publishers_to_the_source),
+		node_test(a_repository_names_its_source),
 		node_test(status_shows_who_feeds_whom),
 		node_test(bad_arguments_are_named_and_do_no_harm),
 		node_test(a_malformed_frame_ends_only_its_connection),

@@ -71,7 +71,7 @@ static void publish(const char *item, long value)
 	g_autofree char *text = g_strdup_printf("%ld", value);
 
 	server_update_time(node.server);
-	assert_true(server_publish(node.server, span_of(item), span_of(text), NULL) >= 0);
+	assert_true(local_publish(node.server, span_of(item), span_of(text)) >= 0);
 }
 
 static size_t count_received(const char *text)
@@ -186,7 +186,7 @@ static void publish_burst(int count)
 	for (int i = 1; i <= count; i++) {
 		g_autofree char *text = g_strdup_printf("%d", -i);
 
-		assert_true(server_publish(node.server, span_of("X"), span_of(text), NULL) >= 0);
+		assert_true(local_publish(node.server, span_of("X"), span_of(text)) >= 0);
 	}
 }
 

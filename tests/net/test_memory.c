@@ -78,7 +78,7 @@ static void publish_up_to(long last)
 		char value[VALUE_MAX_LENGTH];
 
 		snprintf(value, sizeof(value), "%ld", number);
-		assert_int_equal(server_publish(source.server, span_of("X"), span_of(value), NULL),
+		assert_int_equal(local_publish(source.server, span_of("X"), span_of(value)),
 		                 subscriber_count);
 		if (number % VALUES_PER_TURN == 0)
 			local_node_turn(&source);

@@ -79,8 +79,6 @@ static void a_transaction_answers_every_command_in_order(void **state)
 	wire_send(remote, "EXEC\r\nPING");
 	assert_reads(remote, "[1 [2 null]]");
 	assert_reads(remote, "PONG");
-	assert_contains(wire_ask(remote, "MSET A 1"), "-READONLY");
-	assert_contains(wire_ask(remote, "DEL A"), "-READONLY");
 }
 
 static void a_batch_has_at_most_ten_thousand_items(void **state)
@@ -233,15 +231,15 @@ static void explicit_holds_are_not_inferred(void **state)
 	assert_answers(wire_open(source), "GET X", "1");
 }
 
-/* The caller reads the reply to CLIENT PUBLISHER. */
-static struct wire *introduce(struct process *source)
+/* Returns the source's history. */
+static uint64_t introduce(struct wire *wire, int connection)
 {
-	struct wire *wire = wire_open(source);
-
 	wire_ask(wire, "HELLO 3");
 	assert_answers(wire, "CLIENT HOLD ON", "OK");
-	assert_contains(wire_ask(wire, "CLIENT PUBLISHER 7"), "<clock :");
-	return wire;
+	uint64_t history = wire_history(wire_ask(wire, "CLIENT PUBLISHER 7 %d", connection));
+
+	assert_reads(wire, ":0");
+	return history;
 }
 
 /* Skips the pushes that give the time. */
@@ -257,11 +255,10 @@ static const char *ask_as_publisher(struct wire *wire, const char *command)
 static void a_dead_connections_backlog_undoes_nothing(void **state)
 {
 	struct process *source = start_source(NULL);
-	struct wire *old = introduce(source);
-	struct wire *new = introduce(source);
+	struct wire *old = wire_open(source), *new = wire_open(source);
 
-	assert_contains(wire_read(old), " :0]");
-	assert_contains(wire_read(new), " :0]");
+	introduce(new, 2);
+	introduce(old, 1);
 	assert_string_equal(ask_as_publisher(new, "RESTORE X 2 5 5 5 0 0"), ":1");
 	assert_string_equal(ask_as_publisher(old, "PUBLISH X 1"), ":0");
 	assert_string_equal(ask_as_publisher(old, "DEL X"), ":0");
@@ -276,9 +273,9 @@ static void a_deletion_is_not_undone_however_many_follow_it(void **state)
 {
 	struct process *source = start_source(NULL);
 	struct wire *wire = wire_open(source);
-	struct wire *publisher = introduce(source);
-	gint64 history = g_ascii_strtoll(wire_read(publisher) + strlen("[:"), NULL, 10);
-	g_autofree char *restore = g_strdup_printf("RESTORE X 1 5 5 5 0 %" PRId64, history);
+	struct wire *publisher = wire_open(source);
+	g_autofree char *restore =
+		g_strdup_printf("RESTORE X 1 5 5 5 0 %" PRIu64, introduce(publisher, 0));
 
 	assert_answers(wire, "DEL X", ":0");
 	for (int command = 0; command < 30; command++) {

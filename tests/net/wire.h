@@ -48,3 +48,10 @@ void wire_await_value(struct wire *wire, const char *value);
 void wire_publish(struct wire *wire, const char *item, const char *values);
 /* Publishes each whole number from `first` to `last`, and reads the replies. */
 void wire_publish_range(struct wire *wire, const char *item, long first, long last);
+
+/* The source's history, from a "clock" push. */
+static inline uint64_t wire_history(const char *push)
+{
+	assert_contains(push, "<clock :");
+	return g_ascii_strtoull(strrchr(push, ':') + 1, NULL, 10);
+}

@@ -2,8 +2,7 @@
 
 #include "core/clients/watch.h"
 #include "core/protocol/limits.h"
-#include "source/publish.h"
-#include "source/restore.h"
+#include "publishing/session.h"
 #include "tests/support/testing.h"
 
 /* Two that are like our own commands, one like the C library, and one like a stock client. */
@@ -15,9 +14,10 @@ enum { COMMANDS = 2, RESTORERS = 3, PUBLISHERS = 4 };
 
 /* A connection as the source has it, which may outlive its publisher's use of it. */
 struct connection {
-	struct session session;
+	struct tenure tenure;
 	struct feeds *feeds;
-	struct holder *holder;
+	struct session *session;
+	enum write_status status;      /* of its latest request */
 	struct publisher *publisher;   /* NULL once it is cut off */
 	unsigned deletions[FED_ITEMS]; /* of each item, when it last published that */
 };
@@ -124,6 +124,26 @@ static void check_source(struct feeds *feeds)
 		                feeds->samples.latest.text, samples.text);
 }
 
+static void on_replied(void *connection, void *tag, const struct write_reply *reply)
+{
+	((struct connection *)connection)->status = reply->status;
+}
+
+/* These publishers are connected to the source itself, which replies at once. */
+static enum write_status submit(struct connection *connection, struct write_request request)
+{
+	assert_true(session_submit(connection->session, &request, NULL, 0));
+	assert_true(session_is_idle(connection->session));
+	return connection->status;
+}
+
+static void set_mode(struct connection *connection, enum hold_mode mode)
+{
+	session_set_mode(connection->session, mode);
+	assert_int_equal(submit(connection, (struct write_request){.kind = REQUEST_SETTLE}),
+	                 WRITE_DONE);
+}
+
 static void on_unheld(void *owner, struct span item)
 {
 	const struct connection *connection = owner;
@@ -144,21 +164,21 @@ static void on_silent(void *owner)
 	struct connection *connection = owner;
 
 	connection->feeds->traps->fell_silent++;
-	g_clear_pointer(&connection->holder, holder_close);
+	g_clear_pointer(&connection->session, session_close);
 	leave(connection);
 }
 
 /* Silence ends a connection after --stale-after, and its items go NaN half as long later. */
 static void ping(struct connection *connection)
 {
-	holder_hear(connection->holder);
-	connection->session.lapses_at = now(connection->feeds) + STALE_AFTER * 3 / 2;
+	session_hear(connection->session);
+	connection->tenure.lapses_at = now(connection->feeds) + STALE_AFTER * 3 / 2;
 }
 
 static void hang_up(struct connection *connection)
 {
-	connection->session.lapses_at = now(connection->feeds) + STALE_AFTER;
-	g_clear_pointer(&connection->holder, holder_close);
+	connection->tenure.lapses_at = now(connection->feeds) + STALE_AFTER;
+	g_clear_pointer(&connection->session, session_close);
 	leave(connection);
 }
 
@@ -170,9 +190,9 @@ static void set_by(struct feeds *feeds, struct connection *connection, int index
 
 	if (connection && connection->deletions[index] != deletions) {
 		connection->deletions[index] = deletions;
-		connection->session.first_at[index] = 0;
+		connection->tenure.first_at[index] = 0;
 	}
-	oracle_set(&feeds->oracle, index, value, connection ? &connection->session : NULL, time);
+	oracle_set(&feeds->oracle, index, value, connection ? &connection->tenure : NULL, time);
 }
 
 static bool should_restore(const struct feeds *feeds, const struct publisher *publisher, int index)
@@ -196,7 +216,7 @@ static void expect_restored(struct feeds *feeds, struct publisher *publisher, in
 	struct fed_item *item = &feeds->oracle.items[index];
 
 	publisher->connection->deletions[index] = item->deletions;
-	publisher->connection->session.first_at[index] = memory->restoration.first_at;
+	publisher->connection->tenure.first_at[index] = memory->restoration.first_at;
 	set_by(feeds, publisher->connection, index, memory->value,
 	       memory->restoration.published_at);
 	item->own_time = MAX(item->own_time, memory->restoration.own_time);
@@ -226,7 +246,8 @@ static void restore(struct feeds *feeds, struct publisher *publisher)
 		expect_restored(feeds, publisher, i);
 	}
 	oracle_end_instant(&feeds->oracle);
-	holder_restore(publisher->connection->holder, restorations, count);
+	submit(publisher->connection,
+	       (struct write_request){REQUEST_RESTORE, count, .restorations = restorations});
 	for (int i = 0; i < FED_ITEMS; i++) {
 		struct reading reading;
 
@@ -240,23 +261,24 @@ static void restore(struct feeds *feeds, struct publisher *publisher)
 
 static void connect(struct feeds *feeds, struct publisher *publisher)
 {
-	static const struct holder_kind kind = {on_unheld, on_silent};
+	static const struct session_kind kind = {on_replied, .unheld = on_unheld,
+	                                         .silent = on_silent};
 	struct connection *connection = publisher->connection = g_new(struct connection, 1);
 
 	*connection = (struct connection){
-		.session = {.holds_all = publisher->is_command, .lapses_at = NEVER},
+		.tenure = {.holds_all = publisher->is_command, .lapses_at = NEVER},
 		.feeds = feeds,
-		.holder = holder_open(enter_source(feeds), &kind, connection),
+		.session = session_open(feeds->overlay->source->publishing, &kind, connection),
 		.publisher = publisher,
 	};
 	g_ptr_array_add(feeds->connections, connection);
 	if (publisher->is_command) {
-		assert_true(holder_set_mode(connection->holder, HOLD_ALL, NULL));
-		holder_expect_pings(connection->holder);
+		set_mode(connection, HOLD_ALL);
+		session_expect_pings(connection->session);
 		ping(connection);
 	}
 	if (publisher->identity) {
-		holder_identify(connection->holder, publisher->identity);
+		session_identify(connection->session, publisher->identity, feeds->connections->len);
 		restore(feeds, publisher);
 	}
 }
@@ -338,6 +360,17 @@ static void expect_written(struct feeds *feeds, struct connection *connection,
 	oracle_end_instant(&feeds->oracle);
 }
 
+static bool is_written_as_expected(struct feeds *feeds, struct connection *connection,
+                                   struct batch *batch, bool is_ignored)
+{
+	struct write_request request = {REQUEST_WRITE, batch->count, .writes = batch->writes};
+
+	if (connection)
+		return submit(connection, request) == (is_ignored ? WRITE_LATE : WRITE_DONE);
+	return source_write(enter_source(feeds), NULL, batch->writes, batch->count, NULL) ==
+	       (is_ignored ? WRITES_LATE : WRITES_MADE);
+}
+
 /* Without a publisher it is by hand. One with no connection only remembers the values. */
 static void write_some(struct feeds *feeds, struct publisher *publisher)
 {
@@ -348,9 +381,7 @@ static void write_some(struct feeds *feeds, struct publisher *publisher)
 
 	if (is_sent && !is_ignored)
 		expect_written(feeds, connection, &batch);
-	if (is_sent &&
-	    source_write(enter_source(feeds), connection ? connection->holder : NULL, batch.writes,
-	                 batch.count, NULL) != (is_ignored ? WRITES_LATE : WRITES_MADE))
+	if (is_sent && !is_written_as_expected(feeds, connection, &batch, is_ignored))
 		overlay_violate(feeds->overlay, "a batch was wrongly taken or ignored");
 	feeds->traps->late += is_ignored;
 	for (int i = 0; publisher && !is_ignored && i < batch.count; i++)
@@ -370,8 +401,8 @@ static void end_connection(struct feeds *feeds, struct publisher *publisher)
 	enum { QUITS, CRASHES, LOSES_LINK, IS_CUT_OFF } how = below(feeds, 4);
 
 	if (how == QUITS) {
-		connection->session.is_released = true;
-		assert_true(holder_set_mode(connection->holder, HOLD_NOTHING, NULL));
+		connection->tenure.is_released = true;
+		set_mode(connection, HOLD_NOTHING);
 	}
 	if (how == IS_CUT_OFF && publisher->is_command)
 		leave(connection);

@@ -35,7 +35,7 @@ static void set_value(struct oracle *oracle, int index, int number, nanos now)
 	overlay_record(oracle->overlay, fed_names[index], &value);
 }
 
-void oracle_set(struct oracle *oracle, int index, int value, struct session *publisher, nanos time)
+void oracle_set(struct oracle *oracle, int index, int value, struct tenure *publisher, nanos time)
 {
 	struct fed_item *item = &oracle->items[index];
 
@@ -81,7 +81,7 @@ void oracle_end_instant(struct oracle *oracle)
 
 static nanos lapse_time(const struct fed_item *item)
 {
-	const struct session *publisher = item->publisher;
+	const struct tenure *publisher = item->publisher;
 	bool is_held =
 		publisher && !publisher->is_released && (publisher->holds_all || item->is_streamed);
 

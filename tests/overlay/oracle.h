@@ -15,7 +15,7 @@ enum { FED_ITEMS = 4, FORGETTABLE = FED_ITEMS - 1, NOT_A_NUMBER = -1 };
 extern const char *const fed_names[FED_ITEMS];
 
 /* One connection of a publisher. */
-struct session {
+struct tenure {
 	bool holds_all;
 	bool is_released;
 	nanos first_at[FED_ITEMS]; /* or 0 */
@@ -25,7 +25,7 @@ struct session {
 struct fed_item {
 	bool exists;
 	int value;
-	struct session *publisher; /* the latest, or NULL */
+	struct tenure *publisher; /* the latest, or NULL */
 	bool is_streamed;
 	nanos changed_at; /* by a publish or a deletion, since the source started; or 0 */
 	nanos own_time;
@@ -49,7 +49,7 @@ struct oracle {
 void oracle_start(struct oracle *oracle);
 
 /* These change an item as of `time`. oracle_end_instant() must follow. */
-void oracle_set(struct oracle *oracle, int index, int value, struct session *publisher, nanos time);
+void oracle_set(struct oracle *oracle, int index, int value, struct tenure *publisher, nanos time);
 void oracle_delete(struct oracle *oracle, int index, nanos time);
 void oracle_end_instant(struct oracle *oracle);
 

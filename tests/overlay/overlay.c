@@ -24,7 +24,7 @@ static void describe_field(GString *line, enum field_type type, const void *valu
 		g_string_append_printf(line, " %g", fixed_to_double(*(const fixed *)value));
 	else if (type == FIELD_SHARE)
 		g_string_append_printf(line, " %g", *(const float *)value);
-	else if (type == FIELD_NAME || type == FIELD_TEXT)
+	else if (type >= FIELD_NAME)
 		g_string_append_printf(line, " %s", quote_span(*text).text);
 	else
 		g_string_append_printf(line, " %" PRIu64, *(const uint64_t *)value);

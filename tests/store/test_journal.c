@@ -110,7 +110,7 @@ static struct holder *open_holder(struct source *source, int client)
 	struct holder *holder = holder_open(source, &kind, NULL);
 
 	if (client == FEED) {
-		holder_identify(holder, FEED_IDENTITY);
+		holder_identify(holder, FEED_IDENTITY, 0);
 		assert_true(holder_set_mode(holder, HOLD_ALL, NULL));
 	}
 	return holder;

@@ -308,8 +308,10 @@ static uint64_t identify(struct wire *wire)
 {
 	wire_ask(wire, "HELLO 3");
 	assert_answers(wire, "CLIENT HOLD ON", "OK");
-	wire_send(wire, "CLIENT PUBLISHER 42");
-	return g_ascii_strtoull(read_past_pushes(wire) + strlen("[:"), NULL, 10);
+	uint64_t history = wire_history(wire_ask(wire, "CLIENT PUBLISHER 42 0"));
+
+	assert_reads(wire, ":0");
+	return history;
 }
 
 static void a_feed_gets_back_only_what_nobody_has_changed_since(void **state)

@@ -57,7 +57,7 @@ static void start(struct site *site)
 	site->journal = memory_store_load(site->disk, site->source);
 	commit(site);
 	site->feed = holder_open(site->source, &kind, NULL);
-	holder_identify(site->feed, 1);
+	holder_identify(site->feed, 1, 0);
 	holder_set_mode(site->feed, HOLD_ALL, NULL);
 }
 

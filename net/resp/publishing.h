@@ -1,0 +1,43 @@
+/* A client's session as a publisher, and the replies that it is owed. */
+#pragma once
+
+#include "net/resp/client.h"
+#include "publishing/session.h"
+
+/* The reply to one command, which may have to wait for an owner, or for the replies before it. */
+struct owed_reply {
+	/* Writes it, unless `reply` is NULL, and frees whatever it is part of. */
+	void (*give)(struct resp_client *client, const struct owed_reply *owed,
+	             const struct write_reply *reply);
+};
+
+/* These two answer with OK, and with the sum of the outcomes. */
+extern const struct owed_reply owed_ok, owed_sum;
+
+/* A client has no session until it needs one. */
+struct session *resp_session(struct resp_client *client);
+
+static inline bool resp_owes_replies(const struct resp_client *client)
+{
+	return client->session && !session_is_idle(client->session);
+}
+
+/*
+ * Returns false if the command has been put off, and will be read again. `size` is the memory that
+ * `owed` holds.
+ */
+bool resp_submit(struct resp_client *client, const struct write_request *request,
+                 const struct owed_reply *owed, size_t size);
+
+/* Has the command read again once the session is ready, or owes nothing. */
+void resp_put_off(struct resp_client *client);
+
+/* Takes back the output past so long a backlog, and writes it behind the replies that are owed. */
+void resp_postpone_output(struct resp_client *client, size_t backlog);
+
+/* Writes -1 for a late write, or else the error. `code` is for one that has no code of its own. */
+void resp_reply_failure(struct resp_client *client, const char *code,
+                        const struct write_reply *reply);
+
+/* Call when input has come from a client that has sent CLIENT PUBLISHER, before it is run. */
+void resp_hear_publisher(struct resp_client *client);

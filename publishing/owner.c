@@ -1,0 +1,42 @@
+#include "publishing/owner.h"
+
+#include "publishing/stream.h"
+
+struct owner *owner_of(struct publishing *publishing, struct span name, GError **error)
+{
+	struct membership *membership = node_route(publishing->node, name, error);
+
+	if (!membership)
+		return NULL;
+	for (guint i = 0; i < publishing->owners->len; i++)
+		if (((struct owner *)publishing->owners->pdata[i])->membership == membership)
+			return publishing->owners->pdata[i];
+	struct owner *owner = g_new(struct owner, 1);
+
+	*owner = (struct owner){.publishing = publishing, .membership = membership};
+	g_ptr_array_add(publishing->owners, owner);
+	return owner;
+}
+
+struct owner_place owner_locate(const struct owner *owner)
+{
+	const struct publishing *publishing = owner->publishing;
+	struct link *link = owner->membership->source;
+
+	if (owner->membership->identity == MEMBER_SOURCE)
+		return (struct owner_place){.is_here = publishing->taking == TAKING_WRITES};
+	if (!link || link_is_broken(link) || streams_are_stopped(publishing, link))
+		return (struct owner_place){0};
+	return (struct owner_place){.link = link};
+}
+
+nanos owner_patience(const struct owner *owner)
+{
+	return owner->publishing->node->stale_after;
+}
+
+const char *owner_name(const struct owner *owner)
+{
+	(void)owner;
+	return "the source";
+}

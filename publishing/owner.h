@@ -1,0 +1,30 @@
+/* Whose an item is, and how writes can reach that owner now. */
+#pragma once
+
+#include "publishing/state.h"
+
+/* It lasts as long as the node does. */
+struct owner {
+	struct publishing *publishing;
+	struct membership *membership;
+	LIST_HEAD(, outlet) outlets;
+	bool is_away;      /* as far as its outlets know */
+	nanos gives_up_at; /* on their requests, while it is away; NEVER once that has passed */
+};
+
+/* Both are empty while the owner is away. */
+struct owner_place {
+	bool is_here;
+	struct link *link;
+};
+
+/* Returns NULL, with the error, if nobody owns the name. */
+struct owner *owner_of(struct publishing *publishing, struct span name, GError **error);
+
+struct owner_place owner_locate(const struct owner *owner);
+
+/* How long requests wait for it while it is away. */
+nanos owner_patience(const struct owner *owner);
+
+/* For messages. */
+const char *owner_name(const struct owner *owner);

@@ -1,0 +1,110 @@
+#include "publishing/intake.h"
+#include "publishing/outlet.h"
+#include "publishing/session.h"
+#include "publishing/stream.h"
+#include "publishing/visitor.h"
+
+/* Sets the numbers of different nodes far apart, however close their identities are. */
+#define SPREAD UINT64_C(0x9e3779b97f4a7c15)
+
+static bool receive(struct node_service *service, struct link *link, const struct message *message)
+{
+	struct publishing *publishing = (struct publishing *)service;
+
+	if (message->kind == MESSAGE_REPLIES)
+		return outlets_receive(publishing, link, &message->replies);
+	if (message->kind != MESSAGE_STOPPED)
+		return visitors_receive(publishing, link, message);
+	streams_cut(publishing, link, STREAM_STOPPED);
+	return true;
+}
+
+static void link_down(struct node_service *service, struct link *link, bool is_closed)
+{
+	streams_cut((struct publishing *)service, link, is_closed ? STREAM_CLOSED : STREAM_BROKEN);
+}
+
+static bool can_stop(const struct publishing *publishing)
+{
+	return publishing->taking == TAKING_ENDS && publishing->busy_intakes == 0;
+}
+
+static nanos deadline(const struct node_service *service)
+{
+	const struct publishing *publishing = (const struct publishing *)service;
+	nanos soonest = can_stop(publishing) ? publishing->node->now : NEVER;
+
+	soonest = nanos_earlier(soonest, waits_deadline(publishing));
+	soonest = nanos_earlier(soonest, intakes_deadline(publishing));
+	soonest = nanos_earlier(soonest, outlets_deadline(publishing));
+	soonest = nanos_earlier(soonest, sessions_deadline(publishing));
+	return nanos_earlier(soonest, streams_deadline(publishing));
+}
+
+static void run_timers(struct node_service *service)
+{
+	struct publishing *publishing = (struct publishing *)service;
+
+	waits_run(publishing);
+	intakes_run(publishing);
+	if (can_stop(publishing)) {
+		publishing->taking = TAKING_NOTHING;
+		visitors_dismiss(publishing);
+		outlets_leave_source(publishing);
+	}
+	outlets_run_timers(publishing);
+	sessions_run_timers(publishing);
+	streams_send(publishing);
+}
+
+static void publishing_free(struct node_service *service)
+{
+	struct publishing *publishing = (struct publishing *)service;
+
+	streams_clear(publishing);
+	outlets_clear(publishing);
+	intakes_clear(publishing);
+	g_ptr_array_unref(publishing->owners);
+	heap_clear(&publishing->silences);
+	record_parts_clear(&publishing->parts);
+	g_free(publishing);
+}
+
+struct publishing *publishing_new(struct node *node, struct source *source,
+                                  const struct publishing_host *host)
+{
+	struct publishing *publishing = g_new(struct publishing, 1);
+
+	*publishing = (struct publishing){
+		.service = {receive, link_down, deadline, run_timers, publishing_free},
+		.node = node,
+		.source = source,
+		.host = *host,
+		.last_number = node->host.id * SPREAD >> 1,
+		.owners = g_ptr_array_new_with_free_func(g_free),
+	};
+	record_parts_init(&publishing->parts);
+	TAILQ_INIT(&publishing->waits);
+	TAILQ_INIT(&publishing->runnable);
+	TAILQ_INIT(&publishing->due);
+	streams_init(publishing);
+	node->publishing = &publishing->service;
+	return publishing;
+}
+
+void publishing_stop_taking(struct publishing *publishing)
+{
+	if (publishing->taking == TAKING_WRITES)
+		publishing->taking = TAKING_ENDS;
+	sessions_end_direct_writes(publishing);
+}
+
+bool publishing_has_stopped(const struct publishing *publishing)
+{
+	return publishing->taking == TAKING_NOTHING;
+}
+
+void publishing_start_taking(struct publishing *publishing)
+{
+	publishing->taking = TAKING_WRITES;
+}

@@ -1,0 +1,44 @@
+/*
+ * A node's handling of writes: those of its own publishers, which it makes or passes on to their
+ * owners, and those that other nodes pass to it. Like the node, it does no I/O and reads no clock.
+ *
+ * A publisher's connection is a session, which has an outlet to each owner that it writes to. An
+ * outlet ends at the owner's intake, directly or by a stream on a link. Each file uses only those
+ * before it:
+ *
+ *   request, record, state, wait, stream   the parts
+ *   intake, visitor                        at the owner
+ *   owner, outlet, session                   at the publisher's node
+ */
+#pragma once
+
+#include "source/source.h"
+
+struct publishing;
+
+/* The hooks may be NULL. */
+struct publishing_host {
+	void *context;
+	/* Whether one who showed another node this token, which may be empty, may publish here. */
+	bool (*may_publish)(void *context, struct span token, GError **error);
+	/*
+	 * Writes that were passed on are made between these two. The host may find that their
+	 * readers lag, and then has the rest wait for as long as awaits_readers() says so.
+	 */
+	void (*begin_input)(void *context);
+	void (*end_input)(void *context);
+	bool (*awaits_readers)(void *context);
+};
+
+/* `source` is the node's own, or NULL. The node frees it, by when every session must be closed. */
+struct publishing *publishing_new(struct node *node, struct source *source,
+                                  const struct publishing_host *host);
+
+/*
+ * The source is to make no more writes. It finishes those that it has begun, and then tells the
+ * other nodes so. They, and this one, send the rest to whoever owns the items next.
+ */
+void publishing_stop_taking(struct publishing *publishing);
+bool publishing_has_stopped(const struct publishing *publishing);
+/* Undoes that once it has stopped, for links that are made from now on. */
+void publishing_start_taking(struct publishing *publishing);

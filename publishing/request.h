@@ -1,0 +1,60 @@
+/* What a publisher asks of an owner, and what it gets back, in any protocol and at any node. */
+#pragma once
+
+#include "source/publish.h"
+#include "source/restore.h"
+
+/* Who publishes on a connection, and how. */
+struct publisher_settings {
+	uint64_t key;        /* not 0, and different for each connection in the overlay */
+	uint64_t identity;   /* as for holder_identify(), or 0 */
+	uint64_t connection; /* likewise */
+	bool has_mode;       /* or else the owner chooses */
+	enum hold_mode mode;
+	struct span token; /* the publisher's own; empty if it has shown none */
+};
+
+enum write_request_kind {
+	REQUEST_WRITE,   /* all of the writes or none, as one instant */
+	REQUEST_RESTORE, /* its outcome is how many were taken */
+	REQUEST_SETTLE,  /* only puts the settings into effect */
+};
+
+struct write_request {
+	enum write_request_kind kind;
+	size_t count;
+	union {
+		struct write *writes;
+		struct restoration *restorations;
+	};
+};
+
+enum write_status {
+	WRITE_DONE,
+	WRITE_LATE, /* ignored, as an item has a value of a later own time */
+	/* The rest come with an error. */
+	WRITE_INVALID,
+	WRITE_FORBIDDEN,   /* the owner does not accept the publisher's token */
+	WRITE_NOT_STORED,  /* the owner's store cannot be written */
+	WRITE_UNAVAILABLE, /* the owner is away; the error says whether it may have been done */
+	WRITE_STATUSES
+};
+
+struct write_reply {
+	enum write_status status;
+	struct span error;
+	size_t count;
+	const unsigned *outcomes; /* if it was done: one for each write, as in struct write */
+	/* The owner's clock since 1970 and its source_history(); 0 unless an owner replied. */
+	nanos time;
+	uint64_t history;
+};
+
+static inline uint64_t write_reply_sum(const struct write_reply *reply)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < reply->count; i++)
+		sum += reply->outcomes[i];
+	return sum;
+}

@@ -1,0 +1,112 @@
+/*
+ * A publisher's connection to a node, whatever protocol it speaks. Each of its requests is made
+ * here or passed on to the owner of its items, and the replies come in the order of the requests.
+ */
+#pragma once
+
+#include "publishing/publishing.h"
+#include "publishing/record.h"
+#include "publishing/wait.h"
+
+/* Past these, a session takes no more requests until some have been answered. */
+enum {
+	MAX_UNANSWERED_REQUESTS = 65536,
+	MAX_UNANSWERED_BYTES = 1024 * 1024,
+	MAX_UNANSWERED_BYTES_IN_ALL = 64 * 1024 * 1024,
+};
+
+/* Only replied() and silent() may call back into the node. */
+struct session_kind {
+	/*
+	 * Called once for each request: within session_submit() if it is the only one and is made
+	 * here, and otherwise later. The reply is NULL if the session is being closed, which this
+	 * must not do itself. The reply lasts until the next call into the node.
+	 */
+	void (*replied)(void *owner, void *tag, const struct write_reply *reply);
+	/* A request that was not taken is worth submitting again. */
+	void (*ready)(void *owner);
+
+	/* These two are only for a publisher with an identity. */
+	void (*unheld)(void *owner, struct span item); /* as in struct holder_kind */
+	/* An owner is back in touch, and may have lost what the publisher held. */
+	void (*should_restore)(void *owner);
+
+	/* Its pings have stopped. Must call session_close(), or session_hear() to excuse that. */
+	void (*silent)(void *owner);
+};
+
+struct session {
+	/*
+	 * If not NULL, holder_publish() with this may stand in for a request. Where that fails,
+	 * submit the request after all.
+	 */
+	struct holder *direct;
+
+	/* Private. */
+	struct publishing *publishing;
+	const struct session_kind *kind;
+	void *owner;
+	struct publisher_settings settings;
+	GPtrArray *outlets;
+	LIST_ENTRY(session) among_all;
+
+	struct buffer turns; /* a struct turn for each reply that is yet to be given */
+	size_t unanswered_bytes;
+	struct reply_log own_replies; /* those that no owner gives */
+	struct sum *sum;              /* of a request that has gone to several owners */
+	bool is_full;
+	bool is_due;
+	TAILQ_ENTRY(session) among_due;
+	struct wait wait;
+
+	struct heap_entry silence;
+	nanos heard_at;
+	bool is_suspect;
+	bool has_fallen_silent;
+};
+
+struct session *session_open(struct publishing *publishing, const struct session_kind *kind,
+                             void *owner);
+/* The connection has ended. Its requests are still made, and then what it holds goes NaN. */
+void session_close(struct session *session);
+
+/* Whether every request has had its reply. */
+static inline bool session_is_idle(const struct session *session)
+{
+	return buffer_length(&session->turns) == 0;
+}
+
+/* These three need an idle session. A REQUEST_SETTLE applies a mode to what it has published. */
+void session_set_token(struct session *session, struct span token);
+void session_set_mode(struct session *session, enum hold_mode mode);
+void session_identify(struct session *session, uint64_t identity, uint64_t connection);
+
+/*
+ * Returns false if it cannot be taken now, and ready() then follows. It borrows nothing from the
+ * request. The tag comes back with the reply, and its size counts against the limits until then.
+ */
+bool session_submit(struct session *session, const struct write_request *request, void *tag,
+                    size_t tag_size);
+
+/* The same for a tag alone, which comes back in its turn. It is always taken. */
+void session_submit_tag(struct session *session, void *tag, size_t tag_size);
+/* Whether session_submit() would take a request. If not, ready() follows. */
+bool session_has_room(struct session *session);
+
+/* Whether it is this node's own source that has put the latest request off. */
+static inline bool session_awaits_source(const struct session *session)
+{
+	return session->wait.over != NULL;
+}
+
+/* As source_expect_writes(), for those that will follow that request. */
+void session_expect_writes(struct session *session, struct write *writes, size_t count);
+
+/* From now on its silence ends it, if it may hold anything. Returns how often it must be heard. */
+nanos session_expect_pings(struct session *session);
+void session_hear(struct session *session);
+
+nanos sessions_deadline(const struct publishing *publishing);
+void sessions_run_timers(struct publishing *publishing);
+/* The node's own source takes no more writes. */
+void sessions_end_direct_writes(struct publishing *publishing);

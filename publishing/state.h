@@ -1,0 +1,34 @@
+/* What the files of publishing/ share. */
+#pragma once
+
+#include "core/link/link.h"
+#include "publishing/publishing.h"
+#include "publishing/record.h"
+#include "source/state.h"
+
+enum taking { TAKING_WRITES, TAKING_ENDS, TAKING_NOTHING };
+
+struct publishing {
+	struct node_service service;
+	struct node *node;
+	struct source *source; /* or NULL */
+	struct publishing_host host;
+	enum taking taking;
+	uint64_t last_number; /* of a session or a stream */
+	struct record_parts parts;
+
+	TAILQ_HEAD(, wait) waits;
+	GHashTable *passages; /* by their links */
+	TAILQ_HEAD(, passage) sending;
+
+	LIST_HEAD(, visitor) visitors;
+	TAILQ_HEAD(, intake) runnable;
+	struct job intake_job;
+	size_t busy_intakes; /* with whole requests that are yet to be run */
+
+	GPtrArray *owners;
+	size_t unanswered_bytes; /* the memory of all outlets' requests */
+	LIST_HEAD(, session) sessions;
+	TAILQ_HEAD(, session) due; /* for which replies have come */
+	struct heap silences;      /* of sessions that ping */
+};

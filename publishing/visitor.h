@@ -1,0 +1,12 @@
+/* A publisher that is connected to another node, as the owner of its items knows it. */
+#pragma once
+
+#include "publishing/state.h"
+
+/* Takes MESSAGE_OPEN_STREAM, MESSAGE_REQUESTS or MESSAGE_CLOSE_STREAM. Returns false if it is out
+ * of place. */
+bool visitors_receive(struct publishing *publishing, struct link *link,
+                      const struct message *message);
+
+/* Sends their last replies, ends them all, and tells each link that no more writes are taken. */
+void visitors_dismiss(struct publishing *publishing);

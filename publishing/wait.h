@@ -1,0 +1,28 @@
+/* Requests that the source has put off, as until its store has written something. */
+#pragma once
+
+#include "base/nanos.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+struct publishing;
+
+/* To be embedded in its owner. All zeros is one that is not waiting. */
+struct wait {
+	void (*over)(struct wait *wait);
+	uint64_t outcomes; /* when it began */
+	TAILQ_ENTRY(wait) among_waits;
+};
+
+/* Whether the error says that the request has done nothing, and is to be tried again. */
+bool wait_is_needed(const GError *error);
+
+/* Calls `over` when the request is worth trying again. It may then be put off once more. */
+void wait_start(struct publishing *publishing, struct wait *wait, void (*over)(struct wait *wait));
+void wait_cancel(struct publishing *publishing, struct wait *wait);
+
+nanos waits_deadline(const struct publishing *publishing);
+/* Ends those that are over, oldest first. */
+void waits_run(struct publishing *publishing);
