@@ -40,6 +40,7 @@ struct combination {
 	struct split *split;
 	struct shares shares;
 	struct combination_need need;
+	bool is_candidate;
 	nanos time; /* of the latest reading of any part */
 
 	/* News waits for a job, as it comes while the part's item is being spread. */
@@ -57,7 +58,7 @@ static struct node *node_of(const struct combination *combination)
 	return combination->result->node;
 }
 
-static double need_of(const struct combination *combination)
+double combination_radius(const struct combination *combination)
 {
 	struct combination_need need = combination->need;
 	double size = combination->split->root->size;
@@ -98,6 +99,14 @@ static nanos doubted_since(const struct combination *combination)
 	return since;
 }
 
+/* Another node's copy may outlive the item, so a new item must not start again from 1. */
+static uint64_t next_sequence(const struct item *result)
+{
+	if (result->reading.sequence != SEQUENCE_NONE)
+		return result->reading.sequence + 1;
+	return SEQUENCE_ABSENT + 1 + (uint64_t)(result->node->now / MICROSECOND);
+}
+
 /* With no bound the old value stays, as readers in doubt are given the node's latest. */
 static void spread_result(struct combination *combination)
 {
@@ -111,15 +120,21 @@ static void spread_result(struct combination *combination)
 		item_spread(result);
 		return;
 	}
-	bound += write_rounded(root, need_of(combination), &value);
+	bound += write_rounded(root, combination_radius(combination), &value);
 	item_set_bound(result, (fixed)ceil(bound * (double)FIXED_ONE));
 	if (value_same(&value, &result->reading.value)) {
 		item_spread(result);
 		return;
 	}
-	item_set_reading(result, &value, MAX(result->reading.sequence, SEQUENCE_ABSENT) + 1,
+	item_set_reading(result, &value, next_sequence(result),
 	                 combination->time ? combination->time : result->node->since_1970);
 	item_spread_update(result);
+}
+
+/* Of the tolerance that has this radius. */
+static fixed amount_for(fixed radius)
+{
+	return radius > 0 ? radius + 1 : 0;
 }
 
 static void ask_for_radius(struct input *input)
@@ -128,7 +143,7 @@ static void ask_for_radius(struct input *input)
 	fixed radius = input->part->radii[RADIUS_ASKED];
 	fixed before = tolerance_radius(&input->channel.tolerance, NULL);
 
-	input->channel.tolerance.amount = radius > 0 ? radius + 1 : 0;
+	input->channel.tolerance.amount = amount_for(radius);
 	if (radius > before)
 		item_tidy_later(item);
 	else if (radius < before && item->membership->kind->subscription_added)
@@ -171,7 +186,8 @@ static void compute(struct combination *combination)
 	for (struct input *input = combination->inputs; input < end; input++)
 		input->is_uncomputed = input->part->has_sample = input->part->has_lost_samples =
 			false;
-	spread_result(combination);
+	if (!combination->is_candidate)
+		spread_result(combination);
 	work_charge(&node->work, WORK_STEP + 4 * WORK_LOOK * (size_t)combination->input_count);
 }
 
@@ -241,6 +257,13 @@ static void catch_up(struct combination *combination)
 	}
 }
 
+/* A candidate keeps its first radii until it has values to judge them by. */
+static bool awaits_parts(const struct combination *combination)
+{
+	return combination->is_candidate &&
+	       isinf(formula_bound(combination->split->root, RADIUS_VOUCHED));
+}
+
 static bool run(struct job *job)
 {
 	struct combination *combination = OWNER_OF(job, struct combination, job);
@@ -254,11 +277,13 @@ static bool run(struct job *job)
 	if (combination->news.length == 0 && combination->has_skipped_news)
 		catch_up(combination);
 	compute(combination);
-	if (shares_adjust(&combination->shares, combination->split,
-	                  need_of(combination) * PARTS_SHARE))
+	if (!awaits_parts(combination) &&
+	    shares_adjust(&combination->shares, combination->split,
+	                  combination_radius(combination) * PARTS_SHARE))
 		for (unsigned i = 0; i < combination->input_count; i++)
 			ask_for_radius(&combination->inputs[i]);
 	set_timer(combination);
+	combination->all->computed(combination->result);
 	return combination->news.length == 0 && !combination->has_skipped_news;
 }
 
@@ -328,6 +353,7 @@ static bool follow_part(struct combination *combination, struct part *part, GErr
 	/* What the node has at first hand costs no messages, so it needs no share. */
 	if (!part->owner || membership->identity == MEMBER_SOURCE)
 		part->price = 0;
+	input->channel.tolerance.amount = amount_for(part->radii[RADIUS_ASKED]);
 	subscriber_add(&combination->all->subscriber, &input->channel);
 	return true;
 }
@@ -374,4 +400,26 @@ void combination_set_need(struct combination *combination, struct combination_ne
 const struct split *combination_split(const struct combination *combination)
 {
 	return combination->split;
+}
+
+void combination_preview(struct combination *combination, double radius, fixed *radii)
+{
+	shares_preview(combination->split, radius * PARTS_SHARE, radii);
+}
+
+void combination_make_candidate(struct combination *combination)
+{
+	combination->is_candidate = true;
+}
+
+bool combination_is_ready(const struct combination *combination)
+{
+	return formula_bound(combination->split->root, RADIUS_VOUCHED) <=
+	       combination_radius(combination) * PARTS_SHARE;
+}
+
+void combination_promote(struct combination *combination)
+{
+	combination->is_candidate = false;
+	compute(combination);
 }

@@ -15,6 +15,8 @@ struct combinations {
 	struct subscriber subscriber;
 	struct heap timers;
 	size_t queued_news;
+	/* One of the result's combinations has been computed. This must not free any. */
+	void (*computed)(struct item *result);
 };
 
 /* The tightest that the item's followers ask for. UNBOUNDED stands for none. */
@@ -32,10 +34,23 @@ void combinations_clear(struct combinations *all);
 nanos combinations_deadline(const struct combinations *all);
 void combinations_run_timers(struct combinations *all);
 
-/* It takes over the split, and starts exact. Only it may set the result's reading and bound. */
+/*
+ * It takes over the split, and starts with the radii that its parts ask for. Only it may set the
+ * result's reading and bound.
+ */
 struct combination *combination_new(struct combinations *all, struct item *result,
                                     struct split *split, GError **error);
 void combination_free(struct combination *combination);
 
 void combination_set_need(struct combination *combination, struct combination_need need);
 const struct split *combination_split(const struct combination *combination);
+/* The need, at the present value. */
+double combination_radius(const struct combination *combination);
+/* See shares_preview(). */
+void combination_preview(struct combination *combination, double radius, fixed *radii);
+
+/* A candidate follows its parts, but leaves the result alone until it is promoted. */
+void combination_make_candidate(struct combination *combination);
+/* Whether its bound meets the need. */
+bool combination_is_ready(const struct combination *combination);
+void combination_promote(struct combination *combination);

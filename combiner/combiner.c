@@ -1,18 +1,11 @@
 #include "combiner/combiner.h"
 
+#include "combiner/planned_split.h"
 #include "core/clients/subscription.h"
 #include "core/node_setup.h"
-#include "core/spread.h"
 #include "query/query.h"
 
 #define LINGER (2 * SECOND)
-
-struct combined_item {
-	struct item item;
-	struct combination *combination;
-	struct combination_need need;
-	GList among_items;
-};
 
 static const struct combination_need no_need = {UNBOUNDED, UNBOUNDED};
 
@@ -26,7 +19,6 @@ struct combination *combiner_combination(const struct item *item)
 	return ((const struct combined_item *)item)->combination;
 }
 
-/* The old parts are let go only once the new are followed, so that those in common stay. */
 static bool split_item(struct combined_item *item, GError **error)
 {
 	struct combinations *all = &combiner_of(item->item.membership)->combinations;
@@ -38,13 +30,9 @@ static bool split_item(struct combined_item *item, GError **error)
 		split_free(split);
 		return true;
 	}
-	item->combination = split ? combination_new(all, &item->item, split, error) : NULL;
-	g_clear_pointer(&old, combination_free);
-	item_set_unbounded(&item->item, item->item.node->now);
-	item_spread(&item->item);
-	if (item->combination)
-		combination_set_need(item->combination, item->need);
-	return item->combination;
+	delegation_end(item, true);
+	item->can_be_planned = split && split_can_be_planned(split);
+	return combined_item_restart(item, all, split, error);
 }
 
 static bool init_item(struct item *base, GError **error)
@@ -65,6 +53,7 @@ static void clear_item(struct item *base)
 	if (combiner->next_to_split == &item->among_items)
 		combiner->next_to_split = item->among_items.next;
 	g_queue_unlink(&combiner->items, &item->among_items);
+	delegation_end(item, true);
 	g_clear_pointer(&item->combination, combination_free);
 }
 
@@ -85,6 +74,24 @@ static void add_subscription(struct item *base, const struct tolerance *toleranc
 		combination_set_need(item->combination, item->need);
 }
 
+static void count_feeds(struct combined_item *item)
+{
+	for (unsigned i = 0; i < item_feed_count(&item->item); i++)
+		item->need.radius =
+			MIN(item->need.radius,
+		            delegation_radius_for_parts(item, item->item.feeds->pdata[i]));
+	if (item->combination)
+		combination_set_need(item->combination, item->need);
+}
+
+/* The need is counted again later, when the feed's link has been measured. */
+static void add_feed(struct item *base, fixed radius G_GNUC_UNUSED, uint64_t floor G_GNUC_UNUSED)
+{
+	delegation_expect_feed((struct combined_item *)base);
+	count_feeds((struct combined_item *)base);
+	item_tidy_later(base);
+}
+
 static void tidy_item(struct item *base)
 {
 	struct combined_item *item = (struct combined_item *)base;
@@ -96,8 +103,7 @@ static void tidy_item(struct item *base)
 	item->need = no_need;
 	for (uint32_t i = 0; i < base->audience.count; i++)
 		count_in(&item->need, &base->audience.subscriptions[i]->channel->tolerance);
-	if (item->combination)
-		combination_set_need(item->combination, item->need);
+	count_feeds(item);
 }
 
 static bool split_some(struct job *job)
@@ -131,6 +137,20 @@ struct membership *combiner_route(struct combiner *combiner, struct span express
 	return ownership.is_mixed ? &combiner->membership : ownership.owner;
 }
 
+static void notice_computing(struct item *result)
+{
+	delegation_notice(&combiner_of(result->membership)->delegations,
+	                  (struct combined_item *)result);
+}
+
+/* It has no links of its own. This one leads to the source of an overlay. */
+static bool receive(struct link *link, const struct message *message)
+{
+	delegations_take_input(&combiner_of(link->node->combiner)->delegations, link->membership,
+	                       &message->plan_input);
+	return true;
+}
+
 static void time_passed(struct membership *membership G_GNUC_UNUSED, bool stalled G_GNUC_UNUSED)
 {
 }
@@ -154,9 +174,13 @@ static void clear(struct membership *membership)
 	struct combiner *combiner = combiner_of(membership);
 
 	job_cancel(&membership->node->work, &combiner->splitting);
-	for (GList *entry = combiner->items.head; entry; entry = entry->next)
-		g_clear_pointer(&((struct combined_item *)entry->data)->combination,
-		                combination_free);
+	for (GList *entry = combiner->items.head; entry; entry = entry->next) {
+		struct combined_item *item = entry->data;
+
+		delegation_end(item, false);
+		g_clear_pointer(&item->combination, combination_free);
+	}
+	delegations_clear(&combiner->delegations);
 	combinations_clear(&combiner->combinations);
 }
 
@@ -168,6 +192,8 @@ static const struct membership_kind combiner_kind = {
 	.tidy_item = tidy_item,
 	.clear_item = clear_item,
 	.subscription_added = add_subscription,
+	.feed_asked = add_feed,
+	.receive = receive,
 	.time_passed = time_passed,
 	.tick = tick,
 	.deadline = deadline,
@@ -182,5 +208,8 @@ struct combiner *combiner_new(struct node *node, const struct owners *owners)
 	node_add_membership(node, &combiner->membership, &combiner_kind);
 	combiner->membership.is_ready = true;
 	combinations_init(&combiner->combinations, &combiner->membership, owners);
+	combiner->combinations.computed = notice_computing;
+	delegations_init(&combiner->delegations, &combiner->combinations);
+	node->combiner = &combiner->membership;
 	return combiner;
 }

@@ -1,11 +1,12 @@
 /* The membership that has a node's combined items: the expressions that read several sources. */
 #pragma once
 
-#include "combiner/combination.h"
+#include "combiner/delegation.h"
 
 struct combiner {
 	struct membership membership;
 	struct combinations combinations;
+	struct delegations delegations;
 	GQueue items;
 	GList *next_to_split; /* while the owners have changed, and the job goes through the items
 	                       */

@@ -25,15 +25,18 @@ struct movement {
 /* An item that a formula reads. */
 struct part {
 	char *name;
-	void *owner;     /* NULL if it reads several sources, and is itself combined */
-	bool is_sampled; /* its item has a reading for each sample, repeats included */
-	double price;    /* of one update, compared with the other parts'; 1 to start with */
+	void *owner;       /* NULL if it reads several sources, and is itself combined */
+	bool is_sampled;   /* its item has a reading for each sample, repeats included */
+	bool is_delegated; /* another node combines it, and `owner` is the overlay that it comes in
+	                    */
+	double price;      /* of one update, compared with the other parts'; 1 to start with */
 
 	struct decimal value;
 	bool is_measurable; /* any other value is exact, whatever its bound */
 	bool is_given_up;   /* it has been doubted for so long that a fusion does without it */
 	fixed radii[RADIUS_KINDS];
 	struct movement movement;
+	double all_squares; /* of its changes, since it was first followed */
 
 	/* What has happened since the formula was last computed. */
 	bool has_sample;

@@ -30,12 +30,15 @@ void shares_note_update(struct shares *shares, struct part *part, const struct d
 {
 	fixed bound = part->radii[RADIUS_VOUCHED];
 
-	if (value->is_nan || part->value.is_nan || bound == UNBOUNDED || part->price == 0)
+	if (value->is_nan || part->value.is_nan || bound == UNBOUNDED)
 		return;
 	double size = fabs(decimal_to_double(value) - decimal_to_double(&part->value));
 	double overshoot = fmax(size - fixed_to_double(bound), 0);
 
 	if (size == 0 || size > WIDEST_RADIUS)
+		return;
+	part->all_squares += size * size;
+	if (part->price == 0)
 		return;
 	part->movement.updates++;
 	part->movement.squares += size * size;
@@ -57,8 +60,7 @@ double part_updates_at(const struct part *part, fixed radius)
 	return stride > 0 ? part->movement.squares / (stride * stride) : part->movement.updates;
 }
 
-/* How much the formula's value changes with an operand's. */
-static double gain(const struct formula *formula, unsigned index)
+double operand_gain(const struct formula *formula, unsigned index)
 {
 	const struct formula *a = formula_operand(formula, 0);
 	const struct formula *b = formula_operand(formula, formula->operands->len - 1);
@@ -74,7 +76,7 @@ static double gain(const struct formula *formula, unsigned index)
 static double weight_within(const struct formula *formula, unsigned index)
 {
 	double weight = formula_operand(formula, index)->weight;
-	double factor = gain(formula, index);
+	double factor = operand_gain(formula, index);
 
 	return weight > 0 ? fmax(weight * cbrt(factor * factor), DBL_MIN) : 0;
 }
@@ -127,9 +129,9 @@ static double portion(const struct formula *formula, unsigned index, double radi
 
 	if (operand->weight == 0)
 		return 0;
-	if (gain(formula, index) == 0)
+	if (operand_gain(formula, index) == 0)
 		return radius > 0 ? operand->size * EVEN_SHARE : 0;
-	return radius / gain(formula, index) *
+	return radius / operand_gain(formula, index) *
 	       ((1 - EVEN_SHARE) * weight_within(formula, index) / formula->weight +
 	        EVEN_SHARE / moving);
 }
@@ -328,4 +330,17 @@ bool shares_adjust(struct shares *shares, struct split *split, double need)
 	bool has_tightened = ask(split, false);
 
 	return (!awaits_tightening(split) && ask(split, true)) || has_tightened;
+}
+
+void shares_preview(struct split *split, double need, fixed *radii)
+{
+	for (unsigned i = 0; i < split->parts->len; i++)
+		radii[i] = part_at(split, i)->radii[RADIUS_PLANNED];
+	plan_all(split, need, USUAL_SHARE);
+	for (unsigned i = 0; i < split->parts->len; i++) {
+		fixed kept = radii[i];
+
+		radii[i] = part_at(split, i)->radii[RADIUS_PLANNED];
+		part_at(split, i)->radii[RADIUS_PLANNED] = kept;
+	}
 }

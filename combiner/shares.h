@@ -26,3 +26,9 @@ bool shares_adjust(struct shares *shares, struct split *split, double need);
 
 /* How many updates the part would have sent lately, had it had this radius. */
 double part_updates_at(const struct part *part, fixed radius);
+
+/* Writes the radius that each part would get if the need were shared out afresh now. */
+void shares_preview(struct split *split, double need, fixed *radii);
+
+/* How much the formula's value changes with an operand's. */
+double operand_gain(const struct formula *formula, unsigned index);

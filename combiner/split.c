@@ -257,6 +257,40 @@ void split_free(struct split *split)
 	g_free(split);
 }
 
+struct part *split_add_delegated(struct split *split, struct formula *sum, const char *name,
+                                 void *owner)
+{
+	struct formula *leaf =
+		formula_new(sum ? sum->expression : split->tree, (struct position){0});
+
+	leaf->part = g_new(struct part, 1);
+	*leaf->part = (struct part){g_strdup(name), owner, .is_delegated = true,
+	                            .value.is_nan = true, .radii[RADIUS_VOUCHED] = UNBOUNDED};
+	g_ptr_array_add(split->parts, leaf->part);
+	if (sum) {
+		g_ptr_array_add(sum->operands, leaf);
+	} else {
+		formula_free(split->root);
+		split->root = leaf;
+	}
+	return leaf->part;
+}
+
+static bool formula_reads(const struct formula *formula, const struct part *part)
+{
+	for (unsigned i = 0; i < formula->operands->len; i++)
+		if (formula_reads(formula_operand(formula, i), part))
+			return true;
+	return formula->part == part;
+}
+
+void split_drop_unused_parts(struct split *split)
+{
+	for (unsigned i = split->parts->len; i-- > 0;)
+		if (!formula_reads(split->root, split->parts->pdata[i]))
+			g_ptr_array_remove_index(split->parts, i);
+}
+
 bool split_equals(const struct split *a, const struct split *b)
 {
 	bool is_equal = a->parts->len == b->parts->len;

@@ -19,5 +19,11 @@ void split_free(struct split *split);
 typedef struct split split_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(split_type, split_free)
 
+/* Adds a delegated part as a term of the sum, or with NULL in place of the whole formula. */
+struct part *split_add_delegated(struct split *split, struct formula *sum, const char *name,
+                                 void *owner);
+/* Drops the parts that the formula no longer reads. */
+void split_drop_unused_parts(struct split *split);
+
 /* Whether two splits of one expression have the same parts, with the same owners. */
 bool split_equals(const struct split *a, const struct split *b);

@@ -129,6 +129,33 @@ bool layout_is_linked(const struct layout_member *provider, const struct layout_
 	return member_is_linked(provider, dependent);
 }
 
+double layout_delay(const struct layout *layout, const struct layout_member *a,
+                    const struct layout_member *b)
+{
+	return member_delay(layout, a, b);
+}
+
+bool layout_may_reserve_link(const struct layout *layout, const struct layout_member *provider,
+                             const struct layout_member *dependent)
+{
+	return member_may_feed(layout, provider, dependent) &&
+	       isfinite(member_delay(layout, provider, dependent)) &&
+	       (member_is_linked(provider, dependent) || member_spare_links(provider) > 0);
+}
+
+void layout_reserve_link(struct layout *layout, struct layout_member *provider,
+                         struct layout_member *dependent)
+{
+	member_link(layout, provider, dependent);
+}
+
+void layout_release_link(struct layout *layout, struct layout_member *provider,
+                         struct layout_member *dependent)
+{
+	member_unlink(layout, provider, dependent);
+	route_retry_soon(layout);
+}
+
 void layout_set_delay(struct layout *layout, struct layout_member *a, struct layout_member *b,
                       nanos delay)
 {

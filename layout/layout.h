@@ -99,11 +99,22 @@ void layout_set_delay(struct layout *layout, struct layout_member *a, struct lay
                       nanos delay);
 /* As last set, or NEVER if the pair has not been measured. */
 nanos layout_measured_delay(const struct layout_member *a, const struct layout_member *b);
+/* In seconds, as measured or else estimated; INFINITY for a pair that is out of reach. */
+double layout_delay(const struct layout *layout, const struct layout_member *a,
+                    const struct layout_member *b);
 /* `own_link` is the bytes a second of a thin link that leads to this member alone, or 0. */
 void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load,
                      double own_link);
 /* The member is `lag` behind because it lacks capacity. It repeats this while that lasts. */
 void layout_overloaded(struct layout *layout, struct layout_member *member, nanos lag);
+
+/* A link for something other than the layout's items, which counts toward the degree too. */
+bool layout_may_reserve_link(const struct layout *layout, const struct layout_member *provider,
+                             const struct layout_member *dependent);
+void layout_reserve_link(struct layout *layout, struct layout_member *provider,
+                         struct layout_member *dependent);
+void layout_release_link(struct layout *layout, struct layout_member *provider,
+                         struct layout_member *dependent);
 
 /* Call layout_set_need() next. The handle lasts until forget_item(). */
 struct layout_item *layout_add_item(struct layout *layout, void *owner);

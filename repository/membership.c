@@ -162,6 +162,8 @@ bool membership_receive(struct repository *repository, const struct message *mes
 		take_assignment(repository, &message->assign);
 	else if (message->kind == MESSAGE_MATCH)
 		take_match(repository, &message->match);
+	else if (message->kind == MESSAGE_PLAN_INPUT && repository->node->combiner)
+		return repository->node->combiner->kind->receive(repository->source->link, message);
 	else
 		return false;
 	return true;

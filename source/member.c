@@ -37,10 +37,24 @@ struct member *member_create(struct source *source, struct span name, struct spa
 void member_destroy(struct member *member)
 {
 
+	g_clear_pointer(&member->delegated, g_hash_table_unref);
 	g_hash_table_unref(member->watches);
 	g_free(member->name);
 	g_free(member->address);
 	g_free(member);
+}
+
+void member_assign(const struct member *member, struct span item, const struct member *provider,
+                   uint64_t number, const struct terms *terms)
+{
+	struct assign assign = {item,
+	                        number,
+	                        provider ? provider->id : MEMBER_NONE,
+	                        span_of(provider ? provider->address : ""),
+	                        *terms,
+	                        provider ? provider->node : 0};
+
+	link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
 }
 
 /* An item that cannot be made gets no provider, and so goes NaN at the repository. */

@@ -25,7 +25,9 @@ struct member {
 	nanos returned_at;
 	uint64_t latest_attempt;
 
-	GHashTable *watches; /* by the channel's text */
+	GHashTable *watches;           /* by the channel's text */
+	GHashTable *delegated;         /* the names that source/delegates.h has assigned; or NULL */
+	struct plan_asker *plan_asker; /* source/planning.h keeps it; or NULL */
 };
 
 struct member *member_create(struct source *source, struct span name, struct span address);
@@ -41,6 +43,10 @@ static inline bool member_is_present(const struct member *member)
 {
 	return member_is_active(member) && !member->is_absent;
 }
+
+/* Tells the member where to get an item. A NULL `provider` takes it away. */
+void member_assign(const struct member *member, struct span item, const struct member *provider,
+                   uint64_t number, const struct terms *terms);
 
 /* Returns false if the message is not about items or patterns. */
 bool member_take_demand(struct member *member, const struct message *message);

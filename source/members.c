@@ -4,22 +4,17 @@
 #include "core/link/uplink.h"
 #include "source/absence.h"
 #include "source/admission.h"
+#include "source/delegates.h"
+#include "source/planning.h"
 #include "source/probes.h"
 
 static void send_assignment(void *source, const struct assignment *assignment)
 {
-	const struct member *member = assignment->member;
-	const struct member *provider = assignment->provider;
 	const struct item *item = assignment->item;
-	struct assign assign = {item->name,
-	                        assignment->number,
-	                        provider ? provider->id : MEMBER_NONE,
-	                        span_of(provider ? provider->address : ""),
-	                        assignment->terms,
-	                        provider ? provider->node : 0};
 
 	(void)source;
-	link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
+	member_assign(assignment->member, item->name, assignment->provider, assignment->number,
+	              &assignment->terms);
 }
 
 static void forget_item(void *source, void *item)
@@ -59,6 +54,7 @@ void members_init(struct source *source, const struct source_options *options)
 
 void members_clear(struct source *source)
 {
+	planning_clear(source);
 	layout_free(source->layout);
 	g_hash_table_unref(source->members_by_id);
 	g_ptr_array_unref(source->members);
@@ -68,6 +64,7 @@ void members_clear(struct source *source)
 
 static void take_out_of_layout(struct member *member)
 {
+	planning_forget_member(member);
 	if (member->planned)
 		layout_remove_member(member->source->layout, g_steal_pointer(&member->planned));
 }
@@ -174,7 +171,9 @@ static bool take_message(struct link *link, const struct message *message)
 	} else if (message->kind == MESSAGE_LEAVE) {
 		node_log(link->node, "%s is leaving", member->name);
 		take_out_of_layout(member);
-	} else {
+	} else if (message->kind == MESSAGE_PLAN_PART || message->kind == MESSAGE_PLAN_REQUEST) {
+		return planning_take_message(member, message);
+	} else if (message->kind != MESSAGE_NEED || !delegates_take_need(member, &message->need)) {
 		return member_take_demand(member, message);
 	}
 	return true;
@@ -198,4 +197,5 @@ void members_tick(struct membership *membership)
 	absence_give_up_overdue(source);
 	admission_refuse_shut_out(source);
 	probes_tick(source);
+	planning_tick(source);
 }

@@ -1,6 +1,7 @@
 #include "core/forwarding/dependent.h"
 
 #include "core/forwarding/sampler.h"
+#include "core/protocol/delegated.h"
 #include "core/protocol/limits.h"
 
 /* The layout keeps to the degree, but a newcomer can arrive before the one whose place it takes. */
@@ -72,7 +73,10 @@ static void start_feed(struct dependent *dependent, const struct want *want)
 {
 	struct node *node = dependent->link->node;
 	g_autoptr(GError) error = NULL;
-	struct item *item = item_obtain(dependent->link->membership, want->item, &error);
+	struct span name = want->item;
+	bool is_combined = name_take_delegate(&name) && node->combiner;
+	struct item *item = item_obtain(is_combined ? node->combiner : dependent->link->membership,
+	                                name, &error);
 
 	/* With no answer, the dependent's clients will be told NaN. */
 	if (!item) {
@@ -95,8 +99,10 @@ static bool take_want(struct dependent *dependent, const struct want *want)
 	if (!slots->pdata[want->slot])
 		start_feed(dependent, want);
 	struct feed *feed = slots->pdata[want->slot];
+	struct span name = want->item;
 
-	if (feed && !span_equals(feed->item->name, want->item))
+	name_take_delegate(&name);
+	if (feed && !span_equals(feed->item->name, name))
 		return false;
 	if (feed) {
 		feed_ask(feed, want);

@@ -34,7 +34,7 @@ void overload_note_wait(const struct feed *feed, nanos waited)
 	node->stats.shed++;
 	/* A dependent that is itself the bottleneck reports that to the layout. */
 	if (overload_is_own(node))
-		overload_report(feed->item->membership, waited);
+		overload_report(feed->dependent->link->membership, waited);
 }
 
 void overload_report(struct membership *membership, nanos lag)

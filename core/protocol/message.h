@@ -32,6 +32,8 @@ enum message_kind {
 	MESSAGE_LOAD,
 	MESSAGE_OVERLOAD,
 	MESSAGE_LEAVE,
+	MESSAGE_PLAN_PART,
+	MESSAGE_PLAN_REQUEST,
 
 	/* From the source to a repository. */
 	MESSAGE_WELCOME,
@@ -41,6 +43,7 @@ enum message_kind {
 	MESSAGE_PLACED,
 	MESSAGE_ASSIGN,
 	MESSAGE_MATCH,
+	MESSAGE_PLAN_INPUT,
 	MESSAGE_DISMISS, /* which a provider passes on to its dependents */
 
 	/* Writes that are passed on: three kinds that go to the owner, and two that come back. */
@@ -197,6 +200,30 @@ struct stream_replies {
 	struct span bytes;
 };
 
+/* One part of the expression that the next MESSAGE_PLAN_REQUEST is about. */
+struct part_news {
+	node_id source;
+	uint64_t term_key; /* a hash of it, if it is a term of the expression's sum; else 0 */
+	float variance;    /* that it gives the result, compared with the other parts */
+};
+
+/* Asks where to combine the parts. With none, it withdraws the plan of that number. */
+struct plan_wish {
+	uint64_t number;
+	uint64_t key; /* a hash of the expression, or 0 if it is just the sum of its parts */
+	float radius;
+	float gain;       /* how much the result changes with the sum */
+	bool is_delegate; /* the node feeds the result to others, so it must combine that itself */
+};
+
+/* One thing that the node is to draw on. The answer is whole once each part is in one. */
+struct plan_input {
+	uint64_t number;
+	uint64_t parts;   /* bit i stands for part i */
+	member_id member; /* that combines them, if they are several */
+	float delay; /* in seconds, of one link that would cost as much as bringing them does */
+};
+
 struct hello {
 	uint64_t epoch;
 	member_id provider; /* the one that the dependent expects at this address */
@@ -281,6 +308,9 @@ struct message {
 		struct probe probe;
 		struct assign assign;
 		struct match match;
+		struct part_news plan_part;
+		struct plan_wish plan_request;
+		struct plan_input plan_input;
 		struct {
 			member_id member; /* the source has given it up */
 		} dismiss;

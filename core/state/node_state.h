@@ -22,6 +22,7 @@ struct node {
 	struct policy policy; /* as far as it does not depend on the overlay */
 
 	TAILQ_HEAD(membership_list, membership) memberships;
+	struct membership *combiner; /* the one for expressions over several sources; or NULL */
 	TAILQ_HEAD(, trunk) trunks;
 	TAILQ_HEAD(, link) links;
 	struct clients *clients;

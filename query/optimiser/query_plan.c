@@ -11,6 +11,11 @@ double request_variance(const struct plan_request *request, part_set parts)
 	return variance;
 }
 
+double request_delay_of_cost(const struct plan_request *request, part_set parts, double cost)
+{
+	return cost > 0 ? pow(cost, 3) / request_variance(request, parts) : 0;
+}
+
 void query_plan_init(struct query_plan *plan, const struct hierarchy *hierarchy,
                      const struct plan_request *request)
 {

@@ -13,6 +13,9 @@
 
 enum { PLAN_MAX_PARTS = 64 };
 
+/* Nodes add this many seconds to each delay, as a message has a cost even between neighbours. */
+#define LEAST_PLANNED_DELAY 0.0005
+
 /* Bit i stands for part i. */
 typedef uint64_t part_set;
 
@@ -76,12 +79,19 @@ static inline unsigned parts_count(part_set parts)
 	return (unsigned)__builtin_popcountll(parts);
 }
 
+static inline part_set first_parts(unsigned count)
+{
+	return count ? UINT64_MAX >> (PLAN_MAX_PARTS - count) : 0;
+}
+
 static inline part_set request_all_parts(const struct plan_request *request)
 {
-	return UINT64_MAX >> (PLAN_MAX_PARTS - request->part_count);
+	return first_parts(request->part_count);
 }
 
 double request_variance(const struct plan_request *request, part_set parts);
+/* The delay of one link on which these parts, combined, would have that cost. */
+double request_delay_of_cost(const struct plan_request *request, part_set parts, double cost);
 
 /* The plan in which the reader combines all the parts itself. It borrows both arguments. */
 void query_plan_init(struct query_plan *plan, const struct hierarchy *hierarchy,

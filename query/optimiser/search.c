@@ -227,8 +227,9 @@ static void price_group(struct search *search, input_set set, bool is_whole)
 	for (unsigned i = 0; i < request->advertisement_count; i++) {
 		const struct advertisement *running = &request->advertisements[i];
 
-		/* A coordinator knows the advertisements of its own cluster. */
-		if (running->parts == parts &&
+		/* A coordinator knows the advertisements of its own cluster. No node feeds itself.
+		 */
+		if (running->parts == parts && running->node != request->reader &&
 		    hierarchy_has(search->plan->hierarchy, search->cluster, running->node))
 			try_reuse(search, set, running);
 	}

@@ -1,0 +1,283 @@
+#include "combiner/delegation.h"
+
+#include "combiner/planned_split.h"
+
+#include <math.h>
+
+/* The changes and the time between two requests double, so they never outweigh the updates. */
+enum { FIRST_CHANGES = 32, MOST_DOUBLINGS = 7 };
+
+struct delegation {
+	struct delegations *all;
+	struct combined_item *item;
+	uint64_t number;
+	struct job review;
+
+	struct membership *planner; /* whose source was last asked, or NULL */
+	unsigned requests;
+	nanos asked_at;
+	struct summary summary; /* from when the node last had all the parts */
+	GArray *inputs;         /* the struct plan_input that have come in answer */
+	part_set answered;
+
+	struct combination *candidate; /* by the latest plan, until it is vouched for */
+	double inputs_delay;           /* of one link that would cost as much as all its inputs */
+};
+
+static struct node *node_of(const struct delegation *delegation)
+{
+	return delegation->item->item.node;
+}
+
+static const struct split *present_split(const struct delegation *delegation)
+{
+	return combination_split(delegation->item->combination);
+}
+
+static struct split *plain_split(const struct delegation *delegation)
+{
+	const struct item *item = &delegation->item->item;
+
+	work_charge(&item->node->work, WORK_STEP * item->name.length);
+	return split_new(item->name, &delegation->all->combinations->owners, NULL);
+}
+
+static bool can_plan(const struct membership *overlay)
+{
+	return overlay->source && overlay->is_ready && overlay->tagging == TAGGING_REPOSITORY;
+}
+
+/*
+ * All nodes ask the first source by name, so that one knows every advertisement. A source draws
+ * on nobody in its own overlay, so that one asks the second.
+ */
+static struct membership *choose_planner(const struct node *node)
+{
+	struct membership *first = NULL;
+	struct membership *overlay;
+
+	TAILQ_FOREACH(overlay, &node->memberships, entry)
+		if (can_plan(overlay) && (!first || g_strcmp0(overlay->name, first->name) < 0))
+			first = overlay;
+	return first;
+}
+
+static void withdraw(const struct delegation *delegation)
+{
+	if (delegation->planner && delegation->planner->source)
+		link_send(delegation->planner->source,
+		          &(struct message){MESSAGE_PLAN_REQUEST,
+		                            .plan_request.number = delegation->number});
+}
+
+static void ask(struct delegation *delegation)
+{
+	struct combined_item *item = delegation->item;
+	struct membership *planner = choose_planner(node_of(delegation));
+	struct summary *summary = &delegation->summary;
+	double radius = combination_radius(item->combination);
+
+	item->changes = 0;
+	if (!planner || !(radius > 0) || isinf(radius) ||
+	    (!split_has_delegate(present_split(delegation)) &&
+	     !summary_update(summary, present_split(delegation))))
+		return;
+	if (planner != delegation->planner)
+		withdraw(delegation);
+	g_clear_pointer(&delegation->candidate, combination_free);
+	g_array_set_size(delegation->inputs, 0);
+	delegation->answered = 0;
+	delegation->planner = planner;
+	delegation->requests++;
+	delegation->asked_at = node_of(delegation)->now;
+	for (guint i = 0; i < summary->parts->len; i++)
+		link_send(planner->source,
+		          &(struct message){
+				  MESSAGE_PLAN_PART,
+				  .plan_part = g_array_index(summary->parts, struct part_news, i)});
+	link_send(planner->source,
+	          &(struct message){MESSAGE_PLAN_REQUEST,
+	                            .plan_request = {delegation->number, summary->key,
+	                                             (float)radius, (float)summary->sum_gain,
+	                                             item_feed_count(&item->item) > 0}});
+}
+
+static bool is_time_to_ask(const struct delegation *delegation)
+{
+	const struct node *node = node_of(delegation);
+	unsigned doublings = MIN(delegation->requests, MOST_DOUBLINGS);
+
+	return delegation->item->changes >= (unsigned)FIRST_CHANGES << doublings &&
+	       (node->now - delegation->asked_at) >> doublings >= node->stale_after / 2;
+}
+
+static bool could_rest_on_itself(const struct combined_item *item,
+                                 const struct combination *combination)
+{
+	return combination && split_is_delegated(combination_split(combination)) &&
+	       item_feed_count(&item->item) > 0;
+}
+
+static void take_back(struct delegation *delegation)
+{
+	g_clear_pointer(&delegation->candidate, combination_free);
+	combined_item_restart(delegation->item, delegation->all->combinations,
+	                      plain_split(delegation), NULL);
+}
+
+static bool is_let_down(const struct delegation *delegation)
+{
+	return delegation->item->item.bound == UNBOUNDED &&
+	       split_doubts_delegate(present_split(delegation));
+}
+
+static bool has_ready_candidate(const struct delegation *delegation)
+{
+	return delegation->candidate && combination_is_ready(delegation->candidate);
+}
+
+static void promote_candidate(struct delegation *delegation)
+{
+	struct combined_item *item = delegation->item;
+
+	combination_free(item->combination);
+	item->combination = g_steal_pointer(&delegation->candidate);
+	combination_set_need(item->combination, item->need);
+	combination_promote(item->combination);
+}
+
+/* This is a job of its own, as a combination cannot be freed while it is being computed. */
+static bool review(struct job *job)
+{
+	struct delegation *delegation = OWNER_OF(job, struct delegation, review);
+
+	if (!delegation->item->combination)
+		return true;
+	if (has_ready_candidate(delegation))
+		promote_candidate(delegation);
+	else if (is_let_down(delegation))
+		take_back(delegation);
+	else if (is_time_to_ask(delegation))
+		ask(delegation);
+	return true;
+}
+
+static struct delegation *delegation_new(struct delegations *all, struct combined_item *item)
+{
+	struct delegation *delegation = g_new(struct delegation, 1);
+
+	*delegation =
+		(struct delegation){all, item, ++all->last_number,
+	                            .inputs = g_array_new(FALSE, FALSE, sizeof(struct plan_input)),
+	                            .inputs_delay = NAN};
+	summary_init(&delegation->summary);
+	g_hash_table_insert(all->by_number, &delegation->number, delegation);
+	return delegation;
+}
+
+void delegation_notice(struct delegations *all, struct combined_item *item)
+{
+	if (!item->can_be_planned)
+		return;
+	item->changes++;
+	if (!item->delegation && item->changes >= FIRST_CHANGES)
+		item->delegation = delegation_new(all, item);
+	struct delegation *delegation = item->delegation;
+
+	if (delegation && item->combination &&
+	    (has_ready_candidate(delegation) || is_let_down(delegation) ||
+	     is_time_to_ask(delegation)))
+		job_defer(&item->item.node->work, &delegation->review, review);
+}
+
+void delegation_end(struct combined_item *item, bool withdraws)
+{
+	struct delegation *delegation = g_steal_pointer(&item->delegation);
+
+	item->changes = 0;
+	if (!delegation)
+		return;
+	if (withdraws)
+		withdraw(delegation);
+	job_cancel(&item->item.node->work, &delegation->review);
+	g_hash_table_remove(delegation->all->by_number, &delegation->number);
+	g_clear_pointer(&delegation->candidate, combination_free);
+	g_array_unref(delegation->inputs);
+	summary_clear(&delegation->summary);
+	g_free(delegation);
+}
+
+static void follow_plan(struct delegation *delegation)
+{
+	struct combined_item *item = delegation->item;
+	g_autoptr(split_type) split = plain_split(delegation);
+
+	if (!split ||
+	    !split_follow_plan(split, item->item.name, &delegation->summary, delegation->inputs,
+	                       delegation->planner, combination_radius(item->combination)))
+		return;
+	delegation->inputs_delay =
+		summary_delay_of_inputs(&delegation->summary, delegation->inputs);
+	item_tidy_later(&item->item);
+	if (split_equals(split, present_split(delegation))) {
+		split_copy_prices(present_split(delegation), split);
+		return;
+	}
+	delegation->candidate = combination_new(delegation->all->combinations, &item->item,
+	                                        g_steal_pointer(&split), NULL);
+	if (could_rest_on_itself(item, delegation->candidate))
+		g_clear_pointer(&delegation->candidate, combination_free);
+	if (delegation->candidate) {
+		combination_make_candidate(delegation->candidate);
+		combination_set_need(delegation->candidate, item->need);
+	}
+}
+
+void delegations_take_input(struct delegations *all, const struct membership *overlay,
+                            const struct plan_input *input)
+{
+	struct delegation *delegation = g_hash_table_lookup(all->by_number, &input->number);
+
+	if (!delegation || overlay != delegation->planner || !delegation->item->combination)
+		return;
+	part_set missing = first_parts(delegation->summary.parts->len) & ~delegation->answered;
+
+	if (!input->parts || !parts_are_within(input->parts, missing))
+		return;
+	g_array_append_val(delegation->inputs, *input);
+	delegation->answered |= input->parts;
+	if (input->parts == missing)
+		follow_plan(delegation);
+}
+
+void delegation_expect_feed(struct combined_item *item)
+{
+	struct delegation *delegation = item->delegation;
+
+	if (delegation && could_rest_on_itself(item, delegation->candidate))
+		g_clear_pointer(&delegation->candidate, combination_free);
+	if (could_rest_on_itself(item, item->combination))
+		take_back(delegation);
+}
+
+/* The shares are those of query/optimiser/query_plan.h, or even while there is no plan. */
+fixed delegation_radius_for_parts(const struct combined_item *item, const struct feed *feed)
+{
+	const struct gauge *gauge = &feed->dependent->link->trunk->congestion.gauge;
+	double delay = gauge_has_answer(gauge) ? nanos_to_seconds(gauge_round_trip(gauge)) / 2 : 0;
+	double inputs = item->delegation ? cbrt(item->delegation->inputs_delay) : NAN;
+	double share = isnan(inputs) ? 0.5 : inputs / (inputs + cbrt(delay + LEAST_PLANNED_DELAY));
+
+	return (feed->asked.radius >> 8) * (int)(share * 256);
+}
+
+void delegations_init(struct delegations *all, struct combinations *combinations)
+{
+	*all = (struct delegations){combinations,
+	                            .by_number = g_hash_table_new(g_int64_hash, g_int64_equal)};
+}
+
+void delegations_clear(struct delegations *all)
+{
+	g_hash_table_unref(all->by_number);
+}

@@ -1,0 +1,294 @@
+#include "combiner/planned_split.h"
+
+#include "combiner/bound.h"
+#include "combiner/shares.h"
+#include "common/span_table.h"
+#include "core/link/link.h"
+#include "core/protocol/delegated.h"
+#include "query/query.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Of the busiest part's. A part that has yet to move still needs a place and a price. */
+#define LEAST_VARIANCE 1e-4
+/* Of the radius. The rest lets a candidate meet the need although its gains have changed. */
+#define FIRST_SHARE 0.9
+
+/* The sum in a split that has the most parts for terms. The arrays go by the split's parts. */
+struct outline {
+	struct formula *sum; /* or NULL */
+	double sum_gain;
+	struct formula *terms[PLAN_MAX_PARTS]; /* the sum's operand that is that part, or NULL */
+	part_set term_set;
+	double gains[PLAN_MAX_PARTS];
+};
+
+static struct part *part_at(const struct split *split, unsigned index)
+{
+	return split->parts->pdata[index];
+}
+
+static bool is_arithmetic(const struct formula *formula)
+{
+	enum operation operation = formula_operation(formula);
+	enum binding binding = notations[operation].binding;
+
+	if (formula->part)
+		return formula->part->owner;
+	if (formula->evaluator || binding <= BINDING_COMPARISON || operation == OPERATION_MIN ||
+	    operation == OPERATION_MAX)
+		return false;
+	for (unsigned i = 0; i < formula->operands->len; i++)
+		if (!is_arithmetic(formula_operand(formula, i)))
+			return false;
+	return true;
+}
+
+bool split_can_be_planned(const struct split *split)
+{
+	return split->parts->len >= 2 && split->parts->len <= PLAN_MAX_PARTS &&
+	       is_arithmetic(split->root);
+}
+
+static unsigned index_of(const struct split *split, const struct part *part)
+{
+	unsigned index = 0;
+
+	g_ptr_array_find(split->parts, part, &index);
+	return index;
+}
+
+/* The part that an operand is, but for its sign; or NULL. */
+static const struct part *part_of_term(const struct formula *term)
+{
+	bool is_negation = !term->part && formula_operation(term) == OPERATION_NEGATE;
+
+	return is_negation ? part_of_term(formula_operand(term, 0)) : term->part;
+}
+
+static void consider_sum(struct outline *outline, const struct split *split, struct formula *sum,
+                         double gain)
+{
+	struct formula *terms[PLAN_MAX_PARTS] = {0};
+	part_set term_set = 0;
+
+	for (unsigned i = 0; i < sum->operands->len; i++) {
+		const struct part *part = part_of_term(formula_operand(sum, i));
+
+		if (part) {
+			terms[index_of(split, part)] = formula_operand(sum, i);
+			term_set |= (part_set)1 << index_of(split, part);
+		}
+	}
+	if (parts_count(term_set) <= parts_count(outline->term_set))
+		return;
+	outline->sum = sum;
+	outline->sum_gain = gain;
+	outline->term_set = term_set;
+	memcpy(outline->terms, terms, sizeof(terms));
+}
+
+static void visit(struct outline *outline, const struct split *split, struct formula *formula,
+                  double gain)
+{
+	if (formula->part)
+		outline->gains[index_of(split, formula->part)] += formula->is_count ? 0 : gain;
+	else if (formula_operation(formula) == OPERATION_ADD)
+		consider_sum(outline, split, formula, gain);
+	for (unsigned i = 0; i < formula->operands->len; i++)
+		visit(outline, split, formula_operand(formula, i), gain * operand_gain(formula, i));
+}
+
+static void outline_init(struct outline *outline, const struct split *split)
+{
+	*outline = (struct outline){.sum_gain = 1};
+	visit(outline, split, split->root, 1);
+}
+
+/* NULL if it is too long. */
+static char *spell_sum(const struct outline *outline, part_set terms)
+{
+	g_autoptr(GString) sum = g_string_new(NULL);
+
+	for (; terms; terms &= terms - 1) {
+		g_autofree char *term =
+			expression_spell(outline->terms[__builtin_ctzll(terms)]->expression);
+
+		g_string_append_printf(sum, "%c(%s)", sum->len ? '+' : '=', term + 1);
+	}
+	return expression_canonical(span_of(sum->str), NULL);
+}
+
+void summary_init(struct summary *summary)
+{
+	*summary = (struct summary){.parts = g_array_new(FALSE, FALSE, sizeof(struct part_news)),
+	                            .gains = g_array_new(FALSE, FALSE, sizeof(double))};
+}
+
+void summary_clear(struct summary *summary)
+{
+	g_array_unref(summary->parts);
+	g_array_unref(summary->gains);
+}
+
+/* Two expressions that share a key by chance can only make a plan worse. */
+static uint64_t key_of(const struct formula *formula)
+{
+	g_autofree char *text = formula ? expression_spell(formula->expression) : NULL;
+
+	return text ? (uint64_t)span_hash(span_of(text)) + 1 : 0;
+}
+
+/* 0 while the node is not in touch with it. */
+static node_id source_of_part(const struct part *part)
+{
+	const struct membership *overlay = part->owner;
+
+	if (overlay->identity == MEMBER_SOURCE)
+		return overlay->node->host.id;
+	return overlay->source && overlay->is_ready ? overlay->source->trunk->other : 0;
+}
+
+static double variance_of(const struct outline *outline, const struct split *split, unsigned index)
+{
+	return pow(outline->gains[index], 2) * part_at(split, index)->all_squares;
+}
+
+bool summary_update(struct summary *summary, const struct split *split)
+{
+	unsigned count = split->parts->len;
+	struct outline outline;
+	double most = 0;
+
+	outline_init(&outline, split);
+	for (unsigned i = 0; i < count; i++) {
+		if (!source_of_part(part_at(split, i)) ||
+		    !isfinite(variance_of(&outline, split, i)))
+			return false;
+		most = fmax(most, variance_of(&outline, split, i));
+	}
+	if (most == 0)
+		return false;
+	g_array_set_size(summary->parts, count);
+	g_array_set_size(summary->gains, count);
+	for (unsigned i = 0; i < count; i++) {
+		g_array_index(summary->parts, struct part_news, i) = (struct part_news){
+			source_of_part(part_at(split, i)), key_of(outline.terms[i]),
+			(float)fmax(variance_of(&outline, split, i) / most, LEAST_VARIANCE)};
+		g_array_index(summary->gains, double, i) = outline.gains[i];
+	}
+	bool is_just_a_sum = outline.sum == split->root && outline.sum->operands->len == count &&
+	                     outline.term_set == first_parts(count);
+
+	summary->key = is_just_a_sum ? 0 : key_of(split->root);
+	summary->sum_gain = fmin(outline.sum_gain, G_MAXFLOAT);
+	return true;
+}
+
+static double summary_variance(const struct summary *summary, part_set parts)
+{
+	double variance = 0;
+
+	for (; parts; parts &= parts - 1)
+		variance += g_array_index(summary->parts, struct part_news, __builtin_ctzll(parts))
+		                    .variance;
+	return variance;
+}
+
+static double cost_of(const struct summary *summary, const struct plan_input *input)
+{
+	return cbrt(input->delay * summary_variance(summary, input->parts));
+}
+
+static double total_cost(const struct summary *summary, const GArray *inputs)
+{
+	double cost = 0;
+
+	for (guint i = 0; i < inputs->len; i++)
+		cost += cost_of(summary, &g_array_index(inputs, struct plan_input, i));
+	return cost;
+}
+
+double summary_delay_of_inputs(const struct summary *summary, const GArray *inputs)
+{
+	return pow(total_cost(summary, inputs), 3) /
+	       summary_variance(summary, first_parts(summary->parts->len));
+}
+
+/* Returns the part that takes the place of the input's, or NULL if none can. */
+static struct part *delegate(struct split *split, struct span expression,
+                             const struct outline *outline, const struct plan_input *input,
+                             bool is_whole, struct membership *planner)
+{
+	if (!is_whole && !parts_are_within(input->parts, outline->term_set))
+		return NULL;
+	g_autofree char *text = is_whole ? g_strndup(expression.bytes, expression.length)
+	                                 : spell_sum(outline, input->parts);
+	g_autofree char *name =
+		text ? g_strdup_printf("%s" DELEGATED_INFIX "%" PRIu64, text, input->member) : NULL;
+
+	if (!name || !name_check(span_of(name), NULL) || input->member == MEMBER_NONE)
+		return NULL;
+	for (part_set left = is_whole ? 0 : input->parts; left; left &= left - 1)
+		g_ptr_array_remove(outline->sum->operands, outline->terms[__builtin_ctzll(left)]);
+	return split_add_delegated(split, is_whole ? NULL : outline->sum, name, planner);
+}
+
+static void start_part(struct part *part, double price, double radius)
+{
+	part->price = price;
+	part->radii[RADIUS_ASKED] = part->radii[RADIUS_PLANNED] =
+		radius > 0 && radius < LARGEST_MEASURABLE ? (fixed)(radius * (double)FIXED_ONE) : 0;
+}
+
+bool split_follow_plan(struct split *split, struct span expression, const struct summary *summary,
+                       const GArray *inputs, struct membership *planner, double radius)
+{
+	double radius_per_cost = FIRST_SHARE * radius / total_cost(summary, inputs);
+	struct outline outline;
+
+	if (!split_can_be_planned(split) || split->parts->len != summary->parts->len)
+		return false;
+	outline_init(&outline, split);
+	for (guint i = 0; i < inputs->len; i++) {
+		const struct plan_input *input = &g_array_index(inputs, struct plan_input, i);
+		unsigned first = (unsigned)__builtin_ctzll(input->parts);
+		struct part *part = part_at(split, first);
+		double gain = g_array_index(summary->gains, double, first);
+
+		if (parts_count(input->parts) > 1) {
+			part = delegate(split, expression, &outline, input, inputs->len == 1,
+			                planner);
+			gain = inputs->len == 1 ? 1 : summary->sum_gain;
+		}
+		if (!part)
+			return false;
+		/* Prices are in milliseconds, so that the usual one of 1 is in keeping. */
+		start_part(part, 1000 * input->delay,
+		           radius_per_cost * cost_of(summary, input) / gain);
+	}
+	split_drop_unused_parts(split);
+	return true;
+}
+
+void split_copy_prices(const struct split *to, const struct split *from)
+{
+	for (unsigned i = 0; i < to->parts->len; i++)
+		part_at(to, i)->price = part_at(from, i)->price;
+}
+
+bool split_has_delegate(const struct split *split)
+{
+	/* Delegated parts come last. */
+	return part_at(split, split->parts->len - 1)->is_delegated;
+}
+
+bool split_doubts_delegate(const struct split *split)
+{
+	for (unsigned i = 0; i < split->parts->len; i++)
+		if (part_at(split, i)->is_delegated &&
+		    part_at(split, i)->radii[RADIUS_VOUCHED] == UNBOUNDED)
+			return true;
+	return false;
+}

@@ -1,0 +1,47 @@
+/* Between splits and the optimiser: what a source is told of one, and what its plan makes of it. */
+#pragma once
+
+#include "combiner/split.h"
+#include "core/state/membership.h"
+#include "query/optimiser/query_plan.h"
+
+/* What a plan is made from. */
+struct summary {
+	GArray *parts; /* a struct part_news for each */
+	GArray *gains; /* how much the result changes with each, as doubles */
+	uint64_t key;  /* of the expression, or 0 if it is just the sum of its parts */
+	double sum_gain;
+};
+
+/*
+ * Whether the optimiser's model fits, as it does for arithmetic. A window must stay where its
+ * history is, and the radii of an alert's parts follow from its threshold and not from a plan.
+ */
+bool split_can_be_planned(const struct split *split);
+
+void summary_init(struct summary *summary);
+void summary_clear(struct summary *summary);
+/* Fails, and changes nothing, unless the split has a value, has moved, and has all its sources. */
+bool summary_update(struct summary *summary, const struct split *split);
+
+/* The delay of one link that would cost as much as all of a plan's `inputs`. */
+double summary_delay_of_inputs(const struct summary *summary, const GArray *inputs);
+
+/*
+ * Puts a part of the planner's overlay in place of each group that the plan delegates, and gives
+ * all the parts prices and first radii. Returns false if the plan does not fit the split.
+ */
+bool split_follow_plan(struct split *split, struct span expression, const struct summary *summary,
+                       const GArray *inputs, struct membership *planner, double radius);
+
+/* The two must be equal. */
+void split_copy_prices(const struct split *to, const struct split *from);
+
+bool split_has_delegate(const struct split *split);
+bool split_doubts_delegate(const struct split *split);
+
+/* Whether another node combines the whole of it. */
+static inline bool split_is_delegated(const struct split *split)
+{
+	return split->root->part && split->root->part->is_delegated;
+}

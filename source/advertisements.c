@@ -1,0 +1,151 @@
+#include "source/advertisements.h"
+
+#include <math.h>
+
+/* These bound the work of one plan. */
+enum { MOST_OFFERS_PER_KEY = 64, MOST_OFFERS_PER_PLAN = 256 };
+
+/* The offers whose least key is this one. */
+struct shelf {
+	uint64_t key;
+	GQueue offers;
+	struct advertisements *all;
+};
+
+struct advertisements {
+	GHashTable *shelves;
+};
+
+/* Its figures do not depend on the expression that it is a part of. */
+struct offer {
+	struct shelf *shelf;
+	GList on_shelf;
+	member_id node;
+	double delay; /* of the one link that would cost as much as all that lead to it */
+	double radius;
+	unsigned key_count;
+	uint64_t keys[];
+};
+
+struct advertisements *advertisements_new(void)
+{
+	struct advertisements *all = g_new(struct advertisements, 1);
+
+	all->shelves = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	return all;
+}
+
+void advertisements_free(struct advertisements *all)
+{
+	g_hash_table_unref(all->shelves);
+	g_free(all);
+}
+
+static bool is_more_than_a_sum(const struct plan_request *request, const struct query_keys *keys,
+                               part_set parts)
+{
+	return keys->whole && parts == request_all_parts(request);
+}
+
+/* How much the request's result changes with the value of these parts. */
+static double gain_of(const struct plan_request *request, const struct query_keys *keys,
+                      part_set parts)
+{
+	return parts == request_all_parts(request) ? 1 : keys->gain;
+}
+
+static struct shelf *shelf_for(struct advertisements *all, const struct offer *offer)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (unsigned i = 0; i < offer->key_count; i++)
+		least = MIN(least, offer->keys[i]);
+	struct shelf *shelf = g_hash_table_lookup(all->shelves, &least);
+
+	if (!shelf) {
+		shelf = g_memdup2(&(struct shelf){least, .all = all}, sizeof(*shelf));
+		g_hash_table_add(all->shelves, shelf);
+	}
+	return shelf;
+}
+
+struct offer *advertise(struct advertisements *all, const struct plan_request *request,
+                        const struct query_keys *keys, const struct advertisement *advertisement)
+{
+	part_set parts = advertisement->parts;
+	struct offer *offer = g_malloc(sizeof(*offer) + parts_count(parts) * sizeof(uint64_t));
+
+	*offer = (struct offer){.on_shelf.data = offer,
+	                        .node = advertisement->node,
+	                        .delay = request_delay_of_cost(request, parts, advertisement->cost),
+	                        .radius = advertisement->radius / gain_of(request, keys, parts)};
+	if (is_more_than_a_sum(request, keys, parts))
+		offer->keys[offer->key_count++] = keys->whole;
+	else
+		for (; parts; parts &= parts - 1)
+			offer->keys[offer->key_count++] = keys->terms[__builtin_ctzll(parts)];
+	offer->shelf = shelf_for(all, offer);
+	if (offer->shelf->offers.length < MOST_OFFERS_PER_KEY)
+		g_queue_push_tail_link(&offer->shelf->offers, &offer->on_shelf);
+	else
+		g_clear_pointer(&offer, g_free);
+	return offer;
+}
+
+void offer_withdraw(struct offer *offer)
+{
+	struct shelf *shelf = offer->shelf;
+
+	g_queue_unlink(&shelf->offers, &offer->on_shelf);
+	if (shelf->offers.length == 0)
+		g_hash_table_remove(shelf->all->shelves, shelf);
+	g_free(offer);
+}
+
+/* The request's parts that make up the offer, or none if it has any others. */
+static part_set parts_in(const struct offer *offer, const struct plan_request *request,
+                         const struct query_keys *keys)
+{
+	part_set parts = 0;
+
+	if (offer->key_count == 1)
+		return offer->keys[0] == keys->whole ? request_all_parts(request) : 0;
+	for (unsigned i = 0; i < offer->key_count; i++)
+		for (unsigned part = 0; part < request->part_count; part++)
+			if (keys->terms[part] == offer->keys[i])
+				parts |= (part_set)1 << part;
+	bool is_match =
+		parts_count(parts) == offer->key_count && !is_more_than_a_sum(request, keys, parts);
+
+	return is_match ? parts : 0;
+}
+
+static void collect(const struct advertisements *all, uint64_t key,
+                    const struct plan_request *request, const struct query_keys *keys,
+                    GArray *found)
+{
+	const struct shelf *shelf = key ? g_hash_table_lookup(all->shelves, &key) : NULL;
+
+	for (const GList *each = shelf ? shelf->offers.head : NULL;
+	     each && found->len < MOST_OFFERS_PER_PLAN; each = each->next) {
+		const struct offer *offer = each->data;
+		part_set parts = parts_in(offer, request, keys);
+		struct advertisement advertisement = {
+			parts, offer->node, cbrt(offer->delay * request_variance(request, parts)),
+			offer->radius * gain_of(request, keys, parts)};
+
+		if (parts)
+			g_array_append_val(found, advertisement);
+	}
+}
+
+GArray *advertisements_for(const struct advertisements *all, const struct plan_request *request,
+                           const struct query_keys *keys)
+{
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct advertisement));
+
+	collect(all, keys->whole, request, keys, found);
+	for (unsigned i = 0; i < request->part_count; i++)
+		collect(all, keys->terms[i], request, keys, found);
+	return found;
+}

@@ -1,0 +1,13 @@
+/* The links on which one member feeds another a result that it combines. */
+#pragma once
+
+#include "source/member.h"
+
+/* Whether the delegate is within reach, and its degree leaves room. */
+bool delegate_may_feed(const struct member *delegate, const struct member *dependent);
+
+/*
+ * Takes a need for a delegated result, and returns false for any other. If the delegate cannot
+ * feed it, no provider is assigned, and the member goes on combining the parts itself.
+ */
+bool delegates_take_need(struct member *member, const struct need *need);

@@ -1,0 +1,280 @@
+#include "source/planning.h"
+
+#include "query/optimiser/optimiser.h"
+#include "source/advertisements.h"
+#include "source/delegates.h"
+
+#include <math.h>
+
+enum { MEMBERS_PER_TICK = 16, MOST_ADVERTISED_PLANS = 10000 };
+
+/* In seconds. The optimiser needs a finite delay even between nodes that are out of reach. */
+#define LONGEST_DELAY 10.0
+
+/* Made at the first request, so that it costs nothing where none comes. */
+struct planning {
+	struct hierarchy *hierarchy;
+	struct advertisements *advertisements;
+	guint next_to_cluster;
+};
+
+/* What is kept of a member that asks for plans. */
+struct plan_asker {
+	GArray *parts;     /* of struct part_news, for the request that follows them */
+	GHashTable *plans; /* the offers of each, by its number */
+};
+
+/* One request, while it is being answered. */
+struct inquiry {
+	struct member *member;
+	const struct plan_wish *wish;
+	struct plan_part parts[PLAN_MAX_PARTS];
+	struct query_keys keys;
+	part_set terms;
+	struct plan_request request;
+};
+
+static struct member *member_with_id(const struct source *source, member_id id)
+{
+	return g_hash_table_lookup(source->members_by_id, &id);
+}
+
+static double delay_between(void *context, member_id a, member_id b)
+{
+	const struct source *source = context;
+	double delay = layout_delay(source->layout, member_with_id(source, a)->planned,
+	                            member_with_id(source, b)->planned);
+
+	work_charge(&source->node->work, WORK_LOOK);
+	return fmin(delay, LONGEST_DELAY) + LEAST_PLANNED_DELAY;
+}
+
+static bool may_group(void *context, part_set parts)
+{
+	const struct inquiry *inquiry = context;
+
+	if (parts == request_all_parts(&inquiry->request))
+		return !inquiry->wish->is_delegate;
+	return parts_are_within(parts, inquiry->terms);
+}
+
+static bool may_feed(void *context, member_id provider, member_id dependent)
+{
+	const struct source *source = ((const struct inquiry *)context)->member->source;
+
+	work_charge(&source->node->work, WORK_LOOK);
+	return delegate_may_feed(member_with_id(source, provider),
+	                         member_with_id(source, dependent));
+}
+
+/* Sources mostly join early, so the search is short. */
+static const struct member *member_at_node(const struct source *source, node_id node)
+{
+	for (guint i = 0; i < source->members->len; i++) {
+		const struct member *member = source->members->pdata[i];
+
+		work_charge(&source->node->work, WORK_LOOK);
+		if (member->node == node && member_is_present(member))
+			return member;
+	}
+	return NULL;
+}
+
+static void make_sure_of_clustering(struct planning *planning, member_id member)
+{
+	if (!hierarchy_find(planning->hierarchy, member))
+		hierarchy_add(planning->hierarchy, member);
+}
+
+/* Returns false if a part's source is not in this overlay. */
+static bool read_parts(struct inquiry *inquiry, const GArray *parts)
+{
+	struct source *source = inquiry->member->source;
+
+	for (guint i = 0; i < parts->len; i++) {
+		const struct part_news *part = &g_array_index(parts, struct part_news, i);
+		const struct member *owner = member_at_node(source, part->source);
+
+		if (!owner)
+			return false;
+		make_sure_of_clustering(source->planning, owner->id);
+		inquiry->parts[i] = (struct plan_part){owner->id, part->variance};
+		inquiry->keys.terms[i] = part->term_key;
+		inquiry->terms |= (part_set)(part->term_key != 0) << i;
+	}
+	make_sure_of_clustering(source->planning, inquiry->member->id);
+	return true;
+}
+
+/* Each delegate asks for a plan of its own, so the member hears only of what comes to it. */
+static void answer(const struct inquiry *inquiry, const struct query_plan *plan)
+{
+	for (const struct plan_step *step = plan->steps; step < plan->steps + plan->step_count;
+	     step++) {
+		if (query_plan_consumer(plan, step))
+			continue;
+		struct plan_input input = {
+			inquiry->wish->number, step->parts, step->node,
+			(float)request_delay_of_cost(plan->request, step->parts,
+		                                     query_plan_cost(plan, step->parts))};
+
+		link_send(inquiry->member->link,
+		          &(struct message){MESSAGE_PLAN_INPUT, .plan_input = input});
+	}
+}
+
+static void add_offer(const struct inquiry *inquiry, const struct query_plan *plan,
+                      struct advertisement advertisement, GPtrArray *offers)
+{
+	const struct plan_request *request = plan->request;
+
+	advertisement.radius = request->radius * advertisement.cost /
+	                       query_plan_cost(plan, request_all_parts(request));
+	struct offer *offer = advertise(inquiry->member->source->planning->advertisements, request,
+	                                &inquiry->keys, &advertisement);
+
+	if (offer)
+		g_ptr_array_add(offers, offer);
+}
+
+static GPtrArray *advertise_plan(const struct inquiry *inquiry, const struct query_plan *plan)
+{
+	GPtrArray *offers = g_ptr_array_new_with_free_func((GDestroyNotify)offer_withdraw);
+	part_set all = request_all_parts(plan->request);
+	bool has_own_step = true;
+
+	for (const struct plan_step *step = plan->steps; step < plan->steps + plan->step_count;
+	     step++) {
+		double cost = query_plan_cost(plan, step->parts) - query_plan_link_cost(plan, step);
+
+		has_own_step &= step->parts != all;
+		if (parts_count(step->parts) > 1 && !step->reused)
+			add_offer(inquiry, plan,
+			          (struct advertisement){step->parts, step->node, .cost = cost},
+			          offers);
+	}
+	if (has_own_step)
+		add_offer(inquiry, plan,
+		          (struct advertisement){all, inquiry->member->id,
+		                                 .cost = query_plan_cost(plan, all)},
+		          offers);
+	return offers;
+}
+
+static void make_plan(struct inquiry *inquiry, struct plan_asker *asker)
+{
+	struct source *source = inquiry->member->source;
+	struct plan_request *request = &inquiry->request;
+	g_autoptr(GArray) found =
+		advertisements_for(source->planning->advertisements, request, &inquiry->keys);
+	struct query_plan plan;
+
+	request->advertisements = (const struct advertisement *)found->data;
+	request->advertisement_count = found->len;
+	query_plan_init(&plan, source->planning->hierarchy, request);
+	optimise(&plan, SEARCH_TOP_DOWN);
+	work_charge(&source->node->work, WORK_STEP + plan.considered / 16);
+	answer(inquiry, &plan);
+	if (g_hash_table_size(asker->plans) < MOST_ADVERTISED_PLANS)
+		g_hash_table_insert(asker->plans,
+		                    g_memdup2(&inquiry->wish->number, sizeof(uint64_t)),
+		                    advertise_plan(inquiry, &plan));
+}
+
+/* One that cannot be answered now is left out, as the member will ask again. */
+static void take_request(struct member *member, const struct plan_wish *wish)
+{
+	struct source *source = member->source;
+	struct plan_asker *asker = member->plan_asker;
+	struct inquiry inquiry = {member, wish, .keys = {.whole = wish->key, .gain = wish->gain}};
+
+	inquiry.request = (struct plan_request){
+		member->id,          wish->radius,           inquiry.parts,       asker->parts->len,
+		.context = &inquiry, .may_group = may_group, .may_feed = may_feed};
+	g_hash_table_remove(asker->plans, &wish->number);
+	if (asker->parts->len > 1 && member_is_present(member) &&
+	    work_remains(&source->node->work) && read_parts(&inquiry, asker->parts) &&
+	    request_variance(&inquiry.request, request_all_parts(&inquiry.request)) > 0)
+		make_plan(&inquiry, asker);
+	g_array_set_size(asker->parts, 0);
+}
+
+static struct planning *planning_new(struct source *source)
+{
+	struct planning *planning = g_new0(struct planning, 1);
+
+	planning->hierarchy =
+		hierarchy_new(&(struct delays){source, delay_between}, DEFAULT_CLUSTER_LIMIT);
+	planning->advertisements = advertisements_new();
+	return planning;
+}
+
+static struct plan_asker *plan_asker_new(void)
+{
+	struct plan_asker *asker = g_new(struct plan_asker, 1);
+
+	asker->parts = g_array_new(FALSE, FALSE, sizeof(struct part_news));
+	asker->plans = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+	                                     (GDestroyNotify)g_ptr_array_unref);
+	return asker;
+}
+
+bool planning_take_message(struct member *member, const struct message *message)
+{
+	if (!member->planned)
+		return true;
+	if (!member->source->planning)
+		member->source->planning = planning_new(member->source);
+	if (!member->plan_asker)
+		member->plan_asker = plan_asker_new();
+	GArray *parts = member->plan_asker->parts;
+
+	if (message->kind == MESSAGE_PLAN_REQUEST)
+		take_request(member, &message->plan_request);
+	else if (parts->len < PLAN_MAX_PARTS)
+		g_array_append_val(parts, message->plan_part);
+	else
+		return false;
+	return true;
+}
+
+static void forget_requests(struct member *member)
+{
+	if (!member->plan_asker)
+		return;
+	g_array_unref(member->plan_asker->parts);
+	g_hash_table_unref(member->plan_asker->plans);
+	g_clear_pointer(&member->plan_asker, g_free);
+}
+
+/* Others' plans may still offer its results, but a search takes only those in the hierarchy. */
+void planning_forget_member(struct member *member)
+{
+	forget_requests(member);
+	if (member->source->planning)
+		hierarchy_remove(member->source->planning->hierarchy, member->id);
+}
+
+void planning_tick(struct source *source)
+{
+	struct planning *planning = source->planning;
+
+	for (guint i = 0; planning && i < MIN(source->members->len, MEMBERS_PER_TICK); i++) {
+		const struct member *member =
+			source->members->pdata[planning->next_to_cluster++ % source->members->len];
+
+		if (member_is_present(member))
+			hierarchy_add(planning->hierarchy, member->id);
+	}
+}
+
+void planning_clear(struct source *source)
+{
+	if (!source->planning)
+		return;
+	for (guint i = 0; i < source->members->len; i++)
+		forget_requests(source->members->pdata[i]);
+	advertisements_free(source->planning->advertisements);
+	hierarchy_free(source->planning->hierarchy);
+	g_free(source->planning);
+}
