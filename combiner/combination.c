@@ -366,11 +366,13 @@ struct combination *combination_new(struct combinations *all, struct item *resul
 
 	*combination = (struct combination){
 		.all = all, .result = result, .split = split, .need.percent = UNBOUNDED};
-	for (unsigned i = 0; i < split->parts->len; i++) {
-		if (!follow_part(combination, split->parts->pdata[i], error)) {
-			combination_free(combination);
-			return NULL;
-		}
+	bool is_started = formula_start(split->root, &all->samples, error);
+
+	for (unsigned i = 0; is_started && i < split->parts->len; i++)
+		is_started = follow_part(combination, split->parts->pdata[i], error);
+	if (!is_started) {
+		combination_free(combination);
+		return NULL;
 	}
 	run_later(combination);
 	return combination;

@@ -14,6 +14,7 @@ struct combinations {
 	struct owners owners;          /* each is the membership that has the owner's items */
 	struct subscriber subscriber;
 	struct heap timers;
+	struct sample_room samples;
 	size_t queued_news;
 	/* One of the result's combinations has been computed. This must not free any. */
 	void (*computed)(struct item *result);

@@ -52,7 +52,7 @@ static struct expression *over_inputs(const struct expression *call, unsigned *i
 	return copy;
 }
 
-struct evaluator *evaluator_new(struct formula *formula, GError **error)
+struct evaluator *evaluator_new(struct formula *formula, struct sample_room *room, GError **error)
 {
 	unsigned count = 0;
 	g_autoptr(expression_tree) call = over_inputs(formula->expression, &count);
@@ -60,8 +60,11 @@ struct evaluator *evaluator_new(struct formula *formula, GError **error)
 	struct evaluator *evaluator = g_malloc0(sizeof(*evaluator) + count * sizeof(struct input));
 
 	evaluator->formula = formula;
-	evaluator->queries = queries_new(&(struct query_host){
-		.context = evaluator, .follow = follow, .read = read_input, .result = take_result});
+	evaluator->queries = queries_new(&(struct query_host){.context = evaluator,
+	                                                      .follow = follow,
+	                                                      .read = read_input,
+	                                                      .result = take_result,
+	                                                      .samples = room});
 	/* Only a definition's history can be declared lost. */
 	if (!queries_define(evaluator->queries, span_of("result"), span_of(text), NULL, 0, error))
 		g_clear_pointer(&evaluator, evaluator_free);

@@ -5,7 +5,7 @@
 
 struct evaluator;
 
-struct evaluator *evaluator_new(struct formula *formula, GError **error);
+struct evaluator *evaluator_new(struct formula *formula, struct sample_room *room, GError **error);
 void evaluator_free(struct evaluator *evaluator);
 
 /* Sets the formula's value. Its operands must be computed. */

@@ -1,8 +1,20 @@
 #include "combiner/formula.h"
 
 #include "combiner/evaluator.h"
+#include "combiner/owners.h"
 
 #include <math.h>
+
+bool formula_start(struct formula *formula, struct sample_room *room, GError **error)
+{
+	for (unsigned i = 0; i < formula->operands->len; i++)
+		if (!formula_start(formula_operand(formula, i), room, error))
+			return false;
+	if (formula->part || !expression_needs_evaluator(formula->expression))
+		return true;
+	formula->evaluator = evaluator_new(formula, room, error);
+	return formula->evaluator;
+}
 
 static const struct decimal *operand_value(const struct formula *formula, unsigned index)
 {

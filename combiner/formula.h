@@ -7,6 +7,7 @@
 #include "core/value/interval.h"
 #include "query/decimal.h"
 #include "query/expression.h"
+#include "query/samples.h"
 
 enum radius_kind {
 	RADIUS_VOUCHED, /* the part's bound, which may be UNBOUNDED */
@@ -88,6 +89,9 @@ static inline bool formula_compares(const struct formula *formula)
 	return !formula->part &&
 	       notations[formula_operation(formula)].binding == BINDING_COMPARISON;
 }
+
+/* Gives it the evaluators that it needs, whose windows keep their samples in `room`. */
+bool formula_start(struct formula *formula, struct sample_room *room, GError **error);
 
 /* Works out the values from the parts', with the source's arithmetic. `now` is since 1970. */
 void formula_compute(struct formula *formula, nanos now);

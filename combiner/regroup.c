@@ -34,15 +34,12 @@ static struct expression *number(unsigned value, const char *place)
 	return leaf;
 }
 
-/* `second` may be NULL. */
 static struct expression *apply(enum operation operation, struct expression *first,
                                 struct expression *second)
 {
-	struct expression *result = expression_new(operation, first->place);
+	struct expression *result = expression_wrap(first, operation);
 
-	expression_append(result, first);
-	if (second)
-		expression_append(result, second);
+	expression_append(result, second);
 	return result;
 }
 
@@ -63,7 +60,7 @@ static void groups_add(struct groups *groups, struct expression *operand)
 		expression_append(group, operand);
 		return;
 	}
-	group = apply(groups->whole->operation, operand, NULL);
+	group = expression_wrap(operand, groups->whole->operation);
 	expression_append(groups->whole, group);
 	if (!ownership.is_mixed)
 		g_hash_table_insert(groups->by_owner, ownership.owner, group);
@@ -132,7 +129,7 @@ static void add_scaled_terms(struct groups *sum, const struct expression *scalin
 		struct expression *term = copy_of(expression_operand(terms, i));
 
 		groups_add(sum, factor ? apply(OPERATION_MULTIPLY, copy_of(factor), term)
-		                       : apply(OPERATION_NEGATE, term, NULL));
+		                       : expression_wrap(term, OPERATION_NEGATE));
 	}
 }
 
@@ -186,7 +183,7 @@ static struct expression *regroup_count(const struct expression *list,
                                         const struct split_rules *rules)
 {
 	struct expression *sum =
-		apply(OPERATION_ADD, number(list->operands->len, list->place), NULL);
+		expression_wrap(number(list->operands->len, list->place), OPERATION_ADD);
 
 	for (unsigned i = 0; i < list->operands->len; i++)
 		expression_append(sum, apply(OPERATION_MULTIPLY, number(0, list->place),
@@ -197,9 +194,9 @@ static struct expression *regroup_count(const struct expression *list,
 static struct expression *regroup_comparison(const struct expression *comparison,
                                              const struct split_rules *rules)
 {
-	struct expression *difference =
-		apply(OPERATION_ADD, copy_of(expression_operand(comparison, 0)),
-	              apply(OPERATION_NEGATE, copy_of(expression_operand(comparison, 1)), NULL));
+	struct expression *difference = apply(
+		OPERATION_ADD, copy_of(expression_operand(comparison, 0)),
+		expression_wrap(copy_of(expression_operand(comparison, 1)), OPERATION_NEGATE));
 
 	return apply(comparison->operation, regroup_made_sum(difference, rules),
 	             number(0, comparison->place));

@@ -203,17 +203,6 @@ static struct split *cut_all(const struct expression *tree, const struct owners 
 	return split;
 }
 
-static bool start_evaluators(struct formula *formula, GError **error)
-{
-	for (unsigned i = 0; i < formula->operands->len; i++)
-		if (!start_evaluators(formula_operand(formula, i), error))
-			return false;
-	if (formula->part || !expression_needs_evaluator(formula->expression))
-		return true;
-	formula->evaluator = evaluator_new(formula, error);
-	return formula->evaluator;
-}
-
 static bool check_parts(const struct split *split, struct span text, GError **error)
 {
 	if (split->parts->len > SPLIT_MAX_PARTS)
@@ -244,7 +233,7 @@ struct split *split_new(struct span expression, const struct owners *owners, GEr
 		error_point_at(error, expression, overlap);
 		return NULL;
 	}
-	if (!check_parts(split, expression, error) || !start_evaluators(split->root, error))
+	if (!check_parts(split, expression, error))
 		return NULL;
 	return g_steal_pointer(&split);
 }

@@ -13,6 +13,8 @@ extern const struct behaviour change_behaviour;
 extern const struct behaviour sensor_behaviour;
 extern const struct behaviour fusion_behaviour;
 extern const struct behaviour fusion_metric_behaviour;
+extern const struct behaviour stream_behaviour;
+extern const struct behaviour definition_behaviour;
 
 const struct behaviour *behaviour_of(const struct expression *expression);
 
@@ -20,6 +22,11 @@ const struct behaviour *behaviour_of(const struct expression *expression);
 bool definition_check(const struct graph *graph, struct span name, GError **error);
 bool definition_add(struct graph *graph, struct span name, struct span expression,
                     struct term *term, GError **error);
+
+/* What a definition's name stands for, or else the term itself. */
+const struct term *term_behind_names(const struct term *term);
+
+void stream_report(const struct term *stream, const struct query *query, bool is_sample);
 
 /* Lists the histories in an expression that has just been defined. */
 void histories_add_definition(struct graph *graph, const char *name,

@@ -48,6 +48,10 @@ static bool listen_to(struct term *reader, struct term *term, GHashTable *seen, 
 {
 	if (!g_hash_table_add(seen, term))
 		return true;
+	/* A definition listens beneath itself only once it has a listener. */
+	if (term->operation == OPERATION_DEFINITION && term->edge_count == 1 &&
+	    !term_listen_beneath(term, term_operand(term, 0), error))
+		return false;
 	if (term->is_observable) {
 		struct edge *edge = term_connect(reader, term, error);
 

@@ -28,7 +28,7 @@ static bool take_change(struct graph *graph, const struct item_change *change, n
 
 	if (!work_remains(graph->work))
 		return false;
-	if (graph->pattern_count > 0)
+	if (graph->pattern_count > 0 && change->name.length > 0)
 		matches = pattern_index_match(graph->patterns, change->name);
 	bool is_ready = (matches.count == 0 && !input_needs(input, change)) ||
 	                prepare_step(graph, change, now);

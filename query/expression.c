@@ -18,6 +18,8 @@ const struct notation notations[OPERATIONS] = {
 	[OPERATION_MULTIPLY] = {.symbol = "*", .binding = BINDING_PRODUCT},
 	[OPERATION_DIVIDE] = {.symbol = "/", .binding = BINDING_PRODUCT},
 	[OPERATION_NEGATE] = {.symbol = "-", .binding = BINDING_SIGN},
+	[OPERATION_STREAM] = {.symbol = "", .binding = BINDING_CALL},
+	[OPERATION_DEFINITION] = {.symbol = "", .binding = BINDING_CALL},
 	[OPERATION_ABS] = {"abs", BINDING_CALL, 1, 1, "(A-B)"},
 	[OPERATION_CHANGE] = {"change", BINDING_CALL, 1, 1, "(A.volume)"},
 	[OPERATION_SUM] = {"sum", BINDING_CALL, 1, G_MAXUINT, "(A, 10m)"},
@@ -63,6 +65,14 @@ void expression_append(struct expression *expression, struct expression *operand
 {
 	g_ptr_array_add(expression->operands, operand);
 	expression->height = MAX(expression->height, operand->height + 1);
+}
+
+struct expression *expression_wrap(struct expression *operand, enum operation operation)
+{
+	struct expression *root = expression_new(operation, operand->place);
+
+	expression_append(root, operand);
+	return root;
 }
 
 void expression_free(struct expression *expression)

@@ -28,6 +28,8 @@ enum operation {
 	OPERATION_MULTIPLY,
 	OPERATION_DIVIDE,
 	OPERATION_NEGATE,
+	OPERATION_STREAM, /* this and the next are never written; see query/relay.c */
+	OPERATION_DEFINITION,
 	OPERATION_ABS,
 	OPERATION_CHANGE,
 	OPERATION_SUM,
@@ -101,6 +103,8 @@ struct expression *expression_parse(struct span text, GError **error);
 struct expression *expression_new(enum operation operation, const char *place);
 /* A copy with no operands. */
 struct expression *expression_copy_root(const struct expression *expression);
+/* Makes it the one operand of a new root. */
+struct expression *expression_wrap(struct expression *operand, enum operation operation);
 void expression_append(struct expression *expression, struct expression *operand);
 void expression_free(struct expression *expression);
 

@@ -117,7 +117,7 @@ const struct behaviour fusion_behaviour = {
 
 static bool start_metric(struct term *term, const struct expression *expression, GError **error)
 {
-	const struct term *operand = term_operand(term, 0);
+	const struct term *operand = term_behind_names(term_operand(term, 0));
 	const struct fusion *fusion = operand->state;
 
 	if (!operation_fuses(operand->operation))
@@ -130,11 +130,13 @@ static bool start_metric(struct term *term, const struct expression *expression,
 
 static void compute_metric(struct term *term, struct decimal *result)
 {
-	const struct term *operand = term_operand(term, 0);
+	const struct term *operand = term_behind_names(term_operand(term, 0));
 	const struct fusion *fusion = operand->state;
 	const double millionths = fusion->choice.confidence * 1e6;
 
-	if (term->operation == OPERATION_QUALITY) {
+	if (term_operand(term, 0)->is_detached) {
+		result->is_nan = true;
+	} else if (term->operation == OPERATION_QUALITY) {
 		merge(operand, SENSOR_MEAN, fusion->criteria.by_minimum, result);
 	} else if (fusion->usable > 0 && !isnan(millionths)) {
 		decimal_set_integer(result, lround(millionths));

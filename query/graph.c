@@ -10,7 +10,8 @@ void graph_init(struct graph *graph, const struct query_host *host)
 	graph->definition_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	graph->histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	graph->patterns = pattern_index_new();
-	graph->samples = (struct sample_room){0, host->has_memory, host->context};
+	graph->own_samples = (struct sample_room){0, host->has_memory, host->context};
+	graph->samples = host->samples ? host->samples : &graph->own_samples;
 	graph->now = INT64_MIN;
 	graph->step = 1;
 	graph->lowest_due = UINT_MAX;

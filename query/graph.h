@@ -87,7 +87,8 @@ struct term {
 	bool is_due;
 	bool is_unreported;
 	bool is_constant;
-	bool is_observable; /* an item or a pattern, whose readers hear of repeats too */
+	bool is_observable; /* an item, a pattern or a name, whose readers hear of repeats too */
+	bool is_detached;   /* a definition whose values come from the host */
 	bool has_history;   /* it, or any term beneath it */
 	enum operation operation;
 	unsigned height;
@@ -107,8 +108,9 @@ struct graph {
 	GHashTable *definition_keys; /* by name; see query/history.h */
 	GHashTable *histories;       /* the terms of definitions that have one, by its key */
 	struct pattern_index *patterns;
-	struct heap timers; /* windows, by deadline */
-	struct sample_room samples;
+	struct heap timers;          /* windows, by deadline */
+	struct sample_room *samples; /* the host's, or else the next */
+	struct sample_room own_samples;
 	size_t pattern_count;
 	size_t edges;
 	size_t ranked; /* the matches of patterns in min and max */

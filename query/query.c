@@ -1,4 +1,5 @@
 /* Queries come and go only while the graph is at rest. Until then they wait here. */
+#include "core/value/sample_stream.h"
 #include "query/behaviours.h"
 #include "query/events.h"
 
@@ -58,6 +59,17 @@ void queries_free(struct queries *queries)
 	g_free(queries);
 }
 
+static struct expression *parse(const struct query *query, bool may_be_stream, GError **error)
+{
+	struct span text = span_of(query->text);
+	bool is_stream = may_be_stream && name_is_stream(text);
+
+	text.length -= is_stream ? strlen(STREAM_SUFFIX) : 0;
+	struct expression *tree = expression_parse(text, error);
+
+	return tree && is_stream ? expression_wrap(tree, OPERATION_STREAM) : tree;
+}
+
 static bool acquire_patterns(struct graph *graph, struct query *query,
                              const struct expression *expression, GError **error)
 {
@@ -115,7 +127,10 @@ static void run(struct queries *queries, struct query *query)
 		LIST_INSERT_HEAD(&query->term->queries, query, among_queries);
 		decimal_write(&query->term->value, &first);
 	}
-	host->result(host->context, query->owner, &first);
+	if (query->term && query->term->operation == OPERATION_STREAM)
+		stream_report(query->term, query, false);
+	else
+		host->result(host->context, query->owner, &first);
 }
 
 /* Queries take turns, so that a wide pattern does not delay a narrow one. */
@@ -127,7 +142,7 @@ static void give_turn(struct queries *queries, struct query *query)
 	move(queries, query, &queries->waiting);
 	if (!gather(query))
 		return;
-	g_autoptr(expression_tree) tree = expression_parse(span_of(query->text), NULL);
+	g_autoptr(expression_tree) tree = parse(query, true, NULL);
 
 	if (!build(&queries->graph, query, tree, &error) && host->refused)
 		host->refused(host->context, query->owner, error);
@@ -177,16 +192,21 @@ static void submit(struct queries *queries, const struct event *event)
 		work_later(queries);
 }
 
-static struct query *query_new(struct queries *queries, struct span expression, void *owner,
-                               nanos now, GError **error)
+/* `name` is empty unless it is a definition. */
+static struct query *query_new(struct queries *queries, struct span name, struct span expression,
+                               void *owner, nanos now, GError **error)
 {
 	struct query *query = g_new(struct query, 1);
 
 	*query = (struct query){.owner = owner,
 	                        .text = g_strndup(expression.bytes, expression.length)};
 	g_autoptr(expression_tree) tree =
-		expression_parse((struct span){query->text, expression.length}, error);
+		name_check(expression, error) ? parse(query, name.length == 0, error) : NULL;
 
+	if (tree && name.length > 0) {
+		tree = expression_wrap(tree, OPERATION_DEFINITION);
+		tree->text = g_strndup(name.bytes, name.length);
+	}
 	if (tree && queries->count == GRAPH_MAX_QUERIES) {
 		error_set(error, "%s would be one more than the limit of %d expressions in use",
 		          quote_span(expression).text, GRAPH_MAX_QUERIES);
@@ -213,7 +233,7 @@ static void admit(struct queries *queries, struct query *query)
 struct query *queries_add(struct queries *queries, struct span expression, void *owner, nanos now,
                           GError **error)
 {
-	struct query *query = query_new(queries, expression, owner, now, error);
+	struct query *query = query_new(queries, (struct span){0}, expression, owner, now, error);
 
 	if (query)
 		admit(queries, query);
@@ -244,7 +264,7 @@ bool queries_define(struct queries *queries, struct span name, struct span expre
 		return false;
 	/* The next definition may read this one, so it cannot wait. */
 	graph->work = &graph->endless_work;
-	struct query *query = query_new(queries, expression, owner, now, error);
+	struct query *query = query_new(queries, name, expression, owner, now, error);
 
 	graph->work = work;
 	if (!query)

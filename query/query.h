@@ -38,6 +38,10 @@ struct query_host {
 	void (*refused)(void *context, void *owner, const GError *error);
 	/* Whether a window, or the ranking of a new min or max, may grow. */
 	bool (*has_memory)(void *context, GError **error);
+	struct sample_room *samples; /* for windows, if other queries share it */
+	/* In place of the results of a stream (core/value/sample_stream.h): its value at each step.
+	 */
+	void (*stream)(void *context, void *owner, const struct value *value, bool is_sample);
 };
 
 /*
@@ -61,6 +65,13 @@ void queries_remove(struct queries *queries, struct query *query);
 /* Adds a query that others can read by `name`, as if it were an item. It is never removed. */
 bool queries_define(struct queries *queries, struct span name, struct span expression, void *owner,
                     nanos now, GError **error);
+
+/*
+ * From now on the definition stops following its expression, and takes changes as an item does,
+ * with the input that is returned. They have no name. The second call undoes that.
+ */
+struct query_input *queries_detach_definition(struct queries *queries, const char *name);
+void queries_attach_definition(struct queries *queries, const char *name, nanos now);
 
 /* An item is absent before it enters the catalog, and after it leaves. */
 struct item_change {

@@ -9,6 +9,10 @@ const struct behaviour *behaviour_of(const struct expression *expression)
 
 	if (operation == OPERATION_ITEM)
 		return &item_behaviour;
+	if (operation == OPERATION_STREAM)
+		return &stream_behaviour;
+	if (operation == OPERATION_DEFINITION)
+		return &definition_behaviour;
 	if (operation == OPERATION_CHANGE)
 		return &change_behaviour;
 	if (expression->window.length)
@@ -56,11 +60,14 @@ void term_release(struct term *term)
 static bool start(struct term *term, const struct expression *expression, const GPtrArray *operands,
                   GError **error)
 {
+	/* A name is no nesting. If it is computed before its operand, it is computed again. */
+	unsigned rise = term->operation != OPERATION_DEFINITION;
+
 	term->has_history = term->behaviour->save;
 	for (unsigned i = 0; i < operands->len; i++) {
 		struct term *operand = g_ptr_array_index(operands, i);
 
-		term->height = MAX(term->height, operand->height + 1);
+		term->height = MAX(term->height, operand->height + rise);
 		term->is_constant &= operand->is_constant;
 		term->has_history |= operand->has_history;
 		if (!term_connect(term, operand, error))

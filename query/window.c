@@ -44,7 +44,7 @@ static void charge_for_drops(struct graph *graph, size_t held_before)
 	enum { DROPS_IN_A_LOOK = 4 };
 
 	work_charge(graph->work,
-	            (held_before - MIN(graph->samples.held, held_before)) / DROPS_IN_A_LOOK);
+	            (held_before - MIN(graph->samples->held, held_before)) / DROPS_IN_A_LOOK);
 }
 
 static bool has_input(const struct window *window)
@@ -78,7 +78,7 @@ static void summarise(const struct term *term, struct decimal *result)
 static void compute(struct term *term, struct decimal *result)
 {
 	struct window *window = term->state;
-	size_t held = term->graph->samples.held;
+	size_t held = term->graph->samples->held;
 
 	samples_advance(window->samples, term->graph->now);
 	if (window->awaits_input && has_input(window)) {
@@ -99,7 +99,7 @@ static bool start(struct term *term, const struct expression *expression, GError
 	struct window *window = term->state = g_new(struct window, 1);
 
 	*window = (struct window){
-		.samples = samples_new(term->operation, expression->window, &term->graph->samples),
+		.samples = samples_new(term->operation, expression->window, term->graph->samples),
 		.value = term_operand(term, 0),
 		.weight = term->operation == OPERATION_WAVG ? sampled : NULL,
 		.term = term,
@@ -110,7 +110,7 @@ static bool start(struct term *term, const struct expression *expression, GError
 static void stop(struct term *term)
 {
 	struct window *window = term->state;
-	size_t held = term->graph->samples.held;
+	size_t held = term->graph->samples->held;
 
 	set_deadline(term, NEVER);
 	samples_free(window->samples);

@@ -2,6 +2,7 @@
 
 #include "query/query.h"
 #include "source/directory.h"
+#include "source/stream.h"
 
 static void *follow(void *source, struct span name, struct query_input *input, GError **error)
 {
@@ -57,6 +58,7 @@ struct queries *derived_queries_new(struct source *source)
 		.result = take_result,
 		.is_definition = is_definition,
 		.refused = log_refusal,
+		.stream = stream_take,
 	});
 }
 

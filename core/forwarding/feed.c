@@ -1,6 +1,7 @@
 #include "core/forwarding/feed.h"
 
 #include "core/forwarding/sampler.h"
+#include "core/state/replay.h"
 
 #include <math.h>
 
@@ -82,6 +83,8 @@ enum debt feed_debt(const struct feed *feed)
 		return can_start(feed) ? current : OWES_NOTHING;
 	if (feed->told.is_lost)
 		return OWES_VALUE;
+	if (feed_has_samples_waiting(feed))
+		return OWES_VALUE;
 	if (policy->needs_value ? policy->needs_value(feed)
 	                        : feed_needs_value(feed, item->possible))
 		return current;
@@ -90,9 +93,20 @@ enum debt feed_debt(const struct feed *feed)
 	               : OWES_NOTHING;
 }
 
+static const struct reading *next_reading(const struct feed *feed)
+{
+	const struct item *item = feed->item;
+	const struct reading *next =
+		item->replay ? replay_after(item->replay, feed->told.sequence, item->node->now)
+			     : NULL;
+
+	return next ? next : &item->reading;
+}
+
 void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 {
 	const struct item *item = feed->item;
+	const struct reading *reading = next_reading(feed);
 	struct feed_promise *told = &feed->told;
 
 	if (debt == OWES_VALUE && feed_has_copy(feed))
@@ -104,9 +118,9 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	told->bound = grant(feed);
 	if (item->bound != UNBOUNDED)
 		told->is_confirmed = told->bound == feed->asked.radius;
-	if (debt == OWES_VALUE || told->sequence == item->reading.sequence) {
-		told->sequence = item->reading.sequence;
-		told->value = item->reading.value;
+	if (debt == OWES_VALUE || told->sequence == reading->sequence) {
+		told->sequence = reading->sequence;
+		told->value = reading->value;
 	}
 	if (debt == OWES_VALUE)
 		feed->wait.sent_at = item->node->now;
@@ -117,7 +131,7 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	                                  .bound = told->bound,
 	                                  .lag = item_news_lag(item),
 	                                  .tag = feed->asked.radius < item->tag ? item->tag : 0,
-	                                  .reading = item->reading};
+	                                  .reading = *reading};
 }
 
 void feed_pay(struct feed *feed, enum debt debt, nanos lag)

@@ -105,6 +105,13 @@ void feed_ask(struct feed *feed, const struct want *want);
 bool feed_needs_value(const struct feed *feed, struct interval possible);
 enum debt feed_debt(const struct feed *feed);
 
+/* A stream's dependent is owed each reading, and so may be owed more once it has been paid. */
+static inline bool feed_has_samples_waiting(const struct feed *feed)
+{
+	return feed->item->replay && feed->item->bound != UNBOUNDED &&
+	       feed->told.sequence < feed->item->reading.sequence;
+}
+
 /* Writes the message that pays the debt, and counts the dependent as having it. */
 void feed_compose(struct feed *feed, enum debt debt, struct message *message);
 /* Sends that message. `lag` is how long its news has waited, here and upstream. */

@@ -242,7 +242,10 @@ void sender_check(struct feed *feed)
 		feed_pay(feed, debt, feed->item->lag);
 		take_heartbeat_along(feed->dependent);
 	}
-	offer_top_up(feed);
+	if (debt != OWES_NOTHING && feed_has_samples_waiting(feed))
+		sender_defer(feed);
+	else
+		offer_top_up(feed);
 }
 
 /* Returns whether a value went. */
@@ -271,6 +274,8 @@ static bool serve(struct feed *feed)
 		node->stats.staleness += waited;
 	if (is_value && is_urgent)
 		overload_note_wait(feed, waited);
+	if (feed_has_samples_waiting(feed))
+		sender_defer(feed);
 	return is_value;
 }
 

@@ -3,6 +3,8 @@
 #include "base/short_span.h"
 #include "common/span_table.h"
 #include "core/protocol/limits.h"
+#include "core/state/replay.h"
+#include "core/value/sample_stream.h"
 
 static bool is_named(const void *item, const void *name)
 {
@@ -30,6 +32,7 @@ struct item *item_allocate(struct membership *membership, struct span name)
 
 	item->node = membership->node;
 	item->membership = membership;
+	item->replay = name_is_stream(name) ? replay_new() : NULL;
 	item_set_unbounded(item, item->node->now);
 	table_add(&membership->items, span_hash(name), item);
 	return item;
@@ -69,6 +72,7 @@ void item_deallocate(struct item *item)
 	cancel_tidying(item);
 	if (membership->kind->clear_item)
 		membership->kind->clear_item(item);
+	g_clear_pointer(&item->replay, replay_free);
 	g_free(item->policy_state);
 	table_remove(&membership->items, span_hash(item->name), item);
 	g_free(item);
@@ -121,6 +125,9 @@ void item_set_reading(struct item *item, const struct value *value, uint64_t seq
 	item->reading.sequence = sequence;
 	item->reading.time = time;
 	item->possible = interval_possible(value, item->bound);
+	if (item->replay)
+		replay_add(item->replay, &item->reading, item->node->now,
+		           item->node->now + item->node->stale_after / 2);
 }
 
 void item_set_bound(struct item *item, fixed bound)

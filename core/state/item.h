@@ -32,8 +32,9 @@ struct item {
 	GPtrArray *feeds; /* NULL while there are none */
 	unsigned waiting; /* subscriptions and feeds that are due, and not yet written */
 	unsigned channels;
-	unsigned matches;   /* the watches that it matches, and the subscriptions that they give */
-	void *policy_state; /* one allocation, which the item frees; or NULL */
+	unsigned matches; /* the watches that it matches, and the subscriptions that they give */
+	struct replay *replay; /* NULL unless it is a stream of samples */
+	void *policy_state;    /* one allocation, which the item frees; or NULL */
 
 	nanos tidy_at; /* 0 unless it is to be tidied */
 	TAILQ_ENTRY(item) to_tidy;

@@ -30,6 +30,8 @@ struct sources *sources_new(const char *expression, GError **error)
 		sources->hosts[i] = host_new();
 	sources->owners = (struct owners){sources, owner_of_item, owners_of_pattern};
 	sources->split = split_new(span_of(expression), &sources->owners, error);
+	if (sources->split)
+		formula_start(sources->split->root, NULL, NULL);
 	sources->watches = g_ptr_array_new();
 	for (unsigned i = 0; sources->split && i < sources->split->parts->len; i++) {
 		struct part *part = sources_part(sources, i);

@@ -75,6 +75,15 @@ static void take_result(void *context, void *owner, const struct value *value)
 	g_string_append(watch->results, value->text);
 }
 
+static void take_stream(void *context, void *owner, const struct value *value, bool is_sample)
+{
+	struct watch *watch = owner;
+
+	watch->latest = *value;
+	g_string_append_printf(watch->results, is_sample ? "%s%s" : "%s(%s)",
+	                       watch->results->len ? " " : "", value->text);
+}
+
 static void free_watch(void *watch)
 {
 	g_string_free(((struct watch *)watch)->results, true);
@@ -92,9 +101,9 @@ struct host *host_new_with_budget(int64_t budget)
 
 	work_init(&host->work, budget);
 	catalog_init(&host->catalog, name_of);
-	host->queries = queries_new(&(struct query_host){host, &host->work, &host->catalog, follow,
-	                                                 unfollow, read_item, take_result,
-	                                                 .has_memory = has_memory});
+	host->queries = queries_new(
+		&(struct query_host){host, &host->work, &host->catalog, follow, unfollow, read_item,
+	                             take_result, .has_memory = has_memory, .stream = take_stream});
 	host->items = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	host->watches = g_ptr_array_new_with_free_func(free_watch);
 	host->max_items = G_MAXINT;

@@ -19,7 +19,7 @@ struct host {
 struct watch {
 	struct query *query;
 	struct value latest;
-	GString *results; /* all so far, with spaces between */
+	GString *results; /* all so far, with spaces between; (1) in a stream is no sample */
 };
 
 /* The first never puts anything off. The second needs its turns run. */

@@ -1,0 +1,7 @@
+/* The source's end of core/value/sample_stream.h. */
+#pragma once
+
+#include "source/state.h"
+
+/* The hook in struct query_host. */
+void stream_take(void *source, void *item, const struct value *value, bool is_sample);
