@@ -138,12 +138,24 @@ enum nearcast_result nearcast_get(struct nearcast *client, const char *subscript
 	return NEARCAST_OK;
 }
 
-enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json)
+static enum nearcast_result ask_for_json(struct nearcast *client, const struct request_words *words,
+                                         const char **json)
 {
 	struct span text;
 
-	if (!ask(client, REQUEST_WORDS("STATUS", item), &text))
+	if (!ask(client, words, &text))
 		return client->failure.result;
 	*json = text.bytes;
 	return NEARCAST_OK;
+}
+
+enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json)
+{
+	return ask_for_json(client, REQUEST_WORDS("STATUS", item), json);
+}
+
+enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,
+                                      const char **json)
+{
+	return ask_for_json(client, REQUEST_WORDS("EXPLAIN", subscription), json);
 }

@@ -198,12 +198,15 @@ enum nearcast_result nearcast_wait(struct nearcast *client, int timeout_ms);
  */
 enum nearcast_result nearcast_flush(struct nearcast *client);
 
-/* Connects if need be, and reads one value. Its strings last until the next get or status. */
+/* Connects if need be, and reads one value. Its strings last until the next of these calls. */
 enum nearcast_result nearcast_get(struct nearcast *client, const char *subscription,
                                   struct nearcast_update *update);
 
 /* Likewise, the node's view of the overlay as JSON, for one item or (NULL) for all. */
 enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json);
+/* Likewise, where each part of an expression runs, and at what tolerance. */
+enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,
+                                      const char **json);
 
 /*
  * On the caller's own event loop. Nothing blocks but the look-up of a host's name.

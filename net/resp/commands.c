@@ -64,6 +64,7 @@ static const struct command commands[] = {
 	{NAME("RESTORE"), resp_restore, ROLE_PUBLISH, 1, ANY,
          "item value time published first own history ...", false, MULTI_BARS, RUNS_AHEAD},
 	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES, false},
+	{NAME("EXPLAIN"), resp_explain, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_BARS},
 	{NAME("HELLO"), resp_hello, STRANGERS, 0, 6, "[2|3 [AUTH user token] [SETNAME name]]",
          false, MULTI_BARS, false},
 	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false, MULTI_BARS, false},

@@ -1,4 +1,5 @@
 /* The commands that read. */
+#include "net/explain.h"
 #include "net/fetch.h"
 #include "net/resp/delivery.h"
 #include "net/resp/transaction.h"
@@ -67,4 +68,17 @@ void resp_status(struct resp_client *client, const struct span *arguments, size_
 	resp_write_text(client->connection,
 	                json_object_to_json_string_ext(status, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(status);
+}
+
+void resp_explain(struct resp_client *client, const struct span *arguments,
+                  size_t count G_GNUC_UNUSED)
+{
+	GError *error = NULL;
+	g_autoptr(json_object) step = explain(client->shared->server, arguments[0], &error);
+
+	if (step)
+		resp_write_text(client->connection, json_object_to_json_string_ext(
+							    step, JSON_C_TO_STRING_NOSLASHESCAPE));
+	else
+		resp_reply_error(client, "ERR", error);
 }

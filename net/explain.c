@@ -1,0 +1,130 @@
+#include "net/explain.h"
+
+#include "combiner/combiner.h"
+#include "core/protocol/delegated.h"
+#include "core/value/sample_stream.h"
+#include "net/server.h"
+#include "repository/repository.h"
+
+#include <math.h>
+
+static void put_text(json_object *step, const char *key, const char *text)
+{
+	json_object_object_add(step, key, json_object_new_string(text));
+}
+
+static void put_flag(json_object *step, const char *key)
+{
+	json_object_object_add(step, key, json_object_new_boolean(true));
+}
+
+static void put_radius(json_object *step, fixed radius)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	put_text(step, "tolerance",
+	         g_ascii_formatd(text, sizeof(text), "%.3g", fixed_to_double(radius)));
+}
+
+static json_object *step_new(struct span item, const char *how, const char *node)
+{
+	json_object *step = json_object_new_object();
+
+	json_object_object_add(step, "item", json_string_of(item));
+	put_text(step, "how", how);
+	if (node)
+		put_text(step, "node", node);
+	return step;
+}
+
+/* An overlay has no name until its source is known. */
+static json_object *step_at_source(struct span item, const struct membership *overlay)
+{
+	bool is_stream = name_is_stream(item);
+
+	item.length -= is_stream ? strlen(STREAM_SUFFIX) : 0;
+	json_object *step =
+		step_new(item, name_is_expression(item) ? "evaluated" : "published", overlay->name);
+
+	if (is_stream)
+		put_flag(step, "every_sample");
+	if (!overlay->is_ready)
+		put_flag(step, "away");
+	return step;
+}
+
+/* Only the delegate knows its own parts' tolerances, so the step gives its address. */
+static json_object *step_at_delegate(const struct part *part)
+{
+	struct span expression = span_of(part->name);
+	const char *address = repository_provider(part->owner, expression);
+
+	name_take_delegate(&expression);
+	json_object *step = step_new(expression, "delegated", NULL);
+
+	if (address)
+		put_text(step, "address", address);
+	return step;
+}
+
+static json_object *step_of_item(const struct server *server, const struct item *item,
+                                 double radius);
+
+/* `share` is what the part may have once it has moved enough for that to pay. */
+static json_object *step_of_part(const struct server *server, const struct part *part, fixed share)
+{
+	fixed radius = part->radii[RADIUS_ASKED];
+	json_object *step;
+
+	if (part->is_delegated)
+		step = step_at_delegate(part);
+	else if (part->owner)
+		step = step_at_source(span_of(part->name), part->owner);
+	else
+		step = step_of_item(server, item_find(server->node->combiner, span_of(part->name)),
+		                    0);
+	put_radius(step, radius ? radius : share);
+	if (!radius && share)
+		put_flag(step, "exact_for_now");
+	return step;
+}
+
+static json_object *step_of_item(const struct server *server, const struct item *item,
+                                 double radius)
+{
+	if (item->membership != server->node->combiner)
+		return step_at_source(item->name, item->membership);
+	json_object *step = step_new(item->name, "combined", server->name);
+	struct combination *combination = combiner_combination(item);
+
+	if (!combination)
+		return step;
+	const GPtrArray *parts = combination_split(combination)->parts;
+	g_autofree fixed *shares = g_new(fixed, parts->len);
+	json_object *steps = json_object_new_array();
+
+	combination_preview(combination, fmin(radius, combination_radius(combination)), shares);
+	for (guint i = 0; i < parts->len; i++)
+		json_object_array_add(steps, step_of_part(server, parts->pdata[i], shares[i]));
+	json_object_object_add(step, "parts", steps);
+	return step;
+}
+
+json_object *explain(const struct server *server, struct span text, GError **error)
+{
+	struct channel *channel = channel_open(server->node, CHANNEL_ITEM, text, error);
+	struct tolerance tolerance;
+	size_t name_length;
+
+	if (!channel)
+		return NULL;
+	tolerance_split(text.bytes, text.length, &name_length, &tolerance, NULL);
+	json_object *step = step_of_item(
+		server, channel->item,
+		fixed_to_double(tolerance_radius(&tolerance, &channel->item->reading.value)));
+
+	put_text(step, "tolerance",
+	         name_length < text.length ? channel->text.bytes + name_length + 1 : "0");
+	channel_release(server->node, channel);
+	return step;
+}
