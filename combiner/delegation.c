@@ -16,8 +16,8 @@ struct delegation {
 	struct membership *planner; /* whose source was last asked, or NULL */
 	unsigned requests;
 	nanos asked_at;
-	struct summary summary; /* from when the node last had all the parts */
-	GArray *inputs;         /* the struct plan_input that have come in answer */
+	struct plan_basis basis; /* from when the node last had all the parts */
+	GArray *inputs;          /* the struct plan_input that have come in answer */
 	part_set answered;
 
 	struct combination *candidate; /* by the latest plan, until it is vouched for */
@@ -74,13 +74,13 @@ static void ask(struct delegation *delegation)
 {
 	struct combined_item *item = delegation->item;
 	struct membership *planner = choose_planner(node_of(delegation));
-	struct summary *summary = &delegation->summary;
+	struct plan_basis *basis = &delegation->basis;
 	double radius = combination_radius(item->combination);
 
 	item->changes = 0;
 	if (!planner || !(radius > 0) || isinf(radius) ||
 	    (!split_has_delegate(present_split(delegation)) &&
-	     !summary_update(summary, present_split(delegation))))
+	     !basis_update(basis, present_split(delegation))))
 		return;
 	if (planner != delegation->planner)
 		withdraw(delegation);
@@ -90,15 +90,15 @@ static void ask(struct delegation *delegation)
 	delegation->planner = planner;
 	delegation->requests++;
 	delegation->asked_at = node_of(delegation)->now;
-	for (guint i = 0; i < summary->parts->len; i++)
+	for (guint i = 0; i < basis->parts->len; i++)
 		link_send(planner->source,
 		          &(struct message){
 				  MESSAGE_PLAN_PART,
-				  .plan_part = g_array_index(summary->parts, struct part_news, i)});
+				  .plan_part = g_array_index(basis->parts, struct part_news, i)});
 	link_send(planner->source,
 	          &(struct message){MESSAGE_PLAN_REQUEST,
-	                            .plan_request = {delegation->number, summary->key,
-	                                             (float)radius, (float)summary->sum_gain,
+	                            .plan_request = {delegation->number, basis->key, (float)radius,
+	                                             (float)basis->sum_gain,
 	                                             item_feed_count(&item->item) > 0}});
 }
 
@@ -170,7 +170,7 @@ static struct delegation *delegation_new(struct delegations *all, struct combine
 		(struct delegation){all, item, ++all->last_number,
 	                            .inputs = g_array_new(FALSE, FALSE, sizeof(struct plan_input)),
 	                            .inputs_delay = NAN};
-	summary_init(&delegation->summary);
+	basis_init(&delegation->basis);
 	g_hash_table_insert(all->by_number, &delegation->number, delegation);
 	return delegation;
 }
@@ -203,7 +203,7 @@ void delegation_end(struct combined_item *item, bool withdraws)
 	g_hash_table_remove(delegation->all->by_number, &delegation->number);
 	g_clear_pointer(&delegation->candidate, combination_free);
 	g_array_unref(delegation->inputs);
-	summary_clear(&delegation->summary);
+	basis_clear(&delegation->basis);
 	g_free(delegation);
 }
 
@@ -213,11 +213,10 @@ static void follow_plan(struct delegation *delegation)
 	g_autoptr(split_type) split = plain_split(delegation);
 
 	if (!split ||
-	    !split_follow_plan(split, item->item.name, &delegation->summary, delegation->inputs,
+	    !split_follow_plan(split, item->item.name, &delegation->basis, delegation->inputs,
 	                       delegation->planner, combination_radius(item->combination)))
 		return;
-	delegation->inputs_delay =
-		summary_delay_of_inputs(&delegation->summary, delegation->inputs);
+	delegation->inputs_delay = basis_delay_of_inputs(&delegation->basis, delegation->inputs);
 	item_tidy_later(&item->item);
 	if (split_equals(split, present_split(delegation))) {
 		split_copy_prices(present_split(delegation), split);
@@ -240,7 +239,7 @@ void delegations_take_input(struct delegations *all, const struct membership *ov
 
 	if (!delegation || overlay != delegation->planner || !delegation->item->combination)
 		return;
-	part_set missing = first_parts(delegation->summary.parts->len) & ~delegation->answered;
+	part_set missing = first_parts(delegation->basis.parts->len) & ~delegation->answered;
 
 	if (!input->parts || !parts_are_within(input->parts, missing))
 		return;

@@ -36,8 +36,8 @@ static bool is_arithmetic(const struct formula *formula)
 
 	if (formula->part)
 		return formula->part->owner;
-	if (formula->evaluator || binding <= BINDING_COMPARISON || operation == OPERATION_MIN ||
-	    operation == OPERATION_MAX)
+	if (expression_needs_evaluator(formula->expression) || binding <= BINDING_COMPARISON ||
+	    operation == OPERATION_MIN || operation == OPERATION_MAX)
 		return false;
 	for (unsigned i = 0; i < formula->operands->len; i++)
 		if (!is_arithmetic(formula_operand(formula, i)))
@@ -120,16 +120,16 @@ static char *spell_sum(const struct outline *outline, part_set terms)
 	return expression_canonical(span_of(sum->str), NULL);
 }
 
-void summary_init(struct summary *summary)
+void basis_init(struct plan_basis *basis)
 {
-	*summary = (struct summary){.parts = g_array_new(FALSE, FALSE, sizeof(struct part_news)),
-	                            .gains = g_array_new(FALSE, FALSE, sizeof(double))};
+	*basis = (struct plan_basis){.parts = g_array_new(FALSE, FALSE, sizeof(struct part_news)),
+	                             .gains = g_array_new(FALSE, FALSE, sizeof(double))};
 }
 
-void summary_clear(struct summary *summary)
+void basis_clear(struct plan_basis *basis)
 {
-	g_array_unref(summary->parts);
-	g_array_unref(summary->gains);
+	g_array_unref(basis->parts);
+	g_array_unref(basis->gains);
 }
 
 /* Two expressions that share a key by chance can only make a plan worse. */
@@ -155,7 +155,7 @@ static double variance_of(const struct outline *outline, const struct split *spl
 	return pow(outline->gains[index], 2) * part_at(split, index)->all_squares;
 }
 
-bool summary_update(struct summary *summary, const struct split *split)
+bool basis_update(struct plan_basis *basis, const struct split *split)
 {
 	unsigned count = split->parts->len;
 	struct outline outline;
@@ -170,50 +170,50 @@ bool summary_update(struct summary *summary, const struct split *split)
 	}
 	if (most == 0)
 		return false;
-	g_array_set_size(summary->parts, count);
-	g_array_set_size(summary->gains, count);
+	g_array_set_size(basis->parts, count);
+	g_array_set_size(basis->gains, count);
 	for (unsigned i = 0; i < count; i++) {
-		g_array_index(summary->parts, struct part_news, i) = (struct part_news){
+		g_array_index(basis->parts, struct part_news, i) = (struct part_news){
 			source_of_part(part_at(split, i)), key_of(outline.terms[i]),
 			(float)fmax(variance_of(&outline, split, i) / most, LEAST_VARIANCE)};
-		g_array_index(summary->gains, double, i) = outline.gains[i];
+		g_array_index(basis->gains, double, i) = outline.gains[i];
 	}
 	bool is_just_a_sum = outline.sum == split->root && outline.sum->operands->len == count &&
 	                     outline.term_set == first_parts(count);
 
-	summary->key = is_just_a_sum ? 0 : key_of(split->root);
-	summary->sum_gain = fmin(outline.sum_gain, G_MAXFLOAT);
+	basis->key = is_just_a_sum ? 0 : key_of(split->root);
+	basis->sum_gain = fmin(outline.sum_gain, G_MAXFLOAT);
 	return true;
 }
 
-static double summary_variance(const struct summary *summary, part_set parts)
+static double basis_variance(const struct plan_basis *basis, part_set parts)
 {
 	double variance = 0;
 
 	for (; parts; parts &= parts - 1)
-		variance += g_array_index(summary->parts, struct part_news, __builtin_ctzll(parts))
+		variance += g_array_index(basis->parts, struct part_news, __builtin_ctzll(parts))
 		                    .variance;
 	return variance;
 }
 
-static double cost_of(const struct summary *summary, const struct plan_input *input)
+static double cost_of(const struct plan_basis *basis, const struct plan_input *input)
 {
-	return cbrt(input->delay * summary_variance(summary, input->parts));
+	return cbrt(input->delay * basis_variance(basis, input->parts));
 }
 
-static double total_cost(const struct summary *summary, const GArray *inputs)
+static double total_cost(const struct plan_basis *basis, const GArray *inputs)
 {
 	double cost = 0;
 
 	for (guint i = 0; i < inputs->len; i++)
-		cost += cost_of(summary, &g_array_index(inputs, struct plan_input, i));
+		cost += cost_of(basis, &g_array_index(inputs, struct plan_input, i));
 	return cost;
 }
 
-double summary_delay_of_inputs(const struct summary *summary, const GArray *inputs)
+double basis_delay_of_inputs(const struct plan_basis *basis, const GArray *inputs)
 {
-	return pow(total_cost(summary, inputs), 3) /
-	       summary_variance(summary, first_parts(summary->parts->len));
+	return pow(total_cost(basis, inputs), 3) /
+	       basis_variance(basis, first_parts(basis->parts->len));
 }
 
 /* Returns the part that takes the place of the input's, or NULL if none can. */
@@ -242,31 +242,31 @@ static void start_part(struct part *part, double price, double radius)
 		radius > 0 && radius < LARGEST_MEASURABLE ? (fixed)(radius * (double)FIXED_ONE) : 0;
 }
 
-bool split_follow_plan(struct split *split, struct span expression, const struct summary *summary,
+bool split_follow_plan(struct split *split, struct span expression, const struct plan_basis *basis,
                        const GArray *inputs, struct membership *planner, double radius)
 {
-	double radius_per_cost = FIRST_SHARE * radius / total_cost(summary, inputs);
+	double radius_per_cost = FIRST_SHARE * radius / total_cost(basis, inputs);
 	struct outline outline;
 
-	if (!split_can_be_planned(split) || split->parts->len != summary->parts->len)
+	if (!split_can_be_planned(split) || split->parts->len != basis->parts->len)
 		return false;
 	outline_init(&outline, split);
 	for (guint i = 0; i < inputs->len; i++) {
 		const struct plan_input *input = &g_array_index(inputs, struct plan_input, i);
 		unsigned first = (unsigned)__builtin_ctzll(input->parts);
 		struct part *part = part_at(split, first);
-		double gain = g_array_index(summary->gains, double, first);
+		double gain = g_array_index(basis->gains, double, first);
 
 		if (parts_count(input->parts) > 1) {
 			part = delegate(split, expression, &outline, input, inputs->len == 1,
 			                planner);
-			gain = inputs->len == 1 ? 1 : summary->sum_gain;
+			gain = inputs->len == 1 ? 1 : basis->sum_gain;
 		}
 		if (!part)
 			return false;
 		/* Prices are in milliseconds, so that the usual one of 1 is in keeping. */
 		start_part(part, 1000 * input->delay,
-		           radius_per_cost * cost_of(summary, input) / gain);
+		           radius_per_cost * cost_of(basis, input) / gain);
 	}
 	split_drop_unused_parts(split);
 	return true;

@@ -6,7 +6,7 @@
 #include "query/optimiser/query_plan.h"
 
 /* What a plan is made from. */
-struct summary {
+struct plan_basis {
 	GArray *parts; /* a struct part_news for each */
 	GArray *gains; /* how much the result changes with each, as doubles */
 	uint64_t key;  /* of the expression, or 0 if it is just the sum of its parts */
@@ -19,19 +19,19 @@ struct summary {
  */
 bool split_can_be_planned(const struct split *split);
 
-void summary_init(struct summary *summary);
-void summary_clear(struct summary *summary);
+void basis_init(struct plan_basis *basis);
+void basis_clear(struct plan_basis *basis);
 /* Fails, and changes nothing, unless the split has a value, has moved, and has all its sources. */
-bool summary_update(struct summary *summary, const struct split *split);
+bool basis_update(struct plan_basis *basis, const struct split *split);
 
 /* The delay of one link that would cost as much as all of a plan's `inputs`. */
-double summary_delay_of_inputs(const struct summary *summary, const GArray *inputs);
+double basis_delay_of_inputs(const struct plan_basis *basis, const GArray *inputs);
 
 /*
  * Puts a part of the planner's overlay in place of each group that the plan delegates, and gives
  * all the parts prices and first radii. Returns false if the plan does not fit the split.
  */
-bool split_follow_plan(struct split *split, struct span expression, const struct summary *summary,
+bool split_follow_plan(struct split *split, struct span expression, const struct plan_basis *basis,
                        const GArray *inputs, struct membership *planner, double radius);
 
 /* The two must be equal. */

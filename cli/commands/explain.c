@@ -157,7 +157,7 @@ const struct command explain_command = {
 	.summary = "show where each part of an expression runs, and at what tolerance",
 	.operands = "EXPRESSION[@TOLERANCE]",
 	.details = "It reads the expression once, and shows it as that node has it now. Parts move "
-                   "to\n"
+		   "to\n"
 		   "other nodes only while someone subscribes, and it asks those nodes too.",
 	.example = "nearcast explain '=100*\"us/AAPL\"/\"fx/EURUSD\"@10'",
 	.options = (const struct command_option *const[]){options, client_options, NULL},
