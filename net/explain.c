@@ -125,6 +125,8 @@ json_object *explain(const struct server *server, struct span text, GError **err
 
 	put_text(step, "tolerance",
 	         name_length < text.length ? channel->text.bytes + name_length + 1 : "0");
+	if (channel->takes_repeats)
+		put_flag(step, "every_sample");
 	channel_release(server->node, channel);
 	return step;
 }

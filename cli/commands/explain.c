@@ -140,6 +140,9 @@ static int run(const struct arguments *arguments)
 
 	if (count != 1)
 		arguments_reject(arguments, "give one expression, in quotes, such as '=A+B@0.1'");
+	if (name_looks_like_pattern(span_of(operands[0])))
+		arguments_reject(arguments, "%s is a pattern; an expression starts with \"=\"",
+		                 quote(operands[0]).text);
 	g_autoptr(json_object) step = ask(arguments, NULL, operands[0], &error);
 
 	if (!step)
