@@ -5,6 +5,7 @@
 #include "cli/store_options.h"
 #include "cli/terminal.h"
 #include "common/address.h"
+#include "federation/federation.h"
 #include "lab/scenario/scenario.h"
 #include "net/http/server.h"
 #include "net/io/limits.h"
@@ -12,7 +13,6 @@
 #include "net/link/transport.h"
 #include "net/resp/server.h"
 #include "publishing/publishing.h"
-#include "repository/repository.h"
 #include "store/store.h"
 
 #include <malloc.h>
@@ -53,6 +53,7 @@ struct service {
 	struct store *store; /* NULL unless it is a source that keeps its items */
 	struct scenario *delays;
 	char *address;
+	GStrv seeds;
 	struct event *signals[G_N_ELEMENTS(stop_signals)];
 	bool is_stopping;
 };
@@ -68,6 +69,38 @@ const char *serve_read_address(const struct arguments *arguments, const char *op
 	if (!address_parse(&address, text, &error))
 		arguments_reject(arguments, "--%s: %s", option, error->message);
 	return text;
+}
+
+static GStrv read_seeds(const struct arguments *arguments)
+{
+	g_autofree char *list = g_strjoinv(",", (GStrv)arguments_texts(arguments, "join"));
+	GStrv seeds = g_strsplit(list, ",", 0);
+	struct address address;
+	GError *error = NULL;
+
+	for (GStrv seed = seeds; *seed; seed++)
+		if (!address_parse(&address, g_strstrip(*seed), &error))
+			arguments_reject(arguments, "--join: %s", error->message);
+	return seeds;
+}
+
+const char *serve_read_name(const struct arguments *arguments, const char *otherwise)
+{
+	const char *name = arguments_text(arguments, "name");
+	GError *error = NULL;
+
+	if (name && !claim_check_name(span_of(name), &error))
+		arguments_reject(arguments, "--name: %s", error->message);
+	return name ? name : otherwise;
+}
+
+void serve_federate(struct server *server)
+{
+	struct federation_options options = {server->name, server->address, server->seeds,
+	                                     g_random_int()};
+
+	server->federation = federation_new(server->node, server->source, &options);
+	server_update_time(server);
 }
 
 static char *advertised_address(const struct arguments *arguments, const char *listening)
@@ -167,8 +200,7 @@ static void on_stop_signal(evutil_socket_t signal_number, short what, void *data
 	service->is_stopping = true;
 	server_update_time(server);
 	publishing_stop_taking(server->publishing);
-	if (server->repository)
-		repository_leave(server->repository);
+	federation_leave(server->federation);
 }
 
 static void catch_signals(struct service *service)
@@ -182,7 +214,7 @@ static void catch_signals(struct service *service)
 }
 
 /*
- * A refusal stops a repository only before it first joins. After that it may have clients to serve,
+ * A refusal stops a node only before it first joins. After that it may have clients to serve,
  * so it keeps trying.
  */
 static bool await_readiness(struct service *service, GError **error)
@@ -190,11 +222,14 @@ static bool await_readiness(struct service *service, GError **error)
 	struct server *server = service->server;
 
 	server->stops_if_refused = true;
-	while (!node_is_ready(server->node) && !service->is_stopping) {
+	while (!federation_has_started(server->federation) && !service->is_stopping) {
 		server_turn(server);
-		if (server_refusal(server))
-			return error_set(error, "cannot join the source at %s: %s",
-			                 server->source_address, server_refusal(server));
+		if (server_refusal(server)) {
+			g_autofree char *seeds = g_strjoinv(",", service->seeds);
+
+			return error_set(error, "cannot join %s: %s",
+			                 *seeds ? seeds : "the overlay", server_refusal(server));
+		}
 	}
 	server->stops_if_refused = false;
 	return true;
@@ -211,10 +246,11 @@ static void announce(const struct service *service)
 
 static bool has_stopped(const struct service *service)
 {
-	const struct repository *repository = service->server->repository;
+	const struct federation *federation = service->server->federation;
 
-	return publishing_has_stopped(service->server->publishing) &&
-	       (!repository || repository_has_left(repository));
+	return federation_is_superseded(federation) ||
+	       (publishing_has_stopped(service->server->publishing) &&
+	        federation_has_left(federation));
 }
 
 static bool run(struct service *service, GError **error)
@@ -222,14 +258,18 @@ static bool run(struct service *service, GError **error)
 	server_start(service->server);
 	if (!await_readiness(service, error))
 		return false;
-	if (node_is_ready(service->server->node))
+	if (federation_has_started(service->server->federation))
 		announce(service);
 	while (!has_stopped(service)) {
 		server_turn(service->server);
 		if (service->store)
 			store_flush(service->store);
 	}
-	return !service->store || store_close(g_steal_pointer(&service->store), error);
+	if (service->store && !store_close(g_steal_pointer(&service->store), error))
+		return false;
+	return !federation_is_superseded(service->server->federation) ||
+	       error_set(error, "a later source has taken over the name %s",
+	                 quote(service->server->name).text);
 }
 
 static void service_clear(struct service *service)
@@ -249,6 +289,7 @@ static void service_clear(struct service *service)
 	server_free(service->server);
 	g_clear_pointer(&service->delays, scenario_free);
 	g_free(service->address);
+	g_strfreev(service->seeds);
 }
 
 /*
@@ -279,6 +320,8 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	struct service service = {.server = server_new(access, tls)};
 	struct node_host host = transport_host(service.server);
 
+	service.seeds = read_seeds(arguments);
+	service.server->seeds = (const char *const *)service.seeds;
 	service.server->log = log_line;
 	catch_signals(&service);
 	bool has_served = set_up_experiment(&service, arguments, &error) &&

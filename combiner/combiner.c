@@ -3,7 +3,6 @@
 #include "combiner/planned_split.h"
 #include "core/clients/subscription.h"
 #include "core/node_setup.h"
-#include "query/query.h"
 
 #define LINGER (2 * SECOND)
 
@@ -151,14 +150,6 @@ static bool receive(struct link *link, const struct message *message)
 	return true;
 }
 
-static void time_passed(struct membership *membership G_GNUC_UNUSED, bool stalled G_GNUC_UNUSED)
-{
-}
-
-static void tick(struct membership *membership G_GNUC_UNUSED)
-{
-}
-
 static nanos deadline(const struct membership *membership)
 {
 	return combinations_deadline(&combiner_of(membership)->combinations);
@@ -187,15 +178,12 @@ static void clear(struct membership *membership)
 static const struct membership_kind combiner_kind = {
 	.item_size = sizeof(struct combined_item),
 	.linger = LINGER,
-	.canonical_expression = expression_canonical,
 	.init_item = init_item,
 	.tidy_item = tidy_item,
 	.clear_item = clear_item,
 	.subscription_added = add_subscription,
 	.feed_asked = add_feed,
 	.receive = receive,
-	.time_passed = time_passed,
-	.tick = tick,
 	.deadline = deadline,
 	.run_timers = run_timers,
 	.clear = clear,

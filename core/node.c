@@ -45,14 +45,17 @@ void node_add_membership(struct node *node, struct membership *membership,
 
 void node_enter_overlay(struct membership *membership, const struct welcome *welcome)
 {
-	struct node *node = membership->node;
+	const struct node *node = membership->node;
 
 	membership->identity = welcome->identity;
 	membership->epoch = welcome->epoch;
 	membership->tagging = welcome->source_tags ? TAGGING_SOURCE : TAGGING_REPOSITORY;
 	membership->policy = experiments_choose_policy(&node->options, membership->tagging);
-	node->stale_after =
-		node->options.stale_after ? node->options.stale_after : welcome->stale_after;
+}
+
+void node_set_stale_after(struct node *node, nanos stale_after)
+{
+	node->stale_after = stale_after;
 	node->tick_at = MIN(node->tick_at, node->now + node_tick_interval(node));
 	node->clients->doubt_deadline = node->now;
 }
@@ -116,7 +119,8 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 	if (stalled)
 		trunks_excuse_silence(node, gap);
 	TAILQ_FOREACH(membership, &node->memberships, entry)
-		membership->kind->time_passed(membership, stalled);
+		if (membership->kind->time_passed)
+			membership->kind->time_passed(membership, stalled);
 }
 
 nanos node_deadline(const struct node *node)
@@ -158,7 +162,8 @@ void node_run_timers(struct node *node)
 		node->tick_at = node->now + node_tick_interval(node);
 		trunks_break_silent(node);
 		TAILQ_FOREACH(membership, &node->memberships, entry)
-			membership->kind->tick(membership);
+			if (membership->kind->tick)
+				membership->kind->tick(membership);
 	}
 	TAILQ_FOREACH(membership, &node->memberships, entry)
 		if (membership->kind->deadline(membership) <= node->now)
@@ -208,12 +213,7 @@ nanos node_stale_after(const struct node *node)
 
 bool node_is_ready(const struct node *node)
 {
-	const struct membership *membership;
-
-	TAILQ_FOREACH(membership, &node->memberships, entry)
-		if (!membership->is_ready)
-			return false;
-	return true;
+	return node->router->is_ready(node->router);
 }
 
 void node_each_item(const struct node *node, item_visitor *visit, void *context)

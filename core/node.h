@@ -2,13 +2,14 @@
  * A node, as whatever drives it sees it: net/ with sockets, lab/ with virtual time. It opens no
  * socket and reads no clock. Messages and the time go in; messages and a deadline come out.
  *
- * source_new() and repository_new() make one. core/clients/subscriber.h attaches clients to it.
+ * source_new() and federation_new() give it its parts. core/clients/subscriber.h attaches clients.
  */
 #pragma once
 
 #include "core/state/host.h"
 #include "core/state/options.h"
 
+struct node *node_new(const struct node_options *options, const struct node_host *host);
 /* Closes its links. Every subscriber must have been cleared. */
 void node_free(struct node *node);
 
@@ -27,10 +28,10 @@ void node_measured_send_cost(struct node *node, nanos cost);
 
 struct node_stats node_stats(const struct node *node);
 
-/* Its own setting, or else the source's. */
+/* Its own setting, or else its sources'. */
 nanos node_stale_after(const struct node *node);
 
-/* Whether it has joined, as a source always has. */
+/* Whether it has started, and is a source or is in touch with one. */
 bool node_is_ready(const struct node *node);
 
 /* Visits the node's items in no order, until `visit` returns false. */

@@ -1,11 +1,11 @@
 #include "net/server.h"
 
 #include "base/tls.h"
+#include "federation/federation.h"
 #include "net/io/connections.h"
 #include "net/io/loop.h"
 #include "net/io/throttle.h"
 #include "publishing/publishing.h"
-#include "repository/repository.h"
 
 #include <time.h>
 
@@ -192,9 +192,7 @@ void server_log(const struct server *server, const char *format, ...)
 
 const char *server_refusal(const struct server *server)
 {
-	if (server->link_refusal || !server->repository)
-		return server->link_refusal;
-	return repository_refusal(server->repository);
+	return server->link_refusal ? server->link_refusal : federation_refusal(server->federation);
 }
 
 size_t server_connection_count(const struct server *server)

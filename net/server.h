@@ -26,11 +26,12 @@ struct server {
 
 	/* Set before it runs, by whoever makes the node. The strings are borrowed. */
 	struct node *node;
-	struct source *source;         /* NULL at a repository */
-	struct repository *repository; /* NULL at the source */
+	struct source *source; /* NULL at a repository */
+	struct federation *federation;
 	const char *name;
 	const char *address; /* where others reach it */
 	const char *source_address;
+	const char *const *seeds; /* that --join names, ending in NULL; or NULL */
 	struct imposed_costs imposed;
 	bool mirrors; /* RESP clients get every value that reaches the node */
 	void (*log)(const char *text);
@@ -72,7 +73,7 @@ nanos server_clock(void);
 /* A line for the operator. */
 void server_log(const struct server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Why the source has turned this repository away, if waiting is not likely to help; or NULL. */
+/* Why this node has been turned away, if waiting is not likely to help; or NULL. */
 const char *server_refusal(const struct server *server);
 
 size_t server_connection_count(const struct server *server);

@@ -1,6 +1,7 @@
 #include "repository/membership.h"
 
 #include "core/clients/watch.h"
+#include "core/forwarding/feed.h"
 #include "core/node_setup.h"
 #include "repository/need.h"
 
@@ -40,20 +41,6 @@ void membership_report_overload(struct membership *membership, nanos lag)
 	                       &(struct message){MESSAGE_OVERLOAD, .overload.lag = lag});
 }
 
-static void renew_watches(struct repository *repository)
-{
-	const struct table *patterns = &repository->node->clients->channels[CHANNEL_PATTERN];
-	g_autoptr(GPtrArray) some = g_ptr_array_new();
-
-	for (struct table_walk walk = {0}; table_step(patterns, &walk, some);)
-		for (guint i = 0; i < some->len; i++) {
-			struct watch *watch = ((struct channel *)some->pdata[i])->watch;
-
-			if (watch->psubscriptions->len > 0)
-				membership_watch(&repository->membership, watch);
-		}
-}
-
 static void note_setup_time(struct repository *repository)
 {
 	repository->setup_time = MAX(repository->node->now - repository->source->linked_at, 1);
@@ -61,15 +48,12 @@ static void note_setup_time(struct repository *repository)
 
 static bool take_welcome(struct repository *repository, const struct welcome *welcome)
 {
-	struct node *node = repository->node;
 	bool is_new_epoch = welcome->epoch != repository->membership.epoch;
 
-	if (welcome->identity <= MEMBER_SOURCE || welcome->stale_after == 0 ||
-	    welcome->stale_after > LONGEST_STALE_AFTER)
+	if (welcome->identity <= MEMBER_SOURCE)
 		return false;
 	node_enter_overlay(&repository->membership, welcome);
 	repository->membership.source = repository->source->link;
-	repository->membership.source->stale_after = node->stale_after;
 	link_allow_mending(repository->membership.source);
 	note_setup_time(repository);
 
@@ -84,7 +68,7 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 		if (copy->own_need != UNBOUNDED)
 			need_report(copy);
 	}
-	renew_watches(repository);
+	watches_each(&repository->membership, membership_watch);
 	return true;
 }
 
@@ -271,6 +255,55 @@ void membership_take_dismissal(struct provider *provider, const struct message *
 			link_send_now(link, message);
 }
 
+/* The link on which it is trying to join, or to mend its membership. It may be NULL. */
+static struct link **attempt_of(struct repository *repository)
+{
+	return repository->membership.source ? &repository->redial : &repository->source->link;
+}
+
+void repository_hurry(struct repository *repository)
+{
+	struct link **attempt = attempt_of(repository);
+
+	if (*attempt && !(*attempt)->trunk->is_greeted)
+		link_close(g_steal_pointer(attempt));
+	provider_retry_after(repository->source, 0);
+}
+
+void repository_follow(struct repository *repository, node_id node, const char *address)
+{
+	struct provider *source = repository->source;
+	struct link *link = repository->membership.source;
+
+	if (strcmp(source->address, address) != 0) {
+		g_free(source->address);
+		source->address = g_strdup(address);
+	}
+	if (repository->is_following && source->node == node)
+		return;
+	repository->is_following = true;
+	source->node = node;
+	if (link && !link_is_broken(link))
+		link_break(link, LINK_RESET, "another has taken its place");
+	g_clear_pointer(attempt_of(repository), link_close);
+	provider_retry_after(source, 0);
+}
+
+void repository_join_afresh(struct repository *repository, const char *cause)
+{
+	g_clear_pointer(&repository->redial, link_close);
+	if (repository->source->link)
+		membership_lose(repository, cause);
+}
+
+void repository_stop(struct repository *repository)
+{
+	repository->is_following = false;
+	repository->is_known_cut_off = true;
+	repository_join_afresh(repository, NULL);
+	g_clear_pointer(&repository->refusal, g_free);
+}
+
 const char *repository_refusal(const struct repository *repository)
 {
 	return repository->refusal;
@@ -284,10 +317,19 @@ void repository_leave(struct repository *repository)
 	repository_tell_source(repository, &(struct message){.kind = MESSAGE_LEAVE});
 }
 
+static bool has_dependents(const struct repository *repository)
+{
+	const struct link *link;
+
+	TAILQ_FOREACH(link, &repository->node->links, entry)
+		if (link->membership == &repository->membership && link->dependent &&
+		    link->dependent->is_admitted)
+			return true;
+	return false;
+}
+
 bool repository_has_left(const struct repository *repository)
 {
-	const struct node *node = repository->node;
-
 	return repository->leaves_at != NEVER &&
-	       (node->stats.dependents == 0 || repository->leaves_at <= node->now);
+	       (!has_dependents(repository) || repository->leaves_at <= repository->node->now);
 }

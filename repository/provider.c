@@ -7,10 +7,6 @@
 /* The first trip includes setting up the connection. */
 enum { PROBE_PINGS = 2 };
 
-#define LONGEST_HANDSHAKE (8 * SECOND)
-#define SOONEST_RETRY (20 * MILLISECOND)
-#define LATEST_RETRY (500 * MILLISECOND)
-
 struct provider *provider_obtain(struct repository *repository, member_id id, struct span address,
                                  node_id node)
 {
@@ -67,7 +63,7 @@ static struct message greeting(const struct provider *provider)
 	struct hello hello = {membership->epoch, provider->id, node->stale_after};
 	struct join join = {span_of(repository->name), span_of(repository->address),
 	                    node->options.degree, node->stats.load.send_cost,
-	                    .stale_after = node->options.stale_after};
+	                    .stale_after = node->stale_after};
 
 	if (provider != repository->source)
 		return (struct message){MESSAGE_HELLO, .hello = hello};
@@ -95,7 +91,7 @@ static struct link *dial(struct provider *provider)
 	struct node *node = provider->repository->node;
 	struct contact contact = {provider->node, provider->address,
 	                          provider->id == MEMBER_SOURCE ? TRUNK_ANY : TRUNK_DIRECT,
-	                          handshake_allowance(provider)};
+	                          handshake_allowance(provider), false};
 	struct link *link = link_connect(&provider->repository->membership, &contact, provider);
 	struct message message = greeting(provider);
 
@@ -143,17 +139,15 @@ nanos provider_last_known_good(const struct provider *provider)
 	return is_overdue(provider) ? provider->vouched_at : provider->repository->node->now;
 }
 
-static void retry_after(struct provider *provider, nanos pause)
+void provider_retry_after(struct provider *provider, nanos pause)
 {
 	provider->retry_at = provider->repository->node->now + pause;
 	wake_at(provider->repository, provider->retry_at);
 }
 
-/* The pause is random, so that nodes which lost a provider together do not return together. */
 void provider_retry_later(struct provider *provider)
 {
-	retry_after(provider,
-	            g_rand_int_range(provider->repository->random, SOONEST_RETRY, LATEST_RETRY));
+	provider_retry_after(provider, link_retry_pause(provider->repository->random));
 }
 
 void provider_retry_now(struct provider *provider)
@@ -161,7 +155,7 @@ void provider_retry_now(struct provider *provider)
 	if (provider->repository->node->now - provider->linked_at < LATEST_RETRY)
 		provider_retry_later(provider);
 	else
-		retry_after(provider, 0);
+		provider_retry_after(provider, 0);
 }
 
 void provider_disconnect(struct provider *provider, nanos since)
@@ -279,7 +273,7 @@ void providers_check_lag(struct repository *repository)
 
 static void seek_source(struct repository *repository)
 {
-	if (repository->leaves_at != NEVER || repository->redial)
+	if (!repository->is_following || repository->leaves_at != NEVER || repository->redial)
 		return;
 	if (repository_is_cut_off(repository))
 		repository->redial = dial(repository->source);

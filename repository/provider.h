@@ -47,6 +47,7 @@ void provider_adopt_link(struct provider *provider, struct link *link);
 /* When its values were last known to be good: now, unless it is doubted or overdue. */
 nanos provider_last_known_good(const struct provider *provider);
 
+void provider_retry_after(struct provider *provider, nanos pause);
 void provider_retry_later(struct provider *provider);
 /* Retries at once, unless the last link is so new that this could become a busy loop. */
 void provider_retry_now(struct provider *provider);

@@ -1,6 +1,5 @@
 #include "core/forwarding/dependent.h"
 #include "core/node_setup.h"
-#include "query/query.h"
 #include "repository/membership.h"
 #include "repository/need.h"
 
@@ -113,12 +112,12 @@ static void clear(struct membership *membership)
 	struct repository *repository = repository_of(membership);
 	struct provider *next;
 
-	subscriber_clear(&repository->wants);
 	for (struct provider *provider = repository->source; provider; provider = next) {
 		next = TAILQ_NEXT(provider, entry);
 		provider_free(provider);
 	}
 	g_rand_free(repository->random);
+	g_free(repository->overlay);
 	g_free(repository->name);
 	g_free(repository->address);
 	g_free(repository->refusal);
@@ -127,7 +126,6 @@ static void clear(struct membership *membership)
 static const struct membership_kind repository_kind = {
 	.item_size = sizeof(struct copy),
 	.linger = LINGER,
-	.canonical_expression = expression_canonical,
 	.init_item = need_init,
 	.tidy_item = need_tidy,
 	.clear_item = clear_copy,
@@ -147,52 +145,26 @@ static const struct membership_kind repository_kind = {
 	.clear = clear,
 };
 
-static bool discard(struct subscriber *subscriber, const struct delivery *delivery)
+struct repository *repository_new(struct node *node, const struct repository_options *options)
 {
-	(void)subscriber;
-	(void)delivery;
-	return true;
-}
-
-struct repository *repository_new(const struct repository_options *options,
-                                  const struct node_host *host)
-{
-	static const struct subscriber_kind demand_only = {discard, .is_only_demand = true};
 	struct repository *repository = g_new0(struct repository, 1);
 
-	repository->node = node_new(&options->node, host);
-	node_add_membership(repository->node, &repository->membership, &repository_kind);
-	repository->membership.name = "source";
-	repository->name = g_strdup(options->name ? options->name : options->address);
+	node_add_membership(node, &repository->membership, &repository_kind);
+	repository->node = node;
+	repository->membership.name = repository->overlay = g_strdup(options->overlay);
+	repository->name = g_strdup(options->name);
 	repository->address = g_strdup(options->address);
-	subscriber_init(&repository->wants, repository->node, &demand_only);
 	repository->random = g_rand_new_with_seed(options->seed);
 	TAILQ_INIT(&repository->providers);
 	TAILQ_INIT(&repository->unreported);
-	repository->source =
-		provider_obtain(repository, MEMBER_SOURCE, span_of(options->source_address), 0);
-	repository->source->retry_at = 1;
-	repository->providers_deadline = repository->source->retry_at;
-	repository->leaves_at = NEVER;
+	repository->source = provider_obtain(repository, MEMBER_SOURCE, span_of(""), 0);
+	repository->providers_deadline = repository->leaves_at = NEVER;
 	return repository;
 }
 
-struct node *repository_node(struct repository *repository)
+struct membership *repository_membership(struct repository *repository)
 {
-	return repository->node;
-}
-
-bool repository_want(struct repository *repository, struct span subscription, GError **error)
-{
-	enum channel_kind kind =
-		name_looks_like_pattern(subscription) ? CHANNEL_PATTERN : CHANNEL_ITEM;
-	struct channel *channel = channel_open(repository->node, kind, subscription, error);
-
-	if (!channel)
-		return false;
-	subscriber_add(&repository->wants, channel);
-	channel_release(repository->node, channel);
-	return true;
+	return &repository->membership;
 }
 
 const char *repository_provider(const struct repository *repository, struct span item)

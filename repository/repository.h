@@ -1,4 +1,4 @@
-/* A node that keeps copies for its clients and its dependents. */
+/* A node's membership of another's overlay, in which it keeps copies for clients and dependents. */
 #pragma once
 
 #include "core/node.h"
@@ -6,20 +6,25 @@
 struct repository;
 
 struct repository_options {
-	struct node_options node;
-	const char *name;    /* NULL to go by its address */
+	const char *overlay; /* the source's name */
+	const char *name;
 	const char *address; /* where others reach it */
-	const char *source_address;
-	uint32_t seed; /* spreads its attempts to reconnect */
+	uint32_t seed;       /* spreads its attempts to reconnect */
 };
 
-/* It joins at its first deadline, and again whenever it loses the source. node_free() frees it. */
-struct repository *repository_new(const struct repository_options *options,
-                                  const struct node_host *host);
-struct node *repository_node(struct repository *repository);
+/* The node frees it. */
+struct repository *repository_new(struct node *node, const struct repository_options *options);
+struct membership *repository_membership(struct repository *repository);
 
-/* Keeps ITEM@TOLERANCE, or all that a pattern matches, flowing with or without clients. */
-bool repository_want(struct repository *repository, struct span subscription, GError **error);
+/* Says where the source is. It joins at its next deadline, and again whenever it loses the source.
+ */
+void repository_follow(struct repository *repository, node_id node, const char *address);
+/* There is now a trunk to the source, so it need not wait to try again. */
+void repository_hurry(struct repository *repository);
+/* Gives up its place in the overlay, if it has one. */
+void repository_join_afresh(struct repository *repository, const char *cause);
+/* The same, until the next repository_follow(). */
+void repository_stop(struct repository *repository);
 
 /* Why the source turned its latest attempt to join away, or NULL. It goes on trying. */
 const char *repository_refusal(const struct repository *repository);

@@ -9,14 +9,15 @@
 struct repository {
 	struct membership membership;
 	struct node *node;
+	char *overlay;
 	char *name;
 	char *address;
-	struct subscriber wants; /* stands for the operator's --want */
 	GRand *random;
 
 	struct provider *source;
 	TAILQ_HEAD(, provider) providers; /* the source is the first */
 	nanos providers_deadline;         /* when one is to be tried again, or tidied away */
+	bool is_following;                /* it has been told where the source is */
 	char *refusal;
 	bool is_known_cut_off; /* the log has said so */
 	nanos load_reported_at;

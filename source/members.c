@@ -28,8 +28,7 @@ static struct member *add_member(struct source *source, const struct join *join)
 {
 	struct member *member = member_create(source, join->name, join->address);
 	struct member_settings settings = {(unsigned)join->degree, join->send_cost,
-	                                   join->stale_after ? join->stale_after
-	                                                     : source->node->stale_after};
+	                                   join->stale_after};
 
 	member->planned = layout_add_member(source->layout, member, &settings);
 	g_ptr_array_add(source->members, member);
@@ -40,8 +39,9 @@ static struct member *add_member(struct source *source, const struct join *join)
 void members_init(struct source *source, const struct source_options *options)
 {
 	struct layout_host host = {source, send_assignment, forget_item, &source->node->work};
-	struct join itself = {span_of("source"), span_of(options->address), options->node.degree,
-	                      options->node.send_cost, .stale_after = options->node.stale_after};
+	struct join itself = {span_of(source->name), span_of(options->address),
+	                      source->node->options.degree, source->node->options.send_cost,
+	                      .stale_after = source->node->stale_after};
 
 	source->layout = layout_new(&options->layout, &host);
 	source->members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy);
@@ -105,8 +105,6 @@ void members_lose(void *peer, const char *cause)
 
 static void take_join(struct link *link, const struct join *join)
 {
-	struct node *node = link->node;
-
 	if (absence_end(link, join) || !admission_check(link, join))
 		return;
 	struct member *member = add_member(source_of(link->membership), join);
@@ -115,11 +113,10 @@ static void take_join(struct link *link, const struct join *join)
 	member->node = link->trunk->other;
 	link->peer = member;
 	link_allow_mending(link);
-	dependent_attach(link, join->stale_after ? join->stale_after : node->stale_after);
+	dependent_attach(link, join->stale_after);
 	link_send_now(link,
 	              &(struct message){MESSAGE_WELCOME,
 	                                .welcome = {member->id, link->membership->epoch,
-	                                            node->stale_after,
 	                                            link->membership->tagging == TAGGING_SOURCE}});
 	probes_start(member);
 }

@@ -28,7 +28,7 @@ static inline long publish_one(struct source *source, struct holder *holder, str
 {
 	struct source_item *item = source_item_find(source, name);
 
-	if (!item || !item->is_published)
+	if (!item || !item->is_published || source->may_have_lost_items)
 		item = published_obtain(source, name, error);
 	if (!item)
 		return -1;
@@ -78,7 +78,8 @@ static bool prepare(struct source *source, const struct write *write, GError **e
 			"the time of %s is more than a minute ahead of the source's clock; "
 			"give seconds since 1970",
 			quote_span(write->name).text);
-	if (write->kind != WRITE_DELETE && is_published(source, write->name))
+	if (write->kind != WRITE_DELETE && is_published(source, write->name) &&
+	    !source->may_have_lost_items)
 		return true;
 	return published_check_name(source, write->name, error) &&
 	       (write->kind == WRITE_DELETE

@@ -6,6 +6,18 @@
 #include "source/expiry.h"
 #include "source/journal/hooks.h"
 
+bool source_owns(const struct source *source, struct span name, GError **error)
+{
+	const struct membership *owner = node_route(source->node, name, error);
+
+	if (!owner || owner == &source->membership)
+		return owner;
+	if (name_is_expression(span_of(owner->name)))
+		return error_set(error, "this source does not know yet whether it owns %s",
+		                 quote_span(name).text);
+	return error_set(error, "%s belongs to the source %s", quote_span(name).text, owner->name);
+}
+
 bool published_check_name(const struct source *source, struct span name, GError **error)
 {
 	const struct source_item *item = source_item_find(source, name);
@@ -14,7 +26,7 @@ bool published_check_name(const struct source *source, struct span name, GError 
 		return error_set(error,
 		                 "%s is computed by the source, and cannot be published or deleted",
 		                 quote_span(name).text);
-	return true;
+	return source_owns(source, name, error);
 }
 
 struct source_item *published_obtain(struct source *source, struct span name, GError **error)

@@ -14,7 +14,10 @@ struct past_value {
 	nanos own_time;     /* the latest that a publisher gave for the item, or 0 */
 };
 
-/* Fails for a name that the source computes. */
+/* The error names the owner. */
+bool source_owns(const struct source *source, struct span name, GError **error);
+
+/* Fails for a name that the source computes, or does not own. */
 bool published_check_name(const struct source *source, struct span name, GError **error);
 
 /* Finds or makes the item for a name that can be published. That does not yet make it known. */

@@ -9,6 +9,7 @@
 #include "source/hold.h"
 #include "source/journal/hooks.h"
 #include "source/members.h"
+#include "source/ownership.h"
 #include "source/published.h"
 
 static struct item *make_item(struct membership *membership, struct span name, GError **error)
@@ -87,16 +88,10 @@ static nanos deadline(const struct membership *membership)
 static void expire_items(struct source *source)
 {
 	for (struct source_item *item; (item = expiry_take_due(source));) {
-		if (item->expiry->awaits_forgetting) {
-			deletions_add(source->deletions, source_item_name(item),
-			              item->published_at);
-			hold_end(item, NULL);
-			published_remove(item);
-			if (source->journal)
-				journal_note_forgotten(item);
-		} else {
+		if (item->expiry->awaits_forgetting)
+			source_forget(item);
+		else
 			published_lapse(item);
-		}
 	}
 }
 
@@ -121,6 +116,7 @@ static void clear(struct membership *membership)
 	struct source *source = source_of(membership);
 
 	members_clear(source);
+	g_free(source->name);
 	directory_free(source->directory);
 	queries_free(source->queries);
 	g_ptr_array_unref(source->defined_names);
@@ -134,7 +130,6 @@ static void clear(struct membership *membership)
 static const struct membership_kind source_kind = {
 	.item_size = sizeof(struct followed_item),
 	.sees_repeats = true,
-	.canonical_expression = expression_canonical,
 	.make_item = make_item,
 	.each_item = each_item,
 	.tidy_item = tidy_item,
@@ -153,16 +148,16 @@ static const struct membership_kind source_kind = {
 	.clear = clear,
 };
 
-struct source *source_new(const struct source_options *options, const struct node_host *host)
+struct source *source_new(struct node *node, const struct source_options *options)
 {
 	struct source *source = g_new0(struct source, 1);
 
-	source->node = node_new(&options->node, host);
+	source->node = node;
 	node_add_membership(source->node, &source->membership, &source_kind);
-	source->membership.name = "source";
+	source->membership.name = source->name =
+		g_strdup(options->name ? options->name : DEFAULT_SOURCE_NAME);
 	node_enter_overlay(&source->membership,
 	                   &(struct welcome){MEMBER_SOURCE, options->epoch,
-	                                     source->node->stale_after,
 	                                     options->tagging == TAGGING_SOURCE});
 	source->membership.is_ready = true;
 	source->sequence = SEQUENCE_ABSENT;
@@ -180,4 +175,9 @@ struct source *source_new(const struct source_options *options, const struct nod
 struct node *source_node(struct source *source)
 {
 	return source->node;
+}
+
+struct membership *source_membership(struct source *source)
+{
+	return &source->membership;
 }

@@ -6,8 +6,11 @@
 
 struct source;
 
+#define DEFAULT_SOURCE_NAME "source"
+
 struct source_options {
-	struct node_options node;
+	struct node_options node; /* for whoever makes the node */
+	const char *name;         /* NULL for the default */
 	struct layout_options layout;
 	enum tagging tagging;
 	uint64_t epoch;      /* not 0, and different each time that a source starts */
@@ -17,9 +20,17 @@ struct source_options {
 	bool only_explicit_holds; /* streaming an item does not make a connection hold it */
 };
 
-/* node_free(source_node(source)) frees it. */
-struct source *source_new(const struct source_options *options, const struct node_host *host);
+/* The node frees it. It must be the first of the node's memberships. */
+struct source *source_new(struct node *node, const struct source_options *options);
 struct node *source_node(struct source *source);
+struct membership *source_membership(struct source *source);
+
+/*
+ * Names may be changing owner. From the first call until the second has done its work in slices,
+ * each write asks node_route() whether the name is still this source's.
+ */
+void source_doubt_ownership(struct source *source);
+void source_drop_lost_items(struct source *source, bool owns_all);
 
 /* Items that match go NaN when nobody has published them for so long. The first rule wins. */
 bool source_expire_after(struct source *source, struct span pattern, nanos silence, GError **error);

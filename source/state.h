@@ -9,6 +9,7 @@
 struct source {
 	struct membership membership;
 	struct node *node;
+	char *name;
 	uint64_t sequence;  /* the latest, of any item */
 	struct table items; /* all of them; the membership has only those that are followed */
 	GPtrArray *untidy;  /* or NULL */
@@ -23,6 +24,12 @@ struct source {
 	nanos started_at;        /* since 1970 */
 	uint64_t history;        /* see source_history() */
 	struct journal *journal; /* NULL without a store */
+
+	/* Kept by source/ownership.h. */
+	bool may_have_lost_items;
+	struct job dropping;
+	struct table_walk drop_walk;
+	size_t dropped;
 
 	GPtrArray *members; /* in the order that they came, from the source itself */
 	GHashTable *members_by_id;

@@ -3,10 +3,19 @@
 #include "cli/security_options.h"
 #include "cli/serve.h"
 #include "cli/store_options.h"
+#include "core/protocol/limits.h"
 #include "core/value/duration.h"
+#include "federation/federation.h"
 
 static const struct command_option own_options[] = {
 	{"listen", "ADDR", "127.0.0.1:7400", .help = "serve clients and repositories here"},
+	{"name", "NAME", DEFAULT_SOURCE_NAME,
+         .help = "what other nodes call it; each source needs its own"},
+	{"owns", "PREFIX", NULL,
+         .help = "own the names that start so, and not all that no other source owns",
+         .repeats = true},
+	{"join", "ADDR[,ADDR...]", NULL,
+         .help = "any node or nodes of an overlay with other sources", .repeats = true},
 	{"expire-after", "[PATTERN=]DURATION", NULL,
          .help = "make items NaN that nobody has published for so long; the first match counts",
          .repeats = true},
@@ -68,6 +77,26 @@ static void add_each(struct source *source, const struct arguments *arguments, c
 			                 error->message);
 }
 
+static const char *const *read_prefixes(const struct arguments *arguments)
+{
+	const char *const *prefixes = arguments_texts(arguments, "owns");
+	GError *error = NULL;
+
+	if (g_strv_length((GStrv)prefixes) > MAX_PREFIXES)
+		arguments_reject(arguments, "--owns: a source may own at most %d prefixes",
+		                 MAX_PREFIXES);
+	for (const char *const *prefix = prefixes; *prefix; prefix++) {
+		if (!claim_check_prefix(span_of(*prefix), &error))
+			arguments_reject(arguments, "--owns: %s", error->message);
+		if (g_str_has_suffix(*prefix, "*"))
+			arguments_reject(arguments,
+			                 "--owns takes the start of a name, not a pattern; leave "
+			                 "the * off %s",
+			                 quote(*prefix).text);
+	}
+	return prefixes;
+}
+
 static bool make_source(struct server *server, const struct node_host *host,
                         const struct arguments *arguments, GError **error)
 {
@@ -78,11 +107,12 @@ static bool make_source(struct server *server, const struct node_host *host,
 	options.only_explicit_holds = arguments_choice(arguments, "hold") == 1;
 	options.address = server->address;
 	options.epoch = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
-	server->source = source_new(&options, host);
-	server->node = source_node(server->source);
-	server->name = "source";
+	server->name = options.name = serve_read_name(arguments, NULL);
+	server->node = node_new(&options.node, host);
+	server->source = source_new(server->node, &options);
 	server->source_address = server->address;
-	server_update_time(server);
+	serve_federate(server);
+	federation_claim(server->federation, read_prefixes(arguments));
 	add_each(server->source, arguments, "expire-after", add_expiry);
 	add_each(server->source, arguments, "forget-after", add_forgetting);
 	add_each(server->source, arguments, "define", add_definition);

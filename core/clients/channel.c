@@ -28,10 +28,17 @@ static struct item *item_named(struct node *node, struct span name, GError **err
 	if (!name_check(name, error))
 		return NULL;
 	work_charge(&node->work, name.length * WORK_PER_EXPRESSION_BYTE);
-	g_autofree char *canonical =
-		TAILQ_FIRST(&node->memberships)->kind->canonical_expression(name, error);
+	g_autofree char *canonical = node->router->canonical_expression(name, error);
 
 	return canonical ? routed_item(node, span_of(canonical), error) : NULL;
+}
+
+static bool sees_repeats(const struct node *node, const struct item *item, struct span pattern)
+{
+	const struct membership *membership =
+		item ? item->membership : node->router->route_pattern(node->router, pattern);
+
+	return membership && membership->kind->sees_repeats;
 }
 
 static struct channel *channel_new(struct node *node, enum channel_kind kind, struct span text,
@@ -43,15 +50,13 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 
 	if (!tolerance_split(text.bytes, text.length, &name.length, &made.tolerance, error))
 		return NULL;
-	if (made.takes_repeats && !TAILQ_FIRST(&node->memberships)->kind->sees_repeats) {
-		error_set(error, "only the source sees values repeat, so ask it for @all");
+	if (kind == CHANNEL_ITEM && !(made.item = item_named(node, name, error)))
+		return NULL;
+	if (made.takes_repeats && !sees_repeats(node, made.item, name)) {
+		error_set(error, "only an item's source sees values repeat, so ask it for @all");
 		return NULL;
 	}
-	if (kind == CHANNEL_PATTERN)
-		made.watch = watch_new(node, name, error);
-	else
-		made.item = item_named(node, name, error);
-	if (!made.watch && !made.item)
+	if (kind == CHANNEL_PATTERN && !(made.watch = watch_new(node, name, error)))
 		return NULL;
 	if (made.item)
 		made.item->channels++;

@@ -233,9 +233,13 @@ static inline enum subscription_state serve(struct subscription *subscription)
  */
 static bool is_outdated(const struct subscription *subscription)
 {
-	return subscription->holds == HOLDS_NUMBER &&
-	       !interval_contains(subscription->tolerated,
-	                          interval_possible(&subscription->item->reading.value, 0));
+	const struct reading *reading = &subscription->item->reading;
+	/* The item of a new owner has no reading at first, which is not to say that it is absent.
+	 */
+	bool is_unknown = reading->value.kind == VALUE_ABSENT && reading->sequence == SEQUENCE_NONE;
+
+	return subscription->holds == HOLDS_NUMBER && !is_unknown &&
+	       !interval_contains(subscription->tolerated, interval_possible(&reading->value, 0));
 }
 
 static enum subscription_state doubt(struct subscription *subscription)
@@ -377,39 +381,57 @@ void subscription_check_doubts(struct node *node)
 	job_start(&node->work, &node->clients->doubt_check, check_some_doubts);
 }
 
+static void join_audience(struct subscription *subscription)
+{
+	struct item *item = subscription->item;
+
+	work_charge(&item->node->work, WORK_STEP);
+	item_refresh(item);
+	if (item->membership->kind->subscription_added)
+		item->membership->kind->subscription_added(item, &subscription->channel->tolerance);
+	check(subscription);
+	audience_add(&item->audience, subscription);
+	meter_add_copy(item);
+}
+
+static void leave_audience(struct subscription *subscription)
+{
+	struct item *item = subscription->item;
+
+	work_charge(&item->node->work, WORK_STEP);
+	set_state(subscription, SUBSCRIPTION_CONTENT);
+	audience_remove(&item->audience, subscription);
+	meter_remove_copy(item);
+	item_tidy_later(item);
+	clients_forget_delivery(item->node->clients);
+}
+
 struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
                                       struct item *item)
 {
 	struct subscription *subscription = g_new(struct subscription, 1);
-	struct node *node = subscriber->node;
 
 	*subscription = (struct subscription){.channel = channel,
 	                                      .item = item,
 	                                      .subscriber = subscriber,
 	                                      .tolerated = INTERVAL_EMPTY,
 	                                      .unsafe_since = NEVER};
-	node->stats.load.subscriptions++;
-	work_charge(&node->work, WORK_STEP);
-	item_refresh(item);
-	if (item->membership->kind->subscription_added)
-		item->membership->kind->subscription_added(item, &channel->tolerance);
-	check(subscription);
-	audience_add(&item->audience, subscription);
-	meter_add_copy(item);
+	subscriber->node->stats.load.subscriptions++;
+	join_audience(subscription);
 	return subscription;
+}
+
+void subscription_move(struct subscription *subscription, struct item *successor)
+{
+	leave_audience(subscription);
+	subscription->item = successor;
+	subscription->held_version = successor->version - 1;
+	join_audience(subscription);
 }
 
 void subscription_free(struct subscription *subscription)
 {
-	struct item *item = subscription->item;
-	struct node *node = item->node;
-
-	node->stats.load.subscriptions--;
-	work_charge(&node->work, WORK_STEP);
-	leave_state(subscription);
-	audience_remove(&item->audience, subscription);
-	meter_remove_copy(item);
-	item_tidy_later(item);
-	clients_forget_delivery(node->clients);
+	subscription->item->node->stats.load.subscriptions--;
+	leave_audience(subscription);
 	g_free(subscription);
 }

@@ -57,6 +57,9 @@ struct subscription *subscription_new(struct subscriber *subscriber, struct chan
                                       struct item *item);
 void subscription_free(struct subscription *subscription);
 
+/* See core/clients/move.h. */
+void subscription_move(struct subscription *subscription, struct item *successor);
+
 /* The interval that the item can move in without this subscription needing a check. */
 static inline struct interval subscription_calm(const struct subscription *subscription)
 {

@@ -38,6 +38,12 @@ static bool is_match(const struct watch *watch, const struct item *item)
 	return table_find(&watch->matches, span_hash(item->name), is_same, item);
 }
 
+static void add_match(struct watch *watch, struct item *item)
+{
+	table_add(&watch->matches, span_hash(item->name), item);
+	item->matches++;
+}
+
 static void unmatch(struct table *matches, struct item *item)
 {
 	table_remove(matches, span_hash(item->name), item);
@@ -115,7 +121,8 @@ void psubscription_start(struct subscriber *subscriber, struct channel *channel)
 		job_start(&node->work, &psubscription->joining, join_some);
 	else
 		TAILQ_FOREACH(membership, &node->memberships, entry)
-			membership->kind->start_watch(membership, watch);
+			if (membership->kind->start_watch)
+				membership->kind->start_watch(membership, watch);
 }
 
 static void begin_leaving(struct psubscription *psubscription)
@@ -136,7 +143,8 @@ static void begin_leaving(struct psubscription *psubscription)
 	psubscription->last_matches = watch->matches;
 	watch->matches = (struct table){0};
 	TAILQ_FOREACH(membership, &node->memberships, entry)
-		membership->kind->stop_watch(membership, watch);
+		if (membership->kind->stop_watch)
+			membership->kind->stop_watch(membership, watch);
 }
 
 bool psubscription_end_some(struct psubscription *psubscription)
@@ -169,13 +177,64 @@ bool watch_match(struct watch *watch, struct item *item)
 
 	if (psubscriptions->len == 0 || is_match(watch, item))
 		return true;
+	/* The source may have heard of a claim before this node, or may not have heard yet. */
+	if (node_route(item->node, item->name, NULL) != item->membership) {
+		item->membership->has_stray_matches = true;
+		return true;
+	}
 	if (!subscription_has_room(item->node, psubscriptions->len, NULL))
 		return false;
-	table_add(&watch->matches, span_hash(item->name), item);
-	item->matches++;
+	add_match(watch, item);
 	for (guint i = 0; i < psubscriptions->len; i++)
 		subscribe(psubscriptions->pdata[i], item);
 	return true;
+}
+
+void watch_move(struct subscription *subscription, struct item *successor)
+{
+	struct watch *watch = subscription->channel->watch;
+	struct psubscription *psubscription =
+		subscriber_entry(subscription->subscriber, subscription->channel);
+	struct item *item = subscription->item;
+
+	item->membership->has_stray_matches = true;
+	if (is_match(watch, item)) {
+		unmatch(&watch->matches, item);
+		if (!is_match(watch, successor))
+			add_match(watch, successor);
+	}
+	if (psubscription_find(psubscription, successor)) {
+		unsubscribe(psubscription, subscription);
+		return;
+	}
+	item->matches--;
+	successor->matches++;
+	subscription_move(subscription, successor);
+	item_tidy_later(successor);
+}
+
+void watches_each(struct membership *membership,
+                  void (*visit)(struct membership *membership, struct watch *watch))
+{
+	const struct table *patterns = &membership->node->clients->channels[CHANNEL_PATTERN];
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	for (struct table_walk walk = {0}; table_step(patterns, &walk, some);)
+		for (guint i = 0; i < some->len; i++) {
+			struct watch *watch = ((struct channel *)some->pdata[i])->watch;
+
+			if (watch->psubscriptions->len > 0)
+				visit(membership, watch);
+		}
+}
+
+void watches_renew(struct membership *membership)
+{
+	membership->has_stray_matches = false;
+	if (!membership->kind->start_watch)
+		return;
+	watches_each(membership, membership->kind->stop_watch);
+	watches_each(membership, membership->kind->start_watch);
 }
 
 /* One that still holds a number is owed NaN, and has the item tidied again when it gets that. */

@@ -44,5 +44,14 @@ struct subscription *psubscription_find(const struct psubscription *psubscriptio
 /* Subscribes everyone to the item, unless they are. Returns false if the node has no room. */
 bool watch_match(struct watch *watch, struct item *item);
 
+/* Moves one of a watch's subscriptions, and the match with it. See core/clients/move.h. */
+void watch_move(struct subscription *subscription, struct item *successor);
+
+/* Visits each watch that has psubscriptions. */
+void watches_each(struct membership *membership,
+                  void (*visit)(struct membership *membership, struct watch *watch));
+/* Has the membership find all its matches again. */
+void watches_renew(struct membership *membership);
+
 /* Call as an item is tidied. If it has been deleted, each client that knows so lets go of it. */
 void watches_tidy(struct item *item);

@@ -63,7 +63,7 @@ void dependent_attach(struct link *link, nanos stale_after)
 	link->dependent = g_new(struct dependent, 1);
 	*link->dependent = (struct dependent){.link = link, .slots = g_ptr_array_new()};
 	link->free_dependent = dependent_free;
-	link->is_quiet = true;
+	link->watch = LINK_ANSWERS;
 	link->stale_after = CLAMP(stale_after, MILLISECOND, LONGEST_STALE_AFTER);
 	sampler_init(link->dependent);
 	sender_hasten_heartbeat(link->dependent);

@@ -55,8 +55,7 @@ static void take_call(struct trunk *trunk, const struct greeting *greeting)
 	if (rival && (rival->is_greeted || trunk_is_tunnel(rival) != trunk_is_tunnel(trunk)))
 		rival = NULL;
 	trunk_greet(trunk);
-	if (greeting->node == own || (greeting->expected && greeting->expected != own) ||
-	    (rival && has_precedence(rival))) {
+	if (greeting->node == own || (rival && has_precedence(rival))) {
 		trunk_free(trunk);
 		return;
 	}
@@ -75,17 +74,15 @@ static void take_reply(struct trunk *trunk, const struct greeting *greeting)
 		trunk_reset(trunk, LINK_CLOSED, TRUNK_LEADS_BACK);
 		return;
 	}
-	if (trunk->other && trunk->other != greeting->node) {
-		trunk_reset(trunk, LINK_CLOSED, "another node has its address");
-		return;
-	}
-	/* A call to a bare address shows only now that the other node has called too. */
-	const struct trunk *rival =
-		trunk->other || trunk->is_apart ? NULL : trunk_find(node, greeting->node);
+	/* A call that did not know whom it would reach may turn out to be a second one. */
+	const struct trunk *rival = trunk->other == greeting->node || trunk->is_apart
+	                                    ? NULL
+	                                    : trunk_find(node, greeting->node);
 
 	trunk->other = greeting->node;
 	trunk->is_greeted = true;
-	if (rival && !rival->is_dialled && !trunk_is_tunnel(rival) && !has_precedence(trunk))
+	if (rival && rival->is_greeted && !trunk_is_tunnel(rival) &&
+	    (rival->is_dialled || !has_precedence(trunk)))
 		give_way(trunk);
 }
 
@@ -99,14 +96,14 @@ static struct membership *membership_named(const struct node *node, struct span 
 	return membership;
 }
 
-static bool take_open(struct trunk *trunk, struct span overlay)
+static bool take_open(struct trunk *trunk, struct span overlay, node_id expected)
 {
 	struct membership *membership = membership_named(trunk->node, overlay);
 	struct lane *lane = trunk_lane(trunk, trunk->input_lane);
 
 	if (lane->link || lane->is_closing || trunk->input_lane % 2 != trunk->is_dialled)
 		return false;
-	if (membership) {
+	if (membership && (!expected || expected == trunk->node->host.id)) {
 		link_accept(membership, trunk, trunk->input_lane);
 	} else {
 		lane->is_closing = true;
@@ -130,7 +127,7 @@ static bool take_message(struct trunk *trunk, const struct message *message)
 	if (trunk->is_greeted == (message->kind == MESSAGE_GREETING))
 		return false;
 	if (message->kind == MESSAGE_OPEN)
-		return take_open(trunk, message->open.overlay);
+		return take_open(trunk, message->open.overlay, message->open.expected);
 	if (message->kind == MESSAGE_CLOSE)
 		take_close(trunk);
 	else if (message->kind == MESSAGE_GREETING)
@@ -148,20 +145,31 @@ void lanes_receive(struct trunk *trunk, const struct message *message)
 		trunk_fail(trunk, OUT_OF_PLACE);
 }
 
-/* A quiet node's silence counts from when it was asked for an answer. */
-static bool is_silent_on(const struct link *link)
+/* If the other end speaks only when it is asked to, its silence counts from then. */
+static bool is_silent_since(const struct trunk *trunk, nanos stale_after, nanos since,
+                            bool is_asked)
 {
-	const struct gauge *gauge = &link->trunk->congestion.gauge;
-	nanos limit = silence_limit(link->stale_after);
-	nanos since = MAX(link->trunk->heard_at,
-	                  link->is_quiet ? gauge_waiting_since(gauge) : link->opened_at);
+	const struct gauge *gauge = &trunk->congestion.gauge;
+	nanos limit = silence_limit(stale_after);
 
 	/* On a slow path, one lost packet holds all others up for some round trips. */
 	if (gauge_has_answer(gauge))
 		limit = CLAMP(limit / 2 + 3 * gauge->latest_round_trip, limit, 4 * limit);
-	else if (link->is_quiet)
+	else if (is_asked)
 		limit *= 2;
-	return link->node->now - since > limit;
+	return trunk->node->now -
+	               MAX(trunk->heard_at, is_asked ? gauge_waiting_since(gauge) : since) >
+	       limit;
+}
+
+static bool is_watched(const struct trunk *trunk)
+{
+	const struct link *link;
+
+	TAILQ_FOREACH(link, &trunk->links, on_trunk)
+		if (link->watch != LINK_PASSIVE)
+			return true;
+	return false;
 }
 
 static bool is_silent(const struct trunk *trunk)
@@ -172,11 +180,23 @@ static bool is_silent(const struct trunk *trunk)
 	if (!trunk->is_greeted && node->now < trunk->handshake_until && trunk->host->is_connected &&
 	    trunk_is_connected(trunk))
 		return false;
+	if (!is_watched(trunk))
+		return is_silent_since(trunk, node->stale_after, 0,
+		                       trunk->is_greeted && !TAILQ_EMPTY(&trunk->links));
 	TAILQ_FOREACH(link, &trunk->links, on_trunk)
-		if (is_silent_on(link))
+		if (link->watch != LINK_PASSIVE &&
+		    is_silent_since(trunk, link->stale_after, link->opened_at,
+		                    link->watch == LINK_ANSWERS))
 			return true;
-	return TAILQ_EMPTY(&trunk->links) &&
-	       node->now - trunk->heard_at > silence_limit(node->stale_after);
+	return false;
+}
+
+/* No heartbeats pass on a trunk with only passive links, so it asks for a sign of life. */
+static void ask_if_idle(struct trunk *trunk)
+{
+	if (trunk->is_greeted && trunk->node->now - trunk->heard_at > trunk->node->stale_after &&
+	    gauge_waiting_since(&trunk->congestion.gauge) == NEVER && !is_watched(trunk))
+		trunk_send_mark(trunk);
 }
 
 static struct trunk *find_silent(const struct node *node)
@@ -191,7 +211,11 @@ static struct trunk *find_silent(const struct node *node)
 
 void trunks_break_silent(struct node *node)
 {
+	struct trunk *trunk;
+
 	/* From the start each time, as the node may close other trunks when it loses one. */
-	for (struct trunk *trunk; (trunk = find_silent(node));)
+	while ((trunk = find_silent(node)))
 		trunk_reset(trunk, LINK_SILENT, "it has gone silent");
+	TAILQ_FOREACH(trunk, &node->trunks, entry)
+		ask_if_idle(trunk);
 }

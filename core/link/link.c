@@ -65,7 +65,7 @@ static void enter_lane(struct link *link, struct trunk *trunk, guint lane)
 	TAILQ_INSERT_TAIL(&trunk->links, link, on_trunk);
 }
 
-static void open_lane(struct link *link, struct trunk *trunk)
+static void open_lane(struct link *link, struct trunk *trunk, node_id expected)
 {
 	guint lane = !trunk->is_dialled;
 
@@ -73,9 +73,9 @@ static void open_lane(struct link *link, struct trunk *trunk)
 		lane += 2;
 	enter_lane(link, trunk, lane);
 	link->opened_at = link->node->now;
-	trunk_send_in_lane(
-		trunk, lane,
-		&(struct message){MESSAGE_OPEN, .open.overlay = span_of(link->membership->name)});
+	trunk_send_in_lane(trunk, lane,
+	                   &(struct message){MESSAGE_OPEN,
+	                                     .open = {span_of(link->membership->name), expected}});
 }
 
 /* Leaves the link broken, with what was known of the path. */
@@ -129,7 +129,7 @@ struct link *link_open(struct membership *membership, struct trunk *trunk, void 
 {
 	struct link *link = link_new(membership, peer);
 
-	open_lane(link, trunk);
+	open_lane(link, trunk, 0);
 	return link;
 }
 
@@ -143,14 +143,23 @@ static struct trunk *trunk_for(struct node *node, const struct contact *contact)
 	return trunk;
 }
 
+static void open_toward(struct link *link, const struct contact *contact)
+{
+	struct trunk *trunk = trunk_for(link->node, contact);
+	bool needs_no_check = contact->takes_any_node || trunk->is_greeted;
+
+	open_lane(link, trunk, needs_no_check ? 0 : contact->node);
+}
+
 struct link *link_connect(struct membership *membership, const struct contact *contact, void *peer)
 {
-	struct link *link = link_open(membership, trunk_for(membership->node, contact), peer);
+	struct link *link = link_new(membership, peer);
 	struct opening *opening = g_malloc0(sizeof(*opening) + strlen(contact->address) + 1);
 
 	opening->contact = *contact;
 	opening->contact.address =
 		memcpy(opening->address, contact->address, strlen(contact->address));
+	open_toward(link, contact);
 	link->opening = opening;
 	return link;
 }
@@ -161,10 +170,11 @@ bool link_open_again(struct link *link)
 
 	if (!opening)
 		return false;
-	opening->contact.node = link->trunk->other;
+	if (opening->contact.takes_any_node)
+		opening->contact.node = link->trunk->other;
 	leave_trunk(link);
 	trunk_free(link->trunk);
-	open_lane(link, trunk_for(link->node, &opening->contact));
+	open_toward(link, &opening->contact);
 	while (opening->sent.length > 0) {
 		g_autofree struct message *message = g_queue_pop_head(&opening->sent);
 

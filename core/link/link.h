@@ -8,6 +8,16 @@
 #include "core/link/send_log.h"
 #include "core/link/trunk.h"
 
+#define LONGEST_HANDSHAKE (8 * SECOND)
+#define LATEST_RETRY (500 * MILLISECOND)
+
+/* What a link expects to hear, and so when it finds its trunk silent. */
+enum link_watch {
+	LINK_HEARTBEATS,
+	LINK_ANSWERS, /* the other end speaks only when it is asked to */
+	LINK_PASSIVE, /* it leaves that to the trunk's other links, if there are any */
+};
+
 struct link {
 	struct node *node;
 	struct membership *membership;
@@ -15,8 +25,8 @@ struct link {
 	guint lane;
 	struct opening *opening; /* until the other end has answered; see link_open_again() */
 	nanos opened_at;
-	nanos stale_after;           /* the dependent's, which sets how often heartbeats go */
-	bool is_quiet;               /* the other end speaks only when it is asked to */
+	nanos stale_after; /* the dependent's, which sets how often heartbeats go */
+	enum link_watch watch;
 	struct dependent *dependent; /* if the other end may draw on this one */
 	void (*free_dependent)(struct dependent *dependent);
 	void *peer; /* the membership's record of the other end, if it keeps one */
@@ -46,6 +56,12 @@ struct link *link_accept(struct membership *membership, struct trunk *trunk, gui
  */
 bool link_open_again(struct link *link);
 void link_note_answer(struct link *link);
+
+/* It is random, so that nodes which lost another together do not return together. */
+static inline nanos link_retry_pause(GRand *random)
+{
+	return g_rand_int_range(random, 20 * MILLISECOND, LATEST_RETRY);
+}
 
 /* Does not call peer_lost(). The trunk closes with its last link. */
 void link_close(struct link *link);

@@ -24,8 +24,7 @@ struct trunk *trunk_accept(struct node *node, void *transport)
 
 void trunk_greet(struct trunk *trunk)
 {
-	struct greeting greeting = {trunk->node->host.id, trunk->is_dialled ? trunk->other : 0,
-	                            trunk->is_apart};
+	struct greeting greeting = {trunk->node->host.id, trunk->is_apart};
 
 	trunk_send(trunk, &(struct message){MESSAGE_GREETING, .greeting = greeting});
 }

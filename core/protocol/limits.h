@@ -10,7 +10,10 @@ enum {
 	MAX_PATTERNS = 10000,
 	MAX_REPOSITORIES = 10000,
 	MAX_DEGREE = 10000,
-	MAX_LANES = 4096, /* on one trunk */
+	MAX_SOURCES = 1000,  /* retired ones included */
+	MAX_PREFIXES = 1000, /* of one source */
+	MAX_RELAYS = 4,      /* of one tunnel */
+	MAX_LANES = 65536,   /* on one trunk */
 
 	/* Past these two, a repository whose link to the source has broken joins afresh. */
 	MAX_BREAK_IN_STALE_AFTERS = 30,

@@ -21,6 +21,17 @@ enum message_kind {
 	MESSAGE_OPEN,
 	MESSAGE_CLOSE,
 
+	/* Between neighbours. Each claim follows its prefixes, and each set of claims has an end.
+	 */
+	MESSAGE_MEET,
+	MESSAGE_PREFIX,
+	MESSAGE_CLAIM,
+	MESSAGE_CLAIMS_END,
+
+	/* Along a tunnel. */
+	MESSAGE_TUNNEL,
+	MESSAGE_CARRY,
+
 	/* From a repository to the source. */
 	MESSAGE_JOIN,
 	MESSAGE_DELAY,
@@ -76,8 +87,23 @@ enum message_kind {
 
 struct greeting {
 	node_id node;
-	node_id expected; /* by the caller, or 0 for any */
 	bool is_apart;
+};
+
+/* See federation/claim.h. */
+struct claim_message {
+	struct span name;
+	struct span address;
+	node_id node;
+	uint64_t lineage;
+	uint64_t version;
+	nanos stale_after;
+	uint64_t distance;
+};
+
+struct tunnel_request {
+	node_id target;
+	uint64_t relays; /* that it has passed */
 };
 
 /* The membership that a repository asks to go on with, after a break. All zeros for none. */
@@ -94,7 +120,7 @@ struct join {
 	struct span address;
 	uint64_t degree;
 	nanos send_cost;
-	nanos stale_after; /* its own, or 0 to follow the source */
+	nanos stale_after;
 	struct former_membership former;
 };
 
@@ -144,7 +170,6 @@ struct load {
 struct welcome {
 	member_id identity;
 	uint64_t epoch;
-	nanos stale_after;
 	bool source_tags; /* the overlay uses source-based tagging */
 };
 
@@ -284,7 +309,21 @@ struct message {
 		} select;
 		struct {
 			struct span overlay;
+			node_id expected; /* at the other end, or 0 for any */
 		} open;
+		struct {
+			struct span
+				source; /* that is expected at the other end; empty for any node */
+		} meet;
+		struct {
+			struct span text;
+		} prefix;
+		struct claim_message claim;
+		struct tunnel_request tunnel;
+		struct {
+			struct span bytes;
+			bool is_routine;
+		} carry;
 		struct join join;
 		struct delay delay;
 		struct need need;
@@ -366,7 +405,7 @@ static inline bool message_is_routine(const struct message *message)
 
 	return kind == MESSAGE_HEARTBEAT || kind == MESSAGE_MARK || kind == MESSAGE_ANSWER ||
 	       kind == MESSAGE_RECEIPT || kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE ||
-	       kind == MESSAGE_SELECT;
+	       kind == MESSAGE_SELECT || (kind == MESSAGE_CARRY && message->carry.is_routine);
 }
 
 /* The bytes that message_copy() needs, for the message and its texts. */

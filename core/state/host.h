@@ -20,6 +20,7 @@ struct contact {
 	const char *address;
 	enum trunk_choice trunk;
 	nanos longest_handshake;
+	bool takes_any_node; /* that answers at the address, though `node` is the likely one */
 };
 
 struct send_result {

@@ -49,7 +49,7 @@ struct item *item_obtain(struct membership *membership, struct span name, GError
 	if (!item_admit(membership->node, name, error))
 		return NULL;
 	item = item_allocate(membership, name);
-	if (!membership->kind->init_item(item, error)) {
+	if (membership->kind->init_item && !membership->kind->init_item(item, error)) {
 		item_destroy(item);
 		return NULL;
 	}

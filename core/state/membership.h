@@ -21,6 +21,8 @@ struct membership {
 	enum tagging tagging;
 	bool is_ready; /* the layout has placed the node */
 
+	bool has_stray_matches; /* patterns have matched items of it that were routed elsewhere */
+
 	struct link *source; /* while a repository has an identity; else NULL */
 	struct policy policy;
 	nanos overload_reported_at;

@@ -1,4 +1,4 @@
-/* The hooks where a source and a repository differ. */
+/* The hooks where the kinds of membership differ. A kind with no items or links omits theirs. */
 #pragma once
 
 #include "core/state/host.h"
@@ -16,7 +16,7 @@ struct membership_kind {
 	nanos linger;      /* between item_tidy_later() and tidy_item() */
 	bool sees_repeats; /* of a value, which only the source does */
 
-	char *(*canonical_expression)(struct span expression, GError **error);
+	/* May be NULL. */
 	bool (*init_item)(struct item *item, GError **error);
 	/*
 	 * For a kind that has items which no struct item stands for; else NULL. The first takes the
@@ -35,7 +35,8 @@ struct membership_kind {
 	void (*subscription_added)(struct item *item, const struct tolerance *tolerance);
 	void (*feed_asked)(struct item *item, fixed radius, uint64_t floor);
 
-	/* Between these, watch_match() is to get every item that the pattern matches. */
+	/* Between these, watch_match() is to get every item that the pattern matches. May be NULL.
+	 */
 	void (*start_watch)(struct membership *membership, struct watch *watch);
 	void (*stop_watch)(struct membership *membership, struct watch *watch);
 	/* Whether an item that was matched has been deleted since. */
@@ -48,9 +49,10 @@ struct membership_kind {
 	/* A link that can be mended has broken. It waits for link_mend(), or for its end. */
 	void (*peer_cut_off)(void *peer, enum link_break how, const char *cause);
 
-	/* `stalled` says that the node was kept from running for longer than two ticks. */
+	/* `stalled` says that the node was kept from running for longer than two ticks. May be
+	 * NULL. */
 	void (*time_passed)(struct membership *membership, bool stalled);
-	/* Once in each node_tick_interval(), while it has links. */
+	/* Once in each node_tick_interval(), while it has trunks. May be NULL. */
 	void (*tick)(struct membership *membership);
 	void (*overloaded)(struct membership *membership, nanos lag);
 	nanos (*deadline)(const struct membership *membership);

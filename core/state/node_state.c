@@ -15,6 +15,6 @@ void node_log(const struct node *node, const char *format, ...)
 
 struct membership *node_route(const struct node *node, struct span name, GError **error)
 {
-	(void)name, (void)error;
-	return TAILQ_FIRST(&node->memberships);
+	return node->router ? node->router->route(node->router, name, error)
+	                    : TAILQ_FIRST(&node->memberships);
 }

@@ -10,6 +10,16 @@
 
 #include <sys/queue.h>
 
+/* Decides which membership serves what. Without one, the first serves every name. */
+struct router {
+	/* See node_route(). */
+	struct membership *(*route)(const struct router *router, struct span name, GError **error);
+	/* The one membership that has all that the pattern could match, or NULL. */
+	struct membership *(*route_pattern)(const struct router *router, struct span pattern);
+	char *(*canonical_expression)(struct span expression, GError **error);
+	bool (*is_ready)(const struct router *router);
+};
+
 struct node {
 	struct node_host host;
 	struct node_options options;
@@ -22,6 +32,7 @@ struct node {
 	struct policy policy; /* as far as it does not depend on the overlay */
 
 	TAILQ_HEAD(membership_list, membership) memberships;
+	const struct router *router; /* or NULL */
 	struct membership *combiner; /* the one for expressions over several sources; or NULL */
 	TAILQ_HEAD(, trunk) trunks;
 	TAILQ_HEAD(, link) links;

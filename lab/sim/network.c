@@ -104,35 +104,36 @@ void network_free(struct network *network)
 	g_free(network);
 }
 
-static struct site *site_start(struct site *site)
+struct site *network_add(struct network *network, const struct site_options *options, void *owner)
 {
+	struct machine *machine =
+		machine_new(network, options->address, options->node.send_cost, owner);
+	struct node_host host = machine_host(machine);
+	struct federation_options joining = {options->name, options->address, options->join,
+	                                     options->seed};
+	struct site *site = &machine->site;
+
+	machine->is_behind_nat = options->is_behind_nat;
+	site->node = node_new(&options->node, &host);
+	if (options->source) {
+		site->source = source_new(site->node, options->source);
+		joining.name = options->source->name ? options->source->name : DEFAULT_SOURCE_NAME;
+	}
+	site->federation = federation_new(site->node, site->source, &joining);
 	site->publishing = publishing_new(site->node, site->source, &(struct publishing_host){0});
 	site_enter(site);
+	if (site->source)
+		federation_claim(site->federation, options->owns);
 	return site;
 }
 
 struct site *network_add_source(struct network *network, const struct source_options *options,
                                 void *owner)
 {
-	struct machine *machine =
-		machine_new(network, options->address, options->node.send_cost, owner);
-	struct node_host host = machine_host(machine);
-
-	machine->site.source = source_new(options, &host);
-	machine->site.node = source_node(machine->site.source);
-	return site_start(&machine->site);
-}
-
-struct site *network_add_repository(struct network *network,
-                                    const struct repository_options *options, void *owner)
-{
-	struct machine *machine =
-		machine_new(network, options->address, options->node.send_cost, owner);
-	struct node_host host = machine_host(machine);
-
-	machine->site.repository = repository_new(options, &host);
-	machine->site.node = repository_node(machine->site.repository);
-	return site_start(&machine->site);
+	return network_add(network,
+	                   &(struct site_options){options->node, .address = options->address,
+	                                          .source = options},
+	                   owner);
 }
 
 struct node *site_enter(struct site *site)

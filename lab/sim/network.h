@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "federation/federation.h"
 #include "publishing/publishing.h"
-#include "repository/repository.h"
 #include "source/source.h"
 
 struct network;
@@ -18,8 +18,8 @@ struct site {
 	void *owner; /* the caller's */
 	const char *address;
 	struct node *node;
-	struct source *source;         /* or NULL */
-	struct repository *repository; /* or NULL */
+	struct source *source; /* or NULL */
+	struct federation *federation;
 	struct publishing *publishing;
 	bool is_dead;
 	bool is_frozen;
@@ -51,11 +51,22 @@ struct network *network_new(const struct network_hooks *hooks);
 /* Frees the nodes too, so their subscribers must have been cleared. */
 void network_free(struct network *network);
 
-/* The node starts now, at options->address. Any node that was there before must be dead. */
+struct site_options {
+	struct node_options node;
+	const char *name;                    /* of a repository; NULL to go by its address */
+	const char *address;                 /* any node that was there before must be dead */
+	const char *const *join;             /* ends in NULL; or NULL */
+	const struct source_options *source; /* NULL for a repository */
+	const char *const *owns;
+	uint32_t seed;
+	bool is_behind_nat; /* nobody can dial it: the attempt meets silence */
+};
+
+/* The node starts now. */
+struct site *network_add(struct network *network, const struct site_options *options, void *owner);
+/* A source that joins nobody, and owns every name. */
 struct site *network_add_source(struct network *network, const struct source_options *options,
                                 void *owner);
-struct site *network_add_repository(struct network *network,
-                                    const struct repository_options *options, void *owner);
 
 /*
  * Call before doing anything at a node, such as publishing or subscribing. It tells the node the

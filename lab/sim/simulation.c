@@ -73,7 +73,7 @@ static bool await_join(const struct simulation *simulation, const struct site *s
 	nanos limit = network_now(network) + PATIENCE;
 
 	while (!node_is_ready(site->node)) {
-		const char *refusal = repository_refusal(site->repository);
+		const char *refusal = federation_refusal(site->federation);
 
 		if (refusal || !network_step(network, limit))
 			return error_set(error, "%s cannot join: %s", quote(site->address).text,

@@ -25,7 +25,7 @@ static bool socket_is_held_up(const struct sim_socket *socket)
 {
 	const struct machine *here = socket->machine, *there = socket->peer->machine;
 
-	return here->site.is_frozen || here->side != there->side ||
+	return socket->is_filtered || here->site.is_frozen || here->side != there->side ||
 	       (here->cut_from && g_slist_find(here->cut_from, there));
 }
 
@@ -261,6 +261,7 @@ struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *o
 	socket_init(&sockets[1], other ? other : machine, &sockets[0],
 	            is_refused || machine->site.is_dead);
 	sockets[0].trunk = trunk;
+	sockets[1].is_filtered = other && other->is_behind_nat;
 	if (is_refused && !machine->site.is_dead)
 		socket_announce_close(&sockets[1]);
 	return sockets;

@@ -22,6 +22,7 @@ struct sim_socket {
 	struct packet *first_in_packet; /* of the incoming messages that were written last */
 	bool is_shut;
 	bool is_paused;
+	bool is_filtered; /* it was dialled from outside a NAT, so nothing reaches it */
 };
 
 /* The private side of a site. */
@@ -32,6 +33,7 @@ struct machine {
 	LIST_HEAD(, sim_socket) sockets; /* those that are not shut */
 	SLIST_ENTRY(machine) in_entered;
 	bool is_entered;
+	bool is_behind_nat;
 	nanos send_cost;
 	nanos entered_at;
 	struct rate_limit uplink;

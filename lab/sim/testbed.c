@@ -144,14 +144,15 @@ static void start_source(struct participant *participant)
 static void start_repository(struct participant *participant)
 {
 	struct testbed *testbed = participant->testbed;
-	const struct repository_options options = {
+	const struct site_options options = {
 		.node = participant_options(participant),
 		.address = participant_name(participant),
-		.source_address = participant_name(&testbed->participants[SCENARIO_SOURCE]),
+		.join = (const char *[]){participant_name(&testbed->participants[SCENARIO_SOURCE]),
+	                                 NULL},
 		.seed = testbed->workload->seed + testbed->sites->len,
 	};
 
-	participant->site = network_add_repository(testbed->network, &options, participant);
+	participant->site = network_add(testbed->network, &options, participant);
 	for (size_t i = 0; i < participant->interest_count; i++) {
 		size_t interest = participant->first_interest + i;
 

@@ -22,7 +22,7 @@ struct transport {
 	struct codec *decoder;
 	size_t leftover; /* of its input, which has been counted */
 	bool is_greeted;
-	bool leads_to_source;
+	const char *seed; /* the address that --join names, if it was dialled there */
 };
 
 static size_t header_size(const struct server *server)
@@ -101,17 +101,17 @@ static void reset_link(void *handle)
 	connection_reset(transport->connection);
 }
 
-/* Records why the source turns this node away. The cause is NULL once it lets the node in. */
+/* Records why a seed turns this node away. The cause is NULL once it lets the node in. */
 static void note_refusal(const struct transport *transport, const char *cause)
 {
 	struct server *server = transport->server;
 
-	if (!transport->leads_to_source || !g_strcmp0(cause, server->link_refusal))
+	if (!transport->seed || !g_strcmp0(cause, server->link_refusal))
 		return;
 	/* The node logs only its loss of the source, so later refusals are logged here. */
 	if (cause && !server->stops_if_refused)
-		server_log(server, "the source at %s turns this node away: %s",
-		           server->source_address, cause);
+		server_log(server, "the node at %s turns this node away: %s", transport->seed,
+		           cause);
 	g_free(server->link_refusal);
 	server->link_refusal = g_strdup(cause);
 }
@@ -129,15 +129,12 @@ static void meet(struct transport *transport, struct span peer)
 			imposed->delay ? imposed->delay(imposed->context, server->name, name) : 0);
 }
 
-static bool check_greeting(const struct transport *transport, const char *line, GError **error)
+static bool check_greeting(const char *line, GError **error)
 {
 	if (line[0] == '-' && !g_str_has_prefix(line, "-ERR unknown command"))
 		return error_set(error, "it answered %s", quote(line + 1).text);
 	if (!g_str_has_prefix(line, GREETING))
 		return error_set(error, "it is not the --listen port of a nearcast node");
-	if (transport->leads_to_source && strcmp(line, GREETING "source") != 0)
-		return error_set(error,
-		                 "it is a repository; `nearcast status` there names its source");
 	return true;
 }
 
@@ -150,7 +147,7 @@ static ssize_t receive_greeting(struct transport *transport, struct span input, 
 		return size;
 	g_autofree char *text = g_strndup(line.bytes, line.length);
 
-	if (check_greeting(transport, text, error)) {
+	if (check_greeting(text, error)) {
 		note_refusal(transport, NULL);
 		meet(transport, span_of(text + strlen(GREETING)));
 		return size;
@@ -249,7 +246,9 @@ static void *connect_link(void *context, struct trunk *trunk, const char *addres
 	const char *token = server->access.tokens[ROLE_JOIN];
 
 	transport->trunk = trunk;
-	transport->leads_to_source = !strcmp(address, server->source_address);
+	for (const char *const *seed = server->seeds; seed && *seed; seed++)
+		if (!strcmp(*seed, address))
+			transport->seed = *seed;
 	if (token) {
 		resp_write_header(connection, '*', 2);
 		resp_write_text(connection, "AUTH");

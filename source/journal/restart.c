@@ -22,7 +22,10 @@ bool journal_load_record(struct journal *journal, const struct record *record, G
 	if (has_value &&
 	    !value_parse(&past.value, record->value.bytes, record->value.length, error))
 		return false;
-	struct source_item *item = published_obtain(source, record->name, error);
+	if (name_is_expression(record->name))
+		return published_check_name(source, record->name, error);
+	/* Who owns the name is not known yet. */
+	struct source_item *item = source_item_obtain(source, record->name, error);
 
 	if (!item)
 		return false;

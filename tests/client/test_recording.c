@@ -97,7 +97,7 @@ static void repeats_need_the_source_and_no_tolerance(void **state)
 	g_auto(outcome) relayed = process_run(AT(repository, "subscribe", "X", "--repeats"), NULL);
 	g_auto(outcome) loose = process_run(AT(source, "subscribe", "X@1", "--repeats"), NULL);
 
-	assert_contains(relayed.errors, "only the source");
+	assert_contains(relayed.errors, "only an item's source");
 	assert_int_equal(relayed.status, 1);
 	assert_contains(loose.errors, "no tolerance");
 	assert_int_equal(loose.status, 2);

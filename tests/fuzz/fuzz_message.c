@@ -1,7 +1,7 @@
 /* Whatever another node may send, into a source and into a repository. */
 #include "core/protocol/codec.h"
+#include "federation/federation.h"
 #include "publishing/publishing.h"
-#include "repository/repository.h"
 #include "source/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -43,22 +43,21 @@ static struct node *start_node(bool is_source)
 	static const struct node_host host = {NULL,      take_slot,          encode,
 	                                      free_slot, .reset = free_slot, .id = 1};
 
-	if (is_source) {
-		struct source *source = source_new(
-			&(struct source_options){.node.degree = 2, .epoch = 1, .address = "s"},
-			&host);
+	struct node *node = node_new(&(struct node_options){.degree = 2}, &host);
+	struct source *source =
+		is_source ? source_new(node, &(struct source_options){.epoch = 1, .address = "a"})
+			  : NULL;
+	struct federation *federation = federation_new(
+		node, source,
+		&(struct federation_options){
+			.address = "a", .join = is_source ? NULL : (const char *[]){"s", NULL}});
 
-		publishing_new(source_node(source), source, &(struct publishing_host){0});
-		return source_node(source);
-	}
-	struct repository *repository = repository_new(
-		&(struct repository_options){
-			.node.degree = 2, .address = "r", .source_address = "s"},
-		&host);
-
-	repository_want(repository, span_of("X@1%"), NULL);
-	publishing_new(repository_node(repository), NULL, &(struct publishing_host){0});
-	return repository_node(repository);
+	publishing_new(node, source, &(struct publishing_host){0});
+	node_set_time(node, SECOND, SECOND);
+	if (is_source)
+		federation_claim(federation, NULL);
+	federation_want(federation, span_of("X@1%"), NULL);
+	return node;
 }
 
 /* The greeting and the first link are given, so that inputs get further. */

@@ -1,4 +1,5 @@
 /* Most of these nodes run in the test itself, where their timeouts can be short. */
+#include "federation/federation.h"
 #include "net/http/server.h"
 #include "net/link/transport.h"
 #include "net/server.h"
@@ -24,8 +25,12 @@ static void start_node(struct http_timeouts timeouts)
 	struct source_options source = {.node.stale_after = 2 * SECOND, .epoch = 1, .address = ""};
 	struct http_options options = {.address = "127.0.0.1:0", .timeouts = &timeouts};
 
-	node.server->source = source_new(&source, &host);
-	node.server->node = source_node(node.server->source);
+	node.server->node = node_new(&source.node, &host);
+	node.server->source = source_new(node.server->node, &source);
+	node.server->federation =
+		federation_new(node.server->node, node.server->source,
+	                       &(struct federation_options){.address = source.address});
+	federation_claim(node.server->federation, NULL);
 	server_start(node.server);
 	node.http = http_server_new(node.server, &options, NULL);
 	g_strlcpy(node.address.http, http_server_address(node.http), sizeof(node.address.http));

@@ -46,8 +46,8 @@ static void run_to(struct pair *pair, int milliseconds)
 
 static void start_source(struct pair *pair, uint64_t epoch)
 {
-	struct source_options options = {
-		pair->node, {.kind = LAYOUT_LEVELS}, .epoch = epoch, .address = "source"};
+	struct source_options options = {pair->node, .layout.kind = LAYOUT_LEVELS, .epoch = epoch,
+	                                 .address = "source"};
 
 	pair->source = network_add_source(pair->network, &options, NULL);
 }
@@ -59,7 +59,8 @@ static int set_up_with(void **state, nanos send_cost)
 	                            .queue = QUEUE_FIFO,
 	                            .send_cost = send_cost,
 	                            .without_heartbeats = true};
-	struct repository_options options = {node, .address = "r1", .source_address = "source"};
+	struct site_options options = {node, .address = "r1",
+	                               .join = (const char *[]){"source", NULL}};
 
 	pair->network = network_new(&(struct network_hooks){pair, delay, .arrived = arrived});
 	pair->node = node;
@@ -67,8 +68,8 @@ static int set_up_with(void **state, nanos send_cost)
 	pair->updates = g_string_new(NULL);
 	start_source(pair, 1);
 	publish(pair, "0");
-	pair->repository = network_add_repository(pair->network, &options, NULL);
-	repository_want(pair->repository->repository, span_of("X"), NULL);
+	pair->repository = network_add(pair->network, &options, NULL);
+	federation_want(pair->repository->federation, span_of("X"), NULL);
 	assert_true(network_run_until_quiet(pair->network, SECOND, 60 * SECOND));
 	assert_contains(pair->updates->str, "0@");
 	g_string_truncate(pair->updates, 0);

@@ -69,14 +69,19 @@ static void counted_heartbeats_agree_with_those_that_are_sent(void **state)
 	                                       "--layout levels --degree 3"};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-		g_autoptr(json_object) runs = scratch_simulate(
-			"--repositories 20 --items 20 --duration 2m --stringent 80 %s "
-			"--sweep heartbeats=counted,sent",
-			settings[i]);
-		double sent = row_number(json_object_array_get_idx(runs, 1), "heartbeats");
+		double counted = 0, sent = 0;
 
-		assert_between(json_object_array_get_idx(runs, 0), "heartbeats", 0.95 * sent,
-		               1.05 * sent);
+		/* The two runs of a seed drift into different layouts, so several are summed. */
+		for (int seed = 1; seed <= 3; seed++) {
+			g_autoptr(json_object) runs = scratch_simulate(
+				"--repositories 20 --items 20 --duration 1m --stringent 80 %s "
+				"--seed %d --sweep heartbeats=counted,sent",
+				settings[i], seed);
+
+			counted += row_number(json_object_array_get_idx(runs, 0), "heartbeats");
+			sent += row_number(json_object_array_get_idx(runs, 1), "heartbeats");
+		}
+		assert_in_range(counted, 0.95 * sent, 1.05 * sent);
 	}
 }
 

@@ -10,7 +10,7 @@ static struct site *start(struct overlay *overlay, unsigned degree, nanos stale_
 	struct site *site = overlay_start_repository(overlay, degree);
 
 	site_enter(site);
-	assert_true(repository_want(site->repository, span_of("X@1"), NULL));
+	assert_true(federation_want(site->federation, span_of("X@1"), NULL));
 	overlay_drain(overlay);
 	return site;
 }
@@ -26,7 +26,7 @@ static struct overlay *open_overlay(unsigned source_degree)
 
 static const char *provider_of(const struct site *site)
 {
-	return repository_provider(site->repository, span_of("X"));
+	return federation_provider(site->federation, span_of("X"));
 }
 
 static void newcomer_goes_below_one_with_a_setting_as_short_as_its_own(void **state)
@@ -49,7 +49,7 @@ static void newcomer_with_no_such_place_is_told_why(void **state)
 	struct site *newcomer = start(overlay, 8, 0);
 
 	assert_false(node_is_ready(newcomer->node));
-	assert_contains(repository_refusal(newcomer->repository), "a longer --stale-after");
+	assert_contains(federation_refusal(newcomer->federation), "a longer --stale-after");
 	overlay_free(overlay);
 }
 
@@ -66,7 +66,7 @@ static void orphan_with_no_such_place_is_told_why(void **state)
 	overlay_run_for(overlay, 5 * SECOND);
 	assert_string_equal(provider_of(first), "source");
 	assert_null(provider_of(second));
-	assert_contains(repository_refusal(second->repository), "a longer --stale-after");
+	assert_contains(federation_refusal(second->federation), "a longer --stale-after");
 	overlay_free(overlay);
 }
 

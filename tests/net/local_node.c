@@ -1,35 +1,32 @@
 #include "tests/net/local_node.h"
 
+#include "federation/federation.h"
 #include "net/http/server.h"
 #include "net/link/transport.h"
 #include "net/resp/server.h"
-#include "repository/repository.h"
 #include "source/source.h"
 
 #define ANY_PORT "127.0.0.1:0"
 
-static void make_source(const struct local_node *node, const struct node_host *host)
+static void make_node(struct local_node *node, const struct node_host *host)
 {
 	struct server *server = node->server;
 	struct source_options options = {.node.degree = node->degree,
-	                                 .node.stale_after = node->stale_after,
+	                                 .node.stale_after =
+	                                         node->source_address ? 0 : node->stale_after,
 	                                 .epoch = node->starts,
 	                                 .address = server->address};
 
-	server->source = source_new(&options, host);
-	server->node = source_node(server->source);
-}
-
-static void make_repository(const struct local_node *node, const struct node_host *host)
-{
-	struct server *server = node->server;
-	struct repository_options options = {.node.degree = node->degree,
-	                                     .name = server->name,
-	                                     .address = server->address,
-	                                     .source_address = server->source_address};
-
-	server->repository = repository_new(&options, host);
-	server->node = repository_node(server->repository);
+	server->node = node_new(&options.node, host);
+	if (!node->source_address)
+		server->source = source_new(server->node, &options);
+	server->federation = federation_new(
+		server->node, server->source,
+		&(struct federation_options){server->name, server->address,
+	                                     (const char *[]){node->source_address, NULL}, 0});
+	server_update_time(server);
+	if (server->source)
+		federation_claim(server->federation, NULL);
 }
 
 void local_node_start(struct local_node *node)
@@ -50,9 +47,8 @@ void local_node_start(struct local_node *node)
 	g_assert(node->resp && node->http);
 	node->addresses[PORT_RESP] = resp_server_address(node->resp);
 	node->addresses[PORT_HTTP] = http_server_address(node->http);
-	(node->source_address ? make_repository : make_source)(node, &host);
+	make_node(node, &host);
 	server_start(server);
-	server_update_time(server);
 }
 
 void local_node_stop(struct local_node *node)

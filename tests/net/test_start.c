@@ -34,7 +34,7 @@ static void a_repository_that_is_turned_away_says_why_and_ends(void **state)
 	struct process *first = start_repository(source, "--name", "london");
 
 	assert_fails(1, "\"london\" is taken", REPOSITORY(source->listen, "--name", "london"));
-	assert_fails(1, "it is a repository", REPOSITORY(first->listen, NULL));
+	assert_fails(1, "\"london\" is taken", REPOSITORY(first->listen, "--name", "london"));
 	assert_fails(1, "it is not the --listen port", REPOSITORY(source->http, NULL));
 }
 

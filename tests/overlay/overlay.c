@@ -146,13 +146,13 @@ void overlay_start_source(struct overlay *overlay)
 struct site *overlay_start_repository(struct overlay *overlay, unsigned degree)
 {
 	g_autofree char *address = g_strdup_printf("r%u", overlay->repositories->len + 1);
-	struct repository_options options = {.node = overlay->options.node,
-	                                     .address = address,
-	                                     .source_address = "source",
-	                                     .seed = g_rand_int(overlay->random)};
+	struct site_options options = {.node = overlay->options.node,
+	                               .address = address,
+	                               .join = (const char *[]){"source", NULL},
+	                               .seed = g_rand_int(overlay->random)};
 
 	options.node.degree = degree;
-	struct site *site = network_add_repository(overlay->network, &options, NULL);
+	struct site *site = network_add(overlay->network, &options, NULL);
 
 	g_ptr_array_add(overlay->repositories, site);
 	return site;
@@ -163,7 +163,7 @@ struct site *overlay_join(struct overlay *overlay, const char *want)
 	struct site *site = overlay_start_repository(overlay, overlay->options.node.degree);
 
 	site_enter(site);
-	assert_true(!want || repository_want(site->repository, span_of(want), NULL));
+	assert_true(!want || federation_want(site->federation, span_of(want), NULL));
 	overlay_drain(overlay);
 	assert_true(node_is_ready(site->node));
 	return site;

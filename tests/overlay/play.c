@@ -79,7 +79,7 @@ static void note_arrived(struct overlay *overlay, const struct journey *journey)
 static const struct site *provider_of(const struct play *play, const struct site *site,
                                       const char *item)
 {
-	const char *address = repository_provider(site->repository, span_of(item));
+	const char *address = federation_provider(site->federation, span_of(item));
 
 	if (!address || address[0] != 'r')
 		return NULL;
@@ -124,7 +124,7 @@ static void run_until(struct play *play, nanos end)
 			struct site *site = play->leaving->pdata[i];
 
 			if (!site->is_dead && !site->is_frozen &&
-			    repository_has_left(site->repository))
+			    federation_has_left(site->federation))
 				overlay_kill(overlay, g_ptr_array_remove_index(play->leaving, i));
 		}
 	}
@@ -260,10 +260,10 @@ static void dismiss_repository(struct play *play)
 {
 	struct site *site = any_site(play);
 
-	if (!site->repository || !is_running(site) || g_ptr_array_find(play->leaving, site, NULL))
+	if (site->source || !is_running(site) || g_ptr_array_find(play->leaving, site, NULL))
 		return;
 	site_enter(site);
-	repository_leave(site->repository);
+	federation_leave(site->federation);
 	g_ptr_array_add(play->leaving, site);
 }
 
@@ -382,7 +382,7 @@ static void check_degree(struct play *play, const struct site *provider, guint d
 
 		for (size_t item = 0; item < ITEMS && !site->is_dead; item++)
 			depends |= !g_strcmp0(
-				repository_provider(site->repository, span_of(items[item])),
+				federation_provider(site->federation, span_of(items[item])),
 				provider->address);
 		dependents += depends;
 	}

@@ -76,7 +76,7 @@ static void welcome(struct fixture *fixture, enum tagging tagging)
 	pass(fixture, 600 * MILLISECOND);
 	say(&fixture->source,
 	    (struct message){MESSAGE_WELCOME,
-	                     .welcome = {ITSELF, EPOCH, 2 * SECOND, tagging == TAGGING_SOURCE}});
+	                     .welcome = {ITSELF, EPOCH, tagging == TAGGING_SOURCE}});
 }
 
 static void assign(struct fixture *fixture, member_id provider)
@@ -129,13 +129,15 @@ static struct fixture *begin(void **state, enum tagging tagging)
 {
 	static const struct subscriber_kind kind = {.deliver = deliver};
 	struct fixture *fixture = *state = g_new0(struct fixture, 1);
-	struct repository_options options = {.node = {.degree = 1, .without_heartbeats = true},
-	                                     .address = "itself",
-	                                     .source_address = "source"};
+	struct node_host host = {fixture, connect_to, record, hang_up, .reset = hang_up, .id = 1};
 
-	fixture->node = repository_node(
-		repository_new(&options, &(struct node_host){fixture, connect_to, record, hang_up,
-	                                                     .reset = hang_up, .id = 1}));
+	fixture->node =
+		node_new(&(struct node_options){.degree = 1, .without_heartbeats = true}, &host);
+	node_set_time(fixture->node, fixture->now = SECOND, SECOND);
+	repository_follow(
+		repository_new(fixture->node,
+	                       &(struct repository_options){"source", "itself", "itself", 0}),
+		0, "source");
 	fixture->received = g_string_new("");
 	subscriber_init(&fixture->client, fixture->node, &kind);
 	welcome(fixture, tagging);

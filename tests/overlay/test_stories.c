@@ -173,7 +173,7 @@ static void want_can_be_a_pattern(void **state)
 	struct site *site = overlay_join(overlay, "room/*@1");
 
 	overlay_publish_each(overlay, "room/1", "20");
-	assert_string_equal(repository_provider(site->repository, span_of("room/1")), "source");
+	assert_string_equal(federation_provider(site->federation, span_of("room/1")), "source");
 }
 
 static void percent_need_follows_a_falling_value(void **state)
@@ -383,11 +383,11 @@ static void leaving_relay_feeds_its_dependent_until_another_has_room(void **stat
 	struct client *client = client_behind(overlay, &relay);
 
 	site_enter(relay);
-	repository_leave(relay->repository);
+	federation_leave(relay->federation);
 	overlay_publish_each(overlay, "X", "2");
-	assert_false(repository_has_left(relay->repository));
+	assert_false(federation_has_left(relay->federation));
 	overlay_run_for(overlay, SECOND);
-	assert_true(repository_has_left(relay->repository));
+	assert_true(federation_has_left(relay->federation));
 	overlay_kill(overlay, relay);
 	overlay_publish_each(overlay, "X", "3");
 	assert_string_equal(client_received(client, "X@0.5", "X"), "1 2 3");

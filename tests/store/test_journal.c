@@ -91,7 +91,8 @@ static int index_of(const struct write *write)
 static struct source *start_source(const struct life *life, struct journal **journal)
 {
 	struct source_options options = {.node.degree = 1, .epoch = 1, .address = "source"};
-	struct source *source = source_new(&options, &(struct node_host){0});
+	struct source *source =
+		source_new(node_new(&options.node, &(struct node_host){0}), &options);
 
 	node_set_time(source_node(source), life->now, EPOCH + life->now);
 	source_expire_after(source, span_of("expiring"), 3 * SECOND, NULL);

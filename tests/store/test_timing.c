@@ -50,7 +50,7 @@ static void start(struct site *site)
 	static const struct holder_kind kind = {.unheld = ignore_unheld};
 	struct source_options options = {.node.degree = 1, .epoch = 1, .address = "source"};
 
-	site->source = source_new(&options, &(struct node_host){0});
+	site->source = source_new(node_new(&options.node, &(struct node_host){0}), &options);
 	node_set_time(source_node(site->source), site->now, site->now);
 	source_expire_after(site->source, span_of("expiring"), 10 * MINUTE, NULL);
 	source_forget_after(site->source, span_of("passing"), 10 * MINUTE, NULL);

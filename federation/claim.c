@@ -1,0 +1,102 @@
+#include "federation/claim.h"
+
+#include "core/protocol/limits.h"
+#include "core/state/node_state.h"
+
+#include <inttypes.h>
+
+/* The cells of a line, which has the prefixes after these. No name can hold a tab. */
+enum { NAME, ADDRESS, NODE, LINEAGE, VERSION, STALE_AFTER, CELLS };
+
+struct claim *claim_new(const struct claim_message *message, GStrv prefixes)
+{
+	struct claim *claim = g_new(struct claim, 1);
+
+	*claim = (struct claim){.name = g_strndup(message->name.bytes, message->name.length),
+	                        .prefixes = prefixes,
+	                        .address =
+	                                g_strndup(message->address.bytes, message->address.length),
+	                        .node = message->node,
+	                        .lineage = message->lineage,
+	                        .version = message->version,
+	                        .stale_after = message->stale_after,
+	                        .distance = message->distance};
+	return claim;
+}
+
+struct claim_message claim_as_message(const struct claim *claim)
+{
+	return (struct claim_message){
+		span_of(claim->name), span_of(claim->address), claim->node,    claim->lineage,
+		claim->version,       claim->stale_after,      claim->distance};
+}
+
+struct claim *claim_copy(const struct claim *claim)
+{
+	struct claim_message message = claim_as_message(claim);
+
+	return claim_new(&message, g_strdupv(claim->prefixes));
+}
+
+void claim_free(struct claim *claim)
+{
+	g_free(claim->name);
+	g_strfreev(claim->prefixes);
+	g_free(claim->address);
+	g_free(claim);
+}
+
+bool claim_check_name(struct span name, GError **error)
+{
+	if (name_is_expression(name))
+		return error_set(error, "%s may not start with \"=\"", quote_span(name).text);
+	return name_check(name, error);
+}
+
+bool claim_check_prefix(struct span prefix, GError **error)
+{
+	return prefix.length == 0 || claim_check_name(prefix, error);
+}
+
+bool claim_check(const struct claim *claim, GError **error)
+{
+	if (g_strv_length(claim->prefixes) > MAX_PREFIXES)
+		return error_set(error, "a source may own at most %d prefixes", MAX_PREFIXES);
+	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
+		if (!claim_check_prefix(span_of(*prefix), error))
+			return false;
+	if (claim->stale_after < MILLISECOND || claim->stale_after > LONGEST_STALE_AFTER ||
+	    claim->version > G_MAXINT64)
+		return error_set(error, "a claim has a number that is out of range");
+	return claim_check_name(span_of(claim->name), error) &&
+	       claim_check_name(span_of(claim->address), error);
+}
+
+void claim_format(const struct claim *claim, GString *line)
+{
+	g_string_append_printf(line, "%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRId64,
+	                       claim->name, claim->address, claim->node, claim->lineage,
+	                       claim->version, claim->stale_after);
+	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
+		g_string_append_printf(line, "\t%s", *prefix);
+}
+
+struct claim *claim_parse(const char *line)
+{
+	g_auto(GStrv) cells = g_strsplit(line, "\t", 0);
+	guint64 numbers[CELLS];
+
+	if (g_strv_length(cells) < CELLS)
+		return NULL;
+	for (int i = NODE; i < CELLS; i++)
+		if (!g_ascii_string_to_unsigned(cells[i], 10, 0, G_MAXUINT64, &numbers[i], NULL))
+			return NULL;
+	struct claim_message message = {
+		span_of(cells[NAME]), span_of(cells[ADDRESS]),     numbers[NODE], numbers[LINEAGE],
+		numbers[VERSION],     (nanos)numbers[STALE_AFTER], DISTANCE_AWAY};
+	struct claim *claim = claim_new(&message, g_strdupv(cells + CELLS));
+
+	if (!claim_check(claim, NULL))
+		g_clear_pointer(&claim, claim_free);
+	return claim;
+}

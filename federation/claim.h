@@ -1,0 +1,41 @@
+/* A source's claim to some of the names, as nodes tell each other of it and stores keep it. */
+#pragma once
+
+#include "core/protocol/message.h"
+
+struct claim {
+	char *name;
+	/* The empty one takes all that no longer one does. A retired claim has none. */
+	GStrv prefixes;
+	char *address;
+	node_id node;
+	/* Shared by a source and its successors. Among those, the highest version stands. */
+	uint64_t lineage;
+	uint64_t version;
+	nanos stale_after;
+	uint64_t distance; /* of the node that told of it: see enum distance */
+};
+
+/* How well a node is in touch with a source. */
+enum distance { DISTANCE_NONE, DISTANCE_DIRECT, DISTANCE_TUNNEL, DISTANCE_AWAY };
+
+/* Takes over the prefixes. */
+struct claim *claim_new(const struct claim_message *message, GStrv prefixes);
+struct claim *claim_copy(const struct claim *claim);
+void claim_free(struct claim *claim);
+
+/* It borrows the claim's texts. */
+struct claim_message claim_as_message(const struct claim *claim);
+
+static inline bool claim_is_retired(const struct claim *claim)
+{
+	return !claim->prefixes[0];
+}
+
+bool claim_check_name(struct span name, GError **error);
+bool claim_check_prefix(struct span prefix, GError **error);
+bool claim_check(const struct claim *claim, GError **error);
+
+/* One line, without its end. Parsing returns NULL if it is no sound claim. */
+void claim_format(const struct claim *claim, GString *line);
+struct claim *claim_parse(const char *line);

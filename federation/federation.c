@@ -1,0 +1,396 @@
+#include "common/span_table.h"
+#include "core/node_setup.h"
+#include "federation/merge.h"
+#include "federation/prefixes.h"
+#include "federation/reach.h"
+#include "federation/route.h"
+#include "federation/tunnel.h"
+#include "repository/repository.h"
+#include "source/source.h"
+
+/* A refusal stops a node that is starting. One that serves goes on with the claims that it has. */
+static void report_rivalry(struct neighbour *neighbour, const char *cause)
+{
+	struct federation *federation = neighbour->federation;
+
+	if (!federation->membership.is_ready && !federation->refusal)
+		federation->refusal = g_strdup(cause);
+	else if (g_strcmp0(cause, neighbour->rivalry) != 0)
+		node_log(federation->node, "refusing a rival claim: %s", cause);
+	g_free(neighbour->rivalry);
+	neighbour->rivalry = g_strdup(cause);
+}
+
+static void consider_offers(struct neighbour *neighbour)
+{
+	struct federation *federation = neighbour->federation;
+	g_autoptr(GError) error = NULL;
+
+	if (!neighbour->is_met || neighbour->is_offering)
+		return;
+	if (merge_offer(federation, neighbour->offered, &error))
+		federation->has_heard_claims |= g_hash_table_size(neighbour->distances) > 0;
+	else if (error)
+		report_rivalry(neighbour, error->message);
+}
+
+/* A repository with no setting of its own follows the strictest source. */
+static void follow_stale_after(struct federation *federation)
+{
+	struct node *node = federation->node;
+	nanos shortest = NEVER;
+
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (!claim_is_retired(claimant_at(federation, i)->claim))
+			shortest = MIN(shortest, claimant_at(federation, i)->claim->stale_after);
+	if (federation->source || node->options.stale_after || shortest == NEVER ||
+	    shortest == node->stale_after)
+		return;
+	node_set_stale_after(node, shortest);
+	for (guint i = 0; i < federation->claimants->len; i++)
+		repository_join_afresh(claimant_at(federation, i)->repository,
+		                       "--stale-after has changed");
+}
+
+/* The node's own claim is the first line. */
+static void save_claims(const struct federation *federation)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	claim_format(federation->own->claim, text);
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (claimant_at(federation, i) != federation->own)
+			claim_format(claimant_at(federation, i)->claim,
+			             g_string_append_c(text, '\n'));
+	federation->save(federation->save_context, text->str);
+}
+
+static bool can_know_owners(const struct federation *federation)
+{
+	return !federation->refusal && reach_has_tried_seeds(federation) &&
+	       (federation->has_heard_claims || (federation->own && !reach_has_seeds(federation)));
+}
+
+/* Acts on whatever has changed among the claims and the neighbours. */
+static void review(struct federation *federation)
+{
+	struct neighbour *neighbour;
+
+	federation->needs_review = false;
+	if (federation->have_claims_changed)
+		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
+			consider_offers(neighbour);
+	if (!federation->knows_owners && can_know_owners(federation))
+		federation->knows_owners = federation->have_claims_changed =
+			federation->have_prefixes_changed = true;
+	if (federation->have_claims_changed)
+		follow_stale_after(federation);
+	reach_review(federation);
+	if (federation->told != federation->changes)
+		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
+			neighbour_tell(neighbour);
+	federation->told = federation->changes;
+	if (federation->have_claims_changed && federation->knows_owners && federation->save)
+		save_claims(federation);
+	if (federation->have_prefixes_changed) {
+		prefixes_rebuild(federation);
+		route_afresh(federation);
+	}
+	federation->have_claims_changed = federation->have_prefixes_changed = false;
+}
+
+static bool receive(struct link *link, const struct message *message)
+{
+	struct neighbour *neighbour = link->peer;
+
+	if (!neighbour)
+		return neighbour_accept(link, message);
+	if (message->kind != MESSAGE_CLAIMS_END)
+		return neighbour_take_claim(neighbour, message);
+	neighbour->is_offering = false;
+	reach_note_meeting(neighbour);
+	consider_offers(neighbour);
+	review(neighbour->federation);
+	return true;
+}
+
+static void lose_neighbour(void *peer, const char *cause)
+{
+	struct neighbour *neighbour = peer;
+
+	neighbour->federation->needs_review = true;
+	reach_note_loss(neighbour, cause);
+}
+
+/* A node waits to be placed in each overlay whose source it is, or may soon be, in touch with. */
+static nanos start_time(const struct federation *federation)
+{
+	nanos time = 1;
+
+	if (federation->membership.is_ready || !federation->knows_owners || federation->refusal)
+		return NEVER;
+	for (guint i = 0; i < federation->claimants->len; i++) {
+		const struct claimant *claimant = claimant_at(federation, i);
+
+		if (claimant->repository && !claimant->membership->is_ready)
+			time = MAX(time, claimant->distance == DISTANCE_AWAY
+			                         ? claimant->awaited_until
+			                         : NEVER);
+	}
+	return time;
+}
+
+static nanos deadline(const struct membership *membership)
+{
+	const struct federation *federation = federation_of(membership);
+
+	return federation->needs_review
+	               ? 1
+	               : MIN(federation->neighbours_deadline, start_time(federation));
+}
+
+static void run_timers(struct membership *membership)
+{
+	struct federation *federation = federation_of(membership);
+
+	if (federation->needs_review)
+		review(federation);
+	if (federation->neighbours_deadline <= federation->node->now)
+		reach_run_timers(federation);
+	membership->is_ready |= start_time(federation) <= federation->node->now;
+}
+
+static void claimant_free(gpointer claimant)
+{
+	claim_free(((struct claimant *)claimant)->claim);
+	g_free(claimant);
+}
+
+static void clear(struct membership *membership)
+{
+	struct federation *federation = federation_of(membership);
+
+	subscriber_clear(&federation->wants);
+	federation->node->router = NULL;
+	while (!TAILQ_EMPTY(&federation->neighbours))
+		neighbour_free(TAILQ_FIRST(&federation->neighbours));
+	g_ptr_array_unref(federation->claimants);
+	g_hash_table_unref(federation->by_name);
+	g_hash_table_unref(federation->by_prefix);
+	g_array_unref(federation->prefix_lengths);
+	g_array_unref(federation->rival_lineages);
+	g_rand_free(federation->random);
+	g_free(federation->name);
+	g_free(federation->address);
+	g_free(federation->refusal);
+}
+
+static void tidy_unowned(struct item *item)
+{
+	if (!item_is_in_demand(item))
+		item_destroy(item);
+}
+
+static bool is_deleted(const struct item *unowned G_GNUC_UNUSED)
+{
+	return true;
+}
+
+static const struct membership_kind federation_kind = {
+	.item_size = sizeof(struct item),
+	.tidy_item = tidy_unowned,
+	.is_deleted = is_deleted,
+	.receive = receive,
+	.peer_lost = lose_neighbour,
+	.deadline = deadline,
+	.run_timers = run_timers,
+	.clear = clear,
+};
+
+static bool discard(struct subscriber *subscriber G_GNUC_UNUSED,
+                    const struct delivery *delivery G_GNUC_UNUSED)
+{
+	return true;
+}
+
+struct federation *federation_new(struct node *node, struct source *source,
+                                  const struct federation_options *options)
+{
+	static const struct subscriber_kind demand_only = {discard, .is_only_demand = true};
+	struct federation *federation = g_new(struct federation, 1);
+
+	*federation = (struct federation){
+		.node = node,
+		.name = g_strdup(options->name ? options->name : options->address),
+		.address = g_strdup(options->address),
+		.random = g_rand_new_with_seed(options->seed),
+		.source = source,
+		.claimants = g_ptr_array_new_with_free_func(claimant_free),
+		.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.by_prefix = span_table_new(g_free),
+		.prefix_lengths = g_array_new(FALSE, FALSE, sizeof(size_t)),
+		.rival_lineages = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+		.neighbours_deadline = NEVER,
+	};
+	node_add_membership(node, &federation->membership, &federation_kind);
+	federation->membership.name = "=claims";
+	subscriber_init(&federation->wants, node, &demand_only);
+	TAILQ_INIT(&federation->neighbours);
+	federation->tunnels = tunnels_new(node);
+	route_init(federation);
+	for (const char *const *address = options->join; address && *address; address++)
+		reach_add_seed(federation, *address);
+	if (source)
+		source_doubt_ownership(source);
+	return federation;
+}
+
+void federation_claim(struct federation *federation, const char *const *prefixes)
+{
+	static const char *const the_rest[] = {"", NULL};
+	const struct node *node = federation->node;
+	const struct membership *overlay = source_membership(federation->source);
+	struct claim_message claim = {.name = span_of(overlay->name),
+	                              .address = span_of(federation->address),
+	                              .node = node->host.id,
+	                              .lineage = overlay->epoch,
+	                              .version = (uint64_t)node->since_1970,
+	                              .stale_after = node->stale_after};
+
+	federation->own = merge_adopt(
+		federation,
+		claim_new(&claim, g_strdupv((GStrv)(prefixes && *prefixes ? prefixes : the_rest))));
+	review(federation);
+}
+
+static struct claim *retirement_of(const struct claim *claim)
+{
+	struct claim_message message = claim_as_message(claim);
+
+	message.version++;
+	message.distance = DISTANCE_AWAY;
+	return claim_new(&message, g_new0(char *, 1));
+}
+
+/* A source that has been given another name gives the old one up. */
+static void succeed_own_claim(struct federation *federation, const struct claim *former)
+{
+	if (strcmp(former->name, federation->own->claim->name) != 0)
+		merge_adopt(federation, retirement_of(former));
+	else
+		merge_succeed(federation, former, former->lineage);
+}
+
+static bool load_claims(struct federation *federation, const char *saved, GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(saved, "\n", 0);
+	g_autoptr(GPtrArray) claims = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free);
+
+	for (GStrv line = lines; *line; line++) {
+		struct claim *claim = claim_parse(*line);
+
+		if (!claim)
+			return error_set(error, "%s is no claim", quote(*line).text);
+		g_ptr_array_add(claims, claim);
+	}
+	if (claims->len == 0)
+		return true;
+	succeed_own_claim(federation, claims->pdata[0]);
+	g_ptr_array_remove_index(claims, 0);
+	federation->has_heard_claims = true;
+	return merge_offer(federation, claims, error) || !*error;
+}
+
+bool federation_restore(struct federation *federation, const char *saved,
+                        void (*save)(void *context, const char *text), void *context,
+                        GError **error)
+{
+	if (saved && !load_claims(federation, saved, error))
+		return false;
+	federation->save = save;
+	federation->save_context = context;
+	federation->have_claims_changed = federation->have_prefixes_changed = true;
+	review(federation);
+	return true;
+}
+
+bool federation_has_started(const struct federation *federation)
+{
+	return federation->membership.is_ready;
+}
+
+const char *federation_refusal(const struct federation *federation)
+{
+	const char *refusal = federation->refusal;
+
+	for (guint i = 0; !refusal && i < federation->claimants->len; i++)
+		if (claimant_at(federation, i)->repository)
+			refusal = repository_refusal(claimant_at(federation, i)->repository);
+	return refusal;
+}
+
+bool federation_is_superseded(const struct federation *federation)
+{
+	return federation->is_superseded;
+}
+
+bool federation_retire(struct federation *federation, struct span name, GError **error)
+{
+	g_autofree char *text = g_strndup(name.bytes, name.length);
+	const struct claimant *claimant = claimant_named(federation, text);
+
+	if (!claimant || strlen(text) != name.length)
+		return error_set(error, "there is no source called %s", quote_span(name).text);
+	if (claim_is_retired(claimant->claim))
+		return true;
+	if (claimant->distance != DISTANCE_AWAY || reach_has_relay(federation, claimant->claim))
+		return error_set(error, "the source %s is running, at %s; stop it first",
+		                 quote(text).text, claimant->claim->address);
+	merge_adopt(federation, retirement_of(claimant->claim));
+	review(federation);
+	return true;
+}
+
+bool federation_want(struct federation *federation, struct span subscription, GError **error)
+{
+	enum channel_kind kind =
+		name_looks_like_pattern(subscription) ? CHANNEL_PATTERN : CHANNEL_ITEM;
+	struct channel *channel = channel_open(federation->node, kind, subscription, error);
+
+	if (!channel)
+		return false;
+	subscriber_add(&federation->wants, channel);
+	channel_release(federation->node, channel);
+	return true;
+}
+
+void federation_leave(struct federation *federation)
+{
+	federation->is_leaving = true;
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (claimant_at(federation, i)->repository)
+			repository_leave(claimant_at(federation, i)->repository);
+}
+
+bool federation_has_left(const struct federation *federation)
+{
+	for (guint i = 0; i < federation->claimants->len; i++) {
+		const struct repository *repository = claimant_at(federation, i)->repository;
+
+		if (repository && !repository_has_left(repository))
+			return false;
+	}
+	return federation->is_leaving;
+}
+
+const GPtrArray *federation_claimants(const struct federation *federation)
+{
+	return federation->claimants;
+}
+
+const char *federation_provider(const struct federation *federation, struct span item)
+{
+	const struct claimant *owner = prefixes_owner(federation, item);
+
+	return owner && owner->repository ? repository_provider(owner->repository, item) : NULL;
+}

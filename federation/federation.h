@@ -1,0 +1,72 @@
+/*
+ * A node's place among several sources. It learns who owns which names, is a repository in the
+ * overlay of every source but its own, and gives each client's item to the owner's membership.
+ */
+#pragma once
+
+#include "core/node.h"
+#include "federation/claim.h"
+
+struct federation;
+struct source;
+
+struct federation_options {
+	const char *name;        /* as a member of overlays; NULL to go by its address */
+	const char *address;     /* where others reach it */
+	const char *const *join; /* addresses of any nodes, ending in NULL; or NULL */
+	uint32_t seed;           /* spreads its attempts to reconnect */
+};
+
+/* `source` is the node's own, or NULL. The node frees it, and starts to join at its next deadline.
+ */
+struct federation *federation_new(struct node *node, struct source *source,
+                                  const struct federation_options *options);
+
+/* Claims the prefixes for the node's own source. None, or NULL, stands for all that is left. */
+void federation_claim(struct federation *federation, const char *const *prefixes);
+
+/*
+ * Takes what a store has kept, which may be NULL, after federation_claim(). `save` gets the text to
+ * keep, now and whenever a claim changes.
+ */
+bool federation_restore(struct federation *federation, const char *saved,
+                        void (*save)(void *context, const char *text), void *context,
+                        GError **error);
+
+/* Whether it knows the owners, and has joined those that it can reach. This never ends. */
+bool federation_has_started(const struct federation *federation);
+
+/* Why its latest attempt to join or to claim was turned away, or NULL. It goes on trying. */
+const char *federation_refusal(const struct federation *federation);
+/* Whether a later source has taken its name. It then owns nothing, and should be stopped. */
+bool federation_is_superseded(const struct federation *federation);
+
+/* Ends the claim of a source that is away. Its names go to whoever has a shorter prefix. */
+bool federation_retire(struct federation *federation, struct span name, GError **error);
+
+/* Keeps ITEM@TOLERANCE, or all that a pattern matches, flowing with or without clients. */
+bool federation_want(struct federation *federation, struct span subscription, GError **error);
+
+/* Hands its dependents in the overlays of other sources over. That takes 500 ms at most. */
+void federation_leave(struct federation *federation);
+bool federation_has_left(const struct federation *federation);
+
+/* A source as this node knows it. It lasts as long as the node, even if its claim is retired. */
+struct claimant {
+	struct claim *claim;
+	struct membership *membership;
+	struct repository *repository; /* NULL for the node's own source */
+	const char *address;           /* at which this node dials it */
+	enum distance distance;
+
+	/* Private. */
+	uint64_t changed; /* see `changes` in struct federation */
+	nanos awaited_until;
+	struct neighbour *direct, *tunnelled;
+};
+
+/* Every struct claimant, in the order in which the node heard of them. */
+const GPtrArray *federation_claimants(const struct federation *federation);
+
+/* The address of the node whose updates of the item it takes now, or NULL. */
+const char *federation_provider(const struct federation *federation, struct span item);

@@ -1,0 +1,162 @@
+#include "federation/neighbour.h"
+
+#include "core/protocol/limits.h"
+#include "source/source.h"
+
+struct neighbour *neighbour_new(struct federation *federation, enum neighbour_kind kind)
+{
+	struct neighbour *neighbour = g_new(struct neighbour, 1);
+
+	*neighbour = (struct neighbour){
+		.federation = federation,
+		.kind = kind,
+		.retry_at = NEVER,
+		.prefixes = g_ptr_array_new_with_free_func(g_free),
+		.offered = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free),
+		.distances = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
+	/* Callers may be thousands, so they come last, where a search for the others can stop. */
+	if (kind == NEIGHBOUR_CALLER)
+		TAILQ_INSERT_TAIL(&federation->neighbours, neighbour, entry);
+	else
+		TAILQ_INSERT_HEAD(&federation->neighbours, neighbour, entry);
+	return neighbour;
+}
+
+void neighbour_free(struct neighbour *neighbour)
+{
+	TAILQ_REMOVE(&neighbour->federation->neighbours, neighbour, entry);
+	g_ptr_array_unref(neighbour->prefixes);
+	g_ptr_array_unref(neighbour->offered);
+	g_hash_table_unref(neighbour->distances);
+	g_free(neighbour->address);
+	g_free(neighbour->rivalry);
+	g_free(neighbour);
+}
+
+static void tell_claim(struct link *link, const struct claimant *claimant)
+{
+	struct message message = {MESSAGE_CLAIM, .claim = claim_as_message(claimant->claim)};
+
+	for (GStrv prefix = claimant->claim->prefixes; *prefix; prefix++)
+		link_send_now(link,
+		              &(struct message){MESSAGE_PREFIX, .prefix.text = span_of(*prefix)});
+	message.claim.distance = claimant->distance;
+	link_send_now(link, &message);
+}
+
+/* Claims never wait for room, so that they arrive before what follows from them. */
+static void tell_changes(struct neighbour *neighbour)
+{
+	const struct federation *federation = neighbour->federation;
+
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (claimant_at(federation, i)->changed > neighbour->told)
+			tell_claim(neighbour->link, claimant_at(federation, i));
+	link_send_now(neighbour->link, &(struct message){.kind = MESSAGE_CLAIMS_END});
+	neighbour->told = federation->changes;
+}
+
+void neighbour_tell(struct neighbour *neighbour)
+{
+	if (neighbour->link && neighbour->told < neighbour->federation->changes)
+		tell_changes(neighbour);
+}
+
+static void adopt_link(struct neighbour *neighbour, struct link *link)
+{
+	neighbour->link = link;
+	neighbour->linked_at = link->node->now;
+	neighbour->retry_at = NEVER;
+	link->peer = neighbour;
+	link->watch = LINK_PASSIVE;
+}
+
+/* A source that has started again is another node, so any that has its name will do. */
+void neighbour_open(struct neighbour *neighbour, struct trunk *trunk)
+{
+	struct membership *membership = &neighbour->federation->membership;
+	const struct claim *claim = neighbour->claimant ? neighbour->claimant->claim : NULL;
+	struct contact contact = {.node = claim ? claim->node : neighbour->node,
+	                          .address = claim ? claim->address : neighbour->address,
+	                          .longest_handshake = LONGEST_HANDSHAKE,
+	                          .takes_any_node = true};
+
+	adopt_link(neighbour, trunk ? link_open(membership, trunk, NULL)
+	                            : link_connect(membership, &contact, NULL));
+	link_send_now(
+		neighbour->link,
+		&(struct message){MESSAGE_MEET, .meet.source = span_of(claim ? claim->name : "")});
+	tell_changes(neighbour);
+}
+
+struct neighbour *neighbour_accept(struct link *link, const struct message *message)
+{
+	struct federation *federation = federation_of(link->membership);
+	const char *name = federation->source ? source_membership(federation->source)->name : "";
+
+	if (message->kind != MESSAGE_MEET ||
+	    (message->meet.source.length > 0 && !span_equals(message->meet.source, span_of(name))))
+		return NULL;
+	struct neighbour *neighbour = neighbour_new(federation, NEIGHBOUR_CALLER);
+
+	adopt_link(neighbour, link);
+	tell_changes(neighbour);
+	return neighbour;
+}
+
+void neighbour_forget_link(struct neighbour *neighbour)
+{
+	neighbour->link = NULL;
+	neighbour->is_met = neighbour->is_offering = false;
+	neighbour->told = 0;
+	g_ptr_array_set_size(neighbour->prefixes, 0);
+	g_ptr_array_set_size(neighbour->offered, 0);
+	g_hash_table_remove_all(neighbour->distances);
+}
+
+static gboolean has_name(gconstpointer claim, gconstpointer name)
+{
+	return !strcmp(((const struct claim *)claim)->name, name);
+}
+
+static bool take_offer(struct neighbour *neighbour, const struct claim_message *message)
+{
+	guint place;
+
+	g_ptr_array_add(neighbour->prefixes, NULL);
+	struct claim *claim =
+		claim_new(message, (GStrv)g_ptr_array_steal(neighbour->prefixes, NULL));
+
+	if (!claim_check(claim, NULL) || claim->distance > DISTANCE_AWAY ||
+	    g_hash_table_size(neighbour->distances) > MAX_SOURCES) {
+		claim_free(claim);
+		return false;
+	}
+	if (g_ptr_array_find_with_equal_func(neighbour->offered, claim->name, has_name, &place))
+		g_ptr_array_remove_index(neighbour->offered, place);
+	g_ptr_array_add(neighbour->offered, claim);
+	g_hash_table_insert(neighbour->distances, g_strdup(claim->name),
+	                    GUINT_TO_POINTER(claim->distance + 1));
+	return true;
+}
+
+bool neighbour_take_claim(struct neighbour *neighbour, const struct message *message)
+{
+	neighbour->is_offering = true;
+	if (message->kind == MESSAGE_CLAIM)
+		return take_offer(neighbour, &message->claim);
+	if (message->kind != MESSAGE_PREFIX || neighbour->prefixes->len >= MAX_PREFIXES)
+		return false;
+	struct span text = message->prefix.text;
+
+	g_ptr_array_add(neighbour->prefixes, g_strndup(text.length ? text.bytes : "", text.length));
+	return true;
+}
+
+enum distance neighbour_distance(const struct neighbour *neighbour, const struct claim *claim)
+{
+	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(neighbour->distances, claim->name));
+
+	return known ? known - 1 : DISTANCE_AWAY;
+}

@@ -1,0 +1,262 @@
+#include "federation/reach.h"
+
+#include "core/link/lanes.h"
+#include "federation/tunnel.h"
+#include "repository/repository.h"
+
+/* A source that has a tunnel is dialled again after so many times --stale-after. */
+enum { STALE_AFTERS_PER_REDIAL = 32 };
+
+/* A dial that has not connected by then gets a tunnel beside it. */
+#define HEAD_START (200 * MILLISECOND)
+
+#define FOR_EACH_SOUGHT(neighbour, federation)                     \
+	for ((neighbour) = TAILQ_FIRST(&(federation)->neighbours); \
+	     (neighbour) && (neighbour)->kind != NEIGHBOUR_CALLER; \
+	     (neighbour) = TAILQ_NEXT(neighbour, entry))
+
+static void retry_at(struct neighbour *neighbour, nanos time)
+{
+	struct federation *federation = neighbour->federation;
+
+	if (neighbour->link || neighbour->is_itself)
+		return;
+	neighbour->retry_at = MIN(neighbour->retry_at, MAX(time, 1));
+	federation->neighbours_deadline = MIN(federation->neighbours_deadline, neighbour->retry_at);
+}
+
+void reach_add_seed(struct federation *federation, const char *address)
+{
+	struct neighbour *seed = neighbour_new(federation, NEIGHBOUR_SEED);
+
+	seed->address = g_strdup(address);
+	retry_at(seed, 0);
+}
+
+/* A source that --join names is dialled there, which may not be the address that it advertises. */
+static const struct neighbour *seed_that_is(const struct federation *federation,
+                                            const struct claim *claim)
+{
+	const struct neighbour *neighbour;
+
+	FOR_EACH_SOUGHT(neighbour, federation)
+		if (neighbour->kind == NEIGHBOUR_SEED &&
+		    (neighbour->node == claim->node || !strcmp(neighbour->address, claim->address)))
+			return neighbour;
+	return NULL;
+}
+
+static enum distance distance_to(const struct node *node, const struct claim *claim)
+{
+	const struct trunk *trunk = trunk_find(node, claim->node);
+
+	if (!trunk || !trunk->is_greeted || claim_is_retired(claim))
+		return DISTANCE_AWAY;
+	return trunk_is_tunnel(trunk) ? DISTANCE_TUNNEL : DISTANCE_DIRECT;
+}
+
+static void stop_seeking(struct neighbour *neighbour)
+{
+	if (neighbour->link)
+		link_close(neighbour->link);
+	neighbour_forget_link(neighbour);
+	neighbour->retry_at = NEVER;
+}
+
+static void seek_directly(struct neighbour *direct, bool has_come_closer)
+{
+	node_id node = direct->claimant->claim->node;
+	bool has_moved = direct->node != node;
+
+	if (has_moved && direct->link && direct->link->trunk->other != node)
+		stop_seeking(direct);
+	if (has_moved || has_come_closer || direct->retry_at == NEVER)
+		retry_at(direct, direct->federation->node->now);
+	direct->node = node;
+}
+
+static void seek_by_tunnel(struct neighbour *tunnelled)
+{
+	struct federation *federation = tunnelled->federation;
+
+	if (tunnelled->claimant->distance != DISTANCE_DIRECT)
+		retry_at(tunnelled, federation->node->now + HEAD_START);
+	else if (tunnelled->link)
+		federation->neighbours_deadline = federation->node->now;
+}
+
+static void review(struct federation *federation, struct claimant *claimant)
+{
+	const struct claim *claim = claimant->claim;
+	const struct neighbour *seed = seed_that_is(federation, claim);
+	enum distance distance = distance_to(federation->node, claim);
+	bool has_come_closer = distance < claimant->distance;
+
+	if (!claimant->direct) {
+		claimant->direct = neighbour_new(federation, NEIGHBOUR_SOURCE);
+		claimant->tunnelled = neighbour_new(federation, NEIGHBOUR_TUNNELLED);
+		claimant->direct->claimant = claimant->tunnelled->claimant = claimant;
+	}
+	if (distance != claimant->distance)
+		claimant->changed = ++federation->changes;
+	/* The long wait between dials ends with the tunnel. */
+	if (claimant->distance == DISTANCE_TUNNEL && distance == DISTANCE_AWAY)
+		claimant->direct->retry_at = NEVER;
+	claimant->distance = distance;
+	claimant->address = seed ? seed->address : claim->address;
+	if (claim_is_retired(claim)) {
+		stop_seeking(claimant->direct);
+		stop_seeking(claimant->tunnelled);
+		repository_stop(claimant->repository);
+		return;
+	}
+	if (seed)
+		stop_seeking(claimant->direct);
+	else
+		seek_directly(claimant->direct, has_come_closer && distance == DISTANCE_DIRECT);
+	seek_by_tunnel(claimant->tunnelled);
+	repository_follow(claimant->repository, claim->node, claimant->address);
+	if (has_come_closer)
+		repository_hurry(claimant->repository);
+}
+
+void reach_review(struct federation *federation)
+{
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (claimant_at(federation, i)->repository)
+			review(federation, claimant_at(federation, i));
+}
+
+void reach_note_meeting(struct neighbour *neighbour)
+{
+	neighbour->is_met = neighbour->was_tried = true;
+	if (neighbour->kind == NEIGHBOUR_SEED)
+		neighbour->node = neighbour->link->trunk->other;
+}
+
+static nanos pause_before_retry(const struct neighbour *neighbour, bool was_met)
+{
+	const struct federation *federation = neighbour->federation;
+	const struct node *node = federation->node;
+
+	if (neighbour->kind == NEIGHBOUR_SOURCE &&
+	    distance_to(node, neighbour->claimant->claim) == DISTANCE_TUNNEL)
+		return STALE_AFTERS_PER_REDIAL * MIN(node->stale_after, 60 * SECOND);
+	if (was_met && node->now - neighbour->linked_at >= LATEST_RETRY)
+		return 0;
+	return link_retry_pause(federation->random);
+}
+
+void reach_note_loss(struct neighbour *neighbour, const char *cause)
+{
+	struct federation *federation = neighbour->federation;
+	bool was_met = neighbour->is_met;
+
+	if (neighbour->kind == NEIGHBOUR_CALLER) {
+		neighbour_free(neighbour);
+		return;
+	}
+	neighbour_forget_link(neighbour);
+	if (neighbour->kind == NEIGHBOUR_SEED) {
+		neighbour->is_itself = !strcmp(cause, TRUNK_LEADS_BACK);
+		if (!neighbour->was_tried && !neighbour->is_itself)
+			node_log(federation->node, "cannot join the node at %s: %s; trying again",
+			         neighbour->address, cause);
+	}
+	neighbour->was_tried = true;
+	retry_at(neighbour, federation->node->now + pause_before_retry(neighbour, was_met));
+}
+
+/* The neighbour that is nearest to the source. They take turns, as one may be wrong. */
+static struct neighbour *choose_relay(const struct federation *federation,
+                                      const struct claim *claim)
+{
+	struct neighbour *neighbour, *best = NULL;
+	enum distance nearest = DISTANCE_AWAY;
+	gint32 equals = 0;
+
+	TAILQ_FOREACH(neighbour, &federation->neighbours, entry) {
+		enum distance distance = neighbour_distance(neighbour, claim);
+
+		if (distance > nearest || distance == DISTANCE_AWAY || distance == DISTANCE_NONE ||
+		    trunk_is_tunnel(neighbour->link->trunk))
+			continue;
+		equals = distance < nearest ? 1 : equals + 1;
+		nearest = distance;
+		if (g_rand_int_range(federation->random, 0, equals) == 0)
+			best = neighbour;
+	}
+	return best;
+}
+
+bool reach_has_relay(const struct federation *federation, const struct claim *claim)
+{
+	return choose_relay(federation, claim);
+}
+
+/* With no relay it waits for a neighbour to tell of one. */
+static void open_tunnel(struct neighbour *neighbour)
+{
+	struct federation *federation = neighbour->federation;
+	const struct claim *claim = neighbour->claimant->claim;
+	enum distance distance = distance_to(federation->node, claim);
+	const struct neighbour *relay =
+		distance == DISTANCE_AWAY ? choose_relay(federation, claim) : NULL;
+
+	if (distance == DISTANCE_TUNNEL)
+		neighbour_open(neighbour, trunk_find(federation->node, claim->node));
+	else if (relay)
+		neighbour_open(neighbour,
+		               tunnel_dial(federation->tunnels, relay->link->trunk, claim->node));
+}
+
+/* The links in the tunnel break, and are mended over the trunk that has taken its place. */
+static void close_needless_tunnel(const struct claimant *claimant)
+{
+	if (claimant->distance == DISTANCE_DIRECT && claimant->tunnelled->link)
+		trunk_reset(claimant->tunnelled->link->trunk, LINK_RESET,
+		            "it can now be reached directly");
+}
+
+void reach_run_timers(struct federation *federation)
+{
+	struct neighbour *neighbour;
+
+	federation->neighbours_deadline = NEVER;
+	FOR_EACH_SOUGHT(neighbour, federation) {
+		if (neighbour->retry_at > federation->node->now) {
+			retry_at(neighbour, neighbour->retry_at);
+			continue;
+		}
+		neighbour->retry_at = NEVER;
+		if (federation->is_leaving)
+			continue;
+		if (neighbour->kind == NEIGHBOUR_TUNNELLED)
+			open_tunnel(neighbour);
+		else
+			neighbour_open(neighbour, NULL);
+	}
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (claimant_at(federation, i)->tunnelled)
+			close_needless_tunnel(claimant_at(federation, i));
+}
+
+bool reach_has_tried_seeds(const struct federation *federation)
+{
+	const struct neighbour *neighbour;
+
+	FOR_EACH_SOUGHT(neighbour, federation)
+		if (neighbour->kind == NEIGHBOUR_SEED && !neighbour->was_tried)
+			return false;
+	return true;
+}
+
+bool reach_has_seeds(const struct federation *federation)
+{
+	const struct neighbour *neighbour;
+
+	FOR_EACH_SOUGHT(neighbour, federation)
+		if (neighbour->kind == NEIGHBOUR_SEED && !neighbour->is_itself)
+			return true;
+	return false;
+}

@@ -1,0 +1,64 @@
+/* What the files of federation/ share. */
+#pragma once
+
+#include "core/clients/subscriber.h"
+#include "core/link/link.h"
+#include "core/state/item.h"
+#include "federation/federation.h"
+
+struct federation {
+	/* Its links lead to neighbours. Its items are those that nobody owns, and have no values.
+	 */
+	struct membership membership;
+	struct node *node;
+	char *name;
+	char *address;
+	GRand *random;
+	struct subscriber wants; /* stands for the operator's --want */
+
+	struct source *source; /* or NULL */
+	struct claimant *own;  /* NULL until that has claimed */
+	GPtrArray *claimants;
+	GHashTable *by_name;
+	GHashTable *by_prefix;  /* a struct prefix for each that is claimed */
+	GArray *prefix_lengths; /* each that occurs, from the longest */
+	uint64_t changes;       /* rises with each thing that neighbours should be told */
+	uint64_t told;          /* the changes that all of them have been */
+	GArray *rival_lineages; /* of other sources that have run under its own source's name */
+
+	TAILQ_HEAD(, neighbour) neighbours;
+	nanos neighbours_deadline;
+	struct tunnels *tunnels;
+
+	struct router router;
+	struct combiner *combiner;
+	struct job rerouting;
+	struct membership *rerouted; /* whose items the job is going through */
+	struct table_walk reroute_walk;
+
+	bool needs_review;
+	bool have_claims_changed; /* these two since the last review */
+	bool have_prefixes_changed;
+	bool has_heard_claims; /* of others, from a seed or from its store */
+	bool knows_owners;
+	bool is_superseded;
+	bool is_leaving;
+	char *refusal;
+	void (*save)(void *context, const char *text);
+	void *save_context;
+};
+
+static inline struct federation *federation_of(const struct membership *membership)
+{
+	return (struct federation *)membership;
+}
+
+static inline struct claimant *claimant_at(const struct federation *federation, guint index)
+{
+	return federation->claimants->pdata[index];
+}
+
+static inline struct claimant *claimant_named(const struct federation *federation, const char *name)
+{
+	return g_hash_table_lookup(federation->by_name, name);
+}
