@@ -41,7 +41,7 @@ static bool take_change(struct graph *graph, const struct item_change *change, n
 	return is_ready;
 }
 
-bool event_take(const struct event *event, struct graph *graph)
+bool events_take_one(const struct event *event, struct graph *graph)
 {
 	if (event->kind == EVENT_CHANGE && !take_change(graph, event->change, event->now))
 		return false;
@@ -89,7 +89,8 @@ bool events_catch_up(struct event_queue *queue, struct graph *graph)
 	while (graph_catch_up(graph)) {
 		if (STAILQ_EMPTY(queue))
 			return true;
-		if (!work_remains(graph->work) || !event_take(&STAILQ_FIRST(queue)->event, graph))
+		if (!work_remains(graph->work) ||
+		    !events_take_one(&STAILQ_FIRST(queue)->event, graph))
 			break;
 		drop_first(queue);
 		work_charge(graph->work, WORK_LOOK);

@@ -15,7 +15,7 @@ struct event {
  * Starts on an event, once the graph has caught up with those before it. If no work remains, it
  * returns false, and the event must be given again.
  */
-bool event_take(const struct event *event, struct graph *graph);
+bool events_take_one(const struct event *event, struct graph *graph);
 
 /* Copies the event, unless it is a change that nothing reads. */
 void events_add(struct event_queue *queue, const struct event *event, struct graph *graph);

@@ -185,7 +185,7 @@ static void submit(struct queries *queries, const struct event *event)
 {
 	struct graph *graph = &queries->graph;
 
-	if (queries->is_behind || !event_take(event, graph))
+	if (queries->is_behind || !events_take_one(event, graph))
 		events_add(&queries->events, event, graph);
 	queries->is_behind = !STAILQ_EMPTY(&queries->events) || !graph_catch_up(graph);
 	if (queries->is_behind)
