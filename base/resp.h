@@ -36,19 +36,28 @@ static inline ssize_t resp_read_end(struct span input, size_t size, struct resp_
 	return (ssize_t)size + 2;
 }
 
+/* More than 9 if it is not a digit. */
+static inline unsigned resp_digit(char character)
+{
+	return (unsigned)character - '0';
+}
+
 /* Reads the like of "$12\r\n", whose first byte the caller has seen. */
 static inline ssize_t resp_read_header(size_t *number, struct span input, struct resp_fault *fault)
 {
 	enum { MOST_DIGITS = 18 };
-	size_t size = 1;
+	size_t size = 1, sum = 0;
 
-	for (*number = 0; size < input.length && size <= MOST_DIGITS; size++) {
-		unsigned digit = (unsigned)input.bytes[size] - '0';
-
-		if (digit > 9)
-			break;
-		*number = *number * 10 + digit;
+	/* Most lengths have one digit. */
+	if (input.length >= strlen("$1\r\n") && resp_digit(input.bytes[1]) <= 9 &&
+	    !memcmp(input.bytes + 2, "\r\n", 2)) {
+		*number = resp_digit(input.bytes[1]);
+		return (ssize_t)strlen("$1\r\n");
 	}
+	for (; size < input.length && size <= MOST_DIGITS && resp_digit(input.bytes[size]) <= 9;
+	     size++)
+		sum = sum * 10 + resp_digit(input.bytes[size]);
+	*number = sum;
 	if (size == 1 && input.length > 1)
 		return resp_malformed(fault, "a length", input.bytes + 1);
 	return resp_read_end(input, size, fault);
@@ -62,14 +71,15 @@ resp_read_bulk(struct span *contents, struct span input, size_t limit, struct re
 		return RESP_INCOMPLETE;
 	if (input.bytes[0] != '$')
 		return resp_malformed(fault, "\"$\"", input.bytes);
-	ssize_t header = resp_read_header(&contents->length, input, fault);
+	size_t length;
+	ssize_t header = resp_read_header(&length, input, fault);
 
 	if (header <= 0)
 		return header;
-	if (contents->length > limit)
+	if (length > limit)
 		return RESP_TOO_LONG;
-	contents->bytes = input.bytes + header;
-	return resp_read_end(input, (size_t)header + contents->length, fault);
+	*contents = (struct span){input.bytes + header, length};
+	return resp_read_end(input, (size_t)header + length, fault);
 }
 
 /* Reads at most `limit` bytes that end in LF or CR LF. The line comes without that end. */
@@ -90,19 +100,29 @@ static inline ssize_t resp_read_line(struct span *line, struct span input, size_
 /* The most that a header takes, and that a bulk string takes beyond its contents. */
 enum { RESP_MAX_FRAMING = sizeof("$18446744073709551615\r\n\r\n") };
 
+/* Two digits at a time, as a time in nanoseconds has nineteen. */
+__attribute__((noinline, unused)) static char *resp_put_many_digits(char *out, uint64_t number)
+{
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+	char digits[sizeof("18446744073709551615")];
+	char *end = digits + sizeof(digits), *start = end;
+
+	for (; number > 0; number /= 100)
+		start = memcpy(start - 2, pairs + number % 100 * 2, 2);
+	return short_span_put(out, span_between(start + (*start == '0'), end));
+}
+
 static inline char *resp_put_digits(char *out, uint64_t number)
 {
-	char *end = out + 1;
-
-	if (number < 10) {
-		*out = (char)('0' + number);
-		return end;
-	}
-	for (uint64_t rest = number; rest >= 10; rest /= 10)
-		end++;
-	for (char *digit = end; digit > out; number /= 10)
-		*--digit = (char)('0' + number % 10);
-	return end;
+	if (number >= 100)
+		return resp_put_many_digits(out, number);
+	if (number >= 10)
+		*out++ = (char)('0' + number / 10);
+	*out = (char)('0' + (number >= 10 ? number % 10 : number));
+	return out + 1;
 }
 
 static inline char *resp_put_end(char *out)

@@ -42,7 +42,7 @@ DURATION ?= 10m
 bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=programs TRACE=file)
 bench: $(COMPARE_NEEDS) $(BUILD)/bench/store
 	@$(COMPARE) $(PEERS:%=--peer %) $(ROUNDS:%=--rounds %) $(if $(TRACE),--trace) $(TRACE_WORD) \
-		$(SHAPES)
+		$(OPTIONS) $(SHAPES)
 	@$(if $(filter store,$(or $(SHAPES),store)),$(TIME_STORE))
 
 bench-store: SHAPES := store

@@ -159,7 +159,7 @@ static void adopt_bound(struct item *item, const struct supply *supply)
 		item_set_unbounded(item, supply->provider->doubted_since);
 	else if (supply->bound == UNBOUNDED)
 		item_set_unbounded(item, supply->unbounded_since);
-	else
+	else if (supply->bound != item->bound)
 		item_set_bound(item, supply->bound);
 }
 

@@ -43,7 +43,8 @@ static bool is_named(const void *item, const void *name)
 	return short_span_equals(source_item_name(item), *(const struct span *)name);
 }
 
-struct source_item *source_item_find(const struct source *source, struct span name)
+__attribute__((flatten)) struct source_item *source_item_find(const struct source *source,
+                                                              struct span name)
 {
 	return table_find(&source->items, span_hash(name), is_named, &name);
 }

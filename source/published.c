@@ -58,8 +58,8 @@ static bool set_value_for_queries(struct source_item *item, const struct value *
 }
 
 /* Every value of a published item passes here, so that expressions and the store hear of it. */
-static void set_value(struct source_item *item, const struct value *value, nanos time,
-                      bool is_sample)
+static inline void set_value(struct source_item *item, const struct value *value, nanos time,
+                             bool is_sample)
 {
 	bool has_changed = source_item_input(item) || queries_have_patterns(item->source->queries)
 	                           ? set_value_for_queries(item, value, time, is_sample)

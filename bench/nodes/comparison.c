@@ -24,8 +24,18 @@ static void result_clear(void *data)
 	g_clear_error(&result->error);
 }
 
+static bool is_chosen(const char *label, const struct bench *bench)
+{
+	for (const char *const *row = bench->rows; row && *row; row++)
+		if (g_str_has_prefix(label, *row))
+			return true;
+	return !bench->rows;
+}
+
 static void enter(GArray *results, struct entry entry, const struct bench *bench)
 {
+	if (!is_chosen(entry.label, bench))
+		return;
 	struct result result = {entry, g_array_new(FALSE, FALSE, sizeof(struct outcome)), NULL};
 	struct shape *shape = &result.entry.shape;
 

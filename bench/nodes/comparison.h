@@ -9,7 +9,8 @@ struct bench {
 	GPtrArray *peers;
 	const struct recording *trace;
 	int rounds;
-	double seconds; /* of publishing; 0 for each shape's own */
+	double seconds;          /* of publishing; 0 for each shape's own */
+	const char *const *rows; /* the starts of the only labels to run; or NULL for all */
 };
 
 struct entry {

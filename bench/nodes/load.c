@@ -92,6 +92,8 @@ static void add_subscriber(struct load_run *run, unsigned subscriber, size_t fir
 	tolerance_split(suffix, strlen(suffix), &(size_t){0}, &tolerance, NULL);
 	checker_add_subscriber(run->checker, subscriber, first, &tolerance);
 	client_pool_connect(run->pool, subscriber, run->broker->subscribe_port, run->broker->tls);
+	if (shape->pace && run->broker->cluster)
+		g_string_append_printf(run->pool->output, "CLIENT PACE %s\r\n", shape->pace);
 	for (size_t i = 0; i < (shape->uses_pattern ? 1 : shape->items_per_subscriber); i++) {
 		item_name(run, (first + i) % shape->items);
 		if (shape->uses_pattern)

@@ -17,6 +17,7 @@ struct shape {
 	unsigned rate;         /* updates a second, one to a write; 0 for as fast as they arrive */
 	double seconds;        /* of publishing */
 	unsigned idle_seconds; /* after subscribing, in which a server may give memory back */
+	const char *pace;      /* that nearcast's subscribers ask for, or NULL */
 	const char *tolerance; /* NULL for every change */
 	bool has_distinct_tolerances;  /* instead; all too wide for any update to be due */
 	bool uses_pattern;             /* one for all items */

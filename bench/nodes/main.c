@@ -37,7 +37,7 @@ int main(int count, char **words)
 {
 	struct bench bench = {.rounds = 1};
 	g_autofree char *nearcast = NULL, *folder = NULL, *trace = NULL;
-	g_auto(GStrv) extra_peers = NULL;
+	g_auto(GStrv) extra_peers = NULL, rows = NULL;
 	const GOptionEntry options[] = {
 		{"nearcast", 0, 0, G_OPTION_ARG_FILENAME, &nearcast, "the program", "FILE"},
 		{"folder", 0, 0, G_OPTION_ARG_FILENAME, &folder, "has cert.pem and key.pem", "DIR"},
@@ -45,6 +45,7 @@ int main(int count, char **words)
 		{"trace", 0, 0, G_OPTION_ARG_FILENAME, &trace, "for the ticks", "FILE"},
 		{"rounds", 0, 0, G_OPTION_ARG_INT, &bench.rounds, "to take the median of", "N"},
 		{"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &bench.seconds, "of publishing", "X"},
+		{"row", 0, 0, G_OPTION_ARG_STRING_ARRAY, &rows, "only these rows", "LABEL"},
 		G_OPTION_ENTRY_NULL,
 	};
 	g_autoptr(GOptionContext) parser = g_option_context_new("[SHAPE]...");
@@ -60,7 +61,13 @@ int main(int count, char **words)
 		peers ? recording_new(harness_open_trace(trace, &market), &error) : NULL;
 
 	harness_check(error);
-	bench = (struct bench){nearcast, folder, peers, ticks, bench.rounds, bench.seconds};
+	bench = (struct bench){nearcast,
+	                       folder,
+	                       peers,
+	                       ticks,
+	                       bench.rounds,
+	                       bench.seconds,
+	                       (const char *const *)rows};
 	signal(SIGPIPE, SIG_IGN);
 	descriptors_raise_limit();
 	printf("Ratios are to the best peer, or else to the first row. The ticks are %s.\n\n",

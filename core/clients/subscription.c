@@ -117,6 +117,15 @@ static inline void prepare_delivery(const struct subscription *subscription,
 		start_delivery(subscription, reading);
 }
 
+static inline void hand_over(const struct subscription *subscription,
+                             const struct delivery *delivery)
+{
+	struct subscriber *subscriber = subscription->subscriber;
+
+	if (!subscriber->kind->deliver(subscriber, delivery) && !delivery->channel->takes_repeats)
+		subscriber->is_paused = true;
+}
+
 static inline void deliver(struct subscription *subscription, const struct reading *reading,
                            enum holding holding)
 {
@@ -129,8 +138,7 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	if (!subscriber->kind->mirrors_node)
 		subscription->tolerated = node->clients->delivery_tolerated;
 	node->stats.load.deliveries++;
-	subscriber->is_paused = !subscriber->kind->deliver(subscriber, &node->clients->delivery) &&
-	                        !subscription->channel->takes_repeats;
+	hand_over(subscription, &node->clients->delivery);
 }
 
 /* `sequence` is SEQUENCE_NONE unless the NaN stands for a reading of the source's. */
@@ -282,17 +290,60 @@ static inline void check(struct subscription *subscription)
 	}
 }
 
+static bool holds_version(const struct subscription *subscription, uint32_t version)
+{
+	return subscription->state == SUBSCRIPTION_CONTENT && subscription->holds == HOLDS_NUMBER &&
+	       subscription->held_version == version;
+}
+
+/*
+ * Subscribers of one channel mostly lie side by side, and hold the same number. The first of these
+ * subscriptions has just been given a newer one than `version`, so those like it need no check to
+ * get that too. Returns how many did.
+ */
+static size_t deliver_to_alike(struct subscription *const *subscriptions, size_t count,
+                               uint32_t version)
+{
+	const struct subscription first = *subscriptions[0];
+	const struct subscriber_kind *kind = first.subscriber->kind;
+	struct node *node = first.item->node;
+	const struct delivery *delivery = &node->clients->delivery;
+	size_t next = 1;
+
+	for (; next < count; next++) {
+		struct subscription *subscription = subscriptions[next];
+		struct subscriber *subscriber = subscription->subscriber;
+
+		if (subscription->channel != first.channel ||
+		    !holds_version(subscription, version) || subscriber->kind != kind ||
+		    subscriber->is_paused)
+			break;
+		subscription->held_version = first.held_version;
+		subscription->tolerated = first.tolerated;
+		hand_over(subscription, delivery);
+	}
+	node->stats.load.deliveries += next - 1;
+	return next - 1;
+}
+
 void subscription_check_each(struct subscription *const *subscriptions, size_t count,
                              struct interval *calm)
 {
 	struct interval all = INTERVAL_ALL;
 
+	for (size_t i = 1; i < count; i++)
+		__builtin_prefetch(subscriptions[i]->subscriber);
 	for (size_t i = 0; i < count; i++) {
-		if (i + 2 < count)
-			__builtin_prefetch(subscriptions[i + 2]->subscriber);
-		if (subscriptions[i]->state != SUBSCRIPTION_DUE)
-			check(subscriptions[i]);
-		all = interval_intersection(all, subscription_calm(subscriptions[i]));
+		struct subscription *subscription = subscriptions[i];
+		uint32_t version = subscription->held_version;
+		bool may_lead = i + 1 < count && holds_version(subscription, version);
+
+		if (subscription->state != SUBSCRIPTION_DUE)
+			check(subscription);
+		all = interval_intersection(all, subscription_calm(subscription));
+		if (may_lead && subscription->held_version != version &&
+		    holds_version(subscription, subscription->held_version))
+			i += deliver_to_alike(subscriptions + i, count - i, version);
 	}
 	*calm = all;
 }

@@ -47,16 +47,18 @@ void update_codec_clear(struct update_codec *codec)
 	g_free(codec->slots);
 }
 
-static struct slot_memory *memory_of(struct update_codec *codec, uint64_t slot)
+G_GNUC_NO_INLINE static void add_slots(struct update_codec *codec, size_t count)
 {
-	if (slot >= codec->slot_count) {
-		size_t count = slot + slot / 2 + 1;
+	codec->slots = g_renew(struct slot_memory, codec->slots, count);
+	memset(codec->slots + codec->slot_count, 0,
+	       (count - codec->slot_count) * sizeof(*codec->slots));
+	codec->slot_count = count;
+}
 
-		codec->slots = g_renew(struct slot_memory, codec->slots, count);
-		memset(codec->slots + codec->slot_count, 0,
-		       (count - codec->slot_count) * sizeof(*codec->slots));
-		codec->slot_count = count;
-	}
+static inline struct slot_memory *memory_of(struct update_codec *codec, uint64_t slot)
+{
+	if (slot >= codec->slot_count)
+		add_slots(codec, slot + slot / 2 + 1);
 	return &codec->slots[slot];
 }
 

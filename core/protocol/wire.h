@@ -35,6 +35,8 @@ static inline uint64_t wire_read_number(struct wire_reader *in)
 {
 	uint64_t number = 0;
 
+	if (in->at < in->end && *in->at < 0x80)
+		return *in->at++;
 	for (unsigned shift = 0; shift < 64; shift += 7) {
 		uint8_t byte = wire_read_byte(in);
 

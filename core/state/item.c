@@ -11,7 +11,8 @@ static bool is_named(const void *item, const void *name)
 	return short_span_equals(((const struct item *)item)->name, *(const struct span *)name);
 }
 
-struct item *item_find(const struct membership *membership, struct span name)
+__attribute__((flatten)) struct item *item_find(const struct membership *membership,
+                                                struct span name)
 {
 	return table_find(&membership->items, span_hash(name), is_named, &name);
 }

@@ -30,12 +30,22 @@ static inline struct interval interval_intersection(struct interval a, struct in
 	return (struct interval){MAX(a.low, b.low), MIN(a.high, b.high)};
 }
 
+/* Whether it is far from the edges. Only its upper half is read, which is quick. */
+static inline bool fixed_is_moderate(fixed amount)
+{
+	int64_t upper = (int64_t)(amount >> 64);
+
+	return upper > INT64_MIN / 4 && upper < INT64_MAX / 4;
+}
+
 /* Stops just short of INTERVAL_ALL, so that it never contains what cannot be measured. */
 static inline struct interval interval_around(fixed centre, fixed radius)
 {
 	const fixed edge = FIXED_MAX - 1;
 	struct interval interval;
 
+	if (fixed_is_moderate(centre) && fixed_is_moderate(radius))
+		return (struct interval){centre - radius, centre + radius};
 	if (__builtin_sub_overflow(centre, radius, &interval.low) || interval.low < -edge)
 		interval.low = -edge;
 	if (__builtin_add_overflow(centre, radius, &interval.high) || interval.high > edge)
@@ -46,6 +56,8 @@ static inline struct interval interval_around(fixed centre, fixed radius)
 /* Where the source's value may be, given that it is within `bound` of `value`. */
 static inline struct interval interval_possible(const struct value *value, fixed bound)
 {
+	if (value->kind == VALUE_EXACT && bound == 0)
+		return (struct interval){value->amount, value->amount};
 	if (!value_is_measurable(value) || bound == UNBOUNDED)
 		return INTERVAL_ALL;
 	return interval_around(value->amount, bound + (value->kind == VALUE_ROUNDED));
@@ -54,6 +66,8 @@ static inline struct interval interval_possible(const struct value *value, fixed
 /* Where the source's value may be without leaving the holder of `value` more than `radius` off. */
 static inline struct interval interval_tolerated(const struct value *value, fixed radius)
 {
+	if (value->kind == VALUE_EXACT && radius == 0)
+		return (struct interval){value->amount, value->amount};
 	if (!value_is_measurable(value))
 		return INTERVAL_EMPTY;
 	return interval_around(value->amount, radius - (value->kind == VALUE_ROUNDED));

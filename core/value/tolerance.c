@@ -58,7 +58,7 @@ static void to_limbs(mp_limb_t *limbs, fixed amount)
 		limbs[i] = (mp_limb_t)(amount >> (i * GMP_LIMB_BITS));
 }
 
-fixed tolerance_share(fixed percent, const struct value *held)
+G_GNUC_NO_INLINE static fixed share_of_any(fixed percent, const struct value *held)
 {
 	mp_limb_t size[LIMBS];
 	mp_limb_t share[LIMBS];
@@ -79,6 +79,15 @@ fixed tolerance_share(fixed percent, const struct value *held)
 	for (int i = 0; i < LIMBS; i++)
 		result |= (fixed)product[i] << (i * GMP_LIMB_BITS);
 	return MIN(result, WIDEST) + (rest != 0);
+}
+
+fixed tolerance_share(fixed percent, const struct value *held)
+{
+	if (!held->is_plain || percent > INT64_MAX || held->places + 2 > FIXED_PLACES)
+		return share_of_any(percent, held);
+	int64_t divisor = value_powers_of_ten[held->places + 2];
+
+	return ((fixed)ABS(held->count) * (int64_t)percent + divisor - 1) / divisor;
 }
 
 bool tolerance_is_met(const struct tolerance *tolerance, const struct value *copy,

@@ -49,60 +49,67 @@ static bool skip_sign(const char **at, const char *end)
 	return *at < end && (**at == '-' || **at == '+') && *(*at)++ == '-';
 }
 
-/* Returns the end of the digits, which are appended to *count. Too many make it wrap. */
-static const char *read_digits(const char *at, const char *end, uint64_t *count)
-{
-	for (; at < end && is_digit(*at); at++)
-		*count = *count * 10 + (uint64_t)(*at - '0');
-	return at;
-}
-
 /* Nearly every value is plain, and so needs no 128-bit loop. */
-static bool read_plain(struct value *value, const char *text, const char *end)
+G_ALWAYS_INLINE static inline bool read_plain(struct value *value, const char *text, size_t length)
 {
-	bool is_negative = text < end && *text == '-';
-	const char *start = text + is_negative;
+	size_t start = length > 0 && text[0] == '-', point = length;
 	uint64_t count = 0;
-	const char *point = read_digits(start, end, &count);
-	ptrdiff_t whole = point - start, places = 0;
 
-	if (point < end) {
-		places = end - point - 1;
-		if (*point != '.' || places == 0 || read_digits(point + 1, end, &count) < end)
+	for (size_t at = start; at < length; at++) {
+		uint64_t digit = (uint64_t)(unsigned char)text[at] - '0';
+
+		if (G_LIKELY(digit <= 9))
+			count = count * 10 + digit;
+		else if (text[at] == '.' && point == length && at + 1 < length)
+			point = at;
+		else
 			return false;
 	}
-	if (whole == 0 || whole + places > PLAIN_MOST_PLACES + 1 || (whole > 1 && *start == '0') ||
-	    (is_negative && count == 0))
+	size_t whole = point - start, places = length - point - (point < length);
+
+	if (whole == 0 || whole + places > PLAIN_MOST_PLACES + 1 ||
+	    (text[start] == '0' && (whole > 1 || (start > 0 && count == 0))))
 		return false;
-	value->count = is_negative ? -(int64_t)count : (int64_t)count;
+	value->count = start > 0 ? -(int64_t)count : (int64_t)count;
 	value->places = (uint8_t)places;
 	value->amount = plain_amount(value->count, value->places);
 	value->kind = VALUE_EXACT;
 	return true;
 }
 
+/* A number of so many bits has 1233/4096 as many digits, or one more. */
+static unsigned count_digits(uint64_t number)
+{
+	unsigned least = (unsigned)(64 - __builtin_clzll(number | 1)) * 1233 / 4096;
+
+	return least + (number >= (uint64_t)value_powers_of_ten[least]);
+}
+
+/* Fills the text with the last digits of the number, and returns the rest. */
+static uint64_t write_digits(const char *start, char *end, uint64_t number)
+{
+	for (; end > start; number /= 10)
+		*--end = (char)('0' + number % 10);
+	return number;
+}
+
 void value_from_plain(struct value *value, int64_t count, unsigned places)
 {
-	uint64_t rest = (uint64_t)ABS(count);
-	unsigned digits = places + 1;
+	uint64_t size = (uint64_t)ABS(count);
+	char *start = value->text + (count < 0);
+	char *point = start + MAX(count_digits(size), places + 1) - places;
+	char *end = point + (places > 0) + places;
 
-	while (rest >= (uint64_t)value_powers_of_ten[digits])
-		digits++;
 	value->amount = plain_amount(count, places);
 	value->count = count;
 	value->places = (uint8_t)places;
 	value->is_plain = true;
 	value->kind = VALUE_EXACT;
-	value->length = (uint8_t)((count < 0) + digits + (places > 0));
+	value->length = (uint8_t)(end - value->text);
 	value->text[0] = '-';
-	char *out = value->text + value->length;
-
-	*out = '\0';
-	for (unsigned place = 1; place <= digits; place++, rest /= 10) {
-		*--out = (char)('0' + rest % 10);
-		if (place == places)
-			*--out = '.';
-	}
+	*point = '.';
+	*end = '\0';
+	write_digits(start, point, write_digits(end - places, end, size));
 }
 
 static bool read_exponent(const char *at, const char *end, int *magnitude)
@@ -195,20 +202,25 @@ G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 	return true;
 }
 
+G_GNUC_NO_INLINE static bool refuse_length(const char *text, size_t length, GError **error)
+{
+	return error_set(error, "%s is longer than the %d characters that a value may have",
+	                 quote_bytes(text, length).text, VALUE_MAX_LENGTH);
+}
+
 bool value_parse(struct value *value, const char *text, size_t length, GError **error)
 {
 	if (length > VALUE_MAX_LENGTH)
-		return error_set(error, "%s is longer than the %d characters that a value may have",
-		                 quote_bytes(text, length).text, VALUE_MAX_LENGTH);
+		return refuse_length(text, length, error);
 	*short_span_put(value->text, (struct span){text, length}) = '\0';
 	value->length = (uint8_t)length;
-	value->is_plain = read_plain(value, text, text + length);
+	value->is_plain = read_plain(value, text, length);
 	return value->is_plain || parse_long(value, error);
 }
 
 void value_note_if_plain(struct value *value)
 {
-	value->is_plain = read_plain(value, value->text, value->text + value->length);
+	value->is_plain = read_plain(value, value->text, value->length);
 }
 
 bool value_same_digits(const struct value *a, const struct value *b)

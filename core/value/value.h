@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 
+#include <float.h>
 #include <stdint.h>
 
 /* A count of 10^-18, which holds 20 digits before the point. Aligned to 8 so as to pack well. */
@@ -101,4 +102,13 @@ static inline bool value_is_measurable(const struct value *value)
 static inline double fixed_to_double(fixed amount)
 {
 	return (double)amount / (double)FIXED_ONE;
+}
+
+/* As fixed_to_double() of its amount. The product of two exact doubles is the same, and quicker. */
+static inline double value_amount_to_double(const struct value *value)
+{
+	if (!value->is_plain || ABS(value->count) >> DBL_MANT_DIG)
+		return fixed_to_double(value->amount);
+	return (double)value->count * (double)value_powers_of_ten[FIXED_PLACES - value->places] /
+	       (double)FIXED_ONE;
 }

@@ -15,20 +15,24 @@ static size_t payload_size_bound(const struct reading *reading)
 	return value_text(&reading->value).length + MAX_STAMPS + RESP_MAX_FRAMING;
 }
 
-static char *put_payload(char *out, const struct reading *reading, bool with_stamps)
+G_GNUC_NO_INLINE static char *put_stamped(char *out, const struct reading *reading)
 {
 	struct span value = value_text(&reading->value);
 	char stamped[sizeof(reading->value.text) + MAX_STAMPS];
-
-	if (!with_stamps || reading->value.kind == VALUE_ABSENT)
-		return resp_put_bulk(out, value);
-	char *end = mempcpy(stamped, value.bytes, value.length);
+	char *end = short_span_put(stamped, value);
 
 	*end = ' ';
 	end = resp_put_digits(end + 1, (uint64_t)MAX(reading->time, 0));
 	*end = ' ';
 	end = resp_put_digits(end + 1, reading->sequence);
 	return resp_put_bulk(out, span_between(stamped, end));
+}
+
+static inline char *put_payload(char *out, const struct reading *reading, bool with_stamps)
+{
+	if (with_stamps && reading->value.kind != VALUE_ABSENT)
+		return put_stamped(out, reading);
+	return resp_put_bulk(out, value_text(&reading->value));
 }
 
 #define PATTERN_OPENING "*4\r\n$8\r\npmessage\r\n"
@@ -50,8 +54,8 @@ static char *make_room(struct encoded_delivery *encoded, const struct delivery *
 	return encoded->bytes;
 }
 
-static void encode(struct encoded_delivery *encoded, const struct delivery *delivery,
-                   bool with_stamps)
+__attribute__((noinline, flatten)) static void
+encode(struct encoded_delivery *encoded, const struct delivery *delivery, bool with_stamps)
 {
 	const struct channel *channel = delivery->channel;
 	char *out = make_room(encoded, delivery);

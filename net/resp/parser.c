@@ -55,33 +55,44 @@ static ssize_t scan_words(struct resp_progress *progress, size_t count, struct s
 	return size;
 }
 
+static inline ssize_t parse_words(struct span *words, size_t count, struct span input, size_t size,
+                                  GError **error)
+{
+	for (size_t i = 0; i < count; i++) {
+		ssize_t word = parse_bulk(&words[i], span_after(input, size), error);
+
+		if (word <= 0)
+			return word;
+		size += (size_t)word;
+	}
+	return (ssize_t)size;
+}
+
+static G_GNUC_NO_INLINE ssize_t parse_long_array(struct resp_request *request,
+                                                 struct resp_progress *progress, struct span input,
+                                                 size_t header, GError **error)
+{
+	if (request->count > MAX_COMMAND_WORDS)
+		return past_limit("a command", MAX_COMMAND_WORDS - 1, "arguments", error);
+	ssize_t rest = scan_words(progress, request->count, span_after(input, header), error);
+
+	if (rest <= 0)
+		return rest;
+	request->words = g_new(struct span, request->count);
+	return parse_words(request->words, request->count, input, header, error);
+}
+
 static ssize_t parse_array(struct resp_request *request, struct resp_progress *progress,
                            struct span input, GError **error)
 {
 	struct resp_fault fault;
-	ssize_t size = resp_read_header(&request->count, input, &fault);
+	ssize_t header = resp_read_header(&request->count, input, &fault);
 
-	if (size <= 0)
-		return size == RESP_MALFORMED ? unexpected(fault, error) : size;
-	if (request->count > MAX_COMMAND_WORDS)
-		return past_limit("a command", MAX_COMMAND_WORDS - 1, "arguments", error);
-	if (request->count > FEW_WORDS) {
-		ssize_t rest = scan_words(progress, request->count, span_after(input, (size_t)size),
-		                          error);
-
-		if (rest <= 0)
-			return rest;
-		request->words = g_new(struct span, request->count);
-	}
-	for (size_t i = 0; i < request->count; i++) {
-		ssize_t word =
-			parse_bulk(&request->words[i], span_after(input, (size_t)size), error);
-
-		if (word <= 0)
-			return word;
-		size += word;
-	}
-	return size;
+	if (header <= 0)
+		return header == RESP_MALFORMED ? unexpected(fault, error) : header;
+	if (request->count > FEW_WORDS)
+		return parse_long_array(request, progress, input, (size_t)header, error);
+	return parse_words(request->few_words, request->count, input, (size_t)header, error);
 }
 
 ssize_t resp_parse_line(struct span *line, struct span input, GError **error)
@@ -118,7 +129,8 @@ static ssize_t split_words(struct span *words, size_t most, struct span line, GE
 	return (ssize_t)count;
 }
 
-static ssize_t parse_inline(struct resp_request *request, struct span input, GError **error)
+static G_GNUC_NO_INLINE ssize_t parse_inline(struct resp_request *request, struct span input,
+                                             GError **error)
 {
 	struct span line;
 
