@@ -14,7 +14,8 @@
 enum {
 	WORTH_WATCHING = 2 * KIB,
 	UNWATCHED_UNIT = 16, /* so that the count fits in a byte */
-	STILL_LOOKS = 16,    /* that find nothing new, before their interval doubles */
+	STEPS_IN_A_PACE = 32,
+	STILL_LOOKS = 16, /* that find nothing new, before their interval doubles */
 };
 
 struct flow {
@@ -37,6 +38,14 @@ struct flow {
 static struct flow *flow_of(const struct connection *connection)
 {
 	return connection->is_link ? NULL : connection->flow;
+}
+
+/* Rests end on a grid, so that one turn of the loop writes the batches of many clients. */
+static nanos rest_end(const struct flow *flow)
+{
+	nanos step = flow->pace / STEPS_IN_A_PACE + 1;
+
+	return ((flow->batch_time + flow->pace) / step + 1) * step;
 }
 
 static bool is_resting(const struct flow *flow, nanos now)
@@ -266,7 +275,7 @@ bool flow_has_room(struct connection *connection)
 	if (!flow)
 		return true;
 	if (is_resting(flow, connection->server->now)) {
-		wake_at(connection, flow->batch_time + flow->pace);
+		wake_at(connection, rest_end(flow));
 		return false;
 	}
 	return !(is_bound(flow) || flow->awaits_window) || fits_window(connection);
@@ -342,7 +351,7 @@ void flow_resume(struct connection *connection, struct subscriber *subscriber)
 		flow->batch_time = server->now;
 		subscriber_pause(subscriber);
 		connection->owes_resume = true;
-		wake_at(connection, flow->batch_time + flow->pace);
+		wake_at(connection, rest_end(flow));
 	}
 	flow->has_delivered = false;
 }
