@@ -94,12 +94,14 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	struct resp_client *client = owner;
 	struct span input = {bytes, length};
 	GError *error = NULL;
-	size_t taken = 0;
+	size_t taken = 0, prefetched = 0;
 
 	if (client->is_identified)
 		resp_hear_publisher(client);
 	while (taken < length && connection_takes_input(client->connection) &&
 	       !client->becomes_link) {
+		if (taken >= prefetched)
+			prefetched = taken + look_ahead_for_items(client, span_after(input, taken));
 		ssize_t size = run_command(client, span_after(input, taken), &error);
 
 		if (size <= 0)
