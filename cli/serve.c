@@ -5,22 +5,25 @@
 #include "cli/store_options.h"
 #include "cli/terminal.h"
 #include "common/address.h"
+#include "core/value/size.h"
 #include "federation/federation.h"
 #include "lab/scenario/scenario.h"
 #include "net/http/server.h"
 #include "net/io/limits.h"
 #include "net/io/loop.h"
+#include "net/io/memory_gauge.h"
 #include "net/link/transport.h"
 #include "net/resp/server.h"
 #include "publishing/publishing.h"
 #include "store/store.h"
 
-#include <malloc.h>
 #include <signal.h>
 
 const struct command_option serve_option_list[] = {
 	{"advertise", "HOST[:PORT]", NULL,
          .help = "where others reach the node, if that is not where it listens"},
+	{"max-memory", "SIZE", NULL,
+         .help = "refuse new work near this much, like 512MiB (the cgroup's or the machine's)"},
 	{"http", "ADDR", NULL, .help = "also serve HTTP, with the dashboard and metrics, here"},
 	{"allow-origin", "ORIGIN", NULL,
          .help = "let pages from this origin, like https://example.com, use HTTP; * lets any read",
@@ -52,6 +55,7 @@ struct service {
 	struct http_server *http;
 	struct store *store; /* NULL unless it is a source that keeps its items */
 	struct scenario *delays;
+	struct memory_gauge memory;
 	char *address;
 	GStrv seeds;
 	struct event *signals[G_N_ELEMENTS(stop_signals)];
@@ -292,14 +296,37 @@ static void service_clear(struct service *service)
 	g_strfreev(service->seeds);
 }
 
-/*
- * Buffers are allocated and freed on each turn of the loop. Letting malloc keep freed memory saves
- * getting the same pages from the kernel each time.
- */
-static void keep_freed_memory(void)
+/* 0 if it is not given. */
+static size_t read_max_memory(const struct arguments *arguments)
 {
-	mallopt(M_MMAP_THRESHOLD, 1 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 32 * MIB);
+	const char *text = arguments_text(arguments, "max-memory");
+	GError *error = NULL;
+	size_t size = 0;
+
+	if (text && !size_parse(text, &size, &error))
+		arguments_reject(arguments, "--max-memory: %s", error->message);
+	if (text && size < LEAST_MEMORY)
+		arguments_reject(arguments, "--max-memory must be at least %dMiB",
+		                 LEAST_MEMORY / MIB);
+	return size;
+}
+
+static struct memory_use measure_memory(void *server)
+{
+	return memory_gauge_read(((struct server *)server)->memory);
+}
+
+static void limit_memory(struct service *service, const struct arguments *arguments,
+                         struct node_host *host)
+{
+	size_t asked = read_max_memory(arguments);
+
+	memory_gauge_start(&service->memory, asked);
+	service->server->memory = &service->memory;
+	host->measure_memory = measure_memory;
+	if (service->memory.use.limit < MAX(asked, LEAST_MEMORY))
+		terminal_note("the system leaves this node only %zu MiB of memory",
+		              service->memory.use.limit / MIB);
 }
 
 static void log_line(const char *text)
@@ -316,13 +343,13 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	if (!security_options_read(arguments, &access, &tls, &error))
 		return terminal_fail(error);
 	descriptors_raise_limit();
-	keep_freed_memory();
 	struct service service = {.server = server_new(access, tls)};
 	struct node_host host = transport_host(service.server);
 
 	service.seeds = read_seeds(arguments);
 	service.server->seeds = (const char *const *)service.seeds;
 	service.server->log = log_line;
+	limit_memory(&service, arguments, &host);
 	catch_signals(&service);
 	bool has_served = set_up_experiment(&service, arguments, &error) &&
 	                  open_ports(&service, arguments, &error) &&

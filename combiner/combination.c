@@ -311,7 +311,9 @@ void combinations_init(struct combinations *all, struct membership *membership,
 {
 	static const struct subscriber_kind follower = {.notice = notice};
 
-	*all = (struct combinations){.membership = membership, .owners = *owners};
+	*all = (struct combinations){.membership = membership,
+	                             .owners = *owners,
+	                             .samples = {0, memory_can_grow, membership->node}};
 	subscriber_init(&all->subscriber, membership->node, &follower);
 }
 
@@ -342,7 +344,7 @@ static bool follow_part(struct combination *combination, struct part *part, GErr
 	struct membership *membership = part->owner ? part->owner : combination->all->membership;
 	struct item *item = item_obtain(membership, span_of(part->name), error);
 
-	if (!item || !subscription_has_room(item->node, 1, error))
+	if (!item || !subscription_has_room(item->node, MEMORY_FOR_OLD_WORK, 1, error))
 		return false;
 	struct input *input = &combination->inputs[combination->input_count++];
 

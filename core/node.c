@@ -85,6 +85,7 @@ void node_free(struct node *node)
 	/* Closing a link gives others their turn, and a send may call one of a kind's hooks. */
 	node->sender->free_at = NEVER;
 	work_finish(&node->work);
+	channels_end_refusals(node, NEVER);
 	TAILQ_FOREACH(trunk, &node->trunks, entry)
 		trunk_hang_up(trunk);
 	if (publishing)

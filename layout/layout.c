@@ -205,6 +205,12 @@ void layout_set_need(struct layout *layout, struct layout_member *member, struct
 	placement_release_if_idle(layout, placement);
 }
 
+bool layout_is_placed(const struct layout *layout, const struct layout_member *member,
+                      const struct layout_item *item)
+{
+	return placement_find(layout, member, item);
+}
+
 void layout_settled(struct layout *layout, struct layout_member *member, struct layout_item *item,
                     uint64_t number)
 {

@@ -121,6 +121,9 @@ struct layout_item *layout_add_item(struct layout *layout, void *owner);
 /* What the member needs for itself, its dependents aside; UNBOUNDED for nothing. */
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
                      fixed radius);
+/* Whether the member needs the item, or relays it. */
+bool layout_is_placed(const struct layout *layout, const struct layout_member *member,
+                      const struct layout_item *item);
 void layout_settled(struct layout *layout, struct layout_member *member, struct layout_item *item,
                     uint64_t number);
 /* The item's value when it is added, and each change. On the publisher's path, so it is quick. */

@@ -1,7 +1,7 @@
 # The Debian and Ubuntu packages that each job needs.
 
 BUILD_PACKAGES := gcc libc6-dev make pkgconf libarchive-dev libcsv-dev libcurl4-openssl-dev \
-	libevent-dev libglib2.0-dev libgmp-dev libhiredis-dev libjson-c-dev \
+	libevent-dev libglib2.0-dev libgmp-dev libhiredis-dev libjemalloc-dev libjson-c-dev \
 	'libllhttp-dev|node-llhttp' libmosquitto-dev libsqlite3-dev libssl-dev libxxhash-dev \
 	uthash-dev zlib1g-dev
 TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools

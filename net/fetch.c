@@ -1,10 +1,14 @@
 #include "net/fetch.h"
 
 #include "net/server.h"
+#include "publishing/wait.h"
+#include "source/derived.h"
 
 struct fetch {
 	struct subscriber subscriber;
 	struct server *server;
+	struct channel *channel; /* until it is subscribed to */
+	struct wait wait;
 	struct event *answered; /* NULL unless the fetch had to wait */
 	void (*ready)(void *context);
 	void *context;
@@ -38,29 +42,42 @@ static void on_answered(evutil_socket_t unused, short what, void *data)
 	fetch->ready(fetch->context);
 }
 
+static void subscribe(struct wait *wait)
+{
+	struct fetch *fetch = OWNER_OF(wait, struct fetch, wait);
+
+	subscriber_add(&fetch->subscriber, fetch->channel);
+	channel_release(fetch->server->node, g_steal_pointer(&fetch->channel));
+}
+
 struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
                           void *context, GError **error)
 {
-	struct channel *channel = channel_open(server->node, CHANNEL_ITEM, text, error);
+	struct channel *channel = channel_open_to_read(server->node, text, error);
 
 	if (!channel)
 		return NULL;
 	struct fetch *fetch = g_new(struct fetch, 1);
 
-	*fetch = (struct fetch){.server = server, .ready = ready, .context = context};
+	*fetch = (struct fetch){
+		.server = server, .channel = channel, .ready = ready, .context = context};
 	subscriber_init(&fetch->subscriber, server->node, &fetch_kind);
-	if (subscriber_has_room(&fetch->subscriber, 1, error))
-		subscriber_add(&fetch->subscriber, channel);
+	/* A result that is read after a publish must show that publish. */
+	if (server->source && derived_is_outdated(server->source, channel->item))
+		wait_start(server->publishing, &fetch->wait, subscribe);
 	else
-		g_clear_pointer(&fetch, fetch_free);
-	channel_release(server->node, channel);
-	if (fetch && !fetch->is_known)
+		subscribe(&fetch->wait);
+	if (!fetch->is_known)
 		fetch->answered = evtimer_new(server->events, on_answered, fetch);
 	return fetch;
 }
 
 void fetch_free(struct fetch *fetch)
 {
+	if (fetch->channel) {
+		wait_cancel(fetch->server->publishing, &fetch->wait);
+		channel_release(fetch->server->node, fetch->channel);
+	}
 	subscriber_clear(&fetch->subscriber);
 	g_clear_pointer(&fetch->answered, event_free);
 	if (fetch->item)

@@ -33,7 +33,8 @@ struct server {
 	const char *source_address;
 	const char *const *seeds; /* that --join names, ending in NULL; or NULL */
 	struct imposed_costs imposed;
-	bool mirrors; /* RESP clients get every value that reaches the node */
+	struct memory_gauge *memory; /* NULL if there is no limit */
+	bool mirrors;                /* RESP clients get every value that reaches the node */
 	void (*log)(const char *text);
 
 	bool stops_if_refused; /* the caller reports a refusal, so the node logs none */

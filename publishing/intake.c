@@ -1,5 +1,6 @@
 #include "publishing/intake.h"
 
+#include "core/state/memory.h"
 #include "source/journal/journal.h"
 
 struct intake {
@@ -157,7 +158,10 @@ bool intake_run(struct intake *intake, const struct write_request *request)
 	else if (wait_is_needed(error))
 		return false;
 	else
-		refuse(intake, error->domain == JOURNAL_ERROR ? WRITE_NOT_STORED : WRITE_INVALID,
+		refuse(intake,
+		       error->domain == JOURNAL_ERROR || error->domain == MEMORY_ERROR
+		               ? WRITE_NOT_STORED
+		               : WRITE_INVALID,
 		       error->message);
 	return true;
 }

@@ -35,7 +35,7 @@ enum write_status {
 	/* The rest come with an error. */
 	WRITE_INVALID,
 	WRITE_FORBIDDEN,   /* the owner does not accept the publisher's token */
-	WRITE_NOT_STORED,  /* the owner's store cannot be written */
+	WRITE_NOT_STORED,  /* the owner's store cannot be written, or its memory is full */
 	WRITE_UNAVAILABLE, /* the owner is away; the error says whether it may have been done */
 	WRITE_STATUSES
 };

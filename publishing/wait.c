@@ -1,6 +1,7 @@
 #include "publishing/wait.h"
 
 #include "publishing/state.h"
+#include "source/derived.h"
 #include "source/journal/journal.h"
 
 bool wait_is_needed(const GError *error)
@@ -11,7 +12,10 @@ bool wait_is_needed(const GError *error)
 void wait_start(struct publishing *publishing, struct wait *wait, void (*over)(struct wait *wait))
 {
 	wait_cancel(publishing, wait);
-	*wait = (struct wait){.over = over, .outcomes = journal_outcomes(publishing->source)};
+	*wait = (struct wait){.over = over,
+	                      .is_for_results = derived_is_behind(publishing->source)};
+	if (!wait->is_for_results)
+		wait->outcomes = journal_outcomes(publishing->source);
 	TAILQ_INSERT_TAIL(&publishing->waits, wait, among_waits);
 }
 
@@ -22,12 +26,18 @@ void wait_cancel(struct publishing *publishing, struct wait *wait)
 	wait->over = NULL;
 }
 
+/* One that puts the results behind again leaves the next at the head, so none is starved. */
+static bool is_over(const struct wait *wait, const struct source *source)
+{
+	return wait->is_for_results ? !derived_is_behind(source)
+	                            : wait->outcomes < journal_outcomes(source);
+}
+
 nanos waits_deadline(const struct publishing *publishing)
 {
 	const struct wait *oldest = TAILQ_FIRST(&publishing->waits);
-	bool is_over = oldest && oldest->outcomes < journal_outcomes(publishing->source);
 
-	return is_over ? publishing->node->now : NEVER;
+	return oldest && is_over(oldest, publishing->source) ? publishing->node->now : NEVER;
 }
 
 void waits_run(struct publishing *publishing)

@@ -1,4 +1,4 @@
-/* Requests that the source has put off, as until its store has written something. */
+/* Requests that the source has put off, until its store or its expressions have caught up. */
 #pragma once
 
 #include "base/nanos.h"
@@ -12,7 +12,8 @@ struct publishing;
 /* To be embedded in its owner. All zeros is one that is not waiting. */
 struct wait {
 	void (*over)(struct wait *wait);
-	uint64_t outcomes; /* when it began */
+	bool is_for_results;
+	uint64_t outcomes; /* of the store, when it began */
 	TAILQ_ENTRY(wait) among_waits;
 };
 

@@ -100,9 +100,23 @@ static struct copy *copy_named(struct repository *repository, struct span name)
 	return (struct copy *)item;
 }
 
+/* Its dependents would never get the item, so it joins again as one that feeds nobody. */
+static bool has_room_to_relay(struct repository *repository, const struct assign *assignment)
+{
+	if (repository->is_leaf ||
+	    memory_has_room(repository->node, MEMORY_FOR_OLD_WORK, 0, NULL) ||
+	    item_find(&repository->membership, assignment->item))
+		return true;
+	repository->is_leaf = true;
+	link_fail(repository->source->link, "this node is short of memory, and will relay no more");
+	return false;
+}
+
 static void take_assignment(struct repository *repository, const struct assign *assignment)
 {
-	struct copy *copy = copy_named(repository, assignment->item);
+	struct copy *copy = has_room_to_relay(repository, assignment)
+	                            ? copy_named(repository, assignment->item)
+	                            : NULL;
 
 	if (!copy)
 		return;
@@ -116,18 +130,34 @@ static void take_assignment(struct repository *repository, const struct assign *
 
 static void take_match(struct repository *repository, const struct match *match)
 {
+	struct membership *membership = &repository->membership;
 	const struct channel *channel =
 		channel_find(repository->node, CHANNEL_PATTERN, match->channel);
-	struct copy *copy = channel ? copy_named(repository, match->item) : NULL;
+	struct item *item = item_find(membership, match->item);
+	g_autoptr(GError) error = NULL;
 
-	if (!copy)
+	if (!channel || !(watch_has_match(channel->watch, item) ||
+	                  watch_admits_match(channel->watch, repository->node, match->is_first)))
 		return;
-	copy->matched = match->sequence;
-	if (!watch_match(channel->watch, &copy->item))
-		node_log(repository->node, "no room for more subscriptions to %s",
-		         quote_span(match->item).text);
-	if (copy_is_deleted(&copy->item))
-		item_tidy_later(&copy->item);
+	if (!item && (!match->is_first || memory_source_has_room(membership, &error)))
+		item = item_obtain(membership, match->item, &error);
+	if (!item) {
+		watch_give_up(channel->watch, repository->node, error);
+		return;
+	}
+	((struct copy *)item)->matched = match->sequence;
+	watch_match(channel->watch, item);
+	if (copy_is_deleted(item))
+		item_tidy_later(item);
+}
+
+static void take_shortage(struct repository *repository, bool is_short)
+{
+	repository->membership.is_source_short = is_short;
+	node_log(repository->node, "the source at %s %s", repository->source->address,
+	         is_short ? "is short of memory, and gives no more items" : "has memory again");
+	if (!is_short)
+		need_restate_unmet(repository);
 }
 
 bool membership_receive(struct repository *repository, const struct message *message)
@@ -148,6 +178,8 @@ bool membership_receive(struct repository *repository, const struct message *mes
 		take_match(repository, &message->match);
 	else if (message->kind == MESSAGE_PLAN_INPUT && repository->node->combiner)
 		return repository->node->combiner->kind->receive(repository->source->link, message);
+	else if (message->kind == MESSAGE_SHORTAGE)
+		take_shortage(repository, message->shortage.is_short);
 	else
 		return false;
 	return true;
@@ -173,6 +205,7 @@ void membership_lose(struct repository *repository, const char *cause)
 
 	stop_being_ready(repository, cause);
 	repository->membership.identity = MEMBER_NONE;
+	repository->membership.is_source_short = false;
 	repository->membership.source = NULL;
 	for (struct provider *provider = repository->source; provider; provider = next) {
 		next = TAILQ_NEXT(provider, entry);

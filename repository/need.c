@@ -51,6 +51,32 @@ void need_report(struct copy *copy)
 	}
 }
 
+static bool restate_some(struct job *job)
+{
+	struct repository *repository = OWNER_OF(job, struct repository, restating);
+	struct work *work = &repository->node->work;
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	while (table_step(&repository->membership.items, &repository->restated, some)) {
+		for (guint i = 0; i < some->len; i++) {
+			struct copy *copy = some->pdata[i];
+
+			if (copy->own_need != UNBOUNDED && !copy->assigned)
+				need_report(copy);
+		}
+		work_charge(work, some->len * WORK_STEP);
+		if (!work_remains(work))
+			return false;
+	}
+	return true;
+}
+
+void need_restate_unmet(struct repository *repository)
+{
+	repository->restated = (struct table_walk){0};
+	job_defer(&repository->node->work, &repository->restating, restate_some);
+}
+
 void need_cancel_report(struct copy *copy)
 {
 	if (copy->is_unreported)

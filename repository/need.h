@@ -20,6 +20,8 @@ void need_follow_value(struct copy *copy, bool was_measurable);
  * wait their turn here, where a newer one replaces an older.
  */
 void need_report(struct copy *copy);
+/* Reports again each need for which the source has named no provider. */
+void need_restate_unmet(struct repository *repository);
 void need_cancel_report(struct copy *copy);
 nanos need_report_deadline(const struct repository *repository);
 void need_send_reports(struct repository *repository);

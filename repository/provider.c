@@ -62,8 +62,8 @@ static struct message greeting(const struct provider *provider)
 	const struct membership *membership = &repository->membership;
 	struct hello hello = {membership->epoch, provider->id, node->stale_after};
 	struct join join = {span_of(repository->name), span_of(repository->address),
-	                    node->options.degree, node->stats.load.send_cost,
-	                    .stale_after = node->stale_after};
+	                    repository->is_leaf ? 0 : node->options.degree,
+	                    node->stats.load.send_cost, .stale_after = node->stale_after};
 
 	if (provider != repository->source)
 		return (struct message){MESSAGE_HELLO, .hello = hello};

@@ -112,6 +112,7 @@ static void clear(struct membership *membership)
 	struct repository *repository = repository_of(membership);
 	struct provider *next;
 
+	job_cancel(&repository->node->work, &repository->restating);
 	for (struct provider *provider = repository->source; provider; provider = next) {
 		next = TAILQ_NEXT(provider, entry);
 		provider_free(provider);

@@ -30,6 +30,9 @@ struct repository {
 
 	TAILQ_HEAD(, copy) unreported; /* whose needs wait for room on the link to the source */
 	nanos reports_at;
+	struct job restating;
+	struct table_walk restated; /* the copies that this job has come to */
+	bool is_leaf;               /* it ran short of memory for what it relayed */
 
 	uint64_t last_request;
 };

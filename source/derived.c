@@ -1,7 +1,9 @@
 #include "source/derived.h"
 
+#include "core/state/memory.h"
 #include "query/query.h"
 #include "source/directory.h"
+#include "source/journal/journal.h"
 #include "source/stream.h"
 
 static void *follow(void *source, struct span name, struct query_input *input, GError **error)
@@ -46,6 +48,11 @@ static void log_refusal(void *source, void *item, const GError *error)
 	         quote_span(source_item_name(item)).text, error->message);
 }
 
+static bool has_memory(void *source, GError **error)
+{
+	return memory_can_grow(((struct source *)source)->node, error);
+}
+
 struct queries *derived_queries_new(struct source *source)
 {
 	return queries_new(&(struct query_host){
@@ -59,6 +66,7 @@ struct queries *derived_queries_new(struct source *source)
 		.is_definition = is_definition,
 		.refused = log_refusal,
 		.stream = stream_take,
+		.has_memory = has_memory,
 	});
 }
 
@@ -66,6 +74,8 @@ bool derived_start(struct source_item *item, GError **error)
 {
 	struct node *node = item->source->node;
 
+	if (!memory_has_room(node, MEMORY_FOR_NEW_WORK, 0, error))
+		return false;
 	item->followed->query = queries_add(item->source->queries, source_item_name(item), item,
 	                                    node->since_1970, error);
 	return item->followed->query;
@@ -91,6 +101,27 @@ bool source_define(struct source *source, struct span name, struct span expressi
 const GPtrArray *source_defined_names(const struct source *source)
 {
 	return source->defined_names;
+}
+
+bool derived_is_behind(const struct source *source)
+{
+	return queries_are_behind(source->queries);
+}
+
+bool derived_is_outdated(const struct source *source, const struct item *item)
+{
+	return derived_is_behind(source) && item->membership == &source->membership &&
+	       (followed_item_of(item)->query || source_item_of(item)->is_defined);
+}
+
+bool derived_admit(const struct source *source, struct span name, const struct source_item *item,
+                   GError **error)
+{
+	if (!derived_is_behind(source) ||
+	    !queries_may_read(source->queries, name, item ? source_item_input(item) : NULL))
+		return true;
+	g_set_error_literal(error, JOURNAL_ERROR, JOURNAL_WAIT, "the expressions are behind");
+	return false;
 }
 
 nanos derived_deadline(const struct source *source)

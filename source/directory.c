@@ -197,6 +197,11 @@ void search_end(struct search *search)
 	g_free(search);
 }
 
+bool search_is_scanning(const struct search *search)
+{
+	return !search->scan.is_done;
+}
+
 nanos directory_deadline(const struct directory *directory)
 {
 	return LIST_EMPTY(&directory->refused) ? NEVER : directory->retries_at;

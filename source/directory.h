@@ -29,6 +29,8 @@ void directory_remove(struct directory *directory, const struct source_item *ite
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
                             void *owner);
 void search_end(struct search *search);
+/* Whether it is still finding the items that were there before it. */
+bool search_is_scanning(const struct search *search);
 
 nanos directory_deadline(const struct directory *directory);
 void directory_retry_searches(struct directory *directory);

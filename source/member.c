@@ -3,7 +3,9 @@
 #include "common/span_table.h"
 #include "core/forwarding/sender.h"
 #include "core/protocol/limits.h"
+#include "core/state/memory.h"
 #include "source/directory.h"
+#include "source/shortage.h"
 
 /* A pattern that a repository's clients follow. */
 struct remote_watch {
@@ -57,17 +59,32 @@ void member_assign(const struct member *member, struct span item, const struct m
 	link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
 }
 
+/* A member may always change its need for an item that it has. */
+static bool has_room_for(const struct member *member, struct span name, GError **error)
+{
+	const struct source *source = member->source;
+
+	if (memory_has_room(source->node, MEMORY_FOR_OLD_WORK, 0, NULL))
+		return true;
+	const struct followed_item *item = followed_item_of(item_find(&source->membership, name));
+
+	return (item && item->planned && member->planned &&
+	        layout_is_placed(source->layout, member->planned, item->planned)) ||
+	       memory_has_room(source->node, MEMORY_FOR_OLD_WORK, 0, error);
+}
+
 /* An item that cannot be made gets no provider, and so goes NaN at the repository. */
-static struct followed_item *item_for(const struct member *member, struct span name, fixed radius)
+static struct followed_item *item_for(struct member *member, struct span name, fixed radius)
 {
 	struct membership *membership = &member->source->membership;
 	g_autoptr(GError) error = NULL;
 
 	if (radius == UNBOUNDED)
 		return followed_item_of(item_find(membership, name));
-	struct item *item = item_obtain(membership, name, &error);
+	struct item *item =
+		has_room_for(member, name, &error) ? item_obtain(membership, name, &error) : NULL;
 
-	if (!item)
+	if (!item && !shortage_announce(member, error))
 		node_log(member->source->node, "cannot give %s to %s: %s", quote_span(name).text,
 		         member->name, error->message);
 	return followed_item_of(item);
@@ -120,7 +137,8 @@ static bool tell_of_match(void *owner, struct source_item *item)
 
 	link_send(watch->link,
 	          &(struct message){MESSAGE_MATCH, .match = {source_item_name(item), watch->channel,
-	                                                     source_item_reading(item).sequence}});
+	                                                     source_item_reading(item).sequence,
+	                                                     search_is_scanning(watch->search)}});
 	return true;
 }
 

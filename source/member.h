@@ -15,6 +15,7 @@ struct member {
 	struct layout_member *planned; /* NULL once it is leaving */
 	unsigned probes_due;           /* it is placed when it has answered the last */
 	bool is_admitted;
+	bool knows_of_shortage;
 	nanos probed_at;    /* when it last measured another, or was measured */
 	nanos cut_off_at;   /* when it last could not reach another, or be reached */
 	nanos placeable_at; /* when it was last seen not to be shut out of the layout */

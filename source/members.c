@@ -7,6 +7,7 @@
 #include "source/delegates.h"
 #include "source/planning.h"
 #include "source/probes.h"
+#include "source/shortage.h"
 
 static void send_assignment(void *source, const struct assignment *assignment)
 {
@@ -195,4 +196,5 @@ void members_tick(struct membership *membership)
 	admission_refuse_shut_out(source);
 	probes_tick(source);
 	planning_tick(source);
+	shortage_check(source);
 }

@@ -3,6 +3,7 @@
 #include "common/span_table.h"
 #include "query/query.h"
 #include "source/deletions.h"
+#include "source/derived.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
 #include "source/published.h"
@@ -28,6 +29,12 @@ static inline long publish_one(struct source *source, struct holder *holder, str
 {
 	struct source_item *item = source_item_find(source, name);
 
+	if (G_UNLIKELY(queries_are_behind(source->queries)) &&
+	    !derived_admit(source, name, item, error))
+		return -1;
+	if (G_UNLIKELY(!item || !value->is_plain) &&
+	    !published_has_room(source, item, value, MEMORY_FOR_NEW_WORK, error))
+		return -1;
 	if (!item || !item->is_published || source->may_have_lost_items)
 		item = published_obtain(source, name, error);
 	if (!item)
@@ -78,7 +85,14 @@ static bool prepare(struct source *source, const struct write *write, GError **e
 			"the time of %s is more than a minute ahead of the source's clock; "
 			"give seconds since 1970",
 			quote_span(write->name).text);
-	if (write->kind != WRITE_DELETE && is_published(source, write->name) &&
+	const struct source_item *item = source_item_find(source, write->name);
+
+	if (!derived_admit(source, write->name, item, error))
+		return false;
+	if (write->kind != WRITE_DELETE &&
+	    !published_has_room(source, item, &write->value, MEMORY_FOR_NEW_WORK, error))
+		return false;
+	if (write->kind != WRITE_DELETE && item && item->is_published &&
 	    !source->may_have_lost_items)
 		return true;
 	return published_check_name(source, write->name, error) &&

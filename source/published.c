@@ -35,6 +35,16 @@ struct source_item *published_obtain(struct source *source, struct span name, GE
 	                                                 : NULL;
 }
 
+bool published_has_room(const struct source *source, const struct source_item *item,
+                        const struct value *value, enum memory_purpose purpose, GError **error)
+{
+	if (!item)
+		return memory_has_room(source->node, purpose, 0, error);
+	/* A value that cannot be packed needs a struct item. */
+	return item->is_followed || value->is_plain || !value_is_number(value) ||
+	       memory_has_room(source->node, MEMORY_FOR_OLD_WORK, 0, error);
+}
+
 void published_add(struct source_item *item)
 {
 	struct source *source = item->source;

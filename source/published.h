@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/state/memory.h"
 #include "source/state.h"
 
 /* A value that was published some time ago. The times are since 1970. */
@@ -22,6 +23,10 @@ bool published_check_name(const struct source *source, struct span name, GError 
 
 /* Finds or makes the item for a name that can be published. That does not yet make it known. */
 struct source_item *published_obtain(struct source *source, struct span name, GError **error);
+
+/* Whether there is memory to give an item the value. `item` is NULL if it has yet to be made. */
+bool published_has_room(const struct source *source, const struct source_item *item,
+                        const struct value *value, enum memory_purpose purpose, GError **error);
 
 /* Makes the name known, so that patterns match it. The caller gives it a value at once. */
 void published_add(struct source_item *item);

@@ -2,6 +2,7 @@
 
 #include "query/query.h"
 #include "source/deletions.h"
+#include "source/derived.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
 #include "source/publish.h"
@@ -65,6 +66,8 @@ static struct source_item *item_to_restore(const struct holder *holder,
 	    restoration->own_time > source->node->since_1970 + MAX_TIME_AHEAD ||
 	    !hold_would_cover(holder, restoration->published_at - restoration->first_at))
 		return NULL;
+	if (!published_has_room(source, item, &restoration->value, MEMORY_FOR_OLD_WORK, NULL))
+		return NULL;
 	if (item && item->is_published)
 		return was_published_since(item, holder, restoration) ? NULL : item;
 	return was_deleted_since(source, restoration)
@@ -95,6 +98,11 @@ bool holder_may_restore(const struct holder *holder, const struct restoration *r
 {
 	bool is_admitted = true;
 
+	for (const struct restoration *each = restorations;
+	     each < restorations + count && derived_is_behind(holder->source); each++)
+		if (!derived_admit(holder->source, each->name,
+		                   source_item_find(holder->source, each->name), error))
+			return false;
 	for (size_t i = 0; holder->source->journal && i < count; i++) {
 		struct source_item *item = item_to_restore(holder, &restorations[i]);
 

@@ -47,9 +47,13 @@ static bool is_deleted(const struct item *item)
 	return item->reading.value.kind == VALUE_ABSENT;
 }
 
-static bool take_match(void *watch, struct source_item *item)
+static bool take_match(void *owner, struct source_item *item)
 {
-	return watch_match(watch, source_item_follow(item));
+	struct watch *watch = owner;
+
+	if (watch_admits_match(watch, item->source->node, search_is_scanning(watch->search)))
+		watch_match(watch, source_item_follow(item));
+	return true;
 }
 
 static void start_watch(struct membership *membership, struct watch *watch)

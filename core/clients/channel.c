@@ -14,11 +14,22 @@ struct channel *channel_find(const struct node *node, enum channel_kind kind, st
 	return table_find(&node->clients->channels[kind], span_hash(text), has_text, &text);
 }
 
+/* Whether a copy that outlasts the request would have to be made, and cannot be. */
+static bool lacks_room_for_copy(const struct membership *membership, struct span name,
+                                GError **error)
+{
+	return membership->kind->linger && !item_find(membership, name) &&
+	       !(memory_has_room(membership->node, MEMORY_FOR_NEW_WORK, 0, error) &&
+	         memory_source_has_room(membership, error));
+}
+
 static struct item *routed_item(struct node *node, struct span name, GError **error)
 {
 	struct membership *membership = node_route(node, name, error);
 
-	return membership ? item_obtain(membership, name, error) : NULL;
+	if (!membership || lacks_room_for_copy(membership, name, error))
+		return NULL;
+	return item_obtain(membership, name, error);
 }
 
 static struct item *item_named(struct node *node, struct span name, GError **error)
@@ -72,19 +83,50 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 	return channel;
 }
 
-struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
-                             GError **error)
+static struct channel *obtain(struct node *node, enum channel_kind kind, struct span text,
+                              GError **error)
 {
 	struct channel *channel = channel_find(node, kind, text);
 
 	if (!channel)
 		channel = channel_new(node, kind, text, error);
-	else if (channel->watch &&
-	         !subscription_has_room(node, channel->watch->matches.count, error))
-		return NULL;
 	if (channel)
 		channel->references++;
 	return channel;
+}
+
+struct channel *channel_open_to_read(struct node *node, struct span text, GError **error)
+{
+	return obtain(node, CHANNEL_ITEM, text, error);
+}
+
+void channels_end_refusals(struct node *node, nanos now)
+{
+	GQueue *given_up = &node->clients->given_up;
+
+	for (struct channel *channel;
+	     (channel = g_queue_peek_head(given_up)) && channel->watch->refused_until <= now;) {
+		g_queue_pop_head(given_up);
+		watch_resume(channel->watch, node);
+		channel_release(node, channel);
+	}
+}
+
+struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
+                             GError **error)
+{
+	channels_end_refusals(node, node->now);
+	const struct channel *pattern =
+		kind == CHANNEL_PATTERN ? channel_find(node, kind, text) : NULL;
+
+	if (pattern && pattern->watch->refusal) {
+		g_propagate_error(error, g_error_copy(pattern->watch->refusal));
+		return NULL;
+	}
+	if (!subscription_has_room(node, MEMORY_FOR_NEW_WORK,
+	                           pattern ? pattern->watch->matches.count : 0, error))
+		return NULL;
+	return obtain(node, kind, text, error);
 }
 
 void channel_release(struct node *node, struct channel *channel)

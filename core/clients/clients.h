@@ -8,6 +8,7 @@ struct clients {
 	struct table channels[CHANNEL_PATTERN + 1];
 	size_t channels_taking_repeats;
 	size_t reserved; /* subscriptions that have been promised, and are yet to be made */
+	GQueue given_up; /* the channels of watches, each held open for a while; oldest first */
 
 	struct subscription_list doubted;
 	nanos doubt_deadline;
@@ -20,6 +21,9 @@ struct clients {
 };
 
 struct clients *clients_new(struct node *node);
+
+/* Lets the patterns that were given up be tried again, if their time has come by `now`. */
+void channels_end_refusals(struct node *node, nanos now);
 
 /* Call when something that the latest delivery points to has changed or gone. */
 static inline void clients_forget_delivery(struct clients *clients)

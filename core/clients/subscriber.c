@@ -15,7 +15,7 @@ bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GErr
 	if (subscriber_channel_count(subscriber) + count > MAX_CHANNELS_PER_SUBSCRIBER)
 		return error_set(error, "one connection may have at most %d subscriptions",
 		                 MAX_CHANNELS_PER_SUBSCRIBER);
-	return subscription_has_room(subscriber->node, count, error);
+	return subscription_has_room(subscriber->node, MEMORY_FOR_NEW_WORK, count, error);
 }
 
 void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count)
@@ -130,6 +130,7 @@ void subscriber_retire(struct subscriber *subscriber, void (*release)(struct sub
 	struct retirement *retirement = g_new(struct retirement, 1);
 
 	*retirement = (struct retirement){.subscriber = subscriber, .release = release};
+	subscriber->is_retired = true;
 	subscriber_suspend(subscriber, true);
 	job_start(&subscriber->node->work, &retirement->job, retire_some);
 }

@@ -49,6 +49,11 @@ struct subscriber_kind {
 	 * deliveries. Must not call back into the node. NULL for a client.
 	 */
 	void (*notice)(struct channel *channel);
+	/*
+	 * One of its patterns cannot be followed in full, so it must end its connection, and say
+	 * why. Must not call back into the node. NULL if nobody reads its patterns.
+	 */
+	void (*evict)(struct subscriber *subscriber, const GError *error);
 	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */
 	bool hears_of_absence;
 	/* Get every value that reaches the node, and use the tolerance only as demand. */
@@ -70,11 +75,14 @@ struct subscriber {
 	uint8_t overtakings;             /* turns that have passed the background over in a row */
 	bool is_paused;
 	bool is_suspended;
+	bool is_retired; /* its connection is gone */
 };
 
 /* Checks the text. The caller releases the channel, whether or not it subscribes to it. */
 struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
                              GError **error);
+/* The same for one read, which a node that is short of memory allows for an item that it has. */
+struct channel *channel_open_to_read(struct node *node, struct span text, GError **error);
 void channel_release(struct node *node, struct channel *channel);
 
 /* The channel, if anyone has it open. The caller does not release it. */

@@ -11,12 +11,16 @@ static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_SLOT_MASK, "one item may ha
 /* Doubts are checked at most this many times in --stale-after, however many there are. */
 enum { DOUBT_CHECKS = 32 };
 
-bool subscription_has_room(const struct node *node, size_t count, GError **error)
+bool subscription_has_room(const struct node *node, enum memory_purpose purpose, size_t count,
+                           GError **error)
 {
+	/* With its places in a table and in an audience. */
+	const size_t size = sizeof(struct subscription) + 32;
+
 	if (node->stats.load.subscriptions + node->clients->reserved + count > MAX_SUBSCRIPTIONS)
 		return error_set(error, "this node has reached its limit of %d subscriptions",
 		                 MAX_SUBSCRIPTIONS);
-	return true;
+	return memory_has_room(node, purpose, (node->clients->reserved + count) * size, error);
 }
 
 /* A pattern's first values can wait, and so can a copy that was made NaN for being late. */

@@ -3,6 +3,7 @@
 
 #include "core/clients/clients.h"
 #include "core/state/item.h"
+#include "core/state/memory.h"
 
 enum subscription_state {
 	SUBSCRIPTION_CONTENT,
@@ -50,7 +51,8 @@ static inline void *subscriber_entry(const struct subscriber *subscriber,
 	                  channel);
 }
 
-bool subscription_has_room(const struct node *node, size_t count, GError **error);
+bool subscription_has_room(const struct node *node, enum memory_purpose purpose, size_t count,
+                           GError **error);
 
 /* Serves it at once. Both of these charge for their work. */
 struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,

@@ -2,7 +2,10 @@
 
 #include "common/span_table.h"
 #include "core/protocol/limits.h"
+#include "core/state/memory.h"
 #include "core/value/pattern.h"
+
+#define REFUSAL_TIME (5 * SECOND)
 
 struct watch *watch_new(const struct node *node, struct span pattern, GError **error)
 {
@@ -25,6 +28,7 @@ struct watch *watch_new(const struct node *node, struct span pattern, GError **e
 void watch_free(struct watch *watch)
 {
 	g_ptr_array_unref(watch->psubscriptions);
+	g_clear_error(&watch->refusal);
 	g_free(watch);
 }
 
@@ -33,9 +37,9 @@ static bool is_same(const void *item, const void *other)
 	return item == other;
 }
 
-static bool is_match(const struct watch *watch, const struct item *item)
+bool watch_has_match(const struct watch *watch, const struct item *item)
 {
-	return table_find(&watch->matches, span_hash(item->name), is_same, item);
+	return item && table_find(&watch->matches, span_hash(item->name), is_same, item);
 }
 
 static void add_match(struct watch *watch, struct item *item)
@@ -171,23 +175,65 @@ bool psubscription_end_some(struct psubscription *psubscription)
 	return false;
 }
 
-bool watch_match(struct watch *watch, struct item *item)
+bool watch_admits_match(struct watch *watch, struct node *node, bool is_first)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (watch->refusal || watch->psubscriptions->len == 0)
+		return false;
+	if (!subscription_has_room(node, is_first ? MEMORY_FOR_NEW_WORK : MEMORY_FOR_OLD_WORK,
+	                           watch->psubscriptions->len, &error))
+		watch_give_up(watch, node, error);
+	return !error;
+}
+
+void watch_match(struct watch *watch, struct item *item)
 {
 	const GPtrArray *psubscriptions = watch->psubscriptions;
 
-	if (psubscriptions->len == 0 || is_match(watch, item))
-		return true;
+	if (watch_has_match(watch, item))
+		return;
 	/* The source may have heard of a claim before this node, or may not have heard yet. */
 	if (node_route(item->node, item->name, NULL) != item->membership) {
 		item->membership->has_stray_matches = true;
-		return true;
+		return;
 	}
-	if (!subscription_has_room(item->node, psubscriptions->len, NULL))
-		return false;
 	add_match(watch, item);
 	for (guint i = 0; i < psubscriptions->len; i++)
 		subscribe(psubscriptions->pdata[i], item);
-	return true;
+}
+
+void watch_give_up(struct watch *watch, struct node *node, const GError *cause)
+{
+	watch->refusal = g_error_new(cause->domain, cause->code, "cannot follow all of %s: %s",
+	                             quote_span(watch->channel->text).text, cause->message);
+	watch->refused_until = node->now + REFUSAL_TIME;
+	watch->channel->references++;
+	g_queue_push_tail(&node->clients->given_up, watch->channel);
+	node_log(node, "%s", watch->refusal->message);
+	for (guint i = 0; i < watch->psubscriptions->len; i++) {
+		struct subscriber *subscriber =
+			((struct psubscription *)watch->psubscriptions->pdata[i])->subscriber;
+
+		if (subscriber->kind->evict && !subscriber->is_retired)
+			subscriber->kind->evict(subscriber, watch->refusal);
+	}
+}
+
+void watch_resume(struct watch *watch, struct node *node)
+{
+	struct membership *membership;
+
+	g_clear_error(&watch->refusal);
+	/* Any subscriber that has stayed needs the matches that were passed over. */
+	if (watch->psubscriptions->len == 0)
+		return;
+	TAILQ_FOREACH(membership, &node->memberships, entry) {
+		if (!membership->kind->start_watch)
+			continue;
+		membership->kind->stop_watch(membership, watch);
+		membership->kind->start_watch(membership, watch);
+	}
 }
 
 void watch_move(struct subscription *subscription, struct item *successor)
@@ -198,9 +244,9 @@ void watch_move(struct subscription *subscription, struct item *successor)
 	struct item *item = subscription->item;
 
 	item->membership->has_stray_matches = true;
-	if (is_match(watch, item)) {
+	if (watch_has_match(watch, item)) {
 		unmatch(&watch->matches, item);
-		if (!is_match(watch, successor))
+		if (!watch_has_match(watch, successor))
 			add_match(watch, successor);
 	}
 	if (psubscription_find(psubscription, successor)) {
@@ -247,7 +293,7 @@ void watches_tidy(struct item *item)
 		struct channel *channel = subscription->channel;
 
 		work_charge(&item->node->work, WORK_LOOK);
-		if (channel->watch && is_match(channel->watch, item))
+		if (channel->watch && watch_has_match(channel->watch, item))
 			unmatch(&channel->watch->matches, item);
 		if (channel->watch && subscription->holds != HOLDS_NUMBER)
 			unsubscribe(subscriber_entry(subscription->subscriber, channel),

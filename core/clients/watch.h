@@ -11,6 +11,9 @@ struct watch {
 	GPtrArray *psubscriptions;
 	struct table matches; /* items; none while there are no psubscriptions */
 	void *search;         /* the source's, if this node is one */
+
+	GError *refusal; /* why it has been given up, or NULL */
+	nanos refused_until;
 };
 
 /* One subscriber's subscription to a pattern, as PSUBSCRIBE makes. */
@@ -41,8 +44,22 @@ bool psubscription_end_some(struct psubscription *psubscription);
 struct subscription *psubscription_find(const struct psubscription *psubscription,
                                         const struct item *item);
 
-/* Subscribes everyone to the item, unless they are. Returns false if the node has no room. */
-bool watch_match(struct watch *watch, struct item *item);
+/* The item may be NULL. */
+bool watch_has_match(const struct watch *watch, const struct item *item);
+/*
+ * Whether the watch wants a match. `is_first` says that it is still finding the items that were
+ * there before it. If the node has no room, the watch is given up.
+ */
+bool watch_admits_match(struct watch *watch, struct node *node, bool is_first);
+/* Subscribes everyone to the item, unless they are. */
+void watch_match(struct watch *watch, struct item *item);
+
+/*
+ * A pattern that lacked an item would mislead its clients, so they are evicted. It is refused for a
+ * few seconds, so that one that connects again hears why.
+ */
+void watch_give_up(struct watch *watch, struct node *node, const GError *cause);
+void watch_resume(struct watch *watch, struct node *node);
 
 /* Moves one of a watch's subscriptions, and the match with it. See core/clients/move.h. */
 void watch_move(struct subscription *subscription, struct item *successor);

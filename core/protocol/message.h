@@ -55,6 +55,7 @@ enum message_kind {
 	MESSAGE_ASSIGN,
 	MESSAGE_MATCH,
 	MESSAGE_PLAN_INPUT,
+	MESSAGE_SHORTAGE,
 	MESSAGE_DISMISS, /* which a provider passes on to its dependents */
 
 	/* Writes that are passed on: three kinds that go to the owner, and two that come back. */
@@ -199,6 +200,7 @@ struct match {
 	struct span item;
 	struct span channel; /* of the watch that matches the item */
 	uint64_t sequence;   /* the item's, so that a later absence is known for a deletion */
+	bool is_first;       /* the item was there before the watch */
 };
 
 /* Starts a publisher's stream, changes its settings, or resumes it after a break. */
@@ -350,6 +352,9 @@ struct message {
 		struct part_news plan_part;
 		struct plan_wish plan_request;
 		struct plan_input plan_input;
+		struct {
+			bool is_short; /* false asks for the needs that were refused meanwhile */
+		} shortage;
 		struct {
 			member_id member; /* the source has given it up */
 		} dismiss;

@@ -28,6 +28,13 @@ struct send_result {
 	bool is_full; /* the node is to hold back until trunk_resume() */
 };
 
+/* In bytes. */
+struct memory_use {
+	size_t used;
+	size_t in_pages; /* the same, with the rest of each page that is partly used */
+	size_t limit;
+};
+
 /*
  * A `transport` is the host's own handle for a trunk. These are called from within the node, and
  * must not call back into it.
@@ -55,6 +62,8 @@ struct node_host {
 	/* As close(), but what was sent is discarded, and the other end sees a reset. */
 	void (*reset)(void *transport);
 	node_id id; /* not 0, and different in each process */
+	/* It is asked before each thing is made, so it must be quick. NULL if there is no limit. */
+	struct memory_use (*measure_memory)(void *context);
 };
 
 /* Another node has connected, and has the right to join. */

@@ -19,7 +19,8 @@ struct membership {
 	member_id identity; /* MEMBER_NONE until the source has welcomed the node */
 	uint64_t epoch;     /* differs each time that the source starts */
 	enum tagging tagging;
-	bool is_ready; /* the layout has placed the node */
+	bool is_ready;        /* the layout has placed the node */
+	bool is_source_short; /* of memory, so it would refuse a need for another item */
 
 	bool has_stray_matches; /* patterns have matched items of it that were routed elsewhere */
 

@@ -41,7 +41,7 @@ void route_get_item(struct exchange *exchange)
 	exchange->fetch = fetch_start(exchange->site->server, route_item_name(exchange), reply_late,
 	                              exchange, &error);
 	if (!exchange->fetch)
-		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
+		http_reply_refusal(exchange, error);
 	else if (fetch_reading(exchange->fetch))
 		reply_with_fetched(exchange);
 }

@@ -1,6 +1,7 @@
 /* /metrics, in Prometheus's text format. */
 #include "net/http/reply.h"
 #include "net/http/routes.h"
+#include "net/io/memory_gauge.h"
 #include "net/server.h"
 
 struct metric {
@@ -65,6 +66,21 @@ static void append_turn_metrics(GString *text, const struct turn_timer *turns)
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
 }
 
+static void append_memory_metrics(GString *text, struct memory_gauge *gauge)
+{
+	struct memory_use use = memory_gauge_read_afresh(gauge);
+	const struct metric metrics[] = {
+		{"memory_limit_bytes", (double)use.limit,
+	         "--max-memory, or what the system allows if that is less."},
+		{"memory_used_bytes", (double)use.used,
+	         "Memory in use. New work is refused from 80% of the limit."},
+		{"memory_pages_bytes", (double)use.in_pages,
+	         "Pages that are at least partly in use. New work is refused from 88%."},
+	};
+
+	append_each(text, metrics, G_N_ELEMENTS(metrics));
+}
+
 static void append_metrics(GString *text, const struct server *server)
 {
 	const struct node_stats stats = node_stats(server->node);
@@ -112,6 +128,8 @@ static void append_metrics(GString *text, const struct server *server)
 
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
 	append_turn_metrics(text, &server->turns);
+	if (server->memory)
+		append_memory_metrics(text, server->memory);
 	append_link_metrics(text, &load);
 	append_fidelity_metrics(text, &stats);
 }

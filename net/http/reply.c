@@ -1,5 +1,7 @@
 #include "net/http/reply.h"
 
+#include "core/state/memory.h"
+
 /*
  * Values change, so no reply may be cached. The other two headers stop another site's page from
  * loading a reply as a script or an image.
@@ -101,4 +103,12 @@ bool http_reply_error(struct exchange *exchange, llhttp_status_t status, const c
 	json_object_object_add(object, "error", json_object_new_string(message));
 	http_reply_object(exchange, status, object);
 	return false;
+}
+
+void http_reply_refusal(struct exchange *exchange, const GError *error)
+{
+	http_reply_error(exchange,
+	                 error->domain == MEMORY_ERROR ? HTTP_STATUS_SERVICE_UNAVAILABLE
+	                                               : HTTP_STATUS_BAD_REQUEST,
+	                 "%s", error->message);
 }

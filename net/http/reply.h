@@ -23,3 +23,5 @@ void http_reply_object(struct exchange *exchange, llhttp_status_t status,
 /* Sends {"error": message}. Returns false, so that a check can return it. */
 bool http_reply_error(struct exchange *exchange, llhttp_status_t status, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+/* The same for a request that the node has refused, with the status that fits the cause. */
+void http_reply_refusal(struct exchange *exchange, const GError *error);

@@ -59,6 +59,17 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	return connection_end_delivery(stream->connection, delivery);
 }
 
+/* The cause is a comment, so that no page takes it for a reading. */
+static void evict(struct subscriber *subscriber, const GError *error)
+{
+	struct stream *stream = (struct stream *)subscriber;
+	g_autofree char *comment = g_strdup_printf(": %s\n\n", error->message);
+
+	send_text(stream, comment);
+	connection_finish(stream->connection);
+	subscriber_suspend(subscriber, true);
+}
+
 static void keep_alive(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *owner)
 {
 	struct stream *stream = owner;
@@ -98,7 +109,7 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 
 static struct stream *stream_new(const struct exchange *exchange)
 {
-	static const struct subscriber_kind kind = {.deliver = deliver};
+	static const struct subscriber_kind kind = {.deliver = deliver, .evict = evict};
 	const struct server *server = exchange->site->server;
 	struct stream *stream = g_new(struct stream, 1);
 
@@ -184,7 +195,7 @@ void route_get_stream(struct exchange *exchange)
 		reply_with_head(exchange);
 		exchange->is_handed_over = exchange->request.method == HTTP_GET;
 	} else {
-		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
+		http_reply_refusal(exchange, error);
 	}
 	if (exchange->is_handed_over)
 		stream_start(stream, channels, pace);

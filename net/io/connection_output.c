@@ -140,6 +140,6 @@ bool connection_is_overdrawn(const struct connection *connection)
 	size_t backlog = connection_backlog(connection);
 
 	return backlog > MAX_UNREAD_REPLIES ||
-	       (connection->server->connections->buffered > MAX_BUFFERED &&
+	       (connections_are_crowded(connection->server) &&
 	        backlog + buffer_length(&connection->input) > LARGE_BUFFER);
 }

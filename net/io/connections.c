@@ -1,5 +1,6 @@
 #include "net/io/connections.h"
 
+#include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -10,6 +11,14 @@ struct connections *connections_new(struct server *server)
 	connections->touched = g_ptr_array_new();
 	connections->throttle = throttle_new(server);
 	return connections;
+}
+
+bool connections_are_crowded(const struct server *server)
+{
+	size_t share =
+		server->memory ? server->memory->use.limit / BUFFERS_IN_MAX_MEMORY : SIZE_MAX;
+
+	return server->connections->buffered > MIN(share, MAX_BUFFERED);
 }
 
 static void close_all(struct connections *connections, bool links_too)

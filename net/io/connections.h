@@ -26,6 +26,9 @@ struct connections *connections_new(struct server *server);
 /* Closes those that are left, after one last try at their output. */
 void connections_free(struct connections *connections);
 
+/* Whether their buffers together hold more than they should. */
+bool connections_are_crowded(const struct server *server);
+
 /* Closes all but the links. */
 void connections_close_clients(struct connections *connections);
 

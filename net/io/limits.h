@@ -15,7 +15,10 @@ enum {
 	MAX_UNREAD_REPLIES = 64 * MIB, /* enough to acknowledge the largest SUBSCRIBE */
 	/* While all buffers together hold more than this, no connection may keep a large one. */
 	MAX_BUFFERED = 256 * MIB,
+	BUFFERS_IN_MAX_MEMORY = 16, /* or more than this part of --max-memory */
 	LARGE_BUFFER = 512 * KIB,
+
+	LEAST_MEMORY = 32 * MIB,
 
 	/* For one who may do nothing yet. */
 	MAX_STRANGER_BUFFER = 8 * KIB,

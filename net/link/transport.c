@@ -288,9 +288,10 @@ static void log_line(void *context, const char *text)
 struct node_host transport_host(struct server *server)
 {
 
-	return (struct node_host){server,       connect_link,
-	                          send_message, close_link,
-	                          log_line,     hold_input,
-	                          is_connected, header_size(server),
-	                          reset_link,   (node_id)g_random_int() << 32 | g_random_int() | 1};
+	return (struct node_host){
+		server,       connect_link,
+		send_message, close_link,
+		log_line,     hold_input,
+		is_connected, header_size(server),
+		reset_link,   .id = (node_id)g_random_int() << 32 | g_random_int() | 1};
 }

@@ -92,12 +92,21 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	return connection_end_delivery(client->connection, delivery);
 }
 
+static void evict(struct subscriber *subscriber, const GError *error)
+{
+	struct resp_client *client = OWNER_OF(subscriber, struct resp_client, subscriber);
+
+	resp_write_error(client->connection, "ERR %s", error->message);
+	connection_finish(client->connection);
+	subscriber_suspend(subscriber, true);
+}
+
 const struct subscriber_kind *resp_subscriber_kind(const struct resp_client *client)
 {
 	static const struct subscriber_kind kinds[2][2] = {
-		{{.deliver = deliver}, {deliver, .mirrors_node = true}},
-		{{deliver, .hears_of_absence = true},
-	         {deliver, .hears_of_absence = true, .mirrors_node = true}},
+		{{deliver, .evict = evict}, {deliver, .evict = evict, .mirrors_node = true}},
+		{{deliver, .evict = evict, .hears_of_absence = true},
+	         {deliver, .evict = evict, .hears_of_absence = true, .mirrors_node = true}},
 	};
 
 	return &kinds[client->wants_stamps][client->shared->server->mirrors];

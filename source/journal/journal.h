@@ -17,7 +17,7 @@ struct journal;
 /* A change that needs the store fails with one of these, and has done nothing. */
 #define JOURNAL_ERROR g_quark_from_static_string("nearcast-journal")
 enum journal_error {
-	JOURNAL_WAIT,   /* try it again once journal_outcomes() has risen */
+	JOURNAL_WAIT,   /* try it again once journal_outcomes() has risen, or see derived_admit() */
 	JOURNAL_FAILED, /* the store cannot be written at present */
 };
 

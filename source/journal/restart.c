@@ -24,6 +24,12 @@ bool journal_load_record(struct journal *journal, const struct record *record, G
 		return false;
 	if (name_is_expression(record->name))
 		return published_check_name(source, record->name, error);
+	/* With only a part of the store, a total over a pattern would be wrong. */
+	if (!memory_has_room(source->node, MEMORY_FOR_OLD_WORK, 0, NULL))
+		return error_set(error,
+		                 "they do not fit in memory, after %" G_GUINT64_FORMAT
+		                 " of them; raise --max-memory, or the limit that the system sets",
+		                 source->node->stats.items);
 	/* Who owns the name is not known yet. */
 	struct source_item *item = source_item_obtain(source, record->name, error);
 

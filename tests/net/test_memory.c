@@ -4,11 +4,11 @@
  */
 #include "net/io/limits.h"
 #include "net/io/loop.h"
+#include "net/io/memory_gauge.h"
 #include "tests/net/local_node.h"
 #include "tests/support/loopback.h"
 #include "tests/support/testing.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -29,9 +29,11 @@ static size_t allocated_bytes(void)
 #ifdef __SANITIZE_ADDRESS__
 	return __sanitizer_get_current_allocated_bytes();
 #else
-	struct mallinfo2 heap = mallinfo2();
+	static struct memory_gauge gauge;
 
-	return heap.uordblks + heap.hblkhd;
+	if (!gauge.allocated)
+		memory_gauge_start(&gauge, 0);
+	return *gauge.allocated - *gauge.freed;
 #endif
 }
 

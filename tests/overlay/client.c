@@ -70,9 +70,14 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	return !client->is_slow;
 }
 
+static void evict(struct subscriber *subscriber, const GError *error)
+{
+	((struct client *)subscriber)->evictions++;
+}
+
 struct client *client_new(struct overlay *overlay, struct site *site)
 {
-	static const struct subscriber_kind kind = {.deliver = deliver};
+	static const struct subscriber_kind kind = {.deliver = deliver, .evict = evict};
 	struct client *client = g_new0(struct client, 1);
 
 	subscriber_init(&client->subscriber, site->node, &kind);

@@ -39,6 +39,7 @@ struct client {
 	struct site *site;
 	GHashTable *views; /* by "CHANNEL ITEM" */
 	bool is_slow;      /* it pauses after each delivery */
+	unsigned evictions;
 };
 
 /* The source starts at once. A degree of 0 stands for plenty. */

@@ -1,0 +1,47 @@
+#include "core/state/memory.h"
+
+/*
+ * Percentages of the limit. Freed memory within a page that is still in use serves only things of
+ * its own size, so the pages are limited too.
+ */
+static const struct {
+	unsigned used;
+	unsigned in_pages;
+} thresholds[] = {
+	[MEMORY_FOR_NEW_WORK] = {80, 88},
+	[MEMORY_FOR_OLD_WORK] = {88, 94},
+};
+
+bool memory_has_room(const struct node *node, enum memory_purpose purpose, size_t size,
+                     GError **error)
+{
+	enum { MIB = 1 << 20 };
+
+	if (!node->host.measure_memory)
+		return true;
+	struct memory_use use = node->host.measure_memory(node->host.context);
+
+	if (use.used + size <= use.limit / 100 * thresholds[purpose].used &&
+	    use.in_pages + size <= use.limit / 100 * thresholds[purpose].in_pages)
+		return true;
+	g_set_error(
+		error, MEMORY_ERROR, 0,
+		"this node is short of memory, with %zu of its %zu MiB in use; delete items, end "
+		"subscriptions or raise --max-memory",
+		use.in_pages / MIB, use.limit / MIB);
+	return false;
+}
+
+bool memory_can_grow(void *node, GError **error)
+{
+	return memory_has_room(node, MEMORY_FOR_OLD_WORK, 0, error);
+}
+
+bool memory_source_has_room(const struct membership *membership, GError **error)
+{
+	if (membership->is_source_short)
+		g_set_error(error, MEMORY_ERROR, 0,
+		            "the source is short of memory; delete items, end subscriptions or "
+		            "raise its --max-memory");
+	return !membership->is_source_short;
+}
