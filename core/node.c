@@ -69,6 +69,7 @@ static void free_memberships(struct node *node)
 		membership->kind->clear(membership);
 	TAILQ_FOREACH(membership, &node->memberships, entry)
 		link_close_all(membership, NULL);
+	work_finish(&node->work);
 	while ((membership = TAILQ_FIRST(&node->memberships))) {
 		TAILQ_REMOVE(&node->memberships, membership, entry);
 		item_destroy_all(membership);

@@ -1,5 +1,6 @@
 #include "repository/copy.h"
 
+#include "core/forwarding/feed.h"
 #include "core/spread.h"
 #include "core/value/difference.h"
 #include "repository/need.h"
@@ -24,17 +25,18 @@ static void end_current_supply(struct copy *copy, nanos since)
 {
 	g_clear_pointer(&copy->current, supply_free);
 	item_set_unbounded(&copy->item, since);
+	copy->item.withholds_doubt = false;
 	item_spread(&copy->item);
 }
 
-void copy_lose_supply(struct supply *supply, nanos since)
+static void lose_supply(struct supply *supply)
 {
 	struct copy *copy = supply->copy;
 
 	if (supply == copy->next)
 		end_next_supply(copy);
 	else
-		end_current_supply(copy, since);
+		end_current_supply(copy, supply->provider->lost_since);
 	report_if_settled(copy);
 }
 
@@ -97,12 +99,12 @@ void copy_arrange_supply(struct copy *copy)
 static void set_assigned(struct copy *copy, struct provider *provider)
 {
 	if (copy->assigned) {
-		TAILQ_REMOVE(&copy->assigned->assigned, copy, assigned_entry);
+		copy->assigned->assigned_count--;
 		provider_tidy_later(copy->assigned);
 	}
 	copy->assigned = provider;
 	if (provider)
-		TAILQ_INSERT_TAIL(&provider->assigned, copy, assigned_entry);
+		provider->assigned_count++;
 	else
 		item_tidy_later(&copy->item);
 }
@@ -125,9 +127,8 @@ void copy_assign(struct copy *copy, struct provider *provider, const struct assi
 	copy_arrange_supply(copy);
 }
 
-void copy_unassign(struct copy *copy)
+static void unassign(struct copy *copy)
 {
-	copy->owes_settled = false;
 	tell_policy_of_asking(copy, UNBOUNDED);
 	set_assigned(copy, NULL);
 }
@@ -150,11 +151,15 @@ static void wait_for_provider(struct copy *copy)
 	if (copy->current->floor < copy->item.reading.sequence)
 		supply_ask(copy->current);
 	item_set_unbounded(&copy->item, copy->item.node->now);
+	copy->item.withholds_doubt = false;
 	item_spread(&copy->item);
 }
 
 static void adopt_bound(struct item *item, const struct supply *supply)
 {
+	item->withholds_doubt = supply->provider->is_doubted &&
+	                        supply->provider->repository->refresh.withholds_doubts &&
+	                        (item->bound != UNBOUNDED || item->withholds_doubt);
 	if (supply->provider->is_doubted)
 		item_set_unbounded(item, supply->provider->doubted_since);
 	else if (supply->bound == UNBOUNDED)
@@ -176,12 +181,14 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 	}
 	bool is_new = reading && reading->sequence > item->reading.sequence;
 	bool was_measurable = value_is_measurable(&item->reading.value);
+	/* A dependent that was not told of the doubt may have missed a value for so long. */
+	nanos withheld = item->withholds_doubt ? item_news_lag(item) : 0;
 
 	if (is_new)
 		item_set_reading(item, &reading->value, reading->sequence, reading->time);
 	adopt_bound(item, supply);
 	tell_policy_of_adopting(copy, is_new && !news->tag);
-	item->lag = news->bound == UNBOUNDED ? 0 : MIN(news->lag, item->node->now);
+	item->lag = news->bound == UNBOUNDED ? 0 : MIN(MAX(news->lag, withheld), item->node->now);
 	item->tag = news->tag;
 	if (is_new)
 		item_spread_update(item);
@@ -195,10 +202,43 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 		need_follow_value(copy, was_measurable);
 }
 
-void copy_reassess_supply(struct supply *supply)
+/* Assignments, floors and matches belong to one membership, and sequences to one epoch. */
+static void enter_era(struct copy *copy, const struct repository *repository)
 {
-	if (supply == supply->copy->current)
+	if (copy->era < repository->epoch_began)
+		copy->item.reading.sequence = SEQUENCE_NONE;
+	copy->era = repository->era;
+	copy->floor = copy->matched = SEQUENCE_NONE;
+	if (copy->assigned)
+		unassign(copy);
+	if (copy->own_need != UNBOUNDED && repository->membership.identity != MEMBER_NONE)
+		need_report(copy);
+}
+
+static bool refresh_supply(struct supply *supply)
+{
+	if (supply_is_lost(supply))
+		lose_supply(supply);
+	else if (!supply_refresh(supply))
+		return false;
+	else if (supply == supply->copy->current)
 		follow_supply(supply->copy, NULL, &(struct update){0});
+	return true;
+}
+
+bool copy_refresh(struct copy *copy)
+{
+	const struct repository *repository = repository_of(copy->item.membership);
+	bool is_outdated = copy->era != repository->era;
+
+	/* A later membership knows nothing of the move. */
+	copy->owes_settled &= !is_outdated;
+	bool has_changed = copy->next && refresh_supply(copy->next);
+
+	has_changed |= copy->current && refresh_supply(copy->current);
+	if (is_outdated)
+		enter_era(copy, repository);
+	return has_changed || is_outdated;
 }
 
 static void complete_move(struct copy *copy)
@@ -212,7 +252,7 @@ static void complete_move(struct copy *copy)
 		stats->repairs++;
 	}
 	copy->current = g_steal_pointer(&copy->next);
-
+	copy->current->provider->has_fed = true;
 	report_if_settled(copy);
 }
 
@@ -257,6 +297,7 @@ void copy_receive(struct supply *supply, const struct message *message)
 	const struct reading *reading = message->kind == MESSAGE_UPDATE ? &news->reading : NULL;
 	struct copy *copy = supply->copy;
 
+	copy_keep_fresh(copy);
 	if (!supply_take(supply, message))
 		return;
 	if (supply->provider->is_catching_up && supply == copy->current && reading)

@@ -21,7 +21,7 @@ struct copy {
 	uint64_t assignment;
 	struct terms terms;
 	bool owes_settled;
-	TAILQ_ENTRY(copy) assigned_entry;
+	uint32_t era; /* the repository's, when it was last refreshed */
 
 	/* A move is made before the old supply is dropped. Either may be NULL. */
 	struct supply *current;
@@ -43,8 +43,26 @@ static inline bool copy_is_deleted(const struct item *item)
 
 /* `provider` is NULL to take the item away. */
 void copy_assign(struct copy *copy, struct provider *provider, const struct assign *assignment);
-/* Forgets the assignment, as the source that made it is lost. */
-void copy_unassign(struct copy *copy);
+
+/* Catches up with what has befallen all copies (repository/refresh.h). Returns whether it had to.
+ */
+bool copy_refresh(struct copy *copy);
+
+/* Call before any other use of a copy. */
+static inline void copy_keep_fresh(struct copy *copy)
+{
+	if (G_UNLIKELY(repository_of(copy->item.membership)->refresh.is_walking))
+		copy_refresh(copy);
+}
+
+/* Whether it has yet to ask its assigned provider. */
+static inline bool copy_lacks_supply(const struct copy *copy)
+{
+	const struct supply *latest = copy->next ? copy->next : copy->current;
+
+	return copy->assigned && copy->need != UNBOUNDED &&
+	       !(latest && latest->provider == copy->assigned);
+}
 
 /* Brings the supplies into line with the need and the assignment. */
 void copy_arrange_supply(struct copy *copy);
@@ -54,9 +72,3 @@ void copy_receive(struct supply *supply, const struct message *message);
 
 /* Takes a MESSAGE_SAMPLE. */
 void copy_take_sample(const struct supply *supply, const struct error_sample *sample);
-
-/* Its provider has fallen behind, or has caught up. */
-void copy_reassess_supply(struct supply *supply);
-
-/* Frees a supply whose link has gone, and which was last known to be good at `since`. */
-void copy_lose_supply(struct supply *supply, nanos since);

@@ -2,6 +2,7 @@
 
 #include "core/clients/watch.h"
 #include "core/forwarding/feed.h"
+#include "core/forwarding/heartbeat.h"
 #include "core/node_setup.h"
 #include "repository/need.h"
 
@@ -56,18 +57,10 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	repository->membership.source = repository->source->link;
 	link_allow_mending(repository->membership.source);
 	note_setup_time(repository);
-
-	g_autoptr(GPtrArray) copies = item_list_all(&repository->membership);
-
-	for (guint i = 0; i < copies->len; i++) {
-		struct copy *copy = copies->pdata[i];
-
-		copy->floor = copy->matched = SEQUENCE_NONE;
-		if (is_new_epoch)
-			copy->item.reading.sequence = SEQUENCE_NONE;
-		if (copy->own_need != UNBOUNDED)
-			need_report(copy);
-	}
+	repository->era++;
+	if (is_new_epoch)
+		repository->epoch_began = repository->era;
+	refresh_start(repository, NEVER);
 	watches_each(&repository->membership, membership_watch);
 	return true;
 }
@@ -97,6 +90,8 @@ static struct copy *copy_named(struct repository *repository, struct span name)
 	if (!item)
 		node_log(repository->node, "cannot keep %s: %s", quote_span(name).text,
 		         error->message);
+	else
+		item_refresh(item);
 	return (struct copy *)item;
 }
 
@@ -201,20 +196,27 @@ void membership_lose(struct repository *repository, const char *cause)
 {
 	/* If the source has gone silent, the other providers may not have noticed yet. */
 	nanos since = provider_last_known_good(repository->source);
-	struct provider *next;
+	nanos doubt = NEVER;
+	struct provider *provider;
 
 	stop_being_ready(repository, cause);
 	repository->membership.identity = MEMBER_NONE;
 	repository->membership.is_source_short = false;
 	repository->membership.source = NULL;
-	for (struct provider *provider = repository->source; provider; provider = next) {
-		next = TAILQ_NEXT(provider, entry);
-		provider_disconnect(provider, MIN(since, provider_last_known_good(provider)));
-		while (!TAILQ_EMPTY(&provider->assigned))
-			copy_unassign(TAILQ_FIRST(&provider->assigned));
+	repository->era++;
+	TAILQ_FOREACH(provider, &repository->providers, entry) {
+		doubt = nanos_earlier(
+			doubt, provider_disconnect(provider,
+		                                   MIN(since, provider_last_known_good(provider))));
+		/* It is tidied away once no copy refers to it. */
 		if (provider != repository->source)
-			provider_free(provider);
+			provider->id = MEMBER_NONE;
 	}
+	refresh_start(repository, doubt);
+	if (repository->refresh.withholds_doubts)
+		refresh_release_doubts(repository);
+	/* Dependents must hear of a doubt that is still untold before their links close. */
+	heartbeats_run(repository->node);
 	link_close_all(&repository->membership, repository->redial);
 	if (repository->redial)
 		provider_adopt_link(repository->source, g_steal_pointer(&repository->redial));
@@ -231,6 +233,7 @@ void membership_cut_off(void *peer, enum link_break how, const char *cause)
 		return;
 	}
 	stop_being_ready(repository, cause);
+	refresh_withhold_doubts(repository);
 	providers_check_lag(repository);
 	provider_retry_now(source);
 }
@@ -246,9 +249,10 @@ static bool take_welcome_back(struct repository *repository, const struct welcom
 		return false;
 	}
 	repository->redial = NULL;
+	repository->mended_at = repository->node->now;
 	repository->source->is_catching_up = true;
 	if (welcome->doubts_all)
-		supplies_doubt_all(repository->source);
+		provider_doubt_each_supply(repository->source);
 	note_setup_time(repository);
 	take_placed(repository);
 	trunk_resume(link->trunk);

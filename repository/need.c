@@ -23,6 +23,7 @@ bool need_init(struct item *item, GError **error)
 	copy->tightest_percent = UNBOUNDED;
 	copy->own_need = UNBOUNDED;
 	copy->need = UNBOUNDED;
+	copy->era = repository_of(item->membership)->era;
 	return true;
 }
 
@@ -164,6 +165,7 @@ void need_add_feed(struct item *item, fixed radius, uint64_t floor)
 {
 	struct copy *copy = (struct copy *)item;
 
+	copy_keep_fresh(copy);
 	copy->floor = MAX(copy->floor, floor);
 	set_need(copy, copy->own_need, MIN(copy->need, radius));
 }
@@ -196,6 +198,7 @@ void need_tidy(struct item *item)
 {
 	struct copy *copy = (struct copy *)item;
 
+	copy_keep_fresh(copy);
 	/* A client that keeps coming back, as one that polls with GET does, counts as staying. */
 	if (!copy->is_in_use)
 		recount_clients(copy);

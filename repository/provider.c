@@ -2,7 +2,6 @@
 
 #include "core/forwarding/heartbeat.h"
 #include "core/forwarding/overload.h"
-#include "repository/copy.h"
 
 /* The first trip includes setting up the connection. */
 enum { PROBE_PINGS = 2 };
@@ -22,8 +21,6 @@ struct provider *provider_obtain(struct repository *repository, member_id id, st
 	                              .address = g_strndup(address.bytes, address.length),
 	                              .slots = g_ptr_array_new(),
 	                              .free_slots = g_ptr_array_new()};
-	TAILQ_INIT(&provider->supplies);
-	TAILQ_INIT(&provider->assigned);
 	TAILQ_INSERT_TAIL(&repository->providers, provider, entry);
 	return provider;
 }
@@ -44,7 +41,7 @@ static void wake_at(struct repository *repository, nanos time)
 
 void provider_tidy_later(struct provider *provider)
 {
-	if (provider != provider->repository->source && TAILQ_EMPTY(&provider->supplies))
+	if (provider != provider->repository->source && provider->supply_count == 0)
 		wake_at(provider->repository, provider->repository->node->now);
 }
 
@@ -104,8 +101,8 @@ void provider_adopt_link(struct provider *provider, struct link *link)
 {
 	provider->link = link;
 	provider->vouched_at = provider->heartbeat_at = provider->linked_at;
-	provider->is_doubted = provider->is_catching_up = false;
-	provider->heartbeat_took = 0;
+	provider->is_doubted = provider->is_catching_up = provider->has_fed = false;
+	provider->heartbeat_took = provider->heartbeat_lag = 0;
 	g_ptr_array_set_size(provider->slots, 0);
 	g_ptr_array_set_size(provider->free_slots, 0);
 }
@@ -136,7 +133,9 @@ nanos provider_last_known_good(const struct provider *provider)
 {
 	if (provider->is_doubted)
 		return provider->doubted_since;
-	return is_overdue(provider) ? provider->vouched_at : provider->repository->node->now;
+	return is_overdue(provider)
+	               ? provider->vouched_at
+	               : MAX(provider->repository->node->now - provider->heartbeat_lag, 0);
 }
 
 void provider_retry_after(struct provider *provider, nanos pause)
@@ -158,13 +157,15 @@ void provider_retry_now(struct provider *provider)
 		provider_retry_after(provider, 0);
 }
 
-void provider_disconnect(struct provider *provider, nanos since)
+nanos provider_disconnect(struct provider *provider, nanos since)
 {
 	g_clear_pointer(&provider->link, link_close);
 	provider->probe_pings = 0;
 	provider_retry_later(provider);
-	while (!TAILQ_EMPTY(&provider->supplies))
-		copy_lose_supply(TAILQ_FIRST(&provider->supplies), since);
+	provider->last_lost = provider->repository->last_request;
+	provider->lost_since = provider->lost_count > 0 ? MIN(provider->lost_since, since) : since;
+	provider->lost_count = provider->supply_count;
+	return provider->has_fed && provider->supply_count > 0 ? since : NEVER;
 }
 
 static void report_delay(struct provider *provider, nanos delay)
@@ -176,10 +177,13 @@ static void report_delay(struct provider *provider, nanos delay)
 
 void provider_lose(struct provider *provider, const char *cause)
 {
-	if (!TAILQ_EMPTY(&provider->supplies) && !provider->is_reported_lost)
+	if (provider->supply_count > 0 && !provider->is_reported_lost)
 		node_log(provider->repository->node, "lost the provider at %s: %s",
 		         provider->address, cause);
-	provider_disconnect(provider, provider_last_known_good(provider));
+	nanos doubt = provider_disconnect(provider, provider_last_known_good(provider));
+
+	if (provider->supply_count > 0)
+		refresh_start(provider->repository, doubt);
 	report_delay(provider, NEVER);
 }
 
@@ -192,6 +196,40 @@ void provider_probe(struct provider *provider)
 	ping(provider);
 }
 
+static bool is_feeding(const struct provider *provider)
+{
+	return provider->link && provider->has_fed && provider->supply_count > 0;
+}
+
+void provider_doubt_each_supply(struct provider *provider)
+{
+	provider->all_doubted_in = ++provider->changes;
+	provider->all_doubted_since = provider->doubted_since;
+	refresh_start(provider->repository, NEVER);
+}
+
+/*
+ * After a break, the other providers need a moment to get back too. Past that, what they feed is
+ * doubted item by item, so that it keeps the rest from dependents no longer.
+ */
+static void release_doubts_if_due(struct repository *repository)
+{
+	const struct node *node = repository->node;
+	bool is_overdue = node->now - repository->mended_at > node->stale_after / 2;
+	struct provider *provider;
+
+	if (!repository->refresh.withholds_doubts || repository_is_cut_off(repository))
+		return;
+	TAILQ_FOREACH(provider, &repository->providers, entry) {
+		if (!provider->is_doubted || !is_feeding(provider))
+			continue;
+		if (!is_overdue)
+			return;
+		provider->changes++;
+	}
+	refresh_release_doubts(repository);
+}
+
 static void check_lag(struct provider *provider)
 {
 	const struct node *node = provider->repository->node;
@@ -199,7 +237,6 @@ static void check_lag(struct provider *provider)
 	               node->now - provider->vouched_at > lag_limit(node->stale_after);
 	bool is_doubted =
 		is_late || provider->is_catching_up || repository_is_cut_off(provider->repository);
-	struct supply *next;
 
 	if (is_doubted == provider->is_doubted)
 		return;
@@ -208,10 +245,9 @@ static void check_lag(struct provider *provider)
 			: MIN(provider_last_known_good(provider),
 	                      provider_last_known_good(provider->repository->source));
 	provider->is_doubted = is_doubted;
-	for (struct supply *supply = TAILQ_FIRST(&provider->supplies); supply; supply = next) {
-		next = TAILQ_NEXT(supply, entry);
-		copy_reassess_supply(supply);
-	}
+	provider->changes++;
+	if (is_feeding(provider))
+		refresh_start(provider->repository, is_doubted ? provider->doubted_since : NEVER);
 }
 
 static void time_trip(struct provider *provider, nanos trip)
@@ -239,11 +275,13 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 	/* This time can move back, when the provider gets news that was already late. */
 	provider->vouched_at = MAX(MIN(heartbeat->clock, node->now) - heartbeat->lag, 0);
 	provider->heartbeat_at = node->now;
+	provider->heartbeat_lag = heartbeat->lag;
 	provider->heartbeat_took = MAX(node->now - heartbeat->clock, 0);
 	provider->is_catching_up = false;
 	if (!repository_is_cut_off(provider->repository))
 		provider->doubted_since = provider->vouched_at;
 	check_lag(provider);
+	release_doubts_if_due(provider->repository);
 	/* The answer gives the round trip, on which the limit on silence depends. */
 	if (!provider->link->trunk->congestion.latest_mark.sent_at)
 		trunk_send_mark(provider->link->trunk);
@@ -269,6 +307,7 @@ void providers_check_lag(struct repository *repository)
 		check_lag(provider);
 		show_life(provider);
 	}
+	release_doubts_if_due(repository);
 }
 
 static void seek_source(struct repository *repository)
@@ -284,7 +323,6 @@ static void seek_source(struct repository *repository)
 static void retry(struct provider *provider)
 {
 	struct repository *repository = provider->repository;
-	struct copy *copy;
 
 	if (provider->retry_at > repository->node->now) {
 		wake_at(repository, provider->retry_at);
@@ -293,17 +331,17 @@ static void retry(struct provider *provider)
 	if (provider == repository->source)
 		seek_source(repository);
 	provider->retry_at = 0;
-	TAILQ_FOREACH(copy, &provider->assigned, assigned_entry)
-		copy_arrange_supply(copy);
+	if (provider->assigned_count > 0)
+		refresh_start(repository, NEVER);
 }
 
 static void tidy(struct provider *provider)
 {
 	if (provider == provider->repository->source || provider->probe_pings > 0 ||
-	    !TAILQ_EMPTY(&provider->supplies))
+	    provider->supply_count > 0)
 		return;
 	g_clear_pointer(&provider->link, link_close);
-	if (TAILQ_EMPTY(&provider->assigned))
+	if (provider->assigned_count == 0)
 		provider_free(provider);
 }
 

@@ -99,6 +99,11 @@ static void run_timers(struct membership *membership)
 	need_send_reports(repository);
 }
 
+static void refresh_copy(struct item *item)
+{
+	copy_keep_fresh((struct copy *)item);
+}
+
 static void clear_copy(struct item *item)
 {
 	need_cancel_report((struct copy *)item);
@@ -128,6 +133,7 @@ static const struct membership_kind repository_kind = {
 	.item_size = sizeof(struct copy),
 	.linger = LINGER,
 	.init_item = need_init,
+	.refresh_item = refresh_copy,
 	.tidy_item = need_tidy,
 	.clear_item = clear_copy,
 	.subscription_added = need_add_subscription,
@@ -158,6 +164,7 @@ struct repository *repository_new(struct node *node, const struct repository_opt
 	repository->random = g_rand_new_with_seed(options->seed);
 	TAILQ_INIT(&repository->providers);
 	TAILQ_INIT(&repository->unreported);
+	refresh_init(&repository->refresh);
 	repository->source = provider_obtain(repository, MEMBER_SOURCE, span_of(""), 0);
 	repository->providers_deadline = repository->leaves_at = NEVER;
 	return repository;

@@ -4,6 +4,7 @@
 #include "core/clients/clients.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
+#include "repository/refresh.h"
 #include "repository/repository.h"
 
 struct repository {
@@ -35,6 +36,11 @@ struct repository {
 	bool is_leaf;               /* it ran short of memory for what it relayed */
 
 	uint64_t last_request;
+
+	struct refresh refresh;
+	uint32_t era;         /* rises as each membership begins, and as it ends */
+	uint32_t epoch_began; /* the era in which it first met the source's present epoch */
+	nanos mended_at;
 };
 
 static inline struct repository *repository_of(const struct membership *membership)

@@ -8,6 +8,7 @@ struct supply *supply_new(struct copy *copy, struct provider *provider)
 
 	*supply = (struct supply){.copy = copy,
 	                          .provider = provider,
+	                          .changes = provider->changes,
 	                          .first_request = provider->repository->last_request + 1,
 	                          .sequence = copy->item.reading.sequence,
 	                          .bound = UNBOUNDED};
@@ -19,7 +20,7 @@ struct supply *supply_new(struct copy *copy, struct provider *provider)
 		supply->slot = provider->slots->len;
 		g_ptr_array_add(provider->slots, supply);
 	}
-	TAILQ_INSERT_TAIL(&provider->supplies, supply, entry);
+	provider->supply_count++;
 	return supply;
 }
 
@@ -27,12 +28,15 @@ void supply_free(struct supply *supply)
 {
 	struct provider *provider = supply->provider;
 
-	if (provider->link)
+	if (supply_is_lost(supply)) {
+		provider->lost_count--;
+	} else {
 		link_send(provider->link,
 		          &(struct message){MESSAGE_DROP, .drop.slot = supply->slot});
-	provider->slots->pdata[supply->slot] = NULL;
-	g_ptr_array_add(provider->free_slots, GUINT_TO_POINTER(supply->slot));
-	TAILQ_REMOVE(&provider->supplies, supply, entry);
+		provider->slots->pdata[supply->slot] = NULL;
+		g_ptr_array_add(provider->free_slots, GUINT_TO_POINTER(supply->slot));
+	}
+	provider->supply_count--;
 	provider_tidy_later(provider);
 	g_free(supply);
 }
@@ -60,14 +64,18 @@ void supply_ask(struct supply *supply)
 	link_send(supply->provider->link, &(struct message){MESSAGE_WANT, .want = want});
 }
 
-void supplies_doubt_all(struct provider *provider)
+bool supply_refresh(struct supply *supply)
 {
-	struct supply *supply;
+	const struct provider *provider = supply->provider;
 
-	TAILQ_FOREACH(supply, &provider->supplies, entry) {
+	if (supply->changes == provider->changes)
+		return false;
+	if (supply->changes < provider->all_doubted_in) {
 		supply->bound = UNBOUNDED;
-		supply->unbounded_since = provider->doubted_since;
+		supply->unbounded_since = provider->all_doubted_since;
 	}
+	supply->changes = provider->changes;
+	return true;
 }
 
 bool supply_take(struct supply *supply, const struct message *message)

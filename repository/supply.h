@@ -7,6 +7,7 @@ struct supply {
 	struct copy *copy;
 	struct provider *provider;
 	guint slot;
+	uint32_t changes; /* those of its provider that it knows of */
 
 	/* Requests are numbered, since an answer may be to one that has been replaced. */
 	uint64_t first_request;
@@ -19,20 +20,23 @@ struct supply {
 	fixed bound;
 	nanos unbounded_since;
 	bool is_confirmed; /* the provider has met the latest request */
-
-	TAILQ_ENTRY(supply) entry;
 };
+
+static inline bool supply_is_lost(const struct supply *supply)
+{
+	return supply->first_request <= supply->provider->last_lost;
+}
 
 /* The provider must have a link. supply_ask() must follow. */
 struct supply *supply_new(struct copy *copy, struct provider *provider);
-/* Tells the provider, if it still has a link. */
+/* Tells the provider, unless the supply is lost. */
 void supply_free(struct supply *supply);
 
 /* Asks for the copy's present need, and for no value older than the copy has or must get. */
 void supply_ask(struct supply *supply);
 
-/* The provider, which is doubted as a whole, will vouch for each of its supplies anew. */
-void supplies_doubt_all(struct provider *provider);
+/* Learns of its provider's changes, and returns whether there were any. */
+bool supply_refresh(struct supply *supply);
 
 /* Records an update or a vouch. Returns false if it was meant for an earlier supply. */
 bool supply_take(struct supply *supply, const struct message *message);

@@ -5,22 +5,18 @@
 
 /* Fewer updates than this take even a thin link no more than a moment. */
 enum { MANY_FEEDS = 128 };
+enum { SAMPLE = 4096 };
 
 /* A wait for a broken link makes news late, but is no sign of an overload. */
-static void restart_waits(struct dependent *dependent)
+static void restart_wait(struct feed *feed)
 {
-	g_autoptr(GPtrArray) feeds = g_ptr_array_new();
-	nanos now = dependent->link->node->now;
+	nanos mended_at = feed->dependent->mended_at;
 
-	for (size_t i = 0; i < dependent->queue.count; i++)
-		g_ptr_array_add(feeds, feed_in(&dependent->queue, i));
-	for (guint i = 0; i < feeds->len; i++) {
-		struct feed *feed = feeds->pdata[i];
-
-		feed->wait.lag += now - feed->wait.since;
-		feed->wait.since = now;
-		sender_rerank(feed);
-	}
+	if (feed->wait.heap != &feed->dependent->queue || feed->wait.since >= mended_at)
+		return;
+	feed->wait.lag += mended_at - feed->wait.since;
+	feed->wait.since = mended_at;
+	sender_rerank(feed);
 }
 
 /* Which value the dependent holds is not known, so it is owed the latest. */
@@ -45,31 +41,36 @@ static bool is_better_to_doubt_all(const struct dependent *dependent)
 {
 	if (dependent->queue.count < MAX(MANY_FEEDS, dependent->feed_count / 2))
 		return false;
-	for (guint slot = 0; slot < dependent->slots->len; slot++)
+	/* The feeds are much alike in this, so a sample will do. */
+	for (guint slot = 0; slot < dependent->slots->len;
+	     slot += dependent->slots->len / SAMPLE + 1)
 		if (dependent->slots->pdata[slot] &&
 		    !overload_may_hold(dependent->slots->pdata[slot]))
 			return false;
 	return true;
 }
 
-static void doubt_all(struct dependent *dependent)
+/* One that has had news since the link was mended is vouched for again already. */
+static void catch_up(struct feed *feed)
 {
-	for (guint slot = 0; slot < dependent->slots->len; slot++) {
-		struct feed *feed = dependent->slots->pdata[slot];
+	const struct dependent *dependent = feed->dependent;
 
-		if (feed && feed->told.is_started) {
-			feed_note_doubt(feed);
-			sender_check(feed);
-		}
+	restart_wait(feed);
+	if (dependent->doubts_all && feed->told.is_started &&
+	    feed->told.mends != dependent->mends) {
+		feed_note_doubt(feed);
+		sender_check(feed);
 	}
 }
 
 bool dependent_catch_up(struct dependent *dependent, const GArray *lost_slots, nanos vouched_at)
 {
+	static const struct pass_kind kind = {catch_up, WORK_STEP / 2, NULL};
 	const struct link *link = dependent->link;
 	nanos clock = link_other_clock(link);
 
-	restart_waits(dependent);
+	dependent->mends++;
+	dependent->mended_at = dependent->waits.oldest = link->node->now;
 	for (guint i = 0; i < lost_slots->len; i++) {
 		uint32_t slot = g_array_index(lost_slots, uint32_t, i);
 		bool is_repeat = i > 0 && slot == g_array_index(lost_slots, uint32_t, i - 1);
@@ -80,8 +81,11 @@ bool dependent_catch_up(struct dependent *dependent, const GArray *lost_slots, n
 			owe_again(feed, CLAMP(clock - vouched_at, 0, link->node->now));
 	}
 	sender_hasten_heartbeat(dependent);
-	if (!is_better_to_doubt_all(dependent))
-		return false;
-	doubt_all(dependent);
-	return true;
+	/* Feeds that an unfinished pass has not reached are doubted by the dependent already. */
+	dependent->doubts_all =
+		(dependent->doubts_all && job_is_waiting(&dependent->catch_up.job)) ||
+		is_better_to_doubt_all(dependent);
+	if (dependent->doubts_all || dependent->queue.count > 0)
+		pass_start(&dependent->catch_up, &kind, dependent);
+	return dependent->doubts_all;
 }

@@ -4,9 +4,13 @@
 #include "core/protocol/delegated.h"
 #include "core/protocol/limits.h"
 
+/* The lag of a long queue is judged by so many of its feeds. */
+enum { LAG_SAMPLE = 1024 };
+
 /* The layout keeps to the degree, but a newcomer can arrive before the one whose place it takes. */
 static void admit_parked(struct node *node)
 {
+	static const struct pass_kind start = {sender_check, WORK_STEP, NULL};
 	struct node_stats *stats = &node->stats;
 
 	while (stats->dependents < node->options.degree && !TAILQ_EMPTY(&node->sender->parked)) {
@@ -16,24 +20,15 @@ static void admit_parked(struct node *node)
 		dependent->is_admitted = true;
 		stats->dependents++;
 		stats->most_dependents = MAX(stats->most_dependents, stats->dependents);
-		for (guint slot = 0; slot < dependent->slots->len; slot++)
-			if (dependent->slots->pdata[slot])
-				sender_check(dependent->slots->pdata[slot]);
+		pass_start(&dependent->start_or_end, &start, dependent);
 	}
 	sender_run(node);
 }
 
-static void end_feed(struct dependent *dependent, uint64_t slot)
+static void give_up_place(struct dependent *dependent)
 {
 	struct node *node = dependent->link->node;
-	struct feed *feed = g_steal_pointer(&dependent->slots->pdata[slot]);
 
-	if (!feed)
-		return;
-	sender_cancel(feed);
-	feed_free(feed);
-	if (--dependent->feed_count > 0)
-		return;
 	if (dependent->is_admitted)
 		node->stats.dependents--;
 	else
@@ -42,12 +37,27 @@ static void end_feed(struct dependent *dependent, uint64_t slot)
 	admit_parked(node);
 }
 
+static void drop_feed(struct feed *feed)
+{
+	feed->dependent->slots->pdata[feed->slot] = NULL;
+	sender_cancel(feed);
+	feed_free(feed);
+}
+
+static void end_feed(struct dependent *dependent, uint64_t slot)
+{
+	if (!dependent->slots->pdata[slot])
+		return;
+	drop_feed(dependent->slots->pdata[slot]);
+	if (--dependent->feed_count == 0)
+		give_up_place(dependent);
+}
+
 static void dependent_free(struct dependent *dependent)
 {
-	const struct policy *policy = &dependent->link->membership->policy;
+	struct link *link = dependent->link;
+	const struct policy *policy = &link->membership->policy;
 
-	for (guint slot = 0; slot < dependent->slots->len; slot++)
-		end_feed(dependent, slot);
 	if (dependent->policy_state)
 		policy->forget_dependent(dependent);
 	g_ptr_array_unref(dependent->slots);
@@ -56,13 +66,28 @@ static void dependent_free(struct dependent *dependent)
 	heap_clear(&dependent->first_values);
 	sampler_clear(dependent);
 	g_free(dependent);
+	link_free(link);
+}
+
+/* Its place is free at once. Its link, which takes nothing more, lasts as long as its feeds. */
+static void dependent_close(struct dependent *dependent)
+{
+	static const struct pass_kind end = {drop_feed, WORK_STEP, dependent_free};
+	struct work *work = &dependent->link->node->work;
+
+	job_cancel(work, &dependent->scan.job);
+	job_cancel(work, &dependent->catch_up.job);
+	if (dependent->feed_count > 0)
+		give_up_place(dependent);
+	pass_start(&dependent->start_or_end, &end, dependent);
 }
 
 void dependent_attach(struct link *link, nanos stale_after)
 {
 	link->dependent = g_new(struct dependent, 1);
-	*link->dependent = (struct dependent){.link = link, .slots = g_ptr_array_new()};
-	link->free_dependent = dependent_free;
+	*link->dependent = (struct dependent){
+		.link = link, .slots = g_ptr_array_new(), .waits = {NEVER, NEVER}};
+	link->close_dependent = dependent_close;
 	link->watch = LINK_ANSWERS;
 	link->stale_after = CLAMP(stale_after, MILLISECOND, LONGEST_STALE_AFTER);
 	sampler_init(link->dependent);
@@ -125,7 +150,8 @@ void dependents_complete_stats(const struct node *node, struct node_stats *stats
 			stats->load.backlog -=
 				dependent->queue.count + dependent->first_values.count;
 		} else if (dependent) {
-			for (size_t i = 0; i < dependent->queue.count; i++)
+			for (size_t i = 0; i < dependent->queue.count;
+			     i += dependent->queue.count / LAG_SAMPLE + 1)
 				oldest = MIN(oldest, feed_in(&dependent->queue, i)->wait.since);
 		}
 	}

@@ -85,6 +85,9 @@ enum debt feed_debt(const struct feed *feed)
 		return OWES_VALUE;
 	if (feed_has_samples_waiting(feed))
 		return OWES_VALUE;
+	/* A feed that waits already is later than heartbeats would say, so it keeps its place. */
+	if (item->withholds_doubt && !feed->wait.heap)
+		return OWES_NOTHING;
 	if (policy->needs_value ? policy->needs_value(feed)
 	                        : feed_needs_value(feed, item->possible))
 		return current;
@@ -114,6 +117,7 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	told->is_started = true;
 	told->is_doubted = false;
 	told->is_lost = false;
+	told->mends = feed->dependent->mends;
 	told->request = feed->asked.number;
 	told->bound = grant(feed);
 	if (item->bound != UNBOUNDED)

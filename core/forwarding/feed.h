@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/heap.h"
+#include "core/forwarding/pass.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
 
@@ -13,6 +14,12 @@ struct sampler {
 	GArray *picks;
 	double threshold;    /* only ranks below it are picked */
 	uint64_t link_bytes; /* that had been sent when the round began */
+};
+
+/* The earliest times that were found among a dependent's waiting feeds, or NEVER. */
+struct waits {
+	nanos oldest;
+	nanos untold; /* when the news came about, of those that are not doubted */
 };
 
 /* A repository that draws on this node. */
@@ -27,6 +34,20 @@ struct dependent {
 	struct heap first_values;    /* those of items that it has no value of, which wait apart */
 	struct heap_entry heartbeat; /* in the sender's heap */
 	nanos heartbeat_from; /* the next may go this early, in a packet that is going anyway */
+	struct waits waits;   /* as last found; none that waits now is earlier */
+
+	/* A queue that is too long to look through for each heartbeat is scanned between them. */
+	struct pass scan;
+	struct waits scanned;  /* so far */
+	uint64_t doubts_until; /* the count of bytes sent at which the scan must stop doubting */
+	bool has_just_scanned;
+
+	struct pass start_or_end; /* of its feeds, when it is admitted or its link closes */
+	struct pass catch_up;     /* after a break */
+	uint32_t mends;           /* of its link */
+	nanos mended_at;
+	bool doubts_all; /* the catching up does */
+
 	struct sampler sampler;
 	void *policy_state;
 };
@@ -45,6 +66,7 @@ struct feed_promise {
 	bool is_confirmed; /* it was told that its latest request is met */
 	bool is_doubted;   /* it was told that its update is late, and has no bound */
 	bool is_lost;      /* some of this never arrived, as the link broke */
+	uint32_t mends;    /* that its link had had by then */
 	uint64_t request;
 	fixed bound;
 	uint64_t sequence;
@@ -82,6 +104,13 @@ struct feed {
 	struct feed_wait wait;
 	struct feed_sampling sampled;
 };
+
+static inline void waits_note(struct waits *waits, const struct feed *feed)
+{
+	waits->oldest = MIN(waits->oldest, feed->wait.since);
+	if (feed->told.is_started && !feed->told.is_doubted)
+		waits->untold = MIN(waits->untold, feed->wait.since - feed->wait.lag);
+}
 
 enum debt {
 	OWES_NOTHING,

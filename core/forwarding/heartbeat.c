@@ -8,11 +8,10 @@
 /* A dependent answers at least one heartbeat in so many. */
 enum { ANSWER_EVERY = 8 };
 
-/* The waits that one look at a dependent's queue has found. */
-struct waits {
-	nanos undoubted; /* the longest that the dependent has not been told of */
-	nanos longest;
-};
+/* A longer queue is scanned in slices, and so is any but a short one in a turn that is full. */
+enum { SHORT_QUEUE = 256, LONG_QUEUE = 8192 };
+
+static const struct waits no_waits = {NEVER, NEVER};
 
 /* On a long path, a heartbeat has used up some of the lag limit by the time that it arrives. */
 nanos heartbeat_interval(nanos stale_after, nanos round_trip)
@@ -93,6 +92,12 @@ static int latest_first(const void *first, const void *second)
 	return a->slot < b->slot ? -1 : 1;
 }
 
+static bool should_doubt(const struct feed *feed, nanos limit)
+{
+	return feed->told.is_started && !feed->told.is_doubted && lag_of(feed) > limit &&
+	       overload_may_hold(feed);
+}
+
 /* Doubts the feeds that lag most first. Returns the longest lag that found no room, or 0. */
 static nanos doubt_each(const struct link *link, GPtrArray *late)
 {
@@ -107,29 +112,74 @@ static nanos doubt_each(const struct link *link, GPtrArray *late)
 	return 0;
 }
 
-static struct waits doubt_late_feeds(struct dependent *dependent)
+static void look_through_queue(struct dependent *dependent)
 {
 	const struct link *link = dependent->link;
 	g_autoptr(GPtrArray) late = g_ptr_array_new();
-	nanos limit = longest_untold_wait(link);
-	bool has_room = doubt_allowance(link) > 0;
-	struct waits waits = {0};
+	nanos limit = doubt_allowance(link) > 0 ? longest_untold_wait(link) : NEVER;
+	struct waits waits = no_waits;
 
 	for (size_t i = 0; i < dependent->queue.count; i++) {
 		struct feed *feed = feed_in(&dependent->queue, i);
 
-		waits.longest = MAX(waits.longest, link->node->now - feed->wait.since);
-		if (feed->told.is_doubted || !feed->told.is_started)
-			continue;
-		if (lag_of(feed) > limit && has_room && overload_may_hold(feed))
+		waits.oldest = MIN(waits.oldest, feed->wait.since);
+		if (should_doubt(feed, limit))
 			g_ptr_array_add(late, feed);
 		else
-			waits.undoubted = MAX(waits.undoubted, lag_of(feed));
+			waits_note(&waits, feed);
 	}
 	nanos untold = late->len > 0 ? doubt_each(link, late) : 0;
 
-	waits.undoubted = MAX(waits.undoubted, untold);
-	return waits;
+	if (untold > 0)
+		waits.untold = MIN(waits.untold, link->node->now - untold);
+	dependent->waits = waits;
+	work_charge(&link->node->work, dependent->queue.count * WORK_LOOK + late->len * WORK_STEP);
+}
+
+static void scan_feed(struct feed *feed)
+{
+	struct dependent *dependent = feed->dependent;
+	const struct link *link = dependent->link;
+
+	if (feed->wait.heap != &dependent->queue)
+		return;
+	if (link->trunk->congestion.sent < dependent->doubts_until && !link->trunk->is_full &&
+	    should_doubt(feed, longest_untold_wait(link))) {
+		doubt(feed, rough_lag(feed));
+		work_charge(&link->node->work, WORK_STEP);
+	}
+	waits_note(&dependent->scanned, feed);
+}
+
+static void finish_scan(struct dependent *dependent)
+{
+	dependent->waits = dependent->scanned;
+	dependent->has_just_scanned = true;
+	sender_hasten_heartbeat(dependent);
+}
+
+/* While a scan runs, the waits that were found before stand in, and overstate the lag. */
+static void renew_waits(struct dependent *dependent)
+{
+	static const struct pass_kind scan = {scan_feed, WORK_LOOK, finish_scan};
+	const struct link *link = dependent->link;
+	struct work *work = &link->node->work;
+
+	if (dependent->queue.count <= (work_remains(work) ? LONG_QUEUE : SHORT_QUEUE)) {
+		job_cancel(work, &dependent->scan.job);
+		look_through_queue(dependent);
+	} else if (!dependent->has_just_scanned && !job_is_waiting(&dependent->scan.job) &&
+	           !link_is_broken(link)) {
+		dependent->scanned = no_waits;
+		dependent->doubts_until = link->trunk->congestion.sent + doubt_allowance(link);
+		pass_start(&dependent->scan, &scan, dependent);
+	}
+	dependent->has_just_scanned = false;
+}
+
+static nanos time_since(const struct node *node, nanos time)
+{
+	return time == NEVER ? 0 : MAX(node->now - time, 0);
 }
 
 /*
@@ -162,15 +212,18 @@ static void beat(struct dependent *dependent)
 {
 	struct link *link = dependent->link;
 	const struct node *node = link->node;
-	struct waits waits = doubt_late_feeds(dependent);
+	const struct membership *membership = link->membership;
 
+	renew_waits(dependent);
 	if (node->options.without_heartbeats)
 		return;
 	struct heartbeat heartbeat = {
 		.is_mark = wants_answer(link),
 		.clock = MAX(link_other_clock(link), 0),
-		.lag = waits.undoubted,
-		.link_lag = overload_is_own(node) ? 0 : waits.longest,
+		.lag = time_since(
+			node, MIN(dependent->waits.untold,
+	                          membership->has_untold_doubt ? membership->untold_since : NEVER)),
+		.link_lag = overload_is_own(node) ? 0 : time_since(node, dependent->waits.oldest),
 	};
 
 	sampler_send(dependent);
@@ -202,6 +255,19 @@ void heartbeats_run(struct node *node)
 			         (struct heap_key){.rank = next});
 		}
 	}
+}
+
+void heartbeats_set_untold_doubt(struct membership *membership, nanos since)
+{
+	const struct link *link;
+
+	if (since == (membership->has_untold_doubt ? membership->untold_since : NEVER))
+		return;
+	membership->has_untold_doubt = since != NEVER;
+	membership->untold_since = since;
+	TAILQ_FOREACH(link, &membership->node->links, entry)
+		if (link->membership == membership && link->dependent)
+			sender_hasten_heartbeat(link->dependent);
 }
 
 nanos heartbeats_deadline(const struct node *node)

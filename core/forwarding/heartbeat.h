@@ -14,3 +14,9 @@ double heartbeat_traffic(const struct link *link, nanos round_trip);
 /* Sends those that are due. */
 void heartbeats_run(struct node *node);
 nanos heartbeats_deadline(const struct node *node);
+
+/*
+ * Some of the overlay's items have been in doubt since then, and their dependents have not been
+ * told item by item; or NEVER. Heartbeats count that as a lag, and the next go at once.
+ */
+void heartbeats_set_untold_doubt(struct membership *membership, nanos since);

@@ -141,6 +141,10 @@ void sender_queue(struct feed *feed, nanos since, uint64_t ticket, nanos lag)
 	wait->ticket = ticket;
 	wait->lag = lag;
 	wait->heap = is_first ? &dependent->first_values : &dependent->queue;
+	if (!is_first) {
+		waits_note(&dependent->waits, feed);
+		waits_note(&dependent->scanned, feed);
+	}
 	feed->item->waiting++;
 	feed->item->node->stats.load.backlog++;
 	sender_rerank(feed);

@@ -199,18 +199,37 @@ static void tell_of_loss(struct link *link, bool is_closed)
 		publishing->link_down(publishing, link, is_closed);
 }
 
+static bool free_some(struct job *job)
+{
+	struct link *link = OWNER_OF(job, struct link, freeing);
+	struct work *work = &link->node->work;
+
+	for (; link->pending.length > 0; work_charge(work, 2 * WORK_LOOK)) {
+		if (!work_remains(work))
+			return false;
+		g_free(g_queue_pop_head(&link->pending));
+	}
+	g_free(link);
+	return true;
+}
+
+void link_free(struct link *link)
+{
+	trunk_free(link->trunk);
+	link_note_answer(link);
+	send_log_clear(&link->send_log);
+	job_start(&link->node->work, &link->freeing, free_some);
+}
+
 void link_close(struct link *link)
 {
 	tell_of_loss(link, true);
 	leave_trunk(link);
 	TAILQ_REMOVE(&link->node->links, link, entry);
 	if (link->dependent)
-		link->free_dependent(link->dependent);
-	trunk_free(link->trunk);
-	link_note_answer(link);
-	g_queue_clear_full(&link->pending, g_free);
-	send_log_clear(&link->send_log);
-	g_free(link);
+		link->close_dependent(link->dependent);
+	else
+		link_free(link);
 }
 
 void link_close_all(struct membership *membership, const struct link *spared)

@@ -28,7 +28,7 @@ struct link {
 	nanos stale_after; /* the dependent's, which sets how often heartbeats go */
 	enum link_watch watch;
 	struct dependent *dependent; /* if the other end may draw on this one */
-	void (*free_dependent)(struct dependent *dependent);
+	void (*close_dependent)(struct dependent *dependent); /* which leads to link_free() */
 	void *peer; /* the membership's record of the other end, if it keeps one */
 	TAILQ_ENTRY(link) entry;
 	TAILQ_ENTRY(link) on_trunk;
@@ -40,7 +40,8 @@ struct link {
 	guint pending_at_break;
 
 	GQueue pending; /* messages that wait for room, in order; never news of an item */
-	uint64_t sent;  /* in bytes */
+	struct job freeing;
+	uint64_t sent; /* in bytes */
 };
 
 /* Opens one over the trunk to that node, or else dials. Sends may follow at once. */
@@ -65,6 +66,8 @@ static inline nanos link_retry_pause(GRand *random)
 
 /* Does not call peer_lost(). The trunk closes with its last link. */
 void link_close(struct link *link);
+/* For close_dependent() alone. */
+void link_free(struct link *link);
 /* `spared` may be NULL. */
 void link_close_all(struct membership *membership, const struct link *spared);
 /* Ends the link for good, as when what has come over it cannot be trusted. */

@@ -33,6 +33,7 @@ struct item {
 	unsigned waiting; /* subscriptions and feeds that are due, and not yet written */
 	unsigned channels;
 	unsigned matches; /* the watches that it matches, and the subscriptions that they give */
+	bool withholds_doubt;  /* from dependents, as heartbeats tell them of it */
 	struct replay *replay; /* NULL unless it is a stream of samples */
 	void *policy_state;    /* one allocation, which the item frees; or NULL */
 

@@ -27,6 +27,8 @@ struct membership {
 	struct link *source; /* while a repository has an identity; else NULL */
 	struct policy policy;
 	nanos overload_reported_at;
+	bool has_untold_doubt; /* see heartbeats_set_untold_doubt() */
+	nanos untold_since;
 
 	/* Each overlay has its own items, so that values of two sources can never meet in one. */
 	struct table items;

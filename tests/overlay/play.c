@@ -468,6 +468,8 @@ static struct source_options options_for(struct play_rules rules)
 	options.node.queue = g_rand_int_range(random, 0, QUEUE_LINECUTTING + 1);
 	options.node.send_cost = g_rand_boolean(random) ? 0 : 3 * MILLISECOND;
 	g_rand_free(random);
+	/* With so little, most jobs wait, and other things happen before they run. */
+	options.node.work_budget = rules.is_sliced ? WORK_STEP : 0;
 	return options;
 }
 

@@ -28,7 +28,8 @@ struct traps {
 };
 
 struct play_rules {
-	uint32_t seed;   /* its low bits choose the tagging and the layout */
+	uint32_t seed; /* its low bits choose the tagging and the layout */
+	bool is_sliced;
 	bool has_breaks; /* links are often reset, or cut for a while */
 	bool has_thin_uplinks;
 	bool has_faults;

@@ -70,6 +70,15 @@ static void promise_holds_through_breaks_and_faults_on_thin_links(void **state)
 	assert_true(play_all(rules).links_mended > 0);
 }
 
+static void promise_holds_while_work_waits_for_later_slices(void **state)
+{
+	struct play_rules rules = {.has_breaks = true, .has_faults = true, .is_sliced = true};
+	struct traps traps = play_all(rules);
+
+	assert_true(traps.links_mended > 0);
+	assert_true(traps.repairs > 0);
+}
+
 static void churn_alone_makes_nothing_nan(void **state)
 {
 	assert_true(play_all((struct play_rules){.is_calm = true}).moves > 0);
@@ -94,6 +103,7 @@ int main(void)
 		cmocka_unit_test(totals_are_whole_or_nan_as_feeds_die_and_sources_restart),
 		cmocka_unit_test(promise_holds_through_breaks_of_links),
 		cmocka_unit_test(promise_holds_through_breaks_and_faults_on_thin_links),
+		cmocka_unit_test(promise_holds_while_work_waits_for_later_slices),
 		cmocka_unit_test(churn_alone_makes_nothing_nan),
 		cmocka_unit_test(naive_filter_is_caught),
 	};
