@@ -85,6 +85,12 @@ struct channel *channel_open(struct node *node, enum channel_kind kind, struct s
 struct channel *channel_open_to_read(struct node *node, struct span text, GError **error);
 void channel_release(struct node *node, struct channel *channel);
 
+static inline struct channel *channel_hold(struct channel *channel)
+{
+	channel->references++;
+	return channel;
+}
+
 /* The channel, if anyone has it open. The caller does not release it. */
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text);
 

@@ -137,8 +137,7 @@ static void stream_start(struct stream *stream, const GPtrArray *channels, nanos
 	subscriber_pause(&stream->subscriber);
 	for (guint i = 0; i < channels->len; i++)
 		subscriber_add(&stream->subscriber, channels->pdata[i]);
-	if (connection_has_room(stream->connection))
-		subscriber_resume(&stream->subscriber);
+	connection_catch_up(stream->connection);
 }
 
 static bool open_channels(const struct exchange *exchange, GPtrArray *channels, GError **error)

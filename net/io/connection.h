@@ -146,6 +146,9 @@ static inline bool connection_end_delivery(struct connection *connection,
 	       connection_make_room_after(connection, delivery);
 }
 
+/* Delivers what has fallen due while its subscriber was paused, as far as there is room. */
+void connection_catch_up(struct connection *connection);
+
 /* From now on, a client's deliveries go out in at most one batch in that time. 0 ends that. */
 void connection_set_pace(struct connection *connection, nanos pace);
 
@@ -176,6 +179,8 @@ bool connection_is_overdrawn(const struct connection *connection);
  * are full, and it has `borrowed` much already. The protocol refunds it all before the end.
  */
 bool connection_borrow(struct connection *connection, size_t size, size_t borrowed);
+/* The same without fail, for what has counted as its input until now. */
+void connection_charge(struct connection *connection, size_t size);
 void connection_refund(struct connection *connection, size_t size);
 
 /* Aborts it after so long, unless this is called again first. NEVER cancels. */

@@ -112,6 +112,11 @@ bool connection_borrow(struct connection *connection, size_t size, size_t borrow
 	return true;
 }
 
+void connection_charge(struct connection *connection, size_t size)
+{
+	connection->server->connections->buffered += size;
+}
+
 void connection_refund(struct connection *connection, size_t size)
 {
 	connection->server->connections->buffered -= size;

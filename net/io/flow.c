@@ -328,6 +328,12 @@ static bool catch_up(struct connection *connection, struct subscriber *subscribe
 	return false;
 }
 
+void connection_catch_up(struct connection *connection)
+{
+	if (!connection->cause && connection_has_room(connection))
+		catch_up(connection, connection->protocol->subscriber(connection->owner), NEVER);
+}
+
 void flow_resume(struct connection *connection, struct subscriber *subscriber)
 {
 	const struct server *server = connection->server;

@@ -5,6 +5,7 @@
 #include "net/resp/delivery.h"
 #include "net/resp/look_ahead.h"
 #include "net/resp/publishing.h"
+#include "net/resp/subscriptions.h"
 #include "net/resp/transaction.h"
 
 struct resp_shared *resp_shared_new(struct server *server)
@@ -29,16 +30,22 @@ void resp_shared_release(struct resp_shared *shared)
 	g_rc_box_release_full(shared, clear_shared);
 }
 
+static void release(struct subscriber *subscriber)
+{
+	g_free(OWNER_OF(subscriber, struct resp_client, subscriber));
+}
+
 static void client_free(struct resp_client *client)
 {
+	if (client->command)
+		channel_command_abandon(client->command);
 	g_clear_pointer(&client->fetch, fetch_free);
 	g_clear_pointer(&client->session, session_close);
 	transaction_discard(client);
-	subscriber_clear(&client->subscriber);
 	resp_shared_release(client->shared);
 	g_free(client->name);
 	g_free(client->token);
-	g_free(client);
+	subscriber_retire(&client->subscriber, release);
 }
 
 static bool check_buffers(const struct resp_client *client, size_t unfinished, GError **error)
@@ -54,6 +61,22 @@ static bool check_buffers(const struct resp_client *client, size_t unfinished, G
 	if (connection_is_overdrawn(client->connection))
 		return error_set(error, "the node's buffers are full; send less at a time");
 	return true;
+}
+
+static void end_with(struct resp_client *client, GError *error)
+{
+	resp_reply_error(client, "ERR Protocol error:", error);
+	connection_finish(client->connection);
+}
+
+void resp_client_go_on(struct resp_client *client)
+{
+	GError *error = NULL;
+
+	if (check_buffers(client, 0, &error))
+		connection_release_input(client->connection);
+	else
+		end_with(client, error);
 }
 
 /* Returns the first command's size, 0 if it is unfinished or put off, or -1 to drop the client. */
@@ -113,10 +136,8 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 		share_commit(client, span_after(input, taken));
 	if (client->fetch)
 		look_ahead_for_gets(client, span_after(input, taken));
-	if (error) {
-		resp_reply_error(client, "ERR Protocol error:", error);
-		connection_finish(client->connection);
-	}
+	if (error)
+		end_with(client, error);
 	if (client->becomes_link)
 		client_free(client);
 	return taken;
@@ -158,7 +179,7 @@ void resp_client_reset(struct resp_client *client)
 	resp_client_set_stamps(client, false);
 	connection_set_pace(client->connection, 0);
 	g_clear_pointer(&client->name, g_free);
-	client->speaks_resp3 = false;
+	client->speaks_resp3 = client->takes_repeats = false;
 	/* A client that has shown no token must not restart its timeout by sending RESET. */
 	if (client->rights)
 		resp_client_set_rights(client, access_anonymous(&client->shared->server->access),
@@ -179,7 +200,6 @@ void resp_client_set_rights(struct resp_client *client, rights held, struct span
 
 void resp_client_set_stamps(struct resp_client *client, bool wants_stamps)
 {
-	subscriber_clear(&client->subscriber);
 	client->wants_stamps = wants_stamps;
 	subscriber_init(&client->subscriber, client->shared->server->node,
 	                resp_subscriber_kind(client));

@@ -29,6 +29,7 @@ struct resp_client {
 	struct fetch *fetch;             /* set while a GET waits for its value */
 	struct session *session;         /* once it has published */
 	struct transaction *transaction; /* or NULL */
+	struct channel_command *command; /* while one runs in slices */
 	char *name;
 	char *token; /* that it has shown, if it may publish: its items' owners check that too */
 	nanos pushed_time; /* these two are of the latest "clock" push */
@@ -39,6 +40,7 @@ struct resp_client {
 	rights rights;
 	bool speaks_resp3;
 	bool wants_stamps;
+	bool takes_repeats; /* it has asked for those of some channel */
 	bool is_in_multi;
 	bool is_identified; /* by CLIENT PUBLISHER */
 	bool is_put_off;    /* its next command is to be read again later */
@@ -52,10 +54,13 @@ void resp_shared_release(struct resp_shared *shared);
 /* The client lives as long as it has the connection. */
 void resp_client_start(struct resp_shared *shared, struct connection *connection);
 
-/* Puts the client back in the state that it had when it connected. */
+/* Takes input again, after a command that has held it back. */
+void resp_client_go_on(struct resp_client *client);
+
+/* Puts a client that has no subscription back in the state that it had when it connected. */
 void resp_client_reset(struct resp_client *client);
 void resp_client_set_rights(struct resp_client *client, rights held, struct span token);
-/* Also ends the client's subscriptions. */
+/* The client must have no subscription. */
 void resp_client_set_stamps(struct resp_client *client, bool wants_stamps);
 
 /* RESP2 cannot tell a reply from a message, so a subscribed client may send few commands. */

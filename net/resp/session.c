@@ -2,6 +2,7 @@
 #include "net/io/pace.h"
 #include "net/link/transport.h"
 #include "net/resp/commands.h"
+#include "net/resp/subscriptions.h"
 
 #include <inttypes.h>
 
@@ -214,11 +215,16 @@ void resp_describe_commands(struct resp_client *client, const struct span *argum
 		resp_write_header(client->connection, '*', 0);
 }
 
+static void finish_reset(struct resp_client *client)
+{
+	resp_client_reset(client);
+	resp_write_simple(client->connection, "RESET");
+}
+
 void resp_reset(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	(void)arguments, (void)count;
-	resp_client_reset(client);
-	resp_write_simple(client->connection, "RESET");
+	resp_end_subscriptions(client, finish_reset);
 }
 
 /*
@@ -237,7 +243,7 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 	else
 		client->becomes_link = true;
 	if (client->becomes_link)
-		subscriber_clear(&client->subscriber);
+		subscriber_suspend(&client->subscriber, true);
 	else
 		connection_finish(client->connection);
 }

@@ -1,5 +1,10 @@
-/* The commands that begin and end subscriptions. */
+#include "net/resp/subscriptions.h"
+
+#include "core/state/node_state.h"
 #include "net/resp/commands.h"
+
+/* A command with no more channels than this has all its acknowledgements written in one slice. */
+enum { FEW_CHANNELS = 1024 };
 
 static const struct {
 	const char *begun;
@@ -9,9 +14,63 @@ static const struct {
 	[CHANNEL_PATTERN] = {"psubscribe", "punsubscribe"},
 };
 
+struct channel_command;
+
+/* Does a little, and may choose another step as the next, or NULL at the command's end. */
+typedef void command_step(struct channel_command *command);
+
+struct channel_command {
+	struct job job;
+	command_step *step;
+	struct node *node;
+	struct resp_client *client; /* NULL once it has gone */
+	enum channel_kind kind;
+	bool holds_input;
+
+	/* The arguments, as the input does not last. Each has its length before it. */
+	char *texts;
+	size_t size;
+	const char *next_text;
+	size_t count;
+	size_t done; /* of those, or the channels that a walk has ended */
+
+	GPtrArray *opened;
+	size_t reserved; /* subscriptions */
+	struct channel_walk walk;
+	void (*after_reset)(struct resp_client *client); /* NULL for any other command */
+};
+
+static void keep_texts(struct channel_command *command, const struct span *texts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		command->size += sizeof(uint32_t) + texts[i].length;
+	char *out = command->texts = g_malloc(command->size);
+
+	for (size_t i = 0; i < count; i++) {
+		out = mempcpy(out, &(uint32_t){(uint32_t)texts[i].length}, sizeof(uint32_t));
+		out = mempcpy(out, texts[i].bytes, texts[i].length);
+	}
+	command->next_text = command->texts;
+	command->count = count;
+}
+
+static struct span present_text(const struct channel_command *command)
+{
+	uint32_t length;
+
+	memcpy(&length, command->next_text, sizeof(length));
+	return (struct span){command->next_text + sizeof(length), length};
+}
+
+static void pass_text(struct channel_command *command)
+{
+	struct span text = present_text(command);
+
+	command->next_text = text.bytes + text.length;
+}
+
 /* `channel` may be NULL. */
-static void acknowledge(struct resp_client *client, const char *what, const struct span *channel,
-                        size_t remaining)
+static void acknowledge(struct resp_client *client, const char *what, const struct span *channel)
 {
 	struct connection *connection = client->connection;
 
@@ -21,86 +80,212 @@ static void acknowledge(struct resp_client *client, const char *what, const stru
 		resp_write_bulk(connection, *channel);
 	else
 		resp_reply_null(client);
-	resp_write_header(connection, ':', remaining);
+	resp_write_header(connection, ':', subscriber_channel_count(&client->subscriber));
 }
 
-/* Client libraries expect all the acknowledgements before any value, so deliveries are paused. */
-static void add_channels(struct resp_client *client, enum channel_kind kind,
-                         struct channel *const *channels, size_t count)
+static void reserve(struct channel_command *command, size_t count)
 {
-	struct subscriber *subscriber = &client->subscriber;
-
-	subscriber_pause(subscriber);
-	for (size_t i = 0; i < count; i++) {
-		subscriber_add(subscriber, channels[i]);
-		acknowledge(client, acknowledgements[kind].begun, &channels[i]->text,
-		            subscriber_channel_count(subscriber));
-	}
-	if (connection_has_room(client->connection))
-		subscriber_resume(subscriber);
+	subscriber_reserve(&command->client->subscriber,
+	                   (ptrdiff_t)count - (ptrdiff_t)command->reserved);
+	command->reserved = count;
 }
 
-/* Subscribes to all the channels, or to none if any is refused. */
+static void release_next(struct channel_command *command)
+{
+	if (command->done < command->opened->len)
+		channel_release(command->node, command->opened->pdata[command->done++]);
+	else
+		command->step = NULL;
+}
+
+static void add_next(struct channel_command *command)
+{
+	struct channel *channel = command->opened->pdata[command->done++];
+
+	reserve(command, command->reserved - 1);
+	subscriber_add(&command->client->subscriber, channel);
+	acknowledge(command->client, acknowledgements[command->kind].begun, &channel->text);
+	channel_release(command->node, channel);
+}
+
+/*
+ * Client libraries expect all the acknowledgements before any value, so deliveries wait. But they
+ * may not wait from one turn to the next for a client that must get every repeat.
+ */
+static void add_several(struct channel_command *command)
+{
+	struct resp_client *client = command->client;
+	struct work *work = &command->node->work;
+
+	subscriber_suspend(&client->subscriber, true);
+	do
+		add_next(command);
+	while (command->done < command->count &&
+	       (command->count <= FEW_CHANNELS || work_remains(work)));
+	if (command->done == command->count)
+		command->step = NULL;
+	if (!command->step || client->takes_repeats) {
+		subscriber_suspend(&client->subscriber, false);
+		connection_catch_up(client->connection);
+	}
+}
+
+/* The client subscribes to all the channels, or to none if any is refused. */
+static void open_next(struct channel_command *command)
+{
+	GError *error = NULL;
+	struct channel *channel =
+		channel_open(command->node, command->kind, present_text(command), &error);
+
+	if (!channel) {
+		reserve(command, 0);
+		resp_reply_error(command->client, "ERR", error);
+		command->step = release_next;
+		return;
+	}
+	command->client->takes_repeats |= channel->takes_repeats;
+	g_ptr_array_add(command->opened, channel);
+	pass_text(command);
+	if (command->opened->len == command->count)
+		command->step = add_several;
+}
+
+static void end_next_named(struct channel_command *command)
+{
+	struct span text = present_text(command);
+	struct channel *channel = channel_find(command->node, command->kind, text);
+
+	if (channel && !subscriber_remove_some(&command->client->subscriber, channel))
+		return;
+	acknowledge(command->client, acknowledgements[command->kind].ended, &text);
+	pass_text(command);
+	if (++command->done == command->count)
+		command->step = NULL;
+}
+
+/* Returns true once the channel has ended. */
+static bool end_channel(struct channel_command *command, struct channel *channel)
+{
+	bool has_ended =
+		subscriber_remove_some(&command->client->subscriber, channel_hold(channel));
+
+	if (has_ended && !command->after_reset)
+		acknowledge(command->client, acknowledgements[command->kind].ended, &channel->text);
+	command->done += has_ended;
+	channel_release(command->node, channel);
+	return has_ended;
+}
+
+static void end_next_of_all(struct channel_command *command)
+{
+	struct resp_client *client = command->client;
+	struct channel *channel;
+
+	if (channel_walk_look(&command->walk, &client->subscriber, &channel)) {
+		bool stays =
+			channel && !command->after_reset && channel_kind(channel) != command->kind;
+
+		if (stays || (channel && end_channel(command, channel)))
+			channel_walk_advance(&command->walk);
+		return;
+	}
+	command->step = NULL;
+	if (command->after_reset)
+		command->after_reset(client);
+	else if (command->done == 0)
+		acknowledge(client, acknowledgements[command->kind].ended, NULL);
+}
+
+static void leave_client(struct channel_command *command)
+{
+	reserve(command, 0);
+	connection_refund(command->client->connection, command->size);
+	command->client->command = NULL;
+	command->client = NULL;
+}
+
+static bool run_some(struct job *job)
+{
+	struct channel_command *command = OWNER_OF(job, struct channel_command, job);
+	struct work *work = &command->node->work;
+
+	for (; command->step; work_charge(work, WORK_STEP / 2)) {
+		if (!work_remains(work))
+			return false;
+		command->step(command);
+	}
+	if (command->client && command->holds_input)
+		resp_client_go_on(command->client);
+	if (command->client)
+		leave_client(command);
+	g_ptr_array_unref(command->opened);
+	g_free(command->texts);
+	g_free(command);
+	return true;
+}
+
+static struct channel_command *command_new(struct resp_client *client, enum channel_kind kind,
+                                           const struct span *texts, size_t count)
+{
+	struct channel_command *command = g_new(struct channel_command, 1);
+
+	*command = (struct channel_command){.node = client->shared->server->node,
+	                                    .client = client,
+	                                    .kind = kind,
+	                                    .opened = g_ptr_array_new()};
+	keep_texts(command, texts, count);
+	return command;
+}
+
+static void start(struct channel_command *command, command_step *step)
+{
+	struct resp_client *client = command->client;
+
+	command->step = step;
+	client->command = command;
+	connection_charge(client->connection, command->size);
+	job_start(&command->node->work, &command->job, run_some);
+	if (!client->command)
+		return;
+	command->holds_input = true;
+	connection_hold_input(client->connection);
+}
+
+void channel_command_abandon(struct channel_command *command)
+{
+	leave_client(command);
+	channel_walk_clear(&command->walk);
+	command->step = release_next;
+}
+
 static void subscribe(struct resp_client *client, enum channel_kind kind, const struct span *texts,
                       size_t count)
 {
-	struct node *node = client->shared->server->node;
-	struct channel **channels = g_new(struct channel *, count);
 	GError *error = NULL;
-	size_t opened = 0;
 
-	if (subscriber_has_room(&client->subscriber, count, &error))
-		while (opened < count &&
-		       (channels[opened] = channel_open(node, kind, texts[opened], &error)))
-			opened++;
-	if (opened == count)
-		add_channels(client, kind, channels, count);
-	else
+	if (!subscriber_has_room(&client->subscriber, count, &error)) {
 		resp_reply_error(client, "ERR", error);
-	for (size_t i = 0; i < opened; i++)
-		channel_release(node, channels[i]);
-	g_free(channels);
-}
-
-static void unsubscribe_all(struct resp_client *client, enum channel_kind kind)
-{
-	struct subscriber *subscriber = &client->subscriber;
-	g_autoptr(GPtrArray) channels = g_ptr_array_new();
-	struct channel_walk walk = {0};
-	const char *ended = acknowledgements[kind].ended;
-
-	for (struct channel *channel; channel_walk_look(&walk, subscriber, &channel);) {
-		if (channel && channel_kind(channel) == kind)
-			g_ptr_array_add(channels, channel);
-		if (channel)
-			channel_walk_advance(&walk);
+		return;
 	}
-	if (channels->len == 0)
-		acknowledge(client, ended, NULL, subscriber_channel_count(subscriber));
-	for (guint i = 0; i < channels->len; i++) {
-		struct channel *channel = channels->pdata[i];
+	struct channel_command *command = command_new(client, kind, texts, count);
 
-		/* Acknowledge first, as removing the subscription may free the channel. */
-		acknowledge(client, ended, &channel->text,
-		            subscriber_channel_count(subscriber) - 1);
-		subscriber_remove(subscriber, channel);
-	}
+	reserve(command, count);
+	start(command, open_next);
 }
 
 static void unsubscribe(struct resp_client *client, enum channel_kind kind,
                         const struct span *texts, size_t count)
 {
-	if (count == 0)
-		unsubscribe_all(client, kind);
-	for (size_t i = 0; i < count; i++) {
-		struct channel *channel =
-			channel_find(client->shared->server->node, kind, texts[i]);
+	start(command_new(client, kind, texts, count),
+	      count > 0 ? end_next_named : end_next_of_all);
+}
 
-		if (channel)
-			subscriber_remove(&client->subscriber, channel);
-		acknowledge(client, acknowledgements[kind].ended, &texts[i],
-		            subscriber_channel_count(&client->subscriber));
-	}
+void resp_end_subscriptions(struct resp_client *client, void (*done)(struct resp_client *client))
+{
+	struct channel_command *command = command_new(client, CHANNEL_ITEM, NULL, 0);
+
+	command->after_reset = done;
+	start(command, end_next_of_all);
 }
 
 void resp_subscribe(struct resp_client *client, const struct span *arguments, size_t count)

@@ -1,0 +1,13 @@
+/*
+ * A command that begins or ends subscriptions may concern millions, so it runs in slices. The
+ * client's later commands wait for its end.
+ */
+#pragma once
+
+#include "net/resp/client.h"
+
+/* Ends every subscription, with no acknowledgement, and then calls `done`. */
+void resp_end_subscriptions(struct resp_client *client, void (*done)(struct resp_client *client));
+
+/* Its client has gone. It frees itself. */
+void channel_command_abandon(struct channel_command *command);
