@@ -147,7 +147,7 @@ static void ask_for_radius(struct input *input)
 	if (radius > before)
 		item_tidy_later(item);
 	else if (radius < before && item->membership->kind->subscription_added)
-		item->membership->kind->subscription_added(item, &input->channel.tolerance);
+		item->membership->kind->subscription_added(item, &input->channel);
 }
 
 /* A fusion goes on without a part just before its readers would get NaN. */
@@ -348,10 +348,11 @@ static bool follow_part(struct combination *combination, struct part *part, GErr
 		return false;
 	struct input *input = &combination->inputs[combination->input_count++];
 
-	*input = (struct input){.channel = {.text = item->name, .item = item, .references = 1},
-	                        .combination = combination,
-	                        .part = part,
-	                        .unbounded_since = NEVER};
+	*input = (struct input){
+		.channel = {.text = item->name, .item = item, .references = 1, .is_part = true},
+		.combination = combination,
+		.part = part,
+		.unbounded_since = NEVER};
 	/* What the node has at first hand costs no messages, so it needs no share. */
 	if (!part->owner || membership->identity == MEMBER_SOURCE)
 		part->price = 0;

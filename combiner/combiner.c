@@ -64,11 +64,11 @@ static void count_in(struct combination_need *need, const struct tolerance *tole
 		need->radius = MIN(need->radius, tolerance_radius(tolerance, NULL));
 }
 
-static void add_subscription(struct item *base, const struct tolerance *tolerance)
+static void add_subscription(struct item *base, const struct channel *channel)
 {
 	struct combined_item *item = (struct combined_item *)base;
 
-	count_in(&item->need, tolerance);
+	count_in(&item->need, &channel->tolerance);
 	if (item->combination)
 		combination_set_need(item->combination, item->need);
 }

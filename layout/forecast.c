@@ -47,6 +47,8 @@ struct forecast forecast_need(const struct layout *layout, const struct placemen
 			.breaches = (replay.breaches + presumed) * rate * forecast.importance,
 			.updates = (replay.updates + presumed) * rate,
 		};
+		if (placement->is_for_parts)
+			forecast.traffic[i].breaches = forecast.traffic[0].breaches;
 	}
 	return forecast;
 }

@@ -190,10 +190,11 @@ struct layout_item *layout_add_item(struct layout *layout, void *owner)
 }
 
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
-                     fixed radius)
+                     fixed radius, bool is_for_parts)
 {
 	struct placement *placement = placement_get(layout, member, item);
 
+	placement->is_for_parts = is_for_parts;
 	if (placement == item->root || radius == UNBOUNDED)
 		placement_set_need(layout, placement, INFINITY);
 	else

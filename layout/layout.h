@@ -118,9 +118,13 @@ void layout_release_link(struct layout *layout, struct layout_member *provider,
 
 /* Call layout_set_need() next. The handle lasts until forget_item(). */
 struct layout_item *layout_add_item(struct layout *layout, void *owner);
-/* What the member needs for itself, its dependents aside; UNBOUNDED for nothing. */
+/*
+ * What the member needs for itself, its dependents aside; UNBOUNDED for nothing. A need that is
+ * only for parts of expressions gets no early updates and no top-ups: a part has just a share of a
+ * tolerance, so the result is seldom outside that while the part's update is on its way.
+ */
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
-                     fixed radius);
+                     fixed radius, bool is_for_parts);
 /* Whether the member needs the item, or relays it. */
 bool layout_is_placed(const struct layout *layout, const struct layout_member *member,
                       const struct layout_item *item);

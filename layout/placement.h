@@ -30,7 +30,8 @@ struct placement {
 	TAILQ_ENTRY(placement) at_member;
 	TAILQ_ENTRY(placement) at_item;
 	LIST_ENTRY(placement) among_stranded;
-	bool is_stranded; /* it waits for a provider that it can use */
+	bool is_for_parts; /* see layout_set_need() */
+	bool is_stranded;  /* it waits for a provider that it can use */
 };
 
 struct layout_item {

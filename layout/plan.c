@@ -21,20 +21,21 @@ struct plan {
 struct downstream {
 	double weight;
 	double strictness; /* the sum of weight / tolerance */
+	bool has_readers;  /* some are for more than parts of expressions */
 };
 
 static struct terms terms_for(const struct layout *layout, const struct vertex *vertex,
                               struct downstream downstream)
 {
 	double tolerance = downstream.weight / downstream.strictness;
+	double top_up = forecast_top_up(layout, vertex->parent->placement->member,
+	                                vertex->placement->member, vertex->feed);
 
 	return (struct terms){
 		.weight = (float)downstream.weight,
 		.tolerance = (float)tolerance,
 		.early = early_shares[vertex->early],
-		.top_up = (float)(tolerance *
-	                          forecast_top_up(layout, vertex->parent->placement->member,
-	                                          vertex->placement->member, vertex->feed)),
+		.top_up = downstream.has_readers ? (float)(tolerance * top_up) : 0,
 	};
 }
 
@@ -43,9 +44,10 @@ static struct downstream add_steps(const struct layout *layout, struct plan *pla
                                    const struct vertex *vertex)
 {
 	struct step *step = vertex->parent ? &plan->steps[plan->count++] : NULL;
-	struct downstream downstream = {vertex->own.importance,
-	                                vertex->own.importance /
-	                                        MAX(vertex->placement->need, FLT_MIN)};
+	struct downstream downstream = {
+		vertex->own.importance,
+		vertex->own.importance / MAX(vertex->placement->need, FLT_MIN),
+		vertex->own.importance > 0 && !vertex->placement->is_for_parts};
 
 	for (const struct vertex *child = vertex->first_child; child; child = child->next_sibling) {
 		struct downstream below =
@@ -53,6 +55,7 @@ static struct downstream add_steps(const struct layout *layout, struct plan *pla
 
 		downstream.weight += below.weight;
 		downstream.strictness += below.strictness;
+		downstream.has_readers |= below.has_readers;
 	}
 	if (step)
 		*step = (struct step){

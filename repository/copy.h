@@ -9,9 +9,10 @@ struct copy {
 	/* Demand, as repository/need.h keeps it. UNBOUNDED stands for none. */
 	fixed tightest_absolute; /* of its clients' radii */
 	fixed tightest_percent;
-	fixed own_need; /* for its clients */
-	fixed need;     /* for its dependents too */
-	bool is_in_use; /* a client as strict as any has come since it was last tidied */
+	fixed own_need;  /* for its clients */
+	fixed need;      /* for its dependents too */
+	bool is_in_use;  /* a client as strict as any has come since it was last tidied */
+	bool has_reader; /* a client, rather than only parts of expressions */
 	bool is_unreported;
 	TAILQ_ENTRY(copy) unreported_entry;
 	uint64_t floor;   /* a dependent waits for a sequence this new */

@@ -32,7 +32,8 @@ static void send_report(struct copy *copy)
 	need_cancel_report(copy);
 	repository_tell_source(
 		repository_of(copy->item.membership),
-		&(struct message){MESSAGE_NEED, .need = {copy->item.name, copy->own_need}});
+		&(struct message){MESSAGE_NEED,
+	                          .need = {copy->item.name, copy->own_need, !copy->has_reader}});
 }
 
 static bool has_way_to_source(const struct repository *repository)
@@ -147,7 +148,16 @@ static void tighten_for_clients(struct copy *copy, int sixteenths)
 		set_need(copy, own_need, copy->need);
 }
 
-void need_add_subscription(struct item *item, const struct tolerance *tolerance)
+static void set_has_reader(struct copy *copy, bool has_reader)
+{
+	bool is_news = has_reader != copy->has_reader && copy->own_need != UNBOUNDED;
+
+	copy->has_reader = has_reader;
+	if (is_news)
+		need_report(copy);
+}
+
+void need_add_subscription(struct item *item, const struct channel *channel)
 {
 	struct copy *copy = (struct copy *)item;
 	bool is_cut_off = !item->membership->is_ready && copy->own_need != UNBOUNDED;
@@ -155,7 +165,8 @@ void need_add_subscription(struct item *item, const struct tolerance *tolerance)
 	/* A first client's wait for a value starts now, however long the item has lain unused. */
 	if (item->audience.count == 0 && !copy->current && !is_cut_off)
 		item->unbounded_since = item->node->now;
-	if (!count_in(copy, tolerance))
+	set_has_reader(copy, copy->has_reader || !channel->is_part);
+	if (!count_in(copy, &channel->tolerance))
 		return;
 	copy->is_in_use = true;
 	tighten_for_clients(copy, SIXTEENTHS_ASKED);
@@ -173,11 +184,18 @@ void need_add_feed(struct item *item, fixed radius, uint64_t floor)
 static void recount_clients(struct copy *copy)
 {
 	const struct audience *audience = &copy->item.audience;
+	bool has_reader = false;
 
 	copy->tightest_absolute = UNBOUNDED;
 	copy->tightest_percent = UNBOUNDED;
-	for (uint32_t i = 0; i < audience->count; i++)
-		count_in(copy, &audience->subscriptions[i]->channel->tolerance);
+	for (uint32_t i = 0; i < audience->count; i++) {
+		const struct channel *channel = audience->subscriptions[i]->channel;
+
+		count_in(copy, &channel->tolerance);
+		has_reader |= !channel->is_part;
+	}
+	if (audience->count > 0)
+		set_has_reader(copy, has_reader);
 }
 
 static void relax(struct copy *copy)

@@ -8,7 +8,7 @@
 
 /* The repository's hooks in struct membership_kind. */
 bool need_init(struct item *item, GError **error);
-void need_add_subscription(struct item *item, const struct tolerance *tolerance);
+void need_add_subscription(struct item *item, const struct channel *channel);
 void need_add_feed(struct item *item, fixed radius, uint64_t floor);
 void need_tidy(struct item *item);
 

@@ -102,7 +102,7 @@ static void take_need(struct member *member, const struct need *need)
 		item->planned = layout_add_item(layout, item);
 		layout_observe(layout, item->planned, &item->item.reading.value);
 	}
-	layout_set_need(layout, member->planned, item->planned, need->radius);
+	layout_set_need(layout, member->planned, item->planned, need->radius, need->is_for_parts);
 }
 
 static void take_settled(struct member *member, const struct settled *settled)

@@ -22,6 +22,7 @@ struct channel {
 	struct item *item;   /* of a single item; else NULL */
 	size_t references;
 	bool takes_repeats;
+	bool is_part; /* of an expression that the node combines, and so no client's */
 };
 
 static inline enum channel_kind channel_kind(const struct channel *channel)

@@ -443,7 +443,7 @@ static void join_audience(struct subscription *subscription)
 	work_charge(&item->node->work, WORK_STEP);
 	item_refresh(item);
 	if (item->membership->kind->subscription_added)
-		item->membership->kind->subscription_added(item, &subscription->channel->tolerance);
+		item->membership->kind->subscription_added(item, subscription->channel);
 	check(subscription);
 	audience_add(&item->audience, subscription);
 	meter_add_copy(item);

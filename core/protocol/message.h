@@ -133,7 +133,8 @@ struct delay {
 
 struct need {
 	struct span item;
-	fixed radius; /* what the repository's own clients need, or UNBOUNDED for nothing */
+	fixed radius;      /* what the repository's own clients need, or UNBOUNDED for nothing */
+	bool is_for_parts; /* of expressions, and for no client */
 };
 
 /* The repository no longer uses any provider from before that assignment. */

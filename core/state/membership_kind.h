@@ -5,6 +5,7 @@
 #include "core/value/reading.h"
 #include "core/value/tolerance.h"
 
+struct channel;
 struct item;
 struct link;
 struct membership;
@@ -32,7 +33,7 @@ struct membership_kind {
 	void (*clear_item)(struct item *item);
 
 	/* Demand, which may be tighter than any so far. These two may be NULL. */
-	void (*subscription_added)(struct item *item, const struct tolerance *tolerance);
+	void (*subscription_added)(struct item *item, const struct channel *channel);
 	void (*feed_asked)(struct item *item, fixed radius, uint64_t floor);
 
 	/* Between these, watch_match() is to get every item that the pattern matches. May be NULL.

@@ -166,7 +166,7 @@ void world_need(struct world *world, struct world_member *member, unsigned item,
 	}
 	member->holdings[item].is_needed = isfinite(tolerance);
 	layout_set_need(world->layout, member->handle, wanted->handle,
-	                isfinite(tolerance) ? (fixed)(tolerance * 1e18) : UNBOUNDED);
+	                isfinite(tolerance) ? (fixed)(tolerance * 1e18) : UNBOUNDED, false);
 }
 
 void world_change(struct world *world, unsigned item, double step)
