@@ -39,6 +39,16 @@ const struct command_option overlay_option_list[] = {
          .fallback = "controlled",
          .help = "use as much of the degree as the delays justify, or all of it",
          .is_experiment = true},
+	{.name = "query-plans",
+         .argument = "top-down|bottom-up|none",
+         .fallback = "top-down",
+         .help = "how to find the nodes that combine expressions over several sources",
+         .is_experiment = true},
+	{.name = "largest-cluster",
+         .argument = "N",
+         .fallback = "32",
+         .help = "in the hierarchy of nodes that those plans are found by",
+         .is_experiment = true},
 	{0},
 };
 
@@ -81,5 +91,9 @@ struct source_options source_options_read(const struct arguments *arguments)
 		.layout.kind = (enum layout_kind)arguments_choice(arguments, "layout"),
 		.layout.cooperation = (enum cooperation)arguments_choice(arguments, "cooperation"),
 		.tagging = (enum tagging)arguments_choice(arguments, "tagging"),
+		.query_search = (enum search_order)arguments_choice(arguments, "query-plans"),
+		.cluster_limit =
+			(unsigned)arguments_integer(arguments, "largest-cluster",
+	                                            SMALLEST_CLUSTER_LIMIT, LARGEST_CLUSTER_LIMIT),
 	};
 }

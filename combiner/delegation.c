@@ -14,7 +14,8 @@ struct delegation {
 	struct job review;
 
 	struct membership *planner; /* whose source was last asked, or NULL */
-	unsigned requests;
+	unsigned patience; /* how many times the wait for the next request has been doubled */
+	unsigned setbacks;
 	nanos asked_at;
 	struct plan_basis basis; /* from when the node last had all the parts */
 	GArray *inputs;          /* the struct plan_input that have come in answer */
@@ -62,6 +63,16 @@ static struct membership *choose_planner(const struct node *node)
 	return first;
 }
 
+static bool is_source(const struct node *node)
+{
+	const struct membership *membership;
+
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		if (membership->identity == MEMBER_SOURCE)
+			return true;
+	return false;
+}
+
 static void withdraw(const struct delegation *delegation)
 {
 	if (delegation->planner && delegation->planner->source)
@@ -70,57 +81,86 @@ static void withdraw(const struct delegation *delegation)
 		                            .plan_request.number = delegation->number});
 }
 
+static void wait_longer(struct delegation *delegation, unsigned patience)
+{
+	delegation->patience = MIN(patience, MOST_DOUBLINGS);
+	delegation->asked_at = node_of(delegation)->now;
+	delegation->item->changes = 0;
+}
+
+static void send_request(const struct delegation *delegation, double radius)
+{
+	const struct plan_basis *basis = &delegation->basis;
+	struct link *link = delegation->planner->source;
+	struct plan_wish wish = {.number = delegation->number,
+	                         .key = basis->key,
+	                         .radius = (float)radius,
+	                         .gain = (float)basis->sum_gain,
+	                         .is_source = is_source(node_of(delegation)),
+	                         .is_delegate = item_feed_count(&delegation->item->item) > 0};
+
+	for (guint i = 0; i < basis->parts->len; i++)
+		link_send(link, &(struct message){MESSAGE_PLAN_PART,
+		                                  .plan_part = basis_part_at(basis, i)->news});
+	link_send(link, &(struct message){MESSAGE_PLAN_REQUEST, .plan_request = wish});
+}
+
+/* The node sees nothing of the parts that it has delegated, so their basis stays as it was. */
+static bool renew_basis(struct delegation *delegation)
+{
+	const struct split *split = present_split(delegation);
+
+	return (split_has_delegate(split) || basis_update(&delegation->basis, split)) &&
+	       basis_find_sources(&delegation->basis);
+}
+
 static void ask(struct delegation *delegation)
 {
-	struct combined_item *item = delegation->item;
 	struct membership *planner = choose_planner(node_of(delegation));
-	struct plan_basis *basis = &delegation->basis;
-	double radius = combination_radius(item->combination);
+	double radius = combination_radius(delegation->item->combination);
 
-	item->changes = 0;
-	if (!planner || !(radius > 0) || isinf(radius) ||
-	    (!split_has_delegate(present_split(delegation)) &&
-	     !basis_update(basis, present_split(delegation))))
+	delegation->item->changes = 0;
+	if (!planner || !(radius > 0 && radius < G_MAXFLOAT) || !renew_basis(delegation))
 		return;
 	if (planner != delegation->planner)
 		withdraw(delegation);
-	g_clear_pointer(&delegation->candidate, combination_free);
 	g_array_set_size(delegation->inputs, 0);
 	delegation->answered = 0;
 	delegation->planner = planner;
-	delegation->requests++;
-	delegation->asked_at = node_of(delegation)->now;
-	for (guint i = 0; i < basis->parts->len; i++)
-		link_send(planner->source,
-		          &(struct message){
-				  MESSAGE_PLAN_PART,
-				  .plan_part = g_array_index(basis->parts, struct part_news, i)});
-	link_send(planner->source,
-	          &(struct message){MESSAGE_PLAN_REQUEST,
-	                            .plan_request = {delegation->number, basis->key, (float)radius,
-	                                             (float)basis->sum_gain,
-	                                             item_feed_count(&item->item) > 0}});
+	wait_longer(delegation, delegation->patience + 1);
+	send_request(delegation, radius);
 }
 
 static bool is_time_to_ask(const struct delegation *delegation)
 {
 	const struct node *node = node_of(delegation);
-	unsigned doublings = MIN(delegation->requests, MOST_DOUBLINGS);
 
-	return delegation->item->changes >= (unsigned)FIRST_CHANGES << doublings &&
-	       (node->now - delegation->asked_at) >> doublings >= node->stale_after / 2;
+	return delegation->item->changes >= (unsigned)FIRST_CHANGES << delegation->patience &&
+	       (node->now - delegation->asked_at) >> delegation->patience >= node->stale_after / 2;
 }
 
-static bool could_rest_on_itself(const struct combined_item *item,
+static bool could_rest_on_itself(const struct delegation *delegation,
                                  const struct combination *combination)
 {
-	return combination && split_is_delegated(combination_split(combination)) &&
-	       item_feed_count(&item->item) > 0;
+	node_id delegate = combination ? split_sole_delegate(combination_split(combination)) : 0;
+
+	return delegate && item_feed_count(&delegation->item->item) > 0 &&
+	       (is_source(node_of(delegation)) || !basis_has_source(&delegation->basis, delegate));
+}
+
+/* A delegate may fail again and again, so each setback puts the next plan further off. */
+static void give_up_plan(struct delegation *delegation)
+{
+	g_clear_pointer(&delegation->candidate, combination_free);
+	withdraw(delegation);
+	delegation->planner = NULL;
+	delegation->inputs_delay = NAN;
+	wait_longer(delegation, ++delegation->setbacks);
 }
 
 static void take_back(struct delegation *delegation)
 {
-	g_clear_pointer(&delegation->candidate, combination_free);
+	give_up_plan(delegation);
 	combined_item_restart(delegation->item, delegation->all->combinations,
 	                      plain_split(delegation), NULL);
 }
@@ -157,6 +197,8 @@ static bool review(struct job *job)
 		promote_candidate(delegation);
 	else if (is_let_down(delegation))
 		take_back(delegation);
+	else if (is_time_to_ask(delegation) && delegation->candidate)
+		give_up_plan(delegation);
 	else if (is_time_to_ask(delegation))
 		ask(delegation);
 	return true;
@@ -224,7 +266,7 @@ static void follow_plan(struct delegation *delegation)
 	}
 	delegation->candidate = combination_new(delegation->all->combinations, &item->item,
 	                                        g_steal_pointer(&split), NULL);
-	if (could_rest_on_itself(item, delegation->candidate))
+	if (could_rest_on_itself(delegation, delegation->candidate))
 		g_clear_pointer(&delegation->candidate, combination_free);
 	if (delegation->candidate) {
 		combination_make_candidate(delegation->candidate);
@@ -253,9 +295,11 @@ void delegation_expect_feed(struct combined_item *item)
 {
 	struct delegation *delegation = item->delegation;
 
-	if (delegation && could_rest_on_itself(item, delegation->candidate))
+	if (!delegation)
+		return;
+	if (could_rest_on_itself(delegation, delegation->candidate))
 		g_clear_pointer(&delegation->candidate, combination_free);
-	if (could_rest_on_itself(item, item->combination))
+	if (could_rest_on_itself(delegation, item->combination))
 		take_back(delegation);
 }
 

@@ -5,7 +5,8 @@
  * a plan. What the plan delegates becomes one more part, and is used once it has been vouched for.
  * At the first doubt about it, the node takes the work back.
  *
- * No result can rest on itself: a node that feeds one to others delegates only smaller sums of it.
+ * No result can rest on itself, whatever the plans say. A node that feeds one to others delegates
+ * only smaller sums of it; or the whole to a source, if it is no source itself.
  */
 #pragma once
 

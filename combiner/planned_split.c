@@ -122,14 +122,12 @@ static char *spell_sum(const struct outline *outline, part_set terms)
 
 void basis_init(struct plan_basis *basis)
 {
-	*basis = (struct plan_basis){.parts = g_array_new(FALSE, FALSE, sizeof(struct part_news)),
-	                             .gains = g_array_new(FALSE, FALSE, sizeof(double))};
+	*basis = (struct plan_basis){.parts = g_array_new(FALSE, FALSE, sizeof(struct basis_part))};
 }
 
 void basis_clear(struct plan_basis *basis)
 {
 	g_array_unref(basis->parts);
-	g_array_unref(basis->gains);
 }
 
 /* Two expressions that share a key by chance can only make a plan worse. */
@@ -141,13 +139,31 @@ static uint64_t key_of(const struct formula *formula)
 }
 
 /* 0 while the node is not in touch with it. */
-static node_id source_of_part(const struct part *part)
+static node_id source_node_of(const struct membership *overlay)
 {
-	const struct membership *overlay = part->owner;
-
 	if (overlay->identity == MEMBER_SOURCE)
 		return overlay->node->host.id;
 	return overlay->source && overlay->is_ready ? overlay->source->trunk->other : 0;
+}
+
+bool basis_find_sources(struct plan_basis *basis)
+{
+	for (unsigned i = 0; i < basis->parts->len; i++) {
+		struct basis_part *part = basis_part_at(basis, i);
+
+		part->news.source = source_node_of(part->owner);
+		if (!part->news.source)
+			return false;
+	}
+	return true;
+}
+
+bool basis_has_source(const struct plan_basis *basis, node_id node)
+{
+	for (unsigned i = 0; i < basis->parts->len; i++)
+		if (basis_part_at(basis, i)->news.source == node)
+			return true;
+	return false;
 }
 
 static double variance_of(const struct outline *outline, const struct split *split, unsigned index)
@@ -160,23 +176,25 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 	unsigned count = split->parts->len;
 	struct outline outline;
 	double most = 0;
+	bool has_radius = false;
 
 	outline_init(&outline, split);
 	for (unsigned i = 0; i < count; i++) {
-		if (!source_of_part(part_at(split, i)) ||
-		    !isfinite(variance_of(&outline, split, i)))
+		if (!isfinite(variance_of(&outline, split, i)))
 			return false;
 		most = fmax(most, variance_of(&outline, split, i));
+		has_radius |= part_at(split, i)->radii[RADIUS_ASKED] > 0;
 	}
-	if (most == 0)
+	if (most == 0 || !has_radius)
 		return false;
 	g_array_set_size(basis->parts, count);
-	g_array_set_size(basis->gains, count);
 	for (unsigned i = 0; i < count; i++) {
-		g_array_index(basis->parts, struct part_news, i) = (struct part_news){
-			source_of_part(part_at(split, i)), key_of(outline.terms[i]),
-			(float)fmax(variance_of(&outline, split, i) / most, LEAST_VARIANCE)};
-		g_array_index(basis->gains, double, i) = outline.gains[i];
+		double variance = fmax(variance_of(&outline, split, i) / most, LEAST_VARIANCE);
+
+		*basis_part_at(basis, i) = (struct basis_part){
+			part_at(split, i)->owner,
+			{.term_key = key_of(outline.terms[i]), .variance = (float)variance},
+			outline.gains[i]};
 	}
 	bool is_just_a_sum = outline.sum == split->root && outline.sum->operands->len == count &&
 	                     outline.term_set == first_parts(count);
@@ -191,8 +209,7 @@ static double basis_variance(const struct plan_basis *basis, part_set parts)
 	double variance = 0;
 
 	for (; parts; parts &= parts - 1)
-		variance += g_array_index(basis->parts, struct part_news, __builtin_ctzll(parts))
-		                    .variance;
+		variance += basis_part_at(basis, (unsigned)__builtin_ctzll(parts))->news.variance;
 	return variance;
 }
 
@@ -226,9 +243,9 @@ static struct part *delegate(struct split *split, struct span expression,
 	g_autofree char *text = is_whole ? g_strndup(expression.bytes, expression.length)
 	                                 : spell_sum(outline, input->parts);
 	g_autofree char *name =
-		text ? g_strdup_printf("%s" DELEGATED_INFIX "%" PRIu64, text, input->member) : NULL;
+		text ? g_strdup_printf("%s" DELEGATED_INFIX "%" PRIu64, text, input->node) : NULL;
 
-	if (!name || !name_check(span_of(name), NULL) || input->member == MEMBER_NONE)
+	if (!name || !name_check(span_of(name), NULL) || !input->node)
 		return NULL;
 	for (part_set left = is_whole ? 0 : input->parts; left; left &= left - 1)
 		g_ptr_array_remove(outline->sum->operands, outline->terms[__builtin_ctzll(left)]);
@@ -255,7 +272,7 @@ bool split_follow_plan(struct split *split, struct span expression, const struct
 		const struct plan_input *input = &g_array_index(inputs, struct plan_input, i);
 		unsigned first = (unsigned)__builtin_ctzll(input->parts);
 		struct part *part = part_at(split, first);
-		double gain = g_array_index(basis->gains, double, first);
+		double gain = basis_part_at(basis, first)->gain;
 
 		if (parts_count(input->parts) > 1) {
 			part = delegate(split, expression, &outline, input, inputs->len == 1,
@@ -291,4 +308,11 @@ bool split_doubts_delegate(const struct split *split)
 		    part_at(split, i)->radii[RADIUS_VOUCHED] == UNBOUNDED)
 			return true;
 	return false;
+}
+
+node_id split_sole_delegate(const struct split *split)
+{
+	struct span name = span_of(split->root->part ? split->root->part->name : "");
+
+	return name_take_delegate(&name);
 }

@@ -5,10 +5,15 @@
 #include "core/state/membership.h"
 #include "query/optimiser/query_plan.h"
 
+struct basis_part {
+	const struct membership *owner;
+	struct part_news news;
+	double gain; /* how much the result changes with it */
+};
+
 /* What a plan is made from. */
 struct plan_basis {
-	GArray *parts; /* a struct part_news for each */
-	GArray *gains; /* how much the result changes with each, as doubles */
+	GArray *parts; /* of struct basis_part */
 	uint64_t key;  /* of the expression, or 0 if it is just the sum of its parts */
 	double sum_gain;
 };
@@ -21,8 +26,19 @@ bool split_can_be_planned(const struct split *split);
 
 void basis_init(struct plan_basis *basis);
 void basis_clear(struct plan_basis *basis);
-/* Fails, and changes nothing, unless the split has a value, has moved, and has all its sources. */
+/*
+ * Fails, and changes nothing, unless the split has a value, and a part that has been worth a
+ * radius. Parts that must send every change do not fit the optimiser's model.
+ */
 bool basis_update(struct plan_basis *basis, const struct split *split);
+/* Notes which node each part's source is now. Fails if one is out of touch. */
+bool basis_find_sources(struct plan_basis *basis);
+bool basis_has_source(const struct plan_basis *basis, node_id node);
+
+static inline struct basis_part *basis_part_at(const struct plan_basis *basis, unsigned index)
+{
+	return &g_array_index(basis->parts, struct basis_part, index);
+}
 
 /* The delay of one link that would cost as much as all of a plan's `inputs`. */
 double basis_delay_of_inputs(const struct plan_basis *basis, const GArray *inputs);
@@ -40,8 +56,5 @@ void split_copy_prices(const struct split *to, const struct split *from);
 bool split_has_delegate(const struct split *split);
 bool split_doubts_delegate(const struct split *split);
 
-/* Whether another node combines the whole of it. */
-static inline bool split_is_delegated(const struct split *split)
-{
-	return split->root->part && split->root->part->is_delegated;
-}
+/* The node that combines the whole of it, or 0 if this one has a share of the work. */
+node_id split_sole_delegate(const struct split *split);

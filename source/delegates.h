@@ -3,6 +3,9 @@
 
 #include "source/member.h"
 
+/* The member that is present at that node, or NULL. */
+const struct member *member_at_node(const struct source *source, node_id node);
+
 /* Whether the delegate is within reach, and its degree leaves room. */
 bool delegate_may_feed(const struct member *delegate, const struct member *dependent);
 

@@ -48,9 +48,13 @@ void members_init(struct source *source, const struct source_options *options)
 	source->members = g_ptr_array_new_with_free_func((GDestroyNotify)member_destroy);
 	source->members_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
 	source->absent = g_ptr_array_new();
+	planning_init(source, options);
 	source->first_probes = options->first_probes ? options->first_probes : DEFAULT_FIRST_PROBES;
 	source->random = g_rand_new_with_seed((guint32)options->epoch);
-	add_member(source, &itself)->is_admitted = true;
+	struct member *member = add_member(source, &itself);
+
+	member->is_admitted = true;
+	member->node = source->node->host.id;
 }
 
 void members_clear(struct source *source)

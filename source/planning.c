@@ -3,19 +3,21 @@
 #include "query/optimiser/optimiser.h"
 #include "source/advertisements.h"
 #include "source/delegates.h"
+#include "source/probes.h"
 
 #include <math.h>
 
-enum { MEMBERS_PER_TICK = 16, MOST_ADVERTISED_PLANS = 10000 };
+enum { MEMBERS_PER_TICK = 16, PROBES_PER_TICK = 32, MOST_ADVERTISED_PLANS = 10000 };
 
 /* In seconds. The optimiser needs a finite delay even between nodes that are out of reach. */
 #define LONGEST_DELAY 10.0
 
-/* Made at the first request, so that it costs nothing where none comes. */
 struct planning {
-	struct hierarchy *hierarchy;
+	enum search_order search;
+	struct hierarchy *hierarchy; /* stays empty until the first request */
 	struct advertisements *advertisements;
 	guint next_to_cluster;
+	unsigned probes; /* since the last tick */
 };
 
 /* What is kept of a member that asks for plans. */
@@ -53,9 +55,8 @@ static bool may_group(void *context, part_set parts)
 {
 	const struct inquiry *inquiry = context;
 
-	if (parts == request_all_parts(&inquiry->request))
-		return !inquiry->wish->is_delegate;
-	return parts_are_within(parts, inquiry->terms);
+	return parts == request_all_parts(&inquiry->request) ||
+	       parts_are_within(parts, inquiry->terms);
 }
 
 static bool may_feed(void *context, member_id provider, member_id dependent)
@@ -65,19 +66,6 @@ static bool may_feed(void *context, member_id provider, member_id dependent)
 	work_charge(&source->node->work, WORK_LOOK);
 	return delegate_may_feed(member_with_id(source, provider),
 	                         member_with_id(source, dependent));
-}
-
-/* Sources mostly join early, so the search is short. */
-static const struct member *member_at_node(const struct source *source, node_id node)
-{
-	for (guint i = 0; i < source->members->len; i++) {
-		const struct member *member = source->members->pdata[i];
-
-		work_charge(&source->node->work, WORK_LOOK);
-		if (member->node == node && member_is_present(member))
-			return member;
-	}
-	return NULL;
 }
 
 static void make_sure_of_clustering(struct planning *planning, member_id member)
@@ -109,12 +97,15 @@ static bool read_parts(struct inquiry *inquiry, const GArray *parts)
 /* Each delegate asks for a plan of its own, so the member hears only of what comes to it. */
 static void answer(const struct inquiry *inquiry, const struct query_plan *plan)
 {
+	const struct source *source = inquiry->member->source;
+
 	for (const struct plan_step *step = plan->steps; step < plan->steps + plan->step_count;
 	     step++) {
 		if (query_plan_consumer(plan, step))
 			continue;
 		struct plan_input input = {
-			inquiry->wish->number, step->parts, step->node,
+			inquiry->wish->number, step->parts,
+			member_with_id(source, step->node)->node,
 			(float)request_delay_of_cost(plan->request, step->parts,
 		                                     query_plan_cost(plan, step->parts))};
 
@@ -141,24 +132,44 @@ static GPtrArray *advertise_plan(const struct inquiry *inquiry, const struct que
 {
 	GPtrArray *offers = g_ptr_array_new_with_free_func((GDestroyNotify)offer_withdraw);
 	part_set all = request_all_parts(plan->request);
-	bool has_own_step = true;
 
 	for (const struct plan_step *step = plan->steps; step < plan->steps + plan->step_count;
 	     step++) {
 		double cost = query_plan_cost(plan, step->parts) - query_plan_link_cost(plan, step);
 
-		has_own_step &= step->parts != all;
 		if (parts_count(step->parts) > 1 && !step->reused)
 			add_offer(inquiry, plan,
 			          (struct advertisement){step->parts, step->node, .cost = cost},
 			          offers);
 	}
-	if (has_own_step)
+	if (query_plan_offers_result(plan))
 		add_offer(inquiry, plan,
 		          (struct advertisement){all, inquiry->member->id,
 		                                 .cost = query_plan_cost(plan, all)},
 		          offers);
 	return offers;
+}
+
+static void measure(struct source *source, member_id a, member_id b)
+{
+	struct planning *planning = source->planning;
+
+	work_charge(&source->node->work, WORK_LOOK);
+	if (planning->probes < PROBES_PER_TICK && hierarchy_find(planning->hierarchy, b))
+		planning->probes +=
+			probes_try_pair(member_with_id(source, a), member_with_id(source, b));
+}
+
+/* An estimate never makes two nodes look near. The member's next request has the measurements. */
+static void measure_likely_links(struct source *source, const struct plan_request *request)
+{
+	for (unsigned i = 0; i < request->part_count; i++) {
+		measure(source, request->reader, request->parts[i].source);
+		for (unsigned other = 0; other < i; other++)
+			measure(source, request->parts[i].source, request->parts[other].source);
+	}
+	for (unsigned i = 0; i < request->advertisement_count; i++)
+		measure(source, request->reader, request->advertisements[i].node);
 }
 
 static void make_plan(struct inquiry *inquiry, struct plan_asker *asker)
@@ -172,8 +183,9 @@ static void make_plan(struct inquiry *inquiry, struct plan_asker *asker)
 	request->advertisements = (const struct advertisement *)found->data;
 	request->advertisement_count = found->len;
 	query_plan_init(&plan, source->planning->hierarchy, request);
-	optimise(&plan, SEARCH_TOP_DOWN);
+	optimise(&plan, source->planning->search);
 	work_charge(&source->node->work, WORK_STEP + plan.considered / 16);
+	measure_likely_links(source, request);
 	answer(inquiry, &plan);
 	if (g_hash_table_size(asker->plans) < MOST_ADVERTISED_PLANS)
 		g_hash_table_insert(asker->plans,
@@ -189,8 +201,16 @@ static void take_request(struct member *member, const struct plan_wish *wish)
 	struct inquiry inquiry = {member, wish, .keys = {.whole = wish->key, .gain = wish->gain}};
 
 	inquiry.request = (struct plan_request){
-		member->id,          wish->radius,           inquiry.parts,       asker->parts->len,
-		.context = &inquiry, .may_group = may_group, .may_feed = may_feed};
+		.reader = member->id,
+		.radius = wish->radius,
+		.parts = inquiry.parts,
+		.part_count = asker->parts->len,
+		.reader_is_source = wish->is_source,
+		.reader_is_delegate = wish->is_delegate,
+		.context = &inquiry,
+		.may_group = may_group,
+		.may_feed = may_feed,
+	};
 	g_hash_table_remove(asker->plans, &wish->number);
 	if (asker->parts->len > 1 && member_is_present(member) &&
 	    work_remains(&source->node->work) && read_parts(&inquiry, asker->parts) &&
@@ -199,14 +219,15 @@ static void take_request(struct member *member, const struct plan_wish *wish)
 	g_array_set_size(asker->parts, 0);
 }
 
-static struct planning *planning_new(struct source *source)
+void planning_init(struct source *source, const struct source_options *options)
 {
-	struct planning *planning = g_new0(struct planning, 1);
+	unsigned limit = options->cluster_limit ? options->cluster_limit : DEFAULT_CLUSTER_LIMIT;
 
-	planning->hierarchy =
-		hierarchy_new(&(struct delays){source, delay_between}, DEFAULT_CLUSTER_LIMIT);
-	planning->advertisements = advertisements_new();
-	return planning;
+	source->planning = g_new(struct planning, 1);
+	*source->planning = (struct planning){
+		.search = options->query_search,
+		.hierarchy = hierarchy_new(&(struct delays){source, delay_between}, limit),
+		.advertisements = advertisements_new()};
 }
 
 static struct plan_asker *plan_asker_new(void)
@@ -223,8 +244,6 @@ bool planning_take_message(struct member *member, const struct message *message)
 {
 	if (!member->planned)
 		return true;
-	if (!member->source->planning)
-		member->source->planning = planning_new(member->source);
 	if (!member->plan_asker)
 		member->plan_asker = plan_asker_new();
 	GArray *parts = member->plan_asker->parts;
@@ -251,15 +270,17 @@ static void forget_requests(struct member *member)
 void planning_forget_member(struct member *member)
 {
 	forget_requests(member);
-	if (member->source->planning)
-		hierarchy_remove(member->source->planning->hierarchy, member->id);
+	hierarchy_remove(member->source->planning->hierarchy, member->id);
 }
 
 void planning_tick(struct source *source)
 {
 	struct planning *planning = source->planning;
 
-	for (guint i = 0; planning && i < MIN(source->members->len, MEMBERS_PER_TICK); i++) {
+	if (g_hash_table_size(planning->hierarchy->nodes) == 0)
+		return;
+	planning->probes = 0;
+	for (guint i = 0; i < MIN(source->members->len, MEMBERS_PER_TICK); i++) {
 		const struct member *member =
 			source->members->pdata[planning->next_to_cluster++ % source->members->len];
 
@@ -270,8 +291,6 @@ void planning_tick(struct source *source)
 
 void planning_clear(struct source *source)
 {
-	if (!source->planning)
-		return;
 	for (guint i = 0; i < source->members->len; i++)
 		forget_requests(source->members->pdata[i]);
 	advertisements_free(source->planning->advertisements);

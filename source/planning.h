@@ -6,6 +6,9 @@
 
 #include "source/member.h"
 
+void planning_init(struct source *source, const struct source_options *options);
+void planning_clear(struct source *source);
+
 /* Takes a MESSAGE_PLAN_PART or a MESSAGE_PLAN_REQUEST. Returns false if it is out of place. */
 bool planning_take_message(struct member *member, const struct message *message);
 
@@ -14,5 +17,3 @@ void planning_forget_member(struct member *member);
 
 /* Moves a few members to where their present delays put them in the hierarchy. */
 void planning_tick(struct source *source);
-
-void planning_clear(struct source *source);

@@ -106,6 +106,16 @@ void probes_tick(struct source *source)
 	}
 }
 
+bool probes_try_pair(struct member *member, struct member *target)
+{
+	if (member == target || !may_be_probed(member) || !may_be_probed(target) ||
+	    layout_measured_delay(member->planned, target->planned) != NEVER)
+		return false;
+	member->probed_at = target->probed_at = member->source->node->now;
+	probe(member, target);
+	return true;
+}
+
 double source_probe_rate(const struct source *source)
 {
 	double count = source->members->len, repositories = count - 1;

@@ -10,6 +10,8 @@ enum { DEFAULT_FIRST_PROBES = 16 };
 void probes_start(struct member *newcomer);
 /* Probes a few pairs at random. */
 void probes_tick(struct source *source);
+/* Probes a pair whose delay is only an estimate, if it may. Returns whether it did. */
+bool probes_try_pair(struct member *member, struct member *target);
 
 /* Takes the answer of a member that is in the layout. */
 void probes_take_delay(struct member *member, const struct delay *delay);

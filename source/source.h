@@ -3,6 +3,7 @@
 
 #include "core/node.h"
 #include "layout/layout.h"
+#include "query/optimiser/optimiser.h"
 
 struct source;
 
@@ -17,6 +18,9 @@ struct source_options {
 	const char *address; /* where others reach it */
 	/* How many members a newcomer measures before it is placed; 0 for the default. */
 	unsigned first_probes;
+	enum search_order query_search;
+	unsigned
+		cluster_limit; /* in the hierarchy that queries are planned by; 0 for the default */
 	bool only_explicit_holds; /* streaming an item does not make a connection hold it */
 };
 

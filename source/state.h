@@ -34,7 +34,7 @@ struct source {
 	GPtrArray *members; /* in the order that they came, from the source itself */
 	GHashTable *members_by_id;
 	GPtrArray *absent; /* those members whose links are broken, in the order that they broke */
-	struct planning *planning; /* NULL until a member asks for a plan */
+	struct planning *planning;
 	member_id last_id;
 	unsigned first_probes;
 	GRand *random;

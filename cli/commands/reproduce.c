@@ -1,8 +1,8 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "lab/output.h"
-#include "lab/plans/study.h"
 #include "lab/report/paper.h"
+#include "lab/sim/plans_study.h"
 #include "lab/sim/simulation_report.h"
 
 static const struct command_option report_options[] = {

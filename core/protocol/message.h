@@ -241,15 +241,16 @@ struct plan_wish {
 	uint64_t key; /* a hash of the expression, or 0 if it is just the sum of its parts */
 	float radius;
 	float gain;       /* how much the result changes with the sum */
-	bool is_delegate; /* the node feeds the result to others, so it must combine that itself */
+	bool is_source;   /* in any overlay */
+	bool is_delegate; /* the node feeds the result to others */
 };
 
 /* One thing that the node is to draw on. The answer is whole once each part is in one. */
 struct plan_input {
 	uint64_t number;
-	uint64_t parts;   /* bit i stands for part i */
-	member_id member; /* that combines them, if they are several */
-	float delay; /* in seconds, of one link that would cost as much as bringing them does */
+	uint64_t parts; /* bit i stands for part i */
+	node_id node;   /* that combines them, if they are several */
+	float delay;    /* in seconds, of one link that would cost as much as bringing them does */
 };
 
 struct hello {

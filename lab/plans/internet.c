@@ -36,9 +36,8 @@ void internet_free(struct internet *internet)
 	g_free(internet);
 }
 
-static double delay_between(void *context, member_id a, member_id b)
+double internet_delay(const struct internet *internet, member_id a, member_id b)
 {
-	const struct internet *internet = context;
 	double delay = internet->node_to_site[a] + internet->node_to_site[b];
 
 	if (a % SITES != b % SITES)
@@ -46,6 +45,11 @@ static double delay_between(void *context, member_id a, member_id b)
 	delay += hypot(internet->region_x[a % REGIONS] - internet->region_x[b % REGIONS],
 	               internet->region_y[a % REGIONS] - internet->region_y[b % REGIONS]);
 	return delay / 1000;
+}
+
+static double delay_between(void *internet, member_id a, member_id b)
+{
+	return internet_delay(internet, a, b);
 }
 
 struct hierarchy *internet_cluster(struct internet *internet, unsigned cluster_limit)

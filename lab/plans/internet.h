@@ -12,5 +12,8 @@ void internet_free(struct internet *internet);
 typedef struct internet internet_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(internet_type, internet_free)
 
+/* In seconds, between two different nodes. */
+double internet_delay(const struct internet *internet, member_id a, member_id b);
+
 /* A hierarchy of all its nodes, which borrows it. */
 struct hierarchy *internet_cluster(struct internet *internet, unsigned cluster_limit);

@@ -9,6 +9,7 @@ struct stream {
 	double cost;       /* of all the links that lead to it */
 	double radius;     /* that they share */
 	GPtrArray *inputs; /* of struct flow */
+	bool is_withheld;  /* from later plans */
 };
 
 /* A stream on its way to another node. */
@@ -71,7 +72,7 @@ GArray *running_advertisements(const struct running *running, const struct plan_
 		struct advertisement advertisement = {parts_in(stream, request), stream->node,
 		                                      stream->cost, stream->radius};
 
-		if (parts_count(advertisement.parts) > 1)
+		if (parts_count(advertisement.parts) > 1 && !stream->is_withheld)
 			g_array_append_val(advertisements, advertisement);
 	}
 	return advertisements;
@@ -130,6 +131,7 @@ static struct stream *obtain_stream(struct running *running, const struct query_
 	if (stream)
 		return stream;
 	stream = add_stream(running, request, step ? step : &whole);
+	stream->is_withheld = !step && !query_plan_offers_result(plan);
 	for (const struct plan_step *input = plan->steps; input < plan->steps + plan->step_count;
 	     input++) {
 		if (query_plan_consumer(plan, input) != step)

@@ -1,29 +1,11 @@
 #include "lab/plans/trial.h"
 
-#include "lab/plans/internet.h"
 #include "lab/plans/running.h"
 
-#include <math.h>
-
-/* A part stands for stocks that are worth 10,000, and a query follows their sum to 0.05%. */
-#define RADIUS_PER_PART 5.0
-
 struct grouping {
-	part_set groups[TRIAL_MOST_PARTS];
+	part_set groups[PROBLEM_MOST_PARTS];
 	unsigned count;
 };
-
-/* Moves `count` random elements to the front. */
-static void choose(struct plan_part *parts, int among, int count, GRand *random)
-{
-	for (int i = 0; i < count; i++) {
-		int other = g_rand_int_range(random, i, among);
-		struct plan_part chosen = parts[other];
-
-		parts[other] = parts[i];
-		parts[i] = chosen;
-	}
-}
 
 static part_set take_quietest(struct grouping *left, const struct plan_request *request)
 {
@@ -79,10 +61,9 @@ static void plan_query(const struct trial *trial, const struct hierarchy *hierar
 	request.context = &grouping;
 	request.may_group = trial->planning == PLANNING_FIRST ? is_in_grouping : NULL;
 	query_plan_init(&plan, hierarchy, &request);
-	if (trial->planning != PLANNING_NONE)
-		optimise(&plan, trial->order);
+	optimise(&plan, trial->order);
 	result->alone[number] = query_plan_usage(&plan);
-	result->considered += (double)plan.considered / TRIAL_QUERIES;
+	result->considered += (double)plan.considered / PROBLEM_QUERIES;
 	if (trial->reuses)
 		running_add(running, &plan);
 	else
@@ -91,26 +72,14 @@ static void plan_query(const struct trial *trial, const struct hierarchy *hierar
 
 struct trial_result trial_run(const struct trial *trial, uint32_t seed)
 {
-	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	g_autoptr(internet_type) internet = internet_new(TRIAL_NODES, random);
-	g_autoptr(hierarchy_type) hierarchy = internet_cluster(internet, trial->cluster_limit);
+	g_autoptr(problem_type) problem = problem_new(seed);
+	g_autoptr(hierarchy_type) hierarchy =
+		internet_cluster(problem->internet, trial->cluster_limit);
 	g_autoptr(running_type) running = running_new();
-	struct plan_part parts[TRIAL_NODES];
 	struct trial_result result = {0};
 
-	for (unsigned i = 0; i < TRIAL_NODES; i++)
-		parts[i] = (struct plan_part){i + 1, pow(10, g_rand_double(random))};
-	choose(parts, TRIAL_NODES, TRIAL_SOURCES, random);
-	for (unsigned i = 0; i < TRIAL_QUERIES; i++) {
-		int count = g_rand_int_range(random, TRIAL_FEWEST_PARTS, TRIAL_MOST_PARTS + 1);
-		member_id reader = (member_id)g_rand_int_range(random, 1, TRIAL_NODES + 1);
-
-		choose(parts, TRIAL_SOURCES, count, random);
-		plan_query(trial, hierarchy,
-		           (struct plan_request){reader, RADIUS_PER_PART * count, parts,
-		                                 .part_count = (unsigned)count},
-		           running, &result, i);
-	}
+	for (unsigned i = 0; i < PROBLEM_QUERIES; i++)
+		plan_query(trial, hierarchy, problem->queries[i], running, &result, i);
 	result.usage += running_usage(running);
 	return result;
 }

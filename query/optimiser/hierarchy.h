@@ -8,7 +8,7 @@
 
 #include "core/protocol/message.h"
 
-enum { SMALLEST_CLUSTER_LIMIT = 3, DEFAULT_CLUSTER_LIMIT = 32 };
+enum { SMALLEST_CLUSTER_LIMIT = 3, DEFAULT_CLUSTER_LIMIT = 32, LARGEST_CLUSTER_LIMIT = 64 };
 
 struct delays {
 	void *context;

@@ -91,7 +91,7 @@ void optimise(struct query_plan *plan, enum search_order order)
 	part_set left = request_all_parts(plan->request);
 	double usual_cost = query_plan_cost(plan, left);
 
-	while (left) {
+	while (left && order != SEARCH_NONE) {
 		part_set batch = next_batch(plan, left);
 
 		if (order == SEARCH_TOP_DOWN)

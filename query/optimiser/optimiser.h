@@ -9,9 +9,10 @@
 enum search_order {
 	/* Shares the query out among the top cluster's children, each of which does the same. */
 	SEARCH_TOP_DOWN,
-	/* Starts in the reader's cluster. Each cluster above adds the parts whose sources it has.
-	 */
+	/* Starts in the reader's cluster. Each one above adds the parts whose sources it has. */
 	SEARCH_BOTTOM_UP,
+	/* The reader's node combines all the parts. */
+	SEARCH_NONE,
 };
 
 /*

@@ -16,6 +16,14 @@ double request_delay_of_cost(const struct plan_request *request, part_set parts,
 	return cost > 0 ? pow(cost, 3) / request_variance(request, parts) : 0;
 }
 
+bool request_may_relay(const struct plan_request *request, member_id node)
+{
+	for (unsigned i = 0; i < request->part_count && !request->reader_is_source; i++)
+		if (request->parts[i].source == node)
+			return true;
+	return node == request->reader;
+}
+
 void query_plan_init(struct query_plan *plan, const struct hierarchy *hierarchy,
                      const struct plan_request *request)
 {
@@ -58,6 +66,14 @@ member_id query_plan_destination(const struct query_plan *plan, const struct pla
 	const struct plan_step *consumer = query_plan_consumer(plan, step);
 
 	return consumer ? consumer->node : plan->request->reader;
+}
+
+bool query_plan_offers_result(const struct query_plan *plan)
+{
+	for (unsigned i = 0; i < plan->step_count; i++)
+		if (plan->steps[i].parts == request_all_parts(plan->request))
+			return request_may_relay(plan->request, plan->steps[i].node);
+	return true;
 }
 
 double query_plan_link_cost(const struct query_plan *plan, const struct plan_step *step)

@@ -39,6 +39,8 @@ struct plan_request {
 	unsigned part_count;
 	const struct advertisement *advertisements;
 	unsigned advertisement_count;
+	bool reader_is_source;   /* of anything, if not of these parts */
+	bool reader_is_delegate; /* it feeds the result to others */
 	/* For experiments: as in the paper, each node is taken to be where its coordinator is. */
 	bool is_as_published;
 
@@ -93,6 +95,12 @@ double request_variance(const struct plan_request *request, part_set parts);
 /* The delay of one link on which these parts, combined, would have that cost. */
 double request_delay_of_cost(const struct plan_request *request, part_set parts, double cost);
 
+/*
+ * Whether the reader may feed others the result, if that node combines the whole of it. A source
+ * relays no result, and others relay only a source's, so no result can rest on itself.
+ */
+bool request_may_relay(const struct plan_request *request, member_id node);
+
 /* The plan in which the reader combines all the parts itself. It borrows both arguments. */
 void query_plan_init(struct query_plan *plan, const struct hierarchy *hierarchy,
                      const struct plan_request *request);
@@ -103,6 +111,9 @@ void query_plan_put(struct query_plan *plan, struct plan_step step);
 const struct plan_step *query_plan_consumer(const struct query_plan *plan,
                                             const struct plan_step *step);
 member_id query_plan_destination(const struct query_plan *plan, const struct plan_step *step);
+
+/* Whether later plans may draw the result from the reader. */
+bool query_plan_offers_result(const struct query_plan *plan);
 
 /* Of the link that carries the step's value on. */
 double query_plan_link_cost(const struct query_plan *plan, const struct plan_step *step);

@@ -115,11 +115,15 @@ static bool may_group(const struct search *search, part_set parts)
 	return !request->may_group || request->may_group(request->context, parts);
 }
 
-static bool may_feed(const struct search *search, member_id provider, unsigned place)
+static bool may_feed(const struct search *search, part_set parts, member_id provider,
+                     unsigned place)
 {
 	const struct plan_request *request = search->plan->request;
 	member_id dependent = place_at(search, place)->coordinator;
 
+	if (parts == request_all_parts(request) && request->reader_is_delegate &&
+	    !request_may_relay(request, provider))
+		return false;
 	return !request->may_feed || provider == dependent ||
 	       request->may_feed(request->context, provider, dependent);
 }
@@ -138,7 +142,8 @@ static bool may_reach(const struct search *search, const struct plan_step *input
 	/* A single part needs no feed of the optimiser's: its source's layout finds it a way. */
 	if (parts_count(input->parts) == 1 || input->node == place_at(search, place)->coordinator)
 		return true;
-	return may_group(search, input->parts) && may_feed(search, input->node, place);
+	return may_group(search, input->parts) &&
+	       may_feed(search, input->parts, input->node, place);
 }
 
 static void price_input(struct search *search, unsigned index)
@@ -187,7 +192,7 @@ static void try_reuse(struct search *search, input_set set, const struct adverti
 		struct choice *choice = choice_at(search, set, place);
 		double cost = cost_there + link_cost(search, running->parts, running->node, place);
 
-		if (cost < choice->cost && may_feed(search, running->node, place)) {
+		if (cost < choice->cost && may_feed(search, running->parts, running->node, place)) {
 			choice->cost = cost;
 			choice->reused = running;
 		}
@@ -204,8 +209,8 @@ static void try_sending(struct search *search, input_set set, unsigned place, do
 		double cost = choice_at(search, set, origin)->made_cost +
 		              deviation * search->distances[place * count + origin];
 
-		if (cost < choice->cost &&
-		    may_feed(search, place_at(search, origin)->coordinator, place)) {
+		if (cost < choice->cost && may_feed(search, parts_of(search, set),
+		                                    place_at(search, origin)->coordinator, place)) {
 			choice->cost = cost;
 			choice->origin = origin;
 		}
@@ -227,8 +232,7 @@ static void price_group(struct search *search, input_set set, bool is_whole)
 	for (unsigned i = 0; i < request->advertisement_count; i++) {
 		const struct advertisement *running = &request->advertisements[i];
 
-		/* A coordinator knows the advertisements of its own cluster. No node feeds itself.
-		 */
+		/* A coordinator knows its own cluster's advertisements. No node feeds itself. */
 		if (running->parts == parts && running->node != request->reader &&
 		    hierarchy_has(search->plan->hierarchy, search->cluster, running->node))
 			try_reuse(search, set, running);

@@ -1,5 +1,5 @@
-#include "lab/plans/study.h"
 #include "lab/report/paper.h"
+#include "lab/sim/plans_study.h"
 #include "tests/lab/scratch.h"
 
 static unsigned count_of(const char *text, const char *part)

@@ -169,13 +169,13 @@ static void every_plan_is_within_15_percent_of_the_best(void **state)
 {
 	for (uint32_t seed = 1; seed <= setting("SEEDS", 3); seed++) {
 		struct trial trial = {PLANNING_JOINTLY, SEARCH_TOP_DOWN,
-		                      .cluster_limit = TRIAL_NODES};
+		                      .cluster_limit = PROBLEM_NODES};
 		struct trial_result best = trial_run(&trial, seed);
 
 		for (trial.cluster_limit = 4; trial.cluster_limit <= 64; trial.cluster_limit *= 2) {
 			struct trial_result found = trial_run(&trial, seed);
 
-			for (int i = 0; i < TRIAL_QUERIES; i++)
+			for (int i = 0; i < PROBLEM_QUERIES; i++)
 				if (!(found.alone[i] <= 1.15 * best.alone[i]))
 					fail_msg("seed %u, clusters of %u, query %d: %g against %g",
 					         seed, trial.cluster_limit, i, found.alone[i],
@@ -199,26 +199,27 @@ static double usage_of(const struct hierarchy *hierarchy, const struct plan_requ
 
 static void that_holds_without_clear_sites_where_coordinators_alone_fail(void **state)
 {
-	const struct scenario_recipe recipe = {TRIAL_NODES - 1, 25 * MILLISECOND, .seed = 1};
+	const struct scenario_recipe recipe = {PROBLEM_NODES - 1, 25 * MILLISECOND, .seed = 1};
 	g_autoptr(scenario_type) scenario = scenario_generate(&recipe, NULL, 0);
 	const struct delays delays = {scenario, over_routers};
 	g_autoptr(hierarchy_type) usual = hierarchy_new(&delays, DEFAULT_CLUSTER_LIMIT);
-	g_autoptr(hierarchy_type) flat = hierarchy_new(&delays, TRIAL_NODES);
+	g_autoptr(hierarchy_type) flat = hierarchy_new(&delays, PROBLEM_NODES);
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	unsigned published_misses = 0;
 
-	for (member_id node = 1; node <= TRIAL_NODES; node++) {
+	for (member_id node = 1; node <= PROBLEM_NODES; node++) {
 		hierarchy_add(usual, node);
 		hierarchy_add(flat, node);
 	}
 	for (unsigned query = 0; query < 300; query++) {
 		struct plan_part parts[5];
-		struct plan_request request = {1 + query % TRIAL_NODES, 1, parts,
+		struct plan_request request = {1 + query % PROBLEM_NODES, 1, parts,
 		                               .part_count = 2 + query % 4};
 
 		for (int i = 0; i < 5; i++)
-			parts[i] = (struct plan_part){g_rand_int_range(random, 1, TRIAL_NODES + 1),
-			                              g_rand_double_range(random, 1, 10)};
+			parts[i] =
+				(struct plan_part){g_rand_int_range(random, 1, PROBLEM_NODES + 1),
+			                           g_rand_double_range(random, 1, 10)};
 		double allowed = 1.15 * usage_of(flat, &request);
 
 		assert_true(usage_of(usual, &request) <= allowed);

@@ -1,4 +1,4 @@
-#include "lab/plans/study.h"
+#include "lab/sim/plans_study.h"
 
 #include "lab/plans/trial.h"
 
@@ -13,7 +13,7 @@ static const char *const order_names[] = {"top-down", "bottom-up"};
 struct outcome {
 	double usage;
 	double considered;
-	double alone[NETWORKS][TRIAL_QUERIES];
+	double alone[NETWORKS][PROBLEM_QUERIES];
 };
 
 /* The outcomes at the cluster size that nodes use, by order and by whether they reuse. */
@@ -50,7 +50,7 @@ static struct outcome run(struct record *record, const char *name, struct trial 
 	row_add_text(row, "reuse", trial.reuses ? "yes" : "no");
 	row_add_count(row, "largest_cluster", trial.cluster_limit);
 	row_add_number(row, "network_usage", outcome.usage);
-	if (trial.planning <= PLANNING_AS_PUBLISHED)
+	if (trial.planning != PLANNING_FIRST)
 		row_add_count(row, "plans_considered", (uint64_t)round(outcome.considered));
 	json_object_array_add(record->rows, row);
 	return outcome;
@@ -103,10 +103,10 @@ static void draw_level(struct plot *plot, const char *line, double level)
 		plot_add(plot, line, cluster_limits[i], level);
 }
 
-static struct outcome run_flat(struct record *record, const char *name, enum planning planning,
-                               bool reuses)
+static struct outcome run_flat(struct record *record, const char *name, struct trial trial)
 {
-	return run(record, name, (struct trial){planning, SEARCH_TOP_DOWN, TRIAL_NODES, reuses});
+	trial.cluster_limit = PROBLEM_NODES;
+	return run(record, name, trial);
 }
 
 static double percent_saved(const struct outcome *outcome, const struct outcome *baseline)
@@ -119,14 +119,15 @@ static double percent_worst_excess(const struct outcome *outcome, const struct o
 	double worst = 1;
 
 	for (int network = 0; network < NETWORKS; network++)
-		for (int i = 0; i < TRIAL_QUERIES; i++)
+		for (int i = 0; i < PROBLEM_QUERIES; i++)
 			worst = fmax(worst, outcome->alone[network][i] / best->alone[network][i]);
 	return 100 * (worst - 1);
 }
 
 static void compare_searches(struct record *record, struct sweep sweeps[2])
 {
-	struct outcome best = run_flat(record, "exhaustive", PLANNING_JOINTLY, false);
+	struct outcome best =
+		run_flat(record, "exhaustive", (struct trial){.planning = PLANNING_JOINTLY});
 
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++) {
 		draw_level(sweeps[planning].considered, "exhaustive", best.considered);
@@ -148,11 +149,13 @@ static void compare_searches(struct record *record, struct sweep sweeps[2])
 }
 
 static void compare_baseline(struct record *record, struct sweep sweeps[2], const char *name,
-                             enum planning planning)
+                             struct trial trial)
 {
 	const struct outcome *ours = sweeps[PLANNING_JOINTLY].usual[SEARCH_TOP_DOWN];
-	struct outcome plain = run_flat(record, name, planning, false);
-	struct outcome reusing = run_flat(record, name, planning, true);
+	struct outcome plain = run_flat(record, name, trial);
+
+	trial.reuses = true;
+	struct outcome reusing = run_flat(record, name, trial);
 
 	draw_level(sweeps[PLANNING_JOINTLY].usage, name, plain.usage);
 	draw_level(sweeps[PLANNING_AS_PUBLISHED].usage, name, plain.usage);
@@ -179,8 +182,8 @@ static void describe(struct report *report)
 		"and %d sums over %d to %d of them. The plans are those of the nodes' own "
 		"optimiser. Their usage is worked out, not simulated: a part whose variance grows "
 		"by v a second, sent within r over a delay of d, keeps d·v/r² updates in transit.",
-		NETWORKS, TRIAL_NODES, TRIAL_SOURCES, TRIAL_QUERIES, TRIAL_FEWEST_PARTS,
-		TRIAL_MOST_PARTS);
+		NETWORKS, PROBLEM_NODES, PROBLEM_SOURCES, PROBLEM_QUERIES, PROBLEM_FEWEST_PARTS,
+		PROBLEM_MOST_PARTS);
 	report_paragraph(report,
 	                 "As published, a search sees only its cluster's coordinators. Nodes also "
 	                 "try the query's own sources and reader at every level. Where two lines "
@@ -196,8 +199,10 @@ void plans_study(uint32_t seed, struct report *report, GString *finding)
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
 		sweep_init(&sweeps[planning], &record, planning);
 	compare_searches(&record, sweeps);
-	compare_baseline(&record, sweeps, "planning first", PLANNING_FIRST);
-	compare_baseline(&record, sweeps, "combining at the reader", PLANNING_NONE);
+	compare_baseline(&record, sweeps, "planning first",
+	                 (struct trial){.planning = PLANNING_FIRST});
+	compare_baseline(&record, sweeps, "combining at the reader",
+	                 (struct trial){.order = SEARCH_NONE});
 	describe(report);
 	report_list(report, finding->str);
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
