@@ -28,7 +28,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -DNEARCAST_VERSION='"$(VERSION)"' -I. -I$(BUIL
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-FOLDERS := base common core formats layout query client traces combiner source repository publishing federation net ingest store lab cli
+FOLDERS := base common core formats layout query client traces combiner source repository publishing federation net ingest store cluster lab cli
 SOURCES := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Everything but main(), for the program, the tests and the benchmarks to link.

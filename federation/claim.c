@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 /* The cells of a line, which has the prefixes after these. No name can hold a tab. */
-enum { NAME, ADDRESS, NODE, LINEAGE, VERSION, STALE_AFTER, CELLS };
+enum { NAME, ADDRESS, STANDBYS, NODE, LINEAGE, VERSION, STALE_AFTER, EPOCH, CELLS };
 
-struct claim *claim_new(const struct claim_message *message, GStrv prefixes)
+struct claim *claim_new(const struct claim_message *message, GStrv prefixes, GStrv standbys)
 {
 	struct claim *claim = g_new(struct claim, 1);
 
@@ -17,7 +17,9 @@ struct claim *claim_new(const struct claim_message *message, GStrv prefixes)
 	                        .address =
 	                                g_strndup(message->address.bytes, message->address.length),
 	                        .node = message->node,
+	                        .standbys = standbys,
 	                        .lineage = message->lineage,
+	                        .epoch = message->epoch,
 	                        .version = message->version,
 	                        .stale_after = message->stale_after,
 	                        .distance = message->distance};
@@ -27,21 +29,22 @@ struct claim *claim_new(const struct claim_message *message, GStrv prefixes)
 struct claim_message claim_as_message(const struct claim *claim)
 {
 	return (struct claim_message){
-		span_of(claim->name), span_of(claim->address), claim->node,    claim->lineage,
-		claim->version,       claim->stale_after,      claim->distance};
+		span_of(claim->name), span_of(claim->address), claim->node,     claim->lineage,
+		claim->version,       claim->stale_after,      claim->distance, claim->epoch};
 }
 
 struct claim *claim_copy(const struct claim *claim)
 {
 	struct claim_message message = claim_as_message(claim);
 
-	return claim_new(&message, g_strdupv(claim->prefixes));
+	return claim_new(&message, g_strdupv(claim->prefixes), g_strdupv(claim->standbys));
 }
 
 void claim_free(struct claim *claim)
 {
 	g_free(claim->name);
 	g_strfreev(claim->prefixes);
+	g_strfreev(claim->standbys);
 	g_free(claim->address);
 	g_free(claim);
 }
@@ -65,6 +68,9 @@ bool claim_check(const struct claim *claim, GError **error)
 	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
 		if (!claim_check_prefix(span_of(*prefix), error))
 			return false;
+	for (GStrv address = claim->standbys; *address; address++)
+		if (!claim_check_name(span_of(*address), error))
+			return false;
 	if (claim->stale_after < MILLISECOND || claim->stale_after > LONGEST_STALE_AFTER ||
 	    claim->version > G_MAXINT64)
 		return error_set(error, "a claim has a number that is out of range");
@@ -74,9 +80,12 @@ bool claim_check(const struct claim *claim, GError **error)
 
 void claim_format(const struct claim *claim, GString *line)
 {
-	g_string_append_printf(line, "%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRId64,
-	                       claim->name, claim->address, claim->node, claim->lineage,
-	                       claim->version, claim->stale_after);
+	g_autofree char *standbys = g_strjoinv(" ", claim->standbys);
+
+	g_string_append_printf(
+		line, "%s\t%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRId64 "\t%" PRIu64,
+		claim->name, claim->address, standbys, claim->node, claim->lineage, claim->version,
+		claim->stale_after, claim->epoch);
 	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
 		g_string_append_printf(line, "\t%s", *prefix);
 }
@@ -93,8 +102,9 @@ struct claim *claim_parse(const char *line)
 			return NULL;
 	struct claim_message message = {
 		span_of(cells[NAME]), span_of(cells[ADDRESS]),     numbers[NODE], numbers[LINEAGE],
-		numbers[VERSION],     (nanos)numbers[STALE_AFTER], DISTANCE_AWAY};
-	struct claim *claim = claim_new(&message, g_strdupv(cells + CELLS));
+		numbers[VERSION],     (nanos)numbers[STALE_AFTER], DISTANCE_AWAY, numbers[EPOCH]};
+	struct claim *claim = claim_new(&message, g_strdupv(cells + CELLS),
+	                                g_strsplit(cells[STANDBYS], " ", MAX_REPLICAS));
 
 	if (!claim_check(claim, NULL))
 		g_clear_pointer(&claim, claim_free);

@@ -9,8 +9,10 @@ struct claim {
 	GStrv prefixes;
 	char *address;
 	node_id node;
-	/* Shared by a source and its successors. Among those, the highest version stands. */
+	GStrv standbys; /* their addresses */
+	/* Shared by a source and its successors. Among those, the latest claim stands. */
 	uint64_t lineage;
+	uint64_t epoch; /* of the leader that made it; 0 if the source has no replicas */
 	uint64_t version;
 	nanos stale_after;
 	uint64_t distance; /* of the node that told of it: see enum distance */
@@ -19,8 +21,8 @@ struct claim {
 /* How well a node is in touch with a source. */
 enum distance { DISTANCE_NONE, DISTANCE_DIRECT, DISTANCE_TUNNEL, DISTANCE_AWAY };
 
-/* Takes over the prefixes. */
-struct claim *claim_new(const struct claim_message *message, GStrv prefixes);
+/* Takes over both lists. */
+struct claim *claim_new(const struct claim_message *message, GStrv prefixes, GStrv standbys);
 struct claim *claim_copy(const struct claim *claim);
 void claim_free(struct claim *claim);
 
@@ -30,6 +32,14 @@ struct claim_message claim_as_message(const struct claim *claim);
 static inline bool claim_is_retired(const struct claim *claim)
 {
 	return !claim->prefixes[0];
+}
+
+/* A leader that has been replaced may not know it yet, and go on raising its version. */
+static inline bool claim_is_later(const struct claim *claim, const struct claim *other)
+{
+	if (claim->epoch && other->epoch && claim->epoch != other->epoch)
+		return claim->epoch > other->epoch;
+	return claim->version > other->version;
 }
 
 bool claim_check_name(struct span name, GError **error);

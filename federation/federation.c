@@ -3,6 +3,7 @@
 #include "federation/merge.h"
 #include "federation/prefixes.h"
 #include "federation/reach.h"
+#include "federation/replicas.h"
 #include "federation/route.h"
 #include "federation/tunnel.h"
 #include "repository/repository.h"
@@ -67,6 +68,8 @@ static void save_claims(const struct federation *federation)
 
 static bool can_know_owners(const struct federation *federation)
 {
+	if (claimant_is_tentative(federation, federation->own))
+		return false;
 	return !federation->refusal && reach_has_tried_seeds(federation) &&
 	       (federation->has_heard_claims || (federation->own && !reach_has_seeds(federation)));
 }
@@ -77,6 +80,7 @@ static void review(struct federation *federation)
 	struct neighbour *neighbour;
 
 	federation->needs_review = false;
+	replicas_review(federation);
 	if (federation->have_claims_changed)
 		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
 			consider_offers(neighbour);
@@ -132,8 +136,8 @@ static nanos start_time(const struct federation *federation)
 	for (guint i = 0; i < federation->claimants->len; i++) {
 		const struct claimant *claimant = claimant_at(federation, i);
 
-		if (claimant->repository && !claimant->membership->is_ready)
-			time = MAX(time, claimant->distance == DISTANCE_AWAY
+		if (!claimant->membership->is_ready)
+			time = MAX(time, claimant->repository && claimant->distance == DISTANCE_AWAY
 			                         ? claimant->awaited_until
 			                         : NEVER);
 	}
@@ -144,7 +148,7 @@ static nanos deadline(const struct membership *membership)
 {
 	const struct federation *federation = federation_of(membership);
 
-	return federation->needs_review
+	return federation->needs_review || replicas_have_news(federation)
 	               ? 1
 	               : MIN(federation->neighbours_deadline, start_time(federation));
 }
@@ -153,16 +157,19 @@ static void run_timers(struct membership *membership)
 {
 	struct federation *federation = federation_of(membership);
 
-	if (federation->needs_review)
+	if (federation->needs_review || replicas_have_news(federation))
 		review(federation);
 	if (federation->neighbours_deadline <= federation->node->now)
 		reach_run_timers(federation);
 	membership->is_ready |= start_time(federation) <= federation->node->now;
 }
 
-static void claimant_free(gpointer claimant)
+static void claimant_free(gpointer data)
 {
-	claim_free(((struct claimant *)claimant)->claim);
+	struct claimant *claimant = data;
+
+	claim_free(claimant->claim);
+	g_clear_pointer(&claimant->standbys, g_ptr_array_unref);
 	g_free(claimant);
 }
 
@@ -180,6 +187,7 @@ static void clear(struct membership *membership)
 	g_array_unref(federation->prefix_lengths);
 	g_array_unref(federation->rival_lineages);
 	g_rand_free(federation->random);
+	g_strfreev(federation->prefixes);
 	g_free(federation->name);
 	g_free(federation->address);
 	g_free(federation->refusal);
@@ -257,10 +265,18 @@ void federation_claim(struct federation *federation, const char *const *prefixes
 	                              .version = (uint64_t)node->since_1970,
 	                              .stale_after = node->stale_after};
 
+	federation->prefixes = g_strdupv((GStrv)(prefixes && *prefixes ? prefixes : the_rest));
+	for (const char *const *prefix = prefixes; prefix && *prefix; prefix++)
+		source_note_setting(federation->source, "--owns %s", *prefix);
 	federation->own = merge_adopt(
-		federation,
-		claim_new(&claim, g_strdupv((GStrv)(prefixes && *prefixes ? prefixes : the_rest))));
+		federation, claim_new(&claim, g_strdupv(federation->prefixes), g_new0(char *, 1)));
 	review(federation);
+}
+
+void federation_set_replica(struct federation *federation, struct replica *replica)
+{
+	federation->replica = replica;
+	federation->knows_owners = false;
 }
 
 static struct claim *retirement_of(const struct claim *claim)
@@ -269,7 +285,7 @@ static struct claim *retirement_of(const struct claim *claim)
 
 	message.version++;
 	message.distance = DISTANCE_AWAY;
-	return claim_new(&message, g_new0(char *, 1));
+	return claim_new(&message, g_new0(char *, 1), g_new0(char *, 1));
 }
 
 /* A source that has been given another name gives the old one up. */

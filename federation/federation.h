@@ -8,6 +8,7 @@
 #include "federation/claim.h"
 
 struct federation;
+struct replica;
 struct source;
 
 struct federation_options {
@@ -24,6 +25,9 @@ struct federation *federation_new(struct node *node, struct source *source,
 
 /* Claims the prefixes for the node's own source. None, or NULL, stands for all that is left. */
 void federation_claim(struct federation *federation, const char *const *prefixes);
+
+/* Its own source has become a replica, so the claim counts only while that leads. */
+void federation_set_replica(struct federation *federation, struct replica *replica);
 
 /*
  * Takes what a store has kept, which may be NULL, after federation_claim(). `save` gets the text to
@@ -63,6 +67,7 @@ struct claimant {
 	uint64_t changed; /* see `changes` in struct federation */
 	nanos awaited_until;
 	struct neighbour *direct, *tunnelled;
+	GPtrArray *standbys; /* a neighbour for each; or NULL */
 };
 
 /* Every struct claimant, in the order in which the node heard of them. */

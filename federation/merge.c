@@ -2,9 +2,9 @@
 
 #include "core/protocol/limits.h"
 #include "repository/repository.h"
-#include "source/source.h"
+#include "source/standby/replica.h"
 
-enum verdict { STALE, NEWER, RIVAL };
+enum verdict { STALE, NEWER, RIVAL, UNDECIDED };
 
 static bool is_own_name(const struct federation *federation, const char *name)
 {
@@ -76,13 +76,16 @@ static bool is_rival_lineage(const struct federation *federation, uint64_t linea
 static enum verdict judge_namesake(struct federation *federation, const struct claim *claim)
 {
 	const struct claim *own = federation->own->claim;
-	bool is_later = claim->version > own->version;
+	bool is_later = claim_is_later(claim, own);
 
 	if (claim->node == own->node)
 		return is_later && claim_is_retired(claim) ? NEWER : STALE;
 	if (claim_is_retired(claim)) {
 		if (claim->version >= own->version && !claim_is_retired(own))
 			merge_succeed(federation, claim, own->lineage);
+	} else if (claim->lineage == own->lineage && claim->epoch && own->epoch) {
+		/* If that replica has taken over, etcd will soon say so. */
+		return is_later ? UNDECIDED : STALE;
 	} else if (claim->lineage == own->lineage || claim_is_retired(own)) {
 		federation->have_prefixes_changed |= is_later;
 		federation->is_superseded |= is_later;
@@ -97,12 +100,28 @@ static enum verdict judge_namesake(struct federation *federation, const struct c
 	return STALE;
 }
 
+/* A replica that does not lead believes its leader, and leaves all others for that to judge. */
+static enum verdict judge_as_standby(const struct federation *federation, const struct claim *claim)
+{
+	const struct claim *held = federation->own->claim;
+	bool is_related = held->epoch && claim->lineage == held->lineage;
+
+	if (is_related && !claim_is_later(claim, held))
+		return STALE;
+	if (claim->epoch && claim->node == replica_roster(federation->replica)->run)
+		return claim->node != held->node || claim_is_later(claim, held) ? NEWER : STALE;
+	return UNDECIDED;
+}
+
 static enum verdict judge(struct federation *federation, const struct claim *claim)
 {
 	const struct claimant *holder = claimant_named(federation, claim->name);
 
 	if (!holder)
 		return NEWER;
+	if (holder == federation->own && federation->replica &&
+	    !replica_is_leader(federation->replica))
+		return judge_as_standby(federation, claim);
 	if (holder == federation->own)
 		return judge_namesake(federation, claim);
 	const struct claim *held = holder->claim;
@@ -110,7 +129,7 @@ static enum verdict judge(struct federation *federation, const struct claim *cla
 	if (claim->lineage != held->lineage && claim->node != held->node &&
 	    !claim_is_retired(claim) && !claim_is_retired(held))
 		return RIVAL;
-	return claim->version > held->version ? NEWER : STALE;
+	return claim_is_later(claim, held) ? NEWER : STALE;
 }
 
 /* The node's own claim is named last, as the one that is refused. */
@@ -187,13 +206,14 @@ static bool refuse_name(const struct federation *federation, const struct claim 
 bool merge_offer(struct federation *federation, GPtrArray *offered, GError **error)
 {
 	const struct claim *rival = NULL;
+	bool is_undecided = false;
 
 	for (guint i = 0; i < offered->len;) {
 		const struct claim *claim = offered->pdata[i];
 		enum verdict verdict = judge(federation, claim);
 		/* A retirement is taken at once, as it may be what ends a rivalry. */
-		bool ends_a_claim =
-			claim_is_retired(claim) && claimant_named(federation, claim->name);
+		bool ends_a_claim = verdict == NEWER && claim_is_retired(claim) &&
+		                    claimant_named(federation, claim->name);
 
 		if (verdict == STALE)
 			g_ptr_array_remove_index(offered, i);
@@ -203,10 +223,11 @@ bool merge_offer(struct federation *federation, GPtrArray *offered, GError **err
 			i++;
 		if (verdict == RIVAL)
 			rival = claim;
+		is_undecided |= verdict == UNDECIDED;
 	}
 	if (rival)
 		return refuse_name(federation, rival, error);
-	if (offered->len > 0 && !check_prefixes(federation, offered, error))
+	if (is_undecided || (offered->len > 0 && !check_prefixes(federation, offered, error)))
 		return false;
 	while (offered->len > 0)
 		merge_adopt(federation, g_ptr_array_steal_index(offered, 0));

@@ -12,6 +12,7 @@ struct neighbour *neighbour_new(struct federation *federation, enum neighbour_ki
 		.kind = kind,
 		.retry_at = NEVER,
 		.prefixes = g_ptr_array_new_with_free_func(g_free),
+		.standbys = g_ptr_array_new_with_free_func(g_free),
 		.offered = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free),
 		.distances = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
@@ -27,6 +28,7 @@ void neighbour_free(struct neighbour *neighbour)
 {
 	TAILQ_REMOVE(&neighbour->federation->neighbours, neighbour, entry);
 	g_ptr_array_unref(neighbour->prefixes);
+	g_ptr_array_unref(neighbour->standbys);
 	g_ptr_array_unref(neighbour->offered);
 	g_hash_table_unref(neighbour->distances);
 	g_free(neighbour->address);
@@ -41,6 +43,9 @@ static void tell_claim(struct link *link, const struct claimant *claimant)
 	for (GStrv prefix = claimant->claim->prefixes; *prefix; prefix++)
 		link_send_now(link,
 		              &(struct message){MESSAGE_PREFIX, .prefix.text = span_of(*prefix)});
+	for (GStrv address = claimant->claim->standbys; *address; address++)
+		link_send_now(link, &(struct message){MESSAGE_STANDBY,
+		                                      .standby.address = span_of(*address)});
 	message.claim.distance = claimant->distance;
 	link_send_now(link, &message);
 }
@@ -51,7 +56,8 @@ static void tell_changes(struct neighbour *neighbour)
 	const struct federation *federation = neighbour->federation;
 
 	for (guint i = 0; i < federation->claimants->len; i++)
-		if (claimant_at(federation, i)->changed > neighbour->told)
+		if (claimant_at(federation, i)->changed > neighbour->told &&
+		    !claimant_is_tentative(federation, claimant_at(federation, i)))
 			tell_claim(neighbour->link, claimant_at(federation, i));
 	link_send_now(neighbour->link, &(struct message){.kind = MESSAGE_CLAIMS_END});
 	neighbour->told = federation->changes;
@@ -111,6 +117,7 @@ void neighbour_forget_link(struct neighbour *neighbour)
 	neighbour->is_met = neighbour->is_offering = false;
 	neighbour->told = 0;
 	g_ptr_array_set_size(neighbour->prefixes, 0);
+	g_ptr_array_set_size(neighbour->standbys, 0);
 	g_ptr_array_set_size(neighbour->offered, 0);
 	g_hash_table_remove_all(neighbour->distances);
 }
@@ -120,13 +127,23 @@ static gboolean has_name(gconstpointer claim, gconstpointer name)
 	return !strcmp(((const struct claim *)claim)->name, name);
 }
 
+static GStrv take_texts(GPtrArray *texts)
+{
+	g_ptr_array_add(texts, NULL);
+	return (GStrv)g_ptr_array_steal(texts, NULL);
+}
+
+static bool add_text(GPtrArray *texts, struct span text, guint limit)
+{
+	g_ptr_array_add(texts, g_strndup(text.length ? text.bytes : "", text.length));
+	return texts->len <= limit;
+}
+
 static bool take_offer(struct neighbour *neighbour, const struct claim_message *message)
 {
+	struct claim *claim = claim_new(message, take_texts(neighbour->prefixes),
+	                                take_texts(neighbour->standbys));
 	guint place;
-
-	g_ptr_array_add(neighbour->prefixes, NULL);
-	struct claim *claim =
-		claim_new(message, (GStrv)g_ptr_array_steal(neighbour->prefixes, NULL));
 
 	if (!claim_check(claim, NULL) || claim->distance > DISTANCE_AWAY ||
 	    g_hash_table_size(neighbour->distances) > MAX_SOURCES) {
@@ -146,12 +163,10 @@ bool neighbour_take_claim(struct neighbour *neighbour, const struct message *mes
 	neighbour->is_offering = true;
 	if (message->kind == MESSAGE_CLAIM)
 		return take_offer(neighbour, &message->claim);
-	if (message->kind != MESSAGE_PREFIX || neighbour->prefixes->len >= MAX_PREFIXES)
-		return false;
-	struct span text = message->prefix.text;
-
-	g_ptr_array_add(neighbour->prefixes, g_strndup(text.length ? text.bytes : "", text.length));
-	return true;
+	if (message->kind == MESSAGE_STANDBY)
+		return add_text(neighbour->standbys, message->standby.address, MAX_REPLICAS);
+	return message->kind == MESSAGE_PREFIX &&
+	       add_text(neighbour->prefixes, message->prefix.text, MAX_PREFIXES);
 }
 
 enum distance neighbour_distance(const struct neighbour *neighbour, const struct claim *claim)

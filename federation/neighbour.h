@@ -10,13 +10,14 @@ enum neighbour_kind {
 	NEIGHBOUR_SEED,
 	NEIGHBOUR_SOURCE,
 	NEIGHBOUR_TUNNELLED, /* a source again, while it cannot be dialled */
+	NEIGHBOUR_REPLICA,   /* another source's standby, or the leader of the node's own */
 	NEIGHBOUR_CALLER,    /* it opened the link, and is forgotten when that ends */
 };
 
 struct neighbour {
 	struct federation *federation;
 	enum neighbour_kind kind;
-	char *address;             /* of a seed */
+	char *address;             /* of a seed or a replica */
 	struct claimant *claimant; /* of a source */
 	node_id node;              /* that last answered, or 0 */
 	struct link *link;         /* or NULL */
@@ -27,8 +28,9 @@ struct neighbour {
 	bool is_itself;
 	TAILQ_ENTRY(neighbour) entry;
 
-	uint64_t told;         /* the federation's changes that it has been sent */
-	GPtrArray *prefixes;   /* of the claim that is arriving */
+	uint64_t told;       /* the federation's changes that it has been sent */
+	GPtrArray *prefixes; /* these two are of the claim that is arriving */
+	GPtrArray *standbys;
 	GPtrArray *offered;    /* claims that have not been adopted */
 	bool is_offering;      /* more of them are on their way */
 	GHashTable *distances; /* from it to each source, by name, as enum distance plus 1 */
@@ -49,7 +51,7 @@ void neighbour_forget_link(struct neighbour *neighbour);
 /* Sends the claims that have changed since it was last told. */
 void neighbour_tell(struct neighbour *neighbour);
 
-/* Takes a MESSAGE_PREFIX or a MESSAGE_CLAIM. Returns false if it is neither, or is not sound. */
+/* Takes a claim, or one of the messages before it. Returns false if it is none, or is not sound. */
 bool neighbour_take_claim(struct neighbour *neighbour, const struct message *message);
 
 enum distance neighbour_distance(const struct neighbour *neighbour, const struct claim *claim);

@@ -25,12 +25,33 @@ static void retry_at(struct neighbour *neighbour, nanos time)
 	federation->neighbours_deadline = MIN(federation->neighbours_deadline, neighbour->retry_at);
 }
 
+static struct neighbour *seek_address(struct federation *federation, enum neighbour_kind kind,
+                                      const char *address)
+{
+	struct neighbour *neighbour = neighbour_new(federation, kind);
+
+	neighbour->address = g_strdup(address);
+	retry_at(neighbour, 0);
+	return neighbour;
+}
+
+static void dismiss(struct neighbour *neighbour)
+{
+	g_clear_pointer(&neighbour->link, link_close);
+	neighbour_free(neighbour);
+}
+
 void reach_add_seed(struct federation *federation, const char *address)
 {
-	struct neighbour *seed = neighbour_new(federation, NEIGHBOUR_SEED);
+	seek_address(federation, NEIGHBOUR_SEED, address);
+}
 
-	seed->address = g_strdup(address);
-	retry_at(seed, 0);
+void reach_set_leader(struct federation *federation, const char *address)
+{
+	if (federation->leader && g_strcmp0(federation->leader->address, address) != 0)
+		g_clear_pointer(&federation->leader, dismiss);
+	if (address && !federation->leader)
+		federation->leader = seek_address(federation, NEIGHBOUR_REPLICA, address);
 }
 
 /* A source that --join names is dialled there, which may not be the address that it advertises. */
@@ -85,6 +106,30 @@ static void seek_by_tunnel(struct neighbour *tunnelled)
 		federation->neighbours_deadline = federation->node->now;
 }
 
+static gboolean has_address(gconstpointer neighbour, gconstpointer address)
+{
+	return !strcmp(((const struct neighbour *)neighbour)->address, address);
+}
+
+/* One that has come to lead is kept, or its trunk would close just as it is needed. */
+static void seek_standbys(struct federation *federation, struct claimant *claimant)
+{
+	const struct claim *claim = claimant->claim;
+	GPtrArray *sought = claimant->standbys;
+
+	for (guint i = sought->len; i-- > 0;) {
+		const struct neighbour *each = sought->pdata[i];
+
+		if (!g_strv_contains((const char *const *)claim->standbys, each->address) &&
+		    strcmp(each->address, claim->address) != 0)
+			dismiss(g_ptr_array_steal_index(sought, i));
+	}
+	for (GStrv address = claim->standbys; *address; address++)
+		if (!g_ptr_array_find_with_equal_func(sought, *address, has_address, NULL))
+			g_ptr_array_add(sought,
+			                seek_address(federation, NEIGHBOUR_REPLICA, *address));
+}
+
 static void review(struct federation *federation, struct claimant *claimant)
 {
 	const struct claim *claim = claimant->claim;
@@ -96,7 +141,9 @@ static void review(struct federation *federation, struct claimant *claimant)
 		claimant->direct = neighbour_new(federation, NEIGHBOUR_SOURCE);
 		claimant->tunnelled = neighbour_new(federation, NEIGHBOUR_TUNNELLED);
 		claimant->direct->claimant = claimant->tunnelled->claimant = claimant;
+		claimant->standbys = g_ptr_array_new();
 	}
+	seek_standbys(federation, claimant);
 	if (distance != claimant->distance)
 		claimant->changed = ++federation->changes;
 	/* The long wait between dials ends with the tunnel. */
@@ -130,7 +177,7 @@ void reach_review(struct federation *federation)
 void reach_note_meeting(struct neighbour *neighbour)
 {
 	neighbour->is_met = neighbour->was_tried = true;
-	if (neighbour->kind == NEIGHBOUR_SEED)
+	if (neighbour->address)
 		neighbour->node = neighbour->link->trunk->other;
 }
 

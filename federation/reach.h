@@ -5,6 +5,9 @@
 
 void reach_add_seed(struct federation *federation, const char *address);
 
+/* For a node whose own source is a replica. The address is NULL unless another leads. */
+void reach_set_leader(struct federation *federation, const char *address);
+
 /* Brings the ways to each source into line with its claim, and with the trunks that there are. */
 void reach_review(struct federation *federation);
 

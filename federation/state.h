@@ -18,6 +18,7 @@ struct federation {
 
 	struct source *source; /* or NULL */
 	struct claimant *own;  /* NULL until that has claimed */
+	GStrv prefixes;        /* that it has claimed */
 	GPtrArray *claimants;
 	GHashTable *by_name;
 	GHashTable *by_prefix;  /* a struct prefix for each that is claimed */
@@ -25,6 +26,10 @@ struct federation {
 	uint64_t changes;       /* rises with each thing that neighbours should be told */
 	uint64_t told;          /* the changes that all of them have been */
 	GArray *rival_lineages; /* of other sources that have run under its own source's name */
+
+	struct replica *replica;  /* NULL unless its own source is one */
+	uint64_t replica_changes; /* that it has acted on */
+	struct neighbour *leader; /* that replica's, unless it leads itself */
 
 	TAILQ_HEAD(, neighbour) neighbours;
 	nanos neighbours_deadline;
@@ -51,6 +56,13 @@ struct federation {
 static inline struct federation *federation_of(const struct membership *membership)
 {
 	return (struct federation *)membership;
+}
+
+/* A replica keeps its claim to itself, until it leads or has been given its leader's instead. */
+static inline bool claimant_is_tentative(const struct federation *federation,
+                                         const struct claimant *claimant)
+{
+	return federation->replica && claimant == federation->own && !claimant->claim->epoch;
 }
 
 static inline struct claimant *claimant_at(const struct federation *federation, guint index)

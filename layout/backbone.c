@@ -13,8 +13,8 @@ static void update_levels(struct layout_member *member)
 		update_levels(child);
 }
 
-static void set_parent(struct layout *layout, struct layout_member *member,
-                       struct layout_member *parent)
+void backbone_set_parent(struct layout *layout, struct layout_member *member,
+                         struct layout_member *parent)
 {
 	if (member->parent) {
 		member_unlink(layout, member->parent, member);
@@ -62,19 +62,19 @@ bool backbone_attach(struct layout *layout, struct layout_member *member)
 	struct layout_member *former = member->parent, *parent;
 
 	/* Detaching the member first unroots its subtree, so no descendant can be chosen. */
-	set_parent(layout, member, NULL);
+	backbone_set_parent(layout, member, NULL);
 	parent = layout->choose_parent(layout, member);
-	set_parent(layout, member, parent ? parent : former);
+	backbone_set_parent(layout, member, parent ? parent : former);
 	return parent != NULL;
 }
 
 void backbone_remove(struct layout *layout, struct layout_member *member)
 {
 	while (!LIST_EMPTY(&member->children)) {
-		set_parent(layout, LIST_FIRST(&member->children), NULL);
+		backbone_set_parent(layout, LIST_FIRST(&member->children), NULL);
 		layout->has_orphans = true;
 	}
-	set_parent(layout, member, NULL);
+	backbone_set_parent(layout, member, NULL);
 }
 
 static bool is_orphan(const struct layout *layout, const struct layout_member *member)

@@ -10,6 +10,10 @@
 bool backbone_can_adopt(const struct layout *layout, const struct layout_member *parent,
                         const struct layout_member *member);
 
+/* `parent` may be NULL, and must not be below the member. */
+void backbone_set_parent(struct layout *layout, struct layout_member *member,
+                         struct layout_member *parent);
+
 /* Gives the member the best parent, or returns false and leaves it with the one that it has. */
 bool backbone_attach(struct layout *layout, struct layout_member *member);
 

@@ -43,7 +43,7 @@ void layout_set_time(struct layout *layout, nanos now)
 
 nanos layout_deadline(const struct layout *layout)
 {
-	return MIN(layout->retry_at, review_deadline(layout));
+	return layout->is_paused ? NEVER : MIN(layout->retry_at, review_deadline(layout));
 }
 
 void layout_run_timers(struct layout *layout)
@@ -121,7 +121,7 @@ void layout_set_absent(struct layout_member *member, bool is_absent)
 
 bool layout_lacks_room(const struct layout *layout)
 {
-	return layout->has_orphans || !LIST_EMPTY(&layout->stranded);
+	return !layout->is_paused && (layout->has_orphans || !LIST_EMPTY(&layout->stranded));
 }
 
 bool layout_is_linked(const struct layout_member *provider, const struct layout_member *dependent)
@@ -174,13 +174,14 @@ void layout_set_delay(struct layout *layout, struct layout_member *a, struct lay
 void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load,
                      double own_link)
 {
-	if (member_set_load(member, load, own_link) && layout->options.kind == LAYOUT_ITEMS)
+	if (member_set_load(member, load, own_link) && layout->options.kind == LAYOUT_ITEMS &&
+	    !layout->is_paused)
 		review_note_uplink(layout, member);
 }
 
 void layout_overloaded(struct layout *layout, struct layout_member *member, nanos lag)
 {
-	if (layout->options.kind == LAYOUT_ITEMS)
+	if (layout->options.kind == LAYOUT_ITEMS && !layout->is_paused)
 		review_note_overload(layout, member, lag);
 }
 
@@ -201,7 +202,7 @@ void layout_set_need(struct layout *layout, struct layout_member *member, struct
 		placement_set_need(layout, placement, fixed_to_double(radius));
 	if (member->is_admitted && !placement->provider && isfinite(placement->need))
 		route_placement(layout, placement);
-	if (member->is_admitted)
+	if (member->is_admitted && !layout->is_paused)
 		review_note_demand(layout, item);
 	placement_release_if_idle(layout, placement);
 }
@@ -230,6 +231,11 @@ void layout_observe(struct layout *layout, struct layout_item *item, const struc
 	if (layout->options.kind == LAYOUT_ITEMS && layout->options.omitted != OMIT_LEARNING &&
 	    value_is_measurable(value))
 		review_note_value(layout, item, value_amount_to_double(value));
+}
+
+void *layout_parent(const struct layout_member *member)
+{
+	return member->parent ? member->parent->owner : NULL;
 }
 
 unsigned layout_level(const struct layout *layout, const struct layout_member *member)

@@ -133,6 +133,19 @@ void layout_settled(struct layout *layout, struct layout_member *member, struct 
 /* The item's value when it is added, and each change. On the publisher's path, so it is quick. */
 void layout_observe(struct layout *layout, struct layout_item *item, const struct value *value);
 
+/*
+ * While it is paused, it gives nobody a new provider. A new leader pauses it, and tells it how
+ * things stand with the next two, neither of which makes an assignment. NULL stands for a parent or
+ * a provider that is not known.
+ */
+void layout_set_paused(struct layout *layout, bool is_paused);
+void layout_readmit(struct layout *layout, struct layout_member *member,
+                    struct layout_member *parent);
+void layout_keep(struct layout *layout, struct layout_member *member, struct layout_item *item,
+                 struct layout_member *provider, const struct terms *terms);
+
+/* The owner of its parent, or NULL. */
+void *layout_parent(const struct layout_member *member);
 /* The source's level is 0. */
 unsigned layout_level(const struct layout *layout, const struct layout_member *member);
 /* The owners of its dependents, for one item or (NULL) for any. The caller frees the array. */

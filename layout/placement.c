@@ -184,6 +184,12 @@ static void change_provider(struct layout *layout, struct placement *placement,
 	update_tightest(former);
 }
 
+void placement_link(struct layout *layout, struct placement *placement, struct placement *provider)
+{
+	change_provider(layout, placement, provider, 0);
+	placement_set_stranded(layout, placement, false);
+}
+
 void placement_assign(struct layout *layout, struct placement *placement,
                       struct placement *provider)
 {

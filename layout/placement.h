@@ -68,6 +68,8 @@ void placement_set_need(struct layout *layout, struct placement *placement, doub
 void placement_set_feed(struct placement *placement, struct traffic feed);
 void placement_set_stranded(struct layout *layout, struct placement *placement, bool is_stranded);
 
+/* Records the first provider of a member that draws on it already. */
+void placement_link(struct layout *layout, struct placement *placement, struct placement *provider);
 /* Tells the member of its provider, which may be NULL or the same as before, and of its terms. */
 void placement_assign(struct layout *layout, struct placement *placement,
                       struct placement *provider);

@@ -103,6 +103,10 @@ void route_placement(struct layout *layout, struct placement *placement)
 {
 	struct layout_member *provider;
 
+	if (layout->is_paused) {
+		placement_set_stranded(layout, placement, true);
+		return;
+	}
 	placement_mark_descendants(layout, placement);
 	provider = choose_provider(layout, placement);
 	placement_set_stranded(layout, placement, !provider);
@@ -197,6 +201,8 @@ void route_later(struct layout *layout, struct placement *placement)
 void route_retry(struct layout *layout)
 {
 	layout->retry_at = NEVER;
+	if (layout->is_paused)
+		return;
 	backbone_mend(layout);
 	if (layout->has_orphans)
 		route_make_room(layout);

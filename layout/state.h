@@ -28,6 +28,7 @@ struct layout {
 	struct job routing;
 	bool is_retry_owed; /* to the latter, once the former have been routed */
 	bool has_orphans;   /* some admitted member may lack a parent that it can reach */
+	bool is_paused;
 	nanos retry_at;
 	uint64_t disruptions; /* members removed, and pairs found out of reach */
 

@@ -3,6 +3,7 @@
 #include "base/tls.h"
 #include "federation/federation.h"
 #include "net/io/connections.h"
+#include "net/io/gate.h"
 #include "net/io/loop.h"
 #include "net/io/throttle.h"
 #include "publishing/publishing.h"
@@ -97,9 +98,33 @@ void server_start(struct server *server)
 	server->publishing = publishing_new(server->node, server->source, &host);
 }
 
+void server_set_replica(struct server *server, struct replica *replica)
+{
+	server->replica = replica;
+	federation_set_replica(server->federation, replica);
+	server->connections->gate = gate_new(replica);
+}
+
+void server_interrupt(struct server *server)
+{
+	connections_interrupt(server->connections);
+}
+
+void server_say_farewell(struct server *server)
+{
+	connections_say_farewell(server->connections);
+}
+
+bool server_has_clients(const struct server *server)
+{
+	return connections_have_clients(server->connections);
+}
+
 void server_free(struct server *server)
 {
 	connections_close_clients(server->connections);
+	if (server->replica)
+		gate_shut(server->connections->gate);
 	g_clear_pointer(&server->node, node_free);
 	connections_free(server->connections);
 	event_free(server->alarm);

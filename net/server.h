@@ -28,6 +28,7 @@ struct server {
 	struct node *node;
 	struct source *source; /* NULL at a repository */
 	struct federation *federation;
+	struct replica *replica; /* NULL unless the source is one; see server_set_replica() */
 	const char *name;
 	const char *address; /* where others reach it */
 	const char *source_address;
@@ -61,6 +62,15 @@ static inline void server_announce_costs(const struct server *server, struct nod
 	options->send_cost = server->imposed.send_cost;
 	options->bandwidth = rate_lower(options->bandwidth, server->imposed.uplink.rate);
 }
+
+/* From now on, output waits until the replica releases it. */
+void server_set_replica(struct server *server, struct replica *replica);
+/* As interrupt() in struct replica_host. */
+void server_interrupt(struct server *server);
+
+/* The node is about to stop. Tells the clients that can move to another to do so. */
+void server_say_farewell(struct server *server);
+bool server_has_clients(const struct server *server);
 
 /* Waits for something to happen, deals with it, runs the node's timers, and writes all output. */
 void server_turn(struct server *server);

@@ -153,6 +153,9 @@ bool intake_run(struct intake *intake, const struct write_request *request)
 
 	if (intake->refusal)
 		refuse(intake, WRITE_FORBIDDEN, intake->refusal);
+	else if (intake->publishing->source->is_passive)
+		refuse(intake, WRITE_UNAVAILABLE,
+		       "the source's leader has changed, so nothing was done");
 	else if (make(intake, request, &reply, &taken, &error))
 		send_reply(intake, &reply);
 	else if (wait_is_needed(error))

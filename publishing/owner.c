@@ -1,6 +1,7 @@
 #include "publishing/owner.h"
 
 #include "publishing/stream.h"
+#include "source/standby/replica.h"
 
 struct owner *owner_of(struct publishing *publishing, struct span name, GError **error)
 {
@@ -23,8 +24,13 @@ struct owner_place owner_locate(const struct owner *owner)
 	const struct publishing *publishing = owner->publishing;
 	struct link *link = owner->membership->source;
 
-	if (owner->membership->identity == MEMBER_SOURCE)
-		return (struct owner_place){.is_here = publishing->taking == TAKING_WRITES};
+	if (owner->membership->identity == MEMBER_SOURCE) {
+		const struct source *source = publishing->source;
+
+		if (!source->is_passive)
+			return (struct owner_place){.is_here = publishing->taking == TAKING_WRITES};
+		link = replica_link_to_leader(source->replica);
+	}
 	if (!link || link_is_broken(link) || streams_are_stopped(publishing, link))
 		return (struct owner_place){0};
 	return (struct owner_place){.link = link};

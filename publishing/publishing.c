@@ -29,10 +29,30 @@ static bool can_stop(const struct publishing *publishing)
 	return publishing->taking == TAKING_ENDS && publishing->busy_intakes == 0;
 }
 
+/* A replica takes writes only while it leads. */
+static bool should_take(const struct publishing *publishing)
+{
+	return !publishing->is_stopping && !(publishing->source && publishing->source->is_passive);
+}
+
+static bool must_turn(const struct publishing *publishing)
+{
+	return publishing->taking == (should_take(publishing) ? TAKING_NOTHING : TAKING_WRITES);
+}
+
+static void follow_source(struct publishing *publishing)
+{
+	if (!must_turn(publishing))
+		return;
+	publishing->taking = should_take(publishing) ? TAKING_WRITES : TAKING_ENDS;
+	sessions_end_direct_writes(publishing);
+}
+
 static nanos deadline(const struct node_service *service)
 {
 	const struct publishing *publishing = (const struct publishing *)service;
-	nanos soonest = can_stop(publishing) ? publishing->node->now : NEVER;
+	nanos soonest =
+		can_stop(publishing) || must_turn(publishing) ? publishing->node->now : NEVER;
 
 	soonest = nanos_earlier(soonest, waits_deadline(publishing));
 	soonest = nanos_earlier(soonest, intakes_deadline(publishing));
@@ -45,6 +65,7 @@ static void run_timers(struct node_service *service)
 {
 	struct publishing *publishing = (struct publishing *)service;
 
+	follow_source(publishing);
 	waits_run(publishing);
 	intakes_run(publishing);
 	if (can_stop(publishing)) {
@@ -94,17 +115,11 @@ struct publishing *publishing_new(struct node *node, struct source *source,
 
 void publishing_stop_taking(struct publishing *publishing)
 {
-	if (publishing->taking == TAKING_WRITES)
-		publishing->taking = TAKING_ENDS;
-	sessions_end_direct_writes(publishing);
+	publishing->is_stopping = true;
+	follow_source(publishing);
 }
 
 bool publishing_has_stopped(const struct publishing *publishing)
 {
-	return publishing->taking == TAKING_NOTHING;
-}
-
-void publishing_start_taking(struct publishing *publishing)
-{
-	publishing->taking = TAKING_WRITES;
+	return publishing->is_stopping && publishing->taking == TAKING_NOTHING;
 }

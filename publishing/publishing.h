@@ -40,5 +40,3 @@ struct publishing *publishing_new(struct node *node, struct source *source,
  */
 void publishing_stop_taking(struct publishing *publishing);
 bool publishing_has_stopped(const struct publishing *publishing);
-/* Undoes that once it has stopped, for links that are made from now on. */
-void publishing_start_taking(struct publishing *publishing);

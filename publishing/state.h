@@ -14,6 +14,7 @@ struct publishing {
 	struct source *source; /* or NULL */
 	struct publishing_host host;
 	enum taking taking;
+	bool is_stopping;
 	uint64_t last_number; /* of a session or a stream */
 	struct record_parts parts;
 

@@ -151,6 +151,8 @@ void visitors_dismiss(struct publishing *publishing)
 		next = LIST_NEXT(each, among_all);
 		while (send_replies(&each->stream, LARGEST_PIECE))
 			continue;
+		if (each->stream.link->membership != &publishing->source->membership)
+			tell_of_stop(each->stream.link);
 		visitor_free(each);
 	}
 	TAILQ_FOREACH(link, &publishing->node->links, entry)

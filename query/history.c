@@ -40,6 +40,14 @@ void histories_add_definition(struct graph *graph, const char *name,
 	                    list_histories(graph, expression));
 }
 
+static int compare_heights(const void *first, const void *second, void *histories)
+{
+	const struct term *a = g_hash_table_lookup(histories, *(char *const *)first);
+	const struct term *b = g_hash_table_lookup(histories, *(char *const *)second);
+
+	return (a->height > b->height) - (a->height < b->height);
+}
+
 GPtrArray *history_keys(const struct queries *queries)
 {
 	GPtrArray *keys = g_ptr_array_new();
@@ -49,6 +57,7 @@ GPtrArray *history_keys(const struct queries *queries)
 	g_hash_table_iter_init(&histories, queries->graph.histories);
 	while (g_hash_table_iter_next(&histories, &key, NULL))
 		g_ptr_array_add(keys, key);
+	g_ptr_array_sort_with_data(keys, compare_heights, queries->graph.histories);
 	return keys;
 }
 

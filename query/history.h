@@ -9,7 +9,8 @@
 
 /*
  * A key for each history. It stands for what is computed, whatever the definitions are called, and
- * is the same in every release. The caller frees the array, which borrows the keys.
+ * is the same in every release. A history comes after those that it reads. The caller frees the
+ * array, which borrows the keys.
  */
 GPtrArray *history_keys(const struct queries *queries);
 
@@ -17,7 +18,7 @@ GPtrArray *history_keys(const struct queries *queries);
 char *history_save(const struct queries *queries, const char *key);
 
 /*
- * Continues a history from what was saved, before any observation. If `saved` is NULL or cannot be
+ * Continues a history from what was saved, in place of what it had. If `saved` is NULL or cannot be
  * used, the history is lost, and its result is NaN until it has been built up again. An unknown key
  * is ignored. The next queries_advance() gives the results.
  */

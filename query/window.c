@@ -130,6 +130,8 @@ static bool resume(struct term *term, const char *saved)
 	struct window *window = term->state;
 
 	samples_advance(window->samples, term->graph->now);
+	samples_lose(window->samples);
+	window->awaits_input = false;
 	return samples_load(window->samples, saved);
 }
 

@@ -50,3 +50,17 @@ nanos deletions_time(const struct deletions *deletions, struct span name)
 		deletion = g_hash_table_lookup(deletions->older, &name);
 	return deletion ? deletion->time : 0;
 }
+
+void deletions_each(const struct deletions *deletions,
+                    void (*visit)(void *context, struct span name, nanos time), void *context)
+{
+	GHashTable *const tables[] = {deletions->older, deletions->newer};
+	GHashTableIter each;
+	const struct deletion *deletion;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+		g_hash_table_iter_init(&each, tables[i]);
+		while (g_hash_table_iter_next(&each, (gpointer *)&deletion, NULL))
+			visit(context, deletion->name, deletion->time);
+	}
+}

@@ -10,3 +10,6 @@ void deletions_free(struct deletions *deletions);
 void deletions_add(struct deletions *deletions, struct span name, nanos time);
 /* When the name was last deleted, or 0 if that is not remembered. */
 nanos deletions_time(const struct deletions *deletions, struct span name);
+/* Oldest first, roughly. */
+void deletions_each(const struct deletions *deletions,
+                    void (*visit)(void *context, struct span name, nanos time), void *context);

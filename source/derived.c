@@ -1,5 +1,6 @@
 #include "source/derived.h"
 
+#include "common/span_table.h"
 #include "core/state/memory.h"
 #include "query/query.h"
 #include "source/directory.h"
@@ -29,12 +30,65 @@ static void read_item(const void *item, struct value *value)
 	*value = source_item_reading(item).value;
 }
 
-static void take_result(void *source, void *item, const struct value *value)
-{
-	struct node *node = ((struct source *)source)->node;
+struct withheld_result {
+	struct span name;
+	struct value value;
+};
 
-	source_set_value(item, value, node->since_1970);
-	work_charge(&node->work, source_item_follower_count(item) * WORK_LOOK);
+/* A standby goes by its leader's clock, so that a sample falls in the same window at both. */
+static nanos query_time(const struct source *source)
+{
+	return source->leaders_time ? source->leaders_time : source->node->since_1970;
+}
+
+static void set_result(struct source_item *item, const struct value *value)
+{
+	struct source *source = item->source;
+
+	/* A standby's count falls back as it copies older values. */
+	if (source->is_passive)
+		source->sequence = MAX(source->sequence, source_item_reading(item).sequence);
+	source_set_value(item, value, source->node->since_1970);
+	work_charge(&source->node->work, source_item_follower_count(item) * WORK_LOOK);
+}
+
+static void take_result(void *context, void *item, const struct value *value)
+{
+	const struct source *source = context;
+
+	if (!source->withheld) {
+		set_result(item, value);
+		return;
+	}
+	struct withheld_result *result =
+		span_table_entry_new(sizeof(*result), source_item_name(item));
+
+	result->value = *value;
+	g_hash_table_add(source->withheld, result);
+}
+
+void derived_withhold(struct source *source)
+{
+	if (!source->withheld)
+		source->withheld = span_table_new(g_free);
+}
+
+void derived_release(struct source *source)
+{
+	const struct withheld_result *result;
+	GHashTableIter each;
+
+	if (!source->withheld)
+		return;
+	queries_finish(source->queries);
+	g_hash_table_iter_init(&each, source->withheld);
+	while (g_hash_table_iter_next(&each, (gpointer *)&result, NULL)) {
+		struct source_item *item = source_item_find(source, result->name);
+
+		if (item && (item->is_defined || (item->is_followed && item->followed->query)))
+			set_result(item, &result->value);
+	}
+	g_clear_pointer(&source->withheld, g_hash_table_unref);
 }
 
 static bool is_definition(const void *item)
@@ -72,12 +126,10 @@ struct queries *derived_queries_new(struct source *source)
 
 bool derived_start(struct source_item *item, GError **error)
 {
-	struct node *node = item->source->node;
-
-	if (!memory_has_room(node, MEMORY_FOR_NEW_WORK, 0, error))
+	if (!memory_has_room(item->source->node, MEMORY_FOR_NEW_WORK, 0, error))
 		return false;
 	item->followed->query = queries_add(item->source->queries, source_item_name(item), item,
-	                                    node->since_1970, error);
+	                                    query_time(item->source), error);
 	return item->followed->query;
 }
 
@@ -92,6 +144,9 @@ bool source_define(struct source *source, struct span name, struct span expressi
 	if (!queries_define(source->queries, source_item_name(item), expression, item,
 	                    source->node->since_1970, error))
 		return false;
+	g_autofree char *canonical = expression_canonical(expression, NULL);
+
+	source_note_setting(source, "--define %s%s", item->name, canonical);
 	item->is_defined = true;
 	g_ptr_array_add(source->defined_names, g_strndup(name.bytes, name.length));
 	directory_add(source->directory, item);

@@ -21,3 +21,7 @@ bool derived_admit(const struct source *source, struct span name, const struct s
 
 /* When a window next changes by itself, on the node's monotonic clock. */
 nanos derived_deadline(const struct source *source);
+
+/* Between these two, results are not given to the items. Then each gets its latest. */
+void derived_withhold(struct source *source);
+void derived_release(struct source *source);

@@ -1,6 +1,5 @@
 #include "source/holder.h"
 
-#include "query/query.h"
 #include "source/published.h"
 #include "source/streams.h"
 
@@ -91,7 +90,7 @@ static void lapse(struct holder *holder)
 	struct source *source = holder->source;
 
 	holder_cancel_lapse(holder);
-	queries_begin_instant(source->queries);
+	source_begin_instant(source);
 	for (struct source_item *next, *item = LIST_FIRST(&holder->items); item; item = next) {
 		next = LIST_NEXT(item, among_held);
 		published_lapse(item);
@@ -99,7 +98,7 @@ static void lapse(struct holder *holder)
 		if (!holder->identity)
 			hold_detach(item);
 	}
-	queries_end_instant(source->queries);
+	source_end_instant(source);
 	if (LIST_EMPTY(&holder->items))
 		holder_free(holder);
 }

@@ -1,7 +1,7 @@
 #include "base/short_span.h"
 #include "common/span_table.h"
 #include "core/spread.h"
-#include "source/state.h"
+#include "source/doubt.h"
 
 struct reading source_item_reading(const struct source_item *item)
 {
@@ -75,7 +75,7 @@ struct item *source_item_follow(struct source_item *item)
 	struct item *followed = item_allocate(&item->source->membership, source_item_name(item));
 
 	followed->reading = source_item_reading(item);
-	item_set_bound(followed, 0);
+	doubt_set_bound(item->source, followed);
 	item_tidy_later(followed);
 	item->is_followed = true;
 	item->followed = followed_item_of(followed);
@@ -113,6 +113,17 @@ bool source_set_value(struct source_item *item, const struct value *value, nanos
 	else
 		pack(item, value, source->sequence, time);
 	return true;
+}
+
+void source_item_restamp(struct source_item *item, uint64_t sequence, nanos time)
+{
+	if (item->is_followed) {
+		item->followed->item.reading.sequence = sequence;
+		item->followed->item.reading.time = time;
+	} else {
+		item->packed.sequence = sequence;
+		item->packed.time = time;
+	}
 }
 
 static bool is_known(const struct source_item *item)
@@ -196,7 +207,7 @@ bool source_each_item(const struct source *source, item_visitor *visit, void *co
 			struct reading reading = source_item_reading(item);
 
 			if (reading.value.kind != VALUE_ABSENT &&
-			    !visit(context, source_item_name(item), &reading, true))
+			    !visit(context, source_item_name(item), &reading, !source->is_doubted))
 				return false;
 		}
 	}

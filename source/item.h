@@ -109,6 +109,9 @@ struct item *source_item_follow(struct source_item *item);
 /* Stamps and spreads the value, and returns true, if it is a change. Readers get `time` with it. */
 bool source_set_value(struct source_item *item, const struct value *value, nanos time);
 
+/* Changes the stamp of its value, and tells nobody. */
+void source_item_restamp(struct source_item *item, uint64_t sequence, nanos time);
+
 /* Nothing follows the item any longer, so its struct item goes if it can. */
 void source_item_unfollow(struct source_item *item);
 

@@ -20,12 +20,13 @@ static void remote_watch_free(gpointer watch)
 	g_free(watch);
 }
 
-struct member *member_create(struct source *source, struct span name, struct span address)
+struct member *member_create(struct source *source, member_id id, struct span name,
+                             struct span address)
 {
 	struct member *member = g_new(struct member, 1);
 
 	*member = (struct member){
-		.id = ++source->last_id,
+		.id = id,
 		.source = source,
 		.probed_at = source->node->now,
 		.name = g_strndup(name.bytes, name.length),
@@ -56,7 +57,8 @@ void member_assign(const struct member *member, struct span item, const struct m
 	                        *terms,
 	                        provider ? provider->node : 0};
 
-	link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
+	if (member->link)
+		link_send(member->link, &(struct message){MESSAGE_ASSIGN, .assign = assign});
 }
 
 /* A member may always change its need for an item that it has. */
@@ -90,19 +92,35 @@ static struct followed_item *item_for(struct member *member, struct span name, f
 	return followed_item_of(item);
 }
 
+static struct layout_item *plan(struct layout *layout, struct followed_item *item)
+{
+	if (!item->planned) {
+		item->planned = layout_add_item(layout, item);
+		layout_observe(layout, item->planned, &item->item.reading.value);
+	}
+	return item->planned;
+}
+
 static void take_need(struct member *member, const struct need *need)
 {
 	struct layout *layout = member->source->layout;
 	struct followed_item *item =
 		member->planned ? item_for(member, need->item, need->radius) : NULL;
 
-	if (!item || (!item->planned && need->radius == UNBOUNDED))
-		return;
-	if (!item->planned) {
-		item->planned = layout_add_item(layout, item);
-		layout_observe(layout, item->planned, &item->item.reading.value);
-	}
-	layout_set_need(layout, member->planned, item->planned, need->radius, need->is_for_parts);
+	if (item && (item->planned || need->radius != UNBOUNDED))
+		layout_set_need(layout, member->planned, plan(layout, item), need->radius,
+		                need->is_for_parts);
+}
+
+static void take_kept(struct member *member, const struct assign *kept)
+{
+	struct layout *layout = member->source->layout;
+	const struct member *provider = member_find(member->source, kept->provider);
+	struct followed_item *item = member->planned ? item_for(member, kept->item, 0) : NULL;
+
+	if (item)
+		layout_keep(layout, member->planned, plan(layout, item),
+		            provider ? provider->planned : NULL, &kept->terms);
 }
 
 static void take_settled(struct member *member, const struct settled *settled)
@@ -164,6 +182,10 @@ bool member_take_demand(struct member *member, const struct message *message)
 	case MESSAGE_NEED:
 		take_need(member, &message->need);
 		return true;
+	case MESSAGE_KEPT:
+		if (member->is_awaited)
+			take_kept(member, &message->kept);
+		return member->is_awaited;
 	case MESSAGE_SETTLED:
 		take_settled(member, &message->settled);
 		return true;

@@ -6,10 +6,11 @@
 struct member {
 	member_id id;
 	struct source *source;
-	struct link *link; /* NULL for the source itself */
+	struct link *link; /* NULL for the source itself, and for a member that it still expects */
 	node_id node;
 	char *name;
 	char *address;
+	struct member_settings settings;
 	struct load load;
 
 	struct layout_member *planned; /* NULL once it is leaving */
@@ -26,13 +27,22 @@ struct member {
 	nanos returned_at;
 	uint64_t latest_attempt;
 
+	bool is_awaited; /* by source/succession.h */
+
 	GHashTable *watches;           /* by the channel's text */
 	GHashTable *delegated;         /* the names that source/delegates.h has assigned; or NULL */
 	struct plan_asker *plan_asker; /* source/planning.h keeps it; or NULL */
 };
 
-struct member *member_create(struct source *source, struct span name, struct span address);
+struct member *member_create(struct source *source, member_id id, struct span name,
+                             struct span address);
 void member_destroy(struct member *member);
+
+/* NULL if there is none. */
+static inline struct member *member_find(const struct source *source, member_id id)
+{
+	return g_hash_table_lookup(source->members_by_id, &id);
+}
 
 /* It is in the layout, and has a place there. */
 static inline bool member_is_active(const struct member *member)

@@ -8,6 +8,7 @@
 #include "source/planning.h"
 #include "source/probes.h"
 #include "source/shortage.h"
+#include "source/succession.h"
 
 static void send_assignment(void *source, const struct assignment *assignment)
 {
@@ -25,13 +26,13 @@ static void forget_item(void *source, void *item)
 	item_tidy_later(item);
 }
 
-static struct member *add_member(struct source *source, const struct join *join)
+struct member *members_add(struct source *source, member_id id, const struct join *join)
 {
-	struct member *member = member_create(source, join->name, join->address);
-	struct member_settings settings = {(unsigned)join->degree, join->send_cost,
-	                                   join->stale_after};
+	struct member *member = member_create(source, id, join->name, join->address);
 
-	member->planned = layout_add_member(source->layout, member, &settings);
+	member->settings = (struct member_settings){(unsigned)join->degree, join->send_cost,
+	                                            join->stale_after};
+	member->planned = layout_add_member(source->layout, member, &member->settings);
 	g_ptr_array_add(source->members, member);
 	g_hash_table_insert(source->members_by_id, &member->id, member);
 	return member;
@@ -51,7 +52,8 @@ void members_init(struct source *source, const struct source_options *options)
 	planning_init(source, options);
 	source->first_probes = options->first_probes ? options->first_probes : DEFAULT_FIRST_PROBES;
 	source->random = g_rand_new_with_seed((guint32)options->epoch);
-	struct member *member = add_member(source, &itself);
+	source->awaits_members_until = NEVER;
+	struct member *member = members_add(source, ++source->last_id, &itself);
 
 	member->is_admitted = true;
 	member->node = source->node->host.id;
@@ -92,6 +94,17 @@ static void dismiss(const struct member *member)
 	}
 }
 
+void members_remove(struct member *member)
+{
+	struct source *source = member->source;
+
+	take_out_of_layout(member);
+	succession_stop_awaiting(member);
+	g_hash_table_remove(source->members_by_id, &member->id);
+	g_ptr_array_remove(source->absent, member);
+	g_ptr_array_remove(source->members, member);
+}
+
 void members_lose(void *peer, const char *cause)
 {
 	struct member *member = peer;
@@ -102,28 +115,44 @@ void members_lose(void *peer, const char *cause)
 	member->link = NULL;
 	if (member->planned)
 		dismiss(member);
-	take_out_of_layout(member);
-	g_hash_table_remove(source->members_by_id, &member->id);
-	g_ptr_array_remove(source->absent, member);
-	g_ptr_array_remove(source->members, member);
+	members_remove(member);
 }
 
-static void take_join(struct link *link, const struct join *join)
+static void welcome(struct member *member, struct link *link)
 {
-	if (absence_end(link, join) || !admission_check(link, join))
-		return;
-	struct member *member = add_member(source_of(link->membership), join);
+	const struct source *source = member->source;
+	struct welcome welcome = {member->id, source->membership.epoch,
+	                          source->membership.tagging == TAGGING_SOURCE,
+	                          .lineage = source->replica ? source->history : 0,
+	                          .keeps_place = member->is_awaited};
 
 	member->link = link;
 	member->node = link->trunk->other;
+	member->is_absent = false;
+	layout_set_absent(member->planned, false);
 	link->peer = member;
 	link_allow_mending(link);
-	dependent_attach(link, join->stale_after);
-	link_send_now(link,
-	              &(struct message){MESSAGE_WELCOME,
-	                                .welcome = {member->id, link->membership->epoch,
-	                                            link->membership->tagging == TAGGING_SOURCE}});
-	probes_start(member);
+	dependent_attach(link, member->settings.stale_after);
+	link_send_now(link, &(struct message){MESSAGE_WELCOME, .welcome = welcome});
+}
+
+/* A repository that is sent away without a reason tries again soon. */
+static void take_join(struct link *link, const struct join *join)
+{
+	struct source *source = source_of(link->membership);
+	struct member *member = succession_find(source, join);
+
+	if (!source->is_passive && !member && absence_end(link, join))
+		return;
+	if (source->is_passive || (!member && succession_is_under_way(source))) {
+		link_close(link);
+	} else if (member) {
+		welcome(member, link);
+	} else if (admission_check(link, join)) {
+		member = members_add(source, ++source->last_id, join);
+		welcome(member, link);
+		probes_start(member);
+	}
 }
 
 /* A newcomer states its needs before it answers a probe, so it is placed with all of them known. */
@@ -170,6 +199,8 @@ static bool take_message(struct link *link, const struct message *message)
 		probes_renew_delay_to_source(member);
 	} else if (message->kind == MESSAGE_OVERLOAD) {
 		take_overload(member, message->overload.lag);
+	} else if (message->kind == MESSAGE_ALL_KEPT) {
+		succession_stop_awaiting(member);
 	} else if (message->kind == MESSAGE_LEAVE) {
 		node_log(link->node, "%s is leaving", member->name);
 		take_out_of_layout(member);

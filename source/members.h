@@ -6,6 +6,11 @@
 void members_init(struct source *source, const struct source_options *options);
 void members_clear(struct source *source);
 
+/* The member has no link yet, and no place in the layout. */
+struct member *members_add(struct source *source, member_id id, const struct join *join);
+/* It has no link any more. Nobody is told. */
+void members_remove(struct member *member);
+
 /* The source's hooks in struct membership_kind. */
 bool members_receive(struct link *link, const struct message *message);
 void members_lose(void *peer, const char *cause);

@@ -1,6 +1,5 @@
 #include "source/ownership.h"
 
-#include "source/deletions.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
 #include "source/published.h"
@@ -9,7 +8,7 @@ void source_forget(struct source_item *item)
 {
 	struct source *source = item->source;
 
-	deletions_add(source->deletions, source_item_name(item), item->published_at);
+	source_note_deletion(source, source_item_name(item), item->published_at);
 	hold_end(item, NULL);
 	published_remove(item);
 	if (source->journal)
@@ -28,6 +27,9 @@ static bool drop_some(struct job *job)
 	struct work *work = &source->node->work;
 	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
+	/* A replica's leader does this for it. */
+	if (source->is_passive)
+		return true;
 	while (table_step(&source->items, &source->drop_walk, some)) {
 		for (guint i = 0; i < some->len; i++) {
 			struct source_item *item = some->pdata[i];

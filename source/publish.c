@@ -2,7 +2,6 @@
 
 #include "common/span_table.h"
 #include "query/query.h"
-#include "source/deletions.h"
 #include "source/derived.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
@@ -68,7 +67,7 @@ static bool delete_item(struct source *source, const struct holder *holder, stru
 {
 	struct source_item *item = source_item_find(source, name);
 
-	deletions_add(source->deletions, name, source->node->since_1970);
+	source_note_deletion(source, name, source->node->since_1970);
 	if (!item || !item->is_published || hold_is_superseded(item, holder))
 		return false;
 	hold_end(item, holder);
@@ -162,10 +161,10 @@ enum write_result source_write(struct source *source, struct holder *holder, str
 	if (result == WRITES_MADE) {
 		if (source->journal && !journal_admit_writes(source, holder, writes, count, error))
 			return WRITES_REFUSED;
-		queries_begin_instant(source->queries);
+		source_begin_instant(source);
 		for (size_t i = 0; i < count; i++)
 			writes[i].outcome = make(source, holder, &writes[i]);
-		queries_end_instant(source->queries);
+		source_end_instant(source);
 	}
 	if (source->journal)
 		journal_note_writes(source, writes, count);

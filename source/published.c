@@ -2,9 +2,32 @@
 
 #include "core/clients/subscription.h"
 #include "query/query.h"
+#include "source/deletions.h"
 #include "source/directory.h"
 #include "source/expiry.h"
 #include "source/journal/hooks.h"
+#include "source/standby/log.h"
+
+void source_begin_instant(struct source *source)
+{
+	if (source->log)
+		log_instant(source->log, ENTRY_BEGIN_INSTANT);
+	queries_begin_instant(source->queries);
+}
+
+void source_end_instant(struct source *source)
+{
+	if (source->log)
+		log_instant(source->log, ENTRY_END_INSTANT);
+	queries_end_instant(source->queries);
+}
+
+void source_note_deletion(struct source *source, struct span name, nanos time)
+{
+	if (source->log)
+		log_deletion(source->log, name, time);
+	deletions_add(source->deletions, name, time);
+}
 
 bool source_owns(const struct source *source, struct span name, GError **error)
 {
@@ -95,6 +118,8 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 	struct node *node = item->source->node;
 	nanos time = own_time ? own_time : node->since_1970;
 
+	if (item->source->log)
+		log_sample(item->source->log, item, value, own_time);
 	node->stats.load.updates_in++;
 	item->published_at = node->since_1970;
 	item->has_lapsed = false;
@@ -107,10 +132,21 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 		expiry_schedule(item, 0);
 }
 
+static void log_next_state(struct source_item *item, const struct value *value, nanos time)
+{
+	struct reading next = source_item_reading(item);
+
+	if (!value_same(&next.value, value))
+		next = (struct reading){*value, item->source->sequence + 1, time};
+	log_state(item->source->log, item, &next);
+}
+
 /* `age` is how long ago the value came about. */
 static void set_without_sample(struct source_item *item, const struct value *value, nanos time,
                                nanos age)
 {
+	if (item->source->log)
+		log_next_state(item, value, time);
 	set_value(item, value, time, false);
 	if (expiry_applies(item))
 		expiry_schedule(item, age);
@@ -141,6 +177,20 @@ void published_bring_back_lapsed(struct source_item *item, const struct past_val
 	set_without_sample(item, &value_nan, since, now - since);
 }
 
+void published_copy(struct source_item *item, const struct past_value *past, uint64_t sequence,
+                    bool has_lapsed)
+{
+	nanos since = has_lapsed ? past->time : past->published_at;
+
+	item->published_at = past->published_at;
+	item->own_time = past->own_time;
+	item->has_lapsed = has_lapsed;
+	item->source->sequence = sequence - 1;
+	set_without_sample(item, &past->value, past->time,
+	                   MAX(item->source->node->since_1970 - since, 0));
+	source_item_restamp(item, sequence, past->time);
+}
+
 void published_lapse(struct source_item *item)
 {
 	item->has_lapsed = true;
@@ -150,6 +200,8 @@ void published_lapse(struct source_item *item)
 void published_set_held(struct source_item *item, bool is_held)
 {
 	item->is_held = is_held;
+	if (item->source->log)
+		log_item(item->source->log, ENTRY_HOLD, item);
 	if (item->source->journal)
 		journal_note(item, false);
 }
@@ -159,6 +211,8 @@ void published_remove(struct source_item *item)
 	struct node *node = item->source->node;
 	struct source *source = item->source;
 
+	if (source->log)
+		log_item(source->log, ENTRY_REMOVAL, item);
 	item->is_published = item->is_held = item->has_lapsed = false;
 	item->published_at = item->own_time = 0;
 	expiry_end(item);

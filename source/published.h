@@ -15,6 +15,13 @@ struct past_value {
 	nanos own_time;     /* the latest that a publisher gave for the item, or 0 */
 };
 
+/* What happens to items between these two is one instant, for expressions here and at standbys. */
+void source_begin_instant(struct source *source);
+void source_end_instant(struct source *source);
+
+/* Remembers a deletion, whether or not there was such an item. */
+void source_note_deletion(struct source *source, struct span name, nanos time);
+
 /* The error names the owner. */
 bool source_owns(const struct source *source, struct span name, GError **error);
 
@@ -39,6 +46,10 @@ void published_bring_back(struct source_item *item, const struct past_value *pas
 
 /* The same for an item whose value is lost. It has been NaN since `time`, or else from now on. */
 void published_bring_back_lapsed(struct source_item *item, const struct past_value *past);
+
+/* Makes a standby's item just as the leader's is. */
+void published_copy(struct source_item *item, const struct past_value *past, uint64_t sequence,
+                    bool has_lapsed);
 
 /* Makes it NaN, because it has expired or its holder is gone. */
 void published_lapse(struct source_item *item);

@@ -1,6 +1,5 @@
 #include "source/restore.h"
 
-#include "query/query.h"
 #include "source/deletions.h"
 #include "source/derived.h"
 #include "source/hold.h"
@@ -116,7 +115,7 @@ size_t holder_restore(struct holder *holder, const struct restoration *restorati
 {
 	size_t restored = 0;
 
-	queries_begin_instant(holder->source->queries);
+	source_begin_instant(holder->source);
 	for (const struct restoration *each = restorations; each < restorations + count; each++) {
 		struct source_item *item = item_to_restore(holder, each);
 
@@ -126,6 +125,6 @@ size_t holder_restore(struct holder *holder, const struct restoration *restorati
 			holder->kind->unheld(holder->owner, each->name);
 		restored += item != NULL;
 	}
-	queries_end_instant(holder->source->queries);
+	source_end_instant(holder->source);
 	return restored;
 }

@@ -11,6 +11,7 @@
 #include "source/members.h"
 #include "source/ownership.h"
 #include "source/published.h"
+#include "source/succession.h"
 
 static struct item *make_item(struct membership *membership, struct span name, GError **error)
 {
@@ -40,6 +41,20 @@ static void tidy_item(struct item *item)
 	if (followed->query)
 		queries_remove(source_of(item->membership)->queries, followed->query);
 	source_item_unfollow(followed->owner);
+}
+
+/*
+ * Each replica numbers its own results and absences, and one that starts from its store numbers all
+ * afresh. Such a sequence says nothing to a dependent of an earlier leader, so it gets a new one.
+ */
+static void feed_asked(struct item *item, G_GNUC_UNUSED fixed radius, uint64_t floor)
+{
+	struct source *source = source_of(item->membership);
+	uint64_t sequence = item->reading.sequence;
+
+	if (sequence < source->first_sequence &&
+	    (sequence < floor || !source_item_of(item)->is_published))
+		source_item_restamp(source_item_of(item), ++source->sequence, item->reading.time);
 }
 
 static bool is_deleted(const struct item *item)
@@ -82,10 +97,13 @@ static nanos deadline(const struct membership *membership)
 	nanos soonest = layout_deadline(source->layout);
 
 	soonest = nanos_earlier(soonest, directory_deadline(source->directory));
-	soonest = nanos_earlier(soonest, expiry_deadline(source));
-	soonest = nanos_earlier(soonest, holders_deadline(source));
 	if (source->journal)
 		soonest = nanos_earlier(soonest, journal_deadline(source->journal));
+	soonest = nanos_earlier(soonest, source->awaits_members_until);
+	if (source->is_passive)
+		return soonest;
+	soonest = nanos_earlier(soonest, expiry_deadline(source));
+	soonest = nanos_earlier(soonest, holders_deadline(source));
 	return nanos_earlier(soonest, derived_deadline(source));
 }
 
@@ -99,18 +117,25 @@ static void expire_items(struct source *source)
 	}
 }
 
+static void make_timed_changes(struct source *source)
+{
+	if (derived_deadline(source) <= source->node->now)
+		queries_advance(source->queries, source->node->since_1970);
+	holders_run_timers(source);
+	expire_items(source);
+}
+
 static void run_timers(struct membership *membership)
 {
 	struct source *source = source_of(membership);
 
-	if (derived_deadline(source) <= membership->node->now)
-		queries_advance(source->queries, membership->node->since_1970);
-	holders_run_timers(source);
-	expire_items(source);
+	if (!source->is_passive)
+		make_timed_changes(source);
 	if (source->journal)
 		journal_run_timers(source->journal);
 	if (directory_deadline(source->directory) <= membership->node->now)
 		directory_retry_searches(source->directory);
+	succession_run_timers(source);
 	if (layout_deadline(source->layout) <= membership->node->now)
 		layout_run_timers(source->layout);
 }
@@ -123,6 +148,8 @@ static void clear(struct membership *membership)
 	g_free(source->name);
 	directory_free(source->directory);
 	queries_free(source->queries);
+	g_clear_pointer(&source->withheld, g_hash_table_unref);
+	g_string_free(source->settings, TRUE);
 	g_ptr_array_unref(source->defined_names);
 	expiry_free(source->expiry);
 	holds_free(source->holds);
@@ -137,6 +164,7 @@ static const struct membership_kind source_kind = {
 	.make_item = make_item,
 	.each_item = each_item,
 	.tidy_item = tidy_item,
+	.feed_asked = feed_asked,
 
 	.start_watch = start_watch,
 	.stop_watch = stop_watch,
@@ -162,12 +190,13 @@ struct source *source_new(struct node *node, const struct source_options *option
 		g_strdup(options->name ? options->name : DEFAULT_SOURCE_NAME);
 	node_enter_overlay(&source->membership,
 	                   &(struct welcome){MEMBER_SOURCE, options->epoch,
-	                                     options->tagging == TAGGING_SOURCE});
+	                                     .source_tags = options->tagging == TAGGING_SOURCE});
 	source->membership.is_ready = true;
 	source->sequence = SEQUENCE_ABSENT;
 	source->directory = directory_new(source->node);
 	source->queries = derived_queries_new(source);
 	source->defined_names = g_ptr_array_new_with_free_func(g_free);
+	source->settings = g_string_new(NULL);
 	source->expiry = expiry_new();
 	source->holds = holds_new(options->only_explicit_holds);
 	source->deletions = deletions_new();

@@ -29,6 +29,9 @@ struct source *source_new(struct node *node, const struct source_options *option
 struct node *source_node(struct source *source);
 struct membership *source_membership(struct source *source);
 
+/* Adds to the options in which the replicas of a source must agree. */
+void source_note_setting(struct source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /*
  * Names may be changing owner. From the first call until the second has done its work in slices,
  * each write asks node_route() whether the name is still this source's.

@@ -18,6 +18,7 @@ struct source {
 	struct directory *directory;
 	struct queries *queries;
 	GPtrArray *defined_names;
+	GString *settings; /* the options that its replicas must share, one to a line */
 	struct expiry *expiry;
 	struct holds *holds;
 	struct deletions *deletions;
@@ -31,6 +32,18 @@ struct source {
 	struct table_walk drop_walk;
 	size_t dropped;
 
+	/* These are all zeros unless the source is one of several replicas. */
+	struct replica *replica;
+	struct log *log;         /* while it leads, and has standbys */
+	bool is_passive;         /* it makes no change of its own accord, nor for a publisher */
+	uint64_t first_sequence; /* of its epoch */
+	nanos leaders_time;      /* since 1970, as the log last gave it; 0 unless it follows one */
+	GHashTable *withheld;    /* see derived_withhold() */
+	bool is_doubted;         /* this and the rest are source/doubt.h's */
+	nanos doubted_since;
+	struct job doubting;
+	struct table_walk doubt_walk;
+
 	GPtrArray *members; /* in the order that they came, from the source itself */
 	GHashTable *members_by_id;
 	GPtrArray *absent; /* those members whose links are broken, in the order that they broke */
@@ -38,6 +51,11 @@ struct source {
 	member_id last_id;
 	unsigned first_probes;
 	GRand *random;
+
+	/* Kept by source/succession.h. */
+	uint64_t charted_epoch;
+	unsigned awaited_members;
+	nanos awaits_members_until;
 };
 
 static inline struct source *source_of(const struct membership *membership)

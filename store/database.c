@@ -162,6 +162,16 @@ static bool check_format(struct database *database, bool *is_new, GError **error
 	       database_refuse(database, "it is not a file that nearcast wrote", error);
 }
 
+static bool read_lineage(struct database *database, GError **error)
+{
+	int64_t is_replica;
+
+	return ask_integer(database, "SELECT count(*) FROM sqlite_schema WHERE name = 'replica'",
+	                   &is_replica, error) &&
+	       (!is_replica ||
+	        ask_integer(database, "SELECT lineage FROM replica", &database->lineage, error));
+}
+
 static bool set_up(struct database *database, GError **error)
 {
 	bool is_new = false;
@@ -175,7 +185,8 @@ static bool set_up(struct database *database, GError **error)
 		return database_refuse(database, "its latest writes are missing", error);
 	if (!database_execute(database, "PRAGMA journal_mode = WAL", error) ||
 	    (is_new && !database_execute(database, schema, error)) ||
-	    !ask_integer(database, "SELECT identity | 1 FROM store", &database->identity, error))
+	    !ask_integer(database, "SELECT identity | 1 FROM store", &database->identity, error) ||
+	    !read_lineage(database, error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(statement_texts); i++) {
 		database->statements[i] = database_prepare(database, statement_texts[i], error);
@@ -228,4 +239,9 @@ void database_close(struct database *database)
 uint64_t database_identity(const struct database *database)
 {
 	return (uint64_t)database->identity;
+}
+
+uint64_t database_lineage(const struct database *database)
+{
+	return (uint64_t)database->lineage;
 }

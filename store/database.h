@@ -15,6 +15,8 @@ void database_close(struct database *database);
 
 /* A random number, not 0, that was drawn when the file was made. */
 uint64_t database_identity(const struct database *database);
+/* Of the source that it was last a replica of when it was opened, or 0. */
+uint64_t database_lineage(const struct database *database);
 
 /* What they are given is only lent. */
 struct database_reader {

@@ -189,6 +189,18 @@ static bool write_histories(struct database *database, GHashTable *histories, GE
 	return is_written;
 }
 
+/* Only a replica's store has this table. */
+static bool write_lineage(struct database *database, uint64_t lineage, GError **error)
+{
+	g_autofree char *text =
+		g_strdup_printf("CREATE TABLE IF NOT EXISTS replica (lineage INTEGER);"
+	                        "DELETE FROM replica;"
+	                        "INSERT INTO replica VALUES (%" G_GINT64_FORMAT ")",
+	                        (int64_t)lineage);
+
+	return database_execute(database, text, error);
+}
+
 static bool write_transaction(struct database *database, const struct batch *batch, GError **error)
 {
 	if (!run(database, BEGIN, error))
@@ -197,6 +209,7 @@ static bool write_transaction(struct database *database, const struct batch *bat
 		if (!write_record(database, batch_record(batch, i), error))
 			return false;
 	if (!write_deletions(database, batch, error) ||
+	    (batch->lineage && !write_lineage(database, batch->lineage, error)) ||
 	    (batch->histories && !write_histories(database, batch->histories, error)))
 		return false;
 	sqlite3_bind_int64(database->statements[COUNT], 1, database->commits + 1);

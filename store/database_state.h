@@ -27,6 +27,7 @@ struct database {
 	sqlite3 *sqlite;
 	sqlite3_stmt *statements[STATEMENTS];
 	int64_t identity;
+	int64_t lineage;
 	int64_t commits;
 	bool is_sound; /* all of it has been read, and found to be right */
 };

@@ -82,6 +82,7 @@ static bool load(struct store *store, GError **error)
 
 	if (!database_read(store->database, &reader, error))
 		return false;
+	journal_load_lineage(store->journal, database_lineage(store->database));
 	journal_start(store->journal, database_identity(store->database));
 	return write_now(store, error);
 }

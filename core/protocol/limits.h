@@ -12,6 +12,7 @@ enum {
 	MAX_DEGREE = 10000,
 	MAX_SOURCES = 1000,  /* retired ones included */
 	MAX_PREFIXES = 1000, /* of one source */
+	MAX_REPLICAS = 7,    /* of one source, its leader included */
 	MAX_RELAYS = 4,      /* of one tunnel */
 	MAX_LANES = 65536,   /* on one trunk */
 

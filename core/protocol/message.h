@@ -21,10 +21,11 @@ enum message_kind {
 	MESSAGE_OPEN,
 	MESSAGE_CLOSE,
 
-	/* Between neighbours. Each claim follows its prefixes, and each set of claims has an end.
+	/* Between neighbours. A claim follows its prefixes and standbys, and each set has an end.
 	 */
 	MESSAGE_MEET,
 	MESSAGE_PREFIX,
+	MESSAGE_STANDBY,
 	MESSAGE_CLAIM,
 	MESSAGE_CLAIMS_END,
 
@@ -45,6 +46,8 @@ enum message_kind {
 	MESSAGE_LEAVE,
 	MESSAGE_PLAN_PART,
 	MESSAGE_PLAN_REQUEST,
+	MESSAGE_KEPT, /* to a new leader: where it gets an item, as a struct assign */
+	MESSAGE_ALL_KEPT,
 
 	/* From the source to a repository. */
 	MESSAGE_WELCOME,
@@ -64,6 +67,12 @@ enum message_kind {
 	MESSAGE_CLOSE_STREAM,
 	MESSAGE_REPLIES,
 	MESSAGE_STOPPED, /* the owner has done nothing that it has not answered, and never will */
+
+	/* Between a standby and its leader. A MESSAGE_REFUSE may take the place of the second. */
+	MESSAGE_ENLIST,
+	MESSAGE_ENLISTED,
+	MESSAGE_LOG,
+	MESSAGE_CONFIRM,
 
 	/* From a dependent to a provider, which may be the source. */
 	MESSAGE_HELLO,
@@ -100,6 +109,7 @@ struct claim_message {
 	uint64_t version;
 	nanos stale_after;
 	uint64_t distance;
+	uint64_t epoch;
 };
 
 struct tunnel_request {
@@ -173,6 +183,10 @@ struct welcome {
 	member_id identity;
 	uint64_t epoch;
 	bool source_tags; /* the overlay uses source-based tagging */
+	/* The repository keeps what the last leader assigned, and is to tell this one of it. */
+	bool keeps_place;
+	/* 0 unless the source has replicas, whose epochs and sequences only rise. */
+	uint64_t lineage;
 };
 
 struct welcome_back {
@@ -253,6 +267,51 @@ struct plan_input {
 	float delay;    /* in seconds, of one link that would cost as much as bringing them does */
 };
 
+struct enlist {
+	struct span address;
+	uint64_t identity;
+	uint64_t lineage; /* these two are as the standby read them in etcd */
+	uint64_t epoch;
+	bool has_store;
+};
+
+/* A place in a leader's log. Each segment of changes adds one to the position. */
+struct log_place {
+	uint64_t epoch;
+	uint64_t position;
+};
+
+enum log_cue {
+	CUE_NONE,
+	CUE_MORE,     /* the segment goes on in the next message */
+	CUE_SETTINGS, /* the first segment has the leader's settings, and no entries */
+	CUE_CHART,    /* it is a chart of source/succession.h */
+	CUE_ITEMS_SENT,
+	CUE_CAUGHT_UP,
+	CUE_TAKE_OVER,
+};
+
+/* A segment of source/standby/log.h, or a part of one. An empty one serves as a heartbeat. */
+struct log_part {
+	struct span bytes;
+	uint64_t cue;
+	uint64_t position;
+	uint64_t settled; /* the position that all other standbys on the roster have */
+	nanos clock;
+	nanos vouched_at; /* by the standby's clock: the sender was the leader then */
+	nanos since_1970;
+	bool is_listed; /* the standby is on the roster */
+};
+
+struct confirmation {
+	/* Of the latest segment that is safe in the standby's store. 0 until it has caught up. */
+	uint64_t position;
+	nanos echo; /* that segment's clock */
+	nanos clock;
+	uint64_t taken; /* bytes of segments */
+	bool has_items; /* it has dealt with CUE_ITEMS_SENT */
+};
+
 struct hello {
 	uint64_t epoch;
 	member_id provider; /* the one that the dependent expects at this address */
@@ -322,6 +381,9 @@ struct message {
 		struct {
 			struct span text;
 		} prefix;
+		struct {
+			struct span address;
+		} standby;
 		struct claim_message claim;
 		struct tunnel_request tunnel;
 		struct {
@@ -349,7 +411,7 @@ struct message {
 			struct span reason;
 		} refuse;
 		struct probe probe;
-		struct assign assign;
+		struct assign assign, kept;
 		struct match match;
 		struct part_news plan_part;
 		struct plan_wish plan_request;
@@ -367,6 +429,10 @@ struct message {
 			nanos silence; /* since the publisher was last known to be there */
 		} close_stream;
 		struct stream_replies replies;
+		struct enlist enlist;
+		struct log_place enlisted; /* as much of the last leader's log as this one has */
+		struct log_part log;
+		struct confirmation confirm;
 		struct hello hello;
 		struct want want;
 		struct {

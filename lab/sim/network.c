@@ -115,10 +115,10 @@ struct site *network_add(struct network *network, const struct site_options *opt
 
 	machine->is_behind_nat = options->is_behind_nat;
 	site->node = node_new(&options->node, &host);
-	if (options->source) {
+	if (options->source)
 		site->source = source_new(site->node, options->source);
+	if (options->source && !options->name)
 		joining.name = options->source->name ? options->source->name : DEFAULT_SOURCE_NAME;
-	}
 	site->federation = federation_new(site->node, site->source, &joining);
 	site->publishing = publishing_new(site->node, site->source, &(struct publishing_host){0});
 	site_enter(site);
@@ -243,11 +243,16 @@ static void set_listed(GSList **list, struct site *site, bool is_listed)
 		*list = g_slist_prepend(*list, machine_of(site));
 }
 
+void site_set_deaf(struct site *site, struct site *to, bool is_deaf)
+{
+	set_listed(&machine_of(site)->cut_from, to, is_deaf);
+	machine_schedule_sockets(machine_of(site));
+}
+
 void site_set_cut(struct site *a, struct site *b, bool is_cut)
 {
-	set_listed(&machine_of(a)->cut_from, b, is_cut);
-	set_listed(&machine_of(b)->cut_from, a, is_cut);
-	machine_schedule_sockets(machine_of(a));
+	site_set_deaf(a, b, is_cut);
+	site_set_deaf(b, a, is_cut);
 }
 
 void site_reset_links(struct site *a, struct site *b)

@@ -53,7 +53,7 @@ void network_free(struct network *network);
 
 struct site_options {
 	struct node_options node;
-	const char *name;                    /* of a repository; NULL to go by its address */
+	const char *name;                    /* NULL for its source's, or else its address */
 	const char *address;                 /* any node that was there before must be dead */
 	const char *const *join;             /* ends in NULL; or NULL */
 	const struct source_options *source; /* NULL for a repository */
@@ -99,6 +99,8 @@ void site_set_frozen(struct site *site, bool is_frozen);
  * different sides cannot reach each other. All begin on side 0.
  */
 void site_set_side(struct site *site, unsigned side);
+/* The site gets nothing from the other, which still gets what the site sends. */
+void site_set_deaf(struct site *site, struct site *to, bool is_deaf);
 /* Partitions one pair, in both directions. */
 void site_set_cut(struct site *a, struct site *b, bool is_cut);
 

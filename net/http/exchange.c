@@ -108,7 +108,7 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 
 void exchange_accept(struct site *site, struct connection *connection)
 {
-	static const struct protocol requests = {receive, resume, closed, NULL};
+	static const struct protocol requests = {receive, resume, .closed = closed};
 	struct exchange *exchange = g_new0(struct exchange, 1);
 
 	exchange->site = site_hold(site);

@@ -123,7 +123,7 @@ static struct stream *stream_new(const struct exchange *exchange)
 
 static void stream_start(struct stream *stream, const GPtrArray *channels, nanos pace)
 {
-	static const struct protocol events = {discard, NULL, closed, subscriber_of};
+	static const struct protocol events = {discard, NULL, closed, .subscriber = subscriber_of};
 	const struct timeval interval = timeval_from_nanos(KEEP_ALIVE_INTERVAL);
 	/* Each browser gets a delay of its own, so that they do not all come back at once. */
 	g_autofree char *retry =

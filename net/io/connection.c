@@ -4,6 +4,7 @@
 #include "net/io/connections.h"
 #include "net/io/dial.h"
 #include "net/io/flow.h"
+#include "net/io/gate.h"
 #include "net/io/path.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
@@ -151,6 +152,7 @@ static void connection_free(struct connection *connection)
 	connections->count--;
 	throttle_forget(connections->throttle, connection);
 	flow_free(connection);
+	gate_forget(connection);
 	event_del(&connection->readiness);
 	g_clear_pointer(&connection->timeout, event_free);
 	g_clear_pointer(&connection->tls, tls_session_free);
@@ -287,7 +289,9 @@ static void resume_if_owed(struct connection *connection)
 {
 	const struct protocol *protocol = connection->protocol;
 
+	/* A backlog that the socket has not refused is one that the gate holds. */
 	if (!connection->owes_resume || connection->is_blocked || connection->cause ||
+	    (connection->gated && connection_backlog(connection) >= CONNECTION_SMALL_BACKLOG) ||
 	    !flow_has_room(connection))
 		return;
 	connection->owes_resume = false;

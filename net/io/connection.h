@@ -28,6 +28,8 @@ struct protocol {
 	void (*closed)(void *owner, const char *cause);
 	/* Of a protocol that delivers values. The connection resumes it, instead of resume(). */
 	struct subscriber *(*subscriber)(void *owner);
+	/* The node is about to stop, and another will do as well. May be NULL. */
+	void (*farewell)(void *owner);
 };
 
 enum connection_state {
@@ -58,6 +60,7 @@ struct connection {
 	bool has_read_all : 1;
 	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
 	bool is_misconfigured : 1;
+	bool is_ungated : 1; /* it joins two replicas, so net/io/gate.h lets all through */
 	uint32_t sure_room;  /* the backlog that it may gather unasked, until it writes */
 	struct buffer input; /* what the protocol has left for later */
 	struct server *server;
@@ -67,6 +70,7 @@ struct connection {
 		struct dial *dial; /* of a link */
 		struct flow *flow; /* of a client */
 	};
+	struct gated_output *gated; /* NULL unless the server has a gate */
 	struct ssl_st *tls;
 	struct event *timeout;
 	char *cause; /* of its end, once that has begun */

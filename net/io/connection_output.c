@@ -2,6 +2,7 @@
 #include "base/tls.h"
 #include "net/io/connections.h"
 #include "net/io/flow.h"
+#include "net/io/gate.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -35,20 +36,19 @@ void connection_write(struct connection *connection, const void *bytes, size_t l
 		                  mempcpy(connection_reserve(connection, length), bytes, length));
 }
 
-static ssize_t send_output(const struct connection *connection)
+static ssize_t send_output(const struct connection *connection, size_t length)
 {
 	const char *bytes = connection->output.start;
-	size_t length = connection_backlog(connection);
 
 	return connection->tls ? tls_write(connection->tls, bytes, length)
 	                       : send(connection->socket, bytes, length, MSG_NOSIGNAL);
 }
 
-static ssize_t send_output_timed(const struct connection *connection)
+static ssize_t send_output_timed(const struct connection *connection, size_t length)
 {
 	nanos *cost = &connection->server->connections->link_write_cost;
 	nanos start = server_clock();
-	ssize_t count = send_output(connection);
+	ssize_t count = send_output(connection, length);
 	nanos taken = server_clock() - start;
 
 	/* A write during which another process had the core says little. */
@@ -58,14 +58,16 @@ static ssize_t send_output_timed(const struct connection *connection)
 
 void connection_flush(struct connection *connection)
 {
-	size_t length = connection_backlog(connection);
+	struct gate *gate = connection->server->connections->gate;
 	ssize_t count = 0;
 
 	if (connection->state != CONNECTION_OPEN)
 		return;
+	size_t length = gate ? gate_allowance(gate, connection) : connection_backlog(connection);
+
 	if (length > 0)
-		count = connection->is_link ? send_output_timed(connection)
-		                            : send_output(connection);
+		count = connection->is_link ? send_output_timed(connection, length)
+		                            : send_output(connection, length);
 	if (count < 0 && errno != EAGAIN && errno != EINTR) {
 		connection->was_reset |= errno == ECONNRESET;
 		/* What the peer sent before it went is still to be read, and then comes the end. */
@@ -74,12 +76,14 @@ void connection_flush(struct connection *connection)
 	}
 	if (count > 0)
 		connection->last_progress = connection->server->now;
+	if (count > 0 && gate)
+		gate_note_write(connection, (size_t)count);
 	if (count > 0 && !connection->is_link)
 		flow_note_write(connection, (size_t)count);
 	buffer_consume(&connection->output, (size_t)MAX(count, 0),
 	               &connection->server->connections->buffered);
 	connection->sure_room = flow_sure_room(connection, CONNECTION_SMALL_BACKLOG);
-	connection->is_blocked = connection_backlog(connection) > 0;
+	connection->is_blocked = (size_t)MAX(count, 0) < length;
 	connection->recent_output =
 		(uint8_t)(connection->is_blocked
 	                          ? 0

@@ -1,5 +1,6 @@
 #include "net/io/connections.h"
 
+#include "net/io/gate.h"
 #include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
@@ -40,9 +41,38 @@ void connections_close_clients(struct connections *connections)
 void connections_free(struct connections *connections)
 {
 	close_all(connections, true);
+	g_clear_pointer(&connections->gate, gate_free);
 	throttle_free(connections->throttle);
 	g_ptr_array_unref(connections->touched);
 	g_free(connections);
+}
+
+void connections_interrupt(struct connections *connections)
+{
+	struct connection *connection;
+
+	LIST_FOREACH(connection, &connections->all, in_server)
+		if (!connection->is_ungated)
+			connection_reset(connection);
+}
+
+void connections_say_farewell(struct connections *connections)
+{
+	struct connection *connection;
+
+	LIST_FOREACH(connection, &connections->all, in_server)
+		if (connection->protocol && connection->protocol->farewell)
+			connection->protocol->farewell(connection->owner);
+}
+
+bool connections_have_clients(const struct connections *connections)
+{
+	const struct connection *connection;
+
+	LIST_FOREACH(connection, &connections->all, in_server)
+		if (!connection->is_link && connection->state == CONNECTION_OPEN)
+			return true;
+	return false;
 }
 
 void connection_touch(struct connection *connection)
@@ -57,6 +87,8 @@ void connections_attend(struct connections *connections)
 {
 	GPtrArray *touched = connections->touched;
 
+	if (connections->gate)
+		gate_release(connections->gate);
 	for (guint i = 0; i < touched->len; i++) {
 		struct connection *connection = touched->pdata[i];
 

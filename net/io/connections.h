@@ -14,6 +14,7 @@ struct connections {
 	GPtrArray *touched;
 	struct connection *sender; /* whose input is being dealt with, or NULL */
 	struct throttle *throttle;
+	struct gate *gate;   /* or NULL */
 	size_t buffered;     /* the memory that their buffers hold */
 	uint64_t bytes_read; /* ever */
 	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
@@ -31,6 +32,12 @@ bool connections_are_crowded(const struct server *server);
 
 /* Closes all but the links. */
 void connections_close_clients(struct connections *connections);
+
+/* Resets all but those between replicas, with whatever they have yet to write. */
+void connections_interrupt(struct connections *connections);
+
+void connections_say_farewell(struct connections *connections);
+bool connections_have_clients(const struct connections *connections);
 
 /* Ends the turn: writes output, resumes those who have room, and frees those who have ended. */
 void connections_attend(struct connections *connections);

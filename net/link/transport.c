@@ -68,6 +68,8 @@ static size_t send_directly(struct transport *transport, const struct message *m
 static struct send_result send_message(void *handle, const struct message *message)
 {
 	struct transport *transport = handle;
+
+	transport->connection->is_ungated = transport->trunk->is_apart;
 	size_t size = transport->delays ? send_delayed(transport, message)
 	                                : send_directly(transport, message);
 
@@ -221,7 +223,7 @@ static void closed(void *owner, const char *cause)
 	g_free(transport);
 }
 
-static const struct protocol link_protocol = {receive, resume, closed, NULL};
+static const struct protocol link_protocol = {receive, resume, .closed = closed};
 
 static struct transport *transport_new(struct server *server, struct connection *connection)
 {

@@ -156,7 +156,7 @@ static void closed(void *owner, const char *cause)
 	client_free(owner);
 }
 
-static const struct protocol resp_protocol = {receive, NULL, closed, subscriber_of};
+static const struct protocol resp_protocol = {receive, NULL, closed, .subscriber = subscriber_of};
 
 void resp_client_start(struct resp_shared *shared, struct connection *connection)
 {

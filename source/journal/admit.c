@@ -18,7 +18,7 @@ static struct record *store_ahead(struct source_item *item, enum stored stored)
 {
 	struct journal_entry *entry = &item->entry;
 
-	entry->batch = journal_of(item)->open_number;
+	entry->batch = journal_of(item)->urgent_number = journal_of(item)->open_number;
 	entry->changed_at = item->source->node->now;
 	entry->is_free = false;
 	journal_enqueue(item);

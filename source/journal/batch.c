@@ -49,6 +49,8 @@ void batch_add_deletion(struct batch *batch, struct span name, nanos time)
 
 void batch_append(struct batch *batch, const struct batch *later)
 {
+	if (later->lineage)
+		batch->lineage = later->lineage;
 	for (guint i = 0; i < later->records->len; i++)
 		batch_add_record(batch, batch_record(later, i));
 	for (guint i = 0; i < later->deletions->len; i++)

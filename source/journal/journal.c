@@ -57,6 +57,8 @@ struct record *journal_store(struct source_item *item, enum stored stored)
 		record.time = reading.time;
 	entry->is_claimed = false;
 	entry->has_own_time = item->own_time;
+	if (stored != entry->stored && stored != STORED_VALUE)
+		journal->urgent_number = journal->open_number;
 	if (stored != entry->stored) {
 		entry->stored = stored;
 		entry->batch = journal->open_number;

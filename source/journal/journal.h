@@ -28,6 +28,8 @@ struct journal *journal_new(struct source *source);
 bool journal_load_record(struct journal *journal, const struct record *record, GError **error);
 void journal_load_deletion(struct journal *journal, struct span name, nanos time);
 void journal_load_history(struct journal *journal, const char *key, const char *saved);
+/* Only a store that has been a replica's has one. */
+void journal_load_lineage(struct journal *journal, uint64_t lineage);
 
 /*
  * `identity` is not 0, and tells this store from any other. The batch that follows must be on disk

@@ -57,6 +57,11 @@ void journal_load_history(struct journal *journal, const char *key, const char *
 	history_resume(journal->source->queries, key, saved);
 }
 
+void journal_load_lineage(struct journal *journal, uint64_t lineage)
+{
+	journal->lineage = lineage;
+}
+
 static void store_histories(struct journal *journal, bool are_saved)
 {
 	const struct queries *queries = journal->source->queries;
@@ -73,7 +78,8 @@ void journal_start(struct journal *journal, uint64_t identity)
 {
 	struct source *source = journal->source;
 
-	source->history = identity;
+	journal->identity = identity;
+	source->history = journal->lineage ? journal->lineage : identity;
 	queries_advance(source->queries, source->node->since_1970);
 	queries_finish(source->queries);
 	/* Any sample outdates the stored histories, so only a clean stop keeps them. */

@@ -7,6 +7,8 @@
 struct journal {
 	struct source *source;
 	bool is_started;
+	uint64_t identity;
+	uint64_t lineage; /* 0 unless the source has been a replica */
 	int64_t last_id;
 	TAILQ_HEAD(, source_item) queued; /* in the order of their checks */
 
@@ -15,6 +17,7 @@ struct journal {
 	struct batch *out; /* being written, or NULL */
 	uint64_t open_number;
 	uint64_t committed_number;
+	uint64_t urgent_number; /* of the latest without which a crash could undo a change */
 	uint64_t outcomes;
 	guint checked_records; /* those in the open batch that nobody waits for */
 

@@ -1,15 +1,19 @@
 #include "tests/store/memory_store.h"
 
-enum { IDENTITY = 77 };
-
 /* A batch that has at most one record for each id, and none that erases. */
 struct memory_store {
 	struct batch *contents;
+	uint64_t identity;
 };
 
 struct memory_store *memory_store_new(void)
 {
-	return g_memdup2(&(struct memory_store){batch_new()}, sizeof(struct memory_store));
+	return g_memdup2(&(struct memory_store){batch_new(), 77}, sizeof(struct memory_store));
+}
+
+void memory_store_set_identity(struct memory_store *store, uint64_t identity)
+{
+	store->identity = identity;
 }
 
 void memory_store_free(struct memory_store *store)
@@ -34,6 +38,8 @@ void memory_store_write(struct memory_store *store, const struct batch *batch)
 	for (guint i = 0; i < batch->deletions->len; i++)
 		batch_add_deletion(contents, batch_deletion(batch, i)->name,
 		                   batch_deletion(batch, i)->time);
+	if (batch->lineage)
+		contents->lineage = batch->lineage;
 	if (batch->histories) {
 		g_clear_pointer(&contents->histories, g_hash_table_unref);
 		contents->histories = g_hash_table_ref(batch->histories);
@@ -60,6 +66,7 @@ struct journal *memory_store_load(const struct memory_store *store, struct sourc
 		                      batch_deletion(contents, i)->time);
 	if (contents->histories)
 		g_hash_table_foreach(contents->histories, load_history, journal);
-	journal_start(journal, IDENTITY);
+	journal_load_lineage(journal, contents->lineage);
+	journal_start(journal, store->identity);
 	return journal;
 }

@@ -6,6 +6,8 @@
 struct memory_store;
 
 struct memory_store *memory_store_new(void);
+/* For a test that must tell stores apart. */
+void memory_store_set_identity(struct memory_store *store, uint64_t identity);
 void memory_store_free(struct memory_store *store);
 
 void memory_store_write(struct memory_store *store, const struct batch *batch);

@@ -1,0 +1,19 @@
+/* Makes the changes of a leader's log (source/standby/log.h) to a standby's items. */
+#pragma once
+
+#include "source/state.h"
+
+struct playback *playback_new(struct source *source);
+/* The source is on its own again. The holders of its items count as having just gone. */
+void playback_free(struct playback *playback);
+
+/* `since_1970` is when the leader sent it. After a failure, some of it may have been made. */
+bool playback_segment(struct playback *playback, struct span segment, nanos since_1970,
+                      GError **error);
+
+/* A transfer is about to come. Expressions give no result until its end, as it is no instant. */
+void playback_start_copy(struct playback *playback);
+/* Deletes, in slices, the items that the log has not named since the start. */
+void playback_delete_the_rest(struct playback *playback);
+bool playback_has_all_items(const struct playback *playback);
+void playback_end_copy(struct playback *playback);

@@ -1,0 +1,71 @@
+/*
+ * Makes a source one of several replicas, of which one leads and the others stand by.
+ *
+ * The leader makes each change at once, and logs it for the standbys. What keeps that safe is that
+ * the host holds back all that the node writes, to clients and to other nodes, until the standbys
+ * have confirmed the log up to there. So nobody learns of a change that a takeover could undo, and
+ * a leader that has been replaced can tell nobody anything.
+ */
+#pragma once
+
+#include "source/source.h"
+#include "source/standby/etcd.h"
+
+struct replica;
+
+/* These are called from within the node, and must not call back into it. */
+struct replica_host {
+	void *context;
+	/* One of replica_take_answer() and replica_take_failure() must follow, within seconds. */
+	void (*ask_etcd)(void *context, const struct etcd_request *request);
+	/*
+	 * What is held back will never be released. Resets the connection of every client, and of
+	 * every node but the other replicas, and discards their output.
+	 */
+	void (*interrupt)(void *context);
+};
+
+struct replica_options {
+	const char *address; /* where others reach it */
+	/* Without a store, it is known by this. The same machine and address should give the same.
+	 */
+	uint64_t fallback_identity;
+	bool is_forced; /* it may lead without being current, if no leader is alive */
+};
+
+/*
+ * Call it after the definitions, and after the store has been read. The node owns the replica, and
+ * is ready while that leads or could take over.
+ */
+struct replica *replica_new(struct source *source, const struct replica_options *options,
+                            const struct replica_host *host);
+
+void replica_take_answer(struct replica *replica, const struct etcd_answer *answer);
+void replica_take_failure(struct replica *replica, const char *cause);
+
+/*
+ * The place in the log that the node's output now shows. The host may write that output once
+ * replica_released() has reached the place, which it is to check after each turn. Links between
+ * replicas are exempt.
+ */
+uint64_t replica_position(const struct replica *replica);
+/* It is 0 while nothing at all may be written. */
+uint64_t replica_released(const struct replica *replica);
+
+bool replica_is_leader(const struct replica *replica);
+/* Why it cannot stand by for the leader, if waiting will not help; or NULL. */
+const char *replica_refusal(const struct replica *replica);
+/* As it was last read from etcd. */
+const struct roster *replica_roster(const struct replica *replica);
+
+/* NULL unless the roster names another replica as the leader. */
+const char *replica_leaders_address(const struct replica *replica);
+/* Rises when the roster changes, and when a leader can make changes again. */
+uint64_t replica_changes(const struct replica *replica);
+
+/* Where writes are to be passed on, while it does not lead; or NULL. */
+struct link *replica_link_to_leader(const struct replica *replica);
+
+/* A leader takes no more writes, and hands over to a standby if it has one. */
+void replica_stop(struct replica *replica);
+bool replica_is_handing_over(const struct replica *replica);

@@ -1,0 +1,63 @@
+/* What the files of source/standby/ share. */
+#pragma once
+
+#include "source/standby/election.h"
+#include "source/standby/replica.h"
+#include "source/state.h"
+
+/*
+ * These are not parts of --stale-after, as they must be the same at every replica. A leader stops
+ * vouching well before its standby would take over, and so gets the first chance at the roster.
+ */
+#define CONFIRMATION_LIMIT (750 * MILLISECOND)
+#define REPLICA_STALE_AFTER (2 * SECOND)
+#define TAKEOVER_SILENCE silence_limit(REPLICA_STALE_AFTER)
+/* Output that has been held back for so long is given up, with its connections. */
+#define LONGEST_HOLD (1500 * MILLISECOND)
+
+enum { LOG_PART_SIZE = 1 << 16, MAX_SEGMENT_SIZE = 1 << 30 };
+
+/* The peer of any link of a replica begins with this. */
+struct replica_peer {
+	void (*lost)(struct replica_peer *peer, const char *cause);
+};
+
+/* It has no items. Being a membership gives it links and timers. */
+struct replica {
+	struct membership membership;
+	struct node *node;
+	struct source *source;
+	struct replica_host host;
+	struct election election;
+
+	/* It has the first of these, or the other two. */
+	struct leader *leader;
+	struct follower *follower;
+	struct door *door;
+
+	uint64_t changes;  /* see replica_changes() */
+	bool needs_review; /* at the end of the turn */
+	bool is_stopping;
+	bool has_been_ready;
+	char *etcd_failure; /* as last logged, or NULL */
+	bool is_known_barred;
+	char *refusal;
+};
+
+/*
+ * Sequences and positions go on from here in a new epoch, and so never fall. An epoch is at least
+ * the time in seconds, and no source makes 2^28 changes in one.
+ */
+static inline uint64_t epoch_start(uint64_t epoch)
+{
+	return epoch << 28;
+}
+
+/* Publishers know a source again by its lineage too, whichever replica leads it. */
+void replica_set_lineage(struct replica *replica, uint64_t lineage);
+
+/* Whether the roster names a leader, other than an earlier process at this address. */
+bool replica_knows_other_leader(const struct replica *replica);
+/* Opens a link to that leader, and sends MESSAGE_ENLIST. A trunk apart asks for the log. */
+struct link *replica_dial_leader(struct replica *replica, enum trunk_choice trunk,
+                                 struct replica_peer *peer);

@@ -1,0 +1,215 @@
+#include "source/succession.h"
+
+#include "core/protocol/limits.h"
+#include "core/protocol/wire.h"
+#include "source/members.h"
+
+/* A chart has each member's delays to so many of the earliest, which are the likeliest providers.
+ */
+enum { CHARTED_DELAYS = 64 };
+
+static member_id parent_of(const struct member *member)
+{
+	const struct member *parent = layout_parent(member->planned);
+
+	return parent ? parent->id : MEMBER_NONE;
+}
+
+uint64_t succession_chart_digest(const struct source *source)
+{
+	uint64_t digest = source->membership.epoch;
+
+	for (guint i = 1; i < source->members->len; i++) {
+		const struct member *member = source->members->pdata[i];
+
+		if (member_is_active(member))
+			digest = (digest * 1000003 + member->id) * 1000003 + parent_of(member);
+	}
+	return digest;
+}
+
+static void put_number(GByteArray *chart, uint64_t number)
+{
+	uint8_t bytes[WIRE_NUMBER_SIZE];
+
+	g_byte_array_append(chart, bytes, (guint)(wire_write_number(bytes, number) - bytes));
+}
+
+static void put_text(GByteArray *chart, const char *text)
+{
+	put_number(chart, strlen(text));
+	g_byte_array_append(chart, (const uint8_t *)text, (guint)strlen(text));
+}
+
+static void put_member(GByteArray *chart, const struct member *member)
+{
+	put_number(chart, member->id);
+	put_number(chart, member->node);
+	put_text(chart, member->name);
+	put_text(chart, member->address);
+	put_number(chart, member->settings.degree);
+	put_number(chart, (uint64_t)member->settings.send_cost);
+	put_number(chart, (uint64_t)member->settings.stale_after);
+}
+
+/* The list of delays ends with MEMBER_NONE. The standby's own are taken to be the leader's. */
+static void put_place(GByteArray *chart, const struct member *member)
+{
+	const GPtrArray *members = member->source->members;
+
+	put_number(chart, parent_of(member));
+	for (guint i = 0; i < CHARTED_DELAYS && members->pdata[i] != member; i++) {
+		const struct member *other = members->pdata[i];
+		nanos delay = member_is_active(other)
+		                      ? layout_measured_delay(member->planned, other->planned)
+		                      : NEVER;
+
+		if (delay != NEVER) {
+			put_number(chart, other->id);
+			put_number(chart, (uint64_t)delay);
+		}
+	}
+	put_number(chart, MEMBER_NONE);
+}
+
+/* The epoch and the latest id; the members, ending with MEMBER_NONE; and then their places. */
+GByteArray *succession_draw_chart(const struct source *source)
+{
+	const GPtrArray *members = source->members;
+	GByteArray *chart = g_byte_array_new();
+
+	/* Under source-based tagging, the leader alone knows what each member holds. */
+	if (source->membership.tagging == TAGGING_SOURCE)
+		return chart;
+	put_number(chart, source->membership.epoch);
+	put_number(chart, source->last_id);
+	for (guint i = 1; i < members->len; i++)
+		if (member_is_active(members->pdata[i]))
+			put_member(chart, members->pdata[i]);
+	put_number(chart, MEMBER_NONE);
+	for (guint i = 1; i < members->len; i++)
+		if (member_is_active(members->pdata[i]))
+			put_place(chart, members->pdata[i]);
+	return chart;
+}
+
+static nanos read_duration(struct wire_reader *in)
+{
+	uint64_t duration = wire_read_number(in);
+
+	return (nanos)MIN(duration, LONGEST_STALE_AFTER);
+}
+
+static bool expect_member(struct source *source, struct wire_reader *in)
+{
+	member_id id = wire_read_number(in);
+
+	if (id == MEMBER_NONE || member_find(source, id))
+		return false;
+	node_id node = wire_read_number(in);
+	struct join join;
+
+	join.name = wire_read_bytes(in, NAME_MAX_LENGTH);
+	join.address = wire_read_bytes(in, NAME_MAX_LENGTH);
+	join.degree = wire_read_number(in) % (MAX_DEGREE + 1);
+	join.send_cost = read_duration(in);
+	join.stale_after = read_duration(in);
+	if (in->is_short || in->is_malformed || source->members->len > MAX_REPOSITORIES)
+		return false;
+	struct member *member = members_add(source, id, &join);
+
+	member->node = node;
+	member->is_admitted = member->is_absent = member->is_awaited = true;
+	layout_set_absent(member->planned, true);
+	source->awaited_members++;
+	return true;
+}
+
+static void read_place(struct member *member, struct wire_reader *in)
+{
+	const struct source *source = member->source;
+	const struct member *parent = member_find(source, wire_read_number(in));
+
+	layout_readmit(source->layout, member->planned, parent ? parent->planned : NULL);
+	for (const struct member *other; (other = member_find(source, wire_read_number(in)));)
+		layout_set_delay(source->layout, member->planned, other->planned,
+		                 read_duration(in));
+}
+
+void succession_begin(struct source *source, struct span chart)
+{
+	const uint8_t *start = (const uint8_t *)chart.bytes;
+	struct wire_reader in = {.at = start, .end = start + chart.length};
+	uint64_t epoch = wire_read_number(&in);
+	member_id last_id = wire_read_number(&in);
+
+	layout_set_paused(source->layout, true);
+	source->charted_epoch = epoch;
+	/* Members may still know of others that joined after the chart was drawn. */
+	source->last_id = MAX(source->last_id, last_id + MAX_REPOSITORIES);
+	while (expect_member(source, &in))
+		continue;
+	for (guint i = 1; i < source->members->len; i++)
+		read_place(source->members->pdata[i], &in);
+	/* What is left of --stale-after is for the dependents of the missing to be moved. */
+	source->awaits_members_until = succession_is_under_way(source)
+	                                       ? source->node->now + source->node->stale_after / 2
+	                                       : NEVER;
+	layout_set_paused(source->layout, succession_is_under_way(source));
+}
+
+void succession_abdicate(struct source *source)
+{
+	GPtrArray *members = source->members;
+
+	layout_set_paused(source->layout, true);
+	link_close_all(&source->membership, NULL);
+	source->awaited_members = 0;
+	source->awaits_members_until = NEVER;
+	for (guint i = 1; i < members->len; i++) {
+		struct member *member = members->pdata[i];
+
+		member->link = NULL;
+		member->is_awaited = false;
+	}
+	while (members->len > 1)
+		members_remove(members->pdata[members->len - 1]);
+}
+
+struct member *succession_find(const struct source *source, const struct join *join)
+{
+	struct member *member = member_find(source, join->former.identity);
+	bool is_expected = member && member->is_awaited && !member->link &&
+	                   join->former.epoch == source->charted_epoch &&
+	                   span_equals(join->name, span_of(member->name));
+
+	return is_expected ? member : NULL;
+}
+
+void succession_stop_awaiting(struct member *member)
+{
+	struct source *source = member->source;
+
+	if (!member->is_awaited)
+		return;
+	member->is_awaited = false;
+	if (--source->awaited_members > 0)
+		return;
+	source->awaits_members_until = NEVER;
+	layout_set_paused(source->layout, false);
+}
+
+void succession_run_timers(struct source *source)
+{
+	if (source->awaits_members_until > source->node->now)
+		return;
+	source->awaits_members_until = NEVER;
+	for (guint i = source->members->len; i-- > 1;) {
+		struct member *member = source->members->pdata[i];
+
+		if (member->link)
+			continue;
+		node_log(source->node, "lost %s: it did not come to this leader", member->name);
+		members_lose(member, NULL);
+	}
+}
