@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/digit_text.h"
 #include "base/short_span.h"
 
 #include <stdint.h>
@@ -100,19 +101,9 @@ static inline ssize_t resp_read_line(struct span *line, struct span input, size_
 /* The most that a header takes, and that a bulk string takes beyond its contents. */
 enum { RESP_MAX_FRAMING = sizeof("$18446744073709551615\r\n\r\n") };
 
-/* Two digits at a time, as a time in nanoseconds has nineteen. */
 __attribute__((noinline, unused)) static char *resp_put_many_digits(char *out, uint64_t number)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
-	char digits[sizeof("18446744073709551615")];
-	char *end = digits + sizeof(digits), *start = end;
-
-	for (; number > 0; number /= 100)
-		start = memcpy(start - 2, pairs + number % 100 * 2, 2);
-	return short_span_put(out, span_between(start + (*start == '0'), end));
+	return digit_text_put(out, number);
 }
 
 static inline char *resp_put_digits(char *out, uint64_t number)

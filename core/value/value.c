@@ -1,5 +1,6 @@
 #include "core/value/value.h"
 
+#include "base/digit_text.h"
 #include "base/short_span.h"
 
 #include <math.h>
@@ -77,39 +78,45 @@ G_ALWAYS_INLINE static inline bool read_plain(struct value *value, const char *t
 	return true;
 }
 
-/* A number of so many bits has 1233/4096 as many digits, or one more. */
-static unsigned count_digits(uint64_t number)
+/* These two return the place of the point. */
+G_GNUC_NO_INLINE static char *write_long(char *out, uint64_t size, unsigned places)
 {
-	unsigned least = (unsigned)(64 - __builtin_clzll(number | 1)) * 1233 / 4096;
+	uint64_t unit = (uint64_t)value_powers_of_ten[places];
+	char *point = digit_text_put(out, size / unit);
 
-	return least + (number >= (uint64_t)value_powers_of_ten[least]);
+	/* The 1 keeps the zeros after the point, which then takes its place. */
+	digit_text_put(point, unit + size % unit);
+	return point;
 }
 
-/* Fills the text with the last digits of the number, and returns the rest. */
-static uint64_t write_digits(const char *start, char *end, uint64_t number)
+static char *write_short(char *out, uint64_t size, unsigned places)
 {
-	for (; end > start; number /= 10)
-		*--end = (char)('0' + number % 10);
-	return number;
+	uint64_t word = digit_word(size);
+	unsigned digits = MAX(digit_word_length(word), places + 1);
+	char *point = digit_word_put(out, word, digits) - places;
+
+	digit_word_put(point, word, places + 1);
+	return point;
 }
 
 void value_from_plain(struct value *value, int64_t count, unsigned places)
 {
 	uint64_t size = (uint64_t)ABS(count);
-	char *start = value->text + (count < 0);
-	char *point = start + MAX(count_digits(size), places + 1) - places;
-	char *end = point + (places > 0) + places;
 
 	value->amount = plain_amount(count, places);
 	value->count = count;
 	value->places = (uint8_t)places;
 	value->is_plain = true;
 	value->kind = VALUE_EXACT;
-	value->length = (uint8_t)(end - value->text);
 	value->text[0] = '-';
+	char *start = value->text + (count < 0);
+	char *point = size < WORD_LIMIT && places < WORD_DIGITS ? write_short(start, size, places)
+	                                                        : write_long(start, size, places);
+	char *end = point + (places > 0) + places;
+
 	*point = '.';
 	*end = '\0';
-	write_digits(start, point, write_digits(end - places, end, size));
+	value->length = (uint8_t)(end - value->text);
 }
 
 static bool read_exponent(const char *at, const char *end, int *magnitude)

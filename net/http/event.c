@@ -1,8 +1,11 @@
 #include "net/http/event.h"
 
-#define WRITE(out, literal) ((char *)mempcpy(out, literal, sizeof(literal) - 1))
+#include "base/digit_text.h"
 
-enum { TIME_MAX_LENGTH = sizeof("18446744073709.551615") - 1, TIME_PLACES = 6 };
+#define WRITE(out, literal) \
+	((char *)memcpy(out, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
+
+enum { TIME_MAX_LENGTH = sizeof("9223372036.") + WORD_DIGITS, TIME_PLACES = 6 };
 
 /* A name has no control character, so only quotes and backslashes need escaping. */
 static char *write_name(char *out, struct span name)
@@ -19,17 +22,11 @@ static char *write_name(char *out, struct span name)
 
 static char *write_seconds(char *out, nanos time)
 {
-	char text[TIME_MAX_LENGTH];
-	char *end = text + sizeof(text);
-	char *start = end;
-	uint64_t rest = (uint64_t)MAX(time, 0) / MICROSECOND;
+	uint64_t positive = (uint64_t)MAX(time, 0);
 
-	for (int place = 0; rest || place <= TIME_PLACES; place++, rest /= 10) {
-		if (place == TIME_PLACES)
-			*--start = '.';
-		*--start = (char)('0' + rest % 10);
-	}
-	return mempcpy(out, start, (size_t)(end - start));
+	out = digit_text_put(out, positive / SECOND);
+	*out = '.';
+	return digit_word_put(out + 1, digit_word(positive % SECOND / MICROSECOND), TIME_PLACES);
 }
 
 size_t http_event_size_bound(struct span item, struct span channel)

@@ -3,6 +3,8 @@
 #include "core/value/tolerance.h"
 #include "tests/support/testing.h"
 
+#include <inttypes.h>
+
 static struct value parsed(const char *text)
 {
 	struct value value;
@@ -68,6 +70,28 @@ static void plain_values_are_written_again_digit_for_digit(void **state)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
 		assert_false(parsed(others[i]).is_plain);
+}
+
+static void counts_of_every_length_are_written_as_printf_would(void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (int i = 0; i < 50000; i++) {
+		int64_t bits = (int64_t)g_rand_int(random) << 31 ^ g_rand_int(random);
+		int64_t power = value_powers_of_ten[g_rand_int_range(random, 0, 18)];
+		int64_t size = i % 4 ? bits % (10 * power) : power - i / 4 % 2;
+		int places = g_rand_int_range(random, 0, PLAIN_MOST_PLACES + 1);
+		bool is_negative = size > 0 && g_rand_boolean(random);
+		g_autoptr(GString) text = g_string_new(NULL);
+		struct value value;
+
+		g_string_printf(text, "%s%0*" PRId64, is_negative ? "-" : "", places + 1, size);
+		if (places > 0)
+			g_string_insert_c(text, (gssize)text->len - places, '.');
+		value_from_plain(&value, is_negative ? -size : size, places);
+		assert_string_equal(value.text, text->str);
+		assert_int_equal(value.length, text->len);
+	}
 }
 
 static void what_is_not_a_decimal_is_refused(void **state)
@@ -152,6 +176,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_keep_their_digits),
 		cmocka_unit_test(plain_values_are_written_again_digit_for_digit),
+		cmocka_unit_test(counts_of_every_length_are_written_as_printf_would),
 		cmocka_unit_test(what_is_not_a_decimal_is_refused),
 		cmocka_unit_test(one_number_has_many_spellings),
 		cmocka_unit_test(a_move_of_exactly_the_tolerance_is_outside_it),
