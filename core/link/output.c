@@ -35,32 +35,36 @@ size_t trunk_packet_space(const struct trunk *trunk)
 	return MIN(space, congestion_window_left(&trunk->congestion));
 }
 
+G_GNUC_NO_INLINE static void start_packet(struct trunk *trunk)
+{
+	const struct node *node = trunk->node;
+
+	trunk->packet_turn = node->uplink->turn;
+	trunk->packet_size = 0;
+	trunk->packet_limit = packet_limit(trunk);
+	spend(&trunk->congestion.limit, congestion_note_packet(&trunk->congestion, node->now),
+	      node->now);
+}
+
 /* Returns the bytes with their headers. */
 static size_t charge(struct trunk *trunk, size_t size)
 {
 	struct node *node = trunk->node;
-	struct uplink *uplink = node->uplink;
+	struct rate_limit *limit = &trunk->congestion.limit;
 
-	if (trunk->packet_turn != uplink->turn) {
-		trunk->packet_turn = uplink->turn;
-		trunk->packet_size = 0;
-		trunk->packet_limit = packet_limit(trunk);
-		spend(&trunk->congestion.limit,
-		      congestion_note_packet(&trunk->congestion, node->now), node->now);
-	}
-	size_t cost = trunk_cost_of(trunk, size);
+	if (trunk->packet_turn != node->uplink->turn)
+		start_packet(trunk);
+	size_t cost = packet_cost(trunk->packet_size, size, trunk->host->packet_header_size);
 
 	trunk->packet_size += size;
-
-	spend(&trunk->congestion.limit, cost, node->now);
+	spend(limit, cost, node->now);
+	/* Heartbeats and answers ignore the limit, and without a cap could starve updates. */
+	limit->free_at = MIN(limit->free_at, node->now + CONGESTION_LONGEST_PAUSE);
 	/* A tunnel's bytes reach the uplink on the trunk that carries them. */
 	if (!trunk_is_tunnel(trunk)) {
 		node->stats.load.bytes_out += cost;
-		spend(&uplink->limit, cost, node->now);
+		spend(&node->uplink->limit, cost, node->now);
 	}
-	/* Heartbeats and answers ignore the limit, and without a cap could starve updates. */
-	trunk->congestion.limit.free_at =
-		MIN(trunk->congestion.limit.free_at, node->now + CONGESTION_LONGEST_PAUSE);
 	return cost;
 }
 

@@ -26,21 +26,29 @@ void send_log_clear(struct send_log *log)
 	g_queue_clear_full(&log->copies, g_free);
 }
 
-void send_log_add(struct send_log *log, const struct message *message)
+static inline void add_entry(struct send_log *log, uint32_t entry)
 {
 	struct buffer *entries = &log->entries;
-	uint32_t entry = no_slot;
 
-	if (message_is_news(message))
-		entry = (uint32_t)message->update.slot;
-	else if (send_log_counts(message))
-		g_queue_push_tail(&log->copies,
-		                  message_copy(g_malloc(message_copy_size(message)), message));
-	else
-		return;
 	if (buffer_space(entries) < sizeof(entry))
 		abort_unless_allocated(buffer_reserve(entries, sizeof(entry), NULL));
-	entries->end = mempcpy(entries->end, &entry, sizeof(entry));
+	memcpy(entries->end, &entry, sizeof(entry));
+	entries->end += sizeof(entry);
+}
+
+G_GNUC_NO_INLINE static void add_copy(struct send_log *log, const struct message *message)
+{
+	g_queue_push_tail(&log->copies,
+	                  message_copy(g_malloc(message_copy_size(message)), message));
+	add_entry(log, no_slot);
+}
+
+void send_log_add(struct send_log *log, const struct message *message)
+{
+	if (message_is_news(message))
+		add_entry(log, (uint32_t)message->update.slot);
+	else if (send_log_counts(message))
+		add_copy(log, message);
 }
 
 static size_t entry_count(const struct send_log *log)

@@ -1,9 +1,5 @@
 #include "core/protocol/digits.h"
 
-#include "core/protocol/wire.h"
-
-enum { IS_TRIMMED = 1 };
-
 void digits_restart(struct digits *digits, const struct value *value)
 {
 	if (value->is_plain)
@@ -26,20 +22,6 @@ bool digits_step_to(struct digits *digits, const struct value *value, uint64_t *
 		digits_restart(digits, value);
 		return false;
 	}
-	*step = wire_fold((uint64_t)(padded.count - digits->count)) << 1 | is_trimmed;
-	*digits = padded;
-	return true;
-}
-
-bool digits_take_step(struct digits *digits, uint64_t step, struct value *value)
-{
-	digits->count = (int64_t)((uint64_t)digits->count + wire_unfold(step >> 1));
-	if (digits->count <= -PLAIN_COUNT_LIMIT || digits->count >= PLAIN_COUNT_LIMIT)
-		return false;
-	struct digits plain = *digits;
-
-	for (; step & IS_TRIMMED && plain.places > 0 && plain.count % 10 == 0; plain.places--)
-		plain.count /= 10;
-	value_from_plain(value, plain.count, plain.places);
+	*step = digits_step_to_count(digits, padded.count) | (is_trimmed ? STEP_IS_TRIMMED : 0);
 	return true;
 }

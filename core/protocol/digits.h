@@ -5,7 +5,10 @@
  */
 #pragma once
 
+#include "core/protocol/wire.h"
 #include "core/value/value.h"
+
+enum { STEP_IS_TRIMMED = 1 };
 
 /* The last value, as a count of its slot's smallest place. All zeros is the start. */
 struct digits {
@@ -13,9 +16,38 @@ struct digits {
 	unsigned places;
 };
 
-/* Moves on to the value. Returns false if no step leads there, so that it must be spelt out. */
+/* Whether the value is plain, with the same places. */
+static inline bool digits_are_like(const struct digits *digits, const struct value *value)
+{
+	return value->is_plain && value->places == digits->places;
+}
+
+/* Moves on to a count of the same places, and returns the step. */
+static inline uint64_t digits_step_to_count(struct digits *digits, int64_t count)
+{
+	uint64_t step = wire_fold((uint64_t)(count - digits->count)) << 1;
+
+	digits->count = count;
+	return step;
+}
+
+/* Moves on to any value. Returns false if no step leads there, so that it must be spelt out. */
 bool digits_step_to(struct digits *digits, const struct value *value, uint64_t *step);
 
-/* The reader's side of each of those two outcomes. A step that leads too far returns false. */
-bool digits_take_step(struct digits *digits, uint64_t step, struct value *value);
+/* The reader's side of a value that is spelt out. */
 void digits_restart(struct digits *digits, const struct value *value);
+
+/* The reader's side of a step. One that leads too far changes nothing, and returns false. */
+static inline bool digits_take_step(struct digits *digits, uint64_t step, struct value *value)
+{
+	struct digits plain = {(int64_t)((uint64_t)digits->count + wire_unfold(step >> 1)),
+	                       digits->places};
+
+	if (plain.count <= -PLAIN_COUNT_LIMIT || plain.count >= PLAIN_COUNT_LIMIT)
+		return false;
+	digits->count = plain.count;
+	for (; step & STEP_IS_TRIMMED && plain.places > 0 && plain.count % 10 == 0; plain.places--)
+		plain.count /= 10;
+	value_from_plain(value, plain.count, plain.places);
+	return true;
+}

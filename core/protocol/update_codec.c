@@ -83,7 +83,7 @@ static unsigned time_unit_for(nanos step)
 	return step % MILLISECOND == 0 ? 1 : step % MICROSECOND == 0 ? 2 : 3;
 }
 
-static unsigned extras_for(const struct message *message, const struct slot_memory *memory)
+static inline unsigned extras_for(const struct message *message, const struct slot_memory *memory)
 {
 	const struct update *update = &message->update;
 	unsigned extras = message->kind == MESSAGE_VOUCH ? EXTRA_NO_READING : 0;
@@ -131,7 +131,8 @@ static uint8_t *write_stamp(struct update_codec *codec, const struct reading *re
 	return out;
 }
 
-uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out)
+G_GNUC_NO_INLINE static uint8_t *write_any(struct update_codec *codec,
+                                           const struct message *message, uint8_t *out)
 {
 	const struct update *update = &message->update;
 	const struct value *value = &update->reading.value;
@@ -164,6 +165,35 @@ uint8_t *update_write(struct update_codec *codec, const struct message *message,
 	if (extras & EXTRA_TEXT)
 		return wire_write_bytes(out, (struct span){value->text, value->length});
 	return extras & EXTRA_NO_READING ? out : wire_write_number(out, step);
+}
+
+/* On a busy link, most updates differ from the last only in their slot, sequence and digits. */
+static inline bool continues_burst(const struct update_codec *codec, const struct message *message)
+{
+	const struct update *update = &message->update;
+	const struct reading *reading = &update->reading;
+
+	return update->slot < codec->slot_count && reading->time == codec->time &&
+	       update->lag == codec->lag &&
+	       reading->sequence - codec->sequence - 1 < HEAD_SEQUENCE &&
+	       extras_for(message, &codec->slots[update->slot]) == 0 &&
+	       digits_are_like(&codec->slots[update->slot].digits, &reading->value);
+}
+
+uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out)
+{
+	const struct update *update = &message->update;
+
+	if (!continues_burst(codec, message))
+		return write_any(codec, message, out);
+	uint8_t head = HEAD_FULL | (uint8_t)(update->reading.sequence - codec->sequence);
+	uint64_t slot = codec->slot = update->slot;
+	uint64_t step =
+		digits_step_to_count(&codec->slots[slot].digits, update->reading.value.count);
+
+	codec->sequence = update->reading.sequence;
+	*out = head;
+	return wire_write_number(wire_write_number(out + 1, slot), step);
 }
 
 static void read_terms(struct update_codec *codec, struct slot_memory *memory, unsigned extras,
@@ -208,7 +238,8 @@ static void read_value(struct digits *digits, unsigned extras, struct wire_reade
 		digits_restart(digits, value);
 }
 
-void update_read(struct update_codec *codec, struct wire_reader *in, struct message *message)
+G_GNUC_NO_INLINE static void read_any(struct update_codec *codec, struct wire_reader *in,
+                                      struct message *message)
 {
 	struct update *update = &message->update;
 	uint8_t head = wire_read_byte(in);
@@ -245,4 +276,39 @@ void update_read(struct update_codec *codec, struct wire_reader *in, struct mess
 	update->reading.time = next.time;
 	*codec = next;
 	codec->slots[update->slot] = memory;
+}
+
+/* Returns false, with nothing changed, unless it is a good update that continues a burst. */
+static inline bool read_in_burst(struct update_codec *codec, struct wire_reader *in,
+                                 struct message *message)
+{
+	struct update *update = &message->update;
+	uint64_t sequence_step = (uint64_t)wire_read_byte(in) - HEAD_FULL;
+
+	if (sequence_step - 1 >= HEAD_SEQUENCE)
+		return false;
+	uint64_t slot = wire_read_number(in), step = wire_read_number(in);
+
+	if (in->is_short || in->is_malformed || slot >= codec->slot_count ||
+	    !digits_take_step(&codec->slots[slot].digits, step, &update->reading.value))
+		return false;
+	message->kind = MESSAGE_UPDATE;
+	update->slot = codec->slot = slot;
+	update->item = span_of("");
+	read_terms(codec, &codec->slots[slot], 0, in, update);
+	update->lag = codec->lag;
+	update->reading.sequence = codec->sequence += sequence_step;
+	update->reading.time = codec->time;
+	return true;
+}
+
+__attribute__((flatten)) void update_read(struct update_codec *codec, struct wire_reader *in,
+                                          struct message *message)
+{
+	struct wire_reader ahead = {.at = in->at, .end = in->end};
+
+	if (read_in_burst(codec, &ahead, message))
+		in->at = ahead.at;
+	else
+		read_any(codec, in, message);
 }
