@@ -1,5 +1,6 @@
 #include "net/fetch.h"
 
+#include "core/state/item.h"
 #include "net/server.h"
 #include "publishing/wait.h"
 #include "source/derived.h"
@@ -14,8 +15,15 @@ struct fetch {
 	void *context;
 	bool is_known;
 	struct reading reading;
-	GString *item;
+	struct span item; /* its own copy */
 };
+
+static void take_reading(struct fetch *fetch, struct span item, const struct reading *reading)
+{
+	fetch->is_known = true;
+	fetch->reading = *reading;
+	fetch->item = (struct span){g_memdup2(item.bytes, item.length + 1), item.length};
+}
 
 static bool deliver(struct subscriber *subscriber, const struct delivery *delivery)
 {
@@ -23,9 +31,7 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 
 	if (fetch->is_known)
 		return false;
-	fetch->is_known = true;
-	fetch->reading = *delivery->reading;
-	fetch->item = g_string_new_len(delivery->item.bytes, (gssize)delivery->item.length);
+	take_reading(fetch, delivery->item, delivery->reading);
 	if (fetch->answered)
 		event_active(fetch->answered, EV_TIMEOUT, 0);
 	return false;
@@ -50,25 +56,40 @@ static void subscribe(struct wait *wait)
 	channel_release(fetch->server->node, g_steal_pointer(&fetch->channel));
 }
 
-struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
-                          void *context, GError **error)
+/* A result that is read after a publish must show that publish. */
+static bool is_outdated(const struct server *server, const struct item *item)
 {
-	struct channel *channel = channel_open_to_read(server->node, text, error);
+	return server->source && derived_is_outdated(server->source, item);
+}
 
-	if (!channel)
-		return NULL;
-	struct fetch *fetch = g_new(struct fetch, 1);
+static bool start_waiting(struct fetch *fetch, struct span text, GError **error)
+{
+	struct server *server = fetch->server;
 
-	*fetch = (struct fetch){
-		.server = server, .channel = channel, .ready = ready, .context = context};
+	fetch->channel = channel_open_to_read(server->node, text, error);
+	if (!fetch->channel)
+		return false;
 	subscriber_init(&fetch->subscriber, server->node, &fetch_kind);
-	/* A result that is read after a publish must show that publish. */
-	if (server->source && derived_is_outdated(server->source, channel->item))
+	if (is_outdated(server, fetch->channel->item))
 		wait_start(server->publishing, &fetch->wait, subscribe);
 	else
 		subscribe(&fetch->wait);
 	if (!fetch->is_known)
 		fetch->answered = evtimer_new(server->events, on_answered, fetch);
+	return true;
+}
+
+struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
+                          void *context, GError **error)
+{
+	struct fetch *fetch = g_new(struct fetch, 1);
+	const struct item *item = channel_peek(server->node, text);
+
+	*fetch = (struct fetch){.server = server, .ready = ready, .context = context};
+	if (item && !is_outdated(server, item))
+		take_reading(fetch, item->name, &item->reading);
+	else if (!start_waiting(fetch, text, error))
+		g_clear_pointer(&fetch, g_free);
 	return fetch;
 }
 
@@ -78,10 +99,10 @@ void fetch_free(struct fetch *fetch)
 		wait_cancel(fetch->server->publishing, &fetch->wait);
 		channel_release(fetch->server->node, fetch->channel);
 	}
-	subscriber_clear(&fetch->subscriber);
+	if (fetch->subscriber.kind)
+		subscriber_clear(&fetch->subscriber);
 	g_clear_pointer(&fetch->answered, event_free);
-	if (fetch->item)
-		g_string_free(fetch->item, TRUE);
+	g_free((char *)fetch->item.bytes);
 	g_free(fetch);
 }
 
@@ -101,5 +122,5 @@ const struct reading *fetch_reading(const struct fetch *fetch)
 
 struct span fetch_item(const struct fetch *fetch)
 {
-	return (struct span){fetch->item->str, fetch->item->len};
+	return fetch->item;
 }

@@ -145,3 +145,27 @@ void channel_release(struct node *node, struct channel *channel)
 	}
 	g_free(channel);
 }
+
+const struct item *channel_peek(struct node *node, struct span text)
+{
+	struct span name = text;
+	struct tolerance tolerance;
+
+	if (name_is_expression(text) || tolerance_asks_for_repeats(text.bytes, text.length) ||
+	    !tolerance_split(text.bytes, text.length, &name.length, &tolerance, NULL))
+		return NULL;
+	struct item *item = routed_item(node, name, NULL);
+
+	if (!item)
+		return NULL;
+	item_refresh(item);
+	if (!value_is_number(&item->reading.value) ||
+	    item->bound > tolerance_radius(&tolerance, &item->reading.value))
+		return NULL;
+	if (item->membership->kind->subscription_added)
+		item->membership->kind->subscription_added(
+			item, &(struct channel){.tolerance = tolerance});
+	item_tidy_later(item);
+	node->stats.load.deliveries++;
+	return item;
+}

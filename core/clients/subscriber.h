@@ -95,6 +95,12 @@ static inline struct channel *channel_hold(struct channel *channel)
 /* The channel, if anyone has it open. The caller does not release it. */
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text);
 
+/*
+ * The item of a single item's channel, if it has a number that is good for the channel's tolerance
+ * now. That counts as a short subscription, but costs far less. NULL says only to subscribe.
+ */
+const struct item *channel_peek(struct node *node, struct span text);
+
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind);
 /* Ends every subscription at once. The subscriber can be used again, or forgotten. */

@@ -169,6 +169,18 @@ static void gets_behind_one_that_waits_share_its_round_trip(void **state)
 		assert_reads(client, "null");
 }
 
+static void a_get_takes_a_copy_only_if_that_is_close_enough(void **state)
+{
+	struct process *source = start_source(NULL), *repository = start_repository(source, NULL);
+	struct wire *publisher = wire_open(source), *client = wire_open(repository);
+
+	wire_publish(publisher, "X", "100");
+	assert_receives(wire_subscribe(repository, "X@1000"), "100");
+	wire_publish(publisher, "X", "101");
+	assert_answers(client, "GET X@2000", "100");
+	assert_answers(client, "GET X@0.5", "101");
+}
+
 static void a_repository_names_its_source(void **state)
 {
 	struct process *source = start_source(NULL);
@@ -254,6 +266,7 @@ int main(void)
 		node_test(stamps_add_the_time_and_tell_of_absence),
 		node_test(replies_stay_in_order_behind_a_get_that_waits),
 		node_test(gets_behind_one_that_waits_share_its_round_trip),
+		node_test(a_get_takes_a_copy_only_if_that_is_close_enough),
 		node_test(a_repository_names_its_source),
 		node_test(status_shows_who_feeds_whom),
 		node_test(bad_arguments_are_named_and_do_no_harm),
