@@ -56,13 +56,6 @@ __attribute__((flatten)) long holder_publish(struct holder *holder, struct span 
 	return publish_one(holder->source, holder, name, value, error);
 }
 
-static bool is_published(const struct source *source, struct span name)
-{
-	const struct source_item *item = source_item_find(source, name);
-
-	return item && item->is_published;
-}
-
 static bool delete_item(struct source *source, const struct holder *holder, struct span name)
 {
 	struct source_item *item = source_item_find(source, name);
@@ -76,7 +69,7 @@ static bool delete_item(struct source *source, const struct holder *holder, stru
 }
 
 /* It also makes the item, so that the write cannot fail later for want of room. */
-static bool prepare(struct source *source, const struct write *write, GError **error)
+static bool prepare(struct source *source, struct write *write, GError **error)
 {
 	if (write->own_time > source->node->since_1970 + MAX_TIME_AHEAD)
 		return error_set(
@@ -84,7 +77,7 @@ static bool prepare(struct source *source, const struct write *write, GError **e
 			"the time of %s is more than a minute ahead of the source's clock; "
 			"give seconds since 1970",
 			quote_span(write->name).text);
-	const struct source_item *item = source_item_find(source, write->name);
+	const struct source_item *item = write->item = source_item_find(source, write->name);
 
 	if (!derived_admit(source, write->name, item, error))
 		return false;
@@ -97,30 +90,37 @@ static bool prepare(struct source *source, const struct write *write, GError **e
 	return published_check_name(source, write->name, error) &&
 	       (write->kind == WRITE_DELETE
 	                ? name_check(write->name, error)
-	                : source_item_obtain(source, write->name, error) != NULL);
+	                : (write->item = source_item_obtain(source, write->name, error)) != NULL);
 }
 
 /* `earlier` has each item's latest write before this one that set or cleared its own time. */
-static bool is_late(const struct source *source, const struct write *write, GHashTable *earlier)
+static bool is_late(const struct write *write, GHashTable *earlier)
 {
 	const struct write *before = earlier ? g_hash_table_lookup(earlier, &write->name) : NULL;
 
-	return write->own_time <
-	       (before ? before->own_time : source_item_find(source, write->name)->own_time);
+	return write->own_time < (before ? before->own_time : write->item->own_time);
 }
 
-static bool any_is_late(const struct source *source, struct write *writes, size_t count)
+/* In most batches the times never fall, so no write can make a later one late, or timely. */
+static bool are_independent(const struct write *writes, size_t count)
 {
-	g_autoptr(GHashTable) earlier = NULL;
+	for (size_t i = 1; i < count; i++)
+		if (writes[i - 1].kind == WRITE_DELETE ||
+		    writes[i].own_time < writes[i - 1].own_time)
+			return false;
+	return true;
+}
+
+static bool any_is_late(struct write *writes, size_t count)
+{
+	g_autoptr(GHashTable) earlier =
+		are_independent(writes, count) ? NULL : span_table_new(NULL);
 
 	for (struct write *write = writes; write < writes + count; write++) {
-		if (write->own_time && is_late(source, write, earlier))
+		if (write->own_time && is_late(write, earlier))
 			return true;
-		if (count == 1 || (!write->own_time && write->kind != WRITE_DELETE))
-			continue;
-		if (!earlier)
-			earlier = span_table_new(NULL);
-		g_hash_table_insert(earlier, &write->name, write);
+		if (earlier && (write->own_time || write->kind == WRITE_DELETE))
+			g_hash_table_insert(earlier, &write->name, write);
 	}
 	return false;
 }
@@ -129,10 +129,9 @@ static unsigned make(struct source *source, struct holder *holder, const struct 
 {
 	if (write->kind == WRITE_DELETE)
 		return delete_item(source, holder, write->name);
-	if (write->kind == WRITE_IF_NEW && is_published(source, write->name))
+	if (write->kind == WRITE_IF_NEW && write->item->is_published)
 		return 0;
-	unsigned followers = publish(source_item_find(source, write->name), holder, &write->value,
-	                             write->own_time);
+	unsigned followers = publish(write->item, holder, &write->value, write->own_time);
 
 	return write->kind == WRITE_IF_NEW ? 1 : followers;
 }
@@ -148,7 +147,7 @@ static enum write_result check(struct source *source, struct write *writes, size
 	for (size_t i = 0; i < count; i++)
 		if (!prepare(source, &writes[i], error))
 			return WRITES_REFUSED;
-	return any_is_late(source, writes, count) ? WRITES_LATE : WRITES_MADE;
+	return any_is_late(writes, count) ? WRITES_LATE : WRITES_MADE;
 }
 
 enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,

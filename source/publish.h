@@ -10,6 +10,8 @@ enum { MAX_BATCH_ITEMS = 10000 };
 long holder_publish(struct holder *holder, struct span name, const struct value *value,
                     GError **error);
 
+struct source_item;
+
 enum write_kind { WRITE_PUBLISH, WRITE_IF_NEW, WRITE_DELETE };
 
 struct write {
@@ -19,6 +21,7 @@ struct write {
 	nanos own_time; /* since 1970, or 0 */
 	/* Set by the write: a WRITE_PUBLISH's followers, or else 1 if it had an effect. */
 	unsigned outcome;
+	struct source_item *item; /* for the source, while it makes any write but a deletion */
 };
 
 enum write_result {

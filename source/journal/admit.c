@@ -148,8 +148,10 @@ bool journal_admit_writes(struct source *source, const struct holder *holder,
 	bool is_admitted = true;
 
 	for (const struct write *write = writes; write < writes + count; write++)
-		is_admitted &= admit_write(source_item_find(source, write->name), holder, write,
-		                           last ? g_hash_table_lookup(last, &write->name) : NULL);
+		is_admitted &= admit_write(
+			write->kind == WRITE_DELETE ? source_item_find(source, write->name)
+						    : write->item,
+			holder, write, last ? g_hash_table_lookup(last, &write->name) : NULL);
 	if (!is_admitted && source->journal->failure)
 		journal_note_writes(source, writes, count);
 	return is_admitted || put_off(source->journal, error);

@@ -8,7 +8,7 @@
 /*
  * Whether a change may be made now. If not, the store is told what it must write first, and the
  * error is a JOURNAL_ERROR. `holder` may be NULL. An item that is to get a value must exist, but
- * need not have been published.
+ * need not have been published, and its write must have it as `item`.
  */
 bool journal_admit_publish(struct source_item *item, const struct holder *holder,
                            const struct value *value, nanos own_time, GError **error);
