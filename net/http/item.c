@@ -20,7 +20,8 @@ static void reply_with_fetched(struct exchange *exchange)
 		                 "%s has never been published, or was deleted",
 		                 quote_span(item).text);
 	} else {
-		g_autoptr(GString) json = g_string_new(NULL);
+		g_autoptr(GString) json =
+			g_string_sized_new(http_event_size_bound(item, span_of("")) + 1);
 
 		http_event_append(json, item, reading);
 		http_reply_json(exchange, HTTP_STATUS_OK, json);

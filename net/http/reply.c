@@ -1,5 +1,6 @@
 #include "net/http/reply.h"
 
+#include "base/digit_text.h"
 #include "core/state/memory.h"
 
 /*
@@ -68,8 +69,11 @@ void http_reply_start(struct exchange *exchange, llhttp_status_t status)
 void http_reply_send(struct exchange *exchange, llhttp_status_t status, const char *type,
                      struct span body)
 {
+	char length[sizeof("18446744073709551615")];
+
+	*digit_text_put(length, body.length) = '\0';
 	http_reply_add_header(exchange, "Content-Type", type);
-	g_string_append_printf(exchange->headers, "Content-Length: %zu\r\n", body.length);
+	http_reply_add_header(exchange, "Content-Length", length);
 	http_reply_start(exchange, status);
 	if (exchange->request.method != HTTP_HEAD)
 		connection_write(exchange->connection, body.bytes, body.length);

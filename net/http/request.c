@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const header_names[HEADER_COUNT] = {
-	[HEADER_HOST] = "Host",
-	[HEADER_ORIGIN] = "Origin",
-	[HEADER_AUTHORIZATION] = "Authorization",
-	[HEADER_EXPECT] = "Expect",
+static const struct span header_names[HEADER_COUNT] = {
+	[HEADER_HOST] = {"Host", sizeof("Host") - 1},
+	[HEADER_ORIGIN] = {"Origin", sizeof("Origin") - 1},
+	[HEADER_AUTHORIZATION] = {"Authorization", sizeof("Authorization") - 1},
+	[HEADER_EXPECT] = {"Expect", sizeof("Expect") - 1},
 };
 
 static int take_target(llhttp_t *parser, const char *bytes, size_t length)
@@ -37,11 +37,13 @@ static int take_field(llhttp_t *parser, const char *bytes, size_t length)
 }
 
 /* Returns HEADER_COUNT for a header that does not matter here. */
-static enum header header_named(const char *name)
+static enum header header_named(const GString *name)
 {
 	enum header header = 0;
 
-	while (header < HEADER_COUNT && g_ascii_strcasecmp(name, header_names[header]) != 0)
+	while (header < HEADER_COUNT &&
+	       (name->len != header_names[header].length ||
+	        g_ascii_strcasecmp(name->str, header_names[header].bytes) != 0))
 		header++;
 	return header;
 }
@@ -50,8 +52,8 @@ static enum header header_named(const char *name)
 static int end_field(llhttp_t *parser)
 {
 	struct http_request *request = parser->data;
-	enum header header = request->stage == REQUEST_IN_HEAD ? header_named(request->field->str)
-	                                                       : HEADER_COUNT;
+	enum header header =
+		request->stage == REQUEST_IN_HEAD ? header_named(request->field) : HEADER_COUNT;
 
 	if (header < HEADER_COUNT && request->headers[header]->len)
 		g_string_append(request->headers[header], ", ");
@@ -111,7 +113,8 @@ static const llhttp_settings_t callbacks = {
 /* A "%" without two hexadecimal digits stays, so that a tolerance of 0.1% can be typed as it is. */
 static char *decode(const char *text, bool has_plus_for_space)
 {
-	return evhttp_uridecode(text, has_plus_for_space, NULL);
+	return strpbrk(text, "%+") ? evhttp_uridecode(text, has_plus_for_space, NULL)
+	                           : strdup(text);
 }
 
 /*

@@ -224,12 +224,15 @@ static void on_timeout(evutil_socket_t unused, short what, void *connection)
 
 void connection_set_timeout(struct connection *connection, nanos delay)
 {
-	g_clear_pointer(&connection->timeout, event_free);
-	if (delay == NEVER)
+	if (delay == NEVER) {
+		g_clear_pointer(&connection->timeout, event_free);
 		return;
+	}
 	struct timeval patience = timeval_from_nanos(delay);
 
-	connection->timeout = evtimer_new(connection->server->events, on_timeout, connection);
+	if (!connection->timeout)
+		connection->timeout =
+			evtimer_new(connection->server->events, on_timeout, connection);
 	evtimer_add(connection->timeout, &patience);
 }
 
