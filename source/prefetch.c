@@ -3,12 +3,8 @@
 #include "common/span_table.h"
 #include "source/state.h"
 
+/* The processor's nearest caches hold so many items anyway. */
 enum { CACHED_ITEMS = 8192, CACHE_LINE = 64 };
-
-bool source_needs_prefetch(const struct source *source)
-{
-	return source->items.count > CACHED_ITEMS;
-}
 
 static void prefetch_bytes(const void *start, size_t size)
 {
@@ -23,6 +19,8 @@ void source_prefetch(const struct source *source, const struct span *names, size
 	uint32_t hashes[PREFETCH_NAMES];
 	const struct source_item *items[PREFETCH_NAMES];
 
+	if (source->items.count <= CACHED_ITEMS)
+		return;
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = span_hash(names[i]);
 		table_prefetch(&source->items, hashes[i]);

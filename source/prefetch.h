@@ -10,8 +10,5 @@ struct source;
 
 enum { PREFETCH_NAMES = 64 };
 
-/* Whether the source has more items than the processor's nearest caches hold. */
-bool source_needs_prefetch(const struct source *source);
-
 /* Brings those items into the cache, and changes nothing. `count` is PREFETCH_NAMES at most. */
 void source_prefetch(const struct source *source, const struct span *names, size_t count);

@@ -73,7 +73,8 @@ static void leave_state(struct subscription *subscription)
 	}
 }
 
-static void change_state(struct subscription *subscription, enum subscription_state state)
+G_GNUC_NO_INLINE static void change_state(struct subscription *subscription,
+                                          enum subscription_state state)
 {
 	struct item *item = subscription->item;
 	struct node *node = item->node;
@@ -146,7 +147,7 @@ static inline void deliver(struct subscription *subscription, const struct readi
 }
 
 /* `sequence` is SEQUENCE_NONE unless the NaN stands for a reading of the source's. */
-static void deliver_nan(struct subscription *subscription, uint64_t sequence)
+G_GNUC_NO_INLINE static void deliver_nan(struct subscription *subscription, uint64_t sequence)
 {
 	struct node *node = subscription->item->node;
 	struct reading reading = {
@@ -169,7 +170,7 @@ static inline bool is_catching_up(const struct subscription *subscription)
 	       (subscription->state != SUBSCRIPTION_CONTENT || subscription->channel->watch);
 }
 
-static void deliver_first(struct subscription *subscription, enum holding holding)
+G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, enum holding holding)
 {
 	const struct reading *reading = &subscription->item->reading;
 	struct delivery *delivery = &subscription->item->node->clients->delivery;
@@ -254,7 +255,7 @@ static bool is_outdated(const struct subscription *subscription)
 	       !interval_contains(subscription->tolerated, interval_possible(&reading->value, 0));
 }
 
-static enum subscription_state doubt(struct subscription *subscription)
+G_GNUC_NO_INLINE static enum subscription_state doubt(struct subscription *subscription)
 {
 	const struct item *item = subscription->item;
 	struct node *node = item->node;
@@ -330,8 +331,8 @@ static size_t deliver_to_alike(struct subscription *const *subscriptions, size_t
 	return next - 1;
 }
 
-void subscription_check_each(struct subscription *const *subscriptions, size_t count,
-                             struct interval *calm)
+__attribute__((noinline, flatten)) static void
+check_several(struct subscription *const *subscriptions, size_t count, struct interval *calm)
 {
 	struct interval all = INTERVAL_ALL;
 
@@ -350,6 +351,23 @@ void subscription_check_each(struct subscription *const *subscriptions, size_t c
 			i += deliver_to_alike(subscriptions + i, count - i, version);
 	}
 	*calm = all;
+}
+
+__attribute__((noinline, flatten)) static void check_one(struct subscription *subscription,
+                                                         struct interval *calm)
+{
+	if (subscription->state != SUBSCRIPTION_DUE)
+		check(subscription);
+	*calm = subscription_calm(subscription);
+}
+
+void subscription_check_each(struct subscription *const *subscriptions, size_t count,
+                             struct interval *calm)
+{
+	if (count == 1)
+		check_one(subscriptions[0], calm);
+	else
+		check_several(subscriptions, count, calm);
 }
 
 static void check_alone(struct subscription *subscription)

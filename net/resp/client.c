@@ -2,6 +2,7 @@
 
 #include "net/fetch.h"
 #include "net/io/limits.h"
+#include "net/resp/burst.h"
 #include "net/resp/delivery.h"
 #include "net/resp/look_ahead.h"
 #include "net/resp/publishing.h"
@@ -97,9 +98,17 @@ static ssize_t run_command(struct resp_client *client, struct span input, GError
 	if (request.count > 0)
 		resp_execute(client, &request);
 	resp_request_clear(&request);
-	if (client->is_put_off)
-		return 0;
-	if (connection_backlog(client->connection) > MAX_STRANGER_BUFFER &&
+	return client->is_put_off ? 0 : size;
+}
+
+/* As run_command(), but for as many as can be run together. */
+static ssize_t run_commands(struct resp_client *client, struct span input, GError **error)
+{
+	ssize_t size = (ssize_t)resp_run_burst(client, input);
+
+	if (size == 0 && !client->is_put_off)
+		size = run_command(client, input, error);
+	if (size > 0 && connection_backlog(client->connection) > MAX_STRANGER_BUFFER &&
 	    !check_buffers(client, 0, error))
 		return -1;
 	return size;
@@ -117,15 +126,13 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	struct resp_client *client = owner;
 	struct span input = {bytes, length};
 	GError *error = NULL;
-	size_t taken = 0, prefetched = 0;
+	size_t taken = 0;
 
 	if (client->is_identified)
 		resp_hear_publisher(client);
 	while (taken < length && connection_takes_input(client->connection) &&
 	       !client->becomes_link) {
-		if (taken >= prefetched)
-			prefetched = taken + look_ahead_for_items(client, span_after(input, taken));
-		ssize_t size = run_command(client, span_after(input, taken), &error);
+		ssize_t size = run_commands(client, span_after(input, taken), &error);
 
 		if (size <= 0)
 			break;

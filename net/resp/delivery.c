@@ -6,7 +6,9 @@ enum { MAX_STAMPS = 2 * sizeof(" 18446744073709551615"), SHORT_MESSAGE = 48 };
 
 static inline char *put_text(char *out, const char *text)
 {
-	return mempcpy(out, text, strlen(text));
+	struct span bytes = span_of(text);
+
+	return (char *)memcpy(out, bytes.bytes, bytes.length) + bytes.length;
 }
 
 /* At least as many bytes as put_payload() writes. */
@@ -40,25 +42,16 @@ static inline char *put_payload(char *out, const struct reading *reading, bool w
 
 static_assert(MAX_STAMPS + RESP_MAX_FRAMING >= SHORT_MESSAGE, "deliver() reads this many bytes");
 
-/* Returns room for the whole message. */
-static char *make_room(struct encoded_delivery *encoded, const struct delivery *delivery)
+static size_t message_size_bound(const struct delivery *delivery)
 {
-	size_t size = sizeof(PATTERN_OPENING) + delivery->channel->text.length +
-	              delivery->item.length + 2 * RESP_MAX_FRAMING +
-	              payload_size_bound(delivery->reading);
-
-	if (size > encoded->capacity) {
-		encoded->bytes = g_realloc(encoded->bytes, size);
-		encoded->capacity = size;
-	}
-	return encoded->bytes;
+	return sizeof(PATTERN_OPENING) + delivery->channel->text.length + delivery->item.length +
+	       2 * RESP_MAX_FRAMING + payload_size_bound(delivery->reading);
 }
 
-__attribute__((noinline, flatten)) static void
-encode(struct encoded_delivery *encoded, const struct delivery *delivery, bool with_stamps)
+__attribute__((noinline, flatten)) static char *
+put_message(char *out, const struct delivery *delivery, bool with_stamps)
 {
 	const struct channel *channel = delivery->channel;
-	char *out = make_room(encoded, delivery);
 
 	if (channel->watch) {
 		out = resp_put_bulk(put_text(out, PATTERN_OPENING), channel->text);
@@ -66,9 +59,38 @@ encode(struct encoded_delivery *encoded, const struct delivery *delivery, bool w
 	} else {
 		out = resp_put_bulk(put_text(out, ITEM_OPENING), channel->text);
 	}
+	return put_payload(out, delivery->reading, with_stamps);
+}
+
+G_GNUC_NO_INLINE static void encode(struct encoded_delivery *encoded,
+                                    const struct delivery *delivery, bool with_stamps)
+{
+	size_t size = message_size_bound(delivery);
+
+	if (size > encoded->capacity) {
+		encoded->bytes = g_realloc(encoded->bytes, size);
+		encoded->capacity = size;
+	}
 	encoded->length =
-		(size_t)(put_payload(out, delivery->reading, with_stamps) - encoded->bytes);
+		(size_t)(put_message(encoded->bytes, delivery, with_stamps) - encoded->bytes);
 	encoded->serial = delivery->serial;
+}
+
+static inline bool end_message(struct resp_client *client, char *start, char *end,
+                               const struct delivery *delivery)
+{
+	*start = client->speaks_resp3 ? '>' : '*';
+	connection_commit(client->connection, end);
+	return connection_end_delivery(client->connection, delivery);
+}
+
+/* Reading bytes back just after writing them is slow, so a message for one is not copied. */
+G_GNUC_NO_INLINE static bool deliver_alone(struct resp_client *client,
+                                           const struct delivery *delivery)
+{
+	char *out = connection_reserve(client->connection, message_size_bound(delivery));
+
+	return end_message(client, out, put_message(out, delivery, client->wants_stamps), delivery);
 }
 
 static bool deliver(struct subscriber *subscriber, const struct delivery *delivery)
@@ -77,8 +99,11 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	struct encoded_delivery *encoded =
 		client->wants_stamps ? &client->shared->stamped : &client->shared->plain;
 
-	if (encoded->serial != delivery->serial)
+	if (encoded->serial != delivery->serial) {
+		if (delivery->channel->references == 1)
+			return deliver_alone(client, delivery);
 		encode(encoded, delivery, client->wants_stamps);
+	}
 	size_t length = encoded->length;
 	char *out = connection_reserve(client->connection, MAX(length, SHORT_MESSAGE));
 
@@ -87,9 +112,7 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 		memcpy(out, encoded->bytes, SHORT_MESSAGE);
 	else
 		memcpy(out, encoded->bytes, length);
-	*out = client->speaks_resp3 ? '>' : '*';
-	connection_commit(client->connection, out + length);
-	return connection_end_delivery(client->connection, delivery);
+	return end_message(client, out, out + length, delivery);
 }
 
 static void evict(struct subscriber *subscriber, const GError *error)

@@ -2,12 +2,10 @@
 
 #include "common/text.h"
 #include "net/fetch.h"
-#include "net/io/limits.h"
 #include "net/resp/commands.h"
 #include "publishing/session.h"
-#include "source/prefetch.h"
 
-enum { MOST_GETS_AHEAD = 1000, MOST_BYTES_FOR_ITEMS = 8 * KIB };
+enum { MOST_GETS_AHEAD = 1000 };
 
 /* Returns false to look no further. */
 typedef bool request_viewer(void *context, const struct resp_request *request);
@@ -88,34 +86,4 @@ size_t look_ahead_for_changes(const struct resp_client *client, struct span inpu
 	if (!(client->rights & RIGHT(ROLE_PUBLISH)) || !session_awaits_source(client->session))
 		return 0;
 	return view_requests(input, view_change, &(struct changes){client, writes, false});
-}
-
-struct names {
-	struct span at[PREFETCH_NAMES];
-	size_t count;
-};
-
-/* Most commands name an item first. A word that is no name costs only a little time. */
-static bool view_name(void *context, const struct resp_request *request)
-{
-	struct names *names = context;
-
-	if (request->count > 1)
-		names->at[names->count++] = request->words[1];
-	return names->count < PREFETCH_NAMES;
-}
-
-size_t look_ahead_for_items(const struct resp_client *client, struct span input)
-{
-	const struct source *source = client->shared->server->source;
-	struct names names;
-
-	if (!source || !source_needs_prefetch(source))
-		return input.length;
-	names.count = 0;
-	input.length = MIN(input.length, MOST_BYTES_FOR_ITEMS);
-	size_t seen = view_requests(input, view_name, &names);
-
-	source_prefetch(source, names.at, names.count);
-	return seen;
 }

@@ -11,9 +11,3 @@ void look_ahead_for_gets(const struct resp_client *client, struct span input);
  * how many bytes it went through.
  */
 size_t look_ahead_for_changes(const struct resp_client *client, struct span input);
-
-/*
- * Has the items of the next commands fetched into the processor's cache, if that pays. Returns how
- * many bytes of the input that covers.
- */
-size_t look_ahead_for_items(const struct resp_client *client, struct span input);

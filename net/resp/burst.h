@@ -1,0 +1,7 @@
+/* Nearly all of a source's input is one plain PUBLISH after another, so those have a short way. */
+#pragma once
+
+#include "net/resp/client.h"
+
+/* Runs some of those that the input starts with, as resp_execute() would. Returns their size. */
+size_t resp_run_burst(struct resp_client *client, struct span input);
