@@ -178,3 +178,14 @@ double formula_bound(struct formula *formula, enum radius_kind kind)
 
 	return formula->bound == 0 || is_measurable ? formula->bound : INFINITY;
 }
+
+nanos formula_doubted_since(const struct formula *formula)
+{
+	if (isfinite(formula->bound))
+		return NEVER;
+	nanos since = formula->part ? formula->part->doubted_since : NEVER;
+
+	for (unsigned i = 0; i < formula->operands->len; i++)
+		since = nanos_earlier(since, formula_doubted_since(formula_operand(formula, i)));
+	return since;
+}

@@ -12,5 +12,8 @@
  */
 double formula_bound(struct formula *formula, enum radius_kind kind);
 
+/* When the earliest doubt began that left it with no bound, or NEVER. Call after the above. */
+nanos formula_doubted_since(const struct formula *formula);
+
 /* At most the distance between the values of two formulas. */
 double formula_gap(const struct formula *a, const struct formula *b);

@@ -21,7 +21,6 @@ struct input {
 	struct part *part;
 	uint64_t epoch;
 	uint64_t sequence;
-	nanos unbounded_since;
 	bool is_uncomputed; /* it has a value that no result has reflected yet */
 };
 
@@ -36,7 +35,8 @@ struct news {
 
 struct combination {
 	struct combinations *all;
-	struct item *result;
+	struct item *result; /* or else a sink */
+	struct combination_sink *sink;
 	struct split *split;
 	struct shares shares;
 	struct combination_need need;
@@ -55,7 +55,7 @@ struct combination {
 
 static struct node *node_of(const struct combination *combination)
 {
-	return combination->result->node;
+	return combination->all->membership->node;
 }
 
 double combination_radius(const struct combination *combination)
@@ -90,15 +90,6 @@ static double write_rounded(const struct formula *formula, double need, struct v
 	return has_moved ? pow(10, exponent) * 0.501 : 0;
 }
 
-static nanos doubted_since(const struct combination *combination)
-{
-	nanos since = node_of(combination)->now;
-
-	for (unsigned i = 0; i < combination->input_count; i++)
-		since = MIN(since, combination->inputs[i].unbounded_since);
-	return since;
-}
-
 /* Another node's copy may outlive the item, so a new item must not start again from 1. */
 static uint64_t next_sequence(const struct item *result)
 {
@@ -116,7 +107,7 @@ static void spread_result(struct combination *combination)
 	struct value value;
 
 	if (isinf(bound)) {
-		item_set_unbounded(result, doubted_since(combination));
+		item_set_unbounded(result, MIN(formula_doubted_since(root), result->node->now));
 		item_spread(result);
 		return;
 	}
@@ -150,14 +141,6 @@ static void ask_for_radius(struct input *input)
 		item->membership->kind->subscription_added(item, &input->channel);
 }
 
-/* A fusion goes on without a part just before its readers would get NaN. */
-static nanos give_up_at(const struct input *input)
-{
-	return input->unbounded_since == NEVER
-	               ? NEVER
-	               : input->unbounded_since + node_of(input->combination)->stale_after / 8 * 7;
-}
-
 static void set_timer(struct combination *combination)
 {
 	const struct node *node = node_of(combination);
@@ -165,9 +148,14 @@ static void set_timer(struct combination *combination)
 
 	if (deadline != NEVER)
 		deadline += node->now - node->since_1970;
-	for (unsigned i = 0; i < combination->input_count; i++)
-		if (!combination->inputs[i].part->is_given_up)
-			deadline = nanos_earlier(deadline, give_up_at(&combination->inputs[i]));
+	if (combination->sink)
+		deadline = nanos_earlier(deadline, combination->sink->deadline);
+	for (unsigned i = 0; i < combination->input_count; i++) {
+		const struct part *part = combination->inputs[i].part;
+
+		if (!part->is_given_up)
+			deadline = nanos_earlier(deadline, give_up_time(node, part->doubted_since));
+	}
 	if (deadline == NEVER)
 		heap_remove(&combination->all->timers, &combination->timer);
 	else
@@ -181,12 +169,15 @@ static void compute(struct combination *combination)
 	struct input *end = combination->inputs + combination->input_count;
 
 	for (struct input *input = combination->inputs; input < end; input++)
-		input->part->is_given_up = give_up_at(input) <= node->now;
+		input->part->is_given_up =
+			give_up_time(node, input->part->doubted_since) <= node->now;
 	formula_compute(combination->split->root, node->since_1970);
 	for (struct input *input = combination->inputs; input < end; input++)
 		input->is_uncomputed = input->part->has_sample = input->part->has_lost_samples =
 			false;
-	if (!combination->is_candidate)
+	if (combination->sink)
+		combination->sink->take(combination->sink, combination->split->root);
+	else if (!combination->is_candidate)
 		spread_result(combination);
 	work_charge(&node->work, WORK_STEP + 4 * WORK_LOOK * (size_t)combination->input_count);
 }
@@ -212,6 +203,7 @@ static void take_reading(const struct news *news)
 		                         !stream_is_next(input->sequence, reading->sequence);
 		part->has_sample = stream_is_sample(reading->sequence);
 	}
+	part->is_awaited = false;
 	input->epoch = news->epoch;
 	input->sequence = reading->sequence;
 	input->is_uncomputed = true;
@@ -233,8 +225,8 @@ static void take_news(const struct news *news)
 	    (news->reading.sequence != input->sequence || news->epoch != input->epoch))
 		take_reading(news);
 	input->part->radii[RADIUS_VOUCHED] = is_vouched ? news->bound : UNBOUNDED;
-	input->unbounded_since =
-		is_vouched ? NEVER : MIN(input->unbounded_since, news->unbounded_since);
+	input->part->doubted_since =
+		is_vouched ? NEVER : MIN(input->part->doubted_since, news->unbounded_since);
 	if (input->part->has_sample)
 		compute(input->combination);
 }
@@ -264,11 +256,17 @@ static bool awaits_parts(const struct combination *combination)
 	       isinf(formula_bound(combination->split->root, RADIUS_VOUCHED));
 }
 
+static bool can_take_news(struct combination *combination)
+{
+	return combination->news.length > 0 && work_remains(&node_of(combination)->work) &&
+	       !(combination->sink && combination->sink->is_busy(combination->sink));
+}
+
 static bool run(struct job *job)
 {
 	struct combination *combination = OWNER_OF(job, struct combination, job);
 
-	while (combination->news.length > 0 && work_remains(&node_of(combination)->work)) {
+	while (can_take_news(combination)) {
 		g_autofree struct news *news = g_queue_pop_head(&combination->news);
 
 		combination->all->queued_news--;
@@ -283,7 +281,8 @@ static bool run(struct job *job)
 		for (unsigned i = 0; i < combination->input_count; i++)
 			ask_for_radius(&combination->inputs[i]);
 	set_timer(combination);
-	combination->all->computed(combination->result);
+	if (combination->result)
+		combination->all->computed(combination->result);
 	return combination->news.length == 0 && !combination->has_skipped_news;
 }
 
@@ -351,8 +350,9 @@ static bool follow_part(struct combination *combination, struct part *part, GErr
 	*input = (struct input){
 		.channel = {.text = item->name, .item = item, .references = 1, .is_part = true},
 		.combination = combination,
-		.part = part,
-		.unbounded_since = NEVER};
+		.part = part};
+	part->is_awaited = true;
+	part->doubted_since = NEVER;
 	/* What the node has at first hand costs no messages, so it needs no share. */
 	if (!part->owner || membership->identity == MEMBER_SOURCE)
 		part->price = 0;
@@ -381,6 +381,17 @@ struct combination *combination_new(struct combinations *all, struct item *resul
 	return combination;
 }
 
+struct combination *combination_new_for_sink(struct combinations *all,
+                                             struct combination_sink *sink, struct split *split,
+                                             GError **error)
+{
+	struct combination *combination = combination_new(all, NULL, split, error);
+
+	if (combination)
+		combination->sink = sink;
+	return combination;
+}
+
 void combination_free(struct combination *combination)
 {
 	struct combinations *all = combination->all;
@@ -400,6 +411,17 @@ void combination_set_need(struct combination *combination, struct combination_ne
 	if (need.radius != combination->need.radius || need.percent != combination->need.percent)
 		run_later(combination);
 	combination->need = need;
+}
+
+void combination_doubt_if_behind(struct combination *combination)
+{
+	if (combination->result->bound == UNBOUNDED)
+		return;
+	for (unsigned i = 0; i < combination->input_count; i++)
+		item_refresh(combination->inputs[i].channel.item);
+	work_charge(&node_of(combination)->work, combination->input_count * WORK_LOOK);
+	if (combination->news.length > 0 || combination->has_skipped_news)
+		item_set_unbounded(combination->result, node_of(combination)->now);
 }
 
 const struct split *combination_split(const struct combination *combination)

@@ -26,7 +26,21 @@ struct combination_need {
 	fixed percent;
 };
 
+/* Takes each result of a combination, in place of an item. */
+struct combination_sink {
+	void (*take)(struct combination_sink *sink, struct formula *root);
+	/* While this holds, the parts' news waits. */
+	bool (*is_busy)(struct combination_sink *sink);
+	nanos deadline; /* at which it wants a result even without news, or NEVER */
+};
+
 struct combination;
+
+/* What does without a doubted part does so just before the part's readers would get NaN. */
+static inline nanos give_up_time(const struct node *node, nanos doubted_since)
+{
+	return doubted_since == NEVER ? NEVER : doubted_since + node->stale_after / 8 * 7;
+}
 
 void combinations_init(struct combinations *all, struct membership *membership,
                        const struct owners *owners);
@@ -41,9 +55,17 @@ void combinations_run_timers(struct combinations *all);
  */
 struct combination *combination_new(struct combinations *all, struct item *result,
                                     struct split *split, GError **error);
+struct combination *combination_new_for_sink(struct combinations *all,
+                                             struct combination_sink *sink, struct split *split,
+                                             GError **error);
 void combination_free(struct combination *combination);
 
 void combination_set_need(struct combination *combination, struct combination_need need);
+/*
+ * Call before a new reader sees the result. If that has yet to reflect what the node knows, such as
+ * a publish or a lost link, it is in doubt until it does.
+ */
+void combination_doubt_if_behind(struct combination *combination);
 const struct split *combination_split(const struct combination *combination);
 /* The need, at the present value. */
 double combination_radius(const struct combination *combination);

@@ -69,8 +69,10 @@ static void add_subscription(struct item *base, const struct channel *channel)
 	struct combined_item *item = (struct combined_item *)base;
 
 	count_in(&item->need, &channel->tolerance);
-	if (item->combination)
-		combination_set_need(item->combination, item->need);
+	if (!item->combination)
+		return;
+	combination_set_need(item->combination, item->need);
+	combination_doubt_if_behind(item->combination);
 }
 
 static void count_feeds(struct combined_item *item)
@@ -110,6 +112,11 @@ static bool split_some(struct job *job)
 	struct combiner *combiner = OWNER_OF(job, struct combiner, splitting);
 	struct node *node = combiner->membership.node;
 
+	while (combiner->next_import < combiner->imports->len) {
+		if (!work_remains(&node->work))
+			return false;
+		import_follow_owners(combiner->imports->pdata[combiner->next_import++]);
+	}
 	while (combiner->next_to_split && work_remains(&node->work)) {
 		struct combined_item *item = combiner->next_to_split->data;
 		g_autoptr(GError) error = NULL;
@@ -122,8 +129,16 @@ static bool split_some(struct job *job)
 	return !combiner->next_to_split;
 }
 
+void combiner_define(struct node *node, const struct definition *definition)
+{
+	struct combiner *combiner = combiner_of(node->combiner);
+
+	imports_add(combiner->imports, &combiner->combinations, definition);
+}
+
 void combiner_follow_owners(struct combiner *combiner)
 {
+	combiner->next_import = 0;
 	combiner->next_to_split = combiner->items.head;
 	job_start(&combiner->membership.node->work, &combiner->splitting, split_some);
 }
@@ -150,6 +165,18 @@ static bool receive(struct link *link, const struct message *message)
 	return true;
 }
 
+/* A source that has been frozen must not serve its imports before it has heard from the others. */
+static void time_passed(struct membership *membership, bool stalled)
+{
+	struct combiner *combiner = combiner_of(membership);
+	struct node *node = membership->node;
+
+	if (stalled && give_up_time(node, combiner->ran_at) <= node->now)
+		for (guint i = 0; i < combiner->imports->len; i++)
+			import_give_up(combiner->imports->pdata[i]);
+	combiner->ran_at = node->now;
+}
+
 static nanos deadline(const struct membership *membership)
 {
 	return combinations_deadline(&combiner_of(membership)->combinations);
@@ -165,6 +192,7 @@ static void clear(struct membership *membership)
 	struct combiner *combiner = combiner_of(membership);
 
 	job_cancel(&membership->node->work, &combiner->splitting);
+	g_ptr_array_unref(combiner->imports);
 	for (GList *entry = combiner->items.head; entry; entry = entry->next) {
 		struct combined_item *item = entry->data;
 
@@ -184,6 +212,7 @@ static const struct membership_kind combiner_kind = {
 	.subscription_added = add_subscription,
 	.feed_asked = add_feed,
 	.receive = receive,
+	.time_passed = time_passed,
 	.deadline = deadline,
 	.run_timers = run_timers,
 	.clear = clear,
@@ -195,6 +224,7 @@ struct combiner *combiner_new(struct node *node, const struct owners *owners)
 
 	node_add_membership(node, &combiner->membership, &combiner_kind);
 	combiner->membership.is_ready = true;
+	combiner->imports = g_ptr_array_new_with_free_func((GDestroyNotify)import_free);
 	combinations_init(&combiner->combinations, &combiner->membership, owners);
 	combiner->combinations.computed = notice_computing;
 	delegations_init(&combiner->delegations, &combiner->combinations);

@@ -2,15 +2,20 @@
 #pragma once
 
 #include "combiner/delegation.h"
+#include "combiner/import.h"
 
 struct combiner {
 	struct membership membership;
 	struct combinations combinations;
 	struct delegations delegations;
 	GQueue items;
-	GList *next_to_split; /* while the owners have changed, and the job goes through the items
-	                       */
+	GPtrArray *imports;
+	nanos ran_at;
+
+	/* Once the owners have changed, it goes through the imports and then the items. */
 	struct job splitting;
+	guint next_import;
+	GList *next_to_split;
 };
 
 /* The node frees it. */
@@ -18,6 +23,9 @@ struct combiner *combiner_new(struct node *node, const struct owners *owners);
 
 /* The membership of a canonical expression: its one owner's, this one, or NULL for a constant. */
 struct membership *combiner_route(struct combiner *combiner, struct span expression);
+
+/* Call it for each definition that the node's source has made. */
+void combiner_define(struct node *node, const struct definition *definition);
 
 /* Splits each expression afresh, in slices. One that has the same parts goes on as it was. */
 void combiner_follow_owners(struct combiner *combiner);

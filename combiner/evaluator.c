@@ -1,6 +1,6 @@
 #include "combiner/evaluator.h"
 
-#include "query/history.h"
+#include "query/query.h"
 
 #include <stdlib.h>
 
@@ -13,6 +13,8 @@ struct input {
 struct evaluator {
 	struct formula *formula;
 	struct queries *queries;
+	char *text;
+	struct query *query; /* NULL until every part has had a reading */
 	struct value result;
 	bool is_refilling; /* after a loss of samples */
 	struct input inputs[];
@@ -56,17 +58,21 @@ struct evaluator *evaluator_new(struct formula *formula, struct sample_room *roo
 {
 	unsigned count = 0;
 	g_autoptr(expression_tree) call = over_inputs(formula->expression, &count);
-	g_autofree char *text = expression_spell(call);
 	struct evaluator *evaluator = g_malloc0(sizeof(*evaluator) + count * sizeof(struct input));
 
 	evaluator->formula = formula;
+	evaluator->text = expression_spell(call);
 	evaluator->queries = queries_new(&(struct query_host){.context = evaluator,
 	                                                      .follow = follow,
 	                                                      .read = read_input,
 	                                                      .result = take_result,
 	                                                      .samples = room});
-	/* Only a definition's history can be declared lost. */
-	if (!queries_define(evaluator->queries, span_of("result"), span_of(text), NULL, 0, error))
+	struct query *trial =
+		queries_add(evaluator->queries, span_of(evaluator->text), NULL, 0, error);
+
+	if (trial)
+		queries_remove(evaluator->queries, trial);
+	else
 		g_clear_pointer(&evaluator, evaluator_free);
 	return evaluator;
 }
@@ -74,19 +80,21 @@ struct evaluator *evaluator_new(struct formula *formula, struct sample_room *roo
 void evaluator_free(struct evaluator *evaluator)
 {
 	queries_free(evaluator->queries);
+	g_free(evaluator->text);
 	g_free(evaluator);
 }
 
-static void lose_history(struct evaluator *evaluator, nanos now)
+/* As at a source, it starts from the values of that moment, which are no samples. */
+static void start(struct evaluator *evaluator, nanos now)
 {
-	g_autoptr(GPtrArray) keys = history_keys(evaluator->queries);
-
-	for (unsigned i = 0; i < keys->len; i++)
-		history_resume(evaluator->queries, keys->pdata[i], NULL);
-	queries_advance(evaluator->queries, now);
+	for (unsigned i = 0; i < evaluator->formula->operands->len; i++)
+		decimal_write(&formula_operand(evaluator->formula, i)->value,
+		              &evaluator->inputs[i].value);
+	evaluator->query =
+		queries_add(evaluator->queries, span_of(evaluator->text), NULL, now, NULL);
 }
 
-void evaluator_compute(struct evaluator *evaluator, nanos now)
+static void take_operands(struct evaluator *evaluator, nanos now)
 {
 	struct formula *formula = evaluator->formula;
 
@@ -99,12 +107,24 @@ void evaluator_compute(struct evaluator *evaluator, nanos now)
 		queries_change(evaluator->queries,
 		               &(struct item_change){.input = input->handle,
 		                                     .after = &input->value,
-		                                     .is_sample = operand->has_sample},
+		                                     .is_sample = operand->has_sample &&
+		                                                  !formula->has_lost_samples,
+		                                     .follows_gap = operand->has_lost_samples},
 		               now);
 	}
 	queries_end_instant(evaluator->queries);
-	if (formula->has_lost_samples)
-		lose_history(evaluator, now);
+}
+
+void evaluator_compute(struct evaluator *evaluator, nanos now)
+{
+	struct formula *formula = evaluator->formula;
+
+	if (evaluator->query)
+		take_operands(evaluator, now);
+	else if (!formula->is_awaited)
+		start(evaluator, now);
+	else
+		evaluator->result = value_nan;
 	/* A window above this one misses samples for as long as this one is NaN for its loss. */
 	formula->has_lost_samples |= evaluator->is_refilling;
 	evaluator->is_refilling = formula->has_lost_samples && !value_is_number(&evaluator->result);

@@ -120,7 +120,7 @@ static void compute_matches(struct formula *formula)
 			decimal_add(&matches, count);
 		}
 		if (value.is_nan)
-			has_nan |= count->is_nan;
+			has_nan |= count->is_nan || !decimal_is_zero(count);
 		else if (result->is_nan)
 			decimal_set(result, &value);
 		else
@@ -137,17 +137,20 @@ static void read_part(struct formula *leaf)
 {
 	decimal_set(&leaf->value, &leaf->part->value);
 	leaf->value.is_nan |= leaf->is_optional && leaf->part->is_given_up;
+	leaf->is_awaited =
+		leaf->part->is_awaited && !(leaf->is_optional && leaf->part->is_given_up);
 	leaf->has_sample = leaf->part->has_sample;
 	leaf->has_lost_samples = leaf->part->has_lost_samples;
 }
 
 void formula_compute(struct formula *formula, nanos now)
 {
-	formula->has_sample = formula->has_lost_samples = false;
+	formula->is_awaited = formula->has_sample = formula->has_lost_samples = false;
 	for (unsigned i = 0; i < formula->operands->len; i++) {
 		struct formula *operand = formula_operand(formula, i);
 
 		formula_compute(operand, now);
+		formula->is_awaited |= operand->is_awaited;
 		formula->has_sample |= operand->has_sample;
 		formula->has_lost_samples |= operand->has_lost_samples;
 	}

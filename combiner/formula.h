@@ -33,8 +33,10 @@ struct part {
 	double price;      /* of one update, compared with the other parts'; 1 to start with */
 
 	struct decimal value;
-	bool is_measurable; /* any other value is exact, whatever its bound */
-	bool is_given_up;   /* it has been doubted for so long that a fusion does without it */
+	bool is_measurable;  /* any other value is exact, whatever its bound */
+	nanos doubted_since; /* NEVER while it is vouched for */
+	bool is_given_up;    /* it has been doubted for so long that a fusion does without it */
+	bool is_awaited;     /* it has yet to have a reading */
 	fixed radii[RADIUS_KINDS];
 	struct movement movement;
 	double all_squares; /* of its changes, since it was first followed */
@@ -58,9 +60,10 @@ struct formula {
 	bool is_reading;             /* of a sensor */
 
 	struct decimal value;
-	double size;   /* the value's, or NAN */
-	double bound;  /* as formula_bound() last found it */
-	double weight; /* kept by combiner/shares.h */
+	double size;     /* the value's, or NAN */
+	double bound;    /* as formula_bound() last found it */
+	double weight;   /* kept by combiner/shares.h */
+	bool is_awaited; /* these three if they hold for any part beneath it */
 	bool has_sample;
 	bool has_lost_samples;
 };

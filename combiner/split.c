@@ -102,7 +102,9 @@ static struct formula *leaf_new(struct splitter *splitter, const struct expressi
 {
 	struct formula *leaf = formula_new(expression, position);
 
-	leaf->part = obtain_part(splitter, expression, owner, position.is_sampled);
+	/* Only a source can stream samples. */
+	splitter->split->miscounts_samples |= position.is_sampled && !owner;
+	leaf->part = obtain_part(splitter, expression, owner, position.is_sampled && owner);
 	return leaf;
 }
 
@@ -185,10 +187,10 @@ static struct formula *cut(struct splitter *splitter, const struct expression *e
 
 /* `overlap` gets the place of a part that samples an item which another does too, or NULL. */
 static struct split *cut_all(const struct expression *tree, const struct owners *owners,
-                             bool keeps_items_apart, const char **overlap)
+                             struct position root, bool keeps_items_apart, const char **overlap)
 {
 	g_autoptr(GHashTable) parts = g_hash_table_new(part_hash, part_equal);
-	struct split *split = g_new(struct split, 1);
+	struct split *split = g_new0(struct split, 1);
 	struct splitter splitter = {{owners, !expression_has_history(tree), keeps_items_apart},
 	                            split,
 	                            parts,
@@ -197,7 +199,7 @@ static struct split *cut_all(const struct expression *tree, const struct owners 
 
 	split->tree = expression_regroup(tree, &splitter.rules);
 	split->parts = g_ptr_array_new_with_free_func(part_free);
-	split->root = cut(&splitter, split->tree, (struct position){0});
+	split->root = cut(&splitter, split->tree, root);
 	overlap_free(splitter.overlap);
 	*overlap = splitter.overlap_place;
 	return split;
@@ -214,20 +216,22 @@ static bool check_parts(const struct split *split, struct span text, GError **er
 	return true;
 }
 
-struct split *split_new(struct span expression, const struct owners *owners, GError **error)
+static struct split *split_at(struct span expression, const struct owners *owners,
+                              struct position root, GError **error)
 {
 	g_autoptr(expression_tree) tree = expression_parse(expression, error);
 
 	if (!tree)
 		return NULL;
 	const char *overlap;
-	g_autoptr(split_type) split = cut_all(tree, owners, false, &overlap);
+	g_autoptr(split_type) split = cut_all(tree, owners, root, false, &overlap);
 
 	if (overlap) {
 		split_free(split);
-		split = cut_all(tree, owners, true, &overlap);
+		split = cut_all(tree, owners, root, true, &overlap);
 	}
-	if (overlap) {
+	split->miscounts_samples |= overlap != NULL;
+	if (overlap && expression_has_history(tree)) {
 		error_set(error, "a window over several sources would sample an item twice, as "
 		                 "this reads one that another pattern, window or name in it does");
 		error_point_at(error, expression, overlap);
@@ -236,6 +240,16 @@ struct split *split_new(struct span expression, const struct owners *owners, GEr
 	if (!check_parts(split, expression, error))
 		return NULL;
 	return g_steal_pointer(&split);
+}
+
+struct split *split_new(struct span expression, const struct owners *owners, GError **error)
+{
+	return split_at(expression, owners, (struct position){0}, error);
+}
+
+struct split *split_new_sampled(struct span expression, const struct owners *owners, GError **error)
+{
+	return split_at(expression, owners, (struct position){.is_sampled = true}, error);
 }
 
 void split_free(struct split *split)

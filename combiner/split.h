@@ -10,10 +10,15 @@ struct split {
 	struct expression *tree; /* regrouped */
 	struct formula *root;
 	GPtrArray *parts; /* each once, in order of first appearance */
+	/* Of a sampled split: one publish may give the root two samples, or none. */
+	bool miscounts_samples;
 };
 
 /* An error names the column. The text is not used afterwards. */
 struct split *split_new(struct span expression, const struct owners *owners, GError **error);
+/* The same, but the root has a sample for each publish, as a window's argument does. */
+struct split *split_new_sampled(struct span expression, const struct owners *owners,
+                                GError **error);
 void split_free(struct split *split);
 
 typedef struct split split_type;

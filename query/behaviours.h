@@ -25,6 +25,8 @@ bool definition_add(struct graph *graph, struct span name, struct span expressio
 
 /* What a definition's name stands for, or else the term itself. */
 const struct term *term_behind_names(const struct term *term);
+/* Whether it is detached, or is a name for what is. */
+bool term_is_relayed(const struct term *term);
 
 void stream_report(const struct term *stream, const struct query *query, bool is_sample);
 
@@ -32,11 +34,11 @@ void stream_report(const struct term *stream, const struct query *query, bool is
 void histories_add_definition(struct graph *graph, const char *name,
                               const struct expression *expression);
 
-/* A change can be skipped if only alerts read the item, and none of them would flip. */
+/* A named item's change can be skipped if only alerts read it, and none of them would flip. */
 static inline bool input_needs(const struct term *item, const struct item_change *change)
 {
 	return item && (!LIST_EMPTY(&item->readers) || !LIST_EMPTY(&item->queries) ||
-	                !value_is_measurable(change->after) ||
+	                change->name.length == 0 || !value_is_measurable(change->after) ||
 	                !interval_contains(item->flip_free, interval_possible(change->after, 0)));
 }
 

@@ -133,12 +133,13 @@ static void compute_metric(struct term *term, struct decimal *result)
 	const struct term *operand = term_behind_names(term_operand(term, 0));
 	const struct fusion *fusion = operand->state;
 	const double millionths = fusion->choice.confidence * 1e6;
+	bool is_known = !term_is_relayed(term_operand(term, 0));
 
-	if (term_operand(term, 0)->is_detached) {
-		result->is_nan = true;
-	} else if (term->operation == OPERATION_QUALITY) {
+	if (term->is_detached) {
+		decimal_set(result, &term->value);
+	} else if (is_known && term->operation == OPERATION_QUALITY) {
 		merge(operand, SENSOR_MEAN, fusion->criteria.by_minimum, result);
-	} else if (fusion->usable > 0 && !isnan(millionths)) {
+	} else if (is_known && fusion->usable > 0 && !isnan(millionths)) {
 		decimal_set_integer(result, lround(millionths));
 		decimal_divide(result, &(struct decimal){.word = 1000000});
 	} else {

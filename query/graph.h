@@ -44,7 +44,8 @@ struct behaviour {
 	/* An operand has a new value, and the term will be computed. */
 	void (*take)(struct edge *edge, const struct decimal *before);
 	void (*compute)(struct term *term, struct decimal *result);
-	/* A term with a history has all three of these. See query/history.h. */
+	/* A term with a history has all three of these, and a stream the last. See query/history.h.
+	 */
 	bool (*save)(const struct term *term, GString *out);
 	bool (*resume)(struct term *term, const char *saved);
 	void (*lose)(struct term *term);
@@ -88,7 +89,7 @@ struct term {
 	bool is_unreported;
 	bool is_constant;
 	bool is_observable; /* an item, a pattern or a name, whose readers hear of repeats too */
-	bool is_detached;   /* a definition whose values come from the host */
+	bool is_detached;   /* its values come from the host: see query/relay.h */
 	bool has_history;   /* it, or any term beneath it */
 	enum operation operation;
 	unsigned height;

@@ -39,6 +39,24 @@ void input_catch_up(struct term *item)
 	decimal_read(&item->value, &latest);
 }
 
+/* A history is connected to each item beneath it, but for those behind a definition. */
+static void lose_histories_above(const struct term *term)
+{
+	const struct edge *edge;
+
+	LIST_FOREACH(edge, &term->readers, among_readers) {
+		struct term *reader = edge->reader;
+
+		if (reader->behaviour->lose)
+			reader->behaviour->lose(reader);
+		else if (edge->observes && !reader->is_detached && !reader->is_due)
+			lose_histories_above(reader);
+		if (edge->observes)
+			term_schedule(reader);
+		work_charge(term->graph->work, WORK_LOOK);
+	}
+}
+
 void input_take(struct term *item, const struct item_change *change)
 {
 	struct graph *graph = item->graph;
@@ -47,4 +65,6 @@ void input_take(struct term *item, const struct item_change *change)
 		item->observed_in = graph->step;
 	decimal_read(&graph->spare, change->after);
 	term_update(item);
+	if (change->follows_gap)
+		lose_histories_above(item);
 }

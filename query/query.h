@@ -39,8 +39,7 @@ struct query_host {
 	/* Whether a window, or the ranking of a new min or max, may grow. */
 	bool (*has_memory)(void *context, GError **error);
 	struct sample_room *samples; /* for windows, if other queries share it */
-	/* In place of the results of a stream (core/value/sample_stream.h): its value at each step.
-	 */
+	/* A stream (core/value/sample_stream.h) has a value at each step, and NULL for a gap. */
 	void (*stream)(void *context, void *owner, const struct value *value, bool is_sample);
 };
 
@@ -66,13 +65,6 @@ void queries_remove(struct queries *queries, struct query *query);
 bool queries_define(struct queries *queries, struct span name, struct span expression, void *owner,
                     nanos now, GError **error);
 
-/*
- * From now on the definition stops following its expression, and takes changes as an item does,
- * with the input that is returned. They have no name. The second call undoes that.
- */
-struct query_input *queries_detach_definition(struct queries *queries, const char *name);
-void queries_attach_definition(struct queries *queries, const char *name, nanos now);
-
 /* An item is absent before it enters the catalog, and after it leaves. */
 struct item_change {
 	struct span name;
@@ -81,6 +73,8 @@ struct item_change {
 	const struct value *after;
 	/* It was published, if only again. NaN for want of a publisher is no sample. */
 	bool is_sample;
+	/* Samples before it are missing, so the histories that read the item are lost. */
+	bool follows_gap;
 };
 
 /* While this holds, the queries need the changes of items that they do not follow too. */

@@ -1,5 +1,6 @@
 #include "source/derived.h"
 
+#include "combiner/combiner.h"
 #include "common/span_table.h"
 #include "core/state/memory.h"
 #include "query/query.h"
@@ -150,6 +151,8 @@ bool source_define(struct source *source, struct span name, struct span expressi
 	item->is_defined = true;
 	g_ptr_array_add(source->defined_names, g_strndup(name.bytes, name.length));
 	directory_add(source->directory, item);
+	combiner_define(source->node, &(struct definition){&source->membership, source->queries,
+	                                                   name, expression});
 	return true;
 }
 

@@ -85,7 +85,7 @@ static bool set_value_for_queries(struct source_item *item, const struct value *
 
 	queries_change(item->source->queries,
 	               &(struct item_change){source_item_name(item), source_item_input(item),
-	                                     &before, value, is_sample},
+	                                     &before, value, .is_sample = is_sample},
 	               item->source->node->since_1970);
 	return has_changed;
 }

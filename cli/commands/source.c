@@ -97,6 +97,25 @@ static const char *const *read_prefixes(const struct arguments *arguments)
 	return prefixes;
 }
 
+/* Readers would look for any other name at another source. */
+static void check_defined_names(const struct source *source, const struct arguments *arguments)
+{
+	const GPtrArray *names = source_defined_names(source);
+	const char *const *prefixes = arguments_texts(arguments, "owns");
+
+	for (guint i = 0; *prefixes && i < names->len; i++) {
+		const char *const *prefix = prefixes;
+
+		while (*prefix && !g_str_has_prefix(names->pdata[i], *prefix))
+			prefix++;
+		if (!*prefix)
+			arguments_reject(
+				arguments,
+				"--define: this source does not own the name %s; start it with %s",
+				quote(names->pdata[i]).text, quote(*prefixes).text);
+	}
+}
+
 static bool make_source(struct server *server, const struct node_host *host,
                         const struct arguments *arguments, GError **error)
 {
@@ -116,6 +135,7 @@ static bool make_source(struct server *server, const struct node_host *host,
 	add_each(server->source, arguments, "expire-after", add_expiry);
 	add_each(server->source, arguments, "forget-after", add_forgetting);
 	add_each(server->source, arguments, "define", add_definition);
+	check_defined_names(server->source, arguments);
 	return true;
 }
 

@@ -177,10 +177,10 @@ bool trace_evaluator_run(struct trace_evaluator *evaluator, struct trace_writer 
 		if (before.kind == VALUE_ABSENT)
 			catalog_add(&evaluator->catalog, item);
 		item->value = row.value;
-		queries_change(
-			evaluator->queries,
-			&(struct item_change){item->name, item->input, &before, &row.value, true},
-			row.time);
+		queries_change(evaluator->queries,
+		               &(struct item_change){item->name, item->input, &before, &row.value,
+		                                     .is_sample = true},
+		               row.time);
 	}
 	if (trace_progress(evaluator->trace) < 1)
 		return false;

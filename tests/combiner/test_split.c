@@ -72,17 +72,6 @@ static void too_many_parts_are_refused(void **state)
 	assert_refused(text->str, "1001 parts at its sources, and the limit is 1000");
 }
 
-static struct naive *new_without_history(GRand *random, int depth)
-{
-	for (;;) {
-		struct naive *naive = naive_new(random, depth);
-
-		if (!g_regex_match_simple("last|every|change", naive_text(naive), 0, 0))
-			return naive;
-		naive_free(naive);
-	}
-}
-
 static struct naive_event random_event(GRand *random)
 {
 	static const char *const values[] = {"0", "1", "2", "3", "0.5", "-1", "1.25", "nan"};
@@ -147,7 +136,7 @@ static bool assert_bounded(struct formula *root, const struct value *truth, cons
 static unsigned check_seed(unsigned seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	struct naive *naive = new_without_history(random, 1 + (int)(seed % 3));
+	struct naive *naive = naive_new_with(random, 1 + (int)(seed % 3), false);
 	g_autofree char *text = g_strconcat("=", naive_text(naive), NULL);
 	g_autoptr(sources_type) sources = sources_new(text, NULL);
 	struct naive_event history[NAIVE_STEPS] = {{.item = -1}};

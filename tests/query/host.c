@@ -79,6 +79,10 @@ static void take_stream(void *context, void *owner, const struct value *value, b
 {
 	struct watch *watch = owner;
 
+	if (!value) {
+		g_string_append(watch->results, " ...");
+		return;
+	}
 	watch->latest = *value;
 	g_string_append_printf(watch->results, is_sample ? "%s%s" : "%s(%s)",
 	                       watch->results->len ? " " : "", value->text);
@@ -170,10 +174,10 @@ static void change(struct host *host, const char *name, const char *value, bool 
 		catalog_add(&host->catalog, item);
 	item->value = (struct value){0};
 	g_assert_true(!value || value_parse(&item->value, value, strlen(value), NULL));
-	queries_change(
-		host->queries,
-		&(struct item_change){item->name, item->input, &before, &item->value, is_sample},
-		host->now);
+	queries_change(host->queries,
+	               &(struct item_change){item->name, item->input, &before, &item->value,
+	                                     .is_sample = is_sample},
+	               host->now);
 }
 
 void host_observe(struct host *host, const char *name, const char *value)

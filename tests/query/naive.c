@@ -1,5 +1,6 @@
 #include "tests/query/naive.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,6 +95,20 @@ static void make_operation(struct naive *naive, GRand *random, int depth)
 		naive->text = g_strdup_printf("(%s %s %s)", naive->left->text, naive->word,
 		                              naive->right->text);
 	}
+}
+
+static bool naive_has_history(const struct naive *naive)
+{
+	return g_regex_match_simple("last|every|change", naive->text, 0, 0);
+}
+
+struct naive *naive_new_with(GRand *random, int depth, bool has_history)
+{
+	struct naive *naive;
+
+	while (naive_has_history(naive = naive_new(random, depth)) != has_history)
+		naive_free(naive);
+	return naive;
 }
 
 struct naive *naive_new(GRand *random, int depth)
@@ -302,6 +317,8 @@ static void aggregate(struct naive *naive, const struct naive_event *history, in
 	struct tally tally = {.result = &naive->at[step], .function = naive->word};
 
 	mpq_init(tally.weight);
+	mpq_set_ui(tally.result->exact, 0, 1);
+	tally.result->is_nan = false;
 	if (naive->kind == PATTERN) {
 		tally_pattern(&tally, naive->items, history, step);
 	} else if (naive->kind == LIST) {
@@ -390,6 +407,12 @@ static void evaluate(struct naive *naive, const struct naive_event *history, int
 	            mpz_sizeinbase(mpq_denref(naive->at[step].exact), 2) >
 	    50)
 		round_fraction(naive->at[step].exact, false);
+}
+
+double naive_value(struct naive *naive, const struct naive_event *history, int step)
+{
+	evaluate(naive, history, step);
+	return naive->at[step].is_nan ? NAN : mpq_get_d(naive->at[step].exact);
 }
 
 bool naive_agrees(struct naive *naive, const struct naive_event *history, int step,

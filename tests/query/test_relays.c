@@ -1,3 +1,4 @@
+#include "query/relay.h"
 #include "tests/query/host.h"
 #include "tests/support/testing.h"
 
@@ -45,15 +46,40 @@ static void a_detached_definition_follows_the_host_alone(void **state)
 	struct watch *twice = host_watch(host, "=2*total");
 	struct watch *samples = host_watch(host, "=count(total,1h)");
 	struct watch *own = host_watch(host, "=sum(\"*\")");
-	struct query_input *input = queries_detach_definition(host->queries, "total");
+	struct query_input *input = relay_detach(host->queries, "total", OPERATION_ITEM);
 
 	give(host, input, "10");
 	host_publish(host, "A 2");
-	queries_attach_definition(host->queries, "total", host->now);
+	relay_attach(host->queries, input, false, host->now);
 	host_publish(host, "A 2");
 	assert_string_equal(twice->results->str, "2 20 4");
 	assert_string_equal(samples->results->str, "0 1 2");
 	assert_string_equal(own->results->str, "1 2");
+}
+
+static void a_gap_in_a_definition_is_one_in_all_that_sample_it(void **state)
+{
+	g_autoptr(host_type) host = host_new();
+
+	host_define(host, "far", "=X");
+	host_define(host, "twice", "=2*far");
+	struct query_input *input = relay_detach(host->queries, "far", OPERATION_ITEM);
+
+	give(host, input, "1");
+	struct watch *sum = host_watch(host, "=sum(twice,last 2)");
+	struct watch *step = host_watch(host, "=change(far)");
+	struct watch *stream = host_watch(host, "=-twice@all");
+
+	give(host, input, "2");
+	queries_change(host->queries,
+	               &(struct item_change){span_of(""), input, &value_nan, &value_nan,
+	                                     .follows_gap = true},
+	               host->now);
+	give(host, input, "10");
+	give(host, input, "13");
+	assert_string_equal(sum->results->str, "0 4 NaN 46");
+	assert_string_equal(step->results->str, "0 1 NaN 3");
+	assert_string_equal(stream->results->str, "(-2) -4 ... (NaN) -20 -26");
 }
 
 int main(void)
@@ -62,6 +88,7 @@ int main(void)
 		cmocka_unit_test(a_stream_has_each_sample_and_tells_other_changes_apart),
 		cmocka_unit_test(an_instant_is_one_sample_unless_an_item_is_in_it_twice),
 		cmocka_unit_test(a_detached_definition_follows_the_host_alone),
+		cmocka_unit_test(a_gap_in_a_definition_is_one_in_all_that_sample_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

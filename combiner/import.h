@@ -1,0 +1,27 @@
+/*
+ * A source's definitions. While one reads other sources' items, it is combined exactly and with
+ * every sample, and the source's expressions take the results as they would an item's values.
+ */
+#pragma once
+
+#include "combiner/combination.h"
+#include "query/query.h"
+
+struct import;
+
+/* A definition at the source whose membership is `home`. */
+struct definition {
+	struct membership *home;
+	struct queries *queries;
+	struct span name;
+	struct span expression;
+};
+
+/* Adds an import for its value, and one for each metric that it has if it is a fusion. */
+void imports_add(GPtrArray *imports, struct combinations *all, const struct definition *definition);
+void import_free(struct import *import);
+
+/* Starts, restarts or stops it, as the owners of its names require. */
+void import_follow_owners(struct import *import);
+/* If it reads other sources, it is NaN until its next result. */
+void import_give_up(struct import *import);
