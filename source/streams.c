@@ -1,5 +1,7 @@
 #include "source/streams.h"
 
+#include "core/state/memory.h"
+
 /* Past this many, a stream that another publisher interrupts is timed from its start again. */
 enum { MAX_INTERRUPTED_STREAMS = 1000000 };
 
@@ -9,7 +11,8 @@ void streams_remember(struct source_item *item)
 	struct holds *holds = holder->source->holds;
 	nanos streams_at = item->streams_at == NEVER ? 0 : item->streams_at;
 
-	if (item->is_stream_remembered || holds->interrupted_streams == MAX_INTERRUPTED_STREAMS)
+	if (item->is_stream_remembered || holds->interrupted_streams == MAX_INTERRUPTED_STREAMS ||
+	    !memory_can_grow(holder->source->node, NULL))
 		return;
 	if (!holder->streams) {
 		holder->streams = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -9,7 +9,8 @@ static const struct {
 	unsigned in_pages;
 } thresholds[] = {
 	[MEMORY_FOR_NEW_WORK] = {80, 88},
-	[MEMORY_FOR_OLD_WORK] = {88, 94},
+	[MEMORY_FOR_OLD_WORK] = {88, 92},
+	[MEMORY_FOR_CONNECTIONS] = {94, 96},
 };
 
 bool memory_has_room(const struct node *node, enum memory_purpose purpose, size_t size,

@@ -12,6 +12,7 @@
 enum memory_purpose {
 	MEMORY_FOR_NEW_WORK, /* an item, a subscription or an expression that a client asks for */
 	MEMORY_FOR_OLD_WORK, /* a window's samples, a pattern's next match, a repository's demand */
+	MEMORY_FOR_CONNECTIONS, /* and their buffers */
 };
 
 /* Whether `size` more bytes can be spared. 0 asks about anything small. */

@@ -106,7 +106,7 @@ bool connection_borrow(struct connection *connection, size_t size, size_t borrow
 {
 	size_t *buffered = &connection->server->connections->buffered;
 
-	if (connections_are_crowded(connection->server) && borrowed + size > LARGE_BUFFER)
+	if (!connections_may_keep(connection->server, borrowed + size))
 		return false;
 	*buffered += size;
 	return true;

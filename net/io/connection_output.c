@@ -3,6 +3,7 @@
 #include "net/io/connections.h"
 #include "net/io/flow.h"
 #include "net/io/gate.h"
+#include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -18,6 +19,17 @@ enum {
 	BURST_BUDGET = 16 * MIB,
 	COST_SMOOTHING = 16,
 };
+
+/* What any connection may gather before it writes. A fan-out has all of them do so at once. */
+static size_t small_backlog(const struct connection *connection)
+{
+	const struct server *server = connection->server;
+	size_t share = server->memory ? server->memory->use.limit / BUFFERS_IN_MAX_MEMORY /
+	                                        server->connections->count
+	                              : SIZE_MAX;
+
+	return CLAMP(share / 2, KIB, CONNECTION_SMALL_BACKLOG);
+}
 
 void connection_make_space(struct connection *connection, size_t size)
 {
@@ -82,7 +94,7 @@ void connection_flush(struct connection *connection)
 		flow_note_write(connection, (size_t)count);
 	buffer_consume(&connection->output, (size_t)MAX(count, 0),
 	               &connection->server->connections->buffered);
-	connection->sure_room = flow_sure_room(connection, CONNECTION_SMALL_BACKLOG);
+	connection->sure_room = flow_sure_room(connection, small_backlog(connection));
 	connection->is_blocked = (size_t)MAX(count, 0) < length;
 	connection->recent_output =
 		(uint8_t)(connection->is_blocked
@@ -104,8 +116,9 @@ static bool refuse_room(struct connection *connection)
 bool connection_make_room(struct connection *connection)
 {
 	struct connections *connections = connection->server->connections;
-	size_t allowance =
-		connections->buffered < BURST_BUDGET ? BURST_BACKLOG : CONNECTION_SMALL_BACKLOG;
+	size_t small = small_backlog(connection);
+	size_t burst_budget = MIN(BURST_BUDGET, connections_budget(connection->server) / 2);
+	size_t allowance = connections->buffered < burst_budget ? BURST_BACKLOG : small;
 	bool is_strict = flow_is_strict(connection);
 
 	if (is_strict && !flow_has_room(connection))
@@ -113,10 +126,9 @@ bool connection_make_room(struct connection *connection)
 	if (!connection->is_blocked && connection_backlog(connection) >= MIN(allowance, FULL_WRITE))
 		connection_flush(connection);
 	if (connection_backlog(connection) < allowance) {
-		size_t steps = connection_backlog(connection) / CONNECTION_SMALL_BACKLOG + 1;
+		size_t steps = connection_backlog(connection) / small + 1;
 
-		connection->sure_room =
-			flow_sure_room(connection, steps * CONNECTION_SMALL_BACKLOG);
+		connection->sure_room = flow_sure_room(connection, steps * small);
 		return true;
 	}
 	if (!is_strict && connections->sender && connections->sender != connection)
@@ -144,6 +156,6 @@ bool connection_is_overdrawn(const struct connection *connection)
 	size_t backlog = connection_backlog(connection);
 
 	return backlog > MAX_UNREAD_REPLIES ||
-	       (connections_are_crowded(connection->server) &&
-	        backlog + buffer_length(&connection->input) > LARGE_BUFFER);
+	       !connections_may_keep(connection->server,
+	                             backlog + buffer_length(&connection->input));
 }

@@ -1,5 +1,6 @@
 #include "net/io/connections.h"
 
+#include "core/state/memory.h"
 #include "net/io/gate.h"
 #include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
@@ -14,12 +15,26 @@ struct connections *connections_new(struct server *server)
 	return connections;
 }
 
-bool connections_are_crowded(const struct server *server)
+size_t connections_budget(const struct server *server)
 {
-	size_t share =
-		server->memory ? server->memory->use.limit / BUFFERS_IN_MAX_MEMORY : SIZE_MAX;
+	return server->memory ? MIN(server->memory->use.limit / BUFFERS_IN_MAX_MEMORY, MAX_BUFFERED)
+	                      : MAX_BUFFERED;
+}
 
-	return server->connections->buffered > MIN(share, MAX_BUFFERED);
+bool connections_lack_memory(const struct server *server)
+{
+	return server->memory && server->node &&
+	       !memory_has_room(server->node, MEMORY_FOR_CONNECTIONS, 0, NULL);
+}
+
+bool connections_may_keep(const struct server *server, size_t size)
+{
+	size_t buffered = server->connections->buffered;
+
+	if (size <= SMALL_BUFFER || buffered <= connections_budget(server) / 4)
+		return true;
+	return (size <= LARGE_BUFFER || buffered <= connections_budget(server)) &&
+	       !connections_lack_memory(server);
 }
 
 static void close_all(struct connections *connections, bool links_too)

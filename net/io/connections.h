@@ -27,8 +27,11 @@ struct connections *connections_new(struct server *server);
 /* Closes those that are left, after one last try at their output. */
 void connections_free(struct connections *connections);
 
-/* Whether their buffers together hold more than they should. */
-bool connections_are_crowded(const struct server *server);
+/* The memory that their buffers should hold, at most. */
+size_t connections_budget(const struct server *server);
+bool connections_lack_memory(const struct server *server);
+/* Whether one of them may have buffers of this size, with all that the others have. */
+bool connections_may_keep(const struct server *server, size_t size);
 
 /* Closes all but the links. */
 void connections_close_clients(struct connections *connections);

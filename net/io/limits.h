@@ -15,8 +15,9 @@ enum {
 	MAX_UNREAD_REPLIES = 64 * MIB, /* enough to acknowledge the largest SUBSCRIBE */
 	/* While all buffers together hold more than this, no connection may keep a large one. */
 	MAX_BUFFERED = 256 * MIB,
-	BUFFERS_IN_MAX_MEMORY = 16, /* or more than this part of --max-memory */
+	BUFFERS_IN_MAX_MEMORY = 8, /* or more than this part of --max-memory */
 	LARGE_BUFFER = 512 * KIB,
+	SMALL_BUFFER = 8 * KIB, /* the most for one, when they have taken the last of the memory */
 
 	LEAST_MEMORY = 32 * MIB,
 

@@ -1,7 +1,7 @@
 #include "net/io/listener.h"
 
 #include "common/address.h"
-#include "net/io/limits.h"
+#include "net/io/connections.h"
 #include "net/server.h"
 
 #include <errno.h>
@@ -13,6 +13,8 @@ enum {
 	RESERVED_DESCRIPTORS = 32,
 	/* How many of them may serve to turn callers away. */
 	MOST_BEING_REFUSED = 8,
+	/* So many are let in however little memory is left, so that someone can make room. */
+	FEW_CONNECTIONS = 64,
 };
 
 #define COMPLAINT_INTERVAL (60 * SECOND)
@@ -51,12 +53,12 @@ static void rest(struct listener *listener)
 	evtimer_add(listener->rested, &rest_time);
 }
 
-static void refuse(struct listener *listener, int socket)
+static void refuse(struct listener *listener, int socket, const char *cause)
 {
 	struct server *server = listener->server;
 	const char *refusal = listener->options.refusal;
 
-	complain(listener, "that is the limit, which follows `ulimit -n`");
+	complain(listener, cause);
 	struct connection *connection = connection_accept(server, socket);
 
 	connection_write(connection, refusal, strlen(refusal));
@@ -71,10 +73,13 @@ static void on_accept(struct evconnlistener *from, evutil_socket_t socket, struc
 {
 	struct listener *listener = data;
 	const struct listener_options *options = &listener->options;
+	size_t count = server_connection_count(listener->server);
 
 	(void)from, (void)peer, (void)peer_size;
-	if (server_connection_count(listener->server) >= listener->most_connections)
-		refuse(listener, socket);
+	if (count >= listener->most_connections)
+		refuse(listener, socket, "that is the limit, which follows `ulimit -n`");
+	else if (count >= FEW_CONNECTIONS && connections_lack_memory(listener->server))
+		refuse(listener, socket, "it is short of memory; raise --max-memory");
 	else
 		options->accept(options->context, connection_accept(listener->server, socket));
 }
