@@ -10,9 +10,12 @@ struct stall_case {
 };
 
 /* Each ends with a case that has no name. */
-extern const struct stall_case client_cases[], overlay_cases[];
+extern const struct stall_case client_cases[], query_cases[], overlay_cases[];
 
 enum { MILLION = 1000000 };
+
+/* What the bystanders take of each limit, and more. */
+enum { SPARE = 10 };
 
 /* Items are named site/S/N, with a thousand sites. */
 #define ITEM_FORMAT "site/%zu/%zu"

@@ -3,9 +3,6 @@
 #include "core/protocol/limits.h"
 #include "source/publish.h"
 
-/* What the bystanders take of each limit, and more. */
-enum { SPARE = 10 };
-
 static void put_command(struct caller *caller, const char *name, size_t first, size_t count)
 {
 	caller_begin_array(caller, count + 1);
@@ -91,23 +88,6 @@ static void alerts(struct stage *stage)
 		caller_put_word(client, "=\"" ITEM_FORMAT "\">5", ITEM_PARTS(i));
 	stage_await_replies(stage, client, 2 * count);
 	stage_end_step(stage, "SUBSCRIBE");
-	caller_close(client);
-	await_no_subscriptions(stage, "disconnect");
-}
-
-static void expressions(struct stage *stage)
-{
-	enum { SITES = 200 };
-	struct caller *client = caller_open_resp(stage->source->listen);
-
-	publish_items(stage, stage_count(stage, MILLION), 1);
-	for (int site = 0; site < SITES; site++)
-		caller_say(client, "SUBSCRIBE =avg(\"site/%d/*\")", site);
-	stage_await_replies(stage, client, (size_t)2 * SITES);
-	stage_end_step(stage, "200 over one site each");
-	caller_say(client, "SUBSCRIBE =avg(\"site/*\") =max(\"site/*\") =sum(\"site/*\")");
-	stage_await_replies(stage, client, 6);
-	stage_end_step(stage, "3 over all items");
 	caller_close(client);
 	await_no_subscriptions(stage, "disconnect");
 }
@@ -236,7 +216,6 @@ const struct stall_case client_cases[] = {
 	{"items", items, ""},
 	{"subscriptions", subscriptions, ""},
 	{"alerts", alerts, ""},
-	{"expressions", expressions, ""},
 	{"wide-pattern", wide_pattern, ""},
 	{"many-patterns", many_patterns, ""},
 	{"one-item", one_item, ""},

@@ -244,6 +244,8 @@ void stage_end_step(struct stage *stage, const char *step)
 
 	row_add_count(row, "rejoins", joins - MIN(joins, stage->joins));
 	harness_add_figure(row, "cpu_seconds", cpu_seconds(stage) - stage->cpu_before);
+	row_add_count(row, "source_mib",
+	              stage->source ? process_resident_bytes(stage->source) >> 20 : 0);
 	stage->joins = joins;
 	stage->cpu_before = cpu_seconds(stage);
 	stage->step_began_at = g_get_monotonic_time();

@@ -151,6 +151,32 @@ static void a_client_of_a_pattern_that_does_not_fit_hears_why(void **state)
 	assert_reads(reader, "closed");
 }
 
+static void unfinished_commands_cannot_take_the_last_of_the_memory(void **state)
+{
+	skip_if_sanitized();
+	struct process *source = start_source("--max-memory", "40MiB", "--http", "127.0.0.1:0");
+	struct wire *bystander = wire_subscribe(source, "X");
+	struct wire *publisher = wire_open(source);
+	g_autofree char *word = g_strnfill(60000, 'x');
+	struct wire *hoarders[60];
+	int refused = 0;
+
+	wire_publish(publisher, "X", "1");
+	fill(publisher);
+	for (size_t i = 0; i < G_N_ELEMENTS(hoarders); i++) {
+		hoarders[i] = wire_open(source);
+		wire_send(hoarders[i], "*7");
+		for (int words = 0; words < 6; words++)
+			wire_send(hoarders[i], "$60000\r\n%s", word);
+	}
+	assert_in_range(metric(source, "\nnearcast_memory_used_bytes "), 30 * MIB, 40 * MIB);
+	wire_publish(publisher, "X", "2");
+	wire_await_value(bystander, "2");
+	for (size_t i = 0; i < G_N_ELEMENTS(hoarders); i++)
+		refused += strstr(wire_ask(hoarders[i], "$0\r\n"), "buffers are full") != NULL;
+	assert_in_range(refused, 1, G_N_ELEMENTS(hoarders) - 1);
+}
+
 static void the_limit_on_addresses_is_kept_to(void **state)
 {
 	skip_if_sanitized();
@@ -185,6 +211,7 @@ int main(void)
 		cmocka_unit_test(the_least_limit_of_a_cgroup_and_its_ancestors_counts),
 		node_test(a_full_source_refuses_over_each_interface_and_recovers),
 		node_test(a_client_of_a_pattern_that_does_not_fit_hears_why),
+		node_test(unfinished_commands_cannot_take_the_last_of_the_memory),
 		node_test(the_limit_on_addresses_is_kept_to),
 		node_test(a_store_that_does_not_fit_is_left_as_it_is),
 	};

@@ -105,6 +105,50 @@ static void each_event_gives_one_result_which_the_whole_history_bears_out(void *
 		check_seed(seed);
 }
 
+/* The queries get few turns, so changes pile up behind one that is half done. */
+static void check_seed_in_slices(unsigned seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	g_autoptr(host_type) host = host_new_with_budget(1 + seed % 20);
+	struct naive_event history[NAIVE_STEPS];
+	struct naive *naives[EXPRESSIONS];
+	struct watch *watches[EXPRESSIONS];
+	unsigned lags = 0;
+
+	make_history(random, history);
+	for (int i = 0; i < EXPRESSIONS; i++) {
+		naives[i] = naive_new(random, 1 + i % 3);
+		watches[i] = watch_naive(host, naives[i], false);
+	}
+	host_settle(host);
+	for (int step = 0; step < NAIVE_STEPS; step++) {
+		play(host, &history[step], false);
+		host_turn(host);
+		lags += queries_are_behind(host->queries);
+		bool catches_up = g_rand_int_range(random, 0, 3) == 0;
+
+		if (catches_up) {
+			host_settle(host);
+			queries_advance(host->queries, host->now);
+			host_settle(host);
+		}
+		for (int i = 0; i < EXPRESSIONS; i++)
+			if (!naive_agrees(naives[i], history, step, watches[i]->latest.text) &&
+			    catches_up)
+				fail_msg("seed %u, step %d: %s gave %s", seed, step,
+				         naive_text(naives[i]), watches[i]->latest.text);
+	}
+	assert_in_range(lags, 1, NAIVE_STEPS);
+	for (int i = 0; i < EXPRESSIONS; i++)
+		naive_free(naives[i]);
+}
+
+static void the_history_bears_out_results_that_come_in_tiny_slices(void **state)
+{
+	for (unsigned seed = 0; seed < SEEDS; seed++)
+		check_seed_in_slices(seed);
+}
+
 static void alerts_stay_right_as_others_come_and_go(void **state)
 {
 	enum { ALERTS = 40, RANGE = 12 };
@@ -148,6 +192,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_event_gives_one_result_which_the_whole_history_bears_out),
+		cmocka_unit_test(the_history_bears_out_results_that_come_in_tiny_slices),
 		cmocka_unit_test(alerts_stay_right_as_others_come_and_go),
 	};
 
