@@ -45,11 +45,26 @@ static void compute(struct term *term, struct decimal *result)
 	result->is_nan = a->is_nan || b->is_nan;
 }
 
-/* An alert has one changing operand, so it is updated at once instead of being scheduled. */
+/* An alert that only queries read is updated at once, instead of being scheduled. */
+static inline void update_truth(struct term *term, bool holds, bool is_nan)
+{
+	static const struct value truths[] = {VALUE_OF_DIGIT(0), VALUE_OF_DIGIT(1)};
+
+	if (is_nan || term->value.is_nan || term->thresholds || !LIST_EMPTY(&term->readers)) {
+		term_schedule(term);
+	} else if (term->value.word != holds) {
+		term->value.word = holds;
+		if (term->graph->is_in_instant)
+			term_report_after_instant(term);
+		else
+			term_report(term, &truths[holds]);
+	}
+}
+
 static inline void flip(const struct threshold *threshold, bool is_nan, unsigned order)
 {
-	term_update_truth(threshold->comparison, threshold->orders & order,
-	                  is_nan || threshold->constant.is_nan);
+	update_truth(threshold->comparison, threshold->orders & order,
+	             is_nan || threshold->constant.is_nan);
 }
 
 static inline bool lies_below(const struct threshold *threshold, unsigned order)

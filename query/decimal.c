@@ -5,13 +5,6 @@
 
 #include <stdlib.h>
 
-void decimal_clear(struct decimal *number)
-{
-	if (number->wide)
-		wide_free(number->wide);
-	*number = (struct decimal){0};
-}
-
 void decimal_set(struct decimal *number, const struct decimal *other)
 {
 	decimal_clear(number);

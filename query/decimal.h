@@ -18,8 +18,15 @@ struct decimal {
 	bool is_nan;
 };
 
+void wide_free(struct wide *wide);
+
 /* Frees what it holds, and leaves 0. */
-void decimal_clear(struct decimal *number);
+static inline void decimal_clear(struct decimal *number)
+{
+	if (number->wide)
+		wide_free(number->wide);
+	*number = (struct decimal){0};
+}
 
 void decimal_set(struct decimal *number, const struct decimal *other);
 void decimal_set_integer(struct decimal *number, long integer);

@@ -23,21 +23,6 @@ struct edge *term_connect(struct term *reader, struct term *operand, GError **er
 	return edge;
 }
 
-void term_disconnect(struct term *reader)
-{
-	for (unsigned i = 0; i < reader->edge_count; i++) {
-		struct edge *edge = reader->edges[i];
-
-		if (!edge->is_muted)
-			LIST_REMOVE(edge, among_readers);
-		term_release(edge->operand);
-		g_free(edge);
-	}
-	reader->graph->edges -= reader->edge_count;
-	work_charge(reader->graph->work, reader->edge_count * WORK_LOOK);
-	g_free(reader->edges);
-}
-
 void edge_mute(struct edge *edge)
 {
 	LIST_REMOVE(edge, among_readers);

@@ -28,46 +28,6 @@ void graph_clear(struct graph *graph)
 	decimal_clear(&graph->spare);
 }
 
-void term_schedule(struct term *term)
-{
-	struct graph *graph = term->graph;
-
-	if (term->is_due)
-		return;
-	g_assert(term->height < G_N_ELEMENTS(graph->due));
-	term->is_due = true;
-	term->next_due = graph->due[term->height];
-	graph->due[term->height] = term;
-	graph->lowest_due = MIN(graph->lowest_due, term->height);
-	graph->due_count++;
-}
-
-static void report(struct term *term, const struct value *result)
-{
-	const struct query_host *host = &term->graph->host;
-	const struct query *query;
-
-	LIST_FOREACH(query, &term->queries, among_queries) {
-		host->result(host->context, query->owner, result);
-		work_charge(term->graph->work, WORK_TERM);
-	}
-}
-
-static void report_value(struct term *term)
-{
-	struct value result;
-
-	decimal_write(&term->value, &result);
-	report(term, &result);
-}
-
-static void report_after_instant(struct term *term)
-{
-	if (!term->is_unreported)
-		STAILQ_INSERT_TAIL(&term->graph->unreported, term, among_unreported);
-	term->is_unreported = true;
-}
-
 void term_update(struct term *term)
 {
 	struct graph *graph = term->graph;
@@ -84,22 +44,7 @@ void term_update(struct term *term)
 		thresholds_begin_crossing(term, before.is_nan);
 	}
 	if (has_changed && !LIST_EMPTY(&term->queries))
-		(graph->is_in_instant ? report_after_instant : report_value)(term);
-}
-
-void term_update_truth(struct term *term, bool holds, bool is_nan)
-{
-	static const struct value truths[] = {VALUE_OF_DIGIT(0), VALUE_OF_DIGIT(1)};
-
-	if (is_nan || term->value.is_nan || term->thresholds || !LIST_EMPTY(&term->readers)) {
-		term_schedule(term);
-	} else if (term->value.word != holds) {
-		term->value.word = holds;
-		if (term->graph->is_in_instant)
-			report_after_instant(term);
-		else
-			report(term, &truths[holds]);
-	}
+		(graph->is_in_instant ? term_report_after_instant : term_report_value)(term);
 }
 
 /* Tells the readers of the term that was last updated. */
@@ -145,7 +90,7 @@ static bool report_instant(struct graph *graph)
 			return false;
 		STAILQ_REMOVE_HEAD(&graph->unreported, among_unreported);
 		term->is_unreported = false;
-		report_value(term);
+		term_report_value(term);
 	}
 	return true;
 }

@@ -162,14 +162,16 @@ struct edge *term_connect(struct term *reader, struct term *operand, GError **er
 bool term_listen_beneath(struct term *reader, struct term *operand, GError **error);
 /* The reader will no longer hear of changes through this edge. */
 void edge_mute(struct edge *edge);
-void term_disconnect(struct term *reader);
 
 /* Has it computed in the next step. */
 void term_schedule(struct term *term);
+/* Gives its queries a result: this one, its value, or the value that it has after the instant. */
+void term_report(struct term *term, const struct value *result);
+void term_report_value(struct term *term);
+void term_report_after_instant(struct term *term);
+
 /* Swaps the graph's spare, a rounded value, with the term's. graph_catch_up() does the rest. */
 void term_update(struct term *term);
-/* Has a comparison computed, with a short cut for one that only queries read. */
-void term_update_truth(struct term *term, bool holds, bool is_nan);
 /* Goes on with what has been begun. Returns false if no work remains before that is done. */
 bool graph_catch_up(struct graph *graph);
 

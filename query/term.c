@@ -42,6 +42,21 @@ static bool has_key(const void *term, const void *key)
 	return g_str_equal(((const struct term *)term)->key, key);
 }
 
+static void disconnect(struct term *reader)
+{
+	for (unsigned i = 0; i < reader->edge_count; i++) {
+		struct edge *edge = reader->edges[i];
+
+		if (!edge->is_muted)
+			LIST_REMOVE(edge, among_readers);
+		term_release(edge->operand);
+		g_free(edge);
+	}
+	reader->graph->edges -= reader->edge_count;
+	work_charge(reader->graph->work, reader->edge_count * WORK_LOOK);
+	g_free(reader->edges);
+}
+
 void term_release(struct term *term)
 {
 	if (--term->references > 0)
@@ -51,7 +66,7 @@ void term_release(struct term *term)
 	if (term->state && term->behaviour->stop)
 		term->behaviour->stop(term);
 	g_free(term->state);
-	term_disconnect(term);
+	disconnect(term);
 	decimal_clear(&term->value);
 	g_free(term->key);
 	g_free(term);

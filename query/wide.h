@@ -8,7 +8,6 @@ enum { HALF_WORD_DIGITS = 18, WORD_DIGITS = 37 };
 #define WORD_LIMIT (FIXED_ONE * FIXED_ONE * 10)
 
 struct wide *wide_copy(const struct wide *wide);
-void wide_free(struct wide *wide);
 
 /* Sets the coefficient from digits. */
 void wide_read(struct decimal *number, const char *digits);
