@@ -1,6 +1,6 @@
 #include "net/fetch.h"
 
-#include "core/state/item.h"
+#include "common/text.h"
 #include "net/server.h"
 #include "publishing/wait.h"
 #include "source/derived.h"
@@ -18,11 +18,10 @@ struct fetch {
 	struct span item; /* its own copy */
 };
 
-static void take_reading(struct fetch *fetch, struct span item, const struct reading *reading)
+static void note_known(struct fetch *fetch, struct span item)
 {
 	fetch->is_known = true;
-	fetch->reading = *reading;
-	fetch->item = (struct span){g_memdup2(item.bytes, item.length + 1), item.length};
+	fetch->item = (struct span){text_copy(item), item.length};
 }
 
 static bool deliver(struct subscriber *subscriber, const struct delivery *delivery)
@@ -31,7 +30,8 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 
 	if (fetch->is_known)
 		return false;
-	take_reading(fetch, delivery->item, delivery->reading);
+	fetch->reading = *delivery->reading;
+	note_known(fetch, delivery->item);
 	if (fetch->answered)
 		event_active(fetch->answered, EV_TIMEOUT, 0);
 	return false;
@@ -56,12 +56,6 @@ static void subscribe(struct wait *wait)
 	channel_release(fetch->server->node, g_steal_pointer(&fetch->channel));
 }
 
-/* A result that is read after a publish must show that publish. */
-static bool is_outdated(const struct server *server, const struct item *item)
-{
-	return server->source && derived_is_outdated(server->source, item);
-}
-
 static bool start_waiting(struct fetch *fetch, struct span text, GError **error)
 {
 	struct server *server = fetch->server;
@@ -70,7 +64,8 @@ static bool start_waiting(struct fetch *fetch, struct span text, GError **error)
 	if (!fetch->channel)
 		return false;
 	subscriber_init(&fetch->subscriber, server->node, &fetch_kind);
-	if (is_outdated(server, fetch->channel->item))
+	/* A result that is read after a publish must show that publish. */
+	if (server->source && derived_is_outdated(server->source, fetch->channel->item))
 		wait_start(server->publishing, &fetch->wait, subscribe);
 	else
 		subscribe(&fetch->wait);
@@ -83,11 +78,11 @@ struct fetch *fetch_start(struct server *server, struct span text, void (*ready)
                           void *context, GError **error)
 {
 	struct fetch *fetch = g_new(struct fetch, 1);
-	const struct item *item = channel_peek(server->node, text);
+	struct span item;
 
 	*fetch = (struct fetch){.server = server, .ready = ready, .context = context};
-	if (item && !is_outdated(server, item))
-		take_reading(fetch, item->name, &item->reading);
+	if (channel_peek(server->node, text, &item, &fetch->reading))
+		note_known(fetch, item);
 	else if (!start_waiting(fetch, text, error))
 		g_clear_pointer(&fetch, g_free);
 	return fetch;

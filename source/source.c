@@ -158,11 +158,26 @@ static void clear(struct membership *membership)
 	source_free_items(source);
 }
 
+/* A defined item's result may have to be waited for. */
+static bool peek_item(const struct membership *membership, struct span name,
+                      struct reading *reading)
+{
+	const struct source *source = source_of(membership);
+	const struct source_item *item = source_item_find(source, name);
+
+	if (item ? item->is_defined : !name_check(name, NULL))
+		return false;
+	*reading =
+		item ? source_item_reading(item) : (struct reading){.sequence = source->sequence};
+	return true;
+}
+
 static const struct membership_kind source_kind = {
 	.item_size = sizeof(struct followed_item),
 	.sees_repeats = true,
 	.make_item = make_item,
 	.each_item = each_item,
+	.peek_item = peek_item,
 	.tidy_item = tidy_item,
 	.feed_asked = feed_asked,
 

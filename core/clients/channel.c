@@ -146,26 +146,37 @@ void channel_release(struct node *node, struct channel *channel)
 	g_free(channel);
 }
 
-const struct item *channel_peek(struct node *node, struct span text)
+static bool peek_copy(struct item *item, const struct channel *channel, struct reading *reading)
 {
-	struct span name = text;
-	struct tolerance tolerance;
-
-	if (name_is_expression(text) || tolerance_asks_for_repeats(text.bytes, text.length) ||
-	    !tolerance_split(text.bytes, text.length, &name.length, &tolerance, NULL))
-		return NULL;
-	struct item *item = routed_item(node, name, NULL);
-
 	if (!item)
-		return NULL;
+		return false;
 	item_refresh(item);
 	if (!value_is_number(&item->reading.value) ||
-	    item->bound > tolerance_radius(&tolerance, &item->reading.value))
-		return NULL;
+	    item->bound > tolerance_radius(&channel->tolerance, &item->reading.value))
+		return false;
 	if (item->membership->kind->subscription_added)
-		item->membership->kind->subscription_added(
-			item, &(struct channel){.tolerance = tolerance});
+		item->membership->kind->subscription_added(item, channel);
 	item_tidy_later(item);
-	node->stats.load.deliveries++;
-	return item;
+	*reading = item->reading;
+	return true;
+}
+
+bool channel_peek(struct node *node, struct span text, struct span *name, struct reading *reading)
+{
+	struct channel channel = {.text = text};
+
+	*name = text;
+	if (name_is_expression(text) || tolerance_asks_for_repeats(text.bytes, text.length) ||
+	    !tolerance_split(text.bytes, text.length, &name->length, &channel.tolerance, NULL))
+		return false;
+	const struct membership *membership = node_route(node, *name, NULL);
+
+	if (!membership)
+		return false;
+	bool is_known = membership->kind->peek_item
+	                        ? membership->kind->peek_item(membership, *name, reading)
+	                        : peek_copy(item_find(membership, *name), &channel, reading);
+
+	node->stats.load.deliveries += is_known;
+	return is_known;
 }

@@ -96,10 +96,10 @@ static inline struct channel *channel_hold(struct channel *channel)
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text);
 
 /*
- * The item of a single item's channel, if it has a number that is good for the channel's tolerance
- * now. That counts as a short subscription, but costs far less. NULL says only to subscribe.
+ * Gives the name and the reading of a single item's channel, if the node can vouch for that now. It
+ * counts as a short subscription, but costs far less. False says only to subscribe.
  */
-const struct item *channel_peek(struct node *node, struct span text);
+bool channel_peek(struct node *node, struct span text, struct span *name, struct reading *reading);
 
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind);

@@ -25,6 +25,9 @@ struct membership_kind {
 	 */
 	struct item *(*make_item)(struct membership *membership, struct span name, GError **error);
 	bool (*each_item)(const struct membership *membership, item_visitor *visit, void *context);
+	/* With those two: the exact reading, making nothing. False leaves it to a subscription. */
+	bool (*peek_item)(const struct membership *membership, struct span name,
+	                  struct reading *reading);
 	/* See item_refresh(). May be NULL. */
 	void (*refresh_item)(struct item *item);
 	/* Relaxes whatever is no longer needed, and frees the item if nothing is. */

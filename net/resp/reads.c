@@ -38,9 +38,14 @@ void resp_mget(struct resp_client *client, const struct span *arguments, size_t 
 void resp_get(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
+	struct reading reading;
 
 	if (client->is_in_multi) {
 		submit_reads(client, REPLY_READING, arguments, count);
+		return;
+	}
+	if (channel_peek(client->shared->server->node, arguments[0], &(struct span){0}, &reading)) {
+		resp_reply_reading(client, &reading);
 		return;
 	}
 	client->fetch =
