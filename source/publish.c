@@ -24,10 +24,10 @@ static inline unsigned publish(struct source_item *item, struct holder *holder,
 }
 
 static inline long publish_one(struct source *source, struct holder *holder, struct span name,
-                               const struct value *value, GError **error)
+                               struct source_item *item, const struct value *value, GError **error)
 {
-	struct source_item *item = source_item_find(source, name);
-
+	if (!item)
+		item = source_item_find(source, name);
 	if (G_UNLIKELY(queries_are_behind(source->queries)) &&
 	    !derived_admit(source, name, item, error))
 		return -1;
@@ -47,13 +47,20 @@ static inline long publish_one(struct source *source, struct holder *holder, str
 long source_publish(struct source *source, struct span name, const struct value *value,
                     GError **error)
 {
-	return publish_one(source, NULL, name, value, error);
+	return publish_one(source, NULL, name, NULL, value, error);
 }
 
-__attribute__((flatten)) long holder_publish(struct holder *holder, struct span name,
-                                             const struct value *value, GError **error)
+long holder_publish(struct holder *holder, struct span name, const struct value *value,
+                    GError **error)
 {
-	return publish_one(holder->source, holder, name, value, error);
+	return publish_one(holder->source, holder, name, NULL, value, error);
+}
+
+__attribute__((flatten)) long holder_publish_found(struct holder *holder, struct span name,
+                                                   struct source_item *item,
+                                                   const struct value *value)
+{
+	return publish_one(holder->source, holder, name, item, value, NULL);
 }
 
 static bool delete_item(struct source *source, const struct holder *holder, struct span name)

@@ -4,13 +4,16 @@
 #include "core/protocol/limits.h"
 #include "source/holder.h"
 
+struct source_item;
+
 enum { MAX_BATCH_ITEMS = 10000 };
 
 /* As source_publish(), on behalf of a connection. */
 long holder_publish(struct holder *holder, struct span name, const struct value *value,
                     GError **error);
-
-struct source_item;
+/* The same for one who may have found the item already, and needs no error. `item` may be NULL. */
+long holder_publish_found(struct holder *holder, struct span name, struct source_item *item,
+                          const struct value *value);
 
 enum write_kind { WRITE_PUBLISH, WRITE_IF_NEW, WRITE_DELETE };
 

@@ -17,7 +17,6 @@ struct clients {
 
 	struct delivery delivery; /* the latest, which the next subscriber may share */
 	fixed delivery_radius;
-	struct interval delivery_tolerated;
 };
 
 struct clients *clients_new(struct node *node);

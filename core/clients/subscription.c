@@ -108,8 +108,6 @@ static inline void start_delivery(const struct subscription *subscription,
 	node->clients->delivery = (struct delivery){channel, subscription->item->name, reading,
 	                                            node->clients->delivery.serial + 1, false};
 	node->clients->delivery_radius = tolerance_radius(&channel->tolerance, &reading->value);
-	node->clients->delivery_tolerated =
-		interval_tolerated(&reading->value, node->clients->delivery_radius);
 }
 
 /* Subscribers of one channel mostly follow each other, and then share the work of a delivery. */
@@ -141,7 +139,8 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	subscription->holds = holding;
 	subscription->held_version = subscription->item->version;
 	if (!subscriber->kind->mirrors_node)
-		subscription->tolerated = node->clients->delivery_tolerated;
+		subscription->tolerated =
+			interval_tolerated(&reading->value, node->clients->delivery_radius);
 	node->stats.load.deliveries++;
 	hand_over(subscription, &node->clients->delivery);
 }

@@ -20,9 +20,10 @@ struct interval {
 #define INTERVAL_ALL ((struct interval){-FIXED_MAX, FIXED_MAX})
 #define INTERVAL_EMPTY ((struct interval){FIXED_MAX, -FIXED_MAX})
 
+/* No processor can guess which end a value will leave by, so one branch tests both. */
 static inline bool interval_contains(struct interval outer, struct interval inner)
 {
-	return outer.low <= inner.low && inner.high <= outer.high;
+	return (outer.low <= inner.low) + (inner.high <= outer.high) == 2;
 }
 
 static inline struct interval interval_intersection(struct interval a, struct interval b)

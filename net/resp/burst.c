@@ -5,25 +5,37 @@
 #include "net/resp/publishing.h"
 #include "source/prefetch.h"
 
-#define UPPER_OPENING "*3\r\n$7\r\nPUBLISH\r\n"
-#define LOWER_OPENING "*3\r\n$7\r\npublish\r\n"
-
-enum { OPENING_SIZE = sizeof(UPPER_OPENING) - 1 };
+enum { OPENING_SIZE = sizeof("*3\r\n$7\r\nPUBLISH\r\n") - 1 };
 
 struct burst {
 	struct span names[PREFETCH_NAMES];
 	struct span values[PREFETCH_NAMES];
+	struct source_item *items[PREFETCH_NAMES];
 	size_t count;
 };
 
-static bool starts_with_publish(struct span input)
+/* Compares eight bytes, which unlike memcmp() is never a call. */
+static inline bool same_word(const char *first, const char *second)
 {
-	return input.length > OPENING_SIZE && (!memcmp(input.bytes, UPPER_OPENING, OPENING_SIZE) ||
-	                                       !memcmp(input.bytes, LOWER_OPENING, OPENING_SIZE));
+	uint64_t a, b;
+
+	memcpy(&a, first, sizeof(a));
+	memcpy(&b, second, sizeof(b));
+	return a == b;
+}
+
+static inline bool starts_with_publish(struct span input)
+{
+	if (input.length < OPENING_SIZE || !same_word(input.bytes, "*3\r\n$7\r\n"))
+		return false;
+	const char *command = input.bytes + sizeof(uint64_t);
+
+	return (same_word(command, "PUBLISH\r") || same_word(command, "publish\r")) &&
+	       input.bytes[OPENING_SIZE - 1] == '\n';
 }
 
 /* Whatever is unfinished or malformed is left for the parser to explain. */
-static inline bool take_word(struct span *word, struct span *input)
+G_ALWAYS_INLINE static inline bool take_word(struct span *word, struct span *input)
 {
 	struct resp_fault fault;
 	ssize_t size = resp_read_bulk(word, *input, MAX_WORD_SIZE, &fault);
@@ -52,20 +64,38 @@ static bool can_publish_directly(const struct resp_client *client)
 	return client->session->direct && connection_takes_input(client->connection);
 }
 
+/* Returns how many have been answered. */
+static size_t publish_all(struct resp_client *client, const struct burst *burst)
+{
+	size_t done = 0;
+
+	for (; done < burst->count && can_publish_directly(client); done++) {
+		struct span name = burst->names[done], value = burst->values[done];
+
+		if (resp_publish_directly(client, name, burst->items[done], value))
+			continue;
+		resp_publish(client, (struct span[]){name, value}, 2);
+		if (client->is_put_off)
+			break;
+	}
+	return done;
+}
+
 size_t resp_run_burst(struct resp_client *client, struct span input)
 {
 	struct burst burst;
-	const char *end = input.bytes;
 
-	if (!client->session || !can_publish_directly(client) || client->is_in_multi ||
-	    !(client->rights & RIGHT(ROLE_PUBLISH)) || resp_client_only_listens(client))
+	if (!starts_with_publish(input) || !client->session || !client->session->direct ||
+	    client->is_in_multi || !(client->rights & RIGHT(ROLE_PUBLISH)) ||
+	    resp_client_only_listens(client))
 		return 0;
 	read_burst(&burst, input);
-	source_prefetch(client->shared->server->source, burst.names, burst.count);
-	for (size_t i = 0; i < burst.count && can_publish_directly(client); i++) {
-		resp_publish(client, (struct span[]){burst.names[i], burst.values[i]}, 2);
-		if (!client->is_put_off)
-			end = burst.values[i].bytes + burst.values[i].length + strlen("\r\n");
-	}
-	return (size_t)(end - input.bytes);
+	source_prefetch(client->shared->server->source, burst.names, burst.count, burst.items);
+	size_t done = publish_all(client, &burst);
+
+	if (done == 0)
+		return 0;
+	struct span last = burst.values[done - 1];
+
+	return (size_t)(last.bytes - input.bytes) + last.length + strlen("\r\n");
 }

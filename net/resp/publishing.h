@@ -23,6 +23,24 @@ static inline bool resp_owes_replies(const struct resp_client *client)
 }
 
 /*
+ * Publishes and replies, for a session that has a direct holder. `item` may be NULL. False says
+ * only to submit the write after all.
+ */
+static inline bool resp_publish_directly(struct resp_client *client, struct span name,
+                                         struct source_item *item, struct span text)
+{
+	struct value value;
+
+	if (!value_parse(&value, text.bytes, text.length, NULL))
+		return false;
+	long followers = holder_publish_found(client->session->direct, name, item, &value);
+
+	if (followers >= 0)
+		resp_write_header(client->connection, ':', (uint64_t)followers);
+	return followers >= 0;
+}
+
+/*
  * Returns false if the command has been put off, and will be read again. `size` is the memory that
  * `owed` holds.
  */

@@ -86,18 +86,10 @@ __attribute__((noinline)) static void write_one(struct resp_client *client, enum
 	submit_one(client, &write, error);
 }
 
-/* Nearly all of a source's input is a plain PUBLISH from a client that has published before. */
 void resp_publish(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	struct holder *holder = client->session ? client->session->direct : NULL;
-	struct value value;
-	long followers;
-
-	if (count == 2 && !client->is_in_multi && holder &&
-	    value_parse(&value, arguments[1].bytes, arguments[1].length, NULL) &&
-	    (followers = holder_publish(holder, arguments[0], &value, NULL)) >= 0)
-		resp_write_header(client->connection, ':', (uint64_t)followers);
-	else
+	if (count != 2 || client->is_in_multi || !client->session || !client->session->direct ||
+	    !resp_publish_directly(client, arguments[0], NULL, arguments[1]))
 		write_one(client, WRITE_PUBLISH, arguments, count);
 }
 
