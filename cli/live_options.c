@@ -26,6 +26,7 @@ enum {
 #define SCENARIO_SEND_COST (12500 * MICROSECOND)
 
 const struct command_option generated_client_options[] = {
+	{"sources", "N", "1", .help = "how many sources to deal the items out to"},
 	{"repositories", "N", "8", .help = "how many repositories to start"},
 	{"clients", "N", "40", .help = "how many clients to spread over them"},
 	{"items-per-client", "N", "10", .help = "how many items each client follows"},
@@ -45,7 +46,7 @@ const struct command_option live_options[] = {
 };
 
 const struct command_option dashboard_options[] = {
-	{"http", "ADDR", .help = "serve the source's dashboard during the replay"},
+	{"http", "ADDR", .help = "serve the first source's dashboard during the replay"},
 	{0},
 };
 
@@ -56,12 +57,14 @@ void live_setup_clear(struct live_setup *setup)
 	g_clear_pointer(&setup->client_plan, client_plan_free);
 	g_free(setup->program);
 	g_strfreev(setup->source_options);
+	g_strfreev(setup->first_source_options);
 	g_strfreev(setup->repository_options);
 }
 
 static const struct command_option *const repository_lists[] = {node_option_list, NULL};
 static const struct command_option *const source_lists[] = {node_option_list, overlay_option_list,
-                                                            dashboard_options, NULL};
+                                                            NULL};
+static const struct command_option *const first_source_lists[] = {dashboard_options, NULL};
 
 static bool has_cost_model(const struct arguments *arguments)
 {
@@ -131,6 +134,8 @@ static struct live_setup read_options(const struct arguments *arguments)
 	                 .send_cost = read_send_cost(arguments),
 	                 .serves_http = announce_dashboard,
 	                 .progress = show_progress},
+		.recipe.sources =
+			(unsigned)arguments_integer(arguments, "sources", 1, SCENARIO_MAX_SOURCES),
 		.recipe.repositories = (unsigned)arguments_integer(arguments, "repositories", 0,
 	                                                           MAX_LIVE_REPOSITORIES),
 		.recipe.clients =
@@ -141,6 +146,7 @@ static struct live_setup read_options(const struct arguments *arguments)
 		.recipe.seed = (uint32_t)arguments_integer(arguments, "seed", 0, UINT32_MAX),
 		.is_synthetic = !arguments_operands(arguments, NULL)[0],
 		.source_options = options_given(arguments, source_lists),
+		.first_source_options = options_given(arguments, first_source_lists),
 		.repository_options = options_given(arguments, repository_lists),
 	};
 }
@@ -166,15 +172,32 @@ static double default_speed(const struct arguments *arguments, const struct reco
 	return ceil(length / CLAMP(easy_seconds, SHORTEST_SECONDS, LONGEST_SECONDS));
 }
 
+static struct client_plan *generate_clients(struct live_setup *setup, GError **error)
+{
+	const GPtrArray *items = setup->trace->items;
+
+	if (!scenario_check_sources(setup->recipe.sources, setup->trace, error))
+		return NULL;
+	setup->scenario = scenario_new();
+	scenario_share_out(setup->scenario, setup->recipe.sources,
+	                   (const char *const *)items->pdata, items->len);
+	for (unsigned number = 1; number <= setup->recipe.repositories; number++) {
+		g_autofree char *name = g_strdup_printf("r%u", number);
+
+		scenario_add_node(setup->scenario, name);
+	}
+	return client_plan_generate(&setup->recipe, setup->trace);
+}
+
 static struct client_plan *plan_clients(struct live_setup *setup, const char *folder,
                                         GError **error)
 {
 	if (!folder)
-		return client_plan_generate(&setup->recipe, setup->trace);
-	setup->scenario = scenario_read(folder, error);
+		return generate_clients(setup, error);
+	setup->plan.scenario = setup->scenario = scenario_read(folder, error);
 	if (!setup->scenario || !scenario_check_items(setup->scenario, setup->trace, error))
 		return NULL;
-	setup->recipe.repositories = setup->scenario->names->len - 1;
+	setup->recipe.repositories = scenario_repository_count(setup->scenario);
 	if (setup->recipe.repositories <= MAX_LIVE_REPOSITORIES)
 		return client_plan_of_scenario(setup->scenario, setup->trace);
 	error_set(error,
@@ -193,9 +216,9 @@ bool live_setup_init(struct live_setup *setup, const struct arguments *arguments
 	setup->client_plan = plan_clients(setup, arguments_text(arguments, "scenario"), error);
 	setup->plan.program = setup->program;
 	setup->plan.trace = setup->trace;
-	setup->plan.scenario = setup->scenario;
+	setup->plan.nodes = setup->scenario;
 	setup->plan.client_plan = setup->client_plan;
-	setup->plan.repositories = setup->recipe.repositories;
+	setup->plan.first_source_options = (const char *const *)setup->first_source_options;
 	setup->plan.source_options = (const char *const *)setup->source_options;
 	setup->plan.repository_options = (const char *const *)setup->repository_options;
 	if (setup->plan.speed == 0)

@@ -20,6 +20,7 @@ struct live_setup {
 	struct client_plan *client_plan;
 	char *program;
 	char **source_options;
+	char **first_source_options;
 	char **repository_options;
 };
 

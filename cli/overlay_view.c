@@ -1,7 +1,9 @@
 #include "cli/overlay_view.h"
 
 #include "core/value/name.h"
-#include "lab/report/drawing.h"
+#include "federation/claim.h"
+#include "lab/report/results.h"
+#include "lab/status.h"
 
 #include <inttypes.h>
 
@@ -17,67 +19,43 @@ struct row {
 	const struct branch *branch;
 };
 
-static const char *text_at(json_object *object, const char *key)
+static bool check_entry(json_object *entry, const char *address_key, GError **error)
 {
-	const char *text = json_object_get_string(json_object_object_get(object, key));
-
-	return text ? text : "";
-}
-
-static size_t length_at(json_object *object, const char *key)
-{
-	json_object *array = json_object_object_get(object, key);
-
-	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-static json_object *node_at(json_object *status, size_t index)
-{
-	return json_object_array_get_idx(json_object_object_get(status, "nodes"), index);
-}
-
-static const char *dependent_at(json_object *node, size_t index)
-{
-	json_object *dependents = json_object_object_get(node, "dependents");
-	const char *name = json_object_get_string(json_object_array_get_idx(dependents, index));
-
-	return name ? name : "";
-}
-
-static bool check_node(json_object *node, GError **error)
-{
-	for (size_t i = 0; i < length_at(node, "dependents"); i++)
-		if (!name_check(span_of(dependent_at(node, i)), error))
+	for (size_t i = 0; i < status_count(entry, "dependents"); i++)
+		if (!name_check(span_of(status_text(entry, "dependents", i)), error))
 			return false;
-	return name_check(span_of(text_at(node, "name")), error) &&
-	       name_check(span_of(text_at(node, "listen")), error);
+	for (size_t i = 0; i < status_count(entry, "owns"); i++)
+		if (!claim_check_prefix(span_of(status_text(entry, "owns", i)), error))
+			return false;
+	return name_check(span_of(row_text(entry, "name")), error) &&
+	       name_check(span_of(row_text(entry, address_key)), error);
 }
 
 bool overlay_view_check(json_object *status, GError **error)
 {
-	for (size_t i = 0; i < length_at(status, "nodes"); i++)
-		if (!check_node(node_at(status, i), error))
+	for (size_t i = 0; i < status_count(status, "nodes"); i++)
+		if (!check_entry(status_element(status, "nodes", i), "listen", error))
 			return false;
-	return length_at(status, "nodes") > 0 ||
+	for (size_t i = 0; i < status_count(status, "sources"); i++)
+		if (!check_entry(status_element(status, "sources", i), "address", error))
+			return false;
+	return status_count(status, "nodes") > 0 ||
 	       error_set(error, "the node's status lists no nodes");
 }
 
-const char *overlay_view_source_elsewhere(json_object *status)
-{
-	return strcmp(text_at(node_at(status, 0), "name"), "source") ? text_at(status, "source")
-	                                                             : NULL;
-}
-
-/* Breadth first, so that each node hangs as near to the root as it can. */
-static void grow(struct branch *root, GHashTable *by_name)
+/* Breadth first, so that each node hangs as near to a root as it can. */
+static void grow(const GPtrArray *roots, GHashTable *by_name)
 {
 	GQueue waiting = G_QUEUE_INIT;
 
-	root->is_placed = true;
-	for (struct branch *branch = root; branch; branch = g_queue_pop_head(&waiting)) {
-		for (size_t i = 0; i < length_at(branch->node, "dependents"); i++) {
-			struct branch *child =
-				g_hash_table_lookup(by_name, dependent_at(branch->node, i));
+	for (guint i = 0; i < roots->len; i++) {
+		((struct branch *)roots->pdata[i])->is_placed = true;
+		g_queue_push_tail(&waiting, roots->pdata[i]);
+	}
+	for (struct branch *branch; (branch = g_queue_pop_head(&waiting));) {
+		for (size_t i = 0; i < status_count(branch->node, "dependents"); i++) {
+			struct branch *child = g_hash_table_lookup(
+				by_name, status_text(branch->node, "dependents", i));
 
 			if (!child || child->providers++ > 0 || child->is_placed)
 				continue;
@@ -91,7 +69,7 @@ static void grow(struct branch *root, GHashTable *by_name)
 static void add_rows(GArray *rows, const struct branch *branch, const char *twig,
                      const char *indent)
 {
-	struct row row = {g_strconcat(twig, text_at(branch->node, "name"), NULL), branch};
+	struct row row = {g_strconcat(twig, row_text(branch->node, "name"), NULL), branch};
 
 	g_array_append_val(rows, row);
 	for (guint i = 0; i < branch->children->len; i++) {
@@ -190,10 +168,10 @@ static int cell_width(const GPtrArray *cells, guint line)
 	return (int)g_utf8_strlen(cells->pdata[line], -1);
 }
 
-/* Names and addresses are set to the left, and figures to the right. */
-static void write_columns(const GPtrArray *columns, guint lines, GString *out)
+/* The first columns are texts, which are set to the left. Figures are set to the right. */
+static void write_columns(const GPtrArray *columns, guint texts, GString *out)
 {
-	enum { TEXT_COLUMNS = 2 };
+	guint lines = ((GPtrArray *)columns->pdata[0])->len;
 	int *widths = g_new0(int, columns->len);
 
 	for (guint i = 0; i < columns->len; i++)
@@ -203,11 +181,12 @@ static void write_columns(const GPtrArray *columns, guint lines, GString *out)
 		for (guint i = 0; i < columns->len; i++) {
 			const GPtrArray *cells = columns->pdata[i];
 			int padding = widths[i] - cell_width(cells, line);
+			bool is_last = i + 1 == columns->len;
 
-			g_string_append_printf(out, "%*s%s%*s%s", i < TEXT_COLUMNS ? 0 : padding,
-			                       "", (char *)cells->pdata[line],
-			                       i < TEXT_COLUMNS ? padding : 0, "",
-			                       i + 1 < columns->len ? "  " : "\n");
+			g_string_append_printf(out, "%*s%s%*s%s", i < texts ? 0 : padding, "",
+			                       (char *)cells->pdata[line],
+			                       i < texts && !is_last ? padding : 0, "",
+			                       is_last ? "\n" : "  ");
 		}
 	}
 	g_free(widths);
@@ -225,12 +204,71 @@ static void write_rows(const GArray *rows, GString *out)
 		const struct row *row = row_at(rows, i);
 
 		g_ptr_array_add(labels, g_strdup(row->label));
-		g_ptr_array_add(addresses, g_strdup(text_at(row->branch->node, "listen")));
+		g_ptr_array_add(addresses, g_strdup(row_text(row->branch->node, "listen")));
 		g_ptr_array_add(providers, g_strdup_printf("%u", row->branch->providers));
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(load_columns); i++)
 		add_load_column(columns, rows, &load_columns[i]);
-	write_columns(columns, rows->len + 1, out);
+	write_columns(columns, 2, out);
+}
+
+static char *list_prefixes(json_object *source)
+{
+	enum { MOST_SHOWN = 6 };
+	size_t count = status_count(source, "owns");
+	GString *list = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(count, MOST_SHOWN); i++)
+		g_string_append_printf(list, "%s%s*", i ? " " : "", status_text(source, "owns", i));
+	if (count > MOST_SHOWN)
+		g_string_append_printf(list, " and %zu more", count - MOST_SHOWN);
+	return g_string_free(list, FALSE);
+}
+
+static void write_sources(json_object *status, GString *out)
+{
+	g_autoptr(GPtrArray) columns =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	GPtrArray *names = add_column(columns, "SOURCE");
+	GPtrArray *addresses = add_column(columns, "ADDRESS");
+	GPtrArray *states = add_column(columns, "STATE");
+	GPtrArray *prefixes = add_column(columns, "OWNS");
+
+	for (size_t i = 0; i < status_count(status, "sources"); i++) {
+		json_object *source = status_element(status, "sources", i);
+
+		g_ptr_array_add(names, g_strdup(row_text(source, "name")));
+		g_ptr_array_add(addresses, g_strdup(row_text(source, "address")));
+		g_ptr_array_add(states, g_strdup(row_number(source, "away") ? "away" : "up"));
+		g_ptr_array_add(prefixes, list_prefixes(source));
+	}
+	write_columns(columns, columns->len, out);
+}
+
+/* A table of one source that is there and owns every name would say nothing. */
+static bool has_one_plain_source(json_object *status)
+{
+	json_object *first = status_element(status, "sources", 0);
+
+	return status_count(status, "sources") <= 1 && !*status_text(first, "owns", 0) &&
+	       !row_number(first, "away");
+}
+
+/* In the tree of one item, the other sources are repositories like any. */
+static bool is_root(json_object *status, json_object *node)
+{
+	const char *owner = row_text(status, "owner");
+
+	return *owner ? !strcmp(owner, row_text(node, "name")) : status_is_source(node);
+}
+
+/* Takes the roots out of the array. */
+static void add_trees(GArray *rows, GPtrArray *roots, GHashTable *by_name)
+{
+	grow(roots, by_name);
+	for (guint i = 0; i < roots->len; i++)
+		add_rows(rows, roots->pdata[i], "", "");
+	g_ptr_array_set_size(roots, 0);
 }
 
 static void row_clear(void *row)
@@ -240,39 +278,39 @@ static void row_clear(void *row)
 
 void overlay_view_write_tree(json_object *status, GString *out)
 {
-	size_t count = length_at(status, "nodes");
+	size_t count = status_count(status, "nodes");
 	g_autofree struct branch *branches = g_new(struct branch, count);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) roots = g_ptr_array_new();
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
 
 	g_array_set_clear_func(rows, row_clear);
 	for (size_t i = 0; i < count; i++) {
-		branches[i] =
-			(struct branch){.node = node_at(status, i), .children = g_ptr_array_new()};
-		g_hash_table_insert(by_name, (char *)text_at(branches[i].node, "name"),
+		branches[i] = (struct branch){.node = status_element(status, "nodes", i),
+		                              .children = g_ptr_array_new()};
+		g_hash_table_insert(by_name, (char *)row_text(branches[i].node, "name"),
 		                    &branches[i]);
 	}
-	/* The source's tree comes first. A repository with no provider starts a tree of its own. */
+	for (size_t i = 0; i < count; i++)
+		if (is_root(status, branches[i].node))
+			g_ptr_array_add(roots, &branches[i]);
+	add_trees(rows, roots, by_name);
+	/* A repository with no provider starts a tree of its own. */
 	for (size_t i = 0; i < count; i++) {
-		if (branches[i].is_placed)
-			continue;
-		grow(&branches[i], by_name);
-		add_rows(rows, &branches[i], "", "");
+		if (!branches[i].is_placed)
+			g_ptr_array_add(roots, &branches[i]);
+		add_trees(rows, roots, by_name);
 	}
 	write_rows(rows, out);
+	if (!has_one_plain_source(status))
+		write_sources(status, g_string_append_c(out, '\n'));
 	for (size_t i = 0; i < count; i++)
 		g_ptr_array_unref(branches[i].children);
 }
 
 void overlay_view_write_dot(json_object *status, GString *out)
 {
-	g_autoptr(drawing_type) picture = drawing_new();
+	g_autoptr(drawing_type) picture = status_draw(status);
 
-	for (size_t i = 0; i < length_at(status, "nodes"); i++) {
-		json_object *node = node_at(status, i);
-
-		for (size_t j = 0; j < length_at(node, "dependents"); j++)
-			drawing_add_link(picture, text_at(node, "name"), dependent_at(node, j));
-	}
 	drawing_write_dot(picture, out);
 }

@@ -8,10 +8,8 @@
 /* Must pass before the rest are used: the nodes are there, and their names are safe to print. */
 bool overlay_view_check(json_object *status, GError **error);
 
-/* The source's address if a repository answered, or else NULL. */
-const char *overlay_view_source_elsewhere(json_object *status);
-
-/* Each node once, under the first of its providers that is nearest to the source. */
+/* Each node once, under the first of its providers that is nearest to a source; then the sources.
+ */
 void overlay_view_write_tree(json_object *status, GString *out);
 /* Every link. */
 void overlay_view_write_dot(json_object *status, GString *out);

@@ -26,12 +26,13 @@ const struct command_option filter_options[] = {
 
 const struct command_option given_scenario_options[] = {
 	{"scenario", "DIR",
-         .help = "a folder with delays.csv, interests.csv and perhaps uplinks.csv"},
+         .help = "a folder with delays.csv, interests.csv and perhaps sources.csv and uplinks.csv"},
 	{0},
 };
 
 const struct command_option generated_scenario_options[] = {
 	{"repositories", "N", "100", .help = "in a generated scenario"},
+	{"sources", "N", "1", .help = "in it, to which the items are dealt out"},
 	{"mean-delay", "DURATION", "25ms", .help = "between two of its nodes"},
 	{"interest", "PERCENT", "50", .help = "the chance that a repository wants an item"},
 	{"stringent", "PERCENT", "50", .help = "the share of tolerances that are below 0.1"},
@@ -100,6 +101,8 @@ static struct scenario_recipe read_scenario_recipe(const struct arguments *argum
 	return (struct scenario_recipe){
 		.repositories = (unsigned)arguments_integer(arguments, "repositories", 1,
 	                                                    SCENARIO_MAX_REPOSITORIES),
+		.sources =
+			(unsigned)arguments_integer(arguments, "sources", 1, SCENARIO_MAX_SOURCES),
 		.mean_delay = read_duration(arguments, "mean-delay", 10 * SECOND),
 		.interest_percent = arguments_number(arguments, "interest", 0, 100),
 		.stringent_percent = arguments_number(arguments, "stringent", 0, 100),

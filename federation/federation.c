@@ -330,6 +330,11 @@ bool federation_restore(struct federation *federation, const char *saved,
 	return true;
 }
 
+bool federation_knows_owners(const struct federation *federation)
+{
+	return federation->knows_owners;
+}
+
 bool federation_has_started(const struct federation *federation)
 {
 	return federation->membership.is_ready;
@@ -399,9 +404,22 @@ bool federation_has_left(const struct federation *federation)
 	return federation->is_leaving;
 }
 
-const GPtrArray *federation_claimants(const struct federation *federation)
+GPtrArray *federation_sources(const struct federation *federation)
 {
-	return federation->claimants;
+	GPtrArray *sources = g_ptr_array_new();
+
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (!claim_is_retired(claimant_at(federation, i)->claim))
+			g_ptr_array_add(sources, claimant_at(federation, i));
+	return sources;
+}
+
+const struct claimant *federation_source_named(const struct federation *federation,
+                                               const char *name)
+{
+	const struct claimant *claimant = claimant_named(federation, name);
+
+	return claimant && !claim_is_retired(claimant->claim) ? claimant : NULL;
 }
 
 const char *federation_provider(const struct federation *federation, struct span item)

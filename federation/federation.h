@@ -37,6 +37,8 @@ bool federation_restore(struct federation *federation, const char *saved,
                         void (*save)(void *context, const char *text), void *context,
                         GError **error);
 
+/* Until then it refuses writes, and its clients wait. */
+bool federation_knows_owners(const struct federation *federation);
 /* Whether it knows the owners, and has joined those that it can reach. This never ends. */
 bool federation_has_started(const struct federation *federation);
 
@@ -70,8 +72,11 @@ struct claimant {
 	GPtrArray *standbys; /* a neighbour for each; or NULL */
 };
 
-/* Every struct claimant, in the order in which the node heard of them. */
-const GPtrArray *federation_claimants(const struct federation *federation);
+/* Those whose claims stand, in the order in which the node heard of them. The caller frees it. */
+GPtrArray *federation_sources(const struct federation *federation);
+/* One of them, or NULL. */
+const struct claimant *federation_source_named(const struct federation *federation,
+                                               const char *name);
 
 /* The address of the node whose updates of the item it takes now, or NULL. */
 const char *federation_provider(const struct federation *federation, struct span item);

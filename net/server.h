@@ -30,8 +30,7 @@ struct server {
 	struct federation *federation;
 	struct replica *replica; /* NULL unless the source is one; see server_set_replica() */
 	const char *name;
-	const char *address; /* where others reach it */
-	const char *source_address;
+	const char *address;      /* where others reach it */
 	const char *const *seeds; /* that --join names, ending in NULL; or NULL */
 	struct imposed_costs imposed;
 	struct memory_gauge *memory; /* NULL if there is no limit */

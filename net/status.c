@@ -1,5 +1,8 @@
 #include "net/status.h"
 
+#include "core/state/membership.h"
+#include "core/state/node_state.h"
+#include "federation/federation.h"
 #include "net/server.h"
 #include "source/source.h"
 
@@ -49,26 +52,45 @@ static json_object *describe_load(const struct load *load)
 	return object;
 }
 
-static json_object *add_node(json_object *nodes, const char *name, const char *address,
-                             const struct load *load)
+static void put_prefixes(json_object *object, const struct claim *claim)
+{
+	json_object *prefixes = json_object_new_array();
+
+	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
+		json_object_array_add(prefixes, json_object_new_string(*prefix));
+	json_object_object_add(object, "owns", prefixes);
+}
+
+static void put_role(json_object *node, const struct server *server, const char *name)
+{
+	const struct claimant *claimant = federation_source_named(server->federation, name);
+
+	put_text(node, "role", claimant ? "source" : "repository");
+	if (claimant)
+		put_prefixes(node, claimant->claim);
+}
+
+static json_object *add_node(json_object *nodes, const struct server *server,
+                             const struct member_status *member)
 {
 	json_object *node = json_object_new_object();
 
-	put_text(node, "name", name);
-	put_text(node, "listen", address);
-	json_object_object_add(node, "load", describe_load(load));
+	put_text(node, "name", member->name);
+	put_text(node, "listen", member->address);
+	put_role(node, server, member->name);
+	json_object_object_add(node, "load", describe_load(&member->load));
 	json_object_array_add(nodes, node);
 	return node;
 }
 
-static void add_overlay(json_object *nodes, const struct source *source, const char *item)
+static void add_overlay(json_object *nodes, const struct server *server, const char *item)
 {
-	g_autoptr(GArray) overlay = source_overlay(source, item);
+	g_autoptr(GArray) overlay = source_overlay(server->source, item);
 
 	for (guint i = 0; i < overlay->len; i++) {
 		const struct member_status *member =
 			&g_array_index(overlay, struct member_status, i);
-		json_object *node = add_node(nodes, member->name, member->address, &member->load);
+		json_object *node = add_node(nodes, server, member);
 		json_object *dependents = json_object_new_array();
 
 		for (guint j = 0; j < member->dependents->len; j++)
@@ -89,6 +111,49 @@ static json_object *list_definitions(const struct source *source)
 	return list;
 }
 
+static json_object *list_sources(const struct server *server)
+{
+	g_autoptr(GPtrArray) claimants = federation_sources(server->federation);
+	json_object *list = json_object_new_array();
+
+	for (guint i = 0; i < claimants->len; i++) {
+		const struct claimant *claimant = claimants->pdata[i];
+		json_object *source = json_object_new_object();
+
+		put_text(source, "name", claimant->claim->name);
+		put_text(source, "address", claimant->address);
+		put_prefixes(source, claimant->claim);
+		json_object_object_add(source, "away",
+		                       json_object_new_boolean(!claimant->membership->is_ready));
+		json_object_array_add(list, source);
+	}
+	return list;
+}
+
+/* A repository names a source that it is in touch with, if there is any. */
+static const char *source_address(const struct server *server)
+{
+	g_autoptr(GPtrArray) claimants = federation_sources(server->federation);
+
+	if (server->source)
+		return server->address;
+	for (guint i = 0; i < claimants->len; i++) {
+		const struct claimant *claimant = claimants->pdata[i];
+
+		if (claimant->membership->is_ready || i + 1 == claimants->len)
+			return claimant->address;
+	}
+	return server->seeds && server->seeds[0] ? server->seeds[0] : "";
+}
+
+static void put_owner(json_object *status, const struct server *server, const char *item)
+{
+	const struct membership *home = node_route(server->node, span_of(item), NULL);
+
+	if (home && home->name && federation_source_named(server->federation, home->name))
+		put_text(status, "owner", home->name);
+}
+
 json_object *status_describe(const struct server *server, const char *item)
 {
 	json_object *status = json_object_new_object();
@@ -96,17 +161,22 @@ json_object *status_describe(const struct server *server, const char *item)
 	struct node_stats stats = node_stats(server->node);
 
 	if (server->source)
-		add_overlay(nodes, server->source, item);
+		add_overlay(nodes, server, item);
 	else
-		add_node(nodes, server->name, server->address, &stats.load);
+		add_node(
+			nodes, server,
+			&(struct member_status){server->name, server->address, .load = stats.load});
 	put_text(status, "role", server->source ? "source" : "repository");
 	put_text(status, "name", server->name);
-	put_text(status, "source", server->source_address);
+	put_text(status, "source", source_address(server));
 	json_object_object_add(status, "ready",
 	                       json_object_new_boolean(node_is_ready(server->node)));
 	put_number(status, "followed_seconds", "%.15g", stats.followed_seconds);
 	put_number(status, "lost_seconds", "%.15g", stats.lost_seconds);
 	put_seconds(status, "longest_turn", turn_timer_longest(&server->turns));
+	if (item)
+		put_owner(status, server, item);
+	json_object_object_add(status, "sources", list_sources(server));
 	json_object_object_add(status, "nodes", nodes);
 	if (server->source)
 		json_object_object_add(status, "defined", list_definitions(server->source));

@@ -6,7 +6,7 @@
 struct server;
 
 /*
- * {"source": address, "nodes": [...]}. The source lists every node, with the tree of one item, or
- * of all items if `item` is NULL. A repository lists only itself. The caller releases the object.
+ * Any node lists the sources. A source also lists every node, with the links of its own overlay for
+ * one item, or for all if `item` is NULL. A repository lists only itself. The caller releases it.
  */
 struct json_object *status_describe(const struct server *server, const char *item);

@@ -36,7 +36,6 @@ static bool make_repository(struct server *server, const struct node_host *host,
 	server_announce_costs(server, &options);
 	server->node = node_new(&options, host);
 	server->name = serve_read_name(arguments, server->address);
-	server->source_address = server->seeds[0];
 	serve_federate(server);
 	add_wants(server->federation, arguments);
 	return true;

@@ -32,7 +32,11 @@ static char *describe(const struct live_setup *setup)
 	else
 		append_count(text, plan->trace->items->len, "item, to ", "items, to ");
 	append_count(text, plan->client_plan->nodes->len, "client of ", "clients of ");
-	append_count(text, plan->repositories, "repository, ", "repositories, ");
+	append_count(text, scenario_repository_count(plan->nodes), "repository, ",
+	             "repositories, ");
+	if (scenario_source_count(plan->nodes) > 1)
+		g_string_append_printf(text, "from %u sources, ",
+		                       scenario_source_count(plan->nodes));
 	if (isinf(plan->speed))
 		g_string_append(text, "at --speed max");
 	else
@@ -116,7 +120,7 @@ const struct command run_command = {
 	.summary = "replay a trace through a live overlay, and measure fidelity",
 	.operands = "[TRACE]...",
 	.details =
-		"Starts a source and repositories as processes on loopback, and connects clients\n"
+		"Starts sources and repositories as processes on loopback, and connects clients\n"
 		"with stringent and lenient tolerances. With no trace it uses synthetic prices.",
 	.example = "nearcast run prices.csv --repositories 20 --clients 200 --report run.html",
 	.options = (const struct command_option *const[]){generated_client_options, live_options,

@@ -129,7 +129,6 @@ static bool make_source(struct server *server, const struct node_host *host,
 	server->name = options.name = serve_read_name(arguments, NULL);
 	server->node = node_new(&options.node, host);
 	server->source = source_new(server->node, &options);
-	server->source_address = server->address;
 	serve_federate(server);
 	federation_claim(server->federation, read_prefixes(arguments));
 	add_each(server->source, arguments, "expire-after", add_expiry);

@@ -1,8 +1,11 @@
+#include "lab/status.h"
 #include "cli/client_options.h"
 #include "cli/overlay_view.h"
 #include "cli/terminal.h"
-#include "formats/json/json.h"
 #include "ingest/connect.h"
+#include "lab/report/results.h"
+
+enum { MOST_QUESTIONS_AT_ONCE = 128 };
 
 static const struct command_option options[] = {
 	{"item", "NAME", NULL, .help = "show the tree of one item"},
@@ -26,6 +29,83 @@ static json_object *ask(const struct arguments *arguments, const char *server, G
 	else if (json_read(span_of(json), &status, error) && overlay_view_check(status, error))
 		return g_steal_pointer(&status);
 	return NULL;
+}
+
+/* Only a source knows the links of its overlay. */
+struct question {
+	const char *name;
+	const char *address;
+	json_object *answer;
+	GError *error;
+};
+
+static void question_clear(void *pointer)
+{
+	struct question *question = pointer;
+
+	json_object_put(question->answer);
+	g_clear_error(&question->error);
+}
+
+static bool is_from_source(json_object *status, const char *name)
+{
+	return status_is_source(status) && !strcmp(row_text(status, "name"), name);
+}
+
+/* The address of a source behind NAT may lead to another node here. */
+static void ask_source(void *pointer, void *arguments)
+{
+	struct question *question = pointer;
+
+	question->answer = ask(arguments, question->address, &question->error);
+	if (!question->answer || is_from_source(question->answer, question->name))
+		return;
+	g_clear_pointer(&question->answer, json_object_put);
+	error_set(&question->error, "another node answers at %s", question->address);
+}
+
+/* They are asked side by side, as each that cannot be dialled takes the whole timeout. */
+static GArray *ask_sources(const struct arguments *arguments, json_object *local)
+{
+	GArray *questions = g_array_new(FALSE, FALSE, sizeof(struct question));
+	GThreadPool *pool = g_thread_pool_new(ask_source, (void *)arguments, MOST_QUESTIONS_AT_ONCE,
+	                                      FALSE, NULL);
+	const char *owner = row_text(local, "owner");
+
+	g_array_set_clear_func(questions, question_clear);
+	for (size_t i = 0; i < status_count(local, "sources"); i++) {
+		json_object *source = status_element(local, "sources", i);
+		struct question question = {row_text(source, "name"),
+		                            .address = row_text(source, "address")};
+
+		if (!row_number(source, "away") && !is_from_source(local, question.name) &&
+		    (!*owner || !strcmp(owner, question.name)))
+			g_array_append_val(questions, question);
+	}
+	for (guint i = 0; i < questions->len; i++)
+		g_thread_pool_push(pool, &g_array_index(questions, struct question, i), NULL);
+	g_thread_pool_free(pool, FALSE, TRUE);
+	return questions;
+}
+
+/* The answer of one source with those of the rest merged in, or NULL if no source answered. */
+static json_object *gather(const struct arguments *arguments, json_object *local)
+{
+	g_autoptr(GArray) questions = ask_sources(arguments, local);
+	json_object *whole = status_is_source(local) ? json_object_get(local) : NULL;
+
+	for (guint i = 0; i < questions->len; i++) {
+		const struct question *question = &g_array_index(questions, struct question, i);
+
+		if (question->error)
+			terminal_note("the links of the source %s are not shown: %s",
+			              quote(question->name).text, question->error->message);
+		else if (whole)
+			status_merge(whole, question->answer);
+		else
+			whole = json_object_get(question->answer);
+	}
+	return whole;
 }
 
 static void print(const struct arguments *arguments, json_object *status)
@@ -53,20 +133,19 @@ static int run(const struct arguments *arguments)
 
 	if (!local)
 		return terminal_fail(error);
-	const char *source = overlay_view_source_elsewhere(local);
-	g_autoptr(json_object) whole = source ? ask(arguments, source, &error) : NULL;
+	g_autoptr(json_object) whole = gather(arguments, local);
 
 	print(arguments, whole ? whole : local);
-	if (!error)
+	if (whole)
 		return EXIT_SUCCESS;
-	g_prefix_error(&error, "only this repository is shown, for want of its source: ");
+	error_set(&error, "only this repository is shown, for want of its source");
 	return terminal_fail(error);
 }
 
 const struct command status_command = {
 	.name = "status",
 	.summary = "show the overlay as a tree",
-	.details = "Asked of a repository, it goes on to that repository's source.",
+	.details = "It goes on from the node that it asks to the sources, which know the links.",
 	.example = "nearcast status --item AAPL",
 	.options = (const struct command_option *const[]){options, client_options, NULL},
 	.run = run,

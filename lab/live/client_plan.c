@@ -110,7 +110,9 @@ struct client_plan *client_plan_generate(const struct client_recipe *recipe,
 	for (size_t item = 0; item < items; item++)
 		deck[item] = item;
 	for (unsigned client = 0; client < recipe->clients; client++) {
-		unsigned node = recipe->repositories ? 1 + client % recipe->repositories : 0;
+		unsigned node = recipe->repositories
+		                        ? recipe->sources + client % recipe->repositories
+		                        : client % recipe->sources;
 
 		g_array_append_val(client_plan->nodes, node);
 		for (size_t dealt = 0; dealt < MIN(items, recipe->items_per_client); dealt++) {
@@ -136,15 +138,15 @@ struct client_plan *client_plan_of_scenario(const struct scenario *plan,
 	struct client_plan *client_plan = client_plan_new();
 	g_autofree double *steps = item_steps(trace);
 
-	for (unsigned node = 1; node < plan->names->len; node++)
+	for (unsigned node = scenario_source_count(plan); node < plan->names->len; node++)
 		g_array_append_val(client_plan->nodes, node);
 	for (size_t i = 0; i < plan->interests->len; i++) {
 		const struct interest *interest = scenario_interest(plan, i);
 		size_t item;
 
 		recording_find(trace, interest->item, &item);
-		add_planned(client_plan, trace, interest->node - 1, item, interest->tolerance_text,
-		            steps[item]);
+		add_planned(client_plan, trace, interest->node - scenario_source_count(plan), item,
+		            interest->tolerance_text, steps[item]);
 	}
 	return client_plan;
 }

@@ -17,13 +17,14 @@ struct planned_copy {
 };
 
 struct client_plan {
-	GArray *nodes;  /* for each client, the number of its node; the source is 0 */
+	GArray *nodes;  /* for each client, the number of its node; the sources come first */
 	GArray *copies; /* in order of client */
 	GStringChunk *texts;
 };
 
 struct client_recipe {
-	unsigned repositories; /* with none, clients go to the source */
+	unsigned sources;
+	unsigned repositories; /* with none, clients go to the sources */
 	unsigned clients;
 	unsigned items_per_client;
 	double stringent_percent;

@@ -36,6 +36,16 @@ void cluster_free(struct cluster *cluster)
 	g_free(cluster);
 }
 
+bool cluster_add_source(struct cluster *cluster, const char *name, const char *const *options,
+                        GError **error)
+{
+	const char *first = cluster_node(cluster, 0)->listen;
+	const char *const command[] = {"source", "--listen", "127.0.0.1:0", "--join", first, NULL};
+
+	return start_node(cluster, name, command, options, error) &&
+	       cluster_await_joins(cluster, error);
+}
+
 bool cluster_begin_join(struct cluster *cluster, const char *name, const char *const *options,
                         GError **error)
 {

@@ -1,11 +1,11 @@
-/* A source and its repositories, as child processes on free loopback ports. */
+/* Sources and their repositories, as child processes on free loopback ports. */
 #pragma once
 
 #include "common/process.h"
 
 struct cluster {
 	char *program;    /* the nearcast that each node runs */
-	GPtrArray *nodes; /* of struct process, the source first; removing one kills it */
+	GPtrArray *nodes; /* of struct process, the first source first; removing one kills it */
 };
 
 /*
@@ -16,6 +16,10 @@ struct cluster *cluster_start(const char *program, const char *const *options, G
 
 /* Kills every node. */
 void cluster_free(struct cluster *cluster);
+
+/* Starts a further source, and waits until it is ready. The options give it its name. */
+bool cluster_add_source(struct cluster *cluster, const char *name, const char *const *options,
+                        GError **error);
 
 /* Starts a repository, and waits until it has joined. */
 bool cluster_join(struct cluster *cluster, const char *name, const char *const *options,

@@ -1,6 +1,7 @@
 #include "lab/live/counters.h"
 
 #include "lab/report/results.h"
+#include "lab/status.h"
 
 #define SHORTEST_SILENCE (100 * MILLISECOND)
 #define SILENCE_WHILE_WRONG (5 * SECOND)
@@ -50,18 +51,15 @@ struct overlay_loss counters_of_loss(struct loop *loop, const struct cluster *cl
 
 json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluster)
 {
-	json_object *status = counters_of_node(loop, cluster_node(cluster, 0));
-	json_object *members = json_object_object_get(status, "nodes");
+	json_object *whole = counters_of_node(loop, cluster_node(cluster, 0));
 
-	for (size_t place = 0; members && place < json_object_array_length(members); place++) {
-		json_object *member = json_object_array_get_idx(members, place);
+	for (guint i = 1; whole && i < cluster->nodes->len; i++) {
+		g_autoptr(json_object) status = counters_of_node(loop, cluster_node(cluster, i));
 
-		for (guint i = 0; i < cluster->nodes->len; i++)
-			if (!strcmp(row_text(member, "name"), cluster_node(cluster, i)->name))
-				json_object_object_add(member, "load",
-				                       own_load(loop, cluster_node(cluster, i)));
+		if (status)
+			status_merge(whole, status);
 	}
-	return status;
+	return whole;
 }
 
 static struct overlay_counters sum_counters(struct loop *loop, const struct cluster *cluster)

@@ -18,7 +18,7 @@ struct overlay_counters {
  */
 json_object *counters_of_node(struct loop *loop, const struct process *node);
 
-/* The source's status, with each node's load as it is now rather than as last reported. */
+/* The statuses of all nodes as one, so that each load is as it is now, and not as last reported. */
 json_object *counters_of_overlay(struct loop *loop, const struct cluster *cluster);
 
 /* What the nodes' own meters say, summed over all of them. */

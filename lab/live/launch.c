@@ -12,7 +12,7 @@ nanos launch_longest_hop(const struct live_plan *plan)
 {
 	nanos delay = 0;
 
-	for (unsigned a = 0; plan->scenario && a <= plan->repositories; a++)
+	for (unsigned a = 0; plan->scenario && a < plan->nodes->names->len; a++)
 		for (unsigned b = 0; b < a; b++)
 			delay = MAX(delay, scenario_delay(plan->scenario, a, b));
 	return in_real_time(plan, plan->send_cost + delay);
@@ -22,7 +22,7 @@ static bool write_delays(const struct live_plan *plan, const char *folder, GErro
 {
 	g_autoptr(scenario_type) shortened = scenario_new();
 
-	for (unsigned a = 1; a <= plan->repositories; a++) {
+	for (unsigned a = 0; a < plan->nodes->names->len; a++) {
 		scenario_add_node(shortened, plan->scenario->names->pdata[a]);
 		for (unsigned b = 0; b < a; b++)
 			scenario_set_delay(
@@ -62,14 +62,26 @@ static void add_scenario_words(GStrvBuilder *words, const struct live_plan *plan
 	}
 }
 
+static void add_source_words(GStrvBuilder *words, const struct live_plan *plan, unsigned node)
+{
+	g_strv_builder_add_many(words, "--name", plan->nodes->names->pdata[node], NULL);
+	for (const char *const *prefix = scenario_prefixes(plan->nodes, node); *prefix; prefix++)
+		g_strv_builder_add_many(words, "--owns", *prefix, NULL);
+	g_strv_builder_addv(words, (const char **)plan->source_options);
+	if (node == 0)
+		g_strv_builder_addv(words, (const char **)plan->first_source_options);
+}
+
 static char **node_words(const struct live_plan *plan, unsigned node, const char *folder)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *cost =
 		g_strdup_printf("--send-cost=%" PRId64 "ns", in_real_time(plan, plan->send_cost));
 
-	g_strv_builder_addv(
-		words, (const char **)(node ? plan->repository_options : plan->source_options));
+	if (node < scenario_source_count(plan->nodes))
+		add_source_words(words, plan, node);
+	else
+		g_strv_builder_addv(words, (const char **)plan->repository_options);
 	if (plan->send_cost > 0)
 		g_strv_builder_add(words, cost);
 	if (plan->scenario)
@@ -80,16 +92,17 @@ static char **node_words(const struct live_plan *plan, unsigned node, const char
 static bool join_all(struct cluster *cluster, const struct live_plan *plan, struct loop *loop,
                      const char *folder, GError **error)
 {
-	for (unsigned node = 1; node <= plan->repositories; node++) {
-		g_autofree char *name = live_node_name(plan, node);
+	for (unsigned node = 1; node < plan->nodes->names->len; node++) {
+		bool is_source = node < scenario_source_count(plan->nodes);
 		g_auto(GStrv) words = node_words(plan, node, folder);
 
 		loop_turn(loop, 0);
-		if (!loop_check(loop, error) ||
-		    !cluster_join(cluster, name, (const char *const *)words, error))
+		if (!loop_check(loop, error) || !(is_source ? cluster_add_source : cluster_join)(
+							cluster, plan->nodes->names->pdata[node],
+							(const char *const *)words, error))
 			return false;
 	}
-	for (unsigned node = 0; node <= plan->repositories; node++)
+	for (unsigned node = 0; node < plan->nodes->names->len; node++)
 		loop_watch(loop, cluster_node(cluster, node));
 	return true;
 }
@@ -97,7 +110,7 @@ static bool join_all(struct cluster *cluster, const struct live_plan *plan, stru
 static struct cluster *start_nodes(const struct live_plan *plan, struct loop *loop,
                                    const char *folder, GError **error)
 {
-	g_auto(GStrv) words = node_words(plan, SCENARIO_SOURCE, folder);
+	g_auto(GStrv) words = node_words(plan, 0, folder);
 	struct cluster *cluster = cluster_start(plan->program, (const char *const *)words, error);
 
 	if (cluster && !join_all(cluster, plan, loop, folder, error))

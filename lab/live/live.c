@@ -9,13 +9,6 @@
 #define SHORTEST_WAIT_FOR_SAMPLES (500 * MILLISECOND)
 #define LONGEST_WAIT_FOR_SAMPLES (1500 * MILLISECOND)
 
-char *live_node_name(const struct live_plan *plan, unsigned node)
-{
-	if (plan->scenario)
-		return g_strdup(plan->scenario->names->pdata[node]);
-	return node == SCENARIO_SOURCE ? g_strdup("source") : g_strdup_printf("r%u", node);
-}
-
 static size_t count_violations(const void *meter)
 {
 	return fidelity_violations(meter);
@@ -27,7 +20,7 @@ static size_t count_violations(const void *meter)
  */
 static nanos drain_patience(const struct live_plan *plan)
 {
-	double sends = (double)plan->trace->row_count * plan->repositories;
+	double sends = (double)plan->trace->row_count * scenario_repository_count(plan->nodes);
 
 	return DRAIN_PATIENCE +
 	       (nanos)MIN(sends * (double)launch_longest_hop(plan), (double)NEVER / 2);
@@ -70,21 +63,25 @@ static void measure(const struct live_plan *plan, const struct cluster *cluster,
 static bool play_and_measure(const struct live_plan *plan, const struct cluster *cluster,
                              struct loop *loop, struct live_result *result, GError **error)
 {
-	const struct process *source = cluster_node(cluster, SCENARIO_SOURCE);
+	const struct process *source = cluster_node(cluster, 0);
+	g_autofree unsigned *owners = scenario_owners(plan->nodes, plan->trace);
 	const struct player player = {
 		.trace = plan->trace,
 		.speed = plan->speed,
 		.loop = loop,
-		.publisher = loop_connect(loop, source),
+		.publishers = g_ptr_array_new_with_free_func((GDestroyNotify)nearcast_free),
+		.owners = owners,
 		.meter = result->meter,
 		.progress = plan->progress,
 	};
 
+	for (unsigned node = 0; node < scenario_source_count(plan->nodes); node++)
+		g_ptr_array_add(player.publishers, loop_connect(loop, cluster_node(cluster, node)));
 	if (source->http[0])
 		plan->serves_http(source->http);
 	if (player_publish_first_values(&player))
 		measure(plan, cluster, &player, result);
-	nearcast_free(player.publisher);
+	g_ptr_array_unref(player.publishers);
 	return loop_conclude(loop, error);
 }
 

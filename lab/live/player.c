@@ -10,9 +10,18 @@ enum { MAX_UNCONFIRMED = 256 };
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 
+static size_t unconfirmed(const struct player *player)
+{
+	size_t count = 0;
+
+	for (guint i = 0; i < player->publishers->len; i++)
+		count += nearcast_unconfirmed(player->publishers->pdata[i]);
+	return count;
+}
+
 static bool await_confirmation(const struct player *player, size_t allowed)
 {
-	while (nearcast_unconfirmed(player->publisher) > allowed)
+	while (unconfirmed(player) > allowed)
 		if (!loop_turn(player->loop, loop_now() + LONGEST_WAIT))
 			break;
 	return loop_check(player->loop, NULL);
@@ -20,14 +29,15 @@ static bool await_confirmation(const struct player *player, size_t allowed)
 
 static bool publish(const struct player *player, size_t item, const char *text)
 {
+	struct nearcast *publisher = player->publishers->pdata[player->owners[item]];
 	struct value value;
 
 	if (!await_confirmation(player, MAX_UNCONFIRMED))
 		return false;
 	value_parse(&value, text, strlen(text), NULL);
 	fidelity_note_source(player->meter, item, &value, loop_now());
-	return !nearcast_publish(player->publisher, player->trace->items->pdata[item], text) ||
-	       loop_fail(player->loop, nearcast_error(player->publisher));
+	return !nearcast_publish(publisher, player->trace->items->pdata[item], text) ||
+	       loop_fail(player->loop, nearcast_error(publisher));
 }
 
 bool player_publish_first_values(const struct player *player)

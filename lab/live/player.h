@@ -9,7 +9,8 @@ struct player {
 	const struct recording *trace;
 	double speed; /* INFINITY for as fast as the source takes them */
 	struct loop *loop;
-	struct nearcast *publisher;
+	GPtrArray *publishers;  /* a struct nearcast at each source */
+	const unsigned *owners; /* of each item */
 	struct fidelity *meter;
 	void (*progress)(double done);
 };

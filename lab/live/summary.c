@@ -3,6 +3,7 @@
 #include "lab/live/player.h"
 #include "lab/report/report.h"
 #include "lab/report/results.h"
+#include "lab/status.h"
 
 /* What a broker without tolerances would deliver: every row to everyone who follows its item. */
 static uint64_t unfiltered_deliveries(const struct live_plan *plan)
@@ -61,29 +62,20 @@ static void add_group_row(json_object *table, const char *key, json_object *labe
 	json_object_array_add(table, row);
 }
 
-static size_t member_count(const struct live_result *result)
-{
-	return json_object_array_length(json_object_object_get(result->overlay, "nodes"));
-}
-
-static json_object *member_at(const struct live_result *result, size_t place)
-{
-	return json_object_array_get_idx(json_object_object_get(result->overlay, "nodes"), place);
-}
-
 static size_t *node_levels(const struct live_plan *plan, const struct live_result *result)
 {
-	size_t *levels = g_new0(size_t, plan->repositories + 1);
+	size_t count = plan->nodes->names->len;
+	size_t *levels = g_new0(size_t, count);
+	unsigned node;
 
-	for (unsigned node = 0; node <= plan->repositories; node++) {
-		g_autofree char *name = live_node_name(plan, node);
-
-		for (size_t i = 0; i < member_count(result); i++)
-			if (!strcmp(row_text(member_at(result, i), "name"), name))
-				levels[node] =
-					MIN((size_t)row_number(member_at(result, i), "level"),
-				            plan->repositories);
-	}
+	for (size_t i = 0; i < status_count(result->overlay, "nodes"); i++)
+		if (scenario_find(plan->nodes,
+		                  row_text(status_element(result->overlay, "nodes", i), "name"),
+		                  &node))
+			levels[node] =
+				MIN((size_t)row_number(status_element(result->overlay, "nodes", i),
+			                               "level"),
+			            count - 1);
 	return levels;
 }
 
@@ -92,13 +84,13 @@ json_object *summary_by_level(const struct live_plan *plan, const struct live_re
 	const struct client_plan *client_plan = plan->client_plan;
 	json_object *table = json_object_new_array();
 	g_autofree size_t *levels = node_levels(plan, result);
-	struct group *groups = g_new0(struct group, plan->repositories + 1);
+	struct group *groups = g_new0(struct group, plan->nodes->names->len);
 
 	for (size_t i = 0; i < client_plan->copies->len; i++)
 		group_add(&groups[levels[client_plan_node(
 				  client_plan, client_plan_copy(client_plan, i)->client)]],
 		          result, i);
-	for (unsigned level = 0; level <= plan->repositories; level++)
+	for (unsigned level = 0; level < plan->nodes->names->len; level++)
 		if (groups[level].copies > 0)
 			add_group_row(table, "level", json_object_new_int64(level), groups[level]);
 	g_free(groups);
@@ -123,17 +115,8 @@ json_object *summary_by_tolerance(const struct live_plan *plan, const struct liv
 
 static void report_overlay(struct report *report, const struct live_result *result)
 {
-	g_autoptr(drawing_type) drawing = drawing_new();
+	g_autoptr(drawing_type) drawing = status_draw(result->overlay);
 
-	for (size_t i = 0; i < member_count(result); i++) {
-		json_object *member = member_at(result, i);
-		json_object *dependents = json_object_object_get(member, "dependents");
-
-		for (size_t each = 0; each < json_object_array_length(dependents); each++)
-			drawing_add_link(drawing, row_text(member, "name"),
-			                 json_object_get_string(
-						 json_object_array_get_idx(dependents, each)));
-	}
 	report_heading(report, "The overlay");
 	report_drawing(report, "Who fed whom, at the end of the run", drawing);
 }
@@ -152,7 +135,7 @@ bool summary_save_report(const struct live_plan *plan, const struct live_result 
 	report_fidelity(report, result->meter, "clients");
 	report_table(report, "Loss by level", by_level);
 	report_table(report, "Loss by tolerance", by_tolerance);
-	if (plan->repositories > 0)
+	if (plan->nodes->names->len > 1)
 		report_overlay(report, result);
 	return report_save(report, path, error);
 }

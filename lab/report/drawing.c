@@ -13,13 +13,14 @@ struct vertex {
 };
 
 struct drawing {
-	GPtrArray *vertices; /* the source first */
+	GPtrArray *vertices;
+	struct vertex hub; /* has no name, and the sources as its dependents */
 	GHashTable *by_name;
 };
 
 /*
  * Where a node is drawn. Levels are rings around the source, and each node lies within the slice
- * of the provider by which it is first reached.
+ * of the provider by which it is first reached. Several sources make a ring around an unseen hub.
  */
 struct spot {
 	const struct vertex *vertex;
@@ -34,6 +35,7 @@ struct spot {
 struct picture {
 	struct spot *spots; /* level by level */
 	size_t count;
+	unsigned hubs; /* 1 if the first spot is the hub */
 	GHashTable *by_vertex;
 };
 
@@ -51,6 +53,7 @@ struct drawing *drawing_new(void)
 	struct drawing *drawing = g_new(struct drawing, 1);
 
 	*drawing = (struct drawing){g_ptr_array_new_with_free_func(vertex_free),
+	                            {NULL, g_ptr_array_new()},
 	                            g_hash_table_new(g_str_hash, g_str_equal)};
 	return drawing;
 }
@@ -58,6 +61,7 @@ struct drawing *drawing_new(void)
 void drawing_free(struct drawing *drawing)
 {
 	g_hash_table_unref(drawing->by_name);
+	g_ptr_array_unref(drawing->hub.dependents);
 	g_ptr_array_unref(drawing->vertices);
 	g_free(drawing);
 }
@@ -75,21 +79,32 @@ static struct vertex *vertex_named(struct drawing *drawing, const char *name)
 	return vertex;
 }
 
-void drawing_add_link(struct drawing *drawing, const char *provider, const char *dependent)
+static void add_dependent(struct vertex *provider, struct vertex *dependent)
 {
-	GPtrArray *dependents = vertex_named(drawing, provider)->dependents;
-
-	g_ptr_array_add(dependents, vertex_named(drawing, dependent));
+	if (!g_ptr_array_find(provider->dependents, dependent, NULL))
+		g_ptr_array_add(provider->dependents, dependent);
 }
 
-static void picture_reach(struct picture *picture, struct vertex *vertex, struct spot *parent)
+void drawing_add_source(struct drawing *drawing, const char *name)
+{
+	add_dependent(&drawing->hub, vertex_named(drawing, name));
+}
+
+void drawing_add_link(struct drawing *drawing, const char *provider, const char *dependent)
+{
+	struct vertex *from = vertex_named(drawing, provider);
+
+	add_dependent(from, vertex_named(drawing, dependent));
+}
+
+static void picture_reach(struct picture *picture, const struct vertex *vertex, struct spot *parent)
 {
 	struct spot *spot = &picture->spots[picture->count];
 
 	if (g_hash_table_contains(picture->by_vertex, vertex))
 		return;
 	*spot = (struct spot){vertex, parent, .level = parent ? parent->level + 1 : 0};
-	g_hash_table_insert(picture->by_vertex, vertex, spot);
+	g_hash_table_insert(picture->by_vertex, (void *)vertex, spot);
 	picture->count++;
 }
 
@@ -131,26 +146,28 @@ static void write_links(const struct picture *picture, const struct spot *spot, 
 static void write_spot(const struct picture *picture, const struct spot *spot, GString *out)
 {
 	const struct vertex *vertex = spot->vertex;
-	double radius = spot->parent ? fmin(7, 45 / sqrt((double)picture->count)) : 9;
+	unsigned level = spot->level - picture->hubs;
+	double radius = level ? fmin(7, 45 / sqrt((double)picture->count)) : 9;
 
 	html_append(out,
 	            "<circle class='colour%u' cx='%.0f' cy='%.0f' r='%.1f'>"
 	            "<title>%s: level %u, %u dependents</title></circle>\n",
-	            spot->level % COLOURS, spot->x, spot->y, radius, vertex->name, spot->level,
+	            level % COLOURS, spot->x, spot->y, radius, vertex->name, level,
 	            vertex->dependents->len);
-	if (!spot->parent || picture->count <= MOST_LABELS)
+	if (level == 0 || picture->count <= MOST_LABELS)
 		html_append(out, "<text class='halo' x='%.0f' y='%.0f'>%s</text>", spot->x,
 		            spot->y + radius + 13, vertex->name);
 }
 
 void drawing_write_svg(const struct drawing *drawing, GString *out)
 {
-	g_autofree struct spot *spots = g_new0(struct spot, drawing->vertices->len);
+	g_autofree struct spot *spots = g_new0(struct spot, drawing->vertices->len + 1);
+	const GPtrArray *sources = drawing->hub.dependents;
 	g_autoptr(GHashTable) by_vertex = g_hash_table_new(NULL, NULL);
-	struct picture picture = {spots, 0, by_vertex};
+	struct picture picture = {spots, 0, sources->len > 1, by_vertex};
 
-	if (drawing->vertices->len > 0) {
-		picture_reach(&picture, drawing->vertices->pdata[0], NULL);
+	if (sources->len > 0) {
+		picture_reach(&picture, picture.hubs ? &drawing->hub : sources->pdata[0], NULL);
 		for (size_t i = 0; i < picture.count; i++)
 			for (unsigned j = 0; j < spots[i].vertex->dependents->len; j++)
 				picture_reach(&picture, spots[i].vertex->dependents->pdata[j],
@@ -159,9 +176,9 @@ void drawing_write_svg(const struct drawing *drawing, GString *out)
 	}
 	html_append(out, "<svg role='img' aria-label='The overlay' viewBox='0 0 %d %d'>", SIZE,
 	            SIZE + 10);
-	for (size_t i = 0; i < picture.count; i++)
+	for (size_t i = picture.hubs; i < picture.count; i++)
 		write_links(&picture, &spots[i], out);
-	for (size_t i = 0; i < picture.count; i++)
+	for (size_t i = picture.hubs; i < picture.count; i++)
 		write_spot(&picture, &spots[i], out);
 	g_string_append(out, "</svg>\n");
 }

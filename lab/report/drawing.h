@@ -11,7 +11,8 @@ void drawing_free(struct drawing *drawing);
 typedef struct drawing drawing_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(drawing_type, drawing_free)
 
-/* Names are copied. The provider of the first link is the source. */
+/* Names are copied. Only what can be reached from a source is drawn as SVG. */
+void drawing_add_source(struct drawing *drawing, const char *name);
 void drawing_add_link(struct drawing *drawing, const char *provider, const char *dependent);
 
 void drawing_write_svg(const struct drawing *drawing, GString *out);

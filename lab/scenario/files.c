@@ -1,5 +1,7 @@
 #include "common/text.h"
+#include "core/protocol/limits.h"
 #include "core/value/rate.h"
+#include "federation/claim.h"
 #include "formats/csv/table.h"
 #include "formats/number.h"
 #include "lab/output.h"
@@ -9,6 +11,9 @@
 #include <glib/gstdio.h>
 
 #define LONGEST_DELAY (60 * SECOND)
+
+/* In sources.csv, for the empty prefix. */
+#define THE_REST "*"
 
 enum { MOST_COLUMNS = 3 };
 
@@ -34,7 +39,8 @@ static bool find_node(const struct scenario *scenario, struct span cell, unsigne
 {
 	g_autofree char *name = g_strndup(cell.bytes, cell.length);
 
-	return scenario_find(scenario, text_one_of(cell, "source") ? "source" : name, node);
+	return scenario_find(scenario, name, node) ||
+	       (text_one_of(cell, "source") && scenario_find(scenario, "source", node));
 }
 
 static bool enter_node(struct scenario *scenario, struct span cell, unsigned *node, GError **error)
@@ -43,7 +49,7 @@ static bool enter_node(struct scenario *scenario, struct span cell, unsigned *no
 		return false;
 	if (find_node(scenario, cell, node))
 		return true;
-	if (scenario->names->len > SCENARIO_MAX_REPOSITORIES)
+	if (scenario_repository_count(scenario) >= SCENARIO_MAX_REPOSITORIES)
 		return error_set(error, "a scenario can have at most %d repositories",
 		                 SCENARIO_MAX_REPOSITORIES);
 	g_autofree char *name = g_strndup(cell.bytes, cell.length);
@@ -113,7 +119,7 @@ static bool read_interest(struct reader *reader, const struct span *cells, GErro
 
 	if (!name_check(cells[0], error) || !name_check(cells[1], error))
 		return false;
-	if (!find_node(scenario, cells[0], &node) || node == SCENARIO_SOURCE)
+	if (!find_node(scenario, cells[0], &node) || node < scenario_source_count(scenario))
 		return error_set(error, "%s is not one of the repositories in delays.csv",
 		                 quote_span(cells[0]).text);
 	if (scenario->interests->len == SCENARIO_MAX_INTERESTS)
@@ -146,6 +152,31 @@ static bool read_uplink(struct reader *reader, const struct span *cells, GError 
 		return false;
 	scenario_set_uplink(reader->scenario, node, rate);
 	return true;
+}
+
+static bool read_source(struct reader *reader, const struct span *cells, GError **error)
+{
+	struct scenario *scenario = reader->scenario;
+	unsigned source;
+
+	if (!claim_check_name(cells[0], error) || !claim_check_name(cells[1], error))
+		return false;
+	g_autofree char *name = g_strndup(cells[0].bytes, cells[0].length);
+	g_autofree char *prefix = g_strndup(cells[1].bytes, cells[1].length);
+
+	if (!scenario_find(scenario, name, &source))
+		source = scenario_add_source(scenario, name);
+	if (source == SCENARIO_MAX_SOURCES)
+		return error_set(error, "a scenario can have at most %d sources",
+		                 SCENARIO_MAX_SOURCES);
+	if (g_strv_length((GStrv)scenario_prefixes(scenario, source)) == MAX_PREFIXES)
+		return error_set(error, "a source may own at most %d prefixes", MAX_PREFIXES);
+	if (strcmp(prefix, THE_REST) != 0 && g_str_has_suffix(prefix, THE_REST))
+		return error_set(error, "%s is a pattern; write the prefix without its *",
+		                 quote(prefix).text);
+	return scenario_add_prefix(scenario, source, strcmp(prefix, THE_REST) ? prefix : "") ||
+	       error_set(error, "%s already has an owner; keep one of the two rows",
+	                 quote(prefix).text);
 }
 
 static void write_row(GString *out, const char *first, const char *second, const char *third)
@@ -188,6 +219,20 @@ static void write_uplinks(const struct scenario *scenario, GString *out)
 	}
 }
 
+static void write_sources(const struct scenario *scenario, GString *out)
+{
+	for (unsigned source = 0; source < scenario_source_count(scenario); source++) {
+		for (const char *const *each = scenario_prefixes(scenario, source); *each; each++) {
+			table_append_cell(out, span_of(node_name(scenario, source)));
+			g_string_append_c(out, ',');
+			table_append_cell(out, span_of(**each ? *each : THE_REST));
+			g_string_append_c(out, '\n');
+		}
+	}
+}
+
+static const struct file_format sources_format = {
+	"sources.csv", {"source", "owns"}, read_source, write_sources};
 static const struct file_format delays_format = {
 	"delays.csv", {"from", "to", "ms"}, read_delay, write_delays};
 static const struct file_format interests_format = {
@@ -252,7 +297,7 @@ static bool read_file(struct scenario *scenario, const struct file_format *forma
 
 static bool check_delays(const struct scenario *scenario, const char *path, GError **error)
 {
-	if (scenario->names->len == 1)
+	if (scenario_repository_count(scenario) == 0)
 		return error_set(error, "%s has no delays; add a row such as source,r1,25",
 		                 quote(path).text);
 	for (unsigned a = 0; a < scenario->names->len; a++)
@@ -264,19 +309,36 @@ static bool check_delays(const struct scenario *scenario, const char *path, GErr
 					"nodes needs one%s",
 					quote(path).text, quote(node_name(scenario, a)).text,
 					quote(node_name(scenario, b)).text,
-					a == SCENARIO_SOURCE
+					!strcmp(node_name(scenario, a), "source")
 						? ", and the source must be named \"source\""
 						: "");
 	return true;
+}
+
+static bool read_delays(struct scenario *scenario, const char *path, GError **error)
+{
+	return read_file(scenario, &delays_format, path, error) &&
+	       check_delays(scenario, path, error);
 }
 
 struct scenario *scenario_read_delays(const char *path, GError **error)
 {
 	g_autoptr(scenario_type) read = scenario_new();
 
-	if (!read_file(read, &delays_format, path, error) || !check_delays(read, path, error))
-		return NULL;
-	return g_steal_pointer(&read);
+	return read_delays(read, path, error) ? g_steal_pointer(&read) : NULL;
+}
+
+static bool read_sources(struct scenario *scenario, const char *folder, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, sources_format.name, NULL);
+
+	if (!g_file_test(path, G_FILE_TEST_EXISTS))
+		scenario_share_out(scenario, 1, NULL, 0);
+	else if (!read_file(scenario, &sources_format, path, error))
+		return false;
+	return scenario_source_count(scenario) > 0 ||
+	       error_set(error, "%s has no sources; add a row such as london,fx/",
+	                 quote(path).text);
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -295,9 +357,10 @@ struct scenario *scenario_read(const char *folder, GError **error)
 		          quote(folder).text, delays_format.name, interests_format.name);
 		return NULL;
 	}
-	g_autoptr(scenario_type) read = scenario_read_delays(delays, error);
+	g_autoptr(scenario_type) read = scenario_new();
 
-	if (!read || !read_file(read, &interests_format, interests, error))
+	if (!read_sources(read, folder, error) || !read_delays(read, delays, error) ||
+	    !read_file(read, &interests_format, interests, error))
 		return NULL;
 	if (g_file_test(uplinks, G_FILE_TEST_EXISTS) &&
 	    !read_file(read, &uplinks_format, uplinks, error))
@@ -318,13 +381,23 @@ static bool write_file(const struct scenario *scenario, const struct file_format
 	return output_save(path, text, error);
 }
 
-/* One that an earlier scenario left in the folder would be read with this one. */
-static bool remove_file(const struct file_format *format, const char *folder, GError **error)
+/* A file that is not needed is removed, as one that an earlier scenario left would be read. */
+static bool write_if_needed(const struct scenario *scenario, const struct file_format *format,
+                            bool is_needed, const char *folder, GError **error)
 {
 	g_autofree char *path = g_build_filename(folder, format->name, NULL);
 
+	if (is_needed)
+		return write_file(scenario, format, folder, error);
 	return g_remove(path) == 0 || errno == ENOENT ||
 	       error_set(error, "cannot remove %s: %s", quote(path).text, g_strerror(errno));
+}
+
+static bool needs_sources_file(const struct scenario *scenario)
+{
+	return scenario_source_count(scenario) > 1 ||
+	       strcmp(node_name(scenario, 0), "source") != 0 ||
+	       !scenario_find_owner(scenario, "", &(unsigned){0});
 }
 
 bool scenario_write(const struct scenario *scenario, const char *folder, GError **error)
@@ -334,7 +407,8 @@ bool scenario_write(const struct scenario *scenario, const char *folder, GError 
 		                 g_strerror(errno));
 	return write_file(scenario, &delays_format, folder, error) &&
 	       write_file(scenario, &interests_format, folder, error) &&
-	       (scenario_has_uplinks(scenario)
-	                ? write_file(scenario, &uplinks_format, folder, error)
-	                : remove_file(&uplinks_format, folder, error));
+	       write_if_needed(scenario, &uplinks_format, scenario_has_uplinks(scenario), folder,
+	                       error) &&
+	       write_if_needed(scenario, &sources_format, needs_sources_file(scenario), folder,
+	                       error);
 }

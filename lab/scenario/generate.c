@@ -147,10 +147,11 @@ struct scenario *scenario_generate(const struct scenario_recipe *recipe, const c
 	struct scenario *scenario = scenario_new();
 	g_autoptr(GRand) random = stream_new(recipe->seed, STREAM_INTERESTS);
 
-	for (unsigned node = 1; node <= recipe->repositories; node++) {
-		g_autofree char *name = g_strdup_printf("r%u", node);
+	scenario_share_out(scenario, recipe->sources, items, item_count);
+	for (unsigned number = 1; number <= recipe->repositories; number++) {
+		g_autofree char *name = g_strdup_printf("r%u", number);
+		unsigned node = scenario_add_node(scenario, name);
 
-		scenario_add_node(scenario, name);
 		for (size_t item = 0; item < item_count; item++)
 			generate_interest(scenario, recipe, random, node, items[item]);
 	}

@@ -10,11 +10,12 @@ struct scenario *scenario_new(void)
 		.names = g_ptr_array_new(),
 		.interests = g_array_new(FALSE, FALSE, sizeof(struct interest)),
 		.numbers = g_hash_table_new(g_str_hash, g_str_equal),
+		.prefixes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+		.owners = g_hash_table_new(g_str_hash, g_str_equal),
 		.delays = g_array_new(FALSE, FALSE, sizeof(nanos)),
 		.uplinks = g_array_new(FALSE, TRUE, sizeof(double)),
 		.texts = g_string_chunk_new(4096),
 	};
-	scenario_add_node(scenario, "source");
 	return scenario;
 }
 
@@ -23,6 +24,8 @@ void scenario_free(struct scenario *scenario)
 	g_ptr_array_unref(scenario->names);
 	g_array_unref(scenario->interests);
 	g_hash_table_unref(scenario->numbers);
+	g_ptr_array_unref(scenario->prefixes);
+	g_hash_table_unref(scenario->owners);
 	g_array_unref(scenario->delays);
 	g_array_unref(scenario->uplinks);
 	g_string_chunk_free(scenario->texts);
@@ -98,23 +101,4 @@ void scenario_set_uplink(struct scenario *scenario, unsigned node, double rate)
 bool scenario_has_uplinks(const struct scenario *scenario)
 {
 	return scenario->uplinks->len > 0;
-}
-
-bool scenario_check_items(const struct scenario *scenario, const struct recording *recording,
-                          GError **error)
-{
-	for (size_t i = 0; i < scenario->interests->len; i++) {
-		const struct interest *interest = scenario_interest(scenario, i);
-
-		if (!recording_find(recording, interest->item, &(size_t){0}))
-			return error_set(
-				error,
-				"%s wants %s, which is not in the trace; use the trace that "
-				"the scenario was made for, or take the row out of "
-				"interests.csv",
-				quote(scenario->names->pdata[interest->node]).text,
-				quote(interest->item).text);
-	}
-	return scenario->interests->len > 0 ||
-	       error_set(error, "no repository wants any item, so there is nothing to measure");
 }

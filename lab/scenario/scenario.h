@@ -5,7 +5,11 @@
 #include "core/value/tolerance.h"
 #include "lab/recording.h"
 
-enum { SCENARIO_SOURCE = 0, SCENARIO_MAX_REPOSITORIES = 5000, SCENARIO_MAX_INTERESTS = 4000000 };
+enum {
+	SCENARIO_MAX_SOURCES = 100,
+	SCENARIO_MAX_REPOSITORIES = 5000,
+	SCENARIO_MAX_INTERESTS = 4000000
+};
 
 struct interest {
 	unsigned node;
@@ -14,12 +18,14 @@ struct interest {
 	struct tolerance tolerance;
 };
 
-/* Nodes are numbered: the source, then the repositories in the order in which they join. */
+/* Nodes are numbered: the sources, then the repositories in the order in which they join. */
 struct scenario {
 	GPtrArray *names;
 	GArray *interests; /* of struct interest, in order of node; an item at most once for each */
 	/* The rest is private. */
 	GHashTable *numbers;
+	GPtrArray *prefixes; /* an array of them for each source */
+	GHashTable *owners;  /* by prefix */
 	GArray *delays;
 	GArray *uplinks;
 	GStringChunk *texts;
@@ -32,6 +38,7 @@ struct scenario_recipe {
 	double stringent_percent; /* of tolerances are 0.010 to 0.099, the rest 0.100 to 0.999 */
 	double tolerance_scale;   /* multiplies those, to suit the trace */
 	uint32_t seed;
+	unsigned sources; /* 0 stands for 1 */
 };
 
 /* The paper's set-up: delays are shortest paths over routers whose links are heavy-tailed. */
@@ -39,15 +46,16 @@ struct scenario *scenario_generate(const struct scenario_recipe *recipe, const c
                                    size_t item_count);
 
 /*
- * A folder with delays.csv (from,to,ms), interests.csv (repository,item,tolerance) and, if any node
- * has a limited uplink, uplinks.csv (node,rate).
+ * A folder with delays.csv (from,to,ms) and interests.csv (repository,item,tolerance). It may also
+ * have uplinks.csv (node,rate), and sources.csv (source,owns) in place of one source named
+ * "source".
  */
 struct scenario *scenario_read(const char *folder, GError **error);
 bool scenario_write(const struct scenario *scenario, const char *folder, GError **error);
-/* A scenario with no interests, from a file like delays.csv. */
+/* A scenario with no sources and no interests, from a file like delays.csv. */
 struct scenario *scenario_read_delays(const char *path, GError **error);
 
-/* One with the source alone. */
+/* One with no nodes. */
 struct scenario *scenario_new(void);
 void scenario_free(struct scenario *scenario);
 
@@ -57,9 +65,37 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario_type, scenario_free)
 /* Returns its number. Its delays to the other nodes are NEVER until they are set. */
 unsigned scenario_add_node(struct scenario *scenario, const char *name);
 bool scenario_find(const struct scenario *scenario, const char *name, unsigned *node);
+
+/* Sources are added before any other node. */
+unsigned scenario_add_source(struct scenario *scenario, const char *name);
+/* The empty prefix takes all that no longer one does. Returns false if it has an owner already. */
+bool scenario_add_prefix(struct scenario *scenario, unsigned source, const char *prefix);
+/* Adds so many sources, with an equal share of the items as prefixes. One alone owns every name. */
+void scenario_share_out(struct scenario *scenario, unsigned sources, const char *const *items,
+                        size_t count);
+/* Checks that the trace has neither too few items for that, nor too many. */
+bool scenario_check_sources(unsigned sources, const struct recording *recording, GError **error);
+
+static inline unsigned scenario_source_count(const struct scenario *scenario)
+{
+	return scenario->prefixes->len;
+}
+
+static inline unsigned scenario_repository_count(const struct scenario *scenario)
+{
+	return scenario->names->len - scenario_source_count(scenario);
+}
+
+/* They end with NULL. */
+const char *const *scenario_prefixes(const struct scenario *scenario, unsigned source);
+bool scenario_find_owner(const struct scenario *scenario, const char *item, unsigned *source);
+/* The owner of each of the trace's items. The caller frees them. */
+unsigned *scenario_owners(const struct scenario *scenario, const struct recording *recording);
+
 bool scenario_add_interest(struct scenario *scenario, unsigned node, const char *item,
                            const char *tolerance, GError **error);
-/* Checks that something is wanted, and nothing that the trace lacks. */
+/* Checks that something is wanted, and nothing that the trace lacks, and that each item has an
+ * owner. */
 bool scenario_check_items(const struct scenario *scenario, const struct recording *recording,
                           GError **error);
 

@@ -67,8 +67,9 @@ void faults_add_random(GArray *faults, unsigned count, const struct scenario *sc
 		if (fault.kind == FAULT_PARTITION)
 			nodes += g_rand_int_range(random, 0, LARGEST_RANDOM_PARTITION);
 		while (nodes-- > 0) {
-			fault.node =
-				(unsigned)g_rand_int_range(random, 1, (int)scenario->names->len);
+			fault.node = (unsigned)g_rand_int_range(
+				random, (int)scenario_source_count(scenario),
+				(int)scenario->names->len);
 			g_array_append_val(faults, fault);
 		}
 	}

@@ -88,6 +88,7 @@ static bool warm_up(struct simulation *simulation, GError **error)
 	for (unsigned node = 0; node < simulation->workload.scenario->names->len; node++) {
 		if (!await_join(simulation, testbed_start(simulation->testbed, node), error))
 			return false;
+		testbed_feed_sources(simulation->testbed);
 		await_quiet(simulation, MILLISECOND, PATIENCE);
 	}
 	await_quiet(simulation, SETTLING_PAUSE, PATIENCE);
@@ -123,10 +124,10 @@ static void apply_next_fault(struct testbed *testbed, struct agenda *faults)
 static void run_until(struct testbed *testbed, struct agenda *faults, nanos time)
 {
 	while (agenda_next_time(faults) <= time) {
-		network_run_until(testbed->network, agenda_next_time(faults));
+		testbed_run_until(testbed, agenda_next_time(faults));
 		apply_next_fault(testbed, faults);
 	}
-	network_run_until(testbed->network, time);
+	testbed_run_until(testbed, time);
 }
 
 /*
@@ -138,6 +139,10 @@ static void end_faults_early(struct testbed *testbed, struct agenda *faults)
 	network_run_until(testbed->network, network_now(testbed->network) + 1);
 	while (agenda_next_time(faults) != NEVER)
 		apply_next_fault(testbed, faults);
+	nanos limit = network_now(testbed->network) + PATIENCE;
+
+	while (!testbed_feed_sources(testbed) && network_step(testbed->network, limit))
+		continue;
 }
 
 static void play(struct simulation *simulation)
@@ -226,13 +231,31 @@ static double bystander_loss_percent(const struct simulation *simulation)
 	return count > 0 ? sum / count : NAN;
 }
 
+/* The members of every source's overlay, one overlay after another. */
+static void each_member(const struct simulation *simulation, const char *item,
+                        void (*visit)(const struct member_status *member, void *context),
+                        void *context)
+{
+	for (unsigned node = 0; node < scenario_source_count(simulation->workload.scenario);
+	     node++) {
+		g_autoptr(GArray) overlay =
+			source_overlay(testbed_source(simulation->testbed, node), item);
+
+		for (unsigned i = 0; i < overlay->len; i++)
+			visit(&g_array_index(overlay, struct member_status, i), context);
+	}
+}
+
+static void note_level(const struct member_status *member, void *deepest)
+{
+	*(unsigned *)deepest = MAX(*(unsigned *)deepest, member->level);
+}
+
 static unsigned deepest_level(const struct simulation *simulation)
 {
-	g_autoptr(GArray) overlay = source_overlay(testbed_source(simulation->testbed), NULL);
 	unsigned deepest = 0;
 
-	for (unsigned i = 0; i < overlay->len; i++)
-		deepest = MAX(deepest, g_array_index(overlay, struct member_status, i).level);
+	each_member(simulation, NULL, note_level, &deepest);
 	return deepest;
 }
 
@@ -277,17 +300,23 @@ const struct fidelity *simulation_fidelity(const struct simulation *simulation)
 	return simulation->testbed->fidelity;
 }
 
+static void draw_links(const struct member_status *member, void *drawing)
+{
+	for (unsigned i = 0; i < member->dependents->len; i++)
+		drawing_add_link(drawing, member->name, member->dependents->pdata[i]);
+}
+
 struct drawing *simulation_draw(const struct simulation *simulation, const char *item)
 {
-	g_autoptr(GArray) overlay = source_overlay(testbed_source(simulation->testbed), item);
+	const struct scenario *scenario = simulation->workload.scenario;
 	struct drawing *drawing = drawing_new();
+	unsigned owner = 0;
 
-	for (unsigned i = 0; i < overlay->len; i++) {
-		const struct member_status *member =
-			&g_array_index(overlay, struct member_status, i);
-
-		for (unsigned j = 0; j < member->dependents->len; j++)
-			drawing_add_link(drawing, member->name, member->dependents->pdata[j]);
-	}
+	if (item)
+		scenario_find_owner(scenario, item, &owner);
+	for (unsigned node = 0; node < scenario_source_count(scenario); node++)
+		if (!item || node == owner)
+			drawing_add_source(drawing, scenario->names->pdata[node]);
+	each_member(simulation, item, draw_links, drawing);
 	return drawing;
 }

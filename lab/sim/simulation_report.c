@@ -14,15 +14,17 @@ void report_workload(struct report *report, const struct workload *workload)
 {
 	const struct recording *recording = workload->recording;
 	const struct scenario *scenario = workload->scenario;
+	unsigned sources = scenario_source_count(scenario);
 
 	report_paragraph(report,
-	                 "The trace is %s: %zu values of %u items, over %.0f seconds. One source "
-	                 "feeds %u repositories, which keep %u copies between them. The mean delay "
+	                 "The trace is %s: %zu values of %u items, over %.0f seconds. %u %s "
+	                 "%u repositories, which keep %u copies between them. The mean delay "
 	                 "between two nodes is %.3g ms. Fidelity loss is the share of the time in "
 	                 "which a copy is NaN or outside its tolerance.",
 	                 workload->own_recording ? "synthetic" : "recorded", recording->row_count,
 	                 recording->items->len, nanos_to_seconds(recording_length(recording)),
-	                 scenario->names->len - 1, scenario->interests->len,
+	                 sources, sources == 1 ? "source feeds" : "sources feed",
+	                 scenario_repository_count(scenario), scenario->interests->len,
 	                 mean_delay_ms(scenario));
 }
 

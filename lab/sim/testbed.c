@@ -25,10 +25,16 @@ struct participant {
 	struct site *site;
 	size_t first_interest;
 	size_t interest_count;
-	unsigned deaths;  /* faults that keep it dead at present */
-	unsigned freezes; /* faults that keep it frozen at present */
-	GSList *sides;    /* of the partitions that it is in, the latest first */
+	bool lacks_values; /* a source that has started or thawed, and is yet to be given them */
+	unsigned deaths;   /* faults that keep it dead at present */
+	unsigned freezes;  /* faults that keep it frozen at present */
+	GSList *sides;     /* of the partitions that it is in, the latest first */
 };
+
+static bool participant_is_source(const struct participant *participant)
+{
+	return participant->node < scenario_source_count(participant->testbed->workload->scenario);
+}
 
 static const char *participant_name(const struct participant *participant)
 {
@@ -91,7 +97,7 @@ static struct value value_of(const char *text)
 
 static void publish_at_source(struct testbed *testbed, size_t item, const struct value *value)
 {
-	struct site *site = testbed->participants[SCENARIO_SOURCE].site;
+	struct site *site = testbed->participants[testbed->owners[item]].site;
 
 	if (!site || site->is_dead || site->is_frozen)
 		return;
@@ -109,10 +115,38 @@ void testbed_publish(struct testbed *testbed, size_t item, const char *text)
 	publish_at_source(testbed, item, &value);
 }
 
-static void publish_latest(struct testbed *testbed)
+static bool awaits_values(const struct participant *participant)
 {
-	for (size_t item = 0; item < testbed->workload->recording->items->len; item++)
-		testbed_publish(testbed, item, testbed->latest_values[item]);
+	const struct site *site = participant->site;
+
+	return participant->lacks_values && !site->is_dead && !site->is_frozen;
+}
+
+bool testbed_feed_sources(struct testbed *testbed)
+{
+	const struct workload *workload = testbed->workload;
+	bool are_all_fed = true;
+
+	for (unsigned node = 0; node < scenario_source_count(workload->scenario); node++) {
+		struct participant *source = &testbed->participants[node];
+
+		if (awaits_values(source) && federation_knows_owners(source->site->federation)) {
+			source->lacks_values = false;
+			for (size_t item = 0; item < workload->recording->items->len; item++)
+				if (testbed->owners[item] == node)
+					testbed_publish(testbed, item,
+					                testbed->latest_values[item]);
+		}
+		are_all_fed &= !awaits_values(source);
+	}
+	return are_all_fed;
+}
+
+void testbed_run_until(struct testbed *testbed, nanos time)
+{
+	while (!testbed_feed_sources(testbed) && network_step(testbed->network, time))
+		continue;
+	network_run_until(testbed->network, time);
 }
 
 static double participant_uplink(const struct participant *participant)
@@ -128,31 +162,48 @@ static struct node_options participant_options(const struct participant *partici
 	return options;
 }
 
-static void start_source(struct participant *participant)
+/* Every source, so that a node can come back whichever of them is away. */
+static GStrv list_seeds(const struct participant *participant)
 {
-	struct testbed *testbed = participant->testbed;
-	struct source_options options = testbed->options;
+	const struct testbed *testbed = participant->testbed;
+	g_autoptr(GStrvBuilder) seeds = g_strv_builder_new();
 
-	options.node = participant_options(participant);
-	options.epoch = (uint64_t)(testbed->sites->len + 1) << 32 | testbed->workload->seed;
-	options.address = participant_name(participant);
-	options.first_probes = MOST_FIRST_PROBES;
-	participant->site = network_add_source(testbed->network, &options, participant);
-	publish_latest(testbed);
+	for (unsigned node = 0; node < scenario_source_count(testbed->workload->scenario); node++)
+		if (node != participant->node && testbed->participants[node].site)
+			g_strv_builder_add(seeds, participant_name(&testbed->participants[node]));
+	return g_strv_builder_end(seeds);
 }
 
-static void start_repository(struct participant *participant)
+static struct site *add_site(struct participant *participant)
 {
-	struct testbed *testbed = participant->testbed;
-	const struct site_options options = {
+	const struct testbed *testbed = participant->testbed;
+	struct source_options source = testbed->options;
+	g_auto(GStrv) seeds = list_seeds(participant);
+	struct site_options options = {
 		.node = participant_options(participant),
 		.address = participant_name(participant),
-		.join = (const char *[]){participant_name(&testbed->participants[SCENARIO_SOURCE]),
-	                                 NULL},
+		.join = (const char *const *)seeds,
 		.seed = testbed->workload->seed + testbed->sites->len,
 	};
 
-	participant->site = network_add(testbed->network, &options, participant);
+	if (participant_is_source(participant)) {
+		source.node = options.node;
+		source.name = source.address = options.address;
+		source.epoch = (uint64_t)(testbed->sites->len + 1) << 32 | testbed->workload->seed;
+		source.first_probes = MOST_FIRST_PROBES;
+		options.source = &source;
+		options.owns = scenario_prefixes(testbed->workload->scenario, participant->node);
+	}
+	return network_add(testbed->network, &options, participant);
+}
+
+struct site *testbed_start(struct testbed *testbed, unsigned node)
+{
+	struct participant *participant = &testbed->participants[node];
+
+	participant->site = add_site(participant);
+	participant->lacks_values = participant_is_source(participant);
+	testbed_feed_sources(testbed);
 	for (size_t i = 0; i < participant->interest_count; i++) {
 		size_t interest = participant->first_interest + i;
 
@@ -160,16 +211,6 @@ static void start_repository(struct participant *participant)
 		              scenario_interest(testbed->workload->scenario, interest),
 		              participant->site->node);
 	}
-}
-
-struct site *testbed_start(struct testbed *testbed, unsigned node)
-{
-	struct participant *participant = &testbed->participants[node];
-
-	if (node == SCENARIO_SOURCE)
-		start_source(participant);
-	else
-		start_repository(participant);
 	if (scenario_has_uplinks(testbed->workload->scenario) ||
 	    testbed->options.node.bandwidth > 0)
 		site_set_uplink(participant->site, participant_uplink(participant));
@@ -177,9 +218,9 @@ struct site *testbed_start(struct testbed *testbed, unsigned node)
 	return participant->site;
 }
 
-const struct source *testbed_source(const struct testbed *testbed)
+const struct source *testbed_source(const struct testbed *testbed, unsigned node)
 {
-	return testbed->participants[SCENARIO_SOURCE].site->source;
+	return testbed->participants[node].site->source;
 }
 
 static void participant_follow_faults(struct participant *participant)
@@ -193,8 +234,8 @@ static void participant_follow_faults(struct participant *participant)
 	site_set_side(participant->site,
 	              participant->sides ? GPOINTER_TO_UINT(participant->sides->data) : 0);
 	site_set_frozen(participant->site, participant->freezes > 0);
-	if (thaws && participant->node == SCENARIO_SOURCE)
-		publish_latest(participant->testbed);
+	participant->lacks_values |= thaws && participant_is_source(participant);
+	testbed_feed_sources(participant->testbed);
 }
 
 void testbed_begin_fault(struct testbed *testbed, const struct fault *fault)
@@ -257,6 +298,7 @@ struct testbed *testbed_new(const struct workload *workload, const struct source
 		.options = *options,
 		.participants = g_new(struct participant, nodes),
 		.mirrors = g_new0(struct mirror, workload->scenario->interests->len),
+		.owners = scenario_owners(workload->scenario, workload->recording),
 		.latest_values =
 			g_memdup2(workload->recording->first_values, items * sizeof(char *)),
 	};
@@ -279,6 +321,7 @@ void testbed_free(struct testbed *testbed)
 	g_ptr_array_unref(testbed->sites);
 	g_free(testbed->participants);
 	g_free(testbed->mirrors);
+	g_free(testbed->owners);
 	g_free((void *)testbed->latest_values);
 	g_free(testbed);
 }

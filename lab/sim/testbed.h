@@ -14,6 +14,7 @@ struct testbed {
 	struct source_options options;
 	struct participant *participants;
 	struct mirror *mirrors;
+	unsigned *owners; /* of each item */
 	const char **latest_values;
 };
 
@@ -22,9 +23,17 @@ struct testbed *testbed_new(const struct workload *workload, const struct source
                             struct network_hooks hooks);
 void testbed_free(struct testbed *testbed);
 
-/* The source comes first, and is given each item's latest value, or else its first. */
+/* The sources come first. */
 struct site *testbed_start(struct testbed *testbed, unsigned node);
-const struct source *testbed_source(const struct testbed *testbed);
+const struct source *testbed_source(const struct testbed *testbed, unsigned node);
+
+/*
+ * Gives a source that has started or thawed the latest value of each of its items, or else the
+ * first. Returns false if one must first learn what it owns.
+ */
+bool testbed_feed_sources(struct testbed *testbed);
+/* Runs the network, and does that as soon as it can. */
+void testbed_run_until(struct testbed *testbed, nanos time);
 
 /* A source that is dead or frozen gets the latest values when it is back. */
 void testbed_publish(struct testbed *testbed, size_t item, const char *text);

@@ -24,6 +24,8 @@ static bool provide_scenario(struct workload *workload, const struct scenario_re
 
 	if (workload->scenario)
 		return true;
+	if (!scenario_check_sources(recipe->sources, workload->recording, error))
+		return false;
 	if (recipe->interest_percent / 100 * recipe->repositories * items->len >
 	    SCENARIO_MAX_INTERESTS)
 		return error_set(error,
@@ -37,7 +39,9 @@ static bool provide_scenario(struct workload *workload, const struct scenario_re
 
 static bool check_heartbeats(const struct workload *workload, GError **error)
 {
-	double longest = MOST_REPOSITORY_SECONDS / (workload->scenario->names->len - 1);
+	const struct scenario *scenario = workload->scenario;
+	double longest = MOST_REPOSITORY_SECONDS / (scenario->names->len - 1) /
+	                 scenario_source_count(scenario);
 
 	return nanos_to_seconds(recording_length(workload->recording)) <= longest ||
 	       error_set(error,

@@ -1,4 +1,6 @@
 /* /metrics, in Prometheus's text format. */
+#include "core/state/membership.h"
+#include "federation/federation.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
 #include "net/io/memory_gauge.h"
@@ -10,11 +12,16 @@ struct metric {
 	const char *help;
 };
 
+static void append_heading(GString *text, const char *name, const char *help)
+{
+	g_string_append_printf(text, "# HELP nearcast_%s %s\n", name, help);
+	g_string_append_printf(text, "# TYPE nearcast_%s %s\n", name,
+	                       g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
 static void append_metric(GString *text, const struct metric *metric)
 {
-	g_string_append_printf(text, "# HELP nearcast_%s %s\n", metric->name, metric->help);
-	g_string_append_printf(text, "# TYPE nearcast_%s %s\n", metric->name,
-	                       g_str_has_suffix(metric->name, "_total") ? "counter" : "gauge");
+	append_heading(text, metric->name, metric->help);
 	g_string_append_printf(text, "nearcast_%s %.15g\n", metric->name, metric->value);
 }
 
@@ -81,13 +88,31 @@ static void append_memory_metrics(GString *text, struct memory_gauge *gauge)
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
 }
 
+/* A name has no line break, which is the only other thing that a label must escape. */
+static void append_source_metrics(GString *text, const struct federation *federation)
+{
+	g_autoptr(GPtrArray) sources = federation_sources(federation);
+
+	append_heading(text, "source_up",
+	               "1 for each source that the node is, or is in touch with.");
+	for (guint i = 0; i < sources->len; i++) {
+		const struct claimant *source = sources->pdata[i];
+		g_autoptr(GString) label = g_string_new(source->claim->name);
+
+		g_string_replace(label, "\\", "\\\\", 0);
+		g_string_replace(label, "\"", "\\\"", 0);
+		g_string_append_printf(text, "nearcast_source_up{source=\"%s\"} %d\n", label->str,
+		                       source->membership->is_ready);
+	}
+}
+
 static void append_metrics(GString *text, const struct server *server)
 {
 	const struct node_stats stats = node_stats(server->node);
 	const struct load load = stats.load;
 	const struct metric metrics[] = {
 		{"ready", node_is_ready(server->node),
-	         "1 if the node is the source or is joined to it."},
+	         "1 if the node is a source or is joined to one."},
 		{"uptime_seconds", nanos_to_seconds(server->now - server->started),
 	         "Time since the node started."},
 		{"connections", (double)server_connection_count(server),
@@ -130,6 +155,7 @@ static void append_metrics(GString *text, const struct server *server)
 	append_turn_metrics(text, &server->turns);
 	if (server->memory)
 		append_memory_metrics(text, server->memory);
+	append_source_metrics(text, server->federation);
 	append_link_metrics(text, &load);
 	append_fidelity_metrics(text, &stats);
 }

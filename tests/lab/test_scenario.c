@@ -83,7 +83,7 @@ static void uplinks_are_optional_and_checked(void **state)
 	scratch_write("uplinks.csv", "rate,node\n1.5 Mbit/s,Source\n");
 	g_autoptr(scenario_type) scenario = read_texts(DELAYS, INTERESTS, NULL);
 
-	assert_true(scenario_uplink(scenario, SCENARIO_SOURCE) == 187500);
+	assert_true(scenario_uplink(scenario, 0) == 187500);
 	assert_true(scenario_uplink(scenario, 1) == 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(GError) error = NULL;
@@ -95,10 +95,45 @@ static void uplinks_are_optional_and_checked(void **state)
 	assert_int_equal(remove("uplinks.csv"), 0);
 }
 
+static void sources_are_optional_and_checked(void **state)
+{
+	static const struct {
+		const char *rows;
+		const char *error;
+	} cases[] = {
+		{"source,us/\na,us/\n", "sources.csv:3: \"us/\" already has an owner"},
+		{"source,us/*\n", "sources.csv:2: \"us/*\" is a pattern"},
+		{"=x,us/\n", "sources.csv:2: \"=x\" may not start"},
+		{"", "has no sources"},
+		{"source,*\nfar,us/\n", "no delay between \"far\" and"},
+		{"source,*\na,us/\n", "\"a\" is not one of the repositories"},
+	};
+	unsigned owner;
+
+	scratch_write("sources.csv", "source,owns\nsource,*\na,us/\nsource,us/x\n");
+	g_autoptr(scenario_type) scenario =
+		read_texts(DELAYS, "repository,item,tolerance\nb,X,1\n", NULL);
+
+	assert_int_equal(scenario_repository_count(scenario), 1);
+	assert_true(scenario_find_owner(scenario, "us/a", &owner) && owner == 1);
+	assert_true(scenario_find_owner(scenario, "us/xy", &owner) && owner == 0);
+	assert_true(scenario_find_owner(scenario, "us", &owner) && owner == 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *text = g_strconcat("source,owns\n", cases[i].rows, NULL);
+		g_autoptr(GError) error = NULL;
+
+		scratch_write("sources.csv", text);
+		assert_null(read_texts(DELAYS, INTERESTS, &error));
+		assert_contains(error->message, cases[i].error);
+	}
+	assert_int_equal(remove("sources.csv"), 0);
+}
+
 static struct scenario *generate(double stringent_percent)
 {
 	static const char *const items[] = {"A", "B", "C", "D", "E", "F", "G", "H", "I", "J"};
-	const struct scenario_recipe recipe = {100, 25 * MILLISECOND, 50, stringent_percent, 1, 7};
+	const struct scenario_recipe recipe = {100, 25 * MILLISECOND, 50, stringent_percent,
+	                                       1,   .seed = 7};
 
 	return scenario_generate(&recipe, items, G_N_ELEMENTS(items));
 }
@@ -145,6 +180,7 @@ int main(void)
 		cmocka_unit_test(a_full_matrix_is_fine_if_it_is_symmetric),
 		cmocka_unit_test(bad_files_are_refused_with_the_place_and_the_cause),
 		cmocka_unit_test(uplinks_are_optional_and_checked),
+		cmocka_unit_test(sources_are_optional_and_checked),
 		cmocka_unit_test(generated_delays_have_the_mean_and_a_heavy_tail),
 		cmocka_unit_test(the_stringent_share_changes_the_tolerances_and_nothing_else),
 	};

@@ -1,10 +1,12 @@
 #include "tests/lab/scratch.h"
 
+#include <glib/gstdio.h>
 #include <stdio.h>
 
 /* source -> P -> Q, where P wants X to 0.3 and Q to 0.5. */
 #define CHAIN "trace.csv --scenario . --layout levels --queue fifo --degree 1"
 #define SMALL "--repositories 12 --items 6 --duration 40s"
+#define THINLY_SHARED "--repositories 20 --interest 5 --duration 30s"
 #define LOSS "fidelity_loss_percent"
 
 static void lay_chain(const char *rows)
@@ -156,6 +158,55 @@ static void a_saved_scenario_gives_the_same_run(void **state)
 	g_autoptr(json_object) read = scratch_simulate("--items 6 --duration 40s --scenario saved");
 
 	assert_true(json_object_equal(generated, read));
+}
+
+static void several_sources_are_saved_with_their_scenario(void **state)
+{
+	g_autoptr(json_object) generated =
+		scratch_simulate(SMALL " --sources 4 --save-scenario several");
+	g_autoptr(json_object) read =
+		scratch_simulate("--items 6 --duration 40s --scenario several");
+	g_autofree char *sources = scratch_read("several/sources.csv");
+
+	assert_true(json_object_equal(generated, read));
+	assert_figure(read, "settled_violations", "0");
+	assert_string_equal(
+		sources,
+		"source,owns\ns1,SYN001\ns1,SYN005\ns2,SYN002\ns2,SYN006\ns3,SYN003\ns4,SYN004\n");
+}
+
+/* P follows one item of each source, so it loses half of the time for which one is away. */
+static void a_lost_source_costs_only_its_own_items(void **state)
+{
+	g_autoptr(GString) rows = g_string_new("time,item,value\n");
+
+	for (int second = 0; second <= 100; second++)
+		g_string_append_printf(rows, "%d,us/A,%d\n%d,fx/B,%d\n", second, second / 10,
+		                       second, second / 10);
+	g_mkdir("two", 0700);
+	scratch_write("two/trace.csv", rows->str);
+	scratch_write("two/sources.csv", "source,owns\nnewyork,*\nlondon,fx/\n");
+	scratch_write("two/delays.csv",
+	              "from,to,ms\nnewyork,london,35\nnewyork,P,5\nlondon,P,30\n");
+	scratch_write("two/interests.csv", "repository,item,tolerance\nP,us/A,0.5\nP,fx/B,0.5\n");
+	for (const char *const *lost = WORDS("newyork", "london"); *lost; lost++) {
+		g_autoptr(json_object) figures = scratch_simulate(
+			"two/trace.csv --scenario two --restart %s@39s+21s", *lost);
+
+		assert_between(figures, LOSS, 10, 11.5);
+		assert_figure(figures, "settled_violations", "0");
+	}
+}
+
+/* With a send cost of 12.5 ms, these items use most of one source. */
+static void ten_sources_carry_ten_times_the_items(void **state)
+{
+	g_autoptr(json_object) one = scratch_simulate(THINLY_SHARED " --items 400");
+	g_autoptr(json_object) ten = scratch_simulate(THINLY_SHARED " --items 4000 --sources 10");
+	g_autoptr(json_object) overloaded = scratch_simulate(THINLY_SHARED " --items 4000");
+
+	assert_between(ten, LOSS, 0, 1.25 * row_number(one, LOSS));
+	assert_between(overloaded, LOSS, 10 * row_number(one, LOSS), 100);
 }
 
 static void a_sweep_gives_what_single_runs_do_in_the_order_asked(void **state)
@@ -344,6 +395,9 @@ int main(void)
 		cmocka_unit_test(the_naive_filter_misses_an_update_and_both_taggings_do_not),
 		cmocka_unit_test(the_same_seed_gives_the_same_bytes),
 		cmocka_unit_test(a_saved_scenario_gives_the_same_run),
+		cmocka_unit_test(several_sources_are_saved_with_their_scenario),
+		cmocka_unit_test(a_lost_source_costs_only_its_own_items),
+		cmocka_unit_test(ten_sources_carry_ten_times_the_items),
 		cmocka_unit_test(a_sweep_gives_what_single_runs_do_in_the_order_asked),
 		cmocka_unit_test(a_sweep_prints_a_table_or_csv),
 		cmocka_unit_test(loss_against_degree_is_a_u_and_control_makes_it_an_l),

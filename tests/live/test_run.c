@@ -55,6 +55,19 @@ static void a_chain_ends_with_every_copy_right_under_either_tagging(void **state
 	}
 }
 
+static void each_source_takes_its_own_items(void **state)
+{
+	g_autoptr(json_object) results =
+		results_of(WORDS(SMALL_RUN, "--sources", "3", "--speed", "max", "--json"));
+
+	assert_int_equal(number_at(results, "/settled_violations"), 0);
+	assert_int_equal(number_at(results, "/by_level/0/copies"), 40);
+	assert_true(number_at(results, "/nodes/0/load/updates_in") > 0);
+	assert_true(number_at(results, "/nodes/2/load/updates_in") > 0);
+	assert_int_equal(number_at(results, "/nodes/2/level"), 0);
+	assert_int_equal(number_at(results, "/nodes/4/level"), 1);
+}
+
 /* X takes steps of 1, so no tolerance lets the jump to 100 pass, and all let the repeats. */
 static void first_values_are_free_and_repeats_are_saved(void **state)
 {
@@ -237,6 +250,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_chain_ends_with_every_copy_right_under_either_tagging),
+		cmocka_unit_test(each_source_takes_its_own_items),
 		cmocka_unit_test(first_values_are_free_and_repeats_are_saved),
 		cmocka_unit_test(a_scenario_delays_updates_and_the_drain_waits_for_them),
 		cmocka_unit_test(the_nodes_report_a_loss_of_their_own),

@@ -41,7 +41,6 @@ void local_node_start(struct local_node *node)
 	node->starts++;
 	server->name = node->name;
 	server->address = node->advertised;
-	server->source_address = node->source_address ? node->source_address : server->address;
 	node->resp = resp_server_new(server, ANY_PORT, NULL);
 	node->http = http_server_new(server, &(struct http_options){.address = ANY_PORT}, NULL);
 	g_assert(node->resp && node->http);

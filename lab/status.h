@@ -1,0 +1,24 @@
+/* Reads what nodes answer to STATUS, and puts the answers of several together. */
+#pragma once
+
+#include "formats/json/json.h"
+#include "lab/report/drawing.h"
+
+/* The length of the array under the key, or 0 if there is none. */
+size_t status_count(json_object *object, const char *key);
+/* One of its elements, or NULL. */
+json_object *status_element(json_object *object, const char *key, size_t index);
+/* The same as a text, which is empty if there is none. */
+const char *status_text(json_object *object, const char *key, size_t index);
+
+/* Of a whole answer, or of one of its nodes. */
+bool status_is_source(json_object *object);
+
+/* The caller frees it. */
+struct drawing *status_draw(json_object *status);
+
+/*
+ * Adds the nodes and links that `part` knows. The load of the node that gave `part` replaces what
+ * others had heard of it. A source is at level 0, and a repository at its deepest in any overlay.
+ */
+void status_merge(json_object *whole, json_object *part);
