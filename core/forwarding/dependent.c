@@ -7,19 +7,27 @@
 /* The lag of a long queue is judged by so many of its feeds. */
 enum { LAG_SAMPLE = 1024 };
 
-/* The layout keeps to the degree, but a newcomer can arrive before the one whose place it takes. */
+/*
+ * Each overlay's layout keeps to the degree, but a newcomer can arrive before the one whose place
+ * it takes.
+ */
 static void admit_parked(struct node *node)
 {
 	static const struct pass_kind start = {sender_check, WORK_STEP, NULL};
 	struct node_stats *stats = &node->stats;
 
-	while (stats->dependents < node->options.degree && !TAILQ_EMPTY(&node->sender->parked)) {
-		struct dependent *dependent = TAILQ_FIRST(&node->sender->parked);
+	for (struct dependent *next, *dependent = TAILQ_FIRST(&node->sender->parked); dependent;
+	     dependent = next) {
+		struct membership *membership = dependent->link->membership;
 
+		next = TAILQ_NEXT(dependent, parked);
+		if (membership->dependents >= node->options.degree)
+			continue;
 		TAILQ_REMOVE(&node->sender->parked, dependent, parked);
 		dependent->is_admitted = true;
 		stats->dependents++;
-		stats->most_dependents = MAX(stats->most_dependents, stats->dependents);
+		membership->dependents++;
+		stats->most_dependents = MAX(stats->most_dependents, membership->dependents);
 		pass_start(&dependent->start_or_end, &start, dependent);
 	}
 	sender_run(node);
@@ -29,9 +37,9 @@ static void give_up_place(struct dependent *dependent)
 {
 	struct node *node = dependent->link->node;
 
-	if (dependent->is_admitted)
-		node->stats.dependents--;
-	else
+	node->stats.dependents -= dependent->is_admitted;
+	dependent->link->membership->dependents -= dependent->is_admitted;
+	if (!dependent->is_admitted)
 		TAILQ_REMOVE(&node->sender->parked, dependent, parked);
 	dependent->is_admitted = false;
 	admit_parked(node);

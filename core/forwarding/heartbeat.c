@@ -189,7 +189,7 @@ static nanos time_since(const struct node *node, nanos time)
 static bool needs_every_answer(const struct link *link)
 {
 	return link->membership->identity == MEMBER_SOURCE ||
-	       link->node->stats.dependents >= link->node->options.degree;
+	       link->membership->dependents >= link->node->options.degree;
 }
 
 static bool wants_answer(const struct link *link)

@@ -25,6 +25,7 @@ struct membership {
 	bool has_stray_matches; /* patterns have matched items of it that were routed elsewhere */
 
 	struct link *source; /* while a repository has an identity; else NULL */
+	unsigned dependents; /* that count toward the degree */
 	struct policy policy;
 	nanos overload_reported_at;
 	bool has_untold_doubt; /* see heartbeats_set_untold_doubt() */

@@ -34,7 +34,7 @@ struct node_stats {
 	struct load load;
 	uint64_t items;
 	uint64_t dependents;
-	uint64_t most_dependents; /* at any one time */
+	uint64_t most_dependents; /* in one overlay, at any one time */
 	uint64_t doubted;         /* subscriptions that are doubted or stale */
 	uint64_t control_out;
 	uint64_t checks;   /* of an update against a dependent's or a tag's tolerance */
