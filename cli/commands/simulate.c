@@ -16,7 +16,7 @@ static const struct command_option single_run_options[] = {
 	{"deliveries", "FILE", .help = "log every update as sent,arrived,from,to,item,value"},
 	{"dot", "FILE", .help = "write the overlay for Graphviz"},
 	{"dot-item", "ITEM", .help = "with only this item's tree in it"},
-	{"save-scenario", "DIR", .help = "write delays.csv and interests.csv"},
+	{"save-scenario", "DIR", .help = "write the scenario, as --scenario reads it"},
 	{0},
 };
 

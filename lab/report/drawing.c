@@ -161,7 +161,7 @@ static void write_spot(const struct picture *picture, const struct spot *spot, G
 
 void drawing_write_svg(const struct drawing *drawing, GString *out)
 {
-	g_autofree struct spot *spots = g_new0(struct spot, drawing->vertices->len + 1);
+	struct spot *spots = g_new0(struct spot, drawing->vertices->len + 1);
 	const GPtrArray *sources = drawing->hub.dependents;
 	g_autoptr(GHashTable) by_vertex = g_hash_table_new(NULL, NULL);
 	struct picture picture = {spots, 0, sources->len > 1, by_vertex};
@@ -181,6 +181,7 @@ void drawing_write_svg(const struct drawing *drawing, GString *out)
 	for (size_t i = picture.hubs; i < picture.count; i++)
 		write_spot(&picture, &spots[i], out);
 	g_string_append(out, "</svg>\n");
+	g_free(spots);
 }
 
 static void write_dot_name(const struct vertex *vertex, GString *out)

@@ -105,7 +105,7 @@ static void sources_are_optional_and_checked(void **state)
 		{"source,us/*\n", "sources.csv:2: \"us/*\" is a pattern"},
 		{"=x,us/\n", "sources.csv:2: \"=x\" may not start"},
 		{"", "has no sources"},
-		{"source,*\nfar,us/\n", "no delay between \"far\" and"},
+		{"source,*\nfar,us/\n", "no delay between \"source\" and \"far\""},
 		{"source,*\na,us/\n", "\"a\" is not one of the repositories"},
 	};
 	unsigned owner;
