@@ -15,14 +15,13 @@ static const struct plan_step *largest_unplaced(const struct query_plan *plan)
 	return largest;
 }
 
-static void combine_within(struct query_plan *plan, part_set parts, const struct cluster *cluster,
-                           double usual_cost)
+static void combine_within(struct query_plan *plan, part_set parts, const struct cluster *cluster)
 {
 	if (parts_count(parts) < 2)
 		return;
 	query_plan_put(plan, (struct plan_step){parts, plan->request->reader, .cluster = cluster});
 	for (const struct plan_step *step; (step = largest_unplaced(plan));)
-		search_cluster(plan, step, usual_cost);
+		search_cluster(plan, step);
 }
 
 static part_set parts_inside(const struct query_plan *plan, part_set among,
@@ -39,7 +38,7 @@ static part_set parts_inside(const struct query_plan *plan, part_set among,
 	return parts;
 }
 
-static void combine_bottom_up(struct query_plan *plan, part_set batch, double usual_cost)
+static void combine_bottom_up(struct query_plan *plan, part_set batch)
 {
 	const struct cluster *cluster = hierarchy_find(plan->hierarchy, plan->request->reader);
 	part_set done = 0;
@@ -48,7 +47,7 @@ static void combine_bottom_up(struct query_plan *plan, part_set batch, double us
 		part_set local = parts_inside(plan, batch, cluster);
 
 		if (local != done)
-			combine_within(plan, local, cluster, usual_cost);
+			combine_within(plan, local, cluster);
 		done = local;
 	}
 }
@@ -89,15 +88,14 @@ static void merge_steps(struct query_plan *plan)
 void optimise(struct query_plan *plan, enum search_order order)
 {
 	part_set left = request_all_parts(plan->request);
-	double usual_cost = query_plan_cost(plan, left);
 
 	while (left && order != SEARCH_NONE) {
 		part_set batch = next_batch(plan, left);
 
 		if (order == SEARCH_TOP_DOWN)
-			combine_within(plan, batch, plan->hierarchy->top, usual_cost);
+			combine_within(plan, batch, plan->hierarchy->top);
 		else
-			combine_bottom_up(plan, batch, usual_cost);
+			combine_bottom_up(plan, batch);
 		left &= ~batch;
 	}
 	merge_steps(plan);

@@ -20,7 +20,6 @@ struct choice {
 struct search {
 	struct query_plan *plan;
 	const struct cluster *cluster;
-	double usual_cost;
 	struct plan_step inputs[SEARCH_MAX_INPUTS];
 	unsigned input_count;
 	GPtrArray *places; /* of struct cluster */
@@ -171,21 +170,40 @@ static void try_halves(struct search *search, input_set set, unsigned place)
 	}
 }
 
-/*
- * Two thirds of a cost stand for the radius that it takes from the other links, and one third for
- * its own traffic. Reuse saves that traffic, as far as the result is running at the radius needed.
- */
-static double cost_of_reuse(const struct search *search, const struct advertisement *running)
+static double cost_to_reader(const struct query_plan *plan, part_set parts, member_id from)
 {
-	double needed = search->plan->request->radius * running->cost / search->usual_cost;
-	double saved = needed < running->radius ? pow(needed / running->radius, 2) : 1;
+	return cbrt(hierarchy_delay(plan->hierarchy, from, plan->request->reader) *
+	            request_variance(plan->request, parts));
+}
 
-	return running->cost * (1 - saved / 3);
+/* Of the plan that sends the running result and each other part straight to the reader. */
+static double plain_cost_with(const struct query_plan *plan, const struct advertisement *running)
+{
+	const struct plan_request *request = plan->request;
+	double cost = running->cost + cost_to_reader(plan, running->parts, running->node);
+
+	for (unsigned i = 0; i < request->part_count; i++)
+		if (!(running->parts >> i & 1))
+			cost += cost_to_reader(plan, (part_set)1 << i, request->parts[i].source);
+	return cost;
+}
+
+/*
+ * A running result still takes its share of the radius, but the traffic that it has already is
+ * free. That saving is turned into a cost as it would be in the plain plan.
+ */
+static double cost_of_reuse(const struct query_plan *plan, const struct advertisement *running)
+{
+	double total = plain_cost_with(plan, running);
+	double share = running->cost / total;
+	double looseness = fmax(running->radius / (plan->request->radius * share), 1);
+
+	return running->cost - total * (1 - cbrt(1 - share / (looseness * looseness)));
 }
 
 static void try_reuse(struct search *search, input_set set, const struct advertisement *running)
 {
-	double cost_there = cost_of_reuse(search, running);
+	double cost_there = cost_of_reuse(search->plan, running);
 
 	search->plan->considered += search->places->len;
 	for (unsigned place = 0; place < search->places->len; place++) {
@@ -263,9 +281,9 @@ static void adopt_choice(const struct search *search, input_set set, unsigned pl
 	adopt_choice(search, set ^ half, choice->origin, false);
 }
 
-void search_cluster(struct query_plan *plan, const struct plan_step *step, double usual_cost)
+void search_cluster(struct query_plan *plan, const struct plan_step *step)
 {
-	struct search search = {plan, step->cluster, .usual_cost = usual_cost};
+	struct search search = {.plan = plan, .cluster = step->cluster};
 
 	list_inputs(&search, step);
 	list_places(&search, step);

@@ -9,7 +9,5 @@ enum { SEARCH_MAX_INPUTS = 6 };
 /*
  * Chooses how the step's inputs are grouped, and in which child of its cluster each group and the
  * step itself are combined. The step is replaced, and pointers to the plan's steps are void.
- *
- * `usual_cost` is about what the whole plan will cost, and so tells what its radius is worth.
  */
-void search_cluster(struct query_plan *plan, const struct plan_step *step, double usual_cost);
+void search_cluster(struct query_plan *plan, const struct plan_step *step);
