@@ -7,6 +7,7 @@
 
 static const struct command_option report_options[] = {
 	{"report", "FILE", "paper.html", .help = "where the report goes"},
+	{"deployments", "N", "3", .help = "on how many networks whole nodes place the queries"},
 	{0},
 };
 
@@ -82,11 +83,17 @@ static bool report_studies(struct planner *planner, const struct arguments *base
 		study_report(study, results, finding->str, report);
 		print_finding(study->title, finding);
 	}
+	return true;
+}
+
+static void report_plans(const struct arguments *arguments, unsigned deployments,
+                         struct report *report)
+{
 	g_autoptr(GString) finding = g_string_new(NULL);
 
-	plans_study((uint32_t)arguments_integer(baseline, "seed", 0, UINT32_MAX), report, finding);
+	plans_study((uint32_t)arguments_integer(arguments, "seed", 0, UINT32_MAX), deployments,
+	            report, finding);
 	print_finding(PLANS_STUDY_TITLE, finding);
-	return true;
 }
 
 static int run(const struct arguments *arguments)
@@ -94,6 +101,8 @@ static int run(const struct arguments *arguments)
 	const struct command each_run = {
 		.name = "reproduce", .operands = "", .options = simulation_option_lists};
 	const char *path = arguments_text(arguments, "report");
+	unsigned deployments =
+		(unsigned)arguments_integer(arguments, "deployments", 0, PLANS_STUDY_NETWORKS);
 	g_auto(GStrv) words = baseline_words(arguments);
 	struct arguments *baseline = arguments_parse(&each_run, words);
 	g_autoptr(planner_type) planner = planner_new();
@@ -102,8 +111,11 @@ static int run(const struct arguments *arguments)
 
 	if (output_check(path, arguments_operands(arguments, NULL), &error) &&
 	    report_set_up(planner, baseline, report, &error) &&
-	    report_studies(planner, baseline, report, &error) && report_save(report, path, &error))
-		terminal_note("the report is in %s", quote(path).text);
+	    report_studies(planner, baseline, report, &error)) {
+		report_plans(baseline, deployments, report);
+		if (report_save(report, path, &error))
+			terminal_note("the report is in %s", quote(path).text);
+	}
 	arguments_free(baseline);
 	return error ? terminal_fail(error) : EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "lab/sim/deployment.h"
 
 #include "core/clients/subscriber.h"
+#include "core/protocol/delegated.h"
 #include "lab/sim/upkeep.h"
 
 #include <inttypes.h>
@@ -36,11 +37,21 @@ static nanos delay(void *context, const struct site *from, const struct site *to
 	                                       *(member_id *)from->owner, *(member_id *)to->owner));
 }
 
+static bool assigns_delegate(const struct message *message)
+{
+	if (message->kind != MESSAGE_ASSIGN || message->assign.provider == MEMBER_NONE)
+		return false;
+	struct span name = message->assign.item;
+
+	return name_take_delegate(&name);
+}
+
 static void count(void *context, const struct journey *journey)
 {
 	struct deployment *deployment = context;
 	double seconds = nanos_to_seconds(journey->arrival - journey->sent);
 
+	deployment->totals.moves += assigns_delegate(journey->message);
 	if (journey->message->kind == MESSAGE_UPDATE)
 		deployment->totals.usage += seconds;
 	else if (!upkeep_includes(journey->message))
@@ -165,7 +176,7 @@ static struct deployment_result play(struct deployment *deployment, nanos durati
 	}
 	return (struct deployment_result){deployment->totals.usage / seconds,
 	                                  deployment->totals.control_usage / seconds,
-	                                  100 * wrong / judged};
+	                                  100 * wrong / judged, deployment->totals.moves};
 }
 
 struct deployment_result deployment_run(const struct problem *problem, enum search_order search,

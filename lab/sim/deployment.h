@@ -8,6 +8,7 @@ struct deployment_result {
 	double usage;         /* updates that were on their way, on average */
 	double control_usage; /* the same of other messages, but for the links' upkeep */
 	double percent_lost;  /* of the time, that a reader's value was outside its tolerance */
+	unsigned moves;       /* times that a node turned to another delegate */
 };
 
 /* The plans get `duration` to settle, and are then measured for as long again. */

@@ -1,13 +1,14 @@
 #include "lab/sim/plans_study.h"
 
 #include "lab/plans/trial.h"
+#include "lab/sim/deployment.h"
 
 #include <math.h>
 
-enum { NETWORKS = 10 };
+enum { NETWORKS = PLANS_STUDY_NETWORKS, SEARCHES = SEARCH_NONE + 1, DEPLOYED_MINUTES = 5 };
 
 static const unsigned cluster_limits[] = {4, 8, 16, 32, 64};
-static const char *const order_names[] = {"top-down", "bottom-up"};
+static const char *const order_names[] = {"top-down", "bottom-up", "none"};
 
 /* A trial's means over all the networks. */
 struct outcome {
@@ -109,9 +110,9 @@ static struct outcome run_flat(struct record *record, const char *name, struct t
 	return run(record, name, trial);
 }
 
-static double percent_saved(const struct outcome *outcome, const struct outcome *baseline)
+static double percent_saved(double usage, double baseline)
 {
-	return 100 * (1 - outcome->usage / baseline->usage);
+	return 100 * (1 - usage / baseline);
 }
 
 static double percent_worst_excess(const struct outcome *outcome, const struct outcome *best)
@@ -143,7 +144,7 @@ static void compare_searches(struct record *record, struct sweep sweeps[2])
 				100 * (usual[false].usage / best.usage - 1),
 				percent_worst_excess(&usual[false], &best),
 				best.considered / usual[false].considered,
-				percent_saved(&usual[true], &usual[false]));
+				percent_saved(usual[true].usage, usual[false].usage));
 		}
 	}
 }
@@ -162,9 +163,81 @@ static void compare_baseline(struct record *record, struct sweep sweeps[2], cons
 	g_string_append_printf(record->finding,
 	                       "Against %s, top-down saves %.0f%% if neither reuses, %.0f%% if "
 	                       "both do, and %.0f%% if top-down alone does.\n",
-	                       name, percent_saved(&ours[false], &plain),
-	                       percent_saved(&ours[true], &reusing),
-	                       percent_saved(&ours[true], &plain));
+	                       name, percent_saved(ours[false].usage, plain.usage),
+	                       percent_saved(ours[true].usage, reusing.usage),
+	                       percent_saved(ours[true].usage, plain.usage));
+}
+
+/* Whole nodes with one search, on each of the first networks. */
+struct deployed {
+	uint32_t seed;
+	unsigned networks;
+	enum search_order search;
+	struct deployment_result total;
+};
+
+static void *deploy(void *data)
+{
+	struct deployed *deployed = data;
+
+	for (uint32_t network = 0; network < deployed->networks; network++) {
+		g_autoptr(problem_type) problem = problem_new(deployed->seed * NETWORKS + network);
+		struct deployment_result result =
+			deployment_run(problem, deployed->search, 60 * SECOND * DEPLOYED_MINUTES);
+
+		deployed->total.usage += result.usage;
+		deployed->total.control_usage += result.control_usage;
+		deployed->total.percent_lost += result.percent_lost;
+		deployed->total.moves += result.moves;
+	}
+	return NULL;
+}
+
+static json_object *row_of(const struct deployed *deployed)
+{
+	json_object *row = json_object_new_object();
+
+	row_add_text(row, "query_plans", order_names[deployed->search]);
+	row_add_number(row, "network_usage", deployed->total.usage / deployed->networks);
+	row_add_number(row, "control_usage", deployed->total.control_usage / deployed->networks);
+	row_add_number(row, "fidelity_loss_percent",
+	               deployed->total.percent_lost / deployed->networks);
+	row_add_number(row, "moves", (double)deployed->total.moves / deployed->networks);
+	return row;
+}
+
+static void compare_deployments(struct record *record, unsigned networks, json_object *rows)
+{
+	struct deployed all[SEARCHES];
+	GThread *threads[SEARCHES];
+
+	for (enum search_order search = 0; search <= SEARCH_NONE; search++) {
+		all[search] = (struct deployed){record->seed, networks, .search = search};
+		threads[search] = g_thread_new(NULL, deploy, &all[search]);
+	}
+	for (int search = 0; search < SEARCHES; search++) {
+		g_thread_join(threads[search]);
+		json_object_array_add(rows, row_of(&all[search]));
+	}
+	g_string_append_printf(
+		record->finding,
+		"On whole nodes, top-down saves %.0f%% of the usage of combining at "
+		"the reader, and bottom-up %.0f%%.\n",
+		percent_saved(all[SEARCH_TOP_DOWN].total.usage, all[SEARCH_NONE].total.usage),
+		percent_saved(all[SEARCH_BOTTOM_UP].total.usage, all[SEARCH_NONE].total.usage));
+}
+
+static void report_deployments(struct report *report, unsigned networks, json_object *rows)
+{
+	report_paragraph(
+		report,
+		"The same queries also run on whole nodes in the simulator, with random walks, "
+		"on %u of the networks. The nodes measure the delays and the rates themselves. "
+		"Their plans get %d minutes to settle, and are then measured for as long. "
+		"Control leaves out heartbeats and probes. A move is a node's turning to "
+		"another delegate.",
+		networks, DEPLOYED_MINUTES);
+	report_table(report, "Whole nodes", rows);
 }
 
 static void describe(struct report *report)
@@ -190,9 +263,10 @@ static void describe(struct report *report)
 	                 "coincide, the later one hides the earlier.");
 }
 
-void plans_study(uint32_t seed, struct report *report, GString *finding)
+void plans_study(uint32_t seed, unsigned deployments, struct report *report, GString *finding)
 {
 	g_autoptr(json_object) rows = json_object_new_array();
+	g_autoptr(json_object) deployed_rows = json_object_new_array();
 	struct record record = {seed, rows, finding};
 	struct sweep sweeps[2];
 
@@ -203,9 +277,13 @@ void plans_study(uint32_t seed, struct report *report, GString *finding)
 	                 (struct trial){.planning = PLANNING_FIRST});
 	compare_baseline(&record, sweeps, "combining at the reader",
 	                 (struct trial){.order = SEARCH_NONE});
+	if (deployments > 0)
+		compare_deployments(&record, deployments, deployed_rows);
 	describe(report);
 	report_list(report, finding->str);
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
 		sweep_report_and_clear(&sweeps[planning], planning, report);
 	report_table(report, "Every run", rows);
+	if (deployments > 0)
+		report_deployments(report, deployments, deployed_rows);
 }

@@ -5,5 +5,8 @@
 
 #define PLANS_STUDY_TITLE "Placing queries over several sources"
 
-/* Adds a line to `finding` for each thing found. */
-void plans_study(uint32_t seed, struct report *report, GString *finding);
+enum { PLANS_STUDY_NETWORKS = 10 };
+
+/* Runs whole nodes too, on `deployments` of its networks. Adds a line to `finding` for each thing
+ * found. */
+void plans_study(uint32_t seed, unsigned deployments, struct report *report, GString *finding);

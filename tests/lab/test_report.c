@@ -109,7 +109,8 @@ static void findings_follow_from_the_results(void **state)
 
 static void one_command_reports_every_experiment(void **state)
 {
-	g_autofree char *page = report_of("reproduce --repositories 6 --items 4 --duration 10s");
+	g_autofree char *page =
+		report_of("reproduce --repositories 6 --items 4 --duration 10s --deployments 0");
 	unsigned studies = 0;
 
 	for (; paper_studies[studies].title; studies++)

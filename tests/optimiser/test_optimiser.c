@@ -2,6 +2,7 @@
 #include "lab/plans/running.h"
 #include "lab/plans/trial.h"
 #include "lab/scenario/scenario.h"
+#include "lab/sim/deployment.h"
 #include "tests/support/testing.h"
 
 #include <math.h>
@@ -295,6 +296,15 @@ static void the_work_is_bounded_for_many_sources_and_nodes(void **state)
 	assert_true(query_plan_usage(&plan) < query_plan_usage(&direct) / 2);
 }
 
+static void whole_nodes_save_a_fifth_of_the_usage_and_keep_the_promise(void **state)
+{
+	g_autoptr(problem_type) problem = problem_new(11);
+	struct deployment_result planned = deployment_run(problem, SEARCH_TOP_DOWN, 150 * SECOND);
+
+	assert_true(planned.usage < 0.8 * deployment_run(problem, SEARCH_NONE, 150 * SECOND).usage);
+	assert_true(planned.percent_lost < 0.05);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -307,6 +317,7 @@ int main(void)
 		cmocka_unit_test(clusters_stay_sound_as_nodes_come_and_go),
 		cmocka_unit_test(neighbours_share_a_cluster),
 		cmocka_unit_test(the_work_is_bounded_for_many_sources_and_nodes),
+		cmocka_unit_test(whole_nodes_save_a_fifth_of_the_usage_and_keep_the_promise),
 	};
 
 	return cmocka_run_group_tests(tests, build_shores, free_shores);
