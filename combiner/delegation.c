@@ -45,7 +45,8 @@ static struct split *plain_split(const struct delegation *delegation)
 
 static bool can_plan(const struct membership *overlay)
 {
-	return overlay->source && overlay->is_ready && overlay->tagging == TAGGING_REPOSITORY;
+	return overlay->identity != MEMBER_SOURCE && overlay->source && overlay->is_ready &&
+	       overlay->tagging == TAGGING_REPOSITORY;
 }
 
 /*
@@ -262,6 +263,11 @@ static void follow_plan(struct delegation *delegation)
 	item_tidy_later(&item->item);
 	if (split_equals(split, present_split(delegation))) {
 		split_copy_prices(present_split(delegation), split);
+		return;
+	}
+	/* The basis is not renewed while parts are delegated, so a wrong guess would last. */
+	if (!delegation->basis.is_firm) {
+		withdraw(delegation);
 		return;
 	}
 	delegation->candidate = combination_new(delegation->all->combinations, &item->item,

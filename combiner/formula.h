@@ -39,7 +39,8 @@ struct part {
 	bool is_awaited;     /* it has yet to have a reading */
 	fixed radii[RADIUS_KINDS];
 	struct movement movement;
-	double all_squares; /* of its changes, since it was first followed */
+	double all_squares;   /* of its changes, since it was first followed */
+	uint64_t all_updates; /* that have come over a link in that time */
 
 	/* What has happened since the formula was last computed. */
 	bool has_sample;

@@ -15,6 +15,9 @@
 /* Of the radius. The rest lets a candidate meet the need although its gains have changed. */
 #define FIRST_SHARE 0.9
 
+/* For each part, on average. */
+enum { FIRM_UPDATES = 40 };
+
 /* The sum in a split that has the most parts for terms. The arrays go by the split's parts. */
 struct outline {
 	struct formula *sum; /* or NULL */
@@ -176,6 +179,7 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 	unsigned count = split->parts->len;
 	struct outline outline;
 	double most = 0;
+	uint64_t updates = 0;
 	bool has_radius = false;
 
 	outline_init(&outline, split);
@@ -183,6 +187,7 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 		if (!isfinite(variance_of(&outline, split, i)))
 			return false;
 		most = fmax(most, variance_of(&outline, split, i));
+		updates += part_at(split, i)->all_updates;
 		has_radius |= part_at(split, i)->radii[RADIUS_ASKED] > 0;
 	}
 	if (most == 0 || !has_radius)
@@ -200,6 +205,7 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 	                     outline.term_set == first_parts(count);
 
 	basis->key = is_just_a_sum ? 0 : key_of(split->root);
+	basis->is_firm = updates / count >= FIRM_UPDATES;
 	basis->sum_gain = fmin(outline.sum_gain, G_MAXFLOAT);
 	return true;
 }

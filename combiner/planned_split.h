@@ -16,6 +16,7 @@ struct plan_basis {
 	GArray *parts; /* of struct basis_part */
 	uint64_t key;  /* of the expression, or 0 if it is just the sum of its parts */
 	double sum_gain;
+	bool is_firm; /* enough updates have been seen to tell the busy parts from the quiet */
 };
 
 /*

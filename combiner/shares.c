@@ -40,6 +40,7 @@ void shares_note_update(struct shares *shares, struct part *part, const struct d
 	part->all_squares += size * size;
 	if (part->price == 0)
 		return;
+	part->all_updates++;
 	part->movement.updates++;
 	part->movement.squares += size * size;
 	part->movement.overshoot += overshoot * overshoot;
@@ -81,13 +82,19 @@ static double weight_within(const struct formula *formula, unsigned index)
 	return weight > 0 ? fmax(weight * cbrt(factor * factor), DBL_MIN) : 0;
 }
 
+/* Parts that have yet to move are taken to move by the same tiny share of their values. */
+static double squares_of(const struct formula *leaf)
+{
+	return fmax(leaf->part->movement.squares, pow(leaf->size * 1e-30, 2));
+}
+
 static void weigh(struct formula *formula)
 {
 	const struct part *part = formula->part;
 
 	formula->weight = 0;
 	if (part && !part->is_sampled && !formula->is_count && part->price > 0)
-		formula->weight = fmax(cbrt(part->price * part->movement.squares), DBL_MIN);
+		formula->weight = fmax(cbrt(part->price * squares_of(formula)), DBL_MIN);
 	for (unsigned i = 0; i < formula->operands->len; i++) {
 		weigh(formula_operand(formula, i));
 		formula->weight += weight_within(formula, i);

@@ -2,6 +2,7 @@
 
 #include "common/span_table.h"
 #include "core/protocol/delegated.h"
+#include "core/state/memory.h"
 
 /* A result that a member has been assigned. */
 struct delegated {
@@ -34,7 +35,8 @@ static void begin(struct member *member, struct span name, node_id node)
 {
 	const struct member *delegate = member_at_node(member->source, node);
 
-	if (!delegate || !delegate_may_feed(delegate, member))
+	if (!delegate || !delegate_may_feed(delegate, member) ||
+	    !memory_has_room(member->source->node, MEMORY_FOR_NEW_WORK, 0, NULL))
 		return;
 	struct delegated *delegated = span_table_entry_new(sizeof(*delegated), name);
 

@@ -1,5 +1,6 @@
 #include "source/planning.h"
 
+#include "core/state/memory.h"
 #include "query/optimiser/optimiser.h"
 #include "source/advertisements.h"
 #include "source/delegates.h"
@@ -193,10 +194,17 @@ static void make_plan(struct inquiry *inquiry, struct plan_asker *asker)
 		                    advertise_plan(inquiry, &plan));
 }
 
+static bool can_answer_now(const struct member *member)
+{
+	struct node *node = member->source->node;
+
+	return member_is_present(member) && work_remains(&node->work) &&
+	       memory_has_room(node, MEMORY_FOR_NEW_WORK, 0, NULL);
+}
+
 /* One that cannot be answered now is left out, as the member will ask again. */
 static void take_request(struct member *member, const struct plan_wish *wish)
 {
-	struct source *source = member->source;
 	struct plan_asker *asker = member->plan_asker;
 	struct inquiry inquiry = {member, wish, .keys = {.whole = wish->key, .gain = wish->gain}};
 
@@ -212,8 +220,7 @@ static void take_request(struct member *member, const struct plan_wish *wish)
 		.may_feed = may_feed,
 	};
 	g_hash_table_remove(asker->plans, &wish->number);
-	if (asker->parts->len > 1 && member_is_present(member) &&
-	    work_remains(&source->node->work) && read_parts(&inquiry, asker->parts) &&
+	if (asker->parts->len > 1 && can_answer_now(member) && read_parts(&inquiry, asker->parts) &&
 	    request_variance(&inquiry.request, request_all_parts(&inquiry.request)) > 0)
 		make_plan(&inquiry, asker);
 	g_array_set_size(asker->parts, 0);

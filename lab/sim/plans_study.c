@@ -8,6 +8,7 @@
 enum { NETWORKS = PLANS_STUDY_NETWORKS, SEARCHES = SEARCH_NONE + 1, DEPLOYED_MINUTES = 5 };
 
 static const unsigned cluster_limits[] = {4, 8, 16, 32, 64};
+static const struct plot_axis cluster_axis = {.label = "largest cluster"};
 static const char *const order_names[] = {"top-down", "bottom-up", "none"};
 
 /* A trial's means over all the networks. */
@@ -28,6 +29,8 @@ struct record {
 	uint32_t seed;
 	json_object *rows;
 	GString *finding;
+	struct outcome best; /* by exhaustive search, without reuse */
+	struct plot *excess;
 };
 
 static const char *qualifier(enum planning planning)
@@ -57,6 +60,16 @@ static struct outcome run(struct record *record, const char *name, struct trial 
 	return outcome;
 }
 
+static double percent_worst_excess(const struct outcome *outcome, const struct outcome *best)
+{
+	double worst = 1;
+
+	for (int network = 0; network < NETWORKS; network++)
+		for (int i = 0; i < PROBLEM_QUERIES; i++)
+			worst = fmax(worst, outcome->alone[network][i] / best->alone[network][i]);
+	return 100 * (worst - 1);
+}
+
 static void sweep_line(struct record *record, struct sweep *sweep, struct trial trial)
 {
 	const char *order = order_names[trial.order];
@@ -69,6 +82,9 @@ static void sweep_line(struct record *record, struct sweep *sweep, struct trial 
 
 		plot_add(sweep->usage, line, trial.cluster_limit, outcome.usage);
 		plot_add(sweep->considered, line, trial.cluster_limit, outcome.considered);
+		if (!trial.reuses)
+			plot_add(record->excess, name, trial.cluster_limit,
+			         percent_worst_excess(&outcome, &record->best));
 		if (trial.cluster_limit == DEFAULT_CLUSTER_LIMIT)
 			sweep->usual[trial.order][trial.reuses] = outcome;
 	}
@@ -76,10 +92,9 @@ static void sweep_line(struct record *record, struct sweep *sweep, struct trial 
 
 static void sweep_init(struct sweep *sweep, struct record *record, enum planning planning)
 {
-	const struct plot_axis size = {.label = "largest cluster"};
-
-	sweep->usage = plot_new(size, (struct plot_axis){.label = "updates in transit"});
-	sweep->considered = plot_new(size, (struct plot_axis){"partial plans for a query", true});
+	sweep->usage = plot_new(cluster_axis, (struct plot_axis){.label = "updates in transit"});
+	sweep->considered =
+		plot_new(cluster_axis, (struct plot_axis){"partial plans for a query", true});
 	for (enum search_order order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {
 		sweep_line(record, sweep, (struct trial){planning, order, .reuses = false});
 		sweep_line(record, sweep, (struct trial){planning, order, .reuses = true});
@@ -115,23 +130,12 @@ static double percent_saved(double usage, double baseline)
 	return 100 * (1 - usage / baseline);
 }
 
-static double percent_worst_excess(const struct outcome *outcome, const struct outcome *best)
-{
-	double worst = 1;
-
-	for (int network = 0; network < NETWORKS; network++)
-		for (int i = 0; i < PROBLEM_QUERIES; i++)
-			worst = fmax(worst, outcome->alone[network][i] / best->alone[network][i]);
-	return 100 * (worst - 1);
-}
-
 static void compare_searches(struct record *record, struct sweep sweeps[2])
 {
-	struct outcome best =
-		run_flat(record, "exhaustive", (struct trial){.planning = PLANNING_JOINTLY});
+	const struct outcome *best = &record->best;
 
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++) {
-		draw_level(sweeps[planning].considered, "exhaustive", best.considered);
+		draw_level(sweeps[planning].considered, "exhaustive", best->considered);
 		for (int order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {
 			const struct outcome *usual = sweeps[planning].usual[order];
 
@@ -141,9 +145,9 @@ static void compare_searches(struct record *record, struct sweep sweeps[2])
 				"(%.1f%% at worst), and considers 1 in %.0f of the plans. Reuse "
 				"saves it %.0f%%.\n",
 				DEFAULT_CLUSTER_LIMIT, order_names[order], qualifier(planning),
-				100 * (usual[false].usage / best.usage - 1),
-				percent_worst_excess(&usual[false], &best),
-				best.considered / usual[false].considered,
+				100 * (usual[false].usage / best->usage - 1),
+				percent_worst_excess(&usual[false], best),
+				best->considered / usual[false].considered,
 				percent_saved(usual[true].usage, usual[false].usage));
 		}
 	}
@@ -267,9 +271,12 @@ void plans_study(uint32_t seed, unsigned deployments, struct report *report, GSt
 {
 	g_autoptr(json_object) rows = json_object_new_array();
 	g_autoptr(json_object) deployed_rows = json_object_new_array();
-	struct record record = {seed, rows, finding};
+	g_autoptr(plot_type) excess =
+		plot_new(cluster_axis, (struct plot_axis){.label = "usage above the best, %"});
+	struct record record = {seed, rows, finding, .excess = excess};
 	struct sweep sweeps[2];
 
+	record.best = run_flat(&record, "exhaustive", (struct trial){.planning = PLANNING_JOINTLY});
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
 		sweep_init(&sweeps[planning], &record, planning);
 	compare_searches(&record, sweeps);
@@ -283,6 +290,7 @@ void plans_study(uint32_t seed, unsigned deployments, struct report *report, GSt
 	report_list(report, finding->str);
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
 		sweep_report_and_clear(&sweeps[planning], planning, report);
+	report_plot(report, "The worst of all the plans", excess);
 	report_table(report, "Every run", rows);
 	if (deployments > 0)
 		report_deployments(report, deployments, deployed_rows);

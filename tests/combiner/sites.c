@@ -1,5 +1,6 @@
 #include "tests/combiner/sites.h"
 
+#include "core/protocol/delegated.h"
 #include "source/publish.h"
 #include "tests/support/testing.h"
 
@@ -17,7 +18,13 @@ static void count_message(void *context, const struct journey *journey)
 	struct sites *sites = context;
 
 	sites->updates += journey->message->kind == MESSAGE_UPDATE;
-	sites->plans += journey->message->kind == MESSAGE_PLAN_INPUT;
+	if (journey->message->kind == MESSAGE_UPDATE)
+		sites->usage += journey->arrival - journey->sent;
+	if (journey->message->kind == MESSAGE_WANT) {
+		struct span name = journey->message->want.item;
+
+		sites->delegations += name_take_delegate(&name) != 0;
+	}
 }
 
 static void print_log(void *sites, const struct site *site, const char *text)
@@ -61,7 +68,8 @@ void sites_start(struct sites *sites, int index)
 {
 	struct node_options node = {.degree = 16, .work_budget = sites->work_budget};
 	struct source_options source = {node, addresses[index], .epoch = ++sites->starts,
-	                                .address = addresses[index]};
+	                                .address = addresses[index],
+	                                .query_search = sites->query_search};
 	bool is_source = index < FIRST_REPOSITORY;
 	bool is_first = sites->starts == 1;
 	struct site_options options = {.node = node,

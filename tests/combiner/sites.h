@@ -13,11 +13,13 @@ struct sites {
 	nanos delays[SITES][SITES];
 	const char *const *definitions; /* of SITE_D: a name, its expression, and so on, or NULL */
 	int64_t work_budget;            /* 0 for the default */
+	enum search_order query_search;
 	GPtrArray *readers;
 	uint64_t starts;
 	struct reader *latest; /* that got a value, or NULL */
 	unsigned updates;      /* between nodes */
-	unsigned plans;        /* inputs of query plans that sources have sent */
+	nanos usage;           /* the time that those have spent on their way */
+	unsigned delegations;  /* times that a node has asked a delegate for its result */
 };
 
 struct reader {

@@ -65,6 +65,11 @@ static double basket(const double *x)
 	return item(x[A]) + 2 * item(x[C]) - item(x[D]);
 }
 
+static double far_pair(const double *x)
+{
+	return item(x[C]) + item(x[D]);
+}
+
 static double marked_book(const double *x)
 {
 	return book(x) + item(x[A]);
@@ -101,6 +106,12 @@ static const struct known knowns[] = {
 	{"=quality(best)", best_quality},
 };
 
+/* Few enough that neighbours have some in common, and loose enough to be worth a plan. */
+static const struct known delegable[] = {
+	{"=C+D@0.6", far_pair}, {"=C+D@1", far_pair},       {"=A+2*C-D@1.5", basket},
+	{BOOK "@0.2", book},    {"=sum(\"*\")@1.5", total},
+};
+
 /* What an item was until a time. While its source is dead it is NaN. */
 struct state {
 	double value;
@@ -116,6 +127,7 @@ struct life {
 	struct naive *naives[RANDOM_EXPRESSIONS];
 	GHashTable *naive_readers;
 	bool is_c_retired;
+	bool favours_plans;
 };
 
 static int pick(struct life *life, int count)
@@ -308,19 +320,29 @@ static void run_for(struct life *life, nanos duration, bool moves)
 	}
 }
 
+static void add_readers_of(struct life *life, int site, const struct known *choices, int count)
+{
+	for (int i = 0; i < READERS_AT_A_SITE; i++) {
+		const struct known *known = &choices[pick(life, count)];
+
+		sites_read(life->sites, site, known->channel, NULL)->context = known;
+	}
+}
+
 static void add_readers(struct life *life, int site)
 {
 	static const char *const tolerances[] = {"0", "0.3", "5", "0.2%"};
+
+	if (life->favours_plans) {
+		add_readers_of(life, site, delegable, G_N_ELEMENTS(delegable));
+		return;
+	}
 	struct naive *naive = life->naives[pick(life, RANDOM_EXPRESSIONS)];
 	g_autofree char *text = g_strdup_printf("=%s@%s", naive_text(naive),
 	                                        tolerances[pick(life, G_N_ELEMENTS(tolerances))]);
 
 	g_hash_table_insert(life->naive_readers, sites_read(life->sites, site, text, NULL), naive);
-	for (int i = 0; i < READERS_AT_A_SITE; i++) {
-		const struct known *known = &knowns[pick(life, G_N_ELEMENTS(knowns))];
-
-		sites_read(life->sites, site, known->channel, NULL)->context = known;
-	}
+	add_readers_of(life, site, knowns, G_N_ELEMENTS(knowns));
 }
 
 static void start(struct life *life, int site)
@@ -382,20 +404,24 @@ static void suffer_fault(struct life *life)
 }
 
 /* The sites are in three regions. Every other life works in the smallest of slices. */
-static struct life life_begin(unsigned seed)
+static struct life life_begin(unsigned seed, bool favours_plans)
 {
-	struct life life = {seed, g_rand_new_with_seed(seed), sites_new(),
+	struct life life = {seed,
+	                    g_rand_new_with_seed(seed),
+	                    sites_new(),
 	                    .hundredths = {10000, 20000, 30000, 70000},
-	                    .naive_readers = g_hash_table_new(NULL, NULL)};
+	                    .naive_readers = g_hash_table_new(NULL, NULL),
+	                    .favours_plans = favours_plans};
 	int regions[SITES];
 
-	life.sites->definitions = definitions;
+	life.sites->definitions = favours_plans ? NULL : definitions;
+	life.sites->query_search = seed % 3 ? SEARCH_TOP_DOWN : SEARCH_BOTTOM_UP;
 	life.sites->work_budget = seed % 2 * 100;
 	for (int i = 0; i < SITES; i++) {
-		regions[i] = pick(&life, 3);
+		regions[i] = favours_plans ? 2 * pick(&life, 2) : pick(&life, 3);
 		for (int j = 0; j < i; j++)
 			life.sites->delays[i][j] = life.sites->delays[j][i] =
-				(1 + 20 * ABS(regions[i] - regions[j])) * MILLISECOND;
+				MILLISECOND / 4 + 20 * MILLISECOND * ABS(regions[i] - regions[j]);
 	}
 	for (int i = 0; i < ITEMS; i++) {
 		life.states[i] = g_array_new(false, false, sizeof(struct state));
@@ -420,26 +446,36 @@ static void life_end(struct life *life)
 	g_rand_free(life->random);
 }
 
-static void no_fault_shows_a_partial_or_old_result_and_all_are_right_after_it(void **state)
+/* Returns how often delegates were asked for their results, in a life on average. */
+static unsigned live_lives(unsigned seeds, bool favours_plans)
 {
 	unsigned first = setting("FIRST_SEED", 0);
-	unsigned seeds = setting("SEEDS", 20);
-	unsigned plans = 0;
+	unsigned delegations = 0;
 
 	for (unsigned seed = first; seed < first + seeds; seed++) {
-		struct life life = life_begin(seed);
+		struct life life = life_begin(seed, favours_plans);
 
 		for (int i = 0; i <= FAULTS; i++) {
 			if (i > 0)
 				suffer_fault(&life);
-			run_for(&life, 4 * SECOND, true);
+			run_for(&life, (favours_plans ? 20 : 4) * SECOND, true);
 			run_for(&life, SECOND, false);
 			check_readers(&life, 0, NULL);
 		}
-		plans += life.sites->plans;
+		delegations += life.sites->delegations;
 		life_end(&life);
 	}
-	assert_true(plans > 0 || seeds < 20);
+	return delegations / seeds;
+}
+
+static void no_fault_shows_a_partial_or_old_result_and_all_are_right_after_it(void **state)
+{
+	live_lives(setting("SEEDS", 20), false);
+}
+
+static void nor_does_any_while_delegates_combine_the_parts(void **state)
+{
+	assert_true(live_lives(setting("SEEDS", 8), true) >= 10);
 }
 
 /*
@@ -516,6 +552,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_take_every_sample_at_any_node_and_under_a_name),
 		cmocka_unit_test(no_fault_shows_a_partial_or_old_result_and_all_are_right_after_it),
+		cmocka_unit_test(nor_does_any_while_delegates_combine_the_parts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -119,7 +119,7 @@ static void one_command_reports_every_experiment(void **state)
 	studies++;
 	assert_contains(page, "feeds 6 repositories");
 	assert_int_equal(count_of(page, "<table>"), studies);
-	assert_int_equal(count_of(page, "<svg"), 2 * studies + 4);
+	assert_int_equal(count_of(page, "<svg"), 2 * studies + 5);
 }
 
 int main(void)
