@@ -2,6 +2,7 @@
  * What subscribers cost a node. It runs in this process, so that the allocator can tell how many
  * bytes it holds. Resident memory would also depend on the size of pages, and on what was freed.
  */
+#include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/io/loop.h"
 #include "net/io/memory_gauge.h"
@@ -118,6 +119,20 @@ static void an_idle_subscriber_costs_two_kilobytes(void **state)
 	assert_in_range(allocated_bytes(), before + IDLE, before + IDLE * 2 * KIB);
 }
 
+static void reading_items_leaves_nothing_behind(void **state)
+{
+	local_publish(source.server, span_of("0"), span_of("1"));
+	size_t before = allocated_bytes();
+
+	for (int i = 0; i < 1000; i++) {
+		char name[sizeof("1000")];
+
+		snprintf(name, sizeof(name), "%d", i);
+		fetch_ahead(source.server, span_of(name));
+	}
+	assert_int_equal(allocated_bytes(), before);
+}
+
 #define source_test(test) cmocka_unit_test_setup_teardown(test, start_source, stop_source)
 
 int main(void)
@@ -125,6 +140,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		source_test(stalled_subscribers_cost_little_however_much_they_miss),
 		source_test(a_thousand_stalled_subscribers_take_under_40_megabytes),
+		source_test(reading_items_leaves_nothing_behind),
 		source_test(an_idle_subscriber_costs_two_kilobytes),
 	};
 
