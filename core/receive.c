@@ -5,6 +5,9 @@
 #include "core/link/uplink.h"
 #include "core/node.h"
 
+/* A receipt is cheap in the packet of an answer, and otherwise needs one of its own. */
+enum { MESSAGES_PER_RECEIPT = 1024, MESSAGES_PER_CHEAP_RECEIPT = 64 };
+
 static void send_what_waits(struct trunk *trunk)
 {
 	sender_offer_turn(trunk);
@@ -30,12 +33,20 @@ static void take_answer(struct trunk *trunk, const struct link_answer *answer)
 	send_what_waits(trunk);
 }
 
-static bool take_on_link(struct link *link, const struct message *message)
+static inline void count_taken(struct link *link, const struct message *message)
+{
+	link->taken += message_is_news(message) || send_log_counts(message);
+	if (link->taken - link->receipted >=
+	    (message_is_mark(message) ? MESSAGES_PER_CHEAP_RECEIPT : MESSAGES_PER_RECEIPT))
+		link_send_receipt(link);
+}
+
+static inline bool take_on_link(struct link *link, const struct message *message)
 {
 	if (link->opening)
 		link_note_answer(link);
 	if (link->can_be_mended)
-		link_count_taken(link, message);
+		count_taken(link, message);
 	if (message->kind == MESSAGE_RECEIPT)
 		return send_log_confirm(&link->send_log, message->receipt.taken);
 	if (message_is_publishing(message)) {
@@ -43,13 +54,22 @@ static bool take_on_link(struct link *link, const struct message *message)
 
 		return publishing && publishing->receive(publishing, link, message);
 	}
-	return (link->dependent && dependent_receive(link->dependent, message)) ||
+	return (link->dependent && !message_is_news(message) &&
+	        dependent_receive(link->dependent, message)) ||
 	       link->membership->kind->receive(link, message);
 }
 
-void trunk_receive(struct trunk *trunk, const struct message *message)
+/* The lane is empty if this end has closed its link, and the other has not heard yet. */
+static inline void take_in_lane(struct trunk *trunk, const struct message *message)
 {
-	trunk->heard_at = trunk->node->now;
+	struct link *link = trunk_lane(trunk, trunk->input_lane)->link;
+
+	if (link && !take_on_link(link, message))
+		link_fail(link, OUT_OF_PLACE);
+}
+
+G_GNUC_NO_INLINE static void take_any(struct trunk *trunk, const struct message *message)
+{
 	if (!trunk->is_greeted || message_is_framing(message)) {
 		lanes_receive(trunk, message);
 		return;
@@ -61,11 +81,17 @@ void trunk_receive(struct trunk *trunk, const struct message *message)
 	if (message_is_mark(message))
 		trunk_send(trunk, &(struct message){MESSAGE_ANSWER,
 		                                    .answer = {trunk->node->now, trunk->received}});
-	/* The lane is empty if this end has closed its link, and the other has not heard yet. */
-	struct link *link = trunk_lane(trunk, trunk->input_lane)->link;
+	if (message->kind != MESSAGE_MARK)
+		take_in_lane(trunk, message);
+}
 
-	if (link && message->kind != MESSAGE_MARK && !take_on_link(link, message))
-		link_fail(link, OUT_OF_PLACE);
+__attribute__((flatten)) void trunk_receive(struct trunk *trunk, const struct message *message)
+{
+	trunk->heard_at = trunk->node->now;
+	if (trunk->is_greeted && message->kind == MESSAGE_UPDATE)
+		take_in_lane(trunk, message);
+	else
+		take_any(trunk, message);
 }
 
 void trunk_resume(struct trunk *trunk)

@@ -6,7 +6,7 @@
 /* A prior for the rate: each item starts as if it had made these changes in these seconds. */
 static const double presumed_changes = 0.5, presumed_seconds = 2;
 
-void history_add(struct history *history, double value, nanos now, unsigned limit)
+void history_make_room(struct history *history, unsigned limit)
 {
 	if (history->count >= limit) {
 		unsigned kept = limit / 2;
@@ -19,10 +19,6 @@ void history_add(struct history *history, double value, nanos now, unsigned limi
 		history->capacity = MIN(2 * history->count + 1, limit);
 		history->values = g_renew(double, history->values, history->capacity);
 	}
-	/* The rate is timed from the first change, since the first value may be of any age. */
-	if (history->count > 0 && history->changes++ == 0)
-		history->since = now;
-	history->values[history->count++] = value;
 }
 
 void history_clear(struct history *history)

@@ -20,8 +20,19 @@ struct replay {
 	unsigned breaches; /* the changes that left it outside its tolerance */
 };
 
+void history_make_room(struct history *history, unsigned limit);
+
 /* Keeps between half of `limit` and `limit` values. */
-void history_add(struct history *history, double value, nanos now, unsigned limit);
+static inline void history_add(struct history *history, double value, nanos now, unsigned limit)
+{
+	if (history->count >= MIN(limit, history->capacity))
+		history_make_room(history, limit);
+	/* The rate is timed from the first change, since the first value may be of any age. */
+	if (history->count > 0 && history->changes++ == 0)
+		history->since = now;
+	history->values[history->count++] = value;
+}
+
 void history_clear(struct history *history);
 
 /* Changes per second. */

@@ -84,13 +84,8 @@ static bool has_rate_jumped(const struct layout *layout, const struct layout_ite
 	       (changes < expected / jump_ratio || changes > expected * jump_ratio);
 }
 
-void review_note_value(struct layout *layout, struct layout_item *item, double value)
+G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layout_item *item)
 {
-	history_add(&item->history, value, layout->now,
-	            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
-	item->changes++;
-	if (item->review_at || !is_review_due(layout, item, 0))
-		return;
 	if (has_rate_jumped(layout, item)) {
 		item->backoff = 0;
 		history_restart(&item->history, item->changes, item->reviewed_at);
@@ -99,6 +94,15 @@ void review_note_value(struct layout *layout, struct layout_item *item, double v
 		item->backoff = MIN(item->backoff + 1, MOST_BACKOFF);
 		require_review(layout, item);
 	}
+}
+
+void review_note_value(struct layout *layout, struct layout_item *item, double value)
+{
+	history_add(&item->history, value, layout->now,
+	            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
+	item->changes++;
+	if (!item->review_at && is_review_due(layout, item, 0))
+		consider_review(layout, item);
 }
 
 /* Roughly proportional to the updates a second that the placement sends. */

@@ -168,6 +168,14 @@ static void adopt_bound(struct item *item, const struct supply *supply)
 		item_set_bound(item, supply->bound);
 }
 
+static inline void follow_value(struct copy *copy, bool was_measurable)
+{
+	if (copy_is_deleted(&copy->item))
+		item_tidy_later(&copy->item);
+	if (copy->tightest_percent != UNBOUNDED)
+		need_follow_value(copy, was_measurable);
+}
+
 /* Adopts and spreads what the current supply says. `reading` is its latest, if that is news. */
 static void follow_supply(struct copy *copy, const struct reading *reading,
                           const struct update *news)
@@ -196,10 +204,8 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 		item_spread(item);
 	item->lag = 0;
 	item->tag = 0;
-	if (is_new && copy_is_deleted(item))
-		item_tidy_later(item);
-	if (is_new && copy->tightest_percent != UNBOUNDED)
-		need_follow_value(copy, was_measurable);
+	if (is_new)
+		follow_value(copy, was_measurable);
 }
 
 /* Assignments, floors and matches belong to one membership, and sequences to one epoch. */
@@ -291,13 +297,12 @@ static void receive_from_next(struct copy *copy, const struct reading *reading,
 	follow_supply(copy, latest, news);
 }
 
-void copy_receive(struct supply *supply, const struct message *message)
+G_GNUC_NO_INLINE static void receive_any(struct supply *supply, const struct message *message)
 {
 	const struct update *news = &message->update;
 	const struct reading *reading = message->kind == MESSAGE_UPDATE ? &news->reading : NULL;
 	struct copy *copy = supply->copy;
 
-	copy_keep_fresh(copy);
 	if (!supply_take(supply, message))
 		return;
 	if (supply->provider->is_catching_up && supply == copy->current && reading)
@@ -306,6 +311,40 @@ void copy_receive(struct supply *supply, const struct message *message)
 		receive_from_next(copy, reading, news);
 	else
 		follow_supply(copy, reading, news);
+}
+
+/* Whether it is a newer value on the same terms as the last, as nearly every update is. */
+static inline bool is_steady(const struct supply *supply, const struct update *news)
+{
+	const struct item *item = &supply->copy->item;
+
+	return supply == supply->copy->current && supply->is_confirmed &&
+	       news->request == supply->request && news->bound == supply->bound &&
+	       news->bound == item->bound && news->reading.sequence > item->reading.sequence &&
+	       !news->tag && !supply->provider->is_doubted && !supply->provider->is_catching_up &&
+	       !item->withholds_doubt && item->bound != UNBOUNDED &&
+	       !item->membership->policy.adopted;
+}
+
+void copy_receive(struct supply *supply, const struct message *message)
+{
+	const struct update *news = &message->update;
+	const struct reading *reading = &news->reading;
+	struct item *item = &supply->copy->item;
+
+	copy_keep_fresh(supply->copy);
+	if (message->kind != MESSAGE_UPDATE || !is_steady(supply, news)) {
+		receive_any(supply, message);
+		return;
+	}
+	bool was_measurable = value_is_measurable(&item->reading.value);
+
+	supply->sequence = reading->sequence;
+	item_set_reading(item, &reading->value, reading->sequence, reading->time);
+	item->lag = MIN(news->lag, item->node->now);
+	item_spread_update(item);
+	item->lag = 0;
+	follow_value(supply->copy, was_measurable);
 }
 
 void copy_take_sample(const struct supply *supply, const struct error_sample *sample)

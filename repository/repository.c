@@ -17,7 +17,7 @@ static bool take_hello(struct link *link, const struct hello *hello)
 	return true;
 }
 
-static bool receive(struct link *link, const struct message *message)
+G_GNUC_NO_INLINE static bool take_other(struct link *link, const struct message *message)
 {
 	struct repository *repository = repository_of(link->membership);
 	struct provider *provider = link->peer;
@@ -26,13 +26,7 @@ static bool receive(struct link *link, const struct message *message)
 		return message->kind == MESSAGE_HELLO && take_hello(link, &message->hello);
 	if (link == repository->redial)
 		return membership_take_verdict(repository, message);
-	if (message_is_news(message)) {
-		if (message->update.slot >= provider->slots->len)
-			return false;
-		link->node->stats.load.updates_in += message->kind == MESSAGE_UPDATE;
-		if (provider->slots->pdata[message->update.slot])
-			copy_receive(provider->slots->pdata[message->update.slot], message);
-	} else if (message->kind == MESSAGE_SAMPLE) {
+	if (message->kind == MESSAGE_SAMPLE) {
 		if (message->sample.slot >= provider->slots->len)
 			return false;
 		if (provider->slots->pdata[message->sample.slot])
@@ -49,6 +43,20 @@ static bool receive(struct link *link, const struct message *message)
 	} else {
 		return provider == repository->source && membership_receive(repository, message);
 	}
+	return true;
+}
+
+static bool receive(struct link *link, const struct message *message)
+{
+	const struct provider *provider = link->peer;
+
+	if (!message_is_news(message) || !provider || link == provider->repository->redial)
+		return take_other(link, message);
+	if (message->update.slot >= provider->slots->len)
+		return false;
+	link->node->stats.load.updates_in += message->kind == MESSAGE_UPDATE;
+	if (provider->slots->pdata[message->update.slot])
+		copy_receive(provider->slots->pdata[message->update.slot], message);
 	return true;
 }
 

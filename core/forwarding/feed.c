@@ -49,12 +49,6 @@ static fixed grant(const struct feed *feed)
 	return MAX(feed->asked.radius, feed->item->bound);
 }
 
-/* A dependent is safe while every value the source might have is one it tolerates. */
-static bool is_safe(const struct feed *feed, struct interval possible)
-{
-	return interval_contains(interval_tolerated(&feed->told.value, grant(feed)), possible);
-}
-
 bool feed_needs_value(const struct feed *feed, struct interval possible)
 {
 	const struct item *item = feed->item;
@@ -63,7 +57,7 @@ bool feed_needs_value(const struct feed *feed, struct interval possible)
 	if (item->bound == UNBOUNDED || item->reading.sequence == feed->told.sequence)
 		return false;
 	return (feed->told.sequence < floor && floor <= item->reading.sequence) ||
-	       !is_safe(feed, possible);
+	       !feed_is_safe(feed, grant(feed), possible);
 }
 
 /* The first message lets the dependent leave its old provider, so it must meet the request. */
@@ -106,14 +100,39 @@ static const struct reading *next_reading(const struct feed *feed)
 	return next ? next : &item->reading;
 }
 
+static inline void write_news(const struct feed *feed, const struct reading *reading,
+                              struct update *news)
+{
+	const struct item *item = feed->item;
+
+	news->slot = feed->slot;
+	news->item = item->name;
+	news->request = feed->told.request;
+	news->bound = feed->told.bound;
+	news->lag = item_news_lag(item);
+	news->tag = item->tag && feed->asked.radius < item->tag ? item->tag : 0;
+	news->reading = *reading;
+}
+
+static inline void tell_value(struct feed *feed, const struct reading *reading)
+{
+	if (feed_has_copy(feed))
+		sampler_note_update(feed);
+	feed->told.sequence = reading->sequence;
+	feed->told.value = reading->value;
+	feed->wait.sent_at = feed->item->node->now;
+}
+
 void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 {
 	const struct item *item = feed->item;
 	const struct reading *reading = next_reading(feed);
 	struct feed_promise *told = &feed->told;
 
-	if (debt == OWES_VALUE && feed_has_copy(feed))
-		sampler_note_update(feed);
+	if (debt == OWES_VALUE)
+		tell_value(feed, reading);
+	else if (told->sequence == reading->sequence)
+		told->value = reading->value;
 	told->is_started = true;
 	told->is_doubted = false;
 	told->is_lost = false;
@@ -122,20 +141,19 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	told->bound = grant(feed);
 	if (item->bound != UNBOUNDED)
 		told->is_confirmed = told->bound == feed->asked.radius;
-	if (debt == OWES_VALUE || told->sequence == reading->sequence) {
-		told->sequence = reading->sequence;
-		told->value = reading->value;
-	}
-	if (debt == OWES_VALUE)
-		feed->wait.sent_at = item->node->now;
 	message->kind = debt == OWES_VALUE ? MESSAGE_UPDATE : MESSAGE_VOUCH;
-	message->update = (struct update){.slot = feed->slot,
-	                                  .item = item->name,
-	                                  .request = told->request,
-	                                  .bound = told->bound,
-	                                  .lag = item_news_lag(item),
-	                                  .tag = feed->asked.radius < item->tag ? item->tag : 0,
-	                                  .reading = *reading};
+	write_news(feed, reading, &message->update);
+}
+
+void feed_pay_steadily(struct feed *feed)
+{
+	const struct reading *reading = &feed->item->reading;
+	struct message message;
+
+	tell_value(feed, reading);
+	message.kind = MESSAGE_UPDATE;
+	write_news(feed, reading, &message.update);
+	link_send_now(feed->dependent->link, &message);
 }
 
 void feed_pay(struct feed *feed, enum debt debt, nanos lag)

@@ -130,6 +130,28 @@ void feed_free(struct feed *feed);
 /* Records a request, which may tighten the node's own need. */
 void feed_ask(struct feed *feed, const struct want *want);
 
+/* A dependent is safe while every value the source might have is one it tolerates. */
+static inline bool feed_is_safe(const struct feed *feed, fixed bound, struct interval possible)
+{
+	return interval_contains(interval_tolerated(&feed->told.value, bound), possible);
+}
+
+/*
+ * Whether the item has a new reading, and all else is as the dependent was last told, as is nearly
+ * always so. The feed then owes a value if it is not safe, and otherwise nothing.
+ */
+static inline bool feed_is_steady(const struct feed *feed)
+{
+	const struct feed_promise *told = &feed->told;
+	const struct item *item = feed->item;
+
+	return told->is_confirmed && !told->is_lost && told->mends == feed->dependent->mends &&
+	       told->bound == feed->asked.radius && item->bound <= told->bound &&
+	       item->bound != UNBOUNDED && told->sequence >= feed->asked.floor &&
+	       told->sequence != item->reading.sequence && !feed->wait.heap && !item->replay &&
+	       !feed_policy(feed)->needs_value && !feed_policy(feed)->spool;
+}
+
 /* Whether the dependent must get a value that the node has, if the source's is in `possible`. */
 bool feed_needs_value(const struct feed *feed, struct interval possible);
 enum debt feed_debt(const struct feed *feed);
@@ -145,6 +167,8 @@ static inline bool feed_has_samples_waiting(const struct feed *feed)
 void feed_compose(struct feed *feed, enum debt debt, struct message *message);
 /* Sends that message. `lag` is how long its news has waited, here and upstream. */
 void feed_pay(struct feed *feed, enum debt debt, nanos lag);
+/* The same, for a steady feed that owes a value and has not waited. */
+void feed_pay_steadily(struct feed *feed);
 
 /* The dependent has been told that nothing vouches for its value. */
 static inline void feed_note_doubt(struct feed *feed)

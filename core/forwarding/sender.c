@@ -101,7 +101,7 @@ static void beat_by(struct dependent *dependent, nanos time)
 		heap_set(heartbeats, &dependent->heartbeat, (struct heap_key){.rank = time});
 }
 
-void sender_hasten_heartbeat(struct dependent *dependent)
+G_GNUC_NO_INLINE void sender_hasten_heartbeat(struct dependent *dependent)
 {
 	dependent->heartbeat_from = NEVER;
 	beat_by(dependent, dependent->link->node->now);
@@ -173,7 +173,7 @@ static void dequeue(struct feed *feed)
 	heap_remove(g_steal_pointer(&feed->wait.heap), &feed->wait.entry);
 }
 
-static void offer_top_up(struct feed *feed)
+G_GNUC_NO_INLINE static void offer_top_up(struct feed *feed)
 {
 	const struct item *item = feed->item;
 	float top_up = feed->asked.terms.top_up;
@@ -198,7 +198,7 @@ void sender_cancel(struct feed *feed)
 	sender_offer_turn(feed->dependent->link->trunk);
 }
 
-void sender_defer(struct feed *feed)
+G_GNUC_NO_INLINE void sender_defer(struct feed *feed)
 {
 	struct node *node = feed->item->node;
 
@@ -227,11 +227,10 @@ bool sender_can_pay(const struct feed *feed, enum debt debt)
 	return feed->asked.radius == 0 || trunk_can_send(link->trunk);
 }
 
-void sender_check(struct feed *feed)
+G_GNUC_NO_INLINE static void check_any(struct feed *feed)
 {
 	const struct spool *spool = feed_policy(feed)->spool;
 
-	sampler_note_change(feed);
 	withdraw_top_up(feed);
 	if (spool && spool->take(feed))
 		return;
@@ -250,6 +249,21 @@ void sender_check(struct feed *feed)
 		sender_defer(feed);
 	else
 		offer_top_up(feed);
+}
+
+__attribute__((flatten)) void sender_check(struct feed *feed)
+{
+	sampler_note_change(feed);
+	if (!feed_is_steady(feed)) {
+		check_any(feed);
+	} else if (feed_is_safe(feed, feed->told.bound, feed->item->possible)) {
+		offer_top_up(feed);
+	} else if (sender_can_pay(feed, OWES_VALUE)) {
+		feed_pay_steadily(feed);
+		take_heartbeat_along(feed->dependent);
+	} else {
+		sender_defer(feed);
+	}
 }
 
 /* Returns whether a value went. */
@@ -374,7 +388,7 @@ static nanos next_send_at(const struct node *node)
 	return MAX(node->sender->free_at, node->uplink->limit.free_at);
 }
 
-void sender_run(struct node *node)
+G_GNUC_NO_INLINE static void send_what_is_due(struct node *node)
 {
 	struct uplink *uplink = node->uplink;
 
@@ -385,6 +399,13 @@ void sender_run(struct node *node)
 		            ? take_turn(OWNER_OF(heap_at(&uplink->ready, 0), struct trunk, ready))
 		            : send_top_up(feed_in(&node->sender->top_ups, 0)))
 			node->sender->free_at = node->now + node->options.send_cost;
+}
+
+void sender_run(struct node *node)
+{
+	if (node->uplink->waking.count + node->uplink->ready.count + node->sender->top_ups.count >
+	    0)
+		send_what_is_due(node);
 	if (node->policy.shed)
 		node->policy.shed(node);
 }

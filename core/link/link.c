@@ -2,16 +2,13 @@
 
 #include "core/protocol/limits.h"
 
-/* A receipt is cheap in the packet of an answer, and otherwise needs one of its own. */
-enum { MESSAGES_PER_RECEIPT = 1024, MESSAGES_PER_CHEAP_RECEIPT = 64 };
-
 struct opening {
 	struct contact contact;
 	GQueue sent;
 	char address[];
 };
 
-static void keep_copy(GQueue *queue, const struct message *message)
+G_GNUC_NO_INLINE static void keep_copy(GQueue *queue, const struct message *message)
 {
 	g_queue_push_tail(queue, message_copy(g_malloc(message_copy_size(message)), message));
 }
@@ -275,12 +272,8 @@ void link_allow_mending(struct link *link)
 	link->can_be_mended = !link->node->options.without_heartbeats;
 }
 
-void link_count_taken(struct link *link, const struct message *message)
+void link_send_receipt(struct link *link)
 {
-	link->taken += message_is_news(message) || send_log_counts(message);
-	if (link->taken - link->receipted <
-	    (message_is_mark(message) ? MESSAGES_PER_CHEAP_RECEIPT : MESSAGES_PER_RECEIPT))
-		return;
 	link->receipted = link->taken;
 	link_send_now(link, &(struct message){MESSAGE_RECEIPT, .receipt.taken = link->taken});
 }

@@ -77,7 +77,8 @@ void link_break(struct link *link, enum link_break how, const char *cause);
 
 /* Both ends call it at the welcome. From then on a break calls peer_cut_off(), not peer_lost(). */
 void link_allow_mending(struct link *link);
-void link_count_taken(struct link *link, const struct message *message);
+/* Tells the other end how many of its messages have been taken. */
+void link_send_receipt(struct link *link);
 
 static inline bool link_is_broken(const struct link *link)
 {

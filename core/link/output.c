@@ -89,11 +89,16 @@ size_t trunk_send(struct trunk *trunk, const struct message *message)
 	return cost;
 }
 
+G_GNUC_NO_INLINE static void select_lane(struct trunk *trunk, guint lane)
+{
+	trunk_send(trunk, &(struct message){MESSAGE_SELECT, .select.lane = lane});
+	trunk->output_lane = lane;
+}
+
 size_t trunk_send_in_lane(struct trunk *trunk, guint lane, const struct message *message)
 {
 	if (trunk->output_lane != lane)
-		trunk_send(trunk, &(struct message){MESSAGE_SELECT, .select.lane = lane});
-	trunk->output_lane = lane;
+		select_lane(trunk, lane);
 	return trunk_send(trunk, message);
 }
 

@@ -81,13 +81,6 @@ struct trunk *trunk_find(const struct node *node, node_id other)
 	return best;
 }
 
-struct lane *trunk_lane(struct trunk *trunk, guint number)
-{
-	if (number >= trunk->lanes->len)
-		g_array_set_size(trunk->lanes, number + 1);
-	return &g_array_index(trunk->lanes, struct lane, number);
-}
-
 void trunk_note_input(struct trunk *trunk, size_t size)
 {
 	struct node *node = trunk->node;

@@ -93,7 +93,12 @@ static inline bool trunk_is_connected(const struct trunk *trunk)
 }
 
 /* Any number below MAX_LANES has one. The pointer lasts until the next call. */
-struct lane *trunk_lane(struct trunk *trunk, guint number);
+static inline struct lane *trunk_lane(struct trunk *trunk, guint number)
+{
+	if (number >= trunk->lanes->len)
+		g_array_set_size(trunk->lanes, number + 1);
+	return &g_array_index(trunk->lanes, struct lane, number);
+}
 
 /* The node itself was stalled for so long, which must not count as its peers' silence. */
 void trunks_excuse_silence(struct node *node, nanos duration);

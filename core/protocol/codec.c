@@ -143,7 +143,8 @@ static uint8_t *write_field(struct codec *codec, uint8_t *out, const struct fiel
 	}
 }
 
-static uint8_t *write_fields(struct codec *codec, const struct message *message, uint8_t *out)
+G_GNUC_NO_INLINE static uint8_t *write_fields(struct codec *codec, const struct message *message,
+                                              uint8_t *out)
 {
 	const struct field *fields = message_fields(message->kind);
 	struct message *last = last_of(codec, message->kind);
@@ -194,7 +195,8 @@ static void read_scalar(struct wire_reader *in, enum field_type type, void *valu
 }
 
 /* Nothing is remembered of a message until all of it has come. */
-static void read_fields(struct codec *codec, struct wire_reader *in, struct message *message)
+G_GNUC_NO_INLINE static void read_fields(struct codec *codec, struct wire_reader *in,
+                                         struct message *message)
 {
 	enum message_kind kind = wire_read_byte(in);
 	const struct field *fields = message_fields(kind);

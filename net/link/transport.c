@@ -39,7 +39,8 @@ static void release_delayed(void *context, struct span message)
 		connection_finish(transport->connection);
 }
 
-static size_t send_delayed(struct transport *transport, const struct message *message)
+G_GNUC_NO_INLINE static size_t send_delayed(struct transport *transport,
+                                            const struct message *message)
 {
 	struct server *server = transport->server;
 	struct imposed_costs *imposed = &server->imposed;
@@ -140,7 +141,8 @@ static bool check_greeting(const char *line, GError **error)
 	return true;
 }
 
-static ssize_t receive_greeting(struct transport *transport, struct span input, GError **error)
+G_GNUC_NO_INLINE static ssize_t receive_greeting(struct transport *transport, struct span input,
+                                                 GError **error)
 {
 	struct span line;
 	ssize_t size = resp_parse_line(&line, input, error);
