@@ -132,8 +132,8 @@ static double bound_of_evaluator(const struct formula *formula)
 			return INFINITY;
 		bound = fmax(bound, input->bound);
 	}
-	if (isinf(bound))
-		return bound;
+	if (isinf(bound) || formula->is_awaited)
+		return INFINITY;
 	return bound > 0 && operation_fuses(formula_operation(formula)) && !formula->value.is_nan
 	               ? bound + LAST_PLACE
 	               : 0;

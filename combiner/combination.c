@@ -1,6 +1,8 @@
 #include "combiner/combination.h"
 
 #include "combiner/bound.h"
+#include "combiner/slack.h"
+#include "core/clients/audience.h"
 #include "core/clients/subscription.h"
 #include "core/spread.h"
 #include "core/value/sample_stream.h"
@@ -11,16 +13,21 @@
 #define LAST_DIGIT_SHARE 0.02
 #define PARTS_SHARE 0.975
 
-/* Past this many in a node, news is skipped, as a reader that falls behind skips values. */
-enum { MOST_QUEUED_NEWS = 250000 };
+/*
+ * Past so much queued news in a node, more is skipped, as a reader that falls behind skips values.
+ * A skipped sample makes its window NaN, so samples have room of their own.
+ */
+enum { MOST_QUEUED_VALUES = 150000, MOST_QUEUED_SAMPLES = 250000 };
 
 /* A part's subscription. */
 struct input {
 	struct channel channel;
 	struct combination *combination;
+	struct subscription *subscription;
 	struct part *part;
 	uint64_t epoch;
 	uint64_t sequence;
+	bool has_skipped_news;
 	bool is_uncomputed; /* it has a value that no result has reflected yet */
 };
 
@@ -40,6 +47,7 @@ struct combination {
 	struct split *split;
 	struct shares shares;
 	struct combination_need need;
+	double slack_scale;
 	bool is_candidate;
 	nanos time; /* of the latest reading of any part */
 
@@ -163,7 +171,7 @@ static void set_timer(struct combination *combination)
 		         (struct heap_key){.rank = deadline});
 }
 
-static void compute(struct combination *combination)
+static void evaluate(struct combination *combination)
 {
 	struct node *node = node_of(combination);
 	struct input *end = combination->inputs + combination->input_count;
@@ -175,11 +183,27 @@ static void compute(struct combination *combination)
 	for (struct input *input = combination->inputs; input < end; input++)
 		input->is_uncomputed = input->part->has_sample = input->part->has_lost_samples =
 			false;
+	work_charge(&node->work, WORK_STEP + 2 * WORK_LOOK * combination->split->size);
+}
+
+static void report(struct combination *combination)
+{
 	if (combination->sink)
 		combination->sink->take(combination->sink, combination->split->root);
 	else if (!combination->is_candidate)
 		spread_result(combination);
-	work_charge(&node->work, WORK_STEP + 4 * WORK_LOOK * (size_t)combination->input_count);
+}
+
+static void compute(struct combination *combination)
+{
+	evaluate(combination);
+	report(combination);
+}
+
+/* A result between two pieces of news could show a part of an instant. */
+static bool skips_results(const struct combination *combination)
+{
+	return combination->split->has_siblings;
 }
 
 static void take_reading(const struct news *news)
@@ -190,7 +214,7 @@ static void take_reading(const struct news *news)
 	struct part *part = input->part;
 	struct decimal value = {0};
 
-	if (input->is_uncomputed)
+	if (input->is_uncomputed && !skips_results(combination))
 		compute(combination);
 	decimal_read(&value, &reading->value);
 	shares_note_update(&combination->shares, part, &value);
@@ -245,6 +269,7 @@ static void catch_up(struct combination *combination)
 	for (unsigned i = 0; i < combination->input_count; i++) {
 		struct news news = news_of(&combination->inputs[i]);
 
+		combination->inputs[i].has_skipped_news = false;
 		take_news(&news);
 	}
 }
@@ -262,10 +287,66 @@ static bool can_take_news(struct combination *combination)
 	       !(combination->sink && combination->sink->is_busy(combination->sink));
 }
 
+static void ignore_within(struct input *input, struct interval calm)
+{
+	input->subscription->tolerated = calm;
+	audience_note(&input->channel.item->audience, input->subscription);
+}
+
+static void end_slack(struct input *input)
+{
+	input->part->has_slack = false;
+	ignore_within(input, INTERVAL_EMPTY);
+}
+
+/* No news may be waiting, so that each part has its item's value. */
+static void use_slack(struct combination *combination)
+{
+	slack_use(combination->split, combination_radius(combination) * PARTS_SHARE,
+	          &combination->slack_scale);
+	for (unsigned i = 0; i < combination->input_count; i++) {
+		struct input *input = &combination->inputs[i];
+
+		if (input->part->has_slack)
+			ignore_within(input,
+			              interval_tolerated(&input->channel.item->reading.value,
+			                                 input->part->radii[RADIUS_VOUCHED]));
+	}
+}
+
+static void take_ignored_moves(struct combination *combination)
+{
+	for (unsigned i = 0; i < combination->input_count; i++) {
+		struct input *input = &combination->inputs[i];
+
+		if (!input->part->has_slack)
+			continue;
+		struct news news = news_of(input);
+
+		end_slack(input);
+		take_news(&news);
+	}
+}
+
+static void adjust_shares(struct combination *combination)
+{
+	if (!awaits_parts(combination) &&
+	    shares_adjust(&combination->shares, combination->split,
+	                  combination_radius(combination) * PARTS_SHARE))
+		for (unsigned i = 0; i < combination->input_count; i++)
+			ask_for_radius(&combination->inputs[i]);
+}
+
+static bool has_news(const struct combination *combination)
+{
+	return combination->news.length > 0 || combination->has_skipped_news;
+}
+
 static bool run(struct job *job)
 {
 	struct combination *combination = OWNER_OF(job, struct combination, job);
 
+	take_ignored_moves(combination);
 	while (can_take_news(combination)) {
 		g_autofree struct news *news = g_queue_pop_head(&combination->news);
 
@@ -274,16 +355,17 @@ static bool run(struct job *job)
 	}
 	if (combination->news.length == 0 && combination->has_skipped_news)
 		catch_up(combination);
-	compute(combination);
-	if (!awaits_parts(combination) &&
-	    shares_adjust(&combination->shares, combination->split,
-	                  combination_radius(combination) * PARTS_SHARE))
-		for (unsigned i = 0; i < combination->input_count; i++)
-			ask_for_radius(&combination->inputs[i]);
+	if (has_news(combination) && skips_results(combination))
+		return false;
+	evaluate(combination);
+	adjust_shares(combination);
+	if (!has_news(combination) && !combination->sink && !combination->is_candidate)
+		use_slack(combination);
+	report(combination);
 	set_timer(combination);
 	if (combination->result)
 		combination->all->computed(combination->result);
-	return combination->news.length == 0 && !combination->has_skipped_news;
+	return !has_news(combination);
 }
 
 static void run_later(struct combination *combination)
@@ -296,9 +378,13 @@ static void notice(struct channel *channel)
 	struct input *input = OWNER_OF(channel, struct input, channel);
 	struct combination *combination = input->combination;
 	struct news news = news_of(input);
+	size_t room = input->part->is_sampled ? MOST_QUEUED_SAMPLES : MOST_QUEUED_VALUES;
 
-	combination->has_skipped_news |= combination->all->queued_news >= MOST_QUEUED_NEWS;
-	if (!combination->has_skipped_news) {
+	if (input->part->has_slack)
+		end_slack(input);
+	input->has_skipped_news |= combination->all->queued_news >= room;
+	combination->has_skipped_news |= input->has_skipped_news;
+	if (!input->has_skipped_news) {
 		g_queue_push_tail(&combination->news, g_memdup2(&news, sizeof(news)));
 		combination->all->queued_news++;
 	}
@@ -358,6 +444,7 @@ static bool follow_part(struct combination *combination, struct part *part, GErr
 		part->price = 0;
 	input->channel.tolerance.amount = amount_for(part->radii[RADIUS_ASKED]);
 	subscriber_add(&combination->all->subscriber, &input->channel);
+	input->subscription = subscriber_entry(&combination->all->subscriber, &input->channel);
 	return true;
 }
 
@@ -367,8 +454,11 @@ struct combination *combination_new(struct combinations *all, struct item *resul
 	struct combination *combination =
 		g_malloc0(sizeof(*combination) + split->parts->len * sizeof(struct input));
 
-	*combination = (struct combination){
-		.all = all, .result = result, .split = split, .need.percent = UNBOUNDED};
+	*combination = (struct combination){.all = all,
+	                                    .result = result,
+	                                    .split = split,
+	                                    .need.percent = UNBOUNDED,
+	                                    .slack_scale = 1};
 	bool is_started = formula_start(split->root, &all->samples, error);
 
 	for (unsigned i = 0; is_started && i < split->parts->len; i++)
@@ -420,7 +510,7 @@ void combination_doubt_if_behind(struct combination *combination)
 	for (unsigned i = 0; i < combination->input_count; i++)
 		item_refresh(combination->inputs[i].channel.item);
 	work_charge(&node_of(combination)->work, combination->input_count * WORK_LOOK);
-	if (combination->news.length > 0 || combination->has_skipped_news)
+	if (has_news(combination))
 		item_set_unbounded(combination->result, node_of(combination)->now);
 }
 

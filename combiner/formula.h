@@ -13,6 +13,7 @@ enum radius_kind {
 	RADIUS_VOUCHED, /* the part's bound, which may be UNBOUNDED */
 	RADIUS_ASKED,
 	RADIUS_PLANNED, /* to be asked for, once all that is asked for now has been granted */
+	RADIUS_IGNORED, /* on trial in combiner/slack.h */
 	RADIUS_KINDS,
 };
 
@@ -37,6 +38,8 @@ struct part {
 	nanos doubted_since; /* NEVER while it is vouched for */
 	bool is_given_up;    /* it has been doubted for so long that a fusion does without it */
 	bool is_awaited;     /* it has yet to have a reading */
+	bool is_count;       /* of a pattern's matches, which must be exact */
+	bool has_slack;      /* moves within its vouched radius are ignored */
 	fixed radii[RADIUS_KINDS];
 	struct movement movement;
 	double all_squares;   /* of its changes, since it was first followed */
@@ -57,7 +60,6 @@ struct formula {
 	GPtrArray *operands;
 	struct evaluator *evaluator; /* for a window, change() or a fusion; else NULL */
 	bool is_optional;            /* a fusion above it can do without it */
-	bool is_count;               /* of the matches of a pattern, beside their value */
 	bool is_reading;             /* of a sensor */
 
 	struct decimal value;

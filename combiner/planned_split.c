@@ -96,7 +96,8 @@ static void visit(struct outline *outline, const struct split *split, struct for
                   double gain)
 {
 	if (formula->part)
-		outline->gains[index_of(split, formula->part)] += formula->is_count ? 0 : gain;
+		outline->gains[index_of(split, formula->part)] +=
+			formula->part->is_count ? 0 : gain;
 	else if (formula_operation(formula) == OPERATION_ADD)
 		consider_sum(outline, split, formula, gain);
 	for (unsigned i = 0; i < formula->operands->len; i++)

@@ -87,23 +87,11 @@ static struct expression *groups_finish(struct groups *groups)
 	return groups->whole;
 }
 
-static bool is_constant(const struct expression *expression, const struct split_rules *rules)
+static bool is_literal(const struct expression *expression)
 {
-	struct ownership ownership = expression_ownership(expression, rules->owners);
-
-	return !ownership.owner && !ownership.is_mixed;
-}
-
-/* The operand that is only negated or multiplied by a constant, or NULL. */
-static const struct expression *scaled_operand(const struct expression *expression,
-                                               const struct split_rules *rules)
-{
-	if (expression->operation == OPERATION_NEGATE)
-		return expression_operand(expression, 0);
-	for (unsigned i = 0; expression->operation == OPERATION_MULTIPLY && i < 2; i++)
-		if (is_constant(expression_operand(expression, i), rules))
-			return expression_operand(expression, !i);
-	return NULL;
+	return expression->operation == OPERATION_NUMBER ||
+	       (expression->operation == OPERATION_NEGATE &&
+	        is_literal(expression_operand(expression, 0)));
 }
 
 static bool is_list(const struct expression *expression)
@@ -111,43 +99,7 @@ static bool is_list(const struct expression *expression)
 	return !expression->text && !expression->window.length;
 }
 
-static struct expression *terms_of(const struct expression *expression,
-                                   const struct split_rules *rules);
-
-/* 2*(a+b) adds 2*a and 2*b. A quotient is rounded, so a division is never spread like that. */
-static void add_scaled_terms(struct groups *sum, const struct expression *scaling,
-                             const struct expression *scaled)
-{
-	g_autoptr(expression_tree) terms = terms_of(scaled, sum->rules);
-	const struct expression *first = expression_operand(scaling, 0);
-	g_autoptr(expression_tree) factor = NULL;
-
-	if (scaling->operation == OPERATION_MULTIPLY)
-		factor = expression_regroup(expression_operand(scaling, first == scaled),
-		                            sum->rules);
-	for (unsigned i = 0; i < terms->operands->len; i++) {
-		struct expression *term = copy_of(expression_operand(terms, i));
-
-		groups_add(sum, factor ? apply(OPERATION_MULTIPLY, copy_of(factor), term)
-		                       : expression_wrap(term, OPERATION_NEGATE));
-	}
-}
-
-static void add_terms(struct groups *sum, const struct expression *expression)
-{
-	enum operation operation = expression->operation;
-	bool is_whole = expression_is_part(expression, sum->rules);
-	const struct expression *scaled = is_whole ? NULL : scaled_operand(expression, sum->rules);
-
-	if (scaled)
-		add_scaled_terms(sum, expression, scaled);
-	else if (!is_whole && is_list(expression) &&
-	         (operation == OPERATION_ADD || operation == OPERATION_SUM))
-		for (unsigned i = 0; i < expression->operands->len; i++)
-			add_terms(sum, expression_operand(expression, i));
-	else
-		groups_add(sum, expression_regroup(expression, sum->rules));
-}
+static void add_terms(struct groups *sum, const struct expression *expression);
 
 /* The expression as a sum, which may have a single term. */
 static struct expression *terms_of(const struct expression *expression,
@@ -159,22 +111,80 @@ static struct expression *terms_of(const struct expression *expression,
 	return groups_finish(&sum);
 }
 
-/* Frees the sum that it is given. */
-static struct expression *regroup_made_sum(struct expression *sum, const struct split_rules *rules)
+/* A factor of NULL negates. */
+static struct expression *scale(const struct expression *factor, struct expression *term)
 {
-	struct expression *regrouped = unwrap_single(terms_of(sum, rules));
+	return factor ? apply(OPERATION_MULTIPLY, copy_of(factor), term)
+	              : expression_wrap(term, OPERATION_NEGATE);
+}
 
-	expression_free(sum);
-	return regrouped;
+/*
+ * 2*(a+b) adds 2*a and 2*b. Terms that read several sources stay together, or nested factors would
+ * multiply the size of the tree. A quotient is rounded, so a division is never spread.
+ */
+static void add_scaled_terms(struct groups *sum, const struct expression *factor,
+                             const struct expression *scaled)
+{
+	g_autoptr(expression_tree) terms = terms_of(scaled, sum->rules);
+	struct expression *mixed = expression_new(OPERATION_ADD, scaled->place);
+
+	for (unsigned i = 0; i < terms->operands->len; i++) {
+		struct expression *term = expression_operand(terms, i);
+
+		if (expression_ownership(term, sum->rules->owners).is_mixed)
+			expression_append(mixed, term);
+		else
+			groups_add(sum, scale(factor, term));
+	}
+	g_free(g_ptr_array_steal(terms->operands, NULL));
+	if (mixed->operands->len > 0)
+		groups_add(sum, scale(factor, unwrap_single(mixed)));
+	else
+		expression_free(mixed);
+}
+
+static void add_operands(struct groups *sum, const struct expression *list)
+{
+	for (unsigned i = 0; i < list->operands->len; i++)
+		add_terms(sum, expression_operand(list, i));
+}
+
+/* Returns false if the expression is not a sum, nor one that is negated or multiplied by a number.
+ */
+static bool take_apart(struct groups *sum, const struct expression *expression)
+{
+	enum operation operation = expression->operation;
+
+	if (is_list(expression) && (operation == OPERATION_ADD || operation == OPERATION_SUM)) {
+		add_operands(sum, expression);
+		return true;
+	}
+	if (operation == OPERATION_NEGATE) {
+		add_scaled_terms(sum, NULL, expression_operand(expression, 0));
+		return true;
+	}
+	for (unsigned i = 0; operation == OPERATION_MULTIPLY && i < 2; i++)
+		if (is_literal(expression_operand(expression, i))) {
+			add_scaled_terms(sum, expression_operand(expression, i),
+			                 expression_operand(expression, !i));
+			return true;
+		}
+	return false;
+}
+
+static void add_terms(struct groups *sum, const struct expression *expression)
+{
+	if (expression_is_part(expression, sum->rules) || !take_apart(sum, expression))
+		groups_add(sum, expression_regroup(expression, sum->rules));
 }
 
 static struct expression *regroup_average(const struct expression *list,
                                           const struct split_rules *rules)
 {
-	struct expression *sum = copy_of(list);
+	struct groups sum = groups_new(OPERATION_ADD, list->place, rules);
 
-	sum->operation = OPERATION_SUM;
-	return apply(OPERATION_DIVIDE, regroup_made_sum(sum, rules),
+	add_operands(&sum, list);
+	return apply(OPERATION_DIVIDE, unwrap_single(groups_finish(&sum)),
 	             number(list->operands->len, list->place));
 }
 
@@ -182,23 +192,23 @@ static struct expression *regroup_average(const struct expression *list,
 static struct expression *regroup_count(const struct expression *list,
                                         const struct split_rules *rules)
 {
-	struct expression *sum =
-		expression_wrap(number(list->operands->len, list->place), OPERATION_ADD);
+	struct groups sum = groups_new(OPERATION_ADD, list->place, rules);
+	g_autoptr(expression_tree) zero = number(0, list->place);
 
+	groups_add(&sum, number(list->operands->len, list->place));
 	for (unsigned i = 0; i < list->operands->len; i++)
-		expression_append(sum, apply(OPERATION_MULTIPLY, number(0, list->place),
-		                             copy_of(expression_operand(list, i))));
-	return regroup_made_sum(sum, rules);
+		add_scaled_terms(&sum, zero, expression_operand(list, i));
+	return unwrap_single(groups_finish(&sum));
 }
 
 static struct expression *regroup_comparison(const struct expression *comparison,
                                              const struct split_rules *rules)
 {
-	struct expression *difference = apply(
-		OPERATION_ADD, copy_of(expression_operand(comparison, 0)),
-		expression_wrap(copy_of(expression_operand(comparison, 1)), OPERATION_NEGATE));
+	struct groups difference = groups_new(OPERATION_ADD, comparison->place, rules);
 
-	return apply(comparison->operation, regroup_made_sum(difference, rules),
+	add_terms(&difference, expression_operand(comparison, 0));
+	add_scaled_terms(&difference, NULL, expression_operand(comparison, 1));
+	return apply(comparison->operation, unwrap_single(groups_finish(&difference)),
 	             number(0, comparison->place));
 }
 

@@ -93,7 +93,7 @@ static void weigh(struct formula *formula)
 	const struct part *part = formula->part;
 
 	formula->weight = 0;
-	if (part && !part->is_sampled && !formula->is_count && part->price > 0)
+	if (part && !part->is_sampled && !part->is_count && part->price > 0)
 		formula->weight = fmax(cbrt(part->price * squares_of(formula)), DBL_MIN);
 	for (unsigned i = 0; i < formula->operands->len; i++) {
 		weigh(formula_operand(formula, i));

@@ -123,8 +123,8 @@ static void add_matches(struct splitter *splitter, struct formula *formula,
 			continue;
 		struct formula *leaf = formula_new(aggregate, position);
 
-		leaf->is_count = true;
 		leaf->part = obtain_part(splitter, &count, owners->pdata[i], false);
+		leaf->part->is_count = true;
 		g_ptr_array_add(formula->operands, leaf);
 	}
 }
@@ -205,6 +205,28 @@ static struct split *cut_all(const struct expression *tree, const struct owners 
 	return split;
 }
 
+static size_t size_of(const struct formula *formula)
+{
+	size_t size = 1;
+
+	for (unsigned i = 0; i < formula->operands->len; i++)
+		size += size_of(formula_operand(formula, i));
+	return size;
+}
+
+static bool has_siblings(const struct split *split)
+{
+	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+
+	for (unsigned i = 0; i < split->parts->len; i++) {
+		const struct part *part = split->parts->pdata[i];
+
+		if (part->owner && !g_hash_table_add(owners, part->owner))
+			return true;
+	}
+	return false;
+}
+
 static bool check_parts(const struct split *split, struct span text, GError **error)
 {
 	if (split->parts->len > SPLIT_MAX_PARTS)
@@ -239,6 +261,8 @@ static struct split *split_at(struct span expression, const struct owners *owner
 	}
 	if (!check_parts(split, expression, error))
 		return NULL;
+	split->size = size_of(split->root);
+	split->has_siblings = has_siblings(split);
 	return g_steal_pointer(&split);
 }
 

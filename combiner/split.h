@@ -9,7 +9,9 @@ enum { SPLIT_MAX_PARTS = 1000 };
 struct split {
 	struct expression *tree; /* regrouped */
 	struct formula *root;
-	GPtrArray *parts; /* each once, in order of first appearance */
+	GPtrArray *parts;  /* each once, in order of first appearance */
+	size_t size;       /* the formulas in it */
+	bool has_siblings; /* parts at one source, which one instant can change together */
 	/* Of a sampled split: one publish may give the root two samples, or none. */
 	bool miscounts_samples;
 };

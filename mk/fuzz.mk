@@ -12,7 +12,7 @@ fuzz-each: $(FUZZERS:=.fuzzed)
 $(FUZZERS): %: %.o $(INTERNALS)
 	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(INTERNALS) $(LIBS)
 
-$(BUILD)/tests/fuzz/fuzz_expression: $(BUILD)/tests/query/host.o
+$(BUILD)/tests/fuzz/fuzz_expression: $(BUILD)/tests/query/host.o $(BUILD)/tests/combiner/sources.o
 
 CONVERSATION := $(filter-out %/test_conversations.c,$(wildcard tests/conversation/*.c)) \
 	tests/net/local_node.c tests/store/memory_store.c

@@ -66,7 +66,7 @@ void sites_free(struct sites *sites)
 
 void sites_start(struct sites *sites, int index)
 {
-	struct node_options node = {.degree = 16, .work_budget = sites->work_budget};
+	struct node_options node = {.degree = 2, .work_budget = sites->work_budget};
 	struct source_options source = {node, addresses[index], .epoch = ++sites->starts,
 	                                .address = addresses[index],
 	                                .query_search = sites->query_search};

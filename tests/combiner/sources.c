@@ -19,6 +19,8 @@ static void owners_of_pattern(void *context, struct span text, GPtrArray *owners
 		if (may_match && !g_ptr_array_find(owners, owner, NULL))
 			g_ptr_array_add(owners, owner);
 	}
+	if (owners->len == 0)
+		g_ptr_array_add(owners, owner_of_item(context, text));
 	pattern_free(pattern);
 }
 
@@ -30,8 +32,8 @@ struct sources *sources_new(const char *expression, GError **error)
 		sources->hosts[i] = host_new();
 	sources->owners = (struct owners){sources, owner_of_item, owners_of_pattern};
 	sources->split = split_new(span_of(expression), &sources->owners, error);
-	if (sources->split)
-		formula_start(sources->split->root, NULL, NULL);
+	if (sources->split && !formula_start(sources->split->root, NULL, error))
+		g_clear_pointer(&sources->split, split_free);
 	sources->watches = g_ptr_array_new();
 	for (unsigned i = 0; sources->split && i < sources->split->parts->len; i++) {
 		struct part *part = sources_part(sources, i);
@@ -39,9 +41,10 @@ struct sources *sources_new(const char *expression, GError **error)
 			g_strconcat(part->name[0] == '=' ? "" : "=", part->name, NULL);
 
 		part->radii[RADIUS_VOUCHED] = 0;
-		g_ptr_array_add(sources->watches, part->owner && !part->is_sampled
-		                                          ? host_watch(part->owner, text)
-		                                          : NULL);
+		g_ptr_array_add(sources->watches,
+		                part->owner && !part->is_sampled
+		                        ? host_try(part->owner, NULL, span_of(text), NULL)
+		                        : NULL);
 	}
 	return sources;
 }

@@ -72,6 +72,19 @@ static void too_many_parts_are_refused(void **state)
 	assert_refused(text->str, "1001 parts at its sources, and the limit is 1000");
 }
 
+static void nested_factors_do_not_multiply_the_formula(void **state)
+{
+	g_autoptr(GString) text = g_string_new("A*C");
+
+	for (int i = 0; i < 1000; i++)
+		g_string_append(text, "+A*C");
+	for (int i = 0; i < 30; i++)
+		g_string_append(g_string_prepend(text, "2*("), "+A)");
+	g_autoptr(sources_type) sources = sources_new(g_string_prepend(text, "=")->str, NULL);
+
+	assert_in_range(sources->split->size, 3000, text->len);
+}
+
 static struct naive_event random_event(GRand *random)
 {
 	static const char *const values[] = {"0", "1", "2", "3", "0.5", "-1", "1.25", "nan"};
@@ -203,6 +216,7 @@ int main(void)
 		cmocka_unit_test(an_aggregate_is_split_among_all_who_could_match),
 		cmocka_unit_test(a_window_takes_each_sample_from_one_part),
 		cmocka_unit_test(too_many_parts_are_refused),
+		cmocka_unit_test(nested_factors_do_not_multiply_the_formula),
 		cmocka_unit_test(exact_parts_give_the_true_value_and_others_a_true_bound),
 		cmocka_unit_test(what_could_go_either_way_has_no_bound),
 	};

@@ -1,3 +1,5 @@
+#include "core/state/node_state.h"
+#include "source/publish.h"
 #include "tests/combiner/sites.h"
 #include "tests/support/testing.h"
 
@@ -193,6 +195,16 @@ static void a_node_that_wakes_serves_no_old_result(void **state)
 	assert_received(named, "NaN 6");
 }
 
+static void step_prices(struct sites *sites, GRand *random, int *prices, int steps)
+{
+	for (int i = 0; i < steps; i++) {
+		int price = prices[i % 2] += g_rand_boolean(random) ? 1 : -1;
+		g_autofree char *pair = g_strdup_printf("%c %d", "AC"[i % 2], price);
+
+		sites_publish(sites, pair);
+	}
+}
+
 static void a_tolerance_keeps_most_updates_at_their_sources(void **state)
 {
 	g_autoptr(sites_type) sites = start_with(NULL, "A 1000 C 1000");
@@ -201,16 +213,100 @@ static void a_tolerance_keeps_most_updates_at_their_sources(void **state)
 
 	read_anywhere(sites, "=A+C@40");
 	read_anywhere(sites, "=A>C+900");
-	for (int i = 0; i < 5000; i++) {
-		g_autofree char *pair = g_strdup_printf(
-			"%c %d", "AC"[i % 2], prices[i % 2] += g_rand_boolean(random) ? 1 : -1);
-
-		sites_publish(sites, pair);
-		/* Parts start exact, and a need relaxes only after some seconds. */
-		if (i == 1000)
-			sites->updates = 0;
-	}
+	/* Parts start exact, and a need relaxes only after some seconds. */
+	step_prices(sites, random, prices, 1000);
+	sites->updates = 0;
+	step_prices(sites, random, prices, 4000);
 	assert_in_range(sites->updates, 1, 40);
+}
+
+static void a_batch_that_arrives_together_sets_off_no_false_alert(void **state)
+{
+	g_autoptr(sites_type) sites = start_with(NULL, "Abid 1 Aask 2 C 3");
+	struct reader *far = read_anywhere(sites, "=Abid*C>Aask*C");
+	struct reader *near = read_at(sites, SITE_AB, "=Abid*C>Aask*C");
+
+	for (int bid = 10; bid < 1000; bid += 10) {
+		g_autofree char *text = g_strdup_printf("%d", bid);
+		g_autofree char *ask = g_strdup_printf("%d", bid + 2);
+		struct write writes[] = {{.name = span_of("Abid")}, {.name = span_of("Aask")}};
+
+		value_parse(&writes[0].value, text, strlen(text), NULL);
+		value_parse(&writes[1].value, ask, strlen(ask), NULL);
+		sites_write(sites, SITE_AB, "Aask", text);
+		assert_int_equal(source_write(sites->all[SITE_AB]->source, NULL, writes, 2, NULL),
+		                 WRITES_MADE);
+		sites_run_for(sites, 10 * MILLISECOND);
+	}
+	assert_received(far, "0");
+	assert_received(near, "0");
+}
+
+static void a_window_is_nan_if_its_node_has_had_to_skip_samples(void **state)
+{
+	g_autoptr(sites_type) sites = sites_new();
+
+	sites->work_budget = INT32_MAX;
+	sites_start_all(sites);
+	sites_publish(sites, "A 1 C 1");
+	struct reader *samples = read_at(sites, SITE_C, "=count(A+C,every 100000)");
+
+	for (int i = 0; i < 250010; i++)
+		sites_write(sites, SITE_C, "C", "1");
+	sites_run_for(sites, SECOND);
+	assert_received(samples, "0 100000 NaN");
+}
+
+static void tightening_on_a_long_path_gives_nobody_nan(void **state)
+{
+	g_autoptr(sites_type) sites = sites_new();
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	int prices[] = {1000, 1000};
+
+	for (int i = 0; i < SITES * SITES; i++)
+		sites->delays[i / SITES][i % SITES] = 100 * MILLISECOND;
+	sites_start_all(sites);
+	sites_publish(sites, "A 1000 C 1000");
+	struct reader *alert = read_anywhere(sites, "=A>C");
+
+	for (int tolerance = 100; tolerance > 0; tolerance /= 3) {
+		g_autofree char *text = g_strdup_printf("=A+C@%d", tolerance);
+		struct reader *late = read_anywhere(sites, text);
+
+		step_prices(sites, random, prices, 100);
+		assert_true(value_is_number(&late->held));
+		step_prices(sites, random, prices, 2000);
+	}
+	assert_contains(alert->received->str, "0 1 0 1");
+	for (guint i = 0; i < sites->readers->len; i++)
+		assert_null(
+			strstr(((struct reader *)sites->readers->pdata[i])->received->str, "NaN"));
+}
+
+static void distant_alerts_cost_an_update_nothing_and_still_flip(void **state)
+{
+	g_autoptr(sites_type) sites = start_with(NULL, "A 1000 C 1000");
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct work *work = &sites->all[SITE_C]->node->work;
+	unsigned costly_steps = 0;
+	int prices[] = {1000, 1000};
+
+	for (int i = 0; i < 100; i++) {
+		g_autofree char *text = g_strdup_printf("=A-C>%d", 1000 + i);
+
+		sites_read(sites, SITE_C, text, NULL);
+	}
+	sites_read(sites, SITE_C, "A", NULL);
+	step_prices(sites, random, prices, 2000);
+	for (int i = 0; i < 200; i++) {
+		work->most_spent = 0;
+		step_prices(sites, random, prices, 2);
+		costly_steps += work->most_spent > 10 * WORK_STEP;
+	}
+	assert_in_range(costly_steps, 0, 10);
+	sites_publish(sites, "C 1000 A 2050");
+	for (guint i = 0; i < 100; i++)
+		assert_received((struct reader *)sites->readers->pdata[i], i < 50 ? "0 1" : "0");
 }
 
 int main(void)
@@ -228,6 +324,10 @@ int main(void)
 		cmocka_unit_test(a_new_reader_sees_what_its_node_has_just_taken),
 		cmocka_unit_test(a_node_that_wakes_serves_no_old_result),
 		cmocka_unit_test(a_tolerance_keeps_most_updates_at_their_sources),
+		cmocka_unit_test(a_batch_that_arrives_together_sets_off_no_false_alert),
+		cmocka_unit_test(a_window_is_nan_if_its_node_has_had_to_skip_samples),
+		cmocka_unit_test(tightening_on_a_long_path_gives_nobody_nan),
+		cmocka_unit_test(distant_alerts_cost_an_update_nothing_and_still_flip),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,28 @@
-/* Whatever parses has a spelling that parses to itself, and evaluates as the original does. */
-#include "tests/query/host.h"
+/* Whatever parses has a spelling that parses to itself, and evaluates as the original does.
+ * Split among sources, it has a bound. */
+#include "combiner/bound.h"
+#include "combiner/shares.h"
+#include "tests/combiner/sources.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void split_and_combine(const char *canonical)
+{
+	g_autoptr(sources_type) sources = sources_new(canonical, NULL);
+
+	if (!sources->split)
+		return;
+	sources_publish(sources, "A", "9e307");
+	sources_publish(sources, "C", "0.7");
+	for (unsigned i = 0; i < sources->split->parts->len; i++) {
+		if (sources->watches->pdata[i])
+			sources_send(sources, i);
+		sources_part(sources, i)->radii[RADIUS_VOUCHED] = FIXED_ONE * (i % 2);
+	}
+	formula_compute(sources->split->root, 0);
+	g_assert_true(formula_bound(sources->split->root, RADIUS_VOUCHED) >= 0);
+	shares_adjust(&(struct shares){0}, sources->split, 1);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -19,6 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct watch *original = host_try(host, NULL, typed, NULL);
 
 	g_assert_cmpstr(again, ==, canonical);
+	split_and_combine(canonical);
 	if (!original)
 		return 0;
 	struct watch *respelled = host_watch(host, canonical);
