@@ -139,7 +139,8 @@ struct queries {
 	struct query_list running;
 	struct query_list waiting;
 	struct query_list removed;
-	size_t count; /* of those that run or wait */
+	GSList *detached; /* the terms that query/relay.h holds */
+	size_t count;     /* of those that run or wait */
 };
 
 /* The graph is all zeros before the first, and has no terms before the second. */

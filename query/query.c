@@ -55,6 +55,7 @@ void queries_free(struct queries *queries)
 	free_all(&queries->running);
 	free_all(&queries->waiting);
 	free_all(&queries->removed);
+	g_slist_free_full(queries->detached, (GDestroyNotify)term_release);
 	graph_clear(&queries->graph);
 	g_free(queries);
 }

@@ -13,6 +13,7 @@ struct query_input *relay_detach(struct queries *queries, const char *name, enum
 	struct term *term = term_acquire(&queries->graph, span_of(""), tree, NULL);
 
 	term->is_detached = true;
+	queries->detached = g_slist_prepend(queries->detached, term);
 	return (struct query_input *)term;
 }
 
@@ -48,5 +49,6 @@ void relay_attach(struct queries *queries, struct query_input *input, bool loses
 	term->is_detached = false;
 	term_schedule(term);
 	catch_up(queries, now);
+	queries->detached = g_slist_remove(queries->detached, term);
 	term_release(term);
 }

@@ -51,6 +51,7 @@ struct sites *sites_new(void)
 
 	sites->network = network_new(&(struct network_hooks){
 		.context = sites, .delay = delay, .sent = count_message, .log = print_log});
+	sites->degree = SITES;
 	sites->readers = g_ptr_array_new_with_free_func(reader_free);
 	for (int i = 0; i < SITES * SITES; i++)
 		sites->delays[i / SITES][i % SITES] = MILLISECOND;
@@ -66,7 +67,7 @@ void sites_free(struct sites *sites)
 
 void sites_start(struct sites *sites, int index)
 {
-	struct node_options node = {.degree = 2, .work_budget = sites->work_budget};
+	struct node_options node = {.degree = sites->degree, .work_budget = sites->work_budget};
 	struct source_options source = {node, addresses[index], .epoch = ++sites->starts,
 	                                .address = addresses[index],
 	                                .query_search = sites->query_search};

@@ -13,6 +13,7 @@ struct sites {
 	nanos delays[SITES][SITES];
 	const char *const *definitions; /* of SITE_D: a name, its expression, and so on, or NULL */
 	int64_t work_budget;            /* 0 for the default */
+	unsigned degree;                /* enough for all, to begin with */
 	enum search_order query_search;
 	GPtrArray *readers;
 	uint64_t starts;

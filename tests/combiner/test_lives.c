@@ -403,7 +403,7 @@ static void suffer_fault(struct life *life)
 	}
 }
 
-/* The sites are in three regions. Every other life works in the smallest of slices. */
+/* The sites are in three regions. Some lives have deep trees, and some the smallest of slices. */
 static struct life life_begin(unsigned seed, bool favours_plans)
 {
 	struct life life = {seed,
@@ -416,6 +416,8 @@ static struct life life_begin(unsigned seed, bool favours_plans)
 
 	life.sites->definitions = favours_plans ? NULL : definitions;
 	life.sites->query_search = seed % 3 ? SEARCH_TOP_DOWN : SEARCH_BOTTOM_UP;
+	if (seed % 3 == 0)
+		life.sites->degree = 2;
 	life.sites->work_budget = seed % 2 * 100;
 	for (int i = 0; i < SITES; i++) {
 		regions[i] = favours_plans ? 2 * pick(&life, 2) : pick(&life, 3);
