@@ -2,6 +2,7 @@
 
 #include "publishing/state.h"
 #include "source/derived.h"
+#include "source/holder.h"
 #include "source/journal/journal.h"
 
 bool wait_is_needed(const GError *error)
@@ -9,12 +10,16 @@ bool wait_is_needed(const GError *error)
 	return g_error_matches(error, JOURNAL_ERROR, JOURNAL_WAIT);
 }
 
+static bool is_busy(const struct source *source)
+{
+	return derived_is_behind(source) || holders_are_settling(source);
+}
+
 void wait_start(struct publishing *publishing, struct wait *wait, void (*over)(struct wait *wait))
 {
 	wait_cancel(publishing, wait);
-	*wait = (struct wait){.over = over,
-	                      .is_for_results = derived_is_behind(publishing->source)};
-	if (!wait->is_for_results)
+	*wait = (struct wait){.over = over, .is_for_jobs = is_busy(publishing->source)};
+	if (!wait->is_for_jobs)
 		wait->outcomes = journal_outcomes(publishing->source);
 	TAILQ_INSERT_TAIL(&publishing->waits, wait, among_waits);
 }
@@ -29,8 +34,7 @@ void wait_cancel(struct publishing *publishing, struct wait *wait)
 /* One that puts the results behind again leaves the next at the head, so none is starved. */
 static bool is_over(const struct wait *wait, const struct source *source)
 {
-	return wait->is_for_results ? !derived_is_behind(source)
-	                            : wait->outcomes < journal_outcomes(source);
+	return wait->is_for_jobs ? !is_busy(source) : wait->outcomes < journal_outcomes(source);
 }
 
 nanos waits_deadline(const struct publishing *publishing)

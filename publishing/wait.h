@@ -1,4 +1,5 @@
-/* Requests that the source has put off, until its store or its expressions have caught up. */
+/* Requests that the source has put off, until its store, its expressions or its holds have caught
+ * up. */
 #pragma once
 
 #include "base/nanos.h"
@@ -12,7 +13,7 @@ struct publishing;
 /* To be embedded in its owner. All zeros is one that is not waiting. */
 struct wait {
 	void (*over)(struct wait *wait);
-	bool is_for_results;
+	bool is_for_jobs;
 	uint64_t outcomes; /* of the store, when it began */
 	TAILQ_ENTRY(wait) among_waits;
 };

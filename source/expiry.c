@@ -148,15 +148,13 @@ nanos expiry_deadline(const struct source *source)
 
 struct source_item *expiry_take_due(struct source *source)
 {
-	while (expiry_deadline(source) <= source->node->now) {
-		struct item_expiry *own =
-			OWNER_OF(heap_at(&source->expiry->timers, 0), struct item_expiry, timer);
+	struct item_expiry *own =
+		OWNER_OF(heap_at(&source->expiry->timers, 0), struct item_expiry, timer);
 
-		if (own->due_at <= source->node->now) {
-			cancel_timer(own);
-			return own->item;
-		}
+	if (own->due_at > source->node->now) {
 		set_timer(own);
+		return NULL;
 	}
-	return NULL;
+	cancel_timer(own);
+	return own->item;
 }

@@ -39,5 +39,8 @@ void expiry_end(struct source_item *item);
 
 nanos expiry_deadline(const struct source *source);
 
-/* The next item whose time has come, or NULL. If it is NaN already, it is to be forgotten. */
+/*
+ * Deals with the first timer, which must be due. Returns its item, or NULL if that has been
+ * published since. An item that is NaN already is to be forgotten.
+ */
 struct source_item *expiry_take_due(struct source *source);

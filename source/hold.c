@@ -1,6 +1,5 @@
 #include "source/hold.h"
 
-#include "source/journal/hooks.h"
 #include "source/published.h"
 #include "source/streams.h"
 
@@ -22,9 +21,18 @@ void holder_cancel_lapse(struct holder *holder)
 		g_hash_table_remove(holds->closed, &holder->key);
 }
 
+void holder_stop_settling(struct holder *holder)
+{
+	holder->source->holds->settling -= holder->is_settling;
+	holder->is_settling = false;
+}
+
 void holder_free(struct holder *holder)
 {
 	holder_cancel_lapse(holder);
+	holder_stop_settling(holder);
+	job_cancel(&holder->source->node->work, &holder->pass);
+	g_clear_error(&holder->refusal);
 	LIST_REMOVE(holder, among_all);
 	g_free(holder);
 }
@@ -46,16 +54,22 @@ static bool mode_covers(enum hold_mode mode, bool is_streamed)
 	return mode == HOLD_ALL || (mode == HOLD_STREAMED && is_streamed);
 }
 
+bool hold_is_due(const struct source_item *item)
+{
+	return item->holder && mode_covers(item->holder->mode, item->streams_at == NEVER);
+}
+
 static void apply_mode(struct source_item *item)
 {
-	bool is_held = item->holder && mode_covers(item->holder->mode, item->streams_at == NEVER);
-
-	if (is_held != item->is_held)
-		published_set_held(item, is_held);
+	if (hold_is_due(item) != item->is_held)
+		published_set_held(item, !item->is_held);
 }
 
 void hold_detach(struct source_item *item)
 {
+	if (item->holder->next_in_pass == item)
+		item->holder->next_in_pass = LIST_NEXT(item, among_held);
+	item->holder->held_count -= item->is_held;
 	LIST_REMOVE(item, among_held);
 	item->holder = NULL;
 	item->streams_at = NEVER;
@@ -81,6 +95,7 @@ static void change_holder(struct source_item *item, struct holder *holder)
 	if (!holder)
 		return;
 	item->holder = holder;
+	holder->held_count += item->is_held;
 	LIST_INSERT_HEAD(&holder->items, item, among_held);
 	streams_recall(item);
 }
@@ -136,30 +151,4 @@ void hold_end(struct source_item *item, const struct holder *deleter)
 	streams_forget_item(item);
 	if (item->holder)
 		take_from_holder(item, deleter);
-}
-
-/* The store must first let go of the values of the items that are to be held. */
-static bool admit_mode(const struct holder *holder, enum hold_mode mode, GError **error)
-{
-	struct source_item *item;
-	bool is_admitted = true;
-
-	LIST_FOREACH(item, &holder->items, among_held)
-		if (mode_covers(mode, item->streams_at == NEVER))
-			is_admitted &= journal_admit_hold(item, is_admitted ? error : NULL);
-	return is_admitted;
-}
-
-bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error)
-{
-	struct source_item *item;
-
-	if (holder->mode == mode)
-		return true;
-	if (holder->source->journal && !admit_mode(holder, mode, error))
-		return false;
-	holder->mode = mode;
-	LIST_FOREACH(item, &holder->items, among_held)
-		apply_mode(item);
-	return true;
 }

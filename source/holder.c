@@ -1,5 +1,9 @@
 #include "source/holder.h"
 
+#include "query/query.h"
+#include "source/journal/hooks.h"
+#include "source/journal/journal.h"
+#include "source/publish.h"
 #include "source/published.h"
 #include "source/streams.h"
 
@@ -54,19 +58,136 @@ static void schedule_lapse(struct holder *holder, nanos heard_at)
 		g_hash_table_replace(holds->closed, &holder->key, holder);
 }
 
+/* The store must first let go of the value of an item that is to be held. */
+static void settle(struct holder *holder, struct source_item *item)
+{
+	if (hold_is_due(item) == item->is_held)
+		return;
+	if (item->is_held || !holder->source->journal ||
+	    journal_admit_hold(item, holder->refusal ? NULL : &holder->refusal))
+		published_set_held(item, !item->is_held);
+	else
+		holder->is_unsettled = true;
+}
+
+static void visit(struct holder *holder, struct source_item *item)
+{
+	if (holder->is_settling)
+		settle(holder, item);
+	work_charge(&holder->source->node->work, WORK_STEP / 4);
+	if (holder->kind)
+		return;
+	if (holder->is_lapsing && item->is_held) {
+		published_lapse(item);
+		published_set_held(item, false);
+		work_charge(&holder->source->node->work, WORK_STEP);
+	}
+	/* A holder that may come back keeps what has lapsed, to show that it was the last. */
+	if (!item->is_held && !(holder->is_lapsing && holder->identity && item->has_lapsed))
+		hold_detach(item);
+}
+
+/* As many items as a batch may have lapse in one instant. */
+static bool pass_some(struct job *job)
+{
+	struct holder *holder = OWNER_OF(job, struct holder, pass);
+	struct source *source = holder->source;
+	int at_once = holder->is_lapsing ? MAX_BATCH_ITEMS : 0;
+
+	/* A source that may not change its items for now takes the lapse up again later. */
+	if (holder->is_lapsing && source->is_passive) {
+		heap_set(&source->holds->timers, &holder->timer,
+		         (struct heap_key){source->node->now, holder->serial});
+		return true;
+	}
+	/* Further changes would only queue up behind those that expressions have yet to take. */
+	if (holder->is_lapsing && queries_are_behind(source->queries))
+		return false;
+	if (holder->is_lapsing)
+		source_begin_instant(source);
+	while (holder->next_in_pass && (at_once-- > 0 || work_remains(&source->node->work))) {
+		struct source_item *item = holder->next_in_pass;
+
+		holder->next_in_pass = LIST_NEXT(item, among_held);
+		visit(holder, item);
+	}
+	if (holder->is_lapsing)
+		source_end_instant(source);
+	if (holder->next_in_pass)
+		return false;
+	holder_stop_settling(holder);
+	if (!holder->kind && LIST_EMPTY(&holder->items))
+		holder_free(holder);
+	return true;
+}
+
+/* One that is under way starts again. A closed holder may be freed. */
+static void start_pass(struct holder *holder)
+{
+	holder->next_in_pass = LIST_FIRST(&holder->items);
+	job_start(&holder->source->node->work, &holder->pass, pass_some);
+}
+
+static void start_settling(struct holder *holder)
+{
+	struct source *source = holder->source;
+
+	source->holds->settling += !holder->is_settling;
+	holder->is_settling = true;
+	holder->is_unsettled = false;
+	holder->outcomes = source->journal ? journal_outcomes(source) : 0;
+	g_clear_error(&holder->refusal);
+	start_pass(holder);
+}
+
+static bool should_settle_again(const struct holder *holder)
+{
+	if (holder->is_settling || !holder->is_unsettled)
+		return false;
+	return !holder->refusal || (holder->refusal->code == JOURNAL_WAIT &&
+	                            holder->outcomes < journal_outcomes(holder->source));
+}
+
+bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error)
+{
+	bool is_new = holder->mode != mode;
+
+	holder->mode = mode;
+	if (!LIST_EMPTY(&holder->items) && (is_new || should_settle_again(holder)))
+		start_settling(holder);
+	if (mode == HOLD_NOTHING || !(holder->is_settling || holder->refusal))
+		return true;
+	if (holder->is_settling)
+		g_set_error_literal(error, JOURNAL_ERROR, JOURNAL_WAIT, "it waits for its holds");
+	else
+		g_propagate_error(error, g_steal_pointer(&holder->refusal));
+	return false;
+}
+
+bool holders_are_settling(const struct source *source)
+{
+	return source->holds->settling > 0;
+}
+
+void holders_finish_settling(struct source *source)
+{
+	for (struct holder *next, *each = LIST_FIRST(&source->holds->all); each; each = next) {
+		next = LIST_NEXT(each, among_all);
+		if (each->is_settling)
+			job_finish(&source->node->work, &each->pass);
+	}
+}
+
 void holder_close_silent(struct holder *holder, nanos heard_at)
 {
 	holder->kind = NULL;
 	streams_forget_holder(holder);
-	for (struct source_item *next, *item = LIST_FIRST(&holder->items); item; item = next) {
-		next = LIST_NEXT(item, among_held);
-		if (!item->is_held)
-			hold_detach(item);
-	}
-	if (LIST_EMPTY(&holder->items))
+	if (LIST_EMPTY(&holder->items)) {
 		holder_free(holder);
-	else
-		schedule_lapse(holder, heard_at);
+		return;
+	}
+	schedule_lapse(holder, heard_at);
+	start_pass(holder);
 }
 
 void holder_close(struct holder *holder)
@@ -76,31 +197,14 @@ void holder_close(struct holder *holder)
 
 bool holder_holds_any(const struct holder *holder)
 {
-	const struct source_item *item;
-
-	LIST_FOREACH(item, &holder->items, among_held)
-		if (item->is_held)
-			return true;
-	return false;
+	return holder->held_count > 0;
 }
 
-/* A holder that may come back keeps its items, which shows that nobody has published them since. */
 static void lapse(struct holder *holder)
 {
-	struct source *source = holder->source;
-
 	holder_cancel_lapse(holder);
-	source_begin_instant(source);
-	for (struct source_item *next, *item = LIST_FIRST(&holder->items); item; item = next) {
-		next = LIST_NEXT(item, among_held);
-		published_lapse(item);
-		published_set_held(item, false);
-		if (!holder->identity)
-			hold_detach(item);
-	}
-	source_end_instant(source);
-	if (LIST_EMPTY(&holder->items))
-		holder_free(holder);
+	holder->is_lapsing = true;
+	start_pass(holder);
 }
 
 nanos holders_deadline(const struct source *source)

@@ -39,9 +39,13 @@ void holder_close_silent(struct holder *holder, nanos heard_at);
 
 /*
  * Applies to the items that it has published so far too, and so HOLD_NOTHING releases them. Any
- * other mode may fail with a JOURNAL_ERROR.
+ * other mode may fail with a JOURNAL_ERROR. After JOURNAL_WAIT, call again once no holders are
+ * settling, or if none were, after the store's next outcome.
  */
 bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error);
+bool holders_are_settling(const struct source *source);
+/* For a source that is about to stop. */
+void holders_finish_settling(struct source *source);
 
 /*
  * For a publisher that restores its items after a reconnection. `identity` is not 0, and is the

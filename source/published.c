@@ -5,6 +5,7 @@
 #include "source/deletions.h"
 #include "source/directory.h"
 #include "source/expiry.h"
+#include "source/hold.h"
 #include "source/journal/hooks.h"
 #include "source/standby/log.h"
 
@@ -199,6 +200,8 @@ void published_lapse(struct source_item *item)
 
 void published_set_held(struct source_item *item, bool is_held)
 {
+	if (item->holder)
+		item->holder->held_count += is_held - item->is_held;
 	item->is_held = is_held;
 	if (item->source->log)
 		log_item(item->source->log, ENTRY_HOLD, item);

@@ -102,19 +102,29 @@ static nanos deadline(const struct membership *membership)
 	soonest = nanos_earlier(soonest, source->awaits_members_until);
 	if (source->is_passive)
 		return soonest;
-	soonest = nanos_earlier(soonest, expiry_deadline(source));
+	if (!job_is_waiting(&source->expiring))
+		soonest = nanos_earlier(soonest, expiry_deadline(source));
 	soonest = nanos_earlier(soonest, holders_deadline(source));
 	return nanos_earlier(soonest, derived_deadline(source));
 }
 
-static void expire_items(struct source *source)
+static bool expire_some(struct job *job)
 {
-	for (struct source_item *item; (item = expiry_take_due(source));) {
-		if (item->expiry->awaits_forgetting)
+	struct source *source = OWNER_OF(job, struct source, expiring);
+	struct work *work = &source->node->work;
+
+	while (!source->is_passive && expiry_deadline(source) <= source->node->now) {
+		if (!work_remains(work) || queries_are_behind(source->queries))
+			return false;
+		struct source_item *item = expiry_take_due(source);
+
+		if (item && item->expiry->awaits_forgetting)
 			source_forget(item);
-		else
+		else if (item)
 			published_lapse(item);
+		work_charge(work, item ? 2 * WORK_STEP : WORK_STEP / 2);
 	}
+	return true;
 }
 
 static void make_timed_changes(struct source *source)
@@ -122,7 +132,8 @@ static void make_timed_changes(struct source *source)
 	if (derived_deadline(source) <= source->node->now)
 		queries_advance(source->queries, source->node->since_1970);
 	holders_run_timers(source);
-	expire_items(source);
+	if (expiry_deadline(source) <= source->node->now)
+		job_start(&source->node->work, &source->expiring, expire_some);
 }
 
 static void run_timers(struct membership *membership)

@@ -20,6 +20,7 @@ struct source {
 	GPtrArray *defined_names;
 	GString *settings; /* the options that its replicas must share, one to a line */
 	struct expiry *expiry;
+	struct job expiring;
 	struct holds *holds;
 	struct deletions *deletions;
 	nanos started_at;        /* since 1970 */

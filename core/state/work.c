@@ -65,6 +65,39 @@ void job_finish(struct work *work, struct job *job)
 		run_slice(work, job, job->slice, INT64_MAX);
 }
 
+struct discarded_table {
+	struct job job;
+	struct work *work;
+	struct table table;
+	struct table_walk walk;
+};
+
+static bool free_some_entries(struct job *job)
+{
+	struct discarded_table *discarded = OWNER_OF(job, struct discarded_table, job);
+	g_autoptr(GPtrArray) entries = g_ptr_array_new();
+
+	while (table_step(&discarded->table, &discarded->walk, entries)) {
+		for (guint i = 0; i < entries->len; i++)
+			g_free(entries->pdata[i]);
+		work_charge(discarded->work, entries->len * (size_t)WORK_STEP / 4);
+		if (!work_remains(discarded->work))
+			return false;
+	}
+	table_clear(&discarded->table);
+	g_free(discarded);
+	return true;
+}
+
+void work_free_table(struct work *work, struct table *table)
+{
+	struct discarded_table *discarded = g_new(struct discarded_table, 1);
+
+	*discarded = (struct discarded_table){.work = work, .table = *table};
+	*table = (struct table){0};
+	job_start(work, &discarded->job, free_some_entries);
+}
+
 void work_finish(struct work *work)
 {
 	work->limit = work->budget = INT64_MAX / 4;

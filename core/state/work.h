@@ -9,6 +9,7 @@
 
 #include "base/nanos.h"
 #include "common/heap.h"
+#include "common/table.h"
 
 #include <sys/queue.h>
 
@@ -77,6 +78,9 @@ static inline nanos work_deadline(const struct work *work)
 {
 	return work->waiting_count > 0 ? work->resumes_at : NEVER;
 }
+
+/* Empties the table at once, and frees what were its entries in slices. */
+void work_free_table(struct work *work, struct table *table);
 
 /* Runs every job to its end, and from now on sets no limit. For a node that is to be freed. */
 void work_finish(struct work *work);

@@ -2,6 +2,7 @@
 #include "query/history.h"
 #include "source/deletions.h"
 #include "source/expiry.h"
+#include "source/holder.h"
 #include "source/journal/state.h"
 #include "source/published.h"
 
@@ -89,6 +90,7 @@ void journal_start(struct journal *journal, uint64_t identity)
 
 void journal_stop(struct journal *journal)
 {
+	holders_finish_settling(journal->source);
 	while (!TAILQ_EMPTY(&journal->queued))
 		journal_settle(TAILQ_FIRST(&journal->queued));
 	queries_finish(journal->source->queries);
