@@ -218,11 +218,12 @@ bool node_is_ready(const struct node *node)
 	return node->router->is_ready(node->router);
 }
 
-void node_each_item(const struct node *node, item_visitor *visit, void *context)
+bool node_visit_some(const struct node *node, struct item_walk *walk, item_visitor *visit,
+                     void *context)
 {
-	const struct membership *membership;
-
-	TAILQ_FOREACH(membership, &node->memberships, entry)
-		if (!item_visit_all(membership, visit, context))
-			return;
+	if (!walk->membership)
+		walk->membership = TAILQ_FIRST(&node->memberships);
+	if (walk->membership && !item_visit_some(walk->membership, &walk->table, visit, context))
+		*walk = (struct item_walk){TAILQ_NEXT(walk->membership, entry), {0}};
+	return walk->membership;
 }

@@ -34,8 +34,14 @@ nanos node_stale_after(const struct node *node);
 /* Whether it has started, and is a source or is in touch with one. */
 bool node_is_ready(const struct node *node);
 
-/* Visits the node's items in no order, until `visit` returns false. */
-void node_each_item(const struct node *node, item_visitor *visit, void *context);
+struct item_walk;
+
+/*
+ * Visits the next few hundred of the node's items that have a value, in no order. Anything may
+ * change between steps. Returns false at the end.
+ */
+bool node_visit_some(const struct node *node, struct item_walk *walk, item_visitor *visit,
+                     void *context);
 
 /* These two may close any trunk, this one included. */
 void trunk_receive(struct trunk *trunk, const struct message *message);

@@ -248,14 +248,16 @@ GPtrArray *layout_dependents(const struct layout *layout, const struct layout_me
                              const struct layout_item *item)
 {
 	GPtrArray *owners = g_ptr_array_new();
+	GHashTableIter links;
 
-	for (unsigned i = 0; i < layout->members->len; i++) {
-		const struct layout_member *other = layout->members->pdata[i];
+	g_hash_table_iter_init(&links, member->links);
+	for (gpointer key; g_hash_table_iter_next(&links, &key, NULL);) {
+		const struct layout_member *other = key;
 		const struct placement *placement =
 			item ? placement_find(layout, other, item) : NULL;
 
-		if (item ? placement && placement->provider && placement->provider->member == member
-		         : member_is_linked(member, other))
+		if (!item ||
+		    (placement && placement->provider && placement->provider->member == member))
 			g_ptr_array_add(owners, other->owner);
 	}
 	return owners;

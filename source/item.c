@@ -197,20 +197,22 @@ void source_item_tidy_later(struct source_item *item)
 	job_defer(&source->node->work, &source->tidying, tidy_some);
 }
 
-bool source_each_item(const struct source *source, item_visitor *visit, void *context)
+bool source_visit_some(const struct membership *membership, struct table_walk *walk,
+                       item_visitor *visit, void *context)
 {
 	g_autoptr(GPtrArray) items = g_ptr_array_new();
 
-	for (struct table_walk walk = {0}; table_step(&source->items, &walk, items);) {
-		for (guint i = 0; i < items->len; i++) {
-			const struct source_item *item = items->pdata[i];
-			struct reading reading = source_item_reading(item);
+	if (!table_step(&source_of(membership)->items, walk, items))
+		return false;
+	for (guint i = 0; i < items->len; i++) {
+		const struct source_item *item = items->pdata[i];
+		struct reading reading = source_item_reading(item);
 
-			if (reading.value.kind != VALUE_ABSENT &&
-			    !visit(context, source_item_name(item), &reading, !source->is_doubted))
-				return false;
-		}
+		if (reading.value.kind != VALUE_ABSENT)
+			visit(context, source_item_name(item), &reading,
+			      !source_of(membership)->is_doubted);
 	}
+	work_charge(&membership->node->work, items->len * WORK_LOOK);
 	return true;
 }
 

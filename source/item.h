@@ -118,8 +118,9 @@ void source_item_unfollow(struct source_item *item);
 /* The item may have fallen out of use, and if so is freed at the end of the turn or soon after. */
 void source_item_tidy_later(struct source_item *item);
 
-/* Returns false if `visit` did. */
-bool source_each_item(const struct source *source, item_visitor *visit, void *context);
+/* See item_visit_some(). */
+bool source_visit_some(const struct membership *membership, struct table_walk *walk,
+                       item_visitor *visit, void *context);
 
 /* Leaves the struct items, which the node frees. */
 void source_free_items(struct source *source);

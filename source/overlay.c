@@ -1,10 +1,19 @@
 /* The overlay as the layout has it, for those who ask. */
 #include "source/member.h"
 
+static int compare_ids(gconstpointer first, gconstpointer second)
+{
+	const struct member *a = *(struct member *const *)first,
+			    *b = *(struct member *const *)second;
+
+	return (a->id > b->id) - (a->id < b->id);
+}
+
 static GPtrArray *names_of_dependents(const struct member *member, const struct layout_item *item)
 {
 	GPtrArray *dependents = layout_dependents(member->source->layout, member->planned, item);
 
+	g_ptr_array_sort(dependents, compare_ids);
 	for (guint i = dependents->len; i-- > 0;) {
 		const struct member *dependent = dependents->pdata[i];
 

@@ -27,11 +27,6 @@ static struct item *make_item(struct membership *membership, struct span name, G
 	return NULL;
 }
 
-static bool each_item(const struct membership *membership, item_visitor *visit, void *context)
-{
-	return source_each_item(source_of(membership), visit, context);
-}
-
 static void tidy_item(struct item *item)
 {
 	struct followed_item *followed = followed_item_of(item);
@@ -187,7 +182,7 @@ static const struct membership_kind source_kind = {
 	.item_size = sizeof(struct followed_item),
 	.sees_repeats = true,
 	.make_item = make_item,
-	.each_item = each_item,
+	.visit_some = source_visit_some,
 	.peek_item = peek_item,
 	.tidy_item = tidy_item,
 	.feed_asked = feed_asked,

@@ -4,8 +4,8 @@
 
 enum { TICK_MICROSECONDS = 50000, PATIENCE_SECONDS = 600 };
 
-/* The nodes are idle when none uses this share of a core. */
-static const double idle_load = 0.05, idle_seconds = 0.4;
+/* The nodes are idle when they use no more than this share of a core each. */
+static const double idle_load = 0.02, idle_seconds = 0.4;
 
 static void run_once(struct stage *stage)
 {
@@ -197,7 +197,7 @@ static void await_idleness(struct stage *stage)
 	do {
 		before = cpu_seconds(stage);
 		stage_pass(stage, idle_seconds);
-	} while (cpu_seconds(stage) - before > idle_load * idle_seconds);
+	} while (cpu_seconds(stage) - before > idle_load * idle_seconds * stage->nodes->len);
 }
 
 static void add_turns(struct stage *stage, json_object *row)

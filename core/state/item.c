@@ -85,38 +85,33 @@ void item_destroy(struct item *item)
 	item_deallocate(item);
 }
 
-GPtrArray *item_list_all(const struct membership *membership)
+bool item_visit_some(const struct membership *membership, struct table_walk *walk,
+                     item_visitor *visit, void *context)
 {
-	GPtrArray *all = g_ptr_array_sized_new(membership->items.count);
+	if (membership->kind->visit_some)
+		return membership->kind->visit_some(membership, walk, visit, context);
 	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
-	for (struct table_walk walk = {0}; table_step(&membership->items, &walk, some);)
-		g_ptr_array_extend(all, some, NULL, NULL);
-	return all;
-}
+	if (!table_step(&membership->items, walk, some))
+		return false;
+	for (guint i = 0; i < some->len; i++) {
+		struct item *item = some->pdata[i];
 
-bool item_visit_all(const struct membership *membership, item_visitor *visit, void *context)
-{
-	if (membership->kind->each_item)
-		return membership->kind->each_item(membership, visit, context);
-	g_autoptr(GPtrArray) all = item_list_all(membership);
-
-	for (guint i = 0; i < all->len; i++) {
-		const struct item *item = all->pdata[i];
-
-		if (item->reading.value.kind != VALUE_ABSENT &&
-		    !visit(context, item->name, &item->reading, item->bound != UNBOUNDED))
-			return false;
+		item_refresh(item);
+		if (item->reading.value.kind != VALUE_ABSENT)
+			visit(context, item->name, &item->reading, item->bound != UNBOUNDED);
 	}
+	work_charge(&membership->node->work, some->len * WORK_LOOK);
 	return true;
 }
 
 void item_destroy_all(struct membership *membership)
 {
-	g_autoptr(GPtrArray) all = item_list_all(membership);
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
-	for (guint i = 0; i < all->len; i++)
-		item_deallocate(all->pdata[i]);
+	for (struct table_walk walk = {0}; table_step(&membership->items, &walk, some);)
+		for (guint i = 0; i < some->len; i++)
+			item_deallocate(some->pdata[i]);
 }
 
 void item_set_reading(struct item *item, const struct value *value, uint64_t sequence, nanos time)

@@ -56,11 +56,15 @@ bool item_admit(struct node *node, struct span name, GError **error);
 struct item *item_allocate(struct membership *membership, struct span name);
 void item_deallocate(struct item *item);
 
-/* Visits the items that have a value. Returns false if `visit` did. */
-bool item_visit_all(const struct membership *membership, item_visitor *visit, void *context);
+/* All zeros is the start. */
+struct item_walk {
+	const struct membership *membership;
+	struct table_walk table;
+};
 
-/* Every item, in an array that the caller frees, for walks that may add or free some. */
-GPtrArray *item_list_all(const struct membership *membership);
+/* A step of node_visit_some(), in one membership. */
+bool item_visit_some(const struct membership *membership, struct table_walk *walk,
+                     item_visitor *visit, void *context);
 
 static inline unsigned item_feed_count(const struct item *item)
 {

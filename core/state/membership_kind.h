@@ -9,6 +9,7 @@ struct channel;
 struct item;
 struct link;
 struct membership;
+struct table_walk;
 struct watch;
 
 struct membership_kind {
@@ -24,7 +25,8 @@ struct membership_kind {
 	 * place of init_item(), and the kind calls item_admit() and item_allocate() itself.
 	 */
 	struct item *(*make_item)(struct membership *membership, struct span name, GError **error);
-	bool (*each_item)(const struct membership *membership, item_visitor *visit, void *context);
+	bool (*visit_some)(const struct membership *membership, struct table_walk *walk,
+	                   item_visitor *visit, void *context);
 	/* With those two: the exact reading, making nothing. False leaves it to a subscription. */
 	bool (*peek_item)(const struct membership *membership, struct span name,
 	                  struct reading *reading);

@@ -1,6 +1,6 @@
 #include "core/state/work.h"
 
-#include <glib.h>
+#include "common/table.h"
 
 /*
  * A spent budget is renewed this long after its turn began. A real turn has taken longer than that,

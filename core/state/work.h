@@ -9,7 +9,6 @@
 
 #include "base/nanos.h"
 #include "common/heap.h"
-#include "common/table.h"
 
 #include <sys/queue.h>
 
@@ -21,6 +20,7 @@ enum {
 };
 
 struct job;
+struct table;
 
 /*
  * Does steps while work_remains(), and charges for each. Returns true once it can do no more, and

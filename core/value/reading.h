@@ -15,6 +15,6 @@ struct reading {
 	nanos time;        /* since 1970 */
 };
 
-/* Gets one item of a node's in turn. Returns false to stop. */
-typedef bool item_visitor(void *context, struct span name, const struct reading *reading,
+/* Gets one item of a node's in turn. */
+typedef void item_visitor(void *context, struct span name, const struct reading *reading,
                           bool is_vouched);

@@ -11,6 +11,7 @@ struct exchange {
 	struct http_request request;
 	GString *headers;        /* of the next reply, as whole lines */
 	struct fetch *fetch;     /* set while the reply waits for a value */
+	struct listing *listing; /* set while it waits for a search */
 	struct session *session; /* once it has written */
 	bool is_writing;         /* the reply waits for the session */
 	bool is_handed_over;     /* a stream has taken over the connection */

@@ -1,4 +1,6 @@
 /* /items: the items that match a search, sorted by name, up to a limit. */
+#include "common/span_table.h"
+#include "core/state/item.h"
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
@@ -6,16 +8,21 @@
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 
-/* A search blocks the node, so it stops after too many matches or too much time. */
-enum { MAX_MATCHES = 10000, ITEMS_BETWEEN_CLOCK_READS = 1 << 14 };
+/* A dashboard repeats its search, so that stops after too many matches or too much time. */
+enum { MAX_MATCHES = 10000 };
 
 struct entry {
-	struct span name; /* borrowed from the node, which does not change during a request */
+	struct span name;
 	struct reading reading;
 };
 
 struct listing {
-	struct span search; /* in lower case */
+	struct job job;
+	struct exchange *exchange;
+	struct node *node;
+	bool is_awaited; /* it has outlasted its first slice */
+	struct item_walk walk;
+	GString *search; /* in lower case */
 	guint64 limit;
 	nanos deadline;
 	bool is_cut_short;
@@ -41,42 +48,39 @@ static GSequenceIter *last_of(GSequence *entries)
 
 static void keep(struct listing *listing, const struct entry *entry)
 {
+	struct entry *kept = span_table_entry_new(sizeof(*kept), entry->name);
+
+	kept->reading = entry->reading;
+	work_charge(&listing->node->work, WORK_STEP);
 	if (listing->worst)
 		g_sequence_remove(last_of(listing->entries));
-	g_sequence_insert_sorted(listing->entries, g_memdup2(entry, sizeof(*entry)),
-	                         compare_entries, NULL);
+	g_sequence_insert_sorted(listing->entries, kept, compare_entries, NULL);
 	if (listing->matches >= listing->limit)
 		listing->worst = g_sequence_get(last_of(listing->entries));
 }
 
-static bool contains(struct span item, struct span search)
+static bool contains(struct span item, const GString *search)
 {
 	char lower[NAME_MAX_LENGTH];
 	size_t length = MIN(item.length, sizeof(lower));
 
 	for (size_t i = 0; i < length; i++)
 		lower[i] = (char)(item.bytes[i] + (g_ascii_isupper(item.bytes[i]) ? 'a' - 'A' : 0));
-	return memmem(lower, length, search.bytes, search.length);
+	return memmem(lower, length, search->str, search->len);
 }
 
-static bool must_stop(const struct listing *listing)
-{
-	return listing->matches == MAX_MATCHES ||
-	       ((listing->searched + 1) % ITEMS_BETWEEN_CLOCK_READS == 0 &&
-	        server_clock() > listing->deadline);
-}
-
-static bool visit(void *context, struct span item, const struct reading *reading, bool is_vouched)
+static void visit(void *context, struct span item, const struct reading *reading, bool is_vouched)
 {
 	struct listing *listing = context;
 
-	listing->is_cut_short = must_stop(listing);
+	listing->is_cut_short = listing->matches == MAX_MATCHES;
 	if (listing->is_cut_short)
-		return false;
+		return;
 	listing->searched++;
+	work_charge(&listing->node->work, WORK_LOOK + item.length / 64);
 	/* Expressions are not listed, as each exists only for the clients that asked for it. */
 	if (name_is_expression(item) || !contains(item, listing->search))
-		return true;
+		return;
 	struct entry entry = {item, *reading};
 
 	if (!is_vouched)
@@ -84,7 +88,6 @@ static bool visit(void *context, struct span item, const struct reading *reading
 	listing->matches++;
 	if (!listing->worst || compare_entries(&entry, listing->worst, NULL) < 0)
 		keep(listing, &entry);
-	return true;
 }
 
 static void append_entry(gpointer pointer, gpointer text)
@@ -97,27 +100,65 @@ static void append_entry(gpointer pointer, gpointer text)
 	http_event_append(json, entry->name, &entry->reading);
 }
 
-void route_get_listing(struct exchange *exchange)
+static void reply(const struct listing *listing)
 {
-	const char *limit = http_request_parameter(&exchange->request, "limit");
-	g_autofree char *search =
-		g_ascii_strdown(http_request_parameter(&exchange->request, "search"), -1);
-	struct listing listing = {.search = span_of(search),
-	                          .limit = DEFAULT_LIMIT,
-	                          .deadline = server_clock() + exchange->site->timeouts.search};
-
-	if (*limit && !g_ascii_string_to_unsigned(limit, 10, 1, MAX_LIMIT, &listing.limit, NULL)) {
-		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST,
-		                 "the limit %s is not a whole number from 1 to %d",
-		                 quote(limit).text, MAX_LIMIT);
-		return;
-	}
-	g_autoptr(GSequence) entries = listing.entries = g_sequence_new(g_free);
 	g_autoptr(GString) json = g_string_new(NULL);
 
-	node_each_item(exchange->site->server->node, visit, &listing);
 	g_string_printf(json, "{\"searched\":%zu,\"complete\":%s,\"matches\":%zu,\"items\":[",
-	                listing.searched, listing.is_cut_short ? "false" : "true", listing.matches);
-	g_sequence_foreach(entries, append_entry, json);
-	http_reply_json(exchange, HTTP_STATUS_OK, g_string_append(json, "]}"));
+	                listing->searched, listing->is_cut_short ? "false" : "true",
+	                listing->matches);
+	g_sequence_foreach(listing->entries, append_entry, json);
+	http_reply_json(listing->exchange, HTTP_STATUS_OK, g_string_append(json, "]}"));
+}
+
+void listing_free(struct listing *listing)
+{
+	job_cancel(&listing->node->work, &listing->job);
+	g_sequence_free(listing->entries);
+	g_string_free(listing->search, true);
+	g_free(listing);
+}
+
+static bool search_some(struct job *job)
+{
+	struct listing *listing = OWNER_OF(job, struct listing, job);
+	struct exchange *exchange = listing->exchange;
+
+	listing->is_cut_short = listing->searched > 0 && listing->node->now > listing->deadline;
+	while (!listing->is_cut_short &&
+	       node_visit_some(listing->node, &listing->walk, visit, listing))
+		if (!listing->is_cut_short && !work_remains(&listing->node->work))
+			return false;
+	reply(listing);
+	exchange->listing = NULL;
+	if (listing->is_awaited)
+		exchange_resume(exchange);
+	listing_free(listing);
+	return true;
+}
+
+void route_get_listing(struct exchange *exchange)
+{
+	const char *text = http_request_parameter(&exchange->request, "limit");
+	const char *search = http_request_parameter(&exchange->request, "search");
+	struct node *node = exchange->site->server->node;
+	guint64 limit = DEFAULT_LIMIT;
+
+	if (*text && !g_ascii_string_to_unsigned(text, 10, 1, MAX_LIMIT, &limit, NULL)) {
+		http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST,
+		                 "the limit %s is not a whole number from 1 to %d",
+		                 quote(text).text, MAX_LIMIT);
+		return;
+	}
+	exchange->listing = g_new(struct listing, 1);
+	*exchange->listing =
+		(struct listing){.exchange = exchange,
+	                         .node = node,
+	                         .search = g_string_ascii_down(g_string_new(search)),
+	                         .limit = limit,
+	                         .deadline = node->now + exchange->site->timeouts.search,
+	                         .entries = g_sequence_new(g_free)};
+	job_start(&node->work, &exchange->listing->job, search_some);
+	if (exchange->listing)
+		exchange->listing->is_awaited = true;
 }

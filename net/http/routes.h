@@ -5,7 +5,7 @@
 
 #define ITEM_PATH "/items/"
 
-/* Answers a complete request, unless it leaves the exchange with a fetch or handed over. */
+/* Answers a complete request, unless it leaves the exchange waiting or handed over. */
 void routes_answer(struct exchange *exchange);
 
 /* The handlers, which do the same for a request that has passed every check. */
@@ -23,3 +23,6 @@ struct span route_item_name(const struct exchange *exchange);
 
 /* Whether the path is that of a script, style or picture of the dashboard. */
 bool route_is_asset(const char *path);
+
+/* Gives up a search that is under way. */
+void listing_free(struct listing *listing);

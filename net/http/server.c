@@ -12,8 +12,8 @@
 
 static const struct http_timeouts usual_timeouts = {
 	.request = 10 * SECOND,
-	.idle = 75 * SECOND,         /* longer than a proxy's, so the proxy closes first */
-	.search = 300 * MILLISECOND, /* too short for other nodes to time this one out */
+	.idle = 75 * SECOND, /* longer than a proxy's, so the proxy closes first */
+	.search = 2 * SECOND,
 };
 
 struct http_server {

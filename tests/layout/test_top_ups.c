@@ -1,14 +1,14 @@
 /* A source that takes 50 ms a send, and one repository that wants X to within 10. */
+#include "core/state/item.h"
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
 
-static bool note_amount(void *amount, struct span name, const struct reading *reading,
+static void note_amount(void *amount, struct span name, const struct reading *reading,
                         bool is_vouched)
 {
 	(void)name;
 	(void)is_vouched;
 	*(double *)amount = fixed_to_double(reading->value.amount);
-	return true;
 }
 
 /* X jumps between 0 and 100 for a while, and then creeps on to `last`. */
@@ -25,7 +25,9 @@ static int held_after_creeping_to(const char *last, struct source_options option
 	}
 	overlay_publish(overlay, "X", last);
 	overlay_run_for(overlay, SECOND);
-	node_each_item(repository->node, note_amount, &held);
+	for (struct item_walk walk = {0};
+	     node_visit_some(repository->node, &walk, note_amount, &held);)
+		continue;
 	assert_null(overlay->violation);
 	overlay_free(overlay);
 	return (int)held;
