@@ -11,7 +11,12 @@ void item_spread(struct item *item)
 	if (item->feeds)
 		dependents_check(item);
 	clients_forget_delivery(item->node->clients);
-	audience_check(&item->audience, &item->possible, subscription_check_each);
+	/* A client that takes repeats must get each value, and so cannot wait for a slice. */
+	if (G_UNLIKELY(item->audience.count > LARGE_AUDIENCE) &&
+	    item->node->clients->channels_taking_repeats == 0)
+		audience_check_later(item, subscription_check_each);
+	else
+		audience_check(&item->audience, &item->possible, subscription_check_each);
 }
 
 __attribute__((flatten)) void item_spread_update(struct item *item)

@@ -13,6 +13,9 @@
 /* The longest that a turn goes on reading input before it writes any output. */
 #define LONGEST_TURN (2 * MILLISECOND)
 
+/* The longest that a turn goes on writing to clients. */
+#define LONGEST_OUTPUT (12 * MILLISECOND)
+
 enum { WORTH_A_WRITE = 64 * KIB, NAP_MICROSECONDS = 100 };
 
 static nanos read_clock(clockid_t clock)
@@ -172,7 +175,9 @@ static void gather_input(struct server *server)
 	bool expects_more = connections->has_streamer;
 
 	connections->has_streamer = false;
-	bool has_read = run_events(server, 0);
+	connections->reads_until = NEVER;
+	bool has_read =
+		run_events(server, connections_await_attention(connections) ? EVLOOP_NONBLOCK : 0);
 	nanos end = server->now + LONGEST_TURN;
 
 	while (has_read && server->now < end) {
@@ -199,7 +204,7 @@ void server_turn(struct server *server)
 			node_measured_send_cost(server->node, connections->link_write_cost);
 		node_run_timers(server->node);
 	}
-	connections_attend(connections);
+	connections_attend(connections, server_clock() + LONGEST_OUTPUT);
 	node_end_turn(server->node);
 }
 

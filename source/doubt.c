@@ -41,3 +41,12 @@ void doubt_end(struct source *source)
 	if (source->is_doubted)
 		set_doubted(source, false);
 }
+
+/* The item's other followers hear when the job gets there. */
+void doubt_refresh(struct item *item)
+{
+	const struct source *source = source_of(item->membership);
+
+	if (source->is_doubted)
+		doubt_set_bound(source, item);
+}

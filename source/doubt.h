@@ -20,3 +20,6 @@ static inline void doubt_set_bound(const struct source *source, struct item *ite
 	else
 		item_set_bound(item, 0);
 }
+
+/* See item_refresh(). */
+void doubt_refresh(struct item *item);

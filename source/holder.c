@@ -204,7 +204,8 @@ static void lapse(struct holder *holder)
 {
 	holder_cancel_lapse(holder);
 	holder->is_lapsing = true;
-	start_pass(holder);
+	holder->next_in_pass = LIST_FIRST(&holder->items);
+	job_defer(&holder->source->node->work, &holder->pass, pass_some);
 }
 
 nanos holders_deadline(const struct source *source)

@@ -5,6 +5,7 @@
 #include "source/deletions.h"
 #include "source/derived.h"
 #include "source/directory.h"
+#include "source/doubt.h"
 #include "source/expiry.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
@@ -184,6 +185,7 @@ static const struct membership_kind source_kind = {
 	.make_item = make_item,
 	.visit_some = source_visit_some,
 	.peek_item = peek_item,
+	.refresh_item = doubt_refresh,
 	.tidy_item = tidy_item,
 	.feed_asked = feed_asked,
 

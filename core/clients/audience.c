@@ -2,7 +2,16 @@
 
 #include "core/clients/subscription.h"
 
-enum { BLOCK_SIZE = 16, ROOT = 1 };
+enum { BLOCK_SIZE = 16, ROOT = 1, BLOCKS_IN_A_STEP = 64 };
+
+/* It goes from the last slot to the first, so a subscription that fills a gap is not missed. */
+struct audience_lap {
+	struct job job;
+	struct item *item;
+	block_checker *check;
+	uint32_t unchecked; /* the slots below this */
+	bool owes_another;  /* the item has changed since this one began */
+};
 
 static uint32_t block_count(const struct audience *audience)
 {
@@ -47,6 +56,10 @@ void audience_remove(struct audience *audience, struct subscription *subscriptio
 	put(audience, audience->subscriptions[--audience->count], subscription->slot);
 	if (audience->count <= audience->capacity / 4)
 		resize(audience, audience->count > 0 ? audience->capacity / 2 : 0);
+	if (audience->count == 0 && audience->lap) {
+		job_cancel(&audience->lap->item->node->work, &audience->lap->job);
+		g_clear_pointer(&audience->lap, g_free);
+	}
 }
 
 /* Subscriptions lie all over the heap, and waiting for each in turn would take most of the time. */
@@ -90,4 +103,57 @@ void audience_check(struct audience *audience, const struct interval *possible,
 		check(audience->subscriptions, audience->count, &audience->calm[ROOT]);
 	else
 		check_below(audience, ROOT, possible, check);
+}
+
+/* Checks the part of the tree that has the last slot that is unchecked. */
+static void take_step(struct audience_lap *lap)
+{
+	struct item *item = lap->item;
+	struct audience *audience = &item->audience;
+	uint32_t block = (MIN(lap->unchecked, audience->count) - 1) / BLOCK_SIZE;
+	uint32_t node = MAX((block_count(audience) + block) / BLOCKS_IN_A_STEP, ROOT);
+
+	item_refresh(item);
+	lap->unchecked = block / BLOCKS_IN_A_STEP * BLOCKS_IN_A_STEP * BLOCK_SIZE;
+	if (interval_contains(audience->calm[node], item->possible))
+		return;
+	clients_forget_delivery(item->node->clients);
+	check_below(audience, node, &item->possible, lap->check);
+	while ((node /= 2) >= ROOT)
+		audience->calm[node] = interval_intersection(audience->calm[2 * node],
+		                                             audience->calm[2 * node + 1]);
+	work_charge(&item->node->work, (size_t)2 * WORK_LOOK * BLOCKS_IN_A_STEP * BLOCK_SIZE);
+}
+
+static bool check_some(struct job *job)
+{
+	struct audience_lap *lap = OWNER_OF(job, struct audience_lap, job);
+	struct audience *audience = &lap->item->audience;
+	struct work *work = &lap->item->node->work;
+
+	for (; lap->unchecked > 0 || lap->owes_another; work_charge(work, WORK_LOOK)) {
+		if (!work_remains(work))
+			return false;
+		if (lap->unchecked == 0) {
+			lap->unchecked = audience->count;
+			lap->owes_another = false;
+		}
+		take_step(lap);
+	}
+	g_clear_pointer(&audience->lap, g_free);
+	return true;
+}
+
+void audience_check_later(struct item *item, block_checker *check)
+{
+	struct audience *audience = &item->audience;
+
+	if (interval_contains(audience->calm[ROOT], item->possible))
+		return;
+	if (!audience->lap) {
+		audience->lap = g_memdup2(&(struct audience_lap){.item = item, .check = check},
+		                          sizeof(*audience->lap));
+		job_defer(&item->node->work, &audience->lap->job, check_some);
+	}
+	audience->lap->owes_another = true;
 }

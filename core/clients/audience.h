@@ -17,6 +17,12 @@ void audience_note(struct audience *audience, const struct subscription *subscri
 typedef void block_checker(struct subscription *const *subscriptions, size_t count,
                            struct interval *calm);
 
+/* A larger audience is more than one subscription for each connection that a node may have. */
+enum { LARGE_AUDIENCE = 131072 };
+
+/* As audience_check(), but in slices, each by the item as it is then. */
+void audience_check_later(struct item *item, block_checker *check);
+
 /* Has every subscription checked that may not be content with `possible`. */
 void audience_check(struct audience *audience, const struct interval *possible,
                     block_checker *check);

@@ -6,7 +6,8 @@
 /* Its subscriptions, as core/clients/audience.h keeps them. All zeros holds no memory. */
 struct audience {
 	struct subscription **subscriptions;
-	struct interval *calm; /* the tree: node n has children 2n and 2n + 1 */
+	struct interval *calm;    /* the tree: node n has children 2n and 2n + 1 */
+	struct audience_lap *lap; /* while a check runs in slices; else NULL */
 	uint32_t count;
 	uint32_t capacity;
 };

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define LINGER (10 * SECOND)
+#define LONGEST_INPUT (10 * MILLISECOND)
 
 static const struct timeval handshake_patience = {.tv_sec = 10};
 
@@ -95,6 +96,17 @@ static void continue_handshake(struct connection *connection)
 		abort_handshake(connection, step, cause);
 }
 
+/* Thousands may be ready at once. Those that a turn leaves stay active, and go first in the next.
+ */
+static void end_long_input(struct server *server)
+{
+	struct connections *connections = server->connections;
+
+	connections->reads_until = MIN(connections->reads_until, server->now + LONGEST_INPUT);
+	if (server->now > connections->reads_until)
+		event_base_loopbreak(server->events);
+}
+
 static void on_ready(evutil_socket_t socket, short what, void *data)
 {
 	struct connection *connection = data;
@@ -105,6 +117,8 @@ static void on_ready(evutil_socket_t socket, short what, void *data)
 	if (what & EV_TIMEOUT) {
 		connection_abort(connection, "the TLS handshake timed out");
 	} else if (connection->state == CONNECTION_HANDSHAKING) {
+		server_update_time(connection->server);
+		end_long_input(connection->server);
 		continue_handshake(connection);
 	} else {
 		if (what & EV_WRITE) {
@@ -113,6 +127,7 @@ static void on_ready(evutil_socket_t socket, short what, void *data)
 		}
 		if (what & EV_READ) {
 			server_update_time(connection->server);
+			end_long_input(connection->server);
 			connection_read(connection);
 		}
 	}

@@ -6,11 +6,14 @@
 #include "net/io/throttle.h"
 #include "net/server.h"
 
+enum { BETWEEN_CLOCK_READS = 4 };
+
 struct connections *connections_new(struct server *server)
 {
 	struct connections *connections = g_new0(struct connections, 1);
 
-	connections->touched = g_ptr_array_new();
+	connections->touched_links = g_ptr_array_new();
+	connections->touched_clients = g_ptr_array_new();
 	connections->throttle = throttle_new(server);
 	return connections;
 }
@@ -41,11 +44,11 @@ static void close_all(struct connections *connections, bool links_too)
 {
 	struct connection *connection;
 
-	connections_attend(connections);
+	connections_attend(connections, NEVER);
 	LIST_FOREACH(connection, &connections->all, in_server)
 		if (links_too || !connection->is_link)
 			connection_abort(connection, "the node is stopping");
-	connections_attend(connections);
+	connections_attend(connections, NEVER);
 }
 
 void connections_close_clients(struct connections *connections)
@@ -58,7 +61,8 @@ void connections_free(struct connections *connections)
 	close_all(connections, true);
 	g_clear_pointer(&connections->gate, gate_free);
 	throttle_free(connections->throttle);
-	g_ptr_array_unref(connections->touched);
+	g_ptr_array_unref(connections->touched_links);
+	g_ptr_array_unref(connections->touched_clients);
 	g_free(connections);
 }
 
@@ -92,23 +96,38 @@ bool connections_have_clients(const struct connections *connections)
 
 void connection_touch(struct connection *connection)
 {
-	if (!connection->is_touched)
-		g_ptr_array_add(connection->server->connections->touched, connection);
+	if (connection->is_touched)
+		return;
+	struct connections *connections = connection->server->connections;
+
 	connection->is_touched = true;
+	g_ptr_array_add(connection->is_link ? connections->touched_links
+	                                    : connections->touched_clients,
+	                connection);
 }
 
 /* Attending to one may touch others, or the same one again. */
-void connections_attend(struct connections *connections)
+static void attend_each(GPtrArray *touched, nanos deadline)
 {
-	GPtrArray *touched = connections->touched;
+	guint done = 0;
 
-	if (connections->gate)
-		gate_release(connections->gate);
-	for (guint i = 0; i < touched->len; i++) {
-		struct connection *connection = touched->pdata[i];
+	while (done < touched->len && (done % BETWEEN_CLOCK_READS < BETWEEN_CLOCK_READS - 1 ||
+	                               server_clock() < deadline)) {
+		struct connection *connection = touched->pdata[done++];
 
 		connection->is_touched = false;
 		connection_attend(connection);
 	}
-	g_ptr_array_set_size(touched, 0);
+	if (done > 0)
+		g_ptr_array_remove_range(touched, 0, done);
+}
+
+void connections_attend(struct connections *connections, nanos deadline)
+{
+	if (connections->gate)
+		gate_release(connections->gate);
+	do {
+		attend_each(connections->touched_clients, deadline);
+		attend_each(connections->touched_links, NEVER);
+	} while (connections_await_attention(connections) && server_clock() < deadline);
 }

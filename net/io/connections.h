@@ -11,13 +11,15 @@ enum { READ_SIZE = 256 * KIB, SHORT_LEFTOVER = 4 * KIB };
 struct connections {
 	LIST_HEAD(, connection) all;
 	size_t count;
-	GPtrArray *touched;
+	GPtrArray *touched_links;
+	GPtrArray *touched_clients;
 	struct connection *sender; /* whose input is being dealt with, or NULL */
 	struct throttle *throttle;
 	struct gate *gate;   /* or NULL */
 	size_t buffered;     /* the memory that their buffers hold */
 	uint64_t bytes_read; /* ever */
 	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
+	nanos reads_until; /* NEVER before a turn's first read */
 	nanos link_write_cost;
 	/* Every read goes here, behind room for what the one before left over. */
 	char input[SHORT_LEFTOVER + READ_SIZE];
@@ -42,8 +44,16 @@ void connections_interrupt(struct connections *connections);
 void connections_say_farewell(struct connections *connections);
 bool connections_have_clients(const struct connections *connections);
 
-/* Ends the turn: writes output, resumes those who have room, and frees those who have ended. */
-void connections_attend(struct connections *connections);
+/*
+ * Ends the turn: writes output, resumes those who have room, and frees those who have ended.
+ * Clients that it has not come to by the deadline go first in the next turn. Links never wait.
+ */
+void connections_attend(struct connections *connections, nanos deadline);
+
+static inline bool connections_await_attention(const struct connections *connections)
+{
+	return connections->touched_clients->len > 0;
+}
 
 /* Has connections_attend() come to it. */
 void connection_touch(struct connection *connection);

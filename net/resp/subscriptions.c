@@ -124,10 +124,13 @@ static void add_several(struct channel_command *command)
 	       (command->count <= FEW_CHANNELS || work_remains(work)));
 	if (command->done == command->count)
 		command->step = NULL;
-	if (!command->step || client->takes_repeats) {
-		subscriber_suspend(&client->subscriber, false);
+	if (command->step && !client->takes_repeats)
+		return;
+	subscriber_suspend(&client->subscriber, false);
+	if (client->takes_repeats)
+		subscriber_resume(&client->subscriber);
+	else
 		connection_catch_up(client->connection);
-	}
 }
 
 /* The client subscribes to all the channels, or to none if any is refused. */

@@ -87,6 +87,60 @@ static void one_connection_takes_100000_subscriptions(void **state)
 	assert_contains(wire_read(client), "at most 1000000 subscriptions");
 }
 
+enum { MANY_SLICES = 20000 };
+
+static void long_subscribe_is_acknowledged_before_any_value_or_later_reply(void **state)
+{
+	struct process *source = start_capped_source(200);
+	struct wire *client = wire_open(source), *publisher = wire_open(source);
+
+	wire_publish(publisher, "0000000", "1");
+	write_subscriptions(client, "SUBSCRIBE", MANY_SLICES);
+	wire_send(client, "UNSUBSCRIBE\r\nPING");
+	for (int i = 0; i < MANY_SLICES; i++)
+		assert_contains(wire_read(client), "[subscribe ");
+	assert_reads(client, "[message 0000000 1]");
+	for (int i = 0; i < MANY_SLICES; i++)
+		assert_contains(wire_read(client), "[unsubscribe ");
+	assert_reads(client, "PONG");
+}
+
+static void long_subscribe_that_fails_or_is_abandoned_leaves_nothing(void **state)
+{
+	struct process *source = start_capped_source(200);
+	struct wire *refused = wire_open(source), *gone = wire_open(source);
+	struct wire *reset = wire_open(source);
+
+	wire_send(refused, "*%d\r\n$9\r\nSUBSCRIBE", MANY_SLICES + 2);
+	for (int i = 0; i < MANY_SLICES; i++)
+		wire_send(refused, "$7\r\n%07d", i);
+	assert_contains(wire_ask(refused, "$3\r\nX@y"), "-ERR");
+	write_subscriptions(gone, "SUBSCRIBE", MANY_SLICES);
+	assert_contains(wire_read(gone), "[subscribe ");
+	wire_close(gone);
+	write_subscriptions(reset, "SUBSCRIBE", MANY_SLICES);
+	wire_send(reset, "RESET");
+	for (int i = 0; i < MANY_SLICES; i++)
+		wire_read(reset);
+	assert_reads(reset, "RESET");
+	wire_await_answer(refused, "STATUS", "\"subscriptions\":0,");
+}
+
+static void subscriber_of_repeats_loses_none_during_a_long_subscribe(void **state)
+{
+	enum { SAMPLES = 200 };
+	struct process *source = start_capped_source(200);
+	struct wire *client = wire_subscribe(source, "X@all"), *publisher = wire_open(source);
+	int samples = 0;
+
+	write_subscriptions(client, "SUBSCRIBE", 5 * MANY_SLICES);
+	assert_contains(wire_read(client), "[subscribe ");
+	for (int i = 0; i < SAMPLES; i++)
+		wire_publish(publisher, "X", "1");
+	while (samples < SAMPLES)
+		samples += g_str_has_prefix(wire_read(client), "[message X@all");
+}
+
 static void patterns_are_few_and_never_slow(void **state)
 {
 	struct process *source = start_capped_source(200);
@@ -267,6 +321,9 @@ int main(void)
 		node_test(oversized_frames_are_refused_unread),
 		node_test(oversized_names_leave_the_connection_open),
 		node_test(one_connection_takes_100000_subscriptions),
+		node_test(long_subscribe_is_acknowledged_before_any_value_or_later_reply),
+		node_test(long_subscribe_that_fails_or_is_abandoned_leaves_nothing),
+		node_test(subscriber_of_repeats_loses_none_during_a_long_subscribe),
 		node_test(patterns_are_few_and_never_slow),
 		node_test(unread_replies_have_a_limit),
 		node_test(unfinished_commands_together_have_a_limit),
