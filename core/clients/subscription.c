@@ -11,7 +11,7 @@ static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_SLOT_MASK, "one item may ha
 /* Doubts are checked at most this many times in --stale-after, however many there are. */
 enum { DOUBT_CHECKS = 32 };
 
-bool subscription_has_room(const struct node *node, enum memory_purpose purpose, size_t count,
+bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_t count,
                            GError **error)
 {
 	/* With its places in a table and in an audience. */

@@ -51,7 +51,7 @@ static inline void *subscriber_entry(const struct subscriber *subscriber,
 	                  channel);
 }
 
-bool subscription_has_room(const struct node *node, enum memory_purpose purpose, size_t count,
+bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_t count,
                            GError **error);
 
 /* Serves it at once. Both of these charge for their work. */

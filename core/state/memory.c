@@ -13,17 +13,37 @@ static const struct {
 	[MEMORY_FOR_CONNECTIONS] = {94, 96},
 };
 
-bool memory_has_room(const struct node *node, enum memory_purpose purpose, size_t size,
-                     GError **error)
-{
-	enum { MIB = 1 << 20 };
+enum { MIB = 1 << 20, RELIEF_PERCENT = 3 };
 
+static bool fits(struct memory_use use, enum memory_purpose purpose, size_t size)
+{
+	return use.used + size <= use.limit / 100 * thresholds[purpose].used &&
+	       use.in_pages + size <= use.limit / 100 * thresholds[purpose].in_pages;
+}
+
+/* Buffers come and go, so without a margin a full node would take new work by fits and starts. */
+static bool is_short(struct node *node, struct memory_use use)
+{
+	bool was_short = node->is_short_of_memory;
+
+	node->is_short_of_memory =
+		!fits(use, MEMORY_FOR_NEW_WORK, was_short ? use.limit / 100 * RELIEF_PERCENT : 0);
+	if (node->is_short_of_memory != was_short)
+		node_log(node,
+		         "%zu of %zu MiB of memory are in use, so new items and subscriptions are "
+		         "%s",
+		         use.in_pages / MIB, use.limit / MIB,
+		         was_short ? "taken again" : "refused; see --max-memory");
+	return node->is_short_of_memory;
+}
+
+bool memory_has_room(struct node *node, enum memory_purpose purpose, size_t size, GError **error)
+{
 	if (!node->host.measure_memory)
 		return true;
 	struct memory_use use = node->host.measure_memory(node->host.context);
 
-	if (use.used + size <= use.limit / 100 * thresholds[purpose].used &&
-	    use.in_pages + size <= use.limit / 100 * thresholds[purpose].in_pages)
+	if (!(purpose == MEMORY_FOR_NEW_WORK && is_short(node, use)) && fits(use, purpose, size))
 		return true;
 	g_set_error(
 		error, MEMORY_ERROR, 0,

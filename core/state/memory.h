@@ -16,8 +16,7 @@ enum memory_purpose {
 };
 
 /* Whether `size` more bytes can be spared. 0 asks about anything small. */
-bool memory_has_room(const struct node *node, enum memory_purpose purpose, size_t size,
-                     GError **error);
+bool memory_has_room(struct node *node, enum memory_purpose purpose, size_t size, GError **error);
 /* The same for a little more of old work, as a callback. */
 bool memory_can_grow(void *node, GError **error);
 /* Fails while a repository's source has said that it has none. */

@@ -29,7 +29,8 @@ struct node {
 	nanos since_1970;
 	nanos stale_after;
 	nanos tick_at;
-	struct policy policy; /* as far as it does not depend on the overlay */
+	bool is_short_of_memory; /* when it last asked */
+	struct policy policy;    /* as far as it does not depend on the overlay */
 
 	TAILQ_HEAD(membership_list, membership) memberships;
 	const struct router *router; /* or NULL */

@@ -177,6 +177,8 @@ static inline bool connection_takes_input(const struct connection *connection)
 
 /* Whether its buffers, or those of all connections together, are past their limits. */
 bool connection_is_overdrawn(const struct connection *connection);
+/* The same, if it is to keep so much of the input that it is being offered. */
+bool connection_would_be_overdrawn(const struct connection *connection, size_t input);
 
 /*
  * Counts memory that a protocol keeps for the connection with that of all buffers. Fails if those

@@ -151,11 +151,16 @@ bool connection_make_room_after(struct connection *connection, const struct deli
 	return refuse_room(connection);
 }
 
-bool connection_is_overdrawn(const struct connection *connection)
+bool connection_would_be_overdrawn(const struct connection *connection, size_t input)
 {
 	size_t backlog = connection_backlog(connection);
 
 	return backlog > MAX_UNREAD_REPLIES ||
 	       !connections_may_keep(connection->server,
-	                             backlog + buffer_length(&connection->input));
+	                             backlog + MAX(input, buffer_length(&connection->input)));
+}
+
+bool connection_is_overdrawn(const struct connection *connection)
+{
+	return connection_would_be_overdrawn(connection, 0);
 }

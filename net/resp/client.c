@@ -59,7 +59,7 @@ static bool check_buffers(const struct resp_client *client, size_t unfinished, G
 	if (unread > MAX_UNREAD_REPLIES)
 		return error_set(error, "more than %d MiB of replies are unread",
 		                 MAX_UNREAD_REPLIES / MIB);
-	if (connection_is_overdrawn(client->connection))
+	if (connection_would_be_overdrawn(client->connection, unfinished))
 		return error_set(error, "the node's buffers are full; send less at a time");
 	return true;
 }

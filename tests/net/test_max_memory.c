@@ -1,8 +1,15 @@
+#include "core/state/node_state.h"
 #include "core/value/size.h"
 #include "net/io/limits.h"
 #include "net/io/memory_gauge.h"
 #include "tests/http/web.h"
+#include "tests/net/local_node.h"
 #include "tests/net/nodes.h"
+#include "tests/support/loopback.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 enum { BATCH = 1000 };
 
@@ -123,6 +130,7 @@ static void a_full_source_refuses_over_each_interface_and_recovers(void **state)
 	for (int i = 0; *wire_ask(wire, "PUBLISH Y%0200d 1", i) == ':'; i++)
 		assert_in_range(i, 0, 20 * BATCH);
 	wire_await_value(total, count);
+	process_await_error(source, "new items and subscriptions are refused");
 	assert_true(metric(source, "\nnearcast_memory_limit_bytes ") == 40 * MIB);
 	assert_in_range(metric(source, "\nnearcast_memory_used_bytes "), 31 * MIB, 34 * MIB);
 	assert_refused(web_ask(source, "PUT /items/Z", "", "1"), 507, "short of memory");
@@ -133,6 +141,7 @@ static void a_full_source_refuses_over_each_interface_and_recovers(void **state)
 		assert_string_equal(ask_of_batch(wire, "DEL", batch, ""), ":1000");
 	wire_await_answer(wire, "PUBLISH Z 1", ":0");
 	wire_await_value(total, "0");
+	process_await_error(source, "are taken again");
 }
 
 static void a_client_of_a_pattern_that_does_not_fit_hears_why(void **state)
@@ -149,6 +158,45 @@ static void a_client_of_a_pattern_that_does_not_fit_hears_why(void **state)
 		continue;
 	assert_contains(reply, "-ERR cannot follow all of \"*\": this node is short of memory");
 	assert_reads(reader, "closed");
+}
+
+static struct memory_use all_used(void *context)
+{
+	return (struct memory_use){MIB, MIB, MIB};
+}
+
+/* The node is in this process and only told that it is full, so this runs under the sanitizer. */
+static void assert_evicts(enum port port, const char *request)
+{
+	struct local_node source = {.name = "source", .advertised = ""};
+	g_autoptr(GString) heard = g_string_new(NULL);
+	char bytes[4096];
+
+	local_node_start(&source);
+	for (int i = 0; i < 20 * BATCH; i++) {
+		g_snprintf(bytes, sizeof(bytes), "%d", i);
+		local_publish(source.server, span_of(bytes), span_of("1"));
+	}
+	int reader = loopback_connect(source.addresses[port]);
+	nanos deadline = server_clock() + 20 * SECOND;
+
+	assert_true(dprintf(reader, "%s", request) > 0);
+	for (ssize_t count; (count = recv(reader, bytes, sizeof(bytes), MSG_DONTWAIT)) != 0;) {
+		assert_true(server_clock() < deadline);
+		g_string_append_len(heard, bytes, MAX(count, 0));
+		local_node_turn(&source);
+		if (node_stats(source.server->node).load.subscriptions > 0)
+			source.server->node->host.measure_memory = all_used;
+	}
+	assert_contains(heard->str, "cannot follow all of \"*\"");
+	close(reader);
+	local_node_stop(&source);
+}
+
+static void each_protocol_ends_a_pattern_with_the_cause(void **state)
+{
+	assert_evicts(PORT_RESP, "PSUBSCRIBE *\r\n");
+	assert_evicts(PORT_HTTP, "GET /stream?item=* HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n");
 }
 
 static void unfinished_commands_cannot_take_the_last_of_the_memory(void **state)
@@ -211,6 +259,7 @@ int main(void)
 		cmocka_unit_test(the_least_limit_of_a_cgroup_and_its_ancestors_counts),
 		node_test(a_full_source_refuses_over_each_interface_and_recovers),
 		node_test(a_client_of_a_pattern_that_does_not_fit_hears_why),
+		cmocka_unit_test(each_protocol_ends_a_pattern_with_the_cause),
 		node_test(unfinished_commands_cannot_take_the_last_of_the_memory),
 		node_test(the_limit_on_addresses_is_kept_to),
 		node_test(a_store_that_does_not_fit_is_left_as_it_is),
