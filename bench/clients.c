@@ -1,6 +1,7 @@
 /*
  * What each way to publish and to subscribe costs the client, beside hiredis and redis-cli doing
  * the same at the same node. Each client is a process, charged its own CPU time from its start.
+ * The source's cost and the elapsed time show how well it serves publishers that people really use.
  */
 #include "bench/support/harness.h"
 #include "ingest/connect.h"
@@ -190,7 +191,8 @@ static void report(json_object *row, const char *job, struct process *client, do
 	                   updates / harness_reap(client).cpu_seconds / 1e6);
 }
 
-static void measure(size_t pair, const char *program, json_object *results)
+static void measure(size_t pair, const char *program, const struct process *source,
+                    json_object *results)
 {
 	g_autoptr(nearcast) client = connect_library();
 
@@ -202,11 +204,16 @@ static void measure(size_t pair, const char *program, json_object *results)
 
 	read_until(&ways[pair][SUBSCRIBER], output, "first");
 	struct process *publisher = start(pair, PUBLISHER, program);
+	gint64 started = g_get_monotonic_time();
 	/* A slow subscriber skips values, so it is credited only with those that arrive. */
 	double arrived = read_until(&ways[pair][SUBSCRIBER], output, "last");
+	double microseconds = (double)(g_get_monotonic_time() - started);
+	json_object *row = harness_add_row(results);
 
 	kill(subscriber->pid, SIGKILL);
-	report(harness_add_row(results), "publish", publisher, UPDATES);
+	report(row, "publish", publisher, UPDATES);
+	harness_add_figure(row, "at_the_source", UPDATES / process_cpu_seconds(source) / 1e6);
+	harness_add_figure(row, "million_a_second", UPDATES / microseconds);
 	report(harness_add_row(results), "subscribe", subscriber, arrived);
 	fclose(output);
 }
@@ -226,7 +233,7 @@ int main(int count, char **words)
 		struct process *source = harness_start_source(words[1]);
 
 		source_address = source->listen;
-		measure(pair, words[1], results);
+		measure(pair, words[1], source, results);
 		process_free(source);
 	}
 	harness_print(results);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LABEL_WIDTH = 24, FIGURE_WIDTH = 20, RATIO_WIDTH = 8 };
+enum { LABEL_WIDTH = 24, FIGURE_WIDTH = 20, RATIO_WIDTH = 8, ROUNDS_FOR_QUARTILES = 5 };
 
 /* A peer delivers every update, so its cost does not depend on how much of a trace it sees. */
 #define LONGEST_PEER_SECONDS 3.0
@@ -95,8 +95,8 @@ static int compare_numbers(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-/* The median of its rounds, or NAN if one failed. */
-static double result_figure(const struct result *result, enum figure figure)
+/* Of its rounds, with 0.5 for the median; or NAN if one failed. */
+static double result_quantile(const struct result *result, enum figure figure, double share)
 {
 	guint count = result->rounds->len;
 
@@ -108,7 +108,14 @@ static double result_figure(const struct result *result, enum figure figure)
 		values[i] = figure_of(figure, &g_array_index(result->rounds, struct outcome, i),
 		                      &result->entry.shape);
 	qsort(values, count, sizeof(*values), compare_numbers);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+	double place = share * (count - 1);
+
+	return (values[(guint)floor(place)] + values[(guint)ceil(place)]) / 2;
+}
+
+static double result_figure(const struct result *result, enum figure figure)
+{
+	return result_quantile(result, figure, 0.5);
 }
 
 static double baseline(const struct comparison *comparison, const GArray *results,
@@ -132,6 +139,19 @@ static void print_headings(const struct comparison *comparison)
 	putchar('\n');
 }
 
+static void print_quartiles(const struct comparison *comparison, const struct result *result)
+{
+	printf("  %-*s", LABEL_WIDTH, "  middle half of rounds");
+	for (const enum figure *figure = comparison->figures; *figure; figure++) {
+		g_autofree char *range =
+			g_strdup_printf("%.3f-%.3f", result_quantile(result, *figure, 0.25),
+		                        result_quantile(result, *figure, 0.75));
+
+		printf("%*s%*s", FIGURE_WIDTH, range, RATIO_WIDTH, "");
+	}
+	putchar('\n');
+}
+
 static void print_result(const struct comparison *comparison, const GArray *results,
                          const struct result *result)
 {
@@ -151,13 +171,16 @@ static void print_result(const struct comparison *comparison, const GArray *resu
 			printf("%*s", RATIO_WIDTH, "-");
 	}
 	putchar('\n');
+	if (result->rounds->len >= ROUNDS_FOR_QUARTILES)
+		print_quartiles(comparison, result);
 }
 
 /* Entries take turns, so that a machine whose speed drifts treats them alike. */
 bool comparison_run(const struct comparison *comparison, const struct bench *bench)
 {
 	g_autoptr(GArray) results = results_new(comparison, bench);
-	guint turns = results->len * (guint)bench->rounds;
+	int rounds = bench->rounds ? bench->rounds : MAX(comparison->entries[0].shape.rounds, 1);
+	guint turns = results->len * (guint)rounds;
 	bool has_passed = true;
 
 	for (guint turn = 0; turn < turns; turn++) {

@@ -8,7 +8,7 @@ struct bench {
 	const char *folder; /* see broker_start() */
 	GPtrArray *peers;
 	const struct recording *trace;
-	int rounds;
+	int rounds;              /* 0 for each comparison's own */
 	double seconds;          /* of publishing; 0 for each shape's own */
 	const char *const *rows; /* the starts of the only labels to run; or NULL for all */
 };

@@ -48,7 +48,7 @@ const struct comparison comparisons[] = {
 	{"paced",
          "1,000 updates a second; 10 of 100 items to each of 1,000 subscribers",
          {CPU_PERCENT, P99_LATENCY, ARRIVED_PERCENT},
-         {{"nearcast", .shape = {PACED}}}},
+         {{"nearcast", .shape = {PACED, .rounds = 9}}}},
 	{"paced-100ms",
          "the same, where nearcast's subscribers ask for CLIENT PACE 100ms",
          {CPU_PERCENT, P99_LATENCY, ARRIVED_PERCENT},

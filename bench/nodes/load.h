@@ -16,6 +16,7 @@ struct shape {
 	unsigned items_per_subscriber;
 	unsigned rate;         /* updates a second, one to a write; 0 for as fast as they arrive */
 	double seconds;        /* of publishing */
+	int rounds;            /* unless others are asked for, if one says too little */
 	unsigned idle_seconds; /* after subscribing, in which a server may give memory back */
 	const char *pace;      /* that nearcast's subscribers ask for, or NULL */
 	const char *tolerance; /* NULL for every change */

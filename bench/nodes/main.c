@@ -35,7 +35,7 @@ static int run_comparisons(const struct bench *bench, char **names)
 
 int main(int count, char **words)
 {
-	struct bench bench = {.rounds = 1};
+	struct bench bench = {0};
 	g_autofree char *nearcast = NULL, *folder = NULL, *trace = NULL;
 	g_auto(GStrv) extra_peers = NULL, rows = NULL;
 	const GOptionEntry options[] = {
@@ -54,8 +54,8 @@ int main(int count, char **words)
 	g_option_context_add_main_entries(parser, options, NULL);
 	g_option_context_parse(parser, &count, &words, &error);
 	harness_check(error);
-	harness_require(nearcast && folder && bench.rounds > 0,
-	                "needs --nearcast, --folder and at least one round");
+	harness_require(nearcast && folder && bench.rounds >= 0,
+	                "needs --nearcast, --folder and no negative --rounds");
 	g_autoptr(GPtrArray) peers = peers_find((const char *const *)extra_peers, &error);
 	g_autoptr(recording_type) ticks =
 		peers ? recording_new(harness_open_trace(trace, &market), &error) : NULL;
