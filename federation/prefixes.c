@@ -32,6 +32,12 @@ void prefixes_rebuild(struct federation *federation)
 
 struct claimant *prefixes_owner(const struct federation *federation, struct span name)
 {
+	const GArray *lengths = federation->prefix_lengths;
+
+	/* Most overlays have one source, which owns every name. */
+	if (lengths->len == 1 && g_array_index(lengths, size_t, 0) == 0 &&
+	    federation->claimants->len == 1)
+		return claimant_at(federation, 0);
 	for (guint i = 0; i < federation->prefix_lengths->len; i++) {
 		struct span start = {name.bytes,
 		                     g_array_index(federation->prefix_lengths, size_t, i)};

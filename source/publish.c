@@ -143,6 +143,20 @@ static unsigned make(struct source *source, struct holder *holder, const struct 
 	return write->kind == WRITE_IF_NEW ? 1 : followers;
 }
 
+/* One publish is an instant by itself. */
+static void make_all(struct source *source, struct holder *holder, struct write *writes,
+                     size_t count)
+{
+	bool needs_instant = count != 1 || writes->kind == WRITE_DELETE;
+
+	if (needs_instant)
+		source_begin_instant(source);
+	for (size_t i = 0; i < count; i++)
+		writes[i].outcome = make(source, holder, &writes[i]);
+	if (needs_instant)
+		source_end_instant(source);
+}
+
 /* Changes no value. WRITES_MADE here means that the writes can be made. */
 static enum write_result check(struct source *source, struct write *writes, size_t count,
                                GError **error)
@@ -167,10 +181,7 @@ enum write_result source_write(struct source *source, struct holder *holder, str
 	if (result == WRITES_MADE) {
 		if (source->journal && !journal_admit_writes(source, holder, writes, count, error))
 			return WRITES_REFUSED;
-		source_begin_instant(source);
-		for (size_t i = 0; i < count; i++)
-			writes[i].outcome = make(source, holder, &writes[i]);
-		source_end_instant(source);
+		make_all(source, holder, writes, count);
 	}
 	if (source->journal)
 		journal_note_writes(source, writes, count);

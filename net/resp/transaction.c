@@ -5,6 +5,8 @@
 #include "net/resp/delivery.h"
 #include "net/resp/publishing.h"
 
+enum { USUAL_STEPS = 16 };
+
 struct read {
 	struct span subscription;
 	struct fetch *fetch;
@@ -50,8 +52,8 @@ static struct transaction *transaction_of(struct resp_client *client)
 		return client->transaction;
 	client->transaction = g_new(struct transaction, 1);
 	*client->transaction = (struct transaction){
-		.steps = g_array_new(FALSE, FALSE, sizeof(struct step)),
-		.writes = g_array_new(FALSE, FALSE, sizeof(struct write)),
+		.steps = g_array_sized_new(FALSE, FALSE, sizeof(struct step), USUAL_STEPS),
+		.writes = g_array_sized_new(FALSE, FALSE, sizeof(struct write), USUAL_STEPS),
 		.reads = g_array_new(FALSE, FALSE, sizeof(struct read)),
 		.arguments = g_array_new(FALSE, FALSE, sizeof(struct span)),
 		.texts = g_string_chunk_new(KIB / 2),

@@ -2,6 +2,8 @@
 #include "net/resp/publishing.h"
 #include "net/resp/transaction.h"
 
+enum { FEW_WRITES = 100 };
+
 static bool read_pair(struct write *write, enum write_kind kind, const struct span *words,
                       GError **error)
 {
@@ -98,11 +100,41 @@ void resp_setnx(struct resp_client *client, const struct span *arguments, size_t
 	write_one(client, WRITE_IF_NEW, arguments, count);
 }
 
+struct few_writes {
+	struct write at[FEW_WRITES];
+	size_t count;
+};
+
+static bool add_to_few(void *context, const struct write *write, G_GNUC_UNUSED GError **error)
+{
+	struct few_writes *few = context;
+
+	few->at[few->count++] = *write;
+	return true;
+}
+
+/* These need no copies of their names, and so no transaction. False leaves a fault to one. */
+static bool submit_few(struct resp_client *client, const struct span *seconds,
+                       const struct span *pairs, size_t count)
+{
+	struct few_writes few;
+
+	few.count = 0;
+	if (!read_pairs(seconds, pairs, count, add_to_few, &few, NULL))
+		return false;
+	resp_submit(client, &(struct write_request){REQUEST_WRITE, few.count, .writes = few.at},
+	            &owed_ok, 0);
+	return true;
+}
+
 static void write_pairs(struct resp_client *client, const struct span *seconds,
                         const struct span *pairs, size_t count)
 {
 	GError *error = NULL;
 
+	if (!client->is_in_multi && count / 2 <= FEW_WRITES &&
+	    submit_few(client, seconds, pairs, count))
+		return;
 	read_pairs(seconds, pairs, count, add_to_transaction, client, &error);
 	transaction_submit(client, REPLY_OK, error);
 }
