@@ -172,7 +172,7 @@ static bool peek_item(const struct membership *membership, struct span name,
 	const struct source *source = source_of(membership);
 	const struct source_item *item = source_item_find(source, name);
 
-	if (item ? item->is_defined : !name_check(name, NULL))
+	if (source->is_doubted || (item ? item->is_defined : !name_check(name, NULL)))
 		return false;
 	*reading =
 		item ? source_item_reading(item) : (struct reading){.sequence = source->sequence};
