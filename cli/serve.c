@@ -15,6 +15,7 @@
 #include "net/link/transport.h"
 #include "net/resp/server.h"
 #include "publishing/publishing.h"
+#include "store/recall.h"
 #include "store/store.h"
 
 #include <signal.h>
@@ -53,7 +54,8 @@ struct service {
 	struct server *server;
 	struct resp_server *resp;
 	struct http_server *http;
-	struct store *store; /* NULL unless it is a source that keeps its items */
+	struct store *store;   /* NULL unless it is a source that keeps its items */
+	struct recall *recall; /* a repository has this instead, or NULL */
 	struct scenario *delays;
 	struct memory_gauge memory;
 	char *address;
@@ -182,8 +184,12 @@ static bool open_store(struct service *service, const struct arguments *argument
 	struct server *server = service->server;
 	g_autofree char *folder = NULL;
 
-	if (!server->source)
+	if (!server->source) {
+		folder = store_options_repository_folder(arguments, server->seeds);
+		if (folder)
+			service->recall = recall_open(folder, server->federation, server->log);
 		return true;
+	}
 	if (!store_options_make_folder(arguments, resp_server_address(service->resp), &folder,
 	                               error))
 		return false;
@@ -191,7 +197,8 @@ static bool open_store(struct service *service, const struct arguments *argument
 		return true;
 	/* A limit on the size of files is then an error, as a full disk is. */
 	signal(SIGXFSZ, SIG_IGN);
-	service->store = store_open(folder, server->source, server->events, server->log, error);
+	service->store = store_open(folder, server->source, server->federation, server->events,
+	                            server->log, error);
 	return service->store;
 }
 
@@ -217,6 +224,13 @@ static void catch_signals(struct service *service)
 	}
 }
 
+static void take_turn(const struct service *service)
+{
+	server_turn(service->server);
+	if (service->store)
+		store_flush(service->store);
+}
+
 /*
  * A refusal stops a node only before it first joins. After that it may have clients to serve,
  * so it keeps trying.
@@ -227,7 +241,7 @@ static bool await_readiness(struct service *service, GError **error)
 
 	server->stops_if_refused = true;
 	while (!federation_has_started(server->federation) && !service->is_stopping) {
-		server_turn(server);
+		take_turn(service);
 		if (server_refusal(server)) {
 			g_autofree char *seeds = g_strjoinv(",", service->seeds);
 
@@ -264,16 +278,12 @@ static bool run(struct service *service, GError **error)
 		return false;
 	if (federation_has_started(service->server->federation))
 		announce(service);
-	while (!has_stopped(service)) {
-		server_turn(service->server);
-		if (service->store)
-			store_flush(service->store);
-	}
+	while (!has_stopped(service))
+		take_turn(service);
 	if (service->store && !store_close(g_steal_pointer(&service->store), error))
 		return false;
 	return !federation_is_superseded(service->server->federation) ||
-	       error_set(error, "a later source has taken over the name %s",
-	                 quote(service->server->name).text);
+	       error_set(error, "%s", federation_refusal(service->server->federation));
 }
 
 static void service_clear(struct service *service)
@@ -288,6 +298,7 @@ static void service_clear(struct service *service)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
 		g_clear_pointer(&service->signals[i], event_free);
+	g_clear_pointer(&service->recall, recall_close);
 	g_clear_pointer(&service->http, http_server_free);
 	g_clear_pointer(&service->resp, resp_server_free);
 	server_free(service->server);

@@ -32,17 +32,31 @@ static char *make_default_folder(const char *address)
 	return NULL;
 }
 
-bool store_options_make_folder(const struct arguments *arguments, const char *address,
-                               char **folder, GError **error)
+/* NULL for "none". */
+static char *given_folder(const struct arguments *arguments)
 {
 	const char *given = arguments_text(arguments, "data");
 
-	if (!given) {
+	if (!*given)
+		arguments_reject(arguments, "--data needs a folder, or \"none\"");
+	return strcmp(given, "none") != 0 ? g_strdup(given) : NULL;
+}
+
+/* Repositories that join through the same nodes have the same to remember. */
+char *store_options_repository_folder(const struct arguments *arguments, const char *const *seeds)
+{
+	g_autofree char *name = g_strconcat("via-", seeds[0], NULL);
+
+	return arguments_text(arguments, "data") ? given_folder(arguments) : folder_default(name);
+}
+
+bool store_options_make_folder(const struct arguments *arguments, const char *address,
+                               char **folder, GError **error)
+{
+	if (!arguments_text(arguments, "data")) {
 		*folder = listens_on_any_port(arguments) ? NULL : make_default_folder(address);
 		return true;
 	}
-	if (!*given)
-		arguments_reject(arguments, "--data needs a folder, or \"none\"");
-	*folder = strcmp(given, "none") != 0 ? g_strdup(given) : NULL;
+	*folder = given_folder(arguments);
 	return !*folder || folder_make(*folder, error);
 }

@@ -12,3 +12,6 @@ extern const struct command_option store_option_list[];
  */
 bool store_options_make_folder(const struct arguments *arguments, const char *address,
                                char **folder, GError **error);
+
+/* A repository's folder, which is not made until it is needed; or NULL. The caller frees it. */
+char *store_options_repository_folder(const struct arguments *arguments, const char *const *seeds);

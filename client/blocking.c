@@ -159,3 +159,11 @@ enum nearcast_result nearcast_explain(struct nearcast *client, const char *subsc
 {
 	return ask_for_json(client, REQUEST_WORDS("EXPLAIN", subscription), json);
 }
+
+enum nearcast_result nearcast_retire(struct nearcast *client, const char *source)
+{
+	struct span text;
+
+	return ask(client, REQUEST_WORDS("RETIRE", source), &text) ? NEARCAST_OK
+	                                                           : client->failure.result;
+}

@@ -208,6 +208,9 @@ enum nearcast_result nearcast_status(struct nearcast *client, const char *item, 
 enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,
                                       const char **json);
 
+/* Connects if need be, and ends the claim of a source that has stopped. It takes the join token. */
+enum nearcast_result nearcast_retire(struct nearcast *client, const char *source);
+
 /*
  * On the caller's own event loop. Nothing blocks but the look-up of a host's name.
  */

@@ -88,9 +88,10 @@ void claim_format(const struct claim *claim, GString *line)
 		claim->stale_after, claim->epoch);
 	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
 		g_string_append_printf(line, "\t%s", *prefix);
+	g_string_append_c(line, '\n');
 }
 
-struct claim *claim_parse(const char *line)
+static struct claim *parse_line(const char *line)
 {
 	g_auto(GStrv) cells = g_strsplit(line, "\t", 0);
 	guint64 numbers[CELLS];
@@ -109,4 +110,19 @@ struct claim *claim_parse(const char *line)
 	if (!claim_check(claim, NULL))
 		g_clear_pointer(&claim, claim_free);
 	return claim;
+}
+
+GPtrArray *claims_parse(const char *text, GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+	g_autoptr(GPtrArray) claims = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free);
+	struct claim *claim;
+	GStrv line = lines;
+
+	for (; *line && claims->len < MAX_SOURCES && (claim = parse_line(*line)); line++)
+		g_ptr_array_add(claims, claim);
+	if (claims->len > 0 && *line && !**line && !line[1])
+		return g_steal_pointer(&claims);
+	error_set(error, "the saved claims cannot be understood");
+	return NULL;
 }

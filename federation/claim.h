@@ -46,6 +46,7 @@ bool claim_check_name(struct span name, GError **error);
 bool claim_check_prefix(struct span prefix, GError **error);
 bool claim_check(const struct claim *claim, GError **error);
 
-/* One line, without its end. Parsing returns NULL if it is no sound claim. */
+/* Appends one line. */
 void claim_format(const struct claim *claim, GString *line);
-struct claim *claim_parse(const char *line);
+/* Reads one or more such lines. */
+GPtrArray *claims_parse(const char *text, GError **error);

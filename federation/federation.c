@@ -29,8 +29,8 @@ static void consider_offers(struct neighbour *neighbour)
 
 	if (!neighbour->is_met || neighbour->is_offering)
 		return;
-	if (merge_offer(federation, neighbour->offered, &error))
-		federation->has_heard_claims |= g_hash_table_size(neighbour->distances) > 0;
+	if (merge_offer(federation, neighbour->offered, neighbour, &error))
+		federation->has_heard_claims |= g_hash_table_size(neighbour->sightings) > 0;
 	else if (error)
 		report_rivalry(neighbour, error->message);
 }
@@ -56,13 +56,15 @@ static void follow_stale_after(struct federation *federation)
 /* The node's own claim is the first line. */
 static void save_claims(const struct federation *federation)
 {
+	if (!federation->save || !federation->knows_owners)
+		return;
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	claim_format(federation->own->claim, text);
+	if (federation->own)
+		claim_format(federation->own->claim, text);
 	for (guint i = 0; i < federation->claimants->len; i++)
 		if (claimant_at(federation, i) != federation->own)
-			claim_format(claimant_at(federation, i)->claim,
-			             g_string_append_c(text, '\n'));
+			claim_format(claimant_at(federation, i)->claim, text);
 	federation->save(federation->save_context, text->str);
 }
 
@@ -81,9 +83,10 @@ static void review(struct federation *federation)
 
 	federation->needs_review = false;
 	replicas_review(federation);
-	if (federation->have_claims_changed)
+	if (federation->have_claims_changed || federation->has_lost_a_source)
 		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
 			consider_offers(neighbour);
+	federation->has_lost_a_source = false;
 	if (!federation->knows_owners && can_know_owners(federation))
 		federation->knows_owners = federation->have_claims_changed =
 			federation->have_prefixes_changed = true;
@@ -94,7 +97,7 @@ static void review(struct federation *federation)
 		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
 			neighbour_tell(neighbour);
 	federation->told = federation->changes;
-	if (federation->have_claims_changed && federation->knows_owners && federation->save)
+	if (federation->have_claims_changed)
 		save_claims(federation);
 	if (federation->have_prefixes_changed) {
 		prefixes_rebuild(federation);
@@ -129,7 +132,7 @@ static void lose_neighbour(void *peer, const char *cause)
 /* A node waits to be placed in each overlay whose source it is, or may soon be, in touch with. */
 static nanos start_time(const struct federation *federation)
 {
-	nanos time = 1;
+	nanos time = AT_ONCE;
 
 	if (federation->membership.is_ready || !federation->knows_owners || federation->refusal)
 		return NEVER;
@@ -149,7 +152,7 @@ static nanos deadline(const struct membership *membership)
 	const struct federation *federation = federation_of(membership);
 
 	return federation->needs_review || replicas_have_news(federation)
-	               ? 1
+	               ? AT_ONCE
 	               : MIN(federation->neighbours_deadline, start_time(federation));
 }
 
@@ -185,7 +188,6 @@ static void clear(struct membership *membership)
 	g_hash_table_unref(federation->by_name);
 	g_hash_table_unref(federation->by_prefix);
 	g_array_unref(federation->prefix_lengths);
-	g_array_unref(federation->rival_lineages);
 	g_rand_free(federation->random);
 	g_strfreev(federation->prefixes);
 	g_free(federation->name);
@@ -237,14 +239,13 @@ struct federation *federation_new(struct node *node, struct source *source,
 		.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.by_prefix = span_table_new(g_free),
 		.prefix_lengths = g_array_new(FALSE, FALSE, sizeof(size_t)),
-		.rival_lineages = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 		.neighbours_deadline = NEVER,
 	};
 	node_add_membership(node, &federation->membership, &federation_kind);
 	federation->membership.name = "=claims";
 	subscriber_init(&federation->wants, node, &demand_only);
 	TAILQ_INIT(&federation->neighbours);
-	federation->tunnels = tunnels_new(node);
+	federation->tunnels = tunnels_new(node, source);
 	route_init(federation);
 	for (const char *const *address = options->join; address && *address; address++)
 		reach_add_seed(federation, *address);
@@ -294,40 +295,40 @@ static void succeed_own_claim(struct federation *federation, const struct claim 
 	if (strcmp(former->name, federation->own->claim->name) != 0)
 		merge_adopt(federation, retirement_of(former));
 	else
-		merge_succeed(federation, former, former->lineage);
+		merge_resume(federation, former);
 }
 
-static bool load_claims(struct federation *federation, const char *saved, GError **error)
+void federation_save_with(struct federation *federation,
+                          void (*save)(void *context, const char *text), void *context)
 {
-	g_auto(GStrv) lines = g_strsplit(saved, "\n", 0);
-	g_autoptr(GPtrArray) claims = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free);
+	federation->save = save;
+	federation->save_context = context;
+	save_claims(federation);
+}
 
-	for (GStrv line = lines; *line; line++) {
-		struct claim *claim = claim_parse(*line);
+bool federation_restore(struct federation *federation, const char *saved, GError **error)
+{
+	g_autoptr(GPtrArray) claims = claims_parse(saved, error);
+	g_autoptr(GError) rivalry = NULL;
 
-		if (!claim)
-			return error_set(error, "%s is no claim", quote(*line).text);
-		g_ptr_array_add(claims, claim);
-	}
-	if (claims->len == 0)
-		return true;
+	if (!claims)
+		return false;
 	succeed_own_claim(federation, claims->pdata[0]);
 	g_ptr_array_remove_index(claims, 0);
 	federation->has_heard_claims = true;
-	return merge_offer(federation, claims, error) || !*error;
-}
-
-bool federation_restore(struct federation *federation, const char *saved,
-                        void (*save)(void *context, const char *text), void *context,
-                        GError **error)
-{
-	if (saved && !load_claims(federation, saved, error))
-		return false;
-	federation->save = save;
-	federation->save_context = context;
-	federation->have_claims_changed = federation->have_prefixes_changed = true;
+	if (!merge_offer(federation, claims, NULL, &rivalry) && rivalry)
+		return error_set(error, "%s", rivalry->message);
 	review(federation);
 	return true;
+}
+
+void federation_recall(struct federation *federation, const char *saved)
+{
+	g_autoptr(GPtrArray) claims = claims_parse(saved, NULL);
+
+	for (guint i = 0; claims && i < claims->len; i++)
+		if (!claim_is_retired(claims->pdata[i]))
+			reach_add_recalled(federation, claims->pdata[i]);
 }
 
 bool federation_knows_owners(const struct federation *federation)

@@ -18,8 +18,7 @@ struct federation_options {
 	uint32_t seed;           /* spreads its attempts to reconnect */
 };
 
-/* `source` is the node's own, or NULL. The node frees it, and starts to join at its next deadline.
- */
+/* `source` is the node's own, or NULL. The node frees it. It joins at its next deadline. */
 struct federation *federation_new(struct node *node, struct source *source,
                                   const struct federation_options *options);
 
@@ -29,13 +28,17 @@ void federation_claim(struct federation *federation, const char *const *prefixes
 /* Its own source has become a replica, so the claim counts only while that leads. */
 void federation_set_replica(struct federation *federation, struct replica *replica);
 
-/*
- * Takes what a store has kept, which may be NULL, after federation_claim(). `save` gets the text to
- * keep, now and whenever a claim changes.
+/* `save` gets a text of all the claims, once they are known and whenever one changes. May be NULL.
  */
-bool federation_restore(struct federation *federation, const char *saved,
-                        void (*save)(void *context, const char *text), void *context,
-                        GError **error);
+void federation_save_with(struct federation *federation,
+                          void (*save)(void *context, const char *text), void *context);
+/* Gives a source such a text from before its restart, after federation_claim(). */
+bool federation_restore(struct federation *federation, const char *saved, GError **error);
+/*
+ * Gives a repository such a text. It believes none of it, as another overlay may have come since,
+ * but tries those sources if no seed answers.
+ */
+void federation_recall(struct federation *federation, const char *saved);
 
 /* Until then it refuses writes, and its clients wait. */
 bool federation_knows_owners(const struct federation *federation);

@@ -24,25 +24,43 @@ static struct claimant *add_claimant(struct federation *federation, const char *
 		claimant->repository = repository_new(federation->node, &options);
 		claimant->membership = repository_membership(claimant->repository);
 		claimant->distance = DISTANCE_AWAY;
+		if (federation->is_leaving)
+			repository_leave(claimant->repository);
 	}
 	g_ptr_array_add(federation->claimants, claimant);
 	g_hash_table_insert(federation->by_name, g_strdup(name), claimant);
 	return claimant;
 }
 
+static bool have_same_prefixes(const struct claim *a, const struct claim *b)
+{
+	return g_strv_equal((const char *const *)a->prefixes, (const char *const *)b->prefixes);
+}
+
+static void log_prefixes(const struct node *node, const struct claim *claim)
+{
+	guint count = g_strv_length(claim->prefixes);
+
+	if (count == 0)
+		node_log(node, "the source %s has been retired", claim->name);
+	else
+		node_log(node, "the source %s, at %s, owns %s%s", claim->name, claim->address,
+		         *claim->prefixes[0] ? claim->prefixes[0] : "the rest",
+		         count > 1 ? " and more" : "");
+}
+
 struct claimant *merge_adopt(struct federation *federation, struct claim *claim)
 {
 	struct claimant *claimant = claimant_named(federation, claim->name);
 
+	if (!claimant || !have_same_prefixes(claimant->claim, claim)) {
+		federation->have_prefixes_changed = true;
+		if (federation->membership.is_ready)
+			log_prefixes(federation->node, claim);
+	}
 	if (!claimant)
 		claimant = add_claimant(federation, claim->name);
-	federation->have_prefixes_changed |=
-		!claimant->claim || !g_strv_equal((const char *const *)claimant->claim->prefixes,
-	                                          (const char *const *)claim->prefixes);
 	federation->have_claims_changed = true;
-	if (claimant->claim && claim_is_retired(claim) && !claim_is_retired(claimant->claim))
-		node_log(federation->node, "the claim of the source %s has been retired",
-		         claim->name);
 	g_clear_pointer(&claimant->claim, claim_free);
 	claimant->claim = claim;
 	claimant->address = claim->address;
@@ -52,51 +70,104 @@ struct claimant *merge_adopt(struct federation *federation, struct claim *claim)
 	return claimant;
 }
 
-void merge_succeed(struct federation *federation, const struct claim *former, uint64_t lineage)
+static void succeed(struct federation *federation, const struct claim *former, uint64_t version)
 {
 	struct claim *claim = claim_copy(federation->own->claim);
 
-	claim->lineage = lineage;
-	claim->version = MAX(claim->version, former->version) + 1;
+	claim->lineage = former->lineage;
+	claim->version = version;
 	merge_adopt(federation, claim);
 }
 
-static bool is_rival_lineage(const struct federation *federation, uint64_t lineage)
+void merge_resume(struct federation *federation, const struct claim *former)
 {
-	for (guint i = 0; i < federation->rival_lineages->len; i++)
-		if (g_array_index(federation->rival_lineages, uint64_t, i) == lineage)
+	succeed(federation, former, former->version + 1);
+}
+
+/* The version leaps to the present time, so the former source cannot outbid it by restarting. */
+static enum verdict replace(struct federation *federation, const struct claim *former)
+{
+	uint64_t latest = MAX(federation->own->claim->version, former->version);
+
+	succeed(federation, former, MAX(latest + 1, (uint64_t)federation->node->since_1970));
+	return STALE;
+}
+
+static bool have_common_prefix(const struct claim *a, const struct claim *b)
+{
+	for (GStrv prefix = a->prefixes; *prefix; prefix++)
+		if (g_strv_contains((const char *const *)b->prefixes, *prefix))
 			return true;
 	return false;
 }
 
+static bool have_same_address(const struct claim *a, const struct claim *b)
+{
+	return !strcmp(a->address, b->address);
+}
+
 /*
- * A source that hears of an absent one with its own name is that one's successor, as after a
- * restart. Two that have run side by side are never taken for one.
+ * A source stands in for an absent namesake if it is where that was, or if it is started with
+ * --join to do so. Two that have run side by side are never taken for one.
  */
-static enum verdict judge_namesake(struct federation *federation, const struct claim *claim)
+static bool may_replace(const struct federation *federation, const struct claim *claim,
+                        const struct neighbour *teller)
 {
 	const struct claim *own = federation->own->claim;
+
+	if (have_same_address(own, claim) || (teller && teller->expected == claim->node))
+		return true;
+	return teller && teller->kind == NEIGHBOUR_SEED && !federation->knows_owners &&
+	       have_common_prefix(own, claim);
+}
+
+static enum verdict give_way(struct federation *federation, const struct claim *later)
+{
+	federation->is_superseded = federation->have_prefixes_changed = true;
+	g_free(federation->refusal);
+	federation->refusal = g_strdup_printf("the source at %s has taken over the name %s",
+	                                      later->address, quote(later->name).text);
+	return STALE;
+}
+
+/* The claim has the name of the node's own source, and is not retired. */
+static enum verdict judge_namesake(struct federation *federation, const struct claim *claim,
+                                   const struct neighbour *teller)
+{
+	const struct claim *own = federation->own->claim;
+	bool is_related = claim->lineage == own->lineage;
 	bool is_later = claim_is_later(claim, own);
+	bool is_away = claim->distance == DISTANCE_AWAY;
+	bool is_hearsay = claim->distance != DISTANCE_NONE;
+
+	/* If that replica has taken over, etcd will soon say so. */
+	if (is_related && claim->epoch && own->epoch)
+		return is_later ? UNDECIDED : STALE;
+	if (claim_is_retired(own))
+		return is_later ? give_way(federation, claim) : STALE;
+	if (is_related && claim_is_later(own, claim) && (is_away || federation->knows_owners))
+		return STALE;
+	if (is_away && may_replace(federation, claim, teller))
+		return replace(federation, claim);
+	/* The neighbour has yet to notice that the last run has ended. */
+	if (is_hearsay && have_same_address(own, claim))
+		return UNDECIDED;
+	return is_related && is_later && is_hearsay ? give_way(federation, claim) : RIVAL;
+}
+
+static enum verdict judge_own_name(struct federation *federation, const struct claim *claim,
+                                   const struct neighbour *teller)
+{
+	const struct claim *own = federation->own->claim;
 
 	if (claim->node == own->node)
-		return is_later && claim_is_retired(claim) ? NEWER : STALE;
-	if (claim_is_retired(claim)) {
-		if (claim->version >= own->version && !claim_is_retired(own))
-			merge_succeed(federation, claim, own->lineage);
-	} else if (claim->lineage == own->lineage && claim->epoch && own->epoch) {
-		/* If that replica has taken over, etcd will soon say so. */
-		return is_later ? UNDECIDED : STALE;
-	} else if (claim->lineage == own->lineage || claim_is_retired(own)) {
-		federation->have_prefixes_changed |= is_later;
-		federation->is_superseded |= is_later;
-	} else if (is_rival_lineage(federation, claim->lineage)) {
-		return RIVAL;
-	} else if (claim->distance != DISTANCE_AWAY) {
-		g_array_append_val(federation->rival_lineages, claim->lineage);
-		return RIVAL;
-	} else {
-		merge_succeed(federation, claim, claim->lineage);
-	}
+		return claim_is_retired(claim) && claim_is_later(claim, own) ? NEWER : STALE;
+	if (!claim_is_retired(claim))
+		return judge_namesake(federation, claim, teller);
+	/* Nodes that have missed the retirement will take only a claim of its lineage. */
+	if (!claim_is_retired(own) &&
+	    (claim->lineage != own->lineage || claim->version >= own->version))
+		return replace(federation, claim);
 	return STALE;
 }
 
@@ -113,23 +184,35 @@ static enum verdict judge_as_standby(const struct federation *federation, const 
 	return UNDECIDED;
 }
 
-static enum verdict judge(struct federation *federation, const struct claim *claim)
+static enum verdict judge_other(const struct claimant *holder, const struct claim *claim)
+{
+	const struct claim *held = holder->claim;
+	bool may_be_rivals =
+		claim->node != held->node && !claim_is_retired(claim) && !claim_is_retired(held);
+
+	if (may_be_rivals && claim->lineage != held->lineage)
+		return RIVAL;
+	if (!claim_is_later(claim, held))
+		return STALE;
+	/* A source that is started on a copy of another's store must not oust it. */
+	if (may_be_rivals && !claim->epoch && holder->distance != DISTANCE_AWAY &&
+	    !have_same_address(claim, held))
+		return RIVAL;
+	return NEWER;
+}
+
+static enum verdict judge(struct federation *federation, const struct claim *claim,
+                          const struct neighbour *teller)
 {
 	const struct claimant *holder = claimant_named(federation, claim->name);
 
 	if (!holder)
 		return NEWER;
-	if (holder == federation->own && federation->replica &&
-	    !replica_is_leader(federation->replica))
+	if (holder != federation->own)
+		return judge_other(holder, claim);
+	if (federation->replica && !replica_is_leader(federation->replica))
 		return judge_as_standby(federation, claim);
-	if (holder == federation->own)
-		return judge_namesake(federation, claim);
-	const struct claim *held = holder->claim;
-
-	if (claim->lineage != held->lineage && claim->node != held->node &&
-	    !claim_is_retired(claim) && !claim_is_retired(held))
-		return RIVAL;
-	return claim_is_later(claim, held) ? NEWER : STALE;
+	return judge_own_name(federation, claim, teller);
 }
 
 /* The node's own claim is named last, as the one that is refused. */
@@ -185,39 +268,50 @@ static bool check_prefixes(const struct federation *federation, const GPtrArray 
 	for (guint i = 0; i < offered->len; i++)
 		if (!enter_prefixes(federation, owners, offered->pdata[i], error))
 			return false;
-	return count <= MAX_SOURCES ||
-	       error_set(error, "the overlay has reached its limit of %d sources", MAX_SOURCES);
+	return count <= MAX_SOURCES || error_set(error,
+	                                         "the overlay has had its limit of %d sources; "
+	                                         "reuse the --name of a retired one",
+	                                         MAX_SOURCES);
 }
 
-/* While either is away, the other will hear of it and become its successor. */
+/* Unless both are seen to run, other nodes leave it to the sources, of which one may be a
+ * successor. */
 static bool refuse_name(const struct federation *federation, const struct claim *rival,
                         GError **error)
 {
 	const struct claimant *holder = claimant_named(federation, rival->name);
 
-	if (holder->distance == DISTANCE_AWAY || rival->distance == DISTANCE_AWAY)
+	if (holder != federation->own &&
+	    (holder->distance == DISTANCE_AWAY || rival->distance == DISTANCE_AWAY ||
+	     have_same_address(holder->claim, rival)))
 		return false;
 	return error_set(error,
 	                 "the source at %s and the one at %s are both called %s; give each its own "
-	                 "--name and --owns",
+	                 "--name and --owns, or stop one of them and `nearcast retire` it",
 	                 rival->address, holder->claim->address, quote(rival->name).text);
 }
 
-bool merge_offer(struct federation *federation, GPtrArray *offered, GError **error)
+/* A retirement may be what ends a rivalry, and a source's restart is no part of one. */
+static bool can_be_taken_alone(const struct federation *federation, const struct claim *claim)
+{
+	const struct claimant *holder = claimant_named(federation, claim->name);
+
+	return holder && (claim_is_retired(claim) || have_same_prefixes(holder->claim, claim));
+}
+
+bool merge_offer(struct federation *federation, GPtrArray *offered, const struct neighbour *teller,
+                 GError **error)
 {
 	const struct claim *rival = NULL;
 	bool is_undecided = false;
 
 	for (guint i = 0; i < offered->len;) {
 		const struct claim *claim = offered->pdata[i];
-		enum verdict verdict = judge(federation, claim);
-		/* A retirement is taken at once, as it may be what ends a rivalry. */
-		bool ends_a_claim = verdict == NEWER && claim_is_retired(claim) &&
-		                    claimant_named(federation, claim->name);
+		enum verdict verdict = judge(federation, claim, teller);
 
 		if (verdict == STALE)
 			g_ptr_array_remove_index(offered, i);
-		else if (ends_a_claim)
+		else if (verdict == NEWER && can_be_taken_alone(federation, claim))
 			merge_adopt(federation, g_ptr_array_steal_index(offered, i));
 		else
 			i++;

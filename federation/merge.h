@@ -5,16 +5,18 @@
  */
 #pragma once
 
-#include "federation/state.h"
+#include "federation/neighbour.h"
 
 /* Makes it the claim of its name, and takes it over. */
 struct claimant *merge_adopt(struct federation *federation, struct claim *claim);
 
-/* Renews the node's own claim, so that it takes the place of the former. */
-void merge_succeed(struct federation *federation, const struct claim *former, uint64_t lineage);
+/* Has the node's own claim go on from the one that its store has kept. */
+void merge_resume(struct federation *federation, const struct claim *former);
 
 /*
  * Adopts or frees what it can of the offered claims, and takes those out of the array. If any are
  * left it returns false, with an error unless the sources will settle the matter by themselves.
+ * The teller is NULL for the node's own store.
  */
-bool merge_offer(struct federation *federation, GPtrArray *offered, GError **error);
+bool merge_offer(struct federation *federation, GPtrArray *offered, const struct neighbour *teller,
+                 GError **error);

@@ -3,6 +3,12 @@
 #include "core/protocol/limits.h"
 #include "source/source.h"
 
+/* What a neighbour has said of a source. It may mean a namesake of the one that this node knows. */
+struct sighting {
+	node_id node;
+	enum distance distance;
+};
+
 struct neighbour *neighbour_new(struct federation *federation, enum neighbour_kind kind)
 {
 	struct neighbour *neighbour = g_new(struct neighbour, 1);
@@ -14,7 +20,7 @@ struct neighbour *neighbour_new(struct federation *federation, enum neighbour_ki
 		.prefixes = g_ptr_array_new_with_free_func(g_free),
 		.standbys = g_ptr_array_new_with_free_func(g_free),
 		.offered = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free),
-		.distances = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.sightings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
 	/* Callers may be thousands, so they come last, where a search for the others can stop. */
 	if (kind == NEIGHBOUR_CALLER)
@@ -30,8 +36,9 @@ void neighbour_free(struct neighbour *neighbour)
 	g_ptr_array_unref(neighbour->prefixes);
 	g_ptr_array_unref(neighbour->standbys);
 	g_ptr_array_unref(neighbour->offered);
-	g_hash_table_unref(neighbour->distances);
+	g_hash_table_unref(neighbour->sightings);
 	g_free(neighbour->address);
+	g_free(neighbour->name);
 	g_free(neighbour->rivalry);
 	g_free(neighbour);
 }
@@ -83,16 +90,19 @@ void neighbour_open(struct neighbour *neighbour, struct trunk *trunk)
 {
 	struct membership *membership = &neighbour->federation->membership;
 	const struct claim *claim = neighbour->claimant ? neighbour->claimant->claim : NULL;
+	const char *name = claim ? claim->name : neighbour->name;
 	struct contact contact = {.node = claim ? claim->node : neighbour->node,
 	                          .address = claim ? claim->address : neighbour->address,
 	                          .longest_handshake = LONGEST_HANDSHAKE,
-	                          .takes_any_node = true};
+	                          .takes_any_node = neighbour->kind != NEIGHBOUR_CALLED_BACK};
 
 	adopt_link(neighbour, trunk ? link_open(membership, trunk, NULL)
 	                            : link_connect(membership, &contact, NULL));
 	link_send_now(
 		neighbour->link,
-		&(struct message){MESSAGE_MEET, .meet.source = span_of(claim ? claim->name : "")});
+		&(struct message){MESSAGE_MEET,
+	                          .meet = {span_of(name ? name : ""), contact.node,
+	                                   span_of(trunk ? neighbour->federation->address : "")}});
 	tell_changes(neighbour);
 }
 
@@ -106,6 +116,11 @@ struct neighbour *neighbour_accept(struct link *link, const struct message *mess
 		return NULL;
 	struct neighbour *neighbour = neighbour_new(federation, NEIGHBOUR_CALLER);
 
+	neighbour->expected = message->meet.expected;
+	neighbour->node = link->trunk->other;
+	if (trunk_is_tunnel(link->trunk) && name_check(message->meet.address, NULL))
+		neighbour->address =
+			g_strndup(message->meet.address.bytes, message->meet.address.length);
 	adopt_link(neighbour, link);
 	tell_changes(neighbour);
 	return neighbour;
@@ -119,7 +134,7 @@ void neighbour_forget_link(struct neighbour *neighbour)
 	g_ptr_array_set_size(neighbour->prefixes, 0);
 	g_ptr_array_set_size(neighbour->standbys, 0);
 	g_ptr_array_set_size(neighbour->offered, 0);
-	g_hash_table_remove_all(neighbour->distances);
+	g_hash_table_remove_all(neighbour->sightings);
 }
 
 static gboolean has_name(gconstpointer claim, gconstpointer name)
@@ -143,18 +158,19 @@ static bool take_offer(struct neighbour *neighbour, const struct claim_message *
 {
 	struct claim *claim = claim_new(message, take_texts(neighbour->prefixes),
 	                                take_texts(neighbour->standbys));
+	struct sighting sighting = {claim->node, claim->distance};
 	guint place;
 
 	if (!claim_check(claim, NULL) || claim->distance > DISTANCE_AWAY ||
-	    g_hash_table_size(neighbour->distances) > MAX_SOURCES) {
+	    g_hash_table_size(neighbour->sightings) > MAX_SOURCES) {
 		claim_free(claim);
 		return false;
 	}
 	if (g_ptr_array_find_with_equal_func(neighbour->offered, claim->name, has_name, &place))
 		g_ptr_array_remove_index(neighbour->offered, place);
 	g_ptr_array_add(neighbour->offered, claim);
-	g_hash_table_insert(neighbour->distances, g_strdup(claim->name),
-	                    GUINT_TO_POINTER(claim->distance + 1));
+	g_hash_table_insert(neighbour->sightings, g_strdup(claim->name),
+	                    g_memdup2(&sighting, sizeof(sighting)));
 	return true;
 }
 
@@ -171,7 +187,7 @@ bool neighbour_take_claim(struct neighbour *neighbour, const struct message *mes
 
 enum distance neighbour_distance(const struct neighbour *neighbour, const struct claim *claim)
 {
-	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(neighbour->distances, claim->name));
+	const struct sighting *sighting = g_hash_table_lookup(neighbour->sightings, claim->name);
 
-	return known ? known - 1 : DISTANCE_AWAY;
+	return sighting && sighting->node == claim->node ? sighting->distance : DISTANCE_AWAY;
 }

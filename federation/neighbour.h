@@ -8,18 +8,22 @@
 
 enum neighbour_kind {
 	NEIGHBOUR_SEED,
+	NEIGHBOUR_RECALLED, /* a source from before a restart, until the owners are known */
 	NEIGHBOUR_SOURCE,
-	NEIGHBOUR_TUNNELLED, /* a source again, while it cannot be dialled */
-	NEIGHBOUR_REPLICA,   /* another source's standby, or the leader of the node's own */
-	NEIGHBOUR_CALLER,    /* it opened the link, and is forgotten when that ends */
+	NEIGHBOUR_TUNNELLED,   /* a source again, while it cannot be dialled */
+	NEIGHBOUR_REPLICA,     /* another source's standby, or the leader of the node's own */
+	NEIGHBOUR_CALLED_BACK, /* it came by a tunnel, whose relay has been lost */
+	NEIGHBOUR_CALLER,      /* it opened the link, and is forgotten when that ends */
 };
 
 struct neighbour {
 	struct federation *federation;
 	enum neighbour_kind kind;
-	char *address;             /* of a seed or a replica */
+	char *address;             /* unless it is a claimant, or has called directly */
+	char *name;                /* of one that is recalled */
 	struct claimant *claimant; /* of a source */
 	node_id node;              /* that last answered, or 0 */
+	node_id expected;          /* by a caller, at the address that it dialled; or 0 */
 	struct link *link;         /* or NULL */
 	nanos linked_at;
 	nanos retry_at; /* NEVER unless it waits to open a link */
@@ -33,7 +37,7 @@ struct neighbour {
 	GPtrArray *standbys;
 	GPtrArray *offered;    /* claims that have not been adopted */
 	bool is_offering;      /* more of them are on their way */
-	GHashTable *distances; /* from it to each source, by name, as enum distance plus 1 */
+	GHashTable *sightings; /* of each source, by its name */
 	char *rivalry;         /* that was last reported */
 };
 

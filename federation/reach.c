@@ -21,7 +21,7 @@ static void retry_at(struct neighbour *neighbour, nanos time)
 
 	if (neighbour->link || neighbour->is_itself)
 		return;
-	neighbour->retry_at = MIN(neighbour->retry_at, MAX(time, 1));
+	neighbour->retry_at = MIN(neighbour->retry_at, MAX(time, AT_ONCE));
 	federation->neighbours_deadline = MIN(federation->neighbours_deadline, neighbour->retry_at);
 }
 
@@ -31,7 +31,7 @@ static struct neighbour *seek_address(struct federation *federation, enum neighb
 	struct neighbour *neighbour = neighbour_new(federation, kind);
 
 	neighbour->address = g_strdup(address);
-	retry_at(neighbour, 0);
+	retry_at(neighbour, AT_ONCE);
 	return neighbour;
 }
 
@@ -52,6 +52,14 @@ void reach_set_leader(struct federation *federation, const char *address)
 		g_clear_pointer(&federation->leader, dismiss);
 	if (address && !federation->leader)
 		federation->leader = seek_address(federation, NEIGHBOUR_REPLICA, address);
+}
+
+void reach_add_recalled(struct federation *federation, const struct claim *claim)
+{
+	struct neighbour *recalled = neighbour_new(federation, NEIGHBOUR_RECALLED);
+
+	recalled->address = g_strdup(claim->address);
+	recalled->name = g_strdup(claim->name);
 }
 
 /* A source that --join names is dialled there, which may not be the address that it advertises. */
@@ -130,6 +138,23 @@ static void seek_standbys(struct federation *federation, struct claimant *claima
 			                seek_address(federation, NEIGHBOUR_REPLICA, *address));
 }
 
+static void note_distance(struct federation *federation, struct claimant *claimant,
+                          enum distance distance)
+{
+	if (distance == DISTANCE_TUNNEL)
+		node_log(federation->node,
+		         "reaching the source %s through another node, as %s has not let this one "
+		         "in",
+		         claimant->claim->name, claimant->claim->address);
+	if (distance == DISTANCE_AWAY)
+		federation->needs_review = federation->has_lost_a_source = true;
+	/* The long wait between dials ends with the tunnel. */
+	if (distance == DISTANCE_AWAY && claimant->distance == DISTANCE_TUNNEL)
+		claimant->direct->retry_at = NEVER;
+	claimant->distance = distance;
+	claimant->changed = ++federation->changes;
+}
+
 static void review(struct federation *federation, struct claimant *claimant)
 {
 	const struct claim *claim = claimant->claim;
@@ -145,11 +170,7 @@ static void review(struct federation *federation, struct claimant *claimant)
 	}
 	seek_standbys(federation, claimant);
 	if (distance != claimant->distance)
-		claimant->changed = ++federation->changes;
-	/* The long wait between dials ends with the tunnel. */
-	if (claimant->distance == DISTANCE_TUNNEL && distance == DISTANCE_AWAY)
-		claimant->direct->retry_at = NEVER;
-	claimant->distance = distance;
+		note_distance(federation, claimant, distance);
 	claimant->address = seed ? seed->address : claim->address;
 	if (claim_is_retired(claim)) {
 		stop_seeking(claimant->direct);
@@ -167,11 +188,64 @@ static void review(struct federation *federation, struct claimant *claimant)
 		repository_hurry(claimant->repository);
 }
 
+static void review_recalled(struct federation *federation)
+{
+	bool has_tried_seeds = reach_has_tried_seeds(federation);
+	struct neighbour *neighbour;
+
+	FOR_EACH_SOUGHT(neighbour, federation) {
+		if (neighbour->kind != NEIGHBOUR_RECALLED)
+			continue;
+		if (federation->knows_owners)
+			neighbour->retry_at = NEVER;
+		else if (has_tried_seeds && neighbour->retry_at == NEVER)
+			retry_at(neighbour, federation->node->now);
+	}
+}
+
+/* It has lost a seed, and has no other source either that could relay for it. */
+static bool is_stranded(const struct federation *federation)
+{
+	const struct neighbour *neighbour;
+	bool has_lost_a_seed = false;
+
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (claimant_at(federation, i)->distance == DISTANCE_DIRECT)
+			return false;
+	FOR_EACH_SOUGHT(neighbour, federation)
+		has_lost_a_seed |= neighbour->kind == NEIGHBOUR_SEED && !neighbour->is_met &&
+		                   !neighbour->is_itself;
+	return has_lost_a_seed;
+}
+
+static struct neighbour *find_called_back(const struct federation *federation)
+{
+	struct neighbour *neighbour;
+
+	FOR_EACH_SOUGHT(neighbour, federation)
+		if (neighbour->kind == NEIGHBOUR_CALLED_BACK)
+			return neighbour;
+	return NULL;
+}
+
+/* Those nodes go back to a tunnel, so that each update crosses this node's line only once. */
+static void end_call_backs(struct federation *federation)
+{
+	for (struct neighbour *each; (each = find_called_back(federation));) {
+		if (each->link && each->link->trunk->is_dialled)
+			trunk_reset(each->link->trunk, LINK_RESET, "it has a relay again");
+		dismiss(each);
+	}
+}
+
 void reach_review(struct federation *federation)
 {
+	review_recalled(federation);
 	for (guint i = 0; i < federation->claimants->len; i++)
 		if (claimant_at(federation, i)->repository)
 			review(federation, claimant_at(federation, i));
+	if (find_called_back(federation) && !is_stranded(federation))
+		federation->neighbours_deadline = AT_ONCE;
 }
 
 void reach_note_meeting(struct neighbour *neighbour)
@@ -194,12 +268,24 @@ static nanos pause_before_retry(const struct neighbour *neighbour, bool was_met)
 	return link_retry_pause(federation->random);
 }
 
+/* It is dropped again before it is dialled, unless the source is stranded. */
+static void prepare_call_back(const struct neighbour *caller)
+{
+	struct neighbour *neighbour = neighbour_new(caller->federation, NEIGHBOUR_CALLED_BACK);
+
+	neighbour->address = g_strdup(caller->address);
+	neighbour->node = caller->node;
+	retry_at(neighbour, caller->federation->node->now + HEAD_START);
+}
+
 void reach_note_loss(struct neighbour *neighbour, const char *cause)
 {
 	struct federation *federation = neighbour->federation;
 	bool was_met = neighbour->is_met;
 
 	if (neighbour->kind == NEIGHBOUR_CALLER) {
+		if (neighbour->address)
+			prepare_call_back(neighbour);
 		neighbour_free(neighbour);
 		return;
 	}
@@ -270,6 +356,8 @@ void reach_run_timers(struct federation *federation)
 	struct neighbour *neighbour;
 
 	federation->neighbours_deadline = NEVER;
+	if (!is_stranded(federation))
+		end_call_backs(federation);
 	FOR_EACH_SOUGHT(neighbour, federation) {
 		if (neighbour->retry_at > federation->node->now) {
 			retry_at(neighbour, neighbour->retry_at);

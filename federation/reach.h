@@ -4,6 +4,7 @@
 #include "federation/neighbour.h"
 
 void reach_add_seed(struct federation *federation, const char *address);
+void reach_add_recalled(struct federation *federation, const struct claim *claim);
 
 /* For a node whose own source is a replica. The address is NULL unless another leads. */
 void reach_set_leader(struct federation *federation, const char *address);

@@ -106,6 +106,11 @@ static struct membership *route(const struct router *router, struct span name, G
 	return tree && check_owned(federation, tree, error) ? home : NULL;
 }
 
+static bool knows_owners(const struct router *router)
+{
+	return federation_with(router)->knows_owners;
+}
+
 static bool is_ready(const struct router *router)
 {
 	const struct federation *federation = federation_with(router);
@@ -118,7 +123,8 @@ static bool is_ready(const struct router *router)
 
 void route_init(struct federation *federation)
 {
-	federation->router = (struct router){route, route_pattern, expression_canonical, is_ready};
+	federation->router =
+		(struct router){route, route_pattern, expression_canonical, knows_owners, is_ready};
 	federation->node->router = &federation->router;
 	federation->combiner =
 		combiner_new(federation->node, &(struct owners){federation, membership_of_item,

@@ -6,9 +6,11 @@
 #include "core/state/item.h"
 #include "federation/federation.h"
 
+/* A deadline that has always passed. */
+#define AT_ONCE ((nanos)1)
+
 struct federation {
-	/* Its links lead to neighbours. Its items are those that nobody owns, and have no values.
-	 */
+	/* Its links lead to neighbours. Its items, which nobody owns, have no values. */
 	struct membership membership;
 	struct node *node;
 	char *name;
@@ -25,7 +27,6 @@ struct federation {
 	GArray *prefix_lengths; /* each that occurs, from the longest */
 	uint64_t changes;       /* rises with each thing that neighbours should be told */
 	uint64_t told;          /* the changes that all of them have been */
-	GArray *rival_lineages; /* of other sources that have run under its own source's name */
 
 	struct replica *replica;  /* NULL unless its own source is one */
 	uint64_t replica_changes; /* that it has acted on */
@@ -42,7 +43,8 @@ struct federation {
 	struct table_walk reroute_walk;
 
 	bool needs_review;
-	bool have_claims_changed; /* these two since the last review */
+	bool has_lost_a_source; /* these three since the last review */
+	bool have_claims_changed;
 	bool have_prefixes_changed;
 	bool has_heard_claims; /* of others, from a seed or from its store */
 	bool knows_owners;

@@ -11,6 +11,7 @@ struct tunnels {
 	struct node_host host;
 	struct tunnel *dialling; /* what the host's connect() is to return */
 	GQueue finished;
+	bool takes_calls;
 };
 
 /* One link of a tunnel. At an end it has a trunk and codecs, and at a relay the next link. */
@@ -123,6 +124,8 @@ static bool take_request(struct link *link, const struct tunnel_request *request
 	if (trunk_is_tunnel(link->trunk))
 		return false;
 	if (request->target == link->node->host.id) {
+		if (!tunnel->tunnels->takes_calls)
+			return false;
 		make_end(tunnel);
 		tunnel->trunk = trunk_accept(link->node, tunnel);
 		tunnel->trunk->host = &tunnel->tunnels->host;
@@ -220,12 +223,13 @@ static const struct membership_kind tunnels_kind = {
 	.clear = clear,
 };
 
-struct tunnels *tunnels_new(struct node *node)
+struct tunnels *tunnels_new(struct node *node, bool takes_calls)
 {
 	struct tunnels *tunnels = g_new0(struct tunnels, 1);
 
 	node_add_membership(node, &tunnels->membership, &tunnels_kind);
 	tunnels->membership.name = "=tunnels";
+	tunnels->takes_calls = takes_calls;
 	tunnels->host =
 		(struct node_host){tunnels, take_dialling, send_through, finish, .reset = finish};
 	return tunnels;

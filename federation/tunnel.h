@@ -6,8 +6,8 @@
 
 #include "core/link/link.h"
 
-/* The node frees it. */
-struct tunnels *tunnels_new(struct node *node);
+/* The node frees it. Unless it `takes_calls`, no tunnel may end at it. */
+struct tunnels *tunnels_new(struct node *node, bool takes_calls);
 
 /* `relay` is a trunk that is no tunnel itself. */
 struct trunk *tunnel_dial(struct tunnels *tunnels, struct trunk *relay, node_id target);

@@ -119,6 +119,25 @@ void layout_set_absent(struct layout_member *member, bool is_absent)
 	member->is_absent = is_absent;
 }
 
+static void leave_tunnel(struct layout *layout, struct placement *placement)
+{
+	if (placement->provider && placement->provider->member == layout->source)
+		route_placement(layout, placement);
+}
+
+void layout_set_tunnelled(struct layout *layout, struct layout_member *member, bool is_tunnelled)
+{
+	bool has_changed = !member->is_tunnelled;
+
+	member->is_tunnelled = is_tunnelled;
+	if (!is_tunnelled || !member->is_admitted)
+		return;
+	if (member->parent == layout->source && backbone_attach(layout, member))
+		has_changed = true;
+	if (has_changed && member->parent != layout->source)
+		sweep_start(layout, member, leave_tunnel);
+}
+
 bool layout_lacks_room(const struct layout *layout)
 {
 	return !layout->is_paused && (layout->has_orphans || !LIST_EMPTY(&layout->stranded));

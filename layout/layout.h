@@ -86,6 +86,8 @@ bool layout_is_shut_out(const struct layout *layout, const struct layout_member 
 void layout_remove_member(struct layout *layout, struct layout_member *member);
 /* An absent member keeps what it has. It gets no new dependents, and moves only if it must. */
 void layout_set_absent(struct layout_member *member, bool is_absent);
+/* The member reaches the source only through another, and should draw on it only if it must. */
+void layout_set_tunnelled(struct layout *layout, struct layout_member *member, bool is_tunnelled);
 /* Whether some member is waiting for a parent or a provider. */
 bool layout_lacks_room(const struct layout *layout);
 /* Whether the one is the other's parent, or its provider, now or in a move that has not settled. */

@@ -13,6 +13,8 @@ static const double update_bytes = 5 + PACKET_HEADER_SIZE / 2.0;
 static const double uplink_step = 1.5;
 
 static const double lag_half_life = 10;
+/* Each feed in a tunnel crosses the source's line once more, where a relay's copy would do. */
+static const double tunnel_penalty = 10;
 
 struct layout_member *member_new(struct layout *layout, void *owner,
                                  const struct member_settings *settings)
@@ -108,8 +110,11 @@ double member_delay(const struct layout *layout, const struct layout_member *a,
                     const struct layout_member *b)
 {
 	gpointer packed = g_hash_table_lookup(a->delays, b);
+	double delay = packed ? delay_unpack(packed) : estimate_delay(layout, a, b);
+	bool is_tunnel = (a->is_tunnelled && b == layout->source) ||
+	                 (b->is_tunnelled && a == layout->source);
 
-	return packed ? delay_unpack(packed) : estimate_delay(layout, a, b);
+	return is_tunnel ? delay + tunnel_penalty : delay;
 }
 
 nanos layout_measured_delay(const struct layout_member *a, const struct layout_member *b)

@@ -47,6 +47,7 @@ struct layout_member {
 	bool sends_in_batches; /* then send_cost is that of one write of all that waits */
 	bool has_thin_link;    /* of its own, which is then taken to be its uplink too */
 	bool is_admitted;
+	bool is_tunnelled;
 	bool is_absent;
 	bool is_removed; /* it is freed once no placement draws on it */
 

@@ -3,6 +3,17 @@
 #include "publishing/stream.h"
 #include "source/standby/replica.h"
 
+static void describe(struct owner *owner)
+{
+	const struct membership *membership = owner->membership;
+
+	if (!membership_is_overlay(membership) || !strcmp(membership->name, DEFAULT_SOURCE_NAME))
+		g_strlcpy(owner->name, "the source", sizeof(owner->name));
+	else
+		g_snprintf(owner->name, sizeof(owner->name), "the source %s",
+		           quote(membership->name).text);
+}
+
 struct owner *owner_of(struct publishing *publishing, struct span name, GError **error)
 {
 	struct membership *membership = node_route(publishing->node, name, error);
@@ -15,6 +26,7 @@ struct owner *owner_of(struct publishing *publishing, struct span name, GError *
 	struct owner *owner = g_new(struct owner, 1);
 
 	*owner = (struct owner){.publishing = publishing, .membership = membership};
+	describe(owner);
 	g_ptr_array_add(publishing->owners, owner);
 	return owner;
 }
@@ -41,8 +53,17 @@ nanos owner_patience(const struct owner *owner)
 	return owner->publishing->node->stale_after;
 }
 
+nanos owners_awaited_until(const struct publishing *publishing)
+{
+	const struct node *node = publishing->node;
+	nanos until = publishing->started_at + 2 * node->stale_after;
+
+	return node->now < until && node->router && !node->router->knows_owners(node->router)
+	               ? until
+	               : 0;
+}
+
 const char *owner_name(const struct owner *owner)
 {
-	(void)owner;
-	return "the source";
+	return owner->name;
 }

@@ -7,6 +7,7 @@
 struct owner {
 	struct publishing *publishing;
 	struct membership *membership;
+	char name[sizeof("the source ") + sizeof(struct quoted)];
 	LIST_HEAD(, outlet) outlets;
 	bool is_away;      /* as far as its outlets know */
 	nanos gives_up_at; /* on their requests, while it is away; NEVER once that has passed */
@@ -25,6 +26,9 @@ struct owner_place owner_locate(const struct owner *owner);
 
 /* How long requests wait for it while it is away. */
 nanos owner_patience(const struct owner *owner);
+
+/* Until when a node that has just started puts writes off, to learn the owners; or 0. */
+nanos owners_awaited_until(const struct publishing *publishing);
 
 /* For messages. */
 const char *owner_name(const struct owner *owner);

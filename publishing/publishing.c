@@ -99,6 +99,7 @@ struct publishing *publishing_new(struct node *node, struct source *source,
 	*publishing = (struct publishing){
 		.service = {receive, link_down, deadline, run_timers, publishing_free},
 		.node = node,
+		.started_at = node->now,
 		.source = source,
 		.host = *host,
 		.last_number = node->host.id * SPREAD >> 1,

@@ -243,7 +243,10 @@ static void give_replies(struct session *session)
 
 bool session_has_room(struct session *session)
 {
-	session->is_full = !is_within_limits(session, 1);
+	bool is_early = owners_awaited_until(session->publishing);
+
+	session->publishing->has_early_sessions |= is_early;
+	session->is_full = is_early || !is_within_limits(session, 1);
 	return !session->is_full;
 }
 
@@ -457,14 +460,33 @@ static void check_silence(struct session *session)
 	}
 }
 
+static nanos early_deadline(const struct publishing *publishing)
+{
+	return publishing->has_early_sessions
+	               ? MAX(owners_awaited_until(publishing), publishing->node->now)
+	               : NEVER;
+}
+
 nanos sessions_deadline(const struct publishing *publishing)
 {
-	return TAILQ_EMPTY(&publishing->due) ? heap_lowest_rank(&publishing->silences)
-	                                     : publishing->node->now;
+	if (!TAILQ_EMPTY(&publishing->due))
+		return publishing->node->now;
+	return nanos_earlier(heap_lowest_rank(&publishing->silences), early_deadline(publishing));
+}
+
+static void wake_early_sessions(struct publishing *publishing)
+{
+	struct session *session;
+
+	publishing->has_early_sessions = false;
+	LIST_FOREACH(session, &publishing->sessions, among_all)
+		mark_due(session);
 }
 
 void sessions_run_timers(struct publishing *publishing)
 {
+	if (early_deadline(publishing) <= publishing->node->now)
+		wake_early_sessions(publishing);
 	while (!TAILQ_EMPTY(&publishing->due))
 		give_replies(TAILQ_FIRST(&publishing->due));
 	while (heap_lowest_rank(&publishing->silences) <= publishing->node->now)

@@ -11,7 +11,9 @@ enum taking { TAKING_WRITES, TAKING_ENDS, TAKING_NOTHING };
 struct publishing {
 	struct node_service service;
 	struct node *node;
-	struct source *source; /* or NULL */
+	nanos started_at;
+	bool has_early_sessions; /* see owners_awaited_until() */
+	struct source *source;   /* or NULL */
 	struct publishing_host host;
 	enum taking taking;
 	bool is_stopping;

@@ -171,8 +171,11 @@ nanos provider_disconnect(struct provider *provider, nanos since)
 static void report_delay(struct provider *provider, nanos delay)
 {
 	provider->is_reported_lost = delay == NEVER;
-	repository_tell_source(provider->repository,
-	                       &(struct message){MESSAGE_DELAY, .delay = {provider->id, delay}});
+	repository_tell_source(
+		provider->repository,
+		&(struct message){MESSAGE_DELAY,
+	                          .delay = {provider->id, delay,
+	                                    provider->link && provider->link->trunk->is_dialled}});
 }
 
 void provider_lose(struct provider *provider, const char *cause)

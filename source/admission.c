@@ -2,6 +2,7 @@
 
 #include "core/protocol/limits.h"
 #include "source/absence.h"
+#include "source/probes.h"
 
 static void refuse(struct link *link, const char *reason)
 {
@@ -64,6 +65,16 @@ static void refuse_place(const struct member *member)
 	                             : "no node has room for another dependent; raise --degree");
 }
 
+static void confirm_place(struct member *member)
+{
+	const struct source *source = member->source;
+
+	member->is_admitted = true;
+	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
+	node_log(source->node, "%s has joined, at level %u", member->name,
+	         layout_level(source->layout, member->planned));
+}
+
 void admission_place(struct member *member)
 {
 	struct source *source = member->source;
@@ -74,10 +85,14 @@ void admission_place(struct member *member)
 		refuse_place(member);
 		return;
 	}
-	member->is_admitted = true;
-	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
-	node_log(source->node, "%s has joined, at level %u", member->name,
-	         layout_level(source->layout, member->planned));
+	confirm_place(member);
+}
+
+void admission_place_early(struct member *member)
+{
+	if (!member->is_admitted && member->planned && member->link && probes_write_off(member) &&
+	    layout_admit(member->source->layout, member->planned))
+		confirm_place(member);
 }
 
 /*

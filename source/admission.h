@@ -7,5 +7,7 @@
 bool admission_check(struct link *link, const struct join *join);
 /* Gives a newcomer its place in the layout, or refuses it. */
 void admission_place(struct member *member);
+/* Places a newcomer, if there is room, that waits only for members behind NAT to answer. */
+void admission_place_early(struct member *member);
 /* Refuses a member that the layout has long had no place for. */
 void admission_refuse_shut_out(struct source *source);

@@ -17,8 +17,10 @@ struct member {
 	unsigned probes_due;           /* it is placed when it has answered the last */
 	bool is_admitted;
 	bool knows_of_shortage;
-	nanos probed_at;    /* when it last measured another, or was measured */
-	nanos cut_off_at;   /* when it last could not reach another, or be reached */
+	nanos probed_at;  /* when it last measured another, or was measured */
+	nanos cut_off_at; /* when it last could not reach another, or be reached */
+	bool was_reached; /* by any other member */
+	bool was_missed;
 	nanos placeable_at; /* when it was last seen not to be shut out of the layout */
 
 	/* source/absence.h keeps these. */

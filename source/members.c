@@ -131,6 +131,7 @@ static void welcome(struct member *member, struct link *link)
 	member->is_absent = false;
 	layout_set_absent(member->planned, false);
 	link->peer = member;
+	layout_set_tunnelled(member->source->layout, member->planned, trunk_is_tunnel(link->trunk));
 	link_allow_mending(link);
 	dependent_attach(link, member->settings.stale_after);
 	link_send_now(link, &(struct message){MESSAGE_WELCOME, .welcome = welcome});
@@ -163,6 +164,8 @@ static void take_delay(struct member *member, const struct delay *delay)
 	probes_take_delay(member, delay);
 	if (!member->is_admitted && --member->probes_due == 0)
 		admission_place(member);
+	else
+		admission_place_early(member);
 }
 
 static void take_load(struct member *member, const struct load *load)
@@ -228,6 +231,8 @@ void members_tick(struct membership *membership)
 
 	take_load(source->members->pdata[0], &stats.load);
 	absence_give_up_overdue(source);
+	for (guint i = 1; i < source->members->len; i++)
+		admission_place_early(source->members->pdata[i]);
 	admission_refuse_shut_out(source);
 	probes_tick(source);
 	planning_tick(source);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MEMBERS_PER_PROBE = 16, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
+enum { MEMBERS_PER_PROBE = 16, DELAYS_PER_FIRST_PROBE = 32, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
 /* A known delay seldom changes, so its pair is probed only once in so many turns. */
 enum { TURNS_PER_REPEATED_PROBE = 8 };
 
@@ -11,6 +11,12 @@ static void probe(const struct member *member, const struct member *target)
 	link_send(member->link,
 	          &(struct message){MESSAGE_PROBE,
 	                            .probe = {target->id, span_of(target->address), target->node}});
+}
+
+/* It is probably behind NAT, where an attempt to dial it only meets silence. */
+static bool is_hidden(const struct member *member)
+{
+	return member->was_missed && !member->was_reached;
 }
 
 /* The earliest members are the nearest to the source, and the likeliest providers. */
@@ -25,6 +31,37 @@ void probes_start(struct member *newcomer)
 			newcomer->probes_due++;
 		}
 	}
+}
+
+static bool has_waited_long(const struct member *newcomer)
+{
+	const struct node *node = newcomer->source->node;
+	const struct member *itself = newcomer->source->members->pdata[0];
+	nanos delay = layout_measured_delay(newcomer->planned, itself->planned);
+
+	return delay != NEVER && node->now - newcomer->link->opened_at >
+	                                 MAX(node->stale_after / 8, DELAYS_PER_FIRST_PROBE * delay);
+}
+
+bool probes_write_off(struct member *newcomer)
+{
+	const struct source *source = newcomer->source;
+	g_autoptr(GPtrArray) silent = g_ptr_array_new();
+	bool is_overdue = has_waited_long(newcomer);
+
+	for (guint i = 0; i < MIN(source->members->len, source->first_probes); i++) {
+		const struct member *target = source->members->pdata[i];
+
+		if (!member_is_present(target) ||
+		    layout_measured_delay(newcomer->planned, target->planned) != NEVER)
+			continue;
+		if (!target->link || target->was_reached || !(is_overdue || is_hidden(target)))
+			return false;
+		g_ptr_array_add(silent, target->planned);
+	}
+	for (guint i = 0; i < silent->len; i++)
+		layout_set_delay(source->layout, newcomer->planned, silent->pdata[i], NEVER);
+	return silent->len > 0;
 }
 
 static bool is_under_load(const struct member *member)
@@ -46,9 +83,16 @@ void probes_take_delay(struct member *member, const struct delay *delay)
 	struct source *source = member->source;
 	struct member *other = g_hash_table_lookup(source->members_by_id, &delay->member);
 
-	if (other && delay->one_way == NEVER)
+	if (!other)
+		return;
+	if (delay->one_way == NEVER) {
 		member->cut_off_at = other->cut_off_at = source->node->now;
-	if (other && other != member && other->planned)
+		other->was_missed = other->link != NULL;
+	} else {
+		/* An answer over a trunk that the other has dialled shows nothing. */
+		other->was_reached |= delay->has_dialled;
+	}
+	if (other != member && other->planned)
 		set_delay(member, other, delay->one_way);
 }
 
@@ -57,8 +101,11 @@ void probes_renew_delay_to_source(const struct member *member)
 	const struct member *itself = member->source->members->pdata[0];
 	const struct gauge *gauge = &member->link->trunk->congestion.gauge;
 
-	if (member_is_active(member) && gauge_has_answer(gauge))
-		set_delay(member, itself, gauge_round_trip(gauge) / 2);
+	if (!member_is_active(member) || !gauge_has_answer(gauge))
+		return;
+	layout_set_tunnelled(member->source->layout, member->planned,
+	                     trunk_is_tunnel(member->link->trunk));
+	set_delay(member, itself, gauge_round_trip(gauge) / 2);
 }
 
 static struct member *any_member(const struct source *source)
@@ -75,6 +122,9 @@ static bool may_be_probed(const struct member *member)
 
 	if (!link || !member_is_present(member))
 		return false;
+	if (is_hidden(member) && !layout_lacks_room(member->source->layout))
+		return (node->now - member->probed_at) / STALE_AFTERS_PER_FRUGAL_PROBE >=
+		       link->stale_after;
 	bool is_frugal =
 		link->trunk->congestion.limit.rate > 0 || link->stale_after > node->stale_after;
 	bool was_cut_off =

@@ -36,10 +36,11 @@ bool source_owns(const struct source *source, struct span name, GError **error)
 
 	if (!owner || owner == &source->membership)
 		return owner;
-	if (name_is_expression(span_of(owner->name)))
+	if (!membership_is_overlay(owner))
 		return error_set(error, "this source does not know yet whether it owns %s",
 		                 quote_span(name).text);
-	return error_set(error, "%s belongs to the source %s", quote_span(name).text, owner->name);
+	return error_set(error, "%s belongs to the source %s", quote_span(name).text,
+	                 quote(owner->name).text);
 }
 
 bool published_check_name(const struct source *source, struct span name, GError **error)

@@ -26,6 +26,7 @@ static const char schema[] =
 	" published_at INTEGER, own_time INTEGER, checksum INTEGER);"
 	"CREATE TABLE histories (key TEXT, saved TEXT, checksum INTEGER);"
 	"CREATE TABLE deletions (id INTEGER PRIMARY KEY, name TEXT, time INTEGER, checksum INTEGER);"
+	"CREATE TABLE claims (id INTEGER PRIMARY KEY, saved TEXT, checksum INTEGER);"
 	"CREATE TABLE store (identity INTEGER, commits INTEGER);"
 	"INSERT INTO store VALUES (random() | 1, 0);"
 	"COMMIT;";
@@ -39,6 +40,7 @@ static const char *const statement_texts[STATEMENTS] = {
 	[TRIM_DELETIONS] = "DELETE FROM deletions WHERE id <= last_insert_rowid() - ?",
 	[ERASE_HISTORIES] = "DELETE FROM histories",
 	[PUT_HISTORY] = "INSERT INTO histories VALUES (?, ?, ?)",
+	[PUT_CLAIMS] = "REPLACE INTO claims VALUES (1, ?, ?)",
 	[COUNT] = "UPDATE store SET commits = ?",
 	[COMMIT] = "COMMIT",
 };

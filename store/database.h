@@ -24,6 +24,7 @@ struct database_reader {
 	bool (*take_record)(void *context, const struct record *record, GError **error);
 	void (*take_deletion)(void *context, struct span name, nanos time);
 	void (*take_history)(void *context, const char *key, const char *saved);
+	bool (*take_claims)(void *context, const char *saved, GError **error);
 };
 
 /* Checks the whole file, and gives the reader all that it holds, in the order above. */

@@ -32,6 +32,11 @@ static int32_t history_checksum(struct span key, struct span saved)
 	return (int32_t)hash_texts(key, saved, 0);
 }
 
+static int32_t claims_checksum(struct span saved)
+{
+	return (int32_t)hash_texts(saved, span_of(""), 0);
+}
+
 /* NULL is an empty span, with NULL for its bytes. Any other ends in a NUL. */
 static struct span column_span(sqlite3_stmt *row, int column)
 {
@@ -86,6 +91,16 @@ static bool read_history(const struct database *database, sqlite3_stmt *row,
 	return true;
 }
 
+static bool read_claims(const struct database *database, sqlite3_stmt *row,
+                        const struct database_reader *reader, GError **error)
+{
+	struct span saved = column_span(row, 1);
+
+	if (!saved.bytes || sqlite3_column_int64(row, 2) != claims_checksum(saved))
+		return database_refuse(database, "the claims do not match their checksum", error);
+	return reader->take_claims(reader->context, saved.bytes, error);
+}
+
 static bool read_rows(struct database *database, const char *text, row_reader *read_row,
                       const struct database_reader *reader, GError **error)
 {
@@ -115,7 +130,8 @@ bool database_read(struct database *database, const struct database_reader *read
 		read_rows(database, "SELECT * FROM items", read_item, reader, error) &&
 		read_rows(database, "SELECT * FROM deletions ORDER BY id", read_deletion, reader,
 	                  error) &&
-		read_rows(database, "SELECT * FROM histories", read_history, reader, error);
+		read_rows(database, "SELECT * FROM histories", read_history, reader, error) &&
+		read_rows(database, "SELECT * FROM claims", read_claims, reader, error);
 	return database->is_sound;
 }
 
@@ -201,6 +217,13 @@ static bool write_lineage(struct database *database, uint64_t lineage, GError **
 	return database_execute(database, text, error);
 }
 
+static bool write_claims(struct database *database, struct span saved, GError **error)
+{
+	bind_span(database->statements[PUT_CLAIMS], 1, saved);
+	sqlite3_bind_int64(database->statements[PUT_CLAIMS], 2, claims_checksum(saved));
+	return run(database, PUT_CLAIMS, error);
+}
+
 static bool write_transaction(struct database *database, const struct batch *batch, GError **error)
 {
 	if (!run(database, BEGIN, error))
@@ -210,6 +233,7 @@ static bool write_transaction(struct database *database, const struct batch *bat
 			return false;
 	if (!write_deletions(database, batch, error) ||
 	    (batch->lineage && !write_lineage(database, batch->lineage, error)) ||
+	    (batch->claims.length > 0 && !write_claims(database, batch->claims, error)) ||
 	    (batch->histories && !write_histories(database, batch->histories, error)))
 		return false;
 	sqlite3_bind_int64(database->statements[COUNT], 1, database->commits + 1);

@@ -6,6 +6,7 @@
 
 struct store {
 	struct journal *journal;
+	struct federation *federation;
 	struct database *database;
 	struct worker *writer; /* has the database to itself while a batch is out */
 	void (*log)(const char *text);
@@ -61,40 +62,58 @@ static bool write_now(struct store *store, GError **error)
 	return true;
 }
 
-static bool take_record(void *journal, const struct record *record, GError **error)
+static struct journal *journal_in(void *store)
 {
-	return journal_load_record(journal, record, error);
+	return ((struct store *)store)->journal;
 }
 
-static void take_deletion(void *journal, struct span name, nanos time)
+static bool take_record(void *store, const struct record *record, GError **error)
 {
-	journal_load_deletion(journal, name, time);
+	return journal_load_record(journal_in(store), record, error);
 }
 
-static void take_history(void *journal, const char *key, const char *saved)
+static void take_deletion(void *store, struct span name, nanos time)
 {
-	journal_load_history(journal, key, saved);
+	journal_load_deletion(journal_in(store), name, time);
+}
+
+static void take_history(void *store, const char *key, const char *saved)
+{
+	journal_load_history(journal_in(store), key, saved);
+}
+
+static bool take_claims(void *store, const char *saved, GError **error)
+{
+	return federation_restore(((struct store *)store)->federation, saved, error);
+}
+
+static void keep_claims(void *store, const char *claims)
+{
+	journal_store_claims(journal_in(store), claims);
 }
 
 static bool load(struct store *store, GError **error)
 {
-	struct database_reader reader = {store->journal, take_record, take_deletion, take_history};
+	struct database_reader reader = {store, take_record, take_deletion, take_history,
+	                                 take_claims};
 
 	if (!database_read(store->database, &reader, error))
 		return false;
 	journal_load_lineage(store->journal, database_lineage(store->database));
+	federation_save_with(store->federation, keep_claims, store);
 	journal_start(store->journal, database_identity(store->database));
 	return write_now(store, error);
 }
 
 static void store_free(struct store *store)
 {
+	federation_save_with(store->federation, NULL, NULL);
 	database_close(store->database);
 	g_free(store);
 }
 
-struct store *store_open(const char *folder, struct source *source, struct event_base *events,
-                         void (*log)(const char *text), GError **error)
+struct store *store_open(const char *folder, struct source *source, struct federation *federation,
+                         struct event_base *events, void (*log)(const char *text), GError **error)
 {
 	struct database *database = database_open(folder, error);
 
@@ -102,7 +121,10 @@ struct store *store_open(const char *folder, struct source *source, struct event
 		return NULL;
 	struct store *store = g_new(struct store, 1);
 
-	*store = (struct store){.journal = journal_new(source), .database = database, .log = log};
+	*store = (struct store){.journal = journal_new(source),
+	                        .federation = federation,
+	                        .database = database,
+	                        .log = log};
 	if (load(store, error))
 		store->writer = worker_new(&writer_kind, store, events, error);
 	if (!store->writer)

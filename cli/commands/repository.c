@@ -10,6 +10,9 @@ static const struct command_option own_options[] = {
 	{"name", "NAME", NULL, .help = "what the overlay calls it, instead of its address"},
 	{"want", "ITEM@TOLERANCE", NULL,
          .help = "keep a copy, with or without clients; * and ? match many", .repeats = true},
+	{"data", "DIR", NULL,
+         .help = "remember several sources in this folder, or with \"none\" nowhere; by default "
+                 "where a source would"},
 	{0},
 };
 
@@ -29,8 +32,7 @@ static bool make_repository(struct server *server, const struct node_host *host,
 
 	if (!server->seeds[0])
 		arguments_reject(arguments, "--join is required");
-	if (options.degree > 0 && !server->access.tokens[ROLE_JOIN] &&
-	    !(access_anonymous(&server->access) & RIGHT(ROLE_JOIN)))
+	if (options.degree > 0 && !access_lets_nodes_join(&server->access))
 		return error_set(error, "no other repository could draw on this one; give it "
 		                        "--join-token-file, --open join or --degree 0");
 	server_announce_costs(server, &options);

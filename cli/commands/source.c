@@ -123,6 +123,9 @@ static bool make_source(struct server *server, const struct node_host *host,
 
 	(void)error;
 	server_announce_costs(server, &options.node);
+	if (server->seeds[0] && !access_lets_nodes_join(&server->access))
+		return error_set(error, "--join lets other nodes draw on this one; give it "
+		                        "--join-token-file or --open join");
 	options.only_explicit_holds = arguments_choice(arguments, "hold") == 1;
 	options.address = server->address;
 	options.epoch = (uint64_t)g_random_int() << 32 | g_random_int() | 1;

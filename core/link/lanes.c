@@ -41,10 +41,16 @@ static void give_way(struct trunk *dialled)
 	end_links(dialled, true, LINK_RESET, "another connection has taken its place");
 }
 
-/* Of two trunks that were dialled at once, the node with the lower id keeps its own. */
+/*
+ * Of two trunks that were dialled at once, the node with the lower id keeps its own. One that has
+ * long had no answer may never get one, as when the other node is behind NAT.
+ */
 static bool has_precedence(const struct trunk *dialled)
 {
-	return dialled->node->host.id < dialled->other && trunk_is_connected(dialled);
+	const struct node *node = dialled->node;
+
+	return node->host.id < dialled->other && trunk_is_connected(dialled) &&
+	       node->now - dialled->heard_at < node->stale_after / 2;
 }
 
 static void take_call(struct trunk *trunk, const struct greeting *greeting)

@@ -139,6 +139,7 @@ struct join {
 struct delay {
 	member_id member;
 	nanos one_way; /* NEVER if the member is out of reach */
+	bool has_dialled;
 };
 
 struct need {
@@ -375,8 +376,9 @@ struct message {
 			node_id expected; /* at the other end, or 0 for any */
 		} open;
 		struct {
-			struct span
-				source; /* that is expected at the other end; empty for any node */
+			struct span source;  /* that must answer; empty for any node */
+			node_id expected;    /* that answered at this address before, or 0 */
+			struct span address; /* of the caller, if it has come by a tunnel */
 		} meet;
 		struct {
 			struct span text;

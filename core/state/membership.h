@@ -36,3 +36,9 @@ struct membership {
 	TAILQ_HEAD(, item) to_tidy;
 	struct job tidying;
 };
+
+/* The others are a node's own business, and have no name or one that no source could have. */
+static inline bool membership_is_overlay(const struct membership *membership)
+{
+	return membership->name && membership->name[0] != '=';
+}

@@ -17,6 +17,7 @@ struct router {
 	/* The one membership that has all that the pattern could match, or NULL. */
 	struct membership *(*route_pattern)(const struct router *router, struct span pattern);
 	char *(*canonical_expression)(struct span expression, GError **error);
+	bool (*knows_owners)(const struct router *router);
 	bool (*is_ready)(const struct router *router);
 };
 

@@ -46,6 +46,7 @@ static struct node_host machine_host(struct machine *machine)
 	                          sim_socket_send,
 	                          sim_socket_close,
 	                          machine_log,
+	                          .is_connected = sim_socket_is_connected,
 	                          .packet_header_size = PACKET_HEADER_SIZE,
 	                          .reset = sim_socket_reset,
 	                          .id = machine->network->machines->len};
@@ -120,8 +121,8 @@ struct site *network_add(struct network *network, const struct site_options *opt
 	if (options->source && !options->name)
 		joining.name = options->source->name ? options->source->name : DEFAULT_SOURCE_NAME;
 	site->federation = federation_new(site->node, site->source, &joining);
-	site->publishing = publishing_new(site->node, site->source, &(struct publishing_host){0});
 	site_enter(site);
+	site->publishing = publishing_new(site->node, site->source, &(struct publishing_host){0});
 	if (site->source)
 		federation_claim(site->federation, options->owns);
 	return site;

@@ -21,12 +21,22 @@ static nanos socket_delay(struct sim_socket *socket)
 	return socket->delay;
 }
 
-static bool socket_is_held_up(const struct sim_socket *socket)
+static bool socket_is_cut_off(const struct sim_socket *socket)
 {
 	const struct machine *here = socket->machine, *there = socket->peer->machine;
 
-	return socket->is_filtered || here->site.is_frozen || here->side != there->side ||
+	return socket->is_filtered || here->side != there->side ||
 	       (here->cut_from && g_slist_find(here->cut_from, there));
+}
+
+static bool socket_is_held_up(const struct sim_socket *socket)
+{
+	return socket->machine->site.is_frozen || socket_is_cut_off(socket);
+}
+
+bool sim_socket_is_connected(void *socket)
+{
+	return !socket_is_cut_off(((struct sim_socket *)socket)->peer);
 }
 
 static bool socket_is_choked(const struct sim_socket *socket)

@@ -60,6 +60,7 @@ struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *o
                                       struct trunk *trunk);
 /* These three are for a node's host. */
 struct send_result sim_socket_send(void *transport, const struct message *message);
+bool sim_socket_is_connected(void *socket);
 void sim_socket_close(void *transport);
 void sim_socket_reset(void *transport);
 

@@ -31,6 +31,11 @@ rights access_anonymous(const struct access *access)
 	return access_is_guarded(access) ? access->open : ALL_RIGHTS;
 }
 
+bool access_lets_nodes_join(const struct access *access)
+{
+	return access->tokens[ROLE_JOIN] || access_anonymous(access) & RIGHT(ROLE_JOIN);
+}
+
 /* Digests are compared, so that the time does not depend on where the tokens differ or end. */
 static bool tokens_match(struct span a, struct span b)
 {

@@ -28,6 +28,8 @@ bool access_is_guarded(const struct access *access);
 /* What someone without a token may do. */
 rights access_anonymous(const struct access *access);
 
+bool access_lets_nodes_join(const struct access *access);
+
 /* What the token's holder may do, or 0 for a wrong token. Its timing tells nothing of a token. */
 rights access_grant(const struct access *access, struct span token);
 

@@ -198,6 +198,7 @@ void resp_client_set_rights(struct resp_client *client, rights held, struct span
 	bool is_kept = held & RIGHT(ROLE_PUBLISH) && token.length <= MAX_TOKEN_LENGTH;
 
 	client->rights = held;
+	client->has_shown_token = token.length > 0;
 	g_free(client->token);
 	client->token = is_kept && token.length > 0 ? g_strndup(token.bytes, token.length) : NULL;
 	if (client->session)

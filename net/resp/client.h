@@ -38,6 +38,7 @@ struct resp_client {
 	uint32_t looked_ahead; /* the bytes of input whose changes the store has been told of */
 	uint32_t id;
 	rights rights;
+	bool has_shown_token;
 	bool speaks_resp3;
 	bool wants_stamps;
 	bool takes_repeats; /* it has asked for those of some channel */

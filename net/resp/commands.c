@@ -66,6 +66,7 @@ static const struct command commands[] = {
 	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES, false},
 	{NAME("EXPLAIN"), resp_explain, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_BARS,
          false},
+	{NAME("RETIRE"), resp_retire, ROLE_JOIN, 1, 1, "source", false, MULTI_BARS, false},
 	{NAME("HELLO"), resp_hello, STRANGERS, 0, 6, "[2|3 [AUTH user token] [SETNAME name]]",
          false, MULTI_BARS, false},
 	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false, MULTI_BARS, false},

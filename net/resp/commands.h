@@ -23,7 +23,7 @@ resp_command resp_client_hold, resp_client_publisher;
 resp_command resp_subscribe, resp_psubscribe, resp_unsubscribe, resp_punsubscribe;
 /* session.c */
 resp_command resp_hello, resp_auth, resp_ping, resp_echo, resp_info, resp_client, resp_select,
-	resp_describe_commands, resp_reset, resp_link, resp_refuse_http;
+	resp_describe_commands, resp_reset, resp_link, resp_retire, resp_refuse_http;
 
 /* Appends each struct write of the request. False unless it is a well-formed write command. */
 bool resp_read_writes(const struct resp_request *request, GArray *writes);

@@ -1,4 +1,5 @@
 /* The commands about the connection itself, most of which Redis clients send unasked. */
+#include "federation/federation.h"
 #include "net/io/pace.h"
 #include "net/link/transport.h"
 #include "net/resp/commands.h"
@@ -238,6 +239,10 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 
 	if (!access_check(&server->access, client->rights, ROLE_JOIN, &error))
 		resp_reply_error(client, "NOPERM", error);
+	else if (!server->access.tokens[ROLE_JOIN] && client->has_shown_token)
+		/* Anyone could then reach the caller through this node. */
+		resp_write_error(client->connection, "NOPERM this node has no join token; give "
+		                                     "every node the same one, or none");
 	else if (!transport_accept(server, client->connection, arguments, count, &error))
 		resp_reply_error(client, "ERR", error);
 	else
@@ -246,6 +251,17 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 		subscriber_suspend(&client->subscriber, true);
 	else
 		connection_finish(client->connection);
+}
+
+void resp_retire(struct resp_client *client, const struct span *arguments,
+                 size_t count G_GNUC_UNUSED)
+{
+	GError *error = NULL;
+
+	if (federation_retire(client->shared->server->federation, arguments[0], &error))
+		resp_write_simple(client->connection, "OK");
+	else
+		resp_reply_error(client, "ERR", error);
 }
 
 /* A web page can POST to any port. Closing here stops its body from being run as commands. */

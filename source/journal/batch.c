@@ -47,10 +47,17 @@ void batch_add_deletion(struct batch *batch, struct span name, nanos time)
 	g_array_append_val(batch->deletions, deletion);
 }
 
+void batch_set_claims(struct batch *batch, struct span claims)
+{
+	batch->claims = keep(batch, claims);
+}
+
 void batch_append(struct batch *batch, const struct batch *later)
 {
 	if (later->lineage)
 		batch->lineage = later->lineage;
+	if (later->claims.length > 0)
+		batch_set_claims(batch, later->claims);
 	for (guint i = 0; i < later->records->len; i++)
 		batch_add_record(batch, batch_record(later, i));
 	for (guint i = 0; i < later->deletions->len; i++)

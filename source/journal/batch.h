@@ -34,7 +34,8 @@ struct batch {
 	 * to what was saved, or to NULL for one that is lost.
 	 */
 	GHashTable *histories;
-	uint64_t lineage; /* unless 0, the source has become a replica of this one */
+	uint64_t lineage;   /* unless 0, the source has become a replica of this one */
+	struct span claims; /* unless empty, this replaces the stored ones */
 };
 
 struct batch *batch_new(void);
@@ -43,13 +44,14 @@ void batch_free(struct batch *batch);
 /* Returns the copy, until the next is added. */
 struct record *batch_add_record(struct batch *batch, const struct record *record);
 void batch_add_deletion(struct batch *batch, struct span name, nanos time);
+void batch_set_claims(struct batch *batch, struct span claims);
 /* Copies all but the histories of a later batch. */
 void batch_append(struct batch *batch, const struct batch *later);
 
 static inline bool batch_is_empty(const struct batch *batch)
 {
 	return batch->records->len == 0 && batch->deletions->len == 0 && !batch->histories &&
-	       !batch->lineage;
+	       !batch->lineage && batch->claims.length == 0;
 }
 
 static inline struct record *batch_record(const struct batch *batch, guint index)

@@ -67,6 +67,11 @@ struct record *journal_store(struct source_item *item, enum stored stored)
 	return batch_add_record(journal->open, &record);
 }
 
+void journal_store_claims(struct journal *journal, const char *claims)
+{
+	batch_set_claims(journal->open, span_of(claims));
+}
+
 void journal_enqueue(struct source_item *item)
 {
 	struct journal *journal = journal_of(item);

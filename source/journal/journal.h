@@ -39,6 +39,9 @@ void journal_start(struct journal *journal, uint64_t identity);
 /* The batch that follows has all that a clean stop keeps. No batch may be out. */
 void journal_stop(struct journal *journal);
 
+/* Has the text kept in place of the last. See federation_restore(). */
+void journal_store_claims(struct journal *journal, const char *claims);
+
 /* Lends out what is to be written next, or returns NULL. One of the next two must follow. */
 struct batch *journal_next_batch(struct journal *journal);
 void journal_committed(struct journal *journal);

@@ -1,0 +1,14 @@
+/*
+ * The one file that a repository keeps: the sources that it last knew of. With that it can start
+ * again while every node that --join names is away.
+ */
+#pragma once
+
+#include "federation/federation.h"
+
+struct recall;
+
+/* Gives the federation what the folder holds, and keeps that up to date. */
+struct recall *recall_open(const char *folder, struct federation *federation,
+                           void (*log)(const char *text));
+void recall_close(struct recall *recall);
