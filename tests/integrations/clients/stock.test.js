@@ -19,7 +19,8 @@ for (const protocol of ["-2", "-3"])
 		const { source, repository } = await startOverlay(t);
 		const at = (node, ...words) => [protocol, "-p", portOf(node), ...words];
 		assert.equal(run("redis-cli", at(repository, "GET", "AAPL@0.05")), "100.00\n");
-		assert.match(run("redis-cli", at(repository, "PUBLISH", "A", "1")), RegExp(source.listen));
+		assert.equal(run("redis-cli", at(repository, "PUBLISH", "A", "1")), "0\n");
+		assert.equal(run("redis-cli", at(source, "GET", "A")), "1\n");
 		const expect = watch(t, "redis-cli", at(source, "SUBSCRIBE", "AAPL@0.05"));
 		await expect("subscribe", "AAPL@0.05", "1", "message", "AAPL@0.05", "100.00");
 		for (const value of MOVES) run("redis-cli", at(source, "PUBLISH", "AAPL", value));
