@@ -21,9 +21,19 @@
  * @property {number} [uplink] in bytes a second, if it is known
  * @property {number} [slowest_link]
  *
- * @typedef {{name: string, level: number, dependents: string[], load: Load}} Member of which a
- * repository gives only the name and the load
- * @typedef {{role: string, name: string, source: string, ready: boolean, nodes: Member[]}} Status
+ * @typedef {{name: string, role: string, level: number, dependents: string[], load: Load}} Member
+ * of which a repository knows neither the level nor the dependents
+ * @typedef {{name: string, address: string, owns: string[], away: boolean}} Source
+ *
+ * @typedef {object} Status
+ * @property {string} role
+ * @property {string} name
+ * @property {string} source
+ * @property {boolean} ready
+ * @property {string} [owner] of the item that was asked about
+ * @property {Source[]} sources
+ * @property {Member[]} nodes
+ *
  * @typedef {{items: Reading[], matches: number, complete: boolean, searched: number}} Listing
  */
 

@@ -51,8 +51,8 @@ function shorten(name, room) {
  * @param {Member} member
  * @param {Place} place
  */
-function drawNode({ name, level, load }, { x, y, room, isNamed }) {
-	const kind = `node ${level ? "" : "root"} ${load.backlog ? "behind" : ""}`;
+function drawNode({ name, role, load }, { x, y, room, isNamed }) {
+	const kind = `node ${role === "source" ? "root" : ""} ${load.backlog ? "behind" : ""}`;
 	return svg(
 		"g",
 		{ class: kind, "data-node": name, transform: `translate(${x},${y})` },

@@ -2,9 +2,11 @@
 
 import { Refusal, getStatus, poll } from "./api.js";
 import { find, setText } from "./dom.js";
+import { formatPlural } from "./format.js";
 import { Graph } from "./graph.js";
 import { ItemList } from "./items.js";
 import { Rates, showNodes, showSummary } from "./load.js";
+import { showSources } from "./sources.js";
 import { Watch } from "./watch.js";
 
 const signIn = find("sign-in", HTMLFormElement);
@@ -35,26 +37,46 @@ function showHealth(health, text) {
 	setText("health", text);
 }
 
+/** @param {import("./api.js").Status} status */
+function describeScope({ role, name, source, sources }) {
+	const hasSeveral = sources.length > 1;
+	if (role === "repository")
+		return (
+			"This repository knows only its own load, and the items that it carries, each as closely " +
+			"as its readers need. Watching one makes it fetch every change. The whole overlay is " +
+			(hasSeveral ? "known to the sources." : `known to the source, ${source}.`)
+		);
+	return hasSeveral
+		? `The levels and links here are those of the items that ${name} owns. Other sources' items ` +
+				"are listed only while it carries them, but any can be watched by its name."
+		: "";
+}
+
+/** @param {import("./api.js").Status} status */
+function showReach({ ready, sources }) {
+	const away = sources.filter((source) => source.away).length;
+	if (!ready) showHealth("unjoined", `Cut off from the source${sources.length > 1 ? "s" : ""}`);
+	else if (away) showHealth("unjoined", `${formatPlural(away, "source")} away`);
+	else showHealth("live", "Live");
+}
+
 /** @param {Awaited<ReturnType<typeof askStatus>>} answers */
 function showStatus([status, ofOneItem]) {
-	const isSource = status.role === "source";
+	const scope = describeScope(status);
 	document.body.dataset.role = status.role;
 	document.title = `${status.name} · nearcast`;
-	setText("identity", isSource ? "source" : `repository ${status.name}`);
-	find("scope", HTMLElement).hidden = isSource;
-	setText(
-		"scope",
-		"This repository knows only its own load, and the items that it carries, each as closely " +
-			"as its readers need. Watching one makes it fetch every change. The whole overlay is " +
-			`known to the source, ${status.source}.`,
-	);
-	if (status.ready) showHealth("live", "Live");
-	else showHealth("unjoined", "Cut off from the source");
+	setText("identity", status.name === status.role ? status.role : `${status.role} ${status.name}`);
+	find("scope", HTMLElement).hidden = !scope;
+	setText("scope", scope);
+	showReach(status);
+	showSources(status.sources);
 	const members = rates.add(status.nodes);
 	showSummary(members);
-	if (!isSource) return;
+	if (status.role !== "source") return;
 	showNodes(members);
 	graph.show((ofOneItem ?? status).nodes);
+	const owner = ofOneItem?.owner ?? status.name;
+	setText("other-owner", owner === status.name ? "" : `Only ${owner} knows this item's links.`);
 }
 
 /** @param {unknown} error */

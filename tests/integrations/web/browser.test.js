@@ -113,6 +113,29 @@ test("values look stale when the path or the node itself goes silent", async (co
 	await shows(page, "#health, .stale", "Cut off from the source", "NaN", "NaN", "NaN");
 });
 
+test("every node lists the sources, and says which are away", async (context) => {
+	const first = await startSource(context, "--name", "newyork", "--owns", "us/");
+	const words = ["--name", '<i>"l"</i>', "--owns", "fx/", "--owns", "uk/", "--join", first.listen];
+	const second = await startSource(context, ...words);
+	const repository = await startRepository(context, first);
+	await publish(repository, "fx/X", "2");
+	const pages = [await openDashboard(context, first), await openDashboard(context, repository)];
+
+	await shows(pages[0], "#source-list bdi", "newyork", '<i>"l"</i>');
+	await shows(pages[0], "#source-list code", "us/*", "fx/* uk/*");
+	await pages[0].fill("#search", "fx/X");
+	await pages[0].press("#search", "Enter");
+	await shows(pages[0], "#health, #copy-value", "Live", "2");
+	await pages[0].selectOption("#overlay-scope", "Only fx/X");
+	await shows(pages[0], "#other-owner", `Only <i>"l"</i> knows this item's links.`);
+
+	second.child.kill("SIGKILL");
+	for (const page of pages) await shows(page, "#health, .away bdi", "1 source away", '<i>"l"</i>');
+	const metrics = await (await fetch(`${repository.url}/metrics`)).text();
+	assert.match(metrics, /^nearcast_source_up{source="newyork"} 1$/m);
+	assert.match(metrics, /^nearcast_source_up{source="<i>\\"l\\"<\/i>"} 0$/m);
+});
+
 test("nodes show their loss, and how full their links are", async (context) => {
 	const source = await startSource(context, "--bandwidth", "64kbit", "--stale-after", "500ms");
 	await publish(source, "X", "5");
