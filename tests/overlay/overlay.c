@@ -2,6 +2,7 @@
 
 #include "core/protocol/fields.h"
 #include "source/state.h"
+#include "tests/support/process.h"
 #include "tests/support/testing.h"
 
 #include <inttypes.h>
@@ -86,6 +87,7 @@ struct overlay *overlay_new(struct source_options options, uint32_t seed)
 	                                                       .arrived = arrived,
 	                                                       .log = print_log}),
 		.options = options,
+		.other_sources = g_ptr_array_new(),
 		.repositories = g_ptr_array_new(),
 		.clients = g_ptr_array_new(),
 		.histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -107,6 +109,7 @@ void overlay_free(struct overlay *overlay)
 	while (overlay->clients->len > 0)
 		client_free(overlay->clients->pdata[0]);
 	network_free(overlay->network);
+	g_ptr_array_unref(overlay->other_sources);
 	g_ptr_array_unref(overlay->repositories);
 	g_ptr_array_unref(overlay->clients);
 	g_hash_table_unref(overlay->histories);
@@ -143,12 +146,72 @@ void overlay_start_source(struct overlay *overlay)
 	overlay->source = network_add_source(overlay->network, &overlay->options, NULL);
 }
 
+struct site *overlay_owner(const struct overlay *overlay, const char *item)
+{
+	for (guint i = 0; i < overlay->other_sources->len; i++) {
+		struct site *source = overlay->other_sources->pdata[i];
+
+		if (g_str_has_prefix(item, source->owner))
+			return source;
+	}
+	return overlay->source;
+}
+
+/* One of the other sources, so that a node can join while the first is away; or NULL. */
+static const char *second_seed(const struct overlay *overlay)
+{
+	const GPtrArray *sources = overlay->other_sources;
+
+	if (sources->len == 0)
+		return NULL;
+	return ((struct site *)
+	                sources->pdata[g_rand_int_range(overlay->random, 0, (gint32)sources->len)])
+	        ->address;
+}
+
+static void lose_items_of(struct overlay *overlay, const struct site *source)
+{
+	g_autoptr(GList) items = g_hash_table_get_keys(overlay->histories);
+
+	for (GList *item = items; item; item = item->next)
+		if (overlay_owner(overlay, item->data) == source)
+			overlay_record(overlay, item->data, &(struct value){0});
+}
+
+struct site *overlay_start_other_source(struct overlay *overlay, const char *prefix)
+{
+	g_autofree char *name = g_strconcat("source-", prefix, NULL);
+	struct source_options source = overlay->options;
+
+	g_ptr_array_remove(overlay->other_sources, overlay_owner(overlay, prefix));
+	source.name = source.address = name;
+	source.epoch = (uint64_t)g_rand_int(overlay->random) << 32 | 1;
+	struct site_options options = {source.node,
+	                               .address = name,
+	                               .join = WORDS("source", second_seed(overlay)),
+	                               .source = &source,
+	                               .owns = WORDS(prefix),
+	                               .seed = g_rand_int(overlay->random)};
+	struct site *site = network_add(overlay->network, &options, (void *)prefix);
+
+	g_ptr_array_add(overlay->other_sources, site);
+	lose_items_of(overlay, site);
+	return site;
+}
+
+bool overlay_retire(struct overlay *overlay, struct site *source, struct site *site)
+{
+	site_enter(site);
+	return federation_retire(site->federation, span_of(source->address), NULL) &&
+	       g_ptr_array_remove(overlay->other_sources, source);
+}
+
 struct site *overlay_start_repository(struct overlay *overlay, unsigned degree)
 {
 	g_autofree char *address = g_strdup_printf("r%u", overlay->repositories->len + 1);
 	struct site_options options = {.node = overlay->options.node,
 	                               .address = address,
-	                               .join = (const char *[]){"source", NULL},
+	                               .join = WORDS("source", second_seed(overlay)),
 	                               .seed = g_rand_int(overlay->random)};
 
 	options.node.degree = degree;
@@ -175,12 +238,7 @@ void overlay_kill(struct overlay *overlay, struct site *site)
 		if (((struct client *)overlay->clients->pdata[i])->site == site)
 			client_free(overlay->clients->pdata[i]);
 	site_kill(site);
-	if (site != overlay->source)
-		return;
-	g_autoptr(GList) items = g_hash_table_get_keys(overlay->histories);
-
-	for (GList *item = items; item; item = item->next)
-		overlay_record(overlay, item->data, &(struct value){0});
+	lose_items_of(overlay, site);
 }
 
 void overlay_run_for(struct overlay *overlay, nanos duration)
@@ -199,12 +257,13 @@ void overlay_drain(struct overlay *overlay)
 
 void overlay_publish(struct overlay *overlay, const char *item, const char *text)
 {
+	struct site *owner = overlay_owner(overlay, item);
 	struct value value;
 
 	assert_true(value_parse(&value, text, strlen(text), NULL));
 	overlay_record(overlay, item, &value);
-	site_enter(overlay->source);
-	assert_true(source_publish(overlay->source->source, span_of(item), &value, NULL) >= 0);
+	site_enter(owner);
+	assert_true(source_publish(owner->source, span_of(item), &value, NULL) >= 0);
 }
 
 void overlay_publish_each(struct overlay *overlay, const char *item, const char *values)

@@ -7,8 +7,10 @@
 struct overlay {
 	struct network *network;
 	struct source_options options; /* of the source; repositories get its node options */
-	struct site *source;
-	GPtrArray *repositories; /* their sites, dead ones too */
+	struct site *source;           /* which owns every name that no other does */
+	GPtrArray *other_sources; /* the latest site of each whose claim stands; its owner is its
+	                             prefix */
+	GPtrArray *repositories;  /* their sites, dead ones too */
 	GPtrArray *clients;
 	GHashTable *histories; /* item -> what was published, as struct reading */
 	GRand *random;
@@ -51,6 +53,12 @@ int overlay_finish_story(void **state);
 
 /* A source's address is always "source". */
 void overlay_start_source(struct overlay *overlay);
+/* Starts or restarts the source of a prefix, which must last. Its address is "source-PREFIX". */
+struct site *overlay_start_other_source(struct overlay *overlay, const char *prefix);
+/* Has `site` end the claim of a dead source. Returns false if it will not. */
+bool overlay_retire(struct overlay *overlay, struct site *source, struct site *site);
+/* The site of the source that owns the item, dead or alive. */
+struct site *overlay_owner(const struct overlay *overlay, const char *item);
 struct site *overlay_start_repository(struct overlay *overlay, unsigned degree);
 /* Starts one with a --want (or NULL), and lets it join. */
 struct site *overlay_join(struct overlay *overlay, const char *want);
@@ -66,7 +74,7 @@ void overlay_record(struct overlay *overlay, const char *item, const struct valu
 void overlay_publish(struct overlay *overlay, const char *item, const char *text);
 /* Values with spaces between, each drained before the next. */
 void overlay_publish_each(struct overlay *overlay, const char *item, const char *values);
-/* What the present source has for the item. */
+/* What its present owner has for the item. */
 const struct value *overlay_truth(const struct overlay *overlay, const char *item);
 
 /* What the node has of the item, or NULL. */

@@ -11,10 +11,17 @@ enum { ITEMS = 3, MOST_REPOSITORIES = 8, ROUNDS = 4, MOVES_PER_ROUND = 120 };
 #define TIME_TO_HEAL (4 * SECOND)
 
 static const char *const items[ITEMS] = {"A", "B", "C"};
+/*
+ * With several sources, each of these two has a source of its own at times. The first source takes
+ * over the one, between rounds. The other has no value meanwhile, so its source may come and go
+ * while some nodes cannot be told.
+ */
+static const char *const handed_over = "B", *const transient = "C";
 static const char *const tolerances[] = {"0", "0.02", "0.03", "0.05", "0.1", "0.25", "2%", "15%"};
 
 struct play {
 	struct overlay *overlay;
+	struct play_rules rules;
 	struct traps *traps;
 	GHashTable *requests; /* "DEPENDENT PROVIDER ITEM" -> the latest number */
 	GArray *degrees;      /* of the repositories */
@@ -76,6 +83,14 @@ static void note_arrived(struct overlay *overlay, const struct journey *journey)
 		message->update.reading.sequence < sequence_at(journey->to, message->update.item);
 }
 
+static const char *owner_known_to(const struct site *site, const char *item)
+{
+	const struct membership *membership = node_route(site->node, span_of(item), NULL);
+
+	return membership ? membership->name : NULL;
+}
+
+/* While an item changes its owner, a path ends at a node that has it in the other's overlay. */
 static const struct site *provider_of(const struct play *play, const struct site *site,
                                       const char *item)
 {
@@ -83,8 +98,13 @@ static const struct site *provider_of(const struct play *play, const struct site
 
 	if (!address || address[0] != 'r')
 		return NULL;
-	site = play->overlay->repositories->pdata[g_ascii_strtoull(address + 1, NULL, 10) - 1];
-	return site->is_dead ? NULL : site;
+	const struct site *provider =
+		play->overlay->repositories->pdata[g_ascii_strtoull(address + 1, NULL, 10) - 1];
+
+	return provider->is_dead ||
+	                       g_strcmp0(owner_known_to(site, item), owner_known_to(provider, item))
+	               ? NULL
+	               : provider;
 }
 
 static void check_shape(struct play *play)
@@ -149,8 +169,13 @@ static void run_for(struct play *play, nanos duration)
 	                                           network_now(play->overlay->network) + duration);
 }
 
-static void start_source(struct play *play)
+static void restart_source(struct play *play, const struct site *dead)
 {
+	if (dead != play->overlay->source) {
+		overlay_start_other_source(play->overlay, dead->owner);
+		play->traps->sources_restarted++;
+		return;
+	}
 	overlay_start_source(play->overlay);
 	if (play->feeds)
 		feeds_meet_source(play->feeds);
@@ -158,23 +183,48 @@ static void start_source(struct play *play)
 
 static void kill_site(struct play *play, struct site *site)
 {
-	if (play->feeds && site->source)
+	if (play->feeds && site == play->overlay->source)
 		feeds_lose_source(play->feeds);
 	overlay_kill(play->overlay, site);
 }
 
-/* The source, or a repository; dead or alive. */
+/* The repositories, dead ones too, and then the sources. */
+static GPtrArray *all_sites(const struct play *play)
+{
+	GPtrArray *sites = g_ptr_array_copy(play->overlay->repositories, NULL, NULL);
+
+	g_ptr_array_add(sites, play->overlay->source);
+	g_ptr_array_extend(sites, play->overlay->other_sources, NULL, NULL);
+	return sites;
+}
+
 static struct site *any_site(struct play *play)
 {
-	const GPtrArray *sites = play->overlay->repositories;
-	guint place = below(play, sites->len + 1);
+	g_autoptr(GPtrArray) sites = all_sites(play);
 
-	return place < sites->len ? sites->pdata[place] : play->overlay->source;
+	return sites->pdata[below(play, sites->len)];
+}
+
+static struct site *any_source(struct play *play)
+{
+	return play->rules.has_several_sources
+	               ? overlay_owner(play->overlay, items[below(play, ITEMS)])
+	               : play->overlay->source;
 }
 
 static bool is_running(const struct site *site)
 {
 	return !site->is_dead && !site->is_frozen;
+}
+
+static bool can_publish(const struct play *play, const char *item)
+{
+	const struct site *owner = overlay_owner(play->overlay, item);
+
+	if (play->rules.has_several_sources && g_str_equal(item, transient) &&
+	    owner == play->overlay->source)
+		return false;
+	return is_running(owner) && federation_knows_owners(owner->federation);
 }
 
 static void publish(struct play *play)
@@ -183,7 +233,7 @@ static void publish(struct play *play)
 	int item = below(play, ITEMS);
 	int reach = below(play, 10) ? 4 : 60;
 
-	if (!is_running(play->overlay->source))
+	if (!can_publish(play, items[item]))
 		return;
 	play->cents[item] += below(play, 2 * reach + 1) - reach;
 	g_autofree char *text = g_strdup_printf("%de-2", play->cents[item]);
@@ -211,12 +261,18 @@ static char *any_channel(struct play *play)
 	                       tolerances[below(play, G_N_ELEMENTS(tolerances))]);
 }
 
+/* A source that has just started may have heard of no owner but the one that it joined through. */
+static bool can_subscribe(const struct site *site)
+{
+	return is_running(site) && owner_known_to(site, items[0]);
+}
+
 static void add_client(struct play *play)
 {
 	struct site *site = any_site(play);
 	g_autofree char *channel = any_channel(play);
 
-	if (is_running(site))
+	if (can_subscribe(site))
 		client_subscribe(client_new(play->overlay, site), channel);
 }
 
@@ -227,7 +283,7 @@ static void stir_client(struct play *play)
 	g_autofree char *channel = any_channel(play);
 	int choice = below(play, 6);
 
-	if (!client || !is_running(client->site))
+	if (!client || !can_subscribe(client->site))
 		return;
 	if (choice < 3) {
 		client_free(client);
@@ -283,10 +339,10 @@ static void inflict_fault(struct play *play)
 	int choice = below(play, 5);
 
 	if (site->is_dead && site->source)
-		start_source(play);
+		restart_source(play, site);
 	else if (site->is_dead)
 		add_repository(play);
-	else if (choice == 0 || (choice == 1 && site->source && play->feeds))
+	else if (choice == 0 || (choice == 1 && site == play->overlay->source && play->feeds))
 		kill_site(play,
 		          site); /* The oracle cannot tell when a frozen source's timers run. */
 	else if (choice == 1)
@@ -298,11 +354,11 @@ static void inflict_fault(struct play *play)
 	run_for(play, below(play, 1500) * MILLISECOND);
 }
 
-/* Mostly a link to the source, and with news on its way. */
+/* Mostly a link to a source, and with news on its way. */
 static void break_link(struct play *play)
 {
 	struct site *site = any_site(play);
-	struct site *other = below(play, 4) ? play->overlay->source : any_site(play);
+	struct site *other = below(play, 4) ? any_source(play) : any_site(play);
 	bool is_cut = below(play, 3) == 0;
 
 	if (is_cut)
@@ -323,6 +379,22 @@ static void narrow_uplink(struct play *play)
 	site_set_uplink(any_site(play), 8000 << below(play, 4));
 }
 
+/* A source is stopped first, and then some node must find that it is away. */
+static void move_ownership(struct play *play, const char *prefix)
+{
+	struct overlay *overlay = play->overlay;
+	struct site *owner = overlay_owner(overlay, prefix), *site = any_site(play);
+
+	if (owner == overlay->source) {
+		overlay_start_other_source(overlay, prefix);
+		play->traps->sources_joined++;
+	} else if (!owner->is_dead) {
+		overlay_kill(overlay, owner);
+	} else if (is_running(site)) {
+		play->traps->sources_retired += overlay_retire(overlay, owner, site);
+	}
+}
+
 static void make_move(struct play *play, struct play_rules rules)
 {
 	static const struct {
@@ -341,6 +413,8 @@ static void make_move(struct play *play, struct play_rules rules)
 		narrow_uplink(play);
 	if (rules.has_breaks && below(play, 12) == 0)
 		break_link(play);
+	if (rules.has_several_sources && below(play, 40) == 0)
+		move_ownership(play, transient);
 	run_for(play, below(play, below(play, 30) ? 8 : 1200) * MILLISECOND);
 	overlay_check_honesty(play->overlay, LONGEST_LIE);
 }
@@ -348,11 +422,14 @@ static void make_move(struct play *play, struct play_rules rules)
 static void heal(struct play *play)
 {
 	struct overlay *overlay = play->overlay;
-	g_autoptr(GPtrArray) sites = g_ptr_array_copy(overlay->repositories, NULL, NULL);
 
 	if (overlay->source->is_dead)
-		start_source(play);
-	g_ptr_array_add(sites, overlay->source);
+		restart_source(play, overlay->source);
+	for (guint i = overlay->other_sources->len; i-- > 0;)
+		if (((struct site *)overlay->other_sources->pdata[i])->is_dead)
+			restart_source(play, overlay->other_sources->pdata[i]);
+	g_autoptr(GPtrArray) sites = all_sites(play);
+
 	for (guint i = 0; i < sites->len; i++) {
 		site_set_frozen(sites->pdata[i], false);
 		site_set_side(sites->pdata[i], 0);
@@ -371,9 +448,10 @@ static void heal(struct play *play)
 }
 
 /* By the dependents' own account, which lags the providers' until nothing is in flight. */
-static void check_degree(struct play *play, const struct site *provider, guint degree)
+static void check_degree(struct play *play, const struct site *provider, guint degree,
+                         const struct site *source)
 {
-	const GPtrArray *sites = play->overlay->repositories;
+	g_autoptr(GPtrArray) sites = all_sites(play);
 	guint dependents = 0;
 
 	for (guint i = 0; i < sites->len; i++) {
@@ -381,9 +459,10 @@ static void check_degree(struct play *play, const struct site *provider, guint d
 		bool depends = false;
 
 		for (size_t item = 0; item < ITEMS && !site->is_dead; item++)
-			depends |= !g_strcmp0(
-				federation_provider(site->federation, span_of(items[item])),
-				provider->address);
+			depends |= overlay_owner(play->overlay, items[item]) == source &&
+			           !g_strcmp0(federation_provider(site->federation,
+			                                          span_of(items[item])),
+			                      provider->address);
 		dependents += depends;
 	}
 	if (dependents > degree)
@@ -392,12 +471,15 @@ static void check_degree(struct play *play, const struct site *provider, guint d
 
 static void check_degrees(struct play *play)
 {
-	const struct overlay *overlay = play->overlay;
+	g_autoptr(GPtrArray) sites = all_sites(play);
+	guint repositories = play->overlay->repositories->len;
 
-	check_degree(play, overlay->source, overlay->options.node.degree);
-	for (guint i = 0; i < overlay->repositories->len; i++)
-		check_degree(play, overlay->repositories->pdata[i],
-		             g_array_index(play->degrees, guint, i));
+	for (guint source = repositories; source < sites->len; source++)
+		for (guint i = 0; i < sites->len; i++)
+			check_degree(play, sites->pdata[i],
+			             i < repositories ? g_array_index(play->degrees, guint, i)
+			                              : play->overlay->options.node.degree,
+			             sites->pdata[source]);
 }
 
 static bool has_something_to_send(const struct site *site)
@@ -416,16 +498,18 @@ static bool has_something_to_send(const struct site *site)
 }
 
 /* A link that keeps a pace can have something waiting while nothing is in flight. */
-static void drain(struct overlay *overlay)
+static void drain(struct play *play)
 {
+	struct overlay *overlay = play->overlay;
+	g_autoptr(GPtrArray) sites = all_sites(play);
 	nanos limit = network_now(overlay->network) + TIME_TO_HEAL;
 	bool is_waiting;
 
 	do {
 		overlay_drain(overlay);
-		is_waiting = has_something_to_send(overlay->source);
-		for (guint i = 0; i < overlay->repositories->len; i++)
-			is_waiting |= has_something_to_send(overlay->repositories->pdata[i]);
+		is_waiting = false;
+		for (guint i = 0; i < sites->len; i++)
+			is_waiting |= has_something_to_send(sites->pdata[i]);
 	} while (is_waiting && network_now(overlay->network) < limit);
 }
 
@@ -435,7 +519,7 @@ static void check_settled(struct play *play)
 	const GPtrArray *clients = play->overlay->clients;
 
 	for (int i = 0; i < 25; i++) {
-		drain(play->overlay);
+		drain(play);
 		if (play->feeds)
 			feeds_catch_up(play->feeds);
 		for (guint j = 0; j < clients->len; j++)
@@ -453,6 +537,23 @@ static void settle_feeds(struct play *play)
 
 	run_for(play, STALE_AFTER + FORGET_AFTER);
 	feeds_check_patterns(play->feeds, healed_at);
+}
+
+/* Readers carry on meanwhile, and then the item is published at its new owner. */
+static void hand_over(struct play *play)
+{
+	const struct site *former = overlay_owner(play->overlay, handed_over);
+
+	for (int tries = 0; tries < 100 && overlay_owner(play->overlay, handed_over) == former;
+	     tries++) {
+		move_ownership(play, handed_over);
+		add_client(play);
+		stir_client(play);
+		run_for(play, below(play, 30) * MILLISECOND);
+	}
+	heal(play);
+	run_for(play, TIME_TO_HEAL);
+	check_settled(play);
 }
 
 static struct source_options options_for(struct play_rules rules)
@@ -487,6 +588,7 @@ char *play(struct play_rules rules, struct traps *traps)
 	struct overlay *overlay = overlay_new(options_for(rules), rules.seed);
 	struct play play = {
 		.overlay = overlay,
+		.rules = rules,
 		.traps = traps,
 		.requests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.degrees = g_array_new(FALSE, FALSE, sizeof(guint)),
@@ -499,6 +601,10 @@ char *play(struct play_rules rules, struct traps *traps)
 	overlay->sent = note_sent;
 	overlay->arrived = note_arrived;
 	overlay->longest_delay = (1 + below(&play, 20)) * MILLISECOND;
+	if (rules.has_several_sources) {
+		overlay_start_other_source(overlay, handed_over);
+		overlay_start_other_source(overlay, transient);
+	}
 	for (int count = 2 + below(&play, 5); count > 0; count--)
 		add_repository(&play);
 	play.feeds = rules.has_feeds ? feeds_new(overlay, traps) : NULL;
@@ -513,6 +619,8 @@ char *play(struct play_rules rules, struct traps *traps)
 		if (play.feeds)
 			settle_feeds(&play);
 		check_settled(&play);
+		if (rules.has_several_sources && below(&play, 2))
+			hand_over(&play);
 	}
 	for (guint i = 0; i < overlay->repositories->len; i++)
 		count_traps(overlay->repositories->pdata[i], traps);

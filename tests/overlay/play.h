@@ -17,6 +17,11 @@ struct traps {
 	uint64_t links_mended;
 	uint64_t dismissals;
 
+	/* With several sources. */
+	uint64_t sources_joined;
+	uint64_t sources_restarted;
+	uint64_t sources_retired;
+
 	/* With feeds. */
 	uint64_t lapsed;
 	uint64_t fell_silent;
@@ -33,8 +38,9 @@ struct play_rules {
 	bool has_breaks; /* links are often reset, or cut for a while */
 	bool has_thin_uplinks;
 	bool has_faults;
-	bool has_feeds; /* publishers that hold items, publish batches, delete and die */
-	bool is_calm;   /* not even a link is choked, so nothing may go NaN by itself */
+	bool has_several_sources; /* which also join, and are retired */
+	bool has_feeds;           /* publishers that hold items, publish batches, delete and die */
+	bool is_calm;             /* not even a link is choked, so nothing may go NaN by itself */
 	bool has_naive_filter;
 };
 

@@ -1,16 +1,22 @@
-/* SEEDS=10000 plays more lives, and FIRST_SEED=N starts at the one that failed. */
+/*
+ * SEEDS=10000 plays more lives, FIRST_SEED=N starts at the one that failed, and FILTER=PATTERN
+ * picks tests by name.
+ */
 #include "tests/overlay/play.h"
 #include "tests/support/testing.h"
 
-enum { DEFAULT_SEEDS = 120 };
+/* A life with several sources takes several times as long. */
+enum { DEFAULT_SEEDS = 120, DEFAULT_SEEDS_WITH_SEVERAL = 32 };
 
 static struct traps play_all(struct play_rules rules)
 {
 	uint32_t first = setting("FIRST_SEED", 0);
+	uint32_t count = setting("SEEDS", rules.has_several_sources ? DEFAULT_SEEDS_WITH_SEVERAL
+	                                                            : DEFAULT_SEEDS);
 	struct traps traps = {0};
 	int failures = 0;
 
-	for (uint32_t seed = first; seed < first + setting("SEEDS", DEFAULT_SEEDS); seed++) {
+	for (uint32_t seed = first; seed < first + count; seed++) {
 		rules.seed = seed;
 		g_autofree char *violation = play(rules, &traps);
 
@@ -79,6 +85,27 @@ static void promise_holds_while_work_waits_for_later_slices(void **state)
 	assert_true(traps.repairs > 0);
 }
 
+static void promise_holds_as_sources_join_and_are_retired(void **state)
+{
+	struct traps traps = play_all((struct play_rules){.has_several_sources = true});
+
+	assert_true(traps.sources_joined > 0);
+	assert_true(traps.sources_retired > 0);
+}
+
+static void promise_holds_through_faults_of_several_sources(void **state)
+{
+	struct play_rules rules = {.has_several_sources = true,
+	                           .has_faults = true,
+	                           .has_breaks = true,
+	                           .has_feeds = true};
+	struct traps traps = play_all(rules);
+
+	assert_true(traps.sources_restarted > 0);
+	assert_true(traps.sources_retired > 0);
+	assert_true(traps.links_mended > 0);
+}
+
 static void churn_alone_makes_nothing_nan(void **state)
 {
 	assert_true(play_all((struct play_rules){.is_calm = true}).moves > 0);
@@ -104,9 +131,12 @@ int main(void)
 		cmocka_unit_test(promise_holds_through_breaks_of_links),
 		cmocka_unit_test(promise_holds_through_breaks_and_faults_on_thin_links),
 		cmocka_unit_test(promise_holds_while_work_waits_for_later_slices),
+		cmocka_unit_test(promise_holds_as_sources_join_and_are_retired),
+		cmocka_unit_test(promise_holds_through_faults_of_several_sources),
 		cmocka_unit_test(churn_alone_makes_nothing_nan),
 		cmocka_unit_test(naive_filter_is_caught),
 	};
 
+	cmocka_set_test_filter(g_getenv("FILTER"));
 	return cmocka_run_group_tests_name("random overlays", tests, NULL, NULL);
 }
