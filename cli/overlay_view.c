@@ -21,11 +21,11 @@ struct row {
 
 static bool check_entry(json_object *entry, const char *address_key, GError **error)
 {
-	for (size_t i = 0; i < status_count(entry, "dependents"); i++)
-		if (!name_check(span_of(status_text(entry, "dependents", i)), error))
+	for (size_t i = 0; i < json_count(entry, "dependents"); i++)
+		if (!name_check(span_of(json_element_text(entry, "dependents", i)), error))
 			return false;
-	for (size_t i = 0; i < status_count(entry, "owns"); i++)
-		if (!claim_check_prefix(span_of(status_text(entry, "owns", i)), error))
+	for (size_t i = 0; i < json_count(entry, "owns"); i++)
+		if (!claim_check_prefix(span_of(json_element_text(entry, "owns", i)), error))
 			return false;
 	return name_check(span_of(row_text(entry, "name")), error) &&
 	       name_check(span_of(row_text(entry, address_key)), error);
@@ -33,13 +33,13 @@ static bool check_entry(json_object *entry, const char *address_key, GError **er
 
 bool overlay_view_check(json_object *status, GError **error)
 {
-	for (size_t i = 0; i < status_count(status, "nodes"); i++)
-		if (!check_entry(status_element(status, "nodes", i), "listen", error))
+	for (size_t i = 0; i < json_count(status, "nodes"); i++)
+		if (!check_entry(json_element(status, "nodes", i), "listen", error))
 			return false;
-	for (size_t i = 0; i < status_count(status, "sources"); i++)
-		if (!check_entry(status_element(status, "sources", i), "address", error))
+	for (size_t i = 0; i < json_count(status, "sources"); i++)
+		if (!check_entry(json_element(status, "sources", i), "address", error))
 			return false;
-	return status_count(status, "nodes") > 0 ||
+	return json_count(status, "nodes") > 0 ||
 	       error_set(error, "the node's status lists no nodes");
 }
 
@@ -53,9 +53,9 @@ static void grow(const GPtrArray *roots, GHashTable *by_name)
 		g_queue_push_tail(&waiting, roots->pdata[i]);
 	}
 	for (struct branch *branch; (branch = g_queue_pop_head(&waiting));) {
-		for (size_t i = 0; i < status_count(branch->node, "dependents"); i++) {
+		for (size_t i = 0; i < json_count(branch->node, "dependents"); i++) {
 			struct branch *child = g_hash_table_lookup(
-				by_name, status_text(branch->node, "dependents", i));
+				by_name, json_element_text(branch->node, "dependents", i));
 
 			if (!child || child->providers++ > 0 || child->is_placed)
 				continue;
@@ -215,11 +215,12 @@ static void write_rows(const GArray *rows, GString *out)
 static char *list_prefixes(json_object *source)
 {
 	enum { MOST_SHOWN = 6 };
-	size_t count = status_count(source, "owns");
+	size_t count = json_count(source, "owns");
 	GString *list = g_string_new(NULL);
 
 	for (size_t i = 0; i < MIN(count, MOST_SHOWN); i++)
-		g_string_append_printf(list, "%s%s*", i ? " " : "", status_text(source, "owns", i));
+		g_string_append_printf(list, "%s%s*", i ? " " : "",
+		                       json_element_text(source, "owns", i));
 	if (count > MOST_SHOWN)
 		g_string_append_printf(list, " and %zu more", count - MOST_SHOWN);
 	return g_string_free(list, FALSE);
@@ -234,8 +235,8 @@ static void write_sources(json_object *status, GString *out)
 	GPtrArray *states = add_column(columns, "STATE");
 	GPtrArray *prefixes = add_column(columns, "OWNS");
 
-	for (size_t i = 0; i < status_count(status, "sources"); i++) {
-		json_object *source = status_element(status, "sources", i);
+	for (size_t i = 0; i < json_count(status, "sources"); i++) {
+		json_object *source = json_element(status, "sources", i);
 
 		g_ptr_array_add(names, g_strdup(row_text(source, "name")));
 		g_ptr_array_add(addresses, g_strdup(row_text(source, "address")));
@@ -248,9 +249,9 @@ static void write_sources(json_object *status, GString *out)
 /* A table of one source that is there and owns every name would say nothing. */
 static bool has_one_plain_source(json_object *status)
 {
-	json_object *first = status_element(status, "sources", 0);
+	json_object *first = json_element(status, "sources", 0);
 
-	return status_count(status, "sources") <= 1 && !*status_text(first, "owns", 0) &&
+	return json_count(status, "sources") <= 1 && !*json_element_text(first, "owns", 0) &&
 	       !row_number(first, "away");
 }
 
@@ -278,7 +279,7 @@ static void row_clear(void *row)
 
 void overlay_view_write_tree(json_object *status, GString *out)
 {
-	size_t count = status_count(status, "nodes");
+	size_t count = json_count(status, "nodes");
 	g_autofree struct branch *branches = g_new(struct branch, count);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) roots = g_ptr_array_new();
@@ -286,7 +287,7 @@ void overlay_view_write_tree(json_object *status, GString *out)
 
 	g_array_set_clear_func(rows, row_clear);
 	for (size_t i = 0; i < count; i++) {
-		branches[i] = (struct branch){.node = status_element(status, "nodes", i),
+		branches[i] = (struct branch){.node = json_element(status, "nodes", i),
 		                              .children = g_ptr_array_new()};
 		g_hash_table_insert(by_name, (char *)row_text(branches[i].node, "name"),
 		                    &branches[i]);

@@ -10,14 +10,14 @@ enum { MOST_BAD_NAMES_TOLD = 20 };
 
 struct entry {
 	struct span name;
-	STAILQ_ENTRY(entry) next_waiting;
+	TAILQ_ENTRY(entry) next_waiting;
 	struct value value;
-	nanos time;       /* the value's own, or 0 */
-	uint64_t instant; /* in which it was last put */
-	uint64_t ordinal; /* the outbox's `sent` after the batch in which it was last sent */
+	nanos time;         /* the value's own, or 0 */
+	uint64_t instant;   /* in which it was last put */
+	uint64_t queued_in; /* the instant in which it joined the queue */
+	uint64_t ordinal;   /* the outbox's `sent` after the batch in which it was last sent */
 	bool is_waiting;
-	bool starts_instant; /* it was the first of one to join the queue */
-	bool was_refused;    /* or its batch was, so it goes alone next time */
+	bool was_refused; /* or its batch was, so it goes alone next time */
 	bool is_only_if_new;
 	bool is_nan_explained;
 	char bytes[];
@@ -35,13 +35,13 @@ struct outbox {
 	GString *name; /* the prefix, and after it the name last looked up */
 	size_t prefix_length;
 	GHashTable *entries;
-	STAILQ_HEAD(, entry) waiting;
+	TAILQ_HEAD(, entry) waiting;
 	size_t waiting_count;
-	uint64_t instant;  /* the present one, from 1 */
-	bool has_enqueued; /* in the present instant */
+	uint64_t instant; /* the present one, from 1 */
 	uint64_t sent;
 	unsigned bad_names;
 	struct nearcast_pair batch[NEARCAST_MAX_TOGETHER];
+	struct entry *batched[NEARCAST_MAX_TOGETHER];            /* the entries of those pairs */
 	struct sent_value unconfirmed[NEARCAST_MAX_UNCONFIRMED]; /* a ring, by `sent` */
 };
 
@@ -49,11 +49,10 @@ static void enqueue(struct outbox *outbox, struct entry *entry)
 {
 	if (entry->is_waiting)
 		return;
-	STAILQ_INSERT_TAIL(&outbox->waiting, entry, next_waiting);
+	TAILQ_INSERT_TAIL(&outbox->waiting, entry, next_waiting);
 	outbox->waiting_count++;
 	entry->is_waiting = true;
-	entry->starts_instant = !outbox->has_enqueued;
-	outbox->has_enqueued = true;
+	entry->queued_in = outbox->instant;
 }
 
 static struct sent_value *sent_value(struct outbox *outbox, uint64_t number)
@@ -95,7 +94,7 @@ struct outbox *outbox_new(struct publisher *publisher, const char *prefix,
 	outbox->prefix_length = strlen(prefix);
 	outbox->entries = span_table_new(g_free);
 	outbox->instant = 1;
-	STAILQ_INIT(&outbox->waiting);
+	TAILQ_INIT(&outbox->waiting);
 	publisher->retry = retry_refused;
 	publisher->retry_context = outbox;
 	publisher_hold(publisher, 0);
@@ -169,32 +168,39 @@ static bool may_share_batch(const struct entry *entry)
 static bool may_follow(const struct entry *entry, const struct entry *first)
 {
 	return may_share_batch(first) && may_share_batch(entry) && entry->time == first->time &&
-	       !(entry->time && entry->starts_instant);
+	       (!entry->time || entry->queued_in == first->queued_in);
 }
 
-/* Takes as many instants as fit from the head of the queue, and returns how many values. */
+/*
+ * Takes as many instants as fit from the head of the queue, and returns how many values. It passes
+ * over those of another owner than the first's.
+ */
 static size_t fill_batch(struct outbox *outbox)
 {
-	const struct entry *first = STAILQ_FIRST(&outbox->waiting);
-	const struct entry *entry = first;
+	struct entry *first = TAILQ_FIRST(&outbox->waiting);
+	unsigned owner = publisher_owner(outbox->publisher, first->bytes);
 	size_t count = 0;
 	size_t in_whole_instants = 0;
 
-	do {
-		if (entry->starts_instant)
+	for (struct entry *entry = first; entry; entry = TAILQ_NEXT(entry, next_waiting)) {
+		if (entry != first && !may_follow(entry, first))
+			break;
+		if (publisher_owner(outbox->publisher, entry->bytes) != owner)
+			continue;
+		if (count > 0 && entry->queued_in != outbox->batched[count - 1]->queued_in)
 			in_whole_instants = count;
 		if (count == NEARCAST_MAX_TOGETHER)
 			return in_whole_instants ? in_whole_instants : count;
+		outbox->batched[count] = entry;
 		outbox->batch[count++] = (struct nearcast_pair){entry->bytes, entry->value.text};
-		entry = STAILQ_NEXT(entry, next_waiting);
-	} while (entry && may_follow(entry, first));
+	}
 	return count;
 }
 
 static enum nearcast_result send_batch(struct outbox *outbox, size_t count)
 {
 	struct nearcast *client = outbox->publisher->client;
-	const struct entry *first = STAILQ_FIRST(&outbox->waiting);
+	const struct entry *first = TAILQ_FIRST(&outbox->waiting);
 
 	if (first->is_only_if_new)
 		return nearcast_publish_if_new(client, first->bytes, first->value.text);
@@ -207,10 +213,10 @@ static void note_sent(struct outbox *outbox, size_t count)
 {
 	uint64_t ordinal = outbox->sent + count;
 
-	while (outbox->sent < ordinal) {
-		struct entry *entry = STAILQ_FIRST(&outbox->waiting);
+	for (size_t i = 0; i < count; i++) {
+		struct entry *entry = outbox->batched[i];
 
-		STAILQ_REMOVE_HEAD(&outbox->waiting, next_waiting);
+		TAILQ_REMOVE(&outbox->waiting, entry, next_waiting);
 		entry->is_waiting = entry->was_refused = false;
 		entry->ordinal = ordinal;
 		*sent_value(outbox, ++outbox->sent) = (struct sent_value){entry, ordinal};
@@ -228,7 +234,8 @@ static bool has_room(const struct outbox *outbox)
 void outbox_end_instant(struct outbox *outbox)
 {
 	outbox->instant++;
-	outbox->has_enqueued = false;
+	if (outbox->waiting_count > 1)
+		publisher_learn_owners(outbox->publisher);
 	while (outbox->waiting_count > 0 && has_room(outbox)) {
 		size_t count = fill_batch(outbox);
 

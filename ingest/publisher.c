@@ -1,5 +1,6 @@
 #include "ingest/publisher.h"
 
+#include "formats/json/json.h"
 #include "ingest/connect.h"
 
 #include <inttypes.h>
@@ -9,6 +10,9 @@
  * changes that the subscriber could have taken.
  */
 enum { WINDOW = 4096 };
+
+/* Refusals may be many, and each is a reason to ask again who owns what. */
+#define PAUSE_BETWEEN_QUESTIONS SECOND
 
 nanos publisher_clock(void)
 {
@@ -41,6 +45,7 @@ static void on_event(void *context, const struct nearcast_event *event)
 		tell_refusal(publisher, event);
 	else if (publisher->has_connected)
 		publisher->note("%s", event->text);
+	publisher->are_owners_known = false;
 	publisher->has_connected |= event->kind == NEARCAST_EVENT_CONNECTED;
 	if (event->kind == NEARCAST_EVENT_DISCONNECTED)
 		publisher->lost_at = publisher_clock();
@@ -65,6 +70,7 @@ struct publisher *publisher_new(const struct nearcast_options *options, note_fun
 void publisher_free(struct publisher *publisher)
 {
 	nearcast_abandon(publisher->client);
+	prefix_map_clear(&publisher->owners);
 	g_clear_error(&publisher->refusal);
 	g_free(publisher->lines);
 	g_free(publisher);
@@ -106,14 +112,61 @@ bool publisher_wait(struct publisher *publisher, struct pollfd *other, nanos dea
 	return is_allowed(publisher, error);
 }
 
+static void read_owners(struct publisher *publisher, json_object *status)
+{
+	size_t sources = json_count(status, "sources");
+
+	prefix_map_clear(&publisher->owners);
+	for (size_t i = 0; i < sources && sources > 1; i++) {
+		json_object *source = json_element(status, "sources", i);
+
+		for (size_t j = 0; j < json_count(source, "owns"); j++)
+			prefix_map_add(&publisher->owners, json_element_text(source, "owns", j),
+			               (unsigned)i + 1);
+	}
+	publisher->first_owner = 0;
+	publisher->are_owners_known = sources > 0;
+}
+
+void publisher_learn_owners(struct publisher *publisher)
+{
+	g_autoptr(json_object) status = NULL;
+	const char *text;
+
+	if (publisher->are_owners_known || !nearcast_server(publisher->client) ||
+	    publisher_clock() < publisher->owners_asked_at + PAUSE_BETWEEN_QUESTIONS)
+		return;
+	publisher->owners_asked_at = publisher_clock();
+	if (nearcast_status(publisher->client, NULL, &text) == NEARCAST_OK &&
+	    json_read(span_of(text), &status, NULL))
+		read_owners(publisher, status);
+}
+
+unsigned publisher_owner(const struct publisher *publisher, const char *item)
+{
+	unsigned owner = 0;
+
+	prefix_map_find(&publisher->owners, item, &owner);
+	return owner;
+}
+
+static void note_owner(struct publisher *publisher, const char *item)
+{
+	publisher_learn_owners(publisher);
+	unsigned owner = publisher_owner(publisher, item);
+
+	if (!publisher->first_owner)
+		publisher->first_owner = owner;
+	publisher->has_several_owners = owner && owner != publisher->first_owner;
+}
+
 /* Returns once the source is there and has room, or its absence has outlasted the patience. */
-static bool await_turn(struct publisher *publisher, nanos patience, GError **error)
+static bool await_turn(struct publisher *publisher, nanos patience, bool awaits_owner,
+                       GError **error)
 {
 	for (;;) {
-		/* Only one with endless patience lets an absent owner hold up the others' values.
-		 */
 		bool is_away = !nearcast_server(publisher->client) ||
-		               (patience == NEVER && nearcast_awaits_owner(publisher->client));
+		               (awaits_owner && nearcast_awaits_owner(publisher->client));
 		nanos deadline =
 			is_away && patience != NEVER ? publisher->lost_at + patience : NEVER;
 
@@ -131,8 +184,13 @@ bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pai
                     nanos time, uint64_t line, GError **error)
 {
 	struct nearcast *client = publisher->client;
+	bool keeps_every_sample = publisher->patience == NEVER;
 
-	if (!await_turn(publisher, publisher->patience, error))
+	if (keeps_every_sample && !publisher->has_several_owners)
+		note_owner(publisher, pairs->item);
+	/* An absent owner is waited for only if that holds up no other owner's values. */
+	if (!await_turn(publisher, publisher->patience,
+	                keeps_every_sample && !publisher->has_several_owners, error))
 		return false;
 	if ((count == 1 && !time
 	             ? nearcast_publish(client, pairs->item, pairs->value)
@@ -141,6 +199,31 @@ bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pai
 	publisher->published += count;
 	publisher->lines[publisher->published % WINDOW] = line;
 	return true;
+}
+
+static int compare_owners(const void *a, const void *b, void *publisher)
+{
+	return (int)publisher_owner(publisher, ((const struct nearcast_pair *)a)->item) -
+	       (int)publisher_owner(publisher, ((const struct nearcast_pair *)b)->item);
+}
+
+bool publisher_send_by_owner(struct publisher *publisher, const struct nearcast_pair *pairs,
+                             size_t count, GError **error)
+{
+	publisher_learn_owners(publisher);
+	if (!publisher->owners.numbers)
+		return publisher_send(publisher, pairs, count, 0, 0, error);
+	g_autofree struct nearcast_pair *sorted = g_memdup2(pairs, count * sizeof(*pairs));
+	bool is_sent = true;
+
+	/* The sort is stable, so an item that comes twice keeps its order. */
+	g_qsort_with_data(sorted, (int)count, sizeof(*sorted), compare_owners, publisher);
+	for (size_t first = 0, end = 0; is_sent && first < count; first = end) {
+		while (end < count && !compare_owners(&sorted[first], &sorted[end], publisher))
+			end++;
+		is_sent = publisher_send(publisher, &sorted[first], end - first, 0, 0, error);
+	}
+	return is_sent;
 }
 
 bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GError **error)
@@ -152,7 +235,7 @@ bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GErr
 	while ((result = nearcast_flush(publisher->client)) != NEARCAST_OK &&
 	       publisher->is_holding &&
 	       (!nearcast_server(publisher->client) || nearcast_awaits_owner(publisher->client)))
-		if (!await_turn(publisher, NEVER, error))
+		if (!await_turn(publisher, NEVER, true, error))
 			return false;
 	return is_allowed(publisher, error) && ((result == NEARCAST_OK && !publisher->has_failed) ||
 	                                        error_set(error, "not every value was published"));

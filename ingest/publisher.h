@@ -4,6 +4,7 @@
 #include "base/nanos.h"
 #include "client/nearcast.h"
 #include "common/error.h"
+#include "common/prefix_map.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -26,7 +27,12 @@ struct publisher {
 	nanos patience;  /* see publisher_hold() */
 	nanos lost_at;   /* when it last lost the source */
 	uint64_t published;
-	uint64_t *lines; /* of the unconfirmed values */
+	uint64_t *lines;          /* of the unconfirmed values */
+	struct prefix_map owners; /* empty unless there are several sources */
+	nanos owners_asked_at;
+	bool are_owners_known;
+	unsigned first_owner; /* of a value that it has sent */
+	bool has_several_owners;
 	GError *refusal; /* why nothing can be published */
 };
 
@@ -61,6 +67,18 @@ bool publisher_wait(struct publisher *publisher, struct pollfd *other, nanos dea
  */
 bool publisher_send(struct publisher *publisher, const struct nearcast_pair *pairs, size_t count,
                     nanos time, uint64_t line, GError **error);
+
+/* The same for values that may have several owners. Each owner's are one instant. */
+bool publisher_send_by_owner(struct publisher *publisher, const struct nearcast_pair *pairs,
+                             size_t count, GError **error);
+
+/*
+ * Asks the node who owns what, unless it has since the last connection and the last refusal. That
+ * takes a round trip, in which the node's events are handled.
+ */
+void publisher_learn_owners(struct publisher *publisher);
+/* A number that is the same for items that may share a batch. */
+unsigned publisher_owner(const struct publisher *publisher, const char *item);
 
 /*
  * Releases all but `kept`, and waits for confirmation. One that holds its items waits for the

@@ -2,27 +2,6 @@
 
 #include "lab/report/results.h"
 
-size_t status_count(json_object *object, const char *key)
-{
-	json_object *array = json_object_object_get(object, key);
-
-	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-json_object *status_element(json_object *object, const char *key, size_t index)
-{
-	return index < status_count(object, key)
-	               ? json_object_array_get_idx(json_object_object_get(object, key), index)
-	               : NULL;
-}
-
-const char *status_text(json_object *object, const char *key, size_t index)
-{
-	const char *text = json_object_get_string(status_element(object, key, index));
-
-	return text ? text : "";
-}
-
 bool status_is_source(json_object *object)
 {
 	return !strcmp(row_text(object, "role"), "source");
@@ -32,14 +11,14 @@ struct drawing *status_draw(json_object *status)
 {
 	struct drawing *drawing = drawing_new();
 
-	for (size_t i = 0; i < status_count(status, "nodes"); i++) {
-		json_object *node = status_element(status, "nodes", i);
+	for (size_t i = 0; i < json_count(status, "nodes"); i++) {
+		json_object *node = json_element(status, "nodes", i);
 
 		if (status_is_source(node))
 			drawing_add_source(drawing, row_text(node, "name"));
-		for (size_t j = 0; j < status_count(node, "dependents"); j++)
+		for (size_t j = 0; j < json_count(node, "dependents"); j++)
 			drawing_add_link(drawing, row_text(node, "name"),
-			                 status_text(node, "dependents", j));
+			                 json_element_text(node, "dependents", j));
 	}
 	return drawing;
 }
@@ -50,8 +29,8 @@ static void merge_dependents(json_object *node, json_object *other)
 	json_object *both[] = {node, other}, *merged = json_object_new_array();
 
 	for (size_t side = 0; side < G_N_ELEMENTS(both); side++) {
-		for (size_t i = 0; i < status_count(both[side], "dependents"); i++) {
-			const char *name = status_text(both[side], "dependents", i);
+		for (size_t i = 0; i < json_count(both[side], "dependents"); i++) {
+			const char *name = json_element_text(both[side], "dependents", i);
 
 			if (g_hash_table_add(seen, (char *)name))
 				json_object_array_add(merged, json_object_new_string(name));
@@ -72,13 +51,13 @@ void status_merge(json_object *whole, json_object *part)
 {
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (size_t i = 0; i < status_count(whole, "nodes"); i++) {
-		json_object *node = status_element(whole, "nodes", i);
+	for (size_t i = 0; i < json_count(whole, "nodes"); i++) {
+		json_object *node = json_element(whole, "nodes", i);
 
 		g_hash_table_insert(by_name, (char *)row_text(node, "name"), node);
 	}
-	for (size_t i = 0; i < status_count(part, "nodes"); i++) {
-		json_object *other = status_element(part, "nodes", i);
+	for (size_t i = 0; i < json_count(part, "nodes"); i++) {
+		json_object *other = json_element(part, "nodes", i);
 		json_object *node = g_hash_table_lookup(by_name, row_text(other, "name"));
 
 		if (!node) {

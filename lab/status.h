@@ -4,13 +4,6 @@
 #include "formats/json/json.h"
 #include "lab/report/drawing.h"
 
-/* The length of the array under the key, or 0 if there is none. */
-size_t status_count(json_object *object, const char *key);
-/* One of its elements, or NULL. */
-json_object *status_element(json_object *object, const char *key, size_t index);
-/* The same as a text, which is empty if there is none. */
-const char *status_text(json_object *object, const char *key, size_t index);
-
 /* Of a whole answer, or of one of its nodes. */
 bool status_is_source(json_object *object);
 

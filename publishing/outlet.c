@@ -380,7 +380,8 @@ static nanos owner_deadline(const struct owner *owner)
 {
 	if (!owner->is_away)
 		return NEVER;
-	return is_back(owner) ? owner->publishing->node->now : owner->gives_up_at;
+	return is_back(owner) || owner->membership->is_retired ? owner->publishing->node->now
+	                                                       : owner->gives_up_at;
 }
 
 nanos outlets_deadline(const struct publishing *publishing)
@@ -399,6 +400,15 @@ static void follow_or_give_up(struct outlet *outlet)
 	free_if_done(outlet);
 }
 
+/* What the publisher held there has another owner now, or none. */
+static void leave_retired_owner(struct outlet *outlet)
+{
+	give_up(outlet);
+	if (outlet->kind)
+		outlet->kind->resumed(outlet->user);
+	free_if_done(outlet);
+}
+
 void outlets_run_timers(struct publishing *publishing)
 {
 	for (guint i = 0; i < publishing->owners->len; i++) {
@@ -406,9 +416,11 @@ void outlets_run_timers(struct publishing *publishing)
 
 		if (owner_deadline(owner) > publishing->node->now)
 			continue;
-		owner->is_away = !is_back(owner);
+		bool is_retired = owner->membership->is_retired;
+
+		owner->is_away = !is_retired && !is_back(owner);
 		owner->gives_up_at = NEVER;
-		each_outlet(owner, follow_or_give_up);
+		each_outlet(owner, is_retired ? leave_retired_owner : follow_or_give_up);
 	}
 }
 

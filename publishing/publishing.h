@@ -8,7 +8,7 @@
  *
  *   request, record, state, wait, stream   the parts
  *   intake, visitor                        at the owner
- *   owner, outlet, session                   at the publisher's node
+ *   owner, outlet, session                 at the publisher's node
  */
 #pragma once
 

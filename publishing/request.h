@@ -27,6 +27,8 @@ struct write_request {
 		struct write *writes;
 		struct restoration *restorations;
 	};
+	bool is_divisible; /* writes of several owners may be made apart, and their outcomes added
+	                    */
 };
 
 enum write_status {

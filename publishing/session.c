@@ -20,6 +20,7 @@ struct turn {
 /* The parts of a reply so far: the sum of their outcomes, or the first error. */
 struct sum {
 	unsigned outcome;
+	bool is_any_done;
 	enum write_status status;
 	char *error;
 };
@@ -181,6 +182,7 @@ static void add_to_sum(struct session *session, const struct write_reply *part)
 	struct sum *sum = session->sum = session->sum ? session->sum : g_new0(struct sum, 1);
 
 	sum->outcome += (unsigned)write_reply_sum(part);
+	sum->is_any_done |= part->status == WRITE_DONE;
 	if (part->status == WRITE_DONE || sum->error)
 		return;
 	sum->status = part->status;
@@ -190,11 +192,13 @@ static void add_to_sum(struct session *session, const struct write_reply *part)
 static void give_sum(struct session *session, void *tag, const struct write_reply *last)
 {
 	struct sum *sum = g_steal_pointer(&session->sum);
+	g_autofree char *error =
+		g_strconcat(sum->error && sum->is_any_done ? "done at other sources only: " : "",
+	                    sum->error, NULL);
 
 	session->kind->replied(session->owner, tag,
-	                       &(struct write_reply){sum->status,
-	                                             span_of(sum->error ? sum->error : ""), 1,
-	                                             &sum->outcome, last->time, last->history});
+	                       &(struct write_reply){sum->status, span_of(error), 1, &sum->outcome,
+	                                             last->time, last->history});
 	sum_free(sum);
 }
 
@@ -279,80 +283,82 @@ static bool submit_to(struct session *session, struct outlet *outlet,
 	return true;
 }
 
+/* NULL with no error stands for several owners, each of which may be given its own writes. */
 static struct owner *sole_owner(struct session *session, const struct write_request *request,
                                 GError **error)
 {
 	const struct write *first = request->writes;
 	struct owner *owner = owner_of(session->publishing, first->name, error);
+	bool has_several = false;
 
 	for (const struct write *each = first + 1; owner && each < first + request->count; each++) {
 		const struct owner *other = owner_of(session->publishing, each->name, error);
 
-		if (other && other != owner)
+		if (!other)
+			return NULL;
+		has_several |= other != owner;
+		if (has_several && !request->is_divisible) {
 			error_set(error,
 			          "one batch cannot span sources: %s belongs to %s, and %s to %s",
 			          quote_span(first->name).text, owner_name(owner),
 			          quote_span(each->name).text, owner_name(other));
-		if (other != owner)
 			return NULL;
+		}
 	}
-	return owner;
-}
-
-static bool submit_writes(struct session *session, const struct write_request *request,
-                          struct turn turn)
-{
-	g_autoptr(GError) error = NULL;
-	struct owner *owner = sole_owner(session, request, &error);
-
-	if (owner)
-		return submit_to(session, outlet_to(session, owner), request, turn);
-	add_own_turn(session, turn,
-	             &(struct write_reply){WRITE_INVALID, .error = span_of(error->message)});
-	return true;
+	return has_several ? NULL : owner;
 }
 
 /* What goes to one outlet, of a request that may go to several. */
 struct share {
 	struct outlet *outlet;
-	GArray *restorations;
+	GArray *parts; /* writes or restorations */
 };
 
-static struct share *share_of(GArray *shares, struct outlet *outlet)
+static struct share *share_of(GArray *shares, struct outlet *outlet, guint part_size)
 {
 	struct share share = {outlet, NULL};
 
 	for (guint i = 0; i < shares->len; i++)
 		if (g_array_index(shares, struct share, i).outlet == outlet)
 			return &g_array_index(shares, struct share, i);
-	share.restorations = g_array_new(FALSE, FALSE, sizeof(struct restoration));
+	share.parts = g_array_new(FALSE, FALSE, part_size);
 	g_array_append_val(shares, share);
 	return &g_array_index(shares, struct share, shares->len - 1);
 }
 
 static void clear_share(gpointer share)
 {
-	g_array_unref(((struct share *)share)->restorations);
+	g_array_unref(((struct share *)share)->parts);
 }
 
-/* A restoration goes to its item's owner, and a change of settings to every owner. */
+static void share_part(struct session *session, GArray *shares, struct span name, const void *part,
+                       guint size)
+{
+	struct owner *owner = owner_of(session->publishing, name, NULL);
+
+	if (owner)
+		g_array_append_vals(share_of(shares, outlet_to(session, owner), size)->parts, part,
+		                    1);
+	else
+		on_unheld(session, name);
+}
+
+/* Each part goes to its item's owner, and a change of settings to every owner. */
 static GArray *share_out(struct session *session, const struct write_request *request)
 {
 	GArray *shares = g_array_new(FALSE, FALSE, sizeof(struct share));
 
 	g_array_set_clear_func(shares, clear_share);
 	for (guint i = 0; request->kind == REQUEST_SETTLE && i < session->outlets->len; i++)
-		share_of(shares, session->outlets->pdata[i]);
-	for (size_t i = 0; i < request->count; i++) {
-		const struct restoration *each = &request->restorations[i];
-		struct owner *owner = owner_of(session->publishing, each->name, NULL);
-
-		if (owner)
-			g_array_append_vals(
-				share_of(shares, outlet_to(session, owner))->restorations, each, 1);
+		if (!outlet_owner(session->outlets->pdata[i])->membership->is_retired)
+			share_of(shares, session->outlets->pdata[i], 1);
+	for (size_t i = 0; i < request->count; i++)
+		if (request->kind == REQUEST_WRITE)
+			share_part(session, shares, request->writes[i].name, &request->writes[i],
+			           sizeof(struct write));
 		else
-			on_unheld(session, each->name);
-	}
+			share_part(session, shares, request->restorations[i].name,
+			           &request->restorations[i], sizeof(struct restoration));
 	return shares;
 }
 
@@ -368,14 +374,32 @@ static bool submit_shares(struct session *session, const struct write_request *r
 		whole.kind = TURN_LAST_PART;
 	for (guint i = 0; i < shares->len; i++) {
 		const struct share *share = &g_array_index(shares, struct share, i);
-		struct write_request part = {request->kind, share->restorations->len,
-		                             .restorations = (void *)share->restorations->data};
+		struct write_request part = {request->kind, .count = share->parts->len};
 
+		if (part.kind == REQUEST_WRITE)
+			part.writes = (void *)share->parts->data;
+		else
+			part.restorations = (void *)share->parts->data;
 		is_taken =
 			submit_to(session, share->outlet, &part,
 		                  i + 1 < shares->len ? (struct turn){.kind = TURN_PART} : whole);
 	}
 	return is_taken;
+}
+
+static bool submit_writes(struct session *session, const struct write_request *request,
+                          struct turn turn)
+{
+	g_autoptr(GError) error = NULL;
+	struct owner *owner = sole_owner(session, request, &error);
+
+	if (owner)
+		return submit_to(session, outlet_to(session, owner), request, turn);
+	if (!error)
+		return submit_shares(session, request, turn);
+	add_own_turn(session, turn,
+	             &(struct write_reply){WRITE_INVALID, .error = span_of(error->message)});
+	return true;
 }
 
 bool session_submit(struct session *session, const struct write_request *request, void *tag,

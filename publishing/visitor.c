@@ -147,6 +147,8 @@ void visitors_dismiss(struct publishing *publishing)
 {
 	struct link *link;
 
+	if (!publishing->source)
+		return;
 	for (struct visitor *next, *each = LIST_FIRST(&publishing->visitors); each; each = next) {
 		next = LIST_NEXT(each, among_all);
 		while (send_replies(&each->stream, LARGEST_PIECE))

@@ -318,6 +318,7 @@ void repository_follow(struct repository *repository, node_id node, const char *
 	}
 	if (repository->is_following && source->node == node)
 		return;
+	repository->membership.is_retired = false;
 	repository->is_following = true;
 	source->node = node;
 	if (link && !link_is_broken(link))
@@ -335,6 +336,7 @@ void repository_join_afresh(struct repository *repository, const char *cause)
 
 void repository_stop(struct repository *repository)
 {
+	repository->membership.is_retired = true;
 	repository->is_following = false;
 	repository->is_known_cut_off = true;
 	repository_join_afresh(repository, NULL);

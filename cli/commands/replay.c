@@ -64,8 +64,9 @@ static bool send_instant(struct replay *replay, GError **error)
 	size_t count = replay->count;
 
 	replay->count = 0;
-	return count == 0 || (await_row(replay, &replay->rows[0], error) &&
-	                      publisher_send(replay->publisher, replay->pairs, count, 0, 0, error));
+	return count == 0 ||
+	       (await_row(replay, &replay->rows[0], error) &&
+	        publisher_send_by_owner(replay->publisher, replay->pairs, count, error));
 }
 
 static bool take_row(struct replay *replay, const struct trace_row *row, GError **error)
@@ -93,13 +94,8 @@ static void find_defined_items(struct replay *replay)
 	if (nearcast_status(replay->publisher->client, NULL, &text) != NEARCAST_OK ||
 	    !json_read(span_of(text), &status, NULL))
 		return;
-	json_object *names = json_object_object_get(status, "defined");
-
-	if (!json_object_is_type(names, json_type_array))
-		return;
-	for (size_t i = 0; i < json_object_array_length(names); i++)
-		g_hash_table_add(defined,
-		                 (char *)json_text(json_object_array_get_idx(names, i)).bytes);
+	for (size_t i = 0; i < json_count(status, "defined"); i++)
+		g_hash_table_add(defined, (char *)json_element_text(status, "defined", i));
 	for (size_t i = 0; i < trace_item_count(replay->trace); i++) {
 		const char *name = trace_item(replay->trace, i).bytes;
 

@@ -73,8 +73,8 @@ static GArray *ask_sources(const struct arguments *arguments, json_object *local
 	const char *owner = row_text(local, "owner");
 
 	g_array_set_clear_func(questions, question_clear);
-	for (size_t i = 0; i < status_count(local, "sources"); i++) {
-		json_object *source = status_element(local, "sources", i);
+	for (size_t i = 0; i < json_count(local, "sources"); i++) {
+		json_object *source = json_element(local, "sources", i);
 		struct question question = {row_text(source, "name"),
 		                            .address = row_text(source, "address")};
 

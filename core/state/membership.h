@@ -22,6 +22,7 @@ struct membership {
 	bool is_ready;        /* the layout has placed the node */
 	bool is_source_short; /* of memory, so it would refuse a need for another item */
 
+	bool is_retired;        /* the source has given up all its names */
 	bool has_stray_matches; /* patterns have matched items of it that were routed elsewhere */
 
 	struct link *source; /* while a repository has an identity; else NULL */

@@ -157,3 +157,24 @@ struct span json_text(json_object *value)
 	text.length -= written && g_str_has_suffix(written, ".");
 	return text;
 }
+
+size_t json_count(json_object *object, const char *key)
+{
+	json_object *array = json_object_object_get(object, key);
+
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *json_element(json_object *object, const char *key, size_t index)
+{
+	return index < json_count(object, key)
+	               ? json_object_array_get_idx(json_object_object_get(object, key), index)
+	               : NULL;
+}
+
+const char *json_element_text(json_object *object, const char *key, size_t index)
+{
+	const char *text = json_object_get_string(json_element(object, key, index));
+
+	return text ? text : "";
+}

@@ -24,6 +24,13 @@ bool json_read(struct span text, json_object **document, GError **error);
  */
 struct span json_text(json_object *value);
 
+/* The length of the array under the key, or 0 if there is none. */
+size_t json_count(json_object *object, const char *key);
+/* One of its elements, or NULL. */
+json_object *json_element(json_object *object, const char *key, size_t index);
+/* The same as a text, which is empty if there is none. */
+const char *json_element_text(json_object *object, const char *key, size_t index);
+
 /* Reads values that follow one another, as in JSON Lines, from text that comes in pieces. */
 struct json_stream;
 

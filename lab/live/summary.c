@@ -68,12 +68,12 @@ static size_t *node_levels(const struct live_plan *plan, const struct live_resul
 	size_t *levels = g_new0(size_t, count);
 	unsigned node;
 
-	for (size_t i = 0; i < status_count(result->overlay, "nodes"); i++)
+	for (size_t i = 0; i < json_count(result->overlay, "nodes"); i++)
 		if (scenario_find(plan->nodes,
-		                  row_text(status_element(result->overlay, "nodes", i), "name"),
+		                  row_text(json_element(result->overlay, "nodes", i), "name"),
 		                  &node))
 			levels[node] =
-				MIN((size_t)row_number(status_element(result->overlay, "nodes", i),
+				MIN((size_t)row_number(json_element(result->overlay, "nodes", i),
 			                               "level"),
 			            count - 1);
 	return levels;

@@ -11,7 +11,6 @@ struct scenario *scenario_new(void)
 		.interests = g_array_new(FALSE, FALSE, sizeof(struct interest)),
 		.numbers = g_hash_table_new(g_str_hash, g_str_equal),
 		.prefixes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-		.owners = g_hash_table_new(g_str_hash, g_str_equal),
 		.delays = g_array_new(FALSE, FALSE, sizeof(nanos)),
 		.uplinks = g_array_new(FALSE, TRUE, sizeof(double)),
 		.texts = g_string_chunk_new(4096),
@@ -25,7 +24,7 @@ void scenario_free(struct scenario *scenario)
 	g_array_unref(scenario->interests);
 	g_hash_table_unref(scenario->numbers);
 	g_ptr_array_unref(scenario->prefixes);
-	g_hash_table_unref(scenario->owners);
+	prefix_map_clear(&scenario->owners);
 	g_array_unref(scenario->delays);
 	g_array_unref(scenario->uplinks);
 	g_string_chunk_free(scenario->texts);

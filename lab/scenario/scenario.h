@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/nanos.h"
+#include "common/prefix_map.h"
 #include "core/value/tolerance.h"
 #include "lab/recording.h"
 
@@ -25,7 +26,7 @@ struct scenario {
 	/* The rest is private. */
 	GHashTable *numbers;
 	GPtrArray *prefixes; /* an array of them for each source */
-	GHashTable *owners;  /* by prefix */
+	struct prefix_map owners;
 	GArray *delays;
 	GArray *uplinks;
 	GStringChunk *texts;

@@ -3,8 +3,6 @@
 
 #include "core/protocol/limits.h"
 
-#include <string.h>
-
 unsigned scenario_add_source(struct scenario *scenario, const char *name)
 {
 	g_ptr_array_add(scenario->prefixes, g_ptr_array_new_null_terminated(1, NULL, TRUE));
@@ -13,12 +11,10 @@ unsigned scenario_add_source(struct scenario *scenario, const char *name)
 
 bool scenario_add_prefix(struct scenario *scenario, unsigned source, const char *prefix)
 {
-	char *kept = g_string_chunk_insert(scenario->texts, prefix);
-
-	if (g_hash_table_contains(scenario->owners, prefix))
+	if (!prefix_map_add(&scenario->owners, prefix, source))
 		return false;
-	g_hash_table_insert(scenario->owners, kept, GUINT_TO_POINTER(source));
-	g_ptr_array_add(scenario->prefixes->pdata[source], kept);
+	g_ptr_array_add(scenario->prefixes->pdata[source],
+	                g_string_chunk_insert(scenario->texts, prefix));
 	return true;
 }
 
@@ -29,17 +25,7 @@ const char *const *scenario_prefixes(const struct scenario *scenario, unsigned s
 
 bool scenario_find_owner(const struct scenario *scenario, const char *item, unsigned *source)
 {
-	g_autofree char *prefix = g_strdup(item);
-	void *number;
-
-	for (size_t length = strlen(item) + 1; length-- > 0;) {
-		prefix[length] = '\0';
-		if (g_hash_table_lookup_extended(scenario->owners, prefix, NULL, &number)) {
-			*source = GPOINTER_TO_UINT(number);
-			return true;
-		}
-	}
-	return false;
+	return prefix_map_find(&scenario->owners, item, source);
 }
 
 unsigned *scenario_owners(const struct scenario *scenario, const struct recording *recording)

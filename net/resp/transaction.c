@@ -281,12 +281,12 @@ static void read_after_writes(struct resp_client *client, const struct owed_repl
 static bool submit_writes(struct resp_client *client, const struct transaction *transaction,
                           const struct owed_reply *owed, size_t size)
 {
-	GArray *writes = transaction->writes;
+	struct write_request request = {REQUEST_WRITE, transaction->writes->len,
+	                                .writes = (void *)transaction->writes->data};
 
-	return resp_submit(
-		client,
-		&(struct write_request){REQUEST_WRITE, writes->len, .writes = (void *)writes->data},
-		owed, size);
+	/* A DEL by itself may name the items of several sources. */
+	request.is_divisible = !transaction->is_multi && request.writes->kind == WRITE_DELETE;
+	return resp_submit(client, &request, owed, size);
 }
 
 static void on_fetched_early(void *context)

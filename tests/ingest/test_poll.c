@@ -126,6 +126,25 @@ static void values_of_one_answer_are_one_instant(void **state)
 	process_stop(spread);
 }
 
+static void each_owners_values_of_one_answer_are_one_instant(void **state)
+{
+	struct fixture *fixture = *state;
+	struct process *other = fixture_source("--name", "other", "--owns", "p/fx", "--join",
+	                                       fixture->source->listen);
+	struct process *spread = process_start(AT(other, "subscribe", "=\"p/ask\"-\"p/bid\""));
+	struct process *poller = start_poll(fixture);
+
+	assert_next_line(spread, "=\"p/ask\"-\"p/bid\"\tNaN");
+	answer(fixture, "200 OK", "{\"bid\": 1, \"fx\": 5, \"ask\": 2}");
+	assert_next_line(spread, "=\"p/ask\"-\"p/bid\"\t1");
+	answer(fixture, "200 OK", "{\"bid\": 10, \"fx\": 6, \"ask\": 12}");
+	assert_next_line(spread, "=\"p/ask\"-\"p/bid\"\t2");
+	fixture_await_value(other, "p/fx", "6");
+	process_stop(poller);
+	process_stop(spread);
+	process_stop(other);
+}
+
 static void refused_item_does_not_hold_back_the_rest_of_its_answer(void **state)
 {
 	struct fixture *fixture = *state;
@@ -306,6 +325,8 @@ int main(void)
 	                                        set_up, tear_down),
 		cmocka_unit_test_setup_teardown(values_of_one_answer_are_one_instant, set_up,
 	                                        tear_down),
+		cmocka_unit_test_setup_teardown(each_owners_values_of_one_answer_are_one_instant,
+	                                        set_up, tear_down),
 		cmocka_unit_test_setup_teardown(
 			refused_item_does_not_hold_back_the_rest_of_its_answer, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(unchanged_answer_still_vouches_for_its_values,

@@ -165,6 +165,29 @@ static void a_quick_restart_of_the_owner_refuses_nothing(void **state)
 	assert_reads(wire, ":0");
 }
 
+static void a_restart_under_load_refuses_and_loses_nothing(void **state)
+{
+	enum { BURST = 3000 };
+	g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+	struct process *source = start_source("--stale-after", "20s", "--data", folder);
+	struct wire *wire = wire_open(start_repository(source, NULL));
+	g_autofree char *address = g_strdup(source->listen);
+	g_autoptr(GString) burst = g_string_new("PING");
+
+	for (int i = 0; i < BURST; i++)
+		g_string_append_printf(burst, "\r\nSETNX new/%d 1\r\nDEL new/%d", i, i - 1);
+	wire_send(wire, "%s", burst->str);
+	assert_reads(wire, "PONG");
+	assert_reads(wire, ":1");
+	g_free(nodes_stop(source));
+	source = nodes_start(WORDS("nearcast", "source", "--listen", address, "--data", folder));
+	assert_reads(wire, ":0");
+	for (int i = 2; i < 2 * BURST; i++)
+		assert_reads(wire, ":1");
+	g_free(nodes_stop(source));
+	g_auto(outcome) removal = process_run(WORDS("rm", "-r", folder), NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -176,6 +199,7 @@ int main(void)
 		node_test(a_hold_ends_with_the_connection_or_the_node),
 		node_test(an_owner_that_is_away_gives_an_error),
 		node_test(a_quick_restart_of_the_owner_refuses_nothing),
+		node_test(a_restart_under_load_refuses_and_loses_nothing),
 	};
 
 	return cmocka_run_group_tests_name("passing writes on", tests, NULL, NULL);
