@@ -634,3 +634,19 @@ char *play(struct play_rules rules, struct traps *traps)
 	g_ptr_array_unref(play.leaving);
 	return violation;
 }
+
+struct traps play_all(struct play_rules rules, uint32_t default_seeds)
+{
+	uint32_t first = setting("FIRST_SEED", 0), count = setting("SEEDS", default_seeds);
+	struct traps traps = {0};
+	int failures = 0;
+
+	for (rules.seed = first; rules.seed < first + count; rules.seed++) {
+		g_autofree char *violation = play(rules, &traps);
+
+		if (violation && failures++ < 10)
+			print_error("seed %u: %s\n", rules.seed, violation);
+	}
+	assert_int_equal(failures, 0);
+	return traps;
+}

@@ -46,3 +46,9 @@ struct play_rules {
 
 /* Returns the first violation, which the caller frees, or NULL. */
 char *play(struct play_rules rules, struct traps *traps);
+
+/*
+ * Plays so many seeds, and fails on any violation. SEEDS=10000 plays more, and FIRST_SEED=N starts
+ * at the one that failed.
+ */
+struct traps play_all(struct play_rules rules, uint32_t default_seeds);

@@ -1,35 +1,12 @@
-/*
- * SEEDS=10000 plays more lives, FIRST_SEED=N starts at the one that failed, and FILTER=PATTERN
- * picks tests by name.
- */
+/* Random lives of an overlay with one source. */
 #include "tests/overlay/play.h"
 #include "tests/support/testing.h"
 
-/* A life with several sources takes several times as long. */
-enum { DEFAULT_SEEDS = 120, DEFAULT_SEEDS_WITH_SEVERAL = 32 };
-
-static struct traps play_all(struct play_rules rules)
-{
-	uint32_t first = setting("FIRST_SEED", 0);
-	uint32_t count = setting("SEEDS", rules.has_several_sources ? DEFAULT_SEEDS_WITH_SEVERAL
-	                                                            : DEFAULT_SEEDS);
-	struct traps traps = {0};
-	int failures = 0;
-
-	for (uint32_t seed = first; seed < first + count; seed++) {
-		rules.seed = seed;
-		g_autofree char *violation = play(rules, &traps);
-
-		if (violation && failures++ < 10)
-			print_error("seed %u: %s\n", seed, violation);
-	}
-	assert_int_equal(failures, 0);
-	return traps;
-}
+enum { DEFAULT_SEEDS = 120 };
 
 static void promise_holds_through_churn_and_backlogs(void **state)
 {
-	struct traps traps = play_all((struct play_rules){0});
+	struct traps traps = play_all((struct play_rules){0}, DEFAULT_SEEDS);
 
 	assert_true(traps.replaced_while_waiting > 0);
 	assert_true(traps.outdated_answer > 0);
@@ -41,7 +18,7 @@ static void promise_holds_through_churn_and_backlogs(void **state)
 
 static void no_copy_is_silently_wrong_through_faults(void **state)
 {
-	struct traps traps = play_all((struct play_rules){.has_faults = true});
+	struct traps traps = play_all((struct play_rules){.has_faults = true}, DEFAULT_SEEDS);
 
 	assert_true(traps.silence_doubted > 0);
 	assert_true(traps.repairs > 0);
@@ -49,7 +26,8 @@ static void no_copy_is_silently_wrong_through_faults(void **state)
 
 static void totals_are_whole_or_nan_as_feeds_die_and_sources_restart(void **state)
 {
-	struct traps traps = play_all((struct play_rules){.has_faults = true, .has_feeds = true});
+	struct traps traps =
+		play_all((struct play_rules){.has_faults = true, .has_feeds = true}, DEFAULT_SEEDS);
 
 	assert_true(traps.lapsed > 0);
 	assert_true(traps.fell_silent > 0);
@@ -62,7 +40,8 @@ static void totals_are_whole_or_nan_as_feeds_die_and_sources_restart(void **stat
 
 static void promise_holds_through_breaks_of_links(void **state)
 {
-	struct traps traps = play_all((struct play_rules){.has_breaks = true, .has_feeds = true});
+	struct traps traps =
+		play_all((struct play_rules){.has_breaks = true, .has_feeds = true}, DEFAULT_SEEDS);
 
 	assert_true(traps.links_mended > 0);
 	assert_true(traps.dismissals > 0);
@@ -73,42 +52,21 @@ static void promise_holds_through_breaks_and_faults_on_thin_links(void **state)
 	struct play_rules rules = {
 		.has_breaks = true, .has_faults = true, .has_thin_uplinks = true};
 
-	assert_true(play_all(rules).links_mended > 0);
+	assert_true(play_all(rules, DEFAULT_SEEDS).links_mended > 0);
 }
 
 static void promise_holds_while_work_waits_for_later_slices(void **state)
 {
 	struct play_rules rules = {.has_breaks = true, .has_faults = true, .is_sliced = true};
-	struct traps traps = play_all(rules);
+	struct traps traps = play_all(rules, DEFAULT_SEEDS);
 
 	assert_true(traps.links_mended > 0);
 	assert_true(traps.repairs > 0);
 }
 
-static void promise_holds_as_sources_join_and_are_retired(void **state)
-{
-	struct traps traps = play_all((struct play_rules){.has_several_sources = true});
-
-	assert_true(traps.sources_joined > 0);
-	assert_true(traps.sources_retired > 0);
-}
-
-static void promise_holds_through_faults_of_several_sources(void **state)
-{
-	struct play_rules rules = {.has_several_sources = true,
-	                           .has_faults = true,
-	                           .has_breaks = true,
-	                           .has_feeds = true};
-	struct traps traps = play_all(rules);
-
-	assert_true(traps.sources_restarted > 0);
-	assert_true(traps.sources_retired > 0);
-	assert_true(traps.links_mended > 0);
-}
-
 static void churn_alone_makes_nothing_nan(void **state)
 {
-	assert_true(play_all((struct play_rules){.is_calm = true}).moves > 0);
+	assert_true(play_all((struct play_rules){.is_calm = true}, DEFAULT_SEEDS).moves > 0);
 }
 
 static void naive_filter_is_caught(void **state)
@@ -131,12 +89,9 @@ int main(void)
 		cmocka_unit_test(promise_holds_through_breaks_of_links),
 		cmocka_unit_test(promise_holds_through_breaks_and_faults_on_thin_links),
 		cmocka_unit_test(promise_holds_while_work_waits_for_later_slices),
-		cmocka_unit_test(promise_holds_as_sources_join_and_are_retired),
-		cmocka_unit_test(promise_holds_through_faults_of_several_sources),
 		cmocka_unit_test(churn_alone_makes_nothing_nan),
 		cmocka_unit_test(naive_filter_is_caught),
 	};
 
-	cmocka_set_test_filter(g_getenv("FILTER"));
 	return cmocka_run_group_tests_name("random overlays", tests, NULL, NULL);
 }
