@@ -32,6 +32,7 @@ test-packaging: ## install the latest commit from git and as Debian packages, an
 test-namespaces: ## run an overlay across network namespaces, and try the benchmark of links
 test-namespaces: $(BUILD)/nearcast $(LINKS_NEEDS)
 	@$(WITH_SERVERS) tests/integrations/namespaces.sh $(abspath $<)
+	@$(WITH_SERVERS) tests/integrations/three_sites.sh $(abspath $<)
 	@# All four trials must have a start-up time, which shows that every copy became good.
 	@if unshare --map-root-user --net true; then \
 		$(LINKS) --tls $(BUILD)/bench/links.pem --rates 10000 --seconds 0.2 rates client | \

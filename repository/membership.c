@@ -65,6 +65,16 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	return true;
 }
 
+/* With a space before it, or empty if the source has not been given a name. */
+static struct quoted name_in_log(const struct repository *repository)
+{
+	struct quoted name = {""};
+
+	if (strcmp(repository->overlay, DEFAULT_SOURCE_NAME) != 0)
+		g_snprintf(name.text, sizeof(name.text), " %s", repository->overlay);
+	return name;
+}
+
 static void take_refusal(struct repository *repository, struct span reason)
 {
 	g_free(repository->refusal);
@@ -78,7 +88,8 @@ static void take_placed(struct repository *repository)
 	repository->membership.is_ready = true;
 	g_clear_pointer(&repository->refusal, g_free);
 	if (repository->is_known_cut_off)
-		node_log(repository->node, "joined the source at %s", repository->source->address);
+		node_log(repository->node, "joined the source%s at %s",
+		         name_in_log(repository).text, repository->source->address);
 	repository->is_known_cut_off = false;
 }
 
@@ -149,7 +160,8 @@ static void take_match(struct repository *repository, const struct match *match)
 static void take_shortage(struct repository *repository, bool is_short)
 {
 	repository->membership.is_source_short = is_short;
-	node_log(repository->node, "the source at %s %s", repository->source->address,
+	node_log(repository->node, "the source%s at %s %s", name_in_log(repository).text,
+	         repository->source->address,
 	         is_short ? "is short of memory, and gives no more items" : "has memory again");
 	if (!is_short)
 		need_restate_unmet(repository);
@@ -185,9 +197,9 @@ static void stop_being_ready(struct repository *repository, const char *cause)
 	struct node *node = repository->node;
 
 	if (!repository->is_known_cut_off)
-		node_log(node, "%s the source at %s: %s; trying again",
+		node_log(node, "%s the source%s at %s: %s; trying again",
 		         repository->membership.is_ready ? "lost" : "cannot join",
-		         repository->source->address, cause);
+		         name_in_log(repository).text, repository->source->address, cause);
 	repository->is_known_cut_off = true;
 	repository->membership.is_ready = false;
 }

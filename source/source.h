@@ -7,8 +7,6 @@
 
 struct source;
 
-#define DEFAULT_SOURCE_NAME "source"
-
 struct source_options {
 	struct node_options node; /* for whoever makes the node */
 	const char *name;         /* NULL for the default */

@@ -11,6 +11,8 @@ enum queue_order { QUEUE_WEIGHTED, QUEUE_FIFO, QUEUE_IN_PLACE, QUEUE_LINECUTTING
 /* What becomes of updates that a node cannot send in time. */
 enum shedding { SHEDDING_CHEAPEST, SHEDDING_RANDOM, SHEDDING_NONE };
 
+#define DEFAULT_SOURCE_NAME "source"
+
 struct node_options {
 	unsigned degree;
 	nanos stale_after; /* 0 means 2s at a source, and the source's at a repository */

@@ -62,6 +62,7 @@ static const struct command {
 	{"HELLO 3 AUTH default", {grammar_token}, false},
 	{"HELLO 2 SETNAME", {grammar_text}, false},
 	{"STATUS", {grammar_item}, true},
+	{"RETIRE", {grammar_channel}, false},
 	{"EXPLAIN", {grammar_channel}, false},
 	{"PING", {grammar_text}, true},
 	{"ECHO", {grammar_text}, false},

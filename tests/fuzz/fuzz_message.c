@@ -61,15 +61,34 @@ static struct node *start_node(bool is_source)
 }
 
 /* The greeting and the first link are given, so that inputs get further. */
-static void accept(struct node *node, struct trunk **slot)
+static void accept(struct node *node, struct trunk **slot, uint8_t choice)
 {
+	static const char *const overlays[] = {"source", "source", "=claims", "=tunnels"};
+	struct span overlay = span_of(overlays[choice % G_N_ELEMENTS(overlays)]);
 	node_id caller = 2 + (node_id)(slot - slots);
 
 	*slot = trunk_accept(node, slot);
 	trunk_receive(*slot, &(struct message){MESSAGE_GREETING, .greeting.node = caller});
 	if (*slot)
-		trunk_receive(*slot,
-		              &(struct message){MESSAGE_OPEN, .open.overlay = span_of("source")});
+		trunk_receive(*slot, &(struct message){MESSAGE_OPEN, .open.overlay = overlay});
+}
+
+/* A repository hears of a source from its seed, and asks to join it in the next lane. */
+static void answer_as_seed(struct node *node)
+{
+	enum { SEED = 9, JOINING_LANE = 2 };
+	const struct message answers[] = {
+		{MESSAGE_GREETING, .greeting.node = SEED},
+		{MESSAGE_PREFIX, .prefix.text = span_of("")},
+		{MESSAGE_CLAIM,
+	         .claim = {span_of("source"), span_of("s"), SEED, .stale_after = 2 * SECOND}},
+		{.kind = MESSAGE_CLAIMS_END},
+		{MESSAGE_SELECT, .select.lane = JOINING_LANE},
+	};
+
+	node_run_timers(node);
+	for (size_t i = 0; slots[1] && i < G_N_ELEMENTS(answers); i++)
+		trunk_receive(slots[1], &answers[i]);
 }
 
 /* After the first byte come records: a byte for the slot and the wait, a length, a message. */
@@ -81,6 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct message message;
 	nanos now = SECOND;
 
+	answer_as_seed(node);
 	for (size_t at = 1; at + 2 <= size && at + 2 + data[at + 1] <= size;
 	     at += 2 + data[at + 1]) {
 		struct trunk **slot = &slots[data[at] % MOST_TRUNKS];
@@ -89,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		node_set_time(node, now, now);
 		node_run_timers(node);
 		if (!*slot)
-			accept(node, slot);
+			accept(node, slot, data[at] / MOST_TRUNKS);
 		if (!*slot)
 			continue;
 		if (codec_decode(decoder, (struct span){(const char *)data + at + 2, data[at + 1]},

@@ -17,8 +17,8 @@ static struct wire *sign_in(const struct process *node, const char *token)
 static void a_stranger_can_do_nothing(void **state)
 {
 	static const char *const commands[] = {
-		"PUBLISH X 1", "SETNX X 1", "GET X",   "SUBSCRIBE X", "PSUBSCRIBE *",
-		"STATUS",      "INFO",      "HELLO 3", "PING",        "EXPLAIN =X+1"};
+		"PUBLISH X 1", "SETNX X 1", "GET X", "SUBSCRIBE X",  "PSUBSCRIBE *", "STATUS",
+		"INFO",        "HELLO 3",   "PING",  "EXPLAIN =X+1", "RETIRE source"};
 	struct wire *stranger = wire_open(start_source(TOKENS));
 
 	assert_contains(wire_ask(stranger, "AUTH s-secre"), "-WRONGPASS");
