@@ -7,6 +7,10 @@
 /* The changes and the time between two requests double, so they never outweigh the updates. */
 enum { FIRST_CHANGES = 32, MOST_DOUBLINGS = 7 };
 
+/* A copy stays tight for some seconds after its need is gone, and would seem to have other users.
+ */
+#define SHORTEST_WAIT (5 * SECOND)
+
 struct delegation {
 	struct delegations *all;
 	struct combined_item *item;
@@ -112,7 +116,7 @@ static bool renew_basis(struct delegation *delegation)
 	const struct split *split = present_split(delegation);
 
 	return (split_has_delegate(split) || basis_update(&delegation->basis, split)) &&
-	       basis_find_sources(&delegation->basis);
+	       basis_look_around(&delegation->basis);
 }
 
 static void ask(struct delegation *delegation)
@@ -135,9 +139,11 @@ static void ask(struct delegation *delegation)
 static bool is_time_to_ask(const struct delegation *delegation)
 {
 	const struct node *node = node_of(delegation);
+	nanos waited = node->now - delegation->asked_at;
 
 	return delegation->item->changes >= (unsigned)FIRST_CHANGES << delegation->patience &&
-	       (node->now - delegation->asked_at) >> delegation->patience >= node->stale_after / 2;
+	       waited >> delegation->patience >= node->stale_after / 2 &&
+	       (waited >= SHORTEST_WAIT || delegation->patience == 0);
 }
 
 static bool could_rest_on_itself(const struct delegation *delegation,
@@ -213,7 +219,7 @@ static struct delegation *delegation_new(struct delegations *all, struct combine
 		(struct delegation){all, item, ++all->last_number,
 	                            .inputs = g_array_new(FALSE, FALSE, sizeof(struct plan_input)),
 	                            .inputs_delay = NAN};
-	basis_init(&delegation->basis);
+	basis_init(&delegation->basis, all->part_users);
 	g_hash_table_insert(all->by_number, &delegation->number, delegation);
 	return delegation;
 }
@@ -322,11 +328,13 @@ fixed delegation_radius_for_parts(const struct combined_item *item, const struct
 
 void delegations_init(struct delegations *all, struct combinations *combinations)
 {
-	*all = (struct delegations){combinations,
-	                            .by_number = g_hash_table_new(g_int64_hash, g_int64_equal)};
+	*all = (struct delegations){
+		combinations, .by_number = g_hash_table_new(g_int64_hash, g_int64_equal),
+		.part_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 void delegations_clear(struct delegations *all)
 {
 	g_hash_table_unref(all->by_number);
+	g_hash_table_unref(all->part_users);
 }

@@ -17,6 +17,7 @@
 struct delegations {
 	struct combinations *combinations;
 	GHashTable *by_number;
+	GHashTable *part_users; /* for their bases */
 	uint64_t last_number;
 };
 

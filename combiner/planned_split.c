@@ -5,6 +5,7 @@
 #include "common/span_table.h"
 #include "core/link/link.h"
 #include "core/protocol/delegated.h"
+#include "core/state/item.h"
 #include "query/query.h"
 
 #include <inttypes.h>
@@ -124,13 +125,39 @@ static char *spell_sum(const struct outline *outline, part_set terms)
 	return expression_canonical(span_of(sum->str), NULL);
 }
 
-void basis_init(struct plan_basis *basis)
+void basis_init(struct plan_basis *basis, GHashTable *users)
 {
-	*basis = (struct plan_basis){.parts = g_array_new(FALSE, FALSE, sizeof(struct basis_part))};
+	*basis = (struct plan_basis){.parts = g_array_new(FALSE, FALSE, sizeof(struct basis_part)),
+	                             .users = users};
+}
+
+static int users_of(const struct plan_basis *basis, const char *name)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(basis->users, name));
+}
+
+static void add_users(struct plan_basis *basis, const char *name, int change)
+{
+	int users = users_of(basis, name) + change;
+
+	if (users > 0)
+		g_hash_table_insert(basis->users, g_strdup(name), GINT_TO_POINTER(users));
+	else
+		g_hash_table_remove(basis->users, name);
+}
+
+static void drop_parts(struct plan_basis *basis)
+{
+	for (unsigned i = 0; i < basis->parts->len; i++) {
+		add_users(basis, basis_part_at(basis, i)->name, -1);
+		g_free(basis_part_at(basis, i)->name);
+	}
+	g_array_set_size(basis->parts, 0);
 }
 
 void basis_clear(struct plan_basis *basis)
 {
+	drop_parts(basis);
 	g_array_unref(basis->parts);
 }
 
@@ -150,12 +177,27 @@ static node_id source_node_of(const struct membership *overlay)
 	return overlay->source && overlay->is_ready ? overlay->source->trunk->other : 0;
 }
 
-bool basis_find_sources(struct plan_basis *basis)
+/*
+ * A part costs nothing while the node has it far more exactly for another reason. Expressions that
+ * have it in common go equal shares, even those that are delegated now, so that they return
+ * together.
+ */
+static float shared_traffic(const struct plan_basis *basis, const struct basis_part *part)
+{
+	const struct item *copy = item_find(part->owner, span_of(part->name));
+
+	if (copy && copy->bound < part->radius / 2)
+		return 1;
+	return 1 - 1 / (float)users_of(basis, part->name);
+}
+
+bool basis_look_around(struct plan_basis *basis)
 {
 	for (unsigned i = 0; i < basis->parts->len; i++) {
 		struct basis_part *part = basis_part_at(basis, i);
 
 		part->news.source = source_node_of(part->owner);
+		part->news.shared = shared_traffic(basis, part);
 		if (!part->news.source)
 			return false;
 	}
@@ -193,12 +235,17 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 	}
 	if (most == 0 || !has_radius)
 		return false;
+	drop_parts(basis);
 	g_array_set_size(basis->parts, count);
 	for (unsigned i = 0; i < count; i++) {
 		double variance = fmax(variance_of(&outline, split, i) / most, LEAST_VARIANCE);
+		const struct part *part = part_at(split, i);
 
+		add_users(basis, part->name, 1);
 		*basis_part_at(basis, i) = (struct basis_part){
-			part_at(split, i)->owner,
+			part->owner,
+			g_strdup(part->name),
+			part->radii[RADIUS_ASKED],
 			{.term_key = key_of(outline.terms[i]), .variance = (float)variance},
 			outline.gains[i]};
 	}

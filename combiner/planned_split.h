@@ -7,14 +7,17 @@
 
 struct basis_part {
 	const struct membership *owner;
+	char *name;
+	fixed radius; /* that it had */
 	struct part_news news;
 	double gain; /* how much the result changes with it */
 };
 
 /* What a plan is made from. */
 struct plan_basis {
-	GArray *parts; /* of struct basis_part */
-	uint64_t key;  /* of the expression, or 0 if it is just the sum of its parts */
+	GArray *parts;     /* of struct basis_part */
+	GHashTable *users; /* by a part's name, how many of the node's bases have it */
+	uint64_t key;      /* of the expression, or 0 if it is just the sum of its parts */
 	double sum_gain;
 	bool is_firm; /* enough updates have been seen to tell the busy parts from the quiet */
 };
@@ -25,15 +28,16 @@ struct plan_basis {
  */
 bool split_can_be_planned(const struct split *split);
 
-void basis_init(struct plan_basis *basis);
+/* All of a node's bases borrow one table of `users`, whose keys are strings that it frees. */
+void basis_init(struct plan_basis *basis, GHashTable *users);
 void basis_clear(struct plan_basis *basis);
 /*
  * Fails, and changes nothing, unless the split has a value, and a part that has been worth a
  * radius. Parts that must send every change do not fit the optimiser's model.
  */
 bool basis_update(struct plan_basis *basis, const struct split *split);
-/* Notes which node each part's source is now. Fails if one is out of touch. */
-bool basis_find_sources(struct plan_basis *basis);
+/* Notes where each part starts now, and who else needs it. Fails if a source is out of touch. */
+bool basis_look_around(struct plan_basis *basis);
 bool basis_has_source(const struct plan_basis *basis, node_id node);
 
 static inline struct basis_part *basis_part_at(const struct plan_basis *basis, unsigned index)

@@ -32,6 +32,7 @@ struct inquiry {
 	struct member *member;
 	const struct plan_wish *wish;
 	struct plan_part parts[PLAN_MAX_PARTS];
+	double shared[PLAN_MAX_PARTS];
 	struct query_keys keys;
 	part_set terms;
 	struct plan_request request;
@@ -88,6 +89,7 @@ static bool read_parts(struct inquiry *inquiry, const GArray *parts)
 			return false;
 		make_sure_of_clustering(source->planning, owner->id);
 		inquiry->parts[i] = (struct plan_part){owner->id, part->variance};
+		inquiry->shared[i] = MIN(part->shared, 1);
 		inquiry->keys.terms[i] = part->term_key;
 		inquiry->terms |= (part_set)(part->term_key != 0) << i;
 	}
@@ -213,6 +215,7 @@ static void take_request(struct member *member, const struct plan_wish *wish)
 		.radius = wish->radius,
 		.parts = inquiry.parts,
 		.part_count = asker->parts->len,
+		.shared = inquiry.shared,
 		.reader_is_source = wish->is_source,
 		.reader_is_delegate = wish->is_delegate,
 		.context = &inquiry,

@@ -42,7 +42,7 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
                           AT(SHARE, load.fidelity_loss)},
 	[MESSAGE_OVERLOAD] = {AT(DURATION, overload.lag)},
 	[MESSAGE_PLAN_PART] = {AT(NUMBER, plan_part.source), AT(NUMBER, plan_part.term_key),
-                               AT(SHARE, plan_part.variance)},
+                               AT(SHARE, plan_part.variance), AT(SHARE, plan_part.shared)},
 	[MESSAGE_PLAN_REQUEST] = {AT(NUMBER, plan_request.number), AT(NUMBER, plan_request.key),
                                   AT(SHARE, plan_request.radius), AT(SHARE, plan_request.gain),
                                   AT(FLAG, plan_request.is_source),

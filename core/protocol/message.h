@@ -248,6 +248,7 @@ struct part_news {
 	node_id source;
 	uint64_t term_key; /* a hash of it, if it is a term of the expression's sum; else 0 */
 	float variance;    /* that it gives the result, compared with the other parts */
+	float shared;      /* how much of its traffic to the node is for others, from 0 to 1 */
 };
 
 /* Asks where to combine the parts. With none, it withdraws the plan of that number. */

@@ -39,6 +39,8 @@ struct plan_request {
 	unsigned part_count;
 	const struct advertisement *advertisements;
 	unsigned advertisement_count;
+	/* For each part, how much of its traffic to the reader others cause anyway; or NULL. */
+	const double *shared;
 	bool reader_is_source;   /* of anything, if not of these parts */
 	bool reader_is_delegate; /* it feeds the result to others */
 	/* For experiments: as in the paper, each node is taken to be where its coordinator is. */

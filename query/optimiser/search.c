@@ -129,11 +129,14 @@ static bool may_feed(const struct search *search, part_set parts, member_id prov
 
 static double link_cost(const struct search *search, part_set parts, member_id from, unsigned place)
 {
-	const struct query_plan *plan = search->plan;
-	double delay = hierarchy_delay(plan->hierarchy, place_of(search, from)->coordinator,
+	const struct plan_request *request = search->plan->request;
+	double delay = hierarchy_delay(search->plan->hierarchy, place_of(search, from)->coordinator,
 	                               place_at(search, place)->coordinator);
 
-	return cbrt(delay * request_variance(plan->request, parts));
+	if (request->shared && parts_count(parts) == 1 &&
+	    place_at(search, place)->coordinator == request->reader)
+		delay *= 1 - request->shared[__builtin_ctzll(parts)];
+	return cbrt(delay * request_variance(request, parts));
 }
 
 static bool may_reach(const struct search *search, const struct plan_step *input, unsigned place)

@@ -31,6 +31,11 @@ static double basket(const double *x)
 	return x[A] + x[C] - x[D];
 }
 
+static double quotient(const double *x)
+{
+	return x[C] / x[D];
+}
+
 static double ratio(const double *x)
 {
 	return 1000 * x[C] / x[D];
@@ -341,6 +346,42 @@ static void nothing_moves_where_it_would_not_pay(void **state)
 	assert_int_equal(story->moves, 0);
 }
 
+static void parts_that_the_node_has_anyway_are_combined_there(void **state)
+{
+	g_autoptr(story_type) story = story_new(SEARCH_TOP_DOWN);
+	struct site *site = story->sites->all[R1];
+
+	follow(story, R1, &far_pair);
+	play(story, 60 * SECOND);
+	assert_true(is_far(delegate_of(story, R1, &far_pair)));
+	site_enter(site);
+	assert_true(federation_want(site->federation, span_of("C@0.1"), NULL));
+	assert_true(federation_want(site->federation, span_of("D@0.1"), NULL));
+	story->moves = 0;
+	play(story, 300 * SECOND);
+	assert_int_equal(delegate_of(story, R1, &far_pair), NOBODY);
+	assert_int_equal(story->moves, 1);
+}
+
+/* Two streams serve them all, where delegates would send eight. */
+static void so_are_those_that_many_expressions_come_to_share(void **state)
+{
+	g_autoptr(story_type) story = story_new(SEARCH_TOP_DOWN);
+	struct query queries[8];
+	char texts[G_N_ELEMENTS(queries)][sizeof("=C/D+0.000001")];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
+		g_snprintf(texts[i], sizeof(texts[i]), "=C/D+0.00000%zu", i + 1);
+		queries[i] = (struct query){texts[i], "0.001", quotient};
+		follow(story, R1, &queries[i]);
+		play(story, 40 * SECOND);
+		assert_true(i > 0 || is_far(delegate_of(story, R1, &queries[0])));
+	}
+	play(story, 400 * SECOND);
+	for (size_t i = 0; i < G_N_ELEMENTS(queries); i++)
+		assert_int_equal(delegate_of(story, R1, &queries[i]), NOBODY);
+}
+
 static void a_stricter_reader_is_served_through_the_delegate(void **state)
 {
 	static const struct query tight = {"=C+D", "0.3", pair};
@@ -489,6 +530,8 @@ int main(void)
 		cmocka_unit_test(the_plans_of_whole_nodes_are_within_15_percent_of_the_best),
 		cmocka_unit_test(neighbours_share_one_stream_across_the_ocean),
 		cmocka_unit_test(nothing_moves_where_it_would_not_pay),
+		cmocka_unit_test(parts_that_the_node_has_anyway_are_combined_there),
+		cmocka_unit_test(so_are_those_that_many_expressions_come_to_share),
 		cmocka_unit_test(a_stricter_reader_is_served_through_the_delegate),
 		cmocka_unit_test(another_node_takes_over_from_a_delegate_with_no_nan),
 		cmocka_unit_test(losing_the_planner_spares_what_does_not_read_it),

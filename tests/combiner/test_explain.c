@@ -87,48 +87,57 @@ struct market {
 	GRand *random;
 };
 
-/* Each round waits for a reply from across the ocean, which gives the nodes time to plan. */
-static void trade_until(struct market *market, const struct process *node, const char *text)
+/* It ends by waiting for a reply from across the ocean, which gives the nodes time to plan. */
+static void trade(struct market *market, struct wire *american)
 {
 	static const char *const items[] = {"fx/X", "uk/Y"};
-	struct wire *asker = wire_open(node);
 
-	for (int round = 0; !strstr(wire_ask(asker, "EXPLAIN '" SUM "'"), text); round++) {
-		assert_in_range(round, 0, 1000);
-		for (int step = 0; step < 40; step++) {
-			market->prices[step % 2] += g_rand_int_range(market->random, -5, 6);
-			wire_ask(market->feeds[step % 2], "PUBLISH %s %ld", items[step % 2],
-			         market->prices[step % 2]);
-		}
-		wire_ask(asker, "PUBLISH uk/clock %d", round);
+	for (int step = 0; step < 40; step++) {
+		market->prices[step % 2] += g_rand_int_range(market->random, -5, 6);
+		wire_ask(market->feeds[step % 2], "PUBLISH %s %ld", items[step % 2],
+		         market->prices[step % 2]);
 	}
+	wire_ask(american, "PUBLISH uk/clock 1");
 }
 
-static void work_moves_to_the_sources_and_back_when_a_delegate_dies(void **state)
+/* Returns which of the two has come to draw on the other. */
+static int trade_until_reuse(struct market *market, struct process *const *nodes)
+{
+	struct wire *askers[] = {wire_open(nodes[0]), wire_open(nodes[1])};
+	int node = 0;
+
+	for (int round = 0;
+	     !strstr(wire_ask(askers[node], "EXPLAIN '" SUM "'"), nodes[!node]->listen);
+	     round++, node = !node) {
+		assert_in_range(round, 0, 1000);
+		trade(market, askers[node]);
+	}
+	return node;
+}
+
+static void a_neighbour_is_reused_and_its_work_taken_back_when_it_dies(void **state)
 {
 	write_delays();
 	struct process *london = start_source(DELAYED("london"), "--owns", "uk/");
 	struct process *paris =
 		start_source(DELAYED("paris"), "--owns", "fx/", "--join", london->listen);
-	struct process *east = start_repository(london, DELAYED("east"));
-	struct process *west = start_repository(london, DELAYED("west"));
+	struct process *desks[] = {start_repository(london, DELAYED("east")),
+	                           start_repository(london, DELAYED("west"))};
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct market market = {{wire_open(paris), wire_open(london)}, {1000, 1000}, random};
+	struct wire *readers[] = {wire_subscribe(desks[0], "'" SUM "'"),
+	                          wire_subscribe(desks[1], "'" SUM "'")};
+	int follower = trade_until_reuse(&market, desks);
+	g_autofree char *chain = explanation(EXPLAIN(desks[follower], SUM));
 
-	wire_subscribe(east, "'" SUM "'");
-	trade_until(&market, east, "delegated");
-	struct wire *reader = wire_subscribe(west, "'" SUM "'");
-
-	trade_until(&market, west, east->listen);
-	g_autofree char *chain = explanation(EXPLAIN(west, SUM));
-
-	assert_contains(chain, "\ncombined at west, to within 20\n");
-	assert_contains(chain, "\n   combined at east, to within 1");
+	assert_contains(chain, "st, to within 20\n└─");
+	assert_contains(chain,
+	                follower ? "\n   combined at east, to" : "\n   combined at west, to");
 	assert_contains(chain, "published at paris");
 	assert_contains(chain, "published at london");
-	nodes_kill(east);
+	nodes_kill(desks[!follower]);
 	wire_ask(market.feeds[0], "PUBLISH fx/X 1000000");
-	while (g_ascii_strtod(wire_read_value(reader), NULL) < 900000)
+	while (g_ascii_strtod(wire_read_value(readers[follower]), NULL) < 900000)
 		continue;
 }
 
@@ -137,7 +146,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		node_test(one_source_does_all_the_work),
 		node_test(each_source_has_its_part_and_its_share),
-		node_test(work_moves_to_the_sources_and_back_when_a_delegate_dies),
+		node_test(a_neighbour_is_reused_and_its_work_taken_back_when_it_dies),
 	};
 
 	return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

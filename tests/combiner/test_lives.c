@@ -108,8 +108,8 @@ static const struct known knowns[] = {
 
 /* Few enough that neighbours have some in common, and loose enough to be worth a plan. */
 static const struct known delegable[] = {
-	{"=C+D@0.6", far_pair}, {"=C+D@1", far_pair},       {"=A+2*C-D@1.5", basket},
-	{BOOK "@0.2", book},    {"=sum(\"*\")@1.5", total},
+	{"=C+D@0.3", far_pair}, {"=C+D@0.4", far_pair},     {"=A+2*C-D@0.6", basket},
+	{BOOK "@0.1", book},    {"=sum(\"*\")@0.6", total},
 };
 
 /* What an item was until a time. While its source is dead it is NaN. */
@@ -320,13 +320,9 @@ static void run_for(struct life *life, nanos duration, bool moves)
 	}
 }
 
-static void add_readers_of(struct life *life, int site, const struct known *choices, int count)
+static void add_reader(struct life *life, int site, const struct known *known)
 {
-	for (int i = 0; i < READERS_AT_A_SITE; i++) {
-		const struct known *known = &choices[pick(life, count)];
-
-		sites_read(life->sites, site, known->channel, NULL)->context = known;
-	}
+	sites_read(life->sites, site, known->channel, NULL)->context = known;
 }
 
 static void add_readers(struct life *life, int site)
@@ -334,7 +330,7 @@ static void add_readers(struct life *life, int site)
 	static const char *const tolerances[] = {"0", "0.3", "5", "0.2%"};
 
 	if (life->favours_plans) {
-		add_readers_of(life, site, delegable, G_N_ELEMENTS(delegable));
+		add_reader(life, site, &delegable[pick(life, G_N_ELEMENTS(delegable))]);
 		return;
 	}
 	struct naive *naive = life->naives[pick(life, RANDOM_EXPRESSIONS)];
@@ -342,7 +338,8 @@ static void add_readers(struct life *life, int site)
 	                                        tolerances[pick(life, G_N_ELEMENTS(tolerances))]);
 
 	g_hash_table_insert(life->naive_readers, sites_read(life->sites, site, text, NULL), naive);
-	add_readers_of(life, site, knowns, G_N_ELEMENTS(knowns));
+	for (int i = 0; i < READERS_AT_A_SITE; i++)
+		add_reader(life, site, &knowns[pick(life, G_N_ELEMENTS(knowns))]);
 }
 
 static void start(struct life *life, int site)
@@ -403,6 +400,12 @@ static void suffer_fault(struct life *life)
 	}
 }
 
+/* Two sources are far from the repositories, and in most lives the third is with them. */
+static int region_far_from_readers(struct life *life, int site)
+{
+	return site >= FIRST_REPOSITORY || (site == SITE_AB && pick(life, 3) == 0) ? 2 : 0;
+}
+
 /* The sites are in three regions. Some lives have deep trees, and some the smallest of slices. */
 static struct life life_begin(unsigned seed, bool favours_plans)
 {
@@ -420,7 +423,7 @@ static struct life life_begin(unsigned seed, bool favours_plans)
 		life.sites->degree = 2;
 	life.sites->work_budget = seed % 2 * 100;
 	for (int i = 0; i < SITES; i++) {
-		regions[i] = favours_plans ? 2 * pick(&life, 2) : pick(&life, 3);
+		regions[i] = favours_plans ? region_far_from_readers(&life, i) : pick(&life, 3);
 		for (int j = 0; j < i; j++)
 			life.sites->delays[i][j] = life.sites->delays[j][i] =
 				MILLISECOND / 4 + 20 * MILLISECOND * ABS(regions[i] - regions[j]);
@@ -460,7 +463,7 @@ static unsigned live_lives(unsigned seeds, bool favours_plans)
 		for (int i = 0; i <= FAULTS; i++) {
 			if (i > 0)
 				suffer_fault(&life);
-			run_for(&life, (favours_plans ? 20 : 4) * SECOND, true);
+			run_for(&life, (favours_plans ? 30 : 4) * SECOND, true);
 			run_for(&life, SECOND, false);
 			check_readers(&life, 0, NULL);
 		}
