@@ -6,10 +6,11 @@
 /*
  * An item that changes is checked once an interval, until it is found to be quiet. So its value is
  * handed to the store at most 3.6 s after its last change. Checks fall on whole steps, so that they
- * share commits.
+ * share commits. The first check is too soon to find it quiet, which gives its publisher time to
+ * come to hold it, and so spares two records.
  */
-#define QUIET (1500 * MILLISECOND)
-#define CHECK_INTERVAL (2 * SECOND)
+#define QUIET (1900 * MILLISECOND)
+#define CHECK_INTERVAL (1600 * MILLISECOND)
 #define CHECK_STEP (100 * MILLISECOND)
 #define RETRY_INTERVAL SECOND
 
