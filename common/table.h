@@ -75,16 +75,6 @@ static inline uint32_t table_next(const struct table_shard *shard, uint32_t plac
 	return place + 1 < shard->capacity ? place + 1 : 0;
 }
 
-/* Starts to fetch the memory that a search for the hash will read. The table must not be empty. */
-static inline void table_prefetch(const struct table *table, uint32_t hash)
-{
-	const struct table_shard *shard = table_shard_of(table, hash);
-	const struct table_slot *home = &shard->slots[table_home(shard, hash)];
-
-	__builtin_prefetch(home);
-	__builtin_prefetch(home + 3);
-}
-
 /* Returns NULL if none matches. If `matches` is NULL, any entry with the hash does. */
 static inline void *table_find(const struct table *table, uint32_t hash, table_matcher *matches,
                                const void *key)

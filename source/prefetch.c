@@ -4,10 +4,14 @@
 #include "common/span_table.h"
 #include "source/state.h"
 
-/* The processor's own caches hold so many items anyway. */
-enum { CACHED_ITEMS = 2048, CACHE_LINE = 64 };
+/* So many names behind the one that is hashed, what each stage asked for has arrived. */
+enum { SLOT_ARRIVES = 8, ITEM_ARRIVES = 16, ALL_ARRIVES = 18 };
 
-static inline void prefetch_bytes(const void *start, size_t size)
+enum { CACHE_LINE = 64 };
+
+/* GCC takes a function that only prefetches to do nothing, and drops any call that it has not
+ * inlined. */
+G_ALWAYS_INLINE static inline void prefetch_bytes(const void *start, size_t size)
 {
 #pragma GCC unroll 8
 	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
@@ -15,26 +19,60 @@ static inline void prefetch_bytes(const void *start, size_t size)
 	__builtin_prefetch((const char *)start + size - 1, 1);
 }
 
-/* Each loop reads what the one before has asked for. */
-void source_prefetch(const struct source *source, const struct span *names, size_t count,
-                     struct source_item **items)
+static inline void ask_for_slot(struct prefetch *prefetch, size_t index)
 {
-	const struct table *table = &source->items;
-	uint32_t hashes[PREFETCH_NAMES];
+	uint32_t hash = prefetch->hashes[index] = span_hash(prefetch->names[index]);
+	const struct table_shard *shard = table_shard_of(&prefetch->source->items, hash);
 
-	for (size_t i = 0; i < count; i++)
-		hashes[i] = span_hash(names[i]);
-	for (size_t i = 0; i < count && table->count > CACHED_ITEMS; i++)
-		table_prefetch(table, hashes[i]);
-	for (size_t i = 0; i < count; i++) {
-		items[i] = table_find(table, hashes[i], NULL, NULL);
-		if (items[i])
-			prefetch_bytes(items[i], sizeof(struct source_item));
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (items[i] && !short_span_equals(source_item_name(items[i]), names[i]))
-			items[i] = source_item_find(source, names[i]);
-		if (items[i] && items[i]->is_followed)
-			prefetch_bytes(items[i]->followed, sizeof(struct followed_item));
-	}
+	prefetch_bytes(&shard->slots[table_home(shard, hash)], CACHE_LINE);
+}
+
+static inline void ask_for_item(struct prefetch *prefetch, size_t index)
+{
+	prefetch->items[index] =
+		table_find(&prefetch->source->items, prefetch->hashes[index], NULL, NULL);
+	if (prefetch->items[index])
+		prefetch_bytes(prefetch->items[index], sizeof(struct source_item));
+}
+
+/* Another name may have the same hash. */
+static inline void ask_for_followed(struct prefetch *prefetch, size_t index)
+{
+	const struct source_item *item = prefetch->items[index];
+
+	if (!item || !short_span_equals(source_item_name(item), prefetch->names[index]))
+		prefetch->items[index] = NULL;
+	else if (item->is_followed)
+		prefetch_bytes(item->followed, sizeof(struct followed_item));
+}
+
+/* An index before the first wraps around, and so is past the last. */
+static inline size_t take_step(struct prefetch *prefetch)
+{
+	size_t step = prefetch->steps++;
+
+	if (step < prefetch->count)
+		ask_for_slot(prefetch, step);
+	if (step - SLOT_ARRIVES < prefetch->count)
+		ask_for_item(prefetch, step - SLOT_ARRIVES);
+	if (step - ITEM_ARRIVES < prefetch->count)
+		ask_for_followed(prefetch, step - ITEM_ARRIVES);
+	return step;
+}
+
+/* One name has no others to wait with. */
+void prefetch_start(struct prefetch *prefetch, const struct source *source,
+                    const struct span *names, size_t count)
+{
+	prefetch->source = source;
+	prefetch->names = names;
+	prefetch->count = count > 1 && source->items.count > 0 ? count : 0;
+	prefetch->steps = 0;
+	while (prefetch->count > 0 && prefetch->steps < ALL_ARRIVES)
+		take_step(prefetch);
+}
+
+__attribute__((flatten)) struct source_item *prefetch_take(struct prefetch *prefetch)
+{
+	return prefetch->count > 0 ? prefetch->items[take_step(prefetch) - ALL_ARRIVES] : NULL;
 }

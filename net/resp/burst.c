@@ -10,7 +10,6 @@ enum { OPENING_SIZE = sizeof("*3\r\n$7\r\nPUBLISH\r\n") - 1 };
 struct burst {
 	struct span names[PREFETCH_NAMES];
 	struct span values[PREFETCH_NAMES];
-	struct source_item *items[PREFETCH_NAMES];
 	size_t count;
 };
 
@@ -67,12 +66,14 @@ static bool can_publish_directly(const struct resp_client *client)
 /* Returns how many have been answered. */
 static size_t publish_all(struct resp_client *client, const struct burst *burst)
 {
+	struct prefetch prefetch;
 	size_t done = 0;
 
+	prefetch_start(&prefetch, client->shared->server->source, burst->names, burst->count);
 	for (; done < burst->count && can_publish_directly(client); done++) {
 		struct span name = burst->names[done], value = burst->values[done];
 
-		if (resp_publish_directly(client, name, burst->items[done], value))
+		if (resp_publish_directly(client, name, prefetch_take(&prefetch), value))
 			continue;
 		resp_publish(client, (struct span[]){name, value}, 2);
 		if (client->is_put_off)
@@ -90,7 +91,6 @@ size_t resp_run_burst(struct resp_client *client, struct span input)
 	    resp_client_only_listens(client))
 		return 0;
 	read_burst(&burst, input);
-	source_prefetch(client->shared->server->source, burst.names, burst.count, burst.items);
 	size_t done = publish_all(client, &burst);
 
 	if (done == 0)

@@ -47,6 +47,24 @@ static void a_burst_may_be_cut_anywhere(void **state)
 	}
 }
 
+static void each_value_of_a_long_burst_goes_to_its_own_item(void **state)
+{
+	enum { FIRST = 100, END = 700, ITEMS = 450 };
+	struct wire *publisher = start_publishing(wire_open(start_source(NULL)));
+	g_autoptr(GString) burst = g_string_new(NULL);
+
+	for (int i = FIRST; i < END; i++)
+		g_string_append_printf(burst, "*3\r\n$7\r\nPUBLISH\r\n$3\r\n%03d\r\n$3\r\n%d\r\n",
+		                       i % ITEMS, i);
+	for (int round = 0; round < 2; round++) {
+		write_text(publisher, burst->str);
+		for (int i = FIRST; i < END; i++)
+			assert_reads(publisher, ":0");
+	}
+	for (int i = END - ITEMS; i < END; i++)
+		assert_int_equal(strtol(wire_ask(publisher, "GET %03d", i % ITEMS), NULL, 10), i);
+}
+
 static void a_malformed_frame_is_refused_after_those_before_it(void **state)
 {
 	struct wire *publisher = start_publishing(wire_open(start_source(NULL)));
@@ -93,6 +111,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		node_test(a_refusal_keeps_its_place_among_the_replies),
 		node_test(a_burst_may_be_cut_anywhere),
+		node_test(each_value_of_a_long_burst_goes_to_its_own_item),
 		node_test(a_malformed_frame_is_refused_after_those_before_it),
 		node_test(a_burst_within_multi_is_queued),
 		node_test(a_publisher_that_has_subscribed_in_resp2_only_listens),
