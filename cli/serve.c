@@ -2,6 +2,7 @@
 
 #include "cli/node_options.h"
 #include "cli/security_options.h"
+#include "cli/standby.h"
 #include "cli/store_options.h"
 #include "cli/terminal.h"
 #include "common/address.h"
@@ -54,8 +55,9 @@ struct service {
 	struct server *server;
 	struct resp_server *resp;
 	struct http_server *http;
-	struct store *store;   /* NULL unless it is a source that keeps its items */
-	struct recall *recall; /* a repository has this instead, or NULL */
+	struct store *store;     /* NULL unless it is a source that keeps its items */
+	struct recall *recall;   /* a repository has this instead, or NULL */
+	struct standby *standby; /* NULL without --etcd */
 	struct scenario *delays;
 	struct memory_gauge memory;
 	char *address;
@@ -100,10 +102,9 @@ const char *serve_read_name(const struct arguments *arguments, const char *other
 	return name ? name : otherwise;
 }
 
-void serve_federate(struct server *server)
+void serve_federate(struct server *server, const char *name)
 {
-	struct federation_options options = {server->name, server->address, server->seeds,
-	                                     g_random_int()};
+	struct federation_options options = {name, server->address, server->seeds, g_random_int()};
 
 	server->federation = federation_new(server->node, server->source, &options);
 	server_update_time(server);
@@ -202,6 +203,17 @@ static bool open_store(struct service *service, const struct arguments *argument
 	return service->store;
 }
 
+static bool join_replicas(struct service *service, const struct arguments *arguments,
+                          GError **error)
+{
+	if (!service->server->source)
+		return true;
+	if (!arguments_given(arguments, "etcd"))
+		return standby_go_alone(service->server->source, arguments, error);
+	service->standby = standby_start(service->server, arguments, error);
+	return service->standby;
+}
+
 static void on_stop_signal(evutil_socket_t signal_number, short what, void *data)
 {
 	struct service *service = data;
@@ -242,6 +254,8 @@ static bool await_readiness(struct service *service, GError **error)
 	server->stops_if_refused = true;
 	while (!federation_has_started(server->federation) && !service->is_stopping) {
 		take_turn(service);
+		if (service->standby && !standby_check(service->standby, error))
+			return false;
 		if (server_refusal(server)) {
 			g_autofree char *seeds = g_strjoinv(",", service->seeds);
 
@@ -268,7 +282,8 @@ static bool has_stopped(const struct service *service)
 
 	return federation_is_superseded(federation) ||
 	       (publishing_has_stopped(service->server->publishing) &&
-	        federation_has_left(federation));
+	        federation_has_left(federation) &&
+	        (!service->standby || standby_leave(service->standby)));
 }
 
 static bool run(struct service *service, GError **error)
@@ -301,6 +316,10 @@ static void service_clear(struct service *service)
 	g_clear_pointer(&service->recall, recall_close);
 	g_clear_pointer(&service->http, http_server_free);
 	g_clear_pointer(&service->resp, resp_server_free);
+	/* A replica that was refused leaves its store as it found it. */
+	if (service->store)
+		store_close(service->store, NULL);
+	g_clear_pointer(&service->standby, standby_free);
 	server_free(service->server);
 	g_clear_pointer(&service->delays, scenario_free);
 	g_free(service->address);
@@ -365,7 +384,8 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	bool has_served = set_up_experiment(&service, arguments, &error) &&
 	                  open_ports(&service, arguments, &error) &&
 	                  make_node(service.server, &host, arguments, &error) &&
-	                  open_store(&service, arguments, &error) && run(&service, &error);
+	                  open_store(&service, arguments, &error) &&
+	                  join_replicas(&service, arguments, &error) && run(&service, &error);
 
 	service_clear(&service);
 	return has_served ? EXIT_SUCCESS : terminal_fail(error);

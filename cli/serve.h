@@ -17,7 +17,7 @@ typedef bool node_maker(struct server *server, const struct node_host *host,
 /* Exits unless --name is sound. */
 const char *serve_read_name(const struct arguments *arguments, const char *otherwise);
 /* Gives the node its federation, once it has its name and any source of its own. */
-void serve_federate(struct server *server);
+void serve_federate(struct server *server, const char *name);
 
 /* Returns the exit status. */
 int serve(const struct arguments *arguments, node_maker *make_node);

@@ -3,8 +3,8 @@
  * `failure`. Each file uses only those before it:
  *
  *   failure, answer, ledger, server_list, tcp_stream, watcher   parts that know of no client
- *   client, request                                             its state, and its commands to the
- * node subscriptions, updates, holding, publish, homing            what it does with a node
+ *   client, request                                             its state, and its commands
+ *   subscriptions, updates, holding, publish, failover, homing  what it does with a node
  *   session, blocking, nearcast                                 how it is driven, made and freed
  */
 #pragma once
@@ -49,16 +49,30 @@ struct holding {
 	int64_t ping_at_ms;
 };
 
+/* What client/failover.h keeps. */
+struct failover {
+	char *lineages;           /* of the latest node that named any; or NULL */
+	struct address_text node; /* that one */
+	bool has_replicas;        /* the present node is a source with another to take its place */
+
+	/* After a farewell. */
+	bool is_leaving;
+	bool is_drained; /* the node owes no more answers */
+	struct address_text successor;
+	struct buffer postponed; /* commands for that one */
+};
+
 /* What client/homing.h keeps. */
 struct homing {
 	struct tcp_stream probe;
-	size_t place; /* in the list, of the node that is probed */
+	size_t place;   /* in the list, of the node that is probed */
+	bool is_survey; /* the client will not move there */
 	unsigned probes;
 	unsigned answers;
 	int pause_ms;          /* the least before the next probe */
 	int64_t next_at_ms;    /* of the next probe, or the next look at this one */
 	int64_t give_up_at_ms; /* 0 unless a probe is under way */
-	int64_t confirm_by_ms; /* after a move, when values that were not sent again go NaN; or 0 */
+	size_t surveyed;       /* the listed nodes of which it has asked whether they are related */
 };
 
 struct nearcast {
@@ -74,12 +88,15 @@ struct nearcast {
 	struct tcp_stream stream;
 	struct watcher watcher;
 	struct homing homing;
+	struct failover failover;
 	enum phase phase;
-	int64_t deadline_ms; /* for the next attempt, the next ping, or giving the node up */
+	int64_t deadline_ms;   /* for the next attempt, the next ping, or giving the node up */
+	int64_t confirm_by_ms; /* after a move, when values that were not sent again go NaN; or 0 */
 	bool is_pinging;
 	bool has_asked_status;
 	unsigned failed_attempts; /* since the client last had a node */
 	uint64_t losses;          /* of a node, or of an attempt to reach one */
+	uint64_t moves;           /* after a farewell */
 	struct failure loss;      /* the latest of them */
 
 	STAILQ_HEAD(, request) requests;

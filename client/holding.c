@@ -95,8 +95,7 @@ static void become_publisher(struct nearcast *client)
 	holding->identity = bits >> 1 | 1;
 	holding->process = getpid();
 	holding->clock_offset = client_clock(CLOCK_REALTIME) - client_clock(CLOCK_MONOTONIC);
-	/* A learned node may have other tokens, and would then refuse its values. */
-	client->only_listed = true;
+	/* A node that is no replica of its source may have other tokens, and refuse its values. */
 	server_list_forget(&client->servers);
 }
 
@@ -109,7 +108,7 @@ static bool introduce(struct nearcast *client)
 	if (!holding->identity)
 		become_publisher(client);
 	snprintf(identity, sizeof(identity), "%" PRIu64, holding->identity);
-	snprintf(connection, sizeof(connection), "%" PRIu64, client->losses);
+	snprintf(connection, sizeof(connection), "%" PRIu64, client->losses + client->moves);
 	holding->is_introduced =
 		request_send(client, &kind, NULL,
 	                     REQUEST_WORDS("CLIENT", "PUBLISHER", identity, connection,
@@ -245,15 +244,20 @@ bool holding_take_restore(struct nearcast *client)
 	       (holding->wanted == holding->restores_as || send_mode(client, holding->wanted));
 }
 
-bool holding_resume(struct nearcast *client)
+bool holding_move(struct nearcast *client)
 {
 	struct holding *holding = &client->holding;
 
 	holding->is_introduced = false;
-	holding->unanswered_modes = holding->unanswered_restores = 0;
 	holding->source_time = holding->ping_interval_ms = 0;
 	holding->history = 0;
 	return (!holding->identity || introduce(client)) && holding_take_restore(client);
+}
+
+bool holding_resume(struct nearcast *client)
+{
+	client->holding.unanswered_modes = client->holding.unanswered_restores = 0;
+	return holding_move(client);
 }
 
 bool holding_keep_alive(struct nearcast *client, int64_t now_ms)

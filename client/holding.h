@@ -8,6 +8,8 @@ bool holding_introduce(struct nearcast *client);
 
 /* The client has a new node, and has sent it nothing yet that changes an item. */
 bool holding_resume(struct nearcast *client);
+/* The same after a farewell, when commands that have waited are still to be answered. */
+bool holding_move(struct nearcast *client);
 
 /* Each takes the push that it is named after. */
 bool holding_take_restore(struct nearcast *client);

@@ -1,23 +1,40 @@
 #include "client/homing.h"
 
 #include "base/resp.h"
+#include "client/failover.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
-#include "client/updates.h"
 
 /* The caller's loop watches only one socket, so the probe's is polled this often. */
 enum { LOOK_INTERVAL_MS = 20 };
 
 enum { FIRST_PAUSE_MS = 1000, LONGEST_PAUSE_MS = 4000 };
 
-/* The answers to a probe: one to HELLO, and one to STATUS. */
-enum { PROBE_ANSWERS = 2 };
+enum { ANSWER_TO_HELLO, ANSWER_TO_FAILOVER, ANSWER_TO_STATUS, PROBE_ANSWERS };
 
 /* A publisher stays, as its holds belong to its connection. */
 static bool is_away(const struct nearcast *client)
 {
 	return client->phase == PHASE_READY && server_list_preferred(&client->servers) > 0 &&
 	       client->published == 0 && (client->subscriptions[0] || client->subscriptions[1]);
+}
+
+/* The place of the next listed node that is not known to be related, or `listed`. */
+static size_t next_to_survey(const struct nearcast *client)
+{
+	const struct server_list *servers = &client->servers;
+	size_t place = client->homing.surveyed;
+
+	while (place < servers->listed &&
+	       (servers->entries[place].is_related || place == server_list_current(servers)))
+		place++;
+	return place;
+}
+
+static bool has_nodes_to_survey(const struct nearcast *client)
+{
+	return client->phase == PHASE_READY && client->failover.lineages &&
+	       next_to_survey(client) < client->servers.listed;
 }
 
 static bool is_probing(const struct homing *homing)
@@ -43,7 +60,6 @@ void homing_reset(struct nearcast *client, int64_t now_ms)
 {
 	client->homing.pause_ms = FIRST_PAUSE_MS;
 	client->homing.probes = 0;
-	client->homing.confirm_by_ms = 0;
 	end_probe(client, now_ms);
 }
 
@@ -69,13 +85,20 @@ static bool begin_probe(struct nearcast *client, int64_t now_ms)
 	struct homing *homing = &client->homing;
 	struct failure ignored;
 
-	homing->place = homing->probes++ % server_list_preferred(&client->servers);
+	homing->is_survey = !is_away(client);
+	homing->place = homing->is_survey
+	                        ? next_to_survey(client)
+	                        : homing->probes++ % server_list_preferred(&client->servers);
+	if (homing->is_survey)
+		homing->surveyed = homing->place + 1;
 	homing->answers = 0;
 	homing->give_up_at_ms = now_ms + client->timeout_ms;
-	return tcp_stream_open(&homing->probe, client->servers.entries[homing->place].text,
+	return tcp_stream_open(&homing->probe, client->servers.entries[homing->place].address.text,
 	                       &ignored) &&
 	       put_command(&homing->probe.output, hello) &&
-	       put_command(&homing->probe.output, (const char *const[]){"STATUS", NULL});
+	       put_command(&homing->probe.output, (const char *const[]){FAILOVER_WORDS, NULL}) &&
+	       (homing->is_survey ||
+	        put_command(&homing->probe.output, (const char *const[]){"STATUS", NULL}));
 }
 
 /* A repository that has started, but has not yet joined its overlay, could only give NaN. */
@@ -87,9 +110,24 @@ static bool says_ready(const char *status)
 	return found && found[strlen(key) + strspn(found + strlen(key), " ")] == 't';
 }
 
-/* Returns false if the node is of no use yet. */
-static bool continue_probe(struct homing *homing)
+/* These two return false if the node is of no use yet, or a survey has its answer. */
+static bool take_probes_answer(struct nearcast *client, const struct answer *answer)
 {
+	struct homing *homing = &client->homing;
+
+	switch (homing->answers++) {
+	case ANSWER_TO_HELLO:
+		return answer->type != ANSWER_ERROR;
+	case ANSWER_TO_FAILOVER:
+		return failover_is_related(client, homing->place, answer) && !homing->is_survey;
+	default:
+		return answer->type != ANSWER_ERROR && says_ready(answer->parts[0].bytes);
+	}
+}
+
+static bool continue_probe(struct nearcast *client)
+{
+	struct homing *homing = &client->homing;
 	struct buffer *input = &homing->probe.input;
 	struct failure ignored;
 	struct answer answer;
@@ -98,8 +136,8 @@ static bool continue_probe(struct homing *homing)
 	    !tcp_stream_send(&homing->probe, &ignored))
 		return false;
 	for (ssize_t size; (size = answer_parse(&answer, input->start, buffer_length(input)));) {
-		if (size < 0 || answer.type == ANSWER_ERROR ||
-		    (++homing->answers >= PROBE_ANSWERS && !says_ready(answer.parts[0].bytes)))
+		if (size < 0 ||
+		    (answer.type != ANSWER_PUSH && !take_probes_answer(client, &answer)))
 			return false;
 		buffer_skip(input, (size_t)size);
 	}
@@ -120,8 +158,9 @@ static bool move(struct nearcast *client, int64_t now_ms)
 	client->node = server_list_choose(&client->servers, homing->place);
 	client->has_asked_status = false;
 	homing_reset(client, now_ms);
-	homing->confirm_by_ms = now_ms + client->timeout_ms;
-	if (!request_send(client, &stamps, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON")) ||
+	client->confirm_by_ms = now_ms + client->timeout_ms;
+	if (!failover_ask(client) ||
+	    !request_send(client, &stamps, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON")) ||
 	    !subscriptions_resume_all(client))
 		return false;
 	failure_set(&words, NEARCAST_OK, "moved to %s, which is ready", client->node.text);
@@ -129,31 +168,30 @@ static bool move(struct nearcast *client, int64_t now_ms)
 	return true;
 }
 
+static bool has_work(const struct nearcast *client)
+{
+	return is_away(client) || is_probing(&client->homing) || has_nodes_to_survey(client);
+}
+
 bool homing_advance(struct nearcast *client, int64_t now_ms)
 {
 	struct homing *homing = &client->homing;
 
-	if (homing->confirm_by_ms && now_ms >= homing->confirm_by_ms) {
-		homing->confirm_by_ms = 0;
-		updates_suspend_unconfirmed(client);
-	}
-	if (now_ms < homing->next_at_ms || (!is_away(client) && !is_probing(homing)))
+	if (now_ms < homing->next_at_ms || !has_work(client))
 		return true;
 	homing->next_at_ms = now_ms + LOOK_INTERVAL_MS;
-	if (!is_away(client) || (!is_probing(homing) && !begin_probe(client, now_ms)) ||
-	    !continue_probe(homing) || now_ms >= homing->give_up_at_ms) {
+	if ((!is_probing(homing) && !begin_probe(client, now_ms)) ||
+	    (!homing->is_survey && !is_away(client)) || !continue_probe(client) ||
+	    now_ms >= homing->give_up_at_ms) {
 		end_probe(client, now_ms);
 		return true;
 	}
 	/* A command that the old node has yet to answer would be lost in the move. */
 	return homing->answers < PROBE_ANSWERS || !STAILQ_EMPTY(&client->requests) ||
-	       homing->confirm_by_ms || move(client, now_ms);
+	       client->confirm_by_ms || move(client, now_ms);
 }
 
 int64_t homing_deadline_ms(const struct nearcast *client)
 {
-	const struct homing *homing = &client->homing;
-	int64_t next = is_away(client) || is_probing(homing) ? homing->next_at_ms : INT64_MAX;
-
-	return homing->confirm_by_ms && homing->confirm_by_ms < next ? homing->confirm_by_ms : next;
+	return has_work(client) ? client->homing.next_at_ms : INT64_MAX;
 }

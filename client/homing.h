@@ -1,7 +1,8 @@
 /*
  * Brings a subscriber back to a node that it prefers: a listed one to any that it has learned of,
  * and one that is listed earlier to a later one. It tries them on a second connection, so that the
- * values keep coming meanwhile.
+ * values keep coming meanwhile. It also tries each listed node once, to warn of an unrelated one
+ * before that is needed.
  */
 #pragma once
 

@@ -62,6 +62,7 @@ void nearcast_abandon(struct nearcast *client)
 	tcp_stream_clear(&client->stream);
 	tcp_stream_clear(&client->homing.probe);
 	server_list_clear(&client->servers);
+	free(client->failover.lineages);
 	free(client->kept);
 	free(client->token);
 	free(client);

@@ -45,6 +45,7 @@ enum nearcast_event_kind {
 	NEARCAST_EVENT_SUBSCRIPTION_REFUSED, /* and so it has ended */
 	NEARCAST_EVENT_VALUE_REFUSED,
 	NEARCAST_EVENT_OWNER_AWAY, /* of values that the client holds, and will restore */
+	NEARCAST_EVENT_UNRELATED,  /* a listed node is of another overlay, and will not be used */
 };
 
 /* Like every pointer that a handler gets, these last until it returns. */

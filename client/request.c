@@ -28,10 +28,15 @@ static bool enqueue(struct nearcast *client, const struct request_kind *kind, vo
 	return true;
 }
 
+static struct buffer *output_of(struct nearcast *client)
+{
+	return client->failover.is_leaving ? &client->failover.postponed : &client->stream.output;
+}
+
 char *request_begin(struct nearcast *client, const struct request_kind *kind, void *subject,
                     size_t words, size_t bytes)
 {
-	struct buffer *output = &client->stream.output;
+	struct buffer *output = output_of(client);
 	size_t size = (1 + words) * RESP_MAX_FRAMING + bytes;
 
 	if ((buffer_space(output) < size && !buffer_reserve(output, size, NULL)) ||
@@ -48,7 +53,7 @@ void request_end(struct nearcast *client, char *end)
 		return;
 	if (buffer_length(&client->stream.output) == 0)
 		client_wake(client);
-	client->stream.output.end = end;
+	output_of(client)->end = end;
 }
 
 bool request_send(struct nearcast *client, const struct request_kind *kind, void *subject,
@@ -70,6 +75,46 @@ bool request_send(struct nearcast *client, const struct request_kind *kind, void
 		out = resp_put_bulk(out, spans[i]);
 	request_end(client, out);
 	return true;
+}
+
+static bool hello_answered(struct nearcast *client, void *subject, struct answer *answer)
+{
+	(void)subject;
+	if (answer->type != ANSWER_ERROR)
+		return true;
+	if (!strncmp(answer->parts[0].bytes, "TRYAGAIN ", strlen("TRYAGAIN ")))
+		return failure_set(&client->failure, NEARCAST_BUSY,
+		                   "the node is full; try later, or another node");
+	return failure_set(&client->failure, NEARCAST_FORBIDDEN, "it said: %s",
+	                   answer->parts[0].bytes);
+}
+
+bool request_send_hello(struct nearcast *client)
+{
+	static const struct request_kind hello = {.answered = hello_answered};
+	const char *token = client->token;
+
+	return request_send(client, &hello, NULL,
+	                    REQUEST_WORDS("HELLO", "3", token ? "AUTH" : NULL, "default", token));
+}
+
+bool request_put_first(struct nearcast *client, bool (*send)(struct nearcast *client))
+{
+	STAILQ_HEAD(, request) later = STAILQ_HEAD_INITIALIZER(later);
+	struct buffer *postponed = &client->failover.postponed;
+
+	STAILQ_CONCAT(&later, &client->requests);
+	client->last_request = NULL;
+	bool is_well = send(client);
+
+	STAILQ_CONCAT(&client->requests, &later);
+	client->last_request = NULL;
+	if (is_well && buffer_length(postponed) > 0 &&
+	    !buffer_append(&client->stream.output, postponed->start, buffer_length(postponed),
+	                   NULL))
+		is_well = failure_no_memory(&client->failure);
+	buffer_clear(postponed, NULL);
+	return is_well;
 }
 
 static void end_oldest(struct nearcast *client)
@@ -103,4 +148,6 @@ void request_abandon_all(struct nearcast *client)
 {
 	while (!STAILQ_EMPTY(&client->requests))
 		end_oldest(client);
+	buffer_clear(&client->failover.postponed, NULL);
+	client->failover.is_leaving = client->failover.is_drained = false;
 }

@@ -34,6 +34,12 @@ char *request_begin(struct nearcast *client, const struct request_kind *kind, vo
                     size_t words, size_t bytes);
 void request_end(struct nearcast *client, char *end);
 
+/* HELLO, with the token. A refusal gives the node up. */
+bool request_send_hello(struct nearcast *client);
+
+/* The commands that `send` gives go ahead of those that have waited since a farewell. */
+bool request_put_first(struct nearcast *client, bool (*send)(struct nearcast *client));
+
 /* Gives an answer to the oldest request. */
 bool request_answer(struct nearcast *client, struct answer *answer);
 

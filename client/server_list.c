@@ -6,20 +6,20 @@
 #include <string.h>
 #include <sys/random.h>
 
-enum { MAX_LEARNED = 4, FIRST_PAUSE_MS = 200, LONGEST_PAUSE_MS = 1000 };
+enum { MAX_LEARNED = 4, MAX_REPLICAS = 7, FIRST_PAUSE_MS = 200, LONGEST_PAUSE_MS = 1000 };
 
-static struct address_text entry_of(const char *text, size_t length)
+static struct server_entry entry_of(const char *text, size_t length)
 {
-	struct address_text entry;
+	struct server_entry entry = {0};
 
-	snprintf(entry.text, sizeof(entry.text), "%.*s", (int)length, text);
+	snprintf(entry.address.text, sizeof(entry.address.text), "%.*s", (int)length, text);
 	return entry;
 }
 
 bool server_list_init(struct server_list *list, const char *servers)
 {
 	static const char separators[] = ", ";
-	size_t most = 1 + MAX_LEARNED;
+	size_t most = 1 + MAX_REPLICAS + MAX_LEARNED;
 
 	for (const char *at = servers; *at; at++)
 		most += strchr(separators, *at) != NULL;
@@ -47,7 +47,7 @@ struct address_text server_list_next(struct server_list *list)
 {
 	if (list->turn >= list->count)
 		list->turn = 0;
-	return list->entries[list->turn++];
+	return list->entries[list->turn++].address;
 }
 
 struct address_text server_list_choose(struct server_list *list, size_t place)
@@ -66,12 +66,13 @@ size_t server_list_random(struct server_list *list, size_t limit)
 	return (size_t)rand_r(&list->seed) % limit;
 }
 
-static bool has_entry(const struct server_list *list, const struct address_text *entry)
+size_t server_list_find(const struct server_list *list, const char *address)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (!strcmp(list->entries[i].text, entry->text))
-			return true;
-	return false;
+	size_t place = 0;
+
+	while (place < list->count && strcmp(list->entries[place].address.text, address) != 0)
+		place++;
+	return place;
 }
 
 /* From a node on another machine, such an address would lead to the client's own machine. */
@@ -84,11 +85,18 @@ static bool means_this_machine(const char *text)
 	        !strcmp(address.host, "localhost"));
 }
 
+static bool is_of_use(const struct server_list *list, const struct server_entry *entry,
+                      bool is_on_loopback)
+{
+	return server_list_find(list, entry->address.text) == list->count &&
+	       (is_on_loopback || !means_this_machine(entry->address.text));
+}
+
 /*
  * Finds the next string under a key, which is given with its quotes. The key cannot match inside a
  * JSON string, where quotes are escaped. Unlike a full parser, this search needs no memory.
  */
-static const char *next_address(const char *json, const char *key, struct address_text *entry)
+static const char *next_address(const char *json, const char *key, struct server_entry *entry)
 {
 	while ((json = strstr(json, key))) {
 		json += strlen(key);
@@ -106,18 +114,18 @@ static const char *next_address(const char *json, const char *key, struct addres
 static void learn_key(struct server_list *list, const char *json, const char *key,
                       bool is_on_loopback)
 {
-	struct address_text entry;
+	struct server_entry entry;
+	size_t first = list->listed + list->replicas;
 	size_t seen = MAX_LEARNED;
 
 	while ((json = next_address(json, key, &entry))) {
-		if (has_entry(list, &entry) || (means_this_machine(entry.text) && !is_on_loopback))
+		if (!is_of_use(list, &entry, is_on_loopback))
 			continue;
-		size_t place = list->count < list->listed + MAX_LEARNED
-		                       ? list->count++ - list->listed
-		                       : server_list_random(list, seen++);
+		size_t place = list->count < first + MAX_LEARNED ? list->count++ - first
+		                                                 : server_list_random(list, seen++);
 
-		if (place < MAX_LEARNED)
-			list->entries[list->listed + place] = entry;
+		if (place < MAX_LEARNED && first + place != server_list_current(list))
+			list->entries[first + place] = entry;
 	}
 }
 
@@ -127,9 +135,33 @@ void server_list_learn(struct server_list *list, const char *status, bool is_on_
 	learn_key(list, status, "\"source\"", is_on_loopback);
 }
 
+/* Leaves `count` entries, and then that of the present node if it is not among them. */
+static void cut_back(struct server_list *list, size_t count)
+{
+	if (list->turn > count && list->turn <= list->count) {
+		list->entries[count++] = list->entries[server_list_current(list)];
+		list->turn = count;
+	}
+	list->count = count;
+}
+
+void server_list_set_replicas(struct server_list *list, const char *addresses, bool is_on_loopback)
+{
+	cut_back(list, list->listed);
+	for (size_t length;
+	     (length = strcspn(addresses, ",")) && list->count < list->listed + MAX_REPLICAS;
+	     addresses += length + (addresses[length] == ',')) {
+		struct server_entry entry = entry_of(addresses, length);
+
+		if (is_of_use(list, &entry, is_on_loopback))
+			list->entries[list->count++] = entry;
+	}
+	list->replicas = list->count - list->listed;
+}
+
 void server_list_forget(struct server_list *list)
 {
-	list->count = list->listed;
+	list->count = list->listed + list->replicas;
 }
 
 int server_list_pause_ms(struct server_list *list, unsigned failed_attempts)

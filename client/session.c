@@ -1,4 +1,5 @@
 /* Drives a client: connects to a node, greets it, reads from it, and moves on if it is lost. */
+#include "client/failover.h"
 #include "client/holding.h"
 #include "client/homing.h"
 #include "client/publish.h"
@@ -8,24 +9,18 @@
 
 #include <string.h>
 
-static bool hello_answered(struct nearcast *client, void *subject, struct answer *answer)
-{
-	(void)subject;
-	if (answer->type != ANSWER_ERROR)
-		return true;
-	if (!strncmp(answer->parts[0].bytes, "TRYAGAIN ", strlen("TRYAGAIN ")))
-		return failure_set(&client->failure, NEARCAST_BUSY,
-		                   "the node is full; try later, or another node");
-	return failure_set(&client->failure, NEARCAST_FORBIDDEN, "it said: %s",
-	                   answer->parts[0].bytes);
-}
+/* A standby takes over sooner than this, so its readers need not see NaN meanwhile. */
+enum { TAKEOVER_MS = 1000 };
 
 static bool greeting_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct failure words;
 
-	if (!hello_answered(client, subject, answer) || !subscriptions_resume_all(client) ||
-	    !holding_resume(client))
+	(void)subject;
+	if (answer->type == ANSWER_ERROR)
+		return failure_set(&client->failure, NEARCAST_FORBIDDEN, "it said: %s",
+		                   answer->parts[0].bytes);
+	if (!subscriptions_resume_all(client) || !holding_resume(client))
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
@@ -37,9 +32,7 @@ static bool greeting_answered(struct nearcast *client, void *subject, struct ans
 
 static bool begin_attempt(struct nearcast *client)
 {
-	static const struct request_kind hello = {.answered = hello_answered};
 	static const struct request_kind greeting = {.answered = greeting_answered};
-	const char *token = client->token;
 
 	request_abandon_all(client);
 	client->node = server_list_next(&client->servers);
@@ -47,8 +40,7 @@ static bool begin_attempt(struct nearcast *client)
 	client->has_asked_status = false;
 	client->stream.has_news = true;
 	return tcp_stream_open(&client->stream, client->node.text, &client->failure) &&
-	       request_send(client, &hello, NULL,
-	                    REQUEST_WORDS("HELLO", "3", token ? "AUTH" : NULL, "default", token)) &&
+	       request_send_hello(client) && failover_ask(client) &&
 	       request_send(client, &greeting, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON"));
 }
 
@@ -69,6 +61,10 @@ static bool take_answer(struct nearcast *client, struct answer *answer)
 		return holding_take_restore(client);
 	if (is_push(answer, "unheld"))
 		return holding_take_unheld(client, answer);
+	if (is_push(answer, "replicas"))
+		return failover_take_replicas(client, answer);
+	if (is_push(answer, "farewell"))
+		return failover_take_farewell(client, answer);
 	return request_answer(client, answer);
 }
 
@@ -114,8 +110,17 @@ static bool check_silence(struct nearcast *client)
 	return request_send(client, &ping, NULL, REQUEST_WORDS("PING"));
 }
 
+static void check_confirmations(struct nearcast *client)
+{
+	if (!client->confirm_by_ms || client_now_ms() < client->confirm_by_ms)
+		return;
+	client->confirm_by_ms = 0;
+	(client->phase == PHASE_READY ? updates_suspend_unconfirmed : updates_suspend_all)(client);
+}
+
 static bool advance(struct nearcast *client)
 {
+	check_confirmations(client);
 	if (client->phase == PHASE_PAUSED && client_now_ms() < client->deadline_ms)
 		return true;
 	if (client->phase == PHASE_PAUSED && !begin_attempt(client))
@@ -123,7 +128,8 @@ static bool advance(struct nearcast *client)
 	if (tcp_stream_is_connecting(&client->stream))
 		watcher_drop_socket(&client->watcher);
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
-	       check_silence(client) && holding_keep_alive(client, client_now_ms()) &&
+	       failover_advance(client) && check_silence(client) &&
+	       holding_keep_alive(client, client_now_ms()) &&
 	       homing_advance(client, client_now_ms()) &&
 	       tcp_stream_send(&client->stream, &client->failure);
 }
@@ -143,9 +149,29 @@ static void pause_before_next(struct nearcast *client)
 			server_list_pause_ms(&client->servers, client->failed_attempts);
 }
 
+/* A node that went silent has used up the time for which its values can stand. */
+static bool can_await_takeover(const struct nearcast *client)
+{
+	bool was_silent = client->is_pinging && client_now_ms() >= client->deadline_ms;
+
+	return client->failover.has_replicas && !was_silent;
+}
+
+static void suspend_values(struct nearcast *client, bool awaits_takeover)
+{
+	if (!awaits_takeover) {
+		client->confirm_by_ms = 0;
+		updates_suspend_all(client);
+	} else if (!client->confirm_by_ms) {
+		client->confirm_by_ms = client_now_ms() + TAKEOVER_MS;
+	}
+	updates_suspend_repeats(client);
+}
+
 static void give_node_up(struct nearcast *client)
 {
 	bool was_ready = client->phase == PHASE_READY;
+	bool awaits_takeover = can_await_takeover(client);
 
 	failure_set(&client->loss, client->failure.result, "%s %s: %s",
 	            was_ready ? "lost" : "cannot connect to", client->node.text,
@@ -161,7 +187,7 @@ static void give_node_up(struct nearcast *client)
 	publish_abandon_unconfirmed(client);
 	if (was_ready) {
 		client_report(client, NEARCAST_EVENT_DISCONNECTED, &client->loss);
-		updates_suspend_all(client);
+		suspend_values(client, awaits_takeover);
 	} else if (client->failed_attempts == client->servers.count) {
 		client_report(client, NEARCAST_EVENT_UNREACHABLE, &client->loss);
 	}
@@ -191,6 +217,9 @@ struct nearcast_interest nearcast_interest(const struct nearcast *client)
 	                   holding->ping_at_ms < client->deadline_ms;
 	int64_t deadline_ms = pings_first ? holding->ping_at_ms : client->deadline_ms;
 	int64_t homing_ms = homing_deadline_ms(client);
+
+	if (client->confirm_by_ms && client->confirm_by_ms < deadline_ms)
+		deadline_ms = client->confirm_by_ms;
 	int64_t remaining = (homing_ms < deadline_ms ? homing_ms : deadline_ms) - client_now_ms();
 
 	return (struct nearcast_interest){

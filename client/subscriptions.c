@@ -105,10 +105,15 @@ static bool subscription_answered(struct nearcast *client, void *subject, struct
 	return true;
 }
 
+static bool may_learn_nodes(const struct nearcast *client)
+{
+	return !client->only_listed && !client->holding.identity;
+}
+
 static bool status_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	(void)subject;
-	if (answer->type != ANSWER_ERROR && !client->only_listed)
+	if (answer->type != ANSWER_ERROR && may_learn_nodes(client))
 		server_list_learn(&client->servers, answer->parts[0].bytes,
 		                  client->stream.is_on_loopback);
 	return true;
@@ -119,7 +124,7 @@ static bool discover_nodes(struct nearcast *client)
 {
 	static const struct request_kind status = {.answered = status_answered};
 
-	if (client->only_listed || client->has_asked_status)
+	if (!may_learn_nodes(client) || client->has_asked_status)
 		return true;
 	client->has_asked_status = request_send(client, &status, NULL, REQUEST_WORDS("STATUS"));
 	return client->has_asked_status;

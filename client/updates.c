@@ -209,26 +209,42 @@ bool updates_take_message(struct nearcast *client, struct answer *message, bool 
 	       copy_take(client, subscription, message->parts[last - 1], message->parts[last]);
 }
 
+static bool takes_repeats(const struct subscription *subscription)
+{
+	const char *tolerance = strrchr(subscription->text, '@');
+
+	return tolerance && !strcmp(tolerance, "@all");
+}
+
+enum suspension { SUSPEND_ALL, SUSPEND_UNCONFIRMED, SUSPEND_REPEATS };
+
 /*
  * A handler may unsubscribe during this walk. That is safe: the subscription is not freed until the
  * next attempt to connect, and keeps its link to the next one.
  */
-static void suspend(struct nearcast *client, bool spares_confirmed)
+static void suspend(struct nearcast *client, enum suspension which)
 {
 	for (int kind = 0; kind < 2; kind++)
 		for (struct subscription *each = client->subscriptions[kind]; each;
 		     each = each->hh.next)
 			for (struct copy *copy = each->copies; copy; copy = copy->hh.next)
-				if (!spares_confirmed || copy->round != each->round)
+				if (which == SUSPEND_ALL ||
+				    (which == SUSPEND_REPEATS ? takes_repeats(each)
+				                              : copy->round != each->round))
 					copy_suspend(copy);
 }
 
 void updates_suspend_all(struct nearcast *client)
 {
-	suspend(client, false);
+	suspend(client, SUSPEND_ALL);
 }
 
 void updates_suspend_unconfirmed(struct nearcast *client)
 {
-	suspend(client, true);
+	suspend(client, SUSPEND_UNCONFIRMED);
+}
+
+void updates_suspend_repeats(struct nearcast *client)
+{
+	suspend(client, SUSPEND_REPEATS);
 }

@@ -9,3 +9,5 @@ bool updates_take_message(struct nearcast *client, struct answer *message, bool 
 void updates_suspend_all(struct nearcast *client);
 /* The same for each value that the node has not sent since it was last subscribed to. */
 void updates_suspend_unconfirmed(struct nearcast *client);
+/* Only for the channels that take every sample, whose readers must learn of any gap. */
+void updates_suspend_repeats(struct nearcast *client);

@@ -415,6 +415,16 @@ GPtrArray *federation_sources(const struct federation *federation)
 	return sources;
 }
 
+GArray *federation_lineages(const struct federation *federation)
+{
+	GArray *lineages = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	for (guint i = 0; i < federation->claimants->len; i++)
+		if (!claimant_is_tentative(federation, claimant_at(federation, i)))
+			g_array_append_val(lineages, claimant_at(federation, i)->claim->lineage);
+	return lineages;
+}
+
 const struct claimant *federation_source_named(const struct federation *federation,
                                                const char *name)
 {

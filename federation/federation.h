@@ -81,5 +81,14 @@ GPtrArray *federation_sources(const struct federation *federation);
 const struct claimant *federation_source_named(const struct federation *federation,
                                                const char *name);
 
+/* Replicas share their source's name, so in other overlays each goes by NAME@ADDRESS. */
+char *federation_name_replica(const char *source, const char *address);
+/* The source of which a member with that name is a replica, or NULL. */
+const struct claimant *federation_source_of_replica(const struct federation *federation,
+                                                    const char *name);
+
+/* Of the sources that it knows, as an array of uint64_t that the caller unrefs. */
+GArray *federation_lineages(const struct federation *federation);
+
 /* The address of the node whose updates of the item it takes now, or NULL. */
 const char *federation_provider(const struct federation *federation, struct span item);

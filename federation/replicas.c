@@ -4,6 +4,21 @@
 #include "federation/reach.h"
 #include "source/standby/replica.h"
 
+char *federation_name_replica(const char *source, const char *address)
+{
+	return g_strconcat(source, "@", address, NULL);
+}
+
+const struct claimant *federation_source_of_replica(const struct federation *federation,
+                                                    const char *name)
+{
+	const char *at = strrchr(name, '@');
+	g_autofree char *source = at ? g_strndup(name, (size_t)(at - name)) : NULL;
+	const struct claimant *claimant = source ? claimant_named(federation, source) : NULL;
+
+	return claimant && claimant->claim->epoch ? claimant : NULL;
+}
+
 bool replicas_have_news(const struct federation *federation)
 {
 	return federation->replica &&

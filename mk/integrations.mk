@@ -8,10 +8,10 @@ $(EXAMPLE_MODULES): examples/package-lock.json
 $(NODE_TOOLS) $(EXAMPLE_MODULES):
 	cd $(<D) && npm ci --ignore-scripts
 
-INTEGRATIONS := test-bench test-web test-clients test-packaging test-namespaces
+INTEGRATIONS := test-bench test-web test-clients test-etcd test-packaging test-namespaces
 
 .PHONY: test-integrations $(INTEGRATIONS)
-test-integrations: $(INTEGRATIONS) ## run the five that follow
+test-integrations: $(INTEGRATIONS) ## run the six that follow
 
 test-bench: $(COMPARE_NEEDS) $(BENCHMARKS) $(SOAK) ## build every benchmark, and try the main one
 	@$(COMPARE) --seconds 0.05 ingest ingest-paths >/dev/null
@@ -25,6 +25,13 @@ test-clients: $(BUILD)/nearcast library $(NODE_TOOLS) $(EXAMPLE_MODULES)
 	@$(MAKE) -s install-library DESTDIR=$(BUILD)/staged PREFIX=/opt/nearcast
 	@$(WITH_SERVERS) TEST_PROGRAM=$(abspath $<) STAGED_LIBRARY=$(abspath $(BUILD)/staged) \
 		node --test tests/integrations/clients/*.test.js
+
+ETCD_TEST := $(BUILD)/tests/integrations/etcd/test_replicas
+$(ETCD_TEST): $(ETCD_TEST).o $(BUILD)/tests/integrations/etcd/etcd.o $(BUILD)/tests/support.a $(INTERNALS)
+	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+test-etcd: $(BUILD)/nearcast $(ETCD_TEST) ## test standbys with a real etcd of three members
+	@TEST_PROGRAM=$(abspath $<) G_SLICE=always-malloc timeout 600 $(ETCD_TEST)
 
 test-packaging: ## install the latest commit from git and as Debian packages, and use both
 	@tests/integrations/packaging.sh $(VERSION) $(BUILD_PACKAGES)

@@ -5,7 +5,7 @@ BUILD_PACKAGES := gcc libc6-dev make pkgconf libarchive-dev libcsv-dev libcurl4-
 	'libllhttp-dev|node-llhttp' libmosquitto-dev libsqlite3-dev libssl-dev libxxhash-dev \
 	uthash-dev zlib1g-dev
 TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools
-BENCH_PACKAGES := nats-server
+BENCH_PACKAGES := etcd-client etcd-server nats-server
 DEB_PACKAGES := build-essential debhelper git
 CI_PACKAGES := bash-completion ccache chromium clang clang-format clang-tidy curl flake8 iproute2 \
 	libclang-rt-dev man-db mypy nginx-light prometheus python3-redis shellcheck systemd \

@@ -7,6 +7,7 @@
 #include "net/io/loop.h"
 #include "net/io/throttle.h"
 #include "publishing/publishing.h"
+#include "source/standby/replica.h"
 
 #include <time.h>
 
@@ -113,9 +114,16 @@ void server_interrupt(struct server *server)
 	connections_interrupt(server->connections);
 }
 
-void server_say_farewell(struct server *server)
+void server_tell_of_replicas(struct server *server)
 {
-	connections_say_farewell(server->connections);
+	connections_tell_of_replicas(server->connections);
+}
+
+const char *server_role(const struct server *server)
+{
+	if (!server->source)
+		return "repository";
+	return server->replica && !replica_is_leader(server->replica) ? "standby" : "source";
 }
 
 bool server_has_clients(const struct server *server)

@@ -29,6 +29,7 @@ struct server {
 	struct source *source; /* NULL at a repository */
 	struct federation *federation;
 	struct replica *replica; /* NULL unless the source is one; see server_set_replica() */
+	bool is_saying_farewell; /* it is stopping, and its clients should go to the leader */
 	const char *name;
 	const char *address;      /* where others reach it */
 	const char *const *seeds; /* that --join names, ending in NULL; or NULL */
@@ -67,8 +68,10 @@ void server_set_replica(struct server *server, struct replica *replica);
 /* As interrupt() in struct replica_host. */
 void server_interrupt(struct server *server);
 
-/* The node is about to stop. Tells the clients that can move to another to do so. */
-void server_say_farewell(struct server *server);
+/* Call when the roster has changed, and after setting `is_saying_farewell`. */
+void server_tell_of_replicas(struct server *server);
+/* "source", "standby" or "repository". */
+const char *server_role(const struct server *server);
 bool server_has_clients(const struct server *server);
 
 /* Waits for something to happen, deals with it, runs the node's timers, and writes all output. */

@@ -4,7 +4,7 @@
 #include "core/state/node_state.h"
 #include "federation/federation.h"
 #include "net/server.h"
-#include "source/source.h"
+#include "source/standby/replica.h"
 
 static void put_text(json_object *object, const char *key, const char *text)
 {
@@ -52,22 +52,32 @@ static json_object *describe_load(const struct load *load)
 	return object;
 }
 
-static void put_prefixes(json_object *object, const struct claim *claim)
+static void put_texts(json_object *object, const char *key, GStrv texts)
 {
-	json_object *prefixes = json_object_new_array();
+	json_object *list = json_object_new_array();
 
-	for (GStrv prefix = claim->prefixes; *prefix; prefix++)
-		json_object_array_add(prefixes, json_object_new_string(*prefix));
-	json_object_object_add(object, "owns", prefixes);
+	for (; *texts; texts++)
+		json_object_array_add(list, json_object_new_string(*texts));
+	json_object_object_add(object, key, list);
+}
+
+/* A replica that leads is shown by the name of its source. */
+static const char *shown_name(const struct server *server, const char *name)
+{
+	const struct claimant *claimant = federation_source_of_replica(server->federation, name);
+	bool leads = claimant && !strcmp(strrchr(name, '@') + 1, claimant->claim->address);
+
+	return leads ? claimant->claim->name : name;
 }
 
 static void put_role(json_object *node, const struct server *server, const char *name)
 {
 	const struct claimant *claimant = federation_source_named(server->federation, name);
+	bool is_replica = federation_source_of_replica(server->federation, name);
 
-	put_text(node, "role", claimant ? "source" : "repository");
+	put_text(node, "role", claimant ? "source" : is_replica ? "standby" : "repository");
 	if (claimant)
-		put_prefixes(node, claimant->claim);
+		put_texts(node, "owns", claimant->claim->prefixes);
 }
 
 static json_object *add_node(json_object *nodes, const struct server *server,
@@ -75,9 +85,9 @@ static json_object *add_node(json_object *nodes, const struct server *server,
 {
 	json_object *node = json_object_new_object();
 
-	put_text(node, "name", member->name);
+	put_text(node, "name", shown_name(server, member->name));
 	put_text(node, "listen", member->address);
-	put_role(node, server, member->name);
+	put_role(node, server, shown_name(server, member->name));
 	json_object_object_add(node, "load", describe_load(&member->load));
 	json_object_array_add(nodes, node);
 	return node;
@@ -95,9 +105,53 @@ static void add_overlay(json_object *nodes, const struct server *server, const c
 
 		for (guint j = 0; j < member->dependents->len; j++)
 			json_object_array_add(dependents,
-			                      json_object_new_string(member->dependents->pdata[j]));
+			                      json_object_new_string(shown_name(
+						      server, member->dependents->pdata[j])));
 		put_count(node, "level", member->level);
 		json_object_object_add(node, "dependents", dependents);
+	}
+}
+
+static json_object *add_standby(json_object *nodes, const struct server *server,
+                                const char *address, struct load load)
+{
+	g_autofree char *name = federation_name_replica(server->name, address);
+	json_object *node =
+		add_node(nodes, server, &(struct member_status){name, address, .load = load});
+
+	/* The claim may not show it yet. */
+	put_text(node, "role", "standby");
+	return node;
+}
+
+static void add_standbys(json_object *nodes, const struct server *server)
+{
+	const struct roster *roster = replica_roster(server->replica);
+
+	for (const struct replica_name *each = roster->replicas + 1;
+	     each < roster->replicas + roster->count; each++) {
+		json_object *node =
+			add_standby(nodes, server, each->address.text,
+		                    replica_standbys_load(server->replica, each->identity));
+
+		put_count(node, "level", 0);
+		json_object_object_add(node, "dependents", json_object_new_array());
+	}
+}
+
+static void add_nodes(json_object *nodes, const struct server *server, const char *item)
+{
+	struct load load = node_stats(server->node).load;
+
+	if (!server->source) {
+		add_node(nodes, server,
+		         &(struct member_status){server->name, server->address, .load = load});
+	} else if (server->replica && !replica_is_leader(server->replica)) {
+		add_standby(nodes, server, server->address, load);
+	} else {
+		add_overlay(nodes, server, item);
+		if (server->replica && !item)
+			add_standbys(nodes, server);
 	}
 }
 
@@ -122,7 +176,9 @@ static json_object *list_sources(const struct server *server)
 
 		put_text(source, "name", claimant->claim->name);
 		put_text(source, "address", claimant->address);
-		put_prefixes(source, claimant->claim);
+		put_texts(source, "owns", claimant->claim->prefixes);
+		if (claimant->claim->epoch)
+			put_texts(source, "standbys", claimant->claim->standbys);
 		json_object_object_add(source, "away",
 		                       json_object_new_boolean(!claimant->membership->is_ready));
 		json_object_array_add(list, source);
@@ -135,6 +191,8 @@ static const char *source_address(const struct server *server)
 {
 	g_autoptr(GPtrArray) claimants = federation_sources(server->federation);
 
+	if (server->replica && replica_leaders_address(server->replica))
+		return replica_leaders_address(server->replica);
 	if (server->source)
 		return server->address;
 	for (guint i = 0; i < claimants->len; i++) {
@@ -160,13 +218,8 @@ json_object *status_describe(const struct server *server, const char *item)
 	json_object *nodes = json_object_new_array();
 	struct node_stats stats = node_stats(server->node);
 
-	if (server->source)
-		add_overlay(nodes, server, item);
-	else
-		add_node(
-			nodes, server,
-			&(struct member_status){server->name, server->address, .load = stats.load});
-	put_text(status, "role", server->source ? "source" : "repository");
+	add_nodes(nodes, server, item);
+	put_text(status, "role", server_role(server));
 	put_text(status, "name", server->name);
 	put_text(status, "source", source_address(server));
 	json_object_object_add(status, "ready",

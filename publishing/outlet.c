@@ -12,7 +12,7 @@ struct outlet {
 	struct publisher_settings settings;
 	char *token;
 	nanos heard_at; /* of the publisher, once it is closed */
-	LIST_ENTRY(outlet) among_outlets;
+	TAILQ_ENTRY(outlet) among_outlets;
 
 	struct buffer requests; /* that are unanswered */
 	struct reply_log replies;
@@ -95,7 +95,7 @@ static void detach(struct outlet *outlet)
 static void outlet_free(struct outlet *outlet)
 {
 	detach(outlet);
-	LIST_REMOVE(outlet, among_outlets);
+	TAILQ_REMOVE(&outlet->owner->outlets, outlet, among_outlets);
 	buffer_clear(&outlet->requests, &publishing_of(outlet)->unanswered_bytes);
 	buffer_clear(&outlet->replies.records, NULL);
 	g_free(outlet->token);
@@ -242,7 +242,7 @@ struct outlet *outlet_open(struct owner *owner, const struct publisher_settings 
 	struct outlet *outlet = g_new(struct outlet, 1);
 
 	*outlet = (struct outlet){.owner = owner, .kind = kind, .user = user};
-	LIST_INSERT_HEAD(&owner->outlets, outlet, among_outlets);
+	TAILQ_INSERT_TAIL(&owner->outlets, outlet, among_outlets);
 	outlet_configure(outlet, settings);
 	return outlet;
 }
@@ -349,8 +349,8 @@ bool outlets_receive(struct publishing *publishing, const struct link *link,
 /* `visit` may free the outlet. */
 static void each_outlet(const struct owner *owner, void (*visit)(struct outlet *outlet))
 {
-	for (struct outlet *next, *outlet = LIST_FIRST(&owner->outlets); outlet; outlet = next) {
-		next = LIST_NEXT(outlet, among_outlets);
+	for (struct outlet *next, *outlet = TAILQ_FIRST(&owner->outlets); outlet; outlet = next) {
+		next = TAILQ_NEXT(outlet, among_outlets);
 		visit(outlet);
 	}
 }

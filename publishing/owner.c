@@ -27,6 +27,7 @@ struct owner *owner_of(struct publishing *publishing, struct span name, GError *
 
 	*owner = (struct owner){.publishing = publishing, .membership = membership};
 	describe(owner);
+	TAILQ_INIT(&owner->outlets);
 	g_ptr_array_add(publishing->owners, owner);
 	return owner;
 }

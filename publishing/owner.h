@@ -8,7 +8,8 @@ struct owner {
 	struct publishing *publishing;
 	struct membership *membership;
 	char name[sizeof("the source ") + sizeof(struct quoted)];
-	LIST_HEAD(, outlet) outlets;
+	/* Oldest first, so that what a publisher left behind goes before what it has sent since. */
+	TAILQ_HEAD(, outlet) outlets;
 	bool is_away;      /* as far as its outlets know */
 	nanos gives_up_at; /* on their requests, while it is away; NEVER once that has passed */
 };

@@ -208,16 +208,21 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 		follow_value(copy, was_measurable);
 }
 
-/* Assignments, floors and matches belong to one membership, and sequences to one epoch. */
+/* Assignments, floors and matches belong to one membership, which may outlast a leader. */
 static void enter_era(struct copy *copy, const struct repository *repository)
 {
-	if (copy->era < repository->epoch_began)
+	if (copy->era < repository->sequences_began)
 		copy->item.reading.sequence = SEQUENCE_NONE;
+	if (copy->era < repository->membership_began) {
+		copy->floor = copy->matched = SEQUENCE_NONE;
+		if (copy->assigned)
+			unassign(copy);
+	}
 	copy->era = repository->era;
-	copy->floor = copy->matched = SEQUENCE_NONE;
-	if (copy->assigned)
-		unassign(copy);
-	if (copy->own_need != UNBOUNDED && repository->membership.identity != MEMBER_NONE)
+	copy->assignment = 0;
+	copy->owes_kept = copy->assigned;
+	if ((copy->owes_kept || copy->own_need != UNBOUNDED) &&
+	    repository->membership.identity != MEMBER_NONE)
 		need_report(copy);
 }
 
@@ -237,7 +242,7 @@ bool copy_refresh(struct copy *copy)
 	const struct repository *repository = repository_of(copy->item.membership);
 	bool is_outdated = copy->era != repository->era;
 
-	/* A later membership knows nothing of the move. */
+	/* A later membership, or leader, knows nothing of the move. */
 	copy->owes_settled &= !is_outdated;
 	bool has_changed = copy->next && refresh_supply(copy->next);
 

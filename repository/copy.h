@@ -22,7 +22,8 @@ struct copy {
 	uint64_t assignment;
 	struct terms terms;
 	bool owes_settled;
-	uint32_t era; /* the repository's, when it was last refreshed */
+	bool owes_kept; /* a new leader has yet to be told of its assignment */
+	uint32_t era;   /* the repository's, when it was last refreshed */
 
 	/* A move is made before the old supply is dropped. Either may be NULL. */
 	struct supply *current;

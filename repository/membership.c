@@ -47,21 +47,32 @@ static void note_setup_time(struct repository *repository)
 	repository->setup_time = MAX(repository->node->now - repository->source->linked_at, 1);
 }
 
-static bool take_welcome(struct repository *repository, const struct welcome *welcome)
+/* `doubt` is as for refresh_start(). */
+static void enter_overlay(struct repository *repository, const struct welcome *welcome, nanos doubt)
 {
-	bool is_new_epoch = welcome->epoch != repository->membership.epoch;
+	bool continues_sequences = welcome->lineage
+	                                   ? welcome->lineage == repository->lineage
+	                                   : welcome->epoch == repository->membership.epoch;
 
-	if (welcome->identity <= MEMBER_SOURCE)
-		return false;
 	node_enter_overlay(&repository->membership, welcome);
 	repository->membership.source = repository->source->link;
 	link_allow_mending(repository->membership.source);
 	note_setup_time(repository);
 	repository->era++;
-	if (is_new_epoch)
-		repository->epoch_began = repository->era;
-	refresh_start(repository, NEVER);
+	repository->lineage = welcome->lineage;
+	repository->owes_all_kept = welcome->keeps_place;
+	if (!continues_sequences)
+		repository->sequences_began = repository->era;
+	refresh_start(repository, doubt);
 	watches_each(&repository->membership, membership_watch);
+}
+
+static bool take_welcome(struct repository *repository, const struct welcome *welcome)
+{
+	if (welcome->identity <= MEMBER_SOURCE)
+		return false;
+	repository->membership_began = repository->era + 1;
+	enter_overlay(repository, welcome, NEVER);
 	return true;
 }
 
@@ -215,7 +226,8 @@ void membership_lose(struct repository *repository, const char *cause)
 	repository->membership.identity = MEMBER_NONE;
 	repository->membership.is_source_short = false;
 	repository->membership.source = NULL;
-	repository->era++;
+	repository->membership_began = ++repository->era;
+	repository->owes_all_kept = false;
 	TAILQ_FOREACH(provider, &repository->providers, entry) {
 		doubt = nanos_earlier(
 			doubt, provider_disconnect(provider,
@@ -250,28 +262,47 @@ void membership_cut_off(void *peer, enum link_break how, const char *cause)
 	provider_retry_now(source);
 }
 
+static void end_break(struct repository *repository)
+{
+	struct provider *provider;
+
+	repository->mended_at = repository->node->now;
+	repository->source->is_catching_up = true;
+	take_placed(repository);
+	providers_check_lag(repository);
+	TAILQ_FOREACH(provider, &repository->providers, entry)
+		if (!provider->link)
+			provider_retry_now(provider);
+}
+
+/* A standby has taken over. Only what came straight from the last leader must be asked for again.
+ */
+static void take_new_leader(struct repository *repository, const struct welcome *welcome)
+{
+	struct provider *source = repository->source;
+	nanos doubt = provider_disconnect(source, provider_last_known_good(source));
+
+	provider_adopt_link(source, g_steal_pointer(&repository->redial));
+	repository->membership.is_source_short = false;
+	enter_overlay(repository, welcome, doubt);
+	end_break(repository);
+}
+
 static bool take_welcome_back(struct repository *repository, const struct welcome_back *welcome)
 {
 	struct link *link = repository->source->link;
 	g_autoptr(GArray) no_slots = link_mend(link, repository->redial, welcome->taken);
-	struct provider *provider;
 
 	if (!no_slots) {
 		membership_lose(repository, "it has lost count");
 		return false;
 	}
 	repository->redial = NULL;
-	repository->mended_at = repository->node->now;
-	repository->source->is_catching_up = true;
 	if (welcome->doubts_all)
 		provider_doubt_each_supply(repository->source);
 	note_setup_time(repository);
-	take_placed(repository);
 	trunk_resume(link->trunk);
-	providers_check_lag(repository);
-	TAILQ_FOREACH(provider, &repository->providers, entry)
-		if (!provider->link)
-			provider_retry_now(provider);
+	end_break(repository);
 	return true;
 }
 
@@ -279,6 +310,11 @@ bool membership_take_verdict(struct repository *repository, const struct message
 {
 	if (message->kind == MESSAGE_WELCOME_BACK)
 		return take_welcome_back(repository, &message->welcome_back);
+	if (message->kind == MESSAGE_WELCOME && message->welcome.keeps_place &&
+	    message->welcome.identity == repository->membership.identity) {
+		take_new_leader(repository, &message->welcome);
+		return true;
+	}
 	membership_lose(repository, "it has given this node up");
 	return membership_receive(repository, message);
 }

@@ -29,9 +29,18 @@ bool need_init(struct item *item, GError **error)
 
 static void send_report(struct copy *copy)
 {
+	struct repository *repository = repository_of(copy->item.membership);
+
 	need_cancel_report(copy);
+	if (copy->owes_kept && copy->assigned)
+		repository_tell_source(
+			repository,
+			&(struct message){MESSAGE_KEPT,
+		                          .kept = {copy->item.name, .provider = copy->assigned->id,
+		                                   .terms = copy->terms}});
+	copy->owes_kept = false;
 	repository_tell_source(
-		repository_of(copy->item.membership),
+		repository,
 		&(struct message){MESSAGE_NEED,
 	                          .need = {copy->item.name, copy->own_need, !copy->has_reader}});
 }
@@ -87,8 +96,16 @@ void need_cancel_report(struct copy *copy)
 	copy->is_unreported = false;
 }
 
+static bool can_send_all_kept(const struct repository *repository)
+{
+	return repository->owes_all_kept && !repository->refresh.is_walking &&
+	       TAILQ_EMPTY(&repository->unreported);
+}
+
 nanos need_report_deadline(const struct repository *repository)
 {
+	if (can_send_all_kept(repository))
+		return repository->node->now;
 	return TAILQ_EMPTY(&repository->unreported) ? NEVER : repository->reports_at;
 }
 
@@ -97,6 +114,10 @@ void need_send_reports(struct repository *repository)
 	while (!TAILQ_EMPTY(&repository->unreported) && has_way_to_source(repository))
 		send_report(TAILQ_FIRST(&repository->unreported));
 	repository->reports_at = repository->node->now + MILLISECOND;
+	if (!can_send_all_kept(repository))
+		return;
+	repository->owes_all_kept = false;
+	repository_tell_source(repository, &(struct message){.kind = MESSAGE_ALL_KEPT});
 }
 
 static void set_need(struct copy *copy, fixed own_need, fixed need)

@@ -38,8 +38,11 @@ struct repository {
 	uint64_t last_request;
 
 	struct refresh refresh;
-	uint32_t era;         /* rises as each membership begins, and as it ends */
-	uint32_t epoch_began; /* the era in which it first met the source's present epoch */
+	uint32_t era; /* rises as each membership begins, passes to a new leader, or ends */
+	uint32_t membership_began; /* the latest era that was not one of a new leader */
+	uint32_t sequences_began;  /* the era since which the source's sequences have only risen */
+	uint64_t lineage;          /* of the latest welcome */
+	bool owes_all_kept;
 	nanos mended_at;
 };
 

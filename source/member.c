@@ -2,6 +2,7 @@
 
 #include "common/span_table.h"
 #include "core/forwarding/sender.h"
+#include "core/protocol/delegated.h"
 #include "core/protocol/limits.h"
 #include "core/state/memory.h"
 #include "source/directory.h"
@@ -116,7 +117,10 @@ static void take_kept(struct member *member, const struct assign *kept)
 {
 	struct layout *layout = member->source->layout;
 	const struct member *provider = member_find(member->source, kept->provider);
-	struct followed_item *item = member->planned ? item_for(member, kept->item, 0) : NULL;
+	struct span name = kept->item;
+	/* The layout knows nothing of a delegated result, which its need will assign again. */
+	struct followed_item *item =
+		member->planned && !name_take_delegate(&name) ? item_for(member, name, 0) : NULL;
 
 	if (item)
 		layout_keep(layout, member->planned, plan(layout, item),

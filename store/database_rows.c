@@ -232,7 +232,7 @@ static bool write_transaction(struct database *database, const struct batch *bat
 		if (!write_record(database, batch_record(batch, i), error))
 			return false;
 	if (!write_deletions(database, batch, error) ||
-	    (batch->lineage && !write_lineage(database, batch->lineage, error)) ||
+	    (batch->changes_lineage && !write_lineage(database, batch->lineage, error)) ||
 	    (batch->claims.length > 0 && !write_claims(database, batch->claims, error)) ||
 	    (batch->histories && !write_histories(database, batch->histories, error)))
 		return false;

@@ -56,7 +56,32 @@ static bool start_peer(struct broker *broker, const struct peer *peer, const cha
 	return process_explain_failure(broker->peer, error);
 }
 
-static char **source_words(const struct broker_plan *plan, const char *folder)
+/* Its one member keeps nothing from an earlier run. Returns its URL, which the caller frees. */
+static char *start_etcd(struct broker *broker, const char *folder)
+{
+	static const char script[] = "rm -rf \"$0/etcd\"; exec etcd --data-dir \"$0/etcd\" "
+				     "--listen-client-urls $1 --advertise-client-urls $1 "
+				     "--listen-peer-urls http://127.0.0.1:0";
+	char *url = g_strdup_printf("http://127.0.0.1:%d", loopback_free_port());
+
+	broker->etcd = harness_spawn("etcd",
+	                             (const char *[]){"sh", "-c", script, folder, url, NULL}, NULL);
+	return url;
+}
+
+static bool start_standby(struct broker *broker, const char *nearcast, const char *folder,
+                          const char *etcd, GError **error)
+{
+	g_autofree char *data = g_build_filename(folder, "standby", NULL);
+	const char *words[] = {nearcast, "source", "--listen", "127.0.0.1:0", "--data",
+	                       data,     "--etcd", etcd,       NULL};
+
+	harness_empty_folder(data);
+	broker->standby = harness_spawn("the standby", words, NULL);
+	return process_await_ready(broker->standby, error);
+}
+
+static char **source_words(const struct broker_plan *plan, const char *folder, const char *etcd)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *certificate = g_build_filename(folder, "cert.pem", NULL);
@@ -66,6 +91,8 @@ static char **source_words(const struct broker_plan *plan, const char *folder)
 	/* A source on port 0 would have no store, and users' sources have one. */
 	harness_empty_folder(data);
 	g_strv_builder_add_many(words, "--data", plan->has_no_store ? "none" : data, NULL);
+	if (etcd)
+		g_strv_builder_add_many(words, "--etcd", etcd, NULL);
 	if (plan->hops > 1)
 		g_strv_builder_add_many(words, "--layout", "levels", "--degree", "1", NULL);
 	if (plan->tags_at_source)
@@ -79,9 +106,9 @@ static char **source_words(const struct broker_plan *plan, const char *folder)
 
 /* A degree of 1 leaves the layout no choice but a chain. */
 static bool start_chain(struct broker *broker, const struct broker_plan *plan, const char *nearcast,
-                        const char *folder, GError **error)
+                        const char *folder, const char *etcd, GError **error)
 {
-	g_auto(GStrv) words = source_words(plan, folder);
+	g_auto(GStrv) words = source_words(plan, folder, etcd);
 
 	broker->cluster = cluster_start(nearcast, (const char *const *)words, error);
 	if (!broker->cluster)
@@ -111,12 +138,15 @@ struct broker *broker_start(const struct broker_plan *plan, const char *nearcast
 {
 	struct broker *broker = g_new0(struct broker, 1);
 
+	move_to_core(true);
+	g_autofree char *etcd = plan->replicas ? start_etcd(broker, folder) : NULL;
+
 	move_to_core(false);
 	bool is_up = plan->peer ? start_peer(broker, plan->peer, folder, error)
-	                        : start_chain(broker, plan, nearcast, folder, error);
+	                        : start_chain(broker, plan, nearcast, folder, etcd, error);
 
 	move_to_core(true);
-	if (!is_up)
+	if (!is_up || (plan->replicas > 1 && !start_standby(broker, nearcast, folder, etcd, error)))
 		g_clear_pointer(&broker, broker_free);
 	return broker;
 }
@@ -125,6 +155,8 @@ void broker_free(struct broker *broker)
 {
 	g_clear_pointer(&broker->cluster, cluster_free);
 	g_clear_pointer(&broker->peer, process_free);
+	g_clear_pointer(&broker->standby, process_free);
+	g_clear_pointer(&broker->etcd, process_free);
 	SSL_CTX_free(broker->tls);
 	g_free(broker);
 }

@@ -8,6 +8,7 @@
 struct broker_plan {
 	const struct peer *peer; /* NULL for nearcast, which the rest is about */
 	unsigned hops;           /* repositories between the source and the subscribers */
+	unsigned replicas;       /* 0 without etcd, 1 for a leader alone, or 2 */
 	bool tags_at_source;
 	bool has_no_store;
 	bool uses_tls;
@@ -22,6 +23,8 @@ struct broker {
 	SSL_CTX *tls;            /* or NULL */
 	struct cluster *cluster; /* one of these two is NULL */
 	struct process *peer;
+	struct process *etcd; /* these two may be NULL, and stand for other machines */
+	struct process *standby;
 };
 
 /* Of all its processes together. */

@@ -2,6 +2,7 @@
 
 const struct figure_kind figure_kinds[] = {
 	[DELIVERY_RATE] = {"M deliveries/CPU-s", true},
+	[WALL_RATE] = {"M deliveries/s", true},
 	[ARRIVED_PERCENT] = {"% arrived", true},
 	[CPU_PERCENT] = {"% CPU", false},
 	[P99_LATENCY] = {"p99 ms", false},
@@ -19,6 +20,7 @@ double figure_of(enum figure figure, const struct outcome *outcome, const struct
 	double units = shape->joining ? shape->joining : MAX(shape->items, subscriptions);
 	const double figures[] = {
 		[DELIVERY_RATE] = outcome->deliveries / outcome->cpu_seconds / 1e6,
+		[WALL_RATE] = outcome->deliveries / outcome->wall_seconds / 1e6,
 		[ARRIVED_PERCENT] = outcome->deliveries / outcome->owed * 100,
 		[CPU_PERCENT] = outcome->cpu_seconds / outcome->wall_seconds * 100,
 		[P99_LATENCY] = outcome->p99_milliseconds,

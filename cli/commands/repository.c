@@ -38,7 +38,7 @@ static bool make_repository(struct server *server, const struct node_host *host,
 	server_announce_costs(server, &options);
 	server->node = node_new(&options, host);
 	server->name = serve_read_name(arguments, server->address);
-	serve_federate(server);
+	serve_federate(server, server->name);
 	add_wants(server->federation, arguments);
 	return true;
 }

@@ -2,6 +2,7 @@
 #include "cli/node_options.h"
 #include "cli/security_options.h"
 #include "cli/serve.h"
+#include "cli/standby.h"
 #include "cli/store_options.h"
 #include "core/protocol/limits.h"
 #include "core/value/duration.h"
@@ -10,7 +11,7 @@
 static const struct command_option own_options[] = {
 	{"listen", "ADDR", "127.0.0.1:7400", .help = "serve clients and repositories here"},
 	{"name", "NAME", DEFAULT_SOURCE_NAME,
-         .help = "what other nodes call it; each source needs its own"},
+         .help = "what other nodes call it; only its standbys may share it"},
 	{"owns", "PREFIX", NULL,
          .help = "own the names that start so, and not all that no other source owns",
          .repeats = true},
@@ -132,7 +133,9 @@ static bool make_source(struct server *server, const struct node_host *host,
 	server->name = options.name = serve_read_name(arguments, NULL);
 	server->node = node_new(&options.node, host);
 	server->source = source_new(server->node, &options);
-	serve_federate(server);
+	g_autofree char *member_name = standby_member_name(server, arguments);
+
+	serve_federate(server, member_name);
 	federation_claim(server->federation, read_prefixes(arguments));
 	add_each(server->source, arguments, "expire-after", add_expiry);
 	add_each(server->source, arguments, "forget-after", add_forgetting);
@@ -143,6 +146,7 @@ static bool make_source(struct server *server, const struct node_host *host,
 
 static int run(const struct arguments *arguments)
 {
+	standby_check_options(arguments);
 	return serve(arguments, make_source);
 }
 
@@ -152,8 +156,9 @@ const struct command source_command = {
 	.details = "Prints \"ready listen=HOST:PORT\" once it serves, and runs until SIGTERM.",
 	.example = "nearcast source --http 127.0.0.1:8400 --expire-after 'sensors/*=30s'",
 	.options = (const struct command_option *const[]){own_options, store_option_list,
-                                                          serve_option_list, overlay_option_list,
-                                                          node_option_list, security_option_list,
+                                                          standby_option_list, serve_option_list,
+                                                          overlay_option_list, node_option_list,
+                                                          security_option_list,
                                                           experiment_option_list, NULL},
 	.run = run,
 };

@@ -272,9 +272,10 @@ struct plan_input {
 struct enlist {
 	struct span address;
 	uint64_t identity;
-	uint64_t lineage; /* these two are as the standby read them in etcd */
+	uint64_t secret; /* these two are as the standby read them in etcd */
 	uint64_t epoch;
 	bool has_store;
+	bool is_warm; /* it has all that was acknowledged in that epoch */
 };
 
 /* A place in a leader's log. Each segment of changes adds one to the position. */

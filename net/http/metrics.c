@@ -5,6 +5,7 @@
 #include "net/http/routes.h"
 #include "net/io/memory_gauge.h"
 #include "net/server.h"
+#include "source/standby/replica.h"
 
 struct metric {
 	const char *name; /* a counter's ends with "_total" */
@@ -88,6 +89,20 @@ static void append_memory_metrics(GString *text, struct memory_gauge *gauge)
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
 }
 
+static void append_replica_metrics(GString *text, const struct replica *replica)
+{
+	const struct roster *roster = replica_roster(replica);
+	const struct metric metrics[] = {
+		{"leader", replica_is_leader(replica), "1 if this replica leads its source."},
+		{"standbys", MAX(roster->count, 1) - 1,
+	         "Standbys that etcd lists as able to take over."},
+		{"epoch", (double)roster->epoch, "Rises with each takeover."},
+		{"etcd_up", replica_has_etcd(replica), "1 if etcd answered the latest request."},
+	};
+
+	append_each(text, metrics, G_N_ELEMENTS(metrics));
+}
+
 /* A name has no line break, which is the only other thing that a label must escape. */
 static void append_source_metrics(GString *text, const struct federation *federation)
 {
@@ -155,6 +170,8 @@ static void append_metrics(GString *text, const struct server *server)
 	append_turn_metrics(text, &server->turns);
 	if (server->memory)
 		append_memory_metrics(text, server->memory);
+	if (server->replica)
+		append_replica_metrics(text, server->replica);
 	append_source_metrics(text, server->federation);
 	append_link_metrics(text, &load);
 	append_fidelity_metrics(text, &stats);

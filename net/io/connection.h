@@ -28,8 +28,8 @@ struct protocol {
 	void (*closed)(void *owner, const char *cause);
 	/* Of a protocol that delivers values. The connection resumes it, instead of resume(). */
 	struct subscriber *(*subscriber)(void *owner);
-	/* The node is about to stop, and another will do as well. May be NULL. */
-	void (*farewell)(void *owner);
+	/* The source's replicas have changed, or this one is saying farewell. May be NULL. */
+	void (*replicas_changed)(void *owner);
 };
 
 enum connection_state {

@@ -75,13 +75,14 @@ void connections_interrupt(struct connections *connections)
 			connection_reset(connection);
 }
 
-void connections_say_farewell(struct connections *connections)
+void connections_tell_of_replicas(struct connections *connections)
 {
 	struct connection *connection;
 
 	LIST_FOREACH(connection, &connections->all, in_server)
-		if (connection->protocol && connection->protocol->farewell)
-			connection->protocol->farewell(connection->owner);
+		if (connection->state == CONNECTION_OPEN && connection->protocol &&
+		    connection->protocol->replicas_changed)
+			connection->protocol->replicas_changed(connection->owner);
 }
 
 bool connections_have_clients(const struct connections *connections)

@@ -41,7 +41,7 @@ void connections_close_clients(struct connections *connections);
 /* Resets all but those between replicas, with whatever they have yet to write. */
 void connections_interrupt(struct connections *connections);
 
-void connections_say_farewell(struct connections *connections);
+void connections_tell_of_replicas(struct connections *connections);
 bool connections_have_clients(const struct connections *connections);
 
 /*

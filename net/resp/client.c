@@ -4,6 +4,7 @@
 #include "net/io/limits.h"
 #include "net/resp/burst.h"
 #include "net/resp/delivery.h"
+#include "net/resp/failover.h"
 #include "net/resp/look_ahead.h"
 #include "net/resp/publishing.h"
 #include "net/resp/subscriptions.h"
@@ -163,7 +164,8 @@ static void closed(void *owner, const char *cause)
 	client_free(owner);
 }
 
-static const struct protocol resp_protocol = {receive, NULL, closed, .subscriber = subscriber_of};
+static const struct protocol resp_protocol = {receive, NULL, closed, subscriber_of,
+                                              resp_tell_of_replicas};
 
 void resp_client_start(struct resp_shared *shared, struct connection *connection)
 {
@@ -184,6 +186,7 @@ void resp_client_reset(struct resp_client *client)
 {
 	transaction_discard(client);
 	resp_client_set_stamps(client, false);
+	client->follows_replicas = false;
 	connection_set_pace(client->connection, 0);
 	g_clear_pointer(&client->name, g_free);
 	client->speaks_resp3 = client->takes_repeats = false;

@@ -41,7 +41,8 @@ struct resp_client {
 	bool has_shown_token;
 	bool speaks_resp3;
 	bool wants_stamps;
-	bool takes_repeats; /* it has asked for those of some channel */
+	bool follows_replicas; /* by CLIENT FAILOVER */
+	bool takes_repeats;    /* it has asked for those of some channel */
 	bool is_in_multi;
 	bool is_identified; /* by CLIENT PUBLISHER */
 	bool is_put_off;    /* its next command is to be read again later */

@@ -3,6 +3,7 @@
 #include "net/io/pace.h"
 #include "net/link/transport.h"
 #include "net/resp/commands.h"
+#include "net/resp/failover.h"
 #include "net/resp/subscriptions.h"
 
 #include <inttypes.h>
@@ -122,17 +123,17 @@ void resp_echo(struct resp_client *client, const struct span *arguments, size_t 
 void resp_info(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	const struct server *server = client->shared->server;
-	g_autofree char *text = g_strdup_printf("# Server\r\n"
-	                                        "redis_version:" REDIS_VERSION "\r\n"
-	                                        "redis_mode:standalone\r\n"
-	                                        "nearcast_version:" NEARCAST_VERSION "\r\n"
-	                                        "nearcast_role:%s\r\n"
-	                                        "uptime_in_seconds:%" PRId64 "\r\n"
-	                                        "connected_clients:%zu\r\n"
-	                                        "loading:0\r\n",
-	                                        server->source ? "source" : "repository",
-	                                        (server->now - server->started) / SECOND,
-	                                        server_connection_count(server));
+	g_autofree char *text =
+		g_strdup_printf("# Server\r\n"
+	                        "redis_version:" REDIS_VERSION "\r\n"
+	                        "redis_mode:standalone\r\n"
+	                        "nearcast_version:" NEARCAST_VERSION "\r\n"
+	                        "nearcast_role:%s\r\n"
+	                        "uptime_in_seconds:%" PRId64 "\r\n"
+	                        "connected_clients:%zu\r\n"
+	                        "loading:0\r\n",
+	                        server_role(server), (server->now - server->started) / SECOND,
+	                        server_connection_count(server));
 
 	(void)arguments, (void)count;
 	resp_write_text(client->connection, text);
@@ -171,6 +172,8 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 
 	if (count == 2 && resp_word_is(subcommand, "STAMPS")) {
 		set_stamps(client, arguments[1]);
+	} else if (count == 1 && resp_word_is(subcommand, "FAILOVER")) {
+		resp_client_failover(client);
 	} else if (resp_word_is(subcommand, "HOLD")) {
 		resp_client_hold(client, arguments + 1, count - 1);
 	} else if (resp_word_is(subcommand, "PUBLISHER")) {

@@ -54,7 +54,8 @@ void batch_set_claims(struct batch *batch, struct span claims)
 
 void batch_append(struct batch *batch, const struct batch *later)
 {
-	if (later->lineage)
+	batch->changes_lineage |= later->changes_lineage;
+	if (later->changes_lineage)
 		batch->lineage = later->lineage;
 	if (later->claims.length > 0)
 		batch_set_claims(batch, later->claims);

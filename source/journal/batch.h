@@ -34,7 +34,8 @@ struct batch {
 	 * to what was saved, or to NULL for one that is lost.
 	 */
 	GHashTable *histories;
-	uint64_t lineage;   /* unless 0, the source has become a replica of this one */
+	bool changes_lineage;
+	uint64_t lineage;   /* of the source that it is now a replica of; or 0 */
 	struct span claims; /* unless empty, this replaces the stored ones */
 };
 
@@ -51,7 +52,7 @@ void batch_append(struct batch *batch, const struct batch *later);
 static inline bool batch_is_empty(const struct batch *batch)
 {
 	return batch->records->len == 0 && batch->deletions->len == 0 && !batch->histories &&
-	       !batch->lineage && batch->claims.length == 0;
+	       !batch->changes_lineage && batch->claims.length == 0;
 }
 
 static inline struct record *batch_record(const struct batch *batch, guint index)

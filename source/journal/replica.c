@@ -22,6 +22,7 @@ void journal_set_lineage(struct journal *journal, uint64_t lineage)
 	if (journal->lineage == lineage)
 		return;
 	journal->lineage = journal->open->lineage = lineage;
+	journal->open->changes_lineage = true;
 	journal->urgent_number = journal->open_number;
 }
 

@@ -14,13 +14,13 @@ static bool has_any_store(const struct roster *roster)
 	return false;
 }
 
-/* A replica without a store comes back empty, so it defers to any that has one. */
+/* A replica without a store comes back empty, so it leads only if all the others are empty too. */
 static bool may_lead_after_restart(const struct election *election)
 {
 	const struct roster *roster = &election->seen.roster;
 
 	return roster_has(roster, election->self.identity) &&
-	       (election->self.has_store || !has_any_store(roster));
+	       (election->self.has_store || (!has_any_store(roster) && election->are_others_cold));
 }
 
 static bool may_take_over(const struct election *election)
@@ -83,6 +83,8 @@ static nanos next_read(const struct election *election)
 {
 	bool is_searching = !election->is_leader && election->candidacy != CANDIDACY_NONE;
 
+	if (election->must_read)
+		return 0;
 	return election->read_at + (is_searching ? SEARCH_INTERVAL : READ_INTERVAL);
 }
 
@@ -101,6 +103,7 @@ static struct roster first_roster(const struct election *election, nanos since_1
 		.lineage = election->lineage,
 		.epoch = MAX(election->epoch + 1, (uint64_t)(since_1970 / SECOND)),
 		.run = election->run,
+		.secret = election->secret,
 		.count = 1,
 		.replicas = {election->self},
 	};
@@ -124,6 +127,7 @@ const struct etcd_request *election_next_request(struct election *election, nano
 	} else {
 		request->verb = election->renew_at <= now ? ETCD_RENEW : ETCD_READ;
 	}
+	election->must_read &= request->verb == ETCD_RENEW;
 	return request;
 }
 
@@ -167,6 +171,11 @@ void election_take_failure(struct election *election, nanos now)
 	election->is_asking = election->is_in_touch = false;
 	election->renew_at = 0;
 	election->resume_at = now + PAUSE_AFTER_FAILURE;
+}
+
+void election_read_soon(struct election *election)
+{
+	election->must_read = true;
 }
 
 uint64_t election_add(struct election *election, const struct replica_name *standby)

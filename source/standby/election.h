@@ -21,7 +21,8 @@ enum candidacy {
 struct election {
 	/* Its owner sets these before the first request. */
 	struct replica_name self;
-	uint64_t run;     /* differs each time that the process starts */
+	uint64_t run; /* differs each time that the process starts */
+	uint64_t secret;
 	uint64_t lineage; /* of the items that it has */
 	bool is_new;      /* it has never been a replica, so it may found the roster */
 	bool is_forced;   /* it may lead without being on the roster, if no leader is alive */
@@ -29,13 +30,15 @@ struct election {
 	/* Its owner keeps these up to date. */
 	enum candidacy candidacy;
 	uint64_t warm_epoch;
-	bool is_confirmed; /* it leads, and every standby on the roster has said so lately */
+	bool are_others_cold; /* every other replica on the roster has said so */
+	bool is_confirmed;    /* it leads, and every standby on the roster has said so lately */
 
 	/* Its owner reads these. */
 	bool is_leader;
 	bool is_in_touch;        /* etcd answered the latest request */
 	struct etcd_answer seen; /* the latest that it has read; all zeros before the first */
 	bool has_read;
+	nanos read_at;
 	uint64_t epoch; /* the highest that it has seen */
 
 	/* Private. */
@@ -44,8 +47,8 @@ struct election {
 	bool is_asking;
 	int64_t lease;
 	nanos renew_at;
-	nanos read_at;
 	nanos resume_at;
+	bool must_read;
 };
 
 /* When election_next_request() will next have one, unless something changes first. */
@@ -57,6 +60,9 @@ const struct etcd_request *election_next_request(struct election *election, nano
 void election_take_answer(struct election *election, const struct etcd_answer *answer, nanos now);
 /* A write that has failed may still take effect, at any later time. */
 void election_take_failure(struct election *election, nanos now);
+
+/* Its owner knows that the roster has changed. */
+void election_read_soon(struct election *election);
 
 /* The leader changes the roster with these. Each returns the edition that will show it. */
 uint64_t election_add(struct election *election, const struct replica_name *standby);

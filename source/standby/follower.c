@@ -1,13 +1,17 @@
 #include "source/standby/follower.h"
 
 #include "common/text.h"
+#include "core/node.h"
 #include "source/doubt.h"
 #include "source/journal/replica.h"
+#include "source/standby/deference.h"
 #include "source/standby/playback.h"
 #include "source/standby/settings.h"
 
 #define RETRY_INTERVAL (100 * MILLISECOND)
 #define RETRY_AFTER_REFUSAL (2 * SECOND)
+/* By then the lease of an earlier process has ended, and a listing that is possible has come. */
+#define PATIENCE (3 * ETCD_LEASE_TIME)
 
 /* A segment that the standby has taken, and will confirm once its store has that batch. */
 struct unstored {
@@ -27,6 +31,8 @@ struct follower {
 	nanos dial_at;    /* NEVER while it has a link */
 	bool may_succeed; /* that leader is out of reach, or has asked it to take over */
 	bool is_known_cut_off;
+	struct deference deference;
+	nanos own_lease_seen_at; /* since when its own address has had a live leader; or NEVER */
 
 	/* Of the present link. */
 	struct link *link;
@@ -36,6 +42,8 @@ struct follower {
 	struct confirmation confirmation;
 	bool owes_confirmation;
 	bool is_listed;
+	nanos load_reported_at;
+	nanos listing_due_at; /* NEVER unless it has caught up, and waits for that */
 
 	GString *chart;
 	struct log_place place;
@@ -88,7 +96,10 @@ uint64_t follower_released(const struct follower *follower)
 
 bool follower_is_ready(const struct follower *follower)
 {
-	return follower->link && follower->is_listed && !follower->replica->source->is_doubted;
+	const struct replica *replica = follower->replica;
+
+	return follower->link && follower->is_listed && !replica->source->is_doubted &&
+	       roster_has(roster_of(follower), replica->election.self.identity);
 }
 
 static bool holds_output(const struct follower *follower)
@@ -174,6 +185,7 @@ static void dial(struct follower *follower)
 	follower->stage = STAGE_DIALLED;
 	follower->confirmation = (struct confirmation){0};
 	follower->owes_confirmation = follower->is_listed = false;
+	follower->listing_due_at = NEVER;
 	g_string_truncate(follower->parts, 0);
 	for (guint i = 0; i < follower->unstored->len; i++)
 		g_array_index(follower->unstored, struct unstored, i).clock = 0;
@@ -188,6 +200,7 @@ static void seek_leader(struct follower *follower)
 		hang_up(follower, 0);
 		follower->epoch = roster->epoch;
 		follower->may_succeed = follower->is_known_cut_off = false;
+		deference_start(&follower->deference, now(follower));
 	}
 	if (follower->link || !replica->election.has_read)
 		return;
@@ -258,6 +271,7 @@ static bool take_cue(struct follower *follower, enum log_cue cue)
 	} else if (cue == CUE_CAUGHT_UP && playback_has_all_items(follower->playback)) {
 		follower->stage = STAGE_CURRENT;
 		follower->place.epoch = follower->epoch;
+		follower->listing_due_at = now(follower) + PATIENCE;
 		playback_end_copy(follower->playback);
 	} else if (cue == CUE_TAKE_OVER) {
 		follower->may_succeed = true;
@@ -289,6 +303,8 @@ static bool take_segment(struct follower *follower, struct span segment,
 		follower->flowed_at = now(follower);
 	follower->place.position = part->position;
 	follower->settled = MAX(follower->settled, part->settled);
+	if (part->is_listed && !follower->is_listed)
+		election_read_soon(&follower->replica->election);
 	follower->is_listed = part->is_listed;
 	if (!playback_segment(follower->playback, segment, part->since_1970, &error)) {
 		follower->place.epoch = 0;
@@ -322,8 +338,13 @@ static bool take_part(struct follower *follower, const struct log_part *part)
 
 bool follower_receive(struct follower *follower, struct link *link, const struct message *message)
 {
-	if (link != follower->link)
+	if (link != follower->link) {
+		if (message->kind == MESSAGE_ENLIST)
+			deference_hear(&follower->deference, roster_of(follower), &message->enlist,
+			               now(follower));
+		follower->replica->needs_review = true;
 		return false;
+	}
 	if (follower->stage > STAGE_DIALLED)
 		return message->kind == MESSAGE_LOG && take_part(follower, &message->log);
 	if (message->kind == MESSAGE_REFUSE) {
@@ -374,6 +395,18 @@ static void confirm(struct follower *follower)
 	link_send_now(follower->link, &(struct message){MESSAGE_CONFIRM, .confirm = *confirmation});
 }
 
+static void report_load(struct follower *follower)
+{
+	const struct node *node = follower->replica->node;
+
+	if (!follower->link || follower->stage < STAGE_COPYING ||
+	    node->now - follower->load_reported_at < load_report_spacing(node->stale_after))
+		return;
+	follower->load_reported_at = node->now;
+	link_send_now(follower->link,
+	              &(struct message){MESSAGE_LOAD, .load = node_stats(node).load});
+}
+
 static nanos silent_at(const struct follower *follower)
 {
 	return follower->link ? follower->link->trunk->heard_at + TAKEOVER_SILENCE : NEVER;
@@ -386,18 +419,56 @@ static nanos output_given_up_at(const struct follower *follower)
 
 nanos follower_deadline(const struct follower *follower)
 {
+	nanos deadline =
+		follower->deference.until > now(follower) ? follower->deference.until : NEVER;
+
 	if (has_stored_more(follower))
 		return 0;
-	return MIN(MIN(follower->dial_at, silent_at(follower)),
-	           MIN(doubted_at(follower), output_given_up_at(follower)));
+	deadline = MIN(deadline, MIN(follower->dial_at, silent_at(follower)));
+	return MIN(deadline, MIN(doubted_at(follower), output_given_up_at(follower)));
 }
 
 /* What it has taken must be safe in its store before it can answer for that alone. */
 static enum candidacy candidacy(const struct follower *follower)
 {
+	const struct election *election = &follower->replica->election;
+
 	if (!follower->may_succeed || follower->replica->is_stopping || follower->unstored->len > 0)
 		return CANDIDACY_NONE;
-	return follower->place.epoch ? CANDIDACY_WARM : CANDIDACY_COLD;
+	if (follower->place.epoch)
+		return CANDIDACY_WARM;
+	return election->is_forced || election->are_others_cold ||
+	                       follower->deference.until <= now(follower)
+	               ? CANDIDACY_COLD
+	               : CANDIDACY_NONE;
+}
+
+/* These two would otherwise leave it waiting for ever, without a word. */
+static void check_address(struct follower *follower)
+{
+	struct replica *replica = follower->replica;
+	const struct election *election = &replica->election;
+
+	if (!election->is_in_touch || !election->seen.has_live_leader ||
+	    replica_knows_other_leader(replica))
+		follower->own_lease_seen_at = NEVER;
+	else if (follower->own_lease_seen_at == NEVER)
+		follower->own_lease_seen_at = now(follower);
+	else if (election->read_at - follower->own_lease_seen_at > PATIENCE && !replica->refusal)
+		replica->refusal = g_strdup_printf(SHARED_ADDRESS, election->self.address.text);
+}
+
+static void check_listing(struct follower *follower)
+{
+	if (follower->listing_due_at > now(follower))
+		return;
+	follower->listing_due_at = NEVER;
+	if (follower->link && !follower->is_listed)
+		node_log(follower->replica->node,
+		         "this replica has caught up, but is not listed as current: either the "
+		         "leader cannot use etcd, or a round trip to it and a write to this store "
+		         "take over %d ms",
+		         (int)(LONGEST_ROUND_TRIP / MILLISECOND));
 }
 
 static void review_vouching(struct follower *follower)
@@ -424,10 +495,15 @@ void follower_run_timers(struct follower *follower)
 	struct replica *replica = follower->replica;
 
 	confirm(follower);
+	report_load(follower);
 	if (silent_at(follower) <= now(follower))
 		lose(follower, false, "it has gone silent");
 	seek_leader(follower);
 	review_vouching(follower);
+	check_address(follower);
+	check_listing(follower);
+	replica->election.are_others_cold = deference_is_needless(
+		&follower->deference, roster_of(follower), replica->election.self.identity);
 	replica->election.candidacy = candidacy(follower);
 	replica->election.warm_epoch = follower->place.epoch;
 }
@@ -441,6 +517,8 @@ struct follower *follower_new(struct replica *replica, uint64_t position)
 	                          .replica = replica,
 	                          .playback = playback_new(replica->source),
 	                          .dial_at = NEVER,
+	                          .own_lease_seen_at = NEVER,
+	                          .listing_due_at = NEVER,
 	                          .parts = g_string_new(NULL),
 	                          .chart = g_string_new(NULL),
 	                          .place.position = position,

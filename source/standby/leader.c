@@ -28,6 +28,7 @@ struct standby {
 	nanos chart_due_at;
 	nanos vouched_at;                 /* by its own clock */
 	struct confirmation confirmation; /* the latest on this link */
+	struct load load;
 
 	/*
 	 * A standby is awaited before it is proposed for the roster, and until its removal has been
@@ -229,6 +230,13 @@ static struct standby *find_standby(const struct leader *leader, uint64_t identi
 	return NULL;
 }
 
+struct load leader_standbys_load(const struct leader *leader, uint64_t identity)
+{
+	const struct standby *standby = find_standby(leader, identity);
+
+	return standby ? standby->load : (struct load){0};
+}
+
 static void give_up(struct standby *standby, const char *cause)
 {
 	struct replica *replica = standby->leader->replica;
@@ -262,6 +270,13 @@ static bool may_enlist(const struct leader *leader, const struct enlist *enlist,
 
 	if (enlist->identity == leader->replica->election.self.identity)
 		twin = &leader->replica->election.self;
+	for (guint i = 0; i < leader->standbys->len; i++) {
+		const struct standby *other = standby_at(leader, i);
+
+		if (other != known && other->link &&
+		    span_equals(enlist->address, span_of(other->name.address.text)))
+			return error_set(error, SHARED_ADDRESS, other->name.address.text);
+	}
 	if (twin)
 		return error_set(error,
 		                 "its store is a copy of that of the replica at %s; give it an "
@@ -300,7 +315,7 @@ static bool take_enlist(struct leader *leader, struct link *link, const struct e
 	g_autoptr(GError) error = NULL;
 	struct replica_name name = {enlist->identity, .has_store = enlist->has_store};
 
-	if (enlist->lineage != roster->lineage || enlist->epoch != roster->epoch ||
+	if (enlist->secret != roster->secret || enlist->epoch != roster->epoch ||
 	    leader->is_handing_over || !replica_name_set_address(&name, enlist->address))
 		return false;
 	if (!link->trunk->is_apart)
@@ -351,6 +366,10 @@ bool leader_receive(struct leader *leader, struct link *link, const struct messa
 	if (!link->peer)
 		return message->kind == MESSAGE_ENLIST &&
 		       take_enlist(leader, link, &message->enlist);
+	if (message->kind == MESSAGE_LOAD) {
+		((struct standby *)link->peer)->load = message->load;
+		return true;
+	}
 	return message->kind == MESSAGE_CONFIRM && take_confirmation(link->peer, &message->confirm);
 }
 
@@ -400,7 +419,7 @@ static void promote(struct standby *standby)
 	struct election *election = &leader->replica->election;
 
 	if (!standby->is_in_step && standby->confirmation.position &&
-	    now(leader) - standby->confirmed_at < CONFIRMATION_LIMIT / 2) {
+	    now(leader) - standby->confirmed_at < LONGEST_ROUND_TRIP) {
 		standby->is_in_step = standby->is_awaited = true;
 		standby->must_reach = leader->position;
 	}
@@ -493,6 +512,7 @@ static void suspend(struct leader *leader)
 	                        "so it vouches for nothing until one of them does");
 	leader->is_suspended = replica->source->is_passive = true;
 	replica->host.interrupt(replica->host.context);
+	succession_abdicate(replica->source);
 	doubt_all(replica->source, 0);
 }
 
@@ -504,6 +524,7 @@ static void resume(struct leader *leader)
 	leader->is_suspended = false;
 	replica->changes++;
 	replica->source->is_passive = leader->is_handing_over;
+	succession_begin(replica->source, span_of(""));
 	doubt_end(replica->source);
 }
 

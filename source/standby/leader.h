@@ -19,6 +19,8 @@ void leader_run_timers(struct leader *leader);
 uint64_t leader_position(const struct leader *leader);
 uint64_t leader_released(const struct leader *leader);
 
+struct load leader_standbys_load(const struct leader *leader, uint64_t identity);
+
 /* Asks a standby to take over, as soon as it has the whole log. No change may follow. */
 void leader_hand_over(struct leader *leader);
 bool leader_has_successor(const struct leader *leader);

@@ -193,8 +193,9 @@ struct replica *replica_new(struct source *source, const struct replica_options 
 	election->self.has_store = journal;
 	replica_name_set_address(&election->self, span_of(options->address));
 	election->run = source->node->host.id;
+	election->secret = options->secret;
 	election->lineage = source->history;
-	election->is_new = !journal || !journal_lineage(journal);
+	election->is_new = !replica_owns_store(source);
 	election->is_forced = options->is_forced;
 	source->is_passive = true;
 	source->membership.is_ready = false;
@@ -202,6 +203,17 @@ struct replica *replica_new(struct source *source, const struct replica_options 
 	replica->follower = follower_new(replica, 1);
 	replica->door = door_new(replica);
 	return replica;
+}
+
+bool replica_owns_store(const struct source *source)
+{
+	return source->journal && journal_lineage(source->journal);
+}
+
+void replica_disown_store(struct source *source)
+{
+	if (source->journal)
+		journal_set_lineage(source->journal, 0);
 }
 
 uint64_t replica_position(const struct replica *replica)
@@ -231,6 +243,16 @@ const char *replica_refusal(const struct replica *replica)
 const struct roster *replica_roster(const struct replica *replica)
 {
 	return &replica->election.seen.roster;
+}
+
+bool replica_has_etcd(const struct replica *replica)
+{
+	return replica->election.is_in_touch;
+}
+
+struct load replica_standbys_load(const struct replica *replica, uint64_t identity)
+{
+	return replica->leader ? leader_standbys_load(replica->leader, identity) : (struct load){0};
 }
 
 const char *replica_leaders_address(const struct replica *replica)

@@ -27,10 +27,10 @@ struct replica_host {
 
 struct replica_options {
 	const char *address; /* where others reach it */
-	/* Without a store, it is known by this. The same machine and address should give the same.
-	 */
+	/* It is known by this if it has no store. The same machine and address give the same. */
 	uint64_t fallback_identity;
-	bool is_forced; /* it may lead without being current, if no leader is alive */
+	uint64_t secret; /* that nobody can guess */
+	bool is_forced;  /* it may lead without being current, if no leader is alive */
 };
 
 /*
@@ -39,6 +39,10 @@ struct replica_options {
  */
 struct replica *replica_new(struct source *source, const struct replica_options *options,
                             const struct replica_host *host);
+
+/* Whether a replica has used the source's store, and the way to make it forget that. */
+bool replica_owns_store(const struct source *source);
+void replica_disown_store(struct source *source);
 
 void replica_take_answer(struct replica *replica, const struct etcd_answer *answer);
 void replica_take_failure(struct replica *replica, const char *cause);
@@ -57,6 +61,11 @@ bool replica_is_leader(const struct replica *replica);
 const char *replica_refusal(const struct replica *replica);
 /* As it was last read from etcd. */
 const struct roster *replica_roster(const struct replica *replica);
+
+/* Whether etcd answered the latest request. */
+bool replica_has_etcd(const struct replica *replica);
+/* As the standby with that identity last told its leader; all zeros if it has not. */
+struct load replica_standbys_load(const struct replica *replica, uint64_t identity);
 
 /* NULL unless the roster names another replica as the leader. */
 const char *replica_leaders_address(const struct replica *replica);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { HEADING_WORDS = 8, REPLICA_WORDS = 3 };
+enum { HEADING_WORDS = 10, REPLICA_WORDS = 3 };
 
 bool replica_name_set_address(struct replica_name *name, struct span address)
 {
@@ -28,8 +28,10 @@ char *roster_format(const struct roster *roster)
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text,
-	                "lineage %" PRIu64 " epoch %" PRIu64 " run %" PRIu64 " edition %" PRIu64,
-	                roster->lineage, roster->epoch, roster->run, roster->edition);
+	                "lineage %" PRIu64 " epoch %" PRIu64 " run %" PRIu64 " edition %" PRIu64
+	                " secret %" PRIu64,
+	                roster->lineage, roster->epoch, roster->run, roster->edition,
+	                roster->secret);
 	for (const struct replica_name *each = roster->replicas;
 	     each < roster->replicas + roster->count; each++)
 		g_string_append_printf(text, "\n%s %s %" PRIu64, each->address.text,
@@ -47,7 +49,8 @@ static void read_words(struct roster *roster, char **words)
 	*roster = (struct roster){.lineage = number_in(words[1]),
 	                          .epoch = number_in(words[3]),
 	                          .run = number_in(words[5]),
-	                          .edition = number_in(words[7])};
+	                          .edition = number_in(words[7]),
+	                          .secret = number_in(words[9])};
 	words += HEADING_WORDS;
 	for (; g_strv_length(words) >= REPLICA_WORDS && roster->count < MAX_REPLICAS;
 	     words += REPLICA_WORDS) {
@@ -71,5 +74,5 @@ bool roster_parse(struct roster *roster, const char *text, GError **error)
 
 	if (roster->count > 0 && roster->lineage && roster->epoch && !strcmp(text, again))
 		return true;
-	return error_set(error, "%s is not a roster that nearcast wrote", quote(text).text);
+	return error_set(error, "the source's key holds no roster that nearcast wrote");
 }

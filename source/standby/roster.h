@@ -26,6 +26,7 @@ struct roster {
 	uint64_t epoch;   /* rises with each takeover */
 	uint64_t run;     /* of the leader's process */
 	uint64_t edition; /* rises with each change within the epoch */
+	uint64_t secret;  /* shows that a standby may read etcd, and is not just any node */
 	unsigned count;
 	struct replica_name replicas[MAX_REPLICAS]; /* the leader is the first */
 };

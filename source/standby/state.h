@@ -10,10 +10,14 @@
  * vouching well before its standby would take over, and so gets the first chance at the roster.
  */
 #define CONFIRMATION_LIMIT (750 * MILLISECOND)
+/* A standby is listed once it confirms within this, store and all. */
+#define LONGEST_ROUND_TRIP (CONFIRMATION_LIMIT / 2)
 #define REPLICA_STALE_AFTER (2 * SECOND)
 #define TAKEOVER_SILENCE silence_limit(REPLICA_STALE_AFTER)
 /* Output that has been held back for so long is given up, with its connections. */
 #define LONGEST_HOLD (1500 * MILLISECOND)
+
+#define SHARED_ADDRESS "another replica has the address %s too; give each its own with --advertise"
 
 enum { LOG_PART_SIZE = 1 << 16, MAX_SEGMENT_SIZE = 1 << 30 };
 

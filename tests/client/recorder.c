@@ -2,8 +2,9 @@
 
 static void on_event(void *context, const struct nearcast_event *event)
 {
-	static const char *const words[] = {"connected", "disconnected",         "unreachable",
-	                                    "unknown",   "subscription-refused", "value-refused"};
+	static const char *const words[] = {
+		"connected",     "disconnected", "unreachable", "unknown", "subscription-refused",
+		"value-refused", "owner-away",   "unrelated"};
 	struct recorder *recorder = context;
 
 	recorder->event = *event;

@@ -76,10 +76,11 @@ static void acknowledge(struct stage *stage, const char *command)
 	push(stage, WORDS("acknowledged", "", "1"));
 }
 
+/* Like a node of release 0.1.0, it does not know CLIENT FAILOVER. */
 static void serve(struct stage *stage)
 {
 	pick_up(stage);
-	say(stage, "%2\r\n$5\r\nproto\r\n:3\r\n$7\r\nmodules\r\n*0\r\n+OK\r\n");
+	say(stage, "%2\r\n$5\r\nproto\r\n:3\r\n$7\r\nmodules\r\n*0\r\n-ERR\r\n+OK\r\n");
 	acknowledge(stage, "SUBSCRIBE");
 	recorder_expect(stage->recorder, "connected ");
 }
@@ -124,7 +125,7 @@ static void the_pace_is_asked_of_every_node(void **state)
 	hear(&stage, "PACE\r\n$5\r\n250ms");
 	close(stage.node);
 	pick_up(&stage);
-	say(&stage, "%1\r\n$5\r\nproto\r\n:3\r\n+OK\r\n");
+	say(&stage, "%1\r\n$5\r\nproto\r\n:3\r\n-ERR\r\n+OK\r\n");
 	hear(&stage, "PACE\r\n$5\r\n250ms");
 	hear(&stage, "SUBSCRIBE");
 	stage_clear(&stage);

@@ -32,8 +32,7 @@ static void client_comes_back_to_its_restarted_repository(void **state)
 	process_stop(source);
 }
 
-/* The two sources stand for nodes of which one has lost an item. */
-static void value_that_the_preferred_node_lacks_goes_nan(void **state)
+static void client_does_not_move_to_an_unrelated_source(void **state)
 {
 	char home[32];
 
@@ -48,9 +47,25 @@ static void value_that_the_preferred_node_lacks_goes_nan(void **state)
 	recorder_expect(recorder, "connected X=1 ");
 	struct process *first = fixture_source("--listen", home, "--data", "none");
 
-	recorder_expect(recorder, "connected X=NaN ");
-	assert_string_equal(nearcast_server(recorder->client), home);
+	fixture_publish(first, "X 2\n");
+	recorder_expect(recorder, "unrelated ");
+	assert_contains(recorder->text, home);
+	process_kill(second);
+	recorder_expect(recorder, "disconnected X=NaN unreachable ");
 	recorder_free(recorder);
+	process_stop(first);
+}
+
+static void publisher_warns_of_an_unrelated_source_before_it_is_needed(void **state)
+{
+	struct process *first = fixture_source(NULL), *second = fixture_source(NULL);
+	g_autofree char *servers = g_strdup_printf("%s,%s", first->listen, second->listen);
+	struct process *publisher =
+		process_start(WORDS("nearcast", "publish", "--server", servers));
+
+	process_write(publisher, "X 1\n");
+	process_await_error(publisher, "are unrelated");
+	process_kill(publisher);
 	process_stop(first);
 	process_stop(second);
 }
@@ -107,7 +122,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(client_comes_back_to_its_restarted_repository),
-		cmocka_unit_test(value_that_the_preferred_node_lacks_goes_nan),
+		cmocka_unit_test(client_does_not_move_to_an_unrelated_source),
+		cmocka_unit_test(publisher_warns_of_an_unrelated_source_before_it_is_needed),
 		cmocka_unit_test(full_node_says_so),
 		cmocka_unit_test(full_node_says_so_under_tls),
 	};

@@ -53,6 +53,7 @@ static const struct command {
 	{"GET", {grammar_channel}, false},
 	{"UNSUBSCRIBE", {grammar_channel}, true},
 	{"PUNSUBSCRIBE", {grammar_pattern}, true},
+	{"CLIENT FAILOVER", {0}, false},
 	{"CLIENT STAMPS ON", {0}, false},
 	{"CLIENT STAMPS OFF", {0}, false},
 	{"CLIENT PACE", {grammar_pace}, false},

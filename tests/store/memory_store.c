@@ -38,7 +38,7 @@ void memory_store_write(struct memory_store *store, const struct batch *batch)
 	for (guint i = 0; i < batch->deletions->len; i++)
 		batch_add_deletion(contents, batch_deletion(batch, i)->name,
 		                   batch_deletion(batch, i)->time);
-	if (batch->lineage)
+	if (batch->changes_lineage)
 		contents->lineage = batch->lineage;
 	if (batch->histories) {
 		g_clear_pointer(&contents->histories, g_hash_table_unref);
