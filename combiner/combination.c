@@ -1,16 +1,15 @@
 #include "combiner/combination.h"
 
 #include "combiner/bound.h"
+#include "combiner/result.h"
 #include "combiner/slack.h"
 #include "core/clients/audience.h"
 #include "core/clients/subscription.h"
-#include "core/spread.h"
 #include "core/value/sample_stream.h"
 
 #include <math.h>
 
-/* A result is rounded by at most a hundredth of the need, and the parts get most of the rest. */
-#define LAST_DIGIT_SHARE 0.02
+/* Of the need. The rest is for the rounding of the result. */
 #define PARTS_SHARE 0.975
 
 /*
@@ -77,59 +76,6 @@ double combination_radius(const struct combination *combination)
 	            isnan(size) ? 0 : size * fixed_to_double(need.percent) / 100);
 }
 
-/* Leaves out the decimals that the need makes meaningless. Returns how far that may move it. */
-static double write_rounded(const struct formula *formula, double need, struct value *value)
-{
-	double unit = fmin(need, formula->size) * LAST_DIGIT_SHARE;
-	struct decimal rounded = {0};
-
-	if (!(unit > 1e-15 && formula->size < LARGEST_MEASURABLE)) {
-		decimal_write(&formula->value, value);
-		return 0;
-	}
-	int exponent = MIN((int)floor(log10(unit)), 0);
-
-	decimal_set(&rounded, &formula->value);
-	decimal_round_at(&rounded, exponent);
-	decimal_write(&rounded, value);
-	bool has_moved = decimal_compare(&rounded, &formula->value) != 0;
-
-	decimal_clear(&rounded);
-	return has_moved ? pow(10, exponent) * 0.501 : 0;
-}
-
-/* Another node's copy may outlive the item, so a new item must not start again from 1. */
-static uint64_t next_sequence(const struct item *result)
-{
-	if (result->reading.sequence != SEQUENCE_NONE)
-		return result->reading.sequence + 1;
-	return SEQUENCE_ABSENT + 1 + (uint64_t)(result->node->now / MICROSECOND);
-}
-
-/* With no bound the old value stays, as readers in doubt are given the node's latest. */
-static void spread_result(struct combination *combination)
-{
-	struct formula *root = combination->split->root;
-	struct item *result = combination->result;
-	double bound = formula_bound(root, RADIUS_VOUCHED);
-	struct value value;
-
-	if (isinf(bound)) {
-		item_set_unbounded(result, MIN(formula_doubted_since(root), result->node->now));
-		item_spread(result);
-		return;
-	}
-	bound += write_rounded(root, combination_radius(combination), &value);
-	item_set_bound(result, (fixed)ceil(bound * (double)FIXED_ONE));
-	if (value_same(&value, &result->reading.value)) {
-		item_spread(result);
-		return;
-	}
-	item_set_reading(result, &value, next_sequence(result),
-	                 combination->time ? combination->time : result->node->since_1970);
-	item_spread_update(result);
-}
-
 /* Of the tolerance that has this radius. */
 static fixed amount_for(fixed radius)
 {
@@ -191,19 +137,14 @@ static void report(struct combination *combination)
 	if (combination->sink)
 		combination->sink->take(combination->sink, combination->split->root);
 	else if (!combination->is_candidate)
-		spread_result(combination);
+		result_spread(combination->result, combination->split->root,
+		              combination_radius(combination), combination->time);
 }
 
 static void compute(struct combination *combination)
 {
 	evaluate(combination);
 	report(combination);
-}
-
-/* A result between two pieces of news could show a part of an instant. */
-static bool skips_results(const struct combination *combination)
-{
-	return combination->split->has_siblings;
 }
 
 static void take_reading(const struct news *news)
@@ -214,7 +155,8 @@ static void take_reading(const struct news *news)
 	struct part *part = input->part;
 	struct decimal value = {0};
 
-	if (input->is_uncomputed && !skips_results(combination))
+	/* With siblings, a result between two pieces of news could show a part of an instant. */
+	if (input->is_uncomputed && !combination->split->has_siblings)
 		compute(combination);
 	decimal_read(&value, &reading->value);
 	shares_note_update(&combination->shares, part, &value);
@@ -355,7 +297,7 @@ static bool run(struct job *job)
 	}
 	if (combination->news.length == 0 && combination->has_skipped_news)
 		catch_up(combination);
-	if (has_news(combination) && skips_results(combination))
+	if (has_news(combination) && combination->split->has_siblings)
 		return false;
 	evaluate(combination);
 	adjust_shares(combination);
