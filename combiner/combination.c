@@ -229,6 +229,23 @@ static bool can_take_news(struct combination *combination)
 	       !(combination->sink && combination->sink->is_busy(combination->sink));
 }
 
+/* Each sample gives a result, and with siblings that may show a part of an instant. */
+static void take_queued_news(struct combination *combination)
+{
+	struct combination_sink *sink = combination->split->has_siblings ? combination->sink : NULL;
+
+	if (sink)
+		sink->set_instant(sink, true);
+	while (can_take_news(combination)) {
+		g_autofree struct news *news = g_queue_pop_head(&combination->news);
+
+		combination->all->queued_news--;
+		take_news(news);
+	}
+	if (sink)
+		sink->set_instant(sink, false);
+}
+
 static void ignore_within(struct input *input, struct interval calm)
 {
 	input->subscription->tolerated = calm;
@@ -289,12 +306,7 @@ static bool run(struct job *job)
 	struct combination *combination = OWNER_OF(job, struct combination, job);
 
 	take_ignored_moves(combination);
-	while (can_take_news(combination)) {
-		g_autofree struct news *news = g_queue_pop_head(&combination->news);
-
-		combination->all->queued_news--;
-		take_news(news);
-	}
+	take_queued_news(combination);
 	if (combination->news.length == 0 && combination->has_skipped_news)
 		catch_up(combination);
 	if (has_news(combination) && combination->split->has_siblings)

@@ -31,6 +31,8 @@ struct combination_sink {
 	void (*take)(struct combination_sink *sink, struct formula *root);
 	/* While this holds, the parts' news waits. */
 	bool (*is_busy)(struct combination_sink *sink);
+	/* Begins or ends a run of results of which only the last may be shown. */
+	void (*set_instant)(struct combination_sink *sink, bool begins);
 	nanos deadline; /* at which it wants a result even without news, or NEVER */
 };
 

@@ -79,6 +79,11 @@ static bool is_busy(struct combination_sink *sink)
 	return queries_are_behind(import_of(sink)->queries);
 }
 
+static void set_instant(struct combination_sink *sink, bool begins)
+{
+	(begins ? queries_begin_instant : queries_end_instant)(import_of(sink)->queries);
+}
+
 static void stop(struct import *import)
 {
 	g_clear_pointer(&import->combination, combination_free);
@@ -146,7 +151,7 @@ static void add(GPtrArray *imports, struct combinations *all, const struct defin
 	struct span body = definition->expression;
 
 	*import = (struct import){
-		.sink = {take_result, is_busy},
+		.sink = {take_result, is_busy, set_instant},
 		.all = all,
 		.home = definition->home,
 		.queries = definition->queries,

@@ -11,12 +11,16 @@ struct queued_event {
 	char name[];
 };
 
-/* One step holds one sample of an item, so a second in the same instant starts another. */
+/*
+ * One step holds one sample of an item, so a second in the same instant starts another. So does a
+ * gap, and any change that is relayed after a sample, as that must keep its value.
+ */
 static bool prepare_step(struct graph *graph, const struct item_change *change, nanos now)
 {
 	const struct term *input = (struct term *)change->input;
 
-	if (input && change->is_sample && term_is_observed(input))
+	if (input && (change->follows_gap ||
+	              (term_is_observed(input) && (change->is_sample || input->is_detached))))
 		graph->is_stepping = true;
 	return graph_catch_up(graph) && windows_wake(graph, now);
 }

@@ -222,8 +222,10 @@ static void a_tolerance_keeps_most_updates_at_their_sources(void **state)
 
 static void a_batch_that_arrives_together_sets_off_no_false_alert(void **state)
 {
-	g_autoptr(sites_type) sites = start_with(NULL, "Abid 1 Aask 2 C 3");
+	g_autoptr(sites_type) sites =
+		start_with(DEFINE("crossed", "=Abid*C>Aask*C"), "Abid 1 Aask 2 C 3");
 	struct reader *far = read_anywhere(sites, "=Abid*C>Aask*C");
+	struct reader *named = read_anywhere(sites, "crossed");
 	struct reader *near = read_at(sites, SITE_AB, "=Abid*C>Aask*C");
 
 	for (int bid = 10; bid < 1000; bid += 10) {
@@ -239,6 +241,7 @@ static void a_batch_that_arrives_together_sets_off_no_false_alert(void **state)
 		sites_run_for(sites, 10 * MILLISECOND);
 	}
 	assert_received(far, "0");
+	assert_received(named, "0");
 	assert_received(near, "0");
 }
 
