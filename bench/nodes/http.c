@@ -49,7 +49,7 @@ static const char *http_read(const char *start, const char *end, struct frame *f
 	if (!last)
 		return NULL;
 	*frame = (struct frame){.kind = FRAME_OTHER, .payload = {start, (size_t)(last - start)}};
-	if (*start == 'd')
+	if (!strncmp(start, "data:", strlen("data:"))) /* and not a chunk's size */
 		read_event(start, frame);
 	else if (*start == 'r')
 		frame->kind = FRAME_ACKNOWLEDGEMENT; /* "retry:" opens a stream */
