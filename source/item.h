@@ -19,7 +19,11 @@ struct followed_item {
 	struct query *query;         /* if it is an expression */
 };
 
+/* What an ordinary publish does not touch comes first, up to entry.changed_at. */
 struct source_item {
+	LIST_ENTRY(source_item) among_held; /* by its holder */
+	struct journal_entry entry;
+
 	struct source *source;
 	union {
 		struct followed_item *followed; /* if is_followed */
@@ -36,11 +40,9 @@ struct source_item {
 
 	/* Kept by source/hold.h. */
 	struct holder *holder;
-	LIST_ENTRY(source_item) among_held;
 	nanos streams_at; /* a publish by its holder after this makes it streamed; then NEVER */
 
 	struct item_expiry *expiry; /* NULL unless a rule of source/expiry.h applies */
-	struct journal_entry entry;
 
 	uint8_t packed_kind;
 	uint8_t packed_places;

@@ -7,7 +7,11 @@
 /* So many names behind the one that is hashed, what each stage asked for has arrived. */
 enum { SLOT_ARRIVES = 8, ITEM_ARRIVES = 16, ALL_ARRIVES = 18 };
 
-enum { CACHE_LINE = 64 };
+enum {
+	CACHE_LINE = 64,
+	USUAL_NAME = 8,
+	UNTOUCHED = offsetof(struct source_item, entry.changed_at)
+};
 
 /* GCC takes a function that only prefetches to do nothing, and drops any call that it has not
  * inlined. */
@@ -32,7 +36,8 @@ static inline void ask_for_item(struct prefetch *prefetch, size_t index)
 	prefetch->items[index] =
 		table_find(&prefetch->source->items, prefetch->hashes[index], NULL, NULL);
 	if (prefetch->items[index])
-		prefetch_bytes(prefetch->items[index], sizeof(struct source_item));
+		prefetch_bytes((char *)prefetch->items[index] + UNTOUCHED,
+		               sizeof(struct source_item) - UNTOUCHED + USUAL_NAME);
 }
 
 /* Another name may have the same hash. */

@@ -14,13 +14,13 @@ enum stored {
 };
 
 struct journal_entry {
+	TAILQ_ENTRY(source_item) among_queued;
+	int64_t id;
+	uint64_t batch; /* the number of the one that a change must wait for */
 	nanos changed_at;
 	nanos check_at; /* 0 unless it is queued for a check */
 	enum stored stored;
 	bool is_free;    /* its present publisher need not ask before changing it */
 	bool is_claimed; /* its record is dated for a new publisher, which waits to take it over */
 	bool has_own_time; /* in its record */
-	TAILQ_ENTRY(source_item) among_queued;
-	int64_t id;
-	uint64_t batch; /* the number of the one that a change must wait for */
 };
