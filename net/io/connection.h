@@ -92,10 +92,16 @@ void connection_mark_link(struct connection *connection);
 
 void connection_make_space(struct connection *connection, size_t size);
 
+/* Whether connection_reserve() would have nothing to do. */
+static inline bool connection_fits(const struct connection *connection, size_t size)
+{
+	return buffer_space(&connection->output) >= size;
+}
+
 /* Returns where up to `size` bytes of output can be put. connection_commit() takes their end. */
 static inline char *connection_reserve(struct connection *connection, size_t size)
 {
-	if (buffer_space(&connection->output) < size)
+	if (!connection_fits(connection, size))
 		connection_make_space(connection, size);
 	return connection->output.end;
 }

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-enum { MAX_STAMPS = 2 * sizeof(" 18446744073709551615"), SHORT_MESSAGE = 48 };
+enum { MAX_STAMPS = 2 * sizeof(" 18446744073709551615"), SHORT_MESSAGE = 64 };
 
 static inline char *put_text(char *out, const char *text)
 {
@@ -93,25 +93,39 @@ G_GNUC_NO_INLINE static bool deliver_alone(struct resp_client *client,
 	return end_message(client, out, put_message(out, delivery, client->wants_stamps), delivery);
 }
 
+static inline struct encoded_delivery *encoding_for(const struct resp_client *client)
+{
+	return client->wants_stamps ? &client->shared->stamped : &client->shared->plain;
+}
+
+G_GNUC_NO_INLINE static bool deliver_shared(struct resp_client *client,
+                                            const struct delivery *delivery)
+{
+	struct encoded_delivery *encoded = encoding_for(client);
+
+	if (encoded->serial != delivery->serial)
+		encode(encoded, delivery, client->wants_stamps);
+	char *out = connection_reserve(client->connection, encoded->length);
+
+	memcpy(out, encoded->bytes, encoded->length);
+	return end_message(client, out, out + encoded->length, delivery);
+}
+
+/* In a fan-out, nearly every message is short, is encoded already, and fits. That needs no call. */
 static bool deliver(struct subscriber *subscriber, const struct delivery *delivery)
 {
 	struct resp_client *client = (struct resp_client *)subscriber;
-	struct encoded_delivery *encoded =
-		client->wants_stamps ? &client->shared->stamped : &client->shared->plain;
-
-	if (encoded->serial != delivery->serial) {
-		if (delivery->channel->references == 1)
-			return deliver_alone(client, delivery);
-		encode(encoded, delivery, client->wants_stamps);
-	}
+	const struct encoded_delivery *encoded = encoding_for(client);
 	size_t length = encoded->length;
-	char *out = connection_reserve(client->connection, MAX(length, SHORT_MESSAGE));
 
-	/* The compiler inlines a copy of a constant size, which is faster than calling memcpy(). */
-	if (length <= SHORT_MESSAGE)
-		memcpy(out, encoded->bytes, SHORT_MESSAGE);
-	else
-		memcpy(out, encoded->bytes, length);
+	if (encoded->serial != delivery->serial)
+		return (delivery->channel->references == 1 ? deliver_alone
+		                                           : deliver_shared)(client, delivery);
+	if (length > SHORT_MESSAGE || !connection_fits(client->connection, SHORT_MESSAGE))
+		return deliver_shared(client, delivery);
+	char *out = connection_reserve(client->connection, SHORT_MESSAGE);
+
+	memcpy(out, encoded->bytes, SHORT_MESSAGE);
 	return end_message(client, out, out + length, delivery);
 }
 
