@@ -10,7 +10,7 @@ enum { LOOK_INTERVAL_MS = 20 };
 
 enum { FIRST_PAUSE_MS = 1000, LONGEST_PAUSE_MS = 4000 };
 
-enum { ANSWER_TO_HELLO, ANSWER_TO_FAILOVER, ANSWER_TO_STATUS, PROBE_ANSWERS };
+enum { ANSWER_TO_HELLO, ANSWER_TO_FAILOVER, ANSWER_TO_PEERS, PROBE_ANSWERS };
 
 /* A publisher stays, as its holds belong to its connection. */
 static bool is_away(const struct nearcast *client)
@@ -98,7 +98,7 @@ static bool begin_probe(struct nearcast *client, int64_t now_ms)
 	       put_command(&homing->probe.output, hello) &&
 	       put_command(&homing->probe.output, (const char *const[]){FAILOVER_WORDS, NULL}) &&
 	       (homing->is_survey ||
-	        put_command(&homing->probe.output, (const char *const[]){"STATUS", NULL}));
+	        put_command(&homing->probe.output, (const char *const[]){"PEERS", NULL}));
 }
 
 /* A repository that has started, but has not yet joined its overlay, could only give NaN. */

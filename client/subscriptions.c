@@ -126,7 +126,7 @@ static bool discover_nodes(struct nearcast *client)
 
 	if (!may_learn_nodes(client) || client->has_asked_status)
 		return true;
-	client->has_asked_status = request_send(client, &status, NULL, REQUEST_WORDS("STATUS"));
+	client->has_asked_status = request_send(client, &status, NULL, REQUEST_WORDS("PEERS"));
 	return client->has_asked_status;
 }
 

@@ -14,8 +14,9 @@
 /* The longest that a turn goes on reading input before it writes any output. */
 #define LONGEST_TURN (2 * MILLISECOND)
 
-/* The longest that a turn goes on writing to clients. */
-#define LONGEST_OUTPUT (12 * MILLISECOND)
+/* The same for input that was left over from a long read, and for writing to clients. */
+#define LONGEST_RESUMPTION (4 * MILLISECOND)
+#define LONGEST_OUTPUT (10 * MILLISECOND)
 
 enum { WORTH_A_WRITE = 64 * KIB, NAP_MICROSECONDS = 100 };
 
@@ -206,6 +207,8 @@ void server_turn(struct server *server)
 	turn_timer_lap(&server->turns, server_clock());
 	set_alarm(server);
 	gather_input(server);
+	if (connections->yielded->len > 0)
+		connections_resume_input(connections, server_clock() + LONGEST_RESUMPTION);
 	server_update_time(server);
 	if (node_deadline(server->node) <= server->now) {
 		if (connections->link_write_cost && !server->imposed.send_cost)

@@ -186,8 +186,7 @@ static json_object *list_sources(const struct server *server)
 	return list;
 }
 
-/* A repository names a source that it is in touch with, if there is any. */
-static const char *source_address(const struct server *server)
+const char *status_source(const struct server *server)
 {
 	g_autoptr(GPtrArray) claimants = federation_sources(server->federation);
 
@@ -221,7 +220,7 @@ json_object *status_describe(const struct server *server, const char *item)
 	add_nodes(nodes, server, item);
 	put_text(status, "role", server_role(server));
 	put_text(status, "name", server->name);
-	put_text(status, "source", source_address(server));
+	put_text(status, "source", status_source(server));
 	json_object_object_add(status, "ready",
 	                       json_object_new_boolean(node_is_ready(server->node)));
 	put_number(status, "followed_seconds", "%.15g", stats.followed_seconds);

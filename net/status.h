@@ -10,3 +10,6 @@ struct server;
  * one item, or for all if `item` is NULL. A repository lists only itself. The caller releases it.
  */
 struct json_object *status_describe(const struct server *server, const char *item);
+
+/* The address of its own source, or else of one that it is in touch with, if there is any. */
+const char *status_source(const struct server *server);

@@ -34,9 +34,14 @@ static void *item_at(const struct catalog *catalog, struct sorted_place place)
 	return element ? *element : NULL;
 }
 
+static bool is_there(const struct catalog *catalog, const void *item)
+{
+	return item && !(catalog->is_gone && catalog->is_gone(item));
+}
+
 void catalog_init(struct catalog *catalog, struct span (*name_of)(const void *item))
 {
-	*catalog = (struct catalog){SORTED_LIST_OF(void *), name_of};
+	*catalog = (struct catalog){SORTED_LIST_OF(void *), name_of, NULL};
 }
 
 void catalog_clear(struct catalog *catalog)
@@ -58,7 +63,7 @@ void *catalog_find(const struct catalog *catalog, struct span name)
 {
 	void *item = item_at(catalog, seek(catalog, name));
 
-	return item && span_equals(catalog->name_of(item), name) ? item : NULL;
+	return is_there(catalog, item) && span_equals(catalog->name_of(item), name) ? item : NULL;
 }
 
 static void stop_before(struct scan *scan, struct span name)
@@ -92,7 +97,8 @@ bool scan_run(struct scan *scan, const struct catalog *catalog, struct work *wor
 			stop_before(scan, name);
 			return true;
 		}
-		if (pattern_matches(scan->pattern, name) && !take(context, item)) {
+		if (is_there(catalog, item) && pattern_matches(scan->pattern, name) &&
+		    !take(context, item)) {
 			stop_before(scan, name);
 			return false;
 		}

@@ -11,6 +11,9 @@
 struct catalog {
 	struct sorted_list items;
 	struct span (*name_of)(const void *item);
+	/* Such an item counts as removed, which a batch of deletions has no time to do. May be
+	 * NULL. */
+	bool (*is_gone)(const void *item);
 };
 
 void catalog_init(struct catalog *catalog, struct span (*name_of)(const void *item));

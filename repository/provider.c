@@ -112,8 +112,10 @@ bool provider_connect(struct provider *provider)
 	if (provider->link)
 		return true;
 	if (provider->repository->node->now < provider->retry_at ||
-	    repository_is_cut_off(provider->repository))
+	    repository_is_cut_off(provider->repository)) {
+		provider->is_awaited = true;
 		return false;
+	}
 	provider_adopt_link(provider, dial(provider));
 	if (provider->is_reported_lost)
 		provider_probe(provider);
@@ -334,8 +336,10 @@ static void retry(struct provider *provider)
 	if (provider == repository->source)
 		seek_source(repository);
 	provider->retry_at = 0;
-	if (provider->assigned_count > 0)
+	if (provider->is_awaited && !repository_is_cut_off(repository)) {
+		provider->is_awaited = false;
 		refresh_start(repository, NEVER);
+	}
 }
 
 static void tidy(struct provider *provider)

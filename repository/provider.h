@@ -10,7 +10,8 @@ struct provider {
 	node_id node;      /* 0 if it is not known */
 	struct link *link; /* or NULL */
 	nanos linked_at;
-	nanos retry_at; /* after a failure, there is no new link until then */
+	nanos retry_at;  /* after a failure, there is no new link until then */
+	bool is_awaited; /* a copy has been refused a link meanwhile */
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;

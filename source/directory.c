@@ -42,12 +42,18 @@ static struct span name_of(const void *item)
 	return source_item_name(item);
 }
 
+static bool is_gone(const void *item)
+{
+	return !source_item_is_known(item);
+}
+
 struct directory *directory_new(struct node *node)
 {
 	struct directory *directory = g_new0(struct directory, 1);
 
 	directory->node = node;
 	catalog_init(&directory->catalog, name_of);
+	directory->catalog.is_gone = is_gone;
 	directory->index = pattern_index_new();
 	TAILQ_INIT(&directory->arrivals);
 	return directory;
@@ -131,7 +137,9 @@ void directory_add(struct directory *directory, struct source_item *item)
 	struct work *work = &directory->node->work;
 	struct pattern_matches matches = pattern_index_match(directory->index, name_of(item));
 
-	catalog_add(&directory->catalog, item);
+	if (!item->is_listed)
+		catalog_add(&directory->catalog, item);
+	item->is_listed = true;
 	work_charge(work, matches.work);
 	for (size_t i = 0; i < matches.count; i++) {
 		struct search *search = OWNER_OF(matches.entries[i], struct search, indexed);
@@ -148,7 +156,9 @@ void directory_add(struct directory *directory, struct source_item *item)
 
 void directory_remove(struct directory *directory, const struct source_item *item)
 {
-	catalog_remove(&directory->catalog, item);
+	if (item->is_listed)
+		catalog_remove(&directory->catalog, item);
+	work_charge(&directory->node->work, item->is_listed ? WORK_STEP : 0);
 }
 
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,

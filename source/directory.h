@@ -23,6 +23,7 @@ void directory_free(struct directory *directory);
 const struct catalog *directory_catalog(const struct directory *directory);
 
 void directory_add(struct directory *directory, struct source_item *item);
+/* Call as the item is freed. Until then, one that has been deleted is passed over. */
 void directory_remove(struct directory *directory, const struct source_item *item);
 
 /* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. */

@@ -1,6 +1,7 @@
 #include "base/short_span.h"
 #include "common/span_table.h"
 #include "core/spread.h"
+#include "source/directory.h"
 #include "source/doubt.h"
 
 struct reading source_item_reading(const struct source_item *item)
@@ -126,14 +127,10 @@ void source_item_restamp(struct source_item *item, uint64_t sequence, nanos time
 	}
 }
 
-static bool is_known(const struct source_item *item)
-{
-	return item->is_published || item->is_defined;
-}
-
 static bool is_in_use(const struct source_item *item)
 {
-	return item->is_followed || is_known(item) || item->entry.stored != STORED_NOTHING;
+	return item->is_followed || source_item_is_known(item) ||
+	       item->entry.stored != STORED_NOTHING;
 }
 
 void source_item_unfollow(struct source_item *item)
@@ -141,12 +138,14 @@ void source_item_unfollow(struct source_item *item)
 	struct item *followed = &item->followed->item;
 	const struct reading *reading = &followed->reading;
 
-	if (is_known(item) && !can_be_packed(&reading->value))
+	if (source_item_is_known(item) && !can_be_packed(&reading->value))
 		return;
 	item->is_followed = false;
 	/* An expression's value ends with the expression. */
-	pack(item, is_known(item) ? &reading->value : &(struct value){.kind = VALUE_ABSENT},
-	     is_known(item) ? reading->sequence : item->source->sequence, reading->time);
+	pack(item,
+	     source_item_is_known(item) ? &reading->value : &(struct value){.kind = VALUE_ABSENT},
+	     source_item_is_known(item) ? reading->sequence : item->source->sequence,
+	     reading->time);
 	item_deallocate(followed);
 	source_item_tidy_later(item);
 }
@@ -159,6 +158,7 @@ static void free_item(struct source_item *item)
 
 static void forget(struct source_item *item)
 {
+	directory_remove(item->source->directory, item);
 	table_remove(&item->source->items, span_hash(source_item_name(item)), item);
 	item->source->node->stats.items--;
 	free_item(item);

@@ -50,6 +50,7 @@ struct source_item {
 	bool is_untidy : 1;
 	bool is_defined : 1; /* it is a name for an expression */
 	bool is_published : 1;
+	bool is_listed : 1;  /* in the directory */
 	bool is_held : 1;    /* its value is good only for as long as its publisher lives */
 	bool has_lapsed : 1; /* it is NaN, but was not published so */
 	bool is_stream_remembered : 1;
@@ -62,6 +63,11 @@ struct source_item {
 static inline struct span source_item_name(const struct source_item *item)
 {
 	return (struct span){item->name, item->name_length};
+}
+
+static inline bool source_item_is_known(const struct source_item *item)
+{
+	return item->is_published || item->is_defined;
 }
 
 static inline struct followed_item *followed_item_of(const struct item *item)

@@ -56,3 +56,19 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 	}
 	return overlay;
 }
+
+size_t source_sample_addresses(const struct source *source, uint32_t random, const char **addresses,
+                               size_t most)
+{
+	const GPtrArray *members = source->members;
+	size_t tries = MIN(most, members->len), count = 0;
+
+	for (size_t i = 0; i < tries; i++) {
+		const struct member *member =
+			members->pdata[(random + i * members->len / tries) % members->len];
+
+		if (member_is_present(member))
+			addresses[count++] = member->address;
+	}
+	return count;
+}

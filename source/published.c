@@ -220,7 +220,6 @@ void published_remove(struct source_item *item)
 	item->is_published = item->is_held = item->has_lapsed = false;
 	item->published_at = item->own_time = 0;
 	expiry_end(item);
-	directory_remove(source->directory, item);
 	set_value_for_queries(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970, false);
 	if (item->is_followed)
 		item_tidy_later(&item->followed->item);

@@ -68,6 +68,9 @@ struct member_status {
  * all. The caller unrefs it, and the strings last until the next call into the node.
  */
 GArray *source_overlay(const struct source *source, const char *item_name);
+/* Fills in the addresses of so many nodes at most, spread over the overlay. Returns how many. */
+size_t source_sample_addresses(const struct source *source, uint32_t random, const char **addresses,
+                               size_t most);
 
 /* The probes that it orders in a second, once every pair of repositories has been measured. */
 double source_probe_rate(const struct source *source);

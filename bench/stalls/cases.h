@@ -10,7 +10,7 @@ struct stall_case {
 };
 
 /* Each ends with a case that has no name. */
-extern const struct stall_case client_cases[], query_cases[], overlay_cases[];
+extern const struct stall_case client_cases[], publisher_cases[], query_cases[], overlay_cases[];
 
 enum { MILLION = 1000000 };
 

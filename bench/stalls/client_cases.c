@@ -1,4 +1,4 @@
-/* What clients and publishers can do to one node. */
+/* What clients can do to one node. */
 #include "bench/stalls/cases.h"
 #include "core/protocol/limits.h"
 #include "source/publish.h"
@@ -180,36 +180,18 @@ static void connections(struct stage *stage)
 	await_no_subscriptions(stage, "all disconnect");
 }
 
-static void holder(struct stage *stage)
-{
-	size_t count = stage_count(stage, MILLION);
-	struct caller *publisher = caller_open_resp(stage->source->listen);
-
-	publish_items_on(stage, publisher, count, 1);
-	struct caller *client = follow_items(stage, stage->source, count);
-
-	caller_say(publisher, "CLIENT HOLD ON");
-	stage_await_replies(stage, publisher, 1);
-	stage_end_step(stage, "CLIENT HOLD ON");
-	publish_items(stage, count, 2);
-	publish_items_on(stage, publisher, count, 3);
-	stage_end_step(stage, "publishers take turns");
-	caller_close(publisher);
-	stage_await_count(stage, &client->nans, count);
-	stage_end_step(stage, "the publisher dies");
-}
-
-static void expiry(struct stage *stage)
+static void stream(struct stage *stage)
 {
 	size_t count = stage_count(stage, MILLION);
 
 	publish_items(stage, count, 1);
-	struct caller *client = follow_items(stage, stage->source, count);
+	struct caller *browser = caller_open(stage->source->http);
 
-	stage_await_count(stage, &client->nans, count);
-	stage_end_step(stage, "expire");
-	stage_await_metric(stage, stage->source, "items", 0, SPARE);
-	stage_end_step(stage, "forget");
+	caller_say(browser, "GET /stream?pattern=site/* HTTP/1.0\r\nHost: 127.0.0.1\r\n");
+	stage_await_metric(stage, stage->source, "deliveries_total", count, SIZE_MAX);
+	stage_end_step(stage, "follow all over HTTP");
+	caller_close(browser);
+	await_no_subscriptions(stage, "disconnect");
 }
 
 const struct stall_case client_cases[] = {
@@ -220,7 +202,6 @@ const struct stall_case client_cases[] = {
 	{"many-patterns", many_patterns, ""},
 	{"one-item", one_item, ""},
 	{"connections", connections, ""},
-	{"holder", holder, ""},
-	{"expiry", expiry, "--expire-after=site/*=15s --forget-after=site/*=10s"},
+	{"stream", stream, ""},
 	{0},
 };

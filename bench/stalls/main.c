@@ -38,6 +38,7 @@ int main(int count, char **words)
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 	guint run = run_cases(&stage, client_cases, names);
 
+	run += run_cases(&stage, publisher_cases, names);
 	run += run_cases(&stage, query_cases, names);
 	run += run_cases(&stage, overlay_cases, names);
 	harness_print(results);

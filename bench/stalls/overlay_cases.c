@@ -92,6 +92,20 @@ static void lost_source(struct stage *stage)
 	stage_end_step(stage, "starts again");
 }
 
+static void new_owner(struct stage *stage)
+{
+	size_t count = stage_count(stage, MILLION);
+
+	publish_items(stage, count, 1);
+	struct caller *client = follow_items(stage, stage_add_repository(stage, ""), count);
+
+	stage_end_step(stage, "a client follows all");
+	stage_add_source(stage, "--name=second --owns=site/");
+	stage_await_count(stage, &client->nans, count);
+	stage_await_metric(stage, stage->source, "items", 0, SPARE);
+	stage_end_step(stage, "a second source claims all");
+}
+
 static void pause_for(struct stage *stage, double seconds, size_t count, const char *step)
 {
 	freeze(stage, stage->source, seconds);
@@ -108,6 +122,7 @@ static void paused_source(struct stage *stage)
 	publish_items(stage, count, 1);
 	for (int i = 0; i < REPOSITORIES; i++)
 		add_copies(stage, count);
+	g_free(stage_get(stage, stage->source, "/status"));
 	stage_end_step(stage, "20 repositories join");
 	pause_for(stage, 1.6, count, "for 1.6 s (NaN may be right)");
 	pause_for(stage, 10, count, "for 10 s (NaN is right)");
@@ -118,6 +133,7 @@ const struct stall_case overlay_cases[] = {
 	{"frozen-repository", frozen_repository, ""},
 	{"relay", relay, "--degree=2"},
 	{"lost-source", lost_source, ""},
+	{"new-owner", new_owner, ""},
 	{"paused-source", paused_source, ""},
 	{"paused-source-with-relays", paused_source, "--degree=4"},
 	{0},

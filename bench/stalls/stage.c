@@ -102,15 +102,25 @@ static void add_bystander(struct stage *stage, struct process *node)
 	g_ptr_array_add(stage->bystanders, client);
 }
 
-struct process *stage_add_repository(struct stage *stage, const char *options)
+static struct process *add_member(struct stage *stage, const char *command, const char *options)
 {
 	g_autofree char *line =
-		g_strdup_printf("repository --join=%s %s", stage->source->listen, options);
+		g_strdup_printf("%s --join=%s %s", command, stage->source->listen, options);
 	struct process *node = start_node(stage, line);
 
 	stage->joins++;
 	add_bystander(stage, node);
 	return node;
+}
+
+struct process *stage_add_repository(struct stage *stage, const char *options)
+{
+	return add_member(stage, "repository", options);
+}
+
+struct process *stage_add_source(struct stage *stage, const char *options)
+{
+	return add_member(stage, "source --listen=127.0.0.1:0 --data=none", options);
 }
 
 static void start_source(struct stage *stage, const char *address, const char *options)
@@ -243,6 +253,9 @@ void stage_end_step(struct stage *stage, const char *step)
 	size_t joins = stage->source ? count_joins(stage->source) : stage->joins;
 
 	row_add_count(row, "rejoins", joins - MIN(joins, stage->joins));
+	harness_add_figure(row, "seconds",
+	                   (double)(g_get_monotonic_time() - stage->step_began_at) /
+	                           G_USEC_PER_SEC);
 	harness_add_figure(row, "cpu_seconds", cpu_seconds(stage) - stage->cpu_before);
 	row_add_count(row, "source_mib",
 	              stage->source ? process_resident_bytes(stage->source) >> 20 : 0);

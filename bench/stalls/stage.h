@@ -31,6 +31,8 @@ void stage_open(struct stage *stage, const char *source_options);
 void stage_close(struct stage *stage);
 
 struct process *stage_add_repository(struct stage *stage, const char *options);
+/* A further one, with no store. */
+struct process *stage_add_source(struct stage *stage, const char *options);
 void stage_kill(struct stage *stage, struct process *node);
 /* Starts another on the same port and store, after stage_kill(). */
 void stage_restart_source(struct stage *stage, const char *address);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define LINGER (10 * SECOND)
-#define LONGEST_INPUT (10 * MILLISECOND)
+#define LONGEST_INPUT (8 * MILLISECOND)
 
 static const struct timeval handshake_patience = {.tv_sec = 10};
 
@@ -165,6 +165,8 @@ static void connection_free(struct connection *connection)
 
 	LIST_REMOVE(connection, in_server);
 	connections->count--;
+	if (connection->has_yielded)
+		g_ptr_array_remove(connections->yielded, connection);
 	throttle_forget(connections->throttle, connection);
 	flow_free(connection);
 	gate_forget(connection);
@@ -330,7 +332,7 @@ static int events_wanted(const struct connection *connection)
 
 void connection_attend(struct connection *connection)
 {
-	if (connection->has_unoffered_input)
+	if (connection->has_unoffered_input && !connection->has_yielded)
 		connection_offer_input(connection);
 	/* A paced batch is completed first, so that it takes one write. */
 	if (connection->owes_resume && flow_pace(connection))

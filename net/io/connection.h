@@ -57,6 +57,7 @@ struct connection {
 	bool owes_replies : 1;
 	bool has_put_off_end : 1; /* of its input, until it owes none */
 	bool has_unoffered_input : 1;
+	bool has_yielded : 1; /* that input waits for a later turn */
 	bool has_read_all : 1;
 	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
 	bool is_misconfigured : 1;
@@ -180,6 +181,18 @@ static inline bool connection_takes_input(const struct connection *connection)
 {
 	return !connection_is_waiting(connection) && !connection->cause;
 }
+
+/* All zeros is the start of a call to receive(). */
+struct input_share {
+	uint64_t next_look; /* at the clock */
+	nanos end;
+};
+
+/*
+ * One read may bring thousands of costly commands. Call between them, with the bytes taken so far.
+ * After false, receive() must return, and is offered the rest in a later turn.
+ */
+bool connection_may_go_on(struct connection *connection, struct input_share *share, size_t taken);
 
 /* Whether its buffers, or those of all connections together, are past their limits. */
 bool connection_is_overdrawn(const struct connection *connection);

@@ -1,9 +1,15 @@
 /* From the socket to the protocol. */
 #include "base/tls.h"
+#include "core/state/node_state.h"
 #include "net/io/connections.h"
 #include "net/server.h"
 
 #include <errno.h>
+
+#define LONGEST_SHARE (3 * MILLISECOND)
+
+/* Bytes, deliveries and units of work all count alike, as this need only be rough. */
+enum { PROGRESS_BETWEEN_LOOKS = 4096 };
 
 /* Returns how many of the bytes were dealt with. */
 static size_t offer(struct connection *connection, const char *bytes, size_t length)
@@ -13,7 +19,7 @@ static size_t offer(struct connection *connection, const char *bytes, size_t len
 	size_t taken = 0;
 
 	connections->sender = connection;
-	while (connection->protocol != offered && taken < length &&
+	while (connection->protocol != offered && taken < length && !connection->has_yielded &&
 	       connection_takes_input(connection)) {
 		offered = connection->protocol;
 		taken += offered->receive(connection->owner, bytes + taken, length - taken);
@@ -78,6 +84,26 @@ void connection_read(struct connection *connection)
 	} else if (errno != EAGAIN && errno != EINTR) {
 		connection_abort(connection, g_strerror(errno));
 	}
+}
+
+bool connection_may_go_on(struct connection *connection, struct input_share *share, size_t taken)
+{
+	const struct node *node = connection->server->node;
+	const struct load *load = &node->stats.load;
+	uint64_t progress =
+		taken + load->deliveries + load->updates_out + (uint64_t)node->work.spent;
+
+	if (progress < share->next_look)
+		return true;
+	nanos now = server_clock();
+
+	share->next_look = progress + PROGRESS_BETWEEN_LOOKS;
+	share->end = share->end ? share->end : now + LONGEST_SHARE;
+	if (now < share->end)
+		return true;
+	connection->has_unoffered_input = connection->has_yielded = true;
+	g_ptr_array_add(connection->server->connections->yielded, connection);
+	return false;
 }
 
 void connection_hold_input(struct connection *connection)

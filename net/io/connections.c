@@ -6,14 +6,13 @@
 #include "net/io/throttle.h"
 #include "net/server.h"
 
-enum { BETWEEN_CLOCK_READS = 4 };
-
 struct connections *connections_new(struct server *server)
 {
 	struct connections *connections = g_new0(struct connections, 1);
 
 	connections->touched_links = g_ptr_array_new();
 	connections->touched_clients = g_ptr_array_new();
+	connections->yielded = g_ptr_array_new();
 	connections->throttle = throttle_new(server);
 	return connections;
 }
@@ -63,6 +62,7 @@ void connections_free(struct connections *connections)
 	throttle_free(connections->throttle);
 	g_ptr_array_unref(connections->touched_links);
 	g_ptr_array_unref(connections->touched_clients);
+	g_ptr_array_unref(connections->yielded);
 	g_free(connections);
 }
 
@@ -107,13 +107,27 @@ void connection_touch(struct connection *connection)
 	                connection);
 }
 
+void connections_resume_input(struct connections *connections, nanos deadline)
+{
+	GPtrArray *yielded = connections->yielded;
+
+	for (guint left = yielded->len; left > 0 && server_clock() < deadline; left--) {
+		struct connection *connection = g_ptr_array_remove_index(yielded, 0);
+
+		connection->has_yielded = false;
+		server_update_time(connection->server);
+		connection_offer_input(connection);
+		connection_touch(connection);
+	}
+}
+
 /* Attending to one may touch others, or the same one again. */
 static void attend_each(GPtrArray *touched, nanos deadline)
 {
 	guint done = 0;
 
-	while (done < touched->len && (done % BETWEEN_CLOCK_READS < BETWEEN_CLOCK_READS - 1 ||
-	                               server_clock() < deadline)) {
+	while (done < touched->len &&
+	       (done == 0 || deadline == NEVER || server_clock() < deadline)) {
 		struct connection *connection = touched->pdata[done++];
 
 		connection->is_touched = false;
@@ -130,5 +144,5 @@ void connections_attend(struct connections *connections, nanos deadline)
 	do {
 		attend_each(connections->touched_clients, deadline);
 		attend_each(connections->touched_links, NEVER);
-	} while (connections_await_attention(connections) && server_clock() < deadline);
+	} while (connections->touched_clients->len > 0 && server_clock() < deadline);
 }

@@ -13,6 +13,7 @@ struct connections {
 	size_t count;
 	GPtrArray *touched_links;
 	GPtrArray *touched_clients;
+	GPtrArray *yielded;
 	struct connection *sender; /* whose input is being dealt with, or NULL */
 	struct throttle *throttle;
 	struct gate *gate;   /* or NULL */
@@ -44,6 +45,10 @@ void connections_interrupt(struct connections *connections);
 void connections_tell_of_replicas(struct connections *connections);
 bool connections_have_clients(const struct connections *connections);
 
+/* Begins the turn: goes on with the input of those that have yielded, in order, until the deadline.
+ */
+void connections_resume_input(struct connections *connections, nanos deadline);
+
 /*
  * Ends the turn: writes output, resumes those who have room, and frees those who have ended.
  * Clients that it has not come to by the deadline go first in the next turn. Links never wait.
@@ -52,7 +57,7 @@ void connections_attend(struct connections *connections, nanos deadline);
 
 static inline bool connections_await_attention(const struct connections *connections)
 {
-	return connections->touched_clients->len > 0;
+	return connections->touched_clients->len + connections->yielded->len > 0;
 }
 
 /* Has connections_attend() come to it. */

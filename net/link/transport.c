@@ -178,13 +178,15 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 {
 	struct transport *transport = owner;
 	g_autoptr(GError) error = NULL;
+	struct input_share share = {0};
 	size_t taken = 0;
 
 	if (transport->trunk && length > transport->leftover)
 		trunk_note_input(transport->trunk, packet_cost(0, length - transport->leftover,
 		                                               header_size(transport->server)));
 	while (transport->trunk && taken < length &&
-	       connection_takes_input(transport->connection)) {
+	       connection_takes_input(transport->connection) &&
+	       connection_may_go_on(transport->connection, &share, taken)) {
 		struct span input = {bytes + taken, length - taken};
 		ssize_t size = transport->is_greeted ? receive_message(transport, input, &error)
 		                                     : receive_greeting(transport, input, &error);

@@ -127,12 +127,13 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	struct resp_client *client = owner;
 	struct span input = {bytes, length};
 	GError *error = NULL;
+	struct input_share share = {0};
 	size_t taken = 0;
 
 	if (client->is_identified)
 		resp_hear_publisher(client);
 	while (taken < length && connection_takes_input(client->connection) &&
-	       !client->becomes_link) {
+	       !client->becomes_link && connection_may_go_on(client->connection, &share, taken)) {
 		ssize_t size = run_commands(client, span_after(input, taken), &error);
 
 		if (size <= 0)

@@ -1,6 +1,7 @@
 /* The commands that read. */
 #include "net/explain.h"
 #include "net/fetch.h"
+#include "net/peers.h"
 #include "net/resp/delivery.h"
 #include "net/resp/transaction.h"
 #include "net/status.h"
@@ -58,6 +59,19 @@ void resp_get(struct resp_client *client, const struct span *arguments, size_t c
 		connection_hold_input(client->connection);
 }
 
+static void reply_json(struct resp_client *client, json_object *object)
+{
+	resp_write_text(client->connection,
+	                json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}
+
+void resp_peers(struct resp_client *client, const struct span *arguments, size_t count)
+{
+	(void)arguments, (void)count;
+	reply_json(client, peers_describe(client->shared->server));
+}
+
 void resp_status(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
@@ -68,22 +82,18 @@ void resp_status(struct resp_client *client, const struct span *arguments, size_
 	}
 	g_autofree char *item =
 		count > 0 ? g_strndup(arguments[0].bytes, arguments[0].length) : NULL;
-	json_object *status = status_describe(client->shared->server, item);
 
-	resp_write_text(client->connection,
-	                json_object_to_json_string_ext(status, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(status);
+	reply_json(client, status_describe(client->shared->server, item));
 }
 
 void resp_explain(struct resp_client *client, const struct span *arguments,
                   size_t count G_GNUC_UNUSED)
 {
 	GError *error = NULL;
-	g_autoptr(json_object) step = explain(client->shared->server, arguments[0], &error);
+	json_object *step = explain(client->shared->server, arguments[0], &error);
 
 	if (step)
-		resp_write_text(client->connection, json_object_to_json_string_ext(
-							    step, JSON_C_TO_STRING_NOSLASHESCAPE));
+		reply_json(client, step);
 	else
 		resp_reply_error(client, "ERR", error);
 }

@@ -63,6 +63,7 @@ static const struct command {
 	{"HELLO 3 AUTH default", {grammar_token}, false},
 	{"HELLO 2 SETNAME", {grammar_text}, false},
 	{"STATUS", {grammar_item}, true},
+	{"PEERS", {0}, false},
 	{"RETIRE", {grammar_channel}, false},
 	{"EXPLAIN", {grammar_channel}, false},
 	{"PING", {grammar_text}, true},

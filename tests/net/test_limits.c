@@ -141,6 +141,28 @@ static void subscriber_of_repeats_loses_none_during_a_long_subscribe(void **stat
 		samples += g_str_has_prefix(wire_read(client), "[message X@all");
 }
 
+static unsigned count_in(const char *text, const char *part)
+{
+	unsigned count = 0;
+
+	while ((text = strstr(text + 1, part)))
+		count++;
+	return count;
+}
+
+static void peers_are_a_sample_of_the_overlay(void **state)
+{
+	struct process *source = start_source(NULL), *first = start_repository(source, NULL);
+	const char *peers = wire_ask(wire_open(first), "PEERS");
+
+	assert_contains(peers, source->listen);
+	assert_contains(peers, "\"ready\":true");
+	assert_contains(wire_ask(wire_open(source), "PEERS"), first->listen);
+	for (int i = 0; i < 17; i++)
+		start_repository(source, NULL);
+	assert_int_equal(count_in(wire_ask(wire_open(source), "PEERS"), "\"listen\""), 16);
+}
+
 static void patterns_are_few_and_never_slow(void **state)
 {
 	struct process *source = start_capped_source(200);
@@ -324,6 +346,7 @@ int main(void)
 		node_test(long_subscribe_is_acknowledged_before_any_value_or_later_reply),
 		node_test(long_subscribe_that_fails_or_is_abandoned_leaves_nothing),
 		node_test(subscriber_of_repeats_loses_none_during_a_long_subscribe),
+		node_test(peers_are_a_sample_of_the_overlay),
 		node_test(patterns_are_few_and_never_slow),
 		node_test(unread_replies_have_a_limit),
 		node_test(unfinished_commands_together_have_a_limit),

@@ -220,6 +220,9 @@ static void loss_of_a_relay_and_then_of_the_source_is_dealt_with_in_slices(void 
 	overlay_run_for(overlay, 5 * SECOND);
 	assert_int_equal(counter.nans, ITEMS);
 	assert_turns_took(last, MOST_WORK);
+	forget_work(last);
+	overlay_run_for(overlay, 10 * SECOND);
+	assert_in_range(last->node->work.most_spent, 0, BUDGET / 4);
 	subscriber_clear(&counter.subscriber);
 }
 
