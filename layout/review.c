@@ -241,12 +241,28 @@ static unsigned review_or_postpone(struct layout *layout, struct layout_item *it
 	return item->placement_count;
 }
 
+/* How long the assignments since that count occupy the source's uplink, if that is known. */
+static nanos sending_time(const struct layout *layout, uint64_t since)
+{
+	const double assignment_bytes = 25;
+	double uplink = layout->source->uplink;
+
+	return uplink > 0 ? nanos_from_seconds((double)(layout->assignments - since) *
+	                                       assignment_bytes / uplink)
+	                  : 0;
+}
+
+/* A flood of assignments on a thin uplink would hold heartbeats up until members are given up. */
 void review_run_due(struct layout *layout)
 {
+	const nanos longest_burst = 200 * MILLISECOND;
+	uint64_t before = layout->assignments;
 	unsigned tries = 0;
 
-	while (tries < TRIES_PER_TURN && review_deadline(layout) <= layout->now)
+	while (tries < TRIES_PER_TURN && sending_time(layout, before) < longest_burst &&
+	       review_deadline(layout) <= layout->now)
 		tries += review_or_postpone(layout, TAILQ_FIRST(&layout->to_review));
 	if (tries > 0)
-		layout->reviews_resume_at = layout->now + tries * pause_per_try;
+		layout->reviews_resume_at =
+			layout->now + MAX(tries * pause_per_try, 3 * sending_time(layout, before));
 }

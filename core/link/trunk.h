@@ -29,6 +29,7 @@ struct trunk {
 	struct congestion congestion;
 	bool queues_alone;    /* its last queue was one that the other trunks did not see */
 	uint64_t rivals;      /* the dependents that shared that queue otherwise */
+	nanos tested_at;      /* when it last tried to carry more than its share */
 	bool is_full;         /* the transport takes no more for now */
 	bool holds_input;     /* the host has been asked to wait for it */
 	uint64_t packet_turn; /* the node's turn in which it last sent */
@@ -63,6 +64,8 @@ struct uplink {
 	uint64_t sharers; /* the dependents that were last found to share it */
 	double share;     /* what each of them got */
 	nanos shared_at;
+	double refuting_rate; /* of the trunk that last showed them not to */
+	nanos refuted_at;
 	nanos clear_at;       /* when a mark was sent that met no queue */
 	uint64_t clear_bytes; /* that the node had sent until then */
 };

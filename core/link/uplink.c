@@ -11,6 +11,8 @@
 /* Once the trunks prove to be separate, signs of sharing are ignored for longer each time. */
 #define SHORTEST_DISTRUST (60 * SECOND)
 #define LONGEST_DISTRUST (3600 * SECOND)
+/* While the layout moves dependents, their lines carry some updates twice. */
+#define SETTLING_TIME (2 * SECOND)
 
 /* A trunk that has a shared uplink to itself carries at least this many times its former share. */
 static const double least_gain = 1.4;
@@ -64,6 +66,8 @@ double uplink_own_rate(const struct trunk *trunk)
 static int count_agreement(const struct trunk *trunk, nanos since)
 {
 	nanos queueing = trunk->congestion.gauge.answered.queueing;
+	/* A queue that is growing may have been short when the earlier marks passed. */
+	nanos halfway = since + (trunk->congestion.gauge.answered.sent_at - since) / 2;
 	const struct trunk *other;
 	int balance = 0;
 
@@ -73,7 +77,7 @@ static int count_agreement(const struct trunk *trunk, nanos since)
 		if (other == trunk || mark->sent_at < since)
 			continue;
 		if (mark->queueing < queueing / 4)
-			balance--;
+			balance -= mark->sent_at >= halfway;
 		else if (mark->queueing > queueing / 2 && mark->queueing < queueing * 2)
 			balance++;
 	}
@@ -94,30 +98,70 @@ static bool fills_the_uplink(const struct trunk *trunk, const struct throughput 
 	return rate > 0 && throughput->rate > rate / 2 && throughput->node_rate >= rate * 2 / 3;
 }
 
+static bool is_on_trial(const struct node *node)
+{
+	const struct uplink *uplink = node->uplink;
+
+	return uplink->rate > 0 && node->now - uplink->shared_at < TRIAL;
+}
+
 /*
- * Whether the trunks turn out not to share an uplink. Similar trunks that carry the same updates
- * fill at the same time, and so look shared. The mistake shows when the layout has one dependent
- * feed the others, and its trunk gets no faster.
+ * Similar trunks that carry the same updates fill at the same time, and so look shared. The mistake
+ * shows when the layout has one dependent feed the others, and its trunk gets no faster.
  */
+static bool fails_trial(const struct node *node, double rate)
+{
+	const struct uplink *uplink = node->uplink;
+
+	return is_on_trial(node) && node->stats.dependents < uplink->sharers &&
+	       rate > uplink->share / least_gain && rate < uplink->share * least_gain;
+}
+
+/* A trunk that is far thinner than its share says nothing of the others. */
 static bool is_refuted(const struct trunk *trunk, const struct throughput *throughput,
                        int agreement)
 {
 	const struct node *node = trunk->node;
+	double rate = throughput->node_rate;
+
+	if (throughput->rate <= rate * 2 / 3 || rate <= node->uplink->share / least_gain)
+		return false;
+	/* One that feeds the others and fills alone, far below the uplink's rate, is its own
+	 * bottleneck. */
+	return fails_trial(node, rate) ||
+	       (agreement < 0 && node->stats.dependents < MAX(node->uplink->sharers, 2) &&
+	        rate < recent_rate(node) * 2 / 3);
+}
+
+static void refute(struct trunk *trunk, double rate)
+{
+	struct uplink *uplink = trunk->node->uplink;
+
+	trunk->queues_alone = true;
+	trunk->rivals = 0;
+	uplink->rate = 0;
+	uplink->refuting_rate = rate;
+	uplink->refuted_at = trunk->node->now;
+	uplink->distrust = CLAMP(4 * uplink->distrust, SHORTEST_DISTRUST, LONGEST_DISTRUST);
+	uplink->ignores_until = trunk->node->now + uplink->distrust;
+}
+
+/* Separate trunks would together carry far more than one did. So the uplink itself had fallen. */
+static bool was_wrongly_refuted(const struct node *node, const struct throughput *throughput)
+{
 	const struct uplink *uplink = node->uplink;
 
-	if (throughput->rate <= throughput->node_rate * 2 / 3)
-		return false;
-	if (node->stats.dependents < uplink->sharers && node->now - uplink->shared_at < TRIAL &&
-	    throughput->node_rate < least_gain * uplink->share)
-		return true;
-	/* A trunk that fills alone, far below the uplink's rate, is its own bottleneck. */
-	return agreement < 0 && throughput->node_rate < recent_rate(node) * 2 / 3;
+	return uplink->rate == 0 && node->stats.dependents > 1 &&
+	       throughput->since > uplink->refuted_at + SETTLING_TIME &&
+	       throughput->node_rate < least_gain * uplink->refuting_rate;
 }
 
 static void take_sample(struct node *node, double rate)
 {
 	struct uplink *uplink = node->uplink;
 	double former = measured_rate(node);
+	double share = rate / (double)MAX(node->stats.dependents, 1);
+	bool is_settling = former > 0 && node->now - uplink->shared_at < SETTLING_TIME;
 
 	uplink->rate = former > 0 ? sqrt(former * rate) : rate;
 	uplink->latest_sample = rate;
@@ -125,7 +169,7 @@ static void take_sample(struct node *node, double rate)
 	uplink->ignores_until = node->now + MEASURING_INTERVAL;
 	if (node->stats.dependents >= uplink->sharers || node->now - uplink->shared_at >= TRIAL) {
 		uplink->sharers = node->stats.dependents;
-		uplink->share = rate / (double)MAX(uplink->sharers, 1);
+		uplink->share = is_settling ? MAX(uplink->share, share) : share;
 		uplink->shared_at = node->now;
 	}
 }
@@ -139,14 +183,11 @@ static void measure(struct trunk *trunk, const struct throughput *throughput)
 
 	if (agreement != 0 || is_only_trunk)
 		trunk->queues_alone = agreement <= 0 && !fills_the_uplink(trunk, throughput);
-	if (is_refuted(trunk, throughput, agreement)) {
-		trunk->queues_alone = true;
-		uplink->rate = 0;
-		uplink->distrust = CLAMP(4 * uplink->distrust, SHORTEST_DISTRUST, LONGEST_DISTRUST);
-		uplink->ignores_until = node->now + uplink->distrust;
-	} else if (agreement > 0 && node->now >= uplink->ignores_until) {
+	if (is_refuted(trunk, throughput, agreement))
+		refute(trunk, throughput->node_rate);
+	else if (agreement > 0 &&
+	         (node->now >= uplink->ignores_until || was_wrongly_refuted(node, throughput)))
 		take_sample(node, throughput->node_rate);
-	}
 	trunk->rivals = trunk->queues_alone ? 0 : node->stats.dependents;
 }
 
@@ -180,6 +221,20 @@ static void share_out(struct trunk *trunk)
 	pacing_raise(&trunk->congestion, measured_rate(trunk->node) / (double)dependents);
 }
 
+/* A trial needs a full trunk, and the pace that one has found amid the moves would never fill it.
+ */
+static void put_to_the_test(struct trunk *trunk)
+{
+	const struct node *node = trunk->node;
+	const struct uplink *uplink = node->uplink;
+
+	if (!is_on_trial(node) || node->stats.dependents != 1 || uplink->sharers < 2 ||
+	    node->now - uplink->shared_at < SETTLING_TIME || trunk->tested_at > uplink->shared_at)
+		return;
+	trunk->tested_at = node->now;
+	pacing_raise(&trunk->congestion, uplink->share * least_gain);
+}
+
 bool uplink_take_answer(struct trunk *trunk, const struct link_answer *answer)
 {
 	struct throughput throughput;
@@ -192,5 +247,6 @@ bool uplink_take_answer(struct trunk *trunk, const struct link_answer *answer)
 		pacing_stand_ground(&trunk->congestion, trunk->node->now);
 	note_what_got_through(trunk);
 	share_out(trunk);
+	put_to_the_test(trunk);
 	return true;
 }

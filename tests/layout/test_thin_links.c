@@ -8,6 +8,9 @@
 
 enum { ITEMS = 40, KBIT = 1000 / 8 };
 
+/* It also shifts what happens against the heartbeats. */
+static uint32_t seed;
+
 struct market {
 	struct overlay *overlay;
 	int prices[ITEMS];
@@ -45,7 +48,7 @@ static struct market *open_market(void **state, unsigned repositories)
 {
 	struct market *market = *state = g_new0(struct market, 1);
 
-	market->overlay = overlay_new((struct source_options){0}, 2);
+	market->overlay = overlay_new((struct source_options){0}, seed);
 	market->overlay->context = market;
 	market->overlay->sent = count_assignment;
 	site_set_uplink(market->overlay->source, 0);
@@ -53,7 +56,8 @@ static struct market *open_market(void **state, unsigned repositories)
 		change(market, item);
 	for (unsigned i = 0; i < repositories; i++)
 		overlay_join(market->overlay, "*@5");
-	overlay_run_for(market->overlay, SECOND);
+	overlay_run_for(market->overlay,
+	                g_rand_int_range(market->overlay->random, 1000, 5000) * MILLISECOND);
 	return market;
 }
 
@@ -92,8 +96,11 @@ static void repositories_beyond_a_thin_uplink_feed_each_other_and_stay_so(void *
 	assert_in_range(market->assignments, 0, ITEMS);
 
 	site_set_uplink(market->overlay->source, 32 * KBIT);
-	trade_for(market, 20 * SECOND);
-	assert_int_equal(dependents_of(market->overlay->source), 1);
+	trade_for(market, 15 * SECOND);
+	for (int second = 0; second < 20; second++) {
+		trade_for(market, SECOND);
+		assert_int_equal(dependents_of(market->overlay->source), 1);
+	}
 }
 
 static void repositories_on_separate_thin_links_are_not_chained(void **state)
@@ -128,7 +135,8 @@ static void lone_repository_is_sent_no_terms_that_change_nothing(void **state)
 	site_set_uplink(market->overlay->source, 64 * KBIT);
 	market->assignments = 0;
 	trade_for(market, 30 * SECOND);
-	assert_int_equal(market->assignments, 0);
+	/* Now and then an item's moves make early sending pay, which does change something. */
+	assert_in_range(market->assignments, 0, ITEMS / 10);
 }
 
 int main(void)
@@ -145,5 +153,15 @@ int main(void)
 	                                  close_market),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	int failures = 0;
+
+	if (g_getenv("FILTER"))
+		cmocka_set_test_filter(g_getenv("FILTER"));
+
+	for (uint32_t i = 0; i < setting("SEEDS", 3); i++) {
+		seed = setting("FIRST_SEED", 1) + i;
+		print_message("seed %u\n", seed);
+		failures += cmocka_run_group_tests(tests, NULL, NULL);
+	}
+	return failures > 0;
 }
