@@ -21,7 +21,7 @@ static void take_random_step(struct world *world, unsigned most_degree, bool has
 	if (dice < 10 && world->member_count < MOST_MEMBERS)
 		world_join(world, 1 + pick(world, most_degree));
 	else if (!member->handle || member == world->members || dice < 20)
-		world_run_for(world, pick(world, 500) * MILLISECOND);
+		world_advance(world, pick(world, 500) * MILLISECOND);
 	else if (dice < 23)
 		world_remove(world, member);
 	else if (dice < 27 && has_cuts && other->handle && other != member)

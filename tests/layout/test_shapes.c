@@ -40,7 +40,7 @@ static void change_steadily(struct world *world, unsigned changes, nanos pause)
 {
 	for (unsigned i = 0; i < changes; i++) {
 		world_change(world, X, 0.02);
-		world_run_for(world, pause);
+		world_advance(world, pause);
 		if (layout_deadline(world->layout) != NEVER)
 			world_calm(world);
 	}
@@ -170,7 +170,7 @@ static void overloaded_member_hands_its_dependents_over(void **state)
 	world_calm(world);
 	assert_true(world_dependents(world, busiest) > 1);
 
-	world_run_for(world, SECOND);
+	world_advance(world, SECOND);
 	layout_overloaded(world->layout, busiest->handle, SECOND);
 	world_calm(world);
 	assert_int_equal(world_dependents(world, busiest), 0);

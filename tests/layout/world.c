@@ -87,7 +87,7 @@ struct world *world_new(struct world_options options)
 	world->send_cost = options.is_loopback ? 5 * MICROSECOND : 12500 * MICROSECOND;
 	world->stale_after = 2 * SECOND;
 	world->width = options.is_loopback ? 0.1 : 50;
-	world_run_for(world, SECOND);
+	world_advance(world, SECOND);
 	world_add(world, options.source_degree);
 	return world;
 }
@@ -200,7 +200,7 @@ bool world_settle(struct world *world, struct world_member *member, unsigned ite
 	return true;
 }
 
-void world_run_for(struct world *world, nanos duration)
+void world_advance(struct world *world, nanos duration)
 {
 	world->now += duration;
 	layout_set_time(world->layout, world->now);
@@ -229,7 +229,7 @@ void world_calm(struct world *world)
 
 		if (deadline == NEVER)
 			return;
-		world_run_for(world, MAX(deadline - world->now, 0));
+		world_advance(world, MAX(deadline - world->now, 0));
 	}
 	fail_msg("the layout never comes to rest");
 }

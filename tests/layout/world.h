@@ -75,7 +75,7 @@ void world_change(struct world *world, unsigned item, double step);
 
 /* Reports the member's move, if it has one and its new provider has the item. Returns whether. */
 bool world_settle(struct world *world, struct world_member *member, unsigned item);
-void world_run_for(struct world *world, nanos duration);
+void world_advance(struct world *world, nanos duration);
 /* Settles every move and runs the timers, until the layout has nothing more to do. */
 void world_calm(struct world *world);
 

@@ -125,7 +125,7 @@ static void reading_items_leaves_nothing_behind(void **state)
 	size_t before = allocated_bytes();
 
 	for (int i = 0; i < 1000; i++) {
-		char name[sizeof("1000")];
+		char name[16];
 
 		snprintf(name, sizeof(name), "%d", i);
 		fetch_ahead(source.server, span_of(name));
