@@ -22,6 +22,15 @@ static void report_rivalry(struct neighbour *neighbour, const char *cause)
 	neighbour->rivalry = g_strdup(cause);
 }
 
+/* A source takes the word of a seed that is starting too, or two that join each other would wait.
+ */
+static bool has_told_the_owners(const struct neighbour *neighbour)
+{
+	return neighbour->knows_owners ||
+	       (neighbour->federation->own && neighbour->kind == NEIGHBOUR_SEED &&
+	        g_hash_table_size(neighbour->sightings) > 0);
+}
+
 static void consider_offers(struct neighbour *neighbour)
 {
 	struct federation *federation = neighbour->federation;
@@ -30,7 +39,7 @@ static void consider_offers(struct neighbour *neighbour)
 	if (!neighbour->is_met || neighbour->is_offering)
 		return;
 	if (merge_offer(federation, neighbour->offered, neighbour, &error))
-		federation->has_heard_claims |= g_hash_table_size(neighbour->sightings) > 0;
+		federation->has_heard_claims |= has_told_the_owners(neighbour);
 	else if (error)
 		report_rivalry(neighbour, error->message);
 }
@@ -87,9 +96,11 @@ static void review(struct federation *federation)
 		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
 			consider_offers(neighbour);
 	federation->has_lost_a_source = false;
-	if (!federation->knows_owners && can_know_owners(federation))
+	if (!federation->knows_owners && can_know_owners(federation)) {
 		federation->knows_owners = federation->have_claims_changed =
 			federation->have_prefixes_changed = true;
+		federation->changes++;
+	}
 	if (federation->have_claims_changed)
 		follow_stale_after(federation);
 	reach_review(federation);
@@ -115,6 +126,7 @@ static bool receive(struct link *link, const struct message *message)
 	if (message->kind != MESSAGE_CLAIMS_END)
 		return neighbour_take_claim(neighbour, message);
 	neighbour->is_offering = false;
+	neighbour->knows_owners = message->claims_end.knows_owners;
 	reach_note_meeting(neighbour);
 	consider_offers(neighbour);
 	review(neighbour->federation);

@@ -66,7 +66,9 @@ static void tell_changes(struct neighbour *neighbour)
 		if (claimant_at(federation, i)->changed > neighbour->told &&
 		    !claimant_is_tentative(federation, claimant_at(federation, i)))
 			tell_claim(neighbour->link, claimant_at(federation, i));
-	link_send_now(neighbour->link, &(struct message){.kind = MESSAGE_CLAIMS_END});
+	link_send_now(neighbour->link,
+	              &(struct message){MESSAGE_CLAIMS_END,
+	                                .claims_end.knows_owners = federation->knows_owners});
 	neighbour->told = federation->changes;
 }
 

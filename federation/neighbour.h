@@ -30,6 +30,7 @@ struct neighbour {
 	bool is_met;    /* it has told all its claims over this link */
 	bool was_tried; /* it has been met, or an attempt has failed */
 	bool is_itself;
+	bool knows_owners;
 	TAILQ_ENTRY(neighbour) entry;
 
 	uint64_t told;       /* the federation's changes that it has been sent */

@@ -13,19 +13,20 @@ struct recall {
 	bool has_failed;
 };
 
-/* The file is only a hint, so it is not worth the wait for a sync. A sole source needs none. */
+/* The file is only a hint, so the old one goes first, which spares the new one a sync. */
 static void save(void *context, const char *text)
 {
 	struct recall *recall = context;
 	g_autoptr(GPtrArray) sources = federation_sources(recall->federation);
 	g_autoptr(GError) error = NULL;
 
-	if (sources->len < 2) {
-		unlink(recall->path);
+	unlink(recall->path);
+	if (sources->len < 2)
 		return;
-	}
 	if (folder_make(recall->folder, &error))
-		g_file_set_contents_full(recall->path, text, -1, G_FILE_SET_CONTENTS_NONE,
+		g_file_set_contents_full(recall->path, text, -1,
+		                         G_FILE_SET_CONTENTS_CONSISTENT |
+		                                 G_FILE_SET_CONTENTS_ONLY_EXISTING,
 		                         S_IRUSR | S_IWUSR, &error);
 	if (error && !recall->has_failed) {
 		g_prefix_error(&error, "a restart will need a node that --join names: ");

@@ -17,6 +17,7 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
                            AT(TEXT, claim.address), AT(NUMBER, claim.node),
                            AT(NUMBER, claim.lineage), AT(NUMBER, claim.version),
                            AT(DURATION, claim.stale_after), AT(NUMBER, claim.epoch)},
+	[MESSAGE_CLAIMS_END] = {AT(FLAG, claims_end.knows_owners)},
 	[MESSAGE_TUNNEL] = {AT(NUMBER, tunnel.target), AT(NUMBER, tunnel.relays)},
 	[MESSAGE_CARRY] = {AT(TEXT, carry.bytes), AT(FLAG, carry.is_routine)},
 	[MESSAGE_JOIN] = {AT(NAME, join.name), AT(TEXT, join.address), AT(NUMBER, join.degree),

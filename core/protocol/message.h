@@ -389,6 +389,9 @@ struct message {
 			struct span address;
 		} standby;
 		struct claim_message claim;
+		struct {
+			bool knows_owners;
+		} claims_end;
 		struct tunnel_request tunnel;
 		struct {
 			struct span bytes;

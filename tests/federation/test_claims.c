@@ -130,6 +130,31 @@ static void nodes_restart_while_their_only_seed_is_away(void **state)
 	assert_string_equal(world_owner(world, "ln", "us/A"), "newyork");
 }
 
+static void nobody_is_ready_before_the_first_source_is_up(void **state)
+{
+	struct world *world = *state;
+	const struct site *london = world_launch(world, LONDON);
+	const struct site *edge = world_launch(world, "r join=ny,ln");
+
+	world_run_for(world, 5 * SECOND);
+	assert_false(federation_has_started(london->federation));
+	assert_false(federation_has_started(edge->federation));
+	world_start(world, NEWYORK);
+	assert_true(federation_has_started(london->federation));
+	assert_true(federation_has_started(edge->federation));
+}
+
+static void every_node_may_be_given_the_same_seeds(void **state)
+{
+	struct world *world = *state;
+	const struct site *edge = world_launch(world, "r join=ny,ln,tk");
+
+	world_launch(world, NEWYORK " join=ny,ln,tk");
+	world_start(world, "ln source=london owns=fx/ join=ny,ln,tk");
+	assert_true(federation_has_started(edge->federation));
+	assert_string_equal(world_owner(world, "ny", "fx/E"), "london");
+}
+
 static void a_repository_brings_no_old_claims_to_a_new_overlay(void **state)
 {
 	struct world *world = two_sources(state);
@@ -319,6 +344,8 @@ int main(void)
 		world_test(a_longer_prefix_takes_items_and_their_readers_over),
 		world_test(losing_the_first_source_costs_only_its_items),
 		world_test(nodes_restart_while_their_only_seed_is_away),
+		world_test(nobody_is_ready_before_the_first_source_is_up),
+		world_test(every_node_may_be_given_the_same_seeds),
 		world_test(a_repository_brings_no_old_claims_to_a_new_overlay),
 		world_test(a_claim_outlasts_the_restart_of_every_node),
 		world_test(a_second_claim_is_refused_until_the_first_is_retired),

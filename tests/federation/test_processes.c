@@ -58,7 +58,12 @@ static void a_repository_restarts_while_its_seed_is_away(void **state)
 	g_autofree char *seed = g_strdup(newyork->listen);
 
 	wire_publish(wire_open(start_source(LONDON(seed))), "fx/E", "1");
-	nodes_kill(nodes_start(REPOSITORY(seed, "--data", "edge")));
+	nodes_kill(start_source("--name", "gone", "--owns", "a/long/prefix/", "--join", seed));
+	struct process *edge = nodes_start(REPOSITORY(seed, "--data", "edge"));
+
+	/* This makes the file shorter. */
+	wire_await_answer(wire_open(edge), "RETIRE gone", "OK");
+	nodes_kill(edge);
 	nodes_kill(newyork);
 	assert_answers(wire_open(nodes_start(REPOSITORY(seed, "--data", "edge"))), "GET fx/E", "1");
 }

@@ -82,7 +82,7 @@ static void answer_as_seed(struct node *node)
 		{MESSAGE_PREFIX, .prefix.text = span_of("")},
 		{MESSAGE_CLAIM,
 	         .claim = {span_of("source"), span_of("s"), SEED, .stale_after = 2 * SECOND}},
-		{.kind = MESSAGE_CLAIMS_END},
+		{MESSAGE_CLAIMS_END, .claims_end.knows_owners = true},
 		{MESSAGE_SELECT, .select.lane = JOINING_LANE},
 	};
 
