@@ -241,16 +241,14 @@ static inline enum subscription_state serve(struct subscription *subscription)
 
 /*
  * Whether the client's copy is outside its tolerance of the node's own value. It then gets that
- * value even in doubt, as the better of the two.
+ * value even in doubt, as the better of the two. But what the node has from a new owner may be
+ * nothing, or left from an earlier time as the owner.
  */
 static bool is_outdated(const struct subscription *subscription)
 {
 	const struct reading *reading = &subscription->item->reading;
-	/* The item of a new owner has no reading at first, which is not to say that it is absent.
-	 */
-	bool is_unknown = reading->value.kind == VALUE_ABSENT && reading->sequence == SEQUENCE_NONE;
 
-	return subscription->holds == HOLDS_NUMBER && !is_unknown &&
+	return subscription->holds == HOLDS_NUMBER && !subscription->has_moved &&
 	       !interval_contains(subscription->tolerated, interval_possible(&reading->value, 0));
 }
 
@@ -288,6 +286,7 @@ static inline void check(struct subscription *subscription)
 		subscription->subscriber->kind->notice(subscription->channel);
 	} else if (safe || is_vouched(subscription)) {
 		subscription->unsafe_since = NEVER;
+		subscription->has_moved = false;
 		set_state(subscription, safe ? SUBSCRIPTION_CONTENT : serve(subscription));
 	} else {
 		set_state(subscription, doubt(subscription));
@@ -498,6 +497,7 @@ void subscription_move(struct subscription *subscription, struct item *successor
 	leave_audience(subscription);
 	subscription->item = successor;
 	subscription->held_version = successor->version - 1;
+	subscription->has_moved = true;
 	join_audience(subscription);
 }
 

@@ -14,7 +14,7 @@ enum subscription_state {
 
 enum holding { HOLDS_NOTHING, HOLDS_ABSENCE, HOLDS_NAN, HOLDS_NUMBER };
 
-enum { SUBSCRIPTION_SLOT_BITS = 26, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
+enum { SUBSCRIPTION_SLOT_BITS = 25, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
 
 /* A node may have millions of these, so they are kept small. */
 struct subscription {
@@ -30,6 +30,7 @@ struct subscription {
 	unsigned holds : 2;
 	bool only_waits : 1; /* it was not in doubt when it fell due */
 	bool was_late : 1;   /* its latest turn came after its subscriber's patience */
+	bool has_moved : 1;  /* to the item of another owner, which has yet to vouch for it */
 };
 
 static inline uint32_t channel_hash(const struct channel *channel)

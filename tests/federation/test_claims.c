@@ -86,6 +86,23 @@ static void a_longer_prefix_takes_items_and_their_readers_over(void **state)
 		assert_received(listeners[i], "us/tech/M", "5 NaN 7 NaN 9");
 }
 
+static void a_name_that_moves_back_brings_no_old_value_with_it(void **state)
+{
+	static const char west[] = "sf source=west owns=us/tech/ join=ln";
+	struct world *world = two_sources(state);
+
+	world_start(world, west);
+	publish("sf", "us/tech/M", "7");
+	const struct listener *listener = world_listen(world, "r", "us/tech/M");
+
+	world_kill(world, "sf");
+	world_run_for(world, 100 * MILLISECOND);
+	assert_string_equal(world_retire(world, "r", "west"), "");
+	publish("ny", "us/tech/M", "8");
+	world_start(world, west);
+	assert_received(listener, "us/tech/M", "7 NaN 8 NaN");
+}
+
 static void losing_the_first_source_costs_only_its_items(void **state)
 {
 	struct world *world = two_sources(state);
@@ -342,6 +359,7 @@ int main(void)
 		world_test(a_name_is_refused_where_it_is_not_owned),
 		world_test(a_pattern_takes_in_a_source_that_joins_later),
 		world_test(a_longer_prefix_takes_items_and_their_readers_over),
+		world_test(a_name_that_moves_back_brings_no_old_value_with_it),
 		world_test(losing_the_first_source_costs_only_its_items),
 		world_test(nodes_restart_while_their_only_seed_is_away),
 		world_test(nobody_is_ready_before_the_first_source_is_up),
