@@ -72,9 +72,18 @@ static void tell_changes(struct neighbour *neighbour)
 	neighbour->told = federation->changes;
 }
 
+void neighbour_note_answer(struct neighbour *neighbour)
+{
+	if (neighbour->is_told_nothing)
+		tell_changes(neighbour);
+	neighbour->is_told_nothing = false;
+	neighbour->failures = 0;
+}
+
 void neighbour_tell(struct neighbour *neighbour)
 {
-	if (neighbour->link && neighbour->told < neighbour->federation->changes)
+	if (neighbour->link && !neighbour->is_told_nothing &&
+	    neighbour->told < neighbour->federation->changes)
 		tell_changes(neighbour);
 }
 
@@ -105,7 +114,9 @@ void neighbour_open(struct neighbour *neighbour, struct trunk *trunk)
 		&(struct message){MESSAGE_MEET,
 	                          .meet = {span_of(name ? name : ""), contact.node,
 	                                   span_of(trunk ? neighbour->federation->address : "")}});
-	tell_changes(neighbour);
+	neighbour->is_told_nothing = neighbour->failures >= EAGER_DIALS;
+	if (!neighbour->is_told_nothing)
+		tell_changes(neighbour);
 }
 
 struct neighbour *neighbour_accept(struct link *link, const struct message *message)

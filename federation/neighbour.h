@@ -31,6 +31,8 @@ struct neighbour {
 	bool was_tried; /* it has been met, or an attempt has failed */
 	bool is_itself;
 	bool knows_owners;
+	unsigned failures;    /* of attempts since it was last met */
+	bool is_told_nothing; /* until it answers, as it probably will not */
 	TAILQ_ENTRY(neighbour) entry;
 
 	uint64_t told;       /* the federation's changes that it has been sent */
@@ -53,6 +55,8 @@ struct neighbour *neighbour_accept(struct link *link, const struct message *mess
 /* Its link is gone. */
 void neighbour_forget_link(struct neighbour *neighbour);
 
+/* It has told its claims, and gets any that were kept back from it. */
+void neighbour_note_answer(struct neighbour *neighbour);
 /* Sends the claims that have changed since it was last told. */
 void neighbour_tell(struct neighbour *neighbour);
 

@@ -10,6 +10,9 @@ enum { STALE_AFTERS_PER_REDIAL = 32 };
 /* A dial that has not connected by then gets a tunnel beside it. */
 #define HEAD_START (200 * MILLISECOND)
 
+/* Each failure past EAGER_DIALS puts dials so much further apart, up to half of --stale-after. */
+#define BACKOFF_STEP (100 * MILLISECOND)
+
 #define FOR_EACH_SOUGHT(neighbour, federation)                     \
 	for ((neighbour) = TAILQ_FIRST(&(federation)->neighbours); \
 	     (neighbour) && (neighbour)->kind != NEIGHBOUR_CALLER; \
@@ -63,10 +66,10 @@ void reach_add_recalled(struct federation *federation, const struct claim *claim
 }
 
 /* A source that --join names is dialled there, which may not be the address that it advertises. */
-static const struct neighbour *seed_that_is(const struct federation *federation,
-                                            const struct claim *claim)
+static struct neighbour *seed_that_is(const struct federation *federation,
+                                      const struct claim *claim)
 {
-	const struct neighbour *neighbour;
+	struct neighbour *neighbour;
 
 	FOR_EACH_SOUGHT(neighbour, federation)
 		if (neighbour->kind == NEIGHBOUR_SEED &&
@@ -102,6 +105,18 @@ static void seek_directly(struct neighbour *direct, bool has_come_closer)
 	if (has_moved || has_come_closer || direct->retry_at == NEVER)
 		retry_at(direct, direct->federation->node->now);
 	direct->node = node;
+}
+
+/* A source that was long away is dialled at once when any node has found it. */
+static void hurry_if_found(struct neighbour *dialled, const struct claimant *claimant)
+{
+	struct federation *federation = dialled->federation;
+
+	if (dialled->failures < EAGER_DIALS || claimant->distance != DISTANCE_AWAY ||
+	    !reach_has_relay(federation, claimant->claim))
+		return;
+	dialled->failures = 0;
+	retry_at(dialled, federation->node->now);
 }
 
 static void seek_by_tunnel(struct neighbour *tunnelled)
@@ -158,7 +173,7 @@ static void note_distance(struct federation *federation, struct claimant *claima
 static void review(struct federation *federation, struct claimant *claimant)
 {
 	const struct claim *claim = claimant->claim;
-	const struct neighbour *seed = seed_that_is(federation, claim);
+	struct neighbour *seed = seed_that_is(federation, claim);
 	enum distance distance = distance_to(federation->node, claim);
 	bool has_come_closer = distance < claimant->distance;
 
@@ -182,6 +197,7 @@ static void review(struct federation *federation, struct claimant *claimant)
 		stop_seeking(claimant->direct);
 	else
 		seek_directly(claimant->direct, has_come_closer && distance == DISTANCE_DIRECT);
+	hurry_if_found(seed ? seed : claimant->direct, claimant);
 	seek_by_tunnel(claimant->tunnelled);
 	repository_follow(claimant->repository, claim->node, claimant->address);
 	if (has_come_closer)
@@ -251,8 +267,18 @@ void reach_review(struct federation *federation)
 void reach_note_meeting(struct neighbour *neighbour)
 {
 	neighbour->is_met = neighbour->was_tried = true;
+	neighbour_note_answer(neighbour);
 	if (neighbour->address)
 		neighbour->node = neighbour->link->trunk->other;
+}
+
+/* An attempt that met silence has used some of it up. */
+static nanos backoff(const struct neighbour *neighbour)
+{
+	const struct node *node = neighbour->federation->node;
+	nanos spacing = ((nanos)neighbour->failures - EAGER_DIALS) * BACKOFF_STEP;
+
+	return MAX(MIN(spacing, node->stale_after / 2) - (node->now - neighbour->linked_at), 0);
 }
 
 static nanos pause_before_retry(const struct neighbour *neighbour, bool was_met)
@@ -265,7 +291,7 @@ static nanos pause_before_retry(const struct neighbour *neighbour, bool was_met)
 		return STALE_AFTERS_PER_REDIAL * MIN(node->stale_after, 60 * SECOND);
 	if (was_met && node->now - neighbour->linked_at >= LATEST_RETRY)
 		return 0;
-	return link_retry_pause(federation->random);
+	return backoff(neighbour) + link_retry_pause(federation->random);
 }
 
 /* It is dropped again before it is dialled, unless the source is stranded. */
@@ -297,6 +323,7 @@ void reach_note_loss(struct neighbour *neighbour, const char *cause)
 			         neighbour->address, cause);
 	}
 	neighbour->was_tried = true;
+	neighbour->failures += !was_met;
 	retry_at(neighbour, federation->node->now + pause_before_retry(neighbour, was_met));
 }
 

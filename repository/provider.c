@@ -93,6 +93,7 @@ static struct link *dial(struct provider *provider)
 	struct message message = greeting(provider);
 
 	provider->linked_at = node->now;
+	provider->dials += !link->trunk->is_greeted;
 	link_send_now(link, &message);
 	return link;
 }
@@ -283,6 +284,7 @@ void provider_take_heartbeat(struct provider *provider, const struct heartbeat *
 	provider->heartbeat_lag = heartbeat->lag;
 	provider->heartbeat_took = MAX(node->now - heartbeat->clock, 0);
 	provider->is_catching_up = false;
+	provider->dials = 0;
 	if (!repository_is_cut_off(provider->repository))
 		provider->doubted_since = provider->vouched_at;
 	check_lag(provider);
@@ -325,12 +327,24 @@ static void seek_source(struct repository *repository)
 		provider_connect(repository->source);
 }
 
+/* The node keeps dialling a source to exchange claims, so that need not be done twice for long. */
+static bool awaits_trunk(const struct provider *source)
+{
+	const struct trunk *trunk = trunk_find(source->repository->node, source->node);
+
+	return source->dials >= EAGER_DIALS && !(trunk && trunk->is_greeted);
+}
+
 static void retry(struct provider *provider)
 {
 	struct repository *repository = provider->repository;
 
 	if (provider->retry_at > repository->node->now) {
 		wake_at(repository, provider->retry_at);
+		return;
+	}
+	if (provider == repository->source && awaits_trunk(provider)) {
+		provider_retry_later(provider);
 		return;
 	}
 	if (provider == repository->source)

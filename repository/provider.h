@@ -12,6 +12,7 @@ struct provider {
 	nanos linked_at;
 	nanos retry_at;  /* after a failure, there is no new link until then */
 	bool is_awaited; /* a copy has been refused a link meanwhile */
+	unsigned dials;  /* since it was last heard from */
 
 	/* Everything that it owed this node until then has arrived. */
 	nanos vouched_at;

@@ -11,6 +11,9 @@
 #define LONGEST_HANDSHAKE (8 * SECOND)
 #define LATEST_RETRY (500 * MILLISECOND)
 
+/* After so many failures in a row, a node is taken to be away for long, and is sought thriftily. */
+enum { EAGER_DIALS = 16 };
+
 /* What a link expects to hear, and so when it finds its trunk silent. */
 enum link_watch {
 	LINK_HEARTBEATS,
