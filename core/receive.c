@@ -68,6 +68,22 @@ static inline void take_in_lane(struct trunk *trunk, const struct message *messa
 		link_fail(link, OUT_OF_PLACE);
 }
 
+/* Returns false if a link has failed, which may have ended the trunk. */
+static bool take_in_other_lanes(struct trunk *trunk, const struct message *message)
+{
+	uint64_t lanes = message->heartbeat.other_lanes;
+
+	for (guint lane = 0; lanes; lane++, lanes >>= 1) {
+		struct link *link = lanes & 1 ? trunk_lane(trunk, lane)->link : NULL;
+
+		if (link && !take_on_link(link, message)) {
+			link_fail(link, OUT_OF_PLACE);
+			return false;
+		}
+	}
+	return true;
+}
+
 G_GNUC_NO_INLINE static void take_any(struct trunk *trunk, const struct message *message)
 {
 	if (!trunk->is_greeted || message_is_framing(message)) {
@@ -81,6 +97,8 @@ G_GNUC_NO_INLINE static void take_any(struct trunk *trunk, const struct message 
 	if (message_is_mark(message))
 		trunk_send(trunk, &(struct message){MESSAGE_ANSWER,
 		                                    .answer = {trunk->node->now, trunk->received}});
+	if (message->kind == MESSAGE_HEARTBEAT && !take_in_other_lanes(trunk, message))
+		return;
 	if (message->kind != MESSAGE_MARK)
 		take_in_lane(trunk, message);
 }

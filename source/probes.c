@@ -135,12 +135,25 @@ static bool may_be_probed(const struct member *member)
 	                             link->stale_after;
 }
 
+/* Every source probes the same nodes, so each does its share of what one alone would. */
+static gint32 turns_per_repeated_probe(const struct source *source)
+{
+	const struct membership *membership;
+	gint32 sources = 1;
+
+	TAILQ_FOREACH(membership, &source->node->memberships, entry)
+		sources += membership != &source->membership && membership_is_overlay(membership) &&
+		           !membership->is_retired;
+	return sources * TURNS_PER_REPEATED_PROBE;
+}
+
 static bool is_worth_probing(const struct member *member, const struct member *target)
 {
 	if (member == target || !may_be_probed(member) || !may_be_probed(target))
 		return false;
 	return layout_measured_delay(member->planned, target->planned) == NEVER ||
-	       g_rand_int_range(member->source->random, 0, TURNS_PER_REPEATED_PROBE) == 0;
+	       g_rand_int_range(member->source->random, 0,
+	                        turns_per_repeated_probe(member->source)) == 0;
 }
 
 void probes_tick(struct source *source)
@@ -171,6 +184,6 @@ double source_probe_rate(const struct source *source)
 	double count = source->members->len, repositories = count - 1;
 	double share_of_pairs = repositories * (repositories - 1) / (count * count);
 
-	return ceil(count / MEMBERS_PER_PROBE) * share_of_pairs / TURNS_PER_REPEATED_PROBE /
+	return ceil(count / MEMBERS_PER_PROBE) * share_of_pairs / turns_per_repeated_probe(source) /
 	       nanos_to_seconds(node_tick_interval(source->node));
 }

@@ -201,60 +201,116 @@ static bool wants_answer(const struct link *link)
 	       link->node->now - asked_at >= (nanos)(intervals * (double)interval_of(link));
 }
 
-double heartbeat_traffic(const struct link *link, nanos round_trip)
+double heartbeat_traffic(const struct trunk *trunk, nanos round_trip)
 {
-	double answers = needs_every_answer(link) ? 1 : 1.0 / ANSWER_EVERY;
+	double beats = 0, answers = 1.0 / ANSWER_EVERY;
+	const struct link *link;
 
-	return (1 + answers) / nanos_to_seconds(heartbeat_interval(link->stale_after, round_trip));
+	TAILQ_FOREACH(link, &trunk->links, on_trunk) {
+		if (!link->dependent)
+			continue;
+		beats = 1 / nanos_to_seconds(heartbeat_interval(link->stale_after, round_trip));
+		if (needs_every_answer(link))
+			answers = 1;
+	}
+	return beats * (1 + answers);
 }
 
-static void beat(struct dependent *dependent)
+static struct heartbeat heartbeat_of(const struct link *link)
 {
-	struct link *link = dependent->link;
 	const struct node *node = link->node;
 	const struct membership *membership = link->membership;
+	const struct waits *waits = &link->dependent->waits;
+	nanos untold_since = membership->has_untold_doubt ? membership->untold_since : NEVER;
 
-	renew_waits(dependent);
-	if (node->options.without_heartbeats)
-		return;
-	struct heartbeat heartbeat = {
+	return (struct heartbeat){
 		.is_mark = wants_answer(link),
 		.clock = MAX(link_other_clock(link), 0),
-		.lag = time_since(
-			node, MIN(dependent->waits.untold,
-	                          membership->has_untold_doubt ? membership->untold_since : NEVER)),
-		.link_lag = overload_is_own(node) ? 0 : time_since(node, dependent->waits.oldest),
+		.lag = time_since(node, MIN(waits->untold, untold_since)),
+		.link_lag = overload_is_own(node) ? 0 : time_since(node, waits->oldest),
 	};
+}
 
-	sampler_send(dependent);
+/* Has `shared` stand for the link's own heartbeat too, if they say the same. */
+static bool share(struct heartbeat *shared, const struct link *link)
+{
+	struct heartbeat own = heartbeat_of(link);
+
+	if (link->lane >= CHAR_BIT * sizeof(own.other_lanes) || own.clock != shared->clock ||
+	    own.lag != shared->lag || own.link_lag != shared->link_lag)
+		return false;
+	shared->other_lanes |= (uint64_t)1 << link->lane;
+	shared->is_mark |= own.is_mark;
+	return true;
+}
+
+static void send_heartbeat(struct link *link, const struct heartbeat *heartbeat)
+{
 	if (gauge_has_answer(&link->trunk->congestion.gauge))
-		link_send_now(link, &(struct message){MESSAGE_HEARTBEAT, .heartbeat = heartbeat});
-	else if (heartbeat.is_mark)
+		link_send_now(link, &(struct message){MESSAGE_HEARTBEAT, .heartbeat = *heartbeat});
+	else if (heartbeat->is_mark)
 		trunk_send_mark(link->trunk);
+}
+
+static void schedule_next(struct dependent *dependent)
+{
+	const struct node *node = dependent->link->node;
+	struct heap *heartbeats = &node->sender->heartbeats;
+	nanos interval = interval_of(dependent->link);
+	/* Heartbeats fall on a grid, so that a node wakes once for all dependents. */
+	nanos next = ((node->now + interval / 4) / interval + 1) * interval;
+
+	if (node->options.without_heartbeats && dependent->queue.count == 0) {
+		heap_remove(heartbeats, &dependent->heartbeat);
+	} else {
+		dependent->heartbeat_from = next - interval / 4;
+		heap_set(heartbeats, &dependent->heartbeat, (struct heap_key){.rank = next});
+	}
+}
+
+static bool is_nearly_due(const struct dependent *dependent)
+{
+	const struct node *node = dependent->link->node;
+
+	return heap_entry_is_set(&dependent->heartbeat) &&
+	       MIN(heap_key_of(&node->sender->heartbeats, &dependent->heartbeat).rank,
+	           dependent->heartbeat_from) <= node->now;
+}
+
+/* The links of a trunk beat together, and in one message unless their lags differ. */
+static void beat(struct trunk *trunk)
+{
+	struct link *link, *bearer = NULL;
+	struct heartbeat heartbeat = {0};
+
+	TAILQ_FOREACH(link, &trunk->links, on_trunk) {
+		if (!link->dependent || !is_nearly_due(link->dependent))
+			continue;
+		renew_waits(link->dependent);
+		schedule_next(link->dependent);
+		if (trunk->node->options.without_heartbeats)
+			continue;
+		sampler_send(link->dependent);
+		if (bearer && share(&heartbeat, link))
+			continue;
+		if (bearer)
+			send_heartbeat(bearer, &heartbeat);
+		bearer = link;
+		heartbeat = heartbeat_of(link);
+	}
+	if (!bearer)
+		return;
+	send_heartbeat(bearer, &heartbeat);
 	/* Updates that wait may as well go in the same packet. */
-	sender_offer_turn(link->trunk);
+	sender_offer_turn(trunk);
 }
 
 void heartbeats_run(struct node *node)
 {
 	struct heap *heartbeats = &node->sender->heartbeats;
 
-	while (heap_lowest_rank(heartbeats) <= node->now) {
-		struct dependent *dependent =
-			OWNER_OF(heap_at(heartbeats, 0), struct dependent, heartbeat);
-		nanos interval = interval_of(dependent->link);
-		/* Heartbeats fall on a grid, so that a node wakes once for all dependents. */
-		nanos next = ((node->now + interval / 4) / interval + 1) * interval;
-
-		beat(dependent);
-		if (node->options.without_heartbeats && dependent->queue.count == 0) {
-			heap_remove(heartbeats, &dependent->heartbeat);
-		} else {
-			dependent->heartbeat_from = next - interval / 4;
-			heap_set(heartbeats, &dependent->heartbeat,
-			         (struct heap_key){.rank = next});
-		}
-	}
+	while (heap_lowest_rank(heartbeats) <= node->now)
+		beat(OWNER_OF(heap_at(heartbeats, 0), struct dependent, heartbeat)->link->trunk);
 }
 
 void heartbeats_set_untold_doubt(struct membership *membership, nanos since)

@@ -8,8 +8,8 @@
 
 /* How often a link with that round trip needs one, for a dependent with that --stale-after. */
 nanos heartbeat_interval(nanos stale_after, nanos round_trip);
-/* The heartbeats and answers that a quiet link to a dependent carries in a second. */
-double heartbeat_traffic(const struct link *link, nanos round_trip);
+/* The heartbeats and answers that a quiet trunk carries in a second, for its dependents. */
+double heartbeat_traffic(const struct trunk *trunk, nanos round_trip);
 
 /* Sends those that are due. */
 void heartbeats_run(struct node *node);

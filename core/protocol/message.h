@@ -348,10 +348,11 @@ struct link_answer {
 };
 
 struct heartbeat {
-	bool is_mark;   /* it is answered as a MESSAGE_MARK is */
-	nanos clock;    /* the dependent's own, when the heartbeat was sent */
-	nanos lag;      /* of the oldest waiting update, leaving out feeds that are doubted */
-	nanos link_lag; /* the longest wait of all, or 0 if the provider is the bottleneck */
+	bool is_mark;         /* it is answered as a MESSAGE_MARK is */
+	nanos clock;          /* the dependent's own, when the heartbeat was sent */
+	nanos lag;            /* of the oldest waiting update, leaving out feeds that are doubted */
+	nanos link_lag;       /* the longest wait of all, or 0 if the provider is the bottleneck */
+	uint64_t other_lanes; /* a bit for each further link of the trunk that it holds for */
 };
 
 /*

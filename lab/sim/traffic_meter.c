@@ -14,7 +14,8 @@ static void count(void *context, const struct journey *journey)
 {
 	struct traffic_meter *traffic = context;
 
-	if (!is_within_period(traffic, journey))
+	/* The choice of a lane is only the first bytes of the message that follows it. */
+	if (!is_within_period(traffic, journey) || journey->message->kind == MESSAGE_SELECT)
 		return;
 	if (journey->message->kind == MESSAGE_UPDATE)
 		traffic->updates++;

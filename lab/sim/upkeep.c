@@ -29,23 +29,29 @@ static double load_report_rate(const struct link *link, nanos round_trip)
 	return 1 / (ceil(spacing / interval) * interval);
 }
 
+static double rate_of_trunk(const struct trunk *trunk)
+{
+	const struct sim_socket *socket = trunk->transport;
+	/* The other node has greeted this one, so the delay from it is known. */
+	nanos round_trip = 2 * socket->peer->delay;
+	double rate = heartbeat_traffic(trunk, round_trip);
+	const struct link *link;
+
+	TAILQ_FOREACH(link, &trunk->links, on_trunk)
+		if (link->dependent && link->membership->identity == MEMBER_SOURCE)
+			rate += load_report_rate(link, round_trip);
+	return rate;
+}
+
 static double rate_of_provider(const struct machine *machine)
 {
 	const struct source *source = machine->site.source;
 	double rate = source ? source_probe_rate(source) * MESSAGES_PER_PROBE : 0;
-	const struct link *link;
+	const struct trunk *trunk;
 
-	TAILQ_FOREACH(link, &machine->site.node->links, entry) {
-		if (!link->dependent || link_is_broken(link) || trunk_is_tunnel(link->trunk))
-			continue;
-		const struct sim_socket *socket = link->trunk->transport;
-		/* The dependent has greeted this node, so the delay from it is known. */
-		nanos round_trip = 2 * socket->peer->delay;
-
-		rate += heartbeat_traffic(link, round_trip);
-		if (link->membership->identity == MEMBER_SOURCE)
-			rate += load_report_rate(link, round_trip);
-	}
+	TAILQ_FOREACH(trunk, &machine->site.node->trunks, entry)
+		if (trunk->transport && trunk->is_greeted && !trunk_is_tunnel(trunk))
+			rate += rate_of_trunk(trunk);
 	return rate;
 }
 

@@ -68,7 +68,7 @@ static void heartbeats_are_counted_apart_from_control_messages(void **state)
 static void counted_heartbeats_agree_with_those_that_are_sent(void **state)
 {
 	static const char *const settings[] = {"", "--stale-after 7s", "--mean-delay 250ms",
-	                                       "--layout levels --degree 3"};
+	                                       "--layout levels --degree 3", "--sources 4"};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
 		double counted = 0, sent = 0;
