@@ -62,13 +62,10 @@ void audience_remove(struct audience *audience, struct subscription *subscriptio
 	}
 }
 
-/* Subscriptions lie all over the heap, and waiting for each in turn would take most of the time. */
 static void prefetch_block(const struct audience *audience, uint32_t first)
 {
-	for (uint32_t slot = first; slot < MIN(first + BLOCK_SIZE, audience->count); slot++) {
-		__builtin_prefetch(audience->subscriptions[slot], 1);
-		__builtin_prefetch((char *)(audience->subscriptions[slot] + 1) - 1, 1);
-	}
+	for (uint32_t slot = first; slot < MIN(first + BLOCK_SIZE, audience->count); slot++)
+		subscription_prefetch(audience->subscriptions[slot]);
 }
 
 static void check_below(struct audience *audience, uint32_t node, const struct interval *possible,

@@ -167,7 +167,11 @@ bool subscriber_catch_up(struct subscriber *subscriber, nanos patience)
 			subscriber_pause(subscriber);
 			return false;
 		}
-		subscription_take_turn(next_due(subscriber), patience);
+		struct subscription *due = next_due(subscriber), *next = TAILQ_NEXT(due, entry);
+
+		if (next)
+			subscription_prefetch(next);
+		subscription_take_turn(due, patience);
 	}
 	return true;
 }

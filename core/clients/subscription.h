@@ -33,6 +33,13 @@ struct subscription {
 	bool has_moved : 1;  /* to the item of another owner, which has yet to vouch for it */
 };
 
+/* Subscriptions lie all over the heap, and waiting for each in turn would take most of the time. */
+G_ALWAYS_INLINE static inline void subscription_prefetch(const struct subscription *subscription)
+{
+	__builtin_prefetch(subscription, 1);
+	__builtin_prefetch((const char *)(subscription + 1) - 1, 1);
+}
+
 static inline uint32_t channel_hash(const struct channel *channel)
 {
 	return table_hash_number((uintptr_t)channel);

@@ -6,6 +6,8 @@
 #include "net/io/throttle.h"
 #include "net/server.h"
 
+enum { CACHE_LINE = 64 };
+
 struct connections *connections_new(struct server *server)
 {
 	struct connections *connections = g_new0(struct connections, 1);
@@ -130,6 +132,10 @@ static void attend_each(GPtrArray *touched, nanos deadline)
 	       (done == 0 || deadline == NEVER || server_clock() < deadline)) {
 		struct connection *connection = touched->pdata[done++];
 
+		/* The next one's memory arrives during this one's write. */
+		for (size_t at = 0; done < touched->len && at < sizeof(*connection);
+		     at += CACHE_LINE)
+			__builtin_prefetch((char *)touched->pdata[done] + at, 1);
 		connection->is_touched = false;
 		connection_attend(connection);
 	}
