@@ -154,6 +154,7 @@ bool congestion_take_answer(struct congestion *congestion, const struct link_ans
                             nanos now, struct throughput *throughput)
 {
 	nanos former_sent_at = congestion->gauge.answered.sent_at;
+	nanos former_queueing = congestion->gauge.answered.queueing;
 
 	gauge_take_answer(&congestion->gauge, answer, now);
 	await_oldest_answer(congestion);
@@ -168,7 +169,7 @@ bool congestion_take_answer(struct congestion *congestion, const struct link_ans
 	if (is_measured)
 		pacing_adopt(congestion, throughput, now);
 	else if (congestion->limit.rate > 0)
-		pacing_probe(congestion, now);
+		pacing_probe(congestion, former_queueing, now);
 	else
 		widen_window(congestion);
 	return is_measured;

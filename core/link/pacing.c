@@ -153,7 +153,14 @@ void pacing_adopt(struct congestion *congestion, const struct throughput *throug
 		slow_down(congestion, MIN(throughput->rate, pace / headroom), now);
 }
 
-void pacing_probe(struct congestion *congestion, nanos now)
+/* One late mark may have waited for a busy machine. A queue of the link's own lasts, and grows. */
+static bool is_queue_building(const struct congestion *congestion, nanos former_queueing)
+{
+	return former_queueing > most_usual_queueing(congestion) &&
+	       congestion->gauge.answered.queueing >= former_queueing;
+}
+
+void pacing_probe(struct congestion *congestion, nanos former_queueing, nanos now)
 {
 	const struct mark *answered = &congestion->gauge.answered;
 
@@ -161,7 +168,7 @@ void pacing_probe(struct congestion *congestion, nanos now)
 		return;
 	if (!pacing_sees_queue(congestion))
 		speed_up(congestion);
-	else if (is_probing(congestion))
+	else if (is_probing(congestion) && is_queue_building(congestion, former_queueing))
 		slow_down(congestion, MAX(congestion->capacity, congestion->limit.rate / 2), now);
 }
 

@@ -12,8 +12,11 @@ bool pacing_sees_queue(const struct congestion *congestion);
 bool pacing_is_watchful(const struct congestion *congestion);
 
 void pacing_adopt(struct congestion *congestion, const struct throughput *throughput, nanos now);
-/* After an answer that measured no throughput: tries a faster pace, or gives such a try up. */
-void pacing_probe(struct congestion *congestion, nanos now);
+/*
+ * After an answer that measured no throughput: tries a faster pace, or gives such a try up.
+ * `former_queueing` is that of the mark before this one.
+ */
+void pacing_probe(struct congestion *congestion, nanos former_queueing, nanos now);
 
 /* Others have left the link's bottleneck, so it can count on at least this capacity. */
 void pacing_raise(struct congestion *congestion, double capacity);

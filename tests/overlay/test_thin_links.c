@@ -15,6 +15,8 @@ struct market {
 	nanos ages; /* summed over the updates that arrived since the last look */
 	unsigned arrivals;
 	nanos download_queue; /* the least that a download keeps before the reader, or 0 */
+	nanos longest_stall;  /* of the reader's node, as on a busy machine; or 0 */
+	nanos next_switch;    /* between stalling and running */
 };
 
 static const char *item_name(const char *prefix, unsigned item)
@@ -66,6 +68,19 @@ static void download(struct market *market)
 		rate_limit_spend(line, PACKET_CAPACITY, now);
 }
 
+/* The reader's node is without a CPU for a fifth of the time. */
+static void stall(struct market *market)
+{
+	struct site *site = market->reader->site;
+	nanos now = network_now(market->overlay->network);
+	double longest = (double)market->longest_stall * (site->is_frozen ? 4 : 1);
+
+	if (now < market->next_switch)
+		return;
+	site_set_frozen(site, !site->is_frozen);
+	market->next_switch = now + (nanos)g_rand_double_range(market->overlay->random, 0, longest);
+}
+
 /* Ticks come singly and at random, so that each would take a packet of its own. */
 static void trade(struct market *market, unsigned per_second, unsigned seconds)
 {
@@ -74,6 +89,8 @@ static void trade(struct market *market, unsigned per_second, unsigned seconds)
 	for (unsigned i = 0; i < per_second * seconds; i++) {
 		if (market->download_queue)
 			download(market);
+		if (market->longest_stall)
+			stall(market);
 		tick(market, g_rand_int_range(overlay->random, 1, ITEMS));
 		overlay_run_for(overlay,
 		                g_rand_int_range(overlay->random, 0, 2000000 / (int)per_second) *
@@ -161,6 +178,21 @@ static void pace_follows_a_rate_that_falls_and_recovers(void **state)
 	take_mean_age(market);
 	trade(market, 200, 5);
 	assert_in_range(take_mean_age(market), 0, 3 * MILLISECOND);
+}
+
+static void pace_recovers_although_the_other_machine_is_busy(void **state)
+{
+	struct market *market = open_market(state, (struct node_options){0}, 32);
+
+	trade(market, 2000, 3);
+	assert_in_range(source_load(market).slowest_link, 1, 64 * KBIT);
+	site_set_downlink(market->reader->site, 100000 * KBIT);
+	market->longest_stall = 120 * MILLISECOND;
+	trade(market, 4000, 21);
+	site_set_frozen(market->reader->site, false);
+	uint64_t slowest = source_load(market).slowest_link;
+
+	assert_in_range(slowest ? slowest : 100000 * KBIT, 1000 * KBIT, 100000 * KBIT);
 }
 
 static void queue_of_other_traffic_does_not_starve_the_link(void **state)
@@ -424,6 +456,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		in_a_market(updates_gather_into_packets_until_they_fit),
 		in_a_market(pace_follows_a_rate_that_falls_and_recovers),
+		in_a_market(pace_recovers_although_the_other_machine_is_busy),
 		in_a_market(queue_of_other_traffic_does_not_starve_the_link),
 		in_a_market(deep_queue_of_a_download_does_not_stall_the_link),
 		in_a_market(pace_on_a_long_path_does_not_run_ahead_of_its_answers),
