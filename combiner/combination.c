@@ -416,7 +416,7 @@ struct combination *combination_new(struct combinations *all, struct item *resul
 	bool is_started = formula_start(split->root, &all->samples, error);
 
 	for (unsigned i = 0; is_started && i < split->parts->len; i++)
-		is_started = follow_part(combination, split->parts->pdata[i], error);
+		is_started = follow_part(combination, split_part(split, i), error);
 	if (!is_started) {
 		combination_free(combination);
 		return NULL;

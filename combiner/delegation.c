@@ -7,8 +7,7 @@
 /* The changes and the time between two requests double, so they never outweigh the updates. */
 enum { FIRST_CHANGES = 32, MOST_DOUBLINGS = 7 };
 
-/* A copy stays tight for some seconds after its need is gone, and would seem to have other users.
- */
+/* A copy stays tight for some seconds after its need is gone, as if it had other users. */
 #define SHORTEST_WAIT (5 * SECOND)
 
 struct delegation {

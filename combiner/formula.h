@@ -29,8 +29,7 @@ struct part {
 	char *name;
 	void *owner;       /* NULL if it reads several sources, and is itself combined */
 	bool is_sampled;   /* its item has a reading for each sample, repeats included */
-	bool is_delegated; /* another node combines it, and `owner` is the overlay that it comes in
-	                    */
+	bool is_delegated; /* another node combines it, and it comes in the overlay `owner` */
 	double price;      /* of one update, compared with the other parts'; 1 to start with */
 
 	struct decimal value;

@@ -28,11 +28,6 @@ struct outline {
 	double gains[PLAN_MAX_PARTS];
 };
 
-static struct part *part_at(const struct split *split, unsigned index)
-{
-	return split->parts->pdata[index];
-}
-
 static bool is_arithmetic(const struct formula *formula)
 {
 	enum operation operation = formula_operation(formula);
@@ -214,7 +209,7 @@ bool basis_has_source(const struct plan_basis *basis, node_id node)
 
 static double variance_of(const struct outline *outline, const struct split *split, unsigned index)
 {
-	return pow(outline->gains[index], 2) * part_at(split, index)->all_squares;
+	return pow(outline->gains[index], 2) * split_part(split, index)->all_squares;
 }
 
 bool basis_update(struct plan_basis *basis, const struct split *split)
@@ -230,8 +225,8 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 		if (!isfinite(variance_of(&outline, split, i)))
 			return false;
 		most = fmax(most, variance_of(&outline, split, i));
-		updates += part_at(split, i)->all_updates;
-		has_radius |= part_at(split, i)->radii[RADIUS_ASKED] > 0;
+		updates += split_part(split, i)->all_updates;
+		has_radius |= split_part(split, i)->radii[RADIUS_ASKED] > 0;
 	}
 	if (most == 0 || !has_radius)
 		return false;
@@ -239,7 +234,7 @@ bool basis_update(struct plan_basis *basis, const struct split *split)
 	g_array_set_size(basis->parts, count);
 	for (unsigned i = 0; i < count; i++) {
 		double variance = fmax(variance_of(&outline, split, i) / most, LEAST_VARIANCE);
-		const struct part *part = part_at(split, i);
+		const struct part *part = split_part(split, i);
 
 		add_users(basis, part->name, 1);
 		*basis_part_at(basis, i) = (struct basis_part){
@@ -325,7 +320,7 @@ bool split_follow_plan(struct split *split, struct span expression, const struct
 	for (guint i = 0; i < inputs->len; i++) {
 		const struct plan_input *input = &g_array_index(inputs, struct plan_input, i);
 		unsigned first = (unsigned)__builtin_ctzll(input->parts);
-		struct part *part = part_at(split, first);
+		struct part *part = split_part(split, first);
 		double gain = basis_part_at(basis, first)->gain;
 
 		if (parts_count(input->parts) > 1) {
@@ -346,20 +341,20 @@ bool split_follow_plan(struct split *split, struct span expression, const struct
 void split_copy_prices(const struct split *to, const struct split *from)
 {
 	for (unsigned i = 0; i < to->parts->len; i++)
-		part_at(to, i)->price = part_at(from, i)->price;
+		split_part(to, i)->price = split_part(from, i)->price;
 }
 
 bool split_has_delegate(const struct split *split)
 {
 	/* Delegated parts come last. */
-	return part_at(split, split->parts->len - 1)->is_delegated;
+	return split_part(split, split->parts->len - 1)->is_delegated;
 }
 
 bool split_doubts_delegate(const struct split *split)
 {
 	for (unsigned i = 0; i < split->parts->len; i++)
-		if (part_at(split, i)->is_delegated &&
-		    part_at(split, i)->radii[RADIUS_VOUCHED] == UNBOUNDED)
+		if (split_part(split, i)->is_delegated &&
+		    split_part(split, i)->radii[RADIUS_VOUCHED] == UNBOUNDED)
 			return true;
 	return false;
 }

@@ -149,8 +149,7 @@ static void add_operands(struct groups *sum, const struct expression *list)
 		add_terms(sum, expression_operand(list, i));
 }
 
-/* Returns false if the expression is not a sum, nor one that is negated or multiplied by a number.
- */
+/* Returns false unless the expression is a sum, a negation or a product with a number. */
 static bool take_apart(struct groups *sum, const struct expression *expression)
 {
 	enum operation operation = expression->operation;

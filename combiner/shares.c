@@ -21,11 +21,6 @@ enum {
 	COST_OF_CHANGE = 6, /* twice the messages that a new radius takes */
 };
 
-static struct part *part_at(const struct split *split, unsigned index)
-{
-	return g_ptr_array_index(split->parts, index);
-}
-
 void shares_note_update(struct shares *shares, struct part *part, const struct decimal *value)
 {
 	fixed bound = part->radii[RADIUS_VOUCHED];
@@ -206,7 +201,7 @@ static void plan(struct formula *formula, double radius, double share)
 static void set_planned(const struct split *split, fixed radius)
 {
 	for (unsigned i = 0; i < split->parts->len; i++)
-		part_at(split, i)->radii[RADIUS_PLANNED] = radius;
+		split_part(split, i)->radii[RADIUS_PLANNED] = radius;
 }
 
 static bool fits(struct split *split, enum radius_kind kind, double need)
@@ -226,8 +221,8 @@ static void plan_all(struct split *split, double need, double share)
 static bool awaits_tightening(const struct split *split)
 {
 	for (unsigned i = 0; i < split->parts->len; i++)
-		if (part_at(split, i)->radii[RADIUS_VOUCHED] >
-		    part_at(split, i)->radii[RADIUS_ASKED])
+		if (split_part(split, i)->radii[RADIUS_VOUCHED] >
+		    split_part(split, i)->radii[RADIUS_ASKED])
 			return true;
 	return false;
 }
@@ -235,8 +230,8 @@ static bool awaits_tightening(const struct split *split)
 static bool has_plan(const struct split *split)
 {
 	for (unsigned i = 0; i < split->parts->len; i++)
-		if (part_at(split, i)->radii[RADIUS_PLANNED] !=
-		    part_at(split, i)->radii[RADIUS_ASKED])
+		if (split_part(split, i)->radii[RADIUS_PLANNED] !=
+		    split_part(split, i)->radii[RADIUS_ASKED])
 			return true;
 	return false;
 }
@@ -244,7 +239,8 @@ static bool has_plan(const struct split *split)
 static void drop_plan(const struct split *split)
 {
 	for (unsigned i = 0; i < split->parts->len; i++)
-		part_at(split, i)->radii[RADIUS_PLANNED] = part_at(split, i)->radii[RADIUS_ASKED];
+		split_part(split, i)->radii[RADIUS_PLANNED] =
+			split_part(split, i)->radii[RADIUS_ASKED];
 }
 
 /* Asks for the planned radii that are tighter, or for all. Returns whether any has changed. */
@@ -253,7 +249,7 @@ static bool ask(const struct split *split, bool loosens)
 	bool has_changed = false;
 
 	for (unsigned i = 0; i < split->parts->len; i++) {
-		fixed *radii = part_at(split, i)->radii;
+		fixed *radii = split_part(split, i)->radii;
 		fixed asked = loosens ? radii[RADIUS_PLANNED]
 		                      : MIN(radii[RADIUS_PLANNED], radii[RADIUS_ASKED]);
 
@@ -268,7 +264,7 @@ static double cost_at(const struct split *split, enum radius_kind kind)
 	double cost = 0;
 
 	for (unsigned i = 0; i < split->parts->len; i++) {
-		const struct part *part = part_at(split, i);
+		const struct part *part = split_part(split, i);
 
 		cost += part->price * part_updates_at(part, part->radii[kind]);
 	}
@@ -289,11 +285,11 @@ static void forget_old_movement(const struct split *split)
 	double updates = 0;
 
 	for (unsigned i = 0; i < split->parts->len; i++)
-		updates += part_at(split, i)->movement.updates;
+		updates += split_part(split, i)->movement.updates;
 	double kept = fmin(MEMORY * split->parts->len / updates, 1);
 
 	for (unsigned i = 0; i < split->parts->len; i++) {
-		struct movement *movement = &part_at(split, i)->movement;
+		struct movement *movement = &split_part(split, i)->movement;
 
 		*movement = (struct movement){movement->updates * kept, movement->squares * kept,
 		                              movement->overshoot * kept};
@@ -342,12 +338,12 @@ bool shares_adjust(struct shares *shares, struct split *split, double need)
 void shares_preview(struct split *split, double need, fixed *radii)
 {
 	for (unsigned i = 0; i < split->parts->len; i++)
-		radii[i] = part_at(split, i)->radii[RADIUS_PLANNED];
+		radii[i] = split_part(split, i)->radii[RADIUS_PLANNED];
 	plan_all(split, need, USUAL_SHARE);
 	for (unsigned i = 0; i < split->parts->len; i++) {
 		fixed kept = radii[i];
 
-		radii[i] = part_at(split, i)->radii[RADIUS_PLANNED];
-		part_at(split, i)->radii[RADIUS_PLANNED] = kept;
+		radii[i] = split_part(split, i)->radii[RADIUS_PLANNED];
+		split_part(split, i)->radii[RADIUS_PLANNED] = kept;
 	}
 }

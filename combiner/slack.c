@@ -28,7 +28,7 @@ static bool try_scale(const struct split *split, double scale)
 	bool widens = false;
 
 	for (unsigned i = 0; i < split->parts->len; i++) {
-		struct part *part = split->parts->pdata[i];
+		struct part *part = split_part(split, i);
 
 		part->radii[RADIUS_IGNORED] =
 			MAX(part->radii[RADIUS_VOUCHED], radius_at(part, scale));
@@ -60,7 +60,7 @@ void slack_use(struct split *split, double need, double *scale)
 	bool has_slack = find_scale(split, need, scale);
 
 	for (unsigned i = 0; i < split->parts->len; i++) {
-		struct part *part = split->parts->pdata[i];
+		struct part *part = split_part(split, i);
 
 		part->has_slack =
 			has_slack && part->radii[RADIUS_IGNORED] > part->radii[RADIUS_VOUCHED];

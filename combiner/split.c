@@ -219,7 +219,7 @@ static bool has_siblings(const struct split *split)
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 
 	for (unsigned i = 0; i < split->parts->len; i++) {
-		const struct part *part = split->parts->pdata[i];
+		const struct part *part = split_part(split, i);
 
 		if (part->owner && !g_hash_table_add(owners, part->owner))
 			return true;
@@ -233,7 +233,7 @@ static bool check_parts(const struct split *split, struct span text, GError **er
 		return error_set(error, "%s has %u parts at its sources, and the limit is %d",
 		                 quote_span(text).text, split->parts->len, SPLIT_MAX_PARTS);
 	for (unsigned i = 0; i < split->parts->len; i++)
-		if (!name_check(span_of(((struct part *)split->parts->pdata[i])->name), error))
+		if (!name_check(span_of(split_part(split, i)->name), error))
 			return false;
 	return true;
 }
@@ -314,7 +314,7 @@ static bool formula_reads(const struct formula *formula, const struct part *part
 void split_drop_unused_parts(struct split *split)
 {
 	for (unsigned i = split->parts->len; i-- > 0;)
-		if (!formula_reads(split->root, split->parts->pdata[i]))
+		if (!formula_reads(split->root, split_part(split, i)))
 			g_ptr_array_remove_index(split->parts, i);
 }
 
@@ -323,6 +323,6 @@ bool split_equals(const struct split *a, const struct split *b)
 	bool is_equal = a->parts->len == b->parts->len;
 
 	for (unsigned i = 0; is_equal && i < a->parts->len; i++)
-		is_equal = part_equal(a->parts->pdata[i], b->parts->pdata[i]);
+		is_equal = part_equal(split_part(a, i), split_part(b, i));
 	return is_equal;
 }

@@ -16,6 +16,11 @@ struct split {
 	bool miscounts_samples;
 };
 
+static inline struct part *split_part(const struct split *split, unsigned index)
+{
+	return g_ptr_array_index(split->parts, index);
+}
+
 /* An error names the column. The text is not used afterwards. */
 struct split *split_new(struct span expression, const struct owners *owners, GError **error);
 /* The same, but the root has a sample for each publish, as a window's argument does. */

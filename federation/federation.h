@@ -28,8 +28,7 @@ void federation_claim(struct federation *federation, const char *const *prefixes
 /* Its own source has become a replica, so the claim counts only while that leads. */
 void federation_set_replica(struct federation *federation, struct replica *replica);
 
-/* `save` gets a text of all the claims, once they are known and whenever one changes. May be NULL.
- */
+/* `save`, unless NULL, gets a text of all the claims once they are known, and at each change. */
 void federation_save_with(struct federation *federation,
                           void (*save)(void *context, const char *text), void *context);
 /* Gives a source such a text from before its restart, after federation_claim(). */

@@ -262,8 +262,10 @@ static bool check_prefixes(const struct federation *federation, const GPtrArray 
 	for (guint i = 0; i < federation->claimants->len; i++) {
 		struct claim *held = claimant_at(federation, i)->claim;
 
-		if (!is_offered(offered, held->name))
-			count += enter_prefixes(federation, owners, held, NULL);
+		if (is_offered(offered, held->name))
+			continue;
+		enter_prefixes(federation, owners, held, NULL);
+		count++;
 	}
 	for (guint i = 0; i < offered->len; i++)
 		if (!enter_prefixes(federation, owners, offered->pdata[i], error))
@@ -274,8 +276,7 @@ static bool check_prefixes(const struct federation *federation, const GPtrArray 
 	                                         MAX_SOURCES);
 }
 
-/* Unless both are seen to run, other nodes leave it to the sources, of which one may be a
- * successor. */
+/* One namesake may be the other's successor, so other nodes object only if both are seen to run. */
 static bool refuse_name(const struct federation *federation, const struct claim *rival,
                         GError **error)
 {

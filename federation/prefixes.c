@@ -38,9 +38,8 @@ struct claimant *prefixes_owner(const struct federation *federation, struct span
 	if (lengths->len == 1 && g_array_index(lengths, size_t, 0) == 0 &&
 	    federation->claimants->len == 1)
 		return claimant_at(federation, 0);
-	for (guint i = 0; i < federation->prefix_lengths->len; i++) {
-		struct span start = {name.bytes,
-		                     g_array_index(federation->prefix_lengths, size_t, i)};
+	for (guint i = 0; i < lengths->len; i++) {
+		struct span start = {name.bytes, g_array_index(lengths, size_t, i)};
 		const struct prefix *prefix =
 			start.length <= name.length
 				? g_hash_table_lookup(federation->by_prefix, &start)

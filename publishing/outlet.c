@@ -147,11 +147,10 @@ static void interrupt(struct outlet *outlet)
 	owner->is_away = true;
 }
 
-static void on_cut(struct stream *stream, enum stream_cut how, nanos heard_at)
+static void on_cut(struct stream *stream, enum stream_cut how, nanos heard_at G_GNUC_UNUSED)
 {
 	struct outlet *outlet = OWNER_OF(stream, struct outlet, stream);
 
-	(void)heard_at;
 	outlet->is_open = false;
 	outlet->sent = 0;
 	if (how == STREAM_CLOSED)
