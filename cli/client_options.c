@@ -65,10 +65,13 @@ static bool read_options(const struct arguments *arguments, struct nearcast_opti
 struct nearcast *client_options_connect(const struct arguments *arguments,
                                         struct nearcast_options options, GError **error)
 {
+	bool is_learned = options.servers != NULL;
 	g_auto(texts) owned = {0};
 
-	return read_options(arguments, &options, &owned, error) ? connect_to_node(&options, error)
-	                                                        : NULL;
+	if (!read_options(arguments, &options, &owned, error))
+		return NULL;
+	return is_learned ? connect_to_learned_node(&options, error)
+	                  : connect_to_node(&options, error);
 }
 
 struct publisher *client_options_publisher(const struct arguments *arguments, GError **error)

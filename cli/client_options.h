@@ -7,7 +7,7 @@
 /* --server, --tls, --tls-ca, --token-file and --timeout. */
 extern const struct command_option client_options[];
 
-/* Fills in the rest of `options`, and connects. Its `servers`, if set, overrides --server. */
+/* Fills in the rest of `options`, and connects: to --server, or to their learned `servers`. */
 struct nearcast *client_options_connect(const struct arguments *arguments,
                                         struct nearcast_options options, GError **error);
 

@@ -16,7 +16,7 @@ static void report_rivalry(struct neighbour *neighbour, const char *cause)
 
 	if (!federation->membership.is_ready && !federation->refusal)
 		federation->refusal = g_strdup(cause);
-	else if (g_strcmp0(cause, neighbour->rivalry) != 0)
+	if (federation->membership.is_ready && g_strcmp0(cause, neighbour->rivalry) != 0)
 		node_log(federation->node, "refusing a rival claim: %s", cause);
 	g_free(neighbour->rivalry);
 	neighbour->rivalry = g_strdup(cause);

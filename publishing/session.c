@@ -299,9 +299,10 @@ static struct owner *sole_owner(struct session *session, const struct write_requ
 		has_several |= other != owner;
 		if (has_several && !request->is_divisible) {
 			error_set(error,
-			          "one batch cannot span sources: %s belongs to %s, and %s to %s",
-			          quote_span(first->name).text, owner_name(owner),
-			          quote_span(each->name).text, owner_name(other));
+			          "one batch cannot span sources: %s belongs to the source %s, and "
+			          "%s to the source %s",
+			          quote_span(first->name).text, quote(owner->membership->name).text,
+			          quote_span(each->name).text, quote(other->membership->name).text);
 			return NULL;
 		}
 	}

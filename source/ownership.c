@@ -46,8 +46,8 @@ static bool drop_some(struct job *job)
 			return false;
 	}
 	if (source->dropped > 0)
-		node_log(source->node, "deleted %zu items that this source no longer owns",
-		         source->dropped);
+		node_log(source->node, "deleted %zu item%s that this source no longer owns",
+		         source->dropped, source->dropped == 1 ? "" : "s");
 	source->dropped = 0;
 	source->may_have_lost_items = false;
 	return true;

@@ -13,7 +13,14 @@ static int run(const struct arguments *arguments)
 	g_autoptr(nearcast) client =
 		client_options_connect(arguments, (struct nearcast_options){0}, &error);
 
-	if (client && nearcast_retire(client, names[0]) != NEARCAST_OK)
+	if (!client)
+		return terminal_fail(error);
+	enum nearcast_result result = nearcast_retire(client, names[0]);
+
+	if (result == NEARCAST_FORBIDDEN)
+		error_set(&error, "retiring a source takes the join token; give it with "
+		                  "--token-file or NEARCAST_TOKEN");
+	else if (result != NEARCAST_OK)
 		error_set(&error, "%s", nearcast_error(client));
 	return error ? terminal_fail(error) : EXIT_SUCCESS;
 }

@@ -164,8 +164,9 @@ const struct command simulate_command = {
 	.name = "simulate",
 	.summary = "run a whole overlay on virtual time, and measure its fidelity",
 	.operands = "[TRACE...]",
-	.details = "NODES are names with commas between them, such as source or r7,r12. A fault's "
-		   "TIME counts from the start of the trace.",
+	.details =
+		"NODES are names with commas between them, such as source or r7,r12. Several "
+		"sources are s1, s2 and so on. A fault's TIME counts from the start of the trace.",
 	.example = "nearcast simulate --layout levels --cooperation full --sweep degree=1,2,4,8",
 	.options = (const struct command_option *const[]){output_options, single_run_options,
                                                           SIMULATION_OPTION_LISTS, NULL},

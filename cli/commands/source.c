@@ -13,7 +13,7 @@ static const struct command_option own_options[] = {
 	{"name", "NAME", DEFAULT_SOURCE_NAME,
          .help = "what other nodes call it; only its standbys may share it"},
 	{"owns", "PREFIX", NULL,
-         .help = "own the names that start so, and not all that no other source owns",
+         .help = "own the names that start with PREFIX; without it, all that no other source owns",
          .repeats = true},
 	{"join", "ADDR[,ADDR...]", NULL,
          .help = "any node or nodes of an overlay with other sources", .repeats = true},
@@ -94,6 +94,11 @@ static const char *const *read_prefixes(const struct arguments *arguments)
 			                 "--owns takes the start of a name, not a pattern; leave "
 			                 "the * off %s",
 			                 quote(*prefix).text);
+		/* A name may hold a comma, but this is surely meant as a list. */
+		if (strstr(*prefix, "/,"))
+			arguments_reject(arguments,
+			                 "--owns takes one prefix; repeat it for each one in %s",
+			                 quote(*prefix).text);
 	}
 	return prefixes;
 }
@@ -122,7 +127,6 @@ static bool make_source(struct server *server, const struct node_host *host,
 {
 	struct source_options options = source_options_read(arguments);
 
-	(void)error;
 	server_announce_costs(server, &options.node);
 	if (server->seeds[0] && !access_lets_nodes_join(&server->access))
 		return error_set(error, "--join lets other nodes draw on this one; give it "

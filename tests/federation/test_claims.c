@@ -73,7 +73,7 @@ static void a_longer_prefix_takes_items_and_their_readers_over(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(listeners); i++)
 		assert_received(listeners[i], "us/tech/M", "5 NaN 7");
 	assert_string_equal(listener_latest(sum, "="), "8");
-	assert_contains(world->log->str, "ny: deleted 1 items");
+	assert_contains(world->log->str, "ny: deleted 1 item that");
 
 	world_kill(world, "sf");
 	world_run_for(world, 3 * SECOND);

@@ -13,6 +13,7 @@ static void wrong_usage_is_named(void **state)
 	const char *token = secret_file_new("p");
 
 	assert_fails(2, "leave the * off", SOURCE("--owns", "us/*"));
+	assert_fails(2, "repeat it for each one in \"fx/,uk/\"", SOURCE("--owns", "fx/,uk/"));
 	assert_fails(2, "--owns: \"=x\" may not start", SOURCE("--owns", "=x"));
 	assert_fails(2, "--join: \"b\" is not an address", SOURCE("--join", "127.0.0.1:1,b"));
 	assert_fails(1, "--join-token-file or --open join",
@@ -41,6 +42,7 @@ static void the_store_keeps_claims_and_drops_lost_items(void **state)
 
 	assert_answers(wire_open(first), "MSET fx/E 1 X 2", "OK");
 	nodes_kill(start_source(LONDON(first->listen)));
+	assert_contains(wire_ask(wire_open(first), "MSET X 3 fx/E 4"), "the source \"source\"");
 	stop_cleanly(first);
 
 	first = start_stored(NULL);
@@ -111,10 +113,29 @@ static void a_tunnel_keeps_to_tls_and_to_each_token(void **state)
 	assert_answers(wire, "AUTH own", "OK");
 	assert_answers(wire, "PUBLISH plant/T 1", ":0");
 	assert_contains(wire_ask(wire, "RETIRE plant"), "takes the join token");
+	assert_fails(1, "retiring a source takes the join token",
+	             RETIRE(edge, "plant", "--tls-ca", pem, "--token-file", own));
 	assert_answers(stranger, "AUTH other", "OK");
 	assert_contains(wire_ask(stranger, "PUBLISH plant/T 2"), "takes the publish token");
 	assert_answers(stranger, "AUTH j", "OK");
 	assert_answers(stranger, "GET plant/T", "1");
+}
+
+static void status_shows_a_source_that_cannot_be_dialled(void **state)
+{
+	struct process *cloud = start_source(NEWYORK);
+
+	start_source(LONDON(cloud->listen), NOWHERE);
+	process_await_error(cloud, "london has joined");
+	g_auto(outcome) status = {0};
+
+	do {
+		outcome_clear(&status);
+		status = process_run(WORDS("nearcast", "status", "--server", cloud->listen), NULL);
+	} while (strstr(status.output, "away"));
+	assert_int_equal(status.status, 0);
+	assert_contains(status.output, "fx/*");
+	assert_contains(status.errors, "if it is behind NAT");
 }
 
 static void a_node_with_a_join_token_links_to_none_without(void **state)
@@ -134,6 +155,7 @@ int main(void)
 		store_test(a_repository_restarts_while_its_seed_is_away),
 		store_test(a_write_waits_for_a_source_to_learn_the_owners),
 		store_test(a_tunnel_keeps_to_tls_and_to_each_token),
+		store_test(status_shows_a_source_that_cannot_be_dialled),
 		store_test(a_node_with_a_join_token_links_to_none_without),
 	};
 
