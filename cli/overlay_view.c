@@ -69,7 +69,8 @@ static void grow(const GPtrArray *roots, GHashTable *by_name)
 static void add_rows(GArray *rows, const struct branch *branch, const char *twig,
                      const char *indent)
 {
-	struct row row = {g_strconcat(twig, row_text(branch->node, "name"), NULL), branch};
+	const char *remark = strcmp(row_text(branch->node, "role"), "standby") ? "" : " (standby)";
+	struct row row = {g_strconcat(twig, row_text(branch->node, "name"), remark, NULL), branch};
 
 	g_array_append_val(rows, row);
 	for (guint i = 0; i < branch->children->len; i++) {

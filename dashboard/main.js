@@ -40,6 +40,8 @@ function showHealth(health, text) {
 /** @param {import("./api.js").Status} status */
 function describeScope({ role, name, source, sources }) {
 	const hasSeveral = sources.length > 1;
+	if (role === "standby")
+		return `This standby knows only its own load. The whole overlay is known to its leader, ${source}.`;
 	if (role === "repository")
 		return (
 			"This repository knows only its own load, and the items that it carries, each as closely " +

@@ -2,6 +2,7 @@
 #include "base/tls.h"
 #include "core/state/node_state.h"
 #include "net/io/connections.h"
+#include "net/io/gate.h"
 #include "net/server.h"
 
 #include <errno.h>
@@ -72,7 +73,8 @@ void connection_read(struct connection *connection)
 
 	if (count > 0) {
 		connections->bytes_read += (size_t)count;
-		connections->has_streamer |= count >= KIB && connection_backlog(connection) > 0;
+		connections->has_streamer |=
+			count >= KIB && connection_backlog(connection) > gate_held(connection);
 		take(connection, bytes, (size_t)count);
 	} else if (count == 0 && connection->owes_replies) {
 		connection->has_put_off_end = true;

@@ -86,6 +86,11 @@ void gate_note_write(struct connection *connection, size_t size)
 		connection->gated->released -= size;
 }
 
+size_t gate_held(const struct connection *connection)
+{
+	return connection->gated ? connection->gated->held : 0;
+}
+
 void gate_forget(struct connection *connection)
 {
 	if (connection->gated && connection->gated->held > 0)
