@@ -181,6 +181,7 @@ struct search *search_start(struct directory *directory, struct span channel, se
 		.owner = owner,
 		.takes_repeats = tolerance_asks_for_repeats(channel.bytes, channel.length),
 	};
+	work_charge(&directory->node->work, PATTERN_WORK);
 	scan_init(&search->scan, pattern);
 	fall_behind(search);
 	if (sorted_list_is_empty(&directory->catalog.items))

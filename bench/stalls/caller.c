@@ -90,6 +90,11 @@ struct caller *caller_open_resp(const char *address)
 	return caller;
 }
 
+void caller_stall(struct caller *caller)
+{
+	wait_for(caller, EPOLL_CTL_DEL, 0);
+}
+
 void caller_close(struct caller *caller)
 {
 	g_hash_table_remove(callers, caller);

@@ -21,6 +21,8 @@ struct caller {
 struct caller *caller_open(const char *address);
 /* The same, and it counts what comes in the Redis protocol. */
 struct caller *caller_open_resp(const char *address);
+/* It reads and writes no more. */
+void caller_stall(struct caller *caller);
 void caller_close(struct caller *caller);
 void callers_close_all(void);
 

@@ -180,6 +180,21 @@ static void connections(struct stage *stage)
 	await_no_subscriptions(stage, "all disconnect");
 }
 
+static void stalled_readers(struct stage *stage)
+{
+	enum { ITEMS = 100, ROUNDS = 200 };
+	size_t count = stage_count(stage, 2000);
+	struct caller *publisher = caller_open_resp(stage->source->listen);
+
+	publish_items(stage, ITEMS, 0);
+	for (size_t i = 0; i < count; i++)
+		caller_stall(follow_items(stage, stage->source, ITEMS));
+	for (size_t i = 0; i < (size_t)ROUNDS * ITEMS; i++)
+		caller_say(publisher, "PUBLISH " ITEM_FORMAT " %zu", ITEM_PARTS(i % ITEMS), i + 1);
+	stage_await_replies(stage, publisher, (size_t)ROUNDS * ITEMS);
+	stage_end_step(stage, "a burst for 2,000");
+}
+
 static void stream(struct stage *stage)
 {
 	size_t count = stage_count(stage, MILLION);
@@ -202,6 +217,7 @@ const struct stall_case client_cases[] = {
 	{"many-patterns", many_patterns, ""},
 	{"one-item", one_item, ""},
 	{"connections", connections, ""},
+	{"stalled-readers", stalled_readers, ""},
 	{"stream", stream, ""},
 	{0},
 };

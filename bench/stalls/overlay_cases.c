@@ -51,7 +51,7 @@ static void frozen_repository(struct stage *stage)
 	publish_items(stage, count, 1);
 	struct process *node = add_copies(stage, count);
 
-	caller_close(g_ptr_array_remove_index(stage->bystanders, stage->bystanders->len - 1));
+	stage_drop_last_bystander(stage);
 	stage_end_step(stage, "joins");
 	kill(node->pid, SIGSTOP);
 	publish_items(stage, count, 2);
@@ -68,6 +68,8 @@ static void relay(struct stage *stage)
 	struct process *first = add_copies(stage, count), *second = add_copies(stage, count);
 
 	stage_end_step(stage, "two join in a chain");
+	/* The second's own clients are no bystanders: a million repairs outlast --stale-after. */
+	stage_drop_last_bystander(stage);
 	stage_kill(stage, first);
 	stage_pass(stage, 1);
 	await_vouching(stage, second, count);
@@ -122,10 +124,33 @@ static void paused_source(struct stage *stage)
 	publish_items(stage, count, 1);
 	for (int i = 0; i < REPOSITORIES; i++)
 		add_copies(stage, count);
-	g_free(stage_get(stage, stage->source, "/status"));
 	stage_end_step(stage, "20 repositories join");
 	pause_for(stage, 1.6, count, "for 1.6 s (NaN may be right)");
 	pause_for(stage, 10, count, "for 10 s (NaN is right)");
+}
+
+static void ask_often(struct stage *stage, const char *command, const char *step)
+{
+	enum { TIMES = 1000 };
+	struct caller *client = caller_open_resp(stage->source->listen);
+
+	for (int i = 0; i < TIMES; i++) {
+		caller_say(client, "%s", command);
+		stage_await_replies(stage, client, 1);
+	}
+	stage_end_step(stage, step);
+}
+
+/* One machine cannot run the 10,000 that an overlay may have. */
+static void members(struct stage *stage)
+{
+	for (size_t i = stage_count(stage, 200); i > 0; i--) {
+		stage_add_repository(stage, "");
+		stage_drop_last_bystander(stage);
+	}
+	stage_end_step(stage, "200 join");
+	ask_often(stage, "STATUS", "1,000 STATUS");
+	ask_often(stage, "PEERS", "1,000 PEERS");
 }
 
 const struct stall_case overlay_cases[] = {
@@ -133,6 +158,7 @@ const struct stall_case overlay_cases[] = {
 	{"frozen-repository", frozen_repository, ""},
 	{"relay", relay, "--degree=2"},
 	{"lost-source", lost_source, ""},
+	{"members", members, ""},
 	{"new-owner", new_owner, ""},
 	{"paused-source", paused_source, ""},
 	{"paused-source-with-relays", paused_source, "--degree=4"},

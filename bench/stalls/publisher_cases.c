@@ -1,5 +1,6 @@
 /* What publishers can do to a source, directly and through another node. */
 #include "bench/stalls/cases.h"
+#include "source/publish.h"
 
 static void die(struct stage *stage, struct caller *publisher, struct caller *client, size_t count)
 {
@@ -53,6 +54,31 @@ static void many_publishers(struct stage *stage)
 	stage_end_step(stage, "100 send new items at once");
 }
 
+static void publish_in_batches(struct stage *stage, size_t batches, int value, const char *step)
+{
+	struct caller *publisher = caller_open_resp(stage->source->listen);
+
+	for (size_t i = 0; i < batches * MAX_BATCH_ITEMS; i++) {
+		if (i % MAX_BATCH_ITEMS == 0) {
+			caller_begin_array(publisher, 1 + 2 * MAX_BATCH_ITEMS);
+			caller_put_word(publisher, "MSET");
+		}
+		caller_put_word(publisher, ITEM_FORMAT, ITEM_PARTS(i));
+		caller_put_word(publisher, "%d", value);
+	}
+	stage_await_replies(stage, publisher, batches);
+	stage_end_step(stage, step);
+}
+
+static void batches(struct stage *stage)
+{
+	size_t count = stage_count(stage, MILLION / MAX_BATCH_ITEMS);
+
+	publish_in_batches(stage, count, 1, "MSET of new items");
+	follow_items(stage, stage->source, count * MAX_BATCH_ITEMS);
+	publish_in_batches(stage, count, 2, "MSET of followed items");
+}
+
 static void expiry(struct stage *stage)
 {
 	size_t count = stage_count(stage, MILLION);
@@ -69,6 +95,7 @@ static void expiry(struct stage *stage)
 const struct stall_case publisher_cases[] = {
 	{"holder", holder, ""},
 	{"passed-on", passed_on, ""},
+	{"batches", batches, ""},
 	{"many-publishers", many_publishers, ""},
 	/* All must be published and followed before the first is forgotten. */
 	{"expiry", expiry, "--expire-after=site/*=40s --forget-after=site/*=10s"},

@@ -163,6 +163,11 @@ void stage_close(struct stage *stage)
 	harness_empty_folder(stage->folder);
 }
 
+void stage_drop_last_bystander(struct stage *stage)
+{
+	caller_close(g_ptr_array_remove_index(stage->bystanders, stage->bystanders->len - 1));
+}
+
 void stage_kill(struct stage *stage, struct process *node)
 {
 	for (guint i = stage->bystanders->len; i-- > 0;)

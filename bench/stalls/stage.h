@@ -33,6 +33,8 @@ void stage_close(struct stage *stage);
 struct process *stage_add_repository(struct stage *stage, const char *options);
 /* A further one, with no store. */
 struct process *stage_add_source(struct stage *stage, const char *options);
+/* Closes the client at the node that was added last. */
+void stage_drop_last_bystander(struct stage *stage);
 void stage_kill(struct stage *stage, struct process *node);
 /* Starts another on the same port and store, after stage_kill(). */
 void stage_restart_source(struct stage *stage, const char *address);

@@ -22,16 +22,15 @@ static void move_channel(struct channel *channel, struct item *successor)
 	successor->channels++;
 }
 
-/* A channel is seldom open with no subscription, so the search is rare. */
-static void move_idle_channels(struct item *item, struct item *successor)
+void channel_follow_move(struct channel *channel)
 {
-	const struct table *channels = &item->node->clients->channels[CHANNEL_ITEM];
-	g_autoptr(GPtrArray) some = g_ptr_array_new();
+	struct item *item = channel->item;
+	struct membership *home = node_route(item->node, item->name, NULL);
+	struct item *successor = home ? item_obtain(home, item->name, NULL) : NULL;
 
-	for (struct table_walk walk = {0}; item->channels > 0 && table_step(channels, &walk, some);)
-		for (guint i = 0; i < some->len; i++)
-			if (((struct channel *)some->pdata[i])->item == item)
-				move_channel(some->pdata[i], successor);
+	if (successor)
+		move_channel(channel, successor);
+	item_tidy_later(item);
 }
 
 void item_move_clients(struct item *item, struct item *successor)
@@ -49,6 +48,6 @@ void item_move_clients(struct item *item, struct item *successor)
 			move_channel(subscription->channel, successor);
 		subscription_move(subscription, successor);
 	}
-	move_idle_channels(item, successor);
+	item->has_moved = true;
 	item_tidy_later(item);
 }

@@ -1,3 +1,4 @@
+#include "core/clients/move.h"
 #include "core/clients/watch.h"
 #include "core/protocol/limits.h"
 
@@ -28,6 +29,8 @@ void subscriber_add(struct subscriber *subscriber, struct channel *channel)
 	if (subscriber_entry(subscriber, channel))
 		return;
 	channel->references++;
+	if (channel->item && channel->item->has_moved && !subscriber->kind->notice)
+		channel_follow_move(channel);
 	if (channel->watch)
 		psubscription_start(subscriber, channel);
 	else

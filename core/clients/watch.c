@@ -7,7 +7,7 @@
 
 #define REFUSAL_TIME (5 * SECOND)
 
-struct watch *watch_new(const struct node *node, struct span pattern, GError **error)
+struct watch *watch_new(struct node *node, struct span pattern, GError **error)
 {
 	if (node->clients->channels[CHANNEL_PATTERN].count >= MAX_PATTERNS) {
 		error_set(error, "this node has reached its limit of %d patterns", MAX_PATTERNS);
@@ -15,6 +15,7 @@ struct watch *watch_new(const struct node *node, struct span pattern, GError **e
 	}
 	struct pattern *valid = pattern_new(pattern, error);
 
+	work_charge(&node->work, PATTERN_WORK);
 	if (!valid)
 		return NULL;
 	pattern_free(valid);

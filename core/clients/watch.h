@@ -32,7 +32,7 @@ struct psubscription {
 	struct table_walk last_walk;
 };
 
-struct watch *watch_new(const struct node *node, struct span pattern, GError **error);
+struct watch *watch_new(struct node *node, struct span pattern, GError **error);
 void watch_free(struct watch *watch);
 
 /* Enters the psubscription in the subscriber's table. */

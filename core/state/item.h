@@ -35,6 +35,7 @@ struct item {
 	unsigned channels;
 	unsigned matches; /* the watches that it matches, and the subscriptions that they give */
 	bool withholds_doubt;  /* from dependents, as heartbeats tell them of it */
+	bool has_moved;        /* its clients have been moved to another membership's item */
 	struct replay *replay; /* NULL unless it is a stream of samples */
 	void *policy_state;    /* one allocation, which the item frees; or NULL */
 

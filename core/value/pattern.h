@@ -5,6 +5,9 @@
 
 struct pattern;
 
+/* What pattern_new() takes, in the units of core/state/work.h. */
+enum { PATTERN_WORK = 256 };
+
 /* Returns NULL, and says why, if the text is not a pattern. */
 struct pattern *pattern_new(struct span text, GError **error);
 void pattern_free(struct pattern *pattern);

@@ -86,6 +86,18 @@ static void a_longer_prefix_takes_items_and_their_readers_over(void **state)
 		assert_received(listeners[i], "us/tech/M", "5 NaN 7 NaN 9");
 }
 
+static void a_channel_that_was_open_during_a_move_leads_to_the_new_owner(void **state)
+{
+	struct world *world = two_sources(state);
+	struct node *node = site_enter(world_site(world, "r"));
+	struct channel *idle = channel_open(node, CHANNEL_ITEM, span_of("us/tech/M"), NULL);
+
+	world_start(world, "sf source=west owns=us/tech/ join=ln");
+	publish("sf", "us/tech/M", "7");
+	assert_received(world_listen(world, "r", "us/tech/M"), "us/tech/M", "7");
+	channel_release(node, idle);
+}
+
 static void a_name_that_moves_back_brings_no_old_value_with_it(void **state)
 {
 	static const char west[] = "sf source=west owns=us/tech/ join=ln";
@@ -359,6 +371,7 @@ int main(void)
 		world_test(a_name_is_refused_where_it_is_not_owned),
 		world_test(a_pattern_takes_in_a_source_that_joins_later),
 		world_test(a_longer_prefix_takes_items_and_their_readers_over),
+		world_test(a_channel_that_was_open_during_a_move_leads_to_the_new_owner),
 		world_test(a_name_that_moves_back_brings_no_old_value_with_it),
 		world_test(losing_the_first_source_costs_only_its_items),
 		world_test(nodes_restart_while_their_only_seed_is_away),
