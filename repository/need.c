@@ -29,6 +29,9 @@ bool need_init(struct item *item, GError **error)
 
 static void send_report(struct copy *copy)
 {
+	/* It may have been kept only for this. */
+	if (copy->is_unreported)
+		item_tidy_later(&copy->item);
 	struct repository *repository = repository_of(copy->item.membership);
 
 	need_cancel_report(copy);
@@ -242,13 +245,12 @@ void need_tidy(struct item *item)
 	if (!copy->is_in_use)
 		recount_clients(copy);
 	relax(copy);
-	bool is_unfinished = copy->is_in_use || copy->is_unreported;
-
-	copy->is_in_use = false;
-	if (is_unfinished)
+	if (copy->is_in_use) {
+		copy->is_in_use = false;
 		item_tidy_later(item);
-	else if (!item_is_in_demand(item) && !copy->assigned)
+	} else if (!item_is_in_demand(item) && !copy->assigned && !copy->is_unreported) {
 		item_destroy(item);
+	}
 }
 
 void need_follow_value(struct copy *copy, bool was_measurable)

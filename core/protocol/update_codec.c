@@ -42,24 +42,37 @@ struct slot_memory {
 	struct digits digits;
 };
 
+/* The slots lie in pages, as moving a million of them to a larger array would hold the node up. */
+enum { PAGE_SLOTS = 32 };
+
 void update_codec_clear(struct update_codec *codec)
 {
-	g_free(codec->slots);
+	for (size_t page = 0; page < codec->slot_count / PAGE_SLOTS; page++)
+		g_free(codec->pages[page]);
+	g_free((void *)codec->pages);
 }
 
-G_GNUC_NO_INLINE static void add_slots(struct update_codec *codec, size_t count)
+G_GNUC_NO_INLINE static void add_page(struct update_codec *codec)
 {
-	codec->slots = g_renew(struct slot_memory, codec->slots, count);
-	memset(codec->slots + codec->slot_count, 0,
-	       (count - codec->slot_count) * sizeof(*codec->slots));
-	codec->slot_count = count;
+	size_t count = codec->slot_count / PAGE_SLOTS;
+
+	/* The list of pages is full at each power of two. */
+	if ((count & (count - 1)) == 0)
+		codec->pages = g_renew(struct slot_memory *, codec->pages, MAX(2 * count, 1));
+	codec->pages[count] = g_new0(struct slot_memory, PAGE_SLOTS);
+	codec->slot_count += PAGE_SLOTS;
+}
+
+static inline struct slot_memory *known_memory(const struct update_codec *codec, uint64_t slot)
+{
+	return &codec->pages[slot / PAGE_SLOTS][slot % PAGE_SLOTS];
 }
 
 static inline struct slot_memory *memory_of(struct update_codec *codec, uint64_t slot)
 {
-	if (slot >= codec->slot_count)
-		add_slots(codec, slot + slot / 2 + 1);
-	return &codec->slots[slot];
+	while (slot >= codec->slot_count)
+		add_page(codec);
+	return known_memory(codec, slot);
 }
 
 /* Of two updates that leave together, the later one has waited less by as much as it is later. */
@@ -98,7 +111,7 @@ static inline unsigned extras_for(const struct message *message, const struct sl
 static uint8_t *write_terms(struct update_codec *codec, const struct update *update,
                             unsigned extras, uint8_t *out)
 {
-	struct slot_memory *memory = &codec->slots[update->slot];
+	struct slot_memory *memory = known_memory(codec, update->slot);
 
 	if (extras & EXTRA_REQUEST) {
 		out = wire_write_number(out, wire_fold(update->request - codec->request));
@@ -176,8 +189,8 @@ static inline bool continues_burst(const struct update_codec *codec, const struc
 	return update->slot < codec->slot_count && reading->time == codec->time &&
 	       update->lag == codec->lag &&
 	       reading->sequence - codec->sequence - 1 < HEAD_SEQUENCE &&
-	       extras_for(message, &codec->slots[update->slot]) == 0 &&
-	       digits_are_like(&codec->slots[update->slot].digits, &reading->value);
+	       extras_for(message, known_memory(codec, update->slot)) == 0 &&
+	       digits_are_like(&known_memory(codec, update->slot)->digits, &reading->value);
 }
 
 uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out)
@@ -188,8 +201,8 @@ uint8_t *update_write(struct update_codec *codec, const struct message *message,
 		return write_any(codec, message, out);
 	uint8_t head = HEAD_FULL | (uint8_t)(update->reading.sequence - codec->sequence);
 	uint64_t slot = codec->slot = update->slot;
-	uint64_t step =
-		digits_step_to_count(&codec->slots[slot].digits, update->reading.value.count);
+	uint64_t step = digits_step_to_count(&known_memory(codec, slot)->digits,
+	                                     update->reading.value.count);
 
 	codec->sequence = update->reading.sequence;
 	*out = head;
@@ -275,7 +288,7 @@ G_GNUC_NO_INLINE static void read_any(struct update_codec *codec, struct wire_re
 	update->reading.sequence = next.sequence;
 	update->reading.time = next.time;
 	*codec = next;
-	codec->slots[update->slot] = memory;
+	*known_memory(codec, update->slot) = memory;
 }
 
 /* Returns false, with nothing changed, unless it is a good update that continues a burst. */
@@ -290,12 +303,12 @@ static inline bool read_in_burst(struct update_codec *codec, struct wire_reader 
 	uint64_t slot = wire_read_number(in), step = wire_read_number(in);
 
 	if (in->is_short || in->is_malformed || slot >= codec->slot_count ||
-	    !digits_take_step(&codec->slots[slot].digits, step, &update->reading.value))
+	    !digits_take_step(&known_memory(codec, slot)->digits, step, &update->reading.value))
 		return false;
 	message->kind = MESSAGE_UPDATE;
 	update->slot = codec->slot = slot;
 	update->item = span_of("");
-	read_terms(codec, &codec->slots[slot], 0, in, update);
+	read_terms(codec, known_memory(codec, slot), 0, in, update);
 	update->lag = codec->lag;
 	update->reading.sequence = codec->sequence += sequence_step;
 	update->reading.time = codec->time;

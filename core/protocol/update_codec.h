@@ -11,7 +11,7 @@ enum {
 
 /* What has passed on one direction of a link. All zeros is the start. */
 struct update_codec {
-	struct slot_memory *slots;
+	struct slot_memory **pages;
 	size_t slot_count;
 	uint64_t slot;    /* of the last update */
 	uint64_t request; /* these four are of the last update that had one, in any slot */
