@@ -30,12 +30,23 @@ static const char schema[] =
 	"CREATE TABLE store (identity INTEGER, commits INTEGER);"
 	"INSERT INTO store VALUES (random() | 1, 0);"
 	"COMMIT;";
+
+static const char changes_schema[] =
+	"BEGIN;"
+	"CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY, part INTEGER, records BLOB,"
+	" checksum INTEGER);"
+	"CREATE INDEX IF NOT EXISTS changes_by_part ON changes (part);"
+	"COMMIT;";
 // clang-format on
 
 static const char *const statement_texts[STATEMENTS] = {
 	[BEGIN] = "BEGIN",
 	[PUT_ITEM] = "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?)",
 	[ERASE_ITEM] = "DELETE FROM items WHERE id = ?",
+	[PUT_CHANGES] = "INSERT INTO changes VALUES (NULL, ?, ?, ?)",
+	[NEXT_PART] = "SELECT part FROM changes WHERE part > ? ORDER BY part LIMIT 1",
+	[GET_CHANGES] = "SELECT records, checksum FROM changes WHERE part = ? ORDER BY id DESC",
+	[ERASE_CHANGES] = "DELETE FROM changes WHERE part = ?",
 	[PUT_DELETION] = "INSERT INTO deletions VALUES (NULL, ?, ?, ?)",
 	[TRIM_DELETIONS] = "DELETE FROM deletions WHERE id <= last_insert_rowid() - ?",
 	[ERASE_HISTORIES] = "DELETE FROM histories",
@@ -84,6 +95,15 @@ bool database_execute(struct database *database, const char *text, GError **erro
 {
 	return sqlite3_exec(database->sqlite, text, NULL, NULL, NULL) == SQLITE_OK ||
 	       database_explain(database, error);
+}
+
+bool database_run(struct database *database, enum statement statement, GError **error)
+{
+	bool is_done = sqlite3_step(database->statements[statement]) == SQLITE_DONE ||
+	               database_explain(database, error);
+
+	sqlite3_reset(database->statements[statement]);
+	return is_done;
 }
 
 sqlite3_stmt *database_prepare(struct database *database, const char *text, GError **error)
@@ -187,6 +207,7 @@ static bool set_up(struct database *database, GError **error)
 		return database_refuse(database, "its latest writes are missing", error);
 	if (!database_execute(database, "PRAGMA journal_mode = WAL", error) ||
 	    (is_new && !database_execute(database, schema, error)) ||
+	    !database_execute(database, changes_schema, error) ||
 	    !ask_integer(database, "SELECT identity | 1 FROM store", &database->identity, error) ||
 	    !read_lineage(database, error))
 		return false;

@@ -32,3 +32,6 @@ bool database_read(struct database *database, const struct database_reader *read
 
 /* Returns true once the batch is on disk. It sorts the records. */
 bool database_write(struct database *database, struct batch *batch, GError **error);
+
+/* Brings the table of items up to date, for those who read the file. A failure loses nothing. */
+void database_merge_all(struct database *database);

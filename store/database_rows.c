@@ -1,9 +1,17 @@
 /* Reads and writes the rows, each with its checksum. */
-#include "store/database_state.h"
+#include "store/changes.h"
 #include "store/lock.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+/*
+ * The parts take turns to be merged, one for so much weight of changes. So an item is merged once
+ * in several changes, and the changes take a few times the room of the items at most. A row has
+ * weight of its own, and so has an erasure, or merging would not keep up with names that come and
+ * go.
+ */
+enum { MERGE_WEIGHT = 4 * IDS_IN_PART, ROW_WEIGHT = 16, ERASURE_WEIGHT = 4 };
 
 /* SQLite checks the structure of its pages, but would not notice a changed digit. */
 static uint64_t hash_texts(struct span first, struct span second, uint64_t seed)
@@ -47,26 +55,6 @@ static struct span column_span(sqlite3_stmt *row, int column)
 
 typedef bool row_reader(const struct database *database, sqlite3_stmt *row,
                         const struct database_reader *reader, GError **error);
-
-static bool read_item(const struct database *database, sqlite3_stmt *row,
-                      const struct database_reader *reader, GError **error)
-{
-	struct record record = {
-		.id = sqlite3_column_int64(row, 0),
-		.name = column_span(row, 1),
-		.value = column_span(row, 2),
-		.time = sqlite3_column_int64(row, 3),
-		.published_at = sqlite3_column_int64(row, 4),
-		.own_time = sqlite3_column_int64(row, 5),
-	};
-
-	if (sqlite3_column_int64(row, 6) != record_checksum(&record))
-		return database_refuse(database, "an item does not match its checksum", error);
-	if (reader->take_record(reader->context, &record, error))
-		return true;
-	g_prefix_error(error, "cannot restore the items of %s: ", database->path);
-	return false;
-}
 
 static bool read_deletion(const struct database *database, sqlite3_stmt *row,
                           const struct database_reader *reader, GError **error)
@@ -115,9 +103,78 @@ static bool read_rows(struct database *database, const char *text, row_reader *r
 	return step == SQLITE_DONE || database_explain(database, error);
 }
 
+static bool take_record(const struct database *database, const struct record *record,
+                        const struct database_reader *reader, GError **error)
+{
+	if (reader->take_record(reader->context, record, error))
+		return true;
+	g_prefix_error(error, "cannot restore the items of %s: ", database->path);
+	return false;
+}
+
+static bool read_item(const struct database *database, sqlite3_stmt *row,
+                      const struct batch *changes, const struct database_reader *reader,
+                      GError **error)
+{
+	struct record record = {
+		.id = sqlite3_column_int64(row, 0),
+		.name = column_span(row, 1),
+		.value = column_span(row, 2),
+		.time = sqlite3_column_int64(row, 3),
+		.published_at = sqlite3_column_int64(row, 4),
+		.own_time = sqlite3_column_int64(row, 5),
+	};
+
+	if (sqlite3_column_int64(row, 6) != record_checksum(&record))
+		return database_refuse(database, "an item does not match its checksum", error);
+	return batch_has_record(changes, record.id) ||
+	       take_record(database, &record, reader, error);
+}
+
+/* Reads the items up to the end of a part, with its changes. `step` is the query's last result. */
+static bool read_through(struct database *database, int64_t part, sqlite3_stmt *items, int *step,
+                         const struct database_reader *reader, GError **error)
+{
+	g_autoptr(batch_type) changes = changes_read(database, part, error);
+
+	if (!changes)
+		return false;
+	for (; *step == SQLITE_ROW && sqlite3_column_int64(items, 0) / IDS_IN_PART <= part;
+	     *step = sqlite3_step(items))
+		if (!read_item(database, items, changes, reader, error))
+			return false;
+	if (*step != SQLITE_ROW && *step != SQLITE_DONE)
+		return database_explain(database, error);
+	for (guint i = 0; i < changes->records->len; i++)
+		if (batch_record(changes, i)->name.length > 0 &&
+		    !take_record(database, batch_record(changes, i), reader, error))
+			return false;
+	return true;
+}
+
+static bool read_items(struct database *database, const struct database_reader *reader,
+                       GError **error)
+{
+	g_autoptr(sqlite3_stmt) items = database_prepare(database, "SELECT * FROM items", error);
+
+	if (!items)
+		return false;
+	int step = sqlite3_step(items);
+
+	if (step != SQLITE_ROW && step != SQLITE_DONE)
+		return database_explain(database, error);
+	for (int64_t part = BEFORE_PARTS; part != NO_PART;)
+		if (!changes_next_part(database, &part, error) ||
+		    !read_through(database, part, items, &step, reader, error))
+			return false;
+	return true;
+}
+
+/* Unlike the quick check, this one compares the changes with their index. */
 static bool check_pages(struct database *database, GError **error)
 {
-	g_autoptr(sqlite3_stmt) verdict = database_ask(database, "PRAGMA quick_check(1)", error);
+	g_autoptr(sqlite3_stmt) verdict =
+		database_ask(database, "PRAGMA integrity_check(1)", error);
 
 	return verdict && (span_equals(column_span(verdict, 0), span_of("ok")) ||
 	                   database_refuse(database, "its pages do not fit together", error));
@@ -126,22 +183,12 @@ static bool check_pages(struct database *database, GError **error)
 bool database_read(struct database *database, const struct database_reader *reader, GError **error)
 {
 	database->is_sound =
-		check_pages(database, error) &&
-		read_rows(database, "SELECT * FROM items", read_item, reader, error) &&
+		check_pages(database, error) && read_items(database, reader, error) &&
 		read_rows(database, "SELECT * FROM deletions ORDER BY id", read_deletion, reader,
 	                  error) &&
 		read_rows(database, "SELECT * FROM histories", read_history, reader, error) &&
 		read_rows(database, "SELECT * FROM claims", read_claims, reader, error);
 	return database->is_sound;
-}
-
-static bool run(struct database *database, enum statement statement, GError **error)
-{
-	bool is_done = sqlite3_step(database->statements[statement]) == SQLITE_DONE ||
-	               database_explain(database, error);
-
-	sqlite3_reset(database->statements[statement]);
-	return is_done;
 }
 
 static void bind_span(sqlite3_stmt *statement, int place, struct span text)
@@ -156,7 +203,7 @@ static bool write_record(struct database *database, const struct record *record,
 
 	if (record->name.length == 0) {
 		sqlite3_bind_int64(database->statements[ERASE_ITEM], 1, record->id);
-		return run(database, ERASE_ITEM, error);
+		return database_run(database, ERASE_ITEM, error);
 	}
 	sqlite3_bind_int64(put, 1, record->id);
 	bind_span(put, 2, record->name);
@@ -165,7 +212,54 @@ static bool write_record(struct database *database, const struct record *record,
 	sqlite3_bind_int64(put, 5, record->published_at);
 	sqlite3_bind_int64(put, 6, record->own_time);
 	sqlite3_bind_int64(put, 7, record_checksum(record));
-	return run(database, PUT_ITEM, error);
+	return database_run(database, PUT_ITEM, error);
+}
+
+static bool merge(struct database *database, int64_t part, GError **error)
+{
+	g_autoptr(batch_type) changes = changes_read(database, part, error);
+
+	if (!changes || !changes_erase(database, part, error))
+		return false;
+	for (guint i = 0; i < changes->records->len; i++)
+		if (!write_record(database, batch_record(changes, i), error))
+			return false;
+	return true;
+}
+
+static bool merge_next(struct database *database, GError **error)
+{
+	int64_t *part = &database->merged_part;
+
+	if (!changes_next_part(database, part, error))
+		return false;
+	if (*part == NO_PART) {
+		*part = BEFORE_PARTS;
+		if (!changes_next_part(database, part, error))
+			return false;
+	}
+	return merge(database, *part, error);
+}
+
+/* Adds their weight to `unmerged`, and takes off that of the merges which it calls for. */
+static bool write_records(struct database *database, const struct batch *batch, size_t *unmerged,
+                          GError **error)
+{
+	for (guint first = 0, i = 0; i < batch->records->len; i++) {
+		const struct record *record = batch_record(batch, i);
+
+		*unmerged += record->name.length > 0 ? 1 : ERASURE_WEIGHT;
+		if (i + 1 < batch->records->len && part_of(record + 1) == part_of(record))
+			continue;
+		if (!changes_append(database, batch_record(batch, first), i + 1 - first, error))
+			return false;
+		*unmerged += ROW_WEIGHT;
+		first = i + 1;
+	}
+	for (; *unmerged >= MERGE_WEIGHT; *unmerged -= MERGE_WEIGHT)
+		if (!merge_next(database, error))
+			return false;
+	return true;
 }
 
 static bool write_deletions(struct database *database, const struct batch *batch, GError **error)
@@ -179,17 +273,17 @@ static bool write_deletions(struct database *database, const struct batch *batch
 		bind_span(put, 1, deletion->name);
 		sqlite3_bind_int64(put, 2, deletion->time);
 		sqlite3_bind_int64(put, 3, deletion_checksum(deletion->name, deletion->time));
-		if (!run(database, PUT_DELETION, error))
+		if (!database_run(database, PUT_DELETION, error))
 			return false;
 	}
 	sqlite3_bind_int(database->statements[TRIM_DELETIONS], 1, STORED_DELETIONS);
-	return count == 0 || run(database, TRIM_DELETIONS, error);
+	return count == 0 || database_run(database, TRIM_DELETIONS, error);
 }
 
 static bool write_histories(struct database *database, GHashTable *histories, GError **error)
 {
 	sqlite3_stmt *put = database->statements[PUT_HISTORY];
-	bool is_written = run(database, ERASE_HISTORIES, error);
+	bool is_written = database_run(database, ERASE_HISTORIES, error);
 	GHashTableIter each;
 	gpointer key, text;
 
@@ -200,7 +294,7 @@ static bool write_histories(struct database *database, GHashTable *histories, GE
 		bind_span(put, 1, span_of(key));
 		bind_span(put, 2, saved);
 		sqlite3_bind_int64(put, 3, history_checksum(span_of(key), saved));
-		is_written = run(database, PUT_HISTORY, error);
+		is_written = database_run(database, PUT_HISTORY, error);
 	}
 	return is_written;
 }
@@ -221,41 +315,49 @@ static bool write_claims(struct database *database, struct span saved, GError **
 {
 	bind_span(database->statements[PUT_CLAIMS], 1, saved);
 	sqlite3_bind_int64(database->statements[PUT_CLAIMS], 2, claims_checksum(saved));
-	return run(database, PUT_CLAIMS, error);
+	return database_run(database, PUT_CLAIMS, error);
 }
 
-static bool write_transaction(struct database *database, const struct batch *batch, GError **error)
+static bool write_transaction(struct database *database, const struct batch *batch,
+                              size_t *unmerged, GError **error)
 {
-	if (!run(database, BEGIN, error))
-		return false;
-	for (guint i = 0; i < batch->records->len; i++)
-		if (!write_record(database, batch_record(batch, i), error))
-			return false;
-	if (!write_deletions(database, batch, error) ||
+	if (!database_run(database, BEGIN, error) ||
+	    !write_records(database, batch, unmerged, error) ||
+	    !write_deletions(database, batch, error) ||
 	    (batch->changes_lineage && !write_lineage(database, batch->lineage, error)) ||
 	    (batch->claims.length > 0 && !write_claims(database, batch->claims, error)) ||
 	    (batch->histories && !write_histories(database, batch->histories, error)))
 		return false;
 	sqlite3_bind_int64(database->statements[COUNT], 1, database->commits + 1);
-	return run(database, COUNT, error) && run(database, COMMIT, error);
+	return database_run(database, COUNT, error) && database_run(database, COMMIT, error);
 }
 
-static int compare_ids(const void *a, const void *b)
+/* This fails, harmlessly, where SQLite has rolled back by itself. */
+static void roll_back(struct database *database)
 {
-	int64_t first = ((const struct record *)a)->id, second = ((const struct record *)b)->id;
-
-	return (first > second) - (first < second);
+	database_execute(database, "ROLLBACK", NULL);
 }
 
 bool database_write(struct database *database, struct batch *batch, GError **error)
 {
-	/* Each page is then visited once. The sort is stable, so an item's last record wins. */
-	g_array_sort(batch->records, compare_ids);
-	if (!write_transaction(database, batch, error)) {
-		/* This fails, harmlessly, where SQLite has rolled back by itself. */
-		database_execute(database, "ROLLBACK", NULL);
+	size_t unmerged = database->unmerged;
+
+	batch_sort(batch);
+	if (!write_transaction(database, batch, &unmerged, error)) {
+		roll_back(database);
 		return false;
 	}
+	database->unmerged = unmerged;
 	lock_note_commits(database->lock, (uint64_t)++database->commits);
 	return true;
+}
+
+void database_merge_all(struct database *database)
+{
+	bool is_merged = database_run(database, BEGIN, NULL);
+
+	for (int64_t part = BEFORE_PARTS; is_merged && part != NO_PART;)
+		is_merged = changes_next_part(database, &part, NULL) && merge(database, part, NULL);
+	if (!is_merged || !database_run(database, COMMIT, NULL))
+		roll_back(database);
 }

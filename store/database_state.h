@@ -1,4 +1,4 @@
-/* What database.c and database_rows.c share. */
+/* What the files that work on a database share. */
 #pragma once
 
 #include "store/database.h"
@@ -11,6 +11,10 @@ enum statement {
 	BEGIN,
 	PUT_ITEM,
 	ERASE_ITEM,
+	PUT_CHANGES,
+	NEXT_PART,
+	GET_CHANGES,
+	ERASE_CHANGES,
 	PUT_DELETION,
 	TRIM_DELETIONS,
 	ERASE_HISTORIES,
@@ -30,7 +34,9 @@ struct database {
 	int64_t identity;
 	int64_t lineage;
 	int64_t commits;
-	bool is_sound; /* all of it has been read, and found to be right */
+	int64_t merged_part; /* the last to have its turn */
+	size_t unmerged;     /* the weight of the changes that no merge has answered for yet */
+	bool is_sound;       /* all of it has been read, and found to be right */
 };
 
 /* Both set the error, and return false. One is for damage, and one for SQLite's last error. */
@@ -38,6 +44,7 @@ bool database_refuse(const struct database *database, const char *cause, GError 
 bool database_explain(const struct database *database, GError **error);
 
 bool database_execute(struct database *database, const char *text, GError **error);
+bool database_run(struct database *database, enum statement statement, GError **error);
 sqlite3_stmt *database_prepare(struct database *database, const char *text, GError **error);
 /* Returns the query at its first row, which it must have. */
 sqlite3_stmt *database_ask(struct database *database, const char *text, GError **error);

@@ -138,6 +138,8 @@ bool store_close(struct store *store, GError **error)
 	journal_stop(store->journal);
 	bool is_written = write_now(store, error);
 
+	if (is_written)
+		database_merge_all(store->database);
 	store_free(store);
 	return is_written;
 }

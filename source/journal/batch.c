@@ -52,6 +52,23 @@ void batch_set_claims(struct batch *batch, struct span claims)
 	batch->claims = keep(batch, claims);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+	int64_t first = ((const struct record *)a)->id, second = ((const struct record *)b)->id;
+
+	return (first > second) - (first < second);
+}
+
+void batch_sort(struct batch *batch)
+{
+	g_array_sort(batch->records, compare_ids);
+}
+
+bool batch_has_record(const struct batch *batch, int64_t id)
+{
+	return g_array_binary_search(batch->records, &(struct record){.id = id}, compare_ids, NULL);
+}
+
 void batch_append(struct batch *batch, const struct batch *later)
 {
 	batch->changes_lineage |= later->changes_lineage;

@@ -42,10 +42,17 @@ struct batch {
 struct batch *batch_new(void);
 void batch_free(struct batch *batch);
 
+typedef struct batch batch_type;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_type, batch_free)
+
 /* Returns the copy, until the next is added. */
 struct record *batch_add_record(struct batch *batch, const struct record *record);
 void batch_add_deletion(struct batch *batch, struct span name, nanos time);
 void batch_set_claims(struct batch *batch, struct span claims);
+/* By id. The records of one item stay in order. */
+void batch_sort(struct batch *batch);
+/* It must be sorted. */
+bool batch_has_record(const struct batch *batch, int64_t id);
 /* Copies all but the histories of a later batch. */
 void batch_append(struct batch *batch, const struct batch *later);
 
