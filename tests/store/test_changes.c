@@ -35,12 +35,20 @@ static bool take_record(void *context, const struct record *record, GError **err
 	return true;
 }
 
-static struct database *open_expecting(const struct versions *expected)
+static struct database *open_database(void)
 {
-	g_autofree struct versions *read = g_new0(struct versions, 1);
+	assert_int_equal(g_mkdir_with_parents("data", 0700), 0);
 	struct database *database = database_open("data", NULL);
 
 	assert_non_null(database);
+	return database;
+}
+
+static struct database *open_expecting(const struct versions *expected)
+{
+	g_autofree struct versions *read = g_new0(struct versions, 1);
+	struct database *database = open_database();
+
 	assert_true(database_read(
 		database, &(struct database_reader){read, .take_record = take_record}, NULL));
 	assert_true(!memcmp(read, expected, sizeof(*read)));
@@ -91,7 +99,7 @@ static void the_last_record_of_each_item_is_read(void **state)
 
 static void names_that_come_and_go_do_not_pile_up(void **state)
 {
-	struct database *database = database_open("data", NULL);
+	struct database *database = open_database();
 
 	for (int64_t first = 1; first < 12 * IDS_IN_PART; first += IDS_IN_PART) {
 		for (int version = 2; version >= 0; version -= 2) {
@@ -115,7 +123,7 @@ static void a_damaged_change_is_refused(void **state)
 	                                    "UPDATE changes SET records = NULL"};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
-		struct database *database = database_open("data", NULL);
+		struct database *database = open_database();
 		g_autoptr(batch_type) batch = batch_new();
 
 		add_record(batch, 1, 1);
