@@ -78,7 +78,7 @@ static GArray *ask_sources(const struct arguments *arguments, json_object *local
 		struct question question = {row_text(source, "name"),
 		                            .address = row_text(source, "address")};
 
-		if (!row_number(source, "away") && !is_from_source(local, question.name) &&
+		if (row_number(source, "away") == 0 && !is_from_source(local, question.name) &&
 		    (!*owner || !strcmp(owner, question.name)))
 			g_array_append_val(questions, question);
 	}

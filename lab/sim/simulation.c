@@ -149,7 +149,7 @@ static void play(struct simulation *simulation)
 {
 	const struct recording *recording = simulation->workload.recording;
 	struct agenda faults = {0};
-	g_autofree struct fault_event *events = schedule_faults(simulation, &faults);
+	G_GNUC_UNUSED g_autofree struct fault_event *events = schedule_faults(simulation, &faults);
 
 	simulation->before = totals_of(simulation->testbed);
 	for (size_t i = 0; i < recording->row_count; i++) {
