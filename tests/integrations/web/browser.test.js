@@ -153,8 +153,8 @@ test("nodes show their loss, and how full their links are", async (context) => {
 		assert.match(await cell("r", "Links in"), /^[1-9][\d.]* k?bit\/s$/);
 		assert.match((await tile("Links out"))[1], / in · uplink 64 kbit\/s$/);
 		assert.ok((await page.locator("[data-node=source] meter").getAttribute("value")) > 0);
+		assert.equal(await cell("source", "Loss"), "0%");
 	});
-	assert.equal(await cell("source", "Loss"), "0%");
 	assert.equal(await cell("r", "Uplink"), "–");
 
 	source.child.kill("SIGSTOP");
