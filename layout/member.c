@@ -36,6 +36,7 @@ void member_free(struct layout_member *member)
 {
 	g_hash_table_unref(member->delays);
 	g_hash_table_unref(member->links);
+	g_free(member->sweeps.visitors);
 	g_free(member);
 }
 

@@ -31,7 +31,7 @@ typedef void placement_visitor(struct layout *layout, struct placement *placemen
 struct sweeps {
 	struct job job;
 	struct layout *layout;
-	placement_visitor *visitors[4]; /* the one that runs, and each other kind once at most */
+	placement_visitor **visitors; /* the one that runs, and then each kind once at most */
 	unsigned count;
 	struct placement *next;
 };
@@ -51,9 +51,7 @@ struct layout_member {
 	bool is_absent;
 	bool is_removed; /* it is freed once no placement draws on it */
 
-	/*
-	 * Never iterate over these tables: their order depends on addresses, and runs must repeat.
-	 */
+	/* The order of these tables depends on addresses, so no decision may follow it. */
 	GHashTable *delays; /* by the other member */
 	struct mean mean_delay;
 	GHashTable *links; /* struct planned_link, by dependent */

@@ -34,7 +34,7 @@ void sweep_start(struct layout *layout, struct layout_member *member, placement_
 			return;
 	if (sweeps->count == 0)
 		sweeps->next = TAILQ_FIRST(&member->placements);
-	g_assert(sweeps->count < G_N_ELEMENTS(sweeps->visitors));
+	sweeps->visitors = g_renew(placement_visitor *, sweeps->visitors, sweeps->count + 1);
 	sweeps->visitors[sweeps->count++] = visit;
 	sweeps->layout = layout;
 	job_start(layout->host.work, &sweeps->job, sweep_some);

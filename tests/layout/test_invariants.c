@@ -161,6 +161,24 @@ static void every_need_is_met_when_the_work_is_in_slices(void **state)
 		live_and_heal(seed, false, 1);
 }
 
+static void every_kind_of_sweep_can_wait_at_one_member(void **state)
+{
+	struct world *world = world_for(2, 1, 1);
+	struct world_member *parent = world_join(world, 1), *member = world_add(world, 1);
+
+	for (unsigned item = 0; item < ITEMS; item++)
+		world_need(world, member, item, 1);
+	assert_true(layout_admit(world->layout, member->handle));
+	layout_set_paused(world->layout, false);
+	layout_set_tunnelled(world->layout, member->handle, true);
+	layout_set_delay(world->layout, parent->handle, member->handle, NEVER);
+	layout_set_paused(world->layout, false);
+	heal(world);
+	assert_every_need_is_met(world, 2);
+	assert_nothing_outlasts_its_needs(world);
+	world_free(world);
+}
+
 /* In this life, an item's link takes the only place that an orphan could have. */
 static void overlay_does_not_stay_split(void **state)
 {
@@ -196,6 +214,7 @@ int main(void)
 		cmocka_unit_test(every_need_is_met_after_any_churn),
 		cmocka_unit_test(none_is_put_above_a_shorter_stale_after_in_any_churn),
 		cmocka_unit_test(every_need_is_met_when_the_work_is_in_slices),
+		cmocka_unit_test(every_kind_of_sweep_can_wait_at_one_member),
 		cmocka_unit_test(overlay_does_not_stay_split),
 		cmocka_unit_test(orphans_have_providers_as_soon_as_a_member_is_removed),
 	};
