@@ -130,25 +130,39 @@ void thresholds_begin_crossing(struct term *subject, bool was_nan)
 		subject->thresholds->place = sorted_list_start();
 }
 
+/* The one above the place, or the one below, to which it steps back. NULL if there is none. */
+static inline const struct threshold *threshold_beside(const struct sorted_list *list,
+                                                       struct sorted_place *place, bool is_upward)
+{
+	return is_upward ? sorted_list_at(list, *place) : sorted_list_step_back(list, place);
+}
+
+/* Alerts are scattered in memory, so fetching the next one ahead hides a cache miss. */
+static inline void prefetch_alert(const struct threshold *threshold)
+{
+	if (!threshold)
+		return;
+	__builtin_prefetch(threshold->comparison);
+	__builtin_prefetch(&threshold->comparison->thresholds);
+}
+
 /* Moves the place over one threshold, and flips its comparison. Returns false if none is due. */
 static inline bool cross(struct thresholds *index, const struct decimal *value, bool is_upward)
 {
 	struct sorted_place place = index->place;
-	const struct threshold *threshold = is_upward ? sorted_list_at(&index->list, place)
-	                                              : sorted_list_step_back(&index->list, &place);
+	const struct threshold *threshold = threshold_beside(&index->list, &place, is_upward);
 
 	if (!threshold)
 		return false;
-	/* Alerts are scattered in memory, so prefetching the next one hides a cache miss. */
-	__builtin_prefetch(threshold->comparison);
 	unsigned order = order_of(value, &threshold->constant);
 
 	if (!index->flips_all && lies_below(threshold, order) != is_upward)
 		return false;
-	flip(threshold, value->is_nan, order);
 	if (is_upward)
 		sorted_list_step(&index->list, &place);
 	index->place = place;
+	prefetch_alert(threshold_beside(&index->list, &place, is_upward));
+	flip(threshold, value->is_nan, order);
 	return true;
 }
 
