@@ -1,6 +1,7 @@
 #include "net/resp/look_ahead.h"
 
 #include "common/text.h"
+#include "core/state/node_state.h"
 #include "net/fetch.h"
 #include "net/resp/commands.h"
 #include "publishing/session.h"
@@ -38,6 +39,8 @@ static bool view_get(void *context, const struct resp_request *request)
 	struct gets *gets = context;
 
 	if (request->count != 2 || !resp_word_is(request->words[0], "GET"))
+		return false;
+	if (name_is_expression(request->words[1]) && !work_remains(&gets->server->node->work))
 		return false;
 	fetch_ahead(gets->server, request->words[1]);
 	return ++gets->count < MOST_GETS_AHEAD;

@@ -1,5 +1,6 @@
 #include "net/resp/transaction.h"
 
+#include "core/state/node_state.h"
 #include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/resp/delivery.h"
@@ -9,8 +10,19 @@ enum { USUAL_STEPS = 16 };
 
 struct read {
 	struct span subscription;
+	struct channel *expression; /* held from its parsing until the fetch starts */
 	struct fetch *fetch;
 	GError *error; /* why there is no fetch */
+};
+
+/* Reads that start at one instant. Their expressions are parsed before that, in slices. */
+struct read_group {
+	struct job job;
+	struct resp_client *client;
+	guint first;
+	guint unparsed;
+	guint end;
+	void (*on_fetched)(void *client);
 };
 
 /* One command. Its parts follow those of the steps before it. */
@@ -30,8 +42,9 @@ struct transaction {
 	GArray *arguments;
 	GStringChunk *texts;
 	size_t size;
+	struct read_group starting;
 	guint early_reads; /* those that came before any write, and so see none */
-	guint awaited;     /* reads whose values a repository has yet to get */
+	guint awaited;     /* reads whose values have yet to come, or 1 while parsing goes on */
 	bool is_multi;
 	bool has_read_early;
 	bool is_spoiled;
@@ -62,8 +75,22 @@ static struct transaction *transaction_of(struct resp_client *client)
 	return client->transaction;
 }
 
+static struct node *node_of(const struct resp_client *client)
+{
+	return client->shared->server->node;
+}
+
+static void release_expression(const struct resp_client *client, struct read *read)
+{
+	if (read->expression)
+		channel_release(node_of(client), g_steal_pointer(&read->expression));
+}
+
 static void transaction_free(struct resp_client *client, struct transaction *transaction)
 {
+	job_cancel(&node_of(client)->work, &transaction->starting.job);
+	for (guint i = 0; i < transaction->reads->len; i++)
+		release_expression(client, &g_array_index(transaction->reads, struct read, i));
 	connection_refund(client->connection, transaction->size);
 	g_array_unref(transaction->steps);
 	g_array_unref(transaction->writes);
@@ -200,18 +227,70 @@ static void reply_for_steps(struct resp_client *client, const struct transaction
 	}
 }
 
+/* Returns false if the turn's work reaches `limit` first. */
+static bool parse_expressions(struct read_group *group, int64_t limit)
+{
+	struct node *node = node_of(group->client);
+	GArray *reads = group->client->transaction->reads;
+
+	for (; group->unparsed < group->end; group->unparsed++) {
+		struct read *read = &g_array_index(reads, struct read, group->unparsed);
+
+		clear_read(read);
+		if (!name_is_expression(read->subscription))
+			continue;
+		if (node->work.spent >= limit)
+			return false;
+		read->expression = channel_open_to_read(node, read->subscription, &read->error);
+	}
+	return true;
+}
+
+static void start_fetches(const struct read_group *group)
+{
+	struct resp_client *client = group->client;
+	struct transaction *transaction = client->transaction;
+
+	for (guint i = group->first; i < group->end; i++) {
+		struct read *read = &g_array_index(transaction->reads, struct read, i);
+
+		if (read->error)
+			continue;
+		read->fetch = fetch_start(client->shared->server, read->subscription,
+		                          group->on_fetched, client, &read->error);
+		release_expression(client, read);
+		transaction->awaited += read->fetch && !fetch_reading(read->fetch);
+	}
+}
+
+static bool go_on_parsing(struct job *job)
+{
+	struct read_group *group = OWNER_OF(job, struct read_group, job);
+
+	if (!parse_expressions(group, node_of(group->client)->work.limit))
+		return false;
+	start_fetches(group);
+	group->on_fetched(group->client);
+	return true;
+}
+
+/* A few expressions are not put off even in a busy turn, so that they follow the writes at once. */
 static void start_reads(struct resp_client *client, guint first, guint end,
                         void (*on_fetched)(void *))
 {
-	struct transaction *transaction = client->transaction;
+	struct read_group *group = &client->transaction->starting;
+	struct work *work = &node_of(client)->work;
 
-	for (guint i = first; i < end; i++) {
-		struct read *read = &g_array_index(transaction->reads, struct read, i);
-
-		clear_read(read);
-		read->fetch = fetch_start(client->shared->server, read->subscription, on_fetched,
-		                          client, &read->error);
-		transaction->awaited += read->fetch && !fetch_reading(read->fetch);
+	*group = (struct read_group){.client = client,
+	                             .first = first,
+	                             .unparsed = first,
+	                             .end = end,
+	                             .on_fetched = on_fetched};
+	if (parse_expressions(group, work->spent + work->budget / 2)) {
+		start_fetches(group);
+	} else {
+		client->transaction->awaited++;
+		job_defer(work, &group->job, go_on_parsing);
 	}
 }
 

@@ -81,6 +81,44 @@ static void a_transaction_answers_every_command_in_order(void **state)
 	assert_reads(remote, "PONG");
 }
 
+/* Each read is `=A>n`, and there are too many to parse in one turn. */
+static void queue_many_alerts(struct wire *wire, GString *replies, const char *reply)
+{
+	for (int command = 0; command < 4; command++) {
+		g_autoptr(GString) text = g_string_new("MGET");
+
+		for (int i = 0; i < 1000; i++) {
+			g_string_append_printf(text, " =A>%d", 10 + command * 1000 + i);
+			g_string_append_printf(replies, "%s%s", i ? " " : "[", reply);
+		}
+		g_string_append(replies, "] ");
+		assert_answers(wire, text->str, "QUEUED");
+	}
+}
+
+static void reads_that_are_parsed_in_slices_keep_their_place_in_a_batch(void **state)
+{
+	struct process *source = start_source(NULL);
+	struct wire *wire = wire_open(source), *quitter = wire_open(source);
+	g_autoptr(GString) replies = g_string_new("[");
+	g_autoptr(GString) unread = g_string_new(NULL);
+
+	queue(quitter, WORDS(NULL));
+	queue_many_alerts(quitter, unread, "NaN");
+	wire_send(quitter, "EXEC");
+	wire_close(quitter);
+	assert_answers(wire, "PUBLISH A 1", ":0");
+	queue(wire, WORDS(NULL));
+	queue_many_alerts(wire, replies, "0");
+	assert_answers(wire, "MSET A 9999", "QUEUED");
+	g_string_append(replies, "OK ");
+	queue_many_alerts(wire, replies, "1");
+	assert_answers(wire, "GET A", "QUEUED");
+	wire_send(wire, "EXEC\r\nPING");
+	assert_reads(wire, g_string_append(replies, "9999]")->str);
+	assert_reads(wire, "PONG");
+}
+
 static void a_batch_has_at_most_ten_thousand_items(void **state)
 {
 	struct wire *wire = wire_open(start_source(NULL));
@@ -295,6 +333,7 @@ int main(void)
 		node_test(each_value_of_a_batch_is_a_sample),
 		node_test(a_batch_is_all_or_nothing),
 		node_test(a_transaction_answers_every_command_in_order),
+		node_test(reads_that_are_parsed_in_slices_keep_their_place_in_a_batch),
 		node_test(a_batch_has_at_most_ten_thousand_items),
 		node_test(a_late_value_is_ignored),
 		node_test(a_deleted_item_is_nan_and_matches_nothing_at_any_node),
