@@ -32,7 +32,7 @@ static void a_source_in_doubt_gives_no_value_as_good(void **state)
 
 static void a_long_mget_of_expressions_takes_many_turns(void **state)
 {
-	enum { EXPRESSIONS = 10000 };
+	enum { EXPRESSIONS = 200, TERMS = 500 };
 	struct local_node source = {.name = "source", .advertised = ""};
 	g_autoptr(GString) command = g_string_new("MGET");
 	redisReply *reply = NULL;
@@ -42,8 +42,11 @@ static void a_long_mget_of_expressions_takes_many_turns(void **state)
 	redisContext *client = redisConnectNonBlock(
 		"127.0.0.1", (int)strtol(strrchr(source.addresses[PORT_RESP], ':') + 1, NULL, 10));
 
-	for (int i = 0; i < EXPRESSIONS; i++)
-		g_string_append_printf(command, " =X+%d", i);
+	for (int i = 0; i < EXPRESSIONS; i++) {
+		g_string_append_printf(command, " =%d", i);
+		for (int term = 0; term < TERMS; term++)
+			g_string_append(command, "+X");
+	}
 	redisAppendCommand(client, command->str);
 	while (!reply) {
 		assert_int_equal(redisBufferWrite(client, NULL), REDIS_OK);
@@ -52,7 +55,7 @@ static void a_long_mget_of_expressions_takes_many_turns(void **state)
 		assert_int_equal(redisGetReply(client, (void **)&reply), REDIS_OK);
 	}
 	assert_int_equal(reply->elements, EXPRESSIONS);
-	assert_string_equal(reply->element[EXPRESSIONS - 1]->str, "10000");
+	assert_string_equal(reply->element[EXPRESSIONS - 1]->str, "699");
 	assert_in_range(source.server->node->work.most_spent, 1, 4 * WORK_BUDGET);
 	freeReplyObject(reply);
 	redisFree(client);
