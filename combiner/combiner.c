@@ -77,10 +77,8 @@ static void add_subscription(struct item *base, const struct channel *channel)
 
 static void count_feeds(struct combined_item *item)
 {
-	for (unsigned i = 0; i < item_feed_count(&item->item); i++)
-		item->need.radius =
-			MIN(item->need.radius,
-		            delegation_radius_for_parts(item, item->item.feeds->pdata[i]));
+	for (const struct feed *feed = item->item.feeds; feed; feed = feed->next)
+		item->need.radius = MIN(item->need.radius, delegation_radius_for_parts(item, feed));
 	if (item->combination)
 		combination_set_need(item->combination, item->need);
 }

@@ -46,3 +46,10 @@ bool node_visit_some(const struct node *node, struct item_walk *walk, item_visit
 /* These two may close any trunk, this one included. */
 void trunk_receive(struct trunk *trunk, const struct message *message);
 void trunk_resume(struct trunk *trunk);
+
+/*
+ * A quicker way to receive news that came together. It stops before any that is not steady, once
+ * `is_held` has become true, or after many deliveries. Returns how many it took, which may be 0.
+ */
+size_t trunk_receive_steady(struct trunk *trunk, const struct message *news, size_t count,
+                            const bool *is_held);

@@ -19,6 +19,7 @@ static void take_answer(struct trunk *trunk, const struct link_answer *answer)
 	bool is_first = !gauge_has_answer(&trunk->congestion.gauge);
 	const struct link *link;
 
+	trunk->stretch = 0;
 	if (!uplink_take_answer(trunk, answer)) {
 		trunk_fail(trunk, OUT_OF_PLACE);
 		return;
@@ -33,11 +34,10 @@ static void take_answer(struct trunk *trunk, const struct link_answer *answer)
 	send_what_waits(trunk);
 }
 
-static inline void count_taken(struct link *link, const struct message *message)
+static inline void count_taken(struct link *link, size_t count, size_t per_receipt)
 {
-	link->taken += message_is_news(message) || send_log_counts(message);
-	if (link->taken - link->receipted >=
-	    (message_is_mark(message) ? MESSAGES_PER_CHEAP_RECEIPT : MESSAGES_PER_RECEIPT))
+	link->taken += count;
+	if (link->taken - link->receipted >= per_receipt)
 		link_send_receipt(link);
 }
 
@@ -46,7 +46,9 @@ static inline bool take_on_link(struct link *link, const struct message *message
 	if (link->opening)
 		link_note_answer(link);
 	if (link->can_be_mended)
-		count_taken(link, message);
+		count_taken(link, message_is_news(message) || send_log_counts(message),
+		            message_is_mark(message) ? MESSAGES_PER_CHEAP_RECEIPT
+		                                     : MESSAGES_PER_RECEIPT);
 	if (message->kind == MESSAGE_RECEIPT)
 		return send_log_confirm(&link->send_log, message->receipt.taken);
 	if (message_is_publishing(message)) {
@@ -110,6 +112,21 @@ __attribute__((flatten)) void trunk_receive(struct trunk *trunk, const struct me
 		take_in_lane(trunk, message);
 	else
 		take_any(trunk, message);
+}
+
+size_t trunk_receive_steady(struct trunk *trunk, const struct message *news, size_t count,
+                            const bool *is_held)
+{
+	struct link *link = trunk_lane(trunk, trunk->input_lane)->link;
+
+	if (!trunk->is_greeted || !link || link->opening || !link->membership->kind->receive_steady)
+		return 0;
+	trunk->heard_at = trunk->node->now;
+	size_t taken = link->membership->kind->receive_steady(link, news, count, is_held);
+
+	if (link->can_be_mended)
+		count_taken(link, taken, MESSAGES_PER_RECEIPT);
+	return taken;
 }
 
 void trunk_resume(struct trunk *trunk)

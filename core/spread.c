@@ -3,13 +3,13 @@
 #include "core/clients/audience.h"
 #include "core/clients/meter.h"
 #include "core/clients/subscription.h"
-#include "core/forwarding/dependent.h"
 #include "core/forwarding/sampler.h"
+#include "core/forwarding/sender.h"
 
 void item_spread(struct item *item)
 {
 	if (item->feeds)
-		dependents_check(item);
+		sender_check_all(item);
 	clients_forget_delivery(item->node->clients);
 	/* A client that takes repeats must get each value, and so cannot wait for a slice. */
 	if (G_UNLIKELY(item->audience.count > LARGE_AUDIENCE) &&
@@ -36,6 +36,6 @@ __attribute__((flatten)) void item_spread_update(struct item *item)
 void item_spread_sample(struct item *item, const struct error_sample *sample)
 {
 	meter_take_sample(item, sample);
-	for (guint i = 0; i < item_feed_count(item); i++)
-		sampler_pass_on(item->feeds->pdata[i], sample);
+	for (struct feed *feed = item->feeds; feed; feed = feed->next)
+		sampler_pass_on(feed, sample);
 }

@@ -249,7 +249,7 @@ void layout_observe(struct layout *layout, struct layout_item *item, const struc
 {
 	if (layout->options.kind == LAYOUT_ITEMS && layout->options.omitted != OMIT_LEARNING &&
 	    value_is_measurable(value))
-		review_note_value(layout, item, value_amount_to_double(value));
+		review_note_value(layout, item, value);
 }
 
 void *layout_parent(const struct layout_member *member)

@@ -96,12 +96,14 @@ G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layou
 	}
 }
 
-void review_note_value(struct layout *layout, struct layout_item *item, double value)
+void review_note_value(struct layout *layout, struct layout_item *item, const struct value *value)
 {
-	history_add(&item->history, value, layout->now,
+	history_add(&item->history, value_amount_to_double(value), layout->now,
 	            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
 	item->changes++;
-	if (!item->review_at && is_review_due(layout, item, 0))
+	/* Only after an overload can a jump in the rate end the backoff. */
+	if (!item->review_at &&
+	    is_review_due(layout, item, layout->overloaded_at ? 0 : item->backoff))
 		consider_review(layout, item);
 }
 

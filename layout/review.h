@@ -7,7 +7,7 @@
 #include "layout/state.h"
 
 void review_note_demand(struct layout *layout, struct layout_item *item);
-void review_note_value(struct layout *layout, struct layout_item *item, double value);
+void review_note_value(struct layout *layout, struct layout_item *item, const struct value *value);
 void review_note_settled(struct layout *layout, struct layout_item *item);
 void review_note_overload(struct layout *layout, struct layout_member *member, nanos lag);
 void review_note_uplink(struct layout *layout, struct layout_member *member);

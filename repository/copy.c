@@ -1,9 +1,14 @@
 #include "repository/copy.h"
 
+#include "core/clients/audience.h"
 #include "core/forwarding/feed.h"
+#include "core/protocol/update_codec.h"
 #include "core/spread.h"
 #include "core/value/difference.h"
 #include "repository/need.h"
+
+/* After so many, the host gets a chance to end the turn. */
+enum { DELIVERIES_IN_A_RUN = 4096 };
 
 static void report_if_settled(struct copy *copy)
 {
@@ -318,30 +323,30 @@ G_GNUC_NO_INLINE static void receive_any(struct supply *supply, const struct mes
 		follow_supply(copy, reading, news);
 }
 
-/* Whether it is a newer value on the same terms as the last, as nearly every update is. */
-static inline bool is_steady(const struct supply *supply, const struct update *news)
+static bool provider_is_steady(const struct provider *provider)
 {
-	const struct item *item = &supply->copy->item;
-
-	return supply == supply->copy->current && supply->is_confirmed &&
-	       news->request == supply->request && news->bound == supply->bound &&
-	       news->bound == item->bound && news->reading.sequence > item->reading.sequence &&
-	       !news->tag && !supply->provider->is_doubted && !supply->provider->is_catching_up &&
-	       !item->withholds_doubt && item->bound != UNBOUNDED &&
-	       !item->membership->policy.adopted;
+	return !provider->is_doubted && !provider->is_catching_up &&
+	       !provider->repository->membership.policy.adopted;
 }
 
-void copy_receive(struct supply *supply, const struct message *message)
+/* Whether it is a newer value on the same terms as the last, as nearly every update is. */
+static inline bool is_steady(const struct supply *supply, const struct message *message)
 {
 	const struct update *news = &message->update;
-	const struct reading *reading = &news->reading;
-	struct item *item = &supply->copy->item;
+	const struct item *item = &supply->copy->item;
 
-	copy_keep_fresh(supply->copy);
-	if (message->kind != MESSAGE_UPDATE || !is_steady(supply, news)) {
-		receive_any(supply, message);
-		return;
-	}
+	return message->kind == MESSAGE_UPDATE && supply == supply->copy->current &&
+	       supply->is_confirmed && news->request == supply->request &&
+	       news->bound == supply->bound && news->bound == item->bound &&
+	       news->reading.sequence > item->reading.sequence && !news->tag &&
+	       !item->withholds_doubt && item->bound != UNBOUNDED;
+}
+
+static inline void receive_steadily(struct supply *supply, const struct update *news)
+{
+	const struct reading *reading = &news->reading;
+	struct copy *copy = supply->copy;
+	struct item *item = &copy->item;
 	bool was_measurable = value_is_measurable(&item->reading.value);
 
 	supply->sequence = reading->sequence;
@@ -349,7 +354,66 @@ void copy_receive(struct supply *supply, const struct message *message)
 	item->lag = MIN(news->lag, item->node->now);
 	item_spread_update(item);
 	item->lag = 0;
-	follow_value(supply->copy, was_measurable);
+	follow_value(copy, was_measurable);
+}
+
+void copy_receive(struct supply *supply, const struct message *message)
+{
+	copy_keep_fresh(supply->copy);
+	if (provider_is_steady(supply->provider) && is_steady(supply, message))
+		receive_steadily(supply, &message->update);
+	else
+		receive_any(supply, message);
+}
+
+static inline struct supply *supply_for(const struct provider *provider, const struct message *news)
+{
+	const GPtrArray *slots = provider->slots;
+
+	return news->update.slot < slots->len ? slots->pdata[news->update.slot] : NULL;
+}
+
+/* Each pass follows the pointers in what the one before has asked for. */
+G_ALWAYS_INLINE static inline void prefetch_copies(const struct provider *provider,
+                                                   const struct message *news, size_t count)
+{
+	const struct supply *supplies[NEWS_RUN_LENGTH];
+	size_t found = 0;
+
+	for (; found < MIN(count, NEWS_RUN_LENGTH) &&
+	       (supplies[found] = supply_for(provider, &news[found]));
+	     found++)
+		prefetch_bytes(supplies[found], sizeof(struct supply));
+	for (size_t i = 0; i < found; i++)
+		prefetch_bytes(supplies[i]->copy, offsetof(struct copy, next));
+	for (size_t i = 0; i < found; i++) {
+		const struct item *item = &supplies[i]->copy->item;
+
+		if (item->feeds)
+			feed_prefetch(item->feeds);
+		if (item->audience.count > 0)
+			audience_prefetch(&item->audience);
+	}
+}
+
+size_t copies_receive_steady(const struct provider *provider, const struct message *news,
+                             size_t count, const bool *is_held)
+{
+	const struct load *load = &provider->repository->node->stats.load;
+	uint64_t enough = load->deliveries + DELIVERIES_IN_A_RUN;
+	size_t taken = 0;
+
+	if (!provider_is_steady(provider) || provider->repository->refresh.is_walking)
+		return 0;
+	prefetch_copies(provider, news, count);
+	for (; taken < count && !*is_held && load->deliveries < enough; taken++) {
+		struct supply *supply = supply_for(provider, &news[taken]);
+
+		if (!supply || !is_steady(supply, &news[taken]))
+			break;
+		receive_steadily(supply, &news[taken].update);
+	}
+	return taken;
 }
 
 void copy_take_sample(const struct supply *supply, const struct error_sample *sample)

@@ -71,6 +71,9 @@ void copy_arrange_supply(struct copy *copy);
 
 /* Takes a MESSAGE_UPDATE or a MESSAGE_VOUCH. */
 void copy_receive(struct supply *supply, const struct message *message);
+/* As trunk_receive_steady(). */
+size_t copies_receive_steady(const struct provider *provider, const struct message *news,
+                             size_t count, const bool *is_held);
 
 /* Takes a MESSAGE_SAMPLE. */
 void copy_take_sample(const struct supply *supply, const struct error_sample *sample);

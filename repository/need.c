@@ -227,9 +227,7 @@ static void relax(struct copy *copy)
 	fixed dependents_need = UNBOUNDED;
 
 	copy->floor = SEQUENCE_NONE;
-	for (guint i = 0; i < item_feed_count(&copy->item); i++) {
-		const struct feed *feed = copy->item.feeds->pdata[i];
-
+	for (const struct feed *feed = copy->item.feeds; feed; feed = feed->next) {
 		dependents_need = MIN(dependents_need, feed->asked.radius);
 		copy->floor = MAX(copy->floor, feed->asked.floor);
 	}

@@ -60,6 +60,19 @@ static bool receive(struct link *link, const struct message *message)
 	return true;
 }
 
+static size_t receive_steady(struct link *link, const struct message *news, size_t count,
+                             const bool *is_held)
+{
+	const struct provider *provider = link->peer;
+
+	if (!provider || link == provider->repository->redial)
+		return 0;
+	size_t taken = copies_receive_steady(provider, news, count, is_held);
+
+	link->node->stats.load.updates_in += taken;
+	return taken;
+}
+
 static void peer_lost(void *peer, const char *cause)
 {
 	struct provider *provider = peer;
@@ -150,6 +163,7 @@ static const struct membership_kind repository_kind = {
 	.stop_watch = membership_unwatch,
 	.is_deleted = copy_is_deleted,
 	.receive = receive,
+	.receive_steady = receive_steady,
 	.peer_lost = peer_lost,
 	.peer_cut_off = membership_cut_off,
 	.time_passed = time_passed,

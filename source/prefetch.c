@@ -1,27 +1,19 @@
 #include "source/prefetch.h"
 
 #include "base/short_span.h"
+#include "common/prefetch.h"
 #include "common/span_table.h"
+#include "core/forwarding/feed.h"
 #include "source/state.h"
 
 /* So many names behind the one that is hashed, what each stage asked for has arrived. */
-enum { SLOT_ARRIVES = 8, ITEM_ARRIVES = 16, ALL_ARRIVES = 18 };
+enum { SLOT_ARRIVES = 8, ITEM_ARRIVES = 16, FOLLOWED_ARRIVES = 17, ALL_ARRIVES = 18 };
 
 enum {
-	CACHE_LINE = 64,
 	USUAL_NAME = 8,
+	START_OF_PLANNED = 2 * CACHE_LINE, /* which is what layout_observe() touches */
 	UNTOUCHED = offsetof(struct source_item, entry.changed_at)
 };
-
-/* GCC takes a function that only prefetches to do nothing, and drops any call that it has not
- * inlined. */
-G_ALWAYS_INLINE static inline void prefetch_bytes(const void *start, size_t size)
-{
-#pragma GCC unroll 8
-	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-		__builtin_prefetch((const char *)start + offset, 1);
-	__builtin_prefetch((const char *)start + size - 1, 1);
-}
 
 static inline void ask_for_slot(struct prefetch *prefetch, size_t index)
 {
@@ -51,6 +43,17 @@ static inline void ask_for_followed(struct prefetch *prefetch, size_t index)
 		prefetch_bytes(item->followed, sizeof(struct followed_item));
 }
 
+static inline void ask_for_feed(struct prefetch *prefetch, size_t index)
+{
+	const struct source_item *item = prefetch->items[index];
+
+	if (!item || !item->is_followed || !item->followed->item.feeds)
+		return;
+	feed_prefetch(item->followed->item.feeds);
+	if (item->followed->planned)
+		prefetch_bytes(item->followed->planned, START_OF_PLANNED);
+}
+
 /* An index before the first wraps around, and so is past the last. */
 static inline size_t take_step(struct prefetch *prefetch)
 {
@@ -62,6 +65,8 @@ static inline size_t take_step(struct prefetch *prefetch)
 		ask_for_item(prefetch, step - SLOT_ARRIVES);
 	if (step - ITEM_ARRIVES < prefetch->count)
 		ask_for_followed(prefetch, step - ITEM_ARRIVES);
+	if (prefetch->has_dependents && step - FOLLOWED_ARRIVES < prefetch->count)
+		ask_for_feed(prefetch, step - FOLLOWED_ARRIVES);
 	return step;
 }
 
@@ -73,6 +78,7 @@ void prefetch_start(struct prefetch *prefetch, const struct source *source,
 	prefetch->names = names;
 	prefetch->count = count > 1 && source->items.count > 0 ? count : 0;
 	prefetch->steps = 0;
+	prefetch->has_dependents = source->membership.dependents > 0;
 	while (prefetch->count > 0 && prefetch->steps < ALL_ARRIVES)
 		take_step(prefetch);
 }

@@ -20,6 +20,7 @@ struct prefetch {
 	const struct span *names;
 	size_t count;
 	size_t steps;
+	bool has_dependents;
 	uint32_t hashes[PREFETCH_NAMES];
 	struct source_item *items[PREFETCH_NAMES];
 };

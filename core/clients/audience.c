@@ -68,6 +68,12 @@ static void prefetch_block(const struct audience *audience, uint32_t first)
 		subscription_prefetch(audience->subscriptions[slot]);
 }
 
+void audience_prefetch(const struct audience *audience)
+{
+	__builtin_prefetch(&audience->calm[ROOT], 1);
+	subscription_prefetch(audience->subscriptions[0]);
+}
+
 static void check_below(struct audience *audience, uint32_t node, const struct interval *possible,
                         block_checker *check)
 {

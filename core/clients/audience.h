@@ -13,6 +13,9 @@ void audience_remove(struct audience *audience, struct subscription *subscriptio
 /* Call when a subscription's calm interval has changed outside audience_check(). */
 void audience_note(struct audience *audience, const struct subscription *subscription);
 
+/* Asks for the memory that a check starts with. It must not be empty. */
+void audience_prefetch(const struct audience *audience);
+
 /* Checks some subscriptions, and gives the interval in which all of them are then calm. */
 typedef void block_checker(struct subscription *const *subscriptions, size_t count,
                            struct interval *calm);

@@ -206,8 +206,8 @@ static void asking(struct item *item, fixed radius)
 
 static bool has_started_feed(const struct item *item)
 {
-	for (guint i = 0; i < item_feed_count(item); i++)
-		if (((const struct feed *)item->feeds->pdata[i])->told.is_started)
+	for (const struct feed *feed = item->feeds; feed; feed = feed->next)
+		if (feed->told.is_started)
 			return true;
 	return false;
 }

@@ -27,6 +27,7 @@ static void owe_again(struct feed *feed, nanos lag)
 
 	sender_cancel(feed);
 	feed->told.is_lost = true;
+	feed->told.is_settled = false;
 	feed->told.is_doubted = false;
 	sender_queue(feed, node->now, node->sender->next_ticket++, lag);
 	if (policy->news_lost)

@@ -179,10 +179,3 @@ bool dependent_receive(struct dependent *dependent, const struct message *messag
 		return false;
 	return true;
 }
-
-void dependents_check(struct item *item)
-{
-	for (guint i = 0; i < item->feeds->len; i++)
-		sender_check(item->feeds->pdata[i]);
-	sender_run(item->node);
-}

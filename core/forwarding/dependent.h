@@ -9,8 +9,5 @@ void dependent_attach(struct link *link, nanos stale_after);
 /* Returns false if it is not a sound message from a dependent to its provider. */
 bool dependent_receive(struct dependent *dependent, const struct message *message);
 
-/* Sends or queues whatever the item's dependents are now owed. */
-void dependents_check(struct item *item);
-
 /* Sets the lag, and takes those whose links are broken out of the counts. */
 void dependents_complete_stats(const struct node *node, struct node_stats *stats);

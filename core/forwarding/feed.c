@@ -1,6 +1,6 @@
 #include "core/forwarding/feed.h"
 
-#include "core/forwarding/sampler.h"
+#include "core/forwarding/news.h"
 #include "core/state/replay.h"
 
 #include <math.h>
@@ -13,9 +13,14 @@ struct feed *feed_new(struct dependent *dependent, struct item *item, const stru
 	                      .dependent = dependent,
 	                      .slot = want->slot,
 	                      .told.sequence = want->sequence};
-	if (!item->feeds)
-		item->feeds = g_ptr_array_new();
-	g_ptr_array_add(item->feeds, feed);
+	if (item->feeds) {
+		feed->previous = item->feeds->previous;
+		feed->previous->next = feed;
+	} else {
+		item->feeds = feed;
+	}
+	item->feeds->previous = feed;
+	item->feed_count++;
 	return feed;
 }
 
@@ -23,9 +28,12 @@ void feed_free(struct feed *feed)
 {
 	struct item *item = feed->item;
 
-	g_ptr_array_remove(item->feeds, feed);
-	if (item->feeds->len == 0)
-		g_clear_pointer(&item->feeds, g_ptr_array_unref);
+	(feed->next ? feed->next : item->feeds)->previous = feed->previous;
+	if (feed == item->feeds)
+		item->feeds = feed->next;
+	else
+		feed->previous->next = feed->next;
+	item->feed_count--;
 	item_tidy_later(item);
 	g_free(feed);
 }
@@ -38,7 +46,7 @@ void feed_ask(struct feed *feed, const struct want *want)
 		item_tidy_later(item);
 	feed->asked = (struct feed_request){want->request, want->radius, want->floor, want->terms};
 
-	feed->told.is_confirmed = false;
+	feed->told.is_confirmed = feed->told.is_settled = false;
 	if (item->membership->kind->feed_asked)
 		item->membership->kind->feed_asked(item, want->radius, want->floor);
 }
@@ -100,29 +108,6 @@ static const struct reading *next_reading(const struct feed *feed)
 	return next ? next : &item->reading;
 }
 
-static inline void write_news(const struct feed *feed, const struct reading *reading,
-                              struct update *news)
-{
-	const struct item *item = feed->item;
-
-	news->slot = feed->slot;
-	news->item = item->name;
-	news->request = feed->told.request;
-	news->bound = feed->told.bound;
-	news->lag = item_news_lag(item);
-	news->tag = item->tag && feed->asked.radius < item->tag ? item->tag : 0;
-	news->reading = *reading;
-}
-
-static inline void tell_value(struct feed *feed, const struct reading *reading)
-{
-	if (feed_has_copy(feed))
-		sampler_note_update(feed);
-	feed->told.sequence = reading->sequence;
-	feed->told.value = reading->value;
-	feed->wait.sent_at = feed->item->node->now;
-}
-
 void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 {
 	const struct item *item = feed->item;
@@ -130,7 +115,7 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	struct feed_promise *told = &feed->told;
 
 	if (debt == OWES_VALUE)
-		tell_value(feed, reading);
+		feed_tell_value(feed, reading);
 	else if (told->sequence == reading->sequence)
 		told->value = reading->value;
 	told->is_started = true;
@@ -141,19 +126,10 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	told->bound = grant(feed);
 	if (item->bound != UNBOUNDED)
 		told->is_confirmed = told->bound == feed->asked.radius;
+	told->is_settled = told->is_confirmed && told->bound == feed->asked.radius &&
+	                   told->bound != UNBOUNDED && told->sequence >= feed->asked.floor;
 	message->kind = debt == OWES_VALUE ? MESSAGE_UPDATE : MESSAGE_VOUCH;
-	write_news(feed, reading, &message->update);
-}
-
-void feed_pay_steadily(struct feed *feed)
-{
-	const struct reading *reading = &feed->item->reading;
-	struct message message;
-
-	tell_value(feed, reading);
-	message.kind = MESSAGE_UPDATE;
-	write_news(feed, reading, &message.update);
-	link_send_now(feed->dependent->link, &message);
+	feed_write_news(feed, reading, item_news_lag(item), &message->update);
 }
 
 void feed_pay(struct feed *feed, enum debt debt, nanos lag)

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "common/heap.h"
+#include "common/prefetch.h"
 #include "core/forwarding/pass.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
 
 /* As core/forwarding/sampler.h keeps it. */
 struct sampler {
-	double skip;    /* the seconds to pass over before the next pick */
-	nanos transit;  /* that an update takes to reach the dependent */
+	double skip;   /* the seconds to pass over before the next pick */
+	nanos transit; /* that an update takes to reach the dependent */
+	double transit_seconds;
 	nanos spooling; /* the part of that which it spends in a policy's spool */
 	GArray *picks;
 	double threshold;    /* only ranks below it are picked */
@@ -66,6 +68,7 @@ struct feed_promise {
 	bool is_confirmed; /* it was told that its latest request is met */
 	bool is_doubted;   /* it was told that its update is late, and has no bound */
 	bool is_lost;      /* some of this never arrived, as the link broke */
+	bool is_settled;   /* it has all that it asked for, and none of that is doubted or lost */
 	uint32_t mends;    /* that its link had had by then */
 	uint64_t request;
 	fixed bound;
@@ -98,12 +101,19 @@ struct feed_sampling {
 struct feed {
 	struct item *item;
 	struct dependent *dependent;
+	struct feed *next;     /* of the item; or NULL */
+	struct feed *previous; /* the first has the last here */
 	uint64_t slot;
 	struct feed_request asked;
 	struct feed_promise told;
 	struct feed_wait wait;
 	struct feed_sampling sampled;
 };
+
+G_ALWAYS_INLINE static inline void feed_prefetch(const struct feed *feed)
+{
+	prefetch_bytes(feed, sizeof(*feed));
+}
 
 static inline void waits_note(struct waits *waits, const struct feed *feed)
 {
@@ -145,11 +155,10 @@ static inline bool feed_is_steady(const struct feed *feed)
 	const struct feed_promise *told = &feed->told;
 	const struct item *item = feed->item;
 
-	return told->is_confirmed && !told->is_lost && told->mends == feed->dependent->mends &&
-	       told->bound == feed->asked.radius && item->bound <= told->bound &&
-	       item->bound != UNBOUNDED && told->sequence >= feed->asked.floor &&
-	       told->sequence != item->reading.sequence && !feed->wait.heap && !item->replay &&
-	       !feed_policy(feed)->needs_value && !feed_policy(feed)->spool;
+	return told->is_settled && told->mends == feed->dependent->mends &&
+	       item->bound <= told->bound && told->sequence != item->reading.sequence &&
+	       !feed->wait.heap && !item->replay && !feed_policy(feed)->needs_value &&
+	       !feed_policy(feed)->spool;
 }
 
 /* Whether the dependent must get a value that the node has, if the source's is in `possible`. */
@@ -167,13 +176,12 @@ static inline bool feed_has_samples_waiting(const struct feed *feed)
 void feed_compose(struct feed *feed, enum debt debt, struct message *message);
 /* Sends that message. `lag` is how long its news has waited, here and upstream. */
 void feed_pay(struct feed *feed, enum debt debt, nanos lag);
-/* The same, for a steady feed that owes a value and has not waited. */
-void feed_pay_steadily(struct feed *feed);
 
 /* The dependent has been told that nothing vouches for its value. */
 static inline void feed_note_doubt(struct feed *feed)
 {
 	feed->told.is_doubted = true;
+	feed->told.is_settled = false;
 	feed->told.bound = UNBOUNDED;
 }
 

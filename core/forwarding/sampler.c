@@ -80,6 +80,7 @@ void sampler_renew_transit(struct dependent *dependent)
 	nanos transit = hop + allowance_for_ends(link, hop) + dependent->sampler.spooling;
 
 	dependent->sampler.transit = MIN(transit, link->stale_after);
+	dependent->sampler.transit_seconds = nanos_to_seconds(dependent->sampler.transit);
 }
 
 void sampler_note_spooling(struct dependent *dependent, nanos waited)
@@ -159,7 +160,7 @@ static bool matters(const struct feed *feed, fixed error, fixed baseline)
 void sampler_pick_update(struct feed *feed)
 {
 	struct dependent *dependent = feed->dependent;
-	double transit = nanos_to_seconds(dependent->sampler.transit);
+	double transit = dependent->sampler.transit_seconds;
 	struct pick pick = {
 		.sample = {feed->slot, .error = error_of(feed)},
 		.seconds = transit,

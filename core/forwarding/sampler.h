@@ -41,7 +41,7 @@ static inline void sampler_note_update(struct feed *feed)
 		feed->sampled.held = difference_term(&feed->told.value);
 		feed->sampled.held_until = now + sampler->transit;
 	}
-	sampler->skip -= nanos_to_seconds(sampler->transit);
+	sampler->skip -= sampler->transit_seconds;
 	if (sampler->skip < 0)
 		sampler_pick_update(feed);
 }

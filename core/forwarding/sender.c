@@ -1,5 +1,6 @@
 #include "core/forwarding/sender.h"
 
+#include "core/forwarding/news.h"
 #include "core/forwarding/overload.h"
 #include "core/forwarding/sampler.h"
 #include "core/forwarding/worth.h"
@@ -251,18 +252,37 @@ G_GNUC_NO_INLINE static void check_any(struct feed *feed)
 		offer_top_up(feed);
 }
 
-__attribute__((flatten)) void sender_check(struct feed *feed)
+G_GNUC_NO_INLINE static void pay_or_defer(struct feed *feed)
 {
+	struct link *link = feed->dependent->link;
+	struct message message;
+
+	if (!sender_can_pay(feed, OWES_VALUE)) {
+		sender_defer(feed);
+		return;
+	}
+	feed_compose_steadily(feed, &message);
+	link_send_now(link, &message);
+	take_heartbeat_along(feed->dependent);
+	trunk_start_stretch(link->trunk);
+}
+
+void sender_check(struct feed *feed)
+{
+	struct link *link = feed->dependent->link;
+	struct message message;
+
 	sampler_note_change(feed);
-	if (!feed_is_steady(feed)) {
+	if (G_UNLIKELY(!feed_is_steady(feed))) {
 		check_any(feed);
 	} else if (feed_is_safe(feed, feed->told.bound, feed->item->possible)) {
 		offer_top_up(feed);
-	} else if (sender_can_pay(feed, OWES_VALUE)) {
-		feed_pay_steadily(feed);
+	} else if (G_LIKELY(link_is_in_stretch(link))) {
+		feed_compose_steadily(feed, &message);
+		link_send_in_stretch(link, &message);
 		take_heartbeat_along(feed->dependent);
 	} else {
-		sender_defer(feed);
+		pay_or_defer(feed);
 	}
 }
 
@@ -408,6 +428,16 @@ void sender_run(struct node *node)
 		send_what_is_due(node);
 	if (node->policy.shed)
 		node->policy.shed(node);
+}
+
+__attribute__((flatten, hot)) void sender_check_all(struct item *item)
+{
+	for (struct feed *feed = item->feeds; feed; feed = feed->next) {
+		if (feed->next)
+			feed_prefetch(feed->next);
+		sender_check(feed);
+	}
+	sender_run(item->node);
 }
 
 nanos sender_deadline(const struct node *node)

@@ -27,6 +27,8 @@ static inline struct feed *feed_in(const struct heap *queue, size_t index)
 
 /* Sends or queues whatever the dependent is now owed. */
 void sender_check(struct feed *feed);
+/* The same for each feed of an item that has some, and then sender_run(). */
+void sender_check_all(struct item *item);
 /* Takes it out of whatever it waits in, unserved. */
 void sender_cancel(struct feed *feed);
 

@@ -87,6 +87,16 @@ bool congestion_is_mark_due(const struct congestion *congestion, nanos now)
 	       (is_far || pacing_is_watchful(congestion));
 }
 
+uint64_t congestion_bytes_before_mark(const struct congestion *congestion, nanos now)
+{
+	uint64_t unmarked = congestion->sent - congestion->latest_mark.bytes;
+
+	if (now - congestion->latest_mark.sent_at >= MARK_INTERVAL ||
+	    unmarked >= congestion->window / 4)
+		return 0;
+	return MIN(congestion_window_left(congestion), congestion->window / 4 - unmarked);
+}
+
 static void await_oldest_answer(struct congestion *congestion)
 {
 	nanos since = gauge_waiting_since(&congestion->gauge);

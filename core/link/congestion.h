@@ -94,6 +94,9 @@ static inline bool congestion_wants_mark(const struct congestion *congestion, na
 	       congestion_is_mark_due(congestion, now);
 }
 
+/* No mark is due until at least so many more have been sent, or time passes. */
+uint64_t congestion_bytes_before_mark(const struct congestion *congestion, nanos now);
+
 void congestion_note_input(struct congestion *congestion, nanos now);
 
 /* A packet begins. Returns the bytes that TCP has sent by itself since the last. */

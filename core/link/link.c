@@ -29,8 +29,7 @@ void link_send_now(struct link *link, const struct message *message)
 	if (link->can_be_mended)
 		send_log_add(&link->send_log, message);
 	link->sent += trunk_send_in_lane(trunk, link->lane, message);
-	if (congestion_wants_mark(&trunk->congestion, node->now))
-		trunk_send_mark(trunk);
+	trunk_send_mark_if_due(trunk);
 }
 
 void link_send(struct link *link, const struct message *message)
@@ -308,5 +307,6 @@ GArray *link_mend(struct link *link, struct link *fresh, uint64_t taken)
 	swap_lanes(link, fresh);
 	link_close(fresh);
 	trunk->is_full = true;
+	trunk->stretch = 0;
 	return send_log_rewind(&link->send_log, &link->pending);
 }

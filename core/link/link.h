@@ -111,3 +111,19 @@ void link_send(struct link *link, const struct message *message);
 void link_send_now(struct link *link, const struct message *message);
 /* Sends the first pending message. */
 void link_send_pending(struct link *link);
+
+/* Whether its trunk is in a stretch that this link can go on with. */
+static inline bool link_is_in_stretch(const struct link *link)
+{
+	return trunk_is_in_stretch(link->trunk) && link->trunk->output_lane == link->lane &&
+	       !link->opening;
+}
+
+/* As link_send_now(), for a MESSAGE_UPDATE. */
+static inline void link_send_in_stretch(struct link *link, const struct message *message)
+{
+	link->node->stats.load.updates_out++;
+	if (link->can_be_mended)
+		send_log_add_entry(&link->send_log, (uint32_t)message->update.slot);
+	link->sent += trunk_send_in_stretch(link->trunk, message);
+}

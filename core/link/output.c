@@ -74,6 +74,7 @@ size_t trunk_send(struct trunk *trunk, const struct message *message)
 		return 0;
 	struct send_result sent = trunk->host->send(trunk->transport, message);
 
+	trunk->stretch = 0;
 	trunk->is_full |= sent.is_full;
 	size_t cost = sent.size > 0 ? charge(trunk, sent.size) : 0;
 
@@ -105,6 +106,35 @@ size_t trunk_send_in_lane(struct trunk *trunk, guint lane, const struct message 
 void trunk_send_mark(struct trunk *trunk)
 {
 	trunk_send(trunk, &(struct message){.kind = MESSAGE_MARK});
+}
+
+void trunk_send_mark_if_due(struct trunk *trunk)
+{
+	if (congestion_wants_mark(&trunk->congestion, trunk->node->now))
+		trunk_send_mark(trunk);
+}
+
+void trunk_start_stretch(struct trunk *trunk)
+{
+	const struct node *node = trunk->node;
+
+	if (trunk->congestion.limit.rate > 0 || node->uplink->limit.rate > 0 ||
+	    node->options.send_cost || trunk_is_tunnel(trunk) || !trunk_is_in_packet(trunk) ||
+	    !trunk_has_room(trunk))
+		return;
+	trunk->stretch = MIN(packet_room(trunk->packet_size),
+	                     congestion_bytes_before_mark(&trunk->congestion, node->now));
+	trunk->stretch_at = node->now;
+}
+
+size_t trunk_end_stretch(struct trunk *trunk, size_t size)
+{
+	size_t cost = charge(trunk, size);
+
+	trunk->stretch = 0;
+	trunk->congestion.sent += cost;
+	trunk_send_mark_if_due(trunk);
+	return cost;
 }
 
 /* Whether a burst would get through in good time, if its publisher waited for the trunk. */

@@ -55,3 +55,9 @@ static inline size_t packet_cost(size_t written, size_t size, size_t header_size
 
 	return size + (after - before) * header_size;
 }
+
+/* The bytes that can follow so many without starting a packet. */
+static inline size_t packet_room(size_t written)
+{
+	return (PACKET_CAPACITY - written % PACKET_CAPACITY) % PACKET_CAPACITY;
+}

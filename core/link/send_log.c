@@ -1,7 +1,5 @@
 #include "core/link/send_log.h"
 
-#include "common/error.h"
-
 static const uint32_t no_slot = UINT32_MAX;
 
 bool send_log_counts(const struct message *message)
@@ -26,27 +24,17 @@ void send_log_clear(struct send_log *log)
 	g_queue_clear_full(&log->copies, g_free);
 }
 
-static inline void add_entry(struct send_log *log, uint32_t entry)
-{
-	struct buffer *entries = &log->entries;
-
-	if (buffer_space(entries) < sizeof(entry))
-		abort_unless_allocated(buffer_reserve(entries, sizeof(entry), NULL));
-	memcpy(entries->end, &entry, sizeof(entry));
-	entries->end += sizeof(entry);
-}
-
 G_GNUC_NO_INLINE static void add_copy(struct send_log *log, const struct message *message)
 {
 	g_queue_push_tail(&log->copies,
 	                  message_copy(g_malloc(message_copy_size(message)), message));
-	add_entry(log, no_slot);
+	send_log_add_entry(log, no_slot);
 }
 
 void send_log_add(struct send_log *log, const struct message *message)
 {
 	if (message_is_news(message))
-		add_entry(log, (uint32_t)message->update.slot);
+		send_log_add_entry(log, (uint32_t)message->update.slot);
 	else if (send_log_counts(message))
 		add_copy(log, message);
 }

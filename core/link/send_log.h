@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "common/error.h"
 #include "core/protocol/message.h"
 
 /* All zeros is that of a new link. */
@@ -19,6 +20,17 @@ bool send_log_counts(const struct message *message);
 
 void send_log_clear(struct send_log *log);
 void send_log_add(struct send_log *log, const struct message *message);
+
+/* For news, the entry is all that send_log_add() keeps. */
+static inline void send_log_add_entry(struct send_log *log, uint32_t entry)
+{
+	struct buffer *entries = &log->entries;
+
+	if (buffer_space(entries) < sizeof(entry))
+		abort_unless_allocated(buffer_reserve(entries, sizeof(entry), NULL));
+	memcpy(entries->end, &entry, sizeof(entry));
+	entries->end += sizeof(entry);
+}
 
 /* The other end has taken so many in all. Returns false if that cannot be so. */
 bool send_log_confirm(struct send_log *log, uint64_t taken);

@@ -35,6 +35,8 @@ struct trunk {
 	uint64_t packet_turn; /* the node's turn in which it last sent */
 	size_t packet_size;   /* of what it sent then */
 	size_t packet_limit;
+	size_t stretch; /* bytes that are left of it; see trunk_start_stretch() */
+	nanos stretch_at;
 	uint64_t received;
 
 	struct heap_entry waking; /* these two are in the uplink's heaps */
@@ -166,6 +168,37 @@ size_t trunk_send_in_lane(struct trunk *trunk, guint lane, const struct message 
 
 /* Asks the other end for a MESSAGE_ANSWER. */
 void trunk_send_mark(struct trunk *trunk);
+void trunk_send_mark_if_due(struct trunk *trunk);
+
+/*
+ * A *stretch* is the bytes that a trunk with no rate can add to its packet before another header or
+ * a mark is due, so that they have room, and need only be counted. Any other send ends it, as does
+ * an answer.
+ */
+void trunk_start_stretch(struct trunk *trunk);
+/* Does all the accounting for an update that did not fit. Returns its cost. */
+size_t trunk_end_stretch(struct trunk *trunk, size_t size);
+
+static inline bool trunk_is_in_stretch(const struct trunk *trunk)
+{
+	return trunk->stretch > 0 && !trunk->is_full && trunk->stretch_at == trunk->node->now &&
+	       trunk->packet_turn == trunk->node->uplink->turn;
+}
+
+/* As trunk_send() and then trunk_send_mark_if_due(), for an update. */
+static inline size_t trunk_send_in_stretch(struct trunk *trunk, const struct message *message)
+{
+	struct send_result sent = trunk->host->send(trunk->transport, message);
+
+	trunk->is_full |= sent.is_full;
+	if (sent.size >= trunk->stretch)
+		return trunk_end_stretch(trunk, sent.size);
+	trunk->stretch -= sent.size;
+	trunk->packet_size += sent.size;
+	trunk->congestion.sent += sent.size;
+	trunk->node->stats.load.bytes_out += sent.size;
+	return sent.size;
+}
 
 /*
  * An update has to wait. If the trunk is fast and near, the host is asked to hold the node's input

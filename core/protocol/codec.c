@@ -256,3 +256,8 @@ ssize_t codec_decode(struct codec *codec, struct span input, struct message *mes
 	}
 	return in.is_short ? 0 : in.at - start;
 }
+
+void codec_decode_news(struct codec *codec, struct span input, struct news_run *run)
+{
+	update_read_run(codec->updates, input, run);
+}

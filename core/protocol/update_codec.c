@@ -251,8 +251,8 @@ static void read_value(struct digits *digits, unsigned extras, struct wire_reade
 		digits_restart(digits, value);
 }
 
-G_GNUC_NO_INLINE static void read_any(struct update_codec *codec, struct wire_reader *in,
-                                      struct message *message)
+G_GNUC_NO_INLINE void update_read(struct update_codec *codec, struct wire_reader *in,
+                                  struct message *message)
 {
 	struct update *update = &message->update;
 	uint8_t head = wire_read_byte(in);
@@ -291,37 +291,57 @@ G_GNUC_NO_INLINE static void read_any(struct update_codec *codec, struct wire_re
 	*known_memory(codec, update->slot) = memory;
 }
 
-/* Returns false, with nothing changed, unless it is a good update that continues a burst. */
-static inline bool read_in_burst(struct update_codec *codec, struct wire_reader *in,
-                                 struct message *message)
+/* Returns the end of a good update that continues a burst; or NULL, with nothing changed. */
+static inline const uint8_t *read_in_burst(struct update_codec *codec, const uint8_t *at,
+                                           const uint8_t *end, struct message *message)
 {
 	struct update *update = &message->update;
-	uint64_t sequence_step = (uint64_t)wire_read_byte(in) - HEAD_FULL;
+	struct wire_reader in = {.at = at + 1, .end = end};
+	uint64_t sequence_step = (uint64_t)*at - HEAD_FULL;
 
 	if (sequence_step - 1 >= HEAD_SEQUENCE)
-		return false;
-	uint64_t slot = wire_read_number(in), step = wire_read_number(in);
+		return NULL;
+	uint64_t slot = wire_read_number(&in), step = wire_read_number(&in);
 
-	if (in->is_short || in->is_malformed || slot >= codec->slot_count ||
-	    !digits_take_step(&known_memory(codec, slot)->digits, step, &update->reading.value))
-		return false;
+	/* Tested side by side, the flags would be read as one word, which stalls the processor. */
+	if (in.is_short || slot >= codec->slot_count || in.is_malformed)
+		return NULL;
+	struct slot_memory *memory = known_memory(codec, slot);
+
+	if (!digits_take_step(&memory->digits, step, &update->reading.value))
+		return NULL;
 	message->kind = MESSAGE_UPDATE;
 	update->slot = codec->slot = slot;
 	update->item = span_of("");
-	read_terms(codec, known_memory(codec, slot), 0, in, update);
+	update->request = memory->request;
+	update->bound = memory->bound;
+	update->tag = 0;
 	update->lag = codec->lag;
 	update->reading.sequence = codec->sequence += sequence_step;
 	update->reading.time = codec->time;
-	return true;
+	return in.at;
 }
 
-__attribute__((flatten)) void update_read(struct update_codec *codec, struct wire_reader *in,
-                                          struct message *message)
+__attribute__((flatten)) void update_read_run(struct update_codec *codec, struct span input,
+                                              struct news_run *run)
 {
-	struct wire_reader ahead = {.at = in->at, .end = in->end};
+	const uint8_t *start = (const uint8_t *)input.bytes, *at = start, *end = at + input.length;
+	size_t count = 0;
 
-	if (read_in_burst(codec, &ahead, message))
-		in->at = ahead.at;
-	else
-		read_any(codec, in, message);
+	for (; count < NEWS_RUN_LENGTH && at < end && *at >= UPDATE_LEAST_HEAD; count++) {
+		const uint8_t *next = read_in_burst(codec, at, end, &run->messages[count]);
+
+		if (!next) {
+			struct wire_reader in = {.at = at, .end = end};
+
+			update_read(codec, &in, &run->messages[count]);
+			if (in.is_short || in.is_malformed)
+				break;
+			next = in.at;
+		}
+		run->starts[count + 1] = (uint16_t)(next - start);
+		at = next;
+	}
+	run->starts[0] = 0;
+	run->count = count;
 }

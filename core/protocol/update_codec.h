@@ -20,8 +20,20 @@ struct update_codec {
 	nanos lag;
 };
 
+enum { NEWS_RUN_LENGTH = 16 };
+
+/* News that came together. */
+struct news_run {
+	size_t count;
+	uint16_t starts[NEWS_RUN_LENGTH +
+	                1]; /* of each in the input, and then the end of the last */
+	struct message messages[NEWS_RUN_LENGTH];
+};
+
 void update_codec_clear(struct update_codec *codec);
 
 uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out);
 /* Remembers the update only if it is whole and well formed. */
 void update_read(struct update_codec *codec, struct wire_reader *in, struct message *message);
+/* Reads as many as are whole and well formed, until the run is full or another message comes. */
+void update_read_run(struct update_codec *codec, struct span input, struct news_run *run);

@@ -30,14 +30,15 @@ struct item {
 	fixed tag;
 
 	struct audience audience;
-	GPtrArray *feeds; /* NULL while there are none */
-	unsigned waiting; /* subscriptions and feeds that are due, and not yet written */
+	struct feed *feeds; /* the oldest, which leads to the others; or NULL */
+	unsigned waiting;   /* subscriptions and feeds that are due, and not yet written */
 	unsigned channels;
 	unsigned matches; /* the watches that it matches, and the subscriptions that they give */
-	bool withholds_doubt;  /* from dependents, as heartbeats tell them of it */
-	bool has_moved;        /* its clients have been moved to another membership's item */
-	struct replay *replay; /* NULL unless it is a stream of samples */
-	void *policy_state;    /* one allocation, which the item frees; or NULL */
+	unsigned feed_count : 30;
+	bool withholds_doubt : 1; /* from dependents, as heartbeats tell them of it */
+	bool has_moved : 1;       /* its clients have been moved to another membership's item */
+	struct replay *replay;    /* NULL unless it is a stream of samples */
+	void *policy_state;       /* one allocation, which the item frees; or NULL */
 
 	nanos tidy_at; /* 0 unless it is to be tidied */
 	TAILQ_ENTRY(item) to_tidy;
@@ -70,7 +71,7 @@ bool item_visit_some(const struct membership *membership, struct table_walk *wal
 
 static inline unsigned item_feed_count(const struct item *item)
 {
-	return item->feeds ? item->feeds->len : 0;
+	return item->feed_count;
 }
 
 static inline unsigned item_follower_count(const struct item *item)

@@ -78,30 +78,39 @@ G_ALWAYS_INLINE static inline bool read_plain(struct value *value, const char *t
 	return true;
 }
 
-/* These two return the place of the point. */
-G_GNUC_NO_INLINE static char *write_long(char *out, uint64_t size, unsigned places)
+static inline void end_text(struct value *value, char *point, unsigned places)
 {
-	uint64_t unit = (uint64_t)value_powers_of_ten[places];
+	char *end = point + (places > 0) + places;
+
+	value->length = (uint8_t)(end - value->text);
+	*point = '.';
+	*end = '\0';
+}
+
+G_GNUC_NO_INLINE static void write_long(struct value *value, char *out, uint64_t size)
+{
+	uint64_t unit = (uint64_t)value_powers_of_ten[value->places];
 	char *point = digit_text_put(out, size / unit);
 
 	/* The 1 keeps the zeros after the point, which then takes its place. */
 	digit_text_put(point, unit + size % unit);
-	return point;
+	end_text(value, point, value->places);
 }
 
-static char *write_short(char *out, uint64_t size, unsigned places)
+static void write_short(struct value *value, char *out, uint64_t size, unsigned places)
 {
 	uint64_t word = digit_word(size);
 	unsigned digits = MAX(digit_word_length(word), places + 1);
 	char *point = digit_word_put(out, word, digits) - places;
 
 	digit_word_put(point, word, places + 1);
-	return point;
+	end_text(value, point, places);
 }
 
 void value_from_plain(struct value *value, int64_t count, unsigned places)
 {
 	uint64_t size = (uint64_t)ABS(count);
+	char *start = value->text + (count < 0);
 
 	value->amount = plain_amount(count, places);
 	value->count = count;
@@ -109,14 +118,10 @@ void value_from_plain(struct value *value, int64_t count, unsigned places)
 	value->is_plain = true;
 	value->kind = VALUE_EXACT;
 	value->text[0] = '-';
-	char *start = value->text + (count < 0);
-	char *point = size < WORD_LIMIT && places < WORD_DIGITS ? write_short(start, size, places)
-	                                                        : write_long(start, size, places);
-	char *end = point + (places > 0) + places;
-
-	*point = '.';
-	*end = '\0';
-	value->length = (uint8_t)(end - value->text);
+	if (size < WORD_LIMIT && places < WORD_DIGITS)
+		write_short(value, start, size, places);
+	else
+		write_long(value, start, size);
 }
 
 static bool read_exponent(const char *at, const char *end, int *magnitude)

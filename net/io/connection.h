@@ -52,8 +52,8 @@ struct connection {
 	bool is_touched : 1;      /* the end of the turn will attend to it */
 	bool is_blocked : 1;      /* the socket takes no more for now */
 	bool owes_resume : 1;
-	bool is_held : 1;      /* by its protocol */
-	bool is_throttled : 1; /* until those who read what it sends have caught up */
+	bool is_held : 1;  /* by its protocol */
+	bool is_throttled; /* until those who read what it sends have caught up */
 	bool owes_replies : 1;
 	bool has_put_off_end : 1; /* of its input, until it owes none */
 	bool has_unoffered_input : 1;

@@ -1,12 +1,11 @@
 #include "net/io/connections.h"
 
+#include "common/prefetch.h"
 #include "core/state/memory.h"
 #include "net/io/gate.h"
 #include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
-
-enum { CACHE_LINE = 64 };
 
 struct connections *connections_new(struct server *server)
 {

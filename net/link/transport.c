@@ -22,6 +22,8 @@ struct transport {
 	struct codec *decoder;
 	size_t leftover; /* of its input, which has been counted */
 	bool is_greeted;
+	struct news_run ahead; /* decoded, from the start of the input that is not yet taken */
+	size_t next_ahead;
 	const char *seed; /* the address that --join names, if it was dialled there */
 };
 
@@ -57,24 +59,38 @@ G_GNUC_NO_INLINE static size_t send_delayed(struct transport *transport,
 	return encoded.length;
 }
 
-static size_t send_directly(struct transport *transport, const struct message *message)
+static inline size_t send_directly(struct transport *transport, const struct message *message,
+                                   size_t bound)
 {
-	char *start = connection_reserve(transport->connection, codec_size_bound(message));
+	char *start = connection_reserve(transport->connection, bound);
 	char *end = codec_encode(transport->encoder, message, start);
 
 	connection_commit(transport->connection, end);
 	return (size_t)(end - start);
 }
 
+static struct send_result result_of(struct transport *transport, size_t size)
+{
+	return (struct send_result){size, .is_full = !connection_has_room(transport->connection)};
+}
+
+G_GNUC_NO_INLINE static struct send_result send_any(struct transport *transport,
+                                                    const struct message *message)
+{
+	transport->connection->is_ungated = transport->trunk->is_apart;
+	return result_of(transport, transport->delays ? send_delayed(transport, message)
+	                                              : send_directly(transport, message,
+	                                                              codec_size_bound(message)));
+}
+
+/* An update is never the first on its trunk, and has a known bound on its size. */
 static struct send_result send_message(void *handle, const struct message *message)
 {
 	struct transport *transport = handle;
 
-	transport->connection->is_ungated = transport->trunk->is_apart;
-	size_t size = transport->delays ? send_delayed(transport, message)
-	                                : send_directly(transport, message);
-
-	return (struct send_result){size, .is_full = !connection_has_room(transport->connection)};
+	if (message->kind != MESSAGE_UPDATE || transport->delays)
+		return send_any(transport, message);
+	return result_of(transport, send_directly(transport, message, UPDATE_MAX_SIZE));
 }
 
 static void hold_input(void *transport, bool holds)
@@ -161,7 +177,8 @@ G_GNUC_NO_INLINE static ssize_t receive_greeting(struct transport *transport, st
 	return -1;
 }
 
-static ssize_t receive_message(struct transport *transport, struct span input, GError **error)
+G_GNUC_NO_INLINE static ssize_t receive_message(struct transport *transport, struct span input,
+                                                GError **error)
 {
 	struct message message;
 	ssize_t size = codec_decode(transport->decoder, input, &message, error);
@@ -172,6 +189,35 @@ static ssize_t receive_message(struct transport *transport, struct span input, G
 	if (size > 0)
 		trunk_receive(transport->trunk, &message);
 	return size;
+}
+
+/* Returns the size of the next so many that were decoded ahead. */
+static ssize_t pass_ahead(struct transport *transport, size_t count)
+{
+	const struct news_run *ahead = &transport->ahead;
+
+	transport->next_ahead += count;
+	return ahead->starts[transport->next_ahead] - ahead->starts[transport->next_ahead - count];
+}
+
+/* News is decoded a run at a time. What the node does not take at once stays input. */
+static ssize_t receive_next(struct transport *transport, struct span input, GError **error)
+{
+	struct news_run *ahead = &transport->ahead;
+
+	if (transport->next_ahead == ahead->count) {
+		transport->next_ahead = 0;
+		codec_decode_news(transport->decoder, input, ahead);
+		if (ahead->count == 0)
+			return receive_message(transport, input, error);
+		size_t taken = trunk_receive_steady(transport->trunk, ahead->messages, ahead->count,
+		                                    &transport->connection->is_throttled);
+
+		if (taken > 0)
+			return pass_ahead(transport, taken);
+	}
+	trunk_receive(transport->trunk, &ahead->messages[transport->next_ahead]);
+	return pass_ahead(transport, 1);
 }
 
 static size_t receive(void *owner, const char *bytes, size_t length)
@@ -188,7 +234,7 @@ static size_t receive(void *owner, const char *bytes, size_t length)
 	       connection_takes_input(transport->connection) &&
 	       connection_may_go_on(transport->connection, &share, taken)) {
 		struct span input = {bytes + taken, length - taken};
-		ssize_t size = transport->is_greeted ? receive_message(transport, input, &error)
+		ssize_t size = transport->is_greeted ? receive_next(transport, input, &error)
 		                                     : receive_greeting(transport, input, &error);
 
 		if (size <= 0)

@@ -198,6 +198,80 @@ static void each_further_doubt_of_a_run_takes_one_byte(void **state)
 	}
 }
 
+static void assert_same_news(const struct message *got, const struct message *expected)
+{
+	const struct update *a = &got->update, *b = &expected->update;
+
+	assert_int_equal(got->kind, expected->kind);
+	assert_true(a->slot == b->slot && a->request == b->request && a->bound == b->bound);
+	assert_true(a->lag == b->lag && a->tag == b->tag);
+	assert_true(a->reading.sequence == b->reading.sequence &&
+	            a->reading.time == b->reading.time);
+	if (got->kind == MESSAGE_UPDATE)
+		assert_string_equal(a->reading.value.text, b->reading.value.text);
+}
+
+/* Most continue a burst, and some change the terms, are doubts, or are no news at all. */
+static void write_stream(struct wire *wire, GRand *random, GString *stream)
+{
+	struct message message = {0};
+
+	for (int i = 0; i < 5000; i++) {
+		int choice = g_rand_int_range(random, 0, 200);
+		struct update *update = &message.update;
+
+		message.kind = choice == 0   ? MESSAGE_MARK
+		               : choice == 1 ? MESSAGE_VOUCH
+		                             : MESSAGE_UPDATE;
+		update->slot = g_rand_int_range(random, 120, 136);
+		update->request += choice == 2;
+		update->bound = choice == 3 ? any_radius(random) : 0;
+		update->tag = choice == 4;
+		update->lag = choice == 5 ? SECOND : 0;
+		update->reading.sequence += g_rand_int_range(random, 1, 9);
+		update->reading.time += choice == 6 ? MILLISECOND : 0;
+		value_from_plain(&update->reading.value, g_rand_int_range(random, -500, 500),
+		                 choice == 7 ? 1 : 2);
+		g_string_append_len(stream, wire->bytes,
+		                    codec_encode(wire->encoder, &message, wire->bytes) -
+		                            wire->bytes);
+	}
+}
+
+static void news_is_the_same_in_runs_wherever_the_input_is_cut(void **state)
+{
+	struct wire *wire = *state;
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autoptr(GString) stream = g_string_new("");
+	struct codec *in_runs = codec_new();
+	size_t full_runs = 0;
+
+	write_stream(wire, random, stream);
+	for (struct span rest = {stream->str, stream->len}; rest.length > 0;) {
+		size_t arrived = g_rand_int_range(random, 0, 150);
+		struct news_run run;
+
+		codec_decode_news(in_runs, (struct span){rest.bytes, MIN(arrived, rest.length)},
+		                  &run);
+		assert_true(run.starts[run.count] <= arrived);
+		full_runs += run.count == NEWS_RUN_LENGTH;
+		for (size_t i = 0; i < MAX(run.count, 1); i++) {
+			ssize_t size = codec_decode(wire->decoder, rest, &wire->received, NULL);
+
+			if (run.count == 0) {
+				assert_int_equal(
+					codec_decode(in_runs, rest, &run.messages[0], NULL), size);
+			} else {
+				assert_int_equal(run.starts[i + 1] - run.starts[i], size);
+				assert_same_news(&run.messages[i], &wire->received);
+			}
+			rest = span_after(rest, size);
+		}
+	}
+	assert_true(full_runs > 0);
+	codec_free(in_runs);
+}
+
 static void name_costs_only_where_it_differs_from_the_last(void **state)
 {
 	pass(*state, &(struct message){MESSAGE_NEED, .need = {span_of("plant/7/tank/41"), 5}});
@@ -233,6 +307,7 @@ int main(void)
 		on_a_wire(every_field_of_every_other_message_arrives),
 		on_a_wire(next_tick_of_a_burst_takes_three_bytes),
 		on_a_wire(each_further_doubt_of_a_run_takes_one_byte),
+		on_a_wire(news_is_the_same_in_runs_wherever_the_input_is_cut),
 		on_a_wire(name_costs_only_where_it_differs_from_the_last),
 		on_a_wire(impossible_fields_are_refused),
 	};

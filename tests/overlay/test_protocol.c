@@ -387,6 +387,36 @@ static void client_that_keeps_coming_back_costs_no_messages(void **state)
 	assert_int_equal(fixture->source.counts[MESSAGE_NEED], 1);
 }
 
+/* Its client gets 20, 30 and 40, unless the third is on other terms. */
+static size_t say_three(struct fixture *fixture, uint64_t sequence, fixed last_bound, bool is_held)
+{
+	struct want want = asked_of(&fixture->old);
+	struct message news[3];
+
+	for (int i = 0; i < 3; i++) {
+		news[i] = (struct message){MESSAGE_UPDATE,
+		                           .update = {.slot = want.slot,
+		                                      .request = want.request,
+		                                      .bound = i == 2 ? last_bound : want.radius,
+		                                      .reading.sequence = sequence + i}};
+		value_from_plain(&news[i].update.reading.value, 20 + 10 * i, 0);
+	}
+	return trunk_receive_steady(fixture->old.trunk, news, 3, &is_held);
+}
+
+static void run_of_updates_is_taken_only_while_it_is_steady_and_not_held(void **state)
+{
+	struct fixture *fixture = begin(state, TAGGING_REPOSITORY);
+	fixed radius = asked_of(&fixture->old).radius;
+
+	assert_int_equal(say_three(fixture, 101, radius, true), 0);
+	assert_int_equal(say_three(fixture, 100, radius, false), 0);
+	assert_int_equal(say_three(fixture, 101, UNBOUNDED, false), 2);
+	assert_int_equal(say_three(fixture, 103, radius, false), 3);
+	assert_string_equal(fixture->received->str, "X@1=20 X@1=30 X@1=20 X@1=30 X@1=40 ");
+	assert_int_equal(node_stats(fixture->node).load.updates_in, 6);
+}
+
 #define scene(name) cmocka_unit_test_teardown(name, end)
 
 int main(void)
@@ -409,6 +439,7 @@ int main(void)
 		scene(wait_for_a_first_value_starts_with_the_subscription),
 		scene(relay_that_was_let_go_waits_afresh_for_its_next_client),
 		scene(client_that_keeps_coming_back_costs_no_messages),
+		scene(run_of_updates_is_taken_only_while_it_is_steady_and_not_held),
 	};
 
 	return cmocka_run_group_tests_name("protocol", tests, NULL, NULL);
