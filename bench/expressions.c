@@ -220,6 +220,7 @@ int main(int count, const char **words)
 	struct outcome best[G_N_ELEMENTS(scenes)];
 
 	for (int round = 0; round < ROUNDS; round++) {
+		fprintf(stderr, "round %d of %d\n", round + 1, ROUNDS);
 		for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++) {
 			struct outcome outcome = measure(words[1], &scenes[i], &workload);
 

@@ -11,8 +11,7 @@
 struct catalog {
 	struct sorted_list items;
 	struct span (*name_of)(const void *item);
-	/* Such an item counts as removed, which a batch of deletions has no time to do. May be
-	 * NULL. */
+	/* Whether a listed item has been deleted, and only awaits its removal. May be NULL. */
 	bool (*is_gone)(const void *item);
 };
 

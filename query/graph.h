@@ -44,14 +44,11 @@ struct behaviour {
 	/* An operand has a new value, and the term will be computed. */
 	void (*take)(struct edge *edge, const struct decimal *before);
 	void (*compute)(struct term *term, struct decimal *result);
-	/* A term with a history has all three of these, and a stream the last. See query/history.h.
-	 */
+	/* A term with a history (query/history.h) has these three. A stream has only the last. */
 	bool (*save)(const struct term *term, GString *out);
 	bool (*resume)(struct term *term, const char *saved);
 	void (*lose)(struct term *term);
-	/*
-	 * Its readers also use its operands or state, so they are told even of an unchanged value.
-	 */
+	/* Its readers also use its operands or state, so they hear even of an unchanged value. */
 	bool reports_repeats;
 };
 
@@ -71,9 +68,7 @@ struct query {
 };
 
 struct term {
-	/*
-	 * An alert that flips touches only these five members, so they are adjacent for the cache.
-	 */
+	/* An alert that flips touches only these five, so they are adjacent for the cache. */
 	struct decimal value;
 	struct graph *graph;
 	LIST_HEAD(, edge) readers;
@@ -121,9 +116,9 @@ struct graph {
 	bool is_stepping; /* the terms that are due are to be computed now */
 
 	/* What is left of the latest term_update(). */
-	struct edge *untold;
-	struct term *crossing;
-	struct decimal spare;
+	struct edge *untold;   /* the first reader that has yet to hear of it */
+	struct term *crossing; /* the term, while its alerts have yet to flip */
+	struct decimal spare;  /* its value before; scratch space once all have heard */
 
 	STAILQ_HEAD(, term) unreported; /* their queries are told when the instant ends */
 	size_t due_count;

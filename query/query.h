@@ -69,7 +69,7 @@ bool queries_define(struct queries *queries, struct span name, struct span expre
 struct item_change {
 	struct span name;
 	struct query_input *input;  /* NULL unless it is followed */
-	const struct value *before; /* only patterns need this and the name */
+	const struct value *before; /* may be NULL with neither `work` nor a pattern */
 	const struct value *after;
 	/* It was published, if only again. NaN for want of a publisher is no sample. */
 	bool is_sample;

@@ -61,8 +61,7 @@ static inline void work_charge(struct work *work, size_t units)
 
 /* Runs a first slice at once, unless the turn's budget is spent or another slice is running. */
 void job_start(struct work *work, struct job *job, job_slice *slice);
-/* Leaves even the first slice to work_run(). Both of these do nothing to a job that already waits.
- */
+/* Leaves even the first slice to work_run(). Neither does anything to a job that waits. */
 void job_defer(struct work *work, struct job *job, job_slice *slice);
 /* Call before freeing a job that may be waiting. */
 void job_cancel(struct work *work, struct job *job);
