@@ -45,11 +45,14 @@ bool memory_has_room(struct node *node, enum memory_purpose purpose, size_t size
 
 	if (!(purpose == MEMORY_FOR_NEW_WORK && is_short(node, use)) && fits(use, purpose, size))
 		return true;
-	g_set_error(
-		error, MEMORY_ERROR, 0,
-		"this node is short of memory, with %zu of its %zu MiB in use; delete items, end "
-		"subscriptions or raise --max-memory",
-		use.in_pages / MIB, use.limit / MIB);
+	char asked[sizeof(" and 18446744073709551615 more asked for")] = "";
+
+	if (size >= MIB)
+		g_snprintf(asked, sizeof(asked), " and %zu more asked for", size / MIB);
+	g_set_error(error, MEMORY_ERROR, 0,
+	            "this node is short of memory, with %zu of its %zu MiB in use%s; delete items, "
+	            "end subscriptions or raise --max-memory",
+	            use.in_pages / MIB, use.limit / MIB, asked);
 	return false;
 }
 

@@ -72,6 +72,16 @@ static void a_source_refuses_what_is_new_and_serves_the_rest(void **state)
 	assert_string_equal(client_received(client, "a/*", "a/3"), "3");
 }
 
+static void a_refusal_of_much_says_how_much(void **state)
+{
+	struct site *source = start(state, 0)->source;
+	g_autoptr(GError) error = NULL;
+
+	set_memory(source, nearly_full);
+	assert_false(memory_has_room(source->node, MEMORY_FOR_OLD_WORK, LIMIT / 4, &error));
+	assert_contains(error->message, "with 860 of its 1024 MiB in use and 256 more asked for;");
+}
+
 static void a_pattern_that_cannot_be_found_in_full_is_given_up(void **state)
 {
 	struct overlay *overlay = start(state, 0);
@@ -154,6 +164,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		story(a_source_refuses_what_is_new_and_serves_the_rest),
+		story(a_refusal_of_much_says_how_much),
 		story(a_pattern_that_cannot_be_found_in_full_is_given_up),
 		story(a_repository_takes_new_matches_until_it_is_full),
 		story(what_a_full_source_refused_is_nan_until_it_has_room),
