@@ -4,6 +4,7 @@
 #include "federation/federation.h"
 #include "net/io/connections.h"
 #include "net/io/gate.h"
+#include "net/io/listener.h"
 #include "net/io/loop.h"
 #include "net/io/throttle.h"
 #include "publishing/publishing.h"
@@ -113,6 +114,9 @@ void server_set_replica(struct server *server, struct replica *replica)
 void server_interrupt(struct server *server)
 {
 	connections_interrupt(server->connections);
+	for (const GSList *each = server->listeners; each; each = each->next)
+		listener_drop_callers(each->data);
+	publishing_drop_waiting(server->publishing);
 }
 
 void server_tell_of_replicas(struct server *server)

@@ -45,6 +45,7 @@ struct server {
 	/* Private. */
 	char *link_refusal;
 	struct connections *connections;
+	GSList *listeners; /* which add and remove themselves */
 	struct event *alarm;
 	nanos alarm_time;
 };

@@ -368,6 +368,20 @@ void outlets_leave_source(struct publishing *publishing)
 		each_outlet(publishing->owners->pdata[i], leave_source);
 }
 
+static void give_up_if_elsewhere(struct outlet *outlet)
+{
+	if (outlet->intake)
+		return;
+	give_up(outlet);
+	free_if_done(outlet);
+}
+
+void outlets_give_up(struct publishing *publishing)
+{
+	for (guint i = 0; i < publishing->owners->len; i++)
+		each_outlet(publishing->owners->pdata[i], give_up_if_elsewhere);
+}
+
 static bool is_back(const struct owner *owner)
 {
 	struct owner_place place = owner_locate(owner);

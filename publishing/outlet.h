@@ -48,6 +48,9 @@ bool outlets_receive(struct publishing *publishing, const struct link *link,
 /* The node's own source has stopped taking writes, and has answered all that it took. */
 void outlets_leave_source(struct publishing *publishing);
 
+/* Fails every request that is on its way to another node, or waits for one. */
+void outlets_give_up(struct publishing *publishing);
+
 /* For owners that have gone or come back. */
 nanos outlets_deadline(const struct publishing *publishing);
 void outlets_run_timers(struct publishing *publishing);

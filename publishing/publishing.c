@@ -124,3 +124,8 @@ bool publishing_has_stopped(const struct publishing *publishing)
 {
 	return publishing->is_stopping && publishing->taking == TAKING_NOTHING;
 }
+
+void publishing_drop_waiting(struct publishing *publishing)
+{
+	outlets_give_up(publishing);
+}

@@ -40,3 +40,9 @@ struct publishing *publishing_new(struct node *node, struct source *source,
  */
 void publishing_stop_taking(struct publishing *publishing);
 bool publishing_has_stopped(const struct publishing *publishing);
+
+/*
+ * Fails the writes that are still to be passed on. Call it when their publishers are cut off, as
+ * those may already have written newer values at another node.
+ */
+void publishing_drop_waiting(struct publishing *publishing);

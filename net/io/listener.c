@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <event2/listener.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
 	/* Clients leave these free, so that a full node can still reach a new provider. */
@@ -163,6 +164,7 @@ struct listener *listener_new(struct server *server, const struct listener_optio
 	listener->is_loopback = address_is_loopback(&bound);
 	listener->rested = evtimer_new(server->events, on_rested, listener->socket);
 	evconnlistener_set_error_cb(listener->socket, on_failure);
+	server->listeners = g_slist_prepend(server->listeners, listener);
 	if (listener->is_loopback || access_is_guarded(&server->access))
 		return listener;
 	error_set(error,
@@ -176,10 +178,24 @@ struct listener *listener_new(struct server *server, const struct listener_optio
 
 void listener_free(struct listener *listener)
 {
+	listener->server->listeners = g_slist_remove(listener->server->listeners, listener);
 	event_free(listener->rested);
 	evconnlistener_free(listener->socket);
 	g_free(listener->address);
 	g_free(listener);
+}
+
+/* The count is bounded, as those that are dropped may call again at once. */
+void listener_drop_callers(struct listener *listener)
+{
+	for (int i = 0; i <= SOMAXCONN; i++) {
+		int caller =
+			accept4(evconnlistener_get_fd(listener->socket), NULL, NULL, SOCK_CLOEXEC);
+
+		if (caller < 0)
+			return;
+		close(caller);
+	}
 }
 
 const char *listener_address(const struct listener *listener)

@@ -20,6 +20,9 @@ struct listener *listener_new(struct server *server, const struct listener_optio
                               GError **error);
 void listener_free(struct listener *listener);
 
+/* Closes the connections that wait in the kernel to be accepted, with what they have sent. */
+void listener_drop_callers(struct listener *listener);
+
 /* As HOST:PORT, in numbers, with the port that it got. */
 const char *listener_address(const struct listener *listener);
 bool listener_is_loopback(const struct listener *listener);

@@ -55,6 +55,7 @@ struct follower {
 	uint64_t last_released;
 	nanos flowed_at;    /* when output was last released, or none was held back */
 	bool shows_nothing; /* no client has had a value since the items were doubted */
+	nanos ran_at;
 };
 
 static nanos now(const struct follower *follower)
@@ -123,10 +124,19 @@ static nanos doubted_at(const struct follower *follower)
 	return follower->vouched_at + lag_limit(follower->replica->node->stale_after);
 }
 
-void follower_check_lag(struct follower *follower)
+static void check_lag(struct follower *follower)
 {
 	if (doubted_at(follower) <= now(follower))
 		doubt_all(follower->replica->source, follower->vouched_at);
+}
+
+/* After a long freeze, the writes that wait in its sockets may be older than the leader's. */
+void follower_time_passed(struct follower *follower, bool stalled)
+{
+	if (stalled && now(follower) - follower->ran_at > LONGEST_HOLD)
+		give_up_output(follower);
+	follower->ran_at = now(follower);
+	check_lag(follower);
 }
 
 static void hang_up(struct follower *follower, nanos pause)
@@ -481,7 +491,7 @@ static void review_vouching(struct follower *follower)
 	if (follower_released(follower) > follower->last_released)
 		follower->flowed_at = now(follower);
 	follower->last_released = follower_released(follower);
-	follower_check_lag(follower);
+	check_lag(follower);
 	if (output_given_up_at(follower) <= now(follower)) {
 		give_up_output(follower);
 	} else if (is_fresh && source->is_doubted) {
@@ -523,6 +533,7 @@ struct follower *follower_new(struct replica *replica, uint64_t position)
 	                          .chart = g_string_new(NULL),
 	                          .place.position = position,
 	                          .shows_nothing = true,
+	                          .ran_at = replica->node->now,
 	                          .unstored = g_array_new(FALSE, FALSE, sizeof(struct unstored))};
 	return follower;
 }

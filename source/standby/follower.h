@@ -11,7 +11,7 @@ void follower_free(struct follower *follower);
 bool follower_receive(struct follower *follower, struct link *link, const struct message *message);
 
 /* A node that has been frozen must doubt its items before it serves anyone from them. */
-void follower_check_lag(struct follower *follower);
+void follower_time_passed(struct follower *follower, bool stalled);
 nanos follower_deadline(const struct follower *follower);
 void follower_run_timers(struct follower *follower);
 

@@ -116,7 +116,7 @@ static void time_passed(struct membership *membership, bool stalled)
 	struct replica *replica = replica_of(membership);
 
 	if (replica->follower)
-		follower_check_lag(replica->follower);
+		follower_time_passed(replica->follower, stalled);
 	else if (stalled)
 		leader_excuse_delay(replica->leader);
 }

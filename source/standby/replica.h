@@ -13,14 +13,15 @@
 
 struct replica;
 
-/* These are called from within the node, and must not call back into it. */
+/* These are called from within the node, and must not call back into the source or the replica. */
 struct replica_host {
 	void *context;
 	/* One of replica_take_answer() and replica_take_failure() must follow, within seconds. */
 	void (*ask_etcd)(void *context, const struct etcd_request *request);
 	/*
 	 * What is held back will never be released. Resets the connection of every client, and of
-	 * every node but the other replicas, and discards their output.
+	 * every node but the other replicas, and discards their output. Their writes that have not
+	 * been made are discarded too, even those of connections that are yet to be accepted.
 	 */
 	void (*interrupt)(void *context);
 };

@@ -14,7 +14,7 @@
 #define LONGEST_ROUND_TRIP (CONFIRMATION_LIMIT / 2)
 #define REPLICA_STALE_AFTER (2 * SECOND)
 #define TAKEOVER_SILENCE silence_limit(REPLICA_STALE_AFTER)
-/* Output that has been held back for so long is given up, with its connections. */
+/* A replica resets its connections if it has held their output back, or been frozen, so long. */
 #define LONGEST_HOLD (1500 * MILLISECOND)
 
 #define SHARED_ADDRESS "another replica has the address %s too; give each its own with --advertise"

@@ -123,6 +123,7 @@ static void interrupt(struct box *box)
 	box->is_interrupted = false;
 	each_output(box, drop_packets, 0);
 	disconnect_users(box);
+	publishing_drop_waiting(box->site->publishing);
 	for (struct sim_socket *socket; (socket = any_gated_socket(box));) {
 		g_ptr_array_add(trunks, socket->trunk);
 		trunk_hang_up(socket->trunk);
