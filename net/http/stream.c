@@ -107,6 +107,15 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 	stream_free(owner);
 }
 
+/* A former leader gets no more changes, so the reader had better look for another node now. */
+static void replicas_changed(void *owner)
+{
+	const struct stream *stream = owner;
+
+	if (stream->site->server->is_saying_farewell)
+		connection_finish(stream->connection);
+}
+
 static struct stream *stream_new(const struct exchange *exchange)
 {
 	static const struct subscriber_kind kind = {.deliver = deliver, .evict = evict};
@@ -123,7 +132,8 @@ static struct stream *stream_new(const struct exchange *exchange)
 
 static void stream_start(struct stream *stream, const GPtrArray *channels, nanos pace)
 {
-	static const struct protocol events = {discard, NULL, closed, .subscriber = subscriber_of};
+	static const struct protocol events = {discard, NULL, closed, subscriber_of,
+	                                       replicas_changed};
 	const struct timeval interval = timeval_from_nanos(KEEP_ALIVE_INTERVAL);
 	/* Each browser gets a delay of its own, so that they do not all come back at once. */
 	g_autofree char *retry =

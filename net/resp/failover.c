@@ -1,6 +1,7 @@
 #include "net/resp/failover.h"
 
 #include "federation/federation.h"
+#include "net/resp/publishing.h"
 #include "source/standby/replica.h"
 
 #include <inttypes.h>
@@ -12,13 +13,9 @@ static void push(struct connection *connection, const char *kind, const char *te
 	resp_write_text(connection, text);
 }
 
-void resp_tell_of_replicas(void *owner)
+static void push_replicas(const struct resp_client *client)
 {
-	const struct resp_client *client = owner;
 	const struct server *server = client->shared->server;
-
-	if (!client->follows_replicas || !client->speaks_resp3 || !server->replica)
-		return;
 	const struct roster *roster = replica_roster(server->replica);
 	const char *leader = replica_leaders_address(server->replica);
 	g_autoptr(GString) others = g_string_new(NULL);
@@ -30,6 +27,19 @@ void resp_tell_of_replicas(void *owner)
 	push(client->connection, "replicas", others->str);
 	if (server->is_saying_farewell && leader)
 		push(client->connection, "farewell", leader);
+}
+
+/* A former leader gets no more changes, so a reader that takes no farewell is sent away at once. */
+void resp_tell_of_replicas(void *owner)
+{
+	struct resp_client *client = owner;
+	const struct server *server = client->shared->server;
+
+	if (server->replica && client->follows_replicas && client->speaks_resp3)
+		push_replicas(client);
+	else if (server->is_saying_farewell && subscriber_channel_count(&client->subscriber) > 0 &&
+	         !resp_owes_replies(client))
+		connection_finish(client->connection);
 }
 
 void resp_client_failover(struct resp_client *client)
