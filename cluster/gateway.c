@@ -75,21 +75,20 @@ static char *post(struct gateway *gateway, const char *path, const char *body, l
 	return NULL;
 }
 
-/* The answer of a stream, as to a keep-alive, has its error one level down, under other names. */
+/* The answer of a stream, as to a keep-alive, has its error one level down. */
 static bool check_answer(const json_object *answer, const char *text, GError **error)
 {
-	json_object *fault = json_member(answer, "error");
+	const json_object *fault = json_member(answer, "error");
+	json_object *message = json_member(json_is_container(fault) ? fault : answer, "message");
 
 	if (json_member(answer, "header") || json_member(answer, "result"))
 		return true;
-	if (!fault)
+	if (!message)
 		return error_set(error, "it answered %s, as etcd's JSON gateway would not",
 		                 quote(text).text);
-	const json_object *details = json_is_container(fault) ? fault : answer;
 	int code = json_object_get_int(json_member(answer, "code"));
 
-	error_set(error, "it answered %s",
-	          quote_span(json_text(json_member(details, "message"))).text);
+	error_set(error, "it answered %s", quote_span(json_text(message)).text);
 	if (code == INVALID_ARGUMENT || code == PERMISSION_DENIED)
 		(*error)->domain = GATEWAY_REFUSAL;
 	return false;
