@@ -27,6 +27,9 @@ static bool check_entry(json_object *entry, const char *address_key, GError **er
 	for (size_t i = 0; i < json_count(entry, "owns"); i++)
 		if (!claim_check_prefix(span_of(json_element_text(entry, "owns", i)), error))
 			return false;
+	for (size_t i = 0; i < json_count(entry, "standbys"); i++)
+		if (!name_check(span_of(json_element_text(entry, "standbys", i)), error))
+			return false;
 	return name_check(span_of(row_text(entry, "name")), error) &&
 	       name_check(span_of(row_text(entry, address_key)), error);
 }
@@ -227,6 +230,16 @@ static char *list_prefixes(json_object *source)
 	return g_string_free(list, FALSE);
 }
 
+static char *list_standbys(json_object *source)
+{
+	GString *list = g_string_new(json_count(source, "standbys") ? "" : "none");
+
+	for (size_t i = 0; i < json_count(source, "standbys"); i++)
+		g_string_append_printf(list, "%s%s", i ? " " : "",
+		                       json_element_text(source, "standbys", i));
+	return g_string_free(list, FALSE);
+}
+
 static void write_sources(json_object *status, GString *out)
 {
 	g_autoptr(GPtrArray) columns =
@@ -234,7 +247,9 @@ static void write_sources(json_object *status, GString *out)
 	GPtrArray *names = add_column(columns, "SOURCE");
 	GPtrArray *addresses = add_column(columns, "ADDRESS");
 	GPtrArray *states = add_column(columns, "STATE");
+	GPtrArray *standbys = add_column(columns, "STANDBYS");
 	GPtrArray *prefixes = add_column(columns, "OWNS");
+	bool has_replicas = false;
 
 	for (size_t i = 0; i < json_count(status, "sources"); i++) {
 		json_object *source = json_element(status, "sources", i);
@@ -242,8 +257,12 @@ static void write_sources(json_object *status, GString *out)
 		g_ptr_array_add(names, g_strdup(row_text(source, "name")));
 		g_ptr_array_add(addresses, g_strdup(row_text(source, "address")));
 		g_ptr_array_add(states, g_strdup(row_number(source, "away") ? "away" : "up"));
+		g_ptr_array_add(standbys, list_standbys(source));
 		g_ptr_array_add(prefixes, list_prefixes(source));
+		has_replicas |= json_object_object_get_ex(source, "standbys", NULL);
 	}
+	if (!has_replicas)
+		g_ptr_array_remove(columns, standbys);
 	write_columns(columns, columns->len, out);
 }
 

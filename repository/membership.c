@@ -203,15 +203,18 @@ bool membership_receive(struct repository *repository, const struct message *mes
 	return true;
 }
 
-static void stop_being_ready(struct repository *repository, const char *cause)
+static void log_cut_off(struct repository *repository, const char *cause)
 {
-	struct node *node = repository->node;
-
 	if (!repository->is_known_cut_off)
-		node_log(node, "%s the source%s at %s: %s; trying again",
+		node_log(repository->node, "%s the source%s at %s: %s; trying again",
 		         repository->membership.is_ready ? "lost" : "cannot join",
 		         name_in_log(repository).text, repository->source->address, cause);
 	repository->is_known_cut_off = true;
+}
+
+static void stop_being_ready(struct repository *repository, const char *cause)
+{
+	log_cut_off(repository, cause);
 	repository->membership.is_ready = false;
 }
 
@@ -357,10 +360,14 @@ void repository_hurry(struct repository *repository)
 
 void repository_follow(struct repository *repository, node_id node, const char *address)
 {
+	const char *cause = "another has taken its place";
 	struct provider *source = repository->source;
 	struct link *link = repository->membership.source;
 
 	if (strcmp(source->address, address) != 0) {
+		/* The log is to name the address that was lost. */
+		if (source->node != node && repository->membership.is_ready)
+			log_cut_off(repository, cause);
 		g_free(source->address);
 		source->address = g_strdup(address);
 	}
@@ -370,7 +377,7 @@ void repository_follow(struct repository *repository, node_id node, const char *
 	repository->is_following = true;
 	source->node = node;
 	if (link && !link_is_broken(link))
-		link_break(link, LINK_RESET, "another has taken its place");
+		link_break(link, LINK_RESET, cause);
 	g_clear_pointer(attempt_of(repository), link_close);
 	provider_retry_after(source, 0);
 }

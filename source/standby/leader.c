@@ -41,7 +41,7 @@ struct standby {
 	uint64_t edition; /* of the roster that last added or removed it; or 0 */
 	uint64_t confirmed;
 	nanos confirmed_at; /* when the log that it has confirmed was sent */
-	bool is_told_listed;
+	bool is_announced;  /* as listed, in the node's log and to itself */
 };
 
 struct leader {
@@ -164,7 +164,6 @@ static void send_segment(struct standby *standby, struct span rest, enum log_cue
 	if (cue != CUE_CHART) {
 		standby->sent_at = now(leader);
 		standby->told_settled = MIN(settled_position(leader, standby), leader->position);
-		standby->is_told_listed = is_listed(standby);
 	}
 	do {
 		struct log_part part = {
@@ -175,7 +174,7 @@ static void send_segment(struct standby *standby, struct span rest, enum log_cue
 			.clock = now(leader),
 			.vouched_at = standby->vouched_at,
 			.since_1970 = leader->replica->node->since_1970,
-			.is_listed = standby->is_told_listed,
+			.is_listed = is_listed(standby),
 		};
 
 		link_send_now(standby->link, &(struct message){MESSAGE_LOG, .log = part});
@@ -487,8 +486,9 @@ static void tell_news(struct standby *standby)
 {
 	struct leader *leader = standby->leader;
 	uint64_t settled = settled_position(leader, standby);
-	bool is_newly_listed = is_listed(standby) && !standby->is_told_listed;
+	bool is_newly_listed = is_listed(standby) && !standby->is_announced;
 
+	standby->is_announced = is_listed(standby);
 	if (is_newly_listed)
 		node_log(leader->replica->node, "the replica at %s stands by",
 		         standby->name.address.text);
