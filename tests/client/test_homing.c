@@ -32,6 +32,28 @@ static void client_comes_back_to_its_restarted_repository(void **state)
 	process_stop(source);
 }
 
+/* A node that was related stays so, and here comes back as a source without the item. */
+static void value_that_the_preferred_node_lacks_goes_nan(void **state)
+{
+	struct process *source = fixture_source(NULL);
+	struct process *preferred = fixture_repository(source);
+	g_autofree char *home = g_strdup(preferred->listen);
+	struct recorder *recorder =
+		recorder_new((struct nearcast_options){.servers = home, .timeout_ms = 1500});
+
+	fixture_publish(source, "X 1\n");
+	recorder_follow(recorder, "X*");
+	recorder_expect(recorder, "connected X=1 ");
+	process_kill(preferred);
+	recorder_expect(recorder, "disconnected X=NaN connected X=1 ");
+	preferred = fixture_source("--listen", home, "--data", "none");
+	recorder_expect(recorder, "connected X=NaN ");
+	assert_string_equal(nearcast_server(recorder->client), home);
+	recorder_free(recorder);
+	process_stop(preferred);
+	process_stop(source);
+}
+
 static void client_does_not_move_to_an_unrelated_source(void **state)
 {
 	char home[32];
@@ -122,6 +144,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(client_comes_back_to_its_restarted_repository),
+		cmocka_unit_test(value_that_the_preferred_node_lacks_goes_nan),
 		cmocka_unit_test(client_does_not_move_to_an_unrelated_source),
 		cmocka_unit_test(publisher_warns_of_an_unrelated_source_before_it_is_needed),
 		cmocka_unit_test(full_node_says_so),

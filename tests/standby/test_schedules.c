@@ -259,8 +259,10 @@ static void assert_caught(enum sabotage sabotage)
 	for (uint32_t seed = 1; seed <= 30; seed++) {
 		g_autofree char *violation = run_schedule(seed, sabotage);
 
-		if (violation)
+		if (violation) {
+			print_message("seed %u shows it: %s\n", seed, violation);
 			return;
+		}
 	}
 	fail_msg("no schedule showed the fault");
 }

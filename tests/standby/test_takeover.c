@@ -192,6 +192,75 @@ static void a_leader_that_is_cut_off_acknowledges_nothing_and_goes_nan(void **st
 	assert_reads(A, "h0", "NaN");
 }
 
+static void a_write_that_waited_at_a_replaced_leader_cannot_undo_a_later_one(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start_pair(fleet);
+	site_set_side(A->site, 1);
+	A->is_cut_from_etcd = true;
+	fleet_run_for(fleet, 2 * SECOND);
+	struct user *impatient = user_new(fleet, A->site);
+
+	publish(impatient, "X", "1");
+	user_disconnect(impatient);
+	publish(user_new(fleet, B->site), "X", "2");
+	site_set_side(A->site, 0);
+	A->is_cut_from_etcd = false;
+	await_ready(A);
+	fleet_run_for(fleet, 3 * SECOND);
+	assert_reads(B, "X", "2");
+}
+
+/* The leader dies as soon as the standby's reader has a value, and comes back with its store. */
+static void a_frozen_standbys_reader_never_gets_an_older_value_from_a_store(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start_pair(fleet);
+	struct user *publisher = user_new(fleet, A->site), *reader = reader_at(fleet, B->site, "X");
+
+	publish(publisher, "X", "1");
+	publish(publisher, "still", "1");
+	fleet_run_for(fleet, 7 * SECOND);
+	while (!user_publish(publisher, "X", "2"))
+		fleet_run_for(fleet, MILLISECOND);
+	for (int i = 0; i < 100 && strcmp(user_value(reader, "X"), "2") != 0; i++)
+		fleet_run_for(fleet, MILLISECOND);
+	assert_string_equal(user_value(reader, "X"), "2");
+	site_set_frozen(B->site, true);
+	box_kill(A);
+	start(A);
+	site_set_frozen(B->site, false);
+	fleet_run_for(fleet, SECOND);
+	assert_reads(B, "still", "1");
+	assert_reads(B, "X", "NaN");
+}
+
+static void the_log_names_the_right_replicas_under_load(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start(A);
+	struct traffic traffic = start_traffic(fleet);
+	struct user *busy = user_new(fleet, A->site);
+
+	box_start(B, false);
+	/* Long turns have each answer from etcd come together with a write. */
+	for (int i = 0; i < 500 && !box_is_ready(B); i++) {
+		site_set_frozen(A->site, true);
+		fleet_run_for(fleet, STEP);
+		site_set_frozen(A->site, false);
+		user_exchange(busy, 1);
+		fleet_run_for(fleet, MILLISECOND / 2);
+	}
+	assert_contains(fleet->log->str, "a: the replica at b stands by");
+	keep_up(&traffic, SECOND);
+	site_set_frozen(A->site, true);
+	keep_up(&traffic, 2 * SECOND);
+	assert_contains(fleet->log->str, "r1: lost the source at a: another has taken its place");
+}
+
 static void a_leader_goes_on_alone_when_its_standby_dies_or_freezes(void **state)
 {
 	struct fleet *fleet = *state;
@@ -531,6 +600,9 @@ int main(void)
 		story(a_killed_leader_is_replaced_within_a_second_with_no_nan),
 		story(a_frozen_leader_is_replaced_and_wakes_as_a_standby),
 		story(a_leader_that_is_cut_off_acknowledges_nothing_and_goes_nan),
+		story(a_write_that_waited_at_a_replaced_leader_cannot_undo_a_later_one),
+		story(a_frozen_standbys_reader_never_gets_an_older_value_from_a_store),
+		story(the_log_names_the_right_replicas_under_load),
 		story(a_leader_goes_on_alone_when_its_standby_dies_or_freezes),
 		story(a_new_standby_catches_up_in_slices_under_load),
 		story(nothing_stops_while_etcd_is_down),

@@ -18,7 +18,8 @@ static bool control(const struct etcd *etcd, const char *const *command)
 
 	g_strv_builder_add_many(builder, "etcdctl", "--endpoints", etcd->urls, NULL);
 	if (etcd->certificate)
-		g_strv_builder_add_many(builder, "--cacert", etcd->authority, NULL);
+		g_strv_builder_add_many(builder, "--cacert", etcd->authority, "--cert",
+		                        etcd->certificate, "--key", etcd->certificate, NULL);
 	g_strv_builder_addv(builder, (const char **)command);
 	g_auto(GStrv) words = g_strv_builder_end(builder);
 	g_auto(outcome) finished = process_run((const char *const *)words, NULL);
@@ -35,12 +36,12 @@ static struct process *start_member(const struct etcd *etcd, unsigned member)
 
 	for (unsigned i = 0; i < etcd->count; i++)
 		g_string_append_printf(cluster, "%setcd%u=%s", i ? "," : "", i, etcd->peer_urls[i]);
-	return process_start(WORDS("etcd", "--name", name, "--data-dir", data, "--initial-cluster",
-	                           cluster->str, "--listen-client-urls", client,
-	                           "--advertise-client-urls", client, "--listen-peer-urls", peer,
-	                           "--initial-advertise-peer-urls", peer,
-	                           etcd->certificate ? "--cert-file" : NULL, etcd->certificate,
-	                           "--key-file", etcd->certificate));
+	return process_start(WORDS(
+		"etcd", "--name", name, "--data-dir", data, "--initial-cluster", cluster->str,
+		"--listen-client-urls", client, "--advertise-client-urls", client,
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer,
+		etcd->certificate ? "--cert-file" : NULL, etcd->certificate, "--key-file",
+		etcd->certificate, "--client-cert-auth", "--trusted-ca-file", etcd->authority));
 }
 
 void etcd_revive(struct etcd *etcd)

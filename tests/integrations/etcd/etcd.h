@@ -8,7 +8,7 @@ enum { MOST_MEMBERS = 3 };
 struct etcd {
 	char *folder;
 	unsigned count;
-	const char *certificate; /* NULL without TLS */
+	const char *certificate; /* which its clients must show too; NULL without TLS */
 	const char *authority;   /* the same without its key, as etcdctl needs it */
 	char *client_urls[MOST_MEMBERS + 1];
 	char *peer_urls[MOST_MEMBERS];

@@ -4,6 +4,8 @@
 #include "tests/net/nodes.h"
 
 #include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 static struct etcd *etcd;
 static unsigned sources; /* each test has its own */
@@ -206,6 +208,62 @@ static void a_frozen_leader_wakes_with_nothing_old_to_say(void **state)
 	traffic_end(&traffic, true);
 }
 
+/* Their publishers have given up, and have gone on at the other replica. */
+static void assert_drops_old_writes(const struct replica *frozen, const struct replica *other)
+{
+	struct wire *early = wire_open(frozen->process);
+
+	assert_answers(early, "PUBLISH Y 1", ":0");
+	node_freeze(frozen->process);
+	struct wire *unaccepted = wire_open(frozen->process);
+
+	wire_send(early, "PUBLISH Y 2");
+	wire_send(unaccepted, "PUBLISH Y 3");
+	/* The length of the freeze is the fault, and no wait for anything. */
+	g_usleep(2 * G_TIME_SPAN_SECOND);
+	await_leading(other);
+	assert_answers(wire_open(other->process), "PUBLISH Y 4", ":0");
+	kill(frozen->process->pid, SIGCONT);
+	assert_reads(early, "closed");
+	assert_reads(unaccepted, "closed");
+	await_status(other, "\"role\":\"standby\"");
+	assert_answers(wire_open(frozen->process), "PUBLISH Z 1", ":0");
+	assert_answers(wire_open(other->process), "GET Y", "4");
+}
+
+static void a_frozen_replica_drops_the_writes_that_waited_for_it(void **state)
+{
+	struct replica first = started(), second = started();
+
+	assert_drops_old_writes(&second, &first);
+	assert_drops_old_writes(&first, &second);
+}
+
+/* A former leader has no more changes for them, and would show old values until it ends. */
+static void plain_readers_are_sent_away_before_plain_publishers(void **state)
+{
+	struct replica first = replica_new();
+
+	first.process =
+		nodes_start(REPLICA(&first, "--define", "D=avg(W,1h)", "--http", "127.0.0.1:0"));
+	struct replica second = started();
+	struct wire *publisher = wire_open(first.process);
+
+	assert_answers(publisher, "PUBLISH X 1", ":0");
+	g_autofree char *url = g_strdup_printf("http://%s/stream?item=X", first.process->http);
+	struct process *browser = process_start(WORDS("curl", "-sN", "--noproxy", "*", url));
+	struct wire *reader = wire_subscribe(first.process, "X");
+
+	assert_contains(process_read_line(browser), "retry");
+	assert_receives(reader, "1");
+	kill(first.process->pid, SIGTERM);
+	assert_reads(reader, "closed");
+	g_auto(outcome) ended = process_finish(browser);
+
+	assert_answers(publisher, "PUBLISH Y 2", ":0");
+	assert_answers(wire_open(second.process), "GET Y", "2");
+}
+
 static void a_leader_outlives_its_standbys(void **state)
 {
 	struct replica leader = started(), standby = started();
@@ -297,7 +355,18 @@ static void status_and_metrics_show_the_roles(void **state)
 	                kept(g_strdup_printf("\"%s\",\"role\":\"standby\"", standby.address)));
 }
 
-static void etcd_may_ask_for_tls_and_a_password(void **state)
+static void status_lists_the_standbys_of_a_source(void **state)
+{
+	struct replica leader = replica_new(), standby = replica_new();
+
+	leader.process = nodes_start(REPLICA(&leader, "--owns", "us/"));
+	standby.process = nodes_start(REPLICA(&standby, "--owns", "us/"));
+	g_auto(outcome) status = process_run(AT(leader.process, "status"), NULL);
+
+	assert_contains(status.output, kept(g_strdup_printf("up     %s  us/*", standby.address)));
+}
+
+static void etcd_may_ask_for_a_certificate_and_a_password(void **state)
 {
 	const char *certificate = certificate_new("IP:127.0.0.1");
 	struct etcd *locked = etcd_new(1, certificate);
@@ -305,19 +374,45 @@ static void etcd_may_ask_for_tls_and_a_password(void **state)
 	etcd_require_password(locked, "feeds", "sesame");
 #define LOCKED(...) \
 	SOURCE("--etcd", locked->urls, "--etcd-user", "feeds", "--etcd-password-file", __VA_ARGS__)
+#define CERTIFIED(password) \
+	LOCKED(secret_file_new(password), "--etcd-ca", certificate, "--etcd-cert", certificate)
 	assert_fails(1, "certificate", LOCKED(secret_file_new("sesame")));
-	assert_fails(1, "invalid user ID or password",
-	             LOCKED(secret_file_new("barley"), "--etcd-ca", certificate));
-	struct process *first =
-		nodes_start(LOCKED(secret_file_new("sesame"), "--etcd-ca", certificate));
-	struct process *second =
-		nodes_start(LOCKED(secret_file_new("sesame"), "--etcd-ca", certificate));
+	assert_fails(1, "invalid user ID or password", CERTIFIED("barley"));
+	struct process *stranger =
+		process_start(LOCKED(secret_file_new("sesame"), "--etcd-ca", certificate));
+
+	process_await_error(stranger, "cannot use etcd");
+	process_kill(stranger);
+	struct process *first = nodes_start(CERTIFIED("sesame"));
+	struct process *second = nodes_start(CERTIFIED("sesame"));
 
 	assert_answers(wire_open(first), "PUBLISH X 1", ":0");
 	nodes_kill(first);
 	wire_await_answer(wire_open(second), "STATUS", "{\"role\":\"source\"");
 	assert_answers(wire_open(second), "GET X", "1");
 	etcd_free(locked);
+}
+
+/* The test plays that release, whose errors have no member called "error". */
+static void a_refusal_by_etcd_3_6_is_understood(void **state)
+{
+	static const char reply[] = "HTTP/1.0 403 Forbidden\r\n\r\n"
+				    "{\"code\":7,\"message\":\"etcdserver: permission denied\"}";
+	char address[32], request[1024];
+	int listener = fixture_listen(address);
+	struct process *replica =
+		process_start(SOURCE("--etcd", kept(g_strconcat("http://", address, NULL))));
+	int caller = accept(listener, NULL, NULL);
+
+	assert_true(read(caller, request, sizeof(request)) > 0);
+	assert_int_equal(write(caller, reply, strlen(reply)), strlen(reply));
+	shutdown(caller, SHUT_WR);
+	g_auto(outcome) refused = process_finish(replica);
+
+	assert_int_equal(refused.status, 1);
+	assert_contains(refused.errors, "it answered \"etcdserver: permission denied\"\n");
+	close(caller);
+	close(listener);
 }
 
 static int name_source(void **state)
@@ -334,12 +429,16 @@ int main(void)
 		story(a_rolling_upgrade_refuses_no_publish_and_shows_no_nan),
 		story(clients_outlive_a_killed_leader_with_no_nan),
 		story(a_frozen_leader_wakes_with_nothing_old_to_say),
+		story(a_frozen_replica_drops_the_writes_that_waited_for_it),
+		story(plain_readers_are_sent_away_before_plain_publishers),
 		story(a_leader_outlives_its_standbys),
 		story(nothing_stops_without_etcd_and_a_majority_is_enough_for_a_takeover),
 		story(after_a_restart_of_all_one_that_was_current_leads),
 		story(a_replica_that_cannot_be_one_says_why),
 		story(status_and_metrics_show_the_roles),
-		story(etcd_may_ask_for_tls_and_a_password),
+		story(status_lists_the_standbys_of_a_source),
+		story(etcd_may_ask_for_a_certificate_and_a_password),
+		story(a_refusal_by_etcd_3_6_is_understood),
 	};
 
 	if (g_getenv("FILTER"))
