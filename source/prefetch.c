@@ -6,47 +6,38 @@
 #include "core/forwarding/feed.h"
 #include "source/state.h"
 
-/* So many names behind the one that is hashed, what each stage asked for has arrived. */
-enum { SLOT_ARRIVES = 8, ITEM_ARRIVES = 16, FOLLOWED_ARRIVES = 17, ALL_ARRIVES = 18 };
-
 enum {
 	USUAL_NAME = 8,
 	START_OF_PLANNED = 2 * CACHE_LINE, /* which is what layout_observe() touches */
 	UNTOUCHED = offsetof(struct source_item, entry.changed_at)
 };
 
-static inline void ask_for_slot(struct prefetch *prefetch, size_t index)
+G_ALWAYS_INLINE static inline void ask_for_slot(const struct table *table, uint32_t hash)
 {
-	uint32_t hash = prefetch->hashes[index] = span_hash(prefetch->names[index]);
-	const struct table_shard *shard = table_shard_of(&prefetch->source->items, hash);
+	const struct table_shard *shard = table_shard_of(table, hash);
 
 	prefetch_bytes(&shard->slots[table_home(shard, hash)], CACHE_LINE);
 }
 
-static inline void ask_for_item(struct prefetch *prefetch, size_t index)
+G_ALWAYS_INLINE static inline void ask_for_item(const struct source_item *item)
 {
-	prefetch->items[index] =
-		table_find(&prefetch->source->items, prefetch->hashes[index], NULL, NULL);
-	if (prefetch->items[index])
-		prefetch_bytes((char *)prefetch->items[index] + UNTOUCHED,
-		               sizeof(struct source_item) - UNTOUCHED + USUAL_NAME);
+	if (item)
+		prefetch_bytes((const char *)item + UNTOUCHED,
+		               sizeof(*item) - UNTOUCHED + USUAL_NAME);
 }
 
-/* Another name may have the same hash. */
-static inline void ask_for_followed(struct prefetch *prefetch, size_t index)
+/* Returns NULL for the item of another name with the same hash. */
+static inline struct source_item *ask_for_followed(struct source_item *item, struct span name)
 {
-	const struct source_item *item = prefetch->items[index];
-
-	if (!item || !short_span_equals(source_item_name(item), prefetch->names[index]))
-		prefetch->items[index] = NULL;
-	else if (item->is_followed)
+	if (!item || !short_span_equals(source_item_name(item), name))
+		return NULL;
+	if (item->is_followed)
 		prefetch_bytes(item->followed, sizeof(struct followed_item));
+	return item;
 }
 
-static inline void ask_for_feed(struct prefetch *prefetch, size_t index)
+G_ALWAYS_INLINE static inline void ask_for_feed(const struct source_item *item)
 {
-	const struct source_item *item = prefetch->items[index];
-
 	if (!item || !item->is_followed || !item->followed->item.feeds)
 		return;
 	feed_prefetch(item->followed->item.feeds);
@@ -54,36 +45,32 @@ static inline void ask_for_feed(struct prefetch *prefetch, size_t index)
 		prefetch_bytes(item->followed->planned, START_OF_PLANNED);
 }
 
-/* An index before the first wraps around, and so is past the last. */
-static inline size_t take_step(struct prefetch *prefetch)
+/*
+ * Each stage has a tight loop of its own. Among many items even a prefetch waits, for the page
+ * table, and such waits overlap only if few instructions lie between them.
+ */
+__attribute__((flatten)) void prefetch_items(struct source_item **items,
+                                             const struct source *source, const struct span *names,
+                                             size_t count)
 {
-	size_t step = prefetch->steps++;
+	uint32_t hashes[PREFETCH_NAMES];
 
-	if (step < prefetch->count)
-		ask_for_slot(prefetch, step);
-	if (step - SLOT_ARRIVES < prefetch->count)
-		ask_for_item(prefetch, step - SLOT_ARRIVES);
-	if (step - ITEM_ARRIVES < prefetch->count)
-		ask_for_followed(prefetch, step - ITEM_ARRIVES);
-	if (prefetch->has_dependents && step - FOLLOWED_ARRIVES < prefetch->count)
-		ask_for_feed(prefetch, step - FOLLOWED_ARRIVES);
-	return step;
-}
-
-/* One name has no others to wait with. */
-void prefetch_start(struct prefetch *prefetch, const struct source *source,
-                    const struct span *names, size_t count)
-{
-	prefetch->source = source;
-	prefetch->names = names;
-	prefetch->count = count > 1 && source->items.count > 0 ? count : 0;
-	prefetch->steps = 0;
-	prefetch->has_dependents = source->membership.dependents > 0;
-	while (prefetch->count > 0 && prefetch->steps < ALL_ARRIVES)
-		take_step(prefetch);
-}
-
-__attribute__((flatten)) struct source_item *prefetch_take(struct prefetch *prefetch)
-{
-	return prefetch->count > 0 ? prefetch->items[take_step(prefetch) - ALL_ARRIVES] : NULL;
+	/* One name has no others to wait with. */
+	if (count < 2 || source->items.count == 0) {
+		for (size_t i = 0; i < count; i++)
+			items[i] = NULL;
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		hashes[i] = span_hash(names[i]);
+	for (size_t i = 0; i < count; i++)
+		ask_for_slot(&source->items, hashes[i]);
+	for (size_t i = 0; i < count; i++)
+		items[i] = table_find(&source->items, hashes[i], NULL, NULL);
+	for (size_t i = 0; i < count; i++)
+		ask_for_item(items[i]);
+	for (size_t i = 0; i < count; i++)
+		items[i] = ask_for_followed(items[i], names[i]);
+	for (size_t i = 0; source->membership.dependents > 0 && i < count; i++)
+		ask_for_feed(items[i]);
 }

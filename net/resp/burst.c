@@ -44,7 +44,7 @@ G_ALWAYS_INLINE static inline bool take_word(struct span *word, struct span *inp
 	return size > 0;
 }
 
-static void read_burst(struct burst *burst, struct span input)
+G_ALWAYS_INLINE static inline void read_burst(struct burst *burst, struct span input)
 {
 	size_t count = 0;
 
@@ -57,6 +57,16 @@ static void read_burst(struct burst *burst, struct span input)
 	burst->count = count;
 }
 
+/* The bytes that so many of its commands take. */
+static size_t size_of(const struct burst *burst, size_t count, struct span input)
+{
+	if (count == 0)
+		return 0;
+	struct span last = burst->values[count - 1];
+
+	return (size_t)(last.bytes - input.bytes) + last.length + strlen("\r\n");
+}
+
 /* With a direct holder, it owes no replies. */
 static bool can_publish_directly(const struct resp_client *client)
 {
@@ -66,14 +76,14 @@ static bool can_publish_directly(const struct resp_client *client)
 /* Returns how many have been answered. */
 static size_t publish_all(struct resp_client *client, const struct burst *burst)
 {
-	struct prefetch prefetch;
+	struct source_item *items[PREFETCH_NAMES];
 	size_t done = 0;
 
-	prefetch_start(&prefetch, client->shared->server->source, burst->names, burst->count);
+	prefetch_items(items, client->shared->server->source, burst->names, burst->count);
 	for (; done < burst->count && can_publish_directly(client); done++) {
 		struct span name = burst->names[done], value = burst->values[done];
 
-		if (resp_publish_directly(client, name, prefetch_take(&prefetch), value))
+		if (resp_publish_directly(client, name, items[done], value))
 			continue;
 		resp_publish(client, (struct span[]){name, value}, 2);
 		if (client->is_put_off)
@@ -91,11 +101,15 @@ size_t resp_run_burst(struct resp_client *client, struct span input)
 	    resp_client_only_listens(client))
 		return 0;
 	read_burst(&burst, input);
-	size_t done = publish_all(client, &burst);
+	return size_of(&burst, publish_all(client, &burst), input);
+}
 
-	if (done == 0)
-		return 0;
-	struct span last = burst.values[done - 1];
+size_t resp_prefetch_burst(const struct resp_client *client, struct span input)
+{
+	struct burst burst;
+	struct source_item *items[PREFETCH_NAMES];
 
-	return (size_t)(last.bytes - input.bytes) + last.length + strlen("\r\n");
+	read_burst(&burst, input);
+	prefetch_items(items, client->shared->server->source, burst.names, burst.count);
+	return size_of(&burst, burst.count, input);
 }

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "core/state/node_state.h"
 #include "net/fetch.h"
+#include "net/resp/burst.h"
 #include "net/resp/commands.h"
 #include "publishing/session.h"
 
@@ -88,5 +89,16 @@ size_t look_ahead_for_changes(const struct resp_client *client, struct span inpu
 
 	if (!(client->rights & RIGHT(ROLE_PUBLISH)) || !session_awaits_source(client->session))
 		return 0;
-	return view_requests(input, view_change, &(struct changes){client, writes, false});
+	struct changes changes = {client, writes, false};
+	size_t seen = 0;
+
+	for (size_t size; (size = resp_prefetch_burst(client, span_after(input, seen))) > 0;) {
+		size_t viewed = view_requests((struct span){input.bytes + seen, size}, view_change,
+		                              &changes);
+
+		seen += viewed;
+		if (viewed < size)
+			return seen;
+	}
+	return seen + view_requests(span_after(input, seen), view_change, &changes);
 }
