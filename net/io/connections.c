@@ -2,10 +2,13 @@
 
 #include "common/prefetch.h"
 #include "core/state/memory.h"
+#include "net/io/flow.h"
 #include "net/io/gate.h"
 #include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
+
+enum { FLOW_SIZE = 2 * CACHE_LINE }; /* roughly */
 
 struct connections *connections_new(struct server *server)
 {
@@ -15,6 +18,7 @@ struct connections *connections_new(struct server *server)
 	connections->touched_clients = g_ptr_array_new();
 	connections->yielded = g_ptr_array_new();
 	connections->throttle = throttle_new(server);
+	connections->wakeups = wakeups_new(server, flow_wake);
 	return connections;
 }
 
@@ -61,6 +65,7 @@ void connections_free(struct connections *connections)
 	close_all(connections, true);
 	g_clear_pointer(&connections->gate, gate_free);
 	throttle_free(connections->throttle);
+	wakeups_free(connections->wakeups);
 	g_ptr_array_unref(connections->touched_links);
 	g_ptr_array_unref(connections->touched_clients);
 	g_ptr_array_unref(connections->yielded);
@@ -122,6 +127,21 @@ void connections_resume_input(struct connections *connections, nanos deadline)
 	}
 }
 
+/* During one's write, the memory of the next two arrives: first itself, then what it points to. */
+G_ALWAYS_INLINE static inline void prefetch_next(const GPtrArray *touched, guint next)
+{
+	if (next + 1 < touched->len)
+		prefetch_bytes(touched->pdata[next + 1], sizeof(struct connection));
+	if (next >= touched->len)
+		return;
+	const struct connection *connection = touched->pdata[next];
+
+	__builtin_prefetch(connection->output.start);
+	__builtin_prefetch(connection->owner, 1);
+	if (connection->flow)
+		prefetch_bytes(connection->flow, FLOW_SIZE);
+}
+
 /* Attending to one may touch others, or the same one again. */
 static void attend_each(GPtrArray *touched, nanos deadline)
 {
@@ -131,10 +151,7 @@ static void attend_each(GPtrArray *touched, nanos deadline)
 	       (done == 0 || deadline == NEVER || server_clock() < deadline)) {
 		struct connection *connection = touched->pdata[done++];
 
-		/* The next one's memory arrives during this one's write. */
-		for (size_t at = 0; done < touched->len && at < sizeof(*connection);
-		     at += CACHE_LINE)
-			__builtin_prefetch((char *)touched->pdata[done] + at, 1);
+		prefetch_next(touched, done);
 		connection->is_touched = false;
 		connection_attend(connection);
 	}

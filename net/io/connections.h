@@ -16,9 +16,10 @@ struct connections {
 	GPtrArray *yielded;
 	struct connection *sender; /* whose input is being dealt with, or NULL */
 	struct throttle *throttle;
-	struct gate *gate;   /* or NULL */
-	size_t buffered;     /* the memory that their buffers hold */
-	uint64_t bytes_read; /* ever */
+	struct wakeups *wakeups; /* of their flows */
+	struct gate *gate;       /* or NULL */
+	size_t buffered;         /* the memory that their buffers hold */
+	uint64_t bytes_read;     /* ever */
 	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
 	nanos reads_until; /* NEVER before a turn's first read */
 	nanos link_write_cost;

@@ -3,10 +3,13 @@
 #include "net/io/connections.h"
 #include "net/io/path.h"
 #include "net/io/throttle.h"
+#include "net/io/wakeups.h"
 #include "net/server.h"
 
 /* A path that has given no cause for doubt is looked at less often than a thin one. */
 #define TRUSTING_INTERVAL (2 * WINDOW_UPDATE_INTERVAL)
+/* Changes keep to no window on loopback, so there a look only notices a reader that is slow. */
+#define LOOPBACK_INTERVAL (8 * WINDOW_UPDATE_INTERVAL)
 /* A near reader empties its window in a fraction of the usual interval. */
 #define EAGER_INTERVAL (WINDOW_UPDATE_INTERVAL / 16)
 #define LONGEST_INTERVAL SECOND
@@ -19,8 +22,8 @@ enum {
 };
 
 struct flow {
-	struct event timer;
-	nanos timer_due; /* or NEVER */
+	struct wakeup wakeup;
+	struct connection *connection;
 
 	struct window *window; /* NULL while the path is not watched */
 	size_t room;           /* in the window, less what was written since the last look */
@@ -86,14 +89,7 @@ static bool fits_window(const struct connection *connection)
 
 static void wake_at(struct connection *connection, nanos time)
 {
-	struct flow *flow = connection->flow;
-
-	if (time >= flow->timer_due)
-		return;
-	struct timeval delay = timeval_from_nanos(time - server_clock());
-
-	flow->timer_due = time;
-	evtimer_add(&flow->timer, &delay);
+	wakeup_set_by(connection->server->connections->wakeups, &connection->flow->wakeup, time);
 }
 
 /* Looks fall on multiples of their interval, so that one turn of the loop does those of many. */
@@ -108,7 +104,7 @@ static void look_within(struct connection *connection, nanos interval)
 /* The longer nothing has moved, the less likely it is to move soon. */
 static nanos look_interval(const struct flow *flow, nanos now)
 {
-	nanos interval = TRUSTING_INTERVAL;
+	nanos interval = flow->connection->must_earn_trust ? TRUSTING_INTERVAL : LOOPBACK_INTERVAL;
 
 	if (is_bound(flow))
 		interval = WINDOW_UPDATE_INTERVAL;
@@ -151,15 +147,13 @@ static bool look(struct connection *connection)
 	return true;
 }
 
-static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
+void flow_wake(struct wakeup *wakeup)
 {
-	struct connection *connection = data;
-	struct flow *flow = connection->flow;
+	struct flow *flow = OWNER_OF(wakeup, struct flow, wakeup);
+	struct connection *connection = flow->connection;
 
-	server_update_time(connection->server);
 	nanos now = connection->server->now;
 
-	flow->timer_due = NEVER;
 	if (now >= flow->next_look && look(connection) && window_is_settled(flow->window) &&
 	    !flow->awaits_window)
 		stop_watching(connection);
@@ -182,8 +176,7 @@ static struct flow *obtain_flow(struct connection *connection)
 		struct flow *flow = connection->flow = g_new(struct flow, 1);
 
 		*flow = (struct flow){
-			.timer_due = NEVER, .next_look = NEVER, .batch_time = INT64_MIN};
-		evtimer_assign(&flow->timer, connection->server->events, on_timer, connection);
+			.connection = connection, .next_look = NEVER, .batch_time = INT64_MIN};
 	}
 	return connection->flow;
 }
@@ -194,7 +187,7 @@ void flow_free(struct connection *connection)
 
 	if (!flow)
 		return;
-	event_del(&flow->timer);
+	wakeup_cancel(&flow->wakeup);
 	g_free(flow->window);
 	g_clear_pointer(&connection->flow, g_free);
 }
@@ -208,7 +201,7 @@ static void start_watching(struct connection *connection)
 	flow->window = g_new0(struct window, 1);
 	flow->window->proof = flow->proof;
 	flow->active_at = connection->server->now;
-	look_within(connection, TRUSTING_INTERVAL);
+	look_within(connection, look_interval(flow, flow->active_at));
 }
 
 void flow_note_write(struct connection *connection, size_t count)

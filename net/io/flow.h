@@ -7,6 +7,7 @@
 #pragma once
 
 #include "net/io/connection.h"
+#include "net/io/wakeups.h"
 
 /* Bytes have gone to the socket. After enough of them, the path is watched for a while. */
 void flow_note_write(struct connection *connection, size_t count);
@@ -28,4 +29,6 @@ bool flow_note_delivery(struct connection *connection, bool is_first);
 /* Resumes the subscriber. A paced one is paused again once it has had its batch. */
 void flow_resume(struct connection *connection, struct subscriber *subscriber);
 
+/* The handler of the connections' wakeups. */
+void flow_wake(struct wakeup *wakeup);
 void flow_free(struct connection *connection);
