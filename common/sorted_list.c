@@ -52,15 +52,20 @@ struct sorted_place sorted_list_seek(const struct sorted_list *list, sorted_orde
 	return place;
 }
 
-/* Gives a block room for `count` elements, and a quarter as many again. */
-static struct sorted_block *resize(struct sorted_list *list, unsigned number, unsigned count)
+static struct sorted_block *set_capacity(struct sorted_list *list, unsigned number,
+                                         unsigned capacity)
 {
 	struct sorted_block **block = &list->blocks[number];
-	unsigned capacity = MIN(count + count / 4, most_in_a_block(list));
 
 	*block = g_realloc(*block, sizeof(**block) + (size_t)capacity * list->element_size);
 	(*block)->capacity = capacity;
 	return *block;
+}
+
+/* Gives a block room for `count` elements, and a quarter as many again. */
+static struct sorted_block *resize(struct sorted_list *list, unsigned number, unsigned count)
+{
+	return set_capacity(list, number, MIN(count + count / 4, most_in_a_block(list)));
 }
 
 static void add_block(struct sorted_list *list, unsigned number)
@@ -99,7 +104,8 @@ static struct sorted_place split(struct sorted_list *list, struct sorted_place p
 
 	add_block(list, place.block + 1);
 	move(list, place.block, place.block + 1, count - kept);
-	resize(list, place.block, kept);
+	/* Elements often come in order, and then the first half gets no more. */
+	set_capacity(list, place.block, kept);
 	return place.index <= kept ? place
 	                           : (struct sorted_place){place.block + 1, place.index - kept};
 }

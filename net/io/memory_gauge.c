@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Freed pages are kept for a second, as buffers are allocated and freed on each turn. */
-const char *malloc_conf = "narenas:1,oversize_threshold:0,dirty_decay_ms:1000";
+/* Freed pages are kept for a moment, as buffers are allocated and freed on each turn. */
+const char *malloc_conf = "narenas:1,oversize_threshold:0,dirty_decay_ms:250";
 
 enum {
 	READINGS_IN_THE_LIMIT = 512,
