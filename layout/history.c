@@ -6,19 +6,29 @@
 /* A prior for the rate: each item starts as if it had made these changes in these seconds. */
 static const double presumed_changes = 0.5, presumed_seconds = 2;
 
-void history_make_room(struct history *history, unsigned limit)
-{
-	if (history->count >= limit) {
-		unsigned kept = limit / 2;
+static const nanos quick_refill = 10 * MILLISECOND, rest = 100 * MILLISECOND;
 
-		memmove(history->values, history->values + history->count - kept,
-		        kept * sizeof(double));
-		history->count = kept;
-	}
+/* It rests only if all that it keeps came after the last rest, so that those values have no gap. */
+static void halve(struct history *history, nanos now, unsigned limit)
+{
+	unsigned kept = limit / 2;
+
+	memmove(history->values, history->values + history->count - kept, kept * sizeof(double));
+	history->count = kept;
+	if (history->halved_at > history->rests_until && now - history->halved_at < quick_refill)
+		history->rests_until = now + rest;
+	history->halved_at = now;
+}
+
+void history_add(struct history *history, double value, nanos now, unsigned limit)
+{
+	if (history->count >= limit)
+		halve(history, now, limit);
 	if (history->count == history->capacity) {
 		history->capacity = MIN(2 * history->count + 1, limit);
 		history->values = g_renew(double, history->values, history->capacity);
 	}
+	history->values[history->count++] = value;
 }
 
 void history_clear(struct history *history)

@@ -12,6 +12,8 @@ struct history {
 	unsigned capacity;
 	double changes; /* since `since`, which may reach further back than the values */
 	nanos since;
+	nanos halved_at;
+	nanos rests_until;
 };
 
 /* What would have happened to a copy. */
@@ -20,18 +22,25 @@ struct replay {
 	unsigned breaches; /* the changes that left it outside its tolerance */
 };
 
-void history_make_room(struct history *history, unsigned limit);
-
-/* Keeps between half of `limit` and `limit` values. */
-static inline void history_add(struct history *history, double value, nanos now, unsigned limit)
+/*
+ * An item that changes thousands of times a second would replace its values many times between two
+ * looks at them. So its history takes a run of values and then rests, only counting the changes.
+ */
+static inline bool history_wants_value(const struct history *history, nanos now)
 {
-	if (history->count >= MIN(limit, history->capacity))
-		history_make_room(history, limit);
+	return now >= history->rests_until;
+}
+
+/* Call for each change, before adding its value. */
+static inline void history_count(struct history *history, nanos now)
+{
 	/* The rate is timed from the first change, since the first value may be of any age. */
 	if (history->count > 0 && history->changes++ == 0)
 		history->since = now;
-	history->values[history->count++] = value;
 }
+
+/* Keeps between half of `limit` and `limit` values. */
+void history_add(struct history *history, double value, nanos now, unsigned limit);
 
 void history_clear(struct history *history);
 

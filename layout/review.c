@@ -98,8 +98,10 @@ G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layou
 
 void review_note_value(struct layout *layout, struct layout_item *item, const struct value *value)
 {
-	history_add(&item->history, value_amount_to_double(value), layout->now,
-	            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
+	history_count(&item->history, layout->now);
+	if (history_wants_value(&item->history, layout->now))
+		history_add(&item->history, value_amount_to_double(value), layout->now,
+		            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
 	item->changes++;
 	/* Only after an overload can a jump in the rate end the backoff. */
 	if (!item->review_at &&
