@@ -2,8 +2,6 @@
 
 #include "bench/support/harness.h"
 
-#include <stdio.h>
-
 enum { TICK_MICROSECONDS = 50000, PATIENCE_SECONDS = 600 };
 
 /* The nodes are idle when they use no more than this share of a core each. */
@@ -242,8 +240,6 @@ static size_t take_nans(const struct stage *stage)
 		struct caller *client = stage->bystanders->pdata[i];
 
 		harness_require(!client->has_ended, "a bystander was cut off");
-		if (client->nans > 0)
-			fprintf(stderr, "NaN at node %u of %u\n", i + 1, stage->bystanders->len);
 		nans += client->nans;
 		client->nans = 0;
 	}

@@ -9,6 +9,9 @@
 
 enum { MOST_GETS_AHEAD = 1000 };
 
+/* A larger command is worth a commit of its own, and takes long to look through. */
+enum { MOST_WORDS_AHEAD = 4096 };
+
 /* Returns false to look no further. */
 typedef bool request_viewer(void *context, const struct resp_request *request);
 
@@ -68,6 +71,8 @@ static bool view_change(void *context, const struct resp_request *request)
 	struct span name = request->words[0];
 	GArray *writes = changes->writes;
 
+	if (request->count > MOST_WORDS_AHEAD)
+		return false;
 	if (resp_word_is(name, "MULTI") || resp_word_is(name, "EXEC"))
 		changes->is_in_multi = resp_word_is(name, "MULTI");
 	else if (!changes->is_in_multi && text_one_of(name, "ping|get|mget"))
