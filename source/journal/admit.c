@@ -21,8 +21,10 @@ static struct record *store_ahead(struct source_item *item, enum stored stored)
 	entry->batch = journal_of(item)->urgent_number = journal_of(item)->open_number;
 	entry->changed_at = item->source->node->now;
 	entry->is_free = false;
+	struct record *record = journal_store(item, stored);
+
 	journal_enqueue(item);
-	return journal_store(item, stored);
+	return record;
 }
 
 /*

@@ -6,11 +6,12 @@
 /*
  * An item that changes is checked once an interval, until it is found to be quiet. So its value is
  * handed to the store at most 3.6 s after its last change. Checks fall on whole steps, so that they
- * share commits. The first check is too soon to find it quiet, which gives its publisher time to
+ * share commits. The first comes as late as that allows, which gives the item's publisher time to
  * come to hold it, and so spares two records.
  */
 #define QUIET (1900 * MILLISECOND)
 #define CHECK_INTERVAL (1600 * MILLISECOND)
+#define PATIENT_INTERVAL (QUIET + CHECK_INTERVAL)
 #define CHECK_STEP (100 * MILLISECOND)
 #define RETRY_INTERVAL SECOND
 
@@ -27,7 +28,8 @@ struct journal *journal_new(struct source *source)
 	struct journal *journal = source->journal = g_new(struct journal, 1);
 
 	*journal = (struct journal){.source = source, .open = batch_new(), .open_number = 1};
-	TAILQ_INIT(&journal->queued);
+	TAILQ_INIT(&journal->prompt);
+	TAILQ_INIT(&journal->patient);
 	return journal;
 }
 
@@ -73,21 +75,43 @@ void journal_store_claims(struct journal *journal, const char *claims)
 	batch_set_claims(journal->open, span_of(claims));
 }
 
+static struct check_queue *queue_of(const struct source_item *item)
+{
+	return item->entry.is_patient ? &journal_of(item)->patient : &journal_of(item)->prompt;
+}
+
+static void enqueue(struct source_item *item, bool is_patient)
+{
+	nanos next_step = (now(journal_of(item)) / CHECK_STEP + 1) * CHECK_STEP;
+
+	item->entry.is_patient = is_patient;
+	item->entry.check_at = next_step + (is_patient ? PATIENT_INTERVAL : CHECK_INTERVAL);
+	TAILQ_INSERT_TAIL(queue_of(item), item, entry.among_queued);
+}
+
+/* The check of one that has only now changed can wait, unless it has an own time to write. */
 void journal_enqueue(struct source_item *item)
 {
-	struct journal *journal = journal_of(item);
-
-	if (item->entry.check_at)
-		return;
-	item->entry.check_at = (now(journal) / CHECK_STEP + 1) * CHECK_STEP + CHECK_INTERVAL;
-	TAILQ_INSERT_TAIL(&journal->queued, item, entry.among_queued);
+	if (!item->entry.check_at)
+		enqueue(item, item->entry.changed_at == now(journal_of(item)) && !item->own_time &&
+		                      item->entry.stored != STORED_ERASED);
 }
 
 static void dequeue(struct source_item *item)
 {
 	if (item->entry.check_at)
-		TAILQ_REMOVE(&journal_of(item)->queued, item, entry.among_queued);
+		TAILQ_REMOVE(queue_of(item), item, entry.among_queued);
 	item->entry.check_at = 0;
+}
+
+struct source_item *journal_first_queued(const struct journal *journal)
+{
+	struct source_item *prompt = TAILQ_FIRST(&journal->prompt);
+	struct source_item *patient = TAILQ_FIRST(&journal->patient);
+
+	if (!prompt || !patient)
+		return prompt ? prompt : patient;
+	return prompt->entry.check_at <= patient->entry.check_at ? prompt : patient;
 }
 
 void journal_settle(struct source_item *item)
@@ -173,7 +197,7 @@ static void check(struct journal *journal, struct source_item *item)
 		journal->checked_records++;
 	}
 	dequeue(item);
-	journal_enqueue(item);
+	enqueue(item, false);
 }
 
 /*
@@ -182,7 +206,7 @@ static void check(struct journal *journal, struct source_item *item)
  */
 static nanos next_check(const struct journal *journal)
 {
-	const struct source_item *first = TAILQ_FIRST(&journal->queued);
+	const struct source_item *first = journal_first_queued(journal);
 	bool is_full = 2 * journal->checked_records >= SLICE + journal->open->records->len;
 
 	return !first || is_full || journal->failure ? NEVER : first->entry.check_at;
@@ -198,7 +222,7 @@ void journal_run_timers(struct journal *journal)
 	if (journal->retry_at <= now(journal))
 		journal->retry_at = 0;
 	for (int left = SLICE; left > 0 && next_check(journal) <= now(journal); left--)
-		check(journal, TAILQ_FIRST(&journal->queued));
+		check(journal, journal_first_queued(journal));
 }
 
 struct batch *journal_next_batch(struct journal *journal)
@@ -225,11 +249,11 @@ void journal_committed(struct journal *journal)
 }
 
 /* The changes that were waiting will be refused, so the next try must not bring them about. */
-static void undo_records_ahead(struct journal *journal)
+static void undo_records_ahead(struct check_queue *queue)
 {
 	struct source_item *next;
 
-	for (struct source_item *item = TAILQ_FIRST(&journal->queued); item; item = next) {
+	for (struct source_item *item = TAILQ_FIRST(queue); item; item = next) {
 		next = TAILQ_NEXT(item, entry.among_queued);
 		if (!journal_is_on_disk(item))
 			journal_settle(item);
@@ -241,8 +265,10 @@ void journal_failed(struct journal *journal, const char *cause)
 	batch_append(journal->out, journal->open);
 	batch_free(journal->open);
 	journal->open = g_steal_pointer(&journal->out);
-	if (!journal->failure)
-		undo_records_ahead(journal);
+	if (!journal->failure) {
+		undo_records_ahead(&journal->prompt);
+		undo_records_ahead(&journal->patient);
+	}
 	g_free(journal->failure);
 	journal->failure = g_strdup(cause);
 	journal->retry_at = now(journal) + RETRY_INTERVAL;

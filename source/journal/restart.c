@@ -91,8 +91,8 @@ void journal_start(struct journal *journal, uint64_t identity)
 void journal_stop(struct journal *journal)
 {
 	holders_finish_settling(journal->source);
-	while (!TAILQ_EMPTY(&journal->queued))
-		journal_settle(TAILQ_FIRST(&journal->queued));
+	for (struct source_item *item; (item = journal_first_queued(journal));)
+		journal_settle(item);
 	queries_finish(journal->source->queries);
 	store_histories(journal, true);
 	journal->retry_at = 0;

@@ -4,13 +4,16 @@
 #include "source/journal/journal.h"
 #include "source/state.h"
 
+/* Items in the order of their checks. */
+TAILQ_HEAD(check_queue, source_item);
+
 struct journal {
 	struct source *source;
 	bool is_started;
 	uint64_t identity;
 	uint64_t lineage; /* 0 unless the source has been a replica */
 	int64_t last_id;
-	TAILQ_HEAD(, source_item) queued; /* in the order of their checks */
+	struct check_queue prompt, patient; /* see journal_enqueue() */
 
 	/* Batches are numbered from 1. */
 	struct batch *open;
@@ -46,6 +49,9 @@ struct record *journal_store(struct source_item *item, enum stored stored);
 
 /* Has the item checked from time to time, until it is quiet and is settled. */
 void journal_enqueue(struct source_item *item);
+
+/* The one whose check is due first, or NULL. */
+struct source_item *journal_first_queued(const struct journal *journal);
 
 /* Stores all that is to be kept of the item as it is now, and ends its checks. */
 void journal_settle(struct source_item *item);

@@ -134,6 +134,17 @@ static void a_busy_item_is_written_once_and_again_when_it_is_quiet(void **state)
 	assert_int_equal(site->waits, 1);
 }
 
+static void a_first_value_is_stored_as_late_as_may_be(void **state)
+{
+	struct site *site = *state;
+
+	make(site, NULL, publishing("once", 1));
+	pass_time(site, 3500 * MILLISECOND);
+	assert_int_equal(site->records, 1);
+	pass_time(site, 100 * MILLISECOND);
+	assert_int_equal(site->records, 2);
+}
+
 static void a_held_item_is_written_once_however_slow_it_is(void **state)
 {
 	struct site *site = *state;
@@ -240,6 +251,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		site_test(a_busy_item_is_written_once_and_again_when_it_is_quiet),
+		site_test(a_first_value_is_stored_as_late_as_may_be),
 		site_test(a_held_item_is_written_once_however_slow_it_is),
 		site_test(the_own_time_of_a_busy_item_is_never_far_behind),
 		site_test(expiry_counts_from_the_last_repeat_before_a_crash),
