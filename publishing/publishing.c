@@ -13,15 +13,23 @@ static bool receive(struct node_service *service, struct link *link, const struc
 
 	if (message->kind == MESSAGE_REPLIES)
 		return outlets_receive(publishing, link, &message->replies);
-	if (message->kind != MESSAGE_STOPPED)
+	if (message->kind == MESSAGE_STOPPED) {
+		streams_cut(publishing, link, STREAM_STOPPED);
+		link_send(link, &(struct message){.kind = MESSAGE_STOP_HEARD});
+	} else if (message->kind == MESSAGE_STOP_HEARD) {
+		g_hash_table_remove(publishing->unheard, link);
+	} else {
 		return visitors_receive(publishing, link, message);
-	streams_cut(publishing, link, STREAM_STOPPED);
+	}
 	return true;
 }
 
 static void link_down(struct node_service *service, struct link *link, bool is_closed)
 {
-	streams_cut((struct publishing *)service, link, is_closed ? STREAM_CLOSED : STREAM_BROKEN);
+	struct publishing *publishing = (struct publishing *)service;
+
+	g_hash_table_remove(publishing->unheard, link);
+	streams_cut(publishing, link, is_closed ? STREAM_CLOSED : STREAM_BROKEN);
 }
 
 static bool can_stop(const struct publishing *publishing)
@@ -48,12 +56,18 @@ static void follow_source(struct publishing *publishing)
 	sessions_end_direct_writes(publishing);
 }
 
+static nanos unheard_deadline(const struct publishing *publishing)
+{
+	return g_hash_table_size(publishing->unheard) > 0 ? publishing->awaits_them_until : NEVER;
+}
+
 static nanos deadline(const struct node_service *service)
 {
 	const struct publishing *publishing = (const struct publishing *)service;
 	nanos soonest =
 		can_stop(publishing) || must_turn(publishing) ? publishing->node->now : NEVER;
 
+	soonest = nanos_earlier(soonest, unheard_deadline(publishing));
 	soonest = nanos_earlier(soonest, waits_deadline(publishing));
 	soonest = nanos_earlier(soonest, intakes_deadline(publishing));
 	soonest = nanos_earlier(soonest, outlets_deadline(publishing));
@@ -73,6 +87,8 @@ static void run_timers(struct node_service *service)
 		visitors_dismiss(publishing);
 		outlets_leave_source(publishing);
 	}
+	if (unheard_deadline(publishing) <= publishing->node->now)
+		g_hash_table_remove_all(publishing->unheard);
 	outlets_run_timers(publishing);
 	sessions_run_timers(publishing);
 	streams_send(publishing);
@@ -86,6 +102,7 @@ static void publishing_free(struct node_service *service)
 	outlets_clear(publishing);
 	intakes_clear(publishing);
 	g_ptr_array_unref(publishing->owners);
+	g_hash_table_unref(publishing->unheard);
 	heap_clear(&publishing->silences);
 	record_parts_clear(&publishing->parts);
 	g_free(publishing);
@@ -103,6 +120,7 @@ struct publishing *publishing_new(struct node *node, struct source *source,
 		.source = source,
 		.host = *host,
 		.last_number = node->host.id * SPREAD >> 1,
+		.unheard = g_hash_table_new(NULL, NULL),
 		.owners = g_ptr_array_new_with_free_func(g_free),
 	};
 	record_parts_init(&publishing->parts);
@@ -122,7 +140,8 @@ void publishing_stop_taking(struct publishing *publishing)
 
 bool publishing_has_stopped(const struct publishing *publishing)
 {
-	return publishing->is_stopping && publishing->taking == TAKING_NOTHING;
+	return publishing->is_stopping && publishing->taking == TAKING_NOTHING &&
+	       unheard_deadline(publishing) == NEVER;
 }
 
 void publishing_drop_waiting(struct publishing *publishing)

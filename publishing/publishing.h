@@ -39,6 +39,10 @@ struct publishing *publishing_new(struct node *node, struct source *source,
  * other nodes so. They, and this one, send the rest to whoever owns the items next.
  */
 void publishing_stop_taking(struct publishing *publishing);
+/*
+ * Also waits until they have heard, for at most a quarter of --stale-after. One that lost its link
+ * or learned of a new leader first could not tell which of its writes were made.
+ */
 bool publishing_has_stopped(const struct publishing *publishing);
 
 /*

@@ -28,6 +28,8 @@ struct publishing {
 	TAILQ_HEAD(, intake) runnable;
 	struct job intake_job;
 	size_t busy_intakes; /* with whole requests that are yet to be run */
+	GHashTable *unheard; /* the links that have yet to answer MESSAGE_STOPPED */
+	nanos awaits_them_until;
 
 	GPtrArray *owners;
 	size_t unanswered_bytes; /* the memory of all outlets' requests */

@@ -2,6 +2,7 @@
 
 #include "publishing/intake.h"
 #include "publishing/stream.h"
+#include "source/standby/replica.h"
 
 struct visitor {
 	struct stream stream;
@@ -143,8 +144,17 @@ bool visitors_receive(struct publishing *publishing, struct link *link,
 	return true;
 }
 
+static bool may_bring_writes(const struct source *source, const struct link *link)
+{
+	if (link->membership == &source->membership)
+		return link->peer;
+	return source->replica && replica_takes_writes_on(source->replica, link);
+}
+
+/* The other node makes again what is unanswered at MESSAGE_STOPPED, so all replies go first. */
 void visitors_dismiss(struct publishing *publishing)
 {
+	const struct node *node = publishing->node;
 	struct link *link;
 
 	if (!publishing->source)
@@ -153,11 +163,14 @@ void visitors_dismiss(struct publishing *publishing)
 		next = LIST_NEXT(each, among_all);
 		while (send_replies(&each->stream, LARGEST_PIECE))
 			continue;
-		if (each->stream.link->membership != &publishing->source->membership)
-			tell_of_stop(each->stream.link);
 		visitor_free(each);
 	}
-	TAILQ_FOREACH(link, &publishing->node->links, entry)
-		if (link->membership == &publishing->source->membership && link->peer)
-			tell_of_stop(link);
+	publishing->awaits_them_until = node->now + node->stale_after / 4;
+	TAILQ_FOREACH(link, &node->links, entry) {
+		if (!may_bring_writes(publishing->source, link))
+			continue;
+		tell_of_stop(link);
+		if (!link_is_broken(link))
+			g_hash_table_add(publishing->unheard, link);
+	}
 }

@@ -67,6 +67,7 @@ enum message_kind {
 	MESSAGE_CLOSE_STREAM,
 	MESSAGE_REPLIES,
 	MESSAGE_STOPPED, /* the owner has done nothing that it has not answered, and never will */
+	MESSAGE_STOP_HEARD, /* the answer to that, which shows that every reply has arrived */
 
 	/* Between a standby and its leader. A MESSAGE_REFUSE may take the place of the second. */
 	MESSAGE_ENLIST,
@@ -463,7 +464,7 @@ static inline bool message_is_framing(const struct message *message)
 
 static inline bool message_is_publishing(const struct message *message)
 {
-	return message->kind >= MESSAGE_OPEN_STREAM && message->kind <= MESSAGE_STOPPED;
+	return message->kind >= MESSAGE_OPEN_STREAM && message->kind <= MESSAGE_STOP_HEARD;
 }
 
 /* Whether it is news of an item, and so has an `update`. */

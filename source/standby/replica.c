@@ -272,6 +272,12 @@ struct link *replica_link_to_leader(const struct replica *replica)
 	return replica->door ? door_link(replica->door) : NULL;
 }
 
+bool replica_takes_writes_on(const struct replica *replica, const struct link *link)
+{
+	return replica->leader && link->membership == &replica->membership &&
+	       !link->trunk->is_apart;
+}
+
 void replica_stop(struct replica *replica)
 {
 	replica->is_stopping = replica->needs_review = true;

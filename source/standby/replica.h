@@ -75,6 +75,8 @@ uint64_t replica_changes(const struct replica *replica);
 
 /* Where writes are to be passed on, while it does not lead; or NULL. */
 struct link *replica_link_to_leader(const struct replica *replica);
+/* Whether the link is the leader's end of that. */
+bool replica_takes_writes_on(const struct replica *replica, const struct link *link);
 
 /* A leader takes no more writes, and hands over to a standby if it has one. */
 void replica_stop(struct replica *replica);

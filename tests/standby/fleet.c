@@ -36,6 +36,14 @@ struct box *fleet_leader(struct fleet *fleet)
 	return &fleet->boxes[fleet->etcd.roster.replicas[0].address.text[0] - 'a'];
 }
 
+static nanos delay(void *fleet, const struct site *from, const struct site *to)
+{
+	const struct box *first = from->owner, *second = to->owner;
+	const struct box *box = !first ? second : !second ? first : NULL;
+
+	return ((struct fleet *)fleet)->delay + (box ? box->detour : 0);
+}
+
 /* A packet that is held back is on its way, but is never due. */
 static struct send_result send_held(void *transport, const struct message *message)
 {
@@ -64,7 +72,8 @@ static void release_packets(struct box *box, struct sim_socket *to, uint64_t rel
 	STAILQ_FOREACH(packet, &to->incoming, in_queue)
 		if (packet->due == NEVER &&
 		    GPOINTER_TO_SIZE(g_hash_table_lookup(box->positions, packet)) <= released)
-			packet->due = fleet_now(box->fleet) + box->fleet->delay;
+			packet->due = fleet_now(box->fleet) +
+			              delay(box->fleet, box->site, &to->machine->site);
 }
 
 static void drop_packets(struct box *box, struct sim_socket *to, uint64_t released)
@@ -369,11 +378,6 @@ struct site *fleet_add_repository(struct fleet *fleet, const char *join)
 	                                          .join = (const char *const *)seeds,
 	                                          .seed = g_rand_int(fleet->random)},
 	                   NULL);
-}
-
-static nanos delay(void *fleet, const struct site *from, const struct site *to)
-{
-	return ((struct fleet *)fleet)->delay;
 }
 
 static void count(void *fleet, const struct journey *journey)

@@ -23,6 +23,7 @@ struct box {
 	const char *const *join;
 	const char *definition; /* of the item "D"; or NULL */
 	nanos expire_after;     /* of the items "E*"; or 0 */
+	nanos detour;           /* added to its delay to and from each repository */
 	bool is_cut_from_etcd;
 	bool is_deaf_to_etcd; /* its requests take effect, but the answers are lost */
 

@@ -139,6 +139,39 @@ static void a_stopped_leader_hands_over_with_no_nan_and_no_refusal(void **state)
 	assert_reads(B, "=sum(\"new*\")", "200");
 }
 
+/* New names wait for the store, so several publishers' replies are unsent at the handover. */
+static void a_handover_makes_no_write_twice_that_came_through_the_standby(void **state)
+{
+	struct fleet *fleet = *state;
+
+	A->definition = B->definition = "=avg(X,1m)";
+	start_pair(fleet);
+	struct user *first = user_new(fleet, B->site), *second = user_new(fleet, B->site);
+
+	publish(first, "Y", "1");
+	assert_true(user_publish(first, "X", "10") && user_publish(second, "X", "20"));
+	fleet_run_for(fleet, 3 * MILLISECOND / 2);
+	box_stop(A);
+	fleet_run_for(fleet, SECOND);
+	assert_int_equal(refusals(first) + refusals(second), 0);
+	assert_reads(B, "D", "15");
+}
+
+/* The repository could hear of the new leader before it has the old one's last replies. */
+static void a_handover_refuses_nothing_at_a_repository_nearer_to_the_standby(void **state)
+{
+	struct fleet *fleet = *state;
+
+	A->detour = 60 * MILLISECOND;
+	start_pair(fleet);
+	struct traffic traffic = start_traffic(fleet);
+
+	box_stop(A);
+	keep_up(&traffic, 3 * SECOND);
+	assert_false(box_is_running(A));
+	assert_int_equal(refusals(traffic.publisher), 0);
+}
+
 static void a_killed_leader_is_replaced_within_a_second_with_no_nan(void **state)
 {
 	struct fleet *fleet = *state;
@@ -597,6 +630,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		story(a_stopped_leader_hands_over_with_no_nan_and_no_refusal),
+		story(a_handover_makes_no_write_twice_that_came_through_the_standby),
+		story(a_handover_refuses_nothing_at_a_repository_nearer_to_the_standby),
 		story(a_killed_leader_is_replaced_within_a_second_with_no_nan),
 		story(a_frozen_leader_is_replaced_and_wakes_as_a_standby),
 		story(a_leader_that_is_cut_off_acknowledges_nothing_and_goes_nan),
