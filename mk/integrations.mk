@@ -11,7 +11,9 @@ $(NODE_TOOLS) $(EXAMPLE_MODULES):
 INTEGRATIONS := test-bench test-web test-clients test-etcd test-packaging test-namespaces
 
 .PHONY: test-integrations $(INTEGRATIONS)
-test-integrations: $(INTEGRATIONS) ## run the six that follow
+# A replica that gets no CPU for a second is taken for dead, so those tests have the machine alone.
+test-integrations: $(filter-out test-etcd,$(INTEGRATIONS)) ## run the six that follow
+	@$(MAKE) test-etcd
 
 test-bench: $(COMPARE_NEEDS) $(BENCHMARKS) $(SOAK) ## build every benchmark, and try the main one
 	@$(COMPARE) --seconds 0.05 ingest ingest-paths >/dev/null
