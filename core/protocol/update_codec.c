@@ -303,8 +303,7 @@ static inline const uint8_t *read_in_burst(struct update_codec *codec, const uin
 		return NULL;
 	uint64_t slot = wire_read_number(&in), step = wire_read_number(&in);
 
-	/* Tested side by side, the flags would be read as one word, which stalls the processor. */
-	if (in.is_short || slot >= codec->slot_count || in.is_malformed)
+	if (in.is_short || in.is_malformed || slot >= codec->slot_count)
 		return NULL;
 	struct slot_memory *memory = known_memory(codec, slot);
 

@@ -8,10 +8,10 @@ enum { WIRE_NUMBER_SIZE = 10, WIRE_RADIUS_SIZE = 1 + 2 * WIRE_NUMBER_SIZE };
 
 /* Reading past the end gives zeros, so a caller checks the two flags once, when it has read all. */
 struct wire_reader {
+	bool is_short;
 	const uint8_t *at;
 	const uint8_t *end;
-	bool is_short;
-	bool is_malformed;
+	bool is_malformed; /* apart, or the compiler reads both as one word, which stalls */
 };
 
 static inline uint8_t wire_read_byte(struct wire_reader *in)
