@@ -91,13 +91,31 @@ static void answer_as_seed(struct node *node)
 		trunk_receive(slots[1], &answers[i]);
 }
 
+/* Takes a run of news, as net/link/transport.c does, or else one message. */
+static void receive(struct trunk **slot, struct codec *decoder, struct span input)
+{
+	struct news_run run;
+	struct message message;
+
+	codec_decode_news(decoder, input, &run);
+	if (run.count > 0) {
+		size_t taken = trunk_receive_steady(*slot, run.messages, run.count, &(bool){false});
+
+		while (*slot && taken < run.count)
+			trunk_receive(*slot, &run.messages[taken++]);
+	} else if (codec_decode(decoder, input, &message, NULL) > 0) {
+		trunk_receive(*slot, &message);
+	} else {
+		trunk_resume(*slot);
+	}
+}
+
 /* After the first byte come records: a byte for the slot and the wait, a length, a message. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	encoder = codec_new();
 	struct codec *decoder = codec_new();
 	struct node *node = start_node(size > 0 && data[0] % 2);
-	struct message message;
 	nanos now = SECOND;
 
 	answer_as_seed(node);
@@ -112,11 +130,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			accept(node, slot, data[at] / MOST_TRUNKS);
 		if (!*slot)
 			continue;
-		if (codec_decode(decoder, (struct span){(const char *)data + at + 2, data[at + 1]},
-		                 &message, NULL) > 0)
-			trunk_receive(*slot, &message);
-		else
-			trunk_resume(*slot);
+		receive(slot, decoder, (struct span){(const char *)data + at + 2, data[at + 1]});
 	}
 	node_free(node);
 	codec_free(encoder);
