@@ -133,7 +133,7 @@ static inline size_t connection_backlog(const struct connection *connection)
 	return buffer_length(&connection->output);
 }
 
-enum { CONNECTION_SMALL_BACKLOG = 16 * 1024 };
+enum { CONNECTION_SMALL_BACKLOG = 8 * 1024 };
 
 bool connection_make_room(struct connection *connection);
 bool connection_make_room_after(struct connection *connection, const struct delivery *delivery);
