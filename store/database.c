@@ -24,18 +24,13 @@ static const char schema[] =
 	"PRAGMA user_version = " G_STRINGIFY(FORMAT) ";"
 	"CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT, value TEXT, time INTEGER,"
 	" published_at INTEGER, own_time INTEGER, checksum INTEGER);"
+	"CREATE TABLE changes (id INTEGER PRIMARY KEY, part INTEGER, records BLOB, checksum INTEGER);"
+	"CREATE INDEX changes_by_part ON changes (part);"
 	"CREATE TABLE histories (key TEXT, saved TEXT, checksum INTEGER);"
 	"CREATE TABLE deletions (id INTEGER PRIMARY KEY, name TEXT, time INTEGER, checksum INTEGER);"
 	"CREATE TABLE claims (id INTEGER PRIMARY KEY, saved TEXT, checksum INTEGER);"
 	"CREATE TABLE store (identity INTEGER, commits INTEGER);"
 	"INSERT INTO store VALUES (random() | 1, 0);"
-	"COMMIT;";
-
-static const char changes_schema[] =
-	"BEGIN;"
-	"CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY, part INTEGER, records BLOB,"
-	" checksum INTEGER);"
-	"CREATE INDEX IF NOT EXISTS changes_by_part ON changes (part);"
 	"COMMIT;";
 // clang-format on
 
@@ -207,7 +202,6 @@ static bool set_up(struct database *database, GError **error)
 		return database_refuse(database, "its latest writes are missing", error);
 	if (!database_execute(database, "PRAGMA journal_mode = WAL", error) ||
 	    (is_new && !database_execute(database, schema, error)) ||
-	    !database_execute(database, changes_schema, error) ||
 	    !ask_integer(database, "SELECT identity | 1 FROM store", &database->identity, error) ||
 	    !read_lineage(database, error))
 		return false;
