@@ -6,14 +6,18 @@
 
 static char *repository_root;
 
-static void format_1_opens(void **state)
+static void install(const char *name)
 {
-	g_autofree char *file =
-		g_build_filename(repository_root, "tests/store/format-1.sqlite", NULL);
+	g_autofree char *file = g_build_filename(repository_root, "tests/store", name, NULL);
 	g_auto(outcome) copied =
 		process_run(WORDS("install", "-D", file, "data/store.sqlite"), NULL);
 
 	assert_int_equal(copied.status, 0);
+}
+
+static void format_1_opens(void **state)
+{
+	install("format-1.sqlite");
 	struct wire *wire = wire_open(start_stored("--define", "total=sum(size,last 3)", "--define",
 	                                           "traded=max(change(volume),every 2)"));
 
@@ -27,9 +31,20 @@ static void format_1_opens(void **state)
 	assert_contains(wire_ask(wire, "GET limit"), "101.10 1700000000500000000 ");
 }
 
+/* Its source was killed, so the table of changes overrides that of items. */
+static void format_1_opens_with_unmerged_changes(void **state)
+{
+	install("format-1-unmerged.sqlite");
+	struct wire *wire = wire_open(start_stored(NULL));
+
+	assert_answers(wire, "MGET limit gone merged new changing", "[101.10 null 3 -0.5 NaN]");
+	assert_answers(wire, "PUBLISH limit 8 AT 1700000000", ":-1");
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {store_test(format_1_opens)};
+	const struct CMUnitTest tests[] = {store_test(format_1_opens),
+	                                   store_test(format_1_opens_with_unmerged_changes)};
 
 	repository_root = g_get_current_dir();
 	return cmocka_run_group_tests(tests, NULL, NULL);
