@@ -1,5 +1,10 @@
 # Each tests/AREA/test_*.c is one cmocka program. Every other C file there is shared support.
 
+# They run side by side, unless -j on the command line says otherwise.
+ifneq ($(filter test,$(MAKECMDGOALS)),)
+MAKEFLAGS += -j$(shell nproc) --output-sync=target
+endif
+
 TEST_SOURCES := $(wildcard tests/*/test_*.c)
 TEST_SUPPORT := $(filter-out $(TEST_SOURCES) tests/fuzz/% tests/integrations/%,\
 	$(wildcard tests/*/*.c))
