@@ -1,4 +1,3 @@
-#include "common/span_table.h"
 #include "core/node_setup.h"
 #include "federation/merge.h"
 #include "federation/prefixes.h"
@@ -198,8 +197,7 @@ static void clear(struct membership *membership)
 		neighbour_free(TAILQ_FIRST(&federation->neighbours));
 	g_ptr_array_unref(federation->claimants);
 	g_hash_table_unref(federation->by_name);
-	g_hash_table_unref(federation->by_prefix);
-	g_array_unref(federation->prefix_lengths);
+	prefix_map_clear(&federation->by_prefix);
 	g_rand_free(federation->random);
 	g_strfreev(federation->prefixes);
 	g_free(federation->name);
@@ -249,8 +247,6 @@ struct federation *federation_new(struct node *node, struct source *source,
 		.source = source,
 		.claimants = g_ptr_array_new_with_free_func(claimant_free),
 		.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.by_prefix = span_table_new(g_free),
-		.prefix_lengths = g_array_new(FALSE, FALSE, sizeof(size_t)),
 		.neighbours_deadline = NEVER,
 	};
 	node_add_membership(node, &federation->membership, &federation_kind);

@@ -51,7 +51,7 @@ static struct membership *sole_owner(const struct federation *federation)
 {
 	const struct claimant *owner = prefixes_owner(federation, span_of(""));
 
-	return owner && g_hash_table_size(federation->by_prefix) == 1 ? owner->membership : NULL;
+	return prefix_map_is_uniform(&federation->by_prefix) ? owner->membership : NULL;
 }
 
 /* What nobody owns goes to the federation's own membership. */

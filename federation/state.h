@@ -1,6 +1,7 @@
 /* What the files of federation/ share. */
 #pragma once
 
+#include "common/prefix_map.h"
 #include "core/clients/subscriber.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
@@ -23,10 +24,9 @@ struct federation {
 	GStrv prefixes;        /* that it has claimed */
 	GPtrArray *claimants;
 	GHashTable *by_name;
-	GHashTable *by_prefix;  /* a struct prefix for each that is claimed */
-	GArray *prefix_lengths; /* each that occurs, from the longest */
-	uint64_t changes;       /* rises with each thing that neighbours should be told */
-	uint64_t told;          /* the changes that all of them have been */
+	struct prefix_map by_prefix; /* to places among the claimants */
+	uint64_t changes;            /* rises with each thing that neighbours should be told */
+	uint64_t told;               /* the changes that all of them have been */
 
 	struct replica *replica;  /* NULL unless its own source is one */
 	uint64_t replica_changes; /* that it has acted on */

@@ -146,7 +146,7 @@ unsigned publisher_owner(const struct publisher *publisher, const char *item)
 {
 	unsigned owner = 0;
 
-	prefix_map_find(&publisher->owners, item, &owner);
+	prefix_map_find(&publisher->owners, span_of(item), &owner);
 	return owner;
 }
 

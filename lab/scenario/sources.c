@@ -25,7 +25,7 @@ const char *const *scenario_prefixes(const struct scenario *scenario, unsigned s
 
 bool scenario_find_owner(const struct scenario *scenario, const char *item, unsigned *source)
 {
-	return prefix_map_find(&scenario->owners, item, source);
+	return prefix_map_find(&scenario->owners, span_of(item), source);
 }
 
 unsigned *scenario_owners(const struct scenario *scenario, const struct recording *recording)
