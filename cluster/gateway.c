@@ -78,15 +78,16 @@ static char *post(struct gateway *gateway, const char *path, const char *body, l
 /* The answer of a stream, as to a keep-alive, has its error one level down. */
 static bool check_answer(const json_object *answer, const char *text, GError **error)
 {
-	const json_object *fault = json_member(answer, "error");
-	json_object *message = json_member(json_is_container(fault) ? fault : answer, "message");
+	const json_object *fault = json_object_object_get(answer, "error");
+	json_object *message =
+		json_object_object_get(json_is_container(fault) ? fault : answer, "message");
 
-	if (json_member(answer, "header") || json_member(answer, "result"))
+	if (json_object_object_get(answer, "header") || json_object_object_get(answer, "result"))
 		return true;
 	if (!message)
 		return error_set(error, "it answered %s, as etcd's JSON gateway would not",
 		                 quote(text).text);
-	int code = json_object_get_int(json_member(answer, "code"));
+	int code = json_object_get_int(json_object_object_get(answer, "code"));
 
 	error_set(error, "it answered %s", quote_span(json_text(message)).text);
 	if (code == INVALID_ARGUMENT || code == PERMISSION_DENIED)
@@ -119,7 +120,7 @@ static bool log_in(struct gateway *gateway, GError **error)
 
 	if (!answer)
 		return false;
-	const char *token = json_object_get_string(json_member(answer, "token"));
+	const char *token = json_object_get_string(json_object_object_get(answer, "token"));
 
 	if (!token || strpbrk(token, "\r\n"))
 		return error_set(error, "it gave no token for the password");

@@ -24,12 +24,3 @@ void gateway_free(struct gateway *gateway);
 /* `path` is like "kv/txn". The caller frees the answer. After a failure, the next URL is used. */
 json_object *gateway_call(struct gateway *gateway, const char *path, const char *body,
                           GError **error);
-
-/* NULL if there is no such member, or no object. */
-static inline json_object *json_member(const json_object *object, const char *key)
-{
-	json_object *member = NULL;
-
-	json_object_object_get_ex(object, key, &member);
-	return member;
-}

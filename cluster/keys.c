@@ -24,7 +24,7 @@ static bool grant(struct gateway *gateway, int64_t *lease, GError **error)
 	g_autofree char *body = g_strdup_printf("{\"TTL\":%d}", (int)(ETCD_LEASE_TIME / SECOND));
 	g_autoptr(json_object) reply = gateway_call(gateway, "lease/grant", body, error);
 
-	*lease = json_object_get_int64(json_member(reply, "ID"));
+	*lease = json_object_get_int64(json_object_object_get(reply, "ID"));
 	return reply;
 }
 
@@ -33,8 +33,8 @@ static bool renew(struct gateway *gateway, int64_t *lease, GError **error)
 	g_autofree char *body = g_strdup_printf("{\"ID\":\"%" PRId64 "\"}", *lease);
 	g_autoptr(json_object) reply = gateway_call(gateway, "lease/keepalive", body, error);
 
-	return reply &&
-	       (json_member(json_member(reply, "result"), "TTL") || grant(gateway, lease, error));
+	return reply && (json_object_object_get(json_object_object_get(reply, "result"), "TTL") ||
+	                 grant(gateway, lease, error));
 }
 
 /* Either way, the transaction ends by reading the roster and then the sign of life. */
@@ -76,15 +76,17 @@ static bool read_roster(struct roster *roster, json_object *value, GError **erro
 
 static bool read_keys(struct etcd_answer *answer, const json_object *responses, GError **error)
 {
-	const json_object *roster = json_member(from_end(responses, 2), "response_range");
-	const json_object *leader = json_member(from_end(responses, 1), "response_range");
-	const json_object *pair = from_end(json_member(roster, "kvs"), 1);
+	const json_object *roster =
+		json_object_object_get(from_end(responses, 2), "response_range");
+	const json_object *leader =
+		json_object_object_get(from_end(responses, 1), "response_range");
+	const json_object *pair = from_end(json_object_object_get(roster, "kvs"), 1);
 
 	if (!roster || !leader)
 		return error_set(error, "it did not answer the reads of a transaction");
-	answer->has_live_leader = json_member(leader, "kvs");
-	answer->revision = json_object_get_int64(json_member(pair, "mod_revision"));
-	return !pair || read_roster(&answer->roster, json_member(pair, "value"), error);
+	answer->has_live_leader = json_object_object_get(leader, "kvs");
+	answer->revision = json_object_get_int64(json_object_object_get(pair, "mod_revision"));
+	return !pair || read_roster(&answer->roster, json_object_object_get(pair, "value"), error);
 }
 
 bool keys_ask(struct gateway *gateway, const char *name, const struct etcd_request *request,
@@ -96,5 +98,5 @@ bool keys_ask(struct gateway *gateway, const char *name, const struct etcd_reque
 	g_autofree char *body = transaction(name, request);
 	g_autoptr(json_object) reply = gateway_call(gateway, "kv/txn", body, error);
 
-	return reply && read_keys(answer, json_member(reply, "responses"), error);
+	return reply && read_keys(answer, json_object_object_get(reply, "responses"), error);
 }

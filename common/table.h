@@ -75,6 +75,12 @@ static inline uint32_t table_next(const struct table_shard *shard, uint32_t plac
 	return place + 1 < shard->capacity ? place + 1 : 0;
 }
 
+/* The matcher for a key that is the entry itself. */
+static inline bool table_is_same(const void *entry, const void *key)
+{
+	return entry == key;
+}
+
 /* Returns NULL if none matches. If `matches` is NULL, any entry with the hash does. */
 static inline void *table_find(const struct table *table, uint32_t hash, table_matcher *matches,
                                const void *key)

@@ -8,19 +8,12 @@ enum { RECORD_CLOCK = WRITE_STATUSES, RECORD_UNHELD };
 /* The most that one write or restoration takes, besides its name. */
 enum { LARGEST_ENTRY = VALUE_MAX_LENGTH + 8 * WIRE_NUMBER_SIZE };
 
-static struct wire_reader reader_of(struct span bytes)
-{
-	const uint8_t *start = (const uint8_t *)bytes.bytes;
-
-	return (struct wire_reader){.at = start, .end = start + bytes.length};
-}
-
 size_t record_size(const struct buffer *records, size_t offset)
 {
 	if (offset >= buffer_length(records))
 		return 0;
 	struct span rest = span_between(records->start + offset, records->end);
-	struct wire_reader in = reader_of(rest);
+	struct wire_reader in = wire_reader_of(rest);
 
 	wire_read_bytes(&in, LARGEST_RECORD);
 	return in.is_short || in.is_malformed ? 0 : (size_t)((const char *)in.at - rest.bytes);
@@ -53,7 +46,7 @@ static void end_record(struct buffer *records, const uint8_t *end)
 /* Leaves the reader at the contents. */
 static unsigned read_kind(struct wire_reader *in, struct span record)
 {
-	*in = reader_of(record);
+	*in = wire_reader_of(record);
 	wire_read_number(in);
 	return wire_read_byte(in);
 }

@@ -71,7 +71,7 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 
 static struct member *find_returning(const struct source *source, const struct join *join)
 {
-	struct member *member = g_hash_table_lookup(source->members_by_id, &join->former.identity);
+	struct member *member = member_find(source, join->former.identity);
 	bool is_same = member && join->former.epoch == source->membership.epoch &&
 	               span_equals(join->name, span_of(member->name)) &&
 	               span_equals(join->address, span_of(member->address));

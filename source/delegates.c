@@ -50,8 +50,7 @@ static void begin(struct member *member, struct span name, node_id node)
 
 static void end(struct member *member, const struct delegated *delegated)
 {
-	const struct member *delegate =
-		g_hash_table_lookup(member->source->members_by_id, &delegated->delegate);
+	const struct member *delegate = member_find(member->source, delegated->delegate);
 
 	if (delegate && delegate->planned && member->planned)
 		layout_release_link(member->source->layout, delegate->planned, member->planned);

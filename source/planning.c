@@ -38,16 +38,11 @@ struct inquiry {
 	struct plan_request request;
 };
 
-static struct member *member_with_id(const struct source *source, member_id id)
-{
-	return g_hash_table_lookup(source->members_by_id, &id);
-}
-
 static double delay_between(void *context, member_id a, member_id b)
 {
 	const struct source *source = context;
-	double delay = layout_delay(source->layout, member_with_id(source, a)->planned,
-	                            member_with_id(source, b)->planned);
+	double delay = layout_delay(source->layout, member_find(source, a)->planned,
+	                            member_find(source, b)->planned);
 
 	work_charge(&source->node->work, WORK_LOOK);
 	return fmin(delay, LONGEST_DELAY) + LEAST_PLANNED_DELAY;
@@ -66,8 +61,7 @@ static bool may_feed(void *context, member_id provider, member_id dependent)
 	const struct source *source = ((const struct inquiry *)context)->member->source;
 
 	work_charge(&source->node->work, WORK_LOOK);
-	return delegate_may_feed(member_with_id(source, provider),
-	                         member_with_id(source, dependent));
+	return delegate_may_feed(member_find(source, provider), member_find(source, dependent));
 }
 
 static void make_sure_of_clustering(struct planning *planning, member_id member)
@@ -107,8 +101,7 @@ static void answer(const struct inquiry *inquiry, const struct query_plan *plan)
 		if (query_plan_consumer(plan, step))
 			continue;
 		struct plan_input input = {
-			inquiry->wish->number, step->parts,
-			member_with_id(source, step->node)->node,
+			inquiry->wish->number, step->parts, member_find(source, step->node)->node,
 			(float)request_delay_of_cost(plan->request, step->parts,
 		                                     query_plan_cost(plan, step->parts))};
 
@@ -159,8 +152,7 @@ static void measure(struct source *source, member_id a, member_id b)
 
 	work_charge(&source->node->work, WORK_LOOK);
 	if (planning->probes < PROBES_PER_TICK && hierarchy_find(planning->hierarchy, b))
-		planning->probes +=
-			probes_try_pair(member_with_id(source, a), member_with_id(source, b));
+		planning->probes += probes_try_pair(member_find(source, a), member_find(source, b));
 }
 
 /* An estimate never makes two nodes look near. The member's next request has the measurements. */

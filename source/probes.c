@@ -81,7 +81,7 @@ static void set_delay(const struct member *a, const struct member *b, nanos dela
 void probes_take_delay(struct member *member, const struct delay *delay)
 {
 	struct source *source = member->source;
-	struct member *other = g_hash_table_lookup(source->members_by_id, &delay->member);
+	struct member *other = member_find(source, delay->member);
 
 	if (!other)
 		return;

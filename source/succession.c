@@ -138,8 +138,7 @@ static void read_place(struct member *member, struct wire_reader *in)
 
 void succession_begin(struct source *source, struct span chart)
 {
-	const uint8_t *start = (const uint8_t *)chart.bytes;
-	struct wire_reader in = {.at = start, .end = start + chart.length};
+	struct wire_reader in = wire_reader_of(chart);
 	uint64_t epoch = wire_read_number(&in);
 	member_id last_id = wire_read_number(&in);
 

@@ -33,14 +33,9 @@ void watch_free(struct watch *watch)
 	g_free(watch);
 }
 
-static bool is_same(const void *item, const void *other)
-{
-	return item == other;
-}
-
 bool watch_has_match(const struct watch *watch, const struct item *item)
 {
-	return item && table_find(&watch->matches, span_hash(item->name), is_same, item);
+	return item && table_find(&watch->matches, span_hash(item->name), table_is_same, item);
 }
 
 static void add_match(struct watch *watch, struct item *item)

@@ -10,7 +10,7 @@ struct opening {
 
 G_GNUC_NO_INLINE static void keep_copy(GQueue *queue, const struct message *message)
 {
-	g_queue_push_tail(queue, message_copy(g_malloc(message_copy_size(message)), message));
+	g_queue_push_tail(queue, message_duplicate(message));
 }
 
 void link_send_now(struct link *link, const struct message *message)

@@ -26,8 +26,7 @@ void send_log_clear(struct send_log *log)
 
 G_GNUC_NO_INLINE static void add_copy(struct send_log *log, const struct message *message)
 {
-	g_queue_push_tail(&log->copies,
-	                  message_copy(g_malloc(message_copy_size(message)), message));
+	g_queue_push_tail(&log->copies, message_duplicate(message));
 	send_log_add_entry(log, no_slot);
 }
 

@@ -494,3 +494,9 @@ static inline bool message_is_routine(const struct message *message)
 size_t message_copy_size(const struct message *message);
 /* Makes a copy that borrows nothing, in memory that is aligned as malloc() does. */
 struct message *message_copy(void *memory, const struct message *message);
+
+/* The caller frees it with g_free(). */
+static inline struct message *message_duplicate(const struct message *message)
+{
+	return message_copy(g_malloc(message_copy_size(message)), message);
+}

@@ -14,6 +14,13 @@ struct wire_reader {
 	bool is_malformed; /* apart, or the compiler reads both as one word, which stalls */
 };
 
+static inline struct wire_reader wire_reader_of(struct span bytes)
+{
+	const uint8_t *start = (const uint8_t *)bytes.bytes;
+
+	return (struct wire_reader){.at = start, .end = start + bytes.length};
+}
+
 static inline uint8_t wire_read_byte(struct wire_reader *in)
 {
 	if (in->at < in->end)

@@ -59,14 +59,10 @@ void playback_free(struct playback *playback)
 	g_free(playback);
 }
 
-static bool is_item(const void *entry, const void *item)
-{
-	return entry == item;
-}
-
 static bool was_named(const struct playback *playback, const struct source_item *item)
 {
-	return table_find(&playback->named, table_hash_number((uintptr_t)item), is_item, item);
+	return table_find(&playback->named, table_hash_number((uintptr_t)item), table_is_same,
+	                  item);
 }
 
 static bool is_sound(const struct reader *reader)
@@ -274,9 +270,7 @@ bool playback_segment(struct playback *playback, struct span segment, nanos sinc
                       GError **error)
 {
 	struct source *source = playback->source;
-	const uint8_t *start = (const uint8_t *)segment.bytes;
-	struct reader reader = {
-		playback, {.at = start, .end = start + segment.length}, .error = error};
+	struct reader reader = {playback, wire_reader_of(segment), .error = error};
 	nanos own_time = source->node->since_1970;
 	bool is_well = true;
 
