@@ -93,6 +93,7 @@ struct nearcast {
 	int64_t deadline_ms;   /* for the next attempt, the next ping, or giving the node up */
 	int64_t confirm_by_ms; /* after a move, when values that were not sent again go NaN; or 0 */
 	bool is_pinging;
+	bool has_asked_for_unknown; /* the present node, by CLIENT UNKNOWN */
 	bool has_asked_status;
 	unsigned failed_attempts; /* since the client last had a node */
 	uint64_t losses;          /* of a node, or of an attempt to reach one */

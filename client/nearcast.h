@@ -41,7 +41,8 @@ enum nearcast_event_kind {
 	NEARCAST_EVENT_CONNECTED,    /* also after a move back, with no DISCONNECTED before it */
 	NEARCAST_EVENT_DISCONNECTED, /* the client is looking for another node */
 	NEARCAST_EVENT_UNREACHABLE,  /* every node has failed once; the client goes on trying */
-	NEARCAST_EVENT_UNKNOWN_ITEM, /* the source has no such item yet; the subscription waits */
+	NEARCAST_EVENT_UNKNOWN_ITEM, /* an item, or a name in an expression, is unpublished so far
+	                              */
 	NEARCAST_EVENT_SUBSCRIPTION_REFUSED, /* and so it has ended */
 	NEARCAST_EVENT_VALUE_REFUSED,
 	NEARCAST_EVENT_OWNER_AWAY, /* of values that the client holds, and will restore */
@@ -205,7 +206,7 @@ enum nearcast_result nearcast_get(struct nearcast *client, const char *subscript
 
 /* Likewise, the node's view of the overlay as JSON, for one item or (NULL) for all. */
 enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json);
-/* Likewise, where each part of an expression runs, and at what tolerance. */
+/* Likewise, where each part of an expression runs, at what tolerance, and its unknown names. */
 enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,
                                       const char **json);
 

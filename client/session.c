@@ -55,6 +55,8 @@ static bool take_answer(struct nearcast *client, struct answer *answer)
 		return updates_take_message(client, answer, false);
 	if (is_push(answer, "pmessage"))
 		return updates_take_message(client, answer, true);
+	if (is_push(answer, "unknown"))
+		return updates_take_unknown(client, answer);
 	if (is_push(answer, "clock"))
 		return holding_take_clock(client, answer);
 	if (is_push(answer, "restore"))

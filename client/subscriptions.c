@@ -130,12 +130,24 @@ static bool discover_nodes(struct nearcast *client)
 	return client->has_asked_status;
 }
 
+/* Only the node can read an expression. One that knows no such command refuses it harmlessly. */
+static bool ask_for_unknown(struct nearcast *client, const struct subscription *subscription)
+{
+	static const struct request_kind unknown;
+
+	if (subscription->text[0] != '=' || client->has_asked_for_unknown)
+		return true;
+	client->has_asked_for_unknown =
+		request_send(client, &unknown, NULL, REQUEST_WORDS("CLIENT", "UNKNOWN", "ON"));
+	return client->has_asked_for_unknown;
+}
+
 static bool send_subscription(struct nearcast *client, struct subscription *subscription)
 {
 	static const struct request_kind kind = {.answered = subscription_answered};
 	const char *verb = subscribe_words[subscription->is_pattern];
 
-	return discover_nodes(client) &&
+	return discover_nodes(client) && ask_for_unknown(client, subscription) &&
 	       request_send(client, &kind, subscription, REQUEST_WORDS(verb, subscription->text));
 }
 
@@ -222,6 +234,7 @@ enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms)
 
 bool subscriptions_resume_all(struct nearcast *client)
 {
+	client->has_asked_for_unknown = false;
 	if (client->pace_ms && !send_pace(client))
 		return false;
 	for (int kind = 0; kind < 2; kind++)

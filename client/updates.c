@@ -164,16 +164,28 @@ static void take_nan(struct nearcast *client, struct copy *copy, struct stamp st
 		sweep(subscription);
 }
 
-static void take_absence(struct nearcast *client, struct copy *copy)
+static void report_unknown(struct nearcast *client, const char *item)
 {
 	struct failure words;
 
-	if (!copy->subscription->is_pattern) {
-		failure_set(&words, NEARCAST_NO_VALUE, "the source has never heard of \"%.300s\"",
-		            copy->item);
-		client_report(client, NEARCAST_EVENT_UNKNOWN_ITEM, &words);
-	}
+	failure_set(&words, NEARCAST_NO_VALUE, "the source has never heard of \"%.300s\"", item);
+	client_report(client, NEARCAST_EVENT_UNKNOWN_ITEM, &words);
+}
+
+static void take_absence(struct nearcast *client, struct copy *copy)
+{
+	if (!copy->subscription->is_pattern)
+		report_unknown(client, copy->item);
 	copy_suspend(copy);
+}
+
+bool updates_take_unknown(struct nearcast *client, const struct answer *push)
+{
+	if (push->count < 3)
+		return client_not_understood(client);
+	if (subscriptions_find(client, false, push->parts[1]))
+		report_unknown(client, push->parts[2].bytes);
+	return true;
 }
 
 static bool copy_take(struct nearcast *client, struct subscription *subscription, struct span item,

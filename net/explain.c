@@ -4,9 +4,15 @@
 #include "core/protocol/delegated.h"
 #include "core/value/sample_stream.h"
 #include "net/server.h"
+#include "net/unknown.h"
 #include "repository/repository.h"
 
 #include <math.h>
+
+struct explaining {
+	json_object *step;
+	struct unknown_search *search;
+};
 
 static void put_text(json_object *step, const char *key, const char *text)
 {
@@ -110,7 +116,7 @@ static json_object *step_of_item(const struct server *server, const struct item 
 	return step;
 }
 
-json_object *explain(const struct server *server, struct span text, GError **error)
+static json_object *first_step(const struct server *server, struct span text, GError **error)
 {
 	struct channel *channel = channel_open(server->node, CHANNEL_ITEM, text, error);
 	struct tolerance tolerance;
@@ -129,4 +135,33 @@ json_object *explain(const struct server *server, struct span text, GError **err
 		put_flag(step, "every_sample");
 	channel_release(server->node, channel);
 	return step;
+}
+
+struct explaining *explaining_start(struct server *server, struct span text,
+                                    void (*ready)(void *context), void *context, GError **error)
+{
+	json_object *step = first_step(server, text, error);
+
+	if (!step)
+		return NULL;
+	struct explaining *explaining = g_new(struct explaining, 1);
+
+	*explaining = (struct explaining){step, unknown_search_start(server, text, ready, context)};
+	return explaining;
+}
+
+void explaining_free(struct explaining *explaining)
+{
+	unknown_search_free(explaining->search);
+	json_object_put(explaining->step);
+	g_free(explaining);
+}
+
+json_object *explaining_result(struct explaining *explaining)
+{
+	const GPtrArray *names = unknown_search_names(explaining->search);
+
+	if (names && names->len > 0)
+		json_object_object_add(explaining->step, "unknown", unknown_names_json(names));
+	return names ? explaining->step : NULL;
 }

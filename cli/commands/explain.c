@@ -132,6 +132,13 @@ static void print_step(json_object *step, const char *first_indent, const char *
 	}
 }
 
+static void print_unknown_names(json_object *step)
+{
+	for (size_t i = 0; i < json_count(step, "unknown"); i++)
+		printf("nobody has published %s\n",
+		       quote(json_element_text(step, "unknown", i)).text);
+}
+
 static int run(const struct arguments *arguments)
 {
 	size_t count;
@@ -148,10 +155,12 @@ static int run(const struct arguments *arguments)
 	if (!step)
 		return terminal_fail(error);
 	ask_delegates(arguments, step, 0);
-	if (arguments_given(arguments, "json"))
+	if (arguments_given(arguments, "json")) {
 		puts(json_object_to_json_string_ext(step, JSON_C_TO_STRING_NOSLASHESCAPE));
-	else
+	} else {
 		print_step(step, "", "");
+		print_unknown_names(step);
+	}
 	return EXIT_SUCCESS;
 }
 

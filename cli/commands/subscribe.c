@@ -1,12 +1,12 @@
 #include "cli/client_options.h"
 #include "cli/line_output.h"
-#include "cli/probe.h"
 #include "cli/stop.h"
 #include "cli/terminal.h"
 #include "core/value/tolerance.h"
 #include "ingest/connect.h"
 #include "net/http/event.h"
 #include "net/io/pace.h"
+#include "query/expression.h"
 #include "traces/writer.h"
 
 #include <unistd.h>
@@ -127,10 +127,9 @@ static bool subscribe(struct nearcast *client, const char *text, bool is_pattern
 	       error_set(&printer->error, "%s", nearcast_error(client));
 }
 
-/* Rejects a bad subscription. Returns its expression, if it has one. */
-static struct expression *read_subscription(const struct arguments *arguments, const char *text)
+static void check_subscription(const struct arguments *arguments, const char *text)
 {
-	struct expression *expression = NULL;
+	g_autoptr(expression_tree) expression = NULL;
 	struct span item = {.bytes = text};
 	struct tolerance tolerance;
 	GError *error = NULL;
@@ -140,19 +139,15 @@ static struct expression *read_subscription(const struct arguments *arguments, c
 		expression = expression_parse(item, &error);
 	if (error)
 		arguments_reject(arguments, "%s", error->message);
-	return expression;
 }
 
 static bool subscribe_all(const struct arguments *arguments, struct nearcast *client,
                           struct printer *printer)
 {
 	for (const char *const *text = arguments_operands(arguments, NULL); *text; text++) {
-		g_autoptr(expression_tree) expression = read_subscription(arguments, *text);
 		g_autofree char *channel = g_strconcat(
 			*text, arguments_given(arguments, "repeats") ? "@all" : "", NULL);
 
-		if (expression)
-			probe_items(client, expression);
 		if (!subscribe(client, channel, arguments_given(arguments, "pattern"), printer))
 			return false;
 	}
@@ -186,9 +181,7 @@ static void check_usage(const struct arguments *arguments)
 	if (!*text)
 		arguments_reject(arguments, "name at least one item, like AAPL@0.05");
 	for (; *text; text++) {
-		struct expression *expression = read_subscription(arguments, *text);
-
-		g_clear_pointer(&expression, expression_free);
+		check_subscription(arguments, *text);
 		if (arguments_given(arguments, "repeats") && strchr(*text, '@'))
 			arguments_reject(arguments, "--repeats takes no tolerance; for a name with "
 			                            "an @ in it, write NAME@all instead");

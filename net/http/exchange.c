@@ -3,11 +3,13 @@
 #include "net/fetch.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
+#include "net/unknown.h"
 #include "publishing/session.h"
 
 static void exchange_free(struct exchange *exchange)
 {
 	g_clear_pointer(&exchange->fetch, fetch_free);
+	g_clear_pointer(&exchange->unknown, unknown_search_free);
 	g_clear_pointer(&exchange->listing, listing_free);
 	g_clear_pointer(&exchange->session, session_close);
 	http_request_clear(&exchange->request);

@@ -9,12 +9,13 @@ struct exchange {
 	struct site *site;
 	struct connection *connection;
 	struct http_request request;
-	GString *headers;        /* of the next reply, as whole lines */
-	struct fetch *fetch;     /* set while the reply waits for a value */
-	struct listing *listing; /* set while it waits for a search */
-	struct session *session; /* once it has written */
-	bool is_writing;         /* the reply waits for the session */
-	bool is_handed_over;     /* a stream has taken over the connection */
+	GString *headers;               /* of the next reply, as whole lines */
+	struct fetch *fetch;            /* set while the reply waits for a value */
+	struct unknown_search *unknown; /* set while it waits for an expression's unknown names */
+	struct listing *listing;        /* set while it waits for a search */
+	struct session *session;        /* once it has written */
+	bool is_writing;                /* the reply waits for the session */
+	bool is_handed_over;            /* a stream has taken over the connection */
 };
 
 /* Serves the connection until it ends. */

@@ -5,6 +5,7 @@
 #include "net/http/routes.h"
 #include "net/io/pace.h"
 #include "net/server.h"
+#include "net/unknown.h"
 
 /* Proxies commonly close a reply that has been silent for a minute. */
 #define KEEP_ALIVE_INTERVAL (10 * SECOND)
@@ -16,6 +17,8 @@ struct stream {
 	struct connection *connection;
 	struct site *site;
 	bool takes_chunks;
+	bool wants_unknown;
+	struct unknown_notices *notices;
 	struct event *keep_alive;
 };
 
@@ -70,6 +73,18 @@ static void evict(struct subscriber *subscriber, const GError *error)
 	subscriber_suspend(subscriber, true);
 }
 
+/* Many readers take every event for a reading, so one that did not ask gets a comment. */
+static void tell_unknown(struct subscriber *subscriber, const struct channel *channel,
+                         const GPtrArray *names)
+{
+	struct stream *stream = (struct stream *)subscriber;
+	g_autofree char *json = unknown_notice_json(channel, names);
+	g_autofree char *text = g_strconcat(stream->wants_unknown ? "event: unknown\ndata: " : ": ",
+	                                    json, "\n\n", NULL);
+
+	send_text(stream, text);
+}
+
 static void keep_alive(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *owner)
 {
 	struct stream *stream = owner;
@@ -98,6 +113,7 @@ static void release(struct subscriber *subscriber)
 static void stream_free(struct stream *stream)
 {
 	event_free(stream->keep_alive);
+	unknown_notices_free(stream->notices);
 	site_release(stream->site);
 	subscriber_retire(&stream->subscriber, release);
 }
@@ -120,12 +136,14 @@ static struct stream *stream_new(const struct exchange *exchange)
 {
 	static const struct subscriber_kind kind = {.deliver = deliver, .evict = evict};
 	const struct server *server = exchange->site->server;
-	struct stream *stream = g_new(struct stream, 1);
+	struct stream *stream = g_new0(struct stream, 1);
 
 	subscriber_init(&stream->subscriber, server->node, &kind);
 	stream->connection = exchange->connection;
 	stream->site = site_hold(exchange->site);
 	stream->takes_chunks = exchange->request.takes_chunks;
+	stream->wants_unknown =
+		g_str_equal(http_request_parameter(&exchange->request, "unknown"), "1");
 	stream->keep_alive = event_new(server->events, -1, EV_PERSIST, keep_alive, stream);
 	return stream;
 }
@@ -145,8 +163,11 @@ static void stream_start(struct stream *stream, const GPtrArray *channels, nanos
 	event_add(stream->keep_alive, &interval);
 	send_text(stream, retry);
 	subscriber_pause(&stream->subscriber);
-	for (guint i = 0; i < channels->len; i++)
+	for (guint i = 0; i < channels->len; i++) {
 		subscriber_add(&stream->subscriber, channels->pdata[i]);
+		unknown_notices_add(&stream->notices, stream->site->server, &stream->subscriber,
+		                    channels->pdata[i], tell_unknown);
+	}
 	connection_catch_up(stream->connection);
 }
 

@@ -1,5 +1,6 @@
 #include "net/resp/client.h"
 
+#include "net/explain.h"
 #include "net/fetch.h"
 #include "net/io/limits.h"
 #include "net/resp/burst.h"
@@ -9,6 +10,7 @@
 #include "net/resp/publishing.h"
 #include "net/resp/subscriptions.h"
 #include "net/resp/transaction.h"
+#include "net/unknown.h"
 
 struct resp_shared *resp_shared_new(struct server *server)
 {
@@ -42,6 +44,8 @@ static void client_free(struct resp_client *client)
 	if (client->command)
 		channel_command_abandon(client->command);
 	g_clear_pointer(&client->fetch, fetch_free);
+	g_clear_pointer(&client->explaining, explaining_free);
+	unknown_notices_free(client->notices);
 	g_clear_pointer(&client->session, session_close);
 	transaction_discard(client);
 	resp_shared_release(client->shared);
@@ -187,7 +191,7 @@ void resp_client_reset(struct resp_client *client)
 {
 	transaction_discard(client);
 	resp_client_set_stamps(client, false);
-	client->follows_replicas = false;
+	client->follows_replicas = client->wants_unknown = false;
 	connection_set_pace(client->connection, 0);
 	g_clear_pointer(&client->name, g_free);
 	client->speaks_resp3 = client->takes_repeats = false;

@@ -27,6 +27,8 @@ struct resp_client {
 	struct connection *connection;
 	struct resp_shared *shared;
 	struct fetch *fetch;             /* set while a GET waits for its value */
+	struct explaining *explaining;   /* set while an EXPLAIN waits for unknown names */
+	struct unknown_notices *notices; /* or NULL */
 	struct session *session;         /* once it has published */
 	struct transaction *transaction; /* or NULL */
 	struct channel_command *command; /* while one runs in slices */
@@ -41,6 +43,7 @@ struct resp_client {
 	bool has_shown_token;
 	bool speaks_resp3;
 	bool wants_stamps;
+	bool wants_unknown;    /* by CLIENT UNKNOWN */
 	bool follows_replicas; /* by CLIENT FAILOVER */
 	bool takes_repeats;    /* it has asked for those of some channel */
 	bool is_in_multi;

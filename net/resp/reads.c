@@ -86,14 +86,31 @@ void resp_status(struct resp_client *client, const struct span *arguments, size_
 	reply_json(client, status_describe(client->shared->server, item));
 }
 
+static void answer_explain(struct resp_client *client)
+{
+	reply_json(client, json_object_get(explaining_result(client->explaining)));
+	g_clear_pointer(&client->explaining, explaining_free);
+}
+
+static void on_explained(void *context)
+{
+	struct resp_client *client = context;
+
+	answer_explain(client);
+	connection_release_input(client->connection);
+}
+
 void resp_explain(struct resp_client *client, const struct span *arguments,
                   size_t count G_GNUC_UNUSED)
 {
 	GError *error = NULL;
-	json_object *step = explain(client->shared->server, arguments[0], &error);
 
-	if (step)
-		reply_json(client, step);
-	else
+	client->explaining = explaining_start(client->shared->server, arguments[0], on_explained,
+	                                      client, &error);
+	if (!client->explaining)
 		resp_reply_error(client, "ERR", error);
+	else if (explaining_result(client->explaining))
+		answer_explain(client);
+	else
+		connection_hold_input(client->connection);
 }

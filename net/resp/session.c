@@ -153,6 +153,20 @@ static void set_stamps(struct resp_client *client, struct span setting)
 	resp_reply_ok(client);
 }
 
+static void set_unknown(struct resp_client *client, struct span setting)
+{
+	bool is_on = resp_word_is(setting, "ON");
+
+	if ((!is_on && !resp_word_is(setting, "OFF")) || !client->speaks_resp3) {
+		resp_write_error(
+			client->connection,
+			"ERR write CLIENT UNKNOWN ON or OFF, after HELLO 3; or use EXPLAIN");
+		return;
+	}
+	client->wants_unknown = is_on;
+	resp_reply_ok(client);
+}
+
 static void set_pace(struct resp_client *client, struct span setting)
 {
 	GError *error = NULL;
@@ -172,6 +186,8 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 
 	if (count == 2 && resp_word_is(subcommand, "STAMPS")) {
 		set_stamps(client, arguments[1]);
+	} else if (count == 2 && resp_word_is(subcommand, "UNKNOWN")) {
+		set_unknown(client, arguments[1]);
 	} else if (count == 1 && resp_word_is(subcommand, "FAILOVER")) {
 		resp_client_failover(client);
 	} else if (resp_word_is(subcommand, "HOLD")) {
@@ -196,7 +212,8 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 		resp_write_error(
 			client->connection,
 			"ERR unknown subcommand %s; CLIENT has ID, GETNAME, SETNAME name, "
-			"SETINFO key value, HOLD ON|OFF, PACE duration|OFF and STAMPS ON|OFF",
+			"SETINFO key value, HOLD ON|OFF, PACE duration|OFF, STAMPS ON|OFF and "
+			"UNKNOWN ON|OFF",
 			quote_span(subcommand).text);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "core/state/node_state.h"
 #include "net/resp/commands.h"
+#include "net/unknown.h"
 
 /* A command with no more channels than this has all its acknowledgements written in one slice. */
 enum { FEW_CHANNELS = 1024 };
@@ -98,6 +99,19 @@ static void release_next(struct channel_command *command)
 		command->step = NULL;
 }
 
+static void push_unknown(struct subscriber *subscriber, const struct channel *channel,
+                         const GPtrArray *names)
+{
+	const struct resp_client *client = OWNER_OF(subscriber, struct resp_client, subscriber);
+
+	for (guint i = 0; i < names->len && client->wants_unknown && client->speaks_resp3; i++) {
+		resp_write_header(client->connection, '>', 3);
+		resp_write_text(client->connection, "unknown");
+		resp_write_bulk(client->connection, channel->text);
+		resp_write_text(client->connection, names->pdata[i]);
+	}
+}
+
 static void add_next(struct channel_command *command)
 {
 	struct channel *channel = command->opened->pdata[command->done++];
@@ -105,6 +119,9 @@ static void add_next(struct channel_command *command)
 	reserve(command, command->reserved - 1);
 	subscriber_add(&command->client->subscriber, channel);
 	acknowledge(command->client, acknowledgements[command->kind].begun, &channel->text);
+	if (command->client->wants_unknown)
+		unknown_notices_add(&command->client->notices, command->client->shared->server,
+		                    &command->client->subscriber, channel, push_unknown);
 	channel_release(command->node, channel);
 }
 

@@ -32,7 +32,7 @@ static void one_source_does_all_the_work(void **state)
 	assert_explains(EXPLAIN(source, "A"), "A\npublished at source, with every change\n");
 	assert_explains(EXPLAIN(repository, "--json", "=A+B@1%"),
 	                "{\"item\":\"=A+B\",\"how\":\"evaluated\",\"node\":\"source\","
-	                "\"tolerance\":\"1%\"}\n");
+	                "\"tolerance\":\"1%\",\"unknown\":[\"B\"]}\n");
 	assert_fails(1, "column 4", EXPLAIN(repository, "=A+"));
 	assert_fails(2, "is a pattern", EXPLAIN(repository, "A*"));
 }
