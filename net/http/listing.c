@@ -1,4 +1,4 @@
-/* /items: the items that match a search, sorted by name, up to a limit. */
+/* /items: the items that match a search, the closest first, up to a limit. */
 #include "common/span_table.h"
 #include "core/state/item.h"
 #include "net/http/event.h"
@@ -11,8 +11,11 @@ enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 /* A dashboard repeats its search, so that stops after too many matches or too much time. */
 enum { MAX_MATCHES = 10000 };
 
+enum closeness { SAME, SAME_BUT_FOR_CASE, STARTS_WITH, CONTAINS, NO_MATCH };
+
 struct entry {
 	struct span name;
+	enum closeness closeness;
 	struct reading reading;
 };
 
@@ -22,10 +25,13 @@ struct listing {
 	struct node *node;
 	bool is_awaited; /* it has outlasted its first slice */
 	struct item_walk walk;
-	GString *search; /* in lower case */
+	GString *search;
+	GString *lower_search;
 	guint64 limit;
 	nanos deadline;
 	bool is_cut_short;
+	bool has_too_many;
+	bool awaits_same; /* the item of the very name is listed however many others match */
 	size_t searched;
 	size_t matches;
 	GSequence *entries;        /* sorted, and never more than the limit */
@@ -34,8 +40,13 @@ struct listing {
 
 static int compare_entries(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer context)
 {
-	struct span first = ((const struct entry *)a)->name;
-	struct span second = ((const struct entry *)b)->name;
+	const struct entry *one = a;
+	const struct entry *other = b;
+
+	if (one->closeness != other->closeness)
+		return one->closeness < other->closeness ? -1 : 1;
+	struct span first = one->name;
+	struct span second = other->name;
 	int order = memcmp(first.bytes, second.bytes, MIN(first.length, second.length));
 
 	return order ? order : (first.length > second.length) - (first.length < second.length);
@@ -50,6 +61,7 @@ static void keep(struct listing *listing, const struct entry *entry)
 {
 	struct entry *kept = span_table_entry_new(sizeof(*kept), entry->name);
 
+	kept->closeness = entry->closeness;
 	kept->reading = entry->reading;
 	work_charge(&listing->node->work, WORK_STEP);
 	if (listing->worst)
@@ -59,33 +71,54 @@ static void keep(struct listing *listing, const struct entry *entry)
 		listing->worst = g_sequence_get(last_of(listing->entries));
 }
 
-static bool contains(struct span item, const GString *search)
+static enum closeness closeness_of(const struct listing *listing, struct span item)
 {
+	const GString *search = listing->lower_search;
 	char lower[NAME_MAX_LENGTH];
 	size_t length = MIN(item.length, sizeof(lower));
 
 	for (size_t i = 0; i < length; i++)
 		lower[i] = (char)(item.bytes[i] + (g_ascii_isupper(item.bytes[i]) ? 'a' - 'A' : 0));
-	return memmem(lower, length, search->str, search->len);
+	const char *found = memmem(lower, length, search->str, search->len);
+
+	if (found != lower)
+		return found ? CONTAINS : NO_MATCH;
+	if (item.length > search->len)
+		return STARTS_WITH;
+	return memcmp(item.bytes, listing->search->str, item.length) == 0 ? SAME
+	                                                                  : SAME_BUT_FOR_CASE;
+}
+
+static void count(struct listing *listing, enum closeness closeness)
+{
+	if (closeness == SAME)
+		listing->awaits_same = false;
+	if (listing->matches < MAX_MATCHES)
+		listing->matches++;
+	else
+		listing->has_too_many = true;
+	listing->is_cut_short = listing->has_too_many && !listing->awaits_same;
 }
 
 static void visit(void *context, struct span item, const struct reading *reading, bool is_vouched)
 {
 	struct listing *listing = context;
 
-	listing->is_cut_short = listing->matches == MAX_MATCHES;
 	if (listing->is_cut_short)
 		return;
 	listing->searched++;
 	work_charge(&listing->node->work, WORK_LOOK + item.length / 64);
 	/* Expressions are not listed, as each exists only for the clients that asked for it. */
-	if (name_is_expression(item) || !contains(item, listing->search))
+	enum closeness closeness =
+		name_is_expression(item) ? NO_MATCH : closeness_of(listing, item);
+
+	if (closeness == NO_MATCH)
 		return;
-	struct entry entry = {item, *reading};
+	struct entry entry = {item, closeness, *reading};
 
 	if (!is_vouched)
 		entry.reading.value = value_nan;
-	listing->matches++;
+	count(listing, closeness);
 	if (!listing->worst || compare_entries(&entry, listing->worst, NULL) < 0)
 		keep(listing, &entry);
 }
@@ -105,7 +138,8 @@ static void reply(const struct listing *listing)
 	g_autoptr(GString) json = g_string_new(NULL);
 
 	g_string_printf(json, "{\"searched\":%zu,\"complete\":%s,\"matches\":%zu,\"items\":[",
-	                listing->searched, listing->is_cut_short ? "false" : "true",
+	                listing->searched,
+	                listing->is_cut_short || listing->has_too_many ? "false" : "true",
 	                listing->matches);
 	g_sequence_foreach(listing->entries, append_entry, json);
 	http_reply_json(listing->exchange, HTTP_STATUS_OK, g_string_append(json, "]}"));
@@ -116,6 +150,7 @@ void listing_free(struct listing *listing)
 	job_cancel(&listing->node->work, &listing->job);
 	g_sequence_free(listing->entries);
 	g_string_free(listing->search, true);
+	g_string_free(listing->lower_search, true);
 	g_free(listing);
 }
 
@@ -154,7 +189,9 @@ void route_get_listing(struct exchange *exchange)
 	*exchange->listing =
 		(struct listing){.exchange = exchange,
 	                         .node = node,
-	                         .search = g_string_ascii_down(g_string_new(search)),
+	                         .search = g_string_new(search),
+	                         .lower_search = g_string_ascii_down(g_string_new(search)),
+	                         .awaits_same = *search,
 	                         .limit = limit,
 	                         .deadline = node->now + exchange->site->timeouts.search,
 	                         .entries = g_sequence_new(g_free)};

@@ -159,6 +159,22 @@ static void the_list_has_the_first_matches_by_name(void **state)
 	assert_contains(web_get(*state, "/items?search=none")->body, "\"matches\":0,\"items\":[]");
 }
 
+static void the_closest_matches_come_first(void **state)
+{
+	const char *names[] = {"msft", "MSFT", "MSFT.ask", "AMSFT"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		web_publish(*state, names[i], "1");
+	const char *rest = web_get(*state, "/items?search=msft")->body;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *entry = g_strdup_printf("{\"item\":\"%s\"", names[i]);
+
+		assert_contains(rest, entry);
+		rest = strstr(rest, entry);
+	}
+}
+
 static void a_broad_search_stops_early_and_a_narrow_one_misses_nothing(void **state)
 {
 	struct process *source = *state;
@@ -174,6 +190,15 @@ static void a_broad_search_stops_early_and_a_narrow_one_misses_nothing(void **st
 	                "\"complete\":false,\"matches\":10000,");
 	assert_contains(web_get(source, "/items?search=many/11")->body,
 	                "\"complete\":true,\"matches\":1000,");
+	/* Where the walk meets a name is up to its hash, so this tries several. */
+	for (size_t length = 1; length <= strlen("many/"); length++) {
+		g_autofree char *name = g_strndup("many/", length);
+		g_autofree char *path = g_strdup_printf("/items?limit=1&search=%s", name);
+		g_autofree char *entry = g_strdup_printf("[{\"item\":\"%s\"", name);
+
+		web_publish(source, name, "1");
+		assert_contains(web_get(source, path)->body, entry);
+	}
 }
 
 int main(void)
@@ -190,6 +215,7 @@ int main(void)
 		cmocka_unit_test(a_repository_answers_in_order_while_it_asks_its_provider),
 		cmocka_unit_test(replies_wait_for_a_client_that_reads_late),
 		cmocka_unit_test(the_list_has_the_first_matches_by_name),
+		cmocka_unit_test(the_closest_matches_come_first),
 		cmocka_unit_test(a_broad_search_stops_early_and_a_narrow_one_misses_nothing),
 	};
 
