@@ -16,7 +16,7 @@ CFLAGS ?= -O2 -g1
 endif
 
 LIBRARIES := glib-2.0 libevent libevent_openssl openssl libcurl json-c libarchive libxxhash \
-	jemalloc hiredis libmosquitto sqlite3 zlib
+	jemalloc hiredis libjwt libmosquitto sqlite3 zlib
 # Expanded when used, so that `make setup all` works on a machine that has none of them yet.
 library_flags = $(eval library_flags := \
 	$$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))$(library_flags)

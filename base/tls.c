@@ -104,6 +104,16 @@ void tls_free(struct tls *tls)
 	free(tls);
 }
 
+/* Each session holds its own context, but only borrows the sender. */
+void tls_renew(struct tls *tls, struct tls *newer)
+{
+	SSL_CTX *old = tls->context;
+
+	tls->context = newer->context;
+	newer->context = old;
+	tls_free(newer);
+}
+
 SSL *tls_session_accept(struct tls *tls)
 {
 	SSL *session = SSL_new(tls->context);

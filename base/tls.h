@@ -23,6 +23,8 @@ struct tls_fault {
 struct tls *tls_new(const char *certificate, const char *key, const char *authorities,
                     struct tls_fault *fault);
 void tls_free(struct tls *tls);
+/* New sessions use the certificates of `newer`, which this frees. Those that are open go on. */
+void tls_renew(struct tls *tls, struct tls *newer);
 
 /* These return NULL, or false, only when memory has run out. */
 struct ssl_st *tls_session_accept(struct tls *tls);

@@ -5,6 +5,7 @@
 #include "core/clients/watch.h"
 #include "core/value/pattern.h"
 #include "federation/prefixes.h"
+#include "query/appraisal.h"
 #include "query/query.h"
 #include "source/source.h"
 
@@ -123,8 +124,9 @@ static bool is_ready(const struct router *router)
 
 void route_init(struct federation *federation)
 {
-	federation->router =
-		(struct router){route, route_pattern, expression_canonical, knows_owners, is_ready};
+	federation->router = (struct router){
+		route,        route_pattern, expression_canonical, expression_appraise,
+		knows_owners, is_ready};
 	federation->node->router = &federation->router;
 	federation->combiner =
 		combiner_new(federation->node, &(struct owners){federation, membership_of_item,

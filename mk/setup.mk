@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev make pkgconf libarchive-dev libcsv-dev libcurl4-openssl-dev \
 	libevent-dev libglib2.0-dev libgmp-dev libhiredis-dev libjemalloc-dev libjson-c-dev \
-	'libllhttp-dev|node-llhttp' libmosquitto-dev libsqlite3-dev libssl-dev libxxhash-dev \
+	libjwt-dev 'libllhttp-dev|node-llhttp' libmosquitto-dev libsqlite3-dev libssl-dev libxxhash-dev \
 	uthash-dev zlib1g-dev
 TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools
 BENCH_PACKAGES := etcd-client etcd-server nats-server

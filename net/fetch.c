@@ -53,17 +53,19 @@ static void subscribe(struct wait *wait)
 	struct fetch *fetch = OWNER_OF(wait, struct fetch, wait);
 
 	subscriber_add(&fetch->subscriber, fetch->channel);
-	channel_release(fetch->server->node, g_steal_pointer(&fetch->channel));
+	subscriber_release(&fetch->subscriber, g_steal_pointer(&fetch->channel));
 }
 
-static bool start_waiting(struct fetch *fetch, struct span text, GError **error)
+static bool start_waiting(struct fetch *fetch, struct allowance *allowance, struct span text,
+                          GError **error)
 {
 	struct server *server = fetch->server;
 
-	fetch->channel = channel_open_to_read(server->node, text, error);
+	fetch->channel = allowance_open_to_read(allowance, server->node, text, error);
 	if (!fetch->channel)
 		return false;
 	subscriber_init(&fetch->subscriber, server->node, &fetch_kind);
+	subscriber_set_allowance(&fetch->subscriber, allowance);
 	/* A result that is read after a publish must show that publish. */
 	if (server->source && derived_is_outdated(server->source, fetch->channel->item))
 		wait_start(server->publishing, &fetch->wait, subscribe);
@@ -74,16 +76,16 @@ static bool start_waiting(struct fetch *fetch, struct span text, GError **error)
 	return true;
 }
 
-struct fetch *fetch_start(struct server *server, struct span text, void (*ready)(void *context),
-                          void *context, GError **error)
+struct fetch *fetch_start(struct server *server, struct allowance *allowance, struct span text,
+                          void (*ready)(void *context), void *context, GError **error)
 {
 	struct fetch *fetch = g_new(struct fetch, 1);
 	struct span item;
 
 	*fetch = (struct fetch){.server = server, .ready = ready, .context = context};
-	if (channel_peek(server->node, text, &item, &fetch->reading))
+	if (allowance_peek(allowance, server->node, text, &item, &fetch->reading))
 		note_known(fetch, item);
-	else if (!start_waiting(fetch, text, error))
+	else if (!start_waiting(fetch, allowance, text, error))
 		g_clear_pointer(&fetch, g_free);
 	return fetch;
 }
@@ -92,19 +94,20 @@ void fetch_free(struct fetch *fetch)
 {
 	if (fetch->channel) {
 		wait_cancel(fetch->server->publishing, &fetch->wait);
-		channel_release(fetch->server->node, fetch->channel);
+		subscriber_release(&fetch->subscriber, fetch->channel);
 	}
 	if (fetch->subscriber.kind)
 		subscriber_clear(&fetch->subscriber);
+	subscriber_set_allowance(&fetch->subscriber, NULL);
 	g_clear_pointer(&fetch->answered, event_free);
 	g_free((char *)fetch->item.bytes);
 	g_free(fetch);
 }
 
 /* A repository goes on following an item for a few seconds after its last subscriber leaves. */
-void fetch_ahead(struct server *server, struct span text)
+void fetch_ahead(struct server *server, struct allowance *allowance, struct span text)
 {
-	struct fetch *fetch = fetch_start(server, text, NULL, NULL, NULL);
+	struct fetch *fetch = fetch_start(server, allowance, text, NULL, NULL, NULL);
 
 	if (fetch)
 		fetch_free(fetch);

@@ -35,6 +35,11 @@ nanos server_clock(void)
 	return read_clock(CLOCK_BOOTTIME);
 }
 
+nanos server_cpu_time(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* A value's time is in whole microseconds, as finer digits would only take room on links. */
 void server_update_time(struct server *server)
 {
@@ -68,13 +73,36 @@ struct server *server_new(struct access access, struct tls *tls)
 	return server;
 }
 
-static bool may_publish(void *context, struct span token, GError **error)
+static struct token_claims *check_signature(const struct access *access, struct span token,
+                                            GError **error)
+{
+	struct token_claims *claims = verifier_recall(access->verifier, token);
+
+	return claims ? claims : verifier_check(access->verifier, token, error);
+}
+
+static bool permit_signed(const struct access *access, struct span token, struct permit *permit,
+                          GError **error)
+{
+	struct token_claims *claims = check_signature(access, token, error);
+
+	if (!claims)
+		return false;
+	*permit = (struct permit){scope_hold(claims->publishable), claims->not_before,
+	                          claims->expiry};
+	token_claims_release(claims);
+	return true;
+}
+
+static bool may_publish(void *context, struct span token, struct permit *permit, GError **error)
 {
 	const struct server *server = context;
 	const struct access *access = &server->access;
+	rights held = access_grant(access, token) | access_anonymous(access);
 
-	if (access_check(access, access_grant(access, token) | access_anonymous(access),
-	                 ROLE_PUBLISH, error))
+	if (!(held & RIGHT(ROLE_PUBLISH)) && access->verifier && token_looks_signed(token)
+	            ? permit_signed(access, token, permit, error)
+	            : access_check(access, held, ROLE_PUBLISH, error))
 		return true;
 	g_prefix_error(error, "the owner, at %s, says: ", server->address);
 	return false;
@@ -102,6 +130,16 @@ void server_start(struct server *server)
 	struct publishing_host host = {server, may_publish, begin_input, end_input, awaits_readers};
 
 	server->publishing = publishing_new(server->node, server->source, &host);
+}
+
+void server_reload(struct server *server, struct access access, struct tls *tls)
+{
+	access_clear(&server->access);
+	server->access = access;
+	if (tls)
+		tls_renew(server->tls, tls);
+	connections_review_tokens(server->connections);
+	publishing_review_tokens(server->publishing);
 }
 
 void server_set_replica(struct server *server, struct replica *replica)

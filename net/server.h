@@ -54,6 +54,11 @@ struct server {
 struct server *server_new(struct access access, struct tls *tls);
 /* Call once the node has been made. */
 void server_start(struct server *server);
+/*
+ * Takes over another access and TLS. Connections whose tokens are no longer taken end; the rest go
+ * on with the certificate that they began with.
+ */
+void server_reload(struct server *server, struct access access, struct tls *tls);
 /* Closes every connection, then frees the node. */
 void server_free(struct server *server);
 
@@ -83,6 +88,9 @@ void server_update_time(struct server *server);
 
 /* The monotonic time, read afresh. */
 nanos server_clock(void);
+
+/* The CPU time that this thread has used. */
+nanos server_cpu_time(void);
 
 /* A line for the operator. */
 void server_log(const struct server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -123,8 +123,8 @@ static void start_inquiries(struct unknown_search *search)
 	for (guint i = 0; i < search->inquiries->len; i++) {
 		struct inquiry *inquiry = inquiry_at(search, i);
 
-		inquiry->fetch = fetch_start(search->server, span_of(inquiry->text), on_inquiry,
-		                             search, NULL);
+		inquiry->fetch = fetch_start(search->server, NULL, span_of(inquiry->text),
+		                             on_inquiry, search, NULL);
 		search->awaited += inquiry->fetch && !fetch_reading(inquiry->fetch);
 	}
 	if (search->awaited == 0)
@@ -162,7 +162,7 @@ static void search_expression(struct unknown_search *search, const struct expres
 		start_inquiries(search);
 		return;
 	}
-	search->result = fetch_start(search->server, text, on_result, search, NULL);
+	search->result = fetch_start(search->server, NULL, text, on_result, search, NULL);
 	if (!search->result || fetch_reading(search->result))
 		take_result(search);
 }

@@ -8,6 +8,7 @@ struct intake {
 	const struct intake_kind *kind; /* NULL once it is closed */
 	void *owner;
 	struct publisher_settings settings; /* without the token */
+	struct permit permit;
 	char *refusal;
 	struct holder *holder;
 	nanos opened_at; /* since 1970 */
@@ -28,6 +29,7 @@ struct intake *intake_open(struct publishing *publishing, const struct intake_ki
 	*intake = (struct intake){.publishing = publishing,
 	                          .kind = kind,
 	                          .owner = owner,
+	                          .permit = PERMIT_ALL,
 	                          .opened_at = publishing->node->since_1970,
 	                          .heard_at = NEVER};
 	return intake;
@@ -43,6 +45,7 @@ static void end_if_due(struct intake *intake)
 	if (intake->kind)
 		return;
 	buffer_clear(&intake->queue, NULL);
+	scope_release(intake->permit.scope);
 	g_free(intake->refusal);
 	g_free(intake);
 }
@@ -67,21 +70,57 @@ static void on_unheld(void *owner, struct span item)
 		intake->kind->unheld(intake->owner, item);
 }
 
-void intake_configure(struct intake *intake, const struct publisher_settings *settings,
-                      const char *refusal)
+static void open_holder(struct intake *intake)
 {
 	static const struct holder_kind kind = {on_unheld};
+	const struct publisher_settings *settings = &intake->settings;
 
-	intake->settings = *settings;
-	intake->settings.token = (struct span){0};
-	intake->heard_at = NEVER;
-	g_free(intake->refusal);
-	intake->refusal = g_strdup(refusal);
-	if (!intake->holder && !refusal)
+	if (!intake->holder && !intake->refusal)
 		intake->holder = holder_reopen(intake->publishing->source, settings->key,
 		                               intake->opened_at, &kind, intake);
 	if (intake->holder && settings->identity)
 		holder_identify(intake->holder, settings->identity, settings->connection);
+}
+
+void intake_configure(struct intake *intake, const struct publisher_settings *settings)
+{
+	intake->settings = *settings;
+	intake->settings.token = (struct span){0};
+	intake->heard_at = NEVER;
+	open_holder(intake);
+}
+
+/* A publisher that may no longer write cannot keep its items fresh, so its holds end. */
+static void refuse_from_now(struct intake *intake, const char *refusal)
+{
+	intake->refusal = g_strdup(refusal);
+	if (intake->holder)
+		holder_close_silent(g_steal_pointer(&intake->holder),
+		                    intake->publishing->node->now);
+}
+
+void intake_permit(struct intake *intake, struct permit permit, const char *refusal)
+{
+	scope_release(intake->permit.scope);
+	intake->permit = permit;
+	g_clear_pointer(&intake->refusal, g_free);
+	if (refusal)
+		refuse_from_now(intake, refusal);
+}
+
+static bool is_permitted(struct intake *intake, const struct write_request *request, GError **error)
+{
+	nanos time = intake->publishing->node->since_1970;
+
+	if (!intake->refusal && time >= intake->permit.until)
+		refuse_from_now(intake, "the token has expired, by the owner's clock");
+	if (intake->refusal)
+		return error_set(error, "%s", intake->refusal);
+	if (time < intake->permit.from)
+		return error_set(error, "the token is not valid yet, by the owner's clock");
+	if (!intake->holder)
+		open_holder(intake);
+	return request_is_within(request, intake->permit.scope, error);
 }
 
 struct holder *intake_holder(const struct intake *intake)
@@ -151,8 +190,8 @@ bool intake_run(struct intake *intake, const struct write_request *request)
 	g_autoptr(GError) error = NULL;
 	unsigned taken = 0;
 
-	if (intake->refusal)
-		refuse(intake, WRITE_FORBIDDEN, intake->refusal);
+	if (!is_permitted(intake, request, &error))
+		refuse(intake, WRITE_FORBIDDEN, error->message);
 	else if (intake->publishing->source->is_passive)
 		refuse(intake, WRITE_UNAVAILABLE,
 		       "the source's leader has changed, so nothing was done");
@@ -207,7 +246,7 @@ static void look_ahead(struct intake *intake)
 		struct span record = {intake->queue.start + intake->looked_ahead, size};
 
 		if (record_read_request(record, &request, &publishing->parts) &&
-		    request.kind == REQUEST_WRITE)
+		    request.kind == REQUEST_WRITE && is_permitted(intake, &request, NULL))
 			source_expect_writes(publishing->source, intake->holder, request.writes,
 			                     request.count);
 	}

@@ -17,9 +17,10 @@ struct intake *intake_open(struct publishing *publishing, const struct intake_ki
 /* Whole requests that it has been given are still run, but the owner is called no more. */
 void intake_close(struct intake *intake);
 
-/* They apply to the requests that follow. `refusal`, if not NULL, is the reply to all of those. */
-void intake_configure(struct intake *intake, const struct publisher_settings *settings,
-                      const char *refusal);
+/* They apply to the requests that follow. */
+void intake_configure(struct intake *intake, const struct publisher_settings *settings);
+/* So does this, which takes over the permit. `refusal`, if not NULL, is the reply to them all. */
+void intake_permit(struct intake *intake, struct permit permit, const char *refusal);
 
 /*
  * Runs a request, and replies. Returns false instead if the source has put it off, and a wait is

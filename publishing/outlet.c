@@ -208,7 +208,7 @@ static void attach(struct outlet *outlet, struct owner_place place)
 		return;
 	}
 	outlet->intake = intake_open(publishing, &intake_kind, outlet);
-	intake_configure(outlet->intake, &outlet->settings, NULL);
+	intake_configure(outlet->intake, &outlet->settings);
 	intake_queue(outlet->intake, span_between(outlet->requests.start, outlet->requests.end));
 }
 
@@ -267,7 +267,7 @@ void outlet_configure(struct outlet *outlet, const struct publisher_settings *se
 	outlet->is_open = false;
 	stream_offer(&outlet->stream);
 	if (outlet->intake)
-		intake_configure(outlet->intake, settings, NULL);
+		intake_configure(outlet->intake, settings);
 }
 
 static bool run_here(struct outlet *outlet, const struct write_request *request)

@@ -132,6 +132,11 @@ struct publishing *publishing_new(struct node *node, struct source *source,
 	return publishing;
 }
 
+void publishing_review_tokens(struct publishing *publishing)
+{
+	visitors_review_tokens(publishing);
+}
+
 void publishing_stop_taking(struct publishing *publishing)
 {
 	publishing->is_stopping = true;

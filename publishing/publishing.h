@@ -12,15 +12,29 @@
  */
 #pragma once
 
+#include "core/value/scope.h"
 #include "source/source.h"
 
 struct publishing;
 
+/* What a publisher at another node may publish here, and between which times since 1970. */
+struct permit {
+	struct scope *scope;
+	nanos from;
+	nanos until;
+};
+
+#define PERMIT_ALL ((struct permit){.from = INT64_MIN, .until = NEVER})
+
 /* The hooks may be NULL. */
 struct publishing_host {
 	void *context;
-	/* Whether one who showed another node this token, which may be empty, may publish here. */
-	bool (*may_publish)(void *context, struct span token, GError **error);
+	/*
+	 * Whether one who showed another node this token, which may be empty, may publish here. It
+	 * may narrow the permit, whose scope the caller releases.
+	 */
+	bool (*may_publish)(void *context, struct span token, struct permit *permit,
+	                    GError **error);
 	/*
 	 * Writes that were passed on are made between these two. The host may find that their
 	 * readers lag, and then has the rest wait for as long as awaits_readers() says so.
@@ -33,6 +47,9 @@ struct publishing_host {
 /* `source` is the node's own, or NULL. The node frees it, by when every session must be closed. */
 struct publishing *publishing_new(struct node *node, struct source *source,
                                   const struct publishing_host *host);
+
+/* Asks may_publish() again about each publisher at another node. */
+void publishing_review_tokens(struct publishing *publishing);
 
 /*
  * The source is to make no more writes. It finishes those that it has begun, and then tells the

@@ -1,6 +1,7 @@
 /* What a publisher asks of an owner, and what it gets back, in any protocol and at any node. */
 #pragma once
 
+#include "core/value/scope.h"
 #include "source/publish.h"
 #include "source/restore.h"
 
@@ -31,12 +32,26 @@ struct write_request {
 	                    */
 };
 
+/* Whether the scope allows all its items. */
+static inline bool request_is_within(const struct write_request *request, const struct scope *scope,
+                                     GError **error)
+{
+	for (size_t i = 0; scope && i < request->count; i++) {
+		struct span name = request->kind == REQUEST_WRITE ? request->writes[i].name
+		                                                  : request->restorations[i].name;
+
+		if (!scope_allows(scope, name))
+			return scope_refuse("publish", name, error);
+	}
+	return true;
+}
+
 enum write_status {
 	WRITE_DONE,
 	WRITE_LATE, /* ignored, as an item has a value of a later own time */
 	/* The rest come with an error. */
 	WRITE_INVALID,
-	WRITE_FORBIDDEN,   /* the owner does not accept the publisher's token */
+	WRITE_FORBIDDEN,   /* the publisher's token does not allow it */
 	WRITE_NOT_STORED,  /* the owner's store cannot be written, or its memory is full */
 	WRITE_UNAVAILABLE, /* the owner is away; the error says whether it may have been done */
 	WRITE_STATUSES

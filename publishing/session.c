@@ -143,6 +143,7 @@ void session_close(struct session *session)
 	buffer_clear(&session->own_replies.records, NULL);
 	g_clear_pointer(&session->sum, sum_free);
 	g_free((char *)session->settings.token.bytes);
+	scope_release(session->scope);
 	g_free(session);
 }
 
@@ -153,8 +154,13 @@ static void configure_outlets(struct session *session)
 		outlet_configure(session->outlets->pdata[i], &session->settings);
 }
 
-void session_set_token(struct session *session, struct span token)
+void session_set_token(struct session *session, struct span token, struct scope *scope)
 {
+	scope_hold(scope);
+	scope_release(session->scope);
+	session->scope = scope;
+	if (scope)
+		session->direct = NULL;
 	if (token.length == session->settings.token.length &&
 	    (token.length == 0 || span_equals(token, session->settings.token)))
 		return;
@@ -335,7 +341,9 @@ static void clear_share(gpointer share)
 static void share_part(struct session *session, GArray *shares, struct span name, const void *part,
                        guint size)
 {
-	struct owner *owner = owner_of(session->publishing, name, NULL);
+	struct owner *owner = scope_allows(session->scope, name)
+	                              ? owner_of(session->publishing, name, NULL)
+	                              : NULL;
 
 	if (owner)
 		g_array_append_vals(share_of(shares, outlet_to(session, owner), size)->parts, part,
@@ -392,14 +400,16 @@ static bool submit_writes(struct session *session, const struct write_request *r
                           struct turn turn)
 {
 	g_autoptr(GError) error = NULL;
-	struct owner *owner = sole_owner(session, request, &error);
+	bool is_allowed = request_is_within(request, session->scope, &error);
+	struct owner *owner = is_allowed ? sole_owner(session, request, &error) : NULL;
 
 	if (owner)
 		return submit_to(session, outlet_to(session, owner), request, turn);
 	if (!error)
 		return submit_shares(session, request, turn);
 	add_own_turn(session, turn,
-	             &(struct write_reply){WRITE_INVALID, .error = span_of(error->message)});
+	             &(struct write_reply){is_allowed ? WRITE_INVALID : WRITE_FORBIDDEN,
+	                                   .error = span_of(error->message)});
 	return true;
 }
 
@@ -415,7 +425,7 @@ bool session_submit(struct session *session, const struct write_request *request
 		return false;
 	if (was_idle && session->is_due)
 		give_replies(session);
-	if (session_is_idle(session))
+	if (session_is_idle(session) && !session->scope)
 		session->direct = holder_here(session);
 	return true;
 }
@@ -423,8 +433,9 @@ bool session_submit(struct session *session, const struct write_request *request
 void session_expect_writes(struct session *session, struct write *writes, size_t count)
 {
 	const struct holder *holder = holder_here(session);
+	struct write_request request = {REQUEST_WRITE, count, .writes = writes};
 
-	if (holder)
+	if (holder && request_is_within(&request, session->scope, NULL))
 		source_expect_writes(session->publishing->source, holder, writes, count);
 }
 

@@ -38,7 +38,7 @@ struct session_kind {
 struct session {
 	/*
 	 * If not NULL, holder_publish() with this may stand in for a request. Where that fails,
-	 * submit the request after all.
+	 * submit the request after all. A session with a scope has none.
 	 */
 	struct holder *direct;
 
@@ -47,6 +47,7 @@ struct session {
 	const struct session_kind *kind;
 	void *owner;
 	struct publisher_settings settings;
+	struct scope *scope; /* what its token lets it publish */
 	GPtrArray *outlets;
 	LIST_ENTRY(session) among_all;
 
@@ -77,7 +78,7 @@ static inline bool session_is_idle(const struct session *session)
 }
 
 /* These three need an idle session. A REQUEST_SETTLE applies a mode to what it has published. */
-void session_set_token(struct session *session, struct span token);
+void session_set_token(struct session *session, struct span token, struct scope *scope);
 void session_set_mode(struct session *session, enum hold_mode mode);
 void session_identify(struct session *session, uint64_t identity, uint64_t connection);
 

@@ -7,6 +7,7 @@
 struct visitor {
 	struct stream stream;
 	struct intake *intake;
+	GBytes *token;
 	uint64_t received; /* the bytes of its requests so far */
 	struct reply_log replies;
 	LIST_ENTRY(visitor) among_all;
@@ -17,6 +18,7 @@ static void visitor_free(struct visitor *visitor)
 	stream_detach(&visitor->stream);
 	intake_close(visitor->intake);
 	buffer_clear(&visitor->replies.records, NULL);
+	g_bytes_unref(visitor->token);
 	LIST_REMOVE(visitor, among_all);
 	g_free(visitor);
 }
@@ -79,24 +81,43 @@ static struct visitor *visitor_find(const struct publishing *publishing, const s
 	return stream ? OWNER_OF(stream, struct visitor, stream) : NULL;
 }
 
+static void check_token(const struct publishing *publishing, struct visitor *visitor)
+{
+	const struct publishing_host *host = &publishing->host;
+	struct span token = {g_bytes_get_data(visitor->token, NULL),
+	                     g_bytes_get_size(visitor->token)};
+	struct permit permit = PERMIT_ALL;
+	g_autoptr(GError) error = NULL;
+
+	if (host->may_publish)
+		host->may_publish(host->context, token, &permit, &error);
+	intake_permit(visitor->intake, permit, error ? error->message : NULL);
+}
+
+void visitors_review_tokens(struct publishing *publishing)
+{
+	struct visitor *visitor;
+
+	LIST_FOREACH(visitor, &publishing->visitors, among_all)
+		check_token(publishing, visitor);
+}
+
 static bool take_open(struct publishing *publishing, struct link *link,
                       const struct stream_opening *open)
 {
-	const struct publishing_host *host = &publishing->host;
 	struct visitor *visitor = visitor_find(publishing, link, open->stream);
-	g_autoptr(GError) error = NULL;
 
 	if (!open->key || open->mode > HOLD_ALL)
 		return false;
-	if (host->may_publish)
-		host->may_publish(host->context, open->token, &error);
 	if (!visitor)
 		visitor = visitor_new(publishing, link, open->stream);
+	g_bytes_unref(visitor->token);
+	visitor->token = g_bytes_new(open->token.bytes, open->token.length);
+	check_token(publishing, visitor);
 	intake_configure(visitor->intake,
 	                 &(struct publisher_settings){open->key, open->identity, open->connection,
 	                                              open->has_mode,
-	                                              .mode = (enum hold_mode)open->mode},
-	                 error ? error->message : NULL);
+	                                              .mode = (enum hold_mode)open->mode});
 	return true;
 }
 

@@ -10,3 +10,5 @@ bool visitors_receive(struct publishing *publishing, struct link *link,
 
 /* Sends their last replies, ends them all, and tells each link that no more writes are taken. */
 void visitors_dismiss(struct publishing *publishing);
+
+void visitors_review_tokens(struct publishing *publishing);

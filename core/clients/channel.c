@@ -1,9 +1,6 @@
 #include "common/span_table.h"
 #include "core/clients/watch.h"
 
-/* Reading an expression takes so much for each of its bytes. */
-enum { WORK_PER_EXPRESSION_BYTE = 3 };
-
 static bool has_text(const void *channel, const void *text)
 {
 	return span_equals(((const struct channel *)channel)->text, *(const struct span *)text);

@@ -3,6 +3,9 @@
 
 #include "core/clients/subscriber.h"
 
+/* Reading an expression takes so much for each of its bytes. */
+enum { WORK_PER_EXPRESSION_BYTE = 3 };
+
 struct clients {
 	struct node *node;
 	struct table channels[CHANNEL_PATTERN + 1];

@@ -1,3 +1,4 @@
+#include "core/clients/allowance.h"
 #include "core/clients/move.h"
 #include "core/clients/watch.h"
 #include "core/protocol/limits.h"
@@ -16,7 +17,22 @@ bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GErr
 	if (subscriber_channel_count(subscriber) + count > MAX_CHANNELS_PER_SUBSCRIBER)
 		return error_set(error, "one connection may have at most %d subscriptions",
 		                 MAX_CHANNELS_PER_SUBSCRIBER);
-	return subscription_has_room(subscriber->node, MEMORY_FOR_NEW_WORK, count, error);
+	if (subscription_has_room(subscriber->node, MEMORY_FOR_NEW_WORK, count, error))
+		return true;
+	if (subscriber->allowance)
+		memory_hide_figures(error);
+	return false;
+}
+
+struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind kind,
+                                struct span text, GError **error)
+{
+	return allowance_open(subscriber->allowance, subscriber->node, kind, text, error);
+}
+
+void subscriber_release(struct subscriber *subscriber, struct channel *channel)
+{
+	allowance_close(subscriber->allowance, subscriber->node, channel);
 }
 
 void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count)
@@ -26,9 +42,9 @@ void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count)
 
 void subscriber_add(struct subscriber *subscriber, struct channel *channel)
 {
-	if (subscriber_entry(subscriber, channel))
+	if (subscriber_entry(subscriber, channel) ||
+	    !allowance_share(subscriber->allowance, channel))
 		return;
-	channel->references++;
 	if (channel->item && channel->item->has_moved && !subscriber->kind->notice)
 		channel_follow_move(channel);
 	if (channel->watch)
@@ -50,7 +66,7 @@ bool subscriber_remove_some(struct subscriber *subscriber, struct channel *chann
 	} else if (!psubscription_end_some(entry)) {
 		return false;
 	}
-	channel_release(subscriber->node, channel);
+	subscriber_release(subscriber, channel);
 	return true;
 }
 
@@ -104,6 +120,43 @@ void subscriber_clear(struct subscriber *subscriber)
 	subscriber->is_paused = subscriber->is_suspended = false;
 }
 
+static void review_channel(struct subscriber *subscriber, struct channel *channel)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (channel->watch)
+		psubscription_review(subscriber_entry(subscriber, channel));
+	if (channel->watch ||
+	    allowance_check(subscriber->allowance, subscriber->node, channel->text, &error))
+		return;
+	subscription_withdraw(subscriber_entry(subscriber, channel));
+	subscriber_remove(subscriber, channel_hold(channel));
+	if (subscriber->kind->revoked)
+		subscriber->kind->revoked(subscriber, channel, error);
+	channel_release(subscriber->node, channel);
+}
+
+void subscriber_review(struct subscriber *subscriber)
+{
+	struct channel *channel;
+
+	for (struct channel_walk walk = {0}; channel_walk_look(&walk, subscriber, &channel);)
+		if (channel) {
+			review_channel(subscriber, channel);
+			channel_walk_advance(&walk);
+		}
+}
+
+void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance)
+{
+	if (allowance == subscriber->allowance)
+		return;
+	g_assert(!allowance || subscriber_channel_count(subscriber) == 0);
+	allowance_release(subscriber->allowance);
+	subscriber->allowance = allowance_hold(allowance);
+	subscriber_review(subscriber);
+}
+
 struct retirement {
 	struct job job;
 	struct subscriber *subscriber;
@@ -119,6 +172,7 @@ static bool retire_some(struct job *job)
 	while (clear_some(subscriber, &retirement->walk))
 		if (!work_remains(&subscriber->node->work))
 			return false;
+	subscriber_set_allowance(subscriber, NULL);
 	retirement->release(subscriber);
 	g_free(retirement);
 	return true;
@@ -127,6 +181,7 @@ static bool retire_some(struct job *job)
 void subscriber_retire(struct subscriber *subscriber, void (*release)(struct subscriber *))
 {
 	if (subscriber_channel_count(subscriber) == 0) {
+		subscriber_set_allowance(subscriber, NULL);
 		release(subscriber);
 		return;
 	}

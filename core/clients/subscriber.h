@@ -9,6 +9,7 @@
 
 #include <sys/queue.h>
 
+struct allowance;
 struct node;
 struct subscriber;
 
@@ -55,6 +56,12 @@ struct subscriber_kind {
 	 * why. Must not call back into the node. NULL if nobody reads its patterns.
 	 */
 	void (*evict)(struct subscriber *subscriber, const GError *error);
+	/*
+	 * A new token does not allow one of its channels, which has had NaN and has ended. Must not
+	 * call back into the node. May be NULL.
+	 */
+	void (*revoked)(struct subscriber *subscriber, const struct channel *channel,
+	                const GError *error);
 	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */
 	bool hears_of_absence;
 	/* Get every value that reaches the node, and use the tolerance only as demand. */
@@ -69,8 +76,9 @@ TAILQ_HEAD(subscription_list, subscription);
 struct subscriber {
 	const struct subscriber_kind *kind;
 	struct node *node;
-	struct table channels; /* a subscription for each item's, and a psubscription for each
-	                          pattern's */
+	struct allowance *allowance; /* NULL unless a signed token limits it */
+	struct table channels;       /* a subscription for each item's, and a psubscription for each
+	                                pattern's */
 	struct subscription_list due;    /* the update queue: each subscription at most once */
 	struct subscription *background; /* the first in `due` that can wait, as all after it can */
 	uint8_t overtakings;             /* turns that have passed the background over in a row */
@@ -79,7 +87,10 @@ struct subscriber {
 	bool is_retired; /* its connection is gone */
 };
 
-/* Checks the text. The caller releases the channel, whether or not it subscribes to it. */
+/*
+ * Checks the text. The caller releases the channel, whether or not it subscribes to it. This checks
+ * no token, so for a client use subscriber_open().
+ */
 struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
                              GError **error);
 /* The same for one read, which a node that is short of memory allows for an item that it has. */
@@ -103,13 +114,23 @@ bool channel_peek(struct node *node, struct span text, struct span *name, struct
 
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind);
-/* Ends every subscription at once. The subscriber can be used again, or forgotten. */
+/* Ends every subscription at once. It can be used again or, if it has no allowance, forgotten. */
 void subscriber_clear(struct subscriber *subscriber);
 /*
  * The same in slices, for one that may have many. It gets no more deliveries. `release` is called
  * at the end, which may be at once, and may free it.
  */
 void subscriber_retire(struct subscriber *subscriber, void (*release)(struct subscriber *));
+
+/* One that has subscriptions can only keep its allowance, or give it up for NULL. */
+void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance);
+/* Its allowance has another scope: ends what that lacks, and follows the matches that it adds. */
+void subscriber_review(struct subscriber *subscriber);
+
+/* As channel_open() and channel_release(), within its allowance. */
+struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind kind,
+                                struct span text, GError **error);
+void subscriber_release(struct subscriber *subscriber, struct channel *channel);
 
 /* Checks that `count` more channels are within the limits. */
 bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GError **error);
@@ -119,7 +140,7 @@ void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count);
 
 /*
  * Delivers the current value at once if it can; a pattern's follow as the source finds its items.
- * Adding a channel twice changes nothing.
+ * Adding a channel twice changes nothing, and nor does one that its allowance has not opened.
  */
 void subscriber_add(struct subscriber *subscriber, struct channel *channel);
 void subscriber_remove(struct subscriber *subscriber, struct channel *channel);

@@ -492,6 +492,12 @@ struct subscription *subscription_new(struct subscriber *subscriber, struct chan
 	return subscription;
 }
 
+void subscription_withdraw(struct subscription *subscription)
+{
+	if (subscription->holds == HOLDS_NUMBER)
+		deliver_nan(subscription, SEQUENCE_NONE);
+}
+
 void subscription_move(struct subscription *subscription, struct item *successor)
 {
 	leave_audience(subscription);

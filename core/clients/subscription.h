@@ -67,6 +67,9 @@ struct subscription *subscription_new(struct subscriber *subscriber, struct chan
                                       struct item *item);
 void subscription_free(struct subscription *subscription);
 
+/* Gives NaN to a client that holds a number, and is about to lose the subscription. */
+void subscription_withdraw(struct subscription *subscription);
+
 /* See core/clients/move.h. */
 void subscription_move(struct subscription *subscription, struct item *successor);
 

@@ -1,6 +1,7 @@
 #include "core/clients/watch.h"
 
 #include "common/span_table.h"
+#include "core/clients/allowance.h"
 #include "core/protocol/limits.h"
 #include "core/state/memory.h"
 #include "core/value/pattern.h"
@@ -62,9 +63,41 @@ struct subscription *psubscription_find(const struct psubscription *psubscriptio
 	return table_find(&psubscription->subscriptions, span_hash(item->name), is_of_item, item);
 }
 
+static void evict(struct subscriber *subscriber, const struct channel *channel, const GError *cause)
+{
+	g_autoptr(GError) error = g_error_copy(cause);
+
+	if (subscriber->allowance)
+		memory_hide_figures(&error);
+	if (cause->domain == SCOPE_ERROR)
+		g_prefix_error(&error, "cannot follow all of %s: ", quote_span(channel->text).text);
+	if (subscriber->kind->evict && !subscriber->is_retired)
+		subscriber->kind->evict(subscriber, error);
+}
+
+static const struct quota one_match = {{[RESOURCE_SUBSCRIPTIONS] = 1}};
+
+/* A match that the token does not name is passed over, and counts for nothing. */
+static bool take_match(struct psubscription *psubscription, const struct item *item)
+{
+	struct allowance *allowance = psubscription->subscriber->allowance;
+	g_autoptr(GError) error = NULL;
+
+	work_charge(&item->node->work, scope_work(allowance->scope));
+	if (psubscription->is_over_limit || !scope_allows(allowance->scope, item->name))
+		return false;
+	if (quota_take(&allowance->used, &one_match, &allowance->limits, &error))
+		return true;
+	psubscription->is_over_limit = true;
+	evict(psubscription->subscriber, psubscription->channel, error);
+	return false;
+}
+
 static void subscribe(struct psubscription *psubscription, struct item *item)
 {
 	if (psubscription_find(psubscription, item))
+		return;
+	if (psubscription->subscriber->allowance && !take_match(psubscription, item))
 		return;
 	table_add(&psubscription->subscriptions, span_hash(item->name),
 	          subscription_new(psubscription->subscriber, psubscription->channel, item));
@@ -77,6 +110,8 @@ static void unsubscribe(struct psubscription *psubscription, struct subscription
 {
 	table_remove(&psubscription->subscriptions, span_hash(subscription->item->name),
 	             subscription);
+	if (psubscription->subscriber->allowance)
+		quota_give_back(&psubscription->subscriber->allowance->used, &one_match);
 	subscription->item->matches--;
 	subscription_free(subscription);
 }
@@ -116,13 +151,34 @@ void psubscription_start(struct subscriber *subscriber, struct channel *channel)
 	table_add(&subscriber->channels, channel_hash(channel), psubscription);
 	g_ptr_array_add(watch->psubscriptions, psubscription);
 	node->stats.load.subscriptions++;
-	reserve(psubscription, watch->matches.count);
+	reserve(psubscription, subscriber->allowance ? 0 : watch->matches.count);
 	if (watch->psubscriptions->len > 1)
 		job_start(&node->work, &psubscription->joining, join_some);
 	else
 		TAILQ_FOREACH(membership, &node->memberships, entry)
 			if (membership->kind->start_watch)
 				membership->kind->start_watch(membership, watch);
+}
+
+void psubscription_review(struct psubscription *psubscription)
+{
+	const struct subscriber *subscriber = psubscription->subscriber;
+	const struct scope *scope = subscriber->allowance ? subscriber->allowance->scope : NULL;
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	for (struct table_walk walk = {0}; table_step(&psubscription->subscriptions, &walk, some);)
+		for (guint i = 0; i < some->len; i++) {
+			struct subscription *subscription = some->pdata[i];
+
+			if (scope_allows(scope, subscription->item->name))
+				continue;
+			subscription_withdraw(subscription);
+			unsubscribe(psubscription, subscription);
+		}
+	if (psubscription->is_leaving)
+		return;
+	psubscription->walk = (struct table_walk){0};
+	job_defer(&subscriber->node->work, &psubscription->joining, join_some);
 }
 
 static void begin_leaving(struct psubscription *psubscription)
@@ -207,13 +263,9 @@ void watch_give_up(struct watch *watch, struct node *node, const GError *cause)
 	watch->channel->references++;
 	g_queue_push_tail(&node->clients->given_up, watch->channel);
 	node_log(node, "%s", watch->refusal->message);
-	for (guint i = 0; i < watch->psubscriptions->len; i++) {
-		struct subscriber *subscriber =
-			((struct psubscription *)watch->psubscriptions->pdata[i])->subscriber;
-
-		if (subscriber->kind->evict && !subscriber->is_retired)
-			subscriber->kind->evict(subscriber, watch->refusal);
-	}
+	for (guint i = 0; i < watch->psubscriptions->len; i++)
+		evict(((struct psubscription *)watch->psubscriptions->pdata[i])->subscriber,
+		      watch->channel, watch->refusal);
 }
 
 void watch_resume(struct watch *watch, struct node *node)

@@ -27,6 +27,7 @@ struct psubscription {
 	struct table_walk walk; /* of that job, and later of its leaving */
 	size_t reserved;        /* subscriptions that the job has yet to make */
 
+	bool is_over_limit; /* of its subscriber's token, who has been evicted */
 	bool is_leaving;
 	struct table last_matches; /* the watch's, if it was the last to leave */
 	struct table_walk last_walk;
@@ -39,6 +40,9 @@ void watch_free(struct watch *watch);
 void psubscription_start(struct subscriber *subscriber, struct channel *channel);
 /* Ends a few of its subscriptions. Returns true once none is left, and it is gone. */
 bool psubscription_end_some(struct psubscription *psubscription);
+
+/* Makes its subscriptions agree with the present scope of its subscriber. */
+void psubscription_review(struct psubscription *psubscription);
 
 /* NULL if it has none to the item. */
 struct subscription *psubscription_find(const struct psubscription *psubscription,

@@ -69,3 +69,11 @@ bool memory_source_has_room(const struct membership *membership, GError **error)
 		            "raise its --max-memory");
 	return !membership->is_source_short;
 }
+
+void memory_hide_figures(GError **error)
+{
+	if (!error || !*error || (*error)->domain != MEMORY_ERROR)
+		return;
+	g_clear_error(error);
+	g_set_error(error, MEMORY_ERROR, 0, "the node is short of memory; try again later");
+}

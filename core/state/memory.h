@@ -21,3 +21,6 @@ bool memory_has_room(struct node *node, enum memory_purpose purpose, size_t size
 bool memory_can_grow(void *node, GError **error);
 /* Fails while a repository's source has said that it has none. */
 bool memory_source_has_room(const struct membership *membership, GError **error);
+
+/* Rewords a MEMORY_ERROR, if there is one, for a client that may not see the node's status. */
+void memory_hide_figures(GError **error);

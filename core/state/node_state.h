@@ -6,7 +6,7 @@
 #include "core/state/node_service.h"
 #include "core/state/options.h"
 #include "core/state/work.h"
-#include "core/value/name.h"
+#include "core/value/quota.h"
 
 #include <sys/queue.h>
 
@@ -17,6 +17,8 @@ struct router {
 	/* The one membership that has all that the pattern could match, or NULL. */
 	struct membership *(*route_pattern)(const struct router *router, struct span pattern);
 	char *(*canonical_expression)(struct span expression, GError **error);
+	bool (*appraise_expression)(struct span expression, const struct scope *scope,
+	                            struct quota *cost, GError **error);
 	bool (*knows_owners)(const struct router *router);
 	bool (*is_ready)(const struct router *router);
 };

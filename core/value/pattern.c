@@ -78,6 +78,7 @@ static bool compile(struct pattern *pattern, const char *at, const char *end, ch
 		if (!read_element(&at, end, accepts, outline))
 			return false;
 		pattern->elements++;
+		accepts[PATTERN_GAP] = false;
 		for (size_t byte = 0; byte < BYTES; byte++)
 			if (accepts[byte])
 				set_bit(pattern->advances + byte * pattern->words,

@@ -15,7 +15,7 @@ void pattern_free(struct pattern *pattern);
 /* Takes one step for each byte of the name, whatever the pattern. */
 bool pattern_matches(const struct pattern *pattern, struct span name);
 
-/* No name has this byte. */
+/* No name has this byte, and only a star matches it. */
 enum { PATTERN_GAP = '\n' };
 
 /* The pattern's plain bytes, with a PATTERN_GAP for each wildcard. */

@@ -109,9 +109,18 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 	exchange_free(owner);
 }
 
+static struct session *session_of(void *owner)
+{
+	const struct exchange *exchange = owner;
+
+	return exchange->session;
+}
+
 void exchange_accept(struct site *site, struct connection *connection)
 {
-	static const struct protocol requests = {receive, resume, .closed = closed};
+	static const struct protocol requests = {receive, resume, .closed = closed,
+	                                         .session = session_of,
+	                                         .has_token_per_request = true};
 	struct exchange *exchange = g_new0(struct exchange, 1);
 
 	exchange->site = site_hold(site);

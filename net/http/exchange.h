@@ -3,7 +3,7 @@
 
 #include "net/http/request.h"
 #include "net/http/site.h"
-#include "net/io/connection.h"
+#include "net/io/grant.h"
 
 struct exchange {
 	struct site *site;

@@ -71,8 +71,9 @@ void route_get_item(struct exchange *exchange)
 {
 	g_autoptr(GError) error = NULL;
 
-	exchange->fetch = fetch_start(exchange->site->server, route_item_name(exchange), reply_late,
-	                              exchange, &error);
+	exchange->fetch =
+		fetch_start(exchange->site->server, connection_allowance(exchange->connection),
+	                    route_item_name(exchange), reply_late, exchange, &error);
 	if (!exchange->fetch)
 		http_reply_refusal(exchange, error);
 	else if (can_reply(exchange))

@@ -23,7 +23,8 @@ struct listing {
 	struct job job;
 	struct exchange *exchange;
 	struct node *node;
-	bool is_awaited; /* it has outlasted its first slice */
+	struct scope *scope; /* of its token; what lies outside is not even counted */
+	bool is_awaited;     /* it has outlasted its first slice */
 	struct item_walk walk;
 	GString *search;
 	GString *lower_search;
@@ -104,7 +105,9 @@ static void visit(void *context, struct span item, const struct reading *reading
 {
 	struct listing *listing = context;
 
-	if (listing->is_cut_short)
+	work_charge(&listing->node->work, scope_work(listing->scope));
+	if (listing->is_cut_short ||
+	    (listing->scope && (name_is_expression(item) || !scope_allows(listing->scope, item))))
 		return;
 	listing->searched++;
 	work_charge(&listing->node->work, WORK_LOOK + item.length / 64);
@@ -151,6 +154,7 @@ void listing_free(struct listing *listing)
 	g_sequence_free(listing->entries);
 	g_string_free(listing->search, true);
 	g_string_free(listing->lower_search, true);
+	scope_release(listing->scope);
 	g_free(listing);
 }
 
@@ -177,6 +181,7 @@ void route_get_listing(struct exchange *exchange)
 	const char *text = http_request_parameter(&exchange->request, "limit");
 	const char *search = http_request_parameter(&exchange->request, "search");
 	struct node *node = exchange->site->server->node;
+	const struct allowance *allowance = connection_allowance(exchange->connection);
 	guint64 limit = DEFAULT_LIMIT;
 
 	if (*text && !g_ascii_string_to_unsigned(text, 10, 1, MAX_LIMIT, &limit, NULL)) {
@@ -189,6 +194,7 @@ void route_get_listing(struct exchange *exchange)
 	*exchange->listing =
 		(struct listing){.exchange = exchange,
 	                         .node = node,
+	                         .scope = allowance ? scope_hold(allowance->scope) : NULL,
 	                         .search = g_string_new(search),
 	                         .lower_search = g_string_ascii_down(g_string_new(search)),
 	                         .awaits_same = *search,

@@ -109,10 +109,16 @@ bool http_reply_error(struct exchange *exchange, llhttp_status_t status, const c
 	return false;
 }
 
+static llhttp_status_t status_of(const GError *error)
+{
+	if (error->domain == SCOPE_ERROR)
+		return error->code == SCOPE_FORBIDDEN ? HTTP_STATUS_FORBIDDEN
+		                                      : HTTP_STATUS_TOO_MANY_REQUESTS;
+	return error->domain == MEMORY_ERROR ? HTTP_STATUS_SERVICE_UNAVAILABLE
+	                                     : HTTP_STATUS_BAD_REQUEST;
+}
+
 void http_reply_refusal(struct exchange *exchange, const GError *error)
 {
-	http_reply_error(exchange,
-	                 error->domain == MEMORY_ERROR ? HTTP_STATUS_SERVICE_UNAVAILABLE
-	                                               : HTTP_STATUS_BAD_REQUEST,
-	                 "%s", error->message);
+	http_reply_error(exchange, status_of(error), "%s", error->message);
 }

@@ -7,12 +7,28 @@
 
 #define ANYONE ROLE_COUNT
 
+/* Replies only if it fails. */
+static bool may_see(struct exchange *exchange, const char *what)
+{
+	g_autoptr(GError) error = NULL;
+
+	return connection_check_sees_node(exchange->connection, what, &error) ||
+	       http_reply_error(exchange, HTTP_STATUS_FORBIDDEN, "%s", error->message);
+}
+
+static void route_get_node_metrics(struct exchange *exchange)
+{
+	if (may_see(exchange, "the node's metrics"))
+		route_get_metrics(exchange);
+}
+
 static void route_get_status(struct exchange *exchange)
 {
 	const char *item = http_request_parameter(&exchange->request, "item");
 
-	http_reply_object(exchange, HTTP_STATUS_OK,
-	                  status_describe(exchange->site->server, *item ? item : NULL));
+	if (may_see(exchange, "the node's status"))
+		http_reply_object(exchange, HTTP_STATUS_OK,
+		                  status_describe(exchange->site->server, *item ? item : NULL));
 }
 
 static void route_get_health(struct exchange *exchange)
@@ -41,7 +57,7 @@ static const struct route {
 	{ITEM_PATH, true, ROLE_SUBSCRIBE, .get = route_get_item, .put = route_put_item,
          .delete = route_delete_item},
 	{"/status", false, ROLE_SUBSCRIBE, .get = route_get_status},
-	{"/metrics", false, ROLE_SUBSCRIBE, .get = route_get_metrics},
+	{"/metrics", false, ROLE_SUBSCRIBE, .get = route_get_node_metrics},
 	{"/healthz", false, ANYONE, .get = route_get_health},
 	{"/", false, ANYONE, .get = route_get_assets},
 };
@@ -70,21 +86,26 @@ static const struct route *route_find(const char *path)
 	return NULL;
 }
 
+/* Each request has its own token. A wrong one counts as none, which an open role does not need. */
 static bool admit_to_role(struct exchange *exchange, enum role role)
 {
-	const struct access *access = &exchange->site->server->access;
+	struct connection *connection = exchange->connection;
 	const char *token = http_request_token(&exchange->request);
-	rights granted = *token ? access_grant(access, span_of(token)) : 0;
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GError) wrong = NULL, error = NULL;
 
-	if (role == ANYONE ||
-	    access_check(access, granted | access_anonymous(access), role, &error))
+	if (!connection_show_token(connection, span_of(token), &wrong))
+		connection_show_token(connection, span_of(""), NULL);
+	if (role == ANYONE || connection_check_role(connection, role, &error))
 		return true;
-	if (granted)
+	if (*token && !wrong)
 		return http_reply_error(exchange, HTTP_STATUS_FORBIDDEN, "%s", error->message);
+	if (wrong && wrong->code == TOKEN_BUSY)
+		return http_reply_error(exchange, HTTP_STATUS_TOO_MANY_REQUESTS, "%s",
+		                        wrong->message);
 	http_reply_add_header(exchange, "WWW-Authenticate", "Bearer");
-	if (*token)
-		return http_reply_error(exchange, HTTP_STATUS_UNAUTHORIZED, "the token is wrong");
+	if (wrong)
+		return http_reply_error(exchange, HTTP_STATUS_UNAUTHORIZED,
+		                        "the token is wrong: %s", wrong->message);
 	return http_reply_error(
 		exchange, HTTP_STATUS_UNAUTHORIZED,
 		"%s; send it as Authorization: Bearer TOKEN, or as ?access_token=TOKEN",

@@ -63,12 +63,18 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 }
 
 /* The cause is a comment, so that no page takes it for a reading. */
-static void evict(struct subscriber *subscriber, const GError *error)
+static void say_why(void *stream, const GError *error)
 {
-	struct stream *stream = (struct stream *)subscriber;
 	g_autofree char *comment = g_strdup_printf(": %s\n\n", error->message);
 
 	send_text(stream, comment);
+}
+
+static void evict(struct subscriber *subscriber, const GError *error)
+{
+	struct stream *stream = (struct stream *)subscriber;
+
+	say_why(stream, error);
 	connection_finish(stream->connection);
 	subscriber_suspend(subscriber, true);
 }
@@ -139,6 +145,7 @@ static struct stream *stream_new(const struct exchange *exchange)
 	struct stream *stream = g_new0(struct stream, 1);
 
 	subscriber_init(&stream->subscriber, server->node, &kind);
+	subscriber_set_allowance(&stream->subscriber, connection_allowance(exchange->connection));
 	stream->connection = exchange->connection;
 	stream->site = site_hold(exchange->site);
 	stream->takes_chunks = exchange->request.takes_chunks;
@@ -150,8 +157,8 @@ static struct stream *stream_new(const struct exchange *exchange)
 
 static void stream_start(struct stream *stream, const GPtrArray *channels, nanos pace)
 {
-	static const struct protocol events = {discard, NULL, closed, subscriber_of,
-	                                       replicas_changed};
+	static const struct protocol events = {
+		discard, NULL, closed, subscriber_of, replicas_changed, .token_ended = say_why};
 	const struct timeval interval = timeval_from_nanos(KEEP_ALIVE_INTERVAL);
 	/* Each browser gets a delay of its own, so that they do not all come back at once. */
 	g_autofree char *retry =
@@ -171,7 +178,8 @@ static void stream_start(struct stream *stream, const GPtrArray *channels, nanos
 	connection_catch_up(stream->connection);
 }
 
-static bool open_channels(const struct exchange *exchange, GPtrArray *channels, GError **error)
+static bool open_channels(const struct exchange *exchange, struct subscriber *subscriber,
+                          GPtrArray *channels, GError **error)
 {
 	const GArray *parameters = exchange->request.parameters;
 
@@ -181,8 +189,8 @@ static bool open_channels(const struct exchange *exchange, GPtrArray *channels, 
 
 		if (!is_pattern && strcmp(parameter->name, "item") != 0)
 			continue;
-		struct channel *channel = channel_open(
-			exchange->site->server->node,
+		struct channel *channel = subscriber_open(
+			subscriber,
 			is_pattern || name_looks_like_pattern(span_of(parameter->value))
 				? CHANNEL_PATTERN
 				: CHANNEL_ITEM,
@@ -220,7 +228,8 @@ void route_get_stream(struct exchange *exchange)
 	g_autoptr(GError) error = NULL;
 	nanos pace = 0;
 
-	if (read_pace(exchange, &pace, &error) && open_channels(exchange, channels, &error) &&
+	if (read_pace(exchange, &pace, &error) &&
+	    open_channels(exchange, &stream->subscriber, channels, &error) &&
 	    subscriber_has_room(&stream->subscriber, channels->len, &error)) {
 		reply_with_head(exchange);
 		exchange->is_handed_over = exchange->request.method == HTTP_GET;
@@ -229,8 +238,8 @@ void route_get_stream(struct exchange *exchange)
 	}
 	if (exchange->is_handed_over)
 		stream_start(stream, channels, pace);
-	else
-		stream_free(stream);
 	for (guint i = 0; i < channels->len; i++)
-		channel_release(exchange->site->server->node, channels->pdata[i]);
+		subscriber_release(&stream->subscriber, channels->pdata[i]);
+	if (!exchange->is_handed_over)
+		stream_free(stream);
 }

@@ -3,7 +3,6 @@
 #include "formats/line.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
-#include "net/io/limits.h"
 #include "net/server.h"
 #include "publishing/session.h"
 
@@ -51,15 +50,11 @@ static void on_ready(void *owner)
 static void write_and_reply(struct exchange *exchange, struct write *writes, size_t count)
 {
 	static const struct session_kind kind = {.replied = on_replied, .ready = on_ready};
-	struct span token = span_of(http_request_token(&exchange->request));
 
 	if (!exchange->session) {
-		exchange->session =
-			session_open(exchange->site->server->publishing, &kind, exchange);
+		exchange->session = connection_open_session(exchange->connection, &kind, exchange);
 		session_set_mode(exchange->session, HOLD_NOTHING);
 	}
-	session_set_token(exchange->session,
-	                  token.length <= MAX_TOKEN_LENGTH ? token : span_of(""));
 	exchange->is_writing =
 		!session_submit(exchange->session,
 	                        &(struct write_request){REQUEST_WRITE, count, .writes = writes},

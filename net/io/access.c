@@ -16,6 +16,7 @@ void access_clear(struct access *access)
 {
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		g_clear_pointer(&access->tokens[role], g_free);
+	g_clear_pointer(&access->verifier, verifier_free);
 }
 
 bool access_is_guarded(const struct access *access)
@@ -23,7 +24,7 @@ bool access_is_guarded(const struct access *access)
 	for (enum role role = 0; role < ROLE_COUNT; role++)
 		if (access->tokens[role])
 			return true;
-	return access->open;
+	return access->open || access->verifier;
 }
 
 rights access_anonymous(const struct access *access)
@@ -37,7 +38,7 @@ bool access_lets_nodes_join(const struct access *access)
 }
 
 /* Digests are compared, so that the time does not depend on where the tokens differ or end. */
-static bool tokens_match(struct span a, struct span b)
+bool tokens_match(struct span a, struct span b)
 {
 	unsigned char digests[2][SHA256_DIGEST_LENGTH];
 
@@ -58,6 +59,17 @@ rights access_grant(const struct access *access, struct span token)
 	return held ? held | access->open : 0;
 }
 
+rights access_grant_signed(const struct access *access, const struct token_claims *claims)
+{
+	return access->open | (claims->may_subscribe ? RIGHT(ROLE_SUBSCRIBE) : 0) |
+	       (claims->may_publish ? RIGHT(ROLE_PUBLISH) : 0);
+}
+
+struct scope *access_publishable(const struct access *access, const struct token_claims *claims)
+{
+	return access->open & RIGHT(ROLE_PUBLISH) ? NULL : claims->publishable;
+}
+
 bool access_check(const struct access *access, rights held, enum role role, GError **error)
 {
 	const char *name = role_names[role];
@@ -66,6 +78,8 @@ bool access_check(const struct access *access, rights held, enum role role, GErr
 		return true;
 	if (access->tokens[role])
 		return error_set(error, "to %s here takes the %s token", name, name);
+	if (access->verifier && role != ROLE_JOIN)
+		return error_set(error, "to %s here takes a signed token", name);
 	return error_set(error, "nobody may %s here: the node needs --%s-token-file, or --open %s",
 	                 name, name, name);
 }

@@ -1,7 +1,7 @@
 /* Who may do what at a node. */
 #pragma once
 
-#include "core/value/name.h"
+#include "net/token/verifier.h"
 
 #include <stdint.h>
 
@@ -18,7 +18,8 @@ extern const char *const role_names[ROLE_COUNT];
 /* All zeros lets anyone do anything. With any member set, whatever is not granted is refused. */
 struct access {
 	char *tokens[ROLE_COUNT];
-	rights open; /* need no token */
+	struct verifier *verifier; /* of signed tokens, or NULL */
+	rights open;               /* need no token */
 };
 
 void access_clear(struct access *access);
@@ -30,8 +31,14 @@ rights access_anonymous(const struct access *access);
 
 bool access_lets_nodes_join(const struct access *access);
 
-/* What the token's holder may do, or 0 for a wrong token. Its timing tells nothing of a token. */
+/* Its timing tells nothing of either. */
+bool tokens_match(struct span a, struct span b);
+
+/* What the holder of a static token may do, or 0 for any other token. */
 rights access_grant(const struct access *access, struct span token);
+rights access_grant_signed(const struct access *access, const struct token_claims *claims);
+/* NULL if the holder may publish anything, as where anyone may. */
+struct scope *access_publishable(const struct access *access, const struct token_claims *claims);
 
 /* Whether the rights include the role. The error says which token it takes. */
 bool access_check(const struct access *access, rights held, enum role role, GError **error);

@@ -5,6 +5,7 @@
 #include "net/io/dial.h"
 #include "net/io/flow.h"
 #include "net/io/gate.h"
+#include "net/io/grant.h"
 #include "net/io/path.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
@@ -170,6 +171,7 @@ static void connection_free(struct connection *connection)
 	throttle_forget(connections->throttle, connection);
 	flow_free(connection);
 	gate_forget(connection);
+	grant_release(connection->grant);
 	event_del(&connection->readiness);
 	g_clear_pointer(&connection->timeout, event_free);
 	g_clear_pointer(&connection->tls, tls_session_free);
@@ -224,6 +226,7 @@ void connection_serve(struct connection *connection, const struct protocol *prot
 {
 	connection->protocol = protocol;
 	connection->owner = owner;
+	grant_enforce(connection);
 }
 
 void connection_mark_link(struct connection *connection)

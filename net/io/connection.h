@@ -14,6 +14,7 @@
 #include <sys/queue.h>
 
 struct server;
+struct session;
 
 /* `owner` is the protocol's own state for the connection. */
 struct protocol {
@@ -30,6 +31,14 @@ struct protocol {
 	struct subscriber *(*subscriber)(void *owner);
 	/* The source's replicas have changed, or this one is saying farewell. May be NULL. */
 	void (*replicas_changed)(void *owner);
+	/* Of a protocol that publishes: its session if it has one yet, for a new token to reach. */
+	struct session *(*session)(void *owner);
+	/*
+	 * Its token has expired, or the node no longer takes it. It may write why. Its subscriber
+	 * is then suspended, and the connection finished. May be NULL.
+	 */
+	void (*token_ended)(void *owner, const GError *why);
+	bool has_token_per_request; /* so the connection outlasts a token */
 };
 
 enum connection_state {
@@ -72,6 +81,7 @@ struct connection {
 		struct flow *flow; /* of a client */
 	};
 	struct gated_output *gated; /* NULL unless the server has a gate */
+	struct grant *grant;        /* see net/io/grant.h */
 	struct ssl_st *tls;
 	struct event *timeout;
 	char *cause; /* of its end, once that has begun */
@@ -85,7 +95,10 @@ struct connection *connection_dial(struct server *server, const char *address);
 /* Takes over a socket that a listener accepted. */
 struct connection *connection_accept(struct server *server, int socket);
 
-/* Says who speaks on it. Within receive(), hands the rest of the input to another protocol. */
+/*
+ * Says who speaks on it, whose subscriber must be ready for use. Within receive(), hands the rest
+ * of the input to another protocol.
+ */
 void connection_serve(struct connection *connection, const struct protocol *protocol, void *owner);
 
 /* It joins two nodes: its writes are timed, and it stays open until the node is freed. */

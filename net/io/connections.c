@@ -4,6 +4,7 @@
 #include "core/state/memory.h"
 #include "net/io/flow.h"
 #include "net/io/gate.h"
+#include "net/io/grant.h"
 #include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
@@ -69,6 +70,9 @@ void connections_free(struct connections *connections)
 	g_ptr_array_unref(connections->touched_links);
 	g_ptr_array_unref(connections->touched_clients);
 	g_ptr_array_unref(connections->yielded);
+	for (size_t i = 0; i < G_N_ELEMENTS(connections->grants); i++)
+		grant_release(connections->grants[i]);
+	g_free(connections->ration);
 	g_free(connections);
 }
 
@@ -79,6 +83,14 @@ void connections_interrupt(struct connections *connections)
 	LIST_FOREACH(connection, &connections->all, in_server)
 		if (!connection->is_ungated)
 			connection_reset(connection);
+}
+
+void connections_review_tokens(struct connections *connections)
+{
+	struct connection *connection;
+
+	LIST_FOREACH(connection, &connections->all, in_server)
+		grant_review(connection);
 }
 
 void connections_tell_of_replicas(struct connections *connections)

@@ -1,6 +1,7 @@
 /* All the connections of a server, and what the files that drive them share. Not for protocols. */
 #pragma once
 
+#include "net/io/access.h"
 #include "net/io/connection.h"
 #include "net/io/limits.h"
 
@@ -23,6 +24,8 @@ struct connections {
 	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
 	nanos reads_until; /* NEVER before a turn's first read */
 	nanos link_write_cost;
+	struct grant *grants[ALL_RIGHTS + 1]; /* of the latest static token with those rights */
+	struct ration *ration;                /* NULL until a signature has been checked */
 	/* Every read goes here, behind room for what the one before left over. */
 	char input[SHORT_LEFTOVER + READ_SIZE];
 };
@@ -43,6 +46,7 @@ void connections_close_clients(struct connections *connections);
 /* Resets all but those between replicas, with whatever they have yet to write. */
 void connections_interrupt(struct connections *connections);
 
+void connections_review_tokens(struct connections *connections);
 void connections_tell_of_replicas(struct connections *connections);
 bool connections_have_clients(const struct connections *connections);
 

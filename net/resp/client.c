@@ -50,7 +50,6 @@ static void client_free(struct resp_client *client)
 	transaction_discard(client);
 	resp_shared_release(client->shared);
 	g_free(client->name);
-	g_free(client->token);
 	subscriber_retire(&client->subscriber, release);
 }
 
@@ -169,8 +168,30 @@ static void closed(void *owner, const char *cause)
 	client_free(owner);
 }
 
-static const struct protocol resp_protocol = {receive, NULL, closed, subscriber_of,
-                                              resp_tell_of_replicas};
+static struct session *session_of(void *owner)
+{
+	const struct resp_client *client = owner;
+
+	return client->session;
+}
+
+/* While replies are owed, the error would pass for that of a write which may have been made. */
+static void token_ended(void *owner, const GError *why)
+{
+	struct resp_client *client = owner;
+
+	if (!resp_owes_replies(client))
+		resp_write_error(client->connection, "NOAUTH %s", why->message);
+}
+
+static const struct protocol resp_protocol = {
+	.receive = receive,
+	.closed = closed,
+	.subscriber = subscriber_of,
+	.replicas_changed = resp_tell_of_replicas,
+	.session = session_of,
+	.token_ended = token_ended,
+};
 
 void resp_client_start(struct resp_shared *shared, struct connection *connection)
 {
@@ -183,8 +204,8 @@ void resp_client_start(struct resp_shared *shared, struct connection *connection
 		.id = ++shared->last_id,
 	};
 	subscriber_init(&client->subscriber, server->node, resp_subscriber_kind(client));
-	resp_client_set_rights(client, access_anonymous(&server->access), span_of(""));
 	connection_serve(connection, &resp_protocol, client);
+	resp_client_show_token(client, span_of(""), NULL);
 }
 
 void resp_client_reset(struct resp_client *client)
@@ -197,28 +218,26 @@ void resp_client_reset(struct resp_client *client)
 	client->speaks_resp3 = client->takes_repeats = false;
 	/* A client that has shown no token must not restart its timeout by sending RESET. */
 	if (client->rights)
-		resp_client_set_rights(client, access_anonymous(&client->shared->server->access),
-		                       span_of(""));
+		resp_client_show_token(client, span_of(""), NULL);
 }
 
-void resp_client_set_rights(struct resp_client *client, rights held, struct span token)
+bool resp_client_show_token(struct resp_client *client, struct span token, GError **error)
 {
-	bool is_kept = held & RIGHT(ROLE_PUBLISH) && token.length <= MAX_TOKEN_LENGTH;
-
-	client->rights = held;
-	client->has_shown_token = token.length > 0;
-	g_free(client->token);
-	client->token = is_kept && token.length > 0 ? g_strndup(token.bytes, token.length) : NULL;
-	if (client->session)
-		session_set_token(client->session, span_of(client->token ? client->token : ""));
-	connection_set_timeout(client->connection, held ? NEVER : MAX_STRANGER_SECONDS * SECOND);
+	if (!connection_show_token(client->connection, token, error))
+		return false;
+	client->rights = connection_rights(client->connection);
+	connection_set_timeout(client->connection,
+	                       client->rights ? NEVER : MAX_STRANGER_SECONDS * SECOND);
+	return true;
 }
 
 void resp_client_set_stamps(struct resp_client *client, bool wants_stamps)
 {
 	client->wants_stamps = wants_stamps;
+	subscriber_set_allowance(&client->subscriber, NULL);
 	subscriber_init(&client->subscriber, client->shared->server->node,
 	                resp_subscriber_kind(client));
+	subscriber_set_allowance(&client->subscriber, connection_allowance(client->connection));
 }
 
 void resp_reply_ok(struct resp_client *client)
@@ -239,6 +258,11 @@ void resp_reply_map(struct resp_client *client, size_t pairs)
 		resp_write_header(client->connection, '%', pairs);
 	else
 		resp_write_header(client->connection, '*', 2 * pairs);
+}
+
+const char *resp_code_of(const GError *error)
+{
+	return g_error_matches(error, SCOPE_ERROR, SCOPE_FORBIDDEN) ? "NOPERM" : "ERR";
 }
 
 void resp_reply_error(struct resp_client *client, const char *code, GError *error)

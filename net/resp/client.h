@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/clients/subscriber.h"
+#include "net/io/grant.h"
 #include "net/resp/parser.h"
 #include "net/resp/writer.h"
 #include "net/server.h"
@@ -33,14 +34,12 @@ struct resp_client {
 	struct transaction *transaction; /* or NULL */
 	struct channel_command *command; /* while one runs in slices */
 	char *name;
-	char *token; /* that it has shown, if it may publish: its items' owners check that too */
 	nanos pushed_time; /* these two are of the latest "clock" push */
 	uint64_t pushed_history;
 	struct resp_progress progress;
 	uint32_t looked_ahead; /* the bytes of input whose changes the store has been told of */
 	uint32_t id;
-	rights rights;
-	bool has_shown_token;
+	rights rights; /* a copy of the connection's */
 	bool speaks_resp3;
 	bool wants_stamps;
 	bool wants_unknown;    /* by CLIENT UNKNOWN */
@@ -64,7 +63,8 @@ void resp_client_go_on(struct resp_client *client);
 
 /* Puts a client that has no subscription back in the state that it had when it connected. */
 void resp_client_reset(struct resp_client *client);
-void resp_client_set_rights(struct resp_client *client, rights held, struct span token);
+/* As connection_show_token(). */
+bool resp_client_show_token(struct resp_client *client, struct span token, GError **error);
 /* The client must have no subscription. */
 void resp_client_set_stamps(struct resp_client *client, bool wants_stamps);
 
@@ -77,5 +77,7 @@ static inline bool resp_client_only_listens(const struct resp_client *client)
 void resp_reply_ok(struct resp_client *client);
 void resp_reply_null(struct resp_client *client);
 void resp_reply_map(struct resp_client *client, size_t pairs);
+/* ERR, or NOPERM if the token does not allow it. */
+const char *resp_code_of(const GError *error);
 /* Frees the error. */
 void resp_reply_error(struct resp_client *client, const char *code, GError *error);

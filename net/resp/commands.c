@@ -109,8 +109,7 @@ static void refuse(struct resp_client *client, const struct command *command)
 	if (command->who == ANY_ROLE)
 		error_set(&error, "this node needs a token; send it with AUTH or HELLO");
 	else
-		access_check(&client->shared->server->access, client->rights,
-		             (enum role)command->who, &error);
+		connection_check_role(client->connection, (enum role)command->who, &error);
 	resp_reply_error(client, client->rights ? "NOPERM" : "NOAUTH", error);
 }
 

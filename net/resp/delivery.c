@@ -1,5 +1,7 @@
 #include "net/resp/delivery.h"
 
+#include "net/resp/subscriptions.h"
+
 #include <assert.h>
 
 enum { MAX_STAMPS = 2 * sizeof(" 18446744073709551615"), SHORT_MESSAGE = 64 };
@@ -138,12 +140,14 @@ static void evict(struct subscriber *subscriber, const GError *error)
 	subscriber_suspend(subscriber, true);
 }
 
+#define ENDINGS .evict = evict, .revoked = resp_tell_revoked
+
 const struct subscriber_kind *resp_subscriber_kind(const struct resp_client *client)
 {
 	static const struct subscriber_kind kinds[2][2] = {
-		{{deliver, .evict = evict}, {deliver, .evict = evict, .mirrors_node = true}},
-		{{deliver, .evict = evict, .hears_of_absence = true},
-	         {deliver, .evict = evict, .hears_of_absence = true, .mirrors_node = true}},
+		{{deliver, ENDINGS}, {deliver, ENDINGS, .mirrors_node = true}},
+		{{deliver, ENDINGS, .hears_of_absence = true},
+	         {deliver, ENDINGS, .hears_of_absence = true, .mirrors_node = true}},
 	};
 
 	return &kinds[client->wants_stamps][client->shared->server->mirrors];

@@ -60,7 +60,7 @@ void resp_client_publisher(struct resp_client *client, const struct span *argume
 	int64_t identity, connection;
 	GError *error = NULL;
 
-	if (!access_check(&client->shared->server->access, client->rights, ROLE_PUBLISH, &error)) {
+	if (!connection_check_role(client->connection, ROLE_PUBLISH, &error)) {
 		resp_reply_error(client, "NOPERM", error);
 		return;
 	}

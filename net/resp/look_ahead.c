@@ -35,6 +35,7 @@ static size_t view_requests(struct span input, request_viewer *view, void *conte
 
 struct gets {
 	struct server *server;
+	struct allowance *allowance;
 	int count;
 };
 
@@ -46,13 +47,15 @@ static bool view_get(void *context, const struct resp_request *request)
 		return false;
 	if (name_is_expression(request->words[1]) && !work_remains(&gets->server->node->work))
 		return false;
-	fetch_ahead(gets->server, request->words[1]);
+	fetch_ahead(gets->server, gets->allowance, request->words[1]);
 	return ++gets->count < MOST_GETS_AHEAD;
 }
 
 void look_ahead_for_gets(const struct resp_client *client, struct span input)
 {
-	view_requests(input, view_get, &(struct gets){.server = client->shared->server});
+	view_requests(input, view_get,
+	              &(struct gets){.server = client->shared->server,
+	                             .allowance = connection_allowance(client->connection)});
 }
 
 struct changes {

@@ -106,11 +106,8 @@ struct session *resp_session(struct resp_client *client)
 	static const struct session_kind kind = {on_replied, on_ready, on_unheld, on_should_restore,
 	                                         on_silent};
 
-	if (client->session)
-		return client->session;
-	client->session = session_open(client->shared->server->publishing, &kind, client);
-	if (client->token)
-		session_set_token(client->session, span_of(client->token));
+	if (!client->session)
+		client->session = connection_open_session(client->connection, &kind, client);
 	return client->session;
 }
 

@@ -38,6 +38,7 @@ void resp_mget(struct resp_client *client, const struct span *arguments, size_t 
 /* If the value is not known yet, later commands are held back so that replies stay in order. */
 void resp_get(struct resp_client *client, const struct span *arguments, size_t count)
 {
+	struct allowance *allowance = connection_allowance(client->connection);
 	GError *error = NULL;
 	struct reading reading;
 
@@ -45,14 +46,15 @@ void resp_get(struct resp_client *client, const struct span *arguments, size_t c
 		submit_reads(client, REPLY_READING, arguments, count);
 		return;
 	}
-	if (channel_peek(client->shared->server->node, arguments[0], &(struct span){0}, &reading)) {
+	if (allowance_peek(allowance, client->shared->server->node, arguments[0], &(struct span){0},
+	                   &reading)) {
 		resp_reply_reading(client, &reading);
 		return;
 	}
-	client->fetch =
-		fetch_start(client->shared->server, arguments[0], on_fetched, client, &error);
+	client->fetch = fetch_start(client->shared->server, allowance, arguments[0], on_fetched,
+	                            client, &error);
 	if (!client->fetch)
-		resp_reply_error(client, "ERR", error);
+		resp_reply_error(client, resp_code_of(error), error);
 	else if (fetch_reading(client->fetch))
 		answer_get(client);
 	else
@@ -72,10 +74,23 @@ void resp_peers(struct resp_client *client, const struct span *arguments, size_t
 	reply_json(client, peers_describe(client->shared->server));
 }
 
+/* Replies only if it fails. */
+static bool may_see(struct resp_client *client, const char *what)
+{
+	GError *error = NULL;
+
+	if (connection_check_sees_node(client->connection, what, &error))
+		return true;
+	resp_reply_error(client, "NOPERM", error);
+	return false;
+}
+
 void resp_status(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
 
+	if (!may_see(client, "the node's status"))
+		return;
 	if (count > 0 && !name_check(arguments[0], &error)) {
 		resp_reply_error(client, "ERR", error);
 		return;
@@ -105,6 +120,8 @@ void resp_explain(struct resp_client *client, const struct span *arguments,
 {
 	GError *error = NULL;
 
+	if (!may_see(client, "where they come from"))
+		return;
 	client->explaining = explaining_start(client->shared->server, arguments[0], on_explained,
 	                                      client, &error);
 	if (!client->explaining)

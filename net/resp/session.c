@@ -14,14 +14,15 @@
 /* Replies only if it fails. */
 static bool authenticate(struct resp_client *client, struct span token)
 {
-	rights held = access_grant(&client->shared->server->access, token);
+	GError *error = NULL;
 
-	if (held)
-		resp_client_set_rights(client, held, token);
-	else
-		resp_write_error(client->connection,
-		                 "WRONGPASS that is not one of this node's tokens");
-	return held;
+	/* An empty token would give up the present one, and restart a stranger's timeout. */
+	if (token.length == 0 && access_anonymous(&client->shared->server->access) != ALL_RIGHTS)
+		g_set_error(&error, TOKEN_ERROR, TOKEN_WRONG, "the token is empty");
+	else if (resp_client_show_token(client, token, &error))
+		return true;
+	resp_reply_error(client, error->code == TOKEN_BUSY ? "TRYAGAIN" : "WRONGPASS", error);
+	return false;
 }
 
 /* Replies only if it fails. */
@@ -123,17 +124,17 @@ void resp_echo(struct resp_client *client, const struct span *arguments, size_t 
 void resp_info(struct resp_client *client, const struct span *arguments, size_t count)
 {
 	const struct server *server = client->shared->server;
-	g_autofree char *text =
-		g_strdup_printf("# Server\r\n"
-	                        "redis_version:" REDIS_VERSION "\r\n"
-	                        "redis_mode:standalone\r\n"
-	                        "nearcast_version:" NEARCAST_VERSION "\r\n"
-	                        "nearcast_role:%s\r\n"
-	                        "uptime_in_seconds:%" PRId64 "\r\n"
-	                        "connected_clients:%zu\r\n"
-	                        "loading:0\r\n",
-	                        server_role(server), (server->now - server->started) / SECOND,
-	                        server_connection_count(server));
+	g_autofree char *text = g_strdup_printf(
+		"# Server\r\n"
+		"redis_version:" REDIS_VERSION "\r\n"
+		"redis_mode:standalone\r\n"
+		"nearcast_version:" NEARCAST_VERSION "\r\n"
+		"nearcast_role:%s\r\n"
+		"uptime_in_seconds:%" PRId64 "\r\n"
+		"connected_clients:%zu\r\n"
+		"loading:0\r\n",
+		server_role(server), (server->now - server->started) / SECOND,
+		connection_sees_node(client->connection) ? server_connection_count(server) : 1);
 
 	(void)arguments, (void)count;
 	resp_write_text(client->connection, text);
@@ -257,9 +258,9 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 	struct server *server = client->shared->server;
 	GError *error = NULL;
 
-	if (!access_check(&server->access, client->rights, ROLE_JOIN, &error))
+	if (!connection_check_role(client->connection, ROLE_JOIN, &error))
 		resp_reply_error(client, "NOPERM", error);
-	else if (!server->access.tokens[ROLE_JOIN] && client->has_shown_token)
+	else if (!server->access.tokens[ROLE_JOIN] && client->connection->grant)
 		/* Anyone could then reach the caller through this node. */
 		resp_write_error(client->connection, "NOPERM this node has no join token; give "
 		                                     "every node the same one, or none");

@@ -84,6 +84,13 @@ static void acknowledge(struct resp_client *client, const char *what, const stru
 	resp_write_header(connection, ':', subscriber_channel_count(&client->subscriber));
 }
 
+void resp_tell_revoked(struct subscriber *subscriber, const struct channel *channel,
+                       G_GNUC_UNUSED const GError *error)
+{
+	acknowledge(OWNER_OF(subscriber, struct resp_client, subscriber),
+	            acknowledgements[channel_kind(channel)].ended, &channel->text);
+}
+
 static void reserve(struct channel_command *command, size_t count)
 {
 	subscriber_reserve(&command->client->subscriber,
@@ -93,8 +100,11 @@ static void reserve(struct channel_command *command, size_t count)
 
 static void release_next(struct channel_command *command)
 {
+	struct allowance *allowance =
+		command->client ? command->client->subscriber.allowance : NULL;
+
 	if (command->done < command->opened->len)
-		channel_release(command->node, command->opened->pdata[command->done++]);
+		allowance_close(allowance, command->node, command->opened->pdata[command->done++]);
 	else
 		command->step = NULL;
 }
@@ -122,7 +132,7 @@ static void add_next(struct channel_command *command)
 	if (command->client->wants_unknown)
 		unknown_notices_add(&command->client->notices, command->client->shared->server,
 		                    &command->client->subscriber, channel, push_unknown);
-	channel_release(command->node, channel);
+	subscriber_release(&command->client->subscriber, channel);
 }
 
 /*
@@ -154,12 +164,12 @@ static void add_several(struct channel_command *command)
 static void open_next(struct channel_command *command)
 {
 	GError *error = NULL;
-	struct channel *channel =
-		channel_open(command->node, command->kind, present_text(command), &error);
+	struct channel *channel = subscriber_open(&command->client->subscriber, command->kind,
+	                                          present_text(command), &error);
 
 	if (!channel) {
 		reserve(command, 0);
-		resp_reply_error(command->client, "ERR", error);
+		resp_reply_error(command->client, resp_code_of(error), error);
 		command->step = release_next;
 		return;
 	}

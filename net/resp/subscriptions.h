@@ -11,3 +11,7 @@ void resp_end_subscriptions(struct resp_client *client, void (*done)(struct resp
 
 /* Its client has gone. It frees itself. */
 void channel_command_abandon(struct channel_command *command);
+
+/* For `revoked` in struct subscriber_kind. It looks as if the client had unsubscribed. */
+void resp_tell_revoked(struct subscriber *subscriber, const struct channel *channel,
+                       const GError *error);

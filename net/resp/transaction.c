@@ -83,7 +83,8 @@ static struct node *node_of(const struct resp_client *client)
 static void release_expression(const struct resp_client *client, struct read *read)
 {
 	if (read->expression)
-		channel_release(node_of(client), g_steal_pointer(&read->expression));
+		allowance_close(connection_allowance(client->connection), node_of(client),
+		                g_steal_pointer(&read->expression));
 }
 
 static void transaction_free(struct resp_client *client, struct transaction *transaction)
@@ -186,7 +187,8 @@ static void reply_for_reads(struct resp_client *client, const struct transaction
 
 	for (guint i = before->reads_end; i < step->reads_end; i++) {
 		if (reads[i].error) {
-			resp_write_error(client->connection, "ERR %s", reads[i].error->message);
+			resp_write_error(client->connection, "%s %s", resp_code_of(reads[i].error),
+			                 reads[i].error->message);
 			return;
 		}
 	}
@@ -241,7 +243,9 @@ static bool parse_expressions(struct read_group *group, int64_t limit)
 			continue;
 		if (node->work.spent >= limit)
 			return false;
-		read->expression = channel_open_to_read(node, read->subscription, &read->error);
+		read->expression =
+			allowance_open_to_read(connection_allowance(group->client->connection),
+		                               node, read->subscription, &read->error);
 	}
 	return true;
 }
@@ -256,8 +260,9 @@ static void start_fetches(const struct read_group *group)
 
 		if (read->error)
 			continue;
-		read->fetch = fetch_start(client->shared->server, read->subscription,
-		                          group->on_fetched, client, &read->error);
+		read->fetch = fetch_start(
+			client->shared->server, connection_allowance(client->connection),
+			read->subscription, group->on_fetched, client, &read->error);
 		release_expression(client, read);
 		transaction->awaited += read->fetch && !fetch_reading(read->fetch);
 	}

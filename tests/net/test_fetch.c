@@ -9,7 +9,7 @@
 
 static bool is_answered_at_once(struct server *server, const char *text)
 {
-	struct fetch *fetch = fetch_start(server, span_of(text), NULL, NULL, NULL);
+	struct fetch *fetch = fetch_start(server, NULL, span_of(text), NULL, NULL, NULL);
 	bool is_answered = fetch_reading(fetch);
 
 	fetch_free(fetch);

@@ -128,7 +128,7 @@ static void reading_items_leaves_nothing_behind(void **state)
 		char name[16];
 
 		snprintf(name, sizeof(name), "%d", i);
-		fetch_ahead(source.server, span_of(name));
+		fetch_ahead(source.server, NULL, span_of(name));
 	}
 	assert_int_equal(allocated_bytes(), before);
 }

@@ -1,0 +1,37 @@
+/* How much of a node one connection with a signed token takes, or may take. */
+#pragma once
+
+#include "core/value/scope.h"
+
+#include <stdint.h>
+
+enum resource {
+	RESOURCE_SUBSCRIPTIONS, /* each match of a pattern is one too */
+	RESOURCE_NAMES, /* of single items, which the source must keep even if unpublished */
+	RESOURCE_PATTERNS,
+	RESOURCE_EXPRESSIONS,
+	RESOURCE_OPERANDS,
+	RESOURCE_SAMPLES, /* that sliding windows may hold */
+	RESOURCES,
+};
+
+/* A pattern counts so many times if the node keeps memory for matches that are not counted. */
+enum { COSTLY_PATTERN = 5 };
+
+struct quota {
+	uint32_t of[RESOURCES];
+};
+
+extern const struct quota default_quota;
+
+/* As a token's "limits" claim spells it. */
+const char *resource_name(enum resource resource);
+bool resource_parse(enum resource *resource, const char *name, GError **error);
+
+/* Stops at the largest count, which no limit allows. */
+void quota_count(struct quota *quota, enum resource resource, uint64_t amount);
+
+/* Adds the cost to what is used, unless that would pass a limit. The error is SCOPE_OVER_LIMIT. */
+bool quota_take(struct quota *used, const struct quota *cost, const struct quota *limits,
+                GError **error);
+void quota_give_back(struct quota *used, const struct quota *cost);

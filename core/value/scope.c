@@ -1,0 +1,126 @@
+#include "core/value/scope.h"
+
+#include "common/text.h"
+#include "core/value/pattern.h"
+
+/* A compiled pattern takes 2 KiB or more, so a plain name or prefix does without. */
+struct rule {
+	struct span text;
+	struct pattern *pattern;
+	bool is_prefix;
+};
+
+struct scope {
+	size_t count;
+	size_t work;
+	struct rule rules[];
+};
+
+static bool read_rule(struct rule *rule, struct span text, GError **error)
+{
+	struct pattern *pattern = pattern_new(text, error);
+
+	if (!pattern)
+		return false;
+	size_t plain = pattern_prefix(text).length;
+
+	*rule = (struct rule){.text = {text_copy(text), text.length},
+	                      .is_prefix = plain + 1 == text.length && text.bytes[plain] == '*'};
+	if (rule->is_prefix || plain == text.length)
+		pattern_free(pattern);
+	else
+		rule->pattern = pattern;
+	return true;
+}
+
+struct scope *scope_new(const struct span *patterns, size_t count, GError **error)
+{
+	enum { PLAIN_RULES_IN_A_UNIT = 4, COMPILED_RULE = 16 };
+	struct scope *scope = g_rc_box_alloc0(sizeof(*scope) + count * sizeof(struct rule));
+
+	for (; scope->count < count; scope->count++) {
+		struct rule *rule = &scope->rules[scope->count];
+
+		if (!read_rule(rule, patterns[scope->count], error)) {
+			scope_release(scope);
+			return NULL;
+		}
+		scope->work += rule->pattern ? COMPILED_RULE : 1;
+	}
+	scope->work = scope->work / PLAIN_RULES_IN_A_UNIT + 1;
+	return scope;
+}
+
+struct scope *scope_hold(struct scope *scope)
+{
+	return scope ? g_rc_box_acquire(scope) : NULL;
+}
+
+static void clear(gpointer data)
+{
+	struct scope *scope = data;
+
+	for (size_t i = 0; i < scope->count; i++) {
+		g_free((char *)scope->rules[i].text.bytes);
+		pattern_free(scope->rules[i].pattern);
+	}
+}
+
+void scope_release(struct scope *scope)
+{
+	if (scope)
+		g_rc_box_release_full(scope, clear);
+}
+
+static bool rule_matches(const struct rule *rule, struct span name)
+{
+	if (rule->pattern)
+		return pattern_matches(rule->pattern, name);
+	if (rule->is_prefix)
+		return span_starts_with(name,
+		                        (struct span){rule->text.bytes, rule->text.length - 1});
+	return span_equals(name, rule->text);
+}
+
+bool scope_allows(const struct scope *scope, struct span name)
+{
+	for (size_t i = 0; scope && i < scope->count; i++)
+		if (rule_matches(&scope->rules[i], name))
+			return true;
+	return !scope;
+}
+
+/* Only a star matches a gap in an outline, and it would match whatever took the gap's place. */
+bool scope_contains(const struct scope *scope, struct span pattern)
+{
+	for (size_t i = 0; scope && i < scope->count; i++)
+		if (span_equals(pattern, scope->rules[i].text))
+			return true;
+	struct pattern *compiled = pattern_new(pattern, NULL);
+	bool is_contained = compiled && scope_allows(scope, span_of(pattern_outline(compiled)));
+
+	pattern_free(compiled);
+	return is_contained;
+}
+
+bool scope_equals(const struct scope *a, const struct scope *b)
+{
+	if (!a || !b || a->count != b->count)
+		return a == b;
+	for (size_t i = 0; i < a->count; i++)
+		if (!span_equals(a->rules[i].text, b->rules[i].text))
+			return false;
+	return true;
+}
+
+size_t scope_work(const struct scope *scope)
+{
+	return scope ? scope->work : 0;
+}
+
+bool scope_refuse(const char *verb, struct span name, GError **error)
+{
+	g_set_error(error, SCOPE_ERROR, SCOPE_FORBIDDEN, "this token may not %s %s", verb,
+	            quote_span(name).text);
+	return false;
+}

@@ -1,0 +1,343 @@
+#include "net/io/grant.h"
+
+#include "common/text.h"
+#include "core/state/node_state.h"
+#include "net/io/connections.h"
+#include "net/io/path.h"
+#include "net/server.h"
+#include "net/token/ration.h"
+#include "net/token/verifier.h"
+
+/* A token ends by the wall clock, which may be set while a timer runs. */
+#define LONGEST_WAIT (10 * SECOND)
+
+static void clear_grant(gpointer data)
+{
+	struct grant *grant = data;
+
+	g_clear_pointer(&grant->expiry, event_free);
+	g_clear_pointer(&grant->claims, token_claims_release);
+	allowance_release(grant->allowance);
+	g_free((char *)grant->token.bytes);
+}
+
+void grant_release(struct grant *grant)
+{
+	if (grant)
+		g_rc_box_release_full(grant, clear_grant);
+}
+
+static struct grant *grant_new(rights held, struct span token)
+{
+	struct grant *grant = g_rc_box_new(struct grant);
+
+	*grant = (struct grant){held, .token = {text_copy(token), token.length}};
+	return grant;
+}
+
+rights connection_rights(const struct connection *connection)
+{
+	return connection->grant ? connection->grant->rights
+	                         : access_anonymous(&connection->server->access);
+}
+
+static struct token_claims *claims_of(const struct connection *connection)
+{
+	return connection->grant ? connection->grant->claims : NULL;
+}
+
+bool connection_check_role(const struct connection *connection, enum role role, GError **error)
+{
+	rights held = connection_rights(connection);
+
+	if (claims_of(connection) && !(held & RIGHT(role)))
+		return error_set(error, "this token may not %s", role_names[role]);
+	return access_check(&connection->server->access, held, role, error);
+}
+
+bool connection_sees_node(const struct connection *connection)
+{
+	return claims_of(connection) ? access_anonymous(&connection->server->access) != 0
+	                             : connection_rights(connection) != 0;
+}
+
+bool connection_check_sees_node(const struct connection *connection, const char *what,
+                                GError **error)
+{
+	return connection_sees_node(connection) ||
+	       error_set(error, "a signed token gives only its items, and not %s", what);
+}
+
+static struct subscriber *subscriber_of(const struct connection *connection)
+{
+	const struct protocol *protocol = connection->protocol;
+
+	return protocol && protocol->subscriber ? protocol->subscriber(connection->owner) : NULL;
+}
+
+struct channel *connection_subscribe(struct connection *connection, enum channel_kind kind,
+                                     struct span text, GError **error)
+{
+	struct subscriber *subscriber = subscriber_of(connection);
+	g_autoptr(GError) refusal = NULL;
+
+	if (!connection_check_role(connection, ROLE_SUBSCRIBE, &refusal)) {
+		g_set_error_literal(error, SCOPE_ERROR, SCOPE_FORBIDDEN, refusal->message);
+		return NULL;
+	}
+	struct channel *channel = subscriber_has_room(subscriber, 1, error)
+	                                  ? subscriber_open(subscriber, kind, text, error)
+	                                  : NULL;
+
+	if (channel) {
+		subscriber_add(subscriber, channel);
+		subscriber_release(subscriber, channel);
+	}
+	return channel;
+}
+
+/* The caller releases it. */
+static struct scope *publishable(const struct connection *connection)
+{
+	const struct token_claims *claims = claims_of(connection);
+
+	if (!(connection_rights(connection) & RIGHT(ROLE_PUBLISH)))
+		return scope_new(NULL, 0, NULL);
+	return claims ? scope_hold(access_publishable(&connection->server->access, claims)) : NULL;
+}
+
+bool connection_may_publish(const struct connection *connection, struct span name, GError **error)
+{
+	struct scope *scope = publishable(connection);
+	bool is_allowed = scope_allows(scope, name);
+
+	scope_release(scope);
+	return is_allowed || scope_refuse("publish", name, error);
+}
+
+const char *connection_holder(const struct connection *connection)
+{
+	static const char *const by_rights[ALL_RIGHTS + 1] = {"0", "1", "2", "3",
+	                                                      "4", "5", "6", "7"};
+
+	return claims_of(connection) ? claims_of(connection)->holder
+	                             : by_rights[connection_rights(connection)];
+}
+
+/* A token goes to other nodes only if it is one to publish with. */
+static void limit_session(const struct connection *connection, struct session *session)
+{
+	bool may_publish = connection_rights(connection) & RIGHT(ROLE_PUBLISH);
+	struct scope *scope = publishable(connection);
+
+	session_set_token(session,
+	                  may_publish && connection->grant ? connection->grant->token : span_of(""),
+	                  scope);
+	scope_release(scope);
+}
+
+struct session *connection_open_session(struct connection *connection,
+                                        const struct session_kind *kind, void *owner)
+{
+	struct session *session = session_open(connection->server->publishing, kind, owner);
+
+	limit_session(connection, session);
+	return session;
+}
+
+void grant_enforce(struct connection *connection)
+{
+	const struct protocol *protocol = connection->protocol;
+	struct subscriber *subscriber = subscriber_of(connection);
+	struct session *session =
+		protocol && protocol->session ? protocol->session(connection->owner) : NULL;
+
+	if (subscriber)
+		subscriber_set_allowance(subscriber, connection_allowance(connection));
+	if (session)
+		limit_session(connection, session);
+}
+
+/* Its subscriber and session stay under the old token until the connection has closed. */
+static void end_token(struct connection *connection, const GError *why)
+{
+	const struct protocol *protocol = connection->protocol;
+	struct subscriber *subscriber = subscriber_of(connection);
+
+	if (protocol && protocol->token_ended && !connection->cause)
+		protocol->token_ended(connection->owner, why);
+	if (subscriber)
+		subscriber_suspend(subscriber, true);
+	if (connection->is_link)
+		connection_abort(connection, why->message);
+	else if (protocol && protocol->has_token_per_request)
+		g_clear_pointer(&connection->grant, grant_release);
+	else
+		connection_end(connection, why->message);
+}
+
+static void await_expiry(const struct connection *connection)
+{
+	const struct grant *grant = connection->grant;
+	nanos left = grant->claims->expiry - connection->server->node->since_1970;
+	struct timeval delay = timeval_from_nanos(MIN(left, LONGEST_WAIT));
+
+	evtimer_add(grant->expiry, &delay);
+}
+
+static void on_expiry(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
+{
+	struct connection *connection = data;
+	struct server *server = connection->server;
+	g_autoptr(GError) error = NULL;
+
+	server_update_time(server);
+	if (token_claims_check_time(connection->grant->claims, server->node->since_1970, &error))
+		await_expiry(connection);
+	else
+		end_token(connection, error);
+}
+
+static struct token_claims *check_within_ration(const struct connection *connection,
+                                                struct span token, GError **error)
+{
+	struct server *server = connection->server;
+	struct connections *connections = server->connections;
+	uint32_t address = path_peer_hash(connection->socket);
+
+	if (!connections->ration)
+		connections->ration = g_new0(struct ration, 1);
+	if (!ration_allows(connections->ration, address, server->now)) {
+		g_set_error(error, TOKEN_ERROR, TOKEN_BUSY,
+		            "too many wrong tokens have come from this address; try again soon");
+		return NULL;
+	}
+	nanos start = server_cpu_time();
+	struct token_claims *claims = verifier_check(server->access.verifier, token, error);
+
+	if (!claims || !token_claims_check_time(claims, server->node->since_1970, NULL))
+		ration_note_waste(connections->ration, address, server_cpu_time() - start,
+		                  server->now);
+	return claims;
+}
+
+static struct grant *signed_grant(struct connection *connection, struct span token, GError **error)
+{
+	const struct server *server = connection->server;
+	struct token_claims *claims = verifier_recall(server->access.verifier, token);
+
+	if (!claims)
+		claims = check_within_ration(connection, token, error);
+	if (!claims)
+		return NULL;
+	struct grant *grant = grant_new(access_grant_signed(&server->access, claims), token);
+
+	grant->claims = claims;
+	grant->expiry = evtimer_new(server->events, on_expiry, connection);
+	if (!token_claims_check_time(claims, server->node->since_1970, error))
+		g_clear_pointer(&grant, grant_release);
+	return grant;
+}
+
+static struct grant *static_grant(struct connections *connections, rights held, struct span token)
+{
+	struct grant **shared = &connections->grants[held];
+
+	if (!*shared || !tokens_match((*shared)->token, token)) {
+		grant_release(*shared);
+		*shared = grant_new(held, token);
+	}
+	return g_rc_box_acquire(*shared);
+}
+
+static struct grant *grant_for(struct connection *connection, struct span token, GError **error)
+{
+	const struct access *access = &connection->server->access;
+
+	if (token.length > MAX_TOKEN_LENGTH) {
+		g_set_error(error, TOKEN_ERROR, TOKEN_WRONG, "a token has at most %d bytes",
+		            MAX_TOKEN_LENGTH);
+		return NULL;
+	}
+	rights held = access_grant(access, token);
+
+	if (held)
+		return static_grant(connection->server->connections, held, token);
+	if (access->verifier && token_looks_signed(token))
+		return signed_grant(connection, token, error);
+	g_set_error(error, TOKEN_ERROR, TOKEN_WRONG, "that is not one of this node's tokens");
+	return NULL;
+}
+
+/* Only subscriptions that were made under a signed token are on record, and can be narrowed. */
+static bool check_subscriptions(const struct connection *connection, const struct grant *grant,
+                                GError **error)
+{
+	const struct subscriber *subscriber = subscriber_of(connection);
+	rights open = access_anonymous(&connection->server->access);
+
+	if (!subscriber || subscriber_channel_count(subscriber) == 0 ||
+	    open & RIGHT(ROLE_SUBSCRIBE))
+		return true;
+	if (grant && grant->claims ? subscriber->allowance != NULL
+	                           : grant && grant->rights & RIGHT(ROLE_SUBSCRIBE))
+		return true;
+	g_set_error(error, TOKEN_ERROR, TOKEN_WRONG,
+	            "that token allows less than the last; end the subscriptions first");
+	return false;
+}
+
+/* What the connection has used of its limits carries over to a new token. */
+static void allow_reading(const struct connection *connection, struct grant *grant)
+{
+	const struct token_claims *claims = grant->claims;
+	struct subscriber *subscriber = subscriber_of(connection);
+
+	if (access_anonymous(&connection->server->access) & RIGHT(ROLE_SUBSCRIBE))
+		return;
+	grant->allowance = allowance_hold(connection_allowance(connection));
+	if (!grant->allowance)
+		grant->allowance = allowance_new();
+	if (allowance_renew(grant->allowance, claims->readable, &claims->limits) && subscriber)
+		subscriber_review(subscriber);
+}
+
+bool connection_show_token(struct connection *connection, struct span token, GError **error)
+{
+	struct grant *grant = NULL;
+
+	if (token.length == 0 && !connection->grant)
+		return true;
+	if (token.length > 0 && !(grant = grant_for(connection, token, error)))
+		return false;
+	if (!check_subscriptions(connection, grant, error)) {
+		grant_release(grant);
+		return false;
+	}
+	if (grant && grant->claims)
+		allow_reading(connection, grant);
+	grant_release(connection->grant);
+	connection->grant = grant;
+	if (claims_of(connection))
+		await_expiry(connection);
+	grant_enforce(connection);
+	return true;
+}
+
+/* No signature is checked again, as that would stall a node that has many connections. */
+static bool is_still_taken(const struct access *access, const struct grant *grant)
+{
+	if (grant->claims)
+		return access->verifier && verifier_has_key(access->verifier, grant->claims->key);
+	return !(grant->rights & ~access_grant(access, grant->token));
+}
+
+void grant_review(struct connection *connection)
+{
+	if (!connection->grant || is_still_taken(&connection->server->access, connection->grant))
+		return;
+	g_autoptr(GError) error = g_error_new_literal(TOKEN_ERROR, TOKEN_WRONG,
+	                                              "this node no longer takes the token");
+
+	end_token(connection, error);
+}
