@@ -78,14 +78,31 @@ const char *nearcast_server(const struct nearcast *client)
 	return client->phase == PHASE_READY ? client->node.text : NULL;
 }
 
-double nearcast_number(const struct nearcast_update *update)
+size_t nearcast_parts(const struct nearcast_update *update, double *parts, size_t capacity)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+	const char *at = update->value + (update->value[0] == '[');
+	size_t count = 0;
 
-	if (!plain)
-		return NAN;
-	double number = strtod_l(update->value, NULL, plain);
+	for (char *end; plain && at && *at != 'N'; at = *end == ',' ? end + 1 : NULL) {
+		double part = strtod_l(at, &end, plain);
 
-	freelocale(plain);
+		if (count < capacity)
+			parts[count] = part;
+		count++;
+	}
+	for (size_t i = count; i < capacity; i++)
+		parts[i] = NAN;
+	if (plain)
+		freelocale(plain);
+	return count;
+}
+
+double nearcast_number(const struct nearcast_update *update)
+{
+	double number = NAN;
+
+	if (update->value[0] != '[')
+		nearcast_parts(update, &number, 1);
 	return number;
 }

@@ -60,7 +60,7 @@ struct nearcast_event {
 
 struct nearcast_update {
 	const char *item;
-	const char *value; /* digit for digit as published, or "NaN" */
+	const char *value; /* digit for digit as published; "NaN"; or a tuple, "[1.5,2]" */
 	size_t item_length;
 	size_t value_length;
 	int64_t time; /* its own, or else when the source took it; in nanoseconds since 1970 */
@@ -96,8 +96,16 @@ const char *nearcast_error(const struct nearcast *client);
 /* The address of the client's node, or NULL while it has none. */
 const char *nearcast_server(const struct nearcast *client);
 
-/* The update's value as the nearest double, or NAN, in any locale. */
+/* The update's value as the nearest double, in any locale. NaN and a tuple give NAN. */
 double nearcast_number(const struct nearcast_update *update);
+
+enum { NEARCAST_MAX_PARTS = 8 };
+
+/*
+ * The same for a tuple such as "=[Q.bid,Q.ask]". Returns how many parts it has: 1 for a single
+ * number, and 0 for NaN. It fills all `capacity` places, with NAN past the last part.
+ */
+size_t nearcast_parts(const struct nearcast_update *update, double *parts, size_t capacity);
 
 /*
  * Subscribing. These never block, and work with or without a connection.

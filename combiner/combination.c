@@ -200,9 +200,13 @@ static void take_news(const struct news *news)
 static struct news news_of(struct input *input)
 {
 	const struct item *item = input->channel.item;
+	struct news news = {input, item->membership->epoch, item->reading, item->bound,
+	                    item->bound == UNBOUNDED ? item->unbounded_since : item->node->now};
 
-	return (struct news){input, item->membership->epoch, item->reading, item->bound,
-	                     item->bound == UNBOUNDED ? item->unbounded_since : item->node->now};
+	/* A name may be defined as a tuple, from which nothing can be calculated. */
+	if (news.reading.value.kind == VALUE_TUPLE)
+		news.reading.value = value_nan;
+	return news;
 }
 
 static void catch_up(struct combination *combination)

@@ -34,3 +34,13 @@ struct ownership expression_ownership(const struct expression *expression,
 	}
 	return whole;
 }
+
+bool expression_can_be_combined(const struct expression *expression, struct span text,
+                                GError **error)
+{
+	return expression->operation != OPERATION_TUPLE ||
+	       error_set(error,
+	                 "the tuple %s spans sources, which share no instant; all of a tuple "
+	                 "must be at one source",
+	                 quote_span(text).text);
+}

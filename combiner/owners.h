@@ -20,6 +20,10 @@ struct ownership {
 struct ownership expression_ownership(const struct expression *expression,
                                       const struct owners *owners);
 
+/* Refuses a tuple, whose parts can be of one instant only at the source that has them all. */
+bool expression_can_be_combined(const struct expression *expression, struct span text,
+                                GError **error);
+
 /* The owners for an aggregate of a pattern, in an array that the caller frees. */
 GPtrArray *aggregate_owners(const struct expression *aggregate, const struct owners *owners);
 

@@ -243,7 +243,7 @@ static struct split *split_at(struct span expression, const struct owners *owner
 {
 	g_autoptr(expression_tree) tree = expression_parse(expression, error);
 
-	if (!tree)
+	if (!tree || !expression_can_be_combined(tree, expression, error))
 		return NULL;
 	const char *overlap;
 	g_autoptr(split_type) split = cut_all(tree, owners, root, false, &overlap);

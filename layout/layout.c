@@ -1,3 +1,4 @@
+#include "core/value/tuple.h"
 #include "layout/backbone.h"
 #include "layout/items.h"
 #include "layout/levels.h"
@@ -247,6 +248,8 @@ void layout_settled(struct layout *layout, struct layout_member *member, struct 
 
 void layout_observe(struct layout *layout, struct layout_item *item, const struct value *value)
 {
+	/* How a tuple moves is judged by its first part. */
+	value = value_part(value, 0);
 	if (layout->options.kind == LAYOUT_ITEMS && layout->options.omitted != OMIT_LEARNING &&
 	    value_is_measurable(value))
 		review_note_value(layout, item, value);

@@ -1,6 +1,7 @@
 #include "net/fetch.h"
 
 #include "common/text.h"
+#include "core/value/tuple.h"
 #include "net/server.h"
 #include "publishing/wait.h"
 #include "source/derived.h"
@@ -21,6 +22,7 @@ struct fetch {
 static void note_known(struct fetch *fetch, struct span item)
 {
 	fetch->is_known = true;
+	value_keep(&fetch->reading.value);
 	fetch->item = (struct span){text_copy(item), item.length};
 }
 
@@ -100,6 +102,8 @@ void fetch_free(struct fetch *fetch)
 		subscriber_clear(&fetch->subscriber);
 	subscriber_set_allowance(&fetch->subscriber, NULL);
 	g_clear_pointer(&fetch->answered, event_free);
+	if (fetch->is_known)
+		value_clear(&fetch->reading.value);
 	g_free((char *)fetch->item.bytes);
 	g_free(fetch);
 }

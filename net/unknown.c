@@ -134,7 +134,7 @@ static void start_inquiries(struct unknown_search *search)
 /* A number shows that every name is known, which spares a repository from asking for each. */
 static void take_result(struct unknown_search *search)
 {
-	if (search->result && !value_is_number(&fetch_reading(search->result)->value)) {
+	if (search->result && !value_has_numbers(&fetch_reading(search->result)->value)) {
 		start_inquiries(search);
 	} else {
 		search->is_partial = false;

@@ -23,7 +23,7 @@ static const struct {
 	{NULL, "'‘’“”", "a name goes in straight double quotes"},
 	{NULL, "%", "write 0.05 for 5%; a tolerance comes last, as in A*B@5%"},
 	{NULL, ";", "commas separate arguments"},
-	{NULL, "(),+-/<>=", NULL},
+	{NULL, "(),+-/<>=]", NULL},
 };
 
 static const char *advice_for_symbol(struct token previous, struct token found)

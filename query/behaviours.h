@@ -13,6 +13,7 @@ extern const struct behaviour change_behaviour;
 extern const struct behaviour sensor_behaviour;
 extern const struct behaviour fusion_behaviour;
 extern const struct behaviour fusion_metric_behaviour;
+extern const struct behaviour tuple_behaviour;
 extern const struct behaviour stream_behaviour;
 extern const struct behaviour definition_behaviour;
 
@@ -27,6 +28,9 @@ bool definition_add(struct graph *graph, struct span name, struct span expressio
 const struct term *term_behind_names(const struct term *term);
 /* Whether it is detached, or is a name for what is. */
 bool term_is_relayed(const struct term *term);
+
+/* The result of a term that is_tuple. It lasts until the term is next computed. */
+const struct value *tuple_term_value(const struct term *term);
 
 void stream_report(const struct term *stream, const struct query *query, bool is_sample);
 
@@ -45,6 +49,9 @@ static inline bool input_needs(const struct term *item, const struct item_change
 void input_take(struct term *item, const struct item_change *change);
 /* Brings an item's term up to date after skipped changes. Call it before adding a reader. */
 void input_catch_up(struct term *item);
+/* From the first on, the second gives the item's value as it was published. */
+void input_keep_digits(struct term *item);
+const struct value *input_digits(const struct term *item);
 
 /* The subject of comparisons with constants has a new value. */
 void thresholds_begin_crossing(struct term *subject, bool was_nan);

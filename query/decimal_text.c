@@ -11,7 +11,7 @@
 void decimal_read(struct decimal *number, const struct value *value)
 {
 	const char *at = value->text + (value->text[0] == '-' || value->text[0] == '+');
-	const char *end = value->text + value_text(value).length;
+	const char *end = value->text + MIN(value->length, VALUE_MAX_LENGTH);
 	const char *point = NULL;
 	char digits[VALUE_MAX_LENGTH + 1];
 	uint64_t word = 0;

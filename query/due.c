@@ -1,5 +1,5 @@
 /* Notes which terms are due to be computed, and reports results to their queries. */
-#include "query/graph.h"
+#include "query/behaviours.h"
 
 void term_schedule(struct term *term)
 {
@@ -26,11 +26,19 @@ void term_report(struct term *term, const struct value *result)
 	}
 }
 
+void term_read(const struct term *term, struct value *result)
+{
+	if (G_UNLIKELY(term->is_tuple))
+		*result = *tuple_term_value(term);
+	else
+		decimal_write(&term->value, result);
+}
+
 void term_report_value(struct term *term)
 {
 	struct value result;
 
-	decimal_write(&term->value, &result);
+	term_read(term, &result);
 	term_report(term, &result);
 }
 

@@ -18,6 +18,7 @@ const struct notation notations[OPERATIONS] = {
 	[OPERATION_MULTIPLY] = {.symbol = "*", .binding = BINDING_PRODUCT},
 	[OPERATION_DIVIDE] = {.symbol = "/", .binding = BINDING_PRODUCT},
 	[OPERATION_NEGATE] = {.symbol = "-", .binding = BINDING_SIGN},
+	[OPERATION_TUPLE] = {.symbol = "", .binding = BINDING_CALL},
 	[OPERATION_STREAM] = {.symbol = "", .binding = BINDING_CALL},
 	[OPERATION_DEFINITION] = {.symbol = "", .binding = BINDING_CALL},
 	[OPERATION_ABS] = {"abs", BINDING_CALL, 1, 1, "(A-B)"},

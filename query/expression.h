@@ -28,6 +28,7 @@ enum operation {
 	OPERATION_MULTIPLY,
 	OPERATION_DIVIDE,
 	OPERATION_NEGATE,
+	OPERATION_TUPLE,  /* only ever the root */
 	OPERATION_STREAM, /* this and the next are never written; see query/relay.c */
 	OPERATION_DEFINITION,
 	OPERATION_ABS,

@@ -86,6 +86,8 @@ struct term {
 	bool is_observable; /* an item, a pattern or a name, whose readers hear of repeats too */
 	bool is_detached;   /* its values come from the host: see query/relay.h */
 	bool has_history;   /* it, or any term beneath it */
+	bool is_tuple;      /* or a name for one */
+	bool keeps_digits;  /* an item that a tuple has read */
 	enum operation operation;
 	unsigned height;
 	unsigned references;
@@ -161,6 +163,8 @@ void edge_mute(struct edge *edge);
 
 /* Has it computed in the next step. */
 void term_schedule(struct term *term);
+/* Its value as a result. A tuple lasts until the term is next computed. */
+void term_read(const struct term *term, struct value *result);
 /* Gives its queries a result: this one, its value, or the value that it has after the instant. */
 void term_report(struct term *term, const struct value *result);
 void term_report_value(struct term *term);

@@ -2,14 +2,15 @@
 #include "query/behaviours.h"
 
 struct input {
-	void *item; /* the host's */
+	void *item;           /* the host's */
+	struct value *digits; /* NULL unless the term keeps_digits */
 };
 
 static bool start(struct term *term, const struct expression *expression, GError **error)
 {
 	const struct query_host *host = &term->graph->host;
-	struct input input = {host->follow(host->context, span_of(expression->text),
-	                                   (struct query_input *)term, error)};
+	struct input input = {.item = host->follow(host->context, span_of(expression->text),
+	                                           (struct query_input *)term, error)};
 
 	if (!input.item)
 		return false;
@@ -24,6 +25,7 @@ static void stop(struct term *term)
 	const struct query_host *host = &term->graph->host;
 	const struct input *input = term->state;
 
+	g_free(input->digits);
 	if (host->unfollow)
 		host->unfollow(host->context, input->item);
 }
@@ -37,6 +39,21 @@ void input_catch_up(struct term *item)
 
 	item->graph->host.read(input->item, &latest);
 	decimal_read(&item->value, &latest);
+}
+
+void input_keep_digits(struct term *item)
+{
+	struct input *input = item->state;
+
+	if (!input->digits)
+		input->digits = g_new(struct value, 1);
+	item->keeps_digits = true;
+	item->graph->host.read(input->item, input->digits);
+}
+
+const struct value *input_digits(const struct term *item)
+{
+	return ((const struct input *)item->state)->digits;
 }
 
 /* A history is connected to each item beneath it, but for those behind a definition. */
@@ -63,6 +80,8 @@ void input_take(struct term *item, const struct item_change *change)
 
 	if (change->is_sample)
 		item->observed_in = graph->step;
+	if (item->keeps_digits)
+		*((struct input *)item->state)->digits = *change->after;
 	decimal_read(&graph->spare, change->after);
 	term_update(item);
 	if (change->follows_gap)

@@ -2,6 +2,9 @@
 
 #include "query/decimal.h"
 
+#define TUPLE_STANDS_ALONE \
+	"a tuple must be the whole expression; calculate in its parts, as in [2*A,2*B]"
+
 struct token parser_peek(const struct parser *parser)
 {
 	return token_scan(parser->token.text.bytes + parser->token.text.length,
@@ -148,7 +151,10 @@ static struct expression *parse_operand(struct parser *parser, enum binding loos
 		return parse_leaf(parser, OPERATION_ITEM);
 	if (token.kind == TOKEN_NUMERAL)
 		return parse_leaf(parser, OPERATION_NUMBER);
-	parser_expected(parser, "a number, a name or \"(\"");
+	if (token_is(token, "["))
+		parser_fail(parser, token.text.bytes, TUPLE_STANDS_ALONE);
+	else
+		parser_expected(parser, "a number, a name or \"(\"");
 	return NULL;
 }
 
@@ -224,6 +230,32 @@ struct expression *parse_expression(struct parser *parser, enum binding loosest)
 	return NULL;
 }
 
+static struct expression *parse_tuple(struct parser *parser)
+{
+	g_autoptr(expression_tree) tuple =
+		expression_new(OPERATION_TUPLE, parser_take(parser).text.bytes);
+
+	do {
+		if (tuple->operands->len == TUPLE_MAX_PARTS) {
+			parser_fail(parser, parser->token.text.bytes,
+			            "a tuple has at most %d parts", TUPLE_MAX_PARTS);
+			return NULL;
+		}
+		struct expression *part = parse_expression(parser, BINDING_OR);
+
+		if (!part)
+			return NULL;
+		expression_append(tuple, part);
+	} while (parser_accept(parser, ","));
+	if (!parser_accept(parser, "]"))
+		parser_expected(parser, "an operator, \",\" or \"]\"");
+	else if (parser->token.kind != TOKEN_END)
+		parser_fail(parser, parser->token.text.bytes, TUPLE_STANDS_ALONE);
+	else
+		return g_steal_pointer(&tuple);
+	return NULL;
+}
+
 struct expression *expression_parse(struct span text, GError **error)
 {
 	struct parser parser = {
@@ -236,6 +268,8 @@ struct expression *expression_parse(struct span text, GError **error)
 		return NULL;
 	}
 	parser_take(&parser);
+	if (token_is(parser.token, "["))
+		return parse_tuple(&parser);
 	g_autoptr(expression_tree) tree = parse_expression(&parser, BINDING_OR);
 
 	if (tree && (parser.token.kind == TOKEN_END || parser_expected(&parser, "an operator")))

@@ -126,7 +126,7 @@ static void run(struct queries *queries, struct query *query)
 	move(queries, query, &queries->running);
 	if (query->term) {
 		LIST_INSERT_HEAD(&query->term->queries, query, among_queries);
-		decimal_write(&query->term->value, &first);
+		term_read(query->term, &first);
 	}
 	if (query->term && query->term->operation == OPERATION_STREAM)
 		stream_report(query->term, query, false);

@@ -29,7 +29,7 @@ struct query_host {
 	void (*unfollow)(void *context, void *item);
 	/* The value, absent or not, of an item that is followed or is in the catalog. */
 	void (*read)(const void *item, struct value *value);
-	/* A query's result, never absent: the first, and then each change. */
+	/* A query's result, never absent: the first, and then each change. It may be a tuple. */
 	void (*result)(void *context, void *owner, const struct value *value);
 
 	/* The rest may be NULL. Patterns leave out what the host says is a definition. */

@@ -55,7 +55,10 @@ void expression_spell_settings(const struct expression *expression, GString *out
 
 static void spell_call(const struct expression *call, GString *out)
 {
-	g_string_append_printf(out, "%s(", notations[call->operation].symbol);
+	bool is_tuple = call->operation == OPERATION_TUPLE;
+
+	g_string_append_printf(out, "%s%c", notations[call->operation].symbol,
+	                       is_tuple ? '[' : '(');
 	if (call->text)
 		g_string_append_printf(out, "\"%s\"", call->text);
 	for (unsigned i = 0; i < call->operands->len; i++) {
@@ -63,7 +66,7 @@ static void spell_call(const struct expression *call, GString *out)
 		spell(expression_operand(call, i), BINDING_OR, out);
 	}
 	expression_spell_settings(call, out);
-	g_string_append_c(out, ')');
+	g_string_append_c(out, is_tuple ? ']' : ')');
 }
 
 static void spell_infix(const struct expression *expression, GString *out)

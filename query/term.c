@@ -9,6 +9,8 @@ const struct behaviour *behaviour_of(const struct expression *expression)
 
 	if (operation == OPERATION_ITEM)
 		return &item_behaviour;
+	if (operation == OPERATION_TUPLE)
+		return &tuple_behaviour;
 	if (operation == OPERATION_STREAM)
 		return &stream_behaviour;
 	if (operation == OPERATION_DEFINITION)
@@ -72,6 +74,15 @@ void term_release(struct term *term)
 	g_free(term);
 }
 
+static bool refuse_tuple(const struct expression *operand, GError **error)
+{
+	g_autofree char *text = expression_spell(operand);
+
+	return error_set(error,
+	                 "%s is a tuple, so nothing can be calculated from it; use its parts",
+	                 quote(text + 1).text);
+}
+
 static bool start(struct term *term, const struct expression *expression, const GPtrArray *operands,
                   GError **error)
 {
@@ -79,9 +90,13 @@ static bool start(struct term *term, const struct expression *expression, const 
 	unsigned rise = term->operation != OPERATION_DEFINITION;
 
 	term->has_history = term->behaviour->save;
+	term->is_tuple = term->operation == OPERATION_TUPLE;
 	for (unsigned i = 0; i < operands->len; i++) {
 		struct term *operand = g_ptr_array_index(operands, i);
 
+		if (operand->is_tuple && term->operation != OPERATION_DEFINITION)
+			return refuse_tuple(expression_operand(expression, i), error);
+		term->is_tuple |= operand->is_tuple;
 		term->height = MAX(term->height, operand->height + rise);
 		term->is_constant &= operand->is_constant;
 		term->has_history |= operand->has_history;

@@ -20,10 +20,21 @@ static void report_if_settled(struct copy *copy)
 		&(struct message){MESSAGE_SETTLED, .settled = {copy->item.name, copy->assignment}});
 }
 
+static void free_reading(struct reading *reading)
+{
+	value_clear(&reading->value);
+	g_free(reading);
+}
+
+void copy_forget_early(struct copy *copy)
+{
+	g_clear_pointer(&copy->early, free_reading);
+}
+
 static void end_next_supply(struct copy *copy)
 {
 	g_clear_pointer(&copy->next, supply_free);
-	g_clear_pointer(&copy->early, g_free);
+	copy_forget_early(copy);
 }
 
 static void end_current_supply(struct copy *copy, nanos since)
@@ -173,12 +184,12 @@ static void adopt_bound(struct item *item, const struct supply *supply)
 		item_set_bound(item, supply->bound);
 }
 
-static inline void follow_value(struct copy *copy, bool was_measurable)
+static inline void follow_value(struct copy *copy, enum value_kind before)
 {
 	if (copy_is_deleted(&copy->item))
 		item_tidy_later(&copy->item);
 	if (copy->tightest_percent != UNBOUNDED)
-		need_follow_value(copy, was_measurable);
+		need_follow_value(copy, before);
 }
 
 /* Adopts and spreads what the current supply says. `reading` is its latest, if that is news. */
@@ -193,7 +204,7 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 		return;
 	}
 	bool is_new = reading && reading->sequence > item->reading.sequence;
-	bool was_measurable = value_is_measurable(&item->reading.value);
+	enum value_kind before = item->reading.value.kind;
 	/* A dependent that was not told of the doubt may have missed a value for so long. */
 	nanos withheld = item->withholds_doubt ? item_news_lag(item) : 0;
 
@@ -210,7 +221,7 @@ static void follow_supply(struct copy *copy, const struct reading *reading,
 	item->lag = 0;
 	item->tag = 0;
 	if (is_new)
-		follow_value(copy, was_measurable);
+		follow_value(copy, before);
 }
 
 /* Assignments, floors and matches belong to one membership, which may outlast a leader. */
@@ -281,8 +292,7 @@ static void sample_gap(struct item *item, const struct reading *repair)
 {
 	nanos gap = MIN(item->node->now - item->unbounded_since, item->node->stale_after);
 	struct error_sample sample = {
-		.error = difference_between(difference_term(&repair->value),
-	                                    difference_term(&item->reading.value)),
+		.error = difference_of(&repair->value, &item->reading.value),
 		.seconds = (float)nanos_to_seconds(gap / 3 * 2),
 	};
 
@@ -294,17 +304,19 @@ static void receive_from_next(struct copy *copy, const struct reading *reading,
                               const struct update *news)
 {
 	if (reading) {
-		g_free(copy->early);
+		copy_forget_early(copy);
 		copy->early = g_memdup2(reading, sizeof(*reading));
+		value_keep(&copy->early->value);
 	}
 	if (!copy->next->is_confirmed)
 		return;
 	if (!copy->current && copy->early)
 		sample_gap(&copy->item, copy->early);
 	complete_move(copy);
-	g_autofree struct reading *latest = g_steal_pointer(&copy->early);
+	struct reading *latest = g_steal_pointer(&copy->early);
 
 	follow_supply(copy, latest, news);
+	g_clear_pointer(&latest, free_reading);
 }
 
 G_GNUC_NO_INLINE static void receive_any(struct supply *supply, const struct message *message)
@@ -347,14 +359,14 @@ static inline void receive_steadily(struct supply *supply, const struct update *
 	const struct reading *reading = &news->reading;
 	struct copy *copy = supply->copy;
 	struct item *item = &copy->item;
-	bool was_measurable = value_is_measurable(&item->reading.value);
+	enum value_kind before = item->reading.value.kind;
 
 	supply->sequence = reading->sequence;
 	item_set_reading(item, &reading->value, reading->sequence, reading->time);
 	item->lag = MIN(news->lag, item->node->now);
 	item_spread_update(item);
 	item->lag = 0;
-	follow_value(copy, was_measurable);
+	follow_value(copy, before);
 }
 
 void copy_receive(struct supply *supply, const struct message *message)

@@ -66,6 +66,8 @@ static inline bool copy_lacks_supply(const struct copy *copy)
 	       !(latest && latest->provider == copy->assigned);
 }
 
+void copy_forget_early(struct copy *copy);
+
 /* Brings the supplies into line with the need and the assignment. */
 void copy_arrange_supply(struct copy *copy);
 

@@ -251,15 +251,15 @@ void need_tidy(struct item *item)
 	}
 }
 
-void need_follow_value(struct copy *copy, bool was_measurable)
+void need_follow_value(struct copy *copy, enum value_kind before)
 {
-	if (!value_is_measurable(&copy->item.reading.value))
+	if (!value_kind_has_size(copy->item.reading.value.kind))
 		return;
 	fixed sixteenth = percent_sixteenth(copy);
 	/* The value is falling so fast that the last renewal has not yet been answered. */
 	bool is_in_a_fall = copy->item.bound > copy->own_need;
 
-	if (!was_measurable)
+	if (!value_kind_has_size(before))
 		relax(copy);
 	else if (copy->own_need > sixteenth * SIXTEENTHS_TOO_LOOSE)
 		tighten_for_clients(copy, is_in_a_fall ? SIXTEENTHS_IN_A_FALL : SIXTEENTHS_ASKED);

@@ -13,7 +13,7 @@ void need_add_feed(struct item *item, fixed radius, uint64_t floor);
 void need_tidy(struct item *item);
 
 /* Renews the need of clients whose tolerance is a percentage, as the value has changed. */
-void need_follow_value(struct copy *copy, bool was_measurable);
+void need_follow_value(struct copy *copy, enum value_kind before);
 
 /*
  * Tells the source what the repository's own clients need. While the link has a backlog, reports

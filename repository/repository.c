@@ -130,7 +130,7 @@ static void clear_copy(struct item *item)
 	need_cancel_report((struct copy *)item);
 	g_free(((struct copy *)item)->current);
 	g_free(((struct copy *)item)->next);
-	g_free(((struct copy *)item)->early);
+	copy_forget_early((struct copy *)item);
 }
 
 static void clear(struct membership *membership)

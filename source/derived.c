@@ -3,6 +3,7 @@
 #include "combiner/combiner.h"
 #include "common/span_table.h"
 #include "core/state/memory.h"
+#include "core/value/tuple.h"
 #include "query/query.h"
 #include "source/directory.h"
 #include "source/journal/journal.h"
@@ -65,13 +66,20 @@ static void take_result(void *context, void *item, const struct value *value)
 		span_table_entry_new(sizeof(*result), source_item_name(item));
 
 	result->value = *value;
+	value_keep(&result->value);
 	g_hash_table_add(source->withheld, result);
+}
+
+static void free_withheld(void *result)
+{
+	value_clear(&((struct withheld_result *)result)->value);
+	g_free(result);
 }
 
 void derived_withhold(struct source *source)
 {
 	if (!source->withheld)
-		source->withheld = span_table_new(g_free);
+		source->withheld = span_table_new(free_withheld);
 }
 
 void derived_release(struct source *source)

@@ -27,7 +27,7 @@ bool source_item_has_value(const struct source_item *item, const struct value *v
 
 static bool can_be_packed(const struct value *value)
 {
-	return value->is_plain || !value_is_number(value);
+	return value->is_plain || !value_has_numbers(value);
 }
 
 static void pack(struct source_item *item, const struct value *value, uint64_t sequence, nanos time)

@@ -46,7 +46,10 @@ void trace_writer_add(struct trace_writer *writer, nanos time, struct span item,
 	g_string_append_len(writer->rows, start, comma + 1 - start);
 	table_append_cell(writer->rows, item);
 	g_string_append_c(writer->rows, ',');
-	g_string_append_len(writer->rows, value->text, value->length);
+	if (value->kind == VALUE_TUPLE)
+		table_append_cell(writer->rows, value_text(value));
+	else
+		g_string_append_len(writer->rows, value->text, value->length);
 	g_string_append_c(writer->rows, '\n');
 	if (writer->rows->len >= BATCH)
 		trace_writer_flush(writer);

@@ -7,6 +7,7 @@
 #include "core/protocol/limits.h"
 #include "core/value/duration.h"
 #include "federation/federation.h"
+#include "query/expression.h"
 
 static const struct command_option own_options[] = {
 	{"listen", "ADDR", "127.0.0.1:7400", .help = "serve clients and repositories here"},
@@ -103,22 +104,51 @@ static const char *const *read_prefixes(const struct arguments *arguments)
 	return prefixes;
 }
 
+static bool may_own(const struct arguments *arguments, const char *name)
+{
+	const char *const *prefixes = arguments_texts(arguments, "owns");
+
+	for (const char *const *prefix = prefixes; *prefix; prefix++)
+		if (g_str_has_prefix(name, *prefix))
+			return true;
+	return !*prefixes;
+}
+
 /* Readers would look for any other name at another source. */
 static void check_defined_names(const struct source *source, const struct arguments *arguments)
 {
 	const GPtrArray *names = source_defined_names(source);
-	const char *const *prefixes = arguments_texts(arguments, "owns");
 
-	for (guint i = 0; *prefixes && i < names->len; i++) {
-		const char *const *prefix = prefixes;
-
-		while (*prefix && !g_str_has_prefix(names->pdata[i], *prefix))
-			prefix++;
-		if (!*prefix)
+	for (guint i = 0; i < names->len; i++)
+		if (!may_own(arguments, names->pdata[i]))
 			arguments_reject(
 				arguments,
 				"--define: this source does not own the name %s; start it with %s",
-				quote(names->pdata[i]).text, quote(*prefixes).text);
+				quote(names->pdata[i]).text,
+				quote(*arguments_texts(arguments, "owns")).text);
+}
+
+static void check_parts_are_owned(const struct expression *part, const struct arguments *arguments)
+{
+	if (part->text && part->operation != OPERATION_NUMBER && !may_own(arguments, part->text))
+		arguments_reject(
+			arguments,
+			"--define: a tuple cannot span sources, and this source does not own %s",
+			quote(part->text).text);
+	for (unsigned i = 0; i < part->operands->len; i++)
+		check_parts_are_owned(expression_operand(part, i), arguments);
+}
+
+static void check_defined_tuples(const struct arguments *arguments)
+{
+	for (const char *const *text = arguments_texts(arguments, "define"); *text; text++) {
+		struct span name, expression;
+
+		definition_split(*text, &name, &expression, NULL);
+		g_autoptr(expression_tree) tree = expression_parse(expression, NULL);
+
+		if (tree->operation == OPERATION_TUPLE)
+			check_parts_are_owned(tree, arguments);
 	}
 }
 
@@ -145,6 +175,7 @@ static bool make_source(struct server *server, const struct node_host *host,
 	add_each(server->source, arguments, "forget-after", add_forgetting);
 	add_each(server->source, arguments, "define", add_definition);
 	check_defined_names(server->source, arguments);
+	check_defined_tuples(arguments);
 	return true;
 }
 

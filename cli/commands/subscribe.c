@@ -2,7 +2,7 @@
 #include "cli/line_output.h"
 #include "cli/stop.h"
 #include "cli/terminal.h"
-#include "core/value/tolerance.h"
+#include "core/value/tuple.h"
 #include "ingest/connect.h"
 #include "net/http/event.h"
 #include "net/io/pace.h"
@@ -39,11 +39,12 @@ static struct span item_of(const struct nearcast_update *update)
 	return (struct span){update->item, update->item_length};
 }
 
+/* The caller clears its value. */
 static struct reading reading_of(const struct nearcast_update *update)
 {
 	struct reading reading = {.time = update->time};
 
-	if (!value_parse(&reading.value, update->value, update->value_length, NULL))
+	if (!value_parse_any(&reading.value, (struct span){update->value, update->value_length}))
 		reading.value = value_nan;
 	return reading;
 }
@@ -62,6 +63,7 @@ static void print_json(struct printer *printer, const struct nearcast_update *up
 
 	http_event_append(printer->text, item_of(update), &reading);
 	g_string_append_c(printer->text, '\n');
+	value_clear(&reading.value);
 }
 
 /*
@@ -75,6 +77,7 @@ static void print_row(struct printer *printer, const struct nearcast_update *upd
 	printer->recorded_until = MAX(printer->recorded_until, reading.time);
 	trace_writer_add(printer->recording, printer->recorded_until, item_of(update),
 	                 &reading.value);
+	value_clear(&reading.value);
 }
 
 static void on_update(void *context, const struct nearcast_update *update)

@@ -80,11 +80,22 @@ static struct channel *channel_new(struct node *node, enum channel_kind kind, st
 	return channel;
 }
 
+/* A tuple may have come to span sources. Its readers then have NaN, and a new one is told why. */
+static bool is_refused_by_now(struct node *node, const struct channel *channel, GError **error)
+{
+	const struct item *item = channel->item;
+
+	return item && item->bound == UNBOUNDED && g_str_has_prefix(item->name.bytes, "=[") &&
+	       !routed_item(node, item->name, error);
+}
+
 static struct channel *obtain(struct node *node, enum channel_kind kind, struct span text,
                               GError **error)
 {
 	struct channel *channel = channel_find(node, kind, text);
 
+	if (channel && is_refused_by_now(node, channel, error))
+		return NULL;
 	if (!channel)
 		channel = channel_new(node, kind, text, error);
 	if (channel)
@@ -148,7 +159,7 @@ static bool peek_copy(struct item *item, const struct channel *channel, struct r
 	if (!item)
 		return false;
 	item_refresh(item);
-	if (!value_is_number(&item->reading.value) ||
+	if (!value_has_numbers(&item->reading.value) ||
 	    item->bound > tolerance_radius(&channel->tolerance, &item->reading.value))
 		return false;
 	if (item->membership->kind->subscription_added)

@@ -79,7 +79,7 @@ static bool is_outside(const struct subscription *subscription, fixed error)
 	if (subscription->holds < HOLDS_NAN)
 		return false;
 	if (kind->mirrors_node || kind->is_only_demand || subscription->holds == HOLDS_NAN ||
-	    !value_is_measurable(value))
+	    subscription->holds_tuple || !value_is_measurable(value))
 		return difference_exceeds(
 			error, tolerance_radius(&subscription->channel->tolerance, value));
 	fixed truth = difference_add(value->amount, error);
@@ -95,13 +95,13 @@ static int is_wrong(const struct subscription *subscription, const struct error_
 
 	(void)unused;
 	if (subscription->holds == HOLDS_NAN)
-		return value_is_number(value) ||
+		return value_has_numbers(value) ||
 		       (subscription->state == SUBSCRIPTION_STALE &&
 		        item->reading.sequence == SEQUENCE_NONE && value->kind == VALUE_ABSENT);
 	if (subscription->state != SUBSCRIPTION_DUE || subscription->holds != HOLDS_NUMBER ||
 	    subscription->held_version == item->version)
 		return false;
-	return !interval_contains(subscription->tolerated, interval_possible(value, 0));
+	return !subscription_tolerates_value(subscription);
 }
 
 static int is_put_outside(const struct subscription *subscription,

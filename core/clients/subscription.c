@@ -129,6 +129,30 @@ static inline void hand_over(const struct subscription *subscription,
 		subscriber->is_paused = true;
 }
 
+G_GNUC_NO_INLINE static void hold_tuple(struct subscription *subscription, struct tuple *tuple)
+{
+	struct tuple *before = subscription->holds_tuple ? subscription->tuple : NULL;
+
+	subscription->holds_tuple = tuple;
+	subscription->tolerated = INTERVAL_EMPTY;
+	if (tuple)
+		subscription->tuple = tuple_keep(tuple);
+	if (before)
+		tuple_release(before);
+}
+
+static inline void hold(struct subscription *subscription, const struct value *value)
+{
+	if (G_UNLIKELY(value->kind == VALUE_TUPLE)) {
+		hold_tuple(subscription, value->tuple);
+		return;
+	}
+	if (G_UNLIKELY(subscription->holds_tuple))
+		hold_tuple(subscription, NULL);
+	subscription->tolerated =
+		interval_tolerated(value, subscription->item->node->clients->delivery_radius);
+}
+
 static inline void deliver(struct subscription *subscription, const struct reading *reading,
                            enum holding holding)
 {
@@ -139,8 +163,7 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	subscription->holds = holding;
 	subscription->held_version = subscription->item->version;
 	if (!subscriber->kind->mirrors_node)
-		subscription->tolerated =
-			interval_tolerated(&reading->value, node->clients->delivery_radius);
+		hold(subscription, &reading->value);
 	node->stats.load.deliveries++;
 	hand_over(subscription, &node->clients->delivery);
 }
@@ -180,10 +203,26 @@ G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, en
 	delivery->is_first = false;
 }
 
+G_GNUC_NO_INLINE static bool tolerates_tuple(const struct subscription *subscription, fixed bound)
+{
+	return tuple_is_tolerated(subscription->tuple, &subscription->channel->tolerance,
+	                          &subscription->item->reading.value, bound);
+}
+
 /* A client is safe while every value the source might have is one it tolerates. */
 static inline bool is_safe(const struct subscription *subscription)
 {
+	if (G_UNLIKELY(subscription->holds_tuple))
+		return tolerates_tuple(subscription, subscription->item->bound);
 	return interval_contains(subscription->tolerated, subscription->item->possible);
+}
+
+bool subscription_tolerates_value(const struct subscription *subscription)
+{
+	if (subscription->holds_tuple)
+		return tolerates_tuple(subscription, 0);
+	return interval_contains(subscription->tolerated,
+	                         interval_possible(&subscription->item->reading.value, 0));
 }
 
 /* Whether the node's own value would make the client safe. */
@@ -192,7 +231,7 @@ static inline bool is_vouched(const struct subscription *subscription)
 	const struct item *item = subscription->item;
 
 	/* A change to or from NaN or a huge value is always sent, so any bound vouches for it. */
-	if (item->bound == 0 || !value_is_measurable(&item->reading.value))
+	if (item->bound == 0 || !value_kind_has_size(item->reading.value.kind))
 		return item->bound != UNBOUNDED;
 	prepare_delivery(subscription, &item->reading);
 	return item->bound <= item->node->clients->delivery_radius;
@@ -202,7 +241,7 @@ static inline enum holding holding_owed(const struct subscription *subscription)
 {
 	const struct value *value = &subscription->item->reading.value;
 
-	if (value_is_number(value))
+	if (value_has_numbers(value))
 		return HOLDS_NUMBER;
 	if (value->kind == VALUE_NAN || subscription->holds >= HOLDS_NAN)
 		return HOLDS_NAN;
@@ -246,10 +285,8 @@ static inline enum subscription_state serve(struct subscription *subscription)
  */
 static bool is_outdated(const struct subscription *subscription)
 {
-	const struct reading *reading = &subscription->item->reading;
-
 	return subscription->holds == HOLDS_NUMBER && !subscription->has_moved &&
-	       !interval_contains(subscription->tolerated, interval_possible(&reading->value, 0));
+	       !subscription_tolerates_value(subscription);
 }
 
 G_GNUC_NO_INLINE static enum subscription_state doubt(struct subscription *subscription)
@@ -296,7 +333,7 @@ static inline void check(struct subscription *subscription)
 static bool holds_version(const struct subscription *subscription, uint32_t version)
 {
 	return subscription->state == SUBSCRIPTION_CONTENT && subscription->holds == HOLDS_NUMBER &&
-	       subscription->held_version == version;
+	       !subscription->holds_tuple && subscription->held_version == version;
 }
 
 /*
@@ -351,6 +388,31 @@ check_several(struct subscription *const *subscriptions, size_t count, struct in
 	*calm = all;
 }
 
+/*
+ * No interval tells whether the readers of a tuple are content, so each change visits them all. But
+ * those of one channel mostly lie side by side and hold the same tuple, so one check serves them.
+ */
+G_GNUC_NO_INLINE static void check_tuple_readers(struct subscription *const *subscriptions,
+                                                 size_t count, struct interval *calm)
+{
+	const struct subscription *safe = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		struct subscription *each = subscriptions[i];
+
+		if (each->state == SUBSCRIPTION_CONTENT && each->holds_tuple && !each->has_moved) {
+			if (safe && safe->channel == each->channel && safe->tuple == each->tuple)
+				continue;
+			safe = is_safe(each) ? each : NULL;
+			if (safe)
+				continue;
+		}
+		if (each->state != SUBSCRIPTION_DUE)
+			check(each);
+	}
+	*calm = INTERVAL_EMPTY;
+}
+
 __attribute__((noinline, flatten)) static void check_one(struct subscription *subscription,
                                                          struct interval *calm)
 {
@@ -364,6 +426,8 @@ void subscription_check_each(struct subscription *const *subscriptions, size_t c
 {
 	if (count == 1)
 		check_one(subscriptions[0], calm);
+	else if (count > 0 && G_UNLIKELY(subscriptions[0]->holds_tuple))
+		check_tuple_readers(subscriptions, count, calm);
 	else
 		check_several(subscriptions, count, calm);
 }
@@ -511,5 +575,7 @@ void subscription_free(struct subscription *subscription)
 {
 	subscription->item->node->stats.load.subscriptions--;
 	leave_audience(subscription);
+	if (subscription->holds_tuple)
+		tuple_release(subscription->tuple);
 	g_free(subscription);
 }

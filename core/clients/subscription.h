@@ -4,6 +4,7 @@
 #include "core/clients/clients.h"
 #include "core/state/item.h"
 #include "core/state/memory.h"
+#include "core/value/tuple.h"
 
 enum subscription_state {
 	SUBSCRIPTION_CONTENT,
@@ -14,23 +15,31 @@ enum subscription_state {
 
 enum holding { HOLDS_NOTHING, HOLDS_ABSENCE, HOLDS_NAN, HOLDS_NUMBER };
 
-enum { SUBSCRIPTION_SLOT_BITS = 25, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
+enum { SUBSCRIPTION_SLOT_BITS = 24, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
 
 /* A node may have millions of these, so they are kept small. */
 struct subscription {
 	struct channel *channel;
 	struct item *item;
 	struct subscriber *subscriber;
-	struct interval tolerated; /* around what was written to the client */
+	union {
+		struct interval tolerated; /* around what was written to the client */
+		/* A tuple has no one interval. So that is empty, and its upper end is spare. */
+		struct {
+			fixed empty_low;
+			struct tuple *tuple; /* that was written, if holds_tuple */
+		};
+	};
 	TAILQ_ENTRY(subscription) entry;
 	nanos unsafe_since;    /* doubted or due, or else NEVER */
 	uint32_t held_version; /* of the item, if it holds a number */
 	unsigned slot : SUBSCRIPTION_SLOT_BITS;
 	unsigned state : 2;
 	unsigned holds : 2;
-	bool only_waits : 1; /* it was not in doubt when it fell due */
-	bool was_late : 1;   /* its latest turn came after its subscriber's patience */
-	bool has_moved : 1;  /* to the item of another owner, which has yet to vouch for it */
+	bool holds_tuple : 1; /* as its "number" */
+	bool only_waits : 1;  /* it was not in doubt when it fell due */
+	bool was_late : 1;    /* its latest turn came after its subscriber's patience */
+	bool has_moved : 1;   /* to the item of another owner, which has yet to vouch for it */
 };
 
 /* Subscriptions lie all over the heap, and waiting for each in turn would take most of the time. */
@@ -80,6 +89,9 @@ static inline struct interval subscription_calm(const struct subscription *subsc
 		return subscription->tolerated;
 	return subscription->state == SUBSCRIPTION_DUE ? INTERVAL_ALL : INTERVAL_EMPTY;
 }
+
+/* Whether the client is content with the node's own value, whatever the source's may be. */
+bool subscription_tolerates_value(const struct subscription *subscription);
 
 /* For how long the client's copy may have been wrong. The subscription must be due. */
 static inline nanos subscription_wait(const struct subscription *subscription)

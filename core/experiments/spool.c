@@ -17,6 +17,7 @@ struct spooled {
 static void remove_spooled(struct feed *feed, struct spooled *spooled)
 {
 	g_queue_unlink(feed->wait.spooled, &spooled->entry);
+	value_clear(&spooled->message.update.reading.value);
 	g_free(spooled);
 	feed->item->node->sender->spooled--;
 }
@@ -34,7 +35,9 @@ static void stand_in_for(struct spooled *newer, const struct spooled *older)
 
 	if (newer->message.kind == MESSAGE_VOUCH) {
 		newer->message.kind = older->message.kind;
+		value_clear(&update->reading.value);
 		update->reading = older->message.update.reading;
+		value_keep(&update->reading.value);
 	}
 	if (update->bound != UNBOUNDED)
 		update->lag = older->message.update.lag;
@@ -50,6 +53,7 @@ static void keep(struct feed *feed, const struct message *message, bool replaces
 
 	*newer =
 		(struct spooled){*message, node->now, node->sender->next_ticket++, {.data = newer}};
+	value_keep(&newer->message.update.reading.value);
 	if (!feed->wait.spooled)
 		feed->wait.spooled = g_new0(GQueue, 1);
 	/* An older message with a larger tag must stay, as it reaches more repositories. */

@@ -35,6 +35,7 @@ void feed_free(struct feed *feed)
 		feed->previous->next = feed->next;
 	item->feed_count--;
 	item_tidy_later(item);
+	value_clear(&feed->told.value);
 	g_free(feed);
 }
 
@@ -55,6 +56,15 @@ void feed_ask(struct feed *feed, const struct want *want)
 static fixed grant(const struct feed *feed)
 {
 	return MAX(feed->asked.radius, feed->item->bound);
+}
+
+G_GNUC_NO_INLINE bool feed_tuple_is_safe(const struct feed *feed, fixed bound)
+{
+	/* A radius is one less than its tolerance. */
+	const struct tolerance tolerance = {.amount = MIN(bound, UNBOUNDED - 1) + 1};
+
+	return tuple_is_tolerated(feed->told.value.tuple, &tolerance, &feed->item->reading.value,
+	                          feed->item->bound);
 }
 
 bool feed_needs_value(const struct feed *feed, struct interval possible)
@@ -117,7 +127,7 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	if (debt == OWES_VALUE)
 		feed_tell_value(feed, reading);
 	else if (told->sequence == reading->sequence)
-		told->value = reading->value;
+		value_assign(&told->value, &reading->value);
 	told->is_started = true;
 	told->is_doubted = false;
 	told->is_lost = false;
@@ -144,9 +154,15 @@ void feed_pay(struct feed *feed, enum debt debt, nanos lag)
 
 double feed_error(const struct feed *feed)
 {
-	const struct value *value = &feed->item->reading.value;
+	const struct value *value = &feed->item->reading.value, *held = &feed->told.value;
 
-	if (!value_is_measurable(value) || !value_is_measurable(&feed->told.value))
+	if (G_UNLIKELY(value->kind == VALUE_TUPLE)) {
+		unsigned part = tuple_furthest_part(value, held);
+
+		value = value_part(value, part);
+		held = value_part(held, part);
+	}
+	if (!value_is_measurable(value) || !value_is_measurable(held))
 		return INFINITY;
-	return fabs(fixed_to_double(value->amount) - fixed_to_double(feed->told.value.amount));
+	return fabs(fixed_to_double(value->amount) - fixed_to_double(held->amount));
 }

@@ -6,6 +6,7 @@
 #include "core/forwarding/pass.h"
 #include "core/link/link.h"
 #include "core/state/item.h"
+#include "core/value/tuple.h"
 
 /* As core/forwarding/sampler.h keeps it. */
 struct sampler {
@@ -140,10 +141,16 @@ void feed_free(struct feed *feed);
 /* Records a request, which may tighten the node's own need. */
 void feed_ask(struct feed *feed, const struct want *want);
 
+bool feed_tuple_is_safe(const struct feed *feed, fixed bound);
+
 /* A dependent is safe while every value the source might have is one it tolerates. */
 static inline bool feed_is_safe(const struct feed *feed, fixed bound, struct interval possible)
 {
-	return interval_contains(interval_tolerated(&feed->told.value, bound), possible);
+	const struct value *held = &feed->told.value;
+
+	if (G_UNLIKELY(held->kind == VALUE_TUPLE))
+		return feed_tuple_is_safe(feed, bound);
+	return interval_contains(interval_tolerated(held, bound), possible);
 }
 
 /*
@@ -185,7 +192,7 @@ static inline void feed_note_doubt(struct feed *feed)
 	feed->told.bound = UNBOUNDED;
 }
 
-/* How far what the dependent holds is from the node's value; INFINITY if either is no number. */
+/* How far what the dependent holds is from the node's value; INFINITY if that has no measure. */
 double feed_error(const struct feed *feed);
 
 /* For how long the news that the item has now has been on its way. */

@@ -22,7 +22,7 @@ static inline void feed_tell_value(struct feed *feed, const struct reading *read
 	if (feed_has_copy(feed))
 		sampler_note_update(feed);
 	feed->told.sequence = reading->sequence;
-	feed->told.value = reading->value;
+	value_assign(&feed->told.value, &reading->value);
 	feed->wait.sent_at = feed->item->node->now;
 }
 

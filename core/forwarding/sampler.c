@@ -29,6 +29,7 @@ struct pick {
 	nanos instant;
 	fixed replaced;
 	fixed sent;
+	unsigned part; /* of a tuple, those values are of the part that the update moves most */
 };
 
 static struct pick *pick_at(const struct sampler *sampler, guint index)
@@ -142,8 +143,7 @@ static void offer_error(const struct feed *feed, fixed error, fixed baseline, do
 
 static fixed error_of(const struct feed *feed)
 {
-	return difference_between(difference_term(&feed->item->reading.value),
-	                          difference_term(&feed->told.value));
+	return difference_of(&feed->item->reading.value, &feed->told.value);
 }
 
 /* An error within the radius that the dependent asked for puts no copy outside its tolerance. */
@@ -161,12 +161,15 @@ void sampler_pick_update(struct feed *feed)
 {
 	struct dependent *dependent = feed->dependent;
 	double transit = dependent->sampler.transit_seconds;
+	const struct value *value = &feed->item->reading.value;
+	unsigned part = tuple_furthest_part(value, &feed->told.value);
 	struct pick pick = {
 		.sample = {feed->slot, .error = error_of(feed)},
 		.seconds = transit,
 		.instant = feed->item->node->now + nanos_from_seconds(transit * draw(dependent)),
-		.replaced = difference_term(&feed->told.value),
-		.sent = difference_term(&feed->item->reading.value),
+		.replaced = difference_term(value_part(&feed->told.value, part)),
+		.sent = difference_term(value_part(value, part)),
+		.part = part,
 	};
 
 	feed->sampled.until = MAX(feed->sampled.until, pick.instant);
@@ -176,13 +179,14 @@ void sampler_pick_update(struct feed *feed)
 void sampler_revise(const struct feed *feed)
 {
 	const struct sampler *sampler = &feed->dependent->sampler;
-	fixed truth = difference_term(&feed->item->reading.value);
 
 	for (guint i = 0; i < sampler->picks->len; i++) {
 		struct pick *pick = pick_at(sampler, i);
 
 		if (pick->sample.slot != feed->slot || pick->instant <= feed->item->node->now)
 			continue;
+		fixed truth = difference_term(value_part(&feed->item->reading.value, pick->part));
+
 		pick->sample.error = difference_between(truth, pick->replaced);
 		pick->sample.baseline = difference_between(truth, pick->sent);
 	}
@@ -217,7 +221,7 @@ void sampler_note_wait(struct feed *feed)
 static fixed error_at_dependent(const struct feed *feed)
 {
 	if (feed->item->node->now >= feed->wait.sent_at + feed->dependent->sampler.transit ||
-	    !feed->sampled.held_until)
+	    !feed->sampled.held_until || feed->told.value.kind == VALUE_TUPLE)
 		return error_of(feed);
 	return difference_between(difference_term(&feed->item->reading.value), feed->sampled.held);
 }

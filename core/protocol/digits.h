@@ -34,8 +34,8 @@ static inline uint64_t digits_step_to_count(struct digits *digits, int64_t count
 /* Moves on to any value. Returns false if no step leads there, so that it must be spelt out. */
 bool digits_step_to(struct digits *digits, const struct value *value, uint64_t *step);
 
-/* The reader's side of a value that is spelt out. */
-void digits_restart(struct digits *digits, const struct value *value);
+/* Reads a value that is spelt out, or else a step. */
+void digits_read(struct digits *digits, bool is_spelt, struct wire_reader *in, struct value *value);
 
 /* The reader's side of a step. One that leads too far changes nothing, and returns false. */
 static inline bool digits_take_step(struct digits *digits, uint64_t step, struct value *value)

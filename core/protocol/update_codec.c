@@ -28,8 +28,9 @@ enum extras {
 	EXTRA_REQUEST = 0x04,
 	EXTRA_BOUND = 0x08,
 	EXTRA_TAG = 0x10,
-	EXTRA_TEXT = 0x20, /* the value is spelt out */
-	EXTRAS = 0x3f,
+	EXTRA_TEXT = 0x20,  /* the value is spelt out */
+	EXTRA_TUPLE = 0x40, /* the value is as core/protocol/tuple_codec.h has it */
+	EXTRAS = 0x7f,
 	EXTRAS_OF_DOUBT = EXTRA_NO_READING | EXTRA_UNBOUNDED,
 };
 
@@ -50,6 +51,7 @@ void update_codec_clear(struct update_codec *codec)
 	for (size_t page = 0; page < codec->slot_count / PAGE_SLOTS; page++)
 		g_free(codec->pages[page]);
 	g_free((void *)codec->pages);
+	g_clear_pointer(&codec->tuples, tuple_codec_free);
 }
 
 G_GNUC_NO_INLINE static void add_page(struct update_codec *codec)
@@ -163,7 +165,7 @@ G_GNUC_NO_INLINE static uint8_t *write_any(struct update_codec *codec,
 	}
 
 	if (!(extras & EXTRA_NO_READING) && !digits_step_to(&memory->digits, value, &step))
-		extras |= EXTRA_TEXT;
+		extras |= value->kind == VALUE_TUPLE ? EXTRA_TUPLE : EXTRA_TEXT;
 	*head = extras ? HEAD_FULL | HEAD_EXTRAS : HEAD_FULL;
 	if (extras)
 		*out++ = (uint8_t)extras;
@@ -175,6 +177,8 @@ G_GNUC_NO_INLINE static uint8_t *write_any(struct update_codec *codec,
 		codec->lag = update->lag / MILLISECOND * MILLISECOND;
 		out = wire_write_number(out, (uint64_t)(codec->lag / MILLISECOND));
 	}
+	if (extras & EXTRA_TUPLE)
+		return tuple_write(&codec->tuples, update->slot, value->tuple, out);
 	if (extras & EXTRA_TEXT)
 		return wire_write_bytes(out, (struct span){value->text, value->length});
 	return extras & EXTRA_NO_READING ? out : wire_write_number(out, step);
@@ -233,24 +237,6 @@ static void read_stamp(struct update_codec *codec, uint8_t head, struct wire_rea
 	codec->lag = guess_lag(codec, time_step);
 }
 
-static void read_value(struct digits *digits, unsigned extras, struct wire_reader *in,
-                       struct value *value)
-{
-	if (!(extras & EXTRA_TEXT)) {
-		uint64_t step = wire_read_number(in);
-
-		in->is_malformed |= !in->is_short && !digits_take_step(digits, step, value);
-		return;
-	}
-	struct span text = wire_read_bytes(in, VALUE_MAX_LENGTH);
-
-	*value = (struct value){0};
-	if (text.length > 0 && !value_parse(value, text.bytes, text.length, NULL))
-		in->is_malformed = true;
-	else
-		digits_restart(digits, value);
-}
-
 G_GNUC_NO_INLINE void update_read(struct update_codec *codec, struct wire_reader *in,
                                   struct message *message)
 {
@@ -279,8 +265,10 @@ G_GNUC_NO_INLINE void update_read(struct update_codec *codec, struct wire_reader
 	if (head & HEAD_LAG)
 		in->is_malformed |=
 			__builtin_mul_overflow(wire_read_number(in), MILLISECOND, &next.lag);
-	if (message->kind == MESSAGE_UPDATE)
-		read_value(&memory.digits, extras, in, &update->reading.value);
+	if (message->kind == MESSAGE_UPDATE && extras & EXTRA_TUPLE)
+		tuple_read(&next.tuples, update->slot, in, &update->reading.value);
+	else if (message->kind == MESSAGE_UPDATE)
+		digits_read(&memory.digits, extras & EXTRA_TEXT, in, &update->reading.value);
 	if (in->is_short || in->is_malformed)
 		return;
 	next.slot = update->slot;
@@ -325,9 +313,9 @@ __attribute__((flatten)) void update_read_run(struct update_codec *codec, struct
                                               struct news_run *run)
 {
 	const uint8_t *start = (const uint8_t *)input.bytes, *at = start, *end = at + input.length;
-	size_t count = 0;
+	size_t count = 0, most = NEWS_RUN_LENGTH;
 
-	for (; count < NEWS_RUN_LENGTH && at < end && *at >= UPDATE_LEAST_HEAD; count++) {
+	for (; count < most && at < end && *at >= UPDATE_LEAST_HEAD; count++) {
 		const uint8_t *next = read_in_burst(codec, at, end, &run->messages[count]);
 
 		if (!next) {
@@ -337,6 +325,9 @@ __attribute__((flatten)) void update_read_run(struct update_codec *codec, struct
 			if (in.is_short || in.is_malformed)
 				break;
 			next = in.at;
+			if (run->messages[count].kind == MESSAGE_UPDATE &&
+			    run->messages[count].update.reading.value.kind == VALUE_TUPLE)
+				most = 0;
 		}
 		run->starts[count + 1] = (uint16_t)(next - start);
 		at = next;

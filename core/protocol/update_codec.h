@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/protocol/message.h"
-#include "core/protocol/wire.h"
+#include "core/protocol/tuple_codec.h"
 
 enum {
 	UPDATE_LEAST_HEAD = 0x40, /* the first byte of any other message is less */
-	UPDATE_MAX_SIZE = 2 + 6 * WIRE_NUMBER_SIZE + 2 * WIRE_RADIUS_SIZE + VALUE_MAX_LENGTH,
+	UPDATE_MAX_SIZE = 2 + 6 * WIRE_NUMBER_SIZE + 2 * WIRE_RADIUS_SIZE + TUPLE_CODEC_MAX_SIZE,
 };
 
 /* What has passed on one direction of a link. All zeros is the start. */
@@ -18,6 +18,7 @@ struct update_codec {
 	uint64_t sequence;
 	nanos time;
 	nanos lag;
+	struct tuple_codec *tuples; /* NULL until one passes */
 };
 
 enum { NEWS_RUN_LENGTH = 16 };
@@ -35,5 +36,8 @@ void update_codec_clear(struct update_codec *codec);
 uint8_t *update_write(struct update_codec *codec, const struct message *message, uint8_t *out);
 /* Remembers the update only if it is whole and well formed. */
 void update_read(struct update_codec *codec, struct wire_reader *in, struct message *message);
-/* Reads as many as are whole and well formed, until the run is full or another message comes. */
+/*
+ * Reads as many as are whole and well formed, until the run is full or another message comes. A
+ * tuple lasts only until the next is read, so it ends the run too.
+ */
 void update_read_run(struct update_codec *codec, struct span input, struct news_run *run);

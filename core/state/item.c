@@ -5,6 +5,7 @@
 #include "core/protocol/limits.h"
 #include "core/state/replay.h"
 #include "core/value/sample_stream.h"
+#include "core/value/tuple.h"
 
 static bool is_named(const void *item, const void *name)
 {
@@ -74,6 +75,7 @@ void item_deallocate(struct item *item)
 	if (membership->kind->clear_item)
 		membership->kind->clear_item(item);
 	g_clear_pointer(&item->replay, replay_free);
+	value_clear(&item->reading.value);
 	g_free(item->policy_state);
 	table_remove(&membership->items, span_hash(item->name), item);
 	g_free(item);
@@ -117,11 +119,11 @@ void item_destroy_all(struct membership *membership)
 void item_set_reading(struct item *item, const struct value *value, uint64_t sequence, nanos time)
 {
 	item->version += !value_same(&item->reading.value, value);
-	item->reading.value = *value;
+	value_assign(&item->reading.value, value);
 	item->reading.sequence = sequence;
 	item->reading.time = time;
 	item->possible = interval_possible(value, item->bound);
-	if (item->replay)
+	if (item->replay && value->kind != VALUE_TUPLE)
 		replay_add(item->replay, &item->reading, item->node->now,
 		           item->node->now + item->node->stale_after / 2);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/value/interval.h"
+#include "core/value/tuple.h"
 
 /* What differences are taken of: the value's amount, or UNBOUNDED if it cannot be measured. */
 static inline fixed difference_term(const struct value *value)
@@ -26,6 +26,16 @@ static inline fixed difference_between(fixed truth, fixed held)
 	if (truth == held)
 		return 0;
 	return held == UNBOUNDED ? UNBOUNDED : difference_add(truth, -held);
+}
+
+/* Between tuples, it is that of the part which differs most. */
+static inline fixed difference_of(const struct value *truth, const struct value *held)
+{
+	unsigned part =
+		G_UNLIKELY(truth->kind == VALUE_TUPLE) ? tuple_furthest_part(truth, held) : 0;
+
+	return difference_between(difference_term(value_part(truth, part)),
+	                          difference_term(value_part(held, part)));
 }
 
 static inline bool difference_exceeds(fixed difference, fixed radius)

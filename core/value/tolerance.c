@@ -65,7 +65,7 @@ G_GNUC_NO_INLINE static fixed share_of_any(fixed percent, const struct value *he
 	mp_limb_t product[2 * LIMBS];
 	fixed result = 0;
 
-	if (!value_is_measurable(held))
+	if (!value_kind_has_size(held->kind))
 		return 0;
 	to_limbs(size, ABS(held->amount));
 	to_limbs(share, percent);

@@ -143,7 +143,7 @@ static bool read_exponent(const char *at, const char *end, int *magnitude)
 static bool read_scientific(const struct value *value, struct scientific *number)
 {
 	const char *at = value->text;
-	const char *end = at + value_text(value).length;
+	const char *end = at + MIN(value->length, VALUE_MAX_LENGTH);
 	bool past_point = false;
 	bool has_digit = false;
 
@@ -194,6 +194,14 @@ static bool spells_nan(const char *at, const char *end)
 	return false;
 }
 
+static bool refuse_tuple(struct span text, GError **error)
+{
+	return error_set(error,
+	                 "%s is a tuple, and a value is one number; publish the parts as items in "
+	                 "one batch, and subscribe to =[A,B]",
+	                 quote_span(text).text);
+}
+
 G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 {
 	const char *end = value->text + value->length;
@@ -203,6 +211,8 @@ G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 		*value = value_nan;
 		return true;
 	}
+	if (value->text[0] == '[')
+		return refuse_tuple(span_between(value->text, end), error);
 	if (!read_scientific(value, &number))
 		return error_set(error, "%s is not a decimal number, like 101.10, -3 or 1.5e-7",
 		                 quote_bytes(value->text, value->length).text);
@@ -216,6 +226,8 @@ G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 
 G_GNUC_NO_INLINE static bool refuse_length(const char *text, size_t length, GError **error)
 {
+	if (text[0] == '[')
+		return refuse_tuple((struct span){text, length}, error);
 	return error_set(error, "%s is longer than the %d characters that a value may have",
 	                 quote_bytes(text, length).text, VALUE_MAX_LENGTH);
 }
@@ -235,11 +247,22 @@ void value_note_if_plain(struct value *value)
 	value->is_plain = read_plain(value, value->text, value->length);
 }
 
+static bool same_parts(const struct tuple *a, const struct tuple *b)
+{
+	bool is_same = a->count == b->count;
+
+	for (unsigned i = 0; is_same && i < a->count; i++)
+		is_same = value_same(&a->parts[i], &b->parts[i]);
+	return is_same;
+}
+
 bool value_same_digits(const struct value *a, const struct value *b)
 {
 	struct scientific first;
 	struct scientific second;
 
+	if (a->kind == VALUE_TUPLE)
+		return same_parts(a->tuple, b->tuple);
 	read_scientific(a, &first);
 	read_scientific(b, &second);
 	return first.negative == second.negative && first.magnitude == second.magnitude &&
@@ -252,13 +275,14 @@ double value_to_double(const struct value *value)
 	return value_is_number(value) ? g_ascii_strtod(value->text, NULL) : NAN;
 }
 
-char *value_write_json(const struct value *value, char out[static VALUE_MAX_JSON_LENGTH])
+char *value_write_json(const struct value *value, char *out)
 {
-	const char *at = value->text;
+	const char *at = value_text(value).bytes;
 	const char *end = at + value_text(value).length;
 
 	if (!value_is_number(value))
-		return mempcpy(out, "null", strlen("null"));
+		return value->kind == VALUE_TUPLE ? mempcpy(out, at, (size_t)(end - at))
+		                                  : mempcpy(out, "null", strlen("null"));
 	if (skip_sign(&at, end))
 		*out++ = '-';
 	while (at[0] == '0' && is_digit(at[1]))

@@ -12,11 +12,13 @@ __extension__ typedef __int128 fixed __attribute__((aligned(8)));
 #define FIXED_ONE ((fixed)1000000000000000000)
 #define FIXED_MAX ((((fixed)1 << 126) - 1) * 2 + 1)
 
-enum { FIXED_PLACES = 18, VALUE_MAX_LENGTH = 64 };
+enum { FIXED_PLACES = 18, VALUE_MAX_LENGTH = 64, VALUE_MAX_JSON_LENGTH = VALUE_MAX_LENGTH + 1 };
+enum { TUPLE_MAX_PARTS = 8, TUPLE_MAX_LENGTH = TUPLE_MAX_PARTS * (VALUE_MAX_JSON_LENGTH + 1) + 1 };
 
 enum value_kind {
 	VALUE_ABSENT,  /* never published, or deleted */
 	VALUE_NAN,     /* no value can be vouched for */
+	VALUE_TUPLE,   /* several numbers of one instant; see core/value/tuple.h */
 	VALUE_HUGE,    /* 10^20 or more in size, which `amount` cannot hold */
 	VALUE_ROUNDED, /* has digits past the 18th place, which `amount` leaves out */
 	VALUE_EXACT,
@@ -31,8 +33,11 @@ enum { PLAIN_MOST_PLACES = 17 };
 
 /* All zeros is the absent value. */
 struct value {
-	fixed amount;
-	int64_t count; /* if it is plain */
+	fixed amount; /* of a tuple: the size of its smallest part */
+	union {
+		int64_t count; /* if it is plain */
+		struct tuple *tuple;
+	};
 	uint8_t places;
 	bool is_plain;
 	uint8_t kind;
@@ -40,16 +45,27 @@ struct value {
 	char text[VALUE_MAX_LENGTH + 1];
 };
 
+/* It never changes. Its text, which is JSON, follows its parts. */
+struct tuple {
+	uint32_t references;
+	uint16_t count;
+	uint16_t length; /* of the text */
+	struct value parts[];
+};
+
 extern const struct value value_nan;
 
-#define VALUE_OF_DIGIT(digit)                                              \
-	{                                                                  \
-		FIXED_ONE *(digit), digit, 0, true, VALUE_EXACT, 1, #digit \
+#define VALUE_OF_DIGIT(digit)                                                \
+	{                                                                    \
+		FIXED_ONE *(digit), {digit}, 0, true, VALUE_EXACT, 1, #digit \
 	}
 
-/* The value as it was written. It always fits in VALUE_MAX_LENGTH bytes, whatever `length` says. */
+/* The value as it was written, ending in a NUL. Only a tuple's is longer than VALUE_MAX_LENGTH. */
 static inline struct span value_text(const struct value *value)
 {
+	if (G_UNLIKELY(value->kind == VALUE_TUPLE))
+		return (struct span){(const char *)(value->tuple->parts + value->tuple->count),
+		                     value->tuple->length};
 	return (struct span){value->text, MIN(value->length, VALUE_MAX_LENGTH)};
 }
 
@@ -69,7 +85,7 @@ static inline fixed plain_amount(int64_t count, unsigned places)
 	return (fixed)count * value_powers_of_ten[FIXED_PLACES - places];
 }
 
-/* Compares two numbers by their text, which is slow. */
+/* Compares two numbers by their text, or two tuples by their parts, which is slow. */
 bool value_same_digits(const struct value *a, const struct value *b);
 
 /* Whether they are the same number, however written. NaN is the same as NaN. */
@@ -77,26 +93,42 @@ static inline bool value_same(const struct value *a, const struct value *b)
 {
 	if (a->amount != b->amount || a->kind != b->kind)
 		return false;
-	return (a->kind != VALUE_HUGE && a->kind != VALUE_ROUNDED) || value_same_digits(a, b);
+	return a->kind < VALUE_TUPLE || a->kind == VALUE_EXACT || value_same_digits(a, b);
 }
 
 /* The nearest double, or NAN. */
 double value_to_double(const struct value *value);
 
-enum { VALUE_MAX_JSON_LENGTH = VALUE_MAX_LENGTH + 1 };
+/* At least as many bytes as value_write_json() writes. */
+static inline size_t value_json_size(const struct value *value)
+{
+	return value->kind == VALUE_TUPLE ? TUPLE_MAX_LENGTH : VALUE_MAX_JSON_LENGTH;
+}
 
 /* Writes the digits as JSON allows them (".5" as 0.5, NaN as null), and returns their end. */
-char *value_write_json(const struct value *value, char out[static VALUE_MAX_JSON_LENGTH]);
+char *value_write_json(const struct value *value, char *out);
 
 static inline bool value_is_number(const struct value *value)
 {
 	return value->kind >= VALUE_HUGE;
 }
 
+/* Whether it is a number, or a tuple of them. */
+static inline bool value_has_numbers(const struct value *value)
+{
+	return value->kind >= VALUE_TUPLE;
+}
+
 /* Whether `amount` tells how far it lies from another value. */
 static inline bool value_is_measurable(const struct value *value)
 {
 	return value->kind >= VALUE_ROUNDED;
+}
+
+/* Whether `amount` is a size that a percentage can be taken of. */
+static inline bool value_kind_has_size(enum value_kind kind)
+{
+	return kind >= VALUE_ROUNDED || kind == VALUE_TUPLE;
 }
 
 static inline double fixed_to_double(fixed amount)

@@ -1,6 +1,7 @@
 #include "lab/sim/trace_evaluator.h"
 
 #include "common/span_table.h"
+#include "core/value/tuple.h"
 #include "query/query.h"
 
 struct recorded_item {
@@ -15,6 +16,11 @@ struct definition {
 	/* Its value before the first row. It is written only if the first instant leaves it so. */
 	struct value initial;
 	bool has_begun;
+
+	/* Rows of one time are one instant, so a tuple is written only after the last of them. */
+	bool is_tuple;
+	struct value latest;
+	struct value written;
 };
 
 struct trace_evaluator {
@@ -26,6 +32,7 @@ struct trace_evaluator {
 	struct queries *queries;
 	struct trace_writer *writer; /* NULL until the run */
 	nanos now;
+	bool has_tuples;
 };
 
 static void *follow(void *context, struct span name, struct query_input *input, GError **error)
@@ -67,6 +74,12 @@ static void take_result(void *context, void *owner, const struct value *value)
 	struct trace_evaluator *evaluator = context;
 	struct definition *definition = owner;
 
+	definition->is_tuple |= value->kind == VALUE_TUPLE;
+	if (definition->is_tuple) {
+		evaluator->has_tuples = true;
+		value_assign(&definition->latest, value);
+		return;
+	}
 	definition->initial = evaluator->writer ? value_nan : *value;
 	definition->has_begun |= evaluator->writer && value_is_number(value);
 	if (definition->has_begun)
@@ -74,9 +87,13 @@ static void take_result(void *context, void *owner, const struct value *value)
 		                 value);
 }
 
-static void definition_free(void *definition)
+static void definition_free(void *data)
 {
-	g_free(((struct definition *)definition)->name);
+	struct definition *definition = data;
+
+	value_clear(&definition->latest);
+	value_clear(&definition->written);
+	g_free(definition->name);
 	g_free(definition);
 }
 
@@ -147,14 +164,30 @@ static void write_initial_values(struct trace_evaluator *evaluator)
 	}
 }
 
+static void write_tuples(struct trace_evaluator *evaluator)
+{
+	for (guint i = 0; evaluator->has_tuples && i < evaluator->definitions->len; i++) {
+		struct definition *definition = evaluator->definitions->pdata[i];
+
+		definition->has_begun |= value_has_numbers(&definition->latest);
+		if (!definition->has_begun || value_same(&definition->latest, &definition->written))
+			continue;
+		trace_writer_add(evaluator->writer, evaluator->now, span_of(definition->name),
+		                 &definition->latest);
+		value_assign(&definition->written, &definition->latest);
+	}
+}
+
 /* Windows change between rows as old values leave them, so timers run at their own times. */
 static void pass_time(struct trace_evaluator *evaluator, nanos until)
 {
 	if (evaluator->now == trace_extent(evaluator->trace).first)
 		write_initial_values(evaluator);
+	write_tuples(evaluator);
 	while (queries_deadline(evaluator->queries) < until) {
 		evaluator->now = MAX(evaluator->now, queries_deadline(evaluator->queries));
 		queries_advance(evaluator->queries, evaluator->now);
+		write_tuples(evaluator);
 	}
 	evaluator->now = until;
 }

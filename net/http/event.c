@@ -29,10 +29,11 @@ static char *write_seconds(char *out, nanos time)
 	return digit_word_put(out + 1, digit_word(positive % SECOND / MICROSECOND), TIME_PLACES);
 }
 
-size_t http_event_size_bound(struct span item, struct span channel)
+size_t http_event_size_bound(struct span item, const struct reading *reading, struct span channel)
 {
-	return sizeof("{'item':'','value':,'time':,'channel':''}") + VALUE_MAX_JSON_LENGTH +
-	       TIME_MAX_LENGTH + 2 * (item.length + channel.length);
+	return sizeof("{'item':'','value':,'time':,'channel':''}") +
+	       value_json_size(&reading->value) + TIME_MAX_LENGTH +
+	       2 * (item.length + channel.length);
 }
 
 char *http_event_write(char *out, struct span item, const struct reading *reading,
@@ -51,7 +52,7 @@ void http_event_append(GString *text, struct span item, const struct reading *re
 	const struct span no_channel = {0};
 	size_t start = text->len;
 
-	g_string_set_size(text, start + http_event_size_bound(item, no_channel));
+	g_string_set_size(text, start + http_event_size_bound(item, reading, no_channel));
 	const char *end = http_event_write(text->str + start, item, reading, no_channel);
 
 	g_string_truncate(text, (size_t)(end - text->str));

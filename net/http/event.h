@@ -5,7 +5,7 @@
 #include "core/value/reading.h"
 
 /* At least as many bytes as http_event_write() will write. */
-size_t http_event_size_bound(struct span item, struct span channel);
+size_t http_event_size_bound(struct span item, const struct reading *reading, struct span channel);
 
 /* Writes {"item", "value", "time"}, with "channel" unless that is empty, and returns the end. */
 char *http_event_write(char *out, struct span item, const struct reading *reading,

@@ -1,6 +1,7 @@
 /* /items: the items that match a search, the closest first, up to a limit. */
 #include "common/span_table.h"
 #include "core/state/item.h"
+#include "core/value/tuple.h"
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
@@ -53,6 +54,12 @@ static int compare_entries(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpoin
 	return order ? order : (first.length > second.length) - (first.length < second.length);
 }
 
+static void entry_free(void *entry)
+{
+	value_clear(&((struct entry *)entry)->reading.value);
+	g_free(entry);
+}
+
 static GSequenceIter *last_of(GSequence *entries)
 {
 	return g_sequence_iter_prev(g_sequence_get_end_iter(entries));
@@ -64,6 +71,7 @@ static void keep(struct listing *listing, const struct entry *entry)
 
 	kept->closeness = entry->closeness;
 	kept->reading = entry->reading;
+	value_keep(&kept->reading.value);
 	work_charge(&listing->node->work, WORK_STEP);
 	if (listing->worst)
 		g_sequence_remove(last_of(listing->entries));
@@ -200,7 +208,7 @@ void route_get_listing(struct exchange *exchange)
 	                         .awaits_same = *search,
 	                         .limit = limit,
 	                         .deadline = node->now + exchange->site->timeouts.search,
-	                         .entries = g_sequence_new(g_free)};
+	                         .entries = g_sequence_new(entry_free)};
 	job_start(&node->work, &exchange->listing->job, search_some);
 	if (exchange->listing)
 		exchange->listing->is_awaited = true;

@@ -42,8 +42,9 @@ static void send_text(struct stream *stream, const char *text)
 static void encode(struct chunk *chunk, const struct delivery *delivery)
 {
 	struct span channel = delivery->channel->text;
-	char *out = chunk_open(chunk, sizeof("data: \n\n") +
-	                                      http_event_size_bound(delivery->item, channel));
+	char *out = chunk_open(
+		chunk, sizeof("data: \n\n") +
+			       http_event_size_bound(delivery->item, delivery->reading, channel));
 
 	out = http_event_write(stpcpy(out, "data: "), delivery->item, delivery->reading, channel);
 	chunk_close(chunk, stpcpy(out, "\n\n"));

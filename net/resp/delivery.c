@@ -22,7 +22,7 @@ static size_t payload_size_bound(const struct reading *reading)
 G_GNUC_NO_INLINE static char *put_stamped(char *out, const struct reading *reading)
 {
 	struct span value = value_text(&reading->value);
-	char stamped[sizeof(reading->value.text) + MAX_STAMPS];
+	char stamped[TUPLE_MAX_LENGTH + MAX_STAMPS];
 	char *end = short_span_put(stamped, value);
 
 	*end = ' ';

@@ -1,6 +1,7 @@
 #include "tests/combiner/sites.h"
 
 #include "core/protocol/delegated.h"
+#include "core/value/tuple.h"
 #include "source/publish.h"
 #include "tests/support/testing.h"
 
@@ -41,6 +42,7 @@ static void reader_free(void *data)
 
 	site_enter(reader->site);
 	subscriber_clear(&reader->subscriber);
+	value_clear(&reader->held);
 	g_string_free(reader->received, true);
 	g_free(reader);
 }
@@ -133,9 +135,9 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	struct reader *reader = (struct reader *)subscriber;
 
 	reader->sites->latest = reader;
-	reader->held = delivery->reading->value;
+	value_assign(&reader->held, &delivery->reading->value);
 	g_string_append_printf(reader->received, "%s%s", reader->received->len ? " " : "",
-	                       reader->held.text);
+	                       value_text(&reader->held).bytes);
 	return true;
 }
 

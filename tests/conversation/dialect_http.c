@@ -135,7 +135,8 @@ static void take_event(struct deliveries *deliveries, const char *json)
 	g_assert(json_object_is_type(json_object_object_get(event, "time"), json_type_double));
 	g_assert(!json_object_is_type(value, json_type_string));
 	/* JSON's form of a value, with a 0 before the point, may be too long to parse as one. */
-	const char *digits = value ? json_object_get_string(value) : "NaN";
+	const char *digits =
+		value ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN) : "NaN";
 
 	deliveries_add(
 		deliveries, span_of(json_object_get_string(channel)),

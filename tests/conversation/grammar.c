@@ -130,12 +130,25 @@ static void append_term(struct script *script, GString *out, int depth)
 	}
 }
 
+static void append_tuple(struct script *script, GString *out)
+{
+	g_string_append_c(out, '[');
+	for (size_t others = script_choose(script, TUPLE_MAX_PARTS + 1); others > 0; others--)
+		g_string_append(out, script_word(script, "A,", "B,", "1,"));
+	append_term(script, out, 0);
+	g_string_append_c(out, ']');
+}
+
 static void append_expression(struct script *script, GString *out)
 {
 	size_t start = out->len;
 	size_t nesting = script_one_in(script, 16) ? near(script, EXPRESSION_MAX_NESTING) : 0;
 
 	g_string_append_c(out, '=');
+	if (script_one_in(script, 6)) {
+		append_tuple(script, out);
+		return;
+	}
 	pad(out, "(", out->len + nesting);
 	append_term(script, out, 0);
 	pad(out, ")", out->len + nesting);

@@ -1,6 +1,7 @@
 /* The link protocol's bytes: what goes in comes out, and it is small. */
 #include "core/protocol/codec.h"
 #include "core/protocol/fields.h"
+#include "core/value/tuple.h"
 #include "tests/support/testing.h"
 
 struct wire {
@@ -52,10 +53,10 @@ static size_t pass_update(struct wire *wire, struct update sent, const char *tex
 {
 	const struct update *got = &wire->received.update;
 
-	assert_true(!text[0] || value_parse(&sent.reading.value, text, strlen(text), NULL));
+	assert_true(!text[0] || value_parse_any(&sent.reading.value, span_of(text)));
 	size_t size = pass(wire, &(struct message){MESSAGE_UPDATE, .update = sent});
 
-	assert_string_equal(got->reading.value.text, text);
+	assert_string_equal(value_text(&got->reading.value).bytes, text);
 	assert_true(value_same(&got->reading.value, &sent.reading.value));
 	assert_true(got->slot == sent.slot && got->request == sent.request);
 	assert_true(got->bound == sent.bound && got->tag == sent.tag);
@@ -63,6 +64,7 @@ static size_t pass_update(struct wire *wire, struct update sent, const char *tex
 	            got->reading.time == sent.reading.time);
 	assert_in_range(got->lag, MAX(sent.lag - MILLISECOND, 0),
 	                sent.lag + sent.lag / 16 + MILLISECOND);
+	value_clear(&sent.reading.value);
 	return size;
 }
 
@@ -105,6 +107,10 @@ static void update_arrives_digit_for_digit(void **state)
 	                                     "99999999999999999",
 	                                     "-99999999999999999",
 	                                     "123456789012345678901234567890.5",
+	                                     "[101.10,101.2]",
+	                                     "[101.1,1E3,-3]",
+	                                     "[123456789012345678901234567890.5]",
+	                                     "[1,2,3,4,5,6,7,0.80]",
 	                                     "0.10",
 	                                     "-3"};
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -180,6 +186,15 @@ static void next_tick_of_a_burst_takes_three_bytes(void **state)
 	update.reading.sequence += 1;
 	update.reading.time += 5200 * MICROSECOND;
 	assert_int_equal(pass_update(*state, update, "101.09"), 5);
+}
+
+static void next_quote_takes_seven_bytes(void **state)
+{
+	struct update update = {.slot = 99, .reading.sequence = 1000};
+
+	pass_update(*state, update, "[101.15,101.17]");
+	update.reading.sequence += 3;
+	assert_int_equal(pass_update(*state, update, "[101.2,101.21]"), 7);
 }
 
 static void each_further_doubt_of_a_run_takes_one_byte(void **state)
@@ -306,6 +321,7 @@ int main(void)
 		on_a_wire(update_arrives_digit_for_digit),
 		on_a_wire(every_field_of_every_other_message_arrives),
 		on_a_wire(next_tick_of_a_burst_takes_three_bytes),
+		on_a_wire(next_quote_takes_seven_bytes),
 		on_a_wire(each_further_doubt_of_a_run_takes_one_byte),
 		on_a_wire(news_is_the_same_in_runs_wherever_the_input_is_cut),
 		on_a_wire(name_costs_only_where_it_differs_from_the_last),

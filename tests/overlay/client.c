@@ -5,6 +5,7 @@ static void view_free(gpointer pointer)
 {
 	struct view *view = pointer;
 
+	value_clear(&view->held);
 	g_free(view->item);
 	g_string_free(view->received, TRUE);
 	g_free(view);
@@ -33,6 +34,13 @@ static bool may_have_rematched(const struct view *view, const GArray *history)
 	return false;
 }
 
+/* A part that is published again in another spelling may show in either. */
+static bool is_as_published(const struct value *value, const struct value *published)
+{
+	return value->kind == VALUE_TUPLE ? value_same(value, published)
+	                                  : g_str_equal(value->text, published->text);
+}
+
 /* After a NaN, the number from before it may come again. */
 static void check_order(struct client *client, struct view *view, const struct reading *reading)
 {
@@ -42,19 +50,21 @@ static void check_order(struct client *client, struct view *view, const struct r
 
 	if (value->kind != VALUE_HUGE && value_same(value, &view->held) &&
 	    !may_have_rematched(view, history))
-		overlay_violate(client->overlay, "%s got %s twice", view->item, value->text);
+		overlay_violate(client->overlay, "%s got %s twice", view->item,
+		                value_text(value).bytes);
 	if (client->overlay->forbids_nan && value->kind == VALUE_NAN &&
 	    reading->sequence == SEQUENCE_NONE)
 		overlay_violate(client->overlay, "%s at %s went NaN for no reason", view->item,
 		                client->site->address);
-	if (!history || !value_is_number(value))
+	if (!history || !value_has_numbers(value))
 		return;
 	while (place < history->len &&
-	       strcmp(g_array_index(history, struct reading, place).value.text, value->text) != 0)
+	       !is_as_published(value, &g_array_index(history, struct reading, place).value))
 		place++;
 	if (place == history->len)
 		overlay_violate(client->overlay, "%s at %s went backwards, from %s to %s",
-		                view->item, client->site->address, view->held.text, value->text);
+		                view->item, client->site->address, value_text(&view->held).bytes,
+		                value_text(value).bytes);
 	view->place = MIN(place + 1, history->len);
 }
 
@@ -64,9 +74,9 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	struct view *view = view_of(client, delivery->channel, delivery->item.bytes);
 
 	check_order(client, view, delivery->reading);
-	view->held = delivery->reading->value;
+	value_assign(&view->held, &delivery->reading->value);
 	g_string_append_printf(view->received, "%s%s", view->received->len ? " " : "",
-	                       view->held.text);
+	                       value_text(&view->held).bytes);
 	return !client->is_slow;
 }
 
@@ -110,7 +120,7 @@ void client_subscribe(struct client *client, const char *text)
 
 	assert_non_null(channel);
 	/* So that a copy which never comes is noticed. */
-	if (kind_of(text) == CHANNEL_ITEM && text[0] != '=')
+	if (kind_of(text) == CHANNEL_ITEM && (text[0] != '=' || g_str_equal(item, TUPLE)))
 		view_of(client, channel, item);
 	subscriber_add(&client->subscriber, channel);
 	channel_release(node, channel);

@@ -44,7 +44,8 @@ static void print_journey(const struct journey *journey)
 			line, " #%" PRIu64 " bound %g lag %g tag %g sequence %" PRIu64 " %s",
 			news->request, fixed_to_double(news->bound), nanos_to_seconds(news->lag),
 			fixed_to_double(news->tag), news->reading.sequence,
-			news->reading.value.text);
+			message->kind == MESSAGE_UPDATE ? value_text(&news->reading.value).bytes
+							: "");
 	print_message("%.4f %s > %s: kind %d%s\n", nanos_to_seconds(journey->sent),
 	              journey->from->address, journey->to->address, message->kind, line->str);
 }
@@ -128,6 +129,11 @@ int overlay_finish_story(void **state)
 	return 0;
 }
 
+static void clear_reading(void *reading)
+{
+	value_clear(&((struct reading *)reading)->value);
+}
+
 void overlay_record(struct overlay *overlay, const char *item, const struct value *value)
 {
 	GArray *history = g_hash_table_lookup(overlay->histories, item);
@@ -135,8 +141,10 @@ void overlay_record(struct overlay *overlay, const char *item, const struct valu
 
 	if (!history) {
 		history = g_array_new(FALSE, FALSE, sizeof(struct reading));
+		g_array_set_clear_func(history, clear_reading);
 		g_hash_table_insert(overlay->histories, g_strdup(item), history);
 	}
+	value_keep(&reading.value);
 	g_array_append_val(history, reading);
 }
 
@@ -255,6 +263,17 @@ void overlay_drain(struct overlay *overlay)
 		overlay_violate(overlay, "the overlay never fell quiet");
 }
 
+static void record_tuple(struct overlay *overlay)
+{
+	const struct value parts[] = {*overlay_truth(overlay, "A"), *overlay_truth(overlay, "B"),
+	                              *overlay_truth(overlay, "C")};
+	struct value tuple;
+
+	value_from_parts(&tuple, parts, G_N_ELEMENTS(parts));
+	overlay_record(overlay, TUPLE, &tuple);
+	value_clear(&tuple);
+}
+
 void overlay_publish(struct overlay *overlay, const char *item, const char *text)
 {
 	struct site *owner = overlay_owner(overlay, item);
@@ -262,6 +281,8 @@ void overlay_publish(struct overlay *overlay, const char *item, const char *text
 
 	assert_true(value_parse(&value, text, strlen(text), NULL));
 	overlay_record(overlay, item, &value);
+	if (overlay->records_tuple)
+		record_tuple(overlay);
 	site_enter(owner);
 	assert_true(source_publish(owner->source, span_of(item), &value, NULL) >= 0);
 }
@@ -315,18 +336,29 @@ void overlay_violate(struct overlay *overlay, const char *format, ...)
 }
 
 /* Written out here, so that the test does not lean on the intervals that it tests. */
-static bool is_within(const struct view *view, const struct value *truth)
+static bool part_is_within(const struct view *view, const struct value *held,
+                           const struct value *truth)
 {
 	if (truth->kind == VALUE_ABSENT)
-		return !value_is_number(&view->held);
-	if (view->held.kind != VALUE_EXACT || truth->kind != VALUE_EXACT)
-		return value_same(&view->held, truth);
-	fixed error = ABS(view->held.amount - truth->amount);
+		return !value_is_number(held);
+	if (held->kind != VALUE_EXACT || truth->kind != VALUE_EXACT)
+		return value_same(held, truth);
+	fixed error = ABS(held->amount - truth->amount);
 	fixed tolerance = view->tolerance.amount;
 
 	if (view->tolerance.is_percent)
-		tolerance = ABS(view->held.amount) / 1000000000 * (tolerance / 1000000000) / 100;
+		tolerance = ABS(held->amount) / 1000000000 * (tolerance / 1000000000) / 100;
 	return error == 0 || error < tolerance;
+}
+
+static bool is_within(const struct view *view, const struct value *truth)
+{
+	unsigned count = view->held.kind == VALUE_TUPLE ? view->held.tuple->count : 1;
+
+	for (unsigned i = 0; i < count; i++)
+		if (!part_is_within(view, value_part(&view->held, i), value_part(truth, i)))
+			return false;
+	return true;
 }
 
 static bool was_within(const struct overlay *overlay, const struct view *view, nanos since)
@@ -359,16 +391,16 @@ static void check_views(struct overlay *overlay, nanos window)
 			const struct view *view = value;
 			const struct value *truth = overlay_truth(overlay, view->item);
 			bool is_good =
-				window ? !value_is_number(&view->held) ||
+				window ? !value_has_numbers(&view->held) ||
 						 was_within(overlay, view,
 			                                    network_now(overlay->network) - window)
 				       : is_within(view, truth);
 
 			if (!is_good)
-				overlay_violate(overlay,
-				                "%s at %s holds \"%s\" and the source \"%s\"",
-				                (char *)key, client->site->address, view->held.text,
-				                truth->text);
+				overlay_violate(
+					overlay, "%s at %s holds \"%s\" and the source \"%s\"",
+					(char *)key, client->site->address,
+					value_text(&view->held).bytes, value_text(truth).bytes);
 		}
 	}
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "core/clients/subscriber.h"
+#include "core/value/tuple.h"
 #include "lab/sim/network.h"
+
+/* If an overlay records_tuple, overlay_publish() keeps the history of this too. */
+#define TUPLE "=[A,B,C]"
 
 struct overlay {
 	struct network *network;
@@ -18,7 +22,8 @@ struct overlay {
 	nanos longest_delay;
 	bool is_verbose;  /* VERBOSE=1 prints every message */
 	bool forbids_nan; /* other than one that was published */
-	char *violation;  /* the first, or NULL */
+	bool records_tuple;
+	char *violation; /* the first, or NULL */
 
 	void (*arrived)(struct overlay *overlay, const struct journey *journey);
 	void (*sent)(struct overlay *overlay, const struct journey *journey);

@@ -257,6 +257,9 @@ static char *any_channel(struct play *play)
 
 	if (play->feeds && below(play, 4))
 		return g_strdup(fed[below(play, G_N_ELEMENTS(fed))]);
+	if (play->rules.has_tuple && below(play, 4))
+		return g_strdup_printf(TUPLE "@%s",
+		                       tolerances[below(play, G_N_ELEMENTS(tolerances))]);
 	return g_strdup_printf("%s@%s", below(play, 12) ? items[below(play, ITEMS)] : "*",
 	                       tolerances[below(play, G_N_ELEMENTS(tolerances))]);
 }
@@ -598,6 +601,7 @@ char *play(struct play_rules rules, struct traps *traps)
 
 	overlay->context = &play;
 	overlay->forbids_nan = rules.is_calm;
+	overlay->records_tuple = rules.has_tuple;
 	overlay->sent = note_sent;
 	overlay->arrived = note_arrived;
 	overlay->longest_delay = (1 + below(&play, 20)) * MILLISECOND;

@@ -41,6 +41,7 @@ struct play_rules {
 	bool has_several_sources; /* which also join, and are retired */
 	bool has_feeds;           /* publishers that hold items, publish batches, delete and die */
 	bool is_calm;             /* not even a link is choked, so nothing may go NaN by itself */
+	bool has_tuple;           /* most clients follow one of all the items */
 	bool has_naive_filter;
 };
 

@@ -69,6 +69,19 @@ static void churn_alone_makes_nothing_nan(void **state)
 	assert_true(play_all((struct play_rules){.is_calm = true}, DEFAULT_SEEDS).moves > 0);
 }
 
+static void each_part_of_a_tuple_keeps_the_promise(void **state)
+{
+	struct play_rules rough = {.has_tuple = true,
+	                           .has_breaks = true,
+	                           .has_faults = true,
+	                           .has_thin_uplinks = true};
+
+	assert_true(
+		play_all((struct play_rules){.has_tuple = true, .is_calm = true}, DEFAULT_SEEDS / 4)
+			.moves > 0);
+	assert_true(play_all(rough, DEFAULT_SEEDS / 2).repairs > 0);
+}
+
 static void naive_filter_is_caught(void **state)
 {
 	struct traps traps = {0};
@@ -90,6 +103,7 @@ int main(void)
 		cmocka_unit_test(promise_holds_through_breaks_and_faults_on_thin_links),
 		cmocka_unit_test(promise_holds_while_work_waits_for_later_slices),
 		cmocka_unit_test(churn_alone_makes_nothing_nan),
+		cmocka_unit_test(each_part_of_a_tuple_keeps_the_promise),
 		cmocka_unit_test(naive_filter_is_caught),
 	};
 

@@ -1,5 +1,7 @@
 #include "tests/query/host.h"
 
+#include "core/value/tuple.h"
+
 struct host_item {
 	struct span name;
 	struct value value;
@@ -67,12 +69,13 @@ static void take_result(void *context, void *owner, const struct value *value)
 	g_assert_true(value->kind != VALUE_ABSENT);
 	g_assert_true(!value_same(value, &watch->latest) ||
 	              ((struct host *)context)->allows_repeats);
-	g_assert_true(value_parse(&reread, value->text, value->length, NULL));
+	g_assert_true(value_parse_any(&reread, value_text(value)));
 	g_assert_true(reread.is_plain == value->is_plain);
-	g_assert_true(!value_is_number(value) || value_same(value, &reread));
-	watch->latest = *value;
+	g_assert_true(!value_has_numbers(value) || value_same(value, &reread));
+	value_clear(&reread);
+	value_assign(&watch->latest, value);
 	g_string_append(watch->results, watch->results->len ? " " : "");
-	g_string_append(watch->results, value->text);
+	g_string_append(watch->results, value_text(value).bytes);
 }
 
 static void take_stream(void *context, void *owner, const struct value *value, bool is_sample)
@@ -90,6 +93,7 @@ static void take_stream(void *context, void *owner, const struct value *value, b
 
 static void free_watch(void *watch)
 {
+	value_clear(&((struct watch *)watch)->latest);
 	g_string_free(((struct watch *)watch)->results, true);
 	g_free(watch);
 }

@@ -149,6 +149,73 @@ static void the_history_bears_out_results_that_come_in_tiny_slices(void **state)
 		check_seed_in_slices(seed);
 }
 
+/* `alone` follows each part by itself, which shows its value even while the tuple is NaN. */
+static bool tuple_agrees(struct naive *const *parts, int count, const struct naive_event *history,
+                         int step, struct watch *const *alone, const char *text)
+{
+	g_autoptr(GString) inside = g_string_new_len(text + 1, (gssize)strlen(text) - 2);
+	g_auto(GStrv) texts = g_strsplit(inside->str, ",", 0);
+	bool is_nan = g_str_equal(text, "NaN"), has_nan = false;
+	bool agrees = is_nan || g_strv_length(texts) == (guint)count;
+
+	for (int i = 0; agrees && i < count; i++) {
+		const char *part = alone[i]->latest.text;
+		struct value value;
+
+		has_nan |= g_str_equal(part, "NaN");
+		agrees = naive_agrees(parts[i], history, step, part) &&
+		         (is_nan || (value_parse(&value, texts[i], strlen(texts[i]), NULL) &&
+		                     value_same(&value, &alone[i]->latest)));
+	}
+	return agrees && is_nan == has_nan;
+}
+
+/* Returns in how many steps the tuple had numbers. */
+static unsigned check_tuple(unsigned seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	g_autoptr(host_type) host = seed % 2 ? host_new() : host_new_with_budget(1 + seed % 20);
+	g_autoptr(GString) text = g_string_new("=");
+	struct naive_event history[NAIVE_STEPS];
+	struct naive *parts[TUPLE_MAX_PARTS];
+	struct watch *alone[TUPLE_MAX_PARTS];
+	int count = 1 + (int)seed / 2 % TUPLE_MAX_PARTS;
+	unsigned with_numbers = 0;
+
+	make_history(random, history);
+	for (int i = 0; i < count; i++) {
+		parts[i] = naive_new(random, g_rand_int_range(random, 0, 3));
+		alone[i] = watch_naive(host, parts[i], false);
+		g_string_append_printf(text, "%c%s", i ? ',' : '[', naive_text(parts[i]));
+	}
+	struct watch *tuple = host_watch(host, g_string_append_c(text, ']')->str);
+
+	host_settle(host);
+	for (int step = 0; step < NAIVE_STEPS; step++) {
+		g_string_truncate(tuple->results, 0);
+		play(host, &history[step], false);
+		host_settle(host);
+		const char *result = value_text(&tuple->latest).bytes;
+
+		if (!tuple_agrees(parts, count, history, step, alone, result) ||
+		    strchr(tuple->results->str, ' '))
+			fail_msg("seed %u, step %d: %s gave %s", seed, step, text->str, result);
+		with_numbers += tuple->latest.kind == VALUE_TUPLE;
+	}
+	for (int i = 0; i < count; i++)
+		naive_free(parts[i]);
+	return with_numbers;
+}
+
+static void the_history_bears_out_every_part_of_a_tuple(void **state)
+{
+	unsigned with_numbers = 0;
+
+	for (unsigned seed = 0; seed < SEEDS; seed++)
+		with_numbers += check_tuple(seed);
+	assert_true(with_numbers > SEEDS * NAIVE_STEPS / 4);
+}
+
 static void alerts_stay_right_as_others_come_and_go(void **state)
 {
 	enum { ALERTS = 40, RANGE = 12 };
@@ -193,6 +260,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_event_gives_one_result_which_the_whole_history_bears_out),
 		cmocka_unit_test(the_history_bears_out_results_that_come_in_tiny_slices),
+		cmocka_unit_test(the_history_bears_out_every_part_of_a_tuple),
 		cmocka_unit_test(alerts_stay_right_as_others_come_and_go),
 	};
 

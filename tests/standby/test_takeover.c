@@ -626,6 +626,27 @@ static void another_source_follows_a_takeover(void **state)
 
 #define story(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void a_tuple_goes_on_across_a_takeover(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start_pair(fleet);
+	struct traffic traffic = start_traffic(fleet);
+
+	publish(traffic.publisher, "bid", "10.00");
+	publish(traffic.publisher, "ask", "10.10");
+	struct user *far = reader_at(fleet, traffic.reader->site, "=[bid,ask]@0.05");
+	struct user *near = reader_at(fleet, B->site, "=[bid,ask]@0.05");
+
+	publish(traffic.publisher, "bid", "10.03");
+	box_kill(A);
+	keep_up(&traffic, 5 * SECOND);
+	publish(traffic.publisher, "ask", "10.20");
+	assert_string_equal(user_value(far, "=[bid,ask]"), "[10.03,10.20]");
+	assert_string_equal(user_value(near, "=[bid,ask]"), "[10.03,10.20]");
+	assert_int_equal(far->nans + near->nans, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -654,6 +675,7 @@ int main(void)
 		story(a_takeover_moves_no_repository),
 		story(a_standby_that_differs_is_refused_with_the_difference),
 		story(another_source_follows_a_takeover),
+		story(a_tuple_goes_on_across_a_takeover),
 	};
 
 	if (g_getenv("FILTER"))

@@ -1,3 +1,4 @@
+#include "core/value/tuple.h"
 #include "source/state.h"
 #include "tests/standby/fleet.h"
 #include "tests/support/testing.h"
@@ -15,6 +16,7 @@ static void news_free(gpointer data)
 {
 	struct news *news = data;
 
+	value_clear(&news->value);
 	g_free(news->item);
 	g_free(news->exchange);
 	g_free(news);
@@ -35,8 +37,9 @@ static void take_news(struct user *user, const struct news *news)
 			history_acknowledge(history, news->exchange);
 		return;
 	}
-	user->nans += !value_is_number(&news->value);
-	g_hash_table_insert(user->values, g_strdup(news->item), g_strdup(news->value.text));
+	user->nans += !value_has_numbers(&news->value);
+	g_hash_table_insert(user->values, g_strdup(news->item),
+	                    g_strdup(value_text(&news->value).bytes));
 	if (news->item[0] == 'h') {
 		unsigned item = news->item[1] - '0';
 
@@ -56,6 +59,7 @@ void user_receive(struct user *user, uint64_t released)
 static void tell(struct user *user, struct news news)
 {
 	news.position = user->box ? replica_position(user->box->replica) : 0;
+	value_keep(&news.value);
 	g_queue_push_tail(&user->held, g_memdup2(&news, sizeof(news)));
 	if (!user->box)
 		user_receive(user, 0);
