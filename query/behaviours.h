@@ -29,8 +29,10 @@ const struct term *term_behind_names(const struct term *term);
 /* Whether it is detached, or is a name for what is. */
 bool term_is_relayed(const struct term *term);
 
-/* The result of a term that is_tuple. It lasts until the term is next computed. */
-const struct value *tuple_term_value(const struct term *term);
+struct tuple_state {
+	struct value value; /* the term's result */
+	long changes;
+};
 
 void stream_report(const struct term *stream, const struct query *query, bool is_sample);
 

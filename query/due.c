@@ -28,8 +28,8 @@ void term_report(struct term *term, const struct value *result)
 
 void term_read(const struct term *term, struct value *result)
 {
-	if (G_UNLIKELY(term->is_tuple))
-		*result = *tuple_term_value(term);
+	if (G_UNLIKELY(term->is_tuple) && !term->value.is_nan)
+		*result = ((const struct tuple_state *)term_behind_names(term)->state)->value;
 	else
 		decimal_write(&term->value, result);
 }

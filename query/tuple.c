@@ -6,11 +6,6 @@
 
 #include "query/behaviours.h"
 
-struct tuple_state {
-	struct value value;
-	long changes;
-};
-
 static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
                   GError **error G_GNUC_UNUSED)
 {
@@ -53,10 +48,3 @@ static void compute(struct term *term, struct decimal *result)
 }
 
 const struct behaviour tuple_behaviour = {.start = start, .stop = stop, .compute = compute};
-
-const struct value *tuple_term_value(const struct term *term)
-{
-	const struct tuple_state *state = term_behind_names(term)->state;
-
-	return term->value.is_nan ? &value_nan : &state->value;
-}

@@ -203,26 +203,15 @@ G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, en
 	delivery->is_first = false;
 }
 
-G_GNUC_NO_INLINE static bool tolerates_tuple(const struct subscription *subscription, fixed bound)
-{
-	return tuple_is_tolerated(subscription->tuple, &subscription->channel->tolerance,
-	                          &subscription->item->reading.value, bound);
-}
-
 /* A client is safe while every value the source might have is one it tolerates. */
 static inline bool is_safe(const struct subscription *subscription)
 {
-	if (G_UNLIKELY(subscription->holds_tuple))
-		return tolerates_tuple(subscription, subscription->item->bound);
-	return interval_contains(subscription->tolerated, subscription->item->possible);
-}
+	const struct item *item = subscription->item;
 
-bool subscription_tolerates_value(const struct subscription *subscription)
-{
-	if (subscription->holds_tuple)
-		return tolerates_tuple(subscription, 0);
-	return interval_contains(subscription->tolerated,
-	                         interval_possible(&subscription->item->reading.value, 0));
+	if (G_UNLIKELY(subscription->holds_tuple))
+		return tuple_is_tolerated(subscription->tuple, &subscription->channel->tolerance,
+		                          &item->reading.value, item->bound);
+	return interval_contains(subscription->tolerated, item->possible);
 }
 
 /* Whether the node's own value would make the client safe. */

@@ -91,7 +91,15 @@ static inline struct interval subscription_calm(const struct subscription *subsc
 }
 
 /* Whether the client is content with the node's own value, whatever the source's may be. */
-bool subscription_tolerates_value(const struct subscription *subscription);
+static inline bool subscription_tolerates_value(const struct subscription *subscription)
+{
+	const struct value *value = &subscription->item->reading.value;
+
+	if (subscription->holds_tuple)
+		return tuple_is_tolerated(subscription->tuple, &subscription->channel->tolerance,
+		                          value, 0);
+	return interval_contains(subscription->tolerated, interval_possible(value, 0));
+}
 
 /* For how long the client's copy may have been wrong. The subscription must be due. */
 static inline nanos subscription_wait(const struct subscription *subscription)

@@ -76,7 +76,7 @@ bool value_parse_any(struct value *value, struct span text)
 	return true;
 }
 
-struct tuple *tuple_keep(struct tuple *tuple)
+G_GNUC_NO_INLINE struct tuple *tuple_keep(struct tuple *tuple)
 {
 	if (tuple->references == 0)
 		tuple = g_memdup2(tuple, tuple_size(tuple));
@@ -84,7 +84,7 @@ struct tuple *tuple_keep(struct tuple *tuple)
 	return tuple;
 }
 
-void tuple_release(struct tuple *tuple)
+G_GNUC_NO_INLINE void tuple_release(struct tuple *tuple)
 {
 	if (--tuple->references == 0)
 		g_free(tuple);
@@ -98,7 +98,7 @@ struct tuple *tuple_copy_into(void *memory, const struct tuple *tuple)
 	return copy;
 }
 
-void value_assign_tuple(struct value *kept, const struct value *value)
+G_GNUC_NO_INLINE void value_assign_tuple(struct value *kept, const struct value *value)
 {
 	struct value before = *kept;
 
@@ -117,8 +117,9 @@ static bool part_is_tolerated(const struct value *held, const struct tolerance *
 	return (bound == 0 || part->kind == VALUE_HUGE) && value_same(held, part);
 }
 
-bool tuple_is_tolerated(const struct tuple *held, const struct tolerance *tolerance,
-                        const struct value *value, fixed bound)
+G_GNUC_NO_INLINE bool tuple_is_tolerated(const struct tuple *held,
+                                         const struct tolerance *tolerance,
+                                         const struct value *value, fixed bound)
 {
 	if (value->kind != VALUE_TUPLE || value->tuple->count != held->count || bound == UNBOUNDED)
 		return false;
@@ -128,7 +129,7 @@ bool tuple_is_tolerated(const struct tuple *held, const struct tolerance *tolera
 	return true;
 }
 
-unsigned tuple_furthest_part(const struct value *a, const struct value *b)
+G_GNUC_NO_INLINE unsigned tuple_furthest_part(const struct value *a, const struct value *b)
 {
 	unsigned furthest = 0;
 	double most = 0;
