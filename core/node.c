@@ -94,10 +94,12 @@ void node_free(struct node *node)
 	free_memberships(node);
 	while (!TAILQ_EMPTY(&node->trunks))
 		trunk_free(TAILQ_FIRST(&node->trunks));
-	g_free(node->clients);
+	clients_free(node->clients);
+	g_queue_clear_full(&node->events, g_free);
 	meter_free(node->meter);
 	sender_free(node->sender);
 	uplink_free(node->uplink);
+	g_free(node->name);
 	g_free(node);
 }
 
@@ -114,6 +116,10 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 	bool stalled = tick_deadline(node) != NEVER && gap > 2 * node_tick_interval(node);
 	struct membership *membership;
 
+	/* The counts have stood still since the node was last told the time. */
+	if (now >= node->history.next_at)
+		load_history_add(&node->history, &node->stats.load,
+		                 MAX(node->now, now - RATE_WINDOW));
 	node->now = now;
 	node->since_1970 = since_1970;
 	if (now >= node->meter->scans_at)
@@ -163,6 +169,7 @@ void node_run_timers(struct node *node)
 	if (tick_deadline(node) <= node->now) {
 		node->tick_at = node->now + node_tick_interval(node);
 		trunks_break_silent(node);
+		trunks_measure_traffic(node);
 		TAILQ_FOREACH(membership, &node->memberships, entry)
 			if (membership->kind->tick)
 				membership->kind->tick(membership);
@@ -194,12 +201,28 @@ void node_measured_send_cost(struct node *node, nanos cost)
 		node->stats.load.send_cost = cost;
 }
 
+struct rates node_rates(const struct node *node)
+{
+	return load_history_rates(&node->history, &node->stats.load, node->now);
+}
+
+static uint64_t link_use(const struct node *node)
+{
+	double uplink = uplink_rate(node), use = trunks_highest_use(node);
+
+	if (uplink > 0)
+		use = MAX(use, node_rates(node).bytes_out / uplink);
+	return (uint64_t)(100 * MIN(use, 1) + 0.5);
+}
+
 struct node_stats node_stats(const struct node *node)
 {
 	struct node_stats stats = node->stats;
 
 	dependents_complete_stats(node, &stats);
 	meter_read(node, &stats);
+	stats.load.subscriptions -= node->clients->observing;
+	stats.load.link_use = link_use(node);
 	stats.load.slowest_link = (uint64_t)trunks_slowest_rate(node);
 	stats.load.uplink = (uint64_t)uplink_rate(node);
 	if (stats.load.uplink > 0 && !node->options.send_cost)

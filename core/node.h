@@ -8,6 +8,7 @@
 
 #include "core/state/host.h"
 #include "core/state/options.h"
+#include "core/state/rates.h"
 
 struct node *node_new(const struct node_options *options, const struct node_host *host);
 /* Closes its links. Every subscriber must have been cleared. */
@@ -27,6 +28,7 @@ void node_end_turn(struct node *node);
 void node_measured_send_cost(struct node *node, nanos cost);
 
 struct node_stats node_stats(const struct node *node);
+struct rates node_rates(const struct node *node);
 
 /* Its own setting, or else its sources'. */
 nanos node_stale_after(const struct node *node);

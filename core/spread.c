@@ -29,8 +29,9 @@ __attribute__((flatten)) void item_spread_update(struct item *item)
 	item_spread(item);
 	uint64_t served =
 		stats->load.deliveries + stats->load.updates_out - sent_before + item->waiting;
+	unsigned followers = item_counted_followers(item);
 
-	stats->load.filtered += item_follower_count(item) - MIN(served, item_follower_count(item));
+	stats->load.filtered += followers - MIN(served, followers);
 }
 
 void item_spread_sample(struct item *item, const struct error_sample *sample)

@@ -249,6 +249,7 @@ struct federation *federation_new(struct node *node, struct source *source,
 		.by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.neighbours_deadline = NEVER,
 	};
+	node->name = g_strdup(federation->name);
 	node_add_membership(node, &federation->membership, &federation_kind);
 	federation->membership.name = "=claims";
 	subscriber_init(&federation->wants, node, &demand_only);

@@ -284,3 +284,11 @@ GPtrArray *layout_dependents(const struct layout *layout, const struct layout_me
 	}
 	return owners;
 }
+
+unsigned layout_carried_items(const struct layout_member *provider,
+                              const struct layout_member *dependent)
+{
+	const struct planned_link *link = member_find_link(provider, dependent);
+
+	return link ? link->edges - (dependent->parent == provider) : 0;
+}

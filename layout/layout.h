@@ -154,3 +154,6 @@ unsigned layout_level(const struct layout *layout, const struct layout_member *m
  * array. */
 GPtrArray *layout_dependents(const struct layout *layout, const struct layout_member *member,
                              const struct layout_item *item);
+/* How many items the one sends the other. A parent's link to its child may be idle. */
+unsigned layout_carried_items(const struct layout_member *provider,
+                              const struct layout_member *dependent);

@@ -3,6 +3,7 @@
 #include "combiner/combiner.h"
 #include "core/protocol/delegated.h"
 #include "core/value/sample_stream.h"
+#include "formats/json/json.h"
 #include "net/server.h"
 #include "net/unknown.h"
 #include "repository/repository.h"
@@ -14,22 +15,12 @@ struct explaining {
 	struct unknown_search *search;
 };
 
-static void put_text(json_object *step, const char *key, const char *text)
-{
-	json_object_object_add(step, key, json_object_new_string(text));
-}
-
-static void put_flag(json_object *step, const char *key)
-{
-	json_object_object_add(step, key, json_object_new_boolean(true));
-}
-
 static void put_radius(json_object *step, fixed radius)
 {
 	char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-	put_text(step, "tolerance",
-	         g_ascii_formatd(text, sizeof(text), "%.3g", fixed_to_double(radius)));
+	json_put_text(step, "tolerance",
+	              g_ascii_formatd(text, sizeof(text), "%.3g", fixed_to_double(radius)));
 }
 
 static json_object *step_new(struct span item, const char *how, const char *node)
@@ -37,9 +28,9 @@ static json_object *step_new(struct span item, const char *how, const char *node
 	json_object *step = json_object_new_object();
 
 	json_object_object_add(step, "item", json_string_of(item));
-	put_text(step, "how", how);
+	json_put_text(step, "how", how);
 	if (node)
-		put_text(step, "node", node);
+		json_put_text(step, "node", node);
 	return step;
 }
 
@@ -53,9 +44,9 @@ static json_object *step_at_source(struct span item, const struct membership *ov
 		step_new(item, name_is_expression(item) ? "evaluated" : "published", overlay->name);
 
 	if (is_stream)
-		put_flag(step, "every_sample");
+		json_put_flag(step, "every_sample", true);
 	if (!overlay->is_ready)
-		put_flag(step, "away");
+		json_put_flag(step, "away", true);
 	return step;
 }
 
@@ -69,7 +60,7 @@ static json_object *step_at_delegate(const struct part *part)
 	json_object *step = step_new(expression, "delegated", NULL);
 
 	if (address)
-		put_text(step, "address", address);
+		json_put_text(step, "address", address);
 	return step;
 }
 
@@ -91,7 +82,7 @@ static json_object *step_of_part(const struct server *server, const struct part 
 		                    0);
 	put_radius(step, radius ? radius : share);
 	if (!radius && share)
-		put_flag(step, "exact_for_now");
+		json_put_flag(step, "exact_for_now", true);
 	return step;
 }
 
@@ -129,10 +120,10 @@ static json_object *first_step(const struct server *server, struct span text, GE
 		server, channel->item,
 		fixed_to_double(tolerance_radius(&tolerance, &channel->item->reading.value)));
 
-	put_text(step, "tolerance",
-	         name_length < text.length ? channel->text.bytes + name_length + 1 : "0");
+	json_put_text(step, "tolerance",
+	              name_length < text.length ? channel->text.bytes + name_length + 1 : "0");
 	if (channel->takes_repeats)
-		put_flag(step, "every_sample");
+		json_put_flag(step, "every_sample", true);
 	channel_release(server->node, channel);
 	return step;
 }

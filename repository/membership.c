@@ -99,8 +99,9 @@ static void take_placed(struct repository *repository)
 	repository->membership.is_ready = true;
 	g_clear_pointer(&repository->refusal, g_free);
 	if (repository->is_known_cut_off)
-		node_log(repository->node, "joined the source%s at %s",
-		         name_in_log(repository).text, repository->source->address);
+		node_event(repository->node, EVENT_SOURCE_UP, repository->overlay,
+		           "joined the source%s at %s", name_in_log(repository).text,
+		           repository->source->address);
 	repository->is_known_cut_off = false;
 }
 
@@ -206,9 +207,10 @@ bool membership_receive(struct repository *repository, const struct message *mes
 static void log_cut_off(struct repository *repository, const char *cause)
 {
 	if (!repository->is_known_cut_off)
-		node_log(repository->node, "%s the source%s at %s: %s; trying again",
-		         repository->membership.is_ready ? "lost" : "cannot join",
-		         name_in_log(repository).text, repository->source->address, cause);
+		node_event(repository->node, EVENT_SOURCE_AWAY, repository->overlay,
+		           "%s the source%s at %s: %s; trying again",
+		           repository->membership.is_ready ? "lost" : "cannot join",
+		           name_in_log(repository).text, repository->source->address, cause);
 	repository->is_known_cut_off = true;
 }
 
@@ -288,6 +290,9 @@ static void take_new_leader(struct repository *repository, const struct welcome 
 	provider_adopt_link(source, g_steal_pointer(&repository->redial));
 	repository->membership.is_source_short = false;
 	enter_overlay(repository, welcome, doubt);
+	node_event(repository->node, EVENT_TAKEOVER, repository->overlay,
+	           "the replica at %s has taken over as the source%s", source->address,
+	           name_in_log(repository).text);
 	end_break(repository);
 }
 

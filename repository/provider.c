@@ -184,8 +184,8 @@ static void report_delay(struct provider *provider, nanos delay)
 void provider_lose(struct provider *provider, const char *cause)
 {
 	if (provider->supply_count > 0 && !provider->is_reported_lost)
-		node_log(provider->repository->node, "lost the provider at %s: %s",
-		         provider->address, cause);
+		node_event(provider->repository->node, EVENT_PROVIDER_LOST, provider->address,
+		           "lost the provider at %s: %s", provider->address, cause);
 	nanos doubt = provider_disconnect(provider, provider_last_known_good(provider));
 
 	if (provider->supply_count > 0)

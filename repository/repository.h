@@ -1,6 +1,7 @@
 /* A node's membership of another's overlay, in which it keeps copies for clients and dependents. */
 #pragma once
 
+#include "core/link/link_status.h"
 #include "core/node.h"
 
 struct repository;
@@ -32,6 +33,12 @@ const char *repository_refusal(const struct repository *repository);
 /* Hands its dependents over. It has left when they have all gone, or after 500 ms. */
 void repository_leave(struct repository *repository);
 bool repository_has_left(const struct repository *repository);
+
+/*
+ * Who feeds it and whom it feeds, with one item or (NULL) with any, as struct link_status. The
+ * caller unrefs the array, and its contents last until the next call into the node.
+ */
+GArray *repository_links(const struct repository *repository, const char *item);
 
 /* The address of the node whose updates of the item it takes now, or NULL. */
 const char *repository_provider(const struct repository *repository, struct span item);

@@ -55,7 +55,8 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 		link_fail(link, cause);
 		return;
 	}
-	node_log(source->node, "lost %s: %s", member->name, cause);
+	node_event(source->node, how == LINK_SILENT ? EVENT_SILENT : EVENT_LOST, member->name,
+	           "lost %s: %s", member->name, cause);
 	member->is_absent = true;
 	/*
 	 * After a reset the member may be alive, so it is awaited as if it had gone silent. A close
@@ -102,7 +103,7 @@ bool absence_end(struct link *link, const struct join *join)
 	member->is_absent = false;
 	g_ptr_array_remove(source->absent, member);
 	layout_set_absent(member->planned, false);
-	node_log(source->node, "%s is back", member->name);
+	node_event(source->node, EVENT_BACK, member->name, "%s is back", member->name);
 	struct welcome_back welcome = {
 		member->link->taken,
 		dependent_catch_up(member->link->dependent, lost_slots, join->former.vouched_at),

@@ -71,8 +71,8 @@ static void confirm_place(struct member *member)
 
 	member->is_admitted = true;
 	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
-	node_log(source->node, "%s has joined, at level %u", member->name,
-	         layout_level(source->layout, member->planned));
+	node_event(source->node, EVENT_JOINED, member->name, "%s has joined, at level %u",
+	           member->name, layout_level(source->layout, member->planned));
 }
 
 void admission_place(struct member *member)

@@ -1,5 +1,6 @@
 #include "base/short_span.h"
 #include "common/span_table.h"
+#include "core/clients/clients.h"
 #include "core/spread.h"
 #include "source/directory.h"
 #include "source/doubt.h"
@@ -103,7 +104,9 @@ bool source_set_value(struct source_item *item, const struct value *value, nanos
 	struct source *source = item->source;
 
 	if (source_item_has_value(item, value)) {
-		source->node->stats.load.filtered += source_item_follower_count(item);
+		if (item->is_followed)
+			source->node->stats.load.filtered +=
+				item_counted_followers(&item->followed->item);
 		return false;
 	}
 	source->sequence++;

@@ -12,6 +12,8 @@ struct member {
 	char *address;
 	struct member_settings settings;
 	struct load load;
+	nanos load_at; /* when it reported that */
+	struct load_history history;
 
 	struct layout_member *planned; /* NULL once it is leaving */
 	unsigned probes_due;           /* it is placed when it has answered the last */

@@ -111,7 +111,8 @@ void members_lose(void *peer, const char *cause)
 	struct source *source = member->source;
 
 	if (member_is_present(member))
-		node_log(source->node, "lost %s: %s", member->name, cause);
+		node_event(source->node, EVENT_LOST, member->name, "lost %s: %s", member->name,
+		           cause);
 	member->link = NULL;
 	if (member->planned)
 		dismiss(member);
@@ -171,6 +172,9 @@ static void take_delay(struct member *member, const struct delay *delay)
 static void take_load(struct member *member, const struct load *load)
 {
 	member->load = *load;
+	member->load_at = member->source->node->now;
+	if (member->load_at >= member->history.next_at)
+		load_history_add(&member->history, load, member->load_at);
 	if (member->planned)
 		layout_set_load(member->source->layout, member->planned, load,
 		                member->link ? uplink_own_rate(member->link->trunk) : 0);
@@ -205,7 +209,7 @@ static bool take_message(struct link *link, const struct message *message)
 	} else if (message->kind == MESSAGE_ALL_KEPT) {
 		succession_stop_awaiting(member);
 	} else if (message->kind == MESSAGE_LEAVE) {
-		node_log(link->node, "%s is leaving", member->name);
+		node_event(link->node, EVENT_LEFT, member->name, "%s is leaving", member->name);
 		take_out_of_layout(member);
 	} else if (message->kind == MESSAGE_PLAN_PART || message->kind == MESSAGE_PLAN_REQUEST) {
 		return planning_take_message(member, message);

@@ -9,25 +9,34 @@ static int compare_ids(gconstpointer first, gconstpointer second)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-static GPtrArray *names_of_dependents(const struct member *member, const struct layout_item *item)
+static GArray *list_links(const struct member *member, const struct layout_item *item)
 {
-	GPtrArray *dependents = layout_dependents(member->source->layout, member->planned, item);
+	g_autoptr(GPtrArray) dependents =
+		layout_dependents(member->source->layout, member->planned, item);
+	GArray *links = link_statuses_new();
 
 	g_ptr_array_sort(dependents, compare_ids);
-	for (guint i = dependents->len; i-- > 0;) {
+	for (guint i = 0; i < dependents->len; i++) {
 		const struct member *dependent = dependents->pdata[i];
+		struct link_status link = {
+			.provider = member->name,
+			.dependent = dependent->name,
+			.items = item ? 1
+		                      : layout_carried_items(member->planned, dependent->planned),
+			.trunk = member->id == MEMBER_SOURCE && dependent->link
+		                         ? dependent->link->trunk
+		                         : NULL,
+		};
 
-		if (dependent->is_absent)
-			g_ptr_array_remove_index(dependents, i);
-		else
-			dependents->pdata[i] = dependent->name;
+		if (!dependent->is_absent)
+			g_array_append_val(links, link);
 	}
-	return dependents;
+	return links;
 }
 
 static void clear_status(gpointer status)
 {
-	g_ptr_array_unref(((struct member_status *)status)->dependents);
+	g_array_unref(((struct member_status *)status)->links);
 }
 
 GArray *source_overlay(const struct source *source, const char *item_name)
@@ -47,9 +56,12 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 			.name = member->name,
 			.address = member->address,
 			.level = layout_level(source->layout, member->planned),
-			.load = member->link ? member->load : node_stats(source->node).load,
-			.dependents = item_name && !planned ? g_ptr_array_new()
-		                                            : names_of_dependents(member, planned),
+			.load = i > 0 ? member->load : node_stats(source->node).load,
+			.rates = i > 0 ? load_history_rates(&member->history, &member->load,
+		                                            member->load_at)
+		                       : node_rates(source->node),
+			.links = item_name && !planned ? link_statuses_new()
+		                                       : list_links(member, planned),
 		};
 
 		g_array_append_val(overlay, status);

@@ -1,6 +1,7 @@
 /* The node that takes published values. It is exact, and it runs the layout builder. */
 #pragma once
 
+#include "core/link/link_status.h"
 #include "core/node.h"
 #include "layout/layout.h"
 #include "query/optimiser/optimiser.h"
@@ -59,8 +60,9 @@ struct member_status {
 	const char *name;
 	const char *address;
 	unsigned level;
-	struct load load;      /* as last reported */
-	GPtrArray *dependents; /* their names */
+	struct load load; /* as last reported */
+	struct rates rates;
+	GArray *links; /* struct link_status, to its dependents */
 };
 
 /*

@@ -208,7 +208,8 @@ void succession_run_timers(struct source *source)
 
 		if (member->link)
 			continue;
-		node_log(source->node, "lost %s: it did not come to this leader", member->name);
+		node_event(source->node, EVENT_LOST, member->name,
+		           "lost %s: it did not come to this leader", member->name);
 		members_lose(member, NULL);
 	}
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/clients/subscriber.h"
+#include "core/state/item.h"
 
 /* Reading an expression takes so much for each of its bytes. */
 enum { WORK_PER_EXPRESSION_BYTE = 3 };
@@ -13,6 +14,9 @@ struct clients {
 	size_t reserved; /* subscriptions that have been promised, and are yet to be made */
 	GQueue given_up; /* the channels of watches, each held open for a while; oldest first */
 
+	size_t observing;     /* subscriptions of observers */
+	GHashTable *observed; /* how many of those each item has, if it has any */
+
 	struct subscription_list doubted;
 	nanos doubt_deadline;
 	struct job doubt_check;
@@ -23,6 +27,19 @@ struct clients {
 };
 
 struct clients *clients_new(struct node *node);
+void clients_free(struct clients *clients);
+
+/* The item's subscriptions and feeds, without those of observers. */
+static inline unsigned item_counted_followers(const struct item *item)
+{
+	if (G_LIKELY(!item->is_observed))
+		return item_follower_count(item);
+	return item_follower_count(item) -
+	       GPOINTER_TO_UINT(g_hash_table_lookup(item->node->clients->observed, item));
+}
+
+/* An observer has one subscription to the item more, or one fewer. */
+void clients_count_observer(struct item *item, int change);
 
 /* Lets the patterns that were given up be tried again, if their time has come by `now`. */
 void channels_end_refusals(struct node *node, nanos now);

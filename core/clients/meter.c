@@ -32,22 +32,24 @@ void meter_free(struct meter *meter)
 	g_free(meter);
 }
 
-void meter_add_copy(struct item *item)
+void meter_add_copy(const struct subscription *subscription)
 {
+	struct item *item = subscription->item;
 	struct meter *meter = item->node->meter;
 
-	meter->copies++;
+	meter->copies += subscription_counts(subscription);
 	if (item->audience.count > 1)
 		return;
 	item->meter_index = meter->items->len;
 	g_ptr_array_add(meter->items, item);
 }
 
-void meter_remove_copy(struct item *item)
+void meter_remove_copy(const struct subscription *subscription)
 {
+	struct item *item = subscription->item;
 	struct meter *meter = item->node->meter;
 
-	meter->copies--;
+	meter->copies -= subscription_counts(subscription);
 	if (item->audience.count > 0)
 		return;
 	((struct item *)meter->items->pdata[meter->items->len - 1])->meter_index =
@@ -124,7 +126,8 @@ static double count_copies(const struct item *item, unsigned most,
 	for (unsigned i = 0; i < judged; i++) {
 		unsigned slot = MIN((unsigned)((start + i) * stride), audience->count - 1);
 
-		sum += judge(audience->subscriptions[slot], sample);
+		if (subscription_counts(audience->subscriptions[slot]))
+			sum += judge(audience->subscriptions[slot], sample);
 	}
 	return sum * stride;
 }
@@ -137,7 +140,7 @@ static double count_wrong_copies(const struct node *node, int64_t scans)
 		MIN(meter->items->len, (guint)MIN(scans, MOST_SCANS_AT_ONCE) * ITEMS_PER_SCAN);
 	double wrong = 0;
 
-	if (visits == 0 || node->stats.load.backlog + node->stats.doubted == 0)
+	if (visits == 0 || node->stats.load.backlog + node->stats.load.nan_subscriptions == 0)
 		return 0;
 	for (guint i = 0; i < visits; i++) {
 		meter->next_item = (meter->next_item + 1) % meter->items->len;

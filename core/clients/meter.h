@@ -11,6 +11,8 @@
 
 #include "core/state/item.h"
 
+struct subscription;
+
 enum { METER_SLICES = 12 };
 
 /* In seconds, summed over copies. */
@@ -38,8 +40,8 @@ struct meter *meter_new(const struct node_options *options);
 void meter_free(struct meter *meter);
 
 /* Call just after a subscription has joined the item's audience, or has left it. */
-void meter_add_copy(struct item *item);
-void meter_remove_copy(struct item *item);
+void meter_add_copy(const struct subscription *subscription);
+void meter_remove_copy(const struct subscription *subscription);
 
 /* Call once `scans_at` has come, before anything else happens at the new time. */
 void meter_scan(struct node *node);

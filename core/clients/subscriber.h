@@ -68,6 +68,8 @@ struct subscriber_kind {
 	bool mirrors_node;
 	/* Nobody reads the deliveries, so the meter judges the node's own copy. */
 	bool is_only_demand;
+	/* It watches the node itself, as the dashboard does, so the node's figures leave it out. */
+	bool is_observer;
 };
 
 TAILQ_HEAD(subscription_list, subscription);

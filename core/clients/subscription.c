@@ -64,12 +64,11 @@ static void leave_state(struct subscription *subscription)
 		dequeue(subscription);
 		item->waiting--;
 		node->stats.load.backlog--;
-	} else if (subscription->state != SUBSCRIPTION_CONTENT) {
+	} else if (subscription->state == SUBSCRIPTION_DOUBTED) {
 		if (node->clients->next_doubted == subscription)
 			node->clients->next_doubted = TAILQ_NEXT(subscription, entry);
-		if (subscription->state == SUBSCRIPTION_DOUBTED)
-			TAILQ_REMOVE(&node->clients->doubted, subscription, entry);
-		node->stats.doubted--;
+		TAILQ_REMOVE(&node->clients->doubted, subscription, entry);
+		node->stats.doubted -= subscription_counts(subscription);
 	}
 }
 
@@ -85,10 +84,9 @@ G_GNUC_NO_INLINE static void change_state(struct subscription *subscription,
 		enqueue(subscription);
 		item->waiting++;
 		node->stats.load.backlog++;
-	} else if (state != SUBSCRIPTION_CONTENT) {
-		if (state == SUBSCRIPTION_DOUBTED)
-			TAILQ_INSERT_TAIL(&node->clients->doubted, subscription, entry);
-		node->stats.doubted++;
+	} else if (state == SUBSCRIPTION_DOUBTED) {
+		TAILQ_INSERT_TAIL(&node->clients->doubted, subscription, entry);
+		node->stats.doubted += subscription_counts(subscription);
 	}
 }
 
@@ -153,6 +151,17 @@ static inline void hold(struct subscription *subscription, const struct value *v
 		interval_tolerated(value, subscription->item->node->clients->delivery_radius);
 }
 
+G_GNUC_NO_INLINE static void change_holding(struct subscription *subscription, enum holding holding)
+{
+	struct load *load = &subscription->item->node->stats.load;
+
+	if (subscription_counts(subscription)) {
+		load->nan_subscriptions -= subscription->holds == HOLDS_NAN;
+		load->nan_subscriptions += holding == HOLDS_NAN;
+	}
+	subscription->holds = holding;
+}
+
 static inline void deliver(struct subscription *subscription, const struct reading *reading,
                            enum holding holding)
 {
@@ -160,11 +169,12 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	struct node *node = subscription->item->node;
 
 	prepare_delivery(subscription, reading);
-	subscription->holds = holding;
+	if (G_UNLIKELY(subscription->holds != holding))
+		change_holding(subscription, holding);
 	subscription->held_version = subscription->item->version;
 	if (!subscriber->kind->mirrors_node)
 		hold(subscription, &reading->value);
-	node->stats.load.deliveries++;
+	node->stats.load.deliveries += subscription_counts(subscription);
 	hand_over(subscription, &node->clients->delivery);
 }
 
@@ -351,7 +361,8 @@ static size_t deliver_to_alike(struct subscription *const *subscriptions, size_t
 		subscription->tolerated = first.tolerated;
 		hand_over(subscription, delivery);
 	}
-	node->stats.load.deliveries += next - 1;
+	if (!kind->is_observer)
+		node->stats.load.deliveries += next - 1;
 	return next - 1;
 }
 
@@ -515,7 +526,9 @@ static void join_audience(struct subscription *subscription)
 		item->membership->kind->subscription_added(item, subscription->channel);
 	check(subscription);
 	audience_add(&item->audience, subscription);
-	meter_add_copy(item);
+	meter_add_copy(subscription);
+	if (!subscription_counts(subscription))
+		clients_count_observer(item, 1);
 }
 
 static void leave_audience(struct subscription *subscription)
@@ -525,7 +538,9 @@ static void leave_audience(struct subscription *subscription)
 	work_charge(&item->node->work, WORK_STEP);
 	set_state(subscription, SUBSCRIPTION_CONTENT);
 	audience_remove(&item->audience, subscription);
-	meter_remove_copy(item);
+	meter_remove_copy(subscription);
+	if (!subscription_counts(subscription))
+		clients_count_observer(item, -1);
 	item_tidy_later(item);
 	clients_forget_delivery(item->node->clients);
 }
@@ -563,6 +578,7 @@ void subscription_move(struct subscription *subscription, struct item *successor
 void subscription_free(struct subscription *subscription)
 {
 	subscription->item->node->stats.load.subscriptions--;
+	change_holding(subscription, HOLDS_NOTHING);
 	leave_audience(subscription);
 	if (subscription->holds_tuple)
 		tuple_release(subscription->tuple);

@@ -49,6 +49,12 @@ G_ALWAYS_INLINE static inline void subscription_prefetch(const struct subscripti
 	__builtin_prefetch((const char *)(subscription + 1) - 1, 1);
 }
 
+/* Whether it counts in the node's figures. */
+static inline bool subscription_counts(const struct subscription *subscription)
+{
+	return !subscription->subscriber->kind->is_observer;
+}
+
 static inline uint32_t channel_hash(const struct channel *channel)
 {
 	return table_hash_number((uintptr_t)channel);

@@ -128,6 +128,13 @@ static void take_close(struct trunk *trunk)
 		link_break(lane->link, LINK_CLOSED, "it closed the link");
 }
 
+static void take_greeting(struct trunk *trunk, const struct greeting *greeting)
+{
+	if (name_check(greeting->name, NULL))
+		trunk->other_name = g_strndup(greeting->name.bytes, greeting->name.length);
+	(trunk->is_dialled ? take_reply : take_call)(trunk, greeting);
+}
+
 static bool take_message(struct trunk *trunk, const struct message *message)
 {
 	if (trunk->is_greeted == (message->kind == MESSAGE_GREETING))
@@ -137,7 +144,7 @@ static bool take_message(struct trunk *trunk, const struct message *message)
 	if (message->kind == MESSAGE_CLOSE)
 		take_close(trunk);
 	else if (message->kind == MESSAGE_GREETING)
-		(trunk->is_dialled ? take_reply : take_call)(trunk, &message->greeting);
+		take_greeting(trunk, &message->greeting);
 	else if (message->select.lane < MAX_LANES)
 		trunk->input_lane = (guint)message->select.lane;
 	else

@@ -1,5 +1,7 @@
 #include "core/link/trunk.h"
 
+#define TRAFFIC_INTERVAL (2 * SECOND)
+
 struct trunk *trunk_new(struct node *node)
 {
 	struct trunk *trunk = g_new(struct trunk, 1);
@@ -7,6 +9,7 @@ struct trunk *trunk_new(struct node *node)
 	*trunk = (struct trunk){.node = node,
 	                        .host = &node->host,
 	                        .heard_at = node->now,
+	                        .traffic_at = node->now,
 	                        .lanes = g_array_new(FALSE, TRUE, sizeof(struct lane))};
 	TAILQ_INIT(&trunk->links);
 	congestion_init(&trunk->congestion);
@@ -24,7 +27,9 @@ struct trunk *trunk_accept(struct node *node, void *transport)
 
 void trunk_greet(struct trunk *trunk)
 {
-	struct greeting greeting = {trunk->node->host.id, trunk->is_apart};
+	const struct node *node = trunk->node;
+	struct greeting greeting = {node->host.id, trunk->is_apart,
+	                            span_of(node->name ? node->name : "")};
 
 	trunk_send(trunk, &(struct message){MESSAGE_GREETING, .greeting = greeting});
 }
@@ -61,6 +66,7 @@ void trunk_free(struct trunk *trunk)
 	heap_remove(&node->uplink->ready, &trunk->ready);
 	gauge_clear(&trunk->congestion.gauge);
 	g_array_unref(trunk->lanes);
+	g_free(trunk->other_name);
 	g_free(trunk);
 }
 
@@ -100,17 +106,45 @@ void trunks_excuse_silence(struct node *node, nanos duration)
 		trunk->heard_at += duration;
 }
 
+double trunk_capacity(const struct trunk *trunk)
+{
+	const struct congestion *congestion = &trunk->congestion;
+
+	/* A pace that has climbed past the last measurement shows a recovery. */
+	return congestion->limit.rate > 0 ? MAX(congestion->capacity, congestion->limit.rate) : 0;
+}
+
+void trunks_measure_traffic(struct node *node)
+{
+	struct trunk *trunk;
+
+	TAILQ_FOREACH(trunk, &node->trunks, entry) {
+		if (node->now - trunk->traffic_at < TRAFFIC_INTERVAL)
+			continue;
+		trunk->traffic = (double)(trunk->congestion.sent - trunk->traffic_sent) /
+		                 nanos_to_seconds(node->now - trunk->traffic_at);
+		trunk->traffic_at = node->now;
+		trunk->traffic_sent = trunk->congestion.sent;
+	}
+}
+
+double trunks_highest_use(const struct node *node)
+{
+	const struct trunk *trunk;
+	double highest = 0;
+
+	TAILQ_FOREACH(trunk, &node->trunks, entry)
+		if (trunk_capacity(trunk) > 0)
+			highest = MAX(highest, trunk->traffic / trunk_capacity(trunk));
+	return highest;
+}
+
 double trunks_slowest_rate(const struct node *node)
 {
 	const struct trunk *trunk;
 	double slowest = 0;
 
-	TAILQ_FOREACH(trunk, &node->trunks, entry) {
-		/* A pace that has climbed past the last measurement shows a recovery. */
-		double rate = MAX(trunk->congestion.capacity, trunk->congestion.limit.rate);
-
-		if (trunk->congestion.limit.rate > 0 && (slowest == 0 || rate < slowest))
-			slowest = rate;
-	}
+	TAILQ_FOREACH(trunk, &node->trunks, entry)
+		slowest = rate_lower(slowest, trunk_capacity(trunk));
 	return slowest;
 }

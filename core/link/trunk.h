@@ -13,6 +13,7 @@ struct trunk {
 	const struct node_host *host; /* the node's, unless this is a tunnel */
 	void *transport;              /* NULL once it has broken */
 	node_id other;                /* the node at the other end; 0 until that is known */
+	char *other_name;             /* NULL until it has greeted, or if it has none */
 	bool is_dialled;              /* by this node */
 	bool is_greeted;
 	bool is_apart; /* it was dialled for one link, and takes no other */
@@ -38,6 +39,11 @@ struct trunk {
 	size_t stretch; /* bytes that are left of it; see trunk_start_stretch() */
 	nanos stretch_at;
 	uint64_t received;
+
+	/* As trunks_measure_traffic() last found it. */
+	double traffic; /* bytes a second */
+	nanos traffic_at;
+	uint64_t traffic_sent;
 
 	struct heap_entry waking; /* these two are in the uplink's heaps */
 	struct heap_entry ready;
@@ -108,6 +114,13 @@ static inline struct lane *trunk_lane(struct trunk *trunk, guint number)
 /* The node itself was stalled for so long, which must not count as its peers' silence. */
 void trunks_excuse_silence(struct node *node, nanos duration);
 
+/* What it can send, in bytes a second; 0 unless it has filled up, and is paced. */
+double trunk_capacity(const struct trunk *trunk);
+
+/* Call at each tick. */
+void trunks_measure_traffic(struct node *node);
+/* The share of its capacity that the node's fullest paced trunk uses; 0 if none is paced. */
+double trunks_highest_use(const struct node *node);
 /* The rate of the node's slowest paced trunk, in bytes a second; 0 if none is paced. */
 double trunks_slowest_rate(const struct node *node);
 

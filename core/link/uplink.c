@@ -52,11 +52,7 @@ double uplink_rate(const struct node *node)
 
 double uplink_own_rate(const struct trunk *trunk)
 {
-	const struct congestion *congestion = &trunk->congestion;
-
-	return trunk->queues_alone && congestion->limit.rate > 0
-	               ? MAX(congestion->capacity, congestion->limit.rate)
-	               : 0;
+	return trunk->queues_alone ? trunk_capacity(trunk) : 0;
 }
 
 /*

@@ -24,7 +24,7 @@ struct field {
 	uint8_t offset; /* in struct message */
 };
 
-enum { MOST_FIELDS = 14 };
+enum { MOST_FIELDS = 15 };
 
 /* Ends with FIELD_END. Of an update only the name is listed, as it has its own encoding. */
 const struct field *message_fields(enum message_kind kind);

@@ -8,7 +8,8 @@
 
 /* Those that change most often come first, where they are cheapest to mark as changed. */
 static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
-	[MESSAGE_GREETING] = {AT(NUMBER, greeting.node), AT(FLAG, greeting.is_apart)},
+	[MESSAGE_GREETING] = {AT(NUMBER, greeting.node), AT(FLAG, greeting.is_apart),
+                              AT(NAME, greeting.name)},
 	[MESSAGE_SELECT] = {AT(NUMBER, select.lane)},
 	[MESSAGE_OPEN] = {AT(NAME, open.overlay), AT(NUMBER, open.expected)},
 	[MESSAGE_MEET] = {AT(NAME, meet.source), AT(NUMBER, meet.expected), AT(TEXT, meet.address)},
@@ -41,7 +42,8 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
                           AT(NUMBER, load.deliveries), AT(NUMBER, load.filtered),
                           AT(NUMBER, load.bytes_in), AT(NUMBER, load.bytes_out),
                           AT(NUMBER, load.uplink), AT(NUMBER, load.slowest_link),
-                          AT(SHARE, load.fidelity_loss)},
+                          AT(SHARE, load.fidelity_loss), AT(NUMBER, load.link_use),
+                          AT(NUMBER, load.nan_subscriptions)},
 	[MESSAGE_OVERLOAD] = {AT(DURATION, overload.lag)},
 	[MESSAGE_PLAN_PART] = {AT(NUMBER, plan_part.source), AT(NUMBER, plan_part.term_key),
                                AT(SHARE, plan_part.variance), AT(SHARE, plan_part.shared)},

@@ -99,6 +99,7 @@ enum message_kind {
 struct greeting {
 	node_id node;
 	bool is_apart;
+	struct span name; /* only to be shown in its status */
 };
 
 /* See federation/claim.h. */
@@ -169,6 +170,7 @@ struct load {
 	nanos lag;        /* how long its oldest waiting update has waited */
 	uint64_t backlog; /* subscriptions and feeds that are due, and not yet written */
 	uint64_t subscriptions;
+	uint64_t nan_subscriptions; /* those that were last given NaN, for whatever reason */
 	uint64_t updates_in;
 	uint64_t updates_out; /* to dependents */
 	uint64_t deliveries;  /* to clients */
@@ -179,6 +181,7 @@ struct load {
 	uint64_t uplink;
 	uint64_t slowest_link;
 	float fidelity_loss; /* of its clients in the last minute, from 0 to 1 */
+	uint64_t link_use; /* in percent: of its uplink or of its fullest link, whichever is more */
 };
 
 struct welcome {

@@ -34,7 +34,8 @@ struct item {
 	unsigned waiting;   /* subscriptions and feeds that are due, and not yet written */
 	unsigned channels;
 	unsigned matches; /* the watches that it matches, and the subscriptions that they give */
-	unsigned feed_count : 30;
+	unsigned feed_count : 29;
+	bool is_observed : 1;     /* some of its subscriptions are observers' */
 	bool withholds_doubt : 1; /* from dependents, as heartbeats tell them of it */
 	bool has_moved : 1;       /* its clients have been moved to another membership's item */
 	struct replay *replay;    /* NULL unless it is a stream of samples */

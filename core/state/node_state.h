@@ -1,10 +1,12 @@
 /* What a process has once, however many overlays it takes part in. */
 #pragma once
 
+#include "core/state/events.h"
 #include "core/state/host.h"
 #include "core/state/membership.h"
 #include "core/state/node_service.h"
 #include "core/state/options.h"
+#include "core/state/rates.h"
 #include "core/state/work.h"
 #include "core/value/quota.h"
 
@@ -26,7 +28,10 @@ struct router {
 struct node {
 	struct node_host host;
 	struct node_options options;
+	char *name; /* by which it greets others; NULL until it has one */
 	struct node_stats stats;
+	struct load_history history;
+	GQueue events; /* as core/state/events.h keeps them */
 	struct work work;
 	nanos now;
 	nanos since_1970;

@@ -37,7 +37,7 @@ struct node_stats {
 	uint64_t items;
 	uint64_t dependents;
 	uint64_t most_dependents; /* in one overlay, at any one time */
-	uint64_t doubted;         /* subscriptions that are doubted or stale */
+	uint64_t doubted;         /* subscriptions that are doubted, and do not have NaN yet */
 	uint64_t control_out;
 	uint64_t checks;   /* of an update against a dependent's or a tag's tolerance */
 	uint64_t replaced; /* updates that a newer one overtook while they waited */
@@ -51,3 +51,9 @@ struct node_stats {
 	double followed_seconds;
 	double lost_seconds;
 };
+
+/* The subscriptions that have no good value: they are in doubt, or have NaN. */
+static inline uint64_t node_stats_unvouched(struct node_stats stats)
+{
+	return stats.doubted + stats.load.nan_subscriptions;
+}

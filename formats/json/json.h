@@ -31,6 +31,40 @@ json_object *json_element(json_object *object, const char *key, size_t index);
 /* The same as a text, which is empty if there is none. */
 const char *json_element_text(json_object *object, const char *key, size_t index);
 
+static inline void json_put_text(json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, json_object_new_string(text));
+}
+
+static inline void json_put_count(json_object *object, const char *key, uint64_t count)
+{
+	json_object_object_add(object, key, json_object_new_uint64(count));
+}
+
+static inline void json_put_flag(json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
+}
+
+/* It is written by the format, such as "%.3g". */
+static inline void json_put_number(json_object *object, const char *key, const char *format,
+                                   double number)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_ascii_formatd(text, sizeof(text), format, number);
+	json_object_object_add(object, key, json_object_new_double_s(number, text));
+}
+
+/* Adds an empty object to the array, which owns it. */
+static inline json_object *json_add_object(json_object *array)
+{
+	json_object *object = json_object_new_object();
+
+	json_object_array_add(array, object);
+	return object;
+}
+
 /* Reads values that follow one another, as in JSON Lines, from text that comes in pieces. */
 struct json_stream;
 

@@ -302,8 +302,11 @@ const struct fidelity *simulation_fidelity(const struct simulation *simulation)
 
 static void draw_links(const struct member_status *member, void *drawing)
 {
-	for (unsigned i = 0; i < member->dependents->len; i++)
-		drawing_add_link(drawing, member->name, member->dependents->pdata[i]);
+	for (unsigned i = 0; i < member->links->len; i++) {
+		const struct link_status *link = link_status_at(member->links, i);
+
+		drawing_add_link(drawing, link->provider, link->dependent);
+	}
 }
 
 struct drawing *simulation_draw(const struct simulation *simulation, const char *item)

@@ -1,6 +1,7 @@
 /* /metrics, in Prometheus's text format. */
 #include "core/state/membership.h"
 #include "federation/federation.h"
+#include "net/health.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
 #include "net/io/memory_gauge.h"
@@ -43,6 +44,8 @@ static void append_link_metrics(GString *text, const struct load *load)
 	         "What all links together can send, or 0 if no limit is known."},
 		{"slowest_link_bytes_per_second", (double)load->slowest_link,
 	         "What the slowest link can send, or 0 if none has filled up."},
+		{"link_use_ratio", (double)load->link_use / 100,
+	         "How full the uplink or the fullest link is, or 0 if no limit is known."},
 	};
 
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
@@ -128,6 +131,8 @@ static void append_metrics(GString *text, const struct server *server)
 	const struct metric metrics[] = {
 		{"ready", node_is_ready(server->node),
 	         "1 if the node is a source or is joined to one."},
+		{"healthy", health_is_ok(server),
+	         "1 unless /status has a reason against the node's health."},
 		{"uptime_seconds", nanos_to_seconds(server->now - server->started),
 	         "Time since the node started."},
 		{"connections", (double)server_connection_count(server),
@@ -158,8 +163,8 @@ static void append_metrics(GString *text, const struct server *server)
 	         "Time that updates to dependents waited between falling due and being sent."},
 		{"send_cost_seconds", nanos_to_seconds(load.send_cost),
 	         "Time that one update to one dependent takes."},
-		{"unvouched_subscriptions", (double)stats.doubted,
-	         "Subscriptions whose tolerance the node cannot vouch for."},
+		{"unvouched_subscriptions", (double)node_stats_unvouched(stats),
+	         "Subscriptions that have NaN, or whose tolerance the node cannot vouch for."},
 		{"moves_total", (double)stats.moves,
 	         "Moves of an item from a working provider to another."},
 		{"repairs_total", (double)stats.repairs,

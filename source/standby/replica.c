@@ -20,7 +20,8 @@ static void start_leading(struct replica *replica)
 	struct source *source = replica->source;
 	const struct roster *roster = &replica->election.wanted;
 
-	node_log(replica->node, "this replica leads, in epoch %" G_GUINT64_FORMAT, roster->epoch);
+	node_event(replica->node, EVENT_TAKEOVER, source->name,
+	           "this replica leads, in epoch %" G_GUINT64_FORMAT, roster->epoch);
 	replica->leader = leader_new(replica, follower_place(replica->follower));
 	replica->election.candidacy = CANDIDACY_NONE;
 	succession_begin(source, follower_chart(replica->follower));
@@ -45,8 +46,8 @@ static void stop_leading(struct replica *replica)
 	struct source *source = replica->source;
 	bool has_handed_over = leader_has_handed_over(replica->leader);
 
-	node_log(replica->node, "the replica at %s has taken over",
-	         replica_roster(replica)->replicas[0].address.text);
+	node_event(replica->node, EVENT_TAKEOVER, source->name, "the replica at %s has taken over",
+	           replica_roster(replica)->replicas[0].address.text);
 	if (!has_handed_over)
 		replica->host.interrupt(replica->host.context);
 	replica->follower = follower_new(replica, leader_position(replica->leader));

@@ -298,7 +298,7 @@ static void killed_repository_leaves_the_status_at_once_and_the_memory_later(voi
 	g_autoptr(GArray) status = source_overlay(overlay->source->source, NULL);
 
 	assert_int_equal(status->len, 1);
-	assert_int_equal(g_array_index(status, struct member_status, 0).dependents->len, 0);
+	assert_int_equal(g_array_index(status, struct member_status, 0).links->len, 0);
 	assert_int_equal(node_stats(overlay->source->node).dependents, 0);
 	assert_int_not_equal(node_stats(overlay->source->node).items, 0);
 	overlay_run_for(overlay, LONGEST_BREAK + 5 * SECOND);

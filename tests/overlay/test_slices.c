@@ -250,7 +250,8 @@ static void pause_of_the_source_costs_only_what_has_changed(void **state)
 		assert_int_equal(tally[MESSAGE_WELCOME], 0);
 		assert_in_range(sent, CHANGED * REPOSITORIES, QUIET / 2);
 		for (int j = 0; j < REPOSITORIES; j++)
-			assert_int_equal(node_stats(counters[j].subscriber.node).doubted, 0);
+			assert_int_equal(
+				node_stats_unvouched(node_stats(counters[j].subscriber.node)), 0);
 	}
 	for (int i = 0; i < REPOSITORIES; i++)
 		subscriber_clear(&counters[i].subscriber);
