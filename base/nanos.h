@@ -17,6 +17,20 @@ static inline nanos nanos_earlier(nanos a, nanos b)
 	return a < b ? a : b;
 }
 
+/* The sum, or NEVER if that is too late to count. The duration is not negative. */
+static inline nanos nanos_after(nanos time, nanos duration)
+{
+	return nanos_earlier(time, NEVER - duration) + duration;
+}
+
+/* How far the time is past a multiple of the period, before 1970 too. */
+static inline nanos nanos_into(nanos time, nanos period)
+{
+	nanos rest = time % period;
+
+	return rest < 0 ? rest + period : rest;
+}
+
 static inline double nanos_to_seconds(nanos time)
 {
 	return (double)time / (double)SECOND;

@@ -92,6 +92,8 @@ static const struct scene scenes[] = {
 	{"their portfolio @0.05%", portfolio, .after = "@0.05%"},
 	{"sum of all items @0.05%", as_written, .before = "=sum(\"*\")@0.05%"},
 	{"10m average of each @0.05%", each_item, "=avg(\"", "\",10m)@0.05%", .size = G_MAXINT},
+	{"10m twavg of each @0.05%", each_item, "=twavg(\"", "\",10m)@0.05%", .size = G_MAXINT},
+	{"estimate of each, to 0.05%", each_item, "=estimate(\"", "\",0.05%)", .size = G_MAXINT},
 };
 
 static struct workload workload_read(const char *path)

@@ -1,4 +1,4 @@
-/* Has query/ work out a window, change() or a fusion, with a formula's operands as its items. */
+/* Has query/ work out a function that keeps state, with a formula's operands as its items. */
 #pragma once
 
 #include "combiner/formula.h"

@@ -57,7 +57,7 @@ struct formula {
 	 * max of a pattern have two for each source: that function of its matches, and their count.
 	 */
 	GPtrArray *operands;
-	struct evaluator *evaluator; /* for a window, change() or a fusion; else NULL */
+	struct evaluator *evaluator; /* NULL unless expression_needs_evaluator() */
 	bool is_optional;            /* a fusion above it can do without it */
 	bool is_reading;             /* of a sensor */
 

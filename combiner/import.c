@@ -32,7 +32,8 @@ static void relay(struct import *import, const struct value *value, bool is_samp
 		return;
 	queries_change(import->queries,
 	               &(struct item_change){span_of(""), import->input, &import->latest, value,
-	                                     is_sample && !import->has_gap, import->has_gap},
+	                                     .is_sample = is_sample && !import->has_gap,
+	                                     .follows_gap = import->has_gap},
 	               import->home->node->since_1970);
 	import->latest = *value;
 	import->has_gap = false;

@@ -34,12 +34,14 @@ static inline bool expression_has_pattern(const struct expression *expression)
 
 static inline bool expression_has_history(const struct expression *expression)
 {
-	return expression->window.length || expression->operation == OPERATION_CHANGE;
+	return expression->window.length || expression->operation == OPERATION_CHANGE ||
+	       expression->operation == OPERATION_HYSTERESIS;
 }
 
 /* See combiner/evaluator.h. */
 static inline bool expression_needs_evaluator(const struct expression *expression)
 {
 	return expression_has_history(expression) || operation_fuses(expression->operation) ||
-	       operation_is_fusion_metric(expression->operation);
+	       operation_is_fusion_metric(expression->operation) ||
+	       expression->operation == OPERATION_ESTIMATE;
 }

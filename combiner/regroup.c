@@ -13,8 +13,10 @@ bool expression_is_part(const struct expression *expression, const struct split_
 
 	if (ownership.is_mixed)
 		return rules->windows_are_parts && expression_has_history(expression);
-	return ownership.owner && (!rules->keeps_items_apart || expression->text ||
-	                           expression_needs_evaluator(expression));
+	/* Only an item's source knows its age. */
+	return ownership.owner &&
+	       (!rules->keeps_items_apart || expression->text ||
+	        expression->operation == OPERATION_AGE || expression_needs_evaluator(expression));
 }
 
 static struct expression *copy_of(const struct expression *expression)

@@ -37,7 +37,8 @@ TOLERANCE ?= 0.5%
 DURATION ?= 10m
 
 .PHONY: bench bench-stream bench-clients bench-alerts bench-traces bench-simulator bench-poll \
-	bench-pace bench-fidelity bench-links bench-store bench-stalls bench-portfolios soak
+	bench-pace bench-fidelity bench-links bench-store bench-stalls bench-portfolios \
+	bench-estimate soak
 
 bench: ## compare with other brokers (SHAPES="ingest wide" ROUNDS=3 PEERS=programs TRACE=file)
 bench: $(COMPARE_NEEDS) $(BUILD)/bench/store
@@ -71,6 +72,10 @@ bench-alerts: $(BUILD)/bench/expressions $(BUILD)/nearcast
 bench-portfolios: ## compare a portfolio over several sources with its stocks (TRACE=file SEED=1)
 bench-portfolios: $(BUILD)/bench/portfolios
 	@$^ $(or $(SEED),1) $(TRACE_WORD)
+
+bench-estimate: ## compare the updates of estimate() with a plain subscription's (TRACE=file)
+bench-estimate: $(BUILD)/bench/estimate
+	@$^ $(TRACE_WORD)
 
 bench-traces: ## measure how fast traces are read (TRACE=file, which is repeated ten times)
 bench-traces: $(BUILD)/bench/traces

@@ -24,9 +24,12 @@ static bool check_metric(const struct expression *metric, const struct scope *sc
 	       scope_refuse("read the inputs of", span_of(fusion->text), error);
 }
 
-static void count_window(const struct window_size *window, struct quota *cost)
+/* A window over time keeps its changes even if it tumbles. */
+static void count_window(const struct expression *call, struct quota *cost)
 {
-	if (!window->tumbles)
+	const struct window_size *window = &call->window;
+
+	if (!window->tumbles || operation_weighs_time(call->operation))
 		quota_count(
 			cost, RESOURCE_SAMPLES,
 			(uint64_t)(window->by_count ? window->length : window->length / SECOND));
@@ -38,7 +41,7 @@ static bool appraise(const struct expression *expression, const struct scope *sc
 	enum operation operation = expression->operation;
 
 	quota_count(cost, RESOURCE_OPERANDS, operation_fuses(operation) ? OPERANDS_IN_A_FUSION : 1);
-	count_window(&expression->window, cost);
+	count_window(expression, cost);
 	for (unsigned i = 0; i < expression->operands->len; i++)
 		if (!appraise(expression_operand(expression, i), scope, cost, error))
 			return false;

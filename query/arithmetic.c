@@ -31,8 +31,7 @@ static void compute(struct term *term, struct decimal *result)
 		decimal_negate(result);
 		break;
 	case OPERATION_ABS:
-		if (decimal_is_negative(result))
-			decimal_negate(result);
+		decimal_make_positive(result);
 		break;
 	case OPERATION_NOT:
 		decimal_set_integer(result, decimal_is_zero(result));

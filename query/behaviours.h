@@ -9,7 +9,11 @@ extern const struct behaviour comparison_behaviour;
 extern const struct behaviour aggregate_behaviour;
 extern const struct behaviour pattern_behaviour;
 extern const struct behaviour window_behaviour;
+extern const struct behaviour time_window_behaviour;
 extern const struct behaviour change_behaviour;
+extern const struct behaviour estimate_behaviour;
+extern const struct behaviour hysteresis_behaviour;
+extern const struct behaviour age_behaviour;
 extern const struct behaviour sensor_behaviour;
 extern const struct behaviour fusion_behaviour;
 extern const struct behaviour fusion_metric_behaviour;
@@ -54,6 +58,8 @@ void input_catch_up(struct term *item);
 /* From the first on, the second gives the item's value as it was published. */
 void input_keep_digits(struct term *item);
 const struct value *input_digits(const struct term *item);
+/* As the host has it now. */
+nanos input_published_at(const struct term *item);
 
 /* The subject of comparisons with constants has a new value. */
 void thresholds_begin_crossing(struct term *subject, bool was_nan);
@@ -68,8 +74,5 @@ bool pattern_check(const struct term *term, GError **error);
 void patterns_take(struct graph *graph, struct pattern_matches matches,
                    const struct item_change *change);
 
-/*
- * Moves the clock on, never back, and schedules the windows whose deadlines have come. Returns
- * false if no work remains for all of them.
- */
-bool windows_wake(struct graph *graph, nanos now);
+/* For the samples that have been let go of since the graph held so many. */
+void window_charge_for_drops(struct graph *graph, size_t held_before);

@@ -1,4 +1,4 @@
-/* Parses calls of functions: their operands, then a pattern, a window or a fusion's goal. */
+/* Parses calls of functions: their operands, then a pattern, a window or other settings. */
 #include "query/parser.h"
 
 #include "core/value/duration.h"
@@ -82,18 +82,36 @@ static bool parse_goal(struct parser *parser, struct goal *goal)
 	                   "QUALITY and confidence SHARE");
 }
 
+static bool parse_tolerance(struct parser *parser, struct expression *call)
+{
+	const char *place = parser->token.text.bytes;
+	bool is_number = parser->token.kind == TOKEN_NUMERAL && !has_unit(parser->token);
+	g_autofree char *number = is_number ? parse_number(parser) : NULL;
+
+	if (is_number && !number)
+		return false;
+	if (!number || g_str_equal(number, "0"))
+		return parser_fail(
+			parser, place,
+			"an estimate's tolerance is a number above 0, like 0.5 or 0.1%%");
+	call->tolerance = g_strconcat(number, parser_accept(parser, "%") ? "%" : "", NULL);
+	return true;
+}
+
 static struct expression *parse_function(struct parser *parser, enum operation operation);
 
 static bool parse_argument(struct parser *parser, struct expression *call)
 {
 	bool fuses = operation_fuses(call->operation);
 	bool aggregates =
-		operation_aggregates(call->operation) || call->operation == OPERATION_WAVG;
+		operation_aggregates(call->operation) || operation_needs_window(call->operation);
 	struct token token = parser->token;
 	struct token next = parser_peek(parser);
 
 	if (fuses && !(token_is(token, "sensor") && token_is(next, "(")))
 		return parse_goal(parser, &call->goal);
+	if (call->operation == OPERATION_ESTIMATE && call->operands->len > 0)
+		return parse_tolerance(parser, call);
 	if (aggregates && call->operands->len > 0) {
 		call->window.tumbles = accept_setting(parser, "every");
 		if (call->window.tumbles || accept_setting(parser, "last") || has_unit(token))
@@ -111,6 +129,12 @@ static bool parse_argument(struct parser *parser, struct expression *call)
 	return operand;
 }
 
+/* Nothing may follow a window or a tolerance. */
+static bool is_complete(const struct expression *call)
+{
+	return call->window.length || call->tolerance;
+}
+
 static bool parse_arguments(struct parser *parser, struct expression *call)
 {
 	if (operation_aggregates(call->operation) &&
@@ -119,9 +143,9 @@ static bool parse_arguments(struct parser *parser, struct expression *call)
 	do {
 		if (!parse_argument(parser, call))
 			return false;
-	} while (!call->window.length && parser_accept(parser, ","));
+	} while (!is_complete(call) && parser_accept(parser, ","));
 	if (!parser_accept(parser, ")"))
-		return parser_expected(parser, call->window.length ? "\")\"" : "\",\" or \")\"");
+		return parser_expected(parser, is_complete(call) ? "\")\"" : "\",\" or \")\"");
 	return check_call(parser, call);
 }
 

@@ -1,6 +1,8 @@
 /* Checks calls from their text alone, so that a repository refuses what the source would. */
 #include "query/parser.h"
 
+#include "query/decimal.h"
+
 static bool reads_an_item(const struct expression *expression)
 {
 	for (unsigned i = 0; i < expression->operands->len; i++)
@@ -40,6 +42,33 @@ static bool check_fusion(struct parser *parser, const struct expression *call)
 	return true;
 }
 
+/* Gives NaN for anything but a number with signs before it. */
+static void read_literal(const struct expression *expression, struct decimal *number)
+{
+	struct value value = value_nan;
+
+	if (expression->operation == OPERATION_NEGATE) {
+		read_literal(expression_operand(expression, 0), number);
+		decimal_negate(number);
+		return;
+	}
+	if (expression->operation == OPERATION_NUMBER)
+		value_parse(&value, expression->text, strlen(expression->text), NULL);
+	decimal_read(number, &value);
+}
+
+static bool check_thresholds(struct parser *parser, const struct expression *call)
+{
+	g_auto(decimal_type) low = {0};
+	g_auto(decimal_type) high = {0};
+
+	read_literal(expression_operand(call, HYSTERESIS_LOW), &low);
+	read_literal(expression_operand(call, HYSTERESIS_HIGH), &high);
+	return high.is_nan || decimal_compare(&low, &high) <= 0 ||
+	       parser_fail(parser, expression_operand(call, HYSTERESIS_LOW)->place,
+	                   "the lower threshold comes first, as in hysteresis(A, 95, 100)");
+}
+
 static bool has_shape(const struct expression *call)
 {
 	const struct notation *notation = &notations[call->operation];
@@ -53,7 +82,10 @@ static bool has_shape(const struct expression *call)
 		return first->operation == OPERATION_ITEM ||
 		       (operation_fuses(first->operation) &&
 		        (first->goal.target || call->operation == OPERATION_QUALITY));
-	return call->window.length ? count == notation->fewest : call->operation != OPERATION_WAVG;
+	if (call->operation == OPERATION_ESTIMATE)
+		return call->tolerance;
+	return call->window.length ? count == notation->fewest
+	                           : !operation_needs_window(call->operation);
 }
 
 bool check_call(struct parser *parser, const struct expression *call)
@@ -68,6 +100,16 @@ bool check_call(struct parser *parser, const struct expression *call)
 		return check_fusion(parser, call);
 	const struct expression *last = expression_operand(call, call->operands->len - 1);
 
+	if (operation == OPERATION_HYSTERESIS)
+		return check_thresholds(parser, call);
+	if (operation == OPERATION_AGE && last->operation != OPERATION_ITEM)
+		return parser_fail(
+			parser, last->place,
+			"age takes one item's name; for several, write max(age(A), age(B))");
+	if (operation_weighs_time(operation) && call->window.by_count)
+		return parser_fail(parser, call->place,
+		                   "%s goes by time, so its window is a duration such as 1h",
+		                   notation->symbol);
 	if (call->window.length && !reads_an_item(last))
 		return parser_fail(parser, last->place,
 		                   "this must read an item, or the window would stay empty");

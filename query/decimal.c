@@ -107,6 +107,12 @@ void decimal_negate(struct decimal *number)
 		number->word = -number->word;
 }
 
+void decimal_make_positive(struct decimal *number)
+{
+	if (decimal_is_negative(number))
+		decimal_negate(number);
+}
+
 static bool divide_words(struct decimal *number, const struct decimal *divisor)
 {
 	fixed size = ABS(divisor->word);

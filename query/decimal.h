@@ -28,6 +28,9 @@ static inline void decimal_clear(struct decimal *number)
 	*number = (struct decimal){0};
 }
 
+typedef struct decimal decimal_type;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(decimal_type, decimal_clear)
+
 void decimal_set(struct decimal *number, const struct decimal *other);
 void decimal_set_integer(struct decimal *number, long integer);
 
@@ -39,6 +42,8 @@ void decimal_write(const struct decimal *number, struct value *value);
 void decimal_save(const struct decimal *number, GString *out);
 /* Reads what decimal_save() wrote, and moves past it. Returns false for any other text. */
 bool decimal_load(struct decimal *number, const char **text);
+/* The same, for an integer and a space. */
+bool integer_load(int64_t *integer, const char **text);
 double decimal_to_double(const struct decimal *number);
 
 /* These are exact, however many digits it takes. */
@@ -46,6 +51,7 @@ void decimal_add(struct decimal *total, const struct decimal *term);
 void decimal_subtract(struct decimal *total, const struct decimal *term);
 void decimal_multiply(struct decimal *number, const struct decimal *factor);
 void decimal_negate(struct decimal *number);
+void decimal_make_positive(struct decimal *number);
 
 /* Keeps QUOTIENT_DIGITS places, or as many digits if that is finer. Division by 0 gives NaN. */
 void decimal_divide(struct decimal *number, const struct decimal *divisor);

@@ -162,6 +162,17 @@ bool decimal_load(struct decimal *number, const char **text)
 	return true;
 }
 
+bool integer_load(int64_t *integer, const char **text)
+{
+	char *end;
+
+	*integer = g_ascii_strtoll(*text, &end, 10);
+	if (end == *text || *end != ' ')
+		return false;
+	*text = end + 1;
+	return true;
+}
+
 double decimal_to_double(const struct decimal *number)
 {
 	struct value value;

@@ -1,6 +1,7 @@
 #include "query/events.h"
 
 #include "query/behaviours.h"
+#include "query/timer.h"
 
 struct queued_event {
 	STAILQ_ENTRY(queued_event) in_queue;
@@ -22,7 +23,7 @@ static bool prepare_step(struct graph *graph, const struct item_change *change, 
 	if (input && (change->follows_gap ||
 	              (term_is_observed(input) && (change->is_sample || input->is_detached))))
 		graph->is_stepping = true;
-	return graph_catch_up(graph) && windows_wake(graph, now);
+	return graph_catch_up(graph) && timers_wake(graph, now);
 }
 
 static bool take_change(struct graph *graph, const struct item_change *change, nanos now)
@@ -49,7 +50,7 @@ bool events_take_one(const struct event *event, struct graph *graph)
 {
 	if (event->kind == EVENT_CHANGE && !take_change(graph, event->change, event->now))
 		return false;
-	if (event->kind == EVENT_TIME && !windows_wake(graph, event->now))
+	if (event->kind == EVENT_TIME && !timers_wake(graph, event->now))
 		return false;
 	if (event->kind == EVENT_BEGIN_INSTANT || event->kind == EVENT_END_INSTANT)
 		graph->is_in_instant = event->kind == EVENT_BEGIN_INSTANT;

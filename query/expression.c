@@ -29,6 +29,12 @@ const struct notation notations[OPERATIONS] = {
 	[OPERATION_MAX] = {"max", BINDING_CALL, 1, G_MAXUINT, "(A, 10m)"},
 	[OPERATION_COUNT] = {"count", BINDING_CALL, 1, G_MAXUINT, "(A, 10m)"},
 	[OPERATION_WAVG] = {"wavg", BINDING_CALL, 2, 2, "(A, A.volume, 10m)"},
+	[OPERATION_TWAVG] = {"twavg", BINDING_CALL, 1, 1, "(A, 1h)"},
+	[OPERATION_TWMIN] = {"twmin", BINDING_CALL, 1, 1, "(A, 1h)"},
+	[OPERATION_TWMAX] = {"twmax", BINDING_CALL, 1, 1, "(A, 1h)"},
+	[OPERATION_ESTIMATE] = {"estimate", BINDING_CALL, 1, 1, "(A, 0.5)"},
+	[OPERATION_HYSTERESIS] = {"hysteresis", BINDING_CALL, 3, 3, "(A, 95, 100)"},
+	[OPERATION_AGE] = {"age", BINDING_CALL, 1, 1, "(A)"},
 	[OPERATION_SENSOR] = {"sensor", BINDING_CALL, 2, 3, "(A, A.quality)"},
 	[OPERATION_FUSE] = {"fuse", BINDING_CALL, 1, G_MAXUINT, FUSION_EXAMPLE},
 	[OPERATION_FUSE_MIN] = {"fuse_min", BINDING_CALL, 1, G_MAXUINT, FUSION_EXAMPLE},
@@ -59,6 +65,7 @@ struct expression *expression_copy_root(const struct expression *expression)
 	copy->window = expression->window;
 	copy->goal = (struct goal){expression->goal.keep, g_strdup(expression->goal.target),
 	                           g_strdup(expression->goal.confidence)};
+	copy->tolerance = g_strdup(expression->tolerance);
 	return copy;
 }
 
@@ -82,5 +89,6 @@ void expression_free(struct expression *expression)
 	g_free(expression->text);
 	g_free(expression->goal.target);
 	g_free(expression->goal.confidence);
+	g_free(expression->tolerance);
 	g_free(expression);
 }

@@ -39,6 +39,12 @@ enum operation {
 	OPERATION_MAX,
 	OPERATION_COUNT,
 	OPERATION_WAVG,
+	OPERATION_TWAVG,
+	OPERATION_TWMIN,
+	OPERATION_TWMAX,
+	OPERATION_ESTIMATE,
+	OPERATION_HYSTERESIS,
+	OPERATION_AGE,
 	OPERATION_SENSOR,
 	OPERATION_FUSE,
 	OPERATION_FUSE_MIN,
@@ -88,12 +94,15 @@ struct goal {
 /* A sensor's operands. */
 enum { SENSOR_READING, SENSOR_MEAN, SENSOR_VARIANCE };
 
+enum { HYSTERESIS_VALUE, HYSTERESIS_LOW, HYSTERESIS_HIGH, HYSTERESIS_OPERANDS };
+
 struct expression {
 	enum operation operation;
 	GPtrArray *operands;
 	char *text; /* a number, an item's name, or the pattern that an aggregate ranges over */
 	struct window_size window;
 	struct goal goal;
+	char *tolerance; /* of an estimate: a number, which may have "%" after it */
 	unsigned height;
 	const char *place; /* where it starts in what was parsed */
 };
@@ -115,7 +124,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(expression_tree, expression_free)
 /* Writes it out, "=" included, as expression_canonical() does. The caller frees the text. */
 char *expression_spell(const struct expression *expression);
 
-/* Appends the window or the goal, as it is written after a function's operands. */
+/* Appends the window, goal or tolerance, as it is written after a function's operands. */
 void expression_spell_settings(const struct expression *expression, GString *out);
 
 static inline struct expression *expression_operand(const struct expression *expression,
@@ -134,6 +143,16 @@ static inline bool operation_chains(enum operation operation)
 static inline bool operation_aggregates(enum operation operation)
 {
 	return operation >= OPERATION_SUM && operation <= OPERATION_COUNT;
+}
+
+static inline bool operation_weighs_time(enum operation operation)
+{
+	return operation >= OPERATION_TWAVG && operation <= OPERATION_TWMAX;
+}
+
+static inline bool operation_needs_window(enum operation operation)
+{
+	return operation == OPERATION_WAVG || operation_weighs_time(operation);
 }
 
 static inline bool operation_fuses(enum operation operation)

@@ -106,7 +106,7 @@ struct graph {
 	GHashTable *definition_keys; /* by name; see query/history.h */
 	GHashTable *histories;       /* the terms of definitions that have one, by its key */
 	struct pattern_index *patterns;
-	struct heap timers;          /* windows, by deadline */
+	struct heap timers;          /* see query/timer.h */
 	struct sample_room *samples; /* the host's, or else the next */
 	struct sample_room own_samples;
 	size_t pattern_count;
@@ -121,6 +121,7 @@ struct graph {
 	struct edge *untold;   /* the first reader that has yet to hear of it */
 	struct term *crossing; /* the term, while its alerts have yet to flip */
 	struct decimal spare;  /* its value before; scratch space once all have heard */
+	nanos published_at;    /* if it is an item, as in struct item_change */
 
 	STAILQ_HEAD(, term) unreported; /* their queries are told when the instant ends */
 	size_t due_count;

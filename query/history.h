@@ -1,6 +1,6 @@
 /*
- * The histories of defined expressions: the samples of each window, and the last observation of
- * each change(). Unlike all else in the graph, they do not follow from the items' present values,
+ * The histories of defined expressions: the samples of each window, the last observation of each
+ * change(), and the state of each hysteresis(). They do not follow from the items' present values,
  * so a source stores them when it stops.
  */
 #pragma once

@@ -56,6 +56,11 @@ const struct value *input_digits(const struct term *item)
 	return ((const struct input *)item->state)->digits;
 }
 
+nanos input_published_at(const struct term *item)
+{
+	return item->graph->host.published_at(((const struct input *)item->state)->item);
+}
+
 /* A history is connected to each item beneath it, but for those behind a definition. */
 static void lose_histories_above(const struct term *term)
 {
@@ -82,6 +87,7 @@ void input_take(struct term *item, const struct item_change *change)
 		item->observed_in = graph->step;
 	if (item->keeps_digits)
 		*((struct input *)item->state)->digits = *change->after;
+	graph->published_at = change->is_sample ? graph->now : change->published_at;
 	decimal_read(&graph->spare, change->after);
 	term_update(item);
 	if (change->follows_gap)

@@ -32,6 +32,9 @@ struct query_host {
 	/* A query's result, never absent: the first, and then each change. It may be a tuple. */
 	void (*result)(void *context, void *owner, const struct value *value);
 
+	/* When a followed item was last published, or NEVER. May be NULL if nothing uses age(). */
+	nanos (*published_at)(const void *item);
+
 	/* The rest may be NULL. Patterns leave out what the host says is a definition. */
 	bool (*is_definition)(const void *item);
 	/* A query that had to wait cannot start after all. Its one result, NaN, follows. */
@@ -41,6 +44,8 @@ struct query_host {
 	struct sample_room *samples; /* for windows, if other queries share it */
 	/* A stream (core/value/sample_stream.h) has a value at each step, and NULL for a gap. */
 	void (*stream)(void *context, void *owner, const struct value *value, bool is_sample);
+	/* Gives a later time, or the same, for what is worked out once a second. */
+	nanos (*put_off_tick)(void *context, nanos due);
 };
 
 /*
@@ -75,6 +80,7 @@ struct item_change {
 	bool is_sample;
 	/* Samples before it are missing, so the histories that read the item are lost. */
 	bool follows_gap;
+	nanos published_at; /* as the host gives it; only read if this is no sample */
 };
 
 /* While this holds, the queries need the changes of items that they do not follow too. */
@@ -89,7 +95,7 @@ void queries_change(struct queries *queries, const struct item_change *change, n
 void queries_begin_instant(struct queries *queries);
 void queries_end_instant(struct queries *queries);
 
-/* When a window next changes by itself, or NEVER. */
+/* When a result next changes by itself, or NEVER. */
 nanos queries_deadline(const struct queries *queries);
 void queries_advance(struct queries *queries, nanos now);
 

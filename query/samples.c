@@ -123,9 +123,7 @@ void samples_advance(struct samples *samples, nanos now)
 
 static int64_t into_block(const struct samples *samples)
 {
-	int64_t length = samples->window_size.length;
-
-	return (samples->clock % length + length) % length;
+	return nanos_into(samples->clock, samples->window_size.length);
 }
 
 /* In a tumbling window, a finished block gives the result until the next one is finished. */
@@ -135,7 +133,7 @@ static int64_t expiry_of_new_sample(const struct samples *samples)
 	int64_t lifetime = samples->window_size.tumbles ? 2 * length - into_block(samples)
 	                                                : length + samples->window_size.by_count;
 
-	return MIN(samples->clock, NEVER - lifetime) + lifetime;
+	return nanos_after(samples->clock, lifetime);
 }
 
 static bool is_beaten(const struct samples *samples, const struct sample *sample, int64_t expiry)
@@ -272,24 +270,13 @@ void samples_save(const struct samples *samples, GString *out)
 	}
 }
 
-static bool load_integer(int64_t *integer, const char **text)
-{
-	char *end;
-
-	*integer = g_ascii_strtoll(*text, &end, 10);
-	if (end == *text || *end != ' ')
-		return false;
-	*text = end + 1;
-	return true;
-}
-
 static bool load_sample(struct samples *samples, const char **text)
 {
 	const struct sample *last = last_of(samples);
 	struct summary *incoming = &samples->incoming;
 	int64_t expiry;
 
-	if (!load_integer(&expiry, text) || (last && expiry <= last->expiry) ||
+	if (!integer_load(&expiry, text) || (last && expiry <= last->expiry) ||
 	    !decimal_load(&incoming->amount, text) || !decimal_load(&incoming->weight, text))
 		return false;
 	struct sample *sample = append(samples, expiry);
@@ -305,7 +292,7 @@ bool samples_load(struct samples *samples, const char *text)
 {
 	int64_t clock;
 
-	if (!load_integer(&clock, &text) || !load_integer(&samples->incomplete_until, &text))
+	if (!integer_load(&clock, &text) || !integer_load(&samples->incomplete_until, &text))
 		return false;
 	if (samples->window_size.by_count)
 		samples->clock = clock;
@@ -324,5 +311,5 @@ void samples_lose(struct samples *samples)
 	if (samples->window_size.tumbles)
 		wait += (length - into_block(samples)) % length;
 	drop_until(samples, NEVER);
-	samples->incomplete_until = MIN(samples->clock, NEVER - wait) + wait;
+	samples->incomplete_until = nanos_after(samples->clock, wait);
 }

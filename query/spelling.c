@@ -45,6 +45,8 @@ void expression_spell_settings(const struct expression *expression, GString *out
 {
 	if (expression->window.length)
 		spell_window(expression->window, out);
+	if (expression->tolerance)
+		g_string_append_printf(out, ",%s", expression->tolerance);
 	if (expression->goal.keep)
 		g_string_append_printf(out, ",keep %" PRId64, expression->goal.keep);
 	if (expression->goal.target)

@@ -17,6 +17,14 @@ const struct behaviour *behaviour_of(const struct expression *expression)
 		return &definition_behaviour;
 	if (operation == OPERATION_CHANGE)
 		return &change_behaviour;
+	if (operation == OPERATION_ESTIMATE)
+		return &estimate_behaviour;
+	if (operation == OPERATION_HYSTERESIS)
+		return &hysteresis_behaviour;
+	if (operation == OPERATION_AGE)
+		return &age_behaviour;
+	if (operation_weighs_time(operation))
+		return &time_window_behaviour;
 	if (expression->window.length)
 		return &window_behaviour;
 	if (operation == OPERATION_SENSOR)

@@ -1,45 +1,17 @@
 /* A window samples its operand each time that an item in it is published. */
 #include "query/behaviours.h"
-#include "query/samples.h"
+#include "query/timer.h"
 
 struct window {
 	struct samples *samples;
 	struct term *value;
 	struct term *weight; /* NULL but for wavg, which samples only when this is published */
-	struct term *term;
-	struct heap_entry timer;
+	struct timer timer;
 	bool awaits_input; /* it is lost, and cannot refill before the histories beneath it have */
 };
 
-static void set_deadline(struct term *term, nanos deadline)
-{
-	struct window *window = term->state;
-	struct heap *timers = &term->graph->timers;
-
-	if (deadline == NEVER)
-		heap_remove(timers, &window->timer);
-	else if (!heap_entry_is_set(&window->timer) ||
-	         heap_key_of(timers, &window->timer).rank != deadline)
-		heap_set(timers, &window->timer, (struct heap_key){.rank = deadline});
-}
-
-bool windows_wake(struct graph *graph, nanos now)
-{
-	graph->now = MAX(graph->now, now);
-	while (graph->timers.count > 0 && heap_lowest_rank(&graph->timers) <= graph->now) {
-		struct window *window = OWNER_OF(heap_at(&graph->timers, 0), struct window, timer);
-
-		if (!work_remains(graph->work))
-			return false;
-		heap_remove(&graph->timers, &window->timer);
-		term_schedule(window->term);
-		work_charge(graph->work, WORK_STEP / 2);
-	}
-	return true;
-}
-
 /* A window may drop all of its samples at once, which takes some milliseconds at most. */
-static void charge_for_drops(struct graph *graph, size_t held_before)
+void window_charge_for_drops(struct graph *graph, size_t held_before)
 {
 	enum { DROPS_IN_A_LOOK = 4 };
 
@@ -88,9 +60,9 @@ static void compute(struct term *term, struct decimal *result)
 	if (term_is_observed(term) && has_input(window))
 		samples_add(window->samples, &window->value->value,
 		            window->weight ? &window->weight->value : NULL);
-	set_deadline(term, samples_deadline(window->samples));
+	timer_set(&window->timer, samples_deadline(window->samples));
 	summarise(term, result);
-	charge_for_drops(term->graph, held);
+	window_charge_for_drops(term->graph, held);
 }
 
 static bool start(struct term *term, const struct expression *expression, GError **error)
@@ -102,7 +74,7 @@ static bool start(struct term *term, const struct expression *expression, GError
 		.samples = samples_new(term->operation, expression->window, term->graph->samples),
 		.value = term_operand(term, 0),
 		.weight = term->operation == OPERATION_WAVG ? sampled : NULL,
-		.term = term,
+		.timer.term = term,
 	};
 	return term_listen_beneath(term, sampled, error);
 }
@@ -112,9 +84,9 @@ static void stop(struct term *term)
 	struct window *window = term->state;
 	size_t held = term->graph->samples->held;
 
-	set_deadline(term, NEVER);
+	timer_set(&window->timer, NEVER);
 	samples_free(window->samples);
-	charge_for_drops(term->graph, held);
+	window_charge_for_drops(term->graph, held);
 }
 
 static bool save(const struct term *term, GString *out)

@@ -32,6 +32,11 @@ static void read_item(const void *item, struct value *value)
 	*value = source_item_reading(item).value;
 }
 
+static nanos published_at(const void *item)
+{
+	return source_item_published_at(item);
+}
+
 struct withheld_result {
 	struct span name;
 	struct value value;
@@ -126,6 +131,7 @@ struct queries *derived_queries_new(struct source *source)
 		.unfollow = unfollow,
 		.read = read_item,
 		.result = take_result,
+		.published_at = published_at,
 		.is_definition = is_definition,
 		.refused = log_refusal,
 		.stream = stream_take,

@@ -53,6 +53,7 @@ struct source_item {
 	bool is_listed : 1;  /* in the directory */
 	bool is_held : 1;    /* its value is good only for as long as its publisher lives */
 	bool has_lapsed : 1; /* it is NaN, but was not published so */
+	bool is_undated : 1; /* a restart has lost its value, and `published_at` may be too early */
 	bool is_stream_remembered : 1;
 	bool was_interrupted : 1;
 
@@ -89,6 +90,12 @@ static inline struct followed_item *source_item_followed(const struct source_ite
 static inline struct query_input *source_item_input(const struct source_item *item)
 {
 	return item->is_followed ? item->followed->input : NULL;
+}
+
+/* NEVER if it is not published, or nobody knows when it last was. */
+static inline nanos source_item_published_at(const struct source_item *item)
+{
+	return item->is_published && !item->is_undated ? item->published_at : NEVER;
 }
 
 static inline unsigned source_item_follower_count(const struct source_item *item)

@@ -87,7 +87,8 @@ static bool set_value_for_queries(struct source_item *item, const struct value *
 
 	queries_change(item->source->queries,
 	               &(struct item_change){source_item_name(item), source_item_input(item),
-	                                     &before, value, .is_sample = is_sample},
+	                                     &before, value, .is_sample = is_sample,
+	                                     .published_at = source_item_published_at(item)},
 	               item->source->node->since_1970);
 	return has_changed;
 }
@@ -124,7 +125,7 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 		log_sample(item->source->log, item, value, own_time);
 	node->stats.load.updates_in++;
 	item->published_at = node->since_1970;
-	item->has_lapsed = false;
+	item->has_lapsed = item->is_undated = false;
 	if (own_time)
 		item->own_time = own_time;
 	if (node->clients->channels_taking_repeats > 0 && item->is_followed)
@@ -160,6 +161,7 @@ void published_bring_back(struct source_item *item, const struct past_value *pas
 
 	item->published_at = past->published_at;
 	item->own_time = past->own_time;
+	item->is_undated = false;
 	if (value_is_number(&past->value) && expiry_is_due(item, age)) {
 		published_lapse(item);
 		return;
@@ -175,7 +177,7 @@ void published_bring_back_lapsed(struct source_item *item, const struct past_val
 
 	item->published_at = past->published_at;
 	item->own_time = past->own_time;
-	item->has_lapsed = true;
+	item->has_lapsed = item->is_undated = true;
 	set_without_sample(item, &value_nan, since, now - since);
 }
 
@@ -187,6 +189,7 @@ void published_copy(struct source_item *item, const struct past_value *past, uin
 	item->published_at = past->published_at;
 	item->own_time = past->own_time;
 	item->has_lapsed = has_lapsed;
+	item->is_undated = past->is_undated;
 	item->source->sequence = sequence - 1;
 	set_without_sample(item, &past->value, past->time,
 	                   MAX(item->source->node->since_1970 - since, 0));

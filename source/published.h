@@ -13,6 +13,7 @@ struct past_value {
 	nanos time;         /* as readers get it */
 	nanos published_at; /* when a source last took it, repeats included */
 	nanos own_time;     /* the latest that a publisher gave for the item, or 0 */
+	bool is_undated;    /* as in struct source_item; only for published_copy() */
 };
 
 /* What happens to items between these two is one instant, for expressions here and at standbys. */

@@ -52,6 +52,35 @@ static void expression_patterns(struct stage *stage)
 	leave(stage, client);
 }
 
+/* Each expression has a new result, and so a delivery, every second. */
+static void tick(struct stage *stage, const char *function, const char *window)
+{
+	enum { SECONDS = 10 };
+	size_t count = stage_count(stage, MILLION / 10);
+	struct caller *client = caller_open_resp(stage->source->listen);
+
+	publish_items(stage, count, 1);
+	stage_end_step(stage, "publish");
+	for (size_t i = 0; i < count; i++)
+		caller_say(client, "SUBSCRIBE =%s(\"" ITEM_FORMAT "\"%s)", function, ITEM_PARTS(i),
+		           window);
+	stage_await_replies(stage, client, 2 * count);
+	publish_items(stage, count, 2);
+	stage_pass(stage, SECONDS);
+	caller_close(client);
+	stage_end_step(stage, "subscribe for ten seconds");
+}
+
+static void ticking_averages(struct stage *stage)
+{
+	tick(stage, "twavg", ",1h");
+}
+
+static void ticking_ages(struct stage *stage)
+{
+	tick(stage, "age", "");
+}
+
 static void memory_back(struct stage *stage)
 {
 	size_t count = stage_count(stage, MILLION);
@@ -92,6 +121,8 @@ static void full(struct stage *stage)
 const struct stall_case query_cases[] = {
 	{"expressions", expressions, ""},
 	{"expression-patterns", expression_patterns, ""},
+	{"twavg", ticking_averages, ""},
+	{"age", ticking_ages, ""},
 	{"memory-back", memory_back, ""},
 	{"full", full, "--max-memory=256MiB"},
 	{0},

@@ -2,9 +2,9 @@
 #include "cli/terminal.h"
 #include "cli/trace_options.h"
 #include "core/protocol/limits.h"
+#include "lab/profile.h"
 #include "lab/report/results.h"
 #include "lab/sim/trace_evaluator.h"
-#include "traces/profile.h"
 
 #define MOST_GENERATED_ROWS 1e10
 
@@ -12,7 +12,7 @@ static const struct command_option own_options[] = {
 	{"define", "NAME=EXPRESSION", .help = "print this derived item in place of the trace's own",
          .repeats = true},
 	{"describe",
-         .help = "print how each item moves, and the updates that tolerances would need"},
+         .help = "print how each item moves, and the updates that tolerances and estimates need"},
 	{"tolerance", "TOLERANCE", .help = "for --describe, in place of 0.01%, 0.1% and 1%",
          .repeats = true},
 	{"json", .help = "describe as JSON"},
@@ -99,6 +99,11 @@ static json_object *describe_item(struct span name, const struct item_profile *i
 
 		row_add_count(row, key, item->copies[i].updates);
 	}
+	for (size_t i = 0; tolerances[i]; i++) {
+		g_autofree char *key = g_strconcat("estimate@", tolerances[i], NULL);
+
+		row_add_count(row, key, item->copies[i].estimates);
+	}
 	return row;
 }
 
@@ -109,19 +114,17 @@ static bool print_description(struct trace *trace, const struct arguments *argum
 	const char *const *texts = arguments_given(arguments, "tolerance")
 	                                   ? arguments_texts(arguments, "tolerance")
 	                                   : usual;
-	size_t count = g_strv_length((char **)texts);
-	struct tolerance *tolerances = g_new(struct tolerance, count);
+	struct tolerance tolerance;
 	struct trace_extent extent = trace_extent(trace);
 
 	for (size_t i = 0; texts[i]; i++)
-		if (!tolerance_parse(&tolerances[i], texts[i], strlen(texts[i]), error))
+		if (!tolerance_parse(&tolerance, texts[i], strlen(texts[i]), error))
 			arguments_reject(arguments, "--tolerance: %s", (*error)->message);
-	struct profile *profile = profile_new(trace, tolerances, count, error);
+	struct profile *profile = profile_new(trace, texts, error);
 	g_autoptr(json_object) results = json_object_new_array();
 	g_autoptr(GString) out = g_string_new(NULL);
 	double seconds = nanos_to_seconds(extent.last) - nanos_to_seconds(extent.first);
 
-	g_free(tolerances);
 	if (!profile)
 		return false;
 	for (size_t i = 0; i < profile->count; i++)

@@ -4,6 +4,10 @@
 #include "core/value/tuple.h"
 #include "query/query.h"
 
+#define SHORT_GAP (60 * SECOND)
+
+enum { MOST_IDLE_TICKS = 1000000 };
+
 struct recorded_item {
 	struct span name;
 	struct value value;
@@ -33,6 +37,8 @@ struct trace_evaluator {
 	struct trace_writer *writer; /* NULL until the run */
 	nanos now;
 	bool has_tuples;
+	nanos latest_row;
+	uint64_t idle_ticks; /* that came more than SHORT_GAP after a row */
 };
 
 static void *follow(void *context, struct span name, struct query_input *input, GError **error)
@@ -62,6 +68,26 @@ static void unfollow(void *context G_GNUC_UNUSED, void *item)
 static void read_item(const void *item, struct value *value)
 {
 	*value = ((const struct recorded_item *)item)->value;
+}
+
+/* Definitions come before the first row. */
+static nanos published_at(const void *item G_GNUC_UNUSED)
+{
+	return NEVER;
+}
+
+/*
+ * Years of daily rows would give a result for each second between them. So once there have been
+ * many such, ticks grow further apart as a gap goes on.
+ */
+static nanos put_off_tick(void *context, nanos due)
+{
+	struct trace_evaluator *evaluator = context;
+	nanos seconds = (nanos)(((fixed)due - evaluator->latest_row) / SHORT_GAP);
+
+	if (seconds == 0 || ++evaluator->idle_ticks <= MOST_IDLE_TICKS)
+		return due;
+	return nanos_after(due, seconds * SECOND);
 }
 
 static struct span name_of(const void *item)
@@ -105,7 +131,9 @@ struct trace_evaluator *trace_evaluator_new(struct trace *trace)
 	                                .follow = follow,
 	                                .unfollow = unfollow,
 	                                .read = read_item,
-	                                .result = take_result};
+	                                .result = take_result,
+	                                .published_at = published_at,
+	                                .put_off_tick = put_off_tick};
 
 	*evaluator = (struct trace_evaluator){
 		.trace = trace,
@@ -114,6 +142,7 @@ struct trace_evaluator *trace_evaluator_new(struct trace *trace)
 		.definitions = g_ptr_array_new_with_free_func(definition_free),
 		.queries = queries_new(&host),
 		.now = trace_extent(trace).first,
+		.latest_row = trace_extent(trace).first,
 	};
 	catalog_init(&evaluator->catalog, name_of);
 	for (size_t i = 0; i < trace_item_count(trace); i++) {
@@ -203,6 +232,7 @@ bool trace_evaluator_run(struct trace_evaluator *evaluator, struct trace_writer 
 
 		if (row.time > evaluator->now)
 			pass_time(evaluator, row.time);
+		evaluator->latest_row = row.time;
 		if (item->is_redefined)
 			continue;
 		struct value before = item->value;

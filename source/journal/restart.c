@@ -9,7 +9,10 @@
 bool journal_load_record(struct journal *journal, const struct record *record, GError **error)
 {
 	struct source *source = journal->source;
-	struct past_value past = {value_nan, record->time, record->published_at, record->own_time};
+	struct past_value past = {.value = value_nan,
+	                          .time = record->time,
+	                          .published_at = record->published_at,
+	                          .own_time = record->own_time};
 	const struct source_item *known = source_item_find(source, record->name);
 	bool has_value = record->value.length > 0;
 
@@ -93,6 +96,9 @@ void journal_stop(struct journal *journal)
 	holders_finish_settling(journal->source);
 	for (struct source_item *item; (item = journal_first_queued(journal));)
 		journal_settle(item);
+	queries_finish(journal->source->queries);
+	/* A window over time must know until when its value was in force. */
+	queries_advance(journal->source->queries, journal->source->node->since_1970);
 	queries_finish(journal->source->queries);
 	store_histories(journal, true);
 	journal->retry_at = 0;

@@ -71,7 +71,8 @@ void log_state(struct log *log, const struct source_item *item, const struct rea
 	out = wire_write_number(out, reading->sequence);
 	out = wire_write_number(out, (uint64_t)reading->time);
 	out = wire_write_number(out, (uint64_t)item->published_at);
-	end(log, wire_write_number(out, (uint64_t)item->own_time));
+	out = wire_write_number(out, (uint64_t)item->own_time);
+	end(log, wire_write_number(out, item->is_undated));
 }
 
 void log_item(struct log *log, enum entry_kind kind, const struct source_item *item)

@@ -15,9 +15,9 @@ enum entry_kind {
 	ENTRY_CLOCK,  /* since 1970 */
 	ENTRY_HOLDER, /* whether the items are held; then the holder's key and its identity */
 
-	ENTRY_SAMPLE, /* name, value, own time, the source's sequence as a step from the last */
-	ENTRY_STATE, /* name, value or nothing if lapsed, sequence, and struct past_value's times */
-	ENTRY_HOLD,  /* name */
+	ENTRY_SAMPLE,   /* name, value, own time, the source's sequence as a step from the last */
+	ENTRY_STATE,    /* name, value or nothing if lapsed, sequence, the rest of a past_value */
+	ENTRY_HOLD,     /* name */
 	ENTRY_REMOVAL,  /* name */
 	ENTRY_DELETION, /* name, time: for source/deletions.h */
 	ENTRY_BEGIN_INSTANT,

@@ -155,6 +155,7 @@ static bool take_state(struct reader *reader)
 	past.time = read_time(reader);
 	past.published_at = read_time(reader);
 	past.own_time = read_time(reader);
+	past.is_undated = wire_read_number(&reader->in);
 	if (!is_sound(reader) ||
 	    (text.length > 0 &&
 	     !value_parse(&past.value, text.bytes, text.length, reader->error)) ||

@@ -51,6 +51,58 @@ static void a_history_starts_from_the_present_values_and_takes_repeats(void **st
 	assert_received(of_name, "0 114 228");
 }
 
+static void an_estimate_keeps_its_bound_beside_a_looser_reader_of_the_parts(void **state)
+{
+	g_autoptr(sites_type) sites = start_with(DEFINE("named", "=estimate(A+C,2)"), "A 0 C 1");
+
+	read_anywhere(sites, "=A+C@50");
+	const struct reader *readers[] = {read_anywhere(sites, "=estimate(A+C,2)"),
+	                                  read_anywhere(sites, "named")};
+	int updates = 0;
+
+	for (int step = 1; step <= 400; step++) {
+		g_autofree char *pair = g_strdup_printf("A %d", step);
+		struct value before = readers[0]->held;
+
+		sites_publish(sites, pair);
+		for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+			assert_true(ABS(value_to_double(&readers[i]->held) - (step + 1)) < 2);
+		updates += !value_same(&before, &readers[0]->held);
+	}
+	assert_in_range(updates, 100, 111);
+}
+
+static void results_over_several_sources_move_with_time_alone(void **state)
+{
+	g_autoptr(sites_type) sites = start_with(DEFINE("mean", "=twavg(A+C,4s)"), "A 0 C 1");
+	const struct reader *means[] = {read_anywhere(sites, "=twavg(A+C,4s)"),
+	                                read_anywhere(sites, "mean")};
+	const struct reader *oldest = read_anywhere(sites, "=max(age(A),age(C))");
+
+	sites_run_for(sites, 4 * SECOND);
+	sites_publish(sites, "A 4");
+	sites_run_for(sites, 2 * SECOND);
+	assert_received(oldest, "0 1 2 3 4 5 6");
+	for (size_t i = 0; i < G_N_ELEMENTS(means); i++)
+		assert_true(ABS(value_to_double(&means[i]->held) - 2.5) < 0.51);
+	sites_run_for(sites, 3100 * MILLISECOND);
+	for (size_t i = 0; i < G_N_ELEMENTS(means); i++)
+		assert_string_equal(means[i]->held.text, "5");
+}
+
+static void a_hysteresis_that_may_have_missed_a_crossing_is_nan_until_the_next(void **state)
+{
+	g_autoptr(sites_type) sites = start_with(NULL, "A 0 C 101");
+	const struct reader *alert = read_anywhere(sites, "=hysteresis(A+C,95,100)");
+
+	sites_publish(sites, "C 97");
+	restart(sites, SITE_C);
+	sites_publish(sites, "C 97");
+	assert_received(alert, "1 NaN");
+	sites_publish(sites, "A -3");
+	assert_received(alert, "1 NaN 0");
+}
+
 static void a_window_takes_no_total_that_lacks_a_source(void **state)
 {
 	g_autoptr(sites_type) sites = start_with(NULL, "A 1 C 10 D 100");
@@ -316,6 +368,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_history_starts_from_the_present_values_and_takes_repeats),
+		cmocka_unit_test(an_estimate_keeps_its_bound_beside_a_looser_reader_of_the_parts),
+		cmocka_unit_test(results_over_several_sources_move_with_time_alone),
+		cmocka_unit_test(
+			a_hysteresis_that_may_have_missed_a_crossing_is_nan_until_the_next),
 		cmocka_unit_test(a_window_takes_no_total_that_lacks_a_source),
 		cmocka_unit_test(a_short_cut_loses_no_sample),
 		cmocka_unit_test(a_window_that_has_missed_samples_is_nan_until_it_has_refilled),

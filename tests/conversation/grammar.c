@@ -116,7 +116,9 @@ static void append_term(struct script *script, GString *out, int depth)
 		break;
 	case 3:
 		g_string_append(out, script_word(script, "avg(A,last 3)", "max(B,1s)", "change(A)",
-		                                 "count(A,every 2)", "wavg(A,B,2s)"));
+		                                 "count(A,every 2)", "wavg(A,B,2s)", "twavg(A,2s)",
+		                                 "twmax(B,every 1s)", "estimate(A,0.5)",
+		                                 "hysteresis(A,1,2)", "age(B)"));
 		break;
 	case 4:
 		g_string_append(out, script_word(script, "abs(", "-(", "min(A,", "(not "));

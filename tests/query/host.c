@@ -6,6 +6,7 @@ struct host_item {
 	struct span name;
 	struct value value;
 	struct query_input *input;
+	nanos published_at;
 };
 
 static struct host_item *obtain(struct host *host, struct span name)
@@ -16,6 +17,7 @@ static struct host_item *obtain(struct host *host, struct span name)
 	if (!item) {
 		item = g_new0(struct host_item, 1);
 		item->name = span_of(key);
+		item->published_at = NEVER;
 		g_hash_table_insert(host->items, g_steal_pointer(&key), item);
 	}
 	return item;
@@ -49,6 +51,11 @@ static void unfollow(void *context, void *followed)
 static void read_item(const void *item, struct value *value)
 {
 	*value = ((const struct host_item *)item)->value;
+}
+
+static nanos published_at(const void *item)
+{
+	return ((const struct host_item *)item)->published_at;
 }
 
 static struct span name_of(const void *item)
@@ -109,9 +116,9 @@ struct host *host_new_with_budget(int64_t budget)
 
 	work_init(&host->work, budget);
 	catalog_init(&host->catalog, name_of);
-	host->queries = queries_new(
-		&(struct query_host){host, &host->work, &host->catalog, follow, unfollow, read_item,
-	                             take_result, .has_memory = has_memory, .stream = take_stream});
+	host->queries = queries_new(&(struct query_host){
+		host, &host->work, &host->catalog, follow, unfollow, read_item, take_result,
+		published_at, .has_memory = has_memory, .stream = take_stream});
 	host->items = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	host->watches = g_ptr_array_new_with_free_func(free_watch);
 	host->max_items = G_MAXINT;
@@ -176,11 +183,14 @@ static void change(struct host *host, const char *name, const char *value, bool 
 		catalog_remove(&host->catalog, item);
 	if (before.kind == VALUE_ABSENT && value)
 		catalog_add(&host->catalog, item);
+	if (is_sample || !value)
+		item->published_at = value ? host->now : NEVER;
 	item->value = (struct value){0};
 	g_assert_true(!value || value_parse(&item->value, value, strlen(value), NULL));
 	queries_change(host->queries,
 	               &(struct item_change){item->name, item->input, &before, &item->value,
-	                                     .is_sample = is_sample},
+	                                     .is_sample = is_sample,
+	                                     .published_at = item->published_at},
 	               host->now);
 }
 

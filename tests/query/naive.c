@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum kind { NUMBER, ITEM, PATTERN, UNARY, BINARY, LIST, WINDOW, WEIGHTED };
+enum kind { NUMBER, ITEM, PATTERN, UNARY, BINARY, LIST, AGE, HYSTERESIS, TIMED, WINDOW, WEIGHTED };
 
 struct fraction {
 	mpq_t exact;
@@ -20,6 +20,8 @@ struct naive {
 	int length;     /* of a window, in seconds or samples */
 	bool by_count;
 	bool tumbles;
+	int low; /* of a hysteresis, as is the next */
+	int high;
 	char *text;
 	struct fraction at[NAIVE_STEPS];
 };
@@ -78,6 +80,32 @@ static void make_window(struct naive *naive, GRand *random, int depth)
 		naive->length, naive->by_count ? "" : "s");
 }
 
+/* What these read changes only at events, so that the history has all of its values. */
+static void make_sensor_function(struct naive *naive, GRand *random, int depth)
+{
+	if (naive->kind == AGE) {
+		int item = g_rand_int_range(random, 0, NAIVE_ITEMS);
+
+		naive->items = 1U << item;
+		naive->text = g_strdup_printf("age(%c)", 'A' + item);
+		return;
+	}
+	while (!(naive->left = naive_new_with(random, depth, false))->items)
+		naive_free(naive->left);
+	if (naive->kind == HYSTERESIS) {
+		naive->low = g_rand_int_range(random, -1, 3);
+		naive->high = naive->low + g_rand_int_range(random, 0, 3);
+		naive->text = g_strdup_printf("hysteresis(%s, %d, %d)", naive->left->text,
+		                              naive->low, naive->high);
+		return;
+	}
+	naive->word = PICK(random, "avg", "avg", "min", "max");
+	naive->length = g_rand_int_range(random, 1, 7);
+	naive->tumbles = g_rand_int_range(random, 0, 3) == 0;
+	naive->text = g_strdup_printf("tw%s(%s, %s %ds)", naive->word, naive->left->text,
+	                              naive->tumbles ? "every" : "last", naive->length);
+}
+
 static void make_operation(struct naive *naive, GRand *random, int depth)
 {
 	naive->left = naive_new(random, depth);
@@ -99,7 +127,7 @@ static void make_operation(struct naive *naive, GRand *random, int depth)
 
 static bool naive_has_history(const struct naive *naive)
 {
-	return g_regex_match_simple("last|every|change", naive->text, 0, 0);
+	return g_regex_match_simple("last|every|change|age|hysteresis", naive->text, 0, 0);
 }
 
 struct naive *naive_new_with(GRand *random, int depth, bool has_history)
@@ -113,8 +141,9 @@ struct naive *naive_new_with(GRand *random, int depth, bool has_history)
 
 struct naive *naive_new(GRand *random, int depth)
 {
-	static const enum kind kinds[] = {NUMBER, NUMBER, ITEM,   ITEM, PATTERN, UNARY,  BINARY,
-	                                  BINARY, BINARY, BINARY, LIST, WINDOW,  WINDOW, WEIGHTED};
+	static const enum kind kinds[] = {NUMBER, NUMBER,   ITEM,   ITEM,       PATTERN, UNARY,
+	                                  BINARY, BINARY,   BINARY, BINARY,     LIST,    WINDOW,
+	                                  WINDOW, WEIGHTED, AGE,    HYSTERESIS, TIMED,   TIMED};
 	struct naive *naive = g_new0(struct naive, 1);
 
 	naive->kind = kinds[depth ? g_rand_int_range(random, 3, G_N_ELEMENTS(kinds))
@@ -124,6 +153,8 @@ struct naive *naive_new(GRand *random, int depth)
 		make_leaf(naive, random);
 	else if (naive->kind >= WINDOW)
 		make_window(naive, random, depth - 1);
+	else if (naive->kind >= AGE)
+		make_sensor_function(naive, random, depth - 1);
 	else
 		make_operation(naive, random, depth - 1);
 	naive->items |=
@@ -281,12 +312,17 @@ static bool has_nan_operand(const struct naive *naive, int step)
 	return naive->left->at[step].is_nan || (naive->right && naive->right->at[step].is_nan);
 }
 
+static bool is_input(const struct naive *naive, const struct naive_event *event)
+{
+	return event->item >= 0 && naive->items >> event->item & 1;
+}
+
 static bool is_sampled(const struct naive *window, const struct naive_event *history, int step)
 {
 	const struct naive *trigger = window->right ? window->right : window->left;
 
-	return history[step].item >= 0 && trigger->items >> history[step].item & 1 &&
-	       history[step].value[0] && !has_nan_operand(window, step);
+	return is_input(trigger, &history[step]) && history[step].value[0] &&
+	       !has_nan_operand(window, step);
 }
 
 static void tally_window(struct tally *tally, const struct naive *window,
@@ -385,6 +421,70 @@ static void subtract_last_two(struct naive *naive, const struct naive_event *his
 	result->is_nan = has_nan_operand(naive, step);
 }
 
+static void find_age(struct naive *naive, const struct naive_event *history, int step)
+{
+	int past = step;
+
+	while (past >= 0 && !(is_input(naive, &history[past]) && history[past].value[0]))
+		past--;
+	naive->at[step].is_nan = past < 0;
+	if (past >= 0)
+		mpq_set_si(naive->at[step].exact,
+		           (history[step].time - history[past].time) / SECOND, 1);
+}
+
+static void find_last_crossing(struct naive *naive, int step)
+{
+	bool is_on = false;
+
+	for (const struct fraction *value = naive->left->at; value <= naive->left->at + step;
+	     value++)
+		if (!value->is_nan)
+			is_on = mpq_cmp_si(value->exact, naive->high, 1) > 0 ||
+			        (is_on && mpq_cmp_si(value->exact, naive->low, 1) >= 0);
+	mpq_set_ui(naive->at[step].exact, is_on, 1);
+	naive->at[step].is_nan = has_nan_operand(naive, step);
+}
+
+/* The moment that the result is for. The window began at 0. */
+static nanos end_of_window(const struct naive *window, const struct naive_event *history, int step)
+{
+	nanos now = history[step].time;
+	nanos end = now - now % SECOND;
+
+	if (window->tumbles)
+		return now - now % (window->length * SECOND);
+	for (int past = 0; past <= step; past++)
+		if (is_input(window, &history[past]))
+			end = MAX(end, history[past].time);
+	return g_str_equal(window->word, "avg") ? end : now;
+}
+
+static void weigh_by_time(struct naive *window, const struct naive_event *history, int step)
+{
+	struct tally tally = {.result = &window->at[step], .function = window->word};
+	bool averages = g_str_equal(window->word, "avg");
+	nanos end = end_of_window(window, history, step);
+	nanos start = end - window->length * SECOND;
+	struct fraction duration;
+
+	mpq_inits(tally.weight, duration.exact, NULL);
+	mpq_set_ui(tally.result->exact, 0, 1);
+	tally.result->is_nan = false;
+	for (int past = 0; past <= step && history[past].time + window->tumbles <= end; past++) {
+		nanos until = past < step ? MIN(history[past + 1].time, end) : end;
+
+		mpq_set_si(duration.exact, until - MAX(history[past].time, start), 1);
+		if (until > start && !window->left->at[past].is_nan)
+			tally_add(&tally, &window->left->at[past], averages ? &duration : NULL);
+	}
+	if (mpq_sgn(tally.weight) == 0 || has_nan_operand(window, step))
+		copy(tally.result, &window->left->at[step]);
+	else
+		tally_finish(&tally);
+	mpq_clears(tally.weight, duration.exact, NULL);
+}
+
 static void evaluate(struct naive *naive, const struct naive_event *history, int step)
 {
 	const char *latest = latest_value(history, step, naive->items);
@@ -397,6 +497,12 @@ static void evaluate(struct naive *naive, const struct naive_event *history, int
 		read_fraction(&naive->at[step], naive->word);
 	else if (naive->kind == ITEM)
 		read_fraction(&naive->at[step], latest ? latest : "nan");
+	else if (naive->kind == AGE)
+		find_age(naive, history, step);
+	else if (naive->kind == HYSTERESIS)
+		find_last_crossing(naive, step);
+	else if (naive->kind == TIMED)
+		weigh_by_time(naive, history, step);
 	else if (g_str_equal(naive->word, "change"))
 		subtract_last_two(naive, history, step);
 	else if (naive->kind == UNARY || naive->kind == BINARY)
@@ -429,4 +535,28 @@ bool naive_agrees(struct naive *naive, const struct naive_event *history, int st
 
 	mpq_clear(actual.exact);
 	return agrees;
+}
+
+bool naive_is_near(const char *copy, const char *value, const char *tolerance)
+{
+	g_autofree char *size = g_strndup(tolerance, strcspn(tolerance, "%"));
+	struct fraction held, distance, radius;
+
+	mpq_inits(held.exact, distance.exact, radius.exact, NULL);
+	read_fraction(&held, copy);
+	read_fraction(&distance, value);
+	read_fraction(&radius, size);
+	mpq_sub(distance.exact, distance.exact, held.exact);
+	mpq_abs(distance.exact, distance.exact);
+	if (strchr(tolerance, '%')) {
+		mpq_mul(radius.exact, radius.exact, held.exact);
+		mpq_abs(radius.exact, radius.exact);
+		scale(radius.exact, -2);
+	}
+	bool is_near =
+		held.is_nan == distance.is_nan && (held.is_nan || mpq_sgn(distance.exact) == 0 ||
+	                                           mpq_cmp(distance.exact, radius.exact) < 0);
+
+	mpq_clears(held.exact, distance.exact, radius.exact, NULL);
+	return is_near;
 }

@@ -19,7 +19,7 @@ struct naive_event {
 struct naive;
 
 struct naive *naive_new(GRand *random, int depth);
-/* One that has a window or a change(), or one that has neither. */
+/* One whose value depends on the past, or one that follows from the items as they are. */
 struct naive *naive_new_with(GRand *random, int depth, bool has_history);
 void naive_free(struct naive *naive);
 const char *naive_text(const struct naive *naive);
@@ -29,3 +29,6 @@ bool naive_agrees(struct naive *naive, const struct naive_event *history, int st
                   const char *text);
 /* The result itself. Only an expression with a history needs the earlier steps first. */
 double naive_value(struct naive *naive, const struct naive_event *history, int step);
+
+/* Whether the copy is the value, or less than the tolerance from it. NaN is near only NaN. */
+bool naive_is_near(const char *copy, const char *value, const char *tolerance);

@@ -49,10 +49,15 @@ static struct watch *start_after_crash(struct host **host, nanos now, const char
 }
 
 static const char *const expressions[] = {
-	"=sum(A,10s)",          "=avg(A,last 5)",        "=min(A,10s)",
-	"=max(A,every 7s)",     "=count(A,every 3)",     "=wavg(A,B,10s)",
-	"=sum(change(A),10s)",  "=max(avg(A,3s),10s)",   "=sum(A*B,every 4s)",
-	"=sum(A,5s)-sum(B,5s)", "=wavg(A,B*B,every 20)", "=min(B,last 4)",
+	"=sum(A,10s)",           "=avg(A,last 5)",
+	"=min(A,10s)",           "=max(A,every 7s)",
+	"=count(A,every 3)",     "=wavg(A,B,10s)",
+	"=sum(change(A),10s)",   "=max(avg(A,3s),10s)",
+	"=sum(A*B,every 4s)",    "=sum(A,5s)-sum(B,5s)",
+	"=wavg(A,B*B,every 20)", "=min(B,last 4)",
+	"=twavg(A,5s)",          "=twmin(A,3s)",
+	"=twavg(A,every 4s)",    "=twmax(twavg(A,2s),every 3s)",
+	"=hysteresis(A,-1,1)",
 };
 
 static void publish_to_both(struct host *a, struct host *b, GRand *random)
@@ -100,9 +105,11 @@ static void after_a_clean_stop_a_window_is_as_if_there_had_been_none(void **stat
 
 static void after_a_crash_a_window_is_nan_until_it_is_right(void **state)
 {
-	static const char *const aligned[] = {"=sum(A,10s)",         "=avg(A,last 5)",
-	                                      "=max(A,every 7s)",    "=wavg(A,B,10s)",
-	                                      "=sum(change(A),10s)", "=count(sum(A,5s),10s)"};
+	static const char *const aligned[] = {"=sum(A,10s)",          "=avg(A,last 5)",
+	                                      "=max(A,every 7s)",     "=wavg(A,B,10s)",
+	                                      "=sum(change(A),10s)",  "=count(sum(A,5s),10s)",
+	                                      "=twavg(A,10s)",        "=twmax(A,every 7s)",
+	                                      "=twmin(sum(A,5s),5s)", "=hysteresis(A,-1,1)"};
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
 	for (size_t i = 0; i < 20 * G_N_ELEMENTS(aligned); i++) {
@@ -116,6 +123,7 @@ static void after_a_crash_a_window_is_nan_until_it_is_right(void **state)
 			publish_to_both(steady, crashed, random);
 		struct watch *watch = restart(&crashed, CRASH, expression);
 
+		copy_value(steady, crashed, "A");
 		for (int step = 0; step < 40; step++) {
 			if (value_is_number(&watch->latest))
 				assert_string_equal(watch->latest.text, expected->latest.text);
@@ -161,6 +169,30 @@ static void a_clean_stop_does_not_make_a_lost_window_whole(void **state)
 	assert_string_equal(sum->latest.text, "NaN");
 	host_publish(host, "A 2");
 	assert_string_equal(sum->latest.text, "3");
+}
+
+static const char *average_after_a_stop(struct host *after, const char *restored)
+{
+	g_autoptr(host_type) before = host_new();
+	const struct watch *mean = define(after, "mean", "=twavg(A,1h)");
+
+	define(before, "mean", "=twavg(A,1h)");
+	host_publish(before, "A 10");
+	host_wait(before, 10 * SECOND);
+	host_restore(after, "A", restored);
+	hand_over(before, CLEAN_STOP, after);
+	host_publish(after, "A 20");
+	host_wait(after, 10 * SECOND);
+	return mean->latest.text;
+}
+
+static void the_time_of_a_stop_counts_only_for_a_value_that_comes_back(void **state)
+{
+	g_autoptr(host_type) kept = host_at(30 * SECOND);
+	g_autoptr(host_type) lapsed = host_at(30 * SECOND);
+
+	assert_string_equal(average_after_a_stop(kept, "10"), "12.5");
+	assert_string_equal(average_after_a_stop(lapsed, "nan"), "15");
 }
 
 static void a_history_belongs_to_what_is_computed_and_not_to_its_name(void **state)
@@ -212,6 +244,7 @@ int main(void)
 		cmocka_unit_test(a_lost_window_refills_in_its_own_length),
 		cmocka_unit_test(a_lost_tumbling_window_waits_for_a_whole_block),
 		cmocka_unit_test(a_clean_stop_does_not_make_a_lost_window_whole),
+		cmocka_unit_test(the_time_of_a_stop_counts_only_for_a_value_that_comes_back),
 		cmocka_unit_test(a_history_belongs_to_what_is_computed_and_not_to_its_name),
 		cmocka_unit_test(a_history_that_cannot_be_used_is_lost),
 	};

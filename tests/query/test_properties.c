@@ -34,7 +34,7 @@ static void make_history(GRand *random, struct naive_event *history)
 		*event = (struct naive_event){.time = time,
 		                              .item = g_rand_int_range(random, -1, NAIVE_ITEMS)};
 		if (event == history)
-			event->item = -1;
+			*event = (struct naive_event){.item = -1};
 		if (event->item < 0)
 			continue;
 		g_strlcpy(event->value, *value || published >> event->item & 1 ? value : "1",
@@ -216,6 +216,34 @@ static void the_history_bears_out_every_part_of_a_tuple(void **state)
 	assert_true(with_numbers > SEEDS * NAIVE_STEPS / 4);
 }
 
+/* The naive evaluator bears out the argument, and the estimate is checked against that. */
+static void an_estimate_of_any_expression_is_within_its_tolerance(void **state)
+{
+	static const char *const tolerances[] = {"0.5", "2", "1e-9", "30%"};
+
+	for (unsigned seed = 0; seed < SEEDS; seed++) {
+		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+		g_autoptr(host_type) host = host_new();
+		struct naive_event history[NAIVE_STEPS];
+		struct naive *naive = naive_new(random, (int)(seed % 3));
+		const char *tolerance = tolerances[seed % G_N_ELEMENTS(tolerances)];
+		g_autofree char *text =
+			g_strdup_printf("=estimate(%s, %s)", naive_text(naive), tolerance);
+		const struct watch *argument = watch_naive(host, naive, false);
+		const struct watch *estimate = host_watch(host, text);
+
+		make_history(random, history);
+		for (int step = 0; step < NAIVE_STEPS; step++) {
+			play(host, &history[step], true);
+			if (!naive_agrees(naive, history, step, argument->latest.text) ||
+			    !naive_is_near(estimate->latest.text, argument->latest.text, tolerance))
+				fail_msg("seed %u, step %d: %s gave %s for %s", seed, step, text,
+				         estimate->latest.text, argument->latest.text);
+		}
+		naive_free(naive);
+	}
+}
+
 static void alerts_stay_right_as_others_come_and_go(void **state)
 {
 	enum { ALERTS = 40, RANGE = 12 };
@@ -261,6 +289,7 @@ int main(void)
 		cmocka_unit_test(each_event_gives_one_result_which_the_whole_history_bears_out),
 		cmocka_unit_test(the_history_bears_out_results_that_come_in_tiny_slices),
 		cmocka_unit_test(the_history_bears_out_every_part_of_a_tuple),
+		cmocka_unit_test(an_estimate_of_any_expression_is_within_its_tolerance),
 		cmocka_unit_test(alerts_stay_right_as_others_come_and_go),
 	};
 

@@ -535,6 +535,43 @@ static void a_defined_window_has_the_samples_of_every_leader(void **state)
 	assert_reads(B, "D", "20");
 }
 
+static void the_functions_for_sensors_carry_over(void **state)
+{
+	struct fleet *fleet = *state;
+
+	A->definition = B->definition = "=100*hysteresis(X,15,25)+twmin(X,1m)+(twavg(X,1m)<20)";
+	start(A);
+	struct user *publisher = user_new(fleet, A->site);
+
+	publish(publisher, "X", "10");
+	fleet_run_for(fleet, 10 * SECOND);
+	publish(publisher, "X", "30");
+	publish(publisher, "X", "20");
+	nanos published_at = fleet_now(fleet);
+
+	start(B);
+	box_kill(A);
+	fleet_run_for(fleet, published_at + 5300 * MILLISECOND - fleet_now(fleet));
+	assert_reads(B, "=age(X)", "5");
+	assert_reads(B, "D", "111");
+}
+
+static void an_age_that_a_crash_has_lost_is_unknown_to_the_next_leader_too(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start(A);
+	publish(user_new(fleet, A->site), "X", "1");
+	box_kill(A);
+	start(A);
+	start(B);
+	box_kill(A);
+	fleet_run_for(fleet, SECOND);
+	assert_reads(B, "=age(X)", "NaN");
+	publish(user_new(fleet, B->site), "X", "2");
+	assert_reads(B, "=age(X)", "0");
+}
+
 static void a_takeover_moves_no_repository(void **state)
 {
 	enum { REPOSITORIES = 12, ITEMS = 20 };
@@ -672,6 +709,8 @@ int main(void)
 		story(expiry_counts_from_the_publish),
 		story(deletes_carry_over_even_to_a_replica_that_was_away),
 		story(a_defined_window_has_the_samples_of_every_leader),
+		story(the_functions_for_sensors_carry_over),
+		story(an_age_that_a_crash_has_lost_is_unknown_to_the_next_leader_too),
 		story(a_takeover_moves_no_repository),
 		story(a_standby_that_differs_is_refused_with_the_difference),
 		story(another_source_follows_a_takeover),

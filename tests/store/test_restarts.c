@@ -250,6 +250,19 @@ static void a_defined_window_carries_on_after_a_clean_stop_but_not_a_crash(void 
 	assert_answers(wire, "GET total", "112");
 }
 
+static void an_age_comes_back_with_the_value_and_goes_by_arrival(void **state)
+{
+	struct process *source = start_stored(NULL);
+	struct wire *wire = wire_open(source);
+
+	assert_answers(wire, "PUBLISH limit 5 AT 1000", ":0");
+	wire_publish(open_holder(source), "price", "7");
+	wire_await_value(wire_subscribe(source, "=age(limit)>=1"), "1");
+	stop_cleanly(source);
+	assert_answers(wire_open(start_stored(NULL)),
+	               "MGET =age(limit)>=1 =age(limit)<1000 =age(price)", "[1 1 NaN]");
+}
+
 static void a_definition_takes_the_place_of_a_stored_item(void **state)
 {
 	struct process *source = start_with("a 1 b 2", WORDS("--define", "b=a*10"));
@@ -368,6 +381,7 @@ int main(void)
 		store_test(the_last_own_time_comes_back),
 		store_test(expiry_counts_from_before_the_restart),
 		store_test(a_defined_window_carries_on_after_a_clean_stop_but_not_a_crash),
+		store_test(an_age_comes_back_with_the_value_and_goes_by_arrival),
 		store_test(a_definition_takes_the_place_of_a_stored_item),
 		store_test(a_repository_gets_the_values_back),
 		store_test(the_client_library_takes_the_value_back),

@@ -108,10 +108,38 @@ static void definitions_are_evaluated_in_the_time_of_the_trace(void **state)
 	                    "100.000,S,0\n101.000,S,1\n105.000,S,4\n111.000,S,3\n115.000,S,0\n");
 }
 
+static void the_description_counts_the_rows_that_an_estimate_would_have(void **state)
+{
+	g_auto(outcome) walk = TRACE(NULL, "--generate", "--items", "1", "--duration", "30m");
+	g_auto(outcome) described =
+		TRACE(walk.output, "-", "--describe", "--json", "--tolerance", "0.02");
+	g_auto(outcome) estimated = TRACE(walk.output, "-", "--define", "E=estimate(SYN001,0.02)");
+	g_auto(outcome) counted = TRACE(estimated.output, "-", "--describe", "--json");
+	double estimates = figure(described.output, "0.estimate@0.02");
+
+	assert_true(estimates == figure(counted.output, "0.rows"));
+	assert_true(estimates < figure(described.output, "0.updates@0.02"));
+}
+
+static void seconds_tick_between_rows_and_thin_out_over_years(void **state)
+{
+	g_auto(outcome) brief =
+		TRACE(HEADER "0,A,0\n9,A,8\n99999999,A,8\n", "-", "--define", "M=twavg(A,2s)");
+	g_auto(outcome) years = TRACE(HEADER "0,A,1\n1000000000,A,1\n1000000070,A,1\n", "-",
+	                              "--define", "LATE=age(A)>=30");
+
+	assert_string_equal(brief.output, HEADER "0.000,M,0\n10.000,M,4\n11.000,M,8\n");
+	assert_string_equal(years.output,
+	                    HEADER "0.000,LATE,0\n30.000,LATE,1\n1000000000.000,LATE,0\n"
+	                           "1000000030.000,LATE,1\n1000000070.000,LATE,0\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(standard_input_may_come_in_any_order),
+		cmocka_unit_test(the_description_counts_the_rows_that_an_estimate_would_have),
+		cmocka_unit_test(seconds_tick_between_rows_and_thin_out_over_years),
 		cmocka_unit_test(bad_input_prints_no_rows),
 		cmocka_unit_test(wrong_usage_has_its_own_status),
 		cmocka_unit_test(window_of_a_dated_trace_is_given_in_dates),

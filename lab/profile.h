@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/value/tolerance.h"
+#include "query/estimator.h"
 #include "traces/trace.h"
 
 struct item_profile {
@@ -15,17 +16,20 @@ struct item_profile {
 	struct profile_copy {
 		struct value held;
 		uint64_t updates; /* the first value included */
-	} * copies;               /* what a client would hold, for each tolerance */
+		struct estimator estimator;
+		uint64_t estimates; /* the same, for a reader of estimate() */
+	} * copies;                 /* what a client would hold, for each tolerance */
 };
 
 struct profile {
+	struct tolerance *tolerances;
+	size_t tolerance_count;
 	size_t count;
 	struct item_profile items[]; /* by index */
 };
 
-/* Reads the trace to its end. */
-struct profile *profile_new(struct trace *trace, const struct tolerance *tolerances,
-                            size_t tolerance_count, GError **error);
+/* Reads the trace to its end. The tolerances are valid, and a NULL follows them. */
+struct profile *profile_new(struct trace *trace, const char *const *tolerances, GError **error);
 void profile_free(struct profile *profile);
 
 /* The size that a `share` of the item's steps do not exceed, to two digits; 0 if it has none. */

@@ -1,4 +1,4 @@
-#include "traces/profile.h"
+#include "lab/profile.h"
 
 #include <math.h>
 
@@ -47,8 +47,26 @@ static void count_step(struct item_profile *item, double step)
 	item->largest_step = MAX(item->largest_step, step);
 }
 
-static void observe(struct item_profile *item, const struct value *value,
-                    const struct tolerance *tolerances, size_t tolerance_count)
+static void update_copies(const struct profile *profile, struct item_profile *item,
+                          const struct value *value)
+{
+	g_auto(decimal_type) sample = {0};
+
+	decimal_read(&sample, value);
+	for (size_t i = 0; i < profile->tolerance_count; i++) {
+		struct profile_copy *copy = &item->copies[i];
+		bool is_first = copy->updates == 0;
+
+		if (is_first || !tolerance_is_met(&profile->tolerances[i], &copy->held, value)) {
+			copy->held = *value;
+			copy->updates++;
+		}
+		copy->estimates += estimator_take(&copy->estimator, &sample) || is_first;
+	}
+}
+
+static void observe(const struct profile *profile, struct item_profile *item,
+                    const struct value *value)
 {
 	bool is_first = item->rows++ == 0;
 
@@ -62,16 +80,20 @@ static void observe(struct item_profile *item, const struct value *value,
 	item->high = fmax(item->high, number);
 	count_step(item, distance(&item->latest, value));
 	item->latest = *value;
-	for (size_t i = 0; i < tolerance_count; i++) {
-		struct profile_copy *copy = &item->copies[i];
-
-		if (is_first || !tolerance_is_met(&tolerances[i], &copy->held, value))
-			*copy = (struct profile_copy){*value, copy->updates + 1};
-	}
+	update_copies(profile, item, value);
 }
 
-struct profile *profile_new(struct trace *trace, const struct tolerance *tolerances,
-                            size_t tolerance_count, GError **error)
+static struct item_profile item_profile_new(const char *const *tolerances, size_t tolerance_count)
+{
+	struct profile_copy *copies = g_new0(struct profile_copy, tolerance_count);
+
+	for (size_t i = 0; i < tolerance_count; i++)
+		estimator_init(&copies[i].estimator, tolerances[i]);
+	return (struct item_profile){
+		.low = NAN, .high = NAN, .steps = g_tree_new(compare_buckets), .copies = copies};
+}
+
+struct profile *profile_new(struct trace *trace, const char *const *tolerances, GError **error)
 {
 	size_t count = trace_item_count(trace);
 	struct profile *profile = g_malloc(sizeof(*profile) + count * sizeof(*profile->items));
@@ -79,15 +101,15 @@ struct profile *profile_new(struct trace *trace, const struct tolerance *toleran
 	GError *failure = NULL;
 
 	profile->count = count;
+	profile->tolerance_count = g_strv_length((char **)tolerances);
+	profile->tolerances = g_new(struct tolerance, profile->tolerance_count);
+	for (size_t i = 0; tolerances[i]; i++)
+		tolerance_parse(&profile->tolerances[i], tolerances[i], strlen(tolerances[i]),
+		                NULL);
 	for (size_t i = 0; i < count; i++)
-		profile->items[i] = (struct item_profile){
-			.low = NAN,
-			.high = NAN,
-			.steps = g_tree_new(compare_buckets),
-			.copies = g_new0(struct profile_copy, tolerance_count),
-		};
+		profile->items[i] = item_profile_new(tolerances, profile->tolerance_count);
 	while (trace_next(trace, &row, &failure))
-		observe(&profile->items[row.index], &row.value, tolerances, tolerance_count);
+		observe(profile, &profile->items[row.index], &row.value);
 	if (!failure)
 		return profile;
 	g_propagate_error(error, failure);
@@ -99,8 +121,11 @@ void profile_free(struct profile *profile)
 {
 	for (size_t i = 0; i < profile->count; i++) {
 		g_tree_unref(profile->items[i].steps);
+		for (size_t j = 0; j < profile->tolerance_count; j++)
+			estimator_clear(&profile->items[i].copies[j].estimator);
 		g_free(profile->items[i].copies);
 	}
+	g_free(profile->tolerances);
 	g_free(profile);
 }
 
