@@ -20,7 +20,7 @@ LIBRARIES := glib-2.0 libevent libevent_openssl openssl libcurl json-c libarchiv
 # Expanded when used, so that `make setup all` works on a machine that has none of them yet.
 library_flags = $(eval library_flags := \
 	$$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))$(library_flags)
-LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lgmp -lm -pthread
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lgmp -lwslay -lm -pthread
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wvla $(if $(STRICT),-Werror)

@@ -5,9 +5,9 @@ export default [
 	{ ignores: ["build/"] },
 	js.configs.recommended,
 	{ rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-	{ files: ["dashboard/**"], languageOptions: { globals: globals.browser } },
+	{ files: ["browser/**", "dashboard/**"], languageOptions: { globals: globals.browser } },
 	{
-		ignores: ["dashboard/**"],
+		ignores: ["browser/**", "dashboard/**"],
 		languageOptions: { globals: { ...globals.node, ...globals.browser } },
 	},
 ];

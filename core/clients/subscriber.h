@@ -31,6 +31,12 @@ static inline enum channel_kind channel_kind(const struct channel *channel)
 	return channel->watch ? CHANNEL_PATTERN : CHANNEL_ITEM;
 }
 
+/* For a protocol that has one way to ask for both kinds. */
+static inline enum channel_kind channel_kind_of(struct span text)
+{
+	return name_looks_like_pattern(text) ? CHANNEL_PATTERN : CHANNEL_ITEM;
+}
+
 struct delivery {
 	const struct channel *channel;
 	struct span item;
@@ -172,6 +178,11 @@ void channel_walk_clear(struct channel_walk *walk);
 static inline size_t subscriber_channel_count(const struct subscriber *subscriber)
 {
 	return subscriber->channels.count;
+}
+
+static inline bool subscriber_has_due(const struct subscriber *subscriber)
+{
+	return !TAILQ_EMPTY(&subscriber->due);
 }
 
 /* While it is paused, subscriptions that fall due wait, and then get the value of that moment. */

@@ -1,4 +1,4 @@
-/* The files of dashboard/, which the build turns into arrays. */
+/* The files of dashboard/, and nearcast.js, which the build turns into arrays. */
 #include "net/http/reply.h"
 #include "net/http/routes.h"
 
@@ -38,6 +38,9 @@ void route_get_assets(struct exchange *exchange)
 {
 	const struct asset *asset = asset_find(exchange->request.path);
 
+	/* Any site may import the client. Whether its pages may use this node is checked at /ws. */
+	if (!strcmp(asset->path, "/nearcast.js"))
+		http_reply_add_header(exchange, "Access-Control-Allow-Origin", "*");
 	http_reply_add_header(exchange, "Content-Security-Policy", POLICY);
 	http_reply_send(exchange, HTTP_STATUS_OK, asset->type, span_of((const char *)asset->text));
 }

@@ -24,6 +24,7 @@ static const struct {
 } status_lines[] = {
 	STATUS_LINE(204, "No Content"),
 	STATUS_LINE(200, "OK"),
+	STATUS_LINE(101, "Switching Protocols"),
 	STATUS_LINE(400, "Bad Request"),
 	STATUS_LINE(401, "Unauthorized"),
 	STATUS_LINE(403, "Forbidden"),
@@ -31,6 +32,7 @@ static const struct {
 	STATUS_LINE(405, "Method Not Allowed"),
 	STATUS_LINE(409, "Conflict"),
 	STATUS_LINE(413, "Payload Too Large"),
+	STATUS_LINE(426, "Upgrade Required"),
 	STATUS_LINE(431, "Request Header Fields Too Large"),
 	STATUS_LINE(503, "Service Unavailable"),
 	STATUS_LINE(507, "Insufficient Storage"),

@@ -5,11 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NAME(text)                     \
+	{                              \
+		text, sizeof(text) - 1 \
+	}
+
 static const struct span header_names[HEADER_COUNT] = {
-	[HEADER_HOST] = {"Host", sizeof("Host") - 1},
-	[HEADER_ORIGIN] = {"Origin", sizeof("Origin") - 1},
-	[HEADER_AUTHORIZATION] = {"Authorization", sizeof("Authorization") - 1},
-	[HEADER_EXPECT] = {"Expect", sizeof("Expect") - 1},
+	[HEADER_HOST] = NAME("Host"),
+	[HEADER_ORIGIN] = NAME("Origin"),
+	[HEADER_AUTHORIZATION] = NAME("Authorization"),
+	[HEADER_EXPECT] = NAME("Expect"),
+	[HEADER_UPGRADE] = NAME("Upgrade"),
+	[HEADER_WEBSOCKET_KEY] = NAME("Sec-WebSocket-Key"),
+	[HEADER_WEBSOCKET_VERSION] = NAME("Sec-WebSocket-Version"),
 };
 
 static int take_target(llhttp_t *parser, const char *bytes, size_t length)
@@ -80,6 +88,7 @@ static int end_head(llhttp_t *parser)
 	request->method = parser->method;
 	request->takes_chunks = parser->http_major == 1 && parser->http_minor > 0;
 	request->keeps_connection = request->takes_chunks && llhttp_should_keep_alive(parser);
+	request->asks_for_upgrade = parser->upgrade && request->takes_chunks;
 	return 0;
 }
 
@@ -324,6 +333,11 @@ const char *http_request_parameter(const struct http_request *request, const cha
 			return parameter->value;
 	}
 	return "";
+}
+
+bool http_request_has_flag(const struct http_request *request, const char *name)
+{
+	return !strcmp(http_request_parameter(request, name), "1");
 }
 
 /* EventSource cannot send a header, so the token may be in the URL. */

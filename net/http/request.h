@@ -8,7 +8,16 @@
 enum { REQUEST_MAX_HEAD = 65535, REQUEST_MAX_BODY = 1024, REQUEST_MAX_POST_BODY = 65536 };
 
 /* The headers that matter here. */
-enum header { HEADER_HOST, HEADER_ORIGIN, HEADER_AUTHORIZATION, HEADER_EXPECT, HEADER_COUNT };
+enum header {
+	HEADER_HOST,
+	HEADER_ORIGIN,
+	HEADER_AUTHORIZATION,
+	HEADER_EXPECT,
+	HEADER_UPGRADE,
+	HEADER_WEBSOCKET_KEY,
+	HEADER_WEBSOCKET_VERSION,
+	HEADER_COUNT
+};
 
 enum request_stage { REQUEST_UNSTARTED, REQUEST_IN_HEAD, REQUEST_IN_BODY, REQUEST_COMPLETE };
 
@@ -28,6 +37,7 @@ struct http_request {
 	GString *body;
 	bool takes_chunks;
 	bool keeps_connection;
+	bool asks_for_upgrade; /* to another protocol */
 
 	/* Private. */
 	llhttp_t parser;
@@ -53,3 +63,6 @@ bool http_request_read(struct http_request *request, const char *bytes, size_t l
 const char *http_request_header(const struct http_request *request, enum header header);
 const char *http_request_parameter(const struct http_request *request, const char *name);
 const char *http_request_token(const struct http_request *request);
+
+/* Whether the query has NAME=1. */
+bool http_request_has_flag(const struct http_request *request, const char *name);

@@ -50,8 +50,10 @@ static const struct route {
 	handler *put;
 	handler *post;
 	handler *delete;
+	bool takes_token_later; /* if the request has none */
 } routes[] = {
 	{"/stream", false, ROLE_SUBSCRIBE, .get = route_get_stream},
+	{"/ws", false, ROLE_SUBSCRIBE, .get = route_get_websocket, .takes_token_later = true},
 	{"/items", false, ROLE_SUBSCRIBE, .get = route_get_listing, .post = route_post_items},
 	{ITEM_PATH, false, ROLE_SUBSCRIBE, .get = route_get_listing, .post = route_post_items},
 	{ITEM_PATH, true, ROLE_SUBSCRIBE, .get = route_get_item, .put = route_put_item,
@@ -75,6 +77,11 @@ static handler *writer_of(const struct route *route, llhttp_method_t method)
 	if (method == HTTP_POST)
 		return route->post;
 	return method == HTTP_DELETE ? route->delete : NULL;
+}
+
+static enum role reader_of(const struct route *route, const struct http_request *request)
+{
+	return route->takes_token_later && !*http_request_token(request) ? ANYONE : route->reader;
 }
 
 static const struct route *route_find(const char *path)
@@ -167,7 +174,7 @@ void routes_answer(struct exchange *exchange)
 		                 "there is nothing at %s; try /items/NAME or /stream?item=NAME",
 		                 quote(request->path).text);
 	} else if (reads) {
-		if (admit_to_role(exchange, route->reader))
+		if (admit_to_role(exchange, reader_of(route, request)))
 			route->get(exchange);
 	} else if (writer_of(route, request->method)) {
 		if (admit_to_role(exchange, ROLE_PUBLISH))

@@ -17,6 +17,10 @@ void route_post_items(struct exchange *exchange);
 void route_get_listing(struct exchange *exchange);
 void route_get_metrics(struct exchange *exchange);
 void route_get_stream(struct exchange *exchange);
+void route_get_websocket(struct exchange *exchange);
+
+/* Leaves *pace as it is if the query has none. */
+bool route_read_pace(const struct exchange *exchange, nanos *pace, GError **error);
 
 /* What follows ITEM_PATH. */
 struct span route_item_name(const struct exchange *exchange);

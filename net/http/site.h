@@ -15,6 +15,7 @@ struct site {
 	/* The latest event that was encoded, to reuse for every stream that gets the same one. */
 	struct chunk event;
 	uint64_t event_serial;
+	struct websockets *websockets;
 };
 
 /* Takes over the guard. */

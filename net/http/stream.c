@@ -150,8 +150,7 @@ static struct stream *stream_new(const struct exchange *exchange)
 	stream->connection = exchange->connection;
 	stream->site = site_hold(exchange->site);
 	stream->takes_chunks = exchange->request.takes_chunks;
-	stream->wants_unknown =
-		g_str_equal(http_request_parameter(&exchange->request, "unknown"), "1");
+	stream->wants_unknown = http_request_has_flag(&exchange->request, "unknown");
 	stream->keep_alive = event_new(server->events, -1, EV_PERSIST, keep_alive, stream);
 	return stream;
 }
@@ -190,12 +189,10 @@ static bool open_channels(const struct exchange *exchange, struct subscriber *su
 
 		if (!is_pattern && strcmp(parameter->name, "item") != 0)
 			continue;
+		struct span text = span_of(parameter->value);
 		struct channel *channel = subscriber_open(
-			subscriber,
-			is_pattern || name_looks_like_pattern(span_of(parameter->value))
-				? CHANNEL_PATTERN
-				: CHANNEL_ITEM,
-			span_of(parameter->value), error);
+			subscriber, is_pattern ? CHANNEL_PATTERN : channel_kind_of(text), text,
+			error);
 
 		if (!channel)
 			return false;
@@ -206,7 +203,7 @@ static bool open_channels(const struct exchange *exchange, struct subscriber *su
 	                 "name what to follow, as in /stream?item=AAPL@0.05&item=EUR/*@0.1%%");
 }
 
-static bool read_pace(const struct exchange *exchange, nanos *pace, GError **error)
+bool route_read_pace(const struct exchange *exchange, nanos *pace, GError **error)
 {
 	const char *text = http_request_parameter(&exchange->request, "pace");
 
@@ -229,7 +226,7 @@ void route_get_stream(struct exchange *exchange)
 	g_autoptr(GError) error = NULL;
 	nanos pace = 0;
 
-	if (read_pace(exchange, &pace, &error) &&
+	if (route_read_pace(exchange, &pace, &error) &&
 	    open_channels(exchange, &stream->subscriber, channels, &error) &&
 	    subscriber_has_room(&stream->subscriber, channels->len, &error)) {
 		reply_with_head(exchange);

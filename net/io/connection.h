@@ -38,6 +38,8 @@ struct protocol {
 	 * is then suspended, and the connection finished. May be NULL.
 	 */
 	void (*token_ended)(void *owner, const GError *why);
+	/* Completes what it has begun in the output, which is about to be written. May be NULL. */
+	void (*complete_output)(void *owner);
 	bool has_token_per_request; /* so the connection outlasts a token */
 };
 

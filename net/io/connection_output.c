@@ -75,6 +75,8 @@ void connection_flush(struct connection *connection)
 
 	if (connection->state != CONNECTION_OPEN)
 		return;
+	if (connection->protocol && connection->protocol->complete_output)
+		connection->protocol->complete_output(connection->owner);
 	size_t length = gate ? gate_allowance(gate, connection) : connection_backlog(connection);
 
 	if (length > 0)

@@ -1,0 +1,105 @@
+/* How each end of a quiet WebSocket knows that the other is alive. */
+#include "core/state/node_state.h"
+#include "federation/federation.h"
+#include "net/server.h"
+#include "net/websocket/client.h"
+
+#include <inttypes.h>
+
+/* Proxies commonly close a connection that has been silent for a minute. */
+#define LONGEST_BEAT (10 * SECOND)
+#define SHORTEST_BEAT (10 * MILLISECOND)
+/* However short --stale-after is, a heartbeat gets this long to cross the network. */
+#define LEAST_GRACE (500 * MILLISECOND)
+
+enum { PINGS = 2, STEPS_IN_A_BEAT = 8 };
+
+static nanos beat_of(const struct server *server)
+{
+	return CLAMP(node_stale_after(server->node) / 2, SHORTEST_BEAT, LONGEST_BEAT);
+}
+
+/* The longest silence that a client should bear. By default it is the C library's 2.5 s. */
+static nanos timeout_of(const struct websocket *client)
+{
+	nanos beat = beat_of(client->shared->server);
+
+	return client->pace + beat + MAX(beat * 3 / 2, LEAST_GRACE);
+}
+
+/* The object is left open. */
+static GString *describe_node(const struct websocket *client)
+{
+	const struct server *server = client->shared->server;
+	g_autoptr(GArray) lineages = federation_lineages(server->federation);
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text,
+	                "{\"node\":{\"ready\":%s,\"replicated\":%s,\"timeout_ms\":%" PRId64
+	                ",\"lineages\":[",
+	                node_is_ready(server->node) ? "true" : "false",
+	                server->replica ? "true" : "false", timeout_of(client) / MILLISECOND);
+	for (guint i = 0; i < lineages->len; i++)
+		g_string_append_printf(text, "%s\"%016" PRIx64 "\"", i ? "," : "",
+		                       g_array_index(lineages, uint64_t, i));
+	return g_string_append_c(text, ']');
+}
+
+static void tell_of_changes(struct websocket *client)
+{
+	const struct grant *grant = client->connection->grant;
+	g_autoptr(GString) text = describe_node(client);
+	guint hash = g_string_hash(text);
+
+	if (hash == client->description)
+		return;
+	client->description = hash;
+	if (grant && grant->claims)
+		g_string_append_printf(
+			text, ",\"token_ms\":%" PRId64,
+			(grant->claims->expiry - client->subscriber.node->since_1970) /
+				MILLISECOND);
+	websocket_send(client, WSLAY_TEXT_FRAME, span_of(g_string_append(text, "}}")->str));
+}
+
+/* A heartbeat says that the client has all that it is owed, from a node that can know. */
+static bool can_vouch(const struct websocket *client)
+{
+	return node_is_ready(client->shared->server->node) &&
+	       !subscriber_has_due(&client->subscriber) &&
+	       connection_backlog(client->connection) == 0;
+}
+
+/* A proxy may keep the connection of a peer that has vanished, so TCP alone cannot tell. */
+static void check_peer(struct websocket *client)
+{
+	const struct websockets *shared = client->shared;
+	nanos patience = shared->timeouts.silence / (PINGS + 1) * (client->pings + 1);
+
+	if (shared->server->now - client->heard_at < patience)
+		return;
+	if (client->pings++ < PINGS)
+		websocket_send(client, WSLAY_PING, span_of(""));
+	else
+		websocket_close(client, WSLAY_CODE_POLICY_VIOLATION, "pings went unanswered");
+}
+
+/* Pulses fall on a grid, so that one turn of the loop does those of many clients. */
+void websocket_pulse(struct wakeup *pulse)
+{
+	struct websocket *client = OWNER_OF(pulse, struct websocket, pulse);
+	const struct server *server = client->shared->server;
+	nanos beat = beat_of(server), step = beat / STEPS_IN_A_BEAT;
+	nanos next = client->spoke_at + client->pace + beat - step;
+
+	if (server->now >= next && can_vouch(client)) {
+		websocket_send(client, WSLAY_TEXT_FRAME, span_of("[]"));
+		client->spoke_at = server->now;
+		next = server->now + client->pace + beat - step;
+	}
+	if (client->wants_details && !websocket_is_stranger(client))
+		tell_of_changes(client);
+	check_peer(client);
+	next = CLAMP(next, server->now, server->now + beat);
+	wakeup_set_by(client->shared->pulses, pulse, (next / step + 1) * step);
+}
