@@ -119,16 +119,10 @@ const struct field *message_fields(enum message_kind kind)
 	return fields[kind];
 }
 
-static const struct tuple *tuple_in(const struct message *message)
-{
-	const struct value *value = &message->update.reading.value;
-
-	return message->kind == MESSAGE_UPDATE && value->kind == VALUE_TUPLE ? value->tuple : NULL;
-}
-
 size_t message_copy_size(const struct message *message)
 {
-	size_t size = sizeof(*message) + (tuple_in(message) ? tuple_size(tuple_in(message)) : 0);
+	size_t size = sizeof(*message) +
+	              (message_tuple(message) ? tuple_size(message_tuple(message)) : 0);
 
 	for (const struct field *field = fields[message->kind]; field->type; field++)
 		if (field_is_span(field))
@@ -142,9 +136,9 @@ struct message *message_copy(void *memory, const struct message *message)
 	char *texts = (char *)(copy + 1);
 
 	*copy = *message;
-	if (tuple_in(message)) {
-		copy->update.reading.value.tuple = tuple_copy_into(texts, tuple_in(message));
-		texts += tuple_size(tuple_in(message));
+	if (message_tuple(message)) {
+		copy->update.reading.value.tuple = tuple_copy_into(texts, message_tuple(message));
+		texts += tuple_size(message_tuple(message));
 	}
 	for (const struct field *field = fields[message->kind]; field->type; field++) {
 		struct span *text = field_in(copy, field);

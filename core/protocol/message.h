@@ -493,6 +493,14 @@ static inline bool message_is_routine(const struct message *message)
 	       kind == MESSAGE_SELECT || (kind == MESSAGE_CARRY && message->carry.is_routine);
 }
 
+/* NULL unless it is an update that has one. */
+static inline const struct tuple *message_tuple(const struct message *message)
+{
+	const struct value *value = &message->update.reading.value;
+
+	return message->kind == MESSAGE_UPDATE && value->kind == VALUE_TUPLE ? value->tuple : NULL;
+}
+
 /* The bytes that message_copy() needs, for the message and its texts. */
 size_t message_copy_size(const struct message *message);
 /* Makes a copy that borrows nothing, in memory that is aligned as malloc() does. */

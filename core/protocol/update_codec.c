@@ -313,9 +313,9 @@ __attribute__((flatten)) void update_read_run(struct update_codec *codec, struct
                                               struct news_run *run)
 {
 	const uint8_t *start = (const uint8_t *)input.bytes, *at = start, *end = at + input.length;
-	size_t count = 0, most = NEWS_RUN_LENGTH;
+	size_t count = 0;
 
-	for (; count < most && at < end && *at >= UPDATE_LEAST_HEAD; count++) {
+	for (; count < NEWS_RUN_LENGTH && at < end && *at >= UPDATE_LEAST_HEAD; count++) {
 		const uint8_t *next = read_in_burst(codec, at, end, &run->messages[count]);
 
 		if (!next) {
@@ -325,9 +325,10 @@ __attribute__((flatten)) void update_read_run(struct update_codec *codec, struct
 			if (in.is_short || in.is_malformed)
 				break;
 			next = in.at;
-			if (run->messages[count].kind == MESSAGE_UPDATE &&
-			    run->messages[count].update.reading.value.kind == VALUE_TUPLE)
-				most = 0;
+			if (message_tuple(&run->messages[count])) {
+				run->starts[++count] = (uint16_t)(next - start);
+				break;
+			}
 		}
 		run->starts[count + 1] = (uint16_t)(next - start);
 		at = next;
