@@ -62,6 +62,24 @@ static bool read_options(const struct arguments *arguments, struct nearcast_opti
 	return true;
 }
 
+/* A file that is being rewritten may be empty for a moment, and then the last token stands. */
+static char *read_token_again(void *path)
+{
+	char *token;
+
+	token_read(path, NULL, &token, NULL);
+	return token;
+}
+
+/* A pipe gives its token only once. */
+static void follow_token_file(const struct arguments *arguments, struct nearcast *client)
+{
+	const char *path = arguments_text(arguments, "token-file");
+
+	if (client && path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		nearcast_set_token_source(client, read_token_again, (char *)path);
+}
+
 struct nearcast *client_options_connect(const struct arguments *arguments,
                                         struct nearcast_options options, GError **error)
 {
@@ -70,8 +88,11 @@ struct nearcast *client_options_connect(const struct arguments *arguments,
 
 	if (!read_options(arguments, &options, &owned, error))
 		return NULL;
-	return is_learned ? connect_to_learned_node(&options, error)
-	                  : connect_to_node(&options, error);
+	struct nearcast *client = is_learned ? connect_to_learned_node(&options, error)
+	                                     : connect_to_node(&options, error);
+
+	follow_token_file(arguments, client);
+	return client;
 }
 
 struct publisher *client_options_publisher(const struct arguments *arguments, GError **error)
@@ -81,5 +102,8 @@ struct publisher *client_options_publisher(const struct arguments *arguments, GE
 
 	if (!read_options(arguments, &options, &owned, error))
 		return NULL;
-	return publisher_new(&options, terminal_note, error);
+	struct publisher *publisher = publisher_new(&options, terminal_note, error);
+
+	follow_token_file(arguments, publisher ? publisher->client : NULL);
+	return publisher;
 }

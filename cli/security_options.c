@@ -9,6 +9,9 @@ const struct command_option security_option_list[] = {
          .help = "holds the token for publishing; or else set NEARCAST_PUBLISH_TOKEN"},
 	{"join-token-file", "FILE", NULL,
          .help = "holds the token that nodes share; or else set NEARCAST_JOIN_TOKEN"},
+	{"token-key-file", "FILE", NULL,
+         .help = "also take signed tokens; holds their secret, or a public key in PEM",
+         .repeats = true},
 	{"open", "ROLE,...", NULL,
          .help = "let anyone subscribe, publish or join; roles with no token are closed otherwise",
          .repeats = true},
@@ -56,6 +59,25 @@ static bool read_token(const struct arguments *arguments, struct access *access,
 	return true;
 }
 
+static bool read_keys(const struct arguments *arguments, struct access *access, GError **error)
+{
+	const char *const *paths = arguments_texts(arguments, "token-key-file");
+
+	if (g_strv_length((GStrv)paths) > MAX_TOKEN_KEYS)
+		arguments_reject(arguments, "--token-key-file may be given at most %d times",
+		                 MAX_TOKEN_KEYS);
+	if (*paths)
+		access->verifier = verifier_new();
+	for (; *paths; paths++) {
+		struct token_key *key = token_read_key(*paths, KEY_VERIFIES, error);
+
+		if (!key)
+			return false;
+		verifier_add_key(access->verifier, key);
+	}
+	return true;
+}
+
 static bool read_tls(const struct arguments *arguments, struct tls **tls, GError **error)
 {
 	const char *certificate = arguments_text(arguments, "tls-cert");
@@ -85,7 +107,7 @@ bool security_options_read(const struct arguments *arguments, struct access *acc
 	*access = (struct access){.open = read_open_roles(arguments)};
 	for (enum role role = 0; is_read && role < ROLE_COUNT; role++)
 		is_read = read_token(arguments, access, role, error);
-	if (is_read && read_tls(arguments, tls, error))
+	if (is_read && read_keys(arguments, access, error) && read_tls(arguments, tls, error))
 		return true;
 	access_clear(access);
 	return false;

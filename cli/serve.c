@@ -49,9 +49,10 @@ const struct command_option experiment_option_list[] = {
 	{0},
 };
 
-static const int stop_signals[] = {SIGTERM, SIGINT};
+static const int caught_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct service {
+	const struct arguments *arguments;
 	struct server *server;
 	struct resp_server *resp;
 	struct http_server *http;
@@ -62,7 +63,7 @@ struct service {
 	struct memory_gauge memory;
 	char *address;
 	GStrv seeds;
-	struct event *signals[G_N_ELEMENTS(stop_signals)];
+	struct event *signals[G_N_ELEMENTS(caught_signals)];
 	bool is_stopping;
 };
 
@@ -214,14 +215,33 @@ static bool join_replicas(struct service *service, const struct arguments *argum
 	return service->standby;
 }
 
-static void on_stop_signal(evutil_socket_t signal_number, short what, void *data)
+/* All the files are taken, or none, so a certificate is never paired with an older key. */
+static void reload(const struct service *service)
+{
+	g_autoptr(GError) error = NULL;
+	struct access access;
+	struct tls *tls;
+
+	if (!security_options_read(service->arguments, &access, &tls, &error)) {
+		server_log(service->server, "cannot reload, so nothing has changed: %s",
+		           error->message);
+		return;
+	}
+	server_reload(service->server, access, tls);
+	server_log(service->server, "reloaded certificates, tokens and keys");
+}
+
+static void on_signal(evutil_socket_t signal_number, G_GNUC_UNUSED short what, void *data)
 {
 	struct service *service = data;
 	struct server *server = service->server;
 
-	(void)signal_number, (void)what;
-	service->is_stopping = true;
 	server_update_time(server);
+	if (signal_number == SIGHUP) {
+		reload(service);
+		return;
+	}
+	service->is_stopping = true;
 	publishing_stop_taking(server->publishing);
 	federation_leave(server->federation);
 }
@@ -229,9 +249,9 @@ static void on_stop_signal(evutil_socket_t signal_number, short what, void *data
 static void catch_signals(struct service *service)
 {
 	signal(SIGPIPE, SIG_IGN);
-	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-		service->signals[i] = evsignal_new(service->server->events, stop_signals[i],
-		                                   on_stop_signal, service);
+	for (size_t i = 0; i < G_N_ELEMENTS(caught_signals); i++) {
+		service->signals[i] = evsignal_new(service->server->events, caught_signals[i],
+		                                   on_signal, service);
 		evsignal_add(service->signals[i], NULL);
 	}
 }
@@ -311,7 +331,7 @@ static void service_clear(struct service *service)
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(caught_signals); i++)
 		g_clear_pointer(&service->signals[i], event_free);
 	g_clear_pointer(&service->recall, recall_close);
 	g_clear_pointer(&service->http, http_server_free);
@@ -373,7 +393,7 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	if (!security_options_read(arguments, &access, &tls, &error))
 		return terminal_fail(error);
 	descriptors_raise_limit();
-	struct service service = {.server = server_new(access, tls)};
+	struct service service = {.arguments = arguments, .server = server_new(access, tls)};
 	struct node_host host = transport_host(service.server);
 
 	service.seeds = read_seeds(arguments);

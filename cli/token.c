@@ -9,7 +9,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Reads only the start of the file, since the path may name an endless one, such as /dev/zero. */
-static GString *read_start(const char *path, GError **error)
+static GString *read_start(const char *path, const char *what, GError **error)
 {
 	char text[2 * MAX_TOKEN_LENGTH];
 	FILE *file = fopen(path, "re");
@@ -17,11 +17,21 @@ static GString *read_start(const char *path, GError **error)
 	bool is_read = file && !ferror(file);
 
 	if (!is_read)
-		error_set(error, "cannot read the token in %s: %s", quote(path).text,
+		error_set(error, "cannot read the %s in %s: %s", what, quote(path).text,
 		          g_strerror(errno));
 	if (file)
 		fclose(file);
 	return is_read ? g_string_new_len(text, (gssize)length) : NULL;
+}
+
+/* Without the spaces and the mark that editors add. Empty if it is not text. */
+static const char *content_of(GString *text)
+{
+	if (strlen(text->str) != text->len)
+		return "";
+	return g_strstrip(text->str + (g_str_has_prefix(text->str, BYTE_ORDER_MARK)
+	                                       ? strlen(BYTE_ORDER_MARK)
+	                                       : 0));
 }
 
 bool token_read(const char *path, const char *variable, char **token, GError **error)
@@ -29,15 +39,14 @@ bool token_read(const char *path, const char *variable, char **token, GError **e
 	*token = NULL;
 	if (!path && !g_getenv(variable))
 		return true;
-	g_autoptr(GString) text = path ? read_start(path, error) : g_string_new(g_getenv(variable));
+	g_autoptr(GString) text =
+		path ? read_start(path, "token", error) : g_string_new(g_getenv(variable));
 
 	if (!text)
 		return false;
-	bool is_text = strlen(text->str) == text->len;
-	size_t mark = g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-	const char *line = g_strstrip(text->str + mark);
+	const char *line = content_of(text);
 
-	if (!is_text || !*line || strlen(line) > MAX_TOKEN_LENGTH || strpbrk(line, "\r\n"))
+	if (!*line || strlen(line) > MAX_TOKEN_LENGTH || strpbrk(line, "\r\n"))
 		return error_set(
 			error,
 			"%s must hold a token: one line of UTF-8, of 1 to %d bytes, such as "
@@ -45,4 +54,17 @@ bool token_read(const char *path, const char *variable, char **token, GError **e
 			path ? quote(path).text : variable, MAX_TOKEN_LENGTH);
 	*token = g_strdup(line);
 	return true;
+}
+
+struct token_key *token_read_key(const char *path, enum key_use use, GError **error)
+{
+	g_autoptr(GString) text = read_start(path, "key", error);
+
+	if (!text)
+		return NULL;
+	struct token_key *key = token_key_new(content_of(text), use, error);
+
+	if (!key)
+		g_prefix_error(error, "cannot use the key in %s: ", quote(path).text);
+	return key;
 }

@@ -154,6 +154,11 @@ enum nearcast_result nearcast_status(struct nearcast *client, const char *item, 
 	return ask_for_json(client, REQUEST_WORDS("STATUS", item), json);
 }
 
+enum nearcast_result nearcast_owners(struct nearcast *client, const char **json)
+{
+	return ask_for_json(client, REQUEST_WORDS("OWNERS"), json);
+}
+
 enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,
                                       const char **json)
 {

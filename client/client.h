@@ -5,6 +5,7 @@
  *   failure, answer, ledger, server_list, tcp_stream, watcher   parts that know of no client
  *   client, request                                             its state, and its commands
  *   subscriptions, updates, holding, publish, failover, homing  what it does with a node
+ *   token                                                       renewing it, and its end
  *   session, blocking, nearcast                                 how it is driven, made and freed
  */
 #pragma once
@@ -77,6 +78,9 @@ struct homing {
 
 struct nearcast {
 	char *token;
+	nearcast_token_source *token_source; /* or NULL */
+	void *token_context;
+	int64_t token_due_ms; /* when that is next asked */
 	bool only_listed;
 	int timeout_ms;
 	int pace_ms;

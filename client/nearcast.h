@@ -47,6 +47,7 @@ enum nearcast_event_kind {
 	NEARCAST_EVENT_VALUE_REFUSED,
 	NEARCAST_EVENT_OWNER_AWAY, /* of values that the client holds, and will restore */
 	NEARCAST_EVENT_UNRELATED,  /* a listed node is of another overlay, and will not be used */
+	NEARCAST_EVENT_TOKEN_REFUSED, /* a new one; the connection goes on under the old */
 };
 
 /* Like every pointer that a handler gets, these last until it returns. */
@@ -90,6 +91,16 @@ struct nearcast *nearcast_new(const struct nearcast_options *options);
 void nearcast_free(struct nearcast *client);
 /* Frees it at once and releases nothing, so the items that it holds go NaN. */
 void nearcast_abandon(struct nearcast *client);
+
+/* Replaces the token, also on the open connection, so that no subscription has a gap. */
+enum nearcast_result nearcast_set_token(struct nearcast *client, const char *token);
+
+/* Returns the present token from malloc(), or NULL to keep the last. It must not use the client. */
+typedef char *nearcast_token_source(void *context);
+/* Has the client ask for its token before each connection, and about once a second. NULL ends that.
+ */
+void nearcast_set_token_source(struct nearcast *client, nearcast_token_source *source,
+                               void *context);
 
 /* The latest failure, in words that are safe to print. */
 const char *nearcast_error(const struct nearcast *client);
@@ -214,6 +225,9 @@ enum nearcast_result nearcast_get(struct nearcast *client, const char *subscript
 
 /* Likewise, the node's view of the overlay as JSON, for one item or (NULL) for all. */
 enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json);
+/* Likewise, the prefixes that each source owns, as far as they concern what the token may publish.
+ */
+enum nearcast_result nearcast_owners(struct nearcast *client, const char **json);
 /* Likewise, where each part of an expression runs, at what tolerance, and its unknown names. */
 enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,
                                       const char **json);

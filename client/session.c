@@ -5,6 +5,7 @@
 #include "client/publish.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
+#include "client/token.h"
 #include "client/updates.h"
 
 #include <string.h>
@@ -35,6 +36,8 @@ static bool begin_attempt(struct nearcast *client)
 	static const struct request_kind greeting = {.answered = greeting_answered};
 
 	request_abandon_all(client);
+	if (!token_refresh(client, true))
+		return false;
 	client->node = server_list_next(&client->servers);
 	client->phase = PHASE_GREETING;
 	client->has_asked_status = false;
@@ -67,7 +70,7 @@ static bool take_answer(struct nearcast *client, struct answer *answer)
 		return failover_take_replicas(client, answer);
 	if (is_push(answer, "farewell"))
 		return failover_take_farewell(client, answer);
-	return request_answer(client, answer);
+	return !token_ends_connection(client, answer) && request_answer(client, answer);
 }
 
 static bool take_input(struct nearcast *client)
@@ -130,7 +133,7 @@ static bool advance(struct nearcast *client)
 	if (tcp_stream_is_connecting(&client->stream))
 		watcher_drop_socket(&client->watcher);
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
-	       failover_advance(client) && check_silence(client) &&
+	       failover_advance(client) && token_refresh(client, false) && check_silence(client) &&
 	       holding_keep_alive(client, client_now_ms()) &&
 	       homing_advance(client, client_now_ms()) &&
 	       tcp_stream_send(&client->stream, &client->failure);

@@ -1,5 +1,6 @@
 #include "ingest/publisher.h"
 
+#include "core/value/scope.h"
 #include "formats/json/json.h"
 #include "ingest/connect.h"
 
@@ -29,7 +30,7 @@ static void tell_refusal(struct publisher *publisher, const struct nearcast_even
 	publisher->has_failed = true;
 	if (publisher->refusal)
 		return;
-	if (event->result == NEARCAST_FORBIDDEN)
+	if (event->result == NEARCAST_FORBIDDEN && !strstr(event->text, SCOPE_REFUSAL))
 		error_set(&publisher->refusal, "%s", event->text);
 	else if (line)
 		publisher->note("line %" PRIu64 ": %s", line, event->text);
@@ -137,7 +138,7 @@ void publisher_learn_owners(struct publisher *publisher)
 	    publisher_clock() < publisher->owners_asked_at + PAUSE_BETWEEN_QUESTIONS)
 		return;
 	publisher->owners_asked_at = publisher_clock();
-	if (nearcast_status(publisher->client, NULL, &text) == NEARCAST_OK &&
+	if (nearcast_owners(publisher->client, &text) == NEARCAST_OK &&
 	    json_read(span_of(text), &status, NULL))
 		read_owners(publisher, status);
 }

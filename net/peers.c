@@ -1,5 +1,6 @@
 #include "net/peers.h"
 
+#include "federation/federation.h"
 #include "net/server.h"
 #include "net/status.h"
 #include "source/source.h"
@@ -30,4 +31,29 @@ json_object *peers_describe(const struct server *server)
 	                       json_object_new_boolean(node_is_ready(server->node)));
 	json_object_object_add(peers, "nodes", nodes);
 	return peers;
+}
+
+static void add_owner(json_object *sources, const struct claim *claim, const struct scope *scope)
+{
+	json_object *source = json_object_new_object(), *owns = json_object_new_array();
+
+	for (char **prefix = claim->prefixes; *prefix; prefix++)
+		if (scope_knows_prefix(scope, *prefix))
+			json_object_array_add(owns, json_object_new_string(*prefix));
+	json_object_object_add(source, "owns", owns);
+	if (json_object_array_length(owns) > 0)
+		json_object_array_add(sources, source);
+	else
+		json_object_put(source);
+}
+
+json_object *owners_describe(const struct server *server, const struct scope *scope)
+{
+	g_autoptr(GPtrArray) claimants = federation_sources(server->federation);
+	json_object *owners = json_object_new_object(), *sources = json_object_new_array();
+
+	for (guint i = 0; i < claimants->len; i++)
+		add_owner(sources, ((const struct claimant *)claimants->pdata[i])->claim, scope);
+	json_object_object_add(owners, "sources", sources);
+	return owners;
 }

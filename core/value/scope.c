@@ -103,6 +103,16 @@ bool scope_contains(const struct scope *scope, struct span pattern)
 	return is_contained;
 }
 
+bool scope_knows_prefix(const struct scope *scope, const char *prefix)
+{
+	g_autofree char *outline = g_strdup_printf("%s%c", prefix, PATTERN_GAP);
+
+	for (size_t i = 0; scope && i < scope->count; i++)
+		if (span_starts_with(scope->rules[i].text, span_of(prefix)))
+			return true;
+	return scope_allows(scope, span_of(outline));
+}
+
 bool scope_equals(const struct scope *a, const struct scope *b)
 {
 	if (!a || !b || a->count != b->count)
@@ -120,7 +130,7 @@ size_t scope_work(const struct scope *scope)
 
 bool scope_refuse(const char *verb, struct span name, GError **error)
 {
-	g_set_error(error, SCOPE_ERROR, SCOPE_FORBIDDEN, "this token may not %s %s", verb,
+	g_set_error(error, SCOPE_ERROR, SCOPE_FORBIDDEN, SCOPE_REFUSAL "%s %s", verb,
 	            quote_span(name).text);
 	return false;
 }

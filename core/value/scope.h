@@ -5,6 +5,9 @@
 
 #define SCOPE_ERROR g_quark_from_static_string("nearcast-scope")
 
+/* How a refusal of one name begins. A client tells it from that of a whole role by this. */
+#define SCOPE_REFUSAL "this token may not "
+
 enum scope_error { SCOPE_FORBIDDEN, SCOPE_OVER_LIMIT };
 
 struct scope;
@@ -19,6 +22,9 @@ bool scope_allows(const struct scope *scope, struct span name);
 
 /* True only if it allows every name that the pattern matches. It may miss an unusual case. */
 bool scope_contains(const struct scope *scope, struct span pattern);
+
+/* Whether the scope's holder may be told of the prefix: it starts a pattern, or lies within one. */
+bool scope_knows_prefix(const struct scope *scope, const char *prefix);
 
 /* Whether they have the same patterns, in the same order. */
 bool scope_equals(const struct scope *a, const struct scope *b);

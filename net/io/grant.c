@@ -51,7 +51,7 @@ bool connection_check_role(const struct connection *connection, enum role role, 
 	rights held = connection_rights(connection);
 
 	if (claims_of(connection) && !(held & RIGHT(role)))
-		return error_set(error, "this token may not %s", role_names[role]);
+		return error_set(error, "this token does not let its holder %s", role_names[role]);
 	return access_check(&connection->server->access, held, role, error);
 }
 
@@ -96,8 +96,7 @@ struct channel *connection_subscribe(struct connection *connection, enum channel
 	return channel;
 }
 
-/* The caller releases it. */
-static struct scope *publishable(const struct connection *connection)
+struct scope *connection_publishable(const struct connection *connection)
 {
 	const struct token_claims *claims = claims_of(connection);
 
@@ -108,7 +107,7 @@ static struct scope *publishable(const struct connection *connection)
 
 bool connection_may_publish(const struct connection *connection, struct span name, GError **error)
 {
-	struct scope *scope = publishable(connection);
+	struct scope *scope = connection_publishable(connection);
 	bool is_allowed = scope_allows(scope, name);
 
 	scope_release(scope);
@@ -128,7 +127,7 @@ const char *connection_holder(const struct connection *connection)
 static void limit_session(const struct connection *connection, struct session *session)
 {
 	bool may_publish = connection_rights(connection) & RIGHT(ROLE_PUBLISH);
-	struct scope *scope = publishable(connection);
+	struct scope *scope = connection_publishable(connection);
 
 	session_set_token(session,
 	                  may_publish && connection->grant ? connection->grant->token : span_of(""),

@@ -46,6 +46,8 @@ static inline struct allowance *connection_allowance(const struct connection *co
 struct channel *connection_subscribe(struct connection *connection, enum channel_kind kind,
                                      struct span text, GError **error);
 
+/* The items that it may publish. The caller releases them. */
+struct scope *connection_publishable(const struct connection *connection);
 /* Whether a write of the item would be allowed here. The error is SCOPE_FORBIDDEN. */
 bool connection_may_publish(const struct connection *connection, struct span name, GError **error);
 

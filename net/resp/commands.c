@@ -65,6 +65,7 @@ static const struct command commands[] = {
          "item value time published first own history ...", false, MULTI_BARS, RUNS_AHEAD},
 	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES, false},
 	{NAME("PEERS"), resp_peers, ANY_ROLE, 0, 0, "", false, MULTI_BARS, false},
+	{NAME("OWNERS"), resp_owners, ROLE_PUBLISH, 0, 0, "", false, MULTI_BARS, false},
 	{NAME("EXPLAIN"), resp_explain, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_BARS,
          false},
 	{NAME("RETIRE"), resp_retire, ROLE_JOIN, 1, 1, "source", false, MULTI_BARS, false},

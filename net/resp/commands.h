@@ -12,7 +12,7 @@ typedef void resp_command(struct resp_client *client, const struct span *argumen
 /* writes.c */
 resp_command resp_publish, resp_setnx, resp_mset, resp_msetat, resp_del;
 /* reads.c */
-resp_command resp_get, resp_mget, resp_status, resp_peers, resp_explain;
+resp_command resp_get, resp_mget, resp_status, resp_peers, resp_owners, resp_explain;
 /* transaction.c */
 resp_command resp_multi, resp_exec, resp_discard;
 /* holding.c */

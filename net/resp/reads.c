@@ -74,6 +74,15 @@ void resp_peers(struct resp_client *client, const struct span *arguments, size_t
 	reply_json(client, peers_describe(client->shared->server));
 }
 
+void resp_owners(struct resp_client *client, const struct span *arguments, size_t count)
+{
+	struct scope *scope = connection_publishable(client->connection);
+
+	(void)arguments, (void)count;
+	reply_json(client, owners_describe(client->shared->server, scope));
+	scope_release(scope);
+}
+
 /* Replies only if it fails. */
 static bool may_see(struct resp_client *client, const char *what)
 {
