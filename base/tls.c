@@ -110,6 +110,7 @@ void tls_renew(struct tls *tls, struct tls *newer)
 	SSL_CTX *old = tls->context;
 
 	tls->context = newer->context;
+	SSL_CTX_set_app_data(tls->context, tls);
 	newer->context = old;
 	tls_free(newer);
 }

@@ -99,6 +99,7 @@ struct nearcast {
 	bool is_pinging;
 	bool has_asked_for_unknown; /* the present node, by CLIENT UNKNOWN */
 	bool has_asked_status;
+	bool has_told_of_token;   /* that a node refuses it, since the client last had a node */
 	unsigned failed_attempts; /* since the client last had a node */
 	uint64_t losses;          /* of a node, or of an attempt to reach one */
 	uint64_t moves;           /* after a farewell */

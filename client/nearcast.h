@@ -47,7 +47,8 @@ enum nearcast_event_kind {
 	NEARCAST_EVENT_VALUE_REFUSED,
 	NEARCAST_EVENT_OWNER_AWAY, /* of values that the client holds, and will restore */
 	NEARCAST_EVENT_UNRELATED,  /* a listed node is of another overlay, and will not be used */
-	NEARCAST_EVENT_TOKEN_REFUSED, /* a new one; the connection goes on under the old */
+	NEARCAST_EVENT_TOKEN_REFUSED, /* by a node that is tried; or as a renewal, and the old one
+	                                 stands */
 };
 
 /* Like every pointer that a handler gets, these last until it returns. */

@@ -25,6 +25,7 @@ static bool greeting_answered(struct nearcast *client, void *subject, struct ans
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
+	client->has_told_of_token = false;
 	homing_reset(client, client_now_ms());
 	failure_set(&words, NEARCAST_OK, "connected to %s", client->node.text);
 	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
@@ -195,7 +196,10 @@ static void give_node_up(struct nearcast *client)
 		suspend_values(client, awaits_takeover);
 	} else if (client->failed_attempts == client->servers.count) {
 		client_report(client, NEARCAST_EVENT_UNREACHABLE, &client->loss);
+	} else if (client->loss.result == NEARCAST_FORBIDDEN && !client->has_told_of_token) {
+		client_report(client, NEARCAST_EVENT_TOKEN_REFUSED, &client->loss);
 	}
+	client->has_told_of_token |= client->loss.result == NEARCAST_FORBIDDEN;
 	client->failure = client->loss;
 }
 
