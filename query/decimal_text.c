@@ -176,9 +176,12 @@ bool integer_load(int64_t *integer, const char **text)
 double decimal_to_double(const struct decimal *number)
 {
 	struct value value;
+	int places = -number->exponent;
 
-	if (!number->is_nan && !number->wide && number->exponent <= 0)
-		return (double)number->word / pow(10, -number->exponent);
+	if (!number->is_nan && !number->wide && places >= 0)
+		return (double)number->word / (places <= FIXED_PLACES
+		                                       ? (double)value_powers_of_ten[places]
+		                                       : pow(10, places));
 	decimal_write(number, &value);
 	return value_to_double(&value);
 }
