@@ -1,5 +1,6 @@
 #include "cli/overlay_view.h"
 
+#include "cli/columns.h"
 #include "core/value/name.h"
 #include "federation/claim.h"
 #include "lab/report/results.h"
@@ -9,9 +10,13 @@
 
 struct branch {
 	json_object *node;
-	GPtrArray *children;
-	unsigned providers;
+	GPtrArray *fed;      /* the branches that it sends items to */
+	GPtrArray *idle;     /* those to which it has a link that carries none */
+	GPtrArray *children; /* those of both that hang under it */
+	unsigned providers;  /* these two count the links that carry items */
+	unsigned dependents;
 	bool is_placed;
+	bool hangs_by_idle_link;
 };
 
 struct row {
@@ -21,9 +26,6 @@ struct row {
 
 static bool check_entry(json_object *entry, const char *address_key, GError **error)
 {
-	for (size_t i = 0; i < json_count(entry, "dependents"); i++)
-		if (!name_check(span_of(json_element_text(entry, "dependents", i)), error))
-			return false;
 	for (size_t i = 0; i < json_count(entry, "owns"); i++)
 		if (!claim_check_prefix(span_of(json_element_text(entry, "owns", i)), error))
 			return false;
@@ -34,8 +36,17 @@ static bool check_entry(json_object *entry, const char *address_key, GError **er
 	       name_check(span_of(row_text(entry, address_key)), error);
 }
 
+static bool check_link(json_object *link, GError **error)
+{
+	return name_check(span_of(row_text(link, "from")), error) &&
+	       name_check(span_of(row_text(link, "to")), error);
+}
+
 bool overlay_view_check(json_object *status, GError **error)
 {
+	for (size_t i = 0; i < json_count(status, "links"); i++)
+		if (!check_link(json_element(status, "links", i), error))
+			return false;
 	for (size_t i = 0; i < json_count(status, "nodes"); i++)
 		if (!check_entry(json_element(status, "nodes", i), "listen", error))
 			return false;
@@ -46,34 +57,82 @@ bool overlay_view_check(json_object *status, GError **error)
 	       error_set(error, "the node's status lists no nodes");
 }
 
-/* Breadth first, so that each node hangs as near to a root as it can. */
-static void grow(const GPtrArray *roots, GHashTable *by_name)
+/* One for each node, in the same order. */
+static struct branch *branches_new(json_object *status)
 {
-	GQueue waiting = G_QUEUE_INIT;
+	struct branch *branches = g_new(struct branch, json_count(status, "nodes"));
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (guint i = 0; i < roots->len; i++) {
+	for (size_t i = 0; i < json_count(status, "nodes"); i++) {
+		branches[i] = (struct branch){json_element(status, "nodes", i), g_ptr_array_new(),
+		                              g_ptr_array_new(), .children = g_ptr_array_new()};
+		g_hash_table_insert(by_name, (char *)row_text(branches[i].node, "name"),
+		                    &branches[i]);
+	}
+	for (size_t i = 0; i < json_count(status, "links"); i++) {
+		json_object *link = json_element(status, "links", i);
+		struct branch *from = g_hash_table_lookup(by_name, row_text(link, "from"));
+		struct branch *to = g_hash_table_lookup(by_name, row_text(link, "to"));
+		bool is_idle = row_number(link, "items") == 0;
+
+		if (from)
+			from->dependents += !is_idle;
+		if (to)
+			to->providers += !is_idle;
+		if (from && to)
+			g_ptr_array_add(is_idle ? from->idle : from->fed, to);
+	}
+	return branches;
+}
+
+static void branch_clear(struct branch *branch)
+{
+	g_ptr_array_unref(branch->fed);
+	g_ptr_array_unref(branch->idle);
+	g_ptr_array_unref(branch->children);
+}
+
+static void adopt(struct branch *branch, const GPtrArray *dependents, GPtrArray *placed)
+{
+	for (guint i = 0; i < dependents->len; i++) {
+		struct branch *child = dependents->pdata[i];
+
+		if (child->is_placed)
+			continue;
+		child->is_placed = true;
+		child->hangs_by_idle_link = dependents == branch->idle;
+		g_ptr_array_add(branch->children, child);
+		g_ptr_array_add(placed, child);
+	}
+}
+
+/* Each node hangs as near to a root as it can, and by an idle link only if none feeds it. */
+static void grow(GPtrArray *roots)
+{
+	g_autoptr(GPtrArray) placed = g_ptr_array_copy(roots, NULL, NULL);
+
+	for (guint i = 0; i < roots->len; i++)
 		((struct branch *)roots->pdata[i])->is_placed = true;
-		g_queue_push_tail(&waiting, roots->pdata[i]);
-	}
-	for (struct branch *branch; (branch = g_queue_pop_head(&waiting));) {
-		for (size_t i = 0; i < json_count(branch->node, "dependents"); i++) {
-			struct branch *child = g_hash_table_lookup(
-				by_name, json_element_text(branch->node, "dependents", i));
+	for (guint fed = 0, idle = 0; idle < placed->len;) {
+		bool is_feeding = fed < placed->len;
+		struct branch *branch = placed->pdata[is_feeding ? fed++ : idle++];
 
-			if (!child || child->providers++ > 0 || child->is_placed)
-				continue;
-			child->is_placed = true;
-			g_ptr_array_add(branch->children, child);
-			g_queue_push_tail(&waiting, child);
-		}
+		adopt(branch, is_feeding ? branch->fed : branch->idle, placed);
 	}
+}
+
+static const char *remark_on(const struct branch *branch)
+{
+	if (!strcmp(row_text(branch->node, "role"), "standby"))
+		return " (standby)";
+	return branch->hangs_by_idle_link ? " (idle link)" : "";
 }
 
 static void add_rows(GArray *rows, const struct branch *branch, const char *twig,
                      const char *indent)
 {
-	const char *remark = strcmp(row_text(branch->node, "role"), "standby") ? "" : " (standby)";
-	struct row row = {g_strconcat(twig, row_text(branch->node, "name"), remark, NULL), branch};
+	struct row row = {
+		g_strconcat(twig, row_text(branch->node, "name"), remark_on(branch), NULL), branch};
 
 	g_array_append_val(rows, row);
 	for (guint i = 0; i < branch->children->len; i++) {
@@ -97,6 +156,11 @@ static char *format_percent(json_object *number)
 	return percent > 0 && percent < 0.001
 	               ? g_strdup("<0.001%")
 	               : g_strdup_printf("%.*f%%", percent < 1 ? 3 : 1, percent);
+}
+
+static char *format_whole_percent(json_object *number)
+{
+	return g_strdup_printf("%d%%", json_object_get_int(number));
 }
 
 static char *format_with_prefix(double amount, const char *unit)
@@ -132,6 +196,7 @@ static const struct load_column {
 	{"LOSS", "fidelity_loss_percent", format_percent},
 	{"BYTES IN", "bytes_in", format_bytes},
 	{"BYTES OUT", "bytes_out", format_bytes},
+	{"LINK USE", "link_use_percent", format_whole_percent},
 	{"UPLINK", "uplink", format_rate},
 	{"SLOWEST LINK", "slowest_link", format_rate},
 };
@@ -141,19 +206,9 @@ static const struct row *row_at(const GArray *rows, guint index)
 	return &g_array_index(rows, struct row, index);
 }
 
-/* A column is an array of texts, of which the first is its heading. */
-static GPtrArray *add_column(GPtrArray *columns, const char *heading)
-{
-	GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
-
-	g_ptr_array_add(cells, g_strdup(heading));
-	g_ptr_array_add(columns, cells);
-	return cells;
-}
-
 static void add_load_column(GPtrArray *columns, const GArray *rows, const struct load_column *kind)
 {
-	GPtrArray *cells = add_column(columns, kind->heading);
+	GPtrArray *cells = columns_add(columns, kind->heading);
 	bool has_figure = false;
 
 	for (guint i = 0; i < rows->len; i++) {
@@ -167,42 +222,13 @@ static void add_load_column(GPtrArray *columns, const GArray *rows, const struct
 		g_ptr_array_remove(columns, cells);
 }
 
-static int cell_width(const GPtrArray *cells, guint line)
-{
-	return (int)g_utf8_strlen(cells->pdata[line], -1);
-}
-
-/* The first columns are texts, which are set to the left. Figures are set to the right. */
-static void write_columns(const GPtrArray *columns, guint texts, GString *out)
-{
-	guint lines = ((GPtrArray *)columns->pdata[0])->len;
-	int *widths = g_new0(int, columns->len);
-
-	for (guint i = 0; i < columns->len; i++)
-		for (guint line = 0; line < lines; line++)
-			widths[i] = MAX(widths[i], cell_width(columns->pdata[i], line));
-	for (guint line = 0; line < lines; line++) {
-		for (guint i = 0; i < columns->len; i++) {
-			const GPtrArray *cells = columns->pdata[i];
-			int padding = widths[i] - cell_width(cells, line);
-			bool is_last = i + 1 == columns->len;
-
-			g_string_append_printf(out, "%*s%s%*s%s", i < texts ? 0 : padding, "",
-			                       (char *)cells->pdata[line],
-			                       i < texts && !is_last ? padding : 0, "",
-			                       is_last ? "\n" : "  ");
-		}
-	}
-	g_free(widths);
-}
-
 static void write_rows(const GArray *rows, GString *out)
 {
-	g_autoptr(GPtrArray) columns =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	GPtrArray *labels = add_column(columns, "NODE");
-	GPtrArray *addresses = add_column(columns, "ADDRESS");
-	GPtrArray *providers = add_column(columns, "PROVIDERS");
+	g_autoptr(GPtrArray) columns = columns_new();
+	GPtrArray *labels = columns_add(columns, "NODE");
+	GPtrArray *addresses = columns_add(columns, "ADDRESS");
+	GPtrArray *providers = columns_add(columns, "PROVIDERS");
+	GPtrArray *dependents = columns_add(columns, "DEPENDENTS");
 
 	for (guint i = 0; i < rows->len; i++) {
 		const struct row *row = row_at(rows, i);
@@ -210,10 +236,11 @@ static void write_rows(const GArray *rows, GString *out)
 		g_ptr_array_add(labels, g_strdup(row->label));
 		g_ptr_array_add(addresses, g_strdup(row_text(row->branch->node, "listen")));
 		g_ptr_array_add(providers, g_strdup_printf("%u", row->branch->providers));
+		g_ptr_array_add(dependents, g_strdup_printf("%u", row->branch->dependents));
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(load_columns); i++)
 		add_load_column(columns, rows, &load_columns[i]);
-	write_columns(columns, 2, out);
+	columns_write(columns, 2, out);
 }
 
 static char *list_prefixes(json_object *source)
@@ -242,13 +269,12 @@ static char *list_standbys(json_object *source)
 
 static void write_sources(json_object *status, GString *out)
 {
-	g_autoptr(GPtrArray) columns =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	GPtrArray *names = add_column(columns, "SOURCE");
-	GPtrArray *addresses = add_column(columns, "ADDRESS");
-	GPtrArray *states = add_column(columns, "STATE");
-	GPtrArray *standbys = add_column(columns, "STANDBYS");
-	GPtrArray *prefixes = add_column(columns, "OWNS");
+	g_autoptr(GPtrArray) columns = columns_new();
+	GPtrArray *names = columns_add(columns, "SOURCE");
+	GPtrArray *addresses = columns_add(columns, "ADDRESS");
+	GPtrArray *states = columns_add(columns, "STATE");
+	GPtrArray *standbys = columns_add(columns, "STANDBYS");
+	GPtrArray *prefixes = columns_add(columns, "OWNS");
 	bool has_replicas = false;
 
 	for (size_t i = 0; i < json_count(status, "sources"); i++) {
@@ -263,7 +289,7 @@ static void write_sources(json_object *status, GString *out)
 	}
 	if (!has_replicas)
 		g_ptr_array_remove(columns, standbys);
-	write_columns(columns, columns->len, out);
+	columns_write(columns, columns->len, out);
 }
 
 /* A table of one source that is there and owns every name would say nothing. */
@@ -284,9 +310,9 @@ static bool is_root(json_object *status, json_object *node)
 }
 
 /* Takes the roots out of the array. */
-static void add_trees(GArray *rows, GPtrArray *roots, GHashTable *by_name)
+static void add_trees(GArray *rows, GPtrArray *roots)
 {
-	grow(roots, by_name);
+	grow(roots);
 	for (guint i = 0; i < roots->len; i++)
 		add_rows(rows, roots->pdata[i], "", "");
 	g_ptr_array_set_size(roots, 0);
@@ -300,33 +326,26 @@ static void row_clear(void *row)
 void overlay_view_write_tree(json_object *status, GString *out)
 {
 	size_t count = json_count(status, "nodes");
-	g_autofree struct branch *branches = g_new(struct branch, count);
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree struct branch *branches = branches_new(status);
 	g_autoptr(GPtrArray) roots = g_ptr_array_new();
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
 
 	g_array_set_clear_func(rows, row_clear);
-	for (size_t i = 0; i < count; i++) {
-		branches[i] = (struct branch){.node = json_element(status, "nodes", i),
-		                              .children = g_ptr_array_new()};
-		g_hash_table_insert(by_name, (char *)row_text(branches[i].node, "name"),
-		                    &branches[i]);
-	}
 	for (size_t i = 0; i < count; i++)
 		if (is_root(status, branches[i].node))
 			g_ptr_array_add(roots, &branches[i]);
-	add_trees(rows, roots, by_name);
-	/* A repository with no provider starts a tree of its own. */
+	add_trees(rows, roots);
+	/* A repository with no link to it starts a tree of its own. */
 	for (size_t i = 0; i < count; i++) {
 		if (!branches[i].is_placed)
 			g_ptr_array_add(roots, &branches[i]);
-		add_trees(rows, roots, by_name);
+		add_trees(rows, roots);
 	}
 	write_rows(rows, out);
 	if (!has_one_plain_source(status))
 		write_sources(status, g_string_append_c(out, '\n'));
 	for (size_t i = 0; i < count; i++)
-		g_ptr_array_unref(branches[i].children);
+		branch_clear(&branches[i]);
 }
 
 void overlay_view_write_dot(json_object *status, GString *out)

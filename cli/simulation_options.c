@@ -1,7 +1,5 @@
 #include "cli/simulation_options.h"
 
-#include "common/http_client.h"
-
 #include <inttypes.h>
 
 enum { MOST_SYNTHETIC_ITEMS = 1000000, MOST_RANDOM_FAULTS = 100000 };
@@ -171,22 +169,6 @@ static char *options_line(const struct arguments *arguments,
 	g_auto(GStrv) words = options_given(arguments, lists);
 
 	return g_strjoinv(" ", words);
-}
-
-/* A report gets passed around, so it does not show a URL's password or key. */
-void simulation_report_settings(const struct arguments *arguments, struct report *report)
-{
-	g_autofree char *options = options_line(arguments, simulation_option_lists);
-	g_autoptr(GString) line = g_string_new(NULL);
-
-	for (const char *const *trace = arguments_operands(arguments, NULL); *trace; trace++) {
-		g_autofree char *shown = http_is_url(*trace) ? http_display_url(*trace)
-		                                             : g_path_get_basename(*trace);
-
-		g_string_append_printf(line, "%s ", shown);
-	}
-	g_string_append(line, options);
-	report_paragraph(report, "Settings: %s", line->len > 0 ? line->str : "the defaults.");
 }
 
 static bool find_recording(struct planner *planner, const struct arguments *arguments,

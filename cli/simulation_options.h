@@ -3,7 +3,6 @@
 
 #include "cli/node_options.h"
 #include "cli/trace_options.h"
-#include "lab/report/report.h"
 #include "lab/sim/simulation.h"
 
 /* --seed and --send-cost. */
@@ -30,9 +29,6 @@ void options_reject_unused(const struct arguments *arguments, const struct comma
 
 /* The given options of the lists, as "--NAME=TEXT" or "--SWITCH". The caller frees them. */
 char **options_given(const struct arguments *arguments, const struct command_option *const *lists);
-
-/* Adds a paragraph with the traces and the options that were given. */
-void simulation_report_settings(const struct arguments *arguments, struct report *report);
 
 /* Reads each trace and scenario once, however many plans use it. */
 struct planner;

@@ -16,58 +16,132 @@ struct drawing *status_draw(json_object *status)
 
 		if (status_is_source(node))
 			drawing_add_source(drawing, row_text(node, "name"));
-		for (size_t j = 0; j < json_count(node, "dependents"); j++)
-			drawing_add_link(drawing, row_text(node, "name"),
-			                 json_element_text(node, "dependents", j));
+	}
+	for (size_t i = 0; i < json_count(status, "links"); i++) {
+		json_object *link = json_element(status, "links", i);
+
+		drawing_add_link(drawing, row_text(link, "from"), row_text(link, "to"),
+		                 (size_t)row_number(link, "items"));
 	}
 	return drawing;
 }
 
-static void merge_dependents(json_object *node, json_object *other)
+static char *name_of(json_object *entry)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	json_object *both[] = {node, other}, *merged = json_object_new_array();
-
-	for (size_t side = 0; side < G_N_ELEMENTS(both); side++) {
-		for (size_t i = 0; i < json_count(both[side], "dependents"); i++) {
-			const char *name = json_element_text(both[side], "dependents", i);
-
-			if (g_hash_table_add(seen, (char *)name))
-				json_object_array_add(merged, json_object_new_string(name));
-		}
-	}
-	json_object_object_add(node, "dependents", merged);
+	return g_strdup(row_text(entry, "name"));
 }
 
-static void merge_node(json_object *node, json_object *other)
+static char *ends_of(json_object *link)
 {
-	double level = MAX(row_number(node, "level"), row_number(other, "level"));
+	return g_strjoin("\n", row_text(link, "source"), row_text(link, "from"),
+	                 row_text(link, "to"), NULL);
+}
 
-	row_add_count(node, "level", status_is_source(node) ? 0 : (uint64_t)level);
-	merge_dependents(node, other);
+/* The entries of one of its lists, by what `identify` gives. The caller unrefs it. */
+static GHashTable *index_of(json_object *status, const char *list, char *(*identify)(json_object *))
+{
+	GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; i < json_count(status, list); i++) {
+		json_object *entry = json_element(status, list, i);
+
+		g_hash_table_insert(index, identify(entry), entry);
+	}
+	return index;
+}
+
+/* The list under the key, which is made if there is none. */
+static json_object *list_in(json_object *object, const char *key)
+{
+	if (!json_object_is_type(json_object_object_get(object, key), json_type_array))
+		json_object_object_add(object, key, json_object_new_array());
+	return json_object_object_get(object, key);
+}
+
+/* Adds the entries of a list that the whole lacks. */
+static void merge_list(json_object *whole, json_object *part, const char *list,
+                       char *(*identify)(json_object *))
+{
+	g_autoptr(GHashTable) known = index_of(whole, list, identify);
+
+	for (size_t i = 0; i < json_count(part, list); i++) {
+		json_object *entry = json_element(part, list, i);
+
+		if (g_hash_table_insert(known, identify(entry), entry))
+			json_object_array_add(list_in(whole, list), json_object_get(entry));
+	}
+}
+
+static void take_own_figures(json_object *node, json_object *itself)
+{
+	static const char *const keys[] = {"load", "rates", "health"};
+	json_object *figures;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		if (json_object_object_get_ex(itself, keys[i], &figures))
+			json_object_object_add(node, keys[i], json_object_get(figures));
+}
+
+static void update_nodes(GHashTable *nodes, json_object *part)
+{
+	for (size_t i = 0; i < json_count(part, "nodes"); i++) {
+		json_object *other = json_element(part, "nodes", i);
+		json_object *node = g_hash_table_lookup(nodes, row_text(other, "name"));
+		double level = MAX(row_number(node, "level"), row_number(other, "level"));
+
+		row_add_count(node, "level", status_is_source(node) ? 0 : (uint64_t)level);
+		if (i == 0)
+			take_own_figures(node, other);
+	}
+}
+
+/* Each node's `dependents` become those that its links lead to, in any overlay. */
+static void list_dependents(json_object *whole, GHashTable *nodes)
+{
+	g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; i < json_count(whole, "nodes"); i++)
+		json_object_object_add(json_element(whole, "nodes", i), "dependents",
+		                       json_object_new_array());
+	for (size_t i = 0; i < json_count(whole, "links"); i++) {
+		json_object *link = json_element(whole, "links", i);
+		const char *from = row_text(link, "from"), *to = row_text(link, "to");
+		json_object *node = g_hash_table_lookup(nodes, from);
+
+		if (node && g_hash_table_add(pairs, g_strjoin("\n", from, to, NULL)))
+			json_object_array_add(list_in(node, "dependents"),
+			                      json_object_new_string(to));
+	}
 }
 
 void status_merge(json_object *whole, json_object *part)
 {
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	merge_list(whole, part, "nodes", name_of);
+	merge_list(whole, part, "links", ends_of);
+	merge_list(whole, part, "departed", name_of);
+	g_autoptr(GHashTable) nodes = index_of(whole, "nodes", name_of);
 
-	for (size_t i = 0; i < json_count(whole, "nodes"); i++) {
-		json_object *node = json_element(whole, "nodes", i);
+	update_nodes(nodes, part);
+	list_dependents(whole, nodes);
+}
 
-		g_hash_table_insert(by_name, (char *)row_text(node, "name"), node);
+static int compare_times(const void *a, const void *b)
+{
+	double first = row_number(*(json_object *const *)a, "time"),
+	       second = row_number(*(json_object *const *)b, "time");
+
+	return (first > second) - (first < second);
+}
+
+void status_merge_events(json_object *whole, json_object *part)
+{
+	for (size_t i = 0; i < json_count(part, "events"); i++) {
+		json_object *event = json_element(part, "events", i);
+
+		if (!json_object_is_type(event, json_type_object))
+			continue;
+		row_add_text(event, "seen_by", row_text(part, "name"));
+		json_object_array_add(list_in(whole, "events"), json_object_get(event));
 	}
-	for (size_t i = 0; i < json_count(part, "nodes"); i++) {
-		json_object *other = json_element(part, "nodes", i);
-		json_object *node = g_hash_table_lookup(by_name, row_text(other, "name"));
-
-		if (!node) {
-			node = json_object_get(other);
-			json_object_array_add(json_object_object_get(whole, "nodes"), node);
-		}
-		merge_node(node, other);
-		if (i == 0)
-			json_object_object_add(
-				node, "load",
-				json_object_get(json_object_object_get(other, "load")));
-	}
+	json_object_array_sort(list_in(whole, "events"), compare_times);
 }

@@ -11,7 +11,9 @@ bool status_is_source(json_object *object);
 struct drawing *status_draw(json_object *status);
 
 /*
- * Adds the nodes and links that `part` knows. The load of the node that gave `part` replaces what
+ * Adds the nodes and links that `part` knows. The figures of the node that gave `part` replace what
  * others had heard of it. A source is at level 0, and a repository at its deepest in any overlay.
  */
 void status_merge(json_object *whole, json_object *part);
+/* Adds the events of `part` in order of time, each with the name of the node it was `seen_by`. */
+void status_merge_events(json_object *whole, json_object *part);

@@ -1,3 +1,4 @@
+#include "cli/settings.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "lab/output.h"
@@ -57,7 +58,12 @@ static bool report_set_up(struct planner *planner, const struct arguments *basel
 		"what was measured.");
 	report_heading(report, "The set-up");
 	report_workload(report, simulation_workload(simulation));
-	simulation_report_settings(baseline, report);
+	g_autofree char *settings = settings_describe(baseline, simulation_option_lists, NULL);
+
+	report_paragraph(
+		report,
+		"Each experiment states its own settings. These drawings are of one run. %s",
+		settings);
 	report_overlay(report, simulation);
 	return true;
 }
@@ -79,8 +85,11 @@ static bool report_studies(struct planner *planner, const struct arguments *base
 
 		if (!results)
 			return false;
-		study->find(study, results, finding);
-		study_report(study, results, finding->str, report);
+		g_autofree char *settings =
+			settings_describe(baseline, simulation_option_lists, study->axes);
+
+		study_find(study, results, finding);
+		study_report(study, results, settings, report);
 		print_finding(study->title, finding);
 	}
 	return true;

@@ -1,6 +1,7 @@
 #include "cli/live_options.h"
 #include "cli/node_options.h"
 #include "cli/overlay_view.h"
+#include "cli/settings.h"
 #include "cli/terminal.h"
 #include "cli/trace_options.h"
 #include "lab/live/summary.h"
@@ -56,6 +57,8 @@ static void write_json(const struct live_setup *setup, const struct live_result 
 	json_object_object_add(all, "synthetic", json_object_new_boolean(setup->is_synthetic));
 	json_object_object_add(all, "by_level", summary_by_level(plan, result));
 	json_object_object_add(all, "by_tolerance", summary_by_tolerance(plan, result));
+	json_object_object_add(all, "links",
+	                       json_object_get(json_object_object_get(result->overlay, "links")));
 	json_object_object_add(all, "nodes",
 	                       json_object_get(json_object_object_get(result->overlay, "nodes")));
 	results_write_json(all, text);
@@ -72,6 +75,20 @@ static void write_text(const struct live_plan *plan, const struct live_result *r
 	results_write_text(by_level, g_string_append_c(text, '\n'));
 	results_write_text(by_tolerance, g_string_append_c(text, '\n'));
 	row_write_text(figures, g_string_append_c(text, '\n'));
+}
+
+static bool save_report(const struct arguments *arguments, const struct live_setup *setup,
+                        const struct live_result *result, GError **error)
+{
+	static const struct command_option *const lists[] = {
+		generated_client_options, live_options,  overlay_option_list,
+		node_option_list,         trace_options, NULL};
+	g_autofree char *description = describe(setup);
+	g_autofree char *settings = settings_describe(arguments, lists, NULL);
+	g_autofree char *introduction = g_strdup_printf("Replayed %s. %s", description, settings);
+
+	return summary_save_report(&setup->plan, result, introduction,
+	                           arguments_text(arguments, "report"), error);
 }
 
 static bool perform(const struct arguments *arguments, const struct live_setup *setup,
@@ -93,7 +110,7 @@ static bool perform(const struct arguments *arguments, const struct live_setup *
 	else
 		write_text(plan, result, text);
 	fputs(text->str, stdout);
-	if (report && !summary_save_report(plan, result, description, report, error))
+	if (report && !save_report(arguments, setup, result, error))
 		return false;
 	return result->settled_violations == 0 ||
 	       error_set(error, "%zu copies were left outside their tolerance",

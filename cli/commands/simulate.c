@@ -1,3 +1,4 @@
+#include "cli/settings.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "lab/output.h"
@@ -55,13 +56,21 @@ static bool save_dot(const struct simulation *simulation, const char *path, cons
 	return output_save(path, text, error);
 }
 
+static void report_settings(struct report *page, const struct arguments *arguments)
+{
+	g_autofree char *settings = settings_describe(arguments, simulation_option_lists,
+	                                              arguments_texts(arguments, "sweep"));
+
+	report_paragraph(page, "%s", settings);
+}
+
 static bool save_report(const struct arguments *arguments, const struct simulation *simulation,
                         json_object *figures, GError **error)
 {
 	g_autoptr(report_type) page = report_new("A simulated overlay");
 
 	report_workload(page, simulation_workload(simulation));
-	simulation_report_settings(arguments, page);
+	report_settings(page, arguments);
 	report_figures(page, figures);
 	report_fidelity(page, simulation_fidelity(simulation), "repositories");
 	report_overlay(page, simulation);
@@ -132,7 +141,7 @@ static bool simulate_many(const struct arguments *arguments, struct planner *pla
 		return true;
 	g_autoptr(report_type) page = report_new("A sweep of simulations");
 
-	simulation_report_settings(arguments, page);
+	report_settings(page, arguments);
 	report_sweep(page, results, g_strv_length((char **)axes));
 	return report_save(page, path, error);
 }

@@ -1,5 +1,6 @@
 #include "lab/status.h"
 #include "cli/client_options.h"
+#include "cli/health_view.h"
 #include "cli/overlay_view.h"
 #include "cli/terminal.h"
 #include "ingest/connect.h"
@@ -31,7 +32,7 @@ static json_object *ask(const struct arguments *arguments, const char *server, G
 	return NULL;
 }
 
-/* Only a source knows the links of its overlay. */
+/* For one node. */
 struct question {
 	const char *name;
 	const char *address;
@@ -47,65 +48,134 @@ static void question_clear(void *pointer)
 	g_clear_error(&question->error);
 }
 
-static bool is_from_source(json_object *status, const char *name)
+static GArray *questions_new(void)
 {
-	return status_is_source(status) && !strcmp(row_text(status, "name"), name);
+	GArray *questions = g_array_new(FALSE, FALSE, sizeof(struct question));
+
+	g_array_set_clear_func(questions, question_clear);
+	return questions;
 }
 
-/* The address of a source behind NAT may lead to another node here. */
-static void ask_source(void *pointer, void *arguments)
+static struct question *question_at(const GArray *questions, guint index)
+{
+	return &g_array_index(questions, struct question, index);
+}
+
+static bool is_from(json_object *status, const char *name)
+{
+	return !strcmp(row_text(json_element(status, "nodes", 0), "name"), name);
+}
+
+/* The address of a node behind NAT may lead to another node here. */
+static void ask_one(void *pointer, void *arguments)
 {
 	struct question *question = pointer;
 
 	question->answer = ask(arguments, question->address, &question->error);
-	if (!question->answer || is_from_source(question->answer, question->name))
+	if (!question->answer || is_from(question->answer, question->name))
 		return;
 	g_clear_pointer(&question->answer, json_object_put);
 	error_set(&question->error, "another node answers at %s", question->address);
 }
 
 /* They are asked side by side, as each that cannot be dialled takes the whole timeout. */
-static GArray *ask_sources(const struct arguments *arguments, json_object *local)
+static void ask_all(const struct arguments *arguments, GArray *questions)
 {
-	GArray *questions = g_array_new(FALSE, FALSE, sizeof(struct question));
-	GThreadPool *pool = g_thread_pool_new(ask_source, (void *)arguments, MOST_QUESTIONS_AT_ONCE,
-	                                      FALSE, NULL);
+	GThreadPool *pool =
+		g_thread_pool_new(ask_one, (void *)arguments, MOST_QUESTIONS_AT_ONCE, FALSE, NULL);
+
+	for (guint i = 0; i < questions->len; i++)
+		g_thread_pool_push(pool, question_at(questions, i), NULL);
+	g_thread_pool_free(pool, FALSE, TRUE);
+}
+
+/* If an item was named, its owner is asked alone, or else all but its owner. */
+static GArray *ask_sources(const struct arguments *arguments, json_object *local, bool asks_owner)
+{
+	GArray *questions = questions_new();
 	const char *owner = row_text(local, "owner");
 
-	g_array_set_clear_func(questions, question_clear);
 	for (size_t i = 0; i < json_count(local, "sources"); i++) {
 		json_object *source = json_element(local, "sources", i);
 		struct question question = {row_text(source, "name"),
 		                            .address = row_text(source, "address")};
+		bool is_owner = !*owner || !strcmp(owner, question.name);
 
-		if (row_number(source, "away") == 0 && !is_from_source(local, question.name) &&
-		    (!*owner || !strcmp(owner, question.name)))
+		if (row_number(source, "away") == 0 && !is_from(local, question.name) &&
+		    is_owner == asks_owner)
 			g_array_append_val(questions, question);
 	}
-	for (guint i = 0; i < questions->len; i++)
-		g_thread_pool_push(pool, &g_array_index(questions, struct question, i), NULL);
-	g_thread_pool_free(pool, FALSE, TRUE);
+	ask_all(arguments, questions);
 	return questions;
+}
+
+/* The first answer becomes the whole, if that is NULL. Returns whether all have answered. */
+static bool take_answers(const GArray *questions, json_object **whole)
+{
+	bool have_all_answered = true;
+
+	for (guint i = 0; i < questions->len; i++) {
+		const struct question *question = question_at(questions, i);
+
+		if (question->error) {
+			terminal_note("cannot ask the source %s, so its links are shown as others "
+			              "know them: %s",
+			              quote(question->name).text, question->error->message);
+			have_all_answered = false;
+		} else if (*whole) {
+			status_merge(*whole, question->answer);
+			status_merge_events(*whole, question->answer);
+		} else {
+			*whole = json_object_get(question->answer);
+		}
+	}
+	return have_all_answered;
+}
+
+/* Each node knows its own links, so the repositories can speak for a source behind NAT. */
+static void add_links_of_repositories(const struct arguments *arguments, json_object *whole)
+{
+	g_autoptr(GArray) questions = questions_new();
+
+	for (size_t i = 0; i < json_count(whole, "nodes"); i++) {
+		json_object *node = json_element(whole, "nodes", i);
+		struct question question = {row_text(node, "name"),
+		                            .address = row_text(node, "listen")};
+
+		if (!status_is_source(node))
+			g_array_append_val(questions, question);
+	}
+	ask_all(arguments, questions);
+	for (guint i = 0; i < questions->len; i++)
+		if (question_at(questions, i)->answer)
+			status_merge(whole, question_at(questions, i)->answer);
 }
 
 /* The answer of one source with those of the rest merged in, or NULL if no source answered. */
 static json_object *gather(const struct arguments *arguments, json_object *local)
 {
-	g_autoptr(GArray) questions = ask_sources(arguments, local);
+	g_autoptr(GArray) questions = ask_sources(arguments, local, true);
 	json_object *whole = status_is_source(local) ? json_object_get(local) : NULL;
+	bool lacks_links = !take_answers(questions, &whole);
 
-	for (guint i = 0; i < questions->len; i++) {
-		const struct question *question = &g_array_index(questions, struct question, i);
+	if (lacks_links && !whole) {
+		g_autoptr(GArray) others = ask_sources(arguments, local, false);
 
-		if (question->error)
-			terminal_note("the links of the source %s are not shown: %s",
-			              quote(question->name).text, question->error->message);
-		else if (whole)
-			status_merge(whole, question->answer);
-		else
-			whole = json_object_get(question->answer);
+		take_answers(others, &whole);
 	}
+	if (whole && whole != local) {
+		status_merge(whole, local);
+		status_merge_events(whole, local);
+	}
+	if (whole && lacks_links)
+		add_links_of_repositories(arguments, whole);
 	return whole;
+}
+
+static void write_for_people(json_object *status, GString *text)
+{
+	overlay_view_write_tree(status, text);
+	health_view_write(status, text);
 }
 
 static void print(const struct arguments *arguments, json_object *status)
@@ -119,7 +189,7 @@ static void print(const struct arguments *arguments, json_object *status)
 	else if (arguments_given(arguments, "dot"))
 		overlay_view_write_dot(status, text);
 	else
-		overlay_view_write_tree(status, text);
+		write_for_people(status, text);
 	fputs(text->str, stdout);
 }
 
@@ -144,7 +214,7 @@ static int run(const struct arguments *arguments)
 
 const struct command status_command = {
 	.name = "status",
-	.summary = "show the overlay as a tree",
+	.summary = "show the overlay as a tree, with its health and latest events",
 	.details = "It goes on from the node that it asks to the sources, which know the links.",
 	.example = "nearcast status --item AAPL",
 	.options = (const struct command_option *const[]){options, client_options, NULL},

@@ -129,7 +129,7 @@ bool summary_save_report(const struct live_plan *plan, const struct live_result 
 	g_autoptr(json_object) by_level = summary_by_level(plan, result);
 	g_autoptr(json_object) by_tolerance = summary_by_tolerance(plan, result);
 
-	report_paragraph(report, "Replayed %s.", introduction);
+	report_paragraph(report, "%s", introduction);
 	report_figures(report, figures);
 	report_heading(report, "Fidelity");
 	report_fidelity(report, result->meter, "clients");

@@ -5,11 +5,17 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { SIZE = 520, CENTRE = SIZE / 2, OUTER_RING = CENTRE - 16, MOST_LABELS = 30, COLOURS = 8 };
+/* Places are percentages of a square, so that the picture can shrink while its text does not. */
+enum { CENTRE = 50, OUTER_RING = 45, MOST_LABELS = 30 };
 
 struct vertex {
 	char *name;
-	GPtrArray *dependents;
+	GArray *links;
+};
+
+struct arrow {
+	struct vertex *to;
+	size_t items;
 };
 
 struct drawing {
@@ -19,13 +25,14 @@ struct drawing {
 };
 
 /*
- * Where a node is drawn. Levels are rings around the source, and each node lies within the slice
+ * Where a node is drawn. Each hop is a ring around the source, and each node lies within the slice
  * of the provider by which it is first reached. Several sources make a ring around an unseen hub.
  */
 struct spot {
 	const struct vertex *vertex;
 	struct spot *parent;
-	unsigned level;
+	unsigned ring;
+	bool is_fed;
 	unsigned leaves;
 	double slice_start; /* in leaves; advances as each child takes its part */
 	double x;
@@ -33,18 +40,29 @@ struct spot {
 };
 
 struct picture {
-	struct spot *spots; /* level by level */
+	struct spot *spots; /* each after its parent */
 	size_t count;
+	unsigned rings;
 	unsigned hubs; /* 1 if the first spot is the hub */
 	GHashTable *by_vertex;
 };
+
+static GArray *links_new(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(struct arrow));
+}
+
+static struct arrow *link_of(const struct vertex *vertex, guint index)
+{
+	return &g_array_index(vertex->links, struct arrow, index);
+}
 
 static void vertex_free(void *data)
 {
 	struct vertex *vertex = data;
 
 	g_free(vertex->name);
-	g_ptr_array_unref(vertex->dependents);
+	g_array_unref(vertex->links);
 	g_free(vertex);
 }
 
@@ -53,7 +71,7 @@ struct drawing *drawing_new(void)
 	struct drawing *drawing = g_new(struct drawing, 1);
 
 	*drawing = (struct drawing){g_ptr_array_new_with_free_func(vertex_free),
-	                            {NULL, g_ptr_array_new()},
+	                            {NULL, links_new()},
 	                            g_hash_table_new(g_str_hash, g_str_equal)};
 	return drawing;
 }
@@ -61,7 +79,7 @@ struct drawing *drawing_new(void)
 void drawing_free(struct drawing *drawing)
 {
 	g_hash_table_unref(drawing->by_name);
-	g_ptr_array_unref(drawing->hub.dependents);
+	g_array_unref(drawing->hub.links);
 	g_ptr_array_unref(drawing->vertices);
 	g_free(drawing);
 }
@@ -72,40 +90,61 @@ static struct vertex *vertex_named(struct drawing *drawing, const char *name)
 
 	if (!vertex) {
 		vertex = g_new(struct vertex, 1);
-		*vertex = (struct vertex){g_strdup(name), g_ptr_array_new()};
+		*vertex = (struct vertex){g_strdup(name), links_new()};
 		g_ptr_array_add(drawing->vertices, vertex);
 		g_hash_table_insert(drawing->by_name, vertex->name, vertex);
 	}
 	return vertex;
 }
 
-static void add_dependent(struct vertex *provider, struct vertex *dependent)
+static void add_link(struct vertex *from, struct arrow link)
 {
-	if (!g_ptr_array_find(provider->dependents, dependent, NULL))
-		g_ptr_array_add(provider->dependents, dependent);
+	for (guint i = 0; i < from->links->len; i++) {
+		if (link_of(from, i)->to == link.to) {
+			link_of(from, i)->items += link.items;
+			return;
+		}
+	}
+	g_array_append_val(from->links, link);
 }
 
 void drawing_add_source(struct drawing *drawing, const char *name)
 {
-	add_dependent(&drawing->hub, vertex_named(drawing, name));
+	add_link(&drawing->hub, (struct arrow){vertex_named(drawing, name), 1});
 }
 
-void drawing_add_link(struct drawing *drawing, const char *provider, const char *dependent)
+void drawing_add_link(struct drawing *drawing, const char *provider, const char *dependent,
+                      size_t items)
 {
 	struct vertex *from = vertex_named(drawing, provider);
 
-	add_dependent(from, vertex_named(drawing, dependent));
+	add_link(from, (struct arrow){vertex_named(drawing, dependent), items});
 }
 
-static void picture_reach(struct picture *picture, const struct vertex *vertex, struct spot *parent)
+static void picture_reach(struct picture *picture, const struct arrow *link, struct spot *parent)
 {
 	struct spot *spot = &picture->spots[picture->count];
 
-	if (g_hash_table_contains(picture->by_vertex, vertex))
+	if (g_hash_table_contains(picture->by_vertex, link->to))
 		return;
-	*spot = (struct spot){vertex, parent, .level = parent ? parent->level + 1 : 0};
-	g_hash_table_insert(picture->by_vertex, (void *)vertex, spot);
+	*spot = (struct spot){link->to, parent, parent ? parent->ring + 1 : 0,
+	                      .is_fed = link->items > 0};
+	g_hash_table_insert(picture->by_vertex, link->to, spot);
+	picture->rings = MAX(picture->rings, spot->ring);
 	picture->count++;
+}
+
+/* An idle link is followed only to a node that no other link leads to. */
+static void picture_grow(struct picture *picture)
+{
+	for (size_t fed = 0, idle = 0; idle < picture->count;) {
+		bool is_feeding = fed < picture->count;
+		struct spot *spot = &picture->spots[is_feeding ? fed++ : idle++];
+
+		for (guint i = 0; i < spot->vertex->links->len; i++)
+			if (!is_feeding || link_of(spot->vertex, i)->items > 0)
+				picture_reach(picture, link_of(spot->vertex, i), spot);
+	}
 }
 
 static void picture_arrange(struct picture *picture)
@@ -118,70 +157,130 @@ static void picture_arrange(struct picture *picture)
 	}
 	source->x = source->y = CENTRE;
 	for (struct spot *spot = source + 1; spot <= last; spot++) {
-		double ring = (double)OUTER_RING * spot->level / last->level;
+		double radius = (double)OUTER_RING * spot->ring / picture->rings;
 		double middle = spot->parent->slice_start + spot->leaves / 2.0;
 		/* A chain would be a crowded straight line, so it is wound into a spiral. */
-		double turns =
-			source->leaves == 1 ? sqrt(spot->level) / 2 : middle / source->leaves;
+		double turns = source->leaves == 1 ? sqrt(spot->ring) / 2 : middle / source->leaves;
 
 		spot->slice_start = spot->parent->slice_start;
 		spot->parent->slice_start += spot->leaves;
-		spot->x = CENTRE + ring * sin(2 * G_PI * turns);
-		spot->y = CENTRE - ring * cos(2 * G_PI * turns);
+		spot->x = CENTRE + radius * sin(2 * G_PI * turns);
+		spot->y = CENTRE - radius * cos(2 * G_PI * turns);
 	}
 }
 
-static void write_links(const struct picture *picture, const struct spot *spot, GString *out)
-{
-	for (unsigned i = 0; i < spot->vertex->dependents->len; i++) {
-		const struct spot *to =
-			g_hash_table_lookup(picture->by_vertex, spot->vertex->dependents->pdata[i]);
+enum link_look { LOOK_SHORTEST, LOOK_FURTHER, LOOK_IDLE, LINK_LOOKS };
 
-		html_append(out, "<path class='%s' d='M%.0f %.0fL%.0f %.0f'/>",
-		            to->parent == spot ? "link" : "link further", spot->x, spot->y, to->x,
-		            to->y);
+static const struct {
+	const char *style;
+	const char *meaning;
+} link_looks[] = {
+	[LOOK_SHORTEST] = {"link", "carries items, on a node's shortest path"},
+	[LOOK_FURTHER] = {"link further", "carries other items"},
+	[LOOK_IDLE] = {"link idle", "idle: carries none"},
+};
+
+/* Marks the looks that it uses. */
+static void write_links(const struct picture *picture, const struct spot *spot,
+                        bool is_used[LINK_LOOKS], GString *out)
+{
+	for (guint i = 0; i < spot->vertex->links->len; i++) {
+		const struct arrow *link = link_of(spot->vertex, i);
+		const struct spot *to = g_hash_table_lookup(picture->by_vertex, link->to);
+		enum link_look look = link->items == 0     ? LOOK_IDLE
+		                      : to->parent == spot ? LOOK_SHORTEST
+		                                           : LOOK_FURTHER;
+
+		is_used[look] = true;
+		html_append(out,
+		            "<line class='%s' x1='%.1f%%' y1='%.1f%%' x2='%.1f%%' y2='%.1f%%'/>",
+		            link_looks[look].style, spot->x, spot->y, to->x, to->y);
 	}
+}
+
+/* The last colour is for nodes that nothing feeds, and the one before it for all far ones. */
+enum { UNFED = HTML_COLOURS - 1, FAR = UNFED - 1 };
+
+static unsigned colour_of(const struct picture *picture, const struct spot *spot)
+{
+	return spot->is_fed ? MIN(spot->ring - picture->hubs, FAR) : UNFED;
+}
+
+static unsigned count_dependents(const struct vertex *vertex)
+{
+	unsigned count = 0;
+
+	for (guint i = 0; i < vertex->links->len; i++)
+		count += link_of(vertex, i)->items > 0;
+	return count;
 }
 
 static void write_spot(const struct picture *picture, const struct spot *spot, GString *out)
 {
-	const struct vertex *vertex = spot->vertex;
-	unsigned level = spot->level - picture->hubs;
-	double radius = level ? fmin(7, 45 / sqrt((double)picture->count)) : 9;
+	bool is_source = spot->ring == picture->hubs;
+	double radius = is_source ? 9 : fmin(7, 45 / sqrt((double)picture->count));
 
 	html_append(out,
-	            "<circle class='colour%u' cx='%.0f' cy='%.0f' r='%.1f'>"
-	            "<title>%s: level %u, %u dependents</title></circle>\n",
-	            level % COLOURS, spot->x, spot->y, radius, vertex->name, level,
-	            vertex->dependents->len);
-	if (level == 0 || picture->count <= MOST_LABELS)
-		html_append(out, "<text class='halo' x='%.0f' y='%.0f'>%s</text>", spot->x,
-		            spot->y + radius + 13, vertex->name);
+	            "<circle class='colour%u' cx='%.1f%%' cy='%.1f%%' r='%.1f'><title>%s feeds "
+	            "%u</title></circle>\n",
+	            colour_of(picture, spot), spot->x, spot->y, radius, spot->vertex->name,
+	            count_dependents(spot->vertex));
+	if (is_source || picture->count <= MOST_LABELS)
+		html_append(out, "<text class='halo' x='%.1f%%' y='%.1f%%' dy='%.0f'>%s</text>",
+		            spot->x, spot->y, radius + 13, spot->vertex->name);
 }
 
-void drawing_write_svg(const struct drawing *drawing, GString *out)
+static void write_colour_entry(unsigned colour, GString *out)
 {
-	struct spot *spots = g_new0(struct spot, drawing->vertices->len + 1);
-	const GPtrArray *sources = drawing->hub.dependents;
-	g_autoptr(GHashTable) by_vertex = g_hash_table_new(NULL, NULL);
-	struct picture picture = {spots, 0, sources->len > 1, by_vertex};
+	html_append(out, "<li><svg><circle class='colour%u' cx='50%%' cy='50%%' r='6'/></svg>",
+	            colour);
+	if (colour == 0 || colour == UNFED)
+		g_string_append(out, colour == 0 ? "source" : "gets no items");
+	else
+		html_append(out, "%u hop%s%s", colour, colour > 1 ? "s" : "",
+		            colour == FAR ? " or more" : "");
+}
 
-	if (sources->len > 0) {
-		picture_reach(&picture, picture.hubs ? &drawing->hub : sources->pdata[0], NULL);
-		for (size_t i = 0; i < picture.count; i++)
-			for (unsigned j = 0; j < spots[i].vertex->dependents->len; j++)
-				picture_reach(&picture, spots[i].vertex->dependents->pdata[j],
-				              &spots[i]);
+static void write_key(const struct picture *picture, const bool has_look[LINK_LOOKS], GString *out)
+{
+	bool has_colour[HTML_COLOURS] = {0};
+
+	for (size_t i = picture->hubs; i < picture->count; i++)
+		has_colour[colour_of(picture, &picture->spots[i])] = true;
+	g_string_append(out, "<ul class='key'>");
+	for (unsigned colour = 0; colour < HTML_COLOURS; colour++)
+		if (has_colour[colour])
+			write_colour_entry(colour, out);
+	for (size_t look = 0; look < LINK_LOOKS; look++)
+		if (has_look[look])
+			html_append(out,
+			            "<li><svg><line class='%s' x2='100%%' y1='50%%' "
+			            "y2='50%%'/></svg>%s",
+			            link_looks[look].style, link_looks[look].meaning);
+	g_string_append(out, "</ul>\n");
+}
+
+void drawing_write_html(const struct drawing *drawing, GString *out)
+{
+	g_autofree struct spot *spots = g_new0(struct spot, drawing->vertices->len + 1);
+	guint sources = drawing->hub.links->len;
+	g_autoptr(GHashTable) by_vertex = g_hash_table_new(NULL, NULL);
+	struct picture picture = {spots, .hubs = sources > 1, .by_vertex = by_vertex};
+	struct arrow to_hub = {(struct vertex *)&drawing->hub, 1};
+	bool has_look[LINK_LOOKS] = {0};
+
+	if (sources > 0) {
+		picture_reach(&picture, picture.hubs ? &to_hub : link_of(&drawing->hub, 0), NULL);
+		picture_grow(&picture);
 		picture_arrange(&picture);
 	}
-	html_append(out, "<svg role='img' aria-label='The overlay' viewBox='0 0 %d %d'>", SIZE,
-	            SIZE + 10);
+	g_string_append(out, "<svg class='drawing' role='img' aria-label='The overlay'>");
 	for (size_t i = picture.hubs; i < picture.count; i++)
-		write_links(&picture, &spots[i], out);
+		write_links(&picture, &spots[i], has_look, out);
 	for (size_t i = picture.hubs; i < picture.count; i++)
 		write_spot(&picture, &spots[i], out);
 	g_string_append(out, "</svg>\n");
-	g_free(spots);
+	write_key(&picture, has_look, out);
 }
 
 static void write_dot_name(const struct vertex *vertex, GString *out)
@@ -199,12 +298,14 @@ void drawing_write_dot(const struct drawing *drawing, GString *out)
 	for (unsigned i = 0; i < drawing->vertices->len; i++) {
 		const struct vertex *provider = drawing->vertices->pdata[i];
 
-		for (unsigned j = 0; j < provider->dependents->len; j++) {
+		for (unsigned j = 0; j < provider->links->len; j++) {
 			g_string_append_c(out, '\t');
 			write_dot_name(provider, out);
 			g_string_append(out, " -> ");
-			write_dot_name(provider->dependents->pdata[j], out);
-			g_string_append(out, ";\n");
+			write_dot_name(link_of(provider, j)->to, out);
+			g_string_append(out, link_of(provider, j)->items > 0
+			                             ? ";\n"
+			                             : " [style=dashed];\n");
 		}
 	}
 	g_string_append(out, "}\n");

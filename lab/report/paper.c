@@ -49,6 +49,14 @@ static json_object *least_loss(struct line line)
 	return best;
 }
 
+static bool has_loss(struct line line)
+{
+	for (size_t i = 0; i < line_length(line); i++)
+		if (row_number(line_row(line, i), LOSS) > 0)
+			return true;
+	return false;
+}
+
 static void find_best_degrees(const struct study *study, json_object *results, GString *finding)
 {
 	g_autofree char *option = g_strdelimit(g_strdup(study->line_key), "_", '-');
@@ -57,6 +65,12 @@ static void find_best_degrees(const struct study *study, json_object *results, G
 	     line = line_at(study, results, line.end)) {
 		json_object *best = least_loss(line), *last = line_row(line, line_length(line) - 1);
 
+		if (!has_loss(line)) {
+			g_string_append_printf(finding,
+			                       "With --%s %s, there is no loss at any degree.\n",
+			                       option, line_name(study, line));
+			continue;
+		}
 		g_string_append_printf(finding,
 		                       "With --%s %s, loss is least at degree %s (%.3g%%), and is "
 		                       "%.3g%% at degree %s.\n",
@@ -179,19 +193,38 @@ static struct plot *plot_best_degrees(const struct study *study, json_object *re
 
 	for (struct line line = line_at(study, results, 0); line_length(line) > 0;
 	     line = line_at(study, results, line.end))
-		json_object_array_add(best, json_object_get(least_loss(line)));
+		if (has_loss(line))
+			json_object_array_add(best, json_object_get(least_loss(line)));
 	return results_plot(best, study->line_key, "degree", (const char *[]){NULL});
 }
 
-void study_report(const struct study *study, json_object *results, const char *finding,
+static bool shows_anything(json_object *results)
+{
+	return has_loss((struct line){results, 0, json_object_array_length(results)});
+}
+
+void study_find(const struct study *study, json_object *results, GString *finding)
+{
+	if (shows_anything(results))
+		study->find(study, results, finding);
+	else
+		g_string_append(finding,
+		                "No run had any loss, so this shows nothing. The tolerances may be "
+		                "too wide for the trace: try --tolerance-scale 0.1, or less.\n");
+}
+
+void study_report(const struct study *study, json_object *results, const char *settings,
                   struct report *report)
 {
 	const char *const line_keys[] = {study->line_key, NULL};
+	g_autoptr(GString) finding = g_string_new(NULL);
 
+	study_find(study, results, finding);
 	report_heading(report, study->title);
 	report_paragraph(report, "The claim: %s", study->claim);
-	report_list(report, finding);
-	for (const struct study_figure *figure = study->figures; figure->key; figure++) {
+	report_list(report, finding->str);
+	for (const struct study_figure *figure = study->figures;
+	     figure->key && shows_anything(results); figure++) {
 		g_autoptr(plot_type) plot =
 			g_str_equal(figure->key, "degree")
 				? plot_best_degrees(study, results)
@@ -199,5 +232,6 @@ void study_report(const struct study *study, json_object *results, const char *f
 
 		report_plot(report, figure->caption, plot);
 	}
+	report_paragraph(report, "%s", settings);
 	report_table(report, "Every run", results);
 }

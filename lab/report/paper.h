@@ -26,6 +26,9 @@ struct study {
 /* Ends with one that has no title. */
 extern const struct study paper_studies[];
 
-/* Adds the claim, the finding, the plots and the table. */
-void study_report(const struct study *study, json_object *results, const char *finding,
+/* Says what the results show, in a line for each finding. */
+void study_find(const struct study *study, json_object *results, GString *finding);
+
+/* Adds the claim, the findings, the plots, the settings and the table. */
+void study_report(const struct study *study, json_object *results, const char *settings,
                   struct report *report);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-enum { WIDTH = 520, LEFT = 68, RIGHT = 504, TOP = 12, BOTTOM = 262, LEGEND_TOP = 322 };
-enum { LONGEST_SHORT_NAME = 24, LEGEND_ROW = 20, MOST_TICKS = 7, MOST_MARKERS = 30, COLOURS = 8 };
+enum { MOST_TICKS = 7, MOST_MARKERS = 30, MOST_LINES = HTML_COLOURS * HTML_DASHES };
 
 struct point {
 	double x;
@@ -36,8 +35,7 @@ struct scale {
 	double low;
 	double high;
 	double step;
-	double first_pixel;
-	double last_pixel;
+	bool is_x;
 };
 
 static void line_free(void *data)
@@ -121,7 +119,7 @@ static double round_step(double number)
 	return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
 }
 
-static struct scale scale_of(const struct axis *axis, double first_pixel, double last_pixel)
+static struct scale scale_of(const struct axis *axis, bool is_x)
 {
 	bool is_empty = axis->least > axis->most;
 	double least = is_empty ? 1 : axis->least, most = is_empty ? 1 : axis->most;
@@ -134,20 +132,20 @@ static struct scale scale_of(const struct axis *axis, double first_pixel, double
 
 	if (axis->is_logarithmic)
 		step = fmax(step, 1);
-	return (struct scale){axis->is_logarithmic,
-	                      floor(low / step) * step,
-	                      ceil(high / step) * step,
-	                      step,
-	                      first_pixel,
-	                      last_pixel};
+	return (struct scale){axis->is_logarithmic, floor(low / step) * step,
+	                      ceil(high / step) * step, step, is_x};
 }
 
-static double scale_pixel(const struct scale *scale, double number)
+/*
+ * Places are percentages of the plot, from its top left corner. So it fits any width, and its text
+ * keeps its size.
+ */
+static double scale_place(const struct scale *scale, double number)
 {
-	double place = scale->is_logarithmic ? log10(number) : number;
+	double position = scale->is_logarithmic ? log10(number) : number;
+	double percent = 100 * (position - scale->low) / (scale->high - scale->low);
 
-	return scale->first_pixel + (scale->last_pixel - scale->first_pixel) *
-	                                    (place - scale->low) / (scale->high - scale->low);
+	return scale->is_x ? percent : 100 - percent;
 }
 
 static char *tick_label(double number)
@@ -159,36 +157,46 @@ static char *tick_label(double number)
 	return g_strdup_printf("%g", number);
 }
 
-static void write_tick(const struct scale *scale, double number, bool is_x, GString *out)
+static void write_tick(const struct scale *scale, double number, GString *out)
 {
 	g_autofree char *label = tick_label(number);
-	double at = scale_pixel(scale, number);
+	double at = scale_place(scale, number);
 
-	if (is_x)
+	if (scale->is_x)
 		html_append(out,
-		            "<path class='grid' d='M%.1f %dV%d'/><text x='%.1f' y='%d'>%s</text>",
-		            at, TOP, BOTTOM, at, BOTTOM + 17, label);
+		            "<line class='grid' x1='%.2f%%' x2='%.2f%%' y2='100%%'/>"
+		            "<text x='%.2f%%' y='100%%' dy='17'>%s</text>",
+		            at, at, at, label);
 	else
 		html_append(out,
-		            "<path class='grid' d='M%d %.1fH%d'/>"
-		            "<text class='end' x='%d' y='%.1f'>%s</text>",
-		            LEFT, at, RIGHT, LEFT - 7, at + 4, label);
+		            "<line class='grid' x2='100%%' y1='%.2f%%' y2='%.2f%%'/>"
+		            "<text class='end' x='-7' y='%.2f%%' dy='4'>%s</text>",
+		            at, at, at, label);
 }
 
-static void write_ticks(const struct scale *scale, bool is_x, GString *out)
+static void write_ticks(const struct scale *scale, GString *out)
 {
 	long steps = lround((scale->high - scale->low) / scale->step);
+	/* A phone has less room across than down. */
+	bool has_room = scale->high - scale->low <= (scale->is_x ? 2 : 3);
 
 	for (long i = 0; i <= steps; i++) {
-		double place = scale->low + (double)i * scale->step;
-		double number = scale->is_logarithmic ? pow(10, place) : place;
+		double position = scale->low + (double)i * scale->step;
+		double number = scale->is_logarithmic ? pow(10, position) : position;
 
-		write_tick(scale, number, is_x, out);
-		if (scale->is_logarithmic && i < steps && scale->high - scale->low <= 3) {
-			write_tick(scale, 2 * number, is_x, out);
-			write_tick(scale, 5 * number, is_x, out);
+		write_tick(scale, number, out);
+		if (scale->is_logarithmic && i < steps && has_room) {
+			write_tick(scale, 2 * number, out);
+			write_tick(scale, 5 * number, out);
 		}
 	}
+}
+
+/* Once the colours have run out, they come again with another dash. */
+static void open_line_group(unsigned number, GString *out)
+{
+	html_append(out, "<g class='colour%u dash%u'>", number % HTML_COLOURS,
+	            number / HTML_COLOURS);
 }
 
 static void write_line(const struct line *line, const struct scale *x, const struct scale *y,
@@ -197,60 +205,51 @@ static void write_line(const struct line *line, const struct scale *x, const str
 	const struct point *points = (const struct point *)line->points->data;
 	unsigned count = line->points->len;
 
-	g_string_append(out, "<polyline points='");
+	/* A polyline takes no percentages, so it is stretched instead. */
+	g_string_append(out,
+	                "<svg viewBox='0 0 100 100' preserveAspectRatio='none'><polyline points='");
 	for (unsigned i = 0; i < count; i++)
-		html_append(out, "%.1f,%.1f ", scale_pixel(x, points[i].x),
-		            scale_pixel(y, points[i].y));
-	g_string_append(out, "'/>");
+		html_append(out, "%.2f,%.2f ", scale_place(x, points[i].x),
+		            scale_place(y, points[i].y));
+	g_string_append(out, "'/></svg>");
 	for (unsigned i = 0; i < count && count <= MOST_MARKERS; i++)
-		html_append(
-			out,
-			"<circle cx='%.1f' cy='%.1f' r='3.5'><title>%s: %g at %g</title></circle>",
-			scale_pixel(x, points[i].x), scale_pixel(y, points[i].y), line->name,
-			points[i].y, points[i].x);
+		html_append(out,
+		            "<circle cx='%.2f%%' cy='%.2f%%' r='3.5'><title>%s: %g at "
+		            "%g</title></circle>",
+		            scale_place(x, points[i].x), scale_place(y, points[i].y), line->name,
+		            points[i].y, points[i].x);
 }
 
-static unsigned legend_columns(const struct plot *plot)
+static void write_key(const struct plot *plot, GString *out)
 {
-	for (unsigned i = 0; i < plot->lines->len; i++)
-		if (strlen(((const struct line *)plot->lines->pdata[i])->name) > LONGEST_SHORT_NAME)
-			return 1;
-	return 2;
+	g_string_append(out, "<ul class='key'>");
+	for (unsigned i = 0; i < MIN(plot->lines->len, MOST_LINES); i++) {
+		open_line_group(i, g_string_append(out, "<li><svg>"));
+		html_append(out, "<polyline points='0,7 28,7'/></g></svg>%s",
+		            ((const struct line *)plot->lines->pdata[i])->name);
+	}
+	if (plot->lines->len > MOST_LINES)
+		html_append(out, "<li>%u more are only in the table",
+		            plot->lines->len - MOST_LINES);
+	g_string_append(out, "</ul>\n");
 }
 
-static void write_legend_entry(const struct line *line, unsigned place, unsigned columns,
-                               GString *out)
+void plot_write_html(const struct plot *plot, GString *out)
 {
-	unsigned x = LEFT + place % columns * ((RIGHT - LEFT) / columns);
-	unsigned y = LEGEND_TOP + place / columns * LEGEND_ROW;
+	struct scale x = scale_of(&plot->x, true), y = scale_of(&plot->y, false);
 
 	html_append(out,
-	            "<polyline points='%u,%u %u,%u'/><text class='start' x='%u' y='%u'>%s</text>",
-	            x, y, x + 20, y, x + 27, y + 4, line->name);
-}
-
-void plot_write_svg(const struct plot *plot, GString *out)
-{
-	struct scale x = scale_of(&plot->x, LEFT, RIGHT), y = scale_of(&plot->y, BOTTOM, TOP);
-	unsigned legend_entries = plot->lines->len > 1 ? plot->lines->len : 0;
-	unsigned columns = legend_columns(plot);
-	unsigned legend_rows = (legend_entries + columns - 1) / columns;
-
-	html_append(out, "<svg role='img' aria-label='%s against %s' viewBox='0 0 %d %u'>",
-	            plot->y.label, plot->x.label, WIDTH,
-	            LEGEND_TOP - 10 + legend_rows * LEGEND_ROW);
-	write_ticks(&x, true, out);
-	write_ticks(&y, false, out);
-	html_append(out, "<text x='%d' y='%d'>%s</text>", (LEFT + RIGHT) / 2, BOTTOM + 38,
-	            plot->x.label);
-	html_append(out, "<text transform='translate(12 %d) rotate(-90)'>%s</text>\n",
-	            (TOP + BOTTOM) / 2, plot->y.label);
-	for (unsigned i = 0; i < plot->lines->len; i++) {
-		html_append(out, "<g class='colour%u'>", i % COLOURS);
+	            "<p class='axis'>%s</p><div class='plot'><svg role='img' aria-label='%s "
+	            "against %s'>",
+	            plot->y.label, plot->y.label, plot->x.label);
+	write_ticks(&x, out);
+	write_ticks(&y, out);
+	for (unsigned i = 0; i < MIN(plot->lines->len, MOST_LINES); i++) {
+		open_line_group(i, out);
 		write_line(plot->lines->pdata[i], &x, &y, out);
-		if (i < legend_entries)
-			write_legend_entry(plot->lines->pdata[i], i, columns, out);
 		g_string_append(out, "</g>\n");
 	}
-	g_string_append(out, "</svg>\n");
+	html_append(out, "</svg></div><p class='axis across'>%s</p>\n", plot->x.label);
+	if (plot->lines->len > 1)
+		write_key(plot, out);
 }

@@ -1,4 +1,4 @@
-/* Plots, as SVG to go in a report. */
+/* Plots to go in a report. */
 #pragma once
 
 #include <glib.h>
@@ -21,4 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(plot_type, plot_free)
 /* Adds a point to the line of that name, which is made if it is new. Any order will do. */
 void plot_add(struct plot *plot, const char *line, double x, double y);
 
-void plot_write_svg(const struct plot *plot, GString *out);
+/* With the names of its axes, and a key if it has several lines. */
+void plot_write_html(const struct plot *plot, GString *out);

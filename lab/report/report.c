@@ -16,23 +16,33 @@ static const char style[] =
 	"body{font:16px/1.55 system-ui,sans-serif;color:var(--ink);background:var(--page);"
 	"max-width:1120px;margin:0 auto;padding:24px 20px 60px}\n"
 	"h1{font-size:2rem;line-height:1.2}h2{margin:44px 0 8px}p{max-width:52em}\n"
+	"p,li,figcaption{overflow-wrap:anywhere}\n"
 	"figure,dl div{background:var(--card);border:1px solid var(--rule);border-radius:8px;"
 	"margin:0;padding:12px 16px}\n"
 	".figures,dl{display:grid;gap:14px;margin:16px 0}\n"
 	".figures{grid-template-columns:repeat(auto-fill,minmax(min(440px,100%),1fr))}\n"
-	"dl{grid-template-columns:repeat(auto-fill,minmax(200px,1fr))}\n"
+	"dl{grid-template-columns:repeat(auto-fill,minmax(min(200px,45%),1fr))}\n"
 	"dt,summary{color:var(--soft);font-size:.875rem}summary{cursor:pointer}\n"
 	"dd{margin:0;font-size:1.5rem;font-weight:600;overflow-wrap:anywhere}\n"
 	"figcaption{font-weight:600;margin-bottom:8px}\n"
 	"details{overflow-x:auto;margin:8px 0}\n"
 	"table{border-collapse:collapse;font-size:.875rem;font-variant-numeric:tabular-nums}\n"
 	"td,th{padding:3px 10px;text-align:right;border-bottom:1px solid var(--rule)}\n"
-	"svg{display:block;width:100%;overflow:visible}\n"
+	"svg{overflow:visible}\n"
+	".plot{padding:10px 16px 22px 50px}.plot>svg{display:block;width:100%;height:250px}\n"
+	".drawing{display:block;width:100%;aspect-ratio:1;margin-bottom:12px}\n"
+	".axis,.key{color:var(--soft);font-size:.8125rem;margin:0}.across{text-align:center}\n"
+	".key{display:flex;flex-wrap:wrap;gap:2px 16px;list-style:none;padding:8px 0 0}\n"
+	".key svg{width:28px;height:14px;margin-right:6px;vertical-align:middle}\n"
 	"text{font-size:12.5px;fill:var(--soft);text-anchor:middle}\n"
-	".start{text-anchor:start}.end{text-anchor:end}\n"
+	".end{text-anchor:end}\n"
 	".halo{fill:var(--ink);stroke:var(--card);stroke-width:3;paint-order:stroke}\n"
-	".grid{stroke:var(--rule)}.link{stroke:var(--soft);opacity:.7}.further{opacity:.13}\n"
-	"polyline{fill:none;stroke:currentColor;stroke-width:2.2;stroke-linejoin:round}\n"
+	".grid{stroke:var(--rule)}.link{stroke:var(--soft);opacity:.7}.further{opacity:.15}\n"
+	".key .further{opacity:.3}.idle{stroke-dasharray:2 4}\n"
+	"polyline{fill:none;stroke:currentColor;stroke-width:2.2;stroke-linejoin:round;"
+	"vector-effect:non-scaling-stroke}\n"
+	".dash1 polyline{stroke-dasharray:8 4}.dash2 polyline{stroke-dasharray:2 3}"
+	".dash3 polyline{stroke-dasharray:9 3 2 3}\n"
 	"circle{fill:currentColor;stroke:var(--card)}\n"
 	".colour0{color:#0072b2}.colour1{color:#d55e00}.colour2{color:#009e73}"
 	".colour3{color:#cc79a7}.colour4{color:#e69f00}.colour5{color:#56b4e9}"
@@ -133,13 +143,13 @@ static GString *begin_figure(struct report *report, const char *caption)
 void report_plot(struct report *report, const char *caption, const struct plot *plot)
 {
 	report->has_plots = true;
-	plot_write_svg(plot, begin_figure(report, caption));
+	plot_write_html(plot, begin_figure(report, caption));
 	g_string_append(report->page, "</figure>\n");
 }
 
 void report_drawing(struct report *report, const char *caption, const struct drawing *drawing)
 {
-	drawing_write_svg(drawing, begin_figure(report, caption));
+	drawing_write_html(drawing, begin_figure(report, caption));
 	g_string_append(report->page, "</figure>\n");
 }
 
@@ -153,11 +163,12 @@ static int compare_doubles(const void *a, const void *b)
 void report_fidelity(struct report *report, const struct fidelity *fidelity, const char *readers)
 {
 	const struct plot_axis loss = {.label = "fidelity loss, %"};
-	g_autofree char *ranked = g_strdup_printf("%s, from the best served to the worst", readers);
+	g_autofree char *ranked =
+		g_strdup_printf("%s by rank, from the best served to the worst", readers);
 	g_autofree char *caption = g_strdup_printf("Loss among the %s", readers);
 	g_autoptr(GArray) losses = fidelity_reader_losses(fidelity);
 	g_autoptr(plot_type) over_time =
-		plot_new((struct plot_axis){.label = "% of the run"}, loss);
+		plot_new((struct plot_axis){.label = "time, % of the run"}, loss);
 	g_autoptr(plot_type) by_reader = plot_new((struct plot_axis){.label = ranked}, loss);
 	double timeline[FIDELITY_SLICES];
 

@@ -27,12 +27,12 @@ void results_write_text(json_object *results, GString *out);
 void results_write_csv(json_object *results, GString *out);
 void results_write_html(json_object *results, GString *out);
 
-/* Whether the key holds numbers or durations, and so can be plotted. */
+/* Whether the key holds numbers, durations or rates, and so can be plotted. */
 bool results_are_numeric(json_object *results, const char *key);
 
 /*
  * A plot of one key against another, with a line for each combination of the `line_keys`, which
- * end with NULL. Durations are plotted in milliseconds. The caller frees it.
+ * end with NULL. Durations are plotted in milliseconds, and rates in kbit/s. The caller frees it.
  */
 struct plot *results_plot(json_object *results, const char *x_key, const char *y_key,
                           const char *const *line_keys);

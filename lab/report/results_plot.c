@@ -1,5 +1,6 @@
 #include "base/nanos.h"
 #include "core/value/duration.h"
+#include "core/value/rate.h"
 #include "lab/report/results.h"
 
 #include <math.h>
@@ -15,14 +16,24 @@ static bool read_duration(json_object *row, const char *key, nanos *duration)
 	       duration_parse(text, strlen(text), duration, NULL);
 }
 
-/* The cell as a position on an axis, or NAN if it is neither a number nor a duration. */
+/* In bytes a second. */
+static bool read_rate(json_object *row, const char *key, double *rate)
+{
+	return json_object_is_type(json_object_object_get(row, key), json_type_string) &&
+	       rate_parse(span_of(row_text(row, key)), rate, NULL);
+}
+
+/* The cell as a position on an axis, or NAN if it is not a number, a duration or a rate. */
 static double coordinate(json_object *row, const char *key)
 {
 	json_object *cell = json_object_object_get(row, key);
 	nanos duration;
+	double rate;
 
 	if (read_duration(row, key, &duration))
 		return (double)duration / MILLISECOND;
+	if (read_rate(row, key, &rate))
+		return 8 * rate / 1000;
 	return cell && !json_object_is_type(cell, json_type_string) ? row_number(row, key) : NAN;
 }
 
@@ -44,13 +55,36 @@ static bool has_wide_range(json_object *results, const char *key)
 	return least > 0 && most >= WIDE_RANGE * least;
 }
 
+/* What the plain numbers under a key count, where its name does not say. */
+static const struct {
+	const char *key;
+	const char *unit;
+} units[] = {
+	{"degree", "dependents allowed"},   {"interest", "% of items"},
+	{"largest_cluster", "nodes"},       {"max_dependents", "repositories"},
+	{"messages", "updates in the run"}, {"rate", "changes a second"},
+	{"settled_violations", "copies"},   {"source_checks", "in the run"},
+	{"stringent", "% of tolerances"},   {"tolerance_scale", "times"},
+};
+
+/* NULL if it needs none. */
+static const char *unit_of(json_object *row, const char *key)
+{
+	if (read_duration(row, key, &(nanos){0}))
+		return "ms";
+	if (read_rate(row, key, &(double){0}))
+		return "kbit/s";
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+		if (g_str_equal(units[i].key, key))
+			return units[i].unit;
+	return NULL;
+}
+
 static char *axis_label(json_object *results, const char *key)
 {
 	g_autofree char *label = key_label(key);
-	nanos duration;
-	bool is_duration = read_duration(json_object_array_get_idx(results, 0), key, &duration);
 
-	return g_strconcat(label, is_duration ? ", ms" : "", NULL);
+	return g_strjoin(", ", label, unit_of(json_object_array_get_idx(results, 0), key), NULL);
 }
 
 static char *line_name(json_object *row, const char *const *keys)

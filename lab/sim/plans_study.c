@@ -8,7 +8,7 @@
 enum { NETWORKS = PLANS_STUDY_NETWORKS, SEARCHES = SEARCH_NONE + 1, DEPLOYED_MINUTES = 5 };
 
 static const unsigned cluster_limits[] = {4, 8, 16, 32, 64};
-static const struct plot_axis cluster_axis = {.label = "largest cluster"};
+static const struct plot_axis cluster_axis = {.label = "largest cluster, nodes"};
 static const char *const order_names[] = {"top-down", "bottom-up", "none"};
 
 /* A trial's means over all the networks. */
@@ -92,7 +92,8 @@ static void sweep_line(struct record *record, struct sweep *sweep, struct trial 
 
 static void sweep_init(struct sweep *sweep, struct record *record, enum planning planning)
 {
-	sweep->usage = plot_new(cluster_axis, (struct plot_axis){.label = "updates in transit"});
+	sweep->usage =
+		plot_new(cluster_axis, (struct plot_axis){.label = "usage, updates in transit"});
 	sweep->considered =
 		plot_new(cluster_axis, (struct plot_axis){"partial plans for a query", true});
 	for (enum search_order order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {

@@ -305,7 +305,7 @@ static void draw_links(const struct member_status *member, void *drawing)
 	for (unsigned i = 0; i < member->links->len; i++) {
 		const struct link_status *link = link_status_at(member->links, i);
 
-		drawing_add_link(drawing, link->provider, link->dependent);
+		drawing_add_link(drawing, link->provider, link->dependent, link->items);
 	}
 }
 

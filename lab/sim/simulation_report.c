@@ -35,7 +35,7 @@ void report_overlay(struct report *report, const struct simulation *simulation)
 	g_autoptr(drawing_type) all = simulation_draw(simulation, NULL);
 	g_autoptr(drawing_type) one = simulation_draw(simulation, item);
 
-	report_drawing(report, "The overlay: all links, with a colour for each level", all);
+	report_drawing(report, "The overlay at the end: all links", all);
 	report_drawing(report, of_one, one);
 }
 
