@@ -210,6 +210,14 @@ static void give_sum(struct session *session, void *tag, const struct write_repl
 
 static void give(struct session *session, const struct turn *turn, const struct write_reply *reply)
 {
+	struct write_reply discreet;
+
+	/* The cause tells of the owner's disk or memory, which a narrow token may not see. */
+	if (reply->status == WRITE_NOT_STORED && session->scope) {
+		discreet = *reply;
+		discreet.error = span_of("the source cannot store this now; try again later");
+		reply = &discreet;
+	}
 	if (turn->kind == TURN_REPLY)
 		session->kind->replied(session->owner, turn->tag, reply);
 	else if (turn->kind == TURN_RESTORE)

@@ -154,8 +154,9 @@ static void take_match(struct repository *repository, const struct match *match)
 	struct item *item = item_find(membership, match->item);
 	g_autoptr(GError) error = NULL;
 
-	if (!channel || !(watch_has_match(channel->watch, item) ||
-	                  watch_admits_match(channel->watch, repository->node, match->is_first)))
+	if (!channel ||
+	    !(watch_has_match(channel->watch, item) ||
+	      watch_admits_match(channel->watch, repository->node, match->item, match->is_first)))
 		return;
 	if (!item && (!match->is_first || memory_source_has_room(membership, &error)))
 		item = item_obtain(membership, match->item, &error);

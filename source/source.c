@@ -62,7 +62,8 @@ static bool take_match(void *owner, struct source_item *item)
 {
 	struct watch *watch = owner;
 
-	if (watch_admits_match(watch, item->source->node, search_is_scanning(watch->search)))
+	if (watch_admits_match(watch, item->source->node, source_item_name(item),
+	                       search_is_scanning(watch->search)))
 		watch_match(watch, source_item_follow(item));
 	return true;
 }

@@ -31,6 +31,15 @@ static inline enum channel_kind channel_kind(const struct channel *channel)
 	return channel->watch ? CHANNEL_PATTERN : CHANNEL_ITEM;
 }
 
+/* Its text without the tolerance. */
+static inline struct span channel_name(const struct channel *channel)
+{
+	struct span name = channel->text;
+
+	tolerance_split(name.bytes, name.length, &name.length, &(struct tolerance){0}, NULL);
+	return name;
+}
+
 /* For a protocol that has one way to ask for both kinds. */
 static inline enum channel_kind channel_kind_of(struct span text)
 {

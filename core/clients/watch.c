@@ -8,6 +8,9 @@
 
 #define REFUSAL_TIME (5 * SECOND)
 
+/* Each new scope starts a watch's search again, so past this many it keeps every match. */
+enum { MOST_SCOPES = 16 };
+
 struct watch *watch_new(struct node *node, struct span pattern, GError **error)
 {
 	if (node->clients->channels[CHANNEL_PATTERN].count >= MAX_PATTERNS) {
@@ -30,6 +33,7 @@ struct watch *watch_new(struct node *node, struct span pattern, GError **error)
 void watch_free(struct watch *watch)
 {
 	g_ptr_array_unref(watch->psubscriptions);
+	g_clear_pointer(&watch->scopes, g_ptr_array_unref);
 	g_clear_error(&watch->refusal);
 	g_free(watch);
 }
@@ -139,6 +143,70 @@ static bool join_some(struct job *job)
 	return true;
 }
 
+static void search_again(struct watch *watch, struct node *node)
+{
+	struct membership *membership;
+
+	TAILQ_FOREACH(membership, &node->memberships, entry) {
+		if (!membership->kind->start_watch)
+			continue;
+		membership->kind->stop_watch(membership, watch);
+		membership->kind->start_watch(membership, watch);
+	}
+}
+
+static struct scope *scope_of(const struct subscriber *subscriber)
+{
+	return subscriber->allowance ? subscriber->allowance->scope : NULL;
+}
+
+/* Returns whether the watch may have passed over matches that the scope allows. */
+static bool add_scope(struct watch *watch, struct scope *scope)
+{
+	if (!watch->scopes)
+		return false;
+	for (guint i = 0; i < watch->scopes->len; i++)
+		if (scope_equals(watch->scopes->pdata[i], scope))
+			return false;
+	if (watch->scopes->len == MOST_SCOPES ||
+	    scope_contains(scope, channel_name(watch->channel)))
+		g_clear_pointer(&watch->scopes, g_ptr_array_unref);
+	else
+		g_ptr_array_add(watch->scopes, scope_hold(scope));
+	return true;
+}
+
+/* Without this, one narrow token could have a repository keep a copy of every item. */
+static void start_scopes(struct watch *watch, struct scope *scope)
+{
+	g_clear_pointer(&watch->scopes, g_ptr_array_unref);
+	if (scope)
+		watch->scopes = g_ptr_array_new_with_free_func((GDestroyNotify)scope_release);
+	add_scope(watch, scope);
+}
+
+static bool is_in_any_scope(const struct watch *watch, struct node *node, struct span name)
+{
+	for (guint i = 0; watch->scopes && i < watch->scopes->len; i++) {
+		work_charge(&node->work, scope_work(watch->scopes->pdata[i]));
+		if (scope_allows(watch->scopes->pdata[i], name))
+			return true;
+	}
+	return !watch->scopes;
+}
+
+/* Gives it the matches that the watch has, and has the watch find any that only it may read. */
+static void join(struct psubscription *psubscription)
+{
+	struct watch *watch = psubscription->channel->watch;
+	struct node *node = psubscription->subscriber->node;
+
+	if (add_scope(watch, scope_of(psubscription->subscriber)))
+		search_again(watch, node);
+	psubscription->walk = (struct table_walk){0};
+	job_start(&node->work, &psubscription->joining, join_some);
+}
+
 void psubscription_start(struct subscriber *subscriber, struct channel *channel)
 {
 	struct psubscription *psubscription = g_new(struct psubscription, 1);
@@ -152,18 +220,19 @@ void psubscription_start(struct subscriber *subscriber, struct channel *channel)
 	g_ptr_array_add(watch->psubscriptions, psubscription);
 	node->stats.load.subscriptions++;
 	reserve(psubscription, subscriber->allowance ? 0 : watch->matches.count);
-	if (watch->psubscriptions->len > 1)
-		job_start(&node->work, &psubscription->joining, join_some);
-	else
-		TAILQ_FOREACH(membership, &node->memberships, entry)
-			if (membership->kind->start_watch)
-				membership->kind->start_watch(membership, watch);
+	if (watch->psubscriptions->len > 1) {
+		join(psubscription);
+		return;
+	}
+	start_scopes(watch, scope_of(subscriber));
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		if (membership->kind->start_watch)
+			membership->kind->start_watch(membership, watch);
 }
 
 void psubscription_review(struct psubscription *psubscription)
 {
-	const struct subscriber *subscriber = psubscription->subscriber;
-	const struct scope *scope = subscriber->allowance ? subscriber->allowance->scope : NULL;
+	const struct scope *scope = scope_of(psubscription->subscriber);
 	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
 	for (struct table_walk walk = {0}; table_step(&psubscription->subscriptions, &walk, some);)
@@ -175,10 +244,8 @@ void psubscription_review(struct psubscription *psubscription)
 			subscription_withdraw(subscription);
 			unsubscribe(psubscription, subscription);
 		}
-	if (psubscription->is_leaving)
-		return;
-	psubscription->walk = (struct table_walk){0};
-	job_defer(&subscriber->node->work, &psubscription->joining, join_some);
+	if (!psubscription->is_leaving)
+		join(psubscription);
 }
 
 static void begin_leaving(struct psubscription *psubscription)
@@ -227,11 +294,12 @@ bool psubscription_end_some(struct psubscription *psubscription)
 	return false;
 }
 
-bool watch_admits_match(struct watch *watch, struct node *node, bool is_first)
+bool watch_admits_match(struct watch *watch, struct node *node, struct span name, bool is_first)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (watch->refusal || watch->psubscriptions->len == 0)
+	if (watch->refusal || watch->psubscriptions->len == 0 ||
+	    !is_in_any_scope(watch, node, name))
 		return false;
 	if (!subscription_has_room(node, is_first ? MEMORY_FOR_NEW_WORK : MEMORY_FOR_OLD_WORK,
 	                           watch->psubscriptions->len, &error))
@@ -270,18 +338,10 @@ void watch_give_up(struct watch *watch, struct node *node, const GError *cause)
 
 void watch_resume(struct watch *watch, struct node *node)
 {
-	struct membership *membership;
-
 	g_clear_error(&watch->refusal);
 	/* Any subscriber that has stayed needs the matches that were passed over. */
-	if (watch->psubscriptions->len == 0)
-		return;
-	TAILQ_FOREACH(membership, &node->memberships, entry) {
-		if (!membership->kind->start_watch)
-			continue;
-		membership->kind->stop_watch(membership, watch);
-		membership->kind->start_watch(membership, watch);
-	}
+	if (watch->psubscriptions->len > 0)
+		search_again(watch, node);
 }
 
 void watch_move(struct subscription *subscription, struct item *successor)

@@ -10,7 +10,9 @@ struct watch {
 	struct channel *channel;
 	GPtrArray *psubscriptions;
 	struct table matches; /* items; none while there are no psubscriptions */
-	void *search;         /* the source's, if this node is one */
+	/* While only holders of narrow tokens have followed it, their scopes. Or else NULL. */
+	GPtrArray *scopes;
+	void *search; /* the source's, if this node is one */
 
 	GError *refusal; /* why it has been given up, or NULL */
 	nanos refused_until;
@@ -54,7 +56,7 @@ bool watch_has_match(const struct watch *watch, const struct item *item);
  * Whether the watch wants a match. `is_first` says that it is still finding the items that were
  * there before it. If the node has no room, the watch is given up.
  */
-bool watch_admits_match(struct watch *watch, struct node *node, bool is_first);
+bool watch_admits_match(struct watch *watch, struct node *node, struct span name, bool is_first);
 /* Subscribes everyone to the item, unless they are. */
 void watch_match(struct watch *watch, struct item *item);
 

@@ -15,7 +15,7 @@ enum resource {
 	RESOURCES,
 };
 
-/* A pattern counts so many times if the node keeps memory for matches that are not counted. */
+/* A pattern counts so many times if its matches take time or memory, and are not counted. */
 enum { COSTLY_PATTERN = 5 };
 
 struct quota {

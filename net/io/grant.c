@@ -170,7 +170,7 @@ static void end_token(struct connection *connection, const GError *why)
 	if (connection->is_link)
 		connection_abort(connection, why->message);
 	else if (protocol && protocol->has_token_per_request)
-		g_clear_pointer(&connection->grant, grant_release);
+		connection_show_token(connection, span_of(""), NULL);
 	else
 		connection_end(connection, why->message);
 }

@@ -1,4 +1,5 @@
 /* The life of a signed token: how it is made, checked, renewed, limited and ended. */
+#include "tests/http/web.h"
 #include "tests/net/guarded.h"
 
 #include <openssl/pem.h>
@@ -190,6 +191,16 @@ static void subscriptions_and_holds_end_with_the_token(void **state)
 	wire_await_answer(staff, "GET us/A", "NaN");
 }
 
+/* For a reply and pushes, which may come in any order. */
+static const char *read_several(struct wire *wire, int count)
+{
+	g_autoptr(GString) heard = g_string_new(NULL);
+
+	while (count-- > 0)
+		g_string_append(heard, wire_read(wire));
+	return g_intern_string(heard->str);
+}
+
 static void a_renewal_narrows_and_widens_what_is_followed(void **state)
 {
 	struct process *source = start_source(GUARDED);
@@ -202,18 +213,17 @@ static void a_renewal_narrows_and_widens_what_is_followed(void **state)
 	assert_answers(reader, "SUBSCRIBE =A+1", "<subscribe =A+1 :2>");
 	assert_receives(reader, "2");
 	wire_send(reader, "AUTH %s", token_with("'subscribe':['B','C']"));
-	g_autoptr(GString) heard = g_string_new(NULL);
+	const char *heard = read_several(reader, 5);
 
-	for (int i = 0; i < 5; i++)
-		g_string_append(heard, wire_read(reader));
-	assert_contains(heard->str, "<pmessage * A NaN>");
-	assert_contains(heard->str, "<message =A+1 NaN><unsubscribe =A+1 :1>");
-	assert_contains(heard->str, "OK<pmessage * C 3>");
+	assert_contains(heard, "<pmessage * A NaN>");
+	assert_contains(heard, "<message =A+1 NaN><unsubscribe =A+1 :1>");
+	assert_contains(heard, "<pmessage * C 3>");
+	assert_contains(heard, "OK");
 	assert_answers(staff, "MSET A 4 B 5", "OK");
 	assert_reads(reader, "<pmessage * B 5>");
 	assert_contains(wire_ask(reader, "AUTH %s", token_lasting(-1, READS_US)), "expired");
-	assert_answers(reader, "AUTH staff", "OK");
-	assert_reads(reader, "<pmessage * A 4>");
+	wire_send(reader, "AUTH staff");
+	assert_contains(read_several(reader, 2), "<pmessage * A 4>");
 	assert_contains(wire_ask(reader, "AUTH %s", token_with(READS_US)),
 	                "end the subscriptions first");
 }
@@ -272,6 +282,26 @@ static void only_the_matches_that_it_may_read_count_against_a_token(void **state
 
 	assert_int_equal(stopped.status, 1);
 	assert_contains(stopped.errors, "limit of 2 subscriptions");
+}
+
+static void a_repository_keeps_no_copy_that_no_reader_may_read(void **state)
+{
+	struct process *source = start_source(GUARDED),
+		       *repository = start_repository(source, GUARDED, "--http", "127.0.0.1:0");
+	struct wire *us = wire_sign_in(repository, token_with(READS_US));
+	struct wire *uk = wire_sign_in(repository, token_with("'subscribe':['uk/*']"));
+	struct wire *staff = wire_sign_in(repository, "staff");
+
+	assert_answers(staff, "MSET fr/A 1 uk/A 2 us/A 3", "OK");
+	assert_answers(us, "PSUBSCRIBE *", "<psubscribe * :1>");
+	assert_reads(us, "<pmessage * us/A 3>");
+	assert_contains(web_get(repository, "/items?access_token=staff")->body, "\"matches\":1,");
+	assert_answers(uk, "PSUBSCRIBE *", "<psubscribe * :1>");
+	assert_reads(uk, "<pmessage * uk/A 2>");
+	assert_answers(staff, "PSUBSCRIBE *", "<psubscribe * :1>");
+	while (strcmp(wire_read(staff), "<pmessage * fr/A 1>") != 0)
+		continue;
+	assert_answers(us, "PING", "PONG");
 }
 
 static void a_reader_cannot_keep_a_repository_asking_for_new_names(void **state)
@@ -423,6 +453,7 @@ int main(void)
 		node_test(a_renewal_narrows_and_widens_what_is_followed),
 		node_test(each_limit_refuses_and_is_given_back),
 		node_test(only_the_matches_that_it_may_read_count_against_a_token),
+		node_test(a_repository_keeps_no_copy_that_no_reader_may_read),
 		node_test(a_reader_cannot_keep_a_repository_asking_for_new_names),
 		node_test(the_owner_checks_the_token_for_itself),
 		node_test(an_owner_ends_a_token_that_the_other_node_cannot_read),
