@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "core/value/duration.h"
+#include "formats/time/zone.h"
 
 /* Choices are in the order of their enums, which start with "auto". */
 const struct command_option trace_options[] = {
@@ -11,13 +12,16 @@ const struct command_option trace_options[] = {
 	{"value", "COLUMNS", .help = "the column of values; or several, each an item"},
 	{"series", "NAME",
          .help = "the item of a file that names none, in place of the file's name"},
-	{"dates", "auto|dmy|mdy|ymd", "auto", .help = "the order in a date like 03/04/21"},
+	{"dates", "auto|dmy|mdy|ymd|yd|yq", "auto",
+         .help = "the order in a date like 03/04/21; or a year and its day or quarter"},
+	{"zone", "ZONE", .help = "of times that name none, like UTC, -07:00 or Europe/Paris"},
 	{"time-unit", "auto|s|ms|us|ns|m|h|d|excel|date", "auto",
          .help = "what a time that is a plain number counts"},
 	{"decimal", "auto|point|comma", "auto", .help = "the decimal mark"},
 	{"scale", "FACTOR", .help = "multiply every value, exactly"},
+	{"skip", "LINES", "0", .help = "how many lines to pass over at the top of each file"},
 	{"separator", "CHARACTER", .help = "what stands between cells, or \"tab\""},
-	{"encoding", "NAME", .help = "of text that is not Unicode, like windows-1252"},
+	{"encoding", "NAME", .help = "of text that is not UTF-8, like UTF-16 or windows-1252"},
 	{"missing", "skip|nan", "skip", .help = "what a cell with no value gives"},
 	{"bad-rows", "stop|skip", "stop", .help = "what to do about a row that cannot be read"},
 	{"select", "PATTERN", .help = "keep only the items that match", .repeats = true},
@@ -43,6 +47,18 @@ static char separator_option(const struct arguments *arguments)
 		arguments_reject(arguments, "--separator takes one character, or \"tab\", not %s",
 		                 quote(text).text);
 	return text[0];
+}
+
+static const char *zone_option(const struct arguments *arguments)
+{
+	const char *text = arguments_text(arguments, "zone");
+	g_autoptr(GTimeZone) zone = text ? zone_new(span_of(text)) : NULL;
+
+	if (text && !zone)
+		arguments_reject(arguments,
+		                 "--zone takes a zone like UTC, -07:00 or Europe/Paris, not %s",
+		                 quote(text).text);
+	return text;
 }
 
 static struct value scale_option(const struct arguments *arguments)
@@ -83,6 +99,8 @@ struct trace *trace_options_open(const struct arguments *arguments, GError **err
 		.value = arguments_text(arguments, "value"),
 		.name = arguments_text(arguments, "series"),
 		.encoding = arguments_text(arguments, "encoding"),
+		.zone = zone_option(arguments),
+		.skip = (size_t)arguments_integer(arguments, "skip", 0, INT32_MAX),
 		.separator = separator_option(arguments),
 		.dates = arguments_choice(arguments, "dates"),
 		.time_unit = arguments_choice(arguments, "time-unit"),

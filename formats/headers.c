@@ -6,13 +6,16 @@ static const char time_names[] =
 	"time|date|timestamp|datetime|dateandtime|ts|epoch|unix|unixtime|unixtimestamp|utc|gmttime|"
 	"localtime|timeutc|dateutc|opentime|timeopen|transacttime|tsevent|tradedate|lastchanged|"
 	"timeperiod|observationdate|createdat|snappedat|elapsed|seconds|millis|yyyymmdd|datum|zeit|"
-	"zeitstempel|fecha|日期";
+	"zeitstempel|fecha|дата|日期";
 
 static const char *const time_parts[TIME_PARTS] = {
 	[PART_YEAR] = "year|yr|yyyy|yy|jahr|jaar|année|año|ano|anno|rok|vuosi",
-	[PART_MONTH] = "month|mo|mon|mm|monat|maand|mois|mes|mês|mese|miesiąc|kuukausi",
-	[PART_DAY] = "day|dy|dd|tag|dag|jour|día|dia|giorno|dzień|päivä",
-	[PART_HOUR] = "hour|hr|hh|time|timem|hora|horautc|heure|stunde|zeit|uhrzeit|uur",
+	[PART_MONTH] = "month|mo|mon|mm|m|quarter|qtr|period|monat|maand|mois|mes|mês|mese|miesiąc|"
+		       "kuukausi",
+	[PART_DAY] = "day|dy|dd|d|date|tag|dag|jour|día|dia|giorno|dzień|päivä",
+	[PART_DAY_OF_YEAR] = "doy|dayofyear|yday|yearday|jday|julianday|julday|jd",
+	[PART_HOUR] = "hour|hr|hh|hhmm|hrmn|time|timeofday|timem|hora|horautc|heure|stunde|zeit|"
+		      "uhrzeit|uur",
 	[PART_MINUTE] = "minute|min|mn|mm",
 	[PART_SECOND] = "second|sec|ss",
 	[PART_MILLISECOND] = "millisecond|ms|msec",
@@ -46,7 +49,8 @@ static const char *const value_names[] = {
 /* In the order of enum item_name. */
 static const char *const item_names[] = {
 	("item|symbol|ticker|sym|symroot|tscode|entityid|statisticid|instrument|instrumentid|"
-         "instid|productid|pair|currencypair|seriesid|serieskey|key|topic|isin|security|stock"),
+         "instid|productid|pair|currencypair|seriesid|serieskey|key|topic|isin|secid|security|"
+         "stock"),
 	("field|metric|series|sensor|sensorid|sensorname|tag|tagname|channel|variable|parameter|"
          "signal|asset|coin|market|code|name"),
 	("measurement|device|deviceid|devicename|station|stationid|stationsid|stn|node|nodeid|"
@@ -147,7 +151,9 @@ enum time_name header_time_rank(const char *header)
 {
 	if (header_ends_in(header, time_names))
 		return TIME_NAME_EXACT;
-	if (header_find_word(header, "time|date|timestamp|datetime|epoch|elapsed|ts").bytes ||
+	if (header_find_word(header,
+	                     "time|date|timestamp|datetime|epoch|elapsed|ts|start|begin|von")
+	            .bytes ||
 	    header_ends_in(header, "period|lastupdated|year|month|day|quarter"))
 		return TIME_NAME_PARTLY;
 	return header_ends_in(header, "t|dt|ms|sec|secs") ? TIME_NAME_LETTER : TIME_NAME_NONE;
@@ -156,6 +162,17 @@ enum time_name header_time_rank(const char *header)
 bool header_is_part(const char *header, enum time_part part)
 {
 	return header_ends_in(header, time_parts[part]);
+}
+
+bool header_is_zone(const char *header)
+{
+	return g_regex_match_simple("time.?zone|zeitzone|(?<![a-z])tz(?![a-z])|(utc|gmt).?offset",
+	                            header, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool header_is_total(struct span cell)
+{
+	return key_is(cell, "total|totals|grandtotal|sum|summe|gesamt|average|mean|min|max|count");
 }
 
 enum time_unit header_time_unit(const char *header)
@@ -184,9 +201,10 @@ bool header_is_generic(const char *header)
 
 bool header_is_counter(const char *header)
 {
-	return !strcmp(header, "#") ||
-	       header_is(header, "id|index|idx|unnamed0|row|record|entryid|nr|seq|sequence|sample|"
-	                         "table") ||
+	return !strcmp(header, "#") || header_find_word(header_leaf(header).bytes, "id").bytes ||
+	       header_ends_in(header,
+	                      "index|idx|unnamed0|row|record|recnbr|entryid|nr|seq|sequence|sample|"
+	                      "table") ||
 	       !strcmp(header, "No") || !strcmp(header, "No.");
 }
 
@@ -222,6 +240,6 @@ bool header_is_remark(const char *header)
 	return header_find_word(header,
 	                        "side|status|state|type|unit|units|note|notes|comment|remark|"
 	                        "quality|flag|flags|condition|cond|exchange|ex|day|weekday|"
-	                        "month|event|e|zone|tz|result|mode|direction")
+	                        "month|event|e|zone|tz|timezone|result|mode|direction")
 	        .bytes;
 }

@@ -13,6 +13,7 @@ enum time_part {
 	PART_YEAR,
 	PART_MONTH,
 	PART_DAY,
+	PART_DAY_OF_YEAR,
 	PART_HOUR, /* or the whole time of day */
 	PART_MINUTE,
 	PART_SECOND,
@@ -32,6 +33,9 @@ bool header_is_normal(const struct span *cells, size_t count);
 enum time_name header_time_rank(const char *header);
 /* "mm" is both the month and the minute. */
 bool header_is_part(const char *header, enum time_part part);
+bool header_is_zone(const char *header);
+/* Whether it is the label of a row that sums up the others. */
+bool header_is_total(struct span cell);
 /* As in "Time (ms)". */
 enum time_unit header_time_unit(const char *header);
 

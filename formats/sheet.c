@@ -1,11 +1,9 @@
 #include "formats/sheet.h"
 
-#include "common/scratch.h"
 #include "common/text.h"
 #include "formats/csv/heading.h"
 #include "formats/headers.h"
 #include "formats/json/flatten.h"
-#include "formats/number.h"
 
 enum { FEWEST_ROWS = 8, SAMPLE_ROWS = 500, SAMPLE_CELLS = 200000, MOST_LABELS = 16 };
 
@@ -20,11 +18,11 @@ static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **e
 		widest = MAX(widest, row.count);
 		for (size_t i = 0; i < row.count; i++)
 			if (memchr(row.cells[i].bytes, '\0', row.cells[i].length))
-				return error_set(
-					error,
-					"%s:%zu: this is not text; save it as CSV or JSON, or "
-					"pass --encoding",
-					sheet->name, row.line);
+				return error_set(error,
+				                 "%s:%zu: this is not UTF-8 text; save it as CSV "
+				                 "or JSON, or "
+				                 "pass --encoding, like UTF-16",
+				                 sheet->name, row.line);
 		g_ptr_array_add(sample, sample_row_new(&row));
 	}
 	if (failure)
@@ -32,77 +30,57 @@ static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **e
 	return !failure;
 }
 
-static enum cell_kind commonest_kind(const size_t *counts)
+/* Takes over the texts. */
+static struct column *add_column(struct sheet *sheet, char *header, char *list,
+                                 const GPtrArray *sample, size_t body)
 {
-	enum cell_kind best = CELL_BLANK;
+	struct column *column = &sheet->columns[sheet->width];
 
-	for (enum cell_kind kind = CELL_TEXT; kind < CELL_KINDS; kind++)
-		if (counts[kind] > 0 && (!best || counts[kind] >= counts[best]))
-			best = kind;
-	return best;
+	*column = (struct column){header, .list = list, .is_named = *header,
+	                          .sample = g_ptr_array_new_with_free_func(g_free)};
+	for (size_t i = body; i < sample->len; i++)
+		g_ptr_array_add(column->sample,
+		                g_strdup(sample_row_cell(sample->pdata[i], sheet->width)));
+	column_study(column);
+	sheet->width++;
+	return column;
 }
 
-static void profile_column(struct column *column, size_t place, const GPtrArray *sample,
-                           size_t body)
+static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPtrArray *fields)
 {
-	size_t counts[CELL_KINDS] = {0};
+	sheet->columns = g_new(struct column, fields->len);
+	for (guint i = 0; i < fields->len; i++) {
+		char **field = fields->pdata[i];
 
-	column->is_plain = true;
-	column->sample = g_ptr_array_new_with_free_func(g_free);
-	for (size_t i = body; i < sample->len; i++) {
-		const struct sample_row *row = sample->pdata[i];
-		const char *cell = sample_row_cell(row, place);
-		struct number_form form;
-		struct value value;
-
-		counts[sample_row_kind(row, place)]++;
-		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
-		g_ptr_array_add(column->sample, g_strdup(cell));
-		if (number_examine(&value, &form, span_of(cell), DECIMAL_UNKNOWN, NULL) &&
-		    !form.is_ambiguous)
-			column->marks |= form.mark;
-	}
-	column->kind = commonest_kind(counts);
-}
-
-static void make_columns(struct sheet *sheet, const GPtrArray *sample, size_t body)
-{
-	sheet->columns = g_new0(struct column, sheet->width);
-	for (size_t i = 0; i < sheet->width; i++)
-		profile_column(&sheet->columns[i], i, sample, body);
-}
-
-static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPtrArray *paths)
-{
-	sheet->width = paths->len;
-	make_columns(sheet, sample, 0);
-	for (size_t i = 0; i < sheet->width; i++) {
-		struct span leaf = header_leaf(paths->pdata[i]);
-
-		sheet->columns[i].header = g_strdup(paths->pdata[i]);
-		sheet->columns[i].is_named = strspn(leaf.bytes, "0123456789") < leaf.length;
+		add_column(sheet, g_strdup(field[0]), g_strdup(field[1]), sample, 0)->is_named =
+			!text_is_digits(header_leaf(field[0]));
 	}
 }
 
 static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
 {
-	struct heading heading = heading_find(sample);
+	struct heading heading = heading_find(sample, table_separator(sheet->table));
 	const struct sample_row *header = heading.header;
 
-	sheet->width = heading.width;
 	sheet->has_normal_header = header && header->is_normal_header;
 	sheet->header_line = header ? header->line : 0;
 	sheet->body_line = heading.body < sample->len
 	                           ? ((const struct sample_row *)sample->pdata[heading.body])->line
 	                           : SIZE_MAX;
 	sheet->title_rows = heading.body - (header != NULL) - (heading.tickers != NULL);
-	make_columns(sheet, sample, heading.body);
-	for (size_t i = 0; i < sheet->width; i++) {
-		struct column *column = &sheet->columns[i];
+	for (size_t i = 0; i < heading.body; i++) {
+		const struct sample_row *row = sample->pdata[i];
 
-		column->header =
-			g_strdup(header ? sample_row_cell(header, i + (size_t)heading.shift) : "");
-		column->is_named = column->header[0];
+		for (size_t cell = 0; row != header && row != heading.tickers && cell < row->count;
+		     cell++)
+			g_string_append_printf(sheet->title, "%s ", row->cells[cell]);
+	}
+	sheet->columns = g_new(struct column, heading.width);
+	for (size_t i = 0; i < heading.width; i++) {
+		const char *name = header ? sample_row_cell(header, i + (size_t)heading.shift) : "";
+		struct column *column =
+			add_column(sheet, g_strdup(name), g_strdup(""), sample, heading.body);
+
 		if (heading.tickers && *sample_row_cell(heading.tickers, i))
 			column->ticker = g_strdup(sample_row_cell(heading.tickers, i));
 	}
@@ -129,32 +107,33 @@ static void look_into_blank_columns(struct sheet *sheet)
 	}
 }
 
-static struct table *open_json(struct input input, const char *chosen_paths, GPtrArray *paths,
+static struct table *open_json(struct input input, const char *chosen_paths, GPtrArray *fields,
                                GError **error)
 {
-	FILE *flat = flatten_json(input.file, input.name, chosen_paths, paths, error);
+	FILE *flat = flatten_json(input.file, input.name, chosen_paths, fields, error);
 
 	fclose(input.file);
-	return flat ? table_new(flat, input.name, ',') : NULL;
+	return flat ? table_new(flat, input.name, ',', 0) : NULL;
 }
 
-struct sheet *sheet_open(struct input input, char separator, const char *chosen_paths,
+struct sheet *sheet_open(struct input input, char separator, size_t skip, const char *chosen_paths,
                          GError **error)
 {
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 	g_autoptr(GPtrArray) sample = g_ptr_array_new_with_free_func(sample_row_free);
 	struct sheet *sheet = g_new(struct sheet, 1);
 
 	*sheet = (struct sheet){g_strdup(input.name), g_strdup(input.stem),
-	                        .is_json = flatten_applies(input.file)};
-	sheet->table = sheet->is_json ? open_json(input, chosen_paths, paths, error)
-	                              : table_new(input.file, input.name, separator);
+	                        .is_json = !skip && flatten_applies(input.file),
+	                        .title = g_string_new(NULL)};
+	sheet->table = sheet->is_json ? open_json(input, chosen_paths, fields, error)
+	                              : table_new(input.file, input.name, separator, skip);
 	if (!sheet->table || !take_sample(sheet, sample, error)) {
 		sheet_free(sheet);
 		return NULL;
 	}
 	if (sheet->is_json)
-		lay_out_json(sheet, sample, paths);
+		lay_out_json(sheet, sample, fields);
 	else
 		lay_out_csv(sheet, sample);
 	look_into_blank_columns(sheet);
@@ -166,10 +145,12 @@ void sheet_free(struct sheet *sheet)
 	for (size_t i = 0; i < sheet->width; i++) {
 		g_free(sheet->columns[i].header);
 		g_free(sheet->columns[i].ticker);
+		g_free(sheet->columns[i].list);
 		g_ptr_array_unref(sheet->columns[i].sample);
 	}
 	g_clear_pointer(&sheet->table, table_free);
 	g_free(sheet->columns);
+	g_string_free(sheet->title, TRUE);
 	g_free(sheet->name);
 	g_free(sheet->stem);
 	g_free(sheet);
@@ -179,6 +160,19 @@ bool sheet_has_header(const struct sheet *sheet, const char *words)
 {
 	for (size_t i = 0; i < sheet->width; i++)
 		if (header_is(sheet->columns[i].header, words))
+			return true;
+	return false;
+}
+
+bool sheet_find_number(const struct sheet *sheet, size_t number, size_t *place)
+{
+	const struct column *inner = sheet->columns;
+
+	for (size_t i = 0; i < sheet->width; i++)
+		if (column_surrounds(inner, &sheet->columns[i]))
+			inner = &sheet->columns[i];
+	for (*place = 0; *place < sheet->width; ++*place)
+		if (column_holds(inner, &sheet->columns[*place]) && --number == 0)
 			return true;
 	return false;
 }

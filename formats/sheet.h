@@ -1,7 +1,7 @@
 /* One file as a header and a body, whatever titles it has and whether it is CSV or JSON. */
 #pragma once
 
-#include "formats/cell.h"
+#include "formats/column.h"
 #include "formats/csv/table.h"
 
 #include <stdlib.h>
@@ -13,16 +13,6 @@ struct input {
 	const char *stem; /* the file's name less its folders and its extension */
 };
 
-struct column {
-	char *header; /* may be empty */
-	char *ticker; /* from a second row of headers; may be NULL */
-	bool is_named;
-	enum cell_kind kind; /* of most of its first cells */
-	unsigned marks;      /* the decimal marks that those cells prove, as bits */
-	bool is_plain;       /* those cells have only digits, points and signs */
-	GPtrArray *sample;   /* those cells as strings, one for each row */
-};
-
 struct sheet {
 	char *name;
 	char *stem;
@@ -32,12 +22,13 @@ struct sheet {
 	size_t header_line; /* 0 if it has none */
 	size_t body_line;
 	size_t title_rows; /* above the body, and not used */
+	GString *title;    /* the text of those rows */
 	size_t width;
 	struct column *columns;
 };
 
-/* Takes over the file. `separator` is as for table_new(), and `chosen_paths` flatten_json(). */
-struct sheet *sheet_open(struct input input, char separator, const char *chosen_paths,
+/* Takes over the file. The options are as for table_new() and flatten_json(). */
+struct sheet *sheet_open(struct input input, char separator, size_t skip, const char *chosen_paths,
                          GError **error);
 void sheet_free(struct sheet *sheet);
 
@@ -56,6 +47,9 @@ static inline bool sheet_next(const struct sheet *sheet, struct table_row *row, 
 
 /* Whether header_is() holds for any of its columns. */
 bool sheet_has_header(const struct sheet *sheet, const char *words);
+
+/* Columns are numbered from 1. In JSON, only those of the innermost rows are. */
+bool sheet_find_number(const struct sheet *sheet, size_t number, size_t *place);
 
 /* Its header in quotes, or its number if it has none. */
 struct quoted sheet_label(const struct sheet *sheet, size_t column);

@@ -12,6 +12,8 @@ struct trace_settings {
 
 	const char *name; /* of a series that the file does not name */
 	const char *encoding;
+	const char *zone; /* of times that name none, as zone_new() takes it */
+	size_t skip;      /* how many lines to pass over at the top of a table */
 	char separator;
 	enum date_order dates;
 	enum time_unit time_unit;

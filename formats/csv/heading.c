@@ -8,6 +8,7 @@ struct shape {
 	size_t column;
 	enum cell_kind kind;
 	size_t width; /* the number of cells that most rows have */
+	char separator;
 };
 
 struct sample_row *sample_row_new(const struct table_row *row)
@@ -62,7 +63,7 @@ static size_t count_shaped(const GPtrArray *sample, const struct shape *shape, s
 	return count;
 }
 
-static struct shape find_shape(const GPtrArray *sample)
+static struct shape find_shape(const GPtrArray *sample, char separator)
 {
 	struct shape best = {.kind = CELL_NUMBER};
 	size_t widest = 0;
@@ -82,6 +83,7 @@ static struct shape find_shape(const GPtrArray *sample)
 			}
 		}
 	}
+	best.separator = separator;
 	most = 0;
 	for (guint i = sample->len; i-- > 0;) {
 		size_t width = ((const struct sample_row *)sample->pdata[i])->count;
@@ -109,17 +111,17 @@ static bool names_time(const struct sample_row *row)
 	return best_time_name(row) == TIME_NAME_EXACT;
 }
 
-/* Like "#YY MM DD T", or a "#" that numbers the rows. */
+/* Where spaces part the cells, any sentence may have the right width, so "#YY MM T" must show more.
+ */
 static bool is_commented_header(const struct sample_row *row, const struct shape *shape)
 {
-	return row->count == shape->width && row->count > 2 &&
-	       (best_time_name(row) == TIME_NAME_PARTLY ||
+	return row->count == shape->width &&
+	       (shape->separator != ' ' ||
+	        (row->count > 2 && best_time_name(row) == TIME_NAME_PARTLY) ||
 	        (row->count > 3 && g_ascii_isalpha(row->cells[0][1])));
 }
 
-/*
- * Finds the first row of data. A row that has the body's shape is a title if a header follows it.
- */
+/* The first row that is like the most rows, unless the header is still to come. */
 static size_t find_body(const GPtrArray *sample, const struct shape *shape)
 {
 	bool is_past_header = false;
@@ -127,10 +129,12 @@ static size_t find_body(const GPtrArray *sample, const struct shape *shape)
 	for (guint i = 0; i < sample->len; i++) {
 		const struct sample_row *row = sample->pdata[i];
 		const struct sample_row *next = sample->pdata[MIN(i + 1, sample->len - 1)];
-		bool fits = row->count == shape->width && !is_comment(row) &&
-		            (is_past_header || !names_time(next));
+		bool is_sure = is_past_header || shape->kind != CELL_NUMBER;
 
-		if (has_shape(row, shape) && (fits || (has_shape(next, shape) && !is_comment(row))))
+		if (has_shape(row, shape) && !is_comment(row) &&
+		    (has_shape(next, shape)
+		             ? is_sure || row->count == shape->width
+		             : row->count == shape->width && (is_past_header || !names_time(next))))
 			return i;
 		is_past_header |= names_time(row) && count_kind(row, CELL_TEXT) > 1;
 	}
@@ -239,7 +243,7 @@ static bool gives_units(const struct sample_row *row)
 	       !count_kind(row, CELL_NUMBER);
 }
 
-struct heading heading_find(const GPtrArray *sample)
+struct heading heading_find(const GPtrArray *sample, char separator)
 {
 	if (sample->len == 0)
 		return (struct heading){0};
@@ -247,7 +251,7 @@ struct heading heading_find(const GPtrArray *sample)
 		return (struct heading){
 			sample->pdata[0], .width = 3,
 			.body = sample->len > 1 && gives_units(sample->pdata[1]) ? 2 : 1};
-	struct shape shape = find_shape(sample);
+	struct shape shape = find_shape(sample, separator);
 	struct heading heading = {.body = find_body(sample, &shape), .width = shape.width};
 
 	for (size_t i = 0, best = 0; i < heading.body; i++) {

@@ -34,4 +34,4 @@ struct heading {
 };
 
 /* For a history of values, whose body shows by what its many rows have in common. */
-struct heading heading_find(const GPtrArray *sample);
+struct heading heading_find(const GPtrArray *sample, char separator);

@@ -18,6 +18,7 @@ struct table {
 	FILE *file;
 	char *name;
 	char separator;
+	size_t skip;
 	bool ends_cell[256];
 	size_t width; /* of the header that table_find_header() found */
 
@@ -61,6 +62,9 @@ static bool fill(struct table *table, GError **error)
 		}
 		size_t added = fread(table->buffer + kept, 1, table->capacity - kept, table->file);
 
+		/* Some programs pad a file with NULs, or end it with a Ctrl-Z. */
+		while (!added && kept > 0 && strchr("\x1a", table->buffer[kept - 1]))
+			kept--;
 		table->buffer[kept + added] = '\n';
 		table->at = table->buffer;
 		table->end = table->buffer + kept + added;
@@ -77,6 +81,13 @@ static void pass_line_end(struct table *table, const char *at)
 {
 	table->at = MIN(at + 1 + (at[0] == '\r' && at[1] == '\n'), table->end);
 	table->line++;
+}
+
+static const char *end_of_line(const char *at)
+{
+	while (*at != '\n' && *at != '\r')
+		at++;
+	return at;
 }
 
 static inline void add_cell(struct table *table, struct span cell)
@@ -135,10 +146,7 @@ static bool parse_quoted_lines(struct table *table, struct csv_parser *parser, G
 		if (total > LONGEST_ROW || !fill(table, NULL))
 			return error_set(error, "a quote is opened and never closed");
 		const char *start = table->at;
-		const char *end = start;
-
-		while (*end != '\n' && *end != '\r')
-			end++;
+		const char *end = end_of_line(start);
 		size_t length = (size_t)(end - start) + 1;
 
 		total += length;
@@ -207,6 +215,8 @@ void table_rewind(struct table *table)
 	table->at = table->end = table->lines_end = table->buffer;
 	table->line = 1;
 	table->width = 0;
+	while (table->line <= table->skip && fill(table, NULL))
+		pass_line_end(table, end_of_line(table->at));
 }
 
 void table_set_separator(struct table *table, char separator)
@@ -219,12 +229,13 @@ void table_set_separator(struct table *table, char separator)
 	table_rewind(table);
 }
 
-struct table *table_new(FILE *file, const char *name, char separator)
+struct table *table_new(FILE *file, const char *name, char separator, size_t skip)
 {
 	struct table *table = g_new(struct table, 1);
 
 	*table = (struct table){.file = file,
 	                        .name = g_strdup(name),
+	                        .skip = skip,
 	                        .buffer = g_malloc(CHUNK + 1),
 	                        .capacity = CHUNK,
 	                        .unquoted = g_string_chunk_new(1024)};
@@ -240,13 +251,13 @@ struct table *table_open(const char *path, GError **error)
 		error_set(error, "cannot open %s: %s", quote(path).text, g_strerror(errno));
 		return NULL;
 	}
-	return table_new(file, path, 0);
+	return table_new(file, path, 0, 0);
 }
 
 struct table *table_from_bytes(struct span bytes, const char *name)
 {
 	return table_new(fmemopen(bytes.length ? (void *)bytes.bytes : "", bytes.length, "r"), name,
-	                 0);
+	                 0, 0);
 }
 
 void table_free(struct table *table)

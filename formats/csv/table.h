@@ -14,8 +14,11 @@ struct table_row {
 	const struct span *cells;
 };
 
-/* Takes over a file that can be rewound. A `separator` of 0 is found from the first rows. */
-struct table *table_new(FILE *file, const char *name, char separator);
+/*
+ * Takes over a file that can be rewound, and ignores its first `skip` lines. A `separator` of 0 is
+ * found from the first rows.
+ */
+struct table *table_new(FILE *file, const char *name, char separator, size_t skip);
 struct table *table_open(const char *path, GError **error);
 /* The bytes must outlast the table. */
 struct table *table_from_bytes(struct span bytes, const char *name);

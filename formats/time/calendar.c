@@ -26,7 +26,9 @@ static const struct {
              {"est|cdt", -5},
              {"cst|mdt", -6},
              {"mst|pdt", -7},
-             {"pst", -8}};
+             {"pst|akdt", -8},
+             {"akst", -9},
+             {"hst", -10}};
 
 /* In English, German, French, Spanish, Portuguese, Italian and Dutch. */
 static const char *const months[] = {
@@ -49,6 +51,7 @@ struct parser {
 	struct token *next;
 	const struct timestamp_style *style;
 	int64_t year, month, day;
+	int64_t later_days; /* to add to that date */
 	struct calendar_time time;
 };
 
@@ -142,14 +145,14 @@ static bool read_digits_in_order(struct parser *parser)
  */
 static bool has_digits_in_order(const struct token *token, enum date_order order)
 {
-	if (!order || order == DATES_AMBIGUOUS)
+	if (!order || order > DATES_YMD)
 		return false;
 	return token->digits == 5 || token->digits == 6 ||
 	       (order != DATES_YMD && token->digits >= 7 && token->digits <= 8 &&
 	        token->number % 10000 > 1231);
 }
 
-/* 2021, 2021-03, 2021-Q1, 2021M03, 2021Mar and 2021-03-04. */
+/* 2021, 2021-03, 2021-Q1, 2021M03, 2021Mar, 2021-063 and 2021-03-04. */
 static bool read_date_from_year(struct parser *parser)
 {
 	const struct token *at = parser->next;
@@ -157,6 +160,14 @@ static bool read_date_from_year(struct parser *parser)
 
 	if (!at[1].text.length)
 		return set_date(parser, at->number, 1, 1, 1);
+	if (parser->style->dates == DATES_YD || (at[1].digits == 3 && at[1].before == '-')) {
+		parser->later_days = at[1].number - 1;
+		return at[1].number >= 1 &&
+		       at[1].number <= 365 + g_date_is_leap_year((GDateYear)MAX(year_of(at), 1)) &&
+		       set_date(parser, year_of(at), 1, 1, 2);
+	}
+	if (parser->style->dates == DATES_YQ && is_short(&at[1]))
+		return set_date(parser, at->number, at[1].number * 3 - 2, 1, 2);
 	if (text_one_of(at[1].text, "q") && is_short(&at[2]))
 		return set_date(parser, at->number, at[2].number * 3 - 2, 1, 3);
 	if (text_one_of(at[1].text, "m") && is_short(&at[2]))
@@ -193,7 +204,7 @@ static bool read_date(struct parser *parser)
 	/* Reads 202103 as a month. 210304 is more likely a date than a month in 2103. */
 	if (at->digits == 6 && at->number < 210000 && !at[1].text.length)
 		return set_date(parser, at->number / 100, at->number % 100, 1, 1);
-	if (at->digits == 4)
+	if (at->digits == 4 || (is_short(at) && at[1].digits && parser->style->dates == DATES_YD))
 		return read_date_from_year(parser);
 	if (month_named(at) && (at[1].digits == 4 || (at[1].before == '-' && !at[2].text.length)))
 		return set_date(parser, year_of(&at[1]), month_named(at), 1, 2);
@@ -227,11 +238,11 @@ static size_t split_compact_clock(struct parser *parser, const struct token *tok
 
 static bool read_meridiem(struct parser *parser, int64_t *hour)
 {
-	unsigned place = text_one_of(parser->next->text, "am|pm|a|p");
+	unsigned place = text_one_of(parser->next->text, "a|p|am|pm|vorm|nachm|dop|odp");
 
 	if (!place)
 		return true;
-	parser->next += place > 2 && text_one_of(parser->next[1].text, "m") ? 2 : 1;
+	parser->next += place <= 2 && text_one_of(parser->next[1].text, "m") ? 2 : 1;
 	bool is_valid = *hour <= 12;
 
 	*hour = *hour % 12 + (place % 2 ? 0 : 12);
@@ -248,7 +259,8 @@ static bool read_clock(struct parser *parser)
 	if (first->digits > MOST_DIGITS - 3)
 		return false;
 	while (count < 3 && is_short(first) && is_short(parser->next) &&
-	       parser->next->before == separator && separator != '+')
+	       parser->next->before == separator && separator != '+' &&
+	       (parser->next->digits == 2 || !strchr(".,", separator)))
 		fields[count++] = parser->next++->number;
 	if (count == 1)
 		count = split_compact_clock(parser, first, fields);
@@ -311,21 +323,34 @@ static bool count_days(const struct parser *parser, int64_t *days)
 	g_date_clear(&date, 1);
 	g_date_set_dmy(&date, (GDateDay)parser->day, (GDateMonth)parser->month,
 	               (GDateYear)parser->year);
-	*days = (int64_t)g_date_get_julian(&date) - JULIAN_1970;
+	*days = (int64_t)g_date_get_julian(&date) - JULIAN_1970 + parser->later_days;
 	return true;
 }
 
-/* If the user gave a unit, a lone number after the date counts that unit from midnight. */
+/*
+ * If the user gave a unit, a lone number after the date counts that unit from midnight. A bare
+ * midnight, which spreadsheets add to a date, gives way to a time of day that follows it.
+ */
 static bool read_time_of_day(struct parser *parser)
 {
+	const struct token *at = parser->next;
 	nanos unit = time_unit_size(parser->style->unit);
 
-	if (!parser->next->digits || parser->next->before == '+')
+	if (!at->digits || at->before == '+')
 		return true;
-	if (!unit || parser->next[1].text.length)
-		return read_clock(parser);
-	parser->time.timestamp.has_clock = true;
-	return !__builtin_mul_overflow(parser->next++->number, unit, &parser->time.clock);
+	bool has_fraction = at[1].digits && strchr(".,", at[1].before);
+
+	if (!unit || at[1 + has_fraction].text.length)
+		return read_clock(parser) &&
+		       (parser->time.clock || !starts_clock(at) || parser->next->before != ' ' ||
+		        read_time_of_day(parser));
+	double count =
+		(double)at->number +
+		(has_fraction ? nanos_to_seconds(fraction_of(at[1].number, at[1].digits)) : 0);
+
+	parser->next += 1 + has_fraction;
+	parser->time.clock = (nanos)MIN(count * (double)unit + 0.5, 1e18);
+	return parser->time.timestamp.has_clock = true;
 }
 
 static bool read_all(struct parser *parser)
@@ -353,10 +378,6 @@ bool calendar_read(struct calendar_time *time, struct span text,
 	parser.next = parser.tokens;
 	bool is_read = tokens_split(parser.tokens, text) && read_all(&parser);
 
-	if (!parser.time.timestamp.has_zone && style->offset) {
-		parser.time.clock -= style->offset;
-		parser.time.timestamp.has_zone = true;
-	}
 	*time = parser.time;
 	return is_read;
 }

@@ -1,5 +1,6 @@
 #include "formats/time/timestamp.h"
 
+#include "common/text.h"
 #include "core/value/value.h"
 #include "formats/time/calendar.h"
 #include "formats/time/tokens.h"
@@ -63,8 +64,9 @@ static bool read_seconds(struct span text, nanos *time)
 static bool read_written(struct timestamp *timestamp, struct span text,
                          const struct timestamp_style *style, GError **error)
 {
-	static const char *const orders[] = {"", " with the day first", " with the month first",
-	                                     " with the year first", ""};
+	static const char *const orders[] = {
+		"", " with the day first", " with the month first", " with the year first", "", "",
+		""};
 	struct calendar_time time;
 	bool is_parsed = calendar_read(&time, text, style);
 	bool can_swap =
@@ -82,6 +84,17 @@ static bool read_written(struct timestamp *timestamp, struct span text,
 		                                   : ", like 2021-03-04T09:30:00Z or 1614850200.5");
 	*timestamp = time.timestamp;
 	return set_time(timestamp, (fixed)time.days * DAY + time.clock, text, error);
+}
+
+bool timestamp_read_digits(struct timestamp *timestamp, struct span text, bool is_date)
+{
+	bool is_long =
+		text.length == 8 || text.length == 12 || text.length == 14 || text.length == 17;
+	bool is_short = text.length == 4 || text.length == 6 ||
+	                (text.length == 10 && strncmp(text.bytes, "19", 2) >= 0);
+
+	return (is_long || (is_short && is_date)) && text_is_digits(text) &&
+	       read_written(timestamp, text, &(struct timestamp_style){0}, NULL);
 }
 
 bool timestamp_read(struct timestamp *timestamp, struct span text,

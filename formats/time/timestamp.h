@@ -9,6 +9,8 @@ enum date_order {
 	DATES_DMY,
 	DATES_MDY,
 	DATES_YMD,
+	DATES_YD,       /* a year and a day of it */
+	DATES_YQ,       /* a year and a quarter */
 	DATES_AMBIGUOUS /* a date like 03/04/2021 is then refused */
 };
 
@@ -30,7 +32,6 @@ struct timestamp_style {
 	enum date_order dates;
 	enum time_unit unit;
 	size_t clock_digits; /* of a time of day such as 93000, which may have lost its zeros */
-	nanos offset;        /* from UTC, of a written time that names no zone */
 };
 
 struct timestamp {
@@ -43,6 +44,9 @@ struct timestamp {
 
 bool timestamp_read(struct timestamp *timestamp, struct span text,
                     const struct timestamp_style *style, GError **error);
+
+/* Reads 20210304 or 20210304093000; and 2021, 202103 or 2021030409 if it must be a date. */
+bool timestamp_read_digits(struct timestamp *timestamp, struct span text, bool is_date);
 
 /* From 1985 to 2045. A number in this range is much more likely a time than anything else. */
 static inline bool timestamp_is_recent(nanos time)

@@ -37,22 +37,36 @@ static size_t gap_width(const char *at, const char *end)
 {
 	gunichar character = g_utf8_get_char_validated(at, end - at);
 	bool is_gap = g_unichar_isspace(character) || character == U'年' || character == U'月' ||
-	              character == U'日';
+	              character == U'日' ||
+	              (character < 128 && character && strchr("()[]", (int)character));
 
 	return is_gap ? (size_t)(g_utf8_next_char(at) - at) : 0;
 }
 
-/* A range like "09:00 - 10:00" is read as its start, so "- 10:00" is not an offset from UTC. */
+/*
+ * A span is read as its start, so the "- 10:00" of "09:00 - 10:00" is no offset from UTC. ISO 8601
+ * has a slash before the end or the length: "2021-03-04T09:00/2021-03-04T10:00", ".../PT1H".
+ */
 static const char *end_of_start(struct span text)
 {
 	const char *end = text.bytes + text.length;
 	const char *colon = memchr(text.bytes, ':', text.length);
 	const char *dash = colon ? memmem(colon, (size_t)(end - colon), " - ", 3) : NULL;
+	const char *slash = text.length > 10 && text.bytes[4] == '-'
+	                            ? memchr(text.bytes, '/', text.length)
+	                            : NULL;
 
+	if (slash && end - slash > 3 && (slash[1] == 'P' || (end - slash > 5 && slash[5] == '-')))
+		return slash;
 	return dash && memchr(dash, ':', (size_t)(end - dash)) ? dash : end;
 }
 
-/* Brackets at the end are ignored, as they repeat the offset by name: "+0100 (Paris Time)". */
+static bool ends_offset(const struct token *last)
+{
+	return last->digits && memchr("+-", last[-(last->before == ':')].before, 2);
+}
+
+/* Brackets after an offset are ignored, as they repeat it by name: "+0100 (Paris Time)". */
 bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text)
 {
 	const char *end = end_of_start(text);
@@ -71,7 +85,7 @@ bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text)
 		} else if (*at && strchr("-/.:,+_'", *at)) {
 			token->before = *at++;
 		} else if ((*at == '(' || *at == '[') && token - tokens > 4 &&
-		           (end[-1] == ')' || end[-1] == ']')) {
+		           ends_offset(token - 1)) {
 			break;
 		} else if (gap_width(at, end)) {
 			at += gap_width(at, end);

@@ -50,8 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct span text = {(const char *)data + 1, size - 1};
 
 	try_number(text, data[0] % 3);
-	try_time(text,
-	         &(struct timestamp_style){data[0] % 4, data[0] / 4 % 10, data[0] / 40 * 2U, 0});
+	try_time(text, &(struct timestamp_style){data[0] % 6, data[0] / 6 % 10, data[0] / 60 * 2U});
 	try_json(text);
 	return 0;
 }

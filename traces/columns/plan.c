@@ -8,23 +8,28 @@ static GArray *columns_new(void)
 	return g_array_new(FALSE, FALSE, sizeof(size_t));
 }
 
-bool plan_fail_asking_for(const struct sheet *sheet, const char *cause, const char *option,
-                          GError **error)
+bool plan_ask(const struct sheet *sheet, const char *option, GError **error, const char *cause, ...)
 {
 	g_autoptr(GArray) all = columns_new();
+	va_list values;
 
+	va_start(values, cause);
+	g_autofree char *text = g_strdup_vprintf(cause, values);
+
+	va_end(values);
 	for (size_t i = 0; i < sheet->width; i++)
-		columns_add(all, i);
+		if (!sheet->is_json || sheet->columns[i].kind > CELL_TEXT ||
+		    !strcmp(option, "item"))
+			columns_add(all, i);
 	g_autofree char *labels = sheet_labels(sheet, all);
 
 	if (!sheet->header_line && !sheet->is_json)
-		return error_set(
-			error,
-			"%s: %s, as there is no header; pass --%s with a column's number, from "
-			"1 to %zu",
-			sheet->name, cause, option, sheet->width);
-	return error_set(error, "%s: %s; pass --%s with one of %s", sheet->name, cause, option,
-	                 labels);
+		return error_set(error,
+		                 "%s: %s; there is no header, so pass --%s with a column's number, "
+		                 "from 1 to %zu",
+		                 sheet->name, text, option, sheet->width);
+	return error_set(error, "%s: %s; pass --%s with one or more of %s", sheet->name, text,
+	                 option, labels);
 }
 
 enum closeness { SAME_TEXT, SAME_KEY, SAME_TICKER, SAME_LEAF, CLOSENESSES };
@@ -53,14 +58,16 @@ static bool add_called(GArray *columns, const struct sheet *sheet, const char *n
 {
 	guint before = columns->len;
 	guint64 number;
+	size_t place;
 
 	for (enum closeness each = 0; each < CLOSENESSES && columns->len == before; each++) {
 		for (size_t i = 0; i < sheet->width; i++)
 			if (is_called(&sheet->columns[i], name, each))
 				columns_add(columns, i);
 		if (columns->len == before &&
-		    g_ascii_string_to_unsigned(name, 10, 1, sheet->width, &number, NULL))
-			columns_add(columns, number - 1);
+		    g_ascii_string_to_unsigned(name, 10, 1, sheet->width, &number, NULL) &&
+		    sheet_find_number(sheet, number, &place))
+			columns_add(columns, place);
 	}
 	return columns->len > before;
 }
@@ -78,12 +85,10 @@ static bool add_named(GArray *columns, const struct sheet *sheet, const char *op
 	for (size_t i = 0; names[i]; i++) {
 		guint before = columns->len;
 		bool is_found = add_called(columns, sheet, g_strstrip(names[i]));
-		g_autofree char *cause =
-			g_strdup_printf("%s column is called %s", is_found ? "more than one" : "no",
-		                        quote(names[i]).text);
 
 		if (!is_found || (columns->len > before + 1 && strcmp(option, "value") != 0))
-			return plan_fail_asking_for(sheet, cause, option, error);
+			return plan_ask(sheet, option, error, "%s column is called %s",
+			                is_found ? "more than one" : "no", quote(names[i]).text);
 	}
 	return true;
 }
@@ -91,7 +96,7 @@ static bool add_named(GArray *columns, const struct sheet *sheet, const char *op
 static bool is_only(const struct sheet *sheet, const GArray *columns, const char *header)
 {
 	return columns->len == 1 &&
-	       text_one_of(span_of(sheet->columns[column_at(columns, 0)].header), header);
+	       text_one_of(span_of(plan_first(sheet, columns)->header), header);
 }
 
 bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
@@ -99,22 +104,22 @@ bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_
 {
 	*plan = (struct plan){columns_new(), columns_new(), columns_new(),
 	                      .names = g_ptr_array_new_with_free_func(g_free)};
-	if (sheet->width == 0)
+	if (sheet->width == 0 || sheet->columns[0].sample->len == 0)
 		return error_set(error, "%s: no row holds a time or a number", sheet->name);
-	if (sheet->columns[0].sample->len == 0)
-		return error_set(error, "%s: no row below the header holds a time or a number",
-		                 sheet->name);
 	const char *item = settings->item || !sheet->has_normal_header ? settings->item : "item";
 
-	plan->is_time_given = settings->time;
 	if (!add_named(plan->time, sheet, "time", settings->time, error) ||
 	    !add_named(plan->item, sheet, "item", item, error) ||
-	    !add_named(plan->values, sheet, "value", settings->value, error) ||
-	    !plan_time(plan, sheet, settings, error))
+	    !add_named(plan->values, sheet, "value", settings->value, error))
 		return false;
-	if (!item)
-		plan_item(plan, sheet);
-	if (!plan_values(plan, sheet, settings, error))
+	const bool is_told = plan->time->len > 0;
+
+	if (!(is_told || plan_time(plan, sheet, settings->dates, error)) ||
+	    !plan_style(plan, sheet, settings, error) ||
+	    !(is_told || plan_check_time(plan, sheet, error)) ||
+	    !(item || plan_item(plan, sheet, error)) ||
+	    !plan_values(plan, sheet, settings, error) ||
+	    !(is_told || plan_check_item(plan, sheet, error)))
 		return false;
 	plan->is_normal_form = is_only(sheet, plan->time, "time") &&
 	                       is_only(sheet, plan->item, "item") &&
@@ -128,21 +133,40 @@ void plan_clear(struct plan *plan)
 	g_array_unref(plan->item);
 	g_array_unref(plan->values);
 	g_ptr_array_unref(plan->names);
+	g_free(plan->zone_name);
+}
+
+bool columns_have(const GArray *columns, size_t place)
+{
+	for (guint i = 0; i < columns->len; i++)
+		if (column_at(columns, i) == place)
+			return true;
+	return false;
+}
+
+bool plan_is_free(const struct plan *plan, size_t place)
+{
+	return !columns_have(plan->time, place) && !columns_have(plan->item, place) &&
+	       !columns_have(plan->values, place);
+}
+
+bool plan_has_in_rows(const struct plan *plan, const struct sheet *sheet,
+                      const struct column *column)
+{
+	return plan->time->len == 0 || column_holds(plan_first(sheet, plan->time), column);
 }
 
 GArray *plan_unused(const struct plan *plan, const struct sheet *sheet)
 {
-	const GArray *const parts[] = {plan->time, plan->item, plan->values};
-	bool *is_used = g_new0(bool, sheet->width);
 	GArray *unused = columns_new();
 
-	for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
-		for (guint i = 0; i < parts[part]->len; i++)
-			is_used[column_at(parts[part], i)] = true;
-	for (size_t i = 0; i < sheet->width; i++)
-		if (!is_used[i] && sheet->columns[i].kind != CELL_BLANK)
+	for (size_t i = 0; i < sheet->width; i++) {
+		const struct column *column = &sheet->columns[i];
+
+		if (column->kind != CELL_BLANK && column != plan->zone_column &&
+		    plan_has_in_rows(plan, sheet, column) && plan_is_free(plan, i))
 			columns_add(unused, i);
-	g_free(is_used);
+	}
 	return unused;
 }
 

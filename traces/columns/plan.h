@@ -15,8 +15,11 @@ struct plan {
 	 */
 	GPtrArray *names;
 	struct timestamp_style style;
+	/* For times that name no zone: one for all of them, or else a column. Both may be NULL. */
+	char *zone_name;
+	const struct column *zone_column;
+	bool doubts_zone; /* the name comes from a title */
 	bool is_normal_form;
-	bool is_time_given; /* by the user */
 };
 
 /* The plan is to be cleared even if this fails. */
@@ -24,21 +27,31 @@ bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_
                GError **error);
 void plan_clear(struct plan *plan);
 
+bool plan_is_free(const struct plan *plan, size_t place);
+/* The rows are the records that hold the time. JSON may have other fields around them. */
+bool plan_has_in_rows(const struct plan *plan, const struct sheet *sheet,
+                      const struct column *column);
+bool plan_has_clock(const struct plan *plan, const struct sheet *sheet);
 /* The columns that hold something, and have no part in the plan. The caller frees the array. */
 GArray *plan_unused(const struct plan *plan, const struct sheet *sheet);
 
 struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,
                               GString *buffer);
 
-static inline size_t column_at(const GArray *columns, size_t i)
+#define column_at(columns, i) g_array_index(columns, size_t, i)
+
+static inline const struct column *plan_first(const struct sheet *sheet, const GArray *columns)
 {
-	return g_array_index(columns, size_t, i);
+	return &sheet->columns[column_at(columns, 0)];
 }
 
-static inline void columns_add(GArray *columns, size_t place)
+/* Returns true. */
+static inline bool columns_add(GArray *columns, size_t place)
 {
-	g_array_append_val(columns, place);
+	return g_array_append_val(columns, place);
 }
+
+bool columns_have(const GArray *columns, size_t place);
 
 /* The cells of the columns as one text, which may lie in `buffer`. */
 static inline struct span plan_join(const GArray *columns, const struct table_row *row,
@@ -48,13 +61,16 @@ static inline struct span plan_join(const GArray *columns, const struct table_ro
 	                         : plan_join_several(columns, row, separator, buffer);
 }
 
-/* The steps of plan_make(), in order. Each chooses columns only if the user has named none. */
-bool plan_time(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
-               GError **error);
-void plan_item(struct plan *plan, const struct sheet *sheet);
+/* The steps of plan_make(), in order. Those that choose or check columns yield to the user. */
+bool plan_time(struct plan *plan, const struct sheet *sheet, enum date_order dates, GError **error);
+bool plan_style(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
+                GError **error);
+bool plan_check_time(const struct plan *plan, const struct sheet *sheet, GError **error);
+bool plan_item(struct plan *plan, const struct sheet *sheet, GError **error);
 bool plan_values(struct plan *plan, const struct sheet *sheet,
                  const struct trace_settings *settings, GError **error);
+bool plan_check_item(const struct plan *plan, const struct sheet *sheet, GError **error);
 
-/* Fails with "FILE: CAUSE; pass --OPTION with one of COLUMNS". */
-bool plan_fail_asking_for(const struct sheet *sheet, const char *cause, const char *option,
-                          GError **error);
+/* Fails with "FILE: CAUSE; pass --OPTION with COLUMNS". */
+bool plan_ask(const struct sheet *sheet, const char *option, GError **error, const char *cause, ...)
+	G_GNUC_PRINTF(4, 5);

@@ -1,165 +1,110 @@
-/* Finds the columns of the time, and how they are written. */
+/* Finds the columns of the time: a date, and then whatever makes it finer. */
 #include "formats/headers.h"
-#include "formats/time/calendar.h"
-#include "formats/time/date_clues.h"
 #include "traces/columns/plan.h"
-#include "traces/columns/time_clues.h"
 
-#include <math.h>
-
-enum { CLOCK_DIGITS = 9 };
-
-#define SMALLEST_EPOCH 1e8
-
-/*
- * How likely the column is to be the time. Its header counts for more than its cells do, and a full
- * time for more than a date alone.
- */
-static unsigned score_time(const struct column *column)
+/* Whether it holds dates by itself. Large numbers need a header or an order to be taken for any. */
+static bool is_dated(const struct column *column)
 {
-	static const unsigned by_name[] = {[TIME_NAME_NONE] = 0,
-	                                   [TIME_NAME_LETTER] = 1,
-	                                   [TIME_NAME_PARTLY] = 4,
-	                                   [TIME_NAME_EXACT] = 8};
-	unsigned score = by_name[header_time_rank(column->header)];
-
-	if (column->kind == CELL_BLANK || column->kind == CELL_TEXT)
-		return score == by_name[TIME_NAME_EXACT];
-	struct time_clues clues = time_clues_of(column);
-	bool is_likely = score > 0 || clues.is_ordered;
-
-	if (column->kind == CELL_CLOCK)
-		return 2 + (score > 0);
-	if (column->kind == CELL_DATE || (clues.is_compact_date && is_likely))
-		return score + (clues.has_clock                             ? 7
-		                : header_is_part(column->header, PART_HOUR) ? 4
-		                                                            : 5);
-	if (clues.is_epoch && is_likely)
-		return score + (score ? 6 : 1);
-	/* A column like "response_time" is a measurement, unless its values are in order. */
-	return score == by_name[TIME_NAME_EXACT] || clues.is_ordered ? score : 0;
+	return column->form == FORM_WRITTEN ||
+	       (column->form >= FORM_EPOCH && !header_is_part(column->header, PART_YEAR) &&
+	        (header_time_rank(column->header) || column->is_ordered));
 }
 
-static bool is_taken(const struct plan *plan, size_t place)
+static bool is_surely_dated(const struct column *column)
 {
-	for (guint i = 0; i < plan->time->len; i++)
-		if (column_at(plan->time, i) == place)
-			return true;
-	return false;
+	return is_dated(column) && (column->form != FORM_EPOCH || header_time_rank(column->header));
+}
+
+/* A header counts for more than the cells do. Among equals, the fuller time wins. */
+static unsigned score_time(const struct column *column)
+{
+	enum time_name name = header_time_rank(column->header);
+	unsigned score = (const unsigned[]){0, 2, 8, 16}[name];
+
+	if (is_surely_dated(column))
+		return score + 10 + 2 * column->has_clock + column->has_zone;
+	if (column->form == FORM_CLOCK)
+		return 4 + (name > 0);
+	/* A column like "response_time" is a measurement, unless its values are in order. */
+	if (column->form && (name == TIME_NAME_EXACT || column->is_ordered))
+		return score + is_dated(column) +
+		       (name && !header_is_part(column->header, PART_HOUR));
+	return name == TIME_NAME_EXACT;
+}
+
+/*
+ * Returns how many columns are as good as the best. Of "open time" and "close time", the first will
+ * do. In JSON, a date in the rows wins over any around them.
+ */
+static unsigned find_best(const struct plan *plan, const struct sheet *sheet, size_t *best)
+{
+	unsigned best_score = 0, count = 0;
+
+	for (size_t i = 0; i < sheet->width; i++) {
+		const struct column *column = &sheet->columns[i], *rival = &sheet->columns[*best];
+		unsigned score = score_time(column);
+
+		if (!score || (count && column_surrounds(column, rival) && is_dated(rival)) ||
+		    (plan->values->len && !column_holds(column, plan_first(sheet, plan->values))))
+			continue;
+		if (score > best_score || (column_surrounds(rival, column) && is_dated(column))) {
+			*best = i;
+			best_score = score;
+			count = 1;
+		} else if (score == best_score) {
+			count += header_time_rank(column->header) <= TIME_NAME_LETTER ||
+			         !column_holds(column, rival);
+		}
+	}
+	return count;
 }
 
 static size_t place_after_time(const struct plan *plan)
 {
-	return column_at(plan->time, plan->time->len - 1) + 1;
+	return plan->time->len ? column_at(plan->time, plan->time->len - 1) + 1 : 0;
 }
 
-/*
- * The header alone is not enough: "mm" may be rainfall, "min" a minimum, and "time" a whole date
- * and time.
- */
+/* "mm" may be rainfall and "min" a minimum, so such a header counts only beside the part before. */
 static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_t place,
                        enum time_part part)
 {
 	const struct column *column = &sheet->columns[place];
 
 	if (!header_is_part(column->header, part) || column->kind == CELL_BLANK ||
-	    is_taken(plan, place))
+	    columns_have(plan->time, place) || !plan_has_in_rows(plan, sheet, column))
 		return false;
-	struct time_clues clues = time_clues_of(column);
-
-	if (header_is(column->header, "mm"))
-		return place == place_after_time(plan) && clues.digits > 0 && clues.digits <= 2;
-	if (header_is(column->header, "min"))
-		return !sheet_has_header(sheet, "max");
-	if (column->kind == CELL_DATE)
-		return part >= PART_HOUR && !clues.has_clock;
-	return part < PART_HOUR || clues.digits <= CLOCK_DIGITS;
+	if (header_is(column->header, "mm|min|m|d|ms|period"))
+		return place == place_after_time(plan) && !strchr(column_first(column), '.') &&
+		       strlen(column_first(column)) <= 3 && !sheet_has_header(sheet, "max") &&
+		       (column->kind == CELL_TEXT || !header_is(column->header, "period"));
+	/* A time of day like 09.30.00 looks like a date. */
+	return column->form != FORM_EPOCH &&
+	       (column->kind != CELL_DATE ||
+	        (part == PART_HOUR && !strchr(column_first(column), ':')));
 }
 
 static bool add_part(struct plan *plan, const struct sheet *sheet, enum time_part part)
 {
-	for (size_t i = 0; i < sheet->width; i++) {
-		if (holds_part(plan, sheet, i, part)) {
-			columns_add(plan->time, i);
-			return true;
-		}
-	}
+	for (size_t i = 0; i < sheet->width; i++)
+		if (holds_part(plan, sheet, i, part))
+			return columns_add(plan->time, i);
 	return false;
 }
 
+/* With no header like "hour", it must be next to the date, and be the only one or like "start". */
 static void add_clock(struct plan *plan, const struct sheet *sheet)
 {
-	size_t after = place_after_time(plan);
+	size_t after = place_after_time(plan), clocks = 0;
 	enum time_part part = PART_HOUR;
 
 	while (part < TIME_PARTS && add_part(plan, sheet, part))
 		part++;
-	for (size_t i = 0; part == PART_HOUR && i < sheet->width; i++) {
-		if (sheet->columns[i].kind == CELL_CLOCK &&
-		    (i == after || header_time_rank(sheet->columns[i].header))) {
-			columns_add(plan->time, i);
-			return;
-		}
-	}
-}
-
-static bool holds_meridiem(const struct column *column)
-{
-	return header_is(column->sample->pdata[0], "am|pm") && !header_item_rank(column->header);
-}
-
-static bool holds_zone(const struct column *column)
-{
-	nanos offset;
-
-	return header_find_word(column->header, "tz|timezone|zone").bytes &&
-	       column->kind == CELL_TEXT &&
-	       calendar_read_zone(&offset, span_of(column->sample->pdata[0]));
-}
-
-/* Takes the next column too if it holds "PM", or the zone of a written time. */
-static void add_suffix(struct plan *plan, const struct sheet *sheet)
-{
-	size_t after = place_after_time(plan);
-	const struct column *next = sheet->columns + after;
-
-	if (after < sheet->width &&
-	    (holds_meridiem(next) || (next[-1].kind != CELL_NUMBER && holds_zone(next))))
-		columns_add(plan->time, after);
-}
-
-/* Adds a column of months or quarters, like "M03" or "Q1", that comes right after the year. */
-static bool add_period(struct plan *plan, const struct sheet *sheet)
-{
-	size_t after = place_after_time(plan);
-
-	if (after == sheet->width ||
-	    !g_regex_match_simple("^[MQ]\\d\\d?$", sheet->columns[after].sample->pdata[0],
-	                          G_REGEX_RAW, 0) ||
-	    !header_is(sheet->columns[after].header, "period|quarter"))
-		return false;
-	columns_add(plan->time, after);
-	return true;
-}
-
-static bool add_split_date(struct plan *plan, const struct sheet *sheet)
-{
-	if (!add_part(plan, sheet, PART_YEAR) ||
-	    !(add_part(plan, sheet, PART_MONTH) || add_period(plan, sheet))) {
-		g_array_set_size(plan->time, 0);
-		return false;
-	}
-	if (add_part(plan, sheet, PART_DAY))
-		add_clock(plan, sheet);
-	return true;
-}
-
-static bool is_any_part(const char *header)
-{
-	for (enum time_part part = 0; part < TIME_PARTS; part++)
-		if (header_is_part(header, part))
-			return true;
-	return false;
+	for (size_t i = 0; i < sheet->width; i++)
+		clocks += sheet->columns[i].kind == CELL_CLOCK;
+	for (size_t i = 0; part == PART_HOUR && i < sheet->width; i++)
+		if (sheet->columns[i].kind == CELL_CLOCK && (i == after || i + 2 == after) &&
+		    (clocks == 1 || header_time_rank(sheet->columns[i].header)))
+			part += columns_add(plan->time, i);
 }
 
 /* Two or three columns with no header can only be the time, perhaps an item, and the value. */
@@ -170,130 +115,77 @@ static bool starts_with_bare_time(const struct sheet *sheet)
 	       (sheet->width == 2 || (sheet->width == 3 && sheet->columns[1].kind == CELL_TEXT));
 }
 
-/* 20210314, or 140321 if the user has given its order. */
-static bool is_date_in_digits(const struct time_clues *clues, enum date_order dates)
-{
-	return clues->is_compact_date || (dates && (clues->digits == 6 || clues->digits == 8));
-}
-
-static bool choose_columns(struct plan *plan, const struct sheet *sheet, enum date_order dates,
-                           GError **error)
+bool plan_time(struct plan *plan, const struct sheet *sheet, enum date_order dates, GError **error)
 {
 	size_t best = 0;
-	unsigned best_score = 0;
-	bool is_tied = false;
-
-	for (size_t i = 0; i < sheet->width; i++) {
-		unsigned score = score_time(&sheet->columns[i]);
-
-		is_tied = score == best_score || (is_tied && score < best_score);
-		if (score > best_score) {
-			best = i;
-			best_score = score;
-		}
-	}
+	unsigned count = find_best(plan, sheet, &best);
 	const struct column *column = &sheet->columns[best];
-	struct time_clues clues = time_clues_of(column);
-	bool is_date = column->kind == CELL_DATE || is_date_in_digits(&clues, dates) ||
-	               clues.is_excel_date;
-	bool is_full =
-		clues.is_epoch || (is_date && (clues.has_clock || !is_any_part(column->header)));
+	bool has_day = is_dated(column) || column_has_date_in_digits(column, dates);
 
-	if (!is_full && add_split_date(plan, sheet))
-		return true;
-	if (best_score == 0 && !starts_with_bare_time(sheet))
-		return plan_fail_asking_for(sheet, "no column is evidently the time", "time",
-		                            error);
-	if (best_score > 0 && is_tied && !is_date &&
-	    header_time_rank(column->header) <= TIME_NAME_LETTER)
-		return plan_fail_asking_for(sheet, "several columns could be the time", "time",
-		                            error);
-	columns_add(plan->time, best);
-	if (is_date && !clues.has_clock)
+	if ((!has_day || header_is_part(column->header, PART_MONTH)) &&
+	    add_part(plan, sheet, PART_YEAR)) {
+		has_day = (add_part(plan, sheet, PART_MONTH) && add_part(plan, sheet, PART_DAY)) ||
+		          (plan->time->len == 1 && (add_part(plan, sheet, PART_DAY_OF_YEAR) ||
+		                                    add_part(plan, sheet, PART_DAY)));
+		/* Months like 2021-03 need no year. */
+		if (plan->time->len == 1 && is_dated(column))
+			column_at(plan->time, 0) = best;
+	} else if (count == 1 || (count == 0 && starts_with_bare_time(sheet))) {
+		columns_add(plan->time, best);
+	} else {
+		return plan_ask(sheet, "time", error, "%s the time",
+		                count ? "several columns could be" : "no column is evidently");
+	}
+	if (has_day && !plan_first(sheet, plan->time)->has_clock)
 		add_clock(plan, sheet);
-	add_suffix(plan, sheet);
+	best = place_after_time(plan);
+	if (best < sheet->width && header_is(column_first(&sheet->columns[best]), "am|pm") &&
+	    !header_item_rank(sheet->columns[best].header))
+		columns_add(plan->time, best);
 	return true;
 }
 
-static enum time_unit find_unit(const struct sheet *sheet, const struct column *column,
-                                enum date_order dates)
+bool plan_has_clock(const struct plan *plan, const struct sheet *sheet)
 {
-	struct time_clues clues = time_clues_of(column);
+	bool has_clock = plan->time->len == 1 && plan->style.unit < UNIT_EXCEL &&
+	                 plan_first(sheet, plan->time)->kind != CELL_DATE;
 
-	if (column->kind != CELL_NUMBER || sheet->has_normal_header)
-		return UNIT_BY_SIZE;
-	if (header_time_unit(column->header) && !clues.is_epoch)
-		return header_time_unit(column->header);
-	if (is_date_in_digits(&clues, dates))
-		return UNIT_DATE;
-	return clues.is_excel_date ? UNIT_EXCEL : UNIT_BY_SIZE;
+	for (guint i = 0; i < plan->time->len; i++) {
+		const struct column *column = &sheet->columns[column_at(plan->time, i)];
+
+		has_clock |= column->has_clock || column->kind == CELL_CLOCK ||
+		             (i > 0 && header_is_part(column->header, PART_HOUR));
+	}
+	return has_clock;
 }
 
-/* The offset from UTC that a header gives, as in "Date Time, GMT-07:00". */
-static nanos find_offset(const struct plan *plan, const struct sheet *sheet)
+/* Whether the column has a date, a time of day or a zone that the chosen ones lack. */
+static bool adds_to_time(const struct plan *plan, const struct sheet *sheet,
+                         const struct column *column)
 {
-	const char *header = sheet->columns[place_after_time(plan) - 1].header;
-	const char *zone = header_find_word(header, "gmt|utc").bytes;
-	nanos offset = 0;
+	const struct column *first = plan_first(sheet, plan->time);
 
-	if (zone)
-		calendar_read_zone(&offset, (struct span){zone, strcspn(zone, ")]")});
-	return offset;
+	if (plan->time->len == 1 && first->form < FORM_EPOCH && plan->style.unit != UNIT_DATE)
+		return is_surely_dated(column) || header_is(column->header, "day|doy");
+	if (!plan_has_clock(plan, sheet))
+		return (is_surely_dated(column) && column->has_clock) ||
+		       column->form == FORM_CLOCK ||
+		       (column->form == FORM_COUNT &&
+		        header_is(column->header, "time|hour|minute"));
+	return is_surely_dated(column) && column->has_zone && !first->has_zone &&
+	       !plan->zone_name && !plan->zone_column;
 }
 
-/*
- * Small numbers under a header like "Day" or "Date" are not seconds, so the user must give a unit.
- */
-static bool lacks_unit(const struct column *column)
+bool plan_check_time(const struct plan *plan, const struct sheet *sheet, GError **error)
 {
-	struct value first;
+	g_autofree char *chosen = sheet_labels(sheet, plan->time);
 
-	return header_find_word(column->header, "date|year|month|week|day").bytes &&
-	       number_read(&first, span_of(column->sample->pdata[0]), DECIMAL_UNKNOWN, NULL) &&
-	       value_is_number(&first) && fabs(value_to_double(&first)) < SMALLEST_EPOCH;
-}
-
-/* Reads as far into the file as it takes to tell whether the day or the month comes first. */
-static enum date_order find_date_order(const struct plan *plan, const struct sheet *sheet)
-{
-	g_autoptr(GString) buffer = g_string_new(NULL);
-	struct date_clues clues = {0};
-	struct table_row row;
-	size_t rows_left = sheet->columns[0].sample->len;
-	bool is_unordered = false;
-
-	table_rewind(sheet->table);
-	while (!date_clues_are_final(&clues) && (is_unordered || rows_left-- > 0) &&
-	       sheet_next(sheet, &row, NULL))
-		is_unordered |= date_clues_add(&clues, plan_join(plan->time, &row, ' ', buffer));
-	if (!is_unordered)
-		return DATES_UNKNOWN;
-	return date_clues_order(&clues) ? date_clues_order(&clues) : DATES_AMBIGUOUS;
-}
-
-bool plan_time(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
-               GError **error)
-{
-	if (plan->time->len == 0 && !choose_columns(plan, sheet, settings->dates, error))
-		return false;
-	const struct column *first = &sheet->columns[column_at(plan->time, 0)];
-
-	plan->style = (struct timestamp_style){settings->dates, settings->time_unit,
-	                                       .offset = find_offset(plan, sheet)};
-	if (plan->time->len == 1 && !plan->style.unit)
-		plan->style.unit = find_unit(sheet, first, settings->dates);
-	if (plan->time->len == 1 && !plan->style.unit && lacks_unit(first))
-		return error_set(error,
-		                 "%s: %s has numbers like %s, which are no dates; pass --time-unit "
-		                 "to say what they count, or --dates if they are like 140321",
-		                 sheet->name, quote(first->header).text,
-		                 quote(first->sample->pdata[0]).text);
-	if (plan->time->len == 2)
-		plan->style.clock_digits =
-			time_clues_of(&sheet->columns[column_at(plan->time, 1)]).digits;
-	if (plan->time->len > 2 && header_is_part(first->header, PART_YEAR))
-		plan->style.dates = DATES_YMD;
-	if (!plan->style.dates && (first->kind != CELL_NUMBER || plan->time->len > 1))
-		plan->style.dates = find_date_order(plan, sheet);
+	for (size_t i = 0; i < sheet->width; i++)
+		if (plan_is_free(plan, i) && plan_has_in_rows(plan, sheet, &sheet->columns[i]) &&
+		    adds_to_time(plan, sheet, &sheet->columns[i]))
+			return plan_ask(
+				sheet, "time", error,
+				"the time seems to be in %s, but %s may be it, or a part of it",
+				chosen, sheet_label(sheet, i).text);
 	return true;
 }

@@ -54,12 +54,19 @@ static bool is_unnamed_number(const struct column *column, const void *unused)
 	return column->kind == CELL_NUMBER && !column->is_named;
 }
 
+/* A count of rows, an id, and a time or a part of one are never series. */
 static bool is_series(const struct column *column, const void *unused)
 {
+	enum time_name name = header_time_rank(column->header);
+
 	(void)unused;
+	for (enum time_part part = 0; part <= PART_MINUTE; part++)
+		if (header_is_part(column->header, part) &&
+		    !header_is(column->header, "mm|min|m|d|period"))
+			return false;
 	return column->kind == CELL_NUMBER && column->is_named &&
-	       !header_is_counter(column->header) &&
-	       header_time_rank(column->header) != TIME_NAME_EXACT;
+	       !header_is_counter(column->header) && !header_is_zone(column->header) &&
+	       name != TIME_NAME_EXACT && !(name && column->form >= FORM_EPOCH);
 }
 
 /*
@@ -92,25 +99,18 @@ static bool choose_columns(struct plan *plan, const struct sheet *sheet, GError 
 	if (choose_by_header(plan, sheet, unused))
 		return true;
 	/* Take a "value" column even if it holds text, so that the error names a bad cell. */
-	for (size_t i = 0; plan->item->len > 0 && i < sheet->width; i++) {
-		if (header_is(sheet->columns[i].header,
-		              unused->len > 1 ? "value" : "value|state")) {
-			columns_add(plan->values, i);
-			return true;
-		}
-	}
-	if (!sheet->header_line && !sheet->columns[column_at(plan->time, 0)].is_named &&
+	for (size_t i = 0; plan->item->len > 0 && i < sheet->width; i++)
+		if (header_is(sheet->columns[i].header, unused->len > 1 ? "value" : "value|state"))
+			return columns_add(plan->values, i);
+	if (!sheet->header_line && !plan_first(sheet, plan->time)->is_named &&
 	    add_all(plan, sheet, unused, is_unnamed_number, NULL))
 		return plan->values->len == 1 ||
-		       plan_fail_asking_for(sheet, "several columns could be the value", "value",
-		                            error);
+		       plan_ask(sheet, "value", error, "several columns could be the value");
 	if (add_all(plan, sheet, unused, is_series, NULL))
 		return true;
 	if (unused->len != 1)
-		return plan_fail_asking_for(sheet, "no column evidently holds numbers", "value",
-		                            error);
-	columns_add(plan->values, column_at(unused, 0));
-	return true;
+		return plan_ask(sheet, "value", error, "no column evidently holds numbers");
+	return columns_add(plan->values, column_at(unused, 0));
 }
 
 /* "AAPL" from "AAPL.Close" or "Close_AAPL", or else NULL. */
@@ -167,7 +167,7 @@ static char *name_among_many(const struct sheet *sheet, size_t place, bool is_on
 
 static bool are_one_kind(const struct plan *plan, const struct sheet *sheet)
 {
-	const struct column *first = &sheet->columns[column_at(plan->values, 0)];
+	const struct column *first = plan_first(sheet, plan->values);
 	enum value_name rank = header_value_rank(first->header);
 
 	for (guint i = 0; i < plan->values->len; i++) {
@@ -187,10 +187,10 @@ static bool name_values(struct plan *plan, const struct sheet *sheet,
 	bool is_one_kind = are_one_kind(plan, sheet);
 
 	if (plan->values->len == 1) {
-		const struct column *column = &sheet->columns[column_at(plan->values, 0)];
-
-		g_ptr_array_add(plan->names, plan->item->len ? g_strdup("")
-		                                             : name_alone(sheet, column, settings));
+		g_ptr_array_add(plan->names,
+		                plan->item->len ? g_strdup("")
+		                                : name_alone(sheet, plan_first(sheet, plan->values),
+		                                             settings));
 		return true;
 	}
 	for (guint i = 0; i < plan->values->len; i++) {

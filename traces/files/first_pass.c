@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-enum { FEWEST_DUPLICATES = 3 };
-
 void first_pass_init(struct first_pass *first_pass, const struct plan *plan)
 {
 	*first_pass = (struct first_pass){
@@ -85,15 +83,16 @@ static bool check_unit(struct first_pass_item *item, struct span unit, GError **
 }
 
 bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
-                        struct span unit, size_t line, GError **error)
+                        struct span unit, GError **error)
 {
 	if (row->index >= first_pass->items->len)
 		g_array_set_size(first_pass->items, (guint)row->index + 1);
 	struct first_pass_item *item =
 		&g_array_index(first_pass->items, struct first_pass_item, row->index);
 
-	if (item->unit && item->latest == row->time)
-		tally_add(&first_pass->duplicates, line);
+	first_pass->has_rise |= item->is_seen && row->time > item->latest;
+	first_pass->has_fall |= item->is_seen && row->time < item->latest;
+	item->is_seen = true;
 	item->latest = row->time;
 	if (value_is_number(&row->value) && !check_unit(item, unit, error))
 		return false;
@@ -103,21 +102,6 @@ bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *r
 	return true;
 }
 
-bool first_pass_check_duplicates(const struct first_pass *first_pass, const struct sheet *sheet,
-                                 const struct plan *plan, GError **error)
-{
-	bool has_other_columns = sheet->width > plan->time->len + plan->item->len + 1;
-
-	if (plan->is_time_given || !has_other_columns || !first_pass->latest.has_date ||
-	    first_pass->latest.has_clock ||
-	    3 * first_pass->duplicates.count <= first_pass->extent.rows ||
-	    first_pass->duplicates.count < FEWEST_DUPLICATES)
-		return true;
-	error_set(error, "an item has several values for one date, so a part of the time or of the "
-	                 "item may have been missed; name their columns with --time and --item");
-	return table_error_at(sheet->table, first_pass->duplicates.first_line, error);
-}
-
 /*
  * Whether "1.234" may mean 1234. It may if cells are not separated by commas, and the file also has
  * numbers like "987" or dates like "14.03.2021".
@@ -125,7 +109,7 @@ bool first_pass_check_duplicates(const struct first_pass *first_pass, const stru
 static bool may_group_with_points(const struct first_pass_column *column, const struct sheet *sheet,
                                   const struct plan *plan)
 {
-	const char *date = sheet->columns[column_at(plan->time, 0)].sample->pdata[0];
+	const char *date = column_first(plan_first(sheet, plan->time));
 	char separator = table_separator(sheet->table);
 
 	if (plan->is_normal_form || separator == ',')
@@ -178,7 +162,12 @@ static void describe_time(GString *text, const struct first_pass *first_pass,
 	static const char *const units[] = {
 		"",        "seconds", "milliseconds", "microseconds", "nanoseconds",
 		"minutes", "hours",   "days",         "Excel dates"};
-	static const char *const orders[] = {"", "day first, ", "month first, ", "year first, ",
+	static const char *const orders[] = {"",
+	                                     "day first, ",
+	                                     "month first, ",
+	                                     "year first, ",
+	                                     "day of the year, ",
+	                                     "quarters, ",
 	                                     ""};
 	const struct timestamp *timestamp = &first_pass->latest;
 
@@ -186,7 +175,7 @@ static void describe_time(GString *text, const struct first_pass *first_pass,
 		return;
 	if (timestamp->unit != UNIT_DATE)
 		g_string_append_printf(text, " (%s)", units[timestamp->unit]);
-	else if (!timestamp->has_zone || plan->style.dates || plan->style.offset)
+	else if (!timestamp->has_zone || plan->style.dates || plan->zone_name || plan->zone_column)
 		g_string_append_printf(text, " (%s%s)", orders[plan->style.dates],
 		                       !timestamp->has_date  ? "as on 1970-01-01"
 		                       : timestamp->has_zone ? "with zones"
@@ -226,7 +215,7 @@ void first_pass_report(const struct first_pass *first_pass, const struct sheet *
 	if (marks[0] == DECIMAL_COMMA)
 		g_string_append(text, " (decimal comma)");
 	if (plan->item->len == 0 && plan->names->len == 1 &&
-	    strcmp(plan->names->pdata[0], sheet->columns[column_at(plan->values, 0)].header) != 0)
+	    strcmp(plan->names->pdata[0], plan_first(sheet, plan->values)->header) != 0)
 		g_string_append_printf(text, ", as %s", quote(plan->names->pdata[0]).text);
 	describe_columns(text, "; not used:", sheet, unused);
 	trace_note(settings, "%s", text->str);

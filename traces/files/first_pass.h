@@ -20,17 +20,19 @@ struct first_pass_column {
 struct first_pass_item {
 	char *unit;
 	nanos latest;
+	bool is_seen;
 };
 
 struct first_pass {
 	struct trace_extent extent;
 	bool is_sorted;
+	bool has_rise; /* an item's time has gone forward */
+	bool has_fall;
 	struct timestamp latest;
 	bool has_latest;
 	struct first_pass_column *columns; /* one for each of the plan's values */
 	size_t column_count;
-	GArray *items;           /* of struct first_pass_item, by index */
-	struct tally duplicates; /* values with the same time as the previous one of their item */
+	GArray *items; /* of struct first_pass_item, by index */
 	struct tally missing;
 	struct tally non_data;
 	struct tally bad;
@@ -53,11 +55,7 @@ void first_pass_add_number(struct first_pass *first_pass, size_t value,
                            const struct number_form *form, struct span cell, size_t line);
 /* Fails if the item had another unit before. */
 bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
-                        struct span unit, size_t line, GError **error);
-
-/* Fails if items have so many values a day that a part of the time or of the item was missed. */
-bool first_pass_check_duplicates(const struct first_pass *first_pass, const struct sheet *sheet,
-                                 const struct plan *plan, GError **error);
+                        struct span unit, GError **error);
 
 /* Finds the decimal mark of each of the plan's values, or says which cell is ambiguous. */
 bool first_pass_find_marks(const struct first_pass *first_pass, const struct sheet *sheet,

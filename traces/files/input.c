@@ -7,6 +7,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -100,10 +101,7 @@ static bool visit_text(struct unpacking *unpacking, FILE **file, const char *nam
 {
 	g_autofree char *stem = stem_of(path);
 	const char *encoding = unpacking->settings->encoding;
-	uint16_t mark = 0;
 
-	if (pread(fileno(*file), &mark, sizeof(mark), 0) > 0 && (mark == 0xfeff || mark == 0xfffe))
-		encoding = "UTF-16";
 	if (fseek(*file, 0, SEEK_SET))
 		return error_set(error, "%s: %s", name, g_strerror(errno));
 	FILE *text = encoding ? decode(*file, encoding, error) : g_steal_pointer(file);
@@ -149,8 +147,11 @@ static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
                           const char *outer_path, GError **error)
 {
 	bool is_alone = archive_format(archive) == ARCHIVE_FORMAT_RAW;
-	const char *own_path = is_alone ? NULL : archive_entry_pathname(entry);
-	const char *path = own_path ? own_path : outer_path;
+	const char *path = is_alone ? outer_path : archive_entry_pathname(entry);
+
+	if (!path)
+		return error_set(error, "%s: a member's name cannot be read; unpack it first",
+		                 outer_name);
 	g_autofree char *inner_name = display_name(path);
 	g_autofree char *name = g_strconcat(outer_name, is_alone ? NULL : "/", inner_name, NULL);
 
@@ -265,5 +266,14 @@ bool input_each(const char *location, const struct trace_settings *settings, inp
 	g_autofree char *name = display_name(path);
 	g_autoptr(FILE) file = is_url ? download(location, error) : open_file(location, error);
 
-	return file ? unpack(&unpacking, &file, name, path, error) : error_in(name, error);
+	if (!file)
+		return error_in(name, error);
+	/* libarchive gives a member's name only if the locale can spell it. */
+	locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	locale_t usual = uselocale(unicode);
+	bool is_read = unpack(&unpacking, &file, name, path, error);
+
+	uselocale(usual);
+	g_clear_pointer(&unicode, freelocale);
+	return is_read;
 }

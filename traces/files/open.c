@@ -1,5 +1,6 @@
 /* One sorted file is read in place. Anything else goes through a sorter, a file at a time. */
 #include "common/http_client.h"
+#include "core/protocol/limits.h"
 #include "traces/files/input.h"
 #include "traces/files/reader.h"
 #include "traces/rows/sorter.h"
@@ -12,21 +13,50 @@ struct opening {
 	struct sorter *sorter;
 };
 
+static bool sort_backwards(struct sorter *sorter, GArray *rows, GError **error)
+{
+	for (; rows->len > 0; g_array_set_size(rows, rows->len - 1))
+		if (!sorter_add(sorter, &g_array_index(rows, struct trace_row, rows->len - 1),
+		                error))
+			return false;
+	return true;
+}
+
+/* In a file that has the newest row first, so have the rows of one time. */
+static bool sort_stream(struct sorter *sorter, const struct row_stream *stream, uint64_t count,
+                        bool is_newest_first, GError **error)
+{
+	g_autoptr(GArray) ties = g_array_new(FALSE, FALSE, sizeof(struct trace_row));
+
+	for (struct trace_row row; count > 0; count--) {
+		if (!row_stream_next(stream, &row, error) ||
+		    (ties->len > 0 && row.time != g_array_index(ties, struct trace_row, 0).time &&
+		     !sort_backwards(sorter, ties, error)))
+			return false;
+		if (ties->len == MAX_ITEMS)
+			return error_set(error,
+			                 "more values have one time than the limit of %d; put the "
+			                 "oldest row first",
+			                 MAX_ITEMS);
+		if (is_newest_first)
+			g_array_append_val(ties, row);
+		else if (!sorter_add(sorter, &row, error))
+			return false;
+	}
+	return sort_backwards(sorter, ties, error);
+}
+
 static bool sort_waiting(struct opening *opening, GError **error)
 {
-	if (!opening->sorter)
-		opening->sorter = sorter_new(error);
-	if (!opening->sorter)
+	if (!opening->sorter && !(opening->sorter = sorter_new(error)))
 		return false;
-	struct trace_extent extent = reader_extent(opening->waiting);
-	struct row_stream stream = reader_stream(g_steal_pointer(&opening->waiting));
-	struct trace_row row;
+	struct reader *reader = g_steal_pointer(&opening->waiting);
+	struct row_stream stream = reader_stream(reader);
+	bool is_sorted = sort_stream(opening->sorter, &stream, reader_extent(reader).rows,
+	                             reader_is_newest_first(reader), error);
 
-	while (extent.rows > 0 && row_stream_next(&stream, &row, error) &&
-	       sorter_add(opening->sorter, &row, error))
-		extent.rows--;
-	stream.free(stream.state);
-	return extent.rows == 0;
+	reader_free(reader);
+	return is_sorted;
 }
 
 static bool add_sheet(struct opening *opening, struct sheet *sheet, GError **error)
@@ -44,19 +74,15 @@ static bool add_sheet(struct opening *opening, struct sheet *sheet, GError **err
 	return true;
 }
 
-static const char *or_empty(const char *text)
-{
-	return text ? text : "";
-}
-
 static bool add_input(void *context, struct input input, GError **error)
 {
 	struct opening *opening = context;
 	const struct trace_settings *settings = opening->settings;
 	g_autofree char *chosen_paths =
-		g_strjoin(",", or_empty(settings->time), or_empty(settings->item),
-	                  or_empty(settings->value), NULL);
-	struct sheet *sheet = sheet_open(input, settings->separator, chosen_paths, error);
+		g_strjoin(",", settings->time ? settings->time : "",
+	                  settings->item ? settings->item : "", settings->value, NULL);
+	struct sheet *sheet =
+		sheet_open(input, settings->separator, settings->skip, chosen_paths, error);
 
 	if (!sheet)
 		return false;

@@ -1,6 +1,8 @@
 #include "traces/files/reader.h"
 
 #include "common/text.h"
+#include "formats/headers.h"
+#include "formats/time/zone.h"
 #include "traces/files/filter.h"
 #include "traces/files/first_pass.h"
 
@@ -12,12 +14,15 @@ struct reader {
 	enum decimal_mark *marks; /* one for each of the plan's values */
 	enum decimal_mark time_mark;
 	bool has_time_in_numbers;
+	bool is_zone_given;
+	GHashTable *zones; /* by name, those that have been met */
 	struct value scale;
 	bool missing_is_nan;
 	bool skips_bad_rows;
 
 	struct first_pass first_pass;
-	bool is_checking;   /* in the first pass, and in the second if it has bad rows to skip */
+	bool is_checking; /* in the first pass, and in the second if it has bad rows to skip */
+	bool is_reversed;
 	size_t footer_line; /* of a seeming footer, which is a bad row if data follows it */
 
 	struct table_row row;
@@ -44,6 +49,33 @@ static bool read_time(struct reader *reader, struct timestamp *timestamp, GError
 	    value_is_number(&count))
 		text = (struct span){count.text, count.length};
 	return timestamp_read(timestamp, text, &reader->plan.style, error);
+}
+
+/* A bare date is the name of a day, so only the user's zone moves it. */
+static bool apply_zone(struct reader *reader, struct timestamp *timestamp, GError **error)
+{
+	const struct plan *plan = &reader->plan;
+
+	if (!(plan->zone_name || plan->zone_column) || timestamp->has_zone ||
+	    !(timestamp->has_date || timestamp->unit == UNIT_EXCEL) ||
+	    !(timestamp->has_clock || timestamp->unit == UNIT_EXCEL || reader->is_zone_given))
+		return true;
+	g_autofree char *name = text_copy(
+		plan->zone_name ? span_of(plan->zone_name)
+				: table_cell(&reader->row,
+	                                     (size_t)(plan->zone_column - reader->sheet->columns)));
+	GTimeZone *zone = g_hash_table_lookup(reader->zones, name);
+
+	if (!zone && !plan->doubts_zone && (zone = zone_new(span_of(name))))
+		g_hash_table_insert(reader->zones, g_strdup(name), zone);
+	if (!zone)
+		return error_set(error,
+		                 "the time has no zone, but %s %s; pass --zone with the zone of "
+		                 "the times, like UTC, -07:00 or Europe/Paris",
+		                 plan->doubts_zone ? "the title says" : "is said to be in",
+		                 quote(name).text);
+	timestamp->time = zone_to_utc(zone, timestamp->time, reader->time);
+	return timestamp->has_zone = true;
 }
 
 static bool repeats_header(const struct reader *reader)
@@ -89,10 +121,9 @@ static bool looks_like_footer(const struct reader *reader)
 
 	if (reader->sheet->is_json)
 		return false;
-	return text_one_of(first, "total|totals|sum|average|mean|min|max|count") ||
-	       (!reader->plan.is_normal_form &&
-	        !(first.length > 0 && g_ascii_isdigit(first.bytes[0])) &&
-	        !has_value_of_kind(reader, CELL_NUMBER));
+	return header_is_total(first) || (!reader->plan.is_normal_form &&
+	                                  !(first.length > 0 && g_ascii_isdigit(first.bytes[0])) &&
+	                                  !has_value_of_kind(reader, CELL_NUMBER));
 }
 
 /* A row with no time is an error, unless it is empty, a comment, a repeated header or a footer. */
@@ -141,7 +172,7 @@ static enum step start_row(struct reader *reader, GError **error)
 		error_set(error, "the row has no time");
 		return STEP_FAILED;
 	}
-	if (!check_width(reader, error) ||
+	if (!check_width(reader, error) || !apply_zone(reader, &timestamp, error) ||
 	    (reader->is_checking && !first_pass_check_time(&reader->first_pass, &timestamp, error)))
 		return STEP_FAILED;
 	reader->time = timestamp.time;
@@ -186,7 +217,8 @@ static enum step error_in_cell(const struct reader *reader, size_t column, GErro
 
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
 {
-	size_t value = reader->next_value++;
+	size_t step = reader->next_value++;
+	size_t value = reader->is_reversed ? reader->plan.values->len - 1 - step : step;
 	size_t column = column_at(reader->plan.values, value);
 	struct span cell = table_cell(&reader->row, column);
 	struct span item = item_of(reader, value);
@@ -208,7 +240,7 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	if ((reader->scale.kind && !number_scale(&row->value, &reader->scale, error)) ||
 	    !catalog_enter(reader->items, item, &row->index, error) ||
 	    (reader->is_checking &&
-	     !first_pass_add_row(&reader->first_pass, row, form.unit, reader->row.line, error)))
+	     !first_pass_add_row(&reader->first_pass, row, form.unit, error)))
 		return STEP_FAILED;
 	return STEP_TAKEN;
 }
@@ -251,6 +283,7 @@ static void reader_rewind(struct reader *reader)
 	table_rewind(reader->sheet->table);
 	reader->next_value = reader->plan.values->len;
 	reader->footer_line = 0;
+	reader->time = 0;
 	reader->first_pass.has_latest = false;
 }
 
@@ -262,13 +295,14 @@ void reader_free(struct reader *reader)
 	sheet_free(reader->sheet);
 	g_string_free(reader->joined, TRUE);
 	g_string_free(reader->name, TRUE);
+	g_hash_table_unref(reader->zones);
 	g_free(reader->marks);
 	g_free(reader);
 }
 
 static void set_marks(struct reader *reader, enum decimal_mark chosen)
 {
-	const struct column *time = &reader->sheet->columns[column_at(reader->plan.time, 0)];
+	const struct column *time = plan_first(reader->sheet, reader->plan.time);
 
 	reader->marks = g_new(enum decimal_mark, reader->plan.values->len);
 	for (guint i = 0; i < reader->plan.values->len; i++)
@@ -295,13 +329,12 @@ static bool read_through(struct reader *reader, const struct trace_settings *set
 		g_propagate_error(error, failure);
 		return false;
 	}
-	if (!first_pass_check_duplicates(&reader->first_pass, reader->sheet, &reader->plan,
-	                                 error) ||
-	    (!settings->decimal && !first_pass_find_marks(&reader->first_pass, reader->sheet,
-	                                                  &reader->plan, reader->marks, error)))
+	if (!settings->decimal && !first_pass_find_marks(&reader->first_pass, reader->sheet,
+	                                                 &reader->plan, reader->marks, error))
 		return false;
 	first_pass_report(&reader->first_pass, reader->sheet, &reader->plan, reader->marks,
 	                  settings);
+	reader->is_reversed = reader->first_pass.has_fall && !reader->first_pass.has_rise;
 	reader_rewind(reader);
 	return true;
 }
@@ -314,6 +347,9 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 	*reader = (struct reader){
 		.sheet = sheet,
 		.items = items,
+		.is_zone_given = settings->zone,
+		.zones = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+	                                       (GDestroyNotify)g_time_zone_unref),
 		.scale = settings->scale,
 		.missing_is_nan = settings->missing_is_nan,
 		.skips_bad_rows = settings->skips_bad_rows,
@@ -340,6 +376,11 @@ struct trace_extent reader_extent(const struct reader *reader)
 bool reader_is_sorted(const struct reader *reader)
 {
 	return reader->first_pass.is_sorted;
+}
+
+bool reader_is_newest_first(const struct reader *reader)
+{
+	return reader->is_reversed;
 }
 
 struct row_stream reader_stream(struct reader *reader)

@@ -16,6 +16,9 @@ void reader_free(struct reader *reader);
 
 struct trace_extent reader_extent(const struct reader *reader);
 bool reader_is_sorted(const struct reader *reader);
+/* If so, the stream also has each row's values from right to left, so that it is wholly reversed.
+ */
+bool reader_is_newest_first(const struct reader *reader);
 
 /* The stream owns the reader. */
 struct row_stream reader_stream(struct reader *reader);

@@ -1,0 +1,47 @@
+#include "formats/time/zone.h"
+
+#include "common/text.h"
+#include "formats/time/calendar.h"
+
+/* GLib would also take the path of any file, or a rule like "ABC5", so only places reach it. */
+GTimeZone *zone_new(struct span text)
+{
+	g_autofree char *name = text_copy(text);
+	nanos offset;
+
+	if (calendar_read_zone(&offset, text))
+		return g_time_zone_new_offset((gint32)(offset / SECOND));
+	return g_regex_match_simple("^[A-Za-z]+(/[\\w+-]+)+$", name, G_REGEX_RAW, 0)
+	               ? g_time_zone_new_identifier(name)
+	               : NULL;
+}
+
+char *zone_find(const char *text, bool is_prose)
+{
+	g_autoptr(GRegex) regex =
+		g_regex_new("(?<![A-Za-z])(UTC|GMT|[ECMP][SD]T|[CE]ES?T|MES?Z|[BJKIAH]ST|MSK|HKT|"
+	                    "SGT|(AE|NZ|AK)[SD]T|"
+	                    "(?-i:[ECP]T|Eastern Time|Pacific "
+	                    "Time)|(Africa|America|Asia|Australia|Europe)(?=/))"
+	                    "( ?[+-] ?\\d[\\d:]*|/[\\w/]+)?(?![A-Za-z])",
+	                    G_REGEX_RAW | (is_prose ? 0 : G_REGEX_CASELESS), 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+}
+
+static nanos to_utc_as(GTimeZone *zone, GTimeType type, nanos local)
+{
+	gint64 seconds = local / SECOND;
+
+	return local -
+	       g_time_zone_get_offset(zone, g_time_zone_adjust_time(zone, type, &seconds)) * SECOND;
+}
+
+nanos zone_to_utc(GTimeZone *zone, nanos local, nanos near)
+{
+	nanos summer = to_utc_as(zone, G_TIME_TYPE_DAYLIGHT, local);
+	nanos winter = to_utc_as(zone, G_TIME_TYPE_STANDARD, local);
+
+	return near < summer + (winter - summer) / 2 ? summer : winter;
+}
