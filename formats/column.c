@@ -66,13 +66,14 @@ static void study_times(struct column *column)
 		column->form = ++votes[form] > votes[column->form] ? form : column->form;
 	}
 	column->has_clock = clocks[column->form];
-	column->has_zone = zones[column->form];
+	column->has_zone = zones[column->form] || header_find_word(column->header, "utc|gmt").bytes;
 	column->is_ordered = votes[column->form] == 1 ||
 	                     (rises != falls && 2 * MIN(rises, falls) <= MAX(rises, falls));
 }
 
 void column_study(struct column *column)
 {
+	g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
 	size_t counts[CELL_KINDS] = {0};
 
 	column->is_plain = true;
@@ -81,6 +82,7 @@ void column_study(struct column *column)
 		struct number_form form;
 		struct value value;
 
+		g_hash_table_add(distinct, (char *)cell);
 		counts[cell_kind(span_of(cell))]++;
 		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
 		if (number_examine(&value, &form, span_of(cell), DECIMAL_UNKNOWN, NULL) &&
@@ -90,6 +92,8 @@ void column_study(struct column *column)
 	for (enum cell_kind kind = CELL_TEXT; kind < CELL_KINDS; kind++)
 		if (counts[kind] > 0 && (!column->kind || counts[kind] >= counts[column->kind]))
 			column->kind = kind;
+	column->is_full = 10 * counts[CELL_BLANK] <= column->sample->len;
+	column->repeats = 2 * g_hash_table_size(distinct) <= column->sample->len;
 	if (column->kind >= CELL_NUMBER)
 		study_times(column);
 }

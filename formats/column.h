@@ -17,9 +17,10 @@ enum time_form {
 };
 
 struct column {
-	char *header; /* may be empty */
-	char *ticker; /* from a second row of headers; may be NULL */
-	char *list;   /* in JSON, the path of the innermost list that it is in; else empty */
+	char *header;  /* may be empty */
+	char *ticker;  /* from a second row of headers; may be NULL */
+	char *list;    /* in JSON, the path of the innermost list that it is in; else empty */
+	size_t number; /* from 1; in JSON, 0 unless it is in the innermost rows */
 	bool is_named;
 	GPtrArray *sample; /* its first cells as strings, one for each row */
 
@@ -28,6 +29,8 @@ struct column {
 	enum time_form form; /* of most cells */
 	unsigned marks;      /* the decimal marks that cells prove, as bits */
 	bool is_plain;       /* it has only digits, points and signs */
+	bool is_full;        /* hardly a cell is missing */
+	bool repeats;        /* most cells are like an earlier one */
 	bool is_ordered;     /* it has numbers that mostly rise, or mostly fall */
 	bool has_clock;      /* other than a bare midnight, which spreadsheets add to any date */
 	bool has_zone;

@@ -14,7 +14,8 @@ static const char *const time_parts[TIME_PARTS] = {
 		       "kuukausi",
 	[PART_DAY] = "day|dy|dd|d|date|tag|dag|jour|día|dia|giorno|dzień|päivä",
 	[PART_DAY_OF_YEAR] = "doy|dayofyear|yday|yearday|jday|julianday|julday|jd",
-	[PART_HOUR] = "hour|hr|hh|hhmm|hrmn|time|timeofday|timem|hora|horautc|heure|stunde|zeit|"
+	[PART_HOUR] = "hour|hr|hh|hhmm|hrmn|mst|pst|cst|est|hst|time|timeofday|timem|hora|horautc|"
+		      "heure|stunde|zeit|"
 		      "uhrzeit|uur",
 	[PART_MINUTE] = "minute|min|mn|mm",
 	[PART_SECOND] = "second|sec|ss",
@@ -114,8 +115,7 @@ bool header_is(const char *header, const char *words)
 	return key_is(without_brackets(header), words);
 }
 
-/* Like header_is(), but also tries the last step of a path, as in "data.price" or "4. close". */
-static bool header_ends_in(const char *header, const char *words)
+bool header_ends_in(const char *header, const char *words)
 {
 	return header_is(header, words) || header_is(header_leaf(header).bytes, words);
 }
@@ -152,7 +152,7 @@ enum time_name header_time_rank(const char *header)
 	if (header_ends_in(header, time_names))
 		return TIME_NAME_EXACT;
 	if (header_find_word(header,
-	                     "time|date|timestamp|datetime|epoch|elapsed|ts|start|begin|von")
+	                     "time|date|timestamp|datetime|epoch|elapsed|ts|start|begin|von|anfang")
 	            .bytes ||
 	    header_ends_in(header, "period|lastupdated|year|month|day|quarter"))
 		return TIME_NAME_PARTLY;
@@ -199,47 +199,7 @@ bool header_is_generic(const char *header)
 	                      "quantity|rate|data|o|h|l|c|p|v|y|0");
 }
 
-bool header_is_counter(const char *header)
-{
-	return !strcmp(header, "#") || header_find_word(header_leaf(header).bytes, "id").bytes ||
-	       header_ends_in(header,
-	                      "index|idx|unnamed0|row|record|recnbr|entryid|nr|seq|sequence|sample|"
-	                      "table") ||
-	       !strcmp(header, "No") || !strcmp(header, "No.");
-}
-
 enum item_name header_item_rank(const char *header)
 {
 	return rank_among(header, item_names);
-}
-
-bool header_numbers_items(const char *header)
-{
-	return header_ends_in(
-		       header,
-		       "item|symbol|ticker|code|sensor|channel|device|station|stn|siteno|node") ||
-	       (header_item_rank(header) && header_item_rank(header) != ITEM_NAME_VAGUE &&
-	        header_is_identifier(header));
-}
-
-bool header_names_field(const char *header)
-{
-	return header_ends_in(header,
-	                      "field|metric|variable|parameter|signal|channel|sensor|attribute");
-}
-
-bool header_is_identifier(const char *header)
-{
-	g_autofree char *key = header_key(span_of(header));
-
-	return g_str_has_suffix(key, "id") && !header_is_generic(header);
-}
-
-bool header_is_remark(const char *header)
-{
-	return header_find_word(header,
-	                        "side|status|state|type|unit|units|note|notes|comment|remark|"
-	                        "quality|flag|flags|condition|cond|exchange|ex|day|weekday|"
-	                        "month|event|e|zone|tz|timezone|result|mode|direction")
-	        .bytes;
 }

@@ -52,8 +52,6 @@ enum value_name {
 enum value_name header_value_rank(const char *header);
 /* Whether it names a kind of number, like "Open" or "value", rather than a series. */
 bool header_is_generic(const char *header);
-/* Whether it only numbers the rows. */
-bool header_is_counter(const char *header);
 
 enum item_name {
 	ITEM_NAME_NONE,
@@ -64,16 +62,10 @@ enum item_name {
 };
 
 enum item_name header_item_rank(const char *header);
-/* Whether the items in such a column may be numbers. */
-bool header_numbers_items(const char *header);
-/* Whether it tells apart several figures of one thing, like "field". */
-bool header_names_field(const char *header);
-/* Like "mote_id". */
-bool header_is_identifier(const char *header);
-/* Whether it holds text about a row, like "side" or "status", which names no item. */
-bool header_is_remark(const char *header);
 
 /* Compares letters and digits only, less what is in brackets, to words with "|" between. */
 bool header_is(const char *header, const char *words);
+/* The same, but also tries the last step of a path, as in "data.price" or "4. close". */
+bool header_ends_in(const char *header, const char *words);
 /* Where one of the words stands in a header like "AAPL.Close" or "closeTime"; or no bytes. */
 struct span header_find_word(const char *header, const char *words);

@@ -1,5 +1,6 @@
 #include "formats/sheet.h"
 
+#include "common/scratch.h"
 #include "common/text.h"
 #include "formats/csv/heading.h"
 #include "formats/headers.h"
@@ -30,31 +31,33 @@ static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **e
 	return !failure;
 }
 
-/* Takes over the texts. */
-static struct column *add_column(struct sheet *sheet, char *header, char *list,
-                                 const GPtrArray *sample, size_t body)
+static void add_column(struct sheet *sheet, struct column column, const GPtrArray *sample,
+                       size_t body)
 {
-	struct column *column = &sheet->columns[sheet->width];
-
-	*column = (struct column){header, .list = list, .is_named = *header,
-	                          .sample = g_ptr_array_new_with_free_func(g_free)};
+	column.sample = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = body; i < sample->len; i++)
-		g_ptr_array_add(column->sample,
+		g_ptr_array_add(column.sample,
 		                g_strdup(sample_row_cell(sample->pdata[i], sheet->width)));
-	column_study(column);
-	sheet->width++;
-	return column;
+	column_study(&column);
+	sheet->columns[sheet->width++] = column;
 }
 
 static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPtrArray *fields)
 {
-	sheet->columns = g_new(struct column, fields->len);
+	sheet->inner = sheet->columns = g_new(struct column, fields->len);
 	for (guint i = 0; i < fields->len; i++) {
 		char **field = fields->pdata[i];
 
-		add_column(sheet, g_strdup(field[0]), g_strdup(field[1]), sample, 0)->is_named =
-			!text_is_digits(header_leaf(field[0]));
+		add_column(sheet,
+		           (struct column){g_strdup(field[0]), .list = g_strdup(field[1]),
+		                           .is_named = !text_is_digits(header_leaf(field[0]))},
+		           sample, 0);
+		if (column_surrounds(sheet->inner, &sheet->columns[i]))
+			sheet->inner = &sheet->columns[i];
 	}
+	for (size_t i = 0, number = 0; i < sheet->width; i++)
+		sheet->columns[i].number =
+			column_holds(sheet->inner, &sheet->columns[i]) ? ++number : 0;
 }
 
 static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
@@ -75,14 +78,15 @@ static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
 		     cell++)
 			g_string_append_printf(sheet->title, "%s ", row->cells[cell]);
 	}
-	sheet->columns = g_new(struct column, heading.width);
+	sheet->inner = sheet->columns = g_new(struct column, heading.width);
 	for (size_t i = 0; i < heading.width; i++) {
 		const char *name = header ? sample_row_cell(header, i + (size_t)heading.shift) : "";
-		struct column *column =
-			add_column(sheet, g_strdup(name), g_strdup(""), sample, heading.body);
+		const char *ticker = heading.tickers ? sample_row_cell(heading.tickers, i) : "";
 
-		if (heading.tickers && *sample_row_cell(heading.tickers, i))
-			column->ticker = g_strdup(sample_row_cell(heading.tickers, i));
+		add_column(sheet,
+		           (struct column){g_strdup(name), *ticker ? g_strdup(ticker) : NULL,
+		                           g_strdup(""), i + 1, .is_named = *name},
+		           sample, heading.body);
 	}
 }
 
@@ -107,15 +111,6 @@ static void look_into_blank_columns(struct sheet *sheet)
 	}
 }
 
-static struct table *open_json(struct input input, const char *chosen_paths, GPtrArray *fields,
-                               GError **error)
-{
-	FILE *flat = flatten_json(input.file, input.name, chosen_paths, fields, error);
-
-	fclose(input.file);
-	return flat ? table_new(flat, input.name, ',', 0) : NULL;
-}
-
 struct sheet *sheet_open(struct input input, char separator, size_t skip, const char *chosen_paths,
                          GError **error)
 {
@@ -126,8 +121,11 @@ struct sheet *sheet_open(struct input input, char separator, size_t skip, const 
 	*sheet = (struct sheet){g_strdup(input.name), g_strdup(input.stem),
 	                        .is_json = !skip && flatten_applies(input.file),
 	                        .title = g_string_new(NULL)};
-	sheet->table = sheet->is_json ? open_json(input, chosen_paths, fields, error)
-	                              : table_new(input.file, input.name, separator, skip);
+	g_autoptr(FILE) json = sheet->is_json ? input.file : NULL;
+	FILE *rows =
+		json ? flatten_json(json, input.name, chosen_paths, fields, error) : input.file;
+
+	sheet->table = rows ? table_new(rows, input.name, json ? ',' : separator, skip) : NULL;
 	if (!sheet->table || !take_sample(sheet, sample, error)) {
 		sheet_free(sheet);
 		return NULL;
@@ -159,20 +157,7 @@ void sheet_free(struct sheet *sheet)
 bool sheet_has_header(const struct sheet *sheet, const char *words)
 {
 	for (size_t i = 0; i < sheet->width; i++)
-		if (header_is(sheet->columns[i].header, words))
-			return true;
-	return false;
-}
-
-bool sheet_find_number(const struct sheet *sheet, size_t number, size_t *place)
-{
-	const struct column *inner = sheet->columns;
-
-	for (size_t i = 0; i < sheet->width; i++)
-		if (column_surrounds(inner, &sheet->columns[i]))
-			inner = &sheet->columns[i];
-	for (*place = 0; *place < sheet->width; ++*place)
-		if (column_holds(inner, &sheet->columns[*place]) && --number == 0)
+		if (header_ends_in(sheet->columns[i].header, words))
 			return true;
 	return false;
 }

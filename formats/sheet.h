@@ -25,6 +25,7 @@ struct sheet {
 	GString *title;    /* the text of those rows */
 	size_t width;
 	struct column *columns;
+	const struct column *inner; /* the first of the innermost rows */
 };
 
 /* Takes over the file. The options are as for table_new() and flatten_json(). */
@@ -45,11 +46,8 @@ static inline bool sheet_next(const struct sheet *sheet, struct table_row *row, 
 	return true;
 }
 
-/* Whether header_is() holds for any of its columns. */
+/* Whether header_ends_in() holds for any of its columns. */
 bool sheet_has_header(const struct sheet *sheet, const char *words);
-
-/* Columns are numbered from 1. In JSON, only those of the innermost rows are. */
-bool sheet_find_number(const struct sheet *sheet, size_t number, size_t *place);
 
 /* Its header in quotes, or its number if it has none. */
 struct quoted sheet_label(const struct sheet *sheet, size_t column);

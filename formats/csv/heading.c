@@ -115,7 +115,8 @@ static bool names_time(const struct sample_row *row)
  */
 static bool is_commented_header(const struct sample_row *row, const struct shape *shape)
 {
-	return row->count == shape->width &&
+	return row->count - !strcmp(row->cells[0], "#") * (shape->separator == ' ') ==
+	               shape->width &&
 	       (shape->separator != ' ' ||
 	        (row->count > 2 && best_time_name(row) == TIME_NAME_PARTLY) ||
 	        (row->count > 3 && g_ascii_isalpha(row->cells[0][1])));
@@ -141,36 +142,26 @@ static size_t find_body(const GPtrArray *sample, const struct shape *shape)
 	return sample->len;
 }
 
-/*
- * Counts words like "MM" and "NA", which mean a missing value in the body but a name in a header.
- */
-static size_t count_gap_words(const struct sample_row *row)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < row->count; i++)
-		count += row->kinds[i] == CELL_BLANK && g_ascii_isalpha(row->cells[i][0]);
-	return count;
-}
-
-/* How much the row looks like the header; 0 if it cannot be. */
+/* How much the row looks like the header; 0 if it cannot be. There, "MM" and "NA" are names. */
 static size_t score_header(const struct sample_row *row, const struct shape *shape)
 {
-	size_t gap_words = count_gap_words(row);
-	size_t words = count_kind(row, CELL_TEXT) + gap_words;
-	size_t filled = row->count - count_kind(row, CELL_BLANK) + gap_words;
-	size_t score = MIN(words, shape->width) + MIN(filled, shape->width);
+	size_t words = 0, filled = 0, score = row->count == shape->width;
 
-	if (filled < 2 && (filled < shape->width - 1 || row->cells[0][0]))
-		return 0;
-	if (!names_time(row) && (2 * row->count < shape->width || has_shape(row, shape) ||
-	                         (is_comment(row) && !is_commented_header(row, shape)) ||
-	                         (words == 0 && row->cells[0][0])))
-		return 0;
-	for (size_t i = 0; i < row->count; i++)
+	for (size_t i = 0; i < row->count; i++) {
+		bool is_word = row->kinds[i] == CELL_TEXT ||
+		               (!row->kinds[i] && g_ascii_isalpha(row->cells[i][0]));
+
+		words += is_word;
+		filled += is_word || row->kinds[i];
 		score += header_value_rank(row->cells[i]) ? 2 : 0;
+	}
+	if ((filled < 2 && (filled < shape->width - 1 || row->cells[0][0])) ||
+	    (!names_time(row) && (2 * row->count < shape->width || has_shape(row, shape) ||
+	                          (is_comment(row) && !is_commented_header(row, shape)) ||
+	                          (words == 0 && row->cells[0][0]))))
+		return 0;
 	score += names_time(row) && (words > 1 || filled == shape->width) ? 2 + shape->width : 0;
-	return score + (row->count == shape->width);
+	return score + MIN(words, shape->width) + MIN(filled, shape->width);
 }
 
 /*

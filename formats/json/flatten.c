@@ -10,29 +10,25 @@
 
 enum { CHUNK = 1 << 16, HEAD = 256, MOST_COLUMNS = 10000 };
 
+/* An array, or an object whose keys are dates. */
+struct branch {
+	json_object *value;
+	char *path;
+	json_object *names; /* of the cells in its rows; may be NULL */
+};
+
 struct flattener {
 	GPtrArray *columns;
 	GHashTable *places; /* a column's name -> its place, from 1 */
-	char *chosen_paths; /* each with a comma in front */
+	char *chosen_paths; /* each between commas */
 	struct span *cells; /* of the current row */
+	GArray *filled;     /* the places of those cells, the outermost record's first */
+	GArray *branches;   /* of the record that is being gathered; else NULL */
 	const char *list;   /* that the current row is in, if its paths do not show that */
 	size_t line;
 	GString *row;
 	FILE *out;
 	GError *error;
-};
-
-struct branch {
-	json_object *value;
-	char *path;
-	json_object *names; /* of the cells of a list's rows; may be NULL */
-};
-
-/* What one record holds. */
-struct record {
-	GArray *filled; /* places of the cells that it set */
-	GArray *lists;  /* branches that hold further records */
-	GArray *arrays; /* branches that hold only scalars */
 };
 
 bool flatten_applies(FILE *file)
@@ -53,8 +49,17 @@ static char *path_join(const char *path, const char *key)
 	return g_strconcat(path, ".", key, NULL);
 }
 
-static void set_cell(struct flattener *flattener, struct record *record, const char *path,
-                     struct span text)
+/* The path of the innermost list, with `tail` after it. */
+static char *list_of(const struct flattener *flattener, const char *path, const char *tail)
+{
+	const char *last = g_strrstr(path, "[]");
+
+	return flattener->list
+	               ? g_strconcat(flattener->list, tail, NULL)
+	               : g_strdup_printf("%.*s%s", last ? (int)(last + 2 - path) : 0, path, tail);
+}
+
+static void set_cell(struct flattener *flattener, const char *path, struct span text)
 {
 	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(flattener->places, path));
 
@@ -65,17 +70,14 @@ static void set_cell(struct flattener *flattener, struct record *record, const c
 		return;
 	}
 	if (!place) {
-		const char *bracket = g_strrstr(path, "[]");
-		g_autofree char *list = g_strndup(path, bracket ? (size_t)(bracket + 2 - path) : 0);
-		char **column = g_strdupv((char *[]){
-			(char *)path, flattener->list ? (char *)flattener->list : list, NULL});
+		char *column[] = {g_strdup(path), list_of(flattener, path, ""), NULL};
 
-		g_ptr_array_add(flattener->columns, column);
+		g_ptr_array_add(flattener->columns, g_memdup2(column, sizeof(column)));
 		place = flattener->columns->len;
 		g_hash_table_insert(flattener->places, column[0], GSIZE_TO_POINTER(place));
 	}
 	flattener->cells[place - 1] = text;
-	g_array_append_val(record->filled, place);
+	g_array_append_val(flattener->filled, place);
 }
 
 static void write_row(struct flattener *flattener)
@@ -103,243 +105,207 @@ static bool is_date(struct span text)
 	         (timestamp.has_date || timestamp_is_recent(timestamp.time))));
 }
 
-static bool is_keyed_by_date(json_object *object)
-{
-	const struct lh_entry *first = lh_table_head(json_object_get_object(object));
-
-	return first && is_date(span_of(lh_entry_k(first)));
-}
-
-/* Whether the user has named the path, or with `is_indexed` an element of it. */
-static bool is_chosen(const struct flattener *flattener, const char *path, bool is_indexed)
-{
-	g_autofree char *start = g_strconcat(",", path, is_indexed ? "." : ",", NULL);
-	const char *found = strstr(flattener->chosen_paths, start);
-
-	return found && (!is_indexed || g_ascii_isdigit(found[strlen(start)]));
-}
-
 static size_t length_of(json_object *value)
 {
 	return json_object_is_type(value, json_type_array) ? json_object_array_length(value) : 0;
 }
 
-/* A name is text, or an object that has one. NULL for anything else. */
-static const char *name_at(json_object *names, size_t index)
+static json_object *at(json_object *array, size_t index)
 {
-	json_object *name =
-		index < length_of(names) ? json_object_array_get_idx(names, index) : NULL;
-
-	if (json_object_is_type(name, json_type_object))
-		name = json_object_object_get(name, "name");
-	return name && !json_is_container(name) && cell_kind(json_text(name)) == CELL_TEXT
-	               ? json_object_get_string(name)
-	               : NULL;
+	return index < length_of(array) ? json_object_array_get_idx(array, index) : NULL;
 }
 
-static void add_branch(GArray *branches, json_object *value, const char *path, json_object *names)
+/* Whether the user has named the path; or, if `mark` is a dot, an element of it. */
+static bool is_chosen(const struct flattener *flattener, const char *path, char mark)
 {
-	g_array_append_vals(branches, &(struct branch){value, g_strdup(path), names}, 1);
+	g_autofree char *start = g_strdup_printf(",%s%c", path, mark);
+	const char *found = strstr(flattener->chosen_paths, start);
+
+	return found && (mark != '.' || g_ascii_isdigit(found[strlen(start)]));
 }
 
-static void gather(struct flattener *flattener, struct record *record, struct branch branch);
-
-static void gather_cells(struct flattener *flattener, struct record *record, struct branch array)
+static bool is_header(json_object *array)
 {
-	for (size_t i = 0; i < length_of(array.value) && !flattener->error; i++) {
-		const char *name = length_of(array.names) == length_of(array.value)
-		                           ? name_at(array.names, i)
-		                           : NULL;
+	for (size_t i = 0; i < length_of(array); i++)
+		if (json_is_container(at(array, i)) ||
+		    cell_kind(json_text(at(array, i))) != CELL_TEXT)
+			return false;
+	return length_of(array) > 0;
+}
+
+static void gather(struct flattener *flattener, json_object *value, const char *path,
+                   json_object *names);
+
+static void gather_cells(struct flattener *flattener, json_object *array, const char *path,
+                         json_object *names)
+{
+	for (size_t i = 0; i < length_of(array) && !flattener->error; i++) {
 		g_autofree char *inner =
-			name ? path_join(array.path, name)
-			     : g_strdup_printf("%s.%zu", *array.path ? array.path : "[]", i);
+			length_of(names) == length_of(array)
+				? path_join(path, json_object_get_string(at(names, i)))
+				: g_strdup_printf("%s.%zu", *path ? path : "[]", i);
 
-		gather(flattener, record,
-		       (struct branch){json_object_array_get_idx(array.value, i), .path = inner});
+		if (flattener->branches)
+			gather(flattener, at(array, i), inner, NULL);
+		else
+			set_cell(flattener, inner, json_text(at(array, i)));
 	}
 }
 
-static void gather_array(struct flattener *flattener, struct record *record, struct branch array)
-{
-	g_autofree char *inner = g_strconcat(array.path, "[]", NULL);
-	json_object *first = json_object_array_get_idx(array.value, 0);
-
-	if (is_chosen(flattener, array.path, true) ||
-	    (!json_is_container(first) && g_str_has_suffix(array.path, "[]")))
-		gather_cells(flattener, record, array);
-	else if (!json_is_container(first))
-		add_branch(record->arrays, array.value, array.path, NULL);
-	else if (length_of(array.value) == 1)
-		gather(flattener, record, (struct branch){first, inner, array.names});
-	else
-		add_branch(record->lists, array.value, inner, array.names);
-}
-
-static void gather_object(struct flattener *flattener, struct record *record, struct branch object)
+static void gather_members(struct flattener *flattener, json_object *object, const char *path)
 {
 	struct json_object_iter each;
 	json_object *names = NULL;
 
-	json_object_object_foreachC(object.value, each)
+	json_object_object_foreachC(
+		object, each) if (is_header(each.val) &&
+	                          header_is(each.key, "columns|columnnames|fields|header|headers"))
+		names = each.val;
+	json_object_object_foreachC(object, each)
 	{
-		if (length_of(each.val) &&
-		    header_is(each.key, "columns|columnnames|fields|header|headers"))
-			names = name_at(each.val, 0) ? each.val : names;
-	}
-	json_object_object_foreachC(object.value, each)
-	{
-		g_autofree char *inner = path_join(object.path, each.key);
+		g_autofree char *inner = path_join(path, each.key);
 
 		if (!names || each.val != names)
-			gather(flattener, record, (struct branch){each.val, inner, names});
+			gather(flattener, each.val, inner, names);
 	}
 }
 
-static void gather(struct flattener *flattener, struct record *record, struct branch branch)
+/* Sets a record's cells, and puts aside whatever may hold further rows. */
+static void gather(struct flattener *flattener, json_object *value, const char *path,
+                   json_object *names)
 {
-	if (!json_is_container(branch.value))
-		set_cell(flattener, record, branch.path, json_text(branch.value));
-	else if (json_object_is_type(branch.value, json_type_array))
-		gather_array(flattener, record, branch);
-	else if (is_keyed_by_date(branch.value))
-		add_branch(record->lists, branch.value, branch.path, NULL);
-	else
-		gather_object(flattener, record, branch);
-}
+	const struct lh_table *members = json_object_get_object(value);
+	bool is_list = json_is_container(at(value, 0));
 
-/* Arrays side by side are columns if one of them holds times. Returns their length, or else 0. */
-static size_t parallel_length(const struct flattener *flattener, const struct record *record)
-{
-	size_t length = 0;
+	if (!json_is_container(value)) {
+		set_cell(flattener, path, json_text(value));
+	} else if (members && !(members->head && is_date(span_of(members->head->k)))) {
+		gather_members(flattener, value, path);
+	} else if (!members && (is_chosen(flattener, path, '.') ||
+	                        (!is_list && g_str_has_suffix(path, "[]")))) {
+		gather_cells(flattener, value, path, names);
+	} else {
+		struct branch branch = {value, g_strconcat(path, is_list ? "[]" : NULL, NULL),
+		                        names};
 
-	for (guint i = 0; i < record->arrays->len; i++) {
-		const struct branch *array = &g_array_index(record->arrays, struct branch, i);
-		size_t own = length_of(array->value);
-
-		if (own && is_chosen(flattener, array->path, false))
-			return own;
-		if (own && !length &&
-		    (header_time_rank(array->path) ||
-		     (own > 1 && is_date(json_text(json_object_array_get_idx(array->value, 0))) &&
-		      is_date(json_text(json_object_array_get_idx(array->value, own - 1))))))
-			length = own;
+		if (is_list && length_of(value) == 1)
+			gather(flattener, at(value, 0), branch.path, names);
+		else if (members || length_of(value) > 0)
+			g_array_append_vals(
+				flattener->branches,
+				&(struct branch){value, g_steal_pointer(&branch.path), names}, 1);
+		g_free(branch.path);
 	}
-	return length;
 }
 
-static void write_record(struct flattener *flattener, struct branch branch, const char *date);
-
-static void write_parallel(struct flattener *flattener, struct record *record, size_t length)
+static bool is_plain_array(const struct branch *branch)
 {
-	const struct branch *list =
-		record->lists->len == 1 ? (struct branch *)record->lists->data : NULL;
+	return length_of(branch->value) > 0 && !json_is_container(at(branch->value, 0));
+}
 
+/* Arrays side by side are columns if one of them holds times. Returns that one, or else NULL. */
+static const struct branch *find_times(const struct flattener *flattener, const GArray *branches)
+{
+	const struct branch *found = NULL;
+
+	for (guint i = 0; i < branches->len; i++) {
+		const struct branch *each = &g_array_index(branches, struct branch, i);
+
+		if (is_plain_array(each) && (is_chosen(flattener, each->path, ',') ||
+		                             (!found && (header_time_rank(each->path) ||
+		                                         header_is(each->path, "index|labels")))))
+			found = each;
+	}
+	return found;
+}
+
+static void write_record(struct flattener *flattener, json_object *value, const char *path,
+                         json_object *names);
+
+static void write_parallel(struct flattener *flattener, const GArray *branches, size_t length)
+{
 	for (size_t row = 0; row < length && !flattener->error; row++) {
-		for (guint i = 0; i < record->arrays->len; i++) {
-			const struct branch *array =
-				&g_array_index(record->arrays, struct branch, i);
+		for (guint i = 0; i < branches->len; i++) {
+			const struct branch *each = &g_array_index(branches, struct branch, i);
+			json_object *cell = at(each->value, row);
 
-			if (length_of(array->value) == length)
-				set_cell(flattener, record, array->path,
-				         json_text(json_object_array_get_idx(array->value, row)));
+			if (length_of(each->value) == length && is_plain_array(each))
+				set_cell(flattener, each->path, json_text(cell));
+			else if (length_of(each->value) == length && each->names)
+				gather_cells(flattener, cell, "", each->names);
 		}
-		if (list && length_of(list->value) == length)
-			write_record(flattener,
-			             (struct branch){json_object_array_get_idx(list->value, row),
-			                             list->path, list->names},
-			             NULL);
-		else
-			write_row(flattener);
+		write_row(flattener);
 	}
 }
 
 /* A list of arrays may start with its header, as a table does. */
-static void write_list(struct flattener *flattener, struct branch list)
+static void write_list(struct flattener *flattener, const struct branch *list)
 {
-	json_object *first = json_object_array_get_idx(list.value, 0);
-	size_t names = 0;
+	bool has_header = !list->names && is_header(at(list->value, 0));
 
-	while (!list.names && name_at(first, names) &&
-	       !json_is_container(json_object_array_get_idx(first, names)))
-		names++;
-	bool has_header = names > 1 && names == length_of(first);
-
-	for (size_t i = has_header; i < length_of(list.value); i++)
-		write_record(flattener,
-		             (struct branch){json_object_array_get_idx(list.value, i), list.path,
-		                             has_header ? first : list.names},
-		             NULL);
+	for (size_t i = has_header; i < length_of(list->value); i++)
+		write_record(flattener, at(list->value, i), list->path,
+		             has_header ? at(list->value, 0) : list->names);
 }
 
-/* The path names the series, so it is left out only if there is no other. */
-static void write_dated(struct flattener *flattener, struct branch object, bool is_alone)
+/* One such object among several is a series, which its path names. */
+static void write_dated(struct flattener *flattener, const struct branch *object, bool is_alone)
 {
-	struct json_object_iter each;
+	const char *path = is_alone ? object->path : "value";
 
-	json_object_object_foreachC(object.value, each)
+	if (!is_alone)
+		set_cell(flattener, "series", header_leaf(object->path));
+	json_object_object_foreach(object->value, key, member)
 	{
-		write_record(
-			flattener,
-			(struct branch){each.val, .path = is_alone && json_is_container(each.val)
-		                                                  ? ""
-		                                                  : object.path},
-			each.key);
+		set_cell(flattener, "date", span_of(key));
+		write_record(flattener, member, json_is_container(member) ? "" : path, NULL);
 	}
 }
 
-static void write_rows(struct flattener *flattener, struct record *record, const char *path)
+static void write_branches(struct flattener *flattener, const GArray *branches)
 {
+	const struct branch *all = (const void *)branches->data,
+			    *times = find_times(flattener, branches);
 	const char *outer = flattener->list;
-	g_autofree char *list = g_strconcat(outer ? outer : path, "[]", NULL);
-	size_t length = parallel_length(flattener, record);
+	size_t lists = 0;
 
-	for (guint i = 0; !length && i < record->arrays->len; i++)
-		gather_cells(flattener, record, g_array_index(record->arrays, struct branch, i));
-	for (guint i = 0; !length && i < record->lists->len; i++) {
-		struct branch each = g_array_index(record->lists, struct branch, i);
-
-		flattener->list = length_of(each.value) ? outer : list;
-		if (length_of(each.value))
-			write_list(flattener, each);
-		else
-			write_dated(flattener, each, record->lists->len == 1);
+	for (guint i = 0; !times && i < branches->len; i++) {
+		lists += !is_plain_array(&all[i]);
+		if (is_plain_array(&all[i]))
+			gather_cells(flattener, all[i].value, all[i].path, NULL);
 	}
-	flattener->list = list;
-	if (length)
-		write_parallel(flattener, record, length);
-	else if (record->lists->len == 0)
+	for (guint i = 0; i < branches->len; i++) {
+		g_autofree char *list = list_of(flattener, all[i].path, "[]");
+		bool is_dated = !times && !length_of(all[i].value);
+
+		flattener->list = is_dated || times == &all[i] ? list : outer;
+		if (times == &all[i])
+			write_parallel(flattener, branches, length_of(times->value));
+		else if (is_dated)
+			write_dated(flattener, &all[i], lists == 1);
+		else if (!times && !is_plain_array(&all[i]))
+			write_list(flattener, &all[i]);
+		flattener->list = outer;
+	}
+	if (!times && lists == 0)
 		write_row(flattener);
-	flattener->list = outer;
 }
 
-static void branch_clear(void *branch)
+static void write_record(struct flattener *flattener, json_object *value, const char *path,
+                         json_object *names)
 {
-	g_free(((struct branch *)branch)->path);
-}
+	g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(struct branch));
+	GArray *filled = flattener->filled;
+	guint outer = filled->len;
 
-static GArray *branches_new(void)
-{
-	GArray *branches = g_array_new(FALSE, FALSE, sizeof(struct branch));
-
-	g_array_set_clear_func(branches, branch_clear);
-	return branches;
-}
-
-static void write_record(struct flattener *flattener, struct branch branch, const char *date)
-{
-	g_autoptr(GArray) filled = g_array_new(FALSE, FALSE, sizeof(size_t));
-	g_autoptr(GArray) lists = branches_new();
-	g_autoptr(GArray) arrays = branches_new();
-	struct record record = {filled, lists, arrays};
-
-	if (flattener->error)
-		return;
-	if (date)
-		set_cell(flattener, &record, "date", span_of(date));
-	gather(flattener, &record, branch);
-	write_rows(flattener, &record, branch.path);
-	for (guint i = 0; i < filled->len; i++)
-		flattener->cells[g_array_index(filled, size_t, i) - 1].length = 0;
+	flattener->branches = branches;
+	gather(flattener, value, path, names);
+	flattener->branches = NULL;
+	write_branches(flattener, branches);
+	for (; filled->len > outer; g_array_set_size(filled, filled->len - 1))
+		flattener->cells[g_array_index(filled, size_t, filled->len - 1) - 1].length = 0;
+	for (guint i = 0; i < branches->len; i++)
+		g_free(g_array_index(branches, struct branch, i).path);
 }
 
 /* Passes over comments between values. Returns whether a value is left unfinished. */
@@ -354,7 +320,7 @@ static bool flatten_piece(struct flattener *flattener, struct json_stream *strea
 
 		is_open = step == JSON_NEEDS_MORE;
 		if (step == JSON_HAS_VALUE)
-			write_record(flattener, (struct branch){value, .path = ""}, NULL);
+			write_record(flattener, value, "", NULL);
 	}
 	return is_open;
 }
@@ -386,21 +352,15 @@ FILE *flatten_json(FILE *file, const char *name, const char *chosen_paths, GPtrA
 
 	if (!out)
 		return NULL;
-	struct flattener flattener = {
-		.columns = columns,
-		.places = g_hash_table_new(g_str_hash, g_str_equal),
-		.chosen_paths = g_strconcat(",", chosen_paths, ",", NULL),
-		.cells = g_new0(struct span, MOST_COLUMNS),
-		.line = 1,
-		.row = g_string_new(NULL),
-		.out = out,
-	};
+	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree char *paths = g_strconcat(",", chosen_paths, ",", NULL);
+	g_autofree struct span *cells = g_new0(struct span, MOST_COLUMNS);
+	g_autoptr(GArray) filled = g_array_new(FALSE, FALSE, sizeof(size_t));
+	g_autoptr(GString) row = g_string_new(NULL);
+	struct flattener flattener = {columns, places,    paths,      cells,
+	                              filled,  .line = 1, .row = row, .out = out};
 
 	flatten_file(&flattener, file);
-	g_hash_table_unref(flattener.places);
-	g_free(flattener.chosen_paths);
-	g_free(flattener.cells);
-	g_string_free(flattener.row, TRUE);
 	if (!flattener.error && scratch_finish(out, &flattener.error))
 		return g_steal_pointer(&out);
 	g_propagate_prefixed_error(error, flattener.error, "%s:%zu: ", name, flattener.line);

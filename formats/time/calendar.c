@@ -12,23 +12,25 @@ enum {
 static const struct {
 	const char *names;
 	int hours;
-} zones[] = {{"z|utc|gmt|ut|wet", 0},
-             {"cet|mez|bst|west", 1},
-             {"cest|mesz|eet", 2},
-             {"eest|msk", 3},
-             {"hkt|sgt|awst", 8},
-             {"jst|kst", 9},
-             {"aest", 10},
-             {"aedt", 11},
-             {"nzst", 12},
-             {"nzdt", 13},
-             {"edt", -4},
-             {"est|cdt", -5},
-             {"cst|mdt", -6},
-             {"mst|pdt", -7},
-             {"pst|akdt", -8},
-             {"akst", -9},
-             {"hst", -10}};
+} zones[] = {
+	{"z|utc|gmt|ut|wet", 0},
+	{"cet|mez|bst|west", 1},
+	{"cest|mesz|eet", 2},
+	{"eest|msk", 3},
+	{"hkt|sgt|awst", 8},
+	{"jst|kst", 9},
+	{"aest", 10},
+	{"aedt", 11},
+	{"nzst", 12},
+	{"nzdt", 13},
+	{"edt", -4},
+	{"est|cdt", -5},
+	{"cst|mdt", -6},
+	{"mst|pdt", -7},
+	{"pst|akdt", -8},
+	{"akst", -9},
+	{"hst", -10},
+};
 
 /* In English, German, French, Spanish, Portuguese, Italian and Dutch. */
 static const char *const months[] = {
@@ -57,19 +59,10 @@ struct parser {
 
 nanos time_unit_size(enum time_unit unit)
 {
-	static const nanos unit_sizes[] = {
-		[UNIT_SECONDS] = SECOND,
-		[UNIT_MILLISECONDS] = MILLISECOND,
-		[UNIT_MICROSECONDS] = MICROSECOND,
-		[UNIT_NANOSECONDS] = 1,
-		[UNIT_MINUTES] = MINUTE,
-		[UNIT_HOURS] = HOUR,
-		[UNIT_DAYS] = DAY,
-		[UNIT_EXCEL] = DAY,
-		[UNIT_DATE] = 0,
-	};
+	static const nanos sizes[UNIT_DATE + 1] = {0,      SECOND, MILLISECOND, MICROSECOND, 1,
+	                                           MINUTE, HOUR,   DAY,         DAY};
 
-	return unit_sizes[unit];
+	return sizes[unit];
 }
 
 static int64_t month_named(const struct token *token)
@@ -87,7 +80,7 @@ static bool is_short(const struct token *token)
 
 static bool starts_clock(const struct token *token)
 {
-	return token[0].digits && token[1].digits && token[1].before == ':';
+	return is_short(token) && token[1].digits && token[1].before == ':';
 }
 
 static int64_t year_of(const struct token *token)

@@ -18,77 +18,59 @@ bool plan_ask(const struct sheet *sheet, const char *option, GError **error, con
 
 	va_end(values);
 	for (size_t i = 0; i < sheet->width; i++)
-		if (!sheet->is_json || sheet->columns[i].kind > CELL_TEXT ||
-		    !strcmp(option, "item"))
+		if (!column_surrounds(&sheet->columns[i], sheet->inner))
 			columns_add(all, i);
 	g_autofree char *labels = sheet_labels(sheet, all);
 
-	if (!sheet->header_line && !sheet->is_json)
-		return error_set(error,
-		                 "%s: %s; there is no header, so pass --%s with a column's number, "
-		                 "from 1 to %zu",
-		                 sheet->name, text, option, sheet->width);
 	return error_set(error, "%s: %s; pass --%s with one or more of %s", sheet->name, text,
 	                 option, labels);
 }
 
-enum closeness { SAME_TEXT, SAME_KEY, SAME_TICKER, SAME_LEAF, CLOSENESSES };
+enum closeness { SAME_TEXT, SAME_NUMBER, SAME_KEY, SAME_TICKER, SAME_LEAF, CLOSENESSES };
 
 static bool is_called(const struct column *column, const char *name, enum closeness closeness)
 {
 	g_autofree char *key = header_key(span_of(name));
 	g_autofree char *own_key = header_key(span_of(column->header));
+	const bool fits[] = {
+		[SAME_TEXT] = !strcmp(column->header, name),
+		[SAME_NUMBER] = text_is_digits(span_of(name)) && column->number &&
+	                        strtoul(name, NULL, 10) == column->number,
+		[SAME_KEY] = *key && !strcmp(own_key, key) && !g_ascii_isdigit(*key),
+		[SAME_TICKER] = !g_strcmp0(column->ticker, name),
+		[SAME_LEAF] = column->is_named && *key && header_ends_in(column->header, key),
+	};
 
-	switch (closeness) {
-	case SAME_TEXT:
-		return *name && !strcmp(column->header, name);
-	case SAME_KEY:
-		return *key && !strcmp(own_key, key) && !g_ascii_isdigit(*key);
-	case SAME_TICKER:
-		return !g_strcmp0(column->ticker, name);
-	default:
-		return column->is_named &&
-		       (span_equals(text_trim(header_leaf(column->header)), span_of(name)) ||
-		        header_is(column->header, key));
-	}
+	return *name && fits[closeness];
 }
 
-/* Adds the columns that the name fits best. */
-static bool add_called(GArray *columns, const struct sheet *sheet, const char *name)
+/* Adds the columns that the name fits best, and returns how many. */
+static guint add_called(GArray *columns, const struct sheet *sheet, const char *name)
 {
-	guint before = columns->len;
-	guint64 number;
-	size_t place;
+	guint count = 0;
 
-	for (enum closeness each = 0; each < CLOSENESSES && columns->len == before; each++) {
+	for (enum closeness each = 0; each < CLOSENESSES && count == 0; each++)
 		for (size_t i = 0; i < sheet->width; i++)
-			if (is_called(&sheet->columns[i], name, each))
-				columns_add(columns, i);
-		if (columns->len == before &&
-		    g_ascii_string_to_unsigned(name, 10, 1, sheet->width, &number, NULL) &&
-		    sheet_find_number(sheet, number, &place))
-			columns_add(columns, place);
-	}
-	return columns->len > before;
+			count += is_called(&sheet->columns[i], name, each) &&
+			         columns_add(columns, i);
+	return count;
 }
 
 static bool add_named(GArray *columns, const struct sheet *sheet, const char *option,
                       const char *text, GError **error)
 {
-	if (!text)
-		return true;
-	g_auto(GStrv) names = g_strsplit(text, ",", -1);
+	g_auto(GStrv) names = g_strsplit(text ? text : "", ",", -1);
 
-	for (size_t i = 0; i < sheet->width; i++)
+	/* A header may have a comma in it. */
+	for (size_t i = 0; text && i < sheet->width; i++)
 		if (is_called(&sheet->columns[i], text, SAME_TEXT))
 			return add_called(columns, sheet, text);
 	for (size_t i = 0; names[i]; i++) {
-		guint before = columns->len;
-		bool is_found = add_called(columns, sheet, g_strstrip(names[i]));
+		guint count = add_called(columns, sheet, g_strstrip(names[i]));
 
-		if (!is_found || (columns->len > before + 1 && strcmp(option, "value") != 0))
+		if (count == 0 || (count > 1 && strcmp(option, "value") != 0))
 			return plan_ask(sheet, option, error, "%s column is called %s",
-			                is_found ? "more than one" : "no", quote(names[i]).text);
+			                count ? "more than one" : "no", quote(names[i]).text);
 	}
 	return true;
 }
@@ -119,7 +101,7 @@ bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_
 	    !(is_told || plan_check_time(plan, sheet, error)) ||
 	    !(item || plan_item(plan, sheet, error)) ||
 	    !plan_values(plan, sheet, settings, error) ||
-	    !(is_told || plan_check_item(plan, sheet, error)))
+	    !plan_check_item(plan, sheet, settings, error))
 		return false;
 	plan->is_normal_form = is_only(sheet, plan->time, "time") &&
 	                       is_only(sheet, plan->item, "item") &&
@@ -154,20 +136,6 @@ bool plan_has_in_rows(const struct plan *plan, const struct sheet *sheet,
                       const struct column *column)
 {
 	return plan->time->len == 0 || column_holds(plan_first(sheet, plan->time), column);
-}
-
-GArray *plan_unused(const struct plan *plan, const struct sheet *sheet)
-{
-	GArray *unused = columns_new();
-
-	for (size_t i = 0; i < sheet->width; i++) {
-		const struct column *column = &sheet->columns[i];
-
-		if (column->kind != CELL_BLANK && column != plan->zone_column &&
-		    plan_has_in_rows(plan, sheet, column) && plan_is_free(plan, i))
-			columns_add(unused, i);
-	}
-	return unused;
 }
 
 struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,

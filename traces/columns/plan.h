@@ -4,6 +4,9 @@
 #include "formats/sheet.h"
 #include "traces/settings.h"
 
+/* Headers that may be of a part of the time, or of something else: "mm" of rain, or a "min". */
+#define DOUBTFUL_PARTS "mm|min|m|d|ms|period"
+
 /* Each array holds places of columns, as size_t. */
 struct plan {
 	GArray *time; /* joined with spaces */
@@ -32,8 +35,6 @@ bool plan_is_free(const struct plan *plan, size_t place);
 bool plan_has_in_rows(const struct plan *plan, const struct sheet *sheet,
                       const struct column *column);
 bool plan_has_clock(const struct plan *plan, const struct sheet *sheet);
-/* The columns that hold something, and have no part in the plan. The caller frees the array. */
-GArray *plan_unused(const struct plan *plan, const struct sheet *sheet);
 
 struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,
                               GString *buffer);
@@ -69,7 +70,8 @@ bool plan_check_time(const struct plan *plan, const struct sheet *sheet, GError 
 bool plan_item(struct plan *plan, const struct sheet *sheet, GError **error);
 bool plan_values(struct plan *plan, const struct sheet *sheet,
                  const struct trace_settings *settings, GError **error);
-bool plan_check_item(const struct plan *plan, const struct sheet *sheet, GError **error);
+bool plan_check_item(const struct plan *plan, const struct sheet *sheet,
+                     const struct trace_settings *settings, GError **error);
 
 /* Fails with "FILE: CAUSE; pass --OPTION with COLUMNS". */
 bool plan_ask(const struct sheet *sheet, const char *option, GError **error, const char *cause, ...)

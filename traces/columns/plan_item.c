@@ -3,70 +3,59 @@
 #include "formats/headers.h"
 #include "traces/columns/plan.h"
 
+/* Headers of columns that tell apart several figures of one thing. */
+#define FIELDS "field|metric|variable|parameter|signal|channel|sensor|attribute"
+/* Of those whose items may be numbers, besides ids. */
+#define NUMBERED "item|symbol|ticker|code|sensor|channel|device|station|stn|siteno|node"
+/* Words in headers of text about a row, which names no item. */
+#define REMARKS                                                                              \
+	"side|status|state|type|unit|units|note|notes|comment|remark|quality|flag|flags|"    \
+	"condition|cond|exchange|ex|day|weekday|month|event|e|zone|tz|timezone|result|mode|" \
+	"direction"
+
 enum { MOST_TRIALS = 20, WATCHED_ROWS = 2000, FEWEST_CLASHES = 2 };
 
-static guint count_distinct(const struct column *column)
+static bool is_id(const struct column *column)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-	for (guint i = 0; i < column->sample->len; i++)
-		g_hash_table_add(seen, column->sample->pdata[i]);
-	return g_hash_table_size(seen);
+	return g_regex_match_simple("(?<!b|m)id\\W*$", column->header,
+	                            G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static bool repeats(const struct column *column)
+/* In a table of stock prices, "series" is a class of share, which many companies have in common. */
+static bool is_free(const struct plan *plan, const struct sheet *sheet, size_t place)
 {
-	return 2 * count_distinct(column) <= column->sample->len;
+	return plan_is_free(plan, place) && !(header_is(sheet->columns[place].header, "series") &&
+	                                      sheet_has_header(sheet, "close|closeprice"));
 }
 
-/* Whether it could name items, whatever its header: text in nearly every row, or ids that repeat.
- */
-static bool is_label(const struct sheet *sheet, const struct column *column)
+/* Whether it could name items, whatever its header: text in nearly every row, or ids. */
+static bool is_label(const struct plan *plan, const struct sheet *sheet, size_t place)
 {
-	size_t blanks = 0;
+	const struct column *column = &sheet->columns[place];
 
-	for (guint i = 0; i < column->sample->len; i++)
-		blanks += cell_kind(span_of(column->sample->pdata[i])) == CELL_BLANK;
-	/* In a table of stock prices, "series" is a class of share. */
-	if (10 * blanks > column->sample->len || header_is_remark(column->header) ||
-	    (header_is(column->header, "series") && sheet_has_header(sheet, "close|closeprice")))
-		return false;
-	if (header_is_identifier(column->header))
-		return repeats(column) &&
-		       (column->kind == CELL_TEXT || text_is_digits(span_of(column_first(column))));
-	return column->kind == CELL_TEXT;
+	return is_free(plan, sheet, place) && column->is_full &&
+	       !header_find_word(column->header, REMARKS).bytes &&
+	       (is_id(column) ? column->repeats && !column->marks : column->kind == CELL_TEXT);
 }
 
 /* How well its header says that it names items. Around the rows of JSON, a "code" is a status. */
 static enum item_name rank_column(const struct plan *plan, const struct sheet *sheet, size_t place)
 {
 	const struct column *column = &sheet->columns[place];
-	enum item_name rank = plan_is_free(plan, place) ? header_item_rank(column->header) : 0;
-	const char *first = column_first(column);
-	size_t numbers = 0;
+	enum item_name rank = is_free(plan, sheet, place) ? header_item_rank(column->header) : 0;
+	bool is_fit = column->kind == CELL_TEXT;
 
-	if (!rank || !plan_has_in_rows(plan, sheet, column))
-		return rank < ITEM_NAME_VAGUE && column->kind == CELL_TEXT &&
-		                       !header_is(column->header, "code") &&
-		                       column_holds(column, plan_first(sheet, plan->time))
-		               ? rank
-		               : 0;
-	/* A ticker such as "ON" reads as a number. */
-	if (rank == ITEM_NAME_WHOLE && g_ascii_isupper(*first))
-		return rank;
-	if (column->kind == CELL_TEXT)
-		return (rank != ITEM_NAME_VAGUE || repeats(column) || sheet->is_json ||
-		        sheet->width == 3) &&
-		                       (!header_is(column->header, "series") ||
-		                        is_label(sheet, column))
-		               ? rank
-		               : 0;
-	for (size_t i = 0; i < sheet->width; i++)
-		numbers += sheet->columns[i].kind == CELL_NUMBER && !columns_have(plan->time, i);
-	return numbers > 1 && header_numbers_items(column->header) && column->is_plain &&
-	                       !column->marks && text_is_digits(span_of(first))
-	               ? rank
-	               : 0;
+	if (!plan_has_in_rows(plan, sheet, column))
+		is_fit &= rank != ITEM_NAME_VAGUE && !header_is(column->header, "code") &&
+		          column_holds(column, plan_first(sheet, plan->time));
+	else if (rank == ITEM_NAME_VAGUE)
+		is_fit &= column->repeats || sheet->is_json;
+	else if (text_is_digits(span_of(column_first(column))) && column->kind == CELL_NUMBER)
+		is_fit = !column->marks && sheet->width > plan->time->len + 1 &&
+		         (is_id(column) || header_ends_in(column->header, NUMBERED));
+	else /* A ticker such as "ON" reads as a number. */
+		is_fit |= rank == ITEM_NAME_WHOLE && g_ascii_isupper(*column_first(column));
+	return is_fit ? rank : ITEM_NAME_NONE;
 }
 
 /* Whether the column has different values for one item, which is then really several series. */
@@ -117,119 +106,106 @@ static size_t count_clashes(const struct plan *plan, const struct sheet *sheet)
 	return 3 * clashes >= g_hash_table_size(seen) ? clashes : 0;
 }
 
-/* A place goes in front and a field behind: "boiler.temp". */
-static void add_to_name(struct plan *plan, const struct sheet *sheet, size_t place)
+/* A place goes in front and a field behind, "boiler.temp". A company may change its "name". */
+static void add_qualifiers(struct plan *plan, const struct sheet *sheet, enum item_name best)
 {
-	guint at = plan->item->len;
-	const char *header = sheet->columns[place].header;
+	const struct column *first = plan_first(sheet, plan->item);
 
-	if (at > 0 && !header_names_field(header) &&
-	    (header_item_rank(header) ||
-	     header_names_field(sheet->columns[column_at(plan->item, at - 1)].header)))
-		at--;
-	g_array_insert_val(plan->item, at, place);
-}
+	for (size_t i = 0; i < sheet->width; i++) {
+		const struct column *column = &sheet->columns[i];
+		enum item_name rank = rank_column(plan, sheet, i);
+		bool is_field = header_ends_in(column->header, FIELDS);
+		/* InfluxDB puts a point's tags after its "_field". */
+		bool is_tag = header_is(column->header, "id|index|tags")
+		                      ? column->repeats
+		                      : column > first && !strcmp(first->header, "_field");
+		bool may_split = best == ITEM_NAME_WHOLE
+		                         ? rank == ITEM_NAME_WHERE || (rank && is_field)
+		                         : rank || (is_tag && plan_is_free(plan, i));
 
-/* A company can change its "name" and keep its "symbol". */
-static bool may_qualify(const struct plan *plan, const struct sheet *sheet, size_t place,
-                        enum item_name best)
-{
-	const struct column *column = &sheet->columns[place];
-	enum item_name rank = rank_column(plan, sheet, place);
-
-	if (best == ITEM_NAME_WHOLE)
-		return rank == ITEM_NAME_WHERE || (rank && header_names_field(column->header));
-	return (rank && rank != ITEM_NAME_VAGUE) ||
-	       (plan_is_free(plan, place) && header_is(column->header, "id|index|tags") &&
-	        repeats(column));
-}
-
-/* Takes the column with the best header, and each other such column that splits its items. */
-static enum item_name choose_by_header(struct plan *plan, const struct sheet *sheet)
-{
-	enum item_name best = ITEM_NAME_NONE;
-
-	while (plan->item->len == 0 && best++ < ITEM_NAME_VAGUE)
-		for (size_t i = 0; plan->item->len == 0 && i < sheet->width; i++)
-			if (rank_column(plan, sheet, i) == best)
-				columns_add(plan->item, i);
-	for (size_t i = 0; plan->item->len > 0 && i < sheet->width; i++)
-		if (may_qualify(plan, sheet, i, best) && splits_an_item(plan, sheet, i))
-			add_to_name(plan, sheet, i);
-	return best;
-}
-
-/* Adds the labels that tell clashing rows apart, provided that they do so for nearly all. */
-static void choose_by_clashes(struct plan *plan, const struct sheet *sheet)
-{
-	g_autoptr(GArray) before = g_array_copy(plan->item);
-	size_t at_first = SIZE_MAX, clashes = SIZE_MAX;
-
-	for (size_t i = 0, trials = 0; i < sheet->width && clashes && trials < MOST_TRIALS; i++) {
-		if (!plan_is_free(plan, i) || !is_label(sheet, &sheet->columns[i]))
-			continue;
-		if (trials++ == 0 && !(at_first = clashes = count_clashes(plan, sheet)))
-			return;
-		columns_add(plan->item, i);
-		size_t left = count_clashes(plan, sheet);
-
-		g_array_set_size(plan->item, plan->item->len - 1);
-		if (left < clashes)
-			add_to_name(plan, sheet, i);
-		clashes = left;
+		if (may_split && splits_an_item(plan, sheet, i))
+			g_array_insert_val(plan->item, plan->item->len - !is_field, i);
 	}
-	if (clashes > at_first / 10)
-		g_array_append_vals(g_array_set_size(plan->item, 0), before->data, before->len);
+}
+
+/* Adds the labels that tell the rows of one time apart, provided that they do so for nearly all. */
+static void add_by_clashes(struct plan *plan, const struct sheet *sheet)
+{
+	const guint chosen = plan->item->len;
+	size_t clashes = SIZE_MAX, trials = 0;
+
+	for (size_t i = 0; i < sheet->width && clashes && trials < MOST_TRIALS; i++) {
+		if (!is_label(plan, sheet, i) ||
+		    (trials++ == 0 && !(clashes = count_clashes(plan, sheet))))
+			continue;
+		size_t before = clashes;
+
+		columns_add(plan->item, i);
+		clashes = count_clashes(plan, sheet);
+		g_array_set_size(plan->item, plan->item->len - (clashes == before));
+	}
+	if (clashes)
+		g_array_set_size(plan->item, chosen);
 }
 
 /* A label in front of the numbers may be the item, like a contract, or not, like the weather. */
 static bool choose_by_place(struct plan *plan, const struct sheet *sheet, GError **error)
 {
-	bool is_past_numbers = false, is_alone = sheet->width == plan->time->len + 2;
+	const bool is_alone = sheet->width == plan->time->len + 2;
+	size_t place = 0;
 
-	for (size_t i = 0; i < sheet->width && (is_alone || !is_past_numbers); i++) {
-		const struct column *column = &sheet->columns[i];
+	for (; place < sheet->width; place++) {
+		const struct column *column = &sheet->columns[place];
 
-		if (columns_have(plan->time, i) || !plan_has_in_rows(plan, sheet, column))
-			continue;
-		if (!plan_is_free(plan, i) || !is_label(sheet, column) ||
-		    !(repeats(column) || (is_alone && !is_past_numbers))) {
-			is_past_numbers |= column->kind == CELL_NUMBER;
-			continue;
-		}
-		if (is_alone ? !is_past_numbers : !splits_an_item(plan, sheet, i))
-			return columns_add(plan->item, i);
-		if (splits_an_item(plan, sheet, i))
-			return error_set(error,
-			                 "%s: %s may name the items; pass --item with it if so, or "
-			                 "--item '' if no column does",
-			                 sheet->name, sheet_label(sheet, i).text);
+		if (!columns_have(plan->time, place) && plan_has_in_rows(plan, sheet, column) &&
+		    (is_label(plan, sheet, place) ? is_alone || column->repeats
+		                                  : column->kind == CELL_NUMBER))
+			break;
 	}
-	return true;
+	bool is_found = place < sheet->width && is_label(plan, sheet, place);
+
+	if (is_found && (is_alone || !splits_an_item(plan, sheet, place)))
+		columns_add(plan->item, place);
+	add_by_clashes(plan, sheet);
+	return !is_found || plan->item->len > 0 ||
+	       plan_ask(sheet, "item", error,
+	                "%s may name the items (if no column does, pass --item '')",
+	                sheet_label(sheet, place).text);
 }
 
 bool plan_item(struct plan *plan, const struct sheet *sheet, GError **error)
 {
-	/* One symbol can trade several times in an instant, so its clashes are real. */
-	if (choose_by_header(plan, sheet) != ITEM_NAME_WHOLE)
-		choose_by_clashes(plan, sheet);
-	return plan->item->len > 0 || choose_by_place(plan, sheet, error);
+	for (enum item_name rank = ITEM_NAME_WHOLE; rank <= ITEM_NAME_VAGUE; rank++) {
+		for (size_t i = 0; i < sheet->width; i++) {
+			if (rank_column(plan, sheet, i) != rank)
+				continue;
+			columns_add(plan->item, i);
+			add_qualifiers(plan, sheet, rank);
+			if (rank != ITEM_NAME_WHOLE)
+				add_by_clashes(plan, sheet);
+			return true;
+		}
+	}
+	return choose_by_place(plan, sheet, error);
 }
 
-bool plan_check_item(const struct plan *plan, const struct sheet *sheet, GError **error)
+bool plan_check_item(const struct plan *plan, const struct sheet *sheet,
+                     const struct trace_settings *settings, GError **error)
 {
 	const struct column *value = plan_first(sheet, plan->values);
-	bool has_clock = plan_has_clock(plan, sheet);
-	bool may_be_ticks = !value->is_named || sheet_has_header(sheet, "symbol|ticker|pair") ||
-	                    (header_is_generic(value->header) &&
-	                     header_value_rank(value->header) != VALUE_NAME_PLAIN);
+	bool is_settled = settings->time || sheet->width <= plan->time->len + plan->item->len + 1;
 
-	if (sheet->width <= plan->time->len + plan->item->len + 1 || (may_be_ticks && has_clock) ||
+	for (size_t i = 0; !settings->item && i < sheet->width; i++)
+		is_settled &= !is_label(plan, sheet, i);
+	/* One symbol can trade several times in an instant. */
+	if (is_settled ||
+	    (plan_has_clock(plan, sheet) &&
+	     (!value->is_named || sheet_has_header(sheet, "symbol|ticker|pair") ||
+	      (header_is_generic(value->header) &&
+	       header_value_rank(value->header) != VALUE_NAME_PLAIN))) ||
 	    count_clashes(plan, sheet) < FEWEST_CLASHES)
 		return true;
 	return plan_ask(sheet, "item", error,
-	                "an item has several values for one %s; if that is right, or a part of the "
-	                "time was missed, "
-	                "pass --time, and otherwise say what tells them apart",
-	                has_clock ? "time" : "date");
+	                "an item has several values for one time (if that is right, name the "
+	                "columns with both --time and --item, which may be '')");
 }

@@ -64,7 +64,7 @@ static size_t place_after_time(const struct plan *plan)
 	return plan->time->len ? column_at(plan->time, plan->time->len - 1) + 1 : 0;
 }
 
-/* "mm" may be rainfall and "min" a minimum, so such a header counts only beside the part before. */
+/* A doubtful header counts only beside the part before. */
 static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_t place,
                        enum time_part part)
 {
@@ -73,7 +73,7 @@ static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_
 	if (!header_is_part(column->header, part) || column->kind == CELL_BLANK ||
 	    columns_have(plan->time, place) || !plan_has_in_rows(plan, sheet, column))
 		return false;
-	if (header_is(column->header, "mm|min|m|d|ms|period"))
+	if (header_is(column->header, DOUBTFUL_PARTS))
 		return place == place_after_time(plan) && !strchr(column_first(column), '.') &&
 		       strlen(column_first(column)) <= 3 && !sheet_has_header(sheet, "max") &&
 		       (column->kind == CELL_TEXT || !header_is(column->header, "period"));
@@ -85,9 +85,9 @@ static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_
 
 static bool add_part(struct plan *plan, const struct sheet *sheet, enum time_part part)
 {
-	for (size_t i = 0; i < sheet->width; i++)
-		if (holds_part(plan, sheet, i, part))
-			return columns_add(plan->time, i);
+	for (size_t i = place_after_time(plan), end = i + sheet->width; i < end; i++)
+		if (holds_part(plan, sheet, i % sheet->width, part))
+			return columns_add(plan->time, i % sheet->width);
 	return false;
 }
 
@@ -102,8 +102,9 @@ static void add_clock(struct plan *plan, const struct sheet *sheet)
 	for (size_t i = 0; i < sheet->width; i++)
 		clocks += sheet->columns[i].kind == CELL_CLOCK;
 	for (size_t i = 0; part == PART_HOUR && i < sheet->width; i++)
-		if (sheet->columns[i].kind == CELL_CLOCK && (i == after || i + 2 == after) &&
-		    (clocks == 1 || header_time_rank(sheet->columns[i].header)))
+		if (sheet->columns[i].kind == CELL_CLOCK &&
+		    (clocks == 1 ? i == after || i + 2 == after
+		                 : i == after && header_time_rank(sheet->columns[i].header)))
 			part += columns_add(plan->time, i);
 }
 
@@ -120,7 +121,8 @@ bool plan_time(struct plan *plan, const struct sheet *sheet, enum date_order dat
 	size_t best = 0;
 	unsigned count = find_best(plan, sheet, &best);
 	const struct column *column = &sheet->columns[best];
-	bool has_day = is_dated(column) || column_has_date_in_digits(column, dates);
+	bool has_day = is_dated(column) || (column_has_date_in_digits(column, dates) &&
+	                                    !header_is_part(column->header, PART_YEAR));
 
 	if ((!has_day || header_is_part(column->header, PART_MONTH)) &&
 	    add_part(plan, sheet, PART_YEAR)) {
@@ -138,10 +140,10 @@ bool plan_time(struct plan *plan, const struct sheet *sheet, enum date_order dat
 	}
 	if (has_day && !plan_first(sheet, plan->time)->has_clock)
 		add_clock(plan, sheet);
-	best = place_after_time(plan);
-	if (best < sheet->width && header_is(column_first(&sheet->columns[best]), "am|pm") &&
-	    !header_item_rank(sheet->columns[best].header))
-		columns_add(plan->time, best);
+	column = sheet->columns + place_after_time(plan);
+	if (place_after_time(plan) < sheet->width && header_is(column_first(column), "am|pm") &&
+	    !header_item_rank(column->header))
+		columns_add(plan->time, place_after_time(plan));
 	return true;
 }
 

@@ -3,114 +3,86 @@
 #include "formats/headers.h"
 #include "traces/columns/plan.h"
 
-typedef bool column_test(const struct column *column, const void *detail);
+/* Headers of columns that only number the rows. */
+#define COUNTERS "index|idx|unnamed0|row|record|recnbr|entryid|nr|seq|sequence|sample|table"
 
-static bool add_all(struct plan *plan, const struct sheet *sheet, const GArray *unused,
-                    column_test *test, const void *detail)
+/* The lowest wins. A header's rank is twice its enum value_name, which leaves room between. */
+enum { RANK_LETTER = 2 * VALUE_NAME_PLAIN + 1, RANK_SERIES, RANK_UNNAMED, RANK_ANY, RANK_NONE };
+
+static bool is_a_close(const struct column *column)
 {
-	for (guint i = 0; i < unused->len; i++)
-		if (test(&sheet->columns[column_at(unused, i)], detail))
-			columns_add(plan->values, column_at(unused, i));
-	return plan->values->len > 0;
-}
-
-static bool has_word(const struct column *column, const void *words)
-{
-	return column->kind == CELL_NUMBER &&
-	       header_find_word(header_leaf(column->header).bytes, words).bytes;
-}
-
-static bool is_letter(const struct column *column, const void *letters)
-{
-	struct span leaf = header_leaf(column->header);
-
-	return leaf.length == 1 && strchr(letters, leaf.bytes[0]);
-}
-
-static bool has_column(const struct sheet *sheet, column_test *test, const void *detail)
-{
-	for (size_t i = 0; i < sheet->width; i++)
-		if (test(&sheet->columns[i], detail))
-			return true;
-	return false;
-}
-
-static bool has_rank(const struct column *column, const void *rank)
-{
-	return column->kind == CELL_NUMBER &&
-	       header_value_rank(column->header) == *(const enum value_name *)rank;
-}
-
-static bool is_a_close(const struct column *column, const void *unused)
-{
-	(void)unused;
-	return has_word(column, "close") && !header_time_rank(column->header) &&
+	return header_find_word(header_leaf(column->header).bytes, "close").bytes &&
+	       !header_time_rank(column->header) &&
 	       !header_find_word(column->header, "adj|adjusted|prev|previous|ask").bytes;
 }
 
-static bool is_unnamed_number(const struct column *column, const void *unused)
+static bool has_word(const struct sheet *sheet, const char *words)
 {
-	(void)unused;
-	return column->kind == CELL_NUMBER && !column->is_named;
-}
-
-/* A count of rows, an id, and a time or a part of one are never series. */
-static bool is_series(const struct column *column, const void *unused)
-{
-	enum time_name name = header_time_rank(column->header);
-
-	(void)unused;
-	for (enum time_part part = 0; part <= PART_MINUTE; part++)
-		if (header_is_part(column->header, part) &&
-		    !header_is(column->header, "mm|min|m|d|period"))
-			return false;
-	return column->kind == CELL_NUMBER && column->is_named &&
-	       !header_is_counter(column->header) && !header_is_zone(column->header) &&
-	       name != TIME_NAME_EXACT && !(name && column->form >= FORM_EPOCH);
-}
-
-/*
- * Takes the columns with the best header for a value. In a table that has a "state" but no item
- * column, "state" and "value" are series like any other.
- */
-static bool choose_by_header(struct plan *plan, const struct sheet *sheet, const GArray *unused)
-{
-	for (enum value_name rank = VALUE_NAME_CLOSE; rank <= VALUE_NAME_PLAIN; rank++) {
-		if (rank == VALUE_NAME_PLAIN && plan->item->len == 0 &&
-		    sheet_has_header(sheet, "state"))
-			return false;
-		if (add_all(plan, sheet, unused, has_rank, &rank))
+	for (size_t i = 0; i < sheet->width; i++)
+		if (header_find_word(header_leaf(sheet->columns[i].header).bytes, words).bytes)
 			return true;
-		if (rank == VALUE_NAME_CLOSE && has_column(sheet, has_word, "open|high") &&
-		    add_all(plan, sheet, unused, is_a_close, NULL))
-			return true;
-	}
-	if (has_column(sheet, is_letter, "o") && has_column(sheet, is_letter, "h"))
-		return add_all(plan, sheet, unused, is_letter, "c");
-	if (sheet->is_json && has_column(sheet, is_letter, "qsS"))
-		return add_all(plan, sheet, unused, is_letter, "p");
 	return false;
+}
+
+/* A count of rows, an id, a zone, and a time or a part of one are never series. */
+static bool is_series(const struct column *column)
+{
+	const char *header = column->header;
+	enum time_name name = header_time_rank(header);
+
+	for (enum time_part part = 0; part <= PART_MINUTE; part++)
+		if (header_is_part(header, part) && !header_is(header, DOUBTFUL_PARTS))
+			return false;
+	return !header_ends_in(header, COUNTERS) &&
+	       !header_find_word(header_leaf(header).bytes, "id").bytes &&
+	       !g_strv_contains((const char *[]){"#", "No", "No.", NULL}, header) &&
+	       !header_is_zone(header) && name != TIME_NAME_EXACT &&
+	       !(name && column->form >= FORM_EPOCH);
+}
+
+/* A "value" is taken even if it holds text, so that the error names a bad cell. */
+static unsigned rank_column(const struct plan *plan, const struct sheet *sheet,
+                            const struct column *column)
+{
+	enum value_name name = header_value_rank(column->header);
+	const char *leaf = header_leaf(column->header).bytes;
+
+	if (column->kind != CELL_NUMBER)
+		return plan->item->len && header_is(column->header, "value") ? RANK_LETTER
+		       : column->kind                                        ? RANK_ANY
+		                                                             : RANK_NONE;
+	if (name != VALUE_NAME_CLOSE && is_a_close(column) && has_word(sheet, "open|high"))
+		return 2 * VALUE_NAME_CLOSE + 1;
+	/* With no item column, a "state" and a "value" are series like any other. */
+	if (name &&
+	    (name != VALUE_NAME_PLAIN || plan->item->len || !sheet_has_header(sheet, "state")))
+		return 2 * name;
+	if ((!strcmp(leaf, "c") && sheet_has_header(sheet, "o") && sheet_has_header(sheet, "h")) ||
+	    (!strcmp(leaf, "p") && sheet->is_json && sheet_has_header(sheet, "q|s")))
+		return RANK_LETTER;
+	if (column->is_named)
+		return is_series(column) ? RANK_SERIES : RANK_ANY;
+	return sheet->header_line ? RANK_ANY : RANK_UNNAMED;
 }
 
 static bool choose_columns(struct plan *plan, const struct sheet *sheet, GError **error)
 {
-	g_autoptr(GArray) unused = plan_unused(plan, sheet);
+	unsigned best = RANK_ANY;
 
-	if (choose_by_header(plan, sheet, unused))
-		return true;
-	/* Take a "value" column even if it holds text, so that the error names a bad cell. */
-	for (size_t i = 0; plan->item->len > 0 && i < sheet->width; i++)
-		if (header_is(sheet->columns[i].header, unused->len > 1 ? "value" : "value|state"))
-			return columns_add(plan->values, i);
-	if (!sheet->header_line && !plan_first(sheet, plan->time)->is_named &&
-	    add_all(plan, sheet, unused, is_unnamed_number, NULL))
-		return plan->values->len == 1 ||
-		       plan_ask(sheet, "value", error, "several columns could be the value");
-	if (add_all(plan, sheet, unused, is_series, NULL))
-		return true;
-	if (unused->len != 1)
-		return plan_ask(sheet, "value", error, "no column evidently holds numbers");
-	return columns_add(plan->values, column_at(unused, 0));
+	for (size_t i = 0; i < sheet->width; i++) {
+		if (!plan_is_free(plan, i) || !plan_has_in_rows(plan, sheet, &sheet->columns[i]))
+			continue;
+		unsigned rank = rank_column(plan, sheet, &sheet->columns[i]);
+
+		if (rank <= best)
+			columns_add(rank < best ? g_array_set_size(plan->values, 0) : plan->values,
+			            i);
+		best = MIN(best, rank);
+	}
+	return best <= RANK_SERIES || plan->values->len == 1 ||
+	       plan_ask(sheet, "value", error,
+	                best == RANK_UNNAMED ? "several columns could be the value"
+	                                     : "no column evidently holds numbers");
 }
 
 /* "AAPL" from "AAPL.Close" or "Close_AAPL", or else NULL. */
@@ -131,11 +103,6 @@ static char *series_in_header(const char *header)
 	return end > start ? text_copy(span_between(start, end)) : NULL;
 }
 
-static bool is_plainly_generic(const char *header)
-{
-	return header_is_generic(header) && header_leaf(header).bytes == header;
-}
-
 static char *name_alone(const struct sheet *sheet, const struct column *column,
                         const struct trace_settings *settings)
 {
@@ -143,7 +110,7 @@ static char *name_alone(const struct sheet *sheet, const struct column *column,
 		return g_strdup(settings->name ? settings->name : column->ticker);
 	if (column->is_named && !header_is_generic(column->header))
 		return g_strdup(column->header);
-	char *series = sheet->is_json || is_plainly_generic(column->header)
+	char *series = sheet->is_json || header_leaf(column->header).bytes == column->header
 	                       ? NULL
 	                       : series_in_header(column->header);
 
@@ -174,7 +141,8 @@ static bool are_one_kind(const struct plan *plan, const struct sheet *sheet)
 		const struct column *column = &sheet->columns[column_at(plan->values, i)];
 
 		if (first->ticker ? strcmp(column->header, first->header) != 0
-		                  : !(rank && has_rank(column, &rank)) && !is_a_close(column, NULL))
+		                  : !(rank && header_value_rank(column->header) == rank) &&
+		                            !is_a_close(column))
 			return false;
 	}
 	return true;

@@ -206,8 +206,13 @@ void first_pass_report(const struct first_pass *first_pass, const struct sheet *
                        const struct trace_settings *settings)
 {
 	g_autoptr(GString) text = g_string_new(sheet->name);
-	g_autoptr(GArray) unused = plan_unused(plan, sheet);
+	g_autoptr(GArray) unused = g_array_new(FALSE, FALSE, sizeof(size_t));
 
+	for (size_t i = 0; i < sheet->width; i++)
+		if (sheet->columns[i].kind && plan_is_free(plan, i) &&
+		    &sheet->columns[i] != plan->zone_column &&
+		    plan_has_in_rows(plan, sheet, &sheet->columns[i]))
+			columns_add(unused, i);
 	describe_columns(text, ": time from", sheet, plan->time);
 	describe_time(text, first_pass, plan);
 	describe_columns(text, "; item from", sheet, plan->item);

@@ -28,6 +28,7 @@ struct first_pass {
 	bool is_sorted;
 	bool has_rise; /* an item's time has gone forward */
 	bool has_fall;
+	bool is_newest_first; /* set once the pass is over */
 	struct timestamp latest;
 	bool has_latest;
 	struct first_pass_column *columns; /* one for each of the plan's values */

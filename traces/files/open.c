@@ -1,6 +1,5 @@
 /* One sorted file is read in place. Anything else goes through a sorter, a file at a time. */
 #include "common/http_client.h"
-#include "core/protocol/limits.h"
 #include "traces/files/input.h"
 #include "traces/files/reader.h"
 #include "traces/rows/sorter.h"
@@ -13,50 +12,22 @@ struct opening {
 	struct sorter *sorter;
 };
 
-static bool sort_backwards(struct sorter *sorter, GArray *rows, GError **error)
-{
-	for (; rows->len > 0; g_array_set_size(rows, rows->len - 1))
-		if (!sorter_add(sorter, &g_array_index(rows, struct trace_row, rows->len - 1),
-		                error))
-			return false;
-	return true;
-}
-
-/* In a file that has the newest row first, so have the rows of one time. */
-static bool sort_stream(struct sorter *sorter, const struct row_stream *stream, uint64_t count,
-                        bool is_newest_first, GError **error)
-{
-	g_autoptr(GArray) ties = g_array_new(FALSE, FALSE, sizeof(struct trace_row));
-
-	for (struct trace_row row; count > 0; count--) {
-		if (!row_stream_next(stream, &row, error) ||
-		    (ties->len > 0 && row.time != g_array_index(ties, struct trace_row, 0).time &&
-		     !sort_backwards(sorter, ties, error)))
-			return false;
-		if (ties->len == MAX_ITEMS)
-			return error_set(error,
-			                 "more values have one time than the limit of %d; put the "
-			                 "oldest row first",
-			                 MAX_ITEMS);
-		if (is_newest_first)
-			g_array_append_val(ties, row);
-		else if (!sorter_add(sorter, &row, error))
-			return false;
-	}
-	return sort_backwards(sorter, ties, error);
-}
-
 static bool sort_waiting(struct opening *opening, GError **error)
 {
 	if (!opening->sorter && !(opening->sorter = sorter_new(error)))
 		return false;
-	struct reader *reader = g_steal_pointer(&opening->waiting);
-	struct row_stream stream = reader_stream(reader);
-	bool is_sorted = sort_stream(opening->sorter, &stream, reader_extent(reader).rows,
-	                             reader_is_newest_first(reader), error);
+	uint64_t count = reader_findings(opening->waiting)->extent.rows;
+	bool is_reversed = reader_findings(opening->waiting)->is_newest_first;
+	struct row_stream stream = reader_stream(g_steal_pointer(&opening->waiting));
+	struct trace_row row;
 
-	reader_free(reader);
-	return is_sorted;
+	for (nanos before = NEVER;
+	     count > 0 && row_stream_next(&stream, &row, error) &&
+	     sorter_add(opening->sorter, &row, is_reversed && row.time == before, error);
+	     before = row.time)
+		count--;
+	stream.free(stream.state);
+	return count == 0;
 }
 
 static bool add_sheet(struct opening *opening, struct sheet *sheet, GError **error)
@@ -64,7 +35,7 @@ static bool add_sheet(struct opening *opening, struct sheet *sheet, GError **err
 	opening->waiting = reader_open(sheet, opening->settings, opening->items, error);
 	if (!opening->waiting)
 		return false;
-	struct trace_extent extent = reader_extent(opening->waiting);
+	struct trace_extent extent = reader_findings(opening->waiting)->extent;
 
 	if (extent.rows > 0) {
 		trace_extent_add(&opening->extent, extent.first);
@@ -112,7 +83,7 @@ static bool add_all(struct opening *opening, const char *const *locations, GErro
 		return error_set(error, "%s has no rows with a value",
 		                 locations[1] || http_is_url(*locations) ? "the input"
 		                                                         : quote(*locations).text);
-	if (!opening->sorter && reader_is_sorted(opening->waiting))
+	if (!opening->sorter && reader_findings(opening->waiting)->is_sorted)
 		return true;
 	return sort_waiting(opening, error) && sorter_finish(opening->sorter, error);
 }

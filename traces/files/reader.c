@@ -4,7 +4,6 @@
 #include "formats/headers.h"
 #include "formats/time/zone.h"
 #include "traces/files/filter.h"
-#include "traces/files/first_pass.h"
 
 struct reader {
 	struct sheet *sheet;
@@ -21,8 +20,7 @@ struct reader {
 	bool skips_bad_rows;
 
 	struct first_pass first_pass;
-	bool is_checking; /* in the first pass, and in the second if it has bad rows to skip */
-	bool is_reversed;
+	bool is_checking;   /* in the first pass, and in the second if it has bad rows to skip */
 	size_t footer_line; /* of a seeming footer, which is a bad row if data follows it */
 
 	struct table_row row;
@@ -218,7 +216,8 @@ static enum step error_in_cell(const struct reader *reader, size_t column, GErro
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
 {
 	size_t step = reader->next_value++;
-	size_t value = reader->is_reversed ? reader->plan.values->len - 1 - step : step;
+	size_t value =
+		reader->first_pass.is_newest_first ? reader->plan.values->len - 1 - step : step;
 	size_t column = column_at(reader->plan.values, value);
 	struct span cell = table_cell(&reader->row, column);
 	struct span item = item_of(reader, value);
@@ -334,7 +333,8 @@ static bool read_through(struct reader *reader, const struct trace_settings *set
 		return false;
 	first_pass_report(&reader->first_pass, reader->sheet, &reader->plan, reader->marks,
 	                  settings);
-	reader->is_reversed = reader->first_pass.has_fall && !reader->first_pass.has_rise;
+	reader->first_pass.is_newest_first =
+		reader->first_pass.has_fall && !reader->first_pass.has_rise;
 	reader_rewind(reader);
 	return true;
 }
@@ -368,19 +368,9 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 	return NULL;
 }
 
-struct trace_extent reader_extent(const struct reader *reader)
+const struct first_pass *reader_findings(const struct reader *reader)
 {
-	return reader->first_pass.extent;
-}
-
-bool reader_is_sorted(const struct reader *reader)
-{
-	return reader->first_pass.is_sorted;
-}
-
-bool reader_is_newest_first(const struct reader *reader)
-{
-	return reader->is_reversed;
+	return &reader->first_pass;
 }
 
 struct row_stream reader_stream(struct reader *reader)

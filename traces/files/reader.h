@@ -1,7 +1,7 @@
 /* The observations of one file, in the file's order. */
 #pragma once
 
-#include "formats/sheet.h"
+#include "traces/files/first_pass.h"
 #include "traces/rows/stream.h"
 
 struct reader;
@@ -14,11 +14,7 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
                            struct catalog *items, GError **error);
 void reader_free(struct reader *reader);
 
-struct trace_extent reader_extent(const struct reader *reader);
-bool reader_is_sorted(const struct reader *reader);
-/* If so, the stream also has each row's values from right to left, so that it is wholly reversed.
- */
-bool reader_is_newest_first(const struct reader *reader);
+const struct first_pass *reader_findings(const struct reader *reader);
 
-/* The stream owns the reader. */
+/* The stream owns the reader. If the newest row is first, it has a row's values right to left. */
 struct row_stream reader_stream(struct reader *reader);

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { BATCH_ROWS = 1 << 17, RUN_BUFFER = 1 << 13 };
+enum { BATCH_ROWS = 1 << 17, MOST_REVERSED = 1 << 22, RUN_BUFFER = 1 << 13 };
 
 /* The value's text follows it. */
 struct __attribute__((packed)) record {
@@ -17,7 +17,8 @@ struct __attribute__((packed)) record {
 
 struct key {
 	nanos time;
-	size_t offset; /* of the record in the batch */
+	uint32_t offset; /* of the record in the batch */
+	uint32_t leader; /* the offset of the first of the rows that go before one another */
 };
 
 struct run {
@@ -64,7 +65,9 @@ static int compare_keys(const void *first, const void *second)
 	const struct key *a = first;
 	const struct key *b = second;
 
-	return (a->time > b->time) - (a->time < b->time);
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return (a->leader != b->leader ? a->leader < b->leader : a->offset > b->offset) ? -1 : 1;
 }
 
 /* Of two rows with the same time, the one from the earlier run comes first. */
@@ -101,15 +104,28 @@ static bool write_run(struct sorter *sorter, GError **error)
 	return scratch_write(sorter->file, sorted->data, sorted->len, error);
 }
 
-bool sorter_add(struct sorter *sorter, const struct trace_row *row, GError **error)
+bool sorter_add(struct sorter *sorter, const struct trace_row *row, bool goes_before,
+                GError **error)
 {
 	const struct record record = {row->time, (uint32_t)row->index, row->value.length};
-	const struct key key = {row->time, sorter->batch->len};
+	GArray *keys = sorter->keys;
 
-	g_array_append_val(sorter->keys, key);
+	if (!goes_before && keys->len >= BATCH_ROWS && !write_run(sorter, error))
+		return false;
+	if (keys->len == BATCH_ROWS + MOST_REVERSED)
+		return error_set(
+			error,
+			"more values have one time than the limit of %d; put the oldest row first",
+			MOST_REVERSED);
+	const guint offset = sorter->batch->len;
+	const struct key key = {row->time, offset,
+	                        goes_before ? g_array_index(keys, struct key, keys->len - 1).leader
+	                                    : offset};
+
+	g_array_append_val(keys, key);
 	g_byte_array_append(sorter->batch, (const guint8 *)&record, sizeof(record));
 	g_byte_array_append(sorter->batch, (const guint8 *)row->value.text, record.length);
-	return sorter->keys->len < BATCH_ROWS || write_run(sorter, error);
+	return true;
 }
 
 /* Brings the whole of the run's next record into its buffer. */

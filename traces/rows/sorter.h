@@ -8,7 +8,9 @@ struct sorter;
 struct sorter *sorter_new(GError **error);
 void sorter_free(struct sorter *sorter);
 
-bool sorter_add(struct sorter *sorter, const struct trace_row *row, GError **error);
+/* A row that `goes_before` has the time of the last one, and comes out in front of it. */
+bool sorter_add(struct sorter *sorter, const struct trace_row *row, bool goes_before,
+                GError **error);
 /* Call after the last row. */
 bool sorter_finish(struct sorter *sorter, GError **error);
 
