@@ -4,18 +4,17 @@
 #include "formats/number.h"
 #include "formats/time/date_clues.h"
 
-/* Like "9:30 in the morning", but not like a MAC address. It is a time, if one that is misspelt. */
-static enum cell_kind kind_by_colon(struct span cell)
+/* A cell like "9:30 in the morning" is a time that cannot be read, and no label. */
+static enum cell_kind kind_by_shape(struct span cell)
 {
-	const char *end = cell.bytes + cell.length, *colon = memchr(cell.bytes, ':', cell.length);
-
-	if (!colon || !g_ascii_isdigit(cell.bytes[0]) || !g_ascii_isdigit(colon[-1]) ||
-	    end - colon < 3 || !text_is_digits((struct span){colon + 1, 2}) ||
-	    (end - colon > 6 && colon[6] == ':'))
+	if (!g_ascii_isdigit(cell.bytes[0]) || !memchr(cell.bytes, ':', cell.length))
 		return CELL_TEXT;
-	if (colon - cell.bytes <= 2)
-		return CELL_CLOCK;
-	return strchr(" T", colon[-2]) || strchr(" T", colon[-3]) ? CELL_DATE : CELL_TEXT;
+	g_autofree char *text = text_copy(cell);
+
+	if (!g_regex_match_simple("^([\\d./-]+[ T])?\\d\\d?(:\\d\\d){1,2}[^:;,|\\t]*$", text,
+	                          G_REGEX_RAW, 0))
+		return CELL_TEXT;
+	return strcspn(text, ":") <= 2 ? CELL_CLOCK : CELL_DATE;
 }
 
 enum cell_kind cell_kind(struct span cell)
@@ -29,5 +28,5 @@ enum cell_kind cell_kind(struct span cell)
 		return value_is_number(&value) ? CELL_NUMBER : CELL_BLANK;
 	if (timestamp_read(&timestamp, cell, &(struct timestamp_style){0}, NULL))
 		return timestamp.has_date ? CELL_DATE : CELL_CLOCK;
-	return date_clues_add(&clues, cell) ? CELL_DATE : kind_by_colon(cell);
+	return date_clues_add(&clues, cell) ? CELL_DATE : kind_by_shape(cell);
 }

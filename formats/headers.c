@@ -170,11 +170,6 @@ bool header_is_zone(const char *header)
 	                            header, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-bool header_is_total(struct span cell)
-{
-	return key_is(cell, "total|totals|grandtotal|sum|summe|gesamt|average|mean|min|max|count");
-}
-
 enum time_unit header_time_unit(const char *header)
 {
 	for (unsigned i = 0; time_units[i]; i++)

@@ -7,6 +7,9 @@
 #define RECORD_NAME_KEYS "item|symbol|ticker|sensor|name|id"
 #define RECORD_VALUE_KEYS "value|price"
 
+/* The labels of a row that sums up the others. */
+#define TOTAL_LABELS "total|totals|total:|grand total|sum|summe|gesamt|average|mean|min|max|count"
+
 enum time_name { TIME_NAME_NONE, TIME_NAME_LETTER, TIME_NAME_PARTLY, TIME_NAME_EXACT };
 
 enum time_part {
@@ -34,8 +37,6 @@ enum time_name header_time_rank(const char *header);
 /* "mm" is both the month and the minute. */
 bool header_is_part(const char *header, enum time_part part);
 bool header_is_zone(const char *header);
-/* Whether it is the label of a row that sums up the others. */
-bool header_is_total(struct span cell);
 /* As in "Time (ms)". */
 enum time_unit header_time_unit(const char *header);
 

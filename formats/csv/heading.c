@@ -111,14 +111,14 @@ static bool names_time(const struct sample_row *row)
 	return best_time_name(row) == TIME_NAME_EXACT;
 }
 
-/* Where spaces part the cells, any sentence may have the right width, so "#YY MM T" must show more.
+/* Where spaces part the cells, a sentence may have the right width, so "#YY MM T" must show more.
  */
 static bool is_commented_header(const struct sample_row *row, const struct shape *shape)
 {
-	return row->count - !strcmp(row->cells[0], "#") * (shape->separator == ' ') ==
-	               shape->width &&
-	       (shape->separator != ' ' ||
-	        (row->count > 2 && best_time_name(row) == TIME_NAME_PARTLY) ||
+	if (shape->separator != ' ')
+		return row->count == shape->width;
+	return row->count == shape->width + !row->cells[0][1] && row->count > 2 &&
+	       (best_time_name(row) == TIME_NAME_PARTLY ||
 	        (row->count > 3 && g_ascii_isalpha(row->cells[0][1])));
 }
 

@@ -3,6 +3,7 @@
 #include "core/value/rate.h"
 #include "federation/claim.h"
 #include "formats/csv/table.h"
+#include "formats/headers.h"
 #include "formats/number.h"
 #include "lab/output.h"
 #include "lab/scenario/scenario.h"
@@ -254,19 +255,42 @@ static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 	return DECIMAL_UNKNOWN;
 }
 
+/* Whether the row has units, the header again, a comment, a footer or a total, as a trace may. */
+static bool is_aside(const struct table_row *row, const char *header, struct span number,
+                     bool is_full)
+{
+	g_autofree char *first = text_copy(row->cells[0]), *last = text_copy(number);
+	bool is_total = false;
+
+	for (size_t i = 0; i < row->count; i++)
+		is_total |= text_one_of(row->cells[i], TOTAL_LABELS);
+	if (strpbrk(last, "0123456789"))
+		return !is_full && (is_total || *first == '#');
+	return text_one_of(number, header) ||
+	       header_is(last, "ms|milliseconds|usd|percent|bits|text") ||
+	       (*last && strchr("([", *last)) ||
+	       (!is_full && (!g_ascii_isalnum(*first) || is_total)) ||
+	       (strchr(first, ' ') && table_check_width(row, 1, NULL));
+}
+
 static bool read_cells(struct reader *reader, const struct file_format *format,
                        const struct table_row *row, const size_t *columns, GError **error)
 {
 	struct span cells[MOST_COLUMNS];
+	const char *empty = NULL;
+	size_t last = 0;
 
-	for (int i = 0; format->columns[i]; i++) {
+	for (size_t i = 0; format->columns[i]; last = i++) {
 		cells[i] = table_cell(row, columns[i]);
-		if (cells[i].length == 0)
-			return error_set(
-				error,
-				"the column \"%s\" is empty; fill it in, or take the row out",
-				format->columns[i]);
+		empty = empty || cells[i].length > 0 ? empty : format->columns[i];
 	}
+	if ((empty || format != &sources_format) &&
+	    is_aside(row, format->columns[last], table_cell(row, columns[last]), !empty))
+		return true;
+	if (empty)
+		return error_set(error,
+		                 "the column \"%s\" is empty; fill it in, or take the row out",
+		                 empty);
 	return format->read_row(reader, cells, error);
 }
 

@@ -37,6 +37,15 @@ static void files_are_read_as_people_save_them(void **state)
 	                      "Tolerance\tItem\tRepository\n0,5%\tX\tb\n0,050\tX\ta\n");
 }
 
+static void units_comments_and_totals_are_passed_over(void **state)
+{
+	assert_reads_as_clean(
+		"from,to,ms\n,,ms\n# "
+	        "near\nsource,a,1.125\nFrom,To,MS\nb,source,20.5\na,b,3\nTotal,,24.625\n",
+		"repository,item,tolerance\n(name),(name),(USD)\nb,X,0.5%\na,X,0.050\nMade by "
+	        "hand\n");
+}
+
 static void a_full_matrix_is_fine_if_it_is_symmetric(void **state)
 {
 	assert_reads_as_clean(DELAYS "a,source,1.125\nb,a,3.0\na,a,0\n", INTERESTS);
@@ -51,6 +60,7 @@ static void bad_files_are_refused_with_the_place_and_the_cause(void **state)
 		{DELAYS "c,a,-4\n", INTERESTS, "delays.csv:5: \"-4\" is not a delay"},
 		{DELAYS "c,a,4s\n", INTERESTS, "delays.csv:5: \"4s\""},
 		{DELAYS "c,,4\n", INTERESTS, "delays.csv:5: the column \"to\" is empty"},
+		{DELAYS, INTERESTS "a,Y\n", "interests.csv:4: the column \"tolerance\" is empty"},
 		{"from;to;ms\nsource;a;1,125\n", INTERESTS, "decimals or thousands"},
 		{"from,to,ms\n", INTERESTS, "has no delays"},
 		{"a,b,c\n", INTERESTS, "from,to,ms"},
@@ -177,6 +187,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(files_are_read_as_people_save_them),
+		cmocka_unit_test(units_comments_and_totals_are_passed_over),
 		cmocka_unit_test(a_full_matrix_is_fine_if_it_is_symmetric),
 		cmocka_unit_test(bad_files_are_refused_with_the_place_and_the_cause),
 		cmocka_unit_test(uplinks_are_optional_and_checked),

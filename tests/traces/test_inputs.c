@@ -4,6 +4,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <netinet/in.h>
 #include <unistd.h>
 
@@ -58,6 +59,23 @@ static void archive_members_are_merged(void **state)
 	assert_contains(latest_notes(), "all.zip/README.txt: left out");
 }
 
+static void members_keep_their_names_in_any_locale(void **state)
+{
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	const char *path = packed("all.zip", ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE,
+	                          WORDS("Données/A.csv", SERIES, "Données/É.csv", SERIES), 0);
+
+	setlocale(LC_CTYPE, "C");
+	assert_string_equal(read_one(path), "0.000,A,1\n0.000,É,1\n1.000,A,2\n1.000,É,2\n");
+}
+
+static void padding_at_the_end_is_no_row(void **state)
+{
+	assert_string_equal(read_one(file_of_bytes("A.csv", SERIES "\0\0", sizeof(SERIES) + 1)),
+	                    "0.000,A,1\n1.000,A,2\n");
+	assert_reads("time,a\n0,1\x1a", "0.000,a,1\n");
+}
+
 static void broken_download_is_not_taken_for_a_short_file(void **state)
 {
 	assert_contains(read_one(packed("A.csv.gz", ARCHIVE_FORMAT_RAW, ARCHIVE_FILTER_GZIP,
@@ -77,11 +95,17 @@ static void damaged_gzip_is_found_out_by_its_checksum(void **state)
 	assert_contains(read_one(file_of_bytes("B.csv.gz", bytes, length)), "it is damaged");
 }
 
-static void other_encodings_are_declared_by_a_mark_or_an_option(void **state)
+static void other_encodings_are_named_by_an_option(void **state)
 {
 	static const gunichar2 wide[] = u"\ufefftime\t°C\r\n0\t1\r\n";
+	static const gunichar wider[] = U"\ufefftime\t°C\r\n0\t1\r\n";
+	const char *path = file_of_bytes("wide.txt", wide, sizeof(wide) - 2);
 
-	assert_string_equal(read_one(file_of_bytes("wide.txt", wide, sizeof(wide) - 2)),
+	assert_contains(read_one(path), "pass --encoding, like UTF-16");
+	assert_string_equal(read_files(WORDS(path), SETTINGS(.encoding = "UTF-16")),
+	                    "0.000,°C,1\n");
+	path = file_of_bytes("wider.txt", wider, sizeof(wider) - 4);
+	assert_string_equal(read_files(WORDS(path), SETTINGS(.encoding = "UTF-32")),
 	                    "0.000,°C,1\n");
 	assert_refuses("time,\xb0"
 	               "C\n0,1\n",
@@ -97,7 +121,7 @@ static void what_is_no_table_is_named(void **state)
 	assert_contains(read_one("/no/such.csv"), "/no/such.csv: No such file");
 	assert_contains(read_one(g_get_tmp_dir()), "Is a directory");
 	assert_contains(read_one(file_of_bytes("a.parquet", "PAR1\0\0\1\2", 8)),
-	                "this is not text");
+	                "this is not UTF-8 text");
 	assert_contains(read_one(file_of_bytes("a.jsonl", "{\"time\":0,\"a\":1}\0{}\n", 20)),
 	                "this is not text");
 }
@@ -191,9 +215,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compressed_file_goes_by_its_own_name),
 		cmocka_unit_test(archive_members_are_merged),
+		cmocka_unit_test(members_keep_their_names_in_any_locale),
+		cmocka_unit_test(padding_at_the_end_is_no_row),
 		cmocka_unit_test(broken_download_is_not_taken_for_a_short_file),
 		cmocka_unit_test(damaged_gzip_is_found_out_by_its_checksum),
-		cmocka_unit_test(other_encodings_are_declared_by_a_mark_or_an_option),
+		cmocka_unit_test(other_encodings_are_named_by_an_option),
 		cmocka_unit_test(what_is_no_table_is_named),
 		cmocka_unit_test(url_is_read_whole_or_not_at_all),
 		cmocka_unit_test(only_http_is_followed),

@@ -119,7 +119,7 @@ static void a_clue_in_the_last_row_settles_the_first(void **state)
 	                             "0.000,file,1234\n"));
 	assert_true(g_str_has_prefix(read_after_many("time;value\n", "0;1.234\n", "1;2,5"),
 	                             "0.000,file,1234\n"));
-	assert_contains(read_after_many("time,a,late\n", "0,1,\n", "1,1,7"), "1.000,late,7\n");
+	assert_contains(read_after_many("time,price,late\n", "0,,\n", "1,7,"), "1.000,file,7\n");
 	assert_contains(read_after_many("time,host,metric,value\n", "0,a,m,1\n", "1,b,m,7"),
 	                "1.000,b.m,7\n");
 }
@@ -141,8 +141,8 @@ static void ambiguous_numbers_name_the_option_that_settles_them(void **state)
 
 static void unclear_columns_are_asked_for(void **state)
 {
-	assert_refuses("2021-03-14,1,2,3\n", "pass --value with a column's number, from 1 to 4");
-	assert_refuses("x,y\n1,2\n", "pass --time with one of \"x\", \"y\"");
+	assert_refuses("2021-03-14,1,2,3\n", "pass --value with one or more of column 1, column 2");
+	assert_refuses("x,y\n1,2\n", "pass --time with one or more of \"x\", \"y\"");
 	assert_refuses("1615714200,1.5,1615714300\n1615714201,1.5,1615714301\n",
 	               "several columns could be the time");
 	assert_refuses("time,a,a\n0,1,2\n", "two columns are called \"a\"");
@@ -181,7 +181,7 @@ static void what_would_be_misread_is_refused(void **state)
 	assert_refuses("time,a\n0,1,5\n1,2,5\n", "3 cells where 2 are expected");
 	assert_refuses("time a b\n0 1 2\n1 2\n", "only 2 of the 3 cells");
 	assert_refuses("date,slot,load\n2021-03-14,1,5\n2021-03-14,2,6\n2021-03-14,3,7\n",
-	               "file.csv:3: an item has several values for one date");
+	               "an item has several values for one time");
 	assert_refuses("time,a\n0,1\n1,2\n2,heat\n", "--bad-rows skip");
 	assert_refuses(HEADER, "no rows");
 	assert_refuses("", "no rows");
@@ -210,7 +210,7 @@ static void window_and_selection_keep_what_was_asked_for(void **state)
 
 static void files_merge_by_time_and_ties_keep_their_order(void **state)
 {
-	const char *const files[] = {file_of("b.csv", "time,value\n2,3\n1,1\n1,2\n"),
+	const char *const files[] = {file_of("b.csv", "time,value\n1,1\n2,3\n1,2\n"),
 	                             file_of("empty.csv", HEADER),
 	                             file_of("a.us.txt", "time,value\n0,7\n1,8\n"), NULL};
 

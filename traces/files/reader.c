@@ -38,6 +38,17 @@ static enum step skip(struct reader *reader, struct tally *tally)
 	return STEP_GO_ON;
 }
 
+static enum step add_advice(GError **error, const char *advice)
+{
+	g_autoptr(GError) cause = g_steal_pointer(error);
+
+	bool has_advice = strstr(cause->message, "pass --");
+
+	error_set(error, "%s%s%s", cause->message, has_advice ? "" : "; ",
+	          has_advice ? "" : advice);
+	return STEP_FAILED;
+}
+
 static bool read_time(struct reader *reader, struct timestamp *timestamp, GError **error)
 {
 	struct span text = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
@@ -119,9 +130,10 @@ static bool looks_like_footer(const struct reader *reader)
 
 	if (reader->sheet->is_json)
 		return false;
-	return header_is_total(first) || (!reader->plan.is_normal_form &&
-	                                  !(first.length > 0 && g_ascii_isdigit(first.bytes[0])) &&
-	                                  !has_value_of_kind(reader, CELL_NUMBER));
+	return text_one_of(first, TOTAL_LABELS) ||
+	       (!reader->plan.is_normal_form &&
+	        !(first.length > 0 && g_ascii_isdigit(first.bytes[0])) &&
+	        !has_value_of_kind(reader, CELL_NUMBER));
 }
 
 /* A row with no time is an error, unless it is empty, a comment, a repeated header or a footer. */
@@ -133,7 +145,9 @@ static enum step skip_unless_data(struct reader *reader, GError **error)
 
 	if (!is_empty && !is_comment(reader) && !repeats_header(reader)) {
 		if (!looks_like_footer(reader))
-			return STEP_FAILED;
+			return add_advice(
+				error,
+				"see --time, --dates and --time-unit, or pass --bad-rows skip");
 		if (!reader->footer_line)
 			reader->footer_line = reader->row.line;
 	}
@@ -204,15 +218,6 @@ static bool means_nan(const struct reader *reader, const struct value *value)
 	                                  (value->kind == VALUE_NAN || reader->sheet->is_json));
 }
 
-static enum step error_in_cell(const struct reader *reader, size_t column, GError **error)
-{
-	g_autoptr(GError) cause = g_steal_pointer(error);
-
-	error_set(error, "in %s, %s%s", sheet_label(reader->sheet, column).text, cause->message,
-	          reader->skips_bad_rows ? "" : "; to leave out such cells, pass --bad-rows skip");
-	return STEP_FAILED;
-}
-
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
 {
 	size_t step = reader->next_value++;
@@ -224,8 +229,12 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	bool is_kept = !reader->filter || filter_keeps(reader->filter, reader->time, item);
 	struct number_form form;
 
-	if (!number_examine(&row->value, &form, cell, reader->marks[value], is_kept ? error : NULL))
-		return is_kept ? error_in_cell(reader, column, error) : STEP_GO_ON;
+	if (!number_examine(&row->value, &form, cell, reader->marks[value],
+	                    is_kept ? error : NULL)) {
+		g_prefix_error(error, "in %s, ", sheet_label(reader->sheet, column).text);
+		return is_kept ? add_advice(error, "to leave out such cells, pass --bad-rows skip")
+		               : STEP_GO_ON;
+	}
 	if (reader->is_checking)
 		first_pass_add_number(&reader->first_pass, value, &form, cell, reader->row.line);
 	if (!is_kept)

@@ -1,0 +1,162 @@
+/* Each rule of the manual: what it reads, what it asks, and that the answer to the question works.
+ */
+#include "tests/traces/reading.h"
+
+struct sample {
+	const char *name;
+	const char *text;
+	const char *question; /* what it says with no options; NULL if it needs none */
+	const char *rows;
+	struct trace_settings answer;
+};
+
+static const struct sample samples[] = {
+	{"a title of numbers, above no header",
+         "Hill\n37.7 105.9 2317 m\n1970 1 2 0 30 1.5 0\n1970 1 2 0 31 2.5 0\n",
+         "--time",
+         "88200.000,file,1.5\n88260.000,file,2.5\n",
+         {.time = "1,2,3,4,5", .value = "6"}},
+	{"a title that only the user can tell from data",
+         "a \"b,\"c\" d\ntime,a\n0,1\n",
+         NULL,
+         "0.000,a,1\n",
+         {.skip = 1}},
+	{"a header in the last comment, and spans",
+         "# Begin: 1970-01-01T00:00:00.0\n# Observation "
+         "period;TOA\n1970-01-01T12:00:00.0/1970-01-01T12:01:00.0;1.5\n",
+         NULL, "43200.000,TOA,1.5\n"},
+	{"a cursor beside the rows",
+         "{\"result\":{\"AB\":[[1700000000,\"1\",\"4\",\"0.5\",\"2\"],[1700000060,\"2\",\"5\",\"1."
+         "5\",\"3\"]],\"last\":1700000060}}",
+         "--value",
+         "1700000000.000,file,2\n1700000060.000,file,3\n",
+         {.value = "5"}},
+	{"a time around the rows", "{\"code\":\"0\",\"time\":1700000999,\"list\":[[1700000000,1]]}",
+         NULL, "1700000000.000,file,1\n"},
+	{"numbers around the rows",
+         "{\"success\":true,\"page\":{\"limit\":2},\"data\":[{\"id\":71,\"rate\":\"5\",\"pair\":"
+         "\"a_b\",\"created_at\":1},{\"id\":72,\"rate\":\"6\",\"pair\":\"a_b\",\"created_at\":2}]}",
+         NULL, "1.000,a_b,5\n2.000,a_b,6\n"},
+	{"columns and data",
+         "{\"history\":{\"columns\":[\"TRADEDATE\",\"SECID\",\"OPEN\",\"CLOSE\"],\"data\":[[\"1970-"
+         "01-02\",\"AB\",1,2],[\"1970-01-03\",\"AB\",1,3]]},\"cursor\":{\"columns\":[\"INDEX\","
+         "\"TOTAL\"],\"data\":[[0,2]]}}",
+         NULL, "86400.000,AB,2\n172800.000,AB,3\n"},
+	{"columns, an index and data",
+         "{\"columns\":[\"a\",\"b\"],\"index\":[1700000000,1700000001],\"data\":[[1,2],[3,null]]}",
+         NULL, "1700000000.000,a,1\n1700000000.000,b,2\n1700000001.000,a,3\n"},
+	{"a header as the first array", "[[\"time\",\"a\"],[\"0\",\"1\"],[\"1\",\"2\"]]", NULL,
+         "0.000,a,1\n1.000,a,2\n"},
+	{"several lists",
+         "{\"a\":[[1700000000,1],[1700000001,2]],\"b\":[[1700000000,3],[1700000001,4]]}",
+         "--time",
+         "1700000000.000,file,3\n1700000001.000,file,4\n",
+         {.time = "b[].0"}},
+	{"several objects keyed by date",
+         "{\"fill\":-9,\"of\":{\"A\":{\"19700102\":1},\"B\":{\"19700102\":2}}}", NULL,
+         "86400.000,A,1\n86400.000,B,2\n"},
+	{"a whole time beside its parts",
+         ",Year,Month,Day,Hour,Minute,T\n2023-01-01 00:00:00-07:00,2023,1,1,0,0,1.5\n", NULL,
+         "1672556400.000,T,1.5\n"},
+	{"a time of day in front of its date",
+         "Code;Price;Horario;Data;Id\nAA;10,5;19:03:31;23/06/2022;#3\n", NULL,
+         "1656011011.000,AA,10.5\n"},
+	{"a time of day away from its date",
+         "Date,T,Peak\n1970-01-02,1.5,01:00\n",
+         "\"Peak\" may be it",
+         "86400.000,T,1.5\n",
+         {.time = "date"}},
+	{"two dates, each with its time",
+         "Date Local,Time Local,Date GMT,Time GMT,T\n1970-01-01,23:00,1970-01-02,01:00,1\n", NULL,
+         "90000.000,T,1\n"},
+	{"a date with a bare midnight", "Date,Hour,T\n1970-01-02 00:00:00,1,1.5\n", NULL,
+         "90000.000,T,1.5\n"},
+	{"a day of the year", "YEAR,DOY,T\n1970,2,1.5\n", NULL, "86400.000,T,1.5\n"},
+	{"a day of the year with no header",
+         "1970,2,100,1.5\n1970,32,0,2.5\n",
+         "--time",
+         "90000.000,file,1.5\n2678400.000,file,2.5\n",
+         {.time = "1,2,3", .value = "4"}},
+	{"a quarter", "year,quarter,a\n1970,2,1\n", NULL, "7776000.000,a,1\n"},
+	{"hours with fractions",
+         "Year,DoY,Hour,T\n1970,1,0.5,1\n",
+         "--time-unit",
+         "1800.000,T,1\n",
+         {.time_unit = UNIT_HOURS}},
+	{"a zone as the header", "DATE,MST,T\n10/14/2018,00:00,1.5\n", NULL,
+         "1539500400.000,T,1.5\n"},
+	{"a zone within the header",
+         "Date,\"Time, GMT+02:00\",T\n04.08.21,11:00:00 odp.,1.5\n",
+         NULL,
+         "1617915600.000,T,1.5\n",
+         {.dates = DATES_MDY}},
+	{"a zone that is unclear",
+         "Time (ET),a\n1970-01-02 00:00,1\n",
+         "--zone",
+         "104400.000,a,1\n",
+         {.zone = "America/New_York"}},
+	{"a zone in the title",
+         "Source,Time Zone\nX,-7\nYear,Month,Day,Hour,a\n1970,1,1,0,1\n",
+         "--zone",
+         "25200.000,a,1\n",
+         {.zone = "-7"}},
+	{"a zone around the rows, as the clocks go back",
+         "{\"timezone\":\"Europe/Paris\",\"time\":[\"2021-10-31 02:15\",\"2021-10-31 "
+         "02:50\",\"2021-10-31 02:10\"],\"a\":[1,2,3]}",
+         NULL, "1635639300.000,a,1\n1635641400.000,a,2\n1635642600.000,a,3\n"},
+	{"a label that may be the item",
+         "time,sky,a,b\n0,sun,1,\n1,sun,2,\n2,fog,3,\n3,fog,4,\n",
+         "--item ''",
+         "0.000,a,1\n1.000,a,2\n2.000,a,3\n3.000,a,4\n",
+         {.item = ""}},
+	{"a number that tells rows apart",
+         "time,depth,T\n0,1,5\n0,2,6\n1,1,7\n1,2,8\n",
+         "--item",
+         "0.000,1,5\n0.000,2,6\n1.000,1,7\n1.000,2,8\n",
+         {.item = "depth"}},
+	{"rows of one time that are meant",
+         "time,a,b\n0,1,\n0,2,\n0,3,\n",
+         "--time",
+         "0.000,a,1\n0.000,a,2\n0.000,a,3\n",
+         {.time = "time"}},
+	{"the newest row first", "time,a,b\n1,7,9\n1,6,8\n0,5,\n", NULL,
+         "0.000,a,5\n1.000,a,6\n1.000,b,8\n1.000,a,7\n1.000,b,9\n"},
+};
+
+static void file_is_read_or_asked_about(void **state)
+{
+	const struct sample *sample = *state;
+
+	if (sample->question) {
+		assert_refuses(sample->text, "error: ");
+		assert_refuses(sample->text, sample->question);
+	}
+	assert_string_equal(read_text(sample->text, &sample->answer), sample->rows);
+}
+
+static void what_looks_like_a_time_is_no_item(void **state)
+{
+	assert_refuses("Date,When,T\n2021-03-14,11:00:00 du soir,1.5\n", "is not a time");
+}
+
+static void a_label_is_borne_out_by_the_whole_file(void **state)
+{
+	g_autoptr(GString) text = g_string_new("time,a,b,town\n");
+
+	for (int i = 0; i < 6000; i++)
+		g_string_append_printf(text, "%d,1,2,%s\n", i % 3000, i < 3000 ? "Oslo" : "Rome");
+	assert_contains(read_text(text->str, NULL), "\n0.000,Rome.a,1\n");
+}
+
+int main(void)
+{
+	struct CMUnitTest tests[G_N_ELEMENTS(samples) + 2] = {
+		cmocka_unit_test(what_looks_like_a_time_is_no_item),
+		cmocka_unit_test(a_label_is_borne_out_by_the_whole_file),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
+		tests[i + 2] = (struct CMUnitTest){samples[i].name, file_is_read_or_asked_about,
+		                                   .initial_state = (void *)&samples[i]};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
