@@ -4,7 +4,7 @@ BUILD_PACKAGES := gcc libc6-dev make pkgconf libarchive-dev libcsv-dev libcurl4-
 	libevent-dev libglib2.0-dev libgmp-dev libhiredis-dev libjemalloc-dev libjson-c-dev \
 	libjwt-dev 'libllhttp-dev|node-llhttp' libmosquitto-dev libsqlite3-dev libssl-dev libwslay-dev \
 	libxxhash-dev uthash-dev zlib1g-dev
-TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools
+TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools tzdata
 BENCH_PACKAGES := etcd-client etcd-server nats-server
 DEB_PACKAGES := build-essential debhelper git
 CI_PACKAGES := bash-completion ccache chromium clang clang-format clang-tidy curl flake8 iproute2 \

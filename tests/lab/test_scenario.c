@@ -41,9 +41,9 @@ static void units_comments_and_totals_are_passed_over(void **state)
 {
 	assert_reads_as_clean(
 		"from,to,ms\n,,ms\n# "
-	        "near\nsource,a,1.125\nFrom,To,MS\nb,source,20.5\na,b,3\nTotal,,24.625\n",
+		"near\nsource,a,1.125\nFrom,To,MS\nb,source,20.5\na,b,3\nTotal,,24.625\n",
 		"repository,item,tolerance\n(name),(name),(USD)\nb,X,0.5%\na,X,0.050\nMade by "
-	        "hand\n");
+		"hand\n");
 }
 
 static void a_full_matrix_is_fine_if_it_is_symmetric(void **state)
