@@ -39,6 +39,11 @@ static void memberships_of_pattern(void *context, struct span pattern, GPtrArray
 		g_ptr_array_add(memberships, &federation->membership);
 }
 
+static void owners_of_pattern(const struct router *router, struct span pattern, GPtrArray *owners)
+{
+	memberships_of_pattern(federation_with(router), pattern, owners);
+}
+
 static struct membership *route_pattern(const struct router *router, struct span pattern)
 {
 	g_autoptr(GPtrArray) memberships = g_ptr_array_new();
@@ -124,9 +129,13 @@ static bool is_ready(const struct router *router)
 
 void route_init(struct federation *federation)
 {
-	federation->router = (struct router){
-		route,        route_pattern, expression_canonical, expression_appraise,
-		knows_owners, is_ready};
+	federation->router = (struct router){route,
+	                                     route_pattern,
+	                                     owners_of_pattern,
+	                                     expression_canonical,
+	                                     expression_appraise,
+	                                     knows_owners,
+	                                     is_ready};
 	federation->node->router = &federation->router;
 	federation->combiner =
 		combiner_new(federation->node, &(struct owners){federation, membership_of_item,

@@ -11,13 +11,25 @@
 
 void membership_watch(struct membership *membership, struct watch *watch)
 {
+	struct repository *repository = repository_of(membership);
+	guint number = ++repository->last_watch;
+
+	g_hash_table_insert(repository->unfinished_watches, watch, GUINT_TO_POINTER(number));
 	repository_tell_source(
-		repository_of(membership),
-		&(struct message){MESSAGE_WATCH, .watch.channel = watch->channel->text});
+		repository,
+		&(struct message){MESSAGE_WATCH, .watch = {watch->channel->text, number}});
+}
+
+bool membership_has_all_matches(const struct membership *membership, const struct watch *watch)
+{
+	const struct repository *repository = (const struct repository *)membership;
+
+	return !g_hash_table_contains(repository->unfinished_watches, watch);
 }
 
 void membership_unwatch(struct membership *membership, struct watch *watch)
 {
+	g_hash_table_remove(repository_of(membership)->unfinished_watches, watch);
 	repository_tell_source(
 		repository_of(membership),
 		&(struct message){MESSAGE_UNWATCH, .unwatch.channel = watch->channel->text});
@@ -170,6 +182,15 @@ static void take_match(struct repository *repository, const struct match *match)
 		item_tidy_later(item);
 }
 
+static void take_all_matched(struct repository *repository, struct span text, uint64_t number)
+{
+	const struct channel *channel = channel_find(repository->node, CHANNEL_PATTERN, text);
+	GHashTable *unfinished = repository->unfinished_watches;
+
+	if (channel && GPOINTER_TO_UINT(g_hash_table_lookup(unfinished, channel->watch)) == number)
+		g_hash_table_remove(unfinished, channel->watch);
+}
+
 static void take_shortage(struct repository *repository, bool is_short)
 {
 	repository->membership.is_source_short = is_short;
@@ -196,6 +217,9 @@ bool membership_receive(struct repository *repository, const struct message *mes
 		take_assignment(repository, &message->assign);
 	else if (message->kind == MESSAGE_MATCH)
 		take_match(repository, &message->match);
+	else if (message->kind == MESSAGE_ALL_MATCHED)
+		take_all_matched(repository, message->all_matched.channel,
+		                 message->all_matched.number);
 	else if (message->kind == MESSAGE_PLAN_INPUT && repository->node->combiner)
 		return repository->node->combiner->kind->receive(repository->source->link, message);
 	else if (message->kind == MESSAGE_SHORTAGE)

@@ -31,3 +31,4 @@ void membership_report_overload(struct membership *membership, nanos lag);
 /* The repository's hooks in struct membership_kind. */
 void membership_watch(struct membership *membership, struct watch *watch);
 void membership_unwatch(struct membership *membership, struct watch *watch);
+bool membership_has_all_matches(const struct membership *membership, const struct watch *watch);

@@ -143,6 +143,7 @@ static void clear(struct membership *membership)
 		next = TAILQ_NEXT(provider, entry);
 		provider_free(provider);
 	}
+	g_hash_table_unref(repository->unfinished_watches);
 	g_rand_free(repository->random);
 	g_free(repository->overlay);
 	g_free(repository->name);
@@ -161,6 +162,7 @@ static const struct membership_kind repository_kind = {
 	.feed_asked = need_add_feed,
 	.start_watch = membership_watch,
 	.stop_watch = membership_unwatch,
+	.has_all_matches = membership_has_all_matches,
 	.is_deleted = copy_is_deleted,
 	.receive = receive,
 	.receive_steady = receive_steady,
@@ -184,6 +186,7 @@ struct repository *repository_new(struct node *node, const struct repository_opt
 	repository->name = g_strdup(options->name);
 	repository->address = g_strdup(options->address);
 	repository->random = g_rand_new_with_seed(options->seed);
+	repository->unfinished_watches = g_hash_table_new(NULL, NULL);
 	TAILQ_INIT(&repository->providers);
 	TAILQ_INIT(&repository->unreported);
 	refresh_init(&repository->refresh);

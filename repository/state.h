@@ -37,6 +37,10 @@ struct repository {
 
 	uint64_t last_request;
 
+	GHashTable
+		*unfinished_watches; /* the number of each whose first matches are still coming */
+	guint last_watch;
+
 	struct refresh refresh;
 	uint32_t era; /* rises as each membership begins, passes to a new leader, or ends */
 	uint32_t membership_began; /* the latest era that was not one of a new leader */

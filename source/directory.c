@@ -16,6 +16,7 @@ struct search {
 	struct directory *directory;
 	struct pattern *pattern;
 	search_taker *take;
+	search_listener *scanned; /* until it has been called */
 	void *owner;
 	bool takes_repeats; /* so it must have a new item before that item's second value */
 
@@ -114,6 +115,10 @@ static bool catch_up(struct job *job)
 	struct directory *directory = search->directory;
 
 	scan_run(&search->scan, &directory->catalog, &directory->node->work, offer, search);
+	if (search->scan.is_done && search->scanned) {
+		search->scanned(search->owner);
+		search->scanned = NULL;
+	}
 	if (!search->scan.is_done || !read_arrivals(search))
 		return search->is_refused;
 	search->is_behind = false;
@@ -162,7 +167,7 @@ void directory_remove(struct directory *directory, const struct source_item *ite
 }
 
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
-                            void *owner)
+                            search_listener *scanned, void *owner)
 {
 	struct span text = channel;
 	struct tolerance tolerance;
@@ -178,6 +183,7 @@ struct search *search_start(struct directory *directory, struct span channel, se
 		.directory = directory,
 		.pattern = pattern,
 		.take = take,
+		.scanned = scanned,
 		.owner = owner,
 		.takes_repeats = tolerance_asks_for_repeats(channel.bytes, channel.length),
 	};

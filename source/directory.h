@@ -15,6 +15,8 @@ struct search;
  * item that appears while the search is under way may be offered twice.
  */
 typedef bool search_taker(void *owner, struct source_item *match);
+/* The search has offered every item that was there before it. */
+typedef void search_listener(void *owner);
 
 struct directory *directory_new(struct node *node);
 /* Every search must have ended. */
@@ -26,9 +28,9 @@ void directory_add(struct directory *directory, struct source_item *item);
 /* Call as the item is freed. Until then, one that has been deleted is passed over. */
 void directory_remove(struct directory *directory, const struct source_item *item);
 
-/* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. */
+/* `channel` is PATTERN@TOLERANCE. Returns NULL if it is not. `scanned` may be NULL. */
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,
-                            void *owner);
+                            search_listener *scanned, void *owner);
 void search_end(struct search *search);
 /* Whether it is still finding the items that were there before it. */
 bool search_is_scanning(const struct search *search);

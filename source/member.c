@@ -13,6 +13,7 @@ struct remote_watch {
 	struct span channel;
 	struct link *link;
 	struct search *search;
+	uint64_t number;
 };
 
 static void remote_watch_free(gpointer watch)
@@ -164,14 +165,24 @@ static bool tell_of_match(void *owner, struct source_item *item)
 	return true;
 }
 
-static bool take_watch(struct member *member, struct span channel)
+static void tell_of_last_match(void *owner)
+{
+	const struct remote_watch *watch = owner;
+
+	link_send(watch->link, &(struct message){MESSAGE_ALL_MATCHED,
+	                                         .all_matched = {watch->channel, watch->number}});
+}
+
+static bool take_watch(struct member *member, struct span channel, uint64_t number)
 {
 	if (g_hash_table_size(member->watches) >= MAX_PATTERNS)
 		return false;
 	struct remote_watch *watch = span_table_entry_new(sizeof(*watch), channel);
 
 	watch->link = member->link;
-	watch->search = search_start(member->source->directory, channel, tell_of_match, watch);
+	watch->number = number;
+	watch->search = search_start(member->source->directory, channel, tell_of_match,
+	                             tell_of_last_match, watch);
 	if (!watch->search) {
 		g_free(watch);
 		return false;
@@ -196,7 +207,7 @@ bool member_take_demand(struct member *member, const struct message *message)
 	case MESSAGE_RESYNC:
 		return take_resync(member, &message->resync);
 	case MESSAGE_WATCH:
-		return take_watch(member, message->watch.channel);
+		return take_watch(member, message->watch.channel, message->watch.number);
 	case MESSAGE_UNWATCH:
 		g_hash_table_remove(member->watches, &message->unwatch.channel);
 		return true;

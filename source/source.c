@@ -71,7 +71,13 @@ static bool take_match(void *owner, struct source_item *item)
 static void start_watch(struct membership *membership, struct watch *watch)
 {
 	watch->search = search_start(source_of(membership)->directory, watch->channel->text,
-	                             take_match, watch);
+	                             take_match, NULL, watch);
+}
+
+static bool has_all_matches(const struct membership *membership, const struct watch *watch)
+{
+	(void)membership;
+	return !search_is_scanning(watch->search);
 }
 
 static void stop_watch(struct membership *membership, struct watch *watch)
@@ -192,6 +198,7 @@ static const struct membership_kind source_kind = {
 
 	.start_watch = start_watch,
 	.stop_watch = stop_watch,
+	.has_all_matches = has_all_matches,
 	.is_deleted = is_deleted,
 	.receive = members_receive,
 	.peer_lost = members_lose,

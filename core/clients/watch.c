@@ -248,6 +248,28 @@ void psubscription_review(struct psubscription *psubscription)
 		join(psubscription);
 }
 
+enum matching psubscription_matching(const struct psubscription *psubscription)
+{
+	const struct router *router = psubscription->subscriber->node->router;
+	const struct channel *channel = psubscription->channel;
+	g_autoptr(GPtrArray) owners = g_ptr_array_new();
+	bool is_whole = router->knows_owners(router);
+
+	if (job_is_waiting(&psubscription->joining))
+		return MATCHING_UNDER_WAY;
+	router->owners_of_pattern(router, channel_name(channel), owners);
+	for (guint i = 0; i < owners->len; i++) {
+		const struct membership *owner = owners->pdata[i];
+
+		if (!owner->kind->has_all_matches)
+			continue;
+		if (owner->is_ready && !owner->kind->has_all_matches(owner, channel->watch))
+			return MATCHING_UNDER_WAY;
+		is_whole &= owner->is_ready;
+	}
+	return is_whole ? MATCHING_WHOLE : MATCHING_PARTIAL;
+}
+
 static void begin_leaving(struct psubscription *psubscription)
 {
 	struct watch *watch = psubscription->channel->watch;

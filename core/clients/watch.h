@@ -46,6 +46,15 @@ bool psubscription_end_some(struct psubscription *psubscription);
 /* Makes its subscriptions agree with the present scope of its subscriber. */
 void psubscription_review(struct psubscription *psubscription);
 
+enum matching {
+	MATCHING_UNDER_WAY,
+	MATCHING_PARTIAL, /* it has all that it can for now, as a source is away */
+	MATCHING_WHOLE,
+};
+
+/* How far it has got with the items that were there before it. */
+enum matching psubscription_matching(const struct psubscription *psubscription);
+
 /* NULL if it has none to the item. */
 struct subscription *psubscription_find(const struct psubscription *psubscription,
                                         const struct item *item);

@@ -57,6 +57,7 @@ enum message_kind {
 	MESSAGE_PLACED,
 	MESSAGE_ASSIGN,
 	MESSAGE_MATCH,
+	MESSAGE_ALL_MATCHED, /* a watch has had the items that were there before it */
 	MESSAGE_PLAN_INPUT,
 	MESSAGE_SHORTAGE,
 	MESSAGE_DISMISS, /* which a provider passes on to its dependents */
@@ -409,7 +410,8 @@ struct message {
 		struct resync resync;
 		struct {
 			struct span channel; /* PATTERN@TOLERANCE */
-		} watch, unwatch;
+			uint64_t number;     /* tells a watch from earlier ones of its channel */
+		} watch, unwatch, all_matched;
 		struct load load;
 		struct {
 			nanos lag; /* how far behind it is, for its own lack of capacity */

@@ -45,6 +45,8 @@ struct membership_kind {
 	 */
 	void (*start_watch)(struct membership *membership, struct watch *watch);
 	void (*stop_watch)(struct membership *membership, struct watch *watch);
+	/* Whether it has by now got those that were there at the start. */
+	bool (*has_all_matches)(const struct membership *membership, const struct watch *watch);
 	/* Whether an item that was matched has been deleted since. */
 	bool (*is_deleted)(const struct item *item);
 

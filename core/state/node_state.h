@@ -18,6 +18,9 @@ struct router {
 	struct membership *(*route)(const struct router *router, struct span name, GError **error);
 	/* The one membership that has all that the pattern could match, or NULL. */
 	struct membership *(*route_pattern)(const struct router *router, struct span pattern);
+	/* Adds each membership that could have a match. */
+	void (*owners_of_pattern)(const struct router *router, struct span pattern,
+	                          GPtrArray *owners);
 	char *(*canonical_expression)(struct span expression, GError **error);
 	bool (*appraise_expression)(struct span expression, const struct scope *scope,
 	                            struct quota *cost, GError **error);

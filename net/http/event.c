@@ -8,7 +8,7 @@
 enum { TIME_MAX_LENGTH = sizeof("9223372036.") + WORD_DIGITS, TIME_PLACES = 6 };
 
 /* A name has no control character, so only quotes and backslashes need escaping. */
-static char *write_name(char *out, struct span name)
+char *http_event_write_name(char *out, struct span name)
 {
 	*out++ = '"';
 	for (size_t i = 0; i < name.length; i++) {
@@ -39,11 +39,11 @@ size_t http_event_size_bound(struct span item, const struct reading *reading, st
 char *http_event_write(char *out, struct span item, const struct reading *reading,
                        struct span channel)
 {
-	out = write_name(WRITE(out, "{\"item\":"), item);
+	out = http_event_write_name(WRITE(out, "{\"item\":"), item);
 	out = value_write_json(&reading->value, WRITE(out, ",\"value\":"));
 	out = write_seconds(WRITE(out, ",\"time\":"), reading->time);
 	if (channel.length)
-		out = write_name(WRITE(out, ",\"channel\":"), channel);
+		out = http_event_write_name(WRITE(out, ",\"channel\":"), channel);
 	return WRITE(out, "}");
 }
 

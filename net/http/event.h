@@ -13,3 +13,6 @@ char *http_event_write(char *out, struct span item, const struct reading *readin
 
 /* The same, without a channel. */
 void http_event_append(GString *text, struct span item, const struct reading *reading);
+
+/* Writes it in quotes, which may double its length, and returns the end. */
+char *http_event_write_name(char *out, struct span name);

@@ -11,6 +11,7 @@ static void exchange_free(struct exchange *exchange)
 	g_clear_pointer(&exchange->fetch, fetch_free);
 	g_clear_pointer(&exchange->unknown, unknown_search_free);
 	g_clear_pointer(&exchange->listing, listing_free);
+	g_clear_pointer(&exchange->scrape, scrape_free);
 	g_clear_pointer(&exchange->session, session_close);
 	http_request_clear(&exchange->request);
 	g_string_free(exchange->headers, true);
@@ -37,7 +38,7 @@ static void answer(struct exchange *exchange)
 {
 	connection_set_timeout(exchange->connection, exchange->site->timeouts.idle);
 	routes_answer(exchange);
-	if (exchange->fetch || exchange->listing || exchange->is_writing)
+	if (exchange->fetch || exchange->listing || exchange->scrape || exchange->is_writing)
 		connection_hold_input(exchange->connection);
 	else if (!exchange->is_handed_over)
 		end_request(exchange);
@@ -100,7 +101,7 @@ static void resume(void *owner)
 {
 	struct exchange *exchange = owner;
 
-	if (!exchange->is_writing && !exchange->listing)
+	if (!exchange->is_writing && !exchange->listing && !exchange->scrape)
 		connection_release_input(exchange->connection);
 }
 

@@ -13,6 +13,7 @@ struct exchange {
 	struct fetch *fetch;            /* set while the reply waits for a value */
 	struct unknown_search *unknown; /* set while it waits for an expression's unknown names */
 	struct listing *listing;        /* set while it waits for a search */
+	struct scrape *scrape;          /* set while it waits for the values of a scrape */
 	struct session *session;        /* once it has written */
 	bool is_writing;                /* the reply waits for the session */
 	bool is_handed_over;            /* a stream has taken over the connection */

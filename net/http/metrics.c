@@ -187,6 +187,5 @@ void route_get_metrics(struct exchange *exchange)
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	append_metrics(text, exchange->site->server);
-	http_reply_send(exchange, HTTP_STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
-	                span_of(text->str));
+	http_reply_send(exchange, HTTP_STATUS_OK, PROMETHEUS_TYPE, span_of(text->str));
 }

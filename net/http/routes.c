@@ -16,9 +16,11 @@ static bool may_see(struct exchange *exchange, const char *what)
 	       http_reply_error(exchange, HTTP_STATUS_FORBIDDEN, "%s", error->message);
 }
 
-static void route_get_node_metrics(struct exchange *exchange)
+static void route_get_any_metrics(struct exchange *exchange)
 {
-	if (may_see(exchange, "the node's metrics"))
+	if (route_next_channel(exchange, &(struct named_channel){0}))
+		route_get_values(exchange);
+	else if (may_see(exchange, "the node's metrics"))
 		route_get_metrics(exchange);
 }
 
@@ -59,7 +61,7 @@ static const struct route {
 	{ITEM_PATH, true, ROLE_SUBSCRIBE, .get = route_get_item, .put = route_put_item,
          .delete = route_delete_item},
 	{"/status", false, ROLE_SUBSCRIBE, .get = route_get_status},
-	{"/metrics", false, ROLE_SUBSCRIBE, .get = route_get_node_metrics},
+	{"/metrics", false, ROLE_SUBSCRIBE, .get = route_get_any_metrics},
 	{"/healthz", false, ANYONE, .get = route_get_health},
 	{"/", false, ANYONE, .get = route_get_assets},
 };

@@ -4,6 +4,7 @@
 #include "net/http/exchange.h"
 
 #define ITEM_PATH "/items/"
+#define PROMETHEUS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 /* Answers a complete request, unless it leaves the exchange waiting or handed over. */
 void routes_answer(struct exchange *exchange);
@@ -17,8 +18,18 @@ void route_post_items(struct exchange *exchange);
 void route_get_listing(struct exchange *exchange);
 void route_get_metrics(struct exchange *exchange);
 void route_get_stream(struct exchange *exchange);
+void route_get_values(struct exchange *exchange);
 void route_get_websocket(struct exchange *exchange);
 
+/* An item= or a pattern= of the query. All zeros comes before the first. */
+struct named_channel {
+	enum channel_kind kind;
+	struct span text;
+	guint next; /* parameter */
+};
+
+/* Returns false if there are no more. */
+bool route_next_channel(const struct exchange *exchange, struct named_channel *channel);
 /* Leaves *pace as it is if the query has none. */
 bool route_read_pace(const struct exchange *exchange, nanos *pace, GError **error);
 
@@ -28,5 +39,6 @@ struct span route_item_name(const struct exchange *exchange);
 /* Whether the path is that of a script, style or picture of the dashboard. */
 bool route_is_asset(const char *path);
 
-/* Gives up a search that is under way. */
+/* These give up what is under way. */
 void listing_free(struct listing *listing);
+void scrape_free(struct scrape *scrape);

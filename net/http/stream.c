@@ -3,7 +3,6 @@
 #include "net/http/event.h"
 #include "net/http/reply.h"
 #include "net/http/routes.h"
-#include "net/io/pace.h"
 #include "net/server.h"
 #include "net/unknown.h"
 
@@ -181,18 +180,8 @@ static void stream_start(struct stream *stream, const GPtrArray *channels, nanos
 static bool open_channels(const struct exchange *exchange, struct subscriber *subscriber,
                           GPtrArray *channels, GError **error)
 {
-	const GArray *parameters = exchange->request.parameters;
-
-	for (guint i = 0; i < parameters->len; i++) {
-		const struct parameter *parameter = &g_array_index(parameters, struct parameter, i);
-		bool is_pattern = !strcmp(parameter->name, "pattern");
-
-		if (!is_pattern && strcmp(parameter->name, "item") != 0)
-			continue;
-		struct span text = span_of(parameter->value);
-		struct channel *channel = subscriber_open(
-			subscriber, is_pattern ? CHANNEL_PATTERN : channel_kind_of(text), text,
-			error);
+	for (struct named_channel each = {0}; route_next_channel(exchange, &each);) {
+		struct channel *channel = subscriber_open(subscriber, each.kind, each.text, error);
 
 		if (!channel)
 			return false;
@@ -201,13 +190,6 @@ static bool open_channels(const struct exchange *exchange, struct subscriber *su
 	return channels->len > 0 ||
 	       error_set(error,
 	                 "name what to follow, as in /stream?item=AAPL@0.05&item=EUR/*@0.1%%");
-}
-
-bool route_read_pace(const struct exchange *exchange, nanos *pace, GError **error)
-{
-	const char *text = http_request_parameter(&exchange->request, "pace");
-
-	return !*text || pace_parse(span_of(text), pace, error);
 }
 
 static void reply_with_head(struct exchange *exchange)

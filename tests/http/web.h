@@ -15,6 +15,9 @@ struct process *web_start(const char *const *words);
 int web_start_source(void **state);
 int web_stop_source(void **state);
 
+/* A test with such a source of its own. */
+#define AT_A_SOURCE(test) cmocka_unit_test_setup_teardown(test, web_start_source, web_stop_source)
+
 struct web_reply {
 	int status;
 	char head[2048];
