@@ -50,7 +50,7 @@ bench-store: SHAPES := store
 bench-store: bench ## measure what the store costs, and how fast a source restarts (ROUNDS=5)
 
 bench-stream: SHAPES := stream-ingest stream-fan-out stream-wide stream-paced stream-idle
-bench-stream: bench ## compare Server-Sent Events with RESP
+bench-stream: bench ## compare Server-Sent Events and WebSocket with RESP
 
 bench-links: ## compare with Mosquitto on thin links (CASES=rates TRACE=file TLS=1 OPTIONS=...)
 bench-links: $(LINKS_NEEDS)

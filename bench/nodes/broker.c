@@ -127,6 +127,8 @@ static bool start_chain(struct broker *broker, const struct broker_plan *plan, c
 		broker->protocol = plan->puts ? &http_protocol : &stream_protocol;
 		broker->subscribe_port = harness_port(cluster_node(broker->cluster, 0)->http);
 	}
+	if (plan->uses_websocket)
+		broker->protocol = &websocket_protocol;
 	if (plan->puts)
 		broker->publish_port = broker->subscribe_port;
 	broker->tls = plan->uses_tls ? SSL_CTX_new(TLS_client_method()) : NULL;

@@ -12,8 +12,9 @@ struct broker_plan {
 	bool tags_at_source;
 	bool has_no_store;
 	bool uses_tls;
-	bool streams; /* the source serves the subscribers by HTTP */
-	bool puts;    /* and the publisher too */
+	bool streams;        /* the source serves the subscribers by HTTP */
+	bool puts;           /* and the publisher too */
+	bool uses_websocket; /* in place of Server-Sent Events */
 };
 
 struct broker {

@@ -29,6 +29,7 @@
 	{"RESP", .shape = {__VA_ARGS__}}, \
 	{"Server-Sent Events", {.streams = true}, {__VA_ARGS__}}, \
 	{"  fed by PUT", {.streams = true, .puts = true}, {__VA_ARGS__}}, \
+	{"WebSocket", {.streams = true, .uses_websocket = true}, {__VA_ARGS__}}, \
 }
 // clang-format on
 

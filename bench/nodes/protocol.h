@@ -23,7 +23,7 @@ struct protocol {
 };
 
 extern const struct protocol resp_protocol, nats_protocol, mqtt_protocol, stream_protocol,
-	http_protocol;
+	http_protocol, websocket_protocol;
 
 /* strtoul() and printf() would make the generator slower than the servers that it measures. */
 static inline size_t digits_read(const char **cursor, const char *end)

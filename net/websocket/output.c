@@ -84,6 +84,14 @@ G_GNUC_NO_INLINE static void encode(struct encoded_reading *encoded,
 	encoded->serial = delivery->serial;
 }
 
+/* Only a very long channel makes a reading too large for an array_frame. */
+G_GNUC_NO_INLINE static void send_alone(struct websocket *client, struct span element)
+{
+	g_autofree char *array = g_strdup_printf("[%.*s]", (int)element.length - 1, element.bytes);
+
+	websocket_send(client, WSLAY_TEXT_FRAME, span_of(array));
+}
+
 static inline bool add_reading(struct websocket *client, const struct delivery *delivery,
                                bool has_details)
 {
@@ -94,8 +102,12 @@ static inline bool add_reading(struct websocket *client, const struct delivery *
 		return false;
 	if (encoded->serial != delivery->serial)
 		encode(encoded, delivery, has_details);
-	array_frame_add(&client->readings, client->connection,
-	                (struct span){encoded->text->str, encoded->text->len});
+	struct span element = {encoded->text->str, encoded->text->len};
+
+	if (element.length > ARRAY_FRAME_FULL)
+		send_alone(client, element);
+	else
+		array_frame_add(&client->readings, client->connection, element);
 	if (client->readings.size >= ARRAY_FRAME_FULL)
 		websocket_end_readings(client);
 	return connection_end_delivery(client->connection, delivery);
@@ -132,10 +144,12 @@ static void evict(struct subscriber *subscriber, const GError *error)
 
 const struct subscriber_kind *websocket_subscriber_kind(const struct websocket_options *options)
 {
-	static const struct subscriber_kind kinds[2] = {
-		{deliver, .evict = evict, .revoked = revoked},
-		{deliver_in_detail, .evict = evict, .revoked = revoked, .hears_of_absence = true},
+#define PLAIN deliver, .evict = evict, .revoked = revoked
+#define DETAILED deliver_in_detail, .evict = evict, .revoked = revoked, .hears_of_absence = true
+	static const struct subscriber_kind kinds[2][2] = {
+		{{PLAIN}, {PLAIN, .is_observer = true}},
+		{{DETAILED}, {DETAILED, .is_observer = true}},
 	};
 
-	return &kinds[options->wants_details];
+	return &kinds[options->wants_details][options->is_observer];
 }

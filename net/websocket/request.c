@@ -39,11 +39,20 @@ static void show_token(struct websocket *client, struct span token)
 		connection_set_timeout(client->connection, client->shared->timeouts.token);
 }
 
+static bool check_length(struct span text, GError **error)
+{
+	return text.length <= MAX_WORD_SIZE ||
+	       error_set(error, "a subscription has at most %d bytes", MAX_WORD_SIZE);
+}
+
 static void subscribe(struct websocket *client, struct span text)
 {
 	g_autoptr(GError) error = NULL;
 	struct channel *channel =
-		connection_subscribe(client->connection, channel_kind_of(text), text, &error);
+		check_length(text, &error)
+			? connection_subscribe(client->connection, channel_kind_of(text), text,
+	                                       &error)
+			: NULL;
 
 	if (!channel)
 		websocket_refuse(client, &text, error->message);

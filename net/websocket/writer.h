@@ -32,7 +32,10 @@ enum { ARRAY_FRAME_FULL = 16 * 1024 };
 /* Room for the header of a frame of less than 64 KiB. */
 enum { ARRAY_FRAME_HEADER = 4 };
 
-/* The element ends in a comma. The last of those will become the closing bracket. */
+/*
+ * Neither the frame nor the element is longer than ARRAY_FRAME_FULL. The element ends in a comma,
+ * the last of which will become the closing bracket.
+ */
 static inline void array_frame_add(struct array_frame *frame, struct connection *connection,
                                    struct span element)
 {

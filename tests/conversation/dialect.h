@@ -5,6 +5,8 @@
 #include "tests/conversation/grammar.h"
 #include "tests/net/local_node.h"
 
+#include <json-c/json.h>
+
 /* The item that shows, at the end of a conversation, that values still get through. */
 #define PROBE_ITEM "probe"
 
@@ -29,11 +31,13 @@ struct dialect {
 	void (*read)(void *reader, GString *input);
 };
 
-extern const struct dialect resp2_dialect, resp3_dialect, http_dialect;
+extern const struct dialect resp2_dialect, resp3_dialect, http_dialect, websocket_dialect;
 
-enum { DIALECT_COUNT = 3 };
+enum { DIALECT_COUNT = 4 };
 
 extern const struct dialect *const dialects[DIALECT_COUNT];
 
 /* For a reader to call. Aborts unless the value is a number, NaN, or empty for an absent item. */
 void deliveries_add(struct deliveries *deliveries, struct span channel, struct span value);
+/* The same for a reading as HTTP and WebSocket give it. */
+void deliveries_add_json(struct deliveries *deliveries, json_object *reading);

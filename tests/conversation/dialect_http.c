@@ -109,7 +109,8 @@ static void request(struct script *script, GString *out)
 	} else {
 		g_string_append(out, script_one_in(script, 3)
 		                             ? script_word(script, "/items", "/status", "/metrics",
-		                                           "/healthz", "/", "/nowhere", "*")
+		                                           "/metrics", "/ws", "/healthz", "/",
+		                                           "/nowhere", "*")
 		                             : "/stream");
 		append_query(script, out);
 	}
@@ -127,20 +128,9 @@ struct reader {
 static void take_event(struct deliveries *deliveries, const char *json)
 {
 	json_object *event = json_tokener_parse(json);
-	json_object *channel = json_object_object_get(event, "channel");
-	json_object *value = json_object_object_get(event, "value");
 
 	g_assert(g_utf8_validate(json, -1, NULL));
-	g_assert(channel && json_object_object_get(event, "item"));
-	g_assert(json_object_is_type(json_object_object_get(event, "time"), json_type_double));
-	g_assert(!json_object_is_type(value, json_type_string));
-	/* JSON's form of a value, with a 0 before the point, may be too long to parse as one. */
-	const char *digits =
-		value ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN) : "NaN";
-
-	deliveries_add(
-		deliveries, span_of(json_object_get_string(channel)),
-		(struct span){digits, strlen(digits) <= VALUE_MAX_LENGTH ? strlen(digits) : 0});
+	deliveries_add_json(deliveries, event);
 	json_object_put(event);
 }
 

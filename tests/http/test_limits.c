@@ -4,6 +4,7 @@
 #include "net/link/transport.h"
 #include "net/server.h"
 #include "source/source.h"
+#include "tests/http/frames.h"
 #include "tests/http/web.h"
 #include "tests/net/local_node.h"
 #include "tests/support/testing.h"
@@ -85,6 +86,20 @@ static void a_request_that_never_starts_or_never_ends_is_dropped(void **state)
 	assert_gets_closed(web_open(&node.address, "GET /" WEB_VERSION "A: b\r\n"));
 }
 
+static void a_websocket_that_answers_no_ping_is_closed(void **state)
+{
+	start_node((struct http_timeouts){.request = 600 * SECOND, .idle = 20 * MILLISECOND});
+	FILE *client = web_open(&node.address, "GET /ws" WEB_VERSION FRAMES_HANDSHAKE "\r\n");
+	int pings = 0;
+
+	setbuf(client, NULL);
+	assert_int_equal(web_read_head(await_news(client))->status, 101);
+	for (int byte; (byte = fgetc(await_news(client))) != EOF;)
+		pings += byte == (FRAME_FINAL | FRAME_PING);
+	assert_int_equal(pings, 2);
+	fclose(client);
+}
+
 static void a_search_that_runs_out_of_time_says_so(void **state)
 {
 	start_node((struct http_timeouts){.request = 600 * SECOND, .idle = 600 * SECOND});
@@ -130,6 +145,7 @@ int main(void)
 	                                  stop_node),
 		cmocka_unit_test_teardown(a_request_that_never_starts_or_never_ends_is_dropped,
 	                                  stop_node),
+		cmocka_unit_test_teardown(a_websocket_that_answers_no_ping_is_closed, stop_node),
 		cmocka_unit_test_teardown(a_search_that_runs_out_of_time_says_so, stop_node),
 		cmocka_unit_test(a_full_node_answers_503_until_it_has_room),
 	};
