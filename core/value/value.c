@@ -194,11 +194,17 @@ static bool spells_nan(const char *at, const char *end)
 	return false;
 }
 
+/* A line such as "X [1,2]" is split at its last comma, which leaves only the end of the tuple. */
+static bool looks_like_tuple(struct span text)
+{
+	return text.length > 0 && (text.bytes[0] == '[' || text.bytes[text.length - 1] == ']');
+}
+
 static bool refuse_tuple(struct span text, GError **error)
 {
 	return error_set(error,
-	                 "%s is a tuple, and a value is one number; publish the parts as items in "
-	                 "one batch, and subscribe to =[A,B]",
+	                 "%s is not a decimal number, and a tuple cannot be published; publish its "
+	                 "parts in one batch, and subscribe to =[A,B]",
 	                 quote_span(text).text);
 }
 
@@ -211,7 +217,7 @@ G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 		*value = value_nan;
 		return true;
 	}
-	if (value->text[0] == '[')
+	if (looks_like_tuple(span_between(value->text, end)))
 		return refuse_tuple(span_between(value->text, end), error);
 	if (!read_scientific(value, &number))
 		return error_set(error, "%s is not a decimal number, like 101.10, -3 or 1.5e-7",
@@ -226,7 +232,7 @@ G_GNUC_NO_INLINE static bool parse_long(struct value *value, GError **error)
 
 G_GNUC_NO_INLINE static bool refuse_length(const char *text, size_t length, GError **error)
 {
-	if (text[0] == '[')
+	if (looks_like_tuple((struct span){text, length}))
 		return refuse_tuple((struct span){text, length}, error);
 	return error_set(error, "%s is longer than the %d characters that a value may have",
 	                 quote_bytes(text, length).text, VALUE_MAX_LENGTH);

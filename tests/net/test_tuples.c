@@ -95,8 +95,8 @@ static void the_library_gives_the_parts(void **state)
 static void a_tuple_is_no_operand_and_no_published_value(void **state)
 {
 	struct wire *feed;
+	struct process *desk = start_desk(&feed);
 
-	start_desk(&feed);
 	assert_contains(wire_ask(feed, "GET =[bid,ask]*2"), "column 11: a tuple must be the whole");
 	assert_contains(wire_ask(feed, "GET =abs([bid,ask])"),
 	                "column 6: a tuple must be the whole");
@@ -107,7 +107,10 @@ static void a_tuple_is_no_operand_and_no_published_value(void **state)
 	assert_contains(wire_ask(feed, "GET =[bid"), "\"]\" at the end");
 	assert_contains(wire_ask(feed, "GET =avg(Q,1m)"), "\"Q\" is a tuple");
 	assert_contains(wire_ask(feed, "GET =[Q,bid]"), "\"Q\" is a tuple");
-	assert_contains(wire_ask(feed, "PUBLISH X [1,2]"), "is a tuple, and a value is one number");
+	assert_contains(wire_ask(feed, "PUBLISH X [1,2]"), "a tuple cannot be published");
+	g_auto(outcome) line = process_run(AT(desk, "publish"), "X [1,2]\n");
+
+	assert_contains(line.errors, "a tuple cannot be published");
 }
 
 static void a_tuple_is_refused_for_as_long_as_it_spans_sources(void **state)
