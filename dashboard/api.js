@@ -1,43 +1,17 @@
 // The node's HTTP interface. Paths are relative, so that a proxy can put the page under a prefix.
 
+/** @import { Status } from "./status.js" */
+
 /**
- * @typedef {object} Reading
- * @property {string} item
- * @property {string | null} value its digits as published, or null for NaN
- * @property {string} [channel]
- *
- * @typedef {object} Load
- * @property {number} send_cost
- * @property {number} lag
- * @property {number} backlog
- * @property {number} subscriptions
- * @property {number} updates_in
- * @property {number} updates_out
- * @property {number} deliveries
- * @property {number} filtered
- * @property {number} fidelity_loss_percent
- * @property {number} bytes_in
- * @property {number} bytes_out
- * @property {number} [uplink] in bytes a second, if it is known
- * @property {number} [slowest_link]
- *
- * @typedef {{name: string, role: string, level: number, dependents: string[], load: Load}} Member
- * of which a repository knows neither the level nor the dependents
- * @typedef {{name: string, address: string, owns: string[], away: boolean}} Source
- *
- * @typedef {object} Status
- * @property {string} role
- * @property {string} name
- * @property {string} source
- * @property {boolean} ready
- * @property {string} [owner] of the item that was asked about
- * @property {Source[]} sources
- * @property {Member[]} nodes
- *
- * @typedef {{items: Reading[], matches: number, complete: boolean, searched: number}} Listing
+ * @typedef {object} Listing
+ * @property {{item: string, value: string | null}[]} items with their digits, or null for NaN
+ * @property {number} matches
+ * @property {boolean} complete
+ * @property {number} searched
  */
 
-const PATIENCE_MS = 2500;
+/** Silence is found sooner by the WebSocket's heartbeats, so a busy node may take its time. */
+const PATIENCE_MS = 10000;
 
 /** An answer from the node that says no. */
 export class Refusal extends Error {
@@ -51,6 +25,23 @@ export class Refusal extends Error {
 	}
 }
 
+export function getToken() {
+	return sessionStorage.getItem("token") ?? undefined;
+}
+
+/** @param {string} token which is kept until the tab is closed */
+export function keepToken(token) {
+	sessionStorage.setItem("token", token);
+}
+
+/**
+ * A header is bytes, which fetch() takes as one character each.
+ * @param {string} token
+ */
+function authorization(token) {
+	return { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` };
+}
+
 /**
  * Keeps the digits of values, which a double would round or trim.
  * @param {string} key
@@ -58,73 +49,43 @@ export class Refusal extends Error {
  * @param {{source?: string}} [context]
  */
 function keepDigits(key, value, context) {
-	return key === "value" && typeof value === "number" ? (context?.source ?? `${value}`) : value;
+	if (key !== "value" || value === null) return value;
+	return context?.source ?? JSON.stringify(value);
 }
 
 /**
  * @param {string} path
- * @param {[string, string][]} parameters
- * @param {AbortSignal} signal
+ * @param {Record<string, string>} parameters
  */
-async function request(path, parameters, signal) {
-	const query = parameters.map(([name, text]) => `${name}=${encodeURIComponent(text)}`);
-	const token = sessionStorage.getItem("token");
-	const response = await fetch(`${path}?${query.join("&")}`, {
-		headers: token ? { Authorization: `Bearer ${token}` } : {},
-		signal,
+async function get(path, parameters) {
+	const token = getToken();
+	const response = await fetch(`${path}?${new URLSearchParams(parameters)}`, {
+		headers: token ? authorization(token) : {},
+		signal: AbortSignal.timeout(PATIENCE_MS),
 	});
 	if (!response.ok) throw new Refusal(response.status, (await response.json()).error);
 	return response;
 }
 
 /**
- * @param {string} path
- * @param {[string, string][]} parameters
- */
-async function get(path, parameters) {
-	const response = await request(path, parameters, AbortSignal.timeout(PATIENCE_MS));
-	return JSON.parse(await response.text(), keepDigits);
-}
-
-/**
- * @param {string} item whose links to list, or "" for those of all
+ * @param {string} [item] whose links alone to list
  * @returns {Promise<Status>}
  */
-export function getStatus(item) {
-	return get("status", item ? [["item", item]] : []);
+export async function getStatus(item) {
+	return (await get("status", item ? { item } : {})).json();
 }
 
 /**
  * @param {string} search
  * @returns {Promise<Listing>}
  */
-export function getItems(search) {
-	return get("items", [["search", search]]);
+export async function getItems(search) {
+	return JSON.parse(await (await get("items", { search })).text(), keepDigits);
 }
 
 /**
- * Runs until the stream ends. Unlike EventSource, it can send a header and read a refusal.
- * @param {string[]} channels
- * @param {AbortSignal} signal
- * @param {(readings: Reading[]) => void} receive
- */
-export async function stream(channels, signal, receive) {
-	/** @type {[string, string][]} */
-	const parameters = channels.map((channel) => ["item", channel]);
-	const { body } = await request("stream", parameters, signal);
-	const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-	let unfinished = "";
-
-	for (let chunk; (chunk = await reader?.read())?.value && !signal.aborted;) {
-		const lines = (unfinished + chunk.value).split("\n");
-		unfinished = lines.pop() ?? "";
-		const events = lines.filter((line) => line.startsWith("data:"));
-		receive(events.map((line) => JSON.parse(line.slice("data:".length), keepDigits)));
-	}
-}
-
-/**
- * Asks again and again. Returns a function that asks at once, and drops any answer on its way.
+ * Asks again and again while the tab is in view. Returns a function that asks at once, and drops
+ * any answer on its way.
  * @template T
  * @param {() => Promise<T>} ask
  * @param {(answer: T) => void} show
@@ -140,10 +101,11 @@ export function poll(ask, show, fail, rest = () => 1000) {
 		clearTimeout(timer);
 		const [outcome] = await Promise.allSettled([ask()]);
 		if (turn !== latest) return;
-		timer = setTimeout(refresh, rest());
+		if (!document.hidden) timer = setTimeout(refresh, rest());
 		if (outcome.status === "fulfilled") show(outcome.value);
 		else fail(outcome.reason);
 	}
+	document.addEventListener("visibilitychange", () => document.hidden || refresh());
 	refresh();
 	return refresh;
 }

@@ -1,11 +1,13 @@
 // Draws the last half minute of a source and of a copy, with the copy's band.
 
-import { svg } from "./dom.js";
+import { ticks, widen } from "./axis.js";
+import { measure, svg } from "./dom.js";
 
 const WINDOW_MS = 30000;
 /** Readings closer than this share a point, which bounds the work however fast they come. */
 const RESOLUTION_MS = 25;
-const MARGIN = { top: 10, right: 64, bottom: 24 };
+const MARGIN = { top: 10, bottom: 24 };
+const LEAST_AXIS_WIDTH = 48;
 
 /**
  * @typedef {object} Point
@@ -39,6 +41,11 @@ export class Series {
 		while (this.#points[1]?.time < time - WINDOW_MS) this.#points.shift();
 	}
 
+	/** The size of the largest value in view. */
+	get size() {
+		return Math.max(0, ...this.steps(performance.now()).map(({ value }) => Math.abs(value) || 0));
+	}
+
 	/**
 	 * @param {number} now
 	 * @returns {Step[]}
@@ -56,33 +63,14 @@ export class Series {
 }
 
 /**
- * The values that the vertical axis spans, with some room to spare.
+ * The values that the vertical axis spans, or NaN if there is nothing to draw.
  * @param {Step[]} steps
  */
 function extent(steps) {
 	const known = steps.filter(({ value }) => !isNaN(value));
 	const low = Math.min(...known.map((step) => step.low - step.radius));
 	const high = Math.max(...known.map((step) => step.high + step.radius));
-	const room = (high - low) * 0.08 || Math.abs(high) * 0.001 || 1;
-	return isFinite(room) ? [low - room, high + room] : [];
-}
-
-/**
- * Round values between the two, each with its label.
- * @param {number} low
- * @param {number} high
- */
-function ticks(low, high) {
-	const exponent = Math.floor(Math.log10((high - low) / 3));
-	const gaps = [1, 2, 5].map((digit) => digit * 10 ** exponent);
-	const gap = gaps.find((size) => (high - low) / size <= 7) ?? gaps[2];
-	const isPlain = exponent >= -6 && Math.max(-low, high) < 1e7;
-	return Array.from({ length: 8 }, (_, index) => (Math.ceil(low / gap) + index) * gap)
-		.filter((value) => value <= high)
-		.map((value) => ({
-			value,
-			label: isPlain ? value.toFixed(Math.max(0, -exponent)) : value.toExponential(2),
-		}));
+	return isFinite(high - low) ? widen(low, high) : [NaN, NaN];
 }
 
 /**
@@ -126,32 +114,41 @@ function timeLabels(right, bottom) {
 
 /**
  * @param {SVGElement} chart
- * @param {Series} source
- * @param {Series} copy
+ * @param {Series[]} source with a series for each part of a tuple
+ * @param {Series[]} copy
  */
 export function drawChart(chart, source, copy) {
 	const now = performance.now();
-	const [sourceSteps, copySteps] = [source.steps(now), copy.steps(now)];
-	const right = chart.clientWidth - MARGIN.right;
+	const [sourceParts, copyParts] = [source, copy].map((all) => all.map((part) => part.steps(now)));
+	const [low, high] = extent([...sourceParts, ...copyParts].flat());
+	const marks = ticks(low, high);
+	const axisWidth = Math.max(LEAST_AXIS_WIDTH, ...marks.map(({ label }) => measure(label) + 8));
+	const right = chart.clientWidth - axisWidth;
 	const bottom = chart.clientHeight - MARGIN.bottom;
-	const [low, high] = extent([...sourceSteps, ...copySteps]);
 	/** @type {Scale} */
 	const x = (time) => right * (1 - (now - time) / WINDOW_MS);
 	/** @type {Scale} */
 	const y = (value) => bottom - ((value - low) / (high - low)) * (bottom - MARGIN.top);
-	const held = copySteps.filter(({ value }) => !isNaN(value));
-	const gaps = copySteps.filter(({ value }) => isNaN(value));
+	const drawable = (/** @type {Step[][]} */ parts) => (marks.length ? parts : []);
+	const lines = (/** @type {Step[][]} */ parts) =>
+		drawable(parts)
+			.map((steps) => linePath(steps, x, y))
+			.join("");
+	const held = drawable(copyParts)
+		.flat()
+		.filter(({ value }) => !isNaN(value));
+	const gaps = copyParts[0].filter(({ value }) => isNaN(value));
 	const band = boxesPath(held, x, ({ value, radius }) => [y(value + radius), y(value - radius)]);
 
 	chart.replaceChildren(
-		...ticks(low, high).flatMap(({ value, label }) => [
+		...marks.flatMap(({ value, label }) => [
 			svg("path", { class: "grid", d: `M0,${y(value)}H${right}` }),
-			svg("text", { x: right + 8, y: y(value) + 4 }, label),
+			svg("text", { class: "tick", x: right + 8, y: y(value) + 4 }, label),
 		]),
 		...timeLabels(right, bottom),
 		svg("path", { class: "gap", d: boxesPath(gaps, x, () => [MARGIN.top, bottom]) }),
 		svg("path", { class: "band", d: band }),
-		svg("path", { class: "source", d: linePath(sourceSteps, x, y) }),
-		svg("path", { class: "copy", d: linePath(copySteps, x, y) }),
+		svg("path", { class: "source", d: lines(sourceParts) }),
+		svg("path", { class: "copy", d: lines(copyParts) }),
 	);
 }

@@ -53,3 +53,49 @@ export function setText(id, text) {
 	const element = find(id, Element);
 	if (element.textContent !== text) element.textContent = text;
 }
+
+/**
+ * @param {string} id
+ * @param {unknown} isShown
+ */
+export function showIf(id, isShown) {
+	find(id, Element).toggleAttribute("hidden", !isShown);
+}
+
+/**
+ * Makes an element's children look like these, but keeps those that it has. Replacing them each
+ * second would end a selection, close a tooltip and swallow a click.
+ * @param {Element} parent
+ * @param {Node[]} children
+ */
+export function update(parent, children) {
+	const old = [...parent.childNodes];
+	children.forEach((child, index) => {
+		const kept = old[index];
+		if (!kept) parent.append(child);
+		else if (kept.isEqualNode(child)) return;
+		else if (
+			kept instanceof Element &&
+			child instanceof Element &&
+			kept.tagName === child.tagName
+		) {
+			for (const name of kept.getAttributeNames())
+				if (!child.hasAttribute(name)) kept.removeAttribute(name);
+			for (const { name, value } of child.attributes) kept.setAttribute(name, value);
+			update(kept, [...child.childNodes]);
+		} else kept.replaceWith(child);
+	});
+	for (const surplus of old.slice(children.length)) surplus.remove();
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+/**
+ * The width of text in a picture, in the font that the style sheet gives it.
+ * @param {string} text
+ */
+export function measure(text) {
+	if (!ruler) return 0;
+	ruler.font = '12px system-ui, "Liberation Sans", sans-serif';
+	return Math.ceil(ruler.measureText(text).width);
+}

@@ -51,3 +51,20 @@ export function formatDuration(seconds) {
 export function formatPlural(amount, noun) {
 	return `${formatCount(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** @param {number} seconds */
+export function formatAgo(seconds) {
+	if (seconds < 60) return `${Math.max(0, Math.floor(seconds))} s ago`;
+	if (seconds < 3600) return `${Math.floor(seconds / 60)} min ago`;
+	if (seconds < 86400) return `${Math.floor(seconds / 3600)} h ago`;
+	return `${formatPlural(Math.floor(seconds / 86400), "day")} ago`;
+}
+
+/**
+ * @param {string[]} texts
+ * @param {number} most how many to spell out
+ */
+export function formatList(texts, most) {
+	const rest = texts.length - most;
+	return texts.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

@@ -1,122 +1,217 @@
 // The overlay as a picture. Pointing at a node picks out its providers and its dependents.
 
-import { arrange } from "./arrange.js";
-import { find, setText, svg } from "./dom.js";
-import { formatPlural } from "./format.js";
+/** @import { Link, Overlay, Peer } from "./status.js" */
+/** @import { Place } from "./arrange.js" */
 
-const HEIGHT = 330;
-const LETTER_WIDTH = 6.6;
-const NAME_DROP = 23;
+import { Arrangement, NODE_HEIGHT, spanningForest } from "./arrange.js";
+import { find, measure, setText, svg, update } from "./dom.js";
+import { formatCount, formatList, formatPlural, formatRate } from "./format.js";
+import { shortenAll } from "./labels.js";
+import { STATES, feedsOf } from "./status.js";
 
-/**
- * @typedef {import("./api.js").Member} Member
- * @typedef {import("./arrange.js").Place} Place
- */
+const MOST_LETTERS = 22;
+const TEXT_LEFT = 24;
+const TEXT_RIGHT = 11;
+const MOST_NAMED_FEEDS = 6;
+/** More curves than these would hide the tree, so they are drawn for one node at a time. */
+const MOST_CURVES = 12;
+/** A larger overlay takes the whole width of the page. */
+const MOST_NODES_BESIDE_EVENTS = 16;
+const FULL = 0.8;
 
-/**
- * A link that leaves downward starts below the node's name.
- * @param {Place} place
- * @param {Place} other
- */
-function edgeToward({ y, isNamed }, other) {
-	return isNamed && other.y > y ? y + NAME_DROP + 5 : y;
+/** @param {Link} link */
+function kindOf({ items, isLog, bytes_per_second = 0, capacity = Infinity }) {
+	if (isLog) return "log";
+	if (bytes_per_second > FULL * capacity) return "full";
+	return items ? "feeding" : "idle";
 }
 
 /**
- * @param {Place} from
- * @param {Place} to
+ * A standby hangs from its leader, whoever else feeds it.
+ * @param {Link} a
+ * @param {Link} b
  */
-function curve(from, to) {
-	if (Math.abs(from.y - to.y) < 1) {
-		const rise = Math.min(36, 10 + Math.abs(to.x - from.x) / 6);
-		return `M${from.x},${from.y}Q${(from.x + to.x) / 2},${to.y - rise} ${to.x},${to.y}`;
-	}
-	const [start, end] = [edgeToward(from, to), edgeToward(to, from)];
-	const middle = (start + end) / 2;
-	return `M${from.x},${start}C${from.x},${middle} ${to.x},${middle} ${to.x},${end}`;
+function busiestFirst(a, b) {
+	return Number(b.isLog ?? false) - Number(a.isLog ?? false) || b.items - a.items;
+}
+
+/** @param {Link} link */
+function describeCargo({ items, bytes_per_second, capacity }) {
+	const limit = capacity ? ` of ${formatRate(capacity)}` : "";
+	const rate = bytes_per_second ? ` at ${formatRate(bytes_per_second)}${limit}` : "";
+	return formatPlural(items, "item") + rate;
 }
 
 /**
- * Keeps the end of a name, which is where addresses and numbered names differ.
+ * @param {Overlay} overlay
  * @param {string} name
- * @param {number} room
  */
-function shorten(name, room) {
-	const letters = [...name];
-	const most = Math.floor(room / LETTER_WIDTH) - 1;
-	return letters.length > most ? `…${letters.slice(1 - most).join("")}` : name;
+function describeFeeds(overlay, name) {
+	const { providers, dependents } = feedsOf(overlay, name);
+	const list = (/** @type {Link[]} */ links, /** @type {"from" | "to"} */ end) =>
+		formatList(
+			links.map((link) => `${link[end]} (${describeCargo(link)})`),
+			MOST_NAMED_FEEDS,
+		);
+	const above = providers.length ? `is fed by ${list(providers, "from")}, and ` : "";
+	return `${name} ${above}feeds ${list(dependents, "to") || "no other node"}.`;
 }
 
 /**
- * @param {Member} member
+ * @param {Peer} peer
+ * @param {string} label
  * @param {Place} place
+ * @param {number} width
  */
-function drawNode({ name, role, load }, { x, y, room, isNamed }) {
-	const kind = `node ${role === "source" ? "root" : ""} ${load.backlog ? "behind" : ""}`;
+function drawNode({ name, role, state, detail }, label, { x, y }, width) {
+	const { grade, sign } = STATES[state];
+	const facts = [name, role, state === "unknown" ? "" : state, detail].filter(Boolean);
 	return svg(
 		"g",
-		{ class: kind, "data-node": name, transform: `translate(${x},${y})` },
-		svg("circle", { r: isNamed ? 9 : 6.5 }),
-		isNamed ? svg("text", { y: NAME_DROP }, shorten(name, room)) : "",
+		{ class: `node ${role} ${grade}`, "data-node": name, transform: `translate(${x},${y})` },
+		svg("title", {}, facts.join(" · ")),
+		svg("rect", {
+			y: -NODE_HEIGHT / 2,
+			width,
+			height: NODE_HEIGHT,
+			rx: role === "repository" ? 12 : 5,
+		}),
+		svg("text", { class: "sign", x: 13, y: 4 }, sign),
+		svg("text", { class: "name", x: TEXT_LEFT, y: 4 }, label),
 	);
+}
+
+/**
+ * Sources are roots even if they feed each other. Any other node hangs from its busiest link.
+ * @param {Overlay} overlay whose links are sorted, the busiest first
+ * @param {number} nodeWidth
+ * @param {number} room
+ */
+function arrange({ peers, links }, nodeWidth, room) {
+	const sources = new Set(peers.filter(({ role }) => role === "source").map(({ name }) => name));
+	const linked = new Set([...sources, ...links.flatMap(({ from, to }) => [from, to])]);
+	const names = peers.map(({ name }) => name);
+	const { roots, branches } = spanningForest(
+		names.filter((name) => linked.has(name)),
+		links.filter(({ to }) => !sources.has(to)),
+	);
+	const loose = names.filter((name) => !linked.has(name));
+	const arrangement = new Arrangement(roots, loose, { count: names.length, nodeWidth, room });
+	return { arrangement, branches: new Set(branches.values()) };
 }
 
 export class Graph {
 	#picture = find("graph", SVGElement);
-	/** @type {Member[]} */
-	#members = [];
+	#frame = find("graph-frame", HTMLElement);
+	/** @type {Overlay | undefined} */
+	#overlay;
+	#isOfOneItem = false;
 	/** @type {string | undefined} */
 	#pointedAt;
 
 	constructor() {
-		addEventListener("resize", () => this.show(this.#members));
+		addEventListener("resize", () => this.#draw());
 		addEventListener("pointerover", ({ target }) => {
-			const node = target instanceof Element ? target.closest("[data-node]") : null;
+			const node = target instanceof Element ? target.closest(".node") : null;
 			const name = node?.getAttribute("data-node") ?? undefined;
 			if (name === this.#pointedAt) return;
 			this.#pointedAt = name;
-			this.show(this.#members);
+			this.#draw();
 		});
 	}
 
-	/** @param {Member[]} members */
-	show(members) {
-		this.#members = members;
-		const width = this.#picture.clientWidth;
-		const { places, bands, height } = arrange(members, width, HEIGHT + members.length);
-		const links = members.flatMap(({ name, dependents }) =>
-			dependents.flatMap((dependent) => {
-				const [from, to] = [places.get(name), places.get(dependent)];
-				const isPicked = name === this.#pointedAt || dependent === this.#pointedAt;
-				return from && to ? [{ path: curve(from, to), isPicked }] : [];
-			}),
-		);
-		// The more links there are, the fainter each is, so that the nodes stay in view.
-		const opacity = Math.min(0.7, 4.5 / Math.sqrt(links.length));
-		const pathOf = (/** @type {typeof links} */ some) => some.map(({ path }) => path).join("");
-
-		this.#picture.setAttribute("height", `${height}`);
-		this.#picture.replaceChildren(
-			...bands.flatMap(({ level, top, height }) => [
-				svg("rect", { class: "level", y: top + 1, width, height: height - 2, rx: 6 }),
-				svg("text", { x: 15, y: top + height / 2 + 4 }, `${level}`),
-			]),
-			svg("path", { class: "links", opacity, d: pathOf(links) }),
-			svg("path", { class: "links picked", d: pathOf(links.filter((l) => l.isPicked)) }),
-			...members.flatMap((member) => {
-				const place = places.get(member.name);
-				return place ? [drawNode(member, place)] : [];
-			}),
-		);
-		setText("graph-caption", this.#caption());
+	/**
+	 * @param {Overlay} overlay
+	 * @param {boolean} isOfOneItem which leaves out the nodes that do not carry it
+	 */
+	show({ self, peers, links }, isOfOneItem) {
+		// A link's rate is of all that it carries, so it says nothing of one item.
+		const shown = isOfOneItem
+			? links.filter(({ items }) => items).map(({ from, to, items }) => ({ from, to, items }))
+			: [...links];
+		const ends = new Set([self, ...shown.flatMap(({ from, to }) => [from, to])]);
+		this.#isOfOneItem = isOfOneItem;
+		this.#overlay = {
+			self,
+			peers: peers.filter(({ name }) => ends.has(name) || !isOfOneItem),
+			links: shown.sort(busiestFirst),
+		};
+		find("overlay", HTMLElement).classList.toggle("wide", peers.length > MOST_NODES_BESIDE_EVENTS);
+		this.#draw();
 	}
 
-	#caption() {
-		const member = this.#members.find(({ name }) => name === this.#pointedAt);
-		if (!member) return "A row for each level. An amber node has a backlog.";
-		const providers = this.#members.filter(({ dependents }) => dependents.includes(member.name));
-		const above = formatPlural(providers.length, "provider");
-		const below = formatPlural(member.dependents.length, "dependent");
-		return `${member.name}: ${above}, ${below}, backlog ${member.load.backlog}`;
+	/** @param {Link} link */
+	#isPicked({ from, to }) {
+		return from === this.#pointedAt || to === this.#pointedAt;
+	}
+
+	/**
+	 * @param {Link} link
+	 * @param {boolean} isBranch
+	 * @param {Arrangement} arrangement
+	 * @param {number} most items on any link
+	 */
+	#drawLink(link, isBranch, arrangement, most) {
+		const [from, to] = [arrangement.placeOf(link.from), arrangement.placeOf(link.to)];
+		const kind = [
+			kindOf(link),
+			isBranch ? "branch" : "curve",
+			this.#isPicked(link) ? "picked" : "",
+		];
+		const { path, label } = isBranch
+			? arrangement.routeBranch(from, to)
+			: arrangement.routeAcross(from, to);
+		const thickness = this.#isOfOneItem ? 2 : 1.25 + (2 * link.items) / most;
+		const isLabelled = link.items && !this.#isOfOneItem;
+		return svg(
+			"g",
+			{ class: `link ${kind.join(" ")}` },
+			svg(
+				"title",
+				{},
+				`${link.from} → ${link.to}: ${link.isLog ? "its log" : describeCargo(link)}`,
+			),
+			svg("path", { d: path, "stroke-width": thickness }),
+			...(isLabelled ? [svg("text", label, formatCount(link.items))] : []),
+		);
+	}
+
+	#draw() {
+		if (!this.#overlay) return;
+		const { self, peers, links } = this.#overlay;
+		const room = this.#frame.clientWidth;
+		const labels = shortenAll(
+			peers.map(({ name }) => name),
+			MOST_LETTERS,
+		);
+		const nodeWidth = TEXT_LEFT + Math.max(...[...labels.values()].map(measure)) + TEXT_RIGHT;
+		const { arrangement, branches } = arrange(this.#overlay, nodeWidth, room);
+		const curves = links.filter((link) => link.items && !branches.has(link));
+		const isCrowded = curves.length > MOST_CURVES;
+		const most = Math.max(1, ...links.map(({ items }) => items));
+		// Branches share their spines, so what matters most is drawn last.
+		const rank = (/** @type {Link} */ link) => +this.#isPicked(link) + +(kindOf(link) === "full");
+		const drawn = links
+			.filter((link) => branches.has(link) || this.#isPicked(link) || (link.items && !isCrowded))
+			.reverse()
+			.sort((a, b) => rank(a) - rank(b));
+
+		this.#picture.setAttribute("width", `${arrangement.width}`);
+		this.#picture.setAttribute("height", `${arrangement.height}`);
+		update(this.#picture, [
+			svg(
+				"g",
+				{},
+				...drawn.map((link) => this.#drawLink(link, branches.has(link), arrangement, most)),
+			),
+			...peers.map((peer) =>
+				drawNode(peer, labels.get(peer.name) ?? "", arrangement.placeOf(peer.name), nodeWidth),
+			),
+		]);
+		setText("graph-caption", describeFeeds(this.#overlay, this.#pointedAt ?? self));
+		setText(
+			"more-links",
+			isCrowded ? `${curves.length} more links carry items. Point at a node to see its own.` : "",
+		);
 	}
 }

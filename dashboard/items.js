@@ -1,33 +1,52 @@
-// The searchable list of items.
+// The searchable list of items. It is one stop for Tab, and the arrow keys move within it.
+
+/** @import { Listing } from "./api.js" */
 
 import { getItems, poll } from "./api.js";
-import { find, html, setText } from "./dom.js";
+import { find, html, setText, update } from "./dom.js";
 import { formatPlural } from "./format.js";
+import { parseSearch, resolve } from "./search.js";
 
 /** A search costs the node time for each item, so one that visits very many is repeated less. */
 const ITEMS_SEARCHED_PER_MS = 25;
-const STALE_AFTER_MS = 3000;
+const LEAST_REST_MS = 1000;
 const TYPING_PAUSE_MS = 150;
 
 export class ItemList {
 	#list = find("item-list", HTMLElement);
 	#search = find("search", HTMLInputElement);
-	/** @type {Map<string, HTMLElement>} */
-	#buttons = new Map();
-	#searched = 0;
+	/** @type {Listing & {search: string}} */
+	#listing = { search: "", items: [], matches: 0, complete: true, searched: 0 };
 	#picked = "";
-	#staleTimer = 0;
 	#onPick;
 
-	/** @param {(item: string) => void} onPick */
-	constructor(onPick) {
+	/**
+	 * @param {(item: string, tolerance: string) => void} onPick
+	 * @param {(items: Listing["items"]) => void} onList is told of each list that no search narrows
+	 */
+	constructor(onPick, onList) {
 		this.#onPick = onPick;
 		this.refresh = poll(
-			() => getItems(this.#isExpression() ? "" : this.#search.value),
-			(listing) => this.#show(listing),
+			() => this.#ask(),
+			(listing) => {
+				this.#listing = listing;
+				this.#list.classList.remove("stale");
+				this.#draw();
+				if (!listing.search) onList(listing.items);
+			},
 			() => this.#list.classList.add("stale"),
-			() => Math.max(1000, this.#searched / ITEMS_SEARCHED_PER_MS),
+			() => this.#rest(),
 		);
+		this.#listen();
+	}
+
+	/** @param {string} item which is now being watched */
+	mark(item) {
+		this.#picked = item;
+		this.#draw();
+	}
+
+	#listen() {
 		let typing = 0;
 		this.#search.addEventListener("input", () => {
 			clearTimeout(typing);
@@ -35,59 +54,66 @@ export class ItemList {
 		});
 		find("search-form", HTMLFormElement).addEventListener("submit", (event) => {
 			event.preventDefault();
-			if (this.#search.value) this.#pick(this.#search.value);
+			this.#submit();
+		});
+		find("items", HTMLElement).addEventListener("keydown", (event) => this.#moveFocus(event));
+		this.#list.addEventListener("click", ({ target }) => {
+			const button = target instanceof Element && target.closest("button");
+			if (button) this.#onPick(button.value, parseSearch(this.#search.value).tolerance);
 		});
 	}
 
-	#isExpression() {
-		return this.#search.value.startsWith("=");
+	async #ask() {
+		const { name, isExpression } = parseSearch(this.#search.value);
+		const search = isExpression ? "" : name;
+		return { ...(await getItems(search)), search };
 	}
 
-	/** @param {string} item */
-	#pick(item) {
-		this.#buttons.get(this.#picked)?.setAttribute("aria-pressed", "false");
-		this.#buttons.get(item)?.setAttribute("aria-pressed", "true");
-		this.#picked = item;
-		this.#onPick(item);
+	#rest() {
+		return Math.max(LEAST_REST_MS, this.#listing.searched / ITEMS_SEARCHED_PER_MS);
 	}
 
-	/** @param {string} item */
-	#makeButton(item) {
-		const attributes = { "aria-pressed": `${item === this.#picked}`, title: item };
-		const button = html("button", attributes, html("bdi", {}, item), html("data", {}));
-		button.addEventListener("click", () => this.#pick(item));
-		return button;
+	/** Enter may come before the list has caught up with the typing, so this asks for itself. */
+	async #submit() {
+		const { name, tolerance, isExpression } = parseSearch(this.#search.value);
+		if (!name) return;
+		const listing = isExpression ? null : await getItems(name).catch(() => null);
+		this.#onPick(listing ? resolve(name, listing) : name, tolerance);
+	}
+
+	/** @param {KeyboardEvent} event */
+	#moveFocus(event) {
+		const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+		if (!step) return;
+		const stops = [this.#search, ...this.#list.querySelectorAll("button")];
+		event.preventDefault();
+		stops[stops.findIndex((stop) => stop === event.target) + step]?.focus();
 	}
 
 	/**
-	 * Rebuilds the rows only when the names change, so that a click or the focus is not lost.
-	 * @param {string[]} names
+	 * @param {string} item
+	 * @param {HTMLElement} figure
 	 */
-	#showNames(names) {
-		if (names.join("\n") === [...this.#buttons.keys()].join("\n")) return;
-		this.#buttons = new Map(names.map((name) => [name, this.#makeButton(name)]));
-		this.#list.replaceChildren(...[...this.#buttons.values()].map((b) => html("li", {}, b)));
+	#drawRow(item, figure) {
+		const attributes = { value: item, tabindex: -1, "aria-pressed": `${item === this.#picked}` };
+		return html("li", {}, html("button", attributes, html("bdi", {}, item), figure));
 	}
 
-	/** @param {import("./api.js").Listing} listing */
-	#show({ items, matches, complete, searched }) {
-		this.#searched = searched;
-		this.#showNames(items.map(({ item }) => item));
-		for (const { item, value } of items) {
-			const cell = this.#buttons.get(item)?.lastElementChild;
-			cell?.replaceChildren(value ?? "NaN");
-			cell?.classList.toggle("stale", value === null);
-		}
-		this.#list.classList.remove("stale");
-		clearTimeout(this.#staleTimer);
-		this.#staleTimer = setTimeout(() => this.#list.classList.add("stale"), STALE_AFTER_MS);
-		this.#list.dataset.empty = this.#search.value
-			? "No match was found. Press Enter to watch that name anyway."
-			: "No item has reached this node yet.";
+	#draw() {
+		const { search, items, matches, complete } = this.#listing;
+		const rows = items.map(({ item, value }) =>
+			this.#drawRow(item, html("data", { class: value ? "" : "stale" }, value ?? "NaN")),
+		);
+		if (search && items[0]?.item !== search)
+			rows.push(this.#drawRow(search, html("span", { class: "note" }, "watch as typed")));
+		update(this.#list, rows);
+
 		const shown = items.length < matches ? `${items.length} of ` : "";
-		setText("item-count", shown + (complete ? "" : "at least ") + formatPlural(matches, "item"));
-		// Watching costs a repository traffic, so only a person starts that.
-		if (!this.#picked && items.length && document.body.dataset.role === "source")
-			this.#pick((items.find(({ value }) => value !== null) ?? items[0]).item);
+		const pace =
+			this.#rest() > 2 * LEAST_REST_MS ? `, every ${Math.round(this.#rest() / 1000)} s` : "";
+		setText(
+			"item-count",
+			`${shown}${complete ? "" : "over "}${formatPlural(matches, "item")}${pace}`,
+		);
 	}
 }

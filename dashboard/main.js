@@ -1,100 +1,145 @@
-// Joins the parts of the page, and says how well the node answers.
+// Joins the parts of the page.
 
-import { Refusal, getStatus, poll } from "./api.js";
-import { find, setText } from "./dom.js";
-import { formatPlural } from "./format.js";
+/** @import { Listing } from "./api.js" */
+/** @import { Status } from "./status.js" */
+
+import { readAddress, writeAddress } from "./address.js";
+import { getStatus, getToken, keepToken, poll } from "./api.js";
+import { find, setText, showIf } from "./dom.js";
+import { showEvents } from "./events.js";
 import { Graph } from "./graph.js";
+import { Health } from "./health.js";
 import { ItemList } from "./items.js";
-import { Rates, showNodes, showSummary } from "./load.js";
+import { Nearcast } from "./nearcast.js";
+import { showNodes } from "./nodes.js";
 import { showSources } from "./sources.js";
+import { overlayOf } from "./status.js";
+import { showSummary } from "./summary.js";
 import { Watch } from "./watch.js";
+import { showWelcome } from "./welcome.js";
 
 const signIn = find("sign-in", HTMLFormElement);
+const linkScope = find("overlay-scope", HTMLSelectElement);
 const oneItem = find("one-item", HTMLOptionElement);
+const health = new Health();
 const graph = new Graph();
-const rates = new Rates();
-const watch = new Watch();
-const refreshStatus = poll(askStatus, showStatus, showFailure);
-const items = new ItemList((item) => {
-	watch.follow(item);
-	oneItem.text = `Only ${item}`;
-	oneItem.hidden = false;
-	if (oneItem.selected) refreshStatus();
+// As an observer, the page stays out of the figures that it shows.
+const client = new Nearcast({
+	token: getToken(),
+	observer: true,
+	onStatus: (socket) => health.noteSocket(socket),
 });
+const watch = new Watch(client, saveView);
+const refreshStatus = poll(askStatus, showStatus, (error) => health.noteStatus(undefined, error));
+const items = new ItemList(pick, noteItems);
+/** @type {Listing["items"] | undefined} */
+let allItems;
+let isSource = false;
 
-/** The table and the totals always cover all items; only the picture narrows to one. */
-function askStatus() {
-	return Promise.all([getStatus(""), oneItem.selected ? getStatus(watch.item) : null]);
+function saveView() {
+	writeAddress({ item: watch.item, tolerance: watch.tolerance, links: linkScope.value });
+}
+
+function restoreView() {
+	const { item, tolerance, links } = readAddress();
+	if (!item) return;
+	oneItem.selected = links === oneItem.value;
+	follow(item, tolerance);
 }
 
 /**
- * @param {"live" | "unjoined" | "lost" | "locked"} health
- * @param {string} text
+ * @param {string} item
+ * @param {string} tolerance
  */
-function showHealth(health, text) {
-	document.body.dataset.health = health;
-	signIn.hidden = health !== "locked";
-	setText("health", text);
+function follow(item, tolerance) {
+	watch.follow(item, tolerance);
+	items.mark(item);
+	oneItem.text = `Only ${item}`;
+	oneItem.hidden = false;
+	showBeginning();
+	if (oneItem.selected) refreshStatus();
 }
 
-/** @param {import("./api.js").Status} status */
-function describeScope({ role, name, source, sources }) {
-	const hasSeveral = sources.length > 1;
+/**
+ * @param {string} item
+ * @param {string} tolerance
+ */
+function pick(item, tolerance) {
+	follow(item, tolerance);
+	saveView();
+	// On a phone the chart is below the list, and the keyboard would cover it.
+	if (matchMedia("(pointer: coarse)").matches) find("search", HTMLElement).blur();
+	find("watch", HTMLElement).scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Listing["items"]} listed */
+function noteItems(listed) {
+	allItems = listed;
+	showBeginning();
+}
+
+/** Watching costs a repository traffic, so only a source starts that by itself. */
+function showBeginning() {
+	const first = allItems?.find(({ value }) => value !== null) ?? allItems?.[0];
+	const isEmpty = isSource && !watch.item && allItems?.length === 0;
+	showIf("welcome", isEmpty);
+	showIf("watch", !isEmpty);
+	if (isSource && !watch.item && first) follow(first.item, "");
+}
+
+/** The table and the totals always cover all items; only the picture narrows to one. */
+function askStatus() {
+	return Promise.all([getStatus(), oneItem.selected ? getStatus(watch.item) : null]);
+}
+
+/**
+ * @param {Status} status
+ * @param {Status | null} ofOneItem
+ */
+function describeScope({ role, name, source, sources }, ofOneItem) {
+	const owner = ofOneItem?.owner ?? name;
+	if (owner !== name)
+		return `These are this node's own links. Only ${owner} knows the item's whole tree.`;
 	if (role === "standby")
-		return `This standby knows only its own load. The whole overlay is known to its leader, ${source}.`;
+		return `A standby knows only its own links. Its leader, ${source}, knows the rest.`;
 	if (role === "repository")
-		return (
-			"This repository knows only its own load, and the items that it carries, each as closely " +
-			"as its readers need. Watching one makes it fetch every change. The whole overlay is " +
-			(hasSeveral ? "known to the sources." : `known to the source, ${source}.`)
-		);
-	return hasSeveral
-		? `The levels and links here are those of the items that ${name} owns. Other sources' items ` +
-				"are listed only while it carries them, but any can be watched by its name."
+		return `A repository knows only its own links. ${sources.length > 1 ? "The sources know" : `The source, ${source}, knows`} the rest.`;
+	return sources.length > 1 && !ofOneItem
+		? `Of other sources' links, ${name} knows only its own.`
 		: "";
-}
-
-/** @param {import("./api.js").Status} status */
-function showReach({ ready, sources }) {
-	const away = sources.filter((source) => source.away).length;
-	if (!ready) showHealth("unjoined", `Cut off from the source${sources.length > 1 ? "s" : ""}`);
-	else if (away) showHealth("unjoined", `${formatPlural(away, "source")} away`);
-	else showHealth("live", "Live");
 }
 
 /** @param {Awaited<ReturnType<typeof askStatus>>} answers */
 function showStatus([status, ofOneItem]) {
-	const scope = describeScope(status);
-	document.body.dataset.role = status.role;
+	const overlay = overlayOf(status);
+	isSource = status.role === "source";
 	document.title = `${status.name} · nearcast`;
 	setText("identity", status.name === status.role ? status.role : `${status.role} ${status.name}`);
-	find("scope", HTMLElement).hidden = !scope;
-	setText("scope", scope);
-	showReach(status);
+	health.noteStatus(overlay);
+	showIf("carried", !isSource || status.sources.length > 1);
+	setText("scope", describeScope(status, ofOneItem));
+	showSummary(status.nodes);
 	showSources(status.sources);
-	const members = rates.add(status.nodes);
-	showSummary(members);
-	if (status.role !== "source") return;
-	showNodes(members);
-	graph.show((ofOneItem ?? status).nodes);
-	const owner = ofOneItem?.owner ?? status.name;
-	setText("other-owner", owner === status.name ? "" : `Only ${owner} knows this item's links.`);
+	showWelcome(status);
+	showBeginning();
+	showEvents(status);
+	showNodes(overlay);
+	graph.show(ofOneItem ? { ...overlay, links: overlayOf(ofOneItem).links } : overlay, !!ofOneItem);
 }
 
-/** @param {unknown} error */
-function showFailure(error) {
-	const isLocked = error instanceof Refusal && [401, 403].includes(error.status);
-	if (isLocked) showHealth("locked", "Needs a token");
-	else showHealth("lost", "No answer: stale");
-	setText("refusal", isLocked && sessionStorage.getItem("token") ? error.message : "");
-	watch.interrupt();
-}
-
-find("overlay-scope", HTMLSelectElement).addEventListener("change", refreshStatus);
+linkScope.addEventListener("change", () => {
+	saveView();
+	refreshStatus();
+});
 signIn.addEventListener("submit", (event) => {
+	const token = find("token", HTMLInputElement).value.trim();
 	event.preventDefault();
-	sessionStorage.setItem("token", find("token", HTMLInputElement).value.trim());
 	signIn.reset();
+	keepToken(token);
+	client.setToken(token);
+	if (watch.item) follow(watch.item, "");
 	refreshStatus();
 	items.refresh();
 });
+addEventListener("hashchange", restoreView);
+restoreView();

@@ -1,26 +1,22 @@
 // The sources, with what each owns and whether this node is in touch with it.
 
-import { find, html } from "./dom.js";
+/** @import { Source } from "./status.js" */
+
+import { find, html, showIf, update } from "./dom.js";
+import { formatList, formatPlural } from "./format.js";
 
 const MOST_PREFIXES = 6;
 
-/** @typedef {import("./api.js").Source} Source */
-
-/** @param {string[]} prefixes */
-function describePrefixes(prefixes) {
-	const shown = prefixes.slice(0, MOST_PREFIXES).map((prefix) => `${prefix}*`);
-	const rest = prefixes.length - shown.length;
-	return shown.join(" ") + (rest ? ` and ${rest} more` : "");
-}
-
 /** @param {Source} source */
-function drawSource({ name, address, owns, away }) {
+function drawSource({ name, address, owns, away, standbys }) {
+	const patterns = owns.map((prefix) => `${prefix}*`);
+	const notes = [address, standbys && formatPlural(standbys.length, "standby"), away && "away"];
 	return html(
 		"li",
-		{ class: away ? "away" : "" },
-		html("bdi", { title: name }, name),
-		html("code", {}, describePrefixes(owns)),
-		html("span", { class: "note" }, away ? `${address} · away` : address),
+		{ class: away ? "danger" : "" },
+		html("bdi", {}, name),
+		html("code", {}, formatList(patterns, MOST_PREFIXES)),
+		html("span", { class: "note" }, notes.filter(Boolean).join(" · ")),
 	);
 }
 
@@ -30,6 +26,6 @@ function drawSource({ name, address, owns, away }) {
  */
 export function showSources(sources) {
 	const isPlain = sources.length <= 1 && sources.every(({ owns }) => owns.includes(""));
-	find("sources", HTMLElement).hidden = isPlain;
-	find("source-list", HTMLElement).replaceChildren(...(isPlain ? [] : sources.map(drawSource)));
+	showIf("sources", !isPlain);
+	update(find("source-list", HTMLElement), isPlain ? [] : sources.map(drawSource));
 }

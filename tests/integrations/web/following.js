@@ -35,6 +35,8 @@ export async function startProxy(test, address) {
 		address,
 		accepted: 0,
 		isDown: false,
+		/** While this is set, WebSockets alone are dropped silently, new ones included. */
+		dropsWebSockets: false,
 		/** The present connections carry nothing more, and neither end is told. */
 		dropSilently() {
 			for (const pair of pairs) pair.isDropped = true;
@@ -50,7 +52,11 @@ export async function startProxy(test, address) {
 		const [host, port] = proxy.address.split(":");
 		const pair = { ends: [near, connect(port, host)], isDropped: false };
 		for (const [from, to] of [pair.ends, pair.ends.toReversed()]) {
-			from.on("data", (bytes) => pair.isDropped || to.write(bytes));
+			from.on("data", (bytes) => {
+				pair.isWebSocket ||= bytes.includes("GET /ws");
+				pair.isDropped ||= pair.isWebSocket && proxy.dropsWebSockets;
+				if (!pair.isDropped) to.write(bytes);
+			});
 			from.on("close", () => pair.isDropped || to.end()).on("error", () => {});
 		}
 		pairs.add(pair);

@@ -1,0 +1,125 @@
+// Says in a word whether readers get what they were promised, and lists what is wrong.
+
+/** @import { Status as Socket } from "./nearcast.js" */
+/** @import { Overlay, Peer } from "./status.js" */
+
+import { Refusal, getToken } from "./api.js";
+import { find, html, setText, showIf, update } from "./dom.js";
+import { formatPlural } from "./format.js";
+import { STATES, isTroubled } from "./status.js";
+
+const MOST_PROBLEMS = 4;
+/** Once the socket is lost, the node has this long to show that it still answers requests. */
+const DOUBT_MS = 2500;
+
+/**
+ * @typedef {{grade: string, text: string}} Remark
+ * @typedef {Remark & {mode?: "locked" | "stale"}} Verdict with what that does to the page
+ */
+
+/** @param {Peer} peer */
+function describeTrouble({ name, state, detail, member }) {
+	const phrases = { away: "is away", lost: "was lost", silent: "went silent" };
+	const phrase = phrases[/** @type {keyof phrases} */ (state)];
+	const text = phrase ? `${name} ${phrase} ${member ? "" : detail}`.trim() : `${name}: ${detail}`;
+	return { grade: STATES[state].grade, text };
+}
+
+/**
+ * The worst that is known comes first.
+ * @param {Overlay} overlay
+ * @returns {Verdict | undefined}
+ */
+function judge({ peers }) {
+	const count = (/** @type {string[]} */ ...states) =>
+		peers.filter(({ state }) => states.includes(state)).length;
+	const [away, gone] = [count("away"), count("lost", "silent", "down")];
+
+	if (away) return { grade: "danger", text: `${formatPlural(away, "source")} away` };
+	if (gone) return { grade: "warning", text: `${formatPlural(gone, "node")} lost` };
+	return count("degraded") ? { grade: "warning", text: "Degraded" } : undefined;
+}
+
+/** The page has two ways to the node, and either may fail alone. */
+export class Health {
+	/** @type {Socket} */
+	#socket = { state: "connecting", server: "", reason: "" };
+	/** @type {Overlay | undefined} */
+	#overlay;
+	/** @type {unknown} */
+	#failure;
+	#doubtTimer = 0;
+
+	/** @param {Socket} socket */
+	noteSocket(socket) {
+		if (socket.state !== this.#socket.state) {
+			clearTimeout(this.#doubtTimer);
+			if (socket.state === "lost")
+				this.#doubtTimer = setTimeout(() => this.noteStatus(undefined, "silence"), DOUBT_MS);
+		}
+		this.#socket = socket;
+		this.#show();
+	}
+
+	/**
+	 * @param {Overlay | undefined} overlay
+	 * @param {unknown} [failure] why there is none
+	 */
+	noteStatus(overlay, failure) {
+		this.#overlay = overlay;
+		this.#failure = failure;
+		clearTimeout(this.#doubtTimer);
+		this.#show();
+	}
+
+	/** @param {number} status */
+	#isRefusedWith(status) {
+		return this.#failure instanceof Refusal && this.#failure.status === status;
+	}
+
+	/** @returns {Verdict} */
+	#verdict() {
+		const { state } = this.#socket;
+		if (state === "refused" || this.#isRefusedWith(401))
+			return { grade: "warning", text: "Needs a token", mode: "locked" };
+		if (this.#failure && !this.#isRefusedWith(403))
+			return { grade: "danger", text: "No answer: stale", mode: "stale" };
+		// The client does not use a node that is cut off, which says more than that it is lost.
+		if (this.#overlay?.peers[0].state === "down") return { grade: "danger", text: "Cut off" };
+		if (state === "lost") return { grade: "warning", text: "Reconnecting" };
+		if (state !== "live" || !(this.#overlay || this.#failure))
+			return { grade: "quiet", text: "Connecting" };
+		if (!this.#overlay) return { grade: "good", text: "Connected" };
+		return judge(this.#overlay) ?? { grade: "good", text: "Live" };
+	}
+
+	/** @returns {Remark[]} */
+	#problems() {
+		const problems = this.#overlay?.peers.filter(isTroubled).map(describeTrouble) ?? [];
+		const text = `The page has no WebSocket to this node, and so no chart: ${this.#socket.reason}.`;
+		if (this.#socket.state === "lost" && this.#overlay?.peers[0].state !== "down")
+			problems.unshift({ grade: "warning", text });
+		if (problems.length <= MOST_PROBLEMS + 1) return problems;
+		const rest = `${problems.length - MOST_PROBLEMS} more are in the table of nodes.`;
+		return [...problems.slice(0, MOST_PROBLEMS), { grade: "quiet", text: rest }];
+	}
+
+	#show() {
+		const { grade, text, mode } = this.#verdict();
+		const problems = mode ? [] : this.#problems();
+		const refusal =
+			this.#socket.reason || (this.#failure instanceof Refusal ? this.#failure.message : "");
+		const isNarrow = this.#isRefusedWith(403);
+
+		document.body.dataset.mode = mode ?? "";
+		document.body.classList.toggle("narrow", isNarrow);
+		find("health", HTMLElement).className = grade;
+		setText("health", text);
+		showIf("sign-in", mode === "locked" || isNarrow);
+		setText("refusal", mode === "locked" && getToken() ? refusal : "");
+		update(
+			find("problems", HTMLElement),
+			problems.map((problem) => html("li", { class: problem.grade }, problem.text)),
+		);
+	}
+}
