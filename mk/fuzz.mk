@@ -15,7 +15,7 @@ $(FUZZERS): %: %.o $(INTERNALS)
 $(BUILD)/tests/fuzz/fuzz_expression: $(BUILD)/tests/query/host.o $(BUILD)/tests/combiner/sources.o
 
 CONVERSATION := $(filter-out %/test_conversations.c,$(wildcard tests/conversation/*.c)) \
-	tests/http/frames.c tests/net/local_node.c tests/store/memory_store.c
+	tests/http/frames.c tests/net/local_node.c tests/store/memory_store.c tests/support/signing.c
 $(BUILD)/tests/fuzz/fuzz_conversation: $(CONVERSATION:%.c=$(BUILD)/%.o)
 # Short scripts reach little, and long ones are slow.
 $(BUILD)/tests/fuzz/fuzz_conversation.fuzzed: FUZZ_OPTIONS := -max_len=512 -len_control=0

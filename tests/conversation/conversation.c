@@ -107,6 +107,7 @@ static struct talker *choose_talker(struct conversation *conversation)
 		const struct dialect *dialect = script_pick(&conversation->script, dialects);
 
 		*talker = talker_new(dialect, &conversation->nodes[choose_node(conversation)]);
+		(*talker)->is_customer = conversation->script.has_only_customers;
 	}
 	return *talker;
 }
@@ -171,6 +172,8 @@ static void publish_values(struct conversation *conversation)
 	for (unsigned i = 0; i < count; i++)
 		publish(conversation, (struct span){item->str, item->len},
 		        span_of(i % 2 ? "-1000" : value->str));
+	if (script->has_only_customers)
+		publish(conversation, span_of("B"), span_of(GRAMMAR_SECRET_DIGITS));
 }
 
 /* In steps the heartbeats go on. After one leap, every node finds its links timed out. */
@@ -204,6 +207,15 @@ static void restart_node(struct conversation *conversation)
 	start_node(conversation, index);
 }
 
+static void change_key(struct conversation *conversation)
+{
+	struct local_node *node = &conversation->nodes[choose_node(conversation)];
+
+	if (node->token)
+		local_node_reload(node, script_word(&conversation->script, SIGNING_SECRET,
+		                                    GRAMMAR_OTHER_SECRET));
+}
+
 static void fill_disk(struct conversation *conversation)
 {
 	conversation->fails_next_commit = true;
@@ -214,17 +226,18 @@ static void (*const steps[])(struct conversation *conversation) = {
 	send_requests, send_requests,  send_requests,   send_requests,  send_requests,
 	send_requests, publish_values, publish_values,  publish_values, damage_link,
 	damage_link,   pass_time,      stall_or_resume, hang_up,        send_junk,
-	restart_node,  fill_disk,
+	restart_node,  fill_disk,      change_key,
 };
 
 static void start_nodes(struct conversation *conversation)
 {
 	static const char *const names[MOST_NODES] = {"source", "near", "far"};
 	struct script *script = &conversation->script;
-	const char *token = script_one_in(script, 8) ? GRAMMAR_TOKEN : NULL;
+	const char *token = script_one_in(script, 4) ? GRAMMAR_TOKEN : NULL;
 	/* With a degree of 1, one repository feeds the other. */
 	unsigned degree = 1 + script_choose(script, 2);
 
+	script->has_only_customers = token && !script_one_in(script, 3);
 	conversation->store = script_one_in(script, 2) ? memory_store_new() : NULL;
 	conversation->node_count = 2 + script_choose(script, MOST_NODES - 1);
 	for (unsigned i = 0; i < conversation->node_count; i++) {
@@ -234,6 +247,7 @@ static void start_nodes(struct conversation *conversation)
 			.advertised = relay_address(conversation->relays[i]),
 			.source_address = i > 0 ? conversation->nodes[0].advertised : NULL,
 			.token = token,
+			.secret = token ? SIGNING_SECRET : NULL,
 			.degree = degree,
 		};
 		start_node(conversation, i);

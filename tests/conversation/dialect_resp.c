@@ -64,6 +64,7 @@ static const struct command {
 	{"HELLO 2 SETNAME", {grammar_text}, false},
 	{"STATUS", {grammar_item}, true},
 	{"PEERS", {0}, false},
+	{"OWNERS", {0}, false},
 	{"RETIRE", {grammar_channel}, false},
 	{"EXPLAIN", {grammar_channel}, false},
 	{"PING", {grammar_text}, true},
@@ -92,6 +93,10 @@ static void request(struct script *script, GString *out)
 	bool is_inline = script_one_in(script, 8);
 	unsigned count = 0;
 
+	if (script->has_only_customers && script_one_in(script, 3)) {
+		grammar_token(script, g_string_append(out, "AUTH "));
+		g_string_append(out, "\r\n");
+	}
 	while (command->arguments[count])
 		count++;
 	if (command->repeats)

@@ -49,10 +49,30 @@ void grammar_text(struct script *script, GString *out)
 	pad(out, "x", out->len + (script_one_in(script, 2) ? near_any_limit(script) : 3));
 }
 
+static const char *signed_token(struct script *script)
+{
+	static const char *const grants[] = {
+		"'exp':9e9,'subscribe':['A','room/*'],'publish':['A','room/?']",
+		"'exp':9e9,'subscribe':['[^B]*'],'publish':['*']",
+		"'exp':9e9,'subscribe':['room/1']",
+		"'exp':9e9,'subscribe':['A','r*'],'limits':{'subscriptions':3,'names':2,'samples':"
+		"3}",
+		"'exp':9e9,'publish':['A']",
+		"'exp':1,'subscribe':['*']",
+		"'subscribe':['*']",
+	};
+	g_autofree char *claims = g_strconcat("{", script_pick(script, grants), "}", NULL);
+
+	return token_forge(HS256_HEADER, claims, G_CHECKSUM_SHA256,
+	                   script_one_in(script, 4) ? GRAMMAR_OTHER_SECRET : SIGNING_SECRET);
+}
+
 void grammar_token(struct script *script, GString *out)
 {
 	if (script_one_in(script, 4))
 		grammar_text(script, out);
+	else if (script->has_only_customers || script_one_in(script, 4))
+		g_string_append(out, signed_token(script));
 	else
 		g_string_append(out, GRAMMAR_TOKEN);
 }

@@ -5,6 +5,13 @@
 #pragma once
 
 #include "tests/conversation/script.h"
+#include "tests/support/signing.h"
+
+/* Nodes with tokens take those that one of these has signed, and may change to the other. */
+#define GRAMMAR_OTHER_SECRET SIGNING_SECRET " too"
+
+/* A value of the item B, which no signed token names. It is longer than any junk. */
+#define GRAMMAR_SECRET_DIGITS "86753098675309867530986753"
 
 /* It grants every role, at a node that has tokens. */
 #define GRAMMAR_TOKEN "0123456789abcdef"

@@ -8,6 +8,7 @@
 struct script {
 	const uint8_t *bytes;
 	size_t left;
+	bool has_only_customers; /* who show signed tokens, and never the static one */
 };
 
 /* A number below `count`, which is at most 256. */

@@ -31,6 +31,9 @@ bool talker_turn(struct talker *talker)
 
 	talker->first_piece = 0;
 	talker->has_ended = received < 0;
+	if (talker->is_customer && !talker->is_garbled)
+		g_assert(!memmem(talker->input->str, talker->input->len, GRAMMAR_SECRET_DIGITS,
+		                 strlen(GRAMMAR_SECRET_DIGITS)));
 	if (talker->is_garbled)
 		g_string_truncate(talker->input, 0);
 	else if (received > 0)

@@ -11,6 +11,7 @@ struct talker {
 	size_t first_piece; /* if not 0, the next send takes no more than this */
 	bool is_stalled;    /* it reads nothing for now */
 	bool is_garbled;    /* it has sent junk, which may have asked for anything */
+	bool is_customer;   /* so it must never get GRAMMAR_SECRET_DIGITS */
 	bool has_ended;
 
 	/* Private. */

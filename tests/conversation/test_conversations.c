@@ -21,7 +21,7 @@ static void nodes_survive_any_conversation(void **state)
 		g_set_prgname(name); /* which GLib prints when an assertion fails */
 		for (size_t i = 0; i < sizeof(bytes); i++)
 			bytes[i] = (uint8_t)g_rand_int(random);
-		conversation_play((struct script){bytes, sizeof(bytes)}, &totals);
+		conversation_play((struct script){.bytes = bytes, .left = sizeof(bytes)}, &totals);
 	}
 	/* The grammar checks little unless it reaches deliveries and the longest channels. */
 	for (int i = 0; i < DIALECT_COUNT; i++) {

@@ -5,6 +5,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	conversation_play((struct script){data, size}, &(struct conversation_totals){0});
+	conversation_play((struct script){.bytes = data, .left = size},
+	                  &(struct conversation_totals){0});
 	return 0;
 }

@@ -29,13 +29,29 @@ static void make_node(struct local_node *node, const struct node_host *host)
 		federation_claim(server->federation, NULL);
 }
 
-void local_node_start(struct local_node *node)
+static struct access access_of(const struct local_node *node)
 {
 	struct access access = {0};
 
 	for (int role = 0; node->token && role < ROLE_COUNT; role++)
 		access.tokens[role] = g_strdup(node->token);
-	struct server *server = node->server = server_new(access, NULL);
+	if (node->secret) {
+		access.verifier = verifier_new();
+		verifier_add_key(access.verifier, token_key_new(node->secret, KEY_VERIFIES, NULL));
+	}
+	return access;
+}
+
+void local_node_reload(struct local_node *node, const char *secret)
+{
+	node->secret = secret;
+	server_update_time(node->server);
+	server_reload(node->server, access_of(node), NULL);
+}
+
+void local_node_start(struct local_node *node)
+{
+	struct server *server = node->server = server_new(access_of(node), NULL);
 	struct node_host host = transport_host(server);
 
 	node->starts++;

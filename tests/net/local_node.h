@@ -11,6 +11,7 @@ struct local_node {
 	const char *advertised;     /* where other nodes are to reach it */
 	const char *source_address; /* NULL at the source */
 	const char *token;          /* which every role then takes, or NULL */
+	const char *secret;         /* of signed tokens, or NULL */
 	unsigned degree;
 	nanos stale_after; /* of a source; 0 for the default */
 
@@ -25,6 +26,9 @@ struct local_node {
 /* It may be started again after a stop, and then has forgotten everything. */
 void local_node_start(struct local_node *node);
 void local_node_stop(struct local_node *node);
+
+/* As on SIGHUP, with another secret. */
+void local_node_reload(struct local_node *node, const char *secret);
 
 /* One turn of its loop, without waiting. */
 void local_node_turn(struct local_node *node);
