@@ -58,7 +58,7 @@ static void add_turn(struct session *session, struct turn turn)
 		abort_unless_allocated(buffer_reserve(&session->turns, sizeof(turn), NULL));
 	session->turns.end = mempcpy(session->turns.end, &turn, sizeof(turn));
 	session->unanswered_bytes += turn.size;
-	session->direct = NULL;
+	session->shortcut = NULL;
 }
 
 static void add_own_turn(struct session *session, struct turn turn, const struct write_reply *reply)
@@ -149,7 +149,7 @@ void session_close(struct session *session)
 
 static void configure_outlets(struct session *session)
 {
-	session->direct = NULL;
+	session->shortcut = NULL;
 	for (guint i = 0; i < session->outlets->len; i++)
 		outlet_configure(session->outlets->pdata[i], &session->settings);
 }
@@ -159,8 +159,6 @@ void session_set_token(struct session *session, struct span token, struct scope 
 	scope_hold(scope);
 	scope_release(session->scope);
 	session->scope = scope;
-	if (scope)
-		session->direct = NULL;
 	if (token.length == session->settings.token.length &&
 	    (token.length == 0 || span_equals(token, session->settings.token)))
 		return;
@@ -433,8 +431,8 @@ bool session_submit(struct session *session, const struct write_request *request
 		return false;
 	if (was_idle && session->is_due)
 		give_replies(session);
-	if (session_is_idle(session) && !session->scope)
-		session->direct = holder_here(session);
+	if (session_is_idle(session))
+		session->shortcut = holder_here(session);
 	return true;
 }
 
@@ -542,5 +540,5 @@ void sessions_end_direct_writes(struct publishing *publishing)
 	struct session *session;
 
 	LIST_FOREACH(session, &publishing->sessions, among_all)
-		session->direct = NULL;
+		session->shortcut = NULL;
 }

@@ -35,14 +35,9 @@ struct session_kind {
 	void (*silent)(void *owner);
 };
 
+/* The members are private. */
 struct session {
-	/*
-	 * If not NULL, holder_publish() with this may stand in for a request. Where that fails,
-	 * submit the request after all. A session with a scope has none.
-	 */
-	struct holder *direct;
-
-	/* Private. */
+	struct holder *shortcut; /* see session_direct() */
 	struct publishing *publishing;
 	const struct session_kind *kind;
 	void *owner;
@@ -75,6 +70,21 @@ void session_close(struct session *session);
 static inline bool session_is_idle(const struct session *session)
 {
 	return buffer_length(&session->turns) == 0;
+}
+
+/*
+ * If not NULL, holder_publish() of the item with this may stand in for a request. Where that fails,
+ * submit the request after all.
+ */
+static inline struct holder *session_direct(const struct session *session, struct span name)
+{
+	return session->scope && !scope_allows(session->scope, name) ? NULL : session->shortcut;
+}
+
+/* Whether session_direct() gives a holder for any item that the token allows. It is then idle. */
+static inline bool session_is_direct(const struct session *session)
+{
+	return session && session->shortcut;
 }
 
 /* These three need an idle session. A REQUEST_SETTLE applies a mode to what it has published. */

@@ -70,7 +70,7 @@ static size_t size_of(const struct burst *burst, size_t count, struct span input
 /* With a direct holder, it owes no replies. */
 static bool can_publish_directly(const struct resp_client *client)
 {
-	return client->session->direct && connection_takes_input(client->connection);
+	return session_is_direct(client->session) && connection_takes_input(client->connection);
 }
 
 /* Returns how many have been answered. */
@@ -96,7 +96,7 @@ size_t resp_run_burst(struct resp_client *client, struct span input)
 {
 	struct burst burst;
 
-	if (!starts_with_publish(input) || !client->session || !client->session->direct ||
+	if (!starts_with_publish(input) || !session_is_direct(client->session) ||
 	    client->is_in_multi || !(client->rights & RIGHT(ROLE_PUBLISH)) ||
 	    resp_client_only_listens(client))
 		return 0;

@@ -29,11 +29,12 @@ static inline bool resp_owes_replies(const struct resp_client *client)
 static inline bool resp_publish_directly(struct resp_client *client, struct span name,
                                          struct source_item *item, struct span text)
 {
+	struct holder *holder = session_direct(client->session, name);
 	struct value value;
 
-	if (!value_parse(&value, text.bytes, text.length, NULL))
+	if (!holder || !value_parse(&value, text.bytes, text.length, NULL))
 		return false;
-	long followers = holder_publish_found(client->session->direct, name, item, &value);
+	long followers = holder_publish_found(holder, name, item, &value);
 
 	if (followers >= 0)
 		resp_write_header(client->connection, ':', (uint64_t)followers);

@@ -90,7 +90,7 @@ __attribute__((noinline)) static void write_one(struct resp_client *client, enum
 
 void resp_publish(struct resp_client *client, const struct span *arguments, size_t count)
 {
-	if (count != 2 || client->is_in_multi || !client->session || !client->session->direct ||
+	if (count != 2 || client->is_in_multi || !session_is_direct(client->session) ||
 	    !resp_publish_directly(client, arguments[0], NULL, arguments[1]))
 		write_one(client, WRITE_PUBLISH, arguments, count);
 }
