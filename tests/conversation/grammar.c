@@ -64,7 +64,7 @@ static const char *signed_token(struct script *script)
 	g_autofree char *claims = g_strconcat("{", script_pick(script, grants), "}", NULL);
 
 	return token_forge(HS256_HEADER, claims, G_CHECKSUM_SHA256,
-	                   script_one_in(script, 4) ? GRAMMAR_OTHER_SECRET : SIGNING_SECRET);
+	                   script_one_in(script, 8) ? GRAMMAR_OTHER_SECRET : SIGNING_SECRET);
 }
 
 void grammar_token(struct script *script, GString *out)

@@ -8,8 +8,8 @@
 #define CLAIMS "'subscribe':['us/*','uk/?','mean','fused'],'publish':['us/mine*']"
 
 /* No reply may have one of these, unless its request has. */
-static const char *const secrets[] = {"uk/secret", "uk/fresh", "vault",
-                                      "313.37",    "hidden",   "london"};
+static const char *const secrets[] = {
+	"uk/secret", "uk/fresh", "vault", "313.37", "hidden", "london", "nearcast_subscriptions"};
 
 enum protocol { RESP, HTTP, WEBSOCKET };
 
@@ -103,6 +103,11 @@ static const struct route {
 	{HTTP, "GET /status", ONLY_ITEMS},
 	{HTTP, "GET /status?item=us/A", ONLY_ITEMS},
 	{HTTP, "GET /metrics", ONLY_ITEMS},
+	{HTTP, "GET /metrics?item=*", "nearcast_value{item=\"us/A\"} 101."},
+	{HTTP, "GET /metrics?item=uk/*&item=us/A@1", "nearcast_value{item=\"us/A\"} 101."},
+	{HTTP, "GET /metrics?item=us/A&item=uk/secret", "403 Forbidden"},
+	{HTTP, "GET /metrics?item==sum(%22*%22)", "403 Forbidden"},
+	{HTTP, "GET /metrics?item=", "HTTP/1.1 4"},
 	{HTTP, "GET /healthz", "ok\n"},
 	{HTTP, "PUT /items/us/mine", "204 No Content"},
 	{HTTP, "PUT /items/uk/secret", NO_WRITE},
@@ -123,7 +128,7 @@ static void append_http(GString *out, const char *request, const char *token)
 
 	g_string_append_printf(out,
 	                       "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n"
-	                       "Content-Length: %zu\r\n\r\n%s",
+	                       "Connection: close\r\nContent-Length: %zu\r\n\r\n%s",
 	                       request, token, strlen(body), body);
 }
 
@@ -160,16 +165,20 @@ static bool has(const GString *heard, const char *text)
 	return memmem(heard->str, heard->len, text, strlen(text));
 }
 
+static bool hear_more(int socket, GString *heard)
+{
+	char bytes[65536];
+	ssize_t count = recv(socket, bytes, sizeof(bytes), 0);
+
+	g_string_append_len(heard, bytes, MAX(count, 0));
+	return count > 0;
+}
+
 static void hear(int socket, GString *heard, const char *text, const char *request)
 {
-	while (!has(heard, text)) {
-		char bytes[65536];
-		ssize_t count = recv(socket, bytes, sizeof(bytes), 0);
-
-		if (count <= 0)
+	while (!has(heard, text))
+		if (!hear_more(socket, heard))
 			fail_msg("%s got no \"%s\", but: %s", request, text, heard->str);
-		g_string_append_len(heard, bytes, count);
-	}
 }
 
 static void try_route(const struct process *node, struct wire *staff, const struct route *route)
@@ -186,6 +195,8 @@ static void try_route(const struct process *node, struct wire *staff, const stru
 		                    "OK");
 		hear(socket, heard, next, route->request);
 	}
+	while (route->protocol == HTTP && !has(heard, "event-stream") && hear_more(socket, heard))
+		continue;
 	for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
 		if (has(heard, secrets[i]) && !strstr(route->request, secrets[i]))
 			fail_msg("%s tells of %s: %s", route->request, secrets[i], heard->str);
