@@ -99,6 +99,13 @@ static void request(struct script *script, GString *out)
 		append_write(script, out);
 		return;
 	}
+	/* One bad parameter fails a whole stream, so few random ones lead to deliveries. */
+	if (script_one_in(script, 4)) {
+		g_string_append(out, "GET /stream?item=*&item=A");
+		append_version_and_headers(script, out);
+		g_string_append(out, "\r\n");
+		return;
+	}
 	const char *method = script_one_in(script, 8)
 	                             ? script_word(script, "HEAD ", "OPTIONS ", "POST ")
 	                             : "GET ";

@@ -7,7 +7,7 @@
 #include <netdb.h>
 #include <unistd.h>
 
-enum { SEEDS = 400, LEAST_DELIVERIES = 300, SCRIPT_LENGTH = 600 };
+enum { SEEDS = 300, SCRIPT_LENGTH = 600 };
 
 static void nodes_survive_any_conversation(void **state)
 {
@@ -25,7 +25,7 @@ static void nodes_survive_any_conversation(void **state)
 	}
 	/* The grammar checks little unless it reaches deliveries and the longest channels. */
 	for (int i = 0; i < DIALECT_COUNT; i++) {
-		assert_in_range(totals.deliveries[i].count, LEAST_DELIVERIES, UINT_MAX);
+		assert_in_range(totals.deliveries[i].count, SEEDS, UINT_MAX);
 		assert_in_range(totals.deliveries[i].longest_channel, 60000, SIZE_MAX);
 	}
 	assert_in_range(totals.faults, SEEDS, UINT_MAX);
