@@ -18,7 +18,7 @@ test-integrations: $(filter-out test-etcd,$(INTEGRATIONS)) ## run the six that f
 test-bench: $(COMPARE_NEEDS) $(BENCHMARKS) $(SOAK) ## build every benchmark, and try the main one
 	@$(COMPARE) --seconds 0.05 ingest ingest-paths >/dev/null
 
-test-web: $(BUILD)/nearcast $(NODE_TOOLS) ## test HTTP with Chromium, nginx and promtool
+test-web: $(BUILD)/nearcast $(NODE_TOOLS) ## test HTTP with browsers, nginx and Prometheus
 	@$(WITH_SERVERS) TEST_PROGRAM=$(abspath $<) \
 		node --test --test-concurrency=2 tests/integrations/web/*.test.js
 

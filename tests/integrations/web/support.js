@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
+import { promisify } from "node:util";
 
 import { chromium } from "playwright-core";
 
@@ -63,13 +65,37 @@ export function temporaryFile(test, name, text = "") {
 	return join(folder, name);
 }
 
-/** The first block of code under a heading of the manual. */
-export function recipe(page, heading) {
-	const [, section] = readFileSync(page, "utf8").split(`\n${heading}\n`);
-	return section.match(/```\w+\n(.*?)```/s)[1];
+/** The first block of code under a heading of the manual, or the first in a language. */
+export function recipe(page, heading, language = "\\w+") {
+	const [, section] = `\n${readFileSync(page, "utf8")}`.split(`\n${heading}\n`);
+	return section.match(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "s"))[1];
+}
+
+/** For a program that cannot be told to choose one. */
+export async function freePort() {
+	const server = createServer().listen(0, "127.0.0.1");
+	await once(server, "listening");
+	const { port } = server.address();
+	await once(server.close(), "close");
+	return port;
+}
+
+/** Of 127.0.0.1, signed by itself. */
+export async function makeCertificate(test) {
+	const [key, certificate] = [temporaryFile(test, "key"), temporaryFile(test, "cert")];
+	await promisify(execFile)("openssl", [
+		..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=node".split(" "),
+		...["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+	]);
+	return { key, certificate };
+}
+
+/** The path of the first of these that is installed. */
+export function findProgram(...names) {
+	const command = names.map((name) => `command -v ${name}`).join(" || ");
+	return execFileSync("sh", ["-c", command], { encoding: "utf8" }).trim();
 }
 
 export function launchBrowser() {
-	const found = () => execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" });
-	return chromium.launch({ executablePath: process.env.CHROMIUM ?? found().trim() });
+	return chromium.launch({ executablePath: process.env.CHROMIUM ?? findProgram("chromium") });
 }

@@ -3,34 +3,18 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { connect } from "node:net";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, it } from "node:test";
 import { promisify } from "node:util";
 
-import { eventually, publish, start, startSource, temporaryFile } from "./support.js";
+import { startNginx } from "./nginx.js";
+import * as support from "./support.js";
 
+const { eventually, publish, start, startRepository, startSource, temporaryFile } = support;
 const run = promisify(execFile);
-
-/** Nothing is set but where nginx listens, where it proxies to and where its files go. */
-function startNginx(test, node) {
-	const path = temporaryFile(test, "nginx.conf");
-	const folder = dirname(path);
-	const stores = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-	writeFileSync(
-		path,
-		`daemon off; master_process off; pid nginx.pid; events {}
-		http {
-			access_log off; ${stores.map((store) => `${store}_temp_path ${store};`).join(" ")}
-			server { listen unix:${folder}/socket; location / { proxy_pass ${node.url}; } }
-		}`,
-	);
-	start(test, "nginx", ["-e", "stderr", "-p", folder, "-c", path]);
-	return join(folder, "socket");
-}
 
 async function nextLine(lines, prefix) {
 	for (;;) {
@@ -42,11 +26,9 @@ async function nextLine(lines, prefix) {
 describe("HTTP", { concurrency: true, timeout: 60000 }, () => {
 	it("streams promptly through nginx, and speaks up while idle", async (test) => {
 		const source = await startSource(test);
-		const socketPath = startNginx(test, source);
+		const { url } = await startNginx(test, source);
 		await publish(source, "X", "1");
-		const [reply] = await eventually(() =>
-			once(get({ socketPath, path: "/stream?item=X@0.1%" }), "response"),
-		);
+		const [reply] = await once(get(`${url}/stream?item=X@0.1%`), "response");
 		const lines = createInterface(reply)[Symbol.asyncIterator]();
 
 		assert.match(await nextLine(lines, "data:"), /"value":1,/);
@@ -79,12 +61,35 @@ describe("HTTP", { concurrency: true, timeout: 60000 }, () => {
 		assert.match(input, /^nearcast_bytes_out_total 0$/m);
 	});
 
-	it("serves curl over TLS, and nothing without it", async (test) => {
-		const [key, certificate] = [temporaryFile(test, "key"), temporaryFile(test, "cert")];
-		await run("openssl", [
-			..."req -x509 -newkey ed25519 -noenc -subj /CN=node".split(" "),
-			...["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+	it("gives Prometheus values from a repository that did not carry them", async (test) => {
+		const source = await startSource(test);
+		const repository = await startRepository(test, source);
+		const values = { 'home/"a\\b" °C': "61.5", "home/flow": "70", "home/return": "50" };
+		for (const [item, value] of Object.entries(values)) await publish(source, item, value);
+		await publish(source, "home/dead", "nan");
+		const scraping = support.recipe("docs/http.md", "## Values in Prometheus");
+		const settings = `global: {scrape_interval: 1s}\n${scraping}`;
+		const path = temporaryFile(test, "yml", settings.replace("127.0.0.1:8400", repository.http));
+		const address = `127.0.0.1:${await support.freePort()}`;
+		start(test, "prometheus", [
+			...[`--config.file=${path}`, `--storage.tsdb.path=${dirname(path)}`],
+			...[`--web.listen-address=${address}`, "--log.level=error"],
 		]);
+
+		await eventually(async () => {
+			const reply = await fetch(`http://${address}/api/v1/query?query=nearcast_value`);
+			const series = (await reply.json()).data.result;
+			assert.deepEqual(
+				Object.fromEntries(series.map(({ metric, value }) => [metric.item, value[1]])),
+				{ ...values, "home/dead": "NaN", '="home/flow"-"home/return"': "20" },
+			);
+		});
+		const input = await (await fetch(`${repository.url}/metrics?item=*`)).text();
+		execFileSync("promtool", ["check", "metrics"], { input });
+	});
+
+	it("serves curl over TLS, and nothing without it", async (test) => {
+		const { key, certificate } = await support.makeCertificate(test);
 		const source = await startSource(test, "--tls-cert", certificate, "--tls-key", key);
 		const curl = (path) => ["-sSfN", "--cacert", certificate, `https://${source.http}${path}`];
 
