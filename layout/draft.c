@@ -156,6 +156,16 @@ void draft_swap(struct draft *draft, struct vertex *a, struct vertex *b)
 	evaluate_upward(draft, lower);
 }
 
+/* After a takeover the share is the member's own report, so it need not be one of the choices. */
+static unsigned early_index(float share)
+{
+	unsigned index = 0;
+
+	while (index < EARLY_CHOICES - 1 && early_shares[index] < share)
+		index++;
+	return index;
+}
+
 /* Adds the placement's vertex, and those of all that it feeds. */
 static void copy_subtree(struct draft *draft, struct placement *placement, struct vertex *parent,
                          double tightest)
@@ -168,13 +178,12 @@ static void copy_subtree(struct draft *draft, struct placement *placement, struc
 		.placement = placement,
 		.present_parent = parent,
 		.own = forecast_need(layout, placement, tightest),
+		.early = early_index(placement->terms.early),
 		.others = placement->member->sent,
 		.send_cost = member_planned_send_cost(layout, placement->member),
 		.lag = member_lag(layout, placement->member),
 		.spare_links = member_spare_links(placement->member),
 	};
-	while (early_shares[vertex->early] < placement->terms.early)
-		vertex->early++;
 	if (parent)
 		set_parent(draft, vertex, parent);
 	LIST_FOREACH(edge, &placement->dependents, at_provider)

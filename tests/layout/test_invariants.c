@@ -2,6 +2,7 @@
 #include "tests/layout/world.h"
 #include "tests/support/testing.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -179,6 +180,23 @@ static void every_kind_of_sweep_can_wait_at_one_member(void **state)
 	world_free(world);
 }
 
+/* A new leader takes each member's word for its terms, which need not be any that it would give. */
+static void a_review_replaces_a_kept_early_share_that_is_too_large(void **state)
+{
+	struct world *world = world_for(2, 8, 0);
+	struct world_member *first = world_join(world, 8), *second = world_join(world, 8);
+
+	world_need(world, first, 0, 1);
+	layout_keep(world->layout, second->handle, world->items[0].handle, world->members->handle,
+	            &(struct terms){.early = FLT_MAX});
+	second->holdings[0].provider = world->members;
+	second->holdings[0].terms.early = FLT_MAX;
+	world_need(world, second, 0, 1);
+	world_calm(world);
+	assert_true(second->holdings[0].terms.early < 1);
+	world_free(world);
+}
+
 /* In this life, an item's link takes the only place that an orphan could have. */
 static void overlay_does_not_stay_split(void **state)
 {
@@ -215,6 +233,7 @@ int main(void)
 		cmocka_unit_test(none_is_put_above_a_shorter_stale_after_in_any_churn),
 		cmocka_unit_test(every_need_is_met_when_the_work_is_in_slices),
 		cmocka_unit_test(every_kind_of_sweep_can_wait_at_one_member),
+		cmocka_unit_test(a_review_replaces_a_kept_early_share_that_is_too_large),
 		cmocka_unit_test(overlay_does_not_stay_split),
 		cmocka_unit_test(orphans_have_providers_as_soon_as_a_member_is_removed),
 	};
