@@ -138,7 +138,7 @@ static bool attach_each(struct layout *layout,
  * other orphans would have nowhere to go. The orphans' descendants are tried last, because one that
  * already has a link from a rooted member needs no free slot.
  */
-void backbone_mend(struct layout *layout)
+void backbone_repair(struct layout *layout)
 {
 	while (layout->has_orphans &&
 	       (attach_each(layout, is_orphan_with_room) || attach_each(layout, is_orphan) ||

@@ -17,11 +17,11 @@ void backbone_set_parent(struct layout *layout, struct layout_member *member,
 /* Gives the member the best parent, or returns false and leaves it with the one that it has. */
 bool backbone_attach(struct layout *layout, struct layout_member *member);
 
-/* Takes the member out. Its children become orphans until backbone_mend(). */
+/* Takes the member out. Its children become orphans until backbone_repair(). */
 void backbone_remove(struct layout *layout, struct layout_member *member);
 
 /*
  * Finds parents for the orphans, as far as there is room. A member whose parent is out of reach
  * counts as an orphan too.
  */
-void backbone_mend(struct layout *layout);
+void backbone_repair(struct layout *layout);

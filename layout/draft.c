@@ -62,9 +62,9 @@ static void evaluate(struct draft *draft, struct vertex *vertex)
 		traffic_add(&sent, child->feed, 1);
 		busiest = MAX(busiest, child->feed.updates);
 		children++;
-		new_links += child->toll.is_new_link;
+		new_links += child->link_price.is_new_link;
 		cost += child->feed.breaches * child->delay + child->fixed_cost +
-		        toll_of_feed(&child->toll, child->feed.breaches);
+		        link_price_of_feed(&child->link_price, child->feed.breaches);
 	}
 	double waits = sibling_waits(vertex, children, sent.breaches);
 
@@ -87,7 +87,7 @@ static void evaluate_upward(struct draft *draft, struct vertex *vertex)
 		evaluate(draft, vertex);
 }
 
-/* Sets the vertex's delay, toll and fixed cost, which depend only on who its parent is. */
+/* Sets the vertex's delay, link_price and fixed cost, which depend only on who its parent is. */
 static void price_feed(const struct draft *draft, struct vertex *vertex)
 {
 	const struct layout_member *provider = vertex->parent->placement->member;
@@ -97,9 +97,9 @@ static void price_feed(const struct draft *draft, struct vertex *vertex)
 	bool is_move = vertex->parent != vertex->present_parent;
 
 	vertex->delay = is_possible ? delay : 0;
-	vertex->toll = toll_for(draft->layout, provider, vertex->placement);
+	vertex->link_price = link_price_for(draft->layout, provider, vertex->placement);
 	vertex->fixed_cost = (is_move ? draft->move_cost : 0) + (is_possible ? 0 : impossible) +
-	                     MIN(vertex->toll.opening, impossible);
+	                     MIN(vertex->link_price.opening, impossible);
 }
 
 static void set_parent(const struct draft *draft, struct vertex *vertex, struct vertex *parent)
@@ -117,14 +117,16 @@ static void set_parent(const struct draft *draft, struct vertex *vertex, struct 
 	price_feed(draft, vertex);
 }
 
-bool vertex_descends(const struct vertex *vertex, const struct vertex *ancestor)
+/* Whether `vertex` is `ancestor` or lies below it. */
+static bool vertex_descends(const struct vertex *vertex, const struct vertex *ancestor)
 {
 	while (vertex && vertex != ancestor)
 		vertex = vertex->parent;
 	return vertex != NULL;
 }
 
-void draft_move(struct draft *draft, struct vertex *vertex, struct vertex *parent)
+/* Moves a vertex and its subtree to a new parent, which must be outside that subtree. */
+static void draft_move(struct draft *draft, struct vertex *vertex, struct vertex *parent)
 {
 	struct vertex *former = vertex->parent;
 
@@ -142,7 +144,8 @@ static void adopt_all(const struct draft *draft, struct vertex *parent, struct v
 	}
 }
 
-void draft_swap(struct draft *draft, struct vertex *a, struct vertex *b)
+/* Each vertex takes the other's parent and children. Neither may be the source's. */
+static void draft_swap(struct draft *draft, struct vertex *a, struct vertex *b)
 {
 	struct vertex *upper = vertex_descends(a, b) ? b : a, *lower = upper == a ? b : a;
 	struct vertex *above_upper = upper->parent, *above_lower = lower->parent, *children;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "layout/toll.h"
+#include "layout/link_price.h"
 
 struct vertex {
 	struct placement *placement;
@@ -24,7 +24,7 @@ struct vertex {
 	struct traffic feed;
 	bool is_needed; /* by its member, or by a descendant */
 	double delay;
-	struct toll toll;
+	struct link_price link_price;
 	double fixed_cost; /* of the move and of a new link, whatever the traffic */
 
 	double cost; /* of feeding its children */
@@ -42,14 +42,6 @@ struct draft {
 /* Starts from the item's present tree, in which every provider must be a live member. */
 void draft_init(struct draft *draft, const struct layout *layout, struct layout_item *item);
 void draft_clear(struct draft *draft);
-
-/* Whether `vertex` is `ancestor` or lies below it. */
-bool vertex_descends(const struct vertex *vertex, const struct vertex *ancestor);
-
-/* Moves a vertex and its subtree to a new parent, which must be outside that subtree. */
-void draft_move(struct draft *draft, struct vertex *vertex, struct vertex *parent);
-/* Each takes the other's parent and children. Neither may be the source's. */
-void draft_swap(struct draft *draft, struct vertex *a, struct vertex *b);
 
 /* Goes back to the item's present tree. */
 void draft_revert(struct draft *draft);

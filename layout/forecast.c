@@ -87,7 +87,7 @@ static bool has_room_for_top_ups(const struct layout_member *provider,
  * The loss that a top-up causes: the breaches that come while it is being sent wait for half a
  * send. Most top-ups only bring a send forward, so just a share of that counts.
  */
-static double hindrance(const struct layout_member *provider)
+static double loss_from_top_up(const struct layout_member *provider)
 {
 	const double share = 0.3;
 
@@ -104,7 +104,7 @@ double forecast_top_up(const struct layout *layout, const struct layout_member *
 {
 	double saving =
 		feed.breaches / feed.updates * forecast_usual_latency(layout) / mean_needs(layout);
-	double price = top_up_price + hindrance(provider) / mean_needs(layout);
+	double price = top_up_price + loss_from_top_up(provider) / mean_needs(layout);
 
 	if (layout->options.omitted == OMIT_TOP_UPS || !has_room_for_top_ups(provider, dependent))
 		return 0;

@@ -29,7 +29,7 @@ struct layout *layout_new(const struct layout_options *options, const struct lay
 void layout_free(struct layout *layout)
 {
 	while (layout->source && !TAILQ_EMPTY(&layout->source->placements))
-		item_free(layout, TAILQ_FIRST(&layout->source->placements)->item);
+		layout_item_free(layout, TAILQ_FIRST(&layout->source->placements)->item);
 	for (unsigned i = 0; i < layout->members->len; i++)
 		member_free(layout->members->pdata[i]);
 	g_ptr_array_unref(layout->members);
@@ -186,7 +186,7 @@ void layout_set_delay(struct layout *layout, struct layout_member *a, struct lay
 	}
 	layout->disruptions++;
 	layout->has_orphans |= a->parent == b || b->parent == a;
-	backbone_mend(layout);
+	backbone_repair(layout);
 	route_around(layout, a, b);
 	route_around(layout, b, a);
 }
@@ -203,11 +203,6 @@ void layout_overloaded(struct layout *layout, struct layout_member *member, nano
 {
 	if (layout->options.kind == LAYOUT_ITEMS && !layout->is_paused)
 		review_note_overload(layout, member, lag);
-}
-
-struct layout_item *layout_add_item(struct layout *layout, void *owner)
-{
-	return item_new(layout, owner);
 }
 
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
@@ -260,9 +255,8 @@ void *layout_parent(const struct layout_member *member)
 	return member->parent ? member->parent->owner : NULL;
 }
 
-unsigned layout_level(const struct layout *layout, const struct layout_member *member)
+unsigned layout_level(const struct layout_member *member)
 {
-	(void)layout;
 	return member->level;
 }
 

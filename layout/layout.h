@@ -149,7 +149,7 @@ void layout_keep(struct layout *layout, struct layout_member *member, struct lay
 /* The owner of its parent, or NULL. */
 void *layout_parent(const struct layout_member *member);
 /* The source's level is 0. */
-unsigned layout_level(const struct layout *layout, const struct layout_member *member);
+unsigned layout_level(const struct layout_member *member);
 /* The owners of its dependents, for one item or (NULL) for any, in no order. The caller frees the
  * array. */
 GPtrArray *layout_dependents(const struct layout *layout, const struct layout_member *member,

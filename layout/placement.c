@@ -78,7 +78,7 @@ static void edge_free(struct layout *layout, struct edge *edge)
 	g_free(edge);
 }
 
-struct layout_item *item_new(struct layout *layout, void *owner)
+struct layout_item *layout_add_item(struct layout *layout, void *owner)
 {
 	struct layout_item *item = g_new0(struct layout_item, 1);
 
@@ -90,7 +90,7 @@ struct layout_item *item_new(struct layout *layout, void *owner)
 	return item;
 }
 
-void item_free(struct layout *layout, struct layout_item *item)
+void layout_item_free(struct layout *layout, struct layout_item *item)
 {
 	struct placement *placement, *next;
 
@@ -249,7 +249,7 @@ void placement_release_if_idle(struct layout *layout, struct placement *placemen
 	}
 	if (!TAILQ_NEXT(item->root, at_item)) {
 		layout->host.forget_item(layout->host.context, item->owner);
-		item_free(layout, item);
+		layout_item_free(layout, item);
 	}
 }
 

@@ -55,9 +55,8 @@ struct layout_item {
 	TAILQ_ENTRY(layout_item) among_reviews;
 };
 
-struct layout_item *item_new(struct layout *layout, void *owner);
 /* Frees it with its placements, and tells nobody. */
-void item_free(struct layout *layout, struct layout_item *item);
+void layout_item_free(struct layout *layout, struct layout_item *item);
 
 struct placement *placement_find(const struct layout *layout, const struct layout_member *member,
                                  const struct layout_item *item);

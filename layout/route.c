@@ -203,7 +203,7 @@ void route_retry(struct layout *layout)
 	layout->retry_at = NEVER;
 	if (layout->is_paused)
 		return;
-	backbone_mend(layout);
+	backbone_repair(layout);
 	if (layout->has_orphans)
 		route_make_room(layout);
 	layout->is_retry_owed = true;

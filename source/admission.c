@@ -72,7 +72,7 @@ static void confirm_place(struct member *member)
 	member->is_admitted = true;
 	link_send(member->link, &(struct message){.kind = MESSAGE_PLACED});
 	node_event(source->node, EVENT_JOINED, member->name, "%s has joined, at level %u",
-	           member->name, layout_level(source->layout, member->planned));
+	           member->name, layout_level(member->planned));
 }
 
 void admission_place(struct member *member)

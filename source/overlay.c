@@ -55,7 +55,7 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 		struct member_status status = {
 			.name = member->name,
 			.address = member->address,
-			.level = layout_level(source->layout, member->planned),
+			.level = layout_level(member->planned),
 			.load = i > 0 ? member->load : node_stats(source->node).load,
 			.rates = i > 0 ? load_history_rates(&member->history, &member->load,
 		                                            member->load_at)

@@ -4,7 +4,7 @@
 #include "core/protocol/limits.h"
 #include "lab/profile.h"
 #include "lab/report/results.h"
-#include "lab/sim/trace_evaluator.h"
+#include "lab/trace_evaluator.h"
 
 #define MOST_GENERATED_ROWS 1e10
 

@@ -6,23 +6,23 @@
 #define SMALLEST_STEP 1e-17
 #define LARGEST_STEP 1e17
 
-struct move {
+struct change {
 	size_t item;
 	double size;
 };
 
-static int compare_moves(const void *a, const void *b)
+static int compare_changes(const void *a, const void *b)
 {
-	const struct move *first = a, *second = b;
+	const struct change *first = a, *second = b;
 
 	if (first->item != second->item)
 		return first->item < second->item ? -1 : 1;
 	return (first->size > second->size) - (first->size < second->size);
 }
 
-static GArray *sorted_moves(const struct recording *trace)
+static GArray *sorted_changes(const struct recording *trace)
 {
-	GArray *moves = g_array_new(FALSE, FALSE, sizeof(struct move));
+	GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 	double *latest = g_new(double, trace->items->len);
 
 	for (size_t item = 0; item < trace->items->len; item++)
@@ -30,29 +30,29 @@ static GArray *sorted_moves(const struct recording *trace)
 	for (size_t i = 0; i < trace->row_count; i++) {
 		size_t item = trace->rows[i].item;
 		double value = g_ascii_strtod(trace->rows[i].value, NULL);
-		struct move move = {item, fabs(value - latest[item])};
+		struct change change = {item, fabs(value - latest[item])};
 
-		if (move.size > 0)
-			g_array_append_val(moves, move);
+		if (change.size > 0)
+			g_array_append_val(changes, change);
 		if (!isnan(value))
 			latest[item] = value;
 	}
 	g_free(latest);
-	g_array_sort(moves, compare_moves);
-	return moves;
+	g_array_sort(changes, compare_changes);
+	return changes;
 }
 
 /* Each item's step: the median size of its changes, or 1 if it never changes. */
 static double *item_steps(const struct recording *trace)
 {
-	g_autoptr(GArray) sorted = sorted_moves(trace);
-	const struct move *moves = (const void *)sorted->data;
+	g_autoptr(GArray) sorted = sorted_changes(trace);
+	const struct change *changes = (const void *)sorted->data;
 	double *steps = g_new(double, trace->items->len);
 
 	for (size_t item = 0, first = 0, end = 0; item < trace->items->len; item++, first = end) {
-		while (end < sorted->len && moves[end].item == item)
+		while (end < sorted->len && changes[end].item == item)
 			end++;
-		steps[item] = end > first ? moves[(first + end) / 2].size : 1;
+		steps[item] = end > first ? changes[(first + end) / 2].size : 1;
 		steps[item] = CLAMP(steps[item], SMALLEST_STEP, LARGEST_STEP);
 	}
 	return steps;
@@ -105,48 +105,48 @@ struct client_plan *client_plan_generate(const struct client_recipe *recipe,
 	size_t items = trace->items->len;
 	g_autoptr(GRand) random = g_rand_new_with_seed(recipe->seed);
 	g_autofree double *steps = item_steps(trace);
-	size_t *deck = g_new(size_t, items);
+	size_t *shuffled = g_new(size_t, items);
 
 	for (size_t item = 0; item < items; item++)
-		deck[item] = item;
+		shuffled[item] = item;
 	for (unsigned client = 0; client < recipe->clients; client++) {
 		unsigned node = recipe->repositories
 		                        ? recipe->sources + client % recipe->repositories
 		                        : client % recipe->sources;
 
 		g_array_append_val(client_plan->nodes, node);
-		for (size_t dealt = 0; dealt < MIN(items, recipe->items_per_client); dealt++) {
-			int card = g_rand_int_range(random, (int)dealt, (int)items);
-			size_t item = deck[card];
+		for (size_t taken = 0; taken < MIN(items, recipe->items_per_client); taken++) {
+			int pick = g_rand_int_range(random, (int)taken, (int)items);
+			size_t item = shuffled[pick];
 			char tolerance[G_ASCII_DTOSTR_BUF_SIZE];
 
-			deck[card] = deck[dealt];
-			deck[dealt] = item;
+			shuffled[pick] = shuffled[taken];
+			shuffled[taken] = item;
 			g_ascii_formatd(tolerance, sizeof(tolerance), "%.3g",
 			                steps[item] *
 			                        draw_steps(random, recipe->stringent_percent));
 			add_planned(client_plan, trace, client, item, tolerance, steps[item]);
 		}
 	}
-	g_free(deck);
+	g_free(shuffled);
 	return client_plan;
 }
 
-struct client_plan *client_plan_of_scenario(const struct scenario *plan,
+struct client_plan *client_plan_of_scenario(const struct scenario *scenario,
                                             const struct recording *trace)
 {
 	struct client_plan *client_plan = client_plan_new();
 	g_autofree double *steps = item_steps(trace);
 
-	for (unsigned node = scenario_source_count(plan); node < plan->names->len; node++)
+	for (unsigned node = scenario_source_count(scenario); node < scenario->names->len; node++)
 		g_array_append_val(client_plan->nodes, node);
-	for (size_t i = 0; i < plan->interests->len; i++) {
-		const struct interest *interest = scenario_interest(plan, i);
+	for (size_t i = 0; i < scenario->interests->len; i++) {
+		const struct interest *interest = scenario_interest(scenario, i);
 		size_t item;
 
 		recording_find(trace, interest->item, &item);
-		add_planned(client_plan, trace, interest->node - scenario_source_count(plan), item,
-		            interest->tolerance_text, steps[item]);
+		add_planned(client_plan, trace, interest->node - scenario_source_count(scenario),
+		            item, interest->tolerance_text, steps[item]);
 	}
 	return client_plan;
 }

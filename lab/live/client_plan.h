@@ -34,7 +34,7 @@ struct client_recipe {
 struct client_plan *client_plan_generate(const struct client_recipe *recipe,
                                          const struct recording *trace);
 /* A client at each repository, with its interests, whose items must all be in the trace. */
-struct client_plan *client_plan_of_scenario(const struct scenario *plan,
+struct client_plan *client_plan_of_scenario(const struct scenario *scenario,
                                             const struct recording *trace);
 void client_plan_free(struct client_plan *client_plan);
 

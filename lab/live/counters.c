@@ -20,20 +20,13 @@ json_object *counters_of_node(struct loop *loop, const struct process *node)
 	return status;
 }
 
-static json_object *load_in(json_object *status)
+/* The node that answers is the first in its own status. */
+static json_object *own_load(json_object *status)
 {
 	json_object *load = NULL;
 
 	json_pointer_get(status, "/nodes/0/load", &load);
 	return load;
-}
-
-/* The load that a node reports of itself. The caller releases it with json_object_put(). */
-static json_object *own_load(struct loop *loop, const struct process *node)
-{
-	g_autoptr(json_object) status = counters_of_node(loop, node);
-
-	return json_object_get(load_in(status));
 }
 
 struct overlay_loss counters_of_loss(struct loop *loop, const struct cluster *cluster)
@@ -43,7 +36,7 @@ struct overlay_loss counters_of_loss(struct loop *loop, const struct cluster *cl
 	for (guint i = 0; i < cluster->nodes->len && loop_check(loop, NULL); i++) {
 		g_autoptr(json_object) status = counters_of_node(loop, cluster_node(cluster, i));
 
-		loss.subscriptions += row_number(load_in(status), "subscriptions");
+		loss.subscriptions += row_number(own_load(status), "subscriptions");
 		loss.lost_seconds += row_number(status, "lost_seconds");
 	}
 	return loss;
@@ -67,7 +60,8 @@ static struct overlay_counters sum_counters(struct loop *loop, const struct clus
 	struct overlay_counters counters = {0};
 
 	for (guint i = 0; i < cluster->nodes->len && loop_check(loop, NULL); i++) {
-		g_autoptr(json_object) load = own_load(loop, cluster_node(cluster, i));
+		g_autoptr(json_object) status = counters_of_node(loop, cluster_node(cluster, i));
+		json_object *load = own_load(status);
 
 		counters.updates_in += (uint64_t)row_number(load, "updates_in");
 		counters.updates_out += (uint64_t)row_number(load, "updates_out");

@@ -26,17 +26,14 @@ bool loop_fail(struct loop *loop, const char *cause)
 	return false;
 }
 
-static void on_alarm(evutil_socket_t unused, short events, void *loop)
+/* The alarm has only to end the wait in loop_turn(). */
+static void on_alarm(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short events,
+                     G_GNUC_UNUSED void *loop)
 {
-	(void)unused;
-	(void)events;
-	(void)loop;
 }
 
-static void on_signal(evutil_socket_t signal, short events, void *loop)
+static void on_signal(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short events, void *loop)
 {
-	(void)signal;
-	(void)events;
 	loop_fail(loop, "interrupted");
 }
 
@@ -44,11 +41,10 @@ static void on_signal(evutil_socket_t signal, short events, void *loop)
  * A child's clients may report a lost connection first. The child's status and log explain more, so
  * they replace that failure.
  */
-static void on_child_end(evutil_socket_t output, short events, void *context)
+static void on_child_end(evutil_socket_t output, G_GNUC_UNUSED short events, void *context)
 {
 	struct loop *loop = context;
 
-	(void)events;
 	for (guint i = 0; i < loop->children->len; i++) {
 		struct process *child = loop->children->pdata[i];
 

@@ -66,16 +66,14 @@ static size_t *node_levels(const struct live_plan *plan, const struct live_resul
 {
 	size_t count = plan->nodes->names->len;
 	size_t *levels = g_new0(size_t, count);
-	unsigned node;
 
-	for (size_t i = 0; i < json_count(result->overlay, "nodes"); i++)
-		if (scenario_find(plan->nodes,
-		                  row_text(json_element(result->overlay, "nodes", i), "name"),
-		                  &node))
-			levels[node] =
-				MIN((size_t)row_number(json_element(result->overlay, "nodes", i),
-			                               "level"),
-			            count - 1);
+	for (size_t i = 0; i < json_count(result->overlay, "nodes"); i++) {
+		json_object *status = json_element(result->overlay, "nodes", i);
+		unsigned node;
+
+		if (scenario_find(plan->nodes, row_text(status, "name"), &node))
+			levels[node] = MIN((size_t)row_number(status, "level"), count - 1);
+	}
 	return levels;
 }
 
@@ -86,10 +84,11 @@ json_object *summary_by_level(const struct live_plan *plan, const struct live_re
 	g_autofree size_t *levels = node_levels(plan, result);
 	struct group *groups = g_new0(struct group, plan->nodes->names->len);
 
-	for (size_t i = 0; i < client_plan->copies->len; i++)
-		group_add(&groups[levels[client_plan_node(
-				  client_plan, client_plan_copy(client_plan, i)->client)]],
-		          result, i);
+	for (size_t i = 0; i < client_plan->copies->len; i++) {
+		unsigned client = client_plan_copy(client_plan, i)->client;
+
+		group_add(&groups[levels[client_plan_node(client_plan, client)]], result, i);
+	}
 	for (unsigned level = 0; level < plan->nodes->names->len; level++)
 		if (groups[level].copies > 0)
 			add_group_row(table, "level", json_object_new_int64(level), groups[level]);

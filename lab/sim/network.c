@@ -139,16 +139,7 @@ struct site *network_add_source(struct network *network, const struct source_opt
 
 struct node *site_enter(struct site *site)
 {
-	struct machine *machine = machine_of(site);
-	struct network *network = machine->network;
-
-	if (!machine->is_entered)
-		SLIST_INSERT_HEAD(&network->entered, machine, in_entered);
-	machine->is_entered = true;
-	if (machine->entered_at != network->now)
-		node_end_turn(site->node);
-	machine->entered_at = network->now;
-	node_set_time(site->node, network->now, network->now);
+	machine_enter(machine_of(site));
 	return site->node;
 }
 

@@ -25,7 +25,7 @@ struct sweep {
 	struct plot *considered;
 };
 
-struct record {
+struct study_state {
 	uint32_t seed;
 	json_object *rows;
 	GString *finding;
@@ -38,13 +38,13 @@ static const char *qualifier(enum planning planning)
 	return planning == PLANNING_AS_PUBLISHED ? " as published" : "";
 }
 
-static struct outcome run(struct record *record, const char *name, struct trial trial)
+static struct outcome run(struct study_state *study, const char *name, struct trial trial)
 {
 	json_object *row = json_object_new_object();
 	struct outcome outcome = {0};
 
 	for (uint32_t network = 0; network < NETWORKS; network++) {
-		struct trial_result result = trial_run(&trial, record->seed * NETWORKS + network);
+		struct trial_result result = trial_run(&trial, study->seed * NETWORKS + network);
 
 		outcome.usage += result.usage / NETWORKS;
 		outcome.considered += result.considered / NETWORKS;
@@ -56,7 +56,7 @@ static struct outcome run(struct record *record, const char *name, struct trial 
 	row_add_number(row, "network_usage", outcome.usage);
 	if (trial.planning != PLANNING_FIRST)
 		row_add_count(row, "plans_considered", (uint64_t)round(outcome.considered));
-	json_object_array_add(record->rows, row);
+	json_object_array_add(study->rows, row);
 	return outcome;
 }
 
@@ -70,7 +70,7 @@ static double percent_worst_excess(const struct outcome *outcome, const struct o
 	return 100 * (worst - 1);
 }
 
-static void sweep_line(struct record *record, struct sweep *sweep, struct trial trial)
+static void sweep_line(struct study_state *study, struct sweep *sweep, struct trial trial)
 {
 	const char *order = order_names[trial.order];
 	g_autofree char *line = g_strconcat(order, trial.reuses ? " with reuse" : "", NULL);
@@ -78,27 +78,27 @@ static void sweep_line(struct record *record, struct sweep *sweep, struct trial 
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cluster_limits); i++) {
 		trial.cluster_limit = cluster_limits[i];
-		struct outcome outcome = run(record, name, trial);
+		struct outcome outcome = run(study, name, trial);
 
 		plot_add(sweep->usage, line, trial.cluster_limit, outcome.usage);
 		plot_add(sweep->considered, line, trial.cluster_limit, outcome.considered);
 		if (!trial.reuses)
-			plot_add(record->excess, name, trial.cluster_limit,
-			         percent_worst_excess(&outcome, &record->best));
+			plot_add(study->excess, name, trial.cluster_limit,
+			         percent_worst_excess(&outcome, &study->best));
 		if (trial.cluster_limit == DEFAULT_CLUSTER_LIMIT)
 			sweep->usual[trial.order][trial.reuses] = outcome;
 	}
 }
 
-static void sweep_init(struct sweep *sweep, struct record *record, enum planning planning)
+static void sweep_init(struct sweep *sweep, struct study_state *study, enum planning planning)
 {
 	sweep->usage =
 		plot_new(cluster_axis, (struct plot_axis){.label = "usage, updates in transit"});
 	sweep->considered =
 		plot_new(cluster_axis, (struct plot_axis){"partial plans for a query", true});
 	for (enum search_order order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {
-		sweep_line(record, sweep, (struct trial){planning, order, .reuses = false});
-		sweep_line(record, sweep, (struct trial){planning, order, .reuses = true});
+		sweep_line(study, sweep, (struct trial){planning, order, .reuses = false});
+		sweep_line(study, sweep, (struct trial){planning, order, .reuses = true});
 	}
 }
 
@@ -114,16 +114,16 @@ static void sweep_report_and_clear(struct sweep *sweep, enum planning planning,
 	plot_free(sweep->considered);
 }
 
-static void draw_level(struct plot *plot, const char *line, double level)
+static void draw_horizontal(struct plot *plot, const char *line, double level)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(cluster_limits); i++)
 		plot_add(plot, line, cluster_limits[i], level);
 }
 
-static struct outcome run_flat(struct record *record, const char *name, struct trial trial)
+static struct outcome run_flat(struct study_state *study, const char *name, struct trial trial)
 {
 	trial.cluster_limit = PROBLEM_NODES;
-	return run(record, name, trial);
+	return run(study, name, trial);
 }
 
 static double percent_saved(double usage, double baseline)
@@ -131,17 +131,17 @@ static double percent_saved(double usage, double baseline)
 	return 100 * (1 - usage / baseline);
 }
 
-static void compare_searches(struct record *record, struct sweep sweeps[2])
+static void compare_searches(struct study_state *study, struct sweep sweeps[2])
 {
-	const struct outcome *best = &record->best;
+	const struct outcome *best = &study->best;
 
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++) {
-		draw_level(sweeps[planning].considered, "exhaustive", best->considered);
+		draw_horizontal(sweeps[planning].considered, "exhaustive", best->considered);
 		for (int order = SEARCH_TOP_DOWN; order <= SEARCH_BOTTOM_UP; order++) {
 			const struct outcome *usual = sweeps[planning].usual[order];
 
 			g_string_append_printf(
-				record->finding,
+				study->finding,
 				"With clusters of %d, %s%s uses %.1f%% more than exhaustive search "
 				"(%.1f%% at worst), and considers 1 in %.0f of the plans. Reuse "
 				"saves it %.0f%%.\n",
@@ -154,18 +154,18 @@ static void compare_searches(struct record *record, struct sweep sweeps[2])
 	}
 }
 
-static void compare_baseline(struct record *record, struct sweep sweeps[2], const char *name,
+static void compare_baseline(struct study_state *study, struct sweep sweeps[2], const char *name,
                              struct trial trial)
 {
 	const struct outcome *ours = sweeps[PLANNING_JOINTLY].usual[SEARCH_TOP_DOWN];
-	struct outcome plain = run_flat(record, name, trial);
+	struct outcome plain = run_flat(study, name, trial);
 
 	trial.reuses = true;
-	struct outcome reusing = run_flat(record, name, trial);
+	struct outcome reusing = run_flat(study, name, trial);
 
-	draw_level(sweeps[PLANNING_JOINTLY].usage, name, plain.usage);
-	draw_level(sweeps[PLANNING_AS_PUBLISHED].usage, name, plain.usage);
-	g_string_append_printf(record->finding,
+	draw_horizontal(sweeps[PLANNING_JOINTLY].usage, name, plain.usage);
+	draw_horizontal(sweeps[PLANNING_AS_PUBLISHED].usage, name, plain.usage);
+	g_string_append_printf(study->finding,
 	                       "Against %s, top-down saves %.0f%% if neither reuses, %.0f%% if "
 	                       "both do, and %.0f%% if top-down alone does.\n",
 	                       name, percent_saved(ours[false].usage, plain.usage),
@@ -211,13 +211,13 @@ static json_object *row_of(const struct deployed *deployed)
 	return row;
 }
 
-static void compare_deployments(struct record *record, unsigned networks, json_object *rows)
+static void compare_deployments(struct study_state *study, unsigned networks, json_object *rows)
 {
 	struct deployed all[SEARCHES];
 	GThread *threads[SEARCHES];
 
 	for (enum search_order search = 0; search <= SEARCH_NONE; search++) {
-		all[search] = (struct deployed){record->seed, networks, .search = search};
+		all[search] = (struct deployed){study->seed, networks, .search = search};
 		threads[search] = g_thread_new(NULL, deploy, &all[search]);
 	}
 	for (int search = 0; search < SEARCHES; search++) {
@@ -225,7 +225,7 @@ static void compare_deployments(struct record *record, unsigned networks, json_o
 		json_object_array_add(rows, row_of(&all[search]));
 	}
 	g_string_append_printf(
-		record->finding,
+		study->finding,
 		"On whole nodes, top-down saves %.0f%% of the usage of combining at "
 		"the reader, and bottom-up %.0f%%.\n",
 		percent_saved(all[SEARCH_TOP_DOWN].total.usage, all[SEARCH_NONE].total.usage),
@@ -274,19 +274,19 @@ void plans_study(uint32_t seed, unsigned deployments, struct report *report, GSt
 	g_autoptr(json_object) deployed_rows = json_object_new_array();
 	g_autoptr(plot_type) excess =
 		plot_new(cluster_axis, (struct plot_axis){.label = "usage above the best, %"});
-	struct record record = {seed, rows, finding, .excess = excess};
+	struct study_state study = {seed, rows, finding, .excess = excess};
 	struct sweep sweeps[2];
 
-	record.best = run_flat(&record, "exhaustive", (struct trial){.planning = PLANNING_JOINTLY});
+	study.best = run_flat(&study, "exhaustive", (struct trial){.planning = PLANNING_JOINTLY});
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)
-		sweep_init(&sweeps[planning], &record, planning);
-	compare_searches(&record, sweeps);
-	compare_baseline(&record, sweeps, "planning first",
+		sweep_init(&sweeps[planning], &study, planning);
+	compare_searches(&study, sweeps);
+	compare_baseline(&study, sweeps, "planning first",
 	                 (struct trial){.planning = PLANNING_FIRST});
-	compare_baseline(&record, sweeps, "combining at the reader",
+	compare_baseline(&study, sweeps, "combining at the reader",
 	                 (struct trial){.order = SEARCH_NONE});
 	if (deployments > 0)
-		compare_deployments(&record, deployments, deployed_rows);
+		compare_deployments(&study, deployments, deployed_rows);
 	describe(report);
 	report_list(report, finding->str);
 	for (enum planning planning = 0; planning <= PLANNING_AS_PUBLISHED; planning++)

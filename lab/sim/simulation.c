@@ -158,8 +158,8 @@ static void play(struct simulation *simulation)
 		run_until(simulation->testbed, &faults,
 		          row->time - simulation->traffic.trace_offset);
 		if (!simulation->workload.sends_heartbeats)
-			traffic_meter_reckon_heartbeats(&simulation->traffic,
-			                                simulation->testbed->network);
+			traffic_meter_estimate_heartbeats(&simulation->traffic,
+			                                  simulation->testbed->network);
 		testbed_publish(simulation->testbed, row->item, row->value);
 		if (simulation->plan.progress && i % ROWS_PER_PROGRESS == 0)
 			simulation->plan.progress((double)i / (double)recording->row_count);
@@ -270,7 +270,7 @@ void simulation_add_figures(const struct simulation *simulation, json_object *ro
 	row_add_count(row, "control_messages", simulation->traffic.control_messages);
 	row_add_count(row, "heartbeats",
 	              simulation->traffic.heartbeats +
-	                      (uint64_t)llround(simulation->traffic.heartbeats_saved));
+	                      (uint64_t)llround(simulation->traffic.estimated_heartbeats));
 	row_add_count(row, "source_checks",
 	              simulation->after.source_checks - simulation->before.source_checks);
 	row_add_count(row, "checks", after->checks - before->checks);

@@ -1,5 +1,18 @@
 #include "lab/sim/socket.h"
 
+void machine_enter(struct machine *machine)
+{
+	struct network *network = machine->network;
+
+	if (!machine->is_entered)
+		SLIST_INSERT_HEAD(&network->entered, machine, in_entered);
+	machine->is_entered = true;
+	if (machine->entered_at != network->now)
+		node_end_turn(machine->site.node);
+	machine->entered_at = network->now;
+	node_set_time(machine->site.node, network->now, network->now);
+}
+
 static struct packet *network_packet(struct network *network, enum packet_kind kind, nanos journey)
 {
 	return packet_new(&network->spare_packets, kind, network->now, journey);
@@ -34,9 +47,11 @@ static bool socket_is_held_up(const struct sim_socket *socket)
 	return socket->machine->site.is_frozen || socket_is_cut_off(socket);
 }
 
-bool sim_socket_is_connected(void *socket)
+bool sim_socket_is_connected(void *transport)
 {
-	return !socket_is_cut_off(((struct sim_socket *)socket)->peer);
+	const struct sim_socket *socket = transport;
+
+	return !socket_is_cut_off(socket->peer);
 }
 
 static bool socket_is_choked(const struct sim_socket *socket)
@@ -225,7 +240,7 @@ static void socket_receive(struct agenda_event *arrival)
 		socket->first_in_packet = NULL;
 	sim_socket_schedule(socket);
 	network_note_traffic(network, packet);
-	site_enter(&socket->machine->site);
+	machine_enter(socket->machine);
 	switch (packet->kind) {
 	case PACKET_MESSAGE:
 		socket_deliver(socket, packet);

@@ -55,12 +55,15 @@ struct network {
 	struct packet_queue spare_packets;
 };
 
+/* Does the work of site_enter(). */
+void machine_enter(struct machine *machine);
+
 /* The caller's end of a new connection, which is refused if `other` is dead or NULL. */
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
                                       struct trunk *trunk);
 /* These three are for a node's host. */
 struct send_result sim_socket_send(void *transport, const struct message *message);
-bool sim_socket_is_connected(void *socket);
+bool sim_socket_is_connected(void *transport);
 void sim_socket_close(void *transport);
 void sim_socket_reset(void *transport);
 

@@ -41,11 +41,11 @@ static const char *participant_name(const struct participant *participant)
 	return participant->testbed->workload->scenario->names->pdata[participant->node];
 }
 
-static nanos delay_between(void *context, const struct site *from, const struct site *to)
+static nanos delay_between(G_GNUC_UNUSED void *context, const struct site *from,
+                           const struct site *to)
 {
 	const struct participant *sender = from->owner, *receiver = to->owner;
 
-	(void)context;
 	return scenario_delay(sender->testbed->workload->scenario, sender->node, receiver->node);
 }
 

@@ -28,14 +28,14 @@ static void count(void *context, const struct journey *journey)
 }
 
 /* Links come and go slowly, so it is enough to count them once a second. */
-void traffic_meter_reckon_heartbeats(struct traffic_meter *traffic, const struct network *network)
+void traffic_meter_estimate_heartbeats(struct traffic_meter *traffic, const struct network *network)
 {
-	nanos elapsed = network_now(network) - traffic->start - traffic->reckoned_for;
+	nanos elapsed = network_now(network) - traffic->start - traffic->estimated_for;
 
 	if (elapsed == 0 || (elapsed < SECOND && network_now(network) < traffic->end))
 		return;
-	traffic->heartbeats_saved += upkeep_rate(network) * nanos_to_seconds(elapsed);
-	traffic->reckoned_for += elapsed;
+	traffic->estimated_heartbeats += upkeep_rate(network) * nanos_to_seconds(elapsed);
+	traffic->estimated_for += elapsed;
 }
 
 static void append_seconds(GString *row, nanos time)

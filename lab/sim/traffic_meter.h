@@ -13,14 +13,15 @@ struct traffic_meter {
 	FILE *log;          /* may be NULL */
 	uint64_t updates;
 	uint64_t control_messages;
-	uint64_t samples;        /* by which repositories estimate their own loss */
-	uint64_t heartbeats;     /* all that lab/sim/upkeep.h includes */
-	double heartbeats_saved; /* those that nodes without heartbeats would have sent */
-	nanos reckoned_for;      /* the part of the period that this covers */
+	uint64_t samples;            /* by which repositories estimate their own loss */
+	uint64_t heartbeats;         /* all that lab/sim/upkeep.h includes */
+	double estimated_heartbeats; /* those that nodes without heartbeats would have sent */
+	nanos estimated_for;         /* the part of the period that this covers */
 };
 
 struct network_hooks traffic_meter_hooks(struct traffic_meter *traffic);
 /* For nodes without heartbeats. Call it often, and at the end of the period. */
-void traffic_meter_reckon_heartbeats(struct traffic_meter *traffic, const struct network *network);
+void traffic_meter_estimate_heartbeats(struct traffic_meter *traffic,
+                                       const struct network *network);
 
 #define TRAFFIC_LOG_HEADER "sent,arrived,from,to,item,value\n"

@@ -163,7 +163,7 @@ static void back_pressure_holds_updates_at_the_sender(void **state)
 	assert_string_equal(pair->updates->str, "1@20 2@120 ");
 }
 
-static void a_killed_node_s_last_words_arrive_and_another_can_take_its_address(void **state)
+static void what_a_killed_node_sent_arrives_and_another_can_take_its_address(void **state)
 {
 	struct pair *pair = *state;
 
@@ -191,7 +191,7 @@ int main(void)
 		story(a_partition_holds_messages_until_it_heals),
 		cmocka_unit_test_setup_teardown(back_pressure_holds_updates_at_the_sender,
 	                                        set_up_unpaced, tear_down),
-		story(a_killed_node_s_last_words_arrive_and_another_can_take_its_address),
+		story(what_a_killed_node_sent_arrives_and_another_can_take_its_address),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -331,6 +331,8 @@ static void an_output_is_refused_before_it_can_waste_a_run_or_destroy_the_trace(
 		g_auto(outcome) first = scratch_run(onto_trace), second = scratch_run(nowhere);
 		g_autofree char *trace = scratch_read("trace.csv");
 
+		assert_int_equal(first.status, 1);
+		assert_int_equal(second.status, 1);
 		assert_contains(first.errors, "would destroy the trace");
 		assert_contains(trace, STEADY_CLIMB);
 		assert_contains(second.errors, "cannot write \"no/such\": No such file");

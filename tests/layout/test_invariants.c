@@ -4,7 +4,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum { ITEMS = 4, STEPS = 400, MOST_MEMBERS = 40 };
 
@@ -117,9 +116,7 @@ static struct world *world_for(uint32_t seed, unsigned source_degree, int64_t wo
 /* SEEDS=10000 asks for a longer run. */
 static uint32_t seed_count(void)
 {
-	const char *count = getenv("SEEDS");
-
-	return count ? strtoul(count, NULL, 10) : 200;
+	return setting("SEEDS", 200);
 }
 
 static void live_and_heal(uint32_t seed, bool mixes_stale_afters, int64_t work_budget)

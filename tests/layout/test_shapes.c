@@ -63,7 +63,7 @@ static void levels_fill_from_the_source_down(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
 		struct world_member *member = join_needing(world, 2, X, 0.1);
 
-		assert_int_equal(layout_level(world->layout, member->handle), levels[i]);
+		assert_int_equal(layout_level(member->handle), levels[i]);
 		assert_int_equal(world_depth(world, member, X), levels[i]);
 		assert_true(member->holdings[X].terms.weight == 0);
 	}

@@ -6,8 +6,6 @@
 static void note_amount(void *amount, struct span name, const struct reading *reading,
                         bool is_vouched)
 {
-	(void)name;
-	(void)is_vouched;
 	*(double *)amount = fixed_to_double(reading->value.amount);
 }
 
@@ -35,13 +33,11 @@ static int held_after_creeping_to(const char *last, struct source_options option
 
 static void idle_provider_corrects_an_error_that_is_still_tolerated(void **state)
 {
-	(void)state;
 	assert_int_equal(held_after_creeping_to("105", (struct source_options){0}), 105);
 }
 
 static void slight_error_is_not_worth_a_message(void **state)
 {
-	(void)state;
 	assert_int_equal(held_after_creeping_to("99.9", (struct source_options){0}), 100);
 }
 
@@ -50,7 +46,6 @@ static void published_algorithms_send_only_what_is_owed(void **state)
 	struct source_options by_levels = {.layout.kind = LAYOUT_LEVELS};
 	struct source_options by_tags = {.tagging = TAGGING_SOURCE};
 
-	(void)state;
 	assert_int_equal(held_after_creeping_to("105", by_levels), 100);
 	assert_int_equal(held_after_creeping_to("105", by_tags), 100);
 }

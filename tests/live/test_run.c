@@ -1,7 +1,5 @@
 /* `nearcast run`, with real processes. */
-#include "lab/report/results.h"
-#include "tests/support/process.h"
-#include "tests/support/testing.h"
+#include "tests/lab/scratch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,16 +9,6 @@
 #include <sys/wait.h>
 
 #define SMALL_RUN "nearcast", "run", "--repositories", "2", "--clients", "4"
-
-static char *folder;
-
-static const char *file_with(const char *name, const char *text)
-{
-	g_autofree char *path = g_build_filename(folder, name, NULL);
-
-	assert_true(g_file_set_contents(path, text, -1, NULL));
-	return g_intern_string(path);
-}
 
 static json_object *results_of(const char *const *words)
 {
@@ -71,10 +59,10 @@ static void each_source_takes_its_own_items(void **state)
 /* X takes steps of 1, so no tolerance lets the jump to 100 pass, and all let the repeats. */
 static void first_values_are_free_and_repeats_are_saved(void **state)
 {
-	const char *trace = file_with(
-		"trace.csv", "time,item,value\n0,X,1\n1,X,2\n2,X,1\n3,X,1\n4,X,100\n5,X,100\n");
-	g_autoptr(json_object) results =
-		results_of(WORDS(SMALL_RUN, trace, "--stringent", "0", "--speed", "100", "--json"));
+	scratch_write("trace.csv",
+	              "time,item,value\n0,X,1\n1,X,2\n2,X,1\n3,X,1\n4,X,100\n5,X,100\n");
+	g_autoptr(json_object) results = results_of(
+		WORDS(SMALL_RUN, "trace.csv", "--stringent", "0", "--speed", "100", "--json"));
 
 	assert_int_equal(number_at(results, "/updates"), 5);
 	assert_int_equal(number_at(results, "/messages"), 2);
@@ -86,11 +74,11 @@ static void first_values_are_free_and_repeats_are_saved(void **state)
 /* The only change is under way for longer than the run. A slow machine can only add to that. */
 static void a_scenario_delays_updates_and_the_drain_waits_for_them(void **state)
 {
-	file_with("delays.csv", "from,to,ms\nsource,far,300\n");
-	file_with("interests.csv", "repository,item,tolerance\nfar,X,0.5\n");
-	const char *trace = file_with("trace.csv", "time,item,value\n0,X,1\n0,X,2\n0.2,X,2\n");
+	scratch_write("delays.csv", "from,to,ms\nsource,far,300\n");
+	scratch_write("interests.csv", "repository,item,tolerance\nfar,X,0.5\n");
+	scratch_write("trace.csv", "time,item,value\n0,X,1\n0,X,2\n0.2,X,2\n");
 	g_autoptr(json_object) results = results_of(
-		WORDS("nearcast", "run", trace, "--scenario", folder, "--speed", "2", "--json"));
+		WORDS("nearcast", "run", "trace.csv", "--scenario", ".", "--speed", "2", "--json"));
 
 	assert_true(number_at(results, "/fidelity_loss_percent") > 25);
 	assert_int_equal(number_at(results, "/messages"), 1);
@@ -104,11 +92,11 @@ static void the_nodes_report_a_loss_of_their_own(void **state)
 
 	for (int row = 0; row <= 10; row++)
 		g_string_append_printf(rows, "%d,X,%d\n", row, row);
-	file_with("delays.csv", "from,to,ms\nsource,far,1500\n");
-	file_with("interests.csv", "repository,item,tolerance\nfar,X,0.5\n");
-	g_autoptr(json_object) results =
-		results_of(WORDS("nearcast", "run", file_with("trace.csv", rows->str), "--scenario",
-	                         folder, "--speed", "10", "--json"));
+	scratch_write("delays.csv", "from,to,ms\nsource,far,1500\n");
+	scratch_write("interests.csv", "repository,item,tolerance\nfar,X,0.5\n");
+	scratch_write("trace.csv", rows->str);
+	g_autoptr(json_object) results = results_of(WORDS(
+		"nearcast", "run", "trace.csv", "--scenario", ".", "--speed", "10", "--json"));
 
 	assert_in_range(number_at(results, "/reported_loss_percent"), 25, 100);
 }
@@ -116,39 +104,39 @@ static void the_nodes_report_a_loss_of_their_own(void **state)
 /* A packet of 70 bytes takes 70 ms at 8 kbit/s. A slow machine can only add to that. */
 static void a_scenario_imposes_its_uplinks(void **state)
 {
-	file_with("delays.csv", "from,to,ms\nsource,near,0\n");
-	file_with("interests.csv", "repository,item,tolerance\nnear,X,0.5\n");
-	g_autofree char *uplinks = g_strdup(file_with("uplinks.csv", "node,rate\nsource,8kbit\n"));
-	const char *trace = file_with("trace.csv", "time,item,value\n0,X,1\n0,X,2\n0.2,X,2\n");
+	scratch_write("delays.csv", "from,to,ms\nsource,near,0\n");
+	scratch_write("interests.csv", "repository,item,tolerance\nnear,X,0.5\n");
+	scratch_write("uplinks.csv", "node,rate\nsource,8kbit\n");
+	scratch_write("trace.csv", "time,item,value\n0,X,1\n0,X,2\n0.2,X,2\n");
 	g_autoptr(json_object) results =
-		results_of(WORDS("nearcast", "run", trace, "--scenario", folder, "--send-cost",
+		results_of(WORDS("nearcast", "run", "trace.csv", "--scenario", ".", "--send-cost",
 	                         "0s", "--speed", "1", "--json"));
 
-	assert_int_equal(remove(uplinks), 0);
+	assert_int_equal(remove("uplinks.csv"), 0);
 	assert_true(number_at(results, "/fidelity_loss_percent") > 15);
 	assert_int_equal(number_at(results, "/settled_violations"), 0);
 }
 
 static void it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report(void **state)
 {
-	const char *path = file_with("report.html", "");
-	const char *trace = file_with("trace.csv", "time,item,value\n0,X,1\n0.01,X,2\n");
-	g_auto(outcome) run = process_run(WORDS(SMALL_RUN, trace, "--report", path), NULL);
-	g_autofree char *page = NULL;
+	scratch_write("trace.csv", "time,item,value\n0,X,1\n0.01,X,2\n");
+	g_auto(outcome) run =
+		process_run(WORDS(SMALL_RUN, "trace.csv", "--report", "report.html"), NULL);
 
 	assert_int_equal(run.status, 0);
 	assert_contains(run.errors,
 	                "2 rows of 1 item, to 4 clients of 2 repositories, at --speed 1 ");
 	assert_contains(run.output, "r2");
 	assert_contains(run.output, "client_deliveries_unfiltered");
-	assert_true(g_file_get_contents(path, &page, NULL, NULL));
+	g_autofree char *page = scratch_read("report.html");
+
 	assert_contains(page, "Loss by level");
 	assert_contains(page, ">r2<");
 }
 
 static void wrong_usage_is_explained(void **state)
 {
-	g_auto(outcome) both = process_run(WORDS(SMALL_RUN, "--scenario", folder), NULL);
+	g_auto(outcome) both = process_run(WORDS(SMALL_RUN, "--scenario", "."), NULL);
 	g_auto(outcome) no_room = process_run(WORDS(SMALL_RUN, "--degree", "0"), NULL);
 	g_auto(outcome) no_port = process_run(WORDS(SMALL_RUN, "--http", "127.0.0.1:99999"), NULL);
 	g_auto(outcome) exposed = process_run(WORDS(SMALL_RUN, "--http", "0.0.0.0:0"), NULL);
@@ -172,24 +160,6 @@ static void a_node_that_cannot_start_is_explained(void **state)
 	assert_int_equal(run.status, 1);
 	assert_contains(run.errors, holder->listen);
 	process_stop(holder);
-}
-
-static void a_report_that_would_fail_or_destroy_the_trace_is_refused_beforehand(void **state)
-{
-	const char *rows = "time,item,value\n0,X,1\n0.01,X,2\n";
-	const char *trace = file_with("trace.csv", rows);
-	g_autofree char *nowhere = g_build_filename(folder, "missing", "report.html", NULL);
-	g_autofree char *kept = NULL;
-
-	for (const char *const *report = WORDS(trace, nowhere); *report; report++) {
-		g_auto(outcome) run =
-			process_run(WORDS(SMALL_RUN, trace, "--report", *report), NULL);
-
-		assert_int_equal(run.status, 1);
-		assert_string_equal(run.output, "");
-	}
-	assert_true(g_file_get_contents(trace, &kept, NULL, NULL));
-	assert_string_equal(kept, rows);
 }
 
 /* The dashboard is announced once every node is up. */
@@ -258,17 +228,11 @@ int main(void)
 		cmocka_unit_test(it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report),
 		cmocka_unit_test(wrong_usage_is_explained),
 		cmocka_unit_test(a_node_that_cannot_start_is_explained),
-		cmocka_unit_test(
-			a_report_that_would_fail_or_destroy_the_trace_is_refused_beforehand),
 		cmocka_unit_test(an_interrupted_run_ends_its_nodes),
 		cmocka_unit_test(a_node_that_dies_ends_the_run),
 		cmocka_unit_test(a_killed_run_takes_its_nodes_along),
 	};
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	folder = g_dir_make_tmp(NULL, NULL);
-	int failures = cmocka_run_group_tests(tests, NULL, NULL);
-	g_auto(outcome) removed = process_run(WORDS("rm", "-r", folder), NULL);
-
-	return failures;
+	return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -198,7 +198,7 @@ static double usage_of(const struct hierarchy *hierarchy, const struct plan_requ
 	return query_plan_usage(&plan);
 }
 
-static void that_holds_without_clear_sites_where_coordinators_alone_fail(void **state)
+static void among_routers_only_the_published_search_is_15_percent_off(void **state)
 {
 	const struct scenario_recipe recipe = {PROBLEM_NODES - 1, 25 * MILLISECOND, .seed = 1};
 	g_autoptr(scenario_type) scenario = scenario_generate(&recipe, NULL, 0);
@@ -313,7 +313,7 @@ int main(void)
 		cmocka_unit_test(a_neighbours_result_is_reused_unless_it_is_far_too_loose),
 		cmocka_unit_test(the_search_of_one_cluster_is_exhaustive),
 		cmocka_unit_test(every_plan_is_within_15_percent_of_the_best),
-		cmocka_unit_test(that_holds_without_clear_sites_where_coordinators_alone_fail),
+		cmocka_unit_test(among_routers_only_the_published_search_is_15_percent_off),
 		cmocka_unit_test(clusters_stay_sound_as_nodes_come_and_go),
 		cmocka_unit_test(neighbours_share_a_cluster),
 		cmocka_unit_test(the_work_is_bounded_for_many_sources_and_nodes),

@@ -8,7 +8,7 @@
 #include "layout/forecast.h"
 
 /* The costs are in seconds outside tolerance, per second. All zeros is free. */
-struct toll {
+struct link_price {
 	bool is_new_link;
 	double opening;    /* whatever the traffic; INFINITY if the link may not be opened */
 	double heartbeats; /* what all the link's feeds pay together, once it is well used */
@@ -18,8 +18,8 @@ struct toll {
 };
 
 /* For feeding the placement from that member, which may be its provider already. */
-struct toll toll_for(const struct layout *layout, const struct layout_member *provider,
-                     const struct placement *placement);
+struct link_price link_price_for(const struct layout *layout, const struct layout_member *provider,
+                                 const struct placement *placement);
 
 /* Leaves out the opening. */
-double toll_of_feed(const struct toll *toll, double breaches);
+double link_price_of_feed(const struct link_price *price, double breaches);

@@ -1,4 +1,4 @@
-#include "lab/sim/trace_evaluator.h"
+#include "lab/trace_evaluator.h"
 
 #include "common/span_table.h"
 #include "core/value/tuple.h"
@@ -60,7 +60,7 @@ static void *follow(void *context, struct span name, struct query_input *input, 
 	return item;
 }
 
-static void unfollow(void *context G_GNUC_UNUSED, void *item)
+static void unfollow(G_GNUC_UNUSED void *context, void *item)
 {
 	((struct recorded_item *)item)->input = NULL;
 }
@@ -71,7 +71,7 @@ static void read_item(const void *item, struct value *value)
 }
 
 /* Definitions come before the first row. */
-static nanos published_at(const void *item G_GNUC_UNUSED)
+static nanos published_at(G_GNUC_UNUSED const void *item)
 {
 	return NEVER;
 }

@@ -1,4 +1,4 @@
-#include "layout/toll.h"
+#include "layout/link_price.h"
 
 #include <math.h>
 
@@ -13,51 +13,52 @@ static const double half_used_share = 0.02;
 static const double opening_share = 0.25;
 
 /* The price rises steeply as the budget runs out, so the last links go where they save most. */
-static void add_heartbeats(struct toll *toll, const struct layout *layout)
+static void add_heartbeats(struct link_price *price, const struct layout *layout)
 {
 	const double least_left = 0.02;
 	double left = 1 - layout->relay_links / (links_per_repository * (layout->members->len - 1));
 	double breaches = forecast_mean_breaches(layout);
-	double price =
+	double total =
 		price_share * breaches * forecast_usual_latency(layout) / MAX(left, least_left);
 
-	toll->heartbeats = price;
-	toll->half_used = half_used_share * breaches;
-	if (toll->is_new_link)
-		toll->opening = left > 0 ? opening_share * price : INFINITY;
+	price->heartbeats = total;
+	price->half_used = half_used_share * breaches;
+	if (price->is_new_link)
+		price->opening = left > 0 ? opening_share * total : INFINITY;
 }
 
-struct toll toll_for(const struct layout *layout, const struct layout_member *provider,
-                     const struct placement *placement)
+struct link_price link_price_for(const struct layout *layout, const struct layout_member *provider,
+                                 const struct placement *placement)
 {
 	const struct planned_link *link = member_find_link(provider, placement->member);
 	bool is_in_use = placement->provider && placement->provider->member == provider;
-	struct toll toll = {.is_new_link = !link};
+	struct link_price price = {.is_new_link = !link};
 
 	if (link)
-		toll.others = MAX(link->breaches - (is_in_use ? placement->feed.breaches : 0), 0);
+		price.others = MAX(link->breaches - (is_in_use ? placement->feed.breaches : 0), 0);
 	/*
 	 * A burst of updates takes a packet for each link that it touches. With n equal links, each
 	 * breach is taken to wait for the root of n packets.
 	 */
 	if (layout->options.cooperation == COOPERATION_CONTROLLED)
-		toll.headers = member_header_time(provider) * sqrt(MAX(provider->sent.breaches, 0));
+		price.headers =
+			member_header_time(provider) * sqrt(MAX(provider->sent.breaches, 0));
 	if (provider != layout->source)
-		add_heartbeats(&toll, layout);
+		add_heartbeats(&price, layout);
 	if (!link && !member_may_add_provider(layout, provider, placement->member))
-		toll.opening = INFINITY;
-	return toll;
+		price.opening = INFINITY;
+	return price;
 }
 
 /* The feeds of a link that has b breaches a second pay b / (b + half_used) of its heartbeats. */
-double toll_of_feed(const struct toll *toll, double breaches)
+double link_price_of_feed(const struct link_price *price, double breaches)
 {
-	double before = toll->others + toll->half_used, cost = 0;
+	double before = price->others + price->half_used, cost = 0;
 
-	if (toll->heartbeats > 0)
-		cost = toll->heartbeats * toll->half_used * breaches /
+	if (price->heartbeats > 0)
+		cost = price->heartbeats * price->half_used * breaches /
 		       (before * (before + breaches));
-	if (toll->headers > 0)
-		cost += toll->headers * (sqrt(toll->others + breaches) - sqrt(toll->others));
+	if (price->headers > 0)
+		cost += price->headers * (sqrt(price->others + breaches) - sqrt(price->others));
 	return cost;
 }
