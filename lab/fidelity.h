@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fidelity_type, fidelity_free)
 size_t fidelity_add_copy(struct fidelity *fidelity, size_t reader, size_t item,
                          const struct tolerance *tolerance);
 
-/* Only the time between these counts. Call it before the first value that falls within them. */
+/* Only the time from `start` to `end` counts. Call this before the first value in that period. */
 void fidelity_set_period(struct fidelity *fidelity, nanos start, nanos end);
 
 void fidelity_note_source(struct fidelity *fidelity, size_t item, const struct value *value,
@@ -32,7 +32,7 @@ void fidelity_note_copy(struct fidelity *fidelity, size_t copy, const struct val
 /* How many copies break their tolerance at present. */
 size_t fidelity_violations(const struct fidelity *fidelity);
 
-/* These assume that nothing more changes before the period ends. */
+/* The figures below assume that nothing more changes before the period ends. */
 double fidelity_loss_percent(const struct fidelity *fidelity);
 double fidelity_copy_loss_percent(const struct fidelity *fidelity, size_t copy);
 /*

@@ -9,7 +9,7 @@ struct item_profile {
 	uint64_t rows;
 	uint64_t changes;
 	struct value latest;
-	double low; /* these two are NAN while it has had no number */
+	double low; /* `low` and `high` are NAN until the item has had a number */
 	double high;
 	double largest_step;
 	GTree *steps; /* private */
@@ -28,7 +28,10 @@ struct profile {
 	struct item_profile items[]; /* by index */
 };
 
-/* Reads the trace to its end. The tolerances are valid, and a NULL follows them. */
+/*
+ * Reads the trace to its end, or returns NULL at an error in it. The tolerances must be valid, and
+ * end with NULL.
+ */
 struct profile *profile_new(struct trace *trace, const char *const *tolerances, GError **error);
 void profile_free(struct profile *profile);
 

@@ -21,7 +21,10 @@ struct recording {
 	GStringChunk *texts;
 };
 
-/* Reads the trace to its end, and frees it. NULL, from a failure to open one, gives NULL. */
+/*
+ * Reads the trace to its end, and frees it. Returns NULL at an error. `trace` may be the NULL of a
+ * failed open, whose error is then left as it is.
+ */
 struct recording *recording_new(struct trace *trace, GError **error);
 void recording_free(struct recording *recording);
 

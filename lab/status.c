@@ -37,7 +37,7 @@ static char *ends_of(json_object *link)
 	                 row_text(link, "to"), NULL);
 }
 
-/* The entries of one of its lists, by what `identify` gives. The caller unrefs it. */
+/* Indexes one of the status's lists by what `identify` returns. The caller unrefs the table. */
 static GHashTable *index_of(json_object *status, const char *list, char *(*identify)(json_object *))
 {
 	GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -58,7 +58,7 @@ static json_object *list_in(json_object *object, const char *key)
 	return json_object_object_get(object, key);
 }
 
-/* Adds the entries of a list that the whole lacks. */
+/* Adds the entries of the part's list that the whole lacks. */
 static void merge_list(json_object *whole, json_object *part, const char *list,
                        char *(*identify)(json_object *))
 {

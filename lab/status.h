@@ -4,10 +4,10 @@
 #include "formats/json/json.h"
 #include "lab/report/drawing.h"
 
-/* Of a whole answer, or of one of its nodes. */
+/* The object is a whole answer, or one of its nodes. */
 bool status_is_source(json_object *object);
 
-/* The caller frees it. */
+/* A drawing of the nodes and links in the status. The caller frees it. */
 struct drawing *status_draw(json_object *status);
 
 /*

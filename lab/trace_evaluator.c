@@ -17,7 +17,7 @@ struct recorded_item {
 
 struct definition {
 	char *name;
-	/* Its value before the first row. It is written only if the first instant leaves it so. */
+	/* The value before the first row. It is written only if the first instant keeps it. */
 	struct value initial;
 	bool has_begun;
 
@@ -70,15 +70,15 @@ static void read_item(const void *item, struct value *value)
 	*value = ((const struct recorded_item *)item)->value;
 }
 
-/* Definitions come before the first row. */
+/* No item has been published yet, since definitions come before the first row. */
 static nanos published_at(G_GNUC_UNUSED const void *item)
 {
 	return NEVER;
 }
 
 /*
- * Years of daily rows would give a result for each second between them. So once there have been
- * many such, ticks grow further apart as a gap goes on.
+ * Years of daily rows would give a result for each second between them. So after MOST_IDLE_TICKS
+ * ticks in long gaps, the ticks grow further apart as a gap goes on.
  */
 static nanos put_off_tick(void *context, nanos due)
 {

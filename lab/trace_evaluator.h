@@ -6,7 +6,7 @@
 
 struct trace_evaluator;
 
-/* The trace must outlast it. */
+/* The trace must outlast the evaluator. */
 struct trace_evaluator *trace_evaluator_new(struct trace *trace);
 void trace_evaluator_free(struct trace_evaluator *evaluator);
 

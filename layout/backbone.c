@@ -111,8 +111,8 @@ static int by_stale_after(gconstpointer a, gconstpointer b)
 }
 
 /*
- * Looks for a parent for each member that `picks` selects. Returns whether any found one. Those
- * with the shortest --stale-after go first, as they have the fewest places to choose from.
+ * Looks for a parent for each member that `picks` selects, and returns whether any found one.
+ * Members with the shortest --stale-after go first, as they have the fewest parents to choose from.
  */
 static bool attach_each(struct layout *layout,
                         bool (*picks)(const struct layout *, const struct layout_member *))

@@ -17,7 +17,7 @@ void backbone_set_parent(struct layout *layout, struct layout_member *member,
 /* Gives the member the best parent, or returns false and leaves it with the one that it has. */
 bool backbone_attach(struct layout *layout, struct layout_member *member);
 
-/* Takes the member out. Its children become orphans until backbone_repair(). */
+/* Takes the member out of the backbone. Its children are orphans until backbone_repair(). */
 void backbone_remove(struct layout *layout, struct layout_member *member);
 
 /*

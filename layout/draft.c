@@ -8,6 +8,7 @@
  */
 static const double impossible = 1e6;
 
+/* How often the search draws a second vertex, in the hope of one that needs no new link. */
 enum { MOST_DRAWS = 4 };
 
 static const double messages_per_move = 10;
@@ -274,7 +275,7 @@ void draft_choose_early_shares(struct draft *draft)
 		choose_early_share(draft, &draft->vertices[i]);
 }
 
-/* Undoes the move unless it brings the cost down to `goal`. The next two do likewise. */
+/* Like the next two functions, this undoes its change unless the cost has come down to `goal`. */
 static void try_move(struct draft *draft, struct vertex *vertex, struct vertex *parent, double goal)
 {
 	struct vertex *former = vertex->parent;
@@ -321,8 +322,7 @@ static bool is_linked(const struct vertex *provider, const struct vertex *depend
 	       member_is_linked(provider->placement->member, dependent->placement->member);
 }
 
-/* New links seldom pay, so most tries go to changes that give `a` a provider that it has already.
- */
+/* New links seldom pay, so the search favours changes that put `a` on an existing link. */
 void draft_improve(struct draft *draft, GRand *random, unsigned tries)
 {
 	static void (*const changes[])(struct draft *, struct vertex *, struct vertex *,

@@ -6,6 +6,7 @@
 
 #include "layout/link_price.h"
 
+/* One placement in the draft. */
 struct vertex {
 	struct placement *placement;
 	struct forecast own;
@@ -20,7 +21,7 @@ struct vertex {
 	struct vertex *first_child;
 	struct vertex *next_sibling;
 
-	/* These describe the feed from its parent. */
+	/* The next five fields describe the feed from the vertex's parent. */
 	struct traffic feed;
 	bool is_needed; /* by its member, or by a descendant */
 	double delay;

@@ -1,8 +1,9 @@
 /*
- * What each need is going to cost, judged by its item's past.
+ * Forecasts the traffic of each need from its item's history.
  *
- * The layout by items prices everything in one currency: seconds that a copy spends outside its
- * tolerance. A breach costs the time that its update takes to arrive, and a message has a price.
+ * The layout by items measures every cost in seconds that a copy spends outside its tolerance. A
+ * breach is a change that leaves a copy outside its tolerance, and it costs the time that its
+ * update takes to arrive. A message has a price in the same unit.
  */
 #pragma once
 
@@ -34,7 +35,7 @@ struct forecast {
 struct forecast forecast_need(const struct layout *layout, const struct placement *placement,
                               double tightest);
 
-/* Per second, at one repository. */
+/* The breaches a second at an average repository. */
 double forecast_mean_breaches(const struct layout *layout);
 /* How long a breach lasts: about two hops. */
 double forecast_usual_latency(const struct layout *layout);
@@ -45,6 +46,9 @@ double forecast_usual_latency(const struct layout *layout);
  */
 double forecast_update_price(const struct layout *layout);
 
-/* The share of its tolerance from which it pays to top up such a feed, or 0 if it never does. */
+/*
+ * The error from which a top-up of this feed is worth its price, as a share of the tolerance.
+ * Returns 0 if a top-up is never worth it.
+ */
 double forecast_top_up(const struct layout *layout, const struct layout_member *provider,
                        const struct layout_member *dependent, struct traffic feed);

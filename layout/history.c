@@ -8,7 +8,10 @@ static const double presumed_changes = 0.5, presumed_seconds = 2;
 
 static const nanos quick_refill = 10 * MILLISECOND, rest = 100 * MILLISECOND;
 
-/* It rests only if all that it keeps came after the last rest, so that those values have no gap. */
+/*
+ * Drops the older half of the values, and starts a rest if they filled up quickly. No rest starts
+ * while values from before the last one are kept, so that a resting history has no gap.
+ */
 static void halve(struct history *history, nanos now, unsigned limit)
 {
 	unsigned kept = limit / 2;

@@ -10,7 +10,7 @@ struct history {
 	double *values; /* oldest first */
 	unsigned count;
 	unsigned capacity;
-	double changes; /* since `since`, which may reach further back than the values */
+	double changes; /* counted from `since`, which may be before the oldest value */
 	nanos since;
 	nanos halved_at;
 	nanos rests_until;
@@ -23,8 +23,8 @@ struct replay {
 };
 
 /*
- * An item that changes thousands of times a second would replace its values many times between two
- * looks at them. So its history takes a run of values and then rests, only counting the changes.
+ * An item that changes thousands of times a second would overwrite its history many times between
+ * two reviews. So its history records a run of values and then rests, only counting the changes.
  */
 static inline bool history_wants_value(const struct history *history, nanos now)
 {

@@ -20,9 +20,7 @@ static double next_departure(const struct layout *layout, const struct layout_me
 
 	for (; member; member = member->parent) {
 		time += member_planned_send_cost(layout, member) * (member->child_count + 1);
-		/*
-		 * Each hop also costs a message, as a member may relay items that it does not need.
-		 */
+		/* A hop also costs a message, as a member may relay items that it does not need. */
 		if (member->parent)
 			time += member_delay(layout, member, member->parent) + MESSAGE_PRICE;
 	}

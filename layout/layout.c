@@ -1,3 +1,4 @@
+/* The layout builder's interface: passes each event on to the backbone, routing and reviews. */
 #include "core/value/tuple.h"
 #include "layout/backbone.h"
 #include "layout/items.h"

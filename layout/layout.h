@@ -28,11 +28,12 @@ struct layout_options {
 };
 
 /*
- * Tells a member where to get an item. Members and items are named by their owners.
+ * Tells a member where to get an item. Members and items are identified by the `owner` pointers
+ * with which they were added.
  *
  * The member keeps its earlier provider until the new one has vouched for the item, and then
- * reports that `number` has settled. It reports nothing for its first assignment of an item, or
- * for one that changes only the terms. With no provider it drops the item at once, and reports.
+ * reports that `number` has settled. It reports nothing for its first assignment of an item, or for
+ * one that changes only the terms. With no provider it drops the item at once, and reports.
  */
 struct assignment {
 	void *member;
@@ -42,18 +43,18 @@ struct assignment {
 	struct terms terms;
 };
 
-/* These must not call back into the layout. */
+/* What the layout needs from the source. The callbacks must not call back into the layout. */
 struct layout_host {
 	void *context;
 	void (*assign)(void *context, const struct assignment *assignment);
 	/* No member holds or needs the item any more, and its handle is gone. */
 	void (*forget_item)(void *context, void *item);
-	/* Whatever takes all of a member's items is a job, so some assignments may come later. */
+	/* A pass over all of a member's items is a job, so some assignments may come later. */
 	struct work *work;
 };
 
 struct layout *layout_new(const struct layout_options *options, const struct layout_host *host);
-/* None of its jobs may be waiting. */
+/* The layout must have no job waiting. */
 void layout_free(struct layout *layout);
 
 /* Call before anything else that happens at a new time. */
@@ -75,22 +76,25 @@ struct layout_member *layout_add_member(struct layout *layout, void *owner,
 bool layout_admit(struct layout *layout, struct layout_member *member);
 /*
  * Whether the member has no parent, and only repositories with a longer --stale-after have room for
- * it. That can befall a newcomer, or a member whose parent is gone.
+ * it. That can happen to a newcomer, or to a member whose parent is gone.
  */
 bool layout_is_shut_out(const struct layout *layout, const struct layout_member *member);
 /*
- * The member has died or is leaving, and its handle is gone. Its dependents get other providers
- * now, but may draw on it until they settle. One for which only its own descendants have room
- * waits until they have been moved.
+ * Removes a member that has died or is leaving, and ends its handle. Its dependents get other
+ * providers now, but may draw on it until their moves settle. If only a dependent's own descendants
+ * have room for it, the dependent waits until they have been moved.
  */
 void layout_remove_member(struct layout *layout, struct layout_member *member);
 /* An absent member keeps what it has. It gets no new dependents, and moves only if it must. */
 void layout_set_absent(struct layout_member *member, bool is_absent);
-/* The member reaches the source only through another, and should draw on it only if it must. */
+/*
+ * A tunnelled member reaches the source only through another node, so the layout avoids feeding it
+ * straight from the source.
+ */
 void layout_set_tunnelled(struct layout *layout, struct layout_member *member, bool is_tunnelled);
 /* Whether some member is waiting for a parent or a provider. */
 bool layout_lacks_room(const struct layout *layout);
-/* Whether the one is the other's parent, or its provider, now or in a move that has not settled. */
+/* Whether `provider` is the parent of `dependent` or feeds it an item, unsettled moves included. */
 bool layout_is_linked(const struct layout_member *provider, const struct layout_member *dependent);
 
 /*
@@ -107,10 +111,14 @@ double layout_delay(const struct layout *layout, const struct layout_member *a,
 /* `own_link` is the bytes a second of a thin link that leads to this member alone, or 0. */
 void layout_set_load(struct layout *layout, struct layout_member *member, const struct load *load,
                      double own_link);
-/* The member is `lag` behind because it lacks capacity. It repeats this while that lasts. */
+/* The member is `lag` behind because it lacks capacity. Call this again while that lasts. */
 void layout_overloaded(struct layout *layout, struct layout_member *member, nanos lag);
 
-/* A link for something other than the layout's items, which counts toward the degree too. */
+/*
+ * A reserved link carries something other than the layout's items, and counts toward the provider's
+ * degree. Reserve one only if the first function allows it, and release it as often as it was
+ * reserved.
+ */
 bool layout_may_reserve_link(const struct layout *layout, const struct layout_member *provider,
                              const struct layout_member *dependent);
 void layout_reserve_link(struct layout *layout, struct layout_member *provider,
@@ -121,24 +129,25 @@ void layout_release_link(struct layout *layout, struct layout_member *provider,
 /* Call layout_set_need() next. The handle lasts until forget_item(). */
 struct layout_item *layout_add_item(struct layout *layout, void *owner);
 /*
- * What the member needs for itself, its dependents aside; UNBOUNDED for nothing. A need that is
- * only for parts of expressions gets no early updates and no top-ups: a part has just a share of a
- * tolerance, so the result is seldom outside that while the part's update is on its way.
+ * Sets what the member needs for itself, its dependents aside; UNBOUNDED for nothing. A need that
+ * is only for parts of expressions gets no early updates and no top-ups. A part has just a share of
+ * a tolerance, so the result is seldom wrong while the part's update is on its way.
  */
 void layout_set_need(struct layout *layout, struct layout_member *member, struct layout_item *item,
                      fixed radius, bool is_for_parts);
 /* Whether the member needs the item, or relays it. */
 bool layout_is_placed(const struct layout *layout, const struct layout_member *member,
                       const struct layout_item *item);
+/* The member has completed its assignments of the item, up to `number`. */
 void layout_settled(struct layout *layout, struct layout_member *member, struct layout_item *item,
                     uint64_t number);
-/* The item's value when it is added, and each change. On the publisher's path, so it is quick. */
+/* Call with the item's value when it is added, and at each change. It is quick enough for that. */
 void layout_observe(struct layout *layout, struct layout_item *item, const struct value *value);
 
 /*
- * While it is paused, it gives nobody a new provider. A new leader pauses it, and tells it how
- * things stand with the next two, neither of which makes an assignment. NULL stands for a parent or
- * a provider that is not known.
+ * A paused layout gives nobody a new provider. A new leader pauses its layout, and rebuilds its
+ * predecessor's: layout_readmit() records a member's parent, and layout_keep() records where the
+ * member gets an item. Neither makes an assignment. NULL stands for an unknown parent or provider.
  */
 void layout_set_paused(struct layout *layout, bool is_paused);
 void layout_readmit(struct layout *layout, struct layout_member *member,
@@ -146,14 +155,16 @@ void layout_readmit(struct layout *layout, struct layout_member *member,
 void layout_keep(struct layout *layout, struct layout_member *member, struct layout_item *item,
                  struct layout_member *provider, const struct terms *terms);
 
-/* The owner of its parent, or NULL. */
+/* The owner of the member's parent, or NULL. */
 void *layout_parent(const struct layout_member *member);
 /* The source's level is 0. */
 unsigned layout_level(const struct layout_member *member);
-/* The owners of its dependents, for one item or (NULL) for any, in no order. The caller frees the
- * array. */
+/*
+ * The owners of the member's dependents, in no order: for one item, or for any if `item` is NULL.
+ * The caller frees the array.
+ */
 GPtrArray *layout_dependents(const struct layout *layout, const struct layout_member *member,
                              const struct layout_item *item);
-/* How many items the one sends the other. A parent's link to its child may be idle. */
+/* How many items the link carries. A parent's link to its child may carry none. */
 unsigned layout_carried_items(const struct layout_member *provider,
                               const struct layout_member *dependent);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* The budget of links between repositories. Those to the source are there in any case. */
+/* The budget of links between repositories. Links to the source are free, as they always exist. */
 static const double links_per_repository = 12;
 
 /* While the budget is untouched, a link must save this share of one repository's loss. */

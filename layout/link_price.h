@@ -7,19 +7,21 @@
 
 #include "layout/forecast.h"
 
-/* The costs are in seconds outside tolerance, per second. All zeros is free. */
+/*
+ * The costs are in seconds outside tolerance, per second. All zeros is a link that costs nothing.
+ */
 struct link_price {
 	bool is_new_link;
 	double opening;    /* whatever the traffic; INFINITY if the link may not be opened */
 	double heartbeats; /* what all the link's feeds pay together, once it is well used */
 	double half_used;  /* the breaches a second at which they pay half of that */
-	double headers;    /* what they pay, divided by the root of the link's breaches a second */
+	double headers;    /* what the feeds pay, over the root of the link's breaches a second */
 	double others;     /* the breaches a second of other items on the link */
 };
 
-/* For feeding the placement from that member, which may be its provider already. */
+/* The price of feeding the placement from `provider`, which may be its provider already. */
 struct link_price link_price_for(const struct layout *layout, const struct layout_member *provider,
                                  const struct placement *placement);
 
-/* Leaves out the opening. */
+/* What a feed with so many breaches a second pays, apart from the opening. */
 double link_price_of_feed(const struct link_price *price, double breaches);

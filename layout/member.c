@@ -8,12 +8,15 @@ enum { MOST_PROVIDERS = 32, BACKBONE_SLOTS = 3 };
 
 /* An update's own 5 bytes, and the headers of a packet that it shares with one other. */
 static const double update_bytes = 5 + PACKET_HEADER_SIZE / 2.0;
-/* Measurements of an uplink scatter, so it is planned for anew only after a change by this factor.
- */
+/* Measurements of an uplink scatter, so only a change by this factor leads to new plans. */
 static const double uplink_step = 1.5;
 
+/* In seconds. */
 static const double lag_half_life = 10;
-/* Each feed in a tunnel crosses the source's line once more, where a relay's copy would do. */
+/*
+ * Seconds added to the delay of a tunnel to the source. Each feed in the tunnel crosses the
+ * source's uplink once more, where a relay's copy would do.
+ */
 static const double tunnel_penalty = 10;
 
 struct layout_member *member_new(struct layout *layout, void *owner,
@@ -70,7 +73,7 @@ static void mean_add(struct mean *mean, gconstpointer packed, double times)
 	}
 }
 
-/* NULL forgets the delay. */
+/* A `packed` of NULL forgets the delay. */
 static void record_delay(struct layout *layout, struct layout_member *from,
                          struct layout_member *to, gpointer packed)
 {

@@ -11,7 +11,7 @@ struct mean {
 	double count;
 };
 
-/* Each per second. */
+/* Rates, per second. */
 struct traffic {
 	double breaches; /* of the tolerances that depend on it, weighted by their importance */
 	double updates;
@@ -19,7 +19,7 @@ struct traffic {
 
 /* What one member sends to one dependent. */
 struct planned_link {
-	unsigned edges;  /* that use it, the backbone's included */
+	unsigned edges;  /* that use the link, the backbone's included */
 	double breaches; /* per second, as forecast over all items */
 };
 
@@ -27,11 +27,11 @@ struct placement;
 
 typedef void placement_visitor(struct layout *layout, struct placement *placement);
 
-/* As layout/sweep.h keeps them. */
+/* The sweeps that are running or waiting at one member; see layout/sweep.h. */
 struct sweeps {
 	struct job job;
 	struct layout *layout;
-	placement_visitor **visitors; /* the one that runs, and then each kind once at most */
+	placement_visitor **visitors; /* the running one first; no visitor waits twice */
 	unsigned count;
 	struct placement *next;
 };
@@ -51,14 +51,14 @@ struct layout_member {
 	bool is_absent;
 	bool is_removed; /* it is freed once no placement draws on it */
 
-	/* The order of these tables depends on addresses, so no decision may follow it. */
+	/* These hash tables are ordered by address, so no decision may depend on their order. */
 	GHashTable *delays; /* by the other member */
 	struct mean mean_delay;
 	GHashTable *links; /* struct planned_link, by dependent */
 	unsigned provider_count;
 	TAILQ_HEAD(, placement) placements;
 	struct sweeps sweeps;
-	struct placement *next_to_weigh; /* for a review; NULL stands for the first */
+	struct placement *next_to_weigh; /* where review.c goes on; NULL for the first */
 	size_t need_count;
 	nanos overloaded_at; /* when it last reported an overload */
 	double lag;          /* of its last lasting overload, at `lagged_at` */
@@ -86,7 +86,7 @@ static inline void traffic_add(struct traffic *sum, struct traffic part, double 
 
 struct layout_member *member_new(struct layout *layout, void *owner,
                                  const struct member_settings *settings);
-/* Takes it off the list of members, and frees the slots that it took at its providers. */
+/* Takes the member off the list of members, and frees the slots that it took at its providers. */
 void member_retire(struct layout *layout, struct layout_member *member);
 void member_free(struct layout_member *member);
 /* Frees a member that has been removed, once nothing refers to it. */
@@ -99,12 +99,14 @@ double member_delay(const struct layout *layout, const struct layout_member *a,
                     const struct layout_member *b);
 
 /*
- * Whether the provider's --stale-after allows it this dependent. One with a longer setting would
- * notice a failure above it too late. Nothing is above the source.
+ * Whether the provider's --stale-after allows it this dependent. A provider with a longer setting
+ * would notice a failure above it too late for the dependent. The source may feed anyone, as
+ * nothing is above it.
  */
 bool member_may_feed(const struct layout *layout, const struct layout_member *provider,
                      const struct layout_member *dependent);
 
+/* A link counts its uses, and lasts until the last of them has been unlinked. */
 void member_link(struct layout *layout, struct layout_member *provider,
                  struct layout_member *dependent);
 void member_unlink(struct layout *layout, struct layout_member *provider,
@@ -114,20 +116,20 @@ struct planned_link *member_find_link(const struct layout_member *provider,
                                       const struct layout_member *dependent);
 bool member_is_linked(const struct layout_member *provider, const struct layout_member *dependent);
 unsigned member_dependents(const struct layout_member *member);
-/* Whether its degree allows it this dependent. */
+/* Whether the provider's degree allows it this dependent. */
 bool member_has_room(const struct layout_member *provider, const struct layout_member *dependent);
 
 /*
- * These two limit optional links, which only improve a tree, so that room is left for repairs and
- * newcomers.
+ * An optional link only improves a tree. The next two functions limit such links, so that room is
+ * left for repairs and newcomers.
  */
 unsigned member_spare_links(const struct layout_member *provider);
 bool member_may_add_provider(const struct layout *layout, const struct layout_member *provider,
                              const struct layout_member *dependent);
 
-/* Returns whether its uplink has changed by so much that its items should be planned anew. */
+/* Returns whether the member's uplink has changed so much that its items should be planned anew. */
 bool member_set_load(struct layout_member *member, const struct load *load, double own_link);
-/* The seconds for which the headers of one packet occupy its uplink. */
+/* The seconds for which the headers of one packet occupy the member's uplink. */
 double member_header_time(const struct layout_member *member);
 
 /* The send cost to plan with. Full cooperation ignores the cost, so it is then 0. */

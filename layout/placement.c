@@ -165,7 +165,7 @@ void placement_set_stranded(struct layout *layout, struct placement *placement, 
 	placement->is_stranded = is_stranded;
 }
 
-/* The edge from the former provider lasts until that assignment has settled. */
+/* The edge from the former provider lasts until `assignment` has settled. */
 static void change_provider(struct layout *layout, struct placement *placement,
                             struct placement *provider, uint64_t assignment)
 {

@@ -7,7 +7,7 @@
 #include "layout/history.h"
 #include "layout/member.h"
 
-/* A provider that a placement draws on, or may still draw on. */
+/* A placement's tie to its provider, or to a former provider that it may still draw on. */
 struct edge {
 	struct placement *provider;
 	struct placement *dependent;
@@ -26,7 +26,7 @@ struct placement {
 	struct placement *provider; /* the one last assigned, if any */
 	LIST_HEAD(, edge) providers;
 	LIST_HEAD(, edge) dependents;
-	uint64_t mark;
+	uint64_t mark; /* see placement_mark_descendants() */
 	TAILQ_ENTRY(placement) at_member;
 	TAILQ_ENTRY(placement) at_item;
 	LIST_ENTRY(placement) among_stranded;
@@ -55,7 +55,7 @@ struct layout_item {
 	TAILQ_ENTRY(layout_item) among_reviews;
 };
 
-/* Frees it with its placements, and tells nobody. */
+/* Frees the item and its placements, without telling the host or the members. */
 void layout_item_free(struct layout *layout, struct layout_item *item);
 
 struct placement *placement_find(const struct layout *layout, const struct layout_member *member,
@@ -67,12 +67,12 @@ void placement_set_need(struct layout *layout, struct placement *placement, doub
 void placement_set_feed(struct placement *placement, struct traffic feed);
 void placement_set_stranded(struct layout *layout, struct placement *placement, bool is_stranded);
 
-/* Records the first provider of a member that draws on it already. */
+/* Records a provider that the member already draws on, without making an assignment. */
 void placement_link(struct layout *layout, struct placement *placement, struct placement *provider);
 /* Tells the member of its provider, which may be NULL or the same as before, and of its terms. */
 void placement_assign(struct layout *layout, struct placement *placement,
                       struct placement *provider);
-/* Ends the edges that lasted until that assignment, and releases the providers left idle. */
+/* Ends the edges that lasted until assignment `number`, and releases the providers left idle. */
 void placement_settle(struct layout *layout, struct placement *placement, uint64_t number);
 /*
  * Releases the placement if nothing needs it. That may free the placement, its providers, the item,
@@ -80,12 +80,12 @@ void placement_settle(struct layout *layout, struct placement *placement, uint64
  */
 void placement_release_if_idle(struct layout *layout, struct placement *placement);
 
-/* Whether there is such a placement, and it has the item to give. */
+/* Whether the placement, which may be NULL, has the item to give. */
 bool placement_can_provide(const struct placement *placement);
 
 /*
- * Marks the placement and all that may draw on it, and unmarks all others. To make a marked
- * placement its provider would close a cycle.
+ * Marks the placement and all that may draw on it, and unmarks all others. A marked placement must
+ * not become its provider, as that would close a cycle.
  */
 void placement_mark_descendants(struct layout *layout, struct placement *placement);
 bool placement_is_marked(const struct layout *layout, const struct placement *placement);

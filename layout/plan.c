@@ -12,7 +12,7 @@ struct step {
 
 /* Providers come before their dependents. */
 struct plan {
-	uint64_t disruptions; /* as when it was made; a further disruption cancels it */
+	uint64_t disruptions; /* the layout's count at the time; a change cancels the plan */
 	unsigned count;
 	struct step steps[];
 };
@@ -21,7 +21,7 @@ struct plan {
 struct downstream {
 	double weight;
 	double strictness; /* the sum of weight / tolerance */
-	bool has_readers;  /* some are for more than parts of expressions */
+	bool has_readers;  /* some copies are not just parts of expressions */
 };
 
 static struct terms terms_for(const struct layout *layout, const struct vertex *vertex,
@@ -72,7 +72,10 @@ static bool is_near(float a, float b)
 	return MAX(a, b) <= 1.5 * MIN(a, b);
 }
 
-/* A zero stands for the radius that the dependent asks for, beyond which an update goes anyway. */
+/*
+ * In terms, 0 stands for `radius`: what the dependent asks for, beyond which an update is sent
+ * anyway.
+ */
 static bool is_near_radius(float a, float b, double radius)
 {
 	float asked = (float)MAX(radius, FLT_MIN);
@@ -133,9 +136,7 @@ void plan_advance(struct layout *layout, struct layout_item *item)
 		if (!take_step(layout, item, &plan->steps[i]))
 			plan->steps[waiting++] = plan->steps[i];
 	plan->count = waiting;
-	/*
-	 * Only a move that settles can unblock a waiting step, so without one the plan is dropped.
-	 */
+	/* Only a move that settles can unblock a step, so with none the plan is dropped. */
 	if (waiting == 0 || item->unsettled == 0)
 		g_clear_pointer(&item->plan, g_free);
 }

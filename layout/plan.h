@@ -1,4 +1,4 @@
-/* Turning a draft into assignments, in as many rounds as it takes to form no cycle on the way. */
+/* Turns a draft into assignments, in as many rounds as it takes to form no cycle on the way. */
 #pragma once
 
 #include "layout/draft.h"

@@ -19,6 +19,7 @@ static const nanos review_delay = 250 * MILLISECOND;
 static const nanos demand_lull = 3 * SECOND;
 static const nanos shortest_interval = SECOND;
 
+/* A rate that changes by this factor, this soon after an overload, ends its item's backoff. */
 static const double jump_ratio = 3;
 static const nanos overload_memory = 30 * SECOND;
 
@@ -84,6 +85,7 @@ static bool has_rate_jumped(const struct layout *layout, const struct layout_ite
 	       (changes < expected / jump_ratio || changes > expected * jump_ratio);
 }
 
+/* This is kept out of line, so that the usual change of a value does not pay for it. */
 G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layout_item *item)
 {
 	if (has_rate_jumped(layout, item)) {
@@ -121,8 +123,8 @@ static double send_rate_of(const struct layout *layout, const struct placement *
 }
 
 /*
- * All of a member's placements; or, if it has very many, the next few thousand in turn. Reviews are
- * so slow that they would not get through more.
+ * Returns all of a member's placements or, if it has very many, the next few thousand in turn.
+ * Reviews are too slow to get through more. The caller frees the array.
  */
 static GPtrArray *placements_to_weigh(struct layout_member *member)
 {
@@ -230,7 +232,7 @@ static bool can_wait(const struct layout *layout, const struct layout_item *item
 	       layout->now < layout->demand_changed_at + demand_lull;
 }
 
-/* Returns the work that it took, in tries. */
+/* Returns the work done, in tries of the search. */
 static unsigned review_or_postpone(struct layout *layout, struct layout_item *item)
 {
 	TAILQ_REMOVE(&layout->to_review, item, among_reviews);
@@ -245,7 +247,9 @@ static unsigned review_or_postpone(struct layout *layout, struct layout_item *it
 	return item->placement_count;
 }
 
-/* How long the assignments since that count occupy the source's uplink, if that is known. */
+/*
+ * How long the assignments after number `since` occupy the source's uplink; 0 if that is not known.
+ */
 static nanos sending_time(const struct layout *layout, uint64_t since)
 {
 	const double assignment_bytes = 25;
@@ -256,7 +260,10 @@ static nanos sending_time(const struct layout *layout, uint64_t since)
 	                  : 0;
 }
 
-/* A flood of assignments on a thin uplink would hold heartbeats up until members are given up. */
+/*
+ * Reviews pause after a burst of assignments, which on a thin uplink would otherwise delay
+ * heartbeats until members took the source for lost.
+ */
 void review_run_due(struct layout *layout)
 {
 	const nanos longest_burst = 200 * MILLISECOND;

@@ -1,11 +1,12 @@
 /*
- * Schedules reviews. A review is the layout by items planning one item's tree again: as its demand
- * changes, as its history grows, and as members fall behind.
+ * Schedules reviews. In a review, the layout by items plans one item's tree again. That happens as
+ * the item's demand changes, as its history grows, and as members fall behind.
  */
 #pragma once
 
 #include "layout/state.h"
 
+/* Each of these reports an event that may call for a review. */
 void review_note_demand(struct layout *layout, struct layout_item *item);
 void review_note_value(struct layout *layout, struct layout_item *item, const struct value *value);
 void review_note_settled(struct layout *layout, struct layout_item *item);

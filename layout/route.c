@@ -160,6 +160,7 @@ void route_retry_soon(struct layout *layout)
 		layout->retry_at = MIN(layout->retry_at, layout->now + retry_delay);
 }
 
+/* Once `to_route` is empty, an owed retry refills it with all the stranded placements. */
 static struct placement *next_to_route(struct layout *layout)
 {
 	struct placement *first = LIST_FIRST(&layout->stranded);

@@ -1,4 +1,4 @@
-/* Finding a provider at once, for a new need or for a placement that has lost its own. */
+/* Finds a provider at once, for a new need or for a placement that has lost its provider. */
 #pragma once
 
 #include "layout/state.h"

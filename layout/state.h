@@ -14,7 +14,7 @@ struct layout {
 	struct layout_member *source;
 	GPtrArray *members; /* in order of arrival, without those removed */
 	struct mean mean_delay;
-	unsigned relay_links; /* those on which a repository is the provider */
+	unsigned relay_links; /* links on which a repository is the provider */
 
 	struct table placements;
 	size_t item_count;
@@ -22,11 +22,11 @@ struct layout {
 	uint64_t assignments;
 	uint64_t mark;
 
-	/* Each stranded placement is in one of these two. */
+	/* Each stranded placement is in one of the next two lists. */
 	LIST_HEAD(, placement) to_route;
 	LIST_HEAD(, placement) stranded; /* no provider was found for them */
 	struct job routing;
-	bool is_retry_owed; /* to the latter, once the former have been routed */
+	bool is_retry_owed; /* to `stranded`, once `to_route` is empty */
 	bool has_orphans;   /* some admitted member may lack a parent that it can reach */
 	bool is_paused;
 	nanos retry_at;

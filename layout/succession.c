@@ -8,7 +8,7 @@ void layout_set_paused(struct layout *layout, bool is_paused)
 	layout->is_paused = is_paused;
 	if (is_paused)
 		return;
-	/* A member may still relay an item for one that has gone. */
+	/* A member may still be relaying an item for a dependent that has gone. */
 	for (unsigned i = 0; i < layout->members->len; i++)
 		if (layout->members->pdata[i] != layout->source)
 			sweep_start(layout, layout->members->pdata[i], placement_release_if_idle);

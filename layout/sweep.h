@@ -1,13 +1,16 @@
-/* Passes over all of a member's placements, of which it may have millions. They run in slices. */
+/* A sweep visits all of a member's placements. There may be millions, so it runs in slices. */
 #pragma once
 
 #include "layout/state.h"
 
 /*
- * Has each of the member's placements visited. A sweep that is asked for while another runs follows
- * it. The visitor may free any placement.
+ * Calls `visit` for each of the member's placements, after any sweeps that were started earlier.
+ * The visitor may free any placement.
  */
 void sweep_start(struct layout *layout, struct layout_member *member, placement_visitor *visit);
 
-/* Drops the member's other sweeps for this last one. The member is freed with its placements. */
+/*
+ * Replaces a removed member's sweeps with this last one. The member is freed with its last
+ * placement.
+ */
 void sweep_finally(struct layout *layout, struct layout_member *member, placement_visitor *visit);

@@ -25,7 +25,7 @@ bool cluster_add_source(struct cluster *cluster, const char *name, const char *c
 bool cluster_join(struct cluster *cluster, const char *name, const char *const *options,
                   GError **error);
 
-/* The same in two steps, so that many can join at once. */
+/* Does what cluster_join() does in two steps, so that many repositories can join at once. */
 bool cluster_begin_join(struct cluster *cluster, const char *name, const char *const *options,
                         GError **error);
 bool cluster_await_joins(struct cluster *cluster, GError **error);

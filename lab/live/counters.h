@@ -14,7 +14,8 @@ struct overlay_counters {
 };
 
 /*
- * The node's status, for the caller to json_object_put(). Failures, here and below, go to the loop.
+ * The node's status, for the caller to json_object_put(). All the functions here report their
+ * failures to the loop.
  */
 json_object *counters_of_node(struct loop *loop, const struct process *node);
 

@@ -15,7 +15,7 @@ void loop_free(struct loop *loop);
 /* The one clock that publishing and deliveries are both timed on. */
 nanos loop_now(void);
 
-/* The child's end will be a failure. */
+/* From now on, the run fails if the child ends. */
 void loop_watch(struct loop *loop, struct process *child);
 
 /* A client that the loop drives. Any refusal, or the loss of its node, is a failure. */
@@ -26,7 +26,7 @@ struct nearcast *loop_connect_roaming(struct loop *loop, const struct process *n
 /* Only the first failure is kept. Returns false. */
 bool loop_fail(struct loop *loop, const char *cause);
 
-/* These return false after a failure. */
+/* The functions from here on return false after a failure. */
 bool loop_check(const struct loop *loop, GError **error);
 /*
  * Like loop_check(), but after a failure it first waits a moment, in case a dying node turns out to

@@ -15,9 +15,12 @@ struct player {
 	void (*progress)(double done);
 };
 
-/* Both return once the source has confirmed every value, or the loop has failed. */
+/*
+ * The next two functions return once the sources have confirmed every value, or the loop has
+ * failed.
+ */
 bool player_publish_first_values(const struct player *player);
-/* Publishes the other rows, which is the meter's period. */
+/* Publishes the other rows. The time that this takes is the meter's period. */
 bool player_play(const struct player *player, nanos *took);
 
 static inline bool row_is_first(const struct recording *trace, const struct recorded_row *row)

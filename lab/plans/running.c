@@ -7,7 +7,7 @@ struct stream {
 	GArray *sources; /* of member_id */
 	member_id node;
 	double cost;       /* of all the links that lead to it */
-	double radius;     /* that they share */
+	double radius;     /* that those links share */
 	GPtrArray *inputs; /* of struct flow */
 	bool is_withheld;  /* from later plans */
 };
@@ -50,7 +50,7 @@ void running_free(struct running *running)
 	g_free(running);
 }
 
-/* The request's parts that make up the stream, or none if it has any others. */
+/* The request's parts that make up the stream, or none if the stream has other parts too. */
 static part_set parts_in(const struct stream *stream, const struct plan_request *request)
 {
 	part_set parts = 0;

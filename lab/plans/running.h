@@ -4,6 +4,9 @@
  * the tighter radius.
  *
  * Every query is a sum, and each source has one part, so a result is known by its sources.
+ *
+ * source/advertisements.h is a real planner's index of results. It knows nothing of the links that
+ * feed them, from which the usage is worked out here.
  */
 #pragma once
 
@@ -17,10 +20,12 @@ void running_free(struct running *running);
 typedef struct running running_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(running_type, running_free)
 
-/* Of the results that the request could use. The caller frees the array. */
+/*
+ * The struct advertisement of each result that the request could use. The caller frees the array.
+ */
 GArray *running_advertisements(const struct running *running, const struct plan_request *request);
 
 void running_add(struct running *running, const struct query_plan *plan);
 
-/* The updates that are on their way, on average. */
+/* The network usage: how many updates are in transit, on average. */
 double running_usage(const struct running *running);

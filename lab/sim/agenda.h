@@ -1,10 +1,12 @@
-/* Events in order of time. Those of one instant come in the order in which they were set. */
+/* Events in order of time. Events at the same time come in the order in which they were set. */
 #pragma once
 
 #include "base/nanos.h"
 #include "common/heap.h"
 
-/* To be embedded in its owner. All zeros but for `happen` is an event that is not set. */
+/*
+ * An event is embedded in its owner. It starts as all zeros but for `happen`, and is then not set.
+ */
 struct agenda_event {
 	void (*happen)(struct agenda_event *event);
 	struct heap_entry entry; /* private */
@@ -32,7 +34,7 @@ static inline void agenda_set(struct agenda *agenda, struct agenda_event *event,
 		heap_set(&agenda->events, entry, (struct heap_key){time, agenda->serial++});
 }
 
-/* NEVER if it is empty. */
+/* NEVER if the agenda is empty. */
 static inline nanos agenda_next_time(const struct agenda *agenda)
 {
 	return heap_lowest_rank(&agenda->events);

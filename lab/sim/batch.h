@@ -1,4 +1,4 @@
-/* Many simulations, on all cores. The results do not depend on how many there are. */
+/* Runs many simulations, on all cores. The results do not depend on the number of cores. */
 #pragma once
 
 #include "lab/sim/simulation.h"

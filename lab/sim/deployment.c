@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* In each step, a part's variance grows by this much of a second's. */
+/* The time between two steps of a part's random walk. */
 #define STEP (100 * MILLISECOND)
 /* A long setting spares most of the heartbeats, and nothing fails here. */
 #define STALE_AFTER (30 * SECOND)
@@ -21,7 +21,7 @@ struct deployment {
 	const struct problem *problem;
 	struct network *network;
 	GRand *random;
-	/* These three go by the number of the node. */
+	/* The next three arrays are indexed by the number of the node. */
 	member_id numbers[PROBLEM_NODES + 1];
 	struct site *sites[PROBLEM_NODES + 1];
 	double values[PROBLEM_NODES + 1];
@@ -58,7 +58,7 @@ static void count(void *context, const struct journey *journey)
 		deployment->totals.control_usage += seconds;
 }
 
-/* It is also the name of the node's one item, if it is a source. */
+/* A source's one item has the same name as the source. */
 static char *name_of(member_id node)
 {
 	return g_strdup_printf("n%03" PRIu64, node);

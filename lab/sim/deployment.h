@@ -6,7 +6,7 @@
 
 struct deployment_result {
 	double usage;         /* updates that were on their way, on average */
-	double control_usage; /* the same of other messages, but for the links' upkeep */
+	double control_usage; /* the same for other messages, upkeep aside */
 	double percent_lost;  /* of the time, that a reader's value was outside its tolerance */
 	unsigned moves;       /* times that a node turned to another delegate */
 };

@@ -17,8 +17,8 @@ struct fault {
 extern const char *const fault_names[FAULT_KINDS];
 
 /*
- * Adds "NODE[,NODE...]@TIME[+DURATION]". Without a duration, a restart is immediate and the rest
- * last for good. Without a scenario, it only checks the form.
+ * Adds the faults of "NODE[,NODE...]@TIME[+DURATION]". Without a duration, a restart is immediate
+ * and the other kinds last for good. With a NULL scenario, this only checks the form.
  */
 bool faults_parse(GArray *faults, enum fault_kind kind, const char *text,
                   const struct scenario *scenario, GError **error);

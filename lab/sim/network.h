@@ -1,9 +1,10 @@
 /*
  * An overlay of real nodes in one process, on virtual time. The same calls give the same run.
  *
- * A message arrives after its link's delay, an update after its sender's send cost too, and none
- * overtakes another on its link. Connecting takes no time. Nor do bytes, until a site is given
- * a rate: from then on every message is encoded, and waits its turn on the lines that have one.
+ * A message arrives after its link's delay, and an update after its sender's send cost too. No
+ * message overtakes another on its link. Connecting takes no time. Bytes take none either, until
+ * some site is given a rate. From then on every message is encoded, and waits its turn on each
+ * uplink or downlink that has a rate.
  */
 #pragma once
 
@@ -25,6 +26,7 @@ struct site {
 	bool is_frozen;
 };
 
+/* One message on its way, as the hooks see it. */
 struct journey {
 	const struct site *from;
 	const struct site *to;
@@ -33,15 +35,15 @@ struct journey {
 	nanos arrival; /* as far as is known */
 };
 
-/* Only `delay` is required. They may look at nodes and at the time, but change nothing. */
+/* Only `delay` is required. Hooks may look at nodes and at the time, but must change nothing. */
 struct network_hooks {
 	void *context;
 	/* Asked for each message, so it may vary, unless `delays_are_fixed`. */
 	nanos (*delay)(void *context, const struct site *from, const struct site *to);
 	void (*sent)(void *context, const struct journey *journey);
-	/* Just before the node gets it. */
+	/* Called just before the node gets the message. */
 	void (*arrived)(void *context, const struct journey *journey);
-	/* In place of that, if the receiver is dead or has closed the link. */
+	/* Called in place of `arrived` if the receiver is dead or has closed the link. */
 	void (*discarded)(void *context, const struct journey *journey);
 	void (*log)(void *context, const struct site *site, const char *text);
 	bool delays_are_fixed;
@@ -99,13 +101,16 @@ void site_set_frozen(struct site *site, bool is_frozen);
  * different sides cannot reach each other. All begin on side 0.
  */
 void site_set_side(struct site *site, unsigned side);
-/* The site gets nothing from the other, which still gets what the site sends. */
+/* A deaf site gets nothing from `to`, which still gets what the site sends. */
 void site_set_deaf(struct site *site, struct site *to, bool is_deaf);
 /* Partitions one pair, in both directions. */
 void site_set_cut(struct site *a, struct site *b, bool is_cut);
 
-/* Resets their connections. What is on its way is lost, and each end finds out in its own time. */
+/*
+ * Resets the connections between two sites. What is on its way is lost, and each end finds out
+ * after the link's delay.
+ */
 void site_reset_links(struct site *a, struct site *b);
 
-/* Back-pressure: while it lasts, each send from one to the other asks the node to hold back. */
+/* Back-pressure: while it lasts, each send from `from` to `to` tells the sender to hold back. */
 void site_set_choked(struct site *from, struct site *to, bool is_choked);

@@ -7,6 +7,8 @@
 
 enum { PLANS_STUDY_NETWORKS = 10 };
 
-/* Runs whole nodes too, on `deployments` of its networks. Adds a line to `finding` for each thing
- * found. */
+/*
+ * Adds the study to the report, and a line to `finding` for each result. On the first `deployments`
+ * networks, the queries also run on whole nodes.
+ */
 void plans_study(uint32_t seed, unsigned deployments, struct report *report, GString *finding);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* Quiet for this long means settled: it exceeds any wait between attempts to reconnect. */
+/* An overlay that is quiet for this long has settled, as no wait to reconnect is longer. */
 #define SETTLING_PAUSE (10 * SECOND)
 /* The longest wait for quiet, since an overlay may never become quiet. */
 #define PATIENCE (600 * SECOND)
@@ -231,7 +231,7 @@ static double bystander_loss_percent(const struct simulation *simulation)
 	return count > 0 ? sum / count : NAN;
 }
 
-/* The members of every source's overlay, one overlay after another. */
+/* Visits the members of every source's overlay, one overlay after another. */
 static void each_member(const struct simulation *simulation, const char *item,
                         void (*visit)(const struct member_status *member, void *context),
                         void *context)

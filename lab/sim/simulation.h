@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-/* All that it points to must outlast the simulation, which changes none of it. */
+/* All that a plan points to must outlast the simulation, which changes none of it. */
 struct simulation_plan {
 	struct workload_recipe workload;
 	struct source_options source;  /* its node options hold for the repositories too */
@@ -20,6 +20,7 @@ struct simulation_plan {
 /* A run that is over. */
 struct simulation;
 
+/* Returns NULL if the workload is not valid, or a node cannot join. */
 struct simulation *simulation_run(const struct simulation_plan *plan, GError **error);
 void simulation_free(struct simulation *simulation);
 
@@ -28,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(simulation_type, simulation_free)
 
 void simulation_add_figures(const struct simulation *simulation, json_object *row);
 const struct workload *simulation_workload(const struct simulation *simulation);
-/* Its readers are the scenario's nodes. */
+/* The meter's readers are the scenario's nodes. */
 const struct fidelity *simulation_fidelity(const struct simulation *simulation);
 /* The overlay as it was left, for one item or (NULL) for all. The caller frees it. */
 struct drawing *simulation_draw(const struct simulation *simulation, const char *item);

@@ -10,5 +10,8 @@ void report_workload(struct report *report, const struct workload *workload);
 /* Drawings of the whole overlay, and of the tree of one item. */
 void report_overlay(struct report *report, const struct simulation *simulation);
 
-/* Plots against the first setting that is a number, with lines for the others; and the table. */
+/*
+ * Adds plots and the table of a sweep, whose rows begin with so many `settings`. The first numeric
+ * setting is the x axis, and the others give the lines.
+ */
 void report_sweep(struct report *report, json_object *results, size_t settings);

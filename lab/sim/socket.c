@@ -133,6 +133,7 @@ void sim_socket_shut(struct sim_socket *socket)
 		if (!peer->is_shut)
 			socket_announce_close(socket);
 	}
+	/* The two ends are one allocation, which starts at the lower address. */
 	if (peer->is_shut && !socket->trunk && !peer->trunk)
 		g_free(MIN(socket, peer));
 }
@@ -161,9 +162,9 @@ static size_t socket_encode(struct sim_socket *socket, const struct message *mes
 }
 
 /*
- * A message waits for the sender's line, and then for the receiver's. Those that share a packet
- * arrive together, so the first of them waits for the last, and is counted with all their bytes.
- * Returns the size of this one.
+ * A message waits for the sender's uplink, and then for the receiver's downlink. Messages that
+ * share a TCP packet arrive together, so the first of them waits for the last, and is counted with
+ * all their bytes. Returns the encoded size of this message.
  */
 static size_t socket_charge(struct sim_socket *socket, struct packet *packet, nanos send_cost)
 {

@@ -13,13 +13,13 @@ struct sim_socket {
 	struct packet_queue incoming;
 	struct machine *machine;
 	struct sim_socket *peer;
-	struct trunk *trunk; /* NULL before the node has accepted it, and once it has let go */
+	struct trunk *trunk; /* NULL before the node has accepted it, and after it has closed it */
 	LIST_ENTRY(sim_socket) in_machine;
 	nanos delay;           /* to the peer, when it was last asked for; NEVER before that */
 	struct codec *encoder; /* made once bytes count */
 	nanos written_at;      /* what is written at one time shares packets */
 	size_t written;
-	struct packet *first_in_packet; /* of the incoming messages that were written last */
+	struct packet *first_in_packet; /* the incoming message that began the latest TCP packet */
 	bool is_shut;
 	bool is_paused;
 	bool is_filtered; /* it was dialled from outside a NAT, so nothing reaches it */
@@ -32,15 +32,15 @@ struct machine {
 	struct agenda_event alarm;
 	LIST_HEAD(, sim_socket) sockets; /* those that are not shut */
 	SLIST_ENTRY(machine) in_entered;
-	bool is_entered;
+	bool is_entered; /* since its alarm was last set */
 	bool is_behind_nat;
 	nanos send_cost;
 	nanos entered_at;
 	struct rate_limit uplink;
 	struct rate_limit downlink;
-	unsigned side;
-	GSList *cut_from;
-	GSList *choked_to;
+	unsigned side;     /* of a partition */
+	GSList *cut_from;  /* the machines from which nothing arrives */
+	GSList *choked_to; /* see site_set_choked() */
 };
 
 struct network {
@@ -61,7 +61,7 @@ void machine_enter(struct machine *machine);
 /* The caller's end of a new connection, which is refused if `other` is dead or NULL. */
 struct sim_socket *sim_socket_connect(struct machine *machine, struct machine *other,
                                       struct trunk *trunk);
-/* These three are for a node's host. */
+/* The next four functions are a node's host's; see struct node_host. */
 struct send_result sim_socket_send(void *transport, const struct message *message);
 bool sim_socket_is_connected(void *transport);
 void sim_socket_close(void *transport);

@@ -25,7 +25,7 @@ struct participant {
 	struct site *site;
 	size_t first_interest;
 	size_t interest_count;
-	bool lacks_values; /* a source that has started or thawed, and is yet to be given them */
+	bool lacks_values; /* a source that has started or thawed, and is yet to be fed */
 	unsigned deaths;   /* faults that keep it dead at present */
 	unsigned freezes;  /* faults that keep it frozen at present */
 	GSList *sides;     /* of the partitions that it is in, the latest first */
@@ -162,7 +162,7 @@ static struct node_options participant_options(const struct participant *partici
 	return options;
 }
 
-/* Every source, so that a node can come back whichever of them is away. */
+/* The seeds are all the other sources, so that a node can come back whichever of them is away. */
 static GStrv list_seeds(const struct participant *participant)
 {
 	const struct testbed *testbed = participant->testbed;

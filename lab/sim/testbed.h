@@ -23,16 +23,16 @@ struct testbed *testbed_new(const struct workload *workload, const struct source
                             struct network_hooks hooks);
 void testbed_free(struct testbed *testbed);
 
-/* The sources come first. */
+/* Starts a node of the scenario. Start the sources first. */
 struct site *testbed_start(struct testbed *testbed, unsigned node);
 const struct source *testbed_source(const struct testbed *testbed, unsigned node);
 
 /*
- * Gives a source that has started or thawed the latest value of each of its items, or else the
- * first. Returns false if one must first learn what it owns.
+ * Gives each source that has started or thawed the latest values of its items; before the trace
+ * starts, these are the first values. Returns false if some source must first learn what it owns.
  */
 bool testbed_feed_sources(struct testbed *testbed);
-/* Runs the network, and does that as soon as it can. */
+/* Runs the network, and feeds each such source as soon as it can. */
 void testbed_run_until(struct testbed *testbed, nanos time);
 
 /* A source that is dead or frozen gets the latest values when it is back. */

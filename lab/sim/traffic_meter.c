@@ -14,7 +14,7 @@ static void count(void *context, const struct journey *journey)
 {
 	struct traffic_meter *traffic = context;
 
-	/* The choice of a lane is only the first bytes of the message that follows it. */
+	/* A MESSAGE_SELECT is only a prefix of the next message, so it is not counted. */
 	if (!is_within_period(traffic, journey) || journey->message->kind == MESSAGE_SELECT)
 		return;
 	if (journey->message->kind == MESSAGE_UPDATE)

@@ -15,8 +15,8 @@ struct traffic_meter {
 	uint64_t control_messages;
 	uint64_t samples;            /* by which repositories estimate their own loss */
 	uint64_t heartbeats;         /* all that lab/sim/upkeep.h includes */
-	double estimated_heartbeats; /* those that nodes without heartbeats would have sent */
-	nanos estimated_for;         /* the part of the period that this covers */
+	double estimated_heartbeats; /* what nodes without heartbeats would have sent */
+	nanos estimated_for;         /* the part of the period that the estimate covers */
 };
 
 struct network_hooks traffic_meter_hooks(struct traffic_meter *traffic);

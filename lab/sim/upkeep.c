@@ -6,8 +6,8 @@
 #include <math.h>
 
 /*
- * The order and the result, two pings with their pongs, and on a new trunk two greetings, the
- * opening of a link, its hello, the first mark, its answer and a heartbeat.
+ * A probe takes the source's order, the result, and two pings with their pongs. Its new trunk adds
+ * two greetings, the opening of a link, its hello, the first mark, its answer and a heartbeat.
  */
 enum { MESSAGES_PER_PROBE = 13 };
 

@@ -8,5 +8,5 @@
 
 bool upkeep_includes(const struct message *message);
 
-/* How many the overlay, as it is now, would send in a second if its nodes had heartbeats. */
+/* How many such messages a second the present overlay would send, if its nodes had heartbeats. */
 double upkeep_rate(const struct network *network);

@@ -27,6 +27,6 @@ struct workload {
 	struct scenario *own_scenario;
 };
 
-/* Clear it even if this fails. It borrows what the recipe gives. */
+/* The workload borrows what the recipe points to, and must be cleared even if this fails. */
 bool workload_init(struct workload *workload, const struct workload_recipe *recipe, GError **error);
 void workload_clear(struct workload *workload);

@@ -72,6 +72,7 @@ static double spread(const double *from_one, const double *from_other, size_t co
 	return total;
 }
 
+/* Makes the most central child's coordinator the coordinator of the cluster. */
 static void elect(const struct hierarchy *hierarchy, struct cluster *cluster)
 {
 	size_t count = cluster->children->len;

@@ -18,7 +18,7 @@ struct delays {
 
 /* A single node is a cluster with no children. */
 struct cluster {
-	member_id coordinator; /* a central node of it, which stands for them all */
+	member_id coordinator; /* a central node, which stands for the whole cluster */
 	struct cluster *parent;
 	GPtrArray *children; /* NULL for a single node */
 };
@@ -36,9 +36,9 @@ void hierarchy_free(struct hierarchy *hierarchy);
 typedef struct hierarchy hierarchy_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hierarchy_type, hierarchy_free)
 
-/* A node that is there already moves to where its present delays put it. */
+/* A node that is in the hierarchy already moves to where its present delays put it. */
 void hierarchy_add(struct hierarchy *hierarchy, member_id node);
-/* Does nothing if the node is not there. Its delays are not asked for. */
+/* Does nothing for an unknown node. It never asks for the delays of the node that it removes. */
 void hierarchy_remove(struct hierarchy *hierarchy, member_id node);
 
 /* The cluster that is this node alone, or NULL. */

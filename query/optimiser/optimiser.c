@@ -2,7 +2,7 @@
 
 #include "query/optimiser/search.h"
 
-/* The largest comes first, so that each step is placed with its destination known. */
+/* The largest step is placed first, so that each step is placed with its destination known. */
 static const struct plan_step *largest_unplaced(const struct query_plan *plan)
 {
 	const struct plan_step *largest = NULL;
@@ -73,7 +73,7 @@ static part_set next_batch(const struct query_plan *plan, part_set left)
 	return batch;
 }
 
-/* A result that is used where it is made is no step of its own. */
+/* Removes each step that is combined at its destination, as nothing has to be sent for it. */
 static void merge_steps(struct query_plan *plan)
 {
 	for (unsigned i = plan->step_count; i-- > 0;) {

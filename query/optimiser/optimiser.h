@@ -9,7 +9,7 @@
 enum search_order {
 	/* Shares the query out among the top cluster's children, each of which does the same. */
 	SEARCH_TOP_DOWN,
-	/* Starts in the reader's cluster. Each one above adds the parts whose sources it has. */
+	/* Starts in the reader's cluster. Each cluster above adds the parts of its own sources. */
 	SEARCH_BOTTOM_UP,
 	/* The reader's node combines all the parts. */
 	SEARCH_NONE,
@@ -17,6 +17,6 @@ enum search_order {
 
 /*
  * Improves on the plan that query_plan_init() has made. The reader and the sources must be in the
- * hierarchy. If that is a single cluster, the search is exhaustive for up to six parts.
+ * hierarchy. In a hierarchy of one cluster, the search is exhaustive for up to six parts.
  */
 void optimise(struct query_plan *plan, enum search_order order);

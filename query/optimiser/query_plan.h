@@ -21,7 +21,7 @@ typedef uint64_t part_set;
 
 struct plan_part {
 	member_id source;
-	double variance; /* a second, in the result's units */
+	double variance; /* its growth in a second, in the result's units */
 };
 
 /* A result that a node is combining already. */
@@ -39,9 +39,9 @@ struct plan_request {
 	unsigned part_count;
 	const struct advertisement *advertisements;
 	unsigned advertisement_count;
-	/* For each part, how much of its traffic to the reader others cause anyway; or NULL. */
+	/* For each part, the share of its traffic to the reader that others cause; or NULL. */
 	const double *shared;
-	bool reader_is_source;   /* of anything, if not of these parts */
+	bool reader_is_source;   /* of any items, not only of these parts */
 	bool reader_is_delegate; /* it feeds the result to others */
 	/* For experiments: as in the paper, each node is taken to be where its coordinator is. */
 	bool is_as_published;
@@ -58,7 +58,7 @@ struct plan_step {
 	part_set parts;
 	member_id node;
 	const struct advertisement *reused; /* or NULL; no other step is within a reused one */
-	const struct cluster *cluster;      /* while `node` only stands for that; in the end NULL */
+	const struct cluster *cluster;      /* in which it is yet to be placed; NULL once it is */
 };
 
 /*
@@ -98,18 +98,23 @@ double request_variance(const struct plan_request *request, part_set parts);
 double request_delay_of_cost(const struct plan_request *request, part_set parts, double cost);
 
 /*
- * Whether the reader may feed others the result, if that node combines the whole of it. A source
- * relays no result, and others relay only a source's, so no result can rest on itself.
+ * Whether the reader may pass the result on to others when `node` combines the whole of it. A
+ * reader that is a source passes on only what it combines itself. Other readers also pass on what
+ * one of the parts' sources combines. So no result can come to depend on itself.
  */
 bool request_may_relay(const struct plan_request *request, member_id node);
 
-/* The plan in which the reader combines all the parts itself. It borrows both arguments. */
+/*
+ * Makes the plan in which the reader combines all the parts. It borrows the hierarchy and request.
+ */
 void query_plan_init(struct query_plan *plan, const struct hierarchy *hierarchy,
                      const struct plan_request *request);
 
-/* Replaces any step of the same parts; and, if it is reused, those within it. */
+/*
+ * Adds the step in place of any with the same parts. A reused step also replaces those within it.
+ */
 void query_plan_put(struct query_plan *plan, struct plan_step step);
-/* The step that it is sent to, or NULL for the reader. */
+/* The step that this step is sent to, or NULL for the reader. */
 const struct plan_step *query_plan_consumer(const struct query_plan *plan,
                                             const struct plan_step *step);
 member_id query_plan_destination(const struct query_plan *plan, const struct plan_step *step);
@@ -117,9 +122,9 @@ member_id query_plan_destination(const struct query_plan *plan, const struct pla
 /* Whether later plans may draw the result from the reader. */
 bool query_plan_offers_result(const struct query_plan *plan);
 
-/* Of the link that carries the step's value on. */
+/* The cost of the link from the step to its destination. */
 double query_plan_link_cost(const struct query_plan *plan, const struct plan_step *step);
-/* Of all the links that carry nothing but these parts. */
+/* The cost of all the links that carry nothing but these parts. */
 double query_plan_cost(const struct query_plan *plan, part_set parts);
-/* In updates on their way, if nothing is shared with other queries. */
+/* The network usage, in updates in transit, if nothing is shared with other queries. */
 double query_plan_usage(const struct query_plan *plan);

@@ -8,7 +8,7 @@ typedef unsigned input_set;
 
 enum { DESTINATION }; /* the first place */
 
-/* The cheapest ways yet to have a set of inputs, as one value, at one place. */
+/* The cheapest ways found so far to have a set of inputs, as one value, at one place. */
 struct choice {
 	double made_cost; /* combined there, from `half` and the rest */
 	input_set half;
@@ -77,9 +77,9 @@ static const struct cluster *place_of(const struct search *search, member_id nod
 }
 
 /*
- * The paper has only the cluster's children. But a link's cost rises so steeply from 0 that the
- * best place is most often at one end of it, so the inputs' own nodes are places too. So is the
- * step's present node, which keeps a search from making the plan worse.
+ * In the paper, the only places are the cluster's children. But a link's cost rises so steeply from
+ * 0 that the best place is most often at one end of it, so the inputs' own nodes are places too. So
+ * is the step's present node, which keeps a search from making the plan worse.
  */
 static void list_places(struct search *search, const struct plan_step *step)
 {
@@ -141,7 +141,7 @@ static double link_cost(const struct search *search, part_set parts, member_id f
 
 static bool may_reach(const struct search *search, const struct plan_step *input, unsigned place)
 {
-	/* A single part needs no feed of the optimiser's: its source's layout finds it a way. */
+	/* A single part can reach any node, as the layout of its source finds it a way. */
 	if (parts_count(input->parts) == 1 || input->node == place_at(search, place)->coordinator)
 		return true;
 	return may_group(search, input->parts) &&
@@ -179,7 +179,10 @@ static double cost_to_reader(const struct query_plan *plan, part_set parts, memb
 	            request_variance(plan->request, parts));
 }
 
-/* Of the plan that sends the running result and each other part straight to the reader. */
+/*
+ * The cost of the plain plan, which sends the running result and each other part straight to the
+ * reader.
+ */
 static double plain_cost_with(const struct query_plan *plan, const struct advertisement *running)
 {
 	const struct plan_request *request = plan->request;
@@ -192,8 +195,8 @@ static double plain_cost_with(const struct query_plan *plan, const struct advert
 }
 
 /*
- * A running result still takes its share of the radius, but the traffic that it has already is
- * free. That saving is turned into a cost as it would be in the plain plan.
+ * A running result still takes its share of the radius, but its present traffic is free. This
+ * returns the result's cost less that saving, as it would be in the plain plan.
  */
 static double cost_of_reuse(const struct query_plan *plan, const struct advertisement *running)
 {
@@ -260,7 +263,10 @@ static void price_group(struct search *search, input_set set, bool is_whole)
 	}
 }
 
-/* Groups that meet in one place make one step, which is grouped afresh a level further down. */
+/*
+ * Puts the chosen steps into the plan. Groups that meet in one place make a single step, whose
+ * inputs are grouped again by the search one level down.
+ */
 static void adopt_choice(const struct search *search, input_set set, unsigned place, bool is_whole)
 {
 	const struct choice *choice = choice_at(search, set, place);

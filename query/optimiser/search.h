@@ -8,6 +8,6 @@ enum { SEARCH_MAX_INPUTS = 6 };
 
 /*
  * Chooses how the step's inputs are grouped, and in which child of its cluster each group and the
- * step itself are combined. The step is replaced, and pointers to the plan's steps are void.
+ * step itself are combined. This replaces the step, and invalidates pointers to the plan's steps.
  */
 void search_cluster(struct query_plan *plan, const struct plan_step *step);

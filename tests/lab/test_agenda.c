@@ -1,3 +1,4 @@
+/* The simulator's queue of events. */
 #include "lab/sim/agenda.h"
 #include "tests/support/testing.h"
 

@@ -1,3 +1,4 @@
+/* The meter of fidelity loss. */
 #include "lab/fidelity.h"
 #include "tests/support/testing.h"
 

@@ -1,3 +1,4 @@
+/* The simulated network's timing and faults. */
 #include "lab/sim/network.h"
 #include "tests/support/testing.h"
 

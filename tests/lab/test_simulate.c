@@ -1,3 +1,4 @@
+/* `nearcast simulate`, as its users call it. */
 #include "tests/lab/scratch.h"
 
 #include <glib/gstdio.h>

@@ -48,7 +48,9 @@ static void heal(struct world *world)
 	world_calm(world);
 }
 
-/* As the source does. Each that goes leaves orphans, which may be shut out in their turn. */
+/*
+ * The source refuses such members too. Each refusal leaves orphans, which may be shut out in turn.
+ */
 static void refuse_those_shut_out(struct world *world)
 {
 	for (unsigned i = 1; i < world->member_count; i++) {
@@ -194,7 +196,7 @@ static void a_review_replaces_a_kept_early_share_that_is_too_large(void **state)
 	world_free(world);
 }
 
-/* In this life, an item's link takes the only place that an orphan could have. */
+/* With this seed, an item's link takes the only slot that an orphan could have. */
 static void overlay_does_not_stay_split(void **state)
 {
 	live_and_heal(4291, false, 0);

@@ -28,7 +28,7 @@ static struct world_member *join_needing(struct world *world, unsigned degree, u
 	return member;
 }
 
-/* A third of them are stringent. */
+/* A third of the members are stringent. */
 static void gather_crowd(struct world *world, unsigned count)
 {
 	for (unsigned i = 1; i <= count; i++)

@@ -8,7 +8,7 @@
 
 enum { ITEMS = 40, KBIT = 1000 / 8 };
 
-/* It also shifts what happens against the heartbeats. */
+/* The seed also shifts the events against the heartbeats. */
 static uint32_t seed;
 
 struct market {

@@ -63,7 +63,7 @@ void world_free(struct world *world);
 
 /* A member that has measured its delays, and is still to be admitted. */
 struct world_member *world_add(struct world *world, unsigned degree);
-/* Adds and places it, or returns NULL if there was no room. */
+/* Adds and admits a member, or returns NULL if there was no room. */
 struct world_member *world_join(struct world *world, unsigned degree);
 void world_remove(struct world *world, struct world_member *member);
 void world_measure(struct world *world, struct world_member *a, struct world_member *b);
@@ -73,7 +73,9 @@ void world_need(struct world *world, struct world_member *member, unsigned item,
 /* Moves the item's value a step up or down. */
 void world_change(struct world *world, unsigned item, double step);
 
-/* Reports the member's move, if it has one and its new provider has the item. Returns whether. */
+/*
+ * Reports the member's move, if it has one and its new provider has the item; else returns false.
+ */
 bool world_settle(struct world *world, struct world_member *member, unsigned item);
 void world_advance(struct world *world, nanos duration);
 /* Settles every move and runs the timers, until the layout has nothing more to do. */
@@ -81,5 +83,5 @@ void world_calm(struct world *world);
 
 /* The hops by which the item reaches the member through live providers, or -1 if it does not. */
 int world_depth(const struct world *world, const struct world_member *member, unsigned item);
-/* The distinct live members that may draw on it, for any item. */
+/* How many live members may draw on the provider, for any item. */
 unsigned world_dependents(const struct world *world, const struct world_member *provider);

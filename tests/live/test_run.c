@@ -56,7 +56,7 @@ static void each_source_takes_its_own_items(void **state)
 	assert_int_equal(number_at(results, "/nodes/4/level"), 1);
 }
 
-/* X takes steps of 1, so no tolerance lets the jump to 100 pass, and all let the repeats. */
+/* X takes steps of 1, so the jump to 100 breaks every tolerance, and no other row breaks any. */
 static void first_values_are_free_and_repeats_are_saved(void **state)
 {
 	scratch_write("trace.csv",

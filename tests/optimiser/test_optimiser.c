@@ -1,3 +1,4 @@
+/* The optimiser's plans and clusters, against brute force and on whole nodes. */
 #include "lab/plans/internet.h"
 #include "lab/plans/running.h"
 #include "lab/plans/trial.h"
@@ -230,7 +231,7 @@ static void among_routers_only_the_published_search_is_15_percent_off(void **sta
 	assert_true(published_misses > 0);
 }
 
-/* Returns how many nodes it has. */
+/* Returns how many nodes the cluster has. */
 static unsigned check_cluster(const struct hierarchy *hierarchy, const struct cluster *cluster)
 {
 	unsigned count = !cluster->children;
