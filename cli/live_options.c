@@ -42,6 +42,9 @@ const struct command_option live_options[] = {
          .help = "take the repositories, their delays and their interests from this folder"},
 	{"send-cost", "DURATION",
          .help = "the time to impose on each send between nodes (12.5ms with --scenario)"},
+	{"every-change",
+         .help = "with --scenario, send repositories every change, as plain pub/sub does",
+         .is_experiment = true},
 	{0},
 };
 
@@ -110,6 +113,8 @@ static void check_usage(const struct arguments *arguments)
 		check_dashboard_address(arguments);
 	if (arguments_given(arguments, "scenario"))
 		options_reject_unused(arguments, generated_client_options, "beside --scenario");
+	else if (arguments_given(arguments, "every-change"))
+		arguments_reject(arguments, "--every-change needs --scenario");
 	if (!arguments_operands(arguments, NULL)[0])
 		options_reject_unused(arguments, trace_options, "unless a trace is named");
 	if (source_options_read(arguments).node.degree == 0)
@@ -132,6 +137,7 @@ static struct live_setup read_options(const struct arguments *arguments)
 	return (struct live_setup){
 		.plan = {.speed = read_speed(arguments),
 	                 .send_cost = read_send_cost(arguments),
+	                 .sends_every_change = arguments_given(arguments, "every-change"),
 	                 .serves_http = announce_dashboard,
 	                 .progress = show_progress},
 		.recipe.sources =

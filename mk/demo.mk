@@ -4,5 +4,5 @@ MAKEFLAGS += -j$(shell nproc)
 endif
 
 .PHONY: demo
-demo: $(BUILD)/nearcast ## replay synthetic prices through a live overlay, and measure the copies
-	$< run --repositories 12 --clients 60 --degree 3
+demo: $(BUILD)/nearcast ## measure plain pub/sub and nearcast over one thin link
+	@lab/demo.sh $<

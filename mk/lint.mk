@@ -31,5 +31,5 @@ lint-python:
 	@mypy --strict --disable-error-code import --cache-dir $(BUILD)/mypy examples/*.py bench/*.py
 
 lint-shell:
-	@shellcheck -x .ci/run .ci/check-layers packaging/install-packages packaging/*.bash \
+	@shellcheck -x .ci/run .ci/check-layers lab/demo.sh packaging/install-packages packaging/*.bash \
 		debian/*.postinst debian/*.prerm debian/*.postrm tests/integrations/*.sh

@@ -56,9 +56,13 @@ static void add_scenario_words(GStrvBuilder *words, const struct live_plan *plan
 		g_strv_builder_add(words, rate);
 	for (size_t i = 0; i < plan->client_plan->copies->len; i++) {
 		const struct planned_copy *planned = client_plan_copy(plan->client_plan, i);
+		g_autofree char *exact =
+			g_strconcat(plan->trace->items->pdata[planned->item], "@0", NULL);
 
 		if (client_plan_node(plan->client_plan, planned->client) == node)
-			g_strv_builder_add_many(words, "--want", planned->subscription, NULL);
+			g_strv_builder_add_many(
+				words, "--want",
+				plan->sends_every_change ? exact : planned->subscription, NULL);
 	}
 }
 

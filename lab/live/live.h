@@ -22,6 +22,7 @@ struct live_plan {
 	 */
 	const struct scenario *scenario;
 	nanos send_cost;
+	bool sends_every_change; /* to the scenario's repositories, whatever they tolerate */
 	void (*serves_http)(const char *address);
 	void (*progress)(double done);
 };

@@ -23,7 +23,7 @@ static const char style[] =
 	".figures{grid-template-columns:repeat(auto-fill,minmax(min(440px,100%),1fr))}\n"
 	"dl{grid-template-columns:repeat(auto-fill,minmax(min(200px,45%),1fr))}\n"
 	"dt,summary{color:var(--soft);font-size:.875rem}summary{cursor:pointer}\n"
-	"dd{margin:0;font-size:1.5rem;font-weight:600;overflow-wrap:anywhere}\n"
+	"dd{margin:0;font-size:min(1.5rem,4.6vw);font-weight:600;overflow-wrap:anywhere}\n"
 	"figcaption{font-weight:600;margin-bottom:8px}\n"
 	"details{overflow-x:auto;margin:8px 0}\n"
 	"table{border-collapse:collapse;font-size:.875rem;font-variant-numeric:tabular-nums}\n"
