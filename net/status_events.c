@@ -10,7 +10,7 @@
 static const struct {
 	const char *name;
 	bool is_departure;
-	bool is_of_standby;
+	bool is_of_replica;
 } kinds[] = {
 	[EVENT_JOINED] = {"joined"},
 	[EVENT_BACK] = {"back"},
@@ -20,15 +20,15 @@ static const struct {
 	[EVENT_SOURCE_AWAY] = {"source_away"},
 	[EVENT_SOURCE_UP] = {"source_up"},
 	[EVENT_TAKEOVER] = {"takeover"},
-	[EVENT_STANDBY_UP] = {"joined", .is_of_standby = true},
-	[EVENT_STANDBY_LOST] = {"lost", .is_departure = true, .is_of_standby = true},
+	[EVENT_REPLICA_UP] = {"joined", .is_of_replica = true},
+	[EVENT_REPLICA_LOST] = {"lost", .is_departure = true, .is_of_replica = true},
 	[EVENT_PROVIDER_LOST] = {"provider_lost"},
 };
 
 /* As `nodes` would name it. The caller frees it. */
 static char *name_subject(const struct server *server, const struct node_event *event)
 {
-	return kinds[event->kind].is_of_standby
+	return kinds[event->kind].is_of_replica
 	               ? federation_name_replica(server->name, event->subject)
 	               : g_strdup(event->subject);
 }

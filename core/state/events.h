@@ -23,8 +23,8 @@ enum event_kind {
 	EVENT_TAKEOVER,
 
 	/* These give an address. */
-	EVENT_STANDBY_UP,
-	EVENT_STANDBY_LOST,
+	EVENT_REPLICA_UP,
+	EVENT_REPLICA_LOST,
 	EVENT_PROVIDER_LOST,
 };
 

@@ -150,8 +150,8 @@ static void hang_up(struct follower *follower, nanos pause)
 static void lose(struct follower *follower, bool tries_again, const char *cause)
 {
 	if (!follower->is_known_cut_off)
-		node_event(follower->replica->node, EVENT_SOURCE_AWAY,
-		           follower->replica->source->name, "%s the leader at %s: %s",
+		node_event(follower->replica->node, EVENT_REPLICA_LOST,
+		           roster_of(follower)->replicas[0].address.text, "%s the leader at %s: %s",
 		           follower->stage > STAGE_ENLISTED ? "lost" : "cannot reach",
 		           roster_of(follower)->replicas[0].address.text, cause);
 	follower->is_known_cut_off = true;

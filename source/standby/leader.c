@@ -241,7 +241,7 @@ static void give_up(struct standby *standby, const char *cause)
 	struct replica *replica = standby->leader->replica;
 
 	if (!standby->leader->has_asked_successor)
-		node_event(replica->node, EVENT_STANDBY_LOST, standby->name.address.text,
+		node_event(replica->node, EVENT_REPLICA_LOST, standby->name.address.text,
 		           "lost the standby at %s: %s", standby->name.address.text, cause);
 	if (standby->leader->successor == standby)
 		standby->leader->successor = NULL;
@@ -490,7 +490,7 @@ static void tell_news(struct standby *standby)
 
 	standby->is_announced = is_listed(standby);
 	if (is_newly_listed)
-		node_event(leader->replica->node, EVENT_STANDBY_UP, standby->name.address.text,
+		node_event(leader->replica->node, EVENT_REPLICA_UP, standby->name.address.text,
 		           "the replica at %s stands by", standby->name.address.text);
 	if (leader->is_handing_over || now(leader) - standby->charted_at >= LONGEST_BEAT)
 		renew_chart(standby);

@@ -102,6 +102,18 @@ static void the_nodes_report_a_loss_of_their_own(void **state)
 }
 
 /* A packet of 70 bytes takes 70 ms at 8 kbit/s. A slow machine can only add to that. */
+static void every_change_is_sent_on_request_and_judged_by_the_tolerance(void **state)
+{
+	file_with("delays.csv", "from,to,ms\nsource,near,0\n");
+	file_with("interests.csv", "repository,item,tolerance\nnear,X,50\n");
+	const char *trace = file_with("trace.csv", "time,item,value\n0,X,1\n0.1,X,2\n");
+	g_autoptr(json_object) results = results_of(
+		WORDS("nearcast", "run", trace, "--scenario", folder, "--every-change", "--json"));
+
+	assert_int_equal(number_at(results, "/messages"), 1);
+	assert_true(number_at(results, "/fidelity_loss_percent") == 0);
+}
+
 static void a_scenario_imposes_its_uplinks(void **state)
 {
 	scratch_write("delays.csv", "from,to,ms\nsource,near,0\n");
@@ -225,6 +237,7 @@ int main(void)
 		cmocka_unit_test(a_scenario_delays_updates_and_the_drain_waits_for_them),
 		cmocka_unit_test(the_nodes_report_a_loss_of_their_own),
 		cmocka_unit_test(a_scenario_imposes_its_uplinks),
+		cmocka_unit_test(every_change_is_sent_on_request_and_judged_by_the_tolerance),
 		cmocka_unit_test(it_tells_its_speed_and_shows_the_overlay_in_text_and_in_a_report),
 		cmocka_unit_test(wrong_usage_is_explained),
 		cmocka_unit_test(a_node_that_cannot_start_is_explained),

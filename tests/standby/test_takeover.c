@@ -1,4 +1,5 @@
 /* What users see of each fault, at the replicas and at repositories. */
+#include "core/state/node_state.h"
 #include "tests/standby/fleet.h"
 #include "tests/support/process.h"
 #include "tests/support/testing.h"
@@ -113,6 +114,34 @@ static unsigned refusals(const struct user *user)
 	for (int status = WRITE_DONE + 1; status < WRITE_STATUSES; status++)
 		count += user->replies[status];
 	return count;
+}
+
+static bool has_event(const struct site *site, enum event_kind kind, const char *subject)
+{
+	for (const GList *each = site->node->events.head; each; each = each->next) {
+		const struct node_event *event = each->data;
+
+		if (event->kind == kind && (!subject || !strcmp(event->subject, subject)))
+			return true;
+	}
+	return false;
+}
+
+static void a_takeover_is_among_the_events_of_every_node(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start_pair(fleet);
+	struct site *repository = fleet_add_repository(fleet, "a");
+
+	fleet_run_for(fleet, SECOND);
+	assert_true(has_event(A->site, EVENT_REPLICA_UP, "b"));
+	assert_false(has_event(B->site, EVENT_TAKEOVER, NULL));
+	box_kill(A);
+	fleet_run_for(fleet, 3 * SECOND);
+	assert_true(has_event(B->site, EVENT_REPLICA_LOST, "a"));
+	assert_true(has_event(B->site, EVENT_TAKEOVER, NULL));
+	assert_true(has_event(repository, EVENT_TAKEOVER, NULL));
 }
 
 static void a_stopped_leader_hands_over_with_no_nan_and_no_refusal(void **state)
@@ -687,6 +716,7 @@ static void a_tuple_goes_on_across_a_takeover(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		story(a_takeover_is_among_the_events_of_every_node),
 		story(a_stopped_leader_hands_over_with_no_nan_and_no_refusal),
 		story(a_handover_makes_no_write_twice_that_came_through_the_standby),
 		story(a_handover_refuses_nothing_at_a_repository_nearer_to_the_standby),
