@@ -1,6 +1,7 @@
 #include "cli/serve.h"
 
 #include "cli/node_options.h"
+#include "cli/payload_options.h"
 #include "cli/security_options.h"
 #include "cli/standby.h"
 #include "cli/store_options.h"
@@ -14,6 +15,7 @@
 #include "net/io/loop.h"
 #include "net/io/memory_gauge.h"
 #include "net/link/transport.h"
+#include "net/mqtt/server.h"
 #include "net/resp/server.h"
 #include "publishing/publishing.h"
 #include "store/recall.h"
@@ -27,6 +29,8 @@ const struct command_option serve_option_list[] = {
 	{"max-memory", "SIZE", NULL,
          .help = "refuse new work near this much, like 512MiB (the cgroup's or the machine's)"},
 	{"http", "ADDR", NULL, .help = "also serve HTTP, with the dashboard and metrics, here"},
+	{"mqtt", "ADDR", NULL,
+         .help = "also serve MQTT 3.1.1 and 5 here; --field and the like read its payloads"},
 	{"allow-origin", "ORIGIN", NULL,
          .help = "let pages from this origin, like https://example.com, use HTTP; * lets any read",
          .repeats = true},
@@ -56,6 +60,8 @@ struct service {
 	struct server *server;
 	struct resp_server *resp;
 	struct http_server *http;
+	struct mqtt_server *mqtt;
+	struct mqtt_options mqtt_options;
 	struct store *store;     /* NULL unless it is a source that keeps its items */
 	struct recall *recall;   /* a repository has this instead, or NULL */
 	struct standby *standby; /* NULL without --etcd */
@@ -181,6 +187,22 @@ static bool open_ports(struct service *service, const struct arguments *argument
 	return service->http;
 }
 
+static bool open_mqtt(struct service *service, const struct arguments *arguments, GError **error)
+{
+	struct mqtt_options *options = &service->mqtt_options;
+
+	if (!arguments_given(arguments, "mqtt")) {
+		for (const struct command_option *each = payload_option_list; each->name; each++)
+			if (arguments_given(arguments, each->name))
+				terminal_note("--%s has no effect without --mqtt", each->name);
+		return true;
+	}
+	options->address = serve_read_address(arguments, "mqtt");
+	payload_options_read(arguments, &options->payloads, &options->availability);
+	service->mqtt = mqtt_server_new(service->server, options, error);
+	return service->mqtt;
+}
+
 static bool open_store(struct service *service, const struct arguments *arguments, GError **error)
 {
 	struct server *server = service->server;
@@ -242,6 +264,8 @@ static void on_signal(evutil_socket_t signal_number, G_GNUC_UNUSED short what, v
 		return;
 	}
 	service->is_stopping = true;
+	if (service->mqtt)
+		mqtt_server_leave(service->mqtt);
 	publishing_stop_taking(server->publishing);
 	federation_leave(server->federation);
 }
@@ -292,6 +316,8 @@ static void announce(const struct service *service)
 	printf("ready listen=%s", resp_server_address(service->resp));
 	if (service->http)
 		printf(" http=%s", http_server_address(service->http));
+	if (service->mqtt)
+		printf(" mqtt=%s", mqtt_server_address(service->mqtt));
 	putchar('\n');
 	fflush(stdout);
 }
@@ -303,6 +329,7 @@ static bool has_stopped(const struct service *service)
 	return federation_is_superseded(federation) ||
 	       (publishing_has_stopped(service->server->publishing) &&
 	        federation_has_left(federation) &&
+	        (!service->mqtt || mqtt_server_has_left(service->mqtt)) &&
 	        (!service->standby || standby_leave(service->standby)));
 }
 
@@ -334,6 +361,8 @@ static void service_clear(struct service *service)
 	for (size_t i = 0; i < G_N_ELEMENTS(caught_signals); i++)
 		g_clear_pointer(&service->signals[i], event_free);
 	g_clear_pointer(&service->recall, recall_close);
+	g_clear_pointer(&service->mqtt, mqtt_server_free);
+	g_clear_pointer(&service->mqtt_options.payloads.zone, g_time_zone_unref);
 	g_clear_pointer(&service->http, http_server_free);
 	g_clear_pointer(&service->resp, resp_server_free);
 	/* A replica that was refused leaves its store as it found it. */
@@ -403,6 +432,7 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	catch_signals(&service);
 	bool has_served = set_up_experiment(&service, arguments, &error) &&
 	                  open_ports(&service, arguments, &error) &&
+	                  open_mqtt(&service, arguments, &error) &&
 	                  make_node(service.server, &host, arguments, &error) &&
 	                  open_store(&service, arguments, &error) &&
 	                  join_replicas(&service, arguments, &error) && run(&service, &error);

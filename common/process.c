@@ -198,6 +198,10 @@ bool process_await_ready(struct process *process, GError **error)
 
 	if (!line)
 		return false;
+	const char *mqtt = strstr(line, " mqtt=");
+
+	if (mqtt)
+		sscanf(mqtt, " mqtt=%127s", process->mqtt);
 	return sscanf(line, "ready listen=%127s http=%127s", process->listen, process->http) > 0 ||
 	       process_explain_failure(process, error);
 }

@@ -13,7 +13,8 @@ struct process {
 	int output;      /* a pipe from its standard output */
 	GString *unread; /* output that has been read from the pipe, but not taken as lines */
 	char listen[128];
-	char http[128]; /* both from a node's ready line */
+	char http[128];
+	char mqtt[128]; /* all three from a node's ready line */
 	/* The rest is private. */
 	int log; /* its standard error: a file in memory, so that writing never blocks */
 	char *line;

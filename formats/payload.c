@@ -27,6 +27,11 @@ static bool has_any(const char *const *list)
 	return list && *list;
 }
 
+bool payload_rules_keep_decimals(const struct payload_rules *rules)
+{
+	return !has_any(rules->fields) && !has_any(rules->words);
+}
+
 bool payload_check_word(const char *word, GError **error)
 {
 	const char *equals = strrchr(word, '=');

@@ -16,6 +16,9 @@ struct payload_rules {
 
 bool payload_check_word(const char *word, GError **error);
 
+/* Whether a payload that is just a decimal is always that number, and its topic's. */
+bool payload_rules_keep_decimals(const struct payload_rules *rules);
+
 /* What stands at one name. A message says nothing of the names that it leaves out. */
 enum payload_kind {
 	PAYLOAD_NUMBER,

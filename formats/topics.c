@@ -1,6 +1,8 @@
 #include "formats/topics.h"
 
+#include "base/short_span.h"
 #include "common/span_table.h"
+#include "common/table.h"
 #include "common/text.h"
 #include "core/protocol/limits.h"
 #include "core/value/name.h"
@@ -9,9 +11,10 @@
 
 struct known_item {
 	struct span name;
-	size_t topic_length; /* every name starts with its topic */
-	nanos time;          /* the latest of its own, or 0 */
-	uint64_t message;    /* the last that gave it a number; 0 while it is NaN */
+	uint32_t topic_length; /* every name starts with its topic */
+	bool is_availability;  /* its name is a topic that may speak for a device */
+	nanos time;            /* the latest of its own, or 0 */
+	uint64_t message;      /* the last that gave it a number; 0 while it is NaN */
 };
 
 struct topics {
@@ -19,9 +22,11 @@ struct topics {
 	const struct availability_rules *availability;
 	topic_visitor *visit;
 	void *context;
-	GHashTable *items;
-	GTree *in_order;     /* the same items, to find those whose names start alike */
-	GHashTable *offline; /* a device's topic -> the topic that said so */
+	const struct topics_guard *guard; /* or NULL */
+	struct table items;
+	GTree *in_order;          /* the same items, to find those whose names start alike */
+	GHashTable *offline;      /* a device's topic -> the topic that said so */
+	GTreeNode *next_to_check; /* for having been deleted; NULL to start again */
 
 	/* The message that is being read. */
 	uint64_t message;
@@ -30,7 +35,7 @@ struct topics {
 	bool is_from_offline_device;
 };
 
-static int compare_names(const void *first, const void *second)
+static int compare_names(const void *first, const void *second, G_GNUC_UNUSED void *unused)
 {
 	const struct span *a = first;
 	const struct span *b = second;
@@ -50,8 +55,7 @@ struct topics *topics_new(const struct payload_rules *payloads,
 		.availability = availability,
 		.visit = visit,
 		.context = context,
-		.items = span_table_new(g_free),
-		.in_order = g_tree_new(compare_names),
+		.in_order = g_tree_new_full(compare_names, NULL, g_free, NULL),
 		.offline = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
 	return topics;
@@ -60,20 +64,73 @@ struct topics *topics_new(const struct payload_rules *payloads,
 void topics_free(struct topics *topics)
 {
 	g_tree_unref(topics->in_order);
-	g_hash_table_unref(topics->items);
+	table_clear(&topics->items);
 	g_hash_table_unref(topics->offline);
 	g_free(topics);
+}
+
+void topics_set_guard(struct topics *topics, const struct topics_guard *guard)
+{
+	topics->guard = guard;
+}
+
+static bool is_allowed(const struct topics *topics, struct span name, enum topic_change change)
+{
+	return !topics->guard || topics->guard->allows(topics->context, name, change);
+}
+
+static bool is_deleted(const struct topics *topics, const struct known_item *item)
+{
+	return topics->guard && item->message != topics->message &&
+	       topics->guard->is_deleted(topics->context, item->name);
+}
+
+static bool has_name(const void *item, const void *name)
+{
+	return short_span_equals(((const struct known_item *)item)->name,
+	                         *(const struct span *)name);
+}
+
+static struct known_item *find(const struct topics *topics, struct span name)
+{
+	return table_find(&topics->items, span_hash(name), has_name, &name);
+}
+
+bool topics_is_steady(const struct topics *topics, struct span topic)
+{
+	const struct known_item *item = find(topics, topic);
+
+	return item && item->message && !item->is_availability;
+}
+
+/* Two are checked for each that is added, so the deleted never come to outnumber the rest by far.
+ */
+static void forget_some_deleted(struct topics *topics)
+{
+	for (int i = 0; i < 2 && topics->guard && topics->items.count > 0; i++) {
+		GTreeNode *node = topics->next_to_check ? topics->next_to_check
+		                                        : g_tree_node_first(topics->in_order);
+		struct known_item *item = g_tree_node_value(node);
+
+		topics->next_to_check = g_tree_node_next(node);
+		if (!is_deleted(topics, item))
+			continue;
+		table_remove(&topics->items, span_hash(item->name), item);
+		g_tree_remove(topics->in_order, item);
+	}
 }
 
 /* NULL for an item that no source would take. */
 static struct known_item *remember(struct topics *topics, struct span name)
 {
-	if (name.length > NAME_MAX_LENGTH || g_hash_table_size(topics->items) == MAX_ITEMS)
+	if (name.length > NAME_MAX_LENGTH || topics->items.count == MAX_ITEMS)
 		return NULL;
 	struct known_item *item = span_table_entry_new(sizeof(*item), name);
 
-	item->topic_length = topics->topic_length;
-	g_hash_table_add(topics->items, item);
+	item->topic_length = (uint32_t)topics->topic_length;
+	item->is_availability =
+		availability_find_device(topics->availability, name, &(struct span){0});
+	table_add(&topics->items, span_hash(name), item);
 	g_tree_insert(topics->in_order, item, item);
 	return item;
 }
@@ -85,14 +142,14 @@ static bool is_late(const struct known_item *item, nanos time)
 
 static void void_item(struct topics *topics, struct known_item *item, const char *cause, nanos time)
 {
-	if (is_late(item, time))
+	if (is_late(item, time) || !is_allowed(topics, item->name, TOPIC_VOIDS))
 		return;
 	item->time = MAX(item->time, time);
-	if (!item->message || item->message == topics->message)
+	if (!item->message || item->message == topics->message || is_deleted(topics, item))
 		return;
 	item->message = 0;
 	topics->visit(topics->context,
-	              &(struct topic_value){item->name, &value_nan, cause, time, false});
+	              &(struct topic_value){item->name, &value_nan, cause, time, false, false});
 }
 
 /*
@@ -124,10 +181,16 @@ static size_t void_below(struct topics *topics, struct span name, const char *se
 static void set_item(struct topics *topics, struct known_item *item,
                      const struct payload_part *part)
 {
-	struct topic_value value = {part->item, part->value, part->fault, part->time, !item};
+	struct topic_value value = {part->item,  part->value,
+	                            part->fault, part->time,
+	                            !item,       item && item->message == topics->message};
 
-	if (!item)
+	if (!is_allowed(topics, part->item, item ? TOPIC_SETS : TOPIC_ADDS))
+		return;
+	if (!item) {
+		forget_some_deleted(topics);
 		item = remember(topics, part->item);
+	}
 	if (item) {
 		item->time = MAX(item->time, part->time);
 		item->message = part->kind == PAYLOAD_NUMBER ? topics->message : 0;
@@ -137,7 +200,7 @@ static void set_item(struct topics *topics, struct known_item *item,
 
 static void take_trusted_part(struct topics *topics, const struct payload_part *part)
 {
-	struct known_item *item = g_hash_table_lookup(topics->items, &part->item);
+	struct known_item *item = find(topics, part->item);
 	bool follows_number = item && item->message && part->kind == PAYLOAD_NUMBER;
 	size_t parts = 0;
 
@@ -177,7 +240,7 @@ static void take_part(void *context, const struct payload_part *part)
 
 static void void_topic(struct topics *topics, struct span topic, const char *cause)
 {
-	struct known_item *item = g_hash_table_lookup(topics->items, &topic);
+	struct known_item *item = find(topics, topic);
 
 	topics->topic_length = topic.length;
 	if (item)
@@ -235,7 +298,7 @@ static void take_availability(struct topics *topics, struct span device,
 	                                            message->payload, topics->payloads->words);
 	g_autofree char *twin = availability_twin(device);
 
-	if (state == AVAILABILITY_UNSAID)
+	if (state == AVAILABILITY_UNSAID || !is_allowed(topics, message->topic, TOPIC_SETS))
 		return;
 	set_availability(topics, device, state, message);
 	if (twin)

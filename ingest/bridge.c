@@ -226,13 +226,6 @@ bool bridge_check(const struct bridge_options *options, GError **error)
 	for (const char *const *filter = options->filters; *filter; filter++)
 		if (kind_of(uri) != &redis_broker && !mqtt_check_filter(*filter, error))
 			return false;
-	for (const char *const *word = options->payloads.words; *word; word++)
-		if (!payload_check_word(*word, error))
-			return false;
-	for (const char *const *ending = options->availability.endings; *ending; ending++)
-		if (!**ending || strpbrk(*ending, "+#") || !mqtt_check_filter(*ending, NULL))
-			return error_set(error, "--availability takes the end of a topic, like "
-			                        "bridge/state, with no + or #");
 	return !options->client_id || mqtt_check_client_id(options->client_id, error);
 }
 

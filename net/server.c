@@ -174,6 +174,11 @@ bool server_has_clients(const struct server *server)
 	return connections_have_clients(server->connections);
 }
 
+bool server_has_ending_clients(const struct server *server)
+{
+	return connections_have_ending_clients(server->connections);
+}
+
 void server_free(struct server *server)
 {
 	connections_close_clients(server->connections);

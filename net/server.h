@@ -79,6 +79,8 @@ void server_tell_of_replicas(struct server *server);
 /* "source", "standby" or "repository". */
 const char *server_role(const struct server *server);
 bool server_has_clients(const struct server *server);
+/* Whether any that has been sent away may yet have to read its last output. */
+bool server_has_ending_clients(const struct server *server);
 
 /* Waits for something to happen, deals with it, runs the node's timers, and writes all output. */
 void server_turn(struct server *server);

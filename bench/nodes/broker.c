@@ -99,6 +99,8 @@ static char **source_words(const struct broker_plan *plan, const char *folder, c
 		g_strv_builder_add_many(words, "--tagging", "source", NULL);
 	if (plan->streams)
 		g_strv_builder_add_many(words, "--http", "127.0.0.1:0", NULL);
+	if (plan->uses_mqtt)
+		g_strv_builder_add_many(words, "--mqtt", "127.0.0.1:0", NULL);
 	if (plan->uses_tls)
 		g_strv_builder_add_many(words, "--tls-cert", certificate, "--tls-key", key, NULL);
 	return g_strv_builder_end(words);
@@ -129,7 +131,11 @@ static bool start_chain(struct broker *broker, const struct broker_plan *plan, c
 	}
 	if (plan->uses_websocket)
 		broker->protocol = &websocket_protocol;
-	if (plan->puts)
+	if (plan->uses_mqtt) {
+		broker->protocol = &mqtt_protocol;
+		broker->subscribe_port = harness_port(cluster_node(broker->cluster, 0)->mqtt);
+	}
+	if (plan->puts || plan->uses_mqtt)
 		broker->publish_port = broker->subscribe_port;
 	broker->tls = plan->uses_tls ? SSL_CTX_new(TLS_client_method()) : NULL;
 	return true;

@@ -14,6 +14,7 @@ struct broker_plan {
 	bool uses_tls;
 	bool streams;        /* the source serves the subscribers by HTTP */
 	bool puts;           /* and the publisher too */
+	bool uses_mqtt;      /* for the subscribers and the publisher */
 	bool uses_websocket; /* in place of Server-Sent Events */
 };
 

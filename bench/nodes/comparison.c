@@ -53,7 +53,7 @@ static void enter(GArray *results, struct entry entry, const struct bench *bench
 
 static bool is_against_peers(const struct comparison *comparison)
 {
-	return !comparison->entries[1].label;
+	return !strcmp(comparison->entries[0].label, "nearcast");
 }
 
 static GArray *results_new(const struct comparison *comparison, const struct bench *bench)
@@ -125,9 +125,13 @@ static double baseline(const struct comparison *comparison, const GArray *result
 
 	if (!is_against_peers(comparison))
 		return result_figure(&g_array_index(results, struct result, 0), figure);
-	for (guint i = 1; i < results->len; i++)
-		best = (figure_kinds[figure].more_is_better ? fmax : fmin)(
-			best, result_figure(&g_array_index(results, struct result, i), figure));
+	for (guint i = 0; i < results->len; i++) {
+		const struct result *result = &g_array_index(results, struct result, i);
+
+		if (result->entry.plan.peer)
+			best = (figure_kinds[figure].more_is_better ? fmax : fmin)(
+				best, result_figure(result, figure));
+	}
 	return best;
 }
 

@@ -26,8 +26,8 @@ struct comparison {
 	const char *summary;
 	enum figure figures[MAX_FIGURES];
 	/*
-	 * The first entry is the baseline. If it is alone, each peer runs its shape too, and the
-	 * best of them is the baseline.
+	 * The first entry is the baseline. If it is called "nearcast", each peer runs its shape
+	 * too, and the best of them is the baseline.
 	 */
 	struct entry entries[MAX_ENTRIES];
 };

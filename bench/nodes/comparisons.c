@@ -31,21 +31,25 @@
 	{"  fed by PUT", {.streams = true, .puts = true}, {__VA_ARGS__}}, \
 	{"WebSocket", {.streams = true, .uses_websocket = true}, {__VA_ARGS__}}, \
 }
+#define BY_MQTT(...) { \
+	{"RESP", .shape = {__VA_ARGS__}}, \
+	{"MQTT", {.uses_mqtt = true}, {__VA_ARGS__}}, \
+}
 // clang-format on
 
 const struct comparison comparisons[] = {
 	{"ingest",
          "100 items to 1 subscriber",
          {DELIVERY_RATE, ARRIVED_PERCENT},
-         {{"nearcast", .shape = {INGEST}}}},
+         {{"nearcast", .shape = {INGEST}}, {"nearcast by MQTT", {.uses_mqtt = true}, {INGEST}}}},
 	{"fan-out",
          "100 items to each of 100 subscribers",
          {DELIVERY_RATE, ARRIVED_PERCENT},
-         {{"nearcast", .shape = {FAN_OUT}}}},
+         {{"nearcast", .shape = {FAN_OUT}}, {"nearcast by MQTT", {.uses_mqtt = true}, {FAN_OUT}}}},
 	{"wide",
          "10 of 1,000 items to each of 1,000 subscribers",
          {DELIVERY_RATE, ARRIVED_PERCENT},
-         {{"nearcast", .shape = {WIDE}}}},
+         {{"nearcast", .shape = {WIDE}}, {"nearcast by MQTT", {.uses_mqtt = true}, {WIDE}}}},
 	{"paced",
          "1,000 updates a second; 10 of 100 items to each of 1,000 subscribers",
          {CPU_PERCENT, P99_LATENCY, ARRIVED_PERCENT},
@@ -93,6 +97,12 @@ const struct comparison comparisons[] = {
 	{"stream-wide", "wide by HTTP", {DELIVERY_RATE, ARRIVED_PERCENT}, STREAMS(WIDE)},
 	{"stream-paced", "paced by HTTP", {CPU_PERCENT, P99_LATENCY}, STREAMS(PACED)},
 	{"stream-idle", "idle by HTTP", {SUBSCRIBER_MEMORY}, STREAMS(IDLE)},
+	{"mqtt-ingest", "ingest by MQTT", {DELIVERY_RATE, ARRIVED_PERCENT}, BY_MQTT(INGEST)},
+	{"mqtt-fan-out", "fan-out by MQTT", {DELIVERY_RATE, ARRIVED_PERCENT}, BY_MQTT(FAN_OUT)},
+	{"mqtt-wide", "wide by MQTT", {DELIVERY_RATE, ARRIVED_PERCENT}, BY_MQTT(WIDE)},
+	{"mqtt-paced", "paced by MQTT", {CPU_PERCENT, P99_LATENCY}, BY_MQTT(PACED)},
+	{"mqtt-ticks", "ticks by MQTT", {UPDATE_CPU, UPDATE_BYTES}, BY_MQTT(TICKS(3))},
+	{"mqtt-idle", "idle by MQTT", {SUBSCRIBER_MEMORY}, BY_MQTT(IDLE)},
 	{"tolerances",
          "one item whose updates are due to nobody",
          {UPDATE_CPU},

@@ -24,13 +24,18 @@ static void mqtt_greet(GString *out)
 	g_string_append_len(out, connect, sizeof(connect) - 1);
 }
 
+/* NAME@TOLERANCE, which only nearcast is asked for, becomes a filter. */
 static bool mqtt_subscribe(GString *out, const char *channel)
 {
 	static const char packet_id[] = {0, 1}, quality = 0;
+	const char *at = strchr(channel, '@');
+	g_autofree char *filter =
+		at ? g_strdup_printf("$within/%s/%.*s", at + 1, (int)(at - channel), channel)
+		   : g_strdup(channel);
 
-	append_header(out, SUBSCRIBE, sizeof(packet_id) + 2 + strlen(channel) + sizeof(quality));
+	append_header(out, SUBSCRIBE, sizeof(packet_id) + 2 + strlen(filter) + sizeof(quality));
 	g_string_append_len(out, packet_id, sizeof(packet_id));
-	append_string(out, span_of(channel));
+	append_string(out, span_of(filter));
 	g_string_append_c(out, quality);
 	return true;
 }
@@ -52,6 +57,8 @@ static const char *mqtt_read(const char *start, const char *end, struct frame *f
 	if (bytes[0] == PUBLISH) {
 		const char *topic = start + 4, *payload = topic + bytes[3];
 
+		if (*topic == '$')
+			topic = (const char *)memrchr(topic, '/', bytes[3]) + 1;
 		*frame = (struct frame){FRAME_MESSAGE, topic, {payload, (size_t)(next - payload)}};
 	} else if (next[-1] != 0) {
 		*frame = (struct frame){.kind = FRAME_ERROR, .payload = span_of("refused")};

@@ -1,4 +1,5 @@
 #include "cli/node_options.h"
+#include "cli/payload_options.h"
 #include "cli/security_options.h"
 #include "cli/serve.h"
 #include "federation/federation.h"
@@ -57,6 +58,7 @@ const struct command repository_command = {
 	.example = "nearcast repository --join 127.0.0.1:7400 --name london --want AAPL@0.05",
 	.options = (const struct command_option *const[]){own_options, serve_option_list,
                                                           node_option_list, security_option_list,
+                                                          payload_option_list,
                                                           experiment_option_list, NULL},
 	.run = run,
 };

@@ -1,5 +1,6 @@
 #include "cli/definition.h"
 #include "cli/node_options.h"
+#include "cli/payload_options.h"
 #include "cli/security_options.h"
 #include "cli/serve.h"
 #include "cli/standby.h"
@@ -193,7 +194,7 @@ const struct command source_command = {
 	.options = (const struct command_option *const[]){own_options, store_option_list,
                                                           standby_option_list, serve_option_list,
                                                           overlay_option_list, node_option_list,
-                                                          security_option_list,
+                                                          security_option_list, payload_option_list,
                                                           experiment_option_list, NULL},
 	.run = run,
 };

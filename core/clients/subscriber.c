@@ -147,6 +147,30 @@ void subscriber_review(struct subscriber *subscriber)
 		}
 }
 
+static void withdraw_matches(const struct psubscription *psubscription)
+{
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	for (struct table_walk walk = {0}; table_step(&psubscription->subscriptions, &walk, some);)
+		for (guint i = 0; i < some->len; i++)
+			subscription_withdraw(some->pdata[i]);
+}
+
+void subscriber_withdraw(struct subscriber *subscriber)
+{
+	struct channel *channel;
+
+	for (struct channel_walk walk = {0}; channel_walk_look(&walk, subscriber, &channel);) {
+		if (!channel)
+			continue;
+		if (channel->watch)
+			withdraw_matches(subscriber_entry(subscriber, channel));
+		else
+			subscription_withdraw(subscriber_entry(subscriber, channel));
+		channel_walk_advance(&walk);
+	}
+}
+
 void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance)
 {
 	if (allowance == subscriber->allowance)

@@ -77,6 +77,9 @@ struct subscriber_kind {
 	 */
 	void (*revoked)(struct subscriber *subscriber, const struct channel *channel,
 	                const GError *error);
+	/* Whether it wants an item that one of its patterns matches. NULL if it wants them all. */
+	bool (*admits)(const struct subscriber *subscriber, const struct channel *channel,
+	               struct span item);
 	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */
 	bool hears_of_absence;
 	/* Get every value that reaches the node, and use the tolerance only as demand. */
@@ -143,6 +146,9 @@ void subscriber_retire(struct subscriber *subscriber, void (*release)(struct sub
 void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance);
 /* Its allowance has another scope: ends what that lacks, and follows the matches that it adds. */
 void subscriber_review(struct subscriber *subscriber);
+
+/* Gives NaN for each number that it holds, even if it is paused. For one that is about to go. */
+void subscriber_withdraw(struct subscriber *subscriber);
 
 /* As channel_open() and channel_release(), within its allowance. */
 struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind kind,

@@ -99,9 +99,13 @@ static bool take_match(struct psubscription *psubscription, const struct item *i
 
 static void subscribe(struct psubscription *psubscription, struct item *item)
 {
-	if (psubscription_find(psubscription, item))
+	const struct subscriber *subscriber = psubscription->subscriber;
+
+	if (psubscription_find(psubscription, item) ||
+	    (subscriber->kind->admits &&
+	     !subscriber->kind->admits(subscriber, psubscription->channel, item->name)))
 		return;
-	if (psubscription->subscriber->allowance && !take_match(psubscription, item))
+	if (subscriber->allowance && !take_match(psubscription, item))
 		return;
 	table_add(&psubscription->subscriptions, span_hash(item->name),
 	          subscription_new(psubscription->subscriber, psubscription->channel, item));

@@ -103,6 +103,16 @@ void connections_tell_of_replicas(struct connections *connections)
 			connection->protocol->replicas_changed(connection->owner);
 }
 
+bool connections_have_ending_clients(const struct connections *connections)
+{
+	const struct connection *connection;
+
+	LIST_FOREACH(connection, &connections->all, in_server)
+		if (!connection->is_link && connection->cause)
+			return true;
+	return false;
+}
+
 bool connections_have_clients(const struct connections *connections)
 {
 	const struct connection *connection;

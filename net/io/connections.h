@@ -49,6 +49,7 @@ void connections_interrupt(struct connections *connections);
 void connections_review_tokens(struct connections *connections);
 void connections_tell_of_replicas(struct connections *connections);
 bool connections_have_clients(const struct connections *connections);
+bool connections_have_ending_clients(const struct connections *connections);
 
 /* Begins the turn: goes on with the input of those that have yielded, in order, until the deadline.
  */

@@ -21,6 +21,11 @@ enum {
 	LARGE_BUFFER = 512 * KIB,
 	SMALL_BUFFER = 8 * KIB, /* the most for one, when they have taken the last of the memory */
 
+	MAX_MQTT_PACKET = MIB,
+	MAX_MQTT_CONNECT = 32 * KIB,
+	MAX_MQTT_SKIPPED = 32 * MIB, /* of a message in 3.1.1, which cannot be told of the limit */
+	MAX_MQTT_INQUIRIES = 16,     /* for unknown names, that one connection waits for */
+
 	LEAST_MEMORY = 32 * MIB,
 
 	/* For one who may do nothing yet. */

@@ -1,0 +1,93 @@
+/* One client's connection, and what all those of a port share. */
+#pragma once
+
+#include "formats/topics.h"
+#include "net/io/grant.h"
+#include "net/mqtt/packet.h"
+#include "net/mqtt/server.h"
+
+/* That of an item, as opposed to an expression. */
+enum { MQTT_LONGEST_USUAL_MESSAGE = 1024 };
+
+/* The latest delivery that was encoded, to reuse for every client that gets the same one. */
+struct mqtt_encoding {
+	uint64_t serial;
+	size_t length;
+	char bytes[MQTT_LONGEST_USUAL_MESSAGE];
+};
+
+struct mqtt_server {
+	struct server *server;
+	struct mqtt_options options;
+	struct listener *listener; /* NULL once it is leaving */
+	char *address;
+	LIST_HEAD(, mqtt_client) clients;
+	LIST_HEAD(, mqtt_publisher) publishers;
+	GHashTable *by_id; /* the clients that have named themselves */
+	struct mqtt_reading *reading;
+	struct topics *topics; /* one for all, as any client may speak for a device */
+	bool keeps_decimals;
+	size_t unfinished_batches;
+	nanos leaves_at;
+	nanos notes_since;
+	unsigned notes;
+	struct mqtt_encoding encodings[2]; /* for 3.1.1, and for 5 */
+};
+
+struct mqtt_client {
+	struct subscriber subscriber;
+	struct connection *connection;
+	struct mqtt_encoding *encoding; /* for its version */
+	uint32_t special_filters;       /* whose messages need more than that encoding */
+	uint32_t prefixed_filters;
+	uint8_t version;
+	bool is_connected; /* it has been accepted */
+	bool is_bridge;    /* as a broker says in 3.1.1 */
+	bool is_mirror;    /* it has had a filter whose messages are all retained */
+	bool wants_problems;
+	bool is_ending;  /* it gets no more values or acknowledgements */
+	bool has_ended;  /* and it has been told */
+	bool is_put_off; /* its next packet is to be read again later */
+
+	struct mqtt_server *port;
+	LIST_ENTRY(mqtt_client) among_all;
+	char *id;                /* its own, a line break, and its token's holder; or NULL */
+	uint32_t largest_packet; /* that it takes */
+	uint32_t to_skip;        /* of a message that is too large */
+	uint32_t looked_ahead;   /* the bytes of input whose writes the store has been told of */
+	uint16_t burst_size;     /* the most messages that net/mqtt/burst.c reads ahead */
+	bool asks_for_session;
+
+	struct table filters;            /* by their texts */
+	struct table filters_by_channel; /* the same ones */
+	struct mqtt_command *command;    /* while one runs over several turns */
+	GSList *inquiries;               /* for unknown names */
+	struct mqtt_echoes *echoes;      /* NULL until it has asked for No Local */
+
+	struct mqtt_publisher *publisher; /* NULL until it needs one */
+	struct mqtt_publisher
+		*predecessor;      /* of the client that it took over from, while awaited */
+	struct mqtt_message *will; /* or NULL */
+	nanos replays_until;       /* a bridge may be sending what it has retained */
+
+	struct event *timer; /* or NULL */
+	nanos keep_alive;    /* 0 for none */
+	nanos connected_at;
+	nanos heard_at;
+	GError *end_cause; /* which the timer is to act on */
+};
+
+/* The client lives as long as it has the connection. */
+void mqtt_client_start(struct mqtt_server *port, struct connection *connection);
+
+/* Sends it away, saying why if its version can. Frees the error. Not within a delivery. */
+void mqtt_client_end(struct mqtt_client *client, GError *why);
+/* The same from anywhere. It gets nothing more meanwhile. */
+void mqtt_client_end_soon(struct mqtt_client *client, GError *why);
+/* Frees one that has been ended, without waiting for its connection. `successor` may be NULL. */
+void mqtt_client_close(struct mqtt_client *client, struct mqtt_client *successor);
+
+/* Has its CONNECT read again in a moment. */
+void mqtt_client_put_off_connect(struct mqtt_client *client);
+/* Ends it after a silence of one and a half times that long. */
+void mqtt_client_keep_alive(struct mqtt_client *client, nanos interval);

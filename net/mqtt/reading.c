@@ -1,0 +1,236 @@
+#include "net/mqtt/reading.h"
+
+#include "core/state/memory.h"
+#include "formats/topic_filter.h"
+#include "net/mqtt/echo.h"
+#include "net/mqtt/reply.h"
+#include "source/item.h"
+#include "source/published.h"
+
+/* A bridge sends its retained messages as soon as it has connected, with no longer gaps than this.
+ */
+#define REPLAY_GAP (500 * MILLISECOND)
+
+struct mqtt_reading {
+	struct mqtt_server *port;
+	GArray *writes; /* of the batch that is being gathered */
+	GString *names; /* theirs, one after another */
+
+	/* The message that is being read. */
+	struct mqtt_client *client;
+	const struct mqtt_message *message;
+	GQueue *batches;
+	GError *failure;
+	bool may_be_returned; /* it is replayed, on a topic that the bridge also takes from here */
+};
+
+struct mqtt_batch *mqtt_batch_new(struct mqtt_server *port, const struct write *writes,
+                                  size_t count)
+{
+	size_t size = sizeof(struct mqtt_batch) + count * sizeof(*writes);
+
+	for (size_t i = 0; i < count; i++)
+		size += writes[i].name.length;
+	struct mqtt_batch *batch = g_malloc(size);
+	char *names = (char *)(batch->writes + count);
+
+	*batch = (struct mqtt_batch){.size = size, .count = count};
+	for (size_t i = 0; i < count; i++) {
+		batch->writes[i] = writes[i];
+		batch->writes[i].name.bytes = names;
+		names = short_span_put(names, writes[i].name);
+	}
+	port->unfinished_batches++;
+	return batch;
+}
+
+void mqtt_batch_free(struct mqtt_server *port, struct mqtt_batch *batch)
+{
+	port->unfinished_batches--;
+	g_clear_error(&batch->failure);
+	g_free(batch);
+}
+
+static struct mqtt_batch *end_batch(struct mqtt_reading *reading)
+{
+	struct write *writes = (struct write *)(void *)reading->writes->data;
+	const char *name = reading->names->str;
+
+	for (guint i = 0; i < reading->writes->len; name += writes[i++].name.length)
+		writes[i].name.bytes = name;
+	struct mqtt_batch *batch = mqtt_batch_new(reading->port, writes, reading->writes->len);
+
+	g_queue_push_tail(reading->batches, batch);
+	g_array_set_size(reading->writes, 0);
+	g_string_truncate(reading->names, 0);
+	return batch;
+}
+
+/* One late value makes the source ignore its whole batch, so those of other times go apart. */
+static bool starts_batch(const GArray *writes, const struct topic_value *value)
+{
+	return writes->len > 0 && (writes->len == MAX_BATCH_ITEMS || value->is_repeat ||
+	                           value->time != g_array_index(writes, struct write, 0).own_time);
+}
+
+/*
+ * A replayed value may be one that the bridge got from here before an outage, so it only starts an
+ * item. The NaN of a device that has gone offline is news even to the client that reported that.
+ */
+static enum write_kind note_own_value(const struct mqtt_reading *reading,
+                                      const struct topic_value *value)
+{
+	struct mqtt_echoes *echoes = reading->client->echoes;
+	bool is_returned =
+		reading->may_be_returned && !mqtt_echoes_has_published(echoes, value->item);
+	bool is_own =
+		value_is_number(value->value) || span_equals(value->item, reading->message->topic);
+
+	if (is_own && !(is_returned && mqtt_echoes_retains(echoes, value->item)))
+		mqtt_echoes_expect(echoes, value->item, value->value,
+		                   reading->message->is_retained);
+	if (is_returned)
+		reading->client->replays_until = reading->port->server->now + REPLAY_GAP;
+	return is_returned ? WRITE_IF_NEW : WRITE_PUBLISH;
+}
+
+static void add_write(void *context, const struct topic_value *value)
+{
+	struct mqtt_reading *reading = context;
+	struct write write = {
+		.kind = reading->client->echoes ? note_own_value(reading, value) : WRITE_PUBLISH,
+		.name.length = value->item.length,
+		.value = *value->value,
+		.own_time = value->time,
+	};
+
+	if (starts_batch(reading->writes, value))
+		end_batch(reading);
+	g_array_append_val(reading->writes, write);
+	g_string_append_len(reading->names, value->item.bytes, (gssize)value->item.length);
+	if (value->is_new && value->fault)
+		mqtt_note(reading->client, "%s has no value: %s", quote_span(value->item).text,
+		          value->fault);
+}
+
+static bool check_topic(struct span topic, GError **error)
+{
+	return (*topic.bytes != '$' && !name_is_expression(topic)) ||
+	       error_set(error, "%s cannot be published, as it starts with %c",
+	                 quote_span(topic).text, *topic.bytes);
+}
+
+static bool allows(void *context, struct span item, enum topic_change change)
+{
+	struct mqtt_reading *reading = context;
+	const struct connection *connection = reading->client->connection;
+	GError **error = reading->failure || change == TOPIC_VOIDS ? NULL : &reading->failure;
+
+	if (!connection_may_publish(connection, item, error))
+		return false;
+	if (change != TOPIC_ADDS)
+		return true;
+	if (!name_check(item, error))
+		return false;
+	return memory_has_room(reading->port->server->node, MEMORY_FOR_OLD_WORK, 0, NULL) ||
+	       mqtt_fail(error, MQTT_OVER_QUOTA, "the node is short of memory");
+}
+
+/* Only an item's own source can tell, and only while no write of it may be on its way. */
+static bool is_deleted(void *context, struct span name)
+{
+	const struct mqtt_reading *reading = context;
+	const struct source *source = reading->port->server->source;
+
+	if (!source || reading->port->unfinished_batches > 0 || !source_owns(source, name, NULL))
+		return false;
+	const struct source_item *item = source_item_find(source, name);
+
+	return !source->is_passive && (!item || !source_item_is_known(item));
+}
+
+void mqtt_reading_start(struct mqtt_server *port)
+{
+	static const struct topics_guard guard = {allows, is_deleted};
+	struct mqtt_reading reading = {.port = port,
+	                               .writes = g_array_new(FALSE, FALSE, sizeof(struct write)),
+	                               .names = g_string_new(NULL)};
+
+	port->reading = g_memdup2(&reading, sizeof(reading));
+	port->topics = topics_new(&port->options.payloads, &port->options.availability, add_write,
+	                          port->reading);
+	port->keeps_decimals = payload_rules_keep_decimals(&port->options.payloads);
+	topics_set_guard(port->topics, &guard);
+}
+
+void mqtt_reading_stop(struct mqtt_server *port)
+{
+	topics_free(port->topics);
+	g_array_unref(port->reading->writes);
+	g_string_free(port->reading->names, TRUE);
+	g_free(port->reading);
+}
+
+static bool is_mirrored(const struct mqtt_client *client, struct span topic)
+{
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	for (struct table_walk walk = {0}; table_step(&client->filters, &walk, some);) {
+		work_charge(&client->subscriber.node->work, some->len * WORK_LOOK);
+		for (guint i = 0; i < some->len; i++) {
+			const struct mqtt_filter *filter = some->pdata[i];
+
+			if ((filter->options & MQTT_AS_A_BRIDGE) == MQTT_AS_A_BRIDGE &&
+			    topic_filter_matches(mqtt_filter_after_prefix(filter), topic))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void read_values(struct mqtt_reading *reading)
+{
+	const struct mqtt_message *message = reading->message;
+	const struct server *server = reading->port->server;
+	const struct mqtt_client *client = reading->client;
+	bool is_early = message->is_retained && server->now < client->connected_at + REPLAY_GAP;
+
+	is_early |= message->is_retained && server->now < client->replays_until;
+	reading->may_be_returned =
+		is_early && client->echoes && is_mirrored(client, message->topic);
+	topics_take(reading->port->topics,
+	            &(struct topic_message){
+			    message->topic, message->payload,
+			    is_early && (client->is_bridge || reading->may_be_returned), false},
+	            server->node->since_1970);
+}
+
+/* A bridge reports its own state under $SYS/, which is no fault and no item. */
+void mqtt_read_message(struct mqtt_client *client, const struct mqtt_message *message,
+                       GQueue *batches)
+{
+	struct mqtt_reading *reading = client->port->reading;
+
+	reading->client = client;
+	reading->message = message;
+	reading->batches = batches;
+	if (!span_starts_with(message->topic, span_of("$SYS/")) &&
+	    check_topic(message->topic, &reading->failure))
+		read_values(reading);
+	end_batch(reading)->failure = g_steal_pointer(&reading->failure);
+}
+
+static void expect_part(void *session, const struct payload_part *part)
+{
+	if (part->kind == PAYLOAD_NUMBER)
+		session_expect_writes(
+			session, &(struct write){.name = part->item, .value = *part->value}, 1);
+}
+
+void mqtt_expect_message(const struct mqtt_client *client, struct session *session,
+                         const struct mqtt_message *message)
+{
+	if (check_topic(message->topic, NULL))
+		payload_read(message->topic, message->payload, &client->port->options.payloads,
+		             expect_part, session);
+}

@@ -1,0 +1,74 @@
+#include "net/mqtt/server.h"
+
+#include "net/io/listener.h"
+#include "net/mqtt/publisher.h"
+
+#define LONGEST_FAREWELL SECOND
+
+static void accept_client(void *port, struct connection *connection)
+{
+	mqtt_client_start(port, connection);
+}
+
+/* A refusal depends on the client's version, so one connection too many is only closed. */
+struct mqtt_server *mqtt_server_new(struct server *server, const struct mqtt_options *options,
+                                    GError **error)
+{
+	struct mqtt_server *port = g_new(struct mqtt_server, 1);
+
+	*port = (struct mqtt_server){
+		.server = server,
+		.options = *options,
+		.listener = listener_new(
+			server,
+			&(struct listener_options){options->address, accept_client, port, ""},
+			error),
+		.by_id = g_hash_table_new(g_str_hash, g_str_equal),
+		.encodings = {{.serial = UINT64_MAX}, {.serial = UINT64_MAX}},
+	};
+	mqtt_reading_start(port);
+	if (port->listener)
+		port->address = g_strdup(listener_address(port->listener));
+	else
+		g_clear_pointer(&port, mqtt_server_free);
+	return port;
+}
+
+const char *mqtt_server_address(const struct mqtt_server *mqtt)
+{
+	return mqtt->address;
+}
+
+void mqtt_server_leave(struct mqtt_server *mqtt)
+{
+	struct timeval patience = timeval_from_nanos(LONGEST_FAREWELL);
+	struct mqtt_client *client;
+
+	g_clear_pointer(&mqtt->listener, listener_free);
+	LIST_FOREACH(client, &mqtt->clients, among_all) {
+		if (client->is_mirror && !mqtt->leaves_at) {
+			mqtt->leaves_at = mqtt->server->now + LONGEST_FAREWELL;
+			event_base_loopexit(mqtt->server->events, &patience);
+		}
+		mqtt_client_end(client, g_error_new_literal(MQTT_ERROR, MQTT_SHUTTING_DOWN,
+		                                            "the node is stopping"));
+	}
+}
+
+bool mqtt_server_has_left(const struct mqtt_server *mqtt)
+{
+	return mqtt->server->now >= mqtt->leaves_at || !server_has_ending_clients(mqtt->server);
+}
+
+void mqtt_server_free(struct mqtt_server *mqtt)
+{
+	mqtt_server_leave(mqtt);
+	while (!LIST_EMPTY(&mqtt->clients))
+		mqtt_client_close(LIST_FIRST(&mqtt->clients), NULL);
+	while (!LIST_EMPTY(&mqtt->publishers))
+		mqtt_publisher_free(LIST_FIRST(&mqtt->publishers));
+	mqtt_reading_stop(mqtt);
+	g_hash_table_unref(mqtt->by_id);
+	g_free(mqtt->address);
+	g_free(mqtt);
+}

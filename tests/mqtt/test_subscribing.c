@@ -1,0 +1,239 @@
+/* What an MQTT client gets for its filters. */
+#include "tests/mqtt/peer.h"
+#include "tests/net/guarded.h"
+
+static void wildcards_keep_to_their_levels(void **state)
+{
+	static const char *const cases[][2] = {
+		{"a/#", "a/b/c=3 retained, a/b=2 retained, a=1 retained"},
+		{"a/+", "a/b=2 retained"},
+		{"+/+/c", "a/b/c=3 retained"},
+		{"a/+/#", "a/b/c=3 retained, a/b=2 retained"},
+		{"+", "a=1 retained, ab=4 retained"},
+		{"+/x", "m@n/x=7 retained, s*/x=6 retained"},
+		{"$own/#", "$own/x=5 retained"},
+		{"s*/#", "s*/x=6 retained"},
+		{"a*", ""},
+		{"m@n/x", "m@n/x=7 retained"},
+		{"m@n/+", "m@n/x=7 retained"},
+		{"$within/1%/m@n/x", "$within/1%/m@n/x=7 retained"},
+		{"=a%2Bab", "=a%2Bab=5 retained"},
+		{"$within/0.5/=\"c%2B%2B\"", "$within/0.5/=\"c%2B%2B\"=8 retained"},
+		{"$within/0.5/=[a,ab]", "$within/0.5/=[a,ab]=[1,4] retained"},
+	};
+	struct process *node = start_broker(NULL);
+
+	assert_answers(wire_open(node), "MSET a 1 a/b 2 a/b/c 3 ab 4 $own/x 5 s*/x 6 m@n/x 7 c++ 8",
+	               "OK");
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		struct peer *peer = peer_connect(node, i % 2 ? V3 : V5);
+
+		peer_subscribe(peer, cases[i][0], 1);
+		assert_has_got(peer, cases[i][1]);
+	}
+}
+
+static void only_values_from_before_are_retained(void **state)
+{
+	struct process *source = start_source(NULL);
+	struct process *node = start_repository(source, "--mqtt", "127.0.0.1:0");
+	struct wire *feed = wire_open(source);
+	struct peer *peers[] = {peer_connect(node, V3), peer_connect(node, V5),
+	                        peer_connect(node, V3)};
+
+	wire_publish(feed, "home/boiler", "60");
+	for (size_t i = 0; i < G_N_ELEMENTS(peers); i++) {
+		peer_subscribe(peers[i], "$within/0.5/home/#", 0);
+		assert_gets(peers[i], "$within/0.5/home/boiler=60 retained");
+	}
+	wire_publish(feed, "home/boiler", "60.1 61");
+	for (size_t i = 0; i < G_N_ELEMENTS(peers); i++)
+		assert_gets(peers[i], "$within/0.5/home/boiler=61");
+	wire_publish(feed, "home/new", "1");
+	assert_gets(peers[0], "$within/0.5/home/new=1");
+	assert_answers(feed, "DEL home/new", ":1");
+	assert_gets(peers[0], "$within/0.5/home/new=NaN");
+}
+
+static void overlapping_filters_each_get_a_message(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct wire *feed = wire_open(node);
+	struct peer *peer = peer_connect(node, V5);
+
+	peer_put_filter(peer, "#", 0, "0b 01");
+	peer_put_filter(peer, "+", 0, "0b 80 01");
+	peer_put_filter(peer, "$within/0/+", 0, NULL);
+	assert_has_got(peer, "SUBACK 00, SUBACK 00, SUBACK 00");
+	assert_answers(feed, "MSET a 1 a/b 2", "OK");
+	assert_has_got(peer, "$within/0/a=1, a/b=2 #1, a=1 #1, a=1 #128");
+	peer_put_unsubscribe(peer, "#");
+	assert_gets(peer, "UNSUBACK 00");
+	peer_put_unsubscribe(peer, "#");
+	assert_gets(peer, "UNSUBACK 11");
+	assert_answers(feed, "MSET a 3 a/b 4", "OK");
+	assert_has_got(peer, "$within/0/a=3, a=3 #128");
+}
+
+static void retain_handling_decides_on_the_current_values(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct wire *feed = wire_open(node);
+	struct peer *peer = peer_connect(node, V5);
+
+	wire_publish(feed, "a/b", "1");
+	peer_subscribe(peer, "a/#", RETAINED_NEVER);
+	assert_has_got(peer, "");
+	wire_publish(feed, "a/c", "2");
+	assert_has_got(peer, "a/c=2");
+	peer_subscribe(peer, "a/#", RETAINED_IF_NEW);
+	assert_has_got(peer, "");
+	peer_subscribe(peer, "a/#", AS_PUBLISHED);
+	assert_has_got(peer, "a/b=1 retained, a/c=2 retained");
+	wire_publish(feed, "a/c", "nan");
+	assert_has_got(peer, "a/c=NaN retained");
+}
+
+static void a_bad_filter_is_refused_alone(void **state)
+{
+	static const char *const cases[][2] = {
+		{"a/#/b", "SUBACK 8f"},
+		{"a+", "SUBACK 8f"},
+		{"", "SUBACK 8f"},
+		{"$within/x/a", "SUBACK 8f"},
+		{"$within/1", "SUBACK 8f"},
+		{"$within/1/", "SUBACK 8f"},
+		{"$within/all/a", "SUBACK 8f"},
+		{"=1+", "SUBACK 8f"},
+		{"=a%2", "SUBACK 8f"},
+		{"$unknown/a", "SUBACK 8f"},
+		{"$share/g/a", "SUBACK 9e"},
+	};
+	struct process *node = start_broker(NULL);
+	struct peer *old = peer_connect(node, V3), *new = peer_connect(node, V5);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		peer_put_filter(old, cases[i][0], 0, NULL);
+		assert_gets(old, "SUBACK 80");
+		peer_put_filter(new, cases[i][0], 0, NULL);
+		assert_gets(new, cases[i][1]);
+	}
+	process_await_error(node, "is not a tolerance");
+}
+
+static void unknown_names_can_be_asked_for(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct peer *peer = peer_connect(node, V3);
+
+	wire_publish(wire_open(node), "A", "1");
+	peer_subscribe(peer, "$unknown/=A%2B\"b/c\"", 0);
+	assert_gets(peer, "$unknown/=A%2B\"b/c\"=[\"b/c\"]");
+}
+
+static void a_value_too_large_for_the_client_is_nan(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct peer *peer = peer_connect(node, V5, .properties = "27 00000020");
+
+	peer_subscribe(peer, "a", 0);
+	wire_publish(wire_open(node), "a", "1 1.00000000000000000000000000000001");
+	assert_has_got(peer, "a=1, a=NaN");
+}
+
+static void a_paced_client_gets_only_the_latest(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct peer *peer =
+		peer_connect(node, V5, .properties = "26 0004 70616365 0005 3230306d73");
+	int count = 1;
+
+	peer_subscribe(peer, "a", 0);
+	wire_publish_range(wire_open(node), "a", 1, 2000);
+	while (strcmp(peer_read(peer), "a=2000") != 0)
+		count++;
+	assert_in_range(count, 1, 200);
+}
+
+static void a_bridge_gets_no_echo_and_keeps_no_old_value(void **state)
+{
+	struct process *source = start_source(NULL);
+	struct process *node = start_repository(source, "--mqtt", "127.0.0.1:0");
+	struct wire *feed = wire_open(source);
+	struct peer *bridge = peer_connect(node, BRIDGE);
+
+	wire_publish(feed, "ours", "1");
+	peer_subscribe(bridge, "#", 0);
+	assert_gets(bridge, "ours=1 retained");
+	for (int i = 1; i < 6; i++)
+		peer_put_message(bridge, 0, 0, "theirs", (char[]){'0' + i, 0});
+	peer_publish(bridge, "theirs", "6");
+	wire_publish(feed, "ours", "2");
+	assert_gets(bridge, "ours=2 retained");
+	wire_publish(feed, "theirs", "7");
+	assert_gets(bridge, "theirs=7 retained");
+	peer_put_message(bridge, 0, 0, "theirs", "8");
+	assert_gets(bridge, "theirs= retained");
+	g_free(nodes_stop(node));
+	assert_gets(bridge, "ours=NaN retained");
+	assert_gets(bridge, "closed");
+}
+
+static void what_a_bridge_hands_back_undoes_nothing(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct wire *feed = wire_open(node);
+
+	wire_publish(feed, "a", "2");
+	struct peer *bridge = peer_call(node, &(struct login){.version = BRIDGE});
+
+	peer_put_filter(bridge, "#", 0, NULL);
+	peer_put_message(bridge, RETAIN, 0, "a", "1");
+	peer_put_message(bridge, RETAIN, 0, "b", "3");
+	assert_has_got(bridge, "CONNACK 00, SUBACK 00, a=2 retained");
+	assert_answers(feed, "MGET a b", "[2 3]");
+	peer_put_message(bridge, RETAIN, 0, "b", "4");
+	assert_has_got(bridge, "");
+	assert_answers(feed, "GET b", "4");
+}
+
+static void a_token_narrows_filters_and_ends_them(void **state)
+{
+	struct process *node = start_broker("--token-key-file", secret_file_new(SIGNING_SECRET),
+	                                    "--open", "publish");
+
+	assert_answers(wire_open(node), "MSET us/a 1 uk/b 2", "OK");
+	struct peer *peer =
+		peer_connect(node, V5, .password = token_lasting(2, "'subscribe':['us/*']"));
+
+	peer_put_filter(peer, "uk/b", 0, NULL);
+	peer_put_filter(peer, "=sum(\"*\")", 0, NULL);
+	peer_put_filter(peer, "$unknown/=\"uk/c\"", 0, NULL);
+	peer_put_filter(peer, "#", AS_PUBLISHED, NULL);
+	for (int i = 0; i < 3; i++)
+		assert_gets(peer, "SUBACK 87");
+	assert_gets(peer, "SUBACK 00");
+	assert_gets(peer, "us/a=1 retained");
+	assert_gets(peer, "us/a=NaN retained");
+	assert_gets(peer, "DISCONNECT 87");
+	assert_gets(peer, "closed");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		mqtt_test(wildcards_keep_to_their_levels),
+		mqtt_test(only_values_from_before_are_retained),
+		mqtt_test(overlapping_filters_each_get_a_message),
+		mqtt_test(retain_handling_decides_on_the_current_values),
+		mqtt_test(a_bad_filter_is_refused_alone),
+		mqtt_test(unknown_names_can_be_asked_for),
+		mqtt_test(a_value_too_large_for_the_client_is_nan),
+		mqtt_test(a_paced_client_gets_only_the_latest),
+		mqtt_test(a_bridge_gets_no_echo_and_keeps_no_old_value),
+		mqtt_test(what_a_bridge_hands_back_undoes_nothing),
+		mqtt_test(a_token_narrows_filters_and_ends_them),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
