@@ -3,6 +3,7 @@
 #include "cli/stop.h"
 #include "cli/terminal.h"
 #include "core/value/tuple.h"
+#include "formats/json/json.h"
 #include "ingest/connect.h"
 #include "net/http/event.h"
 #include "net/io/pace.h"
@@ -31,6 +32,7 @@ struct printer {
 	nanos recorded_until;
 	int64_t remaining;
 	bool has_connected;
+	bool has_noted_unknown;
 	GError *error;
 };
 
@@ -102,6 +104,7 @@ static void on_event(void *context, const struct nearcast_event *event)
 		terminal_note("%s; waiting for it", event->text);
 	else if (printer->has_connected)
 		terminal_note("%s", event->text);
+	printer->has_noted_unknown |= event->kind == NEARCAST_EVENT_UNKNOWN_ITEM;
 	printer->has_connected |= event->kind == NEARCAST_EVENT_CONNECTED;
 }
 
@@ -177,6 +180,27 @@ static void follow(struct nearcast *client, struct printer *printer)
 	g_string_free(printer->text, TRUE);
 }
 
+static void note_unknown_names(struct nearcast *client, const char *expression)
+{
+	g_autoptr(json_object) step = NULL;
+	const char *json;
+
+	if (nearcast_explain(client, expression, &json) != NEARCAST_OK ||
+	    !json_read(span_of(json), &step, NULL))
+		return;
+	for (size_t i = 0; i < json_count(step, "unknown"); i++)
+		terminal_note("the source has never heard of %s",
+		              quote(json_element_text(step, "unknown", i)).text);
+}
+
+/* An expression's first value comes before word of its unknown names, and --count may end there. */
+static void note_all_unknown_names(const struct arguments *arguments, struct nearcast *client)
+{
+	for (const char *const *text = arguments_operands(arguments, NULL); *text; text++)
+		if (name_is_expression(span_of(*text)) && nearcast_server(client))
+			note_unknown_names(client, *text);
+}
+
 static void check_usage(const struct arguments *arguments)
 {
 	const char *const *text = arguments_operands(arguments, NULL);
@@ -233,6 +257,8 @@ static int run(const struct arguments *arguments)
 		error_set(&printer.error, "%s", nearcast_error(client));
 	else if (client && subscribe_all(arguments, client, &printer))
 		follow(client, &printer);
+	if (printer.remaining == 0 && !printer.has_noted_unknown)
+		note_all_unknown_names(arguments, client);
 	return printer.error ? terminal_fail(printer.error) : EXIT_SUCCESS;
 }
 
