@@ -177,8 +177,8 @@ export class Arrangement {
 		const swing = Math.max(start, end) + (to.y > from.y ? SWING : SWING / 2);
 		const turn = isAhead ? (start + end) / 2 : swing;
 		const barb = end + (isAhead ? -6 : 6);
-		// The arrow keeps clear of the node's other links.
-		const y = to.y + 7 * Math.sign(from.y - to.y);
+		// The arrow keeps clear of the node's branches and their labels.
+		const y = to.y + (isAhead || from.y > to.y ? 7 : -7);
 		const arrow = `M${barb},${y - 4}L${end},${y}L${barb},${y + 4}`;
 		return {
 			path: `M${start},${from.y}C${turn},${from.y} ${turn},${y} ${end},${y}${arrow}`,

@@ -5,26 +5,17 @@
 
 import { Arrangement, NODE_HEIGHT, spanningForest } from "./arrange.js";
 import { find, measure, setText, svg, update } from "./dom.js";
-import { formatCount, formatList, formatPlural, formatRate } from "./format.js";
+import { formatList } from "./format.js";
 import { shortenAll } from "./labels.js";
+import { describeCargo, drawLinks } from "./links.js";
 import { STATES, feedsOf } from "./status.js";
 
-const MOST_LETTERS = 22;
+const MOST_LETTERS = 24;
 const TEXT_LEFT = 24;
 const TEXT_RIGHT = 11;
 const MOST_NAMED_FEEDS = 6;
-/** More curves than these would hide the tree, so they are drawn for one node at a time. */
-const MOST_CURVES = 12;
 /** A larger overlay takes the whole width of the page. */
 const MOST_NODES_BESIDE_EVENTS = 16;
-const FULL = 0.8;
-
-/** @param {Link} link */
-function kindOf({ items, isLog, bytes_per_second = 0, capacity = Infinity }) {
-	if (isLog) return "log";
-	if (bytes_per_second > FULL * capacity) return "full";
-	return items ? "feeding" : "idle";
-}
 
 /**
  * A standby hangs from its leader, whoever else feeds it.
@@ -33,13 +24,6 @@ function kindOf({ items, isLog, bytes_per_second = 0, capacity = Infinity }) {
  */
 function busiestFirst(a, b) {
 	return Number(b.isLog ?? false) - Number(a.isLog ?? false) || b.items - a.items;
-}
-
-/** @param {Link} link */
-function describeCargo({ items, bytes_per_second, capacity }) {
-	const limit = capacity ? ` of ${formatRate(capacity)}` : "";
-	const rate = bytes_per_second ? ` at ${formatRate(bytes_per_second)}${limit}` : "";
-	return formatPlural(items, "item") + rate;
 }
 
 /**
@@ -54,7 +38,9 @@ function describeFeeds(overlay, name) {
 			MOST_NAMED_FEEDS,
 		);
 	const above = providers.length ? `is fed by ${list(providers, "from")}, and ` : "";
-	return `${name} ${above}feeds ${list(dependents, "to") || "no other node"}.`;
+	const log = overlay.links.find(({ to, isLog }) => isLog && to === name);
+	const role = log ? `stands by for ${log.from}, and ` : "";
+	return `${name} ${role}${above}feeds ${list(dependents, "to") || "no other node"}.`;
 }
 
 /**
@@ -68,7 +54,11 @@ function drawNode({ name, role, state, detail }, label, { x, y }, width) {
 	const facts = [name, role, state === "unknown" ? "" : state, detail].filter(Boolean);
 	return svg(
 		"g",
-		{ class: `node ${role} ${grade}`, "data-node": name, transform: `translate(${x},${y})` },
+		{
+			class: `node ${role} ${state} ${grade}`,
+			"data-node": name,
+			transform: `translate(${x},${y})`,
+		},
 		svg("title", {}, facts.join(" · ")),
 		svg("rect", {
 			y: -NODE_HEIGHT / 2,
@@ -140,42 +130,6 @@ export class Graph {
 		this.#draw();
 	}
 
-	/** @param {Link} link */
-	#isPicked({ from, to }) {
-		return from === this.#pointedAt || to === this.#pointedAt;
-	}
-
-	/**
-	 * @param {Link} link
-	 * @param {boolean} isBranch
-	 * @param {Arrangement} arrangement
-	 * @param {number} most items on any link
-	 */
-	#drawLink(link, isBranch, arrangement, most) {
-		const [from, to] = [arrangement.placeOf(link.from), arrangement.placeOf(link.to)];
-		const kind = [
-			kindOf(link),
-			isBranch ? "branch" : "curve",
-			this.#isPicked(link) ? "picked" : "",
-		];
-		const { path, label } = isBranch
-			? arrangement.routeBranch(from, to)
-			: arrangement.routeAcross(from, to);
-		const thickness = this.#isOfOneItem ? 2 : 1.25 + (2 * link.items) / most;
-		const isLabelled = link.items && !this.#isOfOneItem;
-		return svg(
-			"g",
-			{ class: `link ${kind.join(" ")}` },
-			svg(
-				"title",
-				{},
-				`${link.from} → ${link.to}: ${link.isLog ? "its log" : describeCargo(link)}`,
-			),
-			svg("path", { d: path, "stroke-width": thickness }),
-			...(isLabelled ? [svg("text", label, formatCount(link.items))] : []),
-		);
-	}
-
 	#draw() {
 		if (!this.#overlay) return;
 		const { self, peers, links } = this.#overlay;
@@ -186,32 +140,23 @@ export class Graph {
 		);
 		const nodeWidth = TEXT_LEFT + Math.max(...[...labels.values()].map(measure)) + TEXT_RIGHT;
 		const { arrangement, branches } = arrange(this.#overlay, nodeWidth, room);
-		const curves = links.filter((link) => link.items && !branches.has(link));
-		const isCrowded = curves.length > MOST_CURVES;
-		const most = Math.max(1, ...links.map(({ items }) => items));
-		// Branches share their spines, so what matters most is drawn last.
-		const rank = (/** @type {Link} */ link) => +this.#isPicked(link) + +(kindOf(link) === "full");
-		const drawn = links
-			.filter((link) => branches.has(link) || this.#isPicked(link) || (link.items && !isCrowded))
-			.reverse()
-			.sort((a, b) => rank(a) - rank(b));
+		const view = { self, pointedAt: this.#pointedAt, isOfOneItem: this.#isOfOneItem };
 
 		this.#picture.setAttribute("width", `${arrangement.width}`);
 		this.#picture.setAttribute("height", `${arrangement.height}`);
 		update(this.#picture, [
-			svg(
-				"g",
-				{},
-				...drawn.map((link) => this.#drawLink(link, branches.has(link), arrangement, most)),
-			),
+			drawLinks(links, branches, arrangement, view),
 			...peers.map((peer) =>
 				drawNode(peer, labels.get(peer.name) ?? "", arrangement.placeOf(peer.name), nodeWidth),
 			),
 		]);
 		setText("graph-caption", describeFeeds(this.#overlay, this.#pointedAt ?? self));
-		setText(
-			"more-links",
-			isCrowded ? `${curves.length} more links carry items. Point at a node to see its own.` : "",
-		);
+		this.#trimKey();
+	}
+
+	/** The key explains only what the picture has. */
+	#trimKey() {
+		for (const entry of find("key", HTMLElement).querySelectorAll("li"))
+			entry.hidden = !this.#picture.querySelector(entry.dataset.explains ?? "");
 	}
 }

@@ -124,7 +124,7 @@ function showStatus([status, ofOneItem]) {
 	showBeginning();
 	showEvents(status);
 	showNodes(overlay);
-	graph.show(ofOneItem ? { ...overlay, links: overlayOf(ofOneItem).links } : overlay, !!ofOneItem);
+	graph.show(ofOneItem ? overlayOf(ofOneItem) : overlay, !!ofOneItem);
 }
 
 linkScope.addEventListener("change", () => {

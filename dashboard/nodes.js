@@ -17,6 +17,16 @@ function drawLinkUse({ load: { link_use_percent: percent } }) {
 	return html("span", {}, bar, html("data", {}, `${Math.round(percent)}%`));
 }
 
+/**
+ * Whom another source feeds is known only to that source.
+ * @param {Member} member
+ * @param {Overlay} overlay
+ */
+function countDependents({ name, role }, overlay) {
+	const isKnown = role !== "source" || name === overlay.self;
+	return isKnown ? `${feedsOf(overlay, name).dependents.length}` : undefined;
+}
+
 /** @param {number} [bytesPerSecond] */
 function formatKnownRate(bytesPerSecond) {
 	return bytesPerSecond === undefined ? undefined : formatRate(bytesPerSecond);
@@ -31,7 +41,7 @@ const COLUMNS = [
 	["Links full", drawLinkUse],
 	["Saved", ({ load }) => formatShare(load.filtered, load.filtered + sent(load))],
 	["Subscriptions", ({ load }) => formatCount(load.subscriptions)],
-	["Feeds", ({ name }, overlay) => `${feedsOf(overlay, name).dependents.length}`],
+	["Feeds", countDependents],
 	["In/s", ({ rates }) => rates && formatCount(rates.updates_in)],
 	["Out/s", ({ rates }) => rates && formatCount(sent(rates))],
 	["Backlog", ({ load }) => formatCount(load.backlog)],

@@ -139,3 +139,19 @@ for (const [screen, options] of Object.entries({ desktop: DESKTOP, phone: PHONE 
 			);
 		}
 	});
+
+test("a node's other providers are marked, and drawn when it is pointed at", async (context) => {
+	const source = await startSource(context);
+	const status = await (await fetch(`${source.url}/status`)).json();
+	const page = await openDashboard(context, source);
+	const main = names(6).map((to) => ({ from: "source", to, items: 9 }));
+	const others = names(5).map((to) => ({ from: "r6", to, items: 2 }));
+	await page.route("**/status?*", (route) =>
+		route.fulfill({ json: { ...status, links: [...main, ...others] } }),
+	);
+
+	await shows(page, ".link text", "9", "9+", "9+", "9+", "9+", "9+");
+	assert.ok(await page.isVisible("#more-links"));
+	await page.hover(".node[data-node=r2]");
+	await shows(page, ".link.picked title", "r6 → r2: 2 items", "source → r2: 9 items");
+});
