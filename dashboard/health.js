@@ -18,11 +18,11 @@ const DOUBT_MS = 2500;
  */
 
 /** @param {Peer} peer */
-function describeTrouble({ name, state, detail, member }) {
-	const phrases = { away: "is away", lost: "was lost", silent: "went silent" };
-	const phrase = phrases[/** @type {keyof phrases} */ (state)];
-	const text = phrase ? `${name} ${phrase} ${member ? "" : detail}`.trim() : `${name}: ${detail}`;
-	return { grade: STATES[state].grade, text };
+function describeTrouble({ name, state, detail }) {
+	if (state === "away") return `${name} is away`;
+	if (state === "lost") return `${name} was lost ${detail}`;
+	if (state === "silent") return `${name} went silent ${detail}`;
+	return `${name}: ${detail}`;
 }
 
 /**
@@ -95,7 +95,12 @@ export class Health {
 
 	/** @returns {Remark[]} */
 	#problems() {
-		const problems = this.#overlay?.peers.filter(isTroubled).map(describeTrouble) ?? [];
+		const troubled = this.#overlay?.peers.filter(isTroubled) ?? [];
+		/** @type {Remark[]} */
+		const problems = troubled.map((peer) => ({
+			grade: STATES[peer.state].grade,
+			text: describeTrouble(peer),
+		}));
 		const text = `The page has no WebSocket to this node, and so no chart: ${this.#socket.reason}.`;
 		if (this.#socket.state === "lost" && this.#overlay?.peers[0].state !== "down")
 			problems.unshift({ grade: "warning", text });

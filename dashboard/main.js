@@ -102,8 +102,8 @@ function describeScope({ role, name, source, sources }, ofOneItem) {
 		return `These are this node's own links. Only ${owner} knows the item's whole tree.`;
 	if (role === "standby")
 		return `A standby knows only its own links. Its leader, ${source}, knows the rest.`;
-	if (role === "repository")
-		return `A repository knows only its own links. ${sources.length > 1 ? "The sources know" : `The source, ${source}, knows`} the rest.`;
+	const knower = sources.length > 1 ? "Each source" : `The source, ${source},`;
+	if (role === "repository") return `A repository knows only its own links. ${knower} knows more.`;
 	return sources.length > 1 && !ofOneItem
 		? `Of other sources' links, ${name} knows only its own.`
 		: "";

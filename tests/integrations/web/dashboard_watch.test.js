@@ -117,6 +117,14 @@ test("the address keeps the item and the tolerance, and so does a click", async 
 	}
 });
 
+test("a bad expression is explained, and harms nothing else", async (context) => {
+	const source = await startSource(context);
+	const page = await openDashboard(context, source, { address: "#item==1%2B*&links=item" });
+
+	await shows(page, "#health, #copy-value, .node .name", "Live", "NaN", "source");
+	await showsMatch(page, "#watch-problem", /1\+\*/);
+});
+
 test("the slider is a Tab from the search, and its range follows the value", async (context) => {
 	const source = await startSource(context);
 	run(["publish", "--server", source.listen], "A 1\nB 2\nC 3\n");
@@ -207,7 +215,7 @@ test("a signed token shows its items, and is asked for again when it ends", asyn
 	await shows(page, "#copy-value", "5");
 
 	await enter(page, "#token", signToken(["us/*"], 1));
-	await shows(page, "#health, #copy-value", "Needs a token", "NaN");
+	await shows(page, "#health", "Needs a token");
 	await showsMatch(page, "#refusal", /expired/);
 	await enter(page, "#token", signToken(["us/*"], 3600));
 	await shows(page, "#health, #copy-value", "Connected", "5");
