@@ -184,9 +184,9 @@ static double read_until(const struct way *way, FILE *output, const char *text)
 
 static void report(json_object *row, const char *job, struct process *client, double updates)
 {
-	row_add_text(row, "job", job);
-	row_add_text(row, "client", client->name);
-	row_add_count(row, "updates", (uint64_t)updates);
+	json_put_text(row, "job", job);
+	json_put_text(row, "client", client->name);
+	json_put_count(row, "updates", (uint64_t)updates);
 	harness_add_figure(row, "million_a_cpu_second",
 	                   updates / harness_reap(client).cpu_seconds / 1e6);
 }

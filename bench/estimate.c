@@ -97,11 +97,11 @@ static double measure(json_object *results, const char *name, const GArray *valu
 	uint64_t estimates = count_estimates(values, &tolerance);
 	double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
 
-	row_add_text(row, "item", name);
-	row_add_count(row, "samples", values->len);
-	row_add_text(row, "tolerance", tolerance.text);
-	row_add_count(row, "plain", plain);
-	row_add_count(row, "estimate", estimates);
+	json_put_text(row, "item", name);
+	json_put_count(row, "samples", values->len);
+	json_put_text(row, "tolerance", tolerance.text);
+	json_put_count(row, "plain", plain);
+	json_put_count(row, "estimate", estimates);
 	harness_add_figure(row, "times_fewer", (double)plain / (double)estimates);
 	harness_add_figure(row, "ns_a_sample", seconds * 1e9 / values->len);
 	return (double)plain / (double)estimates;

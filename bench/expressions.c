@@ -206,8 +206,8 @@ static void print_outcomes(const struct outcome *outcomes)
 		json_object *row = harness_add_row(results);
 		double seconds = outcomes[i].seconds_per_update;
 
-		row_add_text(row, "subscribed", scenes[i].title);
-		row_add_count(row, "deliveries_a_pass", (uint64_t)outcomes[i].deliveries_per_pass);
+		json_put_text(row, "subscribed", scenes[i].title);
+		json_put_count(row, "deliveries_a_pass", (uint64_t)outcomes[i].deliveries_per_pass);
 		harness_add_figure(row, "cpu_ns_an_update", seconds * SECOND);
 		harness_add_figure(row, "percent_of_plain_rate",
 		                   100 * outcomes[0].seconds_per_update / seconds);

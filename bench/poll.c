@@ -134,11 +134,11 @@ static void measure(struct run run, struct contender *contenders, size_t count,
 	for (struct contender *each = contenders; each < contenders + count; each++) {
 		json_object *row = harness_add_row(results);
 
-		row_add_text(row, "interval",
-		             each->shortest < each->longest ? "adaptive" : "fixed");
+		json_put_text(row, "interval",
+		              each->shortest < each->longest ? "adaptive" : "fixed");
 		harness_add_figure(row, "from_seconds", each->shortest);
 		harness_add_figure(row, "to_seconds", each->longest);
-		row_add_count(row, "requests", each->requests);
+		json_put_count(row, "requests", each->requests);
 		harness_add_figure(row, "fidelity_loss_percent",
 		                   fidelity_copy_loss_percent(run.fidelity, each->copy));
 		process_free(each->child);

@@ -236,8 +236,8 @@ static void measure(json_object *row, struct portfolio portfolio, const GArray *
 			g_free(portfolio.stocks[j].name);
 		g_free(portfolio.stocks);
 	}
-	row_add_count(row, "stocks", stocks);
-	row_add_count(row, "sources", portfolio.source_count);
+	json_put_count(row, "stocks", stocks);
+	json_put_count(row, "sources", portfolio.source_count);
 	harness_add_figure(row, "each_stock", apart.usage / PORTFOLIOS);
 	harness_add_figure(row, "deadband", apart.deadband_usage / PORTFOLIOS);
 	harness_add_figure(row, "portfolio", combined.usage / PORTFOLIOS);

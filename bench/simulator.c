@@ -39,12 +39,12 @@ static void measure(const struct shape *shape, const char *program, const char *
 	g_autoptr(json_object) figures = simulate(command, &end);
 	double messages = row_number(figures, "messages");
 
-	row_add_text(row, "algorithms", shape->algorithms);
-	row_add_count(row, "repositories", shape->repositories);
-	row_add_count(row, "messages", (uint64_t)messages);
+	json_put_text(row, "algorithms", shape->algorithms);
+	json_put_count(row, "repositories", shape->repositories);
+	json_put_count(row, "messages", (uint64_t)messages);
 	harness_add_figure(row, "cpu_seconds", end.cpu_seconds);
 	harness_add_figure(row, "ns_per_message", 1e9 * end.cpu_seconds / MAX(messages, 1));
-	row_add_count(row, "peak_mib", end.peak_bytes >> 20);
+	json_put_count(row, "peak_mib", end.peak_bytes >> 20);
 }
 
 int main(int count, char **words)

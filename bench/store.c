@@ -88,7 +88,7 @@ static struct process *compare(const struct way *way, gint64 time, json_object *
 	json_object *row = harness_add_row(results);
 	struct process *source = start_source("none");
 
-	row_add_text(row, "publisher", way->name);
+	json_put_text(row, "publisher", way->name);
 	harness_add_figure(row, "a_second_with_none", publish(source, way, time));
 	process_free(source);
 	harness_empty_folder(folder);
@@ -101,7 +101,7 @@ static void report_time(json_object *results, const char *event, gint64 start, d
 {
 	json_object *row = harness_add_row(results);
 
-	row_add_text(row, "a_million_items", event);
+	json_put_text(row, "a_million_items", event);
 	harness_add_figure(row, "seconds", seconds_since(start));
 	harness_add_figure(row, "cpu_seconds", cpu_seconds);
 }

@@ -93,10 +93,10 @@ static void report(json_object *results, const char *label, double speed, double
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage);
-	row_add_text(row, "reader", label);
+	json_put_text(row, "reader", label);
 	harness_add_figure(row, "million_rows_a_second", speed);
 	harness_add_figure(row, "of_libcsv", speed / peer);
-	row_add_count(row, "peak_mib", (uint64_t)usage.ru_maxrss >> 10);
+	json_put_count(row, "peak_mib", (uint64_t)usage.ru_maxrss >> 10);
 }
 
 int main(int count G_GNUC_UNUSED, char **words)

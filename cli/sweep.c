@@ -82,7 +82,7 @@ static void row_add_setting(json_object *row, const char *key, const char *text)
 	char digits[VALUE_MAX_JSON_LENGTH + 1];
 
 	if (!value_parse(&number, text, strlen(text), NULL) || !value_is_number(&number)) {
-		row_add_text(row, key, text);
+		json_put_text(row, key, text);
 		return;
 	}
 	*value_write_json(&number, digits) = '\0';

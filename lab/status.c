@@ -89,7 +89,7 @@ static void update_nodes(GHashTable *nodes, json_object *part)
 		json_object *node = g_hash_table_lookup(nodes, row_text(other, "name"));
 		double level = MAX(row_number(node, "level"), row_number(other, "level"));
 
-		row_add_count(node, "level", status_is_source(node) ? 0 : (uint64_t)level);
+		json_put_count(node, "level", status_is_source(node) ? 0 : (uint64_t)level);
 		if (i == 0)
 			take_own_figures(node, other);
 	}
@@ -140,7 +140,7 @@ void status_merge_events(json_object *whole, json_object *part)
 
 		if (!json_object_is_type(event, json_type_object))
 			continue;
-		row_add_text(event, "seen_by", row_text(part, "name"));
+		json_put_text(event, "seen_by", row_text(part, "name"));
 		json_object_array_add(list_in(whole, "events"), json_object_get(event));
 	}
 	json_object_array_sort(list_in(whole, "events"), compare_times);

@@ -16,7 +16,7 @@ static void add_figure(json_object *row, const char *key, double figure)
 	if (isfinite(figure))
 		harness_add_figure(row, key, figure);
 	else
-		row_add_text(row, key, "-");
+		json_put_text(row, key, "-");
 }
 
 static json_object *add_row(json_object *rows, const struct trial *trial, double kbit)
@@ -24,7 +24,7 @@ static json_object *add_row(json_object *rows, const struct trial *trial, double
 	json_object *row = harness_add_row(rows);
 
 	row_add_number(row, "kbit/s", kbit);
-	row_add_text(row, "of", trial->plan->variant);
+	json_put_text(row, "of", trial->plan->variant);
 	add_figure(row, "start_s", trial->startup_seconds);
 	return row;
 }
@@ -75,7 +75,7 @@ static void run_rates(struct plan *plan, json_object *rows)
 		json_object *row = add_row(rows, trial, plan->rates[phase]);
 
 		if (phases > 1)
-			row_add_count(row, "phase", (uint64_t)phase + 1);
+			json_put_count(row, "phase", (uint64_t)phase + 1);
 		add_loss(row, trial, &totals);
 		add_traffic(row, &totals);
 	}

@@ -229,7 +229,7 @@ static void add_turns(struct stage *stage, json_object *row)
 	}
 	harness_add_figure(row, "source_turn_ms", at_source * 1000);
 	harness_add_figure(row, "repository_turn_ms", elsewhere * 1000);
-	row_add_count(row, "long_turns", (uint64_t)long_turns);
+	json_put_count(row, "long_turns", (uint64_t)long_turns);
 }
 
 static size_t take_nans(const struct stage *stage)
@@ -251,19 +251,19 @@ void stage_end_step(struct stage *stage, const char *step)
 	json_object *row = harness_add_row(stage->results);
 
 	await_idleness(stage);
-	row_add_text(row, "case", stage->name);
-	row_add_text(row, "step", step);
+	json_put_text(row, "case", stage->name);
+	json_put_text(row, "step", step);
 	add_turns(stage, row);
-	row_add_count(row, "bystanders_nan", take_nans(stage));
+	json_put_count(row, "bystanders_nan", take_nans(stage));
 	size_t joins = stage->source ? count_joins(stage->source) : stage->joins;
 
-	row_add_count(row, "rejoins", joins - MIN(joins, stage->joins));
+	json_put_count(row, "rejoins", joins - MIN(joins, stage->joins));
 	harness_add_figure(row, "seconds",
 	                   (double)(g_get_monotonic_time() - stage->step_began_at) /
 	                           G_USEC_PER_SEC);
 	harness_add_figure(row, "cpu_seconds", cpu_seconds(stage) - stage->cpu_before);
-	row_add_count(row, "source_mib",
-	              stage->source ? process_resident_bytes(stage->source) >> 20 : 0);
+	json_put_count(row, "source_mib",
+	               stage->source ? process_resident_bytes(stage->source) >> 20 : 0);
 	stage->joins = joins;
 	stage->cpu_before = cpu_seconds(stage);
 	stage->step_began_at = g_get_monotonic_time();

@@ -84,9 +84,9 @@ static json_object *describe_item(struct span name, const struct item_profile *i
 {
 	json_object *row = json_object_new_object();
 
-	row_add_text(row, "item", name.bytes);
-	row_add_count(row, "rows", item->rows);
-	row_add_count(row, "changes", item->changes);
+	json_put_text(row, "item", name.bytes);
+	json_put_count(row, "rows", item->rows);
+	json_put_count(row, "changes", item->changes);
 	row_add_number(row, "changes_per_second",
 	               seconds > 0 ? (double)item->changes / seconds : 0);
 	row_add_number(row, "low", item->low);
@@ -97,12 +97,12 @@ static json_object *describe_item(struct span name, const struct item_profile *i
 	for (size_t i = 0; tolerances[i]; i++) {
 		g_autofree char *key = g_strconcat("updates@", tolerances[i], NULL);
 
-		row_add_count(row, key, item->copies[i].updates);
+		json_put_count(row, key, item->copies[i].updates);
 	}
 	for (size_t i = 0; tolerances[i]; i++) {
 		g_autofree char *key = g_strconcat("estimate@", tolerances[i], NULL);
 
-		row_add_count(row, key, item->copies[i].estimates);
+		json_put_count(row, key, item->copies[i].estimates);
 	}
 	return row;
 }

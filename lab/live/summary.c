@@ -28,11 +28,11 @@ json_object *summary_figures(const struct live_plan *plan, const struct live_res
 
 	row_add_number(row, "fidelity_loss_percent", fidelity_loss_percent(result->meter));
 	row_add_number(row, "reported_loss_percent", result->reported_loss_percent);
-	row_add_count(row, "settled_violations", result->settled_violations);
-	row_add_count(row, "updates", plan->trace->row_count - plan->trace->items->len);
-	row_add_count(row, "messages", result->messages);
-	row_add_count(row, "client_deliveries", result->deliveries);
-	row_add_count(row, "client_deliveries_unfiltered", unfiltered);
+	json_put_count(row, "settled_violations", result->settled_violations);
+	json_put_count(row, "updates", plan->trace->row_count - plan->trace->items->len);
+	json_put_count(row, "messages", result->messages);
+	json_put_count(row, "client_deliveries", result->deliveries);
+	json_put_count(row, "client_deliveries_unfiltered", unfiltered);
 	row_add_number(row, "deliveries_saved_percent",
 	               unfiltered ? 100 - 100 * (double)result->deliveries / (double)unfiltered
 	                          : 0);
@@ -57,7 +57,7 @@ static void add_group_row(json_object *table, const char *key, json_object *labe
 	json_object *row = json_object_new_object();
 
 	json_object_object_add(row, key, label);
-	row_add_count(row, "copies", group.copies);
+	json_put_count(row, "copies", group.copies);
 	row_add_number(row, "fidelity_loss_percent", group.summed_loss / (double)group.copies);
 	json_object_array_add(table, row);
 }

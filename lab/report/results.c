@@ -5,23 +5,12 @@
 
 #include <math.h>
 
-void row_add_count(json_object *row, const char *key, uint64_t count)
-{
-	json_object_object_add(row, key, json_object_new_uint64(count));
-}
-
 void row_add_number(json_object *row, const char *key, double number)
 {
-	char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-	g_ascii_formatd(text, sizeof(text), "%.6g", number);
-	json_object_object_add(row, key,
-	                       isfinite(number) ? json_object_new_double_s(number, text) : NULL);
-}
-
-void row_add_text(json_object *row, const char *key, const char *text)
-{
-	json_object_object_add(row, key, json_object_new_string(text));
+	if (isfinite(number))
+		json_put_number(row, key, "%.6g", number);
+	else
+		json_object_object_add(row, key, NULL);
 }
 
 double row_number(json_object *row, const char *key)

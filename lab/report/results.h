@@ -7,10 +7,8 @@
 #include "formats/json/json.h"
 #include "lab/report/plot.h"
 
-void row_add_count(json_object *row, const char *key, uint64_t count);
 /* Written to six significant digits. */
 void row_add_number(json_object *row, const char *key, double number);
-void row_add_text(json_object *row, const char *key, const char *text);
 double row_number(json_object *row, const char *key);
 /* Any cell as it is written; it lasts as long as the row. */
 const char *row_text(json_object *row, const char *key);

@@ -50,12 +50,12 @@ static struct outcome run(struct study_state *study, const char *name, struct tr
 		outcome.considered += result.considered / NETWORKS;
 		memcpy(outcome.alone[network], result.alone, sizeof(result.alone));
 	}
-	row_add_text(row, "planning", name);
-	row_add_text(row, "reuse", trial.reuses ? "yes" : "no");
-	row_add_count(row, "largest_cluster", trial.cluster_limit);
+	json_put_text(row, "planning", name);
+	json_put_text(row, "reuse", trial.reuses ? "yes" : "no");
+	json_put_count(row, "largest_cluster", trial.cluster_limit);
 	row_add_number(row, "network_usage", outcome.usage);
 	if (trial.planning != PLANNING_FIRST)
-		row_add_count(row, "plans_considered", (uint64_t)round(outcome.considered));
+		json_put_count(row, "plans_considered", (uint64_t)round(outcome.considered));
 	json_object_array_add(study->rows, row);
 	return outcome;
 }
@@ -202,7 +202,7 @@ static json_object *row_of(const struct deployed *deployed)
 {
 	json_object *row = json_object_new_object();
 
-	row_add_text(row, "query_plans", order_names[deployed->search]);
+	json_put_text(row, "query_plans", order_names[deployed->search]);
 	row_add_number(row, "network_usage", deployed->total.usage / deployed->networks);
 	row_add_number(row, "control_usage", deployed->total.control_usage / deployed->networks);
 	row_add_number(row, "fidelity_loss_percent",

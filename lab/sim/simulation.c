@@ -266,27 +266,27 @@ void simulation_add_figures(const struct simulation *simulation, json_object *ro
 
 	row_add_number(row, "fidelity_loss_percent",
 	               fidelity_loss_percent(simulation->testbed->fidelity));
-	row_add_count(row, "messages", simulation->traffic.updates);
-	row_add_count(row, "control_messages", simulation->traffic.control_messages);
-	row_add_count(row, "heartbeats",
-	              simulation->traffic.heartbeats +
-	                      (uint64_t)llround(simulation->traffic.estimated_heartbeats));
-	row_add_count(row, "source_checks",
-	              simulation->after.source_checks - simulation->before.source_checks);
-	row_add_count(row, "checks", after->checks - before->checks);
-	row_add_count(row, "max_dependents", after->most_dependents);
-	row_add_count(row, "levels", deepest_level(simulation));
+	json_put_count(row, "messages", simulation->traffic.updates);
+	json_put_count(row, "control_messages", simulation->traffic.control_messages);
+	json_put_count(row, "heartbeats",
+	               simulation->traffic.heartbeats +
+	                       (uint64_t)llround(simulation->traffic.estimated_heartbeats));
+	json_put_count(row, "source_checks",
+	               simulation->after.source_checks - simulation->before.source_checks);
+	json_put_count(row, "checks", after->checks - before->checks);
+	json_put_count(row, "max_dependents", after->most_dependents);
+	json_put_count(row, "levels", deepest_level(simulation));
 	row_add_number(row, "mean_staleness_ms",
 	               1000 * nanos_to_seconds(after->staleness - before->staleness) /
 	                       (double)updates);
-	row_add_count(row, "shed", after->shed - before->shed);
-	row_add_count(row, "moves", after->moves - before->moves);
-	row_add_count(row, "settled_violations", simulation->settled_violations);
+	json_put_count(row, "shed", after->shed - before->shed);
+	json_put_count(row, "moves", after->moves - before->moves);
+	json_put_count(row, "settled_violations", simulation->settled_violations);
 	if (simulation->workload.sends_heartbeats)
-		row_add_count(row, "samples", simulation->traffic.samples);
+		json_put_count(row, "samples", simulation->traffic.samples);
 	if (simulation->workload.faults->len == 0)
 		return;
-	row_add_count(row, "repairs", after->repairs - before->repairs);
+	json_put_count(row, "repairs", after->repairs - before->repairs);
 	row_add_number(row, "bystander_loss_percent", bystander_loss_percent(simulation));
 }
 

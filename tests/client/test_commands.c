@@ -232,8 +232,8 @@ static void status_shows_an_uplink_as_it_was_given(void **state)
 	struct process *source = fixture_source("--bandwidth", "1.5Mbit");
 	g_auto(outcome) tree = process_run(AT(source, "status"), NULL);
 
-	assert_contains(tree.output, "  BYTES OUT   UPLINK\n");
-	assert_contains(tree.output, "  0.000%        0B         0B  1.5Mbit\n");
+	assert_contains(tree.output, "  BYTES OUT  LINK USE   UPLINK\n");
+	assert_contains(tree.output, "  0.000%        0B         0B        0%  1.5Mbit\n");
 	process_stop(source);
 }
 

@@ -101,19 +101,19 @@ static void the_nodes_report_a_loss_of_their_own(void **state)
 	assert_in_range(number_at(results, "/reported_loss_percent"), 25, 100);
 }
 
-/* A packet of 70 bytes takes 70 ms at 8 kbit/s. A slow machine can only add to that. */
 static void every_change_is_sent_on_request_and_judged_by_the_tolerance(void **state)
 {
-	file_with("delays.csv", "from,to,ms\nsource,near,0\n");
-	file_with("interests.csv", "repository,item,tolerance\nnear,X,50\n");
-	const char *trace = file_with("trace.csv", "time,item,value\n0,X,1\n0.1,X,2\n");
-	g_autoptr(json_object) results = results_of(
-		WORDS("nearcast", "run", trace, "--scenario", folder, "--every-change", "--json"));
+	scratch_write("delays.csv", "from,to,ms\nsource,near,0\n");
+	scratch_write("interests.csv", "repository,item,tolerance\nnear,X,50\n");
+	scratch_write("trace.csv", "time,item,value\n0,X,1\n0.1,X,2\n");
+	g_autoptr(json_object) results = results_of(WORDS(
+		"nearcast", "run", "trace.csv", "--scenario", ".", "--every-change", "--json"));
 
 	assert_int_equal(number_at(results, "/messages"), 1);
 	assert_true(number_at(results, "/fidelity_loss_percent") == 0);
 }
 
+/* A packet of 70 bytes takes 70 ms at 8 kbit/s. A slow machine can only add to that. */
 static void a_scenario_imposes_its_uplinks(void **state)
 {
 	scratch_write("delays.csv", "from,to,ms\nsource,near,0\n");
