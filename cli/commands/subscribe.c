@@ -7,7 +7,7 @@
 #include "ingest/connect.h"
 #include "net/http/event.h"
 #include "net/io/pace.h"
-#include "query/expression.h"
+#include "query/query.h"
 #include "traces/writer.h"
 
 #include <unistd.h>
@@ -135,14 +135,13 @@ static bool subscribe(struct nearcast *client, const char *text, bool is_pattern
 
 static void check_subscription(const struct arguments *arguments, const char *text)
 {
-	g_autoptr(expression_tree) expression = NULL;
 	struct span item = {.bytes = text};
 	struct tolerance tolerance;
 	GError *error = NULL;
 
 	if (tolerance_split(text, strlen(text), &item.length, &tolerance, &error) &&
 	    name_check(item, &error) && name_is_expression(item))
-		expression = expression_parse(item, &error);
+		g_free(expression_canonical(item, &error));
 	if (error)
 		arguments_reject(arguments, "%s", error->message);
 }
