@@ -11,6 +11,8 @@
 /* Each new scope starts a watch's search again, so past this many it keeps every match. */
 enum { MOST_SCOPES = 16 };
 
+enum { LEAST_WORTH_SWEEPING = 1024 };
+
 struct watch *watch_new(struct node *node, struct span pattern, GError **error)
 {
 	if (node->clients->channels[CHANNEL_PATTERN].count >= MAX_PATTERNS) {
@@ -101,12 +103,14 @@ static void subscribe(struct psubscription *psubscription, struct item *item)
 {
 	const struct subscriber *subscriber = psubscription->subscriber;
 
-	if (psubscription_find(psubscription, item) ||
-	    (subscriber->kind->admits &&
-	     !subscriber->kind->admits(subscriber, psubscription->channel, item->name)))
+	if (psubscription_find(psubscription, item))
 		return;
-	if (subscriber->allowance && !take_match(psubscription, item))
+	if ((subscriber->kind->admits &&
+	     !subscriber->kind->admits(subscriber, psubscription->channel, item->name)) ||
+	    (subscriber->allowance && !take_match(psubscription, item))) {
+		psubscription->channel->watch->has_unread_matches = true;
 		return;
+	}
 	table_add(&psubscription->subscriptions, span_hash(item->name),
 	          subscription_new(psubscription->subscriber, psubscription->channel, item));
 	item->matches++;
@@ -289,6 +293,7 @@ static void begin_leaving(struct psubscription *psubscription)
 	g_ptr_array_remove_index_fast(watch->psubscriptions, psubscription->place);
 	if (watch->psubscriptions->len > 0)
 		return;
+	job_cancel(&node->work, &watch->sweeping);
 	psubscription->last_matches = watch->matches;
 	watch->matches = (struct table){0};
 	TAILQ_FOREACH(membership, &node->memberships, entry)
@@ -320,6 +325,49 @@ bool psubscription_end_some(struct psubscription *psubscription)
 	return false;
 }
 
+static bool is_read_through(const struct item *item, const struct channel *channel)
+{
+	for (uint32_t slot = 0; slot < item->audience.count; slot++) {
+		work_charge(&item->node->work, WORK_LOOK);
+		if (item->audience.subscriptions[slot]->channel == channel)
+			return true;
+	}
+	return false;
+}
+
+static bool sweep_some(struct job *job)
+{
+	struct watch *watch = OWNER_OF(job, struct watch, sweeping);
+	struct node *node =
+		((struct psubscription *)watch->psubscriptions->pdata[0])->subscriber->node;
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	while (table_step(&watch->matches, &watch->sweep_walk, some)) {
+		for (guint i = 0; i < some->len; i++)
+			if (!is_read_through(some->pdata[i], watch->channel))
+				unmatch(&watch->matches, some->pdata[i]);
+		work_charge(&node->work, some->len * WORK_STEP);
+		if (!work_remains(&node->work))
+			return false;
+	}
+	search_again(watch, node);
+	return true;
+}
+
+/*
+ * A match learns of its item's deletion only through a subscription. So once half of the matches
+ * are new, the watch drops those that nobody reads, and finds again the ones that still exist.
+ */
+static void note_later_match(struct watch *watch, struct node *node)
+{
+	if (!watch->has_unread_matches ||
+	    ++watch->later_matches < MAX(watch->matches.count / 2, LEAST_WORTH_SWEEPING))
+		return;
+	watch->later_matches = 0;
+	watch->sweep_walk = (struct table_walk){0};
+	job_defer(&node->work, &watch->sweeping, sweep_some);
+}
+
 bool watch_admits_match(struct watch *watch, struct node *node, struct span name, bool is_first)
 {
 	g_autoptr(GError) error = NULL;
@@ -327,6 +375,8 @@ bool watch_admits_match(struct watch *watch, struct node *node, struct span name
 	if (watch->refusal || watch->psubscriptions->len == 0 ||
 	    !is_in_any_scope(watch, node, name))
 		return false;
+	if (!is_first)
+		note_later_match(watch, node);
 	if (!subscription_has_room(node, is_first ? MEMORY_FOR_NEW_WORK : MEMORY_FOR_OLD_WORK,
 	                           watch->psubscriptions->len, &error))
 		watch_give_up(watch, node, error);

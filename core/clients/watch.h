@@ -12,6 +12,10 @@ struct watch {
 	struct table matches; /* items; none while there are no psubscriptions */
 	/* While only holders of narrow tokens have followed it, their scopes. Or else NULL. */
 	GPtrArray *scopes;
+	bool has_unread_matches; /* which gave some subscriber no subscription */
+	size_t later_matches;    /* of items that are newer than the latest search */
+	struct job sweeping;
+	struct table_walk sweep_walk;
 	void *search; /* the source's, if this node is one */
 
 	GError *refusal; /* why it has been given up, or NULL */

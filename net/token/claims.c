@@ -1,6 +1,6 @@
 #include "net/token/claims.h"
 
-#include <json.h>
+#include "formats/json/json.h"
 
 /* A time beyond the reach of `nanos` becomes the nearest within it. */
 static bool read_time(const json_object *json, const char *name, nanos *time, GError **error)
@@ -21,19 +21,19 @@ static bool read_scope(const json_object *json, const char *name, struct scope *
 	const json_object *list = json_object_object_get(json, name);
 	bool is_list = json_object_is_type(list, json_type_array);
 	size_t count = is_list ? json_object_array_length(list) : 0;
-	g_autofree struct span *patterns = g_new(struct span, count);
+	g_autoptr(GArray) patterns = g_array_new(FALSE, FALSE, sizeof(struct span));
 
 	for (size_t i = 0; is_list && i < count; i++) {
 		json_object *text = json_object_array_get_idx(list, i);
+		struct span pattern = json_text(text);
 
 		is_list = json_object_is_type(text, json_type_string);
-		patterns[i] = (struct span){json_object_get_string(text),
-		                            (size_t)json_object_get_string_len(text)};
+		g_array_append_val(patterns, pattern);
 	}
 	if (list && !is_list)
 		return error_set(error, "\"%s\" must be a list of patterns", name);
 	*has_any = count > 0;
-	*scope = scope_new(patterns, count, error);
+	*scope = scope_new((const void *)patterns->data, count, error);
 	return *scope;
 }
 
@@ -87,7 +87,7 @@ static bool read_claims(struct token_claims *claims, const json_object *json, GE
 struct token_claims *token_claims_parse(const char *json, struct token_key *key, GError **error)
 {
 	struct token_claims *claims = g_rc_box_new0(struct token_claims);
-	json_object *object = json_tokener_parse(json);
+	g_autoptr(json_object) object = json_tokener_parse(json);
 	g_autoptr(GError) fault = NULL;
 
 	claims->key = token_key_hold(key);
@@ -97,7 +97,6 @@ struct token_claims *token_claims_parse(const char *json, struct token_key *key,
 		            fault->message);
 		g_clear_pointer(&claims, token_claims_release);
 	}
-	json_object_put(object);
 	return claims;
 }
 

@@ -304,6 +304,38 @@ static void a_repository_keeps_no_copy_that_no_reader_may_read(void **state)
 	assert_answers(us, "PING", "PONG");
 }
 
+static void deleted_items_that_nobody_could_read_do_not_pile_up(void **state)
+{
+	enum { NAMES = 5000, AT_ONCE = 500 };
+	struct process *source = start_source(GUARDED);
+	struct process *repository = start_repository(source, GUARDED, "--http", "127.0.0.1:0");
+	struct wire *customer = wire_sign_in(repository, token_with(READS_US));
+	struct wire *staff = wire_sign_in(repository, "staff"),
+		    *feed = wire_sign_in(source, "staff");
+
+	assert_answers(customer, "PSUBSCRIBE *", "<psubscribe * :1>");
+	assert_answers(staff, "PSUBSCRIBE *", "<psubscribe * :1>");
+	assert_answers(staff, "PUNSUBSCRIBE *", "<punsubscribe * :0>");
+	for (int first = 0; first < NAMES; first += AT_ONCE) {
+		g_autoptr(GString) pairs = g_string_new(NULL), names = g_string_new(NULL);
+
+		for (int i = first; i < first + AT_ONCE; i++) {
+			g_string_append_printf(pairs, " uk/%d 1", i);
+			g_string_append_printf(names, " uk/%d", i);
+		}
+		assert_string_equal(wire_ask(feed, "MSET%s us/%d 1", pairs->str, first), "OK");
+		assert_receives(customer, "1");
+		assert_string_equal(wire_ask(feed, "DEL%s", names->str), ":500");
+	}
+	gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
+
+	while (!strstr(web_get(repository, "/items?search=uk/0&access_token=staff")->body,
+	               "\"matches\":0,")) {
+		assert_true(g_get_monotonic_time() < deadline);
+		g_usleep(10000);
+	}
+}
+
 static void a_reader_cannot_keep_a_repository_asking_for_new_names(void **state)
 {
 	struct process *repository = start_repository(start_source(GUARDED), GUARDED);
@@ -454,6 +486,7 @@ int main(void)
 		node_test(each_limit_refuses_and_is_given_back),
 		node_test(only_the_matches_that_it_may_read_count_against_a_token),
 		node_test(a_repository_keeps_no_copy_that_no_reader_may_read),
+		node_test(deleted_items_that_nobody_could_read_do_not_pile_up),
 		node_test(a_reader_cannot_keep_a_repository_asking_for_new_names),
 		node_test(the_owner_checks_the_token_for_itself),
 		node_test(an_owner_ends_a_token_that_the_other_node_cannot_read),
