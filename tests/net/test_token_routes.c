@@ -1,4 +1,5 @@
 /* Every route of every protocol, against a narrow token, at a source and at a repository. */
+#include "tests/mqtt/peer.h"
 #include "tests/net/guarded.h"
 #include "tests/support/loopback.h"
 
@@ -11,7 +12,7 @@
 static const char *const secrets[] = {
 	"uk/secret", "uk/fresh", "vault", "313.37", "hidden", "london", "nearcast_subscriptions"};
 
-enum protocol { RESP, HTTP, WEBSOCKET };
+enum protocol { RESP, HTTP, WEBSOCKET, MQTT_FILTER, MQTT_MESSAGE };
 
 /* It gets us/A, and then that item's next value, but none of the changes that come with that. */
 #define FOLLOWS "101."
@@ -118,6 +119,28 @@ static const struct route {
 	{WEBSOCKET, "{\"subscribe\":[\"uk/secret\"]}", NO_READ},
 	{WEBSOCKET, "{\"subscribe\":[\"=sum(\\\"*\\\")\"]}", NO_READ},
 	{WEBSOCKET, "{\"subscribe\":[\"*\"],\"token\":\"wrong\"}", FOLLOWS},
+
+	{MQTT_FILTER, "#", FOLLOWS},
+	{MQTT_FILTER, "+/+", FOLLOWS},
+	{MQTT_FILTER, "$within/0/#", FOLLOWS},
+	{MQTT_FILTER, "uk/secret", "SUBACK 87"},
+	{MQTT_FILTER, "uk/missing", "SUBACK 87"},
+	{MQTT_FILTER, "$within/1/uk/secret", "SUBACK 87"},
+	{MQTT_FILTER, "=sum(\"*\")", "SUBACK 87"},
+	{MQTT_FILTER, "=\"uk%2Fmissing\"*2", "SUBACK 87"},
+	{MQTT_FILTER, "$unknown/=\"uk/missing\"", "SUBACK 87"},
+	{MQTT_FILTER, "$unknown/=mean*\"us/missing\"", "[\"us/missing\"]"},
+	{MQTT_FILTER, "$SYS/broker/clients/total", "SUBACK 87"},
+	{MQTT_MESSAGE, "us/mine/mqtt 5", "PUBACK"},
+	{MQTT_MESSAGE, "uk/secret 5", "PUBACK 87"},
+	{MQTT_MESSAGE, "uk {\"planted\":5}", "PUBACK 87"},
+	{MQTT_MESSAGE, "uk/LWT offline", "PUBACK 87"},
+};
+
+/* A connection in any protocol. MQTT is heard as text, and the others as they are. */
+struct caller {
+	int socket;
+	struct peer *peer;
 };
 
 static void append_http(GString *out, const char *request, const char *token)
@@ -146,8 +169,24 @@ static void append_websocket(GString *out, const char *request, const char *toke
 	g_string_append(out, request);
 }
 
-static int send_request(const struct process *node, const struct route *route, const char *token)
+static struct peer *send_mqtt(const struct process *node, const struct route *route,
+                              const char *token)
 {
+	struct peer *peer = peer_connect(node, V5, .password = token);
+	g_auto(GStrv) words = g_strsplit(route->request, " ", 2);
+
+	if (route->protocol == MQTT_FILTER)
+		peer_put_filter(peer, route->request, 0, NULL);
+	else
+		peer_put_message(peer, QOS_1, 1, words[0], words[1]);
+	return peer;
+}
+
+static struct caller send_request(const struct process *node, const struct route *route,
+                                  const char *token)
+{
+	if (route->protocol >= MQTT_FILTER)
+		return (struct caller){-1, send_mqtt(node, route, token)};
 	g_autoptr(GString) out = g_string_new(NULL);
 	int socket = loopback_connect(route->protocol == RESP ? node->listen : node->http);
 
@@ -157,7 +196,15 @@ static int send_request(const struct process *node, const struct route *route, c
 		(route->protocol == HTTP ? append_http : append_websocket)(out, route->request,
 		                                                           token);
 	assert_int_equal(send(socket, out->str, out->len, MSG_NOSIGNAL), out->len);
-	return socket;
+	return (struct caller){socket, NULL};
+}
+
+static void hang_up(struct caller caller)
+{
+	if (caller.peer)
+		peer_close(caller.peer);
+	else
+		close(caller.socket);
 }
 
 static bool has(const GString *heard, const char *text)
@@ -165,45 +212,48 @@ static bool has(const GString *heard, const char *text)
 	return memmem(heard->str, heard->len, text, strlen(text));
 }
 
-static bool hear_more(int socket, GString *heard)
+static bool hear_more(struct caller caller, GString *heard)
 {
+	if (caller.peer)
+		return !g_str_has_suffix(g_string_append(heard, peer_read(caller.peer))->str,
+		                         "closed");
 	char bytes[65536];
-	ssize_t count = recv(socket, bytes, sizeof(bytes), 0);
+	ssize_t count = recv(caller.socket, bytes, sizeof(bytes), 0);
 
 	g_string_append_len(heard, bytes, MAX(count, 0));
 	return count > 0;
 }
 
-static void hear(int socket, GString *heard, const char *text, const char *request)
+static void hear(struct caller caller, GString *heard, const char *text, const char *request)
 {
 	while (!has(heard, text))
-		if (!hear_more(socket, heard))
+		if (!hear_more(caller, heard))
 			fail_msg("%s got no \"%s\", but: %s", request, text, heard->str);
 }
 
 static void try_route(const struct process *node, struct wire *staff, const struct route *route)
 {
 	static unsigned change = 100;
-	int socket = send_request(node, route, token_with(CLAIMS));
+	struct caller caller = send_request(node, route, token_with(CLAIMS));
 	g_autoptr(GString) heard = g_string_new(NULL);
 	g_autofree char *next = g_strdup_printf("101.%u", ++change);
 
-	hear(socket, heard, route->reply, route->request);
+	hear(caller, heard, route->reply, route->request);
 	if (!strcmp(route->reply, FOLLOWS)) {
 		assert_string_equal(wire_ask(staff, "MSET uk/fresh%u 1 uk/secret 313.37%u us/A %s",
 		                             change, change, next),
 		                    "OK");
-		hear(socket, heard, next, route->request);
+		hear(caller, heard, next, route->request);
 	}
-	while (route->protocol == HTTP && !has(heard, "event-stream") && hear_more(socket, heard))
+	while (route->protocol == HTTP && !has(heard, "event-stream") && hear_more(caller, heard))
 		continue;
 	for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
 		if (has(heard, secrets[i]) && !strstr(route->request, secrets[i]))
 			fail_msg("%s tells of %s: %s", route->request, secrets[i], heard->str);
-	close(socket);
+	hang_up(caller);
 }
 
-#define PORTS "--http", "127.0.0.1:0"
+#define PORTS "--http", "127.0.0.1:0", "--mqtt", "127.0.0.1:0"
 
 static void no_route_reveals_or_changes_what_the_token_lacks(void **state)
 {
@@ -226,7 +276,8 @@ static void no_route_reveals_or_changes_what_the_token_lacks(void **state)
 		for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
 			try_route(nodes[at], staff, &routes[i]);
 	}
-	assert_answers(staff, "MGET vault/gold uk/planted", "[313.37 null]");
+	assert_answers(staff, "MGET vault/gold uk/planted uk.planted us/mine/mqtt",
+	               "[313.37 null null 5]");
 	assert_contains(wire_ask(staff, "GET uk/secret"), "313.37");
 }
 
@@ -249,18 +300,19 @@ static void http_tells_why_a_token_is_refused_and_ends_its_stream(void **state)
 
 	/* On a starved machine a token may end before it is shown, so each lasts longer. */
 	for (double seconds = -0.1; !has(heard, "200 OK"); seconds = ABS(seconds) * 2) {
-		int socket = send_request(source, &stream, token_lasting(seconds, CLAIMS));
+		struct caller caller =
+			send_request(source, &stream, token_lasting(seconds, CLAIMS));
 
-		hear(socket, g_string_truncate(heard, 0), "the token has expired", stream.request);
-		assert_true(has(heard, "401 Unauthorized") || recv(socket, &(char){0}, 1, 0) == 0);
-		close(socket);
+		hear(caller, g_string_truncate(heard, 0), "the token has expired", stream.request);
+		assert_true(has(heard, "401 Unauthorized") || !hear_more(caller, heard));
+		hang_up(caller);
 	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		node_test(no_route_reveals_or_changes_what_the_token_lacks),
+		mqtt_test(no_route_reveals_or_changes_what_the_token_lacks),
 		node_test(a_list_counts_only_what_it_may_show),
 		node_test(http_tells_why_a_token_is_refused_and_ends_its_stream),
 	};
