@@ -26,6 +26,12 @@ enum cell_kind cell_kind(struct span cell)
 
 	if (number_examine(&value, &form, cell, DECIMAL_UNKNOWN, NULL))
 		return value_is_number(&value) ? CELL_NUMBER : CELL_BLANK;
+	size_t at = 0;
+
+	while (at < cell.length && !g_ascii_isdigit(cell.bytes[at]))
+		at++;
+	if (at == cell.length)
+		return CELL_TEXT;
 	if (timestamp_read(&timestamp, cell, &(struct timestamp_style){0}, NULL))
 		return timestamp.has_date ? CELL_DATE : CELL_CLOCK;
 	return date_clues_add(&clues, cell) ? CELL_DATE : kind_by_shape(cell);

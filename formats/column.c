@@ -7,6 +7,7 @@
 
 /* The days from 1954 to 2064, as a spreadsheet counts them. */
 enum { FIRST_SERIAL = 20000, LAST_SERIAL = 60000 };
+enum { MOST_LABELS = 16 };
 
 /* With no header to say so, days have more places than seconds would, and make whole seconds. */
 static bool is_serial(nanos count, bool is_named_date)
@@ -76,18 +77,16 @@ void column_study(struct column *column)
 	g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
 	size_t counts[CELL_KINDS] = {0};
 
+	column->first = "";
 	column->is_plain = true;
 	for (guint i = 0; i < column->sample->len; i++) {
 		const char *cell = column->sample->pdata[i];
-		struct number_form form;
-		struct value value;
 
+		column->first = *column->first ? column->first : cell;
 		g_hash_table_add(distinct, (char *)cell);
 		counts[cell_kind(span_of(cell))]++;
 		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
-		if (number_examine(&value, &form, span_of(cell), DECIMAL_UNKNOWN, NULL) &&
-		    !form.is_ambiguous)
-			column->marks |= form.mark;
+		column->marks |= number_proven_mark(span_of(cell));
 	}
 	for (enum cell_kind kind = CELL_TEXT; kind < CELL_KINDS; kind++)
 		if (counts[kind] > 0 && (!column->kind || counts[kind] >= counts[column->kind]))
@@ -98,17 +97,30 @@ void column_study(struct column *column)
 		study_times(column);
 }
 
-const char *column_first(const struct column *column)
+struct quoted column_label(const struct column *column)
 {
-	for (guint i = 0; i < column->sample->len; i++)
-		if (*(const char *)column->sample->pdata[i])
-			return column->sample->pdata[i];
-	return "";
+	struct quoted label = quote(column->header);
+
+	if (!column->header[0])
+		g_snprintf(label.text, sizeof(label.text), "column %zu", column->number);
+	return label;
+}
+
+char *column_labels(const GPtrArray *columns)
+{
+	GString *labels = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(columns->len, MOST_LABELS); i++)
+		g_string_append_printf(labels, "%s%s", i ? ", " : "",
+		                       column_label(column_at(columns, i)).text);
+	if (columns->len > MOST_LABELS)
+		g_string_append_printf(labels, " and %u more", columns->len - MOST_LABELS);
+	return g_string_free(labels, FALSE);
 }
 
 bool column_has_date_in_digits(const struct column *column, enum date_order dates)
 {
-	struct span first = span_of(column_first(column));
+	struct span first = span_of(column->first);
 
 	return column->form == FORM_DIGITS ||
 	       (dates && text_is_digits(first) && first.length >= 5 && first.length <= 8);

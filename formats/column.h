@@ -17,14 +17,17 @@ enum time_form {
 };
 
 struct column {
-	char *header;  /* may be empty */
-	char *ticker;  /* from a second row of headers; may be NULL */
-	char *list;    /* in JSON, the path of the innermost list that it is in; else empty */
+	char *header; /* may be empty */
+	char *ticker; /* from a second row of headers; may be NULL */
+	char *list;   /* in JSON, the path of the innermost list that it is in; else empty */
+	size_t place;
 	size_t number; /* from 1; in JSON, 0 unless it is in the innermost rows */
 	bool is_named;
+	bool is_taken;     /* by whoever reads the sheet */
 	GPtrArray *sample; /* its first cells as strings, one for each row */
 
 	/* column_study() finds the rest, from the sample. */
+	const char *first;   /* cell that is not empty, if there is one */
 	enum cell_kind kind; /* of most cells */
 	enum time_form form; /* of most cells */
 	unsigned marks;      /* the decimal marks that cells prove, as bits */
@@ -38,8 +41,15 @@ struct column {
 
 void column_study(struct column *column);
 
-/* The first cell of the sample that is not empty, if there is one. */
-const char *column_first(const struct column *column);
+/* Its header in quotes, or its number if it has none. */
+struct quoted column_label(const struct column *column);
+/* The labels of the first few columns. The caller frees it. */
+char *column_labels(const GPtrArray *columns);
+
+static inline struct column *column_at(const GPtrArray *columns, size_t i)
+{
+	return columns->pdata[i];
+}
 
 /* 20210314, or 140321 if the user has given its order. */
 bool column_has_date_in_digits(const struct column *column, enum date_order dates);

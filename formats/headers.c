@@ -166,8 +166,10 @@ bool header_is_part(const char *header, enum time_part part)
 
 bool header_is_zone(const char *header)
 {
-	return g_regex_match_simple("time.?zone|zeitzone|(?<![a-z])tz(?![a-z])|(utc|gmt).?offset",
-	                            header, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	g_autofree char *key = header_key(span_of(header));
+
+	return strstr(key, "timezone") || strstr(key, "zeitzone") || strstr(key, "utcoffset") ||
+	       strstr(key, "gmtoffset") || header_find_word(header, "tz").bytes;
 }
 
 enum time_unit header_time_unit(const char *header)

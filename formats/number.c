@@ -250,6 +250,15 @@ bool number_examine(struct value *value, struct number_form *form, struct span t
 	return false;
 }
 
+enum decimal_mark number_proven_mark(struct span text)
+{
+	struct number_form form;
+	struct value value;
+	bool is_number = number_examine(&value, &form, text, DECIMAL_UNKNOWN, NULL);
+
+	return is_number && !form.is_ambiguous ? form.mark : DECIMAL_UNKNOWN;
+}
+
 bool number_read(struct value *value, struct span text, enum decimal_mark mark, GError **error)
 {
 	struct number_form form;

@@ -26,5 +26,8 @@ struct number_form {
 bool number_examine(struct value *value, struct number_form *form, struct span text,
                     enum decimal_mark mark, GError **error);
 
+/* The decimal mark that the text shows beyond doubt, if it is a number. */
+enum decimal_mark number_proven_mark(struct span text);
+
 /* Multiplies exactly. What is not a number stays as it is. */
 bool number_scale(struct value *value, const struct value *factor, GError **error);

@@ -6,7 +6,7 @@
 #include "formats/headers.h"
 #include "formats/json/flatten.h"
 
-enum { FEWEST_ROWS = 8, SAMPLE_ROWS = 500, SAMPLE_CELLS = 200000, MOST_LABELS = 16 };
+enum { FEWEST_ROWS = 8, SAMPLE_ROWS = 500, SAMPLE_CELLS = 200000 };
 
 static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **error)
 {
@@ -21,8 +21,7 @@ static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **e
 			if (memchr(row.cells[i].bytes, '\0', row.cells[i].length))
 				return error_set(error,
 				                 "%s:%zu: this is not UTF-8 text; save it as CSV "
-				                 "or JSON, or "
-				                 "pass --encoding, like UTF-16",
+				                 "or JSON, or pass --encoding, like UTF-16",
 				                 sheet->name, row.line);
 		g_ptr_array_add(sample, sample_row_new(&row));
 	}
@@ -34,6 +33,7 @@ static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **e
 static void add_column(struct sheet *sheet, struct column column, const GPtrArray *sample,
                        size_t body)
 {
+	column.place = sheet->width;
 	column.sample = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = body; i < sample->len; i++)
 		g_ptr_array_add(column.sample,
@@ -44,7 +44,7 @@ static void add_column(struct sheet *sheet, struct column column, const GPtrArra
 
 static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPtrArray *fields)
 {
-	sheet->inner = sheet->columns = g_new(struct column, fields->len);
+	sheet->inner = sheet->columns = g_new0(struct column, fields->len + 1);
 	for (guint i = 0; i < fields->len; i++) {
 		char **field = fields->pdata[i];
 
@@ -78,35 +78,34 @@ static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
 		     cell++)
 			g_string_append_printf(sheet->title, "%s ", row->cells[cell]);
 	}
-	sheet->inner = sheet->columns = g_new(struct column, heading.width);
+	sheet->inner = sheet->columns = g_new0(struct column, heading.width + 1);
 	for (size_t i = 0; i < heading.width; i++) {
 		const char *name = header ? sample_row_cell(header, i + (size_t)heading.shift) : "";
 		const char *ticker = heading.tickers ? sample_row_cell(heading.tickers, i) : "";
 
 		add_column(sheet,
 		           (struct column){g_strdup(name), *ticker ? g_strdup(ticker) : NULL,
-		                           g_strdup(""), i + 1, .is_named = *name},
+		                           g_strdup(""), .number = i + 1, .is_named = *name},
 		           sample, heading.body);
 	}
 }
 
-/*
- * A column that is blank in the sample may have values further down. Errors are ignored here, as
- * whoever reads the rows will meet them.
+/* A column that is blank in the sample may have values further down. The first then stands for it.
  */
 static void look_into_blank_columns(struct sheet *sheet)
 {
 	struct table_row row;
-	size_t blanks = 0;
 
-	for (size_t i = 0; i < sheet->width; i++)
-		blanks += sheet->columns[i].kind == CELL_BLANK;
-	while (blanks > 0 && sheet_next(sheet, &row, NULL)) {
-		for (size_t i = 0; i < MIN(sheet->width, row.count); i++) {
-			if (sheet->columns[i].kind == CELL_BLANK && row.cells[i].length > 0) {
-				sheet->columns[i].kind = cell_kind(row.cells[i]);
-				blanks -= sheet->columns[i].kind != CELL_BLANK;
+	for (bool has_blanks = true; has_blanks && sheet_next(sheet, &row, NULL);) {
+		has_blanks = false;
+		for (struct column *column = sheet->columns; column->header; column++) {
+			if (!column->kind && table_cell(&row, column->place).length &&
+			    cell_kind(row.cells[column->place])) {
+				g_ptr_array_add(column->sample,
+				                text_copy(row.cells[column->place]));
+				column_study(column);
 			}
+			has_blanks |= !column->kind;
 		}
 	}
 }
@@ -160,25 +159,4 @@ bool sheet_has_header(const struct sheet *sheet, const char *words)
 		if (header_ends_in(sheet->columns[i].header, words))
 			return true;
 	return false;
-}
-
-struct quoted sheet_label(const struct sheet *sheet, size_t column)
-{
-	struct quoted label = quote(sheet->columns[column].header);
-
-	if (!sheet->columns[column].header[0])
-		g_snprintf(label.text, sizeof(label.text), "column %zu", column + 1);
-	return label;
-}
-
-char *sheet_labels(const struct sheet *sheet, const GArray *columns)
-{
-	GString *labels = g_string_new(NULL);
-
-	for (guint i = 0; i < MIN(columns->len, MOST_LABELS); i++)
-		g_string_append_printf(labels, "%s%s", i ? ", " : "",
-		                       sheet_label(sheet, g_array_index(columns, size_t, i)).text);
-	if (columns->len > MOST_LABELS)
-		g_string_append_printf(labels, " and %u more", columns->len - MOST_LABELS);
-	return g_string_free(labels, FALSE);
 }

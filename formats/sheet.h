@@ -24,7 +24,7 @@ struct sheet {
 	size_t title_rows; /* above the body, and not used */
 	GString *title;    /* the text of those rows */
 	size_t width;
-	struct column *columns;
+	struct column *columns;     /* ends with one whose header is NULL */
 	const struct column *inner; /* the first of the innermost rows */
 };
 
@@ -48,8 +48,3 @@ static inline bool sheet_next(const struct sheet *sheet, struct table_row *row, 
 
 /* Whether header_ends_in() holds for any of its columns. */
 bool sheet_has_header(const struct sheet *sheet, const char *words);
-
-/* Its header in quotes, or its number if it has none. */
-struct quoted sheet_label(const struct sheet *sheet, size_t column);
-/* The labels of the first few columns in an array of size_t. The caller frees it. */
-char *sheet_labels(const struct sheet *sheet, const GArray *columns);

@@ -140,13 +140,9 @@ static bool has_one_of(struct span text, const char *characters)
 /* The points of "192.168.100.200" prove nothing, so the mark itself must be there. */
 static enum decimal_mark proven_mark(struct span cell)
 {
-	struct number_form form;
-	struct value value;
+	enum decimal_mark mark = number_proven_mark(cell);
 
-	if (!number_examine(&value, &form, cell, DECIMAL_UNKNOWN, NULL) || form.is_ambiguous ||
-	    !has_one_of(cell, form.mark == DECIMAL_COMMA ? "," : "."))
-		return DECIMAL_UNKNOWN;
-	return form.mark;
+	return has_one_of(cell, mark == DECIMAL_COMMA ? "," : ".") ? mark : DECIMAL_UNKNOWN;
 }
 
 static bool proves_decimal_comma(const struct snapshot *snapshot)

@@ -67,7 +67,8 @@ nanos time_unit_size(enum time_unit unit)
 
 static int64_t month_named(const struct token *token)
 {
-	for (size_t i = 0; !token->digits && i < G_N_ELEMENTS(months); i++)
+	for (size_t i = 0; !token->digits && token->text.length > 2 && i < G_N_ELEMENTS(months);
+	     i++)
 		if (text_one_of(token->text, months[i]))
 			return (int64_t)i + 1;
 	return 0;
@@ -231,7 +232,9 @@ static size_t split_compact_clock(struct parser *parser, const struct token *tok
 
 static bool read_meridiem(struct parser *parser, int64_t *hour)
 {
-	unsigned place = text_one_of(parser->next->text, "a|p|am|pm|vorm|nachm|dop|odp");
+	unsigned place = !parser->next->text.length
+	                         ? 0
+	                         : text_one_of(parser->next->text, "a|p|am|pm|vorm|nachm|dop|odp");
 
 	if (!place)
 		return true;

@@ -72,6 +72,6 @@ enum date_order date_clues_order(const struct date_clues *clues)
 	else if (is_monthly(clues, 1) && left & 1U << DATES_MDY)
 		left &= ~(1U << DATES_DMY);
 	if (__builtin_popcount(left) > 1 && clues->order_matters)
-		return DATES_UNKNOWN;
+		return DATES_AMBIGUOUS;
 	return (enum date_order)__builtin_ctz(left);
 }

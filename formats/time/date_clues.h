@@ -15,5 +15,5 @@ struct date_clues {
 /* Returns whether the text is a date like 03/04/2021, which does not show its order. */
 bool date_clues_add(struct date_clues *clues, struct span text);
 bool date_clues_are_final(const struct date_clues *clues);
-/* DATES_UNKNOWN if the dates can be read in more than one way. */
+/* DATES_AMBIGUOUS if the dates can be read in more than one way. */
 enum date_order date_clues_order(const struct date_clues *clues);

@@ -244,15 +244,11 @@ static const struct file_format uplinks_format = {
 /* The column's decimal mark, taken from the first number in which it is unambiguous. */
 static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 {
-	struct number_form form;
-	struct value number;
+	enum decimal_mark mark = DECIMAL_UNKNOWN;
 
-	for (struct table_row row; table_next(file, &row, NULL);)
-		if (number_examine(&number, &form, table_cell(&row, column), DECIMAL_UNKNOWN,
-		                   NULL) &&
-		    form.mark && !form.is_ambiguous)
-			return form.mark;
-	return DECIMAL_UNKNOWN;
+	for (struct table_row row; !mark && table_next(file, &row, NULL);)
+		mark = number_proven_mark(table_cell(&row, column));
+	return mark;
 }
 
 /* Whether the row has units, the header again, a comment, a footer or a total, as a trace may. */

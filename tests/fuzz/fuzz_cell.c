@@ -28,7 +28,7 @@ static void try_time(struct span text, const struct timestamp_style *style)
 
 	g_assert_true(timestamp_read(&timestamp, text, style, &error) == !error);
 	date_clues_add(&clues, text);
-	g_assert_cmpint(date_clues_order(&clues), <=, DATES_YMD);
+	g_assert_cmpint(date_clues_order(&clues), <=, DATES_AMBIGUOUS);
 }
 
 static void try_json(struct span text)

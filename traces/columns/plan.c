@@ -3,147 +3,137 @@
 #include "common/text.h"
 #include "formats/headers.h"
 
-static GArray *columns_new(void)
+bool plan_take(GPtrArray *columns, struct column *column)
 {
-	return g_array_new(FALSE, FALSE, sizeof(size_t));
+	g_ptr_array_add(columns, column);
+	return column->is_taken = true;
 }
 
-bool plan_ask(const struct sheet *sheet, const char *option, GError **error, const char *cause, ...)
+void plan_put_back(GPtrArray *columns, guint count)
 {
-	g_autoptr(GArray) all = columns_new();
+	while (columns->len > count)
+		((struct column *)g_ptr_array_steal_index(columns, columns->len - 1))->is_taken =
+			false;
+}
+
+bool plan_has_spare(const struct plan *plan, const struct column *column)
+{
+	return !column->is_taken && column->kind != CELL_BLANK &&
+	       (plan->time->len == 0 || column_holds(column_at(plan->time, 0), column));
+}
+
+bool plan_ask(const struct plan *plan, const char *option, GError **error, const char *cause, ...)
+{
+	g_autoptr(GPtrArray) choices = g_ptr_array_new();
 	va_list values;
 
 	va_start(values, cause);
 	g_autofree char *text = g_strdup_vprintf(cause, values);
 
 	va_end(values);
-	for (size_t i = 0; i < sheet->width; i++)
-		if (!column_surrounds(&sheet->columns[i], sheet->inner))
-			columns_add(all, i);
-	g_autofree char *labels = sheet_labels(sheet, all);
+	for (struct column *column = plan->sheet->columns; column->header; column++)
+		if (!column_surrounds(column, plan->sheet->inner))
+			g_ptr_array_add(choices, column);
+	g_autofree char *labels = column_labels(choices);
 
-	return error_set(error, "%s: %s; pass --%s with one or more of %s", sheet->name, text,
+	return error_set(error, "%s: %s; pass --%s with one or more of %s", plan->sheet->name, text,
 	                 option, labels);
 }
 
-enum closeness { SAME_TEXT, SAME_NUMBER, SAME_KEY, SAME_TICKER, SAME_LEAF, CLOSENESSES };
-
-static bool is_called(const struct column *column, const char *name, enum closeness closeness)
+/* How closely the name fits the column; 0 if it does not. */
+static unsigned closeness(const struct column *column, const char *name)
 {
 	g_autofree char *key = header_key(span_of(name));
 	g_autofree char *own_key = header_key(span_of(column->header));
-	const bool fits[] = {
-		[SAME_TEXT] = !strcmp(column->header, name),
-		[SAME_NUMBER] = text_is_digits(span_of(name)) && column->number &&
-	                        strtoul(name, NULL, 10) == column->number,
-		[SAME_KEY] = *key && !strcmp(own_key, key) && !g_ascii_isdigit(*key),
-		[SAME_TICKER] = !g_strcmp0(column->ticker, name),
-		[SAME_LEAF] = column->is_named && *key && header_ends_in(column->header, key),
-	};
 
-	return *name && fits[closeness];
+	if (*name && !strcmp(column->header, name))
+		return 4;
+	if (text_is_digits(span_of(name))
+	            ? column->number && strtoul(name, NULL, 10) == column->number
+	            : *key && !strcmp(own_key, key))
+		return 3;
+	if (!g_strcmp0(column->ticker, name))
+		return 2;
+	return column->is_named && *key && header_ends_in(column->header, key);
 }
 
-/* Adds the columns that the name fits best, and returns how many. */
-static guint add_called(GArray *columns, const struct sheet *sheet, const char *name)
+/* Takes the columns that the name fits best, and returns how many. */
+static guint take_called(GPtrArray *columns, const struct sheet *sheet, const char *name,
+                         unsigned least)
 {
 	guint count = 0;
 
-	for (enum closeness each = 0; each < CLOSENESSES && count == 0; each++)
-		for (size_t i = 0; i < sheet->width; i++)
-			count += is_called(&sheet->columns[i], name, each) &&
-			         columns_add(columns, i);
+	for (struct column *column = sheet->columns; column->header; column++)
+		least = MAX(least, closeness(column, name));
+	for (struct column *column = sheet->columns; column->header; column++)
+		count += closeness(column, name) == least && plan_take(columns, column);
 	return count;
 }
 
-static bool add_named(GArray *columns, const struct sheet *sheet, const char *option,
-                      const char *text, GError **error)
+static bool take_named(struct plan *plan, GPtrArray *columns, const char *option, const char *text,
+                       GError **error)
 {
-	g_auto(GStrv) names = g_strsplit(text ? text : "", ",", -1);
-
 	/* A header may have a comma in it. */
-	for (size_t i = 0; text && i < sheet->width; i++)
-		if (is_called(&sheet->columns[i], text, SAME_TEXT))
-			return add_called(columns, sheet, text);
-	for (size_t i = 0; names[i]; i++) {
-		guint count = add_called(columns, sheet, g_strstrip(names[i]));
+	if (!text || take_called(columns, plan->sheet, text, 4))
+		return true;
+	g_auto(GStrv) names = g_strsplit(text, ",", -1);
 
-		if (count == 0 || (count > 1 && strcmp(option, "value") != 0))
-			return plan_ask(sheet, option, error, "%s column is called %s",
-			                count ? "more than one" : "no", quote(names[i]).text);
+	for (char **name = names; *name; name++) {
+		guint count = take_called(columns, plan->sheet, g_strstrip(*name), 1);
+
+		if (count == 0 || (count > 1 && columns != plan->values))
+			return plan_ask(plan, option, error, "%s column is called %s",
+			                count ? "more than one" : "no", quote(*name).text);
 	}
 	return true;
 }
 
-static bool is_only(const struct sheet *sheet, const GArray *columns, const char *header)
+static bool is_only(const GPtrArray *columns, const char *header)
 {
-	return columns->len == 1 &&
-	       text_one_of(span_of(plan_first(sheet, columns)->header), header);
+	return columns->len == 1 && text_one_of(span_of(column_at(columns, 0)->header), header);
 }
 
 bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
                GError **error)
 {
-	*plan = (struct plan){columns_new(), columns_new(), columns_new(),
-	                      .names = g_ptr_array_new_with_free_func(g_free)};
-	if (sheet->width == 0 || sheet->columns[0].sample->len == 0)
-		return error_set(error, "%s: no row holds a time or a number", sheet->name);
 	const char *item = settings->item || !sheet->has_normal_header ? settings->item : "item";
 
-	if (!add_named(plan->time, sheet, "time", settings->time, error) ||
-	    !add_named(plan->item, sheet, "item", item, error) ||
-	    !add_named(plan->values, sheet, "value", settings->value, error))
+	*plan = (struct plan){sheet,
+	                      *settings,
+	                      g_ptr_array_new(),
+	                      g_ptr_array_new(),
+	                      g_ptr_array_new(),
+	                      .names = g_ptr_array_new_with_free_func(g_free)};
+	if (sheet->width == 0 || sheet->columns->sample->len == 0)
+		return error_set(error, "%s: no row holds a time or a number", sheet->name);
+	if (!take_named(plan, plan->time, "time", settings->time, error) ||
+	    !take_named(plan, plan->item, "item", item, error) ||
+	    !take_named(plan, plan->values, "value", settings->value, error) ||
+	    !(plan->time->len || plan_time(plan, error)) || !plan_style(plan, error) ||
+	    !(settings->time || plan_check_time(plan, error)) ||
+	    !(item || plan_item(plan, error)) || !plan_values(plan, error) ||
+	    !plan_check_item(plan, error))
 		return false;
-	const bool is_told = plan->time->len > 0;
-
-	if (!(is_told || plan_time(plan, sheet, settings->dates, error)) ||
-	    !plan_style(plan, sheet, settings, error) ||
-	    !(is_told || plan_check_time(plan, sheet, error)) ||
-	    !(item || plan_item(plan, sheet, error)) ||
-	    !plan_values(plan, sheet, settings, error) ||
-	    !plan_check_item(plan, sheet, settings, error))
-		return false;
-	plan->is_normal_form = is_only(sheet, plan->time, "time") &&
-	                       is_only(sheet, plan->item, "item") &&
-	                       is_only(sheet, plan->values, "value");
+	plan->is_normal_form = is_only(plan->time, "time") && is_only(plan->item, "item") &&
+	                       is_only(plan->values, "value");
 	return true;
 }
 
 void plan_clear(struct plan *plan)
 {
-	g_array_unref(plan->time);
-	g_array_unref(plan->item);
-	g_array_unref(plan->values);
+	g_ptr_array_unref(plan->time);
+	g_ptr_array_unref(plan->item);
+	g_ptr_array_unref(plan->values);
 	g_ptr_array_unref(plan->names);
 	g_free(plan->zone_name);
 }
 
-bool columns_have(const GArray *columns, size_t place)
-{
-	for (guint i = 0; i < columns->len; i++)
-		if (column_at(columns, i) == place)
-			return true;
-	return false;
-}
-
-bool plan_is_free(const struct plan *plan, size_t place)
-{
-	return !columns_have(plan->time, place) && !columns_have(plan->item, place) &&
-	       !columns_have(plan->values, place);
-}
-
-bool plan_has_in_rows(const struct plan *plan, const struct sheet *sheet,
-                      const struct column *column)
-{
-	return plan->time->len == 0 || column_holds(plan_first(sheet, plan->time), column);
-}
-
-struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,
+struct span plan_join_several(const GPtrArray *columns, const struct table_row *row, char separator,
                               GString *buffer)
 {
 	g_string_truncate(buffer, 0);
 	for (guint i = 0; i < columns->len; i++) {
-		struct span cell = table_cell(row, column_at(columns, i));
+		struct span cell = table_cell(row, column_at(columns, i)->place);
 
 		if (buffer->len > 0 && cell.length > 0)
 			g_string_append_c(buffer, separator);

@@ -1,4 +1,4 @@
-/* Which columns of a sheet give the time, the item and the values. */
+/* Which columns of a sheet give the time, the item and the values. docs/traces.md has the rules. */
 #pragma once
 
 #include "formats/sheet.h"
@@ -7,72 +7,52 @@
 /* Headers that may be of a part of the time, or of something else: "mm" of rain, or a "min". */
 #define DOUBTFUL_PARTS "mm|min|m|d|ms|period"
 
-/* Each array holds places of columns, as size_t. */
 struct plan {
-	GArray *time; /* joined with spaces */
-	GArray *item; /* joined with dots; may be empty */
-	GArray *values;
-	/*
-	 * A name for each column of values. With no item columns, it is the item. Otherwise it is a
-	 * suffix for the item, and may be empty.
-	 */
-	GPtrArray *names;
+	const struct sheet *sheet;
+	struct trace_settings settings; /* its texts last only until the trace is open */
+	GPtrArray *time;                /* columns, whose cells are joined with spaces */
+	GPtrArray *item;                /* joined with dots; may be empty */
+	GPtrArray *values;
+	GPtrArray
+		*names; /* for each of the values: the item, or a suffix for it that may be empty */
 	struct timestamp_style style;
-	/* For times that name no zone: one for all of them, or else a column. Both may be NULL. */
-	char *zone_name;
+	char *zone_name; /* for times that name no zone; if NULL, zone_column may give one */
 	const struct column *zone_column;
 	bool doubts_zone; /* the name comes from a title */
 	bool is_normal_form;
 };
 
-/* The plan is to be cleared even if this fails. */
+/* Marks the columns that it takes. The plan is to be cleared even if this fails. */
 bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
                GError **error);
 void plan_clear(struct plan *plan);
 
-bool plan_is_free(const struct plan *plan, size_t place);
-/* The rows are the records that hold the time. JSON may have other fields around them. */
-bool plan_has_in_rows(const struct plan *plan, const struct sheet *sheet,
-                      const struct column *column);
-bool plan_has_clock(const struct plan *plan, const struct sheet *sheet);
+/* The steps of plan_make(), in order. */
+bool plan_time(struct plan *plan, GError **error);
+bool plan_style(struct plan *plan, GError **error);
+bool plan_check_time(const struct plan *plan, GError **error);
+bool plan_item(struct plan *plan, GError **error);
+bool plan_values(struct plan *plan, GError **error);
+bool plan_check_item(const struct plan *plan, GError **error);
 
-struct span plan_join_several(const GArray *columns, const struct table_row *row, char separator,
+/* Adds the column at the end, and marks it. Returns true. */
+bool plan_take(GPtrArray *columns, struct column *column);
+/* Keeps only the first `count` columns. */
+void plan_put_back(GPtrArray *columns, guint count);
+/* Whether it is not taken, and is in the rows that hold the time, not in JSON around them. */
+bool plan_has_spare(const struct plan *plan, const struct column *column);
+bool plan_has_clock(const struct plan *plan);
+/* Fails with "FILE: CAUSE; pass --OPTION with COLUMNS". */
+bool plan_ask(const struct plan *plan, const char *option, GError **error, const char *cause, ...)
+	G_GNUC_PRINTF(4, 5);
+
+struct span plan_join_several(const GPtrArray *columns, const struct table_row *row, char separator,
                               GString *buffer);
 
-#define column_at(columns, i) g_array_index(columns, size_t, i)
-
-static inline const struct column *plan_first(const struct sheet *sheet, const GArray *columns)
-{
-	return &sheet->columns[column_at(columns, 0)];
-}
-
-/* Returns true. */
-static inline bool columns_add(GArray *columns, size_t place)
-{
-	return g_array_append_val(columns, place);
-}
-
-bool columns_have(const GArray *columns, size_t place);
-
 /* The cells of the columns as one text, which may lie in `buffer`. */
-static inline struct span plan_join(const GArray *columns, const struct table_row *row,
+static inline struct span plan_join(const GPtrArray *columns, const struct table_row *row,
                                     char separator, GString *buffer)
 {
-	return columns->len == 1 ? table_cell(row, column_at(columns, 0))
+	return columns->len == 1 ? table_cell(row, column_at(columns, 0)->place)
 	                         : plan_join_several(columns, row, separator, buffer);
 }
-
-/* The steps of plan_make(), in order. Those that choose or check columns yield to the user. */
-bool plan_time(struct plan *plan, const struct sheet *sheet, enum date_order dates, GError **error);
-bool plan_style(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
-                GError **error);
-bool plan_check_time(const struct plan *plan, const struct sheet *sheet, GError **error);
-bool plan_item(struct plan *plan, const struct sheet *sheet, GError **error);
-bool plan_values(struct plan *plan, const struct sheet *sheet,
-                 const struct trace_settings *settings, GError **error);
-bool plan_check_item(const struct plan *plan, const struct sheet *sheet,
-                     const struct trace_settings *settings, GError **error);
-
-/* Fails with "FILE: CAUSE; pass --OPTION with COLUMNS". */
-bool plan_ask(const struct sheet *sheet, const char *option, GError **error, const char *cause, ...)
-	G_GNUC_PRINTF(4, 5);

@@ -17,195 +17,175 @@ enum { MOST_TRIALS = 20, WATCHED_ROWS = 2000, FEWEST_CLASHES = 2 };
 
 static bool is_id(const struct column *column)
 {
-	return g_regex_match_simple("(?<!b|m)id\\W*$", column->header,
-	                            G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	g_autofree char *key = header_key(span_of(column->header));
+
+	return g_str_has_suffix(key, "id") && !header_is_generic(column->header);
 }
 
 /* In a table of stock prices, "series" is a class of share, which many companies have in common. */
-static bool is_free(const struct plan *plan, const struct sheet *sheet, size_t place)
+static bool is_free(const struct plan *plan, const struct column *column)
 {
-	return plan_is_free(plan, place) && !(header_is(sheet->columns[place].header, "series") &&
-	                                      sheet_has_header(sheet, "close|closeprice"));
+	return !column->is_taken && !(header_is(column->header, "series") &&
+	                              sheet_has_header(plan->sheet, "close|closeprice"));
 }
 
 /* Whether it could name items, whatever its header: text in nearly every row, or ids. */
-static bool is_label(const struct plan *plan, const struct sheet *sheet, size_t place)
+static bool is_label(const struct plan *plan, const struct column *column)
 {
-	const struct column *column = &sheet->columns[place];
-
-	return is_free(plan, sheet, place) && column->is_full &&
+	return is_free(plan, column) && column->is_full &&
 	       !header_find_word(column->header, REMARKS).bytes &&
 	       (is_id(column) ? column->repeats && !column->marks : column->kind == CELL_TEXT);
 }
 
 /* How well its header says that it names items. Around the rows of JSON, a "code" is a status. */
-static enum item_name rank_column(const struct plan *plan, const struct sheet *sheet, size_t place)
+static enum item_name rank_column(const struct plan *plan, const struct column *column)
 {
-	const struct column *column = &sheet->columns[place];
-	enum item_name rank = is_free(plan, sheet, place) ? header_item_rank(column->header) : 0;
+	enum item_name rank = is_free(plan, column) ? header_item_rank(column->header) : 0;
 	bool is_fit = column->kind == CELL_TEXT;
 
-	if (!plan_has_in_rows(plan, sheet, column))
+	if (!plan_has_spare(plan, column))
 		is_fit &= rank != ITEM_NAME_VAGUE && !header_is(column->header, "code") &&
-		          column_holds(column, plan_first(sheet, plan->time));
+		          column_holds(column, column_at(plan->time, 0));
 	else if (rank == ITEM_NAME_VAGUE)
-		is_fit &= column->repeats || sheet->is_json;
-	else if (text_is_digits(span_of(column_first(column))) && column->kind == CELL_NUMBER)
-		is_fit = !column->marks && sheet->width > plan->time->len + 1 &&
+		is_fit &= column->repeats || plan->sheet->is_json;
+	else if (column->kind == CELL_NUMBER && text_is_digits(span_of(column->first)))
+		is_fit = !column->marks && plan->sheet->width > plan->time->len + 1 &&
 		         (is_id(column) || header_ends_in(column->header, NUMBERED));
 	else /* A ticker such as "ON" reads as a number. */
-		is_fit |= rank == ITEM_NAME_WHOLE && g_ascii_isupper(*column_first(column));
+		is_fit |= rank == ITEM_NAME_WHOLE && g_ascii_isupper(*column->first);
 	return is_fit ? rank : ITEM_NAME_NONE;
 }
 
-/* Whether the column has different values for one item, which is then really several series. */
-static bool splits_an_item(const struct plan *plan, const struct sheet *sheet, size_t place)
+/*
+ * Counts the rows, anywhere in the file, that have the item of one of the first rows, and either
+ * its time too or, if a `label` is given, another label. A few of one time do not count, as the
+ * clocks may have gone back.
+ */
+static size_t count_clashes(const struct plan *plan, const struct column *label)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_autoptr(GString) buffer = g_string_new(NULL);
-	struct table_row row;
-
-	for (table_rewind(sheet->table); sheet_next(sheet, &row, NULL);) {
-		struct span cell = table_cell(&row, place);
-		g_autofree char *item = text_copy(plan_join(plan->item, &row, '.', buffer));
-		const char *earlier = g_hash_table_lookup(seen, item);
-
-		if (cell.length == 0 || row.cells[0].bytes[0] == '#' ||
-		    span_equals(cell, span_of(sheet->columns[place].header)))
-			continue;
-		if (earlier && !span_equals(span_of(earlier), cell))
-			return true;
-		if (!earlier)
-			g_hash_table_insert(seen, g_steal_pointer(&item), text_copy(cell));
-	}
-	return false;
-}
-
-/*
- * How many rows, anywhere in the file, have the time and the item of one of the first rows. It is
- * 0 if they are few, as when the clocks go back.
- */
-static size_t count_clashes(const struct plan *plan, const struct sheet *sheet)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GString) key = g_string_new(NULL), buffer = g_string_new(NULL);
 	size_t clashes = 0;
 	struct table_row row;
 
-	for (table_rewind(sheet->table); sheet_next(sheet, &row, NULL);) {
-		struct span item = plan_join(plan->item, &row, '.', buffer);
+	for (table_rewind(plan->sheet->table); sheet_next(plan->sheet, &row, NULL);) {
+		struct span cell = label ? table_cell(&row, label->place)
+		                         : plan_join(plan->time, &row, ' ', buffer);
 
-		if (plan_join_several(plan->time, &row, ' ', key).length == 0)
+		if (cell.length == 0 || (label && (row.cells->bytes[0] == '#' ||
+		                                   span_equals(cell, span_of(label->header)))))
 			continue;
-		g_string_append_len(g_string_append_c(key, '\n'), item.bytes, (gssize)item.length);
-		if (g_hash_table_contains(seen, key->str))
-			clashes++;
-		else if (g_hash_table_size(seen) < WATCHED_ROWS)
-			g_hash_table_add(seen, g_strdup(key->str));
+		plan_join_several(plan->item, &row, '.', key);
+		g_string_append_len(g_string_append_c(key, '\n'), cell.bytes,
+		                    label ? 0 : (gssize)cell.length);
+		const char *earlier = g_hash_table_lookup(seen, key->str);
+
+		clashes += earlier && !(label && span_equals(span_of(earlier), cell));
+		if (!earlier && g_hash_table_size(seen) < WATCHED_ROWS)
+			g_hash_table_insert(seen, g_strdup(key->str), text_copy(cell));
 	}
-	return 3 * clashes >= g_hash_table_size(seen) ? clashes : 0;
+	return label || 3 * clashes >= g_hash_table_size(seen) ? clashes : 0;
 }
 
 /* A place goes in front and a field behind, "boiler.temp". A company may change its "name". */
-static void add_qualifiers(struct plan *plan, const struct sheet *sheet, enum item_name best)
+static void take_qualifiers(struct plan *plan, const struct column *best, bool is_whole)
 {
-	const struct column *first = plan_first(sheet, plan->item);
-
-	for (size_t i = 0; i < sheet->width; i++) {
-		const struct column *column = &sheet->columns[i];
-		enum item_name rank = rank_column(plan, sheet, i);
+	for (struct column *column = plan->sheet->columns; column->header; column++) {
+		enum item_name rank = rank_column(plan, column);
 		bool is_field = header_ends_in(column->header, FIELDS);
 		/* InfluxDB puts a point's tags after its "_field". */
 		bool is_tag = header_is(column->header, "id|index|tags")
 		                      ? column->repeats
-		                      : column > first && !strcmp(first->header, "_field");
-		bool may_split = best == ITEM_NAME_WHOLE
-		                         ? rank == ITEM_NAME_WHERE || (rank && is_field)
-		                         : rank || (is_tag && plan_is_free(plan, i));
+		                      : column > best && !strcmp(best->header, "_field");
 
-		if (may_split && splits_an_item(plan, sheet, i))
-			g_array_insert_val(plan->item, plan->item->len - !is_field, i);
+		if ((is_whole ? rank == ITEM_NAME_WHERE || (rank && is_field)
+		              : rank || (is_tag && !column->is_taken)) &&
+		    count_clashes(plan, column)) {
+			g_ptr_array_insert(plan->item, (gint)plan->item->len - !is_field, column);
+			column->is_taken = true;
+		}
 	}
 }
 
-/* Adds the labels that tell the rows of one time apart, provided that they do so for nearly all. */
-static void add_by_clashes(struct plan *plan, const struct sheet *sheet)
+/* Takes the labels that tell the rows of one time apart, provided that they do so for nearly all.
+ */
+static void take_by_clashes(struct plan *plan)
 {
 	const guint chosen = plan->item->len;
 	size_t clashes = SIZE_MAX, trials = 0;
 
-	for (size_t i = 0; i < sheet->width && clashes && trials < MOST_TRIALS; i++) {
-		if (!is_label(plan, sheet, i) ||
-		    (trials++ == 0 && !(clashes = count_clashes(plan, sheet))))
+	for (struct column *column = plan->sheet->columns;
+	     column->header && clashes && trials < MOST_TRIALS; column++) {
+		if (!is_label(plan, column) ||
+		    (trials++ == 0 && !(clashes = count_clashes(plan, NULL))))
 			continue;
 		size_t before = clashes;
 
-		columns_add(plan->item, i);
-		clashes = count_clashes(plan, sheet);
-		g_array_set_size(plan->item, plan->item->len - (clashes == before));
+		plan_take(plan->item, column);
+		clashes = count_clashes(plan, NULL);
+		plan_put_back(plan->item, plan->item->len - (clashes == before));
 	}
-	if (clashes)
-		g_array_set_size(plan->item, chosen);
+	plan_put_back(plan->item, clashes ? chosen : plan->item->len);
 }
 
 /* A label in front of the numbers may be the item, like a contract, or not, like the weather. */
-static bool choose_by_place(struct plan *plan, const struct sheet *sheet, GError **error)
+static bool take_by_place(struct plan *plan, GError **error)
 {
-	const bool is_alone = sheet->width == plan->time->len + 2;
-	size_t place = 0;
+	const bool is_alone = plan->sheet->width == plan->time->len + 2;
+	struct column *label = NULL;
 
-	for (; place < sheet->width; place++) {
-		const struct column *column = &sheet->columns[place];
-
-		if (!columns_have(plan->time, place) && plan_has_in_rows(plan, sheet, column) &&
-		    (is_label(plan, sheet, place) ? is_alone || column->repeats
-		                                  : column->kind == CELL_NUMBER))
+	for (struct column *column = plan->sheet->columns; column->header && !label; column++) {
+		if (is_label(plan, column) && plan_has_spare(plan, column) &&
+		    (is_alone || column->repeats))
+			label = column;
+		else if (column->kind == CELL_NUMBER &&
+		         column_holds(column_at(plan->time, 0), column) &&
+		         !g_ptr_array_find(plan->time, column, NULL))
 			break;
 	}
-	bool is_found = place < sheet->width && is_label(plan, sheet, place);
-
-	if (is_found && (is_alone || !splits_an_item(plan, sheet, place)))
-		columns_add(plan->item, place);
-	add_by_clashes(plan, sheet);
-	return !is_found || plan->item->len > 0 ||
-	       plan_ask(sheet, "item", error,
+	if (label && (is_alone || !count_clashes(plan, label)))
+		plan_take(plan->item, label);
+	take_by_clashes(plan);
+	return !label || plan->item->len > 0 ||
+	       plan_ask(plan, "item", error,
 	                "%s may name the items (if no column does, pass --item '')",
-	                sheet_label(sheet, place).text);
+	                column_label(label).text);
 }
 
-bool plan_item(struct plan *plan, const struct sheet *sheet, GError **error)
+bool plan_item(struct plan *plan, GError **error)
 {
-	for (enum item_name rank = ITEM_NAME_WHOLE; rank <= ITEM_NAME_VAGUE; rank++) {
-		for (size_t i = 0; i < sheet->width; i++) {
-			if (rank_column(plan, sheet, i) != rank)
-				continue;
-			columns_add(plan->item, i);
-			add_qualifiers(plan, sheet, rank);
-			if (rank != ITEM_NAME_WHOLE)
-				add_by_clashes(plan, sheet);
-			return true;
-		}
-	}
-	return choose_by_place(plan, sheet, error);
+	struct column *best = NULL;
+
+	for (struct column *column = plan->sheet->columns; column->header; column++)
+		if (rank_column(plan, column) &&
+		    (!best || rank_column(plan, column) < rank_column(plan, best)))
+			best = column;
+	if (!best)
+		return take_by_place(plan, error);
+	bool is_whole = rank_column(plan, best) == ITEM_NAME_WHOLE;
+
+	plan_take(plan->item, best);
+	take_qualifiers(plan, best, is_whole);
+	if (!is_whole)
+		take_by_clashes(plan);
+	return true;
 }
 
-bool plan_check_item(const struct plan *plan, const struct sheet *sheet,
-                     const struct trace_settings *settings, GError **error)
+bool plan_check_item(const struct plan *plan, GError **error)
 {
-	const struct column *value = plan_first(sheet, plan->values);
-	bool is_settled = settings->time || sheet->width <= plan->time->len + plan->item->len + 1;
-
-	for (size_t i = 0; !settings->item && i < sheet->width; i++)
-		is_settled &= !is_label(plan, sheet, i);
+	const struct column *value = column_at(plan->values, 0);
+	bool is_settled =
+		plan->settings.time || plan->sheet->width <= plan->time->len + plan->item->len + 1;
 	/* One symbol can trade several times in an instant. */
-	if (is_settled ||
-	    (plan_has_clock(plan, sheet) &&
-	     (!value->is_named || sheet_has_header(sheet, "symbol|ticker|pair") ||
-	      (header_is_generic(value->header) &&
-	       header_value_rank(value->header) != VALUE_NAME_PLAIN))) ||
-	    count_clashes(plan, sheet) < FEWEST_CLASHES)
-		return true;
-	return plan_ask(sheet, "item", error,
+	bool is_traded = !value->is_named || sheet_has_header(plan->sheet, "symbol|ticker|pair") ||
+	                 (header_is_generic(value->header) &&
+	                  header_value_rank(value->header) != VALUE_NAME_PLAIN);
+
+	for (const struct column *column = plan->sheet->columns; column->header; column++)
+		is_settled &= plan->settings.item || !is_label(plan, column);
+	return is_settled || (is_traded && plan_has_clock(plan)) ||
+	       count_clashes(plan, NULL) < FEWEST_CLASHES ||
+	       plan_ask(plan, "item", error,
 	                "an item has several values for one time (if that is right, name the "
 	                "columns with both --time and --item, which may be '')");
 }

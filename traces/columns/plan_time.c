@@ -36,158 +36,146 @@ static unsigned score_time(const struct column *column)
  * Returns how many columns are as good as the best. Of "open time" and "close time", the first will
  * do. In JSON, a date in the rows wins over any around them.
  */
-static unsigned find_best(const struct plan *plan, const struct sheet *sheet, size_t *best)
+static unsigned find_best(const struct plan *plan, struct column **best)
 {
 	unsigned best_score = 0, count = 0;
 
-	for (size_t i = 0; i < sheet->width; i++) {
-		const struct column *column = &sheet->columns[i], *rival = &sheet->columns[*best];
+	for (struct column *column = plan->sheet->columns; column->header; column++) {
 		unsigned score = score_time(column);
 
-		if (!score || (count && column_surrounds(column, rival) && is_dated(rival)) ||
-		    (plan->values->len && !column_holds(column, plan_first(sheet, plan->values))))
+		if (!score || (count && column_surrounds(column, *best) && is_dated(*best)) ||
+		    (plan->values->len && !column_holds(column, column_at(plan->values, 0))))
 			continue;
-		if (score > best_score || (column_surrounds(rival, column) && is_dated(column))) {
-			*best = i;
+		if (score > best_score || (column_surrounds(*best, column) && is_dated(column))) {
+			*best = column;
 			best_score = score;
 			count = 1;
 		} else if (score == best_score) {
 			count += header_time_rank(column->header) <= TIME_NAME_LETTER ||
-			         !column_holds(column, rival);
+			         !column_holds(column, *best);
 		}
 	}
 	return count;
 }
 
-static size_t place_after_time(const struct plan *plan)
+static struct column *after_time(const struct plan *plan)
 {
-	return plan->time->len ? column_at(plan->time, plan->time->len - 1) + 1 : 0;
+	return plan->time->len ? column_at(plan->time, plan->time->len - 1) + 1
+	                       : plan->sheet->columns;
 }
 
-/* A doubtful header counts only beside the part before. */
-static bool holds_part(const struct plan *plan, const struct sheet *sheet, size_t place,
-                       enum time_part part)
+/* A doubtful header counts only beside the part before. A clock like 09.30.00 looks like a date. */
+static bool holds_part(const struct plan *plan, const struct column *column, enum time_part part)
 {
-	const struct column *column = &sheet->columns[place];
-
-	if (!header_is_part(column->header, part) || column->kind == CELL_BLANK ||
-	    columns_have(plan->time, place) || !plan_has_in_rows(plan, sheet, column))
+	if (!plan_has_spare(plan, column) || !header_is_part(column->header, part))
 		return false;
 	if (header_is(column->header, DOUBTFUL_PARTS))
-		return place == place_after_time(plan) && !strchr(column_first(column), '.') &&
-		       strlen(column_first(column)) <= 3 && !sheet_has_header(sheet, "max") &&
+		return column == after_time(plan) && !strchr(column->first, '.') &&
+		       strlen(column->first) <= 3 && !sheet_has_header(plan->sheet, "max") &&
 		       (column->kind == CELL_TEXT || !header_is(column->header, "period"));
-	/* A time of day like 09.30.00 looks like a date. */
-	return column->form != FORM_EPOCH &&
-	       (column->kind != CELL_DATE ||
-	        (part == PART_HOUR && !strchr(column_first(column), ':')));
+	return column->kind == CELL_DATE ? part == PART_HOUR && !strchr(column->first, ':')
+	                                 : column->form != FORM_EPOCH;
 }
 
-static bool add_part(struct plan *plan, const struct sheet *sheet, enum time_part part)
+static bool take_part(struct plan *plan, enum time_part part)
 {
-	for (size_t i = place_after_time(plan), end = i + sheet->width; i < end; i++)
-		if (holds_part(plan, sheet, i % sheet->width, part))
-			return columns_add(plan->time, i % sheet->width);
+	const struct sheet *sheet = plan->sheet;
+
+	for (size_t i = (size_t)(after_time(plan) - sheet->columns), end = i + sheet->width;
+	     i < end; i++)
+		if (holds_part(plan, &sheet->columns[i % sheet->width], part))
+			return plan_take(plan->time, &sheet->columns[i % sheet->width]);
 	return false;
 }
 
 /* With no header like "hour", it must be next to the date, and be the only one or like "start". */
-static void add_clock(struct plan *plan, const struct sheet *sheet)
+static void take_clock(struct plan *plan)
 {
-	size_t after = place_after_time(plan), clocks = 0;
+	struct column *next = after_time(plan), *clock = NULL;
 	enum time_part part = PART_HOUR;
+	size_t clocks = 0;
 
-	while (part < TIME_PARTS && add_part(plan, sheet, part))
+	while (part < TIME_PARTS && take_part(plan, part))
 		part++;
-	for (size_t i = 0; i < sheet->width; i++)
-		clocks += sheet->columns[i].kind == CELL_CLOCK;
-	for (size_t i = 0; part == PART_HOUR && i < sheet->width; i++)
-		if (sheet->columns[i].kind == CELL_CLOCK &&
-		    (clocks == 1 ? i == after || i + 2 == after
-		                 : i == after && header_time_rank(sheet->columns[i].header)))
-			part += columns_add(plan->time, i);
+	for (struct column *column = plan->sheet->columns; column->header; column++)
+		if (column->kind == CELL_CLOCK && clocks++ == 0)
+			clock = column;
+	if (part == PART_HOUR && clock && (clock == next || next - clock == 2) &&
+	    (clocks == 1 || (clock == next && header_time_rank(clock->header))))
+		plan_take(plan->time, clock);
 }
 
 /* Two or three columns with no header can only be the time, perhaps an item, and the value. */
 static bool starts_with_bare_time(const struct sheet *sheet)
 {
-	return !sheet->columns[0].is_named && !sheet->header_line &&
-	       sheet->columns[0].kind == CELL_NUMBER &&
+	return !sheet->columns->is_named && !sheet->header_line &&
+	       sheet->columns->kind == CELL_NUMBER &&
 	       (sheet->width == 2 || (sheet->width == 3 && sheet->columns[1].kind == CELL_TEXT));
 }
 
-bool plan_time(struct plan *plan, const struct sheet *sheet, enum date_order dates, GError **error)
+bool plan_time(struct plan *plan, GError **error)
 {
-	size_t best = 0;
-	unsigned count = find_best(plan, sheet, &best);
-	const struct column *column = &sheet->columns[best];
-	bool has_day = is_dated(column) || (column_has_date_in_digits(column, dates) &&
-	                                    !header_is_part(column->header, PART_YEAR));
+	struct column *best = plan->sheet->columns;
+	unsigned count = find_best(plan, &best);
+	bool has_day = is_dated(best) || (column_has_date_in_digits(best, plan->settings.dates) &&
+	                                  !header_is_part(best->header, PART_YEAR));
 
-	if ((!has_day || header_is_part(column->header, PART_MONTH)) &&
-	    add_part(plan, sheet, PART_YEAR)) {
-		has_day = (add_part(plan, sheet, PART_MONTH) && add_part(plan, sheet, PART_DAY)) ||
-		          (plan->time->len == 1 && (add_part(plan, sheet, PART_DAY_OF_YEAR) ||
-		                                    add_part(plan, sheet, PART_DAY)));
-		/* Months like 2021-03 need no year. */
-		if (plan->time->len == 1 && is_dated(column))
-			column_at(plan->time, 0) = best;
-	} else if (count == 1 || (count == 0 && starts_with_bare_time(sheet))) {
-		columns_add(plan->time, best);
-	} else {
-		return plan_ask(sheet, "time", error, "%s the time",
+	if (!has_day && take_part(plan, PART_YEAR))
+		has_day = (!take_part(plan, PART_MONTH) && take_part(plan, PART_DAY_OF_YEAR)) ||
+		          take_part(plan, PART_DAY);
+	else if (count == 1 || (count == 0 && starts_with_bare_time(plan->sheet)))
+		plan_take(plan->time, best);
+	else
+		return plan_ask(plan, "time", error, "%s the time",
 		                count ? "several columns could be" : "no column is evidently");
-	}
-	if (has_day && !plan_first(sheet, plan->time)->has_clock)
-		add_clock(plan, sheet);
-	column = sheet->columns + place_after_time(plan);
-	if (place_after_time(plan) < sheet->width && header_is(column_first(column), "am|pm") &&
-	    !header_item_rank(column->header))
-		columns_add(plan->time, place_after_time(plan));
+	if (has_day && !column_at(plan->time, 0)->has_clock)
+		take_clock(plan);
+	struct column *next = after_time(plan);
+
+	if (next->header && header_is(next->first, "am|pm") && !header_item_rank(next->header))
+		plan_take(plan->time, next);
 	return true;
 }
 
-bool plan_has_clock(const struct plan *plan, const struct sheet *sheet)
+static bool is_count(const struct plan *plan)
 {
-	bool has_clock = plan->time->len == 1 && plan->style.unit < UNIT_EXCEL &&
-	                 plan_first(sheet, plan->time)->kind != CELL_DATE;
+	return plan->time->len == 1 && plan->style.unit < UNIT_EXCEL &&
+	       column_at(plan->time, 0)->form < FORM_EPOCH;
+}
 
-	for (guint i = 0; i < plan->time->len; i++) {
-		const struct column *column = &sheet->columns[column_at(plan->time, i)];
-
-		has_clock |= column->has_clock || column->kind == CELL_CLOCK ||
-		             (i > 0 && header_is_part(column->header, PART_HOUR));
-	}
-	return has_clock;
+bool plan_has_clock(const struct plan *plan)
+{
+	for (guint i = 0; i < plan->time->len; i++)
+		if (column_at(plan->time, i)->has_clock ||
+		    column_at(plan->time, i)->kind == CELL_CLOCK ||
+		    (i > 0 && header_is_part(column_at(plan->time, i)->header, PART_HOUR)))
+			return true;
+	return is_count(plan);
 }
 
 /* Whether the column has a date, a time of day or a zone that the chosen ones lack. */
-static bool adds_to_time(const struct plan *plan, const struct sheet *sheet,
-                         const struct column *column)
+static bool adds_to_time(const struct plan *plan, const struct column *column)
 {
-	const struct column *first = plan_first(sheet, plan->time);
-
-	if (plan->time->len == 1 && first->form < FORM_EPOCH && plan->style.unit != UNIT_DATE)
-		return is_surely_dated(column) || header_is(column->header, "day|doy");
-	if (!plan_has_clock(plan, sheet))
+	if (is_count(plan))
+		return is_surely_dated(column) || header_is(column->header, "date|day|doy");
+	if (!plan_has_clock(plan))
 		return (is_surely_dated(column) && column->has_clock) ||
 		       column->form == FORM_CLOCK ||
 		       (column->form == FORM_COUNT &&
-		        header_is(column->header, "time|hour|minute"));
-	return is_surely_dated(column) && column->has_zone && !first->has_zone &&
+		        header_is(column->header, "time|hour|minute|week"));
+	return is_surely_dated(column) && column->has_zone && !column_at(plan->time, 0)->has_zone &&
 	       !plan->zone_name && !plan->zone_column;
 }
 
-bool plan_check_time(const struct plan *plan, const struct sheet *sheet, GError **error)
+bool plan_check_time(const struct plan *plan, GError **error)
 {
-	g_autofree char *chosen = sheet_labels(sheet, plan->time);
+	g_autofree char *chosen = column_labels(plan->time);
 
-	for (size_t i = 0; i < sheet->width; i++)
-		if (plan_is_free(plan, i) && plan_has_in_rows(plan, sheet, &sheet->columns[i]) &&
-		    adds_to_time(plan, sheet, &sheet->columns[i]))
+	for (const struct column *column = plan->sheet->columns; column->header; column++)
+		if (plan_has_spare(plan, column) && adds_to_time(plan, column))
 			return plan_ask(
-				sheet, "time", error,
+				plan, "time", error,
 				"the time seems to be in %s, but %s may be it, or a part of it",
-				chosen, sheet_label(sheet, i).text);
+				chosen, column_label(column).text);
 	return true;
 }

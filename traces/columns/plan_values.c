@@ -18,8 +18,8 @@ static bool is_a_close(const struct column *column)
 
 static bool has_word(const struct sheet *sheet, const char *words)
 {
-	for (size_t i = 0; i < sheet->width; i++)
-		if (header_find_word(header_leaf(sheet->columns[i].header).bytes, words).bytes)
+	for (const struct column *column = sheet->columns; column->header; column++)
+		if (header_find_word(header_leaf(column->header).bytes, words).bytes)
 			return true;
 	return false;
 }
@@ -41,16 +41,15 @@ static bool is_series(const struct column *column)
 }
 
 /* A "value" is taken even if it holds text, so that the error names a bad cell. */
-static unsigned rank_column(const struct plan *plan, const struct sheet *sheet,
-                            const struct column *column)
+static unsigned rank_column(const struct plan *plan, const struct column *column)
 {
+	const struct sheet *sheet = plan->sheet;
 	enum value_name name = header_value_rank(column->header);
 	const char *leaf = header_leaf(column->header).bytes;
 
 	if (column->kind != CELL_NUMBER)
 		return plan->item->len && header_is(column->header, "value") ? RANK_LETTER
-		       : column->kind                                        ? RANK_ANY
-		                                                             : RANK_NONE;
+		                                                             : RANK_ANY;
 	if (name != VALUE_NAME_CLOSE && is_a_close(column) && has_word(sheet, "open|high"))
 		return 2 * VALUE_NAME_CLOSE + 1;
 	/* With no item column, a "state" and a "value" are series like any other. */
@@ -65,34 +64,34 @@ static unsigned rank_column(const struct plan *plan, const struct sheet *sheet,
 	return sheet->header_line ? RANK_ANY : RANK_UNNAMED;
 }
 
-static bool choose_columns(struct plan *plan, const struct sheet *sheet, GError **error)
+static bool choose_columns(struct plan *plan, GError **error)
 {
 	unsigned best = RANK_ANY;
 
-	for (size_t i = 0; i < sheet->width; i++) {
-		if (!plan_is_free(plan, i) || !plan_has_in_rows(plan, sheet, &sheet->columns[i]))
-			continue;
-		unsigned rank = rank_column(plan, sheet, &sheet->columns[i]);
+	for (struct column *column = plan->sheet->columns; column->header; column++) {
+		unsigned rank =
+			plan_has_spare(plan, column) ? rank_column(plan, column) : RANK_NONE;
 
+		if (rank < best)
+			plan_put_back(plan->values, 0);
 		if (rank <= best)
-			columns_add(rank < best ? g_array_set_size(plan->values, 0) : plan->values,
-			            i);
+			plan_take(plan->values, column);
 		best = MIN(best, rank);
 	}
 	return best <= RANK_SERIES || plan->values->len == 1 ||
-	       plan_ask(sheet, "value", error,
+	       plan_ask(plan, "value", error,
 	                best == RANK_UNNAMED ? "several columns could be the value"
 	                                     : "no column evidently holds numbers");
 }
 
-/* "AAPL" from "AAPL.Close" or "Close_AAPL", or else NULL. */
-static char *series_in_header(const char *header)
+/* "AAPL" from "AAPL.Close" or "Close_AAPL", or else the other name. */
+static char *series_in_header(const char *header, const char *otherwise)
 {
 	static const char edges[] = " ._-/:()[]',";
 	struct span word = header_find_word(header, "close|price|bid|value");
 
 	if (!word.bytes || g_regex_match_simple("(^|\\.)\\d\\w?\\. ", header, G_REGEX_RAW, 0))
-		return NULL;
+		return g_strdup(otherwise);
 	struct span rest = word.bytes > header ? span_between(header, word.bytes)
 	                                       : span_of(word.bytes + word.length);
 	const char *start = rest.bytes + MIN(strspn(rest.bytes, edges), rest.length);
@@ -100,84 +99,64 @@ static char *series_in_header(const char *header)
 
 	while (end > start && strchr(edges, end[-1]))
 		end--;
-	return end > start ? text_copy(span_between(start, end)) : NULL;
+	return end > start ? text_copy(span_between(start, end)) : g_strdup(otherwise);
 }
 
-static char *name_alone(const struct sheet *sheet, const struct column *column,
-                        const struct trace_settings *settings)
+static char *name_alone(const struct plan *plan, const struct column *column)
 {
-	if (settings->name || column->ticker)
-		return g_strdup(settings->name ? settings->name : column->ticker);
+	if (plan->item->len)
+		return g_strdup("");
+	if (plan->settings.name || column->ticker)
+		return g_strdup(plan->settings.name ? plan->settings.name : column->ticker);
 	if (column->is_named && !header_is_generic(column->header))
 		return g_strdup(column->header);
-	char *series = sheet->is_json || header_leaf(column->header).bytes == column->header
-	                       ? NULL
-	                       : series_in_header(column->header);
+	bool has_series =
+		!plan->sheet->is_json && header_leaf(column->header).bytes != column->header;
 
-	return series ? series : g_strdup(sheet->stem);
+	return has_series ? series_in_header(column->header, plan->sheet->stem)
+	                  : g_strdup(plan->sheet->stem);
 }
 
 /* `is_one_kind` says that all the columns hold the same figure, each for another item. */
-static char *name_among_many(const struct sheet *sheet, size_t place, bool is_one_kind)
+static char *name_among_many(const struct plan *plan, const struct column *column, bool is_one_kind)
 {
-	const struct column *column = &sheet->columns[place];
-	char *series = is_one_kind ? series_in_header(column->header) : NULL;
-
-	if (column->ticker) {
-		g_free(series);
+	if (column->ticker)
 		return g_strconcat(column->ticker, is_one_kind ? NULL : ".", column->header, NULL);
-	}
 	if (!column->header[0])
-		return g_strdup_printf("%s.%zu", sheet->stem, place + 1);
-	return series ? series : g_strdup(column->header);
+		return g_strdup_printf("%s.%zu", plan->sheet->stem, column->number);
+	return is_one_kind ? series_in_header(column->header, column->header)
+	                   : g_strdup(column->header);
 }
 
-static bool are_one_kind(const struct plan *plan, const struct sheet *sheet)
+static bool are_one_kind(const struct column *a, const struct column *b)
 {
-	const struct column *first = plan_first(sheet, plan->values);
-	enum value_name rank = header_value_rank(first->header);
+	enum value_name rank = header_value_rank(a->header);
 
-	for (guint i = 0; i < plan->values->len; i++) {
-		const struct column *column = &sheet->columns[column_at(plan->values, i)];
-
-		if (first->ticker ? strcmp(column->header, first->header) != 0
-		                  : !(rank && header_value_rank(column->header) == rank) &&
-		                            !is_a_close(column))
-			return false;
-	}
-	return true;
+	return a->ticker ? !strcmp(a->header, b->header)
+	                 : (rank && header_value_rank(b->header) == rank) || is_a_close(b);
 }
 
-static bool name_values(struct plan *plan, const struct sheet *sheet,
-                        const struct trace_settings *settings, GError **error)
+bool plan_values(struct plan *plan, GError **error)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-	bool is_one_kind = are_one_kind(plan, sheet);
+	const GPtrArray *values = plan->values;
+	bool is_one_kind = true;
 
-	if (plan->values->len == 1) {
-		g_ptr_array_add(plan->names,
-		                plan->item->len ? g_strdup("")
-		                                : name_alone(sheet, plan_first(sheet, plan->values),
-		                                             settings));
-		return true;
-	}
-	for (guint i = 0; i < plan->values->len; i++) {
-		char *name = name_among_many(sheet, column_at(plan->values, i), is_one_kind);
+	if (values->len == 0 && !choose_columns(plan, error))
+		return false;
+	for (guint i = 0; is_one_kind && i < values->len; i++)
+		is_one_kind = are_one_kind(column_at(values, 0), column_at(values, i));
+	for (guint i = 0; i < values->len; i++) {
+		char *name = values->len == 1
+		                     ? name_alone(plan, column_at(values, 0))
+		                     : name_among_many(plan, column_at(values, i), is_one_kind);
 
 		g_ptr_array_add(plan->names, name);
 		if (!g_hash_table_add(taken, name))
-			return error_set(
-				error,
-				"%s: two columns are called %s; rename one, or pass --value with "
-				"the numbers of those to take",
-				sheet->name, quote(name).text);
+			return error_set(error,
+			                 "%s: two columns are called %s; rename one, or pass "
+			                 "--value with the numbers of those to take",
+			                 plan->sheet->name, quote(name).text);
 	}
 	return true;
-}
-
-bool plan_values(struct plan *plan, const struct sheet *sheet,
-                 const struct trace_settings *settings, GError **error)
-{
-	return (plan->values->len > 0 || choose_columns(plan, sheet, error)) &&
-	       name_values(plan, sheet, settings, error);
 }

@@ -9,16 +9,16 @@
 void first_pass_init(struct first_pass *first_pass, const struct plan *plan)
 {
 	*first_pass = (struct first_pass){
+		plan,
 		.is_sorted = true,
 		.columns = g_new0(struct first_pass_column, plan->values->len),
-		.column_count = plan->values->len,
 		.items = g_array_new(FALSE, TRUE, sizeof(struct first_pass_item)),
 	};
 }
 
 void first_pass_clear(struct first_pass *first_pass)
 {
-	for (size_t i = 0; i < first_pass->column_count; i++) {
+	for (size_t i = 0; i < first_pass->plan->values->len; i++) {
 		g_free(first_pass->columns[i].ambiguous[DECIMAL_POINT]);
 		g_free(first_pass->columns[i].ambiguous[DECIMAL_COMMA]);
 	}
@@ -106,11 +106,10 @@ bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *r
  * Whether "1.234" may mean 1234. It may if cells are not separated by commas, and the file also has
  * numbers like "987" or dates like "14.03.2021".
  */
-static bool may_group_with_points(const struct first_pass_column *column, const struct sheet *sheet,
-                                  const struct plan *plan)
+static bool may_group_with_points(const struct first_pass_column *column, const struct plan *plan)
 {
-	const char *date = column_first(plan_first(sheet, plan->time));
-	char separator = table_separator(sheet->table);
+	const char *date = column_at(plan->time, 0)->first;
+	char separator = table_separator(plan->sheet->table);
 
 	if (plan->is_normal_form || separator == ',')
 		return false;
@@ -130,17 +129,19 @@ static bool refuse_ambiguous(const struct sheet *sheet, const struct first_pass_
 }
 
 /* A column whose own cells do not show the decimal mark takes that of the other columns. */
-bool first_pass_find_marks(const struct first_pass *first_pass, const struct sheet *sheet,
-                           const struct plan *plan, enum decimal_mark *marks, GError **error)
+bool first_pass_find_marks(const struct first_pass *first_pass, enum decimal_mark *marks,
+                           GError **error)
 {
+	const struct plan *plan = first_pass->plan;
+	const struct sheet *sheet = plan->sheet;
 	const unsigned both = DECIMAL_POINT | DECIMAL_COMMA;
 	unsigned elsewhere = 0;
 
 	for (size_t i = 0; i < sheet->width; i++)
 		elsewhere |= sheet->columns[i].kind == CELL_NUMBER ? sheet->columns[i].marks : 0;
-	for (size_t i = 0; i < first_pass->column_count; i++)
+	for (size_t i = 0; i < first_pass->plan->values->len; i++)
 		elsewhere |= first_pass->columns[i].marks;
-	for (size_t i = 0; i < first_pass->column_count; i++) {
+	for (size_t i = 0; i < first_pass->plan->values->len; i++) {
 		const struct first_pass_column *column = &first_pass->columns[i];
 		unsigned proven = column->marks ? column->marks : elsewhere;
 
@@ -150,7 +151,7 @@ bool first_pass_find_marks(const struct first_pass *first_pass, const struct she
 		     (marks[i] == DECIMAL_COMMA && !column->marks && column->has_hundreds)))
 			return refuse_ambiguous(sheet, column, DECIMAL_COMMA, error);
 		if (column->ambiguous[DECIMAL_POINT] &&
-		    (proven == both || (!proven && may_group_with_points(column, sheet, plan))))
+		    (proven == both || (!proven && may_group_with_points(column, plan))))
 			return refuse_ambiguous(sheet, column, DECIMAL_POINT, error);
 	}
 	return true;
@@ -182,57 +183,57 @@ static void describe_time(GString *text, const struct first_pass *first_pass,
 		                                             : "as UTC");
 }
 
-static void describe_columns(GString *text, const char *role, const struct sheet *sheet,
-                             const GArray *columns)
+static void describe_columns(GString *text, const char *role, const GPtrArray *columns)
 {
-	g_autofree char *labels = sheet_labels(sheet, columns);
+	g_autofree char *labels = column_labels(columns);
 
 	if (columns->len > 0)
 		g_string_append_printf(text, "%s %s", role, labels);
 }
 
-static void report_tally(const struct trace_settings *settings, const struct sheet *sheet,
-                         const struct tally *tally, const char *one, const char *many)
+static void report_tally(const struct plan *plan, const struct tally *tally, const char *one,
+                         const char *many)
 {
+	const char *name = plan->sheet->name;
+
 	if (tally->count == 1)
-		trace_note(settings, "%s:%zu: left out %s", sheet->name, tally->first_line, one);
+		trace_note(&plan->settings, "%s:%zu: left out %s", name, tally->first_line, one);
 	else if (tally->count > 1)
-		trace_note(settings, "%s: left out %" PRIu64 " %s, the first at line %zu",
-		           sheet->name, tally->count, many, tally->first_line);
+		trace_note(&plan->settings, "%s: left out %" PRIu64 " %s, the first at line %zu",
+		           name, tally->count, many, tally->first_line);
 }
 
-void first_pass_report(const struct first_pass *first_pass, const struct sheet *sheet,
-                       const struct plan *plan, const enum decimal_mark *marks,
-                       const struct trace_settings *settings)
+void first_pass_report(const struct first_pass *first_pass, const enum decimal_mark *marks)
 {
+	const struct plan *plan = first_pass->plan;
+	const struct sheet *sheet = plan->sheet;
 	g_autoptr(GString) text = g_string_new(sheet->name);
-	g_autoptr(GArray) unused = g_array_new(FALSE, FALSE, sizeof(size_t));
+	g_autoptr(GPtrArray) unused = g_ptr_array_new();
 
-	for (size_t i = 0; i < sheet->width; i++)
-		if (sheet->columns[i].kind && plan_is_free(plan, i) &&
-		    &sheet->columns[i] != plan->zone_column &&
-		    plan_has_in_rows(plan, sheet, &sheet->columns[i]))
-			columns_add(unused, i);
-	describe_columns(text, ": time from", sheet, plan->time);
+	for (struct column *column = sheet->columns; column->header; column++)
+		if (column->kind && !column->is_taken &&
+		    !column_surrounds(column, column_at(plan->time, 0)))
+			g_ptr_array_add(unused, column);
+	describe_columns(text, ": time from", plan->time);
 	describe_time(text, first_pass, plan);
-	describe_columns(text, "; item from", sheet, plan->item);
-	describe_columns(text, "; value from", sheet, plan->values);
+	describe_columns(text, "; item from", plan->item);
+	describe_columns(text, "; value from", plan->values);
 	if (marks[0] == DECIMAL_COMMA)
 		g_string_append(text, " (decimal comma)");
 	if (plan->item->len == 0 && plan->names->len == 1 &&
-	    strcmp(plan->names->pdata[0], plan_first(sheet, plan->values)->header) != 0)
+	    strcmp(plan->names->pdata[0], column_at(plan->values, 0)->header) != 0)
 		g_string_append_printf(text, ", as %s", quote(plan->names->pdata[0]).text);
-	describe_columns(text, "; not used:", sheet, unused);
-	trace_note(settings, "%s", text->str);
+	describe_columns(text, "; not used:", unused);
+	trace_note(&plan->settings, "%s", text->str);
 	if (sheet->title_rows > 0)
-		trace_note(settings, "%s: left out %zu %s; the data starts at line %zu",
-		           sheet->name, sheet->title_rows,
-		           sheet->title_rows > 1 ? "title rows" : "title row", sheet->body_line);
-	report_tally(settings, sheet, &first_pass->non_data, "a row that is not data",
+		trace_note(&plan->settings,
+		           "%s: left out %zu title row%s; the data starts at line %zu", sheet->name,
+		           sheet->title_rows, sheet->title_rows > 1 ? "s" : "", sheet->body_line);
+	report_tally(plan, &first_pass->non_data, "a row that is not data",
 	             "rows that are not data");
-	report_tally(settings, sheet, &first_pass->missing, "a missing value", "missing values");
-	report_tally(settings, sheet, &first_pass->bad, "a bad row", "bad rows or cells");
+	report_tally(plan, &first_pass->missing, "a missing value", "missing values");
+	report_tally(plan, &first_pass->bad, "a bad row", "bad rows or cells");
 	if (first_pass->first_fault)
-		trace_note(settings, "%s:%zu: %s", sheet->name, first_pass->bad.first_line,
+		trace_note(&plan->settings, "%s:%zu: %s", sheet->name, first_pass->bad.first_line,
 		           first_pass->first_fault);
 }

@@ -24,6 +24,7 @@ struct first_pass_item {
 };
 
 struct first_pass {
+	const struct plan *plan;
 	struct trace_extent extent;
 	bool is_sorted;
 	bool has_rise; /* an item's time has gone forward */
@@ -32,8 +33,7 @@ struct first_pass {
 	struct timestamp latest;
 	bool has_latest;
 	struct first_pass_column *columns; /* one for each of the plan's values */
-	size_t column_count;
-	GArray *items; /* of struct first_pass_item, by index */
+	GArray *items;                     /* of struct first_pass_item, by index */
 	struct tally missing;
 	struct tally non_data;
 	struct tally bad;
@@ -59,9 +59,7 @@ bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *r
                         struct span unit, GError **error);
 
 /* Finds the decimal mark of each of the plan's values, or says which cell is ambiguous. */
-bool first_pass_find_marks(const struct first_pass *first_pass, const struct sheet *sheet,
-                           const struct plan *plan, enum decimal_mark *marks, GError **error);
+bool first_pass_find_marks(const struct first_pass *first_pass, enum decimal_mark *marks,
+                           GError **error);
 
-void first_pass_report(const struct first_pass *first_pass, const struct sheet *sheet,
-                       const struct plan *plan, const enum decimal_mark *marks,
-                       const struct trace_settings *settings);
+void first_pass_report(const struct first_pass *first_pass, const enum decimal_mark *marks);

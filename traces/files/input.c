@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CHUNK = 1 << 16, MOST_NESTING = 2, LARGEST_DECODED = 1 << 30 };
+enum { CHUNK = 1 << 16, MOST_NESTING = 2 };
 
 typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
@@ -50,50 +50,24 @@ static char *stem_of(const char *path)
 	return stem;
 }
 
-static FILE *copy_stream(FILE *from, GError **error)
+/* Copies the rest of a file, which becomes UTF-8 if an `encoding` is given. */
+static FILE *copy_stream(FILE *from, const char *encoding, GError **error)
 {
+	g_autoptr(GIOChannel) channel = g_io_channel_unix_new(fileno(from));
 	g_autoptr(FILE) copy = scratch_new(error);
+	GIOStatus status =
+		copy ? g_io_channel_set_encoding(channel, encoding, error) : G_IO_STATUS_ERROR;
 	char chunk[CHUNK];
+	size_t length;
 
-	while (copy && !feof(from)) {
-		size_t length = fread(chunk, 1, sizeof(chunk), from);
-
-		if (ferror(from)) {
-			error_set(error, "%s", g_strerror(errno));
-			return NULL;
-		}
-		if (!scratch_write(copy, chunk, length, error))
+	g_io_channel_set_buffer_size(channel, CHUNK);
+	while (status == G_IO_STATUS_NORMAL || status == G_IO_STATUS_AGAIN) {
+		status = g_io_channel_read_chars(channel, chunk, sizeof(chunk), &length, error);
+		if (status == G_IO_STATUS_NORMAL && !scratch_write(copy, chunk, length, error))
 			return NULL;
 	}
-	return copy && scratch_finish(copy, error) ? g_steal_pointer(&copy) : NULL;
-}
-
-static FILE *decode(FILE *file, const char *encoding, GError **error)
-{
-	g_autoptr(GMappedFile) bytes = g_mapped_file_new_from_fd(fileno(file), FALSE, error);
-	size_t length = bytes ? g_mapped_file_get_length(bytes) : 0;
-
-	if (length > LARGEST_DECODED) {
-		error_set(error,
-		          "text that is not UTF-8 has a limit of %d MiB; convert it with iconv",
-		          LARGEST_DECODED >> 20);
-		return NULL;
-	}
-	g_autofree char *text = bytes ? g_convert(g_mapped_file_get_contents(bytes), (gssize)length,
-	                                          "UTF-8", encoding, NULL, &length, error)
-	                              : NULL;
-
-	if (!text) {
-		g_prefix_error(error, "cannot read it as %s; pass the right --encoding: ",
-		               quote(encoding).text);
-		return NULL;
-	}
-	g_autoptr(FILE) decoded = scratch_new(error);
-
-	return decoded && scratch_write(decoded, text, length, error) &&
-	                       scratch_finish(decoded, error)
-	               ? g_steal_pointer(&decoded)
-	               : NULL;
+	return status == G_IO_STATUS_EOF && scratch_finish(copy, error) ? g_steal_pointer(&copy)
+	                                                                : NULL;
 }
 
 static bool visit_text(struct unpacking *unpacking, FILE **file, const char *name, const char *path,
@@ -102,13 +76,15 @@ static bool visit_text(struct unpacking *unpacking, FILE **file, const char *nam
 	g_autofree char *stem = stem_of(path);
 	const char *encoding = unpacking->settings->encoding;
 
-	if (fseek(*file, 0, SEEK_SET))
+	if (fseek(*file, 0, SEEK_SET) || lseek(fileno(*file), 0, SEEK_SET))
 		return error_set(error, "%s: %s", name, g_strerror(errno));
-	FILE *text = encoding ? decode(*file, encoding, error) : g_steal_pointer(file);
+	FILE *text = encoding ? copy_stream(*file, encoding, error) : g_steal_pointer(file);
 
 	if (!text)
-		return error_in(name, error);
-	return unpacking->visit(unpacking->context, (struct input){text, name, stem}, error);
+		g_prefix_error(error, "%s: cannot read it as %s; pass the right --encoding: ", name,
+		               quote(encoding).text);
+	return text &&
+	       unpacking->visit(unpacking->context, (struct input){text, name, stem}, error);
 }
 
 static bool fail_to_unpack(struct archive *archive, GError **error)
@@ -253,7 +229,7 @@ static FILE *open_file(const char *path, GError **error)
 	}
 	if (S_ISREG(status.st_mode) && ftello(file) == 0)
 		return g_steal_pointer(&file);
-	return copy_stream(file, error);
+	return copy_stream(file, NULL, error);
 }
 
 bool input_each(const char *location, const struct trace_settings *settings, input_visitor *visit,

@@ -13,11 +13,7 @@ struct reader {
 	enum decimal_mark *marks; /* one for each of the plan's values */
 	enum decimal_mark time_mark;
 	bool has_time_in_numbers;
-	bool is_zone_given;
 	GHashTable *zones; /* by name, those that have been met */
-	struct value scale;
-	bool missing_is_nan;
-	bool skips_bad_rows;
 
 	struct first_pass first_pass;
 	bool is_checking;   /* in the first pass, and in the second if it has bad rows to skip */
@@ -41,7 +37,6 @@ static enum step skip(struct reader *reader, struct tally *tally)
 static enum step add_advice(GError **error, const char *advice)
 {
 	g_autoptr(GError) cause = g_steal_pointer(error);
-
 	bool has_advice = strstr(cause->message, "pass --");
 
 	error_set(error, "%s%s%s", cause->message, has_advice ? "" : "; ",
@@ -67,12 +62,11 @@ static bool apply_zone(struct reader *reader, struct timestamp *timestamp, GErro
 
 	if (!(plan->zone_name || plan->zone_column) || timestamp->has_zone ||
 	    !(timestamp->has_date || timestamp->unit == UNIT_EXCEL) ||
-	    !(timestamp->has_clock || timestamp->unit == UNIT_EXCEL || reader->is_zone_given))
+	    !(timestamp->has_clock || timestamp->unit == UNIT_EXCEL || plan->settings.zone))
 		return true;
-	g_autofree char *name = text_copy(
-		plan->zone_name ? span_of(plan->zone_name)
-				: table_cell(&reader->row,
-	                                     (size_t)(plan->zone_column - reader->sheet->columns)));
+	g_autofree char *name =
+		text_copy(plan->zone_name ? span_of(plan->zone_name)
+	                                  : table_cell(&reader->row, plan->zone_column->place));
 	GTimeZone *zone = g_hash_table_lookup(reader->zones, name);
 
 	if (!zone && !plan->doubts_zone && (zone = zone_new(span_of(name))))
@@ -105,7 +99,8 @@ static bool repeats_header(const struct reader *reader)
 static bool has_value_of_kind(const struct reader *reader, enum cell_kind kind)
 {
 	for (guint i = 0; i < reader->plan.values->len; i++)
-		if (cell_kind(table_cell(&reader->row, column_at(reader->plan.values, i))) == kind)
+		if (cell_kind(table_cell(&reader->row, column_at(reader->plan.values, i)->place)) ==
+		    kind)
 			return true;
 	return false;
 }
@@ -117,7 +112,7 @@ static bool has_value_of_kind(const struct reader *reader, enum cell_kind kind)
 static bool is_comment(const struct reader *reader)
 {
 	g_autofree char *first = text_copy(table_cell(&reader->row, 0));
-	bool is_item = reader->plan.item->len > 0 && column_at(reader->plan.item, 0) == 0;
+	bool is_item = reader->plan.item->len > 0 && column_at(reader->plan.item, 0)->place == 0;
 	bool is_fault = cell_kind(span_of(first)) == CELL_BLANK || !first[strspn(first, "#")];
 
 	return first[0] == '#' &&
@@ -162,12 +157,13 @@ static bool check_width(const struct reader *reader, GError **error)
 {
 	const struct table_row *row = &reader->row;
 	const struct sheet *sheet = reader->sheet;
-	const GArray *values = reader->plan.values;
+	const GPtrArray *values = reader->plan.values;
 
 	if (row->count >= sheet->width || sheet->is_json)
 		return row->count == sheet->width || table_check_width(row, sheet->width, error);
 	if (table_separator(sheet->table) == ' ' ||
-	    (values->len == 1 && reader->plan.item->len > 0 && column_at(values, 0) >= row->count))
+	    (values->len == 1 && reader->plan.item->len > 0 &&
+	     column_at(values, 0)->place >= row->count))
 		return error_set(error, "the row has only %zu of the %zu cells", row->count,
 		                 sheet->width);
 	return true;
@@ -179,7 +175,7 @@ static enum step start_row(struct reader *reader, GError **error)
 
 	if (!read_time(reader, &timestamp, error))
 		return skip_unless_data(reader, error);
-	if (reader->footer_line && !reader->skips_bad_rows) {
+	if (reader->footer_line && !reader->plan.settings.skips_bad_rows) {
 		reader->row.line = reader->footer_line;
 		error_set(error, "the row has no time");
 		return STEP_FAILED;
@@ -214,8 +210,9 @@ static struct span item_of(struct reader *reader, size_t value)
  */
 static bool means_nan(const struct reader *reader, const struct value *value)
 {
-	return reader->missing_is_nan || (reader->plan.is_normal_form &&
-	                                  (value->kind == VALUE_NAN || reader->sheet->is_json));
+	return reader->plan.settings.missing_is_nan ||
+	       (reader->plan.is_normal_form &&
+	        (value->kind == VALUE_NAN || reader->sheet->is_json));
 }
 
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
@@ -223,15 +220,15 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	size_t step = reader->next_value++;
 	size_t value =
 		reader->first_pass.is_newest_first ? reader->plan.values->len - 1 - step : step;
-	size_t column = column_at(reader->plan.values, value);
-	struct span cell = table_cell(&reader->row, column);
+	const struct column *column = column_at(reader->plan.values, value);
+	struct span cell = table_cell(&reader->row, column->place);
 	struct span item = item_of(reader, value);
 	bool is_kept = !reader->filter || filter_keeps(reader->filter, reader->time, item);
 	struct number_form form;
 
 	if (!number_examine(&row->value, &form, cell, reader->marks[value],
 	                    is_kept ? error : NULL)) {
-		g_prefix_error(error, "in %s, ", sheet_label(reader->sheet, column).text);
+		g_prefix_error(error, "in %s, ", column_label(column).text);
 		return is_kept ? add_advice(error, "to leave out such cells, pass --bad-rows skip")
 		               : STEP_GO_ON;
 	}
@@ -245,7 +242,8 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 		row->value = value_nan;
 	}
 	row->time = reader->time;
-	if ((reader->scale.kind && !number_scale(&row->value, &reader->scale, error)) ||
+	if ((reader->plan.settings.scale.kind &&
+	     !number_scale(&row->value, &reader->plan.settings.scale, error)) ||
 	    !catalog_enter(reader->items, item, &row->index, error) ||
 	    (reader->is_checking &&
 	     !first_pass_add_row(&reader->first_pass, row, form.unit, error)))
@@ -255,7 +253,7 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 
 static bool handle_bad_row(struct reader *reader, GError *fault, GError **error)
 {
-	if (!reader->skips_bad_rows) {
+	if (!reader->plan.settings.skips_bad_rows) {
 		g_propagate_error(error, fault);
 		return table_error_at(reader->sheet->table, reader->row.line, error);
 	}
@@ -310,7 +308,7 @@ void reader_free(struct reader *reader)
 
 static void set_marks(struct reader *reader, enum decimal_mark chosen)
 {
-	const struct column *time = plan_first(reader->sheet, reader->plan.time);
+	const struct column *time = column_at(reader->plan.time, 0);
 
 	reader->marks = g_new(enum decimal_mark, reader->plan.values->len);
 	for (guint i = 0; i < reader->plan.values->len; i++)
@@ -322,12 +320,12 @@ static void set_marks(struct reader *reader, enum decimal_mark chosen)
 		!(time->is_plain && table_separator(reader->sheet->table) == ',');
 }
 
-static bool read_through(struct reader *reader, const struct trace_settings *settings,
-                         GError **error)
+static bool read_through(struct reader *reader, GError **error)
 {
 	struct trace_row row;
 	GError *failure = NULL;
 
+	set_marks(reader, reader->plan.settings.decimal);
 	reader_rewind(reader);
 	reader->is_checking = true;
 	while (reader_next(reader, &row, &failure))
@@ -337,11 +335,10 @@ static bool read_through(struct reader *reader, const struct trace_settings *set
 		g_propagate_error(error, failure);
 		return false;
 	}
-	if (!settings->decimal && !first_pass_find_marks(&reader->first_pass, reader->sheet,
-	                                                 &reader->plan, reader->marks, error))
+	if (!reader->plan.settings.decimal &&
+	    !first_pass_find_marks(&reader->first_pass, reader->marks, error))
 		return false;
-	first_pass_report(&reader->first_pass, reader->sheet, &reader->plan, reader->marks,
-	                  settings);
+	first_pass_report(&reader->first_pass, reader->marks);
 	reader->first_pass.is_newest_first =
 		reader->first_pass.has_fall && !reader->first_pass.has_rise;
 	reader_rewind(reader);
@@ -356,23 +353,17 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 	*reader = (struct reader){
 		.sheet = sheet,
 		.items = items,
-		.is_zone_given = settings->zone,
 		.zones = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                                       (GDestroyNotify)g_time_zone_unref),
-		.scale = settings->scale,
-		.missing_is_nan = settings->missing_is_nan,
-		.skips_bad_rows = settings->skips_bad_rows,
 		.joined = g_string_new(NULL),
 		.name = g_string_new(NULL),
 	};
 	bool is_planned = plan_make(&reader->plan, sheet, settings, error);
 
 	first_pass_init(&reader->first_pass, &reader->plan);
-	if (is_planned && filter_new(&reader->filter, settings, error)) {
-		set_marks(reader, settings->decimal);
-		if (read_through(reader, settings, error))
-			return reader;
-	}
+	if (is_planned && filter_new(&reader->filter, settings, error) &&
+	    read_through(reader, error))
+		return reader;
 	reader_free(reader);
 	return NULL;
 }
