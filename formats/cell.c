@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "formats/number.h"
-#include "formats/time/date_clues.h"
+#include "formats/time/calendar.h"
 
 /* A cell like "9:30 in the morning" is a time that cannot be read, and no label. */
 static enum cell_kind kind_by_shape(struct span cell)
@@ -21,18 +21,11 @@ enum cell_kind cell_kind(struct span cell)
 {
 	struct value value;
 	struct number_form form;
-	struct timestamp timestamp;
-	struct date_clues clues = {0};
+	struct calendar_time time;
 
 	if (number_examine(&value, &form, cell, DECIMAL_UNKNOWN, NULL))
 		return value_is_number(&value) ? CELL_NUMBER : CELL_BLANK;
-	size_t at = 0;
-
-	while (at < cell.length && !g_ascii_isdigit(cell.bytes[at]))
-		at++;
-	if (at == cell.length)
-		return CELL_TEXT;
-	if (timestamp_read(&timestamp, cell, &(struct timestamp_style){0}, NULL))
-		return timestamp.has_date ? CELL_DATE : CELL_CLOCK;
-	return date_clues_add(&clues, cell) ? CELL_DATE : kind_by_shape(cell);
+	if (calendar_read(&time, cell, &(struct timestamp_style){0}) || time.is_unordered)
+		return time.timestamp.has_date ? CELL_DATE : CELL_CLOCK;
+	return kind_by_shape(cell);
 }

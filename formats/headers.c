@@ -95,24 +95,13 @@ bool header_is_normal(const struct span *cells, size_t count)
 	return found == (1U << 1 | 1U << 2 | 1U << 3);
 }
 
-static bool key_is(struct span text, const char *words)
-{
-	g_autofree char *key = header_key(text);
-
-	return text_one_of(span_of(key), words);
-}
-
-static struct span without_brackets(const char *header)
-{
-	size_t length = strlen(header);
-	const char *bracket = length ? strpbrk(header + 1, "([") : NULL;
-
-	return bracket && bracket[1] != ']' ? span_between(header, bracket) : span_of(header);
-}
-
 bool header_is(const char *header, const char *words)
 {
-	return key_is(without_brackets(header), words);
+	const char *bracket = *header ? strpbrk(header + 1, "([") : NULL;
+	g_autofree char *key = header_key(
+		bracket && bracket[1] != ']' ? span_between(header, bracket) : span_of(header));
+
+	return text_one_of(span_of(key), words);
 }
 
 bool header_ends_in(const char *header, const char *words)

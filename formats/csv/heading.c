@@ -48,18 +48,17 @@ static bool is_comment(const struct sample_row *row)
 
 static bool has_shape(const struct sample_row *row, const struct shape *shape)
 {
-	return sample_row_kind(row, shape->column) == shape->kind;
+	return shape->column < row->count && row->kinds[shape->column] == shape->kind;
 }
 
+/* A `width` of 0 counts rows of any width. */
 static size_t count_shaped(const GPtrArray *sample, const struct shape *shape, size_t width)
 {
+	struct sample_row **rows = (struct sample_row **)sample->pdata;
 	size_t count = 0;
 
-	for (guint i = 0; i < sample->len; i++) {
-		const struct sample_row *row = sample->pdata[i];
-
-		count += has_shape(row, shape) && (!width || row->count == width);
-	}
+	for (guint i = 0; i < sample->len; i++)
+		count += has_shape(rows[i], shape) && (!width || rows[i]->count == width);
 	return count;
 }
 
@@ -111,8 +110,7 @@ static bool names_time(const struct sample_row *row)
 	return best_time_name(row) == TIME_NAME_EXACT;
 }
 
-/* Where spaces part the cells, a sentence may have the right width, so "#YY MM T" must show more.
- */
+/* Where spaces part the cells, any sentence may have the right width, so that is not enough. */
 static bool is_commented_header(const struct sample_row *row, const struct shape *shape)
 {
 	if (shape->separator != ' ')
@@ -228,10 +226,15 @@ static void take_in_damaged_rows(struct heading *heading, const GPtrArray *sampl
 	}
 }
 
-static bool gives_units(const struct sample_row *row)
+/* The normal form has no title, but may have been given a row of units. */
+static struct heading find_in_normal_form(const GPtrArray *sample)
 {
-	return (row->kinds[0] == CELL_BLANK || header_time_unit(row->cells[0]) == UNIT_SECONDS) &&
-	       !count_kind(row, CELL_NUMBER);
+	const struct sample_row *second = sample->pdata[sample->len > 1];
+	bool has_units =
+		(!second->kinds[0] || header_time_unit(second->cells[0]) == UNIT_SECONDS) &&
+		!count_kind(second, CELL_NUMBER);
+
+	return (struct heading){sample->pdata[0], .width = 3, .body = 1U + has_units};
 }
 
 struct heading heading_find(const GPtrArray *sample, char separator)
@@ -239,9 +242,7 @@ struct heading heading_find(const GPtrArray *sample, char separator)
 	if (sample->len == 0)
 		return (struct heading){0};
 	if (((const struct sample_row *)sample->pdata[0])->is_normal_header)
-		return (struct heading){
-			sample->pdata[0], .width = 3,
-			.body = sample->len > 1 && gives_units(sample->pdata[1]) ? 2 : 1};
+		return find_in_normal_form(sample);
 	struct shape shape = find_shape(sample, separator);
 	struct heading heading = {.body = find_body(sample, &shape), .width = shape.width};
 

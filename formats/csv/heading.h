@@ -20,11 +20,6 @@ static inline const char *sample_row_cell(const struct sample_row *row, size_t c
 	return column < row->count ? row->cells[column] : "";
 }
 
-static inline enum cell_kind sample_row_kind(const struct sample_row *row, size_t column)
-{
-	return column < row->count ? row->kinds[column] : CELL_BLANK;
-}
-
 struct heading {
 	const struct sample_row *header;  /* may be NULL */
 	const struct sample_row *tickers; /* a second header that names items; may be NULL */

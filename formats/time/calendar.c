@@ -191,6 +191,8 @@ static bool read_date(struct parser *parser)
 {
 	const struct token *at = parser->next;
 
+	if (!at->digits && !at[1].digits)
+		return false;
 	if (has_digits_in_order(at, parser->style->dates))
 		return read_digits_in_order(parser);
 	if (at->digits >= 8 && at->digits <= MOST_DIGITS)

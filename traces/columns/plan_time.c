@@ -98,7 +98,7 @@ static void take_clock(struct plan *plan)
 	while (part < TIME_PARTS && take_part(plan, part))
 		part++;
 	for (struct column *column = plan->sheet->columns; column->header; column++)
-		if (column->kind == CELL_CLOCK && clocks++ == 0)
+		if (column->kind == CELL_CLOCK && (clocks++ == 0 || column == next))
 			clock = column;
 	if (part == PART_HOUR && clock && (clock == next || next - clock == 2) &&
 	    (clocks == 1 || (clock == next && header_time_rank(clock->header))))

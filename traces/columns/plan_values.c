@@ -40,13 +40,15 @@ static bool is_series(const struct column *column)
 	       !(name && column->form >= FORM_EPOCH);
 }
 
-/* A "value" is taken even if it holds text, so that the error names a bad cell. */
+/* A "value" is taken even if it is blank or holds text, so that the error names a bad cell. */
 static unsigned rank_column(const struct plan *plan, const struct column *column)
 {
 	const struct sheet *sheet = plan->sheet;
 	enum value_name name = header_value_rank(column->header);
 	const char *leaf = header_leaf(column->header).bytes;
 
+	if (!plan_has_spare(plan, column) && (column->kind || name != VALUE_NAME_PLAIN))
+		return RANK_NONE;
 	if (column->kind != CELL_NUMBER)
 		return plan->item->len && header_is(column->header, "value") ? RANK_LETTER
 		                                                             : RANK_ANY;
@@ -69,8 +71,7 @@ static bool choose_columns(struct plan *plan, GError **error)
 	unsigned best = RANK_ANY;
 
 	for (struct column *column = plan->sheet->columns; column->header; column++) {
-		unsigned rank =
-			plan_has_spare(plan, column) ? rank_column(plan, column) : RANK_NONE;
+		unsigned rank = rank_column(plan, column);
 
 		if (rank < best)
 			plan_put_back(plan->values, 0);

@@ -14,6 +14,8 @@ void first_pass_init(struct first_pass *first_pass, const struct plan *plan)
 		.columns = g_new0(struct first_pass_column, plan->values->len),
 		.items = g_array_new(FALSE, TRUE, sizeof(struct first_pass_item)),
 	};
+	for (guint i = 0; i < plan->values->len; i++)
+		first_pass->columns[i].mark = plan->settings.decimal;
 }
 
 void first_pass_clear(struct first_pass *first_pass)
@@ -29,11 +31,6 @@ void first_pass_clear(struct first_pass *first_pass)
 	g_free(first_pass->first_fault);
 }
 
-static bool is_time_of_day(const struct timestamp *timestamp)
-{
-	return timestamp->has_clock && !timestamp->has_date;
-}
-
 bool first_pass_check_time(struct first_pass *first_pass, const struct timestamp *timestamp,
                            GError **error)
 {
@@ -44,7 +41,8 @@ bool first_pass_check_time(struct first_pass *first_pass, const struct timestamp
 		return error_set(error,
 		                 "this time is not of the kind or the size of the one before; "
 		                 "if all are numbers in one unit, pass --time-unit");
-	if (is_time_of_day(timestamp) && latest->time - timestamp->time > DAY / 2)
+	if (timestamp->has_clock && !timestamp->has_date &&
+	    latest->time - timestamp->time > DAY / 2)
 		return error_set(error, "the times seem to pass midnight, but have no dates; pass "
 		                        "--time with the date's column too, or add one");
 	first_pass->latest = *timestamp;
@@ -90,15 +88,14 @@ bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *r
 	struct first_pass_item *item =
 		&g_array_index(first_pass->items, struct first_pass_item, row->index);
 
-	first_pass->has_rise |= item->is_seen && row->time > item->latest;
-	first_pass->has_fall |= item->is_seen && row->time < item->latest;
-	item->is_seen = true;
+	first_pass->has_rise |= item->unit && row->time > item->latest;
+	first_pass->has_fall |= item->unit && row->time < item->latest;
 	item->latest = row->time;
 	if (value_is_number(&row->value) && !check_unit(item, unit, error))
 		return false;
 	first_pass->is_sorted &=
 		first_pass->extent.rows == 0 || row->time >= first_pass->extent.last;
-	trace_extent_add(&first_pass->extent, row->time);
+	trace_extent_join(&first_pass->extent, (struct trace_extent){row->time, row->time, 1});
 	return true;
 }
 
@@ -129,8 +126,7 @@ static bool refuse_ambiguous(const struct sheet *sheet, const struct first_pass_
 }
 
 /* A column whose own cells do not show the decimal mark takes that of the other columns. */
-bool first_pass_find_marks(const struct first_pass *first_pass, enum decimal_mark *marks,
-                           GError **error)
+static bool find_marks(struct first_pass *first_pass, GError **error)
 {
 	const struct plan *plan = first_pass->plan;
 	const struct sheet *sheet = plan->sheet;
@@ -142,13 +138,13 @@ bool first_pass_find_marks(const struct first_pass *first_pass, enum decimal_mar
 	for (size_t i = 0; i < first_pass->plan->values->len; i++)
 		elsewhere |= first_pass->columns[i].marks;
 	for (size_t i = 0; i < first_pass->plan->values->len; i++) {
-		const struct first_pass_column *column = &first_pass->columns[i];
+		struct first_pass_column *column = &first_pass->columns[i];
 		unsigned proven = column->marks ? column->marks : elsewhere;
 
-		marks[i] = proven == both ? DECIMAL_UNKNOWN : proven;
+		column->mark = proven == both ? DECIMAL_UNKNOWN : proven;
 		if (column->ambiguous[DECIMAL_COMMA] &&
-		    (!marks[i] ||
-		     (marks[i] == DECIMAL_COMMA && !column->marks && column->has_hundreds)))
+		    (!column->mark ||
+		     (column->mark == DECIMAL_COMMA && !column->marks && column->has_hundreds)))
 			return refuse_ambiguous(sheet, column, DECIMAL_COMMA, error);
 		if (column->ambiguous[DECIMAL_POINT] &&
 		    (proven == both || (!proven && may_group_with_points(column, plan))))
@@ -157,8 +153,7 @@ bool first_pass_find_marks(const struct first_pass *first_pass, enum decimal_mar
 	return true;
 }
 
-static void describe_time(GString *text, const struct first_pass *first_pass,
-                          const struct plan *plan)
+static void describe_time(GString *text, const struct timestamp *timestamp, const struct plan *plan)
 {
 	static const char *const units[] = {
 		"",        "seconds", "milliseconds", "microseconds", "nanoseconds",
@@ -170,10 +165,7 @@ static void describe_time(GString *text, const struct first_pass *first_pass,
 	                                     "day of the year, ",
 	                                     "quarters, ",
 	                                     ""};
-	const struct timestamp *timestamp = &first_pass->latest;
 
-	if (!first_pass->has_latest)
-		return;
 	if (timestamp->unit != UNIT_DATE)
 		g_string_append_printf(text, " (%s)", units[timestamp->unit]);
 	else if (!timestamp->has_zone || plan->style.dates || plan->zone_name || plan->zone_column)
@@ -203,7 +195,7 @@ static void report_tally(const struct plan *plan, const struct tally *tally, con
 		           name, tally->count, many, tally->first_line);
 }
 
-void first_pass_report(const struct first_pass *first_pass, const enum decimal_mark *marks)
+static void report(const struct first_pass *first_pass)
 {
 	const struct plan *plan = first_pass->plan;
 	const struct sheet *sheet = plan->sheet;
@@ -215,10 +207,11 @@ void first_pass_report(const struct first_pass *first_pass, const enum decimal_m
 		    !column_surrounds(column, column_at(plan->time, 0)))
 			g_ptr_array_add(unused, column);
 	describe_columns(text, ": time from", plan->time);
-	describe_time(text, first_pass, plan);
+	if (first_pass->has_latest)
+		describe_time(text, &first_pass->latest, plan);
 	describe_columns(text, "; item from", plan->item);
 	describe_columns(text, "; value from", plan->values);
-	if (marks[0] == DECIMAL_COMMA)
+	if (first_pass->columns->mark == DECIMAL_COMMA)
 		g_string_append(text, " (decimal comma)");
 	if (plan->item->len == 0 && plan->names->len == 1 &&
 	    strcmp(plan->names->pdata[0], column_at(plan->values, 0)->header) != 0)
@@ -236,4 +229,13 @@ void first_pass_report(const struct first_pass *first_pass, const enum decimal_m
 	if (first_pass->first_fault)
 		trace_note(&plan->settings, "%s:%zu: %s", sheet->name, first_pass->bad.first_line,
 		           first_pass->first_fault);
+}
+
+bool first_pass_finish(struct first_pass *first_pass, GError **error)
+{
+	if (!first_pass->plan->settings.decimal && !find_marks(first_pass, error))
+		return false;
+	first_pass->is_newest_first = first_pass->has_fall && !first_pass->has_rise;
+	report(first_pass);
+	return true;
 }

@@ -11,16 +11,16 @@ struct tally {
 };
 
 struct first_pass_column {
-	unsigned marks;     /* the decimal marks that its cells prove, as bits */
-	bool has_hundreds;  /* it has a cell like "955", so "1,360" probably means 1360 */
-	char *ambiguous[3]; /* by decimal mark: the first cell like "1.234" or "1,234" */
+	enum decimal_mark mark; /* that it is read with */
+	unsigned marks;         /* the decimal marks that its cells prove, as bits */
+	bool has_hundreds;      /* it has a cell like "955", so "1,360" probably means 1360 */
+	char *ambiguous[3];     /* by decimal mark: the first cell like "1.234" or "1,234" */
 	size_t ambiguous_lines[3];
 };
 
 struct first_pass_item {
-	char *unit;
+	char *unit; /* NULL until it has had a number */
 	nanos latest;
-	bool is_seen;
 };
 
 struct first_pass {
@@ -29,7 +29,7 @@ struct first_pass {
 	bool is_sorted;
 	bool has_rise; /* an item's time has gone forward */
 	bool has_fall;
-	bool is_newest_first; /* set once the pass is over */
+	bool is_newest_first;
 	struct timestamp latest;
 	bool has_latest;
 	struct first_pass_column *columns; /* one for each of the plan's values */
@@ -58,8 +58,6 @@ void first_pass_add_number(struct first_pass *first_pass, size_t value,
 bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
                         struct span unit, GError **error);
 
-/* Finds the decimal mark of each of the plan's values, or says which cell is ambiguous. */
-bool first_pass_find_marks(const struct first_pass *first_pass, enum decimal_mark *marks,
-                           GError **error);
-
-void first_pass_report(const struct first_pass *first_pass, const enum decimal_mark *marks);
+/* Settles the decimal marks and the order, and says how the file is read; or which cell is in
+ * doubt. */
+bool first_pass_finish(struct first_pass *first_pass, GError **error);

@@ -210,11 +210,10 @@ static bool unpack(struct unpacking *unpacking, FILE **file, const char *name, c
 static FILE *download(const char *url, GError **error)
 {
 	g_autoptr(FILE) body = scratch_new(error);
+	bool is_whole = body && http_download(url, SCRATCH_LIMIT, body, error) &&
+	                scratch_finish(body, error);
 
-	if (!body || !http_download(url, SCRATCH_LIMIT, body, error) ||
-	    !scratch_finish(body, error))
-		return NULL;
-	return g_steal_pointer(&body);
+	return is_whole ? g_steal_pointer(&body) : NULL;
 }
 
 static FILE *open_file(const char *path, GError **error)

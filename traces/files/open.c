@@ -30,21 +30,6 @@ static bool sort_waiting(struct opening *opening, GError **error)
 	return count == 0;
 }
 
-static bool add_sheet(struct opening *opening, struct sheet *sheet, GError **error)
-{
-	opening->waiting = reader_open(sheet, opening->settings, opening->items, error);
-	if (!opening->waiting)
-		return false;
-	struct trace_extent extent = reader_findings(opening->waiting)->extent;
-
-	if (extent.rows > 0) {
-		trace_extent_add(&opening->extent, extent.first);
-		trace_extent_add(&opening->extent, extent.last);
-		opening->extent.rows += extent.rows - 2;
-	}
-	return true;
-}
-
 static bool add_input(void *context, struct input input, GError **error)
 {
 	struct opening *opening = context;
@@ -57,16 +42,19 @@ static bool add_input(void *context, struct input input, GError **error)
 
 	if (!sheet)
 		return false;
-	if (sheet->title_rows == 0 && (sheet->width == 0 || sheet->columns[0].sample->len == 0)) {
+	bool is_empty =
+		sheet->title_rows == 0 && (sheet->width == 0 || sheet->columns->sample->len == 0);
+
+	if (is_empty)
 		trace_note(settings, "%s has no rows", sheet->name);
+	if (is_empty || (opening->waiting && !sort_waiting(opening, error))) {
 		sheet_free(sheet);
-		return true;
+		return is_empty;
 	}
-	if (opening->waiting && !sort_waiting(opening, error)) {
-		sheet_free(sheet);
-		return false;
-	}
-	return add_sheet(opening, sheet, error);
+	opening->waiting = reader_open(sheet, settings, opening->items, error);
+	if (opening->waiting)
+		trace_extent_join(&opening->extent, reader_findings(opening->waiting)->extent);
+	return opening->waiting;
 }
 
 static bool add_all(struct opening *opening, const char *const *locations, GError **error)

@@ -1,19 +1,18 @@
 #include "traces/files/reader.h"
 
 #include "common/text.h"
+#include "core/value/pattern.h"
 #include "formats/headers.h"
 #include "formats/time/zone.h"
-#include "traces/files/filter.h"
 
 struct reader {
 	struct sheet *sheet;
 	struct plan plan;
-	struct filter *filter;
+	nanos from, to;      /* the user's window */
+	GPtrArray *patterns; /* of the items to keep; empty for all */
 	struct catalog *items;
-	enum decimal_mark *marks; /* one for each of the plan's values */
-	enum decimal_mark time_mark;
-	bool has_time_in_numbers;
-	GHashTable *zones; /* by name, those that have been met */
+	bool has_time_in_numbers; /* as people write them, like "1,5" */
+	GHashTable *zones;        /* by name, those that have been met */
 
 	struct first_pass first_pass;
 	bool is_checking;   /* in the first pass, and in the second if it has bad rows to skip */
@@ -47,9 +46,15 @@ static enum step add_advice(GError **error, const char *advice)
 static bool read_time(struct reader *reader, struct timestamp *timestamp, GError **error)
 {
 	struct span text = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
+	unsigned marks = column_at(reader->plan.time, 0)->marks;
 	struct value count;
 
-	if (reader->has_time_in_numbers && number_read(&count, text, reader->time_mark, NULL) &&
+	if (reader->has_time_in_numbers &&
+	    number_read(&count, text,
+	                marks == DECIMAL_COMMA || marks == DECIMAL_POINT
+	                        ? marks
+	                        : reader->plan.settings.decimal,
+	                NULL) &&
 	    value_is_number(&count))
 		text = (struct span){count.text, count.length};
 	return timestamp_read(timestamp, text, &reader->plan.style, error);
@@ -215,6 +220,15 @@ static bool means_nan(const struct reader *reader, const struct value *value)
 	        (value->kind == VALUE_NAN || reader->sheet->is_json));
 }
 
+static bool is_selected(const struct reader *reader, struct span item)
+{
+	bool is_kept = reader->patterns->len == 0;
+
+	for (guint i = 0; !is_kept && i < reader->patterns->len; i++)
+		is_kept = pattern_matches(reader->patterns->pdata[i], item);
+	return is_kept && reader->time >= reader->from && reader->time < reader->to;
+}
+
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
 {
 	size_t step = reader->next_value++;
@@ -223,10 +237,10 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	const struct column *column = column_at(reader->plan.values, value);
 	struct span cell = table_cell(&reader->row, column->place);
 	struct span item = item_of(reader, value);
-	bool is_kept = !reader->filter || filter_keeps(reader->filter, reader->time, item);
+	bool is_kept = is_selected(reader, item);
 	struct number_form form;
 
-	if (!number_examine(&row->value, &form, cell, reader->marks[value],
+	if (!number_examine(&row->value, &form, cell, reader->first_pass.columns[value].mark,
 	                    is_kept ? error : NULL)) {
 		g_prefix_error(error, "in %s, ", column_label(column).text);
 		return is_kept ? add_advice(error, "to leave out such cells, pass --bad-rows skip")
@@ -295,52 +309,34 @@ static void reader_rewind(struct reader *reader)
 
 void reader_free(struct reader *reader)
 {
-	g_clear_pointer(&reader->filter, filter_free);
+	g_ptr_array_unref(reader->patterns);
 	first_pass_clear(&reader->first_pass);
 	plan_clear(&reader->plan);
 	sheet_free(reader->sheet);
 	g_string_free(reader->joined, TRUE);
 	g_string_free(reader->name, TRUE);
 	g_hash_table_unref(reader->zones);
-	g_free(reader->marks);
 	g_free(reader);
-}
-
-static void set_marks(struct reader *reader, enum decimal_mark chosen)
-{
-	const struct column *time = column_at(reader->plan.time, 0);
-
-	reader->marks = g_new(enum decimal_mark, reader->plan.values->len);
-	for (guint i = 0; i < reader->plan.values->len; i++)
-		reader->marks[i] = chosen;
-	reader->time_mark =
-		time->marks == DECIMAL_COMMA || time->marks == DECIMAL_POINT ? time->marks : chosen;
-	reader->has_time_in_numbers =
-		time->kind == CELL_NUMBER && reader->plan.time->len == 1 &&
-		!(time->is_plain && table_separator(reader->sheet->table) == ',');
 }
 
 static bool read_through(struct reader *reader, GError **error)
 {
+	const struct column *time = column_at(reader->plan.time, 0);
 	struct trace_row row;
 	GError *failure = NULL;
 
-	set_marks(reader, reader->plan.settings.decimal);
-	reader_rewind(reader);
+	reader->has_time_in_numbers =
+		time->kind == CELL_NUMBER && reader->plan.time->len == 1 &&
+		!(time->is_plain && table_separator(reader->sheet->table) == ',');
 	reader->is_checking = true;
+	reader_rewind(reader);
 	while (reader_next(reader, &row, &failure))
 		continue;
-	reader->is_checking = reader->first_pass.bad.count > 0;
-	if (failure) {
+	if (failure || !first_pass_finish(&reader->first_pass, &failure)) {
 		g_propagate_error(error, failure);
 		return false;
 	}
-	if (!reader->plan.settings.decimal &&
-	    !first_pass_find_marks(&reader->first_pass, reader->marks, error))
-		return false;
-	first_pass_report(&reader->first_pass, reader->marks);
-	reader->first_pass.is_newest_first =
-		reader->first_pass.has_fall && !reader->first_pass.has_rise;
+	reader->is_checking = reader->first_pass.bad.count > 0;
 	reader_rewind(reader);
 	return true;
 }
@@ -353,16 +349,24 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 	*reader = (struct reader){
 		.sheet = sheet,
 		.items = items,
+		.from = settings->from ? *settings->from : -NEVER,
+		.to = settings->to ? *settings->to : NEVER,
+		.patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free),
 		.zones = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                                       (GDestroyNotify)g_time_zone_unref),
 		.joined = g_string_new(NULL),
 		.name = g_string_new(NULL),
 	};
-	bool is_planned = plan_make(&reader->plan, sheet, settings, error);
+	bool is_ready = plan_make(&reader->plan, sheet, settings, error);
 
 	first_pass_init(&reader->first_pass, &reader->plan);
-	if (is_planned && filter_new(&reader->filter, settings, error) &&
-	    read_through(reader, error))
+	for (const char *const *text = settings->select; is_ready && text && *text; text++) {
+		struct pattern *pattern = pattern_new(span_of(*text), error);
+
+		if ((is_ready = pattern))
+			g_ptr_array_add(reader->patterns, pattern);
+	}
+	if (is_ready && read_through(reader, error))
 		return reader;
 	reader_free(reader);
 	return NULL;

@@ -19,9 +19,11 @@ bool row_stream_next(const struct row_stream *stream, struct trace_row *row, GEr
 struct trace *trace_new(struct row_stream stream, struct catalog *items,
                         struct trace_extent extent);
 
-static inline void trace_extent_add(struct trace_extent *extent, nanos time)
+static inline void trace_extent_join(struct trace_extent *extent, struct trace_extent more)
 {
-	extent->first = extent->rows ? MIN(extent->first, time) : time;
-	extent->last = extent->rows ? MAX(extent->last, time) : time;
-	extent->rows++;
+	if (more.rows == 0)
+		return;
+	extent->first = extent->rows ? MIN(extent->first, more.first) : more.first;
+	extent->last = extent->rows ? MAX(extent->last, more.last) : more.last;
+	extent->rows += more.rows;
 }

@@ -97,7 +97,7 @@ static struct trace_extent measure(const struct trace_recipe *recipe)
 	struct trace_row row;
 
 	while (next_turn(market, &row))
-		trace_extent_add(&extent, row.time);
+		trace_extent_join(&extent, (struct trace_extent){row.time, row.time, 1});
 	market_free(market);
 	return extent;
 }
