@@ -78,14 +78,12 @@ void column_study(struct column *column)
 	size_t counts[CELL_KINDS] = {0};
 
 	column->first = "";
-	column->is_plain = true;
 	for (guint i = 0; i < column->sample->len; i++) {
 		const char *cell = column->sample->pdata[i];
 
 		column->first = *column->first ? column->first : cell;
 		g_hash_table_add(distinct, (char *)cell);
 		counts[cell_kind(span_of(cell))]++;
-		column->is_plain &= !cell[strspn(cell, "0123456789.-")];
 		column->marks |= number_proven_mark(span_of(cell));
 	}
 	for (enum cell_kind kind = CELL_TEXT; kind < CELL_KINDS; kind++)

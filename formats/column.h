@@ -31,7 +31,6 @@ struct column {
 	enum cell_kind kind; /* of most cells */
 	enum time_form form; /* of most cells */
 	unsigned marks;      /* the decimal marks that cells prove, as bits */
-	bool is_plain;       /* it has only digits, points and signs */
 	bool is_full;        /* hardly a cell is missing */
 	bool repeats;        /* most cells are like an earlier one */
 	bool is_ordered;     /* it has numbers that mostly rise, or mostly fall */

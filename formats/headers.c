@@ -66,10 +66,7 @@ struct span header_leaf(const char *path)
 
 	if (!dot || !dot[1])
 		return span_of(path);
-	/*
-	 * The dot in "4. close" ends a field number, but the one in "Prev. Close" ends an
-	 * abbreviation.
-	 */
+	/* The dot in "4. close" ends a number, but that in "Prev. Close" an abbreviation. */
 	bool is_numbered = (dot > path && g_ascii_isdigit(dot[-1])) ||
 	                   (dot > path + 1 && g_ascii_isdigit(dot[-2]));
 

@@ -30,34 +30,26 @@ static bool take_sample(const struct sheet *sheet, GPtrArray *sample, GError **e
 	return !failure;
 }
 
-static void add_column(struct sheet *sheet, struct column column, const GPtrArray *sample,
-                       size_t body)
+/* Copies the texts. */
+static struct column *add_column(struct sheet *sheet, const char *header, const char *list,
+                                 const GPtrArray *sample, size_t body)
 {
-	column.place = sheet->width;
-	column.sample = g_ptr_array_new_with_free_func(g_free);
+	struct column *column = &sheet->columns[sheet->width];
+
+	*column = (struct column){g_strdup(header),
+	                          NULL,
+	                          g_strdup(list),
+	                          sheet->width++,
+	                          .is_named = sheet->is_json ? !text_is_digits(header_leaf(header))
+	                                                     : *header,
+	                          .sample = g_ptr_array_new_with_free_func(g_free)};
 	for (size_t i = body; i < sample->len; i++)
-		g_ptr_array_add(column.sample,
-		                g_strdup(sample_row_cell(sample->pdata[i], sheet->width)));
-	column_study(&column);
-	sheet->columns[sheet->width++] = column;
-}
-
-static void lay_out_json(struct sheet *sheet, const GPtrArray *sample, const GPtrArray *fields)
-{
-	sheet->inner = sheet->columns = g_new0(struct column, fields->len + 1);
-	for (guint i = 0; i < fields->len; i++) {
-		char **field = fields->pdata[i];
-
-		add_column(sheet,
-		           (struct column){g_strdup(field[0]), .list = g_strdup(field[1]),
-		                           .is_named = !text_is_digits(header_leaf(field[0]))},
-		           sample, 0);
-		if (column_surrounds(sheet->inner, &sheet->columns[i]))
-			sheet->inner = &sheet->columns[i];
-	}
-	for (size_t i = 0, number = 0; i < sheet->width; i++)
-		sheet->columns[i].number =
-			column_holds(sheet->inner, &sheet->columns[i]) ? ++number : 0;
+		g_ptr_array_add(column->sample,
+		                g_strdup(sample_row_cell(sample->pdata[i], column->place)));
+	column_study(column);
+	if (!sheet->inner || column_surrounds(sheet->inner, column))
+		sheet->inner = column;
+	return column;
 }
 
 static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
@@ -78,15 +70,13 @@ static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
 		     cell++)
 			g_string_append_printf(sheet->title, "%s ", row->cells[cell]);
 	}
-	sheet->inner = sheet->columns = g_new0(struct column, heading.width + 1);
+	sheet->columns = g_new0(struct column, heading.width + 1);
 	for (size_t i = 0; i < heading.width; i++) {
 		const char *name = header ? sample_row_cell(header, i + (size_t)heading.shift) : "";
 		const char *ticker = heading.tickers ? sample_row_cell(heading.tickers, i) : "";
 
-		add_column(sheet,
-		           (struct column){g_strdup(name), *ticker ? g_strdup(ticker) : NULL,
-		                           g_strdup(""), .number = i + 1, .is_named = *name},
-		           sample, heading.body);
+		add_column(sheet, name, "", sample, heading.body)->ticker =
+			*ticker ? g_strdup(ticker) : NULL;
 	}
 }
 
@@ -129,10 +119,16 @@ struct sheet *sheet_open(struct input input, char separator, size_t skip, const 
 		sheet_free(sheet);
 		return NULL;
 	}
-	if (sheet->is_json)
-		lay_out_json(sheet, sample, fields);
+	if (json)
+		sheet->columns = g_new0(struct column, fields->len + 1);
 	else
 		lay_out_csv(sheet, sample);
+	for (guint i = 0; i < fields->len; i++)
+		add_column(sheet, ((char **)fields->pdata[i])[0], ((char **)fields->pdata[i])[1],
+		           sample, 0);
+	for (size_t i = 0, number = 0; i < sheet->width; i++)
+		sheet->columns[i].number =
+			column_holds(sheet->inner, &sheet->columns[i]) ? ++number : 0;
 	look_into_blank_columns(sheet);
 	return sheet;
 }

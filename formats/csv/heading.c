@@ -162,10 +162,7 @@ static size_t score_header(const struct sample_row *row, const struct shape *sha
 	return score + MIN(words, shape->width) + MIN(filled, shape->width);
 }
 
-/*
- * Whether it is a second header that names the items. Either its first cell says "Ticker", or that
- * cell is empty and the first header repeats itself.
- */
+/* A second header names items if it says "Ticker", or has no label below one that repeats. */
 static bool names_tickers(const struct sample_row *row, const struct sample_row *header)
 {
 	if (row->count < 3 || names_time(row))
@@ -177,10 +174,7 @@ static bool names_tickers(const struct sample_row *row, const struct sample_row 
 	       !strcmp(sample_row_cell(header, 1), sample_row_cell(header, 2));
 }
 
-/*
- * How far the header is out of line with the body. R writes no header for its row names, and
- * gnuplot starts the header with an extra "#".
- */
+/* R writes no header for its row names, and gnuplot starts the header with an extra "#". */
 static int find_shift(const struct sample_row *header, const struct shape *shape)
 {
 	if (header->count == shape->width + 1 && !strcmp(header->cells[0], "#"))

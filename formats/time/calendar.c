@@ -266,7 +266,9 @@ static bool read_clock(struct parser *parser)
 
 	if (count == 3 && rest->digits && (rest->before == '.' || rest->before == ','))
 		parser->time.clock += fraction_of(rest->number, parser->next++->digits);
-	else if (count == 3 && rest->digits && rest->digits <= 3 && rest->before == separator)
+	else if (count == 3 && rest->digits && rest->digits <= 3 &&
+	         (rest->before == separator ||
+	          (rest->before == ' ' && parser->style->clock_digits == 3)))
 		parser->time.clock += parser->next++->number * MILLISECOND;
 	if (!read_meridiem(parser, &fields[0]) || fields[0] > 24 || fields[1] > 59 ||
 	    fields[2] > 60)

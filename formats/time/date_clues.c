@@ -41,22 +41,11 @@ bool date_clues_are_final(const struct date_clues *clues)
 	return __builtin_popcount(clues->ruled_out) == 2;
 }
 
-/*
- * Dates like 01/01, 01/02 ... 01/12 over several years are the first of each month, and not twelve
- * days of each January.
- */
+/* 01/01 to 01/12 over several years are the firsts of months, not twelve days of each January. */
 static bool is_monthly(const struct date_clues *clues, size_t day)
 {
 	return clues->fields[day] == 1 && clues->changes[day] == 1 && clues->changes[2] > 1 &&
 	       clues->changes[!day] > 12;
-}
-
-/*
- * Dates with dots have the day first, unless the month would then change more often than the day.
- */
-static bool is_dotted_day_first(const struct date_clues *clues)
-{
-	return clues->has_dots && clues->changes[0] >= clues->changes[1];
 }
 
 enum date_order date_clues_order(const struct date_clues *clues)
@@ -67,7 +56,9 @@ enum date_order date_clues_order(const struct date_clues *clues)
 	if (left != 1U << DATES_YMD &&
 	    clues->changes[2] < MAX(clues->changes[0], clues->changes[1]))
 		left &= ~(1U << DATES_YMD);
-	if ((is_monthly(clues, 0) || is_dotted_day_first(clues)) && left & 1U << DATES_DMY)
+	/* With dots the day comes first, unless the month would then change more often than it. */
+	if ((is_monthly(clues, 0) || (clues->has_dots && clues->changes[0] >= clues->changes[1])) &&
+	    left & 1U << DATES_DMY)
 		left &= ~(1U << DATES_MDY);
 	else if (is_monthly(clues, 1) && left & 1U << DATES_MDY)
 		left &= ~(1U << DATES_DMY);

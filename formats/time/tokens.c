@@ -63,7 +63,9 @@ static const char *end_of_start(struct span text)
 
 static bool ends_offset(const struct token *last)
 {
-	return last->digits && memchr("+-", last[-(last->before == ':')].before, 2);
+	char sign = (last->before == ':' ? last - 1 : last)->before;
+
+	return last->digits && (sign == '+' || sign == '-');
 }
 
 /* Brackets after an offset are ignored, as they repeat it by name: "+0100 (Paris Time)". */

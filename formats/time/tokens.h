@@ -17,13 +17,13 @@ struct token {
 /* Leaves out words that add nothing, like "Monday". Fails on a character that no time has. */
 bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text);
 
+/* Up to MOST_DIGITS. */
 static inline int64_t power_of_ten(size_t exponent)
 {
-	int64_t power = 1;
+	static const int64_t powers[] = {1,      10,      100,      1000,      10000,
+	                                 100000, 1000000, 10000000, 100000000, 1000000000};
 
-	while (exponent-- > 0)
-		power *= 10;
-	return power;
+	return exponent <= 9 ? powers[exponent] : powers[9] * powers[exponent - 9];
 }
 
 /* The digits after the point in a number of seconds. */

@@ -18,7 +18,9 @@ struct plan {
 	struct timestamp_style style;
 	char *zone_name; /* for times that name no zone; if NULL, zone_column may give one */
 	const struct column *zone_column;
-	bool doubts_zone; /* the name comes from a title */
+	bool doubts_zone;       /* the name comes from a title */
+	bool has_spans;         /* the time of day is like "09:00-10:00" or "09 - 10" */
+	bool has_decimal_comma; /* in the time */
 	bool is_normal_form;
 };
 

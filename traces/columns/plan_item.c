@@ -13,7 +13,7 @@
 	"condition|cond|exchange|ex|day|weekday|month|event|e|zone|tz|timezone|result|mode|" \
 	"direction"
 
-enum { MOST_TRIALS = 20, WATCHED_ROWS = 2000, FEWEST_CLASHES = 2 };
+enum { MOST_TRIALS = 20, WATCHED_ROWS = 2000 };
 
 static bool is_id(const struct column *column)
 {
@@ -176,7 +176,7 @@ bool plan_check_item(const struct plan *plan, GError **error)
 	const struct column *value = column_at(plan->values, 0);
 	bool is_settled =
 		plan->settings.time || plan->sheet->width <= plan->time->len + plan->item->len + 1;
-	/* One symbol can trade several times in an instant. */
+	/* One symbol can trade several times in an instant, and any log may repeat one instant. */
 	bool is_traded = !value->is_named || sheet_has_header(plan->sheet, "symbol|ticker|pair") ||
 	                 (header_is_generic(value->header) &&
 	                  header_value_rank(value->header) != VALUE_NAME_PLAIN);
@@ -184,7 +184,7 @@ bool plan_check_item(const struct plan *plan, GError **error)
 	for (const struct column *column = plan->sheet->columns; column->header; column++)
 		is_settled &= plan->settings.item || !is_label(plan, column);
 	return is_settled || (is_traded && plan_has_clock(plan)) ||
-	       count_clashes(plan, NULL) < FEWEST_CLASHES ||
+	       count_clashes(plan, NULL) <= plan_has_clock(plan) ||
 	       plan_ask(plan, "item", error,
 	                "an item has several values for one time (if that is right, name the "
 	                "columns with both --time and --item, which may be '')");

@@ -37,16 +37,18 @@ static guint64 find_largest(const struct sheet *sheet, size_t place)
 	return largest;
 }
 
-/* For a year in a column of its own, by what the next column counts. */
-static enum date_order find_order_of_parts(const struct sheet *sheet, const struct column *next)
+/* For a year in a column of its own. A month is at most 12, and no day of one is 0. */
+static enum date_order find_order_of_parts(const struct plan *plan, const struct column *next)
 {
 	if (next->kind != CELL_NUMBER)
 		return DATES_YMD;
 	if (header_is_part(next->header, PART_MONTH))
 		return header_is(next->header, "quarter|qtr") ? DATES_YQ : DATES_YMD;
-	bool counts_days = header_is_part(next->header, PART_DAY_OF_YEAR) ||
-	                   header_is_part(next->header, PART_DAY) ||
-	                   find_largest(sheet, next->place) > (next->is_named ? WEEKS : MONTHS);
+	bool counts_days =
+		header_is_part(next->header, PART_DAY_OF_YEAR) ||
+		header_is_part(next->header, PART_DAY) ||
+		find_largest(plan->sheet, next->place) > (next->is_named ? WEEKS : MONTHS) ||
+		(plan->time->len > 2 && !strcmp(column_at(plan->time, 2)->first, "0"));
 
 	return counts_days ? DATES_YD : DATES_YMD;
 }
@@ -62,7 +64,7 @@ static enum date_order find_date_order(const struct plan *plan, const struct col
 
 	if (plan->time->len > 1 && date->kind == CELL_NUMBER &&
 	    (header_is_part(date->header, PART_YEAR) || strlen(date->first) == strlen("2021")))
-		return find_order_of_parts(plan->sheet, column_at(plan->time, 1));
+		return find_order_of_parts(plan, column_at(plan->time, 1));
 	table_rewind(plan->sheet->table);
 	while (!date_clues_are_final(&clues) && (is_unordered || rows_left-- > 0) &&
 	       sheet_next(plan->sheet, &row, NULL))
@@ -104,6 +106,11 @@ bool plan_style(struct plan *plan, GError **error)
 	plan->style =
 		(struct timestamp_style){plan->settings.dates, .unit = plan->settings.time_unit};
 	plan->zone_name = g_strdup(plan->settings.zone);
+	plan->has_decimal_comma = last->marks ? last->marks == DECIMAL_COMMA
+	                                      : plan->settings.decimal == DECIMAL_COMMA &&
+	                                                table_separator(plan->sheet->table) != ',';
+	plan->has_spans = g_regex_match_simple("^\\d\\d?(:\\d\\d)? ?- ?\\d\\d?(:\\d\\d)?$",
+	                                       last->first, G_REGEX_RAW, 0);
 	find_zone(plan);
 	if (plan->time->len == 1 && last->kind == CELL_NUMBER)
 		return plan->style.unit || plan->sheet->has_normal_header ||

@@ -163,6 +163,9 @@ static bool adds_to_time(const struct plan *plan, const struct column *column)
 		       column->form == FORM_CLOCK ||
 		       (column->form == FORM_COUNT &&
 		        header_is(column->header, "time|hour|minute|week"));
+	if (column == after_time(plan) &&
+	    header_is(column->header, "millis|millisecond|milliseconds|msec"))
+		return true;
 	return is_surely_dated(column) && column->has_zone && !column_at(plan->time, 0)->has_zone &&
 	       !plan->zone_name && !plan->zone_column;
 }

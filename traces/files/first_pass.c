@@ -66,18 +66,14 @@ void first_pass_add_number(struct first_pass *first_pass, size_t value,
 
 static bool check_unit(struct first_pass_item *item, struct span unit, GError **error)
 {
-	const char *earlier = item->unit;
-
-	if (!earlier)
+	if (!item->unit)
 		item->unit = text_copy(unit);
-	else if ((*earlier || unit.length) && !span_equals(span_of(earlier), unit))
-		return error_set(
-			error,
-			"the value has the unit %s, where earlier ones have %s; export plain "
-			"numbers",
-			unit.length ? quote_span(unit).text : "none",
-			*earlier ? quote(earlier).text : "none");
-	return true;
+	return !(*item->unit || unit.length) || span_equals(span_of(item->unit), unit) ||
+	       error_set(error,
+	                 "the value has the unit %s, where earlier ones have %s; export plain "
+	                 "numbers",
+	                 unit.length ? quote_span(unit).text : "none",
+	                 *item->unit ? quote(item->unit).text : "none");
 }
 
 bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
@@ -117,11 +113,10 @@ static bool may_group_with_points(const struct first_pass_column *column, const 
 static bool refuse_ambiguous(const struct sheet *sheet, const struct first_pass_column *column,
                              enum decimal_mark mark, GError **error)
 {
-	error_set(
-		error,
-		"%s is ambiguous: the %s could mark decimals or thousands; pass --decimal point or "
-		"--decimal comma",
-		quote(column->ambiguous[mark]).text, mark == DECIMAL_COMMA ? "comma" : "point");
+	error_set(error,
+	          "%s is ambiguous: the %s could mark decimals or thousands; pass --decimal point "
+	          "or --decimal comma",
+	          quote(column->ambiguous[mark]).text, mark == DECIMAL_COMMA ? "comma" : "point");
 	return table_error_at(sheet->table, column->ambiguous_lines[mark], error);
 }
 

@@ -43,12 +43,6 @@ struct first_pass {
 void first_pass_init(struct first_pass *first_pass, const struct plan *plan);
 void first_pass_clear(struct first_pass *first_pass);
 
-static inline void tally_add(struct tally *tally, size_t line)
-{
-	if (tally->count++ == 0)
-		tally->first_line = line;
-}
-
 /* Fails if the time is of another kind or unit than the one before it. */
 bool first_pass_check_time(struct first_pass *first_pass, const struct timestamp *timestamp,
                            GError **error);

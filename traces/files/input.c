@@ -12,6 +12,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#define NOT_DATA "(^|/)(__MACOSX/|\\.[^./]|readme|licen[cs]e)|\\.(md|pdf|html?)$"
+
 enum { CHUNK = 1 << 16, MOST_NESTING = 2 };
 
 typedef struct archive Archive;
@@ -110,13 +112,6 @@ static FILE *extract(struct archive *archive, GError **error)
 static bool unpack(struct unpacking *unpacking, FILE **file, const char *name, const char *path,
                    GError **error);
 
-static bool is_known_not_data(const char *path)
-{
-	return g_regex_match_simple(
-		"(^|/)(__MACOSX/|\\.[^./]|readme|licen[cs]e)|\\.(md|pdf|html?)$", path,
-		G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 /* A file that is only compressed has a single member, which keeps the name of the file. */
 static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
                           struct archive_entry *entry, const char *outer_name,
@@ -137,7 +132,9 @@ static bool unpack_member(struct unpacking *unpacking, struct archive *archive,
 		                 outer_name);
 	if (archive_entry_filetype(entry) == AE_IFDIR)
 		return true;
-	if (!is_alone && (archive_entry_filetype(entry) != AE_IFREG || is_known_not_data(path))) {
+	if (!is_alone &&
+	    (archive_entry_filetype(entry) != AE_IFREG ||
+	     g_regex_match_simple(NOT_DATA, path, G_REGEX_CASELESS | G_REGEX_RAW, 0))) {
 		trace_note(unpacking->settings, "%s: left out, as it is no table", name);
 		return true;
 	}

@@ -11,8 +11,7 @@ struct reader {
 	nanos from, to;      /* the user's window */
 	GPtrArray *patterns; /* of the items to keep; empty for all */
 	struct catalog *items;
-	bool has_time_in_numbers; /* as people write them, like "1,5" */
-	GHashTable *zones;        /* by name, those that have been met */
+	GHashTable *zones; /* by name, those that have been met */
 
 	struct first_pass first_pass;
 	bool is_checking;   /* in the first pass, and in the second if it has bad rows to skip */
@@ -29,7 +28,8 @@ enum step { STEP_FAILED, STEP_GO_ON, STEP_TAKEN };
 
 static enum step skip(struct reader *reader, struct tally *tally)
 {
-	tally_add(tally, reader->row.line);
+	if (tally->count++ == 0)
+		tally->first_line = reader->row.line;
 	return STEP_GO_ON;
 }
 
@@ -43,47 +43,65 @@ static enum step add_advice(GError **error, const char *advice)
 	return STEP_FAILED;
 }
 
-static bool read_time(struct reader *reader, struct timestamp *timestamp, GError **error)
-{
-	struct span text = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
-	unsigned marks = column_at(reader->plan.time, 0)->marks;
-	struct value count;
-
-	if (reader->has_time_in_numbers &&
-	    number_read(&count, text,
-	                marks == DECIMAL_COMMA || marks == DECIMAL_POINT
-	                        ? marks
-	                        : reader->plan.settings.decimal,
-	                NULL) &&
-	    value_is_number(&count))
-		text = (struct span){count.text, count.length};
-	return timestamp_read(timestamp, text, &reader->plan.style, error);
-}
-
 /* A bare date is the name of a day, so only the user's zone moves it. */
-static bool apply_zone(struct reader *reader, struct timestamp *timestamp, GError **error)
+static bool apply_zone(struct reader *reader, struct timestamp *timestamp, struct span own,
+                       GError **error)
 {
 	const struct plan *plan = &reader->plan;
 
-	if (!(plan->zone_name || plan->zone_column) || timestamp->has_zone ||
-	    !(timestamp->has_date || timestamp->unit == UNIT_EXCEL) ||
-	    !(timestamp->has_clock || timestamp->unit == UNIT_EXCEL || plan->settings.zone))
+	if (timestamp->has_zone ||
+	    !(timestamp->unit == UNIT_EXCEL ||
+	      (timestamp->has_date && (timestamp->has_clock || plan->settings.zone))))
 		return true;
 	g_autofree char *name =
-		text_copy(plan->zone_name ? span_of(plan->zone_name)
-	                                  : table_cell(&reader->row, plan->zone_column->place));
+		own.bytes && !plan->settings.zone ? text_copy(own) : g_strdup(plan->zone_name);
 	GTimeZone *zone = g_hash_table_lookup(reader->zones, name);
 
-	if (!zone && !plan->doubts_zone && (zone = zone_new(span_of(name))))
+	if (!zone && (own.bytes || !plan->doubts_zone) && (zone = zone_new(span_of(name))))
 		g_hash_table_insert(reader->zones, g_strdup(name), zone);
 	if (!zone)
 		return error_set(error,
-		                 "the time has no zone, but %s %s; pass --zone with the zone of "
-		                 "the times, like UTC, -07:00 or Europe/Paris",
-		                 plan->doubts_zone ? "the title says" : "is said to be in",
+		                 "the file gives its zone as %s, or seems to; pass --zone with the "
+		                 "zone of the times, like UTC, -07:00 or Europe/Paris",
 		                 quote(name).text);
 	timestamp->time = zone_to_utc(zone, timestamp->time, reader->time);
 	return timestamp->has_zone = true;
+}
+
+/* Takes a number like "1,5" as people write it, and cuts off a zone like "US/Eastern" or "IST". */
+static struct span make_plain(const struct plan *plan, struct span text, struct value *count,
+                              struct span *zone)
+{
+	const struct column *column = column_at(plan->time, 0);
+	bool is_proven = column->marks == DECIMAL_COMMA || column->marks == DECIMAL_POINT;
+	const char *space = memrchr(text.bytes, ' ', text.length), *end = text.bytes + text.length;
+
+	if (plan->time->len == 1 && column->kind == CELL_NUMBER &&
+	    number_read(count, text, is_proven ? column->marks : plan->settings.decimal, NULL) &&
+	    value_is_number(count))
+		return (struct span){count->text, count->length};
+	if (!space || end - space < 3 || !g_ascii_isupper(space[1]) ||
+	    !(end[-1] == 'T' || memchr(space, '/', (size_t)(end - space))))
+		return text;
+	*zone = span_between(space + 1, end);
+	return span_between(text.bytes, space);
+}
+
+/* `zone` gets the row's own zone, if that is still to be applied. */
+static bool read_time(struct reader *reader, struct timestamp *timestamp, struct span *zone,
+                      GError **error)
+{
+	const struct plan *plan = &reader->plan;
+	struct span text = plan_join(plan->time, &reader->row, ' ', reader->joined);
+	const char *dash = plan->has_spans ? memrchr(text.bytes, '-', text.length) : NULL;
+	struct value count;
+
+	if (dash)
+		text = span_between(text.bytes, dash);
+	if (plan->zone_column)
+		*zone = table_cell(&reader->row, plan->zone_column->place);
+	return (!plan->has_decimal_comma && timestamp_read(timestamp, text, &plan->style, NULL)) ||
+	       timestamp_read(timestamp, make_plain(plan, text, &count, zone), &plan->style, error);
 }
 
 static bool repeats_header(const struct reader *reader)
@@ -155,9 +173,7 @@ static enum step skip_unless_data(struct reader *reader, GError **error)
 	return skip(reader, &reader->first_pass.non_data);
 }
 
-/*
- * A short row is an error if spaces separate the cells, because a missing cell shifts the others.
- */
+/* A short row is an error if spaces separate the cells, as a missing cell shifts the others. */
 static bool check_width(const struct reader *reader, GError **error)
 {
 	const struct table_row *row = &reader->row;
@@ -177,15 +193,18 @@ static bool check_width(const struct reader *reader, GError **error)
 static enum step start_row(struct reader *reader, GError **error)
 {
 	struct timestamp timestamp;
+	struct span zone = {0};
 
-	if (!read_time(reader, &timestamp, error))
+	if (!read_time(reader, &timestamp, &zone, error))
 		return skip_unless_data(reader, error);
 	if (reader->footer_line && !reader->plan.settings.skips_bad_rows) {
 		reader->row.line = reader->footer_line;
 		error_set(error, "the row has no time");
 		return STEP_FAILED;
 	}
-	if (!check_width(reader, error) || !apply_zone(reader, &timestamp, error) ||
+	if (!check_width(reader, error) ||
+	    ((zone.bytes || reader->plan.zone_name) &&
+	     !apply_zone(reader, &timestamp, zone, error)) ||
 	    (reader->is_checking && !first_pass_check_time(&reader->first_pass, &timestamp, error)))
 		return STEP_FAILED;
 	reader->time = timestamp.time;
@@ -207,17 +226,6 @@ static struct span item_of(struct reader *reader, size_t value)
 	g_string_append_len(reader->name, shared.bytes, (gssize)shared.length);
 	g_string_append(g_string_append_c(reader->name, '.'), own);
 	return (struct span){reader->name->str, reader->name->len};
-}
-
-/*
- * Other programs write NaN for a missing value, which is skipped. In the files that nearcast
- * writes, NaN is a real value, and JSON spells it null.
- */
-static bool means_nan(const struct reader *reader, const struct value *value)
-{
-	return reader->plan.settings.missing_is_nan ||
-	       (reader->plan.is_normal_form &&
-	        (value->kind == VALUE_NAN || reader->sheet->is_json));
 }
 
 static bool is_selected(const struct reader *reader, struct span item)
@@ -251,7 +259,12 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	if (!is_kept)
 		return STEP_GO_ON;
 	if (!value_is_number(&row->value)) {
-		if (!means_nan(reader, &row->value))
+		/* Other programs write NaN for a gap. nearcast means it, and in JSON writes null.
+		 */
+		bool is_meant = reader->plan.is_normal_form &&
+		                (row->value.kind == VALUE_NAN || reader->sheet->is_json);
+
+		if (!is_meant && !reader->plan.settings.missing_is_nan)
 			return skip(reader, &reader->first_pass.missing);
 		row->value = value_nan;
 	}
@@ -273,7 +286,7 @@ static bool handle_bad_row(struct reader *reader, GError *fault, GError **error)
 	}
 	if (!reader->first_pass.first_fault)
 		reader->first_pass.first_fault = g_strdup(fault->message);
-	tally_add(&reader->first_pass.bad, reader->row.line);
+	skip(reader, &reader->first_pass.bad);
 	g_error_free(fault);
 	return true;
 }
@@ -321,13 +334,9 @@ void reader_free(struct reader *reader)
 
 static bool read_through(struct reader *reader, GError **error)
 {
-	const struct column *time = column_at(reader->plan.time, 0);
 	struct trace_row row;
 	GError *failure = NULL;
 
-	reader->has_time_in_numbers =
-		time->kind == CELL_NUMBER && reader->plan.time->len == 1 &&
-		!(time->is_plain && table_separator(reader->sheet->table) == ',');
 	reader->is_checking = true;
 	reader_rewind(reader);
 	while (reader_next(reader, &row, &failure))
