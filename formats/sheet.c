@@ -114,7 +114,8 @@ struct sheet *sheet_open(struct input input, char separator, size_t skip, const 
 	FILE *rows =
 		json ? flatten_json(json, input.name, chosen_paths, fields, error) : input.file;
 
-	sheet->table = rows ? table_new(rows, input.name, json ? ',' : separator, skip) : NULL;
+	sheet->table =
+		rows ? table_new(rows, input.name, (char)(json ? ',' : separator), skip) : NULL;
 	if (!sheet->table || !take_sample(sheet, sample, error)) {
 		sheet_free(sheet);
 		return NULL;
