@@ -1,6 +1,5 @@
 #include "net/mqtt/client.h"
 
-#include "core/state/node_state.h"
 #include "net/io/limits.h"
 #include "net/mqtt/burst.h"
 #include "net/mqtt/connect.h"
@@ -17,24 +16,31 @@
 /* What a message has before its payload, at most, in 3.1.1. */
 enum { LONGEST_OPENING = MQTT_LONGEST_HEADER + 2 + UINT16_MAX + 2 };
 
-void mqtt_client_end(struct mqtt_client *client, GError *why)
+/* Mosquitto's bridge takes any DISCONNECT for a clean end, and goes on reporting itself connected.
+ */
+static void write_disconnect(struct mqtt_client *client, const GError *why)
 {
 	char reason = (char)mqtt_reason_of(why, MQTT_FAILURE);
+	bool is_like_bridge = client->is_mirror && client->echoes;
 
-	if (!client->has_ended) {
-		client->is_ending = client->has_ended = true;
-		mqtt_withdraw_retained(client);
-		subscriber_suspend(&client->subscriber, true);
-		if (!client->is_connected)
-			mqtt_refuse_connect(client, why);
-		else if (client->version == MQTT_5)
-			mqtt_write_reply(client, MQTT_DISCONNECT, (struct span){&reason, 1}, why,
-			                 span_of(""));
-		if (client->port->listener)
-			mqtt_note(client, "its connection was ended: %s", why->message);
-		connection_finish(client->connection);
-	}
-	g_error_free(why);
+	if (client->version == MQTT_5 && !is_like_bridge)
+		mqtt_write_reply(client, MQTT_DISCONNECT, (struct span){&reason, 1}, why,
+		                 span_of(""));
+}
+
+void mqtt_client_end(struct mqtt_client *client, GError *why)
+{
+	g_autoptr(GError) cause = why;
+
+	if (client->has_ended)
+		return;
+	client->is_ending = client->has_ended = true;
+	mqtt_withdraw_retained(client);
+	subscriber_suspend(&client->subscriber, true);
+	(client->is_connected ? write_disconnect : mqtt_refuse_connect)(client, cause);
+	if (client->port->listener)
+		mqtt_note(client, "its connection was ended: %s", cause->message);
+	connection_finish(client->connection);
 }
 
 static void set_timer(struct mqtt_client *client, nanos left)
@@ -242,8 +248,7 @@ static void client_free(struct mqtt_client *client, struct mqtt_client *successo
 	if (client->id)
 		g_hash_table_remove(port->by_id, client->id);
 	LIST_REMOVE(client, among_all);
-	if (client->echoes)
-		mqtt_echoes_free(client->echoes, &port->server->node->work);
+	g_clear_pointer(&client->echoes, mqtt_echoes_free);
 	mqtt_inquiries_free(client);
 	g_clear_pointer(&client->command, mqtt_command_free);
 	g_clear_pointer(&client->timer, event_free);

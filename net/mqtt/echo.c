@@ -1,13 +1,19 @@
 #include "net/mqtt/echo.h"
 
 #include "common/span_table.h"
+#include "core/state/node_state.h"
 
-/* Of one item. Past this the older half is forgotten, as a tolerance may never let them back. */
-enum { MOST_AWAITED = 4096 };
+/* A tolerance, or the lack of a filter, may never let a value back. So old ones are forgotten. */
+enum { MOST_AWAITED = 4096, LONGEST_WAIT_SECONDS = 5 };
+
+struct awaited {
+	uint32_t hash;
+	uint32_t second; /* in which it was published */
+};
 
 struct echo {
 	struct span item;
-	GArray *awaited; /* the hashes of the client's values, oldest first; or NULL */
+	GArray *awaited; /* the client's values, oldest first; or NULL */
 	uint32_t latest; /* of the last that came back, for a second filter on the same item */
 	bool has_latest;
 	bool has_published;
@@ -19,12 +25,12 @@ struct mqtt_echoes {
 	struct table items;
 	struct job freeing;
 	struct table_walk walk;
-	struct work *work;
+	struct node *node;
 };
 
-struct mqtt_echoes *mqtt_echoes_new(void)
+struct mqtt_echoes *mqtt_echoes_new(struct node *node)
 {
-	return g_new0(struct mqtt_echoes, 1);
+	return g_memdup2(&(struct mqtt_echoes){.node = node}, sizeof(struct mqtt_echoes));
 }
 
 static void echo_free(gpointer data)
@@ -41,8 +47,8 @@ static bool free_some(struct job *job)
 	g_autoptr(GPtrArray) some = g_ptr_array_new_with_free_func(echo_free);
 
 	while (table_step(&echoes->items, &echoes->walk, some)) {
-		work_charge(echoes->work, some->len * WORK_LOOK);
-		if (!work_remains(echoes->work))
+		work_charge(&echoes->node->work, some->len * WORK_LOOK);
+		if (!work_remains(&echoes->node->work))
 			return false;
 	}
 	table_clear(&echoes->items);
@@ -50,10 +56,9 @@ static bool free_some(struct job *job)
 	return true;
 }
 
-void mqtt_echoes_free(struct mqtt_echoes *echoes, struct work *work)
+void mqtt_echoes_free(struct mqtt_echoes *echoes)
 {
-	echoes->work = work;
-	job_start(work, &echoes->freeing, free_some);
+	job_start(&echoes->node->work, &echoes->freeing, free_some);
 }
 
 static bool is_of_item(const void *echo, const void *item)
@@ -77,17 +82,33 @@ static struct echo *obtain(struct mqtt_echoes *echoes, struct span item)
 	return echo;
 }
 
+static const struct awaited *awaited_at(const GArray *awaited, guint place)
+{
+	return &g_array_index(awaited, struct awaited, place);
+}
+
+static void forget_old(GArray *awaited, uint32_t second)
+{
+	guint old = awaited->len == MOST_AWAITED ? MOST_AWAITED / 2 : 0;
+
+	while (old < awaited->len &&
+	       second - awaited_at(awaited, old)->second > LONGEST_WAIT_SECONDS)
+		old++;
+	if (old > 0)
+		g_array_remove_range(awaited, 0, old);
+}
+
 void mqtt_echoes_expect(struct mqtt_echoes *echoes, struct span item, const struct value *value,
                         bool is_retained)
 {
 	struct echo *echo = obtain(echoes, item);
-	uint32_t hash = span_hash(value_text(value));
+	struct awaited newest = {span_hash(value_text(value)),
+	                         (uint32_t)(echoes->node->now / SECOND)};
 
 	if (!echo->awaited)
-		echo->awaited = g_array_new(FALSE, FALSE, sizeof(hash));
-	if (echo->awaited->len == MOST_AWAITED)
-		g_array_remove_range(echo->awaited, 0, MOST_AWAITED / 2);
-	g_array_append_val(echo->awaited, hash);
+		echo->awaited = g_array_new(FALSE, FALSE, sizeof(newest));
+	forget_old(echo->awaited, newest.second);
+	g_array_append_val(echo->awaited, newest);
 	echo->has_published = true;
 	echo->was_published_retained = is_retained;
 }
@@ -114,10 +135,9 @@ static bool take_awaited(GArray *awaited, uint32_t hash)
 {
 	if (!awaited || awaited->len == 0)
 		return false;
-	guint place =
-		g_array_index(awaited, uint32_t, awaited->len - 1) == hash ? awaited->len - 1 : 0;
+	guint place = awaited_at(awaited, awaited->len - 1)->hash == hash ? awaited->len - 1 : 0;
 
-	while (place < awaited->len && g_array_index(awaited, uint32_t, place) != hash)
+	while (place < awaited->len && awaited_at(awaited, place)->hash != hash)
 		place++;
 	if (place == awaited->len)
 		return false;

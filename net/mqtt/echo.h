@@ -7,8 +7,8 @@
 
 #include "net/mqtt/filter.h"
 
-struct mqtt_echoes *mqtt_echoes_new(void);
-void mqtt_echoes_free(struct mqtt_echoes *echoes, struct work *work);
+struct mqtt_echoes *mqtt_echoes_new(struct node *node);
+void mqtt_echoes_free(struct mqtt_echoes *echoes);
 
 /* Call before the client's value is written. */
 void mqtt_echoes_expect(struct mqtt_echoes *echoes, struct span item, const struct value *value,

@@ -128,7 +128,7 @@ static bool subscribe(struct mqtt_client *client, struct mqtt_filter *filter,
 		filter->skips_current = options & MQTT_RETAINED_NEVER;
 	}
 	if (options & MQTT_NO_LOCAL && !client->echoes)
-		client->echoes = mqtt_echoes_new();
+		client->echoes = mqtt_echoes_new(client->subscriber.node);
 	mqtt_filter_set_options(client, filter, options, id);
 	return true;
 }
