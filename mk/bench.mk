@@ -36,7 +36,7 @@ TRACE_WORD = $(if $(TRACE),"$(TRACE)")
 TOLERANCE ?= 0.5%
 DURATION ?= 10m
 
-.PHONY: bench bench-stream bench-clients bench-alerts bench-traces bench-simulator bench-poll \
+.PHONY: bench bench-stream bench-mqtt bench-clients bench-alerts bench-traces bench-simulator bench-poll \
 	bench-pace bench-fidelity bench-links bench-store bench-stalls bench-portfolios \
 	bench-estimate soak
 
@@ -51,6 +51,9 @@ bench-store: bench ## measure what the store costs, and how fast a source restar
 
 bench-stream: SHAPES := stream-ingest stream-fan-out stream-wide stream-paced stream-idle
 bench-stream: bench ## compare Server-Sent Events and WebSocket with RESP
+
+bench-mqtt: SHAPES := mqtt-ingest mqtt-fan-out mqtt-wide mqtt-paced mqtt-ticks mqtt-idle
+bench-mqtt: bench ## compare MQTT with RESP
 
 bench-links: ## compare with Mosquitto on thin links (CASES=rates TRACE=file TLS=1 OPTIONS=...)
 bench-links: $(LINKS_NEEDS)

@@ -8,8 +8,8 @@ TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools tzdata
 BENCH_PACKAGES := etcd-client etcd-server nats-server
 DEB_PACKAGES := build-essential debhelper git
 CI_PACKAGES := bash-completion ccache chromium clang clang-format clang-tidy curl firefox-esr flake8 iproute2 \
-	libclang-rt-dev man-db mypy nginx-light prometheus python3-cryptography python3-jwt \
-	python3-redis shellcheck systemd \
+	libclang-rt-dev man-db mosquitto-clients mypy nginx-light prometheus python3-cryptography python3-jwt \
+	python3-paho-mqtt python3-redis shellcheck systemd \
 	$(if $(shell command -v npm),,nodejs npm)
 
 asked_for = $(filter $(1),$(MAKECMDGOALS))

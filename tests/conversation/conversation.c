@@ -108,6 +108,8 @@ static struct talker *choose_talker(struct conversation *conversation)
 
 		*talker = talker_new(dialect, &conversation->nodes[choose_node(conversation)]);
 		(*talker)->is_customer = conversation->script.has_only_customers;
+		if (dialect->greeting)
+			dialect->greeting(&conversation->script, (*talker)->endpoint.unsent);
 	}
 	return *talker;
 }
@@ -266,7 +268,12 @@ static void check_that_values_get_through(struct conversation *conversation)
 
 		relay_cut_damaged(conversation->relays[i]);
 		conversation->talkers[i] = talker_new(dialect, &conversation->nodes[i]);
-		g_string_append(conversation->talkers[i]->endpoint.unsent, dialect->probe);
+		GString *unsent = conversation->talkers[i]->endpoint.unsent;
+
+		if (dialect->greeting)
+			dialect->greeting(&(struct script){0}, unsent);
+		g_string_append_len(unsent, dialect->probe,
+		                    dialect->probe_size ? (gssize)dialect->probe_size : -1);
 	}
 	while (!publish(conversation, span_of(PROBE_ITEM), span_of("42.5"))) {
 		if (g_get_monotonic_time() > deadline)

@@ -2,8 +2,8 @@
 
 #include "core/value/tuple.h"
 
-const struct dialect *const dialects[] = {&resp2_dialect, &resp3_dialect, &http_dialect,
-                                          &websocket_dialect};
+const struct dialect *const dialects[] = {&resp2_dialect,     &resp3_dialect, &http_dialect,
+                                          &websocket_dialect, &mqtt3_dialect, &mqtt5_dialect};
 
 void deliveries_add(struct deliveries *deliveries, struct span channel, struct span value)
 {

@@ -29,11 +29,16 @@ struct dialect {
 	void (*reader_free)(void *reader);
 	/* Removes from `input` what it has read. */
 	void (*read)(void *reader, GString *input);
+
+	/* For a binary protocol, whose opening has the token. Otherwise NULL and 0. */
+	grammar_rule *greeting;
+	size_t probe_size;
 };
 
-extern const struct dialect resp2_dialect, resp3_dialect, http_dialect, websocket_dialect;
+extern const struct dialect resp2_dialect, resp3_dialect, http_dialect, websocket_dialect,
+	mqtt3_dialect, mqtt5_dialect;
 
-enum { DIALECT_COUNT = 4 };
+enum { DIALECT_COUNT = 6 };
 
 extern const struct dialect *const dialects[DIALECT_COUNT];
 

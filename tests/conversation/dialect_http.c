@@ -196,5 +196,5 @@ static void read_replies(void *pointer, GString *input)
 	"Host: localhost\r\n\r\n"
 
 const struct dialect http_dialect = {
-	"HTTP", PORT_HTTP, "", PROBE, request, reader_new, reader_free, read_replies,
+	"HTTP", PORT_HTTP, "", PROBE, request, reader_new, reader_free, read_replies, NULL, 0,
 };

@@ -186,10 +186,12 @@ static void reader_free(void *reader)
 #define PROBE "AUTH " GRAMMAR_TOKEN "\r\nSUBSCRIBE " PROBE_ITEM "\r\n"
 
 const struct dialect resp2_dialect = {
-	"RESP2", PORT_RESP, "", PROBE, request, reader_new, reader_free, read_replies,
+	"RESP2", PORT_RESP, "", PROBE, request, reader_new, reader_free, read_replies, NULL, 0,
 };
 
 const struct dialect resp3_dialect = {
-	"RESP3",     PORT_RESP,    "HELLO 3\r\nCLIENT STAMPS ON\r\n", PROBE, request, reader_new,
-	reader_free, read_replies,
+	"RESP3",     PORT_RESP,    "HELLO 3\r\nCLIENT STAMPS ON\r\n",
+	PROBE,       request,      reader_new,
+	reader_free, read_replies, NULL,
+	0,
 };

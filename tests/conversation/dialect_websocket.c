@@ -141,5 +141,5 @@ __attribute__((constructor)) static void make_probe(void)
 }
 
 const struct dialect websocket_dialect = {
-	"WebSocket", PORT_HTTP, OPENING, probe, request, reader_new, g_free, read_frames,
+	"WebSocket", PORT_HTTP, OPENING, probe, request, reader_new, g_free, read_frames, NULL, 0,
 };

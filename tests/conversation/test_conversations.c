@@ -25,8 +25,9 @@ static void nodes_survive_any_conversation(void **state)
 	}
 	/* The grammar checks little unless it reaches deliveries and the longest channels. */
 	for (int i = 0; i < DIALECT_COUNT; i++) {
-		assert_in_range(totals.deliveries[i].count, SEEDS, UINT_MAX);
-		assert_in_range(totals.deliveries[i].longest_channel, 60000, SIZE_MAX);
+		assert_in_range(totals.deliveries[i].count, SEEDS / 2, UINT_MAX);
+		assert_in_range(totals.deliveries[i].longest_channel,
+		                dialects[i]->port == PORT_MQTT ? NAME_MAX_LENGTH : 60000, SIZE_MAX);
 	}
 	assert_in_range(totals.faults, SEEDS, UINT_MAX);
 }

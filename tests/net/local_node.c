@@ -3,6 +3,7 @@
 #include "federation/federation.h"
 #include "net/http/server.h"
 #include "net/link/transport.h"
+#include "net/mqtt/server.h"
 #include "net/resp/server.h"
 #include "source/source.h"
 
@@ -59,7 +60,9 @@ void local_node_start(struct local_node *node)
 	server->address = node->advertised;
 	node->resp = resp_server_new(server, ANY_PORT, NULL);
 	node->http = http_server_new(server, &(struct http_options){.address = ANY_PORT}, NULL);
-	g_assert(node->resp && node->http);
+	node->mqtt = mqtt_server_new(server, &(struct mqtt_options){.address = ANY_PORT}, NULL);
+	g_assert(node->resp && node->http && node->mqtt);
+	node->addresses[PORT_MQTT] = mqtt_server_address(node->mqtt);
 	node->addresses[PORT_RESP] = resp_server_address(node->resp);
 	node->addresses[PORT_HTTP] = http_server_address(node->http);
 	make_node(node, &host);
@@ -68,6 +71,7 @@ void local_node_start(struct local_node *node)
 
 void local_node_stop(struct local_node *node)
 {
+	mqtt_server_free(node->mqtt);
 	http_server_free(node->http);
 	resp_server_free(node->resp);
 	server_free(node->server);

@@ -3,7 +3,7 @@
 
 #include "net/server.h"
 
-enum port { PORT_RESP, PORT_HTTP, PORT_COUNT };
+enum port { PORT_RESP, PORT_HTTP, PORT_MQTT, PORT_COUNT };
 
 struct local_node {
 	/* Set by the caller. */
@@ -20,6 +20,7 @@ struct local_node {
 	const char *addresses[PORT_COUNT];
 	struct resp_server *resp;
 	struct http_server *http;
+	struct mqtt_server *mqtt;
 	unsigned starts;
 };
 

@@ -5,28 +5,13 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createSecureServer } from "node:http2";
 import { connect, createServer } from "node:net";
-import { userInfo } from "node:os";
 import test from "node:test";
 
 import { eventually, listen, start, startSource, temporaryFile } from "../web/support.js";
-import { PATIENCE, run } from "./support.js";
+import { awaitValue, freePort, makeCertificate, PATIENCE, startMosquitto } from "./support.js";
 
 const nearcast = process.env.TEST_PROGRAM;
 process.env.no_proxy = "127.0.0.1";
-
-/** A key, and a certificate that is its own authority. */
-function makeCertificate(t) {
-	const path = temporaryFile(t, "site.pem");
-	const key = ["-newkey", "ed25519", "-nodes", "-keyout", path];
-	const names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1,DNS:both.test"];
-	run("openssl", ["req", "-x509", ...key, ...names, "-out", path], { stdio: "ignore" });
-	return path;
-}
-
-const awaitValue = (node, item, value) =>
-	eventually(async () =>
-		assert.equal((await (await fetch(`${node.url}/items/${item}`)).json()).value, value),
-	);
 
 test("poll trusts a private authority, and leaves a dead HTTP/2 link", PATIENCE, async (t) => {
 	const certificate = makeCertificate(t);
@@ -54,18 +39,6 @@ test("poll trusts a private authority, and leaves a dead HTTP/2 link", PATIENCE,
 	price = "2";
 	await awaitValue(source, "P", 2);
 });
-
-async function freePort(t) {
-	const server = createServer();
-	const port = await listen(t, server);
-	await once(server.close(), "close");
-	return `${port}`;
-}
-
-function startMosquitto(t, port, settings = "") {
-	const common = `user ${userInfo().username}\nlistener ${port} 127.0.0.1\nallow_anonymous true`;
-	start(t, "mosquitto", ["-c", temporaryFile(t, "conf", `${common}\nlog_dest none\n${settings}`)]);
-}
 
 /** Each starts a broker that has only IPv4, and returns the options that the bridge needs. */
 const brokers = {

@@ -1,8 +1,19 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { userInfo } from "node:os";
 import { createInterface } from "node:readline";
 
-import { publish, start, startRepository, startSource } from "../web/support.js";
+import {
+	eventually,
+	listen,
+	publish,
+	start,
+	startRepository,
+	startSource,
+	temporaryFile,
+} from "../web/support.js";
 
 /** Debian's packages install for Debian's own Python. */
 export const PYTHON = process.env.PYTHON ?? "/usr/bin/python3";
@@ -27,3 +38,29 @@ export async function startOverlay(test) {
 }
 
 export const portOf = (node) => node.listen.split(":")[1];
+
+/** A key, and a certificate that is its own authority. */
+export function makeCertificate(t) {
+	const path = temporaryFile(t, "site.pem");
+	const key = ["-newkey", "ed25519", "-nodes", "-keyout", path];
+	const names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1,DNS:both.test"];
+	run("openssl", ["req", "-x509", ...key, ...names, "-out", path], { stdio: "ignore" });
+	return path;
+}
+
+export const awaitValue = (node, item, value) =>
+	eventually(async () =>
+		assert.equal((await (await fetch(`${node.url}/items/${item}`)).json()).value, value),
+	);
+
+export async function freePort(t) {
+	const server = createServer();
+	const port = await listen(t, server);
+	await once(server.close(), "close");
+	return `${port}`;
+}
+
+export function startMosquitto(t, port, settings = "") {
+	const common = `user ${userInfo().username}\nlistener ${port} 127.0.0.1\nallow_anonymous true`;
+	start(t, "mosquitto", ["-c", temporaryFile(t, "conf", `${common}\nlog_dest none\n${settings}`)]);
+}

@@ -32,8 +32,8 @@ async function startNode(test, [command, ...options]) {
 	const child = start(test, process.env.TEST_PROGRAM, [command, ...addresses, ...options]);
 	const signal = AbortSignal.timeout(PATIENCE_MS);
 	const [ready] = await once(createInterface(child.stdout), "line", { signal });
-	const [, listen, http] = ready.match(/^ready listen=(\S+) http=(\S+)$/);
-	return { child, listen, http, url: `http://${http}` };
+	const [, listen, http, mqtt] = ready.match(/^ready listen=(\S+) http=(\S+)(?: mqtt=(\S+))?$/);
+	return { child, listen, http, mqtt, url: `http://${http}` };
 }
 
 export const startSource = (test, ...options) => startNode(test, ["source", ...options]);

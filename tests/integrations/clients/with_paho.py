@@ -1,0 +1,22 @@
+"""Publishes at each QoS with Paho, and prints what a filter gets. Takes a port, 4 or 5, and the filter."""
+
+import sys
+
+from paho.mqtt import client as mqtt
+
+port, version, topic = sys.argv[1:]
+client = mqtt.Client(protocol=int(version))
+client.on_connect = lambda *_: client.subscribe(topic, qos=1)
+payloads = ["61.5", "61.6", "63", "unavailable"]
+
+
+def publish_next(*_):
+    if payloads:
+        client.publish("home/boiler", payloads[0], qos=len(payloads) % 3)
+        del payloads[0]
+
+
+client.on_subscribe = client.on_publish = publish_next
+client.on_message = lambda _, __, got: print(got.payload.decode(), got.retain, flush=True)
+client.connect("127.0.0.1", int(port))
+client.loop_forever()
