@@ -7,6 +7,10 @@
 #define LONGEST_BEAT (100 * MILLISECOND)
 /* A chart goes when the members change, and otherwise for the sake of its delays. */
 #define CHART_INTERVAL (30 * SECOND)
+/*
+ * A handover starts once every node has answered MESSAGE_STOPPED, or the wait for that has run out.
+ * In the second case replies may still be queued on a full link, and they get this much longer.
+ */
 #define LONGEST_DRAIN (300 * MILLISECOND)
 
 /* A transfer keeps so many bytes on their way. A standby that is far behind is given up. */

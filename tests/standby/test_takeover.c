@@ -201,6 +201,24 @@ static void a_handover_refuses_nothing_at_a_repository_nearer_to_the_standby(voi
 	assert_int_equal(refusals(traffic.publisher), 0);
 }
 
+/* The link is full for longer than the quarter of --stale-after in which nodes are to answer. */
+static void a_handover_waits_for_replies_that_are_queued_on_a_full_link(void **state)
+{
+	struct fleet *fleet = *state;
+
+	start_pair(fleet);
+	struct traffic traffic = start_traffic(fleet);
+
+	site_set_choked(A->site, traffic.publisher->site, true);
+	keep_up(&traffic, 5 * STEP);
+	box_stop(A);
+	keep_up(&traffic, 700 * MILLISECOND);
+	site_set_choked(A->site, traffic.publisher->site, false);
+	keep_up(&traffic, SECOND);
+	assert_ptr_equal(fleet_leader(fleet), B);
+	assert_int_equal(refusals(traffic.publisher), 0);
+}
+
 static void a_killed_leader_is_replaced_within_a_second_with_no_nan(void **state)
 {
 	struct fleet *fleet = *state;
@@ -690,8 +708,6 @@ static void another_source_follows_a_takeover(void **state)
 	assert_int_equal(there->nans + here->nans, 0);
 }
 
-#define story(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-
 static void a_tuple_goes_on_across_a_takeover(void **state)
 {
 	struct fleet *fleet = *state;
@@ -713,6 +729,8 @@ static void a_tuple_goes_on_across_a_takeover(void **state)
 	assert_int_equal(far->nans + near->nans, 0);
 }
 
+#define story(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -720,6 +738,7 @@ int main(void)
 		story(a_stopped_leader_hands_over_with_no_nan_and_no_refusal),
 		story(a_handover_makes_no_write_twice_that_came_through_the_standby),
 		story(a_handover_refuses_nothing_at_a_repository_nearer_to_the_standby),
+		story(a_handover_waits_for_replies_that_are_queued_on_a_full_link),
 		story(a_killed_leader_is_replaced_within_a_second_with_no_nan),
 		story(a_frozen_leader_is_replaced_and_wakes_as_a_standby),
 		story(a_leader_that_is_cut_off_acknowledges_nothing_and_goes_nan),
