@@ -90,7 +90,8 @@ void admission_place(struct member *member)
 
 void admission_place_early(struct member *member)
 {
-	if (!member->is_admitted && member->planned && member->link && probes_write_off(member) &&
+	if (!member->is_admitted && member->planned && member->link &&
+	    probes_skip_unreachable(member) &&
 	    layout_admit(member->source->layout, member->planned))
 		confirm_place(member);
 }

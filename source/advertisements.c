@@ -6,20 +6,20 @@
 enum { MOST_OFFERS_PER_KEY = 64, MOST_OFFERS_PER_PLAN = 256 };
 
 /* The offers whose least key is this one. */
-struct shelf {
+struct bucket {
 	uint64_t key;
 	GQueue offers;
 	struct advertisements *all;
 };
 
 struct advertisements {
-	GHashTable *shelves;
+	GHashTable *buckets;
 };
 
 /* Its figures do not depend on the expression that it is a part of. */
 struct offer {
-	struct shelf *shelf;
-	GList on_shelf;
+	struct bucket *bucket;
+	GList in_bucket;
 	member_id node;
 	double delay; /* of the one link that would cost as much as all that lead to it */
 	double radius;
@@ -31,13 +31,13 @@ struct advertisements *advertisements_new(void)
 {
 	struct advertisements *all = g_new(struct advertisements, 1);
 
-	all->shelves = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	all->buckets = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	return all;
 }
 
 void advertisements_free(struct advertisements *all)
 {
-	g_hash_table_unref(all->shelves);
+	g_hash_table_unref(all->buckets);
 	g_free(all);
 }
 
@@ -54,19 +54,19 @@ static double gain_of(const struct plan_request *request, const struct query_key
 	return parts == request_all_parts(request) ? 1 : keys->gain;
 }
 
-static struct shelf *shelf_for(struct advertisements *all, const struct offer *offer)
+static struct bucket *bucket_for(struct advertisements *all, const struct offer *offer)
 {
 	uint64_t least = UINT64_MAX;
 
 	for (unsigned i = 0; i < offer->key_count; i++)
 		least = MIN(least, offer->keys[i]);
-	struct shelf *shelf = g_hash_table_lookup(all->shelves, &least);
+	struct bucket *bucket = g_hash_table_lookup(all->buckets, &least);
 
-	if (!shelf) {
-		shelf = g_memdup2(&(struct shelf){least, .all = all}, sizeof(*shelf));
-		g_hash_table_add(all->shelves, shelf);
+	if (!bucket) {
+		bucket = g_memdup2(&(struct bucket){least, .all = all}, sizeof(*bucket));
+		g_hash_table_add(all->buckets, bucket);
 	}
-	return shelf;
+	return bucket;
 }
 
 struct offer *advertise(struct advertisements *all, const struct plan_request *request,
@@ -75,7 +75,7 @@ struct offer *advertise(struct advertisements *all, const struct plan_request *r
 	part_set parts = advertisement->parts;
 	struct offer *offer = g_malloc(sizeof(*offer) + parts_count(parts) * sizeof(uint64_t));
 
-	*offer = (struct offer){.on_shelf.data = offer,
+	*offer = (struct offer){.in_bucket.data = offer,
 	                        .node = advertisement->node,
 	                        .delay = request_delay_of_cost(request, parts, advertisement->cost),
 	                        .radius = advertisement->radius / gain_of(request, keys, parts)};
@@ -84,9 +84,9 @@ struct offer *advertise(struct advertisements *all, const struct plan_request *r
 	else
 		for (; parts; parts &= parts - 1)
 			offer->keys[offer->key_count++] = keys->terms[__builtin_ctzll(parts)];
-	offer->shelf = shelf_for(all, offer);
-	if (offer->shelf->offers.length < MOST_OFFERS_PER_KEY)
-		g_queue_push_tail_link(&offer->shelf->offers, &offer->on_shelf);
+	offer->bucket = bucket_for(all, offer);
+	if (offer->bucket->offers.length < MOST_OFFERS_PER_KEY)
+		g_queue_push_tail_link(&offer->bucket->offers, &offer->in_bucket);
 	else
 		g_clear_pointer(&offer, g_free);
 	return offer;
@@ -94,11 +94,11 @@ struct offer *advertise(struct advertisements *all, const struct plan_request *r
 
 void offer_withdraw(struct offer *offer)
 {
-	struct shelf *shelf = offer->shelf;
+	struct bucket *bucket = offer->bucket;
 
-	g_queue_unlink(&shelf->offers, &offer->on_shelf);
-	if (shelf->offers.length == 0)
-		g_hash_table_remove(shelf->all->shelves, shelf);
+	g_queue_unlink(&bucket->offers, &offer->in_bucket);
+	if (bucket->offers.length == 0)
+		g_hash_table_remove(bucket->all->buckets, bucket);
 	g_free(offer);
 }
 
@@ -124,9 +124,9 @@ static void collect(const struct advertisements *all, uint64_t key,
                     const struct plan_request *request, const struct query_keys *keys,
                     GArray *found)
 {
-	const struct shelf *shelf = key ? g_hash_table_lookup(all->shelves, &key) : NULL;
+	const struct bucket *bucket = key ? g_hash_table_lookup(all->buckets, &key) : NULL;
 
-	for (const GList *each = shelf ? shelf->offers.head : NULL;
+	for (const GList *each = bucket ? bucket->offers.head : NULL;
 	     each && found->len < MOST_OFFERS_PER_PLAN; each = each->next) {
 		const struct offer *offer = each->data;
 		part_set parts = parts_in(offer, request, keys);

@@ -7,7 +7,7 @@
 #include "query/query.h"
 #include "source/directory.h"
 #include "source/journal/journal.h"
-#include "source/stream.h"
+#include "source/sample_stream.h"
 
 static void *follow(void *source, struct span name, struct query_input *input, GError **error)
 {
@@ -134,7 +134,7 @@ struct queries *derived_queries_new(struct source *source)
 		.published_at = published_at,
 		.is_definition = is_definition,
 		.refused = log_refusal,
-		.stream = stream_take,
+		.stream = sample_stream_take,
 		.has_memory = has_memory,
 	});
 }

@@ -1,7 +1,7 @@
 #include "source/hold.h"
 
+#include "source/interrupted_streams.h"
 #include "source/published.h"
-#include "source/streams.h"
 
 struct holds *holds_new(bool only_explicit)
 {
@@ -89,7 +89,7 @@ static void take_from_holder(struct source_item *item, const struct holder *take
 static void change_holder(struct source_item *item, struct holder *holder)
 {
 	if (item->holder && item->holder->kind)
-		streams_remember(item);
+		interrupted_streams_remember(item);
 	if (item->holder)
 		take_from_holder(item, holder);
 	if (!holder)
@@ -97,7 +97,7 @@ static void change_holder(struct source_item *item, struct holder *holder)
 	item->holder = holder;
 	holder->held_count += item->is_held;
 	LIST_INSERT_HEAD(&holder->items, item, among_held);
-	streams_recall(item);
+	interrupted_streams_recall(item);
 }
 
 bool hold_is_superseded(const struct source_item *item, const struct holder *holder)
@@ -126,7 +126,7 @@ bool hold_would_take(const struct source_item *item, const struct holder *holder
 	const nanos *streams_at = &item->streams_at;
 
 	if (item->holder != holder)
-		streams_at = streams_find(holder, item);
+		streams_at = interrupted_streams_find(holder, item);
 	return mode_covers(holder->mode, streams_at && item->source->node->now > *streams_at);
 }
 
@@ -148,7 +148,7 @@ void hold_resume(struct source_item *item, struct holder *holder, nanos span, na
 
 void hold_end(struct source_item *item, const struct holder *deleter)
 {
-	streams_forget_item(item);
+	interrupted_streams_forget_item(item);
 	if (item->holder)
 		take_from_holder(item, deleter);
 }

@@ -50,7 +50,7 @@ struct holds *holds_new(bool only_explicit);
 void holds_free(struct holds *holds);
 
 /* Most publishes change nothing about the hold, and need no hold_take(). */
-static inline bool hold_is_settled(const struct source_item *item, const struct holder *holder)
+static inline bool hold_is_up_to_date(const struct source_item *item, const struct holder *holder)
 {
 	return item->holder == holder && item->source->node->now <= item->streams_at;
 }

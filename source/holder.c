@@ -1,11 +1,11 @@
 #include "source/holder.h"
 
 #include "query/query.h"
+#include "source/interrupted_streams.h"
 #include "source/journal/hooks.h"
 #include "source/journal/journal.h"
 #include "source/publish.h"
 #include "source/published.h"
-#include "source/streams.h"
 
 struct holder *holder_open(struct source *source, const struct holder_kind *kind, void *owner)
 {
@@ -181,7 +181,7 @@ void holders_finish_settling(struct source *source)
 void holder_close_silent(struct holder *holder, nanos heard_at)
 {
 	holder->kind = NULL;
-	streams_forget_holder(holder);
+	interrupted_streams_forget_holder(holder);
 	if (LIST_EMPTY(&holder->items)) {
 		holder_free(holder);
 		return;

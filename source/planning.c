@@ -64,7 +64,7 @@ static bool may_feed(void *context, member_id provider, member_id dependent)
 	return delegate_may_feed(member_find(source, provider), member_find(source, dependent));
 }
 
-static void make_sure_of_clustering(struct planning *planning, member_id member)
+static void ensure_clustered(struct planning *planning, member_id member)
 {
 	if (!hierarchy_find(planning->hierarchy, member))
 		hierarchy_add(planning->hierarchy, member);
@@ -81,13 +81,13 @@ static bool read_parts(struct inquiry *inquiry, const GArray *parts)
 
 		if (!owner)
 			return false;
-		make_sure_of_clustering(source->planning, owner->id);
+		ensure_clustered(source->planning, owner->id);
 		inquiry->parts[i] = (struct plan_part){owner->id, part->variance};
 		inquiry->shared[i] = MIN(part->shared, 1);
 		inquiry->keys.terms[i] = part->term_key;
 		inquiry->terms |= (part_set)(part->term_key != 0) << i;
 	}
-	make_sure_of_clustering(source->planning, inquiry->member->id);
+	ensure_clustered(source->planning, inquiry->member->id);
 	return true;
 }
 

@@ -12,14 +12,14 @@ enum {
 	UNTOUCHED = offsetof(struct source_item, entry.changed_at)
 };
 
-G_ALWAYS_INLINE static inline void ask_for_slot(const struct table *table, uint32_t hash)
+G_ALWAYS_INLINE static inline void prefetch_slot(const struct table *table, uint32_t hash)
 {
 	const struct table_shard *shard = table_shard_of(table, hash);
 
 	prefetch_bytes(&shard->slots[table_home(shard, hash)], CACHE_LINE);
 }
 
-G_ALWAYS_INLINE static inline void ask_for_item(const struct source_item *item)
+G_ALWAYS_INLINE static inline void prefetch_item(const struct source_item *item)
 {
 	if (item)
 		prefetch_bytes((const char *)item + UNTOUCHED,
@@ -27,7 +27,7 @@ G_ALWAYS_INLINE static inline void ask_for_item(const struct source_item *item)
 }
 
 /* Returns NULL for the item of another name with the same hash. */
-static inline struct source_item *ask_for_followed(struct source_item *item, struct span name)
+static inline struct source_item *prefetch_followed(struct source_item *item, struct span name)
 {
 	if (!item || !short_span_equals(source_item_name(item), name))
 		return NULL;
@@ -36,7 +36,7 @@ static inline struct source_item *ask_for_followed(struct source_item *item, str
 	return item;
 }
 
-G_ALWAYS_INLINE static inline void ask_for_feed(const struct source_item *item)
+G_ALWAYS_INLINE static inline void prefetch_feed(const struct source_item *item)
 {
 	if (!item || !item->is_followed || !item->followed->item.feeds)
 		return;
@@ -64,13 +64,13 @@ __attribute__((flatten)) void prefetch_items(struct source_item **items,
 	for (size_t i = 0; i < count; i++)
 		hashes[i] = span_hash(names[i]);
 	for (size_t i = 0; i < count; i++)
-		ask_for_slot(&source->items, hashes[i]);
+		prefetch_slot(&source->items, hashes[i]);
 	for (size_t i = 0; i < count; i++)
 		items[i] = table_find(&source->items, hashes[i], NULL, NULL);
 	for (size_t i = 0; i < count; i++)
-		ask_for_item(items[i]);
+		prefetch_item(items[i]);
 	for (size_t i = 0; i < count; i++)
-		items[i] = ask_for_followed(items[i], names[i]);
+		items[i] = prefetch_followed(items[i], names[i]);
 	for (size_t i = 0; source->membership.dependents > 0 && i < count; i++)
-		ask_for_feed(items[i]);
+		prefetch_feed(items[i]);
 }

@@ -14,7 +14,7 @@ static void probe(const struct member *member, const struct member *target)
 }
 
 /* It is probably behind NAT, where an attempt to dial it only meets silence. */
-static bool is_hidden(const struct member *member)
+static bool seems_behind_nat(const struct member *member)
 {
 	return member->was_missed && !member->was_reached;
 }
@@ -43,7 +43,7 @@ static bool has_waited_long(const struct member *newcomer)
 	                                 MAX(node->stale_after / 8, DELAYS_PER_FIRST_PROBE * delay);
 }
 
-bool probes_write_off(struct member *newcomer)
+bool probes_skip_unreachable(struct member *newcomer)
 {
 	const struct source *source = newcomer->source;
 	g_autoptr(GPtrArray) silent = g_ptr_array_new();
@@ -55,7 +55,8 @@ bool probes_write_off(struct member *newcomer)
 		if (!member_is_present(target) ||
 		    layout_measured_delay(newcomer->planned, target->planned) != NEVER)
 			continue;
-		if (!target->link || target->was_reached || !(is_overdue || is_hidden(target)))
+		if (!target->link || target->was_reached ||
+		    !(is_overdue || seems_behind_nat(target)))
 			return false;
 		g_ptr_array_add(silent, target->planned);
 	}
@@ -122,7 +123,7 @@ static bool may_be_probed(const struct member *member)
 
 	if (!link || !member_is_present(member))
 		return false;
-	if (is_hidden(member) && !layout_lacks_room(member->source->layout))
+	if (seems_behind_nat(member) && !layout_lacks_room(member->source->layout))
 		return (node->now - member->probed_at) / STALE_AFTERS_PER_FRUGAL_PROBE >=
 		       link->stale_after;
 	bool is_frugal =

@@ -9,7 +9,7 @@ enum { DEFAULT_FIRST_PROBES = 16 };
 /* Sends a newcomer its first probes, and counts them in its `probes_due`. */
 void probes_start(struct member *newcomer);
 /* If a newcomer waits only for members that seem to be behind NAT, takes those as out of reach. */
-bool probes_write_off(struct member *newcomer);
+bool probes_skip_unreachable(struct member *newcomer);
 /* Probes a few pairs at random. */
 void probes_tick(struct source *source);
 /* Probes a pair whose delay is only an estimate, if it may. Returns whether it did. */

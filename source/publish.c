@@ -13,7 +13,7 @@ static inline unsigned publish(struct source_item *item, struct holder *holder,
 {
 	if (G_UNLIKELY(!item->is_published))
 		published_add(item);
-	if (G_UNLIKELY(!hold_is_settled(item, holder))) {
+	if (G_UNLIKELY(!hold_is_up_to_date(item, holder))) {
 		/* A late write from a publisher's old connection must not undo a newer one. */
 		if (hold_is_superseded(item, holder))
 			return 0;
@@ -38,7 +38,7 @@ static inline long publish_one(struct source *source, struct holder *holder, str
 		item = published_obtain(source, name, error);
 	if (!item)
 		return -1;
-	if (source->journal && !(item->entry.is_free && item->holder == holder) &&
+	if (source->journal && !(item->entry.may_change_freely && item->holder == holder) &&
 	    !journal_admit_publish(item, holder, value, 0, error))
 		return -1;
 	return publish(item, holder, value, 0);

@@ -54,7 +54,7 @@ struct source {
 	GRand *random;
 
 	/* Kept by source/succession.h. */
-	uint64_t charted_epoch;
+	uint64_t topology_epoch;
 	unsigned awaited_members;
 	nanos awaits_members_until;
 };

@@ -4,9 +4,10 @@
 #include "core/protocol/wire.h"
 #include "source/members.h"
 
-/* A chart has each member's delays to so many of the earliest, which are the likeliest providers.
+/* A topology has each member's delays to so many of the earliest, which are the likeliest
+ * providers.
  */
-enum { CHARTED_DELAYS = 64 };
+enum { DELAYS_PER_MEMBER = 64 };
 
 static member_id parent_of(const struct member *member)
 {
@@ -15,7 +16,7 @@ static member_id parent_of(const struct member *member)
 	return parent ? parent->id : MEMBER_NONE;
 }
 
-uint64_t succession_chart_digest(const struct source *source)
+uint64_t succession_topology_digest(const struct source *source)
 {
 	uint64_t digest = source->membership.epoch;
 
@@ -28,69 +29,69 @@ uint64_t succession_chart_digest(const struct source *source)
 	return digest;
 }
 
-static void put_number(GByteArray *chart, uint64_t number)
+static void put_number(GByteArray *topology, uint64_t number)
 {
 	uint8_t bytes[WIRE_NUMBER_SIZE];
 
-	g_byte_array_append(chart, bytes, (guint)(wire_write_number(bytes, number) - bytes));
+	g_byte_array_append(topology, bytes, (guint)(wire_write_number(bytes, number) - bytes));
 }
 
-static void put_text(GByteArray *chart, const char *text)
+static void put_text(GByteArray *topology, const char *text)
 {
-	put_number(chart, strlen(text));
-	g_byte_array_append(chart, (const uint8_t *)text, (guint)strlen(text));
+	put_number(topology, strlen(text));
+	g_byte_array_append(topology, (const uint8_t *)text, (guint)strlen(text));
 }
 
-static void put_member(GByteArray *chart, const struct member *member)
+static void put_member(GByteArray *topology, const struct member *member)
 {
-	put_number(chart, member->id);
-	put_number(chart, member->node);
-	put_text(chart, member->name);
-	put_text(chart, member->address);
-	put_number(chart, member->settings.degree);
-	put_number(chart, (uint64_t)member->settings.send_cost);
-	put_number(chart, (uint64_t)member->settings.stale_after);
+	put_number(topology, member->id);
+	put_number(topology, member->node);
+	put_text(topology, member->name);
+	put_text(topology, member->address);
+	put_number(topology, member->settings.degree);
+	put_number(topology, (uint64_t)member->settings.send_cost);
+	put_number(topology, (uint64_t)member->settings.stale_after);
 }
 
 /* The list of delays ends with MEMBER_NONE. The standby's own are taken to be the leader's. */
-static void put_place(GByteArray *chart, const struct member *member)
+static void put_place(GByteArray *topology, const struct member *member)
 {
 	const GPtrArray *members = member->source->members;
 
-	put_number(chart, parent_of(member));
-	for (guint i = 0; i < CHARTED_DELAYS && members->pdata[i] != member; i++) {
+	put_number(topology, parent_of(member));
+	for (guint i = 0; i < DELAYS_PER_MEMBER && members->pdata[i] != member; i++) {
 		const struct member *other = members->pdata[i];
 		nanos delay = member_is_active(other)
 		                      ? layout_measured_delay(member->planned, other->planned)
 		                      : NEVER;
 
 		if (delay != NEVER) {
-			put_number(chart, other->id);
-			put_number(chart, (uint64_t)delay);
+			put_number(topology, other->id);
+			put_number(topology, (uint64_t)delay);
 		}
 	}
-	put_number(chart, MEMBER_NONE);
+	put_number(topology, MEMBER_NONE);
 }
 
 /* The epoch and the latest id; the members, ending with MEMBER_NONE; and then their places. */
-GByteArray *succession_draw_chart(const struct source *source)
+GByteArray *succession_encode_topology(const struct source *source)
 {
 	const GPtrArray *members = source->members;
-	GByteArray *chart = g_byte_array_new();
+	GByteArray *topology = g_byte_array_new();
 
 	/* Under source-based tagging, the leader alone knows what each member holds. */
 	if (source->membership.tagging == TAGGING_SOURCE)
-		return chart;
-	put_number(chart, source->membership.epoch);
-	put_number(chart, source->last_id);
+		return topology;
+	put_number(topology, source->membership.epoch);
+	put_number(topology, source->last_id);
 	for (guint i = 1; i < members->len; i++)
 		if (member_is_active(members->pdata[i]))
-			put_member(chart, members->pdata[i]);
-	put_number(chart, MEMBER_NONE);
+			put_member(topology, members->pdata[i]);
+	put_number(topology, MEMBER_NONE);
 	for (guint i = 1; i < members->len; i++)
 		if (member_is_active(members->pdata[i]))
-			put_place(chart, members->pdata[i]);
-	return chart;
+			put_place(topology, members->pdata[i]);
+	return topology;
 }
 
 static nanos read_duration(struct wire_reader *in)
@@ -136,15 +137,15 @@ static void read_place(struct member *member, struct wire_reader *in)
 		                 read_duration(in));
 }
 
-void succession_begin(struct source *source, struct span chart)
+void succession_begin(struct source *source, struct span topology)
 {
-	struct wire_reader in = wire_reader_of(chart);
+	struct wire_reader in = wire_reader_of(topology);
 	uint64_t epoch = wire_read_number(&in);
 	member_id last_id = wire_read_number(&in);
 
 	layout_set_paused(source->layout, true);
-	source->charted_epoch = epoch;
-	/* Members may still know of others that joined after the chart was drawn. */
+	source->topology_epoch = epoch;
+	/* Members may still know of others that joined after the topology was drawn. */
 	source->last_id = MAX(source->last_id, last_id + MAX_REPOSITORIES);
 	while (expect_member(source, &in))
 		continue;
@@ -179,7 +180,7 @@ struct member *succession_find(const struct source *source, const struct join *j
 {
 	struct member *member = member_find(source, join->former.identity);
 	bool is_expected = member && member->is_awaited && !member->link &&
-	                   join->former.epoch == source->charted_epoch &&
+	                   join->former.epoch == source->topology_epoch &&
 	                   span_equals(join->name, span_of(member->name));
 
 	return is_expected ? member : NULL;

@@ -293,7 +293,7 @@ enum log_cue {
 	CUE_NONE,
 	CUE_MORE,     /* the segment goes on in the next message */
 	CUE_SETTINGS, /* the first segment has the leader's settings, and no entries */
-	CUE_CHART,    /* it is a chart of source/succession.h */
+	CUE_TOPOLOGY, /* the segment is a topology: see source/succession.h */
 	CUE_ITEMS_SENT,
 	CUE_CAUGHT_UP,
 	CUE_TAKE_OVER,

@@ -20,7 +20,7 @@ static struct record *store_ahead(struct source_item *item, enum stored stored)
 
 	entry->batch = journal_of(item)->urgent_number = journal_of(item)->open_number;
 	entry->changed_at = item->source->node->now;
-	entry->is_free = false;
+	entry->may_change_freely = false;
 	struct record *record = journal_store(item, stored);
 
 	journal_enqueue(item);
@@ -40,7 +40,7 @@ static bool await_record(struct source_item *item, GError **error)
 {
 	if (needs_name(item) || !journal_is_on_disk(item))
 		return put_off(journal_of(item), error);
-	item->entry.is_free = item->entry.stored == STORED_NAME && !item->has_lapsed;
+	item->entry.may_change_freely = item->entry.stored == STORED_NAME && !item->has_lapsed;
 	return true;
 }
 
@@ -66,7 +66,7 @@ static bool admit_change(struct source_item *item, const struct holder *holder, 
 	struct journal *journal = journal_of(item);
 	struct journal_entry *entry = &item->entry;
 	bool needs_date =
-		entry->stored == STORED_NAME && !entry->is_claimed && takes_over(item, holder);
+		entry->stored == STORED_NAME && !entry->is_redated && takes_over(item, holder);
 
 	if (needs_date && journal->failure)
 		return put_off(journal, error);
@@ -77,7 +77,7 @@ static bool admit_change(struct source_item *item, const struct holder *holder, 
 		record->published_at = item->source->node->since_1970;
 		record->own_time = MAX(record->own_time, own_time);
 		entry->has_own_time = record->own_time;
-		entry->is_claimed = true;
+		entry->is_redated = true;
 	}
 	return await_record(item, error);
 }
@@ -168,7 +168,7 @@ void journal_note_writes(struct source *source, const struct write *writes, size
 		if (!item)
 			continue;
 		if (!item->is_published)
-			journal_settle(item);
+			journal_finalize(item);
 		else if (item->entry.stored == STORED_ERASED)
 			store_ahead(item, STORED_NAME);
 		else

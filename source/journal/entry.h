@@ -20,8 +20,8 @@ struct journal_entry {
 	nanos changed_at;
 	nanos check_at; /* 0 unless it is queued for a check */
 	enum stored stored;
-	bool is_patient; /* which of the queues it is in */
-	bool is_free;    /* its present publisher need not ask before changing it */
-	bool is_claimed; /* its record is dated for a new publisher, which waits to take it over */
+	bool is_checked_later;  /* which of the queues it is in */
+	bool may_change_freely; /* its present publisher need not ask before changing it */
+	bool is_redated; /* its record is dated for a new publisher, which waits to take it over */
 	bool has_own_time; /* in its record */
 };

@@ -11,7 +11,7 @@
  */
 #define QUIET (1900 * MILLISECOND)
 #define CHECK_INTERVAL (1600 * MILLISECOND)
-#define PATIENT_INTERVAL (QUIET + CHECK_INTERVAL)
+#define FIRST_CHECK_INTERVAL (QUIET + CHECK_INTERVAL)
 #define CHECK_STEP (100 * MILLISECOND)
 #define RETRY_INTERVAL SECOND
 
@@ -28,8 +28,8 @@ struct journal *journal_new(struct source *source)
 	struct journal *journal = source->journal = g_new(struct journal, 1);
 
 	*journal = (struct journal){.source = source, .open = batch_new(), .open_number = 1};
-	TAILQ_INIT(&journal->prompt);
-	TAILQ_INIT(&journal->patient);
+	TAILQ_INIT(&journal->sooner);
+	TAILQ_INIT(&journal->later);
 	return journal;
 }
 
@@ -58,14 +58,14 @@ struct record *journal_store(struct source_item *item, enum stored stored)
 		record.value = value_text(&reading.value);
 	if (stored == STORED_VALUE || item->has_lapsed)
 		record.time = reading.time;
-	entry->is_claimed = false;
+	entry->is_redated = false;
 	entry->has_own_time = item->own_time;
 	if (stored != entry->stored && stored != STORED_VALUE)
 		journal->urgent_number = journal->open_number;
 	if (stored != entry->stored) {
 		entry->stored = stored;
 		entry->batch = journal->open_number;
-		entry->is_free = false;
+		entry->may_change_freely = false;
 	}
 	return batch_add_record(journal->open, &record);
 }
@@ -77,15 +77,16 @@ void journal_store_claims(struct journal *journal, const char *claims)
 
 static struct check_queue *queue_of(const struct source_item *item)
 {
-	return item->entry.is_patient ? &journal_of(item)->patient : &journal_of(item)->prompt;
+	return item->entry.is_checked_later ? &journal_of(item)->later : &journal_of(item)->sooner;
 }
 
-static void enqueue(struct source_item *item, bool is_patient)
+static void enqueue(struct source_item *item, bool is_checked_later)
 {
 	nanos next_step = (now(journal_of(item)) / CHECK_STEP + 1) * CHECK_STEP;
 
-	item->entry.is_patient = is_patient;
-	item->entry.check_at = next_step + (is_patient ? PATIENT_INTERVAL : CHECK_INTERVAL);
+	item->entry.is_checked_later = is_checked_later;
+	item->entry.check_at =
+		next_step + (is_checked_later ? FIRST_CHECK_INTERVAL : CHECK_INTERVAL);
 	TAILQ_INSERT_TAIL(queue_of(item), item, entry.among_queued);
 }
 
@@ -106,15 +107,15 @@ static void dequeue(struct source_item *item)
 
 struct source_item *journal_first_queued(const struct journal *journal)
 {
-	struct source_item *prompt = TAILQ_FIRST(&journal->prompt);
-	struct source_item *patient = TAILQ_FIRST(&journal->patient);
+	struct source_item *sooner = TAILQ_FIRST(&journal->sooner);
+	struct source_item *later = TAILQ_FIRST(&journal->later);
 
-	if (!prompt || !patient)
-		return prompt ? prompt : patient;
-	return prompt->entry.check_at <= patient->entry.check_at ? prompt : patient;
+	if (!sooner || !later)
+		return sooner ? sooner : later;
+	return sooner->entry.check_at <= later->entry.check_at ? sooner : later;
 }
 
-void journal_settle(struct source_item *item)
+void journal_finalize(struct source_item *item)
 {
 	enum stored stored = item->entry.stored;
 
@@ -135,11 +136,11 @@ void journal_note(struct source_item *item, bool has_changed)
 
 	if (has_changed && !item->has_lapsed)
 		entry->changed_at = item->source->node->now;
-	entry->is_claimed = false;
-	if (G_UNLIKELY(item->has_lapsed || !entry->is_free)) {
+	entry->is_redated = false;
+	if (G_UNLIKELY(item->has_lapsed || !entry->may_change_freely)) {
 		if (!journal_of(item)->is_started)
 			return;
-		entry->is_free = false;
+		entry->may_change_freely = false;
 		/* The source's own changes, such as an expiry, do not ask first. */
 		if (entry->stored == STORED_NOTHING ||
 		    (entry->stored == STORED_VALUE && (has_changed || item->is_held)))
@@ -153,7 +154,7 @@ void journal_note(struct source_item *item, bool has_changed)
 
 void journal_note_forgotten(struct source_item *item)
 {
-	journal_settle(item);
+	journal_finalize(item);
 }
 
 /* Whether its record stays right however often its holder publishes it. */
@@ -162,7 +163,7 @@ static bool needs_only_its_name(const struct source_item *item)
 	const struct journal_entry *entry = &item->entry;
 
 	return item->is_held && !item->has_lapsed && !item->own_time &&
-	       entry->stored == STORED_NAME && !entry->is_claimed && !entry->has_own_time;
+	       entry->stored == STORED_NAME && !entry->is_redated && !entry->has_own_time;
 }
 
 /* Whether an item that goes on changing needs its record written again. */
@@ -176,7 +177,7 @@ static bool has_outgrown_record(const struct source_item *item)
 	if (entry->stored == STORED_ERASED)
 		return true;
 	/* After a crash, the own time in the record is all that keeps a late value out. */
-	return entry->stored == STORED_NAME && item->own_time && !entry->is_claimed;
+	return entry->stored == STORED_NAME && item->own_time && !entry->is_redated;
 }
 
 static void check(struct journal *journal, struct source_item *item)
@@ -188,7 +189,7 @@ static void check(struct journal *journal, struct source_item *item)
 		return;
 	}
 	if (journal_is_on_disk(item) && now(journal) - entry->changed_at >= QUIET) {
-		journal_settle(item);
+		journal_finalize(item);
 		journal->checked_records++;
 		return;
 	}
@@ -256,7 +257,7 @@ static void undo_records_ahead(struct check_queue *queue)
 	for (struct source_item *item = TAILQ_FIRST(queue); item; item = next) {
 		next = TAILQ_NEXT(item, entry.among_queued);
 		if (!journal_is_on_disk(item))
-			journal_settle(item);
+			journal_finalize(item);
 	}
 }
 
@@ -266,8 +267,8 @@ void journal_failed(struct journal *journal, const char *cause)
 	batch_free(journal->open);
 	journal->open = g_steal_pointer(&journal->out);
 	if (!journal->failure) {
-		undo_records_ahead(&journal->prompt);
-		undo_records_ahead(&journal->patient);
+		undo_records_ahead(&journal->sooner);
+		undo_records_ahead(&journal->later);
 	}
 	g_free(journal->failure);
 	journal->failure = g_strdup(cause);

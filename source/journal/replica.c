@@ -29,7 +29,7 @@ void journal_set_lineage(struct journal *journal, uint64_t lineage)
 void journal_note_copied(struct source_item *item)
 {
 	if (item->entry.stored != STORED_VALUE)
-		journal_settle(item);
+		journal_finalize(item);
 }
 
 void journal_note_deletion(struct journal *journal, struct span name, nanos time)

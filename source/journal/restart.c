@@ -95,7 +95,7 @@ void journal_stop(struct journal *journal)
 {
 	holders_finish_settling(journal->source);
 	for (struct source_item *item; (item = journal_first_queued(journal));)
-		journal_settle(item);
+		journal_finalize(item);
 	queries_finish(journal->source->queries);
 	/* A window over time must know until when its value was in force. */
 	queries_advance(journal->source->queries, journal->source->node->since_1970);

@@ -13,7 +13,7 @@ struct journal {
 	uint64_t identity;
 	uint64_t lineage; /* 0 unless the source has been a replica */
 	int64_t last_id;
-	struct check_queue prompt, patient; /* see journal_enqueue() */
+	struct check_queue sooner, later; /* see journal_enqueue() */
 
 	/* Batches are numbered from 1. */
 	struct batch *open;
@@ -54,4 +54,4 @@ void journal_enqueue(struct source_item *item);
 struct source_item *journal_first_queued(const struct journal *journal);
 
 /* Stores all that is to be kept of the item as it is now, and ends its checks. */
-void journal_settle(struct source_item *item);
+void journal_finalize(struct source_item *item);

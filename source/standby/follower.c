@@ -11,7 +11,7 @@
 #define RETRY_INTERVAL (100 * MILLISECOND)
 #define RETRY_AFTER_REFUSAL (2 * SECOND)
 /* By then the lease of an earlier process has ended, and a listing that is possible has come. */
-#define PATIENCE (3 * ETCD_LEASE_TIME)
+#define WARNING_DELAY (3 * ETCD_LEASE_TIME)
 
 /* A segment that the standby has taken, and will confirm once its store has that batch. */
 struct unstored {
@@ -45,7 +45,7 @@ struct follower {
 	nanos load_reported_at;
 	nanos listing_due_at; /* NEVER unless it has caught up, and waits for that */
 
-	GString *chart;
+	GString *topology;
 	struct log_place place;
 	uint64_t settled; /* as far as the other standbys have the log */
 	uint64_t stored;
@@ -73,7 +73,7 @@ void follower_free(struct follower *follower)
 	g_clear_pointer(&follower->link, link_close);
 	playback_free(follower->playback);
 	g_string_free(follower->parts, TRUE);
-	g_string_free(follower->chart, TRUE);
+	g_string_free(follower->topology, TRUE);
 	g_array_unref(follower->unstored);
 	g_free(follower);
 }
@@ -83,9 +83,9 @@ struct log_place follower_place(const struct follower *follower)
 	return follower->place;
 }
 
-struct span follower_chart(const struct follower *follower)
+struct span follower_topology(const struct follower *follower)
 {
-	return (struct span){follower->chart->str, follower->chart->len};
+	return (struct span){follower->topology->str, follower->topology->len};
 }
 
 /* Its readers may see only what any successor would have too, and what its own store could keep. */
@@ -103,7 +103,7 @@ bool follower_is_ready(const struct follower *follower)
 	       roster_has(roster_of(follower), replica->election.self.identity);
 }
 
-static bool holds_output(const struct follower *follower)
+static bool holds_back_output(const struct follower *follower)
 {
 	return follower_released(follower) < follower->place.position;
 }
@@ -133,7 +133,7 @@ static void check_lag(struct follower *follower)
 /* After a long freeze, the writes that wait in its sockets may be older than the leader's. */
 void follower_time_passed(struct follower *follower, bool stalled)
 {
-	if (stalled && now(follower) - follower->ran_at > LONGEST_HOLD)
+	if (stalled && now(follower) - follower->ran_at > LONGEST_HOLD_BACK)
 		give_up_output(follower);
 	follower->ran_at = now(follower);
 	check_lag(follower);
@@ -143,7 +143,7 @@ static void hang_up(struct follower *follower, nanos pause)
 {
 	g_clear_pointer(&follower->link, link_close);
 	follower->dial_at = now(follower) + pause;
-	follower->replica->needs_review = true;
+	follower->replica->must_run_timers = true;
 }
 
 /* A link that was reset may be all that is wrong, so the leader gets one more try. */
@@ -238,7 +238,7 @@ static void start_copying(struct follower *follower)
 	struct source *source = replica->source;
 
 	doubt_all(source, follower->vouched_at);
-	if (holds_output(follower) && !(follower->place.epoch && is_continued(follower)))
+	if (holds_back_output(follower) && !(follower->place.epoch && is_continued(follower)))
 		give_up_output(follower);
 	g_clear_pointer(&replica->refusal, g_free);
 	follower->stage = STAGE_COPYING;
@@ -282,7 +282,7 @@ static bool take_cue(struct follower *follower, enum log_cue cue)
 	} else if (cue == CUE_CAUGHT_UP && playback_has_all_items(follower->playback)) {
 		follower->stage = STAGE_CURRENT;
 		follower->place.epoch = follower->epoch;
-		follower->listing_due_at = now(follower) + PATIENCE;
+		follower->listing_due_at = now(follower) + WARNING_DELAY;
 		playback_end_copy(follower->playback);
 	} else if (cue == CUE_TAKE_OVER) {
 		follower->may_succeed = true;
@@ -298,19 +298,19 @@ static bool take_segment(struct follower *follower, struct span segment,
 	g_autoptr(GError) error = NULL;
 
 	follower->confirmation.taken += segment.length;
-	follower->owes_confirmation = follower->replica->needs_review = true;
+	follower->owes_confirmation = follower->replica->must_run_timers = true;
 	if (follower->stage == STAGE_ENLISTED && part->cue == CUE_SETTINGS) {
 		take_settings(follower, segment);
 		return true;
 	}
-	if (part->cue == CUE_CHART) {
-		g_string_append_len(g_string_truncate(follower->chart, 0), segment.bytes,
+	if (part->cue == CUE_TOPOLOGY) {
+		g_string_append_len(g_string_truncate(follower->topology, 0), segment.bytes,
 		                    (gssize)segment.length);
 		return true;
 	}
 	if (follower->stage < STAGE_COPYING || part->vouched_at > now(follower))
 		return false;
-	if (!holds_output(follower))
+	if (!holds_back_output(follower))
 		follower->flowed_at = now(follower);
 	follower->place.position = part->position;
 	follower->settled = MAX(follower->settled, part->settled);
@@ -353,7 +353,7 @@ bool follower_receive(struct follower *follower, struct link *link, const struct
 		if (message->kind == MESSAGE_ENLIST)
 			deference_hear(&follower->deference, roster_of(follower), &message->enlist,
 			               now(follower));
-		follower->replica->needs_review = true;
+		follower->replica->must_run_timers = true;
 		return false;
 	}
 	if (follower->stage > STAGE_DIALLED)
@@ -425,7 +425,7 @@ static nanos silent_at(const struct follower *follower)
 
 static nanos output_given_up_at(const struct follower *follower)
 {
-	return holds_output(follower) ? follower->flowed_at + LONGEST_HOLD : NEVER;
+	return holds_back_output(follower) ? follower->flowed_at + LONGEST_HOLD_BACK : NEVER;
 }
 
 nanos follower_deadline(const struct follower *follower)
@@ -465,7 +465,8 @@ static void check_address(struct follower *follower)
 		follower->own_lease_seen_at = NEVER;
 	else if (follower->own_lease_seen_at == NEVER)
 		follower->own_lease_seen_at = now(follower);
-	else if (election->read_at - follower->own_lease_seen_at > PATIENCE && !replica->refusal)
+	else if (election->read_at - follower->own_lease_seen_at > WARNING_DELAY &&
+	         !replica->refusal)
 		replica->refusal = g_strdup_printf(SHARED_ADDRESS, election->self.address.text);
 }
 
@@ -482,7 +483,7 @@ static void check_listing(struct follower *follower)
 		         (int)(LONGEST_ROUND_TRIP / MILLISECOND));
 }
 
-static void review_vouching(struct follower *follower)
+static void update_vouching(struct follower *follower)
 {
 	struct source *source = follower->replica->source;
 	bool is_fresh = follower->link && follower->stage == STAGE_CURRENT &&
@@ -510,7 +511,7 @@ void follower_run_timers(struct follower *follower)
 	if (silent_at(follower) <= now(follower))
 		lose(follower, false, "it has gone silent");
 	seek_leader(follower);
-	review_vouching(follower);
+	update_vouching(follower);
 	check_address(follower);
 	check_listing(follower);
 	replica->election.are_others_cold = deference_is_needless(
@@ -531,7 +532,7 @@ struct follower *follower_new(struct replica *replica, uint64_t position)
 	                          .own_lease_seen_at = NEVER,
 	                          .listing_due_at = NEVER,
 	                          .parts = g_string_new(NULL),
-	                          .chart = g_string_new(NULL),
+	                          .topology = g_string_new(NULL),
 	                          .place.position = position,
 	                          .shows_nothing = true,
 	                          .ran_at = replica->node->now,

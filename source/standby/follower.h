@@ -18,7 +18,7 @@ void follower_run_timers(struct follower *follower);
 /* As far as it has taken any leader's log. The epoch is 0 unless it has caught up with that. */
 struct log_place follower_place(const struct follower *follower);
 /* The last leader's, for source/succession.h. */
-struct span follower_chart(const struct follower *follower);
+struct span follower_topology(const struct follower *follower);
 uint64_t follower_released(const struct follower *follower);
 /* Whether it has caught up, and is on the roster. */
 bool follower_is_ready(const struct follower *follower);

@@ -4,9 +4,9 @@
 #include "source/standby/transfer.h"
 #include "source/succession.h"
 
-#define LONGEST_BEAT (100 * MILLISECOND)
-/* A chart goes when the members change, and otherwise for the sake of its delays. */
-#define CHART_INTERVAL (30 * SECOND)
+#define LONGEST_HEARTBEAT_GAP (100 * MILLISECOND)
+/* A topology goes when the members change, and otherwise for the sake of its delays. */
+#define TOPOLOGY_INTERVAL (30 * SECOND)
 /*
  * A handover starts once every node has answered MESSAGE_STOPPED, or the wait for that has run out.
  * In the second case replies may still be queued on a full link, and they get this much longer.
@@ -27,9 +27,9 @@ struct standby {
 	uint64_t copied_upto; /* the same, when the transfer's window was last filled */
 	nanos sent_at;
 	uint64_t told_settled;
-	uint64_t told_chart; /* its digest */
-	nanos charted_at;    /* when that was last compared */
-	nanos chart_due_at;
+	uint64_t told_topology;    /* its digest */
+	nanos topology_checked_at; /* when that was last compared */
+	nanos topology_due_at;
 	nanos vouched_at;                 /* by its own clock */
 	struct confirmation confirmation; /* the latest on this link */
 	struct load load;
@@ -165,7 +165,7 @@ static void send_segment(struct standby *standby, struct span rest, enum log_cue
 	if (is_confirmed(leader))
 		standby->vouched_at = standby->confirmation.clock;
 	standby->sent += rest.length;
-	if (cue != CUE_CHART) {
+	if (cue != CUE_TOPOLOGY) {
 		standby->sent_at = now(leader);
 		standby->told_settled = MIN(settled_position(leader, standby), leader->position);
 	}
@@ -253,7 +253,7 @@ static void give_up(struct standby *standby, const char *cause)
 	if (standby->is_proposed)
 		standby->edition = election_remove(&replica->election, standby->name.identity);
 	standby->is_proposed = standby->is_in_step = false;
-	replica->needs_review = true;
+	replica->must_run_timers = true;
 }
 
 static void on_lost(struct replica_peer *standby, const char *cause)
@@ -302,7 +302,7 @@ static void welcome(struct standby *standby)
 }
 
 /* The link is for writes that are passed on, of which the leader need keep no record. */
-static bool open_door(const struct leader *leader, struct link *link)
+static bool accept_write_link(const struct leader *leader, struct link *link)
 {
 	link->stale_after = REPLICA_STALE_AFTER;
 	if (!leader->is_suspended)
@@ -322,7 +322,7 @@ static bool take_enlist(struct leader *leader, struct link *link, const struct e
 	    leader->is_handing_over || !replica_name_set_address(&name, enlist->address))
 		return false;
 	if (!link->trunk->is_apart)
-		return open_door(leader, link);
+		return accept_write_link(leader, link);
 	if (!may_enlist(leader, enlist, &error)) {
 		link_send_now(link, &(struct message){MESSAGE_REFUSE,
 		                                      .refuse.reason = span_of(error->message)});
@@ -360,7 +360,7 @@ static bool take_confirmation(struct standby *standby, const struct confirmation
 		standby->confirmed_at = confirmation->echo;
 	}
 	copy_more(standby);
-	leader->replica->needs_review = true;
+	leader->replica->must_run_timers = true;
 	return true;
 }
 
@@ -381,11 +381,12 @@ void leader_excuse_delay(struct leader *leader)
 	leader->woke_at = now(leader);
 }
 
-static nanos next_beat(const struct standby *standby)
+static nanos next_heartbeat(const struct standby *standby)
 {
 	const struct leader *leader = standby->leader;
 
-	return standby->sent_at + MIN(LONGEST_BEAT, node_tick_interval(leader->replica->node));
+	return standby->sent_at +
+	       MIN(LONGEST_HEARTBEAT_GAP, node_tick_interval(leader->replica->node));
 }
 
 static nanos given_up_at(const struct standby *standby)
@@ -399,7 +400,7 @@ static nanos suspended_at(const struct leader *leader)
 {
 	return leader->is_suspended || leader->standbys->len == 0
 	               ? NEVER
-	               : confirmed_at(leader) + LONGEST_HOLD;
+	               : confirmed_at(leader) + LONGEST_HOLD_BACK;
 }
 
 nanos leader_deadline(const struct leader *leader)
@@ -410,7 +411,8 @@ nanos leader_deadline(const struct leader *leader)
 		const struct standby *standby = standby_at(leader, i);
 
 		if (standby->link)
-			deadline = MIN(deadline, MIN(next_beat(standby), given_up_at(standby)));
+			deadline =
+				MIN(deadline, MIN(next_heartbeat(standby), given_up_at(standby)));
 	}
 	return deadline;
 }
@@ -435,7 +437,7 @@ static void promote(struct standby *standby)
 }
 
 /* Returns false if nothing more need be known of it. */
-static bool review(struct standby *standby)
+static bool check_standby(struct standby *standby)
 {
 	const struct election *election = &standby->leader->replica->election;
 
@@ -471,22 +473,23 @@ static bool can_hand_over(const struct leader *leader)
 	       (now(leader) >= leader->drains_until || !has_unsent_messages(leader->replica->node));
 }
 
-static void renew_chart(struct standby *standby)
+static void renew_topology(struct standby *standby)
 {
 	const struct source *source = standby->leader->replica->source;
-	uint64_t digest = succession_chart_digest(source);
+	uint64_t digest = succession_topology_digest(source);
 
-	standby->charted_at = now(standby->leader);
-	if (digest == standby->told_chart && now(standby->leader) < standby->chart_due_at)
+	standby->topology_checked_at = now(standby->leader);
+	if (digest == standby->told_topology && now(standby->leader) < standby->topology_due_at)
 		return;
-	g_autoptr(GByteArray) chart = succession_draw_chart(source);
+	g_autoptr(GByteArray) topology = succession_encode_topology(source);
 
-	standby->told_chart = digest;
-	standby->chart_due_at = now(standby->leader) + CHART_INTERVAL;
-	send_segment(standby, (struct span){(const char *)chart->data, chart->len}, CUE_CHART);
+	standby->told_topology = digest;
+	standby->topology_due_at = now(standby->leader) + TOPOLOGY_INTERVAL;
+	send_segment(standby, (struct span){(const char *)topology->data, topology->len},
+	             CUE_TOPOLOGY);
 }
 
-static void tell_news(struct standby *standby)
+static void keep_informed(struct standby *standby)
 {
 	struct leader *leader = standby->leader;
 	uint64_t settled = settled_position(leader, standby);
@@ -496,14 +499,15 @@ static void tell_news(struct standby *standby)
 	if (is_newly_listed)
 		node_event(leader->replica->node, EVENT_REPLICA_UP, standby->name.address.text,
 		           "the replica at %s stands by", standby->name.address.text);
-	if (leader->is_handing_over || now(leader) - standby->charted_at >= LONGEST_BEAT)
-		renew_chart(standby);
+	if (leader->is_handing_over ||
+	    now(leader) - standby->topology_checked_at >= LONGEST_HEARTBEAT_GAP)
+		renew_topology(standby);
 	if (is_listed(standby) && can_hand_over(leader)) {
 		leader->successor = standby;
 		leader->has_asked_successor = true;
 		send_segment(standby, span_of(""), CUE_TAKE_OVER);
 	} else if (is_newly_listed || settled > standby->told_settled ||
-	           next_beat(standby) <= now(leader)) {
+	           next_heartbeat(standby) <= now(leader)) {
 		send_segment(standby, span_of(""), CUE_NONE);
 	}
 }
@@ -538,7 +542,7 @@ void leader_run_timers(struct leader *leader)
 
 	flush_log(leader);
 	for (guint i = leader->standbys->len; i-- > 0;)
-		if (!review(standby_at(leader, i)))
+		if (!check_standby(standby_at(leader, i)))
 			g_ptr_array_remove_index(leader->standbys, i);
 	if (leader->standbys->len == 0)
 		replica->source->log = NULL;
@@ -549,17 +553,17 @@ void leader_run_timers(struct leader *leader)
 		resume(leader);
 	for (guint i = 0; i < leader->standbys->len; i++)
 		if (standby_at(leader, i)->link)
-			tell_news(standby_at(leader, i));
+			keep_informed(standby_at(leader, i));
 }
 
 void leader_hand_over(struct leader *leader)
 {
 	leader->drains_until = now(leader) + LONGEST_DRAIN;
 	leader->is_handing_over = leader->replica->source->is_passive = true;
-	leader->replica->needs_review = true;
+	leader->replica->must_run_timers = true;
 }
 
-bool leader_has_successor(const struct leader *leader)
+bool leader_may_have_successor(const struct leader *leader)
 {
 	for (guint i = 0; i < leader->standbys->len; i++)
 		if (standby_at(leader, i)->edition)

@@ -23,6 +23,6 @@ struct load leader_standbys_load(const struct leader *leader, uint64_t identity)
 
 /* Asks a standby to take over, as soon as it has the whole log. No change may follow. */
 void leader_hand_over(struct leader *leader);
-bool leader_has_successor(const struct leader *leader);
+bool leader_may_have_successor(const struct leader *leader);
 /* Whether it has asked, so that nothing that it holds back can be undone. */
 bool leader_has_handed_over(const struct leader *leader);

@@ -118,7 +118,7 @@ static struct source_item *item_to_change(struct reader *reader, struct span nam
 	if (playback->has_old_items && !was_named(playback, item))
 		table_add(&playback->named, table_hash_number((uintptr_t)item), item);
 	/* The change does not wait for the store, but its confirmation does. */
-	if (source->journal && !(item->entry.is_free && item->holder == reader->holder))
+	if (source->journal && !(item->entry.may_change_freely && item->holder == reader->holder))
 		journal_admit_publish(item, reader->holder, value, own_time, NULL);
 	if (!item->is_published)
 		published_add(item);
@@ -273,10 +273,10 @@ bool playback_segment(struct playback *playback, struct span segment, nanos sinc
 	struct source *source = playback->source;
 	struct reader reader = {playback, wire_reader_of(segment), .error = error};
 	nanos own_time = source->node->since_1970;
-	bool is_well = true;
+	bool is_played = true;
 
-	while (is_well && reader.in.at < reader.in.end) {
-		is_well = take_entry(&reader);
+	while (is_played && reader.in.at < reader.in.end) {
+		is_played = take_entry(&reader);
 		source->sequence = playback->highest_sequence =
 			MAX(playback->highest_sequence, source->sequence);
 	}
@@ -284,7 +284,7 @@ bool playback_segment(struct playback *playback, struct span segment, nanos sinc
 	source->node->since_1970 = source->leaders_time = MIN(since_1970, NEVER / 2);
 	queries_advance(source->queries, source->leaders_time);
 	source->node->since_1970 = own_time;
-	return is_well;
+	return is_played;
 }
 
 void playback_start_copy(struct playback *playback)

@@ -2,9 +2,9 @@
 #include "core/node_setup.h"
 #include "source/derived.h"
 #include "source/doubt.h"
-#include "source/standby/door.h"
 #include "source/standby/follower.h"
 #include "source/standby/leader.h"
+#include "source/standby/write_link.h"
 #include "source/succession.h"
 
 /* No source can have this name, as it would be an expression. */
@@ -24,9 +24,9 @@ static void start_leading(struct replica *replica)
 	           "this replica leads, in epoch %" G_GUINT64_FORMAT, roster->epoch);
 	replica->leader = leader_new(replica, follower_place(replica->follower));
 	replica->election.candidacy = CANDIDACY_NONE;
-	succession_begin(source, follower_chart(replica->follower));
+	succession_begin(source, follower_topology(replica->follower));
 	g_clear_pointer(&replica->follower, follower_free);
-	g_clear_pointer(&replica->door, door_free);
+	g_clear_pointer(&replica->write_link, write_link_free);
 	g_clear_pointer(&replica->refusal, g_free);
 	replica_set_lineage(replica, roster->lineage);
 	source->membership.epoch = roster->epoch;
@@ -51,7 +51,7 @@ static void stop_leading(struct replica *replica)
 	if (!has_handed_over)
 		replica->host.interrupt(replica->host.context);
 	replica->follower = follower_new(replica, leader_position(replica->leader));
-	replica->door = door_new(replica);
+	replica->write_link = write_link_new(replica);
 	g_clear_pointer(&replica->leader, leader_free);
 	source->is_passive = true;
 	succession_abdicate(source);
@@ -85,7 +85,7 @@ void replica_take_answer(struct replica *replica, const struct etcd_answer *answ
 	election_take_answer(&replica->election, answer, replica->node->now);
 	replica->changes += replica->election.seen.revision != revision;
 	take_roster(replica);
-	replica->needs_review = true;
+	replica->must_run_timers = true;
 }
 
 void replica_take_failure(struct replica *replica, const char *cause)
@@ -104,7 +104,7 @@ static bool receive(struct link *link, const struct message *message)
 	if (replica->leader)
 		return leader_receive(replica->leader, link, message);
 	return link->trunk->is_apart ? follower_receive(replica->follower, link, message)
-	                             : door_receive(replica->door, link, message);
+	                             : write_link_receive(replica->write_link, link, message);
 }
 
 static void peer_lost(void *peer, const char *cause)
@@ -126,12 +126,12 @@ static nanos deadline(const struct membership *membership)
 {
 	const struct replica *replica = replica_of(membership);
 
-	if (replica->needs_review)
+	if (replica->must_run_timers)
 		return replica->node->now;
 	return MIN(election_deadline(&replica->election),
 	           replica->leader ? leader_deadline(replica->leader)
 	                           : MIN(follower_deadline(replica->follower),
-	                                 door_deadline(replica->door)));
+	                                 write_link_deadline(replica->write_link)));
 }
 
 static void run_timers(struct membership *membership)
@@ -144,9 +144,9 @@ static void run_timers(struct membership *membership)
 		leader_run_timers(replica->leader);
 	} else {
 		follower_run_timers(replica->follower);
-		door_run_timers(replica->door);
+		write_link_run_timers(replica->write_link);
 	}
-	replica->needs_review = false;
+	replica->must_run_timers = false;
 	source->membership.is_ready =
 		replica->leader ? !source->is_doubted : follower_is_ready(replica->follower);
 	replica->has_been_ready |= source->membership.is_ready;
@@ -164,7 +164,7 @@ static void clear(struct membership *membership)
 
 	g_clear_pointer(&replica->leader, leader_free);
 	g_clear_pointer(&replica->follower, follower_free);
-	g_clear_pointer(&replica->door, door_free);
+	g_clear_pointer(&replica->write_link, write_link_free);
 	g_free(replica->etcd_failure);
 	g_free(replica->refusal);
 }
@@ -202,7 +202,7 @@ struct replica *replica_new(struct source *source, const struct replica_options 
 	source->membership.is_ready = false;
 	doubt_all(source, source->node->now);
 	replica->follower = follower_new(replica, 1);
-	replica->door = door_new(replica);
+	replica->write_link = write_link_new(replica);
 	return replica;
 }
 
@@ -270,7 +270,7 @@ uint64_t replica_changes(const struct replica *replica)
 
 struct link *replica_link_to_leader(const struct replica *replica)
 {
-	return replica->door ? door_link(replica->door) : NULL;
+	return replica->write_link ? write_link_get(replica->write_link) : NULL;
 }
 
 bool replica_takes_writes_on(const struct replica *replica, const struct link *link)
@@ -281,12 +281,13 @@ bool replica_takes_writes_on(const struct replica *replica, const struct link *l
 
 void replica_stop(struct replica *replica)
 {
-	replica->is_stopping = replica->needs_review = true;
+	replica->is_stopping = replica->must_run_timers = true;
 	if (replica->leader)
 		leader_hand_over(replica->leader);
 }
 
 bool replica_is_handing_over(const struct replica *replica)
 {
-	return replica->is_stopping && replica->leader && leader_has_successor(replica->leader);
+	return replica->is_stopping && replica->leader &&
+	       leader_may_have_successor(replica->leader);
 }

@@ -15,7 +15,7 @@
 #define REPLICA_STALE_AFTER (2 * SECOND)
 #define TAKEOVER_SILENCE silence_limit(REPLICA_STALE_AFTER)
 /* A replica resets its connections if it has held their output back, or been frozen, so long. */
-#define LONGEST_HOLD (1500 * MILLISECOND)
+#define LONGEST_HOLD_BACK (1500 * MILLISECOND)
 
 #define SHARED_ADDRESS "another replica has the address %s too; give each its own with --advertise"
 
@@ -37,10 +37,10 @@ struct replica {
 	/* It has the first of these, or the other two. */
 	struct leader *leader;
 	struct follower *follower;
-	struct door *door;
+	struct write_link *write_link;
 
-	uint64_t changes;  /* see replica_changes() */
-	bool needs_review; /* at the end of the turn */
+	uint64_t changes;     /* see replica_changes() */
+	bool must_run_timers; /* at the end of the turn */
 	bool is_stopping;
 	bool has_been_ready;
 	char *etcd_failure; /* as last logged, or NULL */

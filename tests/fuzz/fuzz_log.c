@@ -1,4 +1,4 @@
-/* What a standby reads: its leader's log and chart, and the roster in etcd. */
+/* What a standby reads: its leader's log and topology, and the roster in etcd. */
 #include "federation/federation.h"
 #include "source/standby/playback.h"
 #include "source/standby/roster.h"
@@ -23,7 +23,7 @@ static struct source *start_source(void)
 	return source;
 }
 
-/* The input is segments, each after its length, and then a chart. */
+/* The input is segments, each after its length, and then a topology. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct source *source = start_source();

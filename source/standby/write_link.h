@@ -6,15 +6,16 @@
 
 #include "source/standby/state.h"
 
-struct door *door_new(struct replica *replica);
+struct write_link *write_link_new(struct replica *replica);
 /* Leaves the link to end by itself, as replies may still be on their way. */
-void door_free(struct door *door);
+void write_link_free(struct write_link *writes);
 
 /* NULL until the leader has accepted it. */
-struct link *door_link(const struct door *door);
+struct link *write_link_get(const struct write_link *writes);
 
 /* Returns false if the message is out of place. */
-bool door_receive(struct door *door, const struct link *link, const struct message *message);
+bool write_link_receive(struct write_link *writes, const struct link *link,
+                        const struct message *message);
 
-nanos door_deadline(const struct door *door);
-void door_run_timers(struct door *door);
+nanos write_link_deadline(const struct write_link *writes);
+void write_link_run_timers(struct write_link *writes);

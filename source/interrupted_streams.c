@@ -1,4 +1,4 @@
-#include "source/streams.h"
+#include "source/interrupted_streams.h"
 
 #include "core/state/memory.h"
 
@@ -25,7 +25,7 @@ static struct interrupted_stream *find(const struct holder *holder, const struct
 	return table_find(&holder->streams, hash_of(item), is_of_item, item);
 }
 
-void streams_remember(struct source_item *item)
+void interrupted_streams_remember(struct source_item *item)
 {
 	struct holder *holder = item->holder;
 	struct holds *holds = holder->source->holds;
@@ -47,23 +47,23 @@ void streams_remember(struct source_item *item)
 	item->was_interrupted = true;
 }
 
-const nanos *streams_find(const struct holder *holder, const struct source_item *item)
+const nanos *interrupted_streams_find(const struct holder *holder, const struct source_item *item)
 {
 	const struct interrupted_stream *stream = find(holder, item);
 
 	return stream ? &stream->streams_at : NULL;
 }
 
-void streams_recall(struct source_item *item)
+void interrupted_streams_recall(struct source_item *item)
 {
 	const struct node *node = item->source->node;
-	const nanos *streams_at = streams_find(item->holder, item);
+	const nanos *streams_at = interrupted_streams_find(item->holder, item);
 
 	item->is_stream_remembered = streams_at;
 	item->streams_at = streams_at ? *streams_at : node->now + node->stale_after;
 }
 
-void streams_forget_holder(struct holder *holder)
+void interrupted_streams_forget_holder(struct holder *holder)
 {
 	if (holder->streams.count == 0)
 		return;
@@ -72,7 +72,7 @@ void streams_forget_holder(struct holder *holder)
 	work_free_table(&holder->source->node->work, &holder->streams);
 }
 
-void streams_forget_item(struct source_item *item)
+void interrupted_streams_forget_item(struct source_item *item)
 {
 	struct holds *holds = item->source->holds;
 

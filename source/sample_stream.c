@@ -1,9 +1,9 @@
-#include "source/stream.h"
+#include "source/sample_stream.h"
 
 #include "core/spread.h"
 #include "core/value/sample_stream.h"
 
-void stream_take(void *context, void *owner, const struct value *value, bool is_sample)
+void sample_stream_take(void *context, void *owner, const struct value *value, bool is_sample)
 {
 	struct source *source = context;
 	struct followed_item *followed = source_item_followed(owner);

@@ -4,4 +4,4 @@
 #include "source/state.h"
 
 /* The hook in struct query_host. */
-void stream_take(void *context, void *owner, const struct value *value, bool is_sample);
+void sample_stream_take(void *context, void *owner, const struct value *value, bool is_sample);

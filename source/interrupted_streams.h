@@ -7,12 +7,12 @@
 #include "source/hold.h"
 
 /* The item's holder is about to lose it. */
-void streams_remember(struct source_item *item);
+void interrupted_streams_remember(struct source_item *item);
 /* The item has a new holder, whose stream goes on, or else starts now. */
-void streams_recall(struct source_item *item);
+void interrupted_streams_recall(struct source_item *item);
 
 /* What the item's `streams_at` was when the holder lost it, or NULL. */
-const nanos *streams_find(const struct holder *holder, const struct source_item *item);
+const nanos *interrupted_streams_find(const struct holder *holder, const struct source_item *item);
 
-void streams_forget_holder(struct holder *holder);
-void streams_forget_item(struct source_item *item);
+void interrupted_streams_forget_holder(struct holder *holder);
+void interrupted_streams_forget_item(struct source_item *item);
