@@ -57,8 +57,7 @@ bool connection_check_role(const struct connection *connection, enum role role, 
 
 bool connection_sees_node(const struct connection *connection)
 {
-	return claims_of(connection) ? access_anonymous(&connection->server->access) != 0
-	                             : connection_rights(connection) != 0;
+	return connection_rights(connection) && !connection_allowance(connection);
 }
 
 bool connection_check_sees_node(const struct connection *connection, const char *what,

@@ -89,6 +89,17 @@ static void a_key_alone_closes_every_role(void **state)
 	assert_fails(1, "--open join", REPOSITORY(source->listen, NULL));
 }
 
+static void opening_another_role_shows_a_signed_reader_no_more(void **state)
+{
+	struct process *source = start_source("--token-key-file", secret_file_new(SIGNING_SECRET),
+	                                      "--open", "publish,join");
+	struct wire *reader = wire_sign_in(source, token_with(READS_US));
+
+	assert_answers(reader, "MSET uk/A 1", "OK");
+	assert_contains(wire_ask(reader, "GET uk/A"), "-NOPERM");
+	assert_contains(wire_ask(reader, "EXPLAIN uk/A"), "-NOPERM");
+}
+
 struct key_files {
 	const char *private, *public;
 };
@@ -284,6 +295,15 @@ static void only_the_matches_that_it_may_read_count_against_a_token(void **state
 	assert_contains(stopped.errors, "limit of 2 subscriptions");
 }
 
+static long items_at(const struct process *node)
+{
+	const char *line = "\nnearcast_items ";
+	const char *metrics = web_get(node, "/metrics?access_token=staff")->body;
+
+	assert_contains(metrics, line);
+	return strtol(strstr(metrics, line) + strlen(line), NULL, 10);
+}
+
 static void a_repository_keeps_no_copy_that_no_reader_may_read(void **state)
 {
 	struct process *source = start_source(GUARDED),
@@ -295,7 +315,7 @@ static void a_repository_keeps_no_copy_that_no_reader_may_read(void **state)
 	assert_answers(staff, "MSET fr/A 1 uk/A 2 us/A 3", "OK");
 	assert_answers(us, "PSUBSCRIBE *", "<psubscribe * :1>");
 	assert_reads(us, "<pmessage * us/A 3>");
-	assert_contains(web_get(repository, "/items?access_token=staff")->body, "\"matches\":1,");
+	assert_int_equal(items_at(repository), 1);
 	assert_answers(uk, "PSUBSCRIBE *", "<psubscribe * :1>");
 	assert_reads(uk, "<pmessage * uk/A 2>");
 	assert_answers(staff, "PSUBSCRIBE *", "<psubscribe * :1>");
@@ -329,8 +349,7 @@ static void deleted_items_that_nobody_could_read_do_not_pile_up(void **state)
 	}
 	gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
 
-	while (!strstr(web_get(repository, "/items?search=uk/0&access_token=staff")->body,
-	               "\"matches\":0,")) {
+	while (items_at(repository) > NAMES / 2) {
 		assert_true(g_get_monotonic_time() < deadline);
 		g_usleep(10000);
 	}
@@ -479,6 +498,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		node_test(only_a_sound_token_is_taken),
 		node_test(a_key_alone_closes_every_role),
+		node_test(opening_another_role_shows_a_signed_reader_no_more),
 		node_test(the_command_signs_with_each_kind_of_key),
 		node_test(a_weak_key_stops_the_node),
 		node_test(subscriptions_and_holds_end_with_the_token),
