@@ -107,6 +107,18 @@ function socketUrl(server, { pace, observer }) {
 }
 
 /**
+ * Whether the node answers plain HTTP. After each WebSocket that fails, Firefox holds the next one
+ * back for longer, up to a minute. So a node that is down is knocked at instead.
+ * @param {string} url of its WebSocket
+ */
+async function knock(url) {
+	const module = new URL("nearcast.js", url.replace("ws", "http"));
+	const signal = AbortSignal.timeout(FIRST_TIMEOUT_MS);
+	const reply = await fetch(module, { method: "HEAD", signal }).catch(() => undefined);
+	return reply?.ok ?? false;
+}
+
+/**
  * @typedef {object} Description of a node, by itself
  * @property {boolean} ready
  * @property {boolean} replicated it is a source that a standby can take over from
@@ -121,36 +133,52 @@ class Link {
 	node;
 	/** Why the node turned the token down, or is about to close the connection. */
 	complaint = "";
+	/** @type {WebSocket | undefined} */
 	#socket;
+	#isClosed = false;
 	#silence = stopwatch();
 	#timeout;
 	/** @type {ReturnType<typeof setTimeout> | undefined} */
 	#timer;
-	#onEnd;
+	#on;
 
 	/**
-	 * @param {string} url
+	 * @param {Server} server
 	 * @param {Options} options
 	 * @param {{open(): void, message(message: any): void, end(why: string, silent: boolean): void}} on
 	 */
-	constructor(url, options, on) {
+	constructor(server, options, on) {
 		this.#timeout = options.timeout;
-		this.#onEnd = on.end;
-		this.#socket = new (options.WebSocket ?? WebSocket)(url);
-		this.#socket.onopen = on.open;
-		this.#socket.onerror = () => {};
-		this.#socket.onclose = () => this.#end(this.complaint || "the connection closed", false);
-		this.#socket.onmessage = (/** @type {{data: string}} */ { data }) => {
-			// Messages that waited while the page was frozen are old, and must not pass for news.
-			if (!this.check()) return;
-			const message = parseKeepingDigits(data);
-			this.node = message.node ?? this.node;
-			this.#silence = stopwatch();
-			// Browsers slow a hidden page's repeating timers to one a minute, but not this one.
-			clearTimeout(this.#timer);
-			this.#timer = setTimeout(() => this.check(), this.timeout + 1);
-			on.message(message);
-		};
+		this.#on = on;
+		const open = () => this.#open(new (options.WebSocket ?? WebSocket)(server.url));
+		if (!server.isDown || !server.answersKnocks) open();
+		else
+			knock(server.url).then((isUp) => {
+				if (!isUp) this.#end("it does not answer", false);
+				else if (!this.#isClosed) open();
+			});
+	}
+
+	/** @param {WebSocket} socket */
+	#open(socket) {
+		this.#socket = socket;
+		socket.onopen = this.#on.open;
+		socket.onerror = () => {};
+		socket.onclose = () => this.#end(this.complaint || "the connection closed", false);
+		socket.onmessage = ({ data }) => this.#take(data);
+	}
+
+	/** @param {string} data */
+	#take(data) {
+		// Messages that waited while the page was frozen are old, and must not pass for news.
+		if (!this.check()) return;
+		const message = parseKeepingDigits(data);
+		this.node = message.node ?? this.node;
+		this.#silence = stopwatch();
+		// Browsers slow a hidden page's repeating timers to one a minute, but not this one.
+		clearTimeout(this.#timer);
+		this.#timer = setTimeout(() => this.check(), this.timeout + 1);
+		this.#on.message(message);
 	}
 
 	get timeout() {
@@ -168,12 +196,13 @@ class Link {
 
 	/** @param {object} message */
 	send(message) {
-		if (this.#socket.readyState === 1) this.#socket.send(JSON.stringify(message));
+		if (this.#socket?.readyState === 1) this.#socket.send(JSON.stringify(message));
 	}
 
 	close() {
 		clearTimeout(this.#timer);
-		this.#onEnd = () => {};
+		this.#isClosed = true;
+		if (!this.#socket) return;
 		this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
 		this.#socket.close();
 	}
@@ -183,9 +212,9 @@ class Link {
 	 * @param {boolean} wasSilent
 	 */
 	#end(reason, wasSilent) {
-		const onEnd = this.#onEnd;
+		if (this.#isClosed) return;
 		this.close();
-		onEnd(reason, wasSilent);
+		this.#on.end(reason, wasSilent);
 	}
 }
 
@@ -340,7 +369,15 @@ class Channel {
 	}
 }
 
-/** @typedef {{name: string, url: string, isRelated: boolean, isSurveyed: boolean}} Server */
+/**
+ * @typedef {object} Server
+ * @property {string} name as the user gave it
+ * @property {string} url of its WebSocket
+ * @property {boolean} [isSurveyed] it has been tried
+ * @property {boolean} [isRelated] it has been seen to share a source with the node in use
+ * @property {boolean} [isDown] the latest link to it ended before it had described itself
+ * @property {boolean} [answersKnocks] which a proxy or the page's policy may not let through
+ */
 
 /** Any number of subscriptions on one connection, which moves to another node when one is lost. */
 export class Nearcast {
@@ -368,6 +405,7 @@ export class Nearcast {
 	/** @type {ReturnType<typeof setTimeout> | undefined} */
 	#trialTimer;
 	#ticker = setInterval(() => this.#check(), TICK_MS);
+	#isCheckDue = deadline(TICK_MS);
 
 	/** @type {Token | undefined} */
 	#token;
@@ -382,9 +420,7 @@ export class Nearcast {
 			if (names.length === 0) throw new TypeError("name at least one server");
 			if (!(options.WebSocket ?? globalThis.WebSocket))
 				throw new TypeError("there is no WebSocket here; pass one, as from the package ws");
-			this.#servers = names.map((name) => {
-				return { name, url: socketUrl(name, options), isRelated: false, isSurveyed: false };
-			});
+			this.#servers = names.map((name) => ({ name, url: socketUrl(name, options) }));
 		} catch (error) {
 			clearInterval(this.#ticker);
 			throw error;
@@ -459,6 +495,7 @@ export class Nearcast {
 	}
 
 	#check = () => {
+		this.#isCheckDue = deadline(TICK_MS);
 		this.#trial?.check();
 		this.#link?.check();
 		for (const channel of this.#channels.values()) {
@@ -609,13 +646,17 @@ export class Nearcast {
 		this.#trial = undefined;
 		const place = this.#nextPlace();
 		if (place < 0) return;
-		this.#servers[place].isSurveyed = true;
+		const server = this.#servers[place];
+		server.isSurveyed = true;
 		/** @type {Link} */
-		const link = new Link(this.#servers[place].url, this.#options, {
+		const link = new Link(server, this.#options, {
 			open: () => this.#showToken(link),
 			message: (message) => this.#take(link, place, message),
-			end: (reason, wasSilent) =>
-				link === this.#link ? this.#lose(reason, wasSilent) : this.#fail("lost", reason),
+			end: (reason, wasSilent) => {
+				server.isDown = !link.node;
+				if (link === this.#link) this.#lose(reason, wasSilent);
+				else this.#fail("lost", reason);
+			},
 		});
 		this.#trial = link;
 	}
@@ -642,7 +683,8 @@ export class Nearcast {
 		else if (link !== this.#link) return;
 		else if (Array.isArray(message)) this.#takeReadings(message, link);
 		else if (message.channel !== undefined) this.#takeProblem(message);
-		this.#renewIfDue();
+		// The ticker of a hidden page may be as slow as once a minute, but its messages are not.
+		if (this.#isCheckDue()) this.#check();
 	}
 
 	/**
@@ -657,6 +699,9 @@ export class Nearcast {
 
 		if (ready) server.isRelated ||= !own || lineages.some((lineage) => own.includes(lineage));
 		if (link !== this.#link) {
+			server.isDown = false;
+			if (globalThis.location && !server.answersKnocks)
+				knock(server.url).then((isUp) => (server.answersKnocks = isUp));
 			if (!ready) return this.#fail("lost", "it is not in touch with a source");
 			if (!server.isRelated) return this.#fail("lost", UNRELATED);
 			if (this.#link && place > this.#place) return this.#fail("lost", "");
@@ -707,5 +752,6 @@ export class Nearcast {
 		for (const channel of this.#channels.values())
 			if (awaitsTakeover && !channel.text.endsWith("@all")) channel.doubt(TAKEOVER_MS);
 			else channel.suspend();
+		if (awaitsTakeover) setTimeout(this.#check, TAKEOVER_MS + 1);
 	}
 }

@@ -71,6 +71,9 @@ struct subscriber_kind {
 	 * why. Must not call back into the node. NULL if nobody reads its patterns.
 	 */
 	void (*evict)(struct subscriber *subscriber, const GError *error);
+	/* In place of that, for one that can end just the pattern, which it must do soon. */
+	void (*evict_pattern)(struct subscriber *subscriber, const struct channel *pattern,
+	                      const GError *error);
 	/*
 	 * A new token does not allow one of its channels, which has had NaN and has ended. Must not
 	 * call back into the node. May be NULL.

@@ -77,7 +77,11 @@ static void evict(struct subscriber *subscriber, const struct channel *channel, 
 		memory_hide_figures(&error);
 	if (cause->domain == SCOPE_ERROR)
 		g_prefix_error(&error, "cannot follow all of %s: ", quote_span(channel->text).text);
-	if (subscriber->kind->evict && !subscriber->is_retired)
+	if (subscriber->is_retired)
+		return;
+	if (subscriber->kind->evict_pattern)
+		subscriber->kind->evict_pattern(subscriber, channel, error);
+	else if (subscriber->kind->evict)
 		subscriber->kind->evict(subscriber, error);
 }
 

@@ -119,6 +119,7 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 	wakeup_cancel(&client->pulse);
 	g_clear_pointer(&client->reader, message_reader_free);
 	g_clear_pointer(&client->request, request_free);
+	g_slist_free_full(client->evictions, eviction_free);
 	unknown_notices_free(client->notices);
 	websockets_release(client->shared);
 	subscriber_retire(&client->subscriber, release);

@@ -34,6 +34,7 @@ struct websocket {
 	struct request *request;       /* while one is being carried out */
 
 	struct unknown_notices *notices;
+	GSList *evictions;
 
 	struct wakeup pulse;
 	nanos pace;
@@ -69,8 +70,17 @@ void websocket_finish(struct websocket *client);
 /* Carries out a message. If that takes several turns, the connection's input is held meanwhile. */
 void request_start(struct websocket *client, struct span text);
 void request_free(struct request *request);
+/* Returns true once the subscription has gone. A pattern may take many calls. */
+bool websocket_unsubscribe_some(struct websocket *client, struct span text);
 /* Call when the client has started, or has shown a token. */
 void websocket_welcome(struct websocket *client);
+
+/* eviction.c */
+
+/* As evict_pattern() in struct subscriber_kind. */
+void eviction_start(struct subscriber *subscriber, const struct channel *pattern,
+                    const GError *error);
+void eviction_free(void *data);
 
 /* pulse.c */
 

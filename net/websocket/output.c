@@ -136,16 +136,12 @@ static void revoked(struct subscriber *subscriber, const struct channel *channel
 	websocket_refuse((struct websocket *)subscriber, &channel->text, error->message);
 }
 
-static void evict(struct subscriber *subscriber, const GError *error)
-{
-	websocket_close((struct websocket *)subscriber, WSLAY_CODE_INTERNAL_SERVER_ERROR,
-	                error->message);
-}
-
 const struct subscriber_kind *websocket_subscriber_kind(const struct websocket_options *options)
 {
-#define PLAIN deliver, .evict = evict, .revoked = revoked
-#define DETAILED deliver_in_detail, .evict = evict, .revoked = revoked, .hears_of_absence = true
+#define PLAIN deliver, .evict_pattern = eviction_start, .revoked = revoked
+#define DETAILED                                                                \
+	deliver_in_detail, .evict_pattern = eviction_start, .revoked = revoked, \
+			   .hears_of_absence = true
 	static const struct subscriber_kind kinds[2][2] = {
 		{{PLAIN}, {PLAIN, .is_observer = true}},
 		{{DETAILED}, {DETAILED, .is_observer = true}},

@@ -61,8 +61,7 @@ static void subscribe(struct websocket *client, struct span text)
 		                    channel, websocket_tell_unknown);
 }
 
-/* Returns true once the channel has gone. A pattern may take many calls. */
-static bool unsubscribe_some(struct websocket *client, struct span text)
+bool websocket_unsubscribe_some(struct websocket *client, struct span text)
 {
 	struct channel *channel =
 		channel_find(client->subscriber.node, channel_kind_of(text), text);
@@ -77,7 +76,8 @@ static bool step(struct request *request)
 	json_object *starting = json_element(request->message, "subscribe", request->subscribed);
 
 	if (ending) {
-		request->unsubscribed += unsubscribe_some(request->client, json_text(ending));
+		request->unsubscribed +=
+			websocket_unsubscribe_some(request->client, json_text(ending));
 	} else if (starting) {
 		subscribe(request->client, json_text(starting));
 		request->subscribed++;
@@ -135,16 +135,24 @@ static bool check_member(const char *key, json_object *value, GError **error)
 	                 quote(key).text);
 }
 
-/* json-c takes 800 bytes for an object, so a long message of empty ones would take 250 MB. */
-static bool check_braces(struct span text, GError **error)
+static bool check_count(struct span text, char mark, size_t limit, GError **error)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < text.length; i++)
-		count += text.bytes[i] == '{';
-	return count <= MAX_WEBSOCKET_BRACES ||
-	       error_set(error, "the message has more than the limit of %d \"{\"; send it in parts",
-	                 MAX_WEBSOCKET_BRACES);
+		count += text.bytes[i] == mark;
+	return count <= limit ||
+	       error_set(error,
+	                 "the message has more than the limit of %zu \"%c\"; send it in parts",
+	                 limit, mark);
+}
+
+/* json-c takes 800 bytes for an object, so a long message of empty ones would take 250 MB. */
+static bool check_values(struct span text, GError **error)
+{
+	return check_count(text, '{', MAX_WEBSOCKET_BRACKETS, error) &&
+	       check_count(text, '[', MAX_WEBSOCKET_BRACKETS, error) &&
+	       check_count(text, ',', MAX_WEBSOCKET_COMMAS, error);
 }
 
 static json_object *parse(struct span text, GError **error)
@@ -152,7 +160,7 @@ static json_object *parse(struct span text, GError **error)
 	g_autoptr(json_object) message = NULL;
 	struct json_object_iter each;
 
-	if (!check_braces(text, error) || !json_read(text, &message, error))
+	if (!check_values(text, error) || !json_read(text, &message, error))
 		return NULL;
 	if (!json_object_is_type(message, json_type_object)) {
 		error_set(error, "a message is a JSON object, such as " EXAMPLE);

@@ -5,11 +5,11 @@
 static const char *scrape(const struct process *node, const char *query)
 {
 	g_autofree char *target = g_strconcat("/metrics?", query, NULL);
-	const struct web_reply *reply = web_get(node, target);
 	const char *type = "# TYPE nearcast_value gauge\n";
+	const char *found = strstr(web_get(node, target)->body, type);
 
-	assert_contains(reply->body, type);
-	return strstr(reply->body, type) + strlen(type);
+	assert_non_null(found);
+	return found + strlen(type);
 }
 
 static struct process *start_repository(const struct process *source)

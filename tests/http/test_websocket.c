@@ -187,7 +187,7 @@ static void a_bad_message_gets_its_cause_and_changes_nothing(void **state)
 		{"{'subscribe': ['X'], 'token': 5}", "takes a string"},
 		{"{'subscribe': ['X'], 'publish': []}", "publish"},
 	};
-	g_autofree char *braces = g_strnfill(MAX_WEBSOCKET_BRACES + 1, '{');
+	g_autofree char *braces = g_strnfill(MAX_WEBSOCKET_BRACKETS + 1, '{');
 	FILE *client = open_socket(*state, "");
 
 	web_publish(*state, "X", "1");

@@ -132,6 +132,39 @@ for (const [name, launching] of Object.entries(browsers))
 			assert.equal(await page.evaluate(() => window.texts.at(-2)), "NaN");
 		});
 
+		it("opens few WebSockets to a node that is down, as a browser delays each more", async (test) => {
+			const site = await startSite(test);
+			const source = await startSource(test, ...PATIENT, "--allow-origin", site.origin);
+			const proxy = await startProxy(test, source.http);
+			const page = await open(test, site.origin);
+			await page.evaluate(() => {
+				const [Socket, ask] = [WebSocket, fetch];
+				window.counts = { sockets: 0, answered: 0, unanswered: 0 };
+				window.WebSocket = function (url) {
+					window.counts.sockets++;
+					return new Socket(url);
+				};
+				window.fetch = (...words) => {
+					const reply = ask(...words);
+					reply.then(
+						() => window.counts.answered++,
+						() => window.counts.unanswered++,
+					);
+					return reply;
+				};
+			});
+			await publish(source, "X", "1");
+			const hears = await follow(page, `${source.url}/nearcast.js`, { servers: proxy.url });
+			await hears("1");
+			await page.waitForFunction(() => window.counts.answered > 0);
+
+			proxy.goDown();
+			await page.waitForFunction(() => window.counts.unanswered > 2);
+			assert.equal(await page.evaluate(() => window.counts.sockets), 2);
+			proxy.isDown = false;
+			await hears("1", "NaN", "1");
+		});
+
 		it("works behind nginx with TLS, and changes its token with no gap", async (test) => {
 			const key = temporaryFile(test, "key", SECRET);
 			const guarded = ["--token-key-file", key, "--open", "publish"];

@@ -246,6 +246,23 @@ describe("tokens", { concurrency: true }, () => {
 		assert.deepEqual(kept.texts, ["1"]);
 	});
 
+	it("end only the pattern that outgrows their limit", async (test) => {
+		const source = await startGuardedSource(test);
+		await publish(source, "X", "1");
+		await publish(source, "us/A", "1");
+		const token = signToken(["*"], 600, { limits: { subscriptions: 3 } });
+		const client = startClient(test, source, { token });
+		const [kept, wide] = [follow(client, "X"), follow(client, "us/*")];
+		await hears(wide, "1");
+
+		await publish(source, "us/B", "2");
+		await eventually(() => assert.match(wide.problems[0].message, /cannot follow all of/));
+		await publish(source, "us/A", "3");
+		await publish(source, "X", "2");
+		await hears(kept, "1", "2");
+		assert.deepEqual(wide.texts, ["1", "NaN"]);
+	});
+
 	it("give NaN when they end, and say what is wrong with one", async (test) => {
 		const source = await startGuardedSource(test);
 		await publish(source, "X", "1");

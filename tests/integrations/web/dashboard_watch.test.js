@@ -6,6 +6,7 @@ import { test } from "node:test";
 
 import { PHONE, enter, openDashboard, run, shows, showsMatch } from "./dashboard_support.js";
 import { SECRET, signToken } from "./following.js";
+import { startNginx } from "./nginx.js";
 import { eventually, publish, startRepository, startSource, temporaryFile } from "./support.js";
 
 test("the copy steps only when the source leaves its band", async (context) => {
@@ -219,4 +220,12 @@ test("a signed token shows its items, and is asked for again when it ends", asyn
 	await showsMatch(page, "#refusal", /expired/);
 	await enter(page, "#token", signToken(["us/*"], 3600));
 	await shows(page, "#health, #copy-value", "Connected", "5");
+});
+
+test("the page works behind nginx with TLS, under a prefix", async (context) => {
+	const source = await startSource(context);
+	await publish(source, "T", "20");
+	const proxy = await startNginx(context, source, { tls: true });
+	const page = await openDashboard(context, proxy, { ignoreHTTPSErrors: true });
+	await shows(page, "#copy-value", "20");
 });

@@ -70,9 +70,9 @@ export async function startProxy(test, address) {
 
 export const SECRET = "a secret of more than thirty-two bytes";
 
-export function signToken(subscribe, seconds) {
+export function signToken(subscribe, seconds, claims) {
 	const encode = (part) => Buffer.from(JSON.stringify(part)).toString("base64url");
 	const exp = Math.ceil(Date.now() / 1000 + seconds);
-	const body = `${encode({ alg: "HS256", typ: "JWT" })}.${encode({ exp, subscribe })}`;
+	const body = `${encode({ alg: "HS256", typ: "JWT" })}.${encode({ exp, subscribe, ...claims })}`;
 	return `${body}.${createHmac("sha256", SECRET).update(body).digest("base64url")}`;
 }

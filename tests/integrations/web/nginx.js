@@ -15,7 +15,7 @@ export async function startNginx(test, node, { tls = false } = {}) {
 		path,
 		`daemon off; master_process off; pid nginx.pid; events {}
 		http {
-			access_log off; ${stores.map((store) => `${store}_temp_path ${store};`).join(" ")}
+			access_log off; log_not_found off; ${stores.map((store) => `${store}_temp_path ${store};`).join(" ")}
 			server {
 				listen 127.0.0.1:${port} ${tls ? "ssl" : ""};
 				${tls ? `ssl_certificate ${certificate}; ssl_certificate_key ${key};` : ""}
