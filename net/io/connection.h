@@ -191,6 +191,9 @@ static inline bool connection_is_waiting(const struct connection *connection)
 	return connection->is_held || connection->is_throttled || connection->has_put_off_end;
 }
 
+/* Whether the peer has sent anything that the protocol is yet to be offered, or has put off. */
+bool connection_has_input_due(const struct connection *connection);
+
 /* False while it waits, and once it is ending. */
 static inline bool connection_takes_input(const struct connection *connection)
 {

@@ -108,6 +108,13 @@ bool connection_may_go_on(struct connection *connection, struct input_share *sha
 	return false;
 }
 
+bool connection_has_input_due(const struct connection *connection)
+{
+	return !connection->cause &&
+	       (connection_is_waiting(connection) || connection->has_unoffered_input ||
+	        recv(connection->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) > 0);
+}
+
 void connection_hold_input(struct connection *connection)
 {
 	connection->is_held = !connection->cause;

@@ -38,7 +38,7 @@ G_ALWAYS_INLINE static inline bool take_message(struct burst *burst, size_t inde
 	burst->topics[index] = (struct span){input->bytes + OPENING_SIZE, bytes[3]};
 	burst->payloads[index] = (struct span){input->bytes + payload_start, size - payload_start};
 	burst->packet_ids[index] =
-		id_size ? (uint16_t)(bytes[topic_end] << 8 | bytes[topic_end + 1]) : 0;
+		(uint16_t)(id_size ? bytes[topic_end] << 8 | bytes[topic_end + 1] : 0);
 	*input = span_after(*input, size);
 	return (!id_size || burst->packet_ids[index]) &&
 	       topics_is_steady(client->port->topics, burst->topics[index]);

@@ -157,7 +157,7 @@ static char *full_id(const struct mqtt_client *client, struct span id)
 }
 
 /*
- * A device may publish, disconnect and be back while its first messages still wait for the store.
+ * A device may publish, disconnect and be back before its first messages have been read.
  * Sending the earlier connection away would lose the rest of its input.
  */
 static bool must_await_earlier(const struct mqtt_client *client, struct span id)
@@ -165,7 +165,7 @@ static bool must_await_earlier(const struct mqtt_client *client, struct span id)
 	g_autofree char *key = full_id(client, id);
 	const struct mqtt_client *earlier = g_hash_table_lookup(client->port->by_id, key);
 
-	return earlier && connection_is_waiting(earlier->connection) &&
+	return earlier && connection_has_input_due(earlier->connection) &&
 	       client->port->server->now < client->connected_at + LONGEST_WAIT_FOR_EARLIER;
 }
 

@@ -22,7 +22,7 @@ static bool read_message(struct mqtt_message *message, struct mqtt_packet *packe
 	struct mqtt_properties properties;
 
 	*message = (struct mqtt_message){.topic = mqtt_read_text(body),
-	                                 .qos = (packet->first & MQTT_QOS_MASK) >> 1,
+	                                 .qos = (uint8_t)((packet->first & MQTT_QOS_MASK) >> 1),
 	                                 .is_retained = packet->first & MQTT_RETAIN};
 	if (message->qos > 2 || (message->qos == 0 && packet->first & MQTT_DUPLICATE))
 		mqtt_reader_fail(body, "its QoS is 3, or it is a duplicate of QoS 0");

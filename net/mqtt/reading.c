@@ -126,6 +126,7 @@ static bool allows(void *context, struct span item, enum topic_change change)
 	const struct connection *connection = reading->client->connection;
 	GError **error = reading->failure || change == TOPIC_VOIDS ? NULL : &reading->failure;
 
+	work_charge(&reading->port->server->node->work, WORK_LOOK);
 	if (!connection_may_publish(connection, item, error))
 		return false;
 	if (change != TOPIC_ADDS)

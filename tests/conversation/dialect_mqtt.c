@@ -40,7 +40,7 @@ static void append_channel(struct script *script, GString *out)
 		g_string_truncate(channel, at - channel->str);
 	}
 	g_string_replace(channel, "+", "%2B", 0);
-	g_string_append_len(out, channel->str, channel->len);
+	g_string_append_len(out, channel->str, (gssize)channel->len);
 }
 
 static void filter(struct script *script, GString *out)
@@ -63,11 +63,11 @@ static void append_properties(struct script *script, GString *body, int version,
 	if (version < 5)
 		return;
 	if (script_one_in(script, 4))
-		g_string_append_len(properties, usual.bytes, usual.length);
+		g_string_append_len(properties, usual.bytes, (gssize)usual.length);
 	if (script_one_in(script, 32))
 		grammar_junk(script, properties);
 	g_string_append_len(g_string_append_c(body, properties->len), properties->str,
-	                    properties->len);
+	                    (gssize)properties->len);
 }
 
 #define BYTES(literal) ((struct span){literal, sizeof(literal) - 1})
@@ -201,7 +201,7 @@ static void read_packets(void *reader, GString *input)
 			break;
 		read_packet(reader, first, decode_bytes(&rest, length));
 	}
-	g_string_erase(input, 0, input->len - left.length);
+	g_string_erase(input, 0, left.bytes - input->str);
 }
 
 static void greet_3(struct script *script, GString *out)

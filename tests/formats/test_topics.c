@@ -274,10 +274,43 @@ static void filters_are_added_for_the_wills_that_they_leave_out(void **state)
 
 #define story(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static bool allows_all(void *context, struct span item, enum topic_change change)
+{
+	return true;
+}
+
+static bool is_old(void *context, struct span item)
+{
+	return span_starts_with(item, span_of("old"));
+}
+
+static void deleted_items_are_forgotten_as_others_come(void **state)
+{
+	static const struct topics_guard guard = {allows_all, is_old};
+	struct fixture *fixture = *state;
+	int remembered[2] = {0};
+	char name[16];
+
+	topics_set_guard(fixture->topics, &guard);
+	for (int round = 0; round < 2; round++)
+		for (int i = 0; i < 1000; i++) {
+			g_snprintf(name, sizeof(name), "%s%d", i % 10 ? "old" : "new",
+			           i * 7 % 1000);
+			if (round == 0)
+				take(fixture, name, span_of("1"), false);
+			else
+				remembered[i % 10 > 0] +=
+					topics_is_steady(fixture->topics, span_of(name));
+		}
+	assert_int_equal(remembered[0], 100);
+	assert_in_range(remembered[1], 0, 200);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		story(padding_and_quotes_are_no_part_of_a_number),
+		story(deleted_items_are_forgotten_as_others_come),
 		story(words_are_numbers),
 		story(absent_field_is_no_news),
 		story(every_number_in_json_is_an_item),

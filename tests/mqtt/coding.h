@@ -16,7 +16,7 @@ static inline void encode_text(GString *out, struct span text)
 	size_t length = MIN(text.length, UINT16_MAX);
 
 	encode_short(out, length);
-	g_string_append_len(out, text.bytes, length);
+	g_string_append_len(out, text.bytes, (gssize)length);
 }
 
 static inline void encode_packet(GString *out, int first, const GString *body)
@@ -27,7 +27,7 @@ static inline void encode_packet(GString *out, int first, const GString *body)
 	do
 		g_string_append_c(out, length % 128 + (length >= 128 ? 128 : 0));
 	while (length /= 128);
-	g_string_append_len(out, body->str, body->len);
+	g_string_append_len(out, body->str, (gssize)body->len);
 }
 
 static inline struct span decode_bytes(struct span *rest, size_t length)

@@ -64,7 +64,8 @@ static void append_properties(const struct peer *peer, GString *out, const char 
 
 	append_hex(bytes, hex ? hex : "");
 	if (peer->has_properties)
-		g_string_append_len(g_string_append_c(out, bytes->len), bytes->str, bytes->len);
+		g_string_append_len(g_string_append_c(out, bytes->len), bytes->str,
+		                    (gssize)bytes->len);
 }
 
 void peer_put_hex(struct peer *peer, const char *hex)

@@ -64,9 +64,9 @@ static void acknowledgements_follow_the_writes_in_order(void **state)
 	}
 	assert_answers(reader, "GET '=count(\"n*\")'", "2000");
 
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < 40; i++) {
 		struct peer *device =
-			peer_connect(nodes[i % 2], V3, "once", .will_topic = "dead", .will = "1");
+			peer_connect(nodes[i / 20], V3, "once", .will_topic = "dead", .will = "1");
 		g_autofree char *topic = g_strdup_printf("once/%d", i);
 
 		peer_put_message(device, 0, 0, topic, "{\"a\":1}");
@@ -74,7 +74,7 @@ static void acknowledgements_follow_the_writes_in_order(void **state)
 		peer_put_hex(device, DISCONNECT);
 		peer_close(device);
 	}
-	wire_await_answer(reader, "GET '=sum(\"once/*\")'", "40");
+	wire_await_answer(reader, "GET '=sum(\"once/*\")'", "80");
 	assert_answers(reader, "GET dead", "null");
 	peers_close_all(state);
 	g_auto(outcome) removal = process_run(WORDS("rm", "-r", folder), NULL);
@@ -107,7 +107,7 @@ static void only_disconnect_releases_what_was_streamed(void **state)
 	struct process *node = start_broker("--stale-after", "100ms");
 	struct wire *reader = wire_open(node);
 	struct peer *devices[] = {peer_connect(node, V3), peer_connect(node, V3),
-	                          peer_connect(node, V5, .keep_alive = 1)};
+	                          peer_connect(node, V5, .keep_alive = 2)};
 
 	for (int round = 0; round < 2; round++) {
 		g_usleep(round * 150000);

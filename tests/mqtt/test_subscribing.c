@@ -2,6 +2,9 @@
 #include "tests/mqtt/peer.h"
 #include "tests/net/guarded.h"
 
+#include <signal.h>
+#include <stdio.h>
+
 static void wildcards_keep_to_their_levels(void **state)
 {
 	static const char *const cases[][2] = {
@@ -155,6 +158,42 @@ static void a_paced_client_gets_only_the_latest(void **state)
 	assert_in_range(count, 1, 200);
 }
 
+static void a_client_that_stops_reading_skips_to_the_latest(void **state)
+{
+	enum { BURST = 200000 };
+	struct process *node = start_broker(NULL);
+	struct peer *peer = peer_connect(node, V3);
+	int count = 1;
+
+	peer_subscribe(peer, "+", 0);
+	wire_publish_range(wire_open(node), "a", 1, BURST);
+	while (strcmp(peer_read(peer), "a=200000") != 0)
+		count++;
+	assert_in_range(count, 1, BURST / 2);
+}
+
+static void a_long_subscribe_is_acknowledged_before_its_values(void **state)
+{
+	enum { COUNT = 50000 };
+	struct process *node = start_broker(NULL);
+	struct peer *peer = peer_connect(node, V3);
+	g_autoptr(GString) reasons = g_string_new("SUBACK");
+
+	wire_publish(wire_open(node), "0000", "1");
+	peer_put_hex(peer, "82 b2ae15 0001"); /* 2 + 7 * COUNT bytes */
+	for (int i = 0; i < COUNT; i++) {
+		char name[8];
+
+		g_snprintf(name, sizeof(name), "%04x", i);
+		peer_put_hex(peer, "0004");
+		peer_put_text(peer, name);
+		peer_put_hex(peer, "00");
+		g_string_append(reasons, " 00");
+	}
+	assert_gets(peer, reasons->str);
+	assert_gets(peer, "0000=1 retained");
+}
+
 static void a_bridge_gets_no_echo_and_keeps_no_old_value(void **state)
 {
 	struct process *source = start_source(NULL);
@@ -199,12 +238,11 @@ static void what_a_bridge_hands_back_undoes_nothing(void **state)
 
 static void a_token_narrows_filters_and_ends_them(void **state)
 {
-	struct process *node = start_broker("--token-key-file", secret_file_new(SIGNING_SECRET),
-	                                    "--open", "publish");
+	const char *key = secret_file_new(SIGNING_SECRET);
+	struct process *node = start_broker("--token-key-file", key, "--open", "publish");
 
 	assert_answers(wire_open(node), "MSET us/a 1 uk/b 2", "OK");
-	struct peer *peer =
-		peer_connect(node, V5, .password = token_lasting(2, "'subscribe':['us/*']"));
+	struct peer *peer = peer_connect(node, V5, .password = token_with("'subscribe':['us/*']"));
 
 	peer_put_filter(peer, "uk/b", 0, NULL);
 	peer_put_filter(peer, "=sum(\"*\")", 0, NULL);
@@ -214,6 +252,11 @@ static void a_token_narrows_filters_and_ends_them(void **state)
 		assert_gets(peer, "SUBACK 87");
 	assert_gets(peer, "SUBACK 00");
 	assert_gets(peer, "us/a=1 retained");
+	FILE *file = fopen(key, "w");
+
+	fputs("another secret, which is long enough too", file);
+	fclose(file);
+	kill(node->pid, SIGHUP);
 	assert_gets(peer, "us/a=NaN retained");
 	assert_gets(peer, "DISCONNECT 87");
 	assert_gets(peer, "closed");
@@ -230,6 +273,8 @@ int main(void)
 		mqtt_test(unknown_names_can_be_asked_for),
 		mqtt_test(a_value_too_large_for_the_client_is_nan),
 		mqtt_test(a_paced_client_gets_only_the_latest),
+		mqtt_test(a_client_that_stops_reading_skips_to_the_latest),
+		mqtt_test(a_long_subscribe_is_acknowledged_before_its_values),
 		mqtt_test(a_bridge_gets_no_echo_and_keeps_no_old_value),
 		mqtt_test(what_a_bridge_hands_back_undoes_nothing),
 		mqtt_test(a_token_narrows_filters_and_ends_them),

@@ -1,4 +1,4 @@
-"""Publishes at each QoS with Paho, and prints what a filter gets. Takes a port, 4 or 5, and the filter."""
+"""Publishes at each QoS, and prints what a filter gets: PORT 4|5 FILTER."""
 
 import sys
 
@@ -16,7 +16,11 @@ def publish_next(*_):
         del payloads[0]
 
 
+def show(_, __, message):
+    print(message.payload.decode(), message.retain, flush=True)
+
+
 client.on_subscribe = client.on_publish = publish_next
-client.on_message = lambda _, __, got: print(got.payload.decode(), got.retain, flush=True)
+client.on_message = show
 client.connect("127.0.0.1", int(port))
 client.loop_forever()
