@@ -108,7 +108,8 @@ struct nearcast {
 	STAILQ_HEAD(, request) requests;
 	struct request *last_request;
 	struct subscription *subscriptions[2]; /* of items, and of patterns */
-	unsigned restarts; /* of the source, as far as its sequences have shown them */
+	bool has_taken_repeats; /* it has subscribed to a channel that ends in @all */
+	unsigned restarts;      /* of the source, as far as its sequences have shown them */
 
 	uint64_t published;
 	uint64_t settled;          /* values that were confirmed, refused or given up */

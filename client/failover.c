@@ -111,6 +111,7 @@ bool failover_take_farewell(struct nearcast *client, const struct answer *push)
 	return failover->is_leaving;
 }
 
+/* Tells the new node all that the old one knew of the client. */
 static bool greet(struct nearcast *client)
 {
 	static const struct request_kind stamps;
@@ -120,10 +121,24 @@ static bool greet(struct nearcast *client)
 	       subscriptions_resume_all(client) && holding_move(client);
 }
 
+bool failover_finish_move(struct nearcast *client, const char *reason)
+{
+	struct failure words;
+
+	client->moves++;
+	client->has_asked_status = false;
+	client->confirm_by_ms = client_now_ms() + client->timeout_ms;
+	if (!request_put_first(client, greet))
+		return false;
+	failure_set(&words, NEARCAST_OK, "moved to %s, %s", client->node.text, reason);
+	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
+	updates_suspend_repeats(client);
+	return true;
+}
+
 bool failover_advance(struct nearcast *client)
 {
 	struct failover *failover = &client->failover;
-	struct failure words;
 
 	if (!failover->is_drained)
 		return true;
@@ -135,14 +150,6 @@ bool failover_advance(struct nearcast *client)
 	watcher_drop_socket(&client->watcher);
 	tcp_stream_close(&client->stream);
 	client->node = server_list_choose(&client->servers, place);
-	client->moves++;
-	client->has_asked_status = false;
-	client->confirm_by_ms = client_now_ms() + client->timeout_ms;
-	if (!tcp_stream_open(&client->stream, client->node.text, &client->failure) ||
-	    !request_put_first(client, greet))
-		return false;
-	failure_set(&words, NEARCAST_OK, "moved to %s, which leads", client->node.text);
-	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
-	updates_suspend_repeats(client);
-	return true;
+	return tcp_stream_open(&client->stream, client->node.text, &client->failure) &&
+	       failover_finish_move(client, "which leads");
 }

@@ -24,3 +24,10 @@ bool failover_take_replicas(struct nearcast *client, const struct answer *push);
 bool failover_take_farewell(struct nearcast *client, const struct answer *push);
 /* Call after input has been taken. */
 bool failover_advance(struct nearcast *client);
+
+/*
+ * Call once the client's `stream` and `node` have been changed to another node. The client keeps
+ * its values, and that node has one timeout in which to confirm each. `reason` ends the event's
+ * text.
+ */
+bool failover_finish_move(struct nearcast *client, const char *reason);

@@ -2,8 +2,6 @@
 
 #include "base/resp.h"
 #include "client/failover.h"
-#include "client/request.h"
-#include "client/subscriptions.h"
 
 /* The caller's loop watches only one socket, so the probe's is polled this often. */
 enum { LOOK_INTERVAL_MS = 20 };
@@ -12,11 +10,15 @@ enum { FIRST_PAUSE_MS = 1000, LONGEST_PAUSE_MS = 4000 };
 
 enum { ANSWER_TO_HELLO, ANSWER_TO_FAILOVER, ANSWER_TO_PEERS, PROBE_ANSWERS };
 
-/* A publisher stays, as its holds belong to its connection. */
+/*
+ * Whether the client should move to a node that it prefers. A publisher stays, as its holds belong
+ * to its connection. So does a reader of every sample, which would miss some in a move.
+ */
 static bool is_away(const struct nearcast *client)
 {
 	return client->phase == PHASE_READY && server_list_preferred(&client->servers) > 0 &&
-	       client->published == 0 && (client->subscriptions[0] || client->subscriptions[1]);
+	       client->published == 0 && !client->has_taken_repeats &&
+	       (client->subscriptions[0] || client->subscriptions[1]);
 }
 
 /* The place of the next listed node that is not known to be related, or `listed`. */
@@ -144,28 +146,17 @@ static bool continue_probe(struct nearcast *client)
 	return true;
 }
 
-/* The client keeps its values, and the new node has one timeout in which to confirm each. */
 static bool move(struct nearcast *client, int64_t now_ms)
 {
-	static const struct request_kind stamps;
 	struct homing *homing = &client->homing;
 	struct tcp_stream old = client->stream;
-	struct failure words;
 
 	watcher_drop_socket(&client->watcher);
 	client->stream = homing->probe;
 	homing->probe = old;
 	client->node = server_list_choose(&client->servers, homing->place);
-	client->has_asked_status = false;
 	homing_reset(client, now_ms);
-	client->confirm_by_ms = now_ms + client->timeout_ms;
-	if (!failover_ask(client) ||
-	    !request_send(client, &stamps, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON")) ||
-	    !subscriptions_resume_all(client))
-		return false;
-	failure_set(&words, NEARCAST_OK, "moved to %s, which is ready", client->node.text);
-	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
-	return true;
+	return failover_finish_move(client, "which is ready");
 }
 
 static bool has_work(const struct nearcast *client)

@@ -64,6 +64,7 @@ static struct subscription *subscription_new(struct nearcast *client, bool is_pa
 	if (!subscription)
 		return NULL;
 	subscription->is_pattern = is_pattern;
+	subscription->takes_repeats = !strcmp(text + subscriptions_name_length(text), "@all");
 	memcpy(subscription->text, text, length + 1);
 	if (!is_pattern)
 		subscription->copies =
@@ -173,6 +174,7 @@ static bool subscribe(struct nearcast *client, bool is_pattern, const char *text
 		return failure_no_memory(&client->failure);
 	subscription->on_update = on_update;
 	subscription->context = context;
+	client->has_taken_repeats |= subscription->takes_repeats;
 	if (client->phase != PHASE_READY || send_subscription(client, subscription))
 		return true;
 	HASH_DELETE(hh, client->subscriptions[is_pattern], subscription);

@@ -23,6 +23,7 @@ struct subscription {
 	nearcast_update_handler *on_update; /* NULL once it has ended */
 	void *context;
 	bool is_pattern;
+	bool takes_repeats;  /* its text ends in @all */
 	struct copy *copies; /* a pattern's table, or an item's one copy */
 	unsigned round;      /* goes up each time a node answers the SUBSCRIBE */
 	size_t catching_up;  /* how many of its copies are */

@@ -221,13 +221,6 @@ bool updates_take_message(struct nearcast *client, struct answer *message, bool 
 	       copy_take(client, subscription, message->parts[last - 1], message->parts[last]);
 }
 
-static bool takes_repeats(const struct subscription *subscription)
-{
-	const char *tolerance = strrchr(subscription->text, '@');
-
-	return tolerance && !strcmp(tolerance, "@all");
-}
-
 enum suspension { SUSPEND_ALL, SUSPEND_UNCONFIRMED, SUSPEND_REPEATS };
 
 /*
@@ -241,7 +234,7 @@ static void suspend(struct nearcast *client, enum suspension which)
 		     each = each->hh.next)
 			for (struct copy *copy = each->copies; copy; copy = copy->hh.next)
 				if (which == SUSPEND_ALL ||
-				    (which == SUSPEND_REPEATS ? takes_repeats(each)
+				    (which == SUSPEND_REPEATS ? each->takes_repeats
 				                              : copy->round != each->round))
 					copy_suspend(copy);
 }

@@ -2,9 +2,15 @@
 
 static void on_event(void *context, const struct nearcast_event *event)
 {
-	static const char *const words[] = {
-		"connected",     "disconnected", "unreachable", "unknown", "subscription-refused",
-		"value-refused", "owner-away",   "unrelated"};
+	static const char *const words[] = {"connected",
+	                                    "disconnected",
+	                                    "unreachable",
+	                                    "unknown",
+	                                    "subscription-refused",
+	                                    "value-refused",
+	                                    "owner-away",
+	                                    "unrelated",
+	                                    "token-refused"};
 	struct recorder *recorder = context;
 
 	recorder->event = *event;

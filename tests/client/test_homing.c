@@ -1,12 +1,34 @@
 /* Which node a client ends up at, when the one that it prefers comes back or is full. */
+#include "client/homing.h"
 #include "tests/client/recorder.h"
+#include "tests/support/signing.h"
 
 #include <unistd.h>
+
+/* Drives the client once, and spares it the pause of seconds between its probes. */
+static void hurry(struct nearcast *client)
+{
+	nearcast_wait(client, 5);
+	client->homing.next_at_ms = 0;
+}
 
 static void await_server(struct recorder *recorder, const char *address)
 {
 	fixture_until(!g_strcmp0(nearcast_server(recorder->client), address))
-		nearcast_wait(recorder->client, -1);
+		hurry(recorder->client);
+}
+
+/* A client of the source that would rather use `home`, where nothing listens yet. */
+static struct recorder *recorder_away_from(char home[32], const struct process *source,
+                                           const char *token)
+{
+	close(fixture_listen(home));
+	g_autofree char *servers = g_strconcat(home, ",", source->listen, NULL);
+	struct recorder *recorder =
+		recorder_new((struct nearcast_options){.servers = servers, .token = token});
+
+	recorder_expect(recorder, "connected ");
+	return recorder;
 }
 
 static void client_comes_back_to_its_restarted_repository(void **state)
@@ -27,6 +49,62 @@ static void client_comes_back_to_its_restarted_repository(void **state)
 	await_server(recorder, home);
 	fixture_publish(source, "X 2\n");
 	recorder_expect(recorder, "connected X=2 ");
+	recorder_free(recorder);
+	process_stop(repository);
+	process_stop(source);
+}
+
+static void hold_that_was_asked_for_survives_the_move_back(void **state)
+{
+	char home[32];
+	struct process *source = fixture_source("--stale-after", "400ms");
+	struct recorder *recorder = recorder_away_from(home, source, NULL);
+
+	recorder_follow(recorder, "X*");
+	assert_int_equal(nearcast_hold(recorder->client, NEARCAST_HOLD_ALL), NEARCAST_OK);
+	struct process *repository = fixture_repository(source, "--listen", home);
+
+	await_server(recorder, home);
+	assert_int_equal(nearcast_publish(recorder->client, "held", "1"), NEARCAST_OK);
+	fixture_until(nearcast_flush(recorder->client) == NEARCAST_OK) hurry(recorder->client);
+	nearcast_abandon(g_steal_pointer(&recorder->client));
+	fixture_await_value(source, "held", "NaN");
+	recorder_free(recorder);
+	process_stop(repository);
+	process_stop(source);
+}
+
+static void token_that_is_renewed_during_a_probe_survives_the_move_back(void **state)
+{
+	char home[32];
+	const char *key = secret_file_new(SIGNING_SECRET);
+	struct process *source = fixture_source("--token-key-file", key, "--open", "join");
+	struct recorder *recorder =
+		recorder_away_from(home, source, token_with("'subscribe':['X*']"));
+	struct process *repository = fixture_repository(source, "--listen", home,
+	                                                "--token-key-file", key, "--open", "join");
+	struct nearcast_update update;
+
+	recorder_follow(recorder, "X*");
+	fixture_until(recorder->client->homing.give_up_at_ms) hurry(recorder->client);
+	nearcast_set_token(recorder->client, token_with("'subscribe':['X*','Y']"));
+	await_server(recorder, home);
+	assert_int_equal(nearcast_get(recorder->client, "Y", &update), NEARCAST_NO_VALUE);
+	recorder_free(recorder);
+	process_stop(repository);
+	process_stop(source);
+}
+
+static void client_that_records_every_sample_stays_where_it_is(void **state)
+{
+	char home[32];
+	struct process *source = fixture_source(NULL);
+	struct recorder *recorder = recorder_away_from(home, source, NULL);
+	struct process *repository = fixture_repository(source, "--listen", home);
+
+	recorder_follow(recorder, "X@all");
+	fixture_until(homing_deadline_ms(recorder->client) == INT64_MAX) hurry(recorder->client);
+	assert_string_equal(nearcast_server(recorder->client), source->listen);
 	recorder_free(recorder);
 	process_stop(repository);
 	process_stop(source);
@@ -92,7 +170,7 @@ static void publisher_warns_of_an_unrelated_source_before_it_is_needed(void **st
 	process_stop(second);
 }
 
-/* A few callers can be turned away at a time. This returns when the node has just become full. */
+/* Connects clients until the node turns one away, which is then the last in the array. */
 static GPtrArray *fill(const struct process *node, const char *certificate)
 {
 	GPtrArray *crowd = g_ptr_array_new_with_free_func((GDestroyNotify)nearcast_free);
@@ -144,6 +222,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(client_comes_back_to_its_restarted_repository),
+		cmocka_unit_test(hold_that_was_asked_for_survives_the_move_back),
+		cmocka_unit_test(token_that_is_renewed_during_a_probe_survives_the_move_back),
+		cmocka_unit_test(client_that_records_every_sample_stays_where_it_is),
 		cmocka_unit_test(value_that_the_preferred_node_lacks_goes_nan),
 		cmocka_unit_test(client_does_not_move_to_an_unrelated_source),
 		cmocka_unit_test(publisher_warns_of_an_unrelated_source_before_it_is_needed),
