@@ -80,6 +80,13 @@ ssize_t answer_parse(struct answer *answer, char *bytes, size_t length)
 	return answer->count > 0 ? rest.bytes - bytes : -1;
 }
 
+const char *answer_error_text(const struct answer *error)
+{
+	const char *space = strchr(error->parts[0].bytes, ' ');
+
+	return space ? space + 1 : error->parts[0].bytes;
+}
+
 /* Reads a space and a number. Returns their end, or NULL. The text ends in a NUL. */
 static const char *read_field(const char *text, uint64_t *number)
 {

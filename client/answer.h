@@ -22,6 +22,15 @@ struct answer {
  */
 ssize_t answer_parse(struct answer *answer, char *bytes, size_t length);
 
+/* Whether the answer is an error that starts with this text, such as "NOAUTH ". */
+static inline bool answer_is_error(const struct answer *answer, const char *start)
+{
+	return answer->type == ANSWER_ERROR && span_starts_with(answer->parts[0], span_of(start));
+}
+
+/* An error's text without its first word, which is a code such as ERR. */
+const char *answer_error_text(const struct answer *error);
+
 /* Where a value stands in its item's history. All zeros comes before everything. */
 struct stamp {
 	uint64_t time;

@@ -12,7 +12,7 @@ enum nearcast_result nearcast_wait(struct nearcast *client, int timeout_ms)
 	struct nearcast_interest interest = nearcast_interest(client);
 	struct pollfd watched = {.fd = interest.descriptor, .events = interest.events};
 
-	if (!client_is_outside_handler(client))
+	if (!client_check_outside_handler(client))
 		return client->failure.result;
 	if (timeout_ms < 0 || timeout_ms > interest.timeout_ms)
 		timeout_ms = interest.timeout_ms;
@@ -37,25 +37,29 @@ enum nearcast_result nearcast_connect(struct nearcast *client)
 	return result;
 }
 
+/* A client that holds all never loses a value, but may have some that no source has yet. */
+static bool check_held_values_arrived(struct nearcast *client)
+{
+	if (!holding_covers_all(client))
+		return true;
+	if (nearcast_awaits_owner(client))
+		return failure_set(&client->failure, NEARCAST_NOT_CONNECTED,
+		                   "%s cannot reach the owner of some values", client->node.text);
+	if (client->phase == PHASE_READY || !client->ledger.entries)
+		return true;
+	client->failure = client->loss;
+	return false;
+}
+
 enum nearcast_result nearcast_flush(struct nearcast *client)
 {
-	if (!client_is_outside_handler(client))
+	if (!client_check_outside_handler(client))
 		return client->failure.result;
 	while (nearcast_unconfirmed(client) > 0 ||
 	       (client->phase == PHASE_READY && holding_awaits_answer(client)))
 		nearcast_wait(client, -1);
-	if (client->publishing.result == NEARCAST_OK) {
-		if (nearcast_awaits_owner(client) && holding_covers_all(client))
-			return client_result(client,
-			                     failure_set(&client->failure, NEARCAST_NOT_CONNECTED,
-			                                 "%s cannot reach the owner of some values",
-			                                 client->node.text));
-		if (client->phase == PHASE_READY || !holding_covers_all(client) ||
-		    !client->ledger.entries)
-			return NEARCAST_OK;
-		client->failure = client->loss;
-		return client->failure.result;
-	}
+	if (client->publishing.result == NEARCAST_OK)
+		return client_result(client, check_held_values_arrived(client));
 	client->failure = client->publishing;
 	client->publishing.result = NEARCAST_OK;
 	return client->failure.result;
@@ -88,7 +92,7 @@ static bool question_answered(struct nearcast *client, void *subject, struct ans
 	struct question *question = subject;
 
 	if (answer->type == ANSWER_ERROR)
-		client_note_refusal(&question->refusal, client->node.text, question->topic, answer);
+		client_note_refusal(client, &question->refusal, question->topic, answer);
 	else if (answer->type == ANSWER_NULL)
 		failure_set(&question->refusal, NEARCAST_NO_VALUE, "%s has no value",
 		            question->topic);
@@ -169,6 +173,5 @@ enum nearcast_result nearcast_retire(struct nearcast *client, const char *source
 {
 	struct span text;
 
-	return ask(client, REQUEST_WORDS("RETIRE", source), &text) ? NEARCAST_OK
-	                                                           : client->failure.result;
+	return client_result(client, ask(client, REQUEST_WORDS("RETIRE", source), &text));
 }

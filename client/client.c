@@ -7,18 +7,30 @@ void client_wake(struct nearcast *client)
 }
 
 static void report(struct nearcast *client, enum nearcast_event_kind kind,
-                   const struct failure *words, uint64_t ordinal)
+                   const struct failure *cause, uint64_t ordinal)
 {
-	struct nearcast_event event = {kind, words->result, words->text, ordinal};
+	struct nearcast_event event = {kind, cause->result, cause->text, ordinal};
 
 	if (client->on_event)
 		client->on_event(client->context, &event);
 }
 
 void client_report(struct nearcast *client, enum nearcast_event_kind kind,
-                   const struct failure *words)
+                   const struct failure *cause)
 {
-	report(client, kind, words, 0);
+	report(client, kind, cause, 0);
+}
+
+void client_reportf(struct nearcast *client, enum nearcast_event_kind kind,
+                    enum nearcast_result result, const char *format, ...)
+{
+	struct failure cause;
+	va_list arguments;
+
+	va_start(arguments, format);
+	failure_vset(&cause, result, format, arguments);
+	va_end(arguments);
+	client_report(client, kind, &cause);
 }
 
 enum nearcast_result client_result(const struct nearcast *client, bool is_well)
@@ -26,20 +38,19 @@ enum nearcast_result client_result(const struct nearcast *client, bool is_well)
 	return is_well ? NEARCAST_OK : client->failure.result;
 }
 
-bool client_note_refusal(struct failure *failure, const char *node, const char *subject,
-                         const struct answer *answer)
+static enum nearcast_result result_of_refusal(const struct answer *answer)
 {
-	static const char *const bans[] = {"NOAUTH ", "NOPERM ", "WRONGPASS "};
-	enum nearcast_result result = NEARCAST_REFUSED;
-	const char *error = answer->parts[0].bytes;
+	if (answer_is_error(answer, "NOAUTH ") || answer_is_error(answer, "NOPERM ") ||
+	    answer_is_error(answer, "WRONGPASS "))
+		return NEARCAST_FORBIDDEN;
+	return answer_is_error(answer, "UNAVAILABLE ") ? NEARCAST_NOT_CONNECTED : NEARCAST_REFUSED;
+}
 
-	for (size_t i = 0; i < sizeof(bans) / sizeof(*bans); i++)
-		if (!strncmp(error, bans[i], strlen(bans[i])))
-			result = NEARCAST_FORBIDDEN;
-	if (!strncmp(error, "UNAVAILABLE ", strlen("UNAVAILABLE ")))
-		result = NEARCAST_NOT_CONNECTED;
-	return failure_set(failure, result, "%s refused %.300s:%s", node, subject,
-	                   strchrnul(error, ' '));
+void client_note_refusal(const struct nearcast *client, struct failure *failure,
+                         const char *subject, const struct answer *answer)
+{
+	failure_set(failure, result_of_refusal(answer), "%s refused %.300s: %s", client->node.text,
+	            subject, answer_error_text(answer));
 }
 
 void client_refuse_values(struct nearcast *client, const char *subject, const struct answer *answer,
@@ -47,7 +58,7 @@ void client_refuse_values(struct nearcast *client, const char *subject, const st
 {
 	struct failure refusal;
 
-	client_note_refusal(&refusal, client->node.text, subject, answer);
+	client_note_refusal(client, &refusal, subject, answer);
 	if (client->publishing.result == NEARCAST_OK)
 		client->publishing = refusal;
 	report(client, NEARCAST_EVENT_VALUE_REFUSED, &refusal, ordinal);
@@ -59,7 +70,7 @@ bool client_not_understood(struct nearcast *client)
 	                   "it does not answer as a nearcast node does");
 }
 
-bool client_is_outside_handler(struct nearcast *client)
+bool client_check_outside_handler(struct nearcast *client)
 {
 	return !client->is_processing || failure_set(&client->failure, NEARCAST_MISUSE,
 	                                             "a handler cannot wait for its own client");

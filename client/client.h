@@ -1,15 +1,18 @@
 /*
- * A client's state, and what the files above it share. Whatever returns false has set the client's
- * `failure`. Each file uses only those before it:
+ * A client's state, and the helpers that the library's files share. A function that returns false
+ * has set the client's `failure`. Each file uses only those before it in this list:
  *
- *   failure, answer, ledger, server_list, tcp_stream, watcher   parts that know of no client
- *   client, request                                             its state, and its commands
- *   subscriptions, updates, holding, publish, failover, homing  what it does with a node
- *   token                                                       renewing it, and its end
- *   session, blocking, nearcast                                 how it is driven, made and freed
+ *   failure, answer, ledger, server_list, tcp_stream, watcher     parts that know of no client
+ *   client, request                                               its state, and its commands
+ *   subscriptions, updates, holding, publish, failover, failback  what it does with a node
+ *   token                                                         renewing its token
+ *   drive, blocking, nearcast                                     how it is driven, made and freed
+ *
+ * The library cannot use GLib, so an unused parameter is cast to void.
  */
 #pragma once
 
+#include "base/nanos.h"
 #include "client/answer.h"
 #include "client/ledger.h"
 #include "client/server_list.h"
@@ -25,62 +28,62 @@ enum phase {
 	PHASE_READY,
 };
 
-/* Each holds more than those before it. */
+/* In order, from the mode that holds the least to the one that holds the most. */
 enum hold { HOLD_NOTHING, HOLD_AS_SOURCE_SAYS, HOLD_STREAMED, HOLD_ALL };
 
-/* What client/holding.h keeps. */
+/* The state of client/holding.c. */
 struct holding {
 	uint64_t identity; /* 0 until the client first publishes, or asks to hold all */
-	pid_t process;     /* that did so */
+	pid_t process;     /* the process that chose the identity */
 	enum hold wanted;
-	enum hold restores_as; /* more than is wanted, until the source has confirmed the release */
+	enum hold restores_as; /* stays above `wanted` until the source has confirmed a release */
 	bool keeps_alive;
-	int64_t clock_offset; /* the source's clock, less holding_own_clock() */
+	nanos clock_offset; /* the source's clock minus holding_own_clock() */
 
-	/* Of the present connection. */
-	bool is_introduced;
-	bool lacks_values; /* the ledger has some that no owner has confirmed */
-	bool awaits_owner; /* the node could not reach one, and has not said since that it is back
-	                    */
+	/* The rest describes the present connection. */
+	bool is_introduced; /* CLIENT PUBLISHER has been sent */
+	bool lacks_values;  /* the ledger has values that no owner has confirmed */
+	bool awaits_owner;  /* the node has lost an owner, and has not yet said that it is back */
 	unsigned unanswered_modes;
 	unsigned unanswered_restores;
-	uint64_t history; /* these two are of the commands that are now being answered, or 0 */
-	int64_t source_time;
-	int64_t ping_interval_ms; /* or 0 */
+	/* From the latest "clock" push, which applies to the answers that follow it; or 0. */
+	uint64_t history; /* changes when the source loses its items, as in a fresh start */
+	nanos source_time;
+	int64_t ping_interval_ms; /* 0 if the source expects no pings */
 	int64_t ping_at_ms;
 };
 
-/* What client/failover.h keeps. */
+/* The state of client/failover.c. */
 struct failover {
-	char *lineages;           /* of the latest node that named any; or NULL */
-	struct address_text node; /* that one */
+	char *lineages;           /* from the latest node that named any; or NULL */
+	struct address_text node; /* the node that named them */
 	bool has_replicas;        /* the present node is a source with another to take its place */
 
-	/* After a farewell. */
+	/* The rest is set after a farewell, by which a node says that it is stopping. */
 	bool is_leaving;
 	bool is_drained; /* the node owes no more answers */
 	struct address_text successor;
-	struct buffer postponed; /* commands for that one */
+	struct buffer postponed; /* commands that wait to be sent to the successor */
 };
 
-/* What client/homing.h keeps. */
-struct homing {
-	struct tcp_stream probe;
-	size_t place;   /* in the list, of the node that is probed */
-	bool is_survey; /* the client will not move there */
-	unsigned probes;
-	unsigned answers;
-	int pause_ms;          /* the least before the next probe */
-	int64_t next_at_ms;    /* of the next probe, or the next look at this one */
-	int64_t give_up_at_ms; /* 0 unless a probe is under way */
-	size_t surveyed;       /* the listed nodes of which it has asked whether they are related */
+/* The state of client/failback.c. */
+struct failback {
+	struct tcp_stream probe; /* the second connection, on which another node is tried */
+	size_t place;            /* of the probed node, in the server list */
+	bool is_survey;          /* the probe only asks whether the node is related */
+	unsigned probes;         /* since the last reset, so that the nodes are tried in turn */
+	unsigned answers;        /* to the present probe */
+	int pause_ms;            /* the shortest wait before the next probe */
+	int64_t next_at_ms;      /* when the next probe starts, or the present one is polled */
+	int64_t give_up_at_ms;   /* 0 unless a probe is under way */
+	size_t surveyed;         /* the listed nodes before this place need no survey */
 };
 
 struct nearcast {
 	char *token;
 	nearcast_token_source *token_source; /* or NULL */
 	void *token_context;
-	int64_t token_due_ms; /* when that is next asked */
+	int64_t token_due_ms; /* when token_source is next called */
 	bool only_listed;
 	int timeout_ms;
 	int pace_ms;
@@ -91,19 +94,19 @@ struct nearcast {
 	struct address_text node;
 	struct tcp_stream stream;
 	struct watcher watcher;
-	struct homing homing;
+	struct failback failback;
 	struct failover failover;
 	enum phase phase;
 	int64_t deadline_ms;   /* for the next attempt, the next ping, or giving the node up */
-	int64_t confirm_by_ms; /* after a move, when values that were not sent again go NaN; or 0 */
+	int64_t confirm_by_ms; /* when values that a new node has not sent go NaN; or 0 */
 	bool is_pinging;
-	bool has_asked_for_unknown; /* the present node, by CLIENT UNKNOWN */
-	bool has_asked_status;
-	bool has_told_of_token;   /* that a node refuses it, since the client last had a node */
-	unsigned failed_attempts; /* since the client last had a node */
-	uint64_t losses;          /* of a node, or of an attempt to reach one */
-	uint64_t moves;           /* after a farewell */
-	struct failure loss;      /* the latest of them */
+	bool has_asked_for_unknown; /* CLIENT UNKNOWN has been sent to the present node */
+	bool has_asked_for_peers;   /* PEERS has been sent to the present node */
+	bool has_reported_token;    /* a refused token, since the client last had a node */
+	unsigned failed_attempts;   /* since the client last had a node */
+	uint64_t losses;            /* counts lost nodes and failed attempts */
+	uint64_t moves;             /* counts changes of node that had no loss */
+	struct failure loss;        /* the cause of the latest loss */
 
 	STAILQ_HEAD(, request) requests;
 	struct request *last_request;
@@ -116,37 +119,45 @@ struct nearcast {
 	struct failure publishing; /* the first refusal or loss since the last flush */
 	struct ledger ledger;
 	struct holding holding;
-	char *kept; /* what a blocking call returned */
+	char *kept; /* the text that the latest blocking call returned */
 	bool is_processing;
 	struct failure failure;
 };
 
-enum { NANOS_PER_MS = 1000000 };
-
-/* In nanoseconds. */
-static inline int64_t client_clock(clockid_t clock)
+static inline nanos client_clock(clockid_t clock)
 {
 	struct timespec time;
 
 	clock_gettime(clock, &time);
-	return (int64_t)time.tv_sec * 1000 * NANOS_PER_MS + time.tv_nsec;
+	return time.tv_sec * SECOND + time.tv_nsec;
 }
 
 static inline int64_t client_now_ms(void)
 {
-	return client_clock(CLOCK_MONOTONIC) / NANOS_PER_MS;
+	return client_clock(CLOCK_MONOTONIC) / MILLISECOND;
 }
 
-/* Output waits. An attached client sends it in one write, later in this turn of the loop. */
+/* Has an attached client send its waiting output in one write, later in this turn of the loop. */
 void client_wake(struct nearcast *client);
+
+/* These two call the program's event handler. */
 void client_report(struct nearcast *client, enum nearcast_event_kind kind,
-                   const struct failure *words);
+                   const struct failure *cause);
+void client_reportf(struct nearcast *client, enum nearcast_event_kind kind,
+                    enum nearcast_result result, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
+/* What a public call returns: NEARCAST_OK, or else the result of the client's failure. */
 enum nearcast_result client_result(const struct nearcast *client, bool is_well);
+
 /* Sets `failure` to say that the node answered `subject` with an error. */
-bool client_note_refusal(struct failure *failure, const char *node, const char *subject,
-                         const struct answer *answer);
-/* Reports that, and keeps it for the next flush. `ordinal` is as in struct nearcast_event. */
+void client_note_refusal(const struct nearcast *client, struct failure *failure,
+                         const char *subject, const struct answer *answer);
+/* Reports refused values, and fails the next flush. `ordinal` is as in struct nearcast_event. */
 void client_refuse_values(struct nearcast *client, const char *subject, const struct answer *answer,
                           uint64_t ordinal);
+
+/* Fails because the node has broken the protocol. */
 bool client_not_understood(struct nearcast *client);
-bool client_is_outside_handler(struct nearcast *client);
+/* Fails if it is called from one of the client's handlers. */
+bool client_check_outside_handler(struct nearcast *client);

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* Both are lists with commas. Lineages have one length, so none can be a part of another. */
+/* Both are lists with commas. All lineages have the same length, so a match is a whole one. */
 static bool share_a_lineage(const char *first, const char *second)
 {
 	for (size_t length; (length = strcspn(first, ","));
@@ -23,15 +23,11 @@ static bool refuse_unrelated(struct nearcast *client, struct server_entry *entry
 	            "it is unrelated to the source that this client follows");
 	if (entry->is_known_unrelated)
 		return false;
-	struct failure words;
-
 	entry->is_known_unrelated = true;
-	failure_set(
-		&words, NEARCAST_REFUSED,
-		"%s and %s are unrelated, with no source in common, so this client will not move "
-		"between them; a standby needs --etcd",
-		client->failover.node.text, entry->address.text);
-	client_report(client, NEARCAST_EVENT_UNRELATED, &words);
+	client_reportf(client, NEARCAST_EVENT_UNRELATED, NEARCAST_REFUSED,
+	               "%s and %s are unrelated, with no source in common, so this client will not "
+	               "move between them; a standby needs --etcd",
+	               client->failover.node.text, entry->address.text);
 	return false;
 }
 
@@ -40,7 +36,7 @@ static bool names_lineages(const struct answer *answer)
 	return answer->type != ANSWER_ERROR && answer->parts[0].length > 0;
 }
 
-/* A node that has once been related stays so, as its sources may start afresh. */
+/* A node that was once related stays so, as its sources get new lineages if they start afresh. */
 bool failover_is_related(struct nearcast *client, size_t place, const struct answer *answer)
 {
 	struct server_entry *entry = &client->servers.entries[place];
@@ -123,15 +119,12 @@ static bool greet(struct nearcast *client)
 
 bool failover_finish_move(struct nearcast *client, const char *reason)
 {
-	struct failure words;
-
 	client->moves++;
-	client->has_asked_status = false;
 	client->confirm_by_ms = client_now_ms() + client->timeout_ms;
 	if (!request_put_first(client, greet))
 		return false;
-	failure_set(&words, NEARCAST_OK, "moved to %s, %s", client->node.text, reason);
-	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
+	client_reportf(client, NEARCAST_EVENT_CONNECTED, NEARCAST_OK, "moved to %s, %s",
+	               client->node.text, reason);
 	updates_suspend_repeats(client);
 	return true;
 }

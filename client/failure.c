@@ -1,6 +1,5 @@
 #include "client/failure.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 /* The text quotes users and nodes, and may reach a terminal, which obeys C0 and C1 controls. */
@@ -14,16 +13,23 @@ static void mask_controls(char *text)
 	}
 }
 
-bool failure_set(struct failure *failure, enum nearcast_result result, const char *format, ...)
+void failure_vset(struct failure *failure, enum nearcast_result result, const char *format,
+                  va_list arguments)
 {
 	struct failure next = {.result = result};
+
+	vsnprintf(next.text, sizeof(next.text), format, arguments);
+	mask_controls(next.text);
+	*failure = next;
+}
+
+bool failure_set(struct failure *failure, enum nearcast_result result, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(next.text, sizeof(next.text), format, arguments);
+	failure_vset(failure, result, format, arguments);
 	va_end(arguments);
-	mask_controls(next.text);
-	*failure = next;
 	return false;
 }
 

@@ -12,7 +12,7 @@
 
 enum { RESTORE_NUMBERS = 5, NUMBER_SIZE = sizeof("18446744073709551615") };
 
-int64_t holding_own_clock(void)
+nanos holding_own_clock(void)
 {
 	return client_clock(CLOCK_MONOTONIC_COARSE);
 }
@@ -23,8 +23,8 @@ static int64_t number_in(const struct answer *answer, size_t part)
 }
 
 /*
- * The push took time to come, so each gives too low an offset, and the highest is the best. An
- * estimate that errs is then too early, and cannot undo a later publish.
+ * A push takes time to arrive, so each gives too low an offset, and the highest is the best. A time
+ * that is estimated from it is then too early, and so cannot undo a later publish.
  */
 bool holding_take_clock(struct nearcast *client, const struct answer *push)
 {
@@ -44,21 +44,16 @@ bool holding_take_clock(struct nearcast *client, const struct answer *push)
 	return true;
 }
 
-bool holding_meets_absence(struct nearcast *client, const struct answer *answer)
+bool holding_note_owner_away(struct nearcast *client, const struct answer *answer)
 {
-	static const char code[] = "UNAVAILABLE ";
 	struct holding *holding = &client->holding;
-	struct failure words;
 
-	if (answer->type != ANSWER_ERROR ||
-	    strncmp(answer->parts[0].bytes, code, strlen(code)) != 0)
+	if (!answer_is_error(answer, "UNAVAILABLE "))
 		return false;
-	if (!holding->awaits_owner && holding_covers_all(client)) {
-		failure_set(&words, NEARCAST_NOT_CONNECTED,
-		            "%s says: %s; keeping the latest values", client->node.text,
-		            answer->parts[0].bytes + strlen(code));
-		client_report(client, NEARCAST_EVENT_OWNER_AWAY, &words);
-	}
+	if (!holding->awaits_owner && holding_covers_all(client))
+		client_reportf(client, NEARCAST_EVENT_OWNER_AWAY, NEARCAST_NOT_CONNECTED,
+		               "%s says: %s; keeping the latest values", client->node.text,
+		               answer_error_text(answer));
 	holding->awaits_owner = holding->lacks_values = true;
 	return true;
 }
@@ -71,7 +66,7 @@ bool holding_take_unheld(struct nearcast *client, const struct answer *push)
 	return true;
 }
 
-/* A refusal is for want of a token, which publishing will show. */
+/* A refusal means that the token may not publish, and the first value's refusal reports that. */
 static bool introduction_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct holding *holding = &client->holding;
@@ -80,7 +75,7 @@ static bool introduction_answered(struct nearcast *client, void *subject, struct
 	(void)subject;
 	if (answer->type == ANSWER_ERROR)
 		return true;
-	holding->ping_interval_ms = interval > 0 ? interval / NANOS_PER_MS + 1 : 0;
+	holding->ping_interval_ms = interval > 0 ? interval / MILLISECOND + 1 : 0;
 	holding->ping_at_ms = 0;
 	return true;
 }
@@ -95,7 +90,7 @@ static void become_publisher(struct nearcast *client)
 	holding->identity = bits >> 1 | 1;
 	holding->process = getpid();
 	holding->clock_offset = client_clock(CLOCK_REALTIME) - client_clock(CLOCK_MONOTONIC);
-	/* A node that is no replica of its source may have other tokens, and refuse its values. */
+	/* A learned node may take other tokens, and so refuse the values. */
 	server_list_forget(&client->servers);
 }
 
@@ -126,7 +121,7 @@ static bool mode_answered(struct nearcast *client, void *subject, struct answer 
 	struct holding *holding = &client->holding;
 
 	(void)subject;
-	holding_meets_absence(client, answer);
+	holding_note_owner_away(client, answer);
 	if (--holding->unanswered_modes > 0 || holding->awaits_owner)
 		return true;
 	holding->restores_as = holding->wanted;
@@ -149,14 +144,14 @@ static bool send_mode(struct nearcast *client, enum hold mode)
 	return true;
 }
 
-/* The entries that the source has not taken are gone by now, as it has pushed "unheld" for them. */
+/* The source has pushed "unheld" for each entry that it did not take, so the rest are confirmed. */
 static bool restore_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct holding *holding = &client->holding;
 
 	(void)subject;
 	holding->unanswered_restores--;
-	if (answer->type == ANSWER_ERROR && !holding_meets_absence(client, answer)) {
+	if (answer->type == ANSWER_ERROR && !holding_note_owner_away(client, answer)) {
 		holding->lacks_values = true;
 		if (holding_covers_all(client))
 			client_refuse_values(client, "the values that were held", answer, 0);
@@ -183,7 +178,10 @@ static char *put_entry(char *out, const struct ledger_entry *entry)
 	return out;
 }
 
-/* Where the next command starts. Values that were published together are restored together. */
+/*
+ * The first entry that does not fit in the same RESTORE as `first`, or NULL. Values that were
+ * published together stay in one command.
+ */
 static const struct ledger_entry *end_of_batch(const struct ledger_entry *first)
 {
 	const struct ledger_entry *instant = first;
@@ -234,7 +232,7 @@ static bool restore_all(struct nearcast *client)
 	return true;
 }
 
-/* A mode that holds less follows the restore, so that what it releases is in place. */
+/* A mode that holds less is sent after the restore, so that the values it releases are in place. */
 bool holding_take_restore(struct nearcast *client)
 {
 	struct holding *holding = &client->holding;
@@ -260,13 +258,20 @@ bool holding_resume(struct nearcast *client)
 	return holding_move(client);
 }
 
+int64_t holding_deadline_ms(const struct nearcast *client)
+{
+	const struct holding *holding = &client->holding;
+
+	return client->phase == PHASE_READY && holding->ping_interval_ms ? holding->ping_at_ms
+	                                                                 : INT64_MAX;
+}
+
 bool holding_keep_alive(struct nearcast *client, int64_t now_ms)
 {
 	static const struct request_kind ping;
 	struct holding *holding = &client->holding;
 
-	if (client->phase != PHASE_READY || !holding->ping_interval_ms ||
-	    now_ms < holding->ping_at_ms)
+	if (now_ms < holding_deadline_ms(client))
 		return true;
 	holding->ping_at_ms = now_ms + holding->ping_interval_ms;
 	return request_send(client, &ping, NULL, REQUEST_WORDS("PING"));

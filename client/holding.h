@@ -1,14 +1,14 @@
-/* A publisher's dealings with the source: who it is, what it holds, and restoring that. */
+/* Tells the source who a publisher is and what it holds, and restores its values after a loss. */
 #pragma once
 
 #include "client/client.h"
 
-/* Call before each change is sent. It does something only for a connection's first. */
+/* Call before sending a change. It identifies the publisher, once on each connection. */
 bool holding_introduce(struct nearcast *client);
 
-/* The client has a new node, and has sent it nothing yet that changes an item. */
+/* Introduces the client to the node that it has reached after a loss, and restores its values. */
 bool holding_resume(struct nearcast *client);
-/* The same after a farewell, when commands that have waited are still to be answered. */
+/* The same after a move, when postponed commands are still to be answered. */
 bool holding_move(struct nearcast *client);
 
 /* Each takes the push that it is named after. */
@@ -16,11 +16,14 @@ bool holding_take_restore(struct nearcast *client);
 bool holding_take_clock(struct nearcast *client, const struct answer *push);
 bool holding_take_unheld(struct nearcast *client, const struct answer *push);
 
-/* Whether the answer says that an owner is away. If so, the client restores once that is back. */
-bool holding_meets_absence(struct nearcast *client, const struct answer *answer);
+/*
+ * Returns whether the answer says that an owner is away. If so, the client will restore its values
+ * when the owner is back.
+ */
+bool holding_note_owner_away(struct nearcast *client, const struct answer *answer);
 
 /* A monotonic clock that is cheap enough to read for every value. It may lag by some ms. */
-int64_t holding_own_clock(void);
+nanos holding_own_clock(void);
 
 /* Whether the client sends every value again that the source may lack. */
 static inline bool holding_covers_all(const struct nearcast *client)
@@ -35,6 +38,8 @@ static inline bool holding_awaits_answer(const struct nearcast *client)
 
 /* Pings the source if that is due. Returns false only for want of memory. */
 bool holding_keep_alive(struct nearcast *client, int64_t now_ms);
+/* When the next such ping is due, or INT64_MAX. */
+int64_t holding_deadline_ms(const struct nearcast *client);
 
-/* Says goodbye, so that the values stand, and waits until the source has heard it. */
+/* Sends QUIT, so that the values stand, and waits until the source has read it. */
 void holding_release(struct nearcast *client);

@@ -8,7 +8,7 @@
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 10U
 #define HASH_INITIAL_NUM_BUCKETS (1U << HASH_INITIAL_NUM_BUCKETS_LOG2)
 
-/* A source takes no more items than this, and no longer names or values. */
+/* A source refuses more items than this, and longer names or values. */
 enum { MAX_ENTRIES = 4000000, MAX_ITEM_LENGTH = 255, MAX_VALUE_LENGTH = 64 };
 
 /* Most items' values never outgrow this, and so stay in the entry that they started in. */
@@ -60,7 +60,7 @@ static void remove_entry(struct ledger *ledger, struct ledger_entry *entry)
 	free(entry);
 }
 
-/* Takes the place of `old`, if that is not NULL, even if it fails. */
+/* Frees `old`, which may be NULL, even if there is no memory for the entry that replaces it. */
 __attribute__((noinline)) static struct ledger_entry *add_entry(struct ledger *ledger,
                                                                 struct ledger_entry *old,
                                                                 struct span item,
@@ -106,7 +106,9 @@ static bool keep(struct ledger *ledger, struct span item, struct span value,
 		entry = add_entry(ledger, entry, item, value.length, arrival->published_at);
 	if (!entry)
 		return false;
-	/* Only an estimate can be earlier than the value before it. */
+	/*
+	 * An estimated time may be earlier than that of the last publish, which must not go back.
+	 */
 	if (arrival->published_at > entry->published_at)
 		entry->published_at = arrival->published_at;
 	/* Readers hear nothing of a repeat, so it keeps the time of the value that it repeats. */

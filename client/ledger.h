@@ -16,17 +16,18 @@ enum change_kind { CHANGE_PUBLISH, CHANGE_IF_NEW, CHANGE_DELETE };
 struct change {
 	enum change_kind kind;
 	uint32_t count;
-	int64_t own_time; /* or 0 */
-	int64_t made_at;  /* by the client's own clock */
+	int64_t own_time; /* the time that the program gave, or 0 */
+	int64_t made_at;  /* by holding_own_clock() */
 };
 
+/* The latest value of one item, with all that RESTORE needs to put it back. */
 struct ledger_entry {
 	UT_hash_handle hh;
-	int64_t time;         /* as readers get it */
-	int64_t published_at; /* repeats included */
-	int64_t first_at;
+	int64_t time;         /* the value's time, as readers get it */
+	int64_t published_at; /* the latest publish, even if it was a repeat */
+	int64_t first_at;     /* the first publish, from which the source infers streaming */
 	int64_t own_time;
-	uint64_t history; /* of the source that confirmed it, or 0 */
+	uint64_t history; /* of the source that confirmed it; 0 if none has */
 	uint64_t instant; /* the same for values that were published together */
 	uint8_t item_length;
 	uint8_t value_length;
@@ -75,7 +76,7 @@ static inline void ledger_add(struct ledger *ledger, const struct change *change
 	ledger->in_flight.end = out;
 }
 
-/* Returns false if none is in flight. */
+/* Copies the oldest change in flight. Returns false if there is none. */
 static inline bool ledger_peek(const struct ledger *ledger, struct change *oldest)
 {
 	if (buffer_length(&ledger->in_flight) == 0)
@@ -84,11 +85,11 @@ static inline bool ledger_peek(const struct ledger *ledger, struct change *oldes
 	return true;
 }
 
-/* The oldest change had no effect. */
+/* Discards the oldest change in flight, which had no effect. */
 void ledger_drop(struct ledger *ledger);
 /*
- * It took effect at `time`; or may have, if `history` is 0. Fails if memory has run out, and then
- * forgets the items that it could not bring up to date.
+ * Enters the oldest change in flight as made at `time`. A `history` of 0 means that no source has
+ * confirmed it. If memory runs out, this fails and forgets the items that it could not update.
  */
 bool ledger_apply(struct ledger *ledger, int64_t time, uint64_t history);
 

@@ -33,10 +33,10 @@ struct nearcast *nearcast_new(const struct nearcast_options *options)
 		.holding = {.wanted = HOLD_AS_SOURCE_SAYS, .restores_as = HOLD_AS_SOURCE_SAYS},
 		.requests = STAILQ_HEAD_INITIALIZER(client->requests),
 	};
-	client->homing.probe = client->stream;
+	client->failback.probe = client->stream;
 	if (copy_text(&client->token, options->token) &&
 	    copy_text(&client->stream.authorities, options->tls_ca) &&
-	    copy_text(&client->homing.probe.authorities, options->tls_ca) &&
+	    copy_text(&client->failback.probe.authorities, options->tls_ca) &&
 	    server_list_init(&client->servers,
 	                     options->servers ? options->servers : "127.0.0.1:7400"))
 		return client;
@@ -60,7 +60,7 @@ void nearcast_abandon(struct nearcast *client)
 	request_abandon_all(client);
 	subscriptions_free_all(client);
 	tcp_stream_clear(&client->stream);
-	tcp_stream_clear(&client->homing.probe);
+	tcp_stream_clear(&client->failback.probe);
 	server_list_clear(&client->servers);
 	free(client->failover.lineages);
 	free(client->kept);

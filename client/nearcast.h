@@ -32,7 +32,7 @@ enum nearcast_result {
 	NEARCAST_MISUSE,        /* the call is not allowed here, or not with these arguments */
 	NEARCAST_NOT_CONNECTED, /* no node can be reached, or the node or an owner was lost */
 	NEARCAST_REFUSED,       /* by the node */
-	NEARCAST_FORBIDDEN,     /* it takes another token */
+	NEARCAST_FORBIDDEN,     /* the token does not allow the call */
 	NEARCAST_NO_VALUE,      /* the item was never published, or has been deleted */
 	NEARCAST_BUSY,          /* try later: the node is full, or too much is unconfirmed */
 };
@@ -41,14 +41,13 @@ enum nearcast_event_kind {
 	NEARCAST_EVENT_CONNECTED,    /* also after a move back, with no DISCONNECTED before it */
 	NEARCAST_EVENT_DISCONNECTED, /* the client is looking for another node */
 	NEARCAST_EVENT_UNREACHABLE,  /* every node has failed once; the client goes on trying */
-	NEARCAST_EVENT_UNKNOWN_ITEM, /* an item, or a name in an expression, is unpublished so far
-	                              */
-	NEARCAST_EVENT_SUBSCRIPTION_REFUSED, /* and so it has ended */
-	NEARCAST_EVENT_VALUE_REFUSED,
-	NEARCAST_EVENT_OWNER_AWAY, /* of values that the client holds, and will restore */
+	NEARCAST_EVENT_UNKNOWN_ITEM, /* nobody has published an item, or a name in an expression */
+	NEARCAST_EVENT_SUBSCRIPTION_REFUSED, /* the subscription has ended */
+	NEARCAST_EVENT_VALUE_REFUSED,        /* the event's ordinal says which value */
+	NEARCAST_EVENT_OWNER_AWAY, /* the source of held values is away; they will be restored */
 	NEARCAST_EVENT_UNRELATED,  /* a listed node is of another overlay, and will not be used */
-	NEARCAST_EVENT_TOKEN_REFUSED, /* by a node that is tried; or as a renewal, and the old one
-	                                 stands */
+	/* A node refused the token. If that was a renewal, the old token stands. */
+	NEARCAST_EVENT_TOKEN_REFUSED,
 };
 
 /* Like every pointer that a handler gets, these last until it returns. */
@@ -56,8 +55,11 @@ struct nearcast_event {
 	enum nearcast_event_kind kind;
 	enum nearcast_result result; /* the cause, if something went wrong */
 	const char *text;            /* for people, and safe to print */
-	/* Of a refused value, or the last of a batch, among all that the client has published. */
-	uint64_t ordinal; /* from 1; or 0 if the values that it holds could not be restored */
+	/*
+	 * Which value was refused, counting all that the client has published from 1. For a batch
+	 * it is the last value. It is 0 if the refused values were being restored.
+	 */
+	uint64_t ordinal;
 };
 
 struct nearcast_update {
@@ -65,7 +67,7 @@ struct nearcast_update {
 	const char *value; /* digit for digit as published; "NaN"; or a tuple, "[1.5,2]" */
 	size_t item_length;
 	size_t value_length;
-	int64_t time; /* its own, or else when the source took it; in nanoseconds since 1970 */
+	int64_t time; /* the publisher's time, or else the source's; in nanoseconds since 1970 */
 };
 
 typedef void nearcast_event_handler(void *context, const struct nearcast_event *event);
@@ -86,11 +88,12 @@ struct nearcast_options {
 /* Copies the options, which may be NULL. Returns NULL only when memory has run out. */
 struct nearcast *nearcast_new(const struct nearcast_options *options);
 /*
- * Releases the items that it holds, so that their values stand. A client that has published waits
- * for the source to hear that, for `timeout_ms` at most. Only nearcast_flush() tells of a failure.
+ * Frees the client, and releases the items that it holds, so that their values stand. A client that
+ * has published waits for the source to hear that, for `timeout_ms` at most. To learn of a failure,
+ * call nearcast_flush() first.
  */
 void nearcast_free(struct nearcast *client);
-/* Frees it at once and releases nothing, so the items that it holds go NaN. */
+/* Frees the client at once and releases nothing, so the items that it holds go NaN. */
 void nearcast_abandon(struct nearcast *client);
 
 /* Replaces the token, also on the open connection, so that no subscription has a gap. */
@@ -98,7 +101,9 @@ enum nearcast_result nearcast_set_token(struct nearcast *client, const char *tok
 
 /* Returns the present token from malloc(), or NULL to keep the last. It must not use the client. */
 typedef char *nearcast_token_source(void *context);
-/* Has the client ask for its token before each connection, and about once a second. NULL ends that.
+/*
+ * Has the client call `source` for its token before each connection, and about once a second. A
+ * NULL source ends that.
  */
 void nearcast_set_token_source(struct nearcast *client, nearcast_token_source *source,
                                void *context);
@@ -137,7 +142,7 @@ enum nearcast_result nearcast_unsubscribe_pattern(struct nearcast *client,
 
 enum { NEARCAST_MAX_PACE_MS = 60000 };
 
-/* Has the node send at most one batch of values in that time, with the latest ones. 0 ends that. */
+/* Has the node send at most one batch in that time, with the latest values. 0 turns that off. */
 enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms);
 
 /*
@@ -185,11 +190,14 @@ enum nearcast_hold {
 	NEARCAST_HOLD_NOTHING,
 	/* What it has published again over more than --stale-after. The source's usual choice. */
 	NEARCAST_HOLD_STREAMED,
-	/* Such a client also takes values while the source is away. */
+	/* All that it publishes. It then accepts values while the source is away, too. */
 	NEARCAST_HOLD_ALL,
 };
 
-/* Never blocks. It applies to what was published before too, and so can release that. */
+/*
+ * Chooses what the client holds, without blocking. The choice applies to earlier values too, so
+ * holding less releases them.
+ */
 enum nearcast_result nearcast_hold(struct nearcast *client, enum nearcast_hold what);
 
 /*
@@ -220,14 +228,16 @@ enum nearcast_result nearcast_wait(struct nearcast *client, int timeout_ms);
  */
 enum nearcast_result nearcast_flush(struct nearcast *client);
 
-/* Connects if need be, and reads one value. Its strings last until the next of these calls. */
+/*
+ * Connects if need be, and reads one value. Its strings last until the next call of this function
+ * or of the four below.
+ */
 enum nearcast_result nearcast_get(struct nearcast *client, const char *subscription,
                                   struct nearcast_update *update);
 
-/* Likewise, the node's view of the overlay as JSON, for one item or (NULL) for all. */
+/* Likewise, the node's view of the overlay as JSON, for one item, or for all if that is NULL. */
 enum nearcast_result nearcast_status(struct nearcast *client, const char *item, const char **json);
-/* Likewise, the prefixes that each source owns, as far as they concern what the token may publish.
- */
+/* Likewise, the prefixes that each source owns, of those in which the token may publish. */
 enum nearcast_result nearcast_owners(struct nearcast *client, const char **json);
 /* Likewise, where each part of an expression runs, at what tolerance, and its unknown names. */
 enum nearcast_result nearcast_explain(struct nearcast *client, const char *subscription,

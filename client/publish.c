@@ -11,7 +11,7 @@
 /* Output goes out after so many values, so that the node works while the next are made. */
 enum { VALUES_PER_WRITE = 2048 };
 
-enum { NANOS_PER_SECOND = 1000000000, SECONDS_SIZE = sizeof("9223372036.854775807") };
+enum { SECONDS_SIZE = sizeof("9223372036.854775807") };
 
 static bool had_effect(const struct change *change, const struct answer *answer)
 {
@@ -33,7 +33,7 @@ static void refuse(struct nearcast *client, const struct change *change,
 	                     answer, client->settled);
 }
 
-/* Enters the oldest change, which may have been made. Returns whether it will be made again. */
+/* Enters the oldest change in the ledger as unconfirmed. Returns whether it will be restored. */
 static bool keep_oldest(struct nearcast *client, const struct change *change)
 {
 	if (change->kind == CHANGE_IF_NEW || client->holding.restores_as == HOLD_NOTHING) {
@@ -44,7 +44,7 @@ static bool keep_oldest(struct nearcast *client, const struct change *change)
 	       change->kind == CHANGE_PUBLISH && holding_covers_all(client);
 }
 
-/* The change is treated like one that was in flight when the node was lost. */
+/* The item's owner is away, so the change is treated like one in flight when the node is lost. */
 static bool keep_for_owner(struct nearcast *client, const struct change *change,
                            const struct answer *answer)
 {
@@ -62,7 +62,7 @@ static bool change_answered(struct nearcast *client, void *subject, struct answe
 	(void)subject;
 	if (!ledger_peek(&client->ledger, &change))
 		return client_not_understood(client);
-	if (holding_meets_absence(client, answer))
+	if (holding_note_owner_away(client, answer))
 		return keep_for_owner(client, &change, answer);
 	if (!had_effect(&change, answer) || holding->restores_as == HOLD_NOTHING)
 		ledger_drop(&client->ledger);
@@ -77,7 +77,7 @@ static bool change_answered(struct nearcast *client, void *subject, struct answe
 	return true;
 }
 
-/* Enters the changes in flight as unconfirmed. Returns whether they will all be made again. */
+/* Enters all changes in flight as unconfirmed. Returns whether they will all be restored. */
 static bool keep_unconfirmed(struct nearcast *client)
 {
 	bool is_whole = true;
@@ -132,8 +132,8 @@ static char *put_seconds(char *out, int64_t time)
 {
 	char seconds[SECONDS_SIZE + 1];
 
-	snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64,
-	         (uint64_t)time / NANOS_PER_SECOND, (uint64_t)time % NANOS_PER_SECOND);
+	snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64, (uint64_t)time / SECOND,
+	         (uint64_t)time % SECOND);
 	return resp_put_bulk(out, span_of(seconds));
 }
 

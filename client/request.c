@@ -82,7 +82,7 @@ static bool hello_answered(struct nearcast *client, void *subject, struct answer
 	(void)subject;
 	if (answer->type != ANSWER_ERROR)
 		return true;
-	if (!strncmp(answer->parts[0].bytes, "TRYAGAIN ", strlen("TRYAGAIN ")))
+	if (answer_is_error(answer, "TRYAGAIN "))
 		return failure_set(&client->failure, NEARCAST_BUSY,
 		                   "the node is full; try later, or another node");
 	return failure_set(&client->failure, NEARCAST_FORBIDDEN, "it said: %s",

@@ -129,13 +129,13 @@ static void learn_key(struct server_list *list, const char *json, const char *ke
 	}
 }
 
-void server_list_learn(struct server_list *list, const char *status, bool is_on_loopback)
+void server_list_learn(struct server_list *list, const char *peers, bool is_on_loopback)
 {
-	learn_key(list, status, "\"listen\"", is_on_loopback);
-	learn_key(list, status, "\"source\"", is_on_loopback);
+	learn_key(list, peers, "\"listen\"", is_on_loopback);
+	learn_key(list, peers, "\"source\"", is_on_loopback);
 }
 
-/* Leaves `count` entries, and then that of the present node if it is not among them. */
+/* Keeps the first `count` entries, and after them the node in use if it is not among those. */
 static void cut_back(struct server_list *list, size_t count)
 {
 	if (list->turn > count && list->turn <= list->count) {

@@ -5,16 +5,16 @@
 
 struct server_entry {
 	struct address_text address;
-	bool is_related; /* these two are client/failover.h's */
-	bool is_known_unrelated;
+	bool is_related;         /* the node has shared a source with the one in use */
+	bool is_known_unrelated; /* the program has been told that it shares none */
 };
 
 struct server_list {
-	struct server_entry *entries; /* the listed, then the replicas, and then the learned */
+	struct server_entry *entries; /* the listed nodes, then replicas, then learned nodes */
 	size_t listed;
 	size_t replicas;
 	size_t count;
-	size_t turn;
+	size_t turn;   /* the place after that of the node in use */
 	unsigned seed; /* for rand_r(), so that no two clients choose alike */
 };
 
@@ -22,23 +22,26 @@ struct server_list {
 bool server_list_init(struct server_list *list, const char *servers);
 void server_list_clear(struct server_list *list);
 
-/* Each node in turn. */
+/* Takes the next node into use, and after the last one the first again. */
 struct address_text server_list_next(struct server_list *list);
-/* The node at this place, from which the turns then go on. */
+/* Takes the node at this place into use. */
 struct address_text server_list_choose(struct server_list *list, size_t place);
-/* The place of the node that was taken last. */
+/* The place of the node in use. */
 static inline size_t server_list_current(const struct server_list *list)
 {
 	return list->turn - 1;
 }
-/* `count` if it is not in the list. */
+/* The place of the address, or `count` if it is not in the list. */
 size_t server_list_find(const struct server_list *list, const char *address);
-/* How many listed nodes come before the one that was taken last. */
+/* How many listed nodes come before the node in use. */
 size_t server_list_preferred(const struct server_list *list);
 
-/* Takes addresses from a node's status; loopback ones only if the node was reached on loopback. */
-void server_list_learn(struct server_list *list, const char *status, bool is_on_loopback);
-/* The same for the other replicas of the present node, with commas. It forgets the learned. */
+/*
+ * Adds addresses from a node's answer to PEERS. Loopback addresses are taken only if that node was
+ * itself reached on loopback.
+ */
+void server_list_learn(struct server_list *list, const char *peers, bool is_on_loopback);
+/* The same for the replicas of the node in use, listed with commas. It drops the learned nodes. */
 void server_list_set_replicas(struct server_list *list, const char *addresses, bool is_on_loopback);
 /* Drops the learned addresses. */
 void server_list_forget(struct server_list *list);

@@ -99,7 +99,7 @@ static bool subscription_answered(struct nearcast *client, void *subject, struct
 	subscription->round++;
 	if (answer->type != ANSWER_ERROR || !subscription->on_update)
 		return true;
-	client_note_refusal(&refusal, client->node.text, subscription->text, answer);
+	client_note_refusal(client, &refusal, subscription->text, answer);
 	if (!end(client, subscription))
 		return false;
 	client_report(client, NEARCAST_EVENT_SUBSCRIPTION_REFUSED, &refusal);
@@ -111,7 +111,7 @@ static bool may_learn_nodes(const struct nearcast *client)
 	return !client->only_listed && !client->holding.identity;
 }
 
-static bool status_answered(struct nearcast *client, void *subject, struct answer *answer)
+static bool peers_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	(void)subject;
 	if (answer->type != ANSWER_ERROR && may_learn_nodes(client))
@@ -123,15 +123,18 @@ static bool status_answered(struct nearcast *client, void *subject, struct answe
 /* Asks each node once for the addresses of the others, to move to if it is lost. */
 static bool discover_nodes(struct nearcast *client)
 {
-	static const struct request_kind status = {.answered = status_answered};
+	static const struct request_kind peers = {.answered = peers_answered};
 
-	if (!may_learn_nodes(client) || client->has_asked_status)
+	if (!may_learn_nodes(client) || client->has_asked_for_peers)
 		return true;
-	client->has_asked_status = request_send(client, &status, NULL, REQUEST_WORDS("PEERS"));
-	return client->has_asked_status;
+	client->has_asked_for_peers = request_send(client, &peers, NULL, REQUEST_WORDS("PEERS"));
+	return client->has_asked_for_peers;
 }
 
-/* Only the node can read an expression. One that knows no such command refuses it harmlessly. */
+/*
+ * Asks the node to report unknown names in expressions, which the library cannot parse. An older
+ * node refuses the command, which does no harm.
+ */
 static bool ask_for_unknown(struct nearcast *client, const struct subscription *subscription)
 {
 	static const struct request_kind unknown;
@@ -225,18 +228,17 @@ static bool send_pace(struct nearcast *client)
 
 enum nearcast_result nearcast_set_pace(struct nearcast *client, int pace_ms)
 {
-	if (pace_ms < 0 || pace_ms > NEARCAST_MAX_PACE_MS) {
-		failure_set(&client->failure, NEARCAST_MISUSE, "a pace is from 0 to %d ms",
-		            NEARCAST_MAX_PACE_MS);
-		return NEARCAST_MISUSE;
-	}
+	if (pace_ms < 0 || pace_ms > NEARCAST_MAX_PACE_MS)
+		return client_result(client, failure_set(&client->failure, NEARCAST_MISUSE,
+		                                         "a pace is from 0 to %d ms",
+		                                         NEARCAST_MAX_PACE_MS));
 	client->pace_ms = pace_ms;
 	return client_result(client, client->phase != PHASE_READY || send_pace(client));
 }
 
 bool subscriptions_resume_all(struct nearcast *client)
 {
-	client->has_asked_for_unknown = false;
+	client->has_asked_for_peers = client->has_asked_for_unknown = false;
 	if (client->pace_ms && !send_pace(client))
 		return false;
 	for (int kind = 0; kind < 2; kind++)

@@ -9,11 +9,11 @@ struct copy {
 	UT_hash_handle hh;
 	struct subscription *subscription;
 	struct stamp stamp; /* of the newest of the source's values that the handler was given */
-	unsigned restarts;  /* the client's, when the stamp was set */
-	unsigned round;     /* the last in which a number was accepted */
-	enum { HOLDING_NOTHING, HOLDING_NAN, HOLDING_NUMBER } holding;
-	enum { NAN_NONE, NAN_RECENT, NAN_OLD } nan_age; /* in a pattern, if the source says NaN */
-	bool is_catching_up;
+	unsigned restarts;  /* the client's count, when the stamp was set */
+	unsigned round;     /* the subscription's, when a number was last accepted */
+	enum { SHOWN_NOTHING, SHOWN_NAN, SHOWN_NUMBER } shown;
+	enum { NAN_NONE, NAN_RECENT, NAN_OLD } nan_age; /* for sweeping a pattern's NaNs */
+	bool is_catching_up; /* a GET is making the node fetch a newer value */
 	size_t item_length;
 	char item[];
 };
@@ -26,8 +26,8 @@ struct subscription {
 	bool takes_repeats;  /* its text ends in @all */
 	struct copy *copies; /* a pattern's table, or an item's one copy */
 	unsigned round;      /* goes up each time a node answers the SUBSCRIBE */
-	size_t catching_up;  /* how many of its copies are */
-	size_t recent_nans;  /* how many have become NAN_RECENT since they were last swept */
+	size_t catching_up;  /* how many of its copies are catching up */
+	size_t recent_nans;  /* copies that have become NAN_RECENT since the last sweep */
 	char text[];
 };
 

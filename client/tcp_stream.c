@@ -99,7 +99,7 @@ static bool continue_connecting(struct tcp_stream *stream, struct failure *failu
 
 	setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 	stream->is_on_loopback = address_is_loopback(&own);
-	stream->has_news = true;
+	stream->has_activity = true;
 	forget_addresses(stream);
 	return !stream->session ||
 	       (tls_session_attach(stream->session, socket) &&
@@ -132,7 +132,7 @@ static bool read_input(struct tcp_stream *stream, struct failure *failure)
 	if (count == 0)
 		return failure_set(failure, NEARCAST_NOT_CONNECTED, "it closed the connection");
 	stream->input.end += count;
-	stream->has_news = true;
+	stream->has_activity = true;
 	return true;
 }
 
@@ -146,8 +146,8 @@ bool tcp_stream_receive(struct tcp_stream *stream, struct failure *failure)
 	bool is_well = stream->handshake == HANDSHAKE_DONE ? read_input(stream, failure)
 	                                                   : continue_handshake(stream, failure);
 
-	/* On a slow link one record can take longer than the timeout, so a part of one is news. */
-	stream->has_news |= tls_bytes_received(stream->session) != received;
+	/* On a slow link one record can outlast the timeout, so a part of one is activity. */
+	stream->has_activity |= tls_bytes_received(stream->session) != received;
 	return is_well;
 }
 

@@ -8,16 +8,16 @@
 
 struct tcp_stream {
 	bool uses_tls;
-	char *authorities;
-	struct tls *tls; /* kept from one connection to the next */
+	char *authorities; /* the PEM file to trust, or NULL; the stream frees it */
+	struct tls *tls;   /* kept from one connection to the next */
 
 	struct connector connector; /* its socket is -1 while the stream is closed */
 	struct addrinfo *addresses; /* of the host; NULL once it has connected */
 	struct ssl_st *session;
 	enum handshake handshake; /* HANDSHAKE_DONE without TLS */
 	bool is_on_loopback;
-	bool has_news;   /* the peer has shown life since the owner last cleared this */
-	bool has_unread; /* input waits inside TLS, where poll() cannot see it */
+	bool has_activity; /* the peer has been heard since the owner last cleared this */
+	bool has_unread;   /* input waits inside TLS, where poll() cannot see it */
 	struct buffer input;
 	struct buffer output;
 };
@@ -34,9 +34,12 @@ static inline bool tcp_stream_is_connecting(const struct tcp_stream *stream)
 	return stream->addresses;
 }
 
-/* While it is connecting, this may put another socket in the first one's place. */
+/*
+ * Reads what has arrived into `input`, or goes on connecting. While connecting, this may replace
+ * the socket with another.
+ */
 bool tcp_stream_receive(struct tcp_stream *stream, struct failure *failure);
 bool tcp_stream_send(struct tcp_stream *stream, struct failure *failure);
 
-/* What it waits for on its socket, as poll() takes that. */
+/* The events that the stream waits for on its socket, for poll(). */
 short tcp_stream_events(const struct tcp_stream *stream);

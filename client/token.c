@@ -9,7 +9,7 @@
 
 enum { REFRESH_INTERVAL_MS = 1000 };
 
-/* The old token stands, so the connection goes on until that ends. */
+/* After a refusal the old token stands, so the connection goes on until that token ends. */
 static bool renewal_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct failure refusal;
@@ -17,12 +17,12 @@ static bool renewal_answered(struct nearcast *client, void *subject, struct answ
 	(void)subject;
 	if (answer->type != ANSWER_ERROR)
 		return true;
-	client_note_refusal(&refusal, client->node.text, "the new token", answer);
+	client_note_refusal(client, &refusal, "the new token", answer);
 	client_report(client, NEARCAST_EVENT_TOKEN_REFUSED, &refusal);
 	return true;
 }
 
-/* Takes over the token. */
+/* Takes ownership of `token`, and shows it to the node if it differs from the last one. */
 static bool replace(struct nearcast *client, char *token)
 {
 	static const struct request_kind renewal = {.answered = renewal_answered};
@@ -69,7 +69,10 @@ static bool names_pattern(struct span error, const struct subscription *pattern)
 	       span_starts_with(span_after(error, opening.length + text.length), span_of("\":"));
 }
 
-/* Every node would stop it again, so a pattern with too many matches ends as if it were refused. */
+/*
+ * Ends the pattern that has more matches than the token allows. It is not sent to the next node,
+ * which would close the connection for the same reason.
+ */
 static void end_pattern(struct nearcast *client, const struct answer *answer)
 {
 	struct failure refusal;
@@ -77,7 +80,7 @@ static void end_pattern(struct nearcast *client, const struct answer *answer)
 	updates_suspend_all(client);
 	for (struct subscription *each = client->subscriptions[true]; each; each = each->hh.next)
 		if (names_pattern(answer->parts[0], each)) {
-			client_note_refusal(&refusal, client->node.text, each->text, answer);
+			client_note_refusal(client, &refusal, each->text, answer);
 			nearcast_unsubscribe_pattern(client, each->text);
 			client_report(client, NEARCAST_EVENT_SUBSCRIPTION_REFUSED, &refusal);
 			return;
@@ -88,12 +91,10 @@ bool token_ends_connection(struct nearcast *client, const struct answer *answer)
 {
 	if (answer->type != ANSWER_ERROR || client->phase != PHASE_READY)
 		return false;
-	const char *error = answer->parts[0].bytes;
-
-	if (strstr(error, "\": this token has a limit of "))
+	if (strstr(answer->parts[0].bytes, "\": this token has a limit of "))
 		end_pattern(client, answer);
-	else if (!span_starts_with(answer->parts[0], span_of("NOAUTH ")))
+	else if (!answer_is_error(answer, "NOAUTH "))
 		return false;
-	failure_set(&client->failure, NEARCAST_FORBIDDEN, "%s", strchr(error, ' ') + 1);
+	failure_set(&client->failure, NEARCAST_FORBIDDEN, "%s", answer_error_text(answer));
 	return true;
 }

@@ -35,7 +35,7 @@ static void hand_out(struct copy *copy, const char *value, size_t length, uint64
 
 static void hand_out_nan(struct copy *copy, uint64_t time)
 {
-	copy->holding = HOLDING_NAN;
+	copy->shown = SHOWN_NAN;
 	/* A published NaN has a newer time than the copy. Any other gets the present time. */
 	if (time <= copy->stamp.time)
 		time = (uint64_t)client_clock(CLOCK_REALTIME);
@@ -44,13 +44,14 @@ static void hand_out_nan(struct copy *copy, uint64_t time)
 
 static void copy_suspend(struct copy *copy)
 {
-	if (copy->holding == HOLDING_NUMBER && copy->subscription->on_update)
+	if (copy->shown == SHOWN_NUMBER && copy->subscription->on_update)
 		hand_out_nan(copy, 0);
 }
 
 /*
- * Only the sequence orders values, as a value's own time may be earlier than that of the one before
- * it. But a restart of the source sets the sequence back, so across one the time must agree.
+ * Values are ordered by their sequence, as a value's own time may be earlier than that of the one
+ * before it. But a restart of the source sets the sequence back. After a known restart, a value is
+ * therefore older only if its time is no later as well.
  */
 static bool may_be_older(const struct nearcast *client, struct stamp stamp, const struct copy *copy)
 {
@@ -64,6 +65,7 @@ static void set_stamp(const struct nearcast *client, struct copy *copy, struct s
 	copy->restarts = client->restarts;
 }
 
+/* Takes the answer to the GET of catch_up(). The last answer renews the subscription. */
 static bool caught_up(struct nearcast *client, void *subject, struct answer *answer)
 {
 	struct copy *copy = subject;
@@ -117,11 +119,11 @@ static bool take_number(struct nearcast *client, struct copy *copy, struct span 
 		if (may_be_older(client, stamp, copy))
 			return catch_up(client, copy);
 		copy->round = copy->subscription->round;
-		if (copy->holding == HOLDING_NUMBER && !memcmp(&stamp, &copy->stamp, sizeof(stamp)))
+		if (copy->shown == SHOWN_NUMBER && !memcmp(&stamp, &copy->stamp, sizeof(stamp)))
 			return true;
 	}
 	set_stamp(client, copy, stamp);
-	copy->holding = HOLDING_NUMBER;
+	copy->shown = SHOWN_NUMBER;
 	copy->nan_age = NAN_NONE;
 	hand_out(copy, value.bytes, value.length, stamp.time);
 	return true;
@@ -146,30 +148,30 @@ static void sweep(struct subscription *pattern)
 	pattern->recent_nans = 0;
 }
 
-/* A NaN with a sequence is the source's own, which no older number may follow. Any other is doubt.
+/*
+ * A NaN with a sequence comes from the source, and no older number may follow it. A NaN without one
+ * only means that the node is in doubt.
  */
 static void take_nan(struct nearcast *client, struct copy *copy, struct stamp stamp)
 {
 	struct subscription *subscription = copy->subscription;
 
-	if (copy->holding != HOLDING_NAN)
+	if (copy->shown != SHOWN_NAN)
 		hand_out_nan(copy, stamp.time);
 	if (stamp.sequence > copy->stamp.sequence)
 		set_stamp(client, copy, stamp);
 	if (!stamp.sequence || !subscription->is_pattern || copy->nan_age != NAN_NONE)
 		return;
 	copy->nan_age = NAN_RECENT;
-	/* A sweep visits every copy, so a wide pattern shares one among more NaNs. */
+	/* A sweep visits every copy, so a wide pattern waits for more NaNs before it sweeps. */
 	if (++subscription->recent_nans >= REMEMBERED_NANS + HASH_COUNT(subscription->copies) / 4)
 		sweep(subscription);
 }
 
 static void report_unknown(struct nearcast *client, const char *item)
 {
-	struct failure words;
-
-	failure_set(&words, NEARCAST_NO_VALUE, "the source has never heard of \"%.300s\"", item);
-	client_report(client, NEARCAST_EVENT_UNKNOWN_ITEM, &words);
+	client_reportf(client, NEARCAST_EVENT_UNKNOWN_ITEM, NEARCAST_NO_VALUE,
+	               "the source has never heard of \"%.300s\"", item);
 }
 
 static void take_absence(struct nearcast *client, struct copy *copy)

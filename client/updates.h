@@ -5,11 +5,11 @@
 
 /* Takes a push of the kind "message" or, for a pattern, "pmessage". */
 bool updates_take_message(struct nearcast *client, struct answer *message, bool is_pattern);
-/* The push that names an unknown item in an expression. */
+/* Takes the push that names an unknown item in an expression. */
 bool updates_take_unknown(struct nearcast *client, const struct answer *push);
 /* Turns every copy to NaN. */
 void updates_suspend_all(struct nearcast *client);
-/* The same for each value that the node has not sent since it was last subscribed to. */
+/* Turns to NaN each copy that the node has not sent since the latest SUBSCRIBE. */
 void updates_suspend_unconfirmed(struct nearcast *client);
-/* Only for the channels that take every sample, whose readers must learn of any gap. */
+/* Turns to NaN the copies of @all channels, whose readers must learn of any gap. */
 void updates_suspend_repeats(struct nearcast *client);

@@ -18,7 +18,7 @@
 /* Kills a source, and starts another at its address. */
 struct process *fixture_restart_source(struct process *source);
 
-/* Lines for `nearcast publish`. */
+/* Publishes lines of ITEM VALUE, with `nearcast publish`. */
 void fixture_publish(const struct process *source, const char *lines);
 
 /* Waits until the node has the value. */
@@ -30,5 +30,6 @@ int fixture_listen(char address[32]);
 /* Fails once a wait that began at `start` has gone on for too long. */
 void fixture_check_patience(gint64 start);
 
+/* Repeats the statement that follows until the condition holds, and fails after a minute. */
 #define fixture_until(condition) \
 	for (gint64 start_ = g_get_monotonic_time(); !(condition); fixture_check_patience(start_))

@@ -16,6 +16,7 @@ struct recorder *recorder_new(struct nearcast_options options);
 void recorder_free(struct recorder *recorder);
 
 void recorder_on_update(void *context, const struct nearcast_update *update);
+/* Subscribes, to a pattern if the text has a * in it. */
 void recorder_follow(struct recorder *recorder, const char *subscription);
 
 /* Drives the client until the story is as long as this, checks it, and starts a new one. */

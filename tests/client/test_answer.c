@@ -1,3 +1,4 @@
+/* The C library's reader of RESP3 frames. */
 #include "client/answer.h"
 #include "tests/support/testing.h"
 

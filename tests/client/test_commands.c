@@ -1,3 +1,4 @@
+/* The client commands, run as processes against real nodes. */
 #include "formats/json/outline.h"
 #include "tests/client/fixture.h"
 

@@ -1,3 +1,4 @@
+/* The C library against a real source, through each way of driving it. */
 #include "tests/client/recorder.h"
 
 #include <event2/event.h>

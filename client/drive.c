@@ -1,7 +1,7 @@
 /* Drives a client: connects to a node, greets it, reads from it, and moves on if it is lost. */
+#include "client/failback.h"
 #include "client/failover.h"
 #include "client/holding.h"
-#include "client/homing.h"
 #include "client/publish.h"
 #include "client/request.h"
 #include "client/subscriptions.h"
@@ -15,8 +15,6 @@ enum { TAKEOVER_MS = 1000 };
 
 static bool greeting_answered(struct nearcast *client, void *subject, struct answer *answer)
 {
-	struct failure words;
-
 	(void)subject;
 	if (answer->type == ANSWER_ERROR)
 		return failure_set(&client->failure, NEARCAST_FORBIDDEN, "it said: %s",
@@ -25,10 +23,10 @@ static bool greeting_answered(struct nearcast *client, void *subject, struct ans
 		return false;
 	client->phase = PHASE_READY;
 	client->failed_attempts = 0;
-	client->has_told_of_token = false;
-	homing_reset(client, client_now_ms());
-	failure_set(&words, NEARCAST_OK, "connected to %s", client->node.text);
-	client_report(client, NEARCAST_EVENT_CONNECTED, &words);
+	client->has_reported_token = false;
+	failback_reset(client, client_now_ms());
+	client_reportf(client, NEARCAST_EVENT_CONNECTED, NEARCAST_OK, "connected to %s",
+	               client->node.text);
 	return true;
 }
 
@@ -41,8 +39,7 @@ static bool begin_attempt(struct nearcast *client)
 		return false;
 	client->node = server_list_next(&client->servers);
 	client->phase = PHASE_GREETING;
-	client->has_asked_status = false;
-	client->stream.has_news = true;
+	client->stream.has_activity = true;
 	return tcp_stream_open(&client->stream, client->node.text, &client->failure) &&
 	       request_send_hello(client) && failover_ask(client) &&
 	       request_send(client, &greeting, NULL, REQUEST_WORDS("CLIENT", "STAMPS", "ON"));
@@ -101,8 +98,8 @@ static bool check_silence(struct nearcast *client)
 	int quiet_ms = client->timeout_ms / 3;
 	int64_t now = client_now_ms();
 
-	if (client->stream.has_news) {
-		client->stream.has_news = false;
+	if (client->stream.has_activity) {
+		client->stream.has_activity = false;
 		client->is_pinging = client->phase == PHASE_GREETING;
 		client->deadline_ms = now + (client->is_pinging ? client->timeout_ms : quiet_ms);
 	}
@@ -116,14 +113,19 @@ static bool check_silence(struct nearcast *client)
 	return request_send(client, &ping, NULL, REQUEST_WORDS("PING"));
 }
 
+/* Values stand for a short time after a change of node. Those that it has not sent then go NaN. */
 static void check_confirmations(struct nearcast *client)
 {
 	if (!client->confirm_by_ms || client_now_ms() < client->confirm_by_ms)
 		return;
 	client->confirm_by_ms = 0;
-	(client->phase == PHASE_READY ? updates_suspend_unconfirmed : updates_suspend_all)(client);
+	if (client->phase == PHASE_READY)
+		updates_suspend_unconfirmed(client);
+	else
+		updates_suspend_all(client);
 }
 
+/* Does all that is due. Returns false if the node must be given up. */
 static bool advance(struct nearcast *client)
 {
 	check_confirmations(client);
@@ -136,7 +138,7 @@ static bool advance(struct nearcast *client)
 	return tcp_stream_receive(&client->stream, &client->failure) && take_input(client) &&
 	       failover_advance(client) && token_refresh(client, false) && check_silence(client) &&
 	       holding_keep_alive(client, client_now_ms()) &&
-	       homing_advance(client, client_now_ms()) &&
+	       failback_advance(client, client_now_ms()) &&
 	       tcp_stream_send(&client->stream, &client->failure);
 }
 
@@ -184,7 +186,7 @@ static void give_node_up(struct nearcast *client)
 	            client->failure.text);
 	watcher_drop_socket(&client->watcher);
 	tcp_stream_close(&client->stream);
-	homing_reset(client, client_now_ms());
+	failback_reset(client, client_now_ms());
 	request_abandon_all(client);
 	client->phase = PHASE_PAUSED;
 	client->losses++;
@@ -196,16 +198,16 @@ static void give_node_up(struct nearcast *client)
 		suspend_values(client, awaits_takeover);
 	} else if (client->failed_attempts == client->servers.count) {
 		client_report(client, NEARCAST_EVENT_UNREACHABLE, &client->loss);
-	} else if (client->loss.result == NEARCAST_FORBIDDEN && !client->has_told_of_token) {
+	} else if (client->loss.result == NEARCAST_FORBIDDEN && !client->has_reported_token) {
 		client_report(client, NEARCAST_EVENT_TOKEN_REFUSED, &client->loss);
 	}
-	client->has_told_of_token |= client->loss.result == NEARCAST_FORBIDDEN;
+	client->has_reported_token |= client->loss.result == NEARCAST_FORBIDDEN;
 	client->failure = client->loss;
 }
 
 enum nearcast_result nearcast_process(struct nearcast *client)
 {
-	if (!client_is_outside_handler(client))
+	if (!client_check_outside_handler(client))
 		return client->failure.result;
 	client->is_processing = true;
 	bool is_well = advance(client);
@@ -219,17 +221,24 @@ enum nearcast_result nearcast_process(struct nearcast *client)
 	return client_result(client, is_well || client->failure.result != NEARCAST_NO_MEMORY);
 }
 
+static int64_t next_deadline_ms(const struct nearcast *client)
+{
+	const int64_t deadlines[] = {
+		holding_deadline_ms(client),
+		failback_deadline_ms(client),
+		client->confirm_by_ms ? client->confirm_by_ms : INT64_MAX,
+	};
+	int64_t earliest = client->deadline_ms;
+
+	for (size_t i = 0; i < sizeof(deadlines) / sizeof(*deadlines); i++)
+		if (deadlines[i] < earliest)
+			earliest = deadlines[i];
+	return earliest;
+}
+
 struct nearcast_interest nearcast_interest(const struct nearcast *client)
 {
-	const struct holding *holding = &client->holding;
-	bool pings_first = client->phase == PHASE_READY && holding->ping_interval_ms &&
-	                   holding->ping_at_ms < client->deadline_ms;
-	int64_t deadline_ms = pings_first ? holding->ping_at_ms : client->deadline_ms;
-	int64_t homing_ms = homing_deadline_ms(client);
-
-	if (client->confirm_by_ms && client->confirm_by_ms < deadline_ms)
-		deadline_ms = client->confirm_by_ms;
-	int64_t remaining = (homing_ms < deadline_ms ? homing_ms : deadline_ms) - client_now_ms();
+	int64_t remaining = next_deadline_ms(client) - client_now_ms();
 
 	return (struct nearcast_interest){
 		.descriptor = client->stream.connector.socket,

@@ -1,5 +1,5 @@
 /* Which node a client ends up at, when the one that it prefers comes back or is full. */
-#include "client/homing.h"
+#include "client/failback.h"
 #include "tests/client/recorder.h"
 #include "tests/support/signing.h"
 
@@ -9,7 +9,7 @@
 static void hurry(struct nearcast *client)
 {
 	nearcast_wait(client, 5);
-	client->homing.next_at_ms = 0;
+	client->failback.next_at_ms = 0;
 }
 
 static void await_server(struct recorder *recorder, const char *address)
@@ -86,7 +86,7 @@ static void token_that_is_renewed_during_a_probe_survives_the_move_back(void **s
 	struct nearcast_update update;
 
 	recorder_follow(recorder, "X*");
-	fixture_until(recorder->client->homing.give_up_at_ms) hurry(recorder->client);
+	fixture_until(recorder->client->failback.give_up_at_ms) hurry(recorder->client);
 	nearcast_set_token(recorder->client, token_with("'subscribe':['X*','Y']"));
 	await_server(recorder, home);
 	assert_int_equal(nearcast_get(recorder->client, "Y", &update), NEARCAST_NO_VALUE);
@@ -103,7 +103,7 @@ static void client_that_records_every_sample_stays_where_it_is(void **state)
 	struct process *repository = fixture_repository(source, "--listen", home);
 
 	recorder_follow(recorder, "X@all");
-	fixture_until(homing_deadline_ms(recorder->client) == INT64_MAX) hurry(recorder->client);
+	fixture_until(failback_deadline_ms(recorder->client) == INT64_MAX) hurry(recorder->client);
 	assert_string_equal(nearcast_server(recorder->client), source->listen);
 	recorder_free(recorder);
 	process_stop(repository);
