@@ -187,6 +187,15 @@ static void what_would_be_misread_is_refused(void **state)
 	assert_refuses("", "no rows");
 }
 
+static void the_tuples_of_a_recording_are_left_out(void **state)
+{
+	assert_reads(HEADER "0,P,\"[1,2]\"\n0,Q,\"[1.5,2]\"\n0,A,1.500\n1,P,\"[1,3]\"\n1,R,[4]\n",
+	             "0.000,A,1.500\n");
+	assert_contains(latest_notes(), "left out 4 tuples, the first at line 2");
+	assert_refuses(HEADER "0,A,1\n1,Q,\"[1,x]\"\n", "file.csv:3");
+	assert_refuses("time,a\n0,1\n1,2\n2,\"[1,2]\"\n", "--bad-rows skip");
+}
+
 static void bad_rows_and_missing_values_can_be_let_through(void **state)
 {
 	const char *text = "time,a\n0,1\n1,x\n2,\n3,4\n4,5 ms\n5,6\n";
@@ -253,6 +262,7 @@ int main(void)
 		cmocka_unit_test(unclear_columns_are_asked_for),
 		cmocka_unit_test(a_bad_row_is_named_by_file_and_line),
 		cmocka_unit_test(what_would_be_misread_is_refused),
+		cmocka_unit_test(the_tuples_of_a_recording_are_left_out),
 		cmocka_unit_test(bad_rows_and_missing_values_can_be_let_through),
 		cmocka_unit_test(window_and_selection_keep_what_was_asked_for),
 		cmocka_unit_test(files_merge_by_time_and_ties_keep_their_order),

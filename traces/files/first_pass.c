@@ -220,6 +220,7 @@ static void report(const struct first_pass *first_pass)
 	report_tally(plan, &first_pass->non_data, "a row that is not data",
 	             "rows that are not data");
 	report_tally(plan, &first_pass->missing, "a missing value", "missing values");
+	report_tally(plan, &first_pass->tuples, "a tuple", "tuples");
 	report_tally(plan, &first_pass->bad, "a bad row", "bad rows or cells");
 	if (first_pass->first_fault)
 		trace_note(&plan->settings, "%s:%zu: %s", sheet->name, first_pass->bad.first_line,

@@ -35,6 +35,7 @@ struct first_pass {
 	struct first_pass_column *columns; /* one for each of the plan's values */
 	GArray *items;                     /* of struct first_pass_item, by index */
 	struct tally missing;
+	struct tally tuples;
 	struct tally non_data;
 	struct tally bad;
 	char *first_fault;

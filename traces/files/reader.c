@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "core/value/pattern.h"
+#include "core/value/tuple.h"
 #include "formats/headers.h"
 #include "formats/time/zone.h"
 
@@ -237,6 +238,18 @@ static bool is_selected(const struct reader *reader, struct span item)
 	return is_kept && reader->time >= reader->from && reader->time < reader->to;
 }
 
+/* A recording may have the results of a defined tuple, which cannot be published again. */
+static bool is_recorded_tuple(const struct reader *reader, struct span cell)
+{
+	struct value tuple;
+
+	if (!reader->plan.is_normal_form || cell.length == 0 || cell.bytes[0] != '[' ||
+	    !value_parse_any(&tuple, cell))
+		return false;
+	value_clear(&tuple);
+	return true;
+}
+
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
 {
 	size_t step = reader->next_value++;
@@ -248,6 +261,8 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 	bool is_kept = is_selected(reader, item);
 	struct number_form form;
 
+	if (is_kept && is_recorded_tuple(reader, cell))
+		return skip(reader, &reader->first_pass.tuples);
 	if (!number_examine(&row->value, &form, cell, reader->first_pass.columns[value].mark,
 	                    is_kept ? error : NULL)) {
 		g_prefix_error(error, "in %s, ", column_label(column).text);
