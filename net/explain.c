@@ -137,7 +137,8 @@ struct explaining *explaining_start(struct server *server, struct span text,
 		return NULL;
 	struct explaining *explaining = g_new(struct explaining, 1);
 
-	*explaining = (struct explaining){step, unknown_search_start(server, text, ready, context)};
+	*explaining =
+		(struct explaining){step, unknown_search_start_deep(server, text, ready, context)};
 	return explaining;
 }
 

@@ -4,6 +4,7 @@
 #include "core/state/node_state.h"
 #include "net/fetch.h"
 #include "net/server.h"
+#include "source/source.h"
 
 /* Any value shows that an item exists, so a repository need not follow its changes. */
 #define WIDE_TOLERANCE "@1e18"
@@ -20,6 +21,9 @@ struct unknown_search {
 	struct server *server;
 	void (*ready)(void *context);
 	void *context;
+	const struct source *definer; /* whose definitions are searched too, or NULL */
+	GHashTable *seen;             /* the names and patterns that have been met */
+	bool has_definitions;         /* among those */
 	GArray *inquiries;
 	struct fetch *result; /* of the whole expression, while that is awaited */
 	size_t awaited;       /* of the inquiries */
@@ -41,18 +45,26 @@ static void inquiry_clear(void *data)
 	g_free(inquiry->text);
 }
 
-static void add_item(struct unknown_search *search, struct span name)
+static void add_inquiries(struct unknown_search *search, const struct expression *expression);
+
+static void add_item(struct unknown_search *search, const char *name)
 {
-	const struct membership *owner = node_route(search->server->node, name, NULL);
+	const struct membership *owner = node_route(search->server->node, span_of(name), NULL);
+	const char *definition = search->definer ? source_definition(search->definer, name) : NULL;
 
-	if (!owner || !owner->is_ready) {
+	if (definition) {
+		g_autoptr(expression_tree) tree = expression_parse(span_of(definition), NULL);
+
+		search->has_definitions = true;
+		add_inquiries(search, tree);
+	} else if (owner && owner->is_ready) {
+		struct inquiry inquiry = {g_strdup(name),
+		                          .text = g_strconcat(name, WIDE_TOLERANCE, NULL)};
+
+		g_array_append_val(search->inquiries, inquiry);
+	} else {
 		search->is_partial = true;
-		return;
 	}
-	struct inquiry inquiry = {.name = g_strndup(name.bytes, name.length)};
-
-	inquiry.text = g_strconcat(inquiry.name, WIDE_TOLERANCE, NULL);
-	g_array_append_val(search->inquiries, inquiry);
 }
 
 static void add_pattern(struct unknown_search *search, const char *pattern)
@@ -63,15 +75,15 @@ static void add_pattern(struct unknown_search *search, const char *pattern)
 	g_array_append_val(search->inquiries, inquiry);
 }
 
-static void add_inquiries(struct unknown_search *search, const struct expression *expression,
-                          GHashTable *seen)
+static void add_inquiries(struct unknown_search *search, const struct expression *expression)
 {
-	if (expression->operation == OPERATION_ITEM && g_hash_table_add(seen, expression->text))
-		add_item(search, span_of(expression->text));
-	else if (expression_has_pattern(expression) && g_hash_table_add(seen, expression->text))
-		add_pattern(search, expression->text);
+	bool is_item = expression->operation == OPERATION_ITEM;
+
+	if ((is_item || expression_has_pattern(expression)) &&
+	    g_hash_table_add(search->seen, g_strdup(expression->text)))
+		(is_item ? add_item : add_pattern)(search, expression->text);
 	for (unsigned i = 0; i < expression->operands->len; i++)
-		add_inquiries(search, expression_operand(expression, i), seen);
+		add_inquiries(search, expression_operand(expression, i));
 }
 
 /* Whether it may be a number although a name in it is unknown, as the sum of an empty window is. */
@@ -155,10 +167,8 @@ static void on_result(void *context)
 static void search_expression(struct unknown_search *search, const struct expression *tree,
                               struct span text)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-	add_inquiries(search, tree, seen);
-	if (search->inquiries->len == 0 || hides_unknown_names(tree)) {
+	add_inquiries(search, tree);
+	if (search->inquiries->len == 0 || search->has_definitions || hides_unknown_names(tree)) {
 		start_inquiries(search);
 		return;
 	}
@@ -167,14 +177,18 @@ static void search_expression(struct unknown_search *search, const struct expres
 		take_result(search);
 }
 
-struct unknown_search *unknown_search_start(struct server *server, struct span text,
-                                            void (*ready)(void *context), void *context)
+static struct unknown_search *start(struct server *server, const struct source *definer,
+                                    struct span text, void (*ready)(void *context), void *context)
 {
 	struct unknown_search *search = g_new(struct unknown_search, 1);
 	struct span name = text;
 
 	*search = (struct unknown_search){
-		server, ready, context,
+		server,
+		ready,
+		context,
+		definer,
+		.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.inquiries = g_array_new(FALSE, FALSE, sizeof(struct inquiry))};
 	g_array_set_clear_func(search->inquiries, inquiry_clear);
 	tolerance_split(text.bytes, text.length, &name.length, &(struct tolerance){0}, NULL);
@@ -185,10 +199,24 @@ struct unknown_search *unknown_search_start(struct server *server, struct span t
 		search_expression(search, tree, text);
 		return search;
 	}
+	g_autofree char *item = g_strndup(name.bytes, name.length);
+
 	if (!name_is_expression(name))
-		add_item(search, name);
+		add_item(search, item);
 	start_inquiries(search);
 	return search;
+}
+
+struct unknown_search *unknown_search_start(struct server *server, struct span text,
+                                            void (*ready)(void *context), void *context)
+{
+	return start(server, NULL, text, ready, context);
+}
+
+struct unknown_search *unknown_search_start_deep(struct server *server, struct span text,
+                                                 void (*ready)(void *context), void *context)
+{
+	return start(server, server->source, text, ready, context);
 }
 
 void unknown_search_free(struct unknown_search *search)
@@ -196,6 +224,7 @@ void unknown_search_free(struct unknown_search *search)
 	g_clear_pointer(&search->result, fetch_free);
 	g_clear_pointer(&search->names, g_ptr_array_unref);
 	g_array_unref(search->inquiries);
+	g_hash_table_unref(search->seen);
 	g_free(search);
 }
 

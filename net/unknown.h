@@ -18,6 +18,12 @@ struct unknown_search;
  */
 struct unknown_search *unknown_search_start(struct server *server, struct span text,
                                             void (*ready)(void *context), void *context);
+/*
+ * The same, but it also looks inside the definitions of the node's own source. It is only for a
+ * client that may read every item.
+ */
+struct unknown_search *unknown_search_start_deep(struct server *server, struct span text,
+                                                 void (*ready)(void *context), void *context);
 void unknown_search_free(struct unknown_search *search);
 
 /* Strings, each once and in the expression's order. NULL until every source has been asked. */

@@ -160,10 +160,13 @@ bool source_define(struct source *source, struct span name, struct span expressi
 	                    source->node->since_1970, error))
 		return false;
 	g_autofree char *canonical = expression_canonical(expression, NULL);
+	char *key = g_strndup(name.bytes, name.length);
 
 	source_note_setting(source, "--define %s%s", item->name, canonical);
 	item->is_defined = true;
-	g_ptr_array_add(source->defined_names, g_strndup(name.bytes, name.length));
+	g_ptr_array_add(source->defined_names, key);
+	g_hash_table_insert(source->definitions, key,
+	                    g_strndup(expression.bytes, expression.length));
 	directory_add(source->directory, item);
 	combiner_define(source->node, &(struct definition){&source->membership, source->queries,
 	                                                   name, expression});
@@ -173,6 +176,11 @@ bool source_define(struct source *source, struct span name, struct span expressi
 const GPtrArray *source_defined_names(const struct source *source)
 {
 	return source->defined_names;
+}
+
+const char *source_definition(const struct source *source, const char *name)
+{
+	return g_hash_table_lookup(source->definitions, name);
 }
 
 bool derived_is_behind(const struct source *source)

@@ -165,6 +165,7 @@ static void clear(struct membership *membership)
 	g_clear_pointer(&source->withheld, g_hash_table_unref);
 	g_string_free(source->settings, TRUE);
 	g_ptr_array_unref(source->defined_names);
+	g_hash_table_unref(source->definitions);
 	expiry_free(source->expiry);
 	holds_free(source->holds);
 	deletions_free(source->deletions);
@@ -227,6 +228,7 @@ struct source *source_new(struct node *node, const struct source_options *option
 	source->directory = directory_new(source->node);
 	source->queries = derived_queries_new(source);
 	source->defined_names = g_ptr_array_new_with_free_func(g_free);
+	source->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	source->settings = g_string_new(NULL);
 	source->expiry = expiry_new();
 	source->holds = holds_new(options->only_explicit_holds);

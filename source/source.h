@@ -48,6 +48,8 @@ bool source_forget_after(struct source *source, struct span pattern, nanos durat
 /* Gives an expression a name, and keeps it running with or without subscribers. */
 bool source_define(struct source *source, struct span name, struct span expression, GError **error);
 const GPtrArray *source_defined_names(const struct source *source);
+/* The expression that a name is defined as, or NULL. */
+const char *source_definition(const struct source *source, const char *name);
 
 /*
  * Publishes a value that nobody holds; source/publish.h has the other ways. Returns how many

@@ -18,7 +18,8 @@ struct source {
 	struct directory *directory;
 	struct queries *queries;
 	GPtrArray *defined_names;
-	GString *settings; /* the options that its replicas must share, one to a line */
+	GHashTable *definitions; /* the expression of each, by name */
+	GString *settings;       /* the options that its replicas must share, one to a line */
 	struct expiry *expiry;
 	struct job expiring;
 	struct holds *holds;

@@ -58,6 +58,19 @@ static void a_name_is_known_from_its_publish_until_its_deletion(void **state)
 	assert_unknown(wire, "=A+D", "[\"A\"]");
 }
 
+static void explain_looks_inside_the_definitions_of_its_source(void **state)
+{
+	struct wire *wire = wire_open(start_source("--define", "spread=A-b", "--define",
+	                                           "total=sum(spread+c,1m)+count(\"x*\")"));
+
+	wire_publish(wire, "A", "1");
+	assert_unknown(wire, "spread", "[\"b\"]");
+	assert_unknown(wire, "=2*total", "[\"b\",\"c\",\"x*\"]");
+	assert_unknown(wire, "=d+spread+b", "[\"d\",\"b\"]");
+	wire_publish(wire, "b", "1");
+	assert_unknown(wire, "spread", NULL);
+}
+
 static void only_a_client_that_asks_gets_pushes(void **state)
 {
 	struct wire *wire = wire_open(start_source(NULL));
@@ -133,6 +146,7 @@ int main(void)
 		node_test(explain_lists_each_unknown_name_once),
 		node_test(a_number_does_not_hide_an_unknown_name),
 		node_test(a_name_is_known_from_its_publish_until_its_deletion),
+		node_test(explain_looks_inside_the_definitions_of_its_source),
 		node_test(only_a_client_that_asks_gets_pushes),
 		node_test(http_names_them_in_reads_and_streams),
 		node_test(the_library_and_the_commands_name_them),
