@@ -40,24 +40,28 @@ static bool read_count(struct timestamp *timestamp, const struct value *count, e
 	return set_time(timestamp, time, text, error);
 }
 
+/* Adds up the digits at the front, and passes over them. */
+static inline uint64_t take_digits(const char **at, const char *end)
+{
+	uint64_t number = 0;
+
+	for (uint64_t digit; *at < end && (digit = (unsigned char)**at - (uint64_t)'0') <= 9; ++*at)
+		number = number * 10 + digit;
+	return number;
+}
+
 /* A fast path for plain seconds, as nearcast writes them. It avoids a 128-bit division. */
 static bool read_seconds(struct span text, nanos *time)
 {
-	const char *at = text.bytes;
-	const char *end = at + text.length;
-	int64_t whole = 0;
-	int64_t fraction = 0;
+	const char *at = text.bytes, *end = at + text.length;
+	uint64_t whole = take_digits(&at, at + MIN(text.length, MOST_DIGITS));
 
-	for (; at < end && g_ascii_isdigit(*at) && whole < NEVER / SECOND; at++)
-		whole = whole * 10 + (*at - '0');
 	if (at == text.bytes || whole >= NEVER / SECOND || (at < end && *at++ != '.') ||
 	    end - at > 9)
 		return false;
 	size_t places = (size_t)(end - at);
 
-	for (; at < end && g_ascii_isdigit(*at); at++)
-		fraction = fraction * 10 + (*at - '0');
-	*time = whole * SECOND + fraction_of(fraction, places);
+	*time = (nanos)whole * SECOND + fraction_of((int64_t)take_digits(&at, end), places);
 	return at == end;
 }
 
