@@ -4,7 +4,7 @@
 UPDATE_PATH := common/span_table core/spread core/state/item core/value/value \
 	core/clients/audience core/clients/subscriber core/clients/subscription \
 	query/query source/item source/prefetch source/publish source/published \
-	source/journal/journal net/resp/burst net/mqtt/burst formats/topics \
+	source/journal/journal net/resp/burst net/mqtt/burst \
 	net/io/connection_output net/io/flow net/io/wakeups
 
 ifeq ($(SANITIZE)$(findstring clang,$(CC))$(filter -flto%,$(CFLAGS)),)

@@ -56,6 +56,7 @@ struct source_item {
 	bool is_undated : 1; /* a restart has lost its value, and `published_at` may be too early */
 	bool is_stream_remembered : 1;
 	bool was_interrupted : 1;
+	bool is_steady_topic : 1; /* kept by net/mqtt/reading.h */
 
 	uint16_t name_length;
 	char name[]; /* ends in a NUL */

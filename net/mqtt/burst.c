@@ -14,8 +14,7 @@ struct burst {
 	size_t count;
 };
 
-/* Whatever is unfinished, unusual or malformed is left for the parser. So is a topic that is new.
- */
+/* Whatever is unfinished, unusual or malformed is left for the parser. */
 G_ALWAYS_INLINE static inline bool take_message(struct burst *burst, size_t index,
                                                 struct span *input,
                                                 const struct mqtt_client *client)
@@ -40,8 +39,7 @@ G_ALWAYS_INLINE static inline bool take_message(struct burst *burst, size_t inde
 	burst->packet_ids[index] =
 		(uint16_t)(id_size ? bytes[topic_end] << 8 | bytes[topic_end + 1] : 0);
 	*input = span_after(*input, size);
-	return (!id_size || burst->packet_ids[index]) &&
-	       topics_is_steady(client->port->topics, burst->topics[index]);
+	return !id_size || burst->packet_ids[index];
 }
 
 /* With a direct holder, it owes no acknowledgements. */
@@ -64,7 +62,9 @@ static size_t publish_all(struct mqtt_client *client, const struct burst *burst)
 		struct holder *holder =
 			session_direct(client->publisher->session, burst->topics[done]);
 
-		if (!holder || !value_parse(&value, payload.bytes, payload.length, NULL) ||
+		if (!holder ||
+		    !mqtt_topic_is_steady(client->port, burst->topics[done], items[done]) ||
+		    !value_parse(&value, payload.bytes, payload.length, NULL) ||
 		    !value_is_number(&value) ||
 		    holder_publish_found(holder, burst->topics[done], items[done], &value) < 0)
 			break;

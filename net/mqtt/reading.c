@@ -4,7 +4,6 @@
 #include "formats/topic_filter.h"
 #include "net/mqtt/echo.h"
 #include "net/mqtt/reply.h"
-#include "source/item.h"
 #include "source/published.h"
 
 /* A bridge sends its retained messages as soon as it has connected, with no longer gaps than this.
@@ -94,6 +93,15 @@ static enum write_kind note_own_value(const struct mqtt_reading *reading,
 	return is_returned ? WRITE_IF_NEW : WRITE_PUBLISH;
 }
 
+static void unsteady(const struct mqtt_reading *reading, struct span name)
+{
+	const struct source *source = reading->port->server->source;
+	struct source_item *item = source ? source_item_find(source, name) : NULL;
+
+	if (item)
+		item->is_steady_topic = false;
+}
+
 static void add_write(void *context, const struct topic_value *value)
 {
 	struct mqtt_reading *reading = context;
@@ -104,6 +112,8 @@ static void add_write(void *context, const struct topic_value *value)
 		.own_time = value->time,
 	};
 
+	if (!value_is_number(value->value))
+		unsteady(reading, value->item);
 	if (starts_batch(reading->writes, value))
 		end_batch(reading);
 	g_array_append_val(reading->writes, write);
@@ -147,7 +157,10 @@ static bool is_deleted(void *context, struct span name)
 		return false;
 	const struct source_item *item = source_item_find(source, name);
 
-	return !source->is_passive && (!item || !source_item_is_known(item));
+	if (source->is_passive || (item && source_item_is_known(item)))
+		return false;
+	unsteady(reading, name);
+	return true;
 }
 
 void mqtt_reading_start(struct mqtt_server *port)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "net/mqtt/client.h"
+#include "source/item.h"
 
 /* Writes that are one instant. A message has one or more batches, and its last may be empty. */
 struct mqtt_batch {
@@ -30,6 +31,20 @@ void mqtt_reading_stop(struct mqtt_server *port);
  */
 void mqtt_read_message(struct mqtt_client *client, const struct mqtt_message *message,
                        GQueue *batches);
+
+/*
+ * As topics_is_steady(), which also vouches for the topic's bytes. The source's own item, if that
+ * is not NULL, keeps the answer until the item is voided or forgotten. This saves a search.
+ */
+static inline bool mqtt_topic_is_steady(const struct mqtt_server *port, struct span topic,
+                                        struct source_item *item)
+{
+	if (!item)
+		return topics_is_steady(port->topics, topic);
+	if (!item->is_steady_topic)
+		item->is_steady_topic = topics_is_steady(port->topics, topic);
+	return item->is_steady_topic;
+}
 
 /* Tells the store of the numbers in a message that is yet to be read. */
 void mqtt_expect_message(const struct mqtt_client *client, struct session *session,

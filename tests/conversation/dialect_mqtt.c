@@ -100,14 +100,14 @@ typedef int packet_rule(struct script *script, GString *body, int version);
 
 static int publish(struct script *script, GString *body, int version)
 {
-	int qos = script_choose(script, 3);
+	int qos = (int)script_choose(script, 3);
 
 	encode_rule(script, body, topic);
 	if (qos > 0)
 		encode_short(body, 1 + script_choose(script, 3));
 	append_properties(script, body, version, BYTES("\1\1"));
 	payload(script, body);
-	return 0x30 | qos << 1 | script_choose(script, 2);
+	return 0x30 | qos << 1 | script_one_in(script, 2);
 }
 
 static int subscribe(struct script *script, GString *body, int version)

@@ -144,6 +144,22 @@ static void a_will_voids_its_device_and_comes_before_its_return(void **state)
 	wire_await_answer(reader, "MGET plug/LWT plug/power", "[0 NaN]");
 }
 
+static void a_device_that_streams_is_voided_each_time_it_goes_offline(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct wire *reader = wire_open(node);
+	struct peer *device = peer_connect(node, V3);
+
+	for (int round = 0; round < 3; round++) {
+		for (int i = 0; i < 100; i++)
+			peer_put_message(device, 0, 0, "plug/power", i % 2 ? "1" : "2");
+		assert_has_got(device, "");
+		assert_answers(reader, "GET plug/power", "1");
+		peer_publish(device, "plug/online", "0");
+		assert_answers(reader, "GET plug/power", "NaN");
+	}
+}
+
 static void a_will_does_not_bring_a_deleted_item_back(void **state)
 {
 	struct process *node = start_broker(NULL);
@@ -274,6 +290,7 @@ int main(void)
 		mqtt_test(qos_2_is_written_once),
 		mqtt_test(only_disconnect_releases_what_was_streamed),
 		mqtt_test(a_will_voids_its_device_and_comes_before_its_return),
+		mqtt_test(a_device_that_streams_is_voided_each_time_it_goes_offline),
 		mqtt_test(a_will_does_not_bring_a_deleted_item_back),
 		mqtt_test(a_large_message_costs_a_device_only_that_topic),
 		mqtt_test(a_write_that_may_succeed_later_is_not_acknowledged),

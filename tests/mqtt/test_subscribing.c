@@ -205,7 +205,7 @@ static void a_bridge_gets_no_echo_and_keeps_no_old_value(void **state)
 	peer_subscribe(bridge, "#", 0);
 	assert_gets(bridge, "ours=1 retained");
 	for (int i = 1; i < 6; i++)
-		peer_put_message(bridge, 0, 0, "theirs", (char[]){'0' + i, 0});
+		peer_put_message(bridge, 0, 0, "theirs", (char[]){(char)('0' + i), 0});
 	peer_publish(bridge, "theirs", "6");
 	wire_publish(feed, "ours", "2");
 	assert_gets(bridge, "ours=2 retained");
