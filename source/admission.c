@@ -60,8 +60,7 @@ static void refuse_place(const struct member *member)
 {
 	refuse(member->link, layout_is_shut_out(member->source->layout, member->planned)
 	                             ? "only repositories with a longer --stale-after have room "
-	                               "for it; raise its "
-	                               "--stale-after, or the source's --degree"
+	                               "for it; raise its --stale-after, or the source's --degree"
 	                             : "no node has room for another dependent; raise --degree");
 }
 

@@ -19,7 +19,7 @@ static void *follow(void *source, struct span name, struct query_input *input, G
 	return source_item_of(item);
 }
 
-static void unfollow(void *source G_GNUC_UNUSED, void *item)
+static void unfollow(G_GNUC_UNUSED void *source, void *item)
 {
 	struct followed_item *followed = source_item_followed(item);
 

@@ -161,9 +161,10 @@ void directory_add(struct directory *directory, struct source_item *item)
 
 void directory_remove(struct directory *directory, const struct source_item *item)
 {
-	if (item->is_listed)
-		catalog_remove(&directory->catalog, item);
-	work_charge(&directory->node->work, item->is_listed ? WORK_STEP : 0);
+	if (!item->is_listed)
+		return;
+	catalog_remove(&directory->catalog, item);
+	work_charge(&directory->node->work, WORK_STEP);
 }
 
 struct search *search_start(struct directory *directory, struct span channel, search_taker *take,

@@ -34,14 +34,12 @@ struct member *member_create(struct source *source, member_id id, struct span na
 		.name = g_strndup(name.bytes, name.length),
 		.address = g_strndup(address.bytes, address.length),
 		.watches = span_table_new(remote_watch_free),
-
 	};
 	return member;
 }
 
 void member_destroy(struct member *member)
 {
-
 	g_clear_pointer(&member->delegated, g_hash_table_unref);
 	g_hash_table_unref(member->watches);
 	g_free(member->name);

@@ -10,18 +10,16 @@
 #include "source/shortage.h"
 #include "source/succession.h"
 
-static void send_assignment(void *source, const struct assignment *assignment)
+static void send_assignment(G_GNUC_UNUSED void *source, const struct assignment *assignment)
 {
 	const struct item *item = assignment->item;
 
-	(void)source;
 	member_assign(assignment->member, item->name, assignment->provider, assignment->number,
 	              &assignment->terms);
 }
 
-static void forget_item(void *source, void *item)
+static void forget_item(G_GNUC_UNUSED void *source, void *item)
 {
-	(void)source;
 	followed_item_of(item)->planned = NULL;
 	item_tidy_later(item);
 }

@@ -4,15 +4,18 @@
 #include "source/journal/hooks.h"
 #include "source/published.h"
 
-void source_forget(struct source_item *item)
+void source_remove_item(struct source_item *item)
 {
-	struct source *source = item->source;
-
-	source_note_deletion(source, source_item_name(item), item->published_at);
 	hold_end(item, NULL);
 	published_remove(item);
-	if (source->journal)
-		journal_note_forgotten(item);
+	if (item->source->journal)
+		journal_finalize(item);
+}
+
+void source_forget(struct source_item *item)
+{
+	source_note_deletion(item->source, source_item_name(item), item->published_at);
+	source_remove_item(item);
 }
 
 void source_doubt_ownership(struct source *source)

@@ -3,5 +3,7 @@
 
 #include "source/state.h"
 
-/* Deletes a published item of the source's own accord, so nothing waits for the store. */
+/* Deletes a published item that no publisher asked to delete, so nothing waits for the store. */
+void source_remove_item(struct source_item *item);
+/* As source_remove_item(), and remembers the deletion, so that no restore undoes it. */
 void source_forget(struct source_item *item);

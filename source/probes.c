@@ -4,7 +4,7 @@
 
 enum { MEMBERS_PER_PROBE = 16, DELAYS_PER_FIRST_PROBE = 32, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
 /* A known delay seldom changes, so its pair is probed only once in so many turns. */
-enum { TURNS_PER_REPEATED_PROBE = 8 };
+enum { CHANCES_PER_REPEATED_PROBE = 8 };
 
 static void probe(const struct member *member, const struct member *target)
 {
@@ -137,7 +137,7 @@ static bool may_be_probed(const struct member *member)
 }
 
 /* Every source probes the same nodes, so each does its share of what one alone would. */
-static gint32 turns_per_repeated_probe(const struct source *source)
+static gint32 chances_per_repeated_probe(const struct source *source)
 {
 	const struct membership *membership;
 	gint32 sources = 1;
@@ -145,16 +145,25 @@ static gint32 turns_per_repeated_probe(const struct source *source)
 	TAILQ_FOREACH(membership, &source->node->memberships, entry)
 		sources += membership != &source->membership && membership_is_overlay(membership) &&
 		           !membership->is_retired;
-	return sources * TURNS_PER_REPEATED_PROBE;
+	return sources * CHANCES_PER_REPEATED_PROBE;
 }
 
-static bool is_worth_probing(const struct member *member, const struct member *target)
+/* A pair whose delay is known is probed only if `may_repeat`, and then only now and then. */
+static bool try_pair(struct member *member, struct member *target, bool may_repeat)
 {
+	struct source *source = member->source;
+
 	if (member == target || !may_be_probed(member) || !may_be_probed(target))
 		return false;
-	return layout_measured_delay(member->planned, target->planned) == NEVER ||
-	       g_rand_int_range(member->source->random, 0,
-	                        turns_per_repeated_probe(member->source)) == 0;
+	bool is_due = layout_measured_delay(member->planned, target->planned) == NEVER ||
+	              (may_repeat && g_rand_int_range(source->random, 0,
+	                                              chances_per_repeated_probe(source)) == 0);
+
+	if (is_due) {
+		member->probed_at = target->probed_at = source->node->now;
+		probe(member, target);
+	}
+	return is_due;
 }
 
 void probes_tick(struct source *source)
@@ -163,21 +172,13 @@ void probes_tick(struct source *source)
 		struct member *member = any_member(source);
 		struct member *target = any_member(source);
 
-		if (is_worth_probing(member, target)) {
-			member->probed_at = target->probed_at = source->node->now;
-			probe(member, target);
-		}
+		try_pair(member, target, true);
 	}
 }
 
 bool probes_try_pair(struct member *member, struct member *target)
 {
-	if (member == target || !may_be_probed(member) || !may_be_probed(target) ||
-	    layout_measured_delay(member->planned, target->planned) != NEVER)
-		return false;
-	member->probed_at = target->probed_at = member->source->node->now;
-	probe(member, target);
-	return true;
+	return try_pair(member, target, false);
 }
 
 double source_probe_rate(const struct source *source)
@@ -185,6 +186,7 @@ double source_probe_rate(const struct source *source)
 	double count = source->members->len, repositories = count - 1;
 	double share_of_pairs = repositories * (repositories - 1) / (count * count);
 
-	return ceil(count / MEMBERS_PER_PROBE) * share_of_pairs / turns_per_repeated_probe(source) /
+	return ceil(count / MEMBERS_PER_PROBE) * share_of_pairs /
+	       chances_per_repeated_probe(source) /
 	       nanos_to_seconds(node_tick_interval(source->node));
 }

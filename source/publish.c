@@ -88,16 +88,15 @@ static bool prepare(struct source *source, struct write *write, GError **error)
 
 	if (!derived_admit(source, write->name, item, error))
 		return false;
-	if (write->kind != WRITE_DELETE &&
-	    !published_has_room(source, item, &write->value, MEMORY_FOR_NEW_WORK, error))
+	if (write->kind == WRITE_DELETE)
+		return published_check_name(source, write->name, error) &&
+		       name_check(write->name, error);
+	if (!published_has_room(source, item, &write->value, MEMORY_FOR_NEW_WORK, error))
 		return false;
-	if (write->kind != WRITE_DELETE && item && item->is_published &&
-	    !source->may_have_lost_items)
+	if (item && item->is_published && !source->may_have_lost_items)
 		return true;
-	return published_check_name(source, write->name, error) &&
-	       (write->kind == WRITE_DELETE
-	                ? name_check(write->name, error)
-	                : (write->item = source_item_obtain(source, write->name, error)) != NULL);
+	write->item = published_obtain(source, write->name, error);
+	return write->item;
 }
 
 /* `earlier` has each item's latest write before this one that set or cleared its own time. */

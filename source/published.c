@@ -72,11 +72,9 @@ bool published_has_room(const struct source *source, const struct source_item *i
 
 void published_add(struct source_item *item)
 {
-	struct source *source = item->source;
-
 	item->is_published = true;
 	expiry_choose_rules(item);
-	directory_add(source->directory, item);
+	directory_add(item->source->directory, item);
 }
 
 static bool set_value_for_queries(struct source_item *item, const struct value *value, nanos time,

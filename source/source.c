@@ -74,21 +74,19 @@ static void start_watch(struct membership *membership, struct watch *watch)
 	                             take_match, NULL, watch);
 }
 
-static bool has_all_matches(const struct membership *membership, const struct watch *watch)
+static bool has_all_matches(G_GNUC_UNUSED const struct membership *membership,
+                            const struct watch *watch)
 {
-	(void)membership;
 	return !search_is_scanning(watch->search);
 }
 
-static void stop_watch(struct membership *membership, struct watch *watch)
+static void stop_watch(G_GNUC_UNUSED struct membership *membership, struct watch *watch)
 {
-	(void)membership;
 	g_clear_pointer(&watch->search, search_end);
 }
 
-static void time_passed(struct membership *membership, bool stalled)
+static void time_passed(struct membership *membership, G_GNUC_UNUSED bool stalled)
 {
-	(void)stalled;
 	if (!source_of(membership)->started_at)
 		source_of(membership)->started_at = membership->node->since_1970;
 	layout_set_time(source_of(membership)->layout, membership->node->now);
@@ -196,7 +194,6 @@ static const struct membership_kind source_kind = {
 	.refresh_item = doubt_refresh,
 	.tidy_item = tidy_item,
 	.feed_asked = feed_asked,
-
 	.start_watch = start_watch,
 	.stop_watch = stop_watch,
 	.has_all_matches = has_all_matches,
@@ -236,11 +233,6 @@ struct source *source_new(struct node *node, const struct source_options *option
 	source->history = options->epoch;
 	members_init(source, options);
 	return source;
-}
-
-struct node *source_node(struct source *source)
-{
-	return source->node;
 }
 
 struct membership *source_membership(struct source *source)

@@ -25,7 +25,6 @@ struct source_options {
 
 /* The node frees it. It must be the first of the node's memberships. */
 struct source *source_new(struct node *node, const struct source_options *options);
-struct node *source_node(struct source *source);
 struct membership *source_membership(struct source *source);
 
 /* Adds to the options in which the replicas of a source must agree. */

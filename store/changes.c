@@ -1,5 +1,7 @@
 #include "store/changes.h"
 
+#include "core/value/value.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -10,6 +12,8 @@ struct header {
 	uint8_t value_length;
 	int64_t time, published_at, own_time;
 } __attribute__((packed));
+
+G_STATIC_ASSERT(VALUE_MAX_LENGTH <= UINT8_MAX);
 
 static int32_t checksum(struct span row, int64_t part)
 {

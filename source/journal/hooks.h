@@ -21,7 +21,8 @@ bool journal_admit_hold(struct source_item *item, GError **error);
 void journal_note(struct source_item *item, bool has_changed);
 /* After writes that were admitted have been made, and after any have been ignored or refused. */
 void journal_note_writes(struct source *source, const struct write *writes, size_t count);
-void journal_note_forgotten(struct source_item *item);
+/* Stores all that is to be kept of the item as it is now, and ends its checks. */
+void journal_finalize(struct source_item *item);
 
 nanos journal_deadline(const struct journal *journal);
 void journal_run_timers(struct journal *journal);

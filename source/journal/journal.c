@@ -152,11 +152,6 @@ void journal_note(struct source_item *item, bool has_changed)
 		journal_enqueue(item);
 }
 
-void journal_note_forgotten(struct source_item *item)
-{
-	journal_finalize(item);
-}
-
 /* Whether its record stays right however often its holder publishes it. */
 static bool needs_only_its_name(const struct source_item *item)
 {

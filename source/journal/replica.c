@@ -1,5 +1,6 @@
 #include "source/journal/replica.h"
 
+#include "source/journal/hooks.h"
 #include "source/journal/state.h"
 
 uint64_t journal_identity(const struct journal *journal)

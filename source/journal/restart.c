@@ -3,6 +3,7 @@
 #include "source/deletions.h"
 #include "source/expiry.h"
 #include "source/holder.h"
+#include "source/journal/hooks.h"
 #include "source/journal/state.h"
 #include "source/published.h"
 

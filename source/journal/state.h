@@ -52,6 +52,3 @@ void journal_enqueue(struct source_item *item);
 
 /* The one whose check is due first, or NULL. */
 struct source_item *journal_first_queued(const struct journal *journal);
-
-/* Stores all that is to be kept of the item as it is now, and ends its checks. */
-void journal_finalize(struct source_item *item);

@@ -8,6 +8,7 @@
 #include "source/hold.h"
 #include "source/journal/hooks.h"
 #include "source/journal/replica.h"
+#include "source/ownership.h"
 #include "source/published.h"
 #include "source/standby/log.h"
 #include "source/standby/stand_ins.h"
@@ -167,14 +168,6 @@ static bool take_state(struct reader *reader)
 	return true;
 }
 
-static void remove_item(struct source_item *item)
-{
-	hold_end(item, NULL);
-	published_remove(item);
-	if (item->source->journal)
-		journal_note_forgotten(item);
-}
-
 /* An item that the transfer has yet to bring, or that has no value yet, needs neither of these. */
 static bool take_hold_or_removal(struct reader *reader, enum entry_kind kind)
 {
@@ -183,7 +176,7 @@ static bool take_hold_or_removal(struct reader *reader, enum entry_kind kind)
 	if (item && item->is_published && kind == ENTRY_HOLD)
 		set_holder(item, reader->holder);
 	else if (item && item->is_published)
-		remove_item(item);
+		source_remove_item(item);
 	return is_sound(reader);
 }
 
@@ -230,9 +223,10 @@ static bool take_history(struct reader *reader)
 
 static void set_instant(struct reader *reader, bool is_in_instant)
 {
-	if (is_in_instant != reader->is_in_instant)
-		(is_in_instant ? source_begin_instant
-		               : source_end_instant)(reader->playback->source);
+	if (is_in_instant && !reader->is_in_instant)
+		source_begin_instant(reader->playback->source);
+	else if (!is_in_instant && reader->is_in_instant)
+		source_end_instant(reader->playback->source);
 	reader->is_in_instant = is_in_instant;
 }
 
@@ -272,7 +266,7 @@ bool playback_segment(struct playback *playback, struct span segment, nanos sinc
 {
 	struct source *source = playback->source;
 	struct reader reader = {playback, wire_reader_of(segment), .error = error};
-	nanos own_time = source->node->since_1970;
+	nanos local_time = source->node->since_1970;
 	bool is_played = true;
 
 	while (is_played && reader.in.at < reader.in.end) {
@@ -283,7 +277,7 @@ bool playback_segment(struct playback *playback, struct span segment, nanos sinc
 	set_instant(&reader, false);
 	source->node->since_1970 = source->leaders_time = MIN(since_1970, NEVER / 2);
 	queries_advance(source->queries, source->leaders_time);
-	source->node->since_1970 = own_time;
+	source->node->since_1970 = local_time;
 	return is_played;
 }
 
@@ -310,7 +304,7 @@ static bool delete_some(struct job *job)
 
 			work_charge(work, is_old ? WORK_STEP : 2 * WORK_LOOK);
 			if (is_old)
-				remove_item(item);
+				source_remove_item(item);
 		}
 		if (!work_remains(work))
 			return false;

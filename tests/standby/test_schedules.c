@@ -12,6 +12,20 @@ enum { REPOSITORIES = 3, NODES = BOXES + REPOSITORIES, FAULTS = 14 };
 
 enum sabotage { NO_SABOTAGE, NOTHING_HELD_BACK, REVISIONS_IGNORED };
 
+enum fault {
+	KILL,
+	STOP,
+	FREEZE,
+	ISOLATE,
+	DEAFEN,
+	SILENCE,
+	CUT_FROM_ETCD,
+	DEAFEN_TO_ETCD,
+	ETCD_DOWN,
+	REST,
+	PAIR
+};
+
 struct schedule {
 	struct fleet *fleet;
 	GRand *random;
@@ -127,41 +141,63 @@ static void strike_pair(struct schedule *schedule, struct box *box, struct box *
 		site_set_cut(box->site, other->site, true);
 }
 
+static void inflict(struct schedule *schedule, enum fault fault, struct box *box, struct box *other)
+{
+	switch (fault) {
+	case KILL:
+		box_kill(box);
+		break;
+	case STOP:
+		if (!box->site->is_frozen)
+			box_stop(box);
+		break;
+	case FREEZE:
+		site_set_frozen(box->site, !box->site->is_frozen);
+		break;
+	case ISOLATE:
+	case DEAFEN:
+	case SILENCE:
+		set_cut_off(schedule, box, fault != SILENCE, fault != DEAFEN);
+		break;
+	case CUT_FROM_ETCD:
+		box->is_cut_from_etcd = true;
+		break;
+	case DEAFEN_TO_ETCD:
+		box->is_deaf_to_etcd = true;
+		break;
+	case ETCD_DOWN:
+		schedule->fleet->is_etcd_down = true;
+		break;
+	case REST:
+		schedule->rests_until = fleet_now(schedule->fleet) + 6 * SECOND;
+		break;
+	case PAIR:
+		if (other != box && box_is_running(other))
+			strike_pair(schedule, box, other);
+		break;
+	}
+}
+
 static void strike(struct schedule *schedule)
 {
-	static const char *const faults[] = {
+	static const char *const names[] = {
 		"kill",          "stop",           "freeze",    "isolate", "deafen", "silence",
-		"cut from etcd", "deafen to etcd", "etcd down", "rest",    "pair",   "pair"};
+		"cut from etcd", "deafen to etcd", "etcd down", "rest",    "pair"};
 	struct fleet *fleet = schedule->fleet;
 	struct box *other = &fleet->boxes[pick(schedule, schedule->boxes)];
 	struct box *box = pick(schedule, 2) ? fleet_leader(fleet)
 	                                    : &fleet->boxes[pick(schedule, schedule->boxes)];
-	unsigned fault = pick(schedule, G_N_ELEMENTS(faults));
+	/* PAIR stands for several faults, so it is drawn twice as often as the others. */
+	unsigned draw = pick(schedule, PAIR + 2);
+	enum fault fault = MIN(draw, PAIR);
 
-	if (!box_is_running(box)) {
+	if (box_is_running(box)) {
+		note(schedule, names[fault], box);
+		inflict(schedule, fault, box, other);
+	} else {
 		note(schedule, "start", box);
 		box_start(box, false);
-		return;
 	}
-	note(schedule, faults[fault], box);
-	if (fault == 0)
-		box_kill(box);
-	else if (fault == 1 && !box->site->is_frozen)
-		box_stop(box);
-	else if (fault == 2)
-		site_set_frozen(box->site, !box->site->is_frozen);
-	else if (fault >= 3 && fault <= 5)
-		set_cut_off(schedule, box, fault != 5, fault != 4);
-	else if (fault == 6)
-		box->is_cut_from_etcd = true;
-	else if (fault == 7)
-		box->is_deaf_to_etcd = true;
-	else if (fault == 8)
-		fleet->is_etcd_down = true;
-	else if (fault == 9)
-		schedule->rests_until = fleet_now(fleet) + 6 * SECOND;
-	else if (other != box && box_is_running(other))
-		strike_pair(schedule, box, other);
 }
 
 /* Once all is healed, every node takes writes, and every reader has the latest of each item. */

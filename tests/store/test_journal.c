@@ -94,7 +94,7 @@ static struct source *start_source(const struct life *life, struct journal **jou
 	struct source *source =
 		source_new(node_new(&options.node, &(struct node_host){0}), &options);
 
-	node_set_time(source_node(source), life->now, EPOCH + life->now);
+	node_set_time(source->node, life->now, EPOCH + life->now);
 	source_expire_after(source, span_of("expiring"), 3 * SECOND, NULL);
 	*journal = memory_store_load(life->disk, source);
 	return source;
@@ -227,7 +227,7 @@ static void check_crash(struct life *life, bool is_clean)
 		check_safety(life, restarted, item);
 		check_restoration(life, restarted, journal, item);
 	}
-	node_free(source_node(restarted));
+	node_free(restarted->node);
 }
 
 static bool is_repeat(const struct life *life, const struct write *write)
@@ -416,7 +416,7 @@ static void end_commit(struct life *life)
 
 static void pass_time(struct life *life, nanos duration)
 {
-	struct node *node = source_node(life->source);
+	struct node *node = life->source->node;
 
 	for (nanos end = life->now + duration; life->now < end;) {
 		flush(life);
@@ -460,7 +460,7 @@ static void stop(struct life *life, bool is_clean)
 	}
 	for (int number = 0; number < CLIENTS; number++)
 		disconnect(life, number);
-	node_free(source_node(life->source));
+	node_free(life->source->node);
 	life->out = NULL;
 }
 

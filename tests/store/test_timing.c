@@ -32,7 +32,7 @@ static void commit(struct site *site)
 
 static void pass_time(struct site *site, nanos duration)
 {
-	struct node *node = source_node(site->source);
+	struct node *node = site->source->node;
 
 	for (nanos end = site->now + duration; site->now < end; commit(site)) {
 		site->now = CLAMP(node_deadline(node), site->now + 1, end);
@@ -51,7 +51,7 @@ static void start(struct site *site)
 	struct source_options options = {.node.degree = 1, .epoch = 1, .address = "source"};
 
 	site->source = source_new(node_new(&options.node, &(struct node_host){0}), &options);
-	node_set_time(source_node(site->source), site->now, site->now);
+	node_set_time(site->source->node, site->now, site->now);
 	source_expire_after(site->source, span_of("expiring"), 10 * MINUTE, NULL);
 	source_forget_after(site->source, span_of("passing"), 10 * MINUTE, NULL);
 	site->journal = memory_store_load(site->disk, site->source);
@@ -64,7 +64,7 @@ static void start(struct site *site)
 static void crash(struct site *site)
 {
 	holder_close(site->feed);
-	node_free(source_node(site->source));
+	node_free(site->source->node);
 }
 
 static void crash_and_restart(struct site *site, nanos outage)
