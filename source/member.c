@@ -2,6 +2,7 @@
 
 #include "common/span_table.h"
 #include "core/forwarding/sender.h"
+#include "core/link/uplink.h"
 #include "core/protocol/delegated.h"
 #include "core/protocol/limits.h"
 #include "core/state/memory.h"
@@ -187,6 +188,23 @@ static bool take_watch(struct member *member, struct span channel, uint64_t numb
 	}
 	g_hash_table_add(member->watches, watch);
 	return true;
+}
+
+void member_take_load(struct member *member, const struct load *load)
+{
+	member->load = *load;
+	member->load_at = member->source->node->now;
+	if (member->load_at >= member->history.next_at)
+		load_history_add(&member->history, load, member->load_at);
+	if (member->planned)
+		layout_set_load(member->source->layout, member->planned, load,
+		                member->link ? uplink_own_rate(member->link->trunk) : 0);
+}
+
+void member_take_overload(const struct member *member, nanos lag)
+{
+	if (member->planned)
+		layout_overloaded(member->source->layout, member->planned, lag);
 }
 
 bool member_take_demand(struct member *member, const struct message *message)

@@ -63,5 +63,7 @@ static inline bool member_is_present(const struct member *member)
 void member_assign(const struct member *member, struct span item, const struct member *provider,
                    uint64_t number, const struct terms *terms);
 
+void member_take_load(struct member *member, const struct load *load);
+void member_take_overload(const struct member *member, nanos lag);
 /* Returns false if the message is not about items or patterns. */
 bool member_take_demand(struct member *member, const struct message *message);

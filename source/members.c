@@ -1,14 +1,10 @@
 #include "source/members.h"
 
-#include "core/forwarding/dependent.h"
-#include "core/link/uplink.h"
 #include "source/absence.h"
 #include "source/admission.h"
-#include "source/delegates.h"
 #include "source/planning.h"
 #include "source/probes.h"
 #include "source/shortage.h"
-#include "source/succession.h"
 
 static void send_assignment(G_GNUC_UNUSED void *source, const struct assignment *assignment)
 {
@@ -67,7 +63,7 @@ void members_clear(struct source *source)
 	g_rand_free(source->random);
 }
 
-static void take_out_of_layout(struct member *member)
+void members_take_out_of_layout(struct member *member)
 {
 	planning_forget_member(member);
 	if (member->planned)
@@ -92,12 +88,25 @@ static void dismiss(const struct member *member)
 	}
 }
 
+void members_stop_awaiting(struct member *member)
+{
+	struct source *source = member->source;
+
+	if (!member->is_awaited)
+		return;
+	member->is_awaited = false;
+	if (--source->awaited_members > 0)
+		return;
+	source->awaits_members_until = NEVER;
+	layout_set_paused(source->layout, false);
+}
+
 void members_remove(struct member *member)
 {
 	struct source *source = member->source;
 
-	take_out_of_layout(member);
-	succession_stop_awaiting(member);
+	members_take_out_of_layout(member);
+	members_stop_awaiting(member);
 	g_hash_table_remove(source->members_by_id, &member->id);
 	g_ptr_array_remove(source->absent, member);
 	g_ptr_array_remove(source->members, member);
@@ -117,113 +126,9 @@ void members_lose(void *peer, const char *cause)
 	members_remove(member);
 }
 
-static void welcome(struct member *member, struct link *link)
-{
-	const struct source *source = member->source;
-	struct welcome welcome = {member->id, source->membership.epoch,
-	                          source->membership.tagging == TAGGING_SOURCE,
-	                          .lineage = source->replica ? source->history : 0,
-	                          .keeps_place = member->is_awaited};
-
-	member->link = link;
-	member->node = link->trunk->other;
-	member->is_absent = false;
-	layout_set_absent(member->planned, false);
-	link->peer = member;
-	layout_set_tunnelled(member->source->layout, member->planned, trunk_is_tunnel(link->trunk));
-	link_allow_mending(link);
-	dependent_attach(link, member->settings.stale_after);
-	link_send_now(link, &(struct message){MESSAGE_WELCOME, .welcome = welcome});
-}
-
-/* A repository that is sent away without a reason tries again soon. */
-static void take_join(struct link *link, const struct join *join)
-{
-	struct source *source = source_of(link->membership);
-	struct member *member = succession_find(source, join);
-
-	if (!source->is_passive && !member && absence_end(link, join))
-		return;
-	if (source->is_passive || (!member && succession_is_under_way(source))) {
-		link_close(link);
-	} else if (member) {
-		welcome(member, link);
-	} else if (admission_check(link, join)) {
-		member = members_add(source, ++source->last_id, join);
-		welcome(member, link);
-		probes_start(member);
-	}
-}
-
-/* A newcomer states its needs before it answers a probe, so it is placed with all of them known. */
-static void take_delay(struct member *member, const struct delay *delay)
-{
-	if (!member->planned)
-		return;
-	probes_take_delay(member, delay);
-	if (!member->is_admitted && --member->probes_due == 0)
-		admission_place(member);
-	else
-		admission_place_early(member);
-}
-
-static void take_load(struct member *member, const struct load *load)
-{
-	member->load = *load;
-	member->load_at = member->source->node->now;
-	if (member->load_at >= member->history.next_at)
-		load_history_add(&member->history, load, member->load_at);
-	if (member->planned)
-		layout_set_load(member->source->layout, member->planned, load,
-		                member->link ? uplink_own_rate(member->link->trunk) : 0);
-}
-
-static void take_overload(const struct member *member, nanos lag)
-{
-	if (member->planned)
-		layout_overloaded(member->source->layout, member->planned, lag);
-}
-
 void members_overloaded(struct membership *membership, nanos lag)
 {
-	take_overload(source_of(membership)->members->pdata[0], lag);
-}
-
-static bool take_message(struct link *link, const struct message *message)
-{
-	struct member *member = link->peer;
-
-	if (!member && message->kind == MESSAGE_JOIN) {
-		take_join(link, &message->join);
-	} else if (!member) {
-		return false;
-	} else if (message->kind == MESSAGE_DELAY) {
-		take_delay(member, &message->delay);
-	} else if (message->kind == MESSAGE_LOAD) {
-		take_load(member, &message->load);
-		probes_renew_delay_to_source(member);
-	} else if (message->kind == MESSAGE_OVERLOAD) {
-		take_overload(member, message->overload.lag);
-	} else if (message->kind == MESSAGE_ALL_KEPT) {
-		succession_stop_awaiting(member);
-	} else if (message->kind == MESSAGE_LEAVE) {
-		node_event(link->node, EVENT_LEFT, member->name, "%s is leaving", member->name);
-		take_out_of_layout(member);
-	} else if (message->kind == MESSAGE_PLAN_PART || message->kind == MESSAGE_PLAN_REQUEST) {
-		return planning_take_message(member, message);
-	} else if (message->kind != MESSAGE_NEED || !delegates_take_need(member, &message->need)) {
-		return member_take_demand(member, message);
-	}
-	return true;
-}
-
-bool members_receive(struct link *link, const struct message *message)
-{
-	struct source *source = source_of(link->membership);
-	bool is_sound = take_message(link, message);
-
-	absence_make_room(source);
-	return is_sound;
+	member_take_overload(source_of(membership)->members->pdata[0], lag);
 }
 
 void members_tick(struct membership *membership)
@@ -231,7 +136,7 @@ void members_tick(struct membership *membership)
 	struct source *source = source_of(membership);
 	struct node_stats stats = node_stats(membership->node);
 
-	take_load(source->members->pdata[0], &stats.load);
+	member_take_load(source->members->pdata[0], &stats.load);
 	absence_give_up_overdue(source);
 	for (guint i = 1; i < source->members->len; i++)
 		admission_place_early(source->members->pdata[i]);

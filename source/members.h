@@ -8,11 +8,14 @@ void members_clear(struct source *source);
 
 /* The member has no link yet, and no place in the layout. */
 struct member *members_add(struct source *source, member_id id, const struct join *join);
+/* The member is leaving, so it is given no more items and no more dependents. */
+void members_take_out_of_layout(struct member *member);
+/* The member has told a new leader where it gets its items, or is gone: see source/succession.h. */
+void members_stop_awaiting(struct member *member);
 /* It has no link any more. Nobody is told. */
 void members_remove(struct member *member);
 
 /* The source's hooks in struct membership_kind. */
-bool members_receive(struct link *link, const struct message *message);
 void members_lose(void *peer, const char *cause);
 void members_tick(struct membership *membership);
 void members_overloaded(struct membership *membership, nanos lag);

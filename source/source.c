@@ -12,6 +12,7 @@
 #include "source/members.h"
 #include "source/ownership.h"
 #include "source/published.h"
+#include "source/receive.h"
 #include "source/succession.h"
 
 static struct item *make_item(struct membership *membership, struct span name, GError **error)
@@ -198,7 +199,7 @@ static const struct membership_kind source_kind = {
 	.stop_watch = stop_watch,
 	.has_all_matches = has_all_matches,
 	.is_deleted = is_deleted,
-	.receive = members_receive,
+	.receive = source_receive,
 	.peer_lost = members_lose,
 	.peer_cut_off = absence_begin,
 	.time_passed = time_passed,

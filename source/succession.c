@@ -186,19 +186,6 @@ struct member *succession_find(const struct source *source, const struct join *j
 	return is_expected ? member : NULL;
 }
 
-void succession_stop_awaiting(struct member *member)
-{
-	struct source *source = member->source;
-
-	if (!member->is_awaited)
-		return;
-	member->is_awaited = false;
-	if (--source->awaited_members > 0)
-		return;
-	source->awaits_members_until = NEVER;
-	layout_set_paused(source->layout, false);
-}
-
 void succession_run_timers(struct source *source)
 {
 	if (source->awaits_members_until > source->node->now)

@@ -24,7 +24,5 @@ static inline bool succession_is_under_way(const struct source *source)
 
 /* The member that this is, if it is expected back; or NULL. */
 struct member *succession_find(const struct source *source, const struct join *join);
-/* The member has told all, or is gone. */
-void succession_stop_awaiting(struct member *member);
 /* Gives up those that have not come back in time. */
 void succession_run_timers(struct source *source);
