@@ -8,7 +8,7 @@ struct etcd_client {
 	etcd_client_callback *on_answer; /* NULL while it is being freed */
 	void *context;
 
-	/* These are the thread's while a request is under way. */
+	/* Only the worker's thread may use these while a request is under way. */
 	struct gateway *gateway;
 	const char *name;
 	struct etcd_request request;

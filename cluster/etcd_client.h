@@ -8,7 +8,7 @@
 
 struct etcd_client;
 
-/* Called in the event loop, with one of the two, which is only lent. */
+/* Called in the event loop with an answer or a failure, which lasts only for the call. */
 typedef void etcd_client_callback(void *context, const struct etcd_answer *answer,
                                   const GError *failure);
 
@@ -19,5 +19,5 @@ struct etcd_client *etcd_client_new(const struct gateway_options *options, const
 /* Waits for the request that is under way, if any, and makes no callback. */
 void etcd_client_free(struct etcd_client *client);
 
-/* No other may follow before the callback. */
+/* No other request may follow before the callback. */
 void etcd_client_ask(struct etcd_client *client, const struct etcd_request *request);

@@ -49,7 +49,7 @@ static bool is_misconfigured(CURLcode result)
 	       result == CURLE_SSL_CACERT_BADFILE;
 }
 
-/* Returns the body of the answer, whatever its status. The caller frees it. */
+/* Returns the answer's body, whatever its status, for the caller to free. `error` is required. */
 static char *post(struct gateway *gateway, const char *path, const char *body, long milliseconds,
                   GError **error)
 {

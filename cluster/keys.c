@@ -37,7 +37,9 @@ static bool renew(struct gateway *gateway, int64_t *lease, GError **error)
 	                 grant(gateway, lease, error));
 }
 
-/* Either way, the transaction ends by reading the roster and then the sign of life. */
+/*
+ * Whether or not it writes, the transaction ends by reading the roster and then the leader's key.
+ */
 static char *transaction(const char *name, const struct etcd_request *request)
 {
 	g_autofree char *roster_key = encode_key(name, "roster");

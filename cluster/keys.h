@@ -4,6 +4,6 @@
 #include "cluster/gateway.h"
 #include "source/standby/etcd.h"
 
-/* It blocks. `name` is the source's. */
+/* Blocks until etcd answers, or the call fails. `name` is the source's. */
 bool keys_ask(struct gateway *gateway, const char *name, const struct etcd_request *request,
               struct etcd_answer *answer, GError **error);

@@ -4,8 +4,9 @@
 #include "core/node.h"
 
 /*
- * Whether the member is in touch, and so would suffer from an absent provider. One that is quiet
- * too, or is only just back, was probably cut off with that provider, which may soon be back too.
+ * Whether the member is in touch, and so would suffer from an absent provider. A member that is
+ * quiet too, or is only just back, was probably cut off together with that provider, which may then
+ * soon be back as well.
  */
 static bool would_notice_a_loss(const struct member *member)
 {
@@ -59,8 +60,8 @@ void absence_begin(void *peer, enum link_break how, const char *cause)
 	           "lost %s: %s", member->name, cause);
 	member->is_absent = true;
 	/*
-	 * After a reset the member may be alive, so it is awaited as if it had gone silent. A close
-	 * is what a killed process leaves, so nobody waits after that.
+	 * After a reset the member may be alive, so it gets as long as if it had gone silent. A
+	 * killed process leaves a closed connection, so nobody waits after a close.
 	 */
 	member->awaited_until =
 		how == LINK_RESET ? link->trunk->heard_at + silence_limit(link->stale_after) : 0;

@@ -11,6 +11,7 @@ static void refuse(struct link *link, const char *reason)
 	link_fail(link, reason);
 }
 
+/* A namesake that is absent, or at the same address, is an earlier run and is given up. */
 static bool claim_name(struct source *source, const struct join *join, GError **error)
 {
 	for (guint i = 0; i < source->members->len; i++) {
@@ -96,8 +97,8 @@ void admission_place_early(struct member *member)
 }
 
 /*
- * Finds a member that has had no place for --stale-after. It is given that long because a repair
- * may soon free one.
+ * Finds a member that has had no place for --stale-after. The wait is that long because a repair of
+ * the layout may soon free a place.
  */
 static struct member *find_shut_out(const struct source *source)
 {

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* These bound the work of one plan. */
+/* These limits bound the work of making one plan. */
 enum { MOST_OFFERS_PER_KEY = 64, MOST_OFFERS_PER_PLAN = 256 };
 
-/* The offers whose least key is this one. */
+/* The offers whose least key is `key`. */
 struct bucket {
 	uint64_t key;
 	GQueue offers;
@@ -16,12 +16,13 @@ struct advertisements {
 	GHashTable *buckets;
 };
 
-/* Its figures do not depend on the expression that it is a part of. */
+/* The delay and the radius are in units that any expression with these parts can use. */
 struct offer {
 	struct bucket *bucket;
 	GList in_bucket;
 	member_id node;
-	double delay; /* of the one link that would cost as much as all that lead to it */
+	/* The delay of a single link that would cost as much as all that feed the result. */
+	double delay;
 	double radius;
 	unsigned key_count;
 	uint64_t keys[];
@@ -102,7 +103,7 @@ void offer_withdraw(struct offer *offer)
 	g_free(offer);
 }
 
-/* The request's parts that make up the offer, or none if it has any others. */
+/* Returns the request's parts that make up the offer, or none if the offer has any other part. */
 static part_set parts_in(const struct offer *offer, const struct plan_request *request,
                          const struct query_keys *keys)
 {

@@ -1,5 +1,4 @@
-/* The names of new items, in the order that they came, for the readers that have yet to see them.
- */
+/* The names of new items, in order, kept for the readers that have yet to see them. */
 #pragma once
 
 #include "base/span.h"
@@ -18,11 +17,13 @@ void arrivals_add(struct arrivals *arrivals, struct span name);
 
 /* The reader will see the names that are added from now on. */
 void arrivals_open(struct arrivals *arrivals, struct arrival_reader *reader);
+/* Frees the names that no other reader has yet to see. */
 void arrivals_close(struct arrivals *arrivals, struct arrival_reader *reader);
 
-/* The reader's next name, which is empty if it has seen them all. */
+/* Returns the reader's next name, or an empty span if it has seen them all. */
 struct span arrivals_peek(struct arrivals *arrivals, struct arrival_reader *reader);
 
+/* Moves the reader past the name that arrivals_peek() returned. */
 static inline void arrivals_pass(struct arrival_reader *reader, struct span name)
 {
 	reader->offset += name.length + 1;

@@ -4,7 +4,7 @@
 #include "core/protocol/delegated.h"
 #include "core/state/memory.h"
 
-/* A result that a member has been assigned. */
+/* A result that a member gets from a delegate. */
 struct delegated {
 	struct span name;
 	member_id delegate;

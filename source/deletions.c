@@ -2,7 +2,7 @@
 
 #include "common/span_table.h"
 
-/* When the newer table has so many, it takes the place of the older. */
+/* Once the newer table has this many deletions, it replaces the older one. */
 enum { GENERATION = 10000 };
 
 struct deletion {

@@ -1,4 +1,4 @@
-/* The latest deletions, so that a publisher that was away for one does not undo it. */
+/* The latest deletions, kept so that a publisher that missed one cannot undo it with a restore. */
 #pragma once
 
 #include "base/nanos.h"
@@ -10,6 +10,6 @@ void deletions_free(struct deletions *deletions);
 void deletions_add(struct deletions *deletions, struct span name, nanos time);
 /* When the name was last deleted, or 0 if that is not remembered. */
 nanos deletions_time(const struct deletions *deletions, struct span name);
-/* Oldest first, roughly. */
+/* Visits the deletions, roughly from the oldest to the newest. */
 void deletions_each(const struct deletions *deletions,
                     void (*visit)(void *context, struct span name, nanos time), void *context);

@@ -52,7 +52,7 @@ static void set_result(struct source_item *item, const struct value *value)
 {
 	struct source *source = item->source;
 
-	/* A standby's count falls back as it copies older values. */
+	/* A standby's sequence goes back while it copies older values, but a result's must not. */
 	if (source->is_passive)
 		source->sequence = MAX(source->sequence, source_item_reading(item).sequence);
 	source_set_value(item, value, source->node->since_1970);

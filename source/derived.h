@@ -10,7 +10,7 @@ bool derived_start(struct source_item *item, GError **error);
 
 /* Whether some results have yet to show a change that has been made. */
 bool derived_is_behind(const struct source *source);
-/* Whether the item is one of those that may. */
+/* Whether the item is a result that may have yet to show such a change. */
 bool derived_is_outdated(const struct source *source, const struct item *item);
 /*
  * Fails with JOURNAL_WAIT while a change of the item would put the results further behind, so that
@@ -22,6 +22,6 @@ bool derived_admit(const struct source *source, struct span name, const struct s
 /* When a window next changes by itself, on the node's monotonic clock. */
 nanos derived_deadline(const struct source *source);
 
-/* Between these two, results are not given to the items. Then each gets its latest. */
+/* Between these two calls, items do not get their results. At the release each gets its latest. */
 void derived_withhold(struct source *source);
 void derived_release(struct source *source);

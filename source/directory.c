@@ -5,20 +5,22 @@
 
 #define RETRY_DELAY MILLISECOND
 
-/* So many matches cost about as much as the new item itself, so they are never put off. */
+/* Offering an item to this many searches costs about as much as making it, so is never put off. */
 enum { FEW_MATCHES = 4 };
 
 /*
  * A search that is *behind* scans the catalog, and then reads the names that have arrived since it
- * fell behind. One that is not is in the index.
+ * fell behind. A search that has caught up is in the pattern index, and hears of each new item at
+ * once.
  */
 struct search {
 	struct directory *directory;
 	struct pattern *pattern;
 	search_taker *take;
-	search_listener *scanned; /* until it has been called */
+	search_listener *scanned; /* NULL once it has been called */
 	void *owner;
-	bool takes_repeats; /* so it must have a new item before that item's second value */
+	/* A search that takes repeats must have a new item before that item's second value. */
+	bool takes_repeats;
 
 	struct indexed_pattern indexed;
 	bool is_behind;
@@ -87,7 +89,7 @@ static bool offer(void *context, void *item)
 	return false;
 }
 
-/* Returns true once it has seen them all. */
+/* Returns true once the search has seen every new name. */
 static bool read_arrivals(struct search *search)
 {
 	struct directory *directory = search->directory;

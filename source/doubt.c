@@ -20,7 +20,7 @@ static bool set_some_bounds(struct job *job)
 	return false;
 }
 
-/* The job is put off, so that connections that have been interrupted are told nothing more. */
+/* The job is deferred, so that the host can first close the connections that it is to reset. */
 static void set_doubted(struct source *source, bool is_doubted)
 {
 	source->is_doubted = is_doubted;
@@ -42,7 +42,7 @@ void doubt_end(struct source *source)
 		set_doubted(source, false);
 }
 
-/* The item's other followers hear when the job gets there. */
+/* Only the caller learns of the doubt now. The item's followers do when the job reaches it. */
 void doubt_refresh(struct item *item)
 {
 	const struct source *source = source_of(item->membership);

@@ -3,11 +3,11 @@
 
 #include "source/state.h"
 
-/* `since` is when they were last known to be good. Readers get NaN --stale-after from then. */
+/* `since` is when the values were last known to be good. They go NaN --stale-after later. */
 void doubt_all(struct source *source, nanos since);
 void doubt_end(struct source *source);
 
-/* Both go through the followed items in slices. Until this is false, some are not doubted yet. */
+/* A job goes through the followed items in slices. While this is true, some are not doubted yet. */
 static inline bool doubt_is_spreading(const struct source *source)
 {
 	return source->is_doubted && job_is_waiting(&source->doubting);
@@ -21,5 +21,5 @@ static inline void doubt_set_bound(const struct source *source, struct item *ite
 		item_set_bound(item, 0);
 }
 
-/* See item_refresh(). */
+/* The `refresh_item` hook of struct membership_kind: see item_refresh(). */
 void doubt_refresh(struct item *item);

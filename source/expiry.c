@@ -12,7 +12,10 @@ struct rule {
 struct expiry {
 	GArray *expiry_rules;
 	GArray *forget_rules;
-	/* Publishing only moves an item's `due_at`. Its timer catches up when it goes off. */
+	/*
+	 * To keep publishing cheap, it only moves `due_at`. A timer that goes off too early is set
+	 * again.
+	 */
 	struct heap timers;
 };
 

@@ -43,7 +43,9 @@ void holder_identify(struct holder *holder, uint64_t identity, uint64_t connecti
 	holder->connection = connection;
 }
 
-/* After a silence, a quarter of the time is left to tell every reader within twice --stale-after.
+/*
+ * Items lapse --stale-after from the close, but no later than one and a half times that from when
+ * the publisher was last heard. That leaves time to tell every reader within twice --stale-after.
  */
 static void schedule_lapse(struct holder *holder, nanos heard_at)
 {
@@ -58,7 +60,7 @@ static void schedule_lapse(struct holder *holder, nanos heard_at)
 		g_hash_table_replace(holds->closed, &holder->key, holder);
 }
 
-/* The store must first let go of the value of an item that is to be held. */
+/* Applies the holder's mode. Before an item can be held, the store must have dropped its value. */
 static void settle(struct holder *holder, struct source_item *item)
 {
 	if (hold_is_due(item) == item->is_held)
@@ -82,12 +84,15 @@ static void visit(struct holder *holder, struct source_item *item)
 		published_set_held(item, false);
 		work_charge(&holder->source->node->work, WORK_STEP);
 	}
-	/* A holder that may come back keeps what has lapsed, to show that it was the last. */
+	/*
+	 * A holder with an identity keeps its lapsed items, to show on its return that they are its
+	 * own.
+	 */
 	if (!item->is_held && !(holder->is_lapsing && holder->identity && item->has_lapsed))
 		hold_detach(item);
 }
 
-/* As many items as a batch may have lapse in one instant. */
+/* Up to MAX_BATCH_ITEMS items lapse in one instant, whatever work is left in the turn. */
 static bool pass_some(struct job *job)
 {
 	struct holder *holder = OWNER_OF(job, struct holder, pass);
@@ -121,7 +126,7 @@ static bool pass_some(struct job *job)
 	return true;
 }
 
-/* One that is under way starts again. A closed holder may be freed. */
+/* Restarts any pass that is under way. This may free a closed holder. */
 static void start_pass(struct holder *holder)
 {
 	holder->next_in_pass = LIST_FIRST(&holder->items);

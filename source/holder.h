@@ -10,52 +10,56 @@ struct holder;
 
 enum hold_mode {
 	HOLD_NOTHING,
-	HOLD_STREAMED, /* what it has published again over a span of more than --stale-after */
+	HOLD_STREAMED, /* items that it has published for longer than --stale-after */
 	HOLD_ALL,
 };
 
 struct holder_kind {
 	/*
-	 * Another has published or deleted an item of its own. Only for a holder with an identity.
-	 * It must not call back into the node.
+	 * Another connection has published or deleted an item that this holder published last. Only
+	 * a holder with an identity is told. The hook must not call back into the node.
 	 */
 	void (*unheld)(void *owner, struct span item);
 };
 
-/* It starts by holding what it streams, unless the source takes only explicit holds. */
+/* A new holder holds what it streams, unless the source takes only explicit holds. */
 struct holder *holder_open(struct source *source, const struct holder_kind *kind, void *owner);
 /*
- * The same for a connection that may have been here before, by another way. It gets back what the
- * holder with that key held, if that is closed and its items are not yet NaN. The key is not 0.
- * Whatever it has published since `opened_at`, a time since 1970, no restoration of its own undoes.
+ * As holder_open(), for a connection that may have been here before by another route. If a closed
+ * holder has the same key, which is not 0, and its items are not yet NaN, the connection gets that
+ * holder back. Its own restores never undo what it has published since `opened_at`, a time since
+ * 1970.
  */
 struct holder *holder_reopen(struct source *source, uint64_t key, nanos opened_at,
                              const struct holder_kind *kind, void *owner);
 
 /* The connection has ended. The source frees the holder, and calls its owner no more. */
 void holder_close(struct holder *holder);
-/* The same for one that has been silent since `heard_at`, whose items may go NaN sooner. */
+/*
+ * As holder_close(), but the publisher has been silent since `heard_at`, so its items lapse sooner.
+ */
 void holder_close_silent(struct holder *holder, nanos heard_at);
 
 /*
- * Applies to the items that it has published so far too, and so HOLD_NOTHING releases them. Any
- * other mode may fail with a JOURNAL_ERROR. After JOURNAL_WAIT, call again once no holders are
- * settling, or if none were, after the store's next outcome.
+ * The mode also applies to the items that the holder has published so far, so HOLD_NOTHING releases
+ * them. Any other mode may fail with a JOURNAL_ERROR. After JOURNAL_WAIT, call again once no
+ * holders are settling or, if none were, after the store's next outcome.
  */
 bool holder_set_mode(struct holder *holder, enum hold_mode mode, GError **error);
+/* Whether a job is still applying some holder's new mode to its items. */
 bool holders_are_settling(const struct source *source);
-/* For a source that is about to stop. */
+/* Finishes those jobs at once, for a source that is about to stop. */
 void holders_finish_settling(struct source *source);
 
 /*
- * For a publisher that restores its items after a reconnection. `identity` is not 0, and is the
- * same on each of its connections, of which a later one has a higher number. From now on it is told
- * of each item that it loses.
+ * Names a publisher that restores its items after a reconnection. `identity` is not 0, and is the
+ * same on each of its connections. `connection` is higher for a later one. From now on the holder
+ * is told of each item that it loses.
  */
 void holder_identify(struct holder *holder, uint64_t identity, uint64_t connection);
 
 bool holder_holds_any(const struct holder *holder);
 
-/* The source's own timers, for the items of holders that are gone. */
+/* These timers make the items of closed holders lapse. */
 nanos holders_deadline(const struct source *source);
 void holders_run_timers(struct source *source);

@@ -6,9 +6,9 @@
 
 #include "source/hold.h"
 
-/* The item's holder is about to lose it. */
+/* Call this when the item's holder is about to lose it. */
 void interrupted_streams_remember(struct source_item *item);
-/* The item has a new holder, whose stream goes on, or else starts now. */
+/* Call this when the item has a new holder. That holder's stream goes on, or else starts now. */
 void interrupted_streams_recall(struct source_item *item);
 
 /* What the item's `streams_at` was when the holder lost it, or NULL. */

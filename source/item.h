@@ -1,7 +1,8 @@
 /*
- * An item at its source. A source may have millions that nothing follows, so such an item is kept
- * small: it has no struct item, and its value is only a count and its places. The struct item is
- * made when something needs it, holds the reading meanwhile, and goes when it is tidied.
+ * An item at its source. A source may have millions of items that nothing follows, so those are
+ * kept small: they have no struct item, and the value is packed as a count and its decimal places.
+ * The struct item is made when something follows the item, holds the reading meanwhile, and is
+ * freed when it is tidied.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 struct source;
 
-/* The source's items in core/. One is also kept for a value that is not plain. */
+/* An item that core/ knows, because something follows it or its value cannot be packed. */
 struct followed_item {
 	struct item item;
 	struct source_item *owner;
@@ -19,7 +20,7 @@ struct followed_item {
 	struct query *query;         /* if it is an expression */
 };
 
-/* What an ordinary publish does not touch comes first, up to entry.changed_at. */
+/* The fields before entry.changed_at are those that an ordinary publish need not load. */
 struct source_item {
 	LIST_ENTRY(source_item) among_held; /* by its holder */
 	struct journal_entry entry;
@@ -40,7 +41,8 @@ struct source_item {
 
 	/* Kept by source/hold.h. */
 	struct holder *holder;
-	nanos streams_at; /* a publish by its holder after this makes it streamed; then NEVER */
+	/* A publish by its holder after this time makes the item streamed. It is then NEVER. */
+	nanos streams_at;
 
 	struct item_expiry *expiry; /* NULL unless a rule of source/expiry.h applies */
 
@@ -116,27 +118,27 @@ bool source_item_has_value(const struct source_item *item, const struct value *v
 
 struct source_item *source_item_find(const struct source *source, struct span name);
 
-/* Finds or makes it. A new item is freed when it is first tidied, unless it has come into use. */
+/* Finds or makes the item. A new one is soon freed, unless it has come into use by then. */
 struct source_item *source_item_obtain(struct source *source, struct span name, GError **error);
 
-/* Finds or makes its struct item. */
+/* Finds or makes the item's struct item. */
 struct item *source_item_follow(struct source_item *item);
 
-/* Stamps and spreads the value, and returns true, if it is a change. Readers get `time` with it. */
+/* If the value is a change, gives it a sequence and `time`, spreads it, and returns true. */
 bool source_set_value(struct source_item *item, const struct value *value, nanos time);
 
-/* Changes the stamp of its value, and tells nobody. */
+/* Changes the sequence and the time of the item's value, and tells nobody. */
 void source_item_restamp(struct source_item *item, uint64_t sequence, nanos time);
 
-/* Nothing follows the item any longer, so its struct item goes if it can. */
+/* Nothing follows the item any longer. Frees its struct item, if the value can be packed. */
 void source_item_unfollow(struct source_item *item);
 
 /* The item may have fallen out of use, and if so is freed at the end of the turn or soon after. */
 void source_item_tidy_later(struct source_item *item);
 
-/* See item_visit_some(). */
+/* The `visit_some` hook of struct membership_kind: see item_visit_some(). */
 bool source_visit_some(const struct membership *membership, struct table_walk *walk,
                        item_visitor *visit, void *context);
 
-/* Leaves the struct items, which the node frees. */
+/* Frees every source_item. The node frees their struct items. */
 void source_free_items(struct source *source);

@@ -113,6 +113,7 @@ static void take_need(struct member *member, const struct need *need)
 		                need->is_for_parts);
 }
 
+/* After a takeover, a member reports each assignment that it has kept from the last leader. */
 static void take_kept(struct member *member, const struct assign *kept)
 {
 	struct layout *layout = member->source->layout;
@@ -149,7 +150,7 @@ static bool take_resync(struct member *member, const struct resync *resync)
 	return true;
 }
 
-/* A match leads to several more messages, so the next waits until the link has dealt with those. */
+/* A match leads to several more messages, so matches wait while the link is busy. */
 static bool tell_of_match(void *owner, struct source_item *item)
 {
 	struct remote_watch *watch = owner;

@@ -12,17 +12,17 @@ struct member {
 	char *address;
 	struct member_settings settings;
 	struct load load;
-	nanos load_at; /* when it reported that */
+	nanos load_at; /* when it reported `load` */
 	struct load_history history;
 
 	struct layout_member *planned; /* NULL once it is leaving */
-	unsigned probes_due;           /* it is placed when it has answered the last */
+	unsigned probes_due; /* unanswered first probes; it is placed when none are left */
 	bool is_admitted;
 	bool knows_of_shortage;
-	nanos probed_at;  /* when it last measured another, or was measured */
-	nanos cut_off_at; /* when it last could not reach another, or be reached */
-	bool was_reached; /* by any other member */
-	bool was_missed;
+	nanos probed_at;    /* when it last measured another, or was measured */
+	nanos cut_off_at;   /* when it last could not reach another, or be reached */
+	bool was_reached;   /* some other member has dialled it, and got through */
+	bool was_missed;    /* some other member has failed to */
 	nanos placeable_at; /* when it was last seen not to be shut out of the layout */
 
 	/* source/absence.h keeps these. */
@@ -31,7 +31,7 @@ struct member {
 	nanos returned_at;
 	uint64_t latest_attempt;
 
-	bool is_awaited; /* by source/succession.h */
+	bool is_awaited; /* a new leader awaits it: see source/succession.h */
 
 	GHashTable *watches;           /* by the channel's text */
 	GHashTable *delegated;         /* the names that source/delegates.h has assigned; or NULL */
@@ -48,7 +48,7 @@ static inline struct member *member_find(const struct source *source, member_id 
 	return g_hash_table_lookup(source->members_by_id, &id);
 }
 
-/* It is in the layout, and has a place there. */
+/* Whether the member has been given a place in the layout, and is not leaving. */
 static inline bool member_is_active(const struct member *member)
 {
 	return member->is_admitted && member->planned;

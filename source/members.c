@@ -71,8 +71,8 @@ void members_take_out_of_layout(struct member *member)
 }
 
 /*
- * Tells the member's providers that it is given up. It may be alive and still draw on them, while
- * its places there are about to go to others.
+ * Tells the member's providers that it has been given up. It may be alive and still draw on them,
+ * while its places there are about to go to others.
  */
 static void dismiss(const struct member *member)
 {

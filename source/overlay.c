@@ -1,4 +1,4 @@
-/* The overlay as the layout has it, for those who ask. */
+/* Reports the overlay's members and links, as the layout has them. */
 #include "source/member.h"
 
 static int compare_ids(gconstpointer first, gconstpointer second)

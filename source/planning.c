@@ -21,10 +21,10 @@ struct planning {
 	unsigned probes; /* since the last tick */
 };
 
-/* What is kept of a member that asks for plans. */
+/* What the source keeps of a member that asks for plans. */
 struct plan_asker {
 	GArray *parts;     /* of struct part_news, for the request that follows them */
-	GHashTable *plans; /* the offers of each, by its number */
+	GHashTable *plans; /* each plan's offers, by the plan's number */
 };
 
 /* One request, while it is being answered. */
@@ -91,7 +91,7 @@ static bool read_parts(struct inquiry *inquiry, const GArray *parts)
 	return true;
 }
 
-/* Each delegate asks for a plan of its own, so the member hears only of what comes to it. */
+/* Each delegate asks for a plan of its own, so the member is told only of its direct inputs. */
 static void answer(const struct inquiry *inquiry, const struct query_plan *plan)
 {
 	const struct source *source = inquiry->member->source;
@@ -155,7 +155,10 @@ static void measure(struct source *source, member_id a, member_id b)
 		planning->probes += probes_try_pair(member_find(source, a), member_find(source, b));
 }
 
-/* An estimate never makes two nodes look near. The member's next request has the measurements. */
+/*
+ * An estimated delay never makes two nodes look near, so the links that a good plan might use are
+ * probed. The member's next request is planned with the measurements.
+ */
 static void measure_likely_links(struct source *source, const struct plan_request *request)
 {
 	for (unsigned i = 0; i < request->part_count; i++) {
@@ -196,7 +199,7 @@ static bool can_answer_now(const struct member *member)
 	       memory_has_room(node, MEMORY_FOR_NEW_WORK, 0, NULL);
 }
 
-/* One that cannot be answered now is left out, as the member will ask again. */
+/* A request that cannot be answered now is dropped, as the member will ask again. */
 static void take_request(struct member *member, const struct plan_wish *wish)
 {
 	struct plan_asker *asker = member->plan_asker;
@@ -268,7 +271,7 @@ static void forget_requests(struct member *member)
 	g_clear_pointer(&member->plan_asker, g_free);
 }
 
-/* Others' plans may still offer its results, but a search takes only those in the hierarchy. */
+/* Other plans may still offer its results, but searches skip nodes outside the hierarchy. */
 void planning_forget_member(struct member *member)
 {
 	forget_requests(member);

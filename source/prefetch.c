@@ -8,7 +8,7 @@
 
 enum {
 	USUAL_NAME = 8,
-	START_OF_PLANNED = 2 * CACHE_LINE, /* which is what layout_observe() touches */
+	START_OF_PLANNED = 2 * CACHE_LINE, /* what layout_observe() touches */
 	UNTOUCHED = offsetof(struct source_item, entry.changed_at)
 };
 
@@ -55,7 +55,7 @@ __attribute__((flatten)) void prefetch_items(struct source_item **items,
 {
 	uint32_t hashes[PREFETCH_NAMES];
 
-	/* One name has no others to wait with. */
+	/* A single name has no other waits to overlap with. */
 	if (count < 2 || source->items.count == 0) {
 		for (size_t i = 0; i < count; i++)
 			items[i] = NULL;

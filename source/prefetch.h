@@ -12,8 +12,8 @@ struct source_item;
 enum { PREFETCH_NAMES = 256 };
 
 /*
- * Gives the item of each name, where NULL says only that it has yet to be found. They last until
- * the node's timers run. `count` is PREFETCH_NAMES at most.
+ * Sets `items` to the item of each name. NULL means only that the caller must look that name up
+ * itself. The pointers are good until the node's timers run. `count` is PREFETCH_NAMES at most.
  */
 void prefetch_items(struct source_item **items, const struct source *source,
                     const struct span *names, size_t count);

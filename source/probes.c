@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { MEMBERS_PER_PROBE = 16, DELAYS_PER_FIRST_PROBE = 32, STALE_AFTERS_PER_FRUGAL_PROBE = 64 };
-/* A known delay seldom changes, so its pair is probed only once in so many turns. */
+/* A known delay seldom changes, so its pair is probed only one in this many times. */
 enum { CHANCES_PER_REPEATED_PROBE = 8 };
 
 static void probe(const struct member *member, const struct member *target)
@@ -13,7 +13,7 @@ static void probe(const struct member *member, const struct member *target)
 	                            .probe = {target->id, span_of(target->address), target->node}});
 }
 
-/* It is probably behind NAT, where an attempt to dial it only meets silence. */
+/* An attempt to dial a member behind NAT only meets silence. */
 static bool seems_behind_nat(const struct member *member)
 {
 	return member->was_missed && !member->was_reached;
@@ -90,7 +90,9 @@ void probes_take_delay(struct member *member, const struct delay *delay)
 		member->cut_off_at = other->cut_off_at = source->node->now;
 		other->was_missed = other->link != NULL;
 	} else {
-		/* An answer over a trunk that the other has dialled shows nothing. */
+		/*
+		 * An answer over a trunk that `other` dialled does not show that it can be dialled.
+		 */
 		other->was_reached |= delay->has_dialled;
 	}
 	if (other != member && other->planned)
@@ -136,7 +138,7 @@ static bool may_be_probed(const struct member *member)
 	                             link->stale_after;
 }
 
-/* Every source probes the same nodes, so each does its share of what one alone would. */
+/* Every source probes the same nodes, so the more sources there are, the less often each does. */
 static gint32 chances_per_repeated_probe(const struct source *source)
 {
 	const struct membership *membership;

@@ -7,7 +7,7 @@
 #include "source/journal/hooks.h"
 #include "source/published.h"
 
-/* Returns how many follow the item. */
+/* Returns how many clients and dependents follow the item. */
 static inline unsigned publish(struct source_item *item, struct holder *holder,
                                const struct value *value, nanos own_time)
 {
@@ -75,7 +75,7 @@ static bool delete_item(struct source *source, const struct holder *holder, stru
 	return true;
 }
 
-/* It also makes the item, so that the write cannot fail later for want of room. */
+/* Checks the write, and makes its item, so that the write cannot fail later for want of room. */
 static bool prepare(struct source *source, struct write *write, GError **error)
 {
 	if (write->own_time > source->node->since_1970 + MAX_TIME_AHEAD)
@@ -107,7 +107,10 @@ static bool is_late(const struct write *write, GHashTable *earlier)
 	return write->own_time < (before ? before->own_time : write->item->own_time);
 }
 
-/* In most batches the times never fall, so no write can make a later one late, or timely. */
+/*
+ * Whether no write can change whether a later one is late. That holds if own times never fall and
+ * nothing is deleted, as in most batches.
+ */
 static bool are_independent(const struct write *writes, size_t count)
 {
 	for (size_t i = 1; i < count; i++)
@@ -156,7 +159,7 @@ static void make_all(struct source *source, struct holder *holder, struct write 
 		source_end_instant(source);
 }
 
-/* Changes no value. WRITES_MADE here means that the writes can be made. */
+/* Checks the writes, and changes no value. WRITES_MADE here means that they can be made. */
 static enum write_result check(struct source *source, struct write *writes, size_t count,
                                GError **error)
 {

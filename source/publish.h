@@ -11,7 +11,7 @@ enum { MAX_BATCH_ITEMS = 10000 };
 /* As source_publish(), on behalf of a connection. */
 long holder_publish(struct holder *holder, struct span name, const struct value *value,
                     GError **error);
-/* The same for one who may have found the item already, and needs no error. `item` may be NULL. */
+/* As holder_publish(), for a caller that needs no error. `item` is the name's item, or NULL. */
 long holder_publish_found(struct holder *holder, struct span name, struct source_item *item,
                           const struct value *value);
 
@@ -24,12 +24,13 @@ struct write {
 	nanos own_time; /* since 1970, or 0 */
 	/* Set by the write: a WRITE_PUBLISH's followers, or else 1 if it had an effect. */
 	unsigned outcome;
-	struct source_item *item; /* for the source, while it makes any write but a deletion */
+	struct source_item *item; /* the source sets this, and uses it during the call */
 };
 
 enum write_result {
 	WRITES_MADE,
-	WRITES_LATE, /* one has an own time that is older than its item's, so all were ignored */
+	/* All were ignored, because one has an own time that is older than its item's. */
+	WRITES_LATE,
 	WRITES_REFUSED,
 };
 

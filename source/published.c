@@ -142,7 +142,7 @@ static void log_next_state(struct source_item *item, const struct value *value, 
 	log_state(item->source->log, item, &next);
 }
 
-/* `age` is how long ago the value came about. */
+/* `age` is how long ago the item first got the value. */
 static void set_without_sample(struct source_item *item, const struct value *value, nanos time,
                                nanos age)
 {

@@ -16,14 +16,14 @@ struct past_value {
 	bool is_undated;    /* as in struct source_item; only for published_copy() */
 };
 
-/* What happens to items between these two is one instant, for expressions here and at standbys. */
+/* The changes between these two calls are one instant, for expressions here and at standbys. */
 void source_begin_instant(struct source *source);
 void source_end_instant(struct source *source);
 
 /* Remembers a deletion, whether or not there was such an item. */
 void source_note_deletion(struct source *source, struct span name, nanos time);
 
-/* The error names the owner. */
+/* Whether this source owns the name. If not, the error names the owner. */
 bool source_owns(const struct source *source, struct span name, GError **error);
 
 /* Fails for a name that the source computes, or does not own. */
@@ -45,18 +45,21 @@ void published_take(struct source_item *item, const struct value *value, nanos o
 /* Puts a value back. Windows do not sample it, and its expiry counts from `published_at`. */
 void published_bring_back(struct source_item *item, const struct past_value *past);
 
-/* The same for an item whose value is lost. It has been NaN since `time`, or else from now on. */
+/*
+ * Brings back an item whose value is lost. It has been NaN since `past->time`, or since now if that
+ * is 0.
+ */
 void published_bring_back_lapsed(struct source_item *item, const struct past_value *past);
 
 /* Makes a standby's item just as the leader's is. */
 void published_copy(struct source_item *item, const struct past_value *past, uint64_t sequence,
                     bool has_lapsed);
 
-/* Makes it NaN, because it has expired or its holder is gone. */
+/* Makes the item NaN, because it has expired or its holder is gone. */
 void published_lapse(struct source_item *item);
 
-/* A publisher that is to hold an item does so before its value is taken. */
+/* If a publish makes the item held, call this before published_take(). */
 void published_set_held(struct source_item *item, bool is_held);
 
-/* The item is freed once nothing follows it. */
+/* Deletes the item, which is freed once nothing follows it. */
 void published_remove(struct source_item *item);

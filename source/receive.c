@@ -28,7 +28,7 @@ static void welcome(struct member *member, struct link *link)
 	link_send_now(link, &(struct message){MESSAGE_WELCOME, .welcome = welcome});
 }
 
-/* A repository that is sent away without a reason tries again soon. */
+/* Closing the link without a reason makes the repository try again soon. */
 static void take_join(struct link *link, const struct join *join)
 {
 	struct source *source = source_of(link->membership);

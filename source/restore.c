@@ -17,7 +17,7 @@ uint64_t source_history(const struct source *source)
 	return MAX(source->history & INT64_MAX, 1);
 }
 
-/* A source that confirmed a name, and has forgotten none, can only lack it through a deletion. */
+/* If this source's history confirmed the name, only a deletion can have removed it. */
 static bool was_deleted_since(const struct source *source, const struct restoration *restoration)
 {
 	return restoration->history == source_history(source) ||
@@ -33,8 +33,8 @@ static bool was_published_since(const struct source_item *item, const struct hol
 		return hold_is_superseded(item, holder);
 	/*
 	 * After a restart a held item is NaN, and its stored time may be that of this very value.
-	 * If no source confirmed the value, the publisher's estimate is earlier than that time by
-	 * the journey, which is allowed for.
+	 * If no source confirmed the value, the publisher's estimate is earlier than the stored
+	 * time by the journey to the source, so up to --stale-after is allowed for that.
 	 */
 	bool may_be_its_own = !restoration->history && item->has_lapsed &&
 	                      item->published_at < holder->source->started_at;
@@ -44,8 +44,9 @@ static bool was_published_since(const struct source_item *item, const struct hol
 }
 
 /*
- * A publisher that restores on a connection that is in use may have sent a newer value, of which it
- * has yet to hear. What has lapsed since still comes back, if it is that very value.
+ * Whether the item already has this value or a newer one from the same connection. A publisher may
+ * restore before it has the reply to a newer write. An item that has lapsed is still restored,
+ * unless it lapsed from a newer value.
  */
 static bool is_in_place(const struct source_item *item, const struct holder *holder,
                         const struct restoration *restoration)

@@ -14,22 +14,28 @@ struct restoration {
 	nanos published_at; /* when it was last published, repeats included */
 	nanos first_at;     /* when this publisher first published the item */
 	nanos own_time;     /* or 0 */
-	/* Of the source that confirmed it. If none did, this is 0 and the times are estimates. */
+	/*
+	 * The source_history() of the source that confirmed the value. If none did, this is 0 and
+	 * the times are estimates.
+	 */
 	uint64_t history;
 };
 
 /* The source's clock, since 1970. */
 nanos source_time(const struct source *source);
 
-/* From 1 to INT64_MAX, and the same for as long as the source knows every name it has confirmed. */
+/*
+ * A number from 1 to INT64_MAX that stays the same, across restarts and takeovers, for as long as
+ * the source knows every name that it has confirmed.
+ */
 uint64_t source_history(const struct source *source);
 
-/* Ask this first. It fails with a JOURNAL_ERROR if the store has yet to write something. */
+/* Call this before holder_restore(). It fails with a JOURNAL_ERROR as any write may. */
 bool holder_may_restore(const struct holder *holder, const struct restoration *restorations,
                         size_t count, GError **error);
 
 /*
- * Takes those that it can, as one instant, and returns how many. The holder, which has an identity,
- * is told of each of the others as it is of any item that it loses.
+ * Restores the values that it can, as one instant, and returns how many. The holder, which must
+ * have an identity, is told of each of the others as of any item that it loses.
  */
 size_t holder_restore(struct holder *holder, const struct restoration *restorations, size_t count);

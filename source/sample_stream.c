@@ -11,7 +11,7 @@ void sample_stream_take(void *context, void *owner, const struct value *value, b
 	struct value kept = item->reading.value;
 	uint64_t latest = item->reading.sequence;
 
-	/* A sequence is skipped for a gap, such as the time before the item was made. */
+	/* A skipped sequence tells readers of a gap, such as the time before the item was made. */
 	if (!value || kept.kind == VALUE_ABSENT)
 		latest = stream_next(source->sequence, false);
 	if (!value)

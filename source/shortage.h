@@ -3,7 +3,7 @@
 
 #include "source/member.h"
 
-/* Tells the member to ask for nothing new, if `error` is a refusal for want of memory. */
+/* If `error` is for want of memory, tells the member to ask for nothing new, and returns true. */
 bool shortage_announce(struct member *member, const GError *error);
-/* Once there is room again, has those members ask anew. */
+/* Once there is room again, tells those members that they may ask again. */
 void shortage_check(struct source *source);

@@ -41,8 +41,9 @@ static void tidy_item(struct item *item)
 }
 
 /*
- * Each replica numbers its own results and absences, and one that starts from its store numbers all
- * afresh. Such a sequence says nothing to a dependent of an earlier leader, so it gets a new one.
+ * Replicas do not agree on the sequences of results and of absent items, and a replica that starts
+ * from its store numbers every item afresh. A dependent of an earlier leader could take such a
+ * sequence for an old one, so the item gets a new sequence from this epoch.
  */
 static void feed_asked(struct item *item, G_GNUC_UNUSED fixed radius, uint64_t floor)
 {
@@ -172,7 +173,7 @@ static void clear(struct membership *membership)
 	source_free_items(source);
 }
 
-/* A defined item's result may have to be waited for. */
+/* Returns false if the caller must subscribe instead, as for a definition that may be behind. */
 static bool peek_item(const struct membership *membership, struct span name,
                       struct reading *reading)
 {

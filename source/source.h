@@ -1,4 +1,4 @@
-/* The node that takes published values. It is exact, and it runs the layout builder. */
+/* The node that takes published values. Its values are exact, and it runs the layout builder. */
 #pragma once
 
 #include "core/link/link_status.h"
@@ -18,12 +18,12 @@ struct source_options {
 	/* How many members a newcomer measures before it is placed; 0 for the default. */
 	unsigned first_probes;
 	enum search_order query_search;
-	unsigned
-		cluster_limit; /* in the hierarchy that queries are planned by; 0 for the default */
+	/* The size of a cluster in the hierarchy of query planning; 0 for the default. */
+	unsigned cluster_limit;
 	bool only_explicit_holds; /* streaming an item does not make a connection hold it */
 };
 
-/* The node frees it. It must be the first of the node's memberships. */
+/* The node frees the source, which must be the first of its memberships. */
 struct source *source_new(struct node *node, const struct source_options *options);
 struct membership *source_membership(struct source *source);
 
@@ -31,16 +31,17 @@ struct membership *source_membership(struct source *source);
 void source_note_setting(struct source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /*
- * Names may be changing owner. From the first call until the second has done its work in slices,
- * each write asks node_route() whether the name is still this source's.
+ * Call the first when names may be changing owner, and the second when that is decided. The second
+ * deletes the lost items in slices. Until it is done, each write asks node_route() whether the name
+ * is still this source's.
  */
 void source_doubt_ownership(struct source *source);
 void source_drop_lost_items(struct source *source, bool owns_all);
 
-/* Items that match go NaN when nobody has published them for so long. The first rule wins. */
+/* Items that match go NaN when nobody has published them for `silence`. The first rule wins. */
 bool source_expire_after(struct source *source, struct span pattern, nanos silence, GError **error);
 
-/* Items that match are deleted once they have been NaN for so long. The first rule wins. */
+/* Items that match are deleted once they have been NaN for `duration`. The first rule wins. */
 bool source_forget_after(struct source *source, struct span pattern, nanos duration,
                          GError **error);
 
@@ -71,9 +72,9 @@ struct member_status {
  * all. The caller unrefs it, and the strings last until the next call into the node.
  */
 GArray *source_overlay(const struct source *source, const char *item_name);
-/* Fills in the addresses of so many nodes at most, spread over the overlay. Returns how many. */
+/* Fills in the addresses of up to `most` nodes, spread over the overlay. Returns how many. */
 size_t source_sample_addresses(const struct source *source, uint32_t random, const char **addresses,
                                size_t most);
 
-/* The probes that it orders in a second, once every pair of repositories has been measured. */
+/* How many probes the source orders in a second, once every pair of repositories is measured. */
 double source_probe_rate(const struct source *source);

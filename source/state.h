@@ -34,21 +34,21 @@ struct source {
 	struct table_walk drop_walk;
 	size_t dropped;
 
-	/* These are all zeros unless the source is one of several replicas. */
+	/* The fields in this group are all zeros unless the source is one of several replicas. */
 	struct replica *replica;
 	struct log *log;         /* while it leads, and has standbys */
-	bool is_passive;         /* it makes no change of its own accord, nor for a publisher */
+	bool is_passive;         /* it changes items only as a leader's log says */
 	uint64_t first_sequence; /* of its epoch */
 	nanos leaders_time;      /* since 1970, as the log last gave it; 0 unless it follows one */
 	GHashTable *withheld;    /* see derived_withhold() */
-	bool is_doubted;         /* this and the rest are source/doubt.h's */
+	bool is_doubted;         /* source/doubt.h keeps this and the next three */
 	nanos doubted_since;
 	struct job doubting;
 	struct table_walk doubt_walk;
 
-	GPtrArray *members; /* in the order that they came, from the source itself */
+	GPtrArray *members; /* the source itself, and then the others as they joined */
 	GHashTable *members_by_id;
-	GPtrArray *absent; /* those members whose links are broken, in the order that they broke */
+	GPtrArray *absent; /* the members whose links are broken, in the order that they broke */
 	struct planning *planning;
 	member_id last_id;
 	unsigned first_probes;

@@ -4,9 +4,7 @@
 #include "core/protocol/wire.h"
 #include "source/members.h"
 
-/* A topology has each member's delays to so many of the earliest, which are the likeliest
- * providers.
- */
+/* A member's delays are kept only to this many of the earliest members, the likeliest providers. */
 enum { DELAYS_PER_MEMBER = 64 };
 
 static member_id parent_of(const struct member *member)
@@ -53,7 +51,7 @@ static void put_member(GByteArray *topology, const struct member *member)
 	put_number(topology, (uint64_t)member->settings.stale_after);
 }
 
-/* The list of delays ends with MEMBER_NONE. The standby's own are taken to be the leader's. */
+/* The list of delays ends with MEMBER_NONE. The standby takes the leader's delays as its own. */
 static void put_place(GByteArray *topology, const struct member *member)
 {
 	const GPtrArray *members = member->source->members;
@@ -73,13 +71,18 @@ static void put_place(GByteArray *topology, const struct member *member)
 	put_number(topology, MEMBER_NONE);
 }
 
-/* The epoch and the latest id; the members, ending with MEMBER_NONE; and then their places. */
+/*
+ * Writes the epoch and the latest id; the members, ending with MEMBER_NONE; and then their places.
+ */
 GByteArray *succession_encode_topology(const struct source *source)
 {
 	const GPtrArray *members = source->members;
 	GByteArray *topology = g_byte_array_new();
 
-	/* Under source-based tagging, the leader alone knows what each member holds. */
+	/*
+	 * Under source-based tagging only the leader knows what each member has, so all join
+	 * afresh.
+	 */
 	if (source->membership.tagging == TAGGING_SOURCE)
 		return topology;
 	put_number(topology, source->membership.epoch);
@@ -145,13 +148,16 @@ void succession_begin(struct source *source, struct span topology)
 
 	layout_set_paused(source->layout, true);
 	source->topology_epoch = epoch;
-	/* Members may still know of others that joined after the topology was drawn. */
+	/*
+	 * Members may know of others that joined since the topology was made, so their ids are
+	 * skipped.
+	 */
 	source->last_id = MAX(source->last_id, last_id + MAX_REPOSITORIES);
 	while (expect_member(source, &in))
 		continue;
 	for (guint i = 1; i < source->members->len; i++)
 		read_place(source->members->pdata[i], &in);
-	/* What is left of --stale-after is for the dependents of the missing to be moved. */
+	/* The other half of --stale-after is left for moving the dependents of missing members. */
 	source->awaits_members_until = succession_is_under_way(source)
 	                                       ? source->node->now + source->node->stale_after / 2
 	                                       : NEVER;

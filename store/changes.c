@@ -5,7 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Its numbers are little-endian. The name and the value follow it. */
+/* The start of a record in a row of changes. It is little-endian, and the name and value follow. */
 struct header {
 	uint16_t place; /* in the part */
 	uint16_t name_length;
@@ -63,7 +63,7 @@ bool changes_next_part(struct database *database, int64_t *part, GError **error)
 	return is_read;
 }
 
-/* Takes the first record off the row, unless that has no whole one left. */
+/* Takes the first record off the row. Returns false if no whole record is left. */
 static bool decode(struct record *record, struct span *row, int64_t part)
 {
 	struct header header;

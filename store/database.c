@@ -76,7 +76,7 @@ bool database_explain(const struct database *database, GError **error)
 {
 	int code = sqlite3_errcode(database->sqlite);
 
-	/* A statement that is sound in itself can only fail for a table that is not as it was. */
+	/* These statements are valid, so SQLITE_ERROR means that a table has been altered. */
 	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
 		return database_refuse(database, last_cause(database), error);
 	if (code == SQLITE_BUSY)

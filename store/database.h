@@ -15,10 +15,10 @@ void database_close(struct database *database);
 
 /* A random number, not 0, that was drawn when the file was made. */
 uint64_t database_identity(const struct database *database);
-/* Of the source that it was last a replica of when it was opened, or 0. */
+/* The lineage that the file had when it was opened; 0 unless a replica has used it. */
 uint64_t database_lineage(const struct database *database);
 
-/* What they are given is only lent. */
+/* What these functions are given lasts only for the call. */
 struct database_reader {
 	void *context;
 	bool (*take_record)(void *context, const struct record *record, GError **error);
@@ -30,8 +30,8 @@ struct database_reader {
 /* Checks the whole file, and gives the reader all that it holds, in the order above. */
 bool database_read(struct database *database, const struct database_reader *reader, GError **error);
 
-/* Returns true once the batch is on disk. It sorts the records. */
+/* Returns true once the batch is on disk. It sorts the batch's records. */
 bool database_write(struct database *database, struct batch *batch, GError **error);
 
-/* Brings the table of items up to date, for those who read the file. A failure loses nothing. */
+/* Merges all changes into the table of items, for people to read. A failure loses nothing. */
 void database_merge_all(struct database *database);

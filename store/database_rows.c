@@ -6,10 +6,10 @@
 #include <xxhash.h>
 
 /*
- * The parts take turns to be merged, one for so much weight of changes. So an item is merged once
- * in several changes, and the changes take a few times the room of the items at most. A row has
- * weight of its own, and so has an erasure, or merging would not keep up with names that come and
- * go.
+ * The parts take turns to be merged, one each time that changes of MERGE_WEIGHT have been written.
+ * So an item is merged once in several changes, and the changes take at most a few times the room
+ * of the items. A record weighs 1. Rows and erasures weigh more, or merging would not keep up with
+ * names that come and go.
  */
 enum { MERGE_WEIGHT = 4 * IDS_IN_PART, ROW_WEIGHT = 16, ERASURE_WEIGHT = 4 };
 
@@ -45,7 +45,7 @@ static int32_t claims_checksum(struct span saved)
 	return (int32_t)hash_texts(saved, span_of(""), 0);
 }
 
-/* NULL is an empty span, with NULL for its bytes. Any other ends in a NUL. */
+/* Gives SQL's NULL as an empty span whose bytes are NULL. Any other span ends in a NUL. */
 static struct span column_span(sqlite3_stmt *row, int column)
 {
 	const char *text = (const char *)sqlite3_column_text(row, column);
@@ -170,7 +170,7 @@ static bool read_items(struct database *database, const struct database_reader *
 	return true;
 }
 
-/* Unlike the quick check, this one compares the changes with their index. */
+/* Unlike quick_check, integrity_check compares the table of changes with its index. */
 static bool check_pages(struct database *database, GError **error)
 {
 	g_autoptr(sqlite3_stmt) verdict =
@@ -241,7 +241,7 @@ static bool merge_next(struct database *database, GError **error)
 	return merge(database, *part, error);
 }
 
-/* Adds their weight to `unmerged`, and takes off that of the merges which it calls for. */
+/* Appends the records, adds their weight to `unmerged`, and makes the merges that are then due. */
 static bool write_records(struct database *database, const struct batch *batch, size_t *unmerged,
                           GError **error)
 {

@@ -3,10 +3,10 @@
 
 #include "common/error.h"
 
-/* For a source that listens at HOST:PORT. The caller frees it. */
+/* Returns the default folder of a source that listens at HOST:PORT. The caller frees it. */
 char *folder_default(const char *address);
 
-/* Makes it and its parents, if need be, for their owner alone and so as to outlast a power cut. */
+/* Makes the folder and any missing parents, for their owner alone, and syncs them to disk. */
 bool folder_make(const char *folder, GError **error);
 
 /* Lets only its owner read a file, which may have come from a backup with any mode. */

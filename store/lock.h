@@ -14,10 +14,12 @@
 /* Returns a descriptor, which holds the lock until it is closed; or -1 with the error. */
 int lock_take(const char *folder, GError **error);
 
-/* The database has made at least so many. 0 if nothing was noted. */
+/* The database has made at least this many commits. Returns 0 if nothing was noted. */
 uint64_t lock_noted_commits(int lock);
 
-/* Call it after the commit is on disk. A note that is lost only leaves a lower one. */
+/*
+ * Call this after the commit is on disk. It does not sync, as a lost note only leaves a lower one.
+ */
 void lock_note_commits(int lock, uint64_t commits);
 
 /* Lowers the note, and waits until that is on disk. */

@@ -13,7 +13,10 @@ struct recall {
 	bool has_failed;
 };
 
-/* The file is only a hint, so the old one goes first, which spares the new one a sync. */
+/*
+ * The file is only a hint, so it needs no sync. GLib syncs only when it replaces a file, so the old
+ * one is removed first.
+ */
 static void save(void *context, const char *text)
 {
 	struct recall *recall = context;

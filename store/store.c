@@ -53,7 +53,7 @@ void store_flush(struct store *store)
 		worker_start(store->writer, batch);
 }
 
-/* For the first batch and the last, while there is no writer. */
+/* Writes on this thread. That is for the first batch and the last, when there is no writer. */
 static bool write_now(struct store *store, GError **error)
 {
 	if (!database_write(store->database, journal_next_batch(store->journal), error))

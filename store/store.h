@@ -15,8 +15,8 @@ struct store;
 struct store *store_open(const char *folder, struct source *source, struct federation *federation,
                          struct event_base *events, void (*log)(const char *text), GError **error);
 
-/* Starts to write whatever is due. Call it after each turn of the event loop. */
+/* Starts to write whatever is due. Call this after each turn of the event loop. */
 void store_flush(struct store *store);
 
-/* Writes all that a clean stop keeps. It frees the store, even if that fails. */
+/* Writes all that a clean stop keeps, and frees the store even if that fails. */
 bool store_close(struct store *store, GError **error);

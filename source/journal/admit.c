@@ -13,7 +13,7 @@ static bool put_off(const struct journal *journal, GError **error)
 	return false;
 }
 
-/* Writes a record ahead of a change. If the change never comes, the item's next check undoes it. */
+/* Writes a record ahead of a change. If no change comes, the item's next check undoes that. */
 static struct record *store_ahead(struct source_item *item, enum stored stored)
 {
 	struct journal_entry *entry = &item->entry;
@@ -28,8 +28,9 @@ static struct record *store_ahead(struct source_item *item, enum stored stored)
 }
 
 /*
- * An item that is erased ahead needs no other record. The deletion that waits will follow this
- * change, and a crash would only bring that forward.
+ * Whether the store must get a record of the name, with no value, before the item changes. An item
+ * whose record is already erased needs none: the deletion that waits will follow this change, and a
+ * crash would only bring that deletion forward.
  */
 static bool needs_name(const struct source_item *item)
 {
@@ -45,10 +46,10 @@ static bool await_record(struct source_item *item, GError **error)
 }
 
 /*
- * After a restart, a publisher with an identity puts its value back unless the record is dated
- * later. So the record must be dated anew when another takes over, and also when the item has
- * lapsed, as its last publisher may be unknown. Two such publishers that are both connected need
- * not wait at each turn: the first is told that it has lost the item.
+ * After a restart, a publisher with an identity restores its value unless the record is dated
+ * later. So the record needs a new date when another publisher takes the item over, and also when
+ * the item has lapsed, as its last publisher may be unknown. If both publishers have identities and
+ * are connected, no new date is needed: the first is told that it has lost the item.
  */
 static bool takes_over(const struct source_item *item, const struct holder *holder)
 {
@@ -128,7 +129,7 @@ static GHashTable *last_writes_of_deleted(const struct write *writes, size_t cou
 	return last;
 }
 
-/* The writes are one instant, so of those to an item that they delete, only the last counts. */
+/* The writes are one instant, so if they delete an item, only their last write to it counts. */
 static bool admit_write(struct source_item *item, const struct holder *holder,
                         const struct write *write, const struct write *last_if_deleted)
 {
@@ -172,6 +173,7 @@ void journal_note_writes(struct source *source, const struct write *writes, size
 		else if (item->entry.stored == STORED_ERASED)
 			store_ahead(item, STORED_NAME);
 		else
-			journal_enqueue(item); /* it is new again, and its own time is gone */
+			/* It was deleted and published again, so its record's own time must go. */
+			journal_enqueue(item);
 	}
 }

@@ -6,10 +6,10 @@
 
 #include <glib.h>
 
-/* One item. The times are since 1970. */
+/* What the store keeps of one item. The times are since 1970. */
 struct record {
 	int64_t id;         /* positive. A record replaces any earlier one with its id. */
-	struct span name;   /* empty to erase the earlier one */
+	struct span name;   /* empty to erase the earlier record */
 	struct span value;  /* empty if the item is to come back as NaN */
 	nanos time;         /* as readers get it; without a value, when it went NaN, or 0 */
 	nanos published_at; /* repeats included */
@@ -21,13 +21,13 @@ struct deletion_record {
 	nanos time;
 };
 
-/* The store need keep no more than so many of the latest. */
+/* The store keeps only this many of the latest deletions. */
 enum { STORED_DELETIONS = 10000 };
 
-/* What is written all together or not at all. It owns all that they point to. */
+/* The changes of one commit, which are written together or not at all. A batch owns its texts. */
 struct batch {
 	GArray *records;   /* in order */
-	GArray *deletions; /* to add to the latest, which source/deletions.h remembers */
+	GArray *deletions; /* to be added to the stored ones: see source/deletions.h */
 	GStringChunk *texts;
 	/*
 	 * Unless NULL, this replaces all stored histories (see query/history.h). It maps each key
@@ -45,13 +45,13 @@ void batch_free(struct batch *batch);
 typedef struct batch batch_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_type, batch_free)
 
-/* Returns the copy, until the next is added. */
+/* Adds a copy of the record, and returns that. The pointer is good until the next is added. */
 struct record *batch_add_record(struct batch *batch, const struct record *record);
 void batch_add_deletion(struct batch *batch, struct span name, nanos time);
 void batch_set_claims(struct batch *batch, struct span claims);
-/* By id. The records of one item stay in order. */
+/* Sorts the records by id. The records of one item stay in order. */
 void batch_sort(struct batch *batch);
-/* It must be sorted. */
+/* The batch must be sorted. */
 bool batch_has_record(const struct batch *batch, int64_t id);
 /* Copies all but the histories of a later batch. */
 void batch_append(struct batch *batch, const struct batch *later);

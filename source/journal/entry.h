@@ -16,12 +16,12 @@ enum stored {
 struct journal_entry {
 	TAILQ_ENTRY(source_item) among_queued;
 	int64_t id;
-	uint64_t batch; /* the number of the one that a change must wait for */
+	uint64_t batch; /* the number of the batch that a change must wait for */
 	nanos changed_at;
 	nanos check_at; /* 0 unless it is queued for a check */
 	enum stored stored;
-	bool is_checked_later;  /* which of the queues it is in */
-	bool may_change_freely; /* its present publisher need not ask before changing it */
-	bool is_redated; /* its record is dated for a new publisher, which waits to take it over */
+	bool is_checked_later;  /* it is in the journal's `later` queue */
+	bool may_change_freely; /* by its present publisher, without asking the journal */
+	bool is_redated;   /* its record is dated for a new publisher, whose write is waiting */
 	bool has_own_time; /* in its record */
 };

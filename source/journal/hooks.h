@@ -1,4 +1,4 @@
-/* What the rest of source/ asks the journal and tells it. Call none of it without one. */
+/* What the rest of source/ asks the journal and tells it. These all need the source to have one. */
 #pragma once
 
 #include "source/journal/journal.h"
@@ -14,12 +14,14 @@ bool journal_admit_publish(struct source_item *item, const struct holder *holder
                            const struct value *value, nanos own_time, GError **error);
 bool journal_admit_writes(struct source *source, const struct holder *holder,
                           const struct write *writes, size_t count, GError **error);
-/* The item is to be held by the last who published it, who may also put its value back. */
+/*
+ * As above, for the item's becoming held by its last publisher, which may also restore its value.
+ */
 bool journal_admit_hold(struct source_item *item, GError **error);
 
-/* After the item has been published, has lapsed, or has been held or released. */
+/* Call this after the item has been published, has lapsed, or has been held or released. */
 void journal_note(struct source_item *item, bool has_changed);
-/* After writes that were admitted have been made, and after any have been ignored or refused. */
+/* Call this after source_write() has made the writes, ignored them or had them refused. */
 void journal_note_writes(struct source *source, const struct write *writes, size_t count);
 /* Stores all that is to be kept of the item as it is now, and ends its checks. */
 void journal_finalize(struct source_item *item);

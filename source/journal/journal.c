@@ -15,7 +15,9 @@
 #define CHECK_STEP (100 * MILLISECOND)
 #define RETRY_INTERVAL SECOND
 
-/* Checks come in slices, so that they hold up neither the loop nor a commit that someone awaits. */
+/*
+ * Checks run in slices, so that they hold up neither the loop nor a commit that a publisher awaits.
+ */
 enum { SLICE = 8192 };
 
 static nanos now(const struct journal *journal)
@@ -90,7 +92,7 @@ static void enqueue(struct source_item *item, bool is_checked_later)
 	TAILQ_INSERT_TAIL(queue_of(item), item, entry.among_queued);
 }
 
-/* The check of one that has only now changed can wait, unless it has an own time to write. */
+/* An item that has only now changed is checked later, unless it has an own time to write. */
 void journal_enqueue(struct source_item *item)
 {
 	if (!item->entry.check_at)
@@ -152,7 +154,7 @@ void journal_note(struct source_item *item, bool has_changed)
 		journal_enqueue(item);
 }
 
-/* Whether its record stays right however often its holder publishes it. */
+/* Whether the item's record stays right however often its holder publishes it. */
 static bool needs_only_its_name(const struct source_item *item)
 {
 	const struct journal_entry *entry = &item->entry;
@@ -168,7 +170,7 @@ static bool has_outgrown_record(const struct source_item *item)
 
 	if (!item->is_published || !journal_is_on_disk(item))
 		return false;
-	/* The deletion has not come after all. */
+	/* The record was erased for a deletion that has not come after all. */
 	if (entry->stored == STORED_ERASED)
 		return true;
 	/* After a crash, the own time in the record is all that keeps a late value out. */

@@ -21,14 +21,16 @@ enum journal_error {
 	JOURNAL_FAILED, /* the store cannot be written at present */
 };
 
-/* Call it after the rules and definitions, and before any publish. The source owns the journal. */
+/*
+ * Call this after the rules and definitions, and before any publish. The source owns the journal.
+ */
 struct journal *journal_new(struct source *source);
 
-/* Give it all that the store holds, in this order. Deletions come oldest first. */
+/* Give the journal all that the store holds, in this order. Deletions come oldest first. */
 bool journal_load_record(struct journal *journal, const struct record *record, GError **error);
 void journal_load_deletion(struct journal *journal, struct span name, nanos time);
 void journal_load_history(struct journal *journal, const char *key, const char *saved);
-/* Only a store that has been a replica's has one. */
+/* Only a store that a replica has used has a lineage. */
 void journal_load_lineage(struct journal *journal, uint64_t lineage);
 
 /*
@@ -36,13 +38,13 @@ void journal_load_lineage(struct journal *journal, uint64_t lineage);
  * before the source serves anyone.
  */
 void journal_start(struct journal *journal, uint64_t identity);
-/* The batch that follows has all that a clean stop keeps. No batch may be out. */
+/* The next batch then has all that a clean stop keeps. No batch may be out at the call. */
 void journal_stop(struct journal *journal);
 
-/* Has the text kept in place of the last. See federation_restore(). */
+/* Replaces the stored claims. See federation_restore(). */
 void journal_store_claims(struct journal *journal, const char *claims);
 
-/* Lends out what is to be written next, or returns NULL. One of the next two must follow. */
+/* Lends the next batch, or returns NULL. journal_committed() or journal_failed() must follow. */
 struct batch *journal_next_batch(struct journal *journal);
 void journal_committed(struct journal *journal);
 /* The batch comes again later. Until then, changes that need the store fail with the cause. */

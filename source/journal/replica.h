@@ -5,13 +5,16 @@
 #include "source/state.h"
 
 uint64_t journal_identity(const struct journal *journal);
-/* Since the source started. */
+/* Whether the store has held any item since the source started. */
 bool journal_has_had_items(const struct journal *journal);
 /* 0 if the source has never been a replica. */
 uint64_t journal_lineage(const struct journal *journal);
 void journal_set_lineage(struct journal *journal, uint64_t lineage);
 
-/* After a value that is no sample. It is likely to stand, so it is stored at once. */
+/*
+ * Call this after copying an item's state from the leader. The value is likely to stand, so it is
+ * stored at once.
+ */
 void journal_note_copied(struct source_item *item);
 void journal_note_deletion(struct journal *journal, struct span name, nanos time);
 

@@ -44,10 +44,15 @@ bool journal_load_record(struct journal *journal, const struct record *record, G
 	item->entry.id = record->id;
 	item->entry.stored = has_value ? STORED_VALUE : STORED_NAME;
 	(has_value ? published_bring_back : published_bring_back_lapsed)(item, &past);
-	/* It has only now gone NaN, and the next restart must not start its forgetting afresh. */
+	/*
+	 * The item has only now gone NaN. That time is stored, or each restart would put off its
+	 * forgetting.
+	 */
 	if (item->has_lapsed && expiry_may_forget(item) && (has_value || !record->time))
 		journal_enqueue(item);
-	/* No turn ends while the store is read, so what waits for one would only pile up. */
+	/*
+	 * No turn ends while the store is read, so the work of expressions would otherwise pile up.
+	 */
 	queries_finish(source->queries);
 	return true;
 }

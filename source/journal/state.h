@@ -20,9 +20,9 @@ struct journal {
 	struct batch *out; /* being written, or NULL */
 	uint64_t open_number;
 	uint64_t committed_number;
-	uint64_t urgent_number; /* of the latest without which a crash could undo a change */
+	uint64_t urgent_number; /* of the latest batch without which a crash could undo a change */
 	uint64_t outcomes;
-	guint checked_records; /* those in the open batch that nobody waits for */
+	guint checked_records; /* the records in the open batch that nobody waits for */
 
 	char *failure;  /* NULL while the store can be written */
 	nanos retry_at; /* 0 unless a failed batch waits for its next try */
@@ -44,11 +44,11 @@ static inline bool journal_keeps_value(const struct source_item *item)
 	return !item->is_held && !item->has_lapsed;
 }
 
-/* Adds the item's record to the open batch, and returns it until the next is added. */
+/* Adds the item's record to the open batch. The pointer is good until the next is added. */
 struct record *journal_store(struct source_item *item, enum stored stored);
 
-/* Has the item checked from time to time, until it is quiet and is settled. */
+/* Has the item checked from time to time, until it is quiet and journal_finalize() stores it. */
 void journal_enqueue(struct source_item *item);
 
-/* The one whose check is due first, or NULL. */
+/* Returns the item whose check is due first, or NULL. */
 struct source_item *journal_first_queued(const struct journal *journal);

@@ -2,7 +2,7 @@
 
 #include "source/standby/state.h"
 
-/* A standby's attempt to dial may have met silence, which it bears for so long. */
+/* The longest gap between a standby's attempts to dial, which is when an attempt meets silence. */
 #define LONGEST_GAP (TAKEOVER_SILENCE + 500 * MILLISECOND)
 
 void deference_start(struct deference *deference, nanos now)

@@ -10,14 +10,14 @@
 
 struct deference {
 	nanos until;
-	uint64_t cold[MAX_REPLICAS]; /* the identities of those that have started again too */
+	uint64_t cold[MAX_REPLICAS]; /* the identities of the replicas that have restarted too */
 };
 
-/* Call when it first reads the roster of an epoch. */
+/* Call this when the replica first reads the roster of an epoch. */
 void deference_start(struct deference *deference, nanos now);
-/* Another replica has taken this one for the leader. */
+/* Another replica has dialled this one as its leader, and has said whether it is warm. */
 void deference_hear(struct deference *deference, const struct roster *roster,
                     const struct enlist *enlist, nanos now);
-/* Whether all others on the roster have said that they are cold. */
+/* Whether all other replicas on the roster have said that they are cold. */
 bool deference_is_needless(const struct deference *deference, const struct roster *roster,
                            uint64_t own_identity);

@@ -35,7 +35,9 @@ static bool may_take_over(const struct election *election)
 	if (is_listed && election->candidacy == CANDIDACY_WARM &&
 	    election->warm_epoch == roster->epoch)
 		return true;
-	/* If it is alone on the roster, the lease can only be that of its own last run. */
+	/*
+	 * If this replica is alone on the roster, the lease can only be that of its own last run.
+	 */
 	if (election->seen.has_live_leader)
 		return roster->count == 1 && election->self.has_store &&
 		       replica_name_equals(roster->replicas, &election->self);
@@ -119,7 +121,7 @@ const struct etcd_request *election_next_request(struct election *election, nano
 	election->is_asking = true;
 	request->lease = election->lease;
 	request->revision = election->seen.revision;
-	/* After a failure the lease comes first, as its end may have been the cause. */
+	/* After a failure the lease is renewed first, as its end may have been the cause. */
 	if (election->is_in_touch && must_write(election)) {
 		request->verb = ETCD_WRITE;
 		request->roster =

@@ -19,7 +19,7 @@ enum candidacy {
 };
 
 struct election {
-	/* Its owner sets these before the first request. */
+	/* The replica sets these before the first request. */
 	struct replica_name self;
 	uint64_t run; /* differs each time that the process starts */
 	uint64_t secret;
@@ -27,13 +27,13 @@ struct election {
 	bool is_new;      /* it has never been a replica, so it may found the roster */
 	bool is_forced;   /* it may lead without being on the roster, if no leader is alive */
 
-	/* Its owner keeps these up to date. */
+	/* The replica keeps these up to date. */
 	enum candidacy candidacy;
 	uint64_t warm_epoch;
-	bool are_others_cold; /* every other replica on the roster has said so */
-	bool is_confirmed;    /* it leads, and every standby on the roster has said so lately */
+	bool are_others_cold; /* every other replica on the roster has said that it is cold */
+	bool is_confirmed;    /* it leads, and every listed standby has confirmed lately */
 
-	/* Its owner reads these. */
+	/* The replica reads these. */
 	bool is_leader;
 	bool is_in_touch;        /* etcd answered the latest request */
 	struct etcd_answer seen; /* the latest that it has read; all zeros before the first */
@@ -51,24 +51,24 @@ struct election {
 	bool must_read;
 };
 
-/* When election_next_request() will next have one, unless something changes first. */
+/* When election_next_request() will next have a request, unless something changes first. */
 nanos election_deadline(const struct election *election);
 
-/* Lends out what is to be asked, or returns NULL. One of the next two must follow. */
+/* Lends the next request, or returns NULL. One of the next two functions must follow. */
 const struct etcd_request *election_next_request(struct election *election, nanos now,
                                                  nanos since_1970);
 void election_take_answer(struct election *election, const struct etcd_answer *answer, nanos now);
 /* A write that has failed may still take effect, at any later time. */
 void election_take_failure(struct election *election, nanos now);
 
-/* Its owner knows that the roster has changed. */
+/* Call this on learning that the roster has changed. */
 void election_read_soon(struct election *election);
 
 /* The leader changes the roster with these. Each returns the edition that will show it. */
 uint64_t election_add(struct election *election, const struct replica_name *standby);
 uint64_t election_remove(struct election *election, uint64_t identity);
 
-/* Whether etcd has taken that edition of the leader's, after which no earlier one can follow. */
+/* Whether etcd has recorded that edition of this leader's roster. No earlier one can follow it. */
 bool election_has_recorded(const struct election *election, uint64_t edition);
 
 /* Whether no leader is alive, and only other replicas may take over. */

@@ -3,7 +3,7 @@
 
 #include "source/standby/roster.h"
 
-/* The shortest that etcd grants by default. */
+/* The shortest lease that etcd grants by default. */
 #define ETCD_LEASE_TIME (2 * SECOND)
 
 /*
@@ -25,7 +25,7 @@ struct etcd_request {
 };
 
 struct etcd_answer {
-	int64_t lease; /* only this answers ETCD_RENEW */
+	int64_t lease; /* the only field that ETCD_RENEW sets */
 	int64_t revision;
 	struct roster roster;
 	bool has_live_leader;

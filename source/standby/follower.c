@@ -27,7 +27,7 @@ struct span follower_topology(const struct follower *follower)
 	return (struct span){follower->topology->str, follower->topology->len};
 }
 
-/* Its readers may see only what any successor would have too, and what its own store could keep. */
+/* A standby's readers may see only what every other standby has too, and what its own store has. */
 uint64_t follower_released(const struct follower *follower)
 {
 	return follower->shows_nothing ? follower->place.position
@@ -69,7 +69,7 @@ static void check_lag(struct follower *follower)
 		doubt_all(follower->replica->source, follower->vouched_at);
 }
 
-/* After a long freeze, the writes that wait in its sockets may be older than the leader's. */
+/* After a long freeze, writes that wait in the sockets could undo newer ones made at the leader. */
 void follower_time_passed(struct follower *follower, bool stalled)
 {
 	if (stalled && follower_now(follower) - follower->ran_at > LONGEST_HOLD_BACK)
@@ -209,7 +209,7 @@ nanos follower_deadline(const struct follower *follower)
 	return MIN(deadline, MIN(doubted_at(follower), output_given_up_at(follower)));
 }
 
-/* What it has taken must be safe in its store before it can answer for that alone. */
+/* A replica may lead only once its store has all that it has taken from the log. */
 static enum candidacy candidacy(const struct follower *follower)
 {
 	const struct election *election = &follower->replica->election;
@@ -224,7 +224,7 @@ static enum candidacy candidacy(const struct follower *follower)
 	               : CANDIDACY_NONE;
 }
 
-/* These two would otherwise leave it waiting for ever, without a word. */
+/* This check and the next explain two mistakes that would leave a replica waiting for ever. */
 static void check_address(struct follower *follower)
 {
 	struct replica *replica = follower->replica;

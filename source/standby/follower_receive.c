@@ -20,7 +20,7 @@ static void refuse(struct follower *follower, const char *reason)
 	follower_hang_up(follower, RETRY_AFTER_REFUSAL);
 }
 
-/* Catching up would replace the items in its store with those of another source. */
+/* Whether catching up would replace the items in this replica's store with another source's. */
 static bool would_lose_items(const struct follower *follower)
 {
 	const struct replica *replica = follower->replica;

@@ -5,14 +5,17 @@
 #include "source/standby/follower.h"
 #include "source/standby/playback.h"
 
-/* By then the lease of an earlier process has ended, and a listing that is possible has come. */
+/*
+ * After this long, an earlier process's lease has ended and a healthy standby has been listed. A
+ * replica that is still waiting then says why.
+ */
 #define WARNING_DELAY (3 * ETCD_LEASE_TIME)
 
-/* A segment that the standby has taken, and will confirm once its store has that batch. */
+/* A segment that the standby has taken, and will confirm once its store has committed `batch`. */
 struct unstored {
 	uint64_t batch;
 	uint64_t position;
-	nanos clock; /* the leader's; 0 for a segment from before it had caught up on this link */
+	nanos clock; /* the leader's; 0 if the standby had yet to catch up on this link */
 };
 
 enum stage { STAGE_DIALLED, STAGE_ENLISTED, STAGE_COPYING, STAGE_CURRENT };
@@ -27,23 +30,24 @@ struct follower {
 	bool may_succeed; /* that leader is out of reach, or has asked it to take over */
 	bool is_known_cut_off;
 	struct deference deference;
-	nanos own_lease_seen_at; /* since when its own address has had a live leader; or NEVER */
+	/* Since when etcd has shown a live leader at this replica's own address; or NEVER. */
+	nanos own_lease_seen_at;
 
-	/* Of the present link. */
+	/* The fields in this group are about the present link. */
 	struct link *link;
 	enum stage stage;
-	struct log_place inherited; /* by the leader */
+	struct log_place inherited; /* how much of the last leader's log this leader has */
 	GString *parts;             /* of a segment that is not whole yet */
 	struct confirmation confirmation;
 	bool owes_confirmation;
 	bool is_listed;
 	nanos load_reported_at;
-	nanos listing_due_at; /* NEVER unless it has caught up, and waits for that */
+	nanos listing_due_at; /* NEVER unless it has caught up, and waits to be listed */
 
 	GString *topology;
 	struct log_place place;
 	uint64_t settled; /* as far as the other standbys have the log */
-	uint64_t stored;
+	uint64_t stored;  /* as far as its own store has the log */
 	GArray *unstored;
 	nanos vouched_at;
 

@@ -5,7 +5,7 @@
 #include "source/succession.h"
 
 #define LONGEST_HEARTBEAT_GAP (100 * MILLISECOND)
-/* A topology goes when the members change, and otherwise for the sake of its delays. */
+/* The topology is sent when the members change, and this often to keep its delays up to date. */
 #define TOPOLOGY_INTERVAL (30 * SECOND)
 /*
  * A handover starts once every node has answered MESSAGE_STOPPED, or the wait for that has run out.
@@ -93,7 +93,10 @@ nanos leader_deadline(const struct leader *leader)
 	return deadline;
 }
 
-/* While etcd is away, a proposal could not be taken back if the standby failed. */
+/*
+ * A standby that has caught up is awaited, and then proposed for the roster. A first proposal waits
+ * while etcd is away, as it could not be taken back if the standby failed.
+ */
 static void promote(struct standby *standby)
 {
 	struct leader *leader = standby->leader;
@@ -112,7 +115,7 @@ static void promote(struct standby *standby)
 	}
 }
 
-/* Returns false if nothing more need be known of it. */
+/* Returns false if the leader can forget the standby. */
 static bool check_standby(struct standby *standby)
 {
 	const struct election *election = &standby->leader->replica->election;

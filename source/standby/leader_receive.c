@@ -55,7 +55,7 @@ static void welcome(struct standby *standby)
 	replica->source->log = &leader->log;
 }
 
-/* The link is for writes that are passed on, of which the leader need keep no record. */
+/* The link is for writes that a replica passes on. The leader need keep no record of it. */
 static bool accept_write_link(const struct leader *leader, struct link *link)
 {
 	link->stale_after = REPLICA_STALE_AFTER;

@@ -9,16 +9,16 @@ struct standby {
 	struct leader *leader;
 	struct replica_name name;
 	struct link *link;         /* NULL once it is lost */
-	struct transfer *transfer; /* until all of that has been sent */
+	struct transfer *transfer; /* NULL once all of it has been sent */
 	struct job copying;
 	uint64_t sent;        /* bytes, on this link */
-	uint64_t copied_upto; /* the same, when the transfer's window was last filled */
+	uint64_t copied_upto; /* `sent` when the transfer's window was last filled */
 	nanos sent_at;
 	uint64_t told_settled;
-	uint64_t told_topology;    /* its digest */
-	nanos topology_checked_at; /* when that was last compared */
+	uint64_t told_topology;    /* the digest of the last one sent */
+	nanos topology_checked_at; /* when that digest was last compared */
 	nanos topology_due_at;
-	nanos vouched_at;                 /* by its own clock */
+	nanos vouched_at;                 /* by the standby's clock */
 	struct confirmation confirmation; /* the latest on this link */
 	struct load load;
 
@@ -28,12 +28,12 @@ struct standby {
 	 */
 	bool is_awaited;
 	bool is_in_step;     /* it has caught up on this link */
-	uint64_t must_reach; /* before it is proposed */
+	uint64_t must_reach; /* the position that it must confirm before it is proposed */
 	bool is_proposed;
 	uint64_t edition; /* of the roster that last added or removed it; or 0 */
 	uint64_t confirmed;
 	nanos confirmed_at; /* when the log that it has confirmed was sent */
-	bool is_announced;  /* as listed, in the node's log and to itself */
+	bool is_announced;  /* its listing has been logged, and it has been told */
 };
 
 struct leader {
@@ -46,7 +46,7 @@ struct leader {
 	bool is_suspended;
 	bool is_handing_over;
 	nanos drains_until;
-	const struct standby *successor; /* that it has asked, and still has a link to */
+	const struct standby *successor; /* asked to take over, and still connected; or NULL */
 	bool has_asked_successor;
 };
 

@@ -3,7 +3,10 @@
 #include "core/protocol/wire.h"
 #include "source/hold.h"
 
-/* An entry, and those that may have to go before it, have fewer numbers than this. */
+/*
+ * An entry has at most MOST_NUMBERS numbers, counting any ENTRY_CLOCK and ENTRY_HOLDER before it. A
+ * buffer that has grown past MOST_KEPT_BYTES is freed once its segment is sent.
+ */
 enum { MOST_NUMBERS = 16, MOST_KEPT_BYTES = 1 << 20 };
 
 void log_reset(struct log *log)

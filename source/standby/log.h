@@ -25,11 +25,11 @@ enum entry_kind {
 	ENTRY_HISTORY, /* key, and what was saved or nothing: see query/history.h */
 };
 
-/* All zeros but for the source is an empty segment. */
+/* A log with only its `source` set is an empty segment. */
 struct log {
 	const struct source *source;
 	struct buffer bytes;
-	/* As the entries so far have left them. */
+	/* The state that the entries so far have set, so that later entries need not repeat it. */
 	nanos clock;
 	uint64_t holder; /* its serial, or 0 */
 	uint64_t sequence;
@@ -51,7 +51,7 @@ void log_reset(struct log *log);
 /* Each change is logged before it is made, so that no output can show it sooner. */
 void log_sample(struct log *log, const struct source_item *item, const struct value *value,
                 nanos own_time);
-/* The item is to have this value and time, with no sample. The rest is as the item has it. */
+/* The item is about to get this reading, as no sample. Its other fields are logged as they are. */
 void log_state(struct log *log, const struct source_item *item, const struct reading *reading);
 /* `kind` is ENTRY_HOLD or ENTRY_REMOVAL. */
 void log_item(struct log *log, enum entry_kind kind, const struct source_item *item);

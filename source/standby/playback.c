@@ -18,7 +18,7 @@ struct playback {
 	struct stand_ins *stand_ins;
 	uint64_t highest_sequence;
 
-	/* While it copies. */
+	/* The fields below are used during a transfer. */
 	bool has_old_items;
 	struct table named; /* the items that the log has named, if there are any old ones */
 	struct table_walk walk;
@@ -91,7 +91,10 @@ static void set_holder(struct source_item *item, struct holder *holder)
 	item->streams_at = NEVER;
 }
 
-/* The leader has checked that the source owns the name, of which this node may not know yet. */
+/*
+ * Unlike published_obtain(), this does not ask who owns the name. The leader has checked that, and
+ * this node may not know yet.
+ */
 static struct source_item *obtain(struct source *source, struct span name, GError **error)
 {
 	const struct source_item *item = source_item_find(source, name);
@@ -168,7 +171,7 @@ static bool take_state(struct reader *reader)
 	return true;
 }
 
-/* An item that the transfer has yet to bring, or that has no value yet, needs neither of these. */
+/* Both are ignored for an item that is not published here, as its state has yet to come. */
 static bool take_hold_or_removal(struct reader *reader, enum entry_kind kind)
 {
 	struct source_item *item = source_item_find(reader->playback->source, read_name(reader));

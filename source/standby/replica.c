@@ -7,7 +7,7 @@
 #include "source/standby/write_link.h"
 #include "source/succession.h"
 
-/* No source can have this name, as it would be an expression. */
+/* No source can have this name, as a name that starts with "=" is an expression. */
 #define REPLICAS_OVERLAY "=replicas"
 
 static struct replica *replica_of(const struct membership *membership)

@@ -28,21 +28,25 @@ struct replica_host {
 
 struct replica_options {
 	const char *address; /* where others reach it */
-	/* It is known by this if it has no store. The same machine and address give the same. */
+	/*
+	 * The replica's identity if it has no store. It must be the same for the same machine and
+	 * address.
+	 */
 	uint64_t fallback_identity;
 	uint64_t secret; /* that nobody can guess */
 	bool is_forced;  /* it may lead without being current, if no leader is alive */
 };
 
 /*
- * Call it after the definitions, and after the store has been read. The node owns the replica, and
- * is ready while that leads or could take over.
+ * Call this after the definitions, and after the store has been read. The node owns the replica,
+ * and is ready while the replica leads or could take over.
  */
 struct replica *replica_new(struct source *source, const struct replica_options *options,
                             const struct replica_host *host);
 
-/* Whether a replica has used the source's store, and the way to make it forget that. */
+/* Whether a replica has used the source's store. */
 bool replica_owns_store(const struct source *source);
+/* Makes the store that of a lone source again. */
 void replica_disown_store(struct source *source);
 
 void replica_take_answer(struct replica *replica, const struct etcd_answer *answer);
@@ -54,28 +58,28 @@ void replica_take_failure(struct replica *replica, const char *cause);
  * replicas are exempt.
  */
 uint64_t replica_position(const struct replica *replica);
-/* It is 0 while nothing at all may be written. */
+/* Returns 0 while nothing at all may be written. */
 uint64_t replica_released(const struct replica *replica);
 
 bool replica_is_leader(const struct replica *replica);
-/* Why it cannot stand by for the leader, if waiting will not help; or NULL. */
+/* Why the replica cannot stand by for the leader, if waiting will not help; or NULL. */
 const char *replica_refusal(const struct replica *replica);
-/* As it was last read from etcd. */
+/* The roster as it was last read from etcd. */
 const struct roster *replica_roster(const struct replica *replica);
 
 /* Whether etcd answered the latest request. */
 bool replica_has_etcd(const struct replica *replica);
-/* As the standby with that identity last told its leader; all zeros if it has not. */
+/* The load that the standby with that identity last reported; all zeros if it has not. */
 struct load replica_standbys_load(const struct replica *replica, uint64_t identity);
 
 /* NULL unless the roster names another replica as the leader. */
 const char *replica_leaders_address(const struct replica *replica);
-/* Rises when the roster changes, and when a leader can make changes again. */
+/* A count that rises when the roster changes, and when a suspended leader resumes. */
 uint64_t replica_changes(const struct replica *replica);
 
-/* Where writes are to be passed on, while it does not lead; or NULL. */
+/* The link on which a replica that does not lead passes writes on; or NULL. */
 struct link *replica_link_to_leader(const struct replica *replica);
-/* Whether the link is the leader's end of that. */
+/* Whether `link` is the leader's end of such a link. */
 bool replica_takes_writes_on(const struct replica *replica, const struct link *link);
 
 /* A leader takes no more writes, and hands over to a standby if it has one. */

@@ -62,7 +62,7 @@ static void read_words(struct roster *roster, char **words)
 	}
 }
 
-/* The text is sound if what was read of it is written in the same way. */
+/* The text is valid if formatting what was read of it gives the same text again. */
 bool roster_parse(struct roster *roster, const char *text, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);

@@ -17,10 +17,10 @@ static inline bool replica_name_equals(const struct replica_name *a, const struc
 	return a->identity == b->identity && !strcmp(a->address.text, b->address.text);
 }
 
-/* Returns false if it is too long, or is not one word. */
+/* Returns false if the address is too long, or is not one word. */
 bool replica_name_set_address(struct replica_name *name, struct span address);
 
-/* All zeros stands for none. */
+/* All zeros stands for no roster. */
 struct roster {
 	uint64_t lineage; /* tells this source from any other, whoever leads it */
 	uint64_t epoch;   /* rises with each takeover */
@@ -33,6 +33,6 @@ struct roster {
 
 bool roster_has(const struct roster *roster, uint64_t identity);
 
-/* As lines that an operator can read. The caller frees them. */
+/* Returns lines that an operator can read. The caller frees them. */
 char *roster_format(const struct roster *roster);
 bool roster_parse(struct roster *roster, const char *text, GError **error);

@@ -3,5 +3,5 @@
 
 #include "common/error.h"
 
-/* Both have an option on each line, in any order. The error names the first difference. */
+/* Both texts have an option on each line, in any order. The error names the first difference. */
 bool settings_check(const char *own, struct span leaders, GError **error);

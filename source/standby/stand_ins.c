@@ -7,7 +7,7 @@ enum { FEW = 64 };
 struct stand_ins {
 	struct source *source;
 	GHashTable *holders;
-	guint sweep_size; /* when there are so many, those that hold nothing are closed */
+	guint sweep_size; /* at this many holders, the idle ones are closed */
 };
 
 static guint hash(gconstpointer key)
@@ -24,7 +24,7 @@ static gboolean is_same(gconstpointer first, gconstpointer second)
 	return a->key == b->key && a->identity == b->identity;
 }
 
-/* A publisher that comes back to it holds as any other does, unless it asks for more. */
+/* The mode is reset, so that a publisher that reopens the holder starts as a new one would. */
 static void close_holder(gpointer data)
 {
 	struct holder *holder = data;

@@ -4,8 +4,8 @@
 #include "source/holder.h"
 
 struct stand_ins *stand_ins_new(struct source *source);
-/* Closes them, so their items lapse unless the publishers come to this replica in time. */
+/* Closes the holders, so their items lapse unless the publishers come to this replica in time. */
 void stand_ins_free(struct stand_ins *stand_ins);
 
-/* It lasts until the next call, and for as long as it holds anything. */
+/* Finds or makes a holder. It lasts until the next call, and for as long as it holds anything. */
 struct holder *stand_in_for(struct stand_ins *stand_ins, uint64_t key, uint64_t identity);

@@ -6,15 +6,16 @@
 #include "source/state.h"
 
 /*
- * These are not parts of --stale-after, as they must be the same at every replica. A leader stops
- * vouching well before its standby would take over, and so gets the first chance at the roster.
+ * These times do not scale with --stale-after, as they must be the same at every replica. A leader
+ * stops vouching well before its standby would take over, and so gets the first chance at the
+ * roster.
  */
 #define CONFIRMATION_LIMIT (750 * MILLISECOND)
-/* A standby is listed once it confirms within this, store and all. */
+/* A standby is listed once it confirms a segment within this time, its store's commit included. */
 #define LONGEST_ROUND_TRIP (CONFIRMATION_LIMIT / 2)
 #define REPLICA_STALE_AFTER (2 * SECOND)
 #define TAKEOVER_SILENCE silence_limit(REPLICA_STALE_AFTER)
-/* A replica resets its connections if it has held their output back, or been frozen, so long. */
+/* A replica resets its connections after holding back output, or being frozen, this long. */
 #define LONGEST_HOLD_BACK (1500 * MILLISECOND)
 
 #define SHARED_ADDRESS "another replica has the address %s too; give each its own with --advertise"
@@ -26,7 +27,7 @@ struct replica_peer {
 	void (*lost)(struct replica_peer *peer, const char *cause);
 };
 
-/* It has no items. Being a membership gives it links and timers. */
+/* A replica is a membership only to have links and timers. It has no items of its own. */
 struct replica {
 	struct membership membership;
 	struct node *node;
@@ -34,7 +35,7 @@ struct replica {
 	struct replica_host host;
 	struct election election;
 
-	/* It has the first of these, or the other two. */
+	/* A replica has either a leader, or a follower and a write link. */
 	struct leader *leader;
 	struct follower *follower;
 	struct write_link *write_link;
@@ -49,19 +50,24 @@ struct replica {
 };
 
 /*
- * Sequences and positions go on from here in a new epoch, and so never fall. An epoch is at least
- * the time in seconds, and no source makes 2^28 changes in one.
+ * The first sequence and log position of an epoch, so that neither falls at a takeover. An epoch is
+ * at least the time in seconds, and no source makes 2^28 changes in a second.
  */
 static inline uint64_t epoch_start(uint64_t epoch)
 {
 	return epoch << 28;
 }
 
-/* Publishers know a source again by its lineage too, whichever replica leads it. */
+/*
+ * The lineage is also the source_history(), so publishers know the source whichever replica leads.
+ */
 void replica_set_lineage(struct replica *replica, uint64_t lineage);
 
 /* Whether the roster names a leader, other than an earlier process at this address. */
 bool replica_knows_other_leader(const struct replica *replica);
-/* Opens a link to that leader, and sends MESSAGE_ENLIST. A trunk apart asks for the log. */
+/*
+ * Opens a link to that leader, and sends MESSAGE_ENLIST. With TRUNK_APART the link is for the log,
+ * and otherwise for writes.
+ */
 struct link *replica_dial_leader(struct replica *replica, enum trunk_choice trunk,
                                  struct replica_peer *peer);

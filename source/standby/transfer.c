@@ -6,7 +6,7 @@
 struct transfer {
 	struct source *source;
 	struct table_walk walk;
-	GPtrArray *histories; /* the keys of those still to be written; NULL until the items are */
+	GPtrArray *histories; /* their keys; NULL until all the items have been written */
 	guint histories_written;
 };
 

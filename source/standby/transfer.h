@@ -1,6 +1,6 @@
 /*
- * All that a new standby lacks, a slice at a time. Changes go to it from the start, between the
- * slices, so whichever of the two comes last for an item is the latest.
+ * Writes all that a new standby lacks, a slice at a time. The standby gets changes from the start,
+ * between the slices, so whichever of the two comes last for an item is the latest.
  */
 #pragma once
 
@@ -10,7 +10,7 @@ struct transfer *transfer_new(struct source *source);
 void transfer_free(struct transfer *transfer);
 
 /*
- * The cue is CUE_ITEMS_SENT once, after which the standby must delete the items that it alone has
+ * Returns the slice's cue. After CUE_ITEMS_SENT, the standby must delete the items that only it has
  * before it gets more. The last slice has CUE_CAUGHT_UP.
  */
 enum log_cue transfer_write_slice(struct transfer *transfer, struct log *slice);

@@ -7,8 +7,8 @@ struct write_link {
 	struct replica *replica;
 	struct link *link; /* or NULL */
 	bool is_open;
-	uint64_t epoch; /* of the leader that it leads to */
-	nanos due_at;   /* to dial, or to show that it is alive */
+	uint64_t epoch; /* of the leader at the other end */
+	nanos due_at;   /* when to dial, or to send a sign of life */
 };
 
 static void on_lost(struct replica_peer *peer, G_GNUC_UNUSED const char *cause)

@@ -1,6 +1,7 @@
 /*
  * The link over which a replica that does not lead passes its publishers' writes to the leader. It
- * is not the link of the log, as the leader's replies must be held back like any other output.
+ * is separate from the link of the log, because the leader's replies must be held back like any
+ * other output.
  */
 #pragma once
 
@@ -10,7 +11,7 @@ struct write_link *write_link_new(struct replica *replica);
 /* Leaves the link to end by itself, as replies may still be on their way. */
 void write_link_free(struct write_link *writes);
 
-/* NULL until the leader has accepted it. */
+/* Returns NULL until the leader has accepted the link. */
 struct link *write_link_get(const struct write_link *writes);
 
 /* Returns false if the message is out of place. */

@@ -1,9 +1,9 @@
-/* etcd as one source sees it: leases, and transactions on two keys. It is one sound machine. */
+/* A model of etcd as one source sees it: leases, and transactions on two keys. */
 #pragma once
 
 #include "source/standby/etcd.h"
 
-/* All zeros is an empty one. */
+/* All zeros is an empty etcd. */
 struct etcd_model {
 	struct roster roster;
 	int64_t roster_revision;
@@ -17,5 +17,5 @@ struct etcd_model {
 bool etcd_model_ask(struct etcd_model *etcd, const struct etcd_request *request,
                     struct etcd_answer *answer, nanos now);
 
-/* As when it is rebuilt. It also frees all that it holds. */
+/* Empties the model, as when etcd is rebuilt. This also frees its memory. */
 void etcd_model_forget(struct etcd_model *etcd);

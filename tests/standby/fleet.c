@@ -4,7 +4,7 @@
 #include "lab/sim/socket.h"
 #include "tests/support/testing.h"
 
-/* As the real client and the real program allow. */
+/* These are the times that the real etcd client and the real program allow. */
 #define ETCD_TIMEOUT SECOND
 #define LONGEST_HANDOVER (3 * SECOND)
 #define FAREWELL (200 * MILLISECOND)
@@ -88,7 +88,9 @@ static void drop_packets(struct box *box, struct sim_socket *to, uint64_t releas
 	STAILQ_CONCAT(&to->incoming, &kept);
 }
 
-/* It goes by the far ends, as the box may have closed a connection that still has output. */
+/*
+ * This looks at the receiving ends, as the box may have closed a connection that still has output.
+ */
 static void each_output(struct box *box, void (*visit)(struct box *, struct sim_socket *, uint64_t),
                         uint64_t released)
 {

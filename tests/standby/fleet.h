@@ -1,6 +1,6 @@
 /*
  * The replicas of one source on a simulated network, each with a store and a way to a modelled
- * etcd. It is their host, so it holds back what they send and tell until they release it.
+ * etcd. The fleet is their host, so it holds back their output until they release it.
  */
 #pragma once
 
@@ -74,14 +74,14 @@ static inline nanos fleet_now(const struct fleet *fleet)
 	return network_now(fleet->network);
 }
 
-/* The one that etcd names, whether or not it is running. */
+/* Returns the leader that etcd names, whether or not it is running. */
 struct box *fleet_leader(struct fleet *fleet);
 struct site *fleet_add_repository(struct fleet *fleet, const char *join);
 
 void box_start(struct box *box, bool is_forced);
-/* What its store has not committed is lost. */
+/* Whatever the box's store has not committed is lost. */
 void box_kill(struct box *box);
-/* As SIGTERM does. It ends by itself, a little later. */
+/* Acts as SIGTERM does. The process ends by itself, a little later. */
 void box_stop(struct box *box);
 static inline bool box_is_running(const struct box *box)
 {
@@ -103,18 +103,18 @@ struct user {
 	unsigned replies[WRITE_STATUSES];
 };
 
-/* The fleet frees it. It is disconnected if its node ends, or interrupts it. */
+/* The fleet frees the user. It is disconnected if its node ends, or resets its connections. */
 struct user *user_new(struct fleet *fleet, struct site *site);
 void user_free(struct user *user);
 void user_disconnect(struct user *user);
-/* Gives it what its node has released. */
+/* Gives the user what its node has released. */
 void user_receive(struct user *user, uint64_t released);
 
 /* A text with a "*" is a pattern, unless it is an expression. */
 void user_subscribe(struct user *user, const char *text);
 /* The value is NULL to delete the item. Returns false if the node does not take it now. */
 bool user_publish(struct user *user, const char *item, const char *value);
-/* Publishes the next number. If that is done at its own node, it reads all the items with it. */
+/* Publishes the next number. If its own node makes the write, the user reads all items with it. */
 void user_exchange(struct user *user, unsigned item);
-/* "" if it has had none. */
+/* Returns "" if the user has had no value of the item. */
 const char *user_value(const struct user *user, const char *item);

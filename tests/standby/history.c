@@ -18,7 +18,9 @@ struct exchange history_begin(struct history *history, unsigned item)
 	return exchange;
 }
 
-/* A lost value fails this, and so does either of two leaders, as it lacks the other's writes. */
+/*
+ * This check catches a lost value. It also catches two leaders, as each lacks the other's writes.
+ */
 void history_acknowledge(struct history *history, const struct exchange *exchange)
 {
 	for (unsigned i = 0; exchange->has_read && i < HISTORY_ITEMS; i++) {

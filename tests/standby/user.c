@@ -1,3 +1,4 @@
+/* A client of the fleet, which gets only what its node has released. */
 #include "core/value/tuple.h"
 #include "source/state.h"
 #include "tests/standby/fleet.h"

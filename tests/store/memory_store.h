@@ -5,6 +5,7 @@
 
 struct memory_store;
 
+/* Every new store has the same identity. */
 struct memory_store *memory_store_new(void);
 /* For a test that must tell stores apart. */
 void memory_store_set_identity(struct memory_store *store, uint64_t identity);

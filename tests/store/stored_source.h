@@ -7,11 +7,11 @@
 /* The arguments are further options, or NULL. */
 #define STORED_SOURCE(...) SOURCE("--data", "data", __VA_ARGS__)
 
-/* Starts it on the disk of preload/disk.c, which has all that "data" has now. */
+/* Starts a source on the disk of preload/disk.c, which begins as a copy of "data". */
 #define start_stored(...) stored_source_start(WORDS(__VA_ARGS__))
 struct process *stored_source_start(const char *const *options);
 
-/* Each also closes every wire. */
+/* These three also close every wire. */
 void stop_cleanly(struct process *source);
 void crash(struct process *source);
 void cut_power(struct process *source);

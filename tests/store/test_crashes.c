@@ -175,7 +175,7 @@ static struct process *start(void)
 	return start_stored("--hold", "explicit");
 }
 
-/* So that the first kills already have values to lose. */
+/* Stores some values, so that even the first kills have something to lose. */
 static void store_first_values(struct trial *trial)
 {
 	struct process *source = start();

@@ -13,7 +13,7 @@
 	WORDS("env", "-u", "NEARCAST_DATA", "-u", "STATE_DIRECTORY", "-u", "XDG_STATE_HOME", \
 	      variable, g_getenv("TEST_PROGRAM"), "source", "--listen", address)
 
-/* The caller frees it. */
+/* Returns an address that was free just now. The caller frees it. */
 static char *free_address(void)
 {
 	/* Other tests take ports on 127.0.0.1 all the time, so this has an address of its own. */
@@ -214,7 +214,7 @@ static void removing_the_file_starts_afresh(void **state)
 	assert_answers(wire_open(start_stored(NULL)), "GET price", "null");
 }
 
-/* The log may grow no further, which is as a full disk is to the store. */
+/* Keeps the log from growing, which the store cannot tell from a full disk. */
 static void fill_disk(const struct process *source)
 {
 	struct stat log;

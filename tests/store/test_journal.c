@@ -100,7 +100,9 @@ static struct source *start_source(const struct life *life, struct journal **jou
 	return source;
 }
 
-/* A crash may swallow that news, so the feed goes on believing that the item is its own. */
+/*
+ * A crash may swallow the news of a lost item, so the feed ignores it and restores the item anyway.
+ */
 static void ignore_unheld(void *owner, struct span item)
 {
 }

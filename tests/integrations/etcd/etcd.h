@@ -16,13 +16,13 @@ struct etcd {
 	char *urls;                            /* as --etcd takes them */
 };
 
-/* Returns once it takes writes. */
+/* Returns once etcd takes writes. */
 struct etcd *etcd_new(unsigned count, const char *certificate);
 /* Removes the folder too. */
 void etcd_free(struct etcd *etcd);
 
 void etcd_kill(struct etcd *etcd, unsigned member);
-/* Starts those that are down, and returns once it takes writes. */
+/* Starts the members that are down, and returns once etcd takes writes. */
 void etcd_revive(struct etcd *etcd);
 /* From now on, only that user may use it, and only for the keys of nearcast. */
 void etcd_require_password(struct etcd *etcd, const char *user, const char *password);

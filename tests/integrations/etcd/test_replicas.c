@@ -125,7 +125,7 @@ static void traffic_end(struct traffic *traffic, bool allows_nan)
 	nearcast_free(traffic->reader);
 }
 
-/* The traffic goes on while it stops. */
+/* Stops the replica while the traffic goes on. */
 static void stop_under(struct traffic *traffic, struct replica *replica)
 {
 	kill(replica->process->pid, SIGTERM);
@@ -208,7 +208,7 @@ static void a_frozen_leader_wakes_with_nothing_old_to_say(void **state)
 	traffic_end(&traffic, true);
 }
 
-/* Their publishers have given up, and have gone on at the other replica. */
+/* The publishers of a frozen replica have given up, and have gone on at the other one. */
 static void assert_drops_old_writes(const struct replica *frozen, const struct replica *other)
 {
 	struct wire *early = wire_open(frozen->process);
@@ -239,7 +239,7 @@ static void a_frozen_replica_drops_the_writes_that_waited_for_it(void **state)
 	assert_drops_old_writes(&first, &second);
 }
 
-/* A former leader has no more changes for them, and would show old values until it ends. */
+/* A former leader has no more changes for its readers, and would show old values until it ends. */
 static void plain_readers_are_sent_away_before_plain_publishers(void **state)
 {
 	struct replica first = replica_new();
@@ -393,7 +393,7 @@ static void etcd_may_ask_for_a_certificate_and_a_password(void **state)
 	etcd_free(locked);
 }
 
-/* The test plays that release, whose errors have no member called "error". */
+/* The test plays etcd 3.6, whose errors have no member called "error". */
 static void a_refusal_by_etcd_3_6_is_understood(void **state)
 {
 	static const char reply[] = "HTTP/1.0 403 Forbidden\r\n\r\n"
