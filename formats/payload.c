@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "formats/json/outline.h"
 #include "formats/number.h"
-#include "formats/time/timestamp.h"
+#include "formats/time/zone.h"
 
 /* In pairs: 0, and then 1. */
 #define STATE_WORDS "off|on|false|true|offline|online|closed|open|no|yes"
@@ -256,12 +256,8 @@ static bool read_time(nanos *time, struct span text, GTimeZone *zone, GError **e
 		return false;
 	if (timestamp.unit == UNIT_DATE && !timestamp.has_date)
 		return error_set(error, "the time %s has no date", quote_span(text).text);
-	if (timestamp.unit == UNIT_DATE && !timestamp.has_zone && zone) {
-		gint64 seconds = timestamp.time / SECOND;
-		int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &seconds);
-
-		timestamp.time -= g_time_zone_get_offset(zone, interval) * SECOND;
-	}
+	if (timestamp.unit == UNIT_DATE && !timestamp.has_zone && zone)
+		timestamp.time = zone_to_utc(zone, timestamp.time, NEVER);
 	*time = MAX(timestamp.time, 1);
 	return true;
 }
