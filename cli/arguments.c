@@ -1,7 +1,10 @@
 #include "cli/arguments.h"
 
 #include "cli/suggest.h"
+#include "common/address.h"
+#include "common/text.h"
 #include "core/value/duration.h"
+#include "core/value/rate.h"
 #include "core/value/value.h"
 
 #include <inttypes.h>
@@ -12,7 +15,7 @@ struct arguments {
 	const struct command *command;
 	GPtrArray *options;  /* every struct command_option of the command */
 	GHashTable *given;   /* option -> its texts */
-	GPtrArray *operands; /* like the texts, borrowed, and ending with NULL */
+	GPtrArray *operands; /* the words are borrowed, as the texts are; ends with NULL */
 };
 
 void arguments_reject(const struct arguments *arguments, const char *format, ...)
@@ -38,17 +41,12 @@ static struct arguments *arguments_new(const struct command *command)
 
 	*arguments = (struct arguments){
 		.command = command,
-		.options = g_ptr_array_new(),
+		.options = command_options(command),
 		.given = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.operands = texts_new(),
 	};
-	for (size_t list = 0; command->options && command->options[list]; list++) {
-		for (const struct command_option *each = command->options[list]; each->name;
-		     each++) {
-			g_ptr_array_add(arguments->options, (gpointer)each);
-			g_hash_table_insert(arguments->given, (gpointer)each, texts_new());
-		}
-	}
+	for (guint i = 0; i < arguments->options->len; i++)
+		g_hash_table_insert(arguments->given, arguments->options->pdata[i], texts_new());
 	return arguments;
 }
 
@@ -105,14 +103,17 @@ static char **take_option(struct arguments *arguments, char **word)
 
 static void take_from_environment(struct arguments *arguments, const struct command_option *option)
 {
-	static const char *const off[] = {"0", "false", "no", "off", NULL};
 	g_autofree char *upper = g_strdelimit(g_ascii_strup(option->name, -1), "-", '_');
 	g_autofree char *variable = g_strconcat("NEARCAST_", upper, NULL);
 	const char *text = getenv(variable);
 	GPtrArray *texts = texts_of(arguments, option);
 
-	if (texts->len == 0 && text && *text && (option->argument || !g_strv_contains(off, text)))
+	if (texts->len > 0 || !text || !*text)
+		return;
+	if (option->argument)
 		g_ptr_array_add(texts, (gpointer)text);
+	else if (!text_one_of(text_trim(span_of(text)), "0|false|no|off"))
+		g_ptr_array_add(texts, "");
 }
 
 /* Only two dashes start an option, so that "-3" is a value and "-" is standard input. */
@@ -226,6 +227,17 @@ nanos arguments_duration(const struct arguments *arguments, const char *option)
 	return duration;
 }
 
+double arguments_rate(const struct arguments *arguments, const char *option)
+{
+	const char *text = arguments_text(arguments, option);
+	GError *error = NULL;
+	double rate = 0;
+
+	if (text && !rate_parse(span_of(text), &rate, &error))
+		arguments_reject(arguments, "--%s: %s", option, error->message);
+	return rate;
+}
+
 int arguments_choice(const struct arguments *arguments, const char *option)
 {
 	const char *text = required_text(arguments, option);
@@ -236,4 +248,81 @@ int arguments_choice(const struct arguments *arguments, const char *option)
 		if (!g_ascii_strcasecmp(choices[i], text))
 			return i;
 	arguments_reject(arguments, "--%s takes %s, not %s", option, listed, quote(text).text);
+}
+
+char **arguments_list(const struct arguments *arguments, const char *option)
+{
+	g_autofree char *all = g_strjoinv(",", (char **)arguments_texts(arguments, option));
+	char **list = g_strsplit(all, ",", -1);
+
+	for (char **each = list; *each; each++)
+		g_strstrip(*each);
+	return list;
+}
+
+static const char *checked_address(const struct arguments *arguments, const char *option,
+                                   const char *text)
+{
+	struct address address;
+	GError *error = NULL;
+
+	if (!address_parse(&address, text, &error))
+		arguments_reject(arguments, "--%s: %s", option, error->message);
+	return text;
+}
+
+const char *arguments_address(const struct arguments *arguments, const char *option)
+{
+	return checked_address(arguments, option, required_text(arguments, option));
+}
+
+char **arguments_addresses(const struct arguments *arguments, const char *option)
+{
+	char **list = arguments_list(arguments, option);
+
+	for (char **each = list; *each; each++)
+		checked_address(arguments, option, *each);
+	return list;
+}
+
+static void add_words(GStrvBuilder *words, const struct arguments *arguments,
+                      const struct command_option *option)
+{
+	for (const char *const *text = arguments_texts(arguments, option->name); *text; text++) {
+		g_autofree char *word =
+			g_strconcat("--", option->name, option->argument ? "=" : "", *text, NULL);
+
+		g_strv_builder_add(words, word);
+	}
+}
+
+char **arguments_words(const struct arguments *arguments, const struct command_option *const *lists)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+	for (; *lists; lists++)
+		for (const struct command_option *option = *lists; option->name; option++)
+			add_words(words, arguments, option);
+	return g_strv_builder_end(words);
+}
+
+void arguments_reject_both(const struct arguments *arguments, const char *first, const char *second)
+{
+	if (arguments_given(arguments, first) && arguments_given(arguments, second))
+		arguments_reject(arguments, "choose one of --%s and --%s", first, second);
+}
+
+void arguments_reject_without(const struct arguments *arguments, const char *option,
+                              const char *needed)
+{
+	if (arguments_given(arguments, option) && !arguments_given(arguments, needed))
+		arguments_reject(arguments, "--%s needs --%s", option, needed);
+}
+
+void arguments_reject_unused(const struct arguments *arguments,
+                             const struct command_option *options, const char *reason)
+{
+	for (; options->name; options++)
+		if (arguments_given(arguments, options->name))
+			arguments_reject(arguments, "--%s has no effect %s", options->name, reason);
 }

@@ -2,7 +2,6 @@
 
 #include "cli/terminal.h"
 #include "cli/token.h"
-#include "common/address.h"
 #include "ingest/connect.h"
 
 const struct command_option client_options[] = {
@@ -32,15 +31,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(texts, texts_clear)
 
 static char *list_servers(const struct arguments *arguments)
 {
-	char *servers = g_strjoinv(",", (char **)arguments_texts(arguments, "server"));
-	g_auto(GStrv) listed = g_strsplit(*servers ? servers : ",", ",", -1);
-	struct address address;
-	GError *error = NULL;
+	g_auto(GStrv) listed = arguments_addresses(arguments, "server");
 
-	for (char **each = listed; *each; each++)
-		if (!address_parse(&address, g_strstrip(*each), &error))
-			arguments_reject(arguments, "--server: %s", error->message);
-	return servers;
+	if (!*listed)
+		arguments_reject(arguments, "--server needs an address, like 127.0.0.1:7400");
+	return g_strjoinv(",", listed);
 }
 
 static bool read_options(const struct arguments *arguments, struct nearcast_options *options,
@@ -71,7 +66,7 @@ static char *read_token_again(void *path)
 	return token;
 }
 
-/* A pipe gives its token only once. */
+/* Only a regular file is read again, as a pipe gives its token once. */
 static void follow_token_file(const struct arguments *arguments, struct nearcast *client)
 {
 	const char *path = arguments_text(arguments, "token-file");

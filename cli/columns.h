@@ -3,9 +3,11 @@
 
 #include <glib.h>
 
-/* The caller unrefs it. */
+/* An empty table, which the caller unrefs. */
 GPtrArray *columns_new(void);
-/* A column is an array that owns its texts, of which the first is its heading. */
+/*
+ * Adds a column, and returns its cells: an array that owns its texts, and starts with the heading.
+ */
 GPtrArray *columns_add(GPtrArray *columns, const char *heading);
-/* The first `texts` columns are set to the left. The rest are figures, and are set to the right. */
+/* Aligns the first `texts` columns to the left, and the rest, which are figures, to the right. */
 void columns_write(const GPtrArray *columns, guint texts, GString *out);

@@ -24,10 +24,13 @@ struct command {
 	const char *operands; /* as the synopsis shows them; NULL if it takes none */
 	const char *details;  /* more help, may be NULL */
 	const char *example;
-	const struct command_option *const
-		*options; /* lists, which commands can share; ends with NULL */
+	/* Lists of options, which commands can share; ends with NULL. */
+	const struct command_option *const *options;
 	int (*run)(const struct arguments *arguments);
 };
+
+/* Every struct command_option of the command, in an array that the caller unrefs. */
+GPtrArray *command_options(const struct command *command);
 
 /* Every subcommand; ends with NULL. */
 extern const struct command *const commands[];

@@ -1,3 +1,4 @@
+/* The list of subcommands. Each is defined in a file of cli/commands/. */
 #include "cli/command.h"
 
 extern const struct command source_command;

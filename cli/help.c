@@ -8,16 +8,6 @@ const char help_purpose[] = "keeps copies of fast-changing numbers within each r
 const char help_environment[] = "Any option can come from the environment:\n"
 				"NEARCAST_STALE_AFTER=5s stands for --stale-after 5s.";
 
-GPtrArray *help_options(const struct command *command)
-{
-	GPtrArray *options = g_ptr_array_new();
-
-	for (size_t list = 0; command->options && command->options[list]; list++)
-		for (const struct command_option *each = command->options[list]; each->name; each++)
-			g_ptr_array_add(options, (gpointer)each);
-	return options;
-}
-
 char *help_command_usage(const struct command *command)
 {
 	return g_strjoin(" ", "nearcast", command->name, "[OPTION]...", command->operands, NULL);
@@ -99,7 +89,7 @@ static void print_options(FILE *out, const GPtrArray *options, bool experiments)
 
 void help_print_command(FILE *out, const struct command *command)
 {
-	g_autoptr(GPtrArray) options = help_options(command);
+	g_autoptr(GPtrArray) options = command_options(command);
 	g_autofree char *usage = help_command_usage(command);
 	g_autofree char *introduction = help_introduce(command);
 

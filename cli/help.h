@@ -8,9 +8,6 @@
 extern const char help_purpose[];
 extern const char help_environment[];
 
-/* Every struct command_option of the command, in an array that the caller unrefs. */
-GPtrArray *help_options(const struct command *command);
-
 /* The caller frees each text. These two give "nearcast run [OPTION]..." and "--speed X|max". */
 char *help_command_usage(const struct command *command);
 char *help_option_usage(const struct command_option *option);

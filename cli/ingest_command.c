@@ -19,7 +19,7 @@ const char *ingest_command_url(const struct arguments *arguments)
 	return operands[0];
 }
 
-static void withdraw(struct outbox *outbox, bool tells_failure)
+static void make_items_nan(struct outbox *outbox, bool tells_failure)
 {
 	g_autoptr(GError) error = NULL;
 
@@ -45,7 +45,7 @@ int ingest_command_run(const struct arguments *arguments,
 	bool has_succeeded = fill(options, outbox, &error);
 
 	if (!leaves_values)
-		withdraw(outbox, has_succeeded);
+		make_items_nan(outbox, has_succeeded);
 	else if (has_succeeded && outbox_flush(outbox, &error))
 		publisher_finish(publisher, NEARCAST_HOLD_NOTHING, &error);
 	outbox_free(outbox);

@@ -7,7 +7,7 @@
 /* --prefix. */
 extern const struct command_option ingest_options[];
 
-/* The one operand. */
+/* The only operand. Exits unless there is exactly one. */
 const char *ingest_command_url(const struct arguments *arguments);
 
 /*

@@ -1,8 +1,8 @@
 #include "cli/live_options.h"
 
-#include "cli/serve.h"
-#include "cli/simulation_options.h"
+#include "cli/node_options.h"
 #include "cli/terminal.h"
+#include "cli/trace_options.h"
 #include "common/address.h"
 
 #include <math.h>
@@ -99,7 +99,7 @@ static void check_dashboard_address(const struct arguments *arguments)
 {
 	struct address address;
 
-	address_parse(&address, serve_read_address(arguments, "http"), NULL);
+	address_parse(&address, arguments_address(arguments, "http"), NULL);
 	if (!address_is_loopback(&address) && strcmp(address.host, "localhost") != 0)
 		arguments_reject(arguments,
 		                 "--http: a run serves only on loopback, like 127.0.0.1:%s; "
@@ -112,11 +112,10 @@ static void check_usage(const struct arguments *arguments)
 	if (arguments_given(arguments, "http"))
 		check_dashboard_address(arguments);
 	if (arguments_given(arguments, "scenario"))
-		options_reject_unused(arguments, generated_client_options, "beside --scenario");
-	else if (arguments_given(arguments, "every-change"))
-		arguments_reject(arguments, "--every-change needs --scenario");
+		arguments_reject_unused(arguments, generated_client_options, "beside --scenario");
+	arguments_reject_without(arguments, "every-change", "scenario");
 	if (!arguments_operands(arguments, NULL)[0])
-		options_reject_unused(arguments, trace_options, "unless a trace is named");
+		arguments_reject_unused(arguments, trace_options, "unless a trace is named");
 	if (source_options_read(arguments).node.degree == 0)
 		arguments_reject(arguments, "--degree 0 leaves no room for any repository");
 }
@@ -151,9 +150,9 @@ static struct live_setup read_options(const struct arguments *arguments)
 		.recipe.stringent_percent = arguments_number(arguments, "stringent", 0, 100),
 		.recipe.seed = (uint32_t)arguments_integer(arguments, "seed", 0, UINT32_MAX),
 		.is_synthetic = !arguments_operands(arguments, NULL)[0],
-		.source_options = options_given(arguments, source_lists),
-		.first_source_options = options_given(arguments, first_source_lists),
-		.repository_options = options_given(arguments, repository_lists),
+		.source_options = arguments_words(arguments, source_lists),
+		.first_source_options = arguments_words(arguments, first_source_lists),
+		.repository_options = arguments_words(arguments, repository_lists),
 	};
 }
 

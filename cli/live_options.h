@@ -24,6 +24,9 @@ struct live_setup {
 	char **repository_options;
 };
 
-/* Also needs the lists for overlays, nodes and traces. Clear it even if this fails. */
+/*
+ * The command must also have overlay_option_list, node_option_list and trace_options. Clear the
+ * setup even if this fails.
+ */
 bool live_setup_init(struct live_setup *setup, const struct arguments *arguments, GError **error);
 void live_setup_clear(struct live_setup *setup);

@@ -1,3 +1,4 @@
+/* Finds the subcommand, and runs it or prints its help. */
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/suggest.h"

@@ -1,7 +1,6 @@
 #include "cli/node_options.h"
 
 #include "core/protocol/limits.h"
-#include "core/value/rate.h"
 
 /* Choices are listed in the order of their enums. */
 const struct command_option node_option_list[] = {
@@ -63,24 +62,13 @@ static nanos read_stale_after(const struct arguments *arguments)
 	return stale_after;
 }
 
-double node_options_rate(const struct arguments *arguments, const char *option)
-{
-	g_autoptr(GError) error = NULL;
-	double rate = 0;
-
-	if (arguments_given(arguments, option) &&
-	    !rate_parse(span_of(arguments_text(arguments, option)), &rate, &error))
-		arguments_reject(arguments, "--%s: %s", option, error->message);
-	return rate;
-}
-
 struct node_options node_options_read(const struct arguments *arguments)
 {
 	return (struct node_options){
 		.degree = (unsigned)arguments_integer(arguments, "degree", 0, MAX_DEGREE),
 		.queue = (enum queue_order)arguments_choice(arguments, "queue"),
 		.stale_after = read_stale_after(arguments),
-		.bandwidth = node_options_rate(arguments, "bandwidth"),
+		.bandwidth = arguments_rate(arguments, "bandwidth"),
 	};
 }
 

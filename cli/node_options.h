@@ -4,14 +4,12 @@
 #include "cli/arguments.h"
 #include "source/source.h"
 
-/* For any node: --degree, --queue and --stale-after. */
+/* For any node: --degree, --queue, --bandwidth and --stale-after. */
 extern const struct command_option node_option_list[];
-/* What the source decides for the whole overlay: --tagging, --layout and --cooperation. */
+/* What the source decides for the whole overlay, such as --layout and --query-plans. */
 extern const struct command_option overlay_option_list[];
 
 /* Needs node_option_list. */
 struct node_options node_options_read(const struct arguments *arguments);
 /* Needs both lists. The epoch and the address are left to the caller. */
 struct source_options source_options_read(const struct arguments *arguments);
-/* In bytes a second, or 0 if the option was not given. */
-double node_options_rate(const struct arguments *arguments, const char *option);

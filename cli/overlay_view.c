@@ -8,13 +8,14 @@
 
 #include <inttypes.h>
 
+/* A node of the overlay, and its place in the tree that is drawn. */
 struct branch {
 	json_object *node;
 	GPtrArray *fed;      /* the branches that it sends items to */
-	GPtrArray *idle;     /* those to which it has a link that carries none */
-	GPtrArray *children; /* those of both that hang under it */
-	unsigned providers;  /* these two count the links that carry items */
-	unsigned dependents;
+	GPtrArray *idle;     /* the branches to which it has an idle link */
+	GPtrArray *children; /* the branches that are drawn under it */
+	unsigned providers;  /* the links that bring it items */
+	unsigned dependents; /* the links on which it sends items */
 	bool is_placed;
 	bool hangs_by_idle_link;
 };
@@ -57,7 +58,7 @@ bool overlay_view_check(json_object *status, GError **error)
 	       error_set(error, "the node's status lists no nodes");
 }
 
-/* One for each node, in the same order. */
+/* Returns a branch for each node of the status, in the same order. */
 static struct branch *branches_new(json_object *status)
 {
 	struct branch *branches = g_new(struct branch, json_count(status, "nodes"));
@@ -106,8 +107,8 @@ static void adopt(struct branch *branch, const GPtrArray *dependents, GPtrArray 
 	}
 }
 
-/* Each node hangs as near to a root as it can, and by an idle link only if none feeds it. */
-static void grow(GPtrArray *roots)
+/* Places each node as near to a root as it can be, and on an idle link only if no node feeds it. */
+static void place_branches(GPtrArray *roots)
 {
 	g_autoptr(GPtrArray) placed = g_ptr_array_copy(roots, NULL, NULL);
 
@@ -292,7 +293,7 @@ static void write_sources(json_object *status, GString *out)
 	columns_write(columns, columns->len, out);
 }
 
-/* A table of one source that is there and owns every name would say nothing. */
+/* The table of sources is left out if there is only one, which is up and owns every name. */
 static bool has_one_plain_source(json_object *status)
 {
 	json_object *first = json_element(status, "sources", 0);
@@ -301,7 +302,7 @@ static bool has_one_plain_source(json_object *status)
 	       !row_number(first, "away");
 }
 
-/* In the tree of one item, the other sources are repositories like any. */
+/* In the tree of one item only its owner is a root, as other sources act as repositories there. */
 static bool is_root(json_object *status, json_object *node)
 {
 	const char *owner = row_text(status, "owner");
@@ -309,10 +310,10 @@ static bool is_root(json_object *status, json_object *node)
 	return *owner ? !strcmp(owner, row_text(node, "name")) : status_is_source(node);
 }
 
-/* Takes the roots out of the array. */
+/* Adds the rows of a tree for each root, and empties `roots`. */
 static void add_trees(GArray *rows, GPtrArray *roots)
 {
-	grow(roots);
+	place_branches(roots);
 	for (guint i = 0; i < roots->len; i++)
 		add_rows(rows, roots->pdata[i], "", "");
 	g_ptr_array_set_size(roots, 0);

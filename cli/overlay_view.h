@@ -5,11 +5,12 @@
 
 #include <json.h>
 
-/* Must pass before the rest are used: the nodes are there, and their names are safe to print. */
+/* Checks that the status has nodes, and that their names are safe to print. Call it first. */
 bool overlay_view_check(json_object *status, GError **error);
 
-/* Each node once, under the first of its providers that is nearest to a source; then the sources.
+/*
+ * Draws each node once, under a provider that is nearest to a source, and then lists the sources.
  */
 void overlay_view_write_tree(json_object *status, GString *out);
-/* Every link. */
+/* Draws every link, for Graphviz. */
 void overlay_view_write_dot(json_object *status, GString *out);

@@ -6,7 +6,9 @@
 
 extern const struct command_option payload_option_list[];
 
-/* Exits unless they are sound. The rules borrow from the arguments, and the caller unrefs the zone.
+/*
+ * Exits if the options are wrong. The rules borrow from the arguments. The caller unrefs
+ * payloads->zone.
  */
 void payload_options_read(const struct arguments *arguments, struct payload_rules *payloads,
                           struct availability_rules *availability);

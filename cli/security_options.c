@@ -34,12 +34,11 @@ static enum role role_named(const struct arguments *arguments, const char *name)
 
 static rights read_open_roles(const struct arguments *arguments)
 {
-	g_autofree char *all = g_strjoinv(",", (char **)arguments_texts(arguments, "open"));
-	g_auto(GStrv) names = g_strsplit(all, ",", -1);
+	g_auto(GStrv) names = arguments_list(arguments, "open");
 	rights open = 0;
 
 	for (char **name = names; *name; name++)
-		open |= RIGHT(role_named(arguments, g_strstrip(*name)));
+		open |= RIGHT(role_named(arguments, *name));
 	return open;
 }
 

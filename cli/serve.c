@@ -1,6 +1,6 @@
 #include "cli/serve.h"
 
-#include "cli/node_options.h"
+#include "cli/experiment_options.h"
 #include "cli/payload_options.h"
 #include "cli/security_options.h"
 #include "cli/standby.h"
@@ -9,7 +9,6 @@
 #include "common/address.h"
 #include "core/value/size.h"
 #include "federation/federation.h"
-#include "lab/scenario/scenario.h"
 #include "net/http/server.h"
 #include "net/io/limits.h"
 #include "net/io/loop.h"
@@ -40,19 +39,6 @@ const struct command_option serve_option_list[] = {
 	{0},
 };
 
-const struct command_option experiment_option_list[] = {
-	{"send-cost", "DURATION", "0s", .help = "make each update to a dependent take this long",
-         .is_experiment = true},
-	{"uplink", "RATE", NULL,
-         .help = "make packets to other nodes queue for a line of this rate",
-         .is_experiment = true},
-	{"delays", "FILE", NULL, .help = "delay links as a scenario's from,to,ms says",
-         .is_experiment = true},
-	{"mirror", NULL, NULL, .help = "give clients every value that reaches the node",
-         .is_experiment = true},
-	{0},
-};
-
 static const int caught_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct service {
@@ -63,7 +49,7 @@ struct service {
 	struct mqtt_server *mqtt;
 	struct mqtt_options mqtt_options;
 	struct store *store;     /* NULL unless it is a source that keeps its items */
-	struct recall *recall;   /* a repository has this instead, or NULL */
+	struct recall *recall;   /* what a repository keeps in place of a store; or NULL */
 	struct standby *standby; /* NULL without --etcd */
 	struct scenario *delays;
 	struct memory_gauge memory;
@@ -72,32 +58,6 @@ struct service {
 	struct event *signals[G_N_ELEMENTS(caught_signals)];
 	bool is_stopping;
 };
-
-const char *serve_read_address(const struct arguments *arguments, const char *option)
-{
-	const char *text = arguments_text(arguments, option);
-	struct address address;
-	GError *error = NULL;
-
-	if (!text)
-		arguments_reject(arguments, "--%s is required", option);
-	if (!address_parse(&address, text, &error))
-		arguments_reject(arguments, "--%s: %s", option, error->message);
-	return text;
-}
-
-static GStrv read_seeds(const struct arguments *arguments)
-{
-	g_autofree char *list = g_strjoinv(",", (GStrv)arguments_texts(arguments, "join"));
-	GStrv seeds = g_strsplit(list, ",", 0);
-	struct address address;
-	GError *error = NULL;
-
-	for (GStrv seed = seeds; *seed; seed++)
-		if (!address_parse(&address, g_strstrip(*seed), &error))
-			arguments_reject(arguments, "--join: %s", error->message);
-	return seeds;
-}
 
 const char *serve_read_name(const struct arguments *arguments, const char *otherwise)
 {
@@ -133,44 +93,18 @@ static char *advertised_address(const struct arguments *arguments, const char *l
 	g_autofree char *with_port = g_strconcat(given, ":", address.port, NULL);
 
 	if (!address_parse(&address, with_port, NULL))
-		address_parse(&address, serve_read_address(arguments, "advertise"), NULL);
+		address_parse(&address, arguments_address(arguments, "advertise"), NULL);
 	if (address_is_wildcard(&address) || !strcmp(address.port, "0"))
 		arguments_reject(arguments, "--advertise: nobody can connect to %s",
 		                 quote(given).text);
 	return g_strdup(address_format(&address).text);
 }
 
-static nanos delay_between(void *scenario_data, const char *from, const char *to)
-{
-	const struct scenario *delays = scenario_data;
-	unsigned a, b;
-
-	if (!scenario_find(delays, from, &a) || !scenario_find(delays, to, &b))
-		return 0;
-	return scenario_delay(delays, a, b);
-}
-
-static bool set_up_experiment(struct service *service, const struct arguments *arguments,
-                              GError **error)
-{
-	struct server *server = service->server;
-	const char *path = arguments_text(arguments, "delays");
-
-	server->mirrors = arguments_given(arguments, "mirror");
-	server->imposed.send_cost = arguments_duration(arguments, "send-cost");
-	server->imposed.uplink.rate = node_options_rate(arguments, "uplink");
-	if (!path)
-		return true;
-	server->imposed.delay = delay_between;
-	server->imposed.context = service->delays = scenario_read_delays(path, error);
-	return service->delays;
-}
-
 static bool open_ports(struct service *service, const struct arguments *arguments, GError **error)
 {
 	struct server *server = service->server;
 
-	service->resp = resp_server_new(server, serve_read_address(arguments, "listen"), error);
+	service->resp = resp_server_new(server, arguments_address(arguments, "listen"), error);
 	if (!service->resp)
 		return false;
 	server->address = service->address =
@@ -178,7 +112,7 @@ static bool open_ports(struct service *service, const struct arguments *argument
 	if (!arguments_given(arguments, "http"))
 		return true;
 	struct http_options options = {
-		.address = serve_read_address(arguments, "http"),
+		.address = arguments_address(arguments, "http"),
 		.allowed_origins = arguments_texts(arguments, "allow-origin"),
 		.allowed_hosts = arguments_texts(arguments, "allow-host"),
 	};
@@ -197,7 +131,7 @@ static bool open_mqtt(struct service *service, const struct arguments *arguments
 				terminal_note("--%s has no effect without --mqtt", each->name);
 		return true;
 	}
-	options->address = serve_read_address(arguments, "mqtt");
+	options->address = arguments_address(arguments, "mqtt");
 	payload_options_read(arguments, &options->payloads, &options->availability);
 	service->mqtt = mqtt_server_new(service->server, options, error);
 	return service->mqtt;
@@ -237,7 +171,7 @@ static bool join_replicas(struct service *service, const struct arguments *argum
 	return service->standby;
 }
 
-/* All the files are taken, or none, so a certificate is never paired with an older key. */
+/* The files are taken all or none, so that a certificate is never paired with an older key. */
 static void reload(const struct service *service)
 {
 	g_autoptr(GError) error = NULL;
@@ -375,7 +309,7 @@ static void service_clear(struct service *service)
 	g_strfreev(service->seeds);
 }
 
-/* 0 if it is not given. */
+/* Returns 0 if --max-memory was not given. */
 static size_t read_max_memory(const struct arguments *arguments)
 {
 	const char *text = arguments_text(arguments, "max-memory");
@@ -425,17 +359,17 @@ int serve(const struct arguments *arguments, node_maker *make_node)
 	struct service service = {.arguments = arguments, .server = server_new(access, tls)};
 	struct node_host host = transport_host(service.server);
 
-	service.seeds = read_seeds(arguments);
+	service.seeds = arguments_addresses(arguments, "join");
 	service.server->seeds = (const char *const *)service.seeds;
 	service.server->log = log_line;
 	limit_memory(&service, arguments, &host);
 	catch_signals(&service);
-	bool has_served = set_up_experiment(&service, arguments, &error) &&
-	                  open_ports(&service, arguments, &error) &&
-	                  open_mqtt(&service, arguments, &error) &&
-	                  make_node(service.server, &host, arguments, &error) &&
-	                  open_store(&service, arguments, &error) &&
-	                  join_replicas(&service, arguments, &error) && run(&service, &error);
+	bool has_served =
+		experiment_options_apply(arguments, service.server, &service.delays, &error) &&
+		open_ports(&service, arguments, &error) && open_mqtt(&service, arguments, &error) &&
+		make_node(service.server, &host, arguments, &error) &&
+		open_store(&service, arguments, &error) &&
+		join_replicas(&service, arguments, &error) && run(&service, &error);
 
 	service_clear(&service);
 	return has_served ? EXIT_SUCCESS : terminal_fail(error);

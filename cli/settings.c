@@ -1,6 +1,5 @@
 #include "cli/settings.h"
 
-#include "cli/simulation_options.h"
 #include "common/http_client.h"
 
 /* A report gets passed around, so it shows no folder, and no URL's password or key. */
@@ -15,7 +14,7 @@ static void append_traces(GString *text, const char *const *traces)
 	}
 }
 
-/* The word is "--OPTION=TEXT", and an axis may have dashes before it too. */
+/* Whether the word, "--OPTION=TEXT", sets the option of an axis. An axis may start with dashes. */
 static bool is_swept(const char *word, const char *const *axes)
 {
 	const char *option = word + strlen("--");
@@ -41,7 +40,7 @@ char *settings_describe(const struct arguments *arguments,
                         const struct command_option *const *lists, const char *const *axes)
 {
 	GString *text = g_string_new(NULL);
-	g_auto(GStrv) words = options_given(arguments, lists);
+	g_auto(GStrv) words = arguments_words(arguments, lists);
 
 	append_traces(text, arguments_operands(arguments, NULL));
 	append_options(text, words, axes);

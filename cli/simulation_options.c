@@ -12,7 +12,7 @@ const struct command_option model_options[] = {
 	{0},
 };
 
-const struct command_option filter_options[] = {
+const struct command_option technique_options[] = {
 	{"filter", "safe|naive", "safe", .help = "naive ignores a provider's own error",
          .is_experiment = true},
 	{"shedding", "cheapest|random|none", "cheapest",
@@ -59,29 +59,29 @@ const struct command_option fault_options[] = {
 
 const struct command_option *const simulation_option_lists[] = {SIMULATION_OPTION_LISTS, NULL};
 
-struct planner {
+struct simulation_inputs {
 	GHashTable *recordings; /* by the texts of the options that they were read with */
 	GHashTable *scenarios;  /* by folder */
 };
 
-struct planner *planner_new(void)
+struct simulation_inputs *simulation_inputs_new(void)
 {
-	struct planner *planner = g_new(struct planner, 1);
+	struct simulation_inputs *inputs = g_new(struct simulation_inputs, 1);
 
-	*planner = (struct planner){
+	*inputs = (struct simulation_inputs){
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                              (GDestroyNotify)recording_free),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 	                              (GDestroyNotify)scenario_free),
 	};
-	return planner;
+	return inputs;
 }
 
-void planner_free(struct planner *planner)
+void simulation_inputs_free(struct simulation_inputs *inputs)
 {
-	g_hash_table_unref(planner->recordings);
-	g_hash_table_unref(planner->scenarios);
-	g_free(planner);
+	g_hash_table_unref(inputs->recordings);
+	g_hash_table_unref(inputs->scenarios);
+	g_free(inputs);
 }
 
 static nanos read_duration(const struct arguments *arguments, const char *option, nanos longest)
@@ -138,84 +138,59 @@ static const char *const *read_faults(const struct arguments *arguments, enum fa
 	return texts;
 }
 
-void options_reject_unused(const struct arguments *arguments, const struct command_option *options,
-                           const char *reason)
-{
-	for (; options->name; options++)
-		if (arguments_given(arguments, options->name))
-			arguments_reject(arguments, "--%s has no effect %s", options->name, reason);
-}
-
-char **options_given(const struct arguments *arguments, const struct command_option *const *lists)
-{
-	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-
-	for (; *lists; lists++)
-		for (const struct command_option *option = *lists; option->name; option++)
-			for (const char *const *text = arguments_texts(arguments, option->name);
-			     *text; text++) {
-				g_autofree char *word =
-					g_strconcat("--", option->name, option->argument ? "=" : "",
-				                    *text, NULL);
-
-				g_strv_builder_add(words, word);
-			}
-	return g_strv_builder_end(words);
-}
-
 static char *options_line(const struct arguments *arguments,
                           const struct command_option *const *lists)
 {
-	g_auto(GStrv) words = options_given(arguments, lists);
+	g_auto(GStrv) words = arguments_words(arguments, lists);
 
 	return g_strjoinv(" ", words);
 }
 
-static bool find_recording(struct planner *planner, const struct arguments *arguments,
+static bool find_recording(struct simulation_inputs *inputs, const struct arguments *arguments,
                            const struct recording **recording, GError **error)
 {
 	if (!arguments_operands(arguments, NULL)[0]) {
-		options_reject_unused(arguments, trace_options, "unless a trace is named");
+		arguments_reject_unused(arguments, trace_options, "unless a trace is named");
 		return true;
 	}
-	options_reject_unused(arguments, synthetic_options,
-	                      "on a trace that is named; see --select and --to");
+	arguments_reject_unused(arguments, synthetic_options,
+	                        "on a trace that is named; see --select and --to");
 
 	g_autofree char *key = options_line(
 		arguments, (const struct command_option *const[]){trace_options, NULL});
 
-	if (!g_hash_table_contains(planner->recordings, key)) {
+	if (!g_hash_table_contains(inputs->recordings, key)) {
 		struct recording *read = recording_new(trace_options_open(arguments, error), error);
 
 		if (!read)
 			return false;
-		g_hash_table_insert(planner->recordings, g_strdup(key), read);
+		g_hash_table_insert(inputs->recordings, g_strdup(key), read);
 	}
-	*recording = g_hash_table_lookup(planner->recordings, key);
+	*recording = g_hash_table_lookup(inputs->recordings, key);
 	return true;
 }
 
-static bool find_scenario(struct planner *planner, const struct arguments *arguments,
+static bool find_scenario(struct simulation_inputs *inputs, const struct arguments *arguments,
                           const struct scenario **scenario, GError **error)
 {
 	const char *folder = arguments_text(arguments, "scenario");
 
 	if (!folder)
 		return true;
-	options_reject_unused(arguments, generated_scenario_options, "beside --scenario");
-	if (!g_hash_table_contains(planner->scenarios, folder)) {
+	arguments_reject_unused(arguments, generated_scenario_options, "beside --scenario");
+	if (!g_hash_table_contains(inputs->scenarios, folder)) {
 		struct scenario *read = scenario_read(folder, error);
 
 		if (!read)
 			return false;
-		g_hash_table_insert(planner->scenarios, g_strdup(folder), read);
+		g_hash_table_insert(inputs->scenarios, g_strdup(folder), read);
 	}
-	*scenario = g_hash_table_lookup(planner->scenarios, folder);
+	*scenario = g_hash_table_lookup(inputs->scenarios, folder);
 	return true;
 }
 
-bool planner_plan(struct planner *planner, const struct arguments *arguments,
-                  struct simulation_plan *plan, GError **error)
+bool simulation_options_read(struct simulation_inputs *inputs, const struct arguments *arguments,
+                             struct simulation_plan *plan, GError **error)
 {
 	uint32_t seed = (uint32_t)arguments_integer(arguments, "seed", 0, UINT32_MAX);
 	struct workload_recipe *workload = &plan->workload;
@@ -236,6 +211,6 @@ bool planner_plan(struct planner *planner, const struct arguments *arguments,
 		(unsigned)arguments_integer(arguments, "random-faults", 0, MOST_RANDOM_FAULTS);
 	for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++)
 		workload->faults[kind] = read_faults(arguments, kind);
-	return find_scenario(planner, arguments, &workload->scenario, error) &&
-	       find_recording(planner, arguments, &workload->recording, error);
+	return find_scenario(inputs, arguments, &workload->scenario, error) &&
+	       find_recording(inputs, arguments, &workload->recording, error);
 }

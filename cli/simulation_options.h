@@ -5,9 +5,11 @@
 #include "cli/trace_options.h"
 #include "lab/sim/simulation.h"
 
-/* --seed and --send-cost. */
+/* --seed, --send-cost and --heartbeats. */
 extern const struct command_option model_options[];
-extern const struct command_option filter_options[];
+/* Techniques that can be turned off, to measure what each is worth. */
+extern const struct command_option technique_options[];
+/* --scenario. */
 extern const struct command_option given_scenario_options[];
 /* What generates a scenario, and a trace, where none is named. */
 extern const struct command_option generated_scenario_options[];
@@ -16,29 +18,22 @@ extern const struct command_option fault_options[];
 
 /* Every list that a plan is read from, for a command's table. */
 #define SIMULATION_OPTION_LISTS                                                        \
-	model_options, overlay_option_list, node_option_list, filter_options,          \
+	model_options, overlay_option_list, node_option_list, technique_options,       \
 		given_scenario_options, generated_scenario_options, synthetic_options, \
 		fault_options, trace_options
 
 /* The same lists; ends with NULL. */
 extern const struct command_option *const simulation_option_lists[];
 
-/* Exits if one of them was given: an option that is ignored would seem to have been measured. */
-void options_reject_unused(const struct arguments *arguments, const struct command_option *options,
-                           const char *reason);
+/* The traces and scenarios that have been read, so that many plans can share each. */
+struct simulation_inputs;
 
-/* The given options of the lists, as "--NAME=TEXT" or "--SWITCH". The caller frees them. */
-char **options_given(const struct arguments *arguments, const struct command_option *const *lists);
+struct simulation_inputs *simulation_inputs_new(void);
+void simulation_inputs_free(struct simulation_inputs *inputs);
 
-/* Reads each trace and scenario once, however many plans use it. */
-struct planner;
+typedef struct simulation_inputs simulation_inputs_type;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(simulation_inputs_type, simulation_inputs_free)
 
-struct planner *planner_new(void);
-void planner_free(struct planner *planner);
-
-typedef struct planner planner_type;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(planner_type, planner_free)
-
-/* The plan borrows from the planner and the arguments. */
-bool planner_plan(struct planner *planner, const struct arguments *arguments,
-                  struct simulation_plan *plan, GError **error);
+/* The plan borrows from the inputs and the arguments. */
+bool simulation_options_read(struct simulation_inputs *inputs, const struct arguments *arguments,
+                             struct simulation_plan *plan, GError **error);

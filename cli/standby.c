@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-/* etcd may have to elect a leader of its own first. */
+/* A handover gets this long, as etcd may have to elect a leader of its own first. */
 #define LONGEST_HANDOVER (3 * SECOND)
 #define LONGEST_FAREWELL SECOND
 
@@ -34,9 +34,9 @@ struct standby {
 	GStrv urls;
 	char *password;
 	guint refusals; /* by etcd, in a row */
-	char *refusal;
+	char *refusal;  /* the latest one */
 
-	nanos leaves_at; /* 0 until it is asked to */
+	nanos leaves_at; /* when it stops waiting to leave; 0 until it is asked to stop */
 };
 
 static void check_url(const struct arguments *arguments, const char *url)
@@ -60,30 +60,22 @@ static void check_url(const struct arguments *arguments, const char *url)
 
 static GStrv read_urls(const struct arguments *arguments)
 {
-	g_autofree char *all = g_strjoinv(",", (char **)arguments_texts(arguments, "etcd"));
-	GStrv urls = g_strsplit(all, ",", -1);
+	GStrv urls = arguments_list(arguments, "etcd");
 
 	if (!*urls)
 		arguments_reject(arguments, "--etcd needs a URL, such as http://10.0.0.1:2379");
 	for (char **url = urls; *url; url++)
-		check_url(arguments, g_strstrip(*url));
+		check_url(arguments, *url);
 	return urls;
 }
 
 void standby_check_options(const struct arguments *arguments)
 {
-	static const char *const needs[][2] = {
-		{"etcd-ca", "etcd"},
-		{"etcd-cert", "etcd"},
-		{"etcd-user", "etcd"},
-		{"etcd-key", "etcd-cert"},
-		{"etcd-password-file", "etcd-user"},
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
-		if (arguments_given(arguments, needs[i][0]) &&
-		    !arguments_given(arguments, needs[i][1]))
-			arguments_reject(arguments, "--%s needs --%s", needs[i][0], needs[i][1]);
+	arguments_reject_without(arguments, "etcd-ca", "etcd");
+	arguments_reject_without(arguments, "etcd-cert", "etcd");
+	arguments_reject_without(arguments, "etcd-user", "etcd");
+	arguments_reject_without(arguments, "etcd-key", "etcd-cert");
+	arguments_reject_without(arguments, "etcd-password-file", "etcd-user");
 	if (arguments_given(arguments, "etcd"))
 		g_strfreev(read_urls(arguments));
 }

@@ -8,10 +8,13 @@ extern const struct command_option standby_option_list[];
 
 struct standby;
 
-/* Call it with or without --etcd, before anything is opened. */
+/* Exits if the options are wrong. Call it with or without --etcd, before anything is opened. */
 void standby_check_options(const struct arguments *arguments);
 
-/* Replicas share the source's name, but each needs its own in the overlays of other sources. */
+/*
+ * The source's name as a member of other sources' overlays. Replicas share --name, so each adds its
+ * address. The caller frees it.
+ */
 char *standby_member_name(const struct server *server, const struct arguments *arguments);
 
 /* For a source without --etcd. Fails if its store is a replica's, which may be out of date. */
@@ -22,7 +25,7 @@ struct standby *standby_start(struct server *server, const struct arguments *arg
                               GError **error);
 void standby_free(struct standby *standby);
 
-/* Fails if etcd or the leader has turned it away, and waiting will not help. */
+/* Fails if etcd or the leader has refused this replica, and waiting will not help. */
 bool standby_check(const struct standby *standby, GError **error);
 
 /*

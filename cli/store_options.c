@@ -11,7 +11,7 @@ const struct command_option store_option_list[] = {
 	{0},
 };
 
-/* No later source could tell that such a store was its own. */
+/* A source on port 0 has another address each time, so it could never find its store again. */
 static bool listens_on_any_port(const struct arguments *arguments)
 {
 	struct address address;
@@ -32,7 +32,7 @@ static char *make_default_folder(const char *address)
 	return NULL;
 }
 
-/* NULL for "none". */
+/* A copy of --data, or NULL for "none". */
 static char *given_folder(const struct arguments *arguments)
 {
 	const char *given = arguments_text(arguments, "data");
@@ -42,7 +42,7 @@ static char *given_folder(const struct arguments *arguments)
 	return strcmp(given, "none") != 0 ? g_strdup(given) : NULL;
 }
 
-/* Repositories that join through the same nodes have the same to remember. */
+/* The folder is named after the first seed, as repositories that join there learn the same. */
 char *store_options_repository_folder(const struct arguments *arguments, const char *const *seeds)
 {
 	g_autofree char *name = g_strconcat("via-", seeds[0], NULL);

@@ -9,4 +9,5 @@ struct suggestion {
 	size_t distance;
 };
 
+/* Keeps the candidate as `best` if it is close to what was typed, and the closest so far. */
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);

@@ -90,7 +90,7 @@ static void row_add_setting(json_object *row, const char *key, const char *text)
 	                       json_object_new_double_s(value_to_double(&number), digits));
 }
 
-/* The arguments of one run, out of `runs`. Its settings go in the row. */
+/* Returns the arguments of one run, out of `runs`, and adds its swept values to the row. */
 static struct arguments *combine(const struct arguments *base, const GPtrArray *axes, size_t run,
                                  size_t runs, json_object *row)
 {
@@ -113,7 +113,7 @@ static struct arguments *combine(const struct arguments *base, const GPtrArray *
 	return combined;
 }
 
-json_object *sweep_run(struct planner *planner, const struct arguments *arguments,
+json_object *sweep_run(struct simulation_inputs *inputs, const struct arguments *arguments,
                        const char *const *axes, void (*progress)(double done), GError **error)
 {
 	g_autoptr(GPtrArray) parsed = g_ptr_array_new_with_free_func(axis_free);
@@ -136,7 +136,7 @@ json_object *sweep_run(struct planner *planner, const struct arguments *argument
 
 		json_object_array_add(results, row);
 		g_ptr_array_add(kept, combine(arguments, parsed, run, runs, row));
-		if (!planner_plan(planner, kept->pdata[run], &plans[run], error))
+		if (!simulation_options_read(inputs, kept->pdata[run], &plans[run], error))
 			return NULL;
 	}
 	if (!batch_run(plans, results, progress, error))

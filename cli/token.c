@@ -1,12 +1,11 @@
 #include "cli/token.h"
 
+#include "common/text.h"
 #include "net/io/limits.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Reads only the start of the file, since the path may name an endless one, such as /dev/zero. */
 static GString *read_start(const char *path, const char *what, GError **error)
@@ -24,14 +23,12 @@ static GString *read_start(const char *path, const char *what, GError **error)
 	return is_read ? g_string_new_len(text, (gssize)length) : NULL;
 }
 
-/* Without the spaces and the mark that editors add. Empty if it is not text. */
+/* The text without the spaces and byte order mark that editors add. Empty if it has a NUL. */
 static const char *content_of(GString *text)
 {
 	if (strlen(text->str) != text->len)
 		return "";
-	return g_strstrip(text->str + (g_str_has_prefix(text->str, BYTE_ORDER_MARK)
-	                                       ? strlen(BYTE_ORDER_MARK)
-	                                       : 0));
+	return g_strstrip((char *)text_without_bom(span_of(text->str)).bytes);
 }
 
 bool token_read(const char *path, const char *variable, char **token, GError **error)

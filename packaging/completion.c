@@ -12,7 +12,7 @@ static void print_argument(const struct command *command, const struct command_o
 
 static void print_command(const struct command *command)
 {
-	g_autoptr(GPtrArray) options = help_options(command);
+	g_autoptr(GPtrArray) options = command_options(command);
 
 	printf("\t%s) echo", command->name);
 	for (guint i = 0; i < options->len; i++)

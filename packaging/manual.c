@@ -26,7 +26,7 @@ static void print_option(const struct command_option *option)
 
 static void print_command(const struct command *command)
 {
-	g_autoptr(GPtrArray) options = help_options(command);
+	g_autoptr(GPtrArray) options = command_options(command);
 	g_autofree char *usage = help_command_usage(command);
 	g_autofree char *introduction = help_introduce(command);
 

@@ -11,7 +11,7 @@ static const struct command_option options[] = {
 	{0},
 };
 
-/* NULL if it is missing, or not fit for a terminal. */
+/* The text under the key, or NULL if that is missing or not safe to print. */
 static const char *text_at(json_object *step, const char *key)
 {
 	const char *text = json_object_get_string(json_object_object_get(step, key));
@@ -24,27 +24,15 @@ static bool has(json_object *step, const char *key)
 	return json_object_object_get_ex(step, key, NULL);
 }
 
-static size_t part_count(json_object *step)
-{
-	json_object *parts = json_object_object_get(step, "parts");
-
-	return json_object_is_type(parts, json_type_array) ? json_object_array_length(parts) : 0;
-}
-
-static json_object *part_at(json_object *step, size_t index)
-{
-	return json_object_array_get_idx(json_object_object_get(step, "parts"), index);
-}
-
 static bool is_complete(json_object *step)
 {
-	for (size_t i = 0; i < part_count(step); i++)
-		if (!is_complete(part_at(step, i)))
+	for (size_t i = 0; i < json_count(step, "parts"); i++)
+		if (!is_complete(json_element(step, "parts", i)))
 			return false;
 	return text_at(step, "item") && text_at(step, "how") && text_at(step, "tolerance");
 }
 
-/* `server` is NULL for the one that the user named. */
+/* Fetches a node's explanation. A NULL `server` means the node that the user named. */
 static json_object *ask(const struct arguments *arguments, const char *server, const char *text,
                         GError **error)
 {
@@ -56,7 +44,10 @@ static json_object *ask(const struct arguments *arguments, const char *server, c
 
 	if (!client)
 		return NULL;
-	/* Reading it starts it, and the parts' shares depend on their values. */
+	/*
+	 * A read makes the node start the expression, whose parts' tolerances depend on their
+	 * values.
+	 */
 	if (!server)
 		nearcast_get(client, text, &update);
 	if (nearcast_explain(client, text, &json) != NEARCAST_OK)
@@ -74,6 +65,7 @@ static void copy_member(json_object *to, json_object *from, const char *key)
 		json_object_object_add(to, key, json_object_get(json_object_object_get(from, key)));
 }
 
+/* Fills in the parts that other nodes combine, by asking those nodes. */
 static void ask_delegates(const struct arguments *arguments, json_object *step, int depth)
 {
 	const char *address = text_at(step, "address");
@@ -91,8 +83,8 @@ static void ask_delegates(const struct arguments *arguments, json_object *step, 
 			terminal_note("the parts at %s are not shown: %s", address, error->message);
 		}
 	}
-	for (size_t i = 0; i < part_count(step); i++)
-		ask_delegates(arguments, part_at(step, i), depth);
+	for (size_t i = 0; i < json_count(step, "parts"); i++)
+		ask_delegates(arguments, json_element(step, "parts", i), depth);
 }
 
 static void print_place(json_object *step)
@@ -123,12 +115,12 @@ static void print_step(json_object *step, const char *first_indent, const char *
 	printf("%s%s\n%s", first_indent, text_at(step, "item"), indent);
 	print_place(step);
 	print_tolerance(step);
-	for (size_t i = 0; i < part_count(step); i++) {
-		bool is_last = i + 1 == part_count(step);
+	for (size_t i = 0; i < json_count(step, "parts"); i++) {
+		bool is_last = i + 1 == json_count(step, "parts");
 		g_autofree char *branch = g_strconcat(indent, is_last ? "└─ " : "├─ ", NULL);
 		g_autofree char *below = g_strconcat(indent, is_last ? "   " : "│  ", NULL);
 
-		print_step(part_at(step, i), branch, below);
+		print_step(json_element(step, "parts", i), branch, below);
 	}
 }
 

@@ -12,7 +12,7 @@
 
 enum { LONGEST_LINE = 64 << 10 };
 
-/* How long the program that writes to a pipe is held up by an outage of the source, at most. */
+/* The longest that an outage of the source may hold up the program that writes to the pipe. */
 #define PIPE_PATIENCE (10 * SECOND)
 
 static const struct command_option options[] = {
@@ -119,17 +119,17 @@ static bool publish_input(struct publisher *publisher, bool keeps, GError **erro
 	const volatile sig_atomic_t *stop = keeps ? stop_on_signal() : &never;
 	struct input *input = &(struct input){.publisher = publisher};
 	struct pollfd readable = {.fd = STDIN_FILENO, .events = POLLIN};
-	bool is_fed = is_pipe(STDIN_FILENO);
+	bool is_from_pipe = is_pipe(STDIN_FILENO);
 
-	publisher_hold(publisher, is_fed ? PIPE_PATIENCE : NEVER);
+	publisher_hold(publisher, is_from_pipe ? PIPE_PATIENCE : NEVER);
 	publisher->stop = stop;
 	while (!input->has_ended && !*stop)
 		if (!publisher_wait(publisher, &readable, NEVER, error) ||
 		    (readable.revents && !read_more(input, error)))
 			return false;
-	if (!publisher_finish(publisher,
-	                      is_fed && !keeps ? NEARCAST_HOLD_STREAMED : NEARCAST_HOLD_NOTHING,
-	                      error))
+	if (!publisher_finish(
+		    publisher,
+		    is_from_pipe && !keeps ? NEARCAST_HOLD_STREAMED : NEARCAST_HOLD_NOTHING, error))
 		return false;
 	return input->bad_lines == 0 ||
 	       error_set(error, "left out %" PRIu64 " bad %s, and published the rest",

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { ROWS_PER_LOOK = 4096 };
+enum { ROWS_PER_POLL = 4096 };
 
 static const struct command_option options[] = {
 	{"speed", "X", "1", .help = "so many times as fast as it happened, or max"},
@@ -17,10 +17,10 @@ struct replay {
 	struct trace *trace;
 	struct publisher *publisher;
 	struct trace_extent extent;
-	bool *is_defined; /* by the source, for each of the trace's items */
+	bool *is_defined; /* for each of the trace's items, whether the source defines it */
 	double speed;     /* infinite for max */
 	nanos start;
-	nanos now; /* as last seen */
+	nanos now; /* when the clock was last read */
 
 	/* The rows of one instant, which are published together. */
 	struct trace_row *rows;
@@ -33,7 +33,8 @@ static double seconds_into(const struct replay *replay, nanos time)
 	return (double)((fixed)time - replay->extent.first) / (double)SECOND / replay->speed;
 }
 
-static bool look_around(struct replay *replay, nanos deadline, GError **error)
+/* Drives the publisher until the deadline at most. A deadline of 0 only polls it. */
+static bool wait_and_show_progress(struct replay *replay, nanos deadline, GError **error)
 {
 	double length = seconds_into(replay, replay->extent.last);
 	bool is_well = publisher_wait(replay->publisher, NULL, deadline, error);
@@ -54,7 +55,7 @@ static bool await_row(struct replay *replay, const struct trace_row *row, GError
 		replay->start + nanos_from_seconds(fmin(seconds_into(replay, row->time), century));
 
 	while (replay->now < due)
-		if (!look_around(replay, due, error))
+		if (!wait_and_show_progress(replay, due, error))
 			return false;
 	return true;
 }
@@ -115,7 +116,7 @@ static bool play(struct replay *replay, GError **error)
 	replay->start = replay->now = publisher_clock();
 	for (uint64_t count = 1; trace_next(replay->trace, &row, error); count++)
 		if (!take_row(replay, &row, error) ||
-		    (count % ROWS_PER_LOOK == 0 && !look_around(replay, 0, error)))
+		    (count % ROWS_PER_POLL == 0 && !wait_and_show_progress(replay, 0, error)))
 			return false;
 	return !*error && send_instant(replay, error) &&
 	       publisher_finish(replay->publisher, NEARCAST_HOLD_NOTHING, error);

@@ -1,3 +1,4 @@
+#include "cli/experiment_options.h"
 #include "cli/node_options.h"
 #include "cli/payload_options.h"
 #include "cli/security_options.h"

@@ -29,7 +29,7 @@ static void show_progress(double done)
 static char **baseline_words(const struct arguments *arguments)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_auto(GStrv) given = options_given(arguments, option_lists + 1);
+	g_auto(GStrv) given = arguments_words(arguments, option_lists + 1);
 
 	g_strv_builder_add_many(words, "--layout=levels", "--queue=fifo", "--cooperation=full",
 	                        "--tagging=repository", "--degree=4", NULL);
@@ -39,12 +39,12 @@ static char **baseline_words(const struct arguments *arguments)
 	return g_strv_builder_end(words);
 }
 
-static bool report_set_up(struct planner *planner, const struct arguments *baseline,
+static bool report_set_up(struct simulation_inputs *inputs, const struct arguments *baseline,
                           struct report *report, GError **error)
 {
 	struct simulation_plan plan;
 
-	if (!planner_plan(planner, baseline, &plan, error))
+	if (!simulation_options_read(inputs, baseline, &plan, error))
 		return false;
 	g_autoptr(simulation_type) simulation = simulation_run(&plan, error);
 
@@ -75,12 +75,12 @@ static void print_finding(const char *title, const GString *finding)
 	fflush(stdout);
 }
 
-static bool report_studies(struct planner *planner, const struct arguments *baseline,
+static bool report_studies(struct simulation_inputs *inputs, const struct arguments *baseline,
                            struct report *report, GError **error)
 {
 	for (const struct study *study = paper_studies; study->title; study++) {
 		g_autoptr(json_object) results =
-			sweep_run(planner, baseline, study->axes, show_progress, error);
+			sweep_run(inputs, baseline, study->axes, show_progress, error);
 		g_autoptr(GString) finding = g_string_new(NULL);
 
 		if (!results)
@@ -114,13 +114,13 @@ static int run(const struct arguments *arguments)
 		(unsigned)arguments_integer(arguments, "deployments", 0, PLANS_STUDY_NETWORKS);
 	g_auto(GStrv) words = baseline_words(arguments);
 	struct arguments *baseline = arguments_parse(&each_run, words);
-	g_autoptr(planner_type) planner = planner_new();
+	g_autoptr(simulation_inputs_type) inputs = simulation_inputs_new();
 	g_autoptr(report_type) report = report_new("Cooperating repositories, reproduced");
 	GError *error = NULL;
 
 	if (output_check(path, arguments_operands(arguments, NULL), &error) &&
-	    report_set_up(planner, baseline, report, &error) &&
-	    report_studies(planner, baseline, report, &error)) {
+	    report_set_up(inputs, baseline, report, &error) &&
+	    report_studies(inputs, baseline, report, &error)) {
 		report_plans(baseline, deployments, report);
 		if (report_save(report, path, &error))
 			terminal_note("the report is in %s", quote(path).text);

@@ -123,8 +123,6 @@ static int run(const struct arguments *arguments)
 	struct live_result result = {0};
 	GError *error = NULL;
 	bool has_succeeded = live_setup_init(&setup, arguments, &error) &&
-	                     output_check(arguments_text(arguments, "report"),
-	                                  arguments_operands(arguments, NULL), &error) &&
 	                     perform(arguments, &setup, &result, &error);
 
 	live_result_clear(&result);

@@ -90,7 +90,7 @@ static struct simulation *run_with_log(struct simulation_plan *plan, const char 
 	return run;
 }
 
-static bool simulate_once(const struct arguments *arguments, struct planner *planner,
+static bool simulate_once(const struct arguments *arguments, struct simulation_inputs *inputs,
                           GError **error)
 {
 	const char *log = arguments_text(arguments, "deliveries");
@@ -98,9 +98,8 @@ static bool simulate_once(const struct arguments *arguments, struct planner *pla
 	const char *folder = arguments_text(arguments, "save-scenario");
 	struct simulation_plan plan;
 
-	if (!dot && arguments_given(arguments, "dot-item"))
-		arguments_reject(arguments, "--dot-item needs --dot");
-	if (!planner_plan(planner, arguments, &plan, error))
+	arguments_reject_without(arguments, "dot-item", "dot");
+	if (!simulation_options_read(inputs, arguments, &plan, error))
 		return false;
 	plan.progress = show_progress;
 
@@ -124,15 +123,15 @@ static bool simulate_once(const struct arguments *arguments, struct planner *pla
 	        save_report(arguments, run, figures, error));
 }
 
-static bool simulate_many(const struct arguments *arguments, struct planner *planner,
+static bool simulate_many(const struct arguments *arguments, struct simulation_inputs *inputs,
                           GError **error)
 {
 	const char *const *axes = arguments_texts(arguments, "sweep");
 	const char *path = arguments_text(arguments, "report");
 
-	options_reject_unused(arguments, single_run_options, "in a sweep");
+	arguments_reject_unused(arguments, single_run_options, "in a sweep");
 
-	g_autoptr(json_object) results = sweep_run(planner, arguments, axes, show_progress, error);
+	g_autoptr(json_object) results = sweep_run(inputs, arguments, axes, show_progress, error);
 
 	if (!results)
 		return false;
@@ -157,14 +156,13 @@ static bool check_outputs(const struct arguments *arguments, GError **error)
 
 static int run(const struct arguments *arguments)
 {
-	g_autoptr(planner_type) planner = planner_new();
+	g_autoptr(simulation_inputs_type) inputs = simulation_inputs_new();
 	bool is_sweep = arguments_given(arguments, "sweep");
 	GError *error = NULL;
 
-	if (arguments_given(arguments, "json") && arguments_given(arguments, "csv"))
-		arguments_reject(arguments, "choose one of --json and --csv");
+	arguments_reject_both(arguments, "json", "csv");
 	if (!check_outputs(arguments, &error) ||
-	    !(is_sweep ? simulate_many : simulate_once)(arguments, planner, &error))
+	    !(is_sweep ? simulate_many : simulate_once)(arguments, inputs, &error))
 		return terminal_fail(error);
 	return EXIT_SUCCESS;
 }

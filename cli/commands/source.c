@@ -1,4 +1,5 @@
 #include "cli/definition.h"
+#include "cli/experiment_options.h"
 #include "cli/node_options.h"
 #include "cli/payload_options.h"
 #include "cli/security_options.h"
@@ -96,7 +97,7 @@ static const char *const *read_prefixes(const struct arguments *arguments)
 			                 "--owns takes the start of a name, not a pattern; leave "
 			                 "the * off %s",
 			                 quote(*prefix).text);
-		/* A name may hold a comma, but this is surely meant as a list. */
+		/* A prefix may hold a comma, but one after a slash is surely meant as a list. */
 		if (strstr(*prefix, "/,"))
 			arguments_reject(arguments,
 			                 "--owns takes one prefix; repeat it for each one in %s",
@@ -115,7 +116,7 @@ static bool may_own(const struct arguments *arguments, const char *name)
 	return !*prefixes;
 }
 
-/* Readers would look for any other name at another source. */
+/* A defined name must be one that this source owns, or readers would look for it elsewhere. */
 static void check_defined_names(const struct source *source, const struct arguments *arguments)
 {
 	const GPtrArray *names = source_defined_names(source);

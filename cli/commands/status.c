@@ -15,7 +15,7 @@ static const struct command_option options[] = {
 	{0},
 };
 
-/* `server` is NULL for the one that the user named. */
+/* Fetches a node's status. A NULL `server` means the node that the user named. */
 static json_object *ask(const struct arguments *arguments, const char *server, GError **error)
 {
 	struct nearcast_options own = {.servers = server};
@@ -32,7 +32,7 @@ static json_object *ask(const struct arguments *arguments, const char *server, G
 	return NULL;
 }
 
-/* For one node. */
+/* A request for one node's status, and its outcome. */
 struct question {
 	const char *name;
 	const char *address;
@@ -66,7 +66,7 @@ static bool is_from(json_object *status, const char *name)
 	return !strcmp(row_text(json_element(status, "nodes", 0), "name"), name);
 }
 
-/* The address of a node behind NAT may lead to another node here. */
+/* The answer's name is checked, as the address of a node behind NAT may lead to another node. */
 static void ask_one(void *pointer, void *arguments)
 {
 	struct question *question = pointer;
@@ -78,7 +78,7 @@ static void ask_one(void *pointer, void *arguments)
 	error_set(&question->error, "another node answers at %s", question->address);
 }
 
-/* They are asked side by side, as each that cannot be dialled takes the whole timeout. */
+/* The nodes are asked in parallel, as each that cannot be reached takes the whole timeout. */
 static void ask_all(const struct arguments *arguments, GArray *questions)
 {
 	GThreadPool *pool =
@@ -89,7 +89,10 @@ static void ask_all(const struct arguments *arguments, GArray *questions)
 	g_thread_pool_free(pool, FALSE, TRUE);
 }
 
-/* If an item was named, its owner is asked alone, or else all but its owner. */
+/*
+ * Asks the other sources that are up. With --item, it asks only the item's owner if `asks_owner`,
+ * and otherwise all the rest. Without --item, every source counts as an owner.
+ */
 static GArray *ask_sources(const struct arguments *arguments, json_object *local, bool asks_owner)
 {
 	GArray *questions = questions_new();
@@ -109,7 +112,7 @@ static GArray *ask_sources(const struct arguments *arguments, json_object *local
 	return questions;
 }
 
-/* The first answer becomes the whole, if that is NULL. Returns whether all have answered. */
+/* Merges the answers into *whole, which may start as NULL. Returns whether all have answered. */
 static bool take_answers(const GArray *questions, json_object **whole)
 {
 	bool have_all_answered = true;
@@ -197,8 +200,7 @@ static int run(const struct arguments *arguments)
 {
 	GError *error = NULL;
 
-	if (arguments_given(arguments, "json") && arguments_given(arguments, "dot"))
-		arguments_reject(arguments, "choose one of --json and --dot");
+	arguments_reject_both(arguments, "json", "dot");
 	g_autoptr(json_object) local = ask(arguments, NULL, &error);
 
 	if (!local)

@@ -41,7 +41,7 @@ static struct span item_of(const struct nearcast_update *update)
 	return (struct span){update->item, update->item_length};
 }
 
-/* The caller clears its value. */
+/* The caller clears the reading's value. */
 static struct reading reading_of(const struct nearcast_update *update)
 {
 	struct reading reading = {.time = update->time};
@@ -192,7 +192,10 @@ static void note_unknown_names(struct nearcast *client, const char *expression)
 		              quote(json_element_text(step, "unknown", i)).text);
 }
 
-/* An expression's first value comes before word of its unknown names, and --count may end there. */
+/*
+ * The node reports an expression's unknown names after its first value. --count may have ended the
+ * command by then, so the names are asked for here.
+ */
 static void note_all_unknown_names(const struct arguments *arguments, struct nearcast *client)
 {
 	for (const char *const *text = arguments_operands(arguments, NULL); *text; text++)
@@ -212,10 +215,8 @@ static void check_usage(const struct arguments *arguments)
 			arguments_reject(arguments, "--repeats takes no tolerance; for a name with "
 			                            "an @ in it, write NAME@all instead");
 	}
-	if (arguments_given(arguments, "json") && arguments_given(arguments, "csv"))
-		arguments_reject(arguments, "choose one of --json and --csv");
-	if (arguments_given(arguments, "repeats") && arguments_given(arguments, "pace"))
-		arguments_reject(arguments, "choose one of --repeats and --pace");
+	arguments_reject_both(arguments, "json", "csv");
+	arguments_reject_both(arguments, "repeats", "pace");
 }
 
 static int read_pace_ms(const struct arguments *arguments)

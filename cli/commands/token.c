@@ -47,7 +47,7 @@ static void add_limits(json_object *claims, const struct arguments *arguments)
 	json_object_object_add(claims, "limits", limits);
 }
 
-/* Whole seconds are what every library reads, so the end is rounded up. */
+/* The expiry is rounded up to whole seconds, which every JWT library can read. */
 static json_object *claims_from(const struct arguments *arguments)
 {
 	nanos now = g_get_real_time() * MICROSECOND, ttl = arguments_duration(arguments, "ttl");

@@ -35,12 +35,8 @@ static struct trace *generate(const struct arguments *arguments)
 
 	if (arguments_operands(arguments, NULL)[0])
 		arguments_reject(arguments, "--generate reads no file");
-	for (const struct command_option *option = trace_options; option->name; option++)
-		if (arguments_given(arguments, option->name))
-			arguments_reject(arguments,
-			                 "--%s is for files; pipe the generated trace into "
-			                 "\"nearcast trace -\"",
-			                 option->name);
+	arguments_reject_unused(arguments, trace_options,
+	                        "with --generate; pipe the trace into \"nearcast trace -\"");
 	if ((double)recipe.items * recipe.rate * nanos_to_seconds(recipe.duration) >
 	    MOST_GENERATED_ROWS)
 		arguments_reject(arguments,
@@ -131,28 +127,30 @@ static bool print_description(struct trace *trace, const struct arguments *argum
 		json_object_array_add(results, describe_item(trace_item(trace, i),
 		                                             &profile->items[i], seconds, texts));
 	profile_free(profile);
-	(arguments_given(arguments, "json") ? results_write_json : results_write_text)(results,
-	                                                                               out);
+	if (arguments_given(arguments, "json"))
+		results_write_json(results, out);
+	else
+		results_write_text(results, out);
 	fputs(out->str, stdout);
 	return true;
 }
 
-static void check_needs(const struct arguments *arguments)
+static bool print(struct trace *trace, const struct arguments *arguments, GError **error)
 {
-	static const struct {
-		const char *option;
-		const char *needs;
-	} rules[] = {{"tolerance", "describe"},
-	             {"json", "describe"},
-	             {"items", "generate"},
-	             {"duration", "generate"},
-	             {"rate", "generate"}};
+	if (arguments_given(arguments, "describe"))
+		return print_description(trace, arguments, error);
+	if (arguments_given(arguments, "define"))
+		return print_derived(trace, arguments, error);
+	return print_rows(trace, error);
+}
 
-	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-		if (arguments_given(arguments, rules[i].option) &&
-		    !arguments_given(arguments, rules[i].needs))
-			arguments_reject(arguments, "--%s goes with --%s", rules[i].option,
-			                 rules[i].needs);
+static void check_usage(const struct arguments *arguments)
+{
+	arguments_reject_without(arguments, "tolerance", "describe");
+	arguments_reject_without(arguments, "json", "describe");
+	arguments_reject_without(arguments, "items", "generate");
+	arguments_reject_without(arguments, "duration", "generate");
+	arguments_reject_without(arguments, "rate", "generate");
 	if (arguments_given(arguments, "describe") && arguments_given(arguments, "define"))
 		arguments_reject(
 			arguments,
@@ -163,17 +161,14 @@ static int run(const struct arguments *arguments)
 {
 	GError *error = NULL;
 
-	check_needs(arguments);
+	check_usage(arguments);
 	struct trace *trace = arguments_given(arguments, "generate")
 	                              ? generate(arguments)
 	                              : trace_options_open(arguments, &error);
 
 	if (!trace)
 		return terminal_fail(error);
-	bool is_done =
-		arguments_given(arguments, "describe") ? print_description(trace, arguments, &error)
-		: arguments_given(arguments, "define") ? print_derived(trace, arguments, &error)
-						       : print_rows(trace, &error);
+	bool is_done = print(trace, arguments, &error);
 
 	trace_free(trace);
 	return is_done ? EXIT_SUCCESS : terminal_fail(error);

@@ -30,7 +30,7 @@ static void wrong_usage_has_its_own_status(void **state)
 	static const char *const cases[][3] = {
 		{"--from", "soon", "--from"},
 		{"--scale", "x", "--scale"},
-		{"--tolerance", "1", "goes with --describe"},
+		{"--tolerance", "1", "needs --describe"},
 		{"--define", "B", "NAME=EXPRESSION"},
 		{"--define", "B=C+1", "no item \"C\""},
 		{"--define", "A=A+1", "already has"},
