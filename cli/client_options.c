@@ -5,13 +5,16 @@
 #include "ingest/connect.h"
 
 const struct command_option client_options[] = {
-	{"server", "ADDR", "127.0.0.1:7400", .help = "the node, or several to try in turn",
-         .repeats = true},
+	{"server", "ADDR", "127.0.0.1:7400",
+         .help = "the node to connect to; several, with commas, are tried in turn",
+         .heading = "Connecting to a node", .repeats = true},
 	{"tls", NULL, NULL, .help = "use TLS, and verify the node's certificate"},
 	{"tls-ca", "FILE", NULL,
          .help = "use TLS, and trust these authorities instead of the system's"},
-	{"token-file", "FILE", NULL, .help = "holds the token; or else set NEARCAST_TOKEN"},
-	{"timeout", "DURATION", "2.5s", .help = "give up a node that is silent for so long"},
+	{"token-file", "FILE", NULL,
+         .help = "read the token from this file, or else from NEARCAST_TOKEN"},
+	{"timeout", "DURATION", "2.5s",
+         .help = "take a node for dead once it has been silent for this long"},
 	{0},
 };
 

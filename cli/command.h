@@ -14,6 +14,7 @@ struct command_option {
 	const char *argument; /* "ADDR", or choices as "items|levels"; NULL for a switch */
 	const char *fallback; /* the default, as a user would type it; may be NULL */
 	const char *help;
+	const char *heading; /* if the first of a list has one, help shows that list under it */
 	bool repeats;
 	bool is_experiment; /* it chooses an algorithm to compare with, so help lists it apart */
 };
@@ -22,7 +23,7 @@ struct command {
 	const char *name;
 	const char *summary;
 	const char *operands; /* as the synopsis shows them; NULL if it takes none */
-	const char *details;  /* more help, may be NULL */
+	const char *details;  /* more help, with "\n\n" between paragraphs; may be NULL */
 	const char *example;
 	/* Lists of options, which commands can share; ends with NULL. */
 	const struct command_option *const *options;

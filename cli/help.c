@@ -5,8 +5,56 @@
 enum { OPTION_WIDTH = 28, PAGE_WIDTH = 80 };
 
 const char help_purpose[] = "keeps copies of fast-changing numbers within each reader's tolerance";
-const char help_environment[] = "Any option can come from the environment:\n"
-				"NEARCAST_STALE_AFTER=5s stands for --stale-after 5s.";
+const char help_terms[] =
+	"An item is a named number, such as a price. Publishers give its values to a source. "
+	"Repositories keep copies near the readers, and form an overlay with the source; each "
+	"of them is a node. A reader names a tolerance, as in AAPL@0.05 or AAPL@0.1%, and "
+	"gets only the changes that it needs to stay within that. A value that cannot be kept "
+	"within its tolerance is shown as NaN.\n\n"
+	"An ADDR is HOST:PORT. A DURATION is a number with a unit, like 250ms, 5s or 1h.";
+const char help_environment[] =
+	"Any option can come from the environment: NEARCAST_STALE_AFTER=5s stands for "
+	"--stale-after 5s. For a switch, 0, false, no and off leave it off.";
+
+static void section_clear(void *section)
+{
+	g_ptr_array_unref(((struct help_section *)section)->options);
+}
+
+static void add_to_section(GArray *sections, const char *heading,
+                           const struct command_option *option)
+{
+	guint i = 0;
+
+	while (i < sections->len &&
+	       strcmp(g_array_index(sections, struct help_section, i).heading, heading) != 0)
+		i++;
+	if (i == sections->len)
+		g_array_append_vals(sections, &(struct help_section){heading, g_ptr_array_new()},
+		                    1);
+	g_ptr_array_add(g_array_index(sections, struct help_section, i).options, (gpointer)option);
+}
+
+GArray *help_sections(const struct command *command)
+{
+	GArray *sections = g_array_new(FALSE, FALSE, sizeof(struct help_section));
+	g_autoptr(GPtrArray) options = command_options(command);
+
+	g_array_set_clear_func(sections, section_clear);
+	for (const struct command_option *const *list = command->options; *list; list++) {
+		const char *heading = (*list)->heading ? (*list)->heading : "Options";
+
+		for (const struct command_option *each = *list; each->name; each++)
+			if (!each->is_experiment)
+				add_to_section(sections, heading, each);
+	}
+	for (guint i = 0; i < options->len; i++)
+		if (((const struct command_option *)options->pdata[i])->is_experiment)
+			add_to_section(sections,
+			               "Experiments, such as published algorithms to compare with",
+			               options->pdata[i]);
+	return sections;
+}
 
 char *help_command_usage(const struct command *command)
 {
@@ -37,19 +85,10 @@ char *help_describe(const struct command_option *option)
 	return g_string_free(text, FALSE);
 }
 
-void help_print_overview(FILE *out)
-{
-	fprintf(out, "nearcast %s.\n\nUsage: nearcast COMMAND [OPTION]...\n\nCommands:\n",
-	        help_purpose);
-	for (const struct command *const *command = commands; *command; command++)
-		fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
-	fprintf(out, "\n\"nearcast COMMAND --help\" tells more. %s\n", help_environment);
-}
-
-/* Goes on from `column`, and starts each further line at `indent`. */
+/* Prints words from `column` on, and starts each further line at `indent`. */
 static void print_wrapped(FILE *out, const char *text, int column, int indent)
 {
-	g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);
+	g_auto(GStrv) words = g_strsplit(text, " ", -1);
 
 	for (char **word = words; *word; word++) {
 		if (word == words ? column > 0 && column >= indent
@@ -62,6 +101,28 @@ static void print_wrapped(FILE *out, const char *text, int column, int indent)
 	fputc('\n', out);
 }
 
+/* Each paragraph follows an empty line. */
+static void print_paragraphs(FILE *out, const char *text)
+{
+	g_auto(GStrv) paragraphs = g_strsplit(text, "\n\n", -1);
+
+	for (char **paragraph = paragraphs; *paragraph; paragraph++) {
+		fputc('\n', out);
+		print_wrapped(out, *paragraph, 0, 0);
+	}
+}
+
+void help_print_overview(FILE *out)
+{
+	fprintf(out, "nearcast %s.\n\nUsage: nearcast COMMAND [OPTION]...\n\nCommands:\n",
+	        help_purpose);
+	for (const struct command *const *command = commands; *command; command++)
+		fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+	print_paragraphs(out, help_terms);
+	print_paragraphs(out, help_environment);
+	fputs("\n\"nearcast COMMAND --help\" tells more.\n", out);
+}
+
 static void print_option(FILE *out, const struct command_option *option)
 {
 	g_autofree char *description = help_describe(option);
@@ -70,32 +131,22 @@ static void print_option(FILE *out, const struct command_option *option)
 	print_wrapped(out, description, fprintf(out, "  %s", usage), OPTION_WIDTH);
 }
 
-static void print_options(FILE *out, const GPtrArray *options, bool experiments)
+static void print_section(FILE *out, const struct help_section *section)
 {
-	const char *heading = experiments
-	                              ? "Experiments, such as published algorithms to compare with"
-	                              : "Options";
-
-	for (guint i = 0; i < options->len; i++) {
-		const struct command_option *option = options->pdata[i];
-
-		if (option->is_experiment != experiments)
-			continue;
-		if (heading)
-			fprintf(out, "\n%s:\n", g_steal_pointer(&heading));
-		print_option(out, option);
-	}
+	fprintf(out, "\n%s:\n", section->heading);
+	for (guint i = 0; i < section->options->len; i++)
+		print_option(out, section->options->pdata[i]);
 }
 
 void help_print_command(FILE *out, const struct command *command)
 {
-	g_autoptr(GPtrArray) options = command_options(command);
+	g_autoptr(GArray) sections = help_sections(command);
 	g_autofree char *usage = help_command_usage(command);
 	g_autofree char *introduction = help_introduce(command);
 
-	fprintf(out, "Usage: %s\n\n", usage);
-	print_wrapped(out, introduction, 0, 0);
-	print_options(out, options, false);
-	print_options(out, options, true);
+	fprintf(out, "Usage: %s\n", usage);
+	print_paragraphs(out, introduction);
+	for (guint i = 0; i < sections->len; i++)
+		print_section(out, &g_array_index(sections, struct help_section, i));
 	fprintf(out, "\nExample:\n  %s\n", command->example);
 }

@@ -6,7 +6,18 @@
 #include <stdio.h>
 
 extern const char help_purpose[];
+/* The terms that the commands' help takes for granted. */
+extern const char help_terms[];
 extern const char help_environment[];
+
+/* Options that are shown together. */
+struct help_section {
+	const char *heading;
+	GPtrArray *options; /* of struct command_option; never empty */
+};
+
+/* The command's sections, in an array that the caller unrefs. The experiments come last. */
+GArray *help_sections(const struct command *command);
 
 /* The caller frees each text. These two give "nearcast run [OPTION]..." and "--speed X|max". */
 char *help_command_usage(const struct command *command);

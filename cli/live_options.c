@@ -26,7 +26,7 @@ enum {
 #define SCENARIO_SEND_COST (12500 * MICROSECOND)
 
 const struct command_option generated_client_options[] = {
-	{"sources", "N", "1", .help = "how many sources to deal the items out to"},
+	{"sources", "N", "1", .help = "how many sources to start; they share the items"},
 	{"repositories", "N", "8", .help = "how many repositories to start"},
 	{"clients", "N", "40", .help = "how many clients to spread over them"},
 	{"items-per-client", "N", "10", .help = "how many items each client follows"},
@@ -35,13 +35,16 @@ const struct command_option generated_client_options[] = {
 };
 
 const struct command_option live_options[] = {
-	{"seed", "N", "1", .help = "of the clients' tolerances, and of synthetic prices"},
+	{"seed", "N", "1",
+         .help = "the seed for the clients' tolerances, and for synthetic prices"},
 	{"speed", "X|max",
-         .help = "how many times faster than life (by default, enough to end within a minute)"},
+         .help = "how many times faster than it happened to replay the trace (by default, fast "
+                 "enough to end within a minute; at most 5 with --scenario or --send-cost)"},
 	{"scenario", "DIR",
          .help = "take the repositories, their delays and their interests from this folder"},
 	{"send-cost", "DURATION",
-         .help = "the time to impose on each send between nodes (12.5ms with --scenario)"},
+         .help = "the time to impose on each send between nodes (default 12.5ms with "
+                 "--scenario, or else none)"},
 	{"every-change",
          .help = "with --scenario, send repositories every change, as plain pub/sub does",
          .is_experiment = true},

@@ -7,7 +7,8 @@ const struct command_option node_option_list[] = {
 	{.name = "degree",
          .argument = "N",
          .fallback = "128",
-         .help = "the most repositories that a node feeds; each source counts its own"},
+         .help = "the most repositories that a node feeds, in the overlay of each source",
+         .heading = "Links between nodes"},
 	{.name = "queue",
          .argument = "weighted|fifo|in-place|linecutting",
          .fallback = "weighted",
@@ -15,10 +16,13 @@ const struct command_option node_option_list[] = {
          .is_experiment = true},
 	{.name = "bandwidth",
          .argument = "RATE",
-         .help = "the most that a node sends to other nodes, like 64kbit (measured)"},
+         .help = "the most that a node sends to other nodes, like 64kbit (by default, it "
+                 "measures what its links carry)"},
 	{.name = "stale-after",
          .argument = "DURATION",
-         .help = "how long a copy outlives its path to the source (2s, or the source's)"},
+         .help = "make a value NaN once it has been cut off from its source, or from the "
+                 "publisher that holds it, for this long (default 2s; a repository takes its "
+                 "source's)"},
 	{0},
 };
 
@@ -46,7 +50,7 @@ const struct command_option overlay_option_list[] = {
 	{.name = "largest-cluster",
          .argument = "N",
          .fallback = "32",
-         .help = "in the hierarchy of nodes that those plans are found by",
+         .help = "the most nodes in one cluster, in the hierarchy that --query-plans searches",
          .is_experiment = true},
 	{0},
 };

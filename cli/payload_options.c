@@ -4,16 +4,19 @@
 #include "formats/topic_filter.h"
 
 const struct command_option payload_option_list[] = {
-	{"field", "PATH", NULL, .help = "take only this number from JSON payloads",
-         .repeats = true},
+	{"field", "PATH", NULL,
+         .help = "take only this number from JSON payloads, like sensors.temp",
+         .heading = "Reading devices' messages", .repeats = true},
 	{"item", "PATH", NULL, .help = "the field that tells apart the devices on one topic",
          .repeats = true},
 	{"time", "PATH", NULL,
-         .help = "the field with a payload's own time; late ones are ignored"},
+         .help = "the field with a payload's own time; a payload that comes late is then "
+                 "ignored"},
 	{"map", "WORD=NUMBER", NULL, .help = "read a device's own word as this number",
          .repeats = true},
 	{"availability", "ENDING", NULL,
-         .help = "topics that end so say whether a device is online; none ignores all such",
+         .help = "topics with this ending say whether a device is online; \"none\" ignores all "
+                 "such topics",
          .repeats = true},
 	{0},
 };

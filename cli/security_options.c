@@ -4,19 +4,24 @@
 
 const struct command_option security_option_list[] = {
 	{"subscribe-token-file", "FILE", NULL,
-         .help = "holds the token for reading; or else set NEARCAST_SUBSCRIBE_TOKEN"},
+         .help = "read the token for reading from this file, or else from "
+                 "NEARCAST_SUBSCRIBE_TOKEN",
+         .heading = "Tokens and TLS"},
 	{"publish-token-file", "FILE", NULL,
-         .help = "holds the token for publishing; or else set NEARCAST_PUBLISH_TOKEN"},
+         .help = "read the token for publishing from this file, or else from "
+                 "NEARCAST_PUBLISH_TOKEN"},
 	{"join-token-file", "FILE", NULL,
-         .help = "holds the token that nodes share; or else set NEARCAST_JOIN_TOKEN"},
+         .help = "read the token that nodes share from this file, or else from "
+                 "NEARCAST_JOIN_TOKEN"},
 	{"token-key-file", "FILE", NULL,
-         .help = "also take signed tokens; holds their secret, or a public key in PEM",
+         .help = "also accept signed tokens; the file has their secret, or a public key in PEM",
          .repeats = true},
 	{"open", "ROLE,...", NULL,
-         .help = "let anyone subscribe, publish or join; roles with no token are closed otherwise",
+         .help = "let anyone subscribe, publish or join; once there is a token, a role that "
+                 "has none is closed unless it is named here",
          .repeats = true},
 	{"tls-cert", "FILE", NULL,
-         .help = "the node's certificate, which turns TLS on for all it does"},
+         .help = "the node's certificate, which turns TLS on for all its connections"},
 	{"tls-key", "FILE", NULL, .help = "the certificate's key, unless that file holds it too"},
 	{"tls-ca", "FILE", NULL,
          .help = "trust these authorities for other nodes, instead of the system's"},

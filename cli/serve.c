@@ -26,12 +26,16 @@ const struct command_option serve_option_list[] = {
 	{"advertise", "HOST[:PORT]", NULL,
          .help = "where others reach the node, if that is not where it listens"},
 	{"max-memory", "SIZE", NULL,
-         .help = "refuse new work near this much, like 512MiB (the cgroup's or the machine's)"},
-	{"http", "ADDR", NULL, .help = "also serve HTTP, with the dashboard and metrics, here"},
+         .help = "refuse new work when memory use nears this, like 512MiB (by default, the "
+                 "cgroup's limit or the machine's memory)"},
+	{"http", "ADDR", NULL,
+         .help = "also serve HTTP here: values, WebSocket, the dashboard and metrics"},
 	{"mqtt", "ADDR", NULL,
-         .help = "also serve MQTT 3.1.1 and 5 here; --field and the like read its payloads"},
+         .help = "also serve MQTT 3.1.1 and 5 here; the options for devices' messages apply to "
+                 "it"},
 	{"allow-origin", "ORIGIN", NULL,
-         .help = "let pages from this origin, like https://example.com, use HTTP; * lets any read",
+         .help = "let web pages from this origin, like https://example.com, use HTTP; * lets "
+                 "any page read",
          .repeats = true},
 	{"allow-host", "NAME", NULL,
          .help = "a host name by which HTTP is reached, besides IP addresses and localhost",

@@ -5,15 +5,17 @@
 enum { MOST_SYNTHETIC_ITEMS = 1000000, MOST_RANDOM_FAULTS = 100000 };
 
 const struct command_option model_options[] = {
-	{"seed", "N", "1", .help = "of all that is random"},
+	{"seed", "N", "1", .help = "the seed for all that is random"},
 	{"send-cost", "DURATION", "12.5ms", .help = "the time that one send of one update takes"},
 	{"heartbeats", "counted|sent", "counted",
-         .help = "sent is slower, and shows overloads as NaN; faults and rates imply it"},
+         .help = "only count heartbeats, or simulate each, which is slower and shows overloads "
+                 "as NaN; with faults or limits on bandwidth they are always sent"},
 	{0},
 };
 
 const struct command_option technique_options[] = {
-	{"filter", "safe|naive", "safe", .help = "naive ignores a provider's own error",
+	{"filter", "safe|naive", "safe",
+         .help = "how a provider decides to send; naive ignores the error of its own copy",
          .is_experiment = true},
 	{"shedding", "cheapest|random|none", "cheapest",
          .help = "what an overloaded node holds back", .is_experiment = true},
@@ -24,36 +26,42 @@ const struct command_option technique_options[] = {
 
 const struct command_option given_scenario_options[] = {
 	{"scenario", "DIR",
-         .help = "a folder with delays.csv, interests.csv and perhaps sources.csv and uplinks.csv"},
+         .help = "read the nodes from this folder, with delays.csv, interests.csv and perhaps "
+                 "sources.csv and uplinks.csv",
+         .heading = "The scenario"},
 	{0},
 };
 
 const struct command_option generated_scenario_options[] = {
-	{"repositories", "N", "100", .help = "in a generated scenario"},
-	{"sources", "N", "1", .help = "in it, to which the items are dealt out"},
-	{"mean-delay", "DURATION", "25ms", .help = "between two of its nodes"},
+	{"repositories", "N", "100", .help = "how many repositories to generate",
+         .heading = "The scenario"},
+	{"sources", "N", "1", .help = "how many sources to generate; they share the items"},
+	{"mean-delay", "DURATION", "25ms", .help = "the mean delay between two generated nodes"},
 	{"interest", "PERCENT", "50", .help = "the chance that a repository wants an item"},
 	{"stringent", "PERCENT", "50", .help = "the share of tolerances that are below 0.1"},
-	{"tolerance-scale", "FACTOR", "1", .help = "multiplies the tolerances, to suit a trace"},
+	{"tolerance-scale", "FACTOR", "1",
+         .help = "multiply the generated tolerances by this, to suit a trace"},
 	{0},
 };
 
 const struct command_option synthetic_options[] = {
-	{"items", "N", "50", .help = "in the trace that is generated if none is named"},
-	{"duration", "DURATION", "20m", .help = "of that trace"},
+	{"items", "N", "50", .help = "how many items it has",
+         .heading = "The synthetic trace, if none is named"},
+	{"duration", "DURATION", "20m", .help = "how long it lasts"},
 	{"rate", "N", "1", .help = "the most changes in a second that one of its items makes"},
 	{0},
 };
 
 const struct command_option fault_options[] = {
-	{"kill", "NODES@TIME", .help = "stop nodes for good", .repeats = true},
+	{"kill", "NODES@TIME", .help = "stop nodes for good", .heading = "Faults", .repeats = true},
 	{"restart", "NODES@TIME[+DURATION]", .help = "kill nodes and start them again",
          .repeats = true},
 	{"freeze", "NODES@TIME[+DURATION]", .help = "make nodes hang, with their links open",
          .repeats = true},
 	{"partition", "NODES@TIME[+DURATION]", .help = "cut nodes off from the rest, silently",
          .repeats = true},
-	{"random-faults", "N", "0", .help = "add restarts, freezes and partitions of up to 10s"},
+	{"random-faults", "N", "0",
+         .help = "add this many restarts, freezes and partitions, of up to 10s each"},
 	{0},
 };
 

@@ -14,17 +14,19 @@
 
 const struct command_option standby_option_list[] = {
 	{"etcd", "URL,...", NULL,
-         .help = "lead or stand by, with the other sources of this --name in that etcd",
-         .repeats = true},
+         .help = "use this etcd to elect a leader among the sources with the same --name; the "
+                 "others stand by",
+         .heading = "Standbys", .repeats = true},
 	{"etcd-ca", "FILE", NULL,
          .help = "trust these authorities for etcd, instead of the system's"},
 	{"etcd-cert", "FILE", NULL, .help = "a certificate to show etcd"},
 	{"etcd-key", "FILE", NULL, .help = "that certificate's key, unless its file holds it too"},
 	{"etcd-user", "NAME", NULL, .help = "log in to etcd as this user"},
 	{"etcd-password-file", "FILE", NULL,
-         .help = "holds that user's password; or else set NEARCAST_ETCD_PASSWORD"},
+         .help = "read that user's password from this file, or else from "
+                 "NEARCAST_ETCD_PASSWORD"},
 	{"force-leader", NULL, NULL,
-         .help = "lead with this store, current or not, unless a leader is alive"},
+         .help = "lead even if this store may be out of date, unless a leader is alive"},
 	{0},
 };
 

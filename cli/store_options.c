@@ -6,8 +6,9 @@
 
 const struct command_option store_option_list[] = {
 	{"data", "DIR", NULL,
-         .help = "keep the items in this folder, or with \"none\" nowhere; by default in "
-                 "$STATE_DIRECTORY, or else under $XDG_STATE_HOME/nearcast"},
+         .help = "keep the items in this folder; \"none\" keeps nothing (by default "
+                 "$STATE_DIRECTORY, or else a folder under $XDG_STATE_HOME/nearcast; none with "
+                 "port 0)"},
 	{0},
 };
 

@@ -1,6 +1,7 @@
 /* Prints the table that completion.bash looks words up in, from the commands' tables. */
-#include "cli/help.h"
+#include "cli/command.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void print_argument(const struct command *command, const struct command_option *option)

@@ -8,8 +8,11 @@ static const struct command_option options[] = {
          .repeats = true},
 	{"trust-retained", NULL, NULL,
          .help = "take retained messages as current, whatever their age"},
-	{"client-id", "TEXT", NULL, .help = "for MQTT, instead of a random one"},
-	{"broker-password", "TEXT", NULL, .help = "better given as NEARCAST_BROKER_PASSWORD"},
+	{"client-id", "TEXT", NULL,
+         .help = "the client id to use in MQTT, instead of a random one"},
+	{"broker-password", "TEXT", NULL,
+         .help = "the broker's password; NEARCAST_BROKER_PASSWORD keeps it off the command "
+                 "line"},
 	{"broker-ca", "FILE", NULL,
          .help = "for mqtts, trust these authorities instead of the system's"},
 	{0},
@@ -46,10 +49,12 @@ const struct command bridge_command = {
 	.name = "bridge",
 	.summary = "publish the topics of an MQTT or Redis broker",
 	.operands = "URL",
-	.details = "The URL is mqtt://, mqtts:// or redis://[USER:PASSWORD@]HOST[:PORT]. A\n"
-		   "topic is an item, and a number in JSON is TOPIC.PATH. ON, online and open\n"
-		   "are 1, and their opposites 0. An item goes NaN on any other text, while\n"
-		   "its device is offline or the broker is lost, and when this command ends.",
+	.details = "The URL is mqtt://, mqtts:// or redis://, and then "
+		   "[USER:PASSWORD@]HOST[:PORT]. A topic is an item, and a number in a JSON "
+		   "payload is the item TOPIC.PATH. ON, online and open are 1, and their "
+		   "opposites 0.\n\n"
+		   "An item goes NaN on any other text, while its device is offline or the "
+		   "broker is lost, and when this command ends.",
 	.example = "nearcast bridge mqtt://localhost --topic 'zigbee2mqtt/+' --field temperature",
 	.options = (const struct command_option *const[]){options, payload_option_list,
                                                           ingest_options, client_options, NULL},

@@ -36,7 +36,7 @@ const struct command delete_command = {
 	.name = "delete",
 	.summary = "remove items from the source",
 	.operands = "ITEM...",
-	.details = "Their readers get NaN, and patterns no longer match them. An item that does\n"
+	.details = "Their readers get NaN, and patterns no longer match them. An item that does "
 		   "not exist is no error. Names are taken as they are, and never as patterns.",
 	.example = "nearcast delete tank/3",
 	.options = (const struct command_option *const[]){client_options, NULL},

@@ -160,9 +160,9 @@ const struct command explain_command = {
 	.name = "explain",
 	.summary = "show where each part of an expression runs, and at what tolerance",
 	.operands = "EXPRESSION[@TOLERANCE]",
-	.details = "It reads the expression once, and shows it as that node has it now. Parts move "
-		   "to\n"
-		   "other nodes only while someone subscribes, and it asks those nodes too.",
+	.details = "It reads the expression once, and shows how the node computes it now. While "
+		   "someone subscribes to an expression, its parts may move to other nodes, and "
+		   "those nodes are asked too.",
 	.example = "nearcast explain '=100*\"us/AAPL\"/\"fx/EURUSD\"@10'",
 	.options = (const struct command_option *const[]){options, client_options, NULL},
 	.run = run,

@@ -4,18 +4,20 @@
 
 static const struct command_option options[] = {
 	{"tolerance", "TOLERANCE", "0", .help = "how far the items may drift between requests"},
-	{"min-interval", "DURATION", "1s", .help = "never ask more often"},
-	{"max-interval", "DURATION", "30s", .help = "ask at least so often, unless told to wait"},
-	{"stale-after", "DURATION", "5s", .help = "make the items NaN after failing for so long"},
-	{"field", "[ITEM=]NAME", NULL, .help = "publish only this number, perhaps renamed",
-         .repeats = true},
+	{"min-interval", "DURATION", "1s", .help = "the shortest time between two requests"},
+	{"max-interval", "DURATION", "30s",
+         .help = "the longest time between two requests, unless the server asks for more"},
+	{"stale-after", "DURATION", "5s",
+         .help = "make the items NaN once requests have failed for this long"},
+	{"field", "[ITEM=]NAME", NULL,
+         .help = "publish only this number, under the name ITEM if that is given", .repeats = true},
 	{"item", "KEY", NULL, .help = "the key or column that names each record"},
 	{"value", "KEY", NULL, .help = "the key or column to take from each record"},
 	{"decimal", "auto|point|comma", "auto", .help = "the decimal mark of numbers in text"},
 	{"header", "'NAME: TEXT'", NULL, .help = "send this header", .repeats = true},
 	{"endpoint-ca", "FILE", NULL,
          .help = "for https, trust these authorities instead of the system's"},
-	{"request-timeout", "DURATION", "30s", .help = "give a request up after so long"},
+	{"request-timeout", "DURATION", "30s", .help = "give up a request after this long"},
 	{"once", NULL, NULL, .help = "ask once, and leave the values in place"},
 	{0},
 };
@@ -78,9 +80,10 @@ const struct command poll_command = {
 	.name = "poll",
 	.summary = "publish the numbers of a JSON or CSV endpoint",
 	.operands = "URL",
-	.details = "Each number is named by its path, like data.price, or by its record's\n"
-		   "symbol, name or id. It asks more often while they move, and less while\n"
-		   "they rest. They go NaN when the endpoint fails, and when this ends.",
+	.details = "Each number is named by its path, like data.price, or by its record's "
+		   "symbol, name or id. Requests come more often while the numbers move, and "
+		   "less often while they rest. The items go NaN when the endpoint fails, and "
+		   "when this command ends.",
 	.example = "nearcast poll http://boiler.local/status --field boiler=sensors.temp "
 		   "--tolerance 0.5",
 	.options = (const struct command_option *const[]){options, ingest_options, client_options,

@@ -17,7 +17,8 @@ enum { LONGEST_LINE = 64 << 10 };
 
 static const struct command_option options[] = {
 	{"keep", NULL, NULL, .help = "let the values stand when a pipe ends, or on a signal"},
-	{"at", "SECONDS", NULL, .help = "the time of the operands' values, since 1970"},
+	{"at", "SECONDS", NULL,
+         .help = "the values' own time, in seconds since 1970; only with ITEM VALUE"},
 	{0},
 };
 
@@ -187,12 +188,13 @@ const struct command publish_command = {
 	.name = "publish",
 	.summary = "give the source a value, or a stream of them",
 	.operands = "[ITEM VALUE]...",
-	.details = "Several items are published as one instant, and their values stand.\n"
-		   "\n"
-		   "Without operands it reads lines of ITEM VALUE from stdin. A tab, a comma\n"
-		   "or a semicolon may stand for the space, and a name may hold spaces. A bad\n"
-		   "line is reported and left out, and the exit status is then 1. If it is\n"
-		   "killed, its items go NaN. So do those streamed through a pipe that ends.",
+	.details = "Several ITEM VALUE pairs are published together, as one instant, and their "
+		   "values stand.\n\n"
+		   "With no pairs it reads lines of ITEM VALUE from stdin. A tab, a comma or a "
+		   "semicolon may stand for the space, and a name may hold spaces. A bad line is "
+		   "reported and left out, and the exit status is then 1.\n\n"
+		   "If it is killed while it reads, its items go NaN. So do the items that it "
+		   "kept updating from a pipe, when the pipe ends.",
 	.example = "nearcast publish AAPL 101.10",
 	.options = (const struct command_option *const[]){options, client_options, NULL},
 	.run = run,

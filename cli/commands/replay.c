@@ -9,7 +9,8 @@
 enum { ROWS_PER_POLL = 4096 };
 
 static const struct command_option options[] = {
-	{"speed", "X", "1", .help = "so many times as fast as it happened, or max"},
+	{"speed", "X|max", "1",
+         .help = "how many times faster than it happened to replay the trace"},
 	{0},
 };
 
@@ -153,8 +154,9 @@ const struct command replay_command = {
 	.name = "replay",
 	.summary = "publish a trace at its own pace, or any other",
 	.operands = "TRACE...",
-	.details = "The whole trace is checked before its first row is published. Rows of the\n"
-		   "same time are published as one instant. If it is killed, its items go NaN.",
+	.details = "A TRACE is anything that \"nearcast trace\" reads. The whole of it is checked "
+		   "before its first row is published. Rows of the same time are published as "
+		   "one instant. If the command is killed, its items go NaN.",
 	.example = "nearcast replay prices.csv --speed 60",
 	.options = (const struct command_option *const[]){options, client_options, trace_options,
                                                           NULL},

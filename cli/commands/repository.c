@@ -6,15 +6,18 @@
 #include "federation/federation.h"
 
 static const struct command_option own_options[] = {
-	{"join", "ADDR[,ADDR...]", NULL, .help = "any node or nodes of the overlay",
-         .repeats = true},
+	{"join", "ADDR[,ADDR...]", NULL,
+         .help = "join the overlay through any of its nodes; this is required", .repeats = true},
 	{"listen", "ADDR", "127.0.0.1:0", .help = "serve clients and other nodes here"},
-	{"name", "NAME", NULL, .help = "what the overlay calls it, instead of its address"},
+	{"name", "NAME", NULL,
+         .help = "what the overlay calls this node (by default, its address)"},
 	{"want", "ITEM@TOLERANCE", NULL,
-         .help = "keep a copy, with or without clients; * and ? match many", .repeats = true},
+         .help = "keep a copy of this item even without clients; * and ? match many",
+         .repeats = true},
 	{"data", "DIR", NULL,
-         .help = "remember several sources in this folder, or with \"none\" nowhere; by default "
-                 "where a source would"},
+         .help = "in an overlay of several sources, remember them in this folder; \"none\" "
+                 "remembers nothing (by default $STATE_DIRECTORY, or else a folder under "
+                 "$XDG_STATE_HOME/nearcast)"},
 	{0},
 };
 
@@ -54,8 +57,8 @@ const struct command repository_command = {
 	.name = "repository",
 	.summary = "join an overlay, and keep copies near their readers",
 	.details = "Prints \"ready listen=HOST:PORT\" once it has joined, and waits for a source "
-		   "that\n"
-		   "is not up yet. On SIGTERM it hands its dependents over, then ends.",
+		   "that is not up yet. On SIGTERM it hands over the repositories that it feeds, "
+		   "and then ends. SIGHUP reloads tokens, keys and certificates.",
 	.example = "nearcast repository --join 127.0.0.1:7400 --name london --want AAPL@0.05",
 	.options = (const struct command_option *const[]){own_options, serve_option_list,
                                                           node_option_list, security_option_list,

@@ -8,7 +8,9 @@
 
 static const struct command_option report_options[] = {
 	{"report", "FILE", "paper.html", .help = "where the report goes"},
-	{"deployments", "N", "3", .help = "on how many networks whole nodes place the queries"},
+	{"deployments", "N", "3",
+         .help = "how many networks to run on whole simulated nodes, in the experiment on "
+                 "query plans"},
 	{0},
 };
 
@@ -132,7 +134,9 @@ static int run(const struct arguments *arguments)
 const struct command reproduce_command = {
 	.name = "reproduce",
 	.summary = "simulate the published experiments, and write a report of them",
-	.operands = "[TRACE...]",
+	.operands = "[TRACE]...",
+	.details = "The experiments are those of the papers that nearcast builds on. With no "
+		   "trace it uses synthetic prices.",
 	.example = "nearcast reproduce --report paper.html",
 	.options = option_lists,
 	.run = run,

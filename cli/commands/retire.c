@@ -29,10 +29,9 @@ const struct command retire_command = {
 	.name = "retire",
 	.summary = "end the claim of a source that has stopped for good",
 	.operands = "SOURCE",
-	.details =
-		"Any node takes it, with the join token, and tells the others. The source's names\n"
-		"go to whoever owns a shorter prefix of them, and its prefixes may be claimed "
-		"anew.",
+	.details = "SOURCE is its --name. The command needs the join token, and works at any "
+		   "node. The source's names go to whichever source owns a shorter prefix of "
+		   "them, and its prefixes may be claimed again.",
 	.example = "nearcast retire london",
 	.options = (const struct command_option *const[]){client_options, NULL},
 	.run = run,

@@ -134,9 +134,10 @@ const struct command run_command = {
 	.name = "run",
 	.summary = "replay a trace through a live overlay, and measure fidelity",
 	.operands = "[TRACE]...",
-	.details =
-		"Starts sources and repositories as processes on loopback, and connects clients\n"
-		"with stringent and lenient tolerances. With no trace it uses synthetic prices.",
+	.details = "Starts sources and repositories as processes on loopback, and connects "
+		   "clients with stringent and lenient tolerances. Fidelity is the share of the "
+		   "time in which a copy is within its tolerance. With no trace it uses "
+		   "synthetic prices.",
 	.example = "nearcast run prices.csv --repositories 20 --clients 200 --report run.html",
 	.options = (const struct command_option *const[]){generated_client_options, live_options,
                                                           dashboard_options, output_options,

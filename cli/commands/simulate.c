@@ -5,7 +5,8 @@
 #include "lab/sim/simulation_report.h"
 
 static const struct command_option output_options[] = {
-	{"sweep", "OPTION=A,B,...", .help = "run each value of an option; 1..5 is a range",
+	{"sweep", "OPTION=A,B,...",
+         .help = "run once with each of these values of an option; 1..5 is a range",
          .repeats = true},
 	{"json", .help = "print JSON"},
 	{"csv", .help = "print CSV"},
@@ -16,7 +17,7 @@ static const struct command_option output_options[] = {
 static const struct command_option single_run_options[] = {
 	{"deliveries", "FILE", .help = "log every update as sent,arrived,from,to,item,value"},
 	{"dot", "FILE", .help = "write the overlay for Graphviz"},
-	{"dot-item", "ITEM", .help = "with only this item's tree in it"},
+	{"dot-item", "ITEM", .help = "draw only this item's tree, with --dot"},
 	{"save-scenario", "DIR", .help = "write the scenario, as --scenario reads it"},
 	{0},
 };
@@ -170,10 +171,12 @@ static int run(const struct arguments *arguments)
 const struct command simulate_command = {
 	.name = "simulate",
 	.summary = "run a whole overlay on virtual time, and measure its fidelity",
-	.operands = "[TRACE...]",
-	.details =
-		"NODES are names with commas between them, such as source or r7,r12. Several "
-		"sources are s1, s2 and so on. A fault's TIME counts from the start of the trace.",
+	.operands = "[TRACE]...",
+	.details = "Fidelity is the share of the time in which a copy is within its tolerance. "
+		   "With no trace it uses synthetic prices.\n\n"
+		   "In a fault, NODES are names with commas between them, such as source or "
+		   "r7,r12. Several sources are s1, s2 and so on. TIME counts from the start of "
+		   "the trace.",
 	.example = "nearcast simulate --layout levels --cooperation full --sweep degree=1,2,4,8",
 	.options = (const struct command_option *const[]){output_options, single_run_options,
                                                           SIMULATION_OPTION_LISTS, NULL},

@@ -14,20 +14,23 @@
 static const struct command_option own_options[] = {
 	{"listen", "ADDR", "127.0.0.1:7400", .help = "serve clients and repositories here"},
 	{"name", "NAME", DEFAULT_SOURCE_NAME,
-         .help = "what other nodes call it; only its standbys may share it"},
+         .help = "what other nodes call this source; only its standbys may share the name"},
 	{"owns", "PREFIX", NULL,
          .help = "own the names that start with PREFIX; without it, all that no other source owns",
          .repeats = true},
 	{"join", "ADDR[,ADDR...]", NULL,
-         .help = "any node or nodes of an overlay with other sources", .repeats = true},
+         .help = "join an overlay of other sources, through any of its nodes", .repeats = true},
 	{"expire-after", "[PATTERN=]DURATION", NULL,
-         .help = "make items NaN that nobody has published for so long; the first match counts",
+         .help = "make an item NaN once nobody has published it for this long; the first "
+                 "pattern that matches counts",
          .repeats = true},
 	{"forget-after", "[PATTERN=]DURATION", NULL,
-         .help = "delete items that have been NaN for so long; the first match counts",
+         .help = "delete an item once it has been NaN for this long; the first pattern that "
+                 "matches counts",
          .repeats = true},
 	{"hold", "streamed|explicit", "streamed",
-         .help = "whether a connection holds what it streams, or only if it asks to"},
+         .help = "which items go NaN when their publisher's connection breaks: those that it "
+                 "kept updating, or only those that it asked to hold"},
 	{"define", "NAME=EXPRESSION", NULL, .help = "keep a derived item under this name",
          .repeats = true},
 	{0},
@@ -190,7 +193,8 @@ static int run(const struct arguments *arguments)
 const struct command source_command = {
 	.name = "source",
 	.summary = "take published values, and lead an overlay",
-	.details = "Prints \"ready listen=HOST:PORT\" once it serves, and runs until SIGTERM.",
+	.details = "Prints \"ready listen=HOST:PORT\" once it serves, and runs until SIGTERM. "
+		   "SIGHUP reloads tokens, keys and certificates.",
 	.example = "nearcast source --http 127.0.0.1:8400 --expire-after 'sensors/*=30s'",
 	.options = (const struct command_option *const[]){own_options, store_option_list,
                                                           standby_option_list, serve_option_list,

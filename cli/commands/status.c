@@ -217,7 +217,8 @@ static int run(const struct arguments *arguments)
 const struct command status_command = {
 	.name = "status",
 	.summary = "show the overlay as a tree, with its health and latest events",
-	.details = "It goes on from the node that it asks to the sources, which know the links.",
+	.details = "It asks the node for the sources, and then asks those, as they know all the "
+		   "links.",
 	.example = "nearcast status --item AAPL",
 	.options = (const struct command_option *const[]){options, client_options, NULL},
 	.run = run,

@@ -15,12 +15,14 @@
 static const struct command_option options[] = {
 	{"count", "N", NULL, .help = "end after N updates"},
 	{"json", NULL, NULL, .help = "print {\"item\", \"value\", \"time\"} for each update"},
-	{"csv", NULL, NULL, .help = "record a trace in the normal form"},
+	{"csv", NULL, NULL,
+         .help = "print a trace, as time,item,value, which \"nearcast replay\" reads"},
 	{"repeats", NULL, NULL,
-         .help = "get every value that is published, changed or not; ask the source"},
+         .help = "get every value that is published, changed or not; --server must be the "
+                 "items' source"},
 	{"pattern", NULL, NULL, .help = "take names as patterns even if they have no * or ?"},
 	{"pace", "DURATION", "off",
-         .help = "get at most one batch in that time, with the latest values"},
+         .help = "get at most one batch of values in this time, with the latest ones"},
 	{"only-listed", NULL, NULL, .help = "never move to a node that --server does not list"},
 	{0},
 };
@@ -265,10 +267,11 @@ static int run(const struct arguments *arguments)
 const struct command subscribe_command = {
 	.name = "subscribe",
 	.summary = "print items and keep them within their tolerances",
-	.operands = "ITEM@TOLERANCE...",
-	.details = "Each line is an item, a tab and a value. A name with * or ? is a pattern,\n"
-		   "and one that starts with = is an expression. If the node is lost, values\n"
-		   "go NaN until another node has been found.",
+	.operands = "ITEM[@TOLERANCE]...",
+	.details = "Each line is an item, a tab and a value. A tolerance is an amount like 0.05, "
+		   "or a percentage; with none, every change is printed. A name with * or ? is a "
+		   "pattern, and one that starts with = is an expression. If the node is lost, "
+		   "values go NaN until another node has been found.",
 	.example = "nearcast subscribe AAPL@0.05 'home/*@1%'",
 	.options = (const struct command_option *const[]){options, client_options, NULL},
 	.run = run,

@@ -6,7 +6,8 @@
 #include "net/token/claims.h"
 
 static const struct command_option options[] = {
-	{"key-file", "FILE", NULL, .help = "holds the nodes' secret, or a private key in PEM"},
+	{"key-file", "FILE", NULL,
+         .help = "the file with the nodes' secret, or a private key in PEM; this is required"},
 	{"subscribe", "PATTERN", NULL, .help = "items that the holder may read", .repeats = true},
 	{"publish", "PATTERN", NULL, .help = "items that the holder may publish and delete",
          .repeats = true},
@@ -109,8 +110,8 @@ static int run(const struct arguments *arguments)
 const struct command token_command = {
 	.name = "token",
 	.summary = "print a signed token that names the items its holder may use",
-	.details = "It is a JSON Web Token, which nodes with --token-key-file take wherever they\n"
-		   "take a token. Its subscriptions end when it expires.",
+	.details = "It is a JSON Web Token, which nodes with --token-key-file accept wherever "
+		   "they take a token. Its subscriptions end when it expires.",
 	.example = "nearcast token --key-file key --subscribe 'us/*' --ttl 8h",
 	.options = (const struct command_option *const[]){options, NULL},
 	.run = run,

@@ -13,9 +13,10 @@ static const struct command_option own_options[] = {
          .repeats = true},
 	{"describe",
          .help = "print how each item moves, and the updates that tolerances and estimates need"},
-	{"tolerance", "TOLERANCE", .help = "for --describe, in place of 0.01%, 0.1% and 1%",
+	{"tolerance", "TOLERANCE",
+         .help = "a tolerance to try in --describe, in place of 0.01%, 0.1% and 1%",
          .repeats = true},
-	{"json", .help = "describe as JSON"},
+	{"json", .help = "print --describe as JSON"},
 	{"generate", .help = "make up a stock-like trace, in place of reading one"},
 	{"items", "N", "100", .help = "how many items to generate"},
 	{"duration", "DURATION", "10m", .help = "how long a trace to generate"},
@@ -178,9 +179,9 @@ const struct command trace_command = {
 	.name = "trace",
 	.summary = "print recorded values in the normal form, or describe them",
 	.operands = "FILE...",
-	.details = "A FILE is CSV or JSON, which may be compressed or in an archive; an http(s)\n"
-		   "URL; or - for standard input. Several are merged by time. The normal form\n"
-		   "is CSV with the header time,item,value, sorted by time in seconds.",
+	.details = "A FILE is CSV or JSON, which may be compressed or in an archive; an http(s) "
+		   "URL; or - for standard input. Several are merged by time. The normal form is "
+		   "CSV with the header time,item,value, sorted by time in seconds.",
 	.example = "nearcast trace AAPL.csv MSFT.csv --define 'PORTFOLIO=100*AAPL+50*MSFT'",
 	.options = (const struct command_option *const[]){own_options, trace_options, NULL},
 	.run = run,

@@ -14,6 +14,14 @@ static void no_line_of_help_ends_in_a_space(void **state)
 	}
 }
 
+static void help_has_paragraphs_and_sections(void **state)
+{
+	g_auto(outcome) help = process_run(WORDS("nearcast", "publish", "--help"), NULL);
+
+	assert_contains(help.output, ".\n\nWith no pairs");
+	assert_contains(help.output, "\n\nConnecting to a node:\n  --server");
+}
+
 static void experiments_are_listed_apart(void **state)
 {
 	g_auto(outcome) help = process_run(WORDS("nearcast", "source", "--help"), NULL);
@@ -46,6 +54,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_line_of_help_ends_in_a_space),
+		cmocka_unit_test(help_has_paragraphs_and_sections),
 		cmocka_unit_test(experiments_are_listed_apart),
 		cmocka_unit_test(a_switch_from_the_environment_is_off_in_any_letter_case),
 	};
