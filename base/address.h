@@ -21,9 +21,9 @@ struct address_text address_format(const struct address *address);
 /* As getaddrinfo() does, for TCP. It blocks, unless the flags have AI_NUMERICHOST. */
 int address_resolve(const struct address *address, int flags, struct addrinfo **found);
 
-/* Where the socket is bound, in numbers. */
+/* The numeric address to which the socket is bound. */
 struct address address_of_socket(int socket);
 
-/* These know only hosts in numbers. */
+/* These recognise only numeric hosts, so "localhost" is neither. */
 bool address_is_loopback(const struct address *address);
 bool address_is_wildcard(const struct address *address);

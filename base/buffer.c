@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* A buffer of this size is a mapping of its own, so that it grows without being copied. */
+/* A buffer of this size or more is a mapping of its own, so that it grows without a copy. */
 enum { LEAST_MAPPED = 2 << 20 };
 
 static size_t capacity_of(const struct buffer *buffer)
@@ -56,7 +56,7 @@ bool buffer_reserve(struct buffer *buffer, size_t size, size_t *total)
 		buffer->start = memmove(buffer->memory, buffer->start, length);
 		buffer->end = buffer->start + length;
 	}
-	/* Space for as much again keeps the cost of moving in proportion to what is appended. */
+	/* Doubling keeps the cost of moving bytes in proportion to what is appended. */
 	size_t capacity = length + (size > length ? size : length);
 
 	if (total)

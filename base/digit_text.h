@@ -22,7 +22,7 @@ static inline uint64_t digit_word(uint64_t number)
 	return tens | (quarters - tens * 10) << 8;
 }
 
-/* Without leading zeros, and at least 1. */
+/* How many digits the word has without its leading zeros; at least 1. */
 static inline unsigned digit_word_length(uint64_t word)
 {
 	const uint64_t last_digit = UINT64_C(1) << (WORD_DIGITS - 1) * CHAR_BIT;
@@ -30,7 +30,7 @@ static inline unsigned digit_word_length(uint64_t word)
 	return WORD_DIGITS - (unsigned)__builtin_ctzll(word | last_digit) / CHAR_BIT;
 }
 
-/* Writes its last digits, at least one, and returns their end. */
+/* Writes the last `count` digits of the word, at least one, and returns their end. */
 static inline char *digit_word_put(char *out, uint64_t word, unsigned count)
 {
 	uint64_t text = htole64((word | 0x3030303030303030) >> (WORD_DIGITS - count) * CHAR_BIT);

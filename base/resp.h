@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A reader returns the size of what it read, or one of these. What it gives points into input. */
+/* A reader returns the size of what it read, or one of these. Its spans point into the input. */
 enum { RESP_INCOMPLETE = 0, RESP_MALFORMED = -1, RESP_TOO_LONG = -2 };
 
 /* Set with RESP_MALFORMED. */
@@ -37,13 +37,13 @@ static inline ssize_t resp_read_end(struct span input, size_t size, struct resp_
 	return (ssize_t)size + 2;
 }
 
-/* More than 9 if it is not a digit. */
+/* The digit's value, or more than 9 if the character is no digit. */
 static inline unsigned resp_digit(char character)
 {
 	return (unsigned)character - '0';
 }
 
-/* Reads the like of "$12\r\n", whose first byte the caller has seen. */
+/* Reads a header such as "$12\r\n", whose first byte the caller has checked. */
 static inline ssize_t resp_read_header(size_t *number, struct span input, struct resp_fault *fault)
 {
 	enum { MOST_DIGITS = 18 };

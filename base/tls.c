@@ -104,7 +104,7 @@ void tls_free(struct tls *tls)
 	free(tls);
 }
 
-/* Each session holds its own context, but only borrows the sender. */
+/* Open sessions keep the old context alive. They only borrow the sender, so that one stays. */
 void tls_renew(struct tls *tls, struct tls *newer)
 {
 	SSL_CTX *old = tls->context;

@@ -17,8 +17,8 @@ struct tls_fault {
 };
 
 /*
- * The files are PEM. One who only connects needs no certificate and key. Without `authorities`, it
- * trusts those that the system does.
+ * The files are PEM. A client passes NULL for the certificate and the key. With NULL for
+ * `authorities`, those of the system are trusted. Returns NULL, and sets *fault, if it fails.
  */
 struct tls *tls_new(const char *certificate, const char *key, const char *authorities,
                     struct tls_fault *fault);
@@ -38,7 +38,7 @@ bool tls_session_attach(struct ssl_st *session, int socket);
  */
 bool tls_session_batch(struct ssl_st *session, size_t size);
 
-/* Takes NULL too. */
+/* The session may be NULL. */
 void tls_session_free(struct ssl_st *session);
 
 enum handshake {
@@ -53,14 +53,17 @@ enum handshake {
 /* The last three results come with a cause. */
 enum handshake tls_handshake(struct ssl_st *session, const char **cause);
 
-/* As read() and write(). A write that was turned away must be repeated, with no fewer bytes. */
+/*
+ * As read() and write(), with `size` at least 16 KiB. After EAGAIN, a write must be repeated with
+ * the same bytes or more.
+ */
 ssize_t tls_read(struct ssl_st *session, char *bytes, size_t size);
 ssize_t tls_write(struct ssl_st *session, const char *bytes, size_t length);
 /* After a read that gave bytes: whether to read again without waiting for the socket. */
 bool tls_has_unread(const struct ssl_st *session);
 /* Whether to write again once the socket has room, even if with no bytes. */
 bool tls_has_unsent(const struct ssl_st *session);
-/* From the socket, ever, whether or not they have made a whole record. */
+/* All the bytes that have come from the socket, whether or not they made a whole record. */
 uint64_t tls_bytes_received(const struct ssl_st *session);
 /* Tells the peer that nothing more follows. */
 void tls_end_output(struct ssl_st *session);

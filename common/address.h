@@ -1,4 +1,4 @@
-/* Addresses that a user wrote, for which a mistake needs words. */
+/* Reads an address that a user wrote, and explains any mistake in it. */
 #pragma once
 
 #include "base/address.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 30, TOTAL_SECONDS = 3600, MOST_REDIRECTS = 5 };
-enum { ANY_HEADER = MAX_WBITS + 32 }; /* for zlib: its own, or gzip's */
+enum { ANY_HEADER = MAX_WBITS + 32 }; /* has zlib accept its own header, or gzip's */
 
 bool http_is_url(const char *location)
 {
@@ -51,15 +51,16 @@ static bool store(struct http_transfer *transfer, const void *bytes, size_t coun
 /* Some servers send "deflate" without the zlib header that it should have. */
 static bool choose_decoding(struct http_transfer *transfer, unsigned char first_byte)
 {
+	enum { UNSUPPORTED, GZIP, X_GZIP, DEFLATE, IDENTITY, NONE };
 	const char *encoding = http_transfer_header(transfer, "Content-Encoding");
 	unsigned choice = text_one_of(span_of(encoding && *encoding ? encoding : "none"),
 	                              "gzip|x-gzip|deflate|identity|none");
-	bool is_raw = choice == 3 && (first_byte & 0x0f) != Z_DEFLATED;
+	bool is_raw = choice == DEFLATE && (first_byte & 0x0f) != Z_DEFLATED;
 
-	if (!choice)
+	if (choice == UNSUPPORTED)
 		return error_set(&transfer->fault, "the answer is packed as %s; only gzip is read",
 		                 quote(encoding).text);
-	transfer->decoding = choice > 3 ? DECODING_NONE : DECODING_UNFINISHED;
+	transfer->decoding = choice >= IDENTITY ? DECODING_NONE : DECODING_UNFINISHED;
 	return inflateReset2(&transfer->inflater, is_raw ? -MAX_WBITS : ANY_HEADER) == Z_OK;
 }
 
@@ -90,11 +91,10 @@ static bool unpack(struct http_transfer *transfer, char *bytes, size_t count)
 	return true;
 }
 
-static size_t take_body(char *bytes, size_t size, size_t count, void *context)
+static size_t take_body(char *bytes, G_GNUC_UNUSED size_t size, size_t count, void *context)
 {
 	struct http_transfer *transfer = context;
 
-	(void)size;
 	if (count == 0 || (transfer->decoding == DECODING_UNKNOWN &&
 	                   !choose_decoding(transfer, (unsigned char)bytes[0])))
 		return 0;

@@ -1,4 +1,4 @@
-/* A child process that cannot outlive the one that started it, however that one ends. */
+/* A child process that cannot outlive its parent, however the parent ends. */
 #pragma once
 
 #include "common/error.h"

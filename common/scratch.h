@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* The most that is downloaded, unpacked or taken from a pipe. */
+/* The limit on the size of one file, which holds what is downloaded, unpacked or piped. */
 #define SCRATCH_LIMIT (G_GUINT64_CONSTANT(16) << 30)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)

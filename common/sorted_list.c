@@ -97,7 +97,7 @@ static void move(struct sorted_list *list, unsigned from, unsigned to, unsigned 
 	taker->count += count;
 }
 
-/* Returns where the place is afterwards. */
+/* Splits the block of a place in two, and returns where that place is afterwards. */
 static struct sorted_place split(struct sorted_list *list, struct sorted_place place)
 {
 	unsigned count = list->blocks[place.block]->count, kept = count / 2;

@@ -1,6 +1,6 @@
 #include "common/table.h"
 
-/* A shard that is full splits, unless hashes are so alike that splitting has not helped. */
+/* A full shard splits, unless its hashes are so alike that many splits have not helped. */
 enum { FULL_SHARD = 512, GREATEST_DEPTH = 16 };
 
 /* In percent. A shard that leaves this range is resized to the usual load. */

@@ -13,9 +13,8 @@ bool text_is_digits(struct span text)
 struct span text_without_bom(struct span text)
 {
 	struct span mark = span_of(BYTE_ORDER_MARK);
-	bool has_mark = text.length >= mark.length && !memcmp(text.bytes, mark.bytes, mark.length);
 
-	return has_mark ? span_after(text, mark.length) : text;
+	return span_starts_with(text, mark) ? span_after(text, mark.length) : text;
 }
 
 struct span text_without_padding(struct span text)

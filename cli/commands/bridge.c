@@ -1,3 +1,4 @@
+/* `nearcast bridge` publishes a broker's topics. */
 #include "ingest/bridge.h"
 #include "cli/client_options.h"
 #include "cli/ingest_command.h"

@@ -1,3 +1,4 @@
+/* `nearcast delete` deletes items. */
 #include "cli/client_options.h"
 #include "cli/terminal.h"
 #include "formats/line.h"

@@ -1,3 +1,4 @@
+/* `nearcast explain` shows where the parts of an expression run. */
 #include "cli/client_options.h"
 #include "cli/terminal.h"
 #include "formats/json/json.h"

@@ -1,3 +1,4 @@
+/* `nearcast poll` publishes the numbers of an HTTP endpoint. */
 #include "cli/client_options.h"
 #include "cli/ingest_command.h"
 #include "ingest/poller.h"

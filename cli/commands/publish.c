@@ -1,3 +1,4 @@
+/* `nearcast publish` publishes values from its operands or from stdin. */
 #include "source/publish.h"
 #include "cli/client_options.h"
 #include "cli/stop.h"

@@ -1,3 +1,4 @@
+/* `nearcast replay` publishes a trace on its own schedule. */
 #include "cli/client_options.h"
 #include "cli/terminal.h"
 #include "cli/trace_options.h"

@@ -1,3 +1,4 @@
+/* `nearcast repository` makes a repository, and serves it. */
 #include "cli/experiment_options.h"
 #include "cli/node_options.h"
 #include "cli/payload_options.h"

@@ -1,3 +1,4 @@
+/* `nearcast reproduce` simulates the published experiments, and reports them. */
 #include "cli/settings.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"

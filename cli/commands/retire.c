@@ -1,3 +1,4 @@
+/* `nearcast retire` ends a stopped source's claim. */
 #include "cli/client_options.h"
 #include "cli/terminal.h"
 #include "ingest/connect.h"

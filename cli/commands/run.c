@@ -1,3 +1,4 @@
+/* `nearcast run` measures a live overlay on loopback. */
 #include "cli/live_options.h"
 #include "cli/node_options.h"
 #include "cli/overlay_view.h"

@@ -1,3 +1,4 @@
+/* `nearcast simulate` runs one simulation, or a sweep of them. */
 #include "cli/settings.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"

@@ -1,3 +1,4 @@
+/* `nearcast source` makes a source, and serves it. */
 #include "cli/definition.h"
 #include "cli/experiment_options.h"
 #include "cli/node_options.h"

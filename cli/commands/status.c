@@ -1,3 +1,4 @@
+/* `nearcast status` gathers the nodes' status, and prints it. */
 #include "lab/status.h"
 #include "cli/client_options.h"
 #include "cli/health_view.h"

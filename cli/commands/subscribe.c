@@ -1,3 +1,4 @@
+/* `nearcast subscribe` prints the updates of items. */
 #include "cli/client_options.h"
 #include "cli/line_output.h"
 #include "cli/stop.h"

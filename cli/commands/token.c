@@ -1,3 +1,4 @@
+/* `nearcast token` signs a token. */
 #include "cli/token.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"

@@ -1,3 +1,4 @@
+/* `nearcast trace` prints, derives, describes or generates a trace. */
 #include "cli/definition.h"
 #include "cli/terminal.h"
 #include "cli/trace_options.h"

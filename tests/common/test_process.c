@@ -1,3 +1,4 @@
+/* Starting child processes, and explaining how they ended. */
 #include "tests/support/process.h"
 #include "tests/support/testing.h"
 

@@ -1,3 +1,4 @@
+/* Copying and comparing short spans, at every length. */
 #include "base/short_span.h"
 #include "tests/support/testing.h"
 

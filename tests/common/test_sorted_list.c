@@ -1,3 +1,4 @@
+/* The sorted list, against a count of each number. */
 #include "common/sorted_list.h"
 #include "tests/support/testing.h"
 

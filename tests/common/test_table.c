@@ -1,3 +1,4 @@
+/* The sharded hash table, against a plain array of flags. */
 #include "common/table.h"
 #include "tests/support/testing.h"
 
@@ -9,11 +10,6 @@ struct entry {
 	bool has_moved; /* in or out, during the walk */
 	unsigned visits;
 };
-
-static bool is_same(const void *entry, const void *key)
-{
-	return entry == key;
-}
 
 /* Only the bits of `mask` differ between the hashes. */
 static struct entry *entries_new(uint32_t mask)
@@ -48,7 +44,7 @@ static void assert_holds_those_in(const struct table *table, const struct entry 
 	uint32_t count = 0;
 
 	for (const struct entry *entry = entries; entry < entries + ENTRIES; entry++) {
-		assert_ptr_equal(table_find(table, entry->hash, is_same, entry),
+		assert_ptr_equal(table_find(table, entry->hash, table_is_same, entry),
 		                 entry->is_in ? entry : NULL);
 		count += entry->is_in;
 	}

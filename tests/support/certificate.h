@@ -1,4 +1,4 @@
-/* Certificates for tests of TLS. */
+/* Certificates and files of secrets, for tests of TLS and tokens. */
 #pragma once
 
 /*
@@ -8,5 +8,5 @@
  */
 const char *certificate_new(const char *names);
 
-/* The path of a file with this text, which lasts as long. */
+/* The path of a file with this text. It too lasts as long as the test program. */
 const char *secret_file_new(const char *text);

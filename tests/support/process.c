@@ -103,7 +103,7 @@ struct outcome process_run(const char *const *words, const char *input)
 {
 	struct process *process = process_start(words);
 
-	/* A process that refuses its arguments never reads, which is not this call's concern. */
+	/* A process that refuses its arguments never reads its input, and that is no failure. */
 	if (input && write(process->input, input, strlen(input)) < 0)
 		print_message("%s took no input\n", words[0]);
 	return process_finish(process);
