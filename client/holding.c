@@ -320,14 +320,12 @@ bool nearcast_is_last_publisher(const struct nearcast *client, const char *item)
  * A socket that is closed with input unread is reset, and the source might then never read the
  * QUIT. So the input is read, and thrown away, until the source closes its end.
  */
-void holding_release(struct nearcast *client)
+void holding_release(struct nearcast *client, int64_t end_ms)
 {
 	static const struct request_kind quit;
 	struct tcp_stream *stream = &client->stream;
-	int64_t end_ms = client_now_ms() + client->timeout_ms;
 
-	/* A child of fork() shares the connection, and must not end it for its parent. */
-	if (client->phase != PHASE_READY || client->holding.process != getpid() ||
+	if (client->phase != PHASE_READY ||
 	    !request_send(client, &quit, NULL, REQUEST_WORDS("QUIT")))
 		return;
 	while (tcp_stream_send(stream, &client->failure) &&

@@ -41,5 +41,5 @@ bool holding_keep_alive(struct nearcast *client, int64_t now_ms);
 /* When the next such ping is due, or INT64_MAX. */
 int64_t holding_deadline_ms(const struct nearcast *client);
 
-/* Sends QUIT, so that the values stand, and waits until the source has read it. */
-void holding_release(struct nearcast *client);
+/* Sends QUIT, so that the values stand, and waits until the source has read it or time is up. */
+void holding_release(struct nearcast *client, int64_t end_ms);

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { DEFAULT_TIMEOUT_MS = 2500 };
 
@@ -44,10 +45,29 @@ struct nearcast *nearcast_new(const struct nearcast_options *options)
 	return NULL;
 }
 
+/*
+ * After a farewell, values and QUIT can go only to the next node, so the client is driven until it
+ * has moved there. The program is freeing it, and so hears nothing of that.
+ */
+static void finish_leaving(struct nearcast *client, int64_t end_ms)
+{
+	client->on_event = NULL;
+	client->token_source = NULL;
+	subscriptions_mute_all(client);
+	for (int64_t remaining_ms;
+	     client->failover.is_leaving && (remaining_ms = end_ms - client_now_ms()) > 0;)
+		nearcast_wait(client, (int)remaining_ms);
+}
+
 void nearcast_free(struct nearcast *client)
 {
-	if (client)
-		holding_release(client);
+	/* A child of fork() shares the connection, and must not end it for its parent. */
+	if (client && client->holding.process == getpid()) {
+		int64_t end_ms = client_now_ms() + client->timeout_ms;
+
+		finish_leaving(client, end_ms);
+		holding_release(client, end_ms);
+	}
 	nearcast_abandon(client);
 }
 

@@ -249,6 +249,19 @@ bool subscriptions_resume_all(struct nearcast *client)
 	return true;
 }
 
+static void ignore_update(void *context, const struct nearcast_update *update)
+{
+	(void)context, (void)update;
+}
+
+void subscriptions_mute_all(struct nearcast *client)
+{
+	for (int kind = 0; kind < 2; kind++)
+		for (struct subscription *each = client->subscriptions[kind]; each;
+		     each = each->hh.next)
+			each->on_update = ignore_update;
+}
+
 void subscriptions_free_all(struct nearcast *client)
 {
 	for (int kind = 0; kind < 2; kind++) {

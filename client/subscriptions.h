@@ -43,6 +43,8 @@ void subscriptions_free_copies(struct copy *first);
 bool subscriptions_renew(struct nearcast *client, struct subscription *subscription);
 /* Sends the pace and every subscription to a new node. */
 bool subscriptions_resume_all(struct nearcast *client);
+/* No handler is called after this, though the subscriptions go on. */
+void subscriptions_mute_all(struct nearcast *client);
 void subscriptions_free_all(struct nearcast *client);
 
 /* The length of the item's name in ITEM@TOLERANCE. */

@@ -1,5 +1,6 @@
 /* The test plays the nodes itself, to say and to withhold exactly what it wants. */
 #include "client/server_list.h"
+#include "ingest/connect.h"
 #include "tests/client/recorder.h"
 
 #include <poll.h>
@@ -265,6 +266,34 @@ static void clients_of_a_lost_node_do_not_return_together(void **state)
 	assert_true(g_hash_table_size(pauses) >= 5);
 }
 
+static void client_that_is_freed_during_a_farewell_loses_no_value(void **state)
+{
+	struct process *leader = fixture_source(NULL);
+	struct mock_node mock = {.heard = g_string_new("")};
+
+	mock.listener = fixture_listen(mock.address);
+	g_autofree char *both = g_strconcat(mock.address, ",", leader->listen, NULL);
+
+	mock.recorder = recorder_new((struct nearcast_options){.servers = both});
+	accept_client(&mock);
+	say(&mock, "%1\r\n$5\r\nproto\r\n:3\r\n-ERR\r\n+OK\r\n");
+	push(&mock, WORDS("farewell", leader->listen));
+	hear(&mock, "PING");
+	assert_int_equal(nearcast_publish(mock.recorder->client, "X", "1"), NEARCAST_OK);
+	say(&mock, "+PONG\r\n");
+	shutdown(mock.connection, SHUT_WR);
+	nearcast_free(g_steal_pointer(&mock.recorder->client));
+	assert_string_equal(mock.recorder->story->str, "connected ");
+
+	g_autoptr(nearcast) reader =
+		nearcast_new(&(struct nearcast_options){.servers = leader->listen});
+	struct nearcast_update update;
+
+	assert_int_equal(nearcast_get(reader, "X", &update), NEARCAST_OK);
+	mock_clear(&mock);
+	process_stop(leader);
+}
+
 static void loopback_addresses_from_afar_are_not_learned(void **state)
 {
 	struct server_list list;
@@ -296,6 +325,7 @@ int main(void)
 		cmocka_unit_test(each_item_of_a_pattern_keeps_its_own_order),
 		cmocka_unit_test(nonsense_costs_the_connection_and_nothing_more),
 		cmocka_unit_test(clients_of_a_lost_node_do_not_return_together),
+		cmocka_unit_test(client_that_is_freed_during_a_farewell_loses_no_value),
 		cmocka_unit_test(loopback_addresses_from_afar_are_not_learned),
 	};
 
