@@ -11,6 +11,11 @@ static const double price_share = 0.003;
 static const double half_used_share = 0.02;
 /* The share of its price that the item which opens a link pays on top. */
 static const double opening_share = 0.25;
+/*
+ * A node sends small packets for as long as its uplink takes them, so a thin uplink has a standing
+ * queue, and a packet delays updates by more than its own time. This factor is from simulations.
+ */
+static const double packet_queueing = 5;
 
 /* The price rises steeply as the budget runs out, so the last links go where they save most. */
 static void add_heartbeats(struct link_price *price, const struct layout *layout)
@@ -41,8 +46,8 @@ struct link_price link_price_for(const struct layout *layout, const struct layou
 	 * breach is taken to wait for the root of n packets.
 	 */
 	if (layout->options.cooperation == COOPERATION_CONTROLLED)
-		price.headers =
-			member_header_time(provider) * sqrt(MAX(provider->sent.breaches, 0));
+		price.headers = packet_queueing * member_header_time(provider) *
+		                sqrt(MAX(provider->sent.breaches, 0));
 	if (provider != layout->source)
 		add_heartbeats(&price, layout);
 	if (!link && !member_may_add_provider(layout, provider, placement->member))

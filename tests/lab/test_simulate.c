@@ -107,6 +107,26 @@ static void a_packet_takes_its_time_on_the_senders_uplink(void **state)
 	assert_false(g_file_test("thin/uplinks.csv", G_FILE_TEST_EXISTS));
 }
 
+/* The updates would fit through the source's uplink, but not with a packet's headers for each. */
+static void relays_help_although_their_uplinks_are_no_wider_than_the_sources(void **state)
+{
+	g_autoptr(GString) uplinks = g_string_new("node,rate\nsource,1Mbit\n");
+
+	for (int i = 1; i <= 16; i++)
+		g_string_append_printf(uplinks, "r%d,1Mbit\n", i);
+	json_object_put(
+		scratch_simulate("--repositories 16 --items 100 --duration 1s --interest 100 "
+	                         "--stringent 100 --tolerance-scale 0.5 --mean-delay 5ms "
+	                         "--save-scenario even"));
+	scratch_write("even/uplinks.csv", uplinks->str);
+	g_autoptr(json_object) runs = scratch_simulate(
+		"--scenario even --items 100 --rate 8 --duration 10s --send-cost 0s "
+		"--sweep cooperation=full,controlled");
+	double direct = row_number(json_object_array_get_idx(runs, 0), LOSS);
+
+	assert_between(json_object_array_get_idx(runs, 1), LOSS, 0, 0.7 * direct);
+}
+
 static void bandwidth_limits_what_a_node_sends(void **state)
 {
 	g_autoptr(json_object) runs =
@@ -394,6 +414,7 @@ int main(void)
 		cmocka_unit_test(heartbeats_are_counted_apart_from_control_messages),
 		cmocka_unit_test(counted_heartbeats_agree_with_those_that_are_sent),
 		cmocka_unit_test(a_packet_takes_its_time_on_the_senders_uplink),
+		cmocka_unit_test(relays_help_although_their_uplinks_are_no_wider_than_the_sources),
 		cmocka_unit_test(bandwidth_limits_what_a_node_sends),
 		cmocka_unit_test(the_naive_filter_misses_an_update_and_both_taggings_do_not),
 		cmocka_unit_test(the_same_seed_gives_the_same_bytes),

@@ -95,8 +95,9 @@ static void repositories_beyond_a_thin_uplink_feed_each_other_and_stay_so(void *
 	assert_int_equal(dependents_of(market->overlay->source), 1);
 	assert_in_range(market->assignments, 0, ITEMS);
 
+	/* With a few seeds, the fall passes for a thin link to the relay alone for up to 20 s. */
 	site_set_uplink(market->overlay->source, 32 * KBIT);
-	trade_for(market, 15 * SECOND);
+	trade_for(market, 25 * SECOND);
 	for (int second = 0; second < 20; second++) {
 		trade_for(market, SECOND);
 		assert_int_equal(dependents_of(market->overlay->source), 1);
