@@ -84,7 +84,7 @@ static void count_feeds(struct combined_item *item)
 }
 
 /* The need is counted again later, when the feed's link has been measured. */
-static void add_feed(struct item *base, fixed radius G_GNUC_UNUSED, uint64_t floor G_GNUC_UNUSED)
+static void add_feed(struct item *base, G_GNUC_UNUSED fixed radius, G_GNUC_UNUSED uint64_t floor)
 {
 	delegation_expect_feed((struct combined_item *)base);
 	count_feeds((struct combined_item *)base);

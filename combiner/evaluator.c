@@ -21,7 +21,7 @@ struct evaluator {
 };
 
 static void *follow(void *context, struct span name, struct query_input *handle,
-                    GError **error G_GNUC_UNUSED)
+                    G_GNUC_UNUSED GError **error)
 {
 	struct input *input = &((struct evaluator *)context)->inputs[strtoul(name.bytes, NULL, 10)];
 
@@ -34,7 +34,7 @@ static void read_input(const void *input, struct value *value)
 	*value = ((const struct input *)input)->value;
 }
 
-static void take_result(void *context, void *owner G_GNUC_UNUSED, const struct value *value)
+static void take_result(void *context, G_GNUC_UNUSED void *owner, const struct value *value)
 {
 	((struct evaluator *)context)->result = *value;
 }

@@ -49,7 +49,8 @@ static double step_of(const struct part *part)
 	return part->movement.updates ? sqrt(part->movement.overshoot / part->movement.updates) : 0;
 }
 
-double part_updates_at(const struct part *part, fixed radius)
+/* How many updates the part would have sent lately, had it had this radius. */
+static double updates_at(const struct part *part, fixed radius)
 {
 	double stride = fixed_to_double(radius) + step_of(part);
 
@@ -266,7 +267,7 @@ static double cost_at(const struct split *split, enum radius_kind kind)
 	for (unsigned i = 0; i < split->parts->len; i++) {
 		const struct part *part = split_part(split, i);
 
-		cost += part->price * part_updates_at(part, part->radii[kind]);
+		cost += part->price * updates_at(part, part->radii[kind]);
 	}
 	return cost;
 }

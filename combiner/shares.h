@@ -24,9 +24,6 @@ void shares_note_update(struct shares *shares, struct part *part, const struct d
  */
 bool shares_adjust(struct shares *shares, struct split *split, double need);
 
-/* How many updates the part would have sent lately, had it had this radius. */
-double part_updates_at(const struct part *part, fixed radius);
-
 /* Writes the radius that each part would get if the need were shared out afresh now. */
 void shares_preview(struct split *split, double need, fixed *radii);
 

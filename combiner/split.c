@@ -152,14 +152,6 @@ static void add_inputs(struct splitter *splitter, struct formula *formula,
 	}
 }
 
-static void read_number(struct formula *number)
-{
-	struct value value;
-
-	value_parse(&value, number->expression->text, strlen(number->expression->text), NULL);
-	decimal_read(&number->value, &value);
-}
-
 static struct formula *cut(struct splitter *splitter, const struct expression *expression,
                            struct position position)
 {
@@ -172,7 +164,7 @@ static struct formula *cut(struct splitter *splitter, const struct expression *e
 	struct formula *formula = formula_new(expression, position);
 
 	if (expression->operation == OPERATION_NUMBER) {
-		read_number(formula);
+		decimal_parse(&formula->value, span_of(expression->text));
 	} else if (expression_has_pattern(expression)) {
 		add_matches(splitter, formula, position);
 	} else if (expression_needs_evaluator(expression)) {

@@ -27,7 +27,7 @@ static void stop(struct term *term)
 	timer_set(&((struct age *)term->state)->timer, NEVER);
 }
 
-static void take(struct edge *edge, const struct decimal *before G_GNUC_UNUSED)
+static void take(struct edge *edge, G_GNUC_UNUSED const struct decimal *before)
 {
 	((struct age *)edge->reader->state)->published_at = edge->reader->graph->published_at;
 }

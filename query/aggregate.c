@@ -2,8 +2,8 @@
 #include "query/behaviours.h"
 #include "query/tally.h"
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
-                  GError **error G_GNUC_UNUSED)
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
+                  G_GNUC_UNUSED GError **error)
 {
 	struct tally *tally = term->state = g_new(struct tally, 1);
 

@@ -1,15 +1,11 @@
 /* Numbers, and the operations that take one or two operands and remember nothing. */
 #include "query/behaviours.h"
 
-static bool start(struct term *term, const struct expression *expression, GError **error)
+static bool start(struct term *term, const struct expression *expression,
+                  G_GNUC_UNUSED GError **error)
 {
-	struct value value;
-
-	if (term->operation != OPERATION_NUMBER)
-		return true;
-	if (!value_parse(&value, expression->text, strlen(expression->text), error))
-		return false;
-	decimal_read(&term->value, &value);
+	if (term->operation == OPERATION_NUMBER)
+		decimal_parse(&term->value, span_of(expression->text));
 	return true;
 }
 

@@ -21,7 +21,7 @@ static void compute(struct term *term, struct decimal *result)
 	decimal_set(result, value->is_nan ? value : &change->step);
 }
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
                   GError **error)
 {
 	struct change *change = term->state = g_new0(struct change, 1);

@@ -45,16 +45,14 @@ static bool check_fusion(struct parser *parser, const struct expression *call)
 /* Gives NaN for anything but a number with signs before it. */
 static void read_literal(const struct expression *expression, struct decimal *number)
 {
-	struct value value = value_nan;
-
 	if (expression->operation == OPERATION_NEGATE) {
 		read_literal(expression_operand(expression, 0), number);
 		decimal_negate(number);
-		return;
+	} else if (expression->operation == OPERATION_NUMBER) {
+		decimal_parse(number, span_of(expression->text));
+	} else {
+		number->is_nan = true;
 	}
-	if (expression->operation == OPERATION_NUMBER)
-		value_parse(&value, expression->text, strlen(expression->text), NULL);
-	decimal_read(number, &value);
 }
 
 static bool check_thresholds(struct parser *parser, const struct expression *call)

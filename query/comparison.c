@@ -207,8 +207,8 @@ static void set_listed(const struct alert *alert, bool is_listed)
 	locate(alert->subject);
 }
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
-                  GError **error G_GNUC_UNUSED)
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
+                  G_GNUC_UNUSED GError **error)
 {
 	bool is_reversed = term_operand(term, 0)->is_constant;
 	struct term *subject = term_operand(term, is_reversed);

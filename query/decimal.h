@@ -36,6 +36,8 @@ void decimal_set_integer(struct decimal *number, long integer);
 
 /* Gives a rounded number. The absent value is read as NaN. */
 void decimal_read(struct decimal *number, const struct value *value);
+/* The same, from text. Text that is not a number is read as NaN. */
+void decimal_parse(struct decimal *number, struct span text);
 /* The number must have been through decimal_round(). Equal numbers get equal text. */
 void decimal_write(const struct decimal *number, struct value *value);
 /* Appends every digit, rounded or not, and a space. */

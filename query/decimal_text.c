@@ -44,6 +44,14 @@ void decimal_read(struct decimal *number, const struct value *value)
 		decimal_round(number);
 }
 
+void decimal_parse(struct decimal *number, struct span text)
+{
+	struct value value;
+
+	decimal_read(number,
+	             value_parse(&value, text.bytes, text.length, NULL) ? &value : &value_nan);
+}
+
 /* Writes at least `count` digits that end at `end`, and returns their start. */
 static char *write_backwards(char *end, uint64_t integer, int count)
 {

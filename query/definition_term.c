@@ -1,8 +1,8 @@
 /* The term that a definition's name stands for. It passes on its operand's value and samples. */
 #include "query/behaviours.h"
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
-                  GError **error G_GNUC_UNUSED)
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
+                  G_GNUC_UNUSED GError **error)
 {
 	term->is_observable = true;
 	term->is_constant = false;

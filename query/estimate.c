@@ -3,7 +3,7 @@
 #include "query/estimator.h"
 
 static bool start(struct term *term, const struct expression *expression,
-                  GError **error G_GNUC_UNUSED)
+                  G_GNUC_UNUSED GError **error)
 {
 	term->state = g_new(struct estimator, 1);
 	estimator_init(term->state, expression->tolerance);

@@ -32,14 +32,11 @@ enum { UPDATE_COST = 20, PLAIN_UPDATE_CREDIT = 21, MOST_CREDIT = 50 * UPDATE_COS
 
 void estimator_init(struct estimator *estimator, const char *tolerance)
 {
-	struct value size;
-
 	*estimator = (struct estimator){.estimate.value.is_nan = true,
 	                                .plain.value.is_nan = true,
 	                                .latest.is_nan = true,
 	                                .is_relative = g_str_has_suffix(tolerance, "%")};
-	value_parse(&size, tolerance, strlen(tolerance) - estimator->is_relative, NULL);
-	decimal_read(&estimator->tolerance, &size);
+	decimal_parse(&estimator->tolerance, (struct span){tolerance, strcspn(tolerance, "%")});
 	if (estimator->is_relative)
 		decimal_multiply(&estimator->tolerance, &(struct decimal){1, .exponent = -2});
 }
@@ -163,8 +160,9 @@ static bool move_estimate(struct estimator *estimator, float aim)
 		return false;
 	int exponent = (int)floor(log10(radius)) - 1;
 	long units = lround(aim * radius / pow(10, exponent));
+	int inward = aim > 0 ? -1 : 1;
 
-	for (int i = 0; i<TRIES; i++, units += aim> 0 ? -1 : 1) {
+	for (int i = 0; i < TRIES; i++, units += inward) {
 		decimal_set(&place, &estimator->latest);
 		decimal_round_at(&place, exponent);
 		decimal_add(&place, &(struct decimal){units, .exponent = exponent});

@@ -95,7 +95,7 @@ static void compute_fusion(struct term *term, struct decimal *result)
 }
 
 static bool start_fusion(struct term *term, const struct expression *expression,
-                         GError **error G_GNUC_UNUSED)
+                         G_GNUC_UNUSED GError **error)
 {
 	const struct goal *goal = &expression->goal;
 	unsigned count = term->edge_count;

@@ -5,7 +5,7 @@ struct hysteresis {
 	struct decimal latch; /* 1 or 0; NaN while the history is lost */
 };
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
                   GError **error)
 {
 	term->state = g_new0(struct hysteresis, 1);

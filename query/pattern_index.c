@@ -160,7 +160,7 @@ static void try_patterns(struct pattern_index *index, struct branch *branch, str
 }
 
 static void count_patterns(struct pattern_index *index, struct branch *branch,
-                           struct span name G_GNUC_UNUSED)
+                           G_GNUC_UNUSED struct span name)
 {
 	index->matches.count += branch->pattern_count;
 }

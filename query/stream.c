@@ -11,7 +11,7 @@ void stream_report(const struct term *stream, const struct query *query, bool is
 	work_charge(stream->graph->work, WORK_TERM);
 }
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
                   GError **error)
 {
 	return term_listen_beneath(term, term_operand(term, 0), error);

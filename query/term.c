@@ -5,34 +5,30 @@
 
 const struct behaviour *behaviour_of(const struct expression *expression)
 {
+	static const struct behaviour *const by_operation[OPERATIONS] = {
+		[OPERATION_ITEM] = &item_behaviour,
+		[OPERATION_TUPLE] = &tuple_behaviour,
+		[OPERATION_STREAM] = &stream_behaviour,
+		[OPERATION_DEFINITION] = &definition_behaviour,
+		[OPERATION_CHANGE] = &change_behaviour,
+		[OPERATION_TWAVG] = &time_window_behaviour,
+		[OPERATION_TWMIN] = &time_window_behaviour,
+		[OPERATION_TWMAX] = &time_window_behaviour,
+		[OPERATION_ESTIMATE] = &estimate_behaviour,
+		[OPERATION_HYSTERESIS] = &hysteresis_behaviour,
+		[OPERATION_AGE] = &age_behaviour,
+		[OPERATION_SENSOR] = &sensor_behaviour,
+		[OPERATION_FUSE] = &fusion_behaviour,
+		[OPERATION_FUSE_MIN] = &fusion_behaviour,
+		[OPERATION_QUALITY] = &fusion_metric_behaviour,
+		[OPERATION_CONFIDENCE] = &fusion_metric_behaviour,
+	};
 	enum operation operation = expression->operation;
 
-	if (operation == OPERATION_ITEM)
-		return &item_behaviour;
-	if (operation == OPERATION_TUPLE)
-		return &tuple_behaviour;
-	if (operation == OPERATION_STREAM)
-		return &stream_behaviour;
-	if (operation == OPERATION_DEFINITION)
-		return &definition_behaviour;
-	if (operation == OPERATION_CHANGE)
-		return &change_behaviour;
-	if (operation == OPERATION_ESTIMATE)
-		return &estimate_behaviour;
-	if (operation == OPERATION_HYSTERESIS)
-		return &hysteresis_behaviour;
-	if (operation == OPERATION_AGE)
-		return &age_behaviour;
-	if (operation_weighs_time(operation))
-		return &time_window_behaviour;
+	if (by_operation[operation])
+		return by_operation[operation];
 	if (expression->window.length)
 		return &window_behaviour;
-	if (operation == OPERATION_SENSOR)
-		return &sensor_behaviour;
-	if (operation_fuses(operation))
-		return &fusion_behaviour;
-	if (operation_is_fusion_metric(operation))
-		return &fusion_metric_behaviour;
 	if (operation_aggregates(operation) && expression->text)
 		return &pattern_behaviour;
 	if (operation_aggregates(operation) || operation_chains(operation))

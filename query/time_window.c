@@ -35,7 +35,7 @@ static void stop(struct term *term)
 	window_charge_for_drops(term->graph, held);
 }
 
-static void take(struct edge *edge, const struct decimal *before G_GNUC_UNUSED)
+static void take(struct edge *edge, G_GNUC_UNUSED const struct decimal *before)
 {
 	((struct time_window *)edge->reader->state)->has_input = true;
 }

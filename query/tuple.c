@@ -6,8 +6,8 @@
 
 #include "query/behaviours.h"
 
-static bool start(struct term *term, const struct expression *expression G_GNUC_UNUSED,
-                  GError **error G_GNUC_UNUSED)
+static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expression,
+                  G_GNUC_UNUSED GError **error)
 {
 	term->state = g_new0(struct tuple_state, 1);
 	for (unsigned i = 0; i < term->edge_count; i++)

@@ -364,7 +364,7 @@ static void parts_that_the_node_has_anyway_are_combined_there(void **state)
 }
 
 /* Two streams serve them all, where delegates would send eight. */
-static void so_are_those_that_many_expressions_come_to_share(void **state)
+static void parts_that_many_expressions_share_are_combined_at_the_node(void **state)
 {
 	g_autoptr(story_type) story = story_new(SEARCH_TOP_DOWN);
 	struct query queries[8];
@@ -531,7 +531,7 @@ int main(void)
 		cmocka_unit_test(neighbours_share_one_stream_across_the_ocean),
 		cmocka_unit_test(nothing_moves_where_it_would_not_pay),
 		cmocka_unit_test(parts_that_the_node_has_anyway_are_combined_there),
-		cmocka_unit_test(so_are_those_that_many_expressions_come_to_share),
+		cmocka_unit_test(parts_that_many_expressions_share_are_combined_at_the_node),
 		cmocka_unit_test(a_stricter_reader_is_served_through_the_delegate),
 		cmocka_unit_test(another_node_takes_over_from_a_delegate_with_no_nan),
 		cmocka_unit_test(losing_the_planner_spares_what_does_not_read_it),

@@ -478,7 +478,7 @@ static void no_fault_shows_a_partial_or_old_result_and_all_are_right_after_it(vo
 	live_lives(setting("SEEDS", 20), false);
 }
 
-static void nor_does_any_while_delegates_combine_the_parts(void **state)
+static void no_fault_shows_a_wrong_result_while_delegates_combine(void **state)
 {
 	assert_true(live_lives(setting("SEEDS", 8), true) >= 10);
 }
@@ -560,7 +560,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_take_every_sample_at_any_node_and_under_a_name),
 		cmocka_unit_test(no_fault_shows_a_partial_or_old_result_and_all_are_right_after_it),
-		cmocka_unit_test(nor_does_any_while_delegates_combine_the_parts),
+		cmocka_unit_test(no_fault_shows_a_wrong_result_while_delegates_combine),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -166,7 +166,7 @@ static void both_promises_hold_at_any_size_and_across_nan(void **state)
 	}
 }
 
-static void it_starts_from_the_value_that_the_item_has(void **state)
+static void an_estimate_starts_from_the_value_that_the_item_has(void **state)
 {
 	g_autoptr(host_type) host = host_new();
 
@@ -186,7 +186,7 @@ int main(void)
 		cmocka_unit_test(a_price_that_walks_by_ticks_is_held_between_them),
 		cmocka_unit_test(no_opponent_makes_it_send_over_a_twentieth_more),
 		cmocka_unit_test(both_promises_hold_at_any_size_and_across_nan),
-		cmocka_unit_test(it_starts_from_the_value_that_the_item_has),
+		cmocka_unit_test(an_estimate_starts_from_the_value_that_the_item_has),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

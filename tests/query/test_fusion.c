@@ -45,8 +45,7 @@ static void fusion_leaves_out_sensors_that_are_nan(void **state)
 {
 	g_autoptr(host_type) host = host_new();
 
-	host_try(host, "T",
-	         span_of("=fuse(sensor(A,0.9),sensor(B,B.quality),sensor(C,0.5),keep 2)"), NULL);
+	host_define(host, "T", "=fuse(sensor(A,0.9),sensor(B,B.quality),sensor(C,0.5),keep 2)");
 	struct watch *reading = host_watch(host, "=T");
 	struct watch *quality = host_watch(host, "=quality(T)");
 
@@ -75,13 +74,11 @@ static void too_many_combinations_are_refused(void **state)
 {
 	g_autoptr(host_type) host = host_new();
 	g_autoptr(GString) text = g_string_new("=fuse(");
-	g_autoptr(GError) error = NULL;
 
 	for (int i = 0; i < 20; i++)
 		g_string_append_printf(text, "sensor(S%d,0.9,0.1),", i);
 	g_string_append(text, "keep 10,target 0.8)");
-	assert_null(host_try(host, NULL, span_of(text->str), &error));
-	assert_contains(error->message, "limit of 20000 combinations");
+	host_assert_refuses(host, NULL, text->str, "limit of 20000 combinations");
 }
 
 static double tail(double mean, double variance, double target)

@@ -29,7 +29,7 @@ static char *random_text(GRand *random, int kinds, int most)
 	return g_string_free(text, FALSE);
 }
 
-static void it_finds_each_pattern_that_matches_once(void **state)
+static void each_pattern_that_matches_is_found_once(void **state)
 {
 	enum { PATTERNS = 60 };
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -95,7 +95,7 @@ static void a_name_is_tried_on_few_of_ten_thousand_patterns(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(it_finds_each_pattern_that_matches_once),
+		cmocka_unit_test(each_pattern_that_matches_is_found_once),
 		cmocka_unit_test(a_name_is_tried_on_few_of_ten_thousand_patterns),
 	};
 
