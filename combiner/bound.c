@@ -4,7 +4,10 @@
 
 /* Bounds are worked out in doubles, and this share is more than their errors can add up to. */
 #define MARGIN 1e-11
-/* More than the rounding of a quotient or an average, or the digits that a bound leaves out. */
+/*
+ * This exceeds the rounding error of a quotient or an average, and the digits that a bound leaves
+ * out.
+ */
 #define LAST_PLACE 2e-17
 #define DECIMAL_PRECISION 1e-47
 #define DECIMAL_SMALLEST 1e-307
@@ -68,7 +71,10 @@ static bool is_truth(const struct formula *formula)
 	return notations[formula_operation(formula)].binding <= BINDING_COMPARISON;
 }
 
-/* A truth follows from the signs of its operands, so it is exact or else unknown. */
+/*
+ * A comparison or a logical result follows from the signs of its operands, so it is either exact or
+ * unknown.
+ */
 static double bound_of_truth(const struct formula *formula)
 {
 	for (unsigned i = 0; i < formula->operands->len; i++) {

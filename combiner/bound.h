@@ -12,8 +12,11 @@
  */
 double formula_bound(struct formula *formula, enum radius_kind kind);
 
-/* When the earliest doubt began that left it with no bound, or NEVER. Call after the above. */
+/*
+ * When the earliest doubt began that left the formula with no bound, or NEVER. Call formula_bound()
+ * first.
+ */
 nanos formula_doubted_since(const struct formula *formula);
 
-/* At most the distance between the values of two formulas. */
+/* A lower bound on the distance between the values of two formulas. */
 double formula_gap(const struct formula *a, const struct formula *b);

@@ -9,12 +9,12 @@
 
 #include <math.h>
 
-/* Of the need. The rest is for the rounding of the result. */
+/* The parts get this share of the need. The rest is for the rounding of the result. */
 #define PARTS_SHARE 0.975
 
 /*
- * Past so much queued news in a node, more is skipped, as a reader that falls behind skips values.
- * A skipped sample makes its window NaN, so samples have room of their own.
+ * Once a node has this much news queued, it skips more, as a reader that falls behind skips values.
+ * A skipped sample makes its window NaN, so samples have extra room.
  */
 enum { MOST_QUEUED_VALUES = 150000, MOST_QUEUED_SAMPLES = 250000 };
 
@@ -41,7 +41,7 @@ struct news {
 
 struct combination {
 	struct combinations *all;
-	struct item *result; /* or else a sink */
+	struct item *result; /* NULL if the results go to `sink` */
 	struct combination_sink *sink;
 	struct split *split;
 	struct shares shares;
@@ -76,7 +76,7 @@ double combination_radius(const struct combination *combination)
 	            isnan(size) ? 0 : size * fixed_to_double(need.percent) / 100);
 }
 
-/* Of the tolerance that has this radius. */
+/* The amount of the tolerance that has this radius. */
 static fixed amount_for(fixed radius)
 {
 	return radius > 0 ? radius + 1 : 0;
@@ -155,7 +155,10 @@ static void take_reading(const struct news *news)
 	struct part *part = input->part;
 	struct decimal value = {0};
 
-	/* With siblings, a result between two pieces of news could show a part of an instant. */
+	/*
+	 * With two parts at one source, a result between their updates could show half of an
+	 * instant.
+	 */
 	if (input->is_uncomputed && !combination->split->has_siblings)
 		compute(combination);
 	decimal_read(&value, &reading->value);
@@ -233,7 +236,10 @@ static bool can_take_news(struct combination *combination)
 	       !(combination->sink && combination->sink->is_busy(combination->sink));
 }
 
-/* Each sample gives a result, and with siblings that may show a part of an instant. */
+/*
+ * Each sample gives a result. With two parts at one source that may show half of an instant, so the
+ * sink is told to show only the last.
+ */
 static void take_queued_news(struct combination *combination)
 {
 	struct combination_sink *sink = combination->split->has_siblings ? combination->sink : NULL;

@@ -16,11 +16,11 @@ struct combinations {
 	struct heap timers;
 	struct sample_room samples;
 	size_t queued_news;
-	/* One of the result's combinations has been computed. This must not free any. */
+	/* Called after one of the result's combinations has been computed. It must not free any. */
 	void (*computed)(struct item *result);
 };
 
-/* The tightest that the item's followers ask for. UNBOUNDED stands for none. */
+/* The tightest tolerances that the item's followers ask for. UNBOUNDED stands for none. */
 struct combination_need {
 	fixed radius;
 	fixed percent;
@@ -38,7 +38,10 @@ struct combination_sink {
 
 struct combination;
 
-/* What does without a doubted part does so just before the part's readers would get NaN. */
+/*
+ * When a fusion or a definition gives up on a doubted part: just before the part's readers would
+ * get NaN.
+ */
 static inline nanos give_up_time(const struct node *node, nanos doubted_since)
 {
 	return doubted_since == NEVER ? NEVER : doubted_since + node->stale_after / 8 * 7;
@@ -52,8 +55,8 @@ nanos combinations_deadline(const struct combinations *all);
 void combinations_run_timers(struct combinations *all);
 
 /*
- * It takes over the split, and starts with the radii that its parts ask for. Only it may set the
- * result's reading and bound.
+ * The combination takes over the split, and starts with the radii that the parts ask for. Nothing
+ * else may set the result's reading and bound.
  */
 struct combination *combination_new(struct combinations *all, struct item *result,
                                     struct split *split, GError **error);
@@ -69,13 +72,13 @@ void combination_set_need(struct combination *combination, struct combination_ne
  */
 void combination_doubt_if_behind(struct combination *combination);
 const struct split *combination_split(const struct combination *combination);
-/* The need, at the present value. */
+/* The need as a radius, with any percentage taken of the present value. */
 double combination_radius(const struct combination *combination);
 /* See shares_preview(). */
 void combination_preview(struct combination *combination, double radius, fixed *radii);
 
 /* A candidate follows its parts, but leaves the result alone until it is promoted. */
 void combination_make_candidate(struct combination *combination);
-/* Whether its bound meets the need. */
+/* Whether the combination's bound meets the need. */
 bool combination_is_ready(const struct combination *combination);
 void combination_promote(struct combination *combination);

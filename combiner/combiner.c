@@ -155,7 +155,7 @@ static void notice_computing(struct item *result)
 	                  (struct combined_item *)result);
 }
 
-/* It has no links of its own. This one leads to the source of an overlay. */
+/* The combiner has no links of its own, so `link` leads to the source of an overlay. */
 static bool receive(struct link *link, const struct message *message)
 {
 	delegations_take_input(&combiner_of(link->node->combiner)->delegations, link->membership,

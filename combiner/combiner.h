@@ -12,23 +12,23 @@ struct combiner {
 	GPtrArray *imports;
 	nanos ran_at;
 
-	/* Once the owners have changed, it goes through the imports and then the items. */
+	/* After a change of owners, this job goes through the imports and then the items. */
 	struct job splitting;
 	guint next_import;
 	GList *next_to_split;
 };
 
-/* The node frees it. */
+/* The node owns the combiner, and frees it. */
 struct combiner *combiner_new(struct node *node, const struct owners *owners);
 
 /* The membership of a canonical expression: its one owner's, this one, or NULL for a constant. */
 struct membership *combiner_route(struct combiner *combiner, struct span expression);
 
-/* Call it for each definition that the node's source has made. */
+/* Call this for each definition that the node's source has made. */
 void combiner_define(struct node *node, const struct definition *definition);
 
 /* Splits each expression afresh, in slices. One that has the same parts goes on as it was. */
 void combiner_follow_owners(struct combiner *combiner);
 
-/* What keeps one of its items, or NULL if that could not be split. */
+/* The combination of one of the combiner's items, or NULL if the item could not be split. */
 struct combination *combiner_combination(const struct item *item);

@@ -4,10 +4,16 @@
 
 #include <math.h>
 
-/* The changes and the time between two requests double, so they never outweigh the updates. */
+/*
+ * Each request waits for twice as many changes, and twice as long, as the one before, so requests
+ * never outweigh the updates.
+ */
 enum { FIRST_CHANGES = 32, MOST_DOUBLINGS = 7 };
 
-/* A copy stays tight for some seconds after its need is gone, as if it had other users. */
+/*
+ * A copy keeps a tight bound for some seconds after its need is gone. A request in that time would
+ * wrongly count the part as shared.
+ */
 #define SHORTEST_WAIT (5 * SECOND)
 
 struct delegation {
@@ -25,7 +31,7 @@ struct delegation {
 	part_set answered;
 
 	struct combination *candidate; /* by the latest plan, until it is vouched for */
-	double inputs_delay;           /* of one link that would cost as much as all its inputs */
+	double inputs_delay;           /* see basis_delay_of_inputs() */
 };
 
 static struct node *node_of(const struct delegation *delegation)
@@ -53,8 +59,8 @@ static bool can_plan(const struct membership *overlay)
 }
 
 /*
- * All nodes ask the first source by name, so that one knows every advertisement. A source draws
- * on nobody in its own overlay, so that one asks the second.
+ * All nodes ask the first source by name, so that a single source knows every advertisement. That
+ * source cannot draw on its own overlay, so it asks the second.
  */
 static struct membership *choose_planner(const struct node *node)
 {

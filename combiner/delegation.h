@@ -13,7 +13,7 @@
 #include "combiner/combined_item.h"
 #include "core/forwarding/feed.h"
 
-/* Those of one node. */
+/* The delegations of one node. */
 struct delegations {
 	struct combinations *combinations;
 	GHashTable *by_number;
@@ -22,10 +22,10 @@ struct delegations {
 };
 
 void delegations_init(struct delegations *all, struct combinations *combinations);
-/* Each must have ended. */
+/* Every delegation must have ended. */
 void delegations_clear(struct delegations *all);
 
-/* One of the item's combinations has been computed. */
+/* Call this after one of the item's combinations has been computed. */
 void delegation_notice(struct delegations *all, struct combined_item *item);
 /* Forgets the item's plan, and withdraws it if `withdraws`. */
 void delegation_end(struct combined_item *item, bool withdraws);

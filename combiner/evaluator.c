@@ -84,7 +84,7 @@ void evaluator_free(struct evaluator *evaluator)
 	g_free(evaluator);
 }
 
-/* As at a source, it starts from the values of that moment, which are no samples. */
+/* As at a source, the function starts from the present values, which do not count as samples. */
 static void start(struct evaluator *evaluator, nanos now)
 {
 	for (unsigned i = 0; i < evaluator->formula->operands->len; i++)

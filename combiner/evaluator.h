@@ -12,7 +12,10 @@ void evaluator_free(struct evaluator *evaluator);
 void evaluator_compute(struct evaluator *evaluator, nanos now);
 nanos evaluator_deadline(const struct evaluator *evaluator);
 
-/* Whether the call's operands are inputs, and not the fusion or the sensors that hold those. */
+/*
+ * Whether the call's own operands are the inputs. In a fusion, the inputs are the operands of its
+ * sensors.
+ */
 static inline bool evaluator_reads_operands(const struct expression *call)
 {
 	return !operation_fuses(call->operation) && !operation_is_fusion_metric(call->operation);

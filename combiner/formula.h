@@ -51,10 +51,11 @@ struct part {
 
 struct formula {
 	const struct expression *expression; /* what it stands for */
-	struct part *part;                   /* or NULL, unless it is a leaf */
+	struct part *part;                   /* NULL unless it is a leaf */
 	/*
-	 * As the expression's, but a window's or a fusion's are its inputs, and sum, avg, min and
-	 * max of a pattern have two for each source: that function of its matches, and their count.
+	 * The operands mirror the expression's, with two exceptions. Those of a window or a fusion
+	 * are its inputs. And sum, avg, min and max of a pattern have two for each source: that
+	 * function of its matches, and their count.
 	 */
 	GPtrArray *operands;
 	struct evaluator *evaluator; /* NULL unless expression_needs_evaluator() */
@@ -65,7 +66,7 @@ struct formula {
 	double size;     /* the value's, or NAN */
 	double bound;    /* as formula_bound() last found it */
 	double weight;   /* kept by combiner/shares.h */
-	bool is_awaited; /* these three if they hold for any part beneath it */
+	bool is_awaited; /* these three are true if any part beneath has them */
 	bool has_sample;
 	bool has_lost_samples;
 };
@@ -95,11 +96,11 @@ static inline bool formula_compares(const struct formula *formula)
 	       notations[formula_operation(formula)].binding == BINDING_COMPARISON;
 }
 
-/* Gives it the evaluators that it needs, whose windows keep their samples in `room`. */
+/* Gives the formula the evaluators that it needs, whose windows keep their samples in `room`. */
 bool formula_start(struct formula *formula, struct sample_room *room, GError **error);
 
 /* Works out the values from the parts', with the source's arithmetic. `now` is since 1970. */
 void formula_compute(struct formula *formula, nanos now);
 
-/* When a window in it next changes by itself, or NEVER. */
+/* When a window in the formula next changes by itself, or NEVER. */
 nanos formula_deadline(const struct formula *formula);

@@ -13,7 +13,7 @@ struct import {
 	char *expression;
 
 	struct query_input *input;       /* NULL while the source works it out alone */
-	struct combination *combination; /* NULL then too, and if it is refused */
+	struct combination *combination; /* NULL too then, or if it was refused */
 	struct value latest;
 	nanos doubted_since;
 	bool has_been_vouched; /* since the combination began */

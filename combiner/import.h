@@ -17,11 +17,11 @@ struct definition {
 	struct span expression;
 };
 
-/* Adds an import for its value, and one for each metric that it has if it is a fusion. */
+/* Adds an import for the definition's value, and one for each of its metrics if it is a fusion. */
 void imports_add(GPtrArray *imports, struct combinations *all, const struct definition *definition);
 void import_free(struct import *import);
 
-/* Starts, restarts or stops it, as the owners of its names require. */
+/* Starts, restarts or stops the import, as the owners of its names require. */
 void import_follow_owners(struct import *import);
-/* If it reads other sources, it is NaN until its next result. */
+/* Makes a definition that reads other sources NaN until its next result. */
 void import_give_up(struct import *import);

@@ -11,12 +11,18 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Of the busiest part's. A part that has yet to move still needs a place and a price. */
+/*
+ * The least variance, as a share of the busiest part's. A part that has yet to move still needs a
+ * place and a price.
+ */
 #define LEAST_VARIANCE 1e-4
-/* Of the radius. The rest lets a candidate meet the need although its gains have changed. */
+/*
+ * A new plan starts with this share of the radius. The rest lets a candidate meet the need although
+ * its gains have changed.
+ */
 #define FIRST_SHARE 0.9
 
-/* For each part, on average. */
+/* A basis is firm once its parts have had this many updates each, on average. */
 enum { FIRM_UPDATES = 40 };
 
 /* The sum in a split that has the most parts for terms. The arrays go by the split's parts. */
@@ -106,7 +112,7 @@ static void outline_init(struct outline *outline, const struct split *split)
 	visit(outline, split, split->root, 1);
 }
 
-/* NULL if it is too long. */
+/* Writes the sum of these terms as an expression. Returns NULL if that is too long. */
 static char *spell_sum(const struct outline *outline, part_set terms)
 {
 	g_autoptr(GString) sum = g_string_new(NULL);
@@ -164,7 +170,7 @@ static uint64_t key_of(const struct formula *formula)
 	return text ? (uint64_t)span_hash(span_of(text)) + 1 : 0;
 }
 
-/* 0 while the node is not in touch with it. */
+/* The node of an overlay's source, or 0 while this node is not in touch with it. */
 static node_id source_node_of(const struct membership *overlay)
 {
 	if (overlay->identity == MEMBER_SOURCE)
@@ -173,9 +179,9 @@ static node_id source_node_of(const struct membership *overlay)
 }
 
 /*
- * A part costs nothing while the node has it far more exactly for another reason. Expressions that
- * have it in common go equal shares, even those that are delegated now, so that they return
- * together.
+ * The share of a part's traffic that others pay for. That is all of it while the node has the part
+ * far more exactly for another reason. Otherwise the expressions that use the part pay equal
+ * shares. Delegated ones count too, so that all of them take their work back together.
  */
 static float shared_traffic(const struct plan_basis *basis, const struct basis_part *part)
 {

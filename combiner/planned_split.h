@@ -1,4 +1,4 @@
-/* Between splits and the optimiser: what a source is told of one, and what its plan makes of it. */
+/* Describes a split to the optimiser, and applies the optimiser's plan to a split. */
 #pragma once
 
 #include "combiner/split.h"
@@ -8,7 +8,7 @@
 struct basis_part {
 	const struct membership *owner;
 	char *name;
-	fixed radius; /* that it had */
+	fixed radius; /* when the basis was made */
 	struct part_news news;
 	double gain; /* how much the result changes with it */
 };
@@ -55,11 +55,11 @@ double basis_delay_of_inputs(const struct plan_basis *basis, const GArray *input
 bool split_follow_plan(struct split *split, struct span expression, const struct plan_basis *basis,
                        const GArray *inputs, struct membership *planner, double radius);
 
-/* The two must be equal. */
+/* The two splits must be equal, by split_equals(). */
 void split_copy_prices(const struct split *to, const struct split *from);
 
 bool split_has_delegate(const struct split *split);
 bool split_doubts_delegate(const struct split *split);
 
-/* The node that combines the whole of it, or 0 if this one has a share of the work. */
+/* The node that combines the whole split, or 0 if this node has a share of the work. */
 node_id split_sole_delegate(const struct split *split);

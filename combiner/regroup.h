@@ -3,10 +3,13 @@
 
 #include "combiner/owners.h"
 
-/* What makes a part. */
+/* The rules that decide which subexpressions become parts. */
 struct split_rules {
 	const struct owners *owners;
-	/* A window is combined apart, so that all who read it share one history. */
+	/*
+	 * A window over several sources is an item of its own, so that its readers share one
+	 * history.
+	 */
 	bool windows_are_parts;
 	/* No arithmetic goes to the sources, as two parts of a window would sample one item. */
 	bool keeps_items_apart;

@@ -7,7 +7,10 @@
 
 #define LAST_DIGIT_SHARE 0.02
 
-/* Leaves out the decimals that the need makes meaningless. Returns how far that may move it. */
+/*
+ * Leaves out the decimals that the need makes meaningless. Returns how far the value may have
+ * moved.
+ */
 static double write_rounded(const struct formula *formula, double need, struct value *value)
 {
 	double unit = fmin(need, formula->size) * LAST_DIGIT_SHARE;

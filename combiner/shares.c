@@ -8,13 +8,15 @@
 /* The shares of the need that are given out. The rest is room for the values to move. */
 #define USUAL_SHARE 0.96
 #define SHARE_WHEN_OVERTAKEN 0.5
-/* Of its distance from a threshold, or from the greatest of a list. */
+/*
+ * An operand may have this share of its distance from a threshold, or from the extreme of a list.
+ */
 #define SHARE_OF_DISTANCE (1.0 / 3)
 /* Of a sum's radius, this much is spread evenly, for the terms that have yet to be seen moving. */
 #define EVEN_SHARE (1.0 / 16)
 #define WIDEST_RADIUS 1e19
 
-/* These three are numbers of updates, for each part. */
+/* All three are counts of updates for each part. */
 enum {
 	REVIEW_INTERVAL = 4,
 	MEMORY = 64,
@@ -147,7 +149,7 @@ static void plan_sum(struct formula *sum, double radius, double share)
 		plan(formula_operand(sum, i), portion(sum, i, radius, moving), share);
 }
 
-/* The portions would do for small radii. Each operand's error also magnifies the other's. */
+/* Each operand's error also magnifies the other's, so the portions of a sum are scaled down. */
 static void plan_product(struct formula *formula, double radius, double share)
 {
 	struct formula *b = formula_operand(formula, 1);
@@ -163,7 +165,10 @@ static void plan_product(struct formula *formula, double radius, double share)
 	plan(b, for_b * scale, share);
 }
 
-/* For an operand of anything but a sum or a product, whose errors do not add up. */
+/*
+ * The radius of an operand of anything but a sum or a product. Here the operands' errors do not add
+ * up.
+ */
 static double radius_of_operand(const struct formula *formula, const struct formula *operand,
                                 double radius, double share)
 {
@@ -308,7 +313,10 @@ static void review(struct shares *shares, struct split *split, double need)
 		drop_plan(split);
 }
 
-/* If values outrun even that, every part becomes exact, which settles any question. */
+/*
+ * If the values move too far again before a tightening is granted, every part becomes exact, which
+ * always meets the need.
+ */
 static bool tighten(struct shares *shares, struct split *split, double need)
 {
 	plan_all(split, need, awaits_tightening(split) ? 0 : SHARE_WHEN_OVERTAKEN);

@@ -6,7 +6,7 @@
 
 /* A wider bound means more deliveries, so most of the room is left to the readers. */
 #define SHARE_OF_ROOM 0.25
-/* For a part with no share of the need, in multiples of how far it has wandered. */
+/* A part with no share of the need may ignore moves of up to this many times its usual range. */
 #define REACH 16
 #define SMALLEST_SCALE 1e-9
 

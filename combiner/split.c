@@ -68,7 +68,7 @@ static char *name_of(const struct expression *expression, bool is_sampled)
 	if (expression->operation == OPERATION_ITEM && !is_sampled)
 		return g_strdup(expression->text);
 	g_autofree char *spelled = expression_spell(expression);
-	/* Reading it again flattens its sums, so that equal parts are one item. */
+	/* Parsing the text again flattens its sums, so that equal parts are one item. */
 	g_autofree char *canonical = expression_canonical(span_of(spelled), NULL);
 
 	return g_strconcat(canonical ? canonical : spelled, is_sampled ? STREAM_SUFFIX : "", NULL);

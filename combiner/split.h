@@ -10,8 +10,8 @@ struct split {
 	struct expression *tree; /* regrouped */
 	struct formula *root;
 	GPtrArray *parts;  /* each once, in order of first appearance */
-	size_t size;       /* the formulas in it */
-	bool has_siblings; /* parts at one source, which one instant can change together */
+	size_t size;       /* how many formulas it has */
+	bool has_siblings; /* two parts are at one source, and can change together */
 	/* Of a sampled split: one publish may give the root two samples, or none. */
 	bool miscounts_samples;
 };
@@ -23,7 +23,7 @@ static inline struct part *split_part(const struct split *split, unsigned index)
 
 /* An error names the column. The text is not used afterwards. */
 struct split *split_new(struct span expression, const struct owners *owners, GError **error);
-/* The same, but the root has a sample for each publish, as a window's argument does. */
+/* Like split_new(), but the root has a sample for each publish, as a window's argument does. */
 struct split *split_new_sampled(struct span expression, const struct owners *owners,
                                 GError **error);
 void split_free(struct split *split);

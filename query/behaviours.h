@@ -23,14 +23,14 @@ extern const struct behaviour definition_behaviour;
 
 const struct behaviour *behaviour_of(const struct expression *expression);
 
-/* Call the first before the definition's term is made, and the second after. */
+/* Call definition_check() before the definition's term is made, and definition_add() after. */
 bool definition_check(const struct graph *graph, struct span name, GError **error);
 bool definition_add(struct graph *graph, struct span name, struct span expression,
                     struct term *term, GError **error);
 
 /* What a definition's name stands for, or else the term itself. */
 const struct term *term_behind_names(const struct term *term);
-/* Whether it is detached, or is a name for what is. */
+/* Whether the term is detached (query/relay.h), or is a definition of a term that is. */
 bool term_is_relayed(const struct term *term);
 
 struct tuple_state {
@@ -55,24 +55,26 @@ static inline bool input_needs(const struct term *item, const struct item_change
 void input_take(struct term *item, const struct item_change *change);
 /* Brings an item's term up to date after skipped changes. Call it before adding a reader. */
 void input_catch_up(struct term *item);
-/* From the first on, the second gives the item's value as it was published. */
+/* After input_keep_digits(), input_digits() gives the item's value as it was published. */
 void input_keep_digits(struct term *item);
 const struct value *input_digits(const struct term *item);
-/* As the host has it now. */
+/* When the item was last published, or NEVER. */
 nanos input_published_at(const struct term *item);
 
-/* The subject of comparisons with constants has a new value. */
+/* Call this when a term that is compared with constants has a new value. */
 void thresholds_begin_crossing(struct term *subject, bool was_nan);
-/* Updates those that flip, while work remains. Returns true once all have. */
+/* Updates the comparisons that flip, while work remains. Returns true once all are done. */
 bool thresholds_cross(struct term *subject);
 
-/* Takes in the items that there are, while work remains. Returns true once it has ended. */
+/*
+ * Adds the existing matches to the aggregate, while work remains. Returns true once that has ended.
+ */
 bool pattern_gather(struct term *term);
-/* Fails if it has had to leave out an item. */
+/* Fails if the aggregate has had to leave out a match. */
 bool pattern_check(const struct term *term, GError **error);
 /* Gives the change to each aggregate whose pattern matches. */
 void patterns_take(struct graph *graph, struct pattern_matches matches,
                    const struct item_change *change);
 
-/* For the samples that have been let go of since the graph held so many. */
+/* Charges the turn for the samples that were dropped since the graph held `held_before`. */
 void window_charge_for_drops(struct graph *graph, size_t held_before);

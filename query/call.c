@@ -8,7 +8,7 @@ static bool parse_pattern(struct parser *parser, struct expression *call)
 {
 	struct span quoted = parser_take(parser).text;
 
-	/* A new pattern is tried on every item, and the source does nothing else meanwhile. */
+	/* Each new pattern may have to be tried on every item of the source. */
 	if (++parser->patterns > EXPRESSION_MAX_PATTERNS)
 		return parser_fail(parser, quoted.bytes,
 		                   "it has more than the limit of %d patterns",

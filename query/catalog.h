@@ -22,7 +22,7 @@ void catalog_add(struct catalog *catalog, void *item);
 void catalog_remove(struct catalog *catalog, const void *item);
 void *catalog_find(const struct catalog *catalog, struct span name);
 
-/* A pattern's way through the catalog. Items may come and go between its slices. */
+/* A search of the catalog for a pattern's matches. Items may come and go between its slices. */
 struct scan {
 	const struct pattern *pattern;
 	bool is_done;

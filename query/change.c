@@ -59,7 +59,10 @@ static void lose(struct term *term)
 	struct change *change = term->state;
 	const struct term *operand = term_operand(term, 0);
 
-	/* A value that came back is the last one that was observed. A window's is not. */
+	/*
+	 * An item's restored value is the last one that was observed, so the next step can start
+	 * from it. The value of a window is not.
+	 */
 	decimal_set(&change->latest, &operand->value);
 	change->latest.is_nan |= operand->has_history;
 	change->step.is_nan = true;

@@ -13,16 +13,16 @@ static const uint8_t orders_of[OPERATIONS] = {
 
 /* A place where a comparison flips: just below a constant, or just above it. */
 struct threshold {
-	struct decimal constant; /* a shallow copy of its term's, made fixed to compare fast */
+	struct decimal constant; /* borrowed from its term, and made fixed for speed */
 	struct term *comparison;
-	uint8_t orders; /* of the subject to the constant */
+	uint8_t orders; /* the orders of subject to constant in which it holds */
 	bool is_above;
 };
 
 struct thresholds {
 	struct sorted_list list;
 	struct sorted_place place; /* of the subject's value */
-	bool flips_all; /* the subject is NaN or was, and the place has come only so far */
+	bool flips_all;            /* the subject is NaN or was, so every comparison is visited */
 };
 
 /* A comparison with a constant. It has one threshold, or for == and != two. */
@@ -130,7 +130,10 @@ void thresholds_begin_crossing(struct term *subject, bool was_nan)
 		subject->thresholds->place = sorted_list_start();
 }
 
-/* The one above the place, or the one below, to which it steps back. NULL if there is none. */
+/*
+ * The threshold above the place, or else the one below, to which `place` steps back. NULL if there
+ * is none.
+ */
 static inline const struct threshold *threshold_beside(const struct sorted_list *list,
                                                        struct sorted_place *place, bool is_upward)
 {

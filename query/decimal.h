@@ -20,7 +20,7 @@ struct decimal {
 
 void wide_free(struct wide *wide);
 
-/* Frees what it holds, and leaves 0. */
+/* Frees what the number holds, and leaves it 0. */
 static inline void decimal_clear(struct decimal *number)
 {
 	if (number->wide)
@@ -75,7 +75,7 @@ static inline bool decimal_is_zero(const struct decimal *number)
 	return !number->is_nan && !number->wide && number->word == 0;
 }
 
-/* Whether its word is the `amount` that a struct value would have. */
+/* Whether the number's word is the `amount` that a struct value would have. */
 static inline bool decimal_is_fixed(const struct decimal *number)
 {
 	return !number->is_nan && !number->wide && number->exponent == FIXED_EXPONENT;

@@ -11,7 +11,10 @@
 
 #include <math.h>
 
-/* Each is a Kalman filter in its steady state. The first is the plain copy, which wins a tie. */
+/*
+ * Each row is a Kalman filter in its steady state. The first acts as the plain copy, and wins a
+ * tie.
+ */
 static const struct {
 	float gain;
 	float lead; /* how many radii it aims ahead, in the direction of the latest move */
@@ -20,11 +23,14 @@ static const struct {
 	{1.0F / 16, 0}, {1.0F / 64, 0}, {1, 0.25F}, {1, 1},
 };
 
-/* What is left of a filter's past updates after each update of the plain copy. */
+/* At each update of the plain copy, the filters' past updates fade by this factor. */
 #define MEMORY (1 - 1.0F / 256)
 /* A filter keeps this far inside the band, as an estimate does once it is rounded. */
 #define FURTHEST_AIM 0.97F
-/* In radii. A longer step tells the filters nothing more, and could overflow. */
+/*
+ * Steps are cut to this many radii. A longer one tells the filters nothing more, and could
+ * overflow.
+ */
 #define LONGEST_STEP 1e6
 
 /* Each update of the plain copy pays for 1.05 of the estimate's. */
@@ -86,7 +92,7 @@ static double approximate(const struct decimal *number)
 	return decimal_to_double(&rounded);
 }
 
-/* The way from the latest sample to this one in radii, or 0 if that has no meaning. */
+/* The step from the latest sample to this one, in radii. It is 0 if either is NaN. */
 static float step_to(const struct estimator *estimator, const struct decimal *sample)
 {
 	g_auto(decimal_type) step = {0};
@@ -176,8 +182,9 @@ static bool move_estimate(struct estimator *estimator, float aim)
 }
 
 /*
- * An estimate that differs from the plain copy may cost one update that the copy does not, by which
- * it can rejoin the copy. So it differs only while it has the credit for that update.
+ * An estimate that differs from the plain copy may need one update that the copy does not, after
+ * which it can equal the copy again. So it differs only while it has the credit for that update. No
+ * rule that keeps the 5% can start sooner than the 20th update, as one more in 19 is over 5%.
  */
 static void update_estimate(struct estimator *estimator, float step)
 {

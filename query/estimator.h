@@ -14,11 +14,11 @@ struct band {
 	struct decimal radius;
 };
 
-/* How one filter has done. Its places are in radii, and are measured from the latest sample. */
+/* How one filter has done. Positions are in radii, and are measured from the latest sample. */
 struct filter_trial {
 	float level;   /* the smoothed samples */
 	float copy;    /* what a reader would hold, had this filter been followed all along */
-	float updates; /* that such a reader would have had lately */
+	float updates; /* how many that reader would have had lately */
 };
 
 /* Only `estimate` is for others to read. */
@@ -28,7 +28,7 @@ struct estimator {
 	struct decimal latest;
 	struct decimal tolerance; /* a share of the band's value, if is_relative */
 	bool is_relative;
-	int credit; /* what it may yet send, in twentieths of an update */
+	int credit; /* how much more it may send, in twentieths of an update */
 	struct filter_trial trials[ESTIMATOR_FILTERS];
 };
 

@@ -13,8 +13,9 @@ struct queued_event {
 };
 
 /*
- * One step holds one sample of an item, so a second in the same instant starts another. So does a
- * gap, and any change that is relayed after a sample, as that must keep its value.
+ * A step holds one sample of each item, so a second sample in the same instant first ends the step.
+ * So does a gap, and so does any relayed change after a sample, which would overwrite the sample's
+ * value.
  */
 static bool prepare_step(struct graph *graph, const struct item_change *change, nanos now)
 {

@@ -1,4 +1,4 @@
-/* What happens to the graph, and the queue in which that waits while the graph is busy. */
+/* The events that drive the graph, and the queue in which they wait while it is busy. */
 #pragma once
 
 #include "query/graph.h"
@@ -19,6 +19,6 @@ bool events_take_one(const struct event *event, struct graph *graph);
 
 /* Copies the event, unless it is a change that nothing reads. */
 void events_add(struct event_queue *queue, const struct event *event, struct graph *graph);
-/* Returns true once the graph has dealt with all of them. */
+/* Works through the queue. Returns true once it is empty and the graph has caught up. */
 bool events_catch_up(struct event_queue *queue, struct graph *graph);
 void events_clear(struct event_queue *queue);

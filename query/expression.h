@@ -29,7 +29,7 @@ enum operation {
 	OPERATION_DIVIDE,
 	OPERATION_NEGATE,
 	OPERATION_TUPLE,  /* only ever the root */
-	OPERATION_STREAM, /* this and the next are never written; see query/relay.c */
+	OPERATION_STREAM, /* users never write a stream or a definition */
 	OPERATION_DEFINITION,
 	OPERATION_ABS,
 	OPERATION_CHANGE,
@@ -113,7 +113,7 @@ struct expression *expression_parse(struct span text, GError **error);
 struct expression *expression_new(enum operation operation, const char *place);
 /* A copy with no operands. */
 struct expression *expression_copy_root(const struct expression *expression);
-/* Makes it the one operand of a new root. */
+/* Returns a new root whose one operand is `operand`. */
 struct expression *expression_wrap(struct expression *operand, enum operation operation);
 void expression_append(struct expression *expression, struct expression *operand);
 void expression_free(struct expression *expression);
@@ -121,7 +121,7 @@ void expression_free(struct expression *expression);
 typedef struct expression expression_tree;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(expression_tree, expression_free)
 
-/* Writes it out, "=" included, as expression_canonical() does. The caller frees the text. */
+/* Writes the tree out, "=" included, as expression_canonical() does. The caller frees the text. */
 char *expression_spell(const struct expression *expression);
 
 /* Appends the window, goal or tolerance, as it is written after a function's operands. */
@@ -133,7 +133,7 @@ static inline struct expression *expression_operand(const struct expression *exp
 	return g_ptr_array_index(expression->operands, index);
 }
 
-/* Whether it takes any number of operands, as a + b + c does. */
+/* Whether the operator takes any number of operands, as in a + b + c. */
 static inline bool operation_chains(enum operation operation)
 {
 	return operation == OPERATION_ADD || operation == OPERATION_AND ||

@@ -8,7 +8,7 @@ struct fusion {
 	struct sensor_criteria criteria;
 	double least_confidence;
 	struct sensor_choice choice;
-	/* The inputs of that choice, which is made again only when they change. */
+	/* The choice is made again only when these inputs change. */
 	unsigned usable;
 	struct sensor_quality qualities[];
 };

@@ -33,12 +33,15 @@ struct edge {
 	struct term *operand;
 	LIST_ENTRY(edge) among_readers;
 	bool is_muted;
-	bool observes; /* an observation of the operand counts as one of the reader */
+	bool observes; /* a sample of the operand counts as one of the reader */
 };
 
 /* What a kind of term does. Any of these may be NULL. */
 struct behaviour {
-	/* The operands are connected. If it fails, stop() is called unless `state` is NULL. */
+	/*
+	 * Called once the operands are connected. If it fails, stop() is called unless `state` is
+	 * NULL.
+	 */
 	bool (*start)(struct term *term, const struct expression *expression, GError **error);
 	void (*stop)(struct term *term);
 	/* An operand has a new value, and the term will be computed. */
@@ -48,7 +51,10 @@ struct behaviour {
 	bool (*save)(const struct term *term, GString *out);
 	bool (*resume)(struct term *term, const char *saved);
 	void (*lose)(struct term *term);
-	/* Its readers also use its operands or state, so they hear even of an unchanged value. */
+	/*
+	 * The readers also use the term's operands or state, so they are told even of an unchanged
+	 * value.
+	 */
 	bool reports_repeats;
 };
 
@@ -62,13 +68,16 @@ struct query {
 	struct query_list *list;
 	TAILQ_ENTRY(query) in_list;
 
-	/* These two are NULL once it runs. */
+	/* `text` and `patterns` are NULL once the query runs. */
 	char *text;
 	GPtrArray *patterns; /* the terms that it waits for */
 };
 
 struct term {
-	/* An alert that flips touches only these five, so they are adjacent for the cache. */
+	/*
+	 * An alert that flips touches only the first five members, so they are adjacent for the
+	 * cache.
+	 */
 	struct decimal value;
 	struct graph *graph;
 	LIST_HEAD(, edge) readers;
@@ -85,8 +94,8 @@ struct term {
 	bool is_constant;
 	bool is_observable; /* an item, a pattern or a name, whose readers hear of repeats too */
 	bool is_detached;   /* its values come from the host: see query/relay.h */
-	bool has_history;   /* it, or any term beneath it */
-	bool is_tuple;      /* or a name for one */
+	bool has_history;   /* true if any term beneath it has one too */
+	bool is_tuple;      /* it is a tuple, or a definition of one */
 	bool keeps_digits;  /* an item that a tuple has read */
 	enum operation operation;
 	unsigned height;
@@ -99,7 +108,7 @@ struct term {
 
 struct graph {
 	struct query_host host;
-	struct work *work; /* the host's, or else the next */
+	struct work *work; /* the host's, or else endless_work */
 	struct work endless_work;
 	struct table terms;          /* by key */
 	GHashTable *definitions;     /* terms by name */
@@ -107,7 +116,7 @@ struct graph {
 	GHashTable *histories;       /* the terms of definitions that have one, by its key */
 	struct pattern_index *patterns;
 	struct heap timers;          /* see query/timer.h */
-	struct sample_room *samples; /* the host's, or else the next */
+	struct sample_room *samples; /* the host's, or else own_samples */
 	struct sample_room own_samples;
 	size_t pattern_count;
 	size_t edges;
@@ -117,7 +126,7 @@ struct graph {
 	bool is_in_instant;
 	bool is_stepping; /* the terms that are due are to be computed now */
 
-	/* What is left of the latest term_update(). */
+	/* The work that remains from the latest term_update(). */
 	struct edge *untold;   /* the first reader that has yet to hear of it */
 	struct term *crossing; /* the term, while its alerts have yet to flip */
 	struct decimal spare;  /* its value before; scratch space once all have heard */
@@ -141,7 +150,7 @@ struct queries {
 	size_t count;     /* of those that run or wait */
 };
 
-/* The graph is all zeros before the first, and has no terms before the second. */
+/* The graph must be all zeros before graph_init(), and have no terms before graph_clear(). */
 void graph_init(struct graph *graph, const struct query_host *host);
 void graph_clear(struct graph *graph);
 
@@ -162,18 +171,27 @@ bool term_listen_beneath(struct term *reader, struct term *operand, GError **err
 /* The reader will no longer hear of changes through this edge. */
 void edge_mute(struct edge *edge);
 
-/* Has it computed in the next step. */
+/* Has the term computed in the next step. */
 void term_schedule(struct term *term);
-/* Its value as a result. A tuple lasts until the term is next computed. */
+/* Gives the term's value as a result. A tuple lasts until the term is next computed. */
 void term_read(const struct term *term, struct value *result);
-/* Gives its queries a result: this one, its value, or the value that it has after the instant. */
+/*
+ * These give the term's queries a result: the one passed, the term's present value, or the value
+ * that it has when the instant ends.
+ */
 void term_report(struct term *term, const struct value *result);
 void term_report_value(struct term *term);
 void term_report_after_instant(struct term *term);
 
-/* Swaps the graph's spare, a rounded value, with the term's. graph_catch_up() does the rest. */
+/*
+ * Gives the term the rounded value in the graph's `spare`, which gets the old value.
+ * graph_catch_up() then tells the readers.
+ */
 void term_update(struct term *term);
-/* Goes on with what has been begun. Returns false if no work remains before that is done. */
+/*
+ * Finishes the update and the step that are under way. Returns false if the turn's budget ends
+ * first.
+ */
 bool graph_catch_up(struct graph *graph);
 
 static inline bool term_is_observed(const struct term *term)

@@ -9,7 +9,7 @@ static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expr
                   GError **error)
 {
 	term->state = g_new0(struct hysteresis, 1);
-	/* It needs no repeats, but must hear of a gap in the samples. */
+	/* Listening to the items is how the term learns of a gap in their samples. */
 	for (unsigned i = 0; i < HYSTERESIS_OPERANDS; i++)
 		if (!term_listen_beneath(term, term_operand(term, i), error))
 			return false;

@@ -61,7 +61,10 @@ nanos input_published_at(const struct term *item)
 	return item->graph->host.published_at(((const struct input *)item->state)->item);
 }
 
-/* A history is connected to each item beneath it, but for those behind a definition. */
+/*
+ * A term with a history is connected straight to each item beneath it, unless a definition lies
+ * between.
+ */
 static void lose_histories_above(const struct term *term)
 {
 	const struct edge *edge;

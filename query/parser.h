@@ -27,7 +27,7 @@ const char *advice_for(struct token previous, struct token found);
 
 /* Takes a number, and returns its shortest spelling, which the caller frees. */
 char *parse_number(struct parser *parser);
-/* Takes as much as binds at least so tightly. */
+/* Takes an expression whose operators bind at least as tightly as `loosest`. */
 struct expression *parse_expression(struct parser *parser, enum binding loosest);
 /* Takes a function's name and its arguments in brackets. */
 struct expression *parse_call(struct parser *parser);

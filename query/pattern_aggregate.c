@@ -1,6 +1,7 @@
 /*
- * Aggregates of the items that a pattern matches. One *gathers* the items that there are, a slice
- * at a time. It keeps no list of them, as each change brings the name and the value that it ends.
+ * Aggregates of the items that a pattern matches. A new aggregate gathers the existing items a
+ * slice at a time. It keeps no list of them, as each change comes with the item's name and previous
+ * value.
  */
 #include "query/behaviours.h"
 #include "query/tally.h"

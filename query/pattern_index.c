@@ -28,7 +28,7 @@ struct pattern_index {
 	struct branch roots[ANCHORS];
 	uint64_t lookups;
 	struct pattern_matches matches;
-	size_t capacity; /* of those */
+	size_t capacity; /* of matches.entries */
 };
 
 struct pattern_index *pattern_index_new(void)
@@ -78,8 +78,9 @@ static unsigned count_filed_under(const struct pattern_index *index, struct run 
 }
 
 /*
- * The run that the fewest others have, and then the longest. So patterns that differ in any run are
- * told apart by it. One with no plain bytes gets the empty prefix, and is tried on every name.
+ * Picks the run that the fewest other patterns are filed under, and then the longest, so that
+ * patterns which differ in any run are kept apart. A pattern with no plain bytes gets the empty
+ * prefix, and is tried on every name.
  */
 static struct run choose_run(const struct pattern_index *index, const char *outline)
 {
@@ -167,7 +168,7 @@ static void count_patterns(struct pattern_index *index, struct branch *branch,
 
 typedef void branch_visitor(struct pattern_index *index, struct branch *branch, struct span name);
 
-/* Visits the patterns whose runs the given one begins with. */
+/* Visits the patterns that are filed under any beginning of `run`. */
 static inline void descend(struct pattern_index *index, struct run run, struct span name,
                            branch_visitor *visit)
 {

@@ -19,7 +19,7 @@ struct indexed_pattern {
 };
 
 struct pattern_index *pattern_index_new(void);
-/* It must be empty. */
+/* The index must be empty. */
 void pattern_index_free(struct pattern_index *index);
 
 void pattern_index_add(struct pattern_index *index, struct indexed_pattern *entry,
@@ -29,7 +29,7 @@ void pattern_index_remove(struct indexed_pattern *entry);
 struct pattern_matches {
 	struct indexed_pattern **entries;
 	size_t count;
-	size_t work; /* that finding them took */
+	size_t work; /* what the search cost */
 };
 
 /* False only if no pattern matches. It is quick however many there are. */

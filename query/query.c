@@ -1,4 +1,7 @@
-/* Queries come and go only while the graph is at rest. Until then they wait here. */
+/*
+ * Adds and removes queries, and passes events to the graph. The graph can change shape only while
+ * it is at rest, so until then new and removed queries wait here.
+ */
 #include "core/value/sample_stream.h"
 #include "query/behaviours.h"
 #include "query/events.h"
@@ -193,7 +196,7 @@ static void submit(struct queries *queries, const struct event *event)
 		work_later(queries);
 }
 
-/* `name` is empty unless it is a definition. */
+/* `name` is empty unless the query is a definition. */
 static struct query *query_new(struct queries *queries, struct span name, struct span expression,
                                void *owner, nanos now, GError **error)
 {

@@ -24,7 +24,10 @@ struct query_host {
 	struct work *work;             /* NULL if nothing is ever to be put off */
 	const struct catalog *catalog; /* may be NULL if no expression has a pattern */
 
-	/* Asks for an item's changes to come with `input`. Returns it, or NULL with the error. */
+	/*
+	 * Asks for an item's changes to come with `input`. Returns the item, or NULL with the
+	 * error.
+	 */
 	void *(*follow)(void *context, struct span name, struct query_input *input, GError **error);
 	void (*unfollow)(void *context, void *item);
 	/* The value, absent or not, of an item that is followed or is in the catalog. */
@@ -41,10 +44,10 @@ struct query_host {
 	void (*refused)(void *context, void *owner, const GError *error);
 	/* Whether a window, or the ranking of a new min or max, may grow. */
 	bool (*has_memory)(void *context, GError **error);
-	struct sample_room *samples; /* for windows, if other queries share it */
+	struct sample_room *samples; /* NULL, or room that other queries share */
 	/* A stream (core/value/sample_stream.h) has a value at each step, and NULL for a gap. */
 	void (*stream)(void *context, void *owner, const struct value *value, bool is_sample);
-	/* Gives a later time, or the same, for what is worked out once a second. */
+	/* May delay a term that is worked out once a second. Returns `due` or a later time. */
 	nanos (*put_off_tick)(void *context, nanos due);
 };
 
@@ -76,16 +79,16 @@ struct item_change {
 	struct query_input *input;  /* NULL unless it is followed */
 	const struct value *before; /* may be NULL with neither `work` nor a pattern */
 	const struct value *after;
-	/* It was published, if only again. NaN for want of a publisher is no sample. */
+	/* The item was published, perhaps with the same value. An expiry is not a sample. */
 	bool is_sample;
-	/* Samples before it are missing, so the histories that read the item are lost. */
+	/* Earlier samples are missing, so the histories that read the item are lost. */
 	bool follows_gap;
-	nanos published_at; /* as the host gives it; only read if this is no sample */
+	nanos published_at; /* the item's latest publish; read only if !is_sample */
 };
 
-/* While this holds, the queries need the changes of items that they do not follow too. */
+/* While this is true, the queries also need the changes of items that they do not follow. */
 bool queries_have_patterns(const struct queries *queries);
-/* Call it once the item and the catalog have changed. */
+/* Call this after the item and the catalog have changed. */
 void queries_change(struct queries *queries, const struct item_change *change, nanos now);
 
 /*
@@ -101,7 +104,7 @@ void queries_advance(struct queries *queries, nanos now);
 
 /* Whether results have yet to show a change that has been made. */
 bool queries_are_behind(const struct queries *queries);
-/* Whether a change of the item may concern them, and so put them further behind. */
+/* Whether the queries may read the item, so that a change of it would put them further behind. */
 bool queries_may_read(const struct queries *queries, struct span name,
                       const struct query_input *input);
 /* Does all that was put off, however long it takes. */

@@ -11,6 +11,9 @@
  */
 struct query_input *relay_detach(struct queries *queries, const char *name, enum operation aspect);
 
-/* Undoes that. If `loses_history`, the windows in its expression are NaN until they refill. */
+/*
+ * Undoes relay_detach(). If `loses_history`, the windows in the definition are NaN until they
+ * refill.
+ */
 void relay_attach(struct queries *queries, struct query_input *input, bool loses_history,
                   nanos now);

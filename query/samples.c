@@ -15,7 +15,7 @@ struct sample {
 	struct summary summary;
 };
 
-/* A run of the queue. It is never empty. */
+/* A part of the queue. A chunk is never empty. */
 struct chunk {
 	TAILQ_ENTRY(chunk) in_queue;
 	unsigned first;
@@ -27,7 +27,7 @@ struct chunk {
 struct samples {
 	TAILQ_HEAD(chunk_queue, chunk) queue;
 	size_t count;
-	size_t granted; /* so many have been found memory for */
+	size_t granted; /* how many it may hold without checking memory again */
 	struct sample_room *room;
 	struct window_size window_size;
 	int direction; /* 1 for max, -1 for min, 0 for the rest */
@@ -76,7 +76,7 @@ static struct sample *last_of(const struct samples *samples)
 	return chunk ? &chunk->samples[chunk->end - 1] : NULL;
 }
 
-/* The sample has just been taken off one end of the chunk. */
+/* Frees a sample that has just been taken off one end of the chunk. */
 static void drop(struct samples *samples, struct chunk *chunk, struct sample *sample)
 {
 	decimal_subtract(&samples->total.amount, &sample->summary.amount);

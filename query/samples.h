@@ -33,14 +33,16 @@ void samples_add(struct samples *samples, const struct decimal *value,
 
 /* NULL if the window is empty. */
 const struct summary *samples_summary(const struct samples *samples);
-/* False while it should hold a sample that there was no room for, or that was lost. */
+/* False while the window lacks a sample that there was no room for, or that was lost. */
 bool samples_are_complete(const struct samples *samples);
-/* When time alone next changes either of those, or NEVER. */
+/* When time alone next changes the summary or its completeness, or NEVER. */
 nanos samples_deadline(const struct samples *samples);
 
 /* Appends the clock and the samples, as text. */
 void samples_save(const struct samples *samples, GString *out);
 /* Fills an empty window from that text. Fails if it is malformed, or of a time still to come. */
 bool samples_load(struct samples *samples, const char *text);
-/* Empties it, and leaves it incomplete until a whole window has passed since the last advance. */
+/*
+ * Empties the window, which is then incomplete until its length has passed since the last advance.
+ */
 void samples_lose(struct samples *samples);

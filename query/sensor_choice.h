@@ -24,9 +24,12 @@ struct sensor_criteria {
 struct sensor_choice {
 	uint64_t kept;     /* a bit for each sensor */
 	double confidence; /* that the merged quality meets the target */
-	unsigned compared; /* combinations, to find it */
+	unsigned compared; /* how many combinations were compared */
 };
 
-/* Keeps those most likely to meet the target together, then those with the highest means. */
+/*
+ * Keeps the sensors most likely to meet the target together. Of equals, it keeps those with the
+ * highest means.
+ */
 struct sensor_choice sensors_choose(const struct sensor_criteria *criteria,
                                     const struct sensor_quality *qualities, unsigned count);

@@ -17,7 +17,10 @@ static bool start(struct term *term, G_GNUC_UNUSED const struct expression *expr
 	return term_listen_beneath(term, term_operand(term, 0), error);
 }
 
-/* It reports at each step, even within an instant. Its own value stays 0, and gives no result. */
+/*
+ * A stream reports at each step, even within an instant. Its own value stays 0, and gives no
+ * result.
+ */
 static void compute(struct term *term, struct decimal *result)
 {
 	const struct query *query;

@@ -90,7 +90,9 @@ static bool refuse_tuple(const struct expression *operand, GError **error)
 static bool start(struct term *term, const struct expression *expression, const GPtrArray *operands,
                   GError **error)
 {
-	/* A name is no nesting. If it is computed before its operand, it is computed again. */
+	/*
+	 * A definition adds no height. If it is computed before its operand, it is computed again.
+	 */
 	unsigned rise = term->operation != OPERATION_DEFINITION;
 
 	term->has_history = term->behaviour->save;

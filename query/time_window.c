@@ -6,7 +6,7 @@
 struct time_window {
 	struct timeline timeline;
 	struct timer timer;
-	struct decimal block; /* the result of the last finished one, if has_block */
+	struct decimal block; /* the result of the last finished block, if has_block */
 	bool has_block;
 	bool tumbles;
 	bool has_input;    /* since it was last computed */
@@ -40,7 +40,7 @@ static void take(struct edge *edge, G_GNUC_UNUSED const struct decimal *before)
 	((struct time_window *)edge->reader->state)->has_input = true;
 }
 
-/* Whether its result drifts between inputs. Any other changes only at known times. */
+/* Whether the result drifts between inputs. Other windows change only at known times. */
 static bool ticks(const struct time_window *window)
 {
 	return window->timeline.operation == OPERATION_TWAVG && !window->tumbles;

@@ -6,10 +6,10 @@
 
 #include "query/samples.h"
 
-/* The first three are for others to read. */
+/* Other files may read `clock`, `settles_at` and `level`. */
 struct timeline {
 	nanos clock;
-	nanos settles_at;     /* from then on, all that the span holds is the level */
+	nanos settles_at;     /* from then on, the whole span is at the present level */
 	struct decimal level; /* the value in force */
 
 	enum operation operation;
@@ -19,7 +19,7 @@ struct timeline {
 	struct samples *presence; /* for twavg: the steps between NaN, as 0, and a number, as 1 */
 };
 
-/* It has been NaN until `now`. */
+/* The value counts as NaN until `now`. */
 void timeline_init(struct timeline *timeline, enum operation operation, nanos length, nanos now,
                    struct sample_room *room);
 void timeline_clear(struct timeline *timeline);

@@ -3,13 +3,16 @@
 
 #include "query/graph.h"
 
-/* To be embedded in the term's state. It is all zeros but for the term until it is set. */
+/* To be embedded in the term's state. To begin with, only `term` is set. */
 struct timer {
 	struct term *term;
 	struct heap_entry entry;
 };
 
-/* Has the term computed at that time. NEVER cancels it, as the term must before it is freed. */
+/*
+ * Has the term computed at that time. NEVER cancels the timer, which must be done before it is
+ * freed.
+ */
 void timer_set(struct timer *timer, nanos deadline);
 
 /*

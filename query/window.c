@@ -10,7 +10,10 @@ struct window {
 	bool awaits_input; /* it is lost, and cannot refill before the histories beneath it have */
 };
 
-/* A window may drop all of its samples at once, which takes some milliseconds at most. */
+/*
+ * A window may drop all of its samples at once. That takes a few milliseconds at most, so it is not
+ * sliced.
+ */
 void window_charge_for_drops(struct graph *graph, size_t held_before)
 {
 	enum { DROPS_IN_A_LOOK = 4 };

@@ -363,7 +363,7 @@ static void parts_that_the_node_has_anyway_are_combined_there(void **state)
 	assert_int_equal(story->moves, 1);
 }
 
-/* Two streams serve them all, where delegates would send eight. */
+/* Two streams serve all eight expressions, where delegates would send eight. */
 static void parts_that_many_expressions_share_are_combined_at_the_node(void **state)
 {
 	g_autoptr(story_type) story = story_new(SEARCH_TOP_DOWN);

@@ -87,7 +87,7 @@ struct market {
 	GRand *random;
 };
 
-/* It ends by waiting for a reply from across the ocean, which gives the nodes time to plan. */
+/* The last reply comes from across the ocean, which gives the nodes time to plan. */
 static void trade(struct market *market, struct wire *american)
 {
 	static const char *const items[] = {"fx/X", "uk/Y"};

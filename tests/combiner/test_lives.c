@@ -546,7 +546,9 @@ static void windows_take_every_sample_at_any_node_and_under_a_name(void **state)
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 		struct naive *naive = naive_new_with(random, 1 + (int)(seed % 3), true);
 
-		/* These depend on the very moments at which the window starts and samples arrive.
+		/*
+		 * Skip windows that depend on the exact moments at which they start and samples
+		 * arrive.
 		 */
 		if (!g_regex_match_simple("twavg|twm.*every", naive_text(naive), 0, 0))
 			checked += check_history(seed, random, naive);

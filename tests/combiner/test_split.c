@@ -1,3 +1,4 @@
+/* How expressions are split among sources, and the bounds of what is put together again. */
 #include "combiner/bound.h"
 #include "tests/combiner/sources.h"
 #include "tests/query/naive.h"

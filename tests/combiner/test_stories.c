@@ -1,3 +1,4 @@
+/* Expressions over several sources on whole nodes, as sources come, go and fail. */
 #include "core/state/node_state.h"
 #include "source/publish.h"
 #include "tests/combiner/sites.h"

@@ -22,7 +22,7 @@ struct watch {
 	GString *results; /* all so far, with spaces between; (1) in a stream is no sample */
 };
 
-/* The first never puts anything off. The second needs its turns run. */
+/* host_new() never puts work off. A host with a budget needs its turns run. */
 struct host *host_new(void);
 struct host *host_new_with_budget(int64_t budget);
 void host_free(struct host *host);

@@ -80,7 +80,9 @@ static void make_window(struct naive *naive, GRand *random, int depth)
 		naive->length, naive->by_count ? "" : "s");
 }
 
-/* What these read changes only at events, so that the history has all of its values. */
+/*
+ * The arguments of these functions change only at events, so the history has all of their values.
+ */
 static void make_sensor_function(struct naive *naive, GRand *random, int depth)
 {
 	if (naive->kind == AGE) {

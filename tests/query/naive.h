@@ -19,12 +19,12 @@ struct naive_event {
 struct naive;
 
 struct naive *naive_new(GRand *random, int depth);
-/* One whose value depends on the past, or one that follows from the items as they are. */
+/* A random expression whose value depends on the past if `has_history`, and otherwise does not. */
 struct naive *naive_new_with(GRand *random, int depth, bool has_history);
 void naive_free(struct naive *naive);
 const char *naive_text(const struct naive *naive);
 
-/* Call it for each step in turn, from 0. Returns whether the result is that text. */
+/* Call this for each step in turn, from 0. Returns whether the result is that text. */
 bool naive_agrees(struct naive *naive, const struct naive_event *history, int step,
                   const char *text);
 /* The result itself. Only an expression with a history needs the earlier steps first. */

@@ -1,3 +1,4 @@
+/* estimate(): its bound, its count of updates against a plain copy, and what it saves. */
 #include "tests/query/host.h"
 #include "tests/query/naive.h"
 #include "tests/support/testing.h"
@@ -94,7 +95,10 @@ static void a_price_that_walks_by_ticks_is_held_between_them(void **state)
 	assert_true(race_end(&race) > 1.4);
 }
 
-/* It teaches the filters a trend, and then picks samples that only the estimate does not hold. */
+/*
+ * The opponent teaches the filters a trend, and then picks samples that only the estimate does not
+ * hold.
+ */
 static void no_opponent_makes_it_send_over_a_twentieth_more(void **state)
 {
 	struct race race = race_begin("1");

@@ -1,3 +1,4 @@
+/* Arithmetic, alerts, patterns and definitions, each on a short series of values. */
 #include "tests/query/host.h"
 #include "tests/support/testing.h"
 

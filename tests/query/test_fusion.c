@@ -1,3 +1,4 @@
+/* Sensor fusion, against the paper's example and a search of every combination. */
 #include "query/sensor_choice.h"
 #include "tests/query/host.h"
 #include "tests/support/testing.h"

@@ -1,3 +1,4 @@
+/* Windows and other histories across a clean stop and a crash. */
 #include "query/history.h"
 #include "tests/query/host.h"
 #include "tests/support/testing.h"

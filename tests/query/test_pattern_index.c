@@ -1,3 +1,4 @@
+/* The index of patterns, against trying every pattern. */
 #include "query/pattern_index.h"
 #include "tests/support/testing.h"
 

@@ -1,3 +1,4 @@
+/* Random expressions over random histories, against the naive evaluator. */
 #include "tests/query/host.h"
 #include "tests/query/naive.h"
 #include "tests/support/testing.h"

@@ -1,3 +1,4 @@
+/* Streams of samples, and definitions that are worked out elsewhere. */
 #include "query/relay.h"
 #include "tests/query/host.h"
 #include "tests/support/testing.h"

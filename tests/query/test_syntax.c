@@ -1,3 +1,4 @@
+/* The canonical spelling of expressions, and the errors that mistakes get. */
 #include "query/expression.h"
 #include "tests/query/host.h"
 #include "tests/support/testing.h"

@@ -1,3 +1,4 @@
+/* Sliding and tumbling windows of samples. */
 #include "query/samples.h"
 #include "tests/query/host.h"
 #include "tests/support/testing.h"
