@@ -71,10 +71,12 @@ void tuple_read(struct tuple_codec **codec, uint64_t slot, struct wire_reader *i
 	const struct tuple_memory *before = find_memory(*codec, slot);
 	struct tuple_memory memory = before ? *before : (struct tuple_memory){0};
 	struct value parts[TUPLE_MAX_PARTS];
-	unsigned count = wire_read_byte(in), spelt = wire_read_byte(in);
+	unsigned count = wire_read_byte(in);
 
 	in->is_malformed |= !in->is_short && (count == 0 || count > TUPLE_MAX_PARTS);
-	for (unsigned i = 0; i < count && !in->is_malformed; i++)
+	unsigned spelt = wire_read_byte(in);
+
+	for (unsigned i = 0; i < count && !in->is_short && !in->is_malformed; i++)
 		digits_read(&memory.parts[i], spelt >> i & 1, in, &parts[i]);
 	if (in->is_short || in->is_malformed)
 		return;

@@ -313,6 +313,21 @@ static void impossible_fields_are_refused(void **state)
 	assert_int_equal(decode(wire, 1), -1);
 }
 
+static void tuple_with_too_many_parts_is_refused_even_if_the_input_ends_there(void **state)
+{
+	struct wire *wire = *state;
+	struct message message = {.kind = MESSAGE_UPDATE};
+
+	assert_true(value_parse_any(&message.update.reading.value, span_of("[0]")));
+	/* The count is followed by a byte of flags and the one part's step. */
+	char *count = codec_encode(wire->encoder, &message, wire->bytes) - 3;
+
+	value_clear(&message.update.reading.value);
+	assert_int_equal(*count, 1);
+	*count = 100;
+	assert_int_equal(decode(wire, count + 1 - wire->bytes), -1);
+}
+
 #define on_a_wire(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -326,6 +341,7 @@ int main(void)
 		on_a_wire(news_is_the_same_in_runs_wherever_the_input_is_cut),
 		on_a_wire(name_costs_only_where_it_differs_from_the_last),
 		on_a_wire(impossible_fields_are_refused),
+		on_a_wire(tuple_with_too_many_parts_is_refused_even_if_the_input_ends_there),
 	};
 
 	return cmocka_run_group_tests_name("codec", tests, NULL, NULL);
