@@ -64,6 +64,9 @@ static void free_memberships(struct node *node)
 {
 	struct membership *membership;
 
+	TAILQ_FOREACH(membership, &node->memberships, entry)
+		if (membership->kind->unsubscribe)
+			membership->kind->unsubscribe(membership);
 	/* The latest first, as one may follow the items of another. */
 	TAILQ_FOREACH_REVERSE(membership, &node->memberships, membership_list, entry)
 		membership->kind->clear(membership);

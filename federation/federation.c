@@ -187,11 +187,15 @@ static void claimant_free(gpointer data)
 	g_free(claimant);
 }
 
+static void drop_wants(struct membership *membership)
+{
+	subscriber_clear(&federation_of(membership)->wants);
+}
+
 static void clear(struct membership *membership)
 {
 	struct federation *federation = federation_of(membership);
 
-	subscriber_clear(&federation->wants);
 	federation->node->router = NULL;
 	while (!TAILQ_EMPTY(&federation->neighbours))
 		neighbour_free(TAILQ_FIRST(&federation->neighbours));
@@ -224,6 +228,7 @@ static const struct membership_kind federation_kind = {
 	.peer_lost = lose_neighbour,
 	.deadline = deadline,
 	.run_timers = run_timers,
+	.unsubscribe = drop_wants,
 	.clear = clear,
 };
 

@@ -69,7 +69,8 @@ struct membership_kind {
 	nanos (*deadline)(const struct membership *membership);
 	void (*run_timers)(struct membership *membership);
 
-	/* Frees what refers to items and links, while they are still there. The node frees the
-	 * rest. */
+	/* May be NULL. Ends its own subscriptions, before any membership is cleared. */
+	void (*unsubscribe)(struct membership *membership);
+	/* Frees what refers to items and links, while they are there. The node frees the rest. */
 	void (*clear)(struct membership *membership);
 };

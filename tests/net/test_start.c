@@ -62,6 +62,18 @@ static void host_names_are_resolved_and_advertised(void **state)
 	assert_contains(wire_ask(wire_open(source), "STATUS"), advertised);
 }
 
+/* GLib is told to wipe what it frees, as ASan does not see a use of freed memory within GLib. */
+static void a_repository_that_wants_a_pattern_stops_cleanly(void **state)
+{
+	struct process *source = start_source(NULL);
+
+	g_setenv("G_DEBUG", "gc-friendly", true);
+	struct process *repository = start_repository(source, "--want", "*@0.5");
+
+	g_unsetenv("G_DEBUG");
+	g_free(nodes_stop(repository));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -70,6 +82,7 @@ int main(void)
 		node_test(a_repository_that_is_turned_away_says_why_and_ends),
 		node_test(a_node_of_another_release_is_told_so),
 		node_test(host_names_are_resolved_and_advertised),
+		node_test(a_repository_that_wants_a_pattern_stops_cleanly),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
