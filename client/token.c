@@ -89,12 +89,10 @@ static void end_pattern(struct nearcast *client, const struct answer *answer)
 
 bool token_ends_connection(struct nearcast *client, const struct answer *answer)
 {
-	if (answer->type != ANSWER_ERROR || client->phase != PHASE_READY)
+	if (answer->type != ANSWER_ERROR || client->phase != PHASE_READY ||
+	    !strstr(answer->parts[0].bytes, "\": this token has a limit of "))
 		return false;
-	if (strstr(answer->parts[0].bytes, "\": this token has a limit of "))
-		end_pattern(client, answer);
-	else if (!answer_is_error(answer, "NOAUTH "))
-		return false;
+	end_pattern(client, answer);
 	failure_set(&client->failure, NEARCAST_FORBIDDEN, "%s", answer_error_text(answer));
 	return true;
 }

@@ -335,6 +335,8 @@ static int events_wanted(const struct connection *connection)
 
 void connection_attend(struct connection *connection)
 {
+	if (connection->has_lost_token)
+		grant_tell_of_end(connection);
 	if (connection->has_unoffered_input && !connection->has_yielded)
 		connection_offer_input(connection);
 	/* A paced batch is completed first, so that it takes one write. */

@@ -156,22 +156,39 @@ void grant_enforce(struct connection *connection)
 		limit_session(connection, session);
 }
 
-/* Its subscriber and session stay under the old token until the connection has closed. */
+/*
+ * The subscriber and the session stay under the old token until the connection has closed. Many
+ * tokens may end at once, so the last words wait for the end of the turn, which has a deadline.
+ */
 static void end_token(struct connection *connection, const GError *why)
 {
 	const struct protocol *protocol = connection->protocol;
 	struct subscriber *subscriber = subscriber_of(connection);
 
-	if (protocol && protocol->token_ended && !connection->cause)
-		protocol->token_ended(connection->owner, why);
 	if (subscriber)
 		subscriber_suspend(subscriber, true);
-	if (connection->is_link)
+	if (connection->is_link) {
 		connection_abort(connection, why->message);
-	else if (protocol && protocol->has_token_per_request)
+	} else if (protocol && protocol->has_token_per_request) {
 		connection_show_token(connection, span_of(""), NULL);
-	else
+	} else if (!connection->cause) {
+		connection->has_lost_token = true;
 		connection_end(connection, why->message);
+	}
+}
+
+/* Many clients keep their last values while they reconnect, which an ended token cannot do. */
+void grant_tell_of_end(struct connection *connection)
+{
+	const struct protocol *protocol = connection->protocol;
+	struct subscriber *subscriber = subscriber_of(connection);
+	g_autoptr(GError) why = g_error_new_literal(TOKEN_ERROR, TOKEN_EXPIRED, connection->cause);
+
+	connection->has_lost_token = false;
+	if (subscriber)
+		subscriber_withdraw(subscriber);
+	if (protocol && protocol->token_ended)
+		protocol->token_ended(connection->owner, why);
 }
 
 static void await_expiry(const struct connection *connection)

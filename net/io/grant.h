@@ -64,4 +64,6 @@ struct session *connection_open_session(struct connection *connection,
 void grant_enforce(struct connection *connection);
 /* Ends the connection unless the server's access, which has changed, still takes its token. */
 void grant_review(struct connection *connection);
+/* Writes the last output of a connection that has lost its token. */
+void grant_tell_of_end(struct connection *connection);
 void grant_release(struct grant *grant);

@@ -175,22 +175,13 @@ static struct session *session_of(void *owner)
 	return client->session;
 }
 
-/* While replies are owed, the error would pass for that of a write which may have been made. */
-static void token_ended(void *owner, const GError *why)
-{
-	struct resp_client *client = owner;
-
-	if (!resp_owes_replies(client))
-		resp_write_error(client->connection, "NOAUTH %s", why->message);
-}
-
+/* It has no token_ended(), as an error that answers no command breaks stock clients. */
 static const struct protocol resp_protocol = {
 	.receive = receive,
 	.closed = closed,
 	.subscriber = subscriber_of,
 	.replicas_changed = resp_tell_of_replicas,
 	.session = session_of,
-	.token_ended = token_ended,
 };
 
 void resp_client_start(struct resp_shared *shared, struct connection *connection)

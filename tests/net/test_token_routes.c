@@ -3,6 +3,7 @@
 #include "tests/net/guarded.h"
 #include "tests/support/loopback.h"
 
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -309,10 +310,40 @@ static void http_tells_why_a_token_is_refused_and_ends_its_stream(void **state)
 	}
 }
 
+static void every_protocol_gives_nan_before_its_token_ends(void **state)
+{
+	static const struct route ends[] = {
+		{RESP, "PSUBSCRIBE us/*", "\r\nNaN\r\n"},
+		{HTTP, "GET /stream?item=us/A", "\"value\":null"},
+		{WEBSOCKET, "{\"subscribe\":[\"us/A\"]}", "\"value\":null"},
+		{MQTT_FILTER, "us/#", "us/A=NaN"},
+	};
+	const char *key = secret_file_new(SIGNING_SECRET);
+	struct process *source = start_source(STAFF_TOKEN, PORTS, "--token-key-file", key);
+	struct caller callers[G_N_ELEMENTS(ends)];
+	g_autoptr(GString) heard = g_string_new(NULL);
+
+	assert_answers(wire_sign_in(source, "staff"), "MSET us/A 101.5", "OK");
+	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+		callers[i] = send_request(source, &ends[i], token_with(CLAIMS));
+		hear(callers[i], g_string_truncate(heard, 0), "101.5", ends[i].request);
+	}
+	assert_true(g_file_set_contents(key, SIGNING_SECRET " no more", -1, NULL));
+	kill(source->pid, SIGHUP);
+	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+		hear(callers[i], g_string_truncate(heard, 0), ends[i].reply, ends[i].request);
+		while (hear_more(callers[i], heard))
+			continue;
+		assert_false(has(heard, "-NOAUTH"));
+		hang_up(callers[i]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		mqtt_test(no_route_reveals_or_changes_what_the_token_lacks),
+		mqtt_test(every_protocol_gives_nan_before_its_token_ends),
 		node_test(a_list_counts_only_what_it_may_show),
 		node_test(http_tells_why_a_token_is_refused_and_ends_its_stream),
 	};

@@ -192,12 +192,14 @@ static void subscriptions_and_holds_end_with_the_token(void **state)
 	struct wire *reader = wire_sign_in(source, token_with(READS_US));
 	struct wire *feed = wire_sign_in(source, token_with("'publish':['us/*']"));
 
+	assert_answers(staff, "MSET us/B 2", "OK");
 	assert_answers(reader, "SUBSCRIBE us/B", "<subscribe us/B :1>");
+	assert_receives(reader, "2");
 	shorten_life(reader, READS_US);
 	assert_answers(feed, "CLIENT HOLD ON", "OK");
 	assert_answers(feed, "MSET us/A 1", "OK");
 	shorten_life(feed, "'publish':['us/*']");
-	assert_contains(wire_read(reader), "-NOAUTH the token has expired");
+	assert_receives(reader, "NaN");
 	assert_reads(reader, "closed");
 	wire_await_answer(staff, "GET us/A", "NaN");
 }
@@ -425,14 +427,13 @@ static void a_reload_ends_only_what_is_no_longer_taken(void **state)
 
 	rewrite(key, SIGNING_SECRET);
 	kill(source->pid, SIGHUP);
-	assert_reads(staff, "-NOAUTH this node no longer takes the token");
 	assert_reads(staff, "closed");
 	assert_answers(wire_sign_in(source, "new"), "GET X", "null");
 	assert_answers(customer, "GET us/A", "null");
 
 	rewrite(key, "another secret, which is long enough too");
 	kill(source->pid, SIGHUP);
-	assert_reads(customer, "-NOAUTH this node no longer takes the token");
+	assert_reads(customer, "closed");
 	assert_token_refused(source, token_with(READS_US), "not signed");
 }
 
