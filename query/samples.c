@@ -33,6 +33,7 @@ struct samples {
 	int direction; /* 1 for max, -1 for min, 0 for the rest */
 	int64_t clock;
 	int64_t incomplete_until;
+	int64_t filled_at; /* when it has run for its whole length; NEVER before its first sample */
 	struct summary total;
 	struct summary incoming;
 };
@@ -59,6 +60,7 @@ struct samples *samples_new(enum operation operation, struct window_size window_
 	samples->window_size = window_size;
 	samples->direction = (operation == OPERATION_MAX) - (operation == OPERATION_MIN);
 	samples->incomplete_until = INT64_MIN;
+	samples->filled_at = NEVER;
 	return samples;
 }
 
@@ -172,17 +174,26 @@ static struct chunk *chunk_with_room(struct samples *samples)
 	return chunk;
 }
 
+/*
+ * A window may hold no more than the room that is left, so large ones fill up first. One that has
+ * run for its whole length may also use a reserve, so that no reader's new windows can void it.
+ */
+static bool has_room(struct samples *samples)
+{
+	size_t reserve = samples->clock >= samples->filled_at ? WINDOW_MAX_SAMPLES : 0;
+
+	return samples->count < WINDOW_MAX_SAMPLES &&
+	       samples->count + samples->room->held < ALL_WINDOWS_MAX_SAMPLES + reserve &&
+	       has_memory(samples);
+}
+
 static struct sample *append(struct samples *samples, int64_t expiry)
 {
-	/* A window may hold no more than the room that is left, so large ones fill up first. */
-	bool is_full = samples->count == WINDOW_MAX_SAMPLES ||
-	               samples->count + samples->room->held >= ALL_WINDOWS_MAX_SAMPLES ||
-	               !has_memory(samples);
-
-	if (is_full && !samples->window_size.tumbles) {
+	if (!has_room(samples) && !samples->window_size.tumbles) {
 		/* The result is unknown until this sample expires, and the others expire sooner. */
 		samples->incomplete_until = expiry;
 		samples->granted = 0;
+		samples->filled_at = NEVER;
 		drop_until(samples, NEVER);
 		return NULL;
 	}
@@ -190,6 +201,7 @@ static struct sample *append(struct samples *samples, int64_t expiry)
 	struct sample *sample = &chunk->samples[chunk->end++];
 
 	*sample = (struct sample){.expiry = expiry};
+	samples->filled_at = MIN(samples->filled_at, expiry);
 	samples->count++;
 	samples->room->held++;
 	return sample;

@@ -128,6 +128,27 @@ static void a_window_without_room_vouches_for_nothing_until_it_is_whole(void **s
 	assert_int_equal(room.held, ALL_WINDOWS_MAX_SAMPLES - 4);
 }
 
+static void new_windows_cannot_take_the_room_of_one_that_has_filled(void **state)
+{
+	struct sample_room room = {0};
+	const struct window_size size = {.length = 10};
+	struct samples *old = samples_new(OPERATION_SUM, size, &room);
+	struct samples *new = samples_new(OPERATION_SUM, size, &room);
+	const struct decimal one = {.word = 1};
+
+	for (nanos now = 0; now < 30; now++) {
+		if (now == 15)
+			room.held = ALL_WINDOWS_MAX_SAMPLES;
+		samples_advance(old, now);
+		samples_add(old, &one, NULL);
+		assert_true(samples_are_complete(old));
+	}
+	samples_add(new, &one, NULL);
+	assert_false(samples_are_complete(new));
+	samples_free(old);
+	samples_free(new);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,6 +160,7 @@ int main(void)
 		cmocka_unit_test(a_window_is_nan_while_its_input_is),
 		cmocka_unit_test(a_late_clock_skips_results_but_no_inputs),
 		cmocka_unit_test(a_clock_that_steps_back_loses_nothing),
+		cmocka_unit_test(new_windows_cannot_take_the_room_of_one_that_has_filled),
 		cmocka_unit_test(a_window_without_room_vouches_for_nothing_until_it_is_whole),
 	};
 
