@@ -17,6 +17,11 @@ struct known_item {
 	uint64_t message;      /* the last that gave it a number; 0 while it is NaN */
 };
 
+struct offline_report {
+	char *topic;         /* that said so */
+	struct scope *scope; /* it speaks only for the items that its sender may publish */
+};
+
 struct topics {
 	const struct payload_rules *payloads;
 	const struct availability_rules *availability;
@@ -25,14 +30,14 @@ struct topics {
 	const struct topics_guard *guard; /* or NULL */
 	struct table items;
 	GTree *in_order;          /* the same items, to find those whose names start alike */
-	GHashTable *offline;      /* a device's topic -> the topic that said so */
+	GHashTable *offline;      /* a device's topic -> struct offline_report */
 	GTreeNode *next_to_check; /* for having been deleted; NULL to start again */
 
 	/* The message that is being read. */
 	uint64_t message;
 	size_t topic_length;
 	nanos now;
-	bool is_from_offline_device;
+	const struct topic_message *retained; /* NULL if it is live */
 };
 
 static int compare_names(const void *first, const void *second, G_GNUC_UNUSED void *unused)
@@ -42,6 +47,15 @@ static int compare_names(const void *first, const void *second, G_GNUC_UNUSED vo
 	int order = memcmp(a->bytes, b->bytes, MIN(a->length, b->length));
 
 	return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+static void offline_report_free(void *data)
+{
+	struct offline_report *report = data;
+
+	scope_release(report->scope);
+	g_free(report->topic);
+	g_free(report);
 }
 
 struct topics *topics_new(const struct payload_rules *payloads,
@@ -56,7 +70,8 @@ struct topics *topics_new(const struct payload_rules *payloads,
 		.visit = visit,
 		.context = context,
 		.in_order = g_tree_new_full(compare_names, NULL, g_free, NULL),
-		.offline = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.offline =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, offline_report_free),
 	};
 	return topics;
 }
@@ -201,12 +216,17 @@ static void set_item(struct topics *topics, struct known_item *item,
 static void take_trusted_part(struct topics *topics, const struct payload_part *part)
 {
 	struct known_item *item = find(topics, part->item);
-	bool follows_number = item && item->message && part->kind == PAYLOAD_NUMBER;
 	size_t parts = 0;
 
+	/* The refusal must not depend on what is known of an item that is another sender's. */
+	if ((part->kind == PAYLOAD_NUMBER || part->kind == PAYLOAD_GAP) &&
+	    !is_allowed(topics, part->item, TOPIC_SETS))
+		item = NULL;
 	if (item && is_late(item, part->time))
 		return;
 	/* A number that follows a number has no object to replace, which saves most searches. */
+	bool follows_number = item && item->message && part->kind == PAYLOAD_NUMBER;
+
 	if (part->is_whole && !follows_number)
 		parts = void_below(topics, part->item, ".",
 		                   part->fault ? part->fault : "a plain value replaced its object",
@@ -217,12 +237,33 @@ static void take_trusted_part(struct topics *topics, const struct payload_part *
 		void_item(topics, item, part->fault, part->time);
 }
 
+/* The topic that reports a device as offline is itself no reading of that device. */
+static bool is_from_offline_device(const struct topics *topics, struct span item)
+{
+	if (!topics->retained || g_hash_table_size(topics->offline) == 0)
+		return false;
+	struct span topic = topics->retained->topic;
+	g_autofree char *device = text_copy(topic);
+
+	for (;;) {
+		const struct offline_report *report = g_hash_table_lookup(topics->offline, device);
+		char *slash = strrchr(device, '/');
+
+		if (report && !span_equals(span_of(report->topic), topic) &&
+		    scope_allows(report->scope, item))
+			return true;
+		if (!*device)
+			return false;
+		*(slash ? slash : device) = '\0';
+	}
+}
+
 static void take_part(void *context, const struct payload_part *part)
 {
 	struct topics *topics = context;
 	bool is_ahead = part->time > topics->now + MAX_TIME_AHEAD;
 
-	if (!is_ahead && !topics->is_from_offline_device) {
+	if (!is_ahead && !is_from_offline_device(topics, part->item)) {
 		take_trusted_part(topics, part);
 		return;
 	}
@@ -254,25 +295,6 @@ void topics_void(struct topics *topics, struct span topic, const char *cause)
 	void_topic(topics, topic, cause);
 }
 
-/* The topic that reports a device as offline is itself no reading of that device. */
-static bool is_device_offline(const struct topics *topics, struct span topic)
-{
-	if (g_hash_table_size(topics->offline) == 0)
-		return false;
-	g_autofree char *device = text_copy(topic);
-
-	for (;;) {
-		const char *reporter = g_hash_table_lookup(topics->offline, device);
-		char *slash = strrchr(device, '/');
-
-		if (reporter && !span_equals(span_of(reporter), topic))
-			return true;
-		if (!*device)
-			return false;
-		*(slash ? slash : device) = '\0';
-	}
-}
-
 /* A retained will that is known already says nothing of the readings that have come since. */
 static void set_availability(struct topics *topics, struct span device, enum availability state,
                              const struct topic_message *message)
@@ -282,9 +304,14 @@ static void set_availability(struct topics *topics, struct span device, enum ava
 
 	if (state == AVAILABILITY_ONLINE)
 		return;
-	if (device.length <= NAME_MAX_LENGTH && g_hash_table_size(topics->offline) < MAX_ITEMS)
+	if (device.length <= NAME_MAX_LENGTH && g_hash_table_size(topics->offline) < MAX_ITEMS &&
+	    (was_offline || is_allowed(topics, message->topic, TOPIC_ADDS))) {
+		struct offline_report report = {text_copy(message->topic),
+		                                scope_hold(message->scope)};
+
 		g_hash_table_insert(topics->offline, g_steal_pointer(&key),
-		                    text_copy(message->topic));
+		                    g_memdup2(&report, sizeof(report)));
+	}
 	if (was_offline && message->is_retained)
 		return;
 	void_topic(topics, device, OFFLINE);
@@ -313,8 +340,7 @@ void topics_take(struct topics *topics, const struct topic_message *message, nan
 	topics->message++;
 	topics->topic_length = message->topic.length;
 	topics->now = now;
-	topics->is_from_offline_device =
-		message->is_retained && is_device_offline(topics, message->topic);
+	topics->retained = message->is_retained ? message : NULL;
 	if (!message->is_only_availability)
 		payload_read(message->topic, message->payload, topics->payloads, take_part, topics);
 	if (availability_find_device(topics->availability, message->topic, &device))

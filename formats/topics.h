@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/value/scope.h"
 #include "formats/availability.h"
 
 struct topics;
@@ -13,6 +14,7 @@ struct topic_message {
 	struct span payload;
 	bool is_retained;
 	bool is_only_availability; /* it may void items, but makes none of its own */
+	struct scope *scope;       /* what its sender may publish; NULL for anything */
 };
 
 struct topic_value {

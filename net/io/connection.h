@@ -34,8 +34,8 @@ struct protocol {
 	/* Of a protocol that publishes: its session if it has one yet, for a new token to reach. */
 	struct session *(*session)(void *owner);
 	/*
-	 * Its token has expired, or the node no longer takes it. The subscriber has had NaN for each
-	 * value, and the connection is ending. This may write why. May be NULL.
+	 * Its token has expired, or the node no longer takes it. The subscriber has had NaN for
+	 * each value, and the connection is ending. This may write why. May be NULL.
 	 */
 	void (*token_ended)(void *owner, const GError *why);
 	/* Completes what it has begun in the output, which is about to be written. May be NULL. */
@@ -73,9 +73,9 @@ struct connection {
 	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
 	bool is_misconfigured : 1;
 	bool has_lost_token : 1; /* and has yet to be told */
-	bool is_ungated : 1; /* it joins two replicas, so net/io/gate.h lets all through */
-	uint32_t sure_room;  /* the backlog that it may gather unasked, until it writes */
-	struct buffer input; /* what the protocol has left for later */
+	bool is_ungated : 1;     /* it joins two replicas, so net/io/gate.h lets all through */
+	uint32_t sure_room;      /* the backlog that it may gather unasked, until it writes */
+	struct buffer input;     /* what the protocol has left for later */
 	struct server *server;
 	const struct protocol *protocol;
 	void *owner;

@@ -207,16 +207,19 @@ static void read_values(struct mqtt_reading *reading)
 	const struct mqtt_message *message = reading->message;
 	const struct server *server = reading->port->server;
 	const struct mqtt_client *client = reading->client;
+	struct scope *scope = connection_publishable(client->connection);
 	bool is_early = message->is_retained && server->now < client->connected_at + REPLAY_GAP;
 
 	is_early |= message->is_retained && server->now < client->replays_until;
 	reading->may_be_returned =
 		is_early && client->echoes && is_mirrored(client, message->topic);
-	topics_take(reading->port->topics,
-	            &(struct topic_message){
-			    message->topic, message->payload,
-			    is_early && (client->is_bridge || reading->may_be_returned), false},
-	            server->node->since_1970);
+	topics_take(
+		reading->port->topics,
+		&(struct topic_message){message->topic, message->payload,
+	                                is_early && (client->is_bridge || reading->may_be_returned),
+	                                .scope = scope},
+		server->node->since_1970);
+	scope_release(scope);
 }
 
 /* A bridge reports its own state under $SYS/, which is no fault and no item. */

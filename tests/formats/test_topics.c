@@ -306,12 +306,27 @@ static void deleted_items_are_forgotten_as_others_come(void **state)
 	assert_in_range(remembered[1], 0, 200);
 }
 
+static void a_report_of_being_offline_reaches_only_what_its_sender_may_publish(void **state)
+{
+	struct fixture *fixture = *state;
+	struct scope *scope = scope_new((struct span[]){span_of("plant/s*")}, 1, NULL);
+
+	topics_take(fixture->topics,
+	            &(struct topic_message){span_of("plant/status"), span_of("offline"),
+	                                    .scope = scope},
+	            NOW);
+	scope_release(scope);
+	assert_retained_gives("plant/speed", "1", "plant/speed=NaN");
+	assert_retained_gives("plant/flow", "2", "plant/flow=2");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		story(padding_and_quotes_are_no_part_of_a_number),
 		story(deleted_items_are_forgotten_as_others_come),
 		story(words_are_numbers),
+		story(a_report_of_being_offline_reaches_only_what_its_sender_may_publish),
 		story(absent_field_is_no_news),
 		story(every_number_in_json_is_an_item),
 		story(array_that_shrinks_voids_what_it_has_lost),

@@ -135,6 +135,8 @@ static const struct route {
 	{MQTT_MESSAGE, "us/mine/mqtt 5", "PUBACK"},
 	{MQTT_MESSAGE, "uk/secret 5", "PUBACK 87"},
 	{MQTT_MESSAGE, "uk {\"planted\":5}", "PUBACK 87"},
+	{MQTT_MESSAGE, "uk/device null", "PUBACK 87"},
+	{MQTT_MESSAGE, "uk/missing null", "PUBACK 87"},
 	{MQTT_MESSAGE, "uk/LWT offline", "PUBACK 87"},
 };
 
@@ -274,11 +276,13 @@ static void no_route_reveals_or_changes_what_the_token_lacks(void **state)
 		assert_answers(follower, "PSUBSCRIBE *", "<psubscribe * :1>");
 		wire_await_answer(wire_sign_in(nodes[at], "staff"), "MGET vault/gold us/A",
 		                  "[313.37 101.");
+		peer_publish(peer_connect(nodes[at], V5, .password = "staff"), "uk/device",
+		             "{\"level\":3}");
 		for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
 			try_route(nodes[at], staff, &routes[i]);
 	}
-	assert_answers(staff, "MGET vault/gold uk/planted uk.planted us/mine/mqtt",
-	               "[313.37 null null 5]");
+	assert_answers(staff, "MGET vault/gold uk/planted uk.planted us/mine/mqtt uk/device.level",
+	               "[313.37 null null 5 3]");
 	assert_contains(wire_ask(staff, "GET uk/secret"), "313.37");
 }
 
