@@ -13,9 +13,9 @@ static const struct command_option options[] = {
 	{"publish", "PATTERN", NULL, .help = "items that the holder may publish and delete",
          .repeats = true},
 	{"ttl", "DURATION", "1h", .help = "how long the token lasts"},
-	{"subject", "NAME", NULL, .help = "who the holder is"},
-	{"limit", "NAME=N", NULL,
-         .help = "change a limit for each connection, like subscriptions=500", .repeats = true},
+	{"subject", "NAME", NULL, .help = "who the holder is; its tokens share their limits"},
+	{"limit", "NAME=N", NULL, .help = "change a limit, like subscriptions=500",
+         .repeats = true},
 	{0},
 };
 

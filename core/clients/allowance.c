@@ -28,8 +28,13 @@ static void clear(gpointer data)
 	g_autoptr(GPtrArray) charges = g_ptr_array_new_with_free_func(g_free);
 
 	for (struct table_walk walk = {0}; table_step(&allowance->charges, &walk, charges);)
-		continue;
+		for (guint i = 0; i < charges->len; i++) {
+			const struct charge *charge = charges->pdata[i];
+
+			account_refund(allowance->account, charge->channel, &charge->cost);
+		}
 	table_clear(&allowance->charges);
+	account_release(allowance->account);
 	scope_release(allowance->scope);
 }
 
@@ -39,8 +44,13 @@ void allowance_release(struct allowance *allowance)
 		g_rc_box_release_full(allowance, clear);
 }
 
-bool allowance_renew(struct allowance *allowance, struct scope *scope, const struct quota *limits)
+bool allowance_renew(struct allowance *allowance, struct scope *scope, const struct quota *limits,
+                     struct account *account)
 {
+	if (allowance->charges.count == 0) {
+		account_release(allowance->account);
+		allowance->account = account_hold(account);
+	}
 	allowance->limits = *limits;
 	if (scope_equals(allowance->scope, scope))
 		return false;
@@ -100,6 +110,42 @@ bool allowance_share(struct allowance *allowance, struct channel *channel)
 	return true;
 }
 
+/* `channel` is NULL for a match, and for a channel that nobody has open. */
+static bool has_room(const struct allowance *allowance, const struct channel *channel,
+                     const struct quota *cost, GError **error)
+{
+	return quota_check(&allowance->used, cost, &allowance->limits, "on one connection",
+	                   error) &&
+	       account_has_room(allowance->account, channel, cost, &allowance->limits, error);
+}
+
+static void take(struct allowance *allowance, const struct channel *channel,
+                 const struct quota *cost)
+{
+	quota_take(&allowance->used, cost);
+	account_charge(allowance->account, channel, cost);
+}
+
+static void give_back(struct allowance *allowance, const struct channel *channel,
+                      const struct quota *cost)
+{
+	quota_give_back(&allowance->used, cost);
+	account_refund(allowance->account, channel, cost);
+}
+
+bool allowance_take_match(struct allowance *allowance, GError **error)
+{
+	if (!has_room(allowance, NULL, &one_subscription, error))
+		return false;
+	take(allowance, NULL, &one_subscription);
+	return true;
+}
+
+void allowance_end_match(struct allowance *allowance)
+{
+	give_back(allowance, NULL, &one_subscription);
+}
+
 /* Without this, a client that kept asking for other names could fill the source with them. */
 static bool check_new_names(struct allowance *allowance, nanos now, GError **error)
 {
@@ -126,6 +172,7 @@ static void add_charge(struct allowance *allowance, struct channel *channel,
 
 	*charge = (struct charge){channel, *cost, .holders = 1};
 	table_add(&allowance->charges, channel_hash(channel), charge);
+	take(allowance, channel, cost);
 	if (item && item->membership->kind->linger && item->reading.value.kind == VALUE_ABSENT)
 		allowance->new_names += MAX(cost->of[RESOURCE_NAMES], 1);
 }
@@ -145,13 +192,11 @@ static struct channel *open_within(struct allowance *allowance, opener *open, st
 	if (channel && allowance_share(allowance, channel))
 		return channel;
 	if (!check_new_names(allowance, node->now, error) ||
-	    !quota_take(&allowance->used, &cost, &allowance->limits, error))
+	    !has_room(allowance, channel, &cost, error))
 		return NULL;
 	channel = open(node, kind, text, error);
 	if (channel)
 		add_charge(allowance, channel, &cost);
-	else
-		quota_give_back(&allowance->used, &cost);
 	memory_hide_figures(error);
 	return channel;
 }
@@ -182,7 +227,7 @@ void allowance_close(struct allowance *allowance, struct node *node, struct chan
 
 	if (charge && --charge->holders == 0) {
 		table_remove(&allowance->charges, channel_hash(channel), charge);
-		quota_give_back(&allowance->used, &charge->cost);
+		give_back(allowance, channel, &charge->cost);
 		g_free(charge);
 	}
 	channel_release(node, channel);

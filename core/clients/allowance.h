@@ -4,11 +4,12 @@
  */
 #pragma once
 
+#include "core/clients/account.h"
 #include "core/clients/subscriber.h"
-#include "core/value/quota.h"
 
 struct allowance {
 	struct scope *scope;
+	struct account *account; /* which is charged too */
 	struct quota limits;
 	struct quota used;
 	struct table charges; /* one for each channel that it has open */
@@ -21,8 +22,12 @@ struct allowance *allowance_new(void);
 struct allowance *allowance_hold(struct allowance *allowance);
 void allowance_release(struct allowance *allowance);
 
-/* Puts it under another token. Returns whether the scope has changed. */
-bool allowance_renew(struct allowance *allowance, struct scope *scope, const struct quota *limits);
+/*
+ * Puts it under another token, but keeps its account while it has a channel open. Returns whether
+ * the scope has changed.
+ */
+bool allowance_renew(struct allowance *allowance, struct scope *scope, const struct quota *limits,
+                     struct account *account);
 
 /* Whether ITEM@TOLERANCE may be read. The answer never depends on which items exist. */
 bool allowance_check(const struct allowance *allowance, struct node *node, struct span text,
@@ -34,6 +39,10 @@ struct channel *allowance_open(struct allowance *allowance, struct node *node,
 struct channel *allowance_open_to_read(struct allowance *allowance, struct node *node,
                                        struct span text, GError **error);
 void allowance_close(struct allowance *allowance, struct node *node, struct channel *channel);
+
+/* These two count a match of a pattern, and do not take NULL. */
+bool allowance_take_match(struct allowance *allowance, GError **error);
+void allowance_end_match(struct allowance *allowance);
 
 /* As channel_hold(). Fails unless the channel is open within the allowance. */
 bool allowance_share(struct allowance *allowance, struct channel *channel);

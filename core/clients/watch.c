@@ -85,8 +85,6 @@ static void evict(struct subscriber *subscriber, const struct channel *channel, 
 		subscriber->kind->evict(subscriber, error);
 }
 
-static const struct quota one_match = {{[RESOURCE_SUBSCRIPTIONS] = 1}};
-
 /* A match that the token does not name is passed over, and counts for nothing. */
 static bool take_match(struct psubscription *psubscription, const struct item *item)
 {
@@ -96,7 +94,7 @@ static bool take_match(struct psubscription *psubscription, const struct item *i
 	work_charge(&item->node->work, scope_work(allowance->scope));
 	if (psubscription->is_over_limit || !scope_allows(allowance->scope, item->name))
 		return false;
-	if (quota_take(&allowance->used, &one_match, &allowance->limits, &error))
+	if (allowance_take_match(allowance, &error))
 		return true;
 	psubscription->is_over_limit = true;
 	evict(psubscription->subscriber, psubscription->channel, error);
@@ -127,7 +125,7 @@ static void unsubscribe(struct psubscription *psubscription, struct subscription
 	table_remove(&psubscription->subscriptions, span_hash(subscription->item->name),
 	             subscription);
 	if (psubscription->subscriber->allowance)
-		quota_give_back(&psubscription->subscriber->allowance->used, &one_match);
+		allowance_end_match(psubscription->subscriber->allowance);
 	subscription->item->matches--;
 	subscription_free(subscription);
 }

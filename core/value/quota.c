@@ -8,7 +8,10 @@ const struct quota default_quota = {{
 	[RESOURCE_EXPRESSIONS] = 1000,
 	[RESOURCE_OPERANDS] = 50000,
 	[RESOURCE_SAMPLES] = 400000,
+	[RESOURCE_CONNECTIONS] = 10000,
 }};
+
+const struct quota one_subscription = {{[RESOURCE_SUBSCRIPTIONS] = 1}};
 
 static const struct {
 	const char *name;
@@ -20,6 +23,7 @@ static const struct {
 	[RESOURCE_EXPRESSIONS] = {"expressions", ""},
 	[RESOURCE_OPERANDS] = {"operands", " in its expressions"},
 	[RESOURCE_SAMPLES] = {"samples", " in its windows, with each second as one"},
+	[RESOURCE_CONNECTIONS] = {"connections", ""},
 };
 
 const char *resource_name(enum resource resource)
@@ -45,21 +49,25 @@ void quota_count(struct quota *quota, enum resource resource, uint64_t amount)
 	quota->of[resource] += (uint32_t)MIN(amount, UINT32_MAX - quota->of[resource]);
 }
 
-bool quota_take(struct quota *used, const struct quota *cost, const struct quota *limits,
-                GError **error)
+bool quota_check(const struct quota *used, const struct quota *cost, const struct quota *limits,
+                 const char *whose, GError **error)
 {
 	for (enum resource each = 0; each < RESOURCES; each++) {
 		if (!cost->of[each] ||
 		    (uint64_t)used->of[each] + cost->of[each] <= limits->of[each])
 			continue;
 		g_set_error(error, SCOPE_ERROR, SCOPE_OVER_LIMIT,
-		            "this token has a limit of %u %s%s, on one connection",
-		            limits->of[each], resources[each].name, resources[each].meaning);
+		            "this token has a limit of %u %s%s, %s", limits->of[each],
+		            resources[each].name, resources[each].meaning, whose);
 		return false;
 	}
+	return true;
+}
+
+void quota_take(struct quota *used, const struct quota *cost)
+{
 	for (enum resource each = 0; each < RESOURCES; each++)
 		used->of[each] += cost->of[each];
-	return true;
 }
 
 void quota_give_back(struct quota *used, const struct quota *cost)

@@ -1,4 +1,4 @@
-/* How much of a node one connection with a signed token takes, or may take. */
+/* How much of a node a connection with a signed token, or its holder, takes or may take. */
 #pragma once
 
 #include "core/value/scope.h"
@@ -11,7 +11,8 @@ enum resource {
 	RESOURCE_PATTERNS,
 	RESOURCE_EXPRESSIONS,
 	RESOURCE_OPERANDS,
-	RESOURCE_SAMPLES, /* that sliding windows may hold */
+	RESOURCE_SAMPLES,     /* that sliding windows may hold */
+	RESOURCE_CONNECTIONS, /* of one holder */
 	RESOURCES,
 };
 
@@ -22,7 +23,7 @@ struct quota {
 	uint32_t of[RESOURCES];
 };
 
-extern const struct quota default_quota;
+extern const struct quota default_quota, one_subscription;
 
 /* As a token's "limits" claim spells it. */
 const char *resource_name(enum resource resource);
@@ -31,7 +32,8 @@ bool resource_parse(enum resource *resource, const char *name, GError **error);
 /* Stops at the largest count, which no limit allows. */
 void quota_count(struct quota *quota, enum resource resource, uint64_t amount);
 
-/* Adds the cost to what is used, unless that would pass a limit. The error is SCOPE_OVER_LIMIT. */
-bool quota_take(struct quota *used, const struct quota *cost, const struct quota *limits,
-                GError **error);
+/* Whether the cost fits. The error is SCOPE_OVER_LIMIT, and ends with `whose` limit it is. */
+bool quota_check(const struct quota *used, const struct quota *cost, const struct quota *limits,
+                 const char *whose, GError **error);
+void quota_take(struct quota *used, const struct quota *cost);
 void quota_give_back(struct quota *used, const struct quota *cost);

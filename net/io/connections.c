@@ -18,6 +18,7 @@ struct connections *connections_new(struct server *server)
 	connections->touched_links = g_ptr_array_new();
 	connections->touched_clients = g_ptr_array_new();
 	connections->yielded = g_ptr_array_new();
+	connections->accounts = accounts_new();
 	connections->throttle = throttle_new(server);
 	connections->wakeups = wakeups_new(server, flow_wake);
 	return connections;
@@ -72,6 +73,7 @@ void connections_free(struct connections *connections)
 	g_ptr_array_unref(connections->yielded);
 	for (size_t i = 0; i < G_N_ELEMENTS(connections->grants); i++)
 		grant_release(connections->grants[i]);
+	g_hash_table_unref(connections->accounts);
 	g_free(connections->ration);
 	g_free(connections);
 }

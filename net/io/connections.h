@@ -25,6 +25,7 @@ struct connections {
 	nanos reads_until; /* NEVER before a turn's first read */
 	nanos link_write_cost;
 	struct grant *grants[ALL_RIGHTS + 1]; /* of the latest static token with those rights */
+	GHashTable *accounts;                 /* of the holders of signed tokens */
 	struct ration *ration;                /* NULL until a signature has been checked */
 	/* Every read goes here, behind room for what the one before left over. */
 	char input[SHORT_LEFTOVER + READ_SIZE];

@@ -11,6 +11,8 @@
 /* A token ends by the wall clock, which may be set while a timer runs. */
 #define LONGEST_WAIT (10 * SECOND)
 
+static const struct quota one_connection = {{[RESOURCE_CONNECTIONS] = 1}};
+
 static void clear_grant(gpointer data)
 {
 	struct grant *grant = data;
@@ -18,6 +20,9 @@ static void clear_grant(gpointer data)
 	g_clear_pointer(&grant->expiry, event_free);
 	g_clear_pointer(&grant->claims, token_claims_release);
 	allowance_release(grant->allowance);
+	if (grant->account)
+		account_refund(grant->account, NULL, &one_connection);
+	account_release(grant->account);
 	g_free((char *)grant->token.bytes);
 }
 
@@ -236,6 +241,27 @@ static struct token_claims *check_within_ration(const struct connection *connect
 	return claims;
 }
 
+/* A renewal is no further connection, as the grant that it replaces is about to be released. */
+static bool count_connection(const struct connection *connection, struct grant *grant,
+                             GError **error)
+{
+	const struct token_claims *claims = grant->claims;
+	struct account *account =
+		account_obtain(connection->server->connections->accounts, claims->account);
+	bool is_renewal = connection->grant && connection->grant->account == account;
+	g_autoptr(GError) refusal = NULL;
+
+	if (!is_renewal &&
+	    !account_has_room(account, NULL, &one_connection, &claims->limits, &refusal)) {
+		g_set_error_literal(error, TOKEN_ERROR, TOKEN_BUSY, refusal->message);
+		account_release(account);
+		return false;
+	}
+	account_charge(account, NULL, &one_connection);
+	grant->account = account;
+	return true;
+}
+
 static struct grant *signed_grant(struct connection *connection, struct span token, GError **error)
 {
 	const struct server *server = connection->server;
@@ -249,7 +275,8 @@ static struct grant *signed_grant(struct connection *connection, struct span tok
 
 	grant->claims = claims;
 	grant->expiry = evtimer_new(server->events, on_expiry, connection);
-	if (!token_claims_check_time(claims, server->node->since_1970, error))
+	if (!token_claims_check_time(claims, server->node->since_1970, error) ||
+	    !count_connection(connection, grant, error))
 		g_clear_pointer(&grant, grant_release);
 	return grant;
 }
@@ -313,7 +340,8 @@ static void allow_reading(const struct connection *connection, struct grant *gra
 	grant->allowance = allowance_hold(connection_allowance(connection));
 	if (!grant->allowance)
 		grant->allowance = allowance_new();
-	if (allowance_renew(grant->allowance, claims->readable, &claims->limits) && subscriber)
+	if (allowance_renew(grant->allowance, claims->readable, &claims->limits, grant->account) &&
+	    subscriber)
 		subscriber_review(subscriber);
 }
 

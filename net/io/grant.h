@@ -17,6 +17,7 @@ struct grant {
 	struct span token;
 	/* The rest are NULL unless it is signed. */
 	struct token_claims *claims;
+	struct account *account;     /* in which it counts as a connection */
 	struct allowance *allowance; /* NULL too where anyone may subscribe */
 	struct event *expiry;
 };

@@ -92,6 +92,9 @@ struct token_claims *token_claims_parse(const char *json, struct token_key *key,
 
 	claims->key = token_key_hold(key);
 	claims->holder = describe_holder(object);
+	claims->account = json_object_object_get(object, "sub")
+	                          ? g_strdup(claims->holder)
+	                          : g_compute_checksum_for_string(G_CHECKSUM_SHA256, json, -1);
 	if (!read_claims(claims, object, &fault)) {
 		g_set_error(error, TOKEN_ERROR, TOKEN_WRONG, "the token's claims are unusable: %s",
 		            fault->message);
@@ -113,6 +116,7 @@ static void clear(gpointer data)
 	scope_release(claims->publishable);
 	token_key_release(claims->key);
 	g_free(claims->holder);
+	g_free(claims->account);
 }
 
 void token_claims_release(struct token_claims *claims)

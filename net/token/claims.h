@@ -11,7 +11,7 @@
 enum token_error {
 	TOKEN_WRONG,
 	TOKEN_EXPIRED,
-	TOKEN_BUSY, /* it was not checked, and may be shown again later */
+	TOKEN_BUSY, /* it may be shown again later */
 };
 
 struct token_claims {
@@ -23,6 +23,7 @@ struct token_claims {
 	bool may_publish;
 	struct quota limits;
 	char *holder;          /* its "sub", or else its patterns, as JSON */
+	char *account;         /* its "sub", or else a digest of all its claims */
 	struct token_key *key; /* that signed them */
 };
 

@@ -274,6 +274,46 @@ static void each_limit_refuses_and_is_given_back(void **state)
 	}
 }
 
+#define ACME READS_US ",'sub':'acme'"
+
+static void a_holder_has_a_limit_on_its_connections(void **state)
+{
+	const char *members = ACME ",'limits':{'connections':1}";
+	struct process *source = start_source(GUARDED);
+	struct wire *first = wire_sign_in(source, token_with(members)), *second = wire_open(source);
+	g_autofree char *sign_in = g_strconcat("AUTH ", token_lasting(900, members), NULL);
+
+	assert_contains(wire_ask(second, "%s", sign_in),
+	                "-TRYAGAIN this token has a limit of 1 connections");
+	assert_answers(first, sign_in, "OK");
+	wire_sign_in(source, token_with(READS_US ",'limits':{'connections':1}"));
+	wire_close(first);
+	wire_await_answer(second, sign_in, "OK");
+}
+
+static void the_connections_of_a_holder_share_a_limit_and_their_channels(void **state)
+{
+	struct process *source = start_source(GUARDED);
+	struct wire *first = NULL, *last = wire_sign_in(source, token_with(ACME));
+	const char *another = "SUBSCRIBE '=sum(\"us/B\",last 5)'";
+
+	for (int i = 0; i < 10; i++) {
+		struct wire *wire = wire_sign_in(source, token_lasting(900 + i, ACME));
+
+		assert_contains(wire_ask(wire, "SUBSCRIBE '=max(\"us/%d\",last 400000)'", i),
+		                "<subscribe");
+		first = first ? first : wire;
+	}
+	assert_contains(wire_ask(last, "%s", another), "for all its holder's connections");
+	assert_contains(wire_ask(wire_sign_in(source, token_with(READS_US)), "%s", another),
+	                "<subscribe");
+	assert_contains(wire_ask(wire_sign_in(source, token_with(ACME)),
+	                         "SUBSCRIBE '=max(\"us/9\",last 400000)'"),
+	                "<subscribe");
+	wire_close(first);
+	wire_await_answer(last, another, "<subscribe");
+}
+
 static void only_the_matches_that_it_may_read_count_against_a_token(void **state)
 {
 	struct process *source = start_source(GUARDED);
@@ -505,6 +545,8 @@ int main(void)
 		node_test(subscriptions_and_holds_end_with_the_token),
 		node_test(a_renewal_narrows_and_widens_what_is_followed),
 		node_test(each_limit_refuses_and_is_given_back),
+		node_test(a_holder_has_a_limit_on_its_connections),
+		node_test(the_connections_of_a_holder_share_a_limit_and_their_channels),
 		node_test(only_the_matches_that_it_may_read_count_against_a_token),
 		node_test(a_repository_keeps_no_copy_that_no_reader_may_read),
 		node_test(deleted_items_that_nobody_could_read_do_not_pile_up),
