@@ -218,16 +218,26 @@ static void on_expiry(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short 
 		end_token(connection, error);
 }
 
+/* A renewal counts as its holder's, so wrong tokens from behind the same proxy cannot stop it. */
+static uint32_t caller_hash(const struct connection *connection)
+{
+	const struct protocol *protocol = connection->protocol;
+
+	if (claims_of(connection) && protocol && !protocol->has_token_per_request)
+		return g_str_hash(claims_of(connection)->account);
+	return path_peer_hash(connection->socket);
+}
+
 static struct token_claims *check_within_ration(const struct connection *connection,
                                                 struct span token, GError **error)
 {
 	struct server *server = connection->server;
 	struct connections *connections = server->connections;
-	uint32_t address = path_peer_hash(connection->socket);
+	uint32_t caller = caller_hash(connection);
 
 	if (!connections->ration)
 		connections->ration = g_new0(struct ration, 1);
-	if (!ration_allows(connections->ration, address, server->now)) {
+	if (!ration_allows(connections->ration, caller, server->now)) {
 		g_set_error(error, TOKEN_ERROR, TOKEN_BUSY,
 		            "too many wrong tokens have come from this address; try again soon");
 		return NULL;
@@ -236,7 +246,7 @@ static struct token_claims *check_within_ration(const struct connection *connect
 	struct token_claims *claims = verifier_check(server->access.verifier, token, error);
 
 	if (!claims || !token_claims_check_time(claims, server->node->since_1970, NULL))
-		ration_note_waste(connections->ration, address, server_cpu_time() - start,
+		ration_note_waste(connections->ration, caller, server_cpu_time() - start,
 		                  server->now);
 	return claims;
 }

@@ -2,25 +2,25 @@
 
 #include <glib.h>
 
-/* How far an account may be overdrawn, which allows for a burst of honest mistakes. */
+/* How far the share may be overdrawn, which allows for a burst of honest mistakes. */
 #define CREDIT (2 * SECOND)
 
-enum { PARTS_FOR_ONE = 20, PARTS_FOR_ALL = 5 };
+enum { PARTS_OF_THE_TIME = 5 };
 
-bool ration_allows(const struct ration *ration, uint32_t address_hash, nanos now)
+static bool is_short(const struct ration *ration, nanos now)
 {
-	nanos credit = ration->all > now + CREDIT ? 0 : CREDIT;
-
-	return ration->accounts[address_hash % RATION_ACCOUNTS] <= now + credit;
+	return ration->all > now + CREDIT;
 }
 
-void ration_note_waste(struct ration *ration, uint32_t address_hash, nanos waste, nanos now)
+bool ration_allows(const struct ration *ration, uint32_t caller_hash, nanos now)
 {
-	nanos *account = &ration->accounts[address_hash % RATION_ACCOUNTS];
-	bool is_short = ration->all > now + CREDIT;
+	return !is_short(ration, now) || ration->buckets[caller_hash % RATION_BUCKETS] <= now;
+}
 
-	/* At that price, all the accounts together can spend no more than the share for all. */
-	*account = MAX(*account, now) +
-	           waste * (is_short ? PARTS_FOR_ALL * RATION_ACCOUNTS : PARTS_FOR_ONE);
-	ration->all = MAX(ration->all, now) + waste * PARTS_FOR_ALL;
+void ration_note_waste(struct ration *ration, uint32_t caller_hash, nanos waste, nanos now)
+{
+	/* At this price, all the buckets together can spend no more than the share. */
+	ration->buckets[caller_hash % RATION_BUCKETS] =
+		now + waste * PARTS_OF_THE_TIME * RATION_BUCKETS;
+	ration->all = MAX(ration->all, now) + waste * PARTS_OF_THE_TIME;
 }

@@ -1,7 +1,7 @@
 /*
- * Bounds the time that goes into checking signatures which then let nobody in. One address may
- * waste a twentieth of the node's time. While all together waste more than a fifth, an address that
- * has wasted any must wait, so that those with good tokens still get in.
+ * Bounds the time that goes into checking signatures which then let nobody in. While that is more
+ * than a fifth of the node's time, a caller that has wasted any must wait, so that others still get
+ * in. Until then nobody waits, as one address may be a proxy with many honest clients.
  */
 #pragma once
 
@@ -10,14 +10,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Addresses with the same hash share an account. */
-enum { RATION_ACCOUNTS = 1024 };
+/* Callers whose hashes fall in one bucket count as one. */
+enum { RATION_BUCKETS = 1024 };
 
 /* All zeros is its start. Each time is when the waste so far will have been made up for. */
 struct ration {
 	nanos all;
-	nanos accounts[RATION_ACCOUNTS];
+	nanos buckets[RATION_BUCKETS];
 };
 
-bool ration_allows(const struct ration *ration, uint32_t address_hash, nanos now);
-void ration_note_waste(struct ration *ration, uint32_t address_hash, nanos waste, nanos now);
+bool ration_allows(const struct ration *ration, uint32_t caller_hash, nanos now);
+void ration_note_waste(struct ration *ration, uint32_t caller_hash, nanos waste, nanos now);

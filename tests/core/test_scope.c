@@ -103,7 +103,7 @@ static void wrong_signatures_take_a_bounded_share_and_keep_nobody_else_out(void 
 	static const struct {
 		uint32_t addresses;
 		double most;
-	} cases[] = {{1, 0.06}, {10, 0.22}, {RATION_ACCOUNTS - 1, 0.25}};
+	} cases[] = {{1, 0.22}, {10, 0.22}, {RATION_BUCKETS - 1, 0.25}};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		struct ration ration = {0};
@@ -111,7 +111,17 @@ static void wrong_signatures_take_a_bounded_share_and_keep_nobody_else_out(void 
 		double share = share_wasted(&ration, cases[i].addresses, &now);
 
 		assert_true(share > 0.01 && share < cases[i].most);
-		assert_true(ration_allows(&ration, RATION_ACCOUNTS - 1, now));
+		assert_true(ration_allows(&ration, RATION_BUCKETS - 1, now));
+	}
+}
+
+static void nobody_behind_a_proxy_waits_while_the_waste_is_within_the_share(void **state)
+{
+	struct ration ration = {0};
+
+	for (nanos now = 0; now < 60 * SECOND; now += 6 * MILLISECOND) {
+		assert_true(ration_allows(&ration, 0, now));
+		ration_note_waste(&ration, 0, MILLISECOND, now);
 	}
 }
 
@@ -121,6 +131,7 @@ int main(void)
 		cmocka_unit_test(a_scope_contains_the_patterns_that_are_plainly_within_it),
 		cmocka_unit_test(no_match_of_a_contained_pattern_is_outside_the_scope),
 		cmocka_unit_test(wrong_signatures_take_a_bounded_share_and_keep_nobody_else_out),
+		cmocka_unit_test(nobody_behind_a_proxy_waits_while_the_waste_is_within_the_share),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
