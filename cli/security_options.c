@@ -16,6 +16,8 @@ const struct command_option security_option_list[] = {
 	{"token-key-file", "FILE", NULL,
          .help = "also accept signed tokens; the file has their secret, or a public key in PEM",
          .repeats = true},
+	{"token-audience", "NAME", NULL,
+         .help = "take only signed tokens whose \"aud\" names this"},
 	{"open", "ROLE,...", NULL,
          .help = "let anyone subscribe, publish or join; once there is a token, a role that "
                  "has none is closed unless it is named here",
@@ -66,12 +68,15 @@ static bool read_token(const struct arguments *arguments, struct access *access,
 static bool read_keys(const struct arguments *arguments, struct access *access, GError **error)
 {
 	const char *const *paths = arguments_texts(arguments, "token-key-file");
+	const char *audience = arguments_text(arguments, "token-audience");
 
 	if (g_strv_length((GStrv)paths) > MAX_TOKEN_KEYS)
 		arguments_reject(arguments, "--token-key-file may be given at most %d times",
 		                 MAX_TOKEN_KEYS);
+	if (audience && !*paths)
+		arguments_reject(arguments, "--token-audience needs --token-key-file");
 	if (*paths)
-		access->verifier = verifier_new();
+		access->verifier = verifier_new(audience);
 	for (; *paths; paths++) {
 		struct token_key *key = token_read_key(*paths, KEY_VERIFIES, error);
 

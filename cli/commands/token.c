@@ -14,6 +14,7 @@ static const struct command_option options[] = {
          .repeats = true},
 	{"ttl", "DURATION", "1h", .help = "how long the token lasts"},
 	{"subject", "NAME", NULL, .help = "who the holder is; its tokens share their limits"},
+	{"audience", "NAME", NULL, .help = "the nodes' --token-audience, if they have one"},
 	{"limit", "NAME=N", NULL, .help = "change a limit, like subscriptions=500",
          .repeats = true},
 	{0},
@@ -54,12 +55,15 @@ static json_object *claims_from(const struct arguments *arguments)
 {
 	nanos now = g_get_real_time() * MICROSECOND, ttl = arguments_duration(arguments, "ttl");
 	const char *subject = arguments_text(arguments, "subject");
+	const char *audience = arguments_text(arguments, "audience");
 	json_object *claims = json_object_new_object();
 
 	if (ttl <= 0 || ttl > NEVER - SECOND - now)
 		arguments_reject(arguments, "--ttl must be more than 0, and under 200 years");
 	if (subject)
-		json_object_object_add(claims, "sub", json_object_new_string(subject));
+		json_put_text(claims, "sub", subject);
+	if (audience)
+		json_put_text(claims, "aud", audience);
 	json_object_object_add(claims, "exp", json_object_new_int64((now + ttl - 1) / SECOND + 1));
 	add_patterns(claims, arguments, "subscribe");
 	add_patterns(claims, arguments, "publish");
@@ -71,7 +75,8 @@ static json_object *claims_from(const struct arguments *arguments)
 static char *sign(const struct arguments *arguments, struct token_key *key, const char *json,
                   GError **error)
 {
-	struct token_claims *claims = token_claims_parse(json, key, error);
+	struct token_claims *claims =
+		token_claims_parse(json, key, arguments_text(arguments, "audience"), error);
 
 	if (!claims)
 		arguments_reject(arguments, "%s", (*error)->message);

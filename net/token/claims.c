@@ -61,6 +61,29 @@ static bool read_limits(const json_object *json, struct quota *limits, GError **
 	return true;
 }
 
+static bool is_text(json_object *json, const char *text)
+{
+	return json_object_is_type(json, json_type_string) &&
+	       span_equals(json_text(json), span_of(text));
+}
+
+/* RFC 7519, 4.1.3: a token that names its recipients is refused by any other. */
+static bool check_audience(const json_object *json, const char *audience, GError **error)
+{
+	json_object *named = json_object_object_get(json, "aud");
+	size_t count =
+		json_object_is_type(named, json_type_array) ? json_object_array_length(named) : 0;
+
+	if (!audience)
+		return !named ||
+		       error_set(error, "it has an \"aud\", and this node has no --token-audience");
+	for (size_t i = 0; i < count; i++)
+		if (is_text(json_object_array_get_idx(named, i), audience))
+			return true;
+	return is_text(named, audience) ||
+	       error_set(error, "\"aud\" must name this node's --token-audience");
+}
+
 static char *describe_holder(const json_object *json)
 {
 	json_object *subject = json_object_object_get(json, "sub");
@@ -84,7 +107,8 @@ static bool read_claims(struct token_claims *claims, const json_object *json, GE
 	        error_set(error, "neither \"subscribe\" nor \"publish\" has a pattern"));
 }
 
-struct token_claims *token_claims_parse(const char *json, struct token_key *key, GError **error)
+struct token_claims *token_claims_parse(const char *json, struct token_key *key,
+                                        const char *audience, GError **error)
 {
 	struct token_claims *claims = g_rc_box_new0(struct token_claims);
 	g_autoptr(json_object) object = json_tokener_parse(json);
@@ -95,7 +119,7 @@ struct token_claims *token_claims_parse(const char *json, struct token_key *key,
 	claims->account = json_object_object_get(object, "sub")
 	                          ? g_strdup(claims->holder)
 	                          : g_compute_checksum_for_string(G_CHECKSUM_SHA256, json, -1);
-	if (!read_claims(claims, object, &fault)) {
+	if (!read_claims(claims, object, &fault) || !check_audience(object, audience, &fault)) {
 		g_set_error(error, TOKEN_ERROR, TOKEN_WRONG, "the token's claims are unusable: %s",
 		            fault->message);
 		g_clear_pointer(&claims, token_claims_release);

@@ -27,8 +27,12 @@ struct token_claims {
 	struct token_key *key; /* that signed them */
 };
 
-/* Reads claims whose signature has been checked. Returns NULL with a TOKEN_WRONG error. */
-struct token_claims *token_claims_parse(const char *json, struct token_key *key, GError **error);
+/*
+ * Reads claims whose signature has been checked. Their "aud" must name `audience`, or be absent if
+ * that is NULL. Returns NULL with a TOKEN_WRONG error.
+ */
+struct token_claims *token_claims_parse(const char *json, struct token_key *key,
+                                        const char *audience, GError **error);
 struct token_claims *token_claims_hold(struct token_claims *claims);
 void token_claims_release(struct token_claims *claims);
 

@@ -8,16 +8,18 @@
 enum { MOST_REMEMBERED = 512 * 1024 };
 
 struct verifier {
+	char *audience; /* or NULL */
 	GPtrArray *keys;
 	GHashTable *checked; /* claims by their tokens' digests */
 	size_t remembered;
 };
 
-struct verifier *verifier_new(void)
+struct verifier *verifier_new(const char *audience)
 {
 	struct verifier *verifier = g_new(struct verifier, 1);
 
 	*verifier = (struct verifier){
+		.audience = g_strdup(audience),
 		.keys = g_ptr_array_new_with_free_func((GDestroyNotify)token_key_release),
 		.checked = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 	                                         (GDestroyNotify)g_bytes_unref,
@@ -30,6 +32,7 @@ void verifier_free(struct verifier *verifier)
 {
 	g_hash_table_unref(verifier->checked);
 	g_ptr_array_unref(verifier->keys);
+	g_free(verifier->audience);
 	g_free(verifier);
 }
 
@@ -98,8 +101,10 @@ static void refuse_signature(const struct verifier *verifier, GError **error)
 		if (!strstr(algorithms->str, algorithm))
 			g_string_append_printf(algorithms, "%s%s", i ? " or " : "", algorithm);
 	}
-	g_set_error(error, TOKEN_ERROR, TOKEN_WRONG,
-	            "the token is not signed with this node's key, by %s", algorithms->str);
+	g_set_error(
+		error, TOKEN_ERROR, TOKEN_WRONG,
+		"the token is not signed with this node's key, by %s, or its \"typ\" is not JWT",
+		algorithms->str);
 }
 
 struct token_claims *verifier_check(struct verifier *verifier, struct span token, GError **error)
@@ -111,8 +116,8 @@ struct token_claims *verifier_check(struct verifier *verifier, struct span token
 
 		if (!json)
 			continue;
-		struct token_claims *claims =
-			token_claims_parse(json, verifier->keys->pdata[i], error);
+		struct token_claims *claims = token_claims_parse(json, verifier->keys->pdata[i],
+		                                                 verifier->audience, error);
 
 		if (claims)
 			remember(verifier, token, claims);

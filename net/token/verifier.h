@@ -7,7 +7,8 @@ enum { MAX_TOKEN_KEYS = 8 };
 
 struct verifier;
 
-struct verifier *verifier_new(void);
+/* `audience` is as for token_claims_parse(), and is copied. */
+struct verifier *verifier_new(const char *audience);
 void verifier_free(struct verifier *verifier);
 
 /* Takes over the key. */

@@ -37,7 +37,7 @@ static struct access access_of(const struct local_node *node)
 	for (int role = 0; node->token && role < ROLE_COUNT; role++)
 		access.tokens[role] = g_strdup(node->token);
 	if (node->secret) {
-		access.verifier = verifier_new();
+		access.verifier = verifier_new(NULL);
 		verifier_add_key(access.verifier, token_key_new(node->secret, KEY_VERIFIES, NULL));
 	}
 	return access;

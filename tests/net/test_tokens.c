@@ -50,6 +50,7 @@ static void only_a_sound_token_is_taken(void **state)
 		{"{" FAR_OFF ",'subscribe':['=A']}", "is an expression"},
 		{"{" FAR_OFF "," READS_US ",'limits':{'subs':1}}", "not a limit"},
 		{"{" FAR_OFF "," READS_US ",'limits':{'names':-1}}", "whole number"},
+		{"{" FAR_OFF "," READS_US ",'aud':'billing'}", "has no --token-audience"},
 		{"[1]", ""},
 	};
 	const char *good = "{'nbf':1000000000,'exp':1e300," READS_US "}";
@@ -77,6 +78,20 @@ static void only_a_sound_token_is_taken(void **state)
 	assert_token_refused(source, "'" SIGNING_SECRET "'", "not one of this node's tokens");
 	wire_sign_in(source,
 	             token_forge("{\"alg\":\"HS256\"}", good, G_CHECKSUM_SHA256, SIGNING_SECRET));
+}
+
+static void a_node_with_an_audience_takes_only_tokens_that_name_it(void **state)
+{
+	struct process *source = start_source(GUARDED, "--token-audience", "prices");
+	g_auto(outcome) made = process_run(WORDS("nearcast", "token", "--key-file",
+	                                         secret_file_new(SIGNING_SECRET), "--subscribe",
+	                                         "*", "--audience", "prices"),
+	                                   NULL);
+
+	wire_sign_in(source, g_strchomp(made.output));
+	wire_sign_in(source, token_with(READS_US ",'aud':['billing',1,'prices']"));
+	assert_token_refused(source, token_with(READS_US ",'aud':['prices-test']"), "must name");
+	assert_token_refused(source, token_with(READS_US), "must name");
 }
 
 static void a_key_alone_closes_every_role(void **state)
@@ -498,6 +513,22 @@ static void a_reload_changes_the_certificate_and_keeps_the_connections(void **st
 	assert_answers(early, "GET A", "1");
 }
 
+static void links_come_back_under_a_new_join_token(void **state)
+{
+	const char *path = secret_file_new("old");
+	struct process *source = start_source("--join-token-file", path, "--open", "publish");
+	struct process *repository =
+		start_repository(source, "--join-token-file", path, "--open", "subscribe");
+	struct wire *reader = wire_subscribe(repository, "A");
+
+	rewrite(path, "new");
+	reload(source, "this node no longer takes the token");
+	process_await_error(repository, "turns this node away");
+	assert_answers(wire_open(source), "MSET A 1", "OK");
+	reload(repository, "reloaded");
+	wire_await_value(reader, "1");
+}
+
 static void a_subscriber_follows_its_token_file_and_fails_over(void **state)
 {
 	struct process *source = start_source(GUARDED), *near = start_repository(source, GUARDED);
@@ -538,6 +569,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		node_test(only_a_sound_token_is_taken),
+		node_test(a_node_with_an_audience_takes_only_tokens_that_name_it),
 		node_test(a_key_alone_closes_every_role),
 		node_test(opening_another_role_shows_a_signed_reader_no_more),
 		node_test(the_command_signs_with_each_kind_of_key),
@@ -555,6 +587,7 @@ int main(void)
 		node_test(an_owner_ends_a_token_that_the_other_node_cannot_read),
 		node_test(a_reload_ends_only_what_is_no_longer_taken),
 		node_test(a_reload_changes_the_certificate_and_keeps_the_connections),
+		node_test(links_come_back_under_a_new_join_token),
 		node_test(a_subscriber_follows_its_token_file_and_fails_over),
 		node_test(a_feed_goes_on_past_an_item_that_its_token_lacks),
 	};
