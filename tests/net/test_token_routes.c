@@ -332,7 +332,7 @@ static void every_protocol_gives_nan_before_its_token_ends(void **state)
 		callers[i] = send_request(source, &ends[i], token_with(CLAIMS));
 		hear(callers[i], g_string_truncate(heard, 0), "101.5", ends[i].request);
 	}
-	assert_true(g_file_set_contents(key, SIGNING_SECRET " no more", -1, NULL));
+	rewrite(key, SIGNING_SECRET " no more");
 	kill(source->pid, SIGHUP);
 	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
 		hear(callers[i], g_string_truncate(heard, 0), ends[i].reply, ends[i].request);

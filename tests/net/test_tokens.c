@@ -8,14 +8,6 @@
 #define READS_US "'subscribe':['us/*']"
 #define FAR_OFF "'exp':99999999999"
 
-static void rewrite(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "w");
-
-	fputs(text, file);
-	fclose(file);
-}
-
 static void reload(struct process *node, const char *says)
 {
 	kill(node->pid, SIGHUP);
