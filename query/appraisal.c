@@ -28,11 +28,11 @@ static bool check_metric(const struct expression *metric, const struct scope *sc
 static void count_window(const struct expression *call, struct quota *cost)
 {
 	const struct window_size *window = &call->window;
+	int64_t seconds = window->length / SECOND + (window->length % SECOND > 0);
 
 	if (!window->tumbles || operation_weighs_time(call->operation))
-		quota_count(
-			cost, RESOURCE_SAMPLES,
-			(uint64_t)(window->by_count ? window->length : window->length / SECOND));
+		quota_count(cost, RESOURCE_SAMPLES,
+		            (uint64_t)(window->by_count ? window->length : seconds));
 }
 
 static bool appraise(const struct expression *expression, const struct scope *scope,

@@ -258,6 +258,7 @@ static void each_limit_refuses_and_is_given_back(void **state)
 		{"'expressions':1", "SUBSCRIBE", "=1+2", "=1+3"},
 		{"'operands':5", "SUBSCRIBE", "=1+2+3", "=1+3"},
 		{"'samples':700", "SUBSCRIBE", "'=avg(\"us/A\",10m)'", "'=avg(\"us/A\",last 101)'"},
+		{"'samples':1", "SUBSCRIBE", "'=avg(\"us/A\",900ms)'", "'=avg(\"us/A\",1ms)'"},
 		{"'patterns':5", "SUBSCRIBE", "'=max(\"us/*\")'", "'=sum(\"us/*\")'"},
 		{"'patterns':5", "PSUBSCRIBE", "*", "us/*"},
 	};
