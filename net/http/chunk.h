@@ -1,4 +1,4 @@
-/* A piece of a reply that has no set length. Without chunks, some clients hold events back. */
+/* A piece of a reply that has no set length. Some clients delay events that are not chunked. */
 #pragma once
 
 #include "base/span.h"

@@ -11,8 +11,8 @@ size_t http_event_size_bound(struct span item, const struct reading *reading, st
 char *http_event_write(char *out, struct span item, const struct reading *reading,
                        struct span channel);
 
-/* The same, without a channel. */
+/* Appends the same to a string, without a channel. */
 void http_event_append(GString *text, struct span item, const struct reading *reading);
 
-/* Writes it in quotes, which may double its length, and returns the end. */
+/* Writes the name in quotes, and returns the end. Escapes may double its length. */
 char *http_event_write_name(char *out, struct span name);

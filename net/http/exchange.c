@@ -30,6 +30,9 @@ static void end_request(struct exchange *exchange)
 
 void exchange_resume(struct exchange *exchange)
 {
+	if (!exchange->awaits_reply)
+		return;
+	exchange->awaits_reply = false;
 	connection_release_input(exchange->connection);
 	end_request(exchange);
 }
@@ -38,7 +41,9 @@ static void answer(struct exchange *exchange)
 {
 	connection_set_timeout(exchange->connection, exchange->site->timeouts.idle);
 	routes_answer(exchange);
-	if (exchange->fetch || exchange->listing || exchange->scrape || exchange->is_writing)
+	exchange->awaits_reply =
+		exchange->fetch || exchange->listing || exchange->scrape || exchange->is_writing;
+	if (exchange->awaits_reply)
 		connection_hold_input(exchange->connection);
 	else if (!exchange->is_handed_over)
 		end_request(exchange);
@@ -46,6 +51,7 @@ static void answer(struct exchange *exchange)
 
 void exchange_answer_again(struct exchange *exchange)
 {
+	exchange->awaits_reply = false;
 	g_string_truncate(exchange->headers, 0);
 	connection_release_input(exchange->connection);
 	answer(exchange);
@@ -101,7 +107,7 @@ static void resume(void *owner)
 {
 	struct exchange *exchange = owner;
 
-	if (!exchange->is_writing && !exchange->listing && !exchange->scrape)
+	if (!exchange->awaits_reply)
 		connection_release_input(exchange->connection);
 }
 

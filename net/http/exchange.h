@@ -16,14 +16,15 @@ struct exchange {
 	struct scrape *scrape;          /* set while it waits for the values of a scrape */
 	struct session *session;        /* once it has written */
 	bool is_writing;                /* the reply waits for the session */
-	bool is_handed_over;            /* a stream has taken over the connection */
+	bool awaits_reply;              /* for any of those reasons, so its input is held */
+	bool is_handed_over;            /* a stream or a WebSocket has taken over the connection */
 };
 
 /* Serves the connection until it ends. */
 void exchange_accept(struct site *site, struct connection *connection);
 
-/* Goes on to the next request, after a reply that had to wait. */
+/* Call after a reply that may have had to wait. If it did, this goes on to the next request. */
 void exchange_resume(struct exchange *exchange);
 
-/* Answers the request afresh, after it could not be taken. */
+/* Answers the request again, once the session can take the write that it had to put off. */
 void exchange_answer_again(struct exchange *exchange);

@@ -9,7 +9,7 @@
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 
-/* A dashboard repeats its search, so that stops after too many matches or too much time. */
+/* A dashboard searches again and again, so a search stops after this many matches, or a timeout. */
 enum { MAX_MATCHES = 10000 };
 
 enum closeness { SAME, SAME_BUT_FOR_CASE, STARTS_WITH, CONTAINS, NO_MATCH };
@@ -25,7 +25,6 @@ struct listing {
 	struct exchange *exchange;
 	struct node *node;
 	struct scope *scope; /* of its token; what lies outside is not even counted */
-	bool is_awaited;     /* it has outlasted its first slice */
 	struct item_walk walk;
 	GString *search;
 	GString *lower_search;
@@ -33,7 +32,7 @@ struct listing {
 	nanos deadline;
 	bool is_cut_short;
 	bool has_too_many;
-	bool awaits_same; /* the item of the very name is listed however many others match */
+	bool awaits_same; /* the item with exactly that name is listed, however many others match */
 	size_t searched;
 	size_t matches;
 	GSequence *entries;        /* sorted, and never more than the limit */
@@ -177,10 +176,8 @@ static bool search_some(struct job *job)
 		if (!listing->is_cut_short && !work_remains(&listing->node->work))
 			return false;
 	reply(listing);
-	exchange->listing = NULL;
-	if (listing->is_awaited)
-		exchange_resume(exchange);
-	listing_free(listing);
+	g_clear_pointer(&exchange->listing, listing_free);
+	exchange_resume(exchange);
 	return true;
 }
 
@@ -210,6 +207,4 @@ void route_get_listing(struct exchange *exchange)
 	                         .deadline = node->now + exchange->site->timeouts.search,
 	                         .entries = g_sequence_new(entry_free)};
 	job_start(&node->work, &exchange->listing->job, search_some);
-	if (exchange->listing)
-		exchange->listing->is_awaited = true;
 }

@@ -106,7 +106,7 @@ static void append_replica_metrics(GString *text, const struct replica *replica)
 	append_each(text, metrics, G_N_ELEMENTS(metrics));
 }
 
-/* A name has no line break, which is the only other thing that a label must escape. */
+/* A label must also escape line breaks, but a name has none. */
 static void append_source_metrics(GString *text, const struct federation *federation)
 {
 	g_autoptr(GPtrArray) sources = federation_sources(federation);

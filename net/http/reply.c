@@ -12,40 +12,28 @@
 	"X-Content-Type-Options: nosniff\r\n" \
 	"Cross-Origin-Resource-Policy: same-origin\r\n"
 
-#define STATUS_LINE(code, reason)                         \
-	{                                                 \
-		code, "HTTP/1.1 " #code " " reason "\r\n" \
-	}
-
-/* The most frequent come first. The last also stands for any status that is not listed. */
-static const struct {
-	llhttp_status_t status;
-	const char *line;
-} status_lines[] = {
-	STATUS_LINE(204, "No Content"),
-	STATUS_LINE(200, "OK"),
-	STATUS_LINE(101, "Switching Protocols"),
-	STATUS_LINE(400, "Bad Request"),
-	STATUS_LINE(401, "Unauthorized"),
-	STATUS_LINE(403, "Forbidden"),
-	STATUS_LINE(404, "Not Found"),
-	STATUS_LINE(405, "Method Not Allowed"),
-	STATUS_LINE(409, "Conflict"),
-	STATUS_LINE(413, "Payload Too Large"),
-	STATUS_LINE(426, "Upgrade Required"),
-	STATUS_LINE(431, "Request Header Fields Too Large"),
-	STATUS_LINE(503, "Service Unavailable"),
-	STATUS_LINE(507, "Insufficient Storage"),
-	STATUS_LINE(500, "Internal Server Error"),
-};
-
-static const char *status_line(llhttp_status_t status)
+/* HTTP allows an empty reason, which is what any other status gets. */
+static const char *reason_of(llhttp_status_t status)
 {
-	size_t i = 0;
+	static const char *const reasons[] = {
+		[101] = "Switching Protocols",
+		[200] = "OK",
+		[204] = "No Content",
+		[400] = "Bad Request",
+		[401] = "Unauthorized",
+		[403] = "Forbidden",
+		[404] = "Not Found",
+		[405] = "Method Not Allowed",
+		[409] = "Conflict",
+		[413] = "Payload Too Large",
+		[426] = "Upgrade Required",
+		[429] = "Too Many Requests",
+		[431] = "Request Header Fields Too Large",
+		[503] = "Service Unavailable",
+		[507] = "Insufficient Storage",
+	};
 
-	while (i < G_N_ELEMENTS(status_lines) - 1 && status_lines[i].status != status)
-		i++;
-	return status_lines[i].line;
+	return status < G_N_ELEMENTS(reasons) && reasons[status] ? reasons[status] : "";
 }
 
 void http_reply_add_header(struct exchange *exchange, const char *name, const char *value)
@@ -58,9 +46,11 @@ void http_reply_add_header(struct exchange *exchange, const char *name, const ch
 
 void http_reply_start(struct exchange *exchange, llhttp_status_t status)
 {
-	const char *line = status_line(status);
+	char line[64];
+	char *end = digit_text_put(stpcpy(line, "HTTP/1.1 "), status);
 
-	connection_write(exchange->connection, line, strlen(line));
+	end = stpcpy(stpcpy(stpcpy(end, " "), reason_of(status)), "\r\n");
+	connection_write(exchange->connection, line, (size_t)(end - line));
 	if (!exchange->request.keeps_connection)
 		http_reply_add_header(exchange, "Connection", "close");
 	g_string_append(exchange->headers, COMMON_HEADERS "\r\n");

@@ -28,9 +28,9 @@ struct parameter {
 
 struct http_request {
 	enum request_stage stage;
-	llhttp_status_t fault; /* after http_request_read() has failed */
+	llhttp_status_t fault; /* the status to reply with, if http_request_read() has failed */
 
-	/* Once it is complete. The path and the parameters are decoded. */
+	/* These are set once the request is complete. The path and the parameters are decoded. */
 	llhttp_method_t method;
 	char *path;
 	GArray *parameters; /* of struct parameter, in their order */
@@ -52,7 +52,7 @@ struct http_request {
 
 void http_request_init(struct http_request *request);
 void http_request_clear(struct http_request *request);
-/* Makes it ready for the next request on its connection. */
+/* Prepares for the next request on the connection. */
 void http_request_reset(struct http_request *request);
 
 /* Takes bytes up to the end of the request, and sets *used to how many. */

@@ -7,7 +7,7 @@
 
 #define ANYONE ROLE_COUNT
 
-/* Replies only if it fails. */
+/* Whether the token may see the node itself. If not, this sends the refusal. */
 static bool may_see(struct exchange *exchange, const char *what)
 {
 	g_autoptr(GError) error = NULL;
@@ -52,7 +52,7 @@ static const struct route {
 	handler *put;
 	handler *post;
 	handler *delete;
-	bool takes_token_later; /* if the request has none */
+	bool takes_token_later; /* a request with no token is let in, to show one later */
 } routes[] = {
 	{"/stream", false, ROLE_SUBSCRIBE, .get = route_get_stream},
 	{"/ws", false, ROLE_SUBSCRIBE, .get = route_get_websocket, .takes_token_later = true},

@@ -9,7 +9,7 @@
 /* Answers a complete request, unless it leaves the exchange waiting or handed over. */
 void routes_answer(struct exchange *exchange);
 
-/* The handlers, which do the same for a request that has passed every check. */
+/* Each handler does the same for one route, once the request has passed every check. */
 void route_get_assets(struct exchange *exchange);
 void route_get_item(struct exchange *exchange);
 void route_put_item(struct exchange *exchange);
@@ -21,11 +21,11 @@ void route_get_stream(struct exchange *exchange);
 void route_get_values(struct exchange *exchange);
 void route_get_websocket(struct exchange *exchange);
 
-/* An item= or a pattern= of the query. All zeros comes before the first. */
+/* A cursor over the item= and pattern= parameters of the query. Start with all zeros. */
 struct named_channel {
 	enum channel_kind kind;
 	struct span text;
-	guint next; /* parameter */
+	guint next; /* the index of the parameter to look at */
 };
 
 /* Returns false if there are no more. */
@@ -39,6 +39,6 @@ struct span route_item_name(const struct exchange *exchange);
 /* Whether the path is that of a script, style or picture of the dashboard. */
 bool route_is_asset(const char *path);
 
-/* These give up what is under way. */
+/* These end a search or a scrape, finished or not. */
 void listing_free(struct listing *listing);
 void scrape_free(struct scrape *scrape);

@@ -14,7 +14,7 @@
 
 /* Half of the time that Prometheus gives a scrape by default. */
 #define PATIENCE (5 * SECOND)
-#define LONGEST_NAP (20 * MILLISECOND)
+#define LONGEST_POLL (20 * MILLISECOND)
 
 enum { MAX_SCRAPED_ITEMS = 100000 };
 
@@ -23,24 +23,23 @@ struct scrape {
 	struct exchange *exchange;
 	struct node *node;
 	struct readout *readout;
-	struct event *nap;
+	struct event *poll_timer;
 	nanos started;
 	GString *text;
 	size_t borrowed; /* of the node's buffers, for the text */
-	bool is_awaited; /* by the exchange, whose input is held */
 };
 
 void scrape_free(struct scrape *scrape)
 {
 	job_cancel(&scrape->node->work, &scrape->job);
 	readout_free(scrape->readout);
-	event_free(scrape->nap);
+	event_free(scrape->poll_timer);
 	connection_refund(scrape->exchange->connection, scrape->borrowed);
 	g_string_free(scrape->text, true);
 	g_free(scrape);
 }
 
-/* A label is quoted as a name in JSON is. `part` is empty, or more labels. */
+/* Prometheus escapes a label as JSON does a name. `part` is the label of a tuple's part, or "". */
 static void append_sample(GString *text, struct span item, const char *part,
                           const struct value *value)
 {
@@ -95,7 +94,6 @@ static enum readout_step step(struct scrape *scrape, GError **error)
 static void finish(struct scrape *scrape, const GError *error)
 {
 	struct exchange *exchange = scrape->exchange;
-	bool is_awaited = scrape->is_awaited;
 
 	if (error)
 		http_reply_refusal(exchange, error);
@@ -103,17 +101,16 @@ static void finish(struct scrape *scrape, const GError *error)
 		http_reply_send(exchange, HTTP_STATUS_OK, PROMETHEUS_TYPE,
 		                (struct span){scrape->text->str, scrape->text->len});
 	g_clear_pointer(&exchange->scrape, scrape_free);
-	if (is_awaited)
-		exchange_resume(exchange);
+	exchange_resume(exchange);
 }
 
-/* It looks again soon at first, so that waiting adds about an eighth to the time. */
-static void nap(struct scrape *scrape)
+/* The delay grows with the time waited, so polling makes a scrape at most an eighth slower. */
+static void poll_later(struct scrape *scrape)
 {
 	nanos waited = scrape->node->now - scrape->started;
-	struct timeval delay = timeval_from_nanos(CLAMP(waited / 8, MILLISECOND / 4, LONGEST_NAP));
+	struct timeval delay = timeval_from_nanos(CLAMP(waited / 8, MILLISECOND / 4, LONGEST_POLL));
 
-	evtimer_add(scrape->nap, &delay);
+	evtimer_add(scrape->poll_timer, &delay);
 }
 
 static bool scrape_some(struct job *job)
@@ -126,7 +123,7 @@ static bool scrape_some(struct job *job)
 		if (!work_remains(&scrape->node->work))
 			return false;
 	if (result == READOUT_WAITS)
-		nap(scrape);
+		poll_later(scrape);
 	else
 		finish(scrape, error);
 	return true;
@@ -150,13 +147,11 @@ void route_get_values(struct exchange *exchange)
 		.node = server->node,
 		.readout = readout_new(server->node, connection_allowance(exchange->connection),
 	                               MAX_SCRAPED_ITEMS),
-		.nap = evtimer_new(server->events, wake, scrape),
+		.poll_timer = evtimer_new(server->events, wake, scrape),
 		.started = server->node->now,
 		.text = g_string_new(HEADING),
 	};
 	for (struct named_channel each = {0}; route_next_channel(exchange, &each);)
 		readout_ask(scrape->readout, each.kind, each.text);
 	job_start(&server->node->work, &scrape->job, scrape_some);
-	if (exchange->scrape)
-		scrape->is_awaited = true;
 }

@@ -10,7 +10,7 @@ struct server;
 struct http_timeouts {
 	nanos request; /* from its first byte to its last, however steadily they trickle in */
 	nanos idle;    /* between requests */
-	nanos search;  /* of the items, during which the node does nothing else */
+	nanos search;  /* for a search of the items, after which its list is incomplete */
 };
 
 /* The lists end with NULL, and may be NULL. Nothing is borrowed beyond http_server_new(). */

@@ -25,16 +25,13 @@ static void send_reply(struct exchange *exchange, const struct write_reply *repl
 		                 (int)reply->error.length, reply->error.bytes);
 }
 
-static void on_replied(void *owner, void *tag, const struct write_reply *reply)
+static void on_replied(void *owner, G_GNUC_UNUSED void *tag, const struct write_reply *reply)
 {
 	struct exchange *exchange = owner;
 
-	(void)tag;
 	if (!reply)
 		return;
 	send_reply(exchange, reply);
-	if (!exchange->is_writing)
-		return;
 	exchange->is_writing = false;
 	exchange_resume(exchange);
 }
@@ -62,11 +59,6 @@ static void write_and_reply(struct exchange *exchange, struct write *writes, siz
 		!session_is_idle(exchange->session);
 }
 
-static void refuse(struct exchange *exchange, const GError *error)
-{
-	http_reply_error(exchange, HTTP_STATUS_BAD_REQUEST, "%s", error->message);
-}
-
 static bool read_own_time(const struct exchange *exchange, nanos *time, GError **error)
 {
 	const char *seconds = http_request_parameter(&exchange->request, "at");
@@ -91,7 +83,7 @@ void route_put_item(struct exchange *exchange)
 	    read_own_time(exchange, &write.own_time, &error))
 		write_and_reply(exchange, &write, 1);
 	else
-		refuse(exchange, error);
+		http_reply_refusal(exchange, error);
 }
 
 /* An item that is not there is as good as deleted, so a request that is repeated succeeds. */
@@ -140,5 +132,5 @@ void route_post_items(struct exchange *exchange)
 	    read_lines(body_of(exchange), own_time, writes, names, &error))
 		write_and_reply(exchange, &g_array_index(writes, struct write, 0), writes->len);
 	else
-		refuse(exchange, error);
+		http_reply_refusal(exchange, error);
 }

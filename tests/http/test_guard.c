@@ -1,4 +1,5 @@
 #include "tests/http/web.h"
+#include "tests/support/signing.h"
 #include "tests/support/testing.h"
 
 #include <glib/gstdio.h>
@@ -43,6 +44,24 @@ static void each_role_takes_its_token(void **state)
 	assert_int_equal(web_get(node, "/healthz")->status, 200);
 	assert_int_equal(web_get(node, "/")->status, 200);
 	fclose(stream);
+	process_stop(node);
+}
+
+static void a_signed_token_past_its_limit_gets_429(void **state)
+{
+	g_autofree char *key = token_file(SIGNING_SECRET);
+	struct process *node = web_start(WORDS("source", "--token-key-file", key));
+	const char *token = token_forge(
+		HS256_HEADER, "{'exp':9e9,'subscribe':['*'],'limits':{'subscriptions':1}}",
+		G_CHECKSUM_SHA256, SIGNING_SECRET);
+
+	g_unlink(key);
+	for (const char *const *path = WORDS("/stream", "/metrics"); *path; path++) {
+		g_autofree char *target =
+			g_strconcat(*path, "?item=A&item=B&access_token=", token, NULL);
+
+		assert_refused(web_get(node, target), 429, "limit of 1");
+	}
 	process_stop(node);
 }
 
@@ -128,6 +147,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_role_takes_its_token),
+		cmocka_unit_test(a_signed_token_past_its_limit_gets_429),
 		cmocka_unit_test(another_sites_page_can_neither_read_nor_publish),
 		cmocka_unit_test(a_named_origin_may_publish_and_a_star_only_lets_pages_read),
 		cmocka_unit_test(a_name_that_was_pointed_at_the_node_is_refused),
