@@ -62,6 +62,10 @@ static bool read_prefix(struct mqtt_filter *filter, struct span *tolerance, GErr
 		                 "%s names no topic; write it like " MQTT_WITHIN "0.5/home/#",
 		                 quote_span(text).text);
 	*tolerance = span_between(rest.bytes, slash);
+	/* Messages have the prefix in their topics, where a + is forbidden. */
+	if (topic_has_wildcard(*tolerance))
+		return error_set(error, "in %s, write the tolerance without + or #",
+		                 quote_span(text).text);
 	filter->prefix_length = (uint8_t)(slash + 1 - text.bytes);
 	return tolerance_parse(&(struct tolerance){0}, tolerance->bytes, tolerance->length, error);
 }

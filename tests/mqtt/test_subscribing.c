@@ -104,6 +104,7 @@ static void a_bad_filter_is_refused_alone(void **state)
 		{"a+", "SUBACK 8f"},
 		{"", "SUBACK 8f"},
 		{"$within/x/a", "SUBACK 8f"},
+		{"$within/+1/a", "SUBACK 8f"},
 		{"$within/1", "SUBACK 8f"},
 		{"$within/1/", "SUBACK 8f"},
 		{"$within/all/a", "SUBACK 8f"},
