@@ -46,7 +46,7 @@ const TAKEOVER_MS = 1000; // a standby takes over sooner, so values stand meanwh
 const RETRY_MS = 1000; // between attempts that keep failing
 const TICK_MS = 250;
 const REMEMBERED_NANS = 4096; // of a pattern's items, which may have been deleted
-const CHANNELS_IN_A_MESSAGE = 50; // so that the longest expressions fit in one
+const CUT_OFF = "it is not in touch with a source";
 const UNRELATED = "it is unrelated to the source that this client follows";
 
 /** Measures time on two clocks, as one stops while the machine sleeps and the other can be set. */
@@ -55,24 +55,20 @@ function stopwatch() {
 	return () => Math.max(Date.now() - wall, performance.now() - steady);
 }
 
-/**
- * Returns a function that tells whether so many milliseconds have passed.
- * @param {number} delay
- */
-function deadline(delay) {
+/** Returns a function that tells whether so many milliseconds have passed. */
+function deadline(delay = Infinity) {
 	const elapsed = stopwatch();
 	return () => elapsed() >= delay;
 }
 
-const never = () => false;
+const never = deadline();
 
 /**
  * Calls the user's code, so that what it throws is reported and harms nobody else.
- * @template T
- * @param {((argument: T) => void) | undefined} listener
- * @param {T} argument
+ * @param {Function | undefined} listener
+ * @param {Reading | Problem | Status} argument
  */
-function tell(listener, argument) {
+function notify(listener, argument) {
 	try {
 		listener?.(argument);
 	} catch (error) {
@@ -108,10 +104,10 @@ function socketUrl(server, { pace, observer }) {
 
 /**
  * Whether the node answers plain HTTP. After each WebSocket that fails, Firefox holds the next one
- * back for longer, up to a minute. So a node that is down is knocked at instead.
+ * back for longer, up to a minute. So a node that is down is probed with HTTP instead.
  * @param {string} url of its WebSocket
  */
-async function knock(url) {
+async function probe(url) {
 	const module = new URL("nearcast.js", url.replace("ws", "http"));
 	const signal = AbortSignal.timeout(FIRST_TIMEOUT_MS);
 	const reply = await fetch(module, { method: "HEAD", signal }).catch(() => undefined);
@@ -119,10 +115,10 @@ async function knock(url) {
 }
 
 /**
- * @typedef {object} Description of a node, by itself
+ * @typedef {object} Description what a node says of itself
  * @property {boolean} ready
  * @property {boolean} replicated it is a source that a standby can take over from
- * @property {string[]} lineages which its sources share with no unrelated one
+ * @property {string[]} lineages numbers that only related sources share
  * @property {number} timeout_ms
  * @property {number} [token_ms] how long the token lasts, by the node's clock
  */
@@ -151,9 +147,9 @@ class Link {
 		this.#timeout = options.timeout;
 		this.#on = on;
 		const open = () => this.#open(new (options.WebSocket ?? WebSocket)(server.url));
-		if (!server.isDown || !server.answersKnocks) open();
+		if (!server.isDown || !server.answersProbes) open();
 		else
-			knock(server.url).then((isUp) => {
+			probe(server.url).then((isUp) => {
 				if (!isUp) this.#end("it does not answer", false);
 				else if (!this.#isClosed) open();
 			});
@@ -174,10 +170,13 @@ class Link {
 		if (!this.check()) return;
 		const message = parseKeepingDigits(data);
 		this.node = message.node ?? this.node;
-		this.#silence = stopwatch();
-		// Browsers slow a hidden page's repeating timers to one a minute, but not this one.
-		clearTimeout(this.#timer);
-		this.#timer = setTimeout(() => this.check(), this.timeout + 1);
+		// A node that has lost its sources is of no more use than a silent one.
+		if (this.node?.ready !== false) {
+			this.#silence = stopwatch();
+			// Browsers slow a hidden page's repeating timers to one a minute, but not a single timer.
+			clearTimeout(this.#timer);
+			this.#timer = setTimeout(() => this.check(), this.timeout + 1);
+		}
 		this.#on.message(message);
 	}
 
@@ -190,7 +189,7 @@ class Link {
 	/** Ends the link if it has been silent for too long. Returns whether it lives. */
 	check() {
 		if (this.#silence() < this.timeout) return true;
-		this.#end(`it was silent for ${this.timeout} ms`, true);
+		this.#end(this.node?.ready === false ? CUT_OFF : `it was silent for ${this.timeout} ms`, true);
 		return false;
 	}
 
@@ -303,8 +302,7 @@ class Channel {
 		if (problem.refused) this.suspend();
 		if (problem.message === this.problem?.message) return;
 		this.problem = problem;
-		for (const listener of [...this.listeners])
-			if (this.listeners.has(listener)) tell(listener.onProblem, problem);
+		this.#emit("onProblem", problem);
 	}
 
 	/**
@@ -343,7 +341,8 @@ class Channel {
 			this.problem = undefined;
 		} else if (sequence) this.#noteGone(item);
 		const held = copy?.reading;
-		if (held?.text !== text || held.local || (!isFirst && text !== "NaN")) this.#emit(reading);
+		if (held?.text !== text || held.local || (!isFirst && text !== "NaN"))
+			this.#emit("onReading", reading);
 	}
 
 	/** @param {string} item */
@@ -359,13 +358,16 @@ class Channel {
 		if (!copy || copy.reading.text === "NaN") return;
 		const time = Date.now() / 1000;
 		copy.reading = { ...copy.reading, value: NaN, text: "NaN", time, local: true };
-		this.#emit(copy.reading);
+		this.#emit("onReading", copy.reading);
 	}
 
-	/** @param {Reading} reading */
-	#emit(reading) {
+	/**
+	 * @param {"onReading" | "onProblem"} event
+	 * @param {Reading | Problem} argument
+	 */
+	#emit(event, argument) {
 		for (const listener of [...this.listeners])
-			if (this.listeners.has(listener)) tell(listener.onReading, reading);
+			if (this.listeners.has(listener)) notify(listener[event], argument);
 	}
 }
 
@@ -376,7 +378,7 @@ class Channel {
  * @property {boolean} [isSurveyed] it has been tried
  * @property {boolean} [isRelated] it has been seen to share a source with the node in use
  * @property {boolean} [isDown] the latest link to it ended before it had described itself
- * @property {boolean} [answersKnocks] which a proxy or the page's policy may not let through
+ * @property {boolean} [answersProbes] a probe has got through, which a proxy or the page may forbid
  */
 
 /** Any number of subscriptions on one connection, which moves to another node when one is lost. */
@@ -390,13 +392,12 @@ export class Nearcast {
 	#channels = new Map();
 	/** @type {Map<string, Set<Channel>>} by what the node is asked for */
 	#routes = new Map();
-	#unsent = { unsubscribe: new Set(), subscribe: new Set() };
 
-	/** @type {Link | undefined} the one in use */
+	/** @type {Link | undefined} the link in use */
 	#link;
-	/** The place of its server, or of the one that was tried last. */
-	#place = -1;
-	/** @type {Link | undefined} one that is being tried, to find a node or a better one */
+	/** The index of its server, or else of the server that was tried last. */
+	#index = -1;
+	/** @type {Link | undefined} a link that is being tried, to find a node or a better one */
 	#trial;
 	#trials = 0;
 	#failures = 0;
@@ -404,28 +405,24 @@ export class Nearcast {
 	#lineages;
 	/** @type {ReturnType<typeof setTimeout> | undefined} */
 	#trialTimer;
-	#ticker = setInterval(() => this.#check(), TICK_MS);
+	#ticker;
 	#isCheckDue = deadline(TICK_MS);
 
 	/** @type {Token | undefined} */
 	#token;
-	/** @type {Promise<string> | undefined} the one to show, until it is due for renewal */
+	/** @type {string | Promise<string> | undefined} the token to show, until it is due for renewal */
 	#freshToken;
 	#mustRenew = never;
 
 	/** @param {Options} [options] */
 	constructor(options = {}) {
-		try {
-			const names = [options.servers ?? new URL(".", import.meta.url).href].flat();
-			if (names.length === 0) throw new TypeError("name at least one server");
-			if (!(options.WebSocket ?? globalThis.WebSocket))
-				throw new TypeError("there is no WebSocket here; pass one, as from the package ws");
-			this.#servers = names.map((name) => ({ name, url: socketUrl(name, options) }));
-		} catch (error) {
-			clearInterval(this.#ticker);
-			throw error;
-		}
+		const names = [options.servers ?? new URL(".", import.meta.url).href].flat();
+		if (names.length === 0) throw new TypeError("name at least one server");
+		if (!(options.WebSocket ?? globalThis.WebSocket))
+			throw new TypeError("there is no WebSocket here; pass one, as from the package ws");
+		this.#servers = names.map((name) => ({ name, url: socketUrl(name, options) }));
 		this.#options = options;
+		this.#ticker = setInterval(this.#check, TICK_MS);
 		this.#token = options.token;
 		this.#status = { state: "connecting", server: this.#servers[0].name, reason: "" };
 		globalThis.document?.addEventListener("visibilitychange", this.#check);
@@ -461,8 +458,8 @@ export class Nearcast {
 		queueMicrotask(() => {
 			const current = new Set(channel.readings);
 			for (const reading of known)
-				if (current.has(reading) && channel.listeners.has(listener)) tell(onReading, reading);
-			if (problem && channel.listeners.has(listener)) tell(onProblem, problem);
+				if (current.has(reading) && channel.listeners.has(listener)) notify(onReading, reading);
+			if (problem && channel.listeners.has(listener)) notify(onProblem, problem);
 		});
 		return () => {
 			if (!channel.listeners.delete(listener) || channel.listeners.size > 0) return;
@@ -514,7 +511,7 @@ export class Nearcast {
 		if (old.state === "closed") return;
 		this.#status = { state, server, reason };
 		if (state !== old.state || server !== old.server || reason !== old.reason)
-			tell(this.#options.onStatus, this.#status);
+			notify(this.#options.onStatus, this.#status);
 	}
 
 	// Subscriptions
@@ -524,9 +521,9 @@ export class Nearcast {
 		const text = (channel.asked = channel.wanted);
 		const route = this.#routes.get(text) ?? new Set();
 		// The node sends current values only to a new subscription.
-		if (route.size > 0) this.#post("unsubscribe", text);
+		if (route.size > 0) this.#link?.send({ unsubscribe: [text] });
 		this.#routes.set(text, route.add(channel));
-		this.#post("subscribe", text);
+		this.#link?.send({ subscribe: [text] });
 		if (this.#link) for (const each of route) each.doubt(this.#link.timeout);
 	}
 
@@ -535,8 +532,7 @@ export class Nearcast {
 		const route = this.#routes.get(channel.asked);
 		if (!route?.delete(channel) || route.size > 0) return;
 		this.#routes.delete(channel.asked);
-		this.#unsent.subscribe.delete(channel.asked);
-		this.#post("unsubscribe", channel.asked);
+		this.#link?.send({ unsubscribe: [channel.asked] });
 	}
 
 	/** @param {Channel} channel */
@@ -544,26 +540,6 @@ export class Nearcast {
 		if (channel.asked === channel.wanted || channel.listeners.size === 0) return;
 		this.#withdraw(channel);
 		this.#ask(channel);
-	}
-
-	/**
-	 * Changes that are made together are sent together.
-	 * @param {"subscribe" | "unsubscribe"} verb
-	 * @param {string} text
-	 */
-	#post(verb, text) {
-		if (this.#unsent.subscribe.size + this.#unsent.unsubscribe.size === 0)
-			queueMicrotask(() => this.#flush());
-		this.#unsent[verb].add(text);
-	}
-
-	#flush() {
-		for (const [verb, unsent] of Object.entries(this.#unsent)) {
-			const texts = [...unsent];
-			unsent.clear();
-			for (let i = 0; i < texts.length; i += CHANNELS_IN_A_MESSAGE)
-				this.#link?.send({ [verb]: texts.slice(i, i + CHANNELS_IN_A_MESSAGE) });
-		}
 	}
 
 	/**
@@ -590,12 +566,11 @@ export class Nearcast {
 	/** @param {Link} link */
 	async #showToken(link) {
 		const token = this.#token;
-		const fresh = (this.#freshToken ??= (async () => {
-			return typeof token === "function" ? token() : (token ?? "");
-		})());
 		try {
-			const text = await fresh;
-			if (token === this.#token) link.send({ token: text });
+			// A function that never answers is called again, so that the client can still connect.
+			if (!this.#link && !this.#freshToken) this.#mustRenew = deadline(FIRST_TIMEOUT_MS);
+			const text = await (this.#freshToken ??= typeof token === "function" ? token() : token);
+			if (token === this.#token) link.send({ token: text ?? "" });
 		} catch (error) {
 			this.#takeComplaint(link, `no token could be had: ${error}`);
 		}
@@ -605,17 +580,18 @@ export class Nearcast {
 		if (!this.#mustRenew() || typeof this.#token !== "function") return;
 		this.#mustRenew = deadline(FIRST_TIMEOUT_MS);
 		this.#freshToken = undefined;
-		if (this.#link) this.#showToken(this.#link);
+		const link = this.#link ?? this.#trial;
+		if (link) this.#showToken(link);
 	}
 
 	/**
-	 * Half of a token's life is left for attempts to renew it. It may allow what the last did not.
+	 * Renewing at half its life leaves time for retries. A new token may allow what was refused.
 	 * @param {number | undefined} life in milliseconds
 	 */
 	#noteTokenTaken(life) {
 		this.#mustRenew = life === undefined ? never : deadline(Math.max(life / 2, TICK_MS));
 		for (const channel of this.#channels.values())
-			if (channel.problem?.refused) this.#post("subscribe", channel.asked);
+			if (channel.problem?.refused) this.#link?.send({ subscribe: [channel.asked] });
 	}
 
 	/**
@@ -634,9 +610,9 @@ export class Nearcast {
 	// Nodes
 
 	/** Where to go next: round the list while there is no node, and later back to a preferred one. */
-	#nextPlace() {
-		if (!this.#link) return (this.#place = (this.#place + 1) % this.#servers.length);
-		if (this.#place > 0) return this.#trials++ % this.#place;
+	#nextIndex() {
+		if (!this.#link) return (this.#index = (this.#index + 1) % this.#servers.length);
+		if (this.#index > 0) return this.#trials++ % this.#index;
 		return this.#servers.findIndex((server) => !server.isSurveyed);
 	}
 
@@ -644,14 +620,14 @@ export class Nearcast {
 		clearTimeout(this.#trialTimer);
 		this.#trial?.close();
 		this.#trial = undefined;
-		const place = this.#nextPlace();
-		if (place < 0) return;
-		const server = this.#servers[place];
+		const index = this.#nextIndex();
+		if (index < 0) return;
+		const server = this.#servers[index];
 		server.isSurveyed = true;
 		/** @type {Link} */
 		const link = new Link(server, this.#options, {
 			open: () => this.#showToken(link),
-			message: (message) => this.#take(link, place, message),
+			message: (message) => this.#take(link, index, message),
 			end: (reason, wasSilent) => {
 				server.isDown = !link.node;
 				if (link === this.#link) this.#lose(reason, wasSilent);
@@ -674,11 +650,11 @@ export class Nearcast {
 
 	/**
 	 * @param {Link} link
-	 * @param {number} place
+	 * @param {number} index
 	 * @param {any} message
 	 */
-	#take(link, place, message) {
-		if (message.node) this.#takeNode(link, place, message.node);
+	#take(link, index, message) {
+		if (message.node) this.#takeNode(link, index, message.node);
 		else if (message.error && message.channel === null) this.#takeComplaint(link, message.error);
 		else if (link !== this.#link) return;
 		else if (Array.isArray(message)) this.#takeReadings(message, link);
@@ -690,22 +666,22 @@ export class Nearcast {
 	/**
 	 * A node that has once been related stays so, as its sources may start afresh.
 	 * @param {Link} link
-	 * @param {number} place
+	 * @param {number} index
 	 * @param {Description} node
 	 */
-	#takeNode(link, place, { ready, lineages, token_ms }) {
-		const server = this.#servers[place];
+	#takeNode(link, index, { ready, lineages, token_ms }) {
+		const server = this.#servers[index];
 		const own = this.#lineages;
 
 		if (ready) server.isRelated ||= !own || lineages.some((lineage) => own.includes(lineage));
 		if (link !== this.#link) {
 			server.isDown = false;
-			if (globalThis.location && !server.answersKnocks)
-				knock(server.url).then((isUp) => (server.answersKnocks = isUp));
-			if (!ready) return this.#fail("lost", "it is not in touch with a source");
+			if (globalThis.location && !server.answersProbes)
+				probe(server.url).then((isUp) => (server.answersProbes = isUp));
+			if (!ready) return this.#fail("lost", CUT_OFF);
 			if (!server.isRelated) return this.#fail("lost", UNRELATED);
-			if (this.#link && place > this.#place) return this.#fail("lost", "");
-			this.#use(link, place);
+			if (this.#link && index > this.#index) return this.#fail("lost", "");
+			this.#use(link, index);
 		}
 		if (ready) this.#lineages = lineages;
 		link.complaint = "";
@@ -715,11 +691,11 @@ export class Nearcast {
 
 	/**
 	 * @param {Link} link
-	 * @param {number} place
+	 * @param {number} index
 	 */
-	#use(link, place) {
+	#use(link, index) {
 		this.#link?.close();
-		[this.#link, this.#trial, this.#place, this.#failures] = [link, undefined, place, 0];
+		[this.#link, this.#trial, this.#index, this.#failures] = [link, undefined, index, 0];
 		this.#routes.clear();
 		for (const channel of this.#channels.values()) this.#ask(channel);
 		this.#tryLater();
@@ -735,11 +711,11 @@ export class Nearcast {
 		this.#trial = undefined;
 		this.#failures += this.#link ? 0 : 1;
 		this.#tryLater();
-		if (!this.#link) this.#setStatus(state, this.#servers[this.#place].name, reason);
+		if (!this.#link) this.#setStatus(state, this.#servers[this.#index].name, reason);
 	}
 
 	/**
-	 * A node that went silent has used up the time for which its values can stand.
+	 * Ends the link in use. A node that went silent has used up the time for which its values can stand.
 	 * @param {string} reason
 	 * @param {boolean} wasSilent
 	 */
@@ -748,7 +724,7 @@ export class Nearcast {
 		this.#trial?.close();
 		this.#link = this.#trial = undefined;
 		this.#tryLater();
-		this.#setStatus("lost", this.#servers[this.#place].name, reason);
+		this.#setStatus("lost", this.#servers[this.#index].name, reason);
 		for (const channel of this.#channels.values())
 			if (awaitsTakeover && !channel.text.endsWith("@all")) channel.doubt(TAKEOVER_MS);
 			else channel.suspend();

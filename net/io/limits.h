@@ -13,9 +13,8 @@ enum {
 	MAX_WORD_SIZE = 64 * KIB, /* also of a whole inline command */
 	MAX_TRANSACTION_SIZE = 8 * MIB,
 	MAX_WEBSOCKET_MESSAGE = MIB,
-	MAX_WEBSOCKET_BRACKETS = 10000, /* of each kind, in one message */
-	MAX_WEBSOCKET_COMMAS = 100000,
-	MAX_UNREAD_REPLIES = 64 * MIB, /* enough to acknowledge the largest SUBSCRIBE */
+	MAX_WEBSOCKET_STRINGS = 100000, /* in one message */
+	MAX_UNREAD_REPLIES = 64 * MIB,  /* enough to acknowledge the largest SUBSCRIBE */
 	/* While all buffers together hold more than this, no connection may keep a large one. */
 	MAX_BUFFERED = 256 * MIB,
 	BUFFERS_IN_MAX_MEMORY = 8, /* or more than this part of --max-memory */

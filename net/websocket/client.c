@@ -12,7 +12,7 @@ struct websockets *websockets_new(struct server *server, struct websocket_timeou
 
 	*websockets = (struct websockets){.server = server,
 	                                  .timeouts = timeouts,
-	                                  .pulses = wakeups_new(server, websocket_pulse),
+	                                  .timers = wakeups_new(server, websocket_keep_alive),
 	                                  .plain = {g_string_new(NULL)},
 	                                  .detailed = {g_string_new(NULL)}};
 	frame_writer_init(&websockets->writer);
@@ -24,7 +24,7 @@ static void websockets_clear(gpointer pointer)
 	struct websockets *websockets = pointer;
 
 	frame_writer_clear(&websockets->writer);
-	wakeups_free(websockets->pulses);
+	wakeups_free(websockets->timers);
 	g_string_free(websockets->plain.text, true);
 	g_string_free(websockets->detailed.text, true);
 }
@@ -116,7 +116,7 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 
 	websocket_end_readings(client);
 	client->is_closed = true;
-	wakeup_cancel(&client->pulse);
+	wakeup_cancel(&client->timer);
 	g_clear_pointer(&client->reader, message_reader_free);
 	g_clear_pointer(&client->request, request_free);
 	g_slist_free_full(client->evictions, eviction_free);

@@ -16,7 +16,7 @@ struct websockets {
 	struct server *server;
 	struct websocket_timeouts timeouts;
 	struct frame_writer writer;
-	struct wakeups *pulses;
+	struct wakeups *timers;
 	struct encoded_reading plain;
 	struct encoded_reading detailed;
 };
@@ -27,29 +27,29 @@ struct websocket {
 	struct array_frame readings;
 	bool wants_details;
 	bool is_closed; /* nothing may follow a close frame */
-	uint8_t pings;  /* since it was last heard */
+	uint8_t pings;  /* sent since the client was last heard */
 	struct websockets *shared;
 
 	struct message_reader *reader; /* while a message is arriving */
-	struct request *request;       /* while one is being carried out */
+	struct request *request;       /* while a message is being carried out */
 
 	struct unknown_notices *notices;
 	GSList *evictions;
 
-	struct wakeup pulse;
+	struct wakeup timer;
 	nanos pace;
-	nanos spoke_at; /* its latest array of readings, or heartbeat */
+	nanos spoke_at; /* when it was last sent readings or a heartbeat */
 	nanos heard_at;
 	guint description; /* a hash of what it was last told of the node */
 };
 
-/* Whether it may do nothing until it shows a token. */
+/* A stranger may do nothing until it shows a token. */
 static inline bool websocket_is_stranger(const struct websocket *client)
 {
 	return !(connection_rights(client->connection) & RIGHT(ROLE_SUBSCRIBE));
 }
 
-/* output.c. All of it is safe within a delivery. */
+/* output.c. These may be called during a delivery. */
 
 const struct subscriber_kind *websocket_subscriber_kind(const struct websocket_options *options);
 /* Completes the frame of readings, if there is one. */
@@ -57,12 +57,12 @@ void websocket_end_readings(struct websocket *client);
 void websocket_send(struct websocket *client, enum wslay_opcode opcode, struct span payload);
 /* Sends {"error", "channel"}. `channel` is NULL if the error is about none. */
 void websocket_refuse(struct websocket *client, const struct span *channel, const char *cause);
-/* As an unknown_teller. */
+/* Sends {"channel", "unknown"}. It is an unknown_teller. */
 void websocket_tell_unknown(struct subscriber *subscriber, const struct channel *channel,
                             const GPtrArray *names);
 /* Sends the cause as an error, unless it is NULL, and ends the connection. */
 void websocket_close(struct websocket *client, enum wslay_status_code code, const char *cause);
-/* The same once a close frame has been written. */
+/* Ends the connection, whose close frame has been written already. */
 void websocket_finish(struct websocket *client);
 
 /* request.c */
@@ -77,12 +77,12 @@ void websocket_welcome(struct websocket *client);
 
 /* eviction.c */
 
-/* As evict_pattern() in struct subscriber_kind. */
+/* Ends a pattern in slices, and then refuses it. It is the subscriber's evict_pattern(). */
 void eviction_start(struct subscriber *subscriber, const struct channel *pattern,
                     const GError *error);
 void eviction_free(void *data);
 
-/* pulse.c */
+/* keep_alive.c */
 
-/* Sends what is due of the node's description, a heartbeat and a ping, and sets the next pulse. */
-void websocket_pulse(struct wakeup *pulse);
+/* Sends a heartbeat, the node's description and a ping, each if due, and sets the timer again. */
+void websocket_keep_alive(struct wakeup *timer);

@@ -11,7 +11,7 @@ struct message_reader {
 	GString *text;
 	uint64_t frame_left; /* of the present frame's payload, or 0 while its header is read */
 	bool is_in_control;
-	bool has_text; /* control frames may come between its parts */
+	bool has_text; /* a message has begun, and control frames may come between its parts */
 };
 
 /*

@@ -12,10 +12,10 @@ struct message_reader;
 
 enum message_stage {
 	MESSAGE_UNFINISHED,
-	MESSAGE_TEXT,     /* is whole */
+	MESSAGE_TEXT,     /* a whole text message */
 	MESSAGE_CONTROL,  /* a ping, which has been answered, or a pong */
 	MESSAGE_CLOSING,  /* a close frame has been written, in answer to one or to a bad frame */
-	MESSAGE_BINARY,   /* this and the next two have not been answered */
+	MESSAGE_BINARY,   /* the caller must refuse this and the next two */
 	MESSAGE_TOO_LONG, /* for the reader's limit */
 	MESSAGE_NO_ROOM,  /* in the node's buffers */
 };
@@ -27,5 +27,5 @@ void message_reader_free(struct message_reader *reader);
 /* Takes bytes from the front of `input`, up to the message's end. It may write frames in answer. */
 enum message_stage message_reader_take(struct message_reader *reader, struct span *input);
 
-/* After MESSAGE_TEXT. It is UTF-8. */
+/* The message, in valid UTF-8, once its stage is MESSAGE_TEXT. */
 struct span message_reader_text(const struct message_reader *reader);

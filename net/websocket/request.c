@@ -6,8 +6,9 @@
 #include "net/websocket/client.h"
 
 #define EXAMPLE "{\"subscribe\": [\"AAPL@0.05\"]}"
+#define NOT_A_REQUEST "a message is a JSON object, such as " EXAMPLE
 
-/* The lists of channels, which may be long. */
+/* A job that works through the lists of channels in one message, as they may be long. */
 struct request {
 	struct job job;
 	struct websocket *client;
@@ -22,7 +23,7 @@ void websocket_welcome(struct websocket *client)
 	if (!websocket_is_stranger(client))
 		connection_set_timeout(client->connection, NEVER);
 	client->description = 0;
-	websocket_pulse(&client->pulse);
+	websocket_keep_alive(&client->timer);
 }
 
 static void show_token(struct websocket *client, struct span token)
@@ -135,24 +136,35 @@ static bool check_member(const char *key, json_object *value, GError **error)
 	                 quote(key).text);
 }
 
-static bool check_count(struct span text, char mark, size_t limit, GError **error)
+/*
+ * json-c is slow on a long message of many small values, and takes 800 bytes for each object. So a
+ * long message is parsed only if it has the outline of a request: strings, and little else.
+ */
+static bool check_outline(struct span text, GError **error)
 {
-	size_t count = 0;
+	enum { SHORT_MESSAGE = 4096, MOST_MARKS = sizeof("{:[]:[]:}") - 1 };
+	size_t strings = 0, marks = 0;
+	bool is_in_string = false;
 
-	for (size_t i = 0; i < text.length; i++)
-		count += text.bytes[i] == mark;
-	return count <= limit ||
+	if (text.length <= SHORT_MESSAGE)
+		return true;
+	for (size_t i = 0; i < text.length; i++) {
+		char byte = text.bytes[i];
+
+		if (byte == '"') {
+			is_in_string = !is_in_string;
+			strings += is_in_string;
+		} else if (is_in_string) {
+			i += byte == '\\';
+		} else if (byte != ',' && !g_ascii_isspace(byte) &&
+		           (!strchr("{}[]:", byte) || ++marks > MOST_MARKS)) {
+			return error_set(error, NOT_A_REQUEST);
+		}
+	}
+	return strings <= MAX_WEBSOCKET_STRINGS ||
 	       error_set(error,
-	                 "the message has more than the limit of %zu \"%c\"; send it in parts",
-	                 limit, mark);
-}
-
-/* json-c takes 800 bytes for an object, so a long message of empty ones would take 250 MB. */
-static bool check_values(struct span text, GError **error)
-{
-	return check_count(text, '{', MAX_WEBSOCKET_BRACKETS, error) &&
-	       check_count(text, '[', MAX_WEBSOCKET_BRACKETS, error) &&
-	       check_count(text, ',', MAX_WEBSOCKET_COMMAS, error);
+	                 "the message has more than the limit of %d strings; send it in parts",
+	                 MAX_WEBSOCKET_STRINGS);
 }
 
 static json_object *parse(struct span text, GError **error)
@@ -160,10 +172,10 @@ static json_object *parse(struct span text, GError **error)
 	g_autoptr(json_object) message = NULL;
 	struct json_object_iter each;
 
-	if (!check_values(text, error) || !json_read(text, &message, error))
+	if (!check_outline(text, error) || !json_read(text, &message, error))
 		return NULL;
 	if (!json_object_is_type(message, json_type_object)) {
-		error_set(error, "a message is a JSON object, such as " EXAMPLE);
+		error_set(error, NOT_A_REQUEST);
 		return NULL;
 	}
 	json_object_object_foreachC(message, each)

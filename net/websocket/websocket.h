@@ -8,11 +8,11 @@ struct websockets;
 
 struct websocket_timeouts {
 	nanos token;   /* for a client that may do nothing without one */
-	nanos silence; /* for one that sends nothing, not even the answer to a ping */
+	nanos silence; /* for a client that sends nothing, not even the answer to a ping */
 };
 
 struct websockets *websockets_new(struct server *server, struct websocket_timeouts timeouts);
-/* It lasts until its clients have gone too. */
+/* The memory is freed once the last client has gone too. */
 void websockets_release(struct websockets *websockets);
 
 struct websocket_options {

@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 
-/* The payload of an array is in the output already, where it belongs or just after. */
+/* An array's payload is in the output already. It moves only if its header is a short one. */
 static ssize_t put(const uint8_t *bytes, size_t length, G_GNUC_UNUSED int flags, void *data)
 {
 	const struct frame_writer *writer = data;

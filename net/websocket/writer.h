@@ -5,7 +5,7 @@
 
 #include <wslay/wslay.h>
 
-/* It keeps nothing between frames, so one serves any number of connections. */
+/* A writer keeps nothing between frames, so one serves any number of connections. */
 struct frame_writer {
 	wslay_frame_context_ptr context;
 	struct connection *connection; /* of the frame that is being written */
@@ -26,8 +26,11 @@ struct array_frame {
 	uint32_t size; /* so far, with room for the header */
 };
 
-/* A browser hands over only whole messages, so on a thin link a longer one looks like silence. */
-enum { ARRAY_FRAME_FULL = 16 * 1024 };
+/*
+ * A browser hands over only whole messages, so on a thin link a long one looks like silence. This
+ * many bytes take a second at 32 kbit/s.
+ */
+enum { ARRAY_FRAME_FULL = 4 * 1024 };
 
 /* Room for the header of a frame of less than 64 KiB. */
 enum { ARRAY_FRAME_HEADER = 4 };
@@ -48,6 +51,6 @@ static inline void array_frame_add(struct array_frame *frame, struct connection 
 	frame->size += (uint32_t)(opening + element.length);
 }
 
-/* Does nothing if it is closed. */
+/* Gives the frame its header and its closing bracket, unless it is closed already. */
 void array_frame_close(struct array_frame *frame, struct frame_writer *writer,
                        struct connection *connection);

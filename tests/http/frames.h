@@ -24,7 +24,7 @@ enum {
 	FRAME_FINAL = 0x80,
 };
 
-/* Masking turns no ASCII into a NUL. */
+/* Appends a masked frame. */
 void frame_append(GString *out, unsigned first, struct span payload);
 
 /* Returns the size of the first frame, or 0 if it is not whole. Aborts if no node may send it. */

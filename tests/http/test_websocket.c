@@ -137,7 +137,7 @@ static void the_readings_of_one_turn_share_a_message(void **state)
 	fclose(client);
 }
 
-static void a_long_list_is_served_whole_and_in_order(void **state)
+static void a_long_list_is_served_whole_in_short_messages(void **state)
 {
 	enum { ITEMS = 5000 };
 	g_autoptr(GString) batch = g_string_new(NULL), list = g_string_new("{'subscribe': ['none'");
@@ -156,6 +156,8 @@ static void a_long_list_is_served_whole_and_in_order(void **state)
 	while (readings < ITEMS - 1 || !has_ended) {
 		const char *message = hear(client);
 
+		assert_in_range(strlen(message), 1,
+		                5000); /* so that each soon crosses a thin link */
 		has_ended |= *message == '{';
 		readings += *message == '[' ? count_readings(message) : 0;
 	}
@@ -187,7 +189,6 @@ static void a_bad_message_gets_its_cause_and_changes_nothing(void **state)
 		{"{'subscribe': ['X'], 'token': 5}", "takes a string"},
 		{"{'subscribe': ['X'], 'publish': []}", "publish"},
 	};
-	g_autofree char *braces = g_strnfill(MAX_WEBSOCKET_BRACKETS + 1, '{');
 	FILE *client = open_socket(*state, "");
 
 	web_publish(*state, "X", "1");
@@ -198,8 +199,32 @@ static void a_bad_message_gets_its_cause_and_changes_nothing(void **state)
 		assert_contains(error, cases[i][1]);
 		assert_contains(error, "\"channel\":null");
 	}
-	say(client, braces);
-	assert_contains(hear(client), "limit of 10000");
+	assert_quiet(client);
+	fclose(client);
+}
+
+static void say_repeated(FILE *client, const char *start, const char *part, int count,
+                         const char *end)
+{
+	g_autoptr(GString) text = g_string_new(start);
+
+	while (count-- > 0)
+		g_string_append(text, part);
+	say(client, g_string_append(text, end)->str);
+}
+
+static void a_long_message_may_have_only_strings_but_they_may_hold_anything(void **state)
+{
+	FILE *client = open_socket(*state, "");
+
+	say_repeated(client, "{'subscribe': [", "{},", 5000, "{}]}");
+	assert_contains(hear(client), "a JSON object");
+	say_repeated(client, "{", "'subscribe': ['X'],", 5000, "'subscribe': []}");
+	assert_contains(hear(client), "a JSON object");
+	say_repeated(client, "{'subscribe': [", "'X',", MAX_WEBSOCKET_STRINGS, "'X']}");
+	assert_contains(hear(client), "limit of 100000 strings");
+	say_repeated(client, "{'token': '', 'subscribe': [],\n'unsubscribe': [", "'=[A,\\'{:\\\\',",
+	             20000, "'X']}");
 	assert_quiet(client);
 	fclose(client);
 }
@@ -222,22 +247,25 @@ static void a_bad_frame_ends_the_connection(void **state)
 	assert_closes(client, "close 1002");
 }
 
-static void heartbeats_stop_while_a_repository_is_without_its_source(void **state)
+static void a_repository_without_its_source_sends_null_and_then_heartbeats(void **state)
 {
 	struct process *source = web_start(WORDS("source", "--stale-after", "1s"));
 	struct process *repository = web_start(WORDS("repository", "--join", source->listen));
-	FILE *client = open_socket(repository, "details=1");
+	FILE *client = open_socket(repository, ""),
+	     *detailed = open_socket(repository, "details=1");
 
-	assert_contains(hear(client), "\"timeout_ms\":1250,");
-	while (!g_str_equal(hear_any(client), "[]"))
+	assert_contains(hear(detailed), "\"timeout_ms\":1250,");
+	web_publish(source, "X", "1");
+	say(client, "{'subscribe': ['X']}");
+	while (!strstr(hear(client), "\"value\":1,"))
 		continue;
 	process_kill(source);
-	while (!strstr(hear(client), "\"ready\":false"))
+	while (!strstr(hear(detailed), "\"ready\":false"))
 		continue;
-	g_usleep(G_USEC_PER_SEC * 6 / 10); /* longer than a beat */
-	send_frame(client, FRAME_FINAL | FRAME_PING, span_of(""));
-	assert_string_equal(hear_any(client), "pong ");
+	assert_contains(hear(client), "\"value\":null,");
+	assert_string_equal(hear_any(client), "[]");
 	fclose(client);
+	fclose(detailed);
 	process_stop(repository);
 }
 
@@ -309,11 +337,12 @@ int main(void)
 		AT_A_SOURCE(the_handshake_keeps_to_the_rules_of_http),
 		AT_A_SOURCE(subscriptions_come_and_go_and_a_refusal_leaves_the_rest),
 		AT_A_SOURCE(the_readings_of_one_turn_share_a_message),
-		AT_A_SOURCE(a_long_list_is_served_whole_and_in_order),
+		AT_A_SOURCE(a_long_list_is_served_whole_in_short_messages),
 		AT_A_SOURCE(a_message_may_come_in_parts_and_a_channel_may_be_long),
 		AT_A_SOURCE(a_bad_message_gets_its_cause_and_changes_nothing),
+		AT_A_SOURCE(a_long_message_may_have_only_strings_but_they_may_hold_anything),
 		AT_A_SOURCE(a_bad_frame_ends_the_connection),
-		cmocka_unit_test(heartbeats_stop_while_a_repository_is_without_its_source),
+		cmocka_unit_test(a_repository_without_its_source_sends_null_and_then_heartbeats),
 		AT_A_SOURCE(a_paced_client_skips_to_the_latest_value),
 		cmocka_unit_test(a_token_comes_in_a_message_or_in_the_handshake),
 		AT_A_SOURCE(an_observer_is_left_out_of_the_figures),

@@ -143,6 +143,17 @@ describe("faults", { concurrency: true }, () => {
 		await hears(heard, "1", "2", "NaN", "2");
 	});
 
+	it("move a client off a repository that has lost its source", async (test) => {
+		const source = await startSource(test);
+		const repository = await startRepository(test, source);
+		const client = startClient(test, repository);
+		await reaches(client, "live", repository);
+
+		source.child.kill("SIGKILL");
+		await reaches(client, "lost", repository);
+		await eventually(() => assert.match(client.status.reason, /not in touch with a source/));
+	});
+
 	it("never bring back a value that a real repository still has", async (test) => {
 		const source = await startSource(test, ...PATIENT);
 		const repository = await startRepository(test, source);
@@ -228,6 +239,15 @@ describe("tokens", { concurrency: true }, () => {
 		await publish(source, "us/X", "2");
 		await hears(heard, "1", "2");
 		assert.deepEqual([made.length, proxy.accepted], [3, 1]);
+	});
+
+	it("are asked for again if the issuer never answers", async (test) => {
+		const source = await startGuardedSource(test);
+		await publish(source, "X", "1");
+		let calls = 0;
+		const token = () => (calls++ ? signToken(["X"], 600) : new Promise(() => {}));
+
+		await hears(follow(startClient(test, source, { token }), "X"), "1");
 	});
 
 	it("end what a narrower one lacks, which a wider one brings back", async (test) => {

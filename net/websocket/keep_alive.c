@@ -7,27 +7,27 @@
 #include <inttypes.h>
 
 /* Proxies commonly close a connection that has been silent for a minute. */
-#define LONGEST_BEAT (10 * SECOND)
-#define SHORTEST_BEAT (10 * MILLISECOND)
+#define LONGEST_INTERVAL (10 * SECOND)
+#define SHORTEST_INTERVAL (10 * MILLISECOND)
 /* However short --stale-after is, a heartbeat gets this long to cross the network. */
 #define LEAST_GRACE (500 * MILLISECOND)
 
-enum { PINGS = 2, STEPS_IN_A_BEAT = 8 };
+enum { PINGS = 2, STEPS_IN_AN_INTERVAL = 8 };
 
-static nanos beat_of(const struct server *server)
+static nanos heartbeat_interval(const struct server *server)
 {
-	return CLAMP(node_stale_after(server->node) / 2, SHORTEST_BEAT, LONGEST_BEAT);
+	return CLAMP(node_stale_after(server->node) / 2, SHORTEST_INTERVAL, LONGEST_INTERVAL);
 }
 
 /* The longest silence that a client should bear. By default it is the C library's 2.5 s. */
 static nanos timeout_of(const struct websocket *client)
 {
-	nanos beat = beat_of(client->shared->server);
+	nanos interval = heartbeat_interval(client->shared->server);
 
-	return client->pace + beat + MAX(beat * 3 / 2, LEAST_GRACE);
+	return client->pace + interval + MAX(interval * 3 / 2, LEAST_GRACE);
 }
 
-/* The object is left open. */
+/* Returns JSON without its closing braces, so that the caller can add a member. */
 static GString *describe_node(const struct websocket *client)
 {
 	const struct server *server = client->shared->server;
@@ -62,11 +62,10 @@ static void tell_of_changes(struct websocket *client)
 	websocket_send(client, WSLAY_TEXT_FRAME, span_of(g_string_append(text, "}}")->str));
 }
 
-/* A heartbeat says that the client has all that it is owed, from a node that can know. */
-static bool can_vouch(const struct websocket *client)
+/* A heartbeat tells the client that it has all that it is owed. */
+static bool is_up_to_date(const struct websocket *client)
 {
-	return node_is_ready(client->shared->server->node) &&
-	       !subscriber_has_due(&client->subscriber) &&
+	return !subscriber_has_due(&client->subscriber) &&
 	       connection_backlog(client->connection) == 0;
 }
 
@@ -84,22 +83,22 @@ static void check_peer(struct websocket *client)
 		websocket_close(client, WSLAY_CODE_POLICY_VIOLATION, "pings went unanswered");
 }
 
-/* Pulses fall on a grid, so that one turn of the loop does those of many clients. */
-void websocket_pulse(struct wakeup *pulse)
+/* The timers fall on a grid, so that one turn of the loop serves many clients. */
+void websocket_keep_alive(struct wakeup *timer)
 {
-	struct websocket *client = OWNER_OF(pulse, struct websocket, pulse);
+	struct websocket *client = OWNER_OF(timer, struct websocket, timer);
 	const struct server *server = client->shared->server;
-	nanos beat = beat_of(server), step = beat / STEPS_IN_A_BEAT;
-	nanos next = client->spoke_at + client->pace + beat - step;
+	nanos interval = heartbeat_interval(server), step = interval / STEPS_IN_AN_INTERVAL;
+	nanos next = client->spoke_at + client->pace + interval - step;
 
-	if (server->now >= next && can_vouch(client)) {
+	if (server->now >= next && is_up_to_date(client)) {
 		websocket_send(client, WSLAY_TEXT_FRAME, span_of("[]"));
 		client->spoke_at = server->now;
-		next = server->now + client->pace + beat - step;
+		next = server->now + client->pace + interval - step;
 	}
 	if (client->wants_details && !websocket_is_stranger(client))
 		tell_of_changes(client);
 	check_peer(client);
-	next = CLAMP(next, server->now, server->now + beat);
-	wakeup_set_by(client->shared->pulses, pulse, (next / step + 1) * step);
+	next = CLAMP(next, server->now, server->now + interval);
+	wakeup_set_by(client->shared->timers, timer, (next / step + 1) * step);
 }
