@@ -96,7 +96,7 @@ static void dismiss(struct conversation *conversation, struct talker **talker)
 	g_clear_pointer(talker, talker_free);
 }
 
-/* Connects it first, if need be. */
+/* Connects a new talker if the chosen one is absent or has ended. */
 static struct talker *choose_talker(struct conversation *conversation)
 {
 	struct talker **talker = &script_pick(&conversation->script, conversation->talkers);
@@ -106,10 +106,8 @@ static struct talker *choose_talker(struct conversation *conversation)
 	if (!*talker) {
 		const struct dialect *dialect = script_pick(&conversation->script, dialects);
 
-		*talker = talker_new(dialect, &conversation->nodes[choose_node(conversation)]);
-		(*talker)->is_customer = conversation->script.has_only_customers;
-		if (dialect->greeting)
-			dialect->greeting(&conversation->script, (*talker)->endpoint.unsent);
+		*talker = talker_new(dialect, &conversation->nodes[choose_node(conversation)],
+		                     &conversation->script);
 	}
 	return *talker;
 }
@@ -256,9 +254,10 @@ static void start_nodes(struct conversation *conversation)
 	}
 }
 
-static void check_that_values_get_through(struct conversation *conversation)
+/* Replaces the talkers with one at each node, which follows PROBE_ITEM. */
+static void start_probes(struct conversation *conversation)
 {
-	gint64 deadline = g_get_monotonic_time() + PATIENCE;
+	struct script plain = {0};
 
 	for (int i = 0; i < TALKERS; i++)
 		dismiss(conversation, &conversation->talkers[i]);
@@ -267,14 +266,16 @@ static void check_that_values_get_through(struct conversation *conversation)
 			dialects[(conversation->totals->faults + i) % DIALECT_COUNT];
 
 		relay_cut_damaged(conversation->relays[i]);
-		conversation->talkers[i] = talker_new(dialect, &conversation->nodes[i]);
-		GString *unsent = conversation->talkers[i]->endpoint.unsent;
-
-		if (dialect->greeting)
-			dialect->greeting(&(struct script){0}, unsent);
-		g_string_append_len(unsent, dialect->probe,
-		                    dialect->probe_size ? (gssize)dialect->probe_size : -1);
+		conversation->talkers[i] = talker_new(dialect, &conversation->nodes[i], &plain);
+		dialect->probe(&plain, conversation->talkers[i]->endpoint.unsent);
 	}
+}
+
+static void check_that_values_get_through(struct conversation *conversation)
+{
+	gint64 deadline = g_get_monotonic_time() + PATIENCE;
+
+	start_probes(conversation);
 	while (!publish(conversation, span_of(PROBE_ITEM), span_of("42.5"))) {
 		if (g_get_monotonic_time() > deadline)
 			g_error("the source no longer takes values");
@@ -286,7 +287,7 @@ static void check_that_values_get_through(struct conversation *conversation)
 
 		for (int step = 1; strcmp(talker->deliveries.latest.text, "42.5") != 0; step++) {
 			if (step % STEPS_TO_RECOVER == 0)
-				relay_spoil_if_it_has_lied(conversation->relays[0]);
+				relay_reset_if_corrupted(conversation->relays[0]);
 			if (g_get_monotonic_time() > deadline)
 				g_error("values no longer reach a client of %s over %s",
 				        conversation->nodes[i].name, talker->dialect->name);

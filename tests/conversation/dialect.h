@@ -20,19 +20,15 @@ struct deliveries {
 struct dialect {
 	const char *name;
 	enum port port;
-	const char *opening; /* sent on connecting */
-	const char *probe;   /* shows the token, and subscribes to PROBE_ITEM */
+	grammar_rule *opening; /* what a client sends on connecting, or NULL */
 	grammar_rule *request;
+	grammar_rule *probe; /* shows the token unless the opening has, and follows PROBE_ITEM */
 
 	/* A reader checks all that a node sends, and aborts at anything malformed. */
 	void *(*reader_new)(struct deliveries *deliveries);
 	void (*reader_free)(void *reader);
 	/* Removes from `input` what it has read. */
 	void (*read)(void *reader, GString *input);
-
-	/* For a binary protocol, whose opening has the token. Otherwise NULL and 0. */
-	grammar_rule *greeting;
-	size_t probe_size;
 };
 
 extern const struct dialect resp2_dialect, resp3_dialect, http_dialect, websocket_dialect,

@@ -191,10 +191,18 @@ static void read_replies(void *pointer, GString *input)
 	g_string_truncate(input, 0);
 }
 
-#define PROBE                                                                         \
-	"GET /stream?item=" PROBE_ITEM "&access_token=" GRAMMAR_TOKEN " HTTP/1.1\r\n" \
-	"Host: localhost\r\n\r\n"
+static void probe(struct script *script, GString *out)
+{
+	g_string_append(out, "GET /stream?item=" PROBE_ITEM "&access_token=" GRAMMAR_TOKEN
+	                     " HTTP/1.1\r\nHost: localhost\r\n\r\n");
+}
 
 const struct dialect http_dialect = {
-	"HTTP", PORT_HTTP, "", PROBE, request, reader_new, reader_free, read_replies, NULL, 0,
+	.name = "HTTP",
+	.port = PORT_HTTP,
+	.request = request,
+	.probe = probe,
+	.reader_new = reader_new,
+	.reader_free = reader_free,
+	.read = read_replies,
 };

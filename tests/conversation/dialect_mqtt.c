@@ -224,31 +224,38 @@ static void request_5(struct script *script, GString *out)
 	request(script, out, 5);
 }
 
-#define PROBE_3 "\x82\x0a\0\1\0\5" PROBE_ITEM "\0"
-#define PROBE_5 "\x82\x0b\0\1\0\0\5" PROBE_ITEM "\0"
+static void probe_3(struct script *script, GString *out)
+{
+	struct span packet = BYTES("\x82\x0a\0\1\0\5" PROBE_ITEM "\0");
+
+	g_string_append_len(out, packet.bytes, (gssize)packet.length);
+}
+
+static void probe_5(struct script *script, GString *out)
+{
+	struct span packet = BYTES("\x82\x0b\0\1\0\0\5" PROBE_ITEM "\0");
+
+	g_string_append_len(out, packet.bytes, (gssize)packet.length);
+}
 
 const struct dialect mqtt3_dialect = {
-	"MQTT 3.1.1",
-	PORT_MQTT,
-	"",
-	PROBE_3,
-	request_3,
-	reader_new,
-	g_free,
-	read_packets,
-	.greeting = greet_3,
-	.probe_size = sizeof(PROBE_3) - 1,
+	.name = "MQTT 3.1.1",
+	.port = PORT_MQTT,
+	.opening = greet_3,
+	.request = request_3,
+	.probe = probe_3,
+	.reader_new = reader_new,
+	.reader_free = g_free,
+	.read = read_packets,
 };
 
 const struct dialect mqtt5_dialect = {
-	"MQTT 5",
-	PORT_MQTT,
-	"",
-	PROBE_5,
-	request_5,
-	reader_new,
-	g_free,
-	read_packets,
-	.greeting = greet_5,
-	.probe_size = sizeof(PROBE_5) - 1,
+	.name = "MQTT 5",
+	.port = PORT_MQTT,
+	.opening = greet_5,
+	.request = request_5,
+	.probe = probe_5,
+	.reader_new = reader_new,
+	.reader_free = g_free,
+	.read = read_packets,
 };

@@ -183,15 +183,33 @@ static void reader_free(void *reader)
 {
 }
 
-#define PROBE "AUTH " GRAMMAR_TOKEN "\r\nSUBSCRIBE " PROBE_ITEM "\r\n"
+static void hello_3(struct script *script, GString *out)
+{
+	g_string_append(out, "HELLO 3\r\nCLIENT STAMPS ON\r\n");
+}
+
+static void probe(struct script *script, GString *out)
+{
+	g_string_append(out, "AUTH " GRAMMAR_TOKEN "\r\nSUBSCRIBE " PROBE_ITEM "\r\n");
+}
 
 const struct dialect resp2_dialect = {
-	"RESP2", PORT_RESP, "", PROBE, request, reader_new, reader_free, read_replies, NULL, 0,
+	.name = "RESP2",
+	.port = PORT_RESP,
+	.request = request,
+	.probe = probe,
+	.reader_new = reader_new,
+	.reader_free = reader_free,
+	.read = read_replies,
 };
 
 const struct dialect resp3_dialect = {
-	"RESP3",     PORT_RESP,    "HELLO 3\r\nCLIENT STAMPS ON\r\n",
-	PROBE,       request,      reader_new,
-	reader_free, read_replies, NULL,
-	0,
+	.name = "RESP3",
+	.port = PORT_RESP,
+	.opening = hello_3,
+	.request = request,
+	.probe = probe,
+	.reader_new = reader_new,
+	.reader_free = reader_free,
+	.read = read_replies,
 };

@@ -1,4 +1,4 @@
-/* WebSocket, with the details that nearcast.js asks for. json-c checks the messages. */
+/* WebSocket, with or without the details that nearcast.js asks for. json-c checks the messages. */
 #include "formats/json/json.h"
 #include "tests/conversation/dialect.h"
 #include "tests/http/frames.h"
@@ -126,20 +126,27 @@ static void *reader_new(struct deliveries *deliveries)
 	return g_memdup2(&(struct reader){deliveries, false, false}, sizeof(struct reader));
 }
 
-#define OPENING "GET /ws?details=1 HTTP/1.1\r\nHost: localhost\r\n" FRAMES_HANDSHAKE "\r\n"
-
-static char probe[128];
-
-__attribute__((constructor)) static void make_probe(void)
+static void handshake(struct script *script, GString *out)
 {
-	g_autoptr(GString) frame = g_string_new(NULL);
+	g_string_append_printf(
+		out, "GET /ws?%s HTTP/1.1\r\nHost: localhost\r\n" FRAMES_HANDSHAKE "\r\n",
+		script_word(script, "details=1", "", "details=1&observer=1", "pace=1ms"));
+}
 
+static void probe(struct script *script, GString *out)
+{
 	frame_append(
-		frame, FRAME_FINAL | FRAME_TEXT,
+		out, FRAME_FINAL | FRAME_TEXT,
 		span_of("{\"token\":\"" GRAMMAR_TOKEN "\",\"subscribe\":[\"" PROBE_ITEM "\"]}"));
-	g_strlcpy(probe, frame->str, sizeof(probe));
 }
 
 const struct dialect websocket_dialect = {
-	"WebSocket", PORT_HTTP, OPENING, probe, request, reader_new, g_free, read_frames, NULL, 0,
+	.name = "WebSocket",
+	.port = PORT_HTTP,
+	.opening = handshake,
+	.request = request,
+	.probe = probe,
+	.reader_new = reader_new,
+	.reader_free = g_free,
+	.read = read_frames,
 };

@@ -34,7 +34,7 @@ struct relay {
 	char *address;
 	const char *target;
 	GPtrArray *links;
-	bool has_lied;
+	bool has_corrupted;
 };
 
 static void link_free(gpointer pointer)
@@ -145,7 +145,7 @@ bool relay_damage(struct relay *relay, struct script *script)
 	link->is_damaged = true;
 	/* A side that is paused is released. */
 	side->fault = side->fault == FAULT_PAUSE ? FAULT_NONE : script_choose(script, FAULT_NONE);
-	relay->has_lied |= side->fault < FAULT_PAUSE;
+	relay->has_corrupted |= side->fault < FAULT_PAUSE;
 	for (int i = 0; i < 2 && side->fault == FAULT_RESET; i++)
 		setsockopt(link->sides[i].endpoint.socket, SOL_SOCKET, SO_LINGER,
 		           &(struct linger){.l_onoff = 1}, sizeof(struct linger));
@@ -161,9 +161,9 @@ void relay_cut_damaged(struct relay *relay)
 			g_ptr_array_remove_index(relay->links, i);
 }
 
-void relay_spoil_if_it_has_lied(struct relay *relay)
+void relay_reset_if_corrupted(struct relay *relay)
 {
-	for (guint i = 0; i < relay->links->len && relay->has_lied; i++) {
+	for (guint i = 0; i < relay->links->len && relay->has_corrupted; i++) {
 		struct relayed_link *link = relay->links->pdata[i];
 
 		for (int side = 0; side < 2; side++)

@@ -25,4 +25,4 @@ void relay_cut_damaged(struct relay *relay);
  * Nodes trust what they have taken, and keep it through a break. So if the relay has ever altered
  * bytes, this sends nonsense on every link, which makes both ends start afresh.
  */
-void relay_spoil_if_it_has_lied(struct relay *relay);
+void relay_reset_if_corrupted(struct relay *relay);

@@ -1,6 +1,7 @@
 #include "tests/conversation/talker.h"
 
-struct talker *talker_new(const struct dialect *dialect, const struct local_node *node)
+struct talker *talker_new(const struct dialect *dialect, const struct local_node *node,
+                          struct script *script)
 {
 	struct talker *talker = g_new0(struct talker, 1);
 
@@ -8,7 +9,9 @@ struct talker *talker_new(const struct dialect *dialect, const struct local_node
 	talker->reader = dialect->reader_new(&talker->deliveries);
 	talker->input = g_string_new(NULL);
 	endpoint_connect(&talker->endpoint, node->addresses[dialect->port]);
-	g_string_append(talker->endpoint.unsent, dialect->opening);
+	talker->is_customer = script->has_only_customers;
+	if (dialect->opening)
+		dialect->opening(script, talker->endpoint.unsent);
 	return talker;
 }
 

@@ -19,7 +19,9 @@ struct talker {
 	GString *input;
 };
 
-struct talker *talker_new(const struct dialect *dialect, const struct local_node *node);
+/* Connects, and queues the dialect's opening. */
+struct talker *talker_new(const struct dialect *dialect, const struct local_node *node,
+                          struct script *script);
 void talker_free(struct talker *talker);
 
 /* Sends, reads and checks what it can. Returns whether any bytes moved. */

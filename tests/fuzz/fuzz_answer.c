@@ -1,3 +1,4 @@
+/* What the C library reads from a node. */
 #include "client/answer.h"
 #include "client/server_list.h"
 

@@ -1,3 +1,4 @@
+/* Pipelined HTTP requests. The parser must always move on, or refuse. */
 #include "net/http/request.h"
 
 #include <stdint.h>

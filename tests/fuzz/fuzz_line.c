@@ -1,3 +1,4 @@
+/* A line of ITEM VALUE gives a valid name, or is refused with a reason. */
 #include "formats/line.h"
 
 #include <assert.h>

@@ -1,3 +1,4 @@
+/* What `poll` reads from an endpoint, and what MQTT and `bridge` read from a device. */
 #include "formats/readings.h"
 #include "formats/topics.h"
 
