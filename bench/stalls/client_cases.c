@@ -209,6 +209,52 @@ static void stream(struct stage *stage)
 	await_no_subscriptions(stage, "disconnect");
 }
 
+/* Sends a text frame, whose mask of zeros leaves it as it is. It must have 64 KiB or more. */
+static void send_long_message(struct caller *caller, const GString *text)
+{
+	uint64_t length = GUINT64_TO_BE(text->len);
+
+	caller_write(caller, "\x81\xff", 2);
+	caller_write(caller, (const char *)&length, sizeof(length));
+	caller_write(caller, "\0\0\0\0", 4);
+	caller_write(caller, text->str, text->len);
+}
+
+static void websocket(struct stage *stage)
+{
+	enum { BATCH = 50000 };
+	size_t count = MAX(stage_count(stage, MILLION) / BATCH, 1) * BATCH;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	publish_items(stage, count, 1);
+	struct caller *browser = caller_open(stage->source->http);
+
+	caller_say(browser, "GET /ws HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\n"
+	                    "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
+	                    "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n");
+	for (size_t first = 0; first < count; first += BATCH) {
+		g_string_assign(text, "{\"subscribe\":[");
+		for (size_t i = first; i < first + BATCH; i++)
+			g_string_append_printf(text, "\"" ITEM_FORMAT "\",", ITEM_PARTS(i));
+		send_long_message(browser, text); /* cut short, and so refused */
+		send_long_message(browser,
+		                  g_string_append(g_string_truncate(text, text->len - 1), "]}"));
+	}
+	stage_await_metric(stage, stage->source, "deliveries_total", count, SIZE_MAX);
+	stage_end_step(stage, "subscribe, by 50,000");
+	caller_close(browser);
+	await_no_subscriptions(stage, "disconnect");
+}
+
+static void scrape(struct stage *stage)
+{
+	publish_items(stage, stage_count(stage, 100000), 1);
+	g_free(stage_get(stage, stage->source, "/metrics?item=site/*"));
+	await_no_subscriptions(stage, "at the source");
+	g_free(stage_get(stage, stage_add_repository(stage, ""), "/metrics?item=site/*@0.5"));
+	stage_end_step(stage, "at a new repository");
+}
+
 const struct stall_case client_cases[] = {
 	{"items", items, ""},
 	{"subscriptions", subscriptions, ""},
@@ -219,5 +265,7 @@ const struct stall_case client_cases[] = {
 	{"connections", connections, ""},
 	{"stalled-readers", stalled_readers, ""},
 	{"stream", stream, ""},
+	{"websocket", websocket, ""},
+	{"scrape", scrape, ""},
 	{0},
 };
