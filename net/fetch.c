@@ -41,11 +41,10 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 
 static const struct subscriber_kind fetch_kind = {.deliver = deliver, .hears_of_absence = true};
 
-static void on_answered(evutil_socket_t unused, short what, void *data)
+static void on_answered(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
 	struct fetch *fetch = data;
 
-	(void)unused, (void)what;
 	server_update_time(fetch->server);
 	fetch->ready(fetch->context);
 }

@@ -49,11 +49,10 @@ void server_update_time(struct server *server)
 }
 
 /* The alarm only wakes the loop. server_turn() then runs the node's timers. */
-static void on_alarm(evutil_socket_t unused, short what, void *data)
+static void on_alarm(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
 	struct server *server = data;
 
-	(void)unused, (void)what;
 	server->alarm_time = NEVER;
 }
 

@@ -108,11 +108,10 @@ static void end_long_input(struct server *server)
 		event_base_loopbreak(server->events);
 }
 
-static void on_ready(evutil_socket_t socket, short what, void *data)
+static void on_ready(G_GNUC_UNUSED evutil_socket_t socket, short what, void *data)
 {
 	struct connection *connection = data;
 
-	(void)socket;
 	if (connection->state == CONNECTION_DEAD)
 		return;
 	if (what & EV_TIMEOUT) {
@@ -236,9 +235,9 @@ void connection_mark_link(struct connection *connection)
 	connection->must_earn_trust = false;
 }
 
-static void on_timeout(evutil_socket_t unused, short what, void *connection)
+static void on_timeout(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what,
+                       void *connection)
 {
-	(void)unused, (void)what;
 	connection_abort(connection, "it timed out");
 }
 

@@ -104,6 +104,14 @@ struct connection *connection_accept(struct server *server, int socket);
  */
 void connection_serve(struct connection *connection, const struct protocol *protocol, void *owner);
 
+/* NULL unless its protocol delivers values. */
+static inline struct subscriber *connection_subscriber(const struct connection *connection)
+{
+	const struct protocol *protocol = connection->protocol;
+
+	return protocol && protocol->subscriber ? protocol->subscriber(connection->owner) : NULL;
+}
+
 /* It joins two nodes: its writes are timed, and it stays open until the node is freed. */
 void connection_mark_link(struct connection *connection);
 

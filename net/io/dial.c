@@ -34,12 +34,11 @@ static void try_next(struct dial *dial, int cause)
 	event_add(dial->answered, connector->untried ? &patience : NULL);
 }
 
-static void on_answer(evutil_socket_t socket, short what, void *data)
+static void on_answer(G_GNUC_UNUSED evutil_socket_t socket, short what, void *data)
 {
 	struct dial *dial = data;
 	int cause = what & EV_WRITE ? connector_outcome(&dial->connector) : ETIMEDOUT;
 
-	(void)socket;
 	if (cause)
 		try_next(dial, cause);
 	else

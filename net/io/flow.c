@@ -324,7 +324,7 @@ static bool catch_up(struct connection *connection, struct subscriber *subscribe
 void connection_catch_up(struct connection *connection)
 {
 	if (!connection->cause && connection_has_room(connection))
-		catch_up(connection, connection->protocol->subscriber(connection->owner), NEVER);
+		catch_up(connection, connection_subscriber(connection), NEVER);
 }
 
 void flow_resume(struct connection *connection, struct subscriber *subscriber)

@@ -37,6 +37,12 @@ bool connection_sees_node(const struct connection *connection);
 bool connection_check_sees_node(const struct connection *connection, const char *what,
                                 GError **error);
 
+/* NULL unless its token is signed. */
+static inline struct token_claims *connection_claims(const struct connection *connection)
+{
+	return connection->grant ? connection->grant->claims : NULL;
+}
+
 /* For a fetch, or any subscriber but the protocol's own. NULL unless a signed token limits it. */
 static inline struct allowance *connection_allowance(const struct connection *connection)
 {

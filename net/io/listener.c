@@ -12,7 +12,7 @@
 enum {
 	/* Clients leave these free, so that a full node can still reach a new provider. */
 	RESERVED_DESCRIPTORS = 32,
-	/* How many of them may serve to turn callers away. */
+	/* How many of the reserved descriptors may be in use for refusals. */
 	MOST_BEING_REFUSED = 8,
 	/* So many are let in however little memory is left, so that someone can make room. */
 	FEW_CONNECTIONS = 64,
@@ -47,7 +47,7 @@ static void complain(struct listener *listener, const char *cause)
 	           listener->address, server_connection_count(server), cause);
 }
 
-/* Callers wait in the kernel meanwhile. */
+/* Stops accepting for a moment. Callers wait in the kernel meanwhile. */
 static void rest(struct listener *listener)
 {
 	evconnlistener_disable(listener->socket);
@@ -69,14 +69,13 @@ static void refuse(struct listener *listener, int socket, const char *cause)
 		rest(listener);
 }
 
-static void on_accept(struct evconnlistener *from, evutil_socket_t socket, struct sockaddr *peer,
-                      int peer_size, void *data)
+static void on_accept(G_GNUC_UNUSED struct evconnlistener *from, evutil_socket_t socket,
+                      G_GNUC_UNUSED struct sockaddr *peer, G_GNUC_UNUSED int peer_size, void *data)
 {
 	struct listener *listener = data;
 	const struct listener_options *options = &listener->options;
 	size_t count = server_connection_count(listener->server);
 
-	(void)from, (void)peer, (void)peer_size;
 	if (count >= listener->most_connections)
 		refuse(listener, socket, "that is the limit, which follows `ulimit -n`");
 	else if (count >= FEW_CONNECTIONS && connections_lack_memory(listener->server))
@@ -86,19 +85,17 @@ static void on_accept(struct evconnlistener *from, evutil_socket_t socket, struc
 }
 
 /* Out of descriptors, the socket stays readable, and the loop would spin on it. */
-static void on_failure(struct evconnlistener *socket, void *data)
+static void on_failure(G_GNUC_UNUSED struct evconnlistener *socket, void *data)
 {
 	struct listener *listener = data;
 
-	(void)socket;
 	complain(listener, g_strerror(errno));
 	rest(listener);
 }
 
-static void on_rested(evutil_socket_t unused, short what, void *socket)
+static void on_rested(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
-	(void)unused, (void)what;
-	evconnlistener_enable(socket);
+	evconnlistener_enable(data);
 }
 
 static size_t most_connections(void)
@@ -185,7 +182,7 @@ void listener_free(struct listener *listener)
 	g_free(listener);
 }
 
-/* The count is bounded, as those that are dropped may call again at once. */
+/* The count is bounded, as a caller that is dropped may call again at once. */
 void listener_drop_callers(struct listener *listener)
 {
 	for (int i = 0; i <= SOMAXCONN; i++) {

@@ -46,11 +46,10 @@ static bool start_thread(struct lookup *lookup)
 	return true;
 }
 
-static void on_finished(evutil_socket_t unused, short what, void *data)
+static void on_finished(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
 	struct lookup *lookup = data;
 
-	(void)unused, (void)what;
 	lookup->done(lookup->context, lookup->found, lookup->error ? lookup->error->message : NULL);
 }
 

@@ -37,11 +37,10 @@ static void await_arrival(struct delay_line *line)
 	evtimer_add(line->arrival, &wait);
 }
 
-static void on_arrival(evutil_socket_t unused, short what, void *data)
+static void on_arrival(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
 	struct delay_line *line = data;
 
-	(void)unused, (void)what;
 	while (time_left(line) <= 0) {
 		g_autofree struct parcel *parcel = g_queue_pop_head(&line->parcels);
 

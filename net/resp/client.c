@@ -1,16 +1,6 @@
 #include "net/resp/client.h"
 
-#include "net/explain.h"
-#include "net/fetch.h"
 #include "net/io/limits.h"
-#include "net/resp/burst.h"
-#include "net/resp/delivery.h"
-#include "net/resp/failover.h"
-#include "net/resp/look_ahead.h"
-#include "net/resp/publishing.h"
-#include "net/resp/subscriptions.h"
-#include "net/resp/transaction.h"
-#include "net/unknown.h"
 
 struct resp_shared *resp_shared_new(struct server *server)
 {
@@ -34,26 +24,7 @@ void resp_shared_release(struct resp_shared *shared)
 	g_rc_box_release_full(shared, clear_shared);
 }
 
-static void release(struct subscriber *subscriber)
-{
-	g_free(OWNER_OF(subscriber, struct resp_client, subscriber));
-}
-
-static void client_free(struct resp_client *client)
-{
-	if (client->command)
-		channel_command_abandon(client->command);
-	g_clear_pointer(&client->fetch, fetch_free);
-	g_clear_pointer(&client->explaining, explaining_free);
-	unknown_notices_free(client->notices);
-	g_clear_pointer(&client->session, session_close);
-	transaction_discard(client);
-	resp_shared_release(client->shared);
-	g_free(client->name);
-	subscriber_retire(&client->subscriber, release);
-}
-
-static bool check_buffers(const struct resp_client *client, size_t unfinished, GError **error)
+bool resp_client_check_buffers(const struct resp_client *client, size_t unfinished, GError **error)
 {
 	size_t unread = connection_backlog(client->connection);
 
@@ -68,7 +39,7 @@ static bool check_buffers(const struct resp_client *client, size_t unfinished, G
 	return true;
 }
 
-static void end_with(struct resp_client *client, GError *error)
+void resp_client_drop(struct resp_client *client, GError *error)
 {
 	resp_reply_error(client, "ERR Protocol error:", error);
 	connection_finish(client->connection);
@@ -78,138 +49,10 @@ void resp_client_go_on(struct resp_client *client)
 {
 	GError *error = NULL;
 
-	if (check_buffers(client, 0, &error))
+	if (resp_client_check_buffers(client, 0, &error))
 		connection_release_input(client->connection);
 	else
-		end_with(client, error);
-}
-
-/* Returns the first command's size, 0 if it is unfinished or put off, or -1 to drop the client. */
-static ssize_t run_command(struct resp_client *client, struct span input, GError **error)
-{
-	struct resp_request request;
-	ssize_t size = resp_parse_request(&request, &client->progress, input, error);
-
-	/* The connection is about to end, so the replies that are owed come first. */
-	if (size < 0 && resp_owes_replies(client)) {
-		g_clear_error(error);
-		client->progress = (struct resp_progress){0};
-		resp_put_off(client);
-		return 0;
-	}
-	if (size <= 0)
-		return size == 0 && check_buffers(client, input.length, error) ? 0 : -1;
-	if (request.count > 0)
-		resp_execute(client, &request);
-	resp_request_clear(&request);
-	return client->is_put_off ? 0 : size;
-}
-
-/* As run_command(), but for as many as can be run together. */
-static ssize_t run_commands(struct resp_client *client, struct span input, GError **error)
-{
-	ssize_t size = (ssize_t)resp_run_burst(client, input);
-
-	if (size == 0 && !client->is_put_off)
-		size = run_command(client, input, error);
-	if (size > 0 && connection_backlog(client->connection) > MAX_STRANGER_BUFFER &&
-	    !check_buffers(client, 0, error))
-		return -1;
-	return size;
-}
-
-/* Input that has been looked through once is not again, however many of its commands wait. */
-static void share_commit(struct resp_client *client, struct span input)
-{
-	if (client->looked_ahead == 0)
-		client->looked_ahead = (uint32_t)look_ahead_for_changes(client, input);
-}
-
-static size_t receive(void *owner, const char *bytes, size_t length)
-{
-	struct resp_client *client = owner;
-	struct span input = {bytes, length};
-	GError *error = NULL;
-	struct input_share share = {0};
-	size_t taken = 0;
-
-	if (client->is_identified)
-		resp_hear_publisher(client);
-	while (taken < length && connection_takes_input(client->connection) &&
-	       !client->becomes_link && connection_may_go_on(client->connection, &share, taken)) {
-		ssize_t size = run_commands(client, span_after(input, taken), &error);
-
-		if (size <= 0)
-			break;
-		taken += (size_t)size;
-	}
-	client->looked_ahead -= (uint32_t)MIN(client->looked_ahead, taken);
-	if (client->is_put_off)
-		share_commit(client, span_after(input, taken));
-	if (client->fetch)
-		look_ahead_for_gets(client, span_after(input, taken));
-	if (error)
-		end_with(client, error);
-	if (client->becomes_link)
-		client_free(client);
-	return taken;
-}
-
-static struct subscriber *subscriber_of(void *owner)
-{
-	struct resp_client *client = owner;
-
-	return &client->subscriber;
-}
-
-static void closed(void *owner, const char *cause)
-{
-	(void)cause;
-	client_free(owner);
-}
-
-static struct session *session_of(void *owner)
-{
-	const struct resp_client *client = owner;
-
-	return client->session;
-}
-
-/* It has no token_ended(), as an error that answers no command breaks stock clients. */
-static const struct protocol resp_protocol = {
-	.receive = receive,
-	.closed = closed,
-	.subscriber = subscriber_of,
-	.replicas_changed = resp_tell_of_replicas,
-	.session = session_of,
-};
-
-void resp_client_start(struct resp_shared *shared, struct connection *connection)
-{
-	struct server *server = shared->server;
-	struct resp_client *client = g_new(struct resp_client, 1);
-
-	*client = (struct resp_client){
-		.connection = connection,
-		.shared = g_rc_box_acquire(shared),
-		.id = ++shared->last_id,
-	};
-	subscriber_init(&client->subscriber, server->node, resp_subscriber_kind(client));
-	connection_serve(connection, &resp_protocol, client);
-	resp_client_show_token(client, span_of(""), NULL);
-}
-
-void resp_client_reset(struct resp_client *client)
-{
-	transaction_discard(client);
-	resp_client_set_stamps(client, false);
-	client->follows_replicas = client->wants_unknown = false;
-	connection_set_pace(client->connection, 0);
-	g_clear_pointer(&client->name, g_free);
-	client->speaks_resp3 = client->takes_repeats = false;
-	/* A client that has shown no token must not restart its timeout by sending RESET. */
-	if (client->rights)
-		resp_client_show_token(client, span_of(""), NULL);
+		resp_client_drop(client, error);
 }
 
 bool resp_client_show_token(struct resp_client *client, struct span token, GError **error)
@@ -220,15 +63,6 @@ bool resp_client_show_token(struct resp_client *client, struct span token, GErro
 	connection_set_timeout(client->connection,
 	                       client->rights ? NEVER : MAX_STRANGER_SECONDS * SECOND);
 	return true;
-}
-
-void resp_client_set_stamps(struct resp_client *client, bool wants_stamps)
-{
-	client->wants_stamps = wants_stamps;
-	subscriber_set_allowance(&client->subscriber, NULL);
-	subscriber_init(&client->subscriber, client->shared->server->node,
-	                resp_subscriber_kind(client));
-	subscriber_set_allowance(&client->subscriber, connection_allowance(client->connection));
 }
 
 void resp_reply_ok(struct resp_client *client)

@@ -1,4 +1,4 @@
-/* One client's connection, and the commands that it can give. */
+/* The state of one Redis client, and the replies that many commands share. */
 #pragma once
 
 #include "core/clients/subscriber.h"
@@ -32,7 +32,7 @@ struct resp_client {
 	struct unknown_notices *notices; /* or NULL */
 	struct session *session;         /* once it has published */
 	struct transaction *transaction; /* or NULL */
-	struct channel_command *command; /* while one runs in slices */
+	struct channel_command *command; /* set while a command runs in slices */
 	char *name;
 	nanos pushed_time; /* these two are of the latest "clock" push */
 	uint64_t pushed_history;
@@ -44,7 +44,7 @@ struct resp_client {
 	bool wants_stamps;
 	bool wants_unknown;    /* by CLIENT UNKNOWN */
 	bool follows_replicas; /* by CLIENT FAILOVER */
-	bool takes_repeats;    /* it has asked for those of some channel */
+	bool takes_repeats;    /* it has subscribed to ITEM@all */
 	bool is_in_multi;
 	bool is_identified; /* by CLIENT PUBLISHER */
 	bool is_put_off;    /* its next command is to be read again later */
@@ -55,18 +55,16 @@ struct resp_client {
 struct resp_shared *resp_shared_new(struct server *server);
 void resp_shared_release(struct resp_shared *shared);
 
-/* The client lives as long as it has the connection. */
-void resp_client_start(struct resp_shared *shared, struct connection *connection);
+/* Whether it is within the limits, with so many bytes of an unfinished command. */
+bool resp_client_check_buffers(const struct resp_client *client, size_t unfinished, GError **error);
+/* Ends its connection with a protocol error, and frees the error. */
+void resp_client_drop(struct resp_client *client, GError *error);
 
 /* Takes input again, after a command that has held it back. */
 void resp_client_go_on(struct resp_client *client);
 
-/* Puts a client that has no subscription back in the state that it had when it connected. */
-void resp_client_reset(struct resp_client *client);
 /* As connection_show_token(). */
 bool resp_client_show_token(struct resp_client *client, struct span token, GError **error);
-/* The client must have no subscription. */
-void resp_client_set_stamps(struct resp_client *client, bool wants_stamps);
 
 /* RESP2 cannot tell a reply from a message, so a subscribed client may send few commands. */
 static inline bool resp_client_only_listens(const struct resp_client *client)

@@ -9,14 +9,8 @@ enum { ANY = MAX_COMMAND_WORDS };
 /* A command needs one enum role, or any role at all, or is open even to clients with no token. */
 enum { ANY_ROLE = ROLE_COUNT, STRANGERS };
 
-/* What becomes of a command after MULTI. Those that touch items run, and queue their own parts. */
-enum in_multi { MULTI_RUNS, MULTI_QUEUES, MULTI_BARS };
-
-/*
- * A command normally waits for the replies that owners owe to those before it. One that only
- * writes, or changes nothing, may run ahead.
- */
-enum { RUNS_AHEAD = true };
+/* What becomes of a command after MULTI. One that touches items runs, and queues its own parts. */
+enum in_multi { MULTI_BARS, MULTI_RUNS, MULTI_QUEUES };
 
 struct command {
 	struct span name;
@@ -25,8 +19,9 @@ struct command {
 	unsigned least_arguments;
 	unsigned most_arguments;
 	const char *synopsis;
-	bool suits_listener;
 	enum in_multi in_multi;
+	bool suits_listener; /* it may follow a subscription in RESP2 */
+	/* It only writes or changes nothing, so it need not wait for earlier replies. */
 	bool runs_ahead;
 };
 
@@ -37,52 +32,59 @@ struct command {
 
 /* The most frequent come first. */
 static const struct command commands[] = {
-	{NAME("PUBLISH"), resp_publish, ROLE_PUBLISH, 2, 4, "item value [AT seconds]", false,
-         MULTI_RUNS, RUNS_AHEAD},
-	{NAME("GET"), resp_get, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_RUNS, false},
-	{NAME("MSET"), resp_mset, ROLE_PUBLISH, 2, ANY, "item value ...", false, MULTI_RUNS,
-         RUNS_AHEAD},
-	{NAME("MSETAT"), resp_msetat, ROLE_PUBLISH, 3, ANY, "seconds item value ...", false,
-         MULTI_RUNS, RUNS_AHEAD},
-	{NAME("MULTI"), resp_multi, ANY_ROLE, 0, 0, "", false, MULTI_BARS, RUNS_AHEAD},
-	{NAME("EXEC"), resp_exec, ANY_ROLE, 0, 0, "", false, MULTI_RUNS, RUNS_AHEAD},
-	{NAME("MGET"), resp_mget, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", false, MULTI_RUNS,
-         false},
-	{NAME("DEL"), resp_del, ROLE_PUBLISH, 1, ANY, "item ...", false, MULTI_RUNS, RUNS_AHEAD},
-	{NAME("SUBSCRIBE"), resp_subscribe, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...", true,
-         MULTI_BARS, false},
-	{NAME("PSUBSCRIBE"), resp_psubscribe, ROLE_SUBSCRIBE, 1, ANY, "pattern@tolerance ...", true,
-         MULTI_BARS, false},
-	{NAME("UNSUBSCRIBE"), resp_unsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true, MULTI_BARS,
-         false},
-	{NAME("PUNSUBSCRIBE"), resp_punsubscribe, ANY_ROLE, 0, ANY, "[channel ...]", true,
-         MULTI_BARS, false},
-	{NAME("PING"), resp_ping, ANY_ROLE, 0, 1, "[text]", true, MULTI_QUEUES, RUNS_AHEAD},
-	{NAME("SETNX"), resp_setnx, ROLE_PUBLISH, 2, 2, "item value", false, MULTI_RUNS,
-         RUNS_AHEAD},
-	{NAME("DISCARD"), resp_discard, ANY_ROLE, 0, 0, "", false, MULTI_RUNS, false},
+	{NAME("PUBLISH"), resp_publish, ROLE_PUBLISH, 2, 4, "item value [AT seconds]",
+         .in_multi = MULTI_RUNS, .runs_ahead = true},
+	{NAME("GET"), resp_get, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", .in_multi = MULTI_RUNS},
+	{NAME("MSET"), resp_mset, ROLE_PUBLISH, 2, ANY, "item value ...", .in_multi = MULTI_RUNS,
+         .runs_ahead = true},
+	{NAME("MSETAT"), resp_msetat, ROLE_PUBLISH, 3, ANY, "seconds item value ...",
+         .in_multi = MULTI_RUNS, .runs_ahead = true},
+	{NAME("MULTI"), resp_multi, ANY_ROLE, 0, 0, "", .in_multi = MULTI_BARS, .runs_ahead = true},
+	{NAME("EXEC"), resp_exec, ANY_ROLE, 0, 0, "", .in_multi = MULTI_RUNS, .runs_ahead = true},
+	{NAME("MGET"), resp_mget, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...",
+         .in_multi = MULTI_RUNS},
+	{NAME("DEL"), resp_del, ROLE_PUBLISH, 1, ANY, "item ...", .in_multi = MULTI_RUNS,
+         .runs_ahead = true},
+	{NAME("SUBSCRIBE"), resp_subscribe, ROLE_SUBSCRIBE, 1, ANY, "item@tolerance ...",
+         .in_multi = MULTI_BARS, .suits_listener = true},
+	{NAME("PSUBSCRIBE"), resp_psubscribe, ROLE_SUBSCRIBE, 1, ANY, "pattern@tolerance ...",
+         .in_multi = MULTI_BARS, .suits_listener = true},
+	{NAME("UNSUBSCRIBE"), resp_unsubscribe, ANY_ROLE, 0, ANY, "[channel ...]",
+         .in_multi = MULTI_BARS, .suits_listener = true},
+	{NAME("PUNSUBSCRIBE"), resp_punsubscribe, ANY_ROLE, 0, ANY, "[channel ...]",
+         .in_multi = MULTI_BARS, .suits_listener = true},
+	{NAME("PING"), resp_ping, ANY_ROLE, 0, 1, "[text]", .in_multi = MULTI_QUEUES,
+         .suits_listener = true, .runs_ahead = true},
+	{NAME("SETNX"), resp_setnx, ROLE_PUBLISH, 2, 2, "item value", .in_multi = MULTI_RUNS,
+         .runs_ahead = true},
+	{NAME("DISCARD"), resp_discard, ANY_ROLE, 0, 0, "", .in_multi = MULTI_RUNS},
 	{NAME("RESTORE"), resp_restore, ROLE_PUBLISH, 1, ANY,
-         "item value time published first own history ...", false, MULTI_BARS, RUNS_AHEAD},
-	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", false, MULTI_QUEUES, false},
-	{NAME("PEERS"), resp_peers, ANY_ROLE, 0, 0, "", false, MULTI_BARS, false},
-	{NAME("OWNERS"), resp_owners, ROLE_PUBLISH, 0, 0, "", false, MULTI_BARS, false},
-	{NAME("EXPLAIN"), resp_explain, ROLE_SUBSCRIBE, 1, 1, "item@tolerance", false, MULTI_BARS,
-         false},
-	{NAME("RETIRE"), resp_retire, ROLE_JOIN, 1, 1, "source", false, MULTI_BARS, false},
+         "item value time published first own history ...", .in_multi = MULTI_BARS,
+         .runs_ahead = true},
+	{NAME("STATUS"), resp_status, ANY_ROLE, 0, 1, "[item]", .in_multi = MULTI_QUEUES},
+	{NAME("PEERS"), resp_peers, ANY_ROLE, 0, 0, "", .in_multi = MULTI_BARS},
+	{NAME("OWNERS"), resp_owners, ROLE_PUBLISH, 0, 0, "", .in_multi = MULTI_BARS},
+	{NAME("EXPLAIN"), resp_explain, ROLE_SUBSCRIBE, 1, 1, "item@tolerance",
+         .in_multi = MULTI_BARS},
+	{NAME("RETIRE"), resp_retire, ROLE_JOIN, 1, 1, "source", .in_multi = MULTI_BARS},
 	{NAME("HELLO"), resp_hello, STRANGERS, 0, 6, "[2|3 [AUTH user token] [SETNAME name]]",
-         false, MULTI_BARS, false},
-	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", false, MULTI_BARS, false},
-	{NAME("INFO"), resp_info, ANY_ROLE, 0, ANY, "[section ...]", false, MULTI_QUEUES, false},
-	{NAME("CLIENT"), resp_client, ANY_ROLE, 1, ANY, "subcommand ...", false, MULTI_BARS, false},
-	{NAME("SELECT"), resp_select, ANY_ROLE, 1, 1, "database", false, MULTI_QUEUES, false},
-	{NAME("COMMAND"), resp_describe_commands, ANY_ROLE, 0, ANY, "[subcommand ...]", false,
-         MULTI_BARS, false},
-	{NAME("ECHO"), resp_echo, ANY_ROLE, 1, 1, "text", false, MULTI_QUEUES, false},
-	{NAME("RESET"), resp_reset, STRANGERS, 0, 0, "", true, MULTI_RUNS, false},
-	{NAME("QUIT"), resp_quit, STRANGERS, 0, ANY, "", true, MULTI_RUNS, false},
-	{NAME("LINK"), resp_link, STRANGERS, 1, ANY, "version name", false, MULTI_BARS, false},
-	{NAME("POST"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS, false},
-	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", true, MULTI_RUNS, false},
+         .in_multi = MULTI_BARS},
+	{NAME("AUTH"), resp_auth, STRANGERS, 1, 2, "[user] token", .in_multi = MULTI_BARS},
+	{NAME("INFO"), resp_info, ANY_ROLE, 0, ANY, "[section ...]", .in_multi = MULTI_QUEUES},
+	{NAME("CLIENT"), resp_client, ANY_ROLE, 1, ANY, "subcommand ...", .in_multi = MULTI_BARS},
+	{NAME("SELECT"), resp_select, ANY_ROLE, 1, 1, "database", .in_multi = MULTI_QUEUES},
+	{NAME("COMMAND"), resp_describe_commands, ANY_ROLE, 0, ANY, "[subcommand ...]",
+         .in_multi = MULTI_BARS},
+	{NAME("ECHO"), resp_echo, ANY_ROLE, 1, 1, "text", .in_multi = MULTI_QUEUES},
+	{NAME("RESET"), resp_reset, STRANGERS, 0, 0, "", .in_multi = MULTI_RUNS,
+         .suits_listener = true},
+	{NAME("QUIT"), resp_quit, STRANGERS, 0, ANY, "", .in_multi = MULTI_RUNS,
+         .suits_listener = true},
+	{NAME("LINK"), resp_link, STRANGERS, 1, ANY, "version name", .in_multi = MULTI_BARS},
+	{NAME("POST"), resp_refuse_http, STRANGERS, 0, ANY, "", .in_multi = MULTI_RUNS,
+         .suits_listener = true},
+	{NAME("HOST:"), resp_refuse_http, STRANGERS, 0, ANY, "", .in_multi = MULTI_RUNS,
+         .suits_listener = true},
 };
 
 static const struct command *command_named(struct span word)
@@ -158,6 +160,7 @@ static inline void execute(struct resp_client *client, const struct command *com
 	}
 }
 
+/* Earlier commands are still owed their replies, which must come first. */
 static void execute_behind(struct resp_client *client, const struct command *command,
                            const struct resp_request *request)
 {

@@ -21,7 +21,7 @@ resp_command resp_restore, resp_quit;
 resp_command resp_client_hold, resp_client_publisher;
 /* subscriptions.c */
 resp_command resp_subscribe, resp_psubscribe, resp_unsubscribe, resp_punsubscribe;
-/* session.c */
+/* connection_commands.c */
 resp_command resp_hello, resp_auth, resp_ping, resp_echo, resp_info, resp_client, resp_select,
 	resp_describe_commands, resp_reset, resp_link, resp_retire, resp_refuse_http;
 

@@ -11,10 +11,9 @@ static void set_mode(struct resp_client *client, enum hold_mode mode, const stru
 	resp_submit(client, &(struct write_request){.kind = REQUEST_SETTLE}, owed, 0);
 }
 
-static void give_farewell(struct resp_client *client, const struct owed_reply *owed,
+static void give_farewell(struct resp_client *client, G_GNUC_UNUSED const struct owed_reply *owed,
                           const struct write_reply *reply)
 {
-	(void)owed;
 	if (!reply)
 		return;
 	if (reply->status == WRITE_UNAVAILABLE)
@@ -24,11 +23,11 @@ static void give_farewell(struct resp_client *client, const struct owed_reply *o
 	connection_finish(client->connection);
 }
 
-void resp_quit(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_quit(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+               G_GNUC_UNUSED size_t count)
 {
 	static const struct owed_reply farewell = {give_farewell};
 
-	(void)arguments, (void)count;
 	connection_hold_input(client->connection);
 	set_mode(client, HOLD_NOTHING, &farewell);
 }

@@ -68,17 +68,17 @@ static void reply_json(struct resp_client *client, json_object *object)
 	json_object_put(object);
 }
 
-void resp_peers(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_peers(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	reply_json(client, peers_describe(client->shared->server));
 }
 
-void resp_owners(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_owners(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                 G_GNUC_UNUSED size_t count)
 {
 	struct scope *scope = connection_publishable(client->connection);
 
-	(void)arguments, (void)count;
 	reply_json(client, owners_describe(client->shared->server, scope));
 	scope_release(scope);
 }
@@ -125,7 +125,7 @@ static void on_explained(void *context)
 }
 
 void resp_explain(struct resp_client *client, const struct span *arguments,
-                  size_t count G_GNUC_UNUSED)
+                  G_GNUC_UNUSED size_t count)
 {
 	GError *error = NULL;
 

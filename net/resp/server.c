@@ -1,7 +1,7 @@
 #include "net/resp/server.h"
 
 #include "net/io/listener.h"
-#include "net/resp/client.h"
+#include "net/resp/serve.h"
 
 struct resp_server {
 	struct listener *listener;

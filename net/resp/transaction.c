@@ -1,29 +1,10 @@
 #include "net/resp/transaction.h"
 
-#include "core/state/node_state.h"
-#include "net/fetch.h"
 #include "net/io/limits.h"
-#include "net/resp/delivery.h"
 #include "net/resp/publishing.h"
+#include "net/resp/read_list.h"
 
 enum { USUAL_STEPS = 16 };
-
-struct read {
-	struct span subscription;
-	struct channel *expression; /* held from its parsing until the fetch starts */
-	struct fetch *fetch;
-	GError *error; /* why there is no fetch */
-};
-
-/* Reads that start at one instant. Their expressions are parsed before that, in slices. */
-struct read_group {
-	struct job job;
-	struct resp_client *client;
-	guint first;
-	guint unparsed;
-	guint end;
-	void (*on_fetched)(void *client);
-};
 
 /* One command. Its parts follow those of the steps before it. */
 struct step {
@@ -38,26 +19,16 @@ struct transaction {
 	struct owed_reply owed;
 	GArray *steps;
 	GArray *writes;
-	GArray *reads;
+	struct read_list reads;
 	GArray *arguments;
 	GStringChunk *texts;
 	size_t size;
-	struct read_group starting;
-	guint early_reads; /* those that came before any write, and so see none */
-	guint awaited;     /* reads whose values have yet to come, or 1 while parsing goes on */
+	guint early_reads; /* the reads that came before any write, and must see none */
 	bool is_multi;
-	bool has_read_early;
+	bool is_reading_early; /* EXEC has been put off for the early reads */
 	bool is_spoiled;
 	bool is_late;
 };
-
-static void clear_read(gpointer data)
-{
-	struct read *read = data;
-
-	g_clear_pointer(&read->fetch, fetch_free);
-	g_clear_error(&read->error);
-}
 
 static struct transaction *transaction_of(struct resp_client *client)
 {
@@ -67,35 +38,19 @@ static struct transaction *transaction_of(struct resp_client *client)
 	*client->transaction = (struct transaction){
 		.steps = g_array_sized_new(FALSE, FALSE, sizeof(struct step), USUAL_STEPS),
 		.writes = g_array_sized_new(FALSE, FALSE, sizeof(struct write), USUAL_STEPS),
-		.reads = g_array_new(FALSE, FALSE, sizeof(struct read)),
 		.arguments = g_array_new(FALSE, FALSE, sizeof(struct span)),
 		.texts = g_string_chunk_new(KIB / 2),
 	};
-	g_array_set_clear_func(client->transaction->reads, clear_read);
+	read_list_init(&client->transaction->reads, client);
 	return client->transaction;
-}
-
-static struct node *node_of(const struct resp_client *client)
-{
-	return client->shared->server->node;
-}
-
-static void release_expression(const struct resp_client *client, struct read *read)
-{
-	if (read->expression)
-		allowance_close(connection_allowance(client->connection), node_of(client),
-		                g_steal_pointer(&read->expression));
 }
 
 static void transaction_free(struct resp_client *client, struct transaction *transaction)
 {
-	job_cancel(&node_of(client)->work, &transaction->starting.job);
-	for (guint i = 0; i < transaction->reads->len; i++)
-		release_expression(client, &g_array_index(transaction->reads, struct read, i));
+	read_list_clear(&transaction->reads);
 	connection_refund(client->connection, transaction->size);
 	g_array_unref(transaction->steps);
 	g_array_unref(transaction->writes);
-	g_array_unref(transaction->reads);
 	g_array_unref(transaction->arguments);
 	g_string_chunk_free(transaction->texts);
 	g_free(transaction);
@@ -127,7 +82,7 @@ static bool take_memory(struct resp_client *client, size_t size, GError **error)
 	return true;
 }
 
-/* Appends an element that starts with, or contains, `text`, which is first made to be a copy. */
+/* `text` is a member of the element. It is made to point to a copy, as the input does not last. */
 static bool append(struct resp_client *client, GArray *array, const void *element,
                    struct span *text, GError **error)
 {
@@ -158,8 +113,8 @@ bool transaction_add_read(struct resp_client *client, struct span subscription, 
 	struct transaction *transaction = transaction_of(client);
 	struct read read = {.subscription = subscription};
 
-	if (!has_room(transaction->reads, error) ||
-	    !append(client, transaction->reads, &read, &read.subscription, error))
+	if (!has_room(transaction->reads.all, error) ||
+	    !append(client, transaction->reads.all, &read, &read.subscription, error))
 		return false;
 	transaction->early_reads += transaction->writes->len == 0;
 	return true;
@@ -178,24 +133,6 @@ static void reply_for_writes(struct resp_client *client, const struct transactio
 		resp_reply_ok(client);
 	else
 		resp_write_header(client->connection, ':', sum);
-}
-
-static void reply_for_reads(struct resp_client *client, const struct transaction *transaction,
-                            const struct step *before, const struct step *step)
-{
-	const struct read *reads = &g_array_index(transaction->reads, struct read, 0);
-
-	for (guint i = before->reads_end; i < step->reads_end; i++) {
-		if (reads[i].error) {
-			resp_write_error(client->connection, "%s %s", resp_code_of(reads[i].error),
-			                 reads[i].error->message);
-			return;
-		}
-	}
-	if (step->reply == REPLY_READINGS)
-		resp_write_header(client->connection, '*', step->reads_end - before->reads_end);
-	for (guint i = before->reads_end; i < step->reads_end; i++)
-		resp_reply_reading(client, fetch_reading(reads[i].fetch));
 }
 
 static void run_other(struct resp_client *client, const struct transaction *transaction,
@@ -222,80 +159,11 @@ static void reply_for_steps(struct resp_client *client, const struct transaction
 		if (step->run)
 			run_other(client, transaction, before, step);
 		else if (step->reply == REPLY_READING || step->reply == REPLY_READINGS)
-			reply_for_reads(client, transaction, before, step);
+			read_list_reply(&transaction->reads, before->reads_end, step->reads_end,
+			                step->reply == REPLY_READINGS);
 		else
 			reply_for_writes(client, transaction, before, step);
 		before = step;
-	}
-}
-
-/* Returns false if the turn's work reaches `limit` first. */
-static bool parse_expressions(struct read_group *group, int64_t limit)
-{
-	struct node *node = node_of(group->client);
-	GArray *reads = group->client->transaction->reads;
-
-	for (; group->unparsed < group->end; group->unparsed++) {
-		struct read *read = &g_array_index(reads, struct read, group->unparsed);
-
-		clear_read(read);
-		if (!name_is_expression(read->subscription))
-			continue;
-		if (node->work.spent >= limit)
-			return false;
-		read->expression =
-			allowance_open_to_read(connection_allowance(group->client->connection),
-		                               node, read->subscription, &read->error);
-	}
-	return true;
-}
-
-static void start_fetches(const struct read_group *group)
-{
-	struct resp_client *client = group->client;
-	struct transaction *transaction = client->transaction;
-
-	for (guint i = group->first; i < group->end; i++) {
-		struct read *read = &g_array_index(transaction->reads, struct read, i);
-
-		if (read->error)
-			continue;
-		read->fetch = fetch_start(
-			client->shared->server, connection_allowance(client->connection),
-			read->subscription, group->on_fetched, client, &read->error);
-		release_expression(client, read);
-		transaction->awaited += read->fetch && !fetch_reading(read->fetch);
-	}
-}
-
-static bool go_on_parsing(struct job *job)
-{
-	struct read_group *group = OWNER_OF(job, struct read_group, job);
-
-	if (!parse_expressions(group, node_of(group->client)->work.limit))
-		return false;
-	start_fetches(group);
-	group->on_fetched(group->client);
-	return true;
-}
-
-/* A few expressions are not put off even in a busy turn, so that they follow the writes at once. */
-static void start_reads(struct resp_client *client, guint first, guint end,
-                        void (*on_fetched)(void *))
-{
-	struct read_group *group = &client->transaction->starting;
-	struct work *work = &node_of(client)->work;
-
-	*group = (struct read_group){.client = client,
-	                             .first = first,
-	                             .unparsed = first,
-	                             .end = end,
-	                             .on_fetched = on_fetched};
-	if (parse_expressions(group, work->spent + work->budget / 2)) {
-		start_fetches(group);
-	} else {
-		client->transaction->awaited++;
-		job_defer(work, &group->job, go_on_parsing);
 	}
 }
 
@@ -305,12 +173,8 @@ static void reply_and_end(struct resp_client *client)
 	transaction_discard(client);
 }
 
-static void on_fetched(void *context)
+static void on_fetched(struct resp_client *client)
 {
-	struct resp_client *client = context;
-
-	if (--client->transaction->awaited > 0)
-		return;
 	reply_and_end(client);
 	connection_release_input(client->connection);
 }
@@ -318,11 +182,12 @@ static void on_fetched(void *context)
 /* While a value is awaited, later commands are held back so that replies stay in order. */
 static void read_and_reply(struct resp_client *client, guint first)
 {
-	start_reads(client, first, client->transaction->reads->len, on_fetched);
-	if (client->transaction->awaited > 0)
-		connection_hold_input(client->connection);
-	else
+	struct read_list *reads = &client->transaction->reads;
+
+	if (read_list_fetch(reads, first, reads->all->len, on_fetched))
 		reply_and_end(client);
+	else
+		connection_hold_input(client->connection);
 }
 
 /* Returns false if the writes were refused, and then has said so. */
@@ -349,10 +214,10 @@ static void end_writes(struct resp_client *client, const struct owed_reply *owed
 	transaction_free(client, transaction);
 }
 
-static void read_after_writes(struct resp_client *client, const struct owed_reply *owed,
+static void read_after_writes(struct resp_client *client,
+                              G_GNUC_UNUSED const struct owed_reply *owed,
                               const struct write_reply *reply)
 {
-	(void)owed;
 	if (!reply)
 		return;
 	connection_release_input(client->connection);
@@ -373,12 +238,8 @@ static bool submit_writes(struct resp_client *client, const struct transaction *
 	return resp_submit(client, &request, owed, size);
 }
 
-static void on_fetched_early(void *context)
+static void on_fetched_early(struct resp_client *client)
 {
-	struct resp_client *client = context;
-
-	if (--client->transaction->awaited > 0)
-		return;
 	client->is_put_off = false;
 	connection_release_input(client->connection);
 }
@@ -386,10 +247,10 @@ static void on_fetched_early(void *context)
 /* The reads before the writes must have their values first, or they might see those writes. */
 static void run_reads_and_writes(struct resp_client *client, struct transaction *transaction)
 {
-	if (!transaction->has_read_early)
-		start_reads(client, 0, transaction->early_reads, on_fetched_early);
-	transaction->has_read_early = transaction->awaited > 0;
-	if (transaction->has_read_early) {
+	if (!transaction->is_reading_early)
+		read_list_fetch(&transaction->reads, 0, transaction->early_reads, on_fetched_early);
+	transaction->is_reading_early = read_list_is_waiting(&transaction->reads);
+	if (transaction->is_reading_early) {
 		resp_put_off(client);
 		return;
 	}
@@ -414,7 +275,7 @@ static void run_writes(struct resp_client *client, struct transaction *transacti
 static void run_multi(struct resp_client *client, struct transaction *transaction)
 {
 	transaction->is_multi = true;
-	if (transaction->writes->len > 0 && transaction->reads->len == 0)
+	if (transaction->writes->len > 0 && transaction->reads.all->len == 0)
 		run_writes(client, transaction);
 	else if (resp_owes_replies(client))
 		resp_put_off(client);
@@ -444,7 +305,7 @@ static void submit(struct resp_client *client, struct step step, GError *error)
 		return;
 	}
 	step.writes_end = transaction->writes->len;
-	step.reads_end = transaction->reads->len;
+	step.reads_end = transaction->reads.all->len;
 	step.arguments_end = transaction->arguments->len;
 	g_array_append_val(transaction->steps, step);
 	if (client->is_in_multi)
@@ -471,16 +332,16 @@ void transaction_queue(struct resp_client *client, resp_command *command,
 	submit(client, (struct step){.run = command}, error);
 }
 
-void resp_multi(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_multi(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	client->is_in_multi = true;
 	resp_reply_ok(client);
 }
 
-void resp_exec(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_exec(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+               G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	if (!client->is_in_multi) {
 		resp_write_error(client->connection, "ERR EXEC without MULTI");
 	} else if (transaction_of(client)->is_spoiled) {
@@ -493,9 +354,9 @@ void resp_exec(struct resp_client *client, const struct span *arguments, size_t 
 	}
 }
 
-void resp_discard(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_discard(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                  G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	if (client->is_in_multi)
 		resp_reply_ok(client);
 	else

@@ -78,8 +78,8 @@ static void submit_one(struct resp_client *client, struct write *write, GError *
 	            0);
 }
 
-__attribute__((noinline)) static void write_one(struct resp_client *client, enum write_kind kind,
-                                                const struct span *arguments, size_t count)
+G_GNUC_NO_INLINE static void write_one(struct resp_client *client, enum write_kind kind,
+                                       const struct span *arguments, size_t count)
 {
 	GError *error = NULL;
 	struct write write;

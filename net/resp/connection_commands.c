@@ -3,8 +3,10 @@
 #include "net/io/pace.h"
 #include "net/link/transport.h"
 #include "net/resp/commands.h"
+#include "net/resp/delivery.h"
 #include "net/resp/failover.h"
 #include "net/resp/subscriptions.h"
+#include "net/resp/transaction.h"
 
 #include <inttypes.h>
 
@@ -115,13 +117,13 @@ void resp_ping(struct resp_client *client, const struct span *arguments, size_t 
 	}
 }
 
-void resp_echo(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_echo(struct resp_client *client, const struct span *arguments, G_GNUC_UNUSED size_t count)
 {
-	(void)count;
 	resp_write_bulk(client->connection, arguments[0]);
 }
 
-void resp_info(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_info(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+               G_GNUC_UNUSED size_t count)
 {
 	const struct server *server = client->shared->server;
 	g_autofree char *text = g_strdup_printf(
@@ -136,8 +138,17 @@ void resp_info(struct resp_client *client, const struct span *arguments, size_t 
 		server_role(server), (server->now - server->started) / SECOND,
 		connection_sees_node(client->connection) ? server_connection_count(server) : 1);
 
-	(void)arguments, (void)count;
 	resp_write_text(client->connection, text);
+}
+
+/* The client must have no subscription. */
+static void choose_stamps(struct resp_client *client, bool wants_stamps)
+{
+	client->wants_stamps = wants_stamps;
+	subscriber_set_allowance(&client->subscriber, NULL);
+	subscriber_init(&client->subscriber, client->shared->server->node,
+	                resp_subscriber_kind(client));
+	subscriber_set_allowance(&client->subscriber, connection_allowance(client->connection));
 }
 
 static void set_stamps(struct resp_client *client, struct span setting)
@@ -150,7 +161,7 @@ static void set_stamps(struct resp_client *client, struct span setting)
 		                 "ERR write CLIENT STAMPS ON or OFF, before any subscription");
 		return;
 	}
-	resp_client_set_stamps(client, is_on);
+	choose_stamps(client, is_on);
 	resp_reply_ok(client);
 }
 
@@ -220,9 +231,9 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 }
 
 /* SELECT changes nothing: as in Redis, all databases share the same channels. */
-void resp_select(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_select(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                 G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	resp_reply_ok(client);
 }
 
@@ -239,13 +250,21 @@ void resp_describe_commands(struct resp_client *client, const struct span *argum
 
 static void finish_reset(struct resp_client *client)
 {
-	resp_client_reset(client);
+	transaction_discard(client);
+	choose_stamps(client, false);
+	client->follows_replicas = client->wants_unknown = false;
+	connection_set_pace(client->connection, 0);
+	g_clear_pointer(&client->name, g_free);
+	client->speaks_resp3 = client->takes_repeats = false;
+	/* A client that has shown no token must not restart its timeout by sending RESET. */
+	if (client->rights)
+		resp_client_show_token(client, span_of(""), NULL);
 	resp_write_simple(client->connection, "RESET");
 }
 
-void resp_reset(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_reset(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	resp_end_subscriptions(client, finish_reset);
 }
 
@@ -261,7 +280,8 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 	if (!connection_check_role(client->connection, ROLE_JOIN, &error))
 		resp_reply_error(client, "NOPERM", error);
 	else if (!server->access.tokens[ROLE_JOIN] && client->connection->grant)
-		/* Anyone could then reach the caller through this node. */
+		/* A guarded caller must not link to an open node, which would relay anyone to it.
+		 */
 		resp_write_error(client->connection, "NOPERM this node has no join token; give "
 		                                     "every node the same one, or none");
 	else if (!transport_accept(server, client->connection, arguments, count, &error))
@@ -275,7 +295,7 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 }
 
 void resp_retire(struct resp_client *client, const struct span *arguments,
-                 size_t count G_GNUC_UNUSED)
+                 G_GNUC_UNUSED size_t count)
 {
 	GError *error = NULL;
 
@@ -286,9 +306,9 @@ void resp_retire(struct resp_client *client, const struct span *arguments,
 }
 
 /* A web page can POST to any port. Closing here stops its body from being run as commands. */
-void resp_refuse_http(struct resp_client *client, const struct span *arguments, size_t count)
+void resp_refuse_http(struct resp_client *client, G_GNUC_UNUSED const struct span *arguments,
+                      G_GNUC_UNUSED size_t count)
 {
-	(void)arguments, (void)count;
 	resp_write_error(
 		client->connection,
 		"ERR this port speaks the Redis protocol; HTTP is on the node's --http port");
