@@ -1,5 +1,4 @@
-/* The part of the status that a client needs on connecting. Its size does not grow with the
- * overlay. */
+/* The parts of the status that a client needs on connecting, which stay small in any overlay. */
 #pragma once
 
 #include <json.h>
@@ -7,7 +6,7 @@
 struct scope;
 struct server;
 
-/* The caller puts the object. */
+/* A sample of nodes to fail over to. The caller frees the objects of both functions. */
 json_object *peers_describe(const struct server *server);
 
 /* The sources' prefixes, without their names or any prefix that the scope knows nothing of. */

@@ -10,8 +10,6 @@
 #include "publishing/publishing.h"
 #include "source/standby/replica.h"
 
-#include <time.h>
-
 /* The longest that a turn goes on reading input before it writes any output. */
 #define LONGEST_TURN (2 * MILLISECOND)
 
@@ -21,23 +19,10 @@
 
 enum { WORTH_A_WRITE = 64 * KIB, NAP_MICROSECONDS = 100 };
 
-static nanos read_clock(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 /* This clock runs during a suspend, so a machine that wakes up knows that its copies are old. */
 nanos server_clock(void)
 {
-	return read_clock(CLOCK_BOOTTIME);
-}
-
-nanos server_cpu_time(void)
-{
-	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+	return clock_nanos(CLOCK_BOOTTIME);
 }
 
 /* A value's time is in whole microseconds, as finer digits would only take room on links. */
@@ -45,7 +30,7 @@ void server_update_time(struct server *server)
 {
 	server->now = server_clock();
 	node_set_time(server->node, server->now,
-	              read_clock(CLOCK_REALTIME) / MICROSECOND * MICROSECOND);
+	              clock_nanos(CLOCK_REALTIME) / MICROSECOND * MICROSECOND);
 }
 
 /* The alarm only wakes the loop. server_turn() then runs the node's timers. */

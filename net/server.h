@@ -79,7 +79,7 @@ void server_tell_of_replicas(struct server *server);
 /* "source", "standby" or "repository". */
 const char *server_role(const struct server *server);
 bool server_has_clients(const struct server *server);
-/* Whether any that has been sent away may yet have to read its last output. */
+/* Whether any client that has been sent away may yet have to read its last output. */
 bool server_has_ending_clients(const struct server *server);
 
 /* Waits for something to happen, deals with it, runs the node's timers, and writes all output. */
@@ -90,9 +90,6 @@ void server_update_time(struct server *server);
 
 /* The monotonic time, read afresh. */
 nanos server_clock(void);
-
-/* The CPU time that this thread has used. */
-nanos server_cpu_time(void);
 
 /* A line for the operator. */
 void server_log(const struct server *server, const char *format, ...) G_GNUC_PRINTF(2, 3);

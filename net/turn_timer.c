@@ -1,6 +1,6 @@
 #include "net/turn_timer.h"
 
-#include <time.h>
+#include "net/io/loop.h"
 
 /* Reading the CPU time takes a system call, so turns that end within this are timed together. */
 #define RESOLUTION MILLISECOND
@@ -8,12 +8,9 @@
 
 void turn_timer_lap(struct turn_timer *timer, nanos now)
 {
-	struct timespec clock;
-
 	if (now - timer->read_at < RESOLUTION)
 		return;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
-	nanos cpu_time = clock.tv_sec * SECOND + clock.tv_nsec;
+	nanos cpu_time = thread_cpu_time();
 	nanos turn = timer->read_at ? cpu_time - timer->cpu_time : 0;
 	int64_t minutes = now / MINUTE - timer->read_at / MINUTE;
 

@@ -31,13 +31,13 @@ rights access_anonymous(const struct access *access);
 
 bool access_lets_nodes_join(const struct access *access);
 
-/* Its timing tells nothing of either. */
+/* Compares in constant time. */
 bool tokens_match(struct span a, struct span b);
 
 /* What the holder of a static token may do, or 0 for any other token. */
 rights access_grant(const struct access *access, struct span token);
 rights access_grant_signed(const struct access *access, const struct token_claims *claims);
-/* NULL if the holder may publish anything, as where anyone may. */
+/* The items that the holder may publish. NULL, for all, where publishing is open. */
 struct scope *access_publishable(const struct access *access, const struct token_claims *claims);
 
 /* Whether the rights include the role. The error says which token it takes. */

@@ -53,7 +53,7 @@ static void become_open(struct connection *connection)
 	connection_touch(connection);
 }
 
-/* In a form that a Redis client reports, and that a person can read. */
+/* The refusal is in a form that a Redis client reports, and that a person can read. */
 static void refuse_plain_text(struct connection *connection)
 {
 	static const char refusal[] = "-ERR this port takes only TLS; connect with --tls or "
@@ -97,8 +97,7 @@ static void continue_handshake(struct connection *connection)
 		abort_handshake(connection, step, cause);
 }
 
-/* Thousands may be ready at once. Those that a turn leaves stay active, and go first in the next.
- */
+/* Thousands of sockets may be ready at once. Any that a turn leaves go first in the next. */
 static void end_long_input(struct server *server)
 {
 	struct connections *connections = server->connections;

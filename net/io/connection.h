@@ -27,11 +27,11 @@ struct protocol {
 	void (*resume)(void *owner);
 	/* Called once, however the connection ends, and then never used again: free the owner. */
 	void (*closed)(void *owner, const char *cause);
-	/* Of a protocol that delivers values. The connection resumes it, instead of resume(). */
+	/* NULL unless it delivers values. The subscriber is resumed in place of resume(). */
 	struct subscriber *(*subscriber)(void *owner);
 	/* The source's replicas have changed, or this one is saying farewell. May be NULL. */
 	void (*replicas_changed)(void *owner);
-	/* Of a protocol that publishes: its session if it has one yet, for a new token to reach. */
+	/* Returns the session, if there is one, so that a renewal can reach it. May be NULL. */
 	struct session *(*session)(void *owner);
 	/*
 	 * Its token has expired, or the node no longer takes it. The subscriber has had NaN for
@@ -59,22 +59,22 @@ struct connection {
 	uint8_t unwatched_output; /* roughly what was written since its path was last watched */
 	enum connection_state state : 3;
 	bool is_link : 1;
-	bool must_earn_trust : 1; /* its path may be thin, so even changes keep to a window */
+	bool must_earn_trust : 1; /* not on loopback, so even changes keep to a window */
 	bool is_touched : 1;      /* the end of the turn will attend to it */
 	bool is_blocked : 1;      /* the socket takes no more for now */
-	bool owes_resume : 1;
-	bool is_held : 1;  /* by its protocol */
-	bool is_throttled; /* until those who read what it sends have caught up */
-	bool owes_replies : 1;
-	bool has_put_off_end : 1; /* of its input, until it owes none */
+	bool owes_resume : 1;     /* its protocol found no room, and waits to be resumed */
+	bool is_held : 1;         /* by its protocol */
+	bool is_throttled;        /* until those who read what it sends have caught up */
+	bool owes_replies : 1;    /* see connection_owe_replies() */
+	bool has_put_off_end : 1; /* its input has ended, but it still owes replies */
 	bool has_unoffered_input : 1;
-	bool has_yielded : 1; /* that input waits for a later turn */
+	bool has_yielded : 1; /* its unoffered input waits for a later turn */
 	bool has_read_all : 1;
 	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
 	bool is_misconfigured : 1;
 	bool has_lost_token : 1; /* and has yet to be told */
 	bool is_ungated : 1;     /* it joins two replicas, so net/io/gate.h lets all through */
-	uint32_t sure_room;      /* the backlog that it may gather unasked, until it writes */
+	uint32_t sure_room;      /* a backlog below this needs no check for room */
 	struct buffer input;     /* what the protocol has left for later */
 	struct server *server;
 	const struct protocol *protocol;
@@ -87,7 +87,7 @@ struct connection {
 	struct grant *grant;        /* see net/io/grant.h */
 	struct ssl_st *tls;
 	struct event *timeout;
-	char *cause; /* of its end, once that has begun */
+	char *cause; /* why it is ending; NULL until then */
 	LIST_ENTRY(connection) in_server;
 	nanos last_progress; /* when the socket last took output */
 	struct event readiness;
@@ -99,8 +99,8 @@ struct connection *connection_dial(struct server *server, const char *address);
 struct connection *connection_accept(struct server *server, int socket);
 
 /*
- * Says who speaks on it, whose subscriber must be ready for use. Within receive(), hands the rest
- * of the input to another protocol.
+ * Sets the connection's protocol, whose subscriber must be ready for use. Within receive(), this
+ * hands the rest of the input to the new protocol.
  */
 void connection_serve(struct connection *connection, const struct protocol *protocol, void *owner);
 
@@ -112,9 +112,10 @@ static inline struct subscriber *connection_subscriber(const struct connection *
 	return protocol && protocol->subscriber ? protocol->subscriber(connection->owner) : NULL;
 }
 
-/* It joins two nodes: its writes are timed, and it stays open until the node is freed. */
+/* A link joins two nodes. Its writes are timed, and it stays open until the node is freed. */
 void connection_mark_link(struct connection *connection);
 
+/* The slow half of connection_reserve(). */
 void connection_make_space(struct connection *connection, size_t size);
 
 /* Whether connection_reserve() would have nothing to do. */
@@ -140,7 +141,7 @@ static inline void connection_commit(struct connection *connection, char *end)
 
 void connection_write(struct connection *connection, const void *bytes, size_t length);
 
-/* Takes back the output past so long a backlog. The bytes last until the next are written. */
+/* Removes the output after its first `backlog` bytes. The result lasts until the next write. */
 static inline struct span connection_take_back(struct connection *connection, size_t backlog)
 {
 	struct buffer *output = &connection->output;
@@ -159,6 +160,7 @@ static inline size_t connection_backlog(const struct connection *connection)
 
 enum { CONNECTION_SMALL_BACKLOG = 8 * 1024 };
 
+/* The slow halves of connection_has_room() and connection_end_delivery(). */
 bool connection_make_room(struct connection *connection);
 bool connection_make_room_after(struct connection *connection, const struct delivery *delivery);
 
@@ -187,11 +189,11 @@ void connection_catch_up(struct connection *connection);
 /* From now on, a client's deliveries go out in at most one batch in that time. 0 ends that. */
 void connection_set_pace(struct connection *connection, nanos pace);
 
-/* Stops offering input, as while a reply is awaited. Nor is the peer's departure seen till then. */
+/* Stops reading, as while a reply is awaited. The peer's departure is not seen meanwhile. */
 void connection_hold_input(struct connection *connection);
 void connection_release_input(struct connection *connection);
 
-/* While it does, a peer that has ended its input keeps the connection, and so gets them. */
+/* While replies are owed, the connection stays open even if the peer has ended its input. */
 void connection_owe_replies(struct connection *connection, bool owes);
 
 /* Whether its input must stay where it is for now. */
@@ -211,7 +213,7 @@ static inline bool connection_takes_input(const struct connection *connection)
 
 /* All zeros is the start of a call to receive(). */
 struct input_share {
-	uint64_t next_look; /* at the clock */
+	uint64_t next_look; /* the progress at which the clock is read again */
 	nanos end;
 };
 
@@ -231,7 +233,7 @@ bool connection_would_be_overdrawn(const struct connection *connection, size_t i
  * are full, and it has `borrowed` much already. The protocol refunds it all before the end.
  */
 bool connection_borrow(struct connection *connection, size_t size, size_t borrowed);
-/* The same without fail, for what has counted as its input until now. */
+/* As connection_borrow(), but cannot fail. For memory that has counted as input until now. */
 void connection_charge(struct connection *connection, size_t size);
 void connection_refund(struct connection *connection, size_t size);
 

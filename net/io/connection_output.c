@@ -20,7 +20,7 @@ enum {
 	COST_SMOOTHING = 16,
 };
 
-/* What any connection may gather before it writes. A fan-out has all of them do so at once. */
+/* The output that any connection may gather. It is small, as a fan-out fills all at once. */
 static size_t small_backlog(const struct connection *connection)
 {
 	const struct server *server = connection->server;
@@ -63,7 +63,7 @@ static ssize_t send_output_timed(const struct connection *connection, size_t len
 	ssize_t count = send_output(connection, length);
 	nanos taken = server_clock() - start;
 
-	/* A write during which another process had the core says little. */
+	/* A very slow write was probably preempted, so its effect on the average is capped. */
 	*cost = *cost ? *cost + (MIN(taken, 4 * *cost) - *cost) / COST_SMOOTHING : taken;
 	return count;
 }

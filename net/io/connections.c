@@ -151,7 +151,7 @@ void connections_resume_input(struct connections *connections, nanos deadline)
 	}
 }
 
-/* During one's write, the memory of the next two arrives: first itself, then what it points to. */
+/* Prefetches the connection after next, and what the next one points to. */
 G_ALWAYS_INLINE static inline void prefetch_next(const GPtrArray *touched, guint next)
 {
 	if (next + 1 < touched->len)
@@ -166,7 +166,7 @@ G_ALWAYS_INLINE static inline void prefetch_next(const GPtrArray *touched, guint
 		prefetch_bytes(connection->flow, FLOW_SIZE);
 }
 
-/* Attending to one may touch others, or the same one again. */
+/* The array may grow meanwhile, as attending to a connection may touch any connection. */
 static void attend_each(GPtrArray *touched, nanos deadline)
 {
 	guint done = 0;

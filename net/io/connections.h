@@ -20,7 +20,7 @@ struct connections {
 	struct wakeups *wakeups; /* of their flows */
 	struct gate *gate;       /* or NULL */
 	size_t buffered;         /* the memory that their buffers hold */
-	uint64_t bytes_read;     /* ever */
+	uint64_t bytes_read;     /* since the start */
 	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
 	nanos reads_until; /* NEVER before a turn's first read */
 	nanos link_write_cost;
@@ -38,13 +38,13 @@ void connections_free(struct connections *connections);
 /* The memory that their buffers should hold, at most. */
 size_t connections_budget(const struct server *server);
 bool connections_lack_memory(const struct server *server);
-/* Whether one of them may have buffers of this size, with all that the others have. */
+/* Whether one connection may have buffers of this size, given what all the others have. */
 bool connections_may_keep(const struct server *server, size_t size);
 
 /* Closes all but the links. */
 void connections_close_clients(struct connections *connections);
 
-/* Resets all but those between replicas, with whatever they have yet to write. */
+/* Resets all connections but those between replicas, with whatever they have yet to write. */
 void connections_interrupt(struct connections *connections);
 
 void connections_review_tokens(struct connections *connections);
@@ -52,8 +52,7 @@ void connections_tell_of_replicas(struct connections *connections);
 bool connections_have_clients(const struct connections *connections);
 bool connections_have_ending_clients(const struct connections *connections);
 
-/* Begins the turn: goes on with the input of those that have yielded, in order, until the deadline.
- */
+/* Goes on with the input of the connections that have yielded, in order, until the deadline. */
 void connections_resume_input(struct connections *connections, nanos deadline);
 
 /*
@@ -67,10 +66,10 @@ static inline bool connections_await_attention(const struct connections *connect
 	return connections->touched_clients->len + connections->yielded->len > 0;
 }
 
-/* Has connections_attend() come to it. */
+/* Queues the connection for connections_attend(). */
 void connection_touch(struct connection *connection);
 void connection_attend(struct connection *connection);
-/* Begins its end, of which connection_finish() and connection_abort() are the two kinds. */
+/* What connection_finish() and connection_abort() share. The first cause stands. */
 void connection_end(struct connection *connection, const char *cause);
 
 void connection_read(struct connection *connection);

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <glib.h>
 
-/* Before the next address is tried. The last one has as long as the caller cares to wait. */
+/* How long one address has to answer. The last has as long as the caller cares to wait. */
 static const struct timeval patience = {.tv_usec = 700000};
 
 struct dial {

@@ -6,7 +6,7 @@
 #include "net/io/wakeups.h"
 #include "net/server.h"
 
-/* A path that has given no cause for doubt is looked at less often than a thin one. */
+/* A look reads a path's state from the kernel. A path that keeps up needs fewer of them. */
 #define TRUSTING_INTERVAL (2 * WINDOW_UPDATE_INTERVAL)
 /* Changes keep to no window on loopback, so there a look only notices a reader that is slow. */
 #define LOOPBACK_INTERVAL (8 * WINDOW_UPDATE_INTERVAL)
@@ -18,7 +18,7 @@ enum {
 	WORTH_WATCHING = 2 * KIB,
 	UNWATCHED_UNIT = 16, /* so that the count fits in a byte */
 	STEPS_IN_A_PACE = 32,
-	STILL_LOOKS = 16, /* that find nothing new, before their interval doubles */
+	STILL_LOOKS = 16, /* after so many that find nothing new, the interval doubles */
 };
 
 struct flow {
@@ -43,7 +43,8 @@ static struct flow *flow_of(const struct connection *connection)
 	return connection->is_link ? NULL : connection->flow;
 }
 
-/* Rests end on a grid, so that one turn of the loop writes the batches of many clients. */
+/* A paced client rests between batches. Rests end on a grid, so that one turn of the loop writes
+ * the batches of many clients. */
 static nanos rest_end(const struct flow *flow)
 {
 	nanos step = flow->pace / STEPS_IN_A_PACE + 1;
@@ -151,7 +152,6 @@ void flow_wake(struct wakeup *wakeup)
 {
 	struct flow *flow = OWNER_OF(wakeup, struct flow, wakeup);
 	struct connection *connection = flow->connection;
-
 	nanos now = connection->server->now;
 
 	if (now >= flow->next_look && look(connection) && window_is_settled(flow->window) &&

@@ -12,9 +12,9 @@
 /* Bytes have gone to the socket. After enough of them, the path is watched for a while. */
 void flow_note_write(struct connection *connection, size_t count);
 
-/* Whether deliveries must be asked about one by one. */
+/* Whether room must be checked after every delivery. */
 bool flow_is_strict(const struct connection *connection);
-/* The backlog, of at most `most`, below which deliveries need not be asked about. */
+/* The backlog, of at most `most`, below which room need not be checked. */
 uint32_t flow_sure_room(const struct connection *connection, size_t most);
 /* Whether its window is being watched, and widens so soon that a sender can wait for that. */
 bool flow_is_near(const struct connection *connection);

@@ -77,7 +77,7 @@ const char *connection_holder(const struct connection *connection)
 	                                     : by_rights[connection_rights(connection)];
 }
 
-/* A token goes to other nodes only if it is one to publish with. */
+/* The session shows its token to other nodes, so it gets only a token that may publish. */
 static void limit_session(const struct connection *connection, struct session *session)
 {
 	bool may_publish = connection_rights(connection) & RIGHT(ROLE_PUBLISH);

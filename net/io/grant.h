@@ -23,15 +23,16 @@ struct grant {
 };
 
 /*
- * Shows the first token, or one to replace it. An empty one gives it up. After a failure, whose
- * error is a TOKEN_ERROR, the old one stands. Not within a delivery.
+ * Shows the first token, or a renewal. An empty token makes the connection anonymous. On failure
+ * the error is a TOKEN_ERROR, and the old token stands. Must not be called within a delivery.
  */
 bool connection_show_token(struct connection *connection, struct span token, GError **error);
 
 rights connection_rights(const struct connection *connection);
 bool connection_check_role(const struct connection *connection, enum role role, GError **error);
 
-/* Whether it may be told of the node itself and of other clients, as status and metrics do. */
+/* Whether the client may be told of the node itself and of other clients, as status and metrics do.
+ */
 bool connection_sees_node(const struct connection *connection);
 /* The same, with an error that names what it asked for. */
 bool connection_check_sees_node(const struct connection *connection, const char *what,
@@ -53,7 +54,7 @@ static inline struct allowance *connection_allowance(const struct connection *co
 struct channel *connection_subscribe(struct connection *connection, enum channel_kind kind,
                                      struct span text, GError **error);
 
-/* The items that it may publish. The caller releases them. */
+/* The items that the connection may publish. The caller releases the scope. */
 struct scope *connection_publishable(const struct connection *connection);
 /* Whether a write of the item would be allowed here. The error is SCOPE_FORBIDDEN. */
 bool connection_may_publish(const struct connection *connection, struct span name, GError **error);

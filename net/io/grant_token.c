@@ -3,6 +3,7 @@
 #include "core/state/node_state.h"
 #include "net/io/connections.h"
 #include "net/io/grant.h"
+#include "net/io/loop.h"
 #include "net/io/path.h"
 #include "net/server.h"
 #include "net/token/ration.h"
@@ -61,7 +62,7 @@ static void end_token(struct connection *connection, const GError *why)
 	}
 }
 
-/* Many clients keep their last values while they reconnect, which an ended token cannot do. */
+/* Stock clients keep their last values while they retry, which with this token is for ever. */
 void grant_tell_of_end(struct connection *connection)
 {
 	const struct protocol *protocol = connection->protocol;
@@ -121,11 +122,11 @@ static struct token_claims *check_within_ration(const struct connection *connect
 		            "too many wrong tokens have come from this address; try again soon");
 		return NULL;
 	}
-	nanos start = server_cpu_time();
+	nanos start = thread_cpu_time();
 	struct token_claims *claims = verifier_check(server->access.verifier, token, error);
 
 	if (!claims || !token_claims_check_time(claims, server->node->since_1970, NULL))
-		ration_note_waste(connections->ration, caller, server_cpu_time() - start,
+		ration_note_waste(connections->ration, caller, thread_cpu_time() - start,
 		                  server->now);
 	return claims;
 }

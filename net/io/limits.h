@@ -28,7 +28,7 @@ enum {
 
 	LEAST_MEMORY = 32 * MIB,
 
-	/* For one who may do nothing yet. */
+	/* A stranger is a connection that has yet to show a token that it needs. */
 	MAX_STRANGER_BUFFER = 8 * KIB,
 	MAX_STRANGER_SECONDS = 30,
 };

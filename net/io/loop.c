@@ -2,6 +2,14 @@
 
 #include <sys/resource.h>
 
+nanos clock_nanos(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
 struct event_base *precise_events_new(void)
 {
 	struct event_config *config = event_config_new();

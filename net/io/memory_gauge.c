@@ -95,7 +95,7 @@ static size_t size_of(enum pages pages)
 	               : 0;
 }
 
-/* Such a limit also counts what is mapped and never touched. */
+/* A resource limit also counts what is mapped and never touched. */
 static size_t left_under(int resource, enum pages counted)
 {
 	size_t untouched = size_of(counted) + SPARE_ADDRESSES - size_of(PAGES_RESIDENT);

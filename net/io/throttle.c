@@ -5,12 +5,14 @@
 
 /* A sender may be a provider, whose heartbeats wait too, so these are parts of --stale-after. */
 enum {
-	PATIENCES_PER_STALE_AFTER = 40, /* with a reader that takes nothing */
+	PATIENCES_PER_STALE_AFTER = 40, /* the wait for a reader that takes nothing */
 	LINK_PATIENCES = 5,             /* as a link keeps less in the kernel than a client does */
-	RATIONS_PER_STALE_AFTER = 4,    /* of waiting, for one burst */
+	BUDGETS_PER_STALE_AFTER = 4,    /* the most that one burst may wait */
 };
 
-enum { REPAYMENT = 20 /* times as long as a wait took */, CHECKS_PER_PATIENCE = 4 };
+/* The budget grows back so many times more slowly than waiting uses it up. */
+enum { REPAYMENT = 20 };
+enum { CHECKS_PER_PATIENCE = 4 };
 
 struct throttle {
 	struct server *server;
@@ -19,7 +21,7 @@ struct throttle {
 	struct event *check;
 	struct connection stand_in;
 	nanos charged_until; /* of the wait that is going on */
-	nanos repaid_at;     /* when the ration will be whole again */
+	nanos repaid_at;     /* when the budget will be whole again */
 };
 
 static nanos patience(const struct throttle *throttle)
@@ -33,11 +35,11 @@ static bool stands_still(const struct throttle *throttle, const struct connectio
 	       patience(throttle) * (reader->is_link ? LINK_PATIENCES : 1);
 }
 
-static bool has_used_ration(const struct throttle *throttle)
+static bool has_used_budget(const struct throttle *throttle)
 {
-	nanos ration = node_stale_after(throttle->server->node) / RATIONS_PER_STALE_AFTER;
+	nanos budget = node_stale_after(throttle->server->node) / BUDGETS_PER_STALE_AFTER;
 
-	return throttle->repaid_at - throttle->server->now >= ration * REPAYMENT;
+	return throttle->repaid_at - throttle->server->now >= budget * REPAYMENT;
 }
 
 static void charge(struct throttle *throttle)
@@ -68,12 +70,12 @@ static void end_wait_if_over(struct throttle *throttle)
 	g_hash_table_foreach_remove(throttle->senders, release, NULL);
 }
 
-/* One that is touched may have made room, which the end of the turn will show. */
+/* A reader that is touched may have made room, which the end of the turn will show. */
 static gboolean is_given_up(gpointer key, G_GNUC_UNUSED gpointer value, gpointer throttle)
 {
 	const struct connection *reader = key;
 
-	return has_used_ration(throttle) || (!reader->is_touched && stands_still(throttle, reader));
+	return has_used_budget(throttle) || (!reader->is_touched && stands_still(throttle, reader));
 }
 
 static void on_check(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
@@ -110,7 +112,7 @@ void throttle_free(struct throttle *throttle)
 
 void throttle_await(struct throttle *throttle, struct connection *sender, struct connection *reader)
 {
-	if (has_used_ration(throttle) || stands_still(throttle, reader))
+	if (has_used_budget(throttle) || stands_still(throttle, reader))
 		return;
 	if (g_hash_table_size(throttle->readers) == 0) {
 		struct timeval interval =

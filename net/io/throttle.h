@@ -1,7 +1,7 @@
 /*
  * Slows a burst down to the pace of its readers. A paused reader has missed nothing until more
  * input comes, so the sender whose input paused it waits until it has caught up. Waiting delays the
- * sender's other values too: it ends once a reader stands still, and it is rationed.
+ * sender's other values too: it ends once a reader stands still, and it has a budget.
  */
 #pragma once
 
@@ -17,10 +17,10 @@ void throttle_await(struct throttle *throttle, struct connection *sender,
                     struct connection *reader);
 /* The reader has caught up. */
 void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader);
-/* Does one of those two, for whoever's input is being dealt with. */
+/* Starts or stops the wait for this reader, of the sender whose input is being dealt with. */
 void connection_hold_sender(struct connection *reader, bool holds);
 /* Before a connection is freed. */
 void throttle_forget(struct throttle *throttle, struct connection *connection);
 
-/* The sender of writes that other nodes pass on, whose links go on being read while those wait. */
+/* Waits in place of the links on which nodes pass writes on, as those must still be read. */
 struct connection *throttle_stand_in(struct throttle *throttle);

@@ -1,6 +1,6 @@
 /*
- * Timers for the many whose times fall on a grid. Those that are due at one time share one of
- * libevent's, which spares each of them a trip through its heap.
+ * Timers for many connections whose times fall on a grid. All that are due at one time share one
+ * libevent timer, which spares each of them a trip through its heap.
  */
 #pragma once
 

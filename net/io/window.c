@@ -103,7 +103,7 @@ static void update_proof(struct window *window)
 		window->proof = (struct proof){delivered, now + PROOF_MEMORY};
 }
 
-/* It holds two segments, as the acknowledgement of a single one may be delayed. */
+/* A window holds at least two segments, as the acknowledgement of a single one may be delayed. */
 static size_t first_size(const struct window *window)
 {
 	return MAX(WINDOW_FIRST_SIZE, 2 * window->latest.segment_size) +
@@ -156,16 +156,16 @@ static void judge(struct window *window, const struct path_state *before)
  * A whole window written at once would queue, and as one packet it would be acknowledged late. So
  * it is handed out bit by bit, slightly faster than the path has been taking it.
  */
-static void refill_ration(struct window *window, const struct path_state *before)
+static void refill_credit(struct window *window, const struct path_state *before)
 {
 	size_t per_target = window->size + window->size / 4;
 	size_t most = SMALLEST_WRITE +
 	              scale(per_target, WINDOW_UPDATE_INTERVAL + window->pace, target(window));
 	size_t spent = window->latest.written - MIN(before->written, window->latest.written);
 
-	window->ration -= MIN(spent, window->ration);
-	window->ration += scale(per_target, window->latest.time - before->time, target(window));
-	window->ration = MIN(window->ration, most);
+	window->credit -= MIN(spent, window->credit);
+	window->credit += scale(per_target, window->latest.time - before->time, target(window));
+	window->credit = MIN(window->credit, most);
 }
 
 bool window_update(struct window *window, const struct path_state *path, nanos pace)
@@ -179,7 +179,7 @@ bool window_update(struct window *window, const struct path_state *path, nanos p
 		window->excused_until = path->time + EXCUSE_MEMORY;
 	add_sample(window);
 	judge(window, &before);
-	refill_ration(window, &before);
+	refill_credit(window, &before);
 	if (outstanding(window) == 0 || !window_is_thin(window))
 		window->drained_at = path->time;
 	return path->acknowledged > before.acknowledged;
@@ -200,7 +200,7 @@ size_t window_room(const struct window *window)
 	if (!window_is_thin(window))
 		return room;
 	/* TCP's congestion control may still be holding earlier bytes back. */
-	return MIN(room, room_within(window->ration, window->latest.unsent));
+	return MIN(room, room_within(window->credit, window->latest.unsent));
 }
 
 bool window_is_near(const struct window *window)

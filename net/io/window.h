@@ -38,7 +38,7 @@ struct window {
 	struct path_state latest;
 	nanos pace;
 	size_t size;
-	size_t ration;       /* of a thin window, what may be written at once */
+	size_t credit;       /* of a thin window, what may be written at once */
 	bool is_stalled;     /* bytes are so overdue that no more may follow */
 	nanos drained_at;    /* when it was last empty */
 	nanos thin_until;    /* the path has shown that it cannot carry all that is offered */

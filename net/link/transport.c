@@ -20,7 +20,7 @@ struct transport {
 	struct delay_line *delays; /* NULL unless costs are imposed */
 	struct codec *encoder;
 	struct codec *decoder;
-	size_t leftover; /* of its input, which has been counted */
+	size_t leftover; /* input that was not taken, and is already in the trunk's figures */
 	bool is_greeted;
 	struct news_run ahead; /* decoded, from the start of the input that is not yet taken */
 	size_t next_ahead;
@@ -191,7 +191,7 @@ G_GNUC_NO_INLINE static ssize_t receive_message(struct transport *transport, str
 	return size;
 }
 
-/* Returns the size of the next so many that were decoded ahead. */
+/* Moves past `count` messages that were decoded ahead, and returns their size. */
 static ssize_t pass_ahead(struct transport *transport, size_t count)
 {
 	const struct news_run *ahead = &transport->ahead;
@@ -339,11 +339,16 @@ static void log_line(void *context, const char *text)
 
 struct node_host transport_host(struct server *server)
 {
-
 	return (struct node_host){
-		server,       connect_link,
-		send_message, close_link,
-		log_line,     hold_input,
-		is_connected, header_size(server),
-		reset_link,   .id = (node_id)g_random_int() << 32 | g_random_int() | 1};
+		.context = server,
+		.connect = connect_link,
+		.send = send_message,
+		.close = close_link,
+		.log = log_line,
+		.hold_input = hold_input,
+		.is_connected = is_connected,
+		.packet_header_size = header_size(server),
+		.reset = reset_link,
+		.id = (node_id)g_random_int() << 32 | g_random_int() | 1,
+	};
 }

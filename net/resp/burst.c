@@ -57,7 +57,7 @@ G_ALWAYS_INLINE static inline void read_burst(struct burst *burst, struct span i
 	burst->count = count;
 }
 
-/* The bytes that so many of its commands take. */
+/* The bytes of the burst's first `count` commands. */
 static size_t size_of(const struct burst *burst, size_t count, struct span input)
 {
 	if (count == 0)
@@ -67,7 +67,7 @@ static size_t size_of(const struct burst *burst, size_t count, struct span input
 	return (size_t)(last.bytes - input.bytes) + last.length + strlen("\r\n");
 }
 
-/* With a direct holder, it owes no replies. */
+/* A session that writes directly owes no replies, so these cannot overtake any. */
 static bool can_publish_directly(const struct resp_client *client)
 {
 	return session_is_direct(client->session) && connection_takes_input(client->connection);

@@ -3,9 +3,8 @@
 
 #include "net/resp/client.h"
 
-/* Runs some of those that the input starts with, as resp_execute() would. Returns their size. */
+/* Runs some PUBLISHes from the start of the input, as resp_execute() would. Returns their size. */
 size_t resp_run_burst(struct resp_client *client, struct span input);
 
-/* Only brings the items of the first burst into the cache, and returns its size. It needs a source.
- */
+/* At a source, brings the items of the first burst into the cache, and returns its size. */
 size_t resp_prefetch_burst(const struct resp_client *client, struct span input);

@@ -6,5 +6,5 @@
 /* CLIENT FAILOVER. */
 void resp_client_failover(struct resp_client *client);
 
-/* The hook in struct protocol. */
+/* For `replicas_changed` in struct protocol. */
 void resp_tell_of_replicas(void *owner);

@@ -65,8 +65,8 @@ struct changes {
 };
 
 /*
- * It stops at any command that could alter the meaning or the fate of those behind it. Within MULTI
- * that includes a deletion, which a refused EXEC would leave in the store.
+ * Looking ahead stops at any command that could alter the meaning or the fate of those behind it.
+ * Within MULTI that includes a deletion, which a refused EXEC would leave in the store.
  */
 static bool view_change(void *context, const struct resp_request *request)
 {

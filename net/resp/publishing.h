@@ -6,7 +6,7 @@
 
 /* The reply to one command, which may have to wait for an owner, or for the replies before it. */
 struct owed_reply {
-	/* Writes it, unless `reply` is NULL, and frees whatever it is part of. */
+	/* Writes the reply, unless that is NULL, and frees whatever `owed` is embedded in. */
 	void (*give)(struct resp_client *client, const struct owed_reply *owed,
 	             const struct write_reply *reply);
 };
@@ -23,8 +23,8 @@ static inline bool resp_owes_replies(const struct resp_client *client)
 }
 
 /*
- * Publishes and replies, for a session that has a direct holder. `item` may be NULL. False says
- * only to submit the write after all.
+ * Publishes and replies, for a session that has a direct holder. `item` may be NULL. After
+ * false, the caller submits the write in the ordinary way.
  */
 static inline bool resp_publish_directly(struct resp_client *client, struct span name,
                                          struct source_item *item, struct span text)
@@ -51,7 +51,7 @@ bool resp_submit(struct resp_client *client, const struct write_request *request
 /* Has the command read again once the session is ready, or owes nothing. */
 void resp_put_off(struct resp_client *client);
 
-/* Takes back the output past so long a backlog, and writes it behind the replies that are owed. */
+/* Moves the output after its first `backlog` bytes behind the replies that are owed. */
 void resp_postpone_output(struct resp_client *client, size_t backlog);
 
 /* Writes -1 for a late write, or else the error. `code` is for one that has no code of its own. */

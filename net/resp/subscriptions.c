@@ -33,7 +33,7 @@ struct channel_command {
 	size_t size;
 	const char *next_text;
 	size_t count;
-	size_t done; /* of those, or the channels that a walk has ended */
+	size_t done; /* arguments, or channels that a walk has ended */
 
 	GPtrArray *opened;
 	size_t reserved; /* subscriptions */

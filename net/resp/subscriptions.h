@@ -9,7 +9,7 @@
 /* Ends every subscription, with no acknowledgement, and then calls `done`. */
 void resp_end_subscriptions(struct resp_client *client, void (*done)(struct resp_client *client));
 
-/* Its client has gone. It frees itself. */
+/* Call when the command's client has gone. The command then frees itself. */
 void channel_command_abandon(struct channel_command *command);
 
 /* For `revoked` in struct subscriber_kind. It looks as if the client had unsubscribed. */

@@ -10,7 +10,7 @@
 /* How a command's parts are answered. */
 enum reply_kind {
 	REPLY_OK,
-	REPLY_OUTCOMES, /* the sum of those of its writes */
+	REPLY_OUTCOMES, /* the sum of its writes' outcomes */
 	REPLY_READING,
 	REPLY_READINGS,
 };
@@ -19,7 +19,7 @@ enum reply_kind {
 bool transaction_add_write(struct resp_client *client, const struct write *write, GError **error);
 bool transaction_add_read(struct resp_client *client, struct span subscription, GError **error);
 
-/* Queues the command, or runs it outside MULTI. With an error, which it frees, it refuses it. */
+/* Queues the command, or runs it outside MULTI. An error refuses it instead, and is freed. */
 void transaction_submit(struct resp_client *client, enum reply_kind reply, GError *error);
 
 /* Queues a command that touches no item. It runs when its reply is due. */

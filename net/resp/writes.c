@@ -65,7 +65,7 @@ static bool add_to_transaction(void *client, const struct write *write, GError *
 	return transaction_add_write(client, write, error);
 }
 
-/* One that is alone needs no copy, and so no transaction. */
+/* Outside MULTI, a single write needs no copy of its name, and so no transaction. */
 static void submit_one(struct resp_client *client, struct write *write, GError *error)
 {
 	if (error || client->is_in_multi) {
@@ -113,7 +113,7 @@ static bool add_to_few(void *context, const struct write *write, G_GNUC_UNUSED G
 	return true;
 }
 
-/* These need no copies of their names, and so no transaction. False leaves a fault to one. */
+/* A few writes fit on the stack, and need no transaction. Returns false if any is malformed. */
 static bool submit_few(struct resp_client *client, const struct span *seconds,
                        const struct span *pairs, size_t count)
 {

@@ -64,7 +64,7 @@ bool token_looks_signed(struct span token)
 	return dots == 2;
 }
 
-/* A search by the token itself would take a time that tells of other clients' tokens. */
+/* Tokens are looked up by digest, so that the timing reveals nothing of other clients' tokens. */
 static GBytes *digest_of(struct span token)
 {
 	unsigned char digest[SHA256_DIGEST_LENGTH];

@@ -18,6 +18,6 @@ bool verifier_has_key(const struct verifier *verifier, const struct token_key *k
 /* Whether it has the three parts of a JSON Web Token. */
 bool token_looks_signed(struct span token);
 
-/* Both return claims that the caller releases, whatever their times. The first is cheap. */
+/* Both return claims, even expired ones, which the caller releases. Recalling is cheap. */
 struct token_claims *verifier_recall(const struct verifier *verifier, struct span token);
 struct token_claims *verifier_check(struct verifier *verifier, struct span token, GError **error);

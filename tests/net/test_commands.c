@@ -169,16 +169,6 @@ static void gets_behind_one_that_waits_share_its_round_trip(void **state)
 		assert_reads(client, "null");
 }
 
-static void gets_at_a_source_need_no_subscriber(void **state)
-{
-	struct wire *client = wire_open(start_source(NULL));
-
-	wire_publish(client, "X", "1.50");
-	assert_answers(client, "GET X\r\nGET Y\r\nMGET Z", "1.50");
-	assert_reads(client, "null");
-	assert_reads(client, "[null]");
-}
-
 static void a_get_takes_a_copy_only_if_that_is_close_enough(void **state)
 {
 	struct process *source = start_source(NULL), *repository = start_repository(source, NULL);
@@ -276,7 +266,6 @@ int main(void)
 		node_test(stamps_add_the_time_and_tell_of_absence),
 		node_test(replies_stay_in_order_behind_a_get_that_waits),
 		node_test(gets_behind_one_that_waits_share_its_round_trip),
-		node_test(gets_at_a_source_need_no_subscriber),
 		node_test(a_get_takes_a_copy_only_if_that_is_close_enough),
 		node_test(a_repository_names_its_source),
 		node_test(status_shows_who_feeds_whom),

@@ -1,3 +1,4 @@
+/* A node that reaches --max-memory, and how it finds its limit. */
 #include "core/state/node_state.h"
 #include "core/value/size.h"
 #include "net/io/limits.h"

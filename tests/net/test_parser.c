@@ -1,3 +1,4 @@
+/* Requests and addresses, as they are parsed. */
 #include "common/address.h"
 #include "net/resp/parser.h"
 #include "tests/support/testing.h"

@@ -54,14 +54,6 @@ static void a_burst_through_a_node_reaches_its_readers_whole(void **state)
 		assert_int_equal(g_ascii_strtoll(wire_read_value(reader), NULL, 10), i);
 }
 
-static struct wire *sign_in(const struct process *node, const char *token)
-{
-	struct wire *wire = wire_open(node);
-
-	assert_string_equal(wire_ask(wire, "AUTH %s", token), "OK");
-	return wire;
-}
-
 static void both_nodes_must_allow_the_publishers_token(void **state)
 {
 	const char *join = secret_file_new("j"), *publish = secret_file_new("p");
@@ -72,15 +64,15 @@ static void both_nodes_must_allow_the_publishers_token(void **state)
 	                                         "--publish-token-file", secret_file_new("q"));
 	struct process *open =
 		start_repository(source, "--join-token-file", join, "--open", "publish");
-	struct wire *wire = sign_in(start_repository(source, "--join-token-file", join,
-	                                             "--publish-token-file", publish),
-	                            "p");
+	struct wire *wire = wire_open_as(start_repository(source, "--join-token-file", join,
+	                                                  "--publish-token-file", publish),
+	                                 "p");
 
 	assert_contains(wire_ask(wire_open(closed), "AUTH p"), "-WRONGPASS");
-	assert_contains(wire_ask(sign_in(closed, "j"), "PUBLISH X 1"), "-NOPERM nobody may");
-	assert_contains(wire_ask(sign_in(other, "q"), "PUBLISH X 1"), "-NOPERM the owner");
+	assert_contains(wire_ask(wire_open_as(closed, "j"), "PUBLISH X 1"), "-NOPERM nobody may");
+	assert_contains(wire_ask(wire_open_as(other, "q"), "PUBLISH X 1"), "-NOPERM the owner");
 	assert_contains(wire_ask(wire_open(open), "DEL X"), "-NOPERM the owner");
-	assert_contains(wire_ask(sign_in(open, "j"), "PUBLISH X 1"), "-NOPERM the owner");
+	assert_contains(wire_ask(wire_open_as(open, "j"), "PUBLISH X 1"), "-NOPERM the owner");
 	assert_answers(wire, "SETNX X 1", ":1");
 	assert_answers(wire, "AUTH j", "OK");
 	assert_contains(wire_ask(wire, "PUBLISH X 2"), "-NOPERM");
@@ -94,7 +86,7 @@ static void a_node_never_shows_its_own_token_for_a_publisher(void **state)
 		start_source("--join-token-file", both, "--publish-token-file", both);
 	struct process *open =
 		start_repository(source, "--join-token-file", both, "--open", "publish");
-	struct wire *wire = sign_in(open, "j");
+	struct wire *wire = wire_open_as(open, "j");
 
 	assert_contains(wire_ask(wire_open(open), "PUBLISH X 1"), "-NOPERM the owner");
 	assert_answers(wire, "PUBLISH X 1", ":0");

@@ -1,3 +1,4 @@
+/* Static tokens, their roles, and TLS. */
 #include "tests/net/nodes.h"
 #include "tests/support/certificate.h"
 
@@ -5,14 +6,6 @@
 	"--subscribe-token-file", secret_file_new("s-secret\n"), "--publish-token-file", \
 		secret_file_new("\xef\xbb\xbfp-secret\r\n"), "--join-token-file",        \
 		secret_file_new("j-secret")
-
-static struct wire *sign_in(const struct process *node, const char *token)
-{
-	struct wire *wire = wire_open(node);
-
-	assert_string_equal(wire_ask(wire, "AUTH %s", token), "OK");
-	return wire;
-}
 
 static void a_stranger_can_do_nothing(void **state)
 {
@@ -35,14 +28,14 @@ static void a_stranger_can_do_nothing(void **state)
 static void each_token_gives_only_its_role(void **state)
 {
 	struct process *source = start_source(TOKENS);
-	struct wire *subscriber = sign_in(source, "s-secret");
-	struct wire *publisher = sign_in(source, "default p-secret");
+	struct wire *subscriber = wire_open_as(source, "s-secret");
+	struct wire *publisher = wire_open_as(source, "default p-secret");
 
 	assert_answers(publisher, "PUBLISH X 1", ":0");
 	assert_answers(publisher, "GET X", "-NOPERM to subscribe here takes the subscribe token");
 	assert_answers(subscriber, "PUBLISH X 2",
 	               "-NOPERM to publish here takes the publish token");
-	assert_contains(wire_ask(sign_in(source, "j-secret"), "PUBLISH X 3"), "-NOPERM");
+	assert_contains(wire_ask(wire_open_as(source, "j-secret"), "PUBLISH X 3"), "-NOPERM");
 	assert_answers(subscriber, "GET X", "1");
 	assert_answers(subscriber, "LINK 1 impostor", "-NOPERM to join here takes the join token");
 	assert_reads(subscriber, "closed");
@@ -79,7 +72,7 @@ static void repositories_join_with_the_token_and_nobody_logs_it(void **state)
 	struct process *edge = start_repository(source, "--open", "subscribe");
 
 	g_unsetenv("NEARCAST_JOIN_TOKEN");
-	wire_publish(sign_in(source, "p-secret"), "X", "5");
+	wire_publish(wire_open_as(source, "p-secret"), "X", "5");
 	assert_receives(wire_subscribe(edge, "X@1"), "5");
 	g_autofree char *log = nodes_stop(source);
 

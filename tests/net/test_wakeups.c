@@ -1,3 +1,4 @@
+/* Timers that share one of libevent's. */
 #include "net/io/wakeups.h"
 #include "tests/net/local_node.h"
 #include "tests/support/testing.h"

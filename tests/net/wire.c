@@ -170,6 +170,14 @@ void wire_await_answer(struct wire *wire, const char *command, const char *text)
 	}
 }
 
+struct wire *wire_open_as(const struct process *node, const char *token)
+{
+	struct wire *wire = wire_open(node);
+
+	assert_string_equal(wire_ask(wire, "AUTH %s", token), "OK");
+	return wire;
+}
+
 struct wire *wire_subscribe(const struct process *node, const char *channel)
 {
 	struct wire *wire = wire_open(node);

@@ -36,6 +36,8 @@ const char *wire_ask(struct wire *wire, const char *format, ...) G_GNUC_PRINTF(2
 /* Asks again and again until the reply has the text. */
 void wire_await_answer(struct wire *wire, const char *command, const char *text);
 
+/* A new connection that has shown the token. */
+struct wire *wire_open_as(const struct process *node, const char *token);
 /* A new connection, subscribed to one channel. */
 struct wire *wire_subscribe(const struct process *node, const char *channel);
 /* The payload of the next message. */
