@@ -110,42 +110,6 @@ bool allowance_share(struct allowance *allowance, struct channel *channel)
 	return true;
 }
 
-/* `channel` is NULL for a match, and for a channel that nobody has open. */
-static bool has_room(const struct allowance *allowance, const struct channel *channel,
-                     const struct quota *cost, GError **error)
-{
-	return quota_check(&allowance->used, cost, &allowance->limits, "on one connection",
-	                   error) &&
-	       account_has_room(allowance->account, channel, cost, &allowance->limits, error);
-}
-
-static void take(struct allowance *allowance, const struct channel *channel,
-                 const struct quota *cost)
-{
-	quota_take(&allowance->used, cost);
-	account_charge(allowance->account, channel, cost);
-}
-
-static void give_back(struct allowance *allowance, const struct channel *channel,
-                      const struct quota *cost)
-{
-	quota_give_back(&allowance->used, cost);
-	account_refund(allowance->account, channel, cost);
-}
-
-bool allowance_take_match(struct allowance *allowance, GError **error)
-{
-	if (!has_room(allowance, NULL, &one_subscription, error))
-		return false;
-	take(allowance, NULL, &one_subscription);
-	return true;
-}
-
-void allowance_end_match(struct allowance *allowance)
-{
-	give_back(allowance, NULL, &one_subscription);
-}
-
 /* Without this, a client that kept asking for other names could fill the source with them. */
 static bool check_new_names(struct allowance *allowance, nanos now, GError **error)
 {
@@ -172,7 +136,7 @@ static void add_charge(struct allowance *allowance, struct channel *channel,
 
 	*charge = (struct charge){channel, *cost, .holders = 1};
 	table_add(&allowance->charges, channel_hash(channel), charge);
-	take(allowance, channel, cost);
+	allowance_charge(allowance, channel, cost);
 	if (item && item->membership->kind->linger && item->reading.value.kind == VALUE_ABSENT)
 		allowance->new_names += MAX(cost->of[RESOURCE_NAMES], 1);
 }
@@ -192,7 +156,7 @@ static struct channel *open_within(struct allowance *allowance, opener *open, st
 	if (channel && allowance_share(allowance, channel))
 		return channel;
 	if (!check_new_names(allowance, node->now, error) ||
-	    !has_room(allowance, channel, &cost, error))
+	    !allowance_has_room(allowance, channel, &cost, error))
 		return NULL;
 	channel = open(node, kind, text, error);
 	if (channel)
@@ -227,7 +191,7 @@ void allowance_close(struct allowance *allowance, struct node *node, struct chan
 
 	if (charge && --charge->holders == 0) {
 		table_remove(&allowance->charges, channel_hash(channel), charge);
-		give_back(allowance, channel, &charge->cost);
+		allowance_refund(allowance, channel, &charge->cost);
 		g_free(charge);
 	}
 	channel_release(node, channel);

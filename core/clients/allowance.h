@@ -40,9 +40,29 @@ struct channel *allowance_open_to_read(struct allowance *allowance, struct node 
                                        struct span text, GError **error);
 void allowance_close(struct allowance *allowance, struct node *node, struct channel *channel);
 
-/* These two count a match of a pattern, and do not take NULL. */
-bool allowance_take_match(struct allowance *allowance, GError **error);
-void allowance_end_match(struct allowance *allowance);
+/* These three do not take a NULL allowance. `channel` is as for account_has_room(). */
+static inline bool allowance_has_room(const struct allowance *allowance,
+                                      const struct channel *channel, const struct quota *cost,
+                                      GError **error)
+{
+	return quota_check(&allowance->used, cost, &allowance->limits, "on one connection",
+	                   error) &&
+	       account_has_room(allowance->account, channel, cost, &allowance->limits, error);
+}
+
+static inline void allowance_charge(struct allowance *allowance, const struct channel *channel,
+                                    const struct quota *cost)
+{
+	quota_take(&allowance->used, cost);
+	account_charge(allowance->account, channel, cost);
+}
+
+static inline void allowance_refund(struct allowance *allowance, const struct channel *channel,
+                                    const struct quota *cost)
+{
+	quota_give_back(&allowance->used, cost);
+	account_refund(allowance->account, channel, cost);
+}
 
 /* As channel_hold(). Fails unless the channel is open within the allowance. */
 bool allowance_share(struct allowance *allowance, struct channel *channel);

@@ -94,8 +94,10 @@ static bool take_match(struct psubscription *psubscription, const struct item *i
 	work_charge(&item->node->work, scope_work(allowance->scope));
 	if (psubscription->is_over_limit || !scope_allows(allowance->scope, item->name))
 		return false;
-	if (allowance_take_match(allowance, &error))
+	if (allowance_has_room(allowance, NULL, &one_subscription, &error)) {
+		allowance_charge(allowance, NULL, &one_subscription);
 		return true;
+	}
 	psubscription->is_over_limit = true;
 	evict(psubscription->subscriber, psubscription->channel, error);
 	return false;
@@ -125,7 +127,7 @@ static void unsubscribe(struct psubscription *psubscription, struct subscription
 	table_remove(&psubscription->subscriptions, span_hash(subscription->item->name),
 	             subscription);
 	if (psubscription->subscriber->allowance)
-		allowance_end_match(psubscription->subscriber->allowance);
+		allowance_refund(psubscription->subscriber->allowance, NULL, &one_subscription);
 	subscription->item->matches--;
 	subscription_free(subscription);
 }

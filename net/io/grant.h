@@ -31,8 +31,7 @@ bool connection_show_token(struct connection *connection, struct span token, GEr
 rights connection_rights(const struct connection *connection);
 bool connection_check_role(const struct connection *connection, enum role role, GError **error);
 
-/* Whether the client may be told of the node itself and of other clients, as status and metrics do.
- */
+/* Whether the client may be told of the node and its other clients, as by status and metrics. */
 bool connection_sees_node(const struct connection *connection);
 /* The same, with an error that names what it asked for. */
 bool connection_check_sees_node(const struct connection *connection, const char *what,

@@ -280,8 +280,7 @@ void resp_link(struct resp_client *client, const struct span *arguments, size_t 
 	if (!connection_check_role(client->connection, ROLE_JOIN, &error))
 		resp_reply_error(client, "NOPERM", error);
 	else if (!server->access.tokens[ROLE_JOIN] && client->connection->grant)
-		/* A guarded caller must not link to an open node, which would relay anyone to it.
-		 */
+		/* The caller has a token, and this open node would relay anyone to it. */
 		resp_write_error(client->connection, "NOPERM this node has no join token; give "
 		                                     "every node the same one, or none");
 	else if (!transport_accept(server, client->connection, arguments, count, &error))
