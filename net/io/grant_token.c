@@ -1,13 +1,15 @@
 /* The life of a grant: its token is shown and checked, may be renewed, and ends. */
+#include "common/span_table.h"
 #include "common/text.h"
 #include "core/state/node_state.h"
 #include "net/io/connections.h"
 #include "net/io/grant.h"
 #include "net/io/loop.h"
-#include "net/io/path.h"
 #include "net/server.h"
 #include "net/token/ration.h"
 #include "net/token/verifier.h"
+
+#include <netinet/in.h>
 
 /* A token ends by the wall clock, which may be set while a timer runs. */
 #define LONGEST_WAIT (10 * SECOND)
@@ -98,6 +100,23 @@ static void on_expiry(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short 
 		end_token(connection, error);
 }
 
+/* The same for all connections from one IPv4 address, or one IPv6 network. */
+static uint32_t address_hash(int socket)
+{
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+	} peer = {.v6 = {0}};
+	const struct in6_addr *v6 = &peer.v6.sin6_addr;
+
+	getpeername(socket, &peer.any, &(socklen_t){sizeof(peer)});
+	if (peer.any.sa_family == AF_INET)
+		return table_hash_number(peer.v4.sin_addr.s_addr);
+	return span_hash((struct span){(const char *)v6,
+	                               IN6_IS_ADDR_V4MAPPED(v6) ? sizeof(*v6) : sizeof(*v6) / 2});
+}
+
 /* A renewal counts as its holder's, so wrong tokens from behind the same proxy cannot stop it. */
 static uint32_t caller_hash(const struct connection *connection)
 {
@@ -105,7 +124,7 @@ static uint32_t caller_hash(const struct connection *connection)
 
 	if (connection_claims(connection) && protocol && !protocol->has_token_per_request)
 		return g_str_hash(connection_claims(connection)->account);
-	return path_peer_hash(connection->socket);
+	return address_hash(connection->socket);
 }
 
 static struct token_claims *check_within_ration(const struct connection *connection,

@@ -1,8 +1,6 @@
 #include "net/io/path.h"
 
 #include "base/address.h"
-#include "common/span_table.h"
-#include "common/table.h"
 
 #include <linux/sockios.h>
 /* The C library's tcp_info lacks the newer members, and its header clashes with this one. */
@@ -37,20 +35,4 @@ bool path_is_loopback(int socket)
 	struct address address = address_of_socket(socket);
 
 	return address_is_loopback(&address);
-}
-
-uint32_t path_peer_hash(int socket)
-{
-	union {
-		struct sockaddr any;
-		struct sockaddr_in v4;
-		struct sockaddr_in6 v6;
-	} peer = {.v6 = {0}};
-	const struct in6_addr *v6 = &peer.v6.sin6_addr;
-
-	getpeername(socket, &peer.any, &(socklen_t){sizeof(peer)});
-	if (peer.any.sa_family == AF_INET)
-		return table_hash_number(peer.v4.sin_addr.s_addr);
-	return span_hash((struct span){(const char *)v6,
-	                               IN6_IS_ADDR_V4MAPPED(v6) ? sizeof(*v6) : sizeof(*v6) / 2});
 }

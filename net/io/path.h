@@ -7,6 +7,3 @@
 bool path_read(int socket, struct path_state *path);
 
 bool path_is_loopback(int socket);
-
-/* The same for all connections from one IPv4 address, or one IPv6 network. */
-uint32_t path_peer_hash(int socket);
