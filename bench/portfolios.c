@@ -115,7 +115,7 @@ static void subscribe(struct run *run, const char *item)
 
 	harness_check(error);
 	subscriber_add(&run->reader, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }
 
 static void follow(struct run *run, bool combines)

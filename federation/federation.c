@@ -396,7 +396,7 @@ bool federation_want(struct federation *federation, struct span subscription, GE
 	if (!channel)
 		return false;
 	subscriber_add(&federation->wants, channel);
-	channel_release(federation->node, channel);
+	channel_unref(federation->node, channel);
 	return true;
 }
 

@@ -53,7 +53,7 @@ static void offline_report_free(void *data)
 {
 	struct offline_report *report = data;
 
-	scope_release(report->scope);
+	scope_unref(report->scope);
 	g_free(report->topic);
 	g_free(report);
 }
@@ -307,7 +307,7 @@ static void set_availability(struct topics *topics, struct span device, enum ava
 	if (device.length <= NAME_MAX_LENGTH && g_hash_table_size(topics->offline) < MAX_ITEMS &&
 	    (was_offline || is_allowed(topics, message->topic, TOPIC_ADDS))) {
 		struct offline_report report = {text_copy(message->topic),
-		                                scope_hold(message->scope)};
+		                                scope_ref(message->scope)};
 
 		g_hash_table_insert(topics->offline, g_steal_pointer(&key),
 		                    g_memdup2(&report, sizeof(report)));

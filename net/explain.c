@@ -124,7 +124,7 @@ static json_object *first_step(const struct server *server, struct span text, GE
 	              name_length < text.length ? channel->text.bytes + name_length + 1 : "0");
 	if (channel->takes_repeats)
 		json_put_flag(step, "every_sample", true);
-	channel_release(server->node, channel);
+	channel_unref(server->node, channel);
 	return step;
 }
 

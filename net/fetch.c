@@ -54,7 +54,7 @@ static void subscribe(struct wait *wait)
 	struct fetch *fetch = OWNER_OF(wait, struct fetch, wait);
 
 	subscriber_add(&fetch->subscriber, fetch->channel);
-	subscriber_release(&fetch->subscriber, g_steal_pointer(&fetch->channel));
+	subscriber_close(&fetch->subscriber, g_steal_pointer(&fetch->channel));
 }
 
 static bool start_waiting(struct fetch *fetch, struct allowance *allowance, struct span text,
@@ -95,7 +95,7 @@ void fetch_free(struct fetch *fetch)
 {
 	if (fetch->channel) {
 		wait_cancel(fetch->server->publishing, &fetch->wait);
-		subscriber_release(&fetch->subscriber, fetch->channel);
+		subscriber_close(&fetch->subscriber, fetch->channel);
 	}
 	if (fetch->subscriber.kind)
 		subscriber_clear(&fetch->subscriber);

@@ -72,9 +72,9 @@ static bool permit_signed(const struct access *access, struct span token, struct
 
 	if (!claims)
 		return false;
-	*permit = (struct permit){scope_hold(claims->publishable), claims->not_before,
-	                          claims->expiry};
-	token_claims_release(claims);
+	*permit =
+		(struct permit){scope_ref(claims->publishable), claims->not_before, claims->expiry};
+	token_claims_unref(claims);
 	return true;
 }
 

@@ -29,7 +29,7 @@ static void notice_free(void *data, void *node)
 	struct notice *notice = data;
 
 	g_clear_pointer(&notice->search, unknown_search_free);
-	channel_release(node, notice->channel);
+	channel_unref(node, notice->channel);
 	g_free(notice);
 }
 
@@ -127,7 +127,7 @@ void unknown_notices_add(struct unknown_notices **notices, struct server *server
 		*notices = notices_new(server, subscriber, tell);
 	struct notice *notice = g_new(struct notice, 1);
 
-	*notice = (struct notice){.channel = channel_hold(channel)};
+	*notice = (struct notice){.channel = channel_ref(channel)};
 	g_queue_push_tail(&(*notices)->waiting, notice);
 	step_soon(*notices);
 }

@@ -45,7 +45,7 @@ static void end_if_due(struct intake *intake)
 	if (intake->kind)
 		return;
 	buffer_clear(&intake->queue, NULL);
-	scope_release(intake->permit.scope);
+	scope_unref(intake->permit.scope);
 	g_free(intake->refusal);
 	g_free(intake);
 }
@@ -101,7 +101,7 @@ static void refuse_from_now(struct intake *intake, const char *refusal)
 
 void intake_permit(struct intake *intake, struct permit permit, const char *refusal)
 {
-	scope_release(intake->permit.scope);
+	scope_unref(intake->permit.scope);
 	intake->permit = permit;
 	g_clear_pointer(&intake->refusal, g_free);
 	if (refusal)

@@ -143,7 +143,7 @@ void session_close(struct session *session)
 	buffer_clear(&session->own_replies.records, NULL);
 	g_clear_pointer(&session->sum, sum_free);
 	g_free((char *)session->settings.token.bytes);
-	scope_release(session->scope);
+	scope_unref(session->scope);
 	g_free(session);
 }
 
@@ -156,8 +156,8 @@ static void configure_outlets(struct session *session)
 
 void session_set_token(struct session *session, struct span token, struct scope *scope)
 {
-	scope_hold(scope);
-	scope_release(session->scope);
+	scope_ref(scope);
+	scope_unref(session->scope);
 	session->scope = scope;
 	if (token.length == session->settings.token.length &&
 	    (token.length == 0 || span_equals(token, session->settings.token)))

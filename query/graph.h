@@ -155,12 +155,12 @@ void graph_init(struct graph *graph, const struct query_host *host);
 void graph_clear(struct graph *graph);
 
 /*
- * Finds or makes the term, and returns a reference for term_release(). Both are only for a graph
+ * Finds or makes the term, and returns a reference for term_unref(). Both are only for a graph
  * that has caught up, and is between instants.
  */
-struct term *term_acquire(struct graph *graph, struct span text,
-                          const struct expression *expression, GError **error);
-void term_release(struct term *term);
+struct term *term_obtain(struct graph *graph, struct span text, const struct expression *expression,
+                         GError **error);
+void term_unref(struct term *term);
 
 bool graph_follows(const struct graph *graph, const char *item);
 

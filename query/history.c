@@ -25,10 +25,10 @@ static char *list_histories(struct graph *graph, const struct expression *expres
 
 	if (behaviour_of(expression)->save) {
 		/* The definition holds this term for good, so it is found and not made. */
-		struct term *term = term_acquire(graph, span_of(""), expression, NULL);
+		struct term *term = term_obtain(graph, span_of(""), expression, NULL);
 
 		g_hash_table_insert(graph->histories, g_strdup(key), term);
-		term_release(term);
+		term_unref(term);
 	}
 	return key;
 }

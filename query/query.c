@@ -36,7 +36,7 @@ static void query_free(struct query *query)
 {
 	if (query->list)
 		TAILQ_REMOVE(query->list, query, in_list);
-	g_clear_pointer(&query->term, term_release);
+	g_clear_pointer(&query->term, term_unref);
 	g_clear_pointer(&query->patterns, g_ptr_array_unref);
 	g_free(query->text);
 	g_free(query);
@@ -58,7 +58,7 @@ void queries_free(struct queries *queries)
 	free_all(&queries->running);
 	free_all(&queries->waiting);
 	free_all(&queries->removed);
-	g_slist_free_full(queries->detached, (GDestroyNotify)term_release);
+	g_slist_free_full(queries->detached, (GDestroyNotify)term_unref);
 	graph_clear(&queries->graph);
 	g_free(queries);
 }
@@ -82,12 +82,12 @@ static bool acquire_patterns(struct graph *graph, struct query *query,
 			return false;
 	if (behaviour_of(expression) != &pattern_behaviour)
 		return true;
-	struct term *term = term_acquire(graph, span_of(query->text), expression, error);
+	struct term *term = term_obtain(graph, span_of(query->text), expression, error);
 
 	if (!term)
 		return false;
 	if (!query->patterns)
-		query->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)term_release);
+		query->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)term_unref);
 	g_ptr_array_add(query->patterns, term);
 	return true;
 }
@@ -115,7 +115,7 @@ static bool build(struct graph *graph, struct query *query, const struct express
 	for (guint i = 0; query->patterns && i < query->patterns->len; i++)
 		if (!pattern_check(query->patterns->pdata[i], error))
 			return false;
-	query->term = term_acquire(graph, span_of(query->text), tree, error);
+	query->term = term_obtain(graph, span_of(query->text), tree, error);
 	return query->term;
 }
 

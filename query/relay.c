@@ -10,7 +10,7 @@ struct query_input *relay_detach(struct queries *queries, const char *name, enum
 	if (aspect != OPERATION_ITEM)
 		tree = expression_wrap(tree, aspect);
 	queries_finish(queries);
-	struct term *term = term_acquire(&queries->graph, span_of(""), tree, NULL);
+	struct term *term = term_obtain(&queries->graph, span_of(""), tree, NULL);
 
 	term->is_detached = true;
 	queries->detached = g_slist_prepend(queries->detached, term);
@@ -50,5 +50,5 @@ void relay_attach(struct queries *queries, struct query_input *input, bool loses
 	term_schedule(term);
 	catch_up(queries, now);
 	queries->detached = g_slist_remove(queries->detached, term);
-	term_release(term);
+	term_unref(term);
 }

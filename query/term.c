@@ -55,7 +55,7 @@ static void disconnect(struct term *reader)
 
 		if (!edge->is_muted)
 			LIST_REMOVE(edge, among_readers);
-		term_release(edge->operand);
+		term_unref(edge->operand);
 		g_free(edge);
 	}
 	reader->graph->edges -= reader->edge_count;
@@ -63,7 +63,7 @@ static void disconnect(struct term *reader)
 	g_free(reader->edges);
 }
 
-void term_release(struct term *term)
+void term_unref(struct term *term)
 {
 	if (--term->references > 0)
 		return;
@@ -171,23 +171,23 @@ static struct term *share(struct graph *graph, const struct expression *expressi
 	work_charge(graph->work, WORK_STEP);
 	if (start(term, expression, operands, error))
 		return term;
-	term_release(term);
+	term_unref(term);
 	return NULL;
 }
 
 static void release_operand(void *operand)
 {
-	term_release(operand);
+	term_unref(operand);
 }
 
-struct term *term_acquire(struct graph *graph, struct span text,
-                          const struct expression *expression, GError **error)
+struct term *term_obtain(struct graph *graph, struct span text, const struct expression *expression,
+                         GError **error)
 {
 	g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func(release_operand);
 
 	for (unsigned i = 0; i < expression->operands->len; i++) {
 		struct term *operand =
-			term_acquire(graph, text, expression_operand(expression, i), error);
+			term_obtain(graph, text, expression_operand(expression, i), error);
 
 		if (!operand)
 			return NULL;

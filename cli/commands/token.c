@@ -80,7 +80,7 @@ static char *sign(const struct arguments *arguments, struct token_key *key, cons
 
 	if (!claims)
 		arguments_reject(arguments, "%s", (*error)->message);
-	token_claims_release(claims);
+	token_claims_unref(claims);
 	g_autofree char *token = token_key_sign(key, json, error);
 
 	if (!token || strlen(token) <= MAX_TOKEN_LENGTH)
@@ -106,7 +106,7 @@ static int run(const struct arguments *arguments)
 		return terminal_fail(error);
 	g_autofree char *token = sign(arguments, key, json_object_to_json_string(claims), &error);
 
-	token_key_release(key);
+	token_key_unref(key);
 	if (!token)
 		return terminal_fail(error);
 	puts(token);

@@ -25,7 +25,7 @@ struct account *account_obtain(GHashTable *accounts, const char *holder)
 	struct account *account = g_hash_table_lookup(accounts, holder);
 
 	if (account)
-		return account_hold(account);
+		return account_ref(account);
 	account = g_rc_box_new(struct account);
 	*account = (struct account){g_hash_table_ref(accounts), g_strdup(holder),
 	                            .channels = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -33,7 +33,7 @@ struct account *account_obtain(GHashTable *accounts, const char *holder)
 	return account;
 }
 
-struct account *account_hold(struct account *account)
+struct account *account_ref(struct account *account)
 {
 	return g_rc_box_acquire(account);
 }
@@ -48,7 +48,7 @@ static void clear(gpointer data)
 	g_free(account->holder);
 }
 
-void account_release(struct account *account)
+void account_unref(struct account *account)
 {
 	if (account)
 		g_rc_box_release_full(account, clear);

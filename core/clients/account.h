@@ -14,9 +14,9 @@ GHashTable *accounts_new(void);
 
 /* Finds or makes it. It lasts until its last release. */
 struct account *account_obtain(GHashTable *accounts, const char *holder);
-struct account *account_hold(struct account *account);
+struct account *account_ref(struct account *account);
 /* Takes NULL. */
-void account_release(struct account *account);
+void account_unref(struct account *account);
 
 /*
  * The connections that open one channel share its work, so only the first pays for more than a

@@ -17,7 +17,7 @@ struct allowance *allowance_new(void)
 	return g_rc_box_new0(struct allowance);
 }
 
-struct allowance *allowance_hold(struct allowance *allowance)
+struct allowance *allowance_ref(struct allowance *allowance)
 {
 	return allowance ? g_rc_box_acquire(allowance) : NULL;
 }
@@ -34,11 +34,11 @@ static void clear(gpointer data)
 			account_refund(allowance->account, charge->channel, &charge->cost);
 		}
 	table_clear(&allowance->charges);
-	account_release(allowance->account);
-	scope_release(allowance->scope);
+	account_unref(allowance->account);
+	scope_unref(allowance->scope);
 }
 
-void allowance_release(struct allowance *allowance)
+void allowance_unref(struct allowance *allowance)
 {
 	if (allowance)
 		g_rc_box_release_full(allowance, clear);
@@ -48,14 +48,14 @@ bool allowance_renew(struct allowance *allowance, struct scope *scope, const str
                      struct account *account)
 {
 	if (allowance->charges.count == 0) {
-		account_release(allowance->account);
-		allowance->account = account_hold(account);
+		account_unref(allowance->account);
+		allowance->account = account_ref(account);
 	}
 	allowance->limits = *limits;
 	if (scope_equals(allowance->scope, scope))
 		return false;
-	scope_release(allowance->scope);
-	allowance->scope = scope_hold(scope);
+	scope_unref(allowance->scope);
+	allowance->scope = scope_ref(scope);
 	return true;
 }
 
@@ -106,7 +106,7 @@ bool allowance_share(struct allowance *allowance, struct channel *channel)
 		return false;
 	if (charge)
 		charge->holders++;
-	channel_hold(channel);
+	channel_ref(channel);
 	return true;
 }
 
@@ -194,5 +194,5 @@ void allowance_close(struct allowance *allowance, struct node *node, struct chan
 		allowance_refund(allowance, channel, &charge->cost);
 		g_free(charge);
 	}
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }

@@ -19,8 +19,8 @@ struct allowance {
 
 /* Call allowance_renew() next. */
 struct allowance *allowance_new(void);
-struct allowance *allowance_hold(struct allowance *allowance);
-void allowance_release(struct allowance *allowance);
+struct allowance *allowance_ref(struct allowance *allowance);
+void allowance_unref(struct allowance *allowance);
 
 /*
  * Puts it under another token, but keeps its account while it has a channel open. Returns whether
@@ -33,7 +33,7 @@ bool allowance_renew(struct allowance *allowance, struct scope *scope, const str
 bool allowance_check(const struct allowance *allowance, struct node *node, struct span text,
                      GError **error);
 
-/* As channel_open(), channel_open_to_read() and channel_release(), within the allowance. */
+/* As channel_open(), channel_open_to_read() and channel_unref(), within the allowance. */
 struct channel *allowance_open(struct allowance *allowance, struct node *node,
                                enum channel_kind kind, struct span text, GError **error);
 struct channel *allowance_open_to_read(struct allowance *allowance, struct node *node,
@@ -64,7 +64,7 @@ static inline void allowance_refund(struct allowance *allowance, const struct ch
 	account_refund(allowance->account, channel, cost);
 }
 
-/* As channel_hold(). Fails unless the channel is open within the allowance. */
+/* As channel_ref(). Fails unless the channel is open within the allowance. */
 bool allowance_share(struct allowance *allowance, struct channel *channel);
 
 /* As channel_peek(). */

@@ -116,7 +116,7 @@ void channels_end_refusals(struct node *node, nanos now)
 	     (channel = g_queue_peek_head(given_up)) && channel->watch->refused_until <= now;) {
 		g_queue_pop_head(given_up);
 		watch_resume(channel->watch, node);
-		channel_release(node, channel);
+		channel_unref(node, channel);
 	}
 }
 
@@ -137,7 +137,7 @@ struct channel *channel_open(struct node *node, enum channel_kind kind, struct s
 	return obtain(node, kind, text, error);
 }
 
-void channel_release(struct node *node, struct channel *channel)
+void channel_unref(struct node *node, struct channel *channel)
 {
 	if (--channel->references > 0)
 		return;

@@ -30,7 +30,8 @@ static bool deliver(G_GNUC_UNUSED struct subscriber *subscriber,
 	return true;
 }
 
-static void evict(struct subscriber *subscriber, const GError *error)
+static void evict(struct subscriber *subscriber, G_GNUC_UNUSED const struct channel *pattern,
+                  const GError *error)
 {
 	struct readout *readout = (struct readout *)subscriber;
 
@@ -99,7 +100,7 @@ static enum readout_step subscribe(struct subscriber *subscriber, struct questio
 	if (!question->channel)
 		return READOUT_FAILED;
 	subscriber_add(subscriber, question->channel);
-	subscriber_release(subscriber, question->channel);
+	subscriber_close(subscriber, question->channel);
 	return READOUT_GOES_ON;
 }
 

@@ -30,7 +30,7 @@ struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind
 	return allowance_open(subscriber->allowance, subscriber->node, kind, text, error);
 }
 
-void subscriber_release(struct subscriber *subscriber, struct channel *channel)
+void subscriber_close(struct subscriber *subscriber, struct channel *channel)
 {
 	allowance_close(subscriber->allowance, subscriber->node, channel);
 }
@@ -66,7 +66,7 @@ bool subscriber_remove_some(struct subscriber *subscriber, struct channel *chann
 	} else if (!psubscription_end_some(entry)) {
 		return false;
 	}
-	subscriber_release(subscriber, channel);
+	subscriber_close(subscriber, channel);
 	return true;
 }
 
@@ -130,10 +130,10 @@ static void review_channel(struct subscriber *subscriber, struct channel *channe
 	    allowance_check(subscriber->allowance, subscriber->node, channel->text, &error))
 		return;
 	subscription_withdraw(subscriber_entry(subscriber, channel));
-	subscriber_remove(subscriber, channel_hold(channel));
+	subscriber_remove(subscriber, channel_ref(channel));
 	if (subscriber->kind->revoked)
 		subscriber->kind->revoked(subscriber, channel, error);
-	channel_release(subscriber->node, channel);
+	channel_unref(subscriber->node, channel);
 }
 
 void subscriber_review(struct subscriber *subscriber)
@@ -176,8 +176,8 @@ void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *a
 	if (allowance == subscriber->allowance)
 		return;
 	g_assert(!allowance || subscriber_channel_count(subscriber) == 0);
-	allowance_release(subscriber->allowance);
-	subscriber->allowance = allowance_hold(allowance);
+	allowance_unref(subscriber->allowance);
+	subscriber->allowance = allowance_ref(allowance);
 	subscriber_review(subscriber);
 }
 

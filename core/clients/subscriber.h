@@ -55,41 +55,41 @@ struct delivery {
 	bool is_first; /* it catches a subscription up with a value that it never had */
 };
 
+/* How one protocol takes what the node gives it. No hook may call back into the node. */
 struct subscriber_kind {
 	/*
 	 * Always takes the delivery. Returning false pauses the subscriber, unless the channel
-	 * takes repeats, of which none may be lost. Must not call back into the node.
+	 * takes repeats, of which none may be lost.
 	 */
 	bool (*deliver)(struct subscriber *subscriber, const struct delivery *delivery);
 	/*
-	 * Hears of each change of a channel's item, to its value or its bound, in place of
-	 * deliveries. Must not call back into the node. NULL for a client.
+	 * The combiner has this in place of deliver(), to hear of each change to an item's value or
+	 * bound. NULL for a client.
 	 */
 	void (*notice)(struct channel *channel);
+
+	/* The next three may be NULL. */
+
+	/* Whether the client wants an item that its pattern matches. By default it wants all. */
+	bool (*admits)(const struct subscriber *subscriber, const struct channel *pattern,
+	               struct span item);
 	/*
-	 * One of its patterns cannot be followed in full, so it must end its connection, and say
-	 * why. Must not call back into the node. NULL if nobody reads its patterns.
+	 * The pattern cannot be followed in full. The protocol must tell the client why, and soon
+	 * end either the pattern or the whole connection.
 	 */
-	void (*evict)(struct subscriber *subscriber, const GError *error);
-	/* In place of that, for one that can end just the pattern, which it must do soon. */
-	void (*evict_pattern)(struct subscriber *subscriber, const struct channel *pattern,
-	                      const GError *error);
-	/*
-	 * A new token does not allow one of its channels, which has had NaN and has ended. Must not
-	 * call back into the node. May be NULL.
-	 */
+	void (*evict)(struct subscriber *subscriber, const struct channel *pattern,
+	              const GError *error);
+	/* A new token does not allow the channel, which has been given NaN and has ended. */
 	void (*revoked)(struct subscriber *subscriber, const struct channel *channel,
 	                const GError *error);
-	/* Whether it wants an item that one of its patterns matches. NULL if it wants them all. */
-	bool (*admits)(const struct subscriber *subscriber, const struct channel *channel,
-	               struct span item);
-	/* Be told, with VALUE_ABSENT, that the source has no such item. A GET needs that. */
+
+	/* The client is told, by VALUE_ABSENT, that the source has no such item, as GET needs. */
 	bool hears_of_absence;
-	/* Get every value that reaches the node, and use the tolerance only as demand. */
+	/* The client gets every value that reaches the node; its tolerance only states a need. */
 	bool mirrors_node;
 	/* Nobody reads the deliveries, so the meter judges the node's own copy. */
 	bool is_only_demand;
-	/* It watches the node itself, as the dashboard does, so the node's figures leave it out. */
+	/* The client watches the node itself, as the dashboard does, and is in no figure. */
 	bool is_observer;
 };
 
@@ -118,9 +118,9 @@ struct channel *channel_open(struct node *node, enum channel_kind kind, struct s
                              GError **error);
 /* The same for one read, which a node that is short of memory allows for an item that it has. */
 struct channel *channel_open_to_read(struct node *node, struct span text, GError **error);
-void channel_release(struct node *node, struct channel *channel);
+void channel_unref(struct node *node, struct channel *channel);
 
-static inline struct channel *channel_hold(struct channel *channel)
+static inline struct channel *channel_ref(struct channel *channel)
 {
 	channel->references++;
 	return channel;
@@ -153,10 +153,10 @@ void subscriber_review(struct subscriber *subscriber);
 /* Gives NaN for each number that it holds, even if it is paused. For one that is about to go. */
 void subscriber_withdraw(struct subscriber *subscriber);
 
-/* As channel_open() and channel_release(), within its allowance. */
+/* As channel_open() and channel_unref(), within its allowance. */
 struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind kind,
                                 struct span text, GError **error);
-void subscriber_release(struct subscriber *subscriber, struct channel *channel);
+void subscriber_close(struct subscriber *subscriber, struct channel *channel);
 
 /* Checks that `count` more channels are within the limits. */
 bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GError **error);

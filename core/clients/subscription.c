@@ -134,9 +134,9 @@ G_GNUC_NO_INLINE static void hold_tuple(struct subscription *subscription, struc
 	subscription->holds_tuple = tuple;
 	subscription->tolerated = INTERVAL_EMPTY;
 	if (tuple)
-		subscription->tuple = tuple_keep(tuple);
+		subscription->tuple = tuple_ref(tuple);
 	if (before)
-		tuple_release(before);
+		tuple_unref(before);
 }
 
 static inline void hold(struct subscription *subscription, const struct value *value)
@@ -581,6 +581,6 @@ void subscription_free(struct subscription *subscription)
 	change_holding(subscription, HOLDS_NOTHING);
 	leave_audience(subscription);
 	if (subscription->holds_tuple)
-		tuple_release(subscription->tuple);
+		tuple_unref(subscription->tuple);
 	g_free(subscription);
 }

@@ -77,12 +77,8 @@ static void evict(struct subscriber *subscriber, const struct channel *channel, 
 		memory_hide_figures(&error);
 	if (cause->domain == SCOPE_ERROR)
 		g_prefix_error(&error, "cannot follow all of %s: ", quote_span(channel->text).text);
-	if (subscriber->is_retired)
-		return;
-	if (subscriber->kind->evict_pattern)
-		subscriber->kind->evict_pattern(subscriber, channel, error);
-	else if (subscriber->kind->evict)
-		subscriber->kind->evict(subscriber, error);
+	if (subscriber->kind->evict && !subscriber->is_retired)
+		subscriber->kind->evict(subscriber, channel, error);
 }
 
 /* A match that the token does not name is passed over, and counts for nothing. */
@@ -184,7 +180,7 @@ static bool add_scope(struct watch *watch, struct scope *scope)
 	    scope_contains(scope, channel_name(watch->channel)))
 		g_clear_pointer(&watch->scopes, g_ptr_array_unref);
 	else
-		g_ptr_array_add(watch->scopes, scope_hold(scope));
+		g_ptr_array_add(watch->scopes, scope_ref(scope));
 	return true;
 }
 
@@ -193,7 +189,7 @@ static void start_scopes(struct watch *watch, struct scope *scope)
 {
 	g_clear_pointer(&watch->scopes, g_ptr_array_unref);
 	if (scope)
-		watch->scopes = g_ptr_array_new_with_free_func((GDestroyNotify)scope_release);
+		watch->scopes = g_ptr_array_new_with_free_func((GDestroyNotify)scope_unref);
 	add_scope(watch, scope);
 }
 

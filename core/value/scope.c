@@ -42,7 +42,7 @@ struct scope *scope_new(const struct span *patterns, size_t count, GError **erro
 		struct rule *rule = &scope->rules[scope->count];
 
 		if (!read_rule(rule, patterns[scope->count], error)) {
-			scope_release(scope);
+			scope_unref(scope);
 			return NULL;
 		}
 		scope->work += rule->pattern ? COMPILED_RULE : 1;
@@ -51,7 +51,7 @@ struct scope *scope_new(const struct span *patterns, size_t count, GError **erro
 	return scope;
 }
 
-struct scope *scope_hold(struct scope *scope)
+struct scope *scope_ref(struct scope *scope)
 {
 	return scope ? g_rc_box_acquire(scope) : NULL;
 }
@@ -66,7 +66,7 @@ static void clear(gpointer data)
 	}
 }
 
-void scope_release(struct scope *scope)
+void scope_unref(struct scope *scope)
 {
 	if (scope)
 		g_rc_box_release_full(scope, clear);

@@ -15,8 +15,8 @@ struct scope;
 /* Returns NULL, and says why, if a text is not a pattern. With no pattern it allows nothing. */
 struct scope *scope_new(const struct span *patterns, size_t count, GError **error);
 /* Both take NULL. */
-struct scope *scope_hold(struct scope *scope);
-void scope_release(struct scope *scope);
+struct scope *scope_ref(struct scope *scope);
+void scope_unref(struct scope *scope);
 
 bool scope_allows(const struct scope *scope, struct span name);
 

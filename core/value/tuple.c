@@ -76,7 +76,7 @@ bool value_parse_any(struct value *value, struct span text)
 	return true;
 }
 
-G_GNUC_NO_INLINE struct tuple *tuple_keep(struct tuple *tuple)
+G_GNUC_NO_INLINE struct tuple *tuple_ref(struct tuple *tuple)
 {
 	if (tuple->references == 0)
 		tuple = g_memdup2(tuple, tuple_size(tuple));
@@ -84,7 +84,7 @@ G_GNUC_NO_INLINE struct tuple *tuple_keep(struct tuple *tuple)
 	return tuple;
 }
 
-G_GNUC_NO_INLINE void tuple_release(struct tuple *tuple)
+G_GNUC_NO_INLINE void tuple_unref(struct tuple *tuple)
 {
 	if (--tuple->references == 0)
 		g_free(tuple);

@@ -13,8 +13,8 @@ void value_from_parts(struct value *value, const struct value *parts, unsigned c
 /* Reads what value_text() gives, a tuple included. If it succeeds, the caller clears the value. */
 bool value_parse_any(struct value *value, struct span text);
 
-struct tuple *tuple_keep(struct tuple *tuple);
-void tuple_release(struct tuple *tuple);
+struct tuple *tuple_ref(struct tuple *tuple);
+void tuple_unref(struct tuple *tuple);
 
 static inline size_t tuple_size(const struct tuple *tuple)
 {
@@ -28,13 +28,13 @@ struct tuple *tuple_copy_into(void *memory, const struct tuple *tuple);
 static inline void value_keep(struct value *value)
 {
 	if (G_UNLIKELY(value->kind == VALUE_TUPLE))
-		value->tuple = tuple_keep(value->tuple);
+		value->tuple = tuple_ref(value->tuple);
 }
 
 static inline void value_clear(struct value *value)
 {
 	if (G_UNLIKELY(value->kind == VALUE_TUPLE))
-		tuple_release(value->tuple);
+		tuple_unref(value->tuple);
 	value->kind = VALUE_ABSENT;
 }
 

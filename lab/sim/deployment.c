@@ -125,7 +125,7 @@ static void subscribe(struct deployment *deployment, const struct plan_request *
 	reader->value = NAN;
 	subscriber_init(&reader->subscriber, node, &kind);
 	subscriber_add(&reader->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }
 
 static void take_step(struct deployment *deployment, const struct plan_part *part)

@@ -71,7 +71,7 @@ static void mirror_attach(struct mirror *mirror, const struct interest *interest
 
 	subscriber_init(&mirror->subscriber, node, &kind);
 	subscriber_add(&mirror->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }
 
 static void participant_stop(struct participant *participant)

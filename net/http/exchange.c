@@ -15,7 +15,7 @@ static void exchange_free(struct exchange *exchange)
 	g_clear_pointer(&exchange->session, session_close);
 	http_request_clear(&exchange->request);
 	g_string_free(exchange->headers, true);
-	site_release(exchange->site);
+	site_unref(exchange->site);
 	g_free(exchange);
 }
 
@@ -130,7 +130,7 @@ void exchange_accept(struct site *site, struct connection *connection)
 	                                         .has_token_per_request = true};
 	struct exchange *exchange = g_new0(struct exchange, 1);
 
-	exchange->site = site_hold(site);
+	exchange->site = site_ref(site);
 	exchange->connection = connection;
 	exchange->headers = g_string_new(NULL);
 	http_request_init(&exchange->request);

@@ -161,7 +161,7 @@ void listing_free(struct listing *listing)
 	g_sequence_free(listing->entries);
 	g_string_free(listing->search, true);
 	g_string_free(listing->lower_search, true);
-	scope_release(listing->scope);
+	scope_unref(listing->scope);
 	g_free(listing);
 }
 
@@ -199,7 +199,7 @@ void route_get_listing(struct exchange *exchange)
 	*exchange->listing =
 		(struct listing){.exchange = exchange,
 	                         .node = node,
-	                         .scope = allowance ? scope_hold(allowance->scope) : NULL,
+	                         .scope = allowance ? scope_ref(allowance->scope) : NULL,
 	                         .search = g_string_new(search),
 	                         .lower_search = g_string_ascii_down(g_string_new(search)),
 	                         .awaits_same = *search,

@@ -42,7 +42,7 @@ struct http_server *http_server_new(struct server *server, const struct http_opt
 	struct listener *listener = listener_new(server, &listening, error);
 
 	if (!listener) {
-		site_release(site);
+		site_unref(site);
 		return NULL;
 	}
 	guard_allow_host(guard, options->address);
@@ -60,7 +60,7 @@ struct http_server *http_server_new(struct server *server, const struct http_opt
 void http_server_free(struct http_server *http)
 {
 	listener_free(http->listener);
-	site_release(http->site);
+	site_unref(http->site);
 	g_free(http);
 }
 

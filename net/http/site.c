@@ -13,7 +13,7 @@ struct site *site_new(struct server *server, struct guard *guard, struct http_ti
 	return site;
 }
 
-struct site *site_hold(struct site *site)
+struct site *site_ref(struct site *site)
 {
 	return g_rc_box_acquire(site);
 }
@@ -23,11 +23,11 @@ static void site_clear(gpointer pointer)
 	struct site *site = pointer;
 
 	guard_free(site->guard);
-	websockets_release(site->websockets);
+	websockets_unref(site->websockets);
 	chunk_clear(&site->event);
 }
 
-void site_release(struct site *site)
+void site_unref(struct site *site)
 {
 	g_rc_box_release_full(site, site_clear);
 }

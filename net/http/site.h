@@ -20,5 +20,5 @@ struct site {
 
 /* Takes over the guard. */
 struct site *site_new(struct server *server, struct guard *guard, struct http_timeouts timeouts);
-struct site *site_hold(struct site *site);
-void site_release(struct site *site);
+struct site *site_ref(struct site *site);
+void site_unref(struct site *site);

@@ -70,7 +70,8 @@ static void say_why(void *stream, const GError *error)
 	send_text(stream, comment);
 }
 
-static void evict(struct subscriber *subscriber, const GError *error)
+static void evict(struct subscriber *subscriber, G_GNUC_UNUSED const struct channel *pattern,
+                  const GError *error)
 {
 	struct stream *stream = (struct stream *)subscriber;
 
@@ -120,7 +121,7 @@ static void stream_free(struct stream *stream)
 {
 	event_free(stream->keep_alive);
 	unknown_notices_free(stream->notices);
-	site_release(stream->site);
+	site_unref(stream->site);
 	subscriber_retire(&stream->subscriber, release);
 }
 
@@ -147,7 +148,7 @@ static struct stream *stream_new(const struct exchange *exchange)
 	subscriber_init(&stream->subscriber, server->node, &kind);
 	subscriber_set_allowance(&stream->subscriber, connection_allowance(exchange->connection));
 	stream->connection = exchange->connection;
-	stream->site = site_hold(exchange->site);
+	stream->site = site_ref(exchange->site);
 	stream->takes_chunks = exchange->request.takes_chunks;
 	stream->wants_unknown = http_request_has_flag(&exchange->request, "unknown");
 	stream->keep_alive = event_new(server->events, -1, EV_PERSIST, keep_alive, stream);
@@ -219,7 +220,7 @@ void route_get_stream(struct exchange *exchange)
 	if (exchange->is_handed_over)
 		stream_start(stream, channels, pace);
 	for (guint i = 0; i < channels->len; i++)
-		subscriber_release(&stream->subscriber, channels->pdata[i]);
+		subscriber_close(&stream->subscriber, channels->pdata[i]);
 	if (!exchange->is_handed_over)
 		stream_free(stream);
 }

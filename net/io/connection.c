@@ -169,7 +169,7 @@ static void connection_free(struct connection *connection)
 	throttle_forget(connections->throttle, connection);
 	flow_free(connection);
 	gate_forget(connection);
-	grant_release(connection->grant);
+	grant_unref(connection->grant);
 	event_del(&connection->readiness);
 	g_clear_pointer(&connection->timeout, event_free);
 	g_clear_pointer(&connection->tls, tls_session_free);

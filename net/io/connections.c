@@ -72,7 +72,7 @@ void connections_free(struct connections *connections)
 	g_ptr_array_unref(connections->touched_clients);
 	g_ptr_array_unref(connections->yielded);
 	for (size_t i = 0; i < G_N_ELEMENTS(connections->grants); i++)
-		grant_release(connections->grants[i]);
+		grant_unref(connections->grants[i]);
 	g_hash_table_unref(connections->accounts);
 	g_free(connections->ration);
 	g_free(connections);

@@ -45,7 +45,7 @@ struct channel *connection_subscribe(struct connection *connection, enum channel
 
 	if (channel) {
 		subscriber_add(subscriber, channel);
-		subscriber_release(subscriber, channel);
+		subscriber_close(subscriber, channel);
 	}
 	return channel;
 }
@@ -56,7 +56,7 @@ struct scope *connection_publishable(const struct connection *connection)
 
 	if (!(connection_rights(connection) & RIGHT(ROLE_PUBLISH)))
 		return scope_new(NULL, 0, NULL);
-	return claims ? scope_hold(access_publishable(&connection->server->access, claims)) : NULL;
+	return claims ? scope_ref(access_publishable(&connection->server->access, claims)) : NULL;
 }
 
 bool connection_may_publish(const struct connection *connection, struct span name, GError **error)
@@ -64,7 +64,7 @@ bool connection_may_publish(const struct connection *connection, struct span nam
 	struct scope *scope = connection_publishable(connection);
 	bool is_allowed = scope_allows(scope, name);
 
-	scope_release(scope);
+	scope_unref(scope);
 	return is_allowed || scope_refuse("publish", name, error);
 }
 
@@ -86,7 +86,7 @@ static void limit_session(const struct connection *connection, struct session *s
 	session_set_token(session,
 	                  may_publish && connection->grant ? connection->grant->token : span_of(""),
 	                  scope);
-	scope_release(scope);
+	scope_unref(scope);
 }
 
 struct session *connection_open_session(struct connection *connection,

@@ -73,4 +73,4 @@ void grant_enforce(struct connection *connection);
 void grant_review(struct connection *connection);
 /* Writes the last output of a connection that has lost its token. */
 void grant_tell_of_end(struct connection *connection);
-void grant_release(struct grant *grant);
+void grant_unref(struct grant *grant);

@@ -21,15 +21,15 @@ static void clear_grant(gpointer data)
 	struct grant *grant = data;
 
 	g_clear_pointer(&grant->expiry, event_free);
-	g_clear_pointer(&grant->claims, token_claims_release);
-	allowance_release(grant->allowance);
+	g_clear_pointer(&grant->claims, token_claims_unref);
+	allowance_unref(grant->allowance);
 	if (grant->account)
 		account_refund(grant->account, NULL, &one_connection);
-	account_release(grant->account);
+	account_unref(grant->account);
 	g_free((char *)grant->token.bytes);
 }
 
-void grant_release(struct grant *grant)
+void grant_unref(struct grant *grant)
 {
 	if (grant)
 		g_rc_box_release_full(grant, clear_grant);
@@ -163,7 +163,7 @@ static bool count_connection(const struct connection *connection, struct grant *
 	if (!is_renewal &&
 	    !account_has_room(account, NULL, &one_connection, &claims->limits, &refusal)) {
 		g_set_error_literal(error, TOKEN_ERROR, TOKEN_BUSY, refusal->message);
-		account_release(account);
+		account_unref(account);
 		return false;
 	}
 	account_charge(account, NULL, &one_connection);
@@ -186,7 +186,7 @@ static struct grant *signed_grant(struct connection *connection, struct span tok
 	grant->expiry = evtimer_new(server->events, on_expiry, connection);
 	if (!token_claims_check_time(claims, server->node->since_1970, error) ||
 	    !count_connection(connection, grant, error))
-		g_clear_pointer(&grant, grant_release);
+		g_clear_pointer(&grant, grant_unref);
 	return grant;
 }
 
@@ -195,7 +195,7 @@ static struct grant *static_grant(struct connections *connections, rights held, 
 	struct grant **shared = &connections->grants[held];
 
 	if (!*shared || !tokens_match((*shared)->token, token)) {
-		grant_release(*shared);
+		grant_unref(*shared);
 		*shared = grant_new(held, token);
 	}
 	return g_rc_box_acquire(*shared);
@@ -246,7 +246,7 @@ static void allow_reading(const struct connection *connection, struct grant *gra
 
 	if (access_anonymous(&connection->server->access) & RIGHT(ROLE_SUBSCRIBE))
 		return;
-	grant->allowance = allowance_hold(connection_allowance(connection));
+	grant->allowance = allowance_ref(connection_allowance(connection));
 	if (!grant->allowance)
 		grant->allowance = allowance_new();
 	if (allowance_renew(grant->allowance, claims->readable, &claims->limits, grant->account) &&
@@ -263,12 +263,12 @@ bool connection_show_token(struct connection *connection, struct span token, GEr
 	if (token.length > 0 && !(grant = grant_for(connection, token, error)))
 		return false;
 	if (!check_subscriptions(connection, grant, error)) {
-		grant_release(grant);
+		grant_unref(grant);
 		return false;
 	}
 	if (grant && grant->claims)
 		allow_reading(connection, grant);
-	grant_release(connection->grant);
+	grant_unref(connection->grant);
 	connection->grant = grant;
 	if (connection_claims(connection))
 		await_expiry(connection);

@@ -279,7 +279,8 @@ static void on_token_ended(void *owner, const GError *why)
 	mqtt_client_end(owner, g_error_new_literal(MQTT_ERROR, MQTT_NOT_AUTHORIZED, why->message));
 }
 
-static void evict(struct subscriber *subscriber, const GError *why)
+static void evict(struct subscriber *subscriber, G_GNUC_UNUSED const struct channel *pattern,
+                  const GError *why)
 {
 	mqtt_client_end_soon((struct mqtt_client *)subscriber,
 	                     g_error_new_literal(MQTT_ERROR, MQTT_OVER_QUOTA, why->message));

@@ -135,7 +135,7 @@ struct mqtt_filter *mqtt_filter_add(struct mqtt_client *client, struct span text
 	client->special_filters += filter->is_special;
 	client->prefixed_filters += filter->prefix_length > 0;
 	subscriber_add(subscriber, filter->channel);
-	subscriber_release(subscriber, filter->channel);
+	subscriber_close(subscriber, filter->channel);
 	return filter;
 }
 

@@ -219,7 +219,7 @@ static void read_values(struct mqtt_reading *reading)
 	                                is_early && (client->is_bridge || reading->may_be_returned),
 	                                .scope = scope},
 		server->node->since_1970);
-	scope_release(scope);
+	scope_unref(scope);
 }
 
 /* A bridge reports its own state under $SYS/, which is no fault and no item. */

@@ -57,7 +57,7 @@ static bool check_expression(struct mqtt_client *client, struct span text, GErro
 	struct channel *channel = subscriber_open(&client->subscriber, CHANNEL_ITEM, text, error);
 
 	if (channel)
-		subscriber_release(&client->subscriber, channel);
+		subscriber_close(&client->subscriber, channel);
 	return channel;
 }
 

@@ -19,7 +19,7 @@ static void clear_shared(gpointer data)
 	g_free(shared->stamped.bytes);
 }
 
-void resp_shared_release(struct resp_shared *shared)
+void resp_shared_unref(struct resp_shared *shared)
 {
 	g_rc_box_release_full(shared, clear_shared);
 }

@@ -53,7 +53,7 @@ struct resp_client {
 };
 
 struct resp_shared *resp_shared_new(struct server *server);
-void resp_shared_release(struct resp_shared *shared);
+void resp_shared_unref(struct resp_shared *shared);
 
 /* Whether it is within the limits, with so many bytes of an unfinished command. */
 bool resp_client_check_buffers(const struct resp_client *client, size_t unfinished, GError **error);

@@ -131,7 +131,8 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	return end_message(client, out, out + length, delivery);
 }
 
-static void evict(struct subscriber *subscriber, const GError *error)
+static void evict(struct subscriber *subscriber, G_GNUC_UNUSED const struct channel *pattern,
+                  const GError *error)
 {
 	struct resp_client *client = OWNER_OF(subscriber, struct resp_client, subscriber);
 

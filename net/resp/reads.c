@@ -80,7 +80,7 @@ void resp_owners(struct resp_client *client, G_GNUC_UNUSED const struct span *ar
 	struct scope *scope = connection_publishable(client->connection);
 
 	reply_json(client, owners_describe(client->shared->server, scope));
-	scope_release(scope);
+	scope_unref(scope);
 }
 
 /* Replies only if it fails. */

@@ -26,7 +26,7 @@ static void client_free(struct resp_client *client)
 	unknown_notices_free(client->notices);
 	g_clear_pointer(&client->session, session_close);
 	transaction_discard(client);
-	resp_shared_release(client->shared);
+	resp_shared_unref(client->shared);
 	g_free(client->name);
 	subscriber_retire(&client->subscriber, release);
 }

@@ -36,7 +36,7 @@ struct resp_server *resp_server_new(struct server *server, const char *address, 
 void resp_server_free(struct resp_server *resp)
 {
 	g_clear_pointer(&resp->listener, listener_free);
-	resp_shared_release(resp->shared);
+	resp_shared_unref(resp->shared);
 	g_free(resp);
 }
 

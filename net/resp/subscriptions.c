@@ -132,7 +132,7 @@ static void add_next(struct channel_command *command)
 	if (command->client->wants_unknown)
 		unknown_notices_add(&command->client->notices, command->client->shared->server,
 		                    &command->client->subscriber, channel, push_unknown);
-	subscriber_release(&command->client->subscriber, channel);
+	subscriber_close(&command->client->subscriber, channel);
 }
 
 /*
@@ -196,13 +196,12 @@ static void end_next_named(struct channel_command *command)
 /* Returns true once the channel has ended. */
 static bool end_channel(struct channel_command *command, struct channel *channel)
 {
-	bool has_ended =
-		subscriber_remove_some(&command->client->subscriber, channel_hold(channel));
+	bool has_ended = subscriber_remove_some(&command->client->subscriber, channel_ref(channel));
 
 	if (has_ended && !command->after_reset)
 		acknowledge(command->client, acknowledgements[command->kind].ended, &channel->text);
 	command->done += has_ended;
-	channel_release(command->node, channel);
+	channel_unref(command->node, channel);
 	return has_ended;
 }
 

@@ -114,7 +114,7 @@ struct token_claims *token_claims_parse(const char *json, struct token_key *key,
 	g_autoptr(json_object) object = json_tokener_parse(json);
 	g_autoptr(GError) fault = NULL;
 
-	claims->key = token_key_hold(key);
+	claims->key = token_key_ref(key);
 	claims->holder = describe_holder(object);
 	claims->account = json_object_object_get(object, "sub")
 	                          ? g_strdup(claims->holder)
@@ -122,12 +122,12 @@ struct token_claims *token_claims_parse(const char *json, struct token_key *key,
 	if (!read_claims(claims, object, &fault) || !check_audience(object, audience, &fault)) {
 		g_set_error(error, TOKEN_ERROR, TOKEN_WRONG, "the token's claims are unusable: %s",
 		            fault->message);
-		g_clear_pointer(&claims, token_claims_release);
+		g_clear_pointer(&claims, token_claims_unref);
 	}
 	return claims;
 }
 
-struct token_claims *token_claims_hold(struct token_claims *claims)
+struct token_claims *token_claims_ref(struct token_claims *claims)
 {
 	return g_rc_box_acquire(claims);
 }
@@ -136,14 +136,14 @@ static void clear(gpointer data)
 {
 	struct token_claims *claims = data;
 
-	scope_release(claims->readable);
-	scope_release(claims->publishable);
-	token_key_release(claims->key);
+	scope_unref(claims->readable);
+	scope_unref(claims->publishable);
+	token_key_unref(claims->key);
 	g_free(claims->holder);
 	g_free(claims->account);
 }
 
-void token_claims_release(struct token_claims *claims)
+void token_claims_unref(struct token_claims *claims)
 {
 	g_rc_box_release_full(claims, clear);
 }

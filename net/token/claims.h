@@ -33,7 +33,7 @@ struct token_claims {
  */
 struct token_claims *token_claims_parse(const char *json, struct token_key *key,
                                         const char *audience, GError **error);
-struct token_claims *token_claims_hold(struct token_claims *claims);
-void token_claims_release(struct token_claims *claims);
+struct token_claims *token_claims_ref(struct token_claims *claims);
+void token_claims_unref(struct token_claims *claims);
 
 bool token_claims_check_time(const struct token_claims *claims, nanos since_1970, GError **error);

@@ -72,12 +72,12 @@ struct token_key *token_key_new(const char *text, enum key_use use, GError **err
 	return key;
 }
 
-struct token_key *token_key_hold(struct token_key *key)
+struct token_key *token_key_ref(struct token_key *key)
 {
 	return g_rc_box_acquire(key);
 }
 
-void token_key_release(struct token_key *key)
+void token_key_unref(struct token_key *key)
 {
 	g_rc_box_release(key);
 }

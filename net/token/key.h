@@ -11,8 +11,8 @@ struct token_key;
 
 /* `text` is one line of secret, or a key in PEM: a public one to verify, a private one to sign. */
 struct token_key *token_key_new(const char *text, enum key_use use, GError **error);
-struct token_key *token_key_hold(struct token_key *key);
-void token_key_release(struct token_key *key);
+struct token_key *token_key_ref(struct token_key *key);
+void token_key_unref(struct token_key *key);
 
 bool token_key_equals(const struct token_key *a, const struct token_key *b);
 /* Such as "HS256". */

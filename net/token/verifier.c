@@ -20,10 +20,10 @@ struct verifier *verifier_new(const char *audience)
 
 	*verifier = (struct verifier){
 		.audience = g_strdup(audience),
-		.keys = g_ptr_array_new_with_free_func((GDestroyNotify)token_key_release),
+		.keys = g_ptr_array_new_with_free_func((GDestroyNotify)token_key_unref),
 		.checked = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 	                                         (GDestroyNotify)g_bytes_unref,
-	                                         (GDestroyNotify)token_claims_release),
+	                                         (GDestroyNotify)token_claims_unref),
 	};
 	return verifier;
 }
@@ -78,7 +78,7 @@ struct token_claims *verifier_recall(const struct verifier *verifier, struct spa
 	g_autoptr(GBytes) digest = digest_of(token);
 	struct token_claims *claims = g_hash_table_lookup(verifier->checked, digest);
 
-	return claims ? token_claims_hold(claims) : NULL;
+	return claims ? token_claims_ref(claims) : NULL;
 }
 
 static void remember(struct verifier *verifier, struct span token, struct token_claims *claims)
@@ -88,7 +88,7 @@ static void remember(struct verifier *verifier, struct span token, struct token_
 		g_hash_table_remove_all(verifier->checked);
 		verifier->remembered = token.length;
 	}
-	g_hash_table_replace(verifier->checked, digest_of(token), token_claims_hold(claims));
+	g_hash_table_replace(verifier->checked, digest_of(token), token_claims_ref(claims));
 }
 
 static void refuse_signature(const struct verifier *verifier, GError **error)

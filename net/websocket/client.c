@@ -29,7 +29,7 @@ static void websockets_clear(gpointer pointer)
 	g_string_free(websockets->detailed.text, true);
 }
 
-void websockets_release(struct websockets *websockets)
+void websockets_unref(struct websockets *websockets)
 {
 	g_rc_box_release_full(websockets, websockets_clear);
 }
@@ -121,7 +121,7 @@ static void closed(void *owner, G_GNUC_UNUSED const char *cause)
 	g_clear_pointer(&client->request, request_free);
 	g_slist_free_full(client->evictions, eviction_free);
 	unknown_notices_free(client->notices);
-	websockets_release(client->shared);
+	websockets_unref(client->shared);
 	subscriber_retire(&client->subscriber, release);
 }
 

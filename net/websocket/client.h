@@ -77,7 +77,7 @@ void websocket_welcome(struct websocket *client);
 
 /* eviction.c */
 
-/* Ends a pattern in slices, and then refuses it. It is the subscriber's evict_pattern(). */
+/* Ends a pattern in slices, and then refuses it. It is the subscriber's evict(). */
 void eviction_start(struct subscriber *subscriber, const struct channel *pattern,
                     const GError *error);
 void eviction_free(void *data);

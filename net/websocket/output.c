@@ -138,10 +138,9 @@ static void revoked(struct subscriber *subscriber, const struct channel *channel
 
 const struct subscriber_kind *websocket_subscriber_kind(const struct websocket_options *options)
 {
-#define PLAIN deliver, .evict_pattern = eviction_start, .revoked = revoked
-#define DETAILED                                                                \
-	deliver_in_detail, .evict_pattern = eviction_start, .revoked = revoked, \
-			   .hears_of_absence = true
+#define PLAIN deliver, .evict = eviction_start, .revoked = revoked
+#define DETAILED \
+	deliver_in_detail, .evict = eviction_start, .revoked = revoked, .hears_of_absence = true
 	static const struct subscriber_kind kinds[2][2] = {
 		{{PLAIN}, {PLAIN, .is_observer = true}},
 		{{DETAILED}, {DETAILED, .is_observer = true}},

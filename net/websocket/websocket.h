@@ -13,7 +13,7 @@ struct websocket_timeouts {
 
 struct websockets *websockets_new(struct server *server, struct websocket_timeouts timeouts);
 /* The memory is freed once the last client has gone too. */
-void websockets_release(struct websockets *websockets);
+void websockets_unref(struct websockets *websockets);
 
 struct websocket_options {
 	nanos pace;

@@ -158,6 +158,6 @@ struct reader *sites_read(struct sites *sites, int index, const char *text, GErr
 	g_ptr_array_add(sites->readers, reader);
 	subscriber_init(&reader->subscriber, node, &kind);
 	subscriber_add(&reader->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 	return reader;
 }

@@ -41,7 +41,7 @@ static void a_scope_contains_the_patterns_that_are_plainly_within_it(void **stat
 
 		if (scope_contains(scope, span_of(cases[i].pattern)) != cases[i].is_contained)
 			fail_msg("%s in %s", cases[i].pattern, cases[i].scope);
-		scope_release(scope);
+		scope_unref(scope);
 	}
 }
 
@@ -79,7 +79,7 @@ static void no_match_of_a_contained_pattern_is_outside_the_scope(void **state)
 		}
 		pattern_free(narrow);
 		pattern_free(wide);
-		scope_release(scope);
+		scope_unref(scope);
 	}
 	assert_true(matches > 500);
 }

@@ -95,7 +95,7 @@ static void a_channel_that_was_open_during_a_move_leads_to_the_new_owner(void **
 	world_start(world, "sf source=west owns=us/tech/ join=ln");
 	publish("sf", "us/tech/M", "7");
 	assert_received(world_listen(world, "r", "us/tech/M"), "us/tech/M", "7");
-	channel_release(node, idle);
+	channel_unref(node, idle);
 }
 
 static void a_name_that_moves_back_brings_no_old_value_with_it(void **state)

@@ -215,7 +215,7 @@ const char *world_try_to_listen(struct world *world, const char *address, const 
 	struct channel *opened = open_channel(node, channel, &error);
 
 	if (opened)
-		channel_release(node, opened);
+		channel_unref(node, opened);
 	return text_of(error);
 }
 
@@ -252,7 +252,7 @@ struct listener *world_listen(struct world *world, const char *address, const ch
 	g_ptr_array_add(world->listeners, listener);
 	subscriber_init(&listener->subscriber, site->node, &kind);
 	subscriber_add(&listener->subscriber, opened);
-	channel_release(site->node, opened);
+	channel_unref(site->node, opened);
 	world_run_for(world, 100 * MILLISECOND);
 	return listener;
 }

@@ -315,7 +315,7 @@ static void a_report_of_being_offline_reaches_only_what_its_sender_may_publish(v
 	            &(struct topic_message){span_of("plant/status"), span_of("offline"),
 	                                    .scope = scope},
 	            NOW);
-	scope_release(scope);
+	scope_unref(scope);
 	assert_retained_gives("plant/speed", "1", "plant/speed=NaN");
 	assert_retained_gives("plant/flow", "2", "plant/flow=2");
 }

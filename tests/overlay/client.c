@@ -80,7 +80,7 @@ static bool deliver(struct subscriber *subscriber, const struct delivery *delive
 	return !client->is_slow;
 }
 
-static void evict(struct subscriber *subscriber, const GError *error)
+static void evict(struct subscriber *subscriber, const struct channel *pattern, const GError *error)
 {
 	((struct client *)subscriber)->evictions++;
 }
@@ -123,7 +123,7 @@ void client_subscribe(struct client *client, const char *text)
 	if (kind_of(text) == CHANNEL_ITEM && (text[0] != '=' || g_str_equal(item, TUPLE)))
 		view_of(client, channel, item);
 	subscriber_add(&client->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }
 
 GPtrArray *client_patterns(const struct client *client)

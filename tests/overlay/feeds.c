@@ -88,7 +88,7 @@ static void reader_start(struct reader *reader, struct node *node, const char *e
 	reader->results = g_string_new(NULL);
 	subscriber_init(&reader->subscriber, node, &kind);
 	subscriber_add(&reader->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }
 
 static void reader_stop(struct reader *reader)

@@ -28,7 +28,7 @@ static void observe(struct subscriber *observer, struct site *site, const char *
 
 	subscriber_init(observer, site->node, &kind);
 	subscriber_add(observer, channel);
-	channel_release(site->node, channel);
+	channel_unref(site->node, channel);
 }
 
 static void observers_are_in_no_figure(void **state)

@@ -188,7 +188,7 @@ static void add_reader(struct world *world, unsigned repository, unsigned item)
 	reader->copy = fidelity_add_copy(world->exact, repository, item, &channel->tolerance);
 	subscriber_init(&reader->subscriber, node, world->trial->clients ? &plain : &mirror);
 	subscriber_add(&reader->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 	g_ptr_array_add(world->readers, reader);
 }
 

@@ -91,7 +91,7 @@ static void follow(struct fixture *fixture, enum channel_kind kind, const char *
 	struct channel *channel = channel_open(fixture->node, kind, span_of(text), NULL);
 
 	subscriber_add(&fixture->client, channel);
-	channel_release(fixture->node, channel);
+	channel_unref(fixture->node, channel);
 }
 
 static void subscribe(struct fixture *fixture, const char *text)

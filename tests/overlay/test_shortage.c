@@ -46,7 +46,7 @@ static bool can_read(struct site *site, const char *text)
 	struct channel *channel = channel_open_to_read(site_enter(site), span_of(text), NULL);
 
 	if (channel)
-		channel_release(site->node, channel);
+		channel_unref(site->node, channel);
 	return channel;
 }
 

@@ -47,7 +47,7 @@ static void follow(struct counter *counter, enum channel_kind kind, const char *
 	struct channel *channel = channel_open(counter->subscriber.node, kind, span_of(text), NULL);
 
 	subscriber_add(&counter->subscriber, channel);
-	channel_release(counter->subscriber.node, channel);
+	channel_unref(counter->subscriber.node, channel);
 }
 
 static struct overlay *start(void **state, unsigned degree)

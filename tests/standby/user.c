@@ -131,7 +131,7 @@ void user_subscribe(struct user *user, const char *text)
 
 	assert_non_null(channel);
 	subscriber_add(&user->subscriber, channel);
-	channel_release(node, channel);
+	channel_unref(node, channel);
 }
 
 static bool submit(struct user *user, const char *item, const char *value,
