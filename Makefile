@@ -1,6 +1,6 @@
 # `make help` lists the targets. Each file in mk/ adds those for one job.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
