@@ -58,6 +58,22 @@ bool overlay_view_check(json_object *status, GError **error)
 	       error_set(error, "the node's status lists no nodes");
 }
 
+static bool is_standby(const struct branch *branch)
+{
+	return !strcmp(row_text(branch->node, "role"), "standby");
+}
+
+/* A standby is called SOURCE@ADDRESS. Unless a node sends it items, it is drawn under that source. */
+static void link_to_leader(struct branch *standby, GHashTable *by_name)
+{
+	const char *name = row_text(standby->node, "name"), *at = strrchr(name, '@');
+	g_autofree char *source = g_strndup(name, at ? (size_t)(at - name) : 0);
+	struct branch *leader = g_hash_table_lookup(by_name, source);
+
+	if (leader)
+		g_ptr_array_add(leader->idle, standby);
+}
+
 /* Returns a branch for each node of the status, in the same order. */
 static struct branch *branches_new(json_object *status)
 {
@@ -80,9 +96,12 @@ static struct branch *branches_new(json_object *status)
 			from->dependents += !is_idle;
 		if (to)
 			to->providers += !is_idle;
-		if (from && to)
+		if (from && to && !(is_idle && is_standby(to)))
 			g_ptr_array_add(is_idle ? from->idle : from->fed, to);
 	}
+	for (size_t i = 0; i < json_count(status, "nodes"); i++)
+		if (is_standby(&branches[i]))
+			link_to_leader(&branches[i], by_name);
 	return branches;
 }
 
@@ -124,7 +143,7 @@ static void place_branches(GPtrArray *roots)
 
 static const char *remark_on(const struct branch *branch)
 {
-	if (!strcmp(row_text(branch->node, "role"), "standby"))
+	if (is_standby(branch))
 		return " (standby)";
 	return branch->hangs_by_idle_link ? " (idle link)" : "";
 }

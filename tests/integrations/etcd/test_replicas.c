@@ -364,6 +364,7 @@ static void status_lists_the_standbys_of_a_source(void **state)
 	g_auto(outcome) status = process_run(AT(leader.process, "status"), NULL);
 
 	assert_contains(status.output, kept(g_strdup_printf("up     %s  us/*", standby.address)));
+	assert_contains(status.output, "\n└─ ");
 }
 
 static void etcd_may_ask_for_a_certificate_and_a_password(void **state)
