@@ -10,10 +10,10 @@
  * @property {number} searched
  */
 
-/** Silence is found sooner by the WebSocket's heartbeats, so a busy node may take its time. */
+/** A request is given up after this long, so that the next can try a new connection. */
 const PATIENCE_MS = 10000;
 
-/** An answer from the node that says no. */
+/** An HTTP error from the node, with the reason that it gave. */
 export class Refusal extends Error {
 	/**
 	 * @param {number} status
@@ -35,7 +35,7 @@ export function keepToken(token) {
 }
 
 /**
- * A header is bytes, which fetch() takes as one character each.
+ * A token is sent as UTF-8, and fetch() wants each byte of a header as one character.
  * @param {string} token
  */
 function authorization(token) {
@@ -84,8 +84,8 @@ export async function getItems(search) {
 }
 
 /**
- * Asks again and again while the tab is in view. Returns a function that asks at once, and drops
- * any answer on its way.
+ * Repeats a request while the tab is in view. Returns a function that repeats it at once, and
+ * ignores the answer to any earlier request.
  * @template T
  * @param {() => Promise<T>} ask
  * @param {(answer: T) => void} show

@@ -23,8 +23,8 @@ const SWING = 40;
  */
 
 /**
- * Each item has its own tree, so a node may have many providers. It hangs from the first that can
- * be reached without going through itself, as in Prim's algorithm.
+ * Each item has its own tree, so a node may have many providers. This picks one for each node, by
+ * Prim's algorithm: the earliest link that leads out of the trees so far is added next.
  * @template {Link} L
  * @param {string[]} names with those that should be roots first
  * @param {L[]} links with those that should be branches first
@@ -138,7 +138,7 @@ export class Arrangement {
 	}
 
 	/**
-	 * Runs down a spine and along the row. It passes above any leaves that are in the way.
+	 * A branch runs down a spine and along the row, and passes above any leaves that are in the way.
 	 * @param {Place} from
 	 * @param {Place} to
 	 */

@@ -1,4 +1,4 @@
-// Elements are built from text and never from markup, so a name can only ever be a name.
+// Elements are built from text and never from markup, so that a name cannot inject HTML.
 
 /** @typedef {Record<string, string | number>} Attributes */
 
@@ -63,8 +63,8 @@ export function showIf(id, isShown) {
 }
 
 /**
- * Makes an element's children look like these, but keeps those that it has. Replacing them each
- * second would end a selection, close a tooltip and swallow a click.
+ * Changes an element's children in place to match `children`. Replacing them each second would
+ * end a selection, close a tooltip and swallow a click.
  * @param {Element} parent
  * @param {Node[]} children
  */

@@ -1,3 +1,5 @@
+// Figures as the page shows them.
+
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const rough = new Intl.NumberFormat("en", {

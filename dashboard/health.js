@@ -9,12 +9,12 @@ import { formatPlural } from "./format.js";
 import { STATES, isTroubled } from "./status.js";
 
 const MOST_PROBLEMS = 4;
-/** Once the socket is lost, the node has this long to show that it still answers requests. */
-const DOUBT_MS = 2500;
+/** The figures are shown as stale once a request for the status has waited this long. */
+const OVERDUE_MS = 4000;
 
 /**
  * @typedef {{grade: string, text: string}} Remark
- * @typedef {Remark & {mode?: "locked" | "stale"}} Verdict with what that does to the page
+ * @typedef {Remark & {mode?: "locked" | "stale"}} Verdict whose mode hides or greys the page
  */
 
 /** @param {Peer} peer */
@@ -26,7 +26,7 @@ function describeTrouble({ name, state, detail }) {
 }
 
 /**
- * The worst that is known comes first.
+ * The worst trouble among the nodes, if there is any.
  * @param {Overlay} overlay
  * @returns {Verdict | undefined}
  */
@@ -40,7 +40,7 @@ function judge({ peers }) {
 	return count("degraded") ? { grade: "warning", text: "Degraded" } : undefined;
 }
 
-/** The page has two ways to the node, and either may fail alone. */
+/** The page reaches the node by a WebSocket and by polling /status. Either may fail alone. */
 export class Health {
 	/** @type {Socket} */
 	#socket = { state: "connecting", server: "", reason: "" };
@@ -48,27 +48,28 @@ export class Health {
 	#overlay;
 	/** @type {unknown} */
 	#failure;
-	#doubtTimer = 0;
+	#overdueTimer = 0;
 
 	/** @param {Socket} socket */
 	noteSocket(socket) {
-		if (socket.state !== this.#socket.state) {
-			clearTimeout(this.#doubtTimer);
-			if (socket.state === "lost")
-				this.#doubtTimer = setTimeout(() => this.noteStatus(undefined, "silence"), DOUBT_MS);
-		}
 		this.#socket = socket;
 		this.#show();
 	}
 
+	/** Starts the wait for the next call of noteStatus(). */
+	expectStatus() {
+		this.#overdueTimer ||= setTimeout(() => this.noteStatus(undefined, "overdue"), OVERDUE_MS);
+	}
+
 	/**
 	 * @param {Overlay | undefined} overlay
-	 * @param {unknown} [failure] why there is none
+	 * @param {unknown} [failure] why there is no overlay
 	 */
 	noteStatus(overlay, failure) {
 		this.#overlay = overlay;
 		this.#failure = failure;
-		clearTimeout(this.#doubtTimer);
+		clearTimeout(this.#overdueTimer);
+		this.#overdueTimer = 0;
 		this.#show();
 	}
 
@@ -84,7 +85,7 @@ export class Health {
 			return { grade: "warning", text: "Needs a token", mode: "locked" };
 		if (this.#failure && !this.#isRefusedWith(403))
 			return { grade: "danger", text: "No answer: stale", mode: "stale" };
-		// The client does not use a node that is cut off, which says more than that it is lost.
+		// The client also drops the socket of a node that is cut off, so that cause is tested first.
 		if (this.#overlay?.peers[0].state === "down") return { grade: "danger", text: "Cut off" };
 		if (state === "lost") return { grade: "warning", text: "Reconnecting" };
 		if (state !== "live" || !(this.#overlay || this.#failure))

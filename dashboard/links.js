@@ -6,7 +6,7 @@
 import { svg } from "./dom.js";
 import { formatCount, formatPlural, formatRate } from "./format.js";
 
-/** More curves than these would hide the tree, so they are drawn for one node at a time. */
+/** More curves than this would hide the tree, and are drawn only for the node pointed at. */
 const MOST_CURVES = 4;
 const FULL = 0.8;
 const KINDS = ["idle", "log", "feeding", "full"];

@@ -56,7 +56,7 @@ function follow(item, tolerance) {
 	items.mark(item);
 	oneItem.text = `Only ${item}`;
 	oneItem.hidden = false;
-	showBeginning();
+	showWelcomeOrChart();
 	if (oneItem.selected) refreshStatus();
 }
 
@@ -75,11 +75,11 @@ function pick(item, tolerance) {
 /** @param {Listing["items"]} listed */
 function noteItems(listed) {
 	allItems = listed;
-	showBeginning();
+	showWelcomeOrChart();
 }
 
-/** Watching costs a repository traffic, so only a source starts that by itself. */
-function showBeginning() {
+/** Watching an item costs a repository traffic, so only a source's page picks one unasked. */
+function showWelcomeOrChart() {
 	const first = allItems?.find(({ value }) => value !== null) ?? allItems?.[0];
 	const isEmpty = isSource && !watch.item && allItems?.length === 0;
 	showIf("welcome", isEmpty);
@@ -89,6 +89,7 @@ function showBeginning() {
 
 /** The table and the totals always cover all items; only the picture narrows to one. */
 function askStatus() {
+	health.expectStatus();
 	return Promise.all([getStatus(), oneItem.selected ? getStatus(watch.item) : null]);
 }
 
@@ -121,7 +122,7 @@ function showStatus([status, ofOneItem]) {
 	showSummary(status.nodes);
 	showSources(status.sources);
 	showWelcome(status);
-	showBeginning();
+	showWelcomeOrChart();
 	showEvents(status);
 	showNodes(overlay);
 	graph.show(ofOneItem ? overlayOf(ofOneItem) : overlay, !!ofOneItem);

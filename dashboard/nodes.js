@@ -18,7 +18,7 @@ function drawLinkUse({ load: { link_use_percent: percent } }) {
 }
 
 /**
- * Whom another source feeds is known only to that source.
+ * Another source's links are not in this node's status, so its dependents cannot be counted.
  * @param {Member} member
  * @param {Overlay} overlay
  */

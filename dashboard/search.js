@@ -7,7 +7,8 @@
  * @param {string} text such as "msft", "MSFT@0.05" or "=A+B@1%"
  */
 export function parseSearch(text) {
-	const [, name, tolerance = ""] = text.trim().match(/^(.*?)(?:@([\d.][-+\d.e]*%?)?)?$/is) ?? [];
+	const [, name, tolerance = ""] =
+		text.trim().match(/^(.*?)(?: *@ *([-\d.][-+\d.e]*%?)?)?$/is) ?? [];
 	return { name, tolerance, isExpression: name.startsWith("=") };
 }
 

@@ -42,7 +42,7 @@
  * @property {number} items
  * @property {number} [bytes_per_second]
  * @property {number} [capacity]
- * @property {boolean} [isLog] it keeps a standby in step with its leader
+ * @property {boolean} [isLog] whether it carries a leader's log to a standby
  *
  * @typedef {object} Status
  * @property {number} now
@@ -52,7 +52,7 @@
  * @property {string} [owner] of the item that was asked about
  * @property {Health} health
  * @property {Source[]} sources
- * @property {Member[]} nodes the first is the one that answers
+ * @property {Member[]} nodes of which the first is the node that answers
  * @property {Link[]} links
  * @property {{name: string, state: "lost" | "silent" | "left", since: number}[]} departed
  * @property {{time: number, kind: string, text: string}[]} events
@@ -67,7 +67,7 @@ import { formatAgo } from "./format.js";
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
- * How each state is shown: as one of three grades, and with a sign for those who see no colour.
+ * How each state is shown: as a grade, which gives its colour, and with a sign for those who see no colour.
  * @type {Record<State, {grade: "good" | "warning" | "danger" | "quiet", sign: string}>}
  */
 export const STATES = {
@@ -87,7 +87,7 @@ export function isTroubled({ state }) {
 }
 
 /**
- * Two nodes have a link in each overlay that they share, all on one connection.
+ * Merges the links that two nodes have in several overlays, and adds a link to each standby.
  * @param {Status} status
  * @returns {Link[]}
  */
@@ -103,7 +103,7 @@ function gatherLinks({ links, sources }) {
 }
 
 /**
- * Each list in the status knows more of a node than the one before it.
+ * Every node that the status mentions. Facts from a later list replace those from an earlier one.
  * @param {Status} status
  * @param {Link[]} links
  */

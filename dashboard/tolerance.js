@@ -17,18 +17,18 @@ function stopsUpTo(size) {
 }
 
 /**
- * @param {string} tolerance
+ * @param {string} tolerance such as "0.05", "0.1%" or "all"
  * @param {number} value
  */
 export function radiusAround(tolerance, value) {
-	return parseFloat(tolerance) * (tolerance.endsWith("%") ? Math.abs(value) / 100 : 1);
+	return (parseFloat(tolerance) || 0) * (tolerance.endsWith("%") ? Math.abs(value) / 100 : 1);
 }
 
 export class ToleranceControl {
 	#slider = find("slider", HTMLInputElement);
 	#box = find("tolerance", HTMLInputElement);
 	#stops = stopsUpTo(1);
-	/** As it was last entered, whatever is being typed now. */
+	/** The tolerance that was last entered. The box may hold one that is half typed. */
 	text = "";
 
 	/** @param {() => void} onChange */

@@ -5,20 +5,25 @@
 import { Series } from "./chart.js";
 import { radiusAround } from "./tolerance.js";
 
+/** @param {string} item */
+export function looksLikePattern(item) {
+	return /^(?!=).*[*?]/.test(item);
+}
+
 /**
- * A name with * or ? would be taken for a pattern, so it goes as one that matches only itself.
+ * The node would take a name with * or ? for a pattern, so those characters are escaped.
  * @param {string} item
  */
 function literal(item) {
-	return /^(?!=).*[*?]/.test(item) ? item.replace(/[*?[\\]/g, "\\$&") : item;
+	return looksLikePattern(item) ? item.replace(/[*?[\\]/g, "\\$&") : item;
 }
 
 export class Track {
-	/** One for each part of a tuple. */
+	/** A series for each part of a tuple, or a single one for a number. */
 	parts = [new Series()];
 	/** @type {string | undefined} the exact digits of the latest value */
 	text;
-	/** Since the last first value, which is no change. */
+	/** How many values have followed the first; -1 until the first has come. */
 	changes = -1;
 	/** @type {Problem | undefined} */
 	problem;
@@ -55,7 +60,7 @@ export class Track {
 			series.add(performance.now(), part, radiusAround(tolerance, part));
 		});
 		this.text = text;
-		// NaN may be the client's own word for silence, so the count starts afresh after it.
+		// Changes may be missed while the value is NaN, so the count starts afresh after it.
 		this.changes = text === "NaN" ? -1 : this.changes + 1;
 		if (text !== "NaN") this.problem = undefined;
 	}

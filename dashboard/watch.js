@@ -6,7 +6,7 @@ import { drawChart } from "./chart.js";
 import { find, setText } from "./dom.js";
 import { formatCount, formatList, formatShare } from "./format.js";
 import { ToleranceControl } from "./tolerance.js";
-import { Track } from "./track.js";
+import { Track, looksLikePattern } from "./track.js";
 
 const FRAME_MS = 80;
 const MOST_NAMES = 8;
@@ -60,7 +60,7 @@ export class Watch {
 		this.#draw();
 	}
 
-	/** The other subscription stays, as an expression's windows last only while it has a reader. */
+	/** The source's subscription stays open, as an expression's windows restart without a reader. */
 	#followCopy() {
 		this.#source.changes = Math.min(this.#source.changes, 0);
 		this.#copy.follow(this.#client, this.item, this.tolerance);
@@ -72,7 +72,10 @@ export class Watch {
 		if (unknown?.length)
 			return `Nobody has published ${formatList(unknown, MOST_NAMES)}. Check the spelling and the letter case.`;
 		if (problem || !this.item) return problem?.message ?? "";
-		if (this.#copy.text === undefined) return "Waiting for a first value.";
+		if (this.#copy.text === undefined)
+			return looksLikePattern(this.item)
+				? `The chart cannot follow a pattern. Search for part of a name, or try =avg("${this.item}").`
+				: "Waiting for a first value.";
 		return this.#copy.text === "NaN" ? "No value can be vouched for at the moment." : "";
 	}
 

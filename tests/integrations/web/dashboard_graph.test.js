@@ -2,13 +2,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { PHONE, cell, openDashboard, shows, showsMatch } from "./dashboard_support.js";
-import { eventually, publish, startRepository, startSource } from "./support.js";
+import {
+	PHONE,
+	cell,
+	openDashboard,
+	shows,
+	showsMatch,
+	startPatientSource,
+} from "./dashboard_support.js";
+import { eventually, publish, startRepository } from "./support.js";
 
 const DESKTOP = { viewport: { width: 1280, height: 900 } };
 
 test("links show what they carry, of all items or of one", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	await publish(source, "A", "1");
 	await publish(source, "B", "1");
 	await startRepository(context, source, "--name", "east", "--want", "A@1", "--want", "B@1");
@@ -26,7 +33,7 @@ test("links show what they carry, of all items or of one", async (context) => {
 });
 
 test("a repository's page says who feeds it, and whom it feeds", async (context) => {
-	const source = await startSource(context, "--degree", "1");
+	const source = await startPatientSource(context, "--degree", "1");
 	await publish(source, "X", "1");
 	const upper = await startRepository(context, source, "--name", "upper", "--want", "X@1");
 	await startRepository(context, source, "--name", "lower", "--want", "X@2");
@@ -42,7 +49,7 @@ test("a repository's page says who feeds it, and whom it feeds", async (context)
 });
 
 test("long names that differ look different", async (context) => {
-	const page = await openDashboard(context, await startSource(context));
+	const page = await openDashboard(context, await startPatientSource(context));
 	const long = "x".repeat(30);
 	const groups = [
 		[
@@ -108,7 +115,7 @@ const overlap = (a, b) =>
 
 for (const [screen, options] of Object.entries({ desktop: DESKTOP, phone: PHONE }))
 	test(`large overlays keep every name, and their depth, on a ${screen}`, async (context) => {
-		const source = await startSource(context);
+		const source = await startPatientSource(context);
 		const status = await (await fetch(`${source.url}/status`)).json();
 		const page = await openDashboard(context, source, options);
 
@@ -141,7 +148,7 @@ for (const [screen, options] of Object.entries({ desktop: DESKTOP, phone: PHONE 
 	});
 
 test("a node's other providers are marked, and drawn when it is pointed at", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	const status = await (await fetch(`${source.url}/status`)).json();
 	const page = await openDashboard(context, source);
 	const main = names(6).map((to) => ({ from: "source", to, items: 9 }));

@@ -1,6 +1,6 @@
 // What the page says of the nodes, in health and under faults.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { describe, test } from "node:test";
 
 import * as dashboard from "./dashboard_support.js";
 import { startProxy } from "./following.js";
@@ -8,146 +8,221 @@ import { eventually, publish, startRepository, startSource } from "./support.js"
 
 const { cell, enter, openDashboard, record, run, shows, showsMatch, startReader, tile } = dashboard;
 
-test("nodes that were killed or frozen stay, marked, on a page opened later", async (context) => {
-	const source = await startSource(context);
-	await publish(source, "X", "5");
-	const killed = await startRepository(context, source, "--name", "killed", "--want", "X@1");
-	const frozen = await startRepository(context, source, "--name", "frozen", "--want", "X@1");
-	const early = await openDashboard(context, source);
-	await shows(early, "#node-rows bdi", "source", "frozen", "killed");
+// These spend most of their time waiting for silence to be noticed, so they run side by side.
+describe("under faults", { concurrency: 4 }, () => {
+	test("nodes that were killed or frozen stay, marked, on a page opened later", async (context) => {
+		const source = await startSource(context);
+		await publish(source, "X", "5");
+		const killed = await startRepository(context, source, "--name", "killed", "--want", "X@1");
+		const frozen = await startRepository(context, source, "--name", "frozen", "--want", "X@1");
+		const early = await openDashboard(context, source);
+		await shows(early, "#node-rows bdi", "source", "frozen", "killed");
 
-	killed.child.kill("SIGKILL");
-	frozen.child.kill("SIGSTOP");
-	await shows(early, "#health", "2 nodes lost");
-	const page = await openDashboard(context, source);
-	await shows(page, "#health", "2 nodes lost");
-	await shows(page, ".node.danger .name", "frozen", "killed");
-	await showsMatch(
-		page,
-		"#problems li",
-		/^frozen went silent \d+ s ago\nkilled was lost \d+ s ago$/,
-	);
-	for (const name of ["killed", "frozen"])
+		killed.child.kill("SIGKILL");
+		frozen.child.kill("SIGSTOP");
+		await shows(early, "#health", "2 nodes lost");
+		const page = await openDashboard(context, source);
+		await shows(page, "#health", "2 nodes lost");
+		await shows(page, ".node.danger .name", "frozen", "killed");
 		await showsMatch(
 			page,
-			`#event-list .danger:has-text("${name}") time`,
-			/^\d\d:\d\d:\d\d · \d+ s ago/,
+			"#problems li",
+			/^frozen went silent \d+ s ago\nkilled was lost \d+ s ago$/,
 		);
+		for (const name of ["killed", "frozen"])
+			await showsMatch(
+				page,
+				`#event-list .danger:has-text("${name}") time`,
+				/^\d\d:\d\d:\d\d · \d+ s ago/,
+			);
 
-	frozen.child.kill("SIGCONT");
-	await shows(page, ".node.danger .name", "killed");
-});
+		frozen.child.kill("SIGCONT");
+		await shows(page, ".node.danger .name", "killed");
+	});
 
-test("health follows what readers get", async (context) => {
-	const source = await startSource(context);
-	await publish(source, "X", "5");
-	const repository = await startRepository(context, source, "--name", "r");
-	await startReader(context, repository, "X@1");
-	const pages = [await openDashboard(context, source), await openDashboard(context, repository)];
-	for (const page of pages) await shows(page, "#health", "Live");
+	test("health follows what readers get", async (context) => {
+		const source = await startSource(context);
+		await publish(source, "X", "5");
+		const repository = await startRepository(context, source, "--name", "r");
+		await startReader(context, repository, "X@1");
+		const pages = [await openDashboard(context, source), await openDashboard(context, repository)];
+		for (const page of pages) await shows(page, "#health", "Live");
 
-	source.child.kill("SIGKILL");
-	await shows(pages[1], "#health", "Cut off");
-	await shows(pages[0], "#health", "No answer: stale");
-	await startSource(context, "--listen", source.listen, "--http", source.http, "--data", "none");
-	for (const page of pages) {
-		await shows(page, "#health", "Degraded");
-		await showsMatch(page, "#problems", /^r: .*NaN/);
-		await shows(page, tile("Subscriptions"), "1", "1 with NaN");
-	}
-});
+		source.child.kill("SIGKILL");
+		await shows(pages[1], "#health", "Cut off");
+		await shows(pages[0], "#health", "No answer: stale");
+		await startSource(context, "--listen", source.listen, "--http", source.http, "--data", "none");
+		for (const page of pages) {
+			await shows(page, "#health", "Degraded");
+			await showsMatch(page, "#problems", /^r: .*NaN/);
+			await shows(page, tile("Subscriptions"), "1", "1 with NaN");
+		}
+	});
 
-test("a repository whose provider is overloaded is not called live", async (context) => {
-	const source = await startSource(context, "--bandwidth", "32kbit", "--stale-after", "1s");
-	const repository = await startRepository(context, source, "--name", "r", "--want", "*@0");
-	const page = await openDashboard(context, repository);
-	const publishAll = (value) => {
-		const body = Array.from({ length: 2000 }, (_, index) => `I${index} ${value}\n`).join("");
-		return fetch(`${source.url}/items`, { method: "POST", body });
-	};
+	test("a repository whose provider is overloaded is not called live", async (context) => {
+		const source = await startSource(context, "--bandwidth", "32kbit", "--stale-after", "1s");
+		const repository = await startRepository(context, source, "--name", "r", "--want", "*@0");
+		const page = await openDashboard(context, repository);
+		const publishAll = (value) => {
+			const body = Array.from({ length: 2000 }, (_, index) => `I${index} ${value}\n`).join("");
+			return fetch(`${source.url}/items`, { method: "POST", body });
+		};
 
-	await eventually(async () => {
-		await publishAll(Date.now());
-		assert.equal(await page.textContent("#health"), "Degraded");
-		assert.match(await page.textContent("#problems"), /^r: /);
+		await eventually(async () => {
+			await publishAll(Date.now());
+			assert.equal(await page.textContent("#health"), "Degraded");
+			assert.match(await page.textContent("#problems"), /^r: /);
+		});
+	});
+
+	test("values are NaN when the node, or its path, goes silent", async (context) => {
+		const source = await startSource(context, "--stale-after", "1s");
+		await publish(source, "X", "5");
+		const repository = await startRepository(context, source, "--want", "X@1");
+		const page = await openDashboard(context, repository);
+		await page.click("#item-list button");
+		await shows(page, "#copy-value", "5");
+
+		repository.child.kill("SIGSTOP");
+		await shows(page, "#health, #copy-value.stale, #sent", "No answer: stale", "NaN", "–");
+		repository.child.kill("SIGCONT");
+		await shows(page, "#copy-value", "5");
+
+		source.child.kill("SIGKILL");
+		await shows(page, "#health, .stale", "Cut off", "NaN", "NaN", "NaN");
+	});
+
+	test("values are NaN while the stream alone is silent, and then come back", async (context) => {
+		const source = await startSource(context, "--stale-after", "1s");
+		await publish(source, "X", "5");
+		const proxy = await startProxy(context, source.http);
+		const page = await openDashboard(context, proxy);
+		await shows(page, "#health, #copy-value", "Live", "5");
+
+		proxy.dropsWebSockets = true;
+		await publish(source, "X", "6");
+		await shows(page, "#health, #copy-value", "Reconnecting", "NaN");
+		proxy.dropsWebSockets = false;
+		await shows(page, "#health, #copy-value", "Live", "6");
+	});
+
+	test("the figures are stale while requests for the status alone hang", async (context) => {
+		const page = await openDashboard(context, await dashboard.startPatientSource(context));
+		await shows(page, "#health", "Live");
+
+		const held = await new Promise((hold) => page.route("**/status?*", hold, { times: 1 }));
+		await shows(page, "#health", "No answer: stale");
+		assert.equal(held.request().failure(), null, "the page waited for the request to time out");
+		await held.continue();
+		await shows(page, "#health", "Live");
+	});
+
+	test("the page's own subscriptions are not counted", async (context) => {
+		const source = await dashboard.startPatientSource(context);
+		await publish(source, "X", "0");
+		await startReader(context, source, "X@5000");
+		const page = await openDashboard(context, source);
+		await shows(page, "#copy-value", "0");
+
+		const lines = Array.from({ length: 999 }, (_, index) => `X ${index + 1}\n`);
+		run(["publish", "--server", source.listen], lines.join(""));
+		await shows(page, tile("Messages saved"), "99.9%", "999 of 1K");
+		await shows(page, tile("Subscriptions"), "1", "at 1 node");
+	});
+
+	test("a repository that rejoins has its true rates", async (context) => {
+		const source = await startSource(context, "--stale-after", "500ms");
+		await publish(source, "X", "0");
+		const repository = await startRepository(context, source, "--name", "r", "--want", "X@0");
+		const page = await openDashboard(context, source);
+		const readRate = () =>
+			eventually(async () => {
+				const rate = Number(await cell(page, "r", "In/s"));
+				assert.ok(rate >= 0);
+				return rate;
+			});
+		let value = 0;
+		await eventually(async () => {
+			await publish(source, "X", `${++value}`);
+			assert.ok(value >= 50 && (await cell(page, "r", "In/s")) > 0);
+		});
+		await eventually(async () => assert.equal(await readRate(), 0));
+
+		repository.child.kill("SIGSTOP");
+		await shows(page, "#health", "1 node lost");
+		repository.child.kill("SIGCONT");
+		await shows(page, ".node.danger .name");
+		for (let answers = 0; answers < 2; answers++) {
+			assert.ok((await readRate()) < 5);
+			await page.waitForResponse("**/status?*");
+		}
+	});
+
+	test("every node lists the sources, and says which are away", async (context) => {
+		const first = await startSource(context, "--name", "newyork", "--owns", "us/");
+		const words = [
+			"--name",
+			'<i>"l"</i>',
+			"--owns",
+			"fx/",
+			"--owns",
+			"uk/",
+			"--join",
+			first.listen,
+		];
+		const second = await startSource(context, ...words);
+		const repository = await startRepository(context, first);
+		await publish(repository, "fx/X", "2");
+		const pages = [await openDashboard(context, first), await openDashboard(context, repository)];
+
+		await shows(pages[0], "#source-list bdi", "newyork", '<i>"l"</i>');
+		await shows(pages[0], "#source-list code", "us/*", "fx/*, uk/*");
+		await enter(pages[0], "#search", "fx/X");
+		await shows(pages[0], "#health, #copy-value", "Live", "2");
+		await pages[0].selectOption("#overlay-scope", "Only fx/X");
+		await showsMatch(pages[0], "#scope", /Only <i>"l"<\/i> knows the item's whole tree/);
+
+		second.child.kill("SIGKILL");
+		for (const page of pages)
+			await shows(page, "#health, #source-list .danger bdi", "1 source away", '<i>"l"</i>');
+		const metrics = await (await fetch(`${repository.url}/metrics`)).text();
+		assert.match(metrics, /^nearcast_source_up{source="newyork"} 1$/m);
+		assert.match(metrics, /^nearcast_source_up{source="<i>\\"l\\"<\/i>"} 0$/m);
+	});
+
+	test("nodes show their loss, and how full their links are", async (context) => {
+		const source = await startSource(context, "--bandwidth", "64kbit", "--stale-after", "500ms");
+		await publish(source, "X", "5");
+		const repository = await startRepository(context, source, "--name", "r", "--want", "X@1");
+		const page = await openDashboard(context, source);
+
+		await showsMatch(page, tile("Fullest link"), /^[1-9]\d*%\nat source$/);
+		await eventually(async () => {
+			assert.equal(await cell(page, "source", "Uplink"), "64 kbit/s");
+			assert.match(await cell(page, "source", "Links full"), /^[1-9]\d*%$/);
+			assert.match(await cell(page, "r", "Links in"), /^[1-9][\d.]* k?bit\/s$/);
+			assert.equal(await cell(page, "r", "Uplink"), "–");
+		});
+
+		source.child.kill("SIGSTOP");
+		await eventually(async () => {
+			const status = await (await fetch(`${repository.url}/status`)).json();
+			assert.ok(status.lost_seconds > 0.5);
+		});
+		source.child.kill("SIGCONT");
+		await eventually(async () => {
+			assert.ok(parseFloat(await cell(page, "r", "Loss")) > 0.1);
+			assert.ok(parseFloat(await page.locator(tile("Fidelity loss")).first().textContent()) > 0.1);
+		});
 	});
 });
 
-test("values are NaN when the node, or its path, goes silent", async (context) => {
-	const source = await startSource(context, "--stale-after", "1s");
-	await publish(source, "X", "5");
-	const repository = await startRepository(context, source, "--want", "X@1");
-	const page = await openDashboard(context, repository);
-	await page.click("#item-list button");
-	await shows(page, "#copy-value", "5");
-
-	repository.child.kill("SIGSTOP");
-	await shows(page, "#health, #copy-value.stale, #sent", "No answer: stale", "NaN", "–");
-	repository.child.kill("SIGCONT");
-	await shows(page, "#copy-value", "5");
-
-	source.child.kill("SIGKILL");
-	await shows(page, "#health, .stale", "Cut off", "NaN", "NaN", "NaN");
-});
-
-test("values are NaN while the stream alone is silent, and then come back", async (context) => {
-	const source = await startSource(context, "--stale-after", "1s");
-	await publish(source, "X", "5");
-	const proxy = await startProxy(context, source.http);
-	const page = await openDashboard(context, proxy);
-	await shows(page, "#health, #copy-value", "Live", "5");
-
-	proxy.dropsWebSockets = true;
-	await publish(source, "X", "6");
-	await shows(page, "#health, #copy-value", "Reconnecting", "NaN");
-	proxy.dropsWebSockets = false;
-	await shows(page, "#health, #copy-value", "Live", "6");
-});
-
-test("the page's own subscriptions are not counted", async (context) => {
-	const source = await startSource(context);
-	await publish(source, "X", "0");
-	await startReader(context, source, "X@5000");
-	const page = await openDashboard(context, source);
-	await shows(page, "#copy-value", "0");
-
-	const lines = Array.from({ length: 999 }, (_, index) => `X ${index + 1}\n`);
-	run(["publish", "--server", source.listen], lines.join(""));
-	await shows(page, tile("Messages saved"), "99.9%", "999 of 1K");
-	await shows(page, tile("Subscriptions"), "1", "at 1 node");
-});
-
-test("a repository that rejoins has its true rates", async (context) => {
-	const source = await startSource(context, "--stale-after", "500ms");
-	await publish(source, "X", "0");
-	const repository = await startRepository(context, source, "--name", "r", "--want", "X@0");
-	const page = await openDashboard(context, source);
-	const hasRate = (check) =>
-		eventually(async () => assert.ok(check(await cell(page, "r", "In/s"))));
-	await hasRate((text) => text !== "–");
-	for (let value = 1; value <= 50; value++) await publish(source, "X", `${value}`);
-	await hasRate((text) => text > 0);
-	await hasRate((text) => text === "0");
-
-	repository.child.kill("SIGSTOP");
-	await shows(page, "#health", "1 node lost");
-	repository.child.kill("SIGCONT");
-	await shows(page, ".node.danger .name");
-	await hasRate((text) => text !== "–");
-	for (let answers = 0; answers < 2; answers++) {
-		assert.ok((await cell(page, "r", "In/s")) < 5);
-		await page.waitForResponse("**/status?*");
-	}
-});
-
 test("six tabs on 100,000 items stay steady", async (context) => {
-	// Silence is tested elsewhere, and a starved machine must not pass for it.
-	const source = await startSource(context, "--stale-after", "20s");
+	const source = await dashboard.startPatientSource(context);
 	const lines = Array.from({ length: 100000 }, (_, index) => `item/${index} 1\n`);
 	run(["publish", "--server", source.listen], lines.join(""));
-	const window = await dashboard.browser.newContext();
 	const tabs = [];
-	while (tabs.length < 6) tabs.push(await dashboard.openTab(context, window, source));
+	while (tabs.length < 6) tabs.push(await openDashboard(context, source));
 	for (const tab of tabs) await shows(tab, "#health, #copy-value", "Live", "1");
 	const page = tabs[5];
 	const healths = await record(page, "#health");
@@ -163,53 +238,4 @@ test("six tabs on 100,000 items stay steady", async (context) => {
 	await shows(page, "#item-list data", "2");
 	assert.deepEqual(await healths(), ["Live"]);
 	assert.ok(!(await page.locator("#item-list").evaluate((list) => list.wasStale)));
-});
-
-test("every node lists the sources, and says which are away", async (context) => {
-	const first = await startSource(context, "--name", "newyork", "--owns", "us/");
-	const words = ["--name", '<i>"l"</i>', "--owns", "fx/", "--owns", "uk/", "--join", first.listen];
-	const second = await startSource(context, ...words);
-	const repository = await startRepository(context, first);
-	await publish(repository, "fx/X", "2");
-	const pages = [await openDashboard(context, first), await openDashboard(context, repository)];
-
-	await shows(pages[0], "#source-list bdi", "newyork", '<i>"l"</i>');
-	await shows(pages[0], "#source-list code", "us/*", "fx/*, uk/*");
-	await enter(pages[0], "#search", "fx/X");
-	await shows(pages[0], "#health, #copy-value", "Live", "2");
-	await pages[0].selectOption("#overlay-scope", "Only fx/X");
-	await showsMatch(pages[0], "#scope", /Only <i>"l"<\/i> knows the item's whole tree/);
-
-	second.child.kill("SIGKILL");
-	for (const page of pages)
-		await shows(page, "#health, #source-list .danger bdi", "1 source away", '<i>"l"</i>');
-	const metrics = await (await fetch(`${repository.url}/metrics`)).text();
-	assert.match(metrics, /^nearcast_source_up{source="newyork"} 1$/m);
-	assert.match(metrics, /^nearcast_source_up{source="<i>\\"l\\"<\/i>"} 0$/m);
-});
-
-test("nodes show their loss, and how full their links are", async (context) => {
-	const source = await startSource(context, "--bandwidth", "64kbit", "--stale-after", "500ms");
-	await publish(source, "X", "5");
-	const repository = await startRepository(context, source, "--name", "r", "--want", "X@1");
-	const page = await openDashboard(context, source);
-
-	await showsMatch(page, tile("Fullest link"), /^[1-9]\d*%\nat source$/);
-	await eventually(async () => {
-		assert.equal(await cell(page, "source", "Uplink"), "64 kbit/s");
-		assert.match(await cell(page, "source", "Links full"), /^[1-9]\d*%$/);
-		assert.match(await cell(page, "r", "Links in"), /^[1-9][\d.]* k?bit\/s$/);
-		assert.equal(await cell(page, "r", "Uplink"), "–");
-	});
-
-	source.child.kill("SIGSTOP");
-	await eventually(async () => {
-		const status = await (await fetch(`${repository.url}/status`)).json();
-		assert.ok(status.lost_seconds > 0.5);
-	});
-	source.child.kill("SIGCONT");
-	await eventually(async () => {
-		assert.ok(parseFloat(await cell(page, "r", "Loss")) > 0.1);
-		assert.ok(parseFloat(await page.locator(tile("Fidelity loss")).first().textContent()) > 0.1);
-	});
 });

@@ -1,17 +1,24 @@
+// For tests of the dashboard: opening it, and waiting for what it shows.
+
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after } from "node:test";
 
-import { eventually, launchBrowser, start } from "./support.js";
+import { eventually, launchBrowser, start, startSource } from "./support.js";
 
 export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
 
-export const browser = await launchBrowser();
+const browser = await launchBrowser();
 after(() => browser.close());
 
+/** A window for each screen, as a tab opens much faster than a window. Tabs share no token. */
+const windows = new Map();
+
 /** Also fails the test on a script error, a breach of the policy or a request to elsewhere. */
-export async function openTab(context, tabs, { url }, address = "") {
-	const page = await tabs.newPage();
+export async function openDashboard(context, { url }, { address = "", ...screen } = {}) {
+	const key = JSON.stringify(screen);
+	if (!windows.has(key)) windows.set(key, browser.newContext(screen));
+	const page = await (await windows.get(key)).newPage();
 	const faults = [];
 	page.on("pageerror", (error) => faults.push(error));
 	page.on("console", (line) => {
@@ -23,8 +30,9 @@ export async function openTab(context, tabs, { url }, address = "") {
 	return page;
 }
 
-export async function openDashboard(context, node, { address, ...options } = {}) {
-	return openTab(context, await browser.newContext(options), node, address);
+/** For tests that are not about silence, so that a starved machine does not pass for it. */
+export function startPatientSource(context, ...options) {
+	return startSource(context, "--stale-after", "30s", ...options);
 }
 
 export function shows(page, selector, ...texts) {

@@ -4,13 +4,21 @@ import { execSync } from "node:child_process";
 import { dirname } from "node:path";
 import { test } from "node:test";
 
-import { PHONE, enter, openDashboard, run, shows, showsMatch } from "./dashboard_support.js";
+import {
+	PHONE,
+	enter,
+	openDashboard,
+	run,
+	shows,
+	showsMatch,
+	startPatientSource,
+} from "./dashboard_support.js";
 import { SECRET, signToken } from "./following.js";
 import { startNginx } from "./nginx.js";
-import { eventually, publish, startRepository, startSource, temporaryFile } from "./support.js";
+import { eventually, publish, startRepository, temporaryFile } from "./support.js";
 
 test("the copy steps only when the source leaves its band", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	await publish(source, "Dead", "nan");
 	await publish(source, "T", "20");
 	const page = await openDashboard(context, source);
@@ -29,10 +37,15 @@ test("the copy steps only when the source leaves its band", async (context) => {
 	await page.press("#slider", "Home");
 	await shows(page, "#copy-value", "20.45");
 	assert.equal(await page.inputValue("#tolerance"), "0");
+
+	await enter(page, "#tolerance", "all");
+	await publish(source, "T", "21");
+	await shows(page, "#copy-value", "21");
+	assert.ok(await page.locator("#chart .tick").count());
 });
 
 test("a window goes on when the tolerance moves", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	await publish(source, "W", "10");
 	const page = await openDashboard(context, source);
 	await enter(page, "#search", "=avg(W,10m)@1000");
@@ -46,7 +59,7 @@ test("a window goes on when the tolerance moves", async (context) => {
 
 test("names stay text", async (context) => {
 	const name = `<img src=x onerror="alert(1)"> &amp; +%20 [a]*\\?`;
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	await publish(source, "AAPL", "1");
 	await publish(source, name, "9007199254740993");
 	await startRepository(context, source, "--name", "<b>r</b>");
@@ -62,7 +75,7 @@ test("names stay text", async (context) => {
 });
 
 test("Enter watches the item that was meant", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	run(["publish", "--server", source.listen], "AAPL 1\nAMSFT 2\nMSFT 3\nMSFT.ask 4\nme@home 5\n");
 	const page = await openDashboard(context, source);
 
@@ -76,13 +89,18 @@ test("Enter watches the item that was meant", async (context) => {
 	await enter(page, "#search", "MSFT@0.05");
 	await shows(page, "#watched, #copy-value", "MSFT", "3");
 	assert.equal(await page.inputValue("#tolerance"), "0.05");
+	await enter(page, "#search", "aapl @ 2%");
+	await shows(page, "#watched, #copy-value", "AAPL", "1");
+	assert.equal(await page.inputValue("#tolerance"), "2%");
+	await enter(page, "#search", "MS*");
+	await showsMatch(page, "#watch-problem", /cannot follow a pattern.*=avg\("MS\*"\)/);
 	await enter(page, "#search", "=[AAPL,MSFT]");
 	await shows(page, "#copy-value", "[1,3]");
 	assert.equal((await page.getAttribute("#chart .copy", "d")).match(/M/g).length, 2);
 });
 
 test("a misspelt name is named, in view on a phone", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	const lines = Array.from({ length: 100 }, (_, index) => `I${index} 1\n`);
 	run(["publish", "--server", source.listen], lines.join(""));
 	const page = await openDashboard(context, source, PHONE);
@@ -101,7 +119,7 @@ test("a misspelt name is named, in view on a phone", async (context) => {
 });
 
 test("the address keeps the item and the tolerance, and so does a click", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	await publish(source, "A", "1");
 	await publish(source, "B & #C+", "2");
 	const page = await openDashboard(context, source);
@@ -119,7 +137,7 @@ test("the address keeps the item and the tolerance, and so does a click", async 
 });
 
 test("a bad expression is explained, and harms nothing else", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	const page = await openDashboard(context, source, { address: "#item==1%2B*&links=item" });
 
 	await shows(page, "#health, #copy-value, .node .name", "Live", "NaN", "source");
@@ -127,7 +145,7 @@ test("a bad expression is explained, and harms nothing else", async (context) =>
 });
 
 test("the slider is a Tab from the search, and its range follows the value", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	run(["publish", "--server", source.listen], "A 1\nB 2\nC 3\n");
 	const page = await openDashboard(context, source);
 	const widest = async () => {
@@ -145,7 +163,7 @@ test("the slider is a Tab from the search, and its range follows the value", asy
 });
 
 test("the axis has no label twice, and each fits", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	const page = await openDashboard(context, source, PHONE);
 	const cases = [
 		["1000000000000.1", "1000000000000.2"],
@@ -178,7 +196,7 @@ test("the axis has no label twice, and each fits", async (context) => {
 test("an empty source shows commands that work", async (context) => {
 	const env = { PATH: `${dirname(process.env.TEST_PROGRAM)}:${process.env.PATH}` };
 	for (const command of ["#publish-command", "#put-command"]) {
-		const source = await startSource(context, "--owns", "it's $here/");
+		const source = await startPatientSource(context, "--owns", "it's $here/");
 		const page = await openDashboard(context, source);
 		await page.waitForSelector(command);
 		execSync(await page.textContent(command), { env, stdio: "pipe" });
@@ -190,7 +208,13 @@ test("an empty source shows commands that work", async (context) => {
 test("a guarded node asks for its token, which need not be ASCII", async (context) => {
 	const token = "sésame-芝麻-0123456789abcdef";
 	const file = temporaryFile(context, "token", token);
-	const source = await startSource(context, "--subscribe-token-file", file, "--open", "publish");
+	const source = await startPatientSource(
+		context,
+		"--subscribe-token-file",
+		file,
+		"--open",
+		"publish",
+	);
 	await publish(source, "X", "5");
 	const page = await openDashboard(context, source);
 
@@ -203,7 +227,13 @@ test("a guarded node asks for its token, which need not be ASCII", async (contex
 test("a signed token shows its items, and is asked for again when it ends", async (context) => {
 	const key = temporaryFile(context, "key", SECRET);
 	const feed = temporaryFile(context, "token", "feed-0123456789abcdef");
-	const source = await startSource(context, "--token-key-file", key, "--publish-token-file", feed);
+	const source = await startPatientSource(
+		context,
+		"--token-key-file",
+		key,
+		"--publish-token-file",
+		feed,
+	);
 	run(["publish", "--server", source.listen, "--token-file", feed], "us/X 5\nuk/X 6\n");
 	const page = await openDashboard(context, source, { address: "#item=us/X" });
 
@@ -223,7 +253,7 @@ test("a signed token shows its items, and is asked for again when it ends", asyn
 });
 
 test("the page works behind nginx with TLS, under a prefix", async (context) => {
-	const source = await startSource(context);
+	const source = await startPatientSource(context);
 	await publish(source, "T", "20");
 	const proxy = await startNginx(context, source, { tls: true });
 	const page = await openDashboard(context, proxy, { ignoreHTTPSErrors: true });
