@@ -28,6 +28,17 @@ struct copy {
 	nanos lost;           /* in violations that are over */
 };
 
+enum { BINS = 4 * FIDELITY_SLICES };
+
+/*
+ * The loss in equal bins of time. A live run does not know its length in advance, so the bins
+ * double in width whenever they run out.
+ */
+struct history {
+	double loss_percent[BINS];
+	double bin_width; /* in nanoseconds */
+};
+
 struct fidelity {
 	struct truth *truths;
 	size_t item_count;
@@ -38,7 +49,7 @@ struct fidelity {
 	size_t violations;
 	nanos start;
 	nanos end;
-	double timeline[FIDELITY_SLICES]; /* of violations that are over */
+	struct history history; /* of violations that are over */
 };
 
 struct fidelity *fidelity_new(size_t readers, size_t items)
@@ -91,6 +102,8 @@ void fidelity_set_period(struct fidelity *fidelity, nanos start, nanos end)
 {
 	fidelity->start = start;
 	fidelity->end = end;
+	if (fidelity->history.bin_width == 0)
+		fidelity->history.bin_width = end == NEVER ? 1 : (double)(end - start) / BINS;
 }
 
 /* The copy's weight in the average over all readers. */
@@ -108,20 +121,37 @@ static nanos violation_length(const struct fidelity *fidelity, const struct copy
 	return from < to ? to - from : 0;
 }
 
-static void add_to_timeline(const struct fidelity *fidelity, const struct copy *copy, nanos time,
-                            double *timeline)
+/* Adds `height` to each bin between two positions, or a share of it to one that is partly covered.
+ */
+static void add_to_bins(double *bins, int count, double from, double to, double height)
+{
+	for (int bin = (int)from; bin < to && bin < count; bin++)
+		bins[bin] += height * (MIN(to, bin + 1) - MAX(from, bin));
+}
+
+static void history_widen_bins(struct history *history)
+{
+	double *bins = history->loss_percent;
+
+	for (size_t i = 0; i < BINS; i++)
+		bins[i] = i < BINS / 2 ? (bins[2 * i] + bins[2 * i + 1]) / 2 : 0;
+	history->bin_width *= 2;
+}
+
+static void add_to_history(const struct fidelity *fidelity, const struct copy *copy, nanos time,
+                           struct history *history)
 {
 	nanos length = violation_length(fidelity, copy, time);
 
 	if (length == 0)
 		return;
-	double scale = FIDELITY_SLICES / (double)(fidelity->end - fidelity->start);
-	double from = scale * (double)MAX(copy->violated_since - fidelity->start, 0);
-	double to = from + scale * (double)length;
-	double weight = 100 * copy_weight(fidelity, copy);
+	double from = (double)MAX(copy->violated_since - fidelity->start, 0);
+	double to = from + (double)length;
 
-	for (int slice = (int)from; slice < to && slice < FIDELITY_SLICES; slice++)
-		timeline[slice] += weight * (MIN(to, slice + 1) - MAX(from, slice));
+	while (to > BINS * history->bin_width)
+		history_widen_bins(history);
+	add_to_bins(history->loss_percent, BINS, from / history->bin_width, to / history->bin_width,
+	            100 * copy_weight(fidelity, copy));
 }
 
 static void judge(struct fidelity *fidelity, struct check *check, const struct value *truth,
@@ -134,7 +164,7 @@ static void judge(struct fidelity *fidelity, struct check *check, const struct v
 	check->is_met = !check->is_met;
 	if (check->is_met) {
 		copy->lost += violation_length(fidelity, copy, time);
-		add_to_timeline(fidelity, copy, time, fidelity->timeline);
+		add_to_history(fidelity, copy, time, &fidelity->history);
 		copy->violated_since = NEVER;
 		fidelity->violations--;
 	} else {
@@ -212,7 +242,21 @@ GArray *fidelity_reader_losses(const struct fidelity *fidelity)
 
 void fidelity_timeline(const struct fidelity *fidelity, double loss_percent[FIDELITY_SLICES])
 {
-	memcpy(loss_percent, fidelity->timeline, sizeof(fidelity->timeline));
+	struct history history = fidelity->history;
+
 	for (size_t i = 0; i < fidelity->copies->len; i++)
-		add_to_timeline(fidelity, copy_at(fidelity, i), NEVER, loss_percent);
+		add_to_history(fidelity, copy_at(fidelity, i), NEVER, &history);
+	/* From here on, positions are in slices. The end of the period may cut the last bin short.
+	 */
+	double width = FIDELITY_SLICES * history.bin_width /
+	               (double)MAX(fidelity->end - fidelity->start, 1);
+
+	memset(loss_percent, 0, FIDELITY_SLICES * sizeof(*loss_percent));
+	for (int bin = 0; bin < BINS; bin++) {
+		double from = bin * width, to = MIN(from + width, FIDELITY_SLICES);
+
+		if (from < to)
+			add_to_bins(loss_percent, FIDELITY_SLICES, from, to,
+			            history.loss_percent[bin] * width / (to - from));
+	}
 }

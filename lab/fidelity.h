@@ -21,7 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fidelity_type, fidelity_free)
 size_t fidelity_add_copy(struct fidelity *fidelity, size_t reader, size_t item,
                          const struct tolerance *tolerance);
 
-/* Only the time from `start` to `end` counts. Call this before the first value in that period. */
+/*
+ * Only the time from `start` to `end` counts. Call this before the first value in that period. If
+ * the end is not known yet, give NEVER, and call this again once it has come.
+ */
 void fidelity_set_period(struct fidelity *fidelity, nanos start, nanos end);
 
 void fidelity_note_source(struct fidelity *fidelity, size_t item, const struct value *value,

@@ -1,7 +1,5 @@
 #include "lab/live/player.h"
 
-#include <math.h>
-
 /*
  * A value counts as changed from when it is sent, so any wait for the source to take it counts as
  * loss. This limit keeps that wait short.
@@ -56,34 +54,28 @@ static nanos offset_of(const struct player *player, size_t row)
 	return (nanos)((double)(rows[row].time - rows[0].time) / player->speed);
 }
 
-/*
- * The meter fills in its timeline during the run, so it needs a current estimate of when the run
- * will end.
- */
-static void revise_period(const struct player *player, nanos start, size_t next_row)
+/* Progress is in the trace's time, or in rows if those are all due at once. */
+static void report_progress(const struct player *player, nanos start, size_t next_row)
 {
 	size_t rows = player->trace->row_count;
-	nanos now = loop_now();
-	double elapsed = (double)(now - start), done = (double)(next_row + 1) / (double)rows;
-	double length = elapsed / done;
+	nanos length = offset_of(player, rows - 1);
+	nanos played = MIN(loop_now() - start, offset_of(player, next_row));
 
-	if (isfinite(player->speed))
-		length = (double)(offset_of(player, rows - 1) +
-		                  MAX(now - start - offset_of(player, next_row), 0));
-	fidelity_set_period(player->meter, start, start + (nanos)length + 1);
-	player->progress(length > 0 ? elapsed / length : 0);
+	player->progress(length > 0 ? (double)played / (double)length
+	                            : (double)next_row / (double)rows);
 }
 
 bool player_play(const struct player *player, nanos *took)
 {
 	nanos start = loop_now();
 
+	fidelity_set_period(player->meter, start, NEVER);
 	for (size_t i = 0; i < player->trace->row_count; i++) {
 		const struct recorded_row *row = &player->trace->rows[i];
 		nanos due = start + offset_of(player, i);
 
 		do
-			revise_period(player, start, i);
+			report_progress(player, start, i);
 		while (loop_now() < due &&
 		       loop_turn(player->loop, MIN(due, loop_now() + LONGEST_WAIT)));
 		if (!row_is_first(player->trace, row) && !publish(player, row->item, row->value))

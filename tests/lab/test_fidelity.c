@@ -75,6 +75,27 @@ static void only_the_period_counts(void **state)
 	assert_float_equal(fidelity_loss_percent(meter), 3, 1e-6);
 }
 
+static void the_timeline_is_right_although_the_end_was_not_known(void **state)
+{
+	g_autoptr(fidelity_type) meter = fidelity_new(1, ITEMS);
+	size_t copy = fidelity_add_copy(meter, 0, X, &(struct tolerance){0});
+	double timeline[FIDELITY_SLICES];
+
+	fidelity_set_period(meter, 100 * SECOND, NEVER);
+	source_is(meter, X, "2", 100);
+	copy_is(meter, copy, "2", 110);
+	source_is(meter, X, "3", 180);
+	fidelity_set_period(meter, 100 * SECOND, 200 * SECOND);
+	assert_float_equal(fidelity_loss_percent(meter), 30, 1e-6);
+	fidelity_timeline(meter, timeline);
+	for (int slice = 0; slice < FIDELITY_SLICES; slice++) {
+		bool borders_a_change = slice == 9 || slice == 10 || slice == 79 || slice == 80;
+
+		assert_float_equal(timeline[slice], (slice < 10 || slice >= 80 ? 100 : 0),
+		                   (borders_a_change ? 15 : 1e-3));
+	}
+}
+
 static void each_reader_counts_alike_however_many_copies_it_has(void **state)
 {
 	g_autoptr(fidelity_type) meter = fidelity_new(3, ITEMS);
@@ -99,6 +120,7 @@ int main(void)
 		cmocka_unit_test(
 			a_move_of_exactly_the_tolerance_is_a_loss_until_either_side_returns),
 		cmocka_unit_test(only_the_period_counts),
+		cmocka_unit_test(the_timeline_is_right_although_the_end_was_not_known),
 		cmocka_unit_test(each_reader_counts_alike_however_many_copies_it_has),
 	};
 
