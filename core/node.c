@@ -120,9 +120,9 @@ void node_set_time(struct node *node, nanos now, nanos since_1970)
 	struct membership *membership;
 
 	/* The counts have stood still since the node was last told the time. */
-	if (now >= node->history.next_at)
-		load_history_add(&node->history, &node->stats.load,
-		                 MAX(node->now, now - RATE_WINDOW));
+	if (now >= node->snapshots.next_at)
+		load_snapshots_add(&node->snapshots, &node->stats.load,
+		                   MAX(node->now, now - RATE_WINDOW));
 	node->now = now;
 	node->since_1970 = since_1970;
 	if (now >= node->meter->scans_at)
@@ -206,7 +206,7 @@ void node_measured_send_cost(struct node *node, nanos cost)
 
 struct rates node_rates(const struct node *node)
 {
-	return load_history_rates(&node->history, &node->stats.load, node->now);
+	return load_snapshots_rates(&node->snapshots, &node->stats.load, node->now);
 }
 
 static uint64_t link_use(const struct node *node)

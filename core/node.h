@@ -51,7 +51,8 @@ void trunk_resume(struct trunk *trunk);
 
 /*
  * A quicker way to receive news that came together. It stops before any that is not steady, once
- * `is_held` has become true, or after many deliveries. Returns how many it took, which may be 0.
+ * `is_throttled` has become true, or after many deliveries. Returns how many it took, which may be
+ * 0.
  */
 size_t trunk_receive_steady(struct trunk *trunk, const struct message *news, size_t count,
-                            const bool *is_held);
+                            const bool *is_throttled);

@@ -115,14 +115,14 @@ __attribute__((flatten)) void trunk_receive(struct trunk *trunk, const struct me
 }
 
 size_t trunk_receive_steady(struct trunk *trunk, const struct message *news, size_t count,
-                            const bool *is_held)
+                            const bool *is_throttled)
 {
 	struct link *link = trunk_lane(trunk, trunk->input_lane)->link;
 
 	if (!trunk->is_greeted || !link || link->opening || !link->membership->kind->receive_steady)
 		return 0;
 	trunk->heard_at = trunk->node->now;
-	size_t taken = link->membership->kind->receive_steady(link, news, count, is_held);
+	size_t taken = link->membership->kind->receive_steady(link, news, count, is_throttled);
 
 	if (link->can_be_mended)
 		count_taken(link, taken, MESSAGES_PER_RECEIPT);

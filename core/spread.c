@@ -34,9 +34,9 @@ __attribute__((flatten)) void item_spread_update(struct item *item)
 	stats->load.filtered += followers - MIN(served, followers);
 }
 
-void item_spread_sample(struct item *item, const struct error_sample *sample)
+void item_spread_error_sample(struct item *item, const struct error_sample *sample)
 {
-	meter_take_sample(item, sample);
+	meter_take_error_sample(item, sample);
 	for (struct feed *feed = item->feeds; feed; feed = feed->next)
 		sampler_pass_on(feed, sample);
 }

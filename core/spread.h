@@ -9,4 +9,4 @@ void item_spread(struct item *item);
 void item_spread_update(struct item *item);
 
 /* Meters a sample of how wrong the node's value has been, and passes it on to the dependents. */
-void item_spread_sample(struct item *item, const struct error_sample *sample);
+void item_spread_error_sample(struct item *item, const struct error_sample *sample);

@@ -93,7 +93,7 @@ static void adopt_link(struct neighbour *neighbour, struct link *link)
 	neighbour->linked_at = link->node->now;
 	neighbour->retry_at = NEVER;
 	link->peer = neighbour;
-	link->watch = LINK_PASSIVE;
+	link->liveness = LINK_PASSIVE;
 }
 
 /* A source that has started again is another node, so any that has its name will do. */

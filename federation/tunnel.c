@@ -33,7 +33,7 @@ static struct tunnel *tunnel_new(struct link *carrier)
 	*tunnel = (struct tunnel){.tunnels = (struct tunnels *)carrier->membership,
 	                          .carrier = carrier};
 	carrier->peer = tunnel;
-	carrier->watch = LINK_PASSIVE;
+	carrier->liveness = LINK_PASSIVE;
 	return tunnel;
 }
 

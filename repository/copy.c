@@ -297,7 +297,7 @@ static void sample_gap(struct item *item, const struct reading *repair)
 	};
 
 	if (item->reading.value.kind != VALUE_ABSENT && gap > 0)
-		item_spread_sample(item, &sample);
+		item_spread_error_sample(item, &sample);
 }
 
 static void receive_from_next(struct copy *copy, const struct reading *reading,
@@ -409,7 +409,7 @@ G_ALWAYS_INLINE static inline void prefetch_copies(const struct provider *provid
 }
 
 size_t copies_receive_steady(const struct provider *provider, const struct message *news,
-                             size_t count, const bool *is_held)
+                             size_t count, const bool *is_throttled)
 {
 	const struct load *load = &provider->repository->node->stats.load;
 	uint64_t enough = load->deliveries + DELIVERIES_IN_A_RUN;
@@ -418,7 +418,7 @@ size_t copies_receive_steady(const struct provider *provider, const struct messa
 	if (!provider_is_steady(provider) || provider->repository->refresh.is_walking)
 		return 0;
 	prefetch_copies(provider, news, count);
-	for (; taken < count && !*is_held && load->deliveries < enough; taken++) {
+	for (; taken < count && !*is_throttled && load->deliveries < enough; taken++) {
 		struct supply *supply = supply_for(provider, &news[taken]);
 
 		if (!supply || !is_steady(supply, &news[taken]))
@@ -428,12 +428,12 @@ size_t copies_receive_steady(const struct provider *provider, const struct messa
 	return taken;
 }
 
-void copy_take_sample(const struct supply *supply, const struct error_sample *sample)
+void copy_take_error_sample(const struct supply *supply, const struct error_sample *sample)
 {
 	struct item *item = &supply->copy->item;
 	/* The copies of a link that is so far behind are NaN, and are counted as that. */
 	bool is_stale = item->node->now - supply->provider->vouched_at > item->node->stale_after;
 
 	if (supply == supply->copy->current && !is_stale && !supply->provider->is_catching_up)
-		item_spread_sample(item, sample);
+		item_spread_error_sample(item, sample);
 }

@@ -75,7 +75,7 @@ void copy_arrange_supply(struct copy *copy);
 void copy_receive(struct supply *supply, const struct message *message);
 /* As trunk_receive_steady(). */
 size_t copies_receive_steady(const struct provider *provider, const struct message *news,
-                             size_t count, const bool *is_held);
+                             size_t count, const bool *is_throttled);
 
-/* Takes a MESSAGE_SAMPLE. */
-void copy_take_sample(const struct supply *supply, const struct error_sample *sample);
+/* Takes a MESSAGE_ERROR_SAMPLE. */
+void copy_take_error_sample(const struct supply *supply, const struct error_sample *sample);

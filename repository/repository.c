@@ -26,12 +26,12 @@ G_GNUC_NO_INLINE static bool take_other(struct link *link, const struct message 
 		return message->kind == MESSAGE_HELLO && take_hello(link, &message->hello);
 	if (link == repository->redial)
 		return membership_take_verdict(repository, message);
-	if (message->kind == MESSAGE_SAMPLE) {
+	if (message->kind == MESSAGE_ERROR_SAMPLE) {
 		if (message->sample.slot >= provider->slots->len)
 			return false;
 		if (provider->slots->pdata[message->sample.slot])
-			copy_take_sample(provider->slots->pdata[message->sample.slot],
-			                 &message->sample);
+			copy_take_error_sample(provider->slots->pdata[message->sample.slot],
+			                       &message->sample);
 	} else if (message->kind == MESSAGE_DISMISS) {
 		membership_take_dismissal(provider, message);
 	} else if (message->kind == MESSAGE_PONG) {
@@ -61,13 +61,13 @@ static bool receive(struct link *link, const struct message *message)
 }
 
 static size_t receive_steady(struct link *link, const struct message *news, size_t count,
-                             const bool *is_held)
+                             const bool *is_throttled)
 {
 	const struct provider *provider = link->peer;
 
 	if (!provider || link == provider->repository->redial)
 		return 0;
-	size_t taken = copies_receive_steady(provider, news, count, is_held);
+	size_t taken = copies_receive_steady(provider, news, count, is_throttled);
 
 	link->node->stats.load.updates_in += taken;
 	return taken;

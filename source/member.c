@@ -195,8 +195,8 @@ void member_take_load(struct member *member, const struct load *load)
 {
 	member->load = *load;
 	member->load_at = member->source->node->now;
-	if (member->load_at >= member->history.next_at)
-		load_history_add(&member->history, load, member->load_at);
+	if (member->load_at >= member->snapshots.next_at)
+		load_snapshots_add(&member->snapshots, load, member->load_at);
 	if (member->planned)
 		layout_set_load(member->source->layout, member->planned, load,
 		                member->link ? uplink_own_rate(member->link->trunk) : 0);

@@ -13,7 +13,7 @@ struct member {
 	struct member_settings settings;
 	struct load load;
 	nanos load_at; /* when it reported `load` */
-	struct load_history history;
+	struct load_snapshots snapshots;
 
 	struct layout_member *planned; /* NULL once it is leaving */
 	unsigned probes_due; /* unanswered first probes; it is placed when none are left */

@@ -57,8 +57,8 @@ GArray *source_overlay(const struct source *source, const char *item_name)
 			.address = member->address,
 			.level = layout_level(member->planned),
 			.load = i > 0 ? member->load : node_stats(source->node).load,
-			.rates = i > 0 ? load_history_rates(&member->history, &member->load,
-		                                            member->load_at)
+			.rates = i > 0 ? load_snapshots_rates(&member->snapshots, &member->load,
+		                                              member->load_at)
 		                       : node_rates(source->node),
 			.links = item_name && !planned ? link_statuses_new()
 		                                       : list_links(member, planned),

@@ -173,7 +173,7 @@ void meter_scan(struct node *node)
 	}
 }
 
-void meter_take_sample(const struct item *item, const struct error_sample *sample)
+void meter_take_error_sample(const struct item *item, const struct error_sample *sample)
 {
 	struct meter *meter = item->node->meter;
 	double lost =

@@ -46,7 +46,7 @@ void meter_remove_copy(const struct subscription *subscription);
 /* Call once `scans_at` has come, before anything else happens at the new time. */
 void meter_scan(struct node *node);
 
-void meter_take_sample(const struct item *item, const struct error_sample *sample);
+void meter_take_error_sample(const struct item *item, const struct error_sample *sample);
 
 /* Fills in the loss of the last minute, and the totals. */
 void meter_read(const struct node *node, struct node_stats *stats);

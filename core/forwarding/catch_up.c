@@ -5,7 +5,7 @@
 
 /* Fewer updates than this take even a thin link no more than a moment. */
 enum { MANY_FEEDS = 128 };
-enum { SAMPLE = 4096 };
+enum { MOST_INSPECTED = 4096 };
 
 /* A wait for a broken link makes news late, but is no sign of an overload. */
 static void restart_wait(struct feed *feed)
@@ -44,9 +44,9 @@ static bool is_better_to_doubt_all(const struct dependent *dependent)
 		return false;
 	/* The feeds are much alike in this, so a sample will do. */
 	for (guint slot = 0; slot < dependent->slots->len;
-	     slot += dependent->slots->len / SAMPLE + 1)
+	     slot += dependent->slots->len / MOST_INSPECTED + 1)
 		if (dependent->slots->pdata[slot] &&
-		    !overload_may_hold(dependent->slots->pdata[slot]))
+		    !overload_may_shed(dependent->slots->pdata[slot]))
 			return false;
 	return true;
 }

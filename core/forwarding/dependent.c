@@ -5,7 +5,7 @@
 #include "core/protocol/limits.h"
 
 /* The lag of a long queue is judged by so many of its feeds. */
-enum { LAG_SAMPLE = 1024 };
+enum { MOST_INSPECTED = 1024 };
 
 /*
  * Each overlay's layout keeps to the degree, but a newcomer can arrive before the one whose place
@@ -96,7 +96,7 @@ void dependent_attach(struct link *link, nanos stale_after)
 	*link->dependent = (struct dependent){
 		.link = link, .slots = g_ptr_array_new(), .waits = {NEVER, NEVER}};
 	link->close_dependent = dependent_close;
-	link->watch = LINK_ANSWERS;
+	link->liveness = LINK_ANSWERS;
 	link->stale_after = CLAMP(stale_after, MILLISECOND, LONGEST_STALE_AFTER);
 	sampler_init(link->dependent);
 	sender_hasten_heartbeat(link->dependent);
@@ -159,7 +159,7 @@ void dependents_complete_stats(const struct node *node, struct node_stats *stats
 				dependent->queue.count + dependent->first_values.count;
 		} else if (dependent) {
 			for (size_t i = 0; i < dependent->queue.count;
-			     i += dependent->queue.count / LAG_SAMPLE + 1)
+			     i += dependent->queue.count / MOST_INSPECTED + 1)
 				oldest = MIN(oldest, feed_in(&dependent->queue, i)->wait.since);
 		}
 	}

@@ -53,7 +53,7 @@ void feed_ask(struct feed *feed, const struct want *want)
 }
 
 /* A provider promises what it was asked for, or else the best that it can. */
-static fixed grant(const struct feed *feed)
+static fixed promised_bound(const struct feed *feed)
 {
 	return MAX(feed->asked.radius, feed->item->bound);
 }
@@ -75,7 +75,7 @@ bool feed_needs_value(const struct feed *feed, struct interval possible)
 	if (item->bound == UNBOUNDED || item->reading.sequence == feed->told.sequence)
 		return false;
 	return (feed->told.sequence < floor && floor <= item->reading.sequence) ||
-	       !feed_is_safe(feed, grant(feed), possible);
+	       !feed_is_safe(feed, promised_bound(feed), possible);
 }
 
 /* The first message lets the dependent leave its old provider, so it must meet the request. */
@@ -89,13 +89,13 @@ enum debt feed_debt(const struct feed *feed)
 {
 	const struct policy *policy = feed_policy(feed);
 	const struct item *item = feed->item;
-	enum debt current = item->reading.sequence == feed->told.sequence ? OWES_WORD : OWES_VALUE;
+	enum debt current = item->reading.sequence == feed->told.sequence ? OWES_VOUCH : OWES_VALUE;
 
 	if (!feed->told.is_started)
 		return can_start(feed) ? current : OWES_NOTHING;
 	if (feed->told.is_lost)
 		return OWES_VALUE;
-	if (feed_has_samples_waiting(feed))
+	if (feed_is_replaying(feed))
 		return OWES_VALUE;
 	/* A feed that waits already is later than heartbeats would say, so it keeps its place. */
 	if (item->withholds_doubt && !feed->wait.heap)
@@ -103,8 +103,8 @@ enum debt feed_debt(const struct feed *feed)
 	if (policy->needs_value ? policy->needs_value(feed)
 	                        : feed_needs_value(feed, item->possible))
 		return current;
-	return feed->told.bound != grant(feed) || feed->told.request != feed->asked.number
-	               ? OWES_WORD
+	return feed->told.bound != promised_bound(feed) || feed->told.request != feed->asked.number
+	               ? OWES_VOUCH
 	               : OWES_NOTHING;
 }
 
@@ -133,7 +133,7 @@ void feed_compose(struct feed *feed, enum debt debt, struct message *message)
 	told->is_lost = false;
 	told->mends = feed->dependent->mends;
 	told->request = feed->asked.number;
-	told->bound = grant(feed);
+	told->bound = promised_bound(feed);
 	if (item->bound != UNBOUNDED)
 		told->is_confirmed = told->bound == feed->asked.radius;
 	told->is_settled = told->is_confirmed && told->bound == feed->asked.radius &&
@@ -154,15 +154,15 @@ void feed_pay(struct feed *feed, enum debt debt, nanos lag)
 
 double feed_error(const struct feed *feed)
 {
-	const struct value *value = &feed->item->reading.value, *held = &feed->told.value;
+	const struct value *value = &feed->item->reading.value, *copy = &feed->told.value;
 
 	if (G_UNLIKELY(value->kind == VALUE_TUPLE)) {
-		unsigned part = tuple_furthest_part(value, held);
+		unsigned part = tuple_furthest_part(value, copy);
 
 		value = value_part(value, part);
-		held = value_part(held, part);
+		copy = value_part(copy, part);
 	}
-	if (!value_is_measurable(value) || !value_is_measurable(held))
+	if (!value_is_measurable(value) || !value_is_measurable(copy))
 		return INFINITY;
-	return fabs(fixed_to_double(value->amount) - fixed_to_double(held->amount));
+	return fabs(fixed_to_double(value->amount) - fixed_to_double(copy->amount));
 }

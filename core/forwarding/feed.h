@@ -95,8 +95,8 @@ struct feed_sampling {
 	fixed error; /* of the dependent's value while the feed waits; else 0 */
 	nanos since;
 	/* What the dependent still holds while the oldest update is on its way, and until when. */
-	fixed held;
-	nanos held_until;
+	fixed former;
+	nanos former_until;
 };
 
 struct feed {
@@ -125,7 +125,7 @@ static inline void waits_note(struct waits *waits, const struct feed *feed)
 
 enum debt {
 	OWES_NOTHING,
-	OWES_WORD, /* news about the value that the dependent holds */
+	OWES_VOUCH, /* news about the value that the dependent holds */
 	OWES_VALUE,
 };
 
@@ -146,11 +146,11 @@ bool feed_tuple_is_safe(const struct feed *feed, fixed bound);
 /* A dependent is safe while every value the source might have is one it tolerates. */
 static inline bool feed_is_safe(const struct feed *feed, fixed bound, struct interval possible)
 {
-	const struct value *held = &feed->told.value;
+	const struct value *copy = &feed->told.value;
 
-	if (G_UNLIKELY(held->kind == VALUE_TUPLE))
+	if (G_UNLIKELY(copy->kind == VALUE_TUPLE))
 		return feed_tuple_is_safe(feed, bound);
-	return interval_contains(interval_tolerated(held, bound), possible);
+	return interval_contains(interval_tolerated(copy, bound), possible);
 }
 
 /*
@@ -173,7 +173,7 @@ bool feed_needs_value(const struct feed *feed, struct interval possible);
 enum debt feed_debt(const struct feed *feed);
 
 /* A stream's dependent is owed each reading, and so may be owed more once it has been paid. */
-static inline bool feed_has_samples_waiting(const struct feed *feed)
+static inline bool feed_is_replaying(const struct feed *feed)
 {
 	return feed->item->replay && feed->item->bound != UNBOUNDED &&
 	       feed->told.sequence < feed->item->reading.sequence;

@@ -95,7 +95,7 @@ static int latest_first(const void *first, const void *second)
 static bool should_doubt(const struct feed *feed, nanos limit)
 {
 	return feed->told.is_started && !feed->told.is_doubted && lag_of(feed) > limit &&
-	       overload_may_hold(feed);
+	       overload_may_shed(feed);
 }
 
 /* Doubts the feeds that lag most first. Returns the longest lag that found no room, or 0. */
@@ -280,7 +280,7 @@ static bool is_nearly_due(const struct dependent *dependent)
 /* The links of a trunk beat together, and in one message unless their lags differ. */
 static void beat(struct trunk *trunk)
 {
-	struct link *link, *bearer = NULL;
+	struct link *link, *carrier = NULL;
 	struct heartbeat heartbeat = {0};
 
 	TAILQ_FOREACH(link, &trunk->links, on_trunk) {
@@ -291,16 +291,16 @@ static void beat(struct trunk *trunk)
 		if (trunk->node->options.without_heartbeats)
 			continue;
 		sampler_send(link->dependent);
-		if (bearer && share(&heartbeat, link))
+		if (carrier && share(&heartbeat, link))
 			continue;
-		if (bearer)
-			send_heartbeat(bearer, &heartbeat);
-		bearer = link;
+		if (carrier)
+			send_heartbeat(carrier, &heartbeat);
+		carrier = link;
 		heartbeat = heartbeat_of(link);
 	}
-	if (!bearer)
+	if (!carrier)
 		return;
-	send_heartbeat(bearer, &heartbeat);
+	send_heartbeat(carrier, &heartbeat);
 	/* Updates that wait may as well go in the same packet. */
 	sender_offer_turn(trunk);
 }

@@ -2,9 +2,9 @@
 
 #include "core/link/uplink.h"
 
-enum { HOLD_IN_STALE_AFTERS = 15 };
+enum { DELAY_IN_STALE_AFTERS = 15 };
 
-bool overload_may_hold(const struct feed *feed)
+bool overload_may_shed(const struct feed *feed)
 {
 	const struct policy *policy = feed_policy(feed);
 
@@ -17,11 +17,11 @@ bool overload_is_own(const struct node *node)
 	return node->options.send_cost || uplink_rate(node) > 0;
 }
 
-double overload_longest_hold(const struct feed *feed)
+double overload_longest_delay(const struct feed *feed)
 {
 	const struct node *node = feed->item->node;
 
-	return overload_may_hold(feed) ? (double)node->stale_after * HOLD_IN_STALE_AFTERS
+	return overload_may_shed(feed) ? (double)node->stale_after * DELAY_IN_STALE_AFTERS
 	                               : (double)overload_limit(node);
 }
 
@@ -29,7 +29,7 @@ void overload_note_wait(const struct feed *feed, nanos waited)
 {
 	struct node *node = feed->item->node;
 
-	if (waited <= overload_limit(node) || !overload_may_hold(feed))
+	if (waited <= overload_limit(node) || !overload_may_shed(feed))
 		return;
 	node->stats.shed++;
 	/* A dependent that is itself the bottleneck reports that to the layout. */

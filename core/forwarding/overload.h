@@ -13,10 +13,10 @@ static inline nanos overload_limit(const struct node *node)
 }
 
 /* Whether the feed may wait for longer than --stale-after, and is then doubted by itself. */
-bool overload_may_hold(const struct feed *feed);
+bool overload_may_shed(const struct feed *feed);
 
 /* The longest that a feed can be passed over for others that are worth more, in nanoseconds. */
-double overload_longest_hold(const struct feed *feed);
+double overload_longest_delay(const struct feed *feed);
 
 /* Whether updates wait for the node's own uplink, and not for a dependent or the way to it. */
 bool overload_is_own(const struct node *node);

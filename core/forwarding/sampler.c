@@ -23,7 +23,7 @@ static const double heaviest_weight = 1e9;
 
 struct pick {
 	struct error_sample sample;
-	double seconds; /* of the stretch that it was picked from */
+	double seconds; /* of the period that it was picked from */
 	double rank;
 	/* For an update on its way: the sampled instant, and the values before and after. */
 	nanos instant;
@@ -90,7 +90,7 @@ void sampler_note_spooling(struct dependent *dependent, nanos waited)
 	sampler_renew_transit(dependent);
 }
 
-/* The chance that a stretch of so many seconds draws a rank below the threshold. */
+/* The chance that a period of so many seconds draws a rank below the threshold. */
 static double chance_of(double seconds, double threshold)
 {
 	return -expm1(-seconds * threshold);
@@ -221,9 +221,10 @@ void sampler_note_wait(struct feed *feed)
 static fixed error_at_dependent(const struct feed *feed)
 {
 	if (feed->item->node->now >= feed->wait.sent_at + feed->dependent->sampler.transit ||
-	    !feed->sampled.held_until || feed->told.value.kind == VALUE_TUPLE)
+	    !feed->sampled.former_until || feed->told.value.kind == VALUE_TUPLE)
 		return error_of(feed);
-	return difference_between(difference_term(&feed->item->reading.value), feed->sampled.held);
+	return difference_between(difference_term(&feed->item->reading.value),
+	                          feed->sampled.former);
 }
 
 void sampler_pass_on(struct feed *feed, const struct error_sample *sample)
@@ -287,7 +288,8 @@ static void send_lowest_ranks(struct dependent *dependent)
 	while (sampler->picks->len > CLAMP(affordable, FEWEST_SAMPLES, MOST_SAMPLES))
 		threshold = drop_highest_rank(sampler);
 	for (guint i = 0; i < sampler->picks->len && !link->trunk->is_full; i++) {
-		struct message message = {MESSAGE_SAMPLE, .sample = pick_at(sampler, i)->sample};
+		struct message message = {MESSAGE_ERROR_SAMPLE,
+		                          .sample = pick_at(sampler, i)->sample};
 
 		message.sample.seconds = round_weight(weight_of(pick_at(sampler, i), threshold));
 		link_send_now(link, &message);

@@ -7,7 +7,7 @@
  * the time that it stands for. A relay passes samples on with its own error added. No clock is
  * compared, and nothing is assumed about how values move.
  *
- * The choice is a weighted sample without replacement: each stretch of time gets a random rank,
+ * The choice is a weighted sample without replacement: each period of time gets a random rank,
  * lower the longer it is, and the lowest ranks are kept.
  */
 #pragma once
@@ -37,9 +37,9 @@ static inline void sampler_note_update(struct feed *feed)
 	struct sampler *sampler = &feed->dependent->sampler;
 	nanos now = feed->item->node->now;
 
-	if (now >= feed->sampled.held_until) {
-		feed->sampled.held = difference_term(&feed->told.value);
-		feed->sampled.held_until = now + sampler->transit;
+	if (now >= feed->sampled.former_until) {
+		feed->sampled.former = difference_term(&feed->told.value);
+		feed->sampled.former_until = now + sampler->transit;
 	}
 	sampler->skip -= sampler->transit_seconds;
 	if (sampler->skip < 0)

@@ -77,8 +77,8 @@ void sender_offer_turn(struct trunk *trunk)
 	bool has_work = urgent || background_link(trunk);
 	nanos opens_at = has_work ? trunk_next_packet_at(trunk) : NEVER;
 
-	if (trunk->holds_input && !urgent)
-		trunk_release_input(trunk);
+	if (trunk->throttles_input && !urgent)
+		trunk_unthrottle_input(trunk);
 	if (opens_at > node->now) {
 		if (has_work && congestion_lacks_mark(&trunk->congestion))
 			trunk_send_mark(trunk);
@@ -214,7 +214,7 @@ G_GNUC_NO_INLINE void sender_defer(struct feed *feed)
 	if (feed->told.is_started &&
 	    (feed->asked.radius == 0 ||
 	     congestion_is_fast(&feed->dependent->link->trunk->congestion)))
-		trunk_hold_input(feed->dependent->link->trunk);
+		trunk_throttle_input(feed->dependent->link->trunk);
 }
 
 bool sender_can_pay(const struct feed *feed, enum debt debt)
@@ -246,7 +246,7 @@ G_GNUC_NO_INLINE static void check_any(struct feed *feed)
 		feed_pay(feed, debt, feed->item->lag);
 		take_heartbeat_along(feed->dependent);
 	}
-	if (debt != OWES_NOTHING && feed_has_samples_waiting(feed))
+	if (debt != OWES_NOTHING && feed_is_replaying(feed))
 		sender_defer(feed);
 	else
 		offer_top_up(feed);
@@ -312,7 +312,7 @@ static bool serve(struct feed *feed)
 		node->stats.staleness += waited;
 	if (is_value && is_urgent)
 		overload_note_wait(feed, waited);
-	if (feed_has_samples_waiting(feed))
+	if (feed_is_replaying(feed))
 		sender_defer(feed);
 	return is_value;
 }

@@ -36,7 +36,7 @@ nanos worth_rank(const struct feed *feed)
 	double worth = worth_of(feed);
 
 	return feed->wait.since -
-	       (nanos)(overload_longest_hold(feed) * worth / (worth + middling_stake));
+	       (nanos)(overload_longest_delay(feed) * worth / (worth + middling_stake));
 }
 
 /* Nobody is owed a top-up, so its age does not count. */

@@ -146,7 +146,7 @@ static void widen_window(struct congestion *congestion)
 /* A long path holds more than the first window, even if it is thin. */
 static void fit_path(struct congestion *congestion)
 {
-	uint64_t held =
+	uint64_t in_flight =
 		(uint64_t)(CONGESTION_THINNEST_PATH * congestion_round_trip_seconds(congestion));
 
 	congestion->packet_gap = is_long_path(congestion) ? gauge_round_trip(&congestion->gauge) /
@@ -157,7 +157,7 @@ static void fit_path(struct congestion *congestion)
 		congestion->packet_gap =
 			MAX(congestion->packet_gap,
 		            MIN(congestion->gauge.answered.queueing / 3, LONG_ROUND_TRIP));
-	congestion->window = MAX(congestion->window, FIRST_WINDOW + held);
+	congestion->window = MAX(congestion->window, FIRST_WINDOW + in_flight);
 }
 
 bool congestion_take_answer(struct congestion *congestion, const struct link_answer *answer,

@@ -5,19 +5,20 @@
 /* Far more than two clocks drift apart in that time. */
 #define CLOCK_DRIFT (10 * MILLISECOND)
 #define SHORTEST_QUEUE (5 * MILLISECOND)
-#define SHORTEST_SAMPLE (100 * MILLISECOND)
+#define SHORTEST_MEASUREMENT (100 * MILLISECOND)
 
 static const double thin_rate = 20000;
 
 /* `most_rise` is how far this sample can lift the minimum. */
-static nanos add_sample(struct recent_minimum *minimum, nanos sample, nanos most_rise, nanos now)
+static nanos add_measurement(struct recent_minimum *minimum, nanos measured, nanos most_rise,
+                             nanos now)
 {
 	if (now >= minimum->turns_at) {
-		minimum->former = minimum->turns_at ? minimum->current : sample;
-		minimum->current = minimum->former + MIN(sample - minimum->former, most_rise);
+		minimum->former = minimum->turns_at ? minimum->current : measured;
+		minimum->current = minimum->former + MIN(measured - minimum->former, most_rise);
 		minimum->turns_at = now + MINIMUM_LIFE;
 	}
-	minimum->current = MIN(minimum->current, sample);
+	minimum->current = MIN(minimum->current, measured);
 	return MIN(minimum->current, minimum->former);
 }
 
@@ -39,10 +40,10 @@ void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, na
 	nanos most_rise = mark_was_alone(mark) ? NEVER : CLOCK_DRIFT;
 
 	gauge->latest_round_trip = now - mark->sent_at;
-	add_sample(&gauge->round_trip, gauge->latest_round_trip, most_rise, now);
-	add_sample(&gauge->homeward, now - answer->clock, NEVER, now);
+	add_measurement(&gauge->round_trip, gauge->latest_round_trip, most_rise, now);
+	add_measurement(&gauge->homeward, now - answer->clock, NEVER, now);
 	mark->answer = *answer;
-	mark->queueing = outward - add_sample(&gauge->outward, outward, most_rise, now);
+	mark->queueing = outward - add_measurement(&gauge->outward, outward, most_rise, now);
 
 	/* If the path may have been idle, what got through says little of what it can carry. */
 	nanos least_queueing = MIN(gauge->answered.queueing, mark->queueing);
@@ -64,7 +65,7 @@ bool gauge_take_throughput(struct gauge *gauge, uint64_t fewest_bytes,
 	nanos duration = last->answer.clock - first->answer.clock;
 
 	/* A queue that lasts less than a round trip may be TCP waiting to widen its own window. */
-	if (duration < MAX(SHORTEST_SAMPLE, gauge_round_trip(gauge)) ||
+	if (duration < MAX(SHORTEST_MEASUREMENT, gauge_round_trip(gauge)) ||
 	    last->answer.received <= first->answer.received ||
 	    last->answer.received - first->answer.received < fewest_bytes ||
 	    last->bytes == first->bytes)
@@ -76,7 +77,7 @@ bool gauge_take_throughput(struct gauge *gauge, uint64_t fewest_bytes,
 	double rate = bytes / nanos_to_seconds(duration);
 
 	/* A fast link is measured for longer, or a brief lack of CPU would pass for a queue. */
-	if (rate > thin_rate && duration < 3 * SHORTEST_SAMPLE)
+	if (rate > thin_rate && duration < 3 * SHORTEST_MEASUREMENT)
 		return false;
 
 	*throughput = (struct throughput){rate, rate / share, first->sent_at,

@@ -175,12 +175,12 @@ static bool is_silent_since(const struct trunk *trunk, nanos stale_after, nanos 
 	       limit;
 }
 
-static bool is_watched(const struct trunk *trunk)
+static bool has_active_link(const struct trunk *trunk)
 {
 	const struct link *link;
 
 	TAILQ_FOREACH(link, &trunk->links, on_trunk)
-		if (link->watch != LINK_PASSIVE)
+		if (link->liveness != LINK_PASSIVE)
 			return true;
 	return false;
 }
@@ -193,13 +193,13 @@ static bool is_silent(const struct trunk *trunk)
 	if (!trunk->is_greeted && node->now < trunk->handshake_until && trunk->host->is_connected &&
 	    trunk_is_connected(trunk))
 		return false;
-	if (!is_watched(trunk))
+	if (!has_active_link(trunk))
 		return is_silent_since(trunk, node->stale_after, 0,
 		                       trunk->is_greeted && !TAILQ_EMPTY(&trunk->links));
 	TAILQ_FOREACH(link, &trunk->links, on_trunk)
-		if (link->watch != LINK_PASSIVE &&
+		if (link->liveness != LINK_PASSIVE &&
 		    is_silent_since(trunk, link->stale_after, link->opened_at,
-		                    link->watch == LINK_ANSWERS))
+		                    link->liveness == LINK_ANSWERS))
 			return true;
 	return false;
 }
@@ -208,7 +208,7 @@ static bool is_silent(const struct trunk *trunk)
 static void ask_if_idle(struct trunk *trunk)
 {
 	if (trunk->is_greeted && trunk->node->now - trunk->heard_at > trunk->node->stale_after &&
-	    gauge_waiting_since(&trunk->congestion.gauge) == NEVER && !is_watched(trunk))
+	    gauge_waiting_since(&trunk->congestion.gauge) == NEVER && !has_active_link(trunk))
 		trunk_send_mark(trunk);
 }
 

@@ -15,7 +15,7 @@
 enum { EAGER_DIALS = 16 };
 
 /* What a link expects to hear, and so when it finds its trunk silent. */
-enum link_watch {
+enum link_liveness {
 	LINK_HEARTBEATS,
 	LINK_ANSWERS, /* the other end speaks only when it is asked to */
 	LINK_PASSIVE, /* it leaves that to the trunk's other links, if there are any */
@@ -29,7 +29,7 @@ struct link {
 	struct opening *opening; /* until the other end has answered; see link_open_again() */
 	nanos opened_at;
 	nanos stale_after; /* the dependent's, which sets how often heartbeats go */
-	enum link_watch watch;
+	enum link_liveness liveness;
 	struct dependent *dependent; /* if the other end may draw on this one */
 	void (*close_dependent)(struct dependent *dependent); /* which leads to link_free() */
 	void *peer; /* the membership's record of the other end, if it keeps one */

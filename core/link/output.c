@@ -150,21 +150,21 @@ static bool is_worth_waiting_for(const struct trunk *trunk)
 	       node->now - gauge_waiting_since(gauge) < node->stale_after / 8;
 }
 
-void trunk_hold_input(struct trunk *trunk)
+void trunk_throttle_input(struct trunk *trunk)
 {
 	const struct node_host *host = trunk->host;
 
-	if (!host->hold_input || !trunk->transport || !is_worth_waiting_for(trunk))
+	if (!host->throttle_input || !trunk->transport || !is_worth_waiting_for(trunk))
 		return;
-	trunk->holds_input = true;
-	host->hold_input(trunk->transport, true);
+	trunk->throttles_input = true;
+	host->throttle_input(trunk->transport, true);
 }
 
-void trunk_release_input(struct trunk *trunk)
+void trunk_unthrottle_input(struct trunk *trunk)
 {
-	if (trunk->holds_input && trunk->transport)
-		trunk->host->hold_input(trunk->transport, false);
-	trunk->holds_input = false;
+	if (trunk->throttles_input && trunk->transport)
+		trunk->host->throttle_input(trunk->transport, false);
+	trunk->throttles_input = false;
 }
 
 void trunk_wake_at(struct trunk *trunk, nanos time)

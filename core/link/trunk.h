@@ -29,10 +29,10 @@ struct trunk {
 
 	struct congestion congestion;
 	bool queues_alone;    /* its last queue was one that the other trunks did not see */
-	uint64_t rivals;      /* the dependents that shared that queue otherwise */
+	uint64_t sharers;     /* the dependents that shared that queue otherwise */
 	nanos tested_at;      /* when it last tried to carry more than its share */
 	bool is_full;         /* the transport takes no more for now */
-	bool holds_input;     /* the host has been asked to wait for it */
+	bool throttles_input; /* the host has been asked to wait for it */
 	uint64_t packet_turn; /* the node's turn in which it last sent */
 	size_t packet_size;   /* of what it sent then */
 	size_t packet_limit;
@@ -65,7 +65,7 @@ struct uplink {
 
 	/* As core/link/uplink.h measures it. */
 	double rate;
-	double latest_sample;
+	double latest_rate;
 	nanos measured_at;
 	nanos ignores_until;
 	nanos distrust;
@@ -217,8 +217,8 @@ static inline size_t trunk_send_in_stretch(struct trunk *trunk, const struct mes
  * An update has to wait. If the trunk is fast and near, the host is asked to hold the node's input
  * back, so that no value is skipped.
  */
-void trunk_hold_input(struct trunk *trunk);
-void trunk_release_input(struct trunk *trunk);
+void trunk_throttle_input(struct trunk *trunk);
+void trunk_unthrottle_input(struct trunk *trunk);
 
 /* Has the sender offer the trunk a turn at that time. NEVER cancels that. */
 void trunk_wake_at(struct trunk *trunk, nanos time);

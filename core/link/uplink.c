@@ -83,7 +83,7 @@ static int count_agreement(const struct trunk *trunk, nanos since)
 /* The measured rate is smoothed, so after a fall it is too high for a while. */
 static double recent_rate(const struct node *node)
 {
-	return MIN(measured_rate(node), node->uplink->latest_sample);
+	return MIN(measured_rate(node), node->uplink->latest_rate);
 }
 
 /* Then its queue is the uplink's, even if other trunks that send little have missed it. */
@@ -134,7 +134,7 @@ static void refute(struct trunk *trunk, double rate)
 	struct uplink *uplink = trunk->node->uplink;
 
 	trunk->queues_alone = true;
-	trunk->rivals = 0;
+	trunk->sharers = 0;
 	uplink->rate = 0;
 	uplink->refuting_rate = rate;
 	uplink->refuted_at = trunk->node->now;
@@ -152,7 +152,7 @@ static bool was_wrongly_refuted(const struct node *node, const struct throughput
 	       throughput->node_rate < least_gain * uplink->refuting_rate;
 }
 
-static void take_sample(struct node *node, double rate)
+static void adopt_rate(struct node *node, double rate)
 {
 	struct uplink *uplink = node->uplink;
 	double former = measured_rate(node);
@@ -160,7 +160,7 @@ static void take_sample(struct node *node, double rate)
 	bool is_settling = former > 0 && node->now - uplink->shared_at < SETTLING_TIME;
 
 	uplink->rate = former > 0 ? sqrt(former * rate) : rate;
-	uplink->latest_sample = rate;
+	uplink->latest_rate = rate;
 	uplink->measured_at = node->now;
 	uplink->ignores_until = node->now + MEASURING_INTERVAL;
 	if (node->stats.dependents >= uplink->sharers || node->now - uplink->shared_at >= TRIAL) {
@@ -183,8 +183,8 @@ static void measure(struct trunk *trunk, const struct throughput *throughput)
 		refute(trunk, throughput->node_rate);
 	else if (agreement > 0 &&
 	         (node->now >= uplink->ignores_until || was_wrongly_refuted(node, throughput)))
-		take_sample(node, throughput->node_rate);
-	trunk->rivals = trunk->queues_alone ? 0 : node->stats.dependents;
+		adopt_rate(node, throughput->node_rate);
+	trunk->sharers = trunk->queues_alone ? 0 : node->stats.dependents;
 }
 
 /* A mark that met no queue shows that the uplink had carried all that the node sent before it. */
@@ -211,9 +211,9 @@ static void share_out(struct trunk *trunk)
 {
 	uint64_t dependents = MAX(trunk->node->stats.dependents, 1);
 
-	if (dependents >= trunk->rivals)
+	if (dependents >= trunk->sharers)
 		return;
-	trunk->rivals = dependents;
+	trunk->sharers = dependents;
 	pacing_raise(&trunk->congestion, measured_rate(trunk->node) / (double)dependents);
 }
 

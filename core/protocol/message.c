@@ -109,8 +109,8 @@ static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_HEARTBEAT] = {AT(DURATION, heartbeat.clock), AT(DURATION, heartbeat.lag),
                                AT(DURATION, heartbeat.link_lag), AT(FLAG, heartbeat.is_mark),
                                AT(NUMBER, heartbeat.other_lanes)},
-	[MESSAGE_SAMPLE] = {AT(NUMBER, sample.slot), AT(DIFFERENCE, sample.error),
-                            AT(DIFFERENCE, sample.baseline), AT(SHARE, sample.seconds)},
+	[MESSAGE_ERROR_SAMPLE] = {AT(NUMBER, sample.slot), AT(DIFFERENCE, sample.error),
+                                  AT(DIFFERENCE, sample.baseline), AT(SHARE, sample.seconds)},
 	[MESSAGE_UPDATE] = {AT(NAME, update.item)},
 	[MESSAGE_VOUCH] = {AT(NAME, update.item)},
 };

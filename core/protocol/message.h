@@ -90,7 +90,7 @@ enum message_kind {
 	/* From a provider to a dependent. */
 	MESSAGE_PONG,
 	MESSAGE_HEARTBEAT,
-	MESSAGE_SAMPLE,
+	MESSAGE_ERROR_SAMPLE,
 	MESSAGE_UPDATE,
 	MESSAGE_VOUCH, /* an `update` with no reading, about the one that the dependent has */
 
@@ -491,7 +491,7 @@ static inline bool message_is_routine(const struct message *message)
 	enum message_kind kind = message->kind;
 
 	return kind == MESSAGE_HEARTBEAT || kind == MESSAGE_MARK || kind == MESSAGE_ANSWER ||
-	       kind == MESSAGE_RECEIPT || kind == MESSAGE_LOAD || kind == MESSAGE_SAMPLE ||
+	       kind == MESSAGE_RECEIPT || kind == MESSAGE_LOAD || kind == MESSAGE_ERROR_SAMPLE ||
 	       kind == MESSAGE_SELECT || (kind == MESSAGE_CARRY && message->carry.is_routine);
 }
 

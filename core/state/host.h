@@ -55,7 +55,7 @@ struct node_host {
 	 * The trunk will soon have room again, and whoever is sending the node values may be
 	 * made to wait for that, so that none is skipped. May be NULL.
 	 */
-	void (*hold_input)(void *transport, bool holds);
+	void (*throttle_input)(void *transport, bool throttles);
 	/* Whether the connection has been accepted. May be NULL if connecting takes no time. */
 	bool (*is_connected)(void *transport);
 	size_t packet_header_size;

@@ -54,7 +54,7 @@ struct membership_kind {
 	bool (*receive)(struct link *link, const struct message *message);
 	/* See trunk_receive_steady(). It must not close the link. May be NULL. */
 	size_t (*receive_steady)(struct link *link, const struct message *news, size_t count,
-	                         const bool *is_held);
+	                         const bool *is_throttled);
 	/* A link that had a `peer` has failed, and is gone. */
 	void (*peer_lost)(void *peer, const char *cause);
 	/* A link that can be mended has broken. It waits for link_mend(), or for its end. */

@@ -33,7 +33,7 @@ struct node {
 	struct node_options options;
 	char *name; /* by which it greets others; NULL until it has one */
 	struct node_stats stats;
-	struct load_history history;
+	struct load_snapshots snapshots;
 	GQueue events; /* as core/state/events.h keeps them */
 	struct work work;
 	nanos now;

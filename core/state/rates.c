@@ -3,13 +3,12 @@
 /* Over less than this, a rate would show single messages. */
 #define SHORTEST_WINDOW (SECOND / 2)
 
-void load_history_add(struct load_history *history, const struct load *load, nanos time)
+void load_snapshots_add(struct load_snapshots *snapshots, const struct load *load, nanos time)
 {
-	memmove(history->samples + 1, history->samples,
-	        (LOAD_SAMPLES - 1) * sizeof(*history->samples));
-	history->samples[0] = (struct load_sample){time, *load};
-	history->count = MIN(history->count + 1, LOAD_SAMPLES);
-	history->next_at = time + RATE_WINDOW / (LOAD_SAMPLES - 1);
+	memmove(snapshots->at + 1, snapshots->at, (LOAD_SNAPSHOTS - 1) * sizeof(*snapshots->at));
+	snapshots->at[0] = (struct load_snapshot){time, *load};
+	snapshots->count = MIN(snapshots->count + 1, LOAD_SNAPSHOTS);
+	snapshots->next_at = time + RATE_WINDOW / (LOAD_SNAPSHOTS - 1);
 }
 
 static double rate_of(uint64_t before, uint64_t after, nanos window)
@@ -17,16 +16,16 @@ static double rate_of(uint64_t before, uint64_t after, nanos window)
 	return (double)(after - MIN(before, after)) / nanos_to_seconds(window);
 }
 
-struct rates load_history_rates(const struct load_history *history, const struct load *load,
-                                nanos time)
+struct rates load_snapshots_rates(const struct load_snapshots *snapshots, const struct load *load,
+                                  nanos time)
 {
-	const struct load_sample *start = history->samples;
+	const struct load_snapshot *start = snapshots->at;
 
-	while (start + 1 < history->samples + history->count && time - start->time < RATE_WINDOW)
+	while (start + 1 < snapshots->at + snapshots->count && time - start->time < RATE_WINDOW)
 		start++;
 	nanos window = time - start->time;
 
-	if (history->count == 0 || window < SHORTEST_WINDOW)
+	if (snapshots->count == 0 || window < SHORTEST_WINDOW)
 		return (struct rates){0};
 	return (struct rates){
 		.are_known = true,

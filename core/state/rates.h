@@ -3,10 +3,10 @@
 
 #include "core/protocol/message.h"
 
-enum { LOAD_SAMPLES = 6 };
+enum { LOAD_SNAPSHOTS = 6 };
 
 /* The time that a rate is taken over. */
-#define RATE_WINDOW ((LOAD_SAMPLES - 1) * SECOND)
+#define RATE_WINDOW ((LOAD_SNAPSHOTS - 1) * SECOND)
 
 /* Each is a second's worth of the count of that name in struct load. */
 struct rates {
@@ -20,17 +20,17 @@ struct rates {
 };
 
 /* It belongs to one run of one node, so its counts never fall. All zeros is empty. */
-struct load_history {
-	struct load_sample {
+struct load_snapshots {
+	struct load_snapshot {
 		nanos time;
 		struct load load;
-	} samples[LOAD_SAMPLES]; /* the latest first */
+	} at[LOAD_SNAPSHOTS]; /* the latest first */
 	unsigned count;
 	nanos next_at; /* when it wants another */
 };
 
-void load_history_add(struct load_history *history, const struct load *load, nanos time);
+void load_snapshots_add(struct load_snapshots *snapshots, const struct load *load, nanos time);
 
 /* The rates that have led to the load that the node had at that time. */
-struct rates load_history_rates(const struct load_history *history, const struct load *load,
-                                nanos time);
+struct rates load_snapshots_rates(const struct load_snapshots *snapshots, const struct load *load,
+                                  nanos time);

@@ -21,21 +21,21 @@ static inline fixed difference_add(fixed a, fixed b)
 	return sum > -FIXED_MAX ? sum : UNBOUNDED;
 }
 
-static inline fixed difference_between(fixed truth, fixed held)
+static inline fixed difference_between(fixed truth, fixed copy)
 {
-	if (truth == held)
+	if (truth == copy)
 		return 0;
-	return held == UNBOUNDED ? UNBOUNDED : difference_add(truth, -held);
+	return copy == UNBOUNDED ? UNBOUNDED : difference_add(truth, -copy);
 }
 
 /* Between tuples, it is that of the part which differs most. */
-static inline fixed difference_of(const struct value *truth, const struct value *held)
+static inline fixed difference_of(const struct value *truth, const struct value *copy)
 {
 	unsigned part =
-		G_UNLIKELY(truth->kind == VALUE_TUPLE) ? tuple_furthest_part(truth, held) : 0;
+		G_UNLIKELY(truth->kind == VALUE_TUPLE) ? tuple_furthest_part(truth, copy) : 0;
 
 	return difference_between(difference_term(value_part(truth, part)),
-	                          difference_term(value_part(held, part)));
+	                          difference_term(value_part(copy, part)));
 }
 
 static inline bool difference_exceeds(fixed difference, fixed radius)

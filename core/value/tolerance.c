@@ -58,16 +58,16 @@ static void to_limbs(mp_limb_t *limbs, fixed amount)
 		limbs[i] = (mp_limb_t)(amount >> (i * GMP_LIMB_BITS));
 }
 
-G_GNUC_NO_INLINE static fixed share_of_any(fixed percent, const struct value *held)
+G_GNUC_NO_INLINE static fixed share_of_any(fixed percent, const struct value *copy)
 {
 	mp_limb_t size[LIMBS];
 	mp_limb_t share[LIMBS];
 	mp_limb_t product[2 * LIMBS];
 	fixed result = 0;
 
-	if (!value_kind_has_size(held->kind))
+	if (!value_kind_has_size(copy->kind))
 		return 0;
-	to_limbs(size, ABS(held->amount));
+	to_limbs(size, ABS(copy->amount));
 	to_limbs(share, percent);
 	/* The product needs 256 bits, and its divisor of 10^20 more than one limb. */
 	mpn_mul_n(product, size, share, LIMBS);
@@ -81,13 +81,13 @@ G_GNUC_NO_INLINE static fixed share_of_any(fixed percent, const struct value *he
 	return MIN(result, WIDEST) + (rest != 0);
 }
 
-fixed tolerance_share(fixed percent, const struct value *held)
+fixed tolerance_share(fixed percent, const struct value *copy)
 {
-	if (!held->is_plain || percent > INT64_MAX || held->places + 2 > FIXED_PLACES)
-		return share_of_any(percent, held);
-	int64_t divisor = value_powers_of_ten[held->places + 2];
+	if (!copy->is_plain || percent > INT64_MAX || copy->places + 2 > FIXED_PLACES)
+		return share_of_any(percent, copy);
+	int64_t divisor = value_powers_of_ten[copy->places + 2];
 
-	return ((fixed)ABS(held->count) * (int64_t)percent + divisor - 1) / divisor;
+	return ((fixed)ABS(copy->count) * (int64_t)percent + divisor - 1) / divisor;
 }
 
 bool tolerance_is_met(const struct tolerance *tolerance, const struct value *copy,

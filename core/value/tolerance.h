@@ -22,12 +22,12 @@ bool tolerance_split(const char *text, size_t length, size_t *name_length,
 bool tolerance_asks_for_repeats(const char *text, size_t length);
 
 /* A percentage of a value's size, rounded up. */
-fixed tolerance_share(fixed percent, const struct value *held);
+fixed tolerance_share(fixed percent, const struct value *copy);
 
-/* The largest error that the holder of `held` accepts: a move of exactly the tolerance is sent. */
-static inline fixed tolerance_radius(const struct tolerance *tolerance, const struct value *held)
+/* The largest error that the holder of `copy` accepts: a move of exactly the tolerance is sent. */
+static inline fixed tolerance_radius(const struct tolerance *tolerance, const struct value *copy)
 {
-	fixed limit = tolerance->is_percent ? tolerance_share(tolerance->amount, held)
+	fixed limit = tolerance->is_percent ? tolerance_share(tolerance->amount, copy)
 	                                    : tolerance->amount;
 
 	return limit > 0 ? limit - 1 : 0;

@@ -107,24 +107,24 @@ G_GNUC_NO_INLINE void value_assign_tuple(struct value *kept, const struct value 
 	value_clear(&before);
 }
 
-static bool part_is_tolerated(const struct value *held, const struct tolerance *tolerance,
+static bool part_is_tolerated(const struct value *copy, const struct tolerance *tolerance,
                               const struct value *part, fixed bound)
 {
-	if (interval_contains(interval_tolerated(held, tolerance_radius(tolerance, held)),
+	if (interval_contains(interval_tolerated(copy, tolerance_radius(tolerance, copy)),
 	                      interval_possible(part, bound)))
 		return true;
 	/* A change to or from a huge value is always sent, so any bound vouches for one. */
-	return (bound == 0 || part->kind == VALUE_HUGE) && value_same(held, part);
+	return (bound == 0 || part->kind == VALUE_HUGE) && value_same(copy, part);
 }
 
-G_GNUC_NO_INLINE bool tuple_is_tolerated(const struct tuple *held,
+G_GNUC_NO_INLINE bool tuple_is_tolerated(const struct tuple *copy,
                                          const struct tolerance *tolerance,
                                          const struct value *value, fixed bound)
 {
-	if (value->kind != VALUE_TUPLE || value->tuple->count != held->count || bound == UNBOUNDED)
+	if (value->kind != VALUE_TUPLE || value->tuple->count != copy->count || bound == UNBOUNDED)
 		return false;
-	for (unsigned i = 0; i < held->count; i++)
-		if (!part_is_tolerated(&held->parts[i], tolerance, &value->tuple->parts[i], bound))
+	for (unsigned i = 0; i < copy->count; i++)
+		if (!part_is_tolerated(&copy->parts[i], tolerance, &value->tuple->parts[i], bound))
 			return false;
 	return true;
 }

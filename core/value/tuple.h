@@ -50,10 +50,10 @@ static inline void value_assign(struct value *kept, const struct value *value)
 }
 
 /*
- * The rule of core/value/interval.h, for each part: whether the holder of `held` is content while
+ * The rule of core/value/interval.h, for each part: whether the holder of `copy` is content while
  * each part of the source's tuple is within `bound` of that of `value`.
  */
-bool tuple_is_tolerated(const struct tuple *held, const struct tolerance *tolerance,
+bool tuple_is_tolerated(const struct tuple *copy, const struct tolerance *tolerance,
                         const struct value *value, fixed bound);
 
 /* The index of the part in which two values differ most; 0 unless both are tuples. */

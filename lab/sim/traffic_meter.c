@@ -19,7 +19,7 @@ static void count(void *context, const struct journey *journey)
 		return;
 	if (journey->message->kind == MESSAGE_UPDATE)
 		traffic->updates++;
-	else if (journey->message->kind == MESSAGE_SAMPLE)
+	else if (journey->message->kind == MESSAGE_ERROR_SAMPLE)
 		traffic->samples++;
 	else if (upkeep_includes(journey->message))
 		traffic->heartbeats++;

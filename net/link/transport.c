@@ -93,9 +93,9 @@ static struct send_result send_message(void *handle, const struct message *messa
 	return result_of(transport, send_directly(transport, message, UPDATE_MAX_SIZE));
 }
 
-static void hold_input(void *transport, bool holds)
+static void throttle_input(void *transport, bool throttles)
 {
-	connection_hold_sender(((struct transport *)transport)->connection, holds);
+	connection_hold_sender(((struct transport *)transport)->connection, throttles);
 }
 
 static bool is_connected(void *transport)
@@ -345,7 +345,7 @@ struct node_host transport_host(struct server *server)
 		.send = send_message,
 		.close = close_link,
 		.log = log_line,
-		.hold_input = hold_input,
+		.throttle_input = throttle_input,
 		.is_connected = is_connected,
 		.packet_header_size = header_size(server),
 		.reset = reset_link,

@@ -215,7 +215,7 @@ static void count_sample_bytes(struct overlay *overlay, const struct journey *jo
 	struct world *world = overlay->context;
 	char bytes[1024];
 
-	if (journey->message->kind == MESSAGE_SAMPLE && journey->from == overlay->source)
+	if (journey->message->kind == MESSAGE_ERROR_SAMPLE && journey->from == overlay->source)
 		world->sample_bytes += codec_encode(world->codec, journey->message, bytes) - bytes;
 }
 

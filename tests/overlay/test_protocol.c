@@ -388,7 +388,8 @@ static void client_that_keeps_coming_back_costs_no_messages(void **state)
 }
 
 /* Its client gets 20, 30 and 40, unless the third is on other terms. */
-static size_t say_three(struct fixture *fixture, uint64_t sequence, fixed last_bound, bool is_held)
+static size_t say_three(struct fixture *fixture, uint64_t sequence, fixed last_bound,
+                        bool is_throttled)
 {
 	struct want want = asked_of(&fixture->old);
 	struct message news[3];
@@ -401,7 +402,7 @@ static size_t say_three(struct fixture *fixture, uint64_t sequence, fixed last_b
 		                                      .reading.sequence = sequence + i}};
 		value_from_plain(&news[i].update.reading.value, 20 + 10 * i, 0);
 	}
-	return trunk_receive_steady(fixture->old.trunk, news, 3, &is_held);
+	return trunk_receive_steady(fixture->old.trunk, news, 3, &is_throttled);
 }
 
 static void run_of_updates_is_taken_only_while_it_is_steady_and_not_held(void **state)

@@ -46,7 +46,7 @@ void memory_store_write(struct memory_store *store, const struct batch *batch)
 	}
 }
 
-static void load_history(gpointer key, gpointer saved, gpointer journal)
+static void load_snapshots(gpointer key, gpointer saved, gpointer journal)
 {
 	journal_load_history(journal, key, saved);
 }
@@ -65,7 +65,7 @@ struct journal *memory_store_load(const struct memory_store *store, struct sourc
 		journal_load_deletion(journal, batch_deletion(contents, i)->name,
 		                      batch_deletion(contents, i)->time);
 	if (contents->histories)
-		g_hash_table_foreach(contents->histories, load_history, journal);
+		g_hash_table_foreach(contents->histories, load_snapshots, journal);
 	journal_load_lineage(journal, contents->lineage);
 	journal_start(journal, store->identity);
 	return journal;
