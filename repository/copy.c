@@ -60,8 +60,8 @@ static void tell_policy_of_asking(struct copy *copy, fixed radius)
 {
 	const struct policy *policy = &copy->item.membership->policy;
 
-	if (policy->asking)
-		policy->asking(&copy->item, radius);
+	if (policy->tagger)
+		policy->tagger->asking(&copy->item, radius);
 }
 
 static void stop_supplies(struct copy *copy)
@@ -154,11 +154,12 @@ static void tell_policy_of_adopting(struct copy *copy, bool is_untagged)
 	const struct policy *policy = &copy->item.membership->policy;
 	const struct supply *supply = copy->current;
 
-	if (policy->adopted)
-		policy->adopted(&copy->item,
-		                &(struct supply_status){supply->first_request, supply->request,
-		                                        supply->asked, supply->is_confirmed},
-		                is_untagged);
+	if (policy->tagger)
+		policy->tagger->adopted(&copy->item,
+		                        &(struct supply_status){supply->first_request,
+		                                                supply->request, supply->asked,
+		                                                supply->is_confirmed},
+		                        is_untagged);
 }
 
 /* The provider's value is older than the copy's, so its bound says nothing until it catches up. */
@@ -338,7 +339,7 @@ G_GNUC_NO_INLINE static void receive_any(struct supply *supply, const struct mes
 static bool provider_is_steady(const struct provider *provider)
 {
 	return !provider->is_doubted && !provider->is_catching_up &&
-	       !provider->repository->membership.policy.adopted;
+	       !provider->repository->membership.policy.tagger;
 }
 
 /* Whether it is a newer value on the same terms as the last, as nearly every update is. */

@@ -91,8 +91,8 @@ static void spread(struct source *source, struct followed_item *followed, const 
 	struct item *item = &followed->item;
 
 	item_set_reading(item, value, source->sequence, time);
-	if (item->policy_state)
-		item->tag = source->membership.policy.tag(item);
+	if (item->tagging_state)
+		item->tag = source->membership.policy.tagger->tag(item);
 	item_spread_update(item);
 	item->tag = 0;
 	if (followed->planned)

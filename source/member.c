@@ -141,12 +141,12 @@ static bool take_resync(struct member *member, const struct resync *resync)
 {
 	const struct policy *policy = &member->source->membership.policy;
 
-	if (!policy->take_resync)
+	if (!policy->tagger)
 		return false;
 	struct followed_item *item = item_for(member, resync->item, resync->radius);
 
 	if (item)
-		policy->take_resync(member->link->dependent, &item->item, resync);
+		policy->tagger->take_resync(member->link->dependent, &item->item, resync);
 	return true;
 }
 

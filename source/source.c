@@ -33,7 +33,7 @@ static void tidy_item(struct item *item)
 {
 	struct followed_item *followed = followed_item_of(item);
 
-	if (item_is_in_demand(item) || item->policy_state || followed->planned || followed->input)
+	if (item_is_in_demand(item) || item->tagging_state || followed->planned || followed->input)
 		return;
 	if (followed->query)
 		queries_remove(source_of(item->membership)->queries, followed->query);

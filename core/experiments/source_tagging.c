@@ -17,7 +17,7 @@ struct record {
 	unsigned repositories;
 };
 
-/* An item's policy_state. A dependent's is a table from items to a GArray of its radii. */
+/* An item's tagging_state. A dependent's is a table from items to a GArray of its radii. */
 struct records {
 	size_t count;
 	struct record at[]; /* in order of radius */
@@ -41,7 +41,7 @@ static void record_current_value(struct record *record, const struct item *item)
 static struct record *enrol(struct item *item, fixed radius)
 {
 	struct records *records =
-		item->policy_state ? item->policy_state : g_new0(struct records, 1);
+		item->tagging_state ? item->tagging_state : g_new0(struct records, 1);
 	size_t place = place_of(records, radius);
 
 	if (place == records->count || records->at[place].radius != radius) {
@@ -52,21 +52,21 @@ static struct record *enrol(struct item *item, fixed radius)
 		records->at[place] = (struct record){.radius = radius};
 		record_current_value(&records->at[place], item);
 	}
-	item->policy_state = records;
+	item->tagging_state = records;
 	records->at[place].repositories++;
 	return &records->at[place];
 }
 
 static void withdraw(struct item *item, fixed radius)
 {
-	struct records *records = item->policy_state;
+	struct records *records = item->tagging_state;
 	size_t place = place_of(records, radius);
 
 	if (--records->at[place].repositories == 0)
 		memmove(&records->at[place], &records->at[place + 1],
 		        (--records->count - place) * sizeof(struct record));
 	if (records->count == 0) {
-		g_clear_pointer(&item->policy_state, g_free);
+		g_clear_pointer(&item->tagging_state, g_free);
 		item_tidy_later(item);
 	}
 }
@@ -83,7 +83,7 @@ static void withdraw_all(gpointer item, gpointer enrolled, G_GNUC_UNUSED gpointe
 /* Every radius under the tag gets the value, whether or not it needs it, so each records it. */
 static fixed record_under(struct item *item, fixed tag)
 {
-	struct records *records = item->policy_state;
+	struct records *records = item->tagging_state;
 
 	for (size_t i = 0; i < records->count && records->at[i].radius < tag; i++)
 		record_current_value(&records->at[i], item);
@@ -92,7 +92,7 @@ static fixed record_under(struct item *item, fixed tag)
 
 static fixed choose_tag(struct item *item)
 {
-	const struct records *records = item->policy_state;
+	const struct records *records = item->tagging_state;
 
 	for (size_t i = records->count; i-- > 0;) {
 		item->node->stats.checks++;
@@ -112,20 +112,20 @@ static void spread_under(struct item *item, fixed tag)
 /* The lost update may have been tagged for any radius, so all get the value again. */
 static void news_lost(struct item *item)
 {
-	if (item->policy_state)
+	if (item->tagging_state)
 		spread_under(item, UNBOUNDED);
 }
 
 static void take_resync(struct dependent *dependent, struct item *item, const struct resync *resync)
 {
-	if (!dependent->policy_state)
-		dependent->policy_state =
+	if (!dependent->tagging_state)
+		dependent->tagging_state =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	GArray *radii = g_hash_table_lookup(dependent->policy_state, item);
+	GArray *radii = g_hash_table_lookup(dependent->tagging_state, item);
 
 	if (!radii) {
 		radii = g_array_new(FALSE, FALSE, sizeof(fixed));
-		g_hash_table_insert(dependent->policy_state, item, radii);
+		g_hash_table_insert(dependent->tagging_state, item, radii);
 	}
 	/*
 	 * A former radius stays on record until the provider has met the new request, since the
@@ -134,7 +134,7 @@ static void take_resync(struct dependent *dependent, struct item *item, const st
 	if (resync->sequence != SEQUENCE_NONE || resync->radius == UNBOUNDED)
 		withdraw_all(item, radii, NULL);
 	if (resync->radius == UNBOUNDED) {
-		g_hash_table_remove(dependent->policy_state, item);
+		g_hash_table_remove(dependent->tagging_state, item);
 		return;
 	}
 	g_array_append_val(radii, resync->radius);
@@ -150,8 +150,8 @@ static void take_resync(struct dependent *dependent, struct item *item, const st
 
 static void forget_dependent(struct dependent *dependent)
 {
-	g_hash_table_foreach(dependent->policy_state, withdraw_all, NULL);
-	g_hash_table_unref(dependent->policy_state);
+	g_hash_table_foreach(dependent->tagging_state, withdraw_all, NULL);
+	g_hash_table_unref(dependent->tagging_state);
 }
 
 /* At any provider. */
@@ -172,7 +172,7 @@ static bool needs_value(const struct feed *feed)
 
 /* At a repository. */
 
-/* An item's policy_state, while the source has a record for the repository. */
+/* An item's tagging_state, while the source has a record for the repository. */
 struct enrolment {
 	fixed radius;
 	struct supply_status supply; /* as it last was */
@@ -192,15 +192,15 @@ static void tell_source(const struct item *item, struct resync resync)
 /* The source is told first, so that it is tagging by the time that the provider answers. */
 static void asking(struct item *item, fixed radius)
 {
-	struct enrolment *enrolment = item->policy_state;
+	struct enrolment *enrolment = item->tagging_state;
 
 	if (radius == (enrolment ? enrolment->radius : UNBOUNDED))
 		return;
 	if (!enrolment)
-		enrolment = item->policy_state = g_new0(struct enrolment, 1);
+		enrolment = item->tagging_state = g_new0(struct enrolment, 1);
 	enrolment->radius = radius;
 	if (radius == UNBOUNDED)
-		g_clear_pointer(&item->policy_state, g_free);
+		g_clear_pointer(&item->tagging_state, g_free);
 	tell_source(item, (struct resync){.radius = radius});
 }
 
@@ -214,7 +214,7 @@ static bool has_started_feed(const struct item *item)
 
 static void adopted(struct item *item, const struct supply_status *supply, bool is_untagged)
 {
-	struct enrolment *enrolment = item->policy_state;
+	struct enrolment *enrolment = item->tagging_state;
 
 	if (!enrolment)
 		return;
@@ -235,13 +235,17 @@ static void adopted(struct item *item, const struct supply_status *supply, bool 
 
 void use_source_tagging(struct policy *policy)
 {
-	policy->tag = choose_tag;
-	policy->take_resync = take_resync;
-	policy->forget_dependent = forget_dependent;
-	policy->news_lost = news_lost;
+	static const struct tagger tagger = {
+		.tag = choose_tag,
+		.take_resync = take_resync,
+		.forget_dependent = forget_dependent,
+		.news_lost = news_lost,
+		.asking = asking,
+		.adopted = adopted,
+	};
+
+	policy->tagger = &tagger;
 	policy->needs_value = needs_value;
-	policy->asking = asking;
-	policy->adopted = adopted;
 	/* A repository must hold exactly what is on its record. */
 	policy->without_top_ups = true;
 	/* While only one of the source and a provider knows of a need, tags are silently wrong. */

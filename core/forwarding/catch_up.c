@@ -30,8 +30,8 @@ static void owe_again(struct feed *feed, nanos lag)
 	feed->told.is_settled = false;
 	feed->told.is_doubted = false;
 	sender_queue(feed, node->now, node->sender->next_ticket++, lag);
-	if (policy->news_lost)
-		policy->news_lost(feed->item);
+	if (policy->tagger)
+		policy->tagger->news_lost(feed->item);
 }
 
 /*
@@ -42,7 +42,7 @@ static bool is_better_to_doubt_all(const struct dependent *dependent)
 {
 	if (dependent->queue.count < MAX(MANY_FEEDS, dependent->feed_count / 2))
 		return false;
-	/* The feeds are much alike in this, so a sample will do. */
+	/* The feeds are much alike in this, so it is enough to inspect some. */
 	for (guint slot = 0; slot < dependent->slots->len;
 	     slot += dependent->slots->len / MOST_INSPECTED + 1)
 		if (dependent->slots->pdata[slot] &&
@@ -51,7 +51,7 @@ static bool is_better_to_doubt_all(const struct dependent *dependent)
 	return true;
 }
 
-/* One that has had news since the link was mended is vouched for again already. */
+/* A feed that has had news since the link was mended is already vouched for again. */
 static void catch_up(struct feed *feed)
 {
 	const struct dependent *dependent = feed->dependent;

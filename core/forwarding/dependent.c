@@ -8,8 +8,8 @@
 enum { MOST_INSPECTED = 1024 };
 
 /*
- * Each overlay's layout keeps to the degree, but a newcomer can arrive before the one whose place
- * it takes.
+ * Admits waiting dependents while the degree allows. The layout keeps to the degree, but a newcomer
+ * can arrive before the dependent that it replaces has left.
  */
 static void admit_parked(struct node *node)
 {
@@ -66,8 +66,8 @@ static void dependent_free(struct dependent *dependent)
 	struct link *link = dependent->link;
 	const struct policy *policy = &link->membership->policy;
 
-	if (dependent->policy_state)
-		policy->forget_dependent(dependent);
+	if (dependent->tagging_state)
+		policy->tagger->forget_dependent(dependent);
 	g_ptr_array_unref(dependent->slots);
 	heap_remove(&dependent->link->node->sender->heartbeats, &dependent->heartbeat);
 	heap_clear(&dependent->queue);
@@ -77,7 +77,7 @@ static void dependent_free(struct dependent *dependent)
 	link_free(link);
 }
 
-/* Its place is free at once. Its link, which takes nothing more, lasts as long as its feeds. */
+/* The dependent's place is free at once. Its closed link is freed after the last of its feeds. */
 static void dependent_close(struct dependent *dependent)
 {
 	static const struct pass_kind end = {drop_feed, WORK_STEP, dependent_free};

@@ -1,4 +1,4 @@
-/* One item on its way to one dependent: what it was promised, holds, and is owed. */
+/* One item on its way to one dependent: what that has asked for, has been told, and is owed. */
 #pragma once
 
 #include "common/heap.h"
@@ -22,7 +22,7 @@ struct sampler {
 /* The earliest times that were found among a dependent's waiting feeds, or NEVER. */
 struct waits {
 	nanos oldest;
-	nanos untold; /* when the news came about, of those that are not doubted */
+	nanos untold; /* when the oldest news arose, among feeds not doubted */
 };
 
 /* A repository that draws on this node. */
@@ -34,7 +34,7 @@ struct dependent {
 	TAILQ_ENTRY(dependent) parked; /* while it has feeds and is not admitted */
 
 	struct heap queue;           /* its feeds that wait */
-	struct heap first_values;    /* those of items that it has no value of, which wait apart */
+	struct heap first_values;    /* feeds that wait to send their first value */
 	struct heap_entry heartbeat; /* in the sender's heap */
 	nanos heartbeat_from; /* the next may go this early, in a packet that is going anyway */
 	struct waits waits;   /* as last found; none that waits now is earlier */
@@ -49,10 +49,10 @@ struct dependent {
 	struct pass catch_up;     /* after a break */
 	uint32_t mends;           /* of its link */
 	nanos mended_at;
-	bool doubts_all; /* the catching up does */
+	bool doubts_all; /* catching up doubts every feed */
 
 	struct sampler sampler;
-	void *policy_state;
+	void *tagging_state; /* see core/state/tagger.h */
 };
 
 /* What the dependent last asked for. */
@@ -70,7 +70,7 @@ struct feed_promise {
 	bool is_doubted;   /* it was told that its update is late, and has no bound */
 	bool is_lost;      /* some of this never arrived, as the link broke */
 	bool is_settled;   /* it has all that it asked for, and none of that is doubted or lost */
-	uint32_t mends;    /* that its link had had by then */
+	uint32_t mends;    /* the dependent's count of them at the time */
 	uint64_t request;
 	fixed bound;
 	uint64_t sequence;
@@ -94,7 +94,7 @@ struct feed_sampling {
 	nanos until; /* the last instant that has been picked */
 	fixed error; /* of the dependent's value while the feed waits; else 0 */
 	nanos since;
-	/* What the dependent still holds while the oldest update is on its way, and until when. */
+	/* The dependent's copy while the oldest update is on its way, and when that arrives. */
 	fixed former;
 	nanos former_until;
 };
@@ -125,7 +125,7 @@ static inline void waits_note(struct waits *waits, const struct feed *feed)
 
 enum debt {
 	OWES_NOTHING,
-	OWES_VOUCH, /* news about the value that the dependent holds */
+	OWES_VOUCH, /* a new bound for the copy that the dependent has */
 	OWES_VALUE,
 };
 
@@ -135,7 +135,7 @@ static inline const struct policy *feed_policy(const struct feed *feed)
 }
 
 struct feed *feed_new(struct dependent *dependent, struct item *item, const struct want *want);
-/* It must not be waiting. */
+/* The feed must not be waiting. */
 void feed_free(struct feed *feed);
 
 /* Records a request, which may tighten the node's own need. */
@@ -154,8 +154,9 @@ static inline bool feed_is_safe(const struct feed *feed, fixed bound, struct int
 }
 
 /*
- * Whether the item has a new reading, and all else is as the dependent was last told, as is nearly
- * always so. The feed then owes a value if it is not safe, and otherwise nothing.
+ * Whether the item has a new reading, and nothing else has changed since the dependent was last
+ * told. That is nearly always so. The feed then owes a value if it is not safe, and otherwise
+ * nothing.
  */
 static inline bool feed_is_steady(const struct feed *feed)
 {
@@ -192,10 +193,10 @@ static inline void feed_note_doubt(struct feed *feed)
 	feed->told.bound = UNBOUNDED;
 }
 
-/* How far what the dependent holds is from the node's value; INFINITY if that has no measure. */
+/* How far the dependent's copy is from the node's value; INFINITY if that cannot be measured. */
 double feed_error(const struct feed *feed);
 
-/* For how long the news that the item has now has been on its way. */
+/* How long the item's present news has been on its way. */
 static inline nanos item_news_lag(const struct item *item)
 {
 	return item->bound == UNBOUNDED ? item->node->now - item->unbounded_since : item->lag;

@@ -76,7 +76,7 @@ void item_deallocate(struct item *item)
 		membership->kind->clear_item(item);
 	g_clear_pointer(&item->replay, replay_free);
 	value_clear(&item->reading.value);
-	g_free(item->policy_state);
+	g_free(item->tagging_state);
 	table_remove(&membership->items, span_hash(item->name), item);
 	g_free(item);
 }

@@ -3,7 +3,7 @@
 
 #include "core/state/node_state.h"
 
-/* Its subscriptions, as core/clients/audience.h keeps them. All zeros holds no memory. */
+/* An item's subscriptions, as core/clients/audience.h keeps them. All zeros is empty. */
 struct audience {
 	struct subscription **subscriptions;
 	struct interval *calm;    /* the tree: node n has children 2n and 2n + 1 */
@@ -25,7 +25,7 @@ struct item {
 	nanos tightened_at;       /* when the bound last fell */
 	struct interval possible; /* follows from the reading and the bound */
 
-	/* These two are as in the update that is being spread, and otherwise 0. */
+	/* The lag and the tag of the update that is being spread; 0 at other times. */
 	nanos lag;
 	fixed tag;
 
@@ -39,7 +39,7 @@ struct item {
 	bool withholds_doubt : 1; /* from dependents, as heartbeats tell them of it */
 	bool has_moved : 1;       /* its clients have been moved to another membership's item */
 	struct replay *replay;    /* NULL unless it is a stream of samples */
-	void *policy_state;       /* one allocation, which the item frees; or NULL */
+	void *tagging_state;      /* one allocation, which the item frees; or NULL */
 
 	nanos tidy_at; /* 0 unless it is to be tidied */
 	TAILQ_ENTRY(item) to_tidy;
@@ -47,14 +47,14 @@ struct item {
 
 struct item *item_find(const struct membership *membership, struct span name);
 
-/* Finds or makes it. A new item is freed when it is first tidied, unless it has come into use. */
+/* Finds or makes the item. A new one is freed when it is first tidied, unless it is then in use. */
 struct item *item_obtain(struct membership *membership, struct span name, GError **error);
 void item_destroy(struct item *item);
 void item_destroy_all(struct membership *membership);
 
 /*
- * The parts of making and destroying an item. The first checks the name and the node's limit, and
- * counts one more item in its stats. The others neither check nor count.
+ * The steps of item_obtain() and item_destroy(), for a kind that has make_item(). item_admit()
+ * checks the name and the node's limit, and counts the item. The other two neither check nor count.
  */
 bool item_admit(struct node *node, struct span name, GError **error);
 struct item *item_allocate(struct membership *membership, struct span name);
@@ -86,8 +86,8 @@ static inline bool item_is_in_demand(const struct item *item)
 }
 
 /*
- * What befalls all the items of a provider reaches them in slices. Call this before an item is
- * shown to a client for any reason but news of its own.
+ * The loss of a provider reaches its items in slices, so an item may not show it yet. Call this
+ * before an item is shown to a client, unless the cause is news of that item.
  */
 static inline void item_refresh(struct item *item)
 {
@@ -95,7 +95,7 @@ static inline void item_refresh(struct item *item)
 		item->membership->kind->refresh_item(item);
 }
 
-/* These three only record. core/spread.h then tells the followers. */
+/* These three only record the change. Call item_spread() to tell the followers. */
 void item_set_reading(struct item *item, const struct value *value, uint64_t sequence, nanos time);
 void item_set_bound(struct item *item, fixed bound);
 /* The earliest `since` stands, until the item has a bound again. */
