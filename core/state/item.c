@@ -116,16 +116,30 @@ void item_destroy_all(struct membership *membership)
 			item_deallocate(some->pdata[i]);
 }
 
-void item_set_reading(struct item *item, const struct value *value, uint64_t sequence, nanos time)
+G_GNUC_NO_INLINE static void set_any_reading(struct item *item, const struct value *value)
 {
 	item->version += !value_same(&item->reading.value, value);
-	value_assign(&item->reading.value, value);
-	item->reading.sequence = sequence;
-	item->reading.time = time;
 	item->possible = interval_possible(value, item->bound);
+	value_assign(&item->reading.value, value);
 	if (item->replay && value->kind != VALUE_TUPLE)
 		replay_add(item->replay, &item->reading, item->node->now,
 		           item->node->now + item->node->stale_after / 2);
+}
+
+/* Nearly every change is from one exact number to another, and that needs no further call. */
+void item_set_reading(struct item *item, const struct value *value, uint64_t sequence, nanos time)
+{
+	struct value *own = &item->reading.value;
+
+	item->reading.sequence = sequence;
+	item->reading.time = time;
+	if (G_UNLIKELY(own->kind != VALUE_EXACT || value->kind != VALUE_EXACT || item->replay)) {
+		set_any_reading(item, value);
+		return;
+	}
+	item->version += own->amount != value->amount;
+	item->possible = interval_possible(value, item->bound);
+	*own = *value;
 }
 
 void item_set_bound(struct item *item, fixed bound)
