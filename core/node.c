@@ -10,7 +10,7 @@
 
 #define DEFAULT_STALE_AFTER (2 * SECOND)
 
-/* About what an update takes on a busy link, with its share of the headers. */
+/* About the bytes that an update takes on a busy link, with its share of the headers. */
 enum { UPDATE_SIZE = 10 };
 
 struct node *node_new(const struct node_options *options, const struct node_host *host)
@@ -67,7 +67,7 @@ static void free_memberships(struct node *node)
 	TAILQ_FOREACH(membership, &node->memberships, entry)
 		if (membership->kind->unsubscribe)
 			membership->kind->unsubscribe(membership);
-	/* The latest first, as one may follow the items of another. */
+	/* The newest is cleared first, as it may subscribe to the items of an older one. */
 	TAILQ_FOREACH_REVERSE(membership, &node->memberships, membership_list, entry)
 		membership->kind->clear(membership);
 	TAILQ_FOREACH(membership, &node->memberships, entry)
@@ -83,10 +83,11 @@ static void free_memberships(struct node *node)
 void node_free(struct node *node)
 {
 	struct node_service *publishing = g_steal_pointer(&node->publishing);
-
 	struct trunk *trunk;
 
-	/* Closing a link gives others their turn, and a send may call one of a kind's hooks. */
+	/*
+	 * Closing a link lets others send, and a send may call a membership that has been cleared.
+	 */
 	node->sender->free_at = NEVER;
 	work_finish(&node->work);
 	channels_end_refusals(node, NEVER);

@@ -1,8 +1,9 @@
 /*
- * A node, as whatever drives it sees it: net/ with sockets, lab/ with virtual time. It opens no
- * socket and reads no clock. Messages and the time go in; messages and a deadline come out.
+ * A node, as its host sees it: net/ with sockets, or lab/ with virtual time. A node opens no socket
+ * and reads no clock. Messages and the time go in; messages and a deadline come out.
  *
- * source_new() and federation_new() give it its parts. core/clients/subscriber.h attaches clients.
+ * source_new() and federation_new() give a node its memberships. core/clients/subscriber.h attaches
+ * clients.
  */
 #pragma once
 
@@ -30,10 +31,10 @@ void node_measured_send_cost(struct node *node, nanos cost);
 struct node_stats node_stats(const struct node *node);
 struct rates node_rates(const struct node *node);
 
-/* Its own setting, or else its sources'. */
+/* The node's own --stale-after, or else the one that its sources have set. */
 nanos node_stale_after(const struct node *node);
 
-/* Whether it has started, and is a source or is in touch with one. */
+/* Whether the node has started, and is a source or is in touch with one. */
 bool node_is_ready(const struct node *node);
 
 struct item_walk;
@@ -45,14 +46,15 @@ struct item_walk;
 bool node_visit_some(const struct node *node, struct item_walk *walk, item_visitor *visit,
                      void *context);
 
-/* These two may close any trunk, this one included. */
+/* Takes a message that has come over the trunk. This may close any trunk, this one included. */
 void trunk_receive(struct trunk *trunk, const struct message *message);
+/* The transport was full, and has room again. This may close any trunk too. */
 void trunk_resume(struct trunk *trunk);
 
 /*
- * A quicker way to receive news that came together. It stops before any that is not steady, once
- * `is_throttled` has become true, or after many deliveries. Returns how many it took, which may be
- * 0.
+ * A quicker way to receive news that came together. It stops at the first message that is not
+ * steady, when `is_throttled` becomes true, or after many deliveries. Returns how many messages it
+ * took, which may be 0.
  */
 size_t trunk_receive_steady(struct trunk *trunk, const struct message *news, size_t count,
                             const bool *is_throttled);

@@ -5,7 +5,7 @@
 #include "core/link/uplink.h"
 #include "core/node.h"
 
-/* A receipt is cheap in the packet of an answer, and otherwise needs one of its own. */
+/* A receipt is cheap when it shares the packet of an answer, so it is then sent sooner. */
 enum { MESSAGES_PER_RECEIPT = 1024, MESSAGES_PER_CHEAP_RECEIPT = 64 };
 
 static void send_what_waits(struct trunk *trunk)

@@ -3,7 +3,7 @@
 
 #include "core/state/item.h"
 
-/* Serves everyone who is no longer safe. */
+/* Serves each dependent and client whose copy may now be outside its tolerance. */
 void item_spread(struct item *item);
 /* The same, when an update has brought a new reading, which the statistics count. */
 void item_spread_update(struct item *item);

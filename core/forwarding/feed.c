@@ -97,7 +97,7 @@ enum debt feed_debt(const struct feed *feed)
 		return OWES_VALUE;
 	if (feed_is_replaying(feed))
 		return OWES_VALUE;
-	/* A feed that waits already is later than heartbeats would say, so it keeps its place. */
+	/* Heartbeats tell of this doubt. But a feed that already waits is later than they say. */
 	if (item->withholds_doubt && !feed->wait.heap)
 		return OWES_NOTHING;
 	if (policy->needs_value ? policy->needs_value(feed)

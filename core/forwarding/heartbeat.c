@@ -8,7 +8,9 @@
 /* A dependent answers at least one heartbeat in so many. */
 enum { ANSWER_EVERY = 8 };
 
-/* A longer queue is scanned in slices, and so is any but a short one in a turn that is full. */
+/*
+ * A queue is scanned in slices if it is long, or if it is not short and the turn's budget is spent.
+ */
 enum { SHORT_QUEUE = 256, LONG_QUEUE = 8192 };
 
 static const struct waits no_waits = {NEVER, NEVER};
@@ -47,7 +49,7 @@ static uint64_t doubt_allowance(const struct link *link)
 	double rate =
 		rate_lower(link->trunk->congestion.limit.rate, link->node->uplink->limit.rate);
 
-	/* On a link that has stalled they would only wait, and come too late. */
+	/* On a link that has stalled, doubts would only wait, and come too late. */
 	if (link->trunk->is_full ||
 	    link->node->now - link->stale_after / 2 >= link->trunk->congestion.overdue_at)
 		return 0;
@@ -231,7 +233,7 @@ static struct heartbeat heartbeat_of(const struct link *link)
 	};
 }
 
-/* Has `shared` stand for the link's own heartbeat too, if they say the same. */
+/* If the link's own heartbeat would say the same as `shared`, adds the link to that one. */
 static bool share(struct heartbeat *shared, const struct link *link)
 {
 	struct heartbeat own = heartbeat_of(link);

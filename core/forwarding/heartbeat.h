@@ -6,17 +6,18 @@
 
 #include "core/forwarding/feed.h"
 
-/* How often a link with that round trip needs one, for a dependent with that --stale-after. */
+/* The time between heartbeats on a link with that round trip and that --stale-after. */
 nanos heartbeat_interval(nanos stale_after, nanos round_trip);
 /* The heartbeats and answers that a quiet trunk carries in a second, for its dependents. */
 double heartbeat_traffic(const struct trunk *trunk, nanos round_trip);
 
-/* Sends those that are due. */
+/* Sends the heartbeats that are due. */
 void heartbeats_run(struct node *node);
 nanos heartbeats_deadline(const struct node *node);
 
 /*
- * Some of the overlay's items have been in doubt since then, and their dependents have not been
- * told item by item; or NEVER. Heartbeats count that as a lag, and the next go at once.
+ * Some of the overlay's items have been in doubt from `since`, and dependents have not been told
+ * item by item. Heartbeats then report that as a lag, and the next ones go at once. NEVER ends
+ * this.
  */
 void heartbeats_set_untold_doubt(struct membership *membership, nanos since);

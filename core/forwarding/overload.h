@@ -6,7 +6,7 @@
 
 #include "core/forwarding/feed.h"
 
-/* A wait that no ordinary burst explains. */
+/* A longer wait than this is an overload, and no ordinary burst. */
 static inline nanos overload_limit(const struct node *node)
 {
 	return node->stale_after / 4;

@@ -23,5 +23,5 @@ struct pass {
 	guint next_slot;
 };
 
-/* One that is under way starts again. */
+/* A pass that is under way starts again from the first feed. */
 void pass_start(struct pass *pass, const struct pass_kind *kind, struct dependent *dependent);

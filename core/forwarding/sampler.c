@@ -57,9 +57,9 @@ void sampler_clear(struct dependent *dependent)
 }
 
 /*
- * Nobody can time the way from the publisher, or the way to a client. Over a very short link they
- * are most of the journey, as each is then about one more wait for a process to wake. So the source
- * allows for them, once for the whole path.
+ * The hops from the publisher and to the client cannot be timed. Beside a very short link they are
+ * most of the journey, as each takes about as long as a process needs to wake. So the source allows
+ * for them, once for the whole path.
  */
 static nanos allowance_for_ends(const struct link *link, nanos hop)
 {
@@ -96,7 +96,7 @@ static double chance_of(double seconds, double threshold)
 	return -expm1(-seconds * threshold);
 }
 
-/* Returns the rank. */
+/* Returns the rank of the pick that was dropped. */
 static double drop_highest_rank(struct sampler *sampler)
 {
 	guint highest = 0;
@@ -192,7 +192,7 @@ void sampler_revise(const struct feed *feed)
 	}
 }
 
-/* When a wait turns the dependent's copies to NaN. */
+/* When the feed's wait will turn the dependent's copies to NaN. */
 static nanos stale_at(const struct feed *feed)
 {
 	return feed->wait.since - feed->wait.lag + feed->dependent->link->stale_after;

@@ -18,7 +18,7 @@
 void sampler_init(struct dependent *dependent);
 void sampler_clear(struct dependent *dependent);
 
-/* Call when the link's gauge has news. */
+/* Call when the trunk's gauge has had an answer. */
 void sampler_renew_transit(struct dependent *dependent);
 
 /* The wait for an item's first value is no loss. */
@@ -27,7 +27,7 @@ static inline bool feed_has_copy(const struct feed *feed)
 	return feed->told.is_started && feed->told.value.kind != VALUE_ABSENT;
 }
 
-/* The slow halves of the two functions below. */
+/* The slow paths of the two functions below. */
 void sampler_pick_update(struct feed *feed);
 void sampler_revise(const struct feed *feed);
 
@@ -60,7 +60,7 @@ void sampler_end_wait(struct feed *feed);
 /* A policy's spool has kept an update for so long. That counts as a longer link. */
 void sampler_note_spooling(struct dependent *dependent, nanos waited);
 
-/* Takes a sample of the error of this node's own copy. */
+/* Takes an error sample of this node's own copy, and adds the dependent's error to it. */
 void sampler_pass_on(struct feed *feed, const struct error_sample *sample);
 
 /* Sends what was picked since the last heartbeat. */

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* A background message is as long as several updates, so those get about a third of a link. */
+/* A background message is as long as several updates, so the background gets a third of a link. */
 enum { URGENT_SENDS_IN_A_ROW = 7 };
 
 enum { LARGEST_BATCH = 256 };
@@ -209,8 +209,7 @@ G_GNUC_NO_INLINE void sender_defer(struct feed *feed)
 		sender_queue(feed, node->now, node->sender->next_ticket++,
 		             item_news_lag(feed->item));
 	sampler_note_wait(feed);
-	/* A radius of 0 asks for every change. Others may as well have it, if that costs only a
-	 * moment. */
+	/* A radius of 0 asks for every change. On a fast link, any feed can have that cheaply. */
 	if (feed->told.is_started &&
 	    (feed->asked.radius == 0 ||
 	     congestion_is_fast(&feed->dependent->link->trunk->congestion)))
@@ -391,7 +390,7 @@ static bool take_turn(struct trunk *trunk)
 	return is_costly;
 }
 
-/* Returns whether it went. */
+/* Returns whether the top-up was sent. */
 static bool send_top_up(struct feed *feed)
 {
 	withdraw_top_up(feed);

@@ -29,7 +29,7 @@ static inline struct feed *feed_in(const struct heap *queue, size_t index)
 void sender_check(struct feed *feed);
 /* The same for each feed of an item that has some, and then sender_run(). */
 void sender_check_all(struct item *item);
-/* Takes it out of whatever it waits in, unserved. */
+/* Takes the feed out of whichever queue it waits in, and sends nothing. */
 void sender_cancel(struct feed *feed);
 
 /* Whether a debt can be paid without waiting. */
@@ -44,10 +44,10 @@ void sender_rerank(struct feed *feed);
 /* Call when the trunk may have room again, or something more to send. */
 void sender_offer_turn(struct trunk *trunk);
 
-/* Has its next heartbeat go at the end of this turn. */
+/* Has the dependent's next heartbeat go at the end of this turn. */
 void sender_hasten_heartbeat(struct dependent *dependent);
 
-/* Whether its next packet is full of background work, so that no more should be started yet. */
+/* Whether the link's next packet is full of background work, so that no more should start yet. */
 bool link_is_busy(const struct link *link);
 
 /* Starts every send that is due. */

@@ -24,7 +24,7 @@ static double worth_of(const struct feed *feed)
 	double middling = (double)overload_limit(feed->item->node);
 	double lasts = (double)feed->wait.slowness + middling / 16;
 
-	/* Every copy that depends on such a feed is NaN, or soon will be. */
+	/* Every copy that depends on a doubted or new feed is NaN, or soon will be. */
 	if (feed->told.is_doubted || !feed->told.is_started)
 		return feed->asked.terms.weight;
 	return copies_at_stake(feed) * lasts / (lasts + middling);

@@ -120,7 +120,7 @@ void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos n
 	congestion->latest_mark = *mark;
 	*mark = (struct mark){.acknowledgements = mark->acknowledgements};
 	gauge_add_mark(&congestion->gauge, &congestion->latest_mark);
-	/* A long path stalls for long when its window fills, so there half a window is a test. */
+	/* A long path stalls for long if its window fills, so half full is enough to prove it. */
 	if (!congestion->window_proved_at &&
 	    congestion_window_left(congestion) <=
 	            (is_long_path(congestion) ? congestion->window / 2 : CONGESTION_CLOSEST_MARKS))

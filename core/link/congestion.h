@@ -24,20 +24,20 @@ struct congestion {
 	struct rate_limit limit; /* with no rate until the link has proved to be thin */
 	uint64_t sent;           /* bytes, with their headers */
 	uint64_t window;
-	nanos overdue_at; /* of the oldest answer, after which sending stops; or NEVER */
+	nanos overdue_at; /* when sending stops for want of an answer; or NEVER */
 
 	struct mark latest_mark;
 	struct mark next_mark; /* as far as it is known yet */
-	nanos packet_at;       /* when the latest began */
+	nanos packet_at;       /* when the latest packet began */
 	nanos packet_gap;
-	nanos input_at;          /* of the oldest that TCP has not acknowledged, or 0 */
+	nanos input_at;          /* of the oldest input that TCP has not acknowledged, or 0 */
 	size_t acknowledgements; /* bytes of TCP's own packets since the latest of this link's */
 
 	double capacity; /* the rate that last got through a queue */
 	nanos slowed_at;
 	nanos drained_at;          /* when the pause after that ended */
 	double probe_time;         /* in seconds; it grows as probes confirm the capacity */
-	nanos usual_queueing;      /* that slowing does not cure: jitter, and other traffic */
+	nanos usual_queueing;      /* from jitter and other traffic, which slowing cannot cure */
 	nanos contested_until;     /* other traffic has lately been seen in the queue */
 	uint64_t window_proved_at; /* the place in what was sent whose answer widens the window */
 };
@@ -94,21 +94,21 @@ static inline bool congestion_wants_mark(const struct congestion *congestion, na
 	       congestion_is_mark_due(congestion, now);
 }
 
-/* No mark is due until at least so many more have been sent, or time passes. */
+/* No mark is due until at least so many more bytes have been sent, or time passes. */
 uint64_t congestion_bytes_before_mark(const struct congestion *congestion, nanos now);
 
 void congestion_note_input(struct congestion *congestion, nanos now);
 
-/* A packet begins. Returns the bytes that TCP has sent by itself since the last. */
+/* Call as a packet begins. Returns the bytes that TCP has sent by itself since the last. */
 size_t congestion_note_packet(struct congestion *congestion, nanos now);
 
-/* Something has to wait for the link. */
+/* Call when something has to wait for the link. */
 static inline void congestion_note_wait(struct congestion *congestion)
 {
 	congestion->next_mark.was_limited = true;
 }
 
-/* A mark has been sent. */
+/* Call when a mark has been sent. */
 void congestion_mark(struct congestion *congestion, uint64_t node_bytes, nanos now);
 
 /* The oldest mark has been answered. Returns true with a throughput if that was measured. */

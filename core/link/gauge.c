@@ -9,7 +9,7 @@
 
 static const double thin_rate = 20000;
 
-/* `most_rise` is how far this sample can lift the minimum. */
+/* Returns the minimum. `most_rise` is how far this measurement can lift it. */
 static nanos add_measurement(struct recent_minimum *minimum, nanos measured, nanos most_rise,
                              nanos now)
 {

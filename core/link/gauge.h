@@ -32,11 +32,11 @@ static inline bool mark_was_alone(const struct mark *mark)
 	return mark->unanswered <= few_bytes;
 }
 
-/* The least of the samples of the last few seconds, or of the last two if those are older. */
+/* The least measurement of the last few seconds, or of the last two if those are older. */
 struct recent_minimum {
 	nanos current;
 	nanos former;
-	nanos turns_at; /* 0 before the first sample */
+	nanos turns_at; /* 0 before the first measurement */
 };
 
 /* All zeros is a link that has sent nothing. */
@@ -63,7 +63,10 @@ void gauge_clear(struct gauge *gauge);
 void gauge_add_mark(struct gauge *gauge, const struct mark *mark);
 /* Takes the answer to the oldest mark, of which there must be one. */
 void gauge_take_answer(struct gauge *gauge, const struct link_answer *answer, nanos now);
-/* Returns true, and starts afresh, once a queue has had the time and bytes to tell its rate. */
+/*
+ * Once a queue has lasted long enough to show the path's rate, gives that, returns true, and starts
+ * the next measurement.
+ */
 bool gauge_take_throughput(struct gauge *gauge, uint64_t fewest_bytes,
                            struct throughput *throughput);
 
@@ -83,7 +86,7 @@ static inline bool gauge_has_answer(const struct gauge *gauge)
 	return gauge->round_trip.turns_at != 0;
 }
 
-/* The shortest of late; 0 before the first answer. */
+/* The shortest recent round trip; 0 before the first answer. */
 static inline nanos gauge_round_trip(const struct gauge *gauge)
 {
 	return MIN(gauge->round_trip.current, gauge->round_trip.former);

@@ -2,7 +2,10 @@
 
 #include "core/protocol/limits.h"
 
-/* The transport is gone. A link's owner may close the trunk's other links, or open new ones. */
+/*
+ * Ends a trunk whose transport is gone. The loop starts afresh each time, as the owner of a link
+ * may close the trunk's other links, or open new ones.
+ */
 static void end_links(struct trunk *trunk, bool may_open_again, enum link_break how,
                       const char *cause)
 {

@@ -95,7 +95,7 @@ static void leave_trunk(struct link *link)
 	remains->is_full = true;
 	congestion_inherit(&remains->congestion, &trunk->congestion);
 	enter_lane(link, remains, 0);
-	/* The trunk may have been held, or have had its turn, for this link's sake. */
+	/* The trunk may be throttling input, or waiting for its turn, for this link alone. */
 	trunk_wake_at(trunk, link->node->now);
 }
 
@@ -233,7 +233,7 @@ void link_close_all(struct membership *membership, const struct link *spared)
 	const struct node *node = membership->node;
 	struct link *link;
 
-	/* First, so that nothing is sent to one dependent as another makes room. */
+	/* All leave their trunks first, so that closing one link sends nothing on another. */
 	TAILQ_FOREACH(link, &node->links, entry)
 		if (link->membership == membership && link != spared)
 			leave_trunk(link);

@@ -11,14 +11,16 @@
 #define LONGEST_HANDSHAKE (8 * SECOND)
 #define LATEST_RETRY (500 * MILLISECOND)
 
-/* After so many failures in a row, a node is taken to be away for long, and is sought thriftily. */
+/*
+ * After so many failures in a row, a node is taken to be away for long, and is dialled less often.
+ */
 enum { EAGER_DIALS = 16 };
 
 /* What a link expects to hear, and so when it finds its trunk silent. */
 enum link_liveness {
 	LINK_HEARTBEATS,
 	LINK_ANSWERS, /* the other end speaks only when it is asked to */
-	LINK_PASSIVE, /* it leaves that to the trunk's other links, if there are any */
+	LINK_PASSIVE, /* it relies on the trunk's other links, if any */
 };
 
 struct link {
@@ -47,10 +49,10 @@ struct link {
 	uint64_t sent; /* in bytes */
 };
 
-/* Opens one over the trunk to that node, or else dials. Sends may follow at once. */
+/* Opens a link on the trunk to that node, which it dials if need be. Sends may follow at once. */
 struct link *link_connect(struct membership *membership, const struct contact *contact, void *peer);
 struct link *link_open(struct membership *membership, struct trunk *trunk, void *peer);
-/* The other node has opened one. */
+/* Makes this end of a link that the other node has opened. */
 struct link *link_accept(struct membership *membership, struct trunk *trunk, guint lane);
 
 /*
@@ -61,7 +63,7 @@ struct link *link_accept(struct membership *membership, struct trunk *trunk, gui
 bool link_open_again(struct link *link);
 void link_note_answer(struct link *link);
 
-/* It is random, so that nodes which lost another together do not return together. */
+/* The pause is random, so that nodes which lost another together do not return together. */
 static inline nanos link_retry_pause(GRand *random)
 {
 	return g_rand_int_range(random, 20 * MILLISECOND, LATEST_RETRY);
@@ -71,14 +73,14 @@ static inline nanos link_retry_pause(GRand *random)
 void link_close(struct link *link);
 /* For close_dependent() alone. */
 void link_free(struct link *link);
-/* `spared` may be NULL. */
+/* Closes all the membership's links but `spared`, which may be NULL. */
 void link_close_all(struct membership *membership, const struct link *spared);
 /* Ends the link for good, as when what has come over it cannot be trusted. */
 void link_fail(struct link *link, const char *cause);
-/* Ends it, unless it can be mended. */
+/* Ends the link, unless it can be mended. */
 void link_break(struct link *link, enum link_break how, const char *cause);
 
-/* Both ends call it at the welcome. From then on a break calls peer_cut_off(), not peer_lost(). */
+/* Both ends call this at the welcome. A break then calls peer_cut_off(), not peer_lost(). */
 void link_allow_mending(struct link *link);
 /* Tells the other end how many of its messages have been taken. */
 void link_send_receipt(struct link *link);
@@ -107,12 +109,12 @@ static inline nanos link_other_clock(const struct link *link)
 
 /* Sends the message when there is room, after those that wait. */
 void link_send(struct link *link, const struct message *message);
-/* Sends it ahead of those, room or no room. */
+/* Sends the message at once, ahead of any that wait, even if there is no room. */
 void link_send_now(struct link *link, const struct message *message);
 /* Sends the first pending message. */
 void link_send_pending(struct link *link);
 
-/* Whether its trunk is in a stretch that this link can go on with. */
+/* Whether the trunk is in a stretch that this link can go on with. */
 static inline bool link_is_in_stretch(const struct link *link)
 {
 	return trunk_is_in_stretch(link->trunk) && link->trunk->output_lane == link->lane &&

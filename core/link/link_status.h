@@ -1,4 +1,4 @@
-/* A link and what it carries, for those who ask. */
+/* A link and what it carries, as a node's status shows it. */
 #pragma once
 
 #include <glib.h>

@@ -28,7 +28,10 @@ static nanos most_usual_queueing(const struct congestion *congestion)
 	return usual + MIN(usual, MAX(usual / 4, 10 * JITTER)) + JITTER;
 }
 
-/* A queue may be the probe's own, so the usual one only falls: slowly, unless it is gone. */
+/*
+ * During a probe a queue may be the link's own, so the usual queueing can only fall. It falls
+ * slowly, unless the queue has gone.
+ */
 static nanos fall_during_probe(nanos usual, nanos queueing)
 {
 	return MAX(usual - queueing, 0) / (queueing > JITTER ? 32 : 8);
@@ -143,7 +146,7 @@ void pacing_adopt(struct congestion *congestion, const struct throughput *throug
 	/* A queue that began before the last slowing is already being drained by it. */
 	bool is_new = throughput->since > congestion->slowed_at;
 
-	/* Such a trickle is the link's own sending, and each pause for it would bring the next. */
+	/* So low a rate only reflects how little the link sent, and slowing would lower it more. */
 	if (now < congestion->contested_until &&
 	    MAX(pace, throughput->rate) < CONGESTION_THINNEST_PATH)
 		return;

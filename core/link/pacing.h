@@ -18,7 +18,7 @@ void pacing_adopt(struct congestion *congestion, const struct throughput *throug
  */
 void pacing_probe(struct congestion *congestion, nanos former_queueing, nanos now);
 
-/* Others have left the link's bottleneck, so it can count on at least this capacity. */
+/* Other trunks have left the bottleneck, so this one can count on at least that capacity. */
 void pacing_raise(struct congestion *congestion, double capacity);
 
 /*

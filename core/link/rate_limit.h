@@ -20,7 +20,7 @@ static inline double rate_limit_burst(const struct rate_limit *limit)
 	return limit->rate * seconds > fewest_bytes ? limit->rate * seconds : fewest_bytes;
 }
 
-/* The time that so many take; 0 if there is no limit. */
+/* The time that a burst takes; 0 if there is no limit. */
 static inline nanos rate_limit_burst_time(const struct rate_limit *limit)
 {
 	return limit->rate > 0 ? nanos_from_seconds(rate_limit_burst(limit) / limit->rate) : 0;
@@ -56,7 +56,7 @@ static inline size_t packet_cost(size_t written, size_t size, size_t header_size
 	return size + (after - before) * header_size;
 }
 
-/* The bytes that can follow so many without starting a packet. */
+/* The bytes that can follow `written` bytes without starting another packet. */
 static inline size_t packet_room(size_t written)
 {
 	return (PACKET_CAPACITY - written % PACKET_CAPACITY) % PACKET_CAPACITY;

@@ -32,7 +32,7 @@ static inline void send_log_add_entry(struct send_log *log, uint32_t entry)
 	entries->end += sizeof(entry);
 }
 
-/* The other end has taken so many in all. Returns false if that cannot be so. */
+/* Forgets the first `taken` messages of the link. Returns false if that count is impossible. */
 bool send_log_confirm(struct send_log *log, uint64_t taken);
 
 /*

@@ -19,7 +19,7 @@ struct trunk {
 	bool is_apart; /* it was dialled for one link, and takes no other */
 	bool is_breaking;
 	nanos heard_at;
-	nanos handshake_until; /* silence is borne until then, if the transport has connected */
+	nanos handshake_until; /* if it has connected, it may be silent until then */
 	TAILQ_ENTRY(trunk) entry;
 
 	TAILQ_HEAD(, link) links;
@@ -29,14 +29,14 @@ struct trunk {
 
 	struct congestion congestion;
 	bool queues_alone;    /* its last queue was one that the other trunks did not see */
-	uint64_t sharers;     /* the dependents that shared that queue otherwise */
+	uint64_t sharers;     /* or else, the dependents that shared that queue */
 	nanos tested_at;      /* when it last tried to carry more than its share */
 	bool is_full;         /* the transport takes no more for now */
-	bool throttles_input; /* the host has been asked to wait for it */
+	bool throttles_input; /* see trunk_throttle_input() */
 	uint64_t packet_turn; /* the node's turn in which it last sent */
 	size_t packet_size;   /* of what it sent then */
 	size_t packet_limit;
-	size_t stretch; /* bytes that are left of it; see trunk_start_stretch() */
+	size_t stretch; /* the bytes left; see trunk_start_stretch() */
 	nanos stretch_at;
 	uint64_t received;
 
@@ -78,15 +78,15 @@ struct uplink {
 	uint64_t clear_bytes; /* that the node had sent until then */
 };
 
-/* It has no transport yet. */
+/* Makes a trunk that has no transport yet. */
 struct trunk *trunk_new(struct node *node);
 /* Dials through a host, which is the node's own or a tunnel's, and greets the other node. */
 struct trunk *trunk_dial(struct node *node, const struct node_host *host,
                          const struct contact *contact);
 void trunk_greet(struct trunk *trunk);
-/* Closes its transport, if it still has one. */
+/* Closes the transport, if the trunk still has one. */
 void trunk_hang_up(struct trunk *trunk);
-/* It must have no links. */
+/* The trunk must have no links. */
 void trunk_free(struct trunk *trunk);
 
 /* The best trunk to that node, which may still be dialling; or NULL. */
@@ -103,7 +103,7 @@ static inline bool trunk_is_connected(const struct trunk *trunk)
 	       (!trunk->host->is_connected || trunk->host->is_connected(trunk->transport));
 }
 
-/* Any number below MAX_LANES has one. The pointer lasts until the next call. */
+/* The number must be below MAX_LANES. The pointer lasts until the next call. */
 static inline struct lane *trunk_lane(struct trunk *trunk, guint number)
 {
 	if (number >= trunk->lanes->len)
@@ -114,7 +114,7 @@ static inline struct lane *trunk_lane(struct trunk *trunk, guint number)
 /* The node itself was stalled for so long, which must not count as its peers' silence. */
 void trunks_excuse_silence(struct node *node, nanos duration);
 
-/* What it can send, in bytes a second; 0 unless it has filled up, and is paced. */
+/* What the trunk can send, in bytes a second; 0 unless it has filled up, and so is paced. */
 double trunk_capacity(const struct trunk *trunk);
 
 /* Call at each tick. */
@@ -147,7 +147,7 @@ static inline bool trunk_has_room(const struct trunk *trunk)
 	       (node->uplink->limit.free_at <= node->now || trunk_is_in_packet(trunk));
 }
 
-/* When it should next send what has waited, or can wait. */
+/* When the trunk should next send messages that can wait for a fuller packet. */
 static inline nanos trunk_next_packet_at(const struct trunk *trunk)
 {
 	nanos opens_at = trunk_opens_at(trunk);
@@ -165,7 +165,7 @@ static inline size_t trunk_cost_of(const struct trunk *trunk, size_t size)
 	return packet_cost(written, size, trunk->host->packet_header_size);
 }
 
-/* Whether it has room, and is not gathering a packet. */
+/* Whether the trunk has room, and is not waiting for a fuller packet. */
 static inline bool trunk_can_send(const struct trunk *trunk)
 {
 	return trunk_has_room(trunk) && trunk_next_packet_at(trunk) <= trunk->node->now;
@@ -174,7 +174,7 @@ static inline bool trunk_can_send(const struct trunk *trunk)
 /* About how many more bytes should go in this turn, if the trunk has room. */
 size_t trunk_packet_space(const struct trunk *trunk);
 
-/* Sends a message of the trunk's own, room or no room. Returns its cost in bytes. */
+/* Sends a message of the trunk's own, even if there is no room. Returns its cost in bytes. */
 size_t trunk_send(struct trunk *trunk, const struct message *message);
 /* The same for a message of the link in that lane. */
 size_t trunk_send_in_lane(struct trunk *trunk, guint lane, const struct message *message);
@@ -184,9 +184,9 @@ void trunk_send_mark(struct trunk *trunk);
 void trunk_send_mark_if_due(struct trunk *trunk);
 
 /*
- * A *stretch* is the bytes that a trunk with no rate can add to its packet before another header or
- * a mark is due, so that they have room, and need only be counted. Any other send ends it, as does
- * an answer.
+ * A *stretch* is the bytes that an unpaced trunk can add to its packet before another header or a
+ * mark is due. Updates within it are sure to have room, and need only be counted. Any other send
+ * ends the stretch, as does an answer.
  */
 void trunk_start_stretch(struct trunk *trunk);
 /* Does all the accounting for an update that did not fit. Returns its cost. */
@@ -214,8 +214,8 @@ static inline size_t trunk_send_in_stretch(struct trunk *trunk, const struct mes
 }
 
 /*
- * An update has to wait. If the trunk is fast and near, the host is asked to hold the node's input
- * back, so that no value is skipped.
+ * Call when an update has to wait. If the trunk is fast and near, the host is asked to stop reading
+ * the node's input for a moment, so that no value is skipped.
  */
 void trunk_throttle_input(struct trunk *trunk);
 void trunk_unthrottle_input(struct trunk *trunk);

@@ -86,7 +86,7 @@ static double recent_rate(const struct node *node)
 	return MIN(measured_rate(node), node->uplink->latest_rate);
 }
 
-/* Then its queue is the uplink's, even if other trunks that send little have missed it. */
+/* The queue of such a trunk is the uplink's, even if trunks that send little have missed it. */
 static bool fills_the_uplink(const struct trunk *trunk, const struct throughput *throughput)
 {
 	double rate = recent_rate(trunk->node);
@@ -122,8 +122,7 @@ static bool is_refuted(const struct trunk *trunk, const struct throughput *throu
 
 	if (throughput->rate <= rate * 2 / 3 || rate <= node->uplink->share / least_gain)
 		return false;
-	/* One that feeds the others and fills alone, far below the uplink's rate, is its own
-	 * bottleneck. */
+	/* A trunk that queues alone, far below the uplink's rate, is its own bottleneck. */
 	return fails_trial(node, rate) ||
 	       (agreement < 0 && node->stats.dependents < MAX(node->uplink->sharers, 2) &&
 	        rate < recent_rate(node) * 2 / 3);
@@ -142,7 +141,10 @@ static void refute(struct trunk *trunk, double rate)
 	uplink->ignores_until = trunk->node->now + uplink->distrust;
 }
 
-/* Separate trunks would together carry far more than one did. So the uplink itself had fallen. */
+/*
+ * If the trunks were separate, they would together carry far more than the one that refuted the
+ * sharing. If they do not, the uplink itself had become slower.
+ */
 static bool was_wrongly_refuted(const struct node *node, const struct throughput *throughput)
 {
 	const struct uplink *uplink = node->uplink;
@@ -217,7 +219,9 @@ static void share_out(struct trunk *trunk)
 	pacing_raise(&trunk->congestion, measured_rate(trunk->node) / (double)dependents);
 }
 
-/* A trial needs a full trunk, and the pace that one has found amid the moves would never fill it.
+/*
+ * A trial needs a full trunk, so the pace is raised. The one that the trunk found while the layout
+ * was moving dependents would never fill it.
  */
 static void put_to_the_test(struct trunk *trunk)
 {

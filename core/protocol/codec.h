@@ -25,7 +25,7 @@ char *codec_encode(struct codec *codec, const struct message *message, char *out
 ssize_t codec_decode(struct codec *codec, struct span input, struct message *message,
                      GError **error);
 /*
- * A quicker way to decode the news that the input begins with, if any. That has no texts, so it
- * lasts. Whatever is unfinished or malformed is left for codec_decode().
+ * A quicker way to decode any news at the start of the input. News has no texts, so these messages
+ * outlast the next call. Whatever is unfinished or malformed is left for codec_decode().
  */
 void codec_decode_news(struct codec *codec, struct span input, struct news_run *run);

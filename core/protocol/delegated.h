@@ -8,5 +8,5 @@
 
 #define DELEGATED_INFIX " on "
 
-/* The delegate that a name ends with, or 0. Any is cut off the name. */
+/* Cuts " on NODE_ID" off the name, and returns that node. Returns 0 if the name has none. */
 node_id name_take_delegate(struct span *name);

@@ -16,7 +16,7 @@ struct digits {
 	unsigned places;
 };
 
-/* Whether the value is plain, with the same places. */
+/* Whether the value is plain, and has as many places as the last. */
 static inline bool digits_are_like(const struct digits *digits, const struct value *value)
 {
 	return value->is_plain && value->places == digits->places;
@@ -37,7 +37,7 @@ bool digits_step_to(struct digits *digits, const struct value *value, uint64_t *
 /* Reads a value that is spelt out, or else a step. */
 void digits_read(struct digits *digits, bool is_spelt, struct wire_reader *in, struct value *value);
 
-/* The reader's side of a step. One that leads too far changes nothing, and returns false. */
+/* Applies a step at the receiver. If the result is too large, it changes nothing and fails. */
 static inline bool digits_take_step(struct digits *digits, uint64_t step, struct value *value)
 {
 	struct digits plain = {(int64_t)((uint64_t)digits->count + wire_unfold(step >> 1)),

@@ -1,4 +1,4 @@
-/* The fields of each kind of message, as a table for those who copy and encode them. */
+/* The fields of each kind of message, as a table by which messages are copied and encoded. */
 #pragma once
 
 #include "core/protocol/message.h"
@@ -14,8 +14,7 @@ enum field_type {
 	/* Both are a struct span. A message has at most one of each. */
 	FIELD_NAME,
 	FIELD_TEXT,
-	/* A struct span that is sent as it is, so that its size tells nothing of an earlier secret.
-	 */
+	/* A struct span that is sent whole, so that its size reveals no earlier secret. */
 	FIELD_BYTES,
 };
 

@@ -1,4 +1,4 @@
-/* What one node accepts. Past these comes a refusal that names the limit. */
+/* What one node accepts. Going past one of these brings a refusal that names the limit. */
 #pragma once
 
 #include "base/nanos.h"

@@ -6,7 +6,7 @@
 		FIELD_##type, offsetof(struct message, member) \
 	}
 
-/* Those that change most often come first, where they are cheapest to mark as changed. */
+/* The fields that change most often come first, where they are cheapest to mark as changed. */
 static const struct field fields[MESSAGE_KINDS][MOST_FIELDS + 1] = {
 	[MESSAGE_GREETING] = {AT(NUMBER, greeting.node), AT(FLAG, greeting.is_apart),
                               AT(NAME, greeting.name)},

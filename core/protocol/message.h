@@ -21,8 +21,7 @@ enum message_kind {
 	MESSAGE_OPEN,
 	MESSAGE_CLOSE,
 
-	/* Between neighbours. A claim follows its prefixes and standbys, and each set has an end.
-	 */
+	/* Between neighbours. Each claim follows its prefixes and standbys; then comes the end. */
 	MESSAGE_MEET,
 	MESSAGE_PREFIX,
 	MESSAGE_STANDBY,
@@ -266,7 +265,7 @@ struct plan_wish {
 	bool is_delegate; /* the node feeds the result to others */
 };
 
-/* One thing that the node is to draw on. The answer is whole once each part is in one. */
+/* One input of a query plan. The plan is complete once each part is in an input. */
 struct plan_input {
 	uint64_t number;
 	uint64_t parts; /* bit i stands for part i */
@@ -357,7 +356,7 @@ struct heartbeat {
 	nanos clock;          /* the dependent's own, when the heartbeat was sent */
 	nanos lag;            /* of the oldest waiting update, leaving out feeds that are doubted */
 	nanos link_lag;       /* the longest wait of all, or 0 if the provider is the bottleneck */
-	uint64_t other_lanes; /* a bit for each further link of the trunk that it holds for */
+	uint64_t other_lanes; /* a bit for each other lane that it applies to */
 };
 
 /*
@@ -472,20 +471,20 @@ static inline bool message_is_publishing(const struct message *message)
 	return message->kind >= MESSAGE_OPEN_STREAM && message->kind <= MESSAGE_STOP_HEARD;
 }
 
-/* Whether it is news of an item, and so has an `update`. */
+/* Whether the message is news of an item, and so has an `update`. */
 static inline bool message_is_news(const struct message *message)
 {
 	return message->kind >= MESSAGE_UPDATE;
 }
 
-/* Whether it asks for a MESSAGE_ANSWER. */
+/* Whether the message asks for a MESSAGE_ANSWER. */
 static inline bool message_is_mark(const struct message *message)
 {
 	return message->kind == MESSAGE_MARK ||
 	       (message->kind == MESSAGE_HEARTBEAT && message->heartbeat.is_mark);
 }
 
-/* Whether it is of the traffic that goes on even when nothing changes. */
+/* Whether the message is of a kind that is sent even when nothing changes. */
 static inline bool message_is_routine(const struct message *message)
 {
 	enum message_kind kind = message->kind;
@@ -495,7 +494,7 @@ static inline bool message_is_routine(const struct message *message)
 	       kind == MESSAGE_SELECT || (kind == MESSAGE_CARRY && message->carry.is_routine);
 }
 
-/* NULL unless it is an update that has one. */
+/* The tuple that an update carries, or NULL. */
 static inline const struct tuple *message_tuple(const struct message *message)
 {
 	const struct value *value = &message->update.reading.value;

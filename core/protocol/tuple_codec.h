@@ -8,7 +8,7 @@
 
 enum { TUPLE_CODEC_MAX_SIZE = 2 + TUPLE_MAX_PARTS * (1 + VALUE_MAX_LENGTH) };
 
-/* The last tuple in each slot that has had one. These make it when they first need it. */
+/* Remembers the last tuple in each slot. tuple_write() and tuple_read() make it on first use. */
 struct tuple_codec;
 
 uint8_t *tuple_write(struct tuple_codec **codec, uint64_t slot, const struct tuple *tuple,

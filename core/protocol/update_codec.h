@@ -26,8 +26,8 @@ enum { NEWS_RUN_LENGTH = 16 };
 /* News that came together. */
 struct news_run {
 	size_t count;
-	uint16_t starts[NEWS_RUN_LENGTH +
-	                1]; /* of each in the input, and then the end of the last */
+	/* Where each message starts in the input, and then where the last one ends. */
+	uint16_t starts[NEWS_RUN_LENGTH + 1];
 	struct message messages[NEWS_RUN_LENGTH];
 };
 
@@ -37,7 +37,7 @@ uint8_t *update_write(struct update_codec *codec, const struct message *message,
 /* Remembers the update only if it is whole and well formed. */
 void update_read(struct update_codec *codec, struct wire_reader *in, struct message *message);
 /*
- * Reads as many as are whole and well formed, until the run is full or another message comes. A
- * tuple lasts only until the next is read, so it ends the run too.
+ * Reads updates until the run is full, or the input has anything but a whole and well-formed
+ * update. A tuple lasts only until the next is read, so it ends the run too.
  */
 void update_read_run(struct update_codec *codec, struct span input, struct news_run *run);

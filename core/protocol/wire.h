@@ -11,7 +11,7 @@ struct wire_reader {
 	bool is_short;
 	const uint8_t *at;
 	const uint8_t *end;
-	bool is_malformed; /* apart, or the compiler reads both as one word, which stalls */
+	bool is_malformed; /* not beside is_short, as reading both at once stalls */
 };
 
 static inline struct wire_reader wire_reader_of(struct span bytes)
@@ -55,7 +55,7 @@ static inline uint64_t wire_read_number(struct wire_reader *in)
 	return 0;
 }
 
-/* Folds a difference so that small ones of either sign are small numbers. Differences wrap. */
+/* Zigzag encoding: small differences of either sign become small numbers. Differences wrap. */
 static inline uint64_t wire_fold(uint64_t difference)
 {
 	return difference << 1 ^ -(difference >> 63);
@@ -90,6 +90,6 @@ static inline struct span wire_read_bytes(struct wire_reader *in, size_t longest
 uint8_t *wire_write_radius(uint8_t *out, fixed radius);
 fixed wire_read_radius(struct wire_reader *in);
 
-/* As core/value/difference.h has them. One takes no more room than a radius. */
+/* A difference is as in core/value/difference.h, and takes no more room than a radius. */
 uint8_t *wire_write_difference(uint8_t *out, fixed difference);
 fixed wire_read_difference(struct wire_reader *in);

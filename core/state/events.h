@@ -10,19 +10,19 @@ struct node;
 enum { MOST_EVENTS = 256 };
 
 enum event_kind {
-	/* A source tells these of a member, by its name. */
+	/* Something has happened to a member. The subject is its name. */
 	EVENT_JOINED,
 	EVENT_BACK, /* after a break, with its place kept */
 	EVENT_LEFT,
 	EVENT_LOST,
 	EVENT_SILENT,
 
-	/* These are about a source, by its name. */
+	/* The subject is the name of a source. */
 	EVENT_SOURCE_AWAY,
 	EVENT_SOURCE_UP,
 	EVENT_TAKEOVER,
 
-	/* These give an address. */
+	/* The subject is an address. */
 	EVENT_REPLICA_UP,
 	EVENT_REPLICA_LOST,
 	EVENT_PROVIDER_LOST,
@@ -35,6 +35,6 @@ struct node_event {
 	char subject[];
 };
 
-/* Logs the text, and adds it to the node's events, of which the oldest make way. */
+/* Logs the text, and adds it to the node's events. Only the latest MOST_EVENTS are kept. */
 void node_event(struct node *node, enum event_kind kind, const char *subject, const char *format,
                 ...) G_GNUC_PRINTF(4, 5);

@@ -16,11 +16,11 @@ enum trunk_choice {
 
 /* How to reach another node. */
 struct contact {
-	node_id node; /* 0 for whichever has the address */
+	node_id node; /* 0 for whichever node has the address */
 	const char *address;
 	enum trunk_choice trunk;
 	nanos longest_handshake;
-	bool takes_any_node; /* that answers at the address, though `node` is the likely one */
+	bool takes_any_node; /* `node` is only the one that is likely to answer */
 };
 
 struct send_result {
@@ -41,9 +41,7 @@ struct memory_use {
  */
 struct node_host {
 	void *context;
-	/*
-	 * Starts to connect. Sends may follow at once. Failure comes later, by trunk_break().
-	 */
+	/* Starts to connect. Sends may follow at once. A failure comes later, by trunk_break(). */
 	void *(*connect)(void *context, struct trunk *trunk, const char *address);
 	/* Always takes the message. */
 	struct send_result (*send)(void *transport, const struct message *message);
@@ -52,8 +50,8 @@ struct node_host {
 	/* A line for the operator. May be NULL. */
 	void (*log)(void *context, const char *text);
 	/*
-	 * The trunk will soon have room again, and whoever is sending the node values may be
-	 * made to wait for that, so that none is skipped. May be NULL.
+	 * The trunk will soon have room again. Until then the host may stop reading from whoever
+	 * sends the node values, so that no value is skipped. May be NULL.
 	 */
 	void (*throttle_input)(void *transport, bool throttles);
 	/* Whether the connection has been accepted. May be NULL if connecting takes no time. */
@@ -62,7 +60,10 @@ struct node_host {
 	/* As close(), but what was sent is discarded, and the other end sees a reset. */
 	void (*reset)(void *transport);
 	node_id id; /* not 0, and different in each process */
-	/* It is asked before each thing is made, so it must be quick. NULL if there is no limit. */
+	/*
+	 * Called before each item or subscription is made, so it must be quick. NULL if memory has
+	 * no limit.
+	 */
 	struct memory_use (*measure_memory)(void *context);
 };
 

@@ -20,7 +20,7 @@ struct membership {
 	uint64_t epoch;     /* differs each time that the source starts */
 	enum tagging tagging;
 	bool is_ready;        /* the layout has placed the node */
-	bool is_source_short; /* of memory, so it would refuse a need for another item */
+	bool is_source_short; /* of memory, and would refuse a new item */
 
 	bool is_retired;        /* the source has given up all its names */
 	bool has_stray_matches; /* patterns have matched items of it that were routed elsewhere */
@@ -38,7 +38,7 @@ struct membership {
 	struct job tidying;
 };
 
-/* The others are a node's own business, and have no name or one that no source could have. */
+/* A membership that is private to its node has no name, or one that no source could have. */
 static inline bool membership_is_overlay(const struct membership *membership)
 {
 	return membership->name && membership->name[0] != '=';

@@ -1,4 +1,7 @@
-/* The hooks where the kinds of membership differ. A kind with no items or links omits theirs. */
+/*
+ * The hooks in which the kinds of membership differ. A kind that has no items, or no links, leaves
+ * the hooks for those NULL.
+ */
 #pragma once
 
 #include "core/state/host.h"
@@ -13,7 +16,7 @@ struct table_walk;
 struct watch;
 
 struct membership_kind {
-	/* Its items begin with a struct item, and its own state with a struct membership. */
+	/* The kind's own item begins with a struct item, and its state with a struct membership. */
 	size_t item_size;
 	nanos linger;      /* between item_tidy_later() and tidy_item() */
 	bool sees_repeats; /* of a value, which only the source does */
@@ -21,31 +24,34 @@ struct membership_kind {
 	/* May be NULL. */
 	bool (*init_item)(struct item *item, GError **error);
 	/*
-	 * For a kind that has items which no struct item stands for; else NULL. The first takes the
-	 * place of init_item(), and the kind calls item_admit() and item_allocate() itself.
+	 * The next three are NULL, unless the kind keeps most items in a smaller form than struct
+	 * item. make_item() then replaces init_item(), and calls item_admit() and item_allocate()
+	 * itself.
 	 */
 	struct item *(*make_item)(struct membership *membership, struct span name, GError **error);
 	bool (*visit_some)(const struct membership *membership, struct table_walk *walk,
 	                   item_visitor *visit, void *context);
-	/* With those two: the exact reading, making nothing. False leaves it to a subscription. */
+	/* Gives the exact reading without making an item. If it fails, the caller subscribes. */
 	bool (*peek_item)(const struct membership *membership, struct span name,
 	                  struct reading *reading);
 	/* See item_refresh(). May be NULL. */
 	void (*refresh_item)(struct item *item);
 	/* Relaxes whatever is no longer needed, and frees the item if nothing is. */
 	void (*tidy_item)(struct item *item);
-	/* Frees its own part of the item, and tells nobody. May be NULL. */
+	/* Frees the kind's own part of the item, and tells nobody. May be NULL. */
 	void (*clear_item)(struct item *item);
 
-	/* Demand, which may be tighter than any so far. These two may be NULL. */
+	/* These two tell of new demand, which may be tighter than any so far. They may be NULL. */
 	void (*subscription_added)(struct item *item, const struct channel *channel);
 	void (*feed_asked)(struct item *item, fixed radius, uint64_t floor);
 
-	/* Between these, watch_match() is to get every item that the pattern matches. May be NULL.
+	/*
+	 * From the start to the stop, the kind passes each item that the pattern matches to
+	 * watch_match(). They may be NULL.
 	 */
 	void (*start_watch)(struct membership *membership, struct watch *watch);
 	void (*stop_watch)(struct membership *membership, struct watch *watch);
-	/* Whether it has by now got those that were there at the start. */
+	/* Whether the watch has had all the items that existed when it started. */
 	bool (*has_all_matches)(const struct membership *membership, const struct watch *watch);
 	/* Whether an item that was matched has been deleted since. */
 	bool (*is_deleted)(const struct item *item);
@@ -60,10 +66,9 @@ struct membership_kind {
 	/* A link that can be mended has broken. It waits for link_mend(), or for its end. */
 	void (*peer_cut_off)(void *peer, enum link_break how, const char *cause);
 
-	/* `stalled` says that the node was kept from running for longer than two ticks. May be
-	 * NULL. */
+	/* `stalled` means that the node could not run for over two ticks. May be NULL. */
 	void (*time_passed)(struct membership *membership, bool stalled);
-	/* Once in each node_tick_interval(), while it has trunks. May be NULL. */
+	/* Called once in each node_tick_interval(), while the node has trunks. May be NULL. */
 	void (*tick)(struct membership *membership);
 	void (*overloaded)(struct membership *membership, nanos lag);
 	nanos (*deadline)(const struct membership *membership);

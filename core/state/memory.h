@@ -17,9 +17,9 @@ enum memory_purpose {
 
 /* Whether `size` more bytes can be spared. 0 asks about anything small. */
 bool memory_has_room(struct node *node, enum memory_purpose purpose, size_t size, GError **error);
-/* The same for a little more of old work, as a callback. */
+/* The same for a small amount of old work, in a form that can be a callback. */
 bool memory_can_grow(void *node, GError **error);
-/* Fails while a repository's source has said that it has none. */
+/* Fails at a repository whose source has said that it is short of memory. */
 bool memory_source_has_room(const struct membership *membership, GError **error);
 
 /* Rewords a MEMORY_ERROR, if there is one, for a client that may not see the node's status. */

@@ -10,7 +10,7 @@ struct node_service {
 	/* Returns false if the message has no business on that link. */
 	bool (*receive)(struct node_service *service, struct link *link,
 	                const struct message *message);
-	/* Any link has broken or is being closed. May be called more than once for one break. */
+	/* A link has broken or is being closed. May be called more than once for one break. */
 	void (*link_down)(struct node_service *service, struct link *link, bool is_closed);
 	nanos (*deadline)(const struct node_service *service);
 	void (*run_timers)(struct node_service *service);

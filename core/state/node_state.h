@@ -12,13 +12,13 @@
 
 #include <sys/queue.h>
 
-/* Decides which membership serves what. Without one, the first serves every name. */
+/* Decides which membership serves each name. In a node with no router, the first serves all. */
 struct router {
 	/* See node_route(). */
 	struct membership *(*route)(const struct router *router, struct span name, GError **error);
 	/* The one membership that has all that the pattern could match, or NULL. */
 	struct membership *(*route_pattern)(const struct router *router, struct span pattern);
-	/* Adds each membership that could have a match. */
+	/* Adds to `owners` each membership that could have a match. */
 	void (*owners_of_pattern)(const struct router *router, struct span pattern,
 	                          GPtrArray *owners);
 	char *(*canonical_expression)(struct span expression, GError **error);
@@ -40,8 +40,8 @@ struct node {
 	nanos since_1970;
 	nanos stale_after;
 	nanos tick_at;
-	bool is_short_of_memory; /* when it last asked */
-	struct policy policy;    /* as far as it does not depend on the overlay */
+	bool is_short_of_memory; /* when memory was last measured */
+	struct policy policy;    /* the parts that no overlay decides */
 
 	TAILQ_HEAD(membership_list, membership) memberships;
 	const struct router *router; /* or NULL */

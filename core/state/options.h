@@ -24,7 +24,7 @@ struct node_options {
 	double bandwidth; /* the most bytes a second that it sends to other nodes, or 0 */
 	/* For simulations in which nothing fails, where heartbeats would change nothing. */
 	bool without_heartbeats;
-	int64_t work_budget; /* 0 means WORK_BUDGET. A small one has tests meet many slices. */
+	int64_t work_budget; /* 0 means WORK_BUDGET. Tests set less, to force slices. */
 
 	/* Anything but zeros here chooses a published algorithm, from core/experiments/. */
 	enum queue_order queue;

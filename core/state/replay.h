@@ -11,7 +11,7 @@ struct replay;
 struct replay *replay_new(void);
 void replay_free(struct replay *replay);
 
-/* Keeps the reading until a time. */
+/* Keeps the reading until the time `until`, and forgets those that have expired. */
 void replay_add(struct replay *replay, const struct reading *reading, nanos now, nanos until);
 
 /* The reading that came next after a sequence, or NULL if that is not kept. */

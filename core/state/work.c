@@ -3,8 +3,9 @@
 #include "common/table.h"
 
 /*
- * A spent budget is renewed this long after its turn began. A real turn has taken longer than that,
- * so nothing waits; on virtual time, it lets other things happen between the slices.
+ * Waiting jobs that have spent their budget go on this long after the turn began. A real turn takes
+ * longer than that, so nothing waits. On virtual time, the gap lets other things happen between the
+ * slices.
  */
 #define TURN_SPACING MILLISECOND
 

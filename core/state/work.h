@@ -61,7 +61,7 @@ static inline void work_charge(struct work *work, size_t units)
 
 /* Runs a first slice at once, unless the turn's budget is spent or another slice is running. */
 void job_start(struct work *work, struct job *job, job_slice *slice);
-/* Leaves even the first slice to work_run(). Neither does anything to a job that waits. */
+/* Leaves even the first slice to work_run(). Both calls ignore a job that already waits. */
 void job_defer(struct work *work, struct job *job, job_slice *slice);
 /* Call before freeing a job that may be waiting. */
 void job_cancel(struct work *work, struct job *job);
@@ -78,7 +78,7 @@ static inline nanos work_deadline(const struct work *work)
 	return work->waiting_count > 0 ? work->resumes_at : NEVER;
 }
 
-/* Empties the table at once, and frees what were its entries in slices. */
+/* Empties the table at once, and g_free()s its former entries in slices. */
 void work_free_table(struct work *work, struct table *table);
 
 /* Runs every job to its end, and from now on sets no limit. For a node that is to be freed. */

@@ -6,7 +6,7 @@
 
 #include "core/value/tuple.h"
 
-/* What differences are taken of: the value's amount, or UNBOUNDED if it cannot be measured. */
+/* The value's amount, or UNBOUNDED if it cannot be measured. */
 static inline fixed difference_term(const struct value *value)
 {
 	return value_is_measurable(value) ? value->amount : UNBOUNDED;
@@ -28,7 +28,7 @@ static inline fixed difference_between(fixed truth, fixed copy)
 	return copy == UNBOUNDED ? UNBOUNDED : difference_add(truth, -copy);
 }
 
-/* Between tuples, it is that of the part which differs most. */
+/* The difference between two tuples is that of the part which differs most. */
 static inline fixed difference_of(const struct value *truth, const struct value *copy)
 {
 	unsigned part =

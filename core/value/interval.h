@@ -8,10 +8,10 @@
 
 #include "core/value/value.h"
 
-/* The radius that says nothing. */
+/* The radius within which any value lies. */
 #define UNBOUNDED FIXED_MAX
 
-/* Both ends belong to it. */
+/* Both ends are included. */
 struct interval {
 	fixed low;
 	fixed high;
@@ -20,7 +20,7 @@ struct interval {
 #define INTERVAL_ALL ((struct interval){-FIXED_MAX, FIXED_MAX})
 #define INTERVAL_EMPTY ((struct interval){FIXED_MAX, -FIXED_MAX})
 
-/* No processor can guess which end a value will leave by, so one branch tests both. */
+/* A processor cannot predict which end a value will leave by, so one branch tests both. */
 static inline bool interval_contains(struct interval outer, struct interval inner)
 {
 	return (outer.low <= inner.low) + (inner.high <= outer.high) == 2;
@@ -31,7 +31,7 @@ static inline struct interval interval_intersection(struct interval a, struct in
 	return (struct interval){MAX(a.low, b.low), MIN(a.high, b.high)};
 }
 
-/* Whether it is far from the edges. Only its upper half is read, which is quick. */
+/* Whether the amount is far from overflowing. Only its upper half is read, which is quick. */
 static inline bool fixed_is_moderate(fixed amount)
 {
 	int64_t upper = (int64_t)(amount >> 64);
@@ -39,7 +39,10 @@ static inline bool fixed_is_moderate(fixed amount)
 	return upper > INT64_MIN / 4 && upper < INT64_MAX / 4;
 }
 
-/* Stops just short of INTERVAL_ALL, so that it never contains what cannot be measured. */
+/*
+ * The result stops just short of INTERVAL_ALL, which stands for a value that is unknown or cannot
+ * be measured, and so must never be tolerated.
+ */
 static inline struct interval interval_around(fixed centre, fixed radius)
 {
 	const fixed edge = FIXED_MAX - 1;
@@ -64,7 +67,7 @@ static inline struct interval interval_possible(const struct value *value, fixed
 	return interval_around(value->amount, bound + (value->kind == VALUE_ROUNDED));
 }
 
-/* Where the source's value may be without leaving the holder of `value` more than `radius` off. */
+/* Where the source's value may be without leaving a copy of `value` more than `radius` off. */
 static inline struct interval interval_tolerated(const struct value *value, fixed radius)
 {
 	if (value->kind == VALUE_EXACT && radius == 0)

@@ -17,5 +17,5 @@ static inline bool name_looks_like_pattern(struct span name)
 	       (memchr(name.bytes, '*', name.length) || memchr(name.bytes, '?', name.length));
 }
 
-/* Checks that it is UTF-8 with no control character, neither empty nor too long for its kind. */
+/* Checks that the name is UTF-8 with no control character, and neither empty nor too long. */
 bool name_check(struct span name, GError **error);

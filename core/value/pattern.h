@@ -5,7 +5,7 @@
 
 struct pattern;
 
-/* What pattern_new() takes, in the units of core/state/work.h. */
+/* The cost of pattern_new(), in the units of core/state/work.h. */
 enum { PATTERN_WORK = 256 };
 
 /* Returns NULL, and says why, if the text is not a pattern. */
@@ -23,5 +23,5 @@ const char *pattern_outline(const struct pattern *pattern);
 /* The plain bytes that every match starts with. */
 struct span pattern_stem(const struct pattern *pattern);
 
-/* The same from a pattern's text alone, as far as its first escape. */
+/* As pattern_stem(), but from the text alone, and only as far as its first escape. */
 struct span pattern_prefix(struct span text);

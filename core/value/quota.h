@@ -16,7 +16,7 @@ enum resource {
 	RESOURCES,
 };
 
-/* A pattern counts so many times if its matches take time or memory, and are not counted. */
+/* A wide pattern counts as so many, since its matches cost time or memory and are not counted. */
 enum { COSTLY_PATTERN = 5 };
 
 struct quota {

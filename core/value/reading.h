@@ -15,6 +15,6 @@ struct reading {
 	nanos time;        /* since 1970 */
 };
 
-/* Gets one item of a node's in turn. */
+/* Is called for each item of a node in turn. */
 typedef void item_visitor(void *context, struct span name, const struct reading *reading,
                           bool is_vouched);

@@ -1,10 +1,10 @@
 /*
  * A window over several sources needs each sample of its parts. So between nodes, an expression
  * with "@all" after it is an item that has a reading for each sample, repeats included. No client
- * can name one.
+ * can name such a stream.
  *
- * Its sequence counts its readings in twos, so that a skipped one shows. It is odd for a sample,
- * and even for any other change, such as an expiry.
+ * A stream's sequence rises by about two with each reading, so that a skipped one shows. It is odd
+ * for a sample, and even for any other change, such as an expiry.
  */
 #pragma once
 

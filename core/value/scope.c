@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "core/value/pattern.h"
 
-/* A compiled pattern takes 2 KiB or more, so a plain name or prefix does without. */
+/* A compiled pattern takes 2 KiB or more, so a rule for a plain name or prefix has none. */
 struct rule {
 	struct span text;
 	struct pattern *pattern;
@@ -90,7 +90,10 @@ bool scope_allows(const struct scope *scope, struct span name)
 	return !scope;
 }
 
-/* Only a star matches a gap in an outline, and it would match whatever took the gap's place. */
+/*
+ * The pattern's outline is tried as a name. Only a star matches a gap in an outline, and a star
+ * would also match whatever took the gap's place.
+ */
 bool scope_contains(const struct scope *scope, struct span pattern)
 {
 	for (size_t i = 0; scope && i < scope->count; i++)

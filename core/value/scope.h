@@ -5,7 +5,7 @@
 
 #define SCOPE_ERROR g_quark_from_static_string("nearcast-scope")
 
-/* How a refusal of one name begins. A client tells it from that of a whole role by this. */
+/* The refusal of one name begins so. Clients use that to tell it from the refusal of a role. */
 #define SCOPE_REFUSAL "this token may not "
 
 enum scope_error { SCOPE_FORBIDDEN, SCOPE_OVER_LIMIT };
@@ -20,16 +20,19 @@ void scope_unref(struct scope *scope);
 
 bool scope_allows(const struct scope *scope, struct span name);
 
-/* True only if it allows every name that the pattern matches. It may miss an unusual case. */
+/* True only if the scope allows all that the pattern matches. An unusual case may give false. */
 bool scope_contains(const struct scope *scope, struct span pattern);
 
-/* Whether the scope's holder may be told of the prefix: it starts a pattern, or lies within one. */
+/*
+ * Whether a client with this scope may be told of a source's prefix. It may if one of its patterns
+ * starts with the prefix, or matches every name that does.
+ */
 bool scope_knows_prefix(const struct scope *scope, const char *prefix);
 
-/* Whether they have the same patterns, in the same order. */
+/* Whether the scopes have the same patterns, in the same order. */
 bool scope_equals(const struct scope *a, const struct scope *b);
 
-/* What scope_allows() takes, in the units of core/state/work.h. */
+/* The cost of scope_allows(), in the units of core/state/work.h. */
 size_t scope_work(const struct scope *scope);
 
 /* Sets a SCOPE_FORBIDDEN error, and returns false. The verb is "read" or "publish". */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdint.h>
 
-/* 0 if it is no unit. */
+/* Returns 0 if the name is not a unit. */
 static double unit_named(const char *name)
 {
 	static const char letters[] = "kmgt";

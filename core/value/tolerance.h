@@ -24,7 +24,7 @@ bool tolerance_asks_for_repeats(const char *text, size_t length);
 /* A percentage of a value's size, rounded up. */
 fixed tolerance_share(fixed percent, const struct value *copy);
 
-/* The largest error that the holder of `copy` accepts: a move of exactly the tolerance is sent. */
+/* The largest error that the copy may have. A move of exactly the tolerance is sent. */
 static inline fixed tolerance_radius(const struct tolerance *tolerance, const struct value *copy)
 {
 	fixed limit = tolerance->is_percent ? tolerance_share(tolerance->amount, copy)
@@ -33,6 +33,6 @@ static inline fixed tolerance_radius(const struct tolerance *tolerance, const st
 	return limit > 0 ? limit - 1 : 0;
 }
 
-/* The promise itself, for those who measure it: the copy equals the source, or is near enough. */
+/* Whether the copy equals the source's value or is near enough, for code that measures fidelity. */
 bool tolerance_is_met(const struct tolerance *tolerance, const struct value *copy,
                       const struct value *source);

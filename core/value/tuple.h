@@ -1,7 +1,8 @@
 /*
  * Making, keeping and comparing tuples. A tuple is too large for a struct value, which only points
- * to it. So a plain copy of a value is good only for the call that was given it. Whoever keeps one
- * for longer uses value_assign(), and value_clear() at the end.
+ * to it. So a value that is copied with = borrows its tuple, and is good only until the call that
+ * was given it returns. To keep a value for longer, use value_assign(), and value_clear() at the
+ * end.
  */
 #pragma once
 
@@ -21,10 +22,13 @@ static inline size_t tuple_size(const struct tuple *tuple)
 	return sizeof(*tuple) + tuple->count * sizeof(*tuple->parts) + tuple->length + 1;
 }
 
-/* Copies it into tuple_size() bytes, which stay the caller's: to keep that copy is to copy it. */
+/*
+ * Copies the tuple into tuple_size() bytes that stay the caller's. That copy has no references, so
+ * tuple_ref() duplicates it.
+ */
 struct tuple *tuple_copy_into(void *memory, const struct tuple *tuple);
 
-/* Makes a plain copy one that lasts. */
+/* Makes a value that was copied with = own its tuple. The caller clears the value. */
 static inline void value_keep(struct value *value)
 {
 	if (G_UNLIKELY(value->kind == VALUE_TUPLE))
@@ -38,7 +42,7 @@ static inline void value_clear(struct value *value)
 	value->kind = VALUE_ABSENT;
 }
 
-/* The slow half of value_assign(). */
+/* The slow path of value_assign(). */
 void value_assign_tuple(struct value *kept, const struct value *value);
 
 static inline void value_assign(struct value *kept, const struct value *value)
@@ -50,8 +54,8 @@ static inline void value_assign(struct value *kept, const struct value *value)
 }
 
 /*
- * The rule of core/value/interval.h, for each part: whether the holder of `copy` is content while
- * each part of the source's tuple is within `bound` of that of `value`.
+ * The rule of core/value/interval.h, for each part: whether the copy is within its tolerance, given
+ * that each part of the source's tuple is within `bound` of that of `value`.
  */
 bool tuple_is_tolerated(const struct tuple *copy, const struct tolerance *tolerance,
                         const struct value *value, fixed bound);

@@ -92,7 +92,7 @@ G_GNUC_NO_INLINE static void write_long(struct value *value, char *out, uint64_t
 	uint64_t unit = (uint64_t)value_powers_of_ten[value->places];
 	char *point = digit_text_put(out, size / unit);
 
-	/* The 1 keeps the zeros after the point, which then takes its place. */
+	/* Adding `unit` writes a 1 and then the leading zeros. The point overwrites that 1. */
 	digit_text_put(point, unit + size % unit);
 	end_text(value, point, value->places);
 }

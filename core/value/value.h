@@ -45,7 +45,7 @@ struct value {
 	char text[VALUE_MAX_LENGTH + 1];
 };
 
-/* It never changes. Its text, which is JSON, follows its parts. */
+/* A tuple never changes. Its text, which is JSON, follows its parts in memory. */
 struct tuple {
 	uint32_t references;
 	uint16_t count;
@@ -75,7 +75,7 @@ bool value_parse(struct value *value, const char *text, size_t length, GError **
 /* The count and the places must be within the limits of a plain value. */
 void value_from_plain(struct value *value, int64_t count, unsigned places);
 
-/* For one who writes a value's text and amount without value_parse(). */
+/* Sets `is_plain`, for code that has written a value's text and amount without value_parse(). */
 void value_note_if_plain(struct value *value);
 
 extern const int64_t value_powers_of_ten[FIXED_PLACES + 1];
@@ -88,7 +88,7 @@ static inline fixed plain_amount(int64_t count, unsigned places)
 /* Compares two numbers by their text, or two tuples by their parts, which is slow. */
 bool value_same_digits(const struct value *a, const struct value *b);
 
-/* Whether they are the same number, however written. NaN is the same as NaN. */
+/* Whether the values are the same number, however written. NaN is the same as NaN. */
 static inline bool value_same(const struct value *a, const struct value *b)
 {
 	if (a->amount != b->amount || a->kind != b->kind)
@@ -113,7 +113,7 @@ static inline bool value_is_number(const struct value *value)
 	return value->kind >= VALUE_HUGE;
 }
 
-/* Whether it is a number, or a tuple of them. */
+/* Whether the value is a number, or a tuple of them. */
 static inline bool value_has_numbers(const struct value *value)
 {
 	return value->kind >= VALUE_TUPLE;
@@ -136,7 +136,7 @@ static inline double fixed_to_double(fixed amount)
 	return (double)amount / (double)FIXED_ONE;
 }
 
-/* As fixed_to_double() of its amount. The product of two exact doubles is the same, and quicker. */
+/* The same as fixed_to_double() of the amount, but quicker for a plain value. */
 static inline double value_amount_to_double(const struct value *value)
 {
 	if (!value->is_plain || ABS(value->count) >> DBL_MANT_DIG)
