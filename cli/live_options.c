@@ -203,6 +203,8 @@ static struct client_plan *plan_clients(struct live_setup *setup, const char *fo
 	if (!folder)
 		return generate_clients(setup, error);
 	setup->plan.scenario = setup->scenario = scenario_read(folder, error);
+	for (guint i = 0; setup->scenario && i < setup->scenario->notes->len; i++)
+		terminal_note("%s", (char *)setup->scenario->notes->pdata[i]);
 	if (!setup->scenario || !scenario_check_items(setup->scenario, setup->trace, error))
 		return NULL;
 	setup->recipe.repositories = scenario_repository_count(setup->scenario);

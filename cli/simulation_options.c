@@ -1,5 +1,6 @@
 #include "cli/simulation_options.h"
 
+#include "cli/terminal.h"
 #include <inttypes.h>
 
 enum { MOST_SYNTHETIC_ITEMS = 1000000, MOST_RANDOM_FAULTS = 100000 };
@@ -191,6 +192,8 @@ static bool find_scenario(struct simulation_inputs *inputs, const struct argumen
 
 		if (!read)
 			return false;
+		for (guint i = 0; i < read->notes->len; i++)
+			terminal_note("%s", (char *)read->notes->pdata[i]);
 		g_hash_table_insert(inputs->scenarios, g_strdup(folder), read);
 	}
 	*scenario = g_hash_table_lookup(inputs->scenarios, folder);

@@ -4,19 +4,28 @@
 #include "formats/number.h"
 #include "formats/time/calendar.h"
 
+#define SPAN_OF_HOURS "[01]\\d - [0-2]\\d|2[0-3] - (2[1-4]|00)"
+#define CLOCK "\\d\\d?(:\\d\\d){1,2}[^:;,|\\t]*"
+/* Chinese, Japanese and Korean put their word for "PM" in front. */
+#define MERIDIEM "([AP]M|[\\x80-\\xff]{6}) ?"
+
+static bool matches(const char *pattern, const char *text)
+{
+	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 /* A cell like "9:30 in the morning" or "09 - 10" is meant as a time, and is no label. */
 static enum cell_kind kind_by_shape(struct span cell)
 {
-	if (!g_ascii_isdigit(cell.bytes[0]) ||
-	    !(memchr(cell.bytes, ':', cell.length) || memmem(cell.bytes, cell.length, " - ", 3)))
+	if (!g_ascii_isdigit(cell.bytes[0]) && !g_ascii_isdigit(cell.bytes[cell.length - 1]))
+		return CELL_TEXT;
+	if (!memchr(cell.bytes, ':', cell.length) && !memmem(cell.bytes, cell.length, " - ", 3))
 		return CELL_TEXT;
 	g_autofree char *text = text_copy(cell);
 
-	if (!g_regex_match_simple("^[01]\\d - [0-2]\\d$|^2[0-3] - (2[1-4]|00)$|^([\\d./-]+[ "
-	                          "T])?\\d\\d?(:\\d\\d){1,2}[^:;,|\\t]*$",
-	                          text, G_REGEX_RAW, 0))
-		return CELL_TEXT;
-	return strcspn(text, ": ") <= 2 ? CELL_CLOCK : CELL_DATE;
+	if (matches("^(" SPAN_OF_HOURS "|(" MERIDIEM ")?" CLOCK ")$", text))
+		return CELL_CLOCK;
+	return matches("^\\d[\\d./-]*[ T](" MERIDIEM ")?" CLOCK "$", text) ? CELL_DATE : CELL_TEXT;
 }
 
 enum cell_kind cell_kind(struct span cell)

@@ -9,7 +9,10 @@
 enum { FIRST_SERIAL = 20000, LAST_SERIAL = 60000 };
 enum { MOST_LABELS = 16 };
 
-/* With no header to say so, days have more places than seconds would, and make whole seconds. */
+/*
+ * Whether a number is a spreadsheet's count of days. Without a header like "Date", it must have
+ * more than three decimals, and its fraction of a day must come to a whole number of seconds.
+ */
 static bool is_serial(nanos count, bool is_named_date)
 {
 	return count >= FIRST_SERIAL * SECOND && count <= LAST_SERIAL * SECOND &&
@@ -91,6 +94,7 @@ void column_study(struct column *column)
 			column->kind = kind;
 	column->is_full = 10 * counts[CELL_BLANK] <= column->sample->len;
 	column->repeats = 2 * g_hash_table_size(distinct) <= column->sample->len;
+	column->is_constant = g_hash_table_size(distinct) == 1;
 	if (column->kind >= CELL_NUMBER)
 		study_times(column);
 }

@@ -4,7 +4,7 @@
 #include "formats/cell.h"
 #include "formats/time/timestamp.h"
 
-/* Those from FORM_EPOCH on give a date. */
+/* How a column writes times. The forms from FORM_EPOCH on give a date. */
 enum time_form {
 	FORM_NONE,
 	FORM_COUNT, /* any other number, which may be the time since some start */
@@ -27,14 +27,15 @@ struct column {
 	GPtrArray *sample; /* its first cells as strings, one for each row */
 
 	/* column_study() finds the rest, from the sample. */
-	const char *first;   /* cell that is not empty, if there is one */
+	const char *first;   /* the first cell that is not empty, if any */
 	enum cell_kind kind; /* of most cells */
 	enum time_form form; /* of most cells */
 	unsigned marks;      /* the decimal marks that cells prove, as bits */
 	bool is_full;        /* hardly a cell is missing */
 	bool repeats;        /* most cells are like an earlier one */
-	bool is_ordered;     /* it has numbers that mostly rise, or mostly fall */
-	bool has_clock;      /* other than a bare midnight, which spreadsheets add to any date */
+	bool is_constant;
+	bool is_ordered; /* it has numbers that mostly rise, or mostly fall */
+	bool has_clock;  /* other than a bare midnight, which spreadsheets add to any date */
 	bool has_zone;
 };
 

@@ -245,7 +245,7 @@ bool number_examine(struct value *value, struct number_form *form, struct span t
 	if (mark && form->mark && form->mark != mark)
 		return error_set(error, "%s is not a number with a decimal %s",
 		                 quote_span(text).text, mark == DECIMAL_COMMA ? "comma" : "point");
-	/* Parse it again only to get the error message. */
+	/* The text is parsed again only to get the error message. */
 	value_parse(value, text.bytes, text.length, error);
 	return false;
 }

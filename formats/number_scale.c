@@ -1,3 +1,4 @@
+/* Multiplies decimal numbers exactly, for --scale. */
 #include "formats/number.h"
 
 #include <gmp.h>

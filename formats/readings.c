@@ -232,7 +232,7 @@ static bool has_fields(const struct selection *selection)
 	return selection->fields && *selection->fields;
 }
 
-/* Settles what the user has left open. */
+/* Fills in the columns and the decimal mark from the table, where the user gave none. */
 static void select_for_table(struct selection *selection, const struct snapshot *snapshot)
 {
 	if (snapshot->has_pairs && !selection->item && !selection->value) {
@@ -245,8 +245,8 @@ static void select_for_table(struct selection *selection, const struct snapshot 
 
 /*
  * Takes each row as an element of an array, and returns that array. To save memory, it has only
- * the first row and those that fields pick. Each row waits for the next, because a lone one is
- * named otherwise, and a total at the end is left out unless a field may want it.
+ * the first row and those that fields pick. A row is taken only once the next has been read,
+ * because the only row of a table gets no index in its names, and a closing total is left out.
  */
 static json_object *take_table(struct walk *walk, struct snapshot *snapshot)
 {

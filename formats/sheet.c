@@ -80,8 +80,7 @@ static void lay_out_csv(struct sheet *sheet, const GPtrArray *sample)
 	}
 }
 
-/* A column that is blank in the sample may have values further down. The first then stands for it.
- */
+/* A column that is blank in the sample is judged by its first value further down. */
 static void look_into_blank_columns(struct sheet *sheet)
 {
 	struct table_row row;

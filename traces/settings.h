@@ -4,6 +4,9 @@
 #include "formats/number.h"
 #include "formats/time/timestamp.h"
 
+/* What to do when columns of several files have one name. */
+enum same_names { FILES_ASK, FILES_MERGE, FILES_APART };
+
 struct trace_settings {
 	/* Columns, by header or by number from 1, with commas between several. */
 	const char *time;
@@ -19,6 +22,8 @@ struct trace_settings {
 	enum time_unit time_unit;
 	enum decimal_mark decimal;
 	struct value scale;
+	enum same_names files;
+	const char *missing_values; /* numbers that mark a gap, with commas between; or "none" */
 	bool missing_is_nan;
 	bool skips_bad_rows;
 

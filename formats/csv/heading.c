@@ -110,7 +110,7 @@ static bool names_time(const struct sample_row *row)
 	return best_time_name(row) == TIME_NAME_EXACT;
 }
 
-/* Where spaces part the cells, any sentence may have the right width, so that is not enough. */
+/* A comment as wide as the body is its header. With spaces as separators, any sentence might be. */
 static bool is_commented_header(const struct sample_row *row, const struct shape *shape)
 {
 	if (shape->separator != ' ')
@@ -140,7 +140,7 @@ static size_t find_body(const GPtrArray *sample, const struct shape *shape)
 	return sample->len;
 }
 
-/* How much the row looks like the header; 0 if it cannot be. There, "MM" and "NA" are names. */
+/* How much the row looks like the header; 0 if it cannot be. "MM" and "NA" count as names. */
 static size_t score_header(const struct sample_row *row, const struct shape *shape)
 {
 	size_t words = 0, filled = 0, score = row->count == shape->width;
@@ -162,7 +162,7 @@ static size_t score_header(const struct sample_row *row, const struct shape *sha
 	return score + MIN(words, shape->width) + MIN(filled, shape->width);
 }
 
-/* A second header names items if it says "Ticker", or has no label below one that repeats. */
+/* A second header names items if it starts with "Ticker", or with a blank below "Close,Close". */
 static bool names_tickers(const struct sample_row *row, const struct sample_row *header)
 {
 	if (row->count < 3 || names_time(row))

@@ -5,7 +5,7 @@
 #include "formats/number.h"
 
 #define TOTAL_WORDS "total|totals|total:|grand total"
-/* In the body these mean a missing value, but they may well name a column. */
+/* These words mean a missing value in the body, but may well name a column in a header. */
 #define DOUBTFUL_GAP_WORDS "mm|na|nd"
 
 static size_t count_filled(const struct table_row *row)
@@ -38,7 +38,7 @@ static bool is_gap_word(struct span cell)
 	       !value_is_number(&value) && !text_one_of(cell, DOUBTFUL_GAP_WORDS);
 }
 
-/* Whether its first two cells are like "AAPL,101.10", "lamp,ON" or "AAPL,n/a". */
+/* Whether the first two cells are like "AAPL,101.10", "lamp,ON" or "AAPL,n/a". */
 static bool starts_with_pair(const struct table_row *row)
 {
 	struct span name = table_cell(row, 0);

@@ -134,9 +134,8 @@ static void take_quoted_cell(void *bytes, size_t length, void *context)
 	add_cell(table, (struct span){copy, length});
 }
 
-static void take_row_end(int terminator, void *context)
+static void take_row_end(G_GNUC_UNUSED int terminator, void *context)
 {
-	(void)terminator;
 	((struct table *)context)->has_row_ended = true;
 }
 
@@ -310,6 +309,14 @@ bool table_error_at(const struct table *table, size_t line, GError **error)
 {
 	g_prefix_error(error, "%s:%zu: ", table->name, line);
 	return false;
+}
+
+char *table_describe_left_out(const char *name, size_t count, size_t first_line, const char *one,
+                              const char *many)
+{
+	return count == 1 ? g_strdup_printf("%s:%zu: left out %s", name, first_line, one)
+	                  : g_strdup_printf("%s: left out %zu %s, the first at line %zu", name,
+	                                    count, many, first_line);
 }
 
 char table_separator(const struct table *table)

@@ -4,7 +4,7 @@
 #include "formats/headers.h"
 #include "formats/json/outline.h"
 
-/* These are compared by their letters and digits, so "errorcode" is "error_code" too. */
+/* Keys are compared by their letters and digits, so "errorcode" is "error_code" too. */
 #define ERROR_KEYS "error|errors|err|fault|exception"
 #define CODE_KEYS "code|cod|status|statuscode|errorcode|errcode|errno|retcode|resultcode|error"
 #define MESSAGE_KEYS                                                                            \
@@ -21,7 +21,7 @@ struct signs {
 	bool has_verdict; /* "status": "error", or "success": false */
 	bool has_error;   /* "error": "no such key" */
 	bool has_message;
-	long code; /* one that does not mean success, or 0 */
+	long code; /* a code that does not mean success, or 0 */
 };
 
 static bool is_filled(json_object *value)

@@ -8,13 +8,16 @@
 #include "formats/json/json.h"
 #include "formats/time/timestamp.h"
 
+#define TIME_ARRAYS "index|labels|ticks|times|dates|timestamps"
+
 enum { CHUNK = 1 << 16, HEAD = 256, MOST_COLUMNS = 10000 };
 
 /* An array, or an object whose keys are dates. */
 struct branch {
 	json_object *value;
 	char *path;
-	json_object *names; /* of the cells in its rows; may be NULL */
+	json_object *names;         /* of the cells in its rows; may be NULL */
+	const struct branch *times; /* the parallel array that has its times; may be NULL */
 };
 
 struct flattener {
@@ -78,6 +81,14 @@ static void set_cell(struct flattener *flattener, const char *path, struct span 
 	}
 	flattener->cells[place - 1] = text;
 	g_array_append_val(flattener->filled, place);
+}
+
+/* Empties all but the first `kept` of the cells that have been set. */
+static void clear_cells(struct flattener *flattener, guint kept)
+{
+	for (guint i = kept; i < flattener->filled->len; i++)
+		flattener->cells[g_array_index(flattener->filled, size_t, i) - 1].length = 0;
+	g_array_set_size(flattener->filled, kept);
 }
 
 static void write_row(struct flattener *flattener)
@@ -157,10 +168,12 @@ static void gather_members(struct flattener *flattener, json_object *object, con
 	struct json_object_iter each;
 	json_object *names = NULL;
 
-	json_object_object_foreachC(
-		object, each) if (is_header(each.val) &&
-	                          header_is(each.key, "columns|columnnames|fields|header|headers"))
-		names = each.val;
+	json_object_object_foreachC(object, each)
+	{
+		if (is_header(each.val) &&
+		    header_is(each.key, "columns|columnnames|fields|header|headers"))
+			names = each.val;
+	}
 	json_object_object_foreachC(object, each)
 	{
 		g_autofree char *inner = path_join(path, each.key);
@@ -185,16 +198,14 @@ static void gather(struct flattener *flattener, json_object *value, const char *
 	                        (!is_list && g_str_has_suffix(path, "[]")))) {
 		gather_cells(flattener, value, path, names);
 	} else {
-		struct branch branch = {value, g_strconcat(path, is_list ? "[]" : NULL, NULL),
-		                        names};
+		g_autofree char *inner = g_strconcat(path, is_list ? "[]" : NULL, NULL);
 
 		if (is_list && length_of(value) == 1)
-			gather(flattener, at(value, 0), branch.path, names);
+			gather(flattener, at(value, 0), inner, names);
 		else if (members || length_of(value) > 0)
 			g_array_append_vals(
 				flattener->branches,
-				&(struct branch){value, g_steal_pointer(&branch.path), names}, 1);
-		g_free(branch.path);
+				&(struct branch){value, g_steal_pointer(&inner), names, NULL}, 1);
 	}
 }
 
@@ -203,38 +214,82 @@ static bool is_plain_array(const struct branch *branch)
 	return length_of(branch->value) > 0 && !json_is_container(at(branch->value, 0));
 }
 
-/* Arrays side by side are columns if one of them holds times. Returns that one, or else NULL. */
-static const struct branch *find_times(const struct flattener *flattener, const GArray *branches)
+/* Cuts the last key off a path. Returns false if the path was empty. */
+static bool step_out(char *path)
 {
-	const struct branch *found = NULL;
+	char *dot = strrchr(path, '.');
+	bool had_key = *path;
 
-	for (guint i = 0; i < branches->len; i++) {
-		const struct branch *each = &g_array_index(branches, struct branch, i);
+	*(dot ? dot : path) = '\0';
+	return had_key;
+}
 
-		if (is_plain_array(each) && (is_chosen(flattener, each->path, ',') ||
-		                             (!found && (header_time_rank(each->path) ||
-		                                         header_is(each->path, "index|labels")))))
-			found = each;
+/* The user's choice of time is the first of the chosen paths. */
+static bool holds_times(const struct flattener *flattener, const struct branch *branch)
+{
+	const char *chosen = flattener->chosen_paths + 1;
+
+	return is_plain_array(branch) &&
+	       (header_time_rank(branch->path) || header_ends_in(branch->path, TIME_ARRAYS) ||
+	        (*branch->path &&
+	         span_equals(span_of(branch->path), (struct span){chosen, strcspn(chosen, ",")})));
+}
+
+/*
+ * Arrays side by side are columns if one of them holds times. Each goes with the times in its own
+ * object, or else in the nearest one around it, or else with the first. Returns whether any do.
+ */
+static bool match_times(const struct flattener *flattener, struct branch *all, guint count)
+{
+	g_autoptr(GHashTable) by_object = NULL;
+	const struct branch *first = NULL;
+
+	for (guint i = 0; i < count; i++) {
+		if (!holds_times(flattener, &all[i]))
+			continue;
+		g_autofree char *object = g_strdup(all[i].path);
+
+		if (!first) {
+			first = &all[i];
+			by_object = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		}
+		step_out(object);
+		if (!g_hash_table_contains(by_object, object) ||
+		    is_chosen(flattener, all[i].path, ','))
+			g_hash_table_insert(by_object, g_steal_pointer(&object), &all[i]);
 	}
-	return found;
+	for (guint i = 0; first && i < count; i++) {
+		g_autofree char *object = g_strdup(all[i].path);
+
+		while (!all[i].times && step_out(object))
+			all[i].times = g_hash_table_lookup(by_object, object);
+		all[i].times = all[i].times ? all[i].times : first;
+	}
+	return first;
 }
 
 static void write_record(struct flattener *flattener, json_object *value, const char *path,
                          json_object *names);
 
-static void write_parallel(struct flattener *flattener, const GArray *branches, size_t length)
+static void write_parallel(struct flattener *flattener, const GArray *branches,
+                           const struct branch *times)
 {
+	const size_t length = length_of(times->value);
+	const guint outer = flattener->filled->len;
+
 	for (size_t row = 0; row < length && !flattener->error; row++) {
 		for (guint i = 0; i < branches->len; i++) {
 			const struct branch *each = &g_array_index(branches, struct branch, i);
-			json_object *cell = at(each->value, row);
 
-			if (length_of(each->value) == length && is_plain_array(each))
-				set_cell(flattener, each->path, json_text(cell));
-			else if (length_of(each->value) == length && each->names)
-				gather_cells(flattener, cell, "", each->names);
+			if (each->times != times || length_of(each->value) != length)
+				continue;
+			if (is_plain_array(each))
+				set_cell(flattener, each->path, json_text(at(each->value, row)));
+			else if (each->names)
+				gather_cells(flattener, at(each->value, row), "", each->names);
 		}
 		write_row(flattener);
+		clear_cells(flattener, outer);
 	}
 }
 
@@ -248,7 +303,8 @@ static void write_list(struct flattener *flattener, const struct branch *list)
 		             has_header ? at(list->value, 0) : list->names);
 }
 
-/* One such object among several is a series, which its path names. */
+/* Writes an object whose keys are dates. If there are several, each is a series, named by its key.
+ */
 static void write_dated(struct flattener *flattener, const struct branch *object, bool is_alone)
 {
 	const char *path = is_alone ? object->path : "value";
@@ -264,30 +320,32 @@ static void write_dated(struct flattener *flattener, const struct branch *object
 
 static void write_branches(struct flattener *flattener, const GArray *branches)
 {
-	const struct branch *all = (const void *)branches->data,
-			    *times = find_times(flattener, branches);
+	struct branch *all = (void *)branches->data;
+	const bool has_times = match_times(flattener, all, branches->len);
 	const char *outer = flattener->list;
 	size_t lists = 0;
 
-	for (guint i = 0; !times && i < branches->len; i++) {
+	for (guint i = 0; !has_times && i < branches->len; i++) {
 		lists += !is_plain_array(&all[i]);
 		if (is_plain_array(&all[i]))
 			gather_cells(flattener, all[i].value, all[i].path, NULL);
 	}
 	for (guint i = 0; i < branches->len; i++) {
-		g_autofree char *list = list_of(flattener, all[i].path, "[]");
-		bool is_dated = !times && !length_of(all[i].value);
+		g_autofree char *list = NULL;
 
-		flattener->list = is_dated || times == &all[i] ? list : outer;
-		if (times == &all[i])
-			write_parallel(flattener, branches, length_of(times->value));
-		else if (is_dated)
+		if (all[i].times == &all[i]) {
+			flattener->list = list =
+				g_strconcat(outer ? outer : "", all[i].path, "[]", NULL);
+			write_parallel(flattener, branches, &all[i]);
+		} else if (!has_times && !length_of(all[i].value)) {
+			flattener->list = list = list_of(flattener, all[i].path, "[]");
 			write_dated(flattener, &all[i], lists == 1);
-		else if (!times && !is_plain_array(&all[i]))
+		} else if (!has_times && !is_plain_array(&all[i])) {
 			write_list(flattener, &all[i]);
+		}
 		flattener->list = outer;
 	}
-	if (!times && lists == 0)
+	if (!has_times && lists == 0)
 		write_row(flattener);
 }
 
@@ -295,15 +353,13 @@ static void write_record(struct flattener *flattener, json_object *value, const 
                          json_object *names)
 {
 	g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(struct branch));
-	GArray *filled = flattener->filled;
-	guint outer = filled->len;
+	const guint outer = flattener->filled->len;
 
 	flattener->branches = branches;
 	gather(flattener, value, path, names);
 	flattener->branches = NULL;
 	write_branches(flattener, branches);
-	for (; filled->len > outer; g_array_set_size(filled, filled->len - 1))
-		flattener->cells[g_array_index(filled, size_t, filled->len - 1) - 1].length = 0;
+	clear_cells(flattener, outer);
 	for (guint i = 0; i < branches->len; i++)
 		g_free(g_array_index(branches, struct branch, i).path);
 }

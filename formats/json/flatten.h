@@ -15,8 +15,8 @@ bool flatten_applies(FILE *file);
 /*
  * Returns CSV with no header, whose first cell is the line that the row came from. For each other
  * cell, adds to `columns` a GStrv of its path and of the path of the innermost list that it is in.
- * `name` is for messages. `chosen_paths` have commas between them; an array stays in one row if
- * one of them has an index into it.
+ * `name` is for messages. `chosen_paths` have commas between them, and start with that of the
+ * time, which may be empty. An array stays in one row if one of them has an index into it.
  */
 FILE *flatten_json(FILE *file, const char *name, const char *chosen_paths, GPtrArray *columns,
                    GError **error);

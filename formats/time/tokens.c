@@ -76,7 +76,11 @@ bool tokens_split(struct token tokens[static TOKEN_ROOM], struct span text)
 
 	*token = (struct token){0};
 	for (const char *at = text.bytes; at < end;) {
-		if (g_ascii_isalnum(*at)) {
+		if (*at == 'h' && token > tokens && end - at > 2 && g_ascii_isdigit(at[-1]) &&
+		    g_ascii_isdigit(at[1]) && g_ascii_isdigit(at[2])) {
+			token->before = ':'; /* as in the French "11h30" */
+			at++;
+		} else if (g_ascii_isalnum(*at)) {
 			if (token == tokens + MOST_TOKENS)
 				return false;
 			at = scan_token(token, at, end);

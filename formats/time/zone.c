@@ -3,6 +3,9 @@
 #include "common/text.h"
 #include "formats/time/calendar.h"
 
+#define ABBREVIATIONS \
+	"[ECMP][SD]T|[EP]PT|[CE]ES?T|MES?Z|[ABHIJKL]ST|MSK|HKT|SGT|(AE|AW|AK|NZ|SA)[SD]T"
+
 /* GLib would also take the path of any file, or a rule like "ABC5", so only places reach it. */
 GTimeZone *zone_new(struct span text)
 {
@@ -16,18 +19,32 @@ GTimeZone *zone_new(struct span text)
 	               : NULL;
 }
 
-char *zone_find(const char *text, bool is_prose)
+static char *find_first(const char *pattern, const char *text, bool is_prose)
 {
+	g_autofree char *word = g_strdup_printf("(?<![A-Za-z])(%s)(?![A-Za-z])", pattern);
 	g_autoptr(GRegex) regex =
-		g_regex_new("(?<![A-Za-z])(UTC|GMT|[ECMP][SD]T|[CE]ES?T|MES?Z|[BJKIAH]ST|MSK|HKT|"
-	                    "SGT|(AE|NZ|AK)[SD]T|"
-	                    "(?-i:[ECP]T|Eastern Time|Pacific "
-	                    "Time)|(Africa|America|Asia|Australia|Europe)(?=/))"
-	                    "( ?[+-] ?\\d[\\d:]*|/[\\w/]+)?(?![A-Za-z])",
-	                    G_REGEX_RAW | (is_prose ? 0 : G_REGEX_CASELESS), 0, NULL);
+		g_regex_new(word, G_REGEX_RAW | (is_prose ? 0 : G_REGEX_CASELESS), 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
 	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+}
+
+/* UTC comes last, as a title may give the time of the download in UTC and the rows in another. */
+char *zone_find(const char *text, bool is_prose)
+{
+	static const char *const patterns[] = {
+		"(UTC|GMT) ?[+-] ?\\d[\\d:]*",
+		"(Africa|America|Asia|Australia|Europe)/[\\w/]+",
+		"(GMT/)?(" ABBREVIATIONS ")( ?[+-] ?\\d[\\d:]*|/\\w+)?",
+		"(?-i:[ECP]T|(Eastern|Central|Mountain|Pacific) Time)",
+		"(?i)local ?(standard )?time",
+		"UTC|GMT",
+	};
+	char *found = NULL;
+
+	for (size_t i = 0; !found && i < G_N_ELEMENTS(patterns); i++)
+		found = find_first(patterns[i], text, is_prose);
+	return found;
 }
 
 static nanos to_utc_as(GTimeZone *zone, GTimeType type, nanos local)

@@ -8,7 +8,8 @@ GTimeZone *zone_new(struct span text);
 
 /*
  * Finds what is meant as a zone in a header or a title, even if zone_new() cannot read it, like
- * "ET". In prose, only capitals count. The caller frees the result, which may be NULL.
+ * "ET" or "local time". In prose, only capitals count. The caller frees the result, which may be
+ * NULL.
  */
 char *zone_find(const char *text, bool is_prose);
 

@@ -1,3 +1,4 @@
+/* Reads and writes the CSV files of a scenario's folder. */
 #include "common/text.h"
 #include "core/protocol/limits.h"
 #include "core/value/rate.h"
@@ -22,6 +23,8 @@ struct reader {
 	struct scenario *scenario;
 	enum decimal_mark mark;
 	GHashTable *wanted; /* "NODE ITEM", for each interest so far */
+	size_t asides;      /* the rows that were left out as not data */
+	size_t first_aside_line;
 };
 
 struct file_format {
@@ -281,8 +284,11 @@ static bool read_cells(struct reader *reader, const struct file_format *format,
 		empty = empty || cells[i].length > 0 ? empty : format->columns[i];
 	}
 	if ((empty || format != &sources_format) &&
-	    is_aside(row, format->columns[last], table_cell(row, columns[last]), !empty))
+	    is_aside(row, format->columns[last], table_cell(row, columns[last]), !empty)) {
+		if (reader->asides++ == 0)
+			reader->first_aside_line = row->line;
 		return true;
+	}
 	if (empty)
 		return error_set(error,
 		                 "the column \"%s\" is empty; fill it in, or take the row out",
@@ -295,7 +301,7 @@ static bool read_file(struct scenario *scenario, const struct file_format *forma
 {
 	struct table *file = table_open(path, error);
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct reader reader = {scenario, DECIMAL_UNKNOWN, wanted};
+	struct reader reader = {.scenario = scenario, .wanted = wanted};
 	size_t columns[MOST_COLUMNS], last = g_strv_length((char **)format->columns) - 1;
 	GError *failure = NULL;
 
@@ -310,6 +316,11 @@ static bool read_file(struct scenario *scenario, const struct file_format *forma
 		if (!read_cells(&reader, format, &row, columns, &failure))
 			table_error_at(file, row.line, &failure);
 	table_free(file);
+	if (reader.asides > 0)
+		g_ptr_array_add(scenario->notes, table_describe_left_out(path, reader.asides,
+		                                                         reader.first_aside_line,
+		                                                         "a row that is not data",
+		                                                         "rows that are not data"));
 	if (failure)
 		g_propagate_error(error, failure);
 	return !failure;
@@ -401,7 +412,7 @@ static bool write_file(const struct scenario *scenario, const struct file_format
 	return output_save(path, text, error);
 }
 
-/* A file that is not needed is removed, as one that an earlier scenario left would be read. */
+/* A file that is not needed is removed, so that none is left over from an earlier scenario. */
 static bool write_if_needed(const struct scenario *scenario, const struct file_format *format,
                             bool is_needed, const char *folder, GError **error)
 {

@@ -1,3 +1,4 @@
+/* Makes a random scenario: delays over a network of routers, and interests. */
 #include "lab/scenario/scenario.h"
 
 #include <math.h>

@@ -9,6 +9,7 @@ struct scenario *scenario_new(void)
 	*scenario = (struct scenario){
 		.names = g_ptr_array_new(),
 		.interests = g_array_new(FALSE, FALSE, sizeof(struct interest)),
+		.notes = g_ptr_array_new_with_free_func(g_free),
 		.numbers = g_hash_table_new(g_str_hash, g_str_equal),
 		.prefixes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
 		.delays = g_array_new(FALSE, FALSE, sizeof(nanos)),
@@ -22,6 +23,7 @@ void scenario_free(struct scenario *scenario)
 {
 	g_ptr_array_unref(scenario->names);
 	g_array_unref(scenario->interests);
+	g_ptr_array_unref(scenario->notes);
 	g_hash_table_unref(scenario->numbers);
 	g_ptr_array_unref(scenario->prefixes);
 	prefix_map_clear(&scenario->owners);

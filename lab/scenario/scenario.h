@@ -23,6 +23,7 @@ struct interest {
 struct scenario {
 	GPtrArray *names;
 	GArray *interests; /* of struct interest, in order of node; an item at most once for each */
+	GPtrArray *notes;  /* for the user: what was left out of its files */
 	/* The rest is private. */
 	GHashTable *numbers;
 	GPtrArray *prefixes; /* an array of them for each source */
@@ -37,7 +38,7 @@ struct scenario_recipe {
 	nanos mean_delay;
 	double interest_percent;  /* the chance that a repository wants an item */
 	double stringent_percent; /* of tolerances are 0.010 to 0.099, the rest 0.100 to 0.999 */
-	double tolerance_scale;   /* multiplies those, to suit the trace */
+	double tolerance_scale;   /* multiplies every tolerance, to suit the trace */
 	uint32_t seed;
 	unsigned sources; /* 0 stands for 1 */
 };
@@ -56,25 +57,25 @@ bool scenario_write(const struct scenario *scenario, const char *folder, GError 
 /* A scenario with no sources and no interests, from a file like delays.csv. */
 struct scenario *scenario_read_delays(const char *path, GError **error);
 
-/* One with no nodes. */
+/* A scenario with no nodes. */
 struct scenario *scenario_new(void);
 void scenario_free(struct scenario *scenario);
 
 typedef struct scenario scenario_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scenario_type, scenario_free)
 
-/* Returns its number. Its delays to the other nodes are NEVER until they are set. */
+/* Returns the node's number. Its delays to the other nodes are NEVER until they are set. */
 unsigned scenario_add_node(struct scenario *scenario, const char *name);
 bool scenario_find(const struct scenario *scenario, const char *name, unsigned *node);
 
 /* Sources are added before any other node. */
 unsigned scenario_add_source(struct scenario *scenario, const char *name);
-/* The empty prefix takes all that no longer one does. Returns false if it has an owner already. */
+/* The longest prefix of a name decides its owner. Returns false if the prefix has one already. */
 bool scenario_add_prefix(struct scenario *scenario, unsigned source, const char *prefix);
 /* Adds so many sources, with an equal share of the items as prefixes. One alone owns every name. */
 void scenario_share_out(struct scenario *scenario, unsigned sources, const char *const *items,
                         size_t count);
-/* Checks that the trace has neither too few items for that, nor too many. */
+/* Checks that the trace has neither too few nor too many items for scenario_share_out(). */
 bool scenario_check_sources(unsigned sources, const struct recording *recording, GError **error);
 
 static inline unsigned scenario_source_count(const struct scenario *scenario)
@@ -87,7 +88,7 @@ static inline unsigned scenario_repository_count(const struct scenario *scenario
 	return scenario->names->len - scenario_source_count(scenario);
 }
 
-/* They end with NULL. */
+/* The list ends with NULL. */
 const char *const *scenario_prefixes(const struct scenario *scenario, unsigned source);
 bool scenario_find_owner(const struct scenario *scenario, const char *item, unsigned *source);
 /* The owner of each of the trace's items. The caller frees them. */
@@ -95,8 +96,7 @@ unsigned *scenario_owners(const struct scenario *scenario, const struct recordin
 
 bool scenario_add_interest(struct scenario *scenario, unsigned node, const char *item,
                            const char *tolerance, GError **error);
-/* Checks that something is wanted, and nothing that the trace lacks, and that each item has an
- * owner. */
+/* Fails if nothing is wanted, if the trace lacks a wanted item, or if an item has no owner. */
 bool scenario_check_items(const struct scenario *scenario, const struct recording *recording,
                           GError **error);
 

@@ -37,6 +37,14 @@ static void files_are_read_as_people_save_them(void **state)
 	                      "Tolerance\tItem\tRepository\n0,5%\tX\tb\n0,050\tX\ta\n");
 }
 
+static void what_is_passed_over_is_reported(void **state)
+{
+	g_autoptr(scenario_type) scenario = read_texts(DELAYS "Total,,24.625\n", INTERESTS, NULL);
+
+	assert_int_equal(scenario->notes->len, 1);
+	assert_contains(scenario->notes->pdata[0], "delays.csv:5: left out a row that is not data");
+}
+
 static void units_comments_and_totals_are_passed_over(void **state)
 {
 	assert_reads_as_clean(
@@ -187,6 +195,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(files_are_read_as_people_save_them),
+		cmocka_unit_test(what_is_passed_over_is_reported),
 		cmocka_unit_test(units_comments_and_totals_are_passed_over),
 		cmocka_unit_test(a_full_matrix_is_fine_if_it_is_symmetric),
 		cmocka_unit_test(bad_files_are_refused_with_the_place_and_the_cause),

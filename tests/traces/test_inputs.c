@@ -95,16 +95,15 @@ static void damaged_gzip_is_found_out_by_its_checksum(void **state)
 	assert_contains(read_one(file_of_bytes("B.csv.gz", bytes, length)), "it is damaged");
 }
 
-static void other_encodings_are_named_by_an_option(void **state)
+static void other_encodings_need_a_mark_or_an_option(void **state)
 {
 	static const gunichar2 wide[] = u"\ufefftime\t°C\r\n0\t1\r\n";
 	static const gunichar wider[] = U"\ufefftime\t°C\r\n0\t1\r\n";
 	const char *path = file_of_bytes("wide.txt", wide, sizeof(wide) - 2);
 
-	assert_contains(read_one(path), "pass --encoding, like UTF-16");
-	assert_string_equal(read_files(WORDS(path), SETTINGS(.encoding = "UTF-16")),
-	                    "0.000,°C,1\n");
+	assert_string_equal(read_one(path), "0.000,°C,1\n");
 	path = file_of_bytes("wider.txt", wider, sizeof(wider) - 4);
+	assert_contains(read_one(path), "pass --encoding");
 	assert_string_equal(read_files(WORDS(path), SETTINGS(.encoding = "UTF-32")),
 	                    "0.000,°C,1\n");
 	assert_refuses("time,\xb0"
@@ -219,7 +218,7 @@ int main(void)
 		cmocka_unit_test(padding_at_the_end_is_no_row),
 		cmocka_unit_test(broken_download_is_not_taken_for_a_short_file),
 		cmocka_unit_test(damaged_gzip_is_found_out_by_its_checksum),
-		cmocka_unit_test(other_encodings_are_named_by_an_option),
+		cmocka_unit_test(other_encodings_need_a_mark_or_an_option),
 		cmocka_unit_test(what_is_no_table_is_named),
 		cmocka_unit_test(url_is_read_whole_or_not_at_all),
 		cmocka_unit_test(only_http_is_followed),

@@ -1,5 +1,5 @@
-/* Each rule of the manual: what it reads, what it asks, and that the answer to the question works.
- */
+/* Each rule of the manual: what it reads, what it asks, and that the answer works. */
+#include "tests/support/process.h"
 #include "tests/traces/reading.h"
 
 struct sample {
@@ -126,6 +126,51 @@ static const struct sample samples[] = {
          "{\"timezone\":\"Europe/Paris\",\"time\":[\"2021-10-31 02:15\",\"2021-10-31 "
          "02:50\",\"2021-10-31 02:10\"],\"a\":[1,2,3]}",
          NULL, "1635639300.000,a,1\n1635641400.000,a,2\n1635642600.000,a,3\n"},
+	{"winter or summer time",
+         "Time (CET/CEST),a\n2021-07-01 02:00,1\n",
+         "--zone",
+         "1625097600.000,a,1\n",
+         {.zone = "Europe/Paris"}},
+	{"local standard time",
+         "Date/Time (LST),a\n1970-01-01 00:00,1\n",
+         "--zone",
+         "18000.000,a,1\n",
+         {.zone = "-05:00"}},
+	{"local time in a title that also has UTC",
+         "Made at 09:00 UTC. All in local time.\ntime,a\n1970-01-01 01:00,1\n",
+         "--zone",
+         "0.000,a,1\n",
+         {.zone = "+01:00"}},
+	{"local time, and a column that says where",
+         "Local time,tz,a\n1970-01-01 09:00,Asia/Tokyo,1\n", NULL, "0.000,a,1\n"},
+	{"a column of offsets", "time,offset,a\n1970-01-01 09:00,+09:00,1\n", NULL, "0.000,a,1\n"},
+	{"a French time of day", "Date,Horaire,a\n1970-01-01,01h30,1\n", NULL, "5400.000,a,1\n"},
+	{"a time of issue",
+         "LAST UPDATE,TIME_PERIOD,a\n2023-12-18 11:00,1970-01,1\n2023-12-18 11:00,1970-02,2\n",
+         NULL, "0.000,a,1\n2678400.000,a,2\n"},
+	{"the rate of a pair", "time,pair,amount,rate\n0,a_b,0.1,5\n", NULL, "0.000,a_b,5\n"},
+	{"months along the header",
+         "Year,Jan,Feb\n1970,1,2\n",
+         "transposing",
+         "0.000,Jan,1\n",
+         {.value = "Jan"}},
+	{"nines that mark gaps",
+         "time,a,b\n0,1013,9999.9\n1,-999.0,9999.9\n2,,5\n",
+         "--missing-value",
+         "0.000,a,1013\n2.000,b,5\n",
+         {.missing_values = "-999,9999.9"}},
+	{"nines that are meant",
+         "time,a\n0,-9999\n",
+         "--missing-value",
+         "0.000,a,-9999\n",
+         {.missing_values = "none"}},
+	{"nines among their like", "time,a,b\n0,-999,999\n1,-800,1\n", NULL,
+         "0.000,a,-999\n0.000,b,999\n1.000,a,-800\n1.000,b,1\n"},
+	{"two sets of parallel arrays",
+         "{\"a\":{\"time\":[0,1],\"x\":[1,2]},\"b\":{\"time\":[5,6],\"z\":[3,4]}}",
+         "--time",
+         "5.000,b.z,3\n6.000,b.z,4\n",
+         {.time = "b.time"}},
 	{"a label that may be the item",
          "time,sky,a,b\n0,sun,1,\n1,sun,2,\n2,fog,3,\n3,fog,4,\n",
          "--item ''",
@@ -159,6 +204,47 @@ static void file_is_read_or_asked_about(void **state)
 static void what_looks_like_a_time_is_no_item(void **state)
 {
 	assert_refuses("Date,When,T\n2021-03-14,11:00:00 du soir,1.5\n", "is not a time");
+	assert_refuses("Date,When,T\n2021-03-14,오후 11:00:00,1.5\n", "is not a time");
+}
+
+static void chosen_columns_drop_no_zone(void **state)
+{
+	const char *text = ",Year,Month,Day,Hour,T\n1970-01-01 00:00:00-07:00,1970,1,1,0,1.5\n";
+
+	assert_contains(read_text(text, SETTINGS(.time = "2,3,4,5")), "pass --zone");
+	assert_string_equal(read_text(text, SETTINGS(.time = "2,3,4,5", .zone = "-07:00")),
+	                    "25200.000,T,1.5\n");
+}
+
+static void a_week_is_no_month(void **state)
+{
+	assert_contains(read_text("year,week,a\n2020,2,1\n", SETTINGS(.time = "1,2")),
+	                "add a column of dates");
+}
+
+static void columns_of_one_name_merge_only_if_their_files_follow_on(void **state)
+{
+	const char *hall = file_of("hall.csv", "time,temp\n0,1\n2,2\n");
+	const char *later = file_of("later.csv", "time,temp\n2,3\n");
+	const char *attic = file_of("attic.csv", "time,temp\n1,9\n");
+
+	assert_string_equal(read_files(WORDS(hall, later), NULL),
+	                    "0.000,temp,1\n2.000,temp,2\n2.000,temp,3\n");
+	assert_contains(read_files(WORDS(hall, attic), NULL), "--files apart");
+	assert_string_equal(read_files(WORDS(hall, attic), SETTINGS(.files = FILES_APART)),
+	                    "0.000,hall.temp,1\n1.000,attic.temp,9\n2.000,hall.temp,2\n");
+	assert_string_equal(read_files(WORDS(hall, attic), SETTINGS(.files = FILES_MERGE)),
+	                    "0.000,temp,1\n1.000,temp,9\n2.000,temp,2\n");
+}
+
+static void a_mark_of_gaps_may_have_a_thousands_separator(void **state)
+{
+	const char *text = "time;a\n2;1,234.5\n1;-9,999\n0;1\n";
+
+	assert_contains(read_text(text, SETTINGS(.missing_values = "-9999")), "--decimal");
+	assert_string_equal(
+		read_text(text, SETTINGS(.missing_values = "-9999", .decimal = DECIMAL_POINT)),
+		"0.000,a,1\n2.000,a,1234.5\n");
 }
 
 static void a_label_is_borne_out_by_the_whole_file(void **state)
@@ -172,13 +258,17 @@ static void a_label_is_borne_out_by_the_whole_file(void **state)
 
 int main(void)
 {
-	struct CMUnitTest tests[G_N_ELEMENTS(samples) + 2] = {
+	struct CMUnitTest tests[G_N_ELEMENTS(samples) + 6] = {
+		cmocka_unit_test(chosen_columns_drop_no_zone),
+		cmocka_unit_test(a_week_is_no_month),
+		cmocka_unit_test(columns_of_one_name_merge_only_if_their_files_follow_on),
+		cmocka_unit_test(a_mark_of_gaps_may_have_a_thousands_separator),
 		cmocka_unit_test(what_looks_like_a_time_is_no_item),
 		cmocka_unit_test(a_label_is_borne_out_by_the_whole_file),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
-		tests[i + 2] = (struct CMUnitTest){samples[i].name, file_is_read_or_asked_about,
+		tests[i + 6] = (struct CMUnitTest){samples[i].name, file_is_read_or_asked_about,
 		                                   .initial_state = (void *)&samples[i]};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,12 +13,11 @@ struct plan {
 	GPtrArray *time;                /* columns, whose cells are joined with spaces */
 	GPtrArray *item;                /* joined with dots; may be empty */
 	GPtrArray *values;
-	GPtrArray
-		*names; /* for each of the values: the item, or a suffix for it that may be empty */
+	GPtrArray *names; /* for each value: its item, or a suffix that may be empty */
 	struct timestamp_style style;
 	char *zone_name; /* for times that name no zone; if NULL, zone_column may give one */
 	const struct column *zone_column;
-	bool doubts_zone;       /* the name comes from a title */
+	bool doubts_zone;       /* the name is only a hint, which leads to a question */
 	bool has_spans;         /* the time of day is like "09:00-10:00" or "09 - 10" */
 	bool has_decimal_comma; /* in the time */
 	bool is_normal_form;
@@ -41,7 +40,8 @@ bool plan_check_item(const struct plan *plan, GError **error);
 bool plan_take(GPtrArray *columns, struct column *column);
 /* Keeps only the first `count` columns. */
 void plan_put_back(GPtrArray *columns, guint count);
-/* Whether it is not taken, and is in the rows that hold the time, not in JSON around them. */
+/* Whether the column is not taken, and is in the rows that hold the time, not in JSON around them.
+ */
 bool plan_has_spare(const struct plan *plan, const struct column *column);
 bool plan_has_clock(const struct plan *plan);
 /* Fails with "FILE: CAUSE; pass --OPTION with COLUMNS". */

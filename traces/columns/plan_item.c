@@ -5,7 +5,7 @@
 
 /* Headers of columns that tell apart several figures of one thing. */
 #define FIELDS "field|metric|variable|parameter|signal|channel|sensor|attribute"
-/* Of those whose items may be numbers, besides ids. */
+/* Headers of columns whose items may be numbers, as those of ids may. */
 #define NUMBERED "item|symbol|ticker|code|sensor|channel|device|station|stn|siteno|node"
 /* Words in headers of text about a row, which names no item. */
 #define REMARKS                                                                              \
@@ -29,7 +29,7 @@ static bool is_free(const struct plan *plan, const struct column *column)
 	                              sheet_has_header(plan->sheet, "close|closeprice"));
 }
 
-/* Whether it could name items, whatever its header: text in nearly every row, or ids. */
+/* Whether a column could name items, whatever its header: text in nearly every row, or ids. */
 static bool is_label(const struct plan *plan, const struct column *column)
 {
 	return is_free(plan, column) && column->is_full &&
@@ -37,7 +37,7 @@ static bool is_label(const struct plan *plan, const struct column *column)
 	       (is_id(column) ? column->repeats && !column->marks : column->kind == CELL_TEXT);
 }
 
-/* How well its header says that it names items. Around the rows of JSON, a "code" is a status. */
+/* How well a column's header says that it names items. Around JSON rows, "code" is a status. */
 static enum item_name rank_column(const struct plan *plan, const struct column *column)
 {
 	enum item_name rank = is_free(plan, column) ? header_item_rank(column->header) : 0;
@@ -107,8 +107,7 @@ static void take_qualifiers(struct plan *plan, const struct column *best, bool i
 	}
 }
 
-/* Takes the labels that tell the rows of one time apart, provided that they do so for nearly all.
- */
+/* Takes the labels that tell apart the rows of one time, if they do so for nearly all rows. */
 static void take_by_clashes(struct plan *plan)
 {
 	const guint chosen = plan->item->len;

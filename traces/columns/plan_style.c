@@ -37,7 +37,7 @@ static guint64 find_largest(const struct sheet *sheet, size_t place)
 	return largest;
 }
 
-/* For a year in a column of its own. A month is at most 12, and no day of one is 0. */
+/* Tells what follows a column of years. A month is at most 12, and the day after it is never 0. */
 static enum date_order find_order_of_parts(const struct plan *plan, const struct column *next)
 {
 	if (next->kind != CELL_NUMBER)
@@ -72,30 +72,60 @@ static enum date_order find_date_order(const struct plan *plan, const struct col
 	return is_unordered ? date_clues_order(&clues) : DATES_UNKNOWN;
 }
 
-/* A column that can be read wins over one that cannot. A title only leads to a question. */
-static void find_zone(struct plan *plan)
+static bool is_zone(const char *text)
 {
-	const char *title = plan->sheet->title->str;
+	g_autoptr(GTimeZone) zone = text ? zone_new(span_of(text)) : NULL;
 
-	for (guint i = 0; !plan->zone_name && i < plan->time->len; i++)
-		plan->zone_name = zone_find(column_at(plan->time, i)->header, false);
-	for (struct column *column = plan->sheet->columns; !plan->zone_name && column->header;
-	     column++) {
+	return zone;
+}
+
+/* A column that can be read wins over one that cannot. A "zone" may also be part of a building. */
+static void find_zone_column(struct plan *plan)
+{
+	for (struct column *column = plan->sheet->columns; column->header; column++) {
 		bool is_named = header_is_zone(column->header) && column->kind != CELL_BLANK;
-		g_autoptr(GTimeZone) zone = is_named || header_is(column->header, "zone")
-		                                    ? zone_new(span_of(column->first))
-		                                    : NULL;
+		bool may_be_named =
+			header_is(column->header, "zone") ||
+			(header_is(column->header, "offset") && column->kind != CELL_NUMBER);
+		bool is_read = (is_named || may_be_named) && is_zone(column->first);
 
-		plan->zone_column = zone || is_named ? column : plan->zone_column;
-		column->is_taken |= zone || is_named;
-		if (zone)
+		if (is_named || is_read) {
+			plan->zone_column = column;
+			column->is_taken = true;
+		}
+		if (is_read)
 			return;
 	}
+}
+
+/* Whatever else suggests that the times are not in UTC. The caller frees it; it may be NULL. */
+static char *find_zone_hint(const struct plan *plan)
+{
+	const char *title = plan->sheet->title->str;
+	char *in_title;
+
+	for (guint i = 0; i < plan->time->len; i++)
+		if (header_find_word(column_at(plan->time, i)->header, "local|locale|lokal").bytes)
+			return g_strdup(column_at(plan->time, i)->header);
+	for (const struct column *column = plan->sheet->columns; column->header; column++)
+		if (plan_has_spare(plan, column) && column->form == FORM_WRITTEN &&
+		    column->has_zone)
+			return g_strconcat(column->header, *column->header ? ": " : "",
+			                   column->first, NULL);
+	in_title = zone_find(title, true);
+	return in_title || !header_is_zone(title) ? in_title : g_strdup("time zone");
+}
+
+static void find_zone(struct plan *plan)
+{
+	for (guint i = 0; !plan->zone_name && i < plan->time->len; i++)
+		plan->zone_name = zone_find(column_at(plan->time, i)->header, false);
+	if (is_zone(plan->zone_name))
+		return;
+	find_zone_column(plan);
 	if (plan->zone_name || plan->zone_column)
 		return;
-	plan->zone_name = zone_find(title, true);
-	if (!plan->zone_name && header_is_zone(title))
-		plan->zone_name = g_strdup("time zone");
+	plan->zone_name = find_zone_hint(plan);
 	plan->doubts_zone = plan->zone_name && !text_one_of(span_of(plan->zone_name), "utc|gmt");
 }
 
@@ -112,6 +142,12 @@ bool plan_style(struct plan *plan, GError **error)
 	plan->has_spans = g_regex_match_simple("^\\d\\d?(:\\d\\d)? ?- ?\\d\\d?(:\\d\\d)?$",
 	                                       last->first, G_REGEX_RAW, 0);
 	find_zone(plan);
+	if (plan->time->len > 1 &&
+	    header_is(column_at(plan->time, 1)->header, "week|wk|weeknumber"))
+		return error_set(
+			error,
+			"%s: calendars number their weeks differently; add a column of dates",
+			plan->sheet->name);
 	if (plan->time->len == 1 && last->kind == CELL_NUMBER)
 		return plan->style.unit || plan->sheet->has_normal_header ||
 		       find_unit(plan, last, error);

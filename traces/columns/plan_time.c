@@ -2,7 +2,7 @@
 #include "formats/headers.h"
 #include "traces/columns/plan.h"
 
-/* Whether it holds dates by itself. Large numbers need a header or an order to be taken for any. */
+/* Large numbers count as dates only if the header says so, or if they are in order. */
 static bool is_dated(const struct column *column)
 {
 	return column->form == FORM_WRITTEN ||
@@ -88,7 +88,10 @@ static bool take_part(struct plan *plan, enum time_part part)
 	return false;
 }
 
-/* With no header like "hour", it must be next to the date, and be the only one or like "start". */
+/*
+ * Takes the time of day. Without a header like "hour", its column must be next to the date, and be
+ * either the only one of clock times or have a header like "start".
+ */
 static void take_clock(struct plan *plan)
 {
 	struct column *next = after_time(plan), *clock = NULL;
@@ -158,6 +161,10 @@ static bool adds_to_time(const struct plan *plan, const struct column *column)
 {
 	if (is_count(plan))
 		return is_surely_dated(column) || header_is(column->header, "date|day|doy");
+	/* One time for all the dates of a table is when it was issued. */
+	if (column->form == FORM_WRITTEN && column->is_constant &&
+	    !column_at(plan->time, 0)->is_constant)
+		return false;
 	if (!plan_has_clock(plan))
 		return (is_surely_dated(column) && column->has_clock) ||
 		       column->form == FORM_CLOCK ||
@@ -167,7 +174,7 @@ static bool adds_to_time(const struct plan *plan, const struct column *column)
 	    header_is(column->header, "millis|millisecond|milliseconds|msec"))
 		return true;
 	return is_surely_dated(column) && column->has_zone && !column_at(plan->time, 0)->has_zone &&
-	       !plan->zone_name && !plan->zone_column;
+	       (plan->doubts_zone || !(plan->zone_name || plan->zone_column));
 }
 
 bool plan_check_time(const struct plan *plan, GError **error)

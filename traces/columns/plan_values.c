@@ -59,7 +59,8 @@ static unsigned rank_column(const struct plan *plan, const struct column *column
 	    (name != VALUE_NAME_PLAIN || plan->item->len || !sheet_has_header(sheet, "state")))
 		return 2 * name;
 	if ((!strcmp(leaf, "c") && sheet_has_header(sheet, "o") && sheet_has_header(sheet, "h")) ||
-	    (!strcmp(leaf, "p") && sheet->is_json && sheet_has_header(sheet, "q|s")))
+	    (!strcmp(leaf, "p") && sheet->is_json && sheet_has_header(sheet, "q|s")) ||
+	    (!strcmp(leaf, "rate") && sheet_has_header(sheet, "pair")))
 		return RANK_LETTER;
 	if (column->is_named)
 		return is_series(column) ? RANK_SERIES : RANK_ANY;
@@ -70,6 +71,11 @@ static bool choose_columns(struct plan *plan, GError **error)
 {
 	unsigned best = RANK_ANY;
 
+	if (sheet_has_header(plan->sheet, "jan|january") &&
+	    sheet_has_header(plan->sheet, "feb|february"))
+		return plan_ask(plan, "value", error,
+		                "the months run along the header, so the table needs transposing, "
+		                "unless they are items");
 	for (struct column *column = plan->sheet->columns; column->header; column++) {
 		unsigned rank = rank_column(plan, column);
 
@@ -129,6 +135,14 @@ static char *name_among_many(const struct plan *plan, const struct column *colum
 	                   : g_strdup(column->header);
 }
 
+/* Takes over the name. */
+static char *put_under(const char *stem, char *name)
+{
+	g_autofree char *own = name;
+
+	return g_strconcat(stem, strcmp(own, stem) ? "." : NULL, own, NULL);
+}
+
 static bool are_one_kind(const struct column *a, const struct column *b)
 {
 	enum value_name rank = header_value_rank(a->header);
@@ -152,6 +166,8 @@ bool plan_values(struct plan *plan, GError **error)
 		                     ? name_alone(plan, column_at(values, 0))
 		                     : name_among_many(plan, column_at(values, i), is_one_kind);
 
+		if (plan->settings.files == FILES_APART && plan->item->len == 0)
+			name = put_under(plan->sheet->stem, name);
 		g_ptr_array_add(plan->names, name);
 		if (!g_hash_table_add(taken, name))
 			return error_set(error,

@@ -4,8 +4,6 @@
 #include "formats/time/calendar.h"
 #include "traces/rows/stream.h"
 
-#include <inttypes.h>
-
 void first_pass_init(struct first_pass *first_pass, const struct plan *plan)
 {
 	*first_pass = (struct first_pass){
@@ -148,6 +146,44 @@ static bool find_marks(struct first_pass *first_pass, GError **error)
 	return true;
 }
 
+/* Both passes must leave out the same cells, so a mark like "-9,999" has to be read alike in both.
+ */
+static bool check_gap_marks(const struct first_pass *first_pass, GError **error)
+{
+	for (guint i = 0; i < first_pass->plan->values->len; i++) {
+		const struct first_pass_column *column = &first_pass->columns[i];
+		enum decimal_mark other =
+			column->mark == DECIMAL_COMMA ? DECIMAL_POINT : DECIMAL_COMMA;
+
+		if (column->ambiguous[other])
+			return refuse_ambiguous(first_pass->plan->sheet, column, other, error);
+	}
+	return true;
+}
+
+static bool check_gaps(const struct first_pass *first_pass, GError **error)
+{
+	const struct plan *plan = first_pass->plan;
+
+	if (plan->settings.missing_values)
+		return plan->settings.decimal || !strcmp(plan->settings.missing_values, "none") ||
+		       check_gap_marks(first_pass, error);
+	for (guint i = 0; i < 2 * plan->values->len; i++) {
+		const struct gap_clues *clues = &first_pass->columns[i / 2].gaps[i % 2];
+
+		if (gap_clues_raise_doubt(clues)) {
+			error_set(error,
+			          "in %s, %s may mark a missing value; pass --missing-value with "
+			          "all such numbers, like --missing-value %s, or with none if it "
+			          "is a reading",
+			          column_label(column_at(plan->values, i / 2)).text,
+			          clues->nines.text, clues->nines.text);
+			return table_error_at(plan->sheet->table, clues->line, error);
+		}
+	}
+	return true;
+}
+
 static void describe_time(GString *text, const struct timestamp *timestamp, const struct plan *plan)
 {
 	static const char *const units[] = {
@@ -181,13 +217,11 @@ static void describe_columns(GString *text, const char *role, const GPtrArray *c
 static void report_tally(const struct plan *plan, const struct tally *tally, const char *one,
                          const char *many)
 {
-	const char *name = plan->sheet->name;
+	g_autofree char *text = table_describe_left_out(plan->sheet->name, tally->count,
+	                                                tally->first_line, one, many);
 
-	if (tally->count == 1)
-		trace_note(&plan->settings, "%s:%zu: left out %s", name, tally->first_line, one);
-	else if (tally->count > 1)
-		trace_note(&plan->settings, "%s: left out %" PRIu64 " %s, the first at line %zu",
-		           name, tally->count, many, tally->first_line);
+	if (tally->count > 0)
+		trace_note(&plan->settings, "%s", text);
 }
 
 static void report(const struct first_pass *first_pass)
@@ -229,7 +263,8 @@ static void report(const struct first_pass *first_pass)
 
 bool first_pass_finish(struct first_pass *first_pass, GError **error)
 {
-	if (!first_pass->plan->settings.decimal && !find_marks(first_pass, error))
+	if ((!first_pass->plan->settings.decimal && !find_marks(first_pass, error)) ||
+	    !check_gaps(first_pass, error))
 		return false;
 	first_pass->is_newest_first = first_pass->has_fall && !first_pass->has_rise;
 	report(first_pass);

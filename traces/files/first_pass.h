@@ -2,11 +2,12 @@
 #pragma once
 
 #include "traces/columns/plan.h"
+#include "traces/files/gap_marks.h"
 #include "traces/trace.h"
 
 /* Rows or cells of one kind. */
 struct tally {
-	uint64_t count;
+	size_t count;
 	size_t first_line;
 };
 
@@ -16,6 +17,7 @@ struct first_pass_column {
 	bool has_hundreds;      /* it has a cell like "955", so "1,360" probably means 1360 */
 	char *ambiguous[3];     /* by decimal mark: the first cell like "1.234" or "1,234" */
 	size_t ambiguous_lines[3];
+	struct gap_clues gaps[2]; /* above zero, and below it */
 };
 
 struct first_pass_item {
@@ -53,6 +55,5 @@ void first_pass_add_number(struct first_pass *first_pass, size_t value,
 bool first_pass_add_row(struct first_pass *first_pass, const struct trace_row *row,
                         struct span unit, GError **error);
 
-/* Settles the decimal marks and the order, and says how the file is read; or which cell is in
- * doubt. */
+/* Settles the decimal marks and the order, and reports them. Fails if a number is in doubt. */
 bool first_pass_finish(struct first_pass *first_pass, GError **error);

@@ -77,7 +77,12 @@ static bool visit_text(struct unpacking *unpacking, FILE **file, const char *nam
 {
 	g_autofree char *stem = stem_of(path);
 	const char *encoding = unpacking->settings->encoding;
+	uint16_t start[2] = {0};
 
+	/* A byte order mark states the encoding. In UTF-32, a zero follows the same two bytes. */
+	if (pread(fileno(*file), start, sizeof(start), 0) > 0 && start[1] &&
+	    (start[0] == 0xfeff || start[0] == 0xfffe))
+		encoding = "UTF-16";
 	if (fseek(*file, 0, SEEK_SET) || lseek(fileno(*file), 0, SEEK_SET))
 		return error_set(error, "%s: %s", name, g_strerror(errno));
 	FILE *text = encoding ? copy_stream(*file, encoding, error) : g_steal_pointer(file);

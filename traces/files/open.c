@@ -4,13 +4,60 @@
 #include "traces/files/reader.h"
 #include "traces/rows/sorter.h"
 
+/* The times over which one file has a column of some name. */
+struct coverage {
+	struct trace_extent extent;
+	const char *file;
+};
+
 struct opening {
 	const struct trace_settings *settings;
 	struct catalog *items;
 	struct trace_extent extent;
 	struct reader *waiting; /* the latest file; not sorted yet, as it may be the only one */
 	struct sorter *sorter;
+	GHashTable *coverages; /* an item's name -> a GArray of struct coverage */
+	GStringChunk *files;   /* holds the names in those coverages */
 };
+
+/* A file may start at the very time at which the one before it ends. */
+static bool overlap(struct trace_extent a, struct trace_extent b)
+{
+	return a.first == b.first || (a.first < b.last && b.first < a.last);
+}
+
+/* Columns of one name are one series if their files follow one another, and else may be two. */
+static bool check_names(struct opening *opening, const struct first_pass *findings, GError **error)
+{
+	const struct plan *plan = findings->plan;
+	struct coverage own = {findings->extent,
+	                       g_string_chunk_insert(opening->files, plan->sheet->name)};
+
+	if (plan->item->len > 0 || own.extent.rows == 0 || plan->settings.files == FILES_MERGE ||
+	    (plan->settings.name && plan->names->len == 1))
+		return true;
+	for (guint i = 0; i < plan->names->len; i++) {
+		const char *name = plan->names->pdata[i];
+		GArray *earlier = g_hash_table_lookup(opening->coverages, name);
+
+		if (!earlier) {
+			earlier = g_array_new(FALSE, FALSE, sizeof(own));
+			g_hash_table_insert(opening->coverages, g_strdup(name), earlier);
+		}
+		for (guint j = 0; j < earlier->len; j++) {
+			const struct coverage *other = &g_array_index(earlier, struct coverage, j);
+
+			if (overlap(other->extent, own.extent))
+				return error_set(error,
+				                 "%s and %s both have %s over the same times; pass "
+				                 "--files merge if that is one series, or --files "
+				                 "apart to put each file's name in front",
+				                 other->file, own.file, quote(name).text);
+		}
+		g_array_append_val(earlier, own);
+	}
+	return true;
+}
 
 static bool sort_waiting(struct opening *opening, GError **error)
 {
@@ -52,9 +99,10 @@ static bool add_input(void *context, struct input input, GError **error)
 		return is_empty;
 	}
 	opening->waiting = reader_open(sheet, settings, opening->items, error);
-	if (opening->waiting)
-		trace_extent_join(&opening->extent, reader_findings(opening->waiting)->extent);
-	return opening->waiting;
+	if (!opening->waiting)
+		return false;
+	trace_extent_join(&opening->extent, reader_findings(opening->waiting)->extent);
+	return check_names(opening, reader_findings(opening->waiting), error);
 }
 
 static bool add_all(struct opening *opening, const char *const *locations, GError **error)
@@ -79,7 +127,13 @@ static bool add_all(struct opening *opening, const char *const *locations, GErro
 struct trace *trace_open(const char *const *locations, const struct trace_settings *settings,
                          GError **error)
 {
-	struct opening opening = {.settings = settings, .items = catalog_new()};
+	g_autoptr(GHashTable) coverages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+	                                                        (GDestroyNotify)g_array_unref);
+	g_autoptr(GStringChunk) files = g_string_chunk_new(256);
+	struct opening opening = {.settings = settings,
+	                          .items = catalog_new(),
+	                          .coverages = coverages,
+	                          .files = files};
 
 	if (add_all(&opening, locations, error))
 		return trace_new(opening.sorter ? sorter_stream(opening.sorter)

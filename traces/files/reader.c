@@ -3,14 +3,15 @@
 #include "common/text.h"
 #include "core/value/pattern.h"
 #include "core/value/tuple.h"
-#include "formats/headers.h"
 #include "formats/time/zone.h"
+#include "traces/files/row_kind.h"
 
 struct reader {
 	struct sheet *sheet;
 	struct plan plan;
 	nanos from, to;      /* the user's window */
 	GPtrArray *patterns; /* of the items to keep; empty for all */
+	GArray *gap_marks;   /* of fixed: the numbers that stand for no value */
 	struct catalog *items;
 	GHashTable *zones; /* by name, those that have been met */
 
@@ -61,10 +62,11 @@ static bool apply_zone(struct reader *reader, struct timestamp *timestamp, struc
 	if (!zone && (own.bytes || !plan->doubts_zone) && (zone = zone_new(span_of(name))))
 		g_hash_table_insert(reader->zones, g_strdup(name), zone);
 	if (!zone)
-		return error_set(error,
-		                 "the file gives its zone as %s, or seems to; pass --zone with the "
-		                 "zone of the times, like UTC, -07:00 or Europe/Paris",
-		                 quote(name).text);
+		return error_set(
+			error,
+			"the times may not be in UTC, as the file has %s; pass --zone with "
+			"their zone, like UTC, -07:00 or Europe/Paris",
+			quote(name).text);
 	timestamp->time = zone_to_utc(zone, timestamp->time, reader->time);
 	return timestamp->has_zone = true;
 }
@@ -105,71 +107,16 @@ static bool read_time(struct reader *reader, struct timestamp *timestamp, struct
 	       timestamp_read(timestamp, make_plain(plan, text, &count, zone), &plan->style, error);
 }
 
-static bool repeats_header(const struct reader *reader)
-{
-	const struct sheet *sheet = reader->sheet;
-
-	for (size_t i = 0; i < sheet->width; i++) {
-		g_autofree char *cell = text_copy(table_cell(&reader->row, i));
-
-		/* Files that were joined may each start with a byte order mark. */
-		if (i ? strcmp(cell, sheet->columns[i].header) != 0
-		      : !g_str_has_suffix(cell, sheet->columns[i].header))
-			return false;
-	}
-	return sheet->header_line;
-}
-
-static bool has_value_of_kind(const struct reader *reader, enum cell_kind kind)
-{
-	for (guint i = 0; i < reader->plan.values->len; i++)
-		if (cell_kind(table_cell(&reader->row, column_at(reader->plan.values, i)->place)) ==
-		    kind)
-			return true;
-	return false;
-}
-
-/*
- * A comment starts with "#". So do an item called "#1", and the "#N/A" or "#####" that a
- * spreadsheet writes for a bad time, but their rows have a number.
- */
-static bool is_comment(const struct reader *reader)
-{
-	g_autofree char *first = text_copy(table_cell(&reader->row, 0));
-	bool is_item = reader->plan.item->len > 0 && column_at(reader->plan.item, 0)->place == 0;
-	bool is_fault = cell_kind(span_of(first)) == CELL_BLANK || !first[strspn(first, "#")];
-
-	return first[0] == '#' &&
-	       !((is_item || is_fault) && has_value_of_kind(reader, CELL_NUMBER));
-}
-
-static bool looks_like_footer(const struct reader *reader)
-{
-	struct span first = table_cell(&reader->row, 0);
-
-	if (reader->sheet->is_json)
-		return false;
-	return text_one_of(first, TOTAL_LABELS) ||
-	       (!reader->plan.is_normal_form &&
-	        !(first.length > 0 && g_ascii_isdigit(first.bytes[0])) &&
-	        !has_value_of_kind(reader, CELL_NUMBER));
-}
-
 /* A row with no time is an error, unless it is empty, a comment, a repeated header or a footer. */
 static enum step skip_unless_data(struct reader *reader, GError **error)
 {
-	struct span time = plan_join(reader->plan.time, &reader->row, ' ', reader->joined);
-	bool is_empty = time.length == 0 && !has_value_of_kind(reader, CELL_NUMBER) &&
-	                !has_value_of_kind(reader, CELL_TEXT);
+	enum row_kind kind = row_kind_without_time(&reader->plan, &reader->row);
 
-	if (!is_empty && !is_comment(reader) && !repeats_header(reader)) {
-		if (!looks_like_footer(reader))
-			return add_advice(
-				error,
-				"see --time, --dates and --time-unit, or pass --bad-rows skip");
-		if (!reader->footer_line)
-			reader->footer_line = reader->row.line;
-	}
+	if (kind == ROW_DATA)
+		return add_advice(error,
+		                  "see --time, --dates and --time-unit, or pass --bad-rows skip");
+	if (kind == ROW_FOOTER && !reader->footer_line)
+		reader->footer_line = reader->row.line;
 	g_clear_error(error);
 	return skip(reader, &reader->first_pass.non_data);
 }
@@ -250,6 +197,17 @@ static bool is_recorded_tuple(const struct reader *reader, struct span cell)
 	return true;
 }
 
+/* Clears a number that the user has named as the mark of a gap, and looks for other such marks. */
+static void screen_number(struct reader *reader, size_t column, struct value *value)
+{
+	for (guint i = 0; i < reader->gap_marks->len; i++)
+		if (value->amount == g_array_index(reader->gap_marks, fixed, i))
+			*value = (struct value){0};
+	if (reader->is_checking && !reader->plan.is_normal_form)
+		gap_clues_add(&reader->first_pass.columns[column].gaps[value->amount < 0], value,
+		              reader->row.line);
+}
+
 static enum step take_value(struct reader *reader, struct trace_row *row, GError **error)
 {
 	size_t step = reader->next_value++;
@@ -273,9 +231,10 @@ static enum step take_value(struct reader *reader, struct trace_row *row, GError
 		first_pass_add_number(&reader->first_pass, value, &form, cell, reader->row.line);
 	if (!is_kept)
 		return STEP_GO_ON;
+	if (value_is_number(&row->value))
+		screen_number(reader, value, &row->value);
 	if (!value_is_number(&row->value)) {
-		/* Other programs write NaN for a gap. nearcast means it, and in JSON writes null.
-		 */
+		/* Other programs write NaN for a gap. nearcast means it, as null in JSON. */
 		bool is_meant = reader->plan.is_normal_form &&
 		                (row->value.kind == VALUE_NAN || reader->sheet->is_json);
 
@@ -338,6 +297,7 @@ static void reader_rewind(struct reader *reader)
 void reader_free(struct reader *reader)
 {
 	g_ptr_array_unref(reader->patterns);
+	g_clear_pointer(&reader->gap_marks, g_array_unref);
 	first_pass_clear(&reader->first_pass);
 	plan_clear(&reader->plan);
 	sheet_free(reader->sheet);
@@ -381,7 +341,8 @@ struct reader *reader_open(struct sheet *sheet, const struct trace_settings *set
 		.joined = g_string_new(NULL),
 		.name = g_string_new(NULL),
 	};
-	bool is_ready = plan_make(&reader->plan, sheet, settings, error);
+	bool is_ready = plan_make(&reader->plan, sheet, settings, error) &&
+	                (reader->gap_marks = gap_marks_parse(settings->missing_values, error));
 
 	first_pass_init(&reader->first_pass, &reader->plan);
 	for (const char *const *text = settings->select; is_ready && text && *text; text++) {

@@ -46,7 +46,9 @@ bool catalog_enter(struct catalog *catalog, struct span name, size_t *index, GEr
 
 	if (!entry) {
 		if (name.length == 0)
-			return error_set(error, "the row names no item");
+			return error_set(
+				error,
+				"the row names no item; see --item, or pass --bad-rows skip");
 		if (!memchr(name.bytes, '\0', name.length) &&
 		    !g_utf8_validate_len(name.bytes, name.length, NULL))
 			return error_set(error,

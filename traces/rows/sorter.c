@@ -8,7 +8,7 @@
 
 enum { BATCH_ROWS = 1 << 17, MOST_REVERSED = 1 << 22, RUN_BUFFER = 1 << 13 };
 
-/* The value's text follows it. */
+/* One row, in a batch or in the file. The text of its value follows. */
 struct __attribute__((packed)) record {
 	nanos time;
 	uint32_t index;
@@ -18,7 +18,7 @@ struct __attribute__((packed)) record {
 struct key {
 	nanos time;
 	uint32_t offset; /* of the record in the batch */
-	uint32_t leader; /* the offset of the first of the rows that go before one another */
+	uint32_t leader; /* the offset of the first row of its group; a group comes out reversed */
 };
 
 struct run {
@@ -70,13 +70,12 @@ static int compare_keys(const void *first, const void *second)
 	return (a->leader != b->leader ? a->leader < b->leader : a->offset > b->offset) ? -1 : 1;
 }
 
-/* Of two rows with the same time, the one from the earlier run comes first. */
-static int compare_runs(const void *first, const void *second, void *unused)
+/* Among rows of one time, the row from the earlier run comes first. */
+static int compare_runs(const void *first, const void *second, G_GNUC_UNUSED void *unused)
 {
 	const struct run *a = first;
 	const struct run *b = second;
 
-	(void)unused;
 	if (a->head.time != b->head.time)
 		return a->head.time < b->head.time ? -1 : 1;
 	return (a->end > b->end) - (a->end < b->end);
