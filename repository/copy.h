@@ -7,12 +7,12 @@ struct copy {
 	struct item item;
 
 	/* Demand, as repository/need.h keeps it. UNBOUNDED stands for none. */
-	fixed tightest_absolute; /* of its clients' radii */
+	fixed tightest_absolute; /* among its clients' tolerances */
 	fixed tightest_percent;
-	fixed own_need;  /* for its clients */
-	fixed need;      /* for its dependents too */
-	bool is_in_use;  /* a client as strict as any has come since it was last tidied */
-	bool has_reader; /* a client, rather than only parts of expressions */
+	fixed own_need;  /* what its clients need */
+	fixed need;      /* what its clients and dependents need */
+	bool is_in_use;  /* its strictest tolerance has been asked for since it was last tidied */
+	bool has_reader; /* a client follows it, and not only a part of an expression */
 	bool is_unreported;
 	TAILQ_ENTRY(copy) unreported_entry;
 	uint64_t floor;   /* a dependent waits for a sequence this new */
@@ -21,14 +21,14 @@ struct copy {
 	struct provider *assigned; /* by the layout; or NULL */
 	uint64_t assignment;
 	struct terms terms;
-	bool owes_settled;
-	bool owes_kept; /* a new leader has yet to be told of its assignment */
-	uint32_t era;   /* the repository's, when it was last refreshed */
+	bool owes_settled; /* the source has yet to be told that a move has ended */
+	bool owes_kept;    /* a new leader has yet to be told of its assignment */
+	uint32_t era;      /* the repository's, when it was last refreshed */
 
 	/* A move is made before the old supply is dropped. Either may be NULL. */
 	struct supply *current;
 	struct supply *next;
-	struct reading *early; /* the latest that `next` has sent before vouching; or NULL */
+	struct reading *early; /* the latest value from `next` before it vouched; or NULL */
 };
 
 static inline struct copy *copy_find(const struct repository *repository, struct span name)
@@ -46,8 +46,7 @@ static inline bool copy_is_deleted(const struct item *item)
 /* `provider` is NULL to take the item away. */
 void copy_assign(struct copy *copy, struct provider *provider, const struct assign *assignment);
 
-/* Catches up with what has befallen all copies (repository/refresh.h). Returns whether it had to.
- */
+/* Applies the events of repository/refresh.h. Returns whether the copy had missed any. */
 bool copy_refresh(struct copy *copy);
 
 /* Call before any other use of a copy. */
@@ -57,7 +56,7 @@ static inline void copy_keep_fresh(struct copy *copy)
 		copy_refresh(copy);
 }
 
-/* Whether it has yet to ask its assigned provider. */
+/* Whether the copy has yet to ask its assigned provider. */
 static inline bool copy_lacks_supply(const struct copy *copy)
 {
 	const struct supply *latest = copy->next ? copy->next : copy->current;
@@ -71,11 +70,12 @@ void copy_forget_early(struct copy *copy);
 /* Brings the supplies into line with the need and the assignment. */
 void copy_arrange_supply(struct copy *copy);
 
-/* Takes a MESSAGE_UPDATE or a MESSAGE_VOUCH. */
-void copy_receive(struct supply *supply, const struct message *message);
-/* As trunk_receive_steady(). */
-size_t copies_receive_steady(const struct provider *provider, const struct message *news,
-                             size_t count, const bool *is_throttled);
+/* Makes the next supply the current one, once its provider has vouched for the item. */
+void copy_complete_move(struct copy *copy);
 
-/* Takes a MESSAGE_ERROR_SAMPLE. */
-void copy_take_error_sample(const struct supply *supply, const struct error_sample *sample);
+/*
+ * Adopts and spreads what the current supply says. `reading` is NULL if only the bound is news.
+ * Returns whether the copy has a new value.
+ */
+bool copy_follow_supply(struct copy *copy, const struct reading *reading,
+                        const struct update *news);

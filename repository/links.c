@@ -1,4 +1,4 @@
-/* The repository's own links, for those who ask. */
+/* Lists a repository's links, for its status. */
 #include "core/forwarding/feed.h"
 #include "repository/copy.h"
 

@@ -1,58 +1,11 @@
 #include "repository/membership.h"
 
 #include "core/clients/watch.h"
-#include "core/forwarding/feed.h"
 #include "core/forwarding/heartbeat.h"
 #include "core/node_setup.h"
-#include "repository/need.h"
-
-/* Short, as a newcomer may be waiting for this node's place at its provider. */
-#define LONGEST_HANDOVER (500 * MILLISECOND)
-
-void membership_watch(struct membership *membership, struct watch *watch)
-{
-	struct repository *repository = repository_of(membership);
-	guint number = ++repository->last_watch;
-
-	g_hash_table_insert(repository->unfinished_watches, watch, GUINT_TO_POINTER(number));
-	repository_tell_source(
-		repository,
-		&(struct message){MESSAGE_WATCH, .watch = {watch->channel->text, number}});
-}
-
-bool membership_has_all_matches(const struct membership *membership, const struct watch *watch)
-{
-	const struct repository *repository = (const struct repository *)membership;
-
-	return !g_hash_table_contains(repository->unfinished_watches, watch);
-}
-
-void membership_unwatch(struct membership *membership, struct watch *watch)
-{
-	g_hash_table_remove(repository_of(membership)->unfinished_watches, watch);
-	repository_tell_source(
-		repository_of(membership),
-		&(struct message){MESSAGE_UNWATCH, .unwatch.channel = watch->channel->text});
-}
-
-void membership_report_load(struct repository *repository)
-{
-	const struct node *node = repository->node;
-
-	/* A report goes with every second heartbeat's answer, so that they share a packet. */
-	if (node->now - repository->load_reported_at < load_report_spacing(node->stale_after))
-		return;
-	repository->load_reported_at = node->now;
-	struct node_stats stats = node_stats(node);
-
-	repository_tell_source(repository, &(struct message){MESSAGE_LOAD, .load = stats.load});
-}
-
-void membership_report_overload(struct membership *membership, nanos lag)
-{
-	repository_tell_source(repository_of(membership),
-	                       &(struct message){MESSAGE_OVERLOAD, .overload.lag = lag});
-}
+#include "repository/health.h"
+#include "repository/patterns.h"
+#include "repository/report.h"
 
 static void note_setup_time(struct repository *repository)
 {
@@ -76,7 +29,7 @@ static void enter_overlay(struct repository *repository, const struct welcome *w
 	if (!continues_sequences)
 		repository->sequences_began = repository->era;
 	refresh_start(repository, doubt);
-	watches_each(&repository->membership, membership_watch);
+	watches_each(&repository->membership, patterns_watch);
 }
 
 static bool take_welcome(struct repository *repository, const struct welcome *welcome)
@@ -88,7 +41,7 @@ static bool take_welcome(struct repository *repository, const struct welcome *we
 	return true;
 }
 
-/* With a space before it, or empty if the source has not been given a name. */
+/* The source's name with a space before it, or nothing if the source has the default name. */
 static struct quoted name_in_log(const struct repository *repository)
 {
 	struct quoted name = {""};
@@ -110,11 +63,11 @@ static void take_placed(struct repository *repository)
 {
 	repository->membership.is_ready = true;
 	g_clear_pointer(&repository->refusal, g_free);
-	if (repository->is_known_cut_off)
+	if (repository->has_logged_cut_off)
 		node_event(repository->node, EVENT_SOURCE_UP, repository->overlay,
 		           "joined the source%s at %s", name_in_log(repository).text,
 		           repository->source->address);
-	repository->is_known_cut_off = false;
+	repository->has_logged_cut_off = false;
 }
 
 static struct copy *copy_named(struct repository *repository, struct span name)
@@ -130,7 +83,7 @@ static struct copy *copy_named(struct repository *repository, struct span name)
 	return (struct copy *)item;
 }
 
-/* Its dependents would never get the item, so it joins again as one that feeds nobody. */
+/* A relay with no memory for an item would starve its dependents, so it joins again as a leaf. */
 static bool has_room_to_relay(struct repository *repository, const struct assign *assignment)
 {
 	if (repository->is_leaf ||
@@ -158,39 +111,6 @@ static void take_assignment(struct repository *repository, const struct assign *
 	            assignment);
 }
 
-static void take_match(struct repository *repository, const struct match *match)
-{
-	struct membership *membership = &repository->membership;
-	const struct channel *channel =
-		channel_find(repository->node, CHANNEL_PATTERN, match->channel);
-	struct item *item = item_find(membership, match->item);
-	g_autoptr(GError) error = NULL;
-
-	if (!channel ||
-	    !(watch_has_match(channel->watch, item) ||
-	      watch_admits_match(channel->watch, repository->node, match->item, match->is_first)))
-		return;
-	if (!item && (!match->is_first || memory_source_has_room(membership, &error)))
-		item = item_obtain(membership, match->item, &error);
-	if (!item) {
-		watch_give_up(channel->watch, repository->node, error);
-		return;
-	}
-	((struct copy *)item)->matched = match->sequence;
-	watch_match(channel->watch, item);
-	if (copy_is_deleted(item))
-		item_tidy_later(item);
-}
-
-static void take_all_matched(struct repository *repository, struct span text, uint64_t number)
-{
-	const struct channel *channel = channel_find(repository->node, CHANNEL_PATTERN, text);
-	GHashTable *unfinished = repository->unfinished_watches;
-
-	if (channel && GPOINTER_TO_UINT(g_hash_table_lookup(unfinished, channel->watch)) == number)
-		g_hash_table_remove(unfinished, channel->watch);
-}
-
 static void take_shortage(struct repository *repository, bool is_short)
 {
 	repository->membership.is_source_short = is_short;
@@ -198,7 +118,7 @@ static void take_shortage(struct repository *repository, bool is_short)
 	         repository->source->address,
 	         is_short ? "is short of memory, and gives no more items" : "has memory again");
 	if (!is_short)
-		need_restate_unmet(repository);
+		report_unmet_needs(repository);
 }
 
 bool membership_receive(struct repository *repository, const struct message *message)
@@ -216,10 +136,10 @@ bool membership_receive(struct repository *repository, const struct message *mes
 	else if (message->kind == MESSAGE_ASSIGN)
 		take_assignment(repository, &message->assign);
 	else if (message->kind == MESSAGE_MATCH)
-		take_match(repository, &message->match);
+		patterns_take_match(repository, &message->match);
 	else if (message->kind == MESSAGE_ALL_MATCHED)
-		take_all_matched(repository, message->all_matched.channel,
-		                 message->all_matched.number);
+		patterns_take_all_matched(repository, message->all_matched.channel,
+		                          message->all_matched.number);
 	else if (message->kind == MESSAGE_PLAN_INPUT && repository->node->combiner)
 		return repository->node->combiner->kind->receive(repository->source->link, message);
 	else if (message->kind == MESSAGE_SHORTAGE)
@@ -231,12 +151,12 @@ bool membership_receive(struct repository *repository, const struct message *mes
 
 static void log_cut_off(struct repository *repository, const char *cause)
 {
-	if (!repository->is_known_cut_off)
+	if (!repository->has_logged_cut_off)
 		node_event(repository->node, EVENT_SOURCE_AWAY, repository->overlay,
 		           "%s the source%s at %s: %s; trying again",
 		           repository->membership.is_ready ? "lost" : "cannot join",
 		           name_in_log(repository).text, repository->source->address, cause);
-	repository->is_known_cut_off = true;
+	repository->has_logged_cut_off = true;
 }
 
 static void stop_being_ready(struct repository *repository, const char *cause)
@@ -262,7 +182,8 @@ void membership_lose(struct repository *repository, const char *cause)
 		doubt = nanos_earlier(
 			doubt, provider_disconnect(provider,
 		                                   MIN(since, provider_last_known_good(provider))));
-		/* It is tidied away once no copy refers to it. */
+		/* Identities end with the membership, so no later assignment may find this
+		 * provider. */
 		if (provider != repository->source)
 			provider->id = MEMBER_NONE;
 	}
@@ -276,12 +197,11 @@ void membership_lose(struct repository *repository, const char *cause)
 		provider_adopt_link(repository->source, g_steal_pointer(&repository->redial));
 }
 
-void membership_cut_off(void *peer, enum link_break how, const char *cause)
+void membership_cut_off(void *peer, enum link_break how G_GNUC_UNUSED, const char *cause)
 {
 	struct provider *source = peer;
 	struct repository *repository = source->repository;
 
-	(void)how;
 	if (!repository->membership.is_ready || repository->leaves_at != NEVER) {
 		link_fail(source->link, cause);
 		return;
@@ -305,8 +225,7 @@ static void end_break(struct repository *repository)
 			provider_retry_now(provider);
 }
 
-/* A standby has taken over. Only what came straight from the last leader must be asked for again.
- */
+/* A standby has taken over. Only the items that the last leader itself fed are asked for again. */
 static void take_new_leader(struct repository *repository, const struct welcome *welcome)
 {
 	struct provider *source = repository->source;
@@ -339,7 +258,7 @@ static bool take_welcome_back(struct repository *repository, const struct welcom
 	return true;
 }
 
-bool membership_take_verdict(struct repository *repository, const struct message *message)
+bool membership_take_redial_answer(struct repository *repository, const struct message *message)
 {
 	if (message->kind == MESSAGE_WELCOME_BACK)
 		return take_welcome_back(repository, &message->welcome_back);
@@ -373,7 +292,7 @@ void membership_take_dismissal(struct provider *provider, const struct message *
 			link_send_now(link, message);
 }
 
-/* The link on which it is trying to join, or to mend its membership. It may be NULL. */
+/* Where the link is kept on which the node tries to join or to mend its membership. */
 static struct link **attempt_of(struct repository *repository)
 {
 	return repository->membership.source ? &repository->redial : &repository->source->link;
@@ -395,7 +314,7 @@ void repository_follow(struct repository *repository, node_id node, const char *
 	struct link *link = repository->membership.source;
 
 	if (strcmp(source->address, address) != 0) {
-		/* The log is to name the address that was lost. */
+		/* Log first, so that the message names the address that was lost. */
 		if (source->node != node && repository->membership.is_ready)
 			log_cut_off(repository, cause);
 		g_free(source->address);
@@ -423,37 +342,7 @@ void repository_stop(struct repository *repository)
 {
 	repository->membership.is_retired = true;
 	repository->is_following = false;
-	repository->is_known_cut_off = true;
+	repository->has_logged_cut_off = true;
 	repository_join_afresh(repository, NULL);
 	g_clear_pointer(&repository->refusal, g_free);
-}
-
-const char *repository_refusal(const struct repository *repository)
-{
-	return repository->refusal;
-}
-
-void repository_leave(struct repository *repository)
-{
-	if (repository->leaves_at != NEVER)
-		return;
-	repository->leaves_at = repository->node->now + LONGEST_HANDOVER;
-	repository_tell_source(repository, &(struct message){.kind = MESSAGE_LEAVE});
-}
-
-static bool has_dependents(const struct repository *repository)
-{
-	const struct link *link;
-
-	TAILQ_FOREACH(link, &repository->node->links, entry)
-		if (link->membership == &repository->membership && link->dependent &&
-		    link->dependent->is_admitted)
-			return true;
-	return false;
-}
-
-bool repository_has_left(const struct repository *repository)
-{
-	return repository->leaves_at != NEVER &&
-	       (!has_dependents(repository) || repository->leaves_at <= repository->node->now);
 }

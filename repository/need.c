@@ -1,7 +1,8 @@
 #include "repository/need.h"
 
 #include "core/clients/subscription.h"
-#include "core/forwarding/sender.h"
+#include "core/forwarding/feed.h"
+#include "repository/report.h"
 
 /*
  * Needs between nodes are absolute, so a percentage becomes a share of the radius that it has at
@@ -14,11 +15,10 @@ enum {
 	SIXTEENTHS_IN_A_FALL = 4
 };
 
-bool need_init(struct item *item, GError **error)
+bool need_init(struct item *item, GError **error G_GNUC_UNUSED)
 {
 	struct copy *copy = (struct copy *)item;
 
-	(void)error;
 	copy->tightest_absolute = UNBOUNDED;
 	copy->tightest_percent = UNBOUNDED;
 	copy->own_need = UNBOUNDED;
@@ -27,113 +27,17 @@ bool need_init(struct item *item, GError **error)
 	return true;
 }
 
-static void send_report(struct copy *copy)
-{
-	/* It may have been kept only for this. */
-	if (copy->is_unreported)
-		item_tidy_later(&copy->item);
-	struct repository *repository = repository_of(copy->item.membership);
-
-	need_cancel_report(copy);
-	if (copy->owes_kept && copy->assigned)
-		repository_tell_source(
-			repository,
-			&(struct message){MESSAGE_KEPT,
-		                          .kept = {copy->item.name, .provider = copy->assigned->id,
-		                                   .terms = copy->terms}});
-	copy->owes_kept = false;
-	repository_tell_source(
-		repository,
-		&(struct message){MESSAGE_NEED,
-	                          .need = {copy->item.name, copy->own_need, !copy->has_reader}});
-}
-
-static bool has_way_to_source(const struct repository *repository)
-{
-	return !repository->source->link || !link_is_busy(repository->source->link);
-}
-
-void need_report(struct copy *copy)
-{
-	struct repository *repository = repository_of(copy->item.membership);
-
-	if (has_way_to_source(repository)) {
-		send_report(copy);
-	} else if (!copy->is_unreported) {
-		copy->is_unreported = true;
-		TAILQ_INSERT_TAIL(&repository->unreported, copy, unreported_entry);
-	}
-}
-
-static bool restate_some(struct job *job)
-{
-	struct repository *repository = OWNER_OF(job, struct repository, restating);
-	struct work *work = &repository->node->work;
-	g_autoptr(GPtrArray) some = g_ptr_array_new();
-
-	while (table_step(&repository->membership.items, &repository->restated, some)) {
-		for (guint i = 0; i < some->len; i++) {
-			struct copy *copy = some->pdata[i];
-
-			if (copy->own_need != UNBOUNDED && !copy->assigned)
-				need_report(copy);
-		}
-		work_charge(work, some->len * WORK_STEP);
-		if (!work_remains(work))
-			return false;
-	}
-	return true;
-}
-
-void need_restate_unmet(struct repository *repository)
-{
-	repository->restated = (struct table_walk){0};
-	job_defer(&repository->node->work, &repository->restating, restate_some);
-}
-
-void need_cancel_report(struct copy *copy)
-{
-	if (copy->is_unreported)
-		TAILQ_REMOVE(&repository_of(copy->item.membership)->unreported, copy,
-		             unreported_entry);
-	copy->is_unreported = false;
-}
-
-static bool can_send_all_kept(const struct repository *repository)
-{
-	return repository->owes_all_kept && !repository->refresh.is_walking &&
-	       TAILQ_EMPTY(&repository->unreported);
-}
-
-nanos need_report_deadline(const struct repository *repository)
-{
-	if (can_send_all_kept(repository))
-		return repository->node->now;
-	return TAILQ_EMPTY(&repository->unreported) ? NEVER : repository->reports_at;
-}
-
-void need_send_reports(struct repository *repository)
-{
-	while (!TAILQ_EMPTY(&repository->unreported) && has_way_to_source(repository))
-		send_report(TAILQ_FIRST(&repository->unreported));
-	repository->reports_at = repository->node->now + MILLISECOND;
-	if (!can_send_all_kept(repository))
-		return;
-	repository->owes_all_kept = false;
-	repository_tell_source(repository, &(struct message){.kind = MESSAGE_ALL_KEPT});
-}
-
 static void set_need(struct copy *copy, fixed own_need, fixed need)
 {
 	copy->need = MIN(need, terms_narrow(&copy->terms, own_need));
 	if (own_need != copy->own_need) {
 		copy->own_need = own_need;
-		need_report(copy);
+		report_need(copy);
 	}
 	copy_arrange_supply(copy);
 }
 
-/* 0 while there is no value to take a percentage of. */
+/* A sixteenth of the radius of the tightest percentage, or 0 while there is no value. */
 static fixed percent_sixteenth(const struct copy *copy)
 {
 	struct tolerance tolerance = {copy->tightest_percent, true};
@@ -151,7 +55,7 @@ static fixed clients_need(const struct copy *copy, int sixteenths)
 }
 
 /* Notes a client's tolerance. Returns whether it is the tightest absolute or percent one. */
-static bool count_in(struct copy *copy, const struct tolerance *tolerance)
+static bool note_tolerance(struct copy *copy, const struct tolerance *tolerance)
 {
 	fixed *tightest =
 		tolerance->is_percent ? &copy->tightest_percent : &copy->tightest_absolute;
@@ -178,7 +82,7 @@ static void set_has_reader(struct copy *copy, bool has_reader)
 
 	copy->has_reader = has_reader;
 	if (is_news)
-		need_report(copy);
+		report_need(copy);
 }
 
 void need_add_subscription(struct item *item, const struct channel *channel)
@@ -190,7 +94,7 @@ void need_add_subscription(struct item *item, const struct channel *channel)
 	if (item->audience.count == 0 && !copy->current && !is_cut_off)
 		item->unbounded_since = item->node->now;
 	set_has_reader(copy, copy->has_reader || !channel->is_part);
-	if (!count_in(copy, &channel->tolerance))
+	if (!note_tolerance(copy, &channel->tolerance))
 		return;
 	copy->is_in_use = true;
 	tighten_for_clients(copy, SIXTEENTHS_ASKED);
@@ -215,7 +119,7 @@ static void recount_clients(struct copy *copy)
 	for (uint32_t i = 0; i < audience->count; i++) {
 		const struct channel *channel = audience->subscriptions[i]->channel;
 
-		count_in(copy, &channel->tolerance);
+		note_tolerance(copy, &channel->tolerance);
 		has_reader |= !channel->is_part;
 	}
 	if (audience->count > 0)

@@ -14,14 +14,3 @@ void need_tidy(struct item *item);
 
 /* Renews the need of clients whose tolerance is a percentage, as the value has changed. */
 void need_follow_value(struct copy *copy, enum value_kind before);
-
-/*
- * Tells the source what the repository's own clients need. While the link has a backlog, reports
- * wait their turn here, where a newer one replaces an older.
- */
-void need_report(struct copy *copy);
-/* Reports again each need for which the source has named no provider. */
-void need_restate_unmet(struct repository *repository);
-void need_cancel_report(struct copy *copy);
-nanos need_report_deadline(const struct repository *repository);
-void need_send_reports(struct repository *repository);

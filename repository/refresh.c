@@ -32,7 +32,7 @@ static void visit(struct copy *copy)
 {
 	bool has_changed = copy_refresh(copy);
 
-	/* Its provider may be due for another try. */
+	/* The copy may have been waiting for its provider to be tried again. */
 	if (copy_lacks_supply(copy)) {
 		copy_arrange_supply(copy);
 		has_changed = true;
@@ -70,13 +70,13 @@ void refresh_start(struct repository *repository, nanos doubt)
 	tell_dependents(repository);
 }
 
-/* A policy that chooses values by other means than their bounds relies on each item's doubt. */
+/* A policy that does not choose values by their bounds must hear of the doubt of each item. */
 void refresh_withhold_doubts(struct repository *repository)
 {
 	struct refresh *refresh = &repository->refresh;
 
 	refresh->withholds_doubts = !repository->membership.policy.needs_value;
-	/* Copies that the walk has not reached may still withhold a doubt of the break before. */
+	/* Copies that the walk has not reached may still withhold a doubt from the last break. */
 	if (refresh->withholds_doubts)
 		refresh->withheld_doubt = earliest_doubt(refresh);
 }

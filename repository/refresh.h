@@ -13,14 +13,14 @@
 
 struct repository;
 
-/* The times are the earliest from which a doubt has not been passed on, or NEVER. */
+/* Each time is the start of the earliest doubt that dependents have yet to hear of, or NEVER. */
 struct refresh {
 	struct job job;
 	struct table_walk walk;
 	bool is_walking;
-	bool owes_walk; /* another, for an event that came during this one */
-	nanos doubt_of_walk;
-	nanos doubt_of_next;
+	bool owes_walk;      /* an event came during this walk, so another must follow */
+	nanos doubt_of_walk; /* which this walk is passing on */
+	nanos doubt_of_next; /* which the next walk will */
 	bool withholds_doubts;
 	nanos withheld_doubt;
 };

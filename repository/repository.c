@@ -1,9 +1,18 @@
+/* Makes a repository, and hands its messages and timers to the other files here. */
 #include "core/forwarding/dependent.h"
 #include "core/node_setup.h"
+#include "repository/health.h"
 #include "repository/membership.h"
 #include "repository/need.h"
+#include "repository/news.h"
+#include "repository/patterns.h"
+#include "repository/report.h"
 
+/* How long a need outlasts its last use, at least. */
 #define LINGER (2 * SECOND)
+
+/* A handover is short, as a newcomer may be waiting for this node's place at its provider. */
+#define LONGEST_HANDOVER (500 * MILLISECOND)
 
 /* A dependent that expects another member has heard of an earlier node at this address. */
 static bool take_hello(struct link *link, const struct hello *hello)
@@ -17,6 +26,15 @@ static bool take_hello(struct link *link, const struct hello *hello)
 	return true;
 }
 
+static bool take_error_sample(const struct provider *provider, const struct error_sample *sample)
+{
+	if (sample->slot >= provider->slots->len)
+		return false;
+	if (provider->slots->pdata[sample->slot])
+		news_take_error_sample(provider->slots->pdata[sample->slot], sample);
+	return true;
+}
+
 G_GNUC_NO_INLINE static bool take_other(struct link *link, const struct message *message)
 {
 	struct repository *repository = repository_of(link->membership);
@@ -25,21 +43,17 @@ G_GNUC_NO_INLINE static bool take_other(struct link *link, const struct message 
 	if (!provider)
 		return message->kind == MESSAGE_HELLO && take_hello(link, &message->hello);
 	if (link == repository->redial)
-		return membership_take_verdict(repository, message);
-	if (message->kind == MESSAGE_ERROR_SAMPLE) {
-		if (message->sample.slot >= provider->slots->len)
-			return false;
-		if (provider->slots->pdata[message->sample.slot])
-			copy_take_error_sample(provider->slots->pdata[message->sample.slot],
-			                       &message->sample);
-	} else if (message->kind == MESSAGE_DISMISS) {
+		return membership_take_redial_answer(repository, message);
+	if (message->kind == MESSAGE_ERROR_SAMPLE)
+		return take_error_sample(provider, &message->sample);
+	if (message->kind == MESSAGE_DISMISS) {
 		membership_take_dismissal(provider, message);
 	} else if (message->kind == MESSAGE_PONG) {
 		provider_take_pong(provider, message->pong.clock);
 	} else if (message->kind == MESSAGE_HEARTBEAT) {
 		provider_take_heartbeat(provider, &message->heartbeat);
 		if (provider == repository->source)
-			membership_report_load(repository);
+			report_load(repository);
 	} else {
 		return provider == repository->source && membership_receive(repository, message);
 	}
@@ -56,7 +70,7 @@ static bool receive(struct link *link, const struct message *message)
 		return false;
 	link->node->stats.load.updates_in += message->kind == MESSAGE_UPDATE;
 	if (provider->slots->pdata[message->update.slot])
-		copy_receive(provider->slots->pdata[message->update.slot], message);
+		news_receive(provider->slots->pdata[message->update.slot], message);
 	return true;
 }
 
@@ -67,7 +81,7 @@ static size_t receive_steady(struct link *link, const struct message *news, size
 
 	if (!provider || link == provider->repository->redial)
 		return 0;
-	size_t taken = copies_receive_steady(provider, news, count, is_throttled);
+	size_t taken = news_receive_steady(provider, news, count, is_throttled);
 
 	link->node->stats.load.updates_in += taken;
 	return taken;
@@ -107,7 +121,7 @@ static nanos deadline(const struct membership *membership)
 {
 	const struct repository *repository = repository_of(membership);
 
-	return MIN(nanos_earlier(repository->providers_deadline, need_report_deadline(repository)),
+	return MIN(nanos_earlier(repository->providers_deadline, reports_deadline(repository)),
 	           repository->leaves_at > membership->node->now ? repository->leaves_at : NEVER);
 }
 
@@ -117,7 +131,7 @@ static void run_timers(struct membership *membership)
 
 	if (repository->providers_deadline <= membership->node->now)
 		providers_run_timers(repository);
-	need_send_reports(repository);
+	reports_send(repository);
 }
 
 static void refresh_copy(struct item *item)
@@ -127,10 +141,12 @@ static void refresh_copy(struct item *item)
 
 static void clear_copy(struct item *item)
 {
-	need_cancel_report((struct copy *)item);
-	g_free(((struct copy *)item)->current);
-	g_free(((struct copy *)item)->next);
-	copy_forget_early((struct copy *)item);
+	struct copy *copy = (struct copy *)item;
+
+	report_cancel(copy);
+	g_free(copy->current);
+	g_free(copy->next);
+	copy_forget_early(copy);
 }
 
 static void clear(struct membership *membership)
@@ -160,9 +176,9 @@ static const struct membership_kind repository_kind = {
 	.clear_item = clear_copy,
 	.subscription_added = need_add_subscription,
 	.feed_asked = need_add_feed,
-	.start_watch = membership_watch,
-	.stop_watch = membership_unwatch,
-	.has_all_matches = membership_has_all_matches,
+	.start_watch = patterns_watch,
+	.stop_watch = patterns_unwatch,
+	.has_all_matches = patterns_has_all_matches,
 	.is_deleted = copy_is_deleted,
 	.receive = receive,
 	.receive_steady = receive_steady,
@@ -170,7 +186,7 @@ static const struct membership_kind repository_kind = {
 	.peer_cut_off = membership_cut_off,
 	.time_passed = time_passed,
 	.tick = tick,
-	.overloaded = membership_report_overload,
+	.overloaded = report_overload,
 	.deadline = deadline,
 	.run_timers = run_timers,
 	.clear = clear,
@@ -205,4 +221,34 @@ const char *repository_provider(const struct repository *repository, struct span
 	const struct copy *copy = copy_find(repository, item);
 
 	return copy && copy->current ? copy->current->provider->address : NULL;
+}
+
+const char *repository_refusal(const struct repository *repository)
+{
+	return repository->refusal;
+}
+
+void repository_leave(struct repository *repository)
+{
+	if (repository->leaves_at != NEVER)
+		return;
+	repository->leaves_at = repository->node->now + LONGEST_HANDOVER;
+	repository_tell_source(repository, &(struct message){.kind = MESSAGE_LEAVE});
+}
+
+static bool has_dependents(const struct repository *repository)
+{
+	const struct link *link;
+
+	TAILQ_FOREACH(link, &repository->node->links, entry)
+		if (link->membership == &repository->membership && link->dependent &&
+		    link->dependent->is_admitted)
+			return true;
+	return false;
+}
+
+bool repository_has_left(const struct repository *repository)
+{
+	return repository->leaves_at != NEVER &&
+	       (!has_dependents(repository) || repository->leaves_at <= repository->node->now);
 }

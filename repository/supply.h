@@ -7,12 +7,12 @@ struct supply {
 	struct copy *copy;
 	struct provider *provider;
 	guint slot;
-	uint32_t changes; /* those of its provider that it knows of */
+	uint32_t changes; /* its provider's count, when it was last refreshed */
 
 	/* Requests are numbered, since an answer may be to one that has been replaced. */
 	uint64_t first_request;
 	uint64_t request;
-	fixed asked;
+	fixed asked; /* the radius of the latest request */
 	fixed loosest_unanswered;
 	uint64_t floor;
 
@@ -35,7 +35,7 @@ void supply_free(struct supply *supply);
 /* Asks for the copy's present need, and for no value older than the copy has or must get. */
 void supply_ask(struct supply *supply);
 
-/* Learns of its provider's changes, and returns whether there were any. */
+/* Applies any doubt of its provider that has begun or ended, and returns whether there was one. */
 bool supply_refresh(struct supply *supply);
 
 /* Records an update or a vouch. Returns false if it was meant for an earlier supply. */
