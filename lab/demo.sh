@@ -31,8 +31,10 @@ show() {
 printf 'node,rate\nsource,%skbit\n' $kbit >"$folder/uplinks.csv"
 
 cat <<END
-A source has $items synthetic prices, and a link of $kbit kbit/s. Beyond it, $sites sites each want every
-price to within a tolerance of half a cent to 5 cents. Measuring takes about half a minute...
+One source sends $items made-up prices to $sites sites, all through one thin link of $kbit kbit/s.
+The sites are about 5 ms from each other, and the links between them have no limit.
+Each site wants every price to within a tolerance of its own, from half a cent to 5 cents.
+Measuring three ways to do that takes about half a minute...
 
 END
 
@@ -52,5 +54,6 @@ cat <<END
 
 * A stand-in: nearcast's own nodes, set to work that way. docs/performance.md has real brokers.
 Each row is $((sites + 1)) processes on this machine, for $seconds s. The source keeps to the link's rate by itself.
-The sites are about 5 ms apart, with no limit between them.
+This set-up suits nearcast. Passing prices on gains less if the sites' links are thin too, and
+nothing if no link is full: see "When cooperation helps" in docs/running.md.
 END
