@@ -56,7 +56,7 @@ static void judge_sources(json_object *reasons, const struct server *server)
 	}
 }
 
-/* Takes over the reasons. */
+/* The result owns `reasons`. */
 static json_object *describe(json_object *reasons, bool is_ready)
 {
 	json_object *health = json_object_new_object();

@@ -9,7 +9,7 @@ struct server;
 
 bool health_is_ok(const struct server *server);
 
-/* A state and its reasons. The caller releases it. */
+/* The node's state and the reasons for it. The caller releases the object. */
 struct json_object *health_describe(const struct server *server);
-/* The same for another node, as far as its load shows. */
+/* Likewise for a member of the node's overlay, judged by the load that it has reported. */
 struct json_object *health_describe_member(const struct server *server, const struct load *load);

@@ -87,11 +87,12 @@ static json_object *add_node(json_object *nodes, const struct server *server,
                              const struct member_status *member)
 {
 	json_object *node = json_add_object(nodes);
+	const char *name = shown_name(server, member->name);
 	bool is_itself = json_object_array_length(nodes) == 1;
 
-	json_put_text(node, "name", shown_name(server, member->name));
+	json_put_text(node, "name", name);
 	json_put_text(node, "listen", member->address);
-	put_role(node, server, shown_name(server, member->name));
+	put_role(node, server, name);
 	json_object_object_add(node, "load", describe_load(&member->load));
 	if (member->rates.are_known)
 		json_object_object_add(node, "rates", describe_rates(&member->rates));
@@ -119,6 +120,7 @@ static void add_links(json_object *list, const struct server *server, const char
 	}
 }
 
+/* The node's own links in the overlays of other sources. */
 static void add_links_as_repository(json_object *list, const struct server *server,
                                     const char *item)
 {
@@ -169,7 +171,7 @@ static json_object *add_standby(json_object *nodes, const struct server *server,
 	standby.name = name;
 	json_object *node = add_node(nodes, server, &standby);
 
-	/* The claim may not show it yet. */
+	/* The source's claim, from which put_role() works, may not list this standby yet. */
 	json_put_text(node, "role", "standby");
 	return node;
 }
@@ -190,6 +192,7 @@ static void add_standbys(json_object *nodes, const struct server *server)
 	}
 }
 
+/* The node that answers comes first. Only a source that leads knows of any others. */
 static void add_nodes(json_object *nodes, json_object *links, const struct server *server,
                       const char *item)
 {

@@ -25,7 +25,7 @@ static const struct {
 	[EVENT_PROVIDER_LOST] = {"provider_lost"},
 };
 
-/* As `nodes` would name it. The caller frees it. */
+/* The name of the event's node, as the status's `nodes` would give it. The caller frees it. */
 static char *name_subject(const struct server *server, const struct node_event *event)
 {
 	return kinds[event->kind].is_of_replica
@@ -55,7 +55,7 @@ static json_object *list_events(const struct server *server)
 	return list;
 }
 
-/* A leader of another source is listed by that source's name, but has events under its own. */
+/* Another source's leader is listed as SOURCE, but its events name it SOURCE@ADDRESS. */
 static GHashTable *names_of_nodes(json_object *status)
 {
 	GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -100,7 +100,7 @@ static json_object *list_departed(json_object *status, const struct server *serv
 
 void status_put_events(json_object *status, const struct server *server)
 {
-	/* A former leader no longer hears who comes back. */
+	/* A standby, even a former leader, does not hear who comes back, so it lists nobody. */
 	bool lists_overlay = !strcmp(server_role(server), "source");
 
 	put_time(status, "now", server->node->since_1970);

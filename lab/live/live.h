@@ -14,7 +14,7 @@ struct live_plan {
 	const struct scenario *nodes; /* has their names, and what the sources own */
 	/* Words for the nodes' command lines, which end with NULL. */
 	const char *const *source_options;
-	const char *const *first_source_options; /* besides those */
+	const char *const *first_source_options; /* in addition to source_options */
 	const char *const *repository_options;
 	/*
 	 * The scenario, if any, is the same as `nodes`, and gives their wants, delays and uplinks.

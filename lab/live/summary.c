@@ -9,7 +9,7 @@
 static uint64_t unfiltered_deliveries(const struct live_plan *plan)
 {
 	const struct recording *trace = plan->trace;
-	size_t *followers = g_new0(size_t, trace->items->len);
+	g_autofree size_t *followers = g_new0(size_t, trace->items->len);
 	uint64_t deliveries = 0;
 
 	for (size_t i = 0; i < plan->client_plan->copies->len; i++)
@@ -17,7 +17,6 @@ static uint64_t unfiltered_deliveries(const struct live_plan *plan)
 	for (size_t i = 0; i < trace->row_count; i++)
 		if (!row_is_first(trace, &trace->rows[i]))
 			deliveries += followers[trace->rows[i].item];
-	g_free(followers);
 	return deliveries;
 }
 
@@ -82,7 +81,7 @@ json_object *summary_by_level(const struct live_plan *plan, const struct live_re
 	const struct client_plan *client_plan = plan->client_plan;
 	json_object *table = json_object_new_array();
 	g_autofree size_t *levels = node_levels(plan, result);
-	struct group *groups = g_new0(struct group, plan->nodes->names->len);
+	g_autofree struct group *groups = g_new0(struct group, plan->nodes->names->len);
 
 	for (size_t i = 0; i < client_plan->copies->len; i++) {
 		unsigned client = client_plan_copy(client_plan, i)->client;
@@ -92,7 +91,6 @@ json_object *summary_by_level(const struct live_plan *plan, const struct live_re
 	for (unsigned level = 0; level < plan->nodes->names->len; level++)
 		if (groups[level].copies > 0)
 			add_group_row(table, "level", json_object_new_int64(level), groups[level]);
-	g_free(groups);
 	return table;
 }
 
@@ -123,7 +121,7 @@ static void report_overlay(struct report *report, const struct live_result *resu
 bool summary_save_report(const struct live_plan *plan, const struct live_result *result,
                          const char *introduction, const char *path, GError **error)
 {
-	g_autoptr(report_type) report = report_new("nearcast: a live run");
+	g_autoptr(report_type) report = report_new("A live run");
 	g_autoptr(json_object) figures = summary_figures(plan, result);
 	g_autoptr(json_object) by_level = summary_by_level(plan, result);
 	g_autoptr(json_object) by_tolerance = summary_by_tolerance(plan, result);

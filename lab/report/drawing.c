@@ -121,6 +121,7 @@ void drawing_add_link(struct drawing *drawing, const char *provider, const char 
 	add_link(from, (struct arrow){vertex_named(drawing, dependent), items});
 }
 
+/* Gives the node at the link's end a spot, unless it has one. */
 static void picture_reach(struct picture *picture, const struct arrow *link, struct spot *parent)
 {
 	struct spot *spot = &picture->spots[picture->count];
@@ -180,7 +181,7 @@ static const struct {
 	[LOOK_IDLE] = {"link idle", "idle: carries none"},
 };
 
-/* Marks the looks that it uses. */
+/* Notes in `is_used` which looks the key must explain. */
 static void write_links(const struct picture *picture, const struct spot *spot,
                         bool is_used[LINK_LOOKS], GString *out)
 {
@@ -198,7 +199,8 @@ static void write_links(const struct picture *picture, const struct spot *spot,
 	}
 }
 
-/* The last colour is for nodes that nothing feeds, and the one before it for all far ones. */
+/* A node's colour is its count of hops, up to FAR. Nodes that nothing feeds have the last colour.
+ */
 enum { UNFED = HTML_COLOURS - 1, FAR = UNFED - 1 };
 
 static unsigned colour_of(const struct picture *picture, const struct spot *spot)

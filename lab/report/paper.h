@@ -23,7 +23,7 @@ struct study {
 	void (*find)(const struct study *study, json_object *results, GString *finding);
 };
 
-/* Ends with one that has no title. */
+/* The list ends with a study that has no title. */
 extern const struct study paper_studies[];
 
 /* Says what the results show, in a line for each finding. */

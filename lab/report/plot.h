@@ -21,5 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(plot_type, plot_free)
 /* Adds a point to the line of that name, which is made if it is new. Any order will do. */
 void plot_add(struct plot *plot, const char *line, double x, double y);
 
-/* With the names of its axes, and a key if it has several lines. */
+/* Writes the plot with the names of its axes, and a key if it has several lines. */
 void plot_write_html(const struct plot *plot, GString *out);

@@ -15,14 +15,14 @@ void report_free(struct report *report);
 typedef struct report report_type;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(report_type, report_free)
 
-/* Each adds to the end of the page, and keeps nothing that it is given. */
+/* These functions add to the end of the page, and keep nothing that they are given. */
 void report_heading(struct report *report, const char *text);
 void report_paragraph(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Each line, which ends with a newline, is an entry. */
+/* A list with an entry for each line. Every line ends with a newline. */
 void report_list(struct report *report, const char *lines);
 /* A row's values, each as a tile. */
 void report_figures(struct report *report, json_object *row);
-/* A long one is folded away under its caption, if plots have come before it. */
+/* A long table is folded away under its caption, if plots have come before it. */
 void report_table(struct report *report, const char *caption, json_object *results);
 /* Plots and drawings that follow each other stand side by side. */
 void report_plot(struct report *report, const char *caption, const struct plot *plot);

@@ -53,18 +53,24 @@ void row_write_text(json_object *row, GString *out)
 		g_string_append_printf(out, "%-*s  %s\n", width, cell.key, row_text(row, cell.key));
 }
 
+static void add_new_keys(GPtrArray *keys, json_object *row)
+{
+	json_object_iter cell;
+
+	json_object_object_foreachC(row, cell)
+	{
+		if (!g_ptr_array_find_with_equal_func(keys, cell.key, g_str_equal, NULL))
+			g_ptr_array_add(keys, cell.key);
+	}
+}
+
 /* Every key that any row has, in the order in which they first come. */
 static GPtrArray *keys_of(json_object *results)
 {
 	GPtrArray *keys = g_ptr_array_new();
-	json_object_iter cell;
 
 	for (size_t i = 0; i < json_object_array_length(results); i++)
-		json_object_object_foreachC(
-			json_object_array_get_idx(results, i),
-			cell) if (!g_ptr_array_find_with_equal_func(keys, cell.key, g_str_equal,
-		                                                    NULL))
-			g_ptr_array_add(keys, cell.key);
+		add_new_keys(keys, json_object_array_get_idx(results, i));
 	return keys;
 }
 
@@ -78,7 +84,7 @@ void results_write_text(json_object *results, GString *out)
 {
 	g_autoptr(GPtrArray) keys = keys_of(results);
 	size_t rows = json_object_array_length(results);
-	int *widths = g_new0(int, keys->len);
+	g_autofree int *widths = g_new0(int, keys->len);
 
 	for (size_t line = 0; line <= rows; line++)
 		for (unsigned i = 0; i < keys->len; i++)
@@ -89,7 +95,6 @@ void results_write_text(json_object *results, GString *out)
 			g_string_append_printf(out, "%*s%s", widths[i],
 			                       cell_text(results, line, keys->pdata[i]),
 			                       i + 1 < keys->len ? "  " : "\n");
-	g_free(widths);
 }
 
 void results_write_csv(json_object *results, GString *out)

@@ -10,16 +10,16 @@
 /* Written to six significant digits. */
 void row_add_number(json_object *row, const char *key, double number);
 double row_number(json_object *row, const char *key);
-/* Any cell as it is written; it lasts as long as the row. */
+/* The text of any cell, or "" if there is none. It lasts as long as the row. */
 const char *row_text(json_object *row, const char *key);
 
 /* A key as people read it: "fidelity loss, %". The caller frees it. */
 char *key_label(const char *key);
 
-/* A line for each key. */
+/* Writes a line for each key. */
 void row_write_text(json_object *row, GString *out);
 
-/* A row or results. */
+/* Of these, only the first also takes a single row. */
 void results_write_json(json_object *results, GString *out);
 void results_write_text(json_object *results, GString *out);
 void results_write_csv(json_object *results, GString *out);

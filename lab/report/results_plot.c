@@ -1,3 +1,4 @@
+/* The part of results.h that turns results into plots. */
 #include "base/nanos.h"
 #include "core/value/duration.h"
 #include "core/value/rate.h"
@@ -16,7 +17,7 @@ static bool read_duration(json_object *row, const char *key, nanos *duration)
 	       duration_parse(text, strlen(text), duration, NULL);
 }
 
-/* In bytes a second. */
+/* The rate is in bytes a second. */
 static bool read_rate(json_object *row, const char *key, double *rate)
 {
 	return json_object_is_type(json_object_object_get(row, key), json_type_string) &&
@@ -67,7 +68,7 @@ static const struct {
 	{"stringent", "% of tolerances"},   {"tolerance_scale", "times"},
 };
 
-/* NULL if it needs none. */
+/* Returns NULL if the key's name says enough. */
 static const char *unit_of(json_object *row, const char *key)
 {
 	if (read_duration(row, key, &(nanos){0}))
