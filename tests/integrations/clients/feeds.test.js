@@ -7,8 +7,8 @@ import { createSecureServer } from "node:http2";
 import { connect, createServer } from "node:net";
 import test from "node:test";
 
-import { eventually, listen, start, startSource, temporaryFile } from "../web/support.js";
-import { awaitValue, freePort, makeCertificate, PATIENCE, startMosquitto } from "./support.js";
+import { eventually, freePort, listen, start, startSource, temporaryFile } from "../web/support.js";
+import { awaitValue, makeCertificate, PATIENCE, startMosquitto } from "./support.js";
 
 const nearcast = process.env.TEST_PROGRAM;
 process.env.no_proxy = "127.0.0.1";
@@ -60,7 +60,7 @@ const skip = spawnSync("unshare", [...PRIVATELY, "true"]).status !== 0 && "no mo
 for (const [scheme, startBroker] of Object.entries(brokers))
 	test(`bridge to ${scheme} tries a host's second address`, { ...PATIENCE, skip }, async (t) => {
 		const source = await startSource(t);
-		const port = await freePort(t);
+		const port = await freePort();
 		const hosts = temporaryFile(t, "hosts", "::1 both.test\n127.0.0.1 both.test\n");
 		const script = 'mount --bind "$0" /etc/hosts && exec "$@" 2>&1';
 		const words = ["bridge", `${scheme}://both.test:${port}`, "--server", source.listen];

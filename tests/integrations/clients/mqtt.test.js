@@ -8,6 +8,7 @@ import mqtt from "mqtt";
 
 import {
 	eventually,
+	freePort,
 	publish,
 	recipe,
 	startRepository,
@@ -16,7 +17,6 @@ import {
 } from "../web/support.js";
 import {
 	awaitValue,
-	freePort,
 	makeCertificate,
 	PATIENCE,
 	PYTHON,
@@ -105,7 +105,7 @@ for (const protocolVersion of [4, 5])
 
 /** Returns the port of a Mosquitto that has bridged to the node, and a client that hears all of it. */
 async function bridge(t, node, settings) {
-	const port = await freePort(t);
+	const port = await freePort();
 	startMosquitto(t, port, settings.replace("127.0.0.1:1884", node.mqtt));
 	const state = await connect(t, `mqtt://127.0.0.1:${port}`);
 	await state.subscribeAsync("nearcast/connected");

@@ -1,13 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { userInfo } from "node:os";
 import { createInterface } from "node:readline";
 
 import {
 	eventually,
-	listen,
 	publish,
 	start,
 	startRepository,
@@ -52,13 +49,6 @@ export const awaitValue = (node, item, value) =>
 	eventually(async () =>
 		assert.equal((await (await fetch(`${node.url}/items/${item}`)).json()).value, value),
 	);
-
-export async function freePort(t) {
-	const server = createServer();
-	const port = await listen(t, server);
-	await once(server.close(), "close");
-	return `${port}`;
-}
 
 export function startMosquitto(t, port, settings = "") {
 	const common = `user ${userInfo().username}\nlistener ${port} 127.0.0.1\nallow_anonymous true`;

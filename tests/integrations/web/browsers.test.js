@@ -1,34 +1,16 @@
-// nearcast.js in Chromium and Firefox. Playwright cannot drive a stock Firefox, so Puppeteer does.
+// nearcast.js in Chromium and Firefox.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createServer, get } from "node:http";
 import { after, before, describe, it } from "node:test";
 
-import puppeteer from "puppeteer-core";
-
+import { launchChromium, launchFirefox, shows } from "./browser.js";
 import { SECRET, signToken, startProxy } from "./following.js";
 import { startNginx } from "./nginx.js";
 import * as support from "./support.js";
 
 const { eventually, publish, recipe, startRepository, startSource, temporaryFile } = support;
-
-const browsers = {
-	Chromium: {
-		executablePath: process.env.CHROMIUM ?? support.findProgram("chromium"),
-		args: ["--no-sandbox", "--disable-background-networking", "--disable-component-update"],
-	},
-	Firefox: {
-		browser: "firefox",
-		executablePath: support.findProgram("firefox-esr", "firefox"),
-		extraPrefsFirefox: {
-			"app.update.enabled": false,
-			"network.captive-portal-service.enabled": false,
-			"network.connectivity-service.enabled": false,
-			"toolkit.telemetry.enabled": false,
-		},
-	},
-};
 
 /** A site of one page, which the test may set later. */
 async function startSite(test) {
@@ -38,11 +20,6 @@ async function startSite(test) {
 	);
 	site.origin = `http://127.0.0.1:${await support.listen(test, server)}`;
 	return site;
-}
-
-function shows(page, selector, ...texts) {
-	const read = () => page.$$eval(selector, (all) => all.map((each) => each.textContent));
-	return eventually(async () => assert.deepEqual(await read(), texts));
 }
 
 /** Has the page follow X, and returns a check of all that it has heard. */
@@ -65,11 +42,11 @@ const LONG = "12345678901234567890.10";
 // A browser that a starved machine holds up must not take its node for dead.
 const PATIENT = ["--stale-after", "20s"];
 
-for (const [name, launching] of Object.entries(browsers))
+for (const [name, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox }))
 	describe(name, { timeout: 120000 }, () => {
 		let browser;
 		before(async () => {
-			browser = await puppeteer.launch({ ...launching, acceptInsecureCerts: true });
+			browser = await launch();
 		});
 		after(() => browser.close());
 

@@ -5,10 +5,14 @@ import { test } from "node:test";
 import {
 	PHONE,
 	cell,
+	choose,
+	fakeStatus,
+	isVisible,
 	openDashboard,
 	shows,
 	showsMatch,
 	startPatientSource,
+	textsOf,
 } from "./dashboard_support.js";
 import { eventually, publish, startRepository } from "./support.js";
 
@@ -26,9 +30,9 @@ test("links show what they carry, of all items or of one", async (context) => {
 	await shows(page, ".link.feeding text", "1", "2");
 	await shows(page, ".link.idle title", "source → spare: 0 items");
 	await eventually(async () => assert.equal(await cell(page, "source", "Feeds"), "2"));
-	await page.hover(".node[data-node=west]");
+	await page.locator(".node[data-node=west]").hover();
 	await showsMatch(page, "#graph-caption", /^west is fed by source \(1 item.*no other node\.$/);
-	await page.selectOption("#overlay-scope", "Only A");
+	await choose(page, "#overlay-scope", "Only A");
 	await shows(page, ".node .name", "source", "east");
 });
 
@@ -101,8 +105,8 @@ const SHAPES = {
 	},
 };
 
-function readBoxes(nodes) {
-	return nodes.map((node) => ({
+function readBoxes() {
+	return [...document.querySelectorAll(".node")].map((node) => ({
 		name: node.dataset.node,
 		label: node.querySelector(".name").textContent,
 		text: node.querySelector(".name").getBoundingClientRect().toJSON(),
@@ -118,14 +122,16 @@ for (const [screen, options] of Object.entries({ desktop: DESKTOP, phone: PHONE 
 		const source = await startPatientSource(context);
 		const status = await (await fetch(`${source.url}/status`)).json();
 		const page = await openDashboard(context, source, options);
+		let changes = {};
+		await fakeStatus(page, () => ({ ...status, ...changes }));
 
 		for (const [title, shape] of Object.entries(SHAPES)) {
-			await page.route("**/status?*", (route) => route.fulfill({ json: { ...status, ...shape } }));
+			changes = shape;
 			await page.reload();
-			await page.waitForSelector(".link.branch", { state: "attached" });
-			const boxes = await page.locator(".node").evaluateAll(readBoxes);
+			await page.waitForSelector(".link.branch");
+			const boxes = await page.evaluate(readBoxes);
 			const byName = new Map(boxes.map((box) => [box.name, box]));
-			const branches = await page.locator(".link.branch title").allTextContents();
+			const branches = await textsOf(page, ".link.branch title");
 
 			assert.ok(
 				shape.links.every(({ to }) => byName.has(to)),
@@ -153,12 +159,10 @@ test("a node's other providers are marked, and drawn when it is pointed at", asy
 	const page = await openDashboard(context, source);
 	const main = names(6).map((to) => ({ from: "source", to, items: 9 }));
 	const others = names(5).map((to) => ({ from: "r6", to, items: 2 }));
-	await page.route("**/status?*", (route) =>
-		route.fulfill({ json: { ...status, links: [...main, ...others] } }),
-	);
+	await fakeStatus(page, () => ({ ...status, links: [...main, ...others] }));
 
 	await shows(page, ".link text", "9", "9+", "9+", "9+", "9+", "9+");
-	assert.ok(await page.isVisible("#more-links"));
-	await page.hover(".node[data-node=r2]");
+	assert.ok(await isVisible(page, "#more-links"));
+	await page.locator(".node[data-node=r2]").hover();
 	await shows(page, ".link.picked title", "r6 → r2: 2 items", "source → r2: 9 items");
 });

@@ -6,7 +6,19 @@ import * as dashboard from "./dashboard_support.js";
 import { startProxy } from "./following.js";
 import { eventually, publish, startRepository, startSource } from "./support.js";
 
-const { cell, enter, openDashboard, record, run, shows, showsMatch, startReader, tile } = dashboard;
+const {
+	cell,
+	choose,
+	enter,
+	openDashboard,
+	record,
+	run,
+	shows,
+	showsMatch,
+	startReader,
+	textsOf,
+	tile,
+} = dashboard;
 
 // These spend most of their time waiting for silence to be noticed, so they run side by side.
 describe("under faults", { concurrency: 4 }, () => {
@@ -32,7 +44,7 @@ describe("under faults", { concurrency: 4 }, () => {
 		for (const name of ["killed", "frozen"])
 			await showsMatch(
 				page,
-				`#event-list .danger:has-text("${name}") time`,
+				`xpath///*[@id="event-list"]//*[contains(@class, "danger")][contains(., "${name}")]//time`,
 				/^\d\d:\d\d:\d\d · \d+ s ago/,
 			);
 
@@ -70,8 +82,8 @@ describe("under faults", { concurrency: 4 }, () => {
 
 		await eventually(async () => {
 			await publishAll(Date.now());
-			assert.equal(await page.textContent("#health"), "Degraded");
-			assert.match(await page.textContent("#problems"), /^r: /);
+			assert.deepEqual(await textsOf(page, "#health"), ["Degraded"]);
+			assert.match((await textsOf(page, "#problems"))[0], /^r: /);
 		});
 	});
 
@@ -80,7 +92,7 @@ describe("under faults", { concurrency: 4 }, () => {
 		await publish(source, "X", "5");
 		const repository = await startRepository(context, source, "--want", "X@1");
 		const page = await openDashboard(context, repository);
-		await page.click("#item-list button");
+		await page.locator("#item-list button").click();
 		await shows(page, "#copy-value", "5");
 
 		repository.child.kill("SIGSTOP");
@@ -110,9 +122,14 @@ describe("under faults", { concurrency: 4 }, () => {
 		const page = await openDashboard(context, await dashboard.startPatientSource(context));
 		await shows(page, "#health", "Live");
 
-		const held = await new Promise((hold) => page.route("**/status?*", hold, { times: 1 }));
+		let held;
+		page.on("request", (request) => {
+			if (!held && request.url().includes("/status?")) held = request;
+			else request.continue();
+		});
+		await page.setRequestInterception(true);
 		await shows(page, "#health", "No answer: stale");
-		assert.equal(held.request().failure(), null, "the page waited for the request to time out");
+		assert.equal(held.failure(), null, "the page waited for the request to time out");
 		await held.continue();
 		await shows(page, "#health", "Live");
 	});
@@ -154,7 +171,7 @@ describe("under faults", { concurrency: 4 }, () => {
 		await shows(page, ".node.danger .name");
 		for (let answers = 0; answers < 2; answers++) {
 			assert.ok((await readRate()) < 5);
-			await page.waitForResponse("**/status?*");
+			await page.waitForResponse((reply) => reply.url().includes("/status?"));
 		}
 	});
 
@@ -179,7 +196,7 @@ describe("under faults", { concurrency: 4 }, () => {
 		await shows(pages[0], "#source-list code", "us/*", "fx/*, uk/*");
 		await enter(pages[0], "#search", "fx/X");
 		await shows(pages[0], "#health, #copy-value", "Live", "2");
-		await pages[0].selectOption("#overlay-scope", "Only fx/X");
+		await choose(pages[0], "#overlay-scope", "Only fx/X");
 		await showsMatch(pages[0], "#scope", /Only <i>"l"<\/i> knows the item's whole tree/);
 
 		second.child.kill("SIGKILL");
@@ -212,7 +229,7 @@ describe("under faults", { concurrency: 4 }, () => {
 		source.child.kill("SIGCONT");
 		await eventually(async () => {
 			assert.ok(parseFloat(await cell(page, "r", "Loss")) > 0.1);
-			assert.ok(parseFloat(await page.locator(tile("Fidelity loss")).first().textContent()) > 0.1);
+			assert.ok(parseFloat((await textsOf(page, tile("Fidelity loss")))[0]) > 0.1);
 		});
 	});
 });
@@ -226,16 +243,16 @@ test("six tabs on 100,000 items stay steady", async (context) => {
 	for (const tab of tabs) await shows(tab, "#health, #copy-value", "Live", "1");
 	const page = tabs[5];
 	const healths = await record(page, "#health");
-	await page.locator("#item-list").evaluate((list) => {
+	await page.$eval("#item-list", (list) => {
 		new MutationObserver(() => (list.wasStale ||= list.matches(".stale"))).observe(list, {
 			attributes: true,
 		});
 	});
 
-	await page.fill("#search", "item/99999");
+	await page.locator("#search").fill("item/99999");
 	await shows(page, "#item-count, #item-list data", "1 item, every 4 s", "1");
 	await publish(source, "item/99999", "2");
 	await shows(page, "#item-list data", "2");
 	assert.deepEqual(await healths(), ["Live"]);
-	assert.ok(!(await page.locator("#item-list").evaluate((list) => list.wasStale)));
+	assert.ok(!(await page.$eval("#item-list", (list) => list.wasStale)));
 });

@@ -4,21 +4,19 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after } from "node:test";
 
-import { eventually, launchBrowser, start, startSource } from "./support.js";
+import { launchChromium, textsOf } from "./browser.js";
+import { eventually, start, startSource } from "./support.js";
 
-export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
+export { shows, showsMatch, textsOf } from "./browser.js";
 
-const browser = await launchBrowser();
+export const PHONE = { viewport: { width: 360, height: 640, hasTouch: true, isMobile: true } };
+
+const browser = await launchChromium();
 after(() => browser.close());
 
-/** A window for each screen, as a tab opens much faster than a window. Tabs share no token. */
-const windows = new Map();
-
 /** Also fails the test on a script error, a breach of the policy or a request to elsewhere. */
-export async function openDashboard(context, { url }, { address = "", ...screen } = {}) {
-	const key = JSON.stringify(screen);
-	if (!windows.has(key)) windows.set(key, browser.newContext(screen));
-	const page = await (await windows.get(key)).newPage();
+export async function openDashboard(context, { url }, { address = "", viewport } = {}) {
+	const page = await browser.newPage();
 	const faults = [];
 	page.on("pageerror", (error) => faults.push(error));
 	page.on("console", (line) => {
@@ -26,6 +24,8 @@ export async function openDashboard(context, { url }, { address = "", ...screen 
 	});
 	page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
 	context.after(() => page.close().then(() => assert.deepEqual(faults, [])));
+	if (viewport) await page.setViewport(viewport);
+	await page.emulateFocusedPage(true); // so that it draws, even behind another tab
 	await page.goto(`${url}/${address}`);
 	return page;
 }
@@ -35,37 +35,51 @@ export function startPatientSource(context, ...options) {
 	return startSource(context, "--stale-after", "30s", ...options);
 }
 
-export function shows(page, selector, ...texts) {
-	return eventually(async () =>
-		assert.deepEqual(await page.locator(selector).allTextContents(), texts),
-	);
-}
+export const valueOf = (page, selector) => page.$eval(selector, (field) => field.value);
 
-export function showsMatch(page, selector, pattern) {
-	return eventually(async () =>
-		assert.match((await page.locator(selector).allTextContents()).join("\n"), pattern),
-	);
-}
+export const isVisible = (page, selector) => page.$eval(selector, (each) => each.checkVisibility());
 
 export async function enter(page, selector, text) {
-	await page.fill(selector, text);
-	await page.press(selector, "Enter");
+	await page.locator(selector).fill(text);
+	await page.focus(selector);
+	await page.keyboard.press("Enter");
+}
+
+/** Waits until a list has an option with that text or value, and chooses it. */
+export async function choose(page, selector, option) {
+	const find = (all, wanted) => all.find(({ text, value }) => [text, value].includes(wanted)).value;
+	await page.select(
+		selector,
+		await eventually(() => page.$$eval(`${selector} option`, find, option)),
+	);
+}
+
+/** From now on, the page is given what the function returns in place of its node's status. */
+export async function fakeStatus(page, getStatus) {
+	page.on("request", (request) =>
+		request.url().includes("/status?")
+			? request.respond({ contentType: "application/json", body: JSON.stringify(getStatus()) })
+			: request.continue(),
+	);
+	await page.setRequestInterception(true);
 }
 
 /** A cell of the table of nodes. */
 export async function cell(page, node, heading) {
-	const column = (await page.locator("th").allTextContents()).indexOf(heading);
-	return page.locator(`[data-node=${node}] td`).nth(column).textContent({ timeout: 1000 });
+	const column = (await textsOf(page, "th")).indexOf(heading);
+	return (await textsOf(page, `[data-node=${node}] td`))[column] ?? assert.fail(`no ${heading}`);
 }
 
 /** The figure and the note of one of the totals. */
 export function tile(title) {
-	return `#summary div:has(dt:text("${title}")) dd`;
+	return `xpath///*[@id="summary"]//div[dt[contains(., "${title}")]]//dd`;
 }
 
 /** Notes every text that an element has from now on, so that no flash goes unseen. */
 export async function record(page, selector) {
-	const seen = await page.locator(selector).evaluateHandle((element) => {
+	const seen = await (
+		await page.$(selector)
+	).evaluateHandle((element) => {
 		const texts = new Set([element.textContent]);
 		new MutationObserver(() => texts.add(element.textContent)).observe(element, {
 			childList: true,

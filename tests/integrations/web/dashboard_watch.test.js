@@ -6,12 +6,16 @@ import { test } from "node:test";
 
 import {
 	PHONE,
+	choose,
 	enter,
+	isVisible,
 	openDashboard,
 	run,
 	shows,
 	showsMatch,
 	startPatientSource,
+	textsOf,
+	valueOf,
 } from "./dashboard_support.js";
 import { SECRET, signToken } from "./following.js";
 import { startNginx } from "./nginx.js";
@@ -34,14 +38,15 @@ test("the copy steps only when the source leaves its band", async (context) => {
 	await shows(page, "#readout dd", "20.45", "20.30", "1 of 3 · 66.6% saved");
 	assert.ok(await page.evaluate(() => document.querySelector("#chart .band").getBBox().height));
 
-	await page.press("#slider", "Home");
+	await page.focus("#slider");
+	await page.keyboard.press("Home");
 	await shows(page, "#copy-value", "20.45");
-	assert.equal(await page.inputValue("#tolerance"), "0");
+	assert.equal(await valueOf(page, "#tolerance"), "0");
 
 	await enter(page, "#tolerance", "all");
 	await publish(source, "T", "21");
 	await shows(page, "#copy-value", "21");
-	assert.ok(await page.locator("#chart .tick").count());
+	assert.ok(await page.$("#chart .tick"));
 });
 
 test("a window goes on when the tolerance moves", async (context) => {
@@ -70,7 +75,7 @@ test("names stay text", async (context) => {
 	await shows(page, "#source-value", "9007199254740993");
 	await shows(page, "#node-rows bdi", "source", "<b>r</b>");
 	await showsMatch(page, "#event-list", /<b>r<\/b>/);
-	assert.equal(await page.locator("main img, main b").count(), 0);
+	assert.equal(await page.$("main img, main b"), null);
 	assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 
@@ -88,15 +93,18 @@ test("Enter watches the item that was meant", async (context) => {
 	await shows(page, "#watched, #copy-value", "me@home", "5");
 	await enter(page, "#search", "MSFT@0.05");
 	await shows(page, "#watched, #copy-value", "MSFT", "3");
-	assert.equal(await page.inputValue("#tolerance"), "0.05");
+	assert.equal(await valueOf(page, "#tolerance"), "0.05");
 	await enter(page, "#search", "aapl @ 2%");
 	await shows(page, "#watched, #copy-value", "AAPL", "1");
-	assert.equal(await page.inputValue("#tolerance"), "2%");
+	assert.equal(await valueOf(page, "#tolerance"), "2%");
 	await enter(page, "#search", "MS*");
 	await showsMatch(page, "#watch-problem", /cannot follow a pattern.*=avg\("MS\*"\)/);
 	await enter(page, "#search", "=[AAPL,MSFT]");
 	await shows(page, "#copy-value", "[1,3]");
-	assert.equal((await page.getAttribute("#chart .copy", "d")).match(/M/g).length, 2);
+	assert.equal(
+		(await page.$eval("#chart .copy", (path) => path.getAttribute("d"))).match(/M/g).length,
+		2,
+	);
 });
 
 test("a misspelt name is named, in view on a phone", async (context) => {
@@ -105,7 +113,7 @@ test("a misspelt name is named, in view on a phone", async (context) => {
 	run(["publish", "--server", source.listen], lines.join(""));
 	const page = await openDashboard(context, source, PHONE);
 	const isInView = async (selector) => {
-		const { y, height } = await page.locator(selector).boundingBox();
+		const { y, height } = await (await page.$(selector)).boundingBox();
 		return y >= 0 && y + height <= PHONE.viewport.height;
 	};
 
@@ -125,14 +133,14 @@ test("the address keeps the item and the tolerance, and so does a click", async 
 	const page = await openDashboard(context, source);
 
 	await enter(page, "#tolerance", "2.5%");
-	await page.click("#item-list button:has-text('B & ')");
-	await page.selectOption("#overlay-scope", "item");
+	await page.locator("#item-list ::-p-text('B & ')").click();
+	await choose(page, "#overlay-scope", "item");
 	const shared = await openDashboard(context, source, { address: new URL(page.url()).hash });
 	await page.reload();
 	for (const each of [page, shared]) {
 		await shows(each, "#watched, #copy-value", "B & #C+", "2");
-		assert.equal(await each.inputValue("#tolerance"), "2.5%");
-		assert.equal(await each.inputValue("#overlay-scope"), "item");
+		assert.equal(await valueOf(each, "#tolerance"), "2.5%");
+		assert.equal(await valueOf(each, "#overlay-scope"), "item");
 	}
 });
 
@@ -150,7 +158,7 @@ test("the slider is a Tab from the search, and its range follows the value", asy
 	const page = await openDashboard(context, source);
 	const widest = async () => {
 		for (const key of ["Home", "End"]) await page.keyboard.press(key);
-		return page.inputValue("#tolerance");
+		return valueOf(page, "#tolerance");
 	};
 	await shows(page, "#copy-value", "1");
 
@@ -178,7 +186,7 @@ test("the axis has no label twice, and each fits", async (context) => {
 		await shows(page, "#copy-value", first);
 		await publish(source, `X${index}`, second);
 		await shows(page, "#copy-value", second);
-		const ticks = await page.locator("#chart").evaluate((chart) =>
+		const ticks = await page.$eval("#chart", (chart) =>
 			[...chart.querySelectorAll(".tick")].map((tick) => ({
 				value: Number(tick.textContent),
 				spare: chart.getBoundingClientRect().right - tick.getBoundingClientRect().right,
@@ -198,10 +206,10 @@ test("an empty source shows commands that work", async (context) => {
 	for (const command of ["#publish-command", "#put-command"]) {
 		const source = await startPatientSource(context, "--owns", "it's $here/");
 		const page = await openDashboard(context, source);
-		await page.waitForSelector(command);
-		execSync(await page.textContent(command), { env, stdio: "pipe" });
+		await page.waitForSelector(command, { visible: true });
+		execSync((await textsOf(page, command))[0], { env, stdio: "pipe" });
 		await shows(page, "#watched, #copy-value", "it's $here/temperature", "21.5");
-		assert.ok(await page.isHidden("#welcome"));
+		assert.ok(!(await isVisible(page, "#welcome")));
 	}
 });
 
@@ -239,7 +247,7 @@ test("a signed token shows its items, and is asked for again when it ends", asyn
 
 	await enter(page, "#token", signToken(["us/*"], 3600));
 	await shows(page, "#health, #item-list bdi, #copy-value", "Connected", "us/X", "5");
-	assert.ok((await page.isHidden("#summary")) && (await page.isVisible("#chart")));
+	assert.ok(!(await isVisible(page, "#summary")) && (await isVisible(page, "#chart")));
 	await enter(page, "#search", "uk/X");
 	await showsMatch(page, "#watch-problem", /token/);
 	await enter(page, "#search", "us/X");
@@ -256,6 +264,6 @@ test("the page works behind nginx with TLS, under a prefix", async (context) => 
 	const source = await startPatientSource(context);
 	await publish(source, "T", "20");
 	const proxy = await startNginx(context, source, { tls: true });
-	const page = await openDashboard(context, proxy, { ignoreHTTPSErrors: true });
+	const page = await openDashboard(context, proxy);
 	await shows(page, "#copy-value", "20");
 });

@@ -6,7 +6,8 @@ import { after, before, describe, it } from "node:test";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 
-import { launchBrowser, temporaryFile } from "./support.js";
+import { launchChromium, textsOf } from "./browser.js";
+import { temporaryFile } from "./support.js";
 
 const SMALL = "--items 4 --duration 20s";
 const REPORTS = {
@@ -49,7 +50,7 @@ function findFaults() {
 
 describe("reports", { timeout: 120000 }, () => {
 	let browser;
-	before(async () => (browser = await launchBrowser()));
+	before(async () => (browser = await launchChromium()));
 	after(() => browser.close());
 
 	for (const [name, command] of Object.entries(REPORTS))
@@ -59,10 +60,10 @@ describe("reports", { timeout: 120000 }, () => {
 			await promisify(execFile)(process.env.TEST_PROGRAM, words);
 			const page = await browser.newPage();
 			await page.goto(pathToFileURL(path).href);
-			assert.ok((await page.locator("figure text").count()) > 10);
+			assert.ok((await textsOf(page, "figure text")).length > 10);
 
 			for (const width of [360, 1280]) {
-				await page.setViewportSize({ width, height: 800 });
+				await page.setViewport({ width, height: 800 });
 				assert.deepEqual(await page.evaluate(findFaults), [], `at ${width} px`);
 			}
 		});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -8,8 +8,6 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { promisify } from "node:util";
-
-import { chromium } from "playwright-core";
 
 const PATIENCE_MS = 20000;
 
@@ -71,13 +69,13 @@ export function recipe(page, heading, language = "\\w+") {
 	return section.match(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "s"))[1];
 }
 
-/** For a program that cannot be told to choose one. */
+/** A port, as text, for a program that cannot be told to choose one. */
 export async function freePort() {
 	const server = createServer().listen(0, "127.0.0.1");
 	await once(server, "listening");
 	const { port } = server.address();
 	await once(server.close(), "close");
-	return port;
+	return `${port}`;
 }
 
 /** Of 127.0.0.1, signed by itself. */
@@ -88,14 +86,4 @@ export async function makeCertificate(test) {
 		...["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
 	]);
 	return { key, certificate };
-}
-
-/** The path of the first of these that is installed. */
-export function findProgram(...names) {
-	const command = names.map((name) => `command -v ${name}`).join(" || ");
-	return execFileSync("sh", ["-c", command], { encoding: "utf8" }).trim();
-}
-
-export function launchBrowser() {
-	return chromium.launch({ executablePath: process.env.CHROMIUM ?? findProgram("chromium") });
 }
