@@ -241,7 +241,8 @@ class Channel {
 	/** @param {string} text */
 	constructor(text) {
 		this.text = this.asked = text;
-		this.exact = text.endsWith("@all") ? text : text.replace(/(@[^@]*)?$/, "@0");
+		this.wantsRepeats = text.endsWith("@all");
+		this.exact = this.wantsRepeats ? text : text.replace(/(@[^@]*)?$/, "@0");
 	}
 
 	/**
@@ -476,7 +477,8 @@ export class Nearcast {
 		this.#token = token;
 		this.#freshToken = undefined;
 		if (this.#link) this.#showToken(this.#link);
-		else if (this.#status.state !== "closed") this.#try();
+		// A trial that is under way has shown the old token, so it starts again.
+		if (this.#status.state !== "closed") this.#try();
 	}
 
 	/** Ends every subscription. Listeners hear no more. */
@@ -680,7 +682,11 @@ export class Nearcast {
 				probe(server.url).then((isUp) => (server.answersProbes = isUp));
 			if (!ready) return this.#fail("lost", CUT_OFF);
 			if (!server.isRelated) return this.#fail("lost", UNRELATED);
-			if (this.#link && index > this.#index) return this.#fail("lost", "");
+			// Only a source gives repeats, so a client that gets some stays where it is.
+			const hasRepeats = [...this.#channels.values()].some(
+				(each) => each.wantsRepeats && !each.problem?.refused,
+			);
+			if (this.#link && (index > this.#index || hasRepeats)) return this.#fail("lost", "");
 			this.#use(link, index);
 		}
 		if (ready) this.#lineages = lineages;
@@ -726,7 +732,7 @@ export class Nearcast {
 		this.#tryLater();
 		this.#setStatus("lost", this.#servers[this.#index].name, reason);
 		for (const channel of this.#channels.values())
-			if (awaitsTakeover && !channel.text.endsWith("@all")) channel.doubt(TAKEOVER_MS);
+			if (awaitsTakeover && !channel.wantsRepeats) channel.doubt(TAKEOVER_MS);
 			else channel.suspend();
 		if (awaitsTakeover) setTimeout(this.#check, TAKEOVER_MS + 1);
 	}

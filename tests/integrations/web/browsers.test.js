@@ -77,7 +77,7 @@ for (const [name, launch] of Object.entries({ Chromium: launchChromium, Firefox:
 		it("runs the manual's page, which notices a frozen node", async (test) => {
 			const site = await startSite(test);
 			const source = await startSource(test, "--allow-origin", site.origin);
-			site.page = recipe("docs/browser.md", "# Browsers and Node").replace(
+			site.page = recipe("docs/browser.md", "# Browsers and Node", "html").replace(
 				"http://127.0.0.1:8400",
 				source.url,
 			);

@@ -18,14 +18,17 @@ const reaches = (client, state, { url }) =>
 const PATIENT = ["--stale-after", "20s"];
 
 /** A node that says just what the test tells it to, and records what it is asked for. */
-async function startScriptedNode(test, description) {
+async function startScriptedNode(test, { onToken, ...description } = {}) {
 	const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
 	const node = { ready: true, lineages: ["a"], timeout_ms: 60000, ...description };
 	const channels = new Set();
 	server.on("connection", (socket) => {
-		socket.send(JSON.stringify({ node }));
 		socket.on("message", (text) => {
-			const { subscribe = [], unsubscribe = [] } = JSON.parse(text);
+			const { token, subscribe = [], unsubscribe = [] } = JSON.parse(text);
+			if (token !== undefined) {
+				onToken?.(token);
+				socket.send(JSON.stringify({ node }));
+			}
 			for (const channel of unsubscribe) channels.delete(channel);
 			for (const channel of subscribe) channels.add(channel);
 		});
@@ -36,8 +39,10 @@ async function startScriptedNode(test, description) {
 	};
 	test.after(stop);
 	await once(server, "listening");
+	const http = `127.0.0.1:${server.address().port}`;
 	return {
-		url: `http://127.0.0.1:${server.address().port}`,
+		http,
+		url: `http://${http}`,
 		stop,
 		/** Waits until just that channel is asked for. */
 		async deliver(channel, value, time, sequence) {
@@ -141,6 +146,20 @@ describe("faults", { concurrency: true }, () => {
 		await hears(heard, "1", "2");
 		near.goDown();
 		await hears(heard, "1", "2", "NaN", "2");
+	});
+
+	it("do not move a client that follows repeats back to a repository", async (test) => {
+		const source = await startSource(test, ...PATIENT);
+		const near = await startProxy(test, (await startRepository(test, source)).http);
+		await publish(source, "X", "1");
+		near.goDown();
+		const heard = follow(startClient(test, [near, source]), "X@all");
+		await hears(heard, "1");
+
+		near.isDown = false;
+		await eventually(() => assert.equal(near.closed, 1));
+		await publish(source, "X", "1");
+		await hears(heard, "1", "1");
 	});
 
 	it("move a client off a repository that has lost its source", async (test) => {
@@ -248,6 +267,20 @@ describe("tokens", { concurrency: true }, () => {
 		const token = () => (calls++ ? signToken(["X"], 600) : new Promise(() => {}));
 
 		await hears(follow(startClient(test, source, { token }), "X"), "1");
+	});
+
+	it("are not lost if they change while a preferred node is being tried", async (test) => {
+		const shown = [];
+		const onToken = (token) => shown.push(token) === 1 && client.setToken("new");
+		const preferred = await startProxy(test, (await startScriptedNode(test, { onToken })).http);
+		const other = await startScriptedNode(test);
+		preferred.goDown();
+		const client = startClient(test, [preferred, other], { token: "old" });
+		await reaches(client, "live", other);
+
+		preferred.isDown = false;
+		await reaches(client, "live", preferred);
+		assert.deepEqual(shown, ["old", "new"]);
 	});
 
 	it("end what a narrower one lacks, which a wider one brings back", async (test) => {

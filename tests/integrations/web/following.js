@@ -34,6 +34,7 @@ export async function startProxy(test, address) {
 	const proxy = {
 		address,
 		accepted: 0,
+		closed: 0,
 		isDown: false,
 		/** While this is set, WebSockets alone are dropped silently, new ones included. */
 		dropsWebSockets: false,
@@ -59,6 +60,7 @@ export async function startProxy(test, address) {
 			});
 			from.on("close", () => pair.isDropped || to.end()).on("error", () => {});
 		}
+		near.on("close", () => proxy.closed++);
 		pairs.add(pair);
 		proxy.accepted++;
 	});
