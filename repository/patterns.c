@@ -48,7 +48,7 @@ void patterns_take_match(struct repository *repository, const struct match *matc
 		return;
 	}
 	((struct copy *)item)->matched = match->sequence;
-	watch_match(channel->watch, item);
+	watch_match(channel->watch, item, match->is_first);
 	if (copy_is_deleted(item))
 		item_tidy_later(item);
 }

@@ -51,7 +51,7 @@ void subscriber_add(struct subscriber *subscriber, struct channel *channel)
 		psubscription_start(subscriber, channel);
 	else
 		table_add(&subscriber->channels, channel_hash(channel),
-		          subscription_new(subscriber, channel, channel->item));
+		          subscription_new(subscriber, channel, channel->item, false));
 }
 
 bool subscriber_remove_some(struct subscriber *subscriber, struct channel *channel)

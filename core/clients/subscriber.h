@@ -53,6 +53,9 @@ struct delivery {
 	/* Deliveries with the same serial agree in all the above, so one encoding serves them. */
 	uint64_t serial;
 	bool is_first; /* it catches a subscription up with a value that it never had */
+	/* It is a subscription's first, and the item is not known to be newer than the subscriber's
+	 * channel. */
+	bool is_current;
 };
 
 /* How one protocol takes what the node gives it. No hook may call back into the node. */

@@ -104,7 +104,7 @@ static inline void start_delivery(const struct subscription *subscription,
 	const struct channel *channel = subscription->channel;
 
 	node->clients->delivery = (struct delivery){channel, subscription->item->name, reading,
-	                                            node->clients->delivery.serial + 1, false};
+	                                            .serial = node->clients->delivery.serial + 1};
 	node->clients->delivery_radius = tolerance_radius(&channel->tolerance, &reading->value);
 }
 
@@ -178,6 +178,11 @@ static inline void deliver(struct subscription *subscription, const struct readi
 	hand_over(subscription, &node->clients->delivery);
 }
 
+static bool awaits_current_value(const struct subscription *subscription)
+{
+	return subscription->holds == HOLDS_NOTHING && !subscription->is_of_new_item;
+}
+
 /* `sequence` is SEQUENCE_NONE unless the NaN stands for a reading of the source's. */
 G_GNUC_NO_INLINE static void deliver_nan(struct subscription *subscription, uint64_t sequence)
 {
@@ -185,6 +190,8 @@ G_GNUC_NO_INLINE static void deliver_nan(struct subscription *subscription, uint
 	struct reading reading = {
 		.value = value_nan, .sequence = sequence, .time = node->since_1970};
 
+	start_delivery(subscription, &reading);
+	node->clients->delivery.is_current = awaits_current_value(subscription);
 	deliver(subscription, &reading, HOLDS_NAN);
 	clients_forget_delivery(node->clients);
 	/* The match of a deleted item may have been waiting for this. */
@@ -209,8 +216,9 @@ G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, en
 
 	prepare_delivery(subscription, reading);
 	delivery->is_first = true;
+	delivery->is_current = awaits_current_value(subscription);
 	deliver(subscription, reading, holding);
-	delivery->is_first = false;
+	delivery->is_first = delivery->is_current = false;
 }
 
 /* A client is safe while every value the source might have is one it tolerates. */
@@ -546,7 +554,7 @@ static void leave_audience(struct subscription *subscription)
 }
 
 struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
-                                      struct item *item)
+                                      struct item *item, bool is_of_new_item)
 {
 	struct subscription *subscription = g_new(struct subscription, 1);
 
@@ -554,7 +562,8 @@ struct subscription *subscription_new(struct subscriber *subscriber, struct chan
 	                                      .item = item,
 	                                      .subscriber = subscriber,
 	                                      .tolerated = INTERVAL_EMPTY,
-	                                      .unsafe_since = NEVER};
+	                                      .unsafe_since = NEVER,
+	                                      .is_of_new_item = is_of_new_item};
 	subscriber->node->stats.load.subscriptions++;
 	join_audience(subscription);
 	return subscription;
@@ -570,7 +579,8 @@ void subscription_move(struct subscription *subscription, struct item *successor
 {
 	leave_audience(subscription);
 	subscription->item = successor;
-	subscription->held_version = successor->version - 1;
+	if (subscription->holds == HOLDS_NUMBER)
+		subscription->held_version = successor->version - 1;
 	subscription->has_moved = true;
 	join_audience(subscription);
 }

@@ -31,8 +31,11 @@ struct subscription {
 		};
 	};
 	TAILQ_ENTRY(subscription) entry;
-	nanos unsafe_since;    /* doubted or due, or else NEVER */
-	uint32_t held_version; /* of the item, if it holds a number */
+	nanos unsafe_since; /* doubted or due, or else NEVER */
+	union {
+		uint32_t held_version; /* of the item, if it holds a number */
+		bool is_of_new_item;   /* until it holds anything: see subscription_new() */
+	};
 	unsigned slot : SUBSCRIPTION_SLOT_BITS;
 	unsigned state : 2;
 	unsigned holds : 2;
@@ -77,9 +80,12 @@ static inline void *subscriber_entry(const struct subscriber *subscriber,
 bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_t count,
                            GError **error);
 
-/* Serves it at once. Both of these charge for their work. */
+/*
+ * Serves it at once. `is_of_new_item` says that the item was made after the subscriber asked for
+ * its pattern. Both of these charge for their work.
+ */
 struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
-                                      struct item *item);
+                                      struct item *item, bool is_of_new_item);
 void subscription_free(struct subscription *subscription);
 
 /* Gives NaN to a client that holds a number, and is about to lose the subscription. */

@@ -99,7 +99,7 @@ static bool take_match(struct psubscription *psubscription, const struct item *i
 	return false;
 }
 
-static void subscribe(struct psubscription *psubscription, struct item *item)
+static void subscribe(struct psubscription *psubscription, struct item *item, bool is_new)
 {
 	const struct subscriber *subscriber = psubscription->subscriber;
 
@@ -111,8 +111,9 @@ static void subscribe(struct psubscription *psubscription, struct item *item)
 		psubscription->channel->watch->has_unread_matches = true;
 		return;
 	}
-	table_add(&psubscription->subscriptions, span_hash(item->name),
-	          subscription_new(psubscription->subscriber, psubscription->channel, item));
+	table_add(
+		&psubscription->subscriptions, span_hash(item->name),
+		subscription_new(psubscription->subscriber, psubscription->channel, item, is_new));
 	item->matches++;
 	if (item->membership->kind->is_deleted(item))
 		item_tidy_later(item);
@@ -141,7 +142,7 @@ static bool join_some(struct job *job)
 
 	while (table_step(&psubscription->channel->watch->matches, &psubscription->walk, items)) {
 		for (guint i = 0; i < items->len; i++)
-			subscribe(psubscription, items->pdata[i]);
+			subscribe(psubscription, items->pdata[i], false);
 		reserve(psubscription,
 		        psubscription->reserved - MIN(items->len, psubscription->reserved));
 		if (!work_remains(&psubscription->subscriber->node->work))
@@ -383,7 +384,7 @@ bool watch_admits_match(struct watch *watch, struct node *node, struct span name
 	return !error;
 }
 
-void watch_match(struct watch *watch, struct item *item)
+void watch_match(struct watch *watch, struct item *item, bool is_first)
 {
 	const GPtrArray *psubscriptions = watch->psubscriptions;
 
@@ -396,7 +397,7 @@ void watch_match(struct watch *watch, struct item *item)
 	}
 	add_match(watch, item);
 	for (guint i = 0; i < psubscriptions->len; i++)
-		subscribe(psubscriptions->pdata[i], item);
+		subscribe(psubscriptions->pdata[i], item, !is_first);
 }
 
 void watch_give_up(struct watch *watch, struct node *node, const GError *cause)

@@ -71,7 +71,7 @@ bool watch_has_match(const struct watch *watch, const struct item *item);
  */
 bool watch_admits_match(struct watch *watch, struct node *node, struct span name, bool is_first);
 /* Subscribes everyone to the item, unless they are. */
-void watch_match(struct watch *watch, struct item *item);
+void watch_match(struct watch *watch, struct item *item, bool is_first);
 
 /*
  * A pattern that lacked an item would mislead its clients, so they are evicted. It is refused for a

@@ -78,12 +78,21 @@ void mqtt_send(struct mqtt_client *client, const struct mqtt_filter *filter, str
 	                                         .id = filter->id});
 }
 
-/* Whether the value is from before the filter. An expression's first result counts as such. */
+/* Whether the value counts as one from before the filter, as an expression's first result does. */
 static bool is_current(const struct mqtt_filter *filter, const struct delivery *delivery)
 {
-	if (delivery->channel->watch)
-		return delivery->is_first && delivery->reading->time <= filter->since;
-	return delivery->is_first || (!filter->has_delivered && name_is_expression(delivery->item));
+	return delivery->is_current ||
+	       (!filter->has_delivered && name_is_expression(delivery->item));
+}
+
+/*
+ * At a repository, a value that is published just after SUBACK may be the first to arrive. A client
+ * that wants no retained messages must not lose that one, so its time is checked too.
+ */
+static bool is_unwanted(const struct mqtt_filter *filter, const struct delivery *delivery)
+{
+	return filter->skips_current && is_current(filter, delivery) &&
+	       (delivery->reading->time <= filter->since || name_is_expression(delivery->item));
 }
 
 static enum mqtt_echo_verdict judge(const struct mqtt_client *client,
@@ -98,7 +107,7 @@ static enum mqtt_echo_verdict judge(const struct mqtt_client *client,
 		                       mqtt_echoes_retains(client->echoes, delivery->item))
 		               ? MQTT_SEND_VALUE
 		               : MQTT_SEND_NOTHING;
-	if (filter->skips_current && is_current(filter, delivery))
+	if (is_unwanted(filter, delivery))
 		return MQTT_SEND_NOTHING;
 	return is_no_local ? mqtt_echoes_judge(client->echoes, delivery->item,
 	                                       &delivery->reading->value, is_mirrored)
@@ -188,7 +197,7 @@ bool mqtt_deliver(struct subscriber *subscriber, const struct delivery *delivery
 	const struct mqtt_encoding *encoding = client->encoding;
 	size_t length = encoding->length;
 
-	if (client->special_filters > 0 || delivery->is_first)
+	if (client->special_filters > 0 || delivery->is_current)
 		return deliver_by_filter(client, delivery);
 	if (encoding->serial != delivery->serial)
 		return (delivery->channel->references == 1 ? deliver_alone

@@ -58,6 +58,39 @@ static void only_values_from_before_are_retained(void **state)
 	assert_gets(peers[0], "$within/0.5/home/new=NaN");
 }
 
+static void the_retained_flag_goes_by_no_clock(void **state)
+{
+	struct process *source = start_broker(NULL);
+	struct process *node = start_repository(source, "--mqtt", "127.0.0.1:0");
+	struct wire *feed = wire_open(source);
+	struct peer *peers[] = {peer_connect(source, V3), peer_connect(node, V3),
+	                        peer_connect(source, V5)};
+	g_autofree char *ahead = g_strdup_printf("PUBLISH a/ahead 1 AT %lld", time(NULL) + 50LL);
+
+	assert_answers(feed, ahead, ":0");
+	for (int i = 0; i < 2; i++) {
+		peer_subscribe(peers[i], "a/#", 0);
+		assert_gets(peers[i], "a/ahead=1 retained");
+	}
+	peer_subscribe(peers[2], "+/behind", RETAINED_NEVER);
+	assert_has_got(peers[2], "");
+	wire_ask(feed, "PUBLISH a/behind 2 AT 1000");
+	for (size_t i = 0; i < G_N_ELEMENTS(peers); i++)
+		assert_gets(peers[i], "a/behind=2");
+}
+
+static void a_current_value_that_nobody_vouches_for_is_retained(void **state)
+{
+	struct process *source = start_source(NULL);
+	struct process *node =
+		start_repository(source, "--mqtt", "127.0.0.1:0", "--stale-after", "300ms");
+	struct peer *peer = peer_connect(node, V3);
+
+	nodes_kill(source);
+	peer_subscribe(peer, "a", 0);
+	assert_gets(peer, "a=NaN retained");
+}
+
 static void overlapping_filters_each_get_a_message(void **state)
 {
 	struct process *node = start_broker(NULL);
@@ -268,6 +301,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		mqtt_test(wildcards_keep_to_their_levels),
 		mqtt_test(only_values_from_before_are_retained),
+		mqtt_test(the_retained_flag_goes_by_no_clock),
+		mqtt_test(a_current_value_that_nobody_vouches_for_is_retained),
 		mqtt_test(overlapping_filters_each_get_a_message),
 		mqtt_test(retain_handling_decides_on_the_current_values),
 		mqtt_test(a_bad_filter_is_refused_alone),
