@@ -100,6 +100,12 @@ static bool is_deleted(const struct topics *topics, const struct known_item *ite
 	       topics->guard->is_deleted(topics->context, item->name);
 }
 
+static void void_unknown(const struct topics *topics, struct span name, bool is_device)
+{
+	if (topics->guard && name.length > 0)
+		topics->guard->void_unknown(topics->context, name, is_device);
+}
+
 static bool has_name(const void *item, const void *name)
 {
 	return short_span_equals(((const struct known_item *)item)->name,
@@ -118,8 +124,7 @@ bool topics_is_steady(const struct topics *topics, struct span topic)
 	return item && item->message && !item->is_availability;
 }
 
-/* Two are checked for each that is added, so the deleted never come to outnumber the rest by far.
- */
+/* Checks two items for each one that is added, so deleted items never outnumber the rest by far. */
 static void forget_some_deleted(struct topics *topics)
 {
 	for (int i = 0; i < 2 && topics->guard && topics->items.count > 0; i++) {
@@ -235,6 +240,8 @@ static void take_trusted_part(struct topics *topics, const struct payload_part *
 		set_item(topics, item, part);
 	else if (item)
 		void_item(topics, item, part->fault, part->time);
+	if (part->kind == PAYLOAD_TEXT || (part->kind == PAYLOAD_GAP && part->is_whole))
+		void_unknown(topics, part->item, false);
 }
 
 /* The topic that reports a device as offline is itself no reading of that device. */
@@ -316,6 +323,7 @@ static void set_availability(struct topics *topics, struct span device, enum ava
 		return;
 	void_topic(topics, device, OFFLINE);
 	void_below(topics, device, device.length ? "/" : "", OFFLINE, 0);
+	void_unknown(topics, device, true);
 }
 
 static void take_availability(struct topics *topics, struct span device,

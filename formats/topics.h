@@ -37,12 +37,17 @@ void topics_free(struct topics *topics);
 
 enum topic_change { TOPIC_ADDS, TOPIC_SETS, TOPIC_VOIDS };
 
-/* For messages from several senders, about items that others may delete. */
+/* For messages from several senders, about items that others may publish or delete. */
 struct topics_guard {
 	/* Whether the present message may do that. If not, the item is left as it was. */
 	bool (*allows)(void *context, struct span item, enum topic_change change);
 	/* Such an item is not voided, and in time it is forgotten. */
 	bool (*is_deleted)(void *context, struct span item);
+	/*
+	 * The message also voids any items that are not known here: the named one and those of its
+	 * JSON and, if the name is a device's, all below it.
+	 */
+	void (*void_unknown)(void *context, struct span name, bool is_device);
 };
 
 void topics_set_guard(struct topics *topics, const struct topics_guard *guard);

@@ -2,6 +2,7 @@
 
 #include "core/state/memory.h"
 #include "source/journal/journal.h"
+#include "source/voiding.h"
 
 struct intake {
 	struct publishing *publishing;
@@ -148,6 +149,28 @@ static bool make_writes(struct intake *intake, const struct write_request *reque
 	return true;
 }
 
+static bool make_some_writes(struct intake *intake, const struct write_request *request,
+                             struct write_reply *reply, GError **error)
+{
+	if (make_writes(intake, request, reply, error))
+		return true;
+	if (request->count == 1 || wait_is_needed(*error))
+		return false;
+	g_autofree struct write *writes = g_new(struct write, request->count);
+	struct write_request rest = {REQUEST_WRITE, .writes = writes};
+	GError *failure = NULL;
+
+	for (size_t i = 0; i < request->count; i++)
+		if (source_accepts_write(intake->publishing->source, &request->writes[i]))
+			writes[rest.count++] = request->writes[i];
+	if (rest.count > 0 && rest.count < request->count &&
+	    !make_writes(intake, &rest, reply, &failure)) {
+		g_error_free(*error);
+		*error = failure;
+	}
+	return false;
+}
+
 static bool restore(struct intake *intake, const struct write_request *request, unsigned *taken,
                     GError **error)
 {
@@ -166,6 +189,11 @@ static bool make(struct intake *intake, const struct write_request *request,
 		return false;
 	if (request->kind == REQUEST_WRITE)
 		return make_writes(intake, request, reply, error);
+	if (request->kind == REQUEST_WRITE_SOME)
+		return make_some_writes(intake, request, reply, error);
+	if (request->kind == REQUEST_VOID)
+		return source_void(intake->publishing->source, intake->holder, request->writes,
+		                   request->count, error);
 	reply->outcomes = taken;
 	reply->count = 1;
 	return request->kind == REQUEST_SETTLE || restore(intake, request, taken, error);
@@ -246,7 +274,8 @@ static void look_ahead(struct intake *intake)
 		struct span record = {intake->queue.start + intake->looked_ahead, size};
 
 		if (record_read_request(record, &request, &publishing->parts) &&
-		    request.kind == REQUEST_WRITE && is_permitted(intake, &request, NULL))
+		    (request.kind == REQUEST_WRITE || request.kind == REQUEST_WRITE_SOME) &&
+		    is_permitted(intake, &request, NULL))
 			source_expect_writes(publishing->source, intake->holder, request.writes,
 			                     request.count);
 	}

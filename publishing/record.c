@@ -73,7 +73,7 @@ static uint8_t *put_restoration(uint8_t *out, const struct restoration *restorat
 
 void record_put_request(struct buffer *records, const struct write_request *request, size_t *total)
 {
-	bool is_write = request->kind == REQUEST_WRITE;
+	bool is_write = request->kind != REQUEST_RESTORE;
 	size_t size = request->count * LARGEST_ENTRY;
 
 	for (size_t i = 0; i < request->count; i++)
@@ -161,18 +161,18 @@ bool record_read_request(struct span record, struct write_request *request,
 {
 	struct wire_reader in;
 	unsigned kind = read_kind(&in, record);
-	GArray *entries = kind == REQUEST_WRITE ? parts->writes : parts->restorations;
+	GArray *entries = kind == REQUEST_RESTORE ? parts->restorations : parts->writes;
 	size_t count = 0;
 
-	for (; kind < REQUEST_SETTLE && has_more(&in) && count < MAX_BATCH_ITEMS; count++) {
+	for (; kind != REQUEST_SETTLE && has_more(&in) && count < MAX_BATCH_ITEMS; count++) {
 		make_room(entries, count);
-		if (kind == REQUEST_WRITE)
+		if (kind != REQUEST_RESTORE)
 			read_write(&in, &g_array_index(entries, struct write, count));
 		else
 			read_restoration(&in, &g_array_index(entries, struct restoration, count));
 	}
 	*request = (struct write_request){kind, count, .writes = (void *)entries->data};
-	return kind <= REQUEST_SETTLE && in.at == in.end && !in.is_short && !in.is_malformed;
+	return kind < REQUEST_KINDS && in.at == in.end && !in.is_short && !in.is_malformed;
 }
 
 static void put_clock(struct reply_log *log, struct log_clock clock)

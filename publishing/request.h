@@ -19,6 +19,11 @@ enum write_request_kind {
 	REQUEST_WRITE,   /* all of the writes or none, as one instant */
 	REQUEST_RESTORE, /* its outcome is how many were taken */
 	REQUEST_SETTLE,  /* only puts the settings into effect */
+	/* As REQUEST_WRITE, but a write that is refused is left out. The reply is then its refusal.
+	 */
+	REQUEST_WRITE_SOME,
+	REQUEST_VOID, /* its writes are as for source_void() */
+	REQUEST_KINDS
 };
 
 struct write_request {
@@ -28,8 +33,8 @@ struct write_request {
 		struct write *writes;
 		struct restoration *restorations;
 	};
-	bool is_divisible; /* writes of several owners may be made apart, and their outcomes added
-	                    */
+	/* Writes of several owners may be made apart, and their outcomes added. */
+	bool is_divisible;
 };
 
 /* Whether the scope allows all its items. */
@@ -37,8 +42,8 @@ static inline bool request_is_within(const struct write_request *request, const 
                                      GError **error)
 {
 	for (size_t i = 0; scope && i < request->count; i++) {
-		struct span name = request->kind == REQUEST_WRITE ? request->writes[i].name
-		                                                  : request->restorations[i].name;
+		struct span name = request->kind == REQUEST_RESTORE ? request->restorations[i].name
+		                                                    : request->writes[i].name;
 
 		if (!scope_allows(scope, name))
 			return scope_refuse("publish", name, error);
@@ -56,6 +61,11 @@ enum write_status {
 	WRITE_UNAVAILABLE, /* the owner is away; the error says whether it may have been done */
 	WRITE_STATUSES
 };
+
+static inline bool write_may_succeed_later(enum write_status status)
+{
+	return status == WRITE_NOT_STORED || status == WRITE_UNAVAILABLE;
+}
 
 struct write_reply {
 	enum write_status status;

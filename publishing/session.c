@@ -123,6 +123,15 @@ struct session *session_open(struct publishing *publishing, const struct session
 	return session;
 }
 
+struct session *session_open_like(const struct session *model, const struct session_kind *kind,
+                                  void *owner)
+{
+	struct session *session = session_open(model->publishing, kind, owner);
+
+	session_set_token(session, session_token(model), model->scope);
+	return session;
+}
+
 void session_close(struct session *session)
 {
 	struct publishing *publishing = session->publishing;
@@ -186,7 +195,7 @@ static void add_to_sum(struct session *session, const struct write_reply *part)
 	struct sum *sum = session->sum = session->sum ? session->sum : g_new0(struct sum, 1);
 
 	sum->outcome += (unsigned)write_reply_sum(part);
-	sum->is_any_done |= part->status == WRITE_DONE;
+	sum->is_any_done |= part->status == WRITE_DONE && part->count > 0;
 	if (part->status == WRITE_DONE || sum->error)
 		return;
 	sum->status = part->status;
@@ -368,7 +377,7 @@ static GArray *share_out(struct session *session, const struct write_request *re
 		if (!outlet_owner(session->outlets->pdata[i])->membership->is_retired)
 			share_of(shares, session->outlets->pdata[i], 1);
 	for (size_t i = 0; i < request->count; i++)
-		if (request->kind == REQUEST_WRITE)
+		if (request->kind != REQUEST_RESTORE)
 			share_part(session, shares, request->writes[i].name, &request->writes[i],
 			           sizeof(struct write));
 		else
@@ -391,7 +400,7 @@ static bool submit_shares(struct session *session, const struct write_request *r
 		const struct share *share = &g_array_index(shares, struct share, i);
 		struct write_request part = {request->kind, .count = share->parts->len};
 
-		if (part.kind == REQUEST_WRITE)
+		if (part.kind != REQUEST_RESTORE)
 			part.writes = (void *)share->parts->data;
 		else
 			part.restorations = (void *)share->parts->data;
@@ -413,10 +422,16 @@ static bool submit_writes(struct session *session, const struct write_request *r
 		return submit_to(session, outlet_to(session, owner), request, turn);
 	if (!error)
 		return submit_shares(session, request, turn);
-	add_own_turn(session, turn,
-	             &(struct write_reply){is_allowed ? WRITE_INVALID : WRITE_FORBIDDEN,
-	                                   .error = span_of(error->message)});
-	return true;
+	struct write_reply refusal = {is_allowed ? WRITE_INVALID : WRITE_FORBIDDEN,
+	                              .error = span_of(error->message)};
+
+	if (request->kind != REQUEST_WRITE_SOME) {
+		add_own_turn(session, turn, &refusal);
+		return true;
+	}
+	add_own_turn(session, (struct turn){.kind = TURN_PART}, &refusal);
+	turn.kind = TURN_LAST_PART;
+	return submit_shares(session, request, turn);
 }
 
 bool session_submit(struct session *session, const struct write_request *request, void *tag,
@@ -424,10 +439,10 @@ bool session_submit(struct session *session, const struct write_request *request
 {
 	struct turn turn = {.tag = tag, .size = (uint32_t)tag_size};
 	bool was_idle = session_is_idle(session);
+	bool has_writes = request->kind == REQUEST_WRITE || request->kind == REQUEST_WRITE_SOME;
 
 	if (!session_has_room(session) ||
-	    !(request->kind == REQUEST_WRITE ? submit_writes : submit_shares)(session, request,
-	                                                                      turn))
+	    !(has_writes ? submit_writes : submit_shares)(session, request, turn))
 		return false;
 	if (was_idle && session->is_due)
 		give_replies(session);

@@ -63,6 +63,9 @@ struct session {
 
 struct session *session_open(struct publishing *publishing, const struct session_kind *kind,
                              void *owner);
+/* Opens one with the token of another. */
+struct session *session_open_like(const struct session *model, const struct session_kind *kind,
+                                  void *owner);
 /* The connection has ended. Its requests are still made, and then what it holds goes NaN. */
 void session_close(struct session *session);
 
@@ -85,6 +88,12 @@ static inline struct holder *session_direct(const struct session *session, struc
 static inline bool session_is_direct(const struct session *session)
 {
 	return session && session->shortcut;
+}
+
+/* Empty if it has none. */
+static inline struct span session_token(const struct session *session)
+{
+	return session->settings.token.length > 0 ? session->settings.token : span_of("");
 }
 
 /* These three need an idle session. A REQUEST_SETTLE applies a mode to what it has published. */

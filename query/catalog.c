@@ -66,6 +66,17 @@ void *catalog_find(const struct catalog *catalog, struct span name)
 	return is_there(catalog, item) && span_equals(catalog->name_of(item), name) ? item : NULL;
 }
 
+void catalog_list(const struct catalog *catalog, struct span prefix, GPtrArray *items)
+{
+	struct sorted_place place = seek(catalog, prefix);
+
+	for (void *item;
+	     (item = item_at(catalog, place)) && span_starts_with(catalog->name_of(item), prefix);
+	     sorted_list_step(&catalog->items, &place))
+		if (is_there(catalog, item))
+			g_ptr_array_add(items, item);
+}
+
 static void stop_before(struct scan *scan, struct span name)
 {
 	memcpy(scan->next, name.bytes, name.length);

@@ -22,6 +22,9 @@ void catalog_add(struct catalog *catalog, void *item);
 void catalog_remove(struct catalog *catalog, const void *item);
 void *catalog_find(const struct catalog *catalog, struct span name);
 
+/* Appends the items whose names start with the prefix. */
+void catalog_list(const struct catalog *catalog, struct span prefix, GPtrArray *items);
+
 /* A search of the catalog for a pattern's matches. Items may come and go between its slices. */
 struct scan {
 	const struct pattern *pattern;

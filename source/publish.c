@@ -5,6 +5,7 @@
 #include "source/derived.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
+#include "source/journal/journal.h"
 #include "source/published.h"
 
 /* Returns how many clients and dependents follow the item. */
@@ -188,6 +189,14 @@ enum write_result source_write(struct source *source, struct holder *holder, str
 	if (source->journal)
 		journal_note_writes(source, writes, count);
 	return result;
+}
+
+bool source_accepts_write(struct source *source, struct write *write)
+{
+	g_autoptr(GError) error = NULL;
+
+	return prepare(source, write, &error) ||
+	       g_error_matches(error, JOURNAL_ERROR, JOURNAL_WAIT);
 }
 
 void source_expect_writes(struct source *source, const struct holder *holder, struct write *writes,

@@ -26,6 +26,7 @@ struct mqtt_server {
 	GHashTable *by_id; /* the clients that have named themselves */
 	struct mqtt_reading *reading;
 	struct topics *topics; /* one for all, as any client may speak for a device */
+	GHashTable *missed;    /* see net/mqtt/missed.h; or NULL */
 	bool keeps_decimals;
 	size_t unfinished_batches;
 	nanos leaves_at;

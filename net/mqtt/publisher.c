@@ -1,5 +1,6 @@
 #include "net/mqtt/publisher.h"
 
+#include "net/mqtt/missed.h"
 #include "net/mqtt/reply.h"
 
 /* The session's callbacks may not submit or close, so they leave that to the loop. */
@@ -16,7 +17,7 @@ static bool forget_packet_id(const struct mqtt_publisher *publisher, uint16_t pa
 	       g_hash_table_remove(publisher->unreleased, GUINT_TO_POINTER(packet_id));
 }
 
-static bool may_pass(const GError *failure)
+static bool is_temporary(const GError *failure)
 {
 	return g_error_matches(failure, MQTT_ERROR, MQTT_FAILURE) ||
 	       g_error_matches(failure, MQTT_ERROR, MQTT_OVER_QUOTA);
@@ -24,7 +25,7 @@ static bool may_pass(const GError *failure)
 
 /*
  * 3.1.1 has no refusal. A message that could never be written is acknowledged, or it would come
- * again for ever. One that may be written later is not, and the connection ends so that it does.
+ * again for ever. After a temporary failure the connection ends, so that the message is sent again.
  */
 static void acknowledge(struct mqtt_publisher *publisher, const struct mqtt_batch *last)
 {
@@ -35,7 +36,8 @@ static void acknowledge(struct mqtt_publisher *publisher, const struct mqtt_batc
 		mqtt_note(client, "a message was not taken: %s", failure->message);
 	if (last->qos == 0 || client->is_ending)
 		return;
-	if (client->version != MQTT_5 && (may_pass(failure) || may_pass(publisher->failure))) {
+	if (client->version != MQTT_5 &&
+	    (is_temporary(failure) || is_temporary(publisher->failure))) {
 		mqtt_client_end_soon(client, g_error_copy(failure));
 		return;
 	}
@@ -43,21 +45,6 @@ static void acknowledge(struct mqtt_publisher *publisher, const struct mqtt_batc
 		forget_packet_id(publisher, last->packet_id);
 	mqtt_acknowledge(client, last->qos == 1 ? MQTT_PUBACK : MQTT_PUBREC, last->packet_id,
 	                 failure);
-}
-
-/* One item that its source will not take must not leave the others of its batch at old values. */
-static void retry_apart(struct mqtt_publisher *publisher, struct mqtt_batch *batch)
-{
-	for (size_t i = batch->count; i-- > 0;) {
-		struct mqtt_batch *single = mqtt_batch_new(publisher->port, &batch->writes[i], 1);
-
-		single->is_last = batch->is_last && i == batch->count - 1;
-		single->qos = batch->qos;
-		single->packet_id = batch->packet_id;
-		single->failure = g_steal_pointer(&batch->failure);
-		g_queue_push_head(&publisher->waiting, single);
-	}
-	wake(publisher);
 }
 
 static void take_reply(struct mqtt_publisher *publisher, struct mqtt_batch *batch,
@@ -70,18 +57,15 @@ static void take_reply(struct mqtt_publisher *publisher, struct mqtt_batch *batc
 		[WRITE_UNAVAILABLE] = MQTT_FAILURE,
 	};
 
-	/* If later writes are on their way, these would undo them. */
-	if (reply->status == WRITE_INVALID && batch->count > 1 &&
-	    session_is_idle(publisher->session)) {
-		retry_apart(publisher, batch);
-		return;
-	}
+	if (write_may_succeed_later(reply->status))
+		mqtt_void_later(publisher->port, publisher->session, batch,
+		                publisher->client && batch->qos > 0);
 	if (reasons[reply->status] && !publisher->failure)
 		mqtt_fail(&publisher->failure, reasons[reply->status], "%.*s",
 		          (int)reply->error.length, reply->error.bytes);
 	if (publisher->client && batch->is_last)
 		acknowledge(publisher, batch);
-	if (publisher->client && batch->releases)
+	if (publisher->client && batch->kind == REQUEST_SETTLE)
 		connection_finish(publisher->client->connection);
 	if (batch->is_last)
 		g_clear_error(&publisher->failure);
@@ -105,25 +89,11 @@ static void on_replied(void *owner, void *batch, const struct write_reply *reply
 
 static const struct session_kind session_kind = {.replied = on_replied, .ready = wake};
 
-static bool submit(struct session *session, struct mqtt_batch *batch)
-{
-	struct write_request request = {batch->releases ? REQUEST_SETTLE : REQUEST_WRITE,
-	                                batch->count, .writes = batch->writes,
-	                                .is_divisible = true};
-
-	if (batch->count > 0 || batch->releases)
-		return session_submit(session, &request, batch, batch->size);
-	if (!session_has_room(session))
-		return false;
-	session_submit_tag(session, batch, batch->size);
-	return true;
-}
-
 /* Returns whether none is left waiting. */
 static bool submit_waiting(struct mqtt_publisher *publisher)
 {
 	for (struct mqtt_batch *batch; (batch = g_queue_pop_head(&publisher->waiting));)
-		if (!submit(publisher->session, batch)) {
+		if (!mqtt_batch_submit(batch, publisher->session)) {
 			g_queue_push_head(&publisher->waiting, batch);
 			return false;
 		}
@@ -200,7 +170,8 @@ void mqtt_publish(struct mqtt_client *client, const struct mqtt_message *message
 	if (message->qos < 2 || note_packet_id(publisher, message->packet_id))
 		mqtt_read_message(client, message, &publisher->waiting);
 	else
-		g_queue_push_tail(&publisher->waiting, mqtt_batch_new(client->port, NULL, 0));
+		g_queue_push_tail(&publisher->waiting,
+		                  mqtt_batch_new(client->port, REQUEST_WRITE, NULL, 0));
 	struct mqtt_batch *last = g_queue_peek_tail(&publisher->waiting);
 
 	last->is_last = true;
@@ -222,11 +193,10 @@ void mqtt_release_holds(struct mqtt_client *client)
 	client->is_put_off = !session_is_idle(publisher->session) || publisher->waiting.length > 0;
 	if (client->is_put_off)
 		return;
-	struct mqtt_batch *batch = mqtt_batch_new(client->port, NULL, 0);
-
-	batch->releases = publisher->is_releasing = true;
+	publisher->is_releasing = true;
 	session_set_mode(publisher->session, HOLD_NOTHING);
-	g_queue_push_tail(&publisher->waiting, batch);
+	g_queue_push_tail(&publisher->waiting,
+	                  mqtt_batch_new(client->port, REQUEST_SETTLE, NULL, 0));
 	submit_for_client(publisher);
 }
 

@@ -1,19 +1,27 @@
 #include "net/mqtt/reading.h"
 
 #include "core/state/memory.h"
+#include "core/value/pattern.h"
 #include "formats/topic_filter.h"
 #include "net/mqtt/echo.h"
 #include "net/mqtt/reply.h"
 #include "source/published.h"
 
-/* A bridge sends its retained messages as soon as it has connected, with no longer gaps than this.
- */
+/* A bridge replays its retained messages once it has connected, with no gap longer than this. */
 #define REPLAY_GAP (500 * MILLISECOND)
+
+/* Writes that are being gathered for a batch. */
+struct draft {
+	enum write_request_kind kind;
+	GArray *writes;
+	GString *names; /* of the writes, one after another */
+};
 
 struct mqtt_reading {
 	struct mqtt_server *port;
-	GArray *writes; /* of the batch that is being gathered */
-	GString *names; /* theirs, one after another */
+	nanos started_at; /* since 1970 */
+	struct draft values;
+	struct draft voids;
 
 	/* The message that is being read. */
 	struct mqtt_client *client;
@@ -23,49 +31,47 @@ struct mqtt_reading {
 	bool may_be_returned; /* it is replayed, on a topic that the bridge also takes from here */
 };
 
-struct mqtt_batch *mqtt_batch_new(struct mqtt_server *port, const struct write *writes,
-                                  size_t count)
+static struct draft draft_new(enum write_request_kind kind)
 {
-	size_t size = sizeof(struct mqtt_batch) + count * sizeof(*writes);
+	return (struct draft){kind, g_array_new(FALSE, FALSE, sizeof(struct write)),
+	                      g_string_new(NULL)};
+}
 
-	for (size_t i = 0; i < count; i++)
-		size += writes[i].name.length;
-	struct mqtt_batch *batch = g_malloc(size);
-	char *names = (char *)(batch->writes + count);
+static void draft_clear(struct draft *draft)
+{
+	g_array_unref(draft->writes);
+	g_string_free(draft->names, TRUE);
+}
 
-	*batch = (struct mqtt_batch){.size = size, .count = count};
-	for (size_t i = 0; i < count; i++) {
-		batch->writes[i] = writes[i];
-		batch->writes[i].name.bytes = names;
-		names = short_span_put(names, writes[i].name);
+/* The write's name is followed by `ending`. */
+static void draft_add(struct draft *draft, struct write write, const char *ending)
+{
+	g_string_append_len(draft->names, write.name.bytes, (gssize)write.name.length);
+	if (*ending) {
+		g_string_append(draft->names, ending);
+		write.name.length += strlen(ending);
 	}
-	port->unfinished_batches++;
-	return batch;
+	g_array_append_val(draft->writes, write);
 }
 
-void mqtt_batch_free(struct mqtt_server *port, struct mqtt_batch *batch)
+static struct mqtt_batch *end_batch(struct mqtt_reading *reading, struct draft *draft)
 {
-	port->unfinished_batches--;
-	g_clear_error(&batch->failure);
-	g_free(batch);
-}
+	struct write *writes = (struct write *)(void *)draft->writes->data;
+	const char *name = draft->names->str;
 
-static struct mqtt_batch *end_batch(struct mqtt_reading *reading)
-{
-	struct write *writes = (struct write *)(void *)reading->writes->data;
-	const char *name = reading->names->str;
-
-	for (guint i = 0; i < reading->writes->len; name += writes[i++].name.length)
+	for (guint i = 0; i < draft->writes->len; name += writes[i++].name.length)
 		writes[i].name.bytes = name;
-	struct mqtt_batch *batch = mqtt_batch_new(reading->port, writes, reading->writes->len);
+	struct mqtt_batch *batch =
+		mqtt_batch_new(reading->port, draft->kind, writes, draft->writes->len);
 
+	batch->qos = reading->message->qos;
 	g_queue_push_tail(reading->batches, batch);
-	g_array_set_size(reading->writes, 0);
-	g_string_truncate(reading->names, 0);
+	g_array_set_size(draft->writes, 0);
+	g_string_truncate(draft->names, 0);
 	return batch;
 }
 
-/* One late value makes the source ignore its whole batch, so those of other times go apart. */
+/* One late value makes the source ignore its whole batch, so each own time gets a batch. */
 static bool starts_batch(const GArray *writes, const struct topic_value *value)
 {
 	return writes->len > 0 && (writes->len == MAX_BATCH_ITEMS || value->is_repeat ||
@@ -93,7 +99,7 @@ static enum write_kind note_own_value(const struct mqtt_reading *reading,
 	return is_returned ? WRITE_IF_NEW : WRITE_PUBLISH;
 }
 
-static void unsteady(const struct mqtt_reading *reading, struct span name)
+static void mark_unsteady(const struct mqtt_reading *reading, struct span name)
 {
 	const struct source *source = reading->port->server->source;
 	struct source_item *item = source ? source_item_find(source, name) : NULL;
@@ -107,20 +113,45 @@ static void add_write(void *context, const struct topic_value *value)
 	struct mqtt_reading *reading = context;
 	struct write write = {
 		.kind = reading->client->echoes ? note_own_value(reading, value) : WRITE_PUBLISH,
-		.name.length = value->item.length,
+		.name = value->item,
 		.value = *value->value,
 		.own_time = value->time,
 	};
 
 	if (!value_is_number(value->value))
-		unsteady(reading, value->item);
-	if (starts_batch(reading->writes, value))
-		end_batch(reading);
-	g_array_append_val(reading->writes, write);
-	g_string_append_len(reading->names, value->item.bytes, (gssize)value->item.length);
+		mark_unsteady(reading, value->item);
+	if (starts_batch(reading->values.writes, value))
+		end_batch(reading, &reading->values);
+	draft_add(&reading->values, write, "");
 	if (value->is_new && value->fault)
 		mqtt_note(reading->client, "%s has no value: %s", quote_span(value->item).text,
 		          value->fault);
+}
+
+static void add_void(struct mqtt_reading *reading, struct span name, const char *ending, nanos time)
+{
+	if (reading->voids.writes->len == MAX_BATCH_ITEMS)
+		end_batch(reading, &reading->voids);
+	draft_add(&reading->voids,
+	          (struct write){.name = name, .value = value_nan, .own_time = time}, ending);
+}
+
+/*
+ * The source may have items that were published before this node started, or through another node.
+ * A name with a dot may be a topic of its own and no part of the JSON, so newer ones are spared.
+ */
+static void void_unknown(void *context, struct span name, bool is_device)
+{
+	static const char in_json[] = {'.', PATTERN_GAP, 0}, below[] = {'/', PATTERN_GAP, 0};
+	struct mqtt_reading *reading = context;
+	nanos now = reading->port->server->node->since_1970;
+
+	if (!name_check(name, NULL))
+		return;
+	add_void(reading, name, "", now);
+	add_void(reading, name, in_json, reading->started_at);
+	if (is_device)
+		add_void(reading, name, below, now);
 }
 
 static bool check_topic(struct span topic, GError **error)
@@ -159,16 +190,17 @@ static bool is_deleted(void *context, struct span name)
 
 	if (source->is_passive || (item && source_item_is_known(item)))
 		return false;
-	unsteady(reading, name);
+	mark_unsteady(reading, name);
 	return true;
 }
 
 void mqtt_reading_start(struct mqtt_server *port)
 {
-	static const struct topics_guard guard = {allows, is_deleted};
+	static const struct topics_guard guard = {allows, is_deleted, void_unknown};
 	struct mqtt_reading reading = {.port = port,
-	                               .writes = g_array_new(FALSE, FALSE, sizeof(struct write)),
-	                               .names = g_string_new(NULL)};
+	                               .started_at = g_get_real_time() * MICROSECOND,
+	                               .values = draft_new(REQUEST_WRITE_SOME),
+	                               .voids = draft_new(REQUEST_VOID)};
 
 	port->reading = g_memdup2(&reading, sizeof(reading));
 	port->topics = topics_new(&port->options.payloads, &port->options.availability, add_write,
@@ -180,8 +212,8 @@ void mqtt_reading_start(struct mqtt_server *port)
 void mqtt_reading_stop(struct mqtt_server *port)
 {
 	topics_free(port->topics);
-	g_array_unref(port->reading->writes);
-	g_string_free(port->reading->names, TRUE);
+	draft_clear(&port->reading->values);
+	draft_clear(&port->reading->voids);
 	g_free(port->reading);
 }
 
@@ -234,7 +266,11 @@ void mqtt_read_message(struct mqtt_client *client, const struct mqtt_message *me
 	if (!span_starts_with(message->topic, span_of("$SYS/")) &&
 	    check_topic(message->topic, &reading->failure))
 		read_values(reading);
-	end_batch(reading)->failure = g_steal_pointer(&reading->failure);
+	struct mqtt_batch *last = end_batch(reading, &reading->values);
+
+	if (reading->voids.writes->len > 0)
+		last = end_batch(reading, &reading->voids);
+	last->failure = g_steal_pointer(&reading->failure);
 }
 
 static void expect_part(void *session, const struct payload_part *part)

@@ -1,6 +1,7 @@
 #include "net/mqtt/server.h"
 
 #include "net/io/listener.h"
+#include "net/mqtt/missed.h"
 #include "net/mqtt/publisher.h"
 
 #define LONGEST_FAREWELL SECOND
@@ -67,6 +68,7 @@ void mqtt_server_free(struct mqtt_server *mqtt)
 		mqtt_client_close(LIST_FIRST(&mqtt->clients), NULL);
 	while (!LIST_EMPTY(&mqtt->publishers))
 		mqtt_publisher_free(LIST_FIRST(&mqtt->publishers));
+	mqtt_missed_free_all(mqtt);
 	mqtt_reading_stop(mqtt);
 	g_hash_table_unref(mqtt->by_id);
 	g_free(mqtt->address);

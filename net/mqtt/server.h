@@ -6,6 +6,7 @@
  *   filter, echo               what it follows, and what it has itself sent
  *   delivery, unknown          the messages that it gets
  *   subscribe                  SUBSCRIBE and UNSUBSCRIBE
+ *   batch, missed              writes on their way, and those that did not arrive
  *   reading, publisher         from a message to writes, and from those to its acknowledgement
  *   publish, burst             PUBLISH, and its short way
  *   connect, client, server    the life of a connection

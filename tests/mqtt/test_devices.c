@@ -2,6 +2,8 @@
 #include "tests/mqtt/peer.h"
 #include "tests/net/guarded.h"
 
+#include <signal.h>
+
 #define DISCONNECT "e0 00"
 
 static void payloads_are_read_as_by_the_bridge(void **state)
@@ -199,6 +201,68 @@ static void a_write_that_may_succeed_later_is_not_acknowledged(void **state)
 	assert_gets(new, "PUBACK 80");
 }
 
+static void a_refused_item_leaves_the_rest_of_its_message(void **state)
+{
+	struct process *source = start_broker("--owns", "a.x", "--define", "a.x0=1");
+	struct process *nodes[] = {source, start_repository(source, "--mqtt", "127.0.0.1:0")};
+	struct wire *reader = wire_open(source);
+
+	for (int i = 0; i < 2; i++) {
+		struct peer *device = peer_connect(nodes[i], V5);
+
+		wire_ask(reader, "MSET a.x1 0 a.x2 0 a.x3 0");
+		peer_put_message(device, QOS_1, 1, "a", "{\"x0\":5, \"x1\":6, \"x3\":6}");
+		peer_put_message(device, QOS_1, 2, "a", "{\"ownerless\":5, \"x2\":7}");
+		peer_put_message(device, QOS_1, 3, "a", "{\"x3\":8}");
+		assert_gets(device, "PUBACK 90");
+		assert_gets(device, "PUBACK 90");
+		assert_gets(device, "PUBACK");
+		assert_answers(reader, "MGET a.x0 a.x1 a.x2 a.x3", "[1 6 7 8]");
+	}
+}
+
+static void a_message_voids_items_that_its_node_has_never_read(void **state)
+{
+	struct process *source = start_source(NULL);
+	struct wire *reader = wire_open(source), *feed = wire_open(source);
+
+	wire_ask(reader, "MSET plug/a 1 plug/b.c 2 plugs 3 hall.t 4 hall.u 5 door.t 6");
+	assert_answers(feed, "CLIENT HOLD ON", "OK");
+	wire_publish(feed, "plug/held", "7");
+	struct process *node = start_repository(source, "--mqtt", "127.0.0.1:0");
+	struct peer *device = peer_connect(node, V3, .will_topic = "plug/LWT", .will = "Offline");
+
+	wire_publish(feed, "door.own", "8");
+	peer_publish(device, "hall", "{\"t\": \"unavailable\", \"name\": \"x\"}");
+	peer_publish(device, "door", "");
+	assert_answers(reader, "MGET hall.t hall.u hall.name door.t door.own",
+	               "[NaN 5 null NaN 8]");
+	peer_close(device);
+	wire_await_answer(reader, "MGET plug/LWT plug/a plug/b.c plugs plug/held",
+	                  "[0 NaN NaN 3 7]");
+}
+
+static void what_its_source_has_missed_is_voided_later(void **state)
+{
+	struct process *source = start_source("--hold", "explicit");
+	struct process *node =
+		start_repository(source, "--mqtt", "127.0.0.1:0", "--stale-after", "200ms");
+	struct peer *plug = peer_connect(node, V3, .will_topic = "plug/LWT", .will = "Offline");
+	struct peer *door = peer_connect(node, V5);
+	struct wire *reader = wire_open(source);
+
+	wire_ask(reader, "MSET plug/LWT 1 plug/power 5 door 1 told 1");
+	node_freeze(source);
+	process_await_error(node, "lost the source");
+	peer_close(plug);
+	peer_put_message(door, 0, 0, "door", "0");
+	peer_put_message(door, QOS_1, 1, "told", "0");
+	assert_gets(door, "PUBACK 80");
+	assert_has_got(door, "");
+	kill(source->pid, SIGCONT);
+	wire_await_answer(reader, "MGET plug/power door told", "[NaN NaN 1]");
+}
+
 static void a_token_bounds_what_a_device_can_touch(void **state)
 {
 	struct process *node = start_broker(GUARDED);
@@ -214,6 +278,8 @@ static void a_token_bounds_what_a_device_can_touch(void **state)
 	peer_put_message(other, QOS_1, 1, "a/temp", "2");
 	assert_gets(other, "PUBACK 87");
 	peer_publish(other, "a/LWT", "offline");
+	peer_publish(peer_connect(node, V3, .password = token_with("'subscribe':['*']")), "a/temp",
+	             "{");
 	peer_put_filter(other, "#", 0, NULL);
 	assert_gets(other, "SUBACK 87");
 	peer_subscribe(owner, "a/temp", 0);
@@ -294,6 +360,9 @@ int main(void)
 		mqtt_test(a_will_does_not_bring_a_deleted_item_back),
 		mqtt_test(a_large_message_costs_a_device_only_that_topic),
 		mqtt_test(a_write_that_may_succeed_later_is_not_acknowledged),
+		mqtt_test(a_refused_item_leaves_the_rest_of_its_message),
+		mqtt_test(a_message_voids_items_that_its_node_has_never_read),
+		mqtt_test(what_its_source_has_missed_is_voided_later),
 		mqtt_test(a_token_bounds_what_a_device_can_touch),
 		mqtt_test(connect_says_what_is_not_offered),
 		mqtt_test(a_packet_that_breaks_the_rules_ends_the_connection),
