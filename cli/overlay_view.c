@@ -78,10 +78,11 @@ static void link_to_leader(struct branch *standby, GHashTable *by_name)
 /* Returns a branch for each node of the status, in the same order. */
 static struct branch *branches_new(json_object *status)
 {
-	struct branch *branches = g_new(struct branch, json_count(status, "nodes"));
+	size_t count = json_count(status, "nodes");
+	struct branch *branches = g_new(struct branch, count);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (size_t i = 0; i < json_count(status, "nodes"); i++) {
+	for (size_t i = 0; i < count; i++) {
 		branches[i] = (struct branch){json_element(status, "nodes", i), g_ptr_array_new(),
 		                              g_ptr_array_new(), .children = g_ptr_array_new()};
 		g_hash_table_insert(by_name, (char *)row_text(branches[i].node, "name"),
@@ -100,7 +101,7 @@ static struct branch *branches_new(json_object *status)
 		if (from && to && !(is_idle && is_standby(to)))
 			g_ptr_array_add(is_idle ? from->idle : from->fed, to);
 	}
-	for (size_t i = 0; i < json_count(status, "nodes"); i++)
+	for (size_t i = 0; i < count; i++)
 		if (is_standby(&branches[i]))
 			link_to_leader(&branches[i], by_name);
 	return branches;

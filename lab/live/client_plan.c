@@ -23,7 +23,7 @@ static int compare_changes(const void *a, const void *b)
 static GArray *sorted_changes(const struct recording *trace)
 {
 	GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct change));
-	g_autofree double *latest = g_new(double, trace->items->len);
+	double *latest = g_new(double, trace->items->len);
 
 	for (size_t item = 0; item < trace->items->len; item++)
 		latest[item] = NAN;
@@ -37,6 +37,7 @@ static GArray *sorted_changes(const struct recording *trace)
 		if (!isnan(value))
 			latest[item] = value;
 	}
+	g_free(latest);
 	g_array_sort(changes, compare_changes);
 	return changes;
 }
@@ -104,7 +105,7 @@ struct client_plan *client_plan_generate(const struct client_recipe *recipe,
 	size_t items = trace->items->len;
 	g_autoptr(GRand) random = g_rand_new_with_seed(recipe->seed);
 	g_autofree double *steps = item_steps(trace);
-	g_autofree size_t *shuffled = g_new(size_t, items);
+	size_t *shuffled = g_new(size_t, items);
 
 	for (size_t item = 0; item < items; item++)
 		shuffled[item] = item;
@@ -127,6 +128,7 @@ struct client_plan *client_plan_generate(const struct client_recipe *recipe,
 			add_planned(client_plan, trace, client, item, tolerance, steps[item]);
 		}
 	}
+	g_free(shuffled);
 	return client_plan;
 }
 

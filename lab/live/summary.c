@@ -9,7 +9,7 @@
 static uint64_t unfiltered_deliveries(const struct live_plan *plan)
 {
 	const struct recording *trace = plan->trace;
-	g_autofree size_t *followers = g_new0(size_t, trace->items->len);
+	size_t *followers = g_new0(size_t, trace->items->len);
 	uint64_t deliveries = 0;
 
 	for (size_t i = 0; i < plan->client_plan->copies->len; i++)
@@ -17,6 +17,7 @@ static uint64_t unfiltered_deliveries(const struct live_plan *plan)
 	for (size_t i = 0; i < trace->row_count; i++)
 		if (!row_is_first(trace, &trace->rows[i]))
 			deliveries += followers[trace->rows[i].item];
+	g_free(followers);
 	return deliveries;
 }
 
@@ -81,7 +82,7 @@ json_object *summary_by_level(const struct live_plan *plan, const struct live_re
 	const struct client_plan *client_plan = plan->client_plan;
 	json_object *table = json_object_new_array();
 	g_autofree size_t *levels = node_levels(plan, result);
-	g_autofree struct group *groups = g_new0(struct group, plan->nodes->names->len);
+	struct group *groups = g_new0(struct group, plan->nodes->names->len);
 
 	for (size_t i = 0; i < client_plan->copies->len; i++) {
 		unsigned client = client_plan_copy(client_plan, i)->client;
@@ -91,6 +92,7 @@ json_object *summary_by_level(const struct live_plan *plan, const struct live_re
 	for (unsigned level = 0; level < plan->nodes->names->len; level++)
 		if (groups[level].copies > 0)
 			add_group_row(table, "level", json_object_new_int64(level), groups[level]);
+	g_free(groups);
 	return table;
 }
 

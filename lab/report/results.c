@@ -84,7 +84,7 @@ void results_write_text(json_object *results, GString *out)
 {
 	g_autoptr(GPtrArray) keys = keys_of(results);
 	size_t rows = json_object_array_length(results);
-	g_autofree int *widths = g_new0(int, keys->len);
+	int *widths = g_new0(int, keys->len);
 
 	for (size_t line = 0; line <= rows; line++)
 		for (unsigned i = 0; i < keys->len; i++)
@@ -95,6 +95,7 @@ void results_write_text(json_object *results, GString *out)
 			g_string_append_printf(out, "%*s%s", widths[i],
 			                       cell_text(results, line, keys->pdata[i]),
 			                       i + 1 < keys->len ? "  " : "\n");
+	g_free(widths);
 }
 
 void results_write_csv(json_object *results, GString *out)
