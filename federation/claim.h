@@ -5,12 +5,12 @@
 
 struct claim {
 	char *name;
-	/* The empty one takes all that no longer one does. A retired claim has none. */
+	/* The empty prefix takes every name that no other does. A retired claim has none. */
 	GStrv prefixes;
 	char *address;
 	node_id node;
 	GStrv standbys; /* their addresses */
-	/* Shared by a source and its successors. Among those, the latest claim stands. */
+	/* A source shares this with its successors. Within a lineage, the latest claim stands. */
 	uint64_t lineage;
 	uint64_t epoch; /* of the leader that made it; 0 if the source has no replicas */
 	uint64_t version;
@@ -26,7 +26,7 @@ struct claim *claim_new(const struct claim_message *message, GStrv prefixes, GSt
 struct claim *claim_copy(const struct claim *claim);
 void claim_free(struct claim *claim);
 
-/* It borrows the claim's texts. */
+/* The message borrows the claim's texts. */
 struct claim_message claim_as_message(const struct claim *claim);
 
 static inline bool claim_is_retired(const struct claim *claim)
@@ -42,11 +42,12 @@ static inline bool claim_is_later(const struct claim *claim, const struct claim 
 	return claim->version > other->version;
 }
 
+/* These return false, with the error, for what a node must not take into a claim. */
 bool claim_check_name(struct span name, GError **error);
 bool claim_check_prefix(struct span prefix, GError **error);
 bool claim_check(const struct claim *claim, GError **error);
 
 /* Appends one line. */
 void claim_format(const struct claim *claim, GString *line);
-/* Reads one or more such lines. */
+/* Reads one or more such lines, as an array of struct claim that the caller unrefs. */
 GPtrArray *claims_parse(const char *text, GError **error);

@@ -1,120 +1,13 @@
+/* Makes a federation, hands its messages and timers to the other files here, and answers for it. */
 #include "core/node_setup.h"
 #include "federation/merge.h"
-#include "federation/prefixes.h"
 #include "federation/reach.h"
 #include "federation/replicas.h"
+#include "federation/review.h"
 #include "federation/route.h"
 #include "federation/tunnel.h"
 #include "repository/repository.h"
 #include "source/source.h"
-
-/* A refusal stops a node that is starting. One that serves goes on with the claims that it has. */
-static void report_rivalry(struct neighbour *neighbour, const char *cause)
-{
-	struct federation *federation = neighbour->federation;
-
-	if (!federation->membership.is_ready && !federation->refusal)
-		federation->refusal = g_strdup(cause);
-	if (federation->membership.is_ready && g_strcmp0(cause, neighbour->rivalry) != 0)
-		node_log(federation->node, "refusing a rival claim: %s", cause);
-	g_free(neighbour->rivalry);
-	neighbour->rivalry = g_strdup(cause);
-}
-
-/* A source takes the word of a seed that is starting too, or two that join each other would wait.
- */
-static bool has_told_the_owners(const struct neighbour *neighbour)
-{
-	return neighbour->knows_owners ||
-	       (neighbour->federation->own && neighbour->kind == NEIGHBOUR_SEED &&
-	        g_hash_table_size(neighbour->sightings) > 0);
-}
-
-static void consider_offers(struct neighbour *neighbour)
-{
-	struct federation *federation = neighbour->federation;
-	g_autoptr(GError) error = NULL;
-
-	if (!neighbour->is_met || neighbour->is_offering)
-		return;
-	if (merge_offer(federation, neighbour->offered, neighbour, &error))
-		federation->has_heard_claims |= has_told_the_owners(neighbour);
-	else if (error)
-		report_rivalry(neighbour, error->message);
-}
-
-/* A repository with no setting of its own follows the strictest source. */
-static void follow_stale_after(struct federation *federation)
-{
-	struct node *node = federation->node;
-	nanos shortest = NEVER;
-
-	for (guint i = 0; i < federation->claimants->len; i++)
-		if (!claim_is_retired(claimant_at(federation, i)->claim))
-			shortest = MIN(shortest, claimant_at(federation, i)->claim->stale_after);
-	if (federation->source || node->options.stale_after || shortest == NEVER ||
-	    shortest == node->stale_after)
-		return;
-	node_set_stale_after(node, shortest);
-	for (guint i = 0; i < federation->claimants->len; i++)
-		repository_join_afresh(claimant_at(federation, i)->repository,
-		                       "--stale-after has changed");
-}
-
-/* The node's own claim is the first line. */
-static void save_claims(const struct federation *federation)
-{
-	if (!federation->save || !federation->knows_owners)
-		return;
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (federation->own)
-		claim_format(federation->own->claim, text);
-	for (guint i = 0; i < federation->claimants->len; i++)
-		if (claimant_at(federation, i) != federation->own)
-			claim_format(claimant_at(federation, i)->claim, text);
-	federation->save(federation->save_context, text->str);
-}
-
-static bool can_know_owners(const struct federation *federation)
-{
-	if (claimant_is_tentative(federation, federation->own))
-		return false;
-	return !federation->refusal && reach_has_tried_seeds(federation) &&
-	       (federation->has_heard_claims || (federation->own && !reach_has_seeds(federation)));
-}
-
-/* Acts on whatever has changed among the claims and the neighbours. */
-static void review(struct federation *federation)
-{
-	struct neighbour *neighbour;
-
-	federation->needs_review = false;
-	replicas_review(federation);
-	if (federation->have_claims_changed || federation->has_lost_a_source)
-		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
-			consider_offers(neighbour);
-	federation->has_lost_a_source = false;
-	if (!federation->knows_owners && can_know_owners(federation)) {
-		federation->knows_owners = federation->have_claims_changed =
-			federation->have_prefixes_changed = true;
-		federation->changes++;
-	}
-	if (federation->have_claims_changed)
-		follow_stale_after(federation);
-	reach_review(federation);
-	if (federation->told != federation->changes)
-		TAILQ_FOREACH(neighbour, &federation->neighbours, entry)
-			neighbour_tell(neighbour);
-	federation->told = federation->changes;
-	if (federation->have_claims_changed)
-		save_claims(federation);
-	if (federation->have_prefixes_changed) {
-		prefixes_rebuild(federation);
-		route_afresh(federation);
-	}
-	federation->have_claims_changed = federation->have_prefixes_changed = false;
-}
 
 static bool receive(struct link *link, const struct message *message)
 {
@@ -127,8 +20,8 @@ static bool receive(struct link *link, const struct message *message)
 	neighbour->is_offering = false;
 	neighbour->knows_owners = message->claims_end.knows_owners;
 	reach_note_meeting(neighbour);
-	consider_offers(neighbour);
-	review(neighbour->federation);
+	review_offers(neighbour);
+	review_all(neighbour->federation);
 	return true;
 }
 
@@ -140,7 +33,7 @@ static void lose_neighbour(void *peer, const char *cause)
 	reach_note_loss(neighbour, cause);
 }
 
-/* A node waits to be placed in each overlay whose source it is, or may soon be, in touch with. */
+/* A node has started once it is placed in each overlay whose source it reaches, or soon may. */
 static nanos start_time(const struct federation *federation)
 {
 	nanos time = AT_ONCE;
@@ -172,7 +65,7 @@ static void run_timers(struct membership *membership)
 	struct federation *federation = federation_of(membership);
 
 	if (federation->needs_review || replicas_have_news(federation))
-		review(federation);
+		review_all(federation);
 	if (federation->neighbours_deadline <= federation->node->now)
 		reach_run_timers(federation);
 	membership->is_ready |= start_time(federation) <= federation->node->now;
@@ -215,7 +108,7 @@ static void tidy_unowned(struct item *item)
 		item_destroy(item);
 }
 
-static bool is_deleted(const struct item *unowned G_GNUC_UNUSED)
+static bool is_deleted(G_GNUC_UNUSED const struct item *unowned)
 {
 	return true;
 }
@@ -232,8 +125,8 @@ static const struct membership_kind federation_kind = {
 	.clear = clear,
 };
 
-static bool discard(struct subscriber *subscriber G_GNUC_UNUSED,
-                    const struct delivery *delivery G_GNUC_UNUSED)
+static bool discard(G_GNUC_UNUSED struct subscriber *subscriber,
+                    G_GNUC_UNUSED const struct delivery *delivery)
 {
 	return true;
 }
@@ -285,7 +178,7 @@ void federation_claim(struct federation *federation, const char *const *prefixes
 		source_note_setting(federation->source, "--owns %s", *prefix);
 	federation->own = merge_adopt(
 		federation, claim_new(&claim, g_strdupv(federation->prefixes), g_new0(char *, 1)));
-	review(federation);
+	review_all(federation);
 }
 
 void federation_set_replica(struct federation *federation, struct replica *replica)
@@ -317,7 +210,7 @@ void federation_save_with(struct federation *federation,
 {
 	federation->save = save;
 	federation->save_context = context;
-	save_claims(federation);
+	review_save_claims(federation);
 }
 
 bool federation_restore(struct federation *federation, const char *saved, GError **error)
@@ -332,7 +225,7 @@ bool federation_restore(struct federation *federation, const char *saved, GError
 	federation->has_heard_claims = true;
 	if (!merge_offer(federation, claims, NULL, &rivalry) && rivalry)
 		return error_set(error, "%s", rivalry->message);
-	review(federation);
+	review_all(federation);
 	return true;
 }
 
@@ -383,7 +276,7 @@ bool federation_retire(struct federation *federation, struct span name, GError *
 		return error_set(error, "the source %s is running, at %s; stop it first",
 		                 quote(text).text, claimant->claim->address);
 	merge_adopt(federation, retirement_of(claimant->claim));
-	review(federation);
+	review_all(federation);
 	return true;
 }
 
@@ -445,11 +338,4 @@ const struct claimant *federation_source_named(const struct federation *federati
 	const struct claimant *claimant = claimant_named(federation, name);
 
 	return claimant && !claim_is_retired(claimant->claim) ? claimant : NULL;
-}
-
-const char *federation_provider(const struct federation *federation, struct span item)
-{
-	const struct claimant *owner = prefixes_owner(federation, item);
-
-	return owner && owner->repository ? repository_provider(owner->repository, item) : NULL;
 }

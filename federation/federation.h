@@ -18,14 +18,14 @@ struct federation_options {
 	uint32_t seed;           /* spreads its attempts to reconnect */
 };
 
-/* `source` is the node's own, or NULL. The node frees it. It joins at its next deadline. */
+/* `source` is the node's own, or NULL. The node frees the federation. */
 struct federation *federation_new(struct node *node, struct source *source,
                                   const struct federation_options *options);
 
-/* Claims the prefixes for the node's own source. None, or NULL, stands for all that is left. */
+/* Claims the prefixes for the node's own source. With none, it owns all names that are left. */
 void federation_claim(struct federation *federation, const char *const *prefixes);
 
-/* Its own source has become a replica, so the claim counts only while that leads. */
+/* Call if the node's own source is a replica. Its claim then counts only while it leads. */
 void federation_set_replica(struct federation *federation, struct replica *replica);
 
 /* `save`, unless NULL, gets a text of all the claims once they are known, and at each change. */
@@ -39,9 +39,9 @@ bool federation_restore(struct federation *federation, const char *saved, GError
  */
 void federation_recall(struct federation *federation, const char *saved);
 
-/* Until then it refuses writes, and its clients wait. */
+/* Until it knows them, the node takes no writes and its clients wait. */
 bool federation_knows_owners(const struct federation *federation);
-/* Whether it knows the owners, and has joined those that it can reach. This never ends. */
+/* Whether it knows the owners, and has joined those that it can reach. This stays true. */
 bool federation_has_started(const struct federation *federation);
 
 /* Why its latest attempt to join or to claim was turned away, or NULL. It goes on trying. */
@@ -74,9 +74,9 @@ struct claimant {
 	GPtrArray *standbys; /* a neighbour for each; or NULL */
 };
 
-/* Those whose claims stand, in the order in which the node heard of them. The caller frees it. */
+/* The claimants that are not retired, oldest first, in an array that the caller unrefs. */
 GPtrArray *federation_sources(const struct federation *federation);
-/* One of them, or NULL. */
+/* NULL if there is no such source, or it is retired. */
 const struct claimant *federation_source_named(const struct federation *federation,
                                                const char *name);
 
@@ -86,8 +86,5 @@ char *federation_name_replica(const char *source, const char *address);
 const struct claimant *federation_source_of_replica(const struct federation *federation,
                                                     const char *name);
 
-/* Of the sources that it knows, as an array of uint64_t that the caller unrefs. */
+/* The lineages of the known sources, as an array of uint64_t that the caller unrefs. */
 GArray *federation_lineages(const struct federation *federation);
-
-/* The address of the node whose updates of the item it takes now, or NULL. */
-const char *federation_provider(const struct federation *federation, struct span item);

@@ -4,6 +4,7 @@
 #include "repository/repository.h"
 #include "source/standby/replica.h"
 
+/* What an offered claim is, beside the known one of the same name. */
 enum verdict { STALE, NEWER, RIVAL, UNDECIDED };
 
 static bool is_own_name(const struct federation *federation, const char *name)
@@ -107,17 +108,17 @@ static bool have_same_address(const struct claim *a, const struct claim *b)
 }
 
 /*
- * A source stands in for an absent namesake if it is where that was, or if it is started with
- * --join to do so. Two that have run side by side are never taken for one.
+ * A source replaces an absent one of the same name if it has that one's address, or if it is
+ * started with --join to do so. Two that have run side by side are never taken for one.
  */
 static bool may_replace(const struct federation *federation, const struct claim *claim,
-                        const struct neighbour *teller)
+                        const struct neighbour *sender)
 {
 	const struct claim *own = federation->own->claim;
 
-	if (have_same_address(own, claim) || (teller && teller->expected == claim->node))
+	if (have_same_address(own, claim) || (sender && sender->expected == claim->node))
 		return true;
-	return teller && teller->kind == NEIGHBOUR_SEED && !federation->knows_owners &&
+	return sender && sender->kind == NEIGHBOUR_SEED && !federation->knows_owners &&
 	       have_common_prefix(own, claim);
 }
 
@@ -132,7 +133,7 @@ static enum verdict give_way(struct federation *federation, const struct claim *
 
 /* The claim has the name of the node's own source, and is not retired. */
 static enum verdict judge_namesake(struct federation *federation, const struct claim *claim,
-                                   const struct neighbour *teller)
+                                   const struct neighbour *sender)
 {
 	const struct claim *own = federation->own->claim;
 	bool is_related = claim->lineage == own->lineage;
@@ -147,7 +148,7 @@ static enum verdict judge_namesake(struct federation *federation, const struct c
 		return is_later ? give_way(federation, claim) : STALE;
 	if (is_related && claim_is_later(own, claim) && (is_away || federation->knows_owners))
 		return STALE;
-	if (is_away && may_replace(federation, claim, teller))
+	if (is_away && may_replace(federation, claim, sender))
 		return replace(federation, claim);
 	/* The neighbour has yet to notice that the last run has ended. */
 	if (is_hearsay && have_same_address(own, claim))
@@ -156,14 +157,14 @@ static enum verdict judge_namesake(struct federation *federation, const struct c
 }
 
 static enum verdict judge_own_name(struct federation *federation, const struct claim *claim,
-                                   const struct neighbour *teller)
+                                   const struct neighbour *sender)
 {
 	const struct claim *own = federation->own->claim;
 
 	if (claim->node == own->node)
 		return claim_is_retired(claim) && claim_is_later(claim, own) ? NEWER : STALE;
 	if (!claim_is_retired(claim))
-		return judge_namesake(federation, claim, teller);
+		return judge_namesake(federation, claim, sender);
 	/* Nodes that have missed the retirement will take only a claim of its lineage. */
 	if (!claim_is_retired(own) &&
 	    (claim->lineage != own->lineage || claim->version >= own->version))
@@ -171,7 +172,7 @@ static enum verdict judge_own_name(struct federation *federation, const struct c
 	return STALE;
 }
 
-/* A replica that does not lead believes its leader, and leaves all others for that to judge. */
+/* A standby believes its leader's claim, and leaves any other for the leader to judge. */
 static enum verdict judge_as_standby(const struct federation *federation, const struct claim *claim)
 {
 	const struct claim *held = federation->own->claim;
@@ -184,9 +185,9 @@ static enum verdict judge_as_standby(const struct federation *federation, const 
 	return UNDECIDED;
 }
 
-static enum verdict judge_other(const struct claimant *holder, const struct claim *claim)
+static enum verdict judge_other(const struct claimant *known, const struct claim *claim)
 {
-	const struct claim *held = holder->claim;
+	const struct claim *held = known->claim;
 	bool may_be_rivals =
 		claim->node != held->node && !claim_is_retired(claim) && !claim_is_retired(held);
 
@@ -195,27 +196,27 @@ static enum verdict judge_other(const struct claimant *holder, const struct clai
 	if (!claim_is_later(claim, held))
 		return STALE;
 	/* A source that is started on a copy of another's store must not oust it. */
-	if (may_be_rivals && !claim->epoch && holder->distance != DISTANCE_AWAY &&
+	if (may_be_rivals && !claim->epoch && known->distance != DISTANCE_AWAY &&
 	    !have_same_address(claim, held))
 		return RIVAL;
 	return NEWER;
 }
 
 static enum verdict judge(struct federation *federation, const struct claim *claim,
-                          const struct neighbour *teller)
+                          const struct neighbour *sender)
 {
-	const struct claimant *holder = claimant_named(federation, claim->name);
+	const struct claimant *known = claimant_named(federation, claim->name);
 
-	if (!holder)
+	if (!known)
 		return NEWER;
-	if (holder != federation->own)
-		return judge_other(holder, claim);
+	if (known != federation->own)
+		return judge_other(known, claim);
 	if (federation->replica && !replica_is_leader(federation->replica))
 		return judge_as_standby(federation, claim);
-	return judge_own_name(federation, claim, teller);
+	return judge_own_name(federation, claim, sender);
 }
 
-/* The node's own claim is named last, as the one that is refused. */
+/* At a node that is starting, the error names its own claim as the one that is refused. */
 static bool refuse_prefix(const struct federation *federation, const char *prefix,
                           const struct claim *held, const struct claim *offered, GError **error)
 {
@@ -280,27 +281,27 @@ static bool check_prefixes(const struct federation *federation, const GPtrArray 
 static bool refuse_name(const struct federation *federation, const struct claim *rival,
                         GError **error)
 {
-	const struct claimant *holder = claimant_named(federation, rival->name);
+	const struct claimant *known = claimant_named(federation, rival->name);
 
-	if (holder != federation->own &&
-	    (holder->distance == DISTANCE_AWAY || rival->distance == DISTANCE_AWAY ||
-	     have_same_address(holder->claim, rival)))
+	if (known != federation->own &&
+	    (known->distance == DISTANCE_AWAY || rival->distance == DISTANCE_AWAY ||
+	     have_same_address(known->claim, rival)))
 		return false;
 	return error_set(error,
 	                 "the source at %s and the one at %s are both called %s; give each its own "
 	                 "--name and --owns, or stop one of them and `nearcast retire` it",
-	                 rival->address, holder->claim->address, quote(rival->name).text);
+	                 rival->address, known->claim->address, quote(rival->name).text);
 }
 
 /* A retirement may be what ends a rivalry, and a source's restart is no part of one. */
 static bool can_be_taken_alone(const struct federation *federation, const struct claim *claim)
 {
-	const struct claimant *holder = claimant_named(federation, claim->name);
+	const struct claimant *known = claimant_named(federation, claim->name);
 
-	return holder && (claim_is_retired(claim) || have_same_prefixes(holder->claim, claim));
+	return known && (claim_is_retired(claim) || have_same_prefixes(known->claim, claim));
 }
 
-bool merge_offer(struct federation *federation, GPtrArray *offered, const struct neighbour *teller,
+bool merge_offer(struct federation *federation, GPtrArray *offered, const struct neighbour *sender,
                  GError **error)
 {
 	const struct claim *rival = NULL;
@@ -308,7 +309,7 @@ bool merge_offer(struct federation *federation, GPtrArray *offered, const struct
 
 	for (guint i = 0; i < offered->len;) {
 		const struct claim *claim = offered->pdata[i];
-		enum verdict verdict = judge(federation, claim, teller);
+		enum verdict verdict = judge(federation, claim, sender);
 
 		if (verdict == STALE)
 			g_ptr_array_remove_index(offered, i);

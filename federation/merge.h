@@ -7,16 +7,16 @@
 
 #include "federation/neighbour.h"
 
-/* Makes it the claim of its name, and takes it over. */
+/* Puts the claim in place of any with its name. The federation frees it. */
 struct claimant *merge_adopt(struct federation *federation, struct claim *claim);
 
-/* Has the node's own claim go on from the one that its store has kept. */
+/* Makes the node's own claim the successor of the one that its store has kept. */
 void merge_resume(struct federation *federation, const struct claim *former);
 
 /*
  * Adopts or frees what it can of the offered claims, and takes those out of the array. If any are
  * left it returns false, with an error unless the sources will settle the matter by themselves.
- * The teller is NULL for the node's own store.
+ * `sender` is NULL for the node's own store.
  */
-bool merge_offer(struct federation *federation, GPtrArray *offered, const struct neighbour *teller,
+bool merge_offer(struct federation *federation, GPtrArray *offered, const struct neighbour *sender,
                  GError **error);

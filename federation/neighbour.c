@@ -43,6 +43,22 @@ void neighbour_free(struct neighbour *neighbour)
 	g_free(neighbour);
 }
 
+void neighbour_close(struct neighbour *neighbour)
+{
+	g_clear_pointer(&neighbour->link, link_close);
+	neighbour_free(neighbour);
+}
+
+void neighbour_dial_at(struct neighbour *neighbour, nanos time)
+{
+	struct federation *federation = neighbour->federation;
+
+	if (neighbour->link || neighbour->is_itself)
+		return;
+	neighbour->retry_at = MIN(neighbour->retry_at, MAX(time, AT_ONCE));
+	federation->neighbours_deadline = MIN(federation->neighbours_deadline, neighbour->retry_at);
+}
+
 static void tell_claim(struct link *link, const struct claimant *claimant)
 {
 	struct message message = {MESSAGE_CLAIM, .claim = claim_as_message(claimant->claim)};
@@ -96,7 +112,7 @@ static void adopt_link(struct neighbour *neighbour, struct link *link)
 	link->liveness = LINK_PASSIVE;
 }
 
-/* A source that has started again is another node, so any that has its name will do. */
+/* A source that has restarted has a new identity, so any node with its name will do. */
 void neighbour_open(struct neighbour *neighbour, struct trunk *trunk)
 {
 	struct membership *membership = &neighbour->federation->membership;

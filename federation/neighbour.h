@@ -6,6 +6,9 @@
 
 #include "federation/state.h"
 
+/* A dial that has not connected after so long gets a tunnel beside it. */
+#define HEAD_START (200 * MILLISECOND)
+
 enum neighbour_kind {
 	NEIGHBOUR_SEED,
 	NEIGHBOUR_RECALLED, /* a source from before a restart, until the owners are known */
@@ -19,20 +22,20 @@ enum neighbour_kind {
 struct neighbour {
 	struct federation *federation;
 	enum neighbour_kind kind;
-	char *address;             /* unless it is a claimant, or has called directly */
-	char *name;                /* of one that is recalled */
+	char *address;             /* NULL for a claimant, or a caller with no tunnel */
+	char *name;                /* of a recalled source */
 	struct claimant *claimant; /* of a source */
-	node_id node;              /* that last answered, or 0 */
-	node_id expected;          /* by a caller, at the address that it dialled; or 0 */
+	node_id node;              /* the node that last answered there, or 0 */
+	node_id expected;          /* the node that a caller meant to reach, or 0 */
 	struct link *link;         /* or NULL */
 	nanos linked_at;
 	nanos retry_at; /* NEVER unless it waits to open a link */
 	bool is_met;    /* it has told all its claims over this link */
 	bool was_tried; /* it has been met, or an attempt has failed */
-	bool is_itself;
+	bool is_itself; /* a seed whose address leads back to this node */
 	bool knows_owners;
 	unsigned failures;    /* of attempts since it was last met */
-	bool is_told_nothing; /* until it answers, as it probably will not */
+	bool is_told_nothing; /* it is long away, so claims wait until it answers */
 	TAILQ_ENTRY(neighbour) entry;
 
 	uint64_t told;       /* the federation's changes that it has been sent */
@@ -41,26 +44,37 @@ struct neighbour {
 	GPtrArray *offered;    /* claims that have not been adopted */
 	bool is_offering;      /* more of them are on their way */
 	GHashTable *sightings; /* of each source, by its name */
-	char *rivalry;         /* that was last reported */
+	char *rivalry;         /* the error that was last logged about its claims */
 };
 
-struct neighbour *neighbour_new(struct federation *federation, enum neighbour_kind kind);
-/* Leaves its link, if it has one, to the caller. */
-void neighbour_free(struct neighbour *neighbour);
+/* Visits the neighbours that this node dials. They come before all callers in the list. */
+#define FOR_EACH_SOUGHT(neighbour, federation)                     \
+	for ((neighbour) = TAILQ_FIRST(&(federation)->neighbours); \
+	     (neighbour) && (neighbour)->kind != NEIGHBOUR_CALLER; \
+	     (neighbour) = TAILQ_NEXT(neighbour, entry))
 
-/* Opens a link to it, which for a tunnelled one goes over `trunk`, and tells it the claims. */
+struct neighbour *neighbour_new(struct federation *federation, enum neighbour_kind kind);
+/* Does not close its link. */
+void neighbour_free(struct neighbour *neighbour);
+/* Closes its link, if it has one, and frees it. */
+void neighbour_close(struct neighbour *neighbour);
+
+/* Has reach_run_timers() open a link by then, unless there is one already. */
+void neighbour_dial_at(struct neighbour *neighbour, nanos time);
+
+/* Opens a link and tells the claims. `trunk` is a tunnel to use, or NULL to dial. */
 void neighbour_open(struct neighbour *neighbour, struct trunk *trunk);
-/* Takes the first message of a link that another node opened. NULL if it meant another node. */
+/* Takes the first message of a link that another node opened. NULL if it is refused. */
 struct neighbour *neighbour_accept(struct link *link, const struct message *message);
-/* Its link is gone. */
+/* Forgets all that came over its link, which is gone. */
 void neighbour_forget_link(struct neighbour *neighbour);
 
-/* It has told its claims, and gets any that were kept back from it. */
+/* Call when the neighbour has answered. It is sent any claims that were kept back. */
 void neighbour_note_answer(struct neighbour *neighbour);
 /* Sends the claims that have changed since it was last told. */
 void neighbour_tell(struct neighbour *neighbour);
 
-/* Takes a claim, or one of the messages before it. Returns false if it is none, or is not sound. */
+/* Takes a claim, or one of its prefixes or standbys. Returns false for any other or a bad one. */
 bool neighbour_take_claim(struct neighbour *neighbour, const struct message *message);
 
 enum distance neighbour_distance(const struct neighbour *neighbour, const struct claim *claim);

@@ -6,7 +6,7 @@
 /* Call when the prefixes of a claim have changed. */
 void prefixes_rebuild(struct federation *federation);
 
-/* NULL if nobody owns it. */
+/* NULL if no source owns the name. */
 struct claimant *prefixes_owner(const struct federation *federation, struct span name);
 
 /* Adds the membership of each source that may own a name with that start, once. */

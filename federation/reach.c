@@ -1,32 +1,15 @@
 #include "federation/reach.h"
 
 #include "core/link/lanes.h"
+#include "federation/call_back.h"
 #include "federation/tunnel.h"
 #include "repository/repository.h"
 
-/* A source that has a tunnel is dialled again after so many times --stale-after. */
+/* A source that has a tunnel is dialled again after this many times --stale-after. */
 enum { STALE_AFTERS_PER_REDIAL = 32 };
 
-/* A dial that has not connected by then gets a tunnel beside it. */
-#define HEAD_START (200 * MILLISECOND)
-
-/* Each failure past EAGER_DIALS puts dials so much further apart, up to half of --stale-after. */
+/* After EAGER_DIALS failures, each one adds this to the pause, up to half of --stale-after. */
 #define BACKOFF_STEP (100 * MILLISECOND)
-
-#define FOR_EACH_SOUGHT(neighbour, federation)                     \
-	for ((neighbour) = TAILQ_FIRST(&(federation)->neighbours); \
-	     (neighbour) && (neighbour)->kind != NEIGHBOUR_CALLER; \
-	     (neighbour) = TAILQ_NEXT(neighbour, entry))
-
-static void retry_at(struct neighbour *neighbour, nanos time)
-{
-	struct federation *federation = neighbour->federation;
-
-	if (neighbour->link || neighbour->is_itself)
-		return;
-	neighbour->retry_at = MIN(neighbour->retry_at, MAX(time, AT_ONCE));
-	federation->neighbours_deadline = MIN(federation->neighbours_deadline, neighbour->retry_at);
-}
 
 static struct neighbour *seek_address(struct federation *federation, enum neighbour_kind kind,
                                       const char *address)
@@ -34,14 +17,8 @@ static struct neighbour *seek_address(struct federation *federation, enum neighb
 	struct neighbour *neighbour = neighbour_new(federation, kind);
 
 	neighbour->address = g_strdup(address);
-	retry_at(neighbour, AT_ONCE);
+	neighbour_dial_at(neighbour, AT_ONCE);
 	return neighbour;
-}
-
-static void dismiss(struct neighbour *neighbour)
-{
-	g_clear_pointer(&neighbour->link, link_close);
-	neighbour_free(neighbour);
 }
 
 void reach_add_seed(struct federation *federation, const char *address)
@@ -52,7 +29,7 @@ void reach_add_seed(struct federation *federation, const char *address)
 void reach_set_leader(struct federation *federation, const char *address)
 {
 	if (federation->leader && g_strcmp0(federation->leader->address, address) != 0)
-		g_clear_pointer(&federation->leader, dismiss);
+		g_clear_pointer(&federation->leader, neighbour_close);
 	if (address && !federation->leader)
 		federation->leader = seek_address(federation, NEIGHBOUR_REPLICA, address);
 }
@@ -103,7 +80,7 @@ static void seek_directly(struct neighbour *direct, bool has_come_closer)
 	if (has_moved && direct->link && direct->link->trunk->other != node)
 		stop_seeking(direct);
 	if (has_moved || has_come_closer || direct->retry_at == NEVER)
-		retry_at(direct, direct->federation->node->now);
+		neighbour_dial_at(direct, direct->federation->node->now);
 	direct->node = node;
 }
 
@@ -116,7 +93,7 @@ static void hurry_if_found(struct neighbour *dialled, const struct claimant *cla
 	    !reach_has_relay(federation, claimant->claim))
 		return;
 	dialled->failures = 0;
-	retry_at(dialled, federation->node->now);
+	neighbour_dial_at(dialled, federation->node->now);
 }
 
 static void seek_by_tunnel(struct neighbour *tunnelled)
@@ -124,7 +101,7 @@ static void seek_by_tunnel(struct neighbour *tunnelled)
 	struct federation *federation = tunnelled->federation;
 
 	if (tunnelled->claimant->distance != DISTANCE_DIRECT)
-		retry_at(tunnelled, federation->node->now + HEAD_START);
+		neighbour_dial_at(tunnelled, federation->node->now + HEAD_START);
 	else if (tunnelled->link)
 		federation->neighbours_deadline = federation->node->now;
 }
@@ -134,7 +111,7 @@ static gboolean has_address(gconstpointer neighbour, gconstpointer address)
 	return !strcmp(((const struct neighbour *)neighbour)->address, address);
 }
 
-/* One that has come to lead is kept, or its trunk would close just as it is needed. */
+/* A standby that has become the leader is kept, or its trunk would close just as it is needed. */
 static void seek_standbys(struct federation *federation, struct claimant *claimant)
 {
 	const struct claim *claim = claimant->claim;
@@ -145,7 +122,7 @@ static void seek_standbys(struct federation *federation, struct claimant *claima
 
 		if (!g_strv_contains((const char *const *)claim->standbys, each->address) &&
 		    strcmp(each->address, claim->address) != 0)
-			dismiss(g_ptr_array_steal_index(sought, i));
+			neighbour_close(g_ptr_array_steal_index(sought, i));
 	}
 	for (GStrv address = claim->standbys; *address; address++)
 		if (!g_ptr_array_find_with_equal_func(sought, *address, has_address, NULL))
@@ -170,7 +147,7 @@ static void note_distance(struct federation *federation, struct claimant *claima
 	claimant->changed = ++federation->changes;
 }
 
-static void review(struct federation *federation, struct claimant *claimant)
+static void review_source(struct federation *federation, struct claimant *claimant)
 {
 	const struct claim *claim = claimant->claim;
 	struct neighbour *seed = seed_that_is(federation, claim);
@@ -215,42 +192,7 @@ static void review_recalled(struct federation *federation)
 		if (federation->knows_owners)
 			neighbour->retry_at = NEVER;
 		else if (has_tried_seeds && neighbour->retry_at == NEVER)
-			retry_at(neighbour, federation->node->now);
-	}
-}
-
-/* It has lost a seed, and has no other source either that could relay for it. */
-static bool is_stranded(const struct federation *federation)
-{
-	const struct neighbour *neighbour;
-	bool has_lost_a_seed = false;
-
-	for (guint i = 0; i < federation->claimants->len; i++)
-		if (claimant_at(federation, i)->distance == DISTANCE_DIRECT)
-			return false;
-	FOR_EACH_SOUGHT(neighbour, federation)
-		has_lost_a_seed |= neighbour->kind == NEIGHBOUR_SEED && !neighbour->is_met &&
-		                   !neighbour->is_itself;
-	return has_lost_a_seed;
-}
-
-static struct neighbour *find_called_back(const struct federation *federation)
-{
-	struct neighbour *neighbour;
-
-	FOR_EACH_SOUGHT(neighbour, federation)
-		if (neighbour->kind == NEIGHBOUR_CALLED_BACK)
-			return neighbour;
-	return NULL;
-}
-
-/* Those nodes go back to a tunnel, so that each update crosses this node's line only once. */
-static void end_call_backs(struct federation *federation)
-{
-	for (struct neighbour *each; (each = find_called_back(federation));) {
-		if (each->link && each->link->trunk->is_dialled)
-			trunk_reset(each->link->trunk, LINK_RESET, "it has a relay again");
-		dismiss(each);
+			neighbour_dial_at(neighbour, federation->node->now);
 	}
 }
 
@@ -259,8 +201,8 @@ void reach_review(struct federation *federation)
 	review_recalled(federation);
 	for (guint i = 0; i < federation->claimants->len; i++)
 		if (claimant_at(federation, i)->repository)
-			review(federation, claimant_at(federation, i));
-	if (find_called_back(federation) && !is_stranded(federation))
+			review_source(federation, claimant_at(federation, i));
+	if (call_backs_should_end(federation))
 		federation->neighbours_deadline = AT_ONCE;
 }
 
@@ -272,7 +214,7 @@ void reach_note_meeting(struct neighbour *neighbour)
 		neighbour->node = neighbour->link->trunk->other;
 }
 
-/* An attempt that met silence has used some of it up. */
+/* The pause counts from the start of the last attempt, which may have taken long to fail. */
 static nanos backoff(const struct neighbour *neighbour)
 {
 	const struct node *node = neighbour->federation->node;
@@ -294,16 +236,6 @@ static nanos pause_before_retry(const struct neighbour *neighbour, bool was_met)
 	return backoff(neighbour) + link_retry_pause(federation->random);
 }
 
-/* It is dropped again before it is dialled, unless the source is stranded. */
-static void prepare_call_back(const struct neighbour *caller)
-{
-	struct neighbour *neighbour = neighbour_new(caller->federation, NEIGHBOUR_CALLED_BACK);
-
-	neighbour->address = g_strdup(caller->address);
-	neighbour->node = caller->node;
-	retry_at(neighbour, caller->federation->node->now + HEAD_START);
-}
-
 void reach_note_loss(struct neighbour *neighbour, const char *cause)
 {
 	struct federation *federation = neighbour->federation;
@@ -311,7 +243,7 @@ void reach_note_loss(struct neighbour *neighbour, const char *cause)
 
 	if (neighbour->kind == NEIGHBOUR_CALLER) {
 		if (neighbour->address)
-			prepare_call_back(neighbour);
+			call_back_prepare(neighbour);
 		neighbour_free(neighbour);
 		return;
 	}
@@ -324,10 +256,11 @@ void reach_note_loss(struct neighbour *neighbour, const char *cause)
 	}
 	neighbour->was_tried = true;
 	neighbour->failures += !was_met;
-	retry_at(neighbour, federation->node->now + pause_before_retry(neighbour, was_met));
+	neighbour_dial_at(neighbour,
+	                  federation->node->now + pause_before_retry(neighbour, was_met));
 }
 
-/* The neighbour that is nearest to the source. They take turns, as one may be wrong. */
+/* The neighbour that is nearest to the source. Ties are broken at random, as one may be wrong. */
 static struct neighbour *choose_relay(const struct federation *federation,
                                       const struct claim *claim)
 {
@@ -354,7 +287,7 @@ bool reach_has_relay(const struct federation *federation, const struct claim *cl
 	return choose_relay(federation, claim);
 }
 
-/* With no relay it waits for a neighbour to tell of one. */
+/* With no relay this does nothing, and a neighbour's news of the source brings another try. */
 static void open_tunnel(struct neighbour *neighbour)
 {
 	struct federation *federation = neighbour->federation;
@@ -383,11 +316,10 @@ void reach_run_timers(struct federation *federation)
 	struct neighbour *neighbour;
 
 	federation->neighbours_deadline = NEVER;
-	if (!is_stranded(federation))
-		end_call_backs(federation);
+	call_backs_end_if_due(federation);
 	FOR_EACH_SOUGHT(neighbour, federation) {
 		if (neighbour->retry_at > federation->node->now) {
-			retry_at(neighbour, neighbour->retry_at);
+			neighbour_dial_at(neighbour, neighbour->retry_at);
 			continue;
 		}
 		neighbour->retry_at = NEVER;

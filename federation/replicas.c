@@ -48,7 +48,7 @@ static void renew_claim(struct federation *federation, const struct roster *rost
 		.stale_after = node->stale_after,
 	};
 
-	/* It may have lost names to another source while it could delete nothing. */
+	/* A standby deletes nothing, so a new leader may have items that it does not own. */
 	federation->have_prefixes_changed = true;
 	merge_adopt(federation,
 	            claim_new(&claim, g_strdupv(federation->prefixes), standbys_on(roster)));

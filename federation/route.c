@@ -129,13 +129,15 @@ static bool is_ready(const struct router *router)
 
 void route_init(struct federation *federation)
 {
-	federation->router = (struct router){route,
-	                                     route_pattern,
-	                                     owners_of_pattern,
-	                                     expression_canonical,
-	                                     expression_appraise,
-	                                     knows_owners,
-	                                     is_ready};
+	federation->router = (struct router){
+		.route = route,
+		.route_pattern = route_pattern,
+		.owners_of_pattern = owners_of_pattern,
+		.canonical_expression = expression_canonical,
+		.appraise_expression = expression_appraise,
+		.knows_owners = knows_owners,
+		.is_ready = is_ready,
+	};
 	federation->node->router = &federation->router;
 	federation->combiner =
 		combiner_new(federation->node, &(struct owners){federation, membership_of_item,
@@ -164,7 +166,7 @@ static void reroute(struct federation *federation, struct item *item)
 		item_move_clients(item, successor);
 }
 
-/* The source deletes what it has lost only now, so that no client sees a total of the rest. */
+/* The source deletes what it has lost only now, so that no client sees a partial total. */
 static void finish_rerouting(struct federation *federation)
 {
 	struct membership *membership;

@@ -1,4 +1,12 @@
-/* What the files of federation/ share. */
+/*
+ * What the files of federation/ share. Each file calls only those before it:
+ *
+ *   claim, neighbour, merge     claims, and how nodes exchange and judge them
+ *   tunnel, call_back, reach    keeping in touch with the sources
+ *   prefixes, route             giving each name to its owner
+ *   replicas, review            acting on changes
+ *   federation                  what the rest of the node sees
+ */
 #pragma once
 
 #include "common/prefix_map.h"
@@ -20,17 +28,17 @@ struct federation {
 	struct subscriber wants; /* stands for the operator's --want */
 
 	struct source *source; /* or NULL */
-	struct claimant *own;  /* NULL until that has claimed */
-	GStrv prefixes;        /* that it has claimed */
+	struct claimant *own;  /* NULL until that source has claimed */
+	GStrv prefixes;        /* which that source has claimed */
 	GPtrArray *claimants;
 	GHashTable *by_name;
-	struct prefix_map by_prefix; /* to places among the claimants */
+	struct prefix_map by_prefix; /* to indexes in `claimants` */
 	uint64_t changes;            /* rises with each thing that neighbours should be told */
-	uint64_t told;               /* the changes that all of them have been */
+	uint64_t told;               /* `changes`, when all neighbours were last told */
 
 	struct replica *replica;  /* NULL unless its own source is one */
-	uint64_t replica_changes; /* that it has acted on */
-	struct neighbour *leader; /* that replica's, unless it leads itself */
+	uint64_t replica_changes; /* the replica's count, at the last review */
+	struct neighbour *leader; /* NULL unless that replica is a standby */
 
 	TAILQ_HEAD(, neighbour) neighbours;
 	nanos neighbours_deadline;
@@ -60,7 +68,7 @@ static inline struct federation *federation_of(const struct membership *membersh
 	return (struct federation *)membership;
 }
 
-/* A replica keeps its claim to itself, until it leads or has been given its leader's instead. */
+/* A replica tells nobody of its claim until it leads, or has adopted its leader's claim. */
 static inline bool claimant_is_tentative(const struct federation *federation,
                                          const struct claimant *claimant)
 {

@@ -75,7 +75,7 @@ static void finish(void *transport)
 	g_queue_push_tail(&tunnel->tunnels->finished, tunnel);
 }
 
-static void *take_dialling(void *tunnels, struct trunk *trunk, const char *address G_GNUC_UNUSED)
+static void *take_dialling(void *tunnels, struct trunk *trunk, G_GNUC_UNUSED const char *address)
 {
 	struct tunnel *tunnel = g_steal_pointer(&((struct tunnels *)tunnels)->dialling);
 
@@ -83,7 +83,7 @@ static void *take_dialling(void *tunnels, struct trunk *trunk, const char *addre
 	return tunnel;
 }
 
-/* The tunnel's own window bounds what waits in the carrier and at the relays. */
+/* Pieces never wait for room, as the trunk's own window limits how many are on their way. */
 static struct send_result send_through(void *transport, const struct message *message)
 {
 	const struct tunnel *tunnel = transport;

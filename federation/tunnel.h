@@ -6,8 +6,8 @@
 
 #include "core/link/link.h"
 
-/* The node frees it. Unless it `takes_calls`, no tunnel may end at it. */
+/* The node frees the result. Other nodes may open tunnels to this one only if it `takes_calls`. */
 struct tunnels *tunnels_new(struct node *node, bool takes_calls);
 
-/* `relay` is a trunk that is no tunnel itself. */
+/* Opens a trunk to `target` through `relay`, which must not be a tunnel itself. */
 struct trunk *tunnel_dial(struct tunnels *tunnels, struct trunk *relay, node_id target);

@@ -197,7 +197,7 @@ void membership_lose(struct repository *repository, const char *cause)
 		provider_adopt_link(repository->source, g_steal_pointer(&repository->redial));
 }
 
-void membership_cut_off(void *peer, enum link_break how G_GNUC_UNUSED, const char *cause)
+void membership_cut_off(void *peer, G_GNUC_UNUSED enum link_break how, const char *cause)
 {
 	struct provider *source = peer;
 	struct repository *repository = source->repository;

@@ -15,7 +15,7 @@ enum {
 	SIXTEENTHS_IN_A_FALL = 4
 };
 
-bool need_init(struct item *item, GError **error G_GNUC_UNUSED)
+bool need_init(struct item *item, G_GNUC_UNUSED GError **error)
 {
 	struct copy *copy = (struct copy *)item;
 

@@ -1,6 +1,7 @@
 /* What nodes send each other while no value changes. */
 #include "core/link/link.h"
 #include "tests/federation/world.h"
+#include "tests/overlay/overlay.h"
 
 enum { MINUTE = 60, MANY_SOURCES = 10 };
 
@@ -144,8 +145,7 @@ static void one_heartbeat_serves_all_the_overlays_on_a_trunk(void **state)
 		g_autofree char *item = g_strdup_printf("s%d/X", i);
 
 		world_publish(world, source, item, "1");
-		assert_string_equal(federation_provider(reader->federation, span_of(item)),
-		                    "relay");
+		assert_string_equal(site_provider(reader, item), "relay");
 	}
 	memset(&tally, 0, sizeof(tally));
 	world->sent = count_heartbeats;

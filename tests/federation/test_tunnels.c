@@ -1,5 +1,6 @@
 /* A source that can only dial out. */
 #include "tests/federation/world.h"
+#include "tests/overlay/overlay.h"
 
 enum { READERS = 6 };
 
@@ -107,7 +108,7 @@ static void readers_reach_the_plant_through_another_source_when_its_seed_is_lost
 	world_run_for(world, 10 * SECOND);
 	world_publish(world, "plant", "plant/T", "1");
 	assert_string_equal(listener_received(listener, "plant/T"), "0 1");
-	assert_string_equal(federation_provider(reader->federation, span_of("plant/T")), "other");
+	assert_string_equal(site_provider(reader, "plant/T"), "other");
 }
 
 static void the_plant_dials_its_readers_while_it_has_no_relay(void **state)
@@ -127,7 +128,29 @@ static void the_plant_dials_its_readers_while_it_has_no_relay(void **state)
 	world_publish(world, "plant", "plant/T", "2");
 	assert_int_equal(plant->distance, DISTANCE_TUNNEL);
 	assert_string_equal(listener_received(listener, "plant/T"), "0 1 2");
-	assert_string_equal(federation_provider(reader->federation, span_of("plant/T")), "cloud");
+	assert_string_equal(site_provider(reader, "plant/T"), "cloud");
+}
+
+static void the_plant_dials_a_reader_no_more_often_for_its_restarts(void **state)
+{
+	enum { RESTARTS = 10, SECONDS = 60 };
+	struct world *world = *state;
+
+	world->sent = count;
+	world_start(world, "cloud source=cloud");
+	world_start(world, "gate join=cloud");
+	world_start(world, "plant source=plant owns=plant/ join=cloud,gate nat");
+	world_kill(world, "cloud");
+	for (int i = 0; i < RESTARTS; i++) {
+		world_launch(world, "r join=gate");
+		world_run_for(world, 5 * SECOND);
+		world_kill(world, "r");
+	}
+	world_run_for(world, SECONDS * SECOND);
+	memset(&tally, 0, sizeof(tally));
+	world_run_for(world, SECONDS * SECOND);
+	/* The plant dials the cloud and the reader, each about once a second. */
+	assert_in_range(tally.greetings, SECONDS, 2 * SECONDS);
 }
 
 static void readers_find_the_plant_after_a_cut_and_after_restarts(void **state)
@@ -185,6 +208,7 @@ int main(void)
 		world_test(a_relay_with_no_room_leaves_the_tunnel_to_carry_values),
 		world_test(readers_reach_the_plant_through_another_source_when_its_seed_is_lost),
 		world_test(the_plant_dials_its_readers_while_it_has_no_relay),
+		world_test(the_plant_dials_a_reader_no_more_often_for_its_restarts),
 		world_test(readers_find_the_plant_after_a_cut_and_after_restarts),
 		world_test(a_tunnel_gives_way_to_a_path_that_has_healed),
 	};

@@ -26,7 +26,7 @@ static struct overlay *open_overlay(unsigned source_degree)
 
 static const char *provider_of(const struct site *site)
 {
-	return federation_provider(site->federation, span_of("X"));
+	return site_provider(site, "X");
 }
 
 static void newcomer_goes_below_one_with_a_setting_as_short_as_its_own(void **state)

@@ -1,6 +1,7 @@
 #include "tests/overlay/overlay.h"
 
 #include "core/protocol/fields.h"
+#include "repository/repository.h"
 #include "source/state.h"
 #include "tests/support/process.h"
 #include "tests/support/testing.h"
@@ -319,6 +320,16 @@ bool site_reading(const struct site *site, struct span name, struct reading *rea
 
 	*reading = own ? source_item_reading(own) : item ? item->reading : (struct reading){0};
 	return own || item;
+}
+
+const char *site_provider(const struct site *site, const char *item)
+{
+	const struct membership *membership = node_route(site->node, span_of(item), NULL);
+	const struct claimant *owner =
+		membership ? federation_source_named(site->federation, membership->name) : NULL;
+
+	return owner && owner->repository ? repository_provider(owner->repository, span_of(item))
+	                                  : NULL;
 }
 
 void overlay_violate(struct overlay *overlay, const char *format, ...)

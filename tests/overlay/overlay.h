@@ -86,6 +86,8 @@ const struct value *overlay_truth(const struct overlay *overlay, const char *ite
 struct item *site_item(const struct site *site, struct span name);
 /* The same for its reading, which a source has even of items that nothing follows. */
 bool site_reading(const struct site *site, struct span name, struct reading *reading);
+/* The address of the node that feeds it the item now, or NULL. */
+const char *site_provider(const struct site *site, const char *item);
 
 void overlay_violate(struct overlay *overlay, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Every client's copies are within their tolerances now. */

@@ -94,7 +94,7 @@ static const char *owner_known_to(const struct site *site, const char *item)
 static const struct site *provider_of(const struct play *play, const struct site *site,
                                       const char *item)
 {
-	const char *address = federation_provider(site->federation, span_of(item));
+	const char *address = site_provider(site, item);
 
 	if (!address || address[0] != 'r')
 		return NULL;
@@ -463,9 +463,7 @@ static void check_degree(struct play *play, const struct site *provider, guint d
 
 		for (size_t item = 0; item < ITEMS && !site->is_dead; item++)
 			depends |= overlay_owner(play->overlay, items[item]) == source &&
-			           !g_strcmp0(federation_provider(site->federation,
-			                                          span_of(items[item])),
-			                      provider->address);
+			           !g_strcmp0(site_provider(site, items[item]), provider->address);
 		dependents += depends;
 	}
 	if (dependents > degree)

@@ -348,8 +348,7 @@ static void absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_roo
 	struct site *newcomer = overlay_join(overlay, "X@1");
 
 	clear_tally(overlay);
-	assert_string_equal(federation_provider(newcomer->federation, span_of("X")),
-	                    other->address);
+	assert_string_equal(site_provider(newcomer, "X"), other->address);
 	site_set_cut(overlay->source, absent, false);
 	overlay_run_for(overlay, SECOND);
 	assert_nobody_joined_afresh(overlay);

@@ -173,7 +173,7 @@ static void want_can_be_a_pattern(void **state)
 	struct site *site = overlay_join(overlay, "room/*@1");
 
 	overlay_publish_each(overlay, "room/1", "20");
-	assert_string_equal(federation_provider(site->federation, span_of("room/1")), "source");
+	assert_string_equal(site_provider(site, "room/1"), "source");
 }
 
 static void percent_need_follows_a_falling_value(void **state)
