@@ -103,7 +103,7 @@ static struct span item_of(const struct message *message)
 	                     : message->topic;
 }
 
-/* Adds what the part has from its place in the message. */
+/* Fills in the part's name and time from its place in the message, and passes it on. */
 static void tell(const struct message *message, struct payload_part part)
 {
 	part.item = item_of(message);

@@ -302,7 +302,7 @@ void topics_void(struct topics *topics, struct span topic, const char *cause)
 	void_topic(topics, topic, cause);
 }
 
-/* A retained will that is known already says nothing of the readings that have come since. */
+/* A retained will that has been seen before says nothing of the readings that came since. */
 static void set_availability(struct topics *topics, struct span device, enum availability state,
                              const struct topic_message *message)
 {

@@ -21,7 +21,7 @@ struct endpoint {
 	struct body kept;
 	char *condition;    /* an If-None-Match header for `kept`, or NULL */
 	bool is_end_marked; /* of `kept` */
-	bool marks_ends;    /* it has given a good answer that was plainly whole */
+	bool marks_ends;    /* the last good answer had its end marked */
 };
 
 struct endpoint *endpoint_new(const struct endpoint_options *options)

@@ -1,3 +1,4 @@
+/* The bridge's connection to an MQTT broker, on libmosquitto. */
 #include "formats/topic_filter.h"
 #include "ingest/publisher.h"
 #include "ingest/retained.h"
@@ -74,11 +75,10 @@ static void subscribe(struct mqtt *mqtt)
 	probe(&mqtt->broker);
 }
 
-static void on_connect(struct mosquitto *client, void *context, int code)
+static void on_connect(G_GNUC_UNUSED struct mosquitto *client, void *context, int code)
 {
 	struct mqtt *mqtt = context;
 
-	(void)client;
 	if (!code) {
 		subscribe(mqtt);
 		return;
@@ -87,13 +87,12 @@ static void on_connect(struct mosquitto *client, void *context, int code)
 	mqtt->broker.is_refused = code != SERVER_UNAVAILABLE;
 }
 
-static void on_subscribe(struct mosquitto *client, void *context, int id, int count,
+static void on_subscribe(G_GNUC_UNUSED struct mosquitto *client, void *context, int id, int count,
                          const int *granted)
 {
 	struct mqtt *mqtt = context;
 	const char *const *filters = mqtt->broker.settings->filters;
 
-	(void)client;
 	hear(mqtt);
 	if (mqtt->broker.is_subscribed || id != mqtt->subscription_id)
 		return;
@@ -103,11 +102,10 @@ static void on_subscribe(struct mosquitto *client, void *context, int id, int co
 	mqtt->broker.is_subscribed = !mqtt->broker.error;
 }
 
-static void on_unsubscribe(struct mosquitto *client, void *context, int id)
+static void on_unsubscribe(G_GNUC_UNUSED struct mosquitto *client, void *context, int id)
 {
 	struct mqtt *mqtt = context;
 
-	(void)client;
 	hear(mqtt);
 	if (!g_hash_table_contains(mqtt->probe_ids, GINT_TO_POINTER(id)))
 		return;
@@ -115,7 +113,7 @@ static void on_unsubscribe(struct mosquitto *client, void *context, int id)
 	retained_take_answer(mqtt->retained, publisher_clock());
 }
 
-static void on_message(struct mosquitto *client, void *context,
+static void on_message(G_GNUC_UNUSED struct mosquitto *client, void *context,
                        const struct mosquitto_message *received)
 {
 	struct mqtt *mqtt = context;
@@ -128,7 +126,6 @@ static void on_message(struct mosquitto *client, void *context,
 	};
 	struct span device;
 
-	(void)client;
 	hear(mqtt);
 	message.is_only_availability =
 		availability_find_device(settings->availability, message.topic, &device) &&
@@ -138,11 +135,11 @@ static void on_message(struct mosquitto *client, void *context,
 	retained_take(mqtt->retained, &message);
 }
 
-static void on_log(struct mosquitto *client, void *context, int level, const char *text)
+static void on_log(G_GNUC_UNUSED struct mosquitto *client, void *context, int level,
+                   const char *text)
 {
 	struct mqtt *mqtt = context;
 
-	(void)client;
 	if (level == MOSQ_LOG_ERR && !mqtt->logged_error)
 		mqtt->logged_error = g_strescape(text, NULL);
 }

@@ -17,7 +17,7 @@ struct entry {
 	uint64_t queued_in; /* the instant in which it joined the queue */
 	uint64_t ordinal;   /* the outbox's `sent` after the batch in which it was last sent */
 	bool is_waiting;
-	bool was_refused; /* or its batch was, so it goes alone next time */
+	bool was_refused; /* alone or in a batch, so it is next sent alone */
 	bool is_only_if_new;
 	bool is_nan_explained;
 	char bytes[];
@@ -152,7 +152,7 @@ static struct entry *entry_named(struct outbox *outbox, struct span own)
 	return entry;
 }
 
-/* Whether its latest value is still on its way to the source. */
+/* Whether the entry's latest value is still on its way to the source. */
 static bool is_pending(const struct outbox *outbox, const struct entry *entry)
 {
 	return entry->is_waiting ||
@@ -173,7 +173,7 @@ static bool may_follow(const struct entry *entry, const struct entry *first)
 
 /*
  * Takes as many instants as fit from the head of the queue, and returns how many values. It passes
- * over those of another owner than the first's.
+ * over the values that have another owner than the first.
  */
 static size_t fill_batch(struct outbox *outbox)
 {

@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 
-/* Tells the user a line. */
+/* Shows the user one line. */
 typedef void note_function(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 struct publisher {
@@ -73,7 +73,7 @@ bool publisher_send_by_owner(struct publisher *publisher, const struct nearcast_
                              size_t count, GError **error);
 
 /*
- * Asks the node who owns what, unless it has since the last connection and the last refusal. That
+ * Asks the node who owns what, unless that is known since the last connection and refusal. That
  * takes a round trip, in which the node's events are handled.
  */
 void publisher_learn_owners(struct publisher *publisher);
@@ -81,7 +81,7 @@ void publisher_learn_owners(struct publisher *publisher);
 unsigned publisher_owner(const struct publisher *publisher, const char *item);
 
 /*
- * Releases all but `kept`, and waits for confirmation. One that holds its items waits for the
- * source for as long as that takes. Fails unless every value was taken.
+ * Releases all but `kept`, and waits for confirmation. A publisher that holds its items
+ * waits for the source without limit. Fails unless every value was taken.
  */
 bool publisher_finish(struct publisher *publisher, enum nearcast_hold kept, GError **error);

@@ -1,4 +1,7 @@
-/* hiredis connects and sends. Replies are parsed in place, twice as fast as by its reader. */
+/*
+ * The bridge's connection to Redis. hiredis connects and sends, but replies are parsed in place,
+ * which is twice as fast as its reader.
+ */
 #include "base/buffer.h"
 #include "client/answer.h"
 #include "ingest/broker.h"
@@ -53,7 +56,7 @@ static struct pollfd interest(struct broker *broker)
 }
 
 /* Whether the server is only full, starting or busy. */
-static bool is_passing(const char *error)
+static bool is_temporary(const char *error)
 {
 	static const char *const starts[] = {"ERR max number of clients",
 	                                     "LOADING ",
@@ -76,7 +79,7 @@ static void take_reply(struct redis *redis, const struct answer *reply)
 
 	broker->was_heard = true;
 	if (reply->type == ANSWER_ERROR) {
-		broker->is_refused = !is_passing(first.bytes);
+		broker->is_refused = !is_temporary(first.bytes);
 		error_set(&broker->error, "it said %s", quote_span(first).text);
 	} else if (span_equals(first, span_of("pmessage")) && reply->count == 4) {
 		broker->settings->on_message(broker->settings->context,

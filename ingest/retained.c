@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* After a backlog, a busy topic has this long to mend itself. */
+/* After a backlog, a topic that gets a live message within this time need not be read again. */
 #define GRACE (1 * SECOND)
 #define PROBE_INTERVAL (1 * SECOND)
 

@@ -11,7 +11,7 @@
 
 struct retained;
 
-/* What it needs of the connection. */
+/* The requests that this module makes on the connection. */
 struct retained_requests {
 	void (*probe)(struct broker *broker);
 	void (*read_again)(struct broker *broker, const char *topic);

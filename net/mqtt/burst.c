@@ -21,7 +21,7 @@ G_ALWAYS_INLINE static inline bool take_message(struct burst *burst, size_t inde
 {
 	const uint8_t *bytes = (const uint8_t *)input->bytes;
 	bool has_properties = client->version == MQTT_5;
-	/* Only the general way knows what a bridge's retained messages mean. */
+	/* Only the general path knows what a bridge's retained messages mean. */
 	unsigned free_flags = client->is_bridge ? QOS_1 : QOS_1 | MQTT_RETAIN;
 
 	if (input->length < OPENING_SIZE || (bytes[0] & ~free_flags) != MQTT_PUBLISH ||
@@ -42,7 +42,7 @@ G_ALWAYS_INLINE static inline bool take_message(struct burst *burst, size_t inde
 	return !id_size || burst->packet_ids[index];
 }
 
-/* With a direct holder, it owes no acknowledgements. */
+/* A direct session is idle, so no earlier message still awaits its acknowledgement. */
 static inline bool can_publish_directly(const struct mqtt_client *client)
 {
 	return session_is_direct(client->publisher->session) &&

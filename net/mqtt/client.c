@@ -16,8 +16,7 @@
 /* What a message has before its payload, at most, in 3.1.1. */
 enum { LONGEST_OPENING = MQTT_LONGEST_HEADER + 2 + UINT16_MAX + 2 };
 
-/* Mosquitto's bridge takes any DISCONNECT for a clean end, and goes on reporting itself connected.
- */
+/* Mosquitto's bridge takes any DISCONNECT for a clean end, and still says it is connected. */
 static void write_disconnect(struct mqtt_client *client, const GError *why)
 {
 	char reason = (char)mqtt_reason_of(why, MQTT_FAILURE);
@@ -50,7 +49,7 @@ static void set_timer(struct mqtt_client *client, nanos left)
 	evtimer_add(client->timer, &delay);
 }
 
-/* A connection whose input the node is holding back cannot be heard. */
+/* A client whose input the node is holding back cannot be heard, so it is not counted silent. */
 static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)
 {
 	struct mqtt_client *client = data;
@@ -145,7 +144,7 @@ static bool take_packet(struct mqtt_client *client, struct mqtt_packet *packet, 
 	}
 }
 
-/* A device that was sent away for a large message would only send it again. */
+/* A 3.1.1 device that was disconnected for a large message would resend it, so that is skipped. */
 static bool check_size(const struct mqtt_client *client, const struct mqtt_packet *packet,
                        GError **error)
 {
@@ -172,7 +171,7 @@ static size_t take_next(struct mqtt_client *client, struct span input, GError **
 {
 	struct mqtt_packet packet;
 
-	/* So a web page that posts to the port never has its body read. */
+	/* Refusing at once keeps a web page from smuggling packets in the body of a request. */
 	if (!client->is_connected && *input.bytes != MQTT_CONNECT)
 		return mqtt_fail(error, MQTT_PROTOCOL_ERROR,
 		                 "this port takes only MQTT, which starts with CONNECT");
@@ -248,7 +247,7 @@ static void client_free(struct mqtt_client *client, struct mqtt_client *successo
 	if (client->id)
 		g_hash_table_remove(port->by_id, client->id);
 	LIST_REMOVE(client, among_all);
-	g_clear_pointer(&client->echoes, mqtt_echoes_free);
+	mqtt_echoes_stop(client);
 	mqtt_inquiries_free(client);
 	g_clear_pointer(&client->command, mqtt_command_free);
 	g_clear_pointer(&client->timer, event_free);

@@ -6,7 +6,7 @@
 #include "net/mqtt/packet.h"
 #include "net/mqtt/server.h"
 
-/* That of an item, as opposed to an expression. */
+/* The longest message about an item. One about an expression may be longer. */
 enum { MQTT_LONGEST_USUAL_MESSAGE = 1024 };
 
 /* The latest delivery that was encoded, to reuse for every client that gets the same one. */
@@ -23,14 +23,15 @@ struct mqtt_server {
 	char *address;
 	LIST_HEAD(, mqtt_client) clients;
 	LIST_HEAD(, mqtt_publisher) publishers;
-	GHashTable *by_id; /* the clients that have named themselves */
+	GHashTable *by_id; /* the clients that have an identifier */
 	struct mqtt_reading *reading;
-	struct topics *topics; /* one for all, as any client may speak for a device */
+	struct topics *topics; /* shared, as any client may speak for a device */
 	GHashTable *missed;    /* see net/mqtt/missed.h; or NULL */
-	bool keeps_decimals;
+	GQueue kept_echoes;    /* of bridges that have gone, oldest first */
+	bool keeps_decimals;   /* see payload_rules_keep_decimals() */
 	size_t unfinished_batches;
-	nanos leaves_at;
-	nanos notes_since;
+	nanos leaves_at;   /* the end of the wait for bridges, once it is stopping */
+	nanos notes_since; /* the start of the span in which `notes` lines were to be logged */
 	unsigned notes;
 	struct mqtt_encoding encodings[2]; /* for 3.1.1, and for 5 */
 };
@@ -39,11 +40,11 @@ struct mqtt_client {
 	struct subscriber subscriber;
 	struct connection *connection;
 	struct mqtt_encoding *encoding; /* for its version */
-	uint32_t special_filters;       /* whose messages need more than that encoding */
-	uint32_t prefixed_filters;
+	uint32_t special_filters;       /* how many cannot use the shared encoding */
+	uint32_t prefixed_filters;      /* how many start with $within/ */
 	uint8_t version;
 	bool is_connected; /* it has been accepted */
-	bool is_bridge;    /* as a broker says in 3.1.1 */
+	bool is_bridge;    /* its CONNECT said so */
 	bool is_mirror;    /* it has had a filter whose messages are all retained */
 	bool wants_problems;
 	bool is_ending;  /* it gets no more values or acknowledgements */
@@ -52,9 +53,9 @@ struct mqtt_client {
 
 	struct mqtt_server *port;
 	LIST_ENTRY(mqtt_client) among_all;
-	char *id;                /* its own, a line break, and its token's holder; or NULL */
+	char *id;                /* its identifier, a line break and its token's holder; or NULL */
 	uint32_t largest_packet; /* that it takes */
-	uint32_t to_skip;        /* of a message that is too large */
+	uint32_t to_skip;        /* the bytes left of a message that is too large */
 	uint32_t looked_ahead;   /* the bytes of input whose writes the store has been told of */
 	uint16_t burst_size;     /* the most messages that net/mqtt/burst.c reads ahead */
 	bool asks_for_session;
@@ -65,11 +66,10 @@ struct mqtt_client {
 	GSList *inquiries;               /* for unknown names */
 	struct mqtt_echoes *echoes;      /* NULL until it has asked for No Local */
 
-	struct mqtt_publisher *publisher; /* NULL until it needs one */
-	struct mqtt_publisher
-		*predecessor;      /* of the client that it took over from, while awaited */
-	struct mqtt_message *will; /* or NULL */
-	nanos replays_until;       /* a bridge may be sending what it has retained */
+	struct mqtt_publisher *publisher;   /* NULL until it needs one */
+	struct mqtt_publisher *predecessor; /* of the client that it replaced, until that is done */
+	struct mqtt_message *will;          /* or NULL */
+	nanos replays_until; /* until then, a bridge may be replaying retained messages */
 
 	struct event *timer; /* or NULL */
 	nanos keep_alive;    /* 0 for none */
@@ -81,14 +81,14 @@ struct mqtt_client {
 /* The client lives as long as it has the connection. */
 void mqtt_client_start(struct mqtt_server *port, struct connection *connection);
 
-/* Sends it away, saying why if its version can. Frees the error. Not within a delivery. */
+/* Ends the connection, saying why in MQTT 5. Frees the error. Do not call it within a delivery. */
 void mqtt_client_end(struct mqtt_client *client, GError *why);
-/* The same from anywhere. It gets nothing more meanwhile. */
+/* The same, but safe anywhere, as it acts later. The client gets nothing more meanwhile. */
 void mqtt_client_end_soon(struct mqtt_client *client, GError *why);
-/* Frees one that has been ended, without waiting for its connection. `successor` may be NULL. */
+/* Frees an ended client without waiting for its connection. `successor` may be NULL. */
 void mqtt_client_close(struct mqtt_client *client, struct mqtt_client *successor);
 
-/* Has its CONNECT read again in a moment. */
+/* Has the client's CONNECT read again in a moment. */
 void mqtt_client_put_off_connect(struct mqtt_client *client);
-/* Ends it after a silence of one and a half times that long. */
+/* Ends the client after a silence of one and a half intervals. */
 void mqtt_client_keep_alive(struct mqtt_client *client, nanos interval);

@@ -32,7 +32,7 @@ struct connect_request {
 	struct span password;
 };
 
-/* A client of any other version is refused as 3.1.1 would do it. */
+/* A client of any other version gets the refusal of 3.1.1. */
 static bool read_version(struct mqtt_client *client, struct mqtt_reader *reader, GError **error)
 {
 	struct span name = mqtt_read_text(reader);
@@ -148,8 +148,7 @@ static struct mqtt_message *copy_will(const struct mqtt_message *will)
 	return copy;
 }
 
-/* Each holder of a token has identifiers of its own, so that none can send another's client away.
- */
+/* Each holder of a token has its own identifiers, so none can disconnect another's client. */
 static char *full_id(const struct mqtt_client *client, struct span id)
 {
 	return g_strdup_printf("%.*s\n%s", (int)id.length, id.bytes,

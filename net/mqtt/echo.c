@@ -3,8 +3,10 @@
 #include "common/span_table.h"
 #include "core/state/node_state.h"
 
-/* A tolerance, or the lack of a filter, may never let a value back. So old ones are forgotten. */
+/* A value may never come back, as under a tolerance, so old ones are forgotten. */
 enum { MOST_AWAITED = 4096, LONGEST_WAIT_SECONDS = 5 };
+
+enum { MOST_BRIDGES_KEPT = 16 };
 
 struct awaited {
 	uint32_t hash;
@@ -13,25 +15,28 @@ struct awaited {
 
 struct echo {
 	struct span item;
-	GArray *awaited; /* the client's values, oldest first; or NULL */
-	uint32_t latest; /* of the last that came back, for a second filter on the same item */
+	uint32_t own;    /* the hash of the client's latest value */
+	bool is_clients; /* the client has been sent no other value since */
+
+	/* The rest is of one connection. */
+	uint32_t connection;
+	uint32_t former_own; /* `own` as the connection began */
+	GArray *awaited;     /* the client's values, oldest first; or NULL */
+	uint32_t latest; /* the hash that came back last, for a second filter on the same item */
 	bool has_latest;
-	bool has_published;
+	bool has_published[2]; /* in JSON, and as a topic of its own */
 	bool was_published_retained;
-	bool is_retained; /* at the client, as it was sent from here */
+	bool is_retained; /* the client retains a value that it was sent from here */
 };
 
 struct mqtt_echoes {
 	struct table items;
+	uint32_t connection; /* how many of the client's have ended */
+	char *id;            /* the client's, while the port keeps this */
 	struct job freeing;
 	struct table_walk walk;
 	struct node *node;
 };
-
-struct mqtt_echoes *mqtt_echoes_new(struct node *node)
-{
-	return g_memdup2(&(struct mqtt_echoes){.node = node}, sizeof(struct mqtt_echoes));
-}
 
 static void echo_free(gpointer data)
 {
@@ -56,9 +61,55 @@ static bool free_some(struct job *job)
 	return true;
 }
 
-void mqtt_echoes_free(struct mqtt_echoes *echoes)
+static void echoes_free(void *data)
 {
+	struct mqtt_echoes *echoes = data;
+
+	g_free(echoes->id);
 	job_start(&echoes->node->work, &echoes->freeing, free_some);
+}
+
+static int compare_id(const void *echoes, const void *id)
+{
+	return g_strcmp0(((const struct mqtt_echoes *)echoes)->id, id);
+}
+
+void mqtt_echoes_start(struct mqtt_client *client)
+{
+	GQueue *kept = &client->port->kept_echoes;
+	GList *former = g_queue_find_custom(kept, client->id, compare_id);
+
+	if (!former) {
+		client->echoes = g_new0(struct mqtt_echoes, 1);
+		client->echoes->node = client->subscriber.node;
+		return;
+	}
+	client->echoes = former->data;
+	g_queue_delete_link(kept, former);
+	g_clear_pointer(&client->echoes->id, g_free);
+}
+
+void mqtt_echoes_stop(struct mqtt_client *client)
+{
+	struct mqtt_echoes *echoes = g_steal_pointer(&client->echoes);
+	GQueue *kept = &client->port->kept_echoes;
+
+	if (!echoes)
+		return;
+	if (!client->id || !client->is_mirror) {
+		echoes_free(echoes);
+		return;
+	}
+	echoes->id = g_strdup(client->id);
+	echoes->connection++;
+	g_queue_push_tail(kept, echoes);
+	if (kept->length > MOST_BRIDGES_KEPT)
+		echoes_free(g_queue_pop_head(kept));
+}
+
+void mqtt_echoes_free_kept(struct mqtt_server *port)
+{
+	g_queue_clear_full(&port->kept_echoes, echoes_free);
 }
 
 static bool is_of_item(const void *echo, const void *item)
@@ -68,7 +119,14 @@ static bool is_of_item(const void *echo, const void *item)
 
 static struct echo *find(const struct mqtt_echoes *echoes, struct span item)
 {
-	return table_find(&echoes->items, span_hash(item), is_of_item, &item);
+	struct echo *echo = table_find(&echoes->items, span_hash(item), is_of_item, &item);
+
+	if (echo && echo->connection != echoes->connection) {
+		g_clear_pointer(&echo->awaited, g_array_unref);
+		*echo = (struct echo){echo->item, echo->own, echo->is_clients,
+		                      .connection = echoes->connection, .former_own = echo->own};
+	}
+	return echo;
 }
 
 static struct echo *obtain(struct mqtt_echoes *echoes, struct span item)
@@ -77,6 +135,7 @@ static struct echo *obtain(struct mqtt_echoes *echoes, struct span item)
 
 	if (!echo) {
 		echo = span_table_entry_new(sizeof(*echo), item);
+		echo->connection = echoes->connection;
 		table_add(&echoes->items, span_hash(item), echo);
 	}
 	return echo;
@@ -98,26 +157,57 @@ static void forget_old(GArray *awaited, uint32_t second)
 		g_array_remove_range(awaited, 0, old);
 }
 
-void mqtt_echoes_expect(struct mqtt_echoes *echoes, struct span item, const struct value *value,
-                        bool is_retained)
+static uint32_t hash_of(const struct value *value)
 {
-	struct echo *echo = obtain(echoes, item);
-	struct awaited newest = {span_hash(value_text(value)),
-	                         (uint32_t)(echoes->node->now / SECOND)};
+	return span_hash(value_text(value));
+}
+
+static void await(const struct mqtt_echoes *echoes, struct echo *echo,
+                  const struct mqtt_own_value *own)
+{
+	struct awaited newest = {hash_of(own->value), (uint32_t)(echoes->node->now / SECOND)};
 
 	if (!echo->awaited)
 		echo->awaited = g_array_new(FALSE, FALSE, sizeof(newest));
 	forget_old(echo->awaited, newest.second);
 	g_array_append_val(echo->awaited, newest);
-	echo->has_published = true;
-	echo->was_published_retained = is_retained;
+	echo->was_published_retained = own->is_topic && own->is_retained;
 }
 
-bool mqtt_echoes_has_published(const struct mqtt_echoes *echoes, struct span item)
+static void note_own(struct echo *echo, const struct mqtt_own_value *own)
 {
-	const struct echo *echo = find(echoes, item);
+	echo->own = hash_of(own->value);
+	echo->is_clients = true;
+}
 
-	return echo && echo->has_published;
+void mqtt_echoes_expect(struct mqtt_echoes *echoes, const struct mqtt_own_value *own)
+{
+	struct echo *echo = obtain(echoes, own->item);
+
+	echo->has_published[own->is_topic] = true;
+	note_own(echo, own);
+	await(echoes, echo, own);
+}
+
+/* Where the bridge may retain an older value under the item's name, the new one must go back. */
+bool mqtt_echoes_take_replay(struct mqtt_echoes *echoes, const struct mqtt_own_value *own)
+{
+	struct echo *echo = obtain(echoes, own->item);
+	bool is_news = echo->is_clients && echo->former_own != hash_of(own->value);
+
+	echo->has_published[own->is_topic] = true;
+	if (is_news)
+		note_own(echo, own);
+	if (!echo->is_retained && (own->is_topic || (!is_news && value_is_number(own->value))))
+		await(echoes, echo, own);
+	return is_news;
+}
+
+bool mqtt_echoes_has_published(const struct mqtt_echoes *echoes, const struct mqtt_own_value *own)
+{
+	const struct echo *echo = find(echoes, own->item);
+
+	return echo && echo->has_published[own->is_topic];
 }
 
 bool mqtt_echoes_retains(const struct mqtt_echoes *echoes, struct span item)
@@ -128,8 +218,8 @@ bool mqtt_echoes_retains(const struct mqtt_echoes *echoes, struct span item)
 }
 
 /*
- * Forgets the value, and those that were passed over before it. The newest is tried first: one
- * that was left behind by mistake could later hide someone else's.
+ * Forgets the value and all earlier ones. The newest is tried first, because a value that stayed
+ * in the list by mistake could later hide the same value from another publisher.
  */
 static bool take_awaited(GArray *awaited, uint32_t hash)
 {
@@ -159,16 +249,16 @@ enum mqtt_echo_verdict mqtt_echoes_judge(struct mqtt_echoes *echoes, struct span
                                          const struct value *value, bool is_retained)
 {
 	struct echo *echo = is_retained ? obtain(echoes, item) : find(echoes, item);
-	uint32_t hash = span_hash(value_text(value));
+	uint32_t hash = hash_of(value);
 
 	if (!echo)
 		return MQTT_SEND_VALUE;
 	if (take_awaited(echo->awaited, hash) || (echo->has_latest && echo->latest == hash))
 		return judge_own(echo, hash);
-	/* This replaces the client's own values there, so any that are still to come must follow.
-	 */
+	/* This value replaces the client's own, so any of those that come back later are sent. */
 	g_clear_pointer(&echo->awaited, g_array_unref);
 	echo->has_latest = false;
+	echo->is_clients &= echo->own == hash;
 	echo->is_retained |= is_retained;
 	return MQTT_SEND_VALUE;
 }

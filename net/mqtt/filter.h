@@ -1,4 +1,4 @@
-/* A client's topic filters, each of which has a channel to itself among those of the client. */
+/* A client's topic filters. No two of one client's filters share a channel. */
 #pragma once
 
 #include "net/mqtt/client.h"
@@ -19,7 +19,7 @@ enum {
 
 struct mqtt_filter {
 	struct channel *channel; /* first, for entry_is_of_channel() */
-	nanos since;             /* 1970, at which it was made */
+	nanos since;             /* when it was made, since 1970 */
 	uint32_t id;             /* or 0 */
 	uint16_t length;
 	uint8_t prefix_length; /* of $within/TOLERANCE/, or 0 */
@@ -40,7 +40,7 @@ static inline struct span mqtt_filter_after_prefix(const struct mqtt_filter *fil
 	return span_after(mqtt_filter_text(filter), filter->prefix_length);
 }
 
-/* One with no channel, which g_free() frees. */
+/* Makes a filter with no channel, which g_free() frees. */
 struct mqtt_filter *mqtt_filter_new(struct span text);
 
 /* Appends the name of an item, or of an expression with its escapes undone. */
@@ -49,13 +49,13 @@ bool mqtt_append_name(GString *channel, struct span name, GError **error);
 struct mqtt_filter *mqtt_filter_find(const struct mqtt_client *client, struct span text);
 struct mqtt_filter *mqtt_filter_of(const struct mqtt_client *client, const struct channel *channel);
 
-/* The client must not have it yet, and its subscriber must be suspended. */
+/* The client must not have the filter yet, and its subscriber must be suspended. */
 struct mqtt_filter *mqtt_filter_add(struct mqtt_client *client, struct span text, GError **error);
 void mqtt_filter_set_options(struct mqtt_client *client, struct mqtt_filter *filter,
                              uint8_t options, uint32_t id);
 /* As subscriber_remove_some(). After true, the filter is gone too. */
 bool mqtt_filter_remove_some(struct mqtt_client *client, struct mqtt_filter *filter);
-/* Once its subscriber has been retired. */
+/* Call it once the client's subscriber has been retired. */
 void mqtt_filters_free(struct mqtt_client *client);
 
 /* As admits() in struct subscriber_kind. */

@@ -6,9 +6,7 @@
 
 #include "net/mqtt/batch.h"
 
-/*
- * The session has failed to write the batch. If the sender is told so, its numbers are left to it.
- */
+/* For a batch that has failed. A sender that is told so can send its numbers again itself. */
 void mqtt_void_later(struct mqtt_server *port, const struct session *session,
                      const struct mqtt_batch *batch, bool is_sender_told);
 

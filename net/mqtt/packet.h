@@ -26,7 +26,7 @@ enum mqtt_type {
 
 enum { MQTT_TYPE_MASK = 0xf0, MQTT_RETAIN = 0x01, MQTT_QOS_MASK = 0x06, MQTT_DUPLICATE = 0x08 };
 
-/* Of a first byte that is not a message's. */
+/* Checks the first byte of any packet but a PUBLISH. */
 static inline bool mqtt_has_valid_flags(unsigned first)
 {
 	unsigned flagged = (first & MQTT_TYPE_MASK) | 0x02;
@@ -98,7 +98,7 @@ struct mqtt_packet {
 	struct mqtt_reader body; /* as much of it as has come */
 };
 
-/* Returns false if the header is incomplete. One that is malformed leaves a fault in the body. */
+/* Returns false if the header is incomplete. A malformed header is a fault of the body. */
 bool mqtt_packet_open(struct mqtt_packet *packet, struct span input);
 
 /* A PUBLISH or a will. */

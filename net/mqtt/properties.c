@@ -1,6 +1,6 @@
 #include "net/mqtt/properties.h"
 
-/* The first three are also their sizes. */
+/* The values of the first three forms are their sizes. */
 enum form { BYTE = 1, SHORT = 2, LONG = 4, VARINT, TEXT, BINARY, PAIR };
 
 enum { IN_MESSAGE = MQTT_IN_WILL | MQTT_IN_PUBLISH, ANYWHERE = 0xff };
@@ -32,7 +32,7 @@ static const struct rule {
 	[MQTT_HAS_SHARED_SUBSCRIPTIONS] = {BYTE, 0, false},
 };
 
-/* Gives 0 for what is no number. */
+/* Returns 0 unless the form is a number. */
 static uint32_t read_value(struct mqtt_properties *properties, struct mqtt_reader *reader,
                            enum form form)
 {

@@ -109,7 +109,7 @@ static void submit_for_client(struct mqtt_publisher *publisher)
 	connection_owe_replies(connection, !session_is_idle(publisher->session));
 }
 
-/* The will follows all that the client sent, whichever way those writes go. */
+/* The will waits until all the client's writes are answered, as they may go to other owners. */
 static void finish_alone(struct mqtt_publisher *publisher)
 {
 	while (submit_waiting(publisher) && session_is_idle(publisher->session)) {
@@ -139,7 +139,7 @@ static void on_wakeup(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short 
 	submit_for_client(publisher);
 }
 
-struct mqtt_publisher *mqtt_publisher_of(struct mqtt_client *client)
+static struct mqtt_publisher *obtain_publisher(struct mqtt_client *client)
 {
 	if (client->publisher)
 		return client->publisher;
@@ -155,7 +155,7 @@ struct mqtt_publisher *mqtt_publisher_of(struct mqtt_client *client)
 	return publisher;
 }
 
-/* Returns false if it has been noted already. */
+/* Returns false if the identifier has been noted already. */
 static bool note_packet_id(struct mqtt_publisher *publisher, uint16_t packet_id)
 {
 	if (!publisher->unreleased)
@@ -165,7 +165,7 @@ static bool note_packet_id(struct mqtt_publisher *publisher, uint16_t packet_id)
 
 void mqtt_publish(struct mqtt_client *client, const struct mqtt_message *message)
 {
-	struct mqtt_publisher *publisher = mqtt_publisher_of(client);
+	struct mqtt_publisher *publisher = obtain_publisher(client);
 
 	if (message->qos < 2 || note_packet_id(publisher, message->packet_id))
 		mqtt_read_message(client, message, &publisher->waiting);
@@ -203,7 +203,7 @@ void mqtt_release_holds(struct mqtt_client *client)
 void mqtt_publisher_leave(struct mqtt_client *client, struct mqtt_client *successor)
 {
 	struct mqtt_publisher *publisher =
-		client->will ? mqtt_publisher_of(client) : client->publisher;
+		client->will ? obtain_publisher(client) : client->publisher;
 
 	if (client->predecessor)
 		client->predecessor->successor = NULL;

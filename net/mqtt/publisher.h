@@ -13,7 +13,7 @@ struct mqtt_publisher {
 	/* Private. */
 	struct mqtt_server *port;
 	struct mqtt_client *client;    /* NULL once it has gone */
-	struct mqtt_client *successor; /* which has taken its place, and waits for this to finish */
+	struct mqtt_client *successor; /* has the client's identifier, and waits for its will */
 	LIST_ENTRY(mqtt_publisher) among_all;
 	struct event *wakeup;
 	bool is_releasing;
@@ -22,9 +22,6 @@ struct mqtt_publisher {
 	struct session *will_session; /* one of its own, so that the will is never held; or NULL */
 	GQueue will;
 };
-
-/* Makes it if need be. */
-struct mqtt_publisher *mqtt_publisher_of(struct mqtt_client *client);
 
 /* A message of QoS 2 that comes again before its release is only acknowledged. */
 void mqtt_publish(struct mqtt_client *client, const struct mqtt_message *message);
@@ -39,5 +36,5 @@ void mqtt_release_holds(struct mqtt_client *client);
 
 /* The client is about to be freed. `successor` may be NULL. */
 void mqtt_publisher_leave(struct mqtt_client *client, struct mqtt_client *successor);
-/* Drops whatever it has yet to submit. */
+/* Drops whatever the publisher has yet to submit. */
 void mqtt_publisher_free(struct mqtt_publisher *publisher);

@@ -79,24 +79,28 @@ static bool starts_batch(const GArray *writes, const struct topic_value *value)
 }
 
 /*
- * A replayed value may be one that the bridge got from here before an outage, so it only starts an
- * item. The NaN of a device that has gone offline is news even to the client that reported that.
+ * A replayed value may be one that the bridge got from here before an outage. So it only starts an
+ * item, unless it is known to be news. The NaN of an offline device is news even to the client that
+ * reported it.
  */
 static enum write_kind note_own_value(const struct mqtt_reading *reading,
                                       const struct topic_value *value)
 {
 	struct mqtt_echoes *echoes = reading->client->echoes;
-	bool is_returned =
-		reading->may_be_returned && !mqtt_echoes_has_published(echoes, value->item);
-	bool is_own =
-		value_is_number(value->value) || span_equals(value->item, reading->message->topic);
+	struct mqtt_own_value own = {
+		.item = value->item,
+		.value = value->value,
+		.is_topic = span_equals(value->item, reading->message->topic),
+		.is_retained = reading->message->is_retained,
+	};
 
-	if (is_own && !(is_returned && mqtt_echoes_retains(echoes, value->item)))
-		mqtt_echoes_expect(echoes, value->item, value->value,
-		                   reading->message->is_retained);
-	if (is_returned)
+	if (reading->may_be_returned && !mqtt_echoes_has_published(echoes, &own)) {
 		reading->client->replays_until = reading->port->server->now + REPLAY_GAP;
-	return is_returned ? WRITE_IF_NEW : WRITE_PUBLISH;
+		return mqtt_echoes_take_replay(echoes, &own) ? WRITE_PUBLISH : WRITE_IF_NEW;
+	}
+	if (own.is_topic || value_is_number(value->value))
+		mqtt_echoes_expect(echoes, &own);
+	return WRITE_PUBLISH;
 }
 
 static void mark_unsteady(const struct mqtt_reading *reading, struct span name)

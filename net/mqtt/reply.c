@@ -60,7 +60,7 @@ enum mqtt_reason mqtt_reason_of(const GError *error, enum mqtt_reason otherwise)
 	                                                                     : otherwise;
 }
 
-static bool take_ration(struct mqtt_server *port)
+static bool may_log(struct mqtt_server *port)
 {
 	if (port->server->now - port->notes_since >= NOTES_SPAN) {
 		port->notes_since = port->server->now;
@@ -74,7 +74,7 @@ void mqtt_note(const struct mqtt_client *client, const char *format, ...)
 	const char *id = client->id;
 	va_list arguments;
 
-	if (!take_ration(client->port))
+	if (!may_log(client->port))
 		return;
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);

@@ -19,5 +19,5 @@ void mqtt_acknowledge(struct mqtt_client *client, enum mqtt_type type, uint16_t 
 /* The reason for an error of any domain. */
 enum mqtt_reason mqtt_reason_of(const GError *error, enum mqtt_reason otherwise);
 
-/* Few clients show a refusal, and 3.1.1 has none to show. So it is logged, within a ration. */
+/* Logs a line about the client, at a limited rate. Few clients show why they were refused. */
 void mqtt_note(const struct mqtt_client *client, const char *format, ...) G_GNUC_PRINTF(2, 3);

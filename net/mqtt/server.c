@@ -1,6 +1,7 @@
 #include "net/mqtt/server.h"
 
 #include "net/io/listener.h"
+#include "net/mqtt/echo.h"
 #include "net/mqtt/missed.h"
 #include "net/mqtt/publisher.h"
 
@@ -11,7 +12,7 @@ static void accept_client(void *port, struct connection *connection)
 	mqtt_client_start(port, connection);
 }
 
-/* A refusal depends on the client's version, so one connection too many is only closed. */
+/* A refusal depends on the client's version, so a connection past the limit is just closed. */
 struct mqtt_server *mqtt_server_new(struct server *server, const struct mqtt_options *options,
                                     GError **error)
 {
@@ -68,6 +69,7 @@ void mqtt_server_free(struct mqtt_server *mqtt)
 		mqtt_client_close(LIST_FIRST(&mqtt->clients), NULL);
 	while (!LIST_EMPTY(&mqtt->publishers))
 		mqtt_publisher_free(LIST_FIRST(&mqtt->publishers));
+	mqtt_echoes_free_kept(mqtt);
 	mqtt_missed_free_all(mqtt);
 	mqtt_reading_stop(mqtt);
 	g_hash_table_unref(mqtt->by_id);

@@ -8,7 +8,7 @@
  *   subscribe                  SUBSCRIBE and UNSUBSCRIBE
  *   batch, missed              writes on their way, and those that did not arrive
  *   reading, publisher         from a message to writes, and from those to its acknowledgement
- *   publish, burst             PUBLISH, and its short way
+ *   publish, burst             PUBLISH, and its fast path
  *   connect, client, server    the life of a connection
  */
 #pragma once
@@ -20,7 +20,7 @@ struct mqtt_server;
 
 struct mqtt_options {
 	const char *address;
-	/* What these two point to is borrowed. */
+	/* The lists within these rules are borrowed. */
 	struct payload_rules payloads;
 	struct availability_rules availability;
 };

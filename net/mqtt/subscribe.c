@@ -11,7 +11,7 @@ struct mqtt_command {
 	uint16_t packet_id;
 	uint32_t subscription_id;
 	size_t left;      /* the bytes of the filters that are yet to be dealt with */
-	GString *reasons; /* one for each of the others */
+	GString *reasons; /* one for each filter that has been dealt with */
 	GError *refusal;  /* the first */
 };
 
@@ -89,7 +89,7 @@ static void finish(struct mqtt_client *client)
 		(struct span){command->reasons->str, has_reasons ? command->reasons->len : 0});
 	mqtt_command_free(command);
 	mqtt_answer_inquiries(client);
-	/* What the same read goes on to publish must count as later than the filters. */
+	/* Messages that follow in the same input must be timed later than the filters. */
 	server_update_time(client->port->server);
 	if (client->is_ending)
 		return;
@@ -128,7 +128,7 @@ static bool subscribe(struct mqtt_client *client, struct mqtt_filter *filter,
 		filter->skips_current = options & MQTT_RETAINED_NEVER;
 	}
 	if (options & MQTT_NO_LOCAL && !client->echoes)
-		client->echoes = mqtt_echoes_new(client->subscriber.node);
+		mqtt_echoes_start(client);
 	mqtt_filter_set_options(client, filter, options, id);
 	return true;
 }
@@ -145,8 +145,7 @@ static enum mqtt_reason refuse(struct mqtt_client *client, struct span filter, G
 	return client->version == MQTT_5 ? reason : MQTT_FAILURE;
 }
 
-/* Returns false if there is more to do. A filter that wants its current values again starts anew.
- */
+/* Returns false if there is more to do. A filter that wants its current values is made anew. */
 static bool take_step(struct mqtt_client *client, struct request request)
 {
 	struct mqtt_command *command = client->command;

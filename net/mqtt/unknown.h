@@ -6,6 +6,6 @@
 #define MQTT_UNKNOWN "$unknown/"
 
 bool mqtt_inquire(struct mqtt_client *client, struct span filter, uint32_t id, GError **error);
-/* Sends the answers that are known. Others follow by themselves, unless a command is running. */
+/* Sends the answers that are known. The rest are sent later, unless a command is running. */
 void mqtt_answer_inquiries(struct mqtt_client *client);
 void mqtt_inquiries_free(struct mqtt_client *client);

@@ -247,6 +247,11 @@ static void a_bridge_gets_no_echo_and_keeps_no_old_value(void **state)
 	assert_gets(bridge, "theirs=7 retained");
 	peer_put_message(bridge, 0, 0, "theirs", "8");
 	assert_gets(bridge, "theirs= retained");
+	peer_publish(bridge, "json", "{\"t\": 0}");
+	wire_publish(feed, "json.t", "1");
+	assert_gets(bridge, "json.t=1 retained");
+	peer_put_message(bridge, RETAIN, 0, "json", "{\"t\": 2}");
+	assert_gets(bridge, "json.t= retained");
 	g_free(nodes_stop(node));
 	assert_gets(bridge, "ours=NaN retained");
 	assert_gets(bridge, "closed");
@@ -268,6 +273,31 @@ static void what_a_bridge_hands_back_undoes_nothing(void **state)
 	peer_put_message(bridge, RETAIN, 0, "b", "4");
 	assert_has_got(bridge, "");
 	assert_answers(feed, "GET b", "4");
+}
+
+static void what_a_bridge_has_had_during_an_outage_is_taken(void **state)
+{
+	struct process *node = start_broker(NULL);
+	struct wire *feed = wire_open(node);
+	struct peer *bridge = peer_connect(node, BRIDGE, "bridge");
+
+	peer_subscribe(bridge, "#", 0);
+	peer_publish(bridge, "theirs", "1");
+	peer_publish(bridge, "ours", "1");
+	peer_publish(bridge, "json", "{\"t\":1}");
+	peer_close(bridge);
+	for (int round = 2; round <= 3; round++) {
+		wire_ask(feed, "PUBLISH ours %d", round + 5);
+		bridge = peer_call(node, &(struct login){BRIDGE, .id = "bridge"});
+		peer_put_filter(bridge, "#", 0, NULL);
+		peer_put_message(bridge, RETAIN, 0, "theirs", round == 2 ? "2" : "3");
+		peer_put_message(bridge, RETAIN, 0, "ours", "1");
+		peer_put_message(bridge, RETAIN, 0, "json", round == 2 ? "{\"t\":2}" : "{\"t\":3}");
+		peer_put_message(bridge, RETAIN, 0, "json.t", round == 2 ? "1" : "2");
+		assert_contains(peer_drain(bridge), round == 2 ? "json.t=2" : "json.t=3");
+		assert_answers(feed, "MGET theirs json.t ours", round == 2 ? "[2 2 7]" : "[3 3 8]");
+		peer_close(bridge);
+	}
 }
 
 static void a_token_narrows_filters_and_ends_them(void **state)
@@ -313,6 +343,7 @@ int main(void)
 		mqtt_test(a_long_subscribe_is_acknowledged_before_its_values),
 		mqtt_test(a_bridge_gets_no_echo_and_keeps_no_old_value),
 		mqtt_test(what_a_bridge_hands_back_undoes_nothing),
+		mqtt_test(what_a_bridge_has_had_during_an_outage_is_taken),
 		mqtt_test(a_token_narrows_filters_and_ends_them),
 	};
 
