@@ -28,12 +28,26 @@ static enum cell_kind kind_by_shape(struct span cell)
 	return matches("^\\d[\\d./-]*[ T](" MERIDIEM ")?" CLOCK "$", text) ? CELL_DATE : CELL_TEXT;
 }
 
+/* "11 AM" would otherwise be a number with a unit. */
+static bool is_hour_of_twelve(struct span cell)
+{
+	size_t digits = 0;
+
+	while (digits < cell.length && digits < 2 && g_ascii_isdigit(cell.bytes[digits]))
+		digits++;
+	return digits > 0 && cell.length <= strlen("11 AM") &&
+	       text_one_of(text_trim(span_between(cell.bytes + digits, cell.bytes + cell.length)),
+	                   "am|pm");
+}
+
 enum cell_kind cell_kind(struct span cell)
 {
 	struct value value;
 	struct number_form form;
 	struct calendar_time time;
 
+	if (is_hour_of_twelve(cell))
+		return CELL_CLOCK;
 	if (number_examine(&value, &form, cell, DECIMAL_UNKNOWN, NULL))
 		return value_is_number(&value) ? CELL_NUMBER : CELL_BLANK;
 	if (calendar_read(&time, cell, &(struct timestamp_style){0}) || time.is_unordered)

@@ -236,28 +236,45 @@ static bool holds_times(const struct flattener *flattener, const struct branch *
 }
 
 /*
- * Arrays side by side are columns if one of them holds times. Each goes with the times in its own
- * object, or else in the nearest one around it, or else with the first. Returns whether any do.
+ * Finds each object's array of times: the user's choice, or else the first. Objects that repeat the
+ * same times share one array, and so are one table. Returns the array of the first such object.
  */
-static bool match_times(const struct flattener *flattener, struct branch *all, guint count)
+static struct branch *find_times(const struct flattener *flattener, struct branch *all, guint count,
+                                 GHashTable *by_object)
 {
-	g_autoptr(GHashTable) by_object = NULL;
-	const struct branch *first = NULL;
+	struct branch *first = NULL;
 
 	for (guint i = 0; i < count; i++) {
 		if (!holds_times(flattener, &all[i]))
 			continue;
 		g_autofree char *object = g_strdup(all[i].path);
 
-		if (!first) {
-			first = &all[i];
-			by_object = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-		}
 		step_out(object);
-		if (!g_hash_table_contains(by_object, object) ||
-		    is_chosen(flattener, all[i].path, ','))
-			g_hash_table_insert(by_object, g_steal_pointer(&object), &all[i]);
+		struct branch *earlier = g_hash_table_lookup(by_object, object);
+
+		if (earlier && !is_chosen(flattener, all[i].path, ','))
+			continue;
+		if (earlier == first)
+			first = &all[i];
+		g_hash_table_insert(by_object, g_steal_pointer(&object),
+		                    json_object_equal(all[i].value, first->value) ? first
+		                                                                  : &all[i]);
 	}
+	return first;
+}
+
+/*
+ * Arrays side by side are columns if one of them holds times. Each goes with the times in its own
+ * object, or else in the nearest object around it, or else with the first. Returns whether any do.
+ */
+static bool match_times(const struct flattener *flattener, struct branch *all, guint count)
+{
+	if (count == 0)
+		return false;
+	g_autoptr(GHashTable) by_object =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const struct branch *first = find_times(flattener, all, count, by_object);
+
 	for (guint i = 0; first && i < count; i++) {
 		g_autofree char *object = g_strdup(all[i].path);
 

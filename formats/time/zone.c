@@ -34,9 +34,11 @@ char *zone_find(const char *text, bool is_prose)
 {
 	static const char *const patterns[] = {
 		"(UTC|GMT) ?[+-] ?\\d[\\d:]*",
-		"(Africa|America|Asia|Australia|Europe)/[\\w/]+",
+		"(Africa|America|Asia|Australia|Europe|(?-i:US))/[\\w/]+",
+		"(?<=[ (])[+-]\\d\\d:\\d\\d(?![:\\d])",
 		"(GMT/)?(" ABBREVIATIONS ")( ?[+-] ?\\d[\\d:]*|/\\w+)?",
 		"(?-i:[ECP]T|(Eastern|Central|Mountain|Pacific) Time)",
+		"(?<=[Tt]ime \\(|TIME \\()(?-i:[A-Z]{2,3}T)(?=\\))",
 		"(?i)local ?(standard )?time",
 		"UTC|GMT",
 	};

@@ -1,6 +1,7 @@
 /* Finds how the time is written: its unit, the order of its date, and its zone. */
 #include "common/text.h"
 #include "formats/headers.h"
+#include "formats/time/calendar.h"
 #include "formats/time/date_clues.h"
 #include "formats/time/zone.h"
 #include "traces/columns/plan.h"
@@ -98,12 +99,44 @@ static void find_zone_column(struct plan *plan)
 	}
 }
 
+/* The minutes from the start to the end of a cell like "09:00-10:00"; -1 for any other cell. */
+static int span_minutes(const char *cell)
+{
+	struct calendar_time start, end;
+	const struct timestamp_style style = {0};
+
+	if (strlen(cell) != strlen("09:00-10:00") || cell[5] != '-' ||
+	    !calendar_read(&start, (struct span){cell, 5}, &style) ||
+	    !calendar_read(&end, span_of(cell + 6), &style))
+		return -1;
+	return (int)((end.clock - start.clock + DAY) % DAY / MINUTE);
+}
+
+/* "09:00-05:00" may be a time and its offset, unless the cells show spans of one length. */
+static bool may_have_offsets(const struct column *column)
+{
+	const int length = span_minutes(column->first);
+
+	if (length < 0 || column->is_constant)
+		return length > HOUR / MINUTE;
+	for (guint i = 0; i < column->sample->len; i++) {
+		int other = span_minutes(column->sample->pdata[i]);
+
+		if (other >= 0 && other != length && MAX(other, length) > 2 * HOUR / MINUTE)
+			return true;
+	}
+	return false;
+}
+
 /* Whatever else suggests that the times are not in UTC. The caller frees it; it may be NULL. */
 static char *find_zone_hint(const struct plan *plan)
 {
 	const char *title = plan->sheet->title->str;
+	const struct column *last = column_at(plan->time, plan->time->len - 1);
 	char *in_title;
 
+	if (may_have_offsets(last))
+		return g_strdup(last->first);
 	for (guint i = 0; i < plan->time->len; i++)
 		if (header_find_word(column_at(plan->time, i)->header, "local|locale|lokal").bytes)
 			return g_strdup(column_at(plan->time, i)->header);

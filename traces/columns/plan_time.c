@@ -169,7 +169,7 @@ static bool adds_to_time(const struct plan *plan, const struct column *column)
 		return (is_surely_dated(column) && column->has_clock) ||
 		       column->form == FORM_CLOCK ||
 		       (column->form == FORM_COUNT &&
-		        header_is(column->header, "time|hour|minute|week"));
+		        header_is(column->header, "time|hour|hourending|minute|week"));
 	if (column == after_time(plan) &&
 	    header_is(column->header, "millis|millisecond|milliseconds|msec"))
 		return true;
