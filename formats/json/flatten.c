@@ -254,7 +254,7 @@ static struct branch *find_times(const struct flattener *flattener, struct branc
 
 		if (earlier && !is_chosen(flattener, all[i].path, ','))
 			continue;
-		if (earlier == first)
+		if (!first || earlier == first)
 			first = &all[i];
 		g_hash_table_insert(by_object, g_steal_pointer(&object),
 		                    json_object_equal(all[i].value, first->value) ? first
@@ -351,11 +351,12 @@ static void write_branches(struct flattener *flattener, const GArray *branches)
 		g_autofree char *list = NULL;
 
 		if (all[i].times == &all[i]) {
-			flattener->list = list =
-				g_strconcat(outer ? outer : "", all[i].path, "[]", NULL);
+			list = g_strconcat(outer ? outer : "", all[i].path, "[]", NULL);
+			flattener->list = list;
 			write_parallel(flattener, branches, &all[i]);
 		} else if (!has_times && !length_of(all[i].value)) {
-			flattener->list = list = list_of(flattener, all[i].path, "[]");
+			list = list_of(flattener, all[i].path, "[]");
+			flattener->list = list;
 			write_dated(flattener, &all[i], lists == 1);
 		} else if (!has_times && !is_plain_array(&all[i])) {
 			write_list(flattener, &all[i]);

@@ -32,6 +32,7 @@ static void normal_form_is_kept_whatever_the_items_are_called(void **state)
 
 		assert_reads(text, rows);
 	}
+	assert_reads(HEADER "5,A,20210314\n", "5.000,A,20210314\n");
 	assert_reads(HEADER "20210314,A,nan\n", "20210314.000,A,NaN\n");
 }
 

@@ -96,6 +96,8 @@ static bool is_only(const GPtrArray *columns, const char *header)
 bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_settings *settings,
                GError **error)
 {
+	/* The normal form names its own columns, whatever their cells look like. */
+	const char *time = settings->time || !sheet->has_normal_header ? settings->time : "time";
 	const char *item = settings->item || !sheet->has_normal_header ? settings->item : "item";
 
 	*plan = (struct plan){sheet,
@@ -106,13 +108,12 @@ bool plan_make(struct plan *plan, const struct sheet *sheet, const struct trace_
 	                      .names = g_ptr_array_new_with_free_func(g_free)};
 	if (sheet->width == 0 || sheet->columns->sample->len == 0)
 		return error_set(error, "%s: no row holds a time or a number", sheet->name);
-	if (!take_named(plan, plan->time, "time", settings->time, error) ||
+	if (!take_named(plan, plan->time, "time", time, error) ||
 	    !take_named(plan, plan->item, "item", item, error) ||
 	    !take_named(plan, plan->values, "value", settings->value, error) ||
 	    !(plan->time->len || plan_time(plan, error)) || !plan_style(plan, error) ||
-	    !(settings->time || plan_check_time(plan, error)) ||
-	    !(item || plan_item(plan, error)) || !plan_values(plan, error) ||
-	    !plan_check_item(plan, error))
+	    !(time || plan_check_time(plan, error)) || !(item || plan_item(plan, error)) ||
+	    !plan_values(plan, error) || !plan_check_item(plan, error))
 		return false;
 	plan->is_normal_form = is_only(plan->time, "time") && is_only(plan->item, "item") &&
 	                       is_only(plan->values, "value");

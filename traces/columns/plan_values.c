@@ -140,7 +140,7 @@ static char *put_under(const char *stem, char *name)
 {
 	g_autofree char *own = name;
 
-	return g_strconcat(stem, strcmp(own, stem) ? "." : NULL, own, NULL);
+	return g_strconcat(stem, strcmp(own, stem) != 0 ? "." : NULL, own, NULL);
 }
 
 static bool are_one_kind(const struct column *a, const struct column *b)

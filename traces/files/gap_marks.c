@@ -25,16 +25,16 @@ void gap_clues_add(struct gap_clues *clues, const struct value *value, size_t li
 		clues->nines_repeat |= value->amount == clues->nines.amount;
 }
 
-/* A price or a count may well be 999, so a positive number must also repeat among smaller ones. */
+/* A price or a count may well be 999, so a positive number must also repeat. */
 bool gap_clues_raise_doubt(const struct gap_clues *clues)
 {
 	return ABS(clues->nines.amount) / 2 > clues->largest &&
-	       (clues->nines.amount < 0 || (clues->nines_repeat && clues->largest > 0));
+	       (clues->nines.amount < 0 || clues->nines_repeat);
 }
 
 GArray *gap_marks_parse(const char *text, GError **error)
 {
-	g_auto(GStrv) numbers = g_strsplit(text && strcmp(text, "none") ? text : "", ",", -1);
+	g_auto(GStrv) numbers = g_strsplit(text && strcmp(text, "none") != 0 ? text : "", ",", -1);
 	g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(fixed));
 
 	for (char **number = numbers; *number; number++) {

@@ -113,8 +113,9 @@ static enum step skip_unless_data(struct reader *reader, GError **error)
 	enum row_kind kind = row_kind_without_time(&reader->plan, &reader->row);
 
 	if (kind == ROW_DATA)
-		return add_advice(error,
-		                  "see --time, --dates and --time-unit, or pass --bad-rows skip");
+		return add_advice(
+			error,
+			"see --time, --dates, --time-unit and --skip, or pass --bad-rows skip");
 	if (kind == ROW_FOOTER && !reader->footer_line)
 		reader->footer_line = reader->row.line;
 	g_clear_error(error);
