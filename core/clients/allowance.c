@@ -9,7 +9,7 @@
 struct charge {
 	struct channel *channel; /* first, for entry_is_of_channel() */
 	struct quota cost;
-	uint32_t holders;
+	uint32_t references;
 };
 
 struct allowance *allowance_new(void)
@@ -105,7 +105,7 @@ bool allowance_share(struct allowance *allowance, struct channel *channel)
 	if (allowance && !charge)
 		return false;
 	if (charge)
-		charge->holders++;
+		charge->references++;
 	channel_ref(channel);
 	return true;
 }
@@ -134,7 +134,7 @@ static void add_charge(struct allowance *allowance, struct channel *channel,
 	const struct item *item = channel->item;
 	struct charge *charge = g_new(struct charge, 1);
 
-	*charge = (struct charge){channel, *cost, .holders = 1};
+	*charge = (struct charge){channel, *cost, .references = 1};
 	table_add(&allowance->charges, channel_hash(channel), charge);
 	allowance_charge(allowance, channel, cost);
 	if (item && item->membership->kind->linger && item->reading.value.kind == VALUE_ABSENT)
@@ -189,7 +189,7 @@ void allowance_close(struct allowance *allowance, struct node *node, struct chan
 {
 	struct charge *charge = allowance ? charge_of(allowance, channel) : NULL;
 
-	if (charge && --charge->holders == 0) {
+	if (charge && --charge->references == 0) {
 		table_remove(&allowance->charges, channel_hash(channel), charge);
 		allowance_refund(allowance, channel, &charge->cost);
 		g_free(charge);

@@ -5,7 +5,7 @@
 enum { BLOCK_SIZE = 16, ROOT = 1, BLOCKS_IN_A_STEP = 64 };
 
 /* It goes from the last slot to the first, so a subscription that fills a gap is not missed. */
-struct audience_lap {
+struct audience_scan {
 	struct job job;
 	struct item *item;
 	block_checker *check;
@@ -32,15 +32,15 @@ void audience_note(struct audience *audience, const struct subscription *subscri
 {
 	struct interval calm = subscription_calm(subscription);
 
-	for (uint32_t node = block_count(audience) + subscription->slot / BLOCK_SIZE;
+	for (uint32_t node = block_count(audience) + subscription->index / BLOCK_SIZE;
 	     node >= ROOT && !interval_contains(calm, audience->calm[node]); node /= 2)
 		audience->calm[node] = interval_intersection(audience->calm[node], calm);
 }
 
-static void put(struct audience *audience, struct subscription *subscription, uint32_t slot)
+static void put(struct audience *audience, struct subscription *subscription, uint32_t index)
 {
-	audience->subscriptions[slot] = subscription;
-	subscription->slot = slot & SUBSCRIPTION_SLOT_MASK;
+	audience->subscriptions[index] = subscription;
+	subscription->index = index & SUBSCRIPTION_INDEX_MASK;
 	audience_note(audience, subscription);
 }
 
@@ -53,19 +53,19 @@ void audience_add(struct audience *audience, struct subscription *subscription)
 
 void audience_remove(struct audience *audience, struct subscription *subscription)
 {
-	put(audience, audience->subscriptions[--audience->count], subscription->slot);
+	put(audience, audience->subscriptions[--audience->count], subscription->index);
 	if (audience->count <= audience->capacity / 4)
 		resize(audience, audience->count > 0 ? audience->capacity / 2 : 0);
-	if (audience->count == 0 && audience->lap) {
-		job_cancel(&audience->lap->item->node->work, &audience->lap->job);
-		g_clear_pointer(&audience->lap, g_free);
+	if (audience->count == 0 && audience->scan) {
+		job_cancel(&audience->scan->item->node->work, &audience->scan->job);
+		g_clear_pointer(&audience->scan, g_free);
 	}
 }
 
 static void prefetch_block(const struct audience *audience, uint32_t first)
 {
-	for (uint32_t slot = first; slot < MIN(first + BLOCK_SIZE, audience->count); slot++)
-		subscription_prefetch(audience->subscriptions[slot]);
+	for (uint32_t index = first; index < MIN(first + BLOCK_SIZE, audience->count); index++)
+		subscription_prefetch(audience->subscriptions[index]);
 }
 
 void audience_prefetch(const struct audience *audience)
@@ -109,19 +109,19 @@ void audience_check(struct audience *audience, const struct interval *possible,
 }
 
 /* Checks the part of the tree that has the last slot that is unchecked. */
-static void take_step(struct audience_lap *lap)
+static void take_step(struct audience_scan *scan)
 {
-	struct item *item = lap->item;
+	struct item *item = scan->item;
 	struct audience *audience = &item->audience;
-	uint32_t block = (MIN(lap->unchecked, audience->count) - 1) / BLOCK_SIZE;
+	uint32_t block = (MIN(scan->unchecked, audience->count) - 1) / BLOCK_SIZE;
 	uint32_t node = MAX((block_count(audience) + block) / BLOCKS_IN_A_STEP, ROOT);
 
 	item_refresh(item);
-	lap->unchecked = block / BLOCKS_IN_A_STEP * BLOCKS_IN_A_STEP * BLOCK_SIZE;
+	scan->unchecked = block / BLOCKS_IN_A_STEP * BLOCKS_IN_A_STEP * BLOCK_SIZE;
 	if (interval_contains(audience->calm[node], item->possible))
 		return;
 	clients_forget_delivery(item->node->clients);
-	check_below(audience, node, &item->possible, lap->check);
+	check_below(audience, node, &item->possible, scan->check);
 	while ((node /= 2) >= ROOT)
 		audience->calm[node] = interval_intersection(audience->calm[2 * node],
 		                                             audience->calm[2 * node + 1]);
@@ -130,20 +130,20 @@ static void take_step(struct audience_lap *lap)
 
 static bool check_some(struct job *job)
 {
-	struct audience_lap *lap = OWNER_OF(job, struct audience_lap, job);
-	struct audience *audience = &lap->item->audience;
-	struct work *work = &lap->item->node->work;
+	struct audience_scan *scan = OWNER_OF(job, struct audience_scan, job);
+	struct audience *audience = &scan->item->audience;
+	struct work *work = &scan->item->node->work;
 
-	for (; lap->unchecked > 0 || lap->owes_another; work_charge(work, WORK_LOOK)) {
+	for (; scan->unchecked > 0 || scan->owes_another; work_charge(work, WORK_LOOK)) {
 		if (!work_remains(work))
 			return false;
-		if (lap->unchecked == 0) {
-			lap->unchecked = audience->count;
-			lap->owes_another = false;
+		if (scan->unchecked == 0) {
+			scan->unchecked = audience->count;
+			scan->owes_another = false;
 		}
-		take_step(lap);
+		take_step(scan);
 	}
-	g_clear_pointer(&audience->lap, g_free);
+	g_clear_pointer(&audience->scan, g_free);
 	return true;
 }
 
@@ -153,10 +153,10 @@ void audience_check_later(struct item *item, block_checker *check)
 
 	if (interval_contains(audience->calm[ROOT], item->possible))
 		return;
-	if (!audience->lap) {
-		audience->lap = g_memdup2(&(struct audience_lap){.item = item, .check = check},
-		                          sizeof(*audience->lap));
-		job_defer(&item->node->work, &audience->lap->job, check_some);
+	if (!audience->scan) {
+		audience->scan = g_memdup2(&(struct audience_scan){.item = item, .check = check},
+		                           sizeof(*audience->scan));
+		job_defer(&item->node->work, &audience->scan->job, check_some);
 	}
-	audience->lap->owes_another = true;
+	audience->scan->owes_another = true;
 }

@@ -3,7 +3,7 @@
 #include "core/clients/subscription.h"
 #include "core/value/difference.h"
 
-#define SLICE (60 * SECOND / METER_SLICES)
+#define BUCKET (60 * SECOND / METER_BUCKETS)
 /* The interval is not round, so that the meter does not fall into step with a publisher. */
 #define SCAN_INTERVAL INT64_C(48611113)
 
@@ -59,11 +59,11 @@ void meter_remove_copy(const struct subscription *subscription)
 
 static struct meter_tally *tally_at(struct meter *meter, nanos time)
 {
-	struct meter_slice *slice = &meter->slices[time / SLICE % METER_SLICES];
+	struct meter_bucket *bucket = &meter->buckets[time / BUCKET % METER_BUCKETS];
 
-	if (slice->number != time / SLICE)
-		*slice = (struct meter_slice){.number = time / SLICE};
-	return &slice->tally;
+	if (bucket->number != time / BUCKET)
+		*bucket = (struct meter_bucket){.number = time / BUCKET};
+	return &bucket->tally;
 }
 
 static void add_to(struct meter_tally *tally, double followed, double lost)
@@ -78,10 +78,10 @@ static bool is_outside(const struct subscription *subscription, fixed error)
 	const struct subscriber_kind *kind = subscription->subscriber->kind;
 	const struct value *value = &subscription->item->reading.value;
 
-	if (subscription->holds < HOLDS_NAN)
+	if (subscription->copy < COPY_NAN)
 		return false;
-	if (kind->mirrors_node || kind->is_only_demand || subscription->holds == HOLDS_NAN ||
-	    subscription->holds_tuple || !value_is_measurable(value))
+	if (kind->mirrors_node || kind->is_only_demand || subscription->copy == COPY_NAN ||
+	    subscription->has_tuple || !value_is_measurable(value))
 		return difference_exceeds(
 			error, tolerance_radius(&subscription->channel->tolerance, value));
 	fixed truth = difference_add(value->amount, error);
@@ -96,12 +96,12 @@ static int is_wrong(const struct subscription *subscription, const struct error_
 	const struct value *value = &item->reading.value;
 
 	(void)unused;
-	if (subscription->holds == HOLDS_NAN)
+	if (subscription->copy == COPY_NAN)
 		return value_has_numbers(value) ||
 		       (subscription->state == SUBSCRIPTION_STALE &&
 		        item->reading.sequence == SEQUENCE_NONE && value->kind == VALUE_ABSENT);
-	if (subscription->state != SUBSCRIPTION_DUE || subscription->holds != HOLDS_NUMBER ||
-	    subscription->held_version == item->version)
+	if (subscription->state != SUBSCRIPTION_DUE || subscription->copy != COPY_NUMBER ||
+	    subscription->copy_version == item->version)
 		return false;
 	return !subscription_tolerates_value(subscription);
 }
@@ -124,10 +124,10 @@ static double count_copies(const struct item *item, unsigned most,
 	int sum = 0;
 
 	for (unsigned i = 0; i < judged; i++) {
-		unsigned slot = MIN((unsigned)((start + i) * stride), audience->count - 1);
+		unsigned index = MIN((unsigned)((start + i) * stride), audience->count - 1);
 
-		if (subscription_counts(audience->subscriptions[slot]))
-			sum += judge(audience->subscriptions[slot], sample);
+		if (subscription_counts(audience->subscriptions[index]))
+			sum += judge(audience->subscriptions[index], sample);
 	}
 	return sum * stride;
 }
@@ -165,9 +165,9 @@ void meter_scan(struct node *node)
 	add_to(&meter->total, copies * nanos_to_seconds(duration),
 	       wrong * nanos_to_seconds(duration));
 	meter->most_lost = MAX(meter->most_lost, meter->total.lost);
-	for (nanos from = MAX(node->now - MIN(duration, METER_SLICES * SLICE), 0), to;
+	for (nanos from = MAX(node->now - MIN(duration, METER_BUCKETS * BUCKET), 0), to;
 	     from < node->now; from = to) {
-		to = MIN((from / SLICE + 1) * SLICE, node->now);
+		to = MIN((from / BUCKET + 1) * BUCKET, node->now);
 		add_to(tally_at(meter, from), copies * nanos_to_seconds(to - from),
 		       wrong * nanos_to_seconds(to - from));
 	}
@@ -188,10 +188,10 @@ void meter_read(const struct node *node, struct node_stats *stats)
 	const struct meter *meter = node->meter;
 	struct meter_tally minute = {0};
 
-	for (const struct meter_slice *slice = meter->slices; slice < meter->slices + METER_SLICES;
-	     slice++)
-		if (slice->number > node->now / SLICE - METER_SLICES)
-			add_to(&minute, slice->tally.followed, slice->tally.lost);
+	for (const struct meter_bucket *bucket = meter->buckets;
+	     bucket < meter->buckets + METER_BUCKETS; bucket++)
+		if (bucket->number > node->now / BUCKET - METER_BUCKETS)
+			add_to(&minute, bucket->tally.followed, bucket->tally.lost);
 	stats->load.fidelity_loss =
 		minute.followed > 0 ? (float)CLAMP(minute.lost / minute.followed, 0, 1) : 0;
 	stats->followed_seconds = meter->total.followed;

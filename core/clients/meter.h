@@ -13,7 +13,7 @@
 
 struct subscription;
 
-enum { METER_SLICES = 12 };
+enum { METER_BUCKETS = 12 };
 
 /* In seconds, summed over copies. */
 struct meter_tally {
@@ -30,10 +30,10 @@ struct meter {
 
 	struct meter_tally total;
 	double most_lost; /* a sample can take loss back, but a counter must never fall */
-	struct meter_slice {
+	struct meter_bucket {
 		int64_t number; /* counted from the time 0 */
 		struct meter_tally tally;
-	} slices[METER_SLICES]; /* of the last minute */
+	} buckets[METER_BUCKETS]; /* of the last minute */
 };
 
 struct meter *meter_new(const struct node_options *options);

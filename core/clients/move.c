@@ -9,8 +9,8 @@ static bool is_client(const struct subscription *subscription)
 
 bool item_has_clients(const struct item *item)
 {
-	for (uint32_t slot = 0; slot < item->audience.count; slot++)
-		if (is_client(item->audience.subscriptions[slot]))
+	for (uint32_t index = 0; index < item->audience.count; index++)
+		if (is_client(item->audience.subscriptions[index]))
 			return true;
 	return item->channels > 0;
 }
@@ -35,8 +35,8 @@ void channel_follow_move(struct channel *channel)
 
 void item_move_clients(struct item *item, struct item *successor)
 {
-	for (uint32_t slot = item->audience.count; slot-- > 0;) {
-		struct subscription *subscription = item->audience.subscriptions[slot];
+	for (uint32_t index = item->audience.count; index-- > 0;) {
+		struct subscription *subscription = item->audience.subscriptions[index];
 
 		if (!is_client(subscription))
 			continue;

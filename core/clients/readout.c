@@ -130,7 +130,7 @@ static bool look_at(struct readout *readout, const struct subscription *subscrip
 	work_charge(&item->node->work, WORK_STEP);
 	item_refresh(item);
 	if (may_wait &&
-	    (subscription->state == SUBSCRIPTION_DOUBTED || subscription->holds == HOLDS_NOTHING))
+	    (subscription->state == SUBSCRIPTION_DOUBTED || subscription->copy == COPY_NONE))
 		return false;
 	bool is_vouched = subscription->state == SUBSCRIPTION_CONTENT;
 

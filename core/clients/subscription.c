@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_SLOT_MASK, "one item may have them all");
+static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_INDEX_MASK, "one item may have them all");
 
 /* Doubts are checked at most this many times in --stale-after, however many there are. */
 enum { DOUBT_CHECKS = 32 };
@@ -26,9 +26,9 @@ bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_
 /* A pattern's first values can wait, and so can a copy that was made NaN for being late. */
 static bool is_background(const struct subscription *subscription)
 {
-	if (subscription->holds == HOLDS_NAN)
+	if (subscription->copy == COPY_NAN)
 		return subscription->was_late;
-	return subscription->holds != HOLDS_NUMBER && subscription->channel->watch;
+	return subscription->copy != COPY_NUMBER && subscription->channel->watch;
 }
 
 static void enqueue(struct subscription *subscription)
@@ -127,11 +127,11 @@ static inline void hand_over(const struct subscription *subscription,
 		subscriber->is_paused = true;
 }
 
-G_GNUC_NO_INLINE static void hold_tuple(struct subscription *subscription, struct tuple *tuple)
+G_GNUC_NO_INLINE static void record_tuple(struct subscription *subscription, struct tuple *tuple)
 {
-	struct tuple *before = subscription->holds_tuple ? subscription->tuple : NULL;
+	struct tuple *before = subscription->has_tuple ? subscription->tuple : NULL;
 
-	subscription->holds_tuple = tuple;
+	subscription->has_tuple = tuple;
 	subscription->tolerated = INTERVAL_EMPTY;
 	if (tuple)
 		subscription->tuple = tuple_ref(tuple);
@@ -139,48 +139,48 @@ G_GNUC_NO_INLINE static void hold_tuple(struct subscription *subscription, struc
 		tuple_unref(before);
 }
 
-static inline void hold(struct subscription *subscription, const struct value *value)
+static inline void record_copy(struct subscription *subscription, const struct value *value)
 {
 	if (G_UNLIKELY(value->kind == VALUE_TUPLE)) {
-		hold_tuple(subscription, value->tuple);
+		record_tuple(subscription, value->tuple);
 		return;
 	}
-	if (G_UNLIKELY(subscription->holds_tuple))
-		hold_tuple(subscription, NULL);
+	if (G_UNLIKELY(subscription->has_tuple))
+		record_tuple(subscription, NULL);
 	subscription->tolerated =
 		interval_tolerated(value, subscription->item->node->clients->delivery_radius);
 }
 
-G_GNUC_NO_INLINE static void change_holding(struct subscription *subscription, enum holding holding)
+G_GNUC_NO_INLINE static void set_copy_kind(struct subscription *subscription, enum copy_kind kind)
 {
 	struct load *load = &subscription->item->node->stats.load;
 
 	if (subscription_counts(subscription)) {
-		load->nan_subscriptions -= subscription->holds == HOLDS_NAN;
-		load->nan_subscriptions += holding == HOLDS_NAN;
+		load->nan_subscriptions -= subscription->copy == COPY_NAN;
+		load->nan_subscriptions += kind == COPY_NAN;
 	}
-	subscription->holds = holding;
+	subscription->copy = kind;
 }
 
 static inline void deliver(struct subscription *subscription, const struct reading *reading,
-                           enum holding holding)
+                           enum copy_kind kind)
 {
 	struct subscriber *subscriber = subscription->subscriber;
 	struct node *node = subscription->item->node;
 
 	prepare_delivery(subscription, reading);
-	if (G_UNLIKELY(subscription->holds != holding))
-		change_holding(subscription, holding);
-	subscription->held_version = subscription->item->version;
+	if (G_UNLIKELY(subscription->copy != kind))
+		set_copy_kind(subscription, kind);
+	subscription->copy_version = subscription->item->version;
 	if (!subscriber->kind->mirrors_node)
-		hold(subscription, &reading->value);
+		record_copy(subscription, &reading->value);
 	node->stats.load.deliveries += subscription_counts(subscription);
 	hand_over(subscription, &node->clients->delivery);
 }
 
 static bool awaits_current_value(const struct subscription *subscription)
 {
-	return subscription->holds == HOLDS_NOTHING && !subscription->is_of_new_item;
+	return subscription->copy == COPY_NONE && !subscription->is_of_new_item;
 }
 
 /* `sequence` is SEQUENCE_NONE unless the NaN stands for a reading of the source's. */
@@ -192,7 +192,7 @@ G_GNUC_NO_INLINE static void deliver_nan(struct subscription *subscription, uint
 
 	start_delivery(subscription, &reading);
 	node->clients->delivery.is_current = awaits_current_value(subscription);
-	deliver(subscription, &reading, HOLDS_NAN);
+	deliver(subscription, &reading, COPY_NAN);
 	clients_forget_delivery(node->clients);
 	/* The match of a deleted item may have been waiting for this. */
 	if (subscription->channel->watch && subscription->item->reading.value.kind == VALUE_ABSENT)
@@ -205,11 +205,11 @@ G_GNUC_NO_INLINE static void deliver_nan(struct subscription *subscription, uint
  */
 static inline bool is_catching_up(const struct subscription *subscription)
 {
-	return subscription->holds < HOLDS_NAN &&
+	return subscription->copy < COPY_NAN &&
 	       (subscription->state != SUBSCRIPTION_CONTENT || subscription->channel->watch);
 }
 
-G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, enum holding holding)
+G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, enum copy_kind kind)
 {
 	const struct reading *reading = &subscription->item->reading;
 	struct delivery *delivery = &subscription->item->node->clients->delivery;
@@ -217,7 +217,7 @@ G_GNUC_NO_INLINE static void deliver_first(struct subscription *subscription, en
 	prepare_delivery(subscription, reading);
 	delivery->is_first = true;
 	delivery->is_current = awaits_current_value(subscription);
-	deliver(subscription, reading, holding);
+	deliver(subscription, reading, kind);
 	delivery->is_first = delivery->is_current = false;
 }
 
@@ -226,7 +226,7 @@ static inline bool is_safe(const struct subscription *subscription)
 {
 	const struct item *item = subscription->item;
 
-	if (G_UNLIKELY(subscription->holds_tuple))
+	if (G_UNLIKELY(subscription->has_tuple))
 		return tuple_is_tolerated(subscription->tuple, &subscription->channel->tolerance,
 		                          &item->reading.value, item->bound);
 	return interval_contains(subscription->tolerated, item->possible);
@@ -244,39 +244,38 @@ static inline bool is_vouched(const struct subscription *subscription)
 	return item->bound <= item->node->clients->delivery_radius;
 }
 
-static inline enum holding holding_owed(const struct subscription *subscription)
+static inline enum copy_kind copy_owed(const struct subscription *subscription)
 {
 	const struct value *value = &subscription->item->reading.value;
 
 	if (value_has_numbers(value))
-		return HOLDS_NUMBER;
-	if (value->kind == VALUE_NAN || subscription->holds >= HOLDS_NAN)
-		return HOLDS_NAN;
+		return COPY_NUMBER;
+	if (value->kind == VALUE_NAN || subscription->copy >= COPY_NAN)
+		return COPY_NAN;
 	/* An expression is absent only until the source has its first result. */
 	return subscription->subscriber->kind->hears_of_absence &&
 	                       !name_is_expression(subscription->item->name)
-	               ? HOLDS_ABSENCE
-	               : HOLDS_NOTHING;
+	               ? COPY_ABSENT
+	               : COPY_NONE;
 }
 
-static inline bool holds(const struct subscription *subscription, enum holding holding)
+static inline bool has_copy(const struct subscription *subscription, enum copy_kind kind)
 {
-	return subscription->holds == holding &&
-	       (holding != HOLDS_NUMBER ||
-	        subscription->held_version == subscription->item->version);
+	return subscription->copy == kind &&
+	       (kind != COPY_NUMBER || subscription->copy_version == subscription->item->version);
 }
 
 static inline enum subscription_state serve(struct subscription *subscription)
 {
 	const struct reading *reading = &subscription->item->reading;
-	enum holding owed = holding_owed(subscription);
+	enum copy_kind owed = copy_owed(subscription);
 
-	if (holds(subscription, owed))
+	if (has_copy(subscription, owed))
 		return SUBSCRIPTION_CONTENT;
 	if (subscription->subscriber->is_paused)
 		return SUBSCRIPTION_DUE;
 	/* The item has been deleted, or the source has started again without it. */
-	if (owed == HOLDS_NAN && reading->value.kind == VALUE_ABSENT)
+	if (owed == COPY_NAN && reading->value.kind == VALUE_ABSENT)
 		deliver_nan(subscription, reading->sequence);
 	else if (is_catching_up(subscription))
 		deliver_first(subscription, owed);
@@ -292,7 +291,7 @@ static inline enum subscription_state serve(struct subscription *subscription)
  */
 static bool is_outdated(const struct subscription *subscription)
 {
-	return subscription->holds == HOLDS_NUMBER && !subscription->has_moved &&
+	return subscription->copy == COPY_NUMBER && !subscription->has_moved &&
 	       !subscription_tolerates_value(subscription);
 }
 
@@ -305,7 +304,7 @@ G_GNUC_NO_INLINE static enum subscription_state doubt(struct subscription *subsc
 	subscription->unsafe_since = MIN(subscription->unsafe_since, since);
 	nanos stale_at = subscription->unsafe_since + node->stale_after;
 
-	if (subscription->holds == HOLDS_NAN)
+	if (subscription->copy == COPY_NAN)
 		return SUBSCRIPTION_STALE;
 	if (node->now < stale_at) {
 		if (is_outdated(subscription) && serve(subscription) == SUBSCRIPTION_DUE)
@@ -337,10 +336,10 @@ static inline void check(struct subscription *subscription)
 	}
 }
 
-static bool holds_version(const struct subscription *subscription, uint32_t version)
+static bool is_content_with(const struct subscription *subscription, uint32_t version)
 {
-	return subscription->state == SUBSCRIPTION_CONTENT && subscription->holds == HOLDS_NUMBER &&
-	       !subscription->holds_tuple && subscription->held_version == version;
+	return subscription->state == SUBSCRIPTION_CONTENT && subscription->copy == COPY_NUMBER &&
+	       !subscription->has_tuple && subscription->copy_version == version;
 }
 
 /*
@@ -362,10 +361,10 @@ static size_t deliver_to_alike(struct subscription *const *subscriptions, size_t
 		struct subscriber *subscriber = subscription->subscriber;
 
 		if (subscription->channel != first.channel ||
-		    !holds_version(subscription, version) || subscriber->kind != kind ||
+		    !is_content_with(subscription, version) || subscriber->kind != kind ||
 		    subscriber->is_paused)
 			break;
-		subscription->held_version = first.held_version;
+		subscription->copy_version = first.copy_version;
 		subscription->tolerated = first.tolerated;
 		hand_over(subscription, delivery);
 	}
@@ -383,14 +382,14 @@ check_several(struct subscription *const *subscriptions, size_t count, struct in
 		__builtin_prefetch(subscriptions[i]->subscriber);
 	for (size_t i = 0; i < count; i++) {
 		struct subscription *subscription = subscriptions[i];
-		uint32_t version = subscription->held_version;
-		bool may_lead = i + 1 < count && holds_version(subscription, version);
+		uint32_t version = subscription->copy_version;
+		bool may_lead = i + 1 < count && is_content_with(subscription, version);
 
 		if (subscription->state != SUBSCRIPTION_DUE)
 			check(subscription);
 		all = interval_intersection(all, subscription_calm(subscription));
-		if (may_lead && subscription->held_version != version &&
-		    holds_version(subscription, subscription->held_version))
+		if (may_lead && subscription->copy_version != version &&
+		    is_content_with(subscription, subscription->copy_version))
 			i += deliver_to_alike(subscriptions + i, count - i, version);
 	}
 	*calm = all;
@@ -408,7 +407,7 @@ G_GNUC_NO_INLINE static void check_tuple_readers(struct subscription *const *sub
 	for (size_t i = 0; i < count; i++) {
 		struct subscription *each = subscriptions[i];
 
-		if (each->state == SUBSCRIPTION_CONTENT && each->holds_tuple && !each->has_moved) {
+		if (each->state == SUBSCRIPTION_CONTENT && each->has_tuple && !each->has_moved) {
 			if (safe && safe->channel == each->channel && safe->tuple == each->tuple)
 				continue;
 			safe = is_safe(each) ? each : NULL;
@@ -434,7 +433,7 @@ void subscription_check_each(struct subscription *const *subscriptions, size_t c
 {
 	if (count == 1)
 		check_one(subscriptions[0], calm);
-	else if (count > 0 && G_UNLIKELY(subscriptions[0]->holds_tuple))
+	else if (count > 0 && G_UNLIKELY(subscriptions[0]->has_tuple))
 		check_tuple_readers(subscriptions, count, calm);
 	else
 		check_several(subscriptions, count, calm);
@@ -468,7 +467,7 @@ static bool shed_if_late_again(struct subscription *subscription, nanos patience
 
 void subscription_take_turn(struct subscription *subscription, nanos patience)
 {
-	if (subscription->holds == HOLDS_NUMBER && shed_if_late_again(subscription, patience))
+	if (subscription->copy == COPY_NUMBER && shed_if_late_again(subscription, patience))
 		return;
 	/* A subscription is not checked while it is due, so a doubt may have ended unnoticed. */
 	if (subscription->only_waits ||
@@ -479,13 +478,13 @@ void subscription_take_turn(struct subscription *subscription, nanos patience)
 
 void subscription_repeat_all(struct item *item, const struct reading *reading)
 {
-	for (uint32_t slot = 0; slot < item->audience.count; slot++) {
-		struct subscription *subscription = item->audience.subscriptions[slot];
+	for (uint32_t index = 0; index < item->audience.count; index++) {
+		struct subscription *subscription = item->audience.subscriptions[index];
 
-		if (subscription->channel->takes_repeats && holds(subscription, HOLDS_NUMBER) &&
+		if (subscription->channel->takes_repeats && has_copy(subscription, COPY_NUMBER) &&
 		    !subscription->subscriber->is_paused) {
 			clients_forget_delivery(item->node->clients);
-			deliver(subscription, reading, HOLDS_NUMBER);
+			deliver(subscription, reading, COPY_NUMBER);
 		}
 	}
 	clients_forget_delivery(item->node->clients);
@@ -571,7 +570,7 @@ struct subscription *subscription_new(struct subscriber *subscriber, struct chan
 
 void subscription_withdraw(struct subscription *subscription)
 {
-	if (subscription->holds == HOLDS_NUMBER)
+	if (subscription->copy == COPY_NUMBER)
 		deliver_nan(subscription, SEQUENCE_NONE);
 }
 
@@ -579,8 +578,8 @@ void subscription_move(struct subscription *subscription, struct item *successor
 {
 	leave_audience(subscription);
 	subscription->item = successor;
-	if (subscription->holds == HOLDS_NUMBER)
-		subscription->held_version = successor->version - 1;
+	if (subscription->copy == COPY_NUMBER)
+		subscription->copy_version = successor->version - 1;
 	subscription->has_moved = true;
 	join_audience(subscription);
 }
@@ -588,9 +587,9 @@ void subscription_move(struct subscription *subscription, struct item *successor
 void subscription_free(struct subscription *subscription)
 {
 	subscription->item->node->stats.load.subscriptions--;
-	change_holding(subscription, HOLDS_NOTHING);
+	set_copy_kind(subscription, COPY_NONE);
 	leave_audience(subscription);
-	if (subscription->holds_tuple)
+	if (subscription->has_tuple)
 		tuple_unref(subscription->tuple);
 	g_free(subscription);
 }

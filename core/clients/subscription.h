@@ -13,9 +13,9 @@ enum subscription_state {
 	SUBSCRIPTION_STALE,   /* doubted for too long, and told so */
 };
 
-enum holding { HOLDS_NOTHING, HOLDS_ABSENCE, HOLDS_NAN, HOLDS_NUMBER };
+enum copy_kind { COPY_NONE, COPY_ABSENT, COPY_NAN, COPY_NUMBER };
 
-enum { SUBSCRIPTION_SLOT_BITS = 24, SUBSCRIPTION_SLOT_MASK = (1 << SUBSCRIPTION_SLOT_BITS) - 1 };
+enum { SUBSCRIPTION_INDEX_BITS = 24, SUBSCRIPTION_INDEX_MASK = (1 << SUBSCRIPTION_INDEX_BITS) - 1 };
 
 /* A node may have millions of these, so they are kept small. */
 struct subscription {
@@ -27,22 +27,22 @@ struct subscription {
 		/* A tuple has no one interval. So that is empty, and its upper end is spare. */
 		struct {
 			fixed empty_low;
-			struct tuple *tuple; /* that was written, if holds_tuple */
+			struct tuple *tuple; /* that was written, if has_tuple */
 		};
 	};
 	TAILQ_ENTRY(subscription) entry;
 	nanos unsafe_since; /* doubted or due, or else NEVER */
 	union {
-		uint32_t held_version; /* of the item, if it holds a number */
+		uint32_t copy_version; /* of the item, if it holds a number */
 		bool is_of_new_item;   /* until it holds anything: see subscription_new() */
 	};
-	unsigned slot : SUBSCRIPTION_SLOT_BITS;
+	unsigned index : SUBSCRIPTION_INDEX_BITS;
 	unsigned state : 2;
-	unsigned holds : 2;
-	bool holds_tuple : 1; /* as its "number" */
-	bool only_waits : 1;  /* it was not in doubt when it fell due */
-	bool was_late : 1;    /* its latest turn came after its subscriber's patience */
-	bool has_moved : 1;   /* to the item of another owner, which has yet to vouch for it */
+	unsigned copy : 2;
+	bool has_tuple : 1;  /* as its "number" */
+	bool only_waits : 1; /* it was not in doubt when it fell due */
+	bool was_late : 1;   /* its latest turn came after its subscriber's patience */
+	bool has_moved : 1;  /* to the item of another owner, which has yet to vouch for it */
 };
 
 /* Subscriptions lie all over the heap, and waiting for each in turn would take most of the time. */
@@ -107,7 +107,7 @@ static inline bool subscription_tolerates_value(const struct subscription *subsc
 {
 	const struct value *value = &subscription->item->reading.value;
 
-	if (subscription->holds_tuple)
+	if (subscription->has_tuple)
 		return tuple_is_tolerated(subscription->tuple, &subscription->channel->tolerance,
 		                          value, 0);
 	return interval_contains(subscription->tolerated, interval_possible(value, 0));

@@ -328,9 +328,9 @@ bool psubscription_end_some(struct psubscription *psubscription)
 
 static bool is_read_through(const struct item *item, const struct channel *channel)
 {
-	for (uint32_t slot = 0; slot < item->audience.count; slot++) {
+	for (uint32_t index = 0; index < item->audience.count; index++) {
 		work_charge(&item->node->work, WORK_LOOK);
-		if (item->audience.subscriptions[slot]->channel == channel)
+		if (item->audience.subscriptions[index]->channel == channel)
 			return true;
 	}
 	return false;
@@ -473,14 +473,14 @@ void watches_tidy(struct item *item)
 {
 	if (item->matches == 0 || !item->membership->kind->is_deleted(item))
 		return;
-	for (uint32_t slot = item->audience.count; slot-- > 0;) {
-		struct subscription *subscription = item->audience.subscriptions[slot];
+	for (uint32_t index = item->audience.count; index-- > 0;) {
+		struct subscription *subscription = item->audience.subscriptions[index];
 		struct channel *channel = subscription->channel;
 
 		work_charge(&item->node->work, WORK_LOOK);
 		if (channel->watch && watch_has_match(channel->watch, item))
 			unmatch(&channel->watch->matches, item);
-		if (channel->watch && subscription->holds != HOLDS_NUMBER)
+		if (channel->watch && subscription->copy != COPY_NUMBER)
 			unsubscribe(subscriber_entry(subscription->subscriber, channel),
 			            subscription);
 	}

@@ -6,8 +6,8 @@
 /* An item's subscriptions, as core/clients/audience.h keeps them. All zeros is empty. */
 struct audience {
 	struct subscription **subscriptions;
-	struct interval *calm;    /* the tree: node n has children 2n and 2n + 1 */
-	struct audience_lap *lap; /* while a check runs in slices; else NULL */
+	struct interval *calm;      /* the tree: node n has children 2n and 2n + 1 */
+	struct audience_scan *scan; /* while a check runs in slices; else NULL */
 	uint32_t count;
 	uint32_t capacity;
 };

@@ -193,7 +193,7 @@ static void large_audience_gets_the_latest_value_while_others_leave(void **state
 	const struct item *item = site_item(overlay->source, span_of("s/0"));
 
 	for (uint32_t slot = 0; slot < item->audience.count; slot++)
-		assert_int_equal(item->audience.subscriptions[slot]->held_version, item->version);
+		assert_int_equal(item->audience.subscriptions[slot]->copy_version, item->version);
 	publish(overlay, NULL, 1, "4");
 	for (int i = LEAVING; i < COUNT; i++)
 		subscriber_clear(&counters[i].subscriber);
