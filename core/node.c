@@ -1,5 +1,5 @@
+#include "core/clients/check.h"
 #include "core/clients/meter.h"
-#include "core/clients/subscription.h"
 #include "core/clients/watch.h"
 #include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"

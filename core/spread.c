@@ -1,8 +1,8 @@
 #include "core/spread.h"
 
 #include "core/clients/audience.h"
+#include "core/clients/check.h"
 #include "core/clients/meter.h"
-#include "core/clients/subscription.h"
 #include "core/forwarding/sampler.h"
 #include "core/forwarding/sender.h"
 

@@ -1,6 +1,6 @@
 #include "source/published.h"
 
-#include "core/clients/subscription.h"
+#include "core/clients/delivery.h"
 #include "query/query.h"
 #include "source/deletions.h"
 #include "source/directory.h"

@@ -110,6 +110,28 @@ bool allowance_share(struct allowance *allowance, struct channel *channel)
 	return true;
 }
 
+bool allowance_has_room(const struct allowance *allowance, const struct channel *channel,
+                        const struct quota *cost, GError **error)
+{
+	return quota_check(&allowance->used, cost, &allowance->limits, "on one connection",
+	                   error) &&
+	       account_has_room(allowance->account, channel, cost, &allowance->limits, error);
+}
+
+void allowance_charge(struct allowance *allowance, const struct channel *channel,
+                      const struct quota *cost)
+{
+	quota_take(&allowance->used, cost);
+	account_charge(allowance->account, channel, cost);
+}
+
+void allowance_refund(struct allowance *allowance, const struct channel *channel,
+                      const struct quota *cost)
+{
+	quota_give_back(&allowance->used, cost);
+	account_refund(allowance->account, channel, cost);
+}
+
 /* Without this, a client that kept asking for other names could fill the source with them. */
 static bool check_new_names(struct allowance *allowance, nanos now, GError **error)
 {

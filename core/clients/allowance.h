@@ -41,28 +41,12 @@ struct channel *allowance_open_to_read(struct allowance *allowance, struct node 
 void allowance_close(struct allowance *allowance, struct node *node, struct channel *channel);
 
 /* These three do not take a NULL allowance. `channel` is as for account_has_room(). */
-static inline bool allowance_has_room(const struct allowance *allowance,
-                                      const struct channel *channel, const struct quota *cost,
-                                      GError **error)
-{
-	return quota_check(&allowance->used, cost, &allowance->limits, "on one connection",
-	                   error) &&
-	       account_has_room(allowance->account, channel, cost, &allowance->limits, error);
-}
-
-static inline void allowance_charge(struct allowance *allowance, const struct channel *channel,
-                                    const struct quota *cost)
-{
-	quota_take(&allowance->used, cost);
-	account_charge(allowance->account, channel, cost);
-}
-
-static inline void allowance_refund(struct allowance *allowance, const struct channel *channel,
-                                    const struct quota *cost)
-{
-	quota_give_back(&allowance->used, cost);
-	account_refund(allowance->account, channel, cost);
-}
+bool allowance_has_room(const struct allowance *allowance, const struct channel *channel,
+                        const struct quota *cost, GError **error);
+void allowance_charge(struct allowance *allowance, const struct channel *channel,
+                      const struct quota *cost);
+void allowance_refund(struct allowance *allowance, const struct channel *channel,
+                      const struct quota *cost);
 
 /* As channel_ref(). Fails unless the channel is open within the allowance. */
 bool allowance_share(struct allowance *allowance, struct channel *channel);

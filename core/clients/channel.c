@@ -1,3 +1,5 @@
+#include "core/clients/channel.h"
+
 #include "common/span_table.h"
 #include "core/clients/watch.h"
 

@@ -1,7 +1,7 @@
 #include "core/clients/readout.h"
 
 #include "common/text.h"
-#include "core/clients/watch.h"
+#include "core/clients/psubscription.h"
 #include "core/value/tuple.h"
 
 struct question {

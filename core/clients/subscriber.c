@@ -1,6 +1,8 @@
 #include "core/clients/allowance.h"
+#include "core/clients/check.h"
+#include "core/clients/delivery.h"
 #include "core/clients/move.h"
-#include "core/clients/watch.h"
+#include "core/clients/psubscription.h"
 #include "core/protocol/limits.h"
 
 enum { MOST_OVERTAKINGS = 15, MOST_TURNS_IN_A_ROW = 8192 };
@@ -147,15 +149,6 @@ void subscriber_review(struct subscriber *subscriber)
 		}
 }
 
-static void withdraw_matches(const struct psubscription *psubscription)
-{
-	g_autoptr(GPtrArray) some = g_ptr_array_new();
-
-	for (struct table_walk walk = {0}; table_step(&psubscription->subscriptions, &walk, some);)
-		for (guint i = 0; i < some->len; i++)
-			subscription_withdraw(some->pdata[i]);
-}
-
 void subscriber_withdraw(struct subscriber *subscriber)
 {
 	struct channel *channel;
@@ -164,7 +157,7 @@ void subscriber_withdraw(struct subscriber *subscriber)
 		if (!channel)
 			continue;
 		if (channel->watch)
-			withdraw_matches(subscriber_entry(subscriber, channel));
+			psubscription_withdraw(subscriber_entry(subscriber, channel));
 		else
 			subscription_withdraw(subscriber_entry(subscriber, channel));
 		channel_walk_advance(&walk);

@@ -58,16 +58,6 @@ static inline bool subscription_counts(const struct subscription *subscription)
 	return !subscription->subscriber->kind->is_observer;
 }
 
-static inline uint32_t channel_hash(const struct channel *channel)
-{
-	return table_hash_number((uintptr_t)channel);
-}
-
-static inline bool entry_is_of_channel(const void *entry, const void *channel)
-{
-	return *(struct channel *const *)entry == channel;
-}
-
 /* The subscriber's subscription to an item's channel, or its psubscription of a pattern's; or NULL.
  */
 static inline void *subscriber_entry(const struct subscriber *subscriber,
@@ -87,9 +77,6 @@ bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_
 struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
                                       struct item *item, bool is_of_new_item);
 void subscription_free(struct subscription *subscription);
-
-/* Gives NaN to a client that holds a number, and is about to lose the subscription. */
-void subscription_withdraw(struct subscription *subscription);
 
 /* See core/clients/move.h. */
 void subscription_move(struct subscription *subscription, struct item *successor);
@@ -118,19 +105,3 @@ static inline nanos subscription_wait(const struct subscription *subscription)
 {
 	return subscription->item->node->now - subscription->unsafe_since;
 }
-
-/* Serves a subscription that is due. subscriber_catch_up() explains the patience. */
-void subscription_take_turn(struct subscription *subscription, nanos patience);
-/*
- * Delivers, queues or doubts each, as the item now requires. Their audience gets the interval in
- * which all of them are calm.
- */
-void subscription_check_each(struct subscription *const *subscriptions, size_t count,
-                             struct interval *calm);
-
-/* Gives a reading with the item's present value to each subscription that takes repeats. */
-void subscription_repeat_all(struct item *item, const struct reading *reading);
-
-/* When a doubted subscription may next go NaN. */
-nanos subscription_doubt_deadline(const struct node *node);
-void subscription_check_doubts(struct node *node);

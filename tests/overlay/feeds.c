@@ -1,6 +1,6 @@
 #include "tests/overlay/feeds.h"
 
-#include "core/clients/watch.h"
+#include "core/clients/psubscription.h"
 #include "core/protocol/limits.h"
 #include "publishing/session.h"
 #include "tests/support/testing.h"
