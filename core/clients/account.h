@@ -12,7 +12,7 @@ struct channel;
 /* A table of accounts by their holders, for account_obtain(). The caller unrefs it. */
 GHashTable *accounts_new(void);
 
-/* Finds or makes it. It lasts until its last release. */
+/* Finds or makes the holder's account, and returns a reference to it. */
 struct account *account_obtain(GHashTable *accounts, const char *holder);
 struct account *account_ref(struct account *account);
 /* Takes NULL. */

@@ -23,8 +23,8 @@ struct allowance *allowance_ref(struct allowance *allowance);
 void allowance_unref(struct allowance *allowance);
 
 /*
- * Puts it under another token, but keeps its account while it has a channel open. Returns whether
- * the scope has changed.
+ * Puts the allowance under another token. It keeps its account while it has a channel open. Returns
+ * whether the scope has changed.
  */
 bool allowance_renew(struct allowance *allowance, struct scope *scope, const struct quota *limits,
                      struct account *account);

@@ -4,13 +4,13 @@
 
 enum { BLOCK_SIZE = 16, ROOT = 1, BLOCKS_IN_A_STEP = 64 };
 
-/* It goes from the last slot to the first, so a subscription that fills a gap is not missed. */
+/* A scan runs from the end to the start, so a subscription that moves into a gap is not missed. */
 struct audience_scan {
 	struct job job;
 	struct item *item;
 	block_checker *check;
-	uint32_t unchecked; /* the slots below this */
-	bool owes_another;  /* the item has changed since this one began */
+	uint32_t unchecked; /* the indexes below this */
+	bool owes_another;  /* the item has changed since this scan began */
 };
 
 static uint32_t block_count(const struct audience *audience)
@@ -108,7 +108,7 @@ void audience_check(struct audience *audience, const struct interval *possible,
 		check_below(audience, ROOT, possible, check);
 }
 
-/* Checks the part of the tree that has the last slot that is unchecked. */
+/* Checks the subtree that has the last of the unchecked subscriptions. */
 static void take_step(struct audience_scan *scan)
 {
 	struct item *item = scan->item;

@@ -13,17 +13,17 @@ void audience_remove(struct audience *audience, struct subscription *subscriptio
 /* Call when a subscription's calm interval has changed outside audience_check(). */
 void audience_note(struct audience *audience, const struct subscription *subscription);
 
-/* Asks for the memory that a check starts with. It must not be empty. */
+/* Prefetches the memory that a check starts with. The audience must not be empty. */
 void audience_prefetch(const struct audience *audience);
 
 /* Checks some subscriptions, and gives the interval in which all of them are then calm. */
 typedef void block_checker(struct subscription *const *subscriptions, size_t count,
                            struct interval *calm);
 
-/* A larger audience is more than one subscription for each connection that a node may have. */
+/* An audience above this is checked in slices. It is more than a node may have connections. */
 enum { LARGE_AUDIENCE = 131072 };
 
-/* As audience_check(), but in slices, each by the item as it is then. */
+/* As audience_check(), but in slices. Each slice uses the item's value at that time. */
 void audience_check_later(struct item *item, block_checker *check);
 
 /* Has every subscription checked that may not be content with `possible`. */

@@ -13,7 +13,7 @@ struct channel *channel_find(const struct node *node, enum channel_kind kind, st
 	return table_find(&node->clients->channels[kind], span_hash(text), has_text, &text);
 }
 
-/* Whether a copy that outlasts the request would have to be made, and cannot be. */
+/* A repository's copy outlasts the request that made it, so even one read needs memory. */
 static bool lacks_room_for_copy(const struct membership *membership, struct span name,
                                 GError **error)
 {

@@ -26,7 +26,7 @@ static inline enum channel_kind channel_kind(const struct channel *channel)
 	return channel->watch ? CHANNEL_PATTERN : CHANNEL_ITEM;
 }
 
-/* Its text without the tolerance. */
+/* The channel's text without the tolerance. */
 static inline struct span channel_name(const struct channel *channel)
 {
 	struct span name = channel->text;
@@ -53,8 +53,8 @@ static inline bool entry_is_of_channel(const void *entry, const void *channel)
 }
 
 /*
- * Checks the text. The caller releases the channel, whether or not it subscribes to it. This checks
- * no token, so for a client use subscriber_open().
+ * Finds or makes the channel, and fails if the text is not valid. The caller unrefs the channel,
+ * whether or not it subscribes. No token is checked, so for a client use subscriber_open().
  */
 struct channel *channel_open(struct node *node, enum channel_kind kind, struct span text,
                              GError **error);
@@ -68,11 +68,12 @@ static inline struct channel *channel_ref(struct channel *channel)
 	return channel;
 }
 
-/* The channel, if anyone has it open. The caller does not release it. */
+/* The channel, if anyone has it open. The caller gets no reference. */
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text);
 
 /*
- * Gives the name and the reading of a single item's channel, if the node can vouch for that now. It
- * counts as a short subscription, but costs far less. False says only to subscribe.
+ * Gives the name and the reading of a single item's channel, if the node can vouch for the value
+ * now. That counts as a short subscription, but costs far less. If it fails, the caller should
+ * subscribe.
  */
 bool channel_peek(struct node *node, struct span text, struct span *name, struct reading *reading);

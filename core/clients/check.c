@@ -46,8 +46,8 @@ static inline enum copy_kind copy_owed(const struct subscription *subscription)
 }
 
 /*
- * Whether its first value was published before it subscribed. A subscription to a single item that
- * is content without a value was there first, so for it the value is news.
+ * Whether the client's first value was published before it subscribed. If a subscription to a
+ * single item is content with no value, it came before the item, and the value is news.
  */
 static inline bool is_catching_up(const struct subscription *subscription)
 {
@@ -75,9 +75,9 @@ static inline enum subscription_state serve(struct subscription *subscription)
 }
 
 /*
- * Whether the client's copy is outside its tolerance of the node's own value. It then gets that
- * value even in doubt, as the better of the two. But what the node has from a new owner may be
- * nothing, or left from an earlier time as the owner.
+ * Whether the client's copy is outside its tolerance of the node's own value. The client then gets
+ * the node's value even in doubt, as the better of the two. That does not hold just after a move,
+ * when the node may have nothing from the new owner, or only something old.
  */
 static bool is_outdated(const struct subscription *subscription)
 {
@@ -139,9 +139,9 @@ static bool is_content_with(const struct subscription *subscription, uint32_t ve
 }
 
 /*
- * Subscribers of one channel mostly lie side by side, and hold the same number. The first of these
- * subscriptions has just been given a newer one than `version`, so those like it need no check to
- * get that too. Returns how many did.
+ * Subscribers of one channel mostly lie side by side, and have the same copy. The first
+ * subscription has just gone from `version` to a newer one. Its neighbours that still have
+ * `version` get the same delivery with no check. Returns how many did.
  */
 static size_t deliver_to_alike(struct subscription *const *subscriptions, size_t count,
                                uint32_t version)
@@ -243,8 +243,9 @@ static void check_alone(struct subscription *subscription)
 }
 
 /*
- * NaN costs as much to send as a value, but unlike a value it stays right. That pays only for an
- * item that goes on changing, and only if others are waiting for the room.
+ * Gives NaN to a client that is late twice in a row, and returns whether it did. NaN costs as much
+ * to send as a value, but stays right. So it saves room only if the item goes on changing, and that
+ * matters only if others are waiting.
  */
 static bool shed_if_late_again(struct subscription *subscription, nanos patience)
 {

@@ -12,13 +12,10 @@ void subscription_check(struct subscription *subscription);
 
 /* Serves a subscription that is due. subscriber_catch_up() explains the patience. */
 void subscription_take_turn(struct subscription *subscription, nanos patience);
-/*
- * Delivers, queues or doubts each, as the item now requires. Their audience gets the interval in
- * which all of them are calm.
- */
+/* Checks some subscriptions of one item, and gives the interval in which all are then calm. */
 void subscription_check_each(struct subscription *const *subscriptions, size_t count,
                              struct interval *calm);
 
-/* When a doubted subscription may next go NaN. */
+/* When subscription_check_doubts() is next needed, to give NaN to those doubted for too long. */
 nanos subscription_doubt_deadline(const struct node *node);
 void subscription_check_doubts(struct node *node);

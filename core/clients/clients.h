@@ -4,7 +4,7 @@
 #include "core/clients/subscriber.h"
 #include "core/state/item.h"
 
-/* Reading an expression takes so much for each of its bytes. */
+/* The units of work that parsing takes for each byte of an expression. */
 enum { WORK_PER_EXPRESSION_BYTE = 3 };
 
 struct clients {
@@ -12,10 +12,10 @@ struct clients {
 	struct table channels[CHANNEL_PATTERN + 1];
 	size_t channels_taking_repeats;
 	size_t reserved; /* subscriptions that have been promised, and are yet to be made */
-	GQueue given_up; /* the channels of watches, each held open for a while; oldest first */
+	GQueue given_up; /* the channels of refused patterns, oldest first */
 
 	size_t observing;     /* subscriptions of observers */
-	GHashTable *observed; /* how many of those each item has, if it has any */
+	GHashTable *observed; /* from an item to its count of those, if not 0 */
 
 	struct subscription_list doubted;
 	nanos doubt_deadline;
@@ -38,7 +38,7 @@ static inline unsigned item_counted_followers(const struct item *item)
 	       GPOINTER_TO_UINT(g_hash_table_lookup(item->node->clients->observed, item));
 }
 
-/* An observer has one subscription to the item more, or one fewer. */
+/* Counts one more, or one fewer, of the observers' subscriptions to the item. */
 void clients_count_observer(struct item *item, int change);
 
 /* Lets the patterns that were given up be tried again, if their time has come by `now`. */

@@ -36,7 +36,7 @@ static inline void delivery_hand_over(const struct subscription *subscription,
 		subscriber->is_paused = true;
 }
 
-/* `tuple` is NULL if the copy is no longer one. */
+/* The slow paths of the two functions below. `tuple` is NULL if the copy is no longer a tuple. */
 void subscription_record_tuple(struct subscription *subscription, struct tuple *tuple);
 void subscription_set_copy_kind(struct subscription *subscription, enum copy_kind kind);
 
@@ -81,7 +81,7 @@ void subscription_deliver_first(struct subscription *subscription, enum copy_kin
 /* `sequence` is SEQUENCE_NONE unless the NaN stands for a reading of the source's. */
 void subscription_deliver_nan(struct subscription *subscription, uint64_t sequence);
 
-/* Gives NaN to a client that holds a number, and is about to lose the subscription. */
+/* Gives NaN to a client that has a number, and is about to lose the subscription. */
 void subscription_withdraw(struct subscription *subscription);
 
 /* Gives a reading with the item's present value to each subscription that takes repeats. */

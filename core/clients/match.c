@@ -68,7 +68,7 @@ void watch_move(struct subscription *subscription, struct item *successor)
 	item_tidy_later(successor);
 }
 
-/* One that still holds a number is owed NaN, and has the item tidied again when it gets that. */
+/* A client that still has a number is owed NaN. Its delivery has the item tidied again. */
 void watches_tidy(struct item *item)
 {
 	if (item->matches == 0 || !item->membership->kind->is_deleted(item))

@@ -90,12 +90,12 @@ static bool is_outside(const struct subscription *subscription, fixed error)
 }
 
 /* Whether the copy is wrong by the node's own value. A NaN copy of a NaN value is right. */
-static int is_wrong(const struct subscription *subscription, const struct error_sample *unused)
+static int is_wrong(const struct subscription *subscription,
+                    G_GNUC_UNUSED const struct error_sample *sample)
 {
 	const struct item *item = subscription->item;
 	const struct value *value = &item->reading.value;
 
-	(void)unused;
 	if (subscription->copy == COPY_NAN)
 		return value_has_numbers(value) ||
 		       (subscription->state == SUBSCRIPTION_STALE &&

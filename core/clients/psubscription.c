@@ -105,7 +105,7 @@ static struct scope *scope_of(const struct subscriber *subscriber)
 	return subscriber->allowance ? subscriber->allowance->scope : NULL;
 }
 
-/* Gives it the matches that the watch has, and has the watch find any that only it may read. */
+/* Subscribes to the watch's matches, and has it find any that only this client may read. */
 static void join(struct psubscription *psubscription)
 {
 	struct watch *watch = psubscription->channel->watch;

@@ -1,4 +1,7 @@
-/* One subscriber's subscription to a pattern, as PSUBSCRIBE makes. It has one for each match. */
+/*
+ * One client's subscription to a pattern, as PSUBSCRIBE makes. It owns a subscription to each
+ * match.
+ */
 #pragma once
 
 #include "core/clients/watch.h"
@@ -13,7 +16,7 @@ struct psubscription {
 	struct table_walk walk; /* of that job, and later of its leaving */
 	size_t reserved;        /* subscriptions that the job has yet to make */
 
-	bool is_over_limit; /* of its subscriber's token, who has been evicted */
+	bool is_over_limit; /* of its token; the subscriber has been evicted */
 	bool is_leaving;
 	struct table last_matches; /* the watch's, if it was the last to leave */
 	struct table_walk last_walk;
@@ -21,18 +24,18 @@ struct psubscription {
 
 /* Enters the psubscription in the subscriber's table. */
 void psubscription_start(struct subscriber *subscriber, struct channel *channel);
-/* Ends a few of its subscriptions. Returns true once none is left, and it is gone. */
+/* Ends a few subscriptions. Returns true once none is left, and the psubscription is freed. */
 bool psubscription_end_some(struct psubscription *psubscription);
 
 /* Subscribes to a match, if the client wants it and may read it. See subscription_new(). */
 void psubscription_add(struct psubscription *psubscription, struct item *item, bool is_new);
 void psubscription_remove(struct psubscription *psubscription, struct subscription *subscription);
 
-/* NULL if it has none to the item. */
+/* The subscription to that item, or NULL. */
 struct subscription *psubscription_find(const struct psubscription *psubscription,
                                         const struct item *item);
 
-/* Makes its subscriptions agree with the present scope of its subscriber. */
+/* Ends and adds subscriptions, so that they agree with the subscriber's present scope. */
 void psubscription_review(struct psubscription *psubscription);
 
 /* As subscription_withdraw(), for each match. */
@@ -46,5 +49,5 @@ enum matching {
 	MATCHING_WHOLE,
 };
 
-/* How far it has got with the items that were there before it. */
+/* How far the psubscription has got with the items that were there before it. */
 enum matching psubscription_matching(const struct psubscription *psubscription);

@@ -121,7 +121,7 @@ static void note(struct readout *readout, struct span name, const struct value *
 	}
 }
 
-/* Returns false if it must wait. */
+/* Notes the subscription's value. Returns false if the readout must wait for it. */
 static bool look_at(struct readout *readout, const struct subscription *subscription, bool may_wait)
 {
 	struct item *item = subscription->item;
@@ -149,7 +149,7 @@ static enum readout_step end_question(struct readout *readout, size_t subscripti
 	return READOUT_GOES_ON;
 }
 
-/* Matches may go while it waits, so it keeps none, and takes the same step of the walk again. */
+/* Matches may end during a wait, so none is kept, and the walk takes the same step again. */
 static enum readout_step look_at_matches(struct readout *readout,
                                          const struct psubscription *psubscription, bool may_wait)
 {

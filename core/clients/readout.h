@@ -9,7 +9,7 @@
 
 struct readout;
 
-/* Past `limit` subscriptions, it fails. `allowance` may be NULL. */
+/* The readout fails if it needs more than `limit` subscriptions. `allowance` may be NULL. */
 struct readout *readout_new(struct node *node, struct allowance *allowance, size_t limit);
 void readout_free(struct readout *readout);
 
@@ -29,8 +29,8 @@ enum readout_step readout_advance(struct readout *readout, bool may_wait, GError
 typedef void readout_reader(void *context, struct span item, const struct value *value);
 
 /*
- * Once it is done, gives up the next item by name, or returns false. Each comes once, however many
- * channels have it. A pattern that may lack matches comes too, as NaN, so that no total over its
- * matches passes for whole.
+ * After READOUT_DONE, passes the next item in order of name to `read`, or returns false. Each item
+ * comes once, however many channels have it. A pattern that may lack matches comes too, as NaN, so
+ * that a total over its matches is not taken for complete.
  */
 bool readout_take(struct readout *readout, readout_reader *read, void *context);

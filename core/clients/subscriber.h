@@ -15,9 +15,8 @@ struct delivery {
 	const struct reading *reading;
 	/* Deliveries with the same serial agree in all the above, so one encoding serves them. */
 	uint64_t serial;
-	bool is_first; /* it catches a subscription up with a value that it never had */
-	/* It is a subscription's first, and the item is not known to be newer than the subscriber's
-	 * channel. */
+	bool is_first; /* it brings a subscription its first value, which is not news */
+	/* It is a subscription's first, and the item may have existed before the client asked. */
 	bool is_current;
 };
 
@@ -65,9 +64,8 @@ TAILQ_HEAD(subscription_list, subscription);
 struct subscriber {
 	const struct subscriber_kind *kind;
 	struct node *node;
-	struct allowance *allowance; /* NULL unless a signed token limits it */
-	struct table channels;       /* a subscription for each item's, and a psubscription for each
-	                                pattern's */
+	struct allowance *allowance;     /* NULL unless a signed token limits it */
+	struct table channels;           /* see subscriber_entry() */
 	struct subscription_list due;    /* the update queue: each subscription at most once */
 	struct subscription *background; /* the first in `due` that can wait, as all after it can */
 	uint8_t overtakings;             /* turns that have passed the background over in a row */
@@ -78,23 +76,26 @@ struct subscriber {
 
 void subscriber_init(struct subscriber *subscriber, struct node *node,
                      const struct subscriber_kind *kind);
-/* Ends every subscription at once. It can be used again or, if it has no allowance, forgotten. */
+/*
+ * Ends every subscription at once. The subscriber can then be used again or, if it has no
+ * allowance, be freed.
+ */
 void subscriber_clear(struct subscriber *subscriber);
 /*
- * The same in slices, for one that may have many. It gets no more deliveries. `release` is called
- * at the end, which may be at once, and may free it.
+ * The same in slices, for a subscriber that may have many. It gets no more deliveries. `release` is
+ * called at the end, which may be at once, and may free the subscriber.
  */
 void subscriber_retire(struct subscriber *subscriber, void (*release)(struct subscriber *));
 
-/* One that has subscriptions can only keep its allowance, or give it up for NULL. */
+/* A subscriber that has subscriptions may only keep its allowance, or change it to NULL. */
 void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance);
-/* Its allowance has another scope: ends what that lacks, and follows the matches that it adds. */
+/* Call when the allowance has a new scope. Ends what that forbids, and follows what it adds. */
 void subscriber_review(struct subscriber *subscriber);
 
-/* Gives NaN for each number that it holds, even if it is paused. For one that is about to go. */
+/* Gives NaN in place of each number, even if paused. For a client that is about to be cut off. */
 void subscriber_withdraw(struct subscriber *subscriber);
 
-/* As channel_open() and channel_unref(), within its allowance. */
+/* As channel_open() and channel_unref(), within the subscriber's allowance. */
 struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind kind,
                                 struct span text, GError **error);
 void subscriber_close(struct subscriber *subscriber, struct channel *channel);
@@ -102,7 +103,7 @@ void subscriber_close(struct subscriber *subscriber, struct channel *channel);
 /* Checks that `count` more channels are within the limits. */
 bool subscriber_has_room(const struct subscriber *subscriber, size_t count, GError **error);
 
-/* Counts so many more subscriptions against the node's limit, or fewer, until they are made. */
+/* Counts subscriptions against the node's limit until they are made. A negative count undoes it. */
 void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count);
 
 /*
@@ -112,8 +113,8 @@ void subscriber_reserve(const struct subscriber *subscriber, ptrdiff_t count);
 void subscriber_add(struct subscriber *subscriber, struct channel *channel);
 void subscriber_remove(struct subscriber *subscriber, struct channel *channel);
 /*
- * A step of that, as a pattern may have millions of matches. Returns true once the channel is gone.
- * Until then the caller must go on with it, or clear or retire the subscriber.
+ * A step of subscriber_remove(), as a pattern may have millions of matches. Returns true once the
+ * channel is gone. Until then the caller must go on, or clear or retire the subscriber.
  */
 bool subscriber_remove_some(struct subscriber *subscriber, struct channel *channel);
 
@@ -144,7 +145,7 @@ static inline bool subscriber_has_due(const struct subscriber *subscriber)
 	return !TAILQ_EMPTY(&subscriber->due);
 }
 
-/* While it is paused, subscriptions that fall due wait, and then get the value of that moment. */
+/* While a subscriber is paused, what falls due waits, and later gets the value of that moment. */
 void subscriber_pause(struct subscriber *subscriber);
 /* A pause that no attempt to resume ends, until this is called again with false. */
 void subscriber_suspend(struct subscriber *subscriber, bool is_suspended);

@@ -14,7 +14,7 @@ static_assert((int)MAX_SUBSCRIPTIONS <= SUBSCRIPTION_INDEX_MASK, "one item may h
 bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_t count,
                            GError **error)
 {
-	/* With its places in a table and in an audience. */
+	/* The extra bytes are for its entries in a table and in an audience. */
 	const size_t size = sizeof(struct subscription) + 32;
 
 	if (node->stats.load.subscriptions + node->clients->reserved + count > MAX_SUBSCRIPTIONS)

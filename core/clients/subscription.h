@@ -1,4 +1,4 @@
-/* One client's copy of one item, and the rule that keeps it within its tolerance. */
+/* One client's copy of one item. core/clients/check.h keeps it within its tolerance. */
 #pragma once
 
 #include "core/clients/clients.h"
@@ -13,6 +13,7 @@ enum subscription_state {
 	SUBSCRIPTION_STALE,   /* doubted for too long, and told so */
 };
 
+/* What the client was last given. */
 enum copy_kind { COPY_NONE, COPY_ABSENT, COPY_NAN, COPY_NUMBER };
 
 enum { SUBSCRIPTION_INDEX_BITS = 24, SUBSCRIPTION_INDEX_MASK = (1 << SUBSCRIPTION_INDEX_BITS) - 1 };
@@ -24,22 +25,25 @@ struct subscription {
 	struct subscriber *subscriber;
 	union {
 		struct interval tolerated; /* around what was written to the client */
-		/* A tuple has no one interval. So that is empty, and its upper end is spare. */
+		/*
+		 * A tuple has no single interval, so `tolerated` is empty. Its lower end alone
+		 * makes it so, which leaves room for the tuple in place of the upper end.
+		 */
 		struct {
 			fixed empty_low;
 			struct tuple *tuple; /* that was written, if has_tuple */
 		};
 	};
 	TAILQ_ENTRY(subscription) entry;
-	nanos unsafe_since; /* doubted or due, or else NEVER */
+	nanos unsafe_since; /* when it fell due or into doubt; else NEVER */
 	union {
-		uint32_t copy_version; /* of the item, if it holds a number */
-		bool is_of_new_item;   /* until it holds anything: see subscription_new() */
+		uint32_t copy_version; /* the item's, while the copy is a number */
+		bool is_of_new_item;   /* while the copy is COPY_NONE */
 	};
-	unsigned index : SUBSCRIPTION_INDEX_BITS;
+	unsigned index : SUBSCRIPTION_INDEX_BITS; /* in its item's audience */
 	unsigned state : 2;
 	unsigned copy : 2;
-	bool has_tuple : 1;  /* as its "number" */
+	bool has_tuple : 1;  /* a tuple counts as COPY_NUMBER */
 	bool only_waits : 1; /* it was not in doubt when it fell due */
 	bool was_late : 1;   /* its latest turn came after its subscriber's patience */
 	bool has_moved : 1;  /* to the item of another owner, which has yet to vouch for it */
@@ -52,14 +56,13 @@ G_ALWAYS_INLINE static inline void subscription_prefetch(const struct subscripti
 	__builtin_prefetch((const char *)(subscription + 1) - 1, 1);
 }
 
-/* Whether it counts in the node's figures. */
+/* Whether the subscription counts in the node's figures. */
 static inline bool subscription_counts(const struct subscription *subscription)
 {
 	return !subscription->subscriber->kind->is_observer;
 }
 
-/* The subscriber's subscription to an item's channel, or its psubscription of a pattern's; or NULL.
- */
+/* The subscription for an item's channel, the psubscription for a pattern's, or NULL. */
 static inline void *subscriber_entry(const struct subscriber *subscriber,
                                      const struct channel *channel)
 {
@@ -67,12 +70,13 @@ static inline void *subscriber_entry(const struct subscriber *subscriber,
 	                  channel);
 }
 
+/* Checks that the node's limit, and its memory, allow `count` more subscriptions. */
 bool subscription_has_room(struct node *node, enum memory_purpose purpose, size_t count,
                            GError **error);
 
 /*
- * Serves it at once. `is_of_new_item` says that the item was made after the subscriber asked for
- * its pattern. Both of these charge for their work.
+ * Makes a subscription, and serves it at once. `is_of_new_item` says that the item was made after
+ * the subscriber asked for its pattern. Making and freeing both charge for their work.
  */
 struct subscription *subscription_new(struct subscriber *subscriber, struct channel *channel,
                                       struct item *item, bool is_of_new_item);

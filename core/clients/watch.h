@@ -10,9 +10,9 @@ struct watch {
 	struct channel *channel;
 	GPtrArray *psubscriptions;
 	struct table matches; /* items; none while there are no psubscriptions */
-	/* While only holders of narrow tokens have followed it, their scopes. Or else NULL. */
+	/* The scopes of its subscribers, or NULL if it must keep every match. */
 	GPtrArray *scopes;
-	bool has_unread_matches; /* which gave some subscriber no subscription */
+	bool has_unread_matches; /* some subscriber has passed over a match */
 	size_t later_matches;    /* of items that are newer than the latest search */
 	struct job sweeping;
 	struct table_walk sweep_walk;
