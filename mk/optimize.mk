@@ -2,7 +2,7 @@
 # objects also hold ordinary code, with which the tests link quickly. clang cannot make such objects.
 
 UPDATE_PATH := common/span_table core/spread core/state/item core/value/value \
-	core/clients/audience core/clients/subscriber core/clients/subscription \
+	core/clients/audience core/clients/check core/clients/delivery core/clients/subscriber \
 	query/query source/item source/prefetch source/publish source/published \
 	source/journal/journal net/resp/burst net/mqtt/burst \
 	net/io/connection_output net/io/flow net/io/wakeups

@@ -37,14 +37,13 @@ void patterns_take_match(struct repository *repository, const struct match *matc
 	struct item *item = item_find(membership, match->item);
 	g_autoptr(GError) error = NULL;
 
-	if (!channel ||
-	    !(watch_has_match(channel->watch, item) ||
-	      watch_admits_match(channel->watch, repository->node, match->item, match->is_first)))
+	if (!channel || !(watch_has_match(channel->watch, item) ||
+	                  watch_admits_match(channel->watch, match->item, match->is_first)))
 		return;
 	if (!item && (!match->is_first || memory_source_has_room(membership, &error)))
 		item = item_obtain(membership, match->item, &error);
 	if (!item) {
-		watch_give_up(channel->watch, repository->node, error);
+		watch_give_up(channel->watch, error);
 		return;
 	}
 	((struct copy *)item)->matched = match->sequence;

@@ -65,7 +65,7 @@ static bool take_match(void *owner, struct source_item *item)
 	struct watch *watch = owner;
 	bool is_first = search_is_scanning(watch->search);
 
-	if (watch_admits_match(watch, item->source->node, source_item_name(item), is_first))
+	if (watch_admits_match(watch, source_item_name(item), is_first))
 		watch_match(watch, source_item_follow(item), is_first);
 	return true;
 }

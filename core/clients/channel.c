@@ -117,7 +117,7 @@ void channels_end_refusals(struct node *node, nanos now)
 	for (struct channel *channel;
 	     (channel = g_queue_peek_head(given_up)) && channel->watch->refused_until <= now;) {
 		g_queue_pop_head(given_up);
-		watch_resume(channel->watch, node);
+		watch_resume(channel->watch);
 		channel_unref(node, channel);
 	}
 }

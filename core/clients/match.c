@@ -3,18 +3,18 @@
 
 #define REFUSAL_TIME (5 * SECOND)
 
-bool watch_admits_match(struct watch *watch, struct node *node, struct span name, bool is_first)
+bool watch_admits_match(struct watch *watch, struct span name, bool is_first)
 {
+	struct node *node = watch->node;
 	g_autoptr(GError) error = NULL;
 
-	if (watch->refusal || watch->psubscriptions->len == 0 ||
-	    !watch_scopes_allow(watch, node, name))
+	if (watch->refusal || watch->psubscriptions->len == 0 || !watch_scopes_allow(watch, name))
 		return false;
 	if (!is_first)
-		watch_note_later_match(watch, node);
+		watch_note_later_match(watch);
 	if (!subscription_has_room(node, is_first ? MEMORY_FOR_NEW_WORK : MEMORY_FOR_OLD_WORK,
 	                           watch->psubscriptions->len, &error))
-		watch_give_up(watch, node, error);
+		watch_give_up(watch, error);
 	return !error;
 }
 
@@ -34,8 +34,10 @@ void watch_match(struct watch *watch, struct item *item, bool is_first)
 		psubscription_add(psubscriptions->pdata[i], item, !is_first);
 }
 
-void watch_give_up(struct watch *watch, struct node *node, const GError *cause)
+void watch_give_up(struct watch *watch, const GError *cause)
 {
+	struct node *node = watch->node;
+
 	watch->refusal = g_error_new(cause->domain, cause->code, "cannot follow all of %s: %s",
 	                             quote_span(watch->channel->text).text, cause->message);
 	watch->refused_until = node->now + REFUSAL_TIME;

@@ -112,7 +112,7 @@ static void join(struct psubscription *psubscription)
 	struct node *node = psubscription->subscriber->node;
 
 	if (watch_add_scope(watch, scope_of(psubscription->subscriber)))
-		watch_search_again(watch, node);
+		watch_search_again(watch);
 	psubscription->walk = (struct table_walk){0};
 	job_start(&node->work, &psubscription->joining, join_some);
 }

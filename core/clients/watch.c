@@ -24,7 +24,7 @@ struct watch *watch_new(struct node *node, struct span pattern, GError **error)
 
 	struct watch *watch = g_new(struct watch, 1);
 
-	*watch = (struct watch){.psubscriptions = g_ptr_array_new()};
+	*watch = (struct watch){.node = node, .psubscriptions = g_ptr_array_new()};
 	return watch;
 }
 
@@ -54,11 +54,11 @@ void watch_matches_remove(struct table *matches, struct item *item)
 	item_tidy_later(item);
 }
 
-void watch_search_again(struct watch *watch, struct node *node)
+void watch_search_again(struct watch *watch)
 {
 	struct membership *membership;
 
-	TAILQ_FOREACH(membership, &node->memberships, entry) {
+	TAILQ_FOREACH(membership, &watch->node->memberships, entry) {
 		if (!membership->kind->start_watch)
 			continue;
 		membership->kind->stop_watch(membership, watch);
@@ -90,10 +90,10 @@ void watch_start_scopes(struct watch *watch, struct scope *scope)
 	watch_add_scope(watch, scope);
 }
 
-bool watch_scopes_allow(const struct watch *watch, struct node *node, struct span name)
+bool watch_scopes_allow(const struct watch *watch, struct span name)
 {
 	for (guint i = 0; watch->scopes && i < watch->scopes->len; i++) {
-		work_charge(&node->work, scope_work(watch->scopes->pdata[i]));
+		work_charge(&watch->node->work, scope_work(watch->scopes->pdata[i]));
 		if (scope_allows(watch->scopes->pdata[i], name))
 			return true;
 	}
@@ -113,19 +113,17 @@ static bool is_read_through(const struct item *item, const struct channel *chann
 static bool sweep_some(struct job *job)
 {
 	struct watch *watch = OWNER_OF(job, struct watch, sweeping);
-	struct node *node =
-		((struct psubscription *)watch->psubscriptions->pdata[0])->subscriber->node;
 	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
 	while (table_step(&watch->matches, &watch->sweep_walk, some)) {
 		for (guint i = 0; i < some->len; i++)
 			if (!is_read_through(some->pdata[i], watch->channel))
 				watch_matches_remove(&watch->matches, some->pdata[i]);
-		work_charge(&node->work, some->len * WORK_STEP);
-		if (!work_remains(&node->work))
+		work_charge(&watch->node->work, some->len * WORK_STEP);
+		if (!work_remains(&watch->node->work))
 			return false;
 	}
-	watch_search_again(watch, node);
+	watch_search_again(watch);
 	return true;
 }
 
@@ -133,22 +131,22 @@ static bool sweep_some(struct job *job)
  * A match learns of its item's deletion only through a subscription. So once half of the matches
  * are new, the watch drops those that nobody reads, and finds again the ones that still exist.
  */
-void watch_note_later_match(struct watch *watch, struct node *node)
+void watch_note_later_match(struct watch *watch)
 {
 	if (!watch->has_unread_matches ||
 	    ++watch->later_matches < MAX(watch->matches.count / 2, LEAST_WORTH_SWEEPING))
 		return;
 	watch->later_matches = 0;
 	watch->sweep_walk = (struct table_walk){0};
-	job_defer(&node->work, &watch->sweeping, sweep_some);
+	job_defer(&watch->node->work, &watch->sweeping, sweep_some);
 }
 
-void watch_resume(struct watch *watch, struct node *node)
+void watch_resume(struct watch *watch)
 {
 	g_clear_error(&watch->refusal);
 	/* Any subscriber that has stayed needs the matches that were passed over. */
 	if (watch->psubscriptions->len > 0)
-		watch_search_again(watch, node);
+		watch_search_again(watch);
 }
 
 void watches_each(struct membership *membership,

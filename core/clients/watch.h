@@ -7,6 +7,7 @@
 #include "core/clients/subscription.h"
 
 struct watch {
+	struct node *node;
 	struct channel *channel;
 	GPtrArray *psubscriptions;
 	struct table matches; /* items; none while there are no psubscriptions */
@@ -31,7 +32,7 @@ void watch_add_match(struct watch *watch, struct item *item);
 /* Takes the item out of a table that is, or was, a watch's matches. */
 void watch_matches_remove(struct table *matches, struct item *item);
 /* Call for each match of an item that was made after the latest search. */
-void watch_note_later_match(struct watch *watch, struct node *node);
+void watch_note_later_match(struct watch *watch);
 
 /*
  * A watch keeps only the matches that some subscriber's token allows. Its first subscriber starts
@@ -40,12 +41,12 @@ void watch_note_later_match(struct watch *watch, struct node *node);
  */
 void watch_start_scopes(struct watch *watch, struct scope *scope);
 bool watch_add_scope(struct watch *watch, struct scope *scope);
-bool watch_scopes_allow(const struct watch *watch, struct node *node, struct span name);
+bool watch_scopes_allow(const struct watch *watch, struct span name);
 
 /* Has every membership find the watch's matches again. */
-void watch_search_again(struct watch *watch, struct node *node);
+void watch_search_again(struct watch *watch);
 /* Ends the refusal that watch_give_up() began. */
-void watch_resume(struct watch *watch, struct node *node);
+void watch_resume(struct watch *watch);
 
 /* Visits each watch that has psubscriptions. */
 void watches_each(struct membership *membership,
@@ -59,7 +60,7 @@ void watches_renew(struct membership *membership);
  * Whether the watch wants a match. `is_first` says that the item was there before the search began.
  * If the node has no room, the watch is given up.
  */
-bool watch_admits_match(struct watch *watch, struct node *node, struct span name, bool is_first);
+bool watch_admits_match(struct watch *watch, struct span name, bool is_first);
 /* Subscribes each of the watch's clients to the item, unless it is a match already. */
 void watch_match(struct watch *watch, struct item *item, bool is_first);
 
@@ -67,7 +68,7 @@ void watch_match(struct watch *watch, struct item *item, bool is_first);
  * A pattern that lacked an item would mislead its clients, so they are evicted. The pattern is then
  * refused for a few seconds, so that a client that connects again hears why.
  */
-void watch_give_up(struct watch *watch, struct node *node, const GError *cause);
+void watch_give_up(struct watch *watch, const GError *cause);
 
 /* Moves one of a watch's subscriptions, and the match with it. See core/clients/move.h. */
 void watch_move(struct subscription *subscription, struct item *successor);
