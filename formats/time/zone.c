@@ -4,9 +4,9 @@
 #include "formats/time/calendar.h"
 
 /* A name, with any offset or second name after it, as in "CET/CEST". */
-#define ABBREVIATION                                                         \
-	"(GMT/)?([ECMP][SD]T|[EP]PT|[CE]ES?T|MES?Z|[ABHIJKL]ST|MSK|HKT|SGT|" \
-	"(AE|AW|AK|NZ|SA)[SD]T)( ?[+-] ?\\d[\\d:]*|/\\w+)?"
+static const char abbreviation[] =
+	"(GMT/)?([ECMP][SD]T|[EP]PT|[CE]ES?T|MES?Z|[ABHIJKL]ST|MSK|HKT|SGT|"
+	"(AE|AW|AK|NZ|SA)[SD]T)( ?[+-] ?\\d[\\d:]*|/\\w+)?";
 
 /* GLib would also take the path of any file, or a rule like "ABC5", so only places reach it. */
 GTimeZone *zone_new(struct span text)
@@ -38,7 +38,7 @@ char *zone_find(const char *text, bool is_prose)
 		"(UTC|GMT) ?[+-] ?\\d[\\d:]*",
 		"(Africa|America|Asia|Australia|Europe|(?-i:US))/[\\w/]+",
 		"(?<=[ (])[+-]\\d\\d:\\d\\d(?![:\\d])",
-		ABBREVIATION,
+		abbreviation,
 		"(?-i:[ECP]T|(Eastern|Central|Mountain|Pacific) Time)",
 		"(?<=[Tt]ime \\(|TIME \\()(?-i:[A-Z]{2,3}T)(?=\\))",
 		"(?i)local ?(standard )?time",

@@ -1,4 +1,4 @@
-/* Reads and writes the CSV files of a scenario's folder. */
+/* Reads the CSV files of a scenario's folder. */
 #include "common/text.h"
 #include "core/protocol/limits.h"
 #include "core/value/rate.h"
@@ -6,18 +6,9 @@
 #include "formats/csv/table.h"
 #include "formats/headers.h"
 #include "formats/number.h"
-#include "lab/output.h"
-#include "lab/scenario/scenario.h"
-
-#include <errno.h>
-#include <glib/gstdio.h>
+#include "lab/scenario/files.h"
 
 #define LONGEST_DELAY (60 * SECOND)
-
-/* In sources.csv, for the empty prefix. */
-#define THE_REST "*"
-
-enum { MOST_COLUMNS = 3 };
 
 struct reader {
 	struct scenario *scenario;
@@ -27,17 +18,7 @@ struct reader {
 	size_t first_aside_line;
 };
 
-struct file_format {
-	const char *name;
-	const char *columns[MOST_COLUMNS + 1]; /* the last has the numbers */
-	bool (*read_row)(struct reader *reader, const struct span *cells, GError **error);
-	void (*write_rows)(const struct scenario *scenario, GString *out);
-};
-
-static const char *node_name(const struct scenario *scenario, unsigned node)
-{
-	return scenario->names->pdata[node];
-}
+typedef bool row_reader(struct reader *reader, const struct span *cells, GError **error);
 
 static bool find_node(const struct scenario *scenario, struct span cell, unsigned *node)
 {
@@ -183,67 +164,6 @@ static bool read_source(struct reader *reader, const struct span *cells, GError 
 	                 quote(prefix).text);
 }
 
-static void write_row(GString *out, const char *first, const char *second, const char *third)
-{
-	table_append_cell(out, span_of(first));
-	g_string_append_c(out, ',');
-	table_append_cell(out, span_of(second));
-	g_string_append_printf(out, ",%s\n", third);
-}
-
-static void write_delays(const struct scenario *scenario, GString *out)
-{
-	char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-	for (unsigned a = 0; a < scenario->names->len; a++)
-		for (unsigned b = a + 1; b < scenario->names->len; b++)
-			write_row(out, node_name(scenario, a), node_name(scenario, b),
-			          g_ascii_formatd(text, sizeof(text), "%.11g",
-			                          (double)scenario_delay(scenario, a, b) /
-			                                  MILLISECOND));
-}
-
-static void write_interests(const struct scenario *scenario, GString *out)
-{
-	for (unsigned i = 0; i < scenario->interests->len; i++) {
-		const struct interest *interest = scenario_interest(scenario, i);
-
-		write_row(out, node_name(scenario, interest->node), interest->item,
-		          interest->tolerance_text);
-	}
-}
-
-static void write_uplinks(const struct scenario *scenario, GString *out)
-{
-	for (unsigned node = 0; node < scenario->names->len; node++) {
-		if (scenario_uplink(scenario, node) == 0)
-			continue;
-		table_append_cell(out, span_of(node_name(scenario, node)));
-		g_string_append_printf(out, ",%.0fbit\n", 8 * scenario_uplink(scenario, node));
-	}
-}
-
-static void write_sources(const struct scenario *scenario, GString *out)
-{
-	for (unsigned source = 0; source < scenario_source_count(scenario); source++) {
-		for (const char *const *each = scenario_prefixes(scenario, source); *each; each++) {
-			table_append_cell(out, span_of(node_name(scenario, source)));
-			g_string_append_c(out, ',');
-			table_append_cell(out, span_of(**each ? *each : THE_REST));
-			g_string_append_c(out, '\n');
-		}
-	}
-}
-
-static const struct file_format sources_format = {
-	"sources.csv", {"source", "owns"}, read_source, write_sources};
-static const struct file_format delays_format = {
-	"delays.csv", {"from", "to", "ms"}, read_delay, write_delays};
-static const struct file_format interests_format = {
-	"interests.csv", {"repository", "item", "tolerance"}, read_interest, write_interests};
-static const struct file_format uplinks_format = {
-	"uplinks.csv", {"node", "rate"}, read_uplink, write_uplinks};
-
 /* The column's decimal mark, taken from the first number in which it is unambiguous. */
 static enum decimal_mark find_decimal_mark(struct table *file, size_t column)
 {
@@ -273,7 +193,8 @@ static bool is_aside(const struct table_row *row, const char *header, struct spa
 }
 
 static bool read_cells(struct reader *reader, const struct file_format *format,
-                       const struct table_row *row, const size_t *columns, GError **error)
+                       row_reader *read_row, const struct table_row *row, const size_t *columns,
+                       GError **error)
 {
 	struct span cells[MOST_COLUMNS];
 	const char *empty = NULL;
@@ -293,11 +214,11 @@ static bool read_cells(struct reader *reader, const struct file_format *format,
 		return error_set(error,
 		                 "the column \"%s\" is empty; fill it in, or take the row out",
 		                 empty);
-	return format->read_row(reader, cells, error);
+	return read_row(reader, cells, error);
 }
 
-static bool read_file(struct scenario *scenario, const struct file_format *format, const char *path,
-                      GError **error)
+static bool read_file(struct scenario *scenario, const struct file_format *format,
+                      row_reader *read_row, const char *path, GError **error)
 {
 	struct table *file = table_open(path, error);
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -313,7 +234,7 @@ static bool read_file(struct scenario *scenario, const struct file_format *forma
 		table_find_header(file, format->columns, columns, &failure);
 	}
 	for (struct table_row row; !failure && table_next(file, &row, &failure);)
-		if (!read_cells(&reader, format, &row, columns, &failure))
+		if (!read_cells(&reader, format, read_row, &row, columns, &failure))
 			table_error_at(file, row.line, &failure);
 	table_free(file);
 	if (reader.asides > 0)
@@ -348,7 +269,7 @@ static bool check_delays(const struct scenario *scenario, const char *path, GErr
 
 static bool read_delays(struct scenario *scenario, const char *path, GError **error)
 {
-	return read_file(scenario, &delays_format, path, error) &&
+	return read_file(scenario, &delays_format, read_delay, path, error) &&
 	       check_delays(scenario, path, error);
 }
 
@@ -365,7 +286,7 @@ static bool read_sources(struct scenario *scenario, const char *folder, GError *
 
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
 		scenario_share_out(scenario, 1, NULL, 0);
-	else if (!read_file(scenario, &sources_format, path, error))
+	else if (!read_file(scenario, &sources_format, read_source, path, error))
 		return false;
 	return scenario_source_count(scenario) > 0 ||
 	       error_set(error, "%s has no sources; add a row such as london,fx/",
@@ -391,55 +312,11 @@ struct scenario *scenario_read(const char *folder, GError **error)
 	g_autoptr(scenario_type) read = scenario_new();
 
 	if (!read_sources(read, folder, error) || !read_delays(read, delays, error) ||
-	    !read_file(read, &interests_format, interests, error))
+	    !read_file(read, &interests_format, read_interest, interests, error))
 		return NULL;
 	if (g_file_test(uplinks, G_FILE_TEST_EXISTS) &&
-	    !read_file(read, &uplinks_format, uplinks, error))
+	    !read_file(read, &uplinks_format, read_uplink, uplinks, error))
 		return NULL;
 	g_array_sort(read->interests, compare_nodes);
 	return g_steal_pointer(&read);
-}
-
-static bool write_file(const struct scenario *scenario, const struct file_format *format,
-                       const char *folder, GError **error)
-{
-	g_autofree char *path = g_build_filename(folder, format->name, NULL);
-	g_autofree char *header = g_strjoinv(",", (char **)format->columns);
-	g_autoptr(GString) text = g_string_new(header);
-
-	g_string_append_c(text, '\n');
-	format->write_rows(scenario, text);
-	return output_save(path, text, error);
-}
-
-/* A file that is not needed is removed, so that none is left over from an earlier scenario. */
-static bool write_if_needed(const struct scenario *scenario, const struct file_format *format,
-                            bool is_needed, const char *folder, GError **error)
-{
-	g_autofree char *path = g_build_filename(folder, format->name, NULL);
-
-	if (is_needed)
-		return write_file(scenario, format, folder, error);
-	return g_remove(path) == 0 || errno == ENOENT ||
-	       error_set(error, "cannot remove %s: %s", quote(path).text, g_strerror(errno));
-}
-
-static bool needs_sources_file(const struct scenario *scenario)
-{
-	return scenario_source_count(scenario) > 1 ||
-	       strcmp(node_name(scenario, 0), "source") != 0 ||
-	       !scenario_find_owner(scenario, "", &(unsigned){0});
-}
-
-bool scenario_write(const struct scenario *scenario, const char *folder, GError **error)
-{
-	if (g_mkdir_with_parents(folder, 0777) != 0)
-		return error_set(error, "cannot make the folder %s: %s", quote(folder).text,
-		                 g_strerror(errno));
-	return write_file(scenario, &delays_format, folder, error) &&
-	       write_file(scenario, &interests_format, folder, error) &&
-	       write_if_needed(scenario, &uplinks_format, scenario_has_uplinks(scenario), folder,
-	                       error) &&
-	       write_if_needed(scenario, &sources_format, needs_sources_file(scenario), folder,
-	                       error);
 }
