@@ -2,6 +2,7 @@
 
 #include "core/state/node_state.h"
 #include "source/publish.h"
+#include "tests/overlay/overlay.h"
 
 struct disk {
 	char *claims;
@@ -200,19 +201,11 @@ const char *world_retire(struct world *world, const char *address, const char *s
 	return text_of(error);
 }
 
-static struct channel *open_channel(struct node *node, const char *text, GError **error)
-{
-	bool is_pattern = text[0] != '=' && strchr(text, '*');
-
-	return channel_open(node, is_pattern ? CHANNEL_PATTERN : CHANNEL_ITEM, span_of(text),
-	                    error);
-}
-
 const char *world_try_to_listen(struct world *world, const char *address, const char *channel)
 {
 	struct node *node = site_enter(world_site(world, address));
 	GError *error = NULL;
-	struct channel *opened = open_channel(node, channel, &error);
+	struct channel *opened = channel_open(node, CHANNEL_ITEM, span_of(channel), &error);
 
 	if (opened)
 		channel_unref(node, opened);
@@ -243,16 +236,13 @@ struct listener *world_listen(struct world *world, const char *address, const ch
 	static const struct subscriber_kind kind = {.deliver = deliver};
 	struct listener *listener = g_new(struct listener, 1);
 	struct site *site = world_site(world, address);
-	struct channel *opened = open_channel(site_enter(site), channel, NULL);
 
-	assert_non_null(opened);
 	*listener = (struct listener){
 		.site = site,
 		.received = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, string_free)};
 	g_ptr_array_add(world->listeners, listener);
-	subscriber_init(&listener->subscriber, site->node, &kind);
-	subscriber_add(&listener->subscriber, opened);
-	channel_unref(site->node, opened);
+	subscriber_init(&listener->subscriber, site_enter(site), &kind);
+	subscribe_to(&listener->subscriber, channel);
 	world_run_for(world, 100 * MILLISECOND);
 	return listener;
 }

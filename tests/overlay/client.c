@@ -1,3 +1,4 @@
+/* A client that checks the order of all that it is given, and keeps it for the test. */
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
 
@@ -112,18 +113,25 @@ static enum channel_kind kind_of(const char *text)
 	return text[0] != '=' && strchr(text, '*') ? CHANNEL_PATTERN : CHANNEL_ITEM;
 }
 
+void subscribe_to(struct subscriber *subscriber, const char *text)
+{
+	struct channel *channel =
+		channel_open(subscriber->node, kind_of(text), span_of(text), NULL);
+
+	assert_non_null(channel);
+	subscriber_add(subscriber, channel);
+	channel_unref(subscriber->node, channel);
+}
+
 void client_subscribe(struct client *client, const char *text)
 {
 	struct node *node = site_enter(client->site);
-	struct channel *channel = channel_open(node, kind_of(text), span_of(text), NULL);
 	g_autofree char *item = g_strndup(text, strcspn(text, "@"));
 
-	assert_non_null(channel);
-	/* So that a copy which never comes is noticed. */
+	subscribe_to(&client->subscriber, text);
+	/* The view is made now, so that a copy which never comes is noticed. */
 	if (kind_of(text) == CHANNEL_ITEM && (text[0] != '=' || g_str_equal(item, TUPLE)))
-		view_of(client, channel, item);
-	subscriber_add(&client->subscriber, channel);
-	channel_unref(node, channel);
+		view_of(client, channel_find(node, CHANNEL_ITEM, span_of(text)), item);
 }
 
 GPtrArray *client_patterns(const struct client *client)
@@ -173,6 +181,16 @@ struct client *client_of(struct overlay *overlay, struct site *site, const char 
 	client_subscribe(client, text);
 	overlay_drain(overlay);
 	return client;
+}
+
+unsigned client_count_holding(const struct client *client, enum value_kind kind)
+{
+	g_autoptr(GList) views = g_hash_table_get_values(client->views);
+	unsigned count = 0;
+
+	for (const GList *each = views; each; each = each->next)
+		count += ((const struct view *)each->data)->held.kind == kind;
+	return count;
 }
 
 const char *client_received(const struct client *client, const char *text, const char *item)

@@ -5,7 +5,7 @@
 #include "publishing/session.h"
 #include "tests/support/testing.h"
 
-/* Two that are like our own commands, one like the C library, and one like a stock client. */
+/* Two publishers act like our own commands, one like the C library, and one like a stock client. */
 enum { COMMANDS = 2, RESTORERS = 3, PUBLISHERS = 4 };
 
 #define SAMPLES "=count(t0,1h)"
@@ -45,7 +45,7 @@ struct reader {
 
 struct feeds {
 	struct overlay *overlay;
-	struct traps *traps;
+	struct coverage *coverage;
 	struct oracle oracle;
 	struct publisher publishers[PUBLISHERS];
 	GPtrArray *connections; /* to the present source, ended ones too */
@@ -57,7 +57,7 @@ struct feeds {
 
 static int below(const struct feeds *feeds, int limit)
 {
-	return g_rand_int_range(feeds->overlay->random, 0, limit);
+	return overlay_random(feeds->overlay, limit);
 }
 
 static nanos now(const struct feeds *feeds)
@@ -83,12 +83,10 @@ static bool reader_deliver(struct subscriber *subscriber, const struct delivery 
 static void reader_start(struct reader *reader, struct node *node, const char *expression)
 {
 	static const struct subscriber_kind kind = {.deliver = reader_deliver};
-	struct channel *channel = channel_open(node, CHANNEL_ITEM, span_of(expression), NULL);
 
 	reader->results = g_string_new(NULL);
 	subscriber_init(&reader->subscriber, node, &kind);
-	subscriber_add(&reader->subscriber, channel);
-	channel_unref(node, channel);
+	subscribe_to(&reader->subscriber, expression);
 }
 
 static void reader_stop(struct reader *reader)
@@ -163,7 +161,7 @@ static void on_silent(void *owner)
 {
 	struct connection *connection = owner;
 
-	connection->feeds->traps->fell_silent++;
+	connection->feeds->coverage->fell_silent++;
 	g_clear_pointer(&connection->session, session_close);
 	leave(connection);
 }
@@ -221,7 +219,7 @@ static void expect_restored(struct feeds *feeds, struct publisher *publisher, in
 	       memory->restoration.published_at);
 	item->own_time = MAX(item->own_time, memory->restoration.own_time);
 	memory->restoration.history = source_history(feeds->overlay->source->source);
-	feeds->traps->restored++;
+	feeds->coverage->restored++;
 }
 
 static void restore(struct feeds *feeds, struct publisher *publisher)
@@ -238,7 +236,7 @@ static void restore(struct feeds *feeds, struct publisher *publisher)
 			continue;
 		restorations[count++] = memory->restoration;
 		if (!should_restore(feeds, publisher, i)) {
-			feeds->traps->restore_refused++;
+			feeds->coverage->restore_refused++;
 			continue;
 		}
 		if (!item->exists || item->value != memory->value)
@@ -350,7 +348,7 @@ static void expect_written(struct feeds *feeds, struct connection *connection,
 
 		if (batch->writes[i].kind == WRITE_DELETE) {
 			oracle_delete(&feeds->oracle, index, now(feeds));
-			feeds->traps->deleted++;
+			feeds->coverage->deleted++;
 			continue;
 		}
 		set_by(feeds, connection, index, batch->values[i], now(feeds));
@@ -371,7 +369,7 @@ static bool is_written_as_expected(struct feeds *feeds, struct connection *conne
 	       (is_ignored ? WRITES_LATE : WRITES_MADE);
 }
 
-/* Without a publisher it is by hand. One with no connection only remembers the values. */
+/* With no publisher, the writes have no holder. One with no connection only remembers them. */
 static void write_some(struct feeds *feeds, struct publisher *publisher)
 {
 	struct connection *connection = publisher ? publisher->connection : NULL;
@@ -383,7 +381,7 @@ static void write_some(struct feeds *feeds, struct publisher *publisher)
 		expect_written(feeds, connection, &batch);
 	if (is_sent && !is_written_as_expected(feeds, connection, &batch, is_ignored))
 		overlay_violate(feeds->overlay, "a batch was wrongly taken or ignored");
-	feeds->traps->late += is_ignored;
+	feeds->coverage->late += is_ignored;
 	for (int i = 0; publisher && !is_ignored && i < batch.count; i++)
 		remember(feeds, publisher, &batch.writes[i], batch.values[i]);
 }
@@ -507,12 +505,12 @@ void feeds_check_patterns(struct feeds *feeds, nanos time)
 	}
 }
 
-struct feeds *feeds_new(struct overlay *overlay, struct traps *traps)
+struct feeds *feeds_new(struct overlay *overlay, struct coverage *coverage)
 {
 	struct feeds *feeds = g_new(struct feeds, 1);
 
 	*feeds = (struct feeds){.overlay = overlay,
-	                        .traps = traps,
+	                        .coverage = coverage,
 	                        .oracle = {.overlay = overlay, .totals = g_string_new(NULL)},
 	                        .connections = g_ptr_array_new_with_free_func(g_free),
 	                        .pinged_at = network_now(overlay->network)};
@@ -546,8 +544,8 @@ void feeds_free(struct feeds *feeds)
 	check_freed(overlay, overlay->source);
 	for (guint i = 0; i < overlay->repositories->len; i++)
 		check_freed(overlay, overlay->repositories->pdata[i]);
-	feeds->traps->lapsed += feeds->oracle.lapses;
-	feeds->traps->forgotten += feeds->oracle.forgotten;
+	feeds->coverage->lapsed += feeds->oracle.lapses;
+	feeds->coverage->forgotten += feeds->oracle.forgotten;
 	g_string_free(feeds->oracle.totals, TRUE);
 	g_ptr_array_unref(feeds->connections);
 	g_free(feeds);

@@ -6,7 +6,7 @@
 
 struct feeds;
 
-struct feeds *feeds_new(struct overlay *overlay, struct traps *traps);
+struct feeds *feeds_new(struct overlay *overlay, struct coverage *coverage);
 /* Also checks that the nodes let go of everything that is deleted, and so ends every client. */
 void feeds_free(struct feeds *feeds);
 

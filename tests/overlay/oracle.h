@@ -38,8 +38,7 @@ struct fed_item {
 struct oracle {
 	struct overlay *overlay;
 	struct fed_item items[FED_ITEMS];
-	GString *
-		totals; /* each that there has been since the source started, with spaces between */
+	GString *totals; /* since they were last checked, with spaces between */
 	char total[16];
 	uint64_t lapses;
 	uint64_t forgotten;

@@ -64,6 +64,7 @@ static void sent(void *context, const struct journey *journey)
 {
 	struct overlay *overlay = context;
 
+	overlay->sent_counts[journey->message->kind]++;
 	if (overlay->is_verbose)
 		print_journey(journey);
 	if (overlay->sent)
@@ -120,7 +121,19 @@ void overlay_free(struct overlay *overlay)
 	g_free(overlay);
 }
 
-int overlay_finish_story(void **state)
+struct overlay *overlay_begin(void **state, struct source_options options)
+{
+	return *state = overlay_new(options, 1);
+}
+
+struct overlay *overlay_begin_chain(void **state, enum tagging tagging)
+{
+	return overlay_begin(state, (struct source_options){.node.degree = 1,
+	                                                    .layout.kind = LAYOUT_LEVELS,
+	                                                    .tagging = tagging});
+}
+
+int overlay_end(void **state)
 {
 	struct overlay *overlay = *state;
 
@@ -128,6 +141,11 @@ int overlay_finish_story(void **state)
 		fail_msg("%s", overlay->violation);
 	overlay_free(overlay);
 	return 0;
+}
+
+int overlay_random(const struct overlay *overlay, size_t limit)
+{
+	return g_rand_int_range(overlay->random, 0, (gint32)limit);
 }
 
 static void clear_reading(void *reading)
@@ -166,6 +184,15 @@ struct site *overlay_owner(const struct overlay *overlay, const char *item)
 	return overlay->source;
 }
 
+GPtrArray *overlay_sites(const struct overlay *overlay)
+{
+	GPtrArray *sites = g_ptr_array_copy(overlay->repositories, NULL, NULL);
+
+	g_ptr_array_add(sites, overlay->source);
+	g_ptr_array_extend(sites, overlay->other_sources, NULL, NULL);
+	return sites;
+}
+
 /* One of the other sources, so that a node can join while the first is away; or NULL. */
 static const char *second_seed(const struct overlay *overlay)
 {
@@ -173,9 +200,7 @@ static const char *second_seed(const struct overlay *overlay)
 
 	if (sources->len == 0)
 		return NULL;
-	return ((struct site *)
-	                sources->pdata[g_rand_int_range(overlay->random, 0, (gint32)sources->len)])
-	        ->address;
+	return ((struct site *)sources->pdata[overlay_random(overlay, sources->len)])->address;
 }
 
 static void lose_items_of(struct overlay *overlay, const struct site *source)
@@ -322,106 +347,19 @@ bool site_reading(const struct site *site, struct span name, struct reading *rea
 	return own || item;
 }
 
-const char *site_provider(const struct site *site, const char *item)
+const char *site_owner_name(const struct site *site, const char *item)
 {
 	const struct membership *membership = node_route(site->node, span_of(item), NULL);
+
+	return membership ? membership->name : NULL;
+}
+
+const char *site_provider(const struct site *site, const char *item)
+{
+	const char *name = site_owner_name(site, item);
 	const struct claimant *owner =
-		membership ? federation_source_named(site->federation, membership->name) : NULL;
+		name ? federation_source_named(site->federation, name) : NULL;
 
 	return owner && owner->repository ? repository_provider(owner->repository, span_of(item))
 	                                  : NULL;
-}
-
-void overlay_violate(struct overlay *overlay, const char *format, ...)
-{
-	va_list arguments;
-
-	if (overlay->violation)
-		return;
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-
-	va_end(arguments);
-	overlay->violation = g_strdup_printf("at %.3fs, %s",
-	                                     nanos_to_seconds(network_now(overlay->network)), text);
-}
-
-/* Written out here, so that the test does not lean on the intervals that it tests. */
-static bool part_is_within(const struct view *view, const struct value *held,
-                           const struct value *truth)
-{
-	if (truth->kind == VALUE_ABSENT)
-		return !value_is_number(held);
-	if (held->kind != VALUE_EXACT || truth->kind != VALUE_EXACT)
-		return value_same(held, truth);
-	fixed error = ABS(held->amount - truth->amount);
-	fixed tolerance = view->tolerance.amount;
-
-	if (view->tolerance.is_percent)
-		tolerance = ABS(held->amount) / 1000000000 * (tolerance / 1000000000) / 100;
-	return error == 0 || error < tolerance;
-}
-
-static bool is_within(const struct view *view, const struct value *truth)
-{
-	unsigned count = view->held.kind == VALUE_TUPLE ? view->held.tuple->count : 1;
-
-	for (unsigned i = 0; i < count; i++)
-		if (!part_is_within(view, value_part(&view->held, i), value_part(truth, i)))
-			return false;
-	return true;
-}
-
-static bool was_within(const struct overlay *overlay, const struct view *view, nanos since)
-{
-	const GArray *history = g_hash_table_lookup(overlay->histories, view->item);
-
-	for (guint i = history ? history->len : 0; i-- > 0;) {
-		const struct reading *reading = &g_array_index(history, struct reading, i);
-
-		if (is_within(view, &reading->value))
-			return true;
-		if (reading->time < since)
-			break;
-	}
-	return false;
-}
-
-static void check_views(struct overlay *overlay, nanos window)
-{
-	for (guint i = 0; i < overlay->clients->len; i++) {
-		const struct client *client = overlay->clients->pdata[i];
-		GHashTableIter views;
-		gpointer key;
-		gpointer value;
-
-		if (client->subscriber.is_paused || client->site->is_frozen)
-			continue;
-		for (g_hash_table_iter_init(&views, client->views);
-		     g_hash_table_iter_next(&views, &key, &value);) {
-			const struct view *view = value;
-			const struct value *truth = overlay_truth(overlay, view->item);
-			bool is_good =
-				window ? !value_has_numbers(&view->held) ||
-						 was_within(overlay, view,
-			                                    network_now(overlay->network) - window)
-				       : is_within(view, truth);
-
-			if (!is_good)
-				overlay_violate(
-					overlay, "%s at %s holds \"%s\" and the source \"%s\"",
-					(char *)key, client->site->address,
-					value_text(&view->held).bytes, value_text(truth).bytes);
-		}
-	}
-}
-
-void overlay_check_promise(struct overlay *overlay)
-{
-	check_views(overlay, 0);
-}
-
-void overlay_check_honesty(struct overlay *overlay, nanos window)
-{
-	check_views(overlay, window);
 }

@@ -10,11 +10,11 @@ enum { ITEMS = 3, MOST_REPOSITORIES = 8, ROUNDS = 4, MOVES_PER_ROUND = 120 };
 #define LONGEST_LIE (3750 * MILLISECOND)
 #define TIME_TO_HEAL (4 * SECOND)
 
-static const char *const items[ITEMS] = {"A", "B", "C"};
+static const char *const items[] = {"A", "B", "C", NULL};
 /*
- * With several sources, each of these two has a source of its own at times. The first source takes
- * over the one, between rounds. The other has no value meanwhile, so its source may come and go
- * while some nodes cannot be told.
+ * With several sources, these two items have sources of their own at times. `handed_over` moves
+ * to or from the first source between rounds. `transient` has no value while the first source owns
+ * it, so its own source may come and go while some nodes cannot be told.
  */
 static const char *const handed_over = "B", *const transient = "C";
 static const char *const tolerances[] = {"0", "0.02", "0.03", "0.05", "0.1", "0.25", "2%", "15%"};
@@ -22,116 +22,15 @@ static const char *const tolerances[] = {"0", "0.02", "0.03", "0.05", "0.1", "0.
 struct play {
 	struct overlay *overlay;
 	struct play_rules rules;
-	struct traps *traps;
-	GHashTable *requests; /* "DEPENDENT PROVIDER ITEM" -> the latest number */
-	GArray *degrees;      /* of the repositories */
+	struct coverage *coverage;
 	GPtrArray *leaving;
 	struct feeds *feeds; /* or NULL */
 	int cents[ITEMS];
 };
 
-static int below(struct play *play, size_t limit)
+static int below(const struct play *play, size_t limit)
 {
-	return g_rand_int_range(play->overlay->random, 0, (gint32)limit);
-}
-
-static uint64_t sequence_at(const struct site *site, struct span name)
-{
-	struct reading reading;
-
-	site_reading(site, name, &reading);
-	return reading.sequence;
-}
-
-static char *feed_key(const struct site *dependent, const struct site *provider, struct span item)
-{
-	return g_strdup_printf("%s %s %.*s", dependent->address, provider->address,
-	                       (int)item.length, item.bytes);
-}
-
-static void note_sent(struct overlay *overlay, const struct journey *journey)
-{
-	struct play *play = overlay->context;
-	const struct message *message = journey->message;
-
-	if (message->kind == MESSAGE_WANT)
-		g_hash_table_insert(play->requests,
-		                    feed_key(journey->from, journey->to, message->want.item),
-		                    GSIZE_TO_POINTER(message->want.request));
-	play->traps->links_mended += message->kind == MESSAGE_WELCOME_BACK;
-	play->traps->dismissals += message->kind == MESSAGE_DISMISS;
-	play->traps->resync += message->kind == MESSAGE_RESYNC;
-	play->traps->silence_doubted +=
-		message->kind == MESSAGE_VOUCH && message->update.lag > SECOND;
-	play->traps->larger_tag_kept +=
-		message->kind == MESSAGE_UPDATE && overlay->options.node.queue != QUEUE_FIFO &&
-		message->update.reading.sequence < sequence_at(journey->from, message->update.item);
-}
-
-static void note_arrived(struct overlay *overlay, const struct journey *journey)
-{
-	struct play *play = overlay->context;
-	const struct message *message = journey->message;
-
-	if (message->kind != MESSAGE_UPDATE)
-		return;
-	g_autofree char *key = feed_key(journey->to, journey->from, message->update.item);
-
-	play->traps->outdated_answer += message->update.request <
-	                                GPOINTER_TO_SIZE(g_hash_table_lookup(play->requests, key));
-	play->traps->older_from_new_provider +=
-		message->update.reading.sequence < sequence_at(journey->to, message->update.item);
-}
-
-static const char *owner_known_to(const struct site *site, const char *item)
-{
-	const struct membership *membership = node_route(site->node, span_of(item), NULL);
-
-	return membership ? membership->name : NULL;
-}
-
-/* While an item changes its owner, a path ends at a node that has it in the other's overlay. */
-static const struct site *provider_of(const struct play *play, const struct site *site,
-                                      const char *item)
-{
-	const char *address = site_provider(site, item);
-
-	if (!address || address[0] != 'r')
-		return NULL;
-	const struct site *provider =
-		play->overlay->repositories->pdata[g_ascii_strtoull(address + 1, NULL, 10) - 1];
-
-	return provider->is_dead ||
-	                       g_strcmp0(owner_known_to(site, item), owner_known_to(provider, item))
-	               ? NULL
-	               : provider;
-}
-
-static void check_shape(struct play *play)
-{
-	struct overlay *overlay = play->overlay;
-	const GPtrArray *sites = overlay->repositories;
-
-	if (node_stats(overlay->source->node).most_dependents > overlay->options.node.degree)
-		overlay_violate(overlay, "the source exceeded its degree");
-	for (guint i = 0; i < sites->len; i++) {
-		const struct site *start = sites->pdata[i];
-
-		if (start->is_dead)
-			continue;
-		if (node_stats(start->node).most_dependents >
-		    g_array_index(play->degrees, guint, i))
-			overlay_violate(overlay, "%s exceeded its degree", start->address);
-		for (size_t item = 0; item < ITEMS; item++) {
-			const struct site *site = start;
-
-			for (guint hops = 0; site && hops <= sites->len; hops++)
-				site = provider_of(play, site, items[item]);
-			if (site)
-				overlay_violate(overlay, "%s has a cycle above %s", items[item],
-				                start->address);
-		}
-	}
+	return overlay_random(play->overlay, limit);
 }
 
 static void run_until(struct play *play, nanos end)
@@ -139,7 +38,7 @@ static void run_until(struct play *play, nanos end)
 	struct overlay *overlay = play->overlay;
 
 	while (network_step(overlay->network, end)) {
-		check_shape(play);
+		overlay_check_shape(overlay, items);
 		for (guint i = play->leaving->len; i-- > 0;) {
 			struct site *site = play->leaving->pdata[i];
 
@@ -173,7 +72,7 @@ static void restart_source(struct play *play, const struct site *dead)
 {
 	if (dead != play->overlay->source) {
 		overlay_start_other_source(play->overlay, dead->owner);
-		play->traps->sources_restarted++;
+		play->coverage->sources_restarted++;
 		return;
 	}
 	overlay_start_source(play->overlay);
@@ -188,19 +87,9 @@ static void kill_site(struct play *play, struct site *site)
 	overlay_kill(play->overlay, site);
 }
 
-/* The repositories, dead ones too, and then the sources. */
-static GPtrArray *all_sites(const struct play *play)
-{
-	GPtrArray *sites = g_ptr_array_copy(play->overlay->repositories, NULL, NULL);
-
-	g_ptr_array_add(sites, play->overlay->source);
-	g_ptr_array_extend(sites, play->overlay->other_sources, NULL, NULL);
-	return sites;
-}
-
 static struct site *any_site(struct play *play)
 {
-	g_autoptr(GPtrArray) sites = all_sites(play);
+	g_autoptr(GPtrArray) sites = overlay_sites(play->overlay);
 
 	return sites->pdata[below(play, sites->len)];
 }
@@ -267,7 +156,7 @@ static char *any_channel(struct play *play)
 /* A source that has just started may have heard of no owner but the one that it joined through. */
 static bool can_subscribe(const struct site *site)
 {
-	return is_running(site) && owner_known_to(site, items[0]);
+	return is_running(site) && site_owner_name(site, items[0]);
 }
 
 static void add_client(struct play *play)
@@ -309,10 +198,8 @@ static void add_repository(struct play *play)
 
 	for (guint i = 0; i < sites->len; i++)
 		living += !((struct site *)sites->pdata[i])->is_dead;
-	if (living == MOST_REPOSITORIES)
-		return;
-	overlay_start_repository(play->overlay, degree);
-	g_array_append_val(play->degrees, degree);
+	if (living < MOST_REPOSITORIES)
+		overlay_start_repository(play->overlay, degree);
 }
 
 static void dismiss_repository(struct play *play)
@@ -340,14 +227,15 @@ static void inflict_fault(struct play *play)
 	struct site *site = any_site(play);
 	struct site *other = any_site(play);
 	int choice = below(play, 5);
+	/* The oracle cannot tell when a frozen source's timers run, so it is killed instead. */
+	bool may_freeze = site != play->overlay->source || !play->feeds;
 
 	if (site->is_dead && site->source)
 		restart_source(play, site);
 	else if (site->is_dead)
 		add_repository(play);
-	else if (choice == 0 || (choice == 1 && site == play->overlay->source && play->feeds))
-		kill_site(play,
-		          site); /* The oracle cannot tell when a frozen source's timers run. */
+	else if (choice == 0 || (choice == 1 && !may_freeze))
+		kill_site(play, site);
 	else if (choice == 1)
 		site_set_frozen(site, !site->is_frozen);
 	else if (choice == 2)
@@ -357,7 +245,7 @@ static void inflict_fault(struct play *play)
 	run_for(play, below(play, 1500) * MILLISECOND);
 }
 
-/* Mostly a link to a source, and with news on its way. */
+/* Mostly breaks a link to a source, while news is on its way. */
 static void break_link(struct play *play)
 {
 	struct site *site = any_site(play);
@@ -390,33 +278,33 @@ static void move_ownership(struct play *play, const char *prefix)
 
 	if (owner == overlay->source) {
 		overlay_start_other_source(overlay, prefix);
-		play->traps->sources_joined++;
+		play->coverage->sources_joined++;
 	} else if (!owner->is_dead) {
 		overlay_kill(overlay, owner);
 	} else if (is_running(site)) {
-		play->traps->sources_retired += overlay_retire(overlay, owner, site);
+		play->coverage->sources_retired += overlay_retire(overlay, owner, site);
 	}
 }
 
-static void make_move(struct play *play, struct play_rules rules)
+static void make_move(struct play *play)
 {
 	static const struct {
 		int share;
 		void (*make)(struct play *play);
 	} moves[] = {{55, publish},       {14, add_client},        {16, stir_client}, {6, choke},
 	             {3, add_repository}, {2, dismiss_repository}, {4, inflict_fault}};
-	int choice = below(play, rules.has_faults ? 100 : 96);
+	int choice = below(play, play->rules.has_faults ? 100 : 96);
 	size_t move = 0;
 
 	while ((choice -= moves[move].share) >= 0)
 		move++;
 	(play->feeds && moves[move].make == publish && below(play, 4) ? feed
 	                                                              : moves[move].make)(play);
-	if (rules.has_thin_uplinks && below(play, 20) == 0)
+	if (play->rules.has_thin_uplinks && below(play, 20) == 0)
 		narrow_uplink(play);
-	if (rules.has_breaks && below(play, 12) == 0)
+	if (play->rules.has_breaks && below(play, 12) == 0)
 		break_link(play);
-	if (rules.has_several_sources && below(play, 40) == 0)
+	if (play->rules.has_several_sources && below(play, 40) == 0)
 		move_ownership(play, transient);
 	run_for(play, below(play, below(play, 30) ? 8 : 1200) * MILLISECOND);
 	overlay_check_honesty(play->overlay, LONGEST_LIE);
@@ -431,7 +319,7 @@ static void heal(struct play *play)
 	for (guint i = overlay->other_sources->len; i-- > 0;)
 		if (((struct site *)overlay->other_sources->pdata[i])->is_dead)
 			restart_source(play, overlay->other_sources->pdata[i]);
-	g_autoptr(GPtrArray) sites = all_sites(play);
+	g_autoptr(GPtrArray) sites = overlay_sites(play->overlay);
 
 	for (guint i = 0; i < sites->len; i++) {
 		site_set_frozen(sites->pdata[i], false);
@@ -448,39 +336,6 @@ static void heal(struct play *play)
 		site_enter(client->site);
 		subscriber_resume(&client->subscriber);
 	}
-}
-
-/* By the dependents' own account, which lags the providers' until nothing is in flight. */
-static void check_degree(struct play *play, const struct site *provider, guint degree,
-                         const struct site *source)
-{
-	g_autoptr(GPtrArray) sites = all_sites(play);
-	guint dependents = 0;
-
-	for (guint i = 0; i < sites->len; i++) {
-		const struct site *site = sites->pdata[i];
-		bool depends = false;
-
-		for (size_t item = 0; item < ITEMS && !site->is_dead; item++)
-			depends |= overlay_owner(play->overlay, items[item]) == source &&
-			           !g_strcmp0(site_provider(site, items[item]), provider->address);
-		dependents += depends;
-	}
-	if (dependents > degree)
-		overlay_violate(play->overlay, "%s feeds %u", provider->address, dependents);
-}
-
-static void check_degrees(struct play *play)
-{
-	g_autoptr(GPtrArray) sites = all_sites(play);
-	guint repositories = play->overlay->repositories->len;
-
-	for (guint source = repositories; source < sites->len; source++)
-		for (guint i = 0; i < sites->len; i++)
-			check_degree(play, sites->pdata[i],
-			             i < repositories ? g_array_index(play->degrees, guint, i)
-			                              : play->overlay->options.node.degree,
-			             sites->pdata[source]);
 }
 
 static bool has_something_to_send(const struct site *site)
@@ -502,7 +357,7 @@ static bool has_something_to_send(const struct site *site)
 static void drain(struct play *play)
 {
 	struct overlay *overlay = play->overlay;
-	g_autoptr(GPtrArray) sites = all_sites(play);
+	g_autoptr(GPtrArray) sites = overlay_sites(play->overlay);
 	nanos limit = network_now(overlay->network) + TIME_TO_HEAL;
 	bool is_waiting;
 
@@ -525,7 +380,7 @@ static void check_settled(struct play *play)
 			feeds_catch_up(play->feeds);
 		for (guint j = 0; j < clients->len; j++)
 			client_expect_matches(clients->pdata[j]);
-		check_degrees(play);
+		overlay_check_degrees(play->overlay, items);
 		overlay_check_promise(play->overlay);
 		publish(play);
 	}
@@ -557,6 +412,22 @@ static void hand_over(struct play *play)
 	check_settled(play);
 }
 
+static void play_round(struct play *play)
+{
+	for (int move = 0; move < MOVES_PER_ROUND; move++)
+		make_move(play);
+	/* A break comes last, so that no later update makes up for one that it loses. */
+	if (play->rules.has_breaks)
+		break_link(play);
+	heal(play);
+	run_for(play, TIME_TO_HEAL);
+	if (play->feeds)
+		settle_feeds(play);
+	check_settled(play);
+	if (play->rules.has_several_sources && below(play, 2))
+		hand_over(play);
+}
+
 static struct source_options options_for(struct play_rules rules)
 {
 	GRand *random = g_rand_new_with_seed(rules.seed);
@@ -575,33 +446,20 @@ static struct source_options options_for(struct play_rules rules)
 	return options;
 }
 
-static void count_traps(const struct site *site, struct traps *traps)
-{
-	struct node_stats stats = node_stats(site->node);
-
-	traps->replaced_while_waiting += stats.replaced;
-	traps->moves += stats.moves;
-	traps->repairs += stats.repairs;
-}
-
-char *play(struct play_rules rules, struct traps *traps)
+char *play(struct play_rules rules, struct coverage *coverage)
 {
 	struct overlay *overlay = overlay_new(options_for(rules), rules.seed);
 	struct play play = {
 		.overlay = overlay,
 		.rules = rules,
-		.traps = traps,
-		.requests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.degrees = g_array_new(FALSE, FALSE, sizeof(guint)),
+		.coverage = coverage,
 		.leaving = g_ptr_array_new(),
 		.cents = {0, 100, -1000},
 	};
 
-	overlay->context = &play;
+	coverage_start(overlay, coverage);
 	overlay->forbids_nan = rules.is_calm;
 	overlay->records_tuple = rules.has_tuple;
-	overlay->sent = note_sent;
-	overlay->arrived = note_arrived;
 	overlay->longest_delay = (1 + below(&play, 20)) * MILLISECOND;
 	if (rules.has_several_sources) {
 		overlay_start_other_source(overlay, handed_over);
@@ -609,46 +467,31 @@ char *play(struct play_rules rules, struct traps *traps)
 	}
 	for (int count = 2 + below(&play, 5); count > 0; count--)
 		add_repository(&play);
-	play.feeds = rules.has_feeds ? feeds_new(overlay, traps) : NULL;
-	for (int round = 0; round < ROUNDS && !overlay->violation; round++) {
-		for (int move = 0; move < MOVES_PER_ROUND; move++)
-			make_move(&play, rules);
-		/* The last, so that no later update makes up for one that is lost. */
-		if (rules.has_breaks)
-			break_link(&play);
-		heal(&play);
-		run_for(&play, TIME_TO_HEAL);
-		if (play.feeds)
-			settle_feeds(&play);
-		check_settled(&play);
-		if (rules.has_several_sources && below(&play, 2))
-			hand_over(&play);
-	}
-	for (guint i = 0; i < overlay->repositories->len; i++)
-		count_traps(overlay->repositories->pdata[i], traps);
+	play.feeds = rules.has_feeds ? feeds_new(overlay, coverage) : NULL;
+	for (int round = 0; round < ROUNDS && !overlay->violation; round++)
+		play_round(&play);
+	coverage_stop(overlay);
 	g_clear_pointer(&play.feeds, feeds_free);
 
 	char *violation = g_steal_pointer(&overlay->violation);
 
 	overlay_free(overlay);
-	g_hash_table_unref(play.requests);
-	g_array_unref(play.degrees);
 	g_ptr_array_unref(play.leaving);
 	return violation;
 }
 
-struct traps play_all(struct play_rules rules, uint32_t default_seeds)
+struct coverage play_all(struct play_rules rules, uint32_t default_seeds)
 {
 	uint32_t first = setting("FIRST_SEED", 0), count = setting("SEEDS", default_seeds);
-	struct traps traps = {0};
+	struct coverage coverage = {0};
 	int failures = 0;
 
 	for (rules.seed = first; rules.seed < first + count; rules.seed++) {
-		g_autofree char *violation = play(rules, &traps);
+		g_autofree char *violation = play(rules, &coverage);
 
 		if (violation && failures++ < 10)
 			print_error("seed %u: %s\n", rules.seed, violation);
 	}
 	assert_int_equal(failures, 0);
-	return traps;
+	return coverage;
 }

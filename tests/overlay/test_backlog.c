@@ -9,7 +9,7 @@ enum { ITEMS = 60 };
 
 static int start(void **state)
 {
-	*state = overlay_new((struct source_options){.node.stale_after = STALE_AFTER}, 1);
+	overlay_begin(state, (struct source_options){.node.stale_after = STALE_AFTER});
 	return 0;
 }
 
@@ -30,16 +30,6 @@ static void take_one(struct client *client)
 	subscriber_catch_up(&client->subscriber, STALE_AFTER);
 }
 
-static int count_holding(const struct client *client, enum value_kind kind)
-{
-	g_autoptr(GList) views = g_hash_table_get_values(client->views);
-	int count = 0;
-
-	for (const GList *each = views; each; each = each->next)
-		count += ((const struct view *)each->data)->held.kind == kind;
-	return count;
-}
-
 static struct client *slow_client_of_all(struct overlay *overlay, int items)
 {
 	publish_all(overlay, items, 0);
@@ -58,7 +48,7 @@ static int overload(struct client *client, int items, int first_value, int turns
 		publish_all(client->overlay, items, value);
 		overlay_run_for(client->overlay, TURN);
 		take_one(client);
-		most = MAX(most, count_holding(client, VALUE_NAN));
+		most = MAX(most, client_count_holding(client, VALUE_NAN));
 	}
 	return most;
 }
@@ -118,16 +108,17 @@ static void items_that_the_path_cannot_keep_fresh_go_nan_until_it_can(void **sta
 	overload(client, ITEMS, 1, SETTLING);
 	for (int turn = SETTLING; turn < 4 * SETTLING; turn++) {
 		overload(client, ITEMS, turn + 1, 1);
-		assert_in_range(ITEMS - count_holding(client, VALUE_NAN), 1, CARRIED + CARRIED / 4);
+		assert_in_range(ITEMS - client_count_holding(client, VALUE_NAN), 1,
+		                CARRIED + CARRIED / 4);
 		overlay_check_honesty(overlay, STALE_AFTER + STALE_AFTER / 4);
 	}
 	client->is_slow = false;
 	take_one(client);
-	assert_int_equal(count_holding(client, VALUE_NAN), 0);
+	assert_int_equal(client_count_holding(client, VALUE_NAN), 0);
 	overlay_check_promise(overlay);
 }
 
-#define story(test) cmocka_unit_test_setup_teardown(test, start, overlay_finish_story)
+#define story(test) cmocka_unit_test_setup_teardown(test, start, overlay_end)
 
 int main(void)
 {

@@ -7,35 +7,11 @@ enum { SENSORS = 500, CHANGED = 10 };
 
 #define LONGEST_BREAK (MAX_BREAK_IN_STALE_AFTERS * 2 * SECOND)
 
-/* The messages of each kind since the tally was last cleared. */
-static unsigned tally[MESSAGE_KINDS];
-
-static void count(struct overlay *overlay, const struct journey *journey)
-{
-	tally[journey->message->kind]++;
-}
-
-/* Also lets the overlay become old enough for nothing to be left of its start. */
-static void clear_tally(struct overlay *overlay)
+/* First lets so much time pass that no message of the overlay's start is still to come. */
+static void restart_counts(struct overlay *overlay)
 {
 	overlay_run_for(overlay, 5 * SECOND);
-	memset(tally, 0, sizeof(tally));
-}
-
-static struct overlay *start(void **state, struct source_options options)
-{
-	struct overlay *overlay = *state = overlay_new(options, 1);
-
-	overlay->sent = count;
-	return overlay;
-}
-
-/* A degree of 1 makes the repositories a chain, in the order that they join. */
-static struct overlay *start_chain(void **state, enum tagging tagging)
-{
-	return start(state, (struct source_options){.node.degree = 1,
-	                                            .layout.kind = LAYOUT_LEVELS,
-	                                            .tagging = tagging});
+	memset(overlay->sent_counts, 0, sizeof(overlay->sent_counts));
 }
 
 static void publish_sensors(struct overlay *overlay, int sensors, const char *value)
@@ -52,7 +28,7 @@ static struct client *follow_sensors(struct overlay *overlay, struct site *site)
 	publish_sensors(overlay, SENSORS, "1");
 	struct client *client = client_of(overlay, site, "s/*@1");
 
-	clear_tally(overlay);
+	restart_counts(overlay);
 	client_expect_matches(client);
 	return client;
 }
@@ -78,14 +54,14 @@ static guint members_in_status(const struct overlay *overlay)
 
 static void assert_nobody_joined_afresh(struct overlay *overlay)
 {
-	assert_int_equal(tally[MESSAGE_WELCOME], 0);
+	assert_int_equal(overlay->sent_counts[MESSAGE_WELCOME], 0);
 	assert_int_equal(members_in_status(overlay), overlay->repositories->len + 1);
 	overlay_check_promise(overlay);
 }
 
 static void reset_costs_only_what_changed(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 
 	site_set_uplink(overlay->source, 32000);
 	struct site *site = overlay_join(overlay, NULL);
@@ -99,13 +75,13 @@ static void reset_costs_only_what_changed(void **state)
 	assert_nobody_joined_afresh(overlay);
 	assert_string_equal(sensor(client, "s/0"), "1 5");
 	assert_string_equal(sensor(client, "s/499"), "1");
-	assert_int_equal(tally[MESSAGE_UPDATE], 2 * CHANGED);
+	assert_int_equal(overlay->sent_counts[MESSAGE_UPDATE], 2 * CHANGED);
 	assert_in_range(bytes_of(overlay->source) - before, 1, 1500);
 }
 
 static void copies_are_nan_during_a_cut_and_only_changes_follow_it(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *site = overlay_join(overlay, NULL);
 	struct client *client = follow_sensors(overlay, site);
 
@@ -121,52 +97,45 @@ static void copies_are_nan_during_a_cut_and_only_changes_follow_it(void **state)
 	assert_nobody_joined_afresh(overlay);
 	assert_string_equal(sensor(client, "s/0"), "1 NaN 5");
 	assert_string_equal(sensor(client, "s/499"), "1 NaN 1");
-	assert_int_equal(tally[MESSAGE_UPDATE] + tally[MESSAGE_VOUCH], CHANGED);
-	assert_int_equal(tally[MESSAGE_OVERLOAD], 0);
-}
-
-static unsigned count_numbers(const struct client *client)
-{
-	g_autoptr(GList) views = g_hash_table_get_values(client->views);
-	unsigned numbers = 0;
-
-	for (const GList *each = views; each; each = each->next)
-		numbers += value_is_number(&((const struct view *)each->data)->held);
-	return numbers;
+	assert_int_equal(overlay->sent_counts[MESSAGE_UPDATE] + overlay->sent_counts[MESSAGE_VOUCH],
+	                 CHANGED);
+	assert_int_equal(overlay->sent_counts[MESSAGE_OVERLOAD], 0);
 }
 
 static void values_come_back_one_by_one_if_most_have_changed_beyond_a_thin_link(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){.node.bandwidth = 1500});
+	struct overlay *overlay =
+		overlay_begin(state, (struct source_options){.node.bandwidth = 1500});
 
 	site_set_uplink(overlay->source, 32000);
 	struct site *site = overlay_join(overlay, NULL);
 	struct client *client = follow_sensors(overlay, site);
 
 	overlay_run_for(overlay, 30 * SECOND);
-	clear_tally(overlay);
+	restart_counts(overlay);
 	site_set_cut(overlay->source, site, true);
 	overlay_run_for(overlay, 2500 * MILLISECOND);
 	publish_sensors(overlay, SENSORS - CHANGED, "5");
 	overlay_run_for(overlay, 3 * SECOND);
 	site_set_cut(overlay->source, site, false);
 	overlay_run_for(overlay, 1500 * MILLISECOND);
-	assert_in_range(count_numbers(client), SENSORS / 4, SENSORS - 1);
+	assert_in_range(client_count_holding(client, VALUE_EXACT), SENSORS / 4, SENSORS - 1);
 	overlay_check_honesty(overlay, SECOND);
 	overlay_run_for(overlay, 10 * SECOND);
 	assert_nobody_joined_afresh(overlay);
-	assert_int_equal(tally[MESSAGE_UPDATE] + tally[MESSAGE_VOUCH], SENSORS);
+	assert_int_equal(overlay->sent_counts[MESSAGE_UPDATE] + overlay->sent_counts[MESSAGE_VOUCH],
+	                 SENSORS);
 }
 
 static void requests_that_were_lost_or_made_in_a_break_are_met_after_it(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *site = overlay_join(overlay, NULL);
 	struct client *client = client_of(overlay, site, "X@10");
 
 	overlay_publish_each(overlay, "X", "1 2");
 	overlay_publish_each(overlay, "Y", "7");
-	clear_tally(overlay);
+	restart_counts(overlay);
 	client_subscribe(client, "X@0.1");
 	site_reset_links(overlay->source, site);
 	overlay_run_for(overlay, MILLISECOND);
@@ -179,7 +148,7 @@ static void requests_that_were_lost_or_made_in_a_break_are_met_after_it(void **s
 
 static void link_that_sent_only_answers_for_a_while_sends_requests_again(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 
 	site_set_uplink(overlay->source, 32000);
 	struct site *site = overlay_join(overlay, NULL);
@@ -196,7 +165,7 @@ static void link_that_sent_only_answers_for_a_while_sends_requests_again(void **
 
 static void frozen_repository_goes_on_where_it_was(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *site = overlay_join(overlay, NULL);
 
 	follow_sensors(overlay, site);
@@ -218,7 +187,7 @@ static struct client *start_sensor_chain(struct overlay *overlay)
 
 static void pause_of_the_source_makes_nobody_join_afresh(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 
 	start_sensor_chain(overlay);
 	for (nanos pause = 1600 * MILLISECOND; pause < 10 * SECOND; pause += 1700 * MILLISECOND) {
@@ -228,12 +197,14 @@ static void pause_of_the_source_makes_nobody_join_afresh(void **state)
 		overlay_run_for(overlay, 3 * SECOND);
 		assert_nobody_joined_afresh(overlay);
 	}
-	assert_int_equal(tally[MESSAGE_ASSIGN] + tally[MESSAGE_WANT] + tally[MESSAGE_UPDATE], 0);
+	assert_int_equal(overlay->sent_counts[MESSAGE_ASSIGN] + overlay->sent_counts[MESSAGE_WANT] +
+	                         overlay->sent_counts[MESSAGE_UPDATE],
+	                 0);
 }
 
 static void nor_does_a_cut_of_its_uplink(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 
 	start_sensor_chain(overlay);
 	site_set_side(overlay->source, 1);
@@ -246,12 +217,12 @@ static void nor_does_a_cut_of_its_uplink(void **state)
 
 static void tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_SOURCE);
 	struct site *relay = overlay_join(overlay, "X@0.3");
 	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@0.5");
 
 	overlay_publish_each(overlay, "X", "1");
-	clear_tally(overlay);
+	restart_counts(overlay);
 	overlay_publish(overlay, "X", "2");
 	site_reset_links(overlay->source, relay);
 	overlay_drain(overlay);
@@ -261,7 +232,7 @@ static void tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent(void 
 
 static void tags_follow_a_tighter_need_although_the_links_have_no_room(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_SOURCE);
 
 	struct site *relay = overlay_join(overlay, "X");
 	struct site *edge = overlay_join(overlay, "X@10");
@@ -269,7 +240,7 @@ static void tags_follow_a_tighter_need_although_the_links_have_no_room(void **st
 	overlay_publish_each(overlay, "X", "1");
 	site_set_choked(edge, overlay->source, true);
 	site_set_choked(edge, relay, true);
-	clear_tally(overlay);
+	restart_counts(overlay);
 	struct client *client = client_of(overlay, edge, "X@1");
 
 	overlay_publish_each(overlay, "X", "3");
@@ -278,7 +249,7 @@ static void tags_follow_a_tighter_need_although_the_links_have_no_room(void **st
 
 static void relay_that_alone_is_cut_off_gives_its_place_to_its_dependent(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct client *client = start_sensor_chain(overlay);
 
 	site_set_cut(overlay->source, overlay->repositories->pdata[1], true);
@@ -290,7 +261,7 @@ static void relay_that_alone_is_cut_off_gives_its_place_to_its_dependent(void **
 
 static void killed_repository_leaves_the_status_at_once_and_the_memory_later(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *site = overlay_join(overlay, "=X+1@1");
 
 	overlay_kill(overlay, site);
@@ -307,7 +278,7 @@ static void killed_repository_leaves_the_status_at_once_and_the_memory_later(voi
 
 static void newcomer_gets_the_place_of_a_member_that_is_absent(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 
 	overlay_publish_each(overlay, "X", "1");
 	overlay_join(overlay, NULL);
@@ -322,7 +293,7 @@ static void newcomer_gets_the_place_of_a_member_that_is_absent(void **state)
 
 static void newcomer_gets_the_name_of_a_member_that_is_absent(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site_options options = {.node.degree = 1,
 	                               .name = "r1",
 	                               .address = "elsewhere",
@@ -338,7 +309,7 @@ static void newcomer_gets_the_name_of_a_member_that_is_absent(void **state)
 
 static void absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_room(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){.node.degree = 2});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){.node.degree = 2});
 	struct site *absent = overlay_join(overlay, "X@0.1");
 	struct site *other = overlay_join(overlay, "Y@1");
 
@@ -347,7 +318,7 @@ static void absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_roo
 	overlay_run_for(overlay, 2 * SECOND);
 	struct site *newcomer = overlay_join(overlay, "X@1");
 
-	clear_tally(overlay);
+	restart_counts(overlay);
 	assert_string_equal(site_provider(newcomer, "X"), other->address);
 	site_set_cut(overlay->source, absent, false);
 	overlay_run_for(overlay, SECOND);
@@ -356,7 +327,7 @@ static void absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_roo
 
 static void break_that_lasts_too_long_ends_in_a_fresh_join(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *site = overlay_join(overlay, NULL);
 
 	follow_sensors(overlay, site);
@@ -365,18 +336,18 @@ static void break_that_lasts_too_long_ends_in_a_fresh_join(void **state)
 	overlay_run_for(overlay, LONGEST_BREAK + 5 * SECOND);
 	site_set_cut(overlay->source, site, false);
 	overlay_run_for(overlay, 2 * SECOND);
-	assert_int_equal(tally[MESSAGE_WELCOME_BACK], 0);
+	assert_int_equal(overlay->sent_counts[MESSAGE_WELCOME_BACK], 0);
 	overlay_check_promise(overlay);
 }
 
 static void so_does_one_in_which_too_many_messages_wait(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *site = overlay_join(overlay, NULL);
 	struct client *client = client_of(overlay, site, "X");
 
 	site_set_cut(overlay->source, site, true);
-	clear_tally(overlay);
+	restart_counts(overlay);
 	for (int i = 0; i < MAX_MESSAGES_IN_A_BREAK; i++) {
 		client_subscribe(client, "Y*");
 		client_unsubscribe(client, "Y*");
@@ -385,48 +356,46 @@ static void so_does_one_in_which_too_many_messages_wait(void **state)
 	overlay_run_for(overlay, SECOND);
 	site_set_cut(overlay->source, site, false);
 	overlay_run_for(overlay, 2 * SECOND);
-	assert_int_equal(tally[MESSAGE_WELCOME], 1);
+	assert_int_equal(overlay->sent_counts[MESSAGE_WELCOME], 1);
 	overlay_check_promise(overlay);
 }
 
 static void source_that_has_restarted_is_joined_without_a_pause(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@1");
 
 	overlay_publish_each(overlay, "X", "1");
-	clear_tally(overlay);
+	restart_counts(overlay);
 	overlay_kill(overlay, overlay->source);
 	overlay_start_source(overlay);
 	overlay_publish_each(overlay, "X", "5");
 	/* The first was meant for the old source, and its answer brought the new one's claim. */
-	assert_int_equal(tally[MESSAGE_JOIN], 2);
+	assert_int_equal(overlay->sent_counts[MESSAGE_JOIN], 2);
 	assert_string_equal(client_received(client, "X@1", "X"), "1 5");
 }
-
-#define story(name) cmocka_unit_test_teardown(name, overlay_finish_story)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		story(reset_costs_only_what_changed),
-		story(copies_are_nan_during_a_cut_and_only_changes_follow_it),
-		story(values_come_back_one_by_one_if_most_have_changed_beyond_a_thin_link),
-		story(requests_that_were_lost_or_made_in_a_break_are_met_after_it),
-		story(link_that_sent_only_answers_for_a_while_sends_requests_again),
-		story(frozen_repository_goes_on_where_it_was),
-		story(pause_of_the_source_makes_nobody_join_afresh),
-		story(nor_does_a_cut_of_its_uplink),
-		story(tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent),
-		story(tags_follow_a_tighter_need_although_the_links_have_no_room),
-		story(relay_that_alone_is_cut_off_gives_its_place_to_its_dependent),
-		story(killed_repository_leaves_the_status_at_once_and_the_memory_later),
-		story(newcomer_gets_the_place_of_a_member_that_is_absent),
-		story(newcomer_gets_the_name_of_a_member_that_is_absent),
-		story(absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_room),
-		story(break_that_lasts_too_long_ends_in_a_fresh_join),
-		story(so_does_one_in_which_too_many_messages_wait),
-		story(source_that_has_restarted_is_joined_without_a_pause),
+		overlay_test(reset_costs_only_what_changed),
+		overlay_test(copies_are_nan_during_a_cut_and_only_changes_follow_it),
+		overlay_test(values_come_back_one_by_one_if_most_have_changed_beyond_a_thin_link),
+		overlay_test(requests_that_were_lost_or_made_in_a_break_are_met_after_it),
+		overlay_test(link_that_sent_only_answers_for_a_while_sends_requests_again),
+		overlay_test(frozen_repository_goes_on_where_it_was),
+		overlay_test(pause_of_the_source_makes_nobody_join_afresh),
+		overlay_test(nor_does_a_cut_of_its_uplink),
+		overlay_test(tag_that_was_lost_in_a_reset_still_reaches_a_relay_s_dependent),
+		overlay_test(tags_follow_a_tighter_need_although_the_links_have_no_room),
+		overlay_test(relay_that_alone_is_cut_off_gives_its_place_to_its_dependent),
+		overlay_test(killed_repository_leaves_the_status_at_once_and_the_memory_later),
+		overlay_test(newcomer_gets_the_place_of_a_member_that_is_absent),
+		overlay_test(newcomer_gets_the_name_of_a_member_that_is_absent),
+		overlay_test(absent_member_gets_no_dependents_and_keeps_its_place_if_there_is_room),
+		overlay_test(break_that_lasts_too_long_ends_in_a_fresh_join),
+		overlay_test(so_does_one_in_which_too_many_messages_wait),
+		overlay_test(source_that_has_restarted_is_joined_without_a_pause),
 	};
 
 	return cmocka_run_group_tests_name("breaks", tests, NULL, NULL);

@@ -5,7 +5,7 @@
 
 static int begin(void **state)
 {
-	struct overlay *overlay = *state = overlay_new((struct source_options){0}, 1);
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 
 	overlay_publish(overlay, "X", "0");
 	return 0;
@@ -24,11 +24,9 @@ static bool discard(struct subscriber *subscriber, const struct delivery *delive
 static void observe(struct subscriber *observer, struct site *site, const char *text)
 {
 	static const struct subscriber_kind kind = {discard, .is_observer = true};
-	struct channel *channel = channel_open(site_enter(site), CHANNEL_ITEM, span_of(text), NULL);
 
-	subscriber_init(observer, site->node, &kind);
-	subscriber_add(observer, channel);
-	channel_unref(site->node, channel);
+	subscriber_init(observer, site_enter(site), &kind);
+	subscribe_to(observer, text);
 }
 
 static void observers_are_in_no_figure(void **state)
@@ -163,13 +161,7 @@ static void the_oldest_events_make_way(void **state)
 	assert_string_equal(((struct node_event *)node->events.head->data)->text, "event 1");
 }
 
-static int end(void **state)
-{
-	overlay_free(*state);
-	return 0;
-}
-
-#define figures_test(test) cmocka_unit_test_setup_teardown(test, begin, end)
+#define figures_test(test) cmocka_unit_test_setup_teardown(test, begin, overlay_end)
 
 int main(void)
 {

@@ -25,15 +25,9 @@ static double loss_percent(struct site *site)
 
 static int begin(void **state)
 {
-	struct overlay *overlay = *state = overlay_new((struct source_options){0}, 1);
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 
 	overlay_publish(overlay, "X", "1");
-	return 0;
-}
-
-static int end(void **state)
-{
-	overlay_free(*state);
 	return 0;
 }
 
@@ -319,7 +313,7 @@ static struct trial trials[] = {
 	{"outage", {IN_LEVELS}, 6, 2, DELAY, .changes = 5, .partition = 10 * SECOND},
 };
 
-#define story(test) cmocka_unit_test_setup_teardown(test, begin, end)
+#define story(test) cmocka_unit_test_setup_teardown(test, begin, overlay_end)
 
 int main(void)
 {

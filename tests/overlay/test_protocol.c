@@ -1,6 +1,6 @@
 /* One repository whose peers are played by hand, to put messages in the orders that are rare. */
-#include "core/clients/subscriber.h"
 #include "repository/repository.h"
+#include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
 
 enum { ITSELF = 5, OLD = 6, NEW = 7, EPOCH = 9 };
@@ -86,17 +86,9 @@ static void assign(struct fixture *fixture, member_id provider)
 	                                                span_of(provider == OLD ? "old" : "new")}});
 }
 
-static void follow(struct fixture *fixture, enum channel_kind kind, const char *text)
-{
-	struct channel *channel = channel_open(fixture->node, kind, span_of(text), NULL);
-
-	subscriber_add(&fixture->client, channel);
-	channel_unref(fixture->node, channel);
-}
-
 static void subscribe(struct fixture *fixture, const char *text)
 {
-	follow(fixture, CHANNEL_ITEM, text);
+	subscribe_to(&fixture->client, text);
 }
 
 /* Waits until the need has relaxed. */
@@ -281,7 +273,7 @@ static void losing_the_source_drops_every_link_and_rejoining_restates_all_demand
 {
 	struct fixture *fixture = begin(state, TAGGING_REPOSITORY);
 
-	follow(fixture, CHANNEL_PATTERN, "Y*@1");
+	subscribe(fixture, "Y*@1");
 	greet(fixture, ITSELF, EPOCH);
 	trunk_break(fixture->source.trunk, LINK_RESET, "it was reset");
 	assert_true(!fixture->old.trunk && !fixture->dependent.trunk);

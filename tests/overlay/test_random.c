@@ -6,45 +6,45 @@ enum { DEFAULT_SEEDS = 120 };
 
 static void promise_holds_through_churn_and_backlogs(void **state)
 {
-	struct traps traps = play_all((struct play_rules){0}, DEFAULT_SEEDS);
+	struct coverage coverage = play_all((struct play_rules){0}, DEFAULT_SEEDS);
 
-	assert_true(traps.replaced_while_waiting > 0);
-	assert_true(traps.outdated_answer > 0);
-	assert_true(traps.older_from_new_provider > 0);
-	assert_true(traps.resync > 0);
-	assert_true(traps.larger_tag_kept > 0);
-	assert_true(traps.moves > 0);
+	assert_true(coverage.replaced_while_waiting > 0);
+	assert_true(coverage.outdated_answer > 0);
+	assert_true(coverage.older_from_new_provider > 0);
+	assert_true(coverage.resync > 0);
+	assert_true(coverage.larger_tag_kept > 0);
+	assert_true(coverage.moves > 0);
 }
 
 static void no_copy_is_silently_wrong_through_faults(void **state)
 {
-	struct traps traps = play_all((struct play_rules){.has_faults = true}, DEFAULT_SEEDS);
+	struct coverage coverage = play_all((struct play_rules){.has_faults = true}, DEFAULT_SEEDS);
 
-	assert_true(traps.silence_doubted > 0);
-	assert_true(traps.repairs > 0);
+	assert_true(coverage.silence_doubted > 0);
+	assert_true(coverage.repairs > 0);
 }
 
 static void totals_are_whole_or_nan_as_feeds_die_and_sources_restart(void **state)
 {
-	struct traps traps =
+	struct coverage coverage =
 		play_all((struct play_rules){.has_faults = true, .has_feeds = true}, DEFAULT_SEEDS);
 
-	assert_true(traps.lapsed > 0);
-	assert_true(traps.fell_silent > 0);
-	assert_true(traps.restored > 0);
-	assert_true(traps.restore_refused > 0);
-	assert_true(traps.late > 0);
-	assert_true(traps.deleted > 0);
-	assert_true(traps.forgotten > 0);
+	assert_true(coverage.lapsed > 0);
+	assert_true(coverage.fell_silent > 0);
+	assert_true(coverage.restored > 0);
+	assert_true(coverage.restore_refused > 0);
+	assert_true(coverage.late > 0);
+	assert_true(coverage.deleted > 0);
+	assert_true(coverage.forgotten > 0);
 }
 
 static void promise_holds_through_breaks_of_links(void **state)
 {
-	struct traps traps =
+	struct coverage coverage =
 		play_all((struct play_rules){.has_breaks = true, .has_feeds = true}, DEFAULT_SEEDS);
 
-	assert_true(traps.links_mended > 0);
-	assert_true(traps.dismissals > 0);
+	assert_true(coverage.links_mended > 0);
+	assert_true(coverage.dismissals > 0);
 }
 
 static void promise_holds_through_breaks_and_faults_on_thin_links(void **state)
@@ -58,10 +58,10 @@ static void promise_holds_through_breaks_and_faults_on_thin_links(void **state)
 static void promise_holds_while_work_waits_for_later_slices(void **state)
 {
 	struct play_rules rules = {.has_breaks = true, .has_faults = true, .is_sliced = true};
-	struct traps traps = play_all(rules, DEFAULT_SEEDS);
+	struct coverage coverage = play_all(rules, DEFAULT_SEEDS);
 
-	assert_true(traps.links_mended > 0);
-	assert_true(traps.repairs > 0);
+	assert_true(coverage.links_mended > 0);
+	assert_true(coverage.repairs > 0);
 }
 
 static void churn_alone_makes_nothing_nan(void **state)
@@ -84,12 +84,12 @@ static void each_part_of_a_tuple_keeps_the_promise(void **state)
 
 static void naive_filter_is_caught(void **state)
 {
-	struct traps traps = {0};
+	struct coverage coverage = {0};
 	g_autofree char *violation = NULL;
 
 	for (uint32_t seed = 0; seed < DEFAULT_SEEDS && !violation; seed += 2)
-		violation =
-			play((struct play_rules){.seed = seed, .has_naive_filter = true}, &traps);
+		violation = play((struct play_rules){.seed = seed, .has_naive_filter = true},
+		                 &coverage);
 	assert_contains(violation, "holds");
 }
 

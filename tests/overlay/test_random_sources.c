@@ -6,11 +6,11 @@ enum { DEFAULT_SEEDS = 32 };
 
 static void promise_holds_as_sources_join_and_are_retired(void **state)
 {
-	struct traps traps =
+	struct coverage coverage =
 		play_all((struct play_rules){.has_several_sources = true}, DEFAULT_SEEDS);
 
-	assert_true(traps.sources_joined > 0);
-	assert_true(traps.sources_retired > 0);
+	assert_true(coverage.sources_joined > 0);
+	assert_true(coverage.sources_retired > 0);
 }
 
 static void promise_holds_through_faults_of_several_sources(void **state)
@@ -19,11 +19,11 @@ static void promise_holds_through_faults_of_several_sources(void **state)
 	                           .has_faults = true,
 	                           .has_breaks = true,
 	                           .has_feeds = true};
-	struct traps traps = play_all(rules, DEFAULT_SEEDS);
+	struct coverage coverage = play_all(rules, DEFAULT_SEEDS);
 
-	assert_true(traps.sources_restarted > 0);
-	assert_true(traps.sources_retired > 0);
-	assert_true(traps.links_mended > 0);
+	assert_true(coverage.sources_restarted > 0);
+	assert_true(coverage.sources_retired > 0);
+	assert_true(coverage.links_mended > 0);
 }
 
 int main(void)

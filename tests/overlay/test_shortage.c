@@ -23,8 +23,8 @@ static void set_memory(struct site *site, struct memory_use (*measure)(void *con
 
 static struct overlay *start(void **state, unsigned degree)
 {
-	struct overlay *overlay = *state =
-		overlay_new((struct source_options){.node.degree = degree}, 1);
+	struct overlay *overlay =
+		overlay_begin(state, (struct source_options){.node.degree = degree});
 
 	overlay_publish_each(overlay, "a/1", "1");
 	overlay_publish_each(overlay, "a/2", "2");
@@ -158,17 +158,15 @@ static void a_full_relay_gives_up_its_dependents(void **state)
 	assert_int_equal(node_stats(relay->node).dependents, 0);
 }
 
-#define story(test) cmocka_unit_test_teardown(test, overlay_finish_story)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		story(a_source_refuses_what_is_new_and_serves_the_rest),
-		story(a_refusal_of_much_says_how_much),
-		story(a_pattern_that_cannot_be_found_in_full_is_given_up),
-		story(a_repository_takes_new_matches_until_it_is_full),
-		story(what_a_full_source_refused_is_nan_until_it_has_room),
-		story(a_full_relay_gives_up_its_dependents),
+		overlay_test(a_source_refuses_what_is_new_and_serves_the_rest),
+		overlay_test(a_refusal_of_much_says_how_much),
+		overlay_test(a_pattern_that_cannot_be_found_in_full_is_given_up),
+		overlay_test(a_repository_takes_new_matches_until_it_is_full),
+		overlay_test(what_a_full_source_refused_is_nan_until_it_has_room),
+		overlay_test(a_full_relay_gives_up_its_dependents),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

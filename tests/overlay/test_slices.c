@@ -18,8 +18,6 @@ struct counter {
 	unsigned nans;
 };
 
-static unsigned tally[MESSAGE_KINDS];
-
 static bool count_delivery(struct subscriber *subscriber, const struct delivery *delivery)
 {
 	struct counter *counter = (struct counter *)subscriber;
@@ -27,11 +25,6 @@ static bool count_delivery(struct subscriber *subscriber, const struct delivery 
 	counter->numbers += value_is_number(&delivery->reading->value);
 	counter->nans += !value_is_number(&delivery->reading->value);
 	return true;
-}
-
-static void count_message(struct overlay *overlay, const struct journey *journey)
-{
-	tally[journey->message->kind]++;
 }
 
 static void open_counter(struct counter *counter, struct site *site)
@@ -42,23 +35,11 @@ static void open_counter(struct counter *counter, struct site *site)
 	subscriber_init(&counter->subscriber, site_enter(site), &kind);
 }
 
-static void follow(struct counter *counter, enum channel_kind kind, const char *text)
-{
-	struct channel *channel = channel_open(counter->subscriber.node, kind, span_of(text), NULL);
-
-	subscriber_add(&counter->subscriber, channel);
-	channel_unref(counter->subscriber.node, channel);
-}
-
 static struct overlay *start(void **state, unsigned degree)
 {
-	struct overlay *overlay = *state = overlay_new(
-		(struct source_options){.node = {.degree = degree, .work_budget = BUDGET},
-	                                .layout.kind = LAYOUT_LEVELS},
-		1);
+	struct node_options node = {.degree = degree, .work_budget = BUDGET};
 
-	overlay->sent = count_message;
-	return overlay;
+	return overlay_begin(state, (struct source_options){node, .layout.kind = LAYOUT_LEVELS});
 }
 
 /* `holder` may be NULL. */
@@ -81,7 +62,7 @@ static void follow_all(struct overlay *overlay, struct counter *counter, struct 
                        unsigned count)
 {
 	open_counter(counter, site);
-	follow(counter, CHANNEL_PATTERN, "s/*");
+	subscribe_to(&counter->subscriber, "s/*");
 	overlay_run_for(overlay, 5 * SECOND);
 	assert_int_equal(counter->numbers, count);
 }
@@ -177,7 +158,7 @@ static void large_audience_gets_the_latest_value_while_others_leave(void **state
 	publish(overlay, NULL, 1, "1");
 	for (int i = 0; i < COUNT; i++) {
 		open_counter(&counters[i], overlay->source);
-		follow(&counters[i], CHANNEL_ITEM, "s/0");
+		subscribe_to(&counters[i].subscriber, "s/0");
 	}
 	forget_work(overlay->source);
 	publish(overlay, NULL, 1, "2");
@@ -239,15 +220,15 @@ static void pause_of_the_source_costs_only_what_has_changed(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(pauses); i++) {
 		unsigned sent = 0;
 
-		memset(tally, 0, sizeof(tally));
+		memset(overlay->sent_counts, 0, sizeof(overlay->sent_counts));
 		site_set_frozen(overlay->source, true);
 		overlay_run_for(overlay, pauses[i]);
 		site_set_frozen(overlay->source, false);
 		publish(overlay, NULL, CHANGED, i ? "3" : "2");
 		overlay_run_for(overlay, 3 * SECOND);
 		for (int kind = 0; kind < MESSAGE_KINDS; kind++)
-			sent += tally[kind];
-		assert_int_equal(tally[MESSAGE_WELCOME], 0);
+			sent += overlay->sent_counts[kind];
+		assert_int_equal(overlay->sent_counts[MESSAGE_WELCOME], 0);
 		assert_in_range(sent, CHANGED * REPOSITORIES, QUIET / 2);
 		for (int j = 0; j < REPOSITORIES; j++)
 			assert_int_equal(
@@ -257,17 +238,15 @@ static void pause_of_the_source_costs_only_what_has_changed(void **state)
 		subscriber_clear(&counters[i].subscriber);
 }
 
-#define story(test) cmocka_unit_test_teardown(test, overlay_finish_story)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		story(items_of_a_dead_publisher_lapse_a_batch_at_a_time),
-		story(release_counts_even_if_the_publisher_goes_before_it_is_applied),
-		story(items_expire_and_are_forgotten_in_slices),
-		story(large_audience_gets_the_latest_value_while_others_leave),
-		story(loss_of_a_relay_and_then_of_the_source_is_dealt_with_in_slices),
-		story(pause_of_the_source_costs_only_what_has_changed),
+		overlay_test(items_of_a_dead_publisher_lapse_a_batch_at_a_time),
+		overlay_test(release_counts_even_if_the_publisher_goes_before_it_is_applied),
+		overlay_test(items_expire_and_are_forgotten_in_slices),
+		overlay_test(large_audience_gets_the_latest_value_while_others_leave),
+		overlay_test(loss_of_a_relay_and_then_of_the_source_is_dealt_with_in_slices),
+		overlay_test(pause_of_the_source_costs_only_what_has_changed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,18 +1,6 @@
+/* What the clients of an overlay get, as values change and nodes come and go. */
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
-
-static struct overlay *start(void **state, struct source_options options)
-{
-	return *state = overlay_new(options, 1);
-}
-
-/* A degree of 1 makes the repositories a chain, in the order that they join. */
-static struct overlay *start_chain(void **state, enum tagging tagging)
-{
-	return start(state, (struct source_options){.node.degree = 1,
-	                                            .layout.kind = LAYOUT_LEVELS,
-	                                            .tagging = tagging});
-}
 
 static void assert_worked_example(struct overlay *overlay, const char *at_p, const char *at_q)
 {
@@ -27,17 +15,18 @@ static void assert_worked_example(struct overlay *overlay, const char *at_p, con
 
 static void relay_forwards_early_so_its_dependent_misses_nothing(void **state)
 {
-	assert_worked_example(start_chain(state, TAGGING_REPOSITORY), "1 1.4 1.7", "1 1.4 1.7");
+	assert_worked_example(overlay_begin_chain(state, TAGGING_REPOSITORY), "1 1.4 1.7",
+	                      "1 1.4 1.7");
 }
 
 static void source_tags_a_change_with_the_largest_tolerance_that_it_breaks(void **state)
 {
-	assert_worked_example(start_chain(state, TAGGING_SOURCE), "1 1.4 1.5", "1 1.5");
+	assert_worked_example(overlay_begin_chain(state, TAGGING_SOURCE), "1 1.4 1.5", "1 1.5");
 }
 
 static void tagged_update_does_not_replace_one_with_a_larger_tag(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_SOURCE);
 	struct site *p = overlay_join(overlay, "X@0.3");
 	struct client *q = client_of(overlay, overlay_join(overlay, NULL), "X@0.5");
 
@@ -60,7 +49,7 @@ static void clients_of_the_source_get_exactly_what_they_need(void **state)
 	         "9007199254740992 9007199254740993"},
 		{"G", "G", "1.50 1.5 1e-30 1e-30 2e-30 1e99 1e99", "1.50 1e-30 2e-30 1e99"},
 	};
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		struct client *client = client_of(overlay, overlay->source, cases[i][0]);
@@ -72,7 +61,7 @@ static void clients_of_the_source_get_exactly_what_they_need(void **state)
 
 static void one_client_can_hold_an_item_at_two_tolerances(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct client *client = client_of(overlay, overlay->source, "X@0.1");
 
 	client_subscribe(client, "X@1");
@@ -83,7 +72,7 @@ static void one_client_can_hold_an_item_at_two_tolerances(void **state)
 
 static void second_subscriber_starts_from_the_current_value(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct client *first = client_of(overlay, overlay->source, "N@1");
 
 	overlay_publish_each(overlay, "N", "24 24.8");
@@ -97,7 +86,7 @@ static void second_subscriber_starts_from_the_current_value(void **state)
 static void bad_tolerance_is_named(void **state)
 {
 	const char *bad[] = {"X@", "X@-1", "X@nan", "X@abc", "X@%"};
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
 		g_autoptr(GError) error = NULL;
@@ -110,7 +99,7 @@ static void bad_tolerance_is_named(void **state)
 
 static void blocked_subscriber_ends_on_the_last_jump(void **state)
 {
-	struct overlay *overlay = start(state, (struct source_options){0});
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct client *client = client_of(overlay, overlay->source, "X@10");
 
 	subscriber_pause(&client->subscriber);
@@ -122,7 +111,7 @@ static void blocked_subscriber_ends_on_the_last_jump(void **state)
 
 static void demand_tightens_at_once_and_relaxes_later(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *relay = overlay_join(overlay, NULL);
 	struct site *edge = overlay_join(overlay, "X@10");
 
@@ -140,7 +129,7 @@ static void demand_tightens_at_once_and_relaxes_later(void **state)
 
 static void items_that_nobody_follows_are_forgotten(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_SOURCE);
 	struct site *relay = overlay_join(overlay, NULL);
 	struct site *edge = overlay_join(overlay, NULL);
 
@@ -154,7 +143,7 @@ static void items_that_nobody_follows_are_forgotten(void **state)
 
 static void pattern_at_a_repository_takes_in_items_that_appear_later(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 
 	overlay_join(overlay, NULL);
 	overlay_publish_each(overlay, "room/1", "20");
@@ -169,7 +158,7 @@ static void pattern_at_a_repository_takes_in_items_that_appear_later(void **stat
 
 static void want_can_be_a_pattern(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *site = overlay_join(overlay, "room/*@1");
 
 	overlay_publish_each(overlay, "room/1", "20");
@@ -178,7 +167,7 @@ static void want_can_be_a_pattern(void **state)
 
 static void percent_need_follows_a_falling_value(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@10%");
 
 	overlay_publish_each(overlay, "X", "1000 1010 1 1.01 1.2");
@@ -187,7 +176,7 @@ static void percent_need_follows_a_falling_value(void **state)
 
 static void percent_need_outruns_a_value_that_keeps_falling(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *edge = NULL;
 	double value = 1e9;
 
@@ -207,7 +196,7 @@ static void percent_need_outruns_a_value_that_keeps_falling(void **state)
 static void matches_of_a_pattern_wait_for_room_on_the_link(void **state)
 {
 	enum { ITEMS = 3000 };
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *site = overlay_join(overlay, NULL);
 
 	for (int i = 0; i < ITEMS; i++) {
@@ -229,7 +218,7 @@ static void matches_of_a_pattern_wait_for_room_on_the_link(void **state)
 
 static void node_that_was_held_up_does_not_blame_its_peers(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *site = overlay_join(overlay, NULL);
 
 	site_set_frozen(overlay->source, true);
@@ -243,7 +232,7 @@ static void node_that_was_held_up_does_not_blame_its_peers(void **state)
 
 static void update_made_while_the_link_was_down_still_arrives(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *site = overlay_join(overlay, NULL);
 	struct client *client = client_of(overlay, site, "X@1");
 
@@ -259,7 +248,7 @@ static void update_made_while_the_link_was_down_still_arrives(void **state)
 
 static void loss_of_the_source_shows_everywhere_and_so_does_its_return(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct client *clients[3];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(clients); i++)
@@ -278,7 +267,7 @@ static void loss_of_the_source_shows_everywhere_and_so_does_its_return(void **st
 
 static void silence_of_the_source_shows_in_time_at_any_depth(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct client *clients[4];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(clients); i++)
@@ -292,7 +281,7 @@ static void silence_of_the_source_shows_in_time_at_any_depth(void **state)
 
 static void client_that_wakes_during_a_fault_gets_the_newest_value_before_nan(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct client *client = client_of(overlay, overlay_join(overlay, NULL), "X@1");
 
 	overlay_publish_each(overlay, "X", "0");
@@ -332,12 +321,12 @@ static void assert_waits_add_up(struct overlay *overlay)
 
 static void short_waits_at_many_hops_add_up_to_nan(void **state)
 {
-	assert_waits_add_up(start_chain(state, TAGGING_REPOSITORY));
+	assert_waits_add_up(overlay_begin_chain(state, TAGGING_REPOSITORY));
 }
 
 static void so_do_the_waits_of_a_tagged_update(void **state)
 {
-	assert_waits_add_up(start_chain(state, TAGGING_SOURCE));
+	assert_waits_add_up(overlay_begin_chain(state, TAGGING_SOURCE));
 }
 
 /* Returns a client two hops from the source, which holds X at 1. */
@@ -352,7 +341,7 @@ static struct client *client_behind(struct overlay *overlay, struct site **relay
 
 static void dependents_of_a_killed_relay_are_fed_again_at_once(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_SOURCE);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_SOURCE);
 	struct site *relay;
 	struct client *client = client_behind(overlay, &relay);
 
@@ -364,7 +353,7 @@ static void dependents_of_a_killed_relay_are_fed_again_at_once(void **state)
 
 static void frozen_relay_is_replaced_and_doubts_itself_when_it_thaws(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *relay;
 	struct client *client = client_behind(overlay, &relay);
 
@@ -378,7 +367,7 @@ static void frozen_relay_is_replaced_and_doubts_itself_when_it_thaws(void **stat
 
 static void leaving_relay_feeds_its_dependent_until_another_has_room(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 	struct site *relay;
 	struct client *client = client_behind(overlay, &relay);
 
@@ -396,7 +385,7 @@ static void leaving_relay_feeds_its_dependent_until_another_has_room(void **stat
 
 static void silent_publisher_goes_nan_and_a_steady_one_does_not(void **state)
 {
-	struct overlay *overlay = start_chain(state, TAGGING_REPOSITORY);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 
 	assert_true(source_expire_after(overlay->source->source, span_of("*"), 5 * SECOND, NULL));
 	overlay_join(overlay, NULL);
@@ -413,37 +402,35 @@ static void silent_publisher_goes_nan_and_a_steady_one_does_not(void **state)
 	                    "NaN");
 }
 
-#define story(name) cmocka_unit_test_teardown(name, overlay_finish_story)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		story(relay_forwards_early_so_its_dependent_misses_nothing),
-		story(source_tags_a_change_with_the_largest_tolerance_that_it_breaks),
-		story(tagged_update_does_not_replace_one_with_a_larger_tag),
-		story(clients_of_the_source_get_exactly_what_they_need),
-		story(one_client_can_hold_an_item_at_two_tolerances),
-		story(second_subscriber_starts_from_the_current_value),
-		story(bad_tolerance_is_named),
-		story(blocked_subscriber_ends_on_the_last_jump),
-		story(demand_tightens_at_once_and_relaxes_later),
-		story(items_that_nobody_follows_are_forgotten),
-		story(pattern_at_a_repository_takes_in_items_that_appear_later),
-		story(want_can_be_a_pattern),
-		story(percent_need_follows_a_falling_value),
-		story(percent_need_outruns_a_value_that_keeps_falling),
-		story(matches_of_a_pattern_wait_for_room_on_the_link),
-		story(node_that_was_held_up_does_not_blame_its_peers),
-		story(update_made_while_the_link_was_down_still_arrives),
-		story(loss_of_the_source_shows_everywhere_and_so_does_its_return),
-		story(silence_of_the_source_shows_in_time_at_any_depth),
-		story(client_that_wakes_during_a_fault_gets_the_newest_value_before_nan),
-		story(short_waits_at_many_hops_add_up_to_nan),
-		story(so_do_the_waits_of_a_tagged_update),
-		story(dependents_of_a_killed_relay_are_fed_again_at_once),
-		story(frozen_relay_is_replaced_and_doubts_itself_when_it_thaws),
-		story(leaving_relay_feeds_its_dependent_until_another_has_room),
-		story(silent_publisher_goes_nan_and_a_steady_one_does_not),
+		overlay_test(relay_forwards_early_so_its_dependent_misses_nothing),
+		overlay_test(source_tags_a_change_with_the_largest_tolerance_that_it_breaks),
+		overlay_test(tagged_update_does_not_replace_one_with_a_larger_tag),
+		overlay_test(clients_of_the_source_get_exactly_what_they_need),
+		overlay_test(one_client_can_hold_an_item_at_two_tolerances),
+		overlay_test(second_subscriber_starts_from_the_current_value),
+		overlay_test(bad_tolerance_is_named),
+		overlay_test(blocked_subscriber_ends_on_the_last_jump),
+		overlay_test(demand_tightens_at_once_and_relaxes_later),
+		overlay_test(items_that_nobody_follows_are_forgotten),
+		overlay_test(pattern_at_a_repository_takes_in_items_that_appear_later),
+		overlay_test(want_can_be_a_pattern),
+		overlay_test(percent_need_follows_a_falling_value),
+		overlay_test(percent_need_outruns_a_value_that_keeps_falling),
+		overlay_test(matches_of_a_pattern_wait_for_room_on_the_link),
+		overlay_test(node_that_was_held_up_does_not_blame_its_peers),
+		overlay_test(update_made_while_the_link_was_down_still_arrives),
+		overlay_test(loss_of_the_source_shows_everywhere_and_so_does_its_return),
+		overlay_test(silence_of_the_source_shows_in_time_at_any_depth),
+		overlay_test(client_that_wakes_during_a_fault_gets_the_newest_value_before_nan),
+		overlay_test(short_waits_at_many_hops_add_up_to_nan),
+		overlay_test(so_do_the_waits_of_a_tagged_update),
+		overlay_test(dependents_of_a_killed_relay_are_fed_again_at_once),
+		overlay_test(frozen_relay_is_replaced_and_doubts_itself_when_it_thaws),
+		overlay_test(leaving_relay_feeds_its_dependent_until_another_has_room),
+		overlay_test(silent_publisher_goes_nan_and_a_steady_one_does_not),
 	};
 
 	return cmocka_run_group_tests_name("stories", tests, NULL, NULL);

@@ -5,7 +5,7 @@
 
 enum { KBIT = 125, ITEMS = 100 };
 
-/* It also shifts what happens against the heartbeats. */
+/* The seed also shifts the time of each event relative to the heartbeats. */
 static uint32_t seed;
 
 struct market {
@@ -393,8 +393,7 @@ static void quiet_item_recovers_after_a_fall_far_below_the_load(void **state)
 	keep_sensors_busy(market, 3000, 5);
 	site_set_downlink(market->reader->site, 16 * KBIT);
 	keep_sensors_busy(market, 3000, 25);
-	/* A try at a faster pace can hold a heartbeat up, and so cost every item a moment of NaN.
-	 */
+	/* A try at a faster pace can delay a heartbeat, which costs every item a moment of NaN. */
 	for (int second = 0; second < 20; second++) {
 		keep_sensors_busy(market, 3000, 1);
 		bad_seconds +=

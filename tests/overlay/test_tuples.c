@@ -26,16 +26,10 @@ static void settle_quote(struct overlay *overlay, int bid, int ask)
 /* Each node feeds one other. */
 static struct overlay *start_chain(void **state)
 {
-	struct source_options options = {.node.degree = 1, .layout.kind = LAYOUT_LEVELS};
-	struct overlay *overlay = *state = overlay_new(options, 1);
+	struct overlay *overlay = overlay_begin_chain(state, TAGGING_REPOSITORY);
 
 	settle_quote(overlay, 10000, 20000);
 	return overlay;
-}
-
-static void count_update(struct overlay *overlay, const struct journey *journey)
-{
-	*(unsigned *)overlay->context += journey->message->kind == MESSAGE_UPDATE;
 }
 
 static void a_move_of_any_part_sends_the_whole(void **state)
@@ -61,18 +55,14 @@ static void readers_of_different_tolerances_share_one_item_down_a_chain(void **s
 	struct overlay *overlay = start_chain(state);
 	struct client *near = client_of(overlay, overlay_join(overlay, NULL), QUOTE "@0.3");
 	struct client *far = client_of(overlay, overlay_join(overlay, NULL), QUOTE "@0.5");
-	unsigned updates = 0;
 
-	overlay->context = &updates;
-	overlay->sent = count_update;
+	overlay->sent_counts[MESSAGE_UPDATE] = 0;
 	settle_quote(overlay, 10005, 19995);
-	assert_int_equal(updates, 0);
+	assert_int_equal(overlay->sent_counts[MESSAGE_UPDATE], 0);
 
-	/* The far reader could miss a later move that the relay does not get, so it is sent early.
-	 */
+	/* The far reader gets this early, as the relay might not get a later move. */
 	settle_quote(overlay, 10005, 20040);
-	overlay->sent = NULL;
-	assert_int_equal(updates, 2);
+	assert_int_equal(overlay->sent_counts[MESSAGE_UPDATE], 2);
 	assert_string_equal(client_received(near, QUOTE "@0.3", QUOTE),
 	                    "[100.00,200.00] [100.05,200.40]");
 	assert_string_equal(client_received(far, QUOTE "@0.5", QUOTE),
@@ -117,7 +107,7 @@ static void a_quote_is_never_crossed_as_its_parts_are(void **state)
 
 static void the_meter_counts_the_time_that_any_part_is_outside(void **state)
 {
-	struct overlay *overlay = *state = overlay_new((struct source_options){0}, 1);
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
 	struct site *repository = overlay_join(overlay, NULL);
 	struct client *reader = client_of(overlay, repository, QUOTE "@0.05");
 	int bid = 10000, ask = 20000;
@@ -159,16 +149,14 @@ static void a_slow_reader_skips_to_the_latest_tuple(void **state)
 	                    "[100.00,200.00] [100.00,205.00]");
 }
 
-#define story(name) cmocka_unit_test_teardown(name, overlay_finish_story)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		story(a_move_of_any_part_sends_the_whole),
-		story(readers_of_different_tolerances_share_one_item_down_a_chain),
-		story(a_quote_is_never_crossed_as_its_parts_are),
-		story(the_meter_counts_the_time_that_any_part_is_outside),
-		story(a_slow_reader_skips_to_the_latest_tuple),
+		overlay_test(a_move_of_any_part_sends_the_whole),
+		overlay_test(readers_of_different_tolerances_share_one_item_down_a_chain),
+		overlay_test(a_quote_is_never_crossed_as_its_parts_are),
+		overlay_test(the_meter_counts_the_time_that_any_part_is_outside),
+		overlay_test(a_slow_reader_skips_to_the_latest_tuple),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,7 +38,7 @@ struct life {
 
 static int below(const struct life *life, size_t limit)
 {
-	return g_rand_int_range(life->overlay->random, 0, (gint32)limit);
+	return overlay_random(life->overlay, limit);
 }
 
 /* 0 if that run of a source does not have the write. */
