@@ -29,7 +29,8 @@ struct topics {
 	void *context;
 	const struct topics_guard *guard; /* or NULL */
 	struct table items;
-	GTree *in_order;          /* the same items, to find those whose names start alike */
+	size_t in_json;           /* how many have a longer name than their topic */
+	GTree *in_order;          /* all the items, to find those whose names start alike */
 	GHashTable *offline;      /* a device's topic -> struct offline_report */
 	GTreeNode *next_to_check; /* for having been deleted; NULL to start again */
 
@@ -135,6 +136,7 @@ static void forget_some_deleted(struct topics *topics)
 		topics->next_to_check = g_tree_node_next(node);
 		if (!is_deleted(topics, item))
 			continue;
+		topics->in_json -= item->name.length > item->topic_length;
 		table_remove(&topics->items, span_hash(item->name), item);
 		g_tree_remove(topics->in_order, item);
 	}
@@ -150,6 +152,7 @@ static struct known_item *remember(struct topics *topics, struct span name)
 	item->topic_length = (uint32_t)topics->topic_length;
 	item->is_availability =
 		availability_find_device(topics->availability, name, &(struct span){0});
+	topics->in_json += name.length > item->topic_length;
 	table_add(&topics->items, span_hash(name), item);
 	g_tree_insert(topics->in_order, item, item);
 	return item;
@@ -179,16 +182,18 @@ static void void_item(struct topics *topics, struct known_item *item, const char
 static size_t void_below(struct topics *topics, struct span name, const char *separator,
                          const char *cause, nanos time)
 {
-	g_autofree char *text = g_strdup_printf("%.*s%s", (int)name.length, name.bytes, separator);
-	struct span start = span_of(text);
+	char text[NAME_MAX_LENGTH + 2];
 	size_t count = 0;
+
+	if (name.length > NAME_MAX_LENGTH || (*separator == '.' && topics->in_json == 0))
+		return 0;
+	struct span start = span_between(text, stpcpy(short_span_put(text, name), separator));
 
 	for (GTreeNode *node = g_tree_lower_bound(topics->in_order, &start); node;
 	     node = g_tree_node_next(node)) {
 		struct known_item *item = g_tree_node_value(node);
 
-		if (item->name.length < start.length ||
-		    memcmp(item->name.bytes, text, start.length) != 0)
+		if (!span_starts_with(item->name, start))
 			break;
 		if (*separator == '.' && item->topic_length != topics->topic_length)
 			continue;

@@ -215,6 +215,7 @@ static void gather_input(struct server *server)
 	bool expects_more = connections->has_streamer;
 
 	connections->has_streamer = false;
+	connections->last_read = NULL;
 	connections->reads_until = NEVER;
 	bool has_read =
 		run_events(server, connections_await_attention(connections) ? EVLOOP_NONBLOCK : 0);

@@ -40,6 +40,7 @@ struct protocol {
 	void (*token_ended)(void *owner, const GError *why);
 	/* Completes what it has begun in the output, which is about to be written. May be NULL. */
 	void (*complete_output)(void *owner);
+	bool has_unanswered_input;  /* it takes messages that get no reply */
 	bool has_token_per_request; /* so the connection outlasts a token */
 };
 
@@ -70,7 +71,8 @@ struct connection {
 	bool has_unoffered_input : 1;
 	bool has_yielded : 1; /* its unoffered input waits for a later turn */
 	bool has_read_all : 1;
-	bool was_reset : 1; /* as a write found, after which reading finds an ordinary end */
+	bool was_reset : 1;      /* as a write found, after which reading finds an ordinary end */
+	bool is_interrupted : 1; /* by connections_interrupt() */
 	bool is_misconfigured : 1;
 	bool has_lost_token : 1; /* and has yet to be told */
 	bool is_ungated : 1;     /* it joins two replicas, so net/io/gate.h lets all through */

@@ -60,6 +60,15 @@ static void take(struct connection *connection, char *bytes, size_t length)
 	abort_unless_allocated(buffer_append(input, bytes + taken, length - taken, buffered));
 }
 
+/* Whether the peer has sent more input without waiting for the end of the turn. */
+static bool is_streaming(const struct connection *connection)
+{
+	if (connection_backlog(connection) > gate_held(connection))
+		return true;
+	return connection->server->connections->last_read == connection && connection->protocol &&
+	       connection->protocol->has_unanswered_input;
+}
+
 void connection_read(struct connection *connection)
 {
 	struct connections *connections = connection->server->connections;
@@ -73,8 +82,8 @@ void connection_read(struct connection *connection)
 
 	if (count > 0) {
 		connections->bytes_read += (size_t)count;
-		connections->has_streamer |=
-			count >= KIB && connection_backlog(connection) > gate_held(connection);
+		connections->has_streamer |= count >= KIB && is_streaming(connection);
+		connections->last_read = connection;
 		take(connection, bytes, (size_t)count);
 	} else if (count == 0 && connection->owes_replies) {
 		connection->has_put_off_end = true;

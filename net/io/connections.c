@@ -82,9 +82,12 @@ void connections_interrupt(struct connections *connections)
 {
 	struct connection *connection;
 
-	LIST_FOREACH(connection, &connections->all, in_server)
-		if (!connection->is_ungated)
-			connection_reset(connection);
+	LIST_FOREACH(connection, &connections->all, in_server) {
+		if (connection->is_ungated)
+			continue;
+		connection->is_interrupted = true;
+		connection_reset(connection);
+	}
 }
 
 void connections_review_tokens(struct connections *connections)

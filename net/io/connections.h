@@ -21,8 +21,9 @@ struct connections {
 	struct gate *gate;       /* or NULL */
 	size_t buffered;         /* the memory that their buffers hold */
 	uint64_t bytes_read;     /* since the start */
-	bool has_streamer; /* in this turn, a peer has sent a batch with replies still unwritten */
-	nanos reads_until; /* NEVER before a turn's first read */
+	bool has_streamer; /* in this turn, a peer has sent a batch without waiting for replies */
+	const void *last_read; /* the connection, only to compare with; NULL as a turn starts */
+	nanos reads_until;     /* NEVER before a turn's first read */
 	nanos link_write_cost;
 	struct grant *grants[ALL_RIGHTS + 1]; /* of the latest static token with those rights */
 	GHashTable *accounts;                 /* of the holders of signed tokens */

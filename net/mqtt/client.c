@@ -235,14 +235,19 @@ static void release(struct subscriber *subscriber)
 	g_free(client);
 }
 
-/* A device whose node stops is not offline, so its will is dropped. */
+/*
+ * A device is not offline if its node stops or resets it, so its will is dropped. After a reset it
+ * may already be publishing at another replica, which its waiting writes must not undo.
+ */
 static void client_free(struct mqtt_client *client, struct mqtt_client *successor)
 {
 	struct mqtt_server *port = client->port;
 
 	subscriber_suspend(&client->subscriber, true);
-	if (!port->listener)
+	if (!port->listener || client->connection->is_interrupted)
 		g_clear_pointer(&client->will, g_free);
+	if (client->connection->is_interrupted)
+		g_clear_pointer(&client->publisher, mqtt_publisher_free);
 	mqtt_publisher_leave(client, successor);
 	if (client->id)
 		g_hash_table_remove(port->by_id, client->id);
@@ -292,7 +297,8 @@ void mqtt_client_start(struct mqtt_server *port, struct connection *connection)
 	static const struct protocol protocol = {.receive = receive,
 	                                         .closed = closed,
 	                                         .subscriber = subscriber_of,
-	                                         .token_ended = on_token_ended};
+	                                         .token_ended = on_token_ended,
+	                                         .has_unanswered_input = true};
 	struct mqtt_client *client = g_new(struct mqtt_client, 1);
 
 	*client = (struct mqtt_client){.connection = connection,
