@@ -286,7 +286,7 @@ static bool is_old(void *context, struct span item)
 
 static void deleted_items_are_forgotten_as_others_come(void **state)
 {
-	static const struct topics_guard guard = {allows_all, is_old};
+	static const struct topics_guard guard = {allows_all, is_old, NULL};
 	struct fixture *fixture = *state;
 	int remembered[2] = {0};
 	char name[16];
