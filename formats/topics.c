@@ -103,7 +103,7 @@ static bool is_deleted(const struct topics *topics, const struct known_item *ite
 
 static void void_unknown(const struct topics *topics, struct span name, bool is_device)
 {
-	if (topics->guard && name.length > 0)
+	if (topics->guard && topics->guard->void_unknown && name.length > 0)
 		topics->guard->void_unknown(topics->context, name, is_device);
 }
 

@@ -45,7 +45,7 @@ struct topics_guard {
 	bool (*is_deleted)(void *context, struct span item);
 	/*
 	 * The message also voids any items that are not known here: the named one and those of its
-	 * JSON and, if the name is a device's, all below it.
+	 * JSON and, if the name is a device's, all below it. May be NULL.
 	 */
 	void (*void_unknown)(void *context, struct span name, bool is_device);
 };

@@ -278,8 +278,10 @@ static struct subscriber *subscriber_of(void *owner)
 	return owner;
 }
 
+/* A token that has ended can publish nothing, not even a will. */
 static void on_token_ended(void *owner, const GError *why)
 {
+	g_clear_pointer(&((struct mqtt_client *)owner)->will, g_free);
 	mqtt_client_end(owner, g_error_new_literal(MQTT_ERROR, MQTT_NOT_AUTHORIZED, why->message));
 }
 

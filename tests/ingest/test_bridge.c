@@ -1,3 +1,4 @@
+/* `nearcast bridge`, with a real Mosquitto and a real Redis. */
 #include "ingest/broker.h"
 #include "tests/client/fixture.h"
 
@@ -566,42 +567,30 @@ static void redis_user_needs_only_to_subscribe(void **state)
 	process_stop(bridge);
 }
 
+#define story(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(payloads_become_numbers_or_nan, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(retained_message_starts_an_item_but_revives_none,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(frozen_mqtt_broker_is_lost_and_found_again, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(mqtt_broker_is_heard_whenever_its_packet_comes,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(mqtt_over_tls_is_verified, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(mistakes_end_the_bridge_at_once, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(redis_channels_give_json_fields_across_a_restart,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(
-			values_of_one_message_are_one_instant_until_an_item_repeats, set_up,
-			tear_down),
-		cmocka_unit_test_setup_teardown(options_shape_json_payloads, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(last_will_outside_the_filter_voids_its_device,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(retained_reading_of_a_dead_device_never_shows,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(value_that_the_broker_dropped_is_not_left_good,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(trusted_value_that_the_broker_dropped_is_read_again,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(client_id_is_sent, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(unavailable_mqtt_broker_is_tried_again, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(full_redis_is_tried_again, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(redis_user_needs_only_to_subscribe, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(
-			change_that_a_killed_bridge_missed_leaves_no_old_value, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(restart_of_the_source_revives_no_expired_value,
-	                                        set_up, tear_down),
+		story(payloads_become_numbers_or_nan),
+		story(retained_message_starts_an_item_but_revives_none),
+		story(frozen_mqtt_broker_is_lost_and_found_again),
+		story(mqtt_broker_is_heard_whenever_its_packet_comes),
+		story(mqtt_over_tls_is_verified),
+		story(mistakes_end_the_bridge_at_once),
+		story(redis_channels_give_json_fields_across_a_restart),
+		story(values_of_one_message_are_one_instant_until_an_item_repeats),
+		story(options_shape_json_payloads),
+		story(last_will_outside_the_filter_voids_its_device),
+		story(retained_reading_of_a_dead_device_never_shows),
+		story(value_that_the_broker_dropped_is_not_left_good),
+		story(trusted_value_that_the_broker_dropped_is_read_again),
+		story(client_id_is_sent),
+		story(unavailable_mqtt_broker_is_tried_again),
+		story(full_redis_is_tried_again),
+		story(redis_user_needs_only_to_subscribe),
+		story(change_that_a_killed_bridge_missed_leaves_no_old_value),
+		story(restart_of_the_source_revives_no_expired_value),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,3 +1,4 @@
+/* `nearcast poll`, against a web server that the test plays. */
 #include "base/span.h"
 #include "tests/client/fixture.h"
 
@@ -318,36 +319,25 @@ static void error_with_status_200_is_a_failed_request(void **state)
 	process_stop(poller);
 }
 
+#define story(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(items_follow_the_endpoint_and_end_with_the_poller,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(values_of_one_answer_are_one_instant, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(each_owners_values_of_one_answer_are_one_instant,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(
-			refused_item_does_not_hold_back_the_rest_of_its_answer, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(unchanged_answer_still_vouches_for_its_values,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(retry_after_is_obeyed_while_the_items_go_nan,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(request_that_hangs_makes_the_items_nan, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(passing_failures_leave_the_values_alone, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(restarted_source_need_not_wait_for_the_next_request,
-	                                        set_up, tear_down),
-		cmocka_unit_test_setup_teardown(first_answer_that_cannot_work_is_an_error, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(once_leaves_its_value_in_place, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(part_of_an_answer_is_a_failed_request, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(bad_answer_does_not_show_how_good_ones_end, set_up,
-	                                        tear_down),
-		cmocka_unit_test_setup_teardown(error_with_status_200_is_a_failed_request, set_up,
-	                                        tear_down),
+		story(items_follow_the_endpoint_and_end_with_the_poller),
+		story(values_of_one_answer_are_one_instant),
+		story(each_owners_values_of_one_answer_are_one_instant),
+		story(refused_item_does_not_hold_back_the_rest_of_its_answer),
+		story(unchanged_answer_still_vouches_for_its_values),
+		story(retry_after_is_obeyed_while_the_items_go_nan),
+		story(request_that_hangs_makes_the_items_nan),
+		story(passing_failures_leave_the_values_alone),
+		story(restarted_source_need_not_wait_for_the_next_request),
+		story(first_answer_that_cannot_work_is_an_error),
+		story(once_leaves_its_value_in_place),
+		story(part_of_an_answer_is_a_failed_request),
+		story(bad_answer_does_not_show_how_good_ones_end),
+		story(error_with_status_200_is_a_failed_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

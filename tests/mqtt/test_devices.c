@@ -246,7 +246,7 @@ static void what_its_source_has_missed_is_voided_later(void **state)
 {
 	struct process *source = start_source("--hold", "explicit");
 	struct process *node =
-		start_repository(source, "--mqtt", "127.0.0.1:0", "--stale-after", "200ms");
+		start_repository(source, "--mqtt", "127.0.0.1:0", "--stale-after", "500ms");
 	struct peer *plug = peer_connect(node, V3, .will_topic = "plug/LWT", .will = "Offline");
 	struct peer *door = peer_connect(node, V5);
 	struct wire *reader = wire_open(source);

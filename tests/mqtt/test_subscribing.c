@@ -307,6 +307,8 @@ static void a_token_narrows_filters_and_ends_them(void **state)
 
 	assert_answers(wire_open(node), "MSET us/a 1 uk/b 2", "OK");
 	struct peer *peer = peer_connect(node, V5, .password = token_with("'subscribe':['us/*']"));
+	struct peer *device = peer_connect(node, V5, .password = token_with("'publish':['us/*']"),
+	                                   .will_topic = "us/dead", .will = "9");
 
 	peer_put_filter(peer, "uk/b", 0, NULL);
 	peer_put_filter(peer, "=sum(\"*\")", 0, NULL);
@@ -324,6 +326,9 @@ static void a_token_narrows_filters_and_ends_them(void **state)
 	assert_gets(peer, "us/a=NaN retained");
 	assert_gets(peer, "DISCONNECT 87");
 	assert_gets(peer, "closed");
+	assert_gets(device, "DISCONNECT 87");
+	assert_gets(device, "closed");
+	assert_answers(wire_open(node), "DEL us/dead", ":0");
 }
 
 int main(void)

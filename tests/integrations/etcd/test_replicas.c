@@ -1,7 +1,7 @@
 /* Real replicas and clients, with an etcd of three members. How long it all takes is not judged. */
 #include "tests/client/recorder.h"
 #include "tests/integrations/etcd/etcd.h"
-#include "tests/net/nodes.h"
+#include "tests/mqtt/peer.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -239,6 +239,30 @@ static void a_frozen_replica_drops_the_writes_that_waited_for_it(void **state)
 	assert_drops_old_writes(&first, &second);
 }
 
+static void a_frozen_leader_drops_the_wills_of_its_devices(void **state)
+{
+	struct replica first = replica_new();
+
+	first.process =
+		nodes_start(REPLICA(&first, "--define", "D=avg(W,1h)", "--mqtt", "127.0.0.1:0"));
+	struct replica second = started();
+	struct peer *device =
+		peer_connect(first.process, V3, .will_topic = "plug/LWT", .will = "0");
+	struct wire *moved = wire_open(second.process);
+
+	peer_publish(device, "plug/power", "1");
+	node_freeze(first.process);
+	await_leading(&second);
+	wire_ask(moved, "MSET plug/LWT 1 plug/power 2");
+	kill(first.process->pid, SIGCONT);
+	assert_gets(device, "closed");
+	await_status(&second, "\"role\":\"standby\"");
+	device = peer_connect(first.process, V3);
+	peer_publish(device, "later", "1");
+	assert_answers(moved, "MGET plug/LWT plug/power", "[1 2]");
+	peers_close_all(state);
+}
+
 /* A former leader has no more changes for its readers, and would show old values until it ends. */
 static void plain_readers_are_sent_away_before_plain_publishers(void **state)
 {
@@ -430,6 +454,7 @@ int main(void)
 		story(a_rolling_upgrade_refuses_no_publish_and_shows_no_nan),
 		story(clients_outlive_a_killed_leader_with_no_nan),
 		story(a_frozen_leader_wakes_with_nothing_old_to_say),
+		story(a_frozen_leader_drops_the_wills_of_its_devices),
 		story(a_frozen_replica_drops_the_writes_that_waited_for_it),
 		story(plain_readers_are_sent_away_before_plain_publishers),
 		story(a_leader_outlives_its_standbys),
