@@ -6,7 +6,9 @@
 #include "core/value/reading.h"
 #include "core/value/tolerance.h"
 
+struct item;
 struct node;
+struct watch;
 
 enum channel_kind { CHANNEL_ITEM, CHANNEL_PATTERN };
 

@@ -76,7 +76,7 @@ static inline enum subscription_state serve(struct subscription *subscription)
 
 /*
  * Whether the client's copy is outside its tolerance of the node's own value. The client then gets
- * the node's value even in doubt, as the better of the two. That does not hold just after a move,
+ * the node's value even in doubt, as the better of the two. The exception is just after a move,
  * when the node may have nothing from the new owner, or only something old.
  */
 static bool is_outdated(const struct subscription *subscription)
@@ -193,7 +193,7 @@ check_several(struct subscription *const *subscriptions, size_t count, struct in
 
 /*
  * No interval tells whether the readers of a tuple are content, so each change visits them all. But
- * those of one channel mostly lie side by side and hold the same tuple, so one check serves them.
+ * those of one channel mostly lie side by side and have the same tuple, so one check serves them.
  */
 G_GNUC_NO_INLINE static void check_tuple_readers(struct subscription *const *subscriptions,
                                                  size_t count, struct interval *calm)

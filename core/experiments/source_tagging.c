@@ -1,7 +1,7 @@
 /*
  * Source-based tagging (Shah, Ramamritham and Shenoy, 2002). The source keeps a record of what the
- * repositories of each radius hold, and tags each change with the radii that must get it. Providers
- * follow the tags. A repository that may hold something else than its record asks for a resync.
+ * repositories of each radius have, and tags each change with the radii that must get it. Providers
+ * follow the tags. A repository that may differ from its record asks for a resync.
  */
 #include "core/experiments/algorithms.h"
 #include "core/experiments/spool.h"
@@ -246,7 +246,7 @@ void use_source_tagging(struct policy *policy)
 
 	policy->tagger = &tagger;
 	policy->needs_value = needs_value;
-	/* A repository must hold exactly what is on its record. */
+	/* A repository must have exactly what is on its record. */
 	policy->without_top_ups = true;
 	/* While only one of the source and a provider knows of a need, tags are silently wrong. */
 	policy->hurries_requests = true;

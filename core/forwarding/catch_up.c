@@ -19,7 +19,7 @@ static void restart_wait(struct feed *feed)
 	sender_rerank(feed);
 }
 
-/* Which value the dependent holds is not known, so it is owed the latest. */
+/* Which value the dependent has is not known, so it is owed the latest. */
 static void owe_again(struct feed *feed, nanos lag)
 {
 	struct node *node = feed->item->node;

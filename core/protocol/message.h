@@ -156,11 +156,11 @@ struct settled {
 	uint64_t assignment;
 };
 
-/* Under source-based tagging: the radius at which a repository holds an item. */
+/* Under source-based tagging: the radius at which a repository keeps an item. */
 struct resync {
 	struct span item;
 	fixed radius;      /* UNBOUNDED once it does not */
-	uint64_t sequence; /* of what it holds, if that may differ from the source's record */
+	uint64_t sequence; /* of its copy, if that may differ from the source's record */
 	bool dependents_missed_tags;
 };
 
@@ -332,7 +332,7 @@ struct want {
 	uint64_t request; /* rises with each want */
 	fixed radius;
 	struct terms terms;
-	uint64_t sequence; /* of the reading that the dependent holds */
+	uint64_t sequence; /* of the dependent's copy */
 	uint64_t floor;    /* the oldest sequence that is of use to it */
 };
 

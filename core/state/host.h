@@ -25,7 +25,7 @@ struct contact {
 
 struct send_result {
 	size_t size;  /* in bytes; or 0 on a simulated network in which bytes cost nothing */
-	bool is_full; /* the node is to hold back until trunk_resume() */
+	bool is_full; /* the node is to wait until trunk_resume() */
 };
 
 /* In bytes. */
