@@ -7,7 +7,7 @@
 struct intake {
 	struct publishing *publishing;
 	const struct intake_kind *kind; /* NULL once it is closed */
-	void *owner;
+	void *user;
 	struct publisher_settings settings; /* without the token */
 	struct permit permit;
 	char *refusal;
@@ -23,20 +23,20 @@ struct intake {
 };
 
 struct intake *intake_open(struct publishing *publishing, const struct intake_kind *kind,
-                           void *owner)
+                           void *user)
 {
 	struct intake *intake = g_new(struct intake, 1);
 
 	*intake = (struct intake){.publishing = publishing,
 	                          .kind = kind,
-	                          .owner = owner,
+	                          .user = user,
 	                          .permit = PERMIT_ALL,
 	                          .opened_at = publishing->node->since_1970,
 	                          .heard_at = NEVER};
 	return intake;
 }
 
-/* The end of a publisher takes its turn behind its requests. */
+/* A publisher's holds end only after its queued requests have been run. */
 static void end_if_due(struct intake *intake)
 {
 	if (intake->is_busy || (intake->kind && intake->heard_at == NEVER))
@@ -63,12 +63,12 @@ void intake_lose_touch(struct intake *intake, nanos heard_at)
 	end_if_due(intake);
 }
 
-static void on_unheld(void *owner, struct span item)
+static void on_unheld(void *user, struct span item)
 {
-	const struct intake *intake = owner;
+	const struct intake *intake = user;
 
 	if (intake->kind)
-		intake->kind->unheld(intake->owner, item);
+		intake->kind->unheld(intake->user, item);
 }
 
 static void open_holder(struct intake *intake)
@@ -149,6 +149,7 @@ static bool make_writes(struct intake *intake, const struct write_request *reque
 	return true;
 }
 
+/* If the whole is refused, makes the writes that are acceptable, and still gives the refusal. */
 static bool make_some_writes(struct intake *intake, const struct write_request *request,
                              struct write_reply *reply, GError **error)
 {
@@ -204,7 +205,7 @@ static void send_reply(const struct intake *intake, struct write_reply *reply)
 	reply->time = source_time(intake->publishing->source);
 	reply->history = source_history(intake->publishing->source);
 	if (intake->kind)
-		intake->kind->replied(intake->owner, reply);
+		intake->kind->replied(intake->user, reply);
 }
 
 static void refuse(const struct intake *intake, enum write_status status, const char *text)
@@ -263,7 +264,7 @@ static void wait_over(struct wait *wait)
 	make_runnable(OWNER_OF(wait, struct intake, wait));
 }
 
-/* Tells the store of the writes behind one that waits for it, so that they share a commit. */
+/* Tells the store of the writes behind a waiting one, so that they all share a commit. */
 static void look_ahead(struct intake *intake)
 {
 	struct publishing *publishing = intake->publishing;

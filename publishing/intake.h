@@ -8,23 +8,23 @@ struct intake;
 
 /* These must not call back into the node, nor close the intake. */
 struct intake_kind {
-	void (*replied)(void *owner, const struct write_reply *reply);
-	void (*unheld)(void *owner, struct span item); /* as in struct holder_kind */
+	void (*replied)(void *user, const struct write_reply *reply);
+	void (*unheld)(void *user, struct span item); /* as in struct holder_kind */
 };
 
 struct intake *intake_open(struct publishing *publishing, const struct intake_kind *kind,
-                           void *owner);
-/* Whole requests that it has been given are still run, but the owner is called no more. */
+                           void *user);
+/* Whole requests that it has been given are still run, but the user is called no more. */
 void intake_close(struct intake *intake);
 
-/* They apply to the requests that follow. */
+/* The settings apply to the requests that follow. */
 void intake_configure(struct intake *intake, const struct publisher_settings *settings);
-/* So does this, which takes over the permit. `refusal`, if not NULL, is the reply to them all. */
+/* So does the permit, whose scope this takes over. Any `refusal` is the reply to them all. */
 void intake_permit(struct intake *intake, struct permit permit, const char *refusal);
 
 /*
  * Runs a request, and replies. Returns false instead if the source has put it off, and a wait is
- * then needed. Nothing may be queued.
+ * then needed. Call it only while no request is queued.
  */
 bool intake_run(struct intake *intake, const struct write_request *request);
 
@@ -42,5 +42,5 @@ struct holder *intake_holder(const struct intake *intake);
 
 nanos intakes_deadline(const struct publishing *publishing);
 void intakes_run(struct publishing *publishing);
-/* Frees those that are closed, and yet have requests to run. */
+/* Frees the intakes that are closed but still have requests to run. */
 void intakes_clear(struct publishing *publishing);

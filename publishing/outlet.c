@@ -4,7 +4,7 @@
 #include "publishing/owner.h"
 #include "publishing/stream.h"
 
-/* It leads to an intake here, or by a stream to one elsewhere, or nowhere for now. */
+/* An outlet leads to an intake here, or by a stream to one elsewhere, or nowhere for now. */
 struct outlet {
 	struct owner *owner;
 	const struct outlet_kind *kind; /* NULL once it is closed */
@@ -70,7 +70,7 @@ static void on_replied(void *user, const struct write_reply *reply)
 	(outlet->is_running ? add_reply : answer_first)(outlet, reply);
 }
 
-/* The requests that it has are then still to be sent, from the first. */
+/* Leaves the intake or the stream. All unanswered requests then count as unsent. */
 static void detach(struct outlet *outlet)
 {
 	struct stream *stream = &outlet->stream;
@@ -102,7 +102,7 @@ static void outlet_free(struct outlet *outlet)
 	g_free(outlet);
 }
 
-/* An intake here runs what it has been given by itself. */
+/* An intake at this node runs its queued requests even after the outlet has gone. */
 static void free_if_done(struct outlet *outlet)
 {
 	if (!outlet->kind && (buffer_length(&outlet->requests) == 0 ||
@@ -115,12 +115,12 @@ static void fail_first(struct outlet *outlet, const char *text)
 	answer_first(outlet, &(struct write_reply){WRITE_UNAVAILABLE, .error = span_of(text)});
 }
 
-/* Sending one of these again might make it twice. */
-static void fail_those_in_doubt(struct outlet *outlet)
+/* The owner may have made a request that was sent, so sending it again might make it twice. */
+static void fail_sent_requests(struct outlet *outlet)
 {
 	g_autofree char *text = g_strdup_printf(
 		"%s was lost before it answered, so this may or may not have been done",
-		owner_name(outlet->owner));
+		outlet->owner->name);
 
 	while (outlet->ever_sent > 0)
 		fail_first(outlet, text);
@@ -128,10 +128,10 @@ static void fail_those_in_doubt(struct outlet *outlet)
 
 static void give_up(struct outlet *outlet)
 {
-	fail_those_in_doubt(outlet);
+	fail_sent_requests(outlet);
 	detach(outlet);
-	g_autofree char *text = g_strdup_printf("%s is out of reach, so nothing was done",
-	                                        owner_name(outlet->owner));
+	g_autofree char *text =
+		g_strdup_printf("%s is out of reach, so nothing was done", outlet->owner->name);
 
 	while (buffer_length(&outlet->requests) > 0)
 		fail_first(outlet, text);
@@ -143,18 +143,19 @@ static void interrupt(struct outlet *outlet)
 
 	outlet->was_interrupted = true;
 	if (!owner->is_away)
-		owner->gives_up_at = owner->publishing->node->now + owner_patience(owner);
+		owner->gives_up_at =
+			owner->publishing->node->now + owner->publishing->node->stale_after;
 	owner->is_away = true;
 }
 
-static void on_cut(struct stream *stream, enum stream_cut how, nanos heard_at G_GNUC_UNUSED)
+static void on_cut(struct stream *stream, enum stream_cut how, G_GNUC_UNUSED nanos heard_at)
 {
 	struct outlet *outlet = OWNER_OF(stream, struct outlet, stream);
 
 	outlet->is_open = false;
 	outlet->sent = 0;
 	if (how == STREAM_CLOSED)
-		fail_those_in_doubt(outlet);
+		fail_sent_requests(outlet);
 	if (how != STREAM_BROKEN)
 		detach(outlet);
 	interrupt(outlet);
@@ -224,7 +225,7 @@ static bool follow_owner(struct outlet *outlet)
 	if (place.is_here ? !outlet->intake : outlet->stream.link != place.link) {
 		outlet->was_interrupted |= outlet->stream.link != NULL;
 		if (outlet->ever_sent > 0)
-			fail_those_in_doubt(outlet);
+			fail_sent_requests(outlet);
 		detach(outlet);
 		attach(outlet, place);
 	}
@@ -327,7 +328,7 @@ static bool take_incoming(struct outlet *outlet)
 	}
 }
 
-/* Those of a stream that this node has given up may still come. */
+/* Replies may still come for a stream that this node has given up. */
 bool outlets_receive(struct publishing *publishing, const struct link *link,
                      const struct stream_replies *replies)
 {

@@ -1,6 +1,6 @@
 /*
- * One publisher's way to one owner. It keeps each request until that is answered, and sees that it
- * is made at most once, in order, and answered in bounded time if the owner is away.
+ * One publisher's way to one owner. It keeps each request until the reply comes. Requests are made
+ * at most once and in order, and are answered in bounded time even if the owner is away.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ void outlet_close(struct outlet *outlet, nanos heard_at);
 
 struct owner *outlet_owner(const struct outlet *outlet);
 
-/* Only while nothing is unanswered. */
+/* Call only while no request is unanswered. */
 void outlet_configure(struct outlet *outlet, const struct publisher_settings *settings);
 
 /*
@@ -51,8 +51,8 @@ void outlets_leave_source(struct publishing *publishing);
 /* Fails every request that is on its way to another node, or waits for one. */
 void outlets_give_up(struct publishing *publishing);
 
-/* For owners that have gone or come back. */
+/* These two deal with owners that have gone or come back. */
 nanos outlets_deadline(const struct publishing *publishing);
 void outlets_run_timers(struct publishing *publishing);
-/* Frees those that are closed, and yet have unanswered requests. */
+/* Frees the outlets that are closed but still have unanswered requests. */
 void outlets_clear(struct publishing *publishing);

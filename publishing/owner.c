@@ -49,11 +49,6 @@ struct owner_place owner_locate(const struct owner *owner)
 	return (struct owner_place){.link = link};
 }
 
-nanos owner_patience(const struct owner *owner)
-{
-	return owner->publishing->node->stale_after;
-}
-
 nanos owners_awaited_until(const struct publishing *publishing)
 {
 	const struct node *node = publishing->node;
@@ -62,9 +57,4 @@ nanos owners_awaited_until(const struct publishing *publishing)
 	return node->now < until && node->router && !node->router->knows_owners(node->router)
 	               ? until
 	               : 0;
-}
-
-const char *owner_name(const struct owner *owner)
-{
-	return owner->name;
 }

@@ -1,13 +1,13 @@
-/* Whose an item is, and how writes can reach that owner now. */
+/* Which source owns an item, and how writes can reach that owner now. */
 #pragma once
 
 #include "publishing/state.h"
 
-/* It lasts as long as the node does. */
+/* An owner lasts as long as the node does. */
 struct owner {
 	struct publishing *publishing;
 	struct membership *membership;
-	char name[sizeof("the source ") + sizeof(struct quoted)];
+	char name[sizeof("the source ") + sizeof(struct quoted)]; /* for messages */
 	/* Oldest first, so that what a publisher left behind goes before what it has sent since. */
 	TAILQ_HEAD(, outlet) outlets;
 	bool is_away;      /* as far as its outlets know */
@@ -25,11 +25,5 @@ struct owner *owner_of(struct publishing *publishing, struct span name, GError *
 
 struct owner_place owner_locate(const struct owner *owner);
 
-/* How long requests wait for it while it is away. */
-nanos owner_patience(const struct owner *owner);
-
 /* Until when a node that has just started puts writes off, to learn the owners; or 0. */
 nanos owners_awaited_until(const struct publishing *publishing);
-
-/* For messages. */
-const char *owner_name(const struct owner *owner);

@@ -1,10 +1,11 @@
+/* Hands a node's messages and timers to the other files here, and stops the taking of writes. */
 #include "publishing/intake.h"
 #include "publishing/outlet.h"
 #include "publishing/session.h"
 #include "publishing/stream.h"
 #include "publishing/visitor.h"
 
-/* Sets the numbers of different nodes far apart, however close their identities are. */
+/* Sets the session numbers of different nodes far apart, however close their identities are. */
 #define SPREAD UINT64_C(0x9e3779b97f4a7c15)
 
 static bool receive(struct node_service *service, struct link *link, const struct message *message)
@@ -43,14 +44,14 @@ static bool should_take(const struct publishing *publishing)
 	return !publishing->is_stopping && !(publishing->source && publishing->source->is_passive);
 }
 
-static bool must_turn(const struct publishing *publishing)
+static bool taking_must_change(const struct publishing *publishing)
 {
 	return publishing->taking == (should_take(publishing) ? TAKING_NOTHING : TAKING_WRITES);
 }
 
 static void follow_source(struct publishing *publishing)
 {
-	if (!must_turn(publishing))
+	if (!taking_must_change(publishing))
 		return;
 	publishing->taking = should_take(publishing) ? TAKING_WRITES : TAKING_ENDS;
 	sessions_end_direct_writes(publishing);
@@ -58,14 +59,15 @@ static void follow_source(struct publishing *publishing)
 
 static nanos unheard_deadline(const struct publishing *publishing)
 {
-	return g_hash_table_size(publishing->unheard) > 0 ? publishing->awaits_them_until : NEVER;
+	return g_hash_table_size(publishing->unheard) > 0 ? publishing->unheard_until : NEVER;
 }
 
 static nanos deadline(const struct node_service *service)
 {
 	const struct publishing *publishing = (const struct publishing *)service;
-	nanos soonest =
-		can_stop(publishing) || must_turn(publishing) ? publishing->node->now : NEVER;
+	nanos soonest = can_stop(publishing) || taking_must_change(publishing)
+	                        ? publishing->node->now
+	                        : NEVER;
 
 	soonest = nanos_earlier(soonest, unheard_deadline(publishing));
 	soonest = nanos_earlier(soonest, waits_deadline(publishing));

@@ -6,9 +6,10 @@
  * outlet ends at the owner's intake, directly or by a stream on a link. Each file uses only those
  * before it:
  *
- *   request, record, state, wait, stream   the parts
- *   intake, visitor                        at the owner
- *   owner, outlet, session                 at the publisher's node
+ *   request, record, state, wait, stream    the parts
+ *   intake, visitor                         at the owner
+ *   owner, outlet                           at the publisher's node: the way to one owner
+ *   replies, submit, silence, session       at the publisher's node: one connection
  */
 #pragma once
 
@@ -30,21 +31,21 @@ struct permit {
 struct publishing_host {
 	void *context;
 	/*
-	 * Whether one who showed another node this token, which may be empty, may publish here. It
-	 * may narrow the permit, whose scope the caller releases.
+	 * Whether a publisher that showed another node this token, which may be empty, may publish
+	 * here. It may narrow the permit, whose scope the caller releases.
 	 */
 	bool (*may_publish)(void *context, struct span token, struct permit *permit,
 	                    GError **error);
 	/*
-	 * Writes that were passed on are made between these two. The host may find that their
-	 * readers lag, and then has the rest wait for as long as awaits_readers() says so.
+	 * Writes that were passed on are made between these two. If their readers lag, the host
+	 * can hold further writes back by returning true from awaits_readers().
 	 */
 	void (*begin_input)(void *context);
 	void (*end_input)(void *context);
 	bool (*awaits_readers)(void *context);
 };
 
-/* `source` is the node's own, or NULL. The node frees it, by when every session must be closed. */
+/* `source` is the node's own, or NULL. The node frees the result, once all sessions are closed. */
 struct publishing *publishing_new(struct node *node, struct source *source,
                                   const struct publishing_host *host);
 
@@ -57,8 +58,8 @@ void publishing_review_tokens(struct publishing *publishing);
  */
 void publishing_stop_taking(struct publishing *publishing);
 /*
- * Also waits until they have heard, for at most a quarter of --stale-after. One that lost its link
- * or learned of a new leader first could not tell which of its writes were made.
+ * Also waits, for at most a quarter of --stale-after, until the other nodes have heard. A node that
+ * lost its link or learned of a new leader first could not tell which of its writes were made.
  */
 bool publishing_has_stopped(const struct publishing *publishing);
 

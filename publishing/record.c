@@ -100,7 +100,7 @@ void record_parts_clear(struct record_parts *parts)
 	g_array_unref(parts->outcomes);
 }
 
-/* No text stands for the absent value. */
+/* An empty text stands for the absent value. */
 static void read_value(struct wire_reader *in, struct value *value)
 {
 	struct span text = wire_read_bytes(in, VALUE_MAX_LENGTH);
@@ -149,7 +149,7 @@ static bool has_more(const struct wire_reader *in)
 	return in->at < in->end && !in->is_malformed;
 }
 
-/* The arrays only grow, as sizing one for each record would cost more than reading it. */
+/* The arrays only grow, as resizing one for each record would cost more than reading the record. */
 static void make_room(GArray *array, size_t index)
 {
 	if (index >= array->len)

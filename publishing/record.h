@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "publishing/request.h"
 
-/* Above any that a client's command can give. */
+/* This is more than any command of a client can give. */
 enum { LARGEST_RECORD = 64 * 1024 * 1024 };
 
 /* The size of the record that starts so far into the buffer, or 0 if it is not all there. */
@@ -16,7 +16,7 @@ size_t record_size(const struct buffer *records, size_t offset);
 /* `total` is as in base/buffer.h. */
 void record_put_request(struct buffer *records, const struct write_request *request, size_t *total);
 
-/* Where the parts of what is read are put. They last until the next use. */
+/* Space for the entries of a record that is read. They last until the next is read. */
 struct record_parts {
 	GArray *writes;
 	GArray *restorations;
@@ -33,8 +33,7 @@ bool record_read_request(struct span record, struct write_request *request,
 /* What an owner has said to one publisher, in order. All zeros is empty. */
 struct reply_log {
 	struct buffer records;
-	/* A reply has the time and the history of the one before it, unless a record changes them.
-	 */
+	/* Replies leave out their time and history, as a record is added when those change. */
 	struct log_clock {
 		nanos time;
 		uint64_t history;

@@ -19,8 +19,7 @@ enum write_request_kind {
 	REQUEST_WRITE,   /* all of the writes or none, as one instant */
 	REQUEST_RESTORE, /* its outcome is how many were taken */
 	REQUEST_SETTLE,  /* only puts the settings into effect */
-	/* As REQUEST_WRITE, but a write that is refused is left out. The reply is then its refusal.
-	 */
+	/* As REQUEST_WRITE, but a refused write is left out, and its refusal is the reply. */
 	REQUEST_WRITE_SOME,
 	REQUEST_VOID, /* its writes are as for source_void() */
 	REQUEST_KINDS
@@ -37,7 +36,7 @@ struct write_request {
 	bool is_divisible;
 };
 
-/* Whether the scope allows all its items. */
+/* Whether the scope allows all the request's items. */
 static inline bool request_is_within(const struct write_request *request, const struct scope *scope,
                                      GError **error)
 {

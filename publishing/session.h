@@ -19,20 +19,20 @@ enum {
 struct session_kind {
 	/*
 	 * Called once for each request: within session_submit() if it is the only one and is made
-	 * here, and otherwise later. The reply is NULL if the session is being closed, which this
-	 * must not do itself. The reply lasts until the next call into the node.
+	 * here, and otherwise later. It must not close the session. The reply is NULL if the
+	 * session is being closed, and lasts until the next call into the node.
 	 */
-	void (*replied)(void *owner, void *tag, const struct write_reply *reply);
+	void (*replied)(void *user, void *tag, const struct write_reply *reply);
 	/* A request that was not taken is worth submitting again. */
-	void (*ready)(void *owner);
+	void (*ready)(void *user);
 
 	/* These two are only for a publisher with an identity. */
-	void (*unheld)(void *owner, struct span item); /* as in struct holder_kind */
+	void (*unheld)(void *user, struct span item); /* as in struct holder_kind */
 	/* An owner is back in touch, and may have lost what the publisher held. */
-	void (*should_restore)(void *owner);
+	void (*should_restore)(void *user);
 
-	/* Its pings have stopped. Must call session_close(), or session_hear() to excuse that. */
-	void (*silent)(void *owner);
+	/* The publisher's pings have stopped. This must call session_close() or session_hear(). */
+	void (*silent)(void *user);
 };
 
 /* The members are private. */
@@ -40,15 +40,15 @@ struct session {
 	struct holder *shortcut; /* see session_direct() */
 	struct publishing *publishing;
 	const struct session_kind *kind;
-	void *owner;
+	void *user;
 	struct publisher_settings settings;
 	struct scope *scope; /* what its token lets it publish */
 	GPtrArray *outlets;
 	LIST_ENTRY(session) among_all;
 
-	struct buffer turns; /* a struct turn for each reply that is yet to be given */
+	struct buffer awaited; /* a struct awaited for each reply that is yet to be given */
 	size_t unanswered_bytes;
-	struct reply_log own_replies; /* those that no owner gives */
+	struct reply_log own_replies; /* the replies that this node gives itself */
 	struct sum *sum;              /* of a request that has gone to several owners */
 	bool is_full;
 	bool is_due;
@@ -62,22 +62,22 @@ struct session {
 };
 
 struct session *session_open(struct publishing *publishing, const struct session_kind *kind,
-                             void *owner);
-/* Opens one with the token of another. */
+                             void *user);
+/* Opens a session that has the same token as `model`. */
 struct session *session_open_like(const struct session *model, const struct session_kind *kind,
-                                  void *owner);
+                                  void *user);
 /* The connection has ended. Its requests are still made, and then what it holds goes NaN. */
 void session_close(struct session *session);
 
 /* Whether every request has had its reply. */
 static inline bool session_is_idle(const struct session *session)
 {
-	return buffer_length(&session->turns) == 0;
+	return buffer_length(&session->awaited) == 0;
 }
 
 /*
- * If not NULL, holder_publish() of the item with this may stand in for a request. Where that fails,
- * submit the request after all.
+ * A holder with which holder_publish() of the item may stand in for a request, or NULL. If that
+ * call fails, submit the request after all.
  */
 static inline struct holder *session_direct(const struct session *session, struct span name)
 {
@@ -90,7 +90,7 @@ static inline bool session_is_direct(const struct session *session)
 	return session && session->shortcut;
 }
 
-/* Empty if it has none. */
+/* Empty if the publisher has shown none. */
 static inline struct span session_token(const struct session *session)
 {
 	return session->settings.token.length > 0 ? session->settings.token : span_of("");
@@ -102,13 +102,14 @@ void session_set_mode(struct session *session, enum hold_mode mode);
 void session_identify(struct session *session, uint64_t identity, uint64_t connection);
 
 /*
- * Returns false if it cannot be taken now, and ready() then follows. It borrows nothing from the
- * request. The tag comes back with the reply, and its size counts against the limits until then.
+ * Returns false if the request cannot be taken now, and ready() then follows. It keeps no pointer
+ * into the request. The tag comes back with the reply, and its size counts against the limits until
+ * then.
  */
 bool session_submit(struct session *session, const struct write_request *request, void *tag,
                     size_t tag_size);
 
-/* The same for a tag alone, which comes back in its turn. It is always taken. */
+/* The same for a tag alone, which comes back in order. It is always taken. */
 void session_submit_tag(struct session *session, void *tag, size_t tag_size);
 /* Whether session_submit() would take a request. If not, ready() follows. */
 bool session_has_room(struct session *session);
@@ -119,10 +120,10 @@ static inline bool session_awaits_source(const struct session *session)
 	return session->wait.over != NULL;
 }
 
-/* As source_expect_writes(), for those that will follow that request. */
+/* As source_expect_writes(), for the writes that will follow that request. */
 void session_expect_writes(struct session *session, struct write *writes, size_t count);
 
-/* From now on its silence ends it, if it may hold anything. Returns how often it must be heard. */
+/* From now on, silence ends the session if it may hold items. Returns how often it must ping. */
 nanos session_expect_pings(struct session *session);
 void session_hear(struct session *session);
 

@@ -6,6 +6,7 @@
 #include "publishing/record.h"
 #include "source/state.h"
 
+/* TAKING_ENDS lasts while the source finishes the writes that it has begun. */
 enum taking { TAKING_WRITES, TAKING_ENDS, TAKING_NOTHING };
 
 struct publishing {
@@ -21,19 +22,19 @@ struct publishing {
 	struct record_parts parts;
 
 	TAILQ_HEAD(, wait) waits;
-	GHashTable *passages; /* by their links */
-	TAILQ_HEAD(, passage) sending;
+	GHashTable *stream_sets; /* by their links */
+	TAILQ_HEAD(, stream_set) sending;
 
 	LIST_HEAD(, visitor) visitors;
 	TAILQ_HEAD(, intake) runnable;
 	struct job intake_job;
-	size_t busy_intakes; /* with whole requests that are yet to be run */
+	size_t busy_intakes; /* how many have whole requests yet to be run */
 	GHashTable *unheard; /* the links that have yet to answer MESSAGE_STOPPED */
-	nanos awaits_them_until;
+	nanos unheard_until;
 
 	GPtrArray *owners;
 	size_t unanswered_bytes; /* the memory of all outlets' requests */
 	LIST_HEAD(, session) sessions;
-	TAILQ_HEAD(, session) due; /* for which replies have come */
+	TAILQ_HEAD(, session) due; /* the sessions for which replies have come */
 	struct heap silences;      /* of sessions that ping */
 };

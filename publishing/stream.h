@@ -7,14 +7,13 @@
 
 #include "publishing/state.h"
 
-/* In bytes. The smallest is what streams get of each packet on a link that updates fill. */
+/* In bytes. Even on a link that updates fill, streams get the smallest piece of each packet. */
 enum { SMALLEST_PIECE = 128, LARGEST_PIECE = 16 * 1024 };
 
 enum stream_side { SIDE_PUBLISHER, SIDE_OWNER, SIDES };
 
 enum stream_cut {
-	STREAM_BROKEN,  /* the link may be mended. Requests on their way are lost; replies are not.
-	                 */
+	STREAM_BROKEN,  /* the link may be mended; requests on the way are lost, but no replies */
 	STREAM_CLOSED,  /* the link is gone */
 	STREAM_STOPPED, /* the owner has done nothing that it has not answered, and never will */
 };
@@ -25,16 +24,15 @@ struct stream_kind {
 	enum stream_side side;
 	/* Sends one message, of about so many bytes. Returns whether it has more. */
 	bool (*send)(struct stream *stream, size_t size);
-	/* Unless the link is only broken, the stream has been detached. `heard_at` is the link's.
-	 */
+	/* The stream has been detached, unless it is STREAM_BROKEN. `heard_at` is the link's. */
 	void (*cut)(struct stream *stream, enum stream_cut how, nanos heard_at);
 };
 
-/* One end, to be embedded in its owner. All zeros is one that is detached. */
+/* One end of a stream, to be embedded in its user. All zeros means detached. */
 struct stream {
 	const struct stream_kind *kind;
 	struct link *link;
-	struct passage *passage;
+	struct stream_set *set;
 	uint64_t number;
 	bool is_sending;
 	TAILQ_ENTRY(stream) among_sending;
@@ -47,7 +45,7 @@ void stream_detach(struct stream *stream);
 struct stream *stream_find(const struct publishing *publishing, const struct link *link,
                            enum stream_side side, uint64_t number);
 
-/* Has send() called when there is room. */
+/* Asks for a call of send() when the link has room. */
 void stream_offer(struct stream *stream);
 
 void streams_init(struct publishing *publishing);

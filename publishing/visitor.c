@@ -23,17 +23,17 @@ static void visitor_free(struct visitor *visitor)
 	g_free(visitor);
 }
 
-static void on_replied(void *owner, const struct write_reply *reply)
+static void on_replied(void *user, const struct write_reply *reply)
 {
-	struct visitor *visitor = owner;
+	struct visitor *visitor = user;
 
 	reply_log_put(&visitor->replies, reply);
 	stream_offer(&visitor->stream);
 }
 
-static void on_unheld(void *owner, struct span item)
+static void on_unheld(void *user, struct span item)
 {
-	struct visitor *visitor = owner;
+	struct visitor *visitor = user;
 
 	reply_log_put_unheld(&visitor->replies, item);
 	stream_offer(&visitor->stream);
@@ -121,7 +121,7 @@ static bool take_open(struct publishing *publishing, struct link *link,
 	return true;
 }
 
-/* After a break, all that was unanswered comes again, and so what has come before is left out. */
+/* After a break all unanswered requests come again, so bytes that came before are skipped. */
 static bool take_requests(struct visitor *visitor, const struct stream_requests *requests)
 {
 	if (!visitor || requests->offset > visitor->received)
@@ -172,7 +172,7 @@ static bool may_bring_writes(const struct source *source, const struct link *lin
 	return source->replica && replica_takes_writes_on(source->replica, link);
 }
 
-/* The other node makes again what is unanswered at MESSAGE_STOPPED, so all replies go first. */
+/* The other node retries whatever is unanswered at MESSAGE_STOPPED, so all replies go first. */
 void visitors_dismiss(struct publishing *publishing)
 {
 	const struct node *node = publishing->node;
@@ -186,7 +186,7 @@ void visitors_dismiss(struct publishing *publishing)
 			continue;
 		visitor_free(each);
 	}
-	publishing->awaits_them_until = node->now + node->stale_after / 4;
+	publishing->unheard_until = node->now + node->stale_after / 4;
 	TAILQ_FOREACH(link, &node->links, entry) {
 		if (!may_bring_writes(publishing->source, link))
 			continue;

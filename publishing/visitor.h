@@ -3,12 +3,11 @@
 
 #include "publishing/state.h"
 
-/* Takes MESSAGE_OPEN_STREAM, MESSAGE_REQUESTS or MESSAGE_CLOSE_STREAM. Returns false if it is out
- * of place. */
+/* Takes MESSAGE_OPEN_STREAM, MESSAGE_REQUESTS or MESSAGE_CLOSE_STREAM. False if out of place. */
 bool visitors_receive(struct publishing *publishing, struct link *link,
                       const struct message *message);
 
-/* Sends their last replies, ends them all, and tells each link that no more writes are taken. */
+/* Sends the last replies, ends all visitors, and tells each link that no more writes are taken. */
 void visitors_dismiss(struct publishing *publishing);
 
 void visitors_review_tokens(struct publishing *publishing);

@@ -31,7 +31,7 @@ void wait_cancel(struct publishing *publishing, struct wait *wait)
 	wait->over = NULL;
 }
 
-/* One that puts the results behind again leaves the next at the head, so none is starved. */
+/* If a request makes the source busy again, the next stays first in line, so none is starved. */
 static bool is_over(const struct wait *wait, const struct source *source)
 {
 	return wait->is_for_jobs ? !is_busy(source) : wait->outcomes < journal_outcomes(source);

@@ -1,5 +1,4 @@
-/* Requests that the source has put off, until its store, its expressions or its holds have caught
- * up. */
+/* Requests that the source has put off until its store, expressions or holds have caught up. */
 #pragma once
 
 #include "base/nanos.h"
@@ -10,7 +9,7 @@
 
 struct publishing;
 
-/* To be embedded in its owner. All zeros is one that is not waiting. */
+/* To be embedded in its user. All zeros means not waiting. */
 struct wait {
 	void (*over)(struct wait *wait);
 	bool is_for_jobs;
@@ -26,5 +25,5 @@ void wait_start(struct publishing *publishing, struct wait *wait, void (*over)(s
 void wait_cancel(struct publishing *publishing, struct wait *wait);
 
 nanos waits_deadline(const struct publishing *publishing);
-/* Ends those that are over, oldest first. */
+/* Ends the waits that are over, oldest first. */
 void waits_run(struct publishing *publishing);
