@@ -1,6 +1,7 @@
 #include "publishing/owner.h"
 
 #include "publishing/stream.h"
+#include "source/published.h"
 #include "source/standby/replica.h"
 
 static void describe(struct owner *owner)
@@ -16,6 +17,11 @@ static void describe(struct owner *owner)
 
 struct owner *owner_of(struct publishing *publishing, struct span name, GError **error)
 {
+	/* An expression may be routed to the combiner, which is no source and takes no writes. */
+	if (name_is_expression(name)) {
+		source_refuse_computed(name, error);
+		return NULL;
+	}
 	struct membership *membership = node_route(publishing->node, name, error);
 
 	if (!membership)

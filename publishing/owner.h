@@ -20,7 +20,7 @@ struct owner_place {
 	struct link *link;
 };
 
-/* Returns NULL, with the error, if nobody owns the name. */
+/* Returns NULL, with the error, if no source owns the name, or it is an expression. */
 struct owner *owner_of(struct publishing *publishing, struct span name, GError **error);
 
 struct owner_place owner_locate(const struct owner *owner);

@@ -43,14 +43,18 @@ bool source_owns(const struct source *source, struct span name, GError **error)
 	                 quote(owner->name).text);
 }
 
+bool source_refuse_computed(struct span name, GError **error)
+{
+	return error_set(error, "%s is computed by the source, and cannot be published or deleted",
+	                 quote_span(name).text);
+}
+
 bool published_check_name(const struct source *source, struct span name, GError **error)
 {
 	const struct source_item *item = source_item_find(source, name);
 
 	if (name_is_expression(name) || (item && item->is_defined))
-		return error_set(error,
-		                 "%s is computed by the source, and cannot be published or deleted",
-		                 quote_span(name).text);
+		return source_refuse_computed(name, error);
 	return source_owns(source, name, error);
 }
 

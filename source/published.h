@@ -26,6 +26,9 @@ void source_note_deletion(struct source *source, struct span name, nanos time);
 /* Whether this source owns the name. If not, the error names the owner. */
 bool source_owns(const struct source *source, struct span name, GError **error);
 
+/* Sets the error for a write to an expression or a definition, and returns false. */
+bool source_refuse_computed(struct span name, GError **error);
+
 /* Fails for a name that the source computes, or does not own. */
 bool published_check_name(const struct source *source, struct span name, GError **error);
 

@@ -36,6 +36,21 @@ static void refusals_name_the_owners(void **state)
 	assert_fails(1, "is running", RETIRE(newyork, "london"));
 }
 
+static void an_expression_over_several_sources_takes_no_writes(void **state)
+{
+	static const char *const commands[] = {"PUBLISH =a1+b1 1", "MSET =a1+b1 1 a1 2",
+	                                       "MSET a1 2 =a1+b1 1", "DEL b1 =a1+b1"};
+	struct process *first = start_source("--name", "a", "--owns", "a");
+	struct process *second =
+		start_source("--name", "b", "--owns", "b", "--join", first->listen);
+	struct wire *wires[] = {wire_open(second), wire_open(start_repository(second, NULL))};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(wires); i++)
+		for (size_t j = 0; j < G_N_ELEMENTS(commands); j++)
+			assert_contains(wire_ask(wires[i], commands[j]),
+			                "-ERR \"=a1+b1\" is computed by the source");
+}
+
 static void the_store_keeps_claims_and_drops_lost_items(void **state)
 {
 	struct process *first = start_stored(NULL);
@@ -151,6 +166,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		store_test(wrong_usage_is_named),
 		store_test(refusals_name_the_owners),
+		store_test(an_expression_over_several_sources_takes_no_writes),
 		store_test(the_store_keeps_claims_and_drops_lost_items),
 		store_test(a_repository_restarts_while_its_seed_is_away),
 		store_test(a_write_waits_for_a_source_to_learn_the_owners),
