@@ -45,7 +45,8 @@ $(INTERNALS): $(filter-out %/cli/main.o,$(OBJECTS))
 	@$(RM) $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+# The Makefile has the version and the flags.
+$(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(COMPILE) -c -o $@ $<
