@@ -63,8 +63,7 @@ static bool is_standby(const struct branch *branch)
 	return !strcmp(row_text(branch->node, "role"), "standby");
 }
 
-/* A standby is called SOURCE@ADDRESS. Unless a node sends it items, it is drawn under that source.
- */
+/* A standby is called SOURCE@ADDRESS, and is drawn under that source unless a node feeds it. */
 static void link_to_leader(struct branch *standby, GHashTable *by_name)
 {
 	const char *name = row_text(standby->node, "name"), *at = strrchr(name, '@');

@@ -6,8 +6,7 @@
 
 /*
  * A command that serves has these options, those for security, payloads and experiments, and its
- * own
- * --listen, --join, --name and --data.
+ * own --listen, --join, --name and --data.
  */
 extern const struct command_option serve_option_list[];
 

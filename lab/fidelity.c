@@ -121,8 +121,7 @@ static nanos violation_length(const struct fidelity *fidelity, const struct copy
 	return from < to ? to - from : 0;
 }
 
-/* Adds `height` to each bin between two positions, or a share of it to one that is partly covered.
- */
+/* Adds `height` to each bin between two positions. A partly covered bin gets its share. */
 static void add_to_bins(double *bins, int count, double from, double to, double height)
 {
 	for (int bin = (int)from; bin < to && bin < count; bin++)
@@ -246,8 +245,7 @@ void fidelity_timeline(const struct fidelity *fidelity, double loss_percent[FIDE
 
 	for (size_t i = 0; i < fidelity->copies->len; i++)
 		add_to_history(fidelity, copy_at(fidelity, i), NEVER, &history);
-	/* From here on, positions are in slices. The end of the period may cut the last bin short.
-	 */
+	/* From here on, positions are in slices. The period may end inside the last bin. */
 	double width = FIDELITY_SLICES * history.bin_width /
 	               (double)MAX(fidelity->end - fidelity->start, 1);
 

@@ -157,7 +157,7 @@ static bool make_some_writes(struct intake *intake, const struct write_request *
 		return true;
 	if (request->count == 1 || wait_is_needed(*error))
 		return false;
-	g_autofree struct write *writes = g_new(struct write, request->count);
+	struct write *writes = g_new(struct write, request->count);
 	struct write_request rest = {REQUEST_WRITE, .writes = writes};
 	GError *failure = NULL;
 
@@ -169,6 +169,7 @@ static bool make_some_writes(struct intake *intake, const struct write_request *
 		g_error_free(*error);
 		*error = failure;
 	}
+	g_free(writes);
 	return false;
 }
 

@@ -53,7 +53,7 @@ static void enter(GArray *results, struct entry entry, const struct bench *bench
 
 static bool is_against_peers(const struct comparison *comparison)
 {
-	return !strcmp(comparison->entries[0].label, "nearcast");
+	return !g_strcmp0(comparison->entries[0].label, "nearcast");
 }
 
 static GArray *results_new(const struct comparison *comparison, const struct bench *bench)

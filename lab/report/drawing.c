@@ -199,8 +199,7 @@ static void write_links(const struct picture *picture, const struct spot *spot,
 	}
 }
 
-/* A node's colour is its count of hops, up to FAR. Nodes that nothing feeds have the last colour.
- */
+/* A node's colour is its count of hops, up to FAR. One that nothing feeds has the last colour. */
 enum { UNFED = HTML_COLOURS - 1, FAR = UNFED - 1 };
 
 static unsigned colour_of(const struct picture *picture, const struct spot *spot)

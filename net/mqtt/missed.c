@@ -60,7 +60,7 @@ static void on_ready(void *owner)
 static struct mqtt_batch *take_batch(struct missed *missed)
 {
 	g_autoptr(GPtrArray) taken = g_ptr_array_new_with_free_func(g_free);
-	g_autofree struct write *writes = g_new(struct write, MOST_IN_BATCH);
+	struct write *writes = g_new(struct write, MOST_IN_BATCH);
 	GHashTableIter walk;
 
 	g_hash_table_iter_init(&walk, missed->items);
@@ -72,7 +72,10 @@ static struct mqtt_batch *take_batch(struct missed *missed)
 		g_ptr_array_add(taken, key);
 		g_hash_table_iter_steal(&walk);
 	}
-	return mqtt_batch_new(missed->port, REQUEST_VOID, writes, taken->len);
+	struct mqtt_batch *batch = mqtt_batch_new(missed->port, REQUEST_VOID, writes, taken->len);
+
+	g_free(writes);
+	return batch;
 }
 
 static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short what, void *data)

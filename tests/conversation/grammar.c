@@ -55,8 +55,8 @@ static const char *signed_token(struct script *script)
 		"'exp':9e9,'subscribe':['A','room/*'],'publish':['A','room/?']",
 		"'exp':9e9,'subscribe':['[^B]*'],'publish':['*']",
 		"'exp':9e9,'subscribe':['room/1']",
-		"'exp':9e9,'subscribe':['A','r*'],'limits':{'subscriptions':3,'names':2,'samples':"
-		"3}",
+		("'exp':9e9,'subscribe':['A','r*'],"
+	         "'limits':{'subscriptions':3,'names':2,'samples':3}"),
 		"'exp':9e9,'publish':['A']",
 		"'exp':1,'subscribe':['*']",
 		"'subscribe':['*']",

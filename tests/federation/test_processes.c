@@ -47,7 +47,7 @@ static void an_expression_over_several_sources_takes_no_writes(void **state)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(wires); i++)
 		for (size_t j = 0; j < G_N_ELEMENTS(commands); j++)
-			assert_contains(wire_ask(wires[i], commands[j]),
+			assert_contains(wire_ask(wires[i], "%s", commands[j]),
 			                "-ERR \"=a1+b1\" is computed by the source");
 }
 
