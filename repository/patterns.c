@@ -46,6 +46,8 @@ void patterns_take_match(struct repository *repository, const struct match *matc
 		watch_give_up(channel->watch, error);
 		return;
 	}
+	/* A later refresh would forget the match, as one of an earlier membership. */
+	copy_keep_fresh((struct copy *)item);
 	((struct copy *)item)->matched = match->sequence;
 	watch_match(channel->watch, item, match->is_first);
 	if (copy_is_deleted(item))

@@ -1,4 +1,5 @@
 /* One repository whose peers are played by hand, to put messages in the orders that are rare. */
+#include "core/state/node_state.h"
 #include "repository/repository.h"
 #include "tests/overlay/overlay.h"
 #include "tests/support/testing.h"
@@ -283,6 +284,30 @@ static void losing_the_source_drops_every_link_and_rejoining_restates_all_demand
 	assert_int_equal(fixture->source.counts[MESSAGE_WATCH], 1);
 }
 
+/* The match comes before the walk that follows the welcome, and long before the item's value. */
+static void match_after_a_rejoin_outlasts_the_deletion_before_it(void **state)
+{
+	struct fixture *fixture = begin(state, TAGGING_REPOSITORY);
+	struct want want = asked_of(&fixture->old);
+
+	subscribe(fixture, "*@1");
+	say(&fixture->old, (struct message){MESSAGE_UPDATE, .update = {.slot = want.slot,
+	                                                               .request = want.request,
+	                                                               .bound = want.radius,
+	                                                               .reading.sequence = 101}});
+	trunk_break(fixture->source.trunk, LINK_RESET, "it was reset");
+	work_charge(&fixture->node->work, WORK_BUDGET);
+	welcome(fixture, TAGGING_REPOSITORY);
+	say(&fixture->source,
+	    (struct message){MESSAGE_MATCH,
+	                     .match = {span_of("X"), span_of("*@1"), .sequence = 102, true}});
+	node_end_turn(fixture->node);
+	pass(fixture, 5 * SECOND);
+	assign(fixture, NEW);
+	answer(&fixture->new, asked_of(&fixture->new), 102, "20");
+	assert_contains(fixture->received->str, "*@1=20");
+}
+
 static void doubt_by(struct fixture *fixture, nanos age)
 {
 	say(&fixture->old,
@@ -425,6 +450,7 @@ int main(void)
 		scene(source_hears_of_a_tighter_need_before_it_is_vouched_for),
 		scene(dependent_that_expects_another_node_is_turned_away),
 		scene(losing_the_source_drops_every_link_and_rejoining_restates_all_demand),
+		scene(match_after_a_rejoin_outlasts_the_deletion_before_it),
 		scene(doubt_in_which_tags_were_missed_does_not_end_with_the_old_value),
 		scene(each_doubt_is_timed_afresh),
 		scene(earliest_news_of_a_doubt_sets_its_time),
