@@ -2,7 +2,7 @@
 
 #include "publishing/state.h"
 
-/* The parts of a reply so far: the sum of their outcomes, or the first error. */
+/* The parts of a reply so far: the sum of their outcomes, or the gravest failure. */
 struct sum {
 	unsigned outcome;
 	bool is_any_done;
@@ -59,14 +59,16 @@ void replies_tell_unheld(const struct session *session, struct span item)
 		session->kind->unheld(session->user, item);
 }
 
+/* A part that was late or refused must not hide one that was lost, and is worth sending again. */
 static void add_to_sum(struct session *session, const struct write_reply *part)
 {
 	struct sum *sum = session->sum = session->sum ? session->sum : g_new0(struct sum, 1);
 
 	sum->outcome += (unsigned)write_reply_sum(part);
 	sum->is_any_done |= part->status == WRITE_DONE && part->count > 0;
-	if (part->status == WRITE_DONE || sum->error)
+	if (part->status <= sum->status)
 		return;
+	g_free(sum->error);
 	sum->status = part->status;
 	sum->error = g_strndup(part->error.bytes, part->error.length);
 }

@@ -50,6 +50,7 @@ static inline bool request_is_within(const struct write_request *request, const 
 	return true;
 }
 
+/* From the best to the gravest. */
 enum write_status {
 	WRITE_DONE,
 	WRITE_LATE, /* ignored, as an item has a value of a later own time */

@@ -252,9 +252,51 @@ static void each_write_is_made_once_at_most_in_order_and_as_its_reply_says(void 
 	assert_true(statuses[WRITE_UNAVAILABLE] > 0);
 }
 
+static void keep_status(void *status, void *tag, const struct write_reply *reply)
+{
+	*(enum write_status *)status = reply->status;
+}
+
+/* Publishes both items in one request, as MQTT does with the fields of a message. */
+static enum write_status write_pair(struct overlay *overlay, const char *first, const char *second,
+                                    nanos own_time)
+{
+	static const struct session_kind kind = {.replied = keep_status, .ready = on_ready};
+	struct write writes[] = {
+		{.name = span_of(first), .value = value_nan, .own_time = own_time},
+		{.name = span_of(second), .value = value_nan, .own_time = own_time}};
+	struct write_request request = {REQUEST_WRITE_SOME, 2, {writes}, .is_divisible = true};
+	enum write_status status = WRITE_STATUSES;
+
+	site_enter(overlay->source);
+	struct session *session = session_open(overlay->source->publishing, &kind, &status);
+
+	assert_true(session_submit(session, &request, NULL, 0));
+	overlay_run_for(overlay, LONGEST_WAIT);
+	site_enter(overlay->source);
+	session_close(session);
+	return status;
+}
+
+static void a_late_or_refused_part_does_not_hide_that_another_was_lost(void **state)
+{
+	struct overlay *overlay = overlay_begin(state, (struct source_options){0});
+	struct site *other = overlay_start_other_source(overlay, "B");
+
+	overlay_run_for(overlay, SECOND);
+	assert_int_equal(write_pair(overlay, "A", "B", 2), WRITE_DONE);
+	assert_int_equal(write_pair(overlay, "A", "B", 1), WRITE_LATE);
+	assert_int_equal(write_pair(overlay, "=A", "B", 3), WRITE_INVALID);
+	overlay_kill(overlay, other);
+	assert_int_equal(write_pair(overlay, "A", "B", 1), WRITE_UNAVAILABLE);
+	assert_int_equal(write_pair(overlay, "B", "A", 1), WRITE_UNAVAILABLE);
+	assert_int_equal(write_pair(overlay, "=A", "B", 4), WRITE_UNAVAILABLE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		overlay_test(a_late_or_refused_part_does_not_hide_that_another_was_lost),
 		cmocka_unit_test(each_write_is_made_once_at_most_in_order_and_as_its_reply_says),
 	};
 
