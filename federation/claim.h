@@ -18,7 +18,7 @@ struct claim {
 	uint64_t distance; /* of the node that told of it: see enum distance */
 };
 
-/* How well a node is in touch with a source. */
+/* How well a node is in touch with a source, best first. DISTANCE_NONE is the source's own. */
 enum distance { DISTANCE_NONE, DISTANCE_DIRECT, DISTANCE_TUNNEL, DISTANCE_AWAY };
 
 /* Takes over both lists. */

@@ -5,7 +5,12 @@
 #include "source/standby/replica.h"
 
 /* What an offered claim is, beside the known one of the same name. */
-enum verdict { STALE, NEWER, RIVAL, UNDECIDED };
+enum verdict {
+	STALE, /* it is dropped; the node may have answered it by changing its own claim */
+	NEWER,
+	RIVAL,     /* another source has the same name */
+	UNDECIDED, /* it is kept, and judged again when the claims change */
+};
 
 static bool is_own_name(const struct federation *federation, const char *name)
 {
@@ -71,6 +76,7 @@ struct claimant *merge_adopt(struct federation *federation, struct claim *claim)
 	return claimant;
 }
 
+/* Moves the node's own claim into the lineage of `former`. */
 static void succeed(struct federation *federation, const struct claim *former, uint64_t version)
 {
 	struct claim *claim = claim_copy(federation->own->claim);
@@ -122,6 +128,7 @@ static bool may_replace(const struct federation *federation, const struct claim 
 	       have_common_prefix(own, claim);
 }
 
+/* The node's own source has been replaced by a later one, and owns nothing from now on. */
 static enum verdict give_way(struct federation *federation, const struct claim *later)
 {
 	federation->is_superseded = federation->have_prefixes_changed = true;

@@ -1,7 +1,6 @@
 /*
  * Decides which claims a node believes. The claims of one neighbour are taken all together or not
- * at all, so two overlays with rival owners stay wholly apart until an operator retires one of
- * them.
+ * at all, so two overlays with rival owners stay wholly apart until one of those is retired.
  */
 #pragma once
 

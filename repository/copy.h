@@ -36,7 +36,10 @@ static inline struct copy *copy_find(const struct repository *repository, struct
 	return (struct copy *)item_find(&repository->membership, name);
 }
 
-/* A match comes straight from the source, and may overtake the deletion that came before it. */
+/*
+ * A match comes straight from the source, and values come through providers. So an absence that is
+ * older than the latest match is no deletion: the item has been published again since.
+ */
 static inline bool copy_is_deleted(const struct item *item)
 {
 	return item->reading.value.kind == VALUE_ABSENT &&

@@ -141,8 +141,7 @@ static void seek_source(struct repository *repository)
 		provider_connect(repository->source);
 }
 
-/* The federation also dials a source that is away, so after a while the repository leaves it to
- * that. */
+/* The federation also dials a source that is away. After a while only the federation does. */
 static bool awaits_trunk(const struct provider *source)
 {
 	const struct trunk *trunk = trunk_find(source->repository->node, source->node);

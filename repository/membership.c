@@ -182,8 +182,7 @@ void membership_lose(struct repository *repository, const char *cause)
 		doubt = nanos_earlier(
 			doubt, provider_disconnect(provider,
 		                                   MIN(since, provider_last_known_good(provider))));
-		/* Identities end with the membership, so no later assignment may find this
-		 * provider. */
+		/* Identities end with the membership, so no later assignment may find this one. */
 		if (provider != repository->source)
 			provider->id = MEMBER_NONE;
 	}
@@ -243,9 +242,10 @@ static void take_new_leader(struct repository *repository, const struct welcome 
 static bool take_welcome_back(struct repository *repository, const struct welcome_back *welcome)
 {
 	struct link *link = repository->source->link;
-	g_autoptr(GArray) no_slots = link_mend(link, repository->redial, welcome->taken);
+	/* This node sends no news on that link, so the list is empty, or NULL for a failure. */
+	g_autoptr(GArray) lost_news = link_mend(link, repository->redial, welcome->taken);
 
-	if (!no_slots) {
+	if (!lost_news) {
 		membership_lose(repository, "it has lost count");
 		return false;
 	}
@@ -277,6 +277,7 @@ void membership_check_break(struct repository *repository)
 		membership_lose(repository, "the break has lasted too long");
 }
 
+/* A member that is cut off from the source may still hear of its dismissal through a provider. */
 void membership_take_dismissal(struct provider *provider, const struct message *message)
 {
 	struct repository *repository = provider->repository;
@@ -286,9 +287,10 @@ void membership_take_dismissal(struct provider *provider, const struct message *
 		membership_lose(repository, "it has given this node up");
 		return;
 	}
+	if (provider != repository->source)
+		return;
 	TAILQ_FOREACH(link, &repository->node->links, entry)
-		if (link->membership == &repository->membership && link->dependent &&
-		    provider == repository->source)
+		if (link->membership == &repository->membership && link->dependent)
 			link_send_now(link, message);
 }
 
@@ -342,6 +344,7 @@ void repository_stop(struct repository *repository)
 {
 	repository->membership.is_retired = true;
 	repository->is_following = false;
+	/* A retired source is not missed, so its loss is not logged, and needs no cause. */
 	repository->has_logged_cut_off = true;
 	repository_join_afresh(repository, NULL);
 	g_clear_pointer(&repository->refusal, g_free);

@@ -6,7 +6,9 @@
 
 /*
  * Needs between nodes are absolute, so a percentage becomes a share of the radius that it has at
- * the present value. The rest is room for the value to fall before the need must be renewed.
+ * the present value. The rest is room for the value to fall before the need must be renewed. These
+ * are the share that is asked for, the two past which it is renewed, and the share that is asked
+ * for while the value falls faster than renewals are answered.
  */
 enum {
 	SIXTEENTHS_ASKED = 14,

@@ -29,8 +29,8 @@ static void receive_from_current(struct copy *copy, const struct reading *readin
 
 /*
  * No provider sends samples while a copy has no supply, or its link is broken. So the error that
- * the repair reveals is taken to have lasted for half of the gap, which ends when the copy goes
- * NaN.
+ * the repair reveals stands for the gap, or for as much of it as came before NaN. An error that
+ * grows like a random walk has lasted for about two thirds of that time.
  */
 static void sample_gap(struct item *item, const struct reading *repair)
 {

@@ -12,9 +12,9 @@ struct supply {
 	/* Requests are numbered, since an answer may be to one that has been replaced. */
 	uint64_t first_request;
 	uint64_t request;
-	fixed asked; /* the radius of the latest request */
-	fixed loosest_unanswered;
-	uint64_t floor;
+	fixed asked;              /* the radius of the latest request */
+	fixed loosest_unanswered; /* the widest radius that the provider may still be using; or 0 */
+	uint64_t floor;           /* the oldest sequence that the latest request accepts */
 
 	uint64_t sequence; /* of the reading that the provider counts on this node having */
 	fixed bound;

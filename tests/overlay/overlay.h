@@ -111,8 +111,7 @@ void overlay_check_shape(struct overlay *overlay, const char *const *items);
 /* Nor does any by its dependents' account. That lags, so call this when nothing is in flight. */
 void overlay_check_degrees(struct overlay *overlay, const char *const *items);
 
-/* Adds a channel, which must be valid. A text with a "*" is a pattern, unless it starts with "=".
- */
+/* Adds a valid channel. A text with a "*" is a pattern, unless it starts with "=". */
 void subscribe_to(struct subscriber *subscriber, const char *text);
 
 struct client *client_new(struct overlay *overlay, struct site *site);
