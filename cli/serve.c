@@ -61,6 +61,7 @@ struct service {
 	GStrv seeds;
 	struct event *signals[G_N_ELEMENTS(caught_signals)];
 	bool is_stopping;
+	bool is_leaving; /* it has begun to hand its work over to other nodes */
 };
 
 const char *serve_read_name(const struct arguments *arguments, const char *otherwise)
@@ -204,8 +205,6 @@ static void on_signal(evutil_socket_t signal_number, G_GNUC_UNUSED short what, v
 	service->is_stopping = true;
 	if (service->mqtt)
 		mqtt_server_leave(service->mqtt);
-	publishing_stop_taking(server->publishing);
-	federation_leave(server->federation);
 }
 
 static void catch_signals(struct service *service)
@@ -260,6 +259,17 @@ static void announce(const struct service *service)
 	fflush(stdout);
 }
 
+/* MQTT's clients go first, as their last values and writes need a node that still works. */
+static void leave_if_due(struct service *service)
+{
+	if (!service->is_stopping || service->is_leaving ||
+	    (service->mqtt && !mqtt_server_has_left(service->mqtt)))
+		return;
+	service->is_leaving = true;
+	publishing_stop_taking(service->server->publishing);
+	federation_leave(service->server->federation);
+}
+
 static bool has_stopped(const struct service *service)
 {
 	const struct federation *federation = service->server->federation;
@@ -267,7 +277,6 @@ static bool has_stopped(const struct service *service)
 	return federation_is_superseded(federation) ||
 	       (publishing_has_stopped(service->server->publishing) &&
 	        federation_has_left(federation) &&
-	        (!service->mqtt || mqtt_server_has_left(service->mqtt)) &&
 	        (!service->standby || standby_leave(service->standby)));
 }
 
@@ -278,7 +287,7 @@ static bool run(struct service *service, GError **error)
 		return false;
 	if (federation_has_started(service->server->federation))
 		announce(service);
-	while (!has_stopped(service))
+	for (leave_if_due(service); !has_stopped(service); leave_if_due(service))
 		take_turn(service);
 	if (service->store && !store_close(g_steal_pointer(&service->store), error))
 		return false;

@@ -5,6 +5,7 @@
 #include "net/mqtt/connect.h"
 #include "net/mqtt/delivery.h"
 #include "net/mqtt/echo.h"
+#include "net/mqtt/ending.h"
 #include "net/mqtt/publish.h"
 #include "net/mqtt/publisher.h"
 #include "net/mqtt/reply.h"
@@ -15,32 +16,6 @@
 
 /* What a message has before its payload, at most, in 3.1.1. */
 enum { LONGEST_OPENING = MQTT_LONGEST_HEADER + 2 + UINT16_MAX + 2 };
-
-/* Mosquitto's bridge takes any DISCONNECT for a clean end, and still says it is connected. */
-static void write_disconnect(struct mqtt_client *client, const GError *why)
-{
-	char reason = (char)mqtt_reason_of(why, MQTT_FAILURE);
-	bool is_like_bridge = client->is_mirror && client->echoes;
-
-	if (client->version == MQTT_5 && !is_like_bridge)
-		mqtt_write_reply(client, MQTT_DISCONNECT, (struct span){&reason, 1}, why,
-		                 span_of(""));
-}
-
-void mqtt_client_end(struct mqtt_client *client, GError *why)
-{
-	g_autoptr(GError) cause = why;
-
-	if (client->has_ended)
-		return;
-	client->is_ending = client->has_ended = true;
-	mqtt_withdraw_retained(client);
-	subscriber_suspend(&client->subscriber, true);
-	(client->is_connected ? write_disconnect : mqtt_refuse_connect)(client, cause);
-	if (client->port->listener)
-		mqtt_note(client, "its connection was ended: %s", cause->message);
-	connection_finish(client->connection);
-}
 
 static void set_timer(struct mqtt_client *client, nanos left)
 {
@@ -60,9 +35,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
 		client->heard_at = server->now;
 	nanos left = client->heard_at + client->keep_alive * 3 / 2 - server->now;
 
-	if (client->end_cause)
-		mqtt_client_end(client, g_steal_pointer(&client->end_cause));
-	else if (!client->is_connected)
+	if (!client->is_connected)
 		connection_release_input(client->connection);
 	else if (left > 0)
 		set_timer(client, left);
@@ -94,20 +67,6 @@ void mqtt_client_put_off_connect(struct mqtt_client *client)
 	connection_hold_input(client->connection);
 	obtain_timer(client);
 	set_timer(client, CONNECT_RETRY);
-}
-
-void mqtt_client_end_soon(struct mqtt_client *client, GError *why)
-{
-	if (client->is_ending) {
-		g_error_free(why);
-		return;
-	}
-	client->is_ending = true;
-	client->end_cause = why;
-	subscriber_suspend(&client->subscriber, true);
-	connection_hold_input(client->connection);
-	obtain_timer(client);
-	event_active(client->timer, EV_TIMEOUT, 0);
 }
 
 static bool take_ping(struct mqtt_client *client, struct mqtt_packet *packet, GError **error)
@@ -256,7 +215,7 @@ static void client_free(struct mqtt_client *client, struct mqtt_client *successo
 	mqtt_inquiries_free(client);
 	g_clear_pointer(&client->command, mqtt_command_free);
 	g_clear_pointer(&client->timer, event_free);
-	g_clear_error(&client->end_cause);
+	mqtt_ending_cancel(client);
 	g_free(client->will);
 	g_free(client->id);
 	subscriber_retire(&client->subscriber, release);
@@ -282,7 +241,8 @@ static struct subscriber *subscriber_of(void *owner)
 static void on_token_ended(void *owner, const GError *why)
 {
 	g_clear_pointer(&((struct mqtt_client *)owner)->will, g_free);
-	mqtt_client_end(owner, g_error_new_literal(MQTT_ERROR, MQTT_NOT_AUTHORIZED, why->message));
+	mqtt_client_cut_off(owner,
+	                    g_error_new_literal(MQTT_ERROR, MQTT_NOT_AUTHORIZED, why->message));
 }
 
 static void evict(struct subscriber *subscriber, G_GNUC_UNUSED const struct channel *pattern,

@@ -30,7 +30,8 @@ struct mqtt_server {
 	GQueue kept_echoes;    /* of bridges that have gone, oldest first */
 	bool keeps_decimals;   /* see payload_rules_keep_decimals() */
 	size_t unfinished_batches;
-	nanos leaves_at;   /* the end of the wait for bridges, once it is stopping */
+	bool awaits_readers; /* it is stopping, and has had NaN to send */
+	nanos leaves_at;     /* the end of the wait, once all its clients have been told; or 0 */
 	nanos notes_since; /* the start of the span in which `notes` lines were to be logged */
 	unsigned notes;
 	struct mqtt_encoding encodings[2]; /* for 3.1.1, and for 5 */
@@ -48,7 +49,6 @@ struct mqtt_client {
 	bool is_mirror;    /* it has had a filter whose messages are all retained */
 	bool wants_problems;
 	bool is_ending;  /* it gets no more values or acknowledgements */
-	bool has_ended;  /* and it has been told */
 	bool is_put_off; /* its next packet is to be read again later */
 
 	struct mqtt_server *port;
@@ -75,16 +75,12 @@ struct mqtt_client {
 	nanos keep_alive;    /* 0 for none */
 	nanos connected_at;
 	nanos heard_at;
-	GError *end_cause; /* which the timer is to act on */
+	struct mqtt_ending *ending; /* until it has been told of its end; or NULL */
 };
 
 /* The client lives as long as it has the connection. */
 void mqtt_client_start(struct mqtt_server *port, struct connection *connection);
 
-/* Ends the connection, saying why in MQTT 5. Frees the error. Do not call it within a delivery. */
-void mqtt_client_end(struct mqtt_client *client, GError *why);
-/* The same, but safe anywhere, as it acts later. The client gets nothing more meanwhile. */
-void mqtt_client_end_soon(struct mqtt_client *client, GError *why);
 /* Frees an ended client without waiting for its connection. `successor` may be NULL. */
 void mqtt_client_close(struct mqtt_client *client, struct mqtt_client *successor);
 

@@ -2,6 +2,7 @@
 
 #include "net/io/limits.h"
 #include "net/io/pace.h"
+#include "net/mqtt/ending.h"
 #include "net/mqtt/properties.h"
 #include "net/mqtt/publish.h"
 #include "net/mqtt/publisher.h"
@@ -174,9 +175,10 @@ static void take_id(struct mqtt_client *client, struct span id)
 	struct mqtt_client *earlier = g_hash_table_lookup(client->port->by_id, client->id);
 
 	if (earlier) {
-		mqtt_client_end(earlier,
-		                g_error_new_literal(MQTT_ERROR, MQTT_TAKEN_OVER,
-		                                    "another connection has taken its identifier"));
+		mqtt_client_cut_off(
+			earlier,
+			g_error_new_literal(MQTT_ERROR, MQTT_TAKEN_OVER,
+		                            "another connection has taken its identifier"));
 		mqtt_client_close(earlier, client);
 	}
 	g_hash_table_insert(client->port->by_id, client->id, client);
@@ -234,22 +236,6 @@ bool mqtt_take_connect(struct mqtt_client *client, struct mqtt_packet *packet, G
 	else
 		accept_client(client, &request);
 	return true;
-}
-
-void mqtt_refuse_connect(struct mqtt_client *client, const GError *why)
-{
-	/* The return codes of 3.1.1, from 1. */
-	static const char old_reasons[] = {(char)MQTT_BAD_VERSION, (char)MQTT_BAD_CLIENT_ID,
-	                                   (char)MQTT_BUSY, (char)MQTT_BAD_PASSWORD,
-	                                   (char)MQTT_NOT_AUTHORIZED};
-	char body[2] = {0, (char)mqtt_reason_of(why, MQTT_REFUSED_HERE)};
-	const char *old = memchr(old_reasons, body[1], sizeof(old_reasons));
-
-	if (client->version != MQTT_5 && !old)
-		return;
-	if (client->version != MQTT_5)
-		body[1] = (char)(old - old_reasons + 1);
-	mqtt_write_reply(client, MQTT_CONNACK, (struct span){body, sizeof(body)}, why, span_of(""));
 }
 
 /* With any reason but success, the will is published and the client's holds lapse. */

@@ -102,11 +102,10 @@ static enum mqtt_echo_verdict judge(const struct mqtt_client *client,
 	bool is_mirrored = filter->options & MQTT_RETAIN_AS_PUBLISHED;
 	bool is_no_local = filter->options & MQTT_NO_LOCAL;
 
-	if (client->is_ending)
-		return is_mirrored && (!is_no_local ||
-		                       mqtt_echoes_retains(client->echoes, delivery->item))
-		               ? MQTT_SEND_VALUE
-		               : MQTT_SEND_NOTHING;
+	/* At the end, NaN must not replace the values that a bridge retains of its own. */
+	if (is_mirrored && is_no_local && (client->is_ending || client->connection->cause))
+		return mqtt_echoes_retains(client->echoes, delivery->item) ? MQTT_SEND_VALUE
+		                                                           : MQTT_SEND_NOTHING;
 	if (is_unwanted(filter, delivery))
 		return MQTT_SEND_NOTHING;
 	return is_no_local ? mqtt_echoes_judge(client->echoes, delivery->item,
@@ -208,10 +207,4 @@ bool mqtt_deliver(struct subscriber *subscriber, const struct delivery *delivery
 
 	memcpy(out, encoding->bytes, SHORT_MESSAGE);
 	return end_message(client, out + length, delivery);
-}
-
-void mqtt_withdraw_retained(struct mqtt_client *client)
-{
-	if (client->is_mirror && client->special_filters > 0)
-		subscriber_withdraw(&client->subscriber);
 }

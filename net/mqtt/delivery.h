@@ -8,6 +8,3 @@ bool mqtt_deliver(struct subscriber *subscriber, const struct delivery *delivery
 
 /* A message whose topic is the filter itself. */
 void mqtt_send(struct mqtt_client *client, const struct mqtt_filter *filter, struct span payload);
-
-/* A mirror that is about to lose its subscriptions gets NaN for each number that it retains. */
-void mqtt_withdraw_retained(struct mqtt_client *client);

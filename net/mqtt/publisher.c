@@ -1,5 +1,6 @@
 #include "net/mqtt/publisher.h"
 
+#include "net/mqtt/ending.h"
 #include "net/mqtt/missed.h"
 #include "net/mqtt/reply.h"
 

@@ -2,6 +2,7 @@
 
 #include "net/io/listener.h"
 #include "net/mqtt/echo.h"
+#include "net/mqtt/ending.h"
 #include "net/mqtt/missed.h"
 #include "net/mqtt/publisher.h"
 
@@ -41,32 +42,45 @@ const char *mqtt_server_address(const struct mqtt_server *mqtt)
 	return mqtt->address;
 }
 
+static GError *stopping(void)
+{
+	return g_error_new_literal(MQTT_ERROR, MQTT_SHUTTING_DOWN, "the node is stopping");
+}
+
 void mqtt_server_leave(struct mqtt_server *mqtt)
 {
-	struct timeval patience = timeval_from_nanos(LONGEST_FAREWELL);
 	struct mqtt_client *client;
 
 	g_clear_pointer(&mqtt->listener, listener_free);
 	LIST_FOREACH(client, &mqtt->clients, among_all) {
-		if (client->is_mirror && !mqtt->leaves_at) {
-			mqtt->leaves_at = mqtt->server->now + LONGEST_FAREWELL;
-			event_base_loopexit(mqtt->server->events, &patience);
-		}
-		mqtt_client_end(client, g_error_new_literal(MQTT_ERROR, MQTT_SHUTTING_DOWN,
-		                                            "the node is stopping"));
+		mqtt->awaits_readers |= subscriber_channel_count(&client->subscriber) > 0;
+		mqtt_client_end_soon(client, stopping());
 	}
 }
 
-bool mqtt_server_has_left(const struct mqtt_server *mqtt)
+bool mqtt_server_has_left(struct mqtt_server *mqtt)
 {
-	return mqtt->server->now >= mqtt->leaves_at || !server_has_ending_clients(mqtt->server);
+	struct timeval patience = timeval_from_nanos(LONGEST_FAREWELL);
+
+	if (!LIST_EMPTY(&mqtt->clients))
+		return false;
+	if (LIST_EMPTY(&mqtt->publishers) &&
+	    !(mqtt->awaits_readers && server_has_ending_clients(mqtt->server)))
+		return true;
+	if (!mqtt->leaves_at) {
+		mqtt->leaves_at = mqtt->server->now + LONGEST_FAREWELL;
+		event_base_loopexit(mqtt->server->events, &patience);
+	}
+	return mqtt->server->now >= mqtt->leaves_at;
 }
 
 void mqtt_server_free(struct mqtt_server *mqtt)
 {
-	mqtt_server_leave(mqtt);
-	while (!LIST_EMPTY(&mqtt->clients))
-		mqtt_client_close(LIST_FIRST(&mqtt->clients), NULL);
+	g_clear_pointer(&mqtt->listener, listener_free);
+	for (struct mqtt_client *client; (client = LIST_FIRST(&mqtt->clients));) {
+		mqtt_client_cut_off(client, stopping());
+		mqtt_client_close(client, NULL);
+	}
 	while (!LIST_EMPTY(&mqtt->publishers))
 		mqtt_publisher_free(LIST_FIRST(&mqtt->publishers));
 	mqtt_echoes_free_kept(mqtt);

@@ -5,6 +5,7 @@
  *   client.h, reply            a client's state, and the packets that answer it
  *   filter, echo               what it follows, and what it has itself sent
  *   delivery, unknown          the messages that it gets
+ *   ending                     the last that it gets, when the node sends it away
  *   subscribe                  SUBSCRIBE and UNSUBSCRIBE
  *   batch, missed              writes on their way, and those that did not arrive
  *   reading, publisher         from a message to writes, and from those to its acknowledgement
@@ -35,5 +36,8 @@ const char *mqtt_server_address(const struct mqtt_server *mqtt);
 
 /* The node is stopping: takes no more clients, and sends away those that it has. */
 void mqtt_server_leave(struct mqtt_server *mqtt);
-/* Whether the bridges have had their last values, or have had time enough for that. */
-bool mqtt_server_has_left(const struct mqtt_server *mqtt);
+/*
+ * Call after each turn from then on. Whether its readers have had their last values and its
+ * devices' last writes have been made, or there has been time enough for that.
+ */
+bool mqtt_server_has_left(struct mqtt_server *mqtt);

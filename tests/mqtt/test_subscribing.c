@@ -3,7 +3,6 @@
 #include "tests/net/guarded.h"
 
 #include <signal.h>
-#include <stdio.h>
 
 static void wildcards_keep_to_their_levels(void **state)
 {
@@ -257,6 +256,49 @@ static void a_bridge_gets_no_echo_and_keeps_no_old_value(void **state)
 	assert_gets(bridge, "closed");
 }
 
+static void a_node_that_stops_serves_others_while_its_readers_get_nan(void **state)
+{
+	enum { COUNT = 5000 };
+	struct process *node = start_broker(NULL);
+	struct wire *feed = wire_open(node);
+	struct peer *peer = peer_connect(node, V5), *single = peer_connect(node, V3);
+	char topic[16];
+
+	for (int i = 0; i < COUNT; i++) {
+		g_snprintf(topic, sizeof(topic), "a/%d", i);
+		peer_put_message(single, 0, 0, topic, "1");
+	}
+	peer_publish(single, "b", "2");
+	peer_subscribe(single, "b", 0);
+	assert_gets(single, "b=2 retained");
+	peer_subscribe(peer, "a/+", 0);
+	for (int i = 0; i < COUNT; i++)
+		assert_contains(peer_read(peer), "=1 retained");
+	kill(node->pid, SIGTERM);
+	assert_gets(single, "b=NaN");
+	assert_answers(feed, "PUBLISH c 3", ":0");
+	assert_gets(single, "closed");
+	for (int i = 0; i < COUNT; i++)
+		assert_true(g_str_has_suffix(peer_read(peer), "=NaN"));
+	assert_gets(peer, "DISCONNECT 8b");
+}
+
+static void a_bridge_whose_token_ends_keeps_its_own_values(void **state)
+{
+	const char *token = secret_file_new("old");
+	struct process *node = start_broker("--subscribe-token-file", token, "--open", "publish");
+	struct peer *bridge = peer_connect(node, BRIDGE, .password = "old");
+
+	peer_subscribe(bridge, "#", 0);
+	peer_publish(bridge, "theirs", "1");
+	wire_publish(wire_open(node), "ours", "2");
+	assert_gets(bridge, "ours=2 retained");
+	rewrite(token, "new");
+	kill(node->pid, SIGHUP);
+	assert_gets(bridge, "ours=NaN retained");
+	assert_gets(bridge, "closed");
+}
+
 static void what_a_bridge_hands_back_undoes_nothing(void **state)
 {
 	struct process *node = start_broker(NULL);
@@ -318,10 +360,7 @@ static void a_token_narrows_filters_and_ends_them(void **state)
 		assert_gets(peer, "SUBACK 87");
 	assert_gets(peer, "SUBACK 00");
 	assert_gets(peer, "us/a=1 retained");
-	FILE *file = fopen(key, "w");
-
-	fputs("another secret, which is long enough too", file);
-	fclose(file);
+	rewrite(key, "another secret, which is long enough too");
 	kill(node->pid, SIGHUP);
 	assert_gets(peer, "us/a=NaN retained");
 	assert_gets(peer, "DISCONNECT 87");
@@ -347,6 +386,8 @@ int main(void)
 		mqtt_test(a_client_that_stops_reading_skips_to_the_latest),
 		mqtt_test(a_long_subscribe_is_acknowledged_before_its_values),
 		mqtt_test(a_bridge_gets_no_echo_and_keeps_no_old_value),
+		mqtt_test(a_node_that_stops_serves_others_while_its_readers_get_nan),
+		mqtt_test(a_bridge_whose_token_ends_keeps_its_own_values),
 		mqtt_test(what_a_bridge_hands_back_undoes_nothing),
 		mqtt_test(what_a_bridge_has_had_during_an_outage_is_taken),
 		mqtt_test(a_token_narrows_filters_and_ends_them),
