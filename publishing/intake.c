@@ -109,11 +109,23 @@ void intake_permit(struct intake *intake, struct permit permit, const char *refu
 		refuse_from_now(intake, refusal);
 }
 
+/* Whether the request only voids values from before that time. */
+static bool voids_only_before(const struct write_request *request, nanos time)
+{
+	bool is_void = request->kind == REQUEST_VOID;
+
+	for (size_t i = 0; is_void && i < request->count; i++)
+		is_void = request->writes[i].own_time <= time;
+	return is_void;
+}
+
+/* A token that has expired can still take back what was published in its time. */
 static bool is_permitted(struct intake *intake, const struct write_request *request, GError **error)
 {
 	nanos time = intake->publishing->node->since_1970;
 
-	if (!intake->refusal && time >= intake->permit.until)
+	if (!intake->refusal && time >= intake->permit.until &&
+	    !voids_only_before(request, intake->permit.until))
 		refuse_from_now(intake, "the token has expired, by the owner's clock");
 	if (intake->refusal)
 		return error_set(error, "%s", intake->refusal);

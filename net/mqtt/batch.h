@@ -8,7 +8,7 @@
 struct mqtt_batch {
 	enum write_request_kind kind; /* REQUEST_SETTLE stands for a DISCONNECT */
 	bool is_last;                 /* of its message */
-	uint8_t qos;
+	uint8_t qos;                  /* this and the next are set only in the last */
 	uint16_t packet_id;
 	nanos time;      /* since 1970, at which the message was read */
 	GError *failure; /* of the message, in its last batch, if known before any write; or NULL */

@@ -195,18 +195,19 @@ static void release(struct subscriber *subscriber)
 }
 
 /*
- * A device is not offline if its node stops or resets it, so its will is dropped. After a reset it
- * may already be publishing at another replica, which its waiting writes must not undo.
+ * A device need not be offline if its node stops or resets it. After a reset it may already be
+ * publishing at another replica, which neither its will nor its waiting writes may undo.
  */
 static void client_free(struct mqtt_client *client, struct mqtt_client *successor)
 {
 	struct mqtt_server *port = client->port;
 
 	subscriber_suspend(&client->subscriber, true);
-	if (!port->listener || client->connection->is_interrupted)
+	client->will_only_voids |= !port->listener;
+	if (client->connection->is_interrupted) {
 		g_clear_pointer(&client->will, g_free);
-	if (client->connection->is_interrupted)
 		g_clear_pointer(&client->publisher, mqtt_publisher_free);
+	}
 	mqtt_publisher_leave(client, successor);
 	if (client->id)
 		g_hash_table_remove(port->by_id, client->id);
@@ -237,10 +238,10 @@ static struct subscriber *subscriber_of(void *owner)
 	return owner;
 }
 
-/* A token that has ended can publish nothing, not even a will. */
+/* A token that has ended can publish no value, not even in a will. */
 static void on_token_ended(void *owner, const GError *why)
 {
-	g_clear_pointer(&((struct mqtt_client *)owner)->will, g_free);
+	((struct mqtt_client *)owner)->will_only_voids = true;
 	mqtt_client_cut_off(owner,
 	                    g_error_new_literal(MQTT_ERROR, MQTT_NOT_AUTHORIZED, why->message));
 }

@@ -32,7 +32,7 @@ struct mqtt_server {
 	size_t unfinished_batches;
 	bool awaits_readers; /* it is stopping, and has had NaN to send */
 	nanos leaves_at;     /* the end of the wait, once all its clients have been told; or 0 */
-	nanos notes_since; /* the start of the span in which `notes` lines were to be logged */
+	nanos notes_since;   /* the start of the span in which `notes` lines were to be logged */
 	unsigned notes;
 	struct mqtt_encoding encodings[2]; /* for 3.1.1, and for 5 */
 };
@@ -59,6 +59,7 @@ struct mqtt_client {
 	uint32_t looked_ahead;   /* the bytes of input whose writes the store has been told of */
 	uint16_t burst_size;     /* the most messages that net/mqtt/burst.c reads ahead */
 	bool asks_for_session;
+	bool will_only_voids; /* what it would change goes NaN, as nobody can tell if it is true */
 
 	struct table filters;            /* by their texts */
 	struct table filters_by_channel; /* the same ones */

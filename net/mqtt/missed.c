@@ -127,12 +127,11 @@ static struct missed *missed_of(struct mqtt_server *port, const struct session *
 }
 
 void mqtt_void_later(struct mqtt_server *port, const struct session *session,
-                     const struct mqtt_batch *batch, bool is_sender_told)
+                     const struct mqtt_batch *batch)
 {
 	for (const struct write *write = batch->writes; write < batch->writes + batch->count;
 	     write++)
-		if (write->kind == WRITE_PUBLISH &&
-		    !(is_sender_told && value_is_number(&write->value)))
+		if (write->kind == WRITE_PUBLISH)
 			add_item(missed_of(port, session), write->name,
 			         batch->kind == REQUEST_VOID ? write->own_time : batch->time);
 }

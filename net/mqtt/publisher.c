@@ -31,14 +31,15 @@ static bool is_temporary(const GError *failure)
 static void acknowledge(struct mqtt_publisher *publisher, const struct mqtt_batch *last)
 {
 	struct mqtt_client *client = publisher->client;
-	const GError *failure = last->failure ? last->failure : publisher->failure;
+	const GError *failure = last->failure && !is_temporary(publisher->failure)
+	                                ? last->failure
+	                                : publisher->failure;
 
 	if (failure)
 		mqtt_note(client, "a message was not taken: %s", failure->message);
 	if (last->qos == 0 || client->is_ending)
 		return;
-	if (client->version != MQTT_5 &&
-	    (is_temporary(failure) || is_temporary(publisher->failure))) {
+	if (client->version != MQTT_5 && is_temporary(failure)) {
 		mqtt_client_end_soon(client, g_error_copy(failure));
 		return;
 	}
@@ -58,9 +59,11 @@ static void take_reply(struct mqtt_publisher *publisher, struct mqtt_batch *batc
 		[WRITE_UNAVAILABLE] = MQTT_FAILURE,
 	};
 
-	if (write_may_succeed_later(reply->status))
-		mqtt_void_later(publisher->port, publisher->session, batch,
-		                publisher->client && batch->qos > 0);
+	/* The sender must hear that it is worth trying again, whatever else was refused. */
+	if (write_may_succeed_later(reply->status)) {
+		g_clear_error(&publisher->failure);
+		mqtt_void_later(publisher->port, publisher->session, batch);
+	}
 	if (reasons[reply->status] && !publisher->failure)
 		mqtt_fail(&publisher->failure, reasons[reply->status], "%.*s",
 		          (int)reply->error.length, reply->error.bytes);
@@ -201,6 +204,24 @@ void mqtt_release_holds(struct mqtt_client *client)
 	submit_for_client(publisher);
 }
 
+/* A void spares later values, so it cannot undo what the device publishes on its return. */
+static void turn_into_voids(const GQueue *batches, const struct token_claims *claims)
+{
+	for (const GList *each = batches->head; each; each = each->next) {
+		struct mqtt_batch *batch = each->data;
+		nanos end = claims ? MIN(batch->time, claims->expiry) : batch->time;
+
+		for (struct write *write = batch->writes; write < batch->writes + batch->count;
+		     write++)
+			*write = (struct write){.name = write->name,
+			                        .value = value_nan,
+			                        .own_time = batch->kind == REQUEST_VOID
+			                                            ? MIN(write->own_time, end)
+			                                            : end};
+		batch->kind = REQUEST_VOID;
+	}
+}
+
 void mqtt_publisher_leave(struct mqtt_client *client, struct mqtt_client *successor)
 {
 	struct mqtt_publisher *publisher =
@@ -215,6 +236,8 @@ void mqtt_publisher_leave(struct mqtt_client *client, struct mqtt_client *succes
 			connection_open_session(client->connection, &session_kind, publisher);
 		mqtt_read_message(client, client->will, &publisher->will);
 	}
+	if (client->will_only_voids)
+		turn_into_voids(&publisher->will, connection_claims(client->connection));
 	if (successor) {
 		publisher->successor = successor;
 		successor->predecessor = publisher;

@@ -64,7 +64,6 @@ static struct mqtt_batch *end_batch(struct mqtt_reading *reading, struct draft *
 	struct mqtt_batch *batch =
 		mqtt_batch_new(reading->port, draft->kind, writes, draft->writes->len);
 
-	batch->qos = reading->message->qos;
 	g_queue_push_tail(reading->batches, batch);
 	g_array_set_size(draft->writes, 0);
 	g_string_truncate(draft->names, 0);

@@ -41,6 +41,14 @@ static void a_node_takes_the_options_of_the_bridge(void **state)
 	assert_answers(wire_open(node), "MGET r.1 r.2 r.3", "[5 NaN 6]");
 }
 
+static void stop_and_remove(void **state, const char *folder)
+{
+	peers_close_all(state);
+	g_auto(outcome) removal = process_run(WORDS("rm", "-r", folder), NULL);
+
+	assert_int_equal(removal.status, 0);
+}
+
 static void acknowledgements_follow_the_writes_in_order(void **state)
 {
 	enum { COUNT = 3000 };
@@ -78,10 +86,7 @@ static void acknowledgements_follow_the_writes_in_order(void **state)
 	}
 	wire_await_answer(reader, "GET '=sum(\"once/*\")'", "80");
 	assert_answers(reader, "GET dead", "null");
-	peers_close_all(state);
-	g_auto(outcome) removal = process_run(WORDS("rm", "-r", folder), NULL);
-
-	assert_int_equal(removal.status, 0);
+	stop_and_remove(state, folder);
 }
 
 static void qos_2_is_written_once(void **state)
@@ -201,6 +206,18 @@ static void a_write_that_may_succeed_later_is_not_acknowledged(void **state)
 	assert_gets(new, "PUBACK 80");
 }
 
+static void a_refused_item_does_not_hide_that_a_source_is_away(void **state)
+{
+	struct process *node = start_broker("--define", "r.1=1", "--item", "id", "--field", "t",
+	                                    "--time", "at", "--stale-after", "300ms");
+	struct peer *device = peer_connect(node, V5);
+
+	nodes_kill(start_source("--name", "away", "--owns", "r.2", "--join", node->listen));
+	peer_put_message(device, QOS_1, 1, "r",
+	                 "[{\"id\":1,\"t\":5,\"at\":1700000001},{\"id\":2,\"t\":6}]");
+	assert_gets(device, "PUBACK 80");
+}
+
 static void a_refused_item_leaves_the_rest_of_its_message(void **state)
 {
 	struct process *source = start_broker("--owns", "a.x", "--define", "a.x0=1");
@@ -251,7 +268,7 @@ static void what_its_source_has_missed_is_voided_later(void **state)
 	struct peer *door = peer_connect(node, V5);
 	struct wire *reader = wire_open(source);
 
-	wire_ask(reader, "MSET plug/LWT 1 plug/power 5 door 1 told 1");
+	wire_ask(reader, "MSET plug/LWT 1 plug/power 5 door 1 told 1 other 1");
 	node_freeze(source);
 	process_await_error(node, "lost the source");
 	peer_close(plug);
@@ -260,7 +277,45 @@ static void what_its_source_has_missed_is_voided_later(void **state)
 	assert_gets(door, "PUBACK 80");
 	assert_has_got(door, "");
 	kill(source->pid, SIGCONT);
-	wire_await_answer(reader, "MGET plug/power door told", "[NaN NaN 1]");
+	wire_await_answer(reader, "MGET plug/power door told other", "[NaN NaN NaN 1]");
+}
+
+static struct peer *plug_in(const struct process *node, const char *token)
+{
+	struct peer *plug = peer_connect(node, V5, .password = token, .will_topic = "plug/LWT",
+	                                 .will = "Offline");
+
+	peer_publish(plug, "plug/LWT", "Online");
+	peer_publish(plug, "plug/power", "5");
+	peer_publish(plug, "plugs", "3");
+	return plug;
+}
+
+static void a_will_whose_token_has_expired_only_voids(void **state)
+{
+	struct process *source = start_source(GUARDED);
+	struct process *node = start_repository(source, GUARDED, "--mqtt", "127.0.0.1:0");
+	struct peer *plug = plug_in(node, token_lasting(2, "'publish':['plug*']"));
+
+	assert_gets(plug, "DISCONNECT 87");
+	wire_await_answer(wire_sign_in(source, "staff"), "MGET plug/LWT plug/power plugs",
+	                  "[NaN NaN 3]");
+}
+
+static void a_will_whose_node_stops_only_voids(void **state)
+{
+	g_autofree char *folder = g_dir_make_tmp("nearcast-XXXXXX", NULL);
+	struct process *source = start_broker("--data", folder);
+	struct process *node = start_repository(source, "--mqtt", "127.0.0.1:0");
+
+	plug_in(node, NULL);
+	g_free(nodes_stop(node));
+	assert_answers(wire_open(source), "MGET plug/LWT plug/power plugs", "[NaN NaN 3]");
+	plug_in(source, NULL);
+	g_free(nodes_stop(source));
+	assert_answers(wire_open(start_source("--data", folder)), "MGET plug/LWT plug/power plugs",
+	               "[NaN NaN 3]");
+	stop_and_remove(state, folder);
 }
 
 static void a_token_bounds_what_a_device_can_touch(void **state)
@@ -360,9 +415,12 @@ int main(void)
 		mqtt_test(a_will_does_not_bring_a_deleted_item_back),
 		mqtt_test(a_large_message_costs_a_device_only_that_topic),
 		mqtt_test(a_write_that_may_succeed_later_is_not_acknowledged),
+		mqtt_test(a_refused_item_does_not_hide_that_a_source_is_away),
 		mqtt_test(a_refused_item_leaves_the_rest_of_its_message),
 		mqtt_test(a_message_voids_items_that_its_node_has_never_read),
 		mqtt_test(what_its_source_has_missed_is_voided_later),
+		mqtt_test(a_will_whose_token_has_expired_only_voids),
+		mqtt_test(a_will_whose_node_stops_only_voids),
 		mqtt_test(a_token_bounds_what_a_device_can_touch),
 		mqtt_test(connect_says_what_is_not_offered),
 		mqtt_test(a_packet_that_breaks_the_rules_ends_the_connection),
