@@ -140,20 +140,27 @@ void psubscription_start(struct subscriber *subscriber, struct channel *channel)
 			membership->kind->start_watch(membership, watch);
 }
 
-void psubscription_review(struct psubscription *psubscription)
+bool psubscription_narrow_some(struct psubscription *psubscription, struct table_walk *walk)
 {
 	const struct scope *scope = scope_of(psubscription->subscriber);
 	g_autoptr(GPtrArray) some = g_ptr_array_new();
 
-	for (struct table_walk walk = {0}; table_step(&psubscription->subscriptions, &walk, some);)
-		for (guint i = 0; i < some->len; i++) {
-			struct subscription *subscription = some->pdata[i];
+	if (!table_step(&psubscription->subscriptions, walk, some))
+		return true;
+	work_charge(&psubscription->subscriber->node->work, some->len * scope_work(scope));
+	for (guint i = 0; i < some->len; i++) {
+		struct subscription *subscription = some->pdata[i];
 
-			if (scope_allows(scope, subscription->item->name))
-				continue;
-			subscription_withdraw(subscription);
-			psubscription_remove(psubscription, subscription);
-		}
+		if (scope_allows(scope, subscription->item->name))
+			continue;
+		subscription_withdraw(subscription);
+		psubscription_remove(psubscription, subscription);
+	}
+	return false;
+}
+
+void psubscription_widen(struct psubscription *psubscription)
+{
 	if (!psubscription->is_leaving)
 		join(psubscription);
 }

@@ -35,8 +35,10 @@ void psubscription_remove(struct psubscription *psubscription, struct subscripti
 struct subscription *psubscription_find(const struct psubscription *psubscription,
                                         const struct item *item);
 
-/* Ends and adds subscriptions, so that they agree with the subscriber's present scope. */
-void psubscription_review(struct psubscription *psubscription);
+/* Ends some of the subscriptions that the subscriber's scope forbids. Returns true at the end. */
+bool psubscription_narrow_some(struct psubscription *psubscription, struct table_walk *walk);
+/* Subscribes to the matches that a new scope adds. */
+void psubscription_widen(struct psubscription *psubscription);
 
 /* As subscription_withdraw(), for each match. */
 void psubscription_withdraw(const struct psubscription *psubscription);

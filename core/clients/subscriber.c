@@ -3,6 +3,7 @@
 #include "core/clients/delivery.h"
 #include "core/clients/move.h"
 #include "core/clients/psubscription.h"
+#include "core/clients/review.h"
 #include "core/protocol/limits.h"
 
 enum { MOST_OVERTAKINGS = 15, MOST_TURNS_IN_A_ROW = 8192 };
@@ -90,11 +91,18 @@ bool channel_walk_look(struct channel_walk *walk, const struct subscriber *subsc
 		walk->found = g_ptr_array_new();
 	GPtrArray *found = walk->found;
 
-	if (found->len == 0 && !table_step(&subscriber->channels, &walk->walk, found)) {
-		channel_walk_clear(walk);
-		return false;
+	if (found->len == 0) {
+		if (!table_step(&subscriber->channels, &walk->walk, found)) {
+			channel_walk_clear(walk);
+			return false;
+		}
+		for (guint i = 0; i < found->len; i++)
+			found->pdata[i] = *(struct channel **)found->pdata[i];
 	}
-	*channel = found->len > 0 ? *(struct channel **)found->pdata[found->len - 1] : NULL;
+	/* subscriber_entry() uses only a channel's address, so the channel may have been freed. */
+	while (found->len > 0 && !subscriber_entry(subscriber, found->pdata[found->len - 1]))
+		channel_walk_advance(walk);
+	*channel = found->len > 0 ? found->pdata[found->len - 1] : NULL;
 	return true;
 }
 
@@ -122,31 +130,25 @@ void subscriber_clear(struct subscriber *subscriber)
 	subscriber->is_paused = subscriber->is_suspended = false;
 }
 
-static void review_channel(struct subscriber *subscriber, struct channel *channel)
+static void cancel_review(struct subscriber *subscriber)
 {
-	g_autoptr(GError) error = NULL;
-
-	if (channel->watch)
-		psubscription_review(subscriber_entry(subscriber, channel));
-	if (channel->watch ||
-	    allowance_check(subscriber->allowance, subscriber->node, channel->text, &error))
+	if (!subscriber->review)
 		return;
-	subscription_withdraw(subscriber_entry(subscriber, channel));
-	subscriber_remove(subscriber, channel_ref(channel));
-	if (subscriber->kind->revoked)
-		subscriber->kind->revoked(subscriber, channel, error);
-	channel_unref(subscriber->node, channel);
+	job_cancel(&subscriber->node->work, &subscriber->review->job);
+	channel_walk_clear(&subscriber->review->walk);
+	g_clear_pointer(&subscriber->review, g_free);
 }
 
-void subscriber_review(struct subscriber *subscriber)
+void subscriber_widen(struct subscriber *subscriber)
 {
 	struct channel *channel;
 
-	for (struct channel_walk walk = {0}; channel_walk_look(&walk, subscriber, &channel);)
-		if (channel) {
-			review_channel(subscriber, channel);
+	for (struct channel_walk walk = {0}; channel_walk_look(&walk, subscriber, &channel);) {
+		if (channel && channel->watch)
+			psubscription_widen(subscriber_entry(subscriber, channel));
+		if (channel)
 			channel_walk_advance(&walk);
-		}
+	}
 }
 
 void subscriber_withdraw(struct subscriber *subscriber)
@@ -169,9 +171,10 @@ void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *a
 	if (allowance == subscriber->allowance)
 		return;
 	g_assert(!allowance || subscriber_channel_count(subscriber) == 0);
+	cancel_review(subscriber);
 	allowance_unref(subscriber->allowance);
 	subscriber->allowance = allowance_ref(allowance);
-	subscriber_review(subscriber);
+	subscriber_widen(subscriber);
 }
 
 struct retirement {
@@ -205,6 +208,7 @@ void subscriber_retire(struct subscriber *subscriber, void (*release)(struct sub
 	struct retirement *retirement = g_new(struct retirement, 1);
 
 	*retirement = (struct retirement){.subscriber = subscriber, .release = release};
+	cancel_review(subscriber);
 	subscriber->is_retired = true;
 	subscriber_suspend(subscriber, true);
 	job_start(&subscriber->node->work, &retirement->job, retire_some);

@@ -65,6 +65,7 @@ struct subscriber {
 	const struct subscriber_kind *kind;
 	struct node *node;
 	struct allowance *allowance;     /* NULL unless a signed token limits it */
+	struct review *review;           /* NULL unless core/clients/review.h is at work */
 	struct table channels;           /* see subscriber_entry() */
 	struct subscription_list due;    /* the update queue: each subscription at most once */
 	struct subscription *background; /* the first in `due` that can wait, as all after it can */
@@ -89,8 +90,8 @@ void subscriber_retire(struct subscriber *subscriber, void (*release)(struct sub
 
 /* A subscriber that has subscriptions may only keep its allowance, or change it to NULL. */
 void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance);
-/* Call when the allowance has a new scope. Ends what that forbids, and follows what it adds. */
-void subscriber_review(struct subscriber *subscriber);
+/* Has its patterns take in the matches that a new scope adds. */
+void subscriber_widen(struct subscriber *subscriber);
 
 /* Gives NaN in place of each number, even if paused. For a client that is about to be cut off. */
 void subscriber_withdraw(struct subscriber *subscriber);
@@ -121,13 +122,13 @@ bool subscriber_remove_some(struct subscriber *subscriber, struct channel *chann
 /* A walk over a subscriber's channels. All zeros is its start. */
 struct channel_walk {
 	struct table_walk walk;
-	GPtrArray *found; /* the last is the present one */
+	GPtrArray *found; /* channels, of which the last is the present one */
 };
 
 /*
  * Sets `channel` to the walk's present channel, or to NULL if this step found none. Returns false
- * at the end. The walk stays at a channel until channel_walk_advance(). Meanwhile the subscriber
- * may lose that channel, but no other.
+ * at the end. The walk stays at a channel until channel_walk_advance(), or until the subscriber
+ * loses it. Between steps the subscriber may gain and lose any channel.
  */
 bool channel_walk_look(struct channel_walk *walk, const struct subscriber *subscriber,
                        struct channel **channel);

@@ -1,5 +1,7 @@
 /* Whatever concerns many items or subscriptions at once takes many turns, each with little work. */
+#include "core/clients/allowance.h"
 #include "core/clients/audience.h"
+#include "core/clients/review.h"
 #include "core/clients/subscription.h"
 #include "source/holder.h"
 #include "source/publish.h"
@@ -182,6 +184,53 @@ static void large_audience_gets_the_latest_value_while_others_leave(void **state
 	g_free(counters);
 }
 
+static void renew(struct allowance *allowance, const char *pattern)
+{
+	g_autoptr(GHashTable) accounts = accounts_new();
+	struct account *account = account_obtain(accounts, "customer");
+	struct scope *scope = scope_new((struct span[]){span_of(pattern)}, 1, NULL);
+
+	assert_true(allowance_renew(allowance, scope, &default_quota, account));
+	scope_unref(scope);
+	account_unref(account);
+}
+
+static void token_is_narrowed_in_slices_even_if_it_keeps_changing(void **state)
+{
+	enum { SINGLES = 2000 };
+	struct overlay *overlay = start(state, 0);
+	struct allowance *allowance = allowance_new();
+	struct counter counter;
+	struct subscriber *subscriber = &counter.subscriber;
+
+	publish(overlay, NULL, ITEMS, "1");
+	open_counter(&counter, overlay->source);
+	renew(allowance, "s/*");
+	subscriber_set_allowance(subscriber, allowance);
+	for (int i = 0; i <= SINGLES; i++) {
+		g_autofree char *text = i < SINGLES ? g_strdup_printf("s/%d", i) : g_strdup("s/*");
+		struct channel *channel = subscriber_open(subscriber, channel_kind_of(span_of(text)), span_of(text), NULL);
+
+		subscriber_add(subscriber, channel);
+		subscriber_close(subscriber, channel);
+	}
+	overlay_run_for(overlay, SECOND);
+	forget_work(overlay->source);
+	for (int turn = 0; turn < 1000; turn++) {
+		site_enter(overlay->source);
+		renew(allowance, turn % 2 ? "s/1" : "s/2");
+		review_start(subscriber);
+		overlay_run_for(overlay, MILLISECOND);
+	}
+	assert_int_equal(counter.nans, ITEMS + SINGLES);
+	overlay_run_for(overlay, SECOND);
+	assert_int_equal(counter.numbers, ITEMS + SINGLES + 1);
+	assert_turns_took(overlay->source, MOST_WORK);
+	subscriber_clear(subscriber);
+	subscriber_set_allowance(subscriber, NULL);
+	allowance_unref(allowance);
+}
+
 static void loss_of_a_relay_and_then_of_the_source_is_dealt_with_in_slices(void **state)
 {
 	struct overlay *overlay = start(state, 1);
@@ -245,6 +294,7 @@ int main(void)
 		overlay_test(release_counts_even_if_the_publisher_goes_before_it_is_applied),
 		overlay_test(items_expire_and_are_forgotten_in_slices),
 		overlay_test(large_audience_gets_the_latest_value_while_others_leave),
+		overlay_test(token_is_narrowed_in_slices_even_if_it_keeps_changing),
 		overlay_test(loss_of_a_relay_and_then_of_the_source_is_dealt_with_in_slices),
 		overlay_test(pause_of_the_source_costs_only_what_has_changed),
 	};
