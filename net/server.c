@@ -92,6 +92,23 @@ static bool may_publish(void *context, struct span token, struct permit *permit,
 	return false;
 }
 
+/* A renewal must not start the count again, so tokens with no "sub" go by their patterns. */
+static char *account_of(void *context, struct span token, uint32_t *most_items)
+{
+	const struct access *access = &((const struct server *)context)->access;
+	struct token_claims *claims = access->verifier && token_looks_signed(token)
+	                                      ? check_signature(access, token, NULL)
+	                                      : NULL;
+
+	if (!claims)
+		return NULL;
+	char *account = g_strdup(claims->holder);
+
+	*most_items = claims->limits.of[RESOURCE_ITEMS];
+	token_claims_unref(claims);
+	return account;
+}
+
 static void begin_input(void *server)
 {
 	struct connections *connections = ((struct server *)server)->connections;
@@ -111,7 +128,8 @@ static bool awaits_readers(void *server)
 
 void server_start(struct server *server)
 {
-	struct publishing_host host = {server, may_publish, begin_input, end_input, awaits_readers};
+	struct publishing_host host = {server,      may_publish, account_of,
+	                               begin_input, end_input,   awaits_readers};
 
 	server->publishing = publishing_new(server->node, server->source, &host);
 }

@@ -11,6 +11,8 @@ struct intake {
 	struct publisher_settings settings; /* without the token */
 	struct permit permit;
 	char *refusal;
+	char *account; /* these two are for holder_limit_items() */
+	uint32_t most_items;
 	struct holder *holder;
 	nanos opened_at; /* since 1970 */
 	nanos heard_at;  /* NEVER while the publisher is in touch */
@@ -48,6 +50,7 @@ static void end_if_due(struct intake *intake)
 	buffer_clear(&intake->queue, NULL);
 	scope_unref(intake->permit.scope);
 	g_free(intake->refusal);
+	g_free(intake->account);
 	g_free(intake);
 }
 
@@ -79,8 +82,22 @@ static void open_holder(struct intake *intake)
 	if (!intake->holder && !intake->refusal)
 		intake->holder = holder_reopen(intake->publishing->source, settings->key,
 		                               intake->opened_at, &kind, intake);
-	if (intake->holder && settings->identity)
+	if (!intake->holder)
+		return;
+	holder_limit_items(intake->holder, intake->account, intake->most_items);
+	if (settings->identity)
 		holder_identify(intake->holder, settings->identity, settings->connection);
+}
+
+void intake_limit_items(struct intake *intake, struct span token)
+{
+	const struct publishing_host *host = &intake->publishing->host;
+
+	g_clear_pointer(&intake->account, g_free);
+	if (host->account_of && !intake->refusal)
+		intake->account = host->account_of(host->context, token, &intake->most_items);
+	if (intake->holder)
+		holder_limit_items(intake->holder, intake->account, intake->most_items);
 }
 
 void intake_configure(struct intake *intake, const struct publisher_settings *settings)
@@ -169,13 +186,12 @@ static bool make_some_writes(struct intake *intake, const struct write_request *
 		return true;
 	if (request->count == 1 || wait_is_needed(*error))
 		return false;
-	struct write *writes = g_new(struct write, request->count);
+	struct write *writes = g_memdup2(request->writes, request->count * sizeof(*writes));
 	struct write_request rest = {REQUEST_WRITE, .writes = writes};
 	GError *failure = NULL;
 
-	for (size_t i = 0; i < request->count; i++)
-		if (source_accepts_write(intake->publishing->source, &request->writes[i]))
-			writes[rest.count++] = request->writes[i];
+	rest.count = source_pick_acceptable(intake->publishing->source, intake->holder, writes,
+	                                    request->count);
 	if (rest.count > 0 && rest.count < request->count &&
 	    !make_writes(intake, &rest, reply, &failure)) {
 		g_error_free(*error);
@@ -226,6 +242,13 @@ static void refuse(const struct intake *intake, enum write_status status, const 
 	send_reply(intake, &(struct write_reply){status, .error = span_of(text)});
 }
 
+static enum write_status status_of(const GError *error)
+{
+	if (error->domain == JOURNAL_ERROR || error->domain == MEMORY_ERROR)
+		return WRITE_NOT_STORED;
+	return error->domain == SCOPE_ERROR ? WRITE_FORBIDDEN : WRITE_INVALID;
+}
+
 bool intake_run(struct intake *intake, const struct write_request *request)
 {
 	struct write_reply reply = {WRITE_DONE};
@@ -242,11 +265,7 @@ bool intake_run(struct intake *intake, const struct write_request *request)
 	else if (wait_is_needed(error))
 		return false;
 	else
-		refuse(intake,
-		       error->domain == JOURNAL_ERROR || error->domain == MEMORY_ERROR
-		               ? WRITE_NOT_STORED
-		               : WRITE_INVALID,
-		       error->message);
+		refuse(intake, status_of(error), error->message);
 	return true;
 }
 

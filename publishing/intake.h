@@ -21,6 +21,8 @@ void intake_close(struct intake *intake);
 void intake_configure(struct intake *intake, const struct publisher_settings *settings);
 /* So does the permit, whose scope this takes over. Any `refusal` is the reply to them all. */
 void intake_permit(struct intake *intake, struct permit permit, const char *refusal);
+/* So does the token's limit on the items that its holder creates. Call this after any permit. */
+void intake_limit_items(struct intake *intake, struct span token);
 
 /*
  * Runs a request, and replies. Returns false instead if the source has put it off, and a wait is

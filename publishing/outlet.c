@@ -197,6 +197,12 @@ static bool send_requests(struct stream *stream, size_t size)
 	return piece.length < unsent;
 }
 
+static void configure_intake(const struct outlet *outlet)
+{
+	intake_limit_items(outlet->intake, outlet->settings.token);
+	intake_configure(outlet->intake, &outlet->settings);
+}
+
 static void attach(struct outlet *outlet, struct owner_place place)
 {
 	static const struct stream_kind stream_kind = {SIDE_PUBLISHER, send_requests, on_cut};
@@ -209,7 +215,7 @@ static void attach(struct outlet *outlet, struct owner_place place)
 		return;
 	}
 	outlet->intake = intake_open(publishing, &intake_kind, outlet);
-	intake_configure(outlet->intake, &outlet->settings);
+	configure_intake(outlet);
 	intake_queue(outlet->intake, span_between(outlet->requests.start, outlet->requests.end));
 }
 
@@ -268,7 +274,7 @@ void outlet_configure(struct outlet *outlet, const struct publisher_settings *se
 	outlet->is_open = false;
 	stream_offer(&outlet->stream);
 	if (outlet->intake)
-		intake_configure(outlet->intake, settings);
+		configure_intake(outlet);
 }
 
 static bool run_here(struct outlet *outlet, const struct write_request *request)

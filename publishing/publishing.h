@@ -37,6 +37,11 @@ struct publishing_host {
 	bool (*may_publish)(void *context, struct span token, struct permit *permit,
 	                    GError **error);
 	/*
+	 * The account that the items which this token creates count against, and the most that it
+	 * may have. The caller frees it. It is NULL for a token with no such limit.
+	 */
+	char *(*account_of)(void *context, struct span token, uint32_t *most_items);
+	/*
 	 * Writes that were passed on are made between these two. If their readers lag, the host
 	 * can hold further writes back by returning true from awaits_readers().
 	 */

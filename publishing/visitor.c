@@ -92,6 +92,7 @@ static void check_token(const struct publishing *publishing, struct visitor *vis
 	if (host->may_publish)
 		host->may_publish(host->context, token, &permit, &error);
 	intake_permit(visitor->intake, permit, error ? error->message : NULL);
+	intake_limit_items(visitor->intake, token);
 }
 
 void visitors_review_tokens(struct publishing *publishing)

@@ -1,5 +1,6 @@
 #include "source/hold.h"
 
+#include "core/clients/account.h"
 #include "source/interrupted_streams.h"
 #include "source/published.h"
 
@@ -33,6 +34,7 @@ void holder_free(struct holder *holder)
 	holder_stop_settling(holder);
 	job_cancel(&holder->source->node->work, &holder->pass);
 	g_clear_error(&holder->refusal);
+	account_unref(holder->account);
 	LIST_REMOVE(holder, among_all);
 	g_free(holder);
 }

@@ -15,6 +15,8 @@ struct holder {
 	uint64_t connection;
 	uint64_t serial; /* higher for a holder that was opened later */
 	enum hold_mode mode;
+	struct account *account; /* these two are as given to holder_limit_items() */
+	uint32_t most_items;
 	LIST_HEAD(, source_item) items;
 	int held_count;       /* how many of `items` it holds */
 	struct table streams; /* see source/interrupted_streams.h */

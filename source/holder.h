@@ -58,6 +58,12 @@ void holders_finish_settling(struct source *source);
  */
 void holder_identify(struct holder *holder, uint64_t identity, uint64_t connection);
 
+/*
+ * The holders that name one account may together have created only `most` of the source's items.
+ * With a NULL account there is no limit, as at the start.
+ */
+void holder_limit_items(struct holder *holder, const char *account, uint32_t most);
+
 bool holder_holds_any(const struct holder *holder);
 
 /* These timers make the items of closed holders lapse. */

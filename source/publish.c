@@ -2,6 +2,7 @@
 
 #include "common/span_table.h"
 #include "query/query.h"
+#include "source/creations.h"
 #include "source/derived.h"
 #include "source/hold.h"
 #include "source/journal/hooks.h"
@@ -12,8 +13,10 @@
 static inline unsigned publish(struct source_item *item, struct holder *holder,
                                const struct value *value, nanos own_time)
 {
-	if (G_UNLIKELY(!item->is_published))
+	if (G_UNLIKELY(!item->is_published)) {
+		creations_add(holder, item);
 		published_add(item);
+	}
 	if (G_UNLIKELY(!hold_is_up_to_date(item, holder))) {
 		/* A late write from a publisher's old connection must not undo a newer one. */
 		if (hold_is_superseded(item, holder))
@@ -35,10 +38,11 @@ static inline long publish_one(struct source *source, struct holder *holder, str
 	if (G_UNLIKELY(!item || !value->is_plain) &&
 	    !published_has_room(source, item, value, MEMORY_FOR_NEW_WORK, error))
 		return -1;
-	if (!item || !item->is_published || source->may_have_lost_items)
+	if (!item || !item->is_published || source->may_have_lost_items) {
 		item = published_obtain(source, name, error);
-	if (!item)
-		return -1;
+		if (!item || !creations_admit(holder, item, NULL, error))
+			return -1;
+	}
 	if (source->journal && !(item->entry.may_change_freely && item->holder == holder) &&
 	    !journal_admit_publish(item, holder, value, 0, error))
 		return -1;
@@ -76,8 +80,12 @@ static bool delete_item(struct source *source, const struct holder *holder, stru
 	return true;
 }
 
-/* Checks the write, and makes its item, so that the write cannot fail later for want of room. */
-static bool prepare(struct source *source, struct write *write, GError **error)
+/*
+ * Checks the write, and makes its item, so that the write cannot fail later for want of room.
+ * `admitted` is as for creations_admit().
+ */
+static bool prepare(struct source *source, const struct holder *holder, struct write *write,
+                    GHashTable **admitted, GError **error)
 {
 	if (write->own_time > source->node->since_1970 + MAX_TIME_AHEAD)
 		return error_set(
@@ -97,7 +105,7 @@ static bool prepare(struct source *source, struct write *write, GError **error)
 	if (item && item->is_published && !source->may_have_lost_items)
 		return true;
 	write->item = published_obtain(source, write->name, error);
-	return write->item;
+	return write->item && creations_admit(holder, write->item, admitted, error);
 }
 
 /* `earlier` has each item's latest write before this one that set or cleared its own time. */
@@ -161,15 +169,17 @@ static void make_all(struct source *source, struct holder *holder, struct write 
 }
 
 /* Checks the writes, and changes no value. WRITES_MADE here means that they can be made. */
-static enum write_result check(struct source *source, struct write *writes, size_t count,
-                               GError **error)
+static enum write_result check(struct source *source, const struct holder *holder,
+                               struct write *writes, size_t count, GError **error)
 {
+	g_autoptr(GHashTable) admitted = NULL;
+
 	if (count > MAX_BATCH_ITEMS) {
 		error_set(error, "a batch may have at most %d items", MAX_BATCH_ITEMS);
 		return WRITES_REFUSED;
 	}
 	for (size_t i = 0; i < count; i++)
-		if (!prepare(source, &writes[i], error))
+		if (!prepare(source, holder, &writes[i], &admitted, error))
 			return WRITES_REFUSED;
 	return any_is_late(writes, count) ? WRITES_LATE : WRITES_MADE;
 }
@@ -177,7 +187,7 @@ static enum write_result check(struct source *source, struct write *writes, size
 enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
                                size_t count, GError **error)
 {
-	enum write_result result = check(source, writes, count, error);
+	enum write_result result = check(source, holder, writes, count, error);
 
 	if (result == WRITES_LATE)
 		source->node->stats.late += count;
@@ -191,18 +201,26 @@ enum write_result source_write(struct source *source, struct holder *holder, str
 	return result;
 }
 
-bool source_accepts_write(struct source *source, struct write *write)
+size_t source_pick_acceptable(struct source *source, const struct holder *holder,
+                              struct write *writes, size_t count)
 {
-	g_autoptr(GError) error = NULL;
+	g_autoptr(GHashTable) admitted = NULL;
+	size_t picked = 0;
 
-	return prepare(source, write, &error) ||
-	       g_error_matches(error, JOURNAL_ERROR, JOURNAL_WAIT);
+	for (size_t i = 0; i < count; i++) {
+		g_autoptr(GError) error = NULL;
+
+		if (prepare(source, holder, &writes[i], &admitted, &error) ||
+		    g_error_matches(error, JOURNAL_ERROR, JOURNAL_WAIT))
+			writes[picked++] = writes[i];
+	}
+	return picked;
 }
 
 void source_expect_writes(struct source *source, const struct holder *holder, struct write *writes,
                           size_t count)
 {
-	if (source->journal && check(source, writes, count, NULL) == WRITES_MADE)
+	if (source->journal && check(source, holder, writes, count, NULL) == WRITES_MADE)
 		journal_admit_writes(source, holder, writes, count, NULL);
 }
 

@@ -38,8 +38,9 @@ enum write_result {
 enum write_result source_write(struct source *source, struct holder *holder, struct write *writes,
                                size_t count, GError **error);
 
-/* Whether source_write() has no objection to this write in itself. */
-bool source_accepts_write(struct source *source, struct write *write);
+/* Moves the writes that source_write() would not refuse to the front, and returns how many. */
+size_t source_pick_acceptable(struct source *source, const struct holder *holder,
+                              struct write *writes, size_t count);
 
 /*
  * Tells the store of writes that are queued behind one that waits for it, so that they all share a

@@ -2,6 +2,7 @@
 
 #include "core/clients/delivery.h"
 #include "query/query.h"
+#include "source/creations.h"
 #include "source/deletions.h"
 #include "source/directory.h"
 #include "source/expiry.h"
@@ -225,6 +226,7 @@ void published_remove(struct source_item *item)
 	item->is_published = item->is_held = item->has_lapsed = false;
 	item->published_at = item->own_time = 0;
 	expiry_end(item);
+	creations_remove(item);
 	set_value_for_queries(item, &(struct value){.kind = VALUE_ABSENT}, node->since_1970, false);
 	if (item->is_followed)
 		item_tidy_later(&item->followed->item);

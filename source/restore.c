@@ -1,5 +1,6 @@
 #include "source/restore.h"
 
+#include "source/creations.h"
 #include "source/deletions.h"
 #include "source/derived.h"
 #include "source/hold.h"
@@ -55,9 +56,13 @@ static bool is_in_place(const struct source_item *item, const struct holder *hol
 	       (!item->has_lapsed || item->published_at > restoration->published_at);
 }
 
-/* Returns the item, which may be new, if the value is to come back; and otherwise NULL. */
+/*
+ * Returns the item, which may be new, if the value is to come back; and otherwise NULL. `admitted`
+ * is as for creations_admit().
+ */
 static struct source_item *item_to_restore(const struct holder *holder,
-                                           const struct restoration *restoration)
+                                           const struct restoration *restoration,
+                                           GHashTable **admitted)
 {
 	struct source *source = holder->source;
 	struct source_item *item = source_item_find(source, restoration->name);
@@ -70,9 +75,10 @@ static struct source_item *item_to_restore(const struct holder *holder,
 		return NULL;
 	if (item && item->is_published)
 		return was_published_since(item, holder, restoration) ? NULL : item;
-	return was_deleted_since(source, restoration)
-	               ? NULL
-	               : published_obtain(source, restoration->name, NULL);
+	if (was_deleted_since(source, restoration))
+		return NULL;
+	item = published_obtain(source, restoration->name, NULL);
+	return item && creations_admit(holder, item, admitted, NULL) ? item : NULL;
 }
 
 static void restore(struct source_item *item, struct holder *holder,
@@ -86,8 +92,10 @@ static void restore(struct source_item *item, struct holder *holder,
 		.own_time = MAX(restoration->own_time, item->own_time),
 	};
 
-	if (!item->is_published)
+	if (!item->is_published) {
+		creations_add(holder, item);
 		published_add(item);
+	}
 	hold_resume(item, holder, restoration->published_at - restoration->first_at,
 	            MAX(now - restoration->first_at, 0));
 	published_bring_back(item, &past);
@@ -96,6 +104,7 @@ static void restore(struct source_item *item, struct holder *holder,
 bool holder_may_restore(const struct holder *holder, const struct restoration *restorations,
                         size_t count, GError **error)
 {
+	g_autoptr(GHashTable) admitted = NULL;
 	bool is_admitted = true;
 
 	for (const struct restoration *each = restorations;
@@ -104,7 +113,7 @@ bool holder_may_restore(const struct holder *holder, const struct restoration *r
 		                   source_item_find(holder->source, each->name), error))
 			return false;
 	for (size_t i = 0; holder->source->journal && i < count; i++) {
-		struct source_item *item = item_to_restore(holder, &restorations[i]);
+		struct source_item *item = item_to_restore(holder, &restorations[i], &admitted);
 
 		if (item)
 			is_admitted &= journal_admit_hold(item, is_admitted ? error : NULL);
@@ -118,7 +127,7 @@ size_t holder_restore(struct holder *holder, const struct restoration *restorati
 
 	source_begin_instant(holder->source);
 	for (const struct restoration *each = restorations; each < restorations + count; each++) {
-		struct source_item *item = item_to_restore(holder, each);
+		struct source_item *item = item_to_restore(holder, each, NULL);
 
 		if (item && !is_in_place(item, holder, each))
 			restore(item, holder, each);

@@ -2,6 +2,7 @@
 #include "core/node_setup.h"
 #include "query/query.h"
 #include "source/absence.h"
+#include "source/creations.h"
 #include "source/deletions.h"
 #include "source/derived.h"
 #include "source/directory.h"
@@ -168,6 +169,7 @@ static void clear(struct membership *membership)
 	g_hash_table_unref(source->definitions);
 	expiry_free(source->expiry);
 	holds_free(source->holds);
+	creations_free(source->creations);
 	deletions_free(source->deletions);
 	g_clear_pointer(&source->journal, journal_free);
 	source_free_items(source);
@@ -231,6 +233,7 @@ struct source *source_new(struct node *node, const struct source_options *option
 	source->settings = g_string_new(NULL);
 	source->expiry = expiry_new();
 	source->holds = holds_new(options->only_explicit_holds);
+	source->creations = creations_new();
 	source->deletions = deletions_new();
 	source->history = options->epoch;
 	members_init(source, options);

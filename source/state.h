@@ -23,6 +23,7 @@ struct source {
 	struct expiry *expiry;
 	struct job expiring;
 	struct holds *holds;
+	struct creations *creations;
 	struct deletions *deletions;
 	nanos started_at;        /* since 1970 */
 	uint64_t history;        /* see source_history() */

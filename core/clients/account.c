@@ -70,6 +70,7 @@ static struct quota limits_of_holder(const struct quota *limits)
 		            (uint64_t)MAX(limits->of[each], default_quota.of[each]) *
 		                    CONNECTIONS_WORTH);
 	all.of[RESOURCE_CONNECTIONS] = limits->of[RESOURCE_CONNECTIONS];
+	all.of[RESOURCE_ITEMS] = limits->of[RESOURCE_ITEMS];
 	return all;
 }
 

@@ -9,6 +9,7 @@ const struct quota default_quota = {{
 	[RESOURCE_OPERANDS] = 50000,
 	[RESOURCE_SAMPLES] = 400000,
 	[RESOURCE_CONNECTIONS] = 10000,
+	[RESOURCE_ITEMS] = 100000,
 }};
 
 const struct quota one_subscription = {{[RESOURCE_SUBSCRIPTIONS] = 1}};
@@ -24,6 +25,7 @@ static const struct {
 	[RESOURCE_OPERANDS] = {"operands", " in its expressions"},
 	[RESOURCE_SAMPLES] = {"samples", " in its windows, with each second as one"},
 	[RESOURCE_CONNECTIONS] = {"connections", ""},
+	[RESOURCE_ITEMS] = {"items", ""},
 };
 
 const char *resource_name(enum resource resource)

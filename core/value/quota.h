@@ -13,6 +13,7 @@ enum resource {
 	RESOURCE_OPERANDS,
 	RESOURCE_SAMPLES,     /* that sliding windows may hold */
 	RESOURCE_CONNECTIONS, /* of one holder */
+	RESOURCE_ITEMS,       /* that one holder has created at a source */
 	RESOURCES,
 };
 

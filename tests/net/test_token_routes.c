@@ -297,6 +297,19 @@ static void a_list_counts_only_what_it_may_show(void **state)
 	                          "\"searched\":1,\"complete\":true,\"matches\":1,"});
 }
 
+static void a_device_at_its_limit_of_items_still_updates_those_that_it_has(void **state)
+{
+	struct process *source = start_source(GUARDED, PORTS);
+	const char *token = token_with("'publish':['us/*'],'limits':{'items':2}");
+	struct peer *device = peer_connect(source, V5, .password = token);
+
+	peer_publish(device, "us/plug", "{\"a\":1}");
+	peer_put_message(device, QOS_1, 1, "us/plug", "{\"b\":2,\"c\":2,\"a\":2}");
+	assert_contains(peer_read(device), "PUBACK 87");
+	assert_answers(wire_sign_in(source, "staff"), "MGET us/plug.a us/plug.b us/plug.c",
+	               "[2 2 null]");
+}
+
 static void http_tells_why_a_token_is_refused_and_ends_its_stream(void **state)
 {
 	struct process *source = start_source(GUARDED, PORTS);
@@ -348,6 +361,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		mqtt_test(no_route_reveals_or_changes_what_the_token_lacks),
 		mqtt_test(every_protocol_gives_nan_before_its_token_ends),
+		mqtt_test(a_device_at_its_limit_of_items_still_updates_those_that_it_has),
 		node_test(a_list_counts_only_what_it_may_show),
 		node_test(http_tells_why_a_token_is_refused_and_ends_its_stream),
 	};

@@ -345,6 +345,48 @@ static void only_the_matches_that_it_may_read_count_against_a_token(void **state
 	assert_contains(stopped.errors, "limit of 2 subscriptions");
 }
 
+#define FEED "'publish':['us/*'],'limits':{'items':3}"
+#define NO_ROOM(name) \
+	"-NOPERM this token may not create \"" name "\": its holder has a limit of 3 items"
+
+static void a_holder_has_a_limit_on_the_items_that_it_creates(void **state)
+{
+	struct process *source = start_source(GUARDED);
+	struct wire *staff = wire_sign_in(source, "staff");
+	struct wire *near = wire_sign_in(source, token_with(FEED));
+	struct wire *far =
+		wire_sign_in(start_repository(source, GUARDED), token_lasting(900, FEED));
+
+	assert_answers(staff, "MSET us/old 1", "OK");
+	assert_answers(near, "MSET us/A 1 us/old 2", "OK");
+	assert_answers(far, "MSET us/B 1 us/C 1 us/D 1", NO_ROOM("us/D"));
+	assert_answers(far, "MSET us/B 1 us/C 1 us/B 2", "OK");
+	assert_answers(near, "PUBLISH us/D 1", NO_ROOM("us/D"));
+	assert_answers(far, "SETNX us/D 1", NO_ROOM("us/D"));
+	assert_answers(near, "MSET us/A 3 us/C 3", "OK");
+	assert_answers(staff, "MGET us/A us/B us/C us/D", "[3 2 3 null]");
+
+	assert_answers(staff, "DEL us/A us/old", ":2");
+	assert_answers(near, "PUBLISH us/D 1", ":0");
+	assert_answers(near, "PUBLISH us/E 1", NO_ROOM("us/E"));
+	assert_answers(wire_sign_in(source, token_with(FEED ",'sub':'other'")), "MSET us/E 1",
+	               "OK");
+	assert_answers(near, "AUTH staff", "OK");
+	assert_answers(near, "MSET us/F 1", "OK");
+}
+
+static void restored_items_count_against_that_limit(void **state)
+{
+	struct process *source = start_source(GUARDED);
+	struct wire *feed = wire_open_as(source, token_with(FEED));
+
+	assert_answers(feed, "CLIENT PUBLISHER 7 0", ":0");
+	assert_answers(feed, "CLIENT HOLD ON", "OK");
+	assert_answers(feed, "MSET us/A 1 us/B 1", "OK");
+	assert_answers(feed, "RESTORE us/C 1 1 1 1 0 0 us/D 1 1 1 1 0 0", ":1");
+	assert_answers(wire_sign_in(source, "staff"), "MGET us/C us/D", "[1 null]");
+}
+
 static long items_at(const struct process *node)
 {
 	const char *line = "\nnearcast_items ";
@@ -573,6 +615,8 @@ int main(void)
 		node_test(a_holder_has_a_limit_on_its_connections),
 		node_test(the_connections_of_a_holder_share_a_limit_and_their_channels),
 		node_test(only_the_matches_that_it_may_read_count_against_a_token),
+		node_test(a_holder_has_a_limit_on_the_items_that_it_creates),
+		node_test(restored_items_count_against_that_limit),
 		node_test(a_repository_keeps_no_copy_that_no_reader_may_read),
 		node_test(deleted_items_that_nobody_could_read_do_not_pile_up),
 		node_test(a_reader_cannot_keep_a_repository_asking_for_new_names),

@@ -209,7 +209,8 @@ static void token_is_narrowed_in_slices_even_if_it_keeps_changing(void **state)
 	subscriber_set_allowance(subscriber, allowance);
 	for (int i = 0; i <= SINGLES; i++) {
 		g_autofree char *text = i < SINGLES ? g_strdup_printf("s/%d", i) : g_strdup("s/*");
-		struct channel *channel = subscriber_open(subscriber, channel_kind_of(span_of(text)), span_of(text), NULL);
+		struct channel *channel = subscriber_open(
+			subscriber, channel_kind_of(span_of(text)), span_of(text), NULL);
 
 		subscriber_add(subscriber, channel);
 		subscriber_close(subscriber, channel);
