@@ -90,6 +90,12 @@ static inline bool session_is_direct(const struct session *session)
 	return session && session->shortcut;
 }
 
+/* Whether its token lets it publish only some items. It is then told nothing of other clients. */
+static inline bool session_is_scoped(const struct session *session)
+{
+	return session->scope != NULL;
+}
+
 /* Empty if the publisher has shown none. */
 static inline struct span session_token(const struct session *session)
 {

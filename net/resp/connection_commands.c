@@ -62,6 +62,12 @@ static bool take_hello_options(struct resp_client *client, const struct span *op
 	return count == 0;
 }
 
+/* An id counts the node's connections so far, which a signed token may not learn. */
+static uint64_t shown_id(const struct resp_client *client)
+{
+	return connection_sees_node(client->connection) ? client->id : 1;
+}
+
 static void greet(struct resp_client *client)
 {
 	const char *const texts[] = {
@@ -78,7 +84,7 @@ static void greet(struct resp_client *client)
 	resp_write_text(connection, "proto");
 	resp_write_header(connection, ':', client->speaks_resp3 ? 3 : 2);
 	resp_write_text(connection, "id");
-	resp_write_header(connection, ':', client->id);
+	resp_write_header(connection, ':', shown_id(client));
 	resp_write_text(connection, "modules");
 	resp_write_header(connection, '*', 0);
 }
@@ -217,7 +223,7 @@ void resp_client(struct resp_client *client, const struct span *arguments, size_
 		else
 			resp_reply_null(client);
 	} else if (count == 1 && resp_word_is(subcommand, "ID")) {
-		resp_write_header(client->connection, ':', client->id);
+		resp_write_header(client->connection, ':', shown_id(client));
 	} else if (count == 3 && resp_word_is(subcommand, "SETINFO")) {
 		resp_reply_ok(client);
 	} else {

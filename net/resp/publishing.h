@@ -11,8 +11,8 @@ struct owed_reply {
 	             const struct write_reply *reply);
 };
 
-/* These two answer with OK, and with the sum of the outcomes. */
-extern const struct owed_reply owed_ok, owed_sum;
+/* These answer with OK, with the sum of the outcomes, and with 0. */
+extern const struct owed_reply owed_ok, owed_sum, owed_zero;
 
 /* A client has no session until it needs one. */
 struct session *resp_session(struct resp_client *client);
@@ -20,6 +20,12 @@ struct session *resp_session(struct resp_client *client);
 static inline bool resp_owes_replies(const struct resp_client *client)
 {
 	return client->session && !session_is_idle(client->session);
+}
+
+/* Whether the write's outcome is a count of followers, which the client's token may not learn. */
+static inline bool resp_hides_outcome(struct resp_client *client, const struct write *write)
+{
+	return write->kind == WRITE_PUBLISH && session_is_scoped(resp_session(client));
 }
 
 /*
@@ -37,7 +43,7 @@ static inline bool resp_publish_directly(struct resp_client *client, struct span
 	long followers = holder_publish_found(holder, name, item, &value);
 
 	if (followers >= 0)
-		resp_write_header(client->connection, ':', (uint64_t)followers);
+		resp_write_header(client->connection, ':', session_is_scoped(client->session) ? 0 : (uint64_t)followers);
 	return followers >= 0;
 }
 

@@ -125,8 +125,11 @@ static void reply_for_writes(struct resp_client *client, const struct transactio
 {
 	uint64_t sum = 0;
 
-	for (guint i = before->writes_end; i < step->writes_end; i++)
-		sum += g_array_index(transaction->writes, struct write, i).outcome;
+	for (guint i = before->writes_end; i < step->writes_end; i++) {
+		const struct write *write = &g_array_index(transaction->writes, struct write, i);
+
+		sum += resp_hides_outcome(client, write) ? 0 : write->outcome;
+	}
 	if (transaction->is_late)
 		resp_reply_failure(client, "ERR", &(struct write_reply){.status = WRITE_LATE});
 	else if (step->reply == REPLY_OK)

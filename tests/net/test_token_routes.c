@@ -19,6 +19,7 @@ enum protocol { RESP, HTTP, WEBSOCKET, MQTT_FILTER, MQTT_MESSAGE };
 #define FOLLOWS "101."
 #define NO_READ "this token may not read"
 #define NO_WRITE "this token may not publish"
+#define PUBLISH_MINE "*3\r\n$7\r\nPUBLISH\r\n$7\r\nus/mine\r\n$1\r\n1\r\n"
 #define ONLY_ITEMS "a signed token gives only its items"
 
 static const struct route {
@@ -75,10 +76,13 @@ static const struct route {
 	{RESP, "PEERS", "\"nodes\""},
 	{RESP, "OWNERS", "{\"sources\":[{\"owns\":[\"\"]}]}"},
 	{RESP, "INFO", "connected_clients:1\r\n"},
+	{RESP, "CLIENT ID", "*0\r\n:1\r\n"},
 	{RESP, "PUBSUB CHANNELS", "unknown command"},
 	{RESP, "RETIRE london", "-NOPERM"},
 	{RESP, "LINK 1 impostor", "-NOPERM"},
 	{RESP, "MSET us/mine 1 us/mine2 2", "+OK"},
+	{RESP, "PUBLISH us/mine 1\r\n" PUBLISH_MINE PUBLISH_MINE, ":0\r\n:0\r\n:0\r\n"},
+	{RESP, "MULTI\r\nPUBLISH us/mine 1\r\nDEL us/mine2\r\nEXEC", "*2\r\n:0\r\n:1\r\n"},
 	{RESP, "PUBLISH us/A 1", "-NOPERM " NO_WRITE},
 	{RESP, "PUBLISH us/mine 1\r\n*3\r\n$7\r\nPUBLISH\r\n$9\r\nuk/secret\r\n$1\r\n1", NO_WRITE},
 	{RESP, "PUBLISH uk/secret 1 AT 5", "-NOPERM " NO_WRITE},
