@@ -176,7 +176,8 @@ static void give_plain(struct resp_client *client, const struct owed_reply *owed
 	else if (owed == &owed_ok)
 		resp_reply_ok(client);
 	else
-		resp_write_header(client->connection, ':', owed == &owed_sum ? write_reply_sum(reply) : 0);
+		resp_write_header(client->connection, ':',
+		                  owed == &owed_sum ? write_reply_sum(reply) : 0);
 }
 
 const struct owed_reply owed_ok = {give_plain}, owed_sum = {give_plain}, owed_zero = {give_plain};

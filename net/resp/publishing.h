@@ -43,7 +43,8 @@ static inline bool resp_publish_directly(struct resp_client *client, struct span
 	long followers = holder_publish_found(holder, name, item, &value);
 
 	if (followers >= 0)
-		resp_write_header(client->connection, ':', session_is_scoped(client->session) ? 0 : (uint64_t)followers);
+		resp_write_header(client->connection, ':',
+		                  session_is_scoped(client->session) ? 0 : (uint64_t)followers);
 	return followers >= 0;
 }
 

@@ -74,8 +74,8 @@ static void submit_one(struct resp_client *client, struct write *write, GError *
 		transaction_submit(client, REPLY_OUTCOMES, error);
 		return;
 	}
-	resp_submit(client, &(struct write_request){REQUEST_WRITE, 1, .writes = write}, resp_hides_outcome(client, write) ? &owed_zero : &owed_sum,
-	            0);
+	resp_submit(client, &(struct write_request){REQUEST_WRITE, 1, .writes = write},
+	            resp_hides_outcome(client, write) ? &owed_zero : &owed_sum, 0);
 }
 
 G_GNUC_NO_INLINE static void write_one(struct resp_client *client, enum write_kind kind,

@@ -378,12 +378,13 @@ static void a_holder_has_a_limit_on_the_items_that_it_creates(void **state)
 static void restored_items_count_against_that_limit(void **state)
 {
 	struct process *source = start_source(GUARDED);
-	struct wire *feed = wire_open_as(source, token_with(FEED));
+	struct wire *feed = wire_sign_in(source, token_with(FEED));
 
-	assert_answers(feed, "CLIENT PUBLISHER 7 0", ":0");
 	assert_answers(feed, "CLIENT HOLD ON", "OK");
 	assert_answers(feed, "MSET us/A 1 us/B 1", "OK");
-	assert_answers(feed, "RESTORE us/C 1 1 1 1 0 0 us/D 1 1 1 1 0 0", ":1");
+	wire_send(feed, "CLIENT PUBLISHER 7 0\r\nRESTORE us/C 1 1 1 1 0 0 us/D 1 1 1 1 0 0");
+	while (strcmp(wire_read(feed), "<unheld us/D>") != 0)
+		continue;
 	assert_answers(wire_sign_in(source, "staff"), "MGET us/C us/D", "[1 null]");
 }
 

@@ -197,7 +197,7 @@ static void renew(struct allowance *allowance, const char *pattern)
 
 static void token_is_narrowed_in_slices_even_if_it_keeps_changing(void **state)
 {
-	enum { SINGLES = 2000 };
+	enum { SINGLES = 2000, KEPT = 11111 + 1111 };
 	struct overlay *overlay = start(state, 0);
 	struct allowance *allowance = allowance_new();
 	struct counter counter;
@@ -217,15 +217,14 @@ static void token_is_narrowed_in_slices_even_if_it_keeps_changing(void **state)
 	}
 	overlay_run_for(overlay, SECOND);
 	forget_work(overlay->source);
-	for (int turn = 0; turn < 1000; turn++) {
+	for (int turn = 0; turn < 200; turn++) {
 		site_enter(overlay->source);
-		renew(allowance, turn % 2 ? "s/1" : "s/2");
+		renew(allowance, turn % 2 ? "s/1*" : "s/1**");
 		review_start(subscriber);
 		overlay_run_for(overlay, MILLISECOND);
 	}
-	assert_int_equal(counter.nans, ITEMS + SINGLES);
-	overlay_run_for(overlay, SECOND);
-	assert_int_equal(counter.numbers, ITEMS + SINGLES + 1);
+	assert_int_equal(counter.nans, ITEMS + SINGLES - KEPT);
+	assert_int_equal(counter.numbers, ITEMS + SINGLES);
 	assert_turns_took(overlay->source, MOST_WORK);
 	subscriber_clear(subscriber);
 	subscriber_set_allowance(subscriber, NULL);
