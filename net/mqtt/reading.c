@@ -139,6 +139,13 @@ static void add_void(struct mqtt_reading *reading, struct span name, const char 
 	          (struct write){.name = name, .value = value_nan, .own_time = time}, ending);
 }
 
+/* A node leaves NaN with each bridge that it sends away, and gets that back in the next replay. */
+static bool is_returned_nan(const struct mqtt_reading *reading)
+{
+	return reading->may_be_returned &&
+	       span_equals(reading->message->payload, value_text(&value_nan));
+}
+
 /*
  * The source may have items that were published before this node started, or through another node.
  * A name with a dot may be a topic of its own and no part of the JSON, so newer ones are spared.
@@ -149,7 +156,7 @@ static void void_unknown(void *context, struct span name, bool is_device)
 	struct mqtt_reading *reading = context;
 	nanos now = reading->port->server->node->since_1970;
 
-	if (!name_check(name, NULL))
+	if (!name_check(name, NULL) || is_returned_nan(reading))
 		return;
 	add_void(reading, name, "", now);
 	add_void(reading, name, in_json, reading->started_at);

@@ -304,14 +304,15 @@ static void what_a_bridge_hands_back_undoes_nothing(void **state)
 	struct process *node = start_broker(NULL);
 	struct wire *feed = wire_open(node);
 
-	wire_publish(feed, "a", "2");
+	assert_answers(feed, "MSET a 2 c 5", "OK");
 	struct peer *bridge = peer_call(node, &(struct login){.version = BRIDGE});
 
 	peer_put_filter(bridge, "#", 0, NULL);
 	peer_put_message(bridge, RETAIN, 0, "a", "1");
 	peer_put_message(bridge, RETAIN, 0, "b", "3");
-	assert_has_got(bridge, "CONNACK 00, SUBACK 00, a=2 retained");
-	assert_answers(feed, "MGET a b", "[2 3]");
+	peer_put_message(bridge, RETAIN, 0, "c", "NaN");
+	assert_has_got(bridge, "CONNACK 00, SUBACK 00, a=2 retained, c=5 retained");
+	assert_answers(feed, "MGET a b c", "[2 3 5]");
 	peer_put_message(bridge, RETAIN, 0, "b", "4");
 	assert_has_got(bridge, "");
 	assert_answers(feed, "GET b", "4");
