@@ -239,6 +239,10 @@ static enum mqtt_echo_verdict judge_own(struct echo *echo, uint32_t hash)
 {
 	bool must_clear = echo->is_retained && !echo->was_published_retained;
 
+	/* A replayed value that comes back has been taken, or was the item's already. */
+	if (!echo->is_clients)
+		echo->own = hash;
+	echo->is_clients = true;
 	echo->latest = hash;
 	echo->has_latest = true;
 	echo->is_retained = false;

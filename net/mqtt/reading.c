@@ -102,13 +102,45 @@ static enum write_kind note_own_value(const struct mqtt_reading *reading,
 	return WRITE_PUBLISH;
 }
 
-static void mark_unsteady(const struct mqtt_reading *reading, struct span name)
+/* NULL unless this node's own source has the item. */
+static struct source_item *find_own_item(const struct mqtt_reading *reading, struct span name)
 {
 	const struct source *source = reading->port->server->source;
-	struct source_item *item = source ? source_item_find(source, name) : NULL;
+
+	return source ? source_item_find(source, name) : NULL;
+}
+
+static void mark_unsteady(const struct mqtt_reading *reading, struct span name)
+{
+	struct source_item *item = find_own_item(reading, name);
 
 	if (item)
 		item->is_steady_topic = false;
+}
+
+static void add_void(struct mqtt_reading *reading, struct span name, const char *ending, nanos time)
+{
+	if (reading->voids.writes->len == MAX_BATCH_ITEMS)
+		end_batch(reading, &reading->voids);
+	draft_add(&reading->voids,
+	          (struct write){.name = name, .value = value_nan, .own_time = time}, ending);
+}
+
+/*
+ * A source that has restarted no longer knows who published what. If a replayed number differs from
+ * the stored one, either may be the old one, so neither can be vouched for.
+ */
+static void void_if_disputed(struct mqtt_reading *reading, const struct topic_value *replayed)
+{
+	const struct source_item *item = find_own_item(reading, replayed->item);
+
+	if (!item || !item->is_published || item->published_at >= reading->started_at ||
+	    !value_is_number(replayed->value))
+		return;
+	struct reading stored = source_item_reading(item);
+
+	if (!value_same(&stored.value, replayed->value))
+		add_void(reading, replayed->item, "", reading->started_at);
 }
 
 static void add_write(void *context, const struct topic_value *value)
@@ -123,20 +155,14 @@ static void add_write(void *context, const struct topic_value *value)
 
 	if (!value_is_number(value->value))
 		mark_unsteady(reading, value->item);
+	if (write.kind == WRITE_IF_NEW)
+		void_if_disputed(reading, value);
 	if (starts_batch(reading->values.writes, value))
 		end_batch(reading, &reading->values);
 	draft_add(&reading->values, write, "");
 	if (value->is_new && value->fault)
 		mqtt_note(reading->client, "%s has no value: %s", quote_span(value->item).text,
 		          value->fault);
-}
-
-static void add_void(struct mqtt_reading *reading, struct span name, const char *ending, nanos time)
-{
-	if (reading->voids.writes->len == MAX_BATCH_ITEMS)
-		end_batch(reading, &reading->voids);
-	draft_add(&reading->voids,
-	          (struct write){.name = name, .value = value_nan, .own_time = time}, ending);
 }
 
 /* A node leaves NaN with each bridge that it sends away, and gets that back in the next replay. */

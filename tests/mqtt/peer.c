@@ -50,6 +50,14 @@ int peers_close_all(void **state)
 	return nodes_stop_all(state);
 }
 
+void peers_close_and_remove(void **state, const char *folder)
+{
+	peers_close_all(state);
+	g_auto(outcome) removal = process_run(WORDS("rm", "-r", folder), NULL);
+
+	assert_int_equal(removal.status, 0);
+}
+
 static void append_hex(GString *out, const char *hex)
 {
 	for (; *hex; hex += *hex == ' ' ? 1 : 2)

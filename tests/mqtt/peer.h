@@ -36,6 +36,8 @@ void peer_close(struct peer *peer);
 
 /* A teardown, which also stops every node. */
 int peers_close_all(void **state);
+/* The same, and then removes the folder of their store. */
+void peers_close_and_remove(void **state, const char *folder);
 #define mqtt_test(test) cmocka_unit_test_teardown(test, peers_close_all)
 
 /* These only gather output, which is sent by the next flush, read or close. */

@@ -41,14 +41,6 @@ static void a_node_takes_the_options_of_the_bridge(void **state)
 	assert_answers(wire_open(node), "MGET r.1 r.2 r.3", "[5 NaN 6]");
 }
 
-static void stop_and_remove(void **state, const char *folder)
-{
-	peers_close_all(state);
-	g_auto(outcome) removal = process_run(WORDS("rm", "-r", folder), NULL);
-
-	assert_int_equal(removal.status, 0);
-}
-
 static void acknowledgements_follow_the_writes_in_order(void **state)
 {
 	enum { COUNT = 3000 };
@@ -86,7 +78,7 @@ static void acknowledgements_follow_the_writes_in_order(void **state)
 	}
 	wire_await_answer(reader, "GET '=sum(\"once/*\")'", "80");
 	assert_answers(reader, "GET dead", "null");
-	stop_and_remove(state, folder);
+	peers_close_and_remove(state, folder);
 }
 
 static void qos_2_is_written_once(void **state)
@@ -315,7 +307,7 @@ static void a_will_whose_node_stops_only_voids(void **state)
 	g_free(nodes_stop(source));
 	assert_answers(wire_open(start_source("--data", folder)), "MGET plug/LWT plug/power plugs",
 	               "[NaN NaN 3]");
-	stop_and_remove(state, folder);
+	peers_close_and_remove(state, folder);
 }
 
 static void a_token_bounds_what_a_device_can_touch(void **state)

@@ -343,6 +343,45 @@ static void what_a_bridge_has_had_during_an_outage_is_taken(void **state)
 	}
 }
 
+/* Connects a two-way bridge that retains the value as `a`. Returns what it is sent. */
+static const char *replay(const struct process *node, const char *value)
+{
+	struct peer *bridge = peer_call(node, &(struct login){BRIDGE, .id = "bridge"});
+
+	peer_put_filter(bridge, "#", 0, NULL);
+	peer_put_message(bridge, RETAIN, 0, "a", value);
+	const char *packets = g_intern_string(peer_drain(bridge));
+
+	peer_close(bridge);
+	return packets;
+}
+
+static void an_item_that_a_replay_started_is_the_bridges(void **state)
+{
+	struct process *node = start_broker(NULL);
+
+	assert_string_equal(replay(node, "1"), "CONNACK 00, SUBACK 00");
+	replay(node, "2");
+	assert_answers(wire_open(node), "GET a", "2");
+}
+
+static void a_stored_value_that_a_replay_contradicts_is_nan(void **state)
+{
+	g_autofree char *folder = g_dir_make_tmp("nearcast-XXXXXX", NULL);
+	struct process *node = start_broker("--data", folder);
+
+	replay(node, "ON");
+	g_free(nodes_stop(node));
+	node = start_broker("--data", folder);
+	replay(node, "ON");
+	assert_answers(wire_open(node), "GET a", "1");
+	g_free(nodes_stop(node));
+	node = start_broker("--data", folder);
+	replay(node, "OFF");
+	wire_await_answer(wire_open(node), "GET a", "NaN");
+	peers_close_and_remove(state, folder);
+}
+
 static void a_token_narrows_filters_and_ends_them(void **state)
 {
 	const char *key = secret_file_new(SIGNING_SECRET);
@@ -391,6 +430,8 @@ int main(void)
 		mqtt_test(a_bridge_whose_token_ends_keeps_its_own_values),
 		mqtt_test(what_a_bridge_hands_back_undoes_nothing),
 		mqtt_test(what_a_bridge_has_had_during_an_outage_is_taken),
+		mqtt_test(an_item_that_a_replay_started_is_the_bridges),
+		mqtt_test(a_stored_value_that_a_replay_contradicts_is_nan),
 		mqtt_test(a_token_narrows_filters_and_ends_them),
 	};
 
