@@ -31,8 +31,11 @@ static void clear(gpointer data)
 		for (guint i = 0; i < charges->len; i++) {
 			const struct charge *charge = charges->pdata[i];
 
-			account_refund(allowance->account, charge->channel, &charge->cost);
+			allowance_refund(allowance, charge->channel, &charge->cost);
 		}
+	/* What is left is for patterns' matches, whose subscriber has gone on without limits. */
+	if (allowance->account)
+		account_refund(allowance->account, NULL, &allowance->used);
 	table_clear(&allowance->charges);
 	account_unref(allowance->account);
 	scope_unref(allowance->scope);
