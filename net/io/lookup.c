@@ -42,7 +42,14 @@ static bool start_thread(struct lookup *lookup)
 	lookup->signal = eventfd(0, EFD_CLOEXEC);
 	if (lookup->signal < 0)
 		return error_set(&lookup->error, "%s", g_strerror(errno));
-	g_thread_unref(g_thread_new("lookup", resolve, g_atomic_rc_box_acquire(lookup)));
+	GThread *thread = g_thread_try_new("lookup", resolve, g_atomic_rc_box_acquire(lookup),
+	                                   &lookup->error);
+
+	if (!thread) {
+		g_atomic_rc_box_release(lookup);
+		return false;
+	}
+	g_thread_unref(thread);
 	return true;
 }
 

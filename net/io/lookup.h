@@ -7,7 +7,7 @@
 
 struct lookup;
 
-/* `found` belongs to the lookup. It is NULL, with a cause, if there is no such host. */
+/* `found` belongs to the lookup. It is NULL, with a cause, if the lookup has failed. */
 typedef void lookup_done(void *context, const struct addrinfo *found, const char *cause);
 
 /* Calls `done` once, later, from the loop. */
