@@ -102,12 +102,13 @@ static void send_request(const struct delegation *delegation, double radius)
 {
 	const struct plan_basis *basis = &delegation->basis;
 	struct link *link = delegation->planner->source;
-	struct plan_wish wish = {.number = delegation->number,
-	                         .key = basis->key,
-	                         .radius = (float)radius,
-	                         .gain = (float)basis->sum_gain,
-	                         .is_source = is_source(node_of(delegation)),
-	                         .is_delegate = item_feed_count(&delegation->item->item) > 0};
+	struct plan_request_message wish = {.number = delegation->number,
+	                                    .key = basis->key,
+	                                    .radius = (float)radius,
+	                                    .gain = (float)basis->sum_gain,
+	                                    .is_source = is_source(node_of(delegation)),
+	                                    .is_delegate =
+	                                            item_feed_count(&delegation->item->item) > 0};
 
 	for (guint i = 0; i < basis->parts->len; i++)
 		link_send(link, &(struct message){MESSAGE_PLAN_PART,

@@ -9,7 +9,7 @@ struct basis_part {
 	const struct membership *owner;
 	char *name;
 	fixed radius; /* when the basis was made */
-	struct part_news news;
+	struct plan_part_message news;
 	double gain; /* how much the result changes with it */
 };
 

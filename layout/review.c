@@ -62,7 +62,7 @@ void review_note_settled(struct layout *layout, struct layout_item *item)
 
 /*
  * Each step of backoff doubles both the changes and the time between reviews, since a longer
- * history leaves less to learn.
+ * recording leaves less to learn.
  */
 static bool is_review_due(const struct layout *layout, const struct layout_item *item,
                           unsigned backoff)
@@ -90,7 +90,7 @@ G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layou
 {
 	if (has_rate_jumped(layout, item)) {
 		item->backoff = 0;
-		history_restart(&item->history, item->changes, item->reviewed_at);
+		recording_restart(&item->recording, item->changes, item->reviewed_at);
 	}
 	if (is_review_due(layout, item, item->backoff)) {
 		item->backoff = MIN(item->backoff + 1, MOST_BACKOFF);
@@ -100,10 +100,10 @@ G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layou
 
 void review_note_value(struct layout *layout, struct layout_item *item, const struct value *value)
 {
-	history_count(&item->history, layout->now);
-	if (history_wants_value(&item->history, layout->now))
-		history_add(&item->history, value_amount_to_double(value), layout->now,
-		            MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
+	recording_count(&item->recording, layout->now);
+	if (recording_wants_value(&item->recording, layout->now))
+		recording_add(&item->recording, value_amount_to_double(value), layout->now,
+		              MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
 	item->changes++;
 	/* Only after an overload can a jump in the rate end the backoff. */
 	if (!item->review_at &&
@@ -119,7 +119,7 @@ static double send_rate_of(const struct layout *layout, const struct placement *
 
 	LIST_FOREACH(edge, &placement->dependents, at_provider)
 		dependents++;
-	return dependents * history_rate(&placement->item->history, layout->now);
+	return dependents * recording_rate(&placement->item->recording, layout->now);
 }
 
 /*
@@ -210,8 +210,8 @@ static unsigned review(struct layout *layout, struct layout_item *item)
 	item->reviewed_at = layout->now;
 	item->is_review_required = false;
 	item->changes = item->demand_changes = 0;
-	item->rate = history_rate(&item->history, layout->now);
-	history_fade(&item->history, layout->now);
+	item->rate = recording_rate(&item->recording, layout->now);
+	recording_fade(&item->recording, layout->now);
 	return tries;
 }
 

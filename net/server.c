@@ -258,7 +258,7 @@ void server_turn(struct server *server)
 	set_alarm(server);
 	gather_input(server);
 	if (connections->yielded->len > 0)
-		connections_resume_input(connections, server_clock() + LONGEST_RESUMPTION);
+		connections_serve_yielded(connections, server_clock() + LONGEST_RESUMPTION);
 	server_update_time(server);
 	if (node_deadline(server->node) <= server->now) {
 		if (connections->link_write_cost && !server->imposed.send_cost)

@@ -180,14 +180,14 @@ static void put_clock(struct reply_log *log, struct log_clock clock)
 	uint8_t *out =
 		begin_record(&log->records, RECORD_CLOCK, 2 * (size_t)WIRE_NUMBER_SIZE, NULL);
 
-	out = wire_write_number(out, wire_fold((uint64_t)clock.time - (uint64_t)log->put.time));
+	out = wire_write_number(out, wire_zigzag((uint64_t)clock.time - (uint64_t)log->put.time));
 	end_record(&log->records, wire_write_number(out, clock.history ^ log->put.history));
 	log->put = clock;
 }
 
 static void read_clock(struct wire_reader *in, struct log_clock *clock)
 {
-	clock->time = (nanos)((uint64_t)clock->time + wire_unfold(wire_read_number(in)));
+	clock->time = (nanos)((uint64_t)clock->time + wire_unzigzag(wire_read_number(in)));
 	clock->history ^= wire_read_number(in);
 }
 

@@ -45,7 +45,7 @@ G_GNUC_NO_INLINE static bool take_other(struct link *link, const struct message 
 	if (link == repository->redial)
 		return membership_take_redial_answer(repository, message);
 	if (message->kind == MESSAGE_ERROR_SAMPLE)
-		return take_error_sample(provider, &message->sample);
+		return take_error_sample(provider, &message->error_sample);
 	if (message->kind == MESSAGE_DISMISS) {
 		membership_take_dismissal(provider, message);
 	} else if (message->kind == MESSAGE_PONG) {

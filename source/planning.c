@@ -23,14 +23,14 @@ struct planning {
 
 /* What the source keeps of a member that asks for plans. */
 struct plan_asker {
-	GArray *parts;     /* of struct part_news, for the request that follows them */
+	GArray *parts;     /* of struct plan_part_message, for the request that follows them */
 	GHashTable *plans; /* each plan's offers, by the plan's number */
 };
 
 /* One request, while it is being answered. */
 struct inquiry {
 	struct member *member;
-	const struct plan_wish *wish;
+	const struct plan_request_message *wish;
 	struct plan_part parts[PLAN_MAX_PARTS];
 	double shared[PLAN_MAX_PARTS];
 	struct query_keys keys;
@@ -76,7 +76,8 @@ static bool read_parts(struct inquiry *inquiry, const GArray *parts)
 	struct source *source = inquiry->member->source;
 
 	for (guint i = 0; i < parts->len; i++) {
-		const struct part_news *part = &g_array_index(parts, struct part_news, i);
+		const struct plan_part_message *part =
+			&g_array_index(parts, struct plan_part_message, i);
 		const struct member *owner = member_at_node(source, part->source);
 
 		if (!owner)
@@ -200,7 +201,7 @@ static bool can_answer_now(const struct member *member)
 }
 
 /* A request that cannot be answered now is dropped, as the member will ask again. */
-static void take_request(struct member *member, const struct plan_wish *wish)
+static void take_request(struct member *member, const struct plan_request_message *wish)
 {
 	struct plan_asker *asker = member->plan_asker;
 	struct inquiry inquiry = {member, wish, .keys = {.whole = wish->key, .gain = wish->gain}};
@@ -239,7 +240,7 @@ static struct plan_asker *plan_asker_new(void)
 {
 	struct plan_asker *asker = g_new(struct plan_asker, 1);
 
-	asker->parts = g_array_new(FALSE, FALSE, sizeof(struct part_news));
+	asker->parts = g_array_new(FALSE, FALSE, sizeof(struct plan_part_message));
 	asker->plans = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
 	                                     (GDestroyNotify)g_ptr_array_unref);
 	return asker;

@@ -44,7 +44,7 @@ static nanos longest_untold_wait(const struct link *link)
 }
 
 /* Doubts may take half of a link. If they need more, the dependent doubts the whole link. */
-static uint64_t doubt_allowance(const struct link *link)
+static uint64_t doubt_budget(const struct link *link)
 {
 	double rate =
 		rate_lower(link->trunk->congestion.limit.rate, link->node->uplink->limit.rate);
@@ -103,7 +103,7 @@ static bool should_doubt(const struct feed *feed, nanos limit)
 /* Doubts the feeds that lag most first. Returns the longest lag that found no room, or 0. */
 static nanos doubt_each(const struct link *link, GPtrArray *late)
 {
-	uint64_t last_byte = link->trunk->congestion.sent + doubt_allowance(link);
+	uint64_t last_byte = link->trunk->congestion.sent + doubt_budget(link);
 
 	g_ptr_array_sort(late, latest_first);
 	for (guint i = 0; i < late->len; i++) {
@@ -118,7 +118,7 @@ static void look_through_queue(struct dependent *dependent)
 {
 	const struct link *link = dependent->link;
 	g_autoptr(GPtrArray) late = g_ptr_array_new();
-	nanos limit = doubt_allowance(link) > 0 ? longest_untold_wait(link) : NEVER;
+	nanos limit = doubt_budget(link) > 0 ? longest_untold_wait(link) : NEVER;
 	struct waits waits = no_waits;
 
 	for (size_t i = 0; i < dependent->queue.count; i++) {
@@ -173,7 +173,7 @@ static void renew_waits(struct dependent *dependent)
 	} else if (!dependent->has_just_scanned && !job_is_waiting(&dependent->scan.job) &&
 	           !link_is_broken(link)) {
 		dependent->scanned = no_waits;
-		dependent->doubts_until = link->trunk->congestion.sent + doubt_allowance(link);
+		dependent->doubts_until = link->trunk->congestion.sent + doubt_budget(link);
 		pass_start(&dependent->scan, &scan, dependent);
 	}
 	dependent->has_just_scanned = false;

@@ -61,7 +61,7 @@ void sampler_clear(struct dependent *dependent)
  * most of the journey, as each takes about as long as a process needs to wake. So the source allows
  * for them, once for the whole path.
  */
-static nanos allowance_for_ends(const struct link *link, nanos hop)
+static nanos time_at_ends(const struct link *link, nanos hop)
 {
 	bool is_short = gauge_round_trip(&link->trunk->congestion.gauge) < SHORT_TRIP;
 
@@ -78,7 +78,7 @@ void sampler_renew_transit(struct dependent *dependent)
 	/* A mark that follows an update has already waited for its send cost. */
 	nanos hop = gauge_transit(gauge) +
 	            MAX(link->node->options.send_cost - gauge->answered.queueing, 0);
-	nanos transit = hop + allowance_for_ends(link, hop) + dependent->sampler.spooling;
+	nanos transit = hop + time_at_ends(link, hop) + dependent->sampler.spooling;
 
 	dependent->sampler.transit = MIN(transit, link->stale_after);
 	dependent->sampler.transit_seconds = nanos_to_seconds(dependent->sampler.transit);
@@ -289,9 +289,10 @@ static void send_lowest_ranks(struct dependent *dependent)
 		threshold = drop_highest_rank(sampler);
 	for (guint i = 0; i < sampler->picks->len && !link->trunk->is_full; i++) {
 		struct message message = {MESSAGE_ERROR_SAMPLE,
-		                          .sample = pick_at(sampler, i)->sample};
+		                          .error_sample = pick_at(sampler, i)->sample};
 
-		message.sample.seconds = round_weight(weight_of(pick_at(sampler, i), threshold));
+		message.error_sample.seconds =
+			round_weight(weight_of(pick_at(sampler, i), threshold));
 		link_send_now(link, &message);
 	}
 	g_array_set_size(sampler->picks, 0);

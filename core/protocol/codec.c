@@ -88,7 +88,7 @@ static bool has_changed(const struct codec *codec, const struct field *field,
 	static const size_t sizes[] = {
 		[FIELD_FLAG] = sizeof(bool),        [FIELD_NUMBER] = sizeof(uint64_t),
 		[FIELD_DURATION] = sizeof(nanos),   [FIELD_RADIUS] = sizeof(fixed),
-		[FIELD_DIFFERENCE] = sizeof(fixed), [FIELD_SHARE] = sizeof(float),
+		[FIELD_DIFFERENCE] = sizeof(fixed), [FIELD_FLOAT] = sizeof(float),
 	};
 
 	if (!field_is_span(field))
@@ -127,12 +127,12 @@ static uint8_t *write_field(struct codec *codec, uint8_t *out, const struct fiel
 	case FIELD_NUMBER:
 	case FIELD_DURATION:
 		return wire_write_number(
-			out, wire_fold(*(const uint64_t *)value - *(const uint64_t *)last));
+			out, wire_zigzag(*(const uint64_t *)value - *(const uint64_t *)last));
 	case FIELD_RADIUS:
 		return wire_write_radius(out, *(const fixed *)value);
 	case FIELD_DIFFERENCE:
 		return wire_write_difference(out, *(const fixed *)value);
-	case FIELD_SHARE:
+	case FIELD_FLOAT:
 		/* Swapped, as the low bits of a round number are zeros. */
 		memcpy(&bits, value, sizeof(bits));
 		return wire_write_number(out, GUINT32_SWAP_LE_BE(bits));
@@ -181,7 +181,7 @@ static void read_scalar(struct wire_reader *in, enum field_type type, void *valu
 		*(fixed *)value = wire_read_radius(in);
 	} else if (type == FIELD_DIFFERENCE) {
 		*(fixed *)value = wire_read_difference(in);
-	} else if (type == FIELD_SHARE) {
+	} else if (type == FIELD_FLOAT) {
 		uint32_t swapped = (uint32_t)wire_read_number(in);
 		uint32_t bits = GUINT32_SWAP_LE_BE(swapped);
 
@@ -189,7 +189,7 @@ static void read_scalar(struct wire_reader *in, enum field_type type, void *valu
 		in->is_malformed |=
 			!in->is_short && !(*(float *)value >= 0 && *(float *)value <= G_MAXFLOAT);
 	} else {
-		*(uint64_t *)value += wire_unfold(wire_read_number(in));
+		*(uint64_t *)value += wire_unzigzag(wire_read_number(in));
 		in->is_malformed |= !in->is_short && type == FIELD_DURATION && *(nanos *)value < 0;
 	}
 }

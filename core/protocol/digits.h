@@ -25,7 +25,7 @@ static inline bool digits_are_like(const struct digits *digits, const struct val
 /* Moves on to a count of the same places, and returns the step. */
 static inline uint64_t digits_step_to_count(struct digits *digits, int64_t count)
 {
-	uint64_t step = wire_fold((uint64_t)(count - digits->count)) << 1;
+	uint64_t step = wire_zigzag((uint64_t)(count - digits->count)) << 1;
 
 	digits->count = count;
 	return step;
@@ -40,7 +40,7 @@ void digits_read(struct digits *digits, bool is_spelt, struct wire_reader *in, s
 /* Applies a step at the receiver. If the result is too large, it changes nothing and fails. */
 static inline bool digits_take_step(struct digits *digits, uint64_t step, struct value *value)
 {
-	struct digits plain = {(int64_t)((uint64_t)digits->count + wire_unfold(step >> 1)),
+	struct digits plain = {(int64_t)((uint64_t)digits->count + wire_unzigzag(step >> 1)),
 	                       digits->places};
 
 	if (plain.count <= -PLAIN_COUNT_LIMIT || plain.count >= PLAIN_COUNT_LIMIT)

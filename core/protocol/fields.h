@@ -10,7 +10,7 @@ enum field_type {
 	FIELD_DURATION,   /* nanos, not negative */
 	FIELD_RADIUS,     /* fixed, not negative */
 	FIELD_DIFFERENCE, /* fixed, of either sign */
-	FIELD_SHARE,      /* float, finite and not negative */
+	FIELD_FLOAT,      /* float, finite and not negative */
 	/* Both are a struct span. A message has at most one of each. */
 	FIELD_NAME,
 	FIELD_TEXT,

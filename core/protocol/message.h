@@ -248,7 +248,7 @@ struct stream_replies {
 };
 
 /* One part of the expression that the next MESSAGE_PLAN_REQUEST is about. */
-struct part_news {
+struct plan_part_message {
 	node_id source;
 	uint64_t term_key; /* a hash of it, if it is a term of the expression's sum; else 0 */
 	float variance;    /* that it gives the result, compared with the other parts */
@@ -256,7 +256,7 @@ struct part_news {
 };
 
 /* Asks where to combine the parts. With none, it withdraws the plan of that number. */
-struct plan_wish {
+struct plan_request_message {
 	uint64_t number;
 	uint64_t key; /* a hash of the expression, or 0 if it is just the sum of its parts */
 	float radius;
@@ -426,8 +426,8 @@ struct message {
 		struct probe probe;
 		struct assign assign, kept;
 		struct match match;
-		struct part_news plan_part;
-		struct plan_wish plan_request;
+		struct plan_part_message plan_part;
+		struct plan_request_message plan_request;
 		struct plan_input plan_input;
 		struct {
 			bool is_short; /* false asks for the needs that were refused meanwhile */
@@ -457,7 +457,7 @@ struct message {
 		struct link_answer answer;
 		struct update update;
 		struct heartbeat heartbeat;
-		struct error_sample sample;
+		struct error_sample error_sample;
 	};
 };
 

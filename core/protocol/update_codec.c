@@ -110,13 +110,13 @@ static inline unsigned extras_for(const struct message *message, const struct sl
 	return update->tag ? extras | EXTRA_TAG : extras;
 }
 
-static uint8_t *write_terms(struct update_codec *codec, const struct update *update,
-                            unsigned extras, uint8_t *out)
+static uint8_t *write_extras(struct update_codec *codec, const struct update *update,
+                             unsigned extras, uint8_t *out)
 {
 	struct slot_memory *memory = known_memory(codec, update->slot);
 
 	if (extras & EXTRA_REQUEST) {
-		out = wire_write_number(out, wire_fold(update->request - codec->request));
+		out = wire_write_number(out, wire_zigzag(update->request - codec->request));
 		memory->request = codec->request = update->request;
 	}
 	if (extras & EXTRA_BOUND) {
@@ -136,10 +136,10 @@ static uint8_t *write_stamp(struct update_codec *codec, const struct reading *re
 	if (step > 0 && step <= HEAD_SEQUENCE)
 		*head |= (uint8_t)step;
 	else
-		out = wire_write_number(out, wire_fold(step));
+		out = wire_write_number(out, wire_zigzag(step));
 	*head |= (uint8_t)(unit << HEAD_TIME_SHIFT);
 	if (unit)
-		out = wire_write_number(out, wire_fold((uint64_t)(time_step / time_units[unit])));
+		out = wire_write_number(out, wire_zigzag((uint64_t)(time_step / time_units[unit])));
 	codec->lag = guess_lag(codec, (uint64_t)time_step);
 	codec->sequence = reading->sequence;
 	codec->time = reading->time;
@@ -169,7 +169,7 @@ G_GNUC_NO_INLINE static uint8_t *write_any(struct update_codec *codec,
 	*head = extras ? HEAD_FULL | HEAD_EXTRAS : HEAD_FULL;
 	if (extras)
 		*out++ = (uint8_t)extras;
-	out = write_terms(codec, update, extras, wire_write_number(out, update->slot));
+	out = write_extras(codec, update, extras, wire_write_number(out, update->slot));
 	if (!(extras & EXTRA_NO_READING))
 		out = write_stamp(codec, &update->reading, head, out);
 	if (!is_fair_guess(codec->lag, update->lag)) {
@@ -213,11 +213,11 @@ uint8_t *update_write(struct update_codec *codec, const struct message *message,
 	return wire_write_number(wire_write_number(out + 1, slot), step);
 }
 
-static void read_terms(struct update_codec *codec, struct slot_memory *memory, unsigned extras,
-                       struct wire_reader *in, struct update *update)
+static void read_extras(struct update_codec *codec, struct slot_memory *memory, unsigned extras,
+                        struct wire_reader *in, struct update *update)
 {
 	if (extras & EXTRA_REQUEST)
-		memory->request = codec->request += wire_unfold(wire_read_number(in));
+		memory->request = codec->request += wire_unzigzag(wire_read_number(in));
 	if (extras & EXTRA_BOUND)
 		memory->bound = wire_read_radius(in);
 	update->request = memory->request;
@@ -230,8 +230,8 @@ static void read_stamp(struct update_codec *codec, uint8_t head, struct wire_rea
 	nanos unit = time_units[(head & HEAD_TIME) >> HEAD_TIME_SHIFT];
 
 	codec->sequence +=
-		head & HEAD_SEQUENCE ? head & HEAD_SEQUENCE : wire_unfold(wire_read_number(in));
-	uint64_t time_step = unit ? wire_unfold(wire_read_number(in)) * (uint64_t)unit : 0;
+		head & HEAD_SEQUENCE ? head & HEAD_SEQUENCE : wire_unzigzag(wire_read_number(in));
+	uint64_t time_step = unit ? wire_unzigzag(wire_read_number(in)) * (uint64_t)unit : 0;
 
 	codec->time = (nanos)((uint64_t)codec->time + time_step);
 	codec->lag = guess_lag(codec, time_step);
@@ -259,7 +259,7 @@ G_GNUC_NO_INLINE void update_read(struct update_codec *codec, struct wire_reader
 
 	message->kind = extras & EXTRA_NO_READING ? MESSAGE_VOUCH : MESSAGE_UPDATE;
 	update->item = span_of("");
-	read_terms(&next, &memory, extras, in, update);
+	read_extras(&next, &memory, extras, in, update);
 	if (message->kind == MESSAGE_UPDATE)
 		read_stamp(&next, head, in);
 	if (head & HEAD_LAG)

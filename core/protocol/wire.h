@@ -55,15 +55,15 @@ static inline uint64_t wire_read_number(struct wire_reader *in)
 	return 0;
 }
 
-/* Zigzag encoding: small differences of either sign become small numbers. Differences wrap. */
-static inline uint64_t wire_fold(uint64_t difference)
+/* Small differences of either sign become small numbers. Differences wrap. */
+static inline uint64_t wire_zigzag(uint64_t difference)
 {
 	return difference << 1 ^ -(difference >> 63);
 }
 
-static inline uint64_t wire_unfold(uint64_t folded)
+static inline uint64_t wire_unzigzag(uint64_t number)
 {
-	return folded >> 1 ^ -(folded & 1);
+	return number >> 1 ^ -(number & 1);
 }
 
 static inline uint8_t *wire_write_bytes(uint8_t *out, struct span bytes)

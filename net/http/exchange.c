@@ -24,7 +24,7 @@ static void end_request(struct exchange *exchange)
 	if (!exchange->request.keeps_connection)
 		connection_finish(exchange->connection);
 	else if (!connection_has_room(exchange->connection))
-		connection_hold_input(exchange->connection);
+		connection_pause_input(exchange->connection);
 	http_request_reset(&exchange->request);
 }
 
@@ -33,7 +33,7 @@ void exchange_resume(struct exchange *exchange)
 	if (!exchange->awaits_reply)
 		return;
 	exchange->awaits_reply = false;
-	connection_release_input(exchange->connection);
+	connection_resume_input(exchange->connection);
 	end_request(exchange);
 }
 
@@ -44,7 +44,7 @@ static void answer(struct exchange *exchange)
 	exchange->awaits_reply =
 		exchange->fetch || exchange->listing || exchange->scrape || exchange->is_writing;
 	if (exchange->awaits_reply)
-		connection_hold_input(exchange->connection);
+		connection_pause_input(exchange->connection);
 	else if (!exchange->is_handed_over)
 		end_request(exchange);
 }
@@ -53,7 +53,7 @@ void exchange_answer_again(struct exchange *exchange)
 {
 	exchange->awaits_reply = false;
 	g_string_truncate(exchange->headers, 0);
-	connection_release_input(exchange->connection);
+	connection_resume_input(exchange->connection);
 	answer(exchange);
 }
 
@@ -108,7 +108,7 @@ static void resume(void *owner)
 	struct exchange *exchange = owner;
 
 	if (!exchange->awaits_reply)
-		connection_release_input(exchange->connection);
+		connection_resume_input(exchange->connection);
 }
 
 static void closed(void *owner, G_GNUC_UNUSED const char *cause)

@@ -258,7 +258,7 @@ void connection_end(struct connection *connection, const char *cause)
 {
 	if (!connection->cause)
 		connection->cause = g_strdup(cause);
-	connection->is_held = false;
+	connection->is_input_paused = false;
 	connection_touch(connection);
 }
 

@@ -64,7 +64,7 @@ struct connection {
 	bool is_touched : 1;      /* the end of the turn will attend to it */
 	bool is_blocked : 1;      /* the socket takes no more for now */
 	bool owes_resume : 1;     /* its protocol found no room, and waits to be resumed */
-	bool is_held : 1;         /* by its protocol */
+	bool is_input_paused : 1; /* by its protocol */
 	bool is_throttled;        /* until those who read what it sends have caught up */
 	bool owes_replies : 1;    /* see connection_owe_replies() */
 	bool has_put_off_end : 1; /* its input has ended, but it still owes replies */
@@ -192,8 +192,8 @@ void connection_catch_up(struct connection *connection);
 void connection_set_pace(struct connection *connection, nanos pace);
 
 /* Stops reading, as while a reply is awaited. The peer's departure is not seen meanwhile. */
-void connection_hold_input(struct connection *connection);
-void connection_release_input(struct connection *connection);
+void connection_pause_input(struct connection *connection);
+void connection_resume_input(struct connection *connection);
 
 /* While replies are owed, the connection stays open even if the peer has ended its input. */
 void connection_owe_replies(struct connection *connection, bool owes);
@@ -201,7 +201,8 @@ void connection_owe_replies(struct connection *connection, bool owes);
 /* Whether its input must stay where it is for now. */
 static inline bool connection_is_waiting(const struct connection *connection)
 {
-	return connection->is_held || connection->is_throttled || connection->has_put_off_end;
+	return connection->is_input_paused || connection->is_throttled ||
+	       connection->has_put_off_end;
 }
 
 /* Whether the peer has sent anything that the protocol is yet to be offered, or has put off. */

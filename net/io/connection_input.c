@@ -124,15 +124,15 @@ bool connection_has_input_due(const struct connection *connection)
 	        recv(connection->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) > 0);
 }
 
-void connection_hold_input(struct connection *connection)
+void connection_pause_input(struct connection *connection)
 {
-	connection->is_held = !connection->cause;
+	connection->is_input_paused = !connection->cause;
 	connection_touch(connection);
 }
 
-void connection_release_input(struct connection *connection)
+void connection_resume_input(struct connection *connection)
 {
-	connection->is_held = false;
+	connection->is_input_paused = false;
 	connection->has_unoffered_input = true;
 	connection_touch(connection);
 }

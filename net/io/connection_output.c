@@ -77,7 +77,7 @@ void connection_flush(struct connection *connection)
 		return;
 	if (connection->protocol && connection->protocol->complete_output)
 		connection->protocol->complete_output(connection->owner);
-	size_t length = gate ? gate_allowance(gate, connection) : connection_backlog(connection);
+	size_t length = gate ? gate_writable(gate, connection) : connection_backlog(connection);
 
 	if (length > 0)
 		count = connection->is_link ? send_output_timed(connection, length)
@@ -149,7 +149,7 @@ bool connection_make_room_after(struct connection *connection, const struct deli
 		delivery->is_first ? sender && !sender->is_link : flow_is_near(connection);
 
 	if (is_worth_waiting && !flow_is_strict(connection))
-		connection_hold_sender(connection, true);
+		connection_throttle_sender(connection, true);
 	return refuse_room(connection);
 }
 

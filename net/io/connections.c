@@ -140,7 +140,7 @@ void connection_touch(struct connection *connection)
 	                connection);
 }
 
-void connections_resume_input(struct connections *connections, nanos deadline)
+void connections_serve_yielded(struct connections *connections, nanos deadline)
 {
 	GPtrArray *yielded = connections->yielded;
 

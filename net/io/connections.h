@@ -54,7 +54,7 @@ bool connections_have_clients(const struct connections *connections);
 bool connections_have_ending_clients(const struct connections *connections);
 
 /* Goes on with the input of the connections that have yielded, in order, until the deadline. */
-void connections_resume_input(struct connections *connections, nanos deadline);
+void connections_serve_yielded(struct connections *connections, nanos deadline);
 
 /*
  * Ends the turn: writes output, resumes those who have room, and frees those who have ended.

@@ -57,7 +57,7 @@ static bool is_resting(const struct flow *flow, nanos now)
 	return now < flow->batch_time + flow->pace;
 }
 
-static bool is_bound(const struct flow *flow)
+static bool keeps_to_window(const struct flow *flow)
 {
 	return flow->window && window_is_binding(flow->window);
 }
@@ -107,7 +107,7 @@ static nanos look_interval(const struct flow *flow, nanos now)
 {
 	nanos interval = flow->connection->must_earn_trust ? TRUSTING_INTERVAL : LOOPBACK_INTERVAL;
 
-	if (is_bound(flow))
+	if (keeps_to_window(flow))
 		interval = WINDOW_UPDATE_INTERVAL;
 	else if (flow->awaits_window)
 		interval = EAGER_INTERVAL;
@@ -143,7 +143,7 @@ static bool look(struct connection *connection)
 	flow->room = window_room(flow->window);
 	flow->next_look = NEVER;
 	connection->sure_room = flow_sure_room(connection, connection->sure_room);
-	if (is_bound(flow))
+	if (keeps_to_window(flow))
 		throttle_stop_awaiting(connection->server->connections->throttle, connection);
 	return true;
 }
@@ -224,7 +224,7 @@ bool flow_is_strict(const struct connection *connection)
 {
 	const struct flow *flow = flow_of(connection);
 
-	return flow && (flow->pace || is_bound(flow));
+	return flow && (flow->pace || keeps_to_window(flow));
 }
 
 uint32_t flow_sure_room(const struct connection *connection, size_t most)
@@ -271,7 +271,7 @@ bool flow_has_room(struct connection *connection)
 		wake_at(connection, rest_end(flow));
 		return false;
 	}
-	return !(is_bound(flow) || flow->awaits_window) || fits_window(connection);
+	return !(keeps_to_window(flow) || flow->awaits_window) || fits_window(connection);
 }
 
 /* A near reader acknowledges at once or nearly so, and each acknowledgement widens the window. */
@@ -286,7 +286,7 @@ static bool make_room_in_window(struct connection *connection)
 	}
 	struct flow *flow = connection->flow;
 
-	if (!is_bound(flow) && !flow->awaits_window && !fits_window(connection)) {
+	if (!keeps_to_window(flow) && !flow->awaits_window && !fits_window(connection)) {
 		connection_flush(connection);
 		if (!look(connection))
 			return true;

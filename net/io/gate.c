@@ -59,7 +59,7 @@ void gate_shut(struct gate *gate)
 	gate->replica = NULL;
 }
 
-size_t gate_allowance(struct gate *gate, struct connection *connection)
+size_t gate_writable(struct gate *gate, struct connection *connection)
 {
 	if (connection->is_ungated)
 		return connection_backlog(connection);

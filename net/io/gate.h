@@ -16,7 +16,7 @@ void gate_free(struct gate *gate);
 void gate_shut(struct gate *gate);
 
 /* How much of the connection's output may be written now. The rest is held back. */
-size_t gate_allowance(struct gate *gate, struct connection *connection);
+size_t gate_writable(struct gate *gate, struct connection *connection);
 void gate_note_write(struct connection *connection, size_t size);
 /* The bytes of its output that are held back. */
 size_t gate_held(const struct connection *connection);

@@ -133,11 +133,11 @@ void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader
 		end_wait_if_over(throttle);
 }
 
-void connection_hold_sender(struct connection *reader, bool holds)
+void connection_throttle_sender(struct connection *reader, bool throttles)
 {
 	const struct connections *connections = reader->server->connections;
 
-	if (!holds)
+	if (!throttles)
 		throttle_stop_awaiting(connections->throttle, reader);
 	else if (connections->sender && connections->sender != reader)
 		throttle_await(connections->throttle, connections->sender, reader);

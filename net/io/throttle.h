@@ -18,7 +18,7 @@ void throttle_await(struct throttle *throttle, struct connection *sender,
 /* The reader has caught up. */
 void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader);
 /* Starts or stops the wait for this reader, of the sender whose input is being dealt with. */
-void connection_hold_sender(struct connection *reader, bool holds);
+void connection_throttle_sender(struct connection *reader, bool throttles);
 /* Before a connection is freed. */
 void throttle_forget(struct throttle *throttle, struct connection *connection);
 

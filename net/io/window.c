@@ -44,46 +44,46 @@ static size_t scale(size_t bytes, nanos time, nanos period)
 	return (size_t)((double)bytes * (double)time / (double)period);
 }
 
-/* The newest sample that is at least so old, or else the oldest. There must be one. */
-static const struct window_sample *sample_aged(const struct window *window, nanos age)
+/* The newest snapshot that is at least so old, or else the oldest. There must be one. */
+static const struct window_snapshot *snapshot_aged(const struct window *window, nanos age)
 {
-	const struct window_sample *sample = NULL;
+	const struct window_snapshot *snapshot = NULL;
 
-	for (unsigned back = 1; back <= MIN(window->samples, WINDOW_HISTORY); back++) {
-		sample = &window->history[(window->samples - back) % WINDOW_HISTORY];
-		if (window->latest.time - sample->time >= age)
+	for (unsigned back = 1; back <= MIN(window->snapshot_count, WINDOW_SNAPSHOTS); back++) {
+		snapshot = &window->snapshots[(window->snapshot_count - back) % WINDOW_SNAPSHOTS];
+		if (window->latest.time - snapshot->time >= age)
 			break;
 	}
-	return sample;
+	return snapshot;
 }
 
-/* The samples are spaced so that the history reaches back further than any question does. */
-static void add_sample(struct window *window)
+/* Snapshots are spaced so that the oldest is older than any age that is asked for. */
+static void add_snapshot(struct window *window)
 {
 	const struct path_state *path = &window->latest;
-	nanos spacing = (target(window) + ACKNOWLEDGEMENT_DELAY) / (WINDOW_HISTORY - 2);
+	nanos spacing = (target(window) + ACKNOWLEDGEMENT_DELAY) / (WINDOW_SNAPSHOTS - 2);
 
-	if (window->samples == 0 || path->time - sample_aged(window, 0)->time >= spacing)
-		window->history[window->samples++ % WINDOW_HISTORY] =
-			(struct window_sample){path->time, path->written, path->acknowledged};
+	if (window->snapshot_count == 0 || path->time - snapshot_aged(window, 0)->time >= spacing)
+		window->snapshots[window->snapshot_count++ % WINDOW_SNAPSHOTS] =
+			(struct window_snapshot){path->time, path->written, path->acknowledged};
 }
 
 /* Whether a byte that was written at least so long ago is still unacknowledged. */
 static bool has_waited(const struct window *window, nanos age)
 {
-	const struct window_sample *sample = sample_aged(window, age);
+	const struct window_snapshot *snapshot = snapshot_aged(window, age);
 
-	return window->latest.time - sample->time >= age &&
-	       sample->written > window->latest.acknowledged;
+	return window->latest.time - snapshot->time >= age &&
+	       snapshot->written > window->latest.acknowledged;
 }
 
 /* What the path has delivered within the last target(). */
 static size_t delivered_lately(const struct window *window)
 {
-	const struct window_sample *sample = sample_aged(window, target(window));
+	const struct window_snapshot *snapshot = snapshot_aged(window, target(window));
 
-	return scale(window->latest.acknowledged - sample->acknowledged, target(window),
-	             MAX(window->latest.time - sample->time, target(window)));
+	return scale(window->latest.acknowledged - snapshot->acknowledged, target(window),
+	             MAX(window->latest.time - snapshot->time, target(window)));
 }
 
 size_t proof_trust(const struct proof *proof, nanos now)
@@ -170,14 +170,14 @@ static void refill_credit(struct window *window, const struct path_state *before
 
 bool window_update(struct window *window, const struct path_state *path, nanos pace)
 {
-	struct path_state before = window->samples > 0 ? window->latest : *path;
+	struct path_state before = window->snapshot_count > 0 ? window->latest : *path;
 
 	window->latest = *path;
 	window->pace = pace;
 	/* On a long path even a prompt reader's buffer fills, and is then just one more limit. */
 	if (path->reader_stalls > before.reader_stalls && path->shortest_round_trip < SHORT_QUEUE)
 		window->excused_until = path->time + EXCUSE_MEMORY;
-	add_sample(window);
+	add_snapshot(window);
 	judge(window, &before);
 	refill_credit(window, &before);
 	if (outstanding(window) == 0 || !window_is_thin(window))

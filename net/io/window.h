@@ -21,7 +21,7 @@ struct path_state {
 /* How often a window that holds output back needs an update. */
 #define WINDOW_UPDATE_INTERVAL (20 * MILLISECOND)
 
-enum { WINDOW_FIRST_SIZE = 4096, WINDOW_HISTORY = 32 };
+enum { WINDOW_FIRST_SIZE = 4096, WINDOW_SNAPSHOTS = 32 };
 
 /* The most that a path has lately delivered promptly. It outlives the window that saw it. */
 struct proof {
@@ -38,17 +38,17 @@ struct window {
 	struct path_state latest;
 	nanos pace;
 	size_t size;
-	size_t credit;       /* of a thin window, what may be written at once */
-	bool is_stalled;     /* bytes are so overdue that no more may follow */
-	nanos drained_at;    /* when it was last empty */
-	nanos thin_until;    /* the path has shown that it cannot carry all that is offered */
-	nanos excused_until; /* any delay is the reader's doing, and not the path's */
-	unsigned samples;    /* ever taken */
-	struct window_sample {
+	size_t credit;           /* of a thin window, what may be written at once */
+	bool is_stalled;         /* bytes are so overdue that no more may follow */
+	nanos drained_at;        /* when it was last empty */
+	nanos thin_until;        /* the path has shown that it cannot carry all that is offered */
+	nanos excused_until;     /* any delay is the reader's doing, and not the path's */
+	unsigned snapshot_count; /* of all that were ever taken; only the latest are kept */
+	struct window_snapshot {
 		nanos time;
 		uint64_t written;
 		uint64_t acknowledged;
-	} history[WINDOW_HISTORY];
+	} snapshots[WINDOW_SNAPSHOTS];
 };
 
 /*

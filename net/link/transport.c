@@ -95,7 +95,7 @@ static struct send_result send_message(void *handle, const struct message *messa
 
 static void throttle_input(void *transport, bool throttles)
 {
-	connection_hold_sender(((struct transport *)transport)->connection, throttles);
+	connection_throttle_sender(((struct transport *)transport)->connection, throttles);
 }
 
 static bool is_connected(void *transport)

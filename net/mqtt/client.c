@@ -36,7 +36,7 @@ static void on_timer(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short w
 	nanos left = client->heard_at + client->keep_alive * 3 / 2 - server->now;
 
 	if (!client->is_connected)
-		connection_release_input(client->connection);
+		connection_resume_input(client->connection);
 	else if (left > 0)
 		set_timer(client, left);
 	else
@@ -64,7 +64,7 @@ void mqtt_client_keep_alive(struct mqtt_client *client, nanos interval)
 void mqtt_client_put_off_connect(struct mqtt_client *client)
 {
 	client->is_put_off = true;
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 	obtain_timer(client);
 	set_timer(client, CONNECT_RETRY);
 }

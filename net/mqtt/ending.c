@@ -87,7 +87,7 @@ static bool begin(struct mqtt_client *client, GError *why)
 	client->ending = g_new(struct mqtt_ending, 1);
 	*client->ending = (struct mqtt_ending){.client = client, .cause = why};
 	subscriber_suspend(&client->subscriber, true);
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 	return true;
 }
 

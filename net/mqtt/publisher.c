@@ -109,7 +109,7 @@ static void submit_for_client(struct mqtt_publisher *publisher)
 	struct connection *connection = publisher->client->connection;
 
 	if (!submit_waiting(publisher))
-		connection_hold_input(connection);
+		connection_pause_input(connection);
 	connection_owe_replies(connection, !session_is_idle(publisher->session));
 }
 
@@ -139,7 +139,7 @@ static void on_wakeup(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short 
 		return;
 	}
 	if (!publisher->is_releasing && !client->is_ending)
-		connection_release_input(client->connection);
+		connection_resume_input(client->connection);
 	submit_for_client(publisher);
 }
 
@@ -193,7 +193,7 @@ void mqtt_release_holds(struct mqtt_client *client)
 {
 	struct mqtt_publisher *publisher = client->publisher;
 
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 	client->is_put_off = !session_is_idle(publisher->session) || publisher->waiting.length > 0;
 	if (client->is_put_off)
 		return;
@@ -241,7 +241,7 @@ void mqtt_publisher_leave(struct mqtt_client *client, struct mqtt_client *succes
 	if (successor) {
 		publisher->successor = successor;
 		successor->predecessor = publisher;
-		connection_hold_input(successor->connection);
+		connection_pause_input(successor->connection);
 	}
 	publisher->client = NULL;
 	finish_alone(publisher);
@@ -257,7 +257,7 @@ void mqtt_publisher_free(struct mqtt_publisher *publisher)
 {
 	if (publisher->successor) {
 		publisher->successor->predecessor = NULL;
-		connection_release_input(publisher->successor->connection);
+		connection_resume_input(publisher->successor->connection);
 	}
 	session_close(publisher->session);
 	g_clear_pointer(&publisher->will_session, session_close);

@@ -50,7 +50,7 @@ void resp_client_go_on(struct resp_client *client)
 	GError *error = NULL;
 
 	if (resp_client_check_buffers(client, 0, &error))
-		connection_release_input(client->connection);
+		connection_resume_input(client->connection);
 	else
 		resp_client_drop(client, error);
 }

@@ -28,7 +28,7 @@ void resp_quit(struct resp_client *client, G_GNUC_UNUSED const struct span *argu
 {
 	static const struct owed_reply farewell = {give_farewell};
 
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 	set_mode(client, HOLD_NOTHING, &farewell);
 }
 

@@ -38,7 +38,7 @@ void resp_hear_publisher(struct resp_client *client)
 void resp_put_off(struct resp_client *client)
 {
 	client->is_put_off = true;
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 }
 
 static void on_ready(void *owner)
@@ -46,7 +46,7 @@ static void on_ready(void *owner)
 	struct resp_client *client = owner;
 
 	if (client->is_put_off)
-		connection_release_input(client->connection);
+		connection_resume_input(client->connection);
 	client->is_put_off = false;
 }
 

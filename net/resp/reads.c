@@ -17,7 +17,7 @@ static void on_fetched(void *context)
 	struct resp_client *client = context;
 
 	answer_get(client);
-	connection_release_input(client->connection);
+	connection_resume_input(client->connection);
 }
 
 static void submit_reads(struct resp_client *client, enum reply_kind reply,
@@ -58,7 +58,7 @@ void resp_get(struct resp_client *client, const struct span *arguments, size_t c
 	else if (fetch_reading(client->fetch))
 		answer_get(client);
 	else
-		connection_hold_input(client->connection);
+		connection_pause_input(client->connection);
 }
 
 static void reply_json(struct resp_client *client, json_object *object)
@@ -121,7 +121,7 @@ static void on_explained(void *context)
 	struct resp_client *client = context;
 
 	answer_explain(client);
-	connection_release_input(client->connection);
+	connection_resume_input(client->connection);
 }
 
 void resp_explain(struct resp_client *client, const struct span *arguments,
@@ -138,5 +138,5 @@ void resp_explain(struct resp_client *client, const struct span *arguments,
 	else if (explaining_result(client->explaining))
 		answer_explain(client);
 	else
-		connection_hold_input(client->connection);
+		connection_pause_input(client->connection);
 }

@@ -277,7 +277,7 @@ static void start(struct channel_command *command, command_step *step)
 	if (!client->command)
 		return;
 	command->holds_input = true;
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 }
 
 void channel_command_abandon(struct channel_command *command)

@@ -179,7 +179,7 @@ static void reply_and_end(struct resp_client *client)
 static void on_fetched(struct resp_client *client)
 {
 	reply_and_end(client);
-	connection_release_input(client->connection);
+	connection_resume_input(client->connection);
 }
 
 /* While a value is awaited, later commands are held back so that replies stay in order. */
@@ -190,7 +190,7 @@ static void read_and_reply(struct resp_client *client, guint first)
 	if (read_list_fetch(reads, first, reads->all->len, on_fetched))
 		reply_and_end(client);
 	else
-		connection_hold_input(client->connection);
+		connection_pause_input(client->connection);
 }
 
 /* Returns false if the writes were refused, and then has said so. */
@@ -223,7 +223,7 @@ static void read_after_writes(struct resp_client *client,
 {
 	if (!reply)
 		return;
-	connection_release_input(client->connection);
+	connection_resume_input(client->connection);
 	if (take_outcomes(client, client->transaction, reply))
 		read_and_reply(client, client->transaction->early_reads);
 	else
@@ -244,7 +244,7 @@ static bool submit_writes(struct resp_client *client, const struct transaction *
 static void on_fetched_early(struct resp_client *client)
 {
 	client->is_put_off = false;
-	connection_release_input(client->connection);
+	connection_resume_input(client->connection);
 }
 
 /* The reads before the writes must have their values first, or they might see those writes. */
@@ -258,7 +258,7 @@ static void run_reads_and_writes(struct resp_client *client, struct transaction 
 		return;
 	}
 	transaction->owed.give = read_after_writes;
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 	submit_writes(client, transaction, &transaction->owed, 0);
 }
 

@@ -109,7 +109,7 @@ static bool run_some(struct job *job)
 			return false;
 	}
 	if (request->holds_input)
-		connection_release_input(client->connection);
+		connection_resume_input(client->connection);
 	g_clear_pointer(&client->request, request_free);
 	return true;
 }
@@ -203,5 +203,5 @@ void request_start(struct websocket *client, struct span text)
 	if (!client->request)
 		return;
 	client->request->holds_input = true;
-	connection_hold_input(client->connection);
+	connection_pause_input(client->connection);
 }

@@ -139,7 +139,7 @@ static void fill_field(GRand *random, enum field_type type, void *value)
 		*(fixed *)value = any_radius(random);
 	else if (type == FIELD_DIFFERENCE)
 		*(fixed *)value = g_rand_boolean(random) ? any_radius(random) : -any_radius(random);
-	else if (type == FIELD_SHARE)
+	else if (type == FIELD_FLOAT)
 		*(float *)value = (float)any_number(random) / 7;
 	else if (type >= FIELD_NAME)
 		*(struct span *)value = span_of(texts[g_rand_int_range(random, 0, 4)]);

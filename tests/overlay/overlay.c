@@ -24,7 +24,7 @@ static void describe_field(GString *line, enum field_type type, const void *valu
 		g_string_append_printf(line, " %d", *(const bool *)value);
 	else if (type == FIELD_RADIUS || type == FIELD_DIFFERENCE)
 		g_string_append_printf(line, " %g", fixed_to_double(*(const fixed *)value));
-	else if (type == FIELD_SHARE)
+	else if (type == FIELD_FLOAT)
 		g_string_append_printf(line, " %g", *(const float *)value);
 	else if (type >= FIELD_NAME)
 		g_string_append_printf(line, " %s", quote_span(*text).text);

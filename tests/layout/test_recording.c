@@ -1,31 +1,31 @@
 /* What the layout keeps of an item's values. */
-#include "layout/history.h"
+#include "layout/recording.h"
 #include "tests/support/testing.h"
 
 enum { LIMIT = 64, CHANGES = 100000 };
 
-/* The item counts up. Returns how many of its values the history took. */
+/* The item counts up. Returns how many of its values the recording took. */
 static unsigned play(nanos interval)
 {
-	struct history history = {0};
+	struct recording recording = {0};
 	unsigned taken = 0;
 	nanos now = SECOND;
 
 	for (int value = 0; value < CHANGES; value++, now += interval) {
-		history_count(&history, now);
-		if (history_wants_value(&history, now)) {
-			history_add(&history, value, now, LIMIT);
+		recording_count(&recording, now);
+		if (recording_wants_value(&recording, now)) {
+			recording_add(&recording, value, now, LIMIT);
 			taken++;
 			continue;
 		}
-		double latest = history.values[history.count - 1];
+		double latest = recording.values[recording.count - 1];
 
-		assert_true(history.count >= LIMIT / 2);
-		assert_true(latest - history.values[0] == history.count - 1);
+		assert_true(recording.count >= LIMIT / 2);
+		assert_true(latest - recording.values[0] == recording.count - 1);
 		assert_true((value - latest) * interval <= 100 * MILLISECOND);
 	}
-	assert_true(history.changes == CHANGES - 1);
-	history_clear(&history);
+	assert_true(recording.changes == CHANGES - 1);
+	recording_clear(&recording);
 	return taken;
 }
 
@@ -46,5 +46,5 @@ int main(void)
 		cmocka_unit_test(a_very_fast_item_leaves_a_recent_run_without_a_gap),
 	};
 
-	return cmocka_run_group_tests_name("layout history", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("layout recording", tests, NULL, NULL);
 }
