@@ -5,7 +5,8 @@ UPDATE_PATH := common/span_table core/spread core/state/item core/value/value \
 	core/clients/audience core/clients/check core/clients/delivery core/clients/subscriber \
 	query/query source/item source/prefetch source/publish source/published \
 	source/journal/journal net/resp/burst net/mqtt/burst \
-	net/io/connection_output net/io/flow net/io/wakeups
+	net/io/connection_memory net/io/connection_output net/io/connection_room \
+	net/io/flow net/io/wakeups
 
 ifeq ($(SANITIZE)$(findstring clang,$(CC))$(filter -flto%,$(CFLAGS)),)
 $(UPDATE_PATH:%=$(BUILD)/%.o): COMPILE += -flto -ffat-lto-objects

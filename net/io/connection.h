@@ -60,7 +60,7 @@ struct connection {
 	uint8_t unwatched_output; /* roughly what was written since its path was last watched */
 	enum connection_state state : 3;
 	bool is_link : 1;
-	bool must_earn_trust : 1; /* not on loopback, so even changes keep to a window */
+	bool must_earn_trust : 1; /* it is not on loopback, so all deliveries keep to a window */
 	bool is_touched : 1;      /* the end of the turn will attend to it */
 	bool is_blocked : 1;      /* the socket takes no more for now */
 	bool owes_resume : 1;     /* its protocol found no room, and waits to be resumed */
@@ -232,8 +232,9 @@ bool connection_is_overdrawn(const struct connection *connection);
 bool connection_would_be_overdrawn(const struct connection *connection, size_t input);
 
 /*
- * Counts memory that a protocol keeps for the connection with that of all buffers. Fails if those
- * are full, and it has `borrowed` much already. The protocol refunds it all before the end.
+ * Counts `size` more bytes that a protocol keeps for the connection, as if they were a buffer.
+ * Fails if it may not keep so much, with the `borrowed` bytes that it has already. The protocol
+ * refunds all before the connection ends.
  */
 bool connection_borrow(struct connection *connection, size_t size, size_t borrowed);
 /* As connection_borrow(), but cannot fail. For memory that has counted as input until now. */

@@ -145,23 +145,3 @@ void connection_owe_replies(struct connection *connection, bool owes)
 	connection->has_put_off_end = false;
 	connection_touch(connection);
 }
-
-bool connection_borrow(struct connection *connection, size_t size, size_t borrowed)
-{
-	size_t *buffered = &connection->server->connections->buffered;
-
-	if (!connections_may_keep(connection->server, borrowed + size))
-		return false;
-	*buffered += size;
-	return true;
-}
-
-void connection_charge(struct connection *connection, size_t size)
-{
-	connection->server->connections->buffered += size;
-}
-
-void connection_refund(struct connection *connection, size_t size)
-{
-	connection->server->connections->buffered -= size;
-}

@@ -1,35 +1,13 @@
-/* From the protocol to the socket, and the decision that a peer does not keep up. */
+/* From the protocol to the socket. */
 #include "base/tls.h"
 #include "net/io/connections.h"
 #include "net/io/flow.h"
 #include "net/io/gate.h"
-#include "net/io/memory_gauge.h"
-#include "net/io/throttle.h"
 #include "net/server.h"
 
 #include <errno.h>
 
-enum {
-	FIRST_BUFFER = 256,
-	RECENT_UNIT = 256,
-	/* A write of this size costs little more for each byte than a longer one. */
-	FULL_WRITE = 64 * KIB,
-	/* A peer may fall this far behind in a burst, while all buffers together are in budget. */
-	BURST_BACKLOG = 256 * KIB,
-	BURST_BUDGET = 16 * MIB,
-	COST_SMOOTHING = 16,
-};
-
-/* The output that any connection may gather. It is small, as a fan-out fills all at once. */
-static size_t small_backlog(const struct connection *connection)
-{
-	const struct server *server = connection->server;
-	size_t share = server->memory ? server->memory->use.limit / BUFFERS_IN_MAX_MEMORY /
-	                                        server->connections->count
-	                              : SIZE_MAX;
-
-	return CLAMP(share / 2, KIB, CONNECTION_SMALL_BACKLOG);
-}
+enum { FIRST_BUFFER = 256, RECENT_UNIT = 256, COST_SMOOTHING = 16 };
 
 void connection_make_space(struct connection *connection, size_t size)
 {
@@ -96,73 +74,11 @@ void connection_flush(struct connection *connection)
 		flow_note_write(connection, (size_t)count);
 	buffer_consume(&connection->output, (size_t)MAX(count, 0),
 	               &connection->server->connections->buffered);
-	connection->sure_room = flow_sure_room(connection, small_backlog(connection));
+	connection->sure_room =
+		flow_sure_room(connection, connections_small_backlog(connection->server));
 	connection->is_blocked = (size_t)MAX(count, 0) < length;
 	connection->recent_output =
 		(uint8_t)(connection->is_blocked
 	                          ? 0
 	                          : MIN((length + RECENT_UNIT / 2) / RECENT_UNIT, UINT8_MAX));
-}
-
-/* The end of the turn finds out when there will be room. */
-static bool refuse_room(struct connection *connection)
-{
-	/* A subscriber that takes repeats is never paused, so its backlog needs this limit. */
-	if (!connection->is_link && connection_is_overdrawn(connection))
-		connection_abort(connection, "it fell too far behind");
-	connection->owes_resume = true;
-	connection_touch(connection);
-	return false;
-}
-
-bool connection_make_room(struct connection *connection)
-{
-	struct connections *connections = connection->server->connections;
-	size_t small = small_backlog(connection);
-	size_t burst_budget = MIN(BURST_BUDGET, connections_budget(connection->server) / 2);
-	size_t allowance = connections->buffered < burst_budget ? BURST_BACKLOG : small;
-	bool is_strict = flow_is_strict(connection);
-
-	if (is_strict && !flow_has_room(connection))
-		return refuse_room(connection);
-	if (!connection->is_blocked && connection_backlog(connection) >= MIN(allowance, FULL_WRITE))
-		connection_flush(connection);
-	if (connection_backlog(connection) < allowance) {
-		size_t steps = connection_backlog(connection) / small + 1;
-
-		connection->sure_room = flow_sure_room(connection, steps * small);
-		return true;
-	}
-	if (!is_strict && connections->sender && connections->sender != connection)
-		throttle_await(connections->throttle, connections->sender, connection);
-	return refuse_room(connection);
-}
-
-bool connection_make_room_after(struct connection *connection, const struct delivery *delivery)
-{
-	const struct connection *sender = connection->server->connections->sender;
-
-	if (flow_note_delivery(connection, delivery->is_first))
-		return connection_has_room(connection);
-	/* A sender may go on to change the same items, so it waits for a reader that keeps up. */
-	bool is_worth_waiting =
-		delivery->is_first ? sender && !sender->is_link : flow_is_near(connection);
-
-	if (is_worth_waiting && !flow_is_strict(connection))
-		connection_throttle_sender(connection, true);
-	return refuse_room(connection);
-}
-
-bool connection_would_be_overdrawn(const struct connection *connection, size_t input)
-{
-	size_t backlog = connection_backlog(connection);
-
-	return backlog > MAX_UNREAD_REPLIES ||
-	       !connections_may_keep(connection->server,
-	                             backlog + MAX(input, buffer_length(&connection->input)));
-}
-
-bool connection_is_overdrawn(const struct connection *connection)
-{
-	return connection_would_be_overdrawn(connection, 0);
 }

@@ -1,11 +1,9 @@
 #include "net/io/connections.h"
 
 #include "common/prefetch.h"
-#include "core/state/memory.h"
 #include "net/io/flow.h"
 #include "net/io/gate.h"
 #include "net/io/grant.h"
-#include "net/io/memory_gauge.h"
 #include "net/io/throttle.h"
 #include "net/server.h"
 
@@ -22,28 +20,6 @@ struct connections *connections_new(struct server *server)
 	connections->throttle = throttle_new(server);
 	connections->wakeups = wakeups_new(server, flow_wake);
 	return connections;
-}
-
-size_t connections_budget(const struct server *server)
-{
-	return server->memory ? MIN(server->memory->use.limit / BUFFERS_IN_MAX_MEMORY, MAX_BUFFERED)
-	                      : MAX_BUFFERED;
-}
-
-bool connections_lack_memory(const struct server *server)
-{
-	return server->memory && server->node &&
-	       !memory_has_room(server->node, MEMORY_FOR_CONNECTIONS, 0, NULL);
-}
-
-bool connections_may_keep(const struct server *server, size_t size)
-{
-	size_t buffered = server->connections->buffered;
-
-	if (size <= SMALL_BUFFER || buffered <= connections_budget(server) / 4)
-		return true;
-	return (size <= LARGE_BUFFER || buffered <= connections_budget(server)) &&
-	       !connections_lack_memory(server);
 }
 
 static void close_all(struct connections *connections, bool links_too)
@@ -126,18 +102,6 @@ bool connections_have_clients(const struct connections *connections)
 		if (!connection->is_link && connection->state == CONNECTION_OPEN)
 			return true;
 	return false;
-}
-
-void connection_touch(struct connection *connection)
-{
-	if (connection->is_touched)
-		return;
-	struct connections *connections = connection->server->connections;
-
-	connection->is_touched = true;
-	g_ptr_array_add(connection->is_link ? connections->touched_links
-	                                    : connections->touched_clients,
-	                connection);
 }
 
 void connections_serve_yielded(struct connections *connections, nanos deadline)

@@ -4,6 +4,7 @@
 #include "net/io/access.h"
 #include "net/io/connection.h"
 #include "net/io/limits.h"
+#include "net/server.h"
 
 #include <glib.h>
 
@@ -41,6 +42,8 @@ size_t connections_budget(const struct server *server);
 bool connections_lack_memory(const struct server *server);
 /* Whether one connection may have buffers of this size, given what all the others have. */
 bool connections_may_keep(const struct server *server, size_t size);
+/* The output that any connection may gather. It is small, as a fan-out fills all at once. */
+size_t connections_small_backlog(const struct server *server);
 
 /* Closes all but the links. */
 void connections_close_clients(struct connections *connections);
@@ -68,7 +71,19 @@ static inline bool connections_await_attention(const struct connections *connect
 }
 
 /* Queues the connection for connections_attend(). */
-void connection_touch(struct connection *connection);
+static inline void connection_touch(struct connection *connection)
+{
+	if (connection->is_touched)
+		return;
+	struct connections *connections = connection->server->connections;
+
+	connection->is_touched = true;
+	g_ptr_array_add(connection->is_link ? connections->touched_links
+	                                    : connections->touched_clients,
+	                connection);
+}
+
+/* One connection's part of connections_attend(), which may free it. */
 void connection_attend(struct connection *connection);
 /* What connection_finish() and connection_abort() share. The first cause stands. */
 void connection_end(struct connection *connection, const char *cause);

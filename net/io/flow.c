@@ -43,8 +43,10 @@ static struct flow *flow_of(const struct connection *connection)
 	return connection->is_link ? NULL : connection->flow;
 }
 
-/* A paced client rests between batches. Rests end on a grid, so that one turn of the loop writes
- * the batches of many clients. */
+/*
+ * A paced client rests between batches. Rests end on a grid, so that one turn of the loop writes
+ * the batches of many clients.
+ */
 static nanos rest_end(const struct flow *flow)
 {
 	nanos step = flow->pace / STEPS_IN_A_PACE + 1;
@@ -57,7 +59,7 @@ static bool is_resting(const struct flow *flow, nanos now)
 	return now < flow->batch_time + flow->pace;
 }
 
-static bool keeps_to_window(const struct flow *flow)
+static bool has_binding_window(const struct flow *flow)
 {
 	return flow->window && window_is_binding(flow->window);
 }
@@ -107,7 +109,7 @@ static nanos look_interval(const struct flow *flow, nanos now)
 {
 	nanos interval = flow->connection->must_earn_trust ? TRUSTING_INTERVAL : LOOPBACK_INTERVAL;
 
-	if (keeps_to_window(flow))
+	if (has_binding_window(flow))
 		interval = WINDOW_UPDATE_INTERVAL;
 	else if (flow->awaits_window)
 		interval = EAGER_INTERVAL;
@@ -143,8 +145,8 @@ static bool look(struct connection *connection)
 	flow->room = window_room(flow->window);
 	flow->next_look = NEVER;
 	connection->sure_room = flow_sure_room(connection, connection->sure_room);
-	if (keeps_to_window(flow))
-		throttle_stop_awaiting(connection->server->connections->throttle, connection);
+	if (has_binding_window(flow))
+		connection_throttle_sender(connection, false);
 	return true;
 }
 
@@ -224,7 +226,7 @@ bool flow_is_strict(const struct connection *connection)
 {
 	const struct flow *flow = flow_of(connection);
 
-	return flow && (flow->pace || keeps_to_window(flow));
+	return flow && (flow->pace || has_binding_window(flow));
 }
 
 uint32_t flow_sure_room(const struct connection *connection, size_t most)
@@ -271,32 +273,39 @@ bool flow_has_room(struct connection *connection)
 		wake_at(connection, rest_end(flow));
 		return false;
 	}
-	return !(keeps_to_window(flow) || flow->awaits_window) || fits_window(connection);
+	return !(has_binding_window(flow) || flow->awaits_window) || fits_window(connection);
 }
 
 /* A near reader acknowledges at once or nearly so, and each acknowledgement widens the window. */
-static bool make_room_in_window(struct connection *connection)
+bool flow_look_for_room(struct connection *connection)
 {
-	if (!is_watched(connection)) {
-		if (fits_window(connection))
-			return true;
-		start_watching(connection);
-		if (!look(connection))
-			return true;
-	}
 	struct flow *flow = connection->flow;
 
-	if (!keeps_to_window(flow) && !flow->awaits_window && !fits_window(connection)) {
-		connection_flush(connection);
-		if (!look(connection))
-			return true;
-		flow->awaits_window = !fits_window(connection);
-	}
+	if (!look(connection))
+		return true;
+	flow->awaits_window = !fits_window(connection);
 	look_within(connection, look_interval(flow, connection->server->now));
 	return !flow->awaits_window;
 }
 
-bool flow_note_delivery(struct connection *connection, bool is_first)
+static enum flow_room room_in_window(struct connection *connection)
+{
+	if (!is_watched(connection)) {
+		if (fits_window(connection))
+			return FLOW_OPEN;
+		start_watching(connection);
+		if (!look(connection))
+			return FLOW_OPEN;
+	}
+	const struct flow *flow = connection->flow;
+
+	if (!has_binding_window(flow) && !flow->awaits_window && !fits_window(connection))
+		return FLOW_NEEDS_FLUSH;
+	look_within(connection, look_interval(flow, connection->server->now));
+	return flow->awaits_window ? FLOW_FULL : FLOW_OPEN;
+}
+
+enum flow_room flow_note_delivery(struct connection *connection, bool is_first)
 {
 	struct flow *flow = connection->flow;
 
@@ -304,14 +313,14 @@ bool flow_note_delivery(struct connection *connection, bool is_first)
 		flow->has_delivered = true;
 		/* The rest of the batch follows at the end of the turn, with the latest values. */
 		if (!flow->is_in_batch)
-			return false;
+			return FLOW_FULL;
 	}
 	/* Nothing is lost when first values wait, so they keep to the window even on loopback. */
-	return !(is_first || connection->must_earn_trust) || make_room_in_window(connection);
+	return is_first || connection->must_earn_trust ? room_in_window(connection) : FLOW_OPEN;
 }
 
 /* A long queue is served over several turns, however fast its reader is. */
-static bool catch_up(struct connection *connection, struct subscriber *subscriber, nanos patience)
+bool flow_catch_up(struct connection *connection, struct subscriber *subscriber, nanos patience)
 {
 	if (subscriber_catch_up(subscriber, patience))
 		return true;
@@ -321,26 +330,20 @@ static bool catch_up(struct connection *connection, struct subscriber *subscribe
 	return false;
 }
 
-void connection_catch_up(struct connection *connection)
-{
-	if (!connection->cause && connection_has_room(connection))
-		catch_up(connection, connection_subscriber(connection), NEVER);
-}
-
 void flow_resume(struct connection *connection, struct subscriber *subscriber)
 {
 	const struct server *server = connection->server;
 	struct flow *flow = connection->flow;
 
 	if (!flow) {
-		catch_up(connection, subscriber, NEVER);
+		flow_catch_up(connection, subscriber, NEVER);
 		return;
 	}
 	nanos patience = is_thin(connection) ? node_stale_after(server->node) + flow->pace : NEVER;
 
 	flow->awaits_window = false;
 	flow->is_in_batch = true;
-	bool is_whole = catch_up(connection, subscriber, patience);
+	bool is_whole = flow_catch_up(connection, subscriber, patience);
 
 	flow->is_in_batch = false;
 	/* A batch that has filled a growing window goes on when acknowledgements come. */

@@ -23,9 +23,19 @@ nanos flow_pace(const struct connection *connection);
 
 /* Whether more may be added to the output. If not, the connection is touched when it may. */
 bool flow_has_room(struct connection *connection);
-/* Notes a delivery. Returns false if its pace or a full window rules out another. */
-bool flow_note_delivery(struct connection *connection, bool is_first);
 
+enum flow_room {
+	FLOW_OPEN,
+	FLOW_FULL,        /* the pace or the window rules out another delivery */
+	FLOW_NEEDS_FLUSH, /* the caller is to flush, and then to ask flow_look_for_room() */
+};
+
+enum flow_room flow_note_delivery(struct connection *connection, bool is_first);
+/* Whether the window has room, by what the kernel knows now. */
+bool flow_look_for_room(struct connection *connection);
+
+/* As subscriber_catch_up(). After false, the subscriber is resumed in a later turn. */
+bool flow_catch_up(struct connection *connection, struct subscriber *subscriber, nanos patience);
 /* Resumes the subscriber. A paced one is paused again once it has had its batch. */
 void flow_resume(struct connection *connection, struct subscriber *subscriber);
 

@@ -15,11 +15,12 @@ enum {
 	MAX_WEBSOCKET_MESSAGE = MIB,
 	MAX_WEBSOCKET_STRINGS = 100000, /* in one message */
 	MAX_UNREAD_REPLIES = 64 * MIB,  /* enough to acknowledge the largest SUBSCRIBE */
-	/* While all buffers together hold more than this, no connection may keep a large one. */
+
+	/* The budget of all buffers together is MAX_BUFFERED, or a part of --max-memory if less. */
 	MAX_BUFFERED = 256 * MIB,
-	BUFFERS_IN_MAX_MEMORY = 8, /* or more than this part of --max-memory */
-	LARGE_BUFFER = 512 * KIB,
-	SMALL_BUFFER = 8 * KIB, /* the most for one, when they have taken the last of the memory */
+	BUFFERS_IN_MAX_MEMORY = 8,
+	LARGE_BUFFER = 512 * KIB, /* the most for one connection, once that budget is spent */
+	SMALL_BUFFER = 8 * KIB,   /* the most for one, once the node has no memory left */
 
 	MAX_MQTT_PACKET = MIB,
 	MAX_MQTT_CONNECT = 32 * KIB,

@@ -110,7 +110,7 @@ void throttle_free(struct throttle *throttle)
 	g_free(throttle);
 }
 
-void throttle_await(struct throttle *throttle, struct connection *sender, struct connection *reader)
+static void await(struct throttle *throttle, struct connection *sender, struct connection *reader)
 {
 	if (has_used_budget(throttle) || stands_still(throttle, reader))
 		return;
@@ -127,7 +127,7 @@ void throttle_await(struct throttle *throttle, struct connection *sender, struct
 	connection_touch(sender);
 }
 
-void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader)
+static void stop_awaiting(struct throttle *throttle, struct connection *reader)
 {
 	if (g_hash_table_remove(throttle->readers, reader))
 		end_wait_if_over(throttle);
@@ -138,15 +138,15 @@ void connection_throttle_sender(struct connection *reader, bool throttles)
 	const struct connections *connections = reader->server->connections;
 
 	if (!throttles)
-		throttle_stop_awaiting(connections->throttle, reader);
+		stop_awaiting(connections->throttle, reader);
 	else if (connections->sender && connections->sender != reader)
-		throttle_await(connections->throttle, connections->sender, reader);
+		await(connections->throttle, connections->sender, reader);
 }
 
 void throttle_forget(struct throttle *throttle, struct connection *connection)
 {
 	g_hash_table_remove(throttle->senders, connection);
-	throttle_stop_awaiting(throttle, connection);
+	stop_awaiting(throttle, connection);
 }
 
 struct connection *throttle_stand_in(struct throttle *throttle)

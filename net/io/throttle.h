@@ -12,12 +12,10 @@ struct throttle;
 struct throttle *throttle_new(struct server *server);
 void throttle_free(struct throttle *throttle);
 
-/* Sets the sender's is_throttled, if the reader is worth waiting for. */
-void throttle_await(struct throttle *throttle, struct connection *sender,
-                    struct connection *reader);
-/* The reader has caught up. */
-void throttle_stop_awaiting(struct throttle *throttle, struct connection *reader);
-/* Starts or stops the wait for this reader, of the sender whose input is being dealt with. */
+/*
+ * With true, the connection whose input is being dealt with waits for this reader, if that is worth
+ * it. With false, the reader has caught up, and nobody waits for it any longer.
+ */
 void connection_throttle_sender(struct connection *reader, bool throttles);
 /* Before a connection is freed. */
 void throttle_forget(struct throttle *throttle, struct connection *connection);
