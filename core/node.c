@@ -1,6 +1,6 @@
 #include "core/clients/check.h"
+#include "core/clients/match.h"
 #include "core/clients/meter.h"
-#include "core/clients/watch.h"
 #include "core/experiments/experiments.h"
 #include "core/forwarding/dependent.h"
 #include "core/forwarding/heartbeat.h"

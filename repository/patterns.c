@@ -1,6 +1,6 @@
 #include "repository/patterns.h"
 
-#include "core/clients/watch.h"
+#include "core/clients/match.h"
 #include "repository/copy.h"
 
 void patterns_watch(struct membership *membership, struct watch *watch)

@@ -1,4 +1,4 @@
-#include "core/clients/watch.h"
+#include "core/clients/match.h"
 #include "core/node_setup.h"
 #include "query/query.h"
 #include "source/absence.h"

@@ -162,7 +162,8 @@ static void add_charge(struct allowance *allowance, struct channel *channel,
 	*charge = (struct charge){channel, *cost, .references = 1};
 	table_add(&allowance->charges, channel_hash(channel), charge);
 	allowance_charge(allowance, channel, cost);
-	if (item && item->membership->kind->linger && item->reading.value.kind == VALUE_ABSENT)
+	if (item && membership_lets_items_linger(item->membership) &&
+	    item->reading.value.kind == VALUE_ABSENT)
 		allowance->new_names += MAX(cost->of[RESOURCE_NAMES], 1);
 }
 

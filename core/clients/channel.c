@@ -13,11 +13,10 @@ struct channel *channel_find(const struct node *node, enum channel_kind kind, st
 	return table_find(&node->clients->channels[kind], span_hash(text), has_text, &text);
 }
 
-/* A repository's copy outlasts the request that made it, so even one read needs memory. */
 static bool lacks_room_for_copy(const struct membership *membership, struct span name,
                                 GError **error)
 {
-	return membership->kind->linger && !item_find(membership, name) &&
+	return membership_lets_items_linger(membership) && !item_find(membership, name) &&
 	       !(memory_has_room(membership->node, MEMORY_FOR_NEW_WORK, 0, error) &&
 	         memory_source_has_room(membership, error));
 }
@@ -87,7 +86,7 @@ static bool is_refused_by_now(struct node *node, const struct channel *channel, 
 {
 	const struct item *item = channel->item;
 
-	return item && item->bound == UNBOUNDED && g_str_has_prefix(item->name.bytes, "=[") &&
+	return item && item->bound == UNBOUNDED && name_is_tuple(item->name) &&
 	       !routed_item(node, item->name, error);
 }
 

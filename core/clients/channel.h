@@ -70,6 +70,9 @@ static inline struct channel *channel_ref(struct channel *channel)
 	return channel;
 }
 
+/* Lets the patterns that were given up be tried again, if their time has come by `now`. */
+void channels_end_refusals(struct node *node, nanos now);
+
 /* The channel, if anyone has it open. The caller gets no reference. */
 struct channel *channel_find(const struct node *node, enum channel_kind kind, struct span text);
 

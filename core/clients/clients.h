@@ -41,9 +41,6 @@ static inline unsigned item_counted_followers(const struct item *item)
 /* Counts one more, or one fewer, of the observers' subscriptions to the item. */
 void clients_count_observer(struct item *item, int change);
 
-/* Lets the patterns that were given up be tried again, if their time has come by `now`. */
-void channels_end_refusals(struct node *node, nanos now);
-
 /* Call when something that the latest delivery points to has changed or gone. */
 static inline void clients_forget_delivery(struct clients *clients)
 {

@@ -1,4 +1,5 @@
-/* Passes a pattern's matches on to its subscribers, as items appear, move and are deleted. */
+#include "core/clients/match.h"
+
 #include "core/clients/psubscription.h"
 
 #define REFUSAL_TIME (5 * SECOND)

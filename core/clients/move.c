@@ -1,6 +1,6 @@
 #include "core/clients/move.h"
 
-#include "core/clients/watch.h"
+#include "core/clients/match.h"
 
 static bool is_client(const struct subscription *subscription)
 {

@@ -18,7 +18,7 @@ struct psubscription {
 
 	bool is_over_limit; /* of its token; the subscriber has been evicted */
 	bool is_leaving;
-	struct table last_matches; /* the watch's, if it was the last to leave */
+	struct table last_matches; /* the watch's, which the last to leave must release */
 	struct table_walk last_walk;
 };
 

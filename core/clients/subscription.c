@@ -72,6 +72,7 @@ void subscription_move(struct subscription *subscription, struct item *successor
 {
 	leave_audience(subscription);
 	subscription->item = successor;
+	/* Any other version keeps the copy from passing for the successor's value. */
 	if (subscription->copy == COPY_NUMBER)
 		subscription->copy_version = successor->version - 1;
 	subscription->has_moved = true;

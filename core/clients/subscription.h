@@ -13,7 +13,7 @@ enum subscription_state {
 	SUBSCRIPTION_STALE,   /* doubted for too long, and told so */
 };
 
-/* What the client was last given. */
+/* What the client was last given. From COPY_NAN on, it has been shown something. */
 enum copy_kind { COPY_NONE, COPY_ABSENT, COPY_NAN, COPY_NUMBER };
 
 enum { SUBSCRIPTION_INDEX_BITS = 24, SUBSCRIPTION_INDEX_MASK = (1 << SUBSCRIPTION_INDEX_BITS) - 1 };

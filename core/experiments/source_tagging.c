@@ -162,12 +162,10 @@ static bool needs_value(const struct feed *feed)
 	/* Tags may have been missed during a doubt, so the value decides whether that can end. */
 	bool follows_tags = feed->told.is_confirmed && feed->told.bound != UNBOUNDED &&
 	                    item->bound <= feed->asked.radius;
-	bool lacks_floor = feed->told.sequence < feed->asked.floor &&
-	                   feed->asked.floor <= item->reading.sequence;
 
 	if (feed->asked.radius < item->tag)
 		return true;
-	return (!follows_tags || lacks_floor) && feed_needs_value(feed, item->possible);
+	return (!follows_tags || feed_lacks_floor(feed)) && feed_needs_value(feed, item->possible);
 }
 
 /* At a repository. */

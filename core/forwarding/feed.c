@@ -70,12 +70,10 @@ G_GNUC_NO_INLINE bool feed_tuple_is_safe(const struct feed *feed, fixed bound)
 bool feed_needs_value(const struct feed *feed, struct interval possible)
 {
 	const struct item *item = feed->item;
-	uint64_t floor = feed->asked.floor;
 
 	if (item->bound == UNBOUNDED || item->reading.sequence == feed->told.sequence)
 		return false;
-	return (feed->told.sequence < floor && floor <= item->reading.sequence) ||
-	       !feed_is_safe(feed, promised_bound(feed), possible);
+	return feed_lacks_floor(feed) || !feed_is_safe(feed, promised_bound(feed), possible);
 }
 
 /* The first message lets the dependent leave its old provider, so it must meet the request. */
@@ -89,20 +87,19 @@ enum debt feed_debt(const struct feed *feed)
 {
 	const struct policy *policy = feed_policy(feed);
 	const struct item *item = feed->item;
-	enum debt current = item->reading.sequence == feed->told.sequence ? OWES_VOUCH : OWES_VALUE;
+	/* A dependent that has the node's reading already needs only a bound for it. */
+	enum debt update = item->reading.sequence == feed->told.sequence ? OWES_VOUCH : OWES_VALUE;
 
 	if (!feed->told.is_started)
-		return can_start(feed) ? current : OWES_NOTHING;
-	if (feed->told.is_lost)
-		return OWES_VALUE;
-	if (feed_is_replaying(feed))
+		return can_start(feed) ? update : OWES_NOTHING;
+	if (feed->told.is_lost || feed_is_replaying(feed))
 		return OWES_VALUE;
 	/* Heartbeats tell of this doubt. But a feed that already waits is later than they say. */
 	if (item->withholds_doubt && !feed->wait.heap)
 		return OWES_NOTHING;
 	if (policy->needs_value ? policy->needs_value(feed)
 	                        : feed_needs_value(feed, item->possible))
-		return current;
+		return update;
 	return feed->told.bound != promised_bound(feed) || feed->told.request != feed->asked.number
 	               ? OWES_VOUCH
 	               : OWES_NOTHING;

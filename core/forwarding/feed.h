@@ -169,6 +169,13 @@ static inline bool feed_is_steady(const struct feed *feed)
 	       !feed_policy(feed)->spool;
 }
 
+/* Whether the dependent's copy is too old to be of use to it, and the node's is not. */
+static inline bool feed_lacks_floor(const struct feed *feed)
+{
+	return feed->told.sequence < feed->asked.floor &&
+	       feed->asked.floor <= feed->item->reading.sequence;
+}
+
 /* Whether the dependent must get a value that the node has, if the source's is in `possible`. */
 bool feed_needs_value(const struct feed *feed, struct interval possible);
 enum debt feed_debt(const struct feed *feed);

@@ -63,6 +63,7 @@ static void enter_lane(struct link *link, struct trunk *trunk, guint lane)
 
 static void open_lane(struct link *link, struct trunk *trunk, node_id expected)
 {
+	/* The dialler opens even lanes and the other node odd ones, so the two never collide. */
 	guint lane = !trunk->is_dialled;
 
 	while (trunk_lane(trunk, lane)->link || trunk_lane(trunk, lane)->is_closing)
@@ -87,6 +88,7 @@ static void leave_trunk(struct link *link)
 	struct trunk *remains = trunk_new(link->node);
 	struct lane *lane = trunk_lane(trunk, link->lane);
 
+	/* The lane is free if the other end has closed it too, and otherwise waits for that. */
 	*lane = (struct lane){.is_closing = !lane->is_closing};
 	trunk_send_in_lane(trunk, link->lane, &(struct message){.kind = MESSAGE_CLOSE});
 	TAILQ_REMOVE(&trunk->links, link, on_trunk);

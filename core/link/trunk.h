@@ -15,9 +15,9 @@ struct trunk {
 	node_id other;                /* the node at the other end; 0 until that is known */
 	char *other_name;             /* NULL until it has greeted, or if it has none */
 	bool is_dialled;              /* by this node */
-	bool is_greeted;
-	bool is_apart; /* it was dialled for one link, and takes no other */
-	bool is_breaking;
+	bool is_greeted;              /* by the other node */
+	bool is_apart;                /* it was dialled for one link, and takes no other */
+	bool is_breaking;             /* its links are being ended, and then it is freed */
 	nanos heard_at;
 	nanos handshake_until; /* if it has connected, it may be silent until then */
 	TAILQ_ENTRY(trunk) entry;
@@ -38,7 +38,7 @@ struct trunk {
 	size_t packet_limit;
 	size_t stretch; /* the bytes left; see trunk_start_stretch() */
 	nanos stretch_at;
-	uint64_t received;
+	uint64_t received; /* bytes, with their headers */
 
 	/* As trunks_measure_traffic() last found it. */
 	double traffic; /* bytes a second */
@@ -64,13 +64,13 @@ struct uplink {
 	struct heap ready;       /* those that have room, by the urgency of what they have */
 
 	/* As core/link/uplink.h measures it. */
-	double rate;
+	double rate; /* smoothed, in bytes a second; 0 while the trunks are not known to share it */
 	double latest_rate;
 	nanos measured_at;
-	nanos ignores_until;
-	nanos distrust;
-	uint64_t sharers; /* the dependents that were last found to share it */
-	double share;     /* what each of them got */
+	nanos ignores_until; /* signs of sharing count for nothing before this */
+	nanos distrust;      /* for how long they were last ignored, after proving false */
+	uint64_t sharers;    /* the dependents that were last found to share it */
+	double share;        /* what each of them got */
 	nanos shared_at;
 	double refuting_rate; /* of the trunk that last showed them not to */
 	nanos refuted_at;

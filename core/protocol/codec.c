@@ -9,6 +9,10 @@
 #include "core/protocol/limits.h"
 #include "core/protocol/update_codec.h"
 
+#include <assert.h>
+
+static_assert((int)MESSAGE_UPDATE <= UPDATE_LEAST_HEAD, "the first byte tells news from the rest");
+
 enum { LONGEST_TEXT = 4 * EXPRESSION_MAX_LENGTH, TEXT_TYPES = 2 };
 
 struct codec {

@@ -38,6 +38,12 @@ struct membership {
 	struct job tidying;
 };
 
+/* Whether an item stays for a while after its last use, so that even one read takes memory. */
+static inline bool membership_lets_items_linger(const struct membership *membership)
+{
+	return membership->kind->linger > 0;
+}
+
 /* A membership that is private to its node has no name, or one that no source could have. */
 static inline bool membership_is_overlay(const struct membership *membership)
 {

@@ -37,13 +37,12 @@ static const struct kept_reading *kept_at(const struct replay *replay, uint64_t 
 /* A new array gives back the memory of a burst. */
 static void close_up(struct replay *replay)
 {
-	GArray *old = replay->kept;
+	GArray *rest = g_array_new(false, false, sizeof(struct kept_reading));
 
-	replay->kept = g_array_new(false, false, sizeof(struct kept_reading));
-	g_array_append_vals(replay->kept, kept_at(&(struct replay){old, 0}, replay->first),
-	                    old->len - replay->first);
-	replay->first = 0;
-	g_array_unref(old);
+	g_array_append_vals(rest, kept_at(replay, replay->first),
+	                    replay->kept->len - replay->first);
+	g_array_unref(replay->kept);
+	*replay = (struct replay){.kept = rest};
 }
 
 void replay_add(struct replay *replay, const struct reading *reading, nanos now, nanos until)

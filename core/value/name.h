@@ -10,6 +10,12 @@ static inline bool name_is_expression(struct span name)
 	return name.length > 0 && name.bytes[0] == '=';
 }
 
+/* The name must be in its canonical spelling. */
+static inline bool name_is_tuple(struct span name)
+{
+	return span_starts_with(name, span_of("=["));
+}
+
 /* Where the user has no separate way to say so, a * or a ? makes a pattern. */
 static inline bool name_looks_like_pattern(struct span name)
 {

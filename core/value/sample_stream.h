@@ -9,17 +9,13 @@
 #pragma once
 
 #include "core/value/name.h"
+#include "core/value/tolerance.h"
 
-#include <stdint.h>
-
-#define STREAM_SUFFIX "@all"
+#define STREAM_SUFFIX REPEATS_SUFFIX
 
 static inline bool name_is_stream(struct span name)
 {
-	size_t size = strlen(STREAM_SUFFIX);
-
-	return name_is_expression(name) && name.length > size &&
-	       !memcmp(name.bytes + name.length - size, STREAM_SUFFIX, size);
+	return name_is_expression(name) && tolerance_asks_for_repeats(name.bytes, name.length);
 }
 
 static inline uint64_t stream_next(uint64_t sequence, bool is_sample)

@@ -27,9 +27,9 @@ bool tolerance_parse(struct tolerance *tolerance, const char *text, size_t lengt
 
 bool tolerance_asks_for_repeats(const char *text, size_t length)
 {
-	size_t size = strlen("@all");
+	size_t size = strlen(REPEATS_SUFFIX);
 
-	return length >= size && !memcmp(text + length - size, "@all", size);
+	return length >= size && !memcmp(text + length - size, REPEATS_SUFFIX, size);
 }
 
 bool tolerance_split(const char *text, size_t length, size_t *name_length,

@@ -18,6 +18,8 @@ bool tolerance_parse(struct tolerance *tolerance, const char *text, size_t lengt
 bool tolerance_split(const char *text, size_t length, size_t *name_length,
                      struct tolerance *tolerance, GError **error);
 
+#define REPEATS_SUFFIX "@all"
+
 /* ITEM@all has the tolerance 0, and also asks for each publish that repeats the item's value. */
 bool tolerance_asks_for_repeats(const char *text, size_t length);
 
