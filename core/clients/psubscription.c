@@ -165,15 +165,6 @@ void psubscription_widen(struct psubscription *psubscription)
 		join(psubscription);
 }
 
-void psubscription_withdraw(const struct psubscription *psubscription)
-{
-	g_autoptr(GPtrArray) some = g_ptr_array_new();
-
-	for (struct table_walk walk = {0}; table_step(&psubscription->subscriptions, &walk, some);)
-		for (guint i = 0; i < some->len; i++)
-			subscription_withdraw(some->pdata[i]);
-}
-
 enum matching psubscription_matching(const struct psubscription *psubscription)
 {
 	const struct router *router = psubscription->subscriber->node->router;

@@ -40,8 +40,6 @@ bool psubscription_narrow_some(struct psubscription *psubscription, struct table
 /* Subscribes to the matches that a new scope adds. */
 void psubscription_widen(struct psubscription *psubscription);
 
-/* As subscription_withdraw(), for each match. */
-void psubscription_withdraw(const struct psubscription *psubscription);
 /* Tells the client that its pattern cannot be followed in full. */
 void psubscription_evict(const struct psubscription *psubscription, const GError *cause);
 

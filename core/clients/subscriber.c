@@ -151,21 +151,6 @@ void subscriber_widen(struct subscriber *subscriber)
 	}
 }
 
-void subscriber_withdraw(struct subscriber *subscriber)
-{
-	struct channel *channel;
-
-	for (struct channel_walk walk = {0}; channel_walk_look(&walk, subscriber, &channel);) {
-		if (!channel)
-			continue;
-		if (channel->watch)
-			psubscription_withdraw(subscriber_entry(subscriber, channel));
-		else
-			subscription_withdraw(subscriber_entry(subscriber, channel));
-		channel_walk_advance(&walk);
-	}
-}
-
 void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *allowance)
 {
 	if (allowance == subscriber->allowance)

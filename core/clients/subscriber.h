@@ -93,9 +93,6 @@ void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *a
 /* Has its patterns take in the matches that a new scope adds. */
 void subscriber_widen(struct subscriber *subscriber);
 
-/* Gives NaN in place of each number, even if paused. For a client that is about to be cut off. */
-void subscriber_withdraw(struct subscriber *subscriber);
-
 /* As channel_open() and channel_unref(), within the subscriber's allowance. */
 struct channel *subscriber_open(struct subscriber *subscriber, enum channel_kind kind,
                                 struct span text, GError **error);

@@ -45,3 +45,9 @@ void withdrawal_clear(struct withdrawal *withdrawal)
 {
 	channel_walk_clear(&withdrawal->channels);
 }
+
+void subscriber_withdraw(struct subscriber *subscriber)
+{
+	for (struct withdrawal withdrawal = {0}; withdrawal_step(&withdrawal, subscriber);)
+		continue;
+}

@@ -3,7 +3,10 @@
 
 #include "core/clients/subscriber.h"
 
-/* All zeros is its start. */
+/* Does it all at once, even if the subscriber is paused. */
+void subscriber_withdraw(struct subscriber *subscriber);
+
+/* The same in steps. All zeros is its start. */
 struct withdrawal {
 	struct channel_walk channels;
 	struct table_walk matches; /* of the present channel, if that is a pattern */

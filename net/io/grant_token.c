@@ -2,6 +2,7 @@
 #include "common/span_table.h"
 #include "common/text.h"
 #include "core/clients/review.h"
+#include "core/clients/withdrawal.h"
 #include "core/state/node_state.h"
 #include "net/io/connections.h"
 #include "net/io/grant.h"
