@@ -159,7 +159,9 @@ static void adopt_rate(struct node *node, double rate)
 	struct uplink *uplink = node->uplink;
 	double former = measured_rate(node);
 	double share = rate / (double)MAX(node->stats.dependents, 1);
-	bool is_settling = former > 0 && node->now - uplink->shared_at < SETTLING_TIME;
+	/* A share among fewer trunks is larger, so keeping it would make a true finding fail. */
+	bool is_settling = former > 0 && node->now - uplink->shared_at < SETTLING_TIME &&
+	                   node->stats.dependents <= uplink->sharers;
 
 	uplink->rate = former > 0 ? sqrt(former * rate) : rate;
 	uplink->latest_rate = rate;

@@ -65,7 +65,7 @@ static int close_market(void **state)
 {
 	struct market *market = *state;
 
-	overlay_free(market->overlay);
+	overlay_end(&(void *){market->overlay});
 	g_free(market);
 	return 0;
 }
@@ -95,9 +95,9 @@ static void repositories_beyond_a_thin_uplink_feed_each_other_and_stay_so(void *
 	assert_int_equal(dependents_of(market->overlay->source), 1);
 	assert_in_range(market->assignments, 0, ITEMS);
 
-	/* With a few seeds, the fall passes for a thin link to the relay alone for up to 20 s. */
+	/* At first the fall may pass for a thin link to the relay alone. */
 	site_set_uplink(market->overlay->source, 32 * KBIT);
-	trade_for(market, 25 * SECOND);
+	trade_for(market, 7 * SECOND);
 	for (int second = 0; second < 20; second++) {
 		trade_for(market, SECOND);
 		assert_int_equal(dependents_of(market->overlay->source), 1);
