@@ -19,7 +19,7 @@ const struct command_option trace_options[] = {
                  "quarter"},
 	{"zone", "ZONE",
          .help = "the time zone of times that give none, like UTC, -07:00 or Europe/Paris"},
-	{"time-unit", "auto|s|ms|us|ns|m|h|d|excel|date", "auto",
+	{"time-unit", "auto|s|ms|us|ns|m|h|d|excel|year|date", "auto",
          .help = "the unit of a time that is a plain number"},
 	{"decimal", "auto|point|comma", "auto", .help = "the decimal mark"},
 	{"scale", "FACTOR", .help = "multiply every value by this, exactly"},
@@ -29,7 +29,8 @@ const struct command_option trace_options[] = {
 	{"missing", "skip|nan", "skip",
          .help = "leave out a cell that has no value, or read it as NaN"},
 	{"missing-value", "NUMBERS",
-         .help = "the numbers that stand for no value, like -9999; or \"none\""},
+         .help = "the numbers that stand for no value, like -9999; \"none\" says that no others "
+                 "do"},
 	{"files", "ask|merge|apart", "ask",
          .help = "what to do when files have columns of one name over the same times"},
 	{"bad-rows", "stop|skip", "stop", .help = "what to do about a row that cannot be read"},

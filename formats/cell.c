@@ -14,18 +14,21 @@ static bool matches(const char *pattern, const char *text)
 	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* A cell like "9:30 in the morning" or "09 - 10" is meant as a time, and is no label. */
+/* A cell like "9:30 in the morning", "09 - 10" or "110/03/04" is meant as a time, and is no label.
+ */
 static enum cell_kind kind_by_shape(struct span cell)
 {
 	if (!g_ascii_isdigit(cell.bytes[0]) && !g_ascii_isdigit(cell.bytes[cell.length - 1]))
 		return CELL_TEXT;
-	if (!memchr(cell.bytes, ':', cell.length) && !memmem(cell.bytes, cell.length, " - ", 3))
-		return CELL_TEXT;
 	g_autofree char *text = text_copy(cell);
 
+	if (!strpbrk(text, ":/") && !strstr(text, " - "))
+		return CELL_TEXT;
 	if (matches("^(" SPAN_OF_HOURS "|(" MERIDIEM ")?" CLOCK ")$", text))
 		return CELL_CLOCK;
-	return matches("^\\d[\\d./-]*[ T](" MERIDIEM ")?" CLOCK "$", text) ? CELL_DATE : CELL_TEXT;
+	return matches("^(\\d+/\\d\\d/\\d\\d|\\d[\\d./-]*[ T](" MERIDIEM ")?" CLOCK ")$", text)
+	               ? CELL_DATE
+	               : CELL_TEXT;
 }
 
 /* "11 AM" would otherwise be a number with a unit. */
@@ -48,7 +51,10 @@ enum cell_kind cell_kind(struct span cell)
 
 	if (is_hour_of_twelve(cell))
 		return CELL_CLOCK;
-	if (number_examine(&value, &form, cell, DECIMAL_UNKNOWN, NULL))
+	/* "2021 JAN" would also be a number with a unit. */
+	if (number_examine(&value, &form, cell, DECIMAL_UNKNOWN, NULL) &&
+	    !(form.unit.length && calendar_read(&time, cell, &(struct timestamp_style){0}) &&
+	      time.timestamp.months == 1))
 		return value_is_number(&value) ? CELL_NUMBER : CELL_BLANK;
 	if (calendar_read(&time, cell, &(struct timestamp_style){0}) || time.is_unordered)
 		return time.timestamp.has_date ? CELL_DATE : CELL_CLOCK;

@@ -23,7 +23,8 @@ struct trace_settings {
 	enum decimal_mark decimal;
 	struct value scale;
 	enum same_names files;
-	const char *missing_values; /* numbers that mark a gap, with commas between; or "none" */
+	const char *missing_values; /* numbers that mark a gap, with commas between; "none" says
+	                               that no others do */
 	bool missing_is_nan;
 	bool skips_bad_rows;
 

@@ -145,6 +145,10 @@ static size_t score_header(const struct sample_row *row, const struct shape *sha
 {
 	size_t words = 0, filled = 0, score = row->count == shape->width;
 
+	/* With spaces as separators, only its width tells a header from a sentence. */
+	if (shape->separator == ' ' &&
+	    (row->count > shape->width + 1 || row->count + 1 < shape->width))
+		return 0;
 	for (size_t i = 0; i < row->count; i++) {
 		bool is_word = row->kinds[i] == CELL_TEXT ||
 		               (!row->kinds[i] && g_ascii_isalpha(row->cells[i][0]));

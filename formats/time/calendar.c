@@ -8,7 +8,7 @@ enum {
 	CENTURY_PIVOT = 69, /* as in POSIX: 68 is 2068, and 69 is 1969 */
 };
 
-/* Zone names with two common meanings, like IST, are left out. */
+/* Zone names with two common meanings, like IST and CST, are left out. */
 static const struct {
 	const char *names;
 	int hours;
@@ -25,7 +25,7 @@ static const struct {
 	{"nzdt", 13},
 	{"edt", -4},
 	{"est|cdt", -5},
-	{"cst|mdt", -6},
+	{"mdt", -6},
 	{"mst|pdt", -7},
 	{"pst|akdt", -8},
 	{"akst", -9},
@@ -101,6 +101,14 @@ static bool set_date(struct parser *parser, int64_t year, int64_t month, int64_t
 	return true;
 }
 
+/* A year, a quarter or a month stands for its first day. `number` counts them from 1. */
+static bool set_period(struct parser *parser, int64_t year, int64_t number, uint8_t length,
+                       size_t tokens)
+{
+	parser->time.timestamp.months = length;
+	return set_date(parser, year, (number - 1) * length + 1, 1, tokens);
+}
+
 /* Reads 20210304 or 20210304093000. A time of day is left in the token, for read_clock(). */
 static bool read_compact_date(struct parser *parser)
 {
@@ -153,7 +161,7 @@ static bool read_date_from_year(struct parser *parser)
 	int64_t month = is_short(&at[1]) ? at[1].number : month_named(&at[1]);
 
 	if (!at[1].text.length)
-		return set_date(parser, at->number, 1, 1, 1);
+		return set_period(parser, at->number, 1, 12, 1);
 	if (parser->style->dates == DATES_YD || (at[1].digits == 3 && at[1].before == '-')) {
 		parser->later_days = at[1].number - 1;
 		return at[1].number >= 1 &&
@@ -161,13 +169,13 @@ static bool read_date_from_year(struct parser *parser)
 		       set_date(parser, year_of(at), 1, 1, 2);
 	}
 	if (parser->style->dates == DATES_YQ && is_short(&at[1]))
-		return set_date(parser, at->number, at[1].number * 3 - 2, 1, 2);
+		return set_period(parser, at->number, at[1].number, 3, 2);
 	if (text_one_of(at[1].text, "q") && is_short(&at[2]))
-		return set_date(parser, at->number, at[2].number * 3 - 2, 1, 3);
+		return set_period(parser, at->number, at[2].number, 3, 3);
 	if (text_one_of(at[1].text, "m") && is_short(&at[2]))
-		return set_date(parser, at->number, at[2].number, 1, 3);
+		return set_period(parser, at->number, at[2].number, 1, 3);
 	if (!is_short(&at[2]))
-		return !at[2].text.length && set_date(parser, at->number, month, 1, 2);
+		return !at[2].text.length && set_period(parser, at->number, month, 1, 2);
 	return set_date(parser, at->number, month, at[2].number, 3);
 }
 
@@ -199,11 +207,11 @@ static bool read_date(struct parser *parser)
 		return read_compact_date(parser);
 	/* Reads 202103 as a month. 210304 is more likely a date than a month in 2103. */
 	if (at->digits == 6 && at->number < 210000 && !at[1].text.length)
-		return set_date(parser, at->number / 100, at->number % 100, 1, 1);
+		return set_period(parser, at->number / 100, at->number % 100, 1, 1);
 	if (at->digits == 4 || (is_short(at) && at[1].digits && parser->style->dates == DATES_YD))
 		return read_date_from_year(parser);
 	if (month_named(at) && (at[1].digits == 4 || (at[1].before == '-' && !at[2].text.length)))
-		return set_date(parser, year_of(&at[1]), month_named(at), 1, 2);
+		return set_period(parser, year_of(&at[1]), month_named(at), 1, 2);
 	if (month_named(at) && is_short(&at[1]))
 		return is_short(&at[2]) && starts_clock(&at[2])
 		               ? set_date(parser, 0, month_named(at), at[1].number, 2)
@@ -212,7 +220,7 @@ static bool read_date(struct parser *parser)
 	if (is_short(at) && month_named(&at[1]))
 		return set_date(parser, year_of(&at[2]), month_named(&at[1]), at->number, 3);
 	if (is_short(at) && at[1].digits == 4 && at[1].before == '/')
-		return set_date(parser, at[1].number, at->number, 1, 2);
+		return set_period(parser, at[1].number, at->number, 1, 2);
 	return is_short(at) && is_short(&at[1]) && at[1].before == at[2].before &&
 	       read_unordered_date(parser);
 }
@@ -278,6 +286,14 @@ static bool read_clock(struct parser *parser)
 	return fields[0] < 24 || parser->time.clock == DAY;
 }
 
+static bool looks_like_zone(const struct token *token)
+{
+	const struct span word = token->text;
+
+	return word.length >= 3 && word.length <= 5 &&
+	       g_ascii_isupper(word.bytes[word.length - 1]) && !month_named(token);
+}
+
 static nanos read_zone_name(struct parser *parser)
 {
 	for (size_t i = 0; parser->next->text.length && i < G_N_ELEMENTS(zones); i++) {
@@ -287,6 +303,8 @@ static nanos read_zone_name(struct parser *parser)
 			return zones[i].hours * HOUR;
 		}
 	}
+	if (parser->time.timestamp.has_clock && looks_like_zone(parser->next))
+		parser->time.unknown_zone = parser->next++->text;
 	return 0;
 }
 

@@ -11,6 +11,7 @@ struct calendar_time {
 	struct timestamp timestamp; /* its `time` is not set */
 	int64_t days;               /* since 1970 */
 	nanos clock;                /* since that day's midnight in UTC */
+	struct span unknown_zone;   /* a name like "IST", which is not applied */
 
 	/* Of a date like 03/04/2021, which does not show its order. Set even if it is invalid. */
 	bool is_unordered;
@@ -25,5 +26,5 @@ bool calendar_read(struct calendar_time *time, struct span text,
 /* Reads a zone alone, like "EST" or "GMT-07:00". Sets the offset only on success. */
 bool calendar_read_zone(nanos *offset, struct span text);
 
-/* Returns 0 for UNIT_BY_SIZE and UNIT_DATE, which have no fixed size. */
+/* Returns 0 for UNIT_BY_SIZE, UNIT_YEARS and UNIT_DATE, which have no fixed size. */
 nanos time_unit_size(enum time_unit unit);

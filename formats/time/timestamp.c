@@ -26,6 +26,16 @@ static bool set_time(struct timestamp *timestamp, fixed time, struct span text, 
 	return true;
 }
 
+static fixed time_of_year(fixed count)
+{
+	const int year = (int)CLAMP(count / FIXED_ONE, 1, 9999);
+	g_autoptr(GDateTime) start = g_date_time_new_utc(year, 1, 1, 0, 0, 0);
+	const fixed days = 365 + g_date_is_leap_year((GDateYear)year);
+
+	return (fixed)g_date_time_to_unix(start) * SECOND +
+	       count % FIXED_ONE * days * DAY / FIXED_ONE;
+}
+
 static bool read_count(struct timestamp *timestamp, const struct value *count, enum time_unit unit,
                        struct span text, GError **error)
 {
@@ -37,6 +47,8 @@ static bool read_count(struct timestamp *timestamp, const struct value *count, e
 	/* A spreadsheet rounds its fractions of a day, so take the nearest millisecond. */
 	if (unit == UNIT_EXCEL)
 		time = (time + MILLISECOND / 2) / MILLISECOND * MILLISECOND - EXCEL_1970 * DAY;
+	else if (unit == UNIT_YEARS)
+		time = time_of_year(count->amount);
 	return set_time(timestamp, time, text, error);
 }
 
@@ -86,6 +98,11 @@ static bool read_written(struct timestamp *timestamp, struct span text,
 		return error_set(error, "%s is not a time%s", quote_span(text).text,
 		                 time.is_unordered ? orders[style->dates]
 		                                   : ", like 2021-03-04T09:30:00Z or 1614850200.5");
+	if (time.unknown_zone.bytes && !time.timestamp.has_zone && !style->has_zone)
+		return error_set(error,
+		                 "the zone %s is unknown, or has several meanings; for a trace, "
+		                 "pass --zone with one like -07:00 or Europe/Paris",
+		                 quote_span(time.unknown_zone).text);
 	*timestamp = time.timestamp;
 	return set_time(timestamp, (fixed)time.days * DAY + time.clock, text, error);
 }

@@ -25,6 +25,7 @@ enum time_unit {
 	UNIT_HOURS,
 	UNIT_DAYS,
 	UNIT_EXCEL, /* days since 1899-12-30 */
+	UNIT_YEARS, /* a year and a fraction of it: 1960.25 */
 	UNIT_DATE,  /* the digits of a date: 2021, 20210304, 20210304093000 */
 };
 
@@ -32,6 +33,7 @@ struct timestamp_style {
 	enum date_order dates;
 	enum time_unit unit;
 	size_t clock_digits; /* of a time of day such as 93000, which may have lost its zeros */
+	bool has_zone;       /* the user gave one, so a name like "IST" may be passed over */
 };
 
 struct timestamp {
@@ -40,6 +42,7 @@ struct timestamp {
 	bool has_date;
 	bool has_clock;
 	bool has_zone;
+	uint8_t months; /* 12, 3 or 1 if it names a year, a quarter or a month; else 0 */
 };
 
 bool timestamp_read(struct timestamp *timestamp, struct span text,

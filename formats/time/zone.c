@@ -8,6 +8,14 @@ static const char abbreviation[] =
 	"(GMT/)?([ECMP][SD]T|[EP]PT|[CE]ES?T|MES?Z|[ABHIJKL]ST|MSK|HKT|SGT|"
 	"(AE|AW|AK|NZ|SA)[SD]T)( ?[+-] ?\\d[\\d:]*|/\\w+)?";
 
+static const char place[] = "(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|"
+			    "Pacific|(?-i:Canada|Etc|US))/[\\w/+-]+";
+
+/* In the header of a time: a name in brackets, or a last word like "BRT". "(HH:MM)" is neither. */
+static const char unknown_name[] =
+	"(?<=[(\\[])(?!ISO|UT\\b|(?i:yy|dd|hh|mm|start|end))[A-Z][A-Za-z .]+(?=[)\\]])|"
+	"(?<=[a-z][ _])[A-Z]{2,3}T$";
+
 /* GLib would also take the path of any file, or a rule like "ABC5", so only places reach it. */
 GTimeZone *zone_new(struct span text)
 {
@@ -36,19 +44,19 @@ char *zone_find(const char *text, bool is_prose)
 {
 	static const char *const patterns[] = {
 		"(UTC|GMT) ?[+-] ?\\d[\\d:]*",
-		"(Africa|America|Asia|Australia|Europe|(?-i:US))/[\\w/]+",
-		"(?<=[ (])[+-]\\d\\d:\\d\\d(?![:\\d])",
+		place,
+		"(?<=[ (])[+-](\\d\\d:\\d\\d|[01]\\d[03]0(?=\\)))(?![:\\d])",
 		abbreviation,
-		"(?-i:[ECP]T|(Eastern|Central|Mountain|Pacific) Time)",
-		"(?<=[Tt]ime \\(|TIME \\()(?-i:[A-Z]{2,3}T)(?=\\))",
-		"(?i)local ?(standard )?time",
+		"(?-i:[ECP]T)|(?i)(Eastern|Central|Mountain|Pacific|Standard|Daylight|Summer) Time",
+		"(?i)local ?time|ortszeit",
+		"(?i:times? (are |in )+)\\K(?!UTC|GMT|ISO)(?-i:[A-Z]{3,4})",
 		"UTC|GMT",
 	};
 	char *found = NULL;
 
 	for (size_t i = 0; !found && i < G_N_ELEMENTS(patterns); i++)
 		found = find_first(patterns[i], text, is_prose);
-	return found;
+	return found || is_prose ? found : find_first(unknown_name, text, true);
 }
 
 static nanos to_utc_as(GTimeZone *zone, GTimeType type, nanos local)

@@ -189,6 +189,81 @@ static const struct sample samples[] = {
          {.missing_values = "none"}},
 	{"nines among their like", "time,a,b\n0,-999,999\n1,-800,1\n", NULL,
          "0.000,a,-999\n0.000,b,999\n1.000,a,-800\n1.000,b,1\n"},
+	{"two nines that mark gaps",
+         "time,a\n0,1.2\n1,99.00\n2,99.00\n",
+         "--missing-value 99.00",
+         "0.000,a,1.2\n",
+         {.missing_values = "99"}},
+	{"another number that marks gaps",
+         "time,a\n0,-200\n1,5\n2,-200\n",
+         "--missing-value -200",
+         "1.000,a,5\n",
+         {.missing_values = "-200"}},
+	{"a percentage, a longitude and one loss", "time,a,b,c\n0,99,-111,5\n1,99,-111,-500\n",
+         NULL, "0.000,a,99\n0.000,b,-111\n0.000,c,5\n1.000,a,99\n1.000,b,-111\n1.000,c,-500\n"},
+	{"years with fractions",
+         "time,a\n1971,1\n1972.5,2\n",
+         "--time-unit",
+         "31536000.000,a,1\n78883200.000,a,2\n",
+         {.time_unit = UNIT_YEARS}},
+	{"seconds that could be years",
+         "time,a\n1971,1\n",
+         "--time-unit",
+         "1971.000,a,1\n",
+         {.time_unit = UNIT_SECONDS}},
+	{"seconds that start like years", "time,a\n1971,1\n2971,2\n", NULL,
+         "1971.000,a,1\n2971.000,a,2\n"},
+	{"hours that could be an epoch",
+         "time,a\n2001090901,1\n",
+         "--time-unit",
+         "999997200.000,a,1\n",
+         {.time_unit = UNIT_DATE}},
+	{"a month after its year", "date,a\n1970 FEB,1\n", NULL, "2678400.000,a,1\n"},
+	{"quarters, and then months",
+         "date,a\n1970 Q1,1\n1970 Q2,2\n1970 JAN,3\n",
+         "the rows mix",
+         "0.000,a,1\n7776000.000,a,2\n",
+         {.skips_bad_rows = true}},
+	{"a zone in front of the year",
+         "date,a\nThu Jan 01 08:00:00 CST 1970,1\n",
+         "\"CST\" is unknown, or has several",
+         "0.000,a,1\n",
+         {.zone = "+08:00"}},
+	{"a zone in words",
+         "(Log) (India Standard Time),a\n1970-01-01 05:30,1\n",
+         "--zone",
+         "0.000,a,1\n",
+         {.zone = "+05:30"}},
+	{"any name in the brackets of the time",
+         "Date (LT),a\n1970-01-01 07:00,1\n",
+         "--zone",
+         "0.000,a,1\n",
+         {.zone = "+07:00"}},
+	{"a form in the brackets of the time", "Time (YYYY-MM-DD HH:MM),a\n1970-01-01 00:00,1\n",
+         NULL, "0.000,a,1\n"},
+	{"an unknown zone in the title",
+         "# Times are in WIB\ntime,a\n1970-01-01 07:00,1\n",
+         "--zone",
+         "0.000,a,1\n",
+         {.zone = "+07:00"}},
+	{"a place in an ocean", "time Pacific/Honolulu,a\n1970-01-01 00:00,1\n", NULL,
+         "36000.000,a,1\n"},
+	{"times of day along the header",
+         "date,00:00,00:30\n1970-01-01,1,2\n",
+         "transposing",
+         "0.000,00:30,2\n",
+         {.value = "3"}},
+	{"figures named like parts of the time", "time,DD,HR\n0,270,61\n", NULL,
+         "0.000,DD,270\n0.000,HR,61\n"},
+	{"a sentence above cells with spaces between",
+         "A star is put after a value\nyear month rain\n1970 2 1.5\n", NULL,
+         "2678400.000,rain,1.5\n"},
+	{"one symbol twice in a day",
+         "symbol,class,close,date\nA,x,1,1970-01-01\nB,x,2,1970-01-01\nC,x,3,1970-01-01\nD,x,4,"
+         "1970-01-01\nA,y,5,1970-01-01\n",
+         "--item",
+         "0.000,A.x,1\n0.000,B.x,2\n0.000,C.x,3\n0.000,D.x,4\n0.000,A.y,5\n",
+         {.item = "symbol,class"}},
 	{"two sets of parallel arrays",
          "{\"a\":{\"time\":[0,1],\"x\":[1,2]},\"b\":{\"time\":[5,6],\"z\":[3,4]}}",
          "--time",
@@ -228,6 +303,8 @@ static void what_looks_like_a_time_is_no_item(void **state)
 {
 	assert_refuses("Date,When,T\n2021-03-14,11:00:00 du soir,1.5\n", "is not a time");
 	assert_refuses("Date,When,T\n2021-03-14,오후 11:00:00,1.5\n", "is not a time");
+	assert_refuses("{\"date\":\"20210301\",\"data\":[[\"110/03/02\",1],[\"110/03/03\",2]]}",
+	               "is not a time");
 }
 
 static void chosen_columns_drop_no_zone(void **state)
@@ -270,6 +347,16 @@ static void a_mark_of_gaps_may_have_a_thousands_separator(void **state)
 		"0.000,a,1\n2.000,a,1234.5\n");
 }
 
+static void one_mark_of_gaps_vouches_for_no_other(void **state)
+{
+	const char *text = "time,a,b\n0,-999,-99.9\n";
+
+	assert_contains(read_text(text, SETTINGS(.missing_values = "-999")),
+	                "--missing-value -999,-99.9 ");
+	assert_string_equal(read_text(text, SETTINGS(.missing_values = "-999,none")),
+	                    "0.000,b,-99.9\n");
+}
+
 static void a_label_is_borne_out_by_the_whole_file(void **state)
 {
 	g_autoptr(GString) text = g_string_new("time,a,b,town\n");
@@ -281,7 +368,8 @@ static void a_label_is_borne_out_by_the_whole_file(void **state)
 
 int main(void)
 {
-	struct CMUnitTest tests[G_N_ELEMENTS(samples) + 6] = {
+	struct CMUnitTest tests[G_N_ELEMENTS(samples) + 7] = {
+		cmocka_unit_test(one_mark_of_gaps_vouches_for_no_other),
 		cmocka_unit_test(chosen_columns_drop_no_zone),
 		cmocka_unit_test(a_week_is_no_month),
 		cmocka_unit_test(columns_of_one_name_merge_only_if_their_files_follow_on),
@@ -291,7 +379,7 @@ int main(void)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
-		tests[i + 6] = (struct CMUnitTest){samples[i].name, file_is_read_or_asked_about,
+		tests[i + 7] = (struct CMUnitTest){samples[i].name, file_is_read_or_asked_about,
 		                                   .initial_state = (void *)&samples[i]};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

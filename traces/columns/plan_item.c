@@ -59,7 +59,7 @@ static enum item_name rank_column(const struct plan *plan, const struct column *
 /*
  * Counts the rows, anywhere in the file, that have the item of one of the first rows, and either
  * its time too or, if a `label` is given, another label. A few of one time do not count, as the
- * clocks may have gone back.
+ * clocks may have gone back or a last row be repeated, unless the table has items and bare dates.
  */
 static size_t count_clashes(const struct plan *plan, const struct column *label)
 {
@@ -84,7 +84,9 @@ static size_t count_clashes(const struct plan *plan, const struct column *label)
 		if (!earlier && g_hash_table_size(seen) < WATCHED_ROWS)
 			g_hash_table_insert(seen, g_strdup(key->str), text_copy(cell));
 	}
-	return label || 3 * clashes >= g_hash_table_size(seen) ? clashes : 0;
+	bool is_strict = label || (plan->item->len > 0 && !plan_has_clock(plan));
+
+	return is_strict || 3 * clashes >= g_hash_table_size(seen) ? clashes : 0;
 }
 
 /* A place goes in front and a field behind, "boiler.temp". A company may change its "name". */

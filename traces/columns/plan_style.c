@@ -8,6 +8,23 @@
 
 enum { MONTHS = 12, WEEKS = 53, SMALLEST_EPOCH = 100000000 };
 
+/* Whether every number could also be a date, like 1960, 1960.25, 196003 or 1893010124. */
+static bool may_be_dates(const struct column *column)
+{
+	struct timestamp time;
+
+	for (guint i = 0; i < column->sample->len; i++) {
+		const char *cell = column->sample->pdata[i];
+		struct span whole = {cell, strcspn(cell, ".,")};
+
+		if (cell_kind(span_of(cell)) == CELL_NUMBER &&
+		    !timestamp_read(&time, whole, &(struct timestamp_style){.unit = UNIT_DATE},
+		                    NULL))
+			return false;
+	}
+	return true;
+}
+
 static bool find_unit(struct plan *plan, const struct column *column, GError **error)
 {
 	if (column->form != FORM_EPOCH && header_time_unit(column->header))
@@ -16,13 +33,16 @@ static bool find_unit(struct plan *plan, const struct column *column, GError **e
 		plan->style.unit = UNIT_DATE;
 	else if (column->form == FORM_SERIAL)
 		plan->style.unit = UNIT_EXCEL;
-	else if (header_find_word(column->header, "date|year|month|week|day|doy").bytes &&
-	         g_ascii_isdigit(*column->first) &&
-	         g_ascii_strtod(column->first, NULL) < SMALLEST_EPOCH)
-		return plan_ask(plan, "time", error,
-		                "%s has numbers like %s, which need --time-unit, or --dates if "
-		                "they are like 140321",
-		                column_label(column).text, quote(column->first).text);
+	else if (may_be_dates(column) ||
+	         (header_find_word(column->header, "date|year|month|week|day|doy").bytes &&
+	          g_ascii_isdigit(*column->first) &&
+	          g_ascii_strtod(column->first, NULL) < SMALLEST_EPOCH))
+		return error_set(
+			error,
+			"%s: the times in %s are numbers like %s; pass --time-unit with s, d, "
+			"year, date or another unit, or --dates if they are like 140321, or "
+			"--time with other columns",
+			plan->sheet->name, column_label(column).text, quote(column->first).text);
 	return true;
 }
 
@@ -167,7 +187,8 @@ bool plan_style(struct plan *plan, GError **error)
 	const struct column *last = column_at(plan->time, plan->time->len - 1);
 
 	plan->style =
-		(struct timestamp_style){plan->settings.dates, .unit = plan->settings.time_unit};
+		(struct timestamp_style){plan->settings.dates, .unit = plan->settings.time_unit,
+	                                 .has_zone = plan->settings.zone};
 	plan->zone_name = g_strdup(plan->settings.zone);
 	plan->has_decimal_comma = last->marks ? last->marks == DECIMAL_COMMA
 	                                      : plan->settings.decimal == DECIMAL_COMMA &&

@@ -24,14 +24,15 @@ static bool has_word(const struct sheet *sheet, const char *words)
 	return false;
 }
 
-/* A count of rows, an id, a zone, and a time or a part of one are never series. */
+/* A count of rows, an id, a zone, and a time or a part of one are never series. "DD" may be the
+ * direction of the wind, and "HR" a heart rate. */
 static bool is_series(const struct column *column)
 {
 	const char *header = column->header;
 	enum time_name name = header_time_rank(header);
 
 	for (enum time_part part = 0; part <= PART_MINUTE; part++)
-		if (header_is_part(header, part) && !header_is(header, DOUBTFUL_PARTS))
+		if (header_is_part(header, part) && !header_is(header, DOUBTFUL_PARTS "|dd|hr"))
 			return false;
 	return !header_ends_in(header, COUNTERS) &&
 	       !header_find_word(header_leaf(header).bytes, "id").bytes &&
@@ -67,14 +68,23 @@ static unsigned rank_column(const struct plan *plan, const struct column *column
 	return sheet->header_line ? RANK_ANY : RANK_UNNAMED;
 }
 
+static bool has_times_along_header(const struct sheet *sheet)
+{
+	size_t count = 0;
+
+	for (const struct column *column = sheet->columns; column->header; column++)
+		count += cell_kind(span_of(column->header)) >= CELL_DATE ||
+		         header_is(column->header, "jan|january|feb|february");
+	return count > 1;
+}
+
 static bool choose_columns(struct plan *plan, GError **error)
 {
 	unsigned best = RANK_ANY;
 
-	if (sheet_has_header(plan->sheet, "jan|january") &&
-	    sheet_has_header(plan->sheet, "feb|february"))
+	if (has_times_along_header(plan->sheet))
 		return plan_ask(plan, "value", error,
-		                "the months run along the header, so the table needs transposing, "
+		                "times run along the header, so the table needs transposing, "
 		                "unless they are items");
 	for (struct column *column = plan->sheet->columns; column->header; column++) {
 		unsigned rank = rank_column(plan, column);

@@ -39,6 +39,10 @@ bool first_pass_check_time(struct first_pass *first_pass, const struct timestamp
 		return error_set(error,
 		                 "this time is not of the kind or the size of the one before; "
 		                 "if all are numbers in one unit, pass --time-unit");
+	if (timestamp->months != latest->months)
+		return error_set(
+			error, "the rows mix years, quarters, months or days; pass --skip to start "
+			       "at the kind you want, and --bad-rows skip to keep only that");
 	if (timestamp->has_clock && !timestamp->has_date &&
 	    latest->time - timestamp->time > DAY / 2)
 		return error_set(error, "the times seem to pass midnight, but have no dates; pass "
@@ -161,23 +165,26 @@ static bool check_gap_marks(const struct first_pass *first_pass, GError **error)
 	return true;
 }
 
+/* Naming some marks does not vouch for the other numbers, as a file may have several. */
 static bool check_gaps(const struct first_pass *first_pass, GError **error)
 {
 	const struct plan *plan = first_pass->plan;
+	const char *given = plan->settings.missing_values;
 
-	if (plan->settings.missing_values)
-		return plan->settings.decimal || !strcmp(plan->settings.missing_values, "none") ||
-		       check_gap_marks(first_pass, error);
-	for (guint i = 0; i < 2 * plan->values->len; i++) {
-		const struct gap_clues *clues = &first_pass->columns[i / 2].gaps[i % 2];
+	if (given && strcmp(given, "none") != 0 && !plan->settings.decimal &&
+	    !check_gap_marks(first_pass, error))
+		return false;
+	for (guint i = 0; i < 2 * plan->values->len && !(given && strstr(given, "none")); i++) {
+		const struct gap_clues *sides = first_pass->columns[i / 2].gaps,
+				       *clues = &sides[i % 2];
+		g_autofree char *before = g_strconcat(given ? given : "", given ? "," : "", NULL);
 
-		if (gap_clues_raise_doubt(clues)) {
+		if (gap_clues_raise_doubt(clues, &sides[1 - i % 2])) {
 			error_set(error,
-			          "in %s, %s may mark a missing value; pass --missing-value with "
-			          "all such numbers, like --missing-value %s, or with none if it "
-			          "is a reading",
+			          "in %s, %s may mark a missing value; pass --missing-value %s%s "
+			          "if it does, or --missing-value %snone if it is a reading",
 			          column_label(column_at(plan->values, i / 2)).text,
-			          clues->nines.text, clues->nines.text);
+			          clues->farthest.text, before, clues->farthest.text, before);
 			return table_error_at(plan->sheet->table, clues->line, error);
 		}
 	}
@@ -188,7 +195,7 @@ static void describe_time(GString *text, const struct timestamp *timestamp, cons
 {
 	static const char *const units[] = {
 		"",        "seconds", "milliseconds", "microseconds", "nanoseconds",
-		"minutes", "hours",   "days",         "Excel dates"};
+		"minutes", "hours",   "days",         "Excel dates",  "years"};
 	static const char *const orders[] = {"",
 	                                     "day first, ",
 	                                     "month first, ",

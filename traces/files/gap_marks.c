@@ -2,44 +2,52 @@
 
 #include <string.h>
 
-/* As in -999, 9999.9 or -999.00. */
+/* As in -99, 99.0, 999 or 9999.9. A bare 99 is too often a percentage. */
 static bool is_all_nines(const char *text)
 {
-	const char *digits = text + (*text == '-');
-	const char *rest = digits + strspn(digits, "9");
+	const char *rest = text + (*text == '-');
+	const size_t nines = strspn(rest, "9");
 
-	return rest - digits >= 3 && (!*rest || (*rest == '.' && !rest[strspn(rest, ".90")]));
+	rest += nines;
+	return nines >= 2 && (*rest ? *rest == '.' && !rest[strspn(rest, ".90")] : rest - text > 2);
 }
 
 void gap_clues_add(struct gap_clues *clues, const struct value *value, size_t line)
 {
-	fixed size = ABS(value->amount);
+	const fixed size = ABS(value->amount), farthest = ABS(clues->farthest.amount);
+	const struct value *nearer = size > farthest ? &clues->farthest : value;
 
-	if (size <= clues->largest)
+	clues->repeats |= size == farthest;
+	if (size <= clues->next || size == farthest)
 		return;
-	if (!is_all_nines(value->text))
-		clues->largest = size;
-	else if (size > ABS(clues->nines.amount))
-		*clues = (struct gap_clues){clues->largest, *value, line, false};
-	else
-		clues->nines_repeat |= value->amount == clues->nines.amount;
+	if (!is_all_nines(nearer->text))
+		clues->next = MIN(size, farthest);
+	if (size > farthest)
+		*clues = (struct gap_clues){*value, line, false, clues->next};
 }
 
-/* A price or a count may well be 999, so a positive number must also repeat. */
-bool gap_clues_raise_doubt(const struct gap_clues *clues)
+/* A price may well be 999 once, and a longitude -111 throughout. */
+bool gap_clues_raise_doubt(const struct gap_clues *clues, const struct gap_clues *other_side)
 {
-	return ABS(clues->nines.amount) / 2 > clues->largest &&
-	       (clues->nines.amount < 0 || clues->nines_repeat);
+	const fixed amount = clues->farthest.amount;
+
+	if (ABS(amount) / 2 <= clues->next)
+		return false;
+	if (is_all_nines(clues->farthest.text))
+		return amount < 0 || clues->repeats;
+	return amount <= -100 * FIXED_ONE && clues->repeats && other_side->farthest.amount > 0;
 }
 
 GArray *gap_marks_parse(const char *text, GError **error)
 {
-	g_auto(GStrv) numbers = g_strsplit(text && strcmp(text, "none") != 0 ? text : "", ",", -1);
+	g_auto(GStrv) numbers = g_strsplit(text ? text : "", ",", -1);
 	g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(fixed));
 
 	for (char **number = numbers; *number; number++) {
 		struct value mark;
 
+		if (!strcmp(*number, "none"))
+			continue;
 		if (!value_parse(&mark, *number, strlen(*number), NULL) ||
 		    !value_is_number(&mark)) {
 			error_set(error,

@@ -5,17 +5,17 @@
 
 /* What the values of one column show on one side of zero. Starts as all zeros. */
 struct gap_clues {
-	fixed largest;      /* in size, of the values that are not all nines */
-	struct value nines; /* the largest in size of those that are */
-	size_t line;        /* where that number first stands */
-	bool nines_repeat;
+	struct value farthest; /* from zero */
+	size_t line;           /* where that number first stands */
+	bool repeats;
+	fixed next; /* the size of the farthest other value that is not all nines */
 };
 
 void gap_clues_add(struct gap_clues *clues, const struct value *value, size_t line);
 
-/* Whether the number of nines lies so far beyond all the others that it may mark gaps. */
-bool gap_clues_raise_doubt(const struct gap_clues *clues);
+/* Whether the farthest number on one side lies so far beyond the others that it may mark gaps. */
+bool gap_clues_raise_doubt(const struct gap_clues *clues, const struct gap_clues *other_side);
 
-/* Reads numbers with commas between them, or "none", into an array of `fixed`. NULL if it cannot.
- */
+/* Reads numbers with commas between them into an array of `fixed`, less any "none". NULL if it
+ * cannot. */
 GArray *gap_marks_parse(const char *text, GError **error);

@@ -71,7 +71,7 @@ static bool apply_zone(struct reader *reader, struct timestamp *timestamp, struc
 	return timestamp->has_zone = true;
 }
 
-/* Takes a number like "1,5" as people write it, and cuts off a zone like "US/Eastern" or "IST". */
+/* Takes a number like "1,5" as people write it, and cuts off a zone like "US/Eastern" or "ET". */
 static struct span make_plain(const struct plan *plan, struct span text, struct value *count,
                               struct span *zone)
 {
@@ -148,7 +148,10 @@ static enum step start_row(struct reader *reader, GError **error)
 		return skip_unless_data(reader, error);
 	if (reader->footer_line && !reader->plan.settings.skips_bad_rows) {
 		reader->row.line = reader->footer_line;
-		error_set(error, "the row has no time");
+		error_set(error,
+		          "the row has no time, but data follows it; pass --skip %zu if a table "
+		          "starts there, or --bad-rows skip",
+		          reader->footer_line - 1);
 		return STEP_FAILED;
 	}
 	if (!check_width(reader, error) ||
