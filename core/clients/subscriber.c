@@ -3,7 +3,7 @@
 #include "core/clients/delivery.h"
 #include "core/clients/move.h"
 #include "core/clients/psubscription.h"
-#include "core/clients/review.h"
+#include "core/clients/rescope.h"
 #include "core/protocol/limits.h"
 
 enum { MOST_OVERTAKINGS = 15, MOST_TURNS_IN_A_ROW = 8192 };
@@ -130,13 +130,13 @@ void subscriber_clear(struct subscriber *subscriber)
 	subscriber->is_paused = subscriber->is_suspended = false;
 }
 
-static void cancel_review(struct subscriber *subscriber)
+static void cancel_rescope(struct subscriber *subscriber)
 {
-	if (!subscriber->review)
+	if (!subscriber->rescope)
 		return;
-	job_cancel(&subscriber->node->work, &subscriber->review->job);
-	channel_walk_clear(&subscriber->review->walk);
-	g_clear_pointer(&subscriber->review, g_free);
+	job_cancel(&subscriber->node->work, &subscriber->rescope->job);
+	channel_walk_clear(&subscriber->rescope->walk);
+	g_clear_pointer(&subscriber->rescope, g_free);
 }
 
 void subscriber_widen(struct subscriber *subscriber)
@@ -156,7 +156,7 @@ void subscriber_set_allowance(struct subscriber *subscriber, struct allowance *a
 	if (allowance == subscriber->allowance)
 		return;
 	g_assert(!allowance || subscriber_channel_count(subscriber) == 0);
-	cancel_review(subscriber);
+	cancel_rescope(subscriber);
 	allowance_unref(subscriber->allowance);
 	subscriber->allowance = allowance_ref(allowance);
 	subscriber_widen(subscriber);
@@ -193,7 +193,7 @@ void subscriber_retire(struct subscriber *subscriber, void (*release)(struct sub
 	struct retirement *retirement = g_new(struct retirement, 1);
 
 	*retirement = (struct retirement){.subscriber = subscriber, .release = release};
-	cancel_review(subscriber);
+	cancel_rescope(subscriber);
 	subscriber->is_retired = true;
 	subscriber_suspend(subscriber, true);
 	job_start(&subscriber->node->work, &retirement->job, retire_some);

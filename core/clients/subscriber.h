@@ -65,7 +65,7 @@ struct subscriber {
 	const struct subscriber_kind *kind;
 	struct node *node;
 	struct allowance *allowance;     /* NULL unless a signed token limits it */
-	struct review *review;           /* NULL unless core/clients/review.h is at work */
+	struct rescope *rescope;         /* NULL unless core/clients/rescope.h is at work */
 	struct table channels;           /* see subscriber_entry() */
 	struct subscription_list due;    /* the update queue: each subscription at most once */
 	struct subscription *background; /* the first in `due` that can wait, as all after it can */

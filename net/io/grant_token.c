@@ -1,7 +1,7 @@
 /* The life of a grant: its token is shown and checked, may be renewed, and ends. */
 #include "common/span_table.h"
 #include "common/text.h"
-#include "core/clients/review.h"
+#include "core/clients/rescope.h"
 #include "core/clients/withdrawal.h"
 #include "core/state/node_state.h"
 #include "net/io/connections.h"
@@ -253,7 +253,7 @@ static void allow_reading(const struct connection *connection, struct grant *gra
 		grant->allowance = allowance_new();
 	if (allowance_renew(grant->allowance, claims->readable, &claims->limits, grant->account) &&
 	    subscriber && subscriber->allowance)
-		review_start(subscriber);
+		rescope_start(subscriber);
 }
 
 bool connection_show_token(struct connection *connection, struct span token, GError **error)

@@ -1,7 +1,7 @@
 /* Whatever concerns many items or subscriptions at once takes many turns, each with little work. */
 #include "core/clients/allowance.h"
 #include "core/clients/audience.h"
-#include "core/clients/review.h"
+#include "core/clients/rescope.h"
 #include "core/clients/subscription.h"
 #include "source/holder.h"
 #include "source/publish.h"
@@ -220,7 +220,7 @@ static void token_is_narrowed_in_slices_even_if_it_keeps_changing(void **state)
 	for (int turn = 0; turn < 200; turn++) {
 		site_enter(overlay->source);
 		renew(allowance, turn % 2 ? "s/1*" : "s/1**");
-		review_start(subscriber);
+		rescope_start(subscriber);
 		overlay_run_for(overlay, MILLISECOND);
 	}
 	assert_int_equal(counter.nans, ITEMS + SINGLES - KEPT);

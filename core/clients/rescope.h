@@ -3,8 +3,8 @@
 
 #include "core/clients/subscriber.h"
 
-/* The members are private. The subscriber frees a review that it has no more use for. */
-struct review {
+/* The members are private. The subscriber frees a rescope that it has no more use for. */
+struct rescope {
 	struct job job;
 	struct subscriber *subscriber;
 	struct channel_walk walk;
@@ -17,4 +17,4 @@ struct review {
  * Call when the subscriber's allowance has a new scope. In slices, this ends the subscriptions that
  * the scope forbids. Then the subscriber's patterns take in the matches that it adds.
  */
-void review_start(struct subscriber *subscriber);
+void rescope_start(struct subscriber *subscriber);
