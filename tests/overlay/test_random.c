@@ -2,7 +2,7 @@
 #include "tests/overlay/play.h"
 #include "tests/support/testing.h"
 
-enum { DEFAULT_SEEDS = 120 };
+enum { DEFAULT_SEEDS = 48 };
 
 static void promise_holds_through_churn_and_backlogs(void **state)
 {

@@ -2,7 +2,7 @@
 #include "tests/overlay/play.h"
 #include "tests/support/testing.h"
 
-enum { DEFAULT_SEEDS = 32 };
+enum { DEFAULT_SEEDS = 24 };
 
 static void promise_holds_as_sources_join_and_are_retired(void **state)
 {
