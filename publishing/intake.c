@@ -38,7 +38,10 @@ struct intake *intake_open(struct publishing *publishing, const struct intake_ki
 	return intake;
 }
 
-/* A publisher's holds end only after its queued requests have been run. */
+/*
+ * Ends the holds of a publisher that is out of touch, and frees an intake that is closed. Both wait
+ * until its queued requests have been run.
+ */
 static void end_if_due(struct intake *intake)
 {
 	if (intake->is_busy || (intake->kind && intake->heard_at == NEVER))
@@ -210,9 +213,9 @@ static bool restore(struct intake *intake, const struct write_request *request, 
 	return true;
 }
 
-/* `taken` is where the reply's one outcome is, unless the request has writes. */
-static bool make(struct intake *intake, const struct write_request *request,
-                 struct write_reply *reply, unsigned *taken, GError **error)
+/* The reply to a restore or a settle has one outcome, for which `taken` is the space. */
+static bool carry_out(struct intake *intake, const struct write_request *request,
+                      struct write_reply *reply, unsigned *taken, GError **error)
 {
 	if (intake->settings.has_mode &&
 	    !holder_set_mode(intake->holder, intake->settings.mode, error))
@@ -260,7 +263,7 @@ bool intake_run(struct intake *intake, const struct write_request *request)
 	else if (intake->publishing->source->is_passive)
 		refuse(intake, WRITE_UNAVAILABLE,
 		       "the source's leader has changed, so nothing was done");
-	else if (make(intake, request, &reply, &taken, &error))
+	else if (carry_out(intake, request, &reply, &taken, &error))
 		send_reply(intake, &reply);
 	else if (wait_is_needed(error))
 		return false;

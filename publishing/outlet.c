@@ -16,17 +16,17 @@ struct outlet {
 
 	struct buffer requests; /* that are unanswered */
 	struct reply_log replies;
-	bool was_interrupted;
+	bool was_interrupted; /* so the user is owed a call of resumed() */
 
 	struct intake *intake;
 	bool is_running; /* a request that is not kept, as it is answered at once */
 
 	struct stream stream;
-	bool is_open;      /* the owner has been sent the settings */
-	uint64_t answered; /* the stream's bytes before `requests` */
-	size_t sent;       /* of `requests`, since the link last broke */
-	size_t ever_sent;
-	struct reply_log incoming;
+	bool is_open;              /* the owner has been sent the settings */
+	uint64_t answered;         /* the stream's bytes before `requests` */
+	size_t sent;               /* of `requests`, since the link last broke */
+	size_t ever_sent;          /* of `requests`, and so perhaps made */
+	struct reply_log incoming; /* the part of a reply that has come so far */
 };
 
 static struct publishing *publishing_of(const struct outlet *outlet)

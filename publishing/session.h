@@ -108,9 +108,9 @@ void session_set_mode(struct session *session, enum hold_mode mode);
 void session_identify(struct session *session, uint64_t identity, uint64_t connection);
 
 /*
- * Returns false if the request cannot be taken now, and ready() then follows. It keeps no pointer
- * into the request. The tag comes back with the reply, and its size counts against the limits until
- * then.
+ * Returns false if the request cannot be taken now, and ready() then follows. A request to write
+ * must have at least one write. The session keeps no pointer into it. The tag comes back with the
+ * reply, and its size counts against the limits until then.
  */
 bool session_submit(struct session *session, const struct write_request *request, void *tag,
                     size_t tag_size);
