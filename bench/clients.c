@@ -58,21 +58,28 @@ static void publish_with_library(void)
 	_exit(nearcast_flush(client));
 }
 
+static void take_reply(redisContext *client)
+{
+	redisReply *reply;
+
+	if (redisGetReply(client, (void **)&reply) != REDIS_OK || reply->type == REDIS_REPLY_ERROR)
+		_exit(EXIT_FAILURE);
+	freeReplyObject(reply);
+}
+
 static void publish_with_hiredis(void)
 {
 	redisContext *client = connect_hiredis();
-	void *reply;
 
 	for (int sent = 0, answered = 0; sent <= UPDATES;) {
 		redisAppendCommandArgv(client, 3,
 		                       (const char *[]){"PUBLISH", item_at(sent), price_at(sent)},
 		                       NULL);
 		if (++sent % WINDOW == 0 || sent > UPDATES)
-			for (; answered < sent && redisGetReply(client, &reply) == REDIS_OK;
-			     answered++)
-				freeReplyObject(reply);
+			for (; answered < sent; answered++)
+				take_reply(client);
 	}
-	_exit(client->err);
+	_exit(EXIT_SUCCESS);
 }
 
 static void count_update(const char *item)

@@ -84,6 +84,25 @@ static uint64_t count_estimates(const GArray *values, const struct value *tolera
 	return updates;
 }
 
+/* An estimate that strayed would need fewer updates. The check has a run of its own, untimed. */
+static void check_estimates(const GArray *values, const struct value *size)
+{
+	const struct tolerance tolerance = {.amount = size->amount};
+	struct estimator estimator;
+	g_auto(decimal_type) sample = {0};
+	struct value held;
+
+	estimator_init(&estimator, size->text);
+	for (guint i = 0; i < values->len; i++) {
+		decimal_read(&sample, value_at(values, i));
+		if (estimator_take(&estimator, &sample) || i == 0)
+			decimal_write(&estimator.estimate.value, &held);
+		harness_require(tolerance_is_met(&tolerance, &held, value_at(values, i)),
+		                "an estimate is outside its tolerance");
+	}
+	estimator_clear(&estimator);
+}
+
 /* Returns how many times fewer updates the estimate needs, or 0 if the item never moves. */
 static double measure(json_object *results, const char *name, const GArray *values)
 {
@@ -91,6 +110,7 @@ static double measure(json_object *results, const char *name, const GArray *valu
 
 	if (!choose_tolerance(values, &tolerance))
 		return 0;
+	check_estimates(values, &tolerance);
 	json_object *row = harness_add_row(results);
 	uint64_t plain = count_plain(values, &tolerance);
 	clock_t start = clock();

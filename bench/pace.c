@@ -106,6 +106,8 @@ static void compare(GHashTable *items)
 			fixed_loss += average(series, tolerances[i] * move, mean, mean).loss;
 		}
 	}
+	harness_require(runs > 0,
+	                "needs an item that moves, with 150 rows or more over at least 10 s");
 	printf("%zu items; loss: adaptive %.2f%%, fixed at the same cost %.2f%%; ratio %.2f\n",
 	       runs / G_N_ELEMENTS(tolerances), 100 * adaptive_loss / runs, 100 * fixed_loss / runs,
 	       adaptive_loss / fixed_loss);

@@ -180,13 +180,7 @@ static void run_break(struct plan *plan, json_object *rows)
 	add_figure(row, "back_ip_KB", ip_bytes(totals.sent[FAR]) / 1000);
 }
 
-#define BOTH_SYSTEMS                         \
-	{                                    \
-		{"mosquitto", MOSQUITTO},    \
-		{                            \
-			"nearcast", NEARCAST \
-		}                            \
-	}
+#define BOTH_SYSTEMS .contenders = {{"mosquitto", MOSQUITTO}, {"nearcast", NEARCAST}}
 
 const struct link_case link_cases[] = {
 	{"rates", "a repository beyond a thin link; bytes are for each update read", run_rates,

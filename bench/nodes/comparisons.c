@@ -62,10 +62,7 @@ const struct comparison comparisons[] = {
          "a trace at full speed to 1,000 subscribers who need 0.05%",
          {UPDATE_CPU, UPDATE_BYTES, ARRIVED_PERCENT},
          {{"nearcast", .shape = {TICKS(3)}}}},
-	/*
-         * This runs for a minute, since a few hundred rows may be much quieter than the whole
-         * trace.
-         */
+	/* A minute, since a few hundred rows may be much quieter than the whole trace. */
 	{"ticks-paced",
          "the same at 100 updates a second",
          {UPDATE_CPU, UPDATE_BYTES, ARRIVED_PERCENT},

@@ -58,9 +58,7 @@ bool joins_run(const struct shape *shape, const struct broker *broker, struct ou
 		return false;
 	gint64 took = g_get_monotonic_time() - start;
 
-	/*
-	 * The layout keeps improving their trees after they are ready, which is part of the cost.
-	 */
+	/* The layout goes on improving their trees, which is part of the cost. */
 	g_usleep(SETTLING_SECONDS * G_USEC_PER_SEC);
 	*outcome = (struct outcome){
 		.wall_seconds = (double)took / G_TIME_SPAN_SECOND,

@@ -1,13 +1,11 @@
 /*
  * RESP2, for nearcast, Redis and Valkey. This reader checks nothing, unlike base/resp.h, so that
- * the load generator costs less than the servers that it measures, and shares no code with any of
- * them.
+ * the load generator costs less than the servers that it measures, and shares no code with them.
  */
 #include "bench/nodes/protocol.h"
 
-static void resp_greet(GString *out)
+static void resp_greet(G_GNUC_UNUSED GString *out)
 {
-	(void)out;
 }
 
 static bool resp_subscribe(GString *out, const char *channel)

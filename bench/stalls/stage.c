@@ -200,7 +200,7 @@ static size_t count_joins(const struct process *source)
 	g_autofree char *log = process_log(source);
 	size_t count = 0;
 
-	for (const char *next = log; (next = strstr(next + 1, "has joined"));)
+	for (const char *next = log; (next = strstr(next, "has joined")); next++)
 		count++;
 	return count;
 }
