@@ -14,8 +14,7 @@ static bool matches(const char *pattern, const char *text)
 	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* A cell like "9:30 in the morning", "09 - 10" or "110/03/04" is meant as a time, and is no label.
- */
+/* A cell like "9:30 in the morning", "09 - 10" or "110/03/04" is meant as a time, not a label. */
 static enum cell_kind kind_by_shape(struct span cell)
 {
 	if (!g_ascii_isdigit(cell.bytes[0]) && !g_ascii_isdigit(cell.bytes[cell.length - 1]))

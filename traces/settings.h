@@ -23,8 +23,8 @@ struct trace_settings {
 	enum decimal_mark decimal;
 	struct value scale;
 	enum same_names files;
-	const char *missing_values; /* numbers that mark a gap, with commas between; "none" says
-	                               that no others do */
+	/* The numbers that mark a gap, with commas between them. "none" says that no others do. */
+	const char *missing_values;
 	bool missing_is_nan;
 	bool skips_bad_rows;
 

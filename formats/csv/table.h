@@ -45,8 +45,7 @@ bool table_check_width(const struct table_row *row, size_t width, GError **error
 /* Puts "NAME:LINE: " in front of the error. Returns false. */
 bool table_error_at(const struct table *table, size_t line, GError **error);
 
-/* Says that `count` rows or cells were left out, calling them `one` or `many`. The caller frees it.
- */
+/* Says that `count` rows or cells, called `one` or `many`, were left out. The caller frees it. */
 char *table_describe_left_out(const char *name, size_t count, size_t first_line, const char *one,
                               const char *many);
 

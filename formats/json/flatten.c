@@ -320,8 +320,7 @@ static void write_list(struct flattener *flattener, const struct branch *list)
 		             has_header ? at(list->value, 0) : list->names);
 }
 
-/* Writes an object whose keys are dates. If there are several, each is a series, named by its key.
- */
+/* Writes an object whose keys are dates. One of several is a series, named by its key. */
 static void write_dated(struct flattener *flattener, const struct branch *object, bool is_alone)
 {
 	const char *path = is_alone ? object->path : "value";

@@ -40,8 +40,7 @@ bool plan_check_item(const struct plan *plan, GError **error);
 bool plan_take(GPtrArray *columns, struct column *column);
 /* Keeps only the first `count` columns. */
 void plan_put_back(GPtrArray *columns, guint count);
-/* Whether the column is not taken, and is in the rows that hold the time, not in JSON around them.
- */
+/* Whether the column is not taken, and is in the rows with the time, not in JSON around them. */
 bool plan_has_spare(const struct plan *plan, const struct column *column);
 bool plan_has_clock(const struct plan *plan);
 /* Fails with "FILE: CAUSE; pass --OPTION with COLUMNS". */

@@ -24,8 +24,10 @@ static bool has_word(const struct sheet *sheet, const char *words)
 	return false;
 }
 
-/* A count of rows, an id, a zone, and a time or a part of one are never series. "DD" may be the
- * direction of the wind, and "HR" a heart rate. */
+/*
+ * A count of rows, an id, a zone, and a time or a part of one are never series. But "DD" may be the
+ * direction of the wind, and "HR" a heart rate.
+ */
 static bool is_series(const struct column *column)
 {
 	const char *header = column->header;

@@ -150,8 +150,7 @@ static bool find_marks(struct first_pass *first_pass, GError **error)
 	return true;
 }
 
-/* Both passes must leave out the same cells, so a mark like "-9,999" has to be read alike in both.
- */
+/* Both passes must leave out the same cells, so both must read a mark like "-9,999" alike. */
 static bool check_gap_marks(const struct first_pass *first_pass, GError **error)
 {
 	for (guint i = 0; i < first_pass->plan->values->len; i++) {
@@ -175,11 +174,10 @@ static bool check_gaps(const struct first_pass *first_pass, GError **error)
 	    !check_gap_marks(first_pass, error))
 		return false;
 	for (guint i = 0; i < 2 * plan->values->len && !(given && strstr(given, "none")); i++) {
-		const struct gap_clues *sides = first_pass->columns[i / 2].gaps,
-				       *clues = &sides[i % 2];
+		const struct gap_clues *clues = &first_pass->columns[i / 2].gaps[i % 2];
 		g_autofree char *before = g_strconcat(given ? given : "", given ? "," : "", NULL);
 
-		if (gap_clues_raise_doubt(clues, &sides[1 - i % 2])) {
+		if (gap_clues_raise_doubt(clues)) {
 			error_set(error,
 			          "in %s, %s may mark a missing value; pass --missing-value %s%s "
 			          "if it does, or --missing-value %snone if it is a reading",

@@ -26,16 +26,13 @@ void gap_clues_add(struct gap_clues *clues, const struct value *value, size_t li
 		*clues = (struct gap_clues){*value, line, false, clues->next};
 }
 
-/* A price may well be 999 once, and a longitude -111 throughout. */
-bool gap_clues_raise_doubt(const struct gap_clues *clues, const struct gap_clues *other_side)
+/* A price may well be 999 once, so a positive number must also repeat. */
+bool gap_clues_raise_doubt(const struct gap_clues *clues)
 {
 	const fixed amount = clues->farthest.amount;
 
-	if (ABS(amount) / 2 <= clues->next)
-		return false;
-	if (is_all_nines(clues->farthest.text))
-		return amount < 0 || clues->repeats;
-	return amount <= -100 * FIXED_ONE && clues->repeats && other_side->farthest.amount > 0;
+	return ABS(amount) / 2 > clues->next && is_all_nines(clues->farthest.text) &&
+	       (amount < 0 || clues->repeats);
 }
 
 GArray *gap_marks_parse(const char *text, GError **error)

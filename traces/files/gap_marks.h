@@ -13,9 +13,8 @@ struct gap_clues {
 
 void gap_clues_add(struct gap_clues *clues, const struct value *value, size_t line);
 
-/* Whether the farthest number on one side lies so far beyond the others that it may mark gaps. */
-bool gap_clues_raise_doubt(const struct gap_clues *clues, const struct gap_clues *other_side);
+/* Whether the farthest number is all nines, and so far beyond the others that it may mark gaps. */
+bool gap_clues_raise_doubt(const struct gap_clues *clues);
 
-/* Reads numbers with commas between them into an array of `fixed`, less any "none". NULL if it
- * cannot. */
+/* Reads numbers with commas between them, less any "none", as an array of `fixed`; or NULL. */
 GArray *gap_marks_parse(const char *text, GError **error);
