@@ -165,16 +165,31 @@ void psubscription_widen(struct psubscription *psubscription)
 		join(psubscription);
 }
 
+/* A source that can have none of a token's items is no concern of its holder. */
+static GPtrArray *owners_of_matches(const struct psubscription *psubscription)
+{
+	struct node *node = psubscription->subscriber->node;
+	g_autoptr(GArray) prefixes = g_array_new(FALSE, FALSE, sizeof(struct span));
+	GPtrArray *owners = g_ptr_array_new();
+
+	scope_list_prefixes(scope_of(psubscription->subscriber),
+	                    channel_name(psubscription->channel), prefixes);
+	for (guint i = 0; i < prefixes->len; i++)
+		node->router->owners_of_pattern(node->router,
+		                                g_array_index(prefixes, struct span, i), owners);
+	work_charge(&node->work, owners->len * WORK_LOOK);
+	return owners;
+}
+
 enum matching psubscription_matching(const struct psubscription *psubscription)
 {
 	const struct router *router = psubscription->subscriber->node->router;
 	const struct channel *channel = psubscription->channel;
-	g_autoptr(GPtrArray) owners = g_ptr_array_new();
+	g_autoptr(GPtrArray) owners = owners_of_matches(psubscription);
 	bool is_whole = router->knows_owners(router);
 
 	if (job_is_waiting(&psubscription->joining))
 		return MATCHING_UNDER_WAY;
-	router->owners_of_pattern(router, channel_name(channel), owners);
 	for (guint i = 0; i < owners->len; i++) {
 		const struct membership *owner = owners->pdata[i];
 

@@ -116,6 +116,22 @@ bool scope_knows_prefix(const struct scope *scope, const char *prefix)
 	return scope_allows(scope, span_of(outline));
 }
 
+void scope_list_prefixes(const struct scope *scope, struct span pattern, GArray *prefixes)
+{
+	struct span asked = pattern_prefix(pattern);
+
+	if (!scope)
+		g_array_append_val(prefixes, asked);
+	for (size_t i = 0; scope && i < scope->count; i++) {
+		struct span allowed = pattern_prefix(scope->rules[i].text);
+
+		if (span_starts_with(allowed, asked))
+			g_array_append_val(prefixes, allowed);
+		else if (span_starts_with(asked, allowed))
+			g_array_append_val(prefixes, asked);
+	}
+}
+
 bool scope_equals(const struct scope *a, const struct scope *b)
 {
 	if (!a || !b || a->count != b->count)

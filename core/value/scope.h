@@ -29,6 +29,12 @@ bool scope_contains(const struct scope *scope, struct span pattern);
  */
 bool scope_knows_prefix(const struct scope *scope, const char *prefix);
 
+/*
+ * Appends prefixes, as struct span, such that each name which both the scope and the pattern match
+ * starts with one of them. They point into those two.
+ */
+void scope_list_prefixes(const struct scope *scope, struct span pattern, GArray *prefixes);
+
 /* Whether the scopes have the same patterns, in the same order. */
 bool scope_equals(const struct scope *a, const struct scope *b);
 

@@ -1,4 +1,5 @@
 /* Every route of every protocol, against a narrow token, at a source and at a repository. */
+#include "tests/http/web.h"
 #include "tests/mqtt/peer.h"
 #include "tests/net/guarded.h"
 #include "tests/support/loopback.h"
@@ -301,6 +302,36 @@ static void a_list_counts_only_what_it_may_show(void **state)
 	                          "\"searched\":1,\"complete\":true,\"matches\":1,"});
 }
 
+static void a_scrape_tells_only_of_lost_sources_that_could_have_its_items(void **state)
+{
+	static const struct {
+		const char *claims, *pattern;
+		bool is_partial;
+	} cases[] = {
+		{"'subscribe':['us/*']", "*", false},
+		{"'subscribe':['us/*']", "vault/*", false},
+		{"'subscribe':['us/*','vault/gold']", "*", true},
+		{"'subscribe':['*']", "vault/*", true},
+	};
+	struct process *source = start_source(GUARDED, PORTS);
+	struct process *london = start_source(GUARDED, "--name", "london", "--owns", "vault/",
+	                                      "--join", source->listen);
+	struct wire *staff = wire_sign_in(source, "staff");
+
+	wire_await_answer(staff, "MSET vault/silver 1", "OK");
+	nodes_kill(london);
+	wire_await_answer(staff, "STATUS", "\"away\":true");
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *path =
+			g_strdup_printf("/metrics?item=%s&access_token=%s", cases[i].pattern,
+		                        token_with(cases[i].claims));
+		const char *body = web_get(source, path)->body;
+
+		assert_contains(body, "# TYPE nearcast_value");
+		assert_int_equal(strstr(body, "*\"} NaN") != NULL, cases[i].is_partial);
+	}
+}
+
 static void a_device_at_its_limit_of_items_still_updates_those_that_it_has(void **state)
 {
 	struct process *source = start_source(GUARDED, PORTS);
@@ -366,6 +397,7 @@ int main(void)
 		mqtt_test(no_route_reveals_or_changes_what_the_token_lacks),
 		mqtt_test(every_protocol_gives_nan_before_its_token_ends),
 		mqtt_test(a_device_at_its_limit_of_items_still_updates_those_that_it_has),
+		node_test(a_scrape_tells_only_of_lost_sources_that_could_have_its_items),
 		node_test(a_list_counts_only_what_it_may_show),
 		node_test(http_tells_why_a_token_is_refused_and_ends_its_stream),
 	};
