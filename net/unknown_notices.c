@@ -17,6 +17,7 @@ struct unknown_notices {
 	struct server *server;
 	struct subscriber *subscriber;
 	unknown_teller *tell;
+	GHashTable *channels; /* of the notices in the three queues; none has two */
 	GQueue waiting;
 	GQueue running;
 	GQueue to_retry;
@@ -56,6 +57,7 @@ static void conclude(struct unknown_notices *notices, struct notice *notice)
 	}
 	if (is_wanted && names->len > 0)
 		notices->tell(notices->subscriber, notice->channel, names);
+	g_hash_table_remove(notices->channels, notice->channel);
 	notice_free(notice, notices->server->node);
 }
 
@@ -111,9 +113,13 @@ static struct unknown_notices *notices_new(struct server *server, struct subscri
 {
 	struct unknown_notices *notices = g_new(struct unknown_notices, 1);
 
-	*notices = (struct unknown_notices){
-		server, subscriber, tell, .step = evtimer_new(server->events, on_step, notices),
-		.retry = evtimer_new(server->events, on_retry, notices)};
+	*notices =
+		(struct unknown_notices){server,
+	                                 subscriber,
+	                                 tell,
+	                                 .channels = g_hash_table_new(NULL, NULL),
+	                                 .step = evtimer_new(server->events, on_step, notices),
+	                                 .retry = evtimer_new(server->events, on_retry, notices)};
 	return notices;
 }
 
@@ -125,6 +131,8 @@ void unknown_notices_add(struct unknown_notices **notices, struct server *server
 		return;
 	if (!*notices)
 		*notices = notices_new(server, subscriber, tell);
+	if (!g_hash_table_add((*notices)->channels, channel))
+		return;
 	struct notice *notice = g_new(struct notice, 1);
 
 	*notice = (struct notice){.channel = channel_ref(channel)};
@@ -145,6 +153,7 @@ void unknown_notices_free(struct unknown_notices *notices)
 	clear_queue(&notices->waiting, notices->server->node);
 	clear_queue(&notices->running, notices->server->node);
 	clear_queue(&notices->to_retry, notices->server->node);
+	g_hash_table_unref(notices->channels);
 	event_free(notices->step);
 	event_free(notices->retry);
 	g_free(notices);

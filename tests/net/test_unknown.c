@@ -86,6 +86,18 @@ static void only_a_client_that_asks_gets_pushes(void **state)
 	assert_reads(wire, "<unknown =A+B@1 B>");
 }
 
+static void subscribing_again_adds_no_second_search(void **state)
+{
+	struct wire *wire = wire_open(start_source(NULL));
+
+	wire_ask(wire, "HELLO 3");
+	assert_answers(wire, "CLIENT UNKNOWN ON", "OK");
+	wire_send(wire, "SUBSCRIBE =A+1 =A+1 =B+1");
+	while (!g_str_equal(wire_read(wire), "<unknown =A+1 A>"))
+		continue;
+	assert_reads(wire, "<unknown =B+1 B>");
+}
+
 static void await_line(FILE *stream, const char *start)
 {
 	char line[256];
@@ -148,6 +160,7 @@ int main(void)
 		node_test(a_name_is_known_from_its_publish_until_its_deletion),
 		node_test(explain_looks_inside_the_definitions_of_its_source),
 		node_test(only_a_client_that_asks_gets_pushes),
+		node_test(subscribing_again_adds_no_second_search),
 		node_test(http_names_them_in_reads_and_streams),
 		node_test(the_library_and_the_commands_name_them),
 		node_test(a_name_is_reported_once_its_source_is_back),
