@@ -48,8 +48,10 @@ void read_list_clear(struct read_list *list)
 	g_array_unref(list->all);
 }
 
-/* Parsing may take many turns, so it precedes the fetches. False if the turn's work reaches
- * `limit`. */
+/*
+ * Parsing may take many turns, so it precedes the fetches. Returns false if the turn's work reaches
+ * `limit` first.
+ */
 static bool parse_expressions(struct read_list *list, int64_t limit)
 {
 	struct node *node = node_of(list);

@@ -248,6 +248,32 @@ static void a_renewal_narrows_and_widens_what_is_followed(void **state)
 	                "end the subscriptions first");
 }
 
+static void commands_may_follow_a_renewal_that_takes_many_turns(void **state)
+{
+	enum { CHANNELS = 4000 };
+	static const char *const commands[] = {"UNSUBSCRIBE", "AUTH staff\r\nUNSUBSCRIBE"};
+	struct process *source = start_source(GUARDED);
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (int i = 0; i < CHANNELS; i++)
+		g_string_append_printf(names, " us/%d", i);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		struct wire *wire = wire_sign_in(source, token_with(READS_US));
+		int ended = 0;
+
+		wire_send(wire, "SUBSCRIBE%s\r\nAUTH %s\r\n%s\r\nPING", names->str,
+		          token_with("'subscribe':['us/1*']"), commands[i]);
+		for (const char *reply; strcmp(reply = wire_read(wire), "PONG") != 0;)
+			ended += g_str_has_prefix(reply, "<unsubscribe us/");
+		assert_int_equal(ended, CHANNELS);
+		wire_send(wire,
+		          "RESET\r\nHELLO 3 AUTH default %s\r\nSUBSCRIBE%s\r\nAUTH %s\r\nQUIT",
+		          token_with(READS_US), names->str, token_with("'subscribe':['A']"));
+		while (strcmp(wire_read(wire), "closed") != 0)
+			continue;
+	}
+}
+
 static void each_limit_refuses_and_is_given_back(void **state)
 {
 	static const struct {
@@ -612,6 +638,7 @@ int main(void)
 		node_test(a_weak_key_stops_the_node),
 		node_test(subscriptions_and_holds_end_with_the_token),
 		node_test(a_renewal_narrows_and_widens_what_is_followed),
+		node_test(commands_may_follow_a_renewal_that_takes_many_turns),
 		node_test(each_limit_refuses_and_is_given_back),
 		node_test(a_holder_has_a_limit_on_its_connections),
 		node_test(the_connections_of_a_holder_share_a_limit_and_their_channels),
