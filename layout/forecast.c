@@ -5,8 +5,8 @@
 const float early_shares[EARLY_CHOICES] = {0, 0.25F, 0.5F, 0.7F, 0.85F, 0.95F};
 
 /*
- * A prior for short recordings: each is taken to start with this many extra changes, all of which
- * breach the tightest need. Looser needs are breached in inverse proportion.
+ * A prior for items with few values: each is taken to start with this many extra changes, all of
+ * which breach the tightest need. Looser needs are breached in inverse proportion.
  */
 static const double presumed_changes = 2;
 
@@ -33,16 +33,15 @@ struct forecast forecast_need(const struct layout *layout, const struct placemen
 	if (isinf(placement->need))
 		return (struct forecast){0};
 
-	const struct recording *recording = &placement->item->recording;
+	const struct recent_values *recent = &placement->item->recent;
 	struct forecast forecast = {.importance = importance_of(layout, placement->member)};
 	double presumed =
 		presumed_changes * (placement->need > tightest ? tightest / placement->need : 1);
-	double rate =
-		recording_rate(recording, layout->now) / (recording->count + presumed_changes);
+	double rate = recent_values_rate(recent, layout->now) / (recent->count + presumed_changes);
 
 	for (size_t i = 0; i < EARLY_CHOICES; i++) {
-		struct replay_counts replay = recording_replay(
-			recording, placement->need * (1 - early_shares[i]), placement->need);
+		struct replay_counts replay = recent_values_replay(
+			recent, placement->need * (1 - early_shares[i]), placement->need);
 
 		forecast.traffic[i] = (struct traffic){
 			.breaches = (replay.breaches + presumed) * rate * forecast.importance,

@@ -1,5 +1,5 @@
 /*
- * Forecasts the traffic of each need from its item's recording.
+ * Forecasts the traffic of each need from its item's recent values.
  *
  * The layout by items measures every cost in seconds that a copy spends outside its tolerance. A
  * breach is a change that leaves a copy outside its tolerance, and it costs the time that its

@@ -107,7 +107,7 @@ void layout_item_free(struct layout *layout, struct layout_item *item)
 	if (item->review_at)
 		TAILQ_REMOVE(&layout->to_review, item, among_reviews);
 	layout->item_count--;
-	recording_clear(&item->recording);
+	recent_values_clear(&item->recent);
 	g_free(item->plan);
 	g_free(item);
 }

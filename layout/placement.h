@@ -5,7 +5,7 @@
 #pragma once
 
 #include "layout/member.h"
-#include "layout/recording.h"
+#include "layout/recent_values.h"
 
 /* A placement's tie to its provider, or to a former provider that it may still draw on. */
 struct edge {
@@ -42,7 +42,7 @@ struct layout_item {
 	unsigned unsettled; /* edges that are no longer current */
 
 	/* For the layout by items. */
-	struct recording recording;
+	struct recent_values recent;
 	struct plan *plan;       /* the moves still to be made, if any */
 	uint64_t changes;        /* of the value, since the last review */
 	unsigned demand_changes; /* of the needs, since the last review */

@@ -61,8 +61,8 @@ void review_note_settled(struct layout *layout, struct layout_item *item)
 }
 
 /*
- * Each step of backoff doubles both the changes and the time between reviews, since a longer
- * recording leaves less to learn.
+ * Each step of backoff doubles both the changes and the time between reviews, since more
+ * values leave less to learn.
  */
 static bool is_review_due(const struct layout *layout, const struct layout_item *item,
                           unsigned backoff)
@@ -90,7 +90,7 @@ G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layou
 {
 	if (has_rate_jumped(layout, item)) {
 		item->backoff = 0;
-		recording_restart(&item->recording, item->changes, item->reviewed_at);
+		recent_values_restart(&item->recent, item->changes, item->reviewed_at);
 	}
 	if (is_review_due(layout, item, item->backoff)) {
 		item->backoff = MIN(item->backoff + 1, MOST_BACKOFF);
@@ -100,10 +100,10 @@ G_GNUC_NO_INLINE static void consider_review(struct layout *layout, struct layou
 
 void review_note_value(struct layout *layout, struct layout_item *item, const struct value *value)
 {
-	recording_count(&item->recording, layout->now);
-	if (recording_wants_value(&item->recording, layout->now))
-		recording_add(&item->recording, value_amount_to_double(value), layout->now,
-		              MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
+	recent_values_count(&item->recent, layout->now);
+	if (recent_values_want_more(&item->recent, layout->now))
+		recent_values_add(&item->recent, value_amount_to_double(value), layout->now,
+		                  MIN(VALUES_PER_PLACEMENT * item->placement_count, MOST_VALUES));
 	item->changes++;
 	/* Only after an overload can a jump in the rate end the backoff. */
 	if (!item->review_at &&
@@ -119,7 +119,7 @@ static double send_rate_of(const struct layout *layout, const struct placement *
 
 	LIST_FOREACH(edge, &placement->dependents, at_provider)
 		dependents++;
-	return dependents * recording_rate(&placement->item->recording, layout->now);
+	return dependents * recent_values_rate(&placement->item->recent, layout->now);
 }
 
 /*
@@ -210,8 +210,8 @@ static unsigned review(struct layout *layout, struct layout_item *item)
 	item->reviewed_at = layout->now;
 	item->is_review_required = false;
 	item->changes = item->demand_changes = 0;
-	item->rate = recording_rate(&item->recording, layout->now);
-	recording_fade(&item->recording, layout->now);
+	item->rate = recent_values_rate(&item->recent, layout->now);
+	recent_values_fade(&item->recent, layout->now);
 	return tries;
 }
 

@@ -1,6 +1,6 @@
 /*
  * Schedules reviews. In a review, the layout by items plans one item's tree again. That happens as
- * the item's demand changes, as its recording grows, and as members fall behind.
+ * the item's demand changes, as more of its values are known, and as members fall behind.
  */
 #pragma once
 

@@ -1,31 +1,31 @@
 /* What the layout keeps of an item's values. */
-#include "layout/recording.h"
+#include "layout/recent_values.h"
 #include "tests/support/testing.h"
 
 enum { LIMIT = 64, CHANGES = 100000 };
 
-/* The item counts up. Returns how many of its values the recording took. */
+/* The item counts up. Returns how many of its values were kept. */
 static unsigned play(nanos interval)
 {
-	struct recording recording = {0};
+	struct recent_values recent = {0};
 	unsigned taken = 0;
 	nanos now = SECOND;
 
 	for (int value = 0; value < CHANGES; value++, now += interval) {
-		recording_count(&recording, now);
-		if (recording_wants_value(&recording, now)) {
-			recording_add(&recording, value, now, LIMIT);
+		recent_values_count(&recent, now);
+		if (recent_values_want_more(&recent, now)) {
+			recent_values_add(&recent, value, now, LIMIT);
 			taken++;
 			continue;
 		}
-		double latest = recording.values[recording.count - 1];
+		double latest = recent.values[recent.count - 1];
 
-		assert_true(recording.count >= LIMIT / 2);
-		assert_true(latest - recording.values[0] == recording.count - 1);
+		assert_true(recent.count >= LIMIT / 2);
+		assert_true(latest - recent.values[0] == recent.count - 1);
 		assert_true((value - latest) * interval <= 100 * MILLISECOND);
 	}
-	assert_true(recording.changes == CHANGES - 1);
-	recording_clear(&recording);
+	assert_true(recent.changes == CHANGES - 1);
+	recent_values_clear(&recent);
 	return taken;
 }
 
@@ -46,5 +46,5 @@ int main(void)
 		cmocka_unit_test(a_very_fast_item_leaves_a_recent_run_without_a_gap),
 	};
 
-	return cmocka_run_group_tests_name("layout recording", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("recent values", tests, NULL, NULL);
 }

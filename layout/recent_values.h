@@ -6,7 +6,7 @@
 #include <glib.h>
 
 /* All zeros is empty. */
-struct recording {
+struct recent_values {
 	double *values; /* oldest first */
 	unsigned count;
 	unsigned capacity;
@@ -23,34 +23,34 @@ struct replay_counts {
 };
 
 /*
- * An item that changes thousands of times a second would overwrite its recording many times
- * between two reviews. So a recording takes a run of values and then rests, only counting changes.
+ * An item that changes thousands of times a second would overwrite its kept values many times
+ * between two reviews. So a run of values is kept, and a rest follows in which changes only count.
  */
-static inline bool recording_wants_value(const struct recording *recording, nanos now)
+static inline bool recent_values_want_more(const struct recent_values *recent, nanos now)
 {
-	return now >= recording->rests_until;
+	return now >= recent->rests_until;
 }
 
 /* Call for each change, before adding its value. */
-static inline void recording_count(struct recording *recording, nanos now)
+static inline void recent_values_count(struct recent_values *recent, nanos now)
 {
 	/* The rate is timed from the first change, since the first value may be of any age. */
-	if (recording->count > 0 && recording->changes++ == 0)
-		recording->since = now;
+	if (recent->count > 0 && recent->changes++ == 0)
+		recent->since = now;
 }
 
 /* Keeps between half of `limit` and `limit` values. */
-void recording_add(struct recording *recording, double value, nanos now, unsigned limit);
+void recent_values_add(struct recent_values *recent, double value, nanos now, unsigned limit);
 
-void recording_clear(struct recording *recording);
+void recent_values_clear(struct recent_values *recent);
 
 /* Changes per second. */
-double recording_rate(const struct recording *recording, nanos now);
+double recent_values_rate(const struct recent_values *recent, nanos now);
 /* Halves the weight of past changes, so that the rate follows newer ones sooner. */
-void recording_fade(struct recording *recording, nanos now);
+void recent_values_fade(struct recent_values *recent, nanos now);
 /* Forgets the rate so far, and bases it on `changes` made since `since`. */
-void recording_restart(struct recording *recording, uint64_t changes, nanos since);
+void recent_values_restart(struct recent_values *recent, uint64_t changes, nanos since);
 
 /* Replays the values for a copy that is updated whenever its error reaches `radius`. */
-struct replay_counts recording_replay(const struct recording *recording, double radius,
-                                      double tolerance);
+struct replay_counts recent_values_replay(const struct recent_values *recent, double radius,
+                                          double tolerance);
