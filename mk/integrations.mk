@@ -15,7 +15,7 @@ INTEGRATIONS := test-bench test-web test-clients test-etcd test-packaging test-n
 test-integrations: $(filter-out test-etcd,$(INTEGRATIONS)) ## run the six that follow
 	@$(MAKE) test-etcd
 
-test-bench: $(COMPARE_NEEDS) $(BENCHMARKS) $(SOAK) ## build every benchmark, and try the main one and the demo
+test-bench: $(COMPARE_NEEDS) $(BENCHMARKS) $(BENCH_STALLS) $(SOAK) ## build every benchmark, and try the main one and the demo
 	@lab/demo.sh $(BUILD)/nearcast 1 | grep -cE '^ +[0-9.]+%  ' | grep -qx 3
 	@$(COMPARE) --seconds 0.05 ingest ingest-paths >/dev/null
 

@@ -5,9 +5,9 @@ BUILD_PACKAGES := gcc libc6-dev make pkgconf libarchive-dev libcsv-dev libcurl4-
 	libjwt-dev 'libllhttp-dev|node-llhttp' libmosquitto-dev libsqlite3-dev libssl-dev libwslay-dev \
 	libxxhash-dev uthash-dev zlib1g-dev
 TEST_PACKAGES := libcmocka-dev mosquitto openssl redis-server redis-tools tzdata
-BENCH_PACKAGES := etcd-client etcd-server nats-server
+BENCH_PACKAGES := etcd-client etcd-server iproute2 nats-server
 DEB_PACKAGES := build-essential debhelper git
-CI_PACKAGES := bash-completion ccache chromium clang clang-format clang-tidy curl firefox-esr flake8 iproute2 \
+CI_PACKAGES := bash-completion ccache chromium clang clang-format clang-tidy curl firefox-esr flake8 \
 	libclang-rt-dev man-db mosquitto-clients mypy nginx-light prometheus python3-cryptography python3-jwt \
 	python3-paho-mqtt python3-redis shellcheck systemd \
 	$(if $(shell command -v npm),,nodejs npm)

@@ -33,8 +33,7 @@ struct item {
 	struct feed *feeds; /* the oldest, which leads to the others; or NULL */
 	unsigned waiting;   /* subscriptions and feeds that are due, and not yet written */
 	unsigned channels;
-	unsigned matches; /* one for each watch that it matches, and for each subscription from one
-	                   */
+	unsigned matches; /* counts the watches that it matches, and their subscriptions */
 	unsigned feed_count : 29;
 	bool is_observed : 1;     /* some of its subscriptions are observers' */
 	bool withholds_doubt : 1; /* from dependents, as heartbeats tell them of it */

@@ -166,8 +166,7 @@ static void replay_makes_an_instant_of_each_owners_rows(void **state)
 	assert_answers(wire_open(london), "GET fx/A", "7");
 }
 
-/* The rows for London outnumber what may be unconfirmed, so some come after its absence is known.
- */
+/* The rows for London outnumber what may be unconfirmed, so some come once it is known away. */
 static void replay_does_not_wait_for_one_of_its_owners(void **state)
 {
 	g_autoptr(GString) rows = g_string_new("time,us/A,fx/A\n");
