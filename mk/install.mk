@@ -3,6 +3,7 @@
 PREFIX ?= /usr/local
 RELEASE := nearcast-$(VERSION)
 UNIT := lib/systemd/system/nearcast@.service
+DOC := share/doc/nearcast
 GENERATORS := $(BUILD)/packaging/manual $(BUILD)/packaging/completion
 GENERATED := $(BUILD)/nearcast.1 $(BUILD)/nearcast.bash
 
@@ -26,7 +27,10 @@ install-program: $(BUILD)/nearcast $(GENERATED)
 	install -Dm644 $(BUILD)/nearcast.1 "$(DESTDIR)$(PREFIX)/share/man/man1/nearcast.1"
 	install -Dm644 $(BUILD)/nearcast.bash \
 		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/nearcast"
-	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/doc/nearcast" docs/*
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/$(DOC)" README.md CHANGELOG.md LICENSE docs/* \
+		examples/subscribe.* client/nearcast.h
+	@# The pages and all that they link to are now in one folder.
+	sed -Ei 's,\]\((\.\./)?((docs|examples|client)/)?,](,g' "$(DESTDIR)$(PREFIX)/$(DOC)"/*.md
 	install -Dm644 packaging/nearcast@.service "$(DESTDIR)$(PREFIX)/$(UNIT)"
 	sed -i 's|@PREFIX@|$(PREFIX)|' "$(DESTDIR)$(PREFIX)/$(UNIT)"
 

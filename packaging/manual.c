@@ -61,7 +61,7 @@ int main(void)
 	puts(".SH ENVIRONMENT");
 	print_text(help_environment);
 	puts(".SH EXIT STATUS\n0 for success, 1 for failure, 2 for wrong usage.");
-	puts(".SH SEE ALSO\nThe full manual, in\n.I share/doc/nearcast\nunder the prefix of this "
-	     "installation.");
+	puts(".SH SEE ALSO\nThe full manual, which starts at\n.I share/doc/nearcast/README.md\n"
+	     "under the prefix of this installation.");
 	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

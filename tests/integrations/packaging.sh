@@ -33,6 +33,20 @@ check_completes() {
 	[ "${COMPREPLY[*]}" = "$expected" ] || fail "\"$*\" completes to \"${COMPREPLY[*]}\""
 }
 
+# Each link of an installed page must lead to a file, and to a heading if it names one.
+check_links() {
+	local page=$1 links link file anchor
+	links=$(grep -oP '\]\(\K(?!https?:)[^)]+' "$page") || fail "$page has no links"
+	for link in $links; do
+		IFS='#' read -r file anchor <<<"$link"
+		file=${page%/*}/${file:-${page##*/}}
+		[ -f "$file" ] || fail "$page links to $link, which is missing"
+		[ -z "$anchor" ] ||
+			grep -qx -- "$anchor" <(sed -En '/^#+ /{s/^#+ //; s/[^[:alnum:] -]//g; y/ /-/; s/.*/\L&/p}' "$file") ||
+			fail "$page links to $link, which is no heading"
+	done
+}
+
 # Runs a maintainer script as if under systemd, and compares what it asks systemd to do.
 check_script() {
 	local expected=$1 script=$2
@@ -68,8 +82,8 @@ man --warnings --local-file deb/usr/share/man/man1/nearcast.1.gz >page 2>warning
 [ ! -s warnings ] || fail "the manual page has faults: $(cat warnings)"
 grep -q -- '--repositories N' page || fail "the manual page lacks the options"
 
-for file in monitoring.md promise.md dashboard.png; do
-	[ -f "deb/usr/share/doc/nearcast/$file" ] || fail "the pages link to $file, which is missing"
+for page in deb/usr/share/doc/nearcast/{README,*}.md; do
+	check_links "$page"
 done
 
 # shellcheck source=/dev/null
