@@ -1,8 +1,8 @@
 # Each tests/AREA/test_*.c is one cmocka program. Every other C file there is shared support.
 
-# They run side by side, unless -j on the command line says otherwise.
+# Many spend their time waiting, so two run for each core, unless -j says otherwise.
 ifneq ($(filter test,$(MAKECMDGOALS)),)
-MAKEFLAGS += -j$(shell nproc) --output-sync=target
+MAKEFLAGS += -j$(shell echo $$((2 * $$(nproc)))) --output-sync=target
 endif
 
 TEST_SOURCES := $(wildcard tests/*/test_*.c)
