@@ -93,6 +93,16 @@ void table_clear(struct table *table)
 	*table = (struct table){0};
 }
 
+void table_clear_full(struct table *table, GDestroyNotify free_entry)
+{
+	g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+	for (struct table_walk walk = {0}; table_step(table, &walk, some);)
+		for (guint i = 0; i < some->len; i++)
+			free_entry(some->pdata[i]);
+	table_clear(table);
+}
+
 void table_add(struct table *table, uint32_t hash, void *entry)
 {
 	if (table->count++ == 0) {

@@ -47,6 +47,8 @@ static inline uint32_t table_hash_number(uint64_t number)
 }
 
 void table_clear(struct table *table);
+/* Frees each entry too. `free_entry` must not use the table. */
+void table_clear_full(struct table *table, GDestroyNotify free_entry);
 
 /* The entry must not be there yet. */
 void table_add(struct table *table, uint32_t hash, void *entry);

@@ -33,12 +33,7 @@ static void creation_free(gpointer data)
 
 void creations_free(struct creations *creations)
 {
-	g_autoptr(GPtrArray) some = g_ptr_array_new();
-
-	for (struct table_walk walk = {0}; table_step(&creations->by_item, &walk, some);)
-		for (guint i = 0; i < some->len; i++)
-			creation_free(some->pdata[i]);
-	table_clear(&creations->by_item);
+	table_clear_full(&creations->by_item, creation_free);
 	g_hash_table_unref(creations->accounts);
 	g_free(creations);
 }

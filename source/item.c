@@ -221,12 +221,7 @@ bool source_visit_some(const struct membership *membership, struct table_walk *w
 
 void source_free_items(struct source *source)
 {
-	g_autoptr(GPtrArray) items = g_ptr_array_new();
-
-	for (struct table_walk walk = {0}; table_step(&source->items, &walk, items);)
-		for (guint i = 0; i < items->len; i++)
-			free_item(items->pdata[i]);
-	table_clear(&source->items);
+	table_clear_full(&source->items, (GDestroyNotify)free_item);
 	job_cancel(&source->node->work, &source->tidying);
 	g_clear_pointer(&source->untidy, g_ptr_array_unref);
 }
